@@ -1,0 +1,1 @@
+"""The scene interface, runs, drawings and the registry. Nothing here knows a simulator."""

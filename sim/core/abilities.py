@@ -1,0 +1,104 @@
+"""What only some scenes offer. Shared code asks with `isinstance(scene, Protocol)`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from .columns import Array, Arrays
+from .drawing import Drawing
+from .run import Edit, Marker, Outcome, Run, Transition
+from .view import View
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One sentence, with numbers, on why a run went as it did.
+
+    `better_action`, if there is one, is worth trying at `run.decision_frame(frame)`; the window opens it as a branch.
+    """
+
+    kind: str
+    frame: int
+    text: str
+    better_action: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectHistory:
+    """One object through a run. Each series has a value per frame, and its name carries the unit: "speed (m/s)"."""
+
+    name: str
+    facts: Mapping[str, str]
+    series: Mapping[str, Array]
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    reward: float
+    end_frame: int
+
+
+class Difference(NamedTuple):
+    """Where two runs, or a run and its replay, first part."""
+
+    frame: int
+    quantity: str
+    size: float
+
+
+@runtime_checkable
+class Editable(Protocol):
+    def edit(self, edit: Edit) -> Transition:
+        """Changes the live state. The first frame returned replaces the present one."""
+        ...
+
+
+@runtime_checkable
+class Marks(Protocol):
+    def markers(self, run: Run) -> list[Marker]:
+        """The run's events in frame order, within a few milliseconds."""
+        ...
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def explain(self, run: Run) -> Iterator[Finding]:
+        """Findings, the quick ones first. The rest may take seconds, so the window calls this in a job."""
+        ...
+
+    def failure(self, run: Run) -> str:
+        """The run's main kind of failure in two or three words, or "" for none, within a few milliseconds."""
+        ...
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None: ...
+
+
+@runtime_checkable
+class ShowsObservation(Protocol):
+    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
+        """A picture of what the agent saw, for a square panel or an inset."""
+        ...
+
+
+@runtime_checkable
+class Judges(Protocol):
+    def judge(self, action: Array) -> Verdict:
+        """For scenes whose runs are one step: what `act` would give after `reset`, without making the frames."""
+        ...
+
+
+@runtime_checkable
+class ChecksStates(Protocol):
+    def check_states(self, run: Run) -> Difference | None:
+        """For imported states: the first step that is further from our physics than the known tolerance."""
+        ...
+
+
+@runtime_checkable
+class Tabulates(Protocol):
+    def tables(self, run: Run) -> Mapping[str, Arrays]:
+        """Tables for export, such as "poses" and "contacts". Each is a set of 1-D columns, `frame` first."""
+        ...

@@ -1,0 +1,74 @@
+"""Addresses, such as `fading/point-easy1,lidar=fading`, and the set-ups that they resolve to."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError, unknown
+
+_OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
+
+
+@dataclass(frozen=True)
+class SceneSpec:
+    """All that is needed to build a scene again, on any machine, with no other file.
+
+    Attributes:
+        simulator: The simulator's name in the registry.
+        address: The address as shown to people, with its options.
+        setup_json: The simulator's own description of the task and options. It is stored with each run.
+    """
+
+    simulator: str
+    address: str
+    setup_json: str = "{}"
+
+    @classmethod
+    def of(cls, simulator: str, address: str, setup: Mapping[str, Any]) -> "SceneSpec":
+        return cls(simulator, address, json.dumps(setup, sort_keys=True, separators=(",", ":")))
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        return json.loads(self.setup_json)
+
+
+def split_options(address: str) -> tuple[str, dict[str, Any]]:
+    """Splits an address into its name and its options. Values are read as JSON where they can be, else as text."""
+    name, *pairs = _OPTION_START.split(address.strip())
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        key, text = (part.strip() for part in pair.split("=", 1))
+        if key in options:
+            raise InputError(f"The option {key!r} is given twice in {address!r}. Give it once.")
+        try:
+            options[key] = json.loads(text.lower() if text in ("True", "False") else text)
+        except (ValueError, RecursionError):
+            options[key] = text
+    return name, options
+
+
+def join_options(name: str, options: Mapping[str, Any]) -> str:
+    """The inverse of `split_options`."""
+    parts = [
+        f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+        for key, value in options.items()
+    ]
+    return ",".join([name, *parts])
+
+
+def check_option_names(options: Mapping[str, Any], valid: Collection[str]) -> None:
+    for key in options:
+        if key not in valid:
+            raise unknown("option", key, valid)
+
+
+def check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> Any:
+    """Returns `value` as an int or a float, if it is a number from `low` to `high`."""
+    is_number = not isinstance(value, bool | str) and hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0
+    if is_number and low <= value <= high and math.isfinite(value) and (not whole or value == int(value)):
+        return int(value) if whole else float(value)
+    kind = "a whole number" if whole else "a number"
+    raise InputError(f"{name} is {value!r}. It must be {kind} from {low:.10g} to {high:.10g}.")

@@ -1,0 +1,78 @@
+"""Named arrays that grow together, one row at a time."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Arrays = Mapping[str, Array]
+
+
+class Columns:
+    """A table whose columns are arrays with a common first dimension. The first rows fix names, shapes and types."""
+
+    def __init__(self, arrays: Mapping[str, ArrayLike] | None = None) -> None:
+        self._buffers: dict[str, Array] = {}
+        self._length = 0
+        self._capacity = 0
+        if arrays:
+            self.extend(arrays)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._buffers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._buffers)
+
+    def __getitem__(self, name: str) -> Array:
+        """A view of one column. Copy it before you change it or hand it to a user."""
+        return self._buffers[name][: self._length]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Columns, (self.arrays(),)
+
+    def arrays(self, start: int = 0, stop: int | None = None) -> dict[str, Array]:
+        """Views of a range of rows."""
+        return {name: self[name][start:stop] for name in self._buffers}
+
+    def row(self, index: int) -> dict[str, Array]:
+        """A copy of one row."""
+        return {name: np.array(self[name][index]) for name in self._buffers}
+
+    def append(self, row: Mapping[str, ArrayLike]) -> None:
+        if self._length == self._capacity:
+            self.extend({name: np.asarray(value)[None] for name, value in row.items()})
+            return
+        for name, buffer in self._buffers.items():
+            buffer[self._length] = row[name]
+        self._length += 1
+
+    def extend(self, rows: Mapping[str, ArrayLike]) -> None:
+        arrays = {name: np.asarray(value) for name, value in rows.items()}
+        if not arrays:
+            return
+        if not self._buffers:
+            self._buffers = {name: array[:0] for name, array in arrays.items()}
+        stop = self._length + len(next(iter(arrays.values())))
+        if stop == self._length:
+            return
+        if stop > self._capacity:
+            self._grow(max(stop, 2 * self._capacity))
+        for name, buffer in self._buffers.items():
+            buffer[self._length : stop] = arrays[name]
+        self._length = stop
+
+    def truncate(self, length: int) -> None:
+        self._length = min(self._length, length)
+
+    def _grow(self, capacity: int) -> None:
+        for name, buffer in self._buffers.items():
+            grown = np.empty((capacity, *buffer.shape[1:]), buffer.dtype)
+            grown[: self._length] = buffer[: self._length]
+            self._buffers[name] = grown
+        self._capacity = capacity

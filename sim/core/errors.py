@@ -1,0 +1,26 @@
+"""Errors that a user can act on."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class PlayheadError(Exception):
+    """The root of every error that Playhead raises on purpose. Its text names the cause and the remedy."""
+
+
+class InputError(PlayheadError, ValueError):
+    """A bad address, option, action or file."""
+
+
+class MissingError(PlayheadError):
+    """Something that this machine lacks: a display, a GL library, a download or an optional package."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str], *, hint: str = "") -> InputError:
+    """Returns the error for a name that is not among `choices`, listing the nearest ones."""
+    valid = list(choices)
+    if len(valid) <= 8:
+        advice = f"Choose from: {', '.join(valid)}." if valid else f"There is no {kind} to choose here."
+    else:
+        advice = f"Nearest: {', '.join(difflib.get_close_matches(name, valid, n=4, cutoff=0.0))}."
+    return InputError(f"Unknown {kind} {name!r}. {advice} {hint}".strip())

@@ -1,0 +1,18 @@
+"""The user's folders. `PLAYHEAD_HOME` moves all of them. Nothing here creates a folder."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def data_dir() -> Path:
+    """What cannot be made again, or only by a download: progress, puzzles, settings, autosaves, official tasks."""
+    home = os.environ.get("PLAYHEAD_HOME")
+    return Path(home) if home else platformdirs.user_data_path("playhead", appauthor=False)
+
+
+def cache_dir() -> Path:
+    """What can be computed again: outcome tables, solution maps."""
+    home = os.environ.get("PLAYHEAD_HOME")
+    return Path(home) / "cache" if home else platformdirs.user_cache_path("playhead", appauthor=False)

@@ -1,0 +1,34 @@
+"""How long work reports on itself: it is a generator that yields `Progress`, and may return a result."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`total` is 0 while it is unknown. `partial` is an early result, such as a coarse picture or a finding."""
+
+    done: float = 0
+    total: float = 0
+    text: str = ""
+    partial: Any = None
+
+
+Work: TypeAlias = Generator[Progress, None, T]
+
+
+def finish(work: Work[T], report: Callable[[Progress], object] | None = None) -> T:
+    """Runs work to its end in this process, and returns its result."""
+    try:
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as stop:
+                return stop.value
+            if report is not None:
+                report(progress)
+    finally:
+        work.close()

@@ -1,0 +1,200 @@
+"""A run: one episode or attempt, as plain data."""
+
+import functools
+import importlib.metadata
+import platform
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .address import SceneSpec
+from .columns import Array, Arrays, Columns
+
+Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
+
+HUMAN = "human"
+
+# Labels that shared code reads. Scenes add their own for departures from an original.
+APPROXIMATE = "approximate"  # Continues from a state that another simulator recorded.
+IMPORTED_STATES = "imported states"  # Shows states that another simulator recorded.
+RECONSTRUCTED = "reconstructed"  # Rebuilt from observations. It has no states, so it cannot be branched.
+EDITED = "edited"
+ASSISTED = "assisted"
+
+
+class Transition(NamedTuple):
+    """What one action or edit did. Each array in `frames` has one row per frame; there may be none."""
+
+    frames: Arrays
+    reward: float = 0.0
+    cost: float = 0.0
+    outcome: Outcome = "unfinished"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to the world that is not an action, such as dragging the goal.
+
+    It rewrites its frame. If the world then moves on by itself, the edit yields those frames too, up to `end_frame`.
+    `frame` and `end_frame` are filled in when the edit joins a run.
+    """
+
+    kind: str
+    values: tuple[float, ...] = ()
+    frame: int = 0
+    end_frame: int = 0
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A point on the timeline. Runs store kinds such as `bookmark` and `mismatch`; scenes compute the others."""
+
+    frame: int
+    kind: str
+    text: str
+    tone: Literal["good", "bad", "neutral"] = "neutral"
+
+
+@functools.cache
+def library_versions() -> Mapping[str, str]:
+    """The versions that decide whether a run replays exactly."""
+    versions = {"python": platform.python_version(), "machine": platform.machine()}
+    for name in ("playhead", "numpy", "mujoco", "box2d", "pymunk"):
+        try:
+            versions[name] = importlib.metadata.version(name)
+        except importlib.metadata.PackageNotFoundError:
+            continue
+    return versions
+
+
+@dataclass(eq=False)
+class Run:
+    """One episode or attempt. A branch holds its whole past too, so every run stands alone.
+
+    Attributes:
+        frames: The scene's own arrays, a row per frame. A bulk attempt has none until `runner.fill_frames`.
+        steps: The columns `action`, `reward`, `cost` and `end_frame`, a row per step.
+        extras: What the agent reported with its action, by step. Steps with no extras are absent.
+        checkpoints: Full simulator states, by frame.
+        outcome: None for an imported attempt that has not been judged yet; its reward and `end_frame` are then 0.
+        labels: Departures from the original's rules, and how far the frames can be trusted.
+        failure: The kind of failure, "" for none, or None until the scene has been asked.
+        info: Further facts as JSON values, such as `recorded_outcome`. They appear in a run's JSON line.
+    """
+
+    spec: SceneSpec
+    seed: int | None = None
+    agent: str = HUMAN
+    frames: Columns = field(default_factory=Columns)
+    steps: Columns = field(default_factory=Columns)
+    extras: dict[int, dict[str, Array]] = field(default_factory=dict)
+    edits: list[Edit] = field(default_factory=list)
+    checkpoints: dict[int, Arrays] = field(default_factory=dict)
+    outcome: Outcome | None = "unfinished"
+    labels: tuple[str, ...] = ()
+    failure: str | None = None
+    name: str = ""
+    note: str = ""
+    markers: list[Marker] = field(default_factory=list)
+    info: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=lambda: dict(library_versions()))
+    uid: str = field(default_factory=lambda: uuid.uuid4().hex)
+    parent_uid: str | None = None
+    branch_frame: int | None = None
+
+    @property
+    def actions(self) -> Array:
+        return self._step_column("action", np.float64)
+
+    @property
+    def rewards(self) -> Array:
+        return self._step_column("reward", np.float64)
+
+    @property
+    def costs(self) -> Array:
+        return self._step_column("cost", np.float64)
+
+    @property
+    def end_frames(self) -> Array:
+        """The frame at which each step ends, which is where the next one starts."""
+        return self._step_column("end_frame", np.int64)
+
+    @property
+    def frame_count(self) -> int:
+        """Counts frame 0, and frames that a bulk attempt has not computed yet."""
+        return len(self.frames) or int(self.end_frames.max(initial=0)) + 1
+
+    @property
+    def last_frame(self) -> int:
+        return self.frame_count - 1
+
+    @property
+    def total_reward(self) -> float:
+        return float(self.rewards.sum())
+
+    @property
+    def total_cost(self) -> float:
+        return float(self.costs.sum())
+
+    @property
+    def is_finished(self) -> bool:
+        return self.outcome != "unfinished"
+
+    def start_frame(self, step: int) -> int:
+        return int(self.end_frames[step - 1]) if step > 0 else 0
+
+    def step_at(self, frame: int) -> int:
+        """The step that starts at `frame` or is under way there. At the end of a run it is `len(steps)`."""
+        return int(np.searchsorted(self.end_frames, frame, side="right")) if frame > 0 else 0
+
+    def decision_frame(self, frame: int) -> int:
+        """The latest frame, up to `frame`, at which an action can be taken."""
+        return self.start_frame(self.step_at(frame))
+
+    def add_label(self, label: str) -> None:
+        if label not in self.labels:
+            self.labels = (*self.labels, label)
+
+    def add_step(self, action: ArrayLike, reward: float, cost: float) -> None:
+        """Closes a step whose frames have just been added."""
+        self.steps.append(
+            {"action": action, "reward": float(reward), "cost": float(cost), "end_frame": max(len(self.frames) - 1, 0)}
+        )
+        self.failure = None
+
+    def checkpoint_before(self, frame: int) -> tuple[int, Arrays]:
+        """The latest checkpoint up to `frame`, with its frame."""
+        start = max(at for at in self.checkpoints if at <= frame)
+        return start, self.checkpoints[start]
+
+    def branch(self, frame: int, agent: str) -> "Run":
+        """A new run that shares this one's past up to `frame`, including a step that is under way there."""
+        step_count = self.step_at(frame)
+        if frame > self.start_frame(step_count):
+            step_count = min(step_count + 1, len(self.steps))
+        edits = [edit for edit in self.edits if edit.frame < frame or edit.end_frame == edit.frame == frame]
+        dropped = {IMPORTED_STATES, ASSISTED} if edits else {IMPORTED_STATES, ASSISTED, EDITED}
+        branch = Run(
+            self.spec,
+            self.seed,
+            agent,
+            frames=Columns(self.frames.arrays(stop=frame + 1)),
+            steps=Columns(self.steps.arrays(stop=step_count) if step_count else None),
+            extras={step: extras for step, extras in self.extras.items() if step < step_count},
+            edits=edits,
+            checkpoints={at: state for at, state in self.checkpoints.items() if at <= frame},
+            outcome=self.outcome if 0 < frame == self.last_frame else "unfinished",
+            labels=tuple(label for label in self.labels if label not in dropped),
+            parent_uid=self.uid,
+            branch_frame=frame,
+        )
+        if IMPORTED_STATES in self.labels:
+            branch.add_label(APPROXIMATE)
+        return branch
+
+    def _step_column(self, name: str, empty_type: type) -> Array:
+        return self.steps[name] if name in self.steps else np.empty(0, empty_type)

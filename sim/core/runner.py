@@ -1,0 +1,151 @@
+"""Playing a scene into a run: starting, branching, acting, editing and replaying."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .abilities import Editable, Judges
+from .address import check_number
+from .columns import Columns
+from .errors import InputError
+from .run import EDITED, HUMAN, RECONSTRUCTED, Edit, Run, Transition
+from .scene import Scene
+
+CHECKPOINT_STEPS = 50
+MAX_SEED = 2**32 - 1
+
+
+class Runner:
+    """Writes what happens in a scene to a run. The scene's live state is the run's last frame."""
+
+    def __init__(self, scene: Scene, run: Run) -> None:
+        self.scene = scene
+        self.run = run
+        self._action_space = scene.describe().action_space
+
+    @classmethod
+    def start(cls, scene: Scene, seed: int = 0, agent: str = HUMAN) -> "Runner":
+        info = scene.describe()
+        run = Run(info.spec, check_number("The seed", seed, 0, MAX_SEED, whole=True), agent, labels=info.labels)
+        run.frames.append(scene.reset(int(seed)))
+        runner = cls(scene, run)
+        runner._keep_checkpoint()
+        return runner
+
+    @classmethod
+    def branch(cls, scene: Scene, parent: Run, frame: int, agent: str = HUMAN) -> "Runner":
+        """Starts a branch at `frame`. To act there, it must be a `Run.decision_frame`."""
+        if RECONSTRUCTED in parent.labels:
+            raise InputError("This run was rebuilt from observations and has no states to branch from. Record states.")
+        fill_frames(scene, parent)
+        if not 0 <= frame <= parent.last_frame:
+            raise InputError(f"The run has no frame {frame}. Choose one from 0 to {parent.last_frame}.")
+        scene.restore(parent, frame)
+        runner = cls(scene, parent.branch(frame, agent))
+        runner._keep_checkpoint()
+        return runner
+
+    @classmethod
+    def resume(cls, scene: Scene, run: Run) -> "Runner":
+        """Goes on writing an unfinished run."""
+        scene.restore(run, run.last_frame)
+        return cls(scene, run)
+
+    def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None) -> Transition:
+        run = self.run
+        if run.is_finished:
+            raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
+        exact_action = self._as_action(action)
+        transition = self.scene.act(exact_action)
+        if extras:
+            run.extras[len(run.steps)] = {name: np.array(value) for name, value in extras.items()}
+        run.frames.extend(transition.frames)
+        run.add_step(exact_action, transition.reward, transition.cost)
+        run.outcome = transition.outcome
+        if len(run.steps) % CHECKPOINT_STEPS == 0:
+            self._keep_checkpoint()
+        return transition
+
+    def edit(self, edit: Edit) -> Transition:
+        """Applies an edit at the run's last frame."""
+        if not isinstance(self.scene, Editable):
+            raise InputError("This scene cannot be edited during a run. Take an action instead.")
+        run, frame = self.run, self.run.last_frame
+        edit = dataclasses.replace(edit, frame=frame)
+        transition = self.scene.edit(edit)
+        run.frames.truncate(frame)
+        run.frames.extend(transition.frames)
+        run.edits.append(dataclasses.replace(edit, end_frame=run.last_frame))
+        if len(run.steps) and (run.last_frame > frame or run.end_frames[-1] > frame):
+            # The edit took over the rest of a step that was under way.
+            run.rewards[-1], run.costs[-1], run.end_frames[-1] = transition.reward, transition.cost, run.last_frame
+        run.outcome, run.failure = transition.outcome, None
+        run.add_label(EDITED)
+        self._keep_checkpoint()
+        return transition
+
+    def repeat(self, source: Run) -> Iterator[None]:
+        """Repeats the actions and edits that `source` has and this run lacks, yielding after each."""
+        edits = source.edits[len(self.run.edits) :]
+        for step in range(len(self.run.steps), len(source.steps) + 1):
+            while edits and edits[0].frame <= source.start_frame(step) and edits[0].end_frame == edits[0].frame:
+                self._repeat_edit(edits.pop(0))
+                yield
+            if step < len(source.steps) and not self.run.is_finished:
+                self.act(source.actions[step], source.extras.get(step))
+                yield
+        for edit in edits:
+            self._repeat_edit(edit)
+            yield
+
+    def _repeat_edit(self, edit: Edit) -> None:
+        if edit.frame > self.run.last_frame:
+            return  # The replay ended earlier than its source did.
+        if edit.frame < self.run.last_frame:
+            self.scene.restore(self.run, edit.frame)
+            self.run.frames.truncate(edit.frame + 1)
+        self.edit(edit)
+
+    def _as_action(self, action: ArrayLike) -> np.ndarray:
+        space = self._action_space
+        try:
+            values = np.array(action, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The action {action!r:.80} is not numbers. Give one in {space}.") from error
+        if values.shape != space.shape:
+            raise InputError(f"The action has shape {values.shape}. Give one of shape {space.shape}.")
+        if space.dtype is None or space.dtype.kind == "f":
+            return values
+        if not np.all(np.abs(values) < 2**53) or np.any(values != np.round(values)):
+            raise InputError(f"The action {values.tolist()} is not whole numbers. Give one in {space}.")
+        return values.astype(np.int64)
+
+    def _keep_checkpoint(self) -> None:
+        state = self.scene.checkpoint()
+        if state is not None:
+            self.run.checkpoints[self.run.last_frame] = state
+
+
+def judge(scene: Scene, run: Run) -> None:
+    """Gives an imported attempt its outcome, without frames where the scene can do that."""
+    if run.outcome is not None:
+        return
+    if isinstance(scene, Judges) and len(run.steps) == 1:
+        run.outcome, run.rewards[0], run.end_frames[0] = scene.judge(run.actions[0])
+    else:
+        fill_frames(scene, run)
+
+
+def fill_frames(scene: Scene, run: Run) -> None:
+    """Simulates a run that holds only its actions. This resets the scene's live state."""
+    if len(run.frames):
+        return
+    runner = Runner.start(scene, run.seed or 0, run.agent)
+    for _ in runner.repeat(run):
+        pass
+    played = runner.run
+    run.frames, run.checkpoints, run.outcome = played.frames, played.checkpoints, played.outcome
+    run.steps = Columns(played.steps.arrays())

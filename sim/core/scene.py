@@ -1,0 +1,93 @@
+"""The scene interface. Timelines, branches, recordings and videos are written against this alone."""
+
+import abc
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .address import SceneSpec
+from .columns import Array, Arrays
+from .drawing import Drawing
+from .run import Run, Transition
+from .view import Overlay, View
+
+if TYPE_CHECKING:
+    import gymnasium
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named stretch of a flattened observation."""
+
+    name: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class SceneInfo:
+    """What stays the same through all of a scene's runs.
+
+    Attributes:
+        goal: What the player is to do, in a sentence.
+        frame_s: How long a frame lasts at normal speed.
+        cameras: The names that `View.camera` takes. The first is the default.
+        labels: Departures from the original that this set-up has. Every run carries them.
+        warning: Something that the user must see, such as a stand-in physics engine.
+        has_cost: Whether a cost is worth plotting.
+    """
+
+    spec: SceneSpec
+    title: str
+    goal: str
+    frame_s: float
+    action_space: "gymnasium.Space[Any]"
+    observation_space: "gymnasium.Space[Any]"
+    action_names: tuple[str, ...] = ()
+    observation_fields: tuple[Field, ...] = ()
+    cameras: tuple[str, ...] = ()
+    overlays: tuple[Overlay, ...] = ()
+    labels: tuple[str, ...] = ()
+    warning: str = ""
+    has_cost: bool = False
+
+    def default_view(self) -> View:
+        return View(overlays={overlay.name: overlay.opacity for overlay in self.overlays if overlay.is_default})
+
+
+class Scene(abc.ABC):
+    """One simulator, set up for one task.
+
+    `reset`, `act`, `checkpoint`, `restore` and `observe` work on the live state. `describe`, `recall` and `draw`, and
+    every optional protocol that takes a run, neither read nor disturb it. Returned arrays belong to the caller.
+    """
+
+    @abc.abstractmethod
+    def describe(self) -> SceneInfo: ...
+
+    @abc.abstractmethod
+    def reset(self, seed: int) -> Arrays:
+        """Starts afresh, and returns frame 0 as one row (with no leading dimension)."""
+
+    @abc.abstractmethod
+    def act(self, action: Array) -> Transition:
+        """Takes one step. A bad action raises `InputError` and leaves the state untouched."""
+
+    def checkpoint(self) -> Arrays | None:
+        """The full live state, or None if `restore` needs none. Runs keep one at frame 0, at edits, and now and then."""
+        return None
+
+    @abc.abstractmethod
+    def restore(self, run: Run, frame: int) -> None:
+        """Makes a frame of `run` the live state, so that the same actions from there give the same frames."""
+
+    @abc.abstractmethod
+    def observe(self) -> Any:
+        """What an agent sees of the live state, as the scene's Gymnasium environment gives it."""
+
+    @abc.abstractmethod
+    def recall(self, run: Run, frame: int) -> Any:
+        """What an agent saw at a frame of `run`, to the precision stored."""
+
+    @abc.abstractmethod
+    def draw(self, run: Run, frame: float, view: View) -> Drawing:
+        """What a frame looks like. Between two whole frames, poses are interpolated."""

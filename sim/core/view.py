@@ -1,0 +1,67 @@
+"""The options of a view. A picture is a pure function of run, frame and these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .drawing import Color
+
+DARK_BACKDROP: Color = (0.09, 0.10, 0.12, 1.0)
+LIGHT_BACKDROP: Color = (0.87, 0.89, 0.92, 1.0)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A whole number that tunes an overlay, such as the layer of a slice."""
+
+    name: str
+    title: str
+    low: int
+    high: int
+    default: int
+    low_text: str = ""  # Shown in place of the lowest number, such as "all".
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Something that a scene can draw over itself. `name` is what `--overlay` takes."""
+
+    name: str
+    title: str
+    description: str
+    is_default: bool = False
+    opacity: float = 1.0
+    settings: tuple[Setting, ...] = ()
+
+
+@dataclass(frozen=True)
+class Orbit:
+    """How the user has moved the scene's camera. Renderers apply it; scenes need not. 2D uses zoom and pan only."""
+
+    yaw_deg: float = 0.0
+    pitch_deg: float = 0.0
+    zoom: float = 1.0
+    pan_world: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class View:
+    """How to show a frame.
+
+    Attributes:
+        camera: One of the scene's cameras, or "" for its first.
+        overlays: The opacity of each overlay that is on, by name.
+        settings: The value of each `Setting` that is not at its default, by name.
+        backdrop: The colour around the scene.
+        colour_blind: Use a palette that people with any common colour blindness can tell apart.
+    """
+
+    camera: str = ""
+    overlays: Mapping[str, float] = field(default_factory=dict)
+    settings: Mapping[str, int] = field(default_factory=dict)
+    orbit: Orbit = Orbit()
+    backdrop: Color = DARK_BACKDROP
+    colour_blind: bool = False
+
+    def opacity(self, overlay: str) -> float:
+        """0 for an overlay that is off."""
+        return self.overlays.get(overlay, 0.0)
