@@ -73,7 +73,7 @@ class Scene(abc.ABC):
         """Takes one step. A bad action raises `InputError` and leaves the state untouched."""
 
     def checkpoint(self) -> Arrays | None:
-        """The full live state, or None if `restore` needs none. Runs keep one at frame 0, at edits, and now and then."""
+        """The full live state, or None if `restore` needs none. Runs keep one at frame 0, at edits, and at times."""
         return None
 
     @abc.abstractmethod
