@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
+
+from .scene import Scene
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,12 @@ class Curve:
     x: tuple[float, ...]
     y: tuple[float, ...]
     facts: Mapping[str, Any] = field(default_factory=dict)  # JSON values, such as `auccess` and `actions_ranked`.
+
+
+@runtime_checkable
+class LoadsAgents(Protocol):
+    """A simulator whose learners write agents as plain arrays."""
+
+    def load_agent(self, path: Path, scene: Scene) -> Any:
+        """The agent in a file that its `train` wrote, under the agent contract."""
+        ...
