@@ -1,0 +1,148 @@
+"""Box2D, set up as PHYRE sets it up.
+
+This calls the binding's compiled functions directly: its Python layer costs more than the physics of a small world.
+"""
+
+import math
+import warnings
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from importlib import import_module
+from itertools import repeat, starmap
+from typing import Any
+
+import numpy as np
+
+from ..actions import Ball
+from ..bodies import Body, Circle, Shape
+from . import (
+    ANGULAR_DAMPING_PER_S,
+    BALL_TOUCH_PX,
+    DENSITY_KG_M2,
+    FRICTION,
+    GRAVITY_M_S2,
+    PX_PER_M,
+    RESTITUTION,
+    STEPS_PER_S,
+    VELOCITY_ITERATIONS,
+    Contact,
+)
+
+with warnings.catch_warnings():
+    # Its import warns about SWIG's own types, and crashes if warnings are errors.
+    warnings.simplefilter("ignore", DeprecationWarning)
+    _b2: Any = import_module("Box2D")
+    _c: Any = import_module("Box2D._Box2D")
+
+_POSITION_ITERATIONS = 20
+_x, _y = _c.b2Vec2_x_get, _c.b2Vec2_y_get
+
+
+def _metres(pixels: float) -> float:
+    return float(np.float32(pixels)) / PX_PER_M
+
+
+def _fixture(shape: Shape) -> tuple[Any, Any]:
+    """A fixture definition, and the shape that it points to but does not keep alive."""
+    if isinstance(shape, Circle):
+        made = _b2.b2CircleShape(radius=_metres(shape.radius))
+    else:
+        made = _b2.b2PolygonShape(vertices=[(_metres(x), _metres(y)) for x, y in shape.vertices])
+    return _b2.b2FixtureDef(shape=made, density=DENSITY_KG_M2, friction=FRICTION, restitution=RESTITUTION), made
+
+
+@lru_cache(maxsize=64)
+def _ball_fixture(radius: float) -> tuple[Any, Any]:
+    return _fixture(Circle(radius))
+
+
+def _definition(x: float, y: float, angle: float, dynamic: bool) -> Any:
+    definition = _b2.b2BodyDef()
+    _c.b2BodyDef_position_set(definition, (_metres(x), _metres(y)))
+    _c.b2BodyDef_angle_set(definition, angle)
+    _c.b2BodyDef_angularDamping_set(definition, ANGULAR_DAMPING_PER_S)
+    _c.b2BodyDef_type_set(definition, _b2.b2_dynamicBody if dynamic else _b2.b2_staticBody)
+    return definition
+
+
+class Blueprint:
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        self.parts = [(_definition(b.x, b.y, b.angle, b.dynamic), [_fixture(s) for s in b.shapes]) for b in bodies]
+        self.moving = [index for index, body in enumerate(bodies) if body.dynamic]
+        self.radii = [b.size if b.kind == "ball" else None for b in bodies]
+
+    def build(self) -> "Box2DWorld":
+        return Box2DWorld(self)
+
+
+class Box2DWorld:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._world = world = _b2.b2World(gravity=(0.0, -GRAVITY_M_S2))
+        self._step_arguments = (world, 1 / STEPS_PER_S, VELOCITY_ITERATIONS, _POSITION_ITERATIONS)
+        self._radii = blueprint.radii
+        self._bodies: list[Any] = []
+        create_body, create_fixture = _c.b2World___CreateBody, _c.b2Body___CreateFixture
+        for definition, fixtures in blueprint.parts:
+            body = create_body(world, definition)
+            for fixture, _ in fixtures:
+                create_fixture(body, fixture)
+            self._bodies.append(body)
+        self._moving = [self._bodies[index] for index in blueprint.moving]
+        self._numbers: dict[int, int] = {}
+
+    def add_ball(self, ball: Ball) -> None:
+        body = _c.b2World___CreateBody(self._world, _definition(ball.x, ball.y, 0.0, True))
+        _c.b2Body___CreateFixture(body, _ball_fixture(ball.radius)[0])
+        self._bodies.append(body)
+        self._moving.append(body)
+
+    def _steps(self, count: int) -> Iterator[None]:
+        return starmap(_c.b2World_Step, repeat(self._step_arguments, count))
+
+    def step(self, count: int) -> None:
+        deque(self._steps(count), maxlen=0)
+
+    def touching(self, first: int, second: int) -> bool:
+        a, b = self._bodies[first], self._bodies[second]
+        radius_a, radius_b = self._radii[first], self._radii[second]
+        if radius_a and radius_b:
+            at_a, at_b = _c.b2Body___GetPosition(a), _c.b2Body___GetPosition(b)
+            distance = PX_PER_M * math.hypot(_x(at_a) - _x(at_b), _y(at_a) - _y(at_b))
+            return distance < radius_a + radius_b + BALL_TOUCH_PX
+        edge = _c.b2Body___GetContactList_internal(a)
+        while edge is not None:
+            if _c.b2ContactEdge_other_get(edge).this == b.this and _c.b2Contact___IsTouching(
+                _c.b2ContactEdge_contact_get(edge)
+            ):
+                return True
+            edge = _c.b2ContactEdge_next_get(edge)
+        return False
+
+    def at_rest(self) -> bool:
+        return not any(map(_c.b2Body___IsAwake, self._moving))
+
+    def state(self) -> list[float]:
+        values: list[float] = []
+        for body in self._moving:
+            at, velocity = _c.b2Body___GetPosition(body), _c.b2Body___GetLinearVelocity(body)
+            values += (PX_PER_M * _x(at), PX_PER_M * _y(at), _c.b2Body___GetAngle(body))
+            values += (PX_PER_M * _x(velocity), PX_PER_M * _y(velocity), _c.b2Body___GetAngularVelocity(body))
+        return values
+
+    def contacts(self) -> list[Contact]:
+        if len(self._numbers) != len(self._bodies):
+            self._numbers = {int(body.this): number for number, body in enumerate(self._bodies)}
+            self._manifold = _b2.b2WorldManifold()
+        found: list[Contact] = []
+        contact = _c.b2World___GetContactList_internal(self._world)
+        while contact is not None:
+            if _c.b2Contact___IsTouching(contact):
+                a = self._numbers[int(_c.b2Fixture___GetBody(_c.b2Contact___GetFixtureA(contact)).this)]
+                b = self._numbers[int(_c.b2Fixture___GetBody(_c.b2Contact___GetFixtureB(contact)).this)]
+                _c.b2Contact___GetWorldManifold_internal(contact, self._manifold)
+                count = _c.b2Manifold_pointCount_get(_c.b2Contact___GetManifold(contact))
+                for x, y in self._manifold.points[:count]:
+                    found.append((min(a, b), max(a, b), PX_PER_M * x, PX_PER_M * y))
+            contact = _c.b2Contact___GetNext(contact)
+        return found

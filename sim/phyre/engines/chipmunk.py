@@ -1,0 +1,184 @@
+"""pymunk, tuned to follow PHYRE's Box2D as closely as it can. It works in pixels.
+
+This calls pymunk's compiled library directly: its Python objects cost more than the physics of a small world.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import repeat, starmap
+from typing import Any, NamedTuple
+
+from ..actions import Ball
+from ..bodies import Body, Circle, Point, area_and_centroid, ball
+from . import (
+    ANGULAR_DAMPING_PER_S,
+    BALL_TOUCH_PX,
+    DENSITY_KG_M2,
+    FRICTION,
+    GRAVITY_M_S2,
+    PX_PER_M,
+    RESTITUTION,
+    STEPS_PER_S,
+    VELOCITY_ITERATIONS,
+    Contact,
+)
+
+_binding: Any = import_module("pymunk._chipmunk_cffi")
+_c, _ffi = _binding.lib, _binding.ffi
+
+_SUBSTEPS = 4  # They stand in for continuous collision.
+_SUBSTEP_S = 1 / (STEPS_PER_S * _SUBSTEPS)
+_GRAVITY_PX_S2 = GRAVITY_M_S2 * PX_PER_M
+_SKIN_PX = 0.06
+_SLOP_PX = 0.03
+_SLEEP_AFTER_S = 0.5
+_IDLE_SPEED_PX_S = 0.2
+_DAMP_EVERY_STEPS = 5
+_DAMPING = 1 / (1 + ANGULAR_DAMPING_PER_S * _DAMP_EVERY_STEPS / STEPS_PER_S)
+_UNDAMPED_SPIN = 0.035  # Writing a velocity keeps a body awake, so slow spins are left alone.
+
+
+class _Part(NamedTuple):
+    body: Body
+    mass: float
+    moment: float
+    centre_of_mass: Point
+    outlines: list[Any]  # Per shape: a radius, or an array of vertices.
+
+
+def _part(body: Body) -> _Part:
+    cx, cy = body.centre_of_mass
+    mass = moment = 0.0
+    outlines = []
+    for shape in body.shapes:
+        share = area_and_centroid(shape)[0] * DENSITY_KG_M2 / PX_PER_M**2
+        mass += share
+        if isinstance(shape, Circle):
+            outlines.append(shape.radius)
+            moment += _c.cpMomentForCircle(share, 0.0, shape.radius, (-cx, -cy))
+        else:
+            outlines.append(_ffi.new("cpVect[]", shape.vertices))
+            moment += _c.cpMomentForPoly(share, len(shape.vertices), outlines[-1], (-cx, -cy), 0.0)
+    return _Part(body, mass, moment, (cx, cy), outlines)
+
+
+class Blueprint:
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        self.parts = [_part(body) for body in bodies]
+
+    def build(self) -> "ChipmunkWorld":
+        return ChipmunkWorld(self)
+
+
+class ChipmunkWorld:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._library = _c  # Still reachable when the interpreter shuts down.
+        self._space = space = _c.cpSpaceNew()
+        self._parts: list[_Part] = []
+        self._bodies: list[Any] = []
+        self._shapes: list[list[Any]] = []
+        self._moving: list[Any] = []
+        self._steps_done = 0
+        _c.cpSpaceSetIterations(space, VELOCITY_ITERATIONS)
+        _c.cpSpaceSetCollisionBias(space, 0.0)
+        _c.cpSpaceSetCollisionSlop(space, _SLOP_PX)
+        _c.cpSpaceSetSleepTimeThreshold(space, _SLEEP_AFTER_S)
+        _c.cpSpaceSetIdleSpeedThreshold(space, _IDLE_SPEED_PX_S)
+        for part in blueprint.parts:
+            self._add(part)
+
+    def __del__(self) -> None:
+        self._library.cpSpaceFree(self._space)
+        for body, shapes in zip(self._bodies, self._shapes, strict=True):
+            for shape in shapes:
+                self._library.cpShapeFree(shape)
+            self._library.cpBodyFree(body)
+
+    def _add(self, part: _Part) -> None:
+        if part.body.dynamic:
+            body = _c.cpBodyNew(part.mass, part.moment)
+            _c.cpBodySetCenterOfGravity(body, part.centre_of_mass)
+            self._moving.append(body)
+        else:
+            body = _c.cpBodyNewStatic()
+        _c.cpBodySetAngle(body, part.body.angle)
+        _c.cpBodySetPosition(body, (part.body.x, part.body.y))
+        _c.cpSpaceAddBody(self._space, body)
+        shapes = []
+        for outline in part.outlines:
+            if isinstance(outline, float):
+                shape = _c.cpCircleShapeNew(body, outline, (0.0, 0.0))
+            else:
+                shape = _c.cpPolyShapeNewRaw(body, len(outline), outline, _SKIN_PX)
+            # pymunk multiplies the values of the two shapes.
+            _c.cpShapeSetFriction(shape, math.sqrt(FRICTION))
+            _c.cpShapeSetElasticity(shape, math.sqrt(RESTITUTION))
+            shapes.append(_c.cpSpaceAddShape(self._space, shape))
+        self._parts.append(part)
+        self._bodies.append(body)
+        self._shapes.append(shapes)
+
+    def add_ball(self, ball: Ball) -> None:
+        self._add(_ball_part(ball))
+
+    def step(self, count: int) -> None:
+        space = self._space
+        if count and not self._steps_done:
+            # pymunk moves bodies before it applies gravity; this head start makes free fall match Box2D's.
+            _c.cpSpaceSetGravity(space, (0.0, -_GRAVITY_PX_S2 * (_SUBSTEPS + 1) / 2))
+            _c.cpSpaceStep(space, _SUBSTEP_S)
+            _c.cpSpaceSetGravity(space, (0.0, -_GRAVITY_PX_S2))
+        while count:
+            batch = min(count, _DAMP_EVERY_STEPS - self._steps_done % _DAMP_EVERY_STEPS)
+            deque(starmap(_c.cpSpaceStep, repeat((space, _SUBSTEP_S), batch * _SUBSTEPS)), maxlen=0)
+            self._steps_done += batch
+            count -= batch
+            if self._steps_done % _DAMP_EVERY_STEPS == 0:
+                for body in self._moving:
+                    spin = _c.cpBodyGetAngularVelocity(body)
+                    if abs(spin) >= _UNDAMPED_SPIN and not _c.cpBodyIsSleeping(body):
+                        _c.cpBodySetAngularVelocity(body, spin * _DAMPING)
+
+    def touching(self, first: int, second: int) -> bool:
+        a, b = self._parts[first].body, self._parts[second].body
+        if a.kind == b.kind == "ball":
+            at_a, at_b = _c.cpBodyGetPosition(self._bodies[first]), _c.cpBodyGetPosition(self._bodies[second])
+            return math.hypot(at_a.x - at_b.x, at_a.y - at_b.y) < a.size + b.size + BALL_TOUCH_PX
+        return any(_c.cpShapesCollide(p, q).count for p in self._shapes[first] for q in self._shapes[second])
+
+    def at_rest(self) -> bool:
+        return all(map(_c.cpBodyIsSleeping, self._moving))
+
+    def state(self) -> list[float]:
+        values: list[float] = []
+        for body in self._moving:
+            at = _c.cpBodyGetPosition(body)
+            values += (at.x, at.y, _c.cpBodyGetAngle(body))
+            if _c.cpBodyIsSleeping(body):
+                values += (0.0, 0.0, 0.0)
+            else:
+                velocity = _c.cpBodyGetVelocity(body)
+                values += (velocity.x, velocity.y, _c.cpBodyGetAngularVelocity(body))
+        return values
+
+    def contacts(self) -> list[Contact]:
+        boxes = []
+        for number, shapes in enumerate(self._shapes):
+            for shape in shapes:
+                box = _c.cpShapeGetBB(shape)
+                boxes.append((number, self._parts[number].body.dynamic, shape, box.l, box.b, box.r, box.t))
+        found: list[Contact] = []
+        for a, _, shape_a, left, bottom, right, top in (box for box in boxes if box[1]):
+            for b, dynamic, shape_b, x0, y0, x1, y1 in boxes:
+                if x0 <= right and left <= x1 and y0 <= top and bottom <= y1 and (b > a or not dynamic):
+                    hit = _c.cpShapesCollide(shape_a, shape_b)
+                    for index in range(hit.count):
+                        point = hit.points[index].pointA
+                        found.append((min(a, b), max(a, b), point.x, point.y))
+        return found
+
+
+def _ball_part(placed: Ball) -> _Part:
+    return _part(ball(*placed))

@@ -1,0 +1,81 @@
+"""Distances between points and bodies, for many points at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .bodies import MAX_VERTICES, Body, Circle
+
+_CHUNK = 2048
+
+
+class Outlines:
+    """The shapes of some bodies at their poses, laid out as arrays."""
+
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        circles, circle_owners, polygons, polygon_owners = [], [], [], []
+        for index, body in enumerate(bodies):
+            for shape in body.shapes:
+                if isinstance(shape, Circle):
+                    circles.append((body.x, body.y, shape.radius))
+                    circle_owners.append(index)
+                else:
+                    polygons.append(body.to_scene(shape.vertices))
+                    polygon_owners.append(index)
+        corners = max(map(len, polygons), default=MAX_VERTICES)
+        # Shorter polygons go round again, which repeats edges and changes no distance.
+        rings = np.array([[p[i % len(p)] for i in range(corners + 1)] for p in polygons]).reshape(-1, corners + 1, 2)
+        self._starts = rings[:, :-1]
+        self._edges = np.diff(rings, axis=1)
+        self._squared_lengths = (self._edges**2).sum(axis=2)
+        self._circles = np.array(circles).reshape(-1, 3)
+        self._owners = np.array(polygon_owners + circle_owners)
+
+    def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For (n, 2) points: the distance to the nearest body (0 inside one), and that body's index."""
+        distances, owners = np.empty(len(points)), np.empty(len(points), int)
+        for start in range(0, len(points), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            to_shapes = self._to_shapes(points[part])
+            distances[part], owners[part] = to_shapes.min(axis=1), self._owners[to_shapes.argmin(axis=1)]
+        return distances, owners
+
+    def _to_shapes(self, points: np.ndarray) -> np.ndarray:
+        dx = points[:, 0, None, None] - self._starts[..., 0]
+        dy = points[:, 1, None, None] - self._starts[..., 1]
+        ex, ey = self._edges[..., 0], self._edges[..., 1]
+        along = np.clip((dx * ex + dy * ey) / self._squared_lengths, 0.0, 1.0)
+        to_polygons = np.sqrt(((dx - along * ex) ** 2 + (dy - along * ey) ** 2).min(axis=2))
+        to_polygons[(ex * dy >= ey * dx).all(axis=2)] = 0.0
+        x, y, radius = self._circles.T
+        to_circles = np.maximum(np.hypot(points[:, :1] - x, points[:, 1:] - y) - radius, 0.0)
+        return np.concatenate([to_polygons, to_circles], axis=1)
+
+
+def to_scene(poses: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(k, 2) points of a body's frame at each of (n, 3) poses, as (n, k, 2) in the scene."""
+    cos, sin = np.cos(poses[:, 2:]), np.sin(poses[:, 2:])
+    x, y = points.T
+    return np.stack([poses[:, :1] + x * cos - y * sin, poses[:, 1:2] + x * sin + y * cos], axis=-1)
+
+
+def gaps(a: Body, poses_a: np.ndarray, b: Body, poses_b: np.ndarray) -> np.ndarray:
+    """The distance between two bodies at each of n pairs of poses; 0 once a corner of one is in the other."""
+    return np.maximum(np.minimum(_corner_gaps(a, poses_a, b, poses_b), _corner_gaps(b, poses_b, a, poses_a)), 0.0)
+
+
+def _corner_gaps(a: Body, poses_a: np.ndarray, b: Body, poses_b: np.ndarray) -> np.ndarray:
+    """From a's corners, or its centre if it is round, to b."""
+    corners = np.array(
+        [
+            corner
+            for s in a.shapes
+            for corner in ([(0.0, 0.0, s.radius)] if isinstance(s, Circle) else [(*v, 0.0) for v in s.vertices])
+        ]
+    )
+    offsets = to_scene(poses_a, corners[:, :2]) - poses_b[:, None, :2]
+    cos, sin = np.cos(poses_b[:, 2:]), np.sin(poses_b[:, 2:])
+    dx, dy = offsets[..., 0], offsets[..., 1]
+    in_b = np.stack([dx * cos + dy * sin, dy * cos - dx * sin], axis=-1)
+    distances, _ = Outlines([Body(b.kind, 0.0, 0.0, 0.0, b.dynamic, b.shapes, b.diameter)]).nearest(in_b.reshape(-1, 2))
+    return (distances.reshape(len(poses_a), -1) - corners[:, 2]).min(axis=1)

@@ -1,0 +1,83 @@
+"""Verdicts without frames. Each shortcut here gives exactly the verdict of the full simulation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .actions import Ball, as_actions, blockers, outlines, to_pixels, valid
+from .engines import new_world
+from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, TOUCH_STEPS, UNSTABLY_SOLVED
+from .task import Task
+
+_PROBE_STEPS = 20
+_LAST_START = MAX_STEPS - TOUCH_STEPS + 1
+_NUDGES_PX = np.array([(x, y, 0.0) for x in (-0.5, 0.0, 0.5) for y in (-0.5, 0.0, 0.5) if x or y])
+
+
+def solves(task: Task, balls: Sequence[Ball] = (), *, probe_steps: int = _PROBE_STEPS) -> bool:
+    """Whether balls given in pixels, unchecked, solve the task. With none, whether it solves itself.
+
+    While the goal bodies are apart, they are tested only every `probe_steps`. A touch that is found may then have
+    begun a few steps unseen; in the rare case that those steps decide, the attempt is repeated with every step tested.
+    """
+    world, (first, second) = new_world(task, balls), task.goal
+    step = 0
+    while step < _LAST_START:
+        apart_at, step = step, min(step + probe_steps, _LAST_START)
+        world.step(step - apart_at)
+        if not world.touching(first, second):
+            if world.at_rest():
+                return False
+            continue
+        # Found by _LAST_START, this touch has time to last the three seconds.
+        for _ in range(TOUCH_STEPS - 1):
+            if world.at_rest():
+                return True
+            world.step(1)
+            step += 1
+            if not world.touching(first, second):
+                break
+        else:
+            return True
+        if step - 1 - apart_at >= TOUCH_STEPS:
+            return solves(task, balls, probe_steps=1)
+    return False
+
+
+def nudged_verdicts(task: Task, balls: Sequence[Ball], *, stop_early: bool = False) -> list[bool]:
+    """Whether the balls still solve at each of PHYRE's eight half-pixel offsets that overlaps nothing."""
+    nudged = np.array(balls, np.float64) + _NUDGES_PX[:, None]
+    results = []
+    for rows in nudged[(blockers(outlines(task), nudged) < 0).all(axis=1)].tolist():
+        results.append(solves(task, [Ball(*row) for row in rows]))
+        if stop_early and not results[-1]:
+            break
+    return results
+
+
+def is_stable(task: Task, balls: Sequence[Ball]) -> bool:
+    """PHYRE's stability check, for balls that solve."""
+    return all(nudged_verdicts(task, balls, stop_early=True))
+
+
+def verdicts(task: Task, actions: ArrayLike, *, stability: bool = False) -> np.ndarray:
+    """PHYRE's status for each action, as int8, on one core: -1 not solved, 0 invalid, 1 solved.
+
+    With `stability`, a solution is 2 (unstable) or 3 (stable) instead.
+    """
+    array = as_actions(actions, task.balls)
+    statuses = np.full(len(array), INVALID, np.int8)
+    playable = np.flatnonzero(valid(task, array))
+    known: dict[tuple[Ball, ...], int] = {}
+    for index, rows in zip(playable, to_pixels(array[playable]).tolist(), strict=True):
+        balls = tuple(Ball(*row) for row in rows)
+        if balls not in known:
+            if not solves(task, balls):
+                known[balls] = NOT_SOLVED
+            elif stability:
+                known[balls] = STABLY_SOLVED if is_stable(task, balls) else UNSTABLY_SOLVED
+            else:
+                known[balls] = SOLVED
+        statuses[index] = known[balls]
+    return statuses
