@@ -1,0 +1,126 @@
+"""The command line. Each module adds its commands with `register(app)`, and is imported only when one is asked for."""
+
+import contextlib
+import importlib
+import importlib.metadata
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from ...sim.core.errors import PlayheadError, unknown
+
+_COMMANDS_BY_MODULE = {
+    "play": ("list", "run"),
+    "files": ("inspect", "import", "export", "export-recorder"),
+    "debug": ("verify", "branch", "diff", "explain"),
+    "render": ("render",),
+    "phyre": ("map", "tasks"),
+    "learn": ("train", "eval"),
+    "doctor": ("doctor",),
+}
+
+_HELP = """A playground and visual debugger for PHYRE, Stacky-Block and the Fading tasks.
+
+With no command, it opens the window: playhead [ADDRESS|FILE ...] [--seed N] [--agent A] [--follow]
+
+Exit status: 0 done, 1 a check failed, 2 bad input."""
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Runs `playhead` and exits."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError):
+            stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
+    with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that `kill` cleans up as Ctrl+C does.
+    sys.exit(run_command(sys.argv[1:] if arguments is None else arguments))
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    """Runs one command line, and returns its exit status."""
+    words = ["--help" if word == "-h" else word for word in arguments]
+    try:
+        if words == ["--version"]:
+            print(f"playhead {importlib.metadata.version('playhead')}")
+            return 0
+        command = typer.main.get_command(_app_for(words))
+        with command.make_context("playhead", words) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        return CLOSED_PIPE
+    except PlayheadError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _refuse(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+    except Exception as error:
+        # typer's usage errors have no public base class in every version that we support.
+        if not hasattr(error, "format_message"):
+            raise
+        path = getattr(getattr(error, "ctx", None), "command_path", "playhead")
+        return _refuse(f"{getattr(error, 'format_message')().rstrip('.')}. See `{path} --help`.")  # noqa: B009
+    return 0
+
+
+def full_app(modules: Sequence[str] = tuple(_COMMANDS_BY_MODULE)) -> typer.Typer:
+    app = _new_app()
+    app.callback(help=_HELP)(lambda: None)
+    for name in modules:
+        if not (Path(__file__).parent / f"{name}.py").exists():
+            continue
+        importlib.import_module(f".{name}", __package__).register(app)
+    return app
+
+
+def _new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _app_for(words: list[str]) -> typer.Typer:
+    first = words[0] if words else ""
+    if first == "--help":
+        return full_app()
+    for module, commands in _COMMANDS_BY_MODULE.items():
+        if first in commands:
+            return full_app([module])
+    if first.replace("-", "").isalpha() and not first.startswith("-") and not Path(first).exists():
+        names = [name for commands in _COMMANDS_BY_MODULE.values() for name in commands]
+        raise unknown("command or file", first, names, hint="`playhead list` shows the addresses.")
+    app = _new_app()
+    app.command()(_window)
+    return app
+
+
+def _window(
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="[ADDRESS|FILE ...]", help="Scenes to play, or files to open.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first run's seed.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="A", help="Let this agent play.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="Show a recording's episodes as they arrive.")] = False,
+) -> None:
+    """Opens the window."""
+    from ..launch import open_window
+
+    open_window(targets or [], seed=seed, agent=agent, follow=follow)
+
+
+def _refuse(message: str) -> int:
+    line = "".join(char if char.isprintable() else " " for char in message)
+    print(f"playhead: {line}", file=sys.stderr)
+    return BAD_INPUT
