@@ -1,0 +1,1 @@
+"""Stacky-Block, after Mitchell Foo's Unity environment: drop boxes on a grid and fill it below a ceiling."""

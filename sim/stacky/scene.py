@@ -1,0 +1,95 @@
+"""Stacky-Block behind the scene interface. A step drops one block and yields one frame."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ..core.abilities import Finding, ObjectHistory
+from ..core.address import SceneSpec
+from ..core.columns import Array, Arrays
+from ..core.drawing import Drawing2D, Drawing3D
+from ..core.errors import InputError
+from ..core.run import Marker, Run, Transition
+from ..core.scene import Field, Scene, SceneInfo
+from ..core.view import View
+from . import drawing, findings, overlays
+from .game import Game, action_space, observation_space
+from .moves import order_key
+from .orders import key_of
+from .setups import setup_of
+from .stage import CAMERAS
+
+FRAME_S = 0.4
+TITLES = {"random": "Stacky-Block", "original": "Stacky-Block, original order"}
+
+
+class StackyScene(Scene):
+    def __init__(self, spec: SceneSpec) -> None:
+        self.setup = setup_of(spec)
+        self.rules = rules = self.setup.rules
+        self.game = Game(rules, self.setup.order)
+        count = rules.column_count
+        layers = (Field(f"layer {h}", 1 + h * count, 1 + (h + 1) * count) for h in range(rules.layers))
+        goal = "Fill the grid, leaving no gaps. Low cells earn most, and a block that reaches the height limit ends it."
+        self._info = SceneInfo(
+            spec,
+            title=self.setup.title or TITLES[self.setup.order_name],
+            goal=goal if rules.envelope is None else "Fill the blue envelope, leaving no gaps and staying inside it.",
+            frame_s=FRAME_S,
+            action_space=action_space(rules),
+            observation_space=observation_space(rules),
+            action_names=("x", "z"),
+            observation_fields=(Field("next block", 0, 1), *layers),
+            cameras=tuple(CAMERAS),
+            overlays=overlays.overlays_of(rules),
+            labels=self.setup.labels,
+        )
+
+    def describe(self) -> SceneInfo:
+        return self._info
+
+    def reset(self, seed: int) -> Arrays:
+        self.game.reset(key_of(seed))
+        return self.game.frame()
+
+    def act(self, action: Array) -> Transition:
+        reward = self.game.drop(action)
+        frames = {name: value[None] for name, value in self.game.frame().items()}
+        return Transition(frames, reward, outcome="terminated" if self.game.is_over else "unfinished")
+
+    def checkpoint(self) -> Arrays:
+        """A frame holds all of the state but the order."""
+        return {"order_key": np.array([self.game.key], np.uint64)}
+
+    def restore(self, run: Run, frame: int) -> None:
+        row = run.frames.row(frame)
+        if any(name not in row or row[name].shape != value.shape for name, value in self.game.frame().items()):
+            raise InputError("The run's frames do not fit its grid, so it is damaged. Use another copy of the file.")
+        self.game.restore(order_key(run), row)
+
+    def observe(self) -> Array:
+        return self.game.observation.copy()
+
+    def recall(self, run: Run, frame: int) -> Array:
+        return np.append(run.frames["next_block"][frame], run.frames["cells"][frame]).astype(np.float32)
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
+        return drawing.draw(self.setup, run, frame, view)
+
+    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
+        return overlays.draw_observation(self.rules, run, frame, view)
+
+    def markers(self, run: Run) -> list[Marker]:
+        return findings.markers(self.rules, run) if len(run.frames) else []
+
+    def explain(self, run: Run) -> Iterator[Finding]:
+        return findings.explain(self.setup, run)
+
+    def failure(self, run: Run) -> str:
+        return findings.failure(self.rules, run)
+
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
+        return findings.history(self.rules, run, pick_id)
+
+    def tables(self, run: Run) -> Mapping[str, Arrays]:
+        return findings.tables(self.rules, run)

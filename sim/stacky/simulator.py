@@ -1,0 +1,69 @@
+"""Stacky-Block in the registry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.address import SceneSpec
+from ..core.errors import InputError
+from ..core.run import Run
+from ..core.scene import Scene
+from ..core.simulator import AgentEntry, SceneEntry, Simulator
+from ..core.sources import Source
+from . import agents, briefs
+from .orders import ORDER_NAMES
+from .scene import TITLES, StackyScene
+from .setups import NAME, Setup, make_spec
+
+_DESCRIPTIONS = {
+    "random": "Pack a 5 × 5 grid with blocks that come in a new order for every seed.",
+    "original": "The one fixed order of blocks that the original's agents were trained on.",
+}
+
+
+class StackySimulator(Simulator):
+    name = NAME
+    title = "Stacky-Block"
+    description = "Drop blocks on a grid, and pack it as tightly as you can below the ceiling."
+    file_format = briefs.FORMAT
+
+    def catalogue(self) -> Sequence[SceneEntry]:
+        entries = [SceneEntry(f"{NAME}/{order}", TITLES[order], _DESCRIPTIONS[order]) for order in ORDER_NAMES]
+        for path in sorted(briefs.briefs_dir().glob("[!.]*.json")):
+            try:
+                setup = briefs.read_brief(path)
+                title, description = setup.title, "A brief on a {} × {} grid, {} high.".format(*setup.rules.grid)
+            except InputError as error:
+                title, description = path.stem, str(error)
+            entries.append(SceneEntry(str(path), title, description, collection="Yours", tags=("brief",)))
+        return entries
+
+    def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
+        if name not in ORDER_NAMES:
+            return None
+        # The address names the order, so the option only changes which address it is.
+        order = options["order"] if options.get("order") in ORDER_NAMES else name
+        rest = {key: value for key, value in options.items() if key != "order" or value not in ORDER_NAMES}
+        return make_spec(f"{NAME}/{order}", rest, Setup(order_name=order))
+
+    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+        return make_spec(str(path), options, briefs.parse_brief(document, path))
+
+    def build(self, spec: SceneSpec) -> Scene:
+        return StackyScene(spec)
+
+    def agents(self) -> Sequence[AgentEntry]:
+        return agents.agent_entries()
+
+    def recognises(self, source: Source) -> bool:
+        from . import importer
+
+        return importer.recognises(source)
+
+    def import_runs(self, source: Source) -> Iterator[Run]:
+        from . import importer
+
+        return importer.import_runs(source)
+
+
+SIMULATOR = StackySimulator()
