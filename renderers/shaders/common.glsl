@@ -1,0 +1,27 @@
+layout(std140) uniform Frame {
+    mat4 clip_from_world;
+    vec2 size_px;
+    float px_scale;  // The picture's height over 720.
+    float world_per_px;
+    vec4 eye_world;  // w is 1 in 3D and 0 in 2D.
+    vec4 right_world, up_world, forward_world;
+};
+
+// How far a shadow moves along the floor for each metre of height.
+const vec2 SHADOW_SLANT = vec2(0.16, 0.24);
+
+#ifdef VERTEX
+#define between out
+uniform samplerBuffer rows;
+
+vec4 row(int index) { return texelFetch(rows, index); }
+
+// The corners of two triangles that cover -1..1.
+vec2 quad_corner(int vertex) { return vec2((0x16 >> vertex) & 1, (0x34 >> vertex) & 1) * 2.0 - 1.0; }
+
+vec4 clip_from_px(vec2 px, float depth) { return vec4(px / size_px * 2.0 - 1.0, depth, 1.0); }
+#else
+#define between in
+out vec4 result;
+#endif
+
