@@ -1,0 +1,103 @@
+"""Working out what lists show but files may lack: the verdicts of imported attempts, and kinds of failure."""
+
+import contextlib
+import dataclasses
+import functools
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core import registry
+from ..core.abilities import Explains
+from ..core.columns import Columns
+from ..core.errors import PlayheadError
+from ..core.progress import Progress, Work
+from ..core.run import Outcome, Run
+from ..core.runner import fill_frames, judge
+from ..core.scene import Scene
+from .store import Store
+from .summary import Row
+
+_REPORT_EVERY_S = 0.2
+
+
+class Resolution(NamedTuple):
+    """What was found out about one run. `steps` comes with a new verdict: it holds the rewards and end frames."""
+
+    uid: str
+    step_count: int
+    outcome: Outcome | None
+    failure: str | None
+    steps: Columns | None = None
+    error: str = ""
+
+    def apply_to_row(self, row: Row) -> Row:
+        if row.outcome is None and self.steps is not None:
+            totals = {name: float(self.steps[name].sum()) if len(self.steps) else 0.0 for name in ("reward", "cost")}
+            frames = int(self.steps["end_frame"].max()) + 1 if len(self.steps) else 1
+            row = row._replace(outcome=self.outcome, steps=len(self.steps), frames=frames)
+            row = row._replace(total_reward=totals["reward"], total_cost=totals["cost"])
+        is_current = row.failure is None and (row.steps, row.outcome) == (self.step_count, self.outcome)
+        return row._replace(failure=self.failure) if is_current else row
+
+    def apply_to_run(self, run: Run) -> None:
+        if run.outcome is None and self.steps is not None:
+            run.outcome, run.steps = self.outcome, Columns(self.steps.arrays())
+        if run.failure is None and (len(run.steps), run.outcome) == (self.step_count, self.outcome):
+            run.failure = self.failure
+
+
+@dataclass(frozen=True)
+class Unresolved:
+    """Runs to work on, in a form that is cheap to send to another process. An int is the id of a run in `path`."""
+
+    runs: Sequence[Run | int]
+    path: Path | None = None
+    with_failures: bool = True
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def split(self, size: int) -> list["Unresolved"]:
+        return [dataclasses.replace(self, runs=self.runs[at : at + size]) for at in range(0, len(self), size)]
+
+
+def resolve_runs(unresolved: Unresolved) -> Work[None]:
+    """Judges all the runs, then finds their failures. Give each `Progress.partial` to `Recording.apply`."""
+    build = functools.lru_cache(maxsize=8)(registry.build)
+    stages = ["Judging attempts", "Sorting failures"][: 1 + unresolved.with_failures]
+    total, found, reported_at = len(stages) * len(unresolved), [], time.monotonic()
+    with Store(unresolved.path) if unresolved.path else contextlib.nullcontext() as store:
+        for done in range(total):
+            stage, index = divmod(done, len(unresolved))
+            item, run = unresolved.runs[index], None
+            try:
+                if isinstance(item, Run):
+                    run = dataclasses.replace(
+                        item, steps=Columns(item.steps.arrays())
+                    )  # The caller's run stays as it is.
+                elif store is not None and (stage or store.row(item).outcome is None):
+                    run = store.load(item)
+                if run is not None and (run.failure if stage else run.outcome) is None:
+                    found.append(_find_failure(build(run.spec), run) if stage else _judge(build(run.spec), run))
+            except PlayheadError as error:
+                if run is not None:
+                    found.append(Resolution(run.uid, len(run.steps), run.outcome, "", error=str(error)))
+            if time.monotonic() - reported_at > _REPORT_EVERY_S or done + 1 == total:
+                yield Progress(done + 1, total, stages[stage], found)
+                found, reported_at = [], time.monotonic()
+
+
+def _judge(scene: Scene, run: Run) -> Resolution:
+    judge(scene, run)
+    return Resolution(run.uid, len(run.steps), run.outcome, None, run.steps)
+
+
+def _find_failure(scene: Scene, run: Run) -> Resolution:
+    judge(scene, run)
+    if not isinstance(scene, Explains) or run.outcome == "solved":
+        return Resolution(run.uid, len(run.steps), run.outcome, "")
+    fill_frames(scene, run)
+    return Resolution(run.uid, len(run.steps), run.outcome, scene.failure(run))
