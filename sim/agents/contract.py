@@ -1,0 +1,172 @@
+"""The agent contract: how any callable, or any object with `rank`, becomes an agent for a scene."""
+
+import contextlib
+import copy
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from ..core.columns import Array
+from ..core.errors import InputError, PlayheadError
+from ..core.run import Run
+from ..core.scene import Scene
+
+_SAMPLED_CANDIDATES = 1000
+_MAX_EXTRAS_DEPTH = 4
+_PLUMBING = tuple(str(Path(__file__).parents[1] / folder) for folder in ("agents", "jobs", "core"))
+
+
+class AgentError(PlayheadError):
+    """A policy failed while it played. `run` holds the frames up to then, if there is one."""
+
+    def __init__(self, reason: str, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.traceback = traceback
+        self.run: Run | None = None
+
+
+@runtime_checkable
+class OffersAttempts(Protocol):
+    """A scene that serves the optional methods `rank` and `feedback`."""
+
+    def candidates(self) -> Array:
+        """The actions that an agent's `rank` is given, one per row."""
+        ...
+
+    def accepts(self, action: Array) -> bool:
+        """Whether an action is valid."""
+        ...
+
+    def feedback(self, run: Run) -> tuple[int, Any]:
+        """The status and the frames that an agent's `feedback` is given after a finished attempt."""
+        ...
+
+
+class Agent:
+    """A policy, bound to one scene. Whatever the policy raises comes out as an `AgentError`.
+
+    Attributes:
+        policy: The user's own object.
+        warning: Something about the policy that the user should see, or "".
+    """
+
+    def __init__(self, name: str, policy: Any, scene: Scene) -> None:
+        if not callable(policy) and not hasattr(policy, "rank"):
+            raise InputError(
+                f"The agent {name} is a {type(policy).__name__}, which cannot be called. "
+                "Name a function or class that maps an observation to an action."
+            )
+        self.name = name
+        self.policy = policy
+        self.warning = str(getattr(policy, "playhead_warning", ""))
+        self._scene = scene
+
+    @property
+    def has_memory(self) -> bool:
+        return callable(getattr(self.policy, "reset", None))
+
+    def reset(self, seed: int) -> None:
+        if self.has_memory:
+            with self._blamed():
+                self.policy.reset(seed)
+
+    def act(self, observation: Any) -> tuple[Any, dict[str, Array]]:
+        """The action, not yet checked, and the numeric extras."""
+        with self._blamed():
+            answer = self.policy(observation) if callable(self.policy) else self._best_ranked(observation)
+            is_pair = isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], Mapping | None)
+            action, extras = answer if is_pair else (answer, None)
+            return _off_device(action), numeric_extras(extras or {})
+
+    def review(self, run: Run) -> None:
+        """Tells a policy that has `feedback` how a finished attempt went."""
+        if hasattr(self.policy, "feedback") and isinstance(self._scene, OffersAttempts) and len(run.steps):
+            status, frames = self._scene.feedback(run)
+            with self._blamed():
+                self.policy.feedback(run.actions[-1].copy(), status, frames)
+
+    def _best_ranked(self, observation: Any) -> Array:
+        scene = self._scene
+        if isinstance(scene, OffersAttempts):
+            candidates = scene.candidates()
+        else:
+            space = copy.deepcopy(scene.describe().action_space)
+            space.seed(0)
+            candidates = np.array([space.sample() for _ in range(_SAMPLED_CANDIDATES)])
+        ranked = ranked_actions(self.policy.rank(observation, candidates.copy()), candidates)
+        # Invalid actions cost no attempt, so the first valid one is the agent's choice.
+        return next((row for row in ranked if not isinstance(scene, OffersAttempts) or scene.accepts(row)), ranked[0])
+
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            raise AgentError(
+                f"The agent {self.name} raised {describe_error(error)}", policy_traceback(error)
+            ) from error
+
+
+def ranked_actions(answer: Any, candidates: Array) -> Array:
+    """Reads what `rank` returned: a score per candidate (highest first), indices, or the actions themselves."""
+    values = np.asarray(_off_device(answer))
+    count = len(candidates)
+    if values.dtype.kind in "biuf" and values.size:
+        if values.ndim == 2 and values.shape[1:] == candidates.shape[1:]:
+            return values
+        if values.ndim == 1 and values.dtype.kind in "iu":
+            are_indices = values.min() >= 0 and values.max() < count and len(np.unique(values)) == len(values)
+            if are_indices:
+                return candidates[values]
+        if values.shape in ((count,), (count, 1)):
+            return candidates[np.argsort(-values.ravel().astype(float), kind="stable")]
+    raise InputError(f"rank returned shape {values.shape}. Return {count} scores, or indices or actions, best first.")
+
+
+def numeric_extras(extras: Mapping[Any, Any], prefix: str = "") -> dict[str, Array]:
+    """Copies of the numbers among `extras`. Nested names are joined with a slash; anything else is left out."""
+    kept: dict[str, Array] = {}
+    for key, value in extras.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, Mapping):
+            if name.count("/") < _MAX_EXTRAS_DEPTH:
+                kept |= numeric_extras(value, f"{name}/")
+            continue
+        with contextlib.suppress(TypeError, ValueError):
+            array = np.array(_off_device(value))
+            if array.dtype.kind in "biuf" and array.size:
+                kept[name] = array
+    return kept
+
+
+def describe_error(error: BaseException) -> str:
+    """One line: the error, and the last place in the user's code that it passed."""
+    text = f"{type(error).__name__}: {' '.join(str(error).split()):.300}".removesuffix(": ")
+    stack = _own_frames(traceback.extract_tb(error.__traceback__))
+    places = [frame for frame in stack if "site-packages" not in frame.filename] or stack
+    return f"{text} ({Path(places[-1].filename).name}, line {places[-1].lineno})." if places else f"{text.rstrip('.')}."
+
+
+def policy_traceback(error: BaseException) -> str:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack = traceback.StackSummary.from_list(_own_frames(report.stack))
+    return "".join(report.format()) if report.stack else ""
+
+
+def policy_stack(stack: Sequence[traceback.FrameSummary]) -> str:
+    """Where a policy was when it was stopped."""
+    lines = traceback.format_list(_own_frames(stack))
+    return "".join(["Stopped at (most recent call last):\n", *lines]) if lines else ""
+
+
+def _own_frames(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
+    skipped = (*_PLUMBING, contextlib.__file__, "<frozen", str(Path(contextlib.__file__).parent / "importlib"))
+    return [frame for frame in stack if not frame.filename.startswith(skipped)]
+
+
+def _off_device(value: Any) -> Any:
+    """A torch tensor as an array, even on a GPU or with a gradient."""
+    return value.detach().cpu().numpy() if hasattr(value, "detach") else value

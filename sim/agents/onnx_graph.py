@@ -1,0 +1,107 @@
+"""Reading an ONNX file without trusting it, and finding things in its graph."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import onnx
+from onnx import external_data_helper
+
+from ..core.errors import InputError
+
+MAX_MODEL_BYTES = 2**30  # With its external data.
+
+RANDOM_OPERATORS = (
+    "Multinomial",
+    "RandomNormal",
+    "RandomNormalLike",
+    "RandomUniform",
+    "RandomUniformLike",
+    "Bernoulli",
+)
+
+
+def read_model(path: Path) -> onnx.ModelProto:
+    """The model, with its external data read in. That data must lie in the model's folder."""
+    try:
+        _check_size(path, path.stat().st_size)
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+    try:
+        model = onnx.load_model_from_string(data)
+    except Exception as error:  # Protobuf's errors depend on which of its back ends is installed.
+        raise InputError(f"{path} is not an ONNX model, or is damaged. Export it again.") from error
+    if not model.graph.node or not model.graph.output:
+        raise InputError(f"{path} holds no ONNX graph. Export it again.")
+    total_bytes = len(data)
+    for tensor in list(_tensors(model)):
+        if external_data_helper.uses_external_data(tensor):
+            total_bytes += _read_external(tensor, path, total_bytes)
+    return model
+
+
+def _check_size(path: Path, size_bytes: int) -> None:
+    if size_bytes > MAX_MODEL_BYTES:
+        raise InputError(f"{path} is over {MAX_MODEL_BYTES >> 20} MB. Load it in your own module:callable instead.")
+
+
+def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
+    """Every tensor, wherever it is: initializers, attributes, subgraphs, functions."""
+    if isinstance(message, onnx.TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for part in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors(part)
+
+
+def _read_external(tensor: onnx.TensorProto, model_path: Path, bytes_so_far: int) -> int:
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location, folder = entries.get("location", ""), model_path.parent.resolve()
+    try:
+        path = (folder / location).resolve()
+        if not path.is_relative_to(folder):
+            raise InputError(
+                f"{model_path} keeps external data outside its folder, at {location!r}. "
+                "Export it as one file, or with its data beside it."
+            )
+        offset = int(entries.get("offset", 0))
+        left = path.stat().st_size - offset
+        length = int(entries.get("length", left))
+        if not path.is_file() or offset < 0 or not 0 <= length <= left:
+            raise ValueError(location)
+        _check_size(model_path, bytes_so_far + length)
+        with path.open("rb") as file:
+            file.seek(offset)
+            tensor.raw_data = file.read(length)
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{model_path} needs its external data {location!r}. Copy that, whole, beside it.") from error
+    tensor.data_location = onnx.TensorProto.DEFAULT
+    del tensor.external_data[:]
+    return length
+
+
+def upstream(graph: onnx.GraphProto, tensor: str, stop_at: str = "") -> list[onnx.NodeProto]:
+    """The nodes that a tensor is computed from, first inputs first, not looking past operators of type `stop_at`."""
+    producers = {output: node for node in graph.node for output in node.output}
+    found, pending = [], [tensor]
+    while pending:
+        node = producers.pop(pending.pop(), None)
+        if node is not None:
+            found.append(node)
+            if node.op_type != stop_at:
+                pending.extend(reversed(node.input))
+    return found
+
+
+def seed_random_nodes(graph: onnx.GraphProto, seed: int) -> None:
+    for index, node in enumerate(graph.node):
+        if node.op_type in RANDOM_OPERATORS:
+            kept = [attribute for attribute in node.attribute if attribute.name != "seed"]
+            del node.attribute[:]
+            # The attribute is a float32, which holds whole numbers up to 2**24.
+            node.attribute.extend([*kept, onnx.helper.make_attribute("seed", float((seed * 7919 + index) % 2**24))])
