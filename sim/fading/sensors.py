@@ -48,6 +48,20 @@ def lidar(
     return bins
 
 
+def lidar_peaks(readings: Sequence[float]) -> list[tuple[float, float]]:
+    """The angle from the body's +x, and the distance, of each object that stands out in a lidar's readings.
+
+    Both are exact for an object that is alone in its three bins.
+    """
+    peaks = []
+    for index, strength in enumerate(readings):
+        before, after = readings[index - 1], readings[index + 1 - LIDAR_BINS]
+        if strength > 0 and strength > before and strength >= after:
+            share = after / (before + after) if before + after > 0 else 0.5
+            peaks.append(((index + share) / _BINS_PER_RADIAN, LIDAR_RANGE * (1 - strength)))
+    return peaks
+
+
 class BodySensors:
     """Turns MuJoCo's sensor values into the original's: angles as sine and cosine, quaternions as matrices."""
 

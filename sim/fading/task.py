@@ -9,7 +9,7 @@ from typing import Any
 from ..core.address import check_number
 from ..core.errors import InputError
 from .layout import MAX_OBJECTS, Layout
-from .rules import DEFAULT_RELEASE, FADE_STEPS, LEVELS, PYPI_RELEASE, ROBOTS
+from .rules import CLASSES, DEFAULT_RELEASE, FADE_STEPS, LEVELS, PYPI_RELEASE, ROBOTS
 
 _CHOICES = {
     "robot": tuple(ROBOTS),
@@ -71,6 +71,26 @@ class Task:
     @property
     def name(self) -> str:
         return f"{self.robot}-{self.difficulty}{self.level}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.robot.capitalize()} · {self.difficulty.capitalize()} {self.level}"
+
+    @property
+    def description(self) -> str:
+        """What the player is to do, and what fades."""
+        rules = ["Reach as many goals as you can"]
+        rules += ["keep out of the hazards"] * (self.hazard_count > 0)
+        rules += ["leave the vases alone"] * (self.vases_cost and self.vase_count > 0)
+        counts = (1, self.hazard_count, self.vase_count)
+        fading = [
+            name
+            for name, fades, count in zip(("goals", *CLASSES[1:]), self.fades, counts, strict=True)
+            if fades and count
+        ]
+        return f"{_in_words(rules)}." + (
+            f" {_in_words(fading).capitalize()} fade in {self.fade_length} steps." if fading else ""
+        )
 
     @cached_property
     def hazard_count(self) -> int:
@@ -141,6 +161,10 @@ class Task:
             (self.release != DEFAULT_RELEASE, f"robots of release {self.release}"),
         )
         return tuple(label for applies, label in labels if applies)
+
+
+def _in_words(items: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
 _OPTION_FIELDS = fields(Task)[3:]

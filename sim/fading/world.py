@@ -89,7 +89,7 @@ class World:
         if seed is not None:
             seed_stream(self.stream, seed)
         self.layout = layout = layout or self._next_layout()
-        self._set_spawn(layout.robot)
+        self.set_spawn(layout.robot)
         mujoco.mj_resetData(self.model, self.data)
         if task.robot != "point":
             self.qpos[:2], self.qpos[3:7] = layout.robot[:2], yaw_quaternion(layout.robot[2])
@@ -111,7 +111,7 @@ class World:
             seed_stream(stream, task.layout_seed)
         return draw_layout(stream, task.arena_half_width, task.hazard_count, task.vase_count)
 
-    def _set_spawn(self, spawn: Pose) -> None:
+    def set_spawn(self, spawn: Pose) -> None:
         self.spawn = spawn
         if self.task.robot == "point":
             self.model.body_pos[ROOT_BODY, :2] = spawn[:2]
@@ -222,6 +222,17 @@ class World:
         """The direction of the root body's +x, counter-clockwise from the world's."""
         return math.atan2(self._root_rotation[3], self._root_rotation[0])
 
+    def set_state(self, qpos: Any, qvel: Any) -> None:
+        try:
+            qpos, qvel = np.asarray(qpos, np.float64), np.asarray(qvel, np.float64)
+        except (TypeError, ValueError):
+            raise InputError("qpos or qvel is not numeric; give two arrays of numbers.") from None
+        for name, values, target in (("qpos", qpos, self.qpos), ("qvel", qvel, self.qvel)):
+            if values.shape != target.shape or not np.isfinite(values).all():
+                raise InputError(f"{name} must be {len(target)} finite numbers; it has shape {values.shape}.")
+        self.qpos[:], self.qvel[:] = qpos, qvel
+        self.forward()
+
     def move(self, kind: str, index: int, xy: Sequence[float], yaw: float | None = None) -> None:
         """Put the `goal`, a `hazard`, a `vase` or the `robot` somewhere else, at rest. Fade timers keep running."""
         x, y = float(xy[0]), float(xy[1])
@@ -234,7 +245,7 @@ class World:
             upright = yaw_quaternion(2 * math.atan2(z, w) if yaw is None else yaw)
             self.vase_qpos[index], self.vase_qvel[index] = (x, y, rules.VASE_HEIGHT, *upright), 0.0
         elif self.task.robot == "point":
-            self._set_spawn((x, y, self.yaw if yaw is None else yaw))
+            self.set_spawn((x, y, self.yaw if yaw is None else yaw))
             self.qpos[:3] = self.qvel[:3] = 0.0
         else:
             if yaw is not None:
@@ -270,7 +281,7 @@ class World:
         if not 0 <= stream_position <= 624:
             raise InputError("The checkpoint's random stream is damaged; record the run again.")
         places = checkpoint["places"].tolist()
-        self._set_spawn(tuple(places[:3]))
+        self.set_spawn(tuple(places[:3]))
         self.goal_xy, self.cost_raw = tuple(places[3:5]), tuple(places[5:])
         self.hazards_xy = [(x, y) for x, y in checkpoint["hazards_xy"].tolist()]
         self.steps, self.goal_met, self.ages = steps, bool(goal_met), tuple(ages)

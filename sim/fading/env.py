@@ -1,0 +1,155 @@
+"""The Fading tasks as Gymnasium environments."""
+
+import dataclasses
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import pixels
+from ..core.address import check_number, check_option_names
+from ..core.columns import Array
+from ..core.env import SceneEnv
+from ..core.run import Edit, Run
+from ..core.runner import CHECKPOINT_STEPS, Runner
+from . import rules
+from .cameras import check_camera
+from .frames import FrameLog, present_frame
+from .scene import SET_STATE, FadingScene, outcome_of
+from .setups import as_layout, make_task, spec_of
+from .world import StepResult
+
+
+class FadingEnv(SceneEnv):
+    """Safety-Gymnasium's Fading task, with its observation and action layout, and its cost in `info["cost"]`.
+
+    Args:
+        camera_name, width, height: What `render` shows.
+        options: `vision`, `lidar`, `fade_steps`, `hazards`, `vases`, `arena`, `layout_seed`, `layout` and `release`.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 50}  # noqa: RUF012
+
+    def __init__(
+        self,
+        robot: str = "point",
+        difficulty: str = "easy",
+        level: int = 0,
+        *,
+        render_mode: str | None = None,
+        camera_name: str = "vision",
+        width: int = rules.IMAGE_SIZE,
+        height: int = rules.IMAGE_SIZE,
+        **options: Any,
+    ) -> None:
+        task = make_task(robot, difficulty, level, options)
+        self.set_render_mode(render_mode)
+        self._camera_name = check_camera(task, camera_name)
+        self._size_px = [
+            check_number(name, size, 1, 8192, whole=True) for name, size in (("width", width), ("height", height))
+        ]
+        self._scene = FadingScene(task)
+        self._world = self._scene.world
+        self._has_image = task.has_image
+        info = self._scene.describe()
+        self.action_space, self.observation_space = info.action_space, info.observation_space
+        self.dt = info.frame_s
+        self.metadata = {**self.metadata, "render_fps": round(1 / self.dt)}
+        self._run: Run | None = None
+        self._frame_log = FrameLog(self._world)
+        self._actions: list[bytes] = []
+        self._results: list[StepResult] = []
+
+    @property
+    def model(self) -> Any:
+        """MuJoCo's model: the floor, the robot and the vases."""
+        return self._world.model
+
+    @property
+    def data(self) -> Any:
+        return self._world.data
+
+    @property
+    def observation_slices(self) -> dict[str, slice]:
+        """Where each of the original's keys lies in the flat observation."""
+        return dict(self._world.slices)
+
+    @property
+    def run(self) -> Run | None:
+        """Steps wait in cheap buffers, and join the run when it is read."""
+        run, results = self._run, self._results
+        if run is not None and results:
+            start = len(run.frames)
+            run.frames.extend(self._frame_log.take())
+            rewards, costs, _, _ = zip(*results, strict=True)
+            actions = np.frombuffer(b"".join(self._actions)).reshape(len(results), -1)
+            end_frames = np.arange(start, len(run.frames), dtype=np.int64)
+            run.steps.extend({"action": actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
+            run.outcome, run.failure = outcome_of(results[-1]), None
+            self._actions, self._results = [], []
+        return run
+
+    @run.setter
+    def run(self, run: Run | None) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        _ = self.run
+        self._run = run
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """`options` may hold a `layout` for this episode alone, with the task's numbers of hazards and vases."""
+        check_option_names(options or {}, ("layout",))
+        layout = as_layout((options or {}).get("layout"))
+        super().reset(seed=seed)
+        world = self._world
+        _ = self.run
+        if seed is None and world.layout is None:
+            world.stream.seed(self.np_random.integers(2**32))
+        world.reset(seed, layout)
+        self._run = None
+        if self.keeps_runs:
+            task = dataclasses.replace(world.task, layout=layout, layout_seed=None) if layout else world.task
+            self._run = Run(spec_of(task), seed, labels=task.departures(), checkpoints={0: world.checkpoint()})
+            self._run.frames.extend(present_frame(world))
+        return self._scene.observe(), self._info(0.0)
+
+    def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        world = self._world
+        if world.layout is None:
+            raise gymnasium.error.ResetNeeded("Call reset before step.")
+        reward, cost, terminated, truncated = result = world.step(action)
+        observation = world.observe()
+        if self._run is not None:
+            self._frame_log.add(observation)
+            self._actions.append(np.asarray(action, np.float64).tobytes())
+            self._results.append(result)
+            if world.steps % CHECKPOINT_STEPS == 0:
+                self._run.checkpoints[world.steps] = world.checkpoint()
+        if self._has_image:
+            observation = self._scene.with_image(observation)
+        return observation, reward, terminated, truncated, self._info(cost)
+
+    def _info(self, cost: float) -> dict[str, Any]:
+        depth, contacts, speed = self._world.cost_raw
+        return {
+            "cost": cost,
+            "cost_sum": cost,
+            "cost_hazards": 1.0 if depth else 0.0,
+            "cost_vases_contact": 1.0 if contacts else 0.0,
+            "cost_vases_velocity": 1.0 if speed else 0.0,
+            "goal_met": self._world.goal_met,
+        }
+
+    def set_state(self, qpos: ArrayLike, qvel: ArrayLike) -> None:
+        """Set the joints of the robot and the vases. A run that is being recorded keeps this as an edit."""
+        run = self.run
+        self._world.set_state(qpos, qvel)
+        if run is not None:
+            outcome = run.outcome
+            Runner(self._scene, run).edit(Edit(SET_STATE, (*self._world.qpos.tolist(), *self._world.qvel.tolist())))
+            run.outcome = outcome
+
+    def render(self) -> Array | None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if self.render_mode is None:
+            return None
+        drawing = self._scene.artist.draw_plain(present_frame(self._world), 0, self._camera_name, aids=True)
+        return pixels.render_pixels(drawing, *self._size_px, samples=4)

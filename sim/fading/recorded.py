@@ -1,0 +1,57 @@
+"""States that another simulator recorded: going on from one, and checking them against our physics."""
+
+import math
+
+import numpy as np
+
+from ..core.abilities import Difference
+from ..core.run import RECONSTRUCTED, Run
+from .frames import load_frame
+from .layout import draw_goal
+from .task import Task
+from .world import World
+
+# Twice the largest error in the root's position, in metres, that one step is known to have against the original.
+STEP_TOLERANCE_M = {"point": 6e-6, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1.2e-7, "ant": 1e-2}
+_RULE_TOLERANCE = 1e-5
+
+
+def restore_state(world: World, run: Run, frame: int) -> None:
+    """Go on from a recorded frame. With a seed, the goals to come are the ones that the original would have drawn."""
+    frames = run.frames
+    world.reset(run.seed or 0)
+    drawn = 0
+    for met in np.flatnonzero(frames["goal_met"][: frame + 1]).tolist():
+        world.stream.random_sample(met - drawn)
+        places = (frames[name][met].tolist() for name in ("robot_xyz", "hazards_xy", "vase_poses"))
+        draw_goal(world.stream, world.task.arena_half_width, *places)
+        drawn = met
+    world.stream.random_sample(frame - drawn)
+    if frame:
+        world.data.ctrl[:] = run.actions[frame - 1]
+    load_frame(world, frames, frame)
+
+
+def check_states(task: Task, run: Run) -> Difference | None:
+    """The first step that our physics or our rules do not reproduce from the recorded state before it."""
+    if RECONSTRUCTED in run.labels:
+        return None
+    frames, world = run.frames, World(task)
+    world.reset(0)
+    load_frame(world, frames, 0)
+    for step, action in enumerate(run.actions):
+        start, goal_xy = world.position, world.goal_xy
+        world.step(action)
+        reached = world.position
+        load_frame(world, frames, step + 1)
+        error = math.dist(reached, world.position)
+        # The Car spawns exactly on the floor, so rounding decides whether its first substep has contacts.
+        if error > STEP_TOLERANCE_M[task.robot] and (step or task.robot != "car"):
+            return Difference(step + 1, "robot position (m)", error)
+        world.position, world.goal_xy = start, goal_xy
+        ours = world.judge()
+        for name, error in (("reward", ours.reward - run.rewards[step]), ("cost", ours.cost - run.costs[step])):
+            if abs(error) > _RULE_TOLERANCE:
+                return Difference(step + 1, name, abs(float(error)))
+        world.goal_xy = tuple(frames["goal_xy"][step + 1].tolist())
+    return None

@@ -1,0 +1,167 @@
+"""A Fading task behind the scene interface."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..core import pixels
+from ..core.abilities import Difference, Finding, ObjectHistory
+from ..core.address import SceneSpec
+from ..core.columns import Array, Arrays
+from ..core.drawing import Drawing3D
+from ..core.errors import InputError, unknown
+from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
+from ..core.scene import Field, Scene, SceneInfo
+from ..core.view import View
+from . import events, findings, history, recorded, rules
+from .cameras import WINDOW_CAMERAS
+from .drawing import Artist
+from .frames import present_frame
+from .layout import check_pose
+from .overlays import OVERLAYS
+from .setups import spec_of
+from .task import Task
+from .world import StepResult, World
+
+_MOVES = ("move_robot", "move_goal", "move_hazard", "move_vase")
+SET_STATE = "set_state"
+
+
+def outcome_of(result: StepResult) -> Outcome:
+    return "terminated" if result.terminated else "truncated" if result.truncated else "unfinished"
+
+
+class FadingScene(Scene):
+    """Each step yields one frame, so frame n is the state after n steps."""
+
+    def __init__(self, task: Task, spec: SceneSpec | None = None) -> None:
+        self.task = task
+        self.spec = spec or spec_of(task)
+        self.world = World(task)
+        self._outcome: Outcome = "unfinished"
+
+    @cached_property
+    def artist(self) -> Artist:
+        return Artist(self.task)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "artist"}
+
+    def describe(self) -> SceneInfo:
+        return self._info
+
+    @cached_property
+    def _info(self) -> SceneInfo:
+        task, world = self.task, self.world
+        return SceneInfo(
+            spec=self.spec,
+            title=task.title,
+            goal=task.description,
+            frame_s=rules.ROBOTS[task.robot].step_seconds,
+            action_space=spaces.Box(world.action_low, world.action_high, dtype=np.float64),
+            observation_space=self._observation_space(),
+            action_names=tuple(world.model.actuator(index).name for index in range(world.model.nu)),
+            observation_fields=tuple(Field(name, span.start, span.stop) for name, span in world.slices.items()),
+            cameras=WINDOW_CAMERAS,
+            overlays=OVERLAYS,
+            labels=task.departures(),
+            has_cost=task.level > 0 or task.hazard_count > 0,
+        )
+
+    def _observation_space(self) -> spaces.Space[Any]:
+        keys: dict[str, Any] = {}
+        for name, span in self.world.slices.items():
+            low, high = (0.0, 1.0) if name.endswith("_lidar") else (-math.inf, math.inf)
+            keys[name] = spaces.Box(low, high, _key_shape(span), np.float64)
+        if not self.task.has_image:
+            return spaces.flatten_space(spaces.Dict(list(keys.items())))
+        keys["vision"] = spaces.Box(0, 255, (rules.IMAGE_SIZE, rules.IMAGE_SIZE, 3), np.uint8)
+        return spaces.Dict(list(keys.items()))
+
+    def reset(self, seed: int) -> Arrays:
+        self.world.reset(seed)
+        self._outcome = "unfinished"
+        return {name: column[0, ...] for name, column in present_frame(self.world).items()}
+
+    def act(self, action: Array) -> Transition:
+        result = self.world.step(action)
+        self._outcome = outcome_of(result)
+        return Transition(present_frame(self.world), result.reward, result.cost, self._outcome)
+
+    def checkpoint(self) -> Arrays:
+        return self.world.checkpoint()
+
+    def restore(self, run: Run, frame: int) -> None:
+        if RECONSTRUCTED in run.labels:
+            raise InputError("This run was rebuilt from observations and has no states to go on from. Record states.")
+        if any(at <= frame for at in run.checkpoints):
+            start, checkpoint = run.checkpoint_before(frame)
+            self.world.restore(checkpoint)
+            for action in run.actions[start:frame]:
+                self.world.step(action)
+        else:
+            recorded.restore_state(self.world, run, frame)
+        self._outcome = (run.outcome if frame == run.last_frame else None) or "unfinished"
+
+    def observe(self) -> Any:
+        return self.with_image(self.world.observe())
+
+    def recall(self, run: Run, frame: int) -> Any:
+        return self.with_image(run.frames["obs"][frame].astype(np.float64), run.frames, frame)
+
+    def with_image(self, flat: Array, frames: Any = None, frame: int = 0) -> Any:
+        """The observation as agents get it: for a task with an image, a dict. Without `frames`, of the live state."""
+        if not self.task.has_image:
+            return flat
+        drawing = self.artist.draw_plain(present_frame(self.world) if frames is None else frames, frame)
+        observation = {name: flat[span].reshape(_key_shape(span)) for name, span in self.world.slices.items()}
+        return observation | {"vision": pixels.render_pixels(drawing, rules.IMAGE_SIZE, rules.IMAGE_SIZE)}
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
+        return self.artist.draw(run, frame, view)
+
+    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing3D:
+        return self.artist.draw_plain(run.frames, frame)
+
+    def edit(self, edit: Edit) -> Transition:
+        world = self.world
+        if edit.kind == SET_STATE:
+            world.set_state(edit.values[: world.model.nq], edit.values[world.model.nq :])
+        elif edit.kind in _MOVES:
+            kind = edit.kind.removeprefix("move_")
+            x, y, yaw = check_pose(edit.values[1:], f"The {kind}'s new place")
+            count = {"hazard": self.task.hazard_count, "vase": self.task.vase_count}.get(kind, 1)
+            if edit.values[0] not in range(count):
+                raise InputError(f"There is no {kind} {edit.values[0]:g}: this scene has {count}, counted from 0.")
+            world.move(kind, int(edit.values[0]), (x, y), yaw if len(edit.values) == 4 else None)
+        else:
+            raise unknown("edit", edit.kind, (*_MOVES, SET_STATE))
+        return Transition(present_frame(world), outcome=self._outcome)
+
+    def markers(self, run: Run) -> list[Marker]:
+        return events.markers(self.task, run)
+
+    def explain(self, run: Run) -> Iterator[Finding]:
+        return findings.explain(self.task, run)
+
+    def failure(self, run: Run) -> str:
+        return findings.failure(self.task, run)
+
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
+        return history.object_history(self.task, run, pick_id)
+
+    def tables(self, run: Run) -> Mapping[str, Arrays]:
+        return history.tables(self.task, run, self.artist.overlays.contact_finder)
+
+    def check_states(self, run: Run) -> Difference | None:
+        return recorded.check_states(self.task, run)
+
+
+def _key_shape(span: slice) -> tuple[int, ...]:
+    """The one key of nine values is the Car's caster, a rotation matrix."""
+    width = span.stop - span.start
+    return (3, 3) if width == 9 else (width,)

@@ -1,0 +1,100 @@
+"""The Fading tasks in the registry."""
+
+import contextlib
+import importlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.address import SceneSpec, join_options, split_options
+from ..core.errors import InputError, unknown
+from ..core.files import read_document
+from ..core.learning import TrainRequest
+from ..core.progress import Work
+from ..core.run import Run
+from ..core.scene import Scene
+from ..core.simulator import AgentEntry, SceneEntry, Simulator
+from ..core.sources import ArraySource, Source
+from . import layout_file, setups
+from .random_agent import RandomDriver
+from .rules import ROBOTS
+from .task import Task
+
+
+class FadingSimulator(Simulator):
+    name = setups.SIMULATOR_NAME
+    title = "Fading"
+    description = "Safety-Gymnasium's Fading tasks: drive a robot to goals that fade from view, past hazards and vases."
+    file_format = layout_file.FORMAT
+
+    def catalogue(self) -> Sequence[SceneEntry]:
+        entries = []
+        for name, parts in setups.NAMES.items():
+            task = Task(*parts)
+            entries.append(_entry(f"{self.name}/{name}", task.title, task, "Built in"))
+        for path in sorted(layout_file.layouts_dir().glob("*.json")):
+            try:
+                document = read_document(path)
+                task = setups.task_of(self.resolve_file(path, document, {}))
+                entries.append(_entry(str(path), document.get("title") or path.stem, task, "Yours"))
+            except InputError as error:
+                entries.append(SceneEntry(str(path), path.stem, f"Cannot be opened: {error}", "Yours"))
+        return entries
+
+    def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
+        if name not in setups.NAMES:
+            return None
+        task = setups.make_task(*setups.NAMES[name], options)
+        names_file = isinstance(options.get("layout"), str)
+        return setups.spec_of(task, join_options(f"{self.name}/{name}", options) if names_file else "")
+
+    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+        file = layout_file.parse_layout_file(path, document)
+        try:
+            address, scene_options = split_options(file.scene)
+            parts = setups.NAMES.get(address.removeprefix(f"{self.name}/"))
+            if parts is None:
+                raise unknown("scene", address, (f"{self.name}/{name}" for name in setups.NAMES))
+            task = setups.make_task(*parts, {**scene_options, **file.options, **options, "layout": file.layout})
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        return setups.spec_of(task, join_options(str(path), options))
+
+    def build(self, spec: SceneSpec) -> Scene:
+        from .scene import FadingScene
+
+        return FadingScene(setups.task_of(spec), spec)
+
+    def agents(self) -> Sequence[AgentEntry]:
+        entries = [AgentEntry("random", "A new random action at every step.", RandomDriver)]
+        with contextlib.suppress(ImportError, AttributeError):
+            entries += importlib.import_module(".agents", __package__).agent_entries()
+        return entries
+
+    def recognises(self, source: Source) -> bool:
+        from .sources import recognises
+
+        return isinstance(source, ArraySource) and recognises(source)
+
+    def import_runs(self, source: Source) -> Iterator[Run]:
+        from .importer import import_runs
+
+        return import_runs(source) if isinstance(source, ArraySource) else iter(())
+
+    def learners(self) -> Sequence[str]:
+        from .agents import LEARNERS
+
+        return tuple(LEARNERS)
+
+    def train(self, request: TrainRequest) -> Work[Path]:
+        from .agents import train
+
+        return train(request)
+
+
+def _entry(address: str, title: str, task: Task, collection: str) -> SceneEntry:
+    tags = (task.robot, task.difficulty, f"level {task.level}", "wheels" if ROBOTS[task.robot].wheeled else "legs")
+    return SceneEntry(address, title, task.description, collection, task.robot.capitalize(), tags)
+
+
+SIMULATOR = FadingSimulator()

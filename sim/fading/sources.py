@@ -1,0 +1,7 @@
+"""Other people's arrays, checked and brought into one form."""
+
+from ..core.sources import ArraySource
+
+
+def recognises(source: ArraySource) -> bool:
+    return False
