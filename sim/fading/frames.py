@@ -38,6 +38,13 @@ def alphas(task: Task, ages: Array) -> Array:
     return (np.where(task.fades, shares, 1.0) * FULL_ALPHA).astype(np.float32)
 
 
+def ages_from(goal_met: Array, cost_raw: Array) -> Array:
+    """The three fade timers at every frame of a run, from the events that restart them."""
+    frame = np.arange(len(goal_met))[:, None]
+    restarts = np.column_stack([goal_met, cost_raw[:, 0] > 0, cost_raw[:, 1:].any(1)])
+    return (frame - np.maximum.accumulate(frame * restarts)).astype(np.int32)
+
+
 def visibility(frames: Any) -> Array:
     """Alpha as a share of full alpha, by frame and class."""
     return frames["alpha"] / np.float32(FULL_ALPHA)

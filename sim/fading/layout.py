@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -83,12 +83,16 @@ def _check_poses(typed: Any, place: str) -> tuple[Pose, ...]:
     return tuple(check_pose(pose, f"{place}[{index}]") for index, pose in enumerate(typed))
 
 
+def check_seed(seed: Any, name: str = "The seed") -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
+        raise InputError(f"{name} is {seed!r:.40}; give a whole number from 0 to 2^64 - 1.")
+    return int(seed)
+
+
 def seed_stream(stream: np.random.RandomState, seed: int) -> None:
     """Seed as the original does. Seeds past its 32 bits, such as Minari's, are split into words."""
-    seed = int(seed)
-    if seed < 0:
-        raise InputError(f"The seed is {seed}; give a whole number from 0 up.")
-    stream.seed(seed if seed < 2**32 else [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)])
+    seed = check_seed(seed)
+    stream.seed(seed if seed < 2**32 else [seed & 0xFFFFFFFF, seed >> 32])
 
 
 def draw_layout(stream: np.random.RandomState, arena: float, hazards: int, vases: int) -> Layout:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.abilities import Difference
+from ..core.errors import InputError
 from ..core.run import RECONSTRUCTED, Run
 from .frames import load_frame
 from .layout import draw_goal
@@ -14,6 +15,7 @@ from .world import World
 # Twice the largest error in the root's position, in metres, that one step is known to have against the original.
 STEP_TOLERANCE_M = {"point": 6e-6, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1.2e-7, "ant": 1e-2}
 _RULE_TOLERANCE = 1e-5
+ESTIMATED_VELOCITIES = "estimated velocities"
 
 
 def restore_state(world: World, run: Run, frame: int) -> None:
@@ -36,6 +38,8 @@ def check_states(task: Task, run: Run) -> Difference | None:
     """The first step that our physics or our rules do not reproduce from the recorded state before it."""
     if RECONSTRUCTED in run.labels:
         return None
+    if ESTIMATED_VELOCITIES in run.labels:
+        raise InputError("This run's file has no qvel, so its steps cannot be checked. Record qvel too.")
     frames, world = run.frames, World(task)
     world.reset(0)
     load_frame(world, frames, 0)
