@@ -1,0 +1,82 @@
+"""Makes the built-in puzzles' data: `python -m playhead.sim.phyre.puzzles.build [NAME ...]`.
+
+It saves after each variant and resumes where it stopped. A stored variant is never drawn again, whatever has become of
+its template, because its address must keep meaning the same puzzle.
+"""
+
+import argparse
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ...core.files import write_text
+from ...core.progress import Progress, Work, finish
+from ..puzzle_file import from_json, to_json
+from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read
+from .making import Puzzle, make_variant, measure
+from .one_ball import ONE_BALL
+from .templates import Template
+from .two_balls import TWO_BALLS
+
+TEMPLATES = ONE_BALL + TWO_BALLS
+VARIANTS = 10
+RATE_TRIES = 2000
+LEAST_FORGIVENESS = 0.6
+_FIGURES = [field.name for field in fields(Puzzle) if field.name != "task"]
+
+
+def stored(folder: Path, name: str) -> list[Puzzle]:
+    path = folder / f"{name}.json"
+    variants = read(path, SET_FORMAT)["variants"] if path.exists() else []
+    return [Puzzle(from_json(v["puzzle"], str(path)), **{key: v[key] for key in _FIGURES}) for v in variants]
+
+
+def build(template: Template, folder: Path, *, variants: int = VARIANTS, rate_tries: int = RATE_TRIES) -> Work[None]:
+    """Adds the variants and the random tries that a template's file still lacks."""
+    puzzles = stored(folder, template.name)
+    for number in range(variants):
+        before = list(puzzles)
+        if number == len(puzzles):
+            taken = {puzzle.task.key for puzzle in puzzles}
+            puzzles.append((yield from make_variant(template, number, forgiveness=LEAST_FORGIVENESS, taken=taken)))
+        puzzles[number] = puzzle = measure(puzzles[number], rate_tries)
+        if puzzles != before:
+            rows = ({key: getattr(p, key) for key in _FIGURES} | {"puzzle": to_json(p.task)} for p in puzzles)
+            _write(folder / f"{template.name}.json", SET_FORMAT, "variants", rows)
+            yield Progress(text=f"{puzzle.task.id}: saved; {puzzle.solved} of {puzzle.tries} random tries solve it")
+
+
+def write_index(templates: Sequence[Template], folder: Path) -> None:
+    """The library reads this one small file, and a template's own only when one of its puzzles is opened."""
+    rows = (
+        {"name": t.name, "title": t.title, "description": t.description, "balls": t.balls, "solved_of_tries": counts}
+        for t in templates
+        if (counts := [(puzzle.solved, puzzle.tries) for puzzle in stored(folder, t.name)])
+    )
+    _write(folder / "index.json", INDEX_FORMAT, "templates", rows)
+
+
+def _write(path: Path, format_name: str, key: str, rows: Iterable[dict[str, Any]]) -> None:
+    lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
+    write_text(path, f'{{"format": "{format_name}", "version": {VERSION}, "{key}": [\n{lines}\n]}}\n')
+
+
+def main() -> None:
+    by_name = {template.name: template for template in TEMPLATES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="templates to make; by default, all")
+    parser.add_argument("--rate-tries", type=int, default=RATE_TRIES, help="most random tries for a variant's rate")
+    parser.add_argument("--folder", type=Path, default=FOLDER)
+    arguments = parser.parse_args()
+    if wrong := [name for name in arguments.names if name not in by_name]:
+        parser.error(f"unknown template {wrong[0]!r}; choose from {', '.join(by_name)}")
+    for name in arguments.names or by_name:
+        work = build(by_name[name], arguments.folder, rate_tries=arguments.rate_tries)
+        finish(work, lambda progress: progress.text and print(progress.text, flush=True))
+        write_index(TEMPLATES, arguments.folder)
+
+
+if __name__ == "__main__":
+    main()

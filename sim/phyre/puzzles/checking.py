@@ -1,0 +1,103 @@
+"""The editor's "Check": is a task sound, how hard is it, and how is it solved?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.progress import Progress, Work
+from ..actions import random_actions, to_pixels
+from ..judge import solves, verdicts
+from ..simulation import SOLVED
+from ..task import Task, Tier
+from .overlaps import Overlap, overlaps
+from .solutions import Solution, centred
+
+BATCH = 50  # Tries between reports: a fraction of a second, so that cancelling is prompt.
+_ENOUGH_SOLVES = 20
+_FEWEST_TRIES = 500
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a check has found so far: `solved` of `tries` random valid actions solve the task."""
+
+    balls: int
+    overlaps: tuple[Overlap, ...]
+    solves_itself: bool
+    tries: int = 0
+    solved: int = 0
+    solution: Solution | None = None
+    has_room: bool = True
+
+    @property
+    def solve_rate(self) -> float | None:
+        return self.solved / self.tries if self.tries else None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is fit to be played: no overlap, not solved by doing nothing, and stably solvable."""
+        return not self.overlaps and not self.solves_itself and self.solution is not None and self.solution.stable
+
+    @property
+    def lines(self) -> list[tuple[bool, str]]:
+        """The findings as sentences, each with whether it is good news."""
+        lines = [(False, overlap.text) for overlap in self.overlaps] or [(True, "Nothing overlaps.")]
+        itself = "It solves itself, with no ball." if self.solves_itself else "It does not solve itself."
+        lines.append((not self.solves_itself, itself))
+        subject = "A random ball" if self.balls == 1 else "A random pair of balls"
+        if not self.has_room:
+            lines.append((False, "There is no room for a ball. Remove or shrink some bodies."))
+        elif self.solved:
+            share = f"{100 * self.solved / self.tries:.3g}%"
+            lines.append((True, f"{subject} solves it {share} of the time: {self.solved:,} of {self.tries:,} tries."))
+        elif self.tries:
+            lines.append((self.solution is not None, f"Random solutions: none found in {self.tries:,} tries."))
+        if self.solution is not None and self.solution.stable:
+            lines.append((True, "It has a stable solution."))
+        elif self.solution is not None:
+            lines.append((False, "The best solution so far fails if it is moved by half a pixel."))
+        return lines
+
+
+def with_tier(task: Task, tier: Tier | None) -> Task:
+    """The task for another number of balls, to which its solution does not apply."""
+    return task if tier in (None, task.tier) else replace(task, tier=tier, solution=None)
+
+
+def random_solves(task: Task, tries: int, rng: np.random.Generator) -> np.ndarray:
+    """Those of some random valid actions that solve, as (n, balls, 3) pixels."""
+    actions = random_actions(task, tries, rng)
+    return to_pixels(actions[verdicts(task, actions) == SOLVED])
+
+
+def stored_solution(task: Task) -> np.ndarray | None:
+    """The task's own solution as (1, balls, 3) pixels, if it still works: an edit may have spoilt it."""
+    if task.solution is None or verdicts(task, [task.solution])[0] != SOLVED:
+        return None
+    return to_pixels(np.array([task.solution]))
+
+
+def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int = 0) -> Work[Report]:
+    """Checks a task, with its own number of balls or that of `tier`. Each `Progress.partial` is the report so far.
+
+    It stops short of `tries` once it has seen enough solves for a rate that is good to about a quarter.
+    """
+    if tries < 1:
+        raise InputError(f"Cannot check a puzzle with {tries} tries. Give 1 or more.")
+    task, rng = with_tier(task, tier), np.random.default_rng(seed)
+    report = Report(task.balls, tuple(overlaps(task)), solves(task))
+    yield Progress(0, tries, "Trying random balls", report)
+    if (stored := stored_solution(task)) is not None:
+        report = replace(report, solution=centred(task, stored, rng))
+    while report.tries < tries and (report.solved < _ENOUGH_SOLVES or report.tries < _FEWEST_TRIES):
+        count = min(BATCH, tries - report.tries)
+        try:
+            found = random_solves(task, count, rng)
+        except InputError:
+            return replace(report, has_room=False)
+        report = replace(report, tries=report.tries + count, solved=report.solved + len(found))
+        if len(found) and not (report.solution and report.solution.stable):
+            report = replace(report, solution=centred(task, found[:1], rng))
+        yield Progress(report.tries, tries, "Trying random balls", report)
+    return report
