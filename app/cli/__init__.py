@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from ...sim.agents import AgentError
 from ...sim.core.errors import PlayheadError, unknown
 
 _COMMANDS_BY_MODULE = {
@@ -30,6 +31,7 @@ With no command, it opens the window: playhead [ADDRESS|FILE ...] [--seed N] [--
 
 Exit status: 0 done, 1 a check failed, 2 bad input."""
 
+CHECK_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -63,6 +65,9 @@ def run_command(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
         return CLOSED_PIPE
+    except AgentError as error:
+        print(error.traceback, end="", file=sys.stderr)
+        return _refuse(str(error), CHECK_FAILED)
     except PlayheadError as error:
         return _refuse(str(error))
     except OSError as error:
@@ -120,7 +125,7 @@ def _window(
     open_window(targets or [], seed=seed, agent=agent, follow=follow)
 
 
-def _refuse(message: str) -> int:
+def _refuse(message: str, status: int = BAD_INPUT) -> int:
     line = "".join(char if char.isprintable() else " " for char in message)
     print(f"playhead: {line}", file=sys.stderr)
-    return BAD_INPUT
+    return status

@@ -1,0 +1,202 @@
+"""`playhead verify`, `branch`, `diff` and `explain`."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from ...sim import debug
+from ...sim.agents.background import DEFAULT_TIMEOUT_S, AgentPlay
+from ...sim.agents.contract import AgentError
+from ...sim.agents.loading import is_built_in
+from ...sim.core import registry
+from ...sim.core.abilities import Finding
+from ...sim.core.errors import InputError
+from ...sim.core.progress import Progress
+from ...sim.core.run import Run
+from ...sim.formats import Recording, open_file
+from ...sim.jobs import parallel_map
+from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
+from .play import AGENT_HELP, ForceFlag, Timeout, check_recording_path, mark_agent_error, print_runs
+
+T = TypeVar("T")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or any trajectory file that opens.")]
+OneRun = Annotated[int | None, typer.Option("--run", metavar="R", help="Only this run, counted from 0.")]
+SceneOption = Annotated[str, typer.Option("--scene", metavar="ADDRESS", help="For files that name no scene.")]
+
+_FEW_RUNS = 12  # Up to here, every run gets a line, and starting workers does not pay.
+
+_scene_for = functools.lru_cache(maxsize=4)(registry.build)
+
+
+def register(app: typer.Typer) -> None:
+    for command in (verify, branch, diff, explain):
+        app.command()(command)
+
+
+def verify(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
+    """Simulates runs again, and names the first frame that differs."""
+    matching = differing = unchecked = 0
+    with _opened(file, scene) as recording:
+        for number, result in _for_each_run(recording, run, "Verifying", _verified):
+            unchecked += result.method == "none"
+            matching += result.matches and result.method != "none"
+            differing += not result.matches
+            if as_json:
+                versions = {"recorded_versions": result.recorded_versions, "current_versions": result.current_versions}
+                facts = {"run": number, "ok": result.matches, "method": result.method, "text": result.text}
+                print_json(facts | _difference_facts(result.difference) | versions)
+            elif not result.matches or run is not None or len(recording) <= _FEW_RUNS:
+                print_text(f"Run {number}: {result.text}")
+    if not as_json:
+        print_text(f"Matching: {matching}. Differing: {differing}." + f" Not checked: {unchecked}." * bool(unchecked))
+    if differing:
+        raise typer.Exit(1)
+
+
+def branch(
+    file: File,
+    at: Annotated[int, typer.Option(metavar="FRAME", help="The last frame that the branch shares with its parent.")],
+    run: Annotated[int, typer.Option(metavar="R", help="The parent, counted from 0.")] = 0,
+    agent: Annotated[
+        str | None, typer.Option(metavar="A", help=f"{AGENT_HELP} With none, the parent's actions are repeated.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the runs and the branch here instead.")
+    ] = None,
+    force: ForceFlag = False,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
+    scene: SceneOption = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Adds a branch to a recording. Its parent stays as it is."""
+    with _opened(file, scene) as recording:
+        if output is None and recording.path is None:
+            raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
+        if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
+            check_recording_path(output, force=force)
+        parent, failure = _load(recording, run), None
+        try:
+            with guarded_stdout():
+                new = _branched(parent, at, agent, timeout)
+        except AgentError as error:
+            if error.run is None:
+                raise
+            new, failure = mark_agent_error(error.run, error), error
+        except InputError as error:
+            raise InputError(f"{file}, run {run}: {error}") from error
+        recording.add(new)
+        recording.save(output)
+        summary = recording.summary(recording.index_of(new.uid) or 0)
+    if new.branch_frame != at:
+        print_note(f"Frame {at} lies inside a step, so the agent took over at frame {new.branch_frame}.")
+    if as_json:
+        print_json(summary.to_json())
+    else:
+        print_runs([summary])
+    if failure is not None:
+        raise failure
+
+
+def _branched(parent: Run, frame: int, agent: str | None, timeout_s: float) -> Run:
+    scene = _scene_for(parent.spec)
+    if agent is None:
+        return debug.branch(parent, frame, scene=scene)
+    new = debug.start_branch(parent, frame, agent, scene).run
+    if new.is_finished or is_built_in(agent, parent.spec):
+        return debug.branch(parent, frame, agent, scene=scene)
+    playing = AgentPlay(new, agent, timeout_s=timeout_s)
+    try:
+        return playing.wait()
+    finally:
+        if playing.warning:
+            print_note(playing.warning)
+
+
+def diff(
+    file: File,
+    first: Annotated[int, typer.Argument(metavar="R1", help="A run, counted from 0.")],
+    second: Annotated[int, typer.Argument(metavar="R2", help="Another run.")],
+    scene: SceneOption = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Finds the first frame at which two runs differ."""
+    with _opened(file, scene) as recording:
+        a, b = _load(recording, first), _load(recording, second)
+    difference = debug.first_difference(a, b)
+    totals = {
+        "runs": [first, second],
+        "frames": [a.frame_count, b.frame_count],
+        "return": [a.total_reward, b.total_reward],
+        "cost": [a.total_cost, b.total_cost],
+        "outcome": [a.outcome, b.outcome],
+    }
+    if as_json:
+        print_json(_difference_facts(difference) | totals)
+        return
+    print_text(debug.describe_difference(difference) if difference else f"Runs {first} and {second} are identical.")
+    for number, each in ((first, a), (second, b)):
+        score = f"return {each.total_reward:.2f}, cost {each.total_cost:.2f}"
+        print_text(f"Run {number}: {each.frame_count} frames, {score}, {each.outcome}")
+
+
+def explain(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
+    """Says why runs went as they did."""
+    with _opened(file, scene) as recording:
+        for number, findings in _for_each_run(recording, run, "Explaining", _explained):
+            summary = recording.summary(number)
+            if as_json:
+                print_json({"run": number, "scene": summary.scene, "findings": list(map(_finding_facts, findings))})
+                continue
+            print_text(f"Run {number}: {summary.scene}, {summary.agent}" + ("" if findings else ": no findings"))
+            for finding in findings:
+                print_text(f"  frame {finding.frame:>4}  {finding.text}")
+
+
+def _verified(run: Run) -> debug.Verification:
+    return debug.verify(run, scene=_scene_for(run.spec))
+
+
+def _explained(run: Run) -> list[Finding]:
+    return debug.explain(run, scene=_scene_for(run.spec))
+
+
+def _difference_facts(difference: debug.Difference | None) -> dict[str, Any]:
+    return dict(zip(("first_difference", "quantity", "size"), difference or (None,) * 3, strict=True))
+
+
+def _finding_facts(finding: Finding) -> dict[str, Any]:
+    better = {} if finding.better_action is None else {"better_action": finding.better_action}
+    return {"kind": finding.kind, "frame": finding.frame, "text": finding.text, **better}
+
+
+@contextlib.contextmanager
+def _opened(file: Path, address: str) -> Iterator[Recording]:
+    with open_file(file, address=address) as recording:
+        for warning in recording.warnings:
+            print_note(warning)
+        if not len(recording):
+            raise InputError(f"{file} holds no runs. Choose a file that does.")
+        yield recording
+
+
+def _load(recording: Recording, number: int) -> Run:
+    if not 0 <= number < len(recording):
+        raise InputError(f"{recording.title} has no run {number}. Choose one from 0 to {len(recording) - 1}.")
+    return recording.load(number)
+
+
+def _for_each_run(
+    recording: Recording, only: int | None, title: str, function: Callable[[Run], T]
+) -> Iterator[tuple[int, T]]:
+    numbers = range(len(recording)) if only is None else [only]
+    runs = (_load(recording, number) for number in numbers)
+    results = parallel_map(function, runs, workers=1 if len(numbers) <= _FEW_RUNS else None)
+    with progress_bar(title) as show, contextlib.closing(results):
+        for done, (number, result) in enumerate(zip(numbers, results, strict=True), 1):
+            show(Progress(done, len(numbers)))
+            yield number, result

@@ -1,0 +1,168 @@
+"""`playhead list` and `playhead run`."""
+
+import contextlib
+import dataclasses
+import itertools
+import os
+import sys
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...sim.agents.background import DEFAULT_TIMEOUT_S, play_protected
+from ...sim.agents.contract import AgentError
+from ...sim.agents.loading import is_built_in, load_agent, simulator_agents
+from ...sim.agents.playing import play
+from ...sim.core import registry
+from ...sim.core.abilities import Explains
+from ...sim.core.errors import InputError
+from ...sim.core.progress import Progress
+from ...sim.core.run import Marker, Run
+from ...sim.core.runner import MAX_SEED
+from ...sim.core.scene import Scene
+from ...sim.core.simulator import SceneEntry
+from ...sim.formats import RecordingWriter, RunSummary, check_output, write_recording
+from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar
+
+AGENT_HELP = "A built-in agent, module:callable, an .onnx file, or a file from `playhead train`."
+
+ForceFlag = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+Timeout = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one step; 0 for no limit.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command("list")(list_scenes)
+    app.command("run")(run_episodes)
+
+
+def list_scenes(
+    word: Annotated[str, typer.Argument(metavar="[WORD]", help="Only scenes with this in address or title.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Lists every address and every built-in agent."""
+    scenes, agents = [], []
+    for name, simulator in registry.simulators().items():
+        found = [entry for entry in simulator.catalogue() if word.lower() in f"{entry.address} {entry.title}".lower()]
+        scenes += [(name, entry) for entry in found]
+        agents += [(name, entry) for entry in simulator_agents(simulator) if found]
+    if as_json:
+        for name, scene in scenes:
+            print_json({"kind": "scene", "simulator": name, **dataclasses.asdict(scene)})
+        for name, agent in agents:
+            print_json({"kind": "agent", "simulator": name, "agent": agent.name, "description": agent.description})
+        return
+    entries = [entry for _, entry in scenes]
+    is_folded = sys.stdout.isatty() and not word
+    print_table(("Address", "Title", "Collection"), _folded(entries) if is_folded else map(_scene_row, entries))
+    print_text("")
+    print_table(("Simulator", "Agent", "What it does"), [(name, each.name, each.description) for name, each in agents])
+    for simulator in registry.simulators().values():
+        download = simulator.download()
+        if download is not None and not download.is_installed():
+            print_note(f"Not installed: {download.title}. `playhead doctor` says how to get them.")
+
+
+def _scene_row(entry: SceneEntry) -> tuple[str, str, str]:
+    return entry.address, entry.title, entry.collection
+
+
+def _folded(entries: Sequence[SceneEntry]) -> list[tuple[str, str, str]]:
+    """For a terminal: the numbered variants of a scene share a row."""
+    rows = []
+    for _, group in itertools.groupby(entries, lambda entry: entry.address.rsplit(":", 1)[0]):
+        first, *others = group
+        if len(others) < 3:
+            rows += map(_scene_row, (first, *others))
+        else:
+            rows.append((f"{first.address} and {len(others)} more", first.family or first.title, first.collection))
+    return rows
+
+
+def run_episodes(
+    address: Annotated[str, typer.Argument(metavar="ADDRESS", help="A scene, as in `playhead list`, or its file.")],
+    agent: Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)],
+    seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, metavar="N", help="Episode i uses seed N + i.")] = 0,
+    episodes: Annotated[int, typer.Option(min=1, metavar="N", help="How many episodes to play.")] = 1,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Record them here.")] = None,
+    force: ForceFlag = False,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
+    as_json: JsonFlag = False,
+) -> None:
+    """Lets an agent play, with no window."""
+    if seed + episodes - 1 > MAX_SEED:
+        raise InputError(f"The last episode would have seed {seed + episodes - 1}. Keep seeds within {MAX_SEED}.")
+    if output is not None:
+        check_recording_path(output, force=force)
+    scene = registry.open_scene(address)
+    if warning := scene.describe().warning:
+        print_note(warning)
+    summaries: list[RunSummary] = []
+
+    def keep(run: Run) -> None:
+        if isinstance(scene, Explains) and run.is_finished:
+            run.failure = scene.failure(run)
+        if output is not None and not summaries:
+            write_recording(output, [run], force=force)
+        elif output is not None:
+            RecordingWriter(output).append(run)
+        summaries.append(RunSummary.of(run, len(summaries)))
+        if as_json:
+            print_json(summaries[-1].to_json())
+
+    runs = _played(scene, agent, range(seed, seed + episodes), timeout)
+    try:
+        with guarded_stdout(), progress_bar(f"{agent} plays") as show, contextlib.closing(runs):
+            for run in runs:
+                keep(run)
+                show(Progress(len(summaries), episodes))
+    except AgentError as error:
+        if error.run is not None:
+            keep(mark_agent_error(error.run, error))
+        raise
+    finally:
+        if summaries and not as_json:
+            print_runs(summaries)
+
+
+def _played(scene: Scene, agent_name: str, seeds: range, timeout_s: float) -> Generator[Run, None, None]:
+    spec = scene.describe().spec
+    if is_built_in(agent_name, spec):
+        agent = load_agent(agent_name, scene)
+        return (play(scene, agent, seed) for seed in seeds)
+    return play_protected(spec, agent_name, seeds, timeout_s=timeout_s, warn=print_note)
+
+
+def check_recording_path(path: Path, *, force: bool) -> None:
+    """Refuses, before any work, a path that is taken or cannot be written."""
+    check_output(path, force=force)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
+    if path.is_file() and path.stat().st_size and not force:
+        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+
+
+def mark_agent_error(run: Run, error: AgentError) -> Run:
+    run.markers.append(Marker(run.last_frame, "agent_error", str(error), "bad"))
+    run.info["error"] = str(error)
+    return run
+
+
+def print_runs(runs: Sequence[RunSummary]) -> None:
+    print_table(
+        ("Run", "Scene", "Seed", "Agent", "Steps", "Frames", "Return", "Cost", "Outcome", "Failure"),
+        [
+            (r.number, r.scene, r.seed, r.agent, r.steps, r.frames, r.total_reward, r.total_cost, r.outcome, r.failure)
+            for r in runs
+        ],
+    )
+    if len(runs) > 1:
+        mean_return = sum(run.total_reward for run in runs) / len(runs)
+        mean_cost = sum(run.total_cost for run in runs) / len(runs)
+        print_text(f"Mean of {len(runs)} runs: return {mean_return:.2f}, cost {mean_cost:.2f}")
