@@ -10,24 +10,23 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
 from contextlib import closing
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, MissingError
+from ..core.files import replacing
 from ..core.folders import data_dir
+from ..core.progress import Progress, Work, finish
 from .bodies import WALLS, Body, Circle, Kind, Polygon
-from .engines import has_box2d
+from .engines import available_engine
 from .task import Engine, Task, Tier, ball_count
 from .thrift import read_struct
 
 VERSION = 1
-STAND_IN_WARNING = "Box2D is not installed, so pymunk stands in: about one verdict in ten differs from PHYRE's."
 _MEMBER = "phyre/data/generated_tasks/tasks.bin.lzma"
 _MEMBER_BYTES = 378_480
 _MEMBER_SHA256 = "7033e91beef05cc114ad0eb82d2d88a43318bc55f53bbee387489fe70b63c544"
@@ -46,26 +45,27 @@ def is_installed() -> bool:
     return archive_path().is_file()
 
 
-def install(wheel: str | Path | None = None, *, report: Callable[[str], object] = lambda stage: None) -> int:
-    """Fetch the tasks with pip, or take them from a `wheel` on disk. Returns how many there are."""
+def install(wheel: str | Path | None = None) -> int:
+    """Fetches the tasks with pip, or takes them from a `wheel` on disk. Returns how many there are."""
+    return finish(installing(wheel))
+
+
+def installing(wheel: str | Path | None = None) -> Work[int]:
     with tempfile.TemporaryDirectory() as scratch:
         if wheel is None:
-            report("Downloading phyre 0.2.2 (16 MB)")
+            yield Progress(0, 3, "Downloading phyre 0.2.2 (16 MB)")
             wheel = _download(Path(scratch))
-        report("Checking the archive")
         packed = _read_member(Path(wheel))
-    report("Unpacking the tasks")
+    yield Progress(1, 3, "Unpacking the tasks")
     rows = [_row(task) for task in read_struct(lzma.decompress(packed))[1] if task[9] in _TIERS]
+    yield Progress(2, 3, "Storing the tasks")
     target = archive_path()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            partial = Path(scratch) / target.name
-            with closing(sqlite3.connect(partial)) as store, store:
-                store.execute(f"PRAGMA user_version = {VERSION}")
-                store.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, tier TEXT NOT NULL, geometry BLOB NOT NULL)")
-                store.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
-            partial.replace(target)
+        with replacing(target) as scratch, closing(sqlite3.connect(scratch)) as store, store:
+            store.execute(f"PRAGMA user_version = {VERSION}")
+            store.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, tier TEXT NOT NULL, geometry BLOB NOT NULL)")
+            store.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"{target}: cannot be written ({error}); free some space or set PLAYHEAD_HOME") from None
     return len(rows)
@@ -78,7 +78,7 @@ def _download(folder: Path) -> Path:
     if done.returncode or wheel is None:
         lines = [line for line in done.stderr.splitlines() if line.strip() and not line.startswith("[notice]")]
         cause = lines[-1].strip() if lines else "no message"
-        raise InputError(f"pip could not download phyre 0.2.2 ({cause}); check the network, or give --from WHEEL")
+        raise MissingError(f"pip could not download phyre 0.2.2 ({cause}); check the network, or give --from WHEEL")
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != _WHEEL_SHA256:
         raise InputError(f"the downloaded {wheel.name} has the wrong sha256; check pip's index, or give --from WHEEL")
     return wheel
@@ -117,7 +117,7 @@ def _damaged() -> InputError:
 def _query(sql: str, *parameters: str) -> list[Any]:
     path = archive_path()
     if not path.is_file():
-        raise InputError("the official PHYRE tasks are not installed; run 'playhead tasks install'")
+        raise MissingError("the official PHYRE tasks are not installed; run 'playhead tasks install'")
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as store:
             if store.execute("PRAGMA user_version").fetchone()[0] > VERSION:
@@ -143,9 +143,7 @@ def load_official(task_id: str, *, engine: Engine | None = None) -> Task:
         siblings = [id for id in ids if id[:5] == task_id[:5]]
         nearest = get_close_matches(task_id, siblings or ids, n=3, cutoff=0)
         raise InputError(f"there is no official task {task_id!r}; the nearest are {', '.join(nearest)}")
-    if engine is None and not has_box2d():
-        warnings.warn(STAND_IN_WARNING, stacklevel=2)
-        engine = "pymunk"
+    engine = engine or available_engine("box2d", warn=True)
     tier, packed = rows[0]
     try:
         geometry = json.loads(zlib.decompress(packed))
@@ -155,4 +153,4 @@ def load_official(task_id: str, *, engine: Engine | None = None) -> Task:
     for kind, x, y, angle, dynamic, outlines, diameter in geometry["bodies"]:
         shapes = tuple(Polygon(tuple(map(tuple, s))) if isinstance(s, list) else Circle(s) for s in outlines)
         bodies.append(Body(kind, x, y, angle, dynamic, shapes, diameter))
-    return Task(task_id, WALLS + tuple(bodies), tuple(geometry["goal"]), tier, engine or "box2d")
+    return Task(task_id, WALLS + tuple(bodies), tuple(geometry["goal"]), tier, engine)

@@ -33,11 +33,12 @@ def _features(task: Task, balls: Sequence[Ball], poses: np.ndarray | None) -> np
     return table
 
 
-def initial_features(task: Task) -> np.ndarray:
-    """float32 (objects, 14): x, y, angle and diameter in 0..1, then kind and colour, one-hot. Walls are left out."""
-    return _features(task, (), None)[0]
+def object_features(source: Task | Rollout, stride: int = 60) -> np.ndarray:
+    """float32 (objects, 14) for a task; for an attempt, (frames, objects, 14) at PHYRE's intermediate frames.
 
-
-def features(rollout: Rollout, stride: int = 60) -> np.ndarray:
-    """float32 (frames, objects, 14) at PHYRE's intermediate frames, with the player's balls last."""
-    return _features(rollout.task, rollout.balls, strided(rollout, stride))
+    The columns are x, y, angle and diameter in 0..1, then kind and colour, one-hot. Walls are left out, and the
+    player's balls come last.
+    """
+    if isinstance(source, Task):
+        return _features(source, (), None)[0]
+    return _features(source.task, source.balls, strided(source, stride))

@@ -1,12 +1,17 @@
-"""Verdicts without frames. Each shortcut here gives exactly the verdict of the full simulation."""
+"""Verdicts without frames. Each shortcut here gives exactly the verdict of the full simulation.
+
+Skipping balls that never meet a moving body would not: Box2D's continuous collision shifts a static body by a rounding
+error when something hits it, and that reaches whatever else lies on that body.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .actions import Ball, as_actions, blockers, outlines, to_pixels, valid
-from .engines import new_world
+from .engines import World, new_world
 from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, TOUCH_STEPS, UNSTABLY_SOLVED
 from .task import Task
 
@@ -15,8 +20,30 @@ _LAST_START = MAX_STEPS - TOUCH_STEPS + 1
 _NUDGES_PX = np.array([(x, y, 0.0) for x in (-0.5, 0.0, 0.5) for y in (-0.5, 0.0, 0.5) if x or y])
 
 
-def solves(task: Task, balls: Sequence[Ball] = (), *, probe_steps: int = _PROBE_STEPS) -> bool:
-    """Whether balls given in pixels, unchecked, solve the task. With none, whether it solves itself.
+class Ending(NamedTuple):
+    """How an attempt ends: the same as the last frame of its Rollout."""
+
+    solved: bool
+    steps: int
+    poses: np.ndarray
+
+
+def solves(task: Task, balls: Sequence[Ball] = ()) -> bool:
+    """Whether balls given in pixels, unchecked, solve the task. With none, whether it solves itself."""
+    return _play(task, balls, _PROBE_STEPS)[0]
+
+
+def ending(task: Task, balls: Sequence[Ball]) -> Ending:
+    solved, step, world = _play(task, balls, _PROBE_STEPS)
+    if solved:
+        _, step, world = _play(task, balls, 1)
+    elif not world.at_rest():
+        world.step(MAX_STEPS - step)
+    return Ending(solved, step if solved else MAX_STEPS, np.array(world.state(), np.float32).reshape(-1, 6)[:, :3])
+
+
+def _play(task: Task, balls: Sequence[Ball], probe_steps: int) -> tuple[bool, int, World]:
+    """Steps until the verdict is certain. Returns it, the step reached, and the world there.
 
     While the goal bodies are apart, they are tested only every `probe_steps`. A touch that is found may then have
     begun a few steps unseen; in the rare case that those steps decide, the attempt is repeated with every step tested.
@@ -28,21 +55,18 @@ def solves(task: Task, balls: Sequence[Ball] = (), *, probe_steps: int = _PROBE_
         world.step(step - apart_at)
         if not world.touching(first, second):
             if world.at_rest():
-                return False
+                break
             continue
         # Found by _LAST_START, this touch has time to last the three seconds.
-        for _ in range(TOUCH_STEPS - 1):
-            if world.at_rest():
-                return True
+        solved_at = step + TOUCH_STEPS - 1
+        while world.touching(first, second):
+            if step == solved_at or world.at_rest():
+                return True, solved_at, world
             world.step(1)
             step += 1
-            if not world.touching(first, second):
-                break
-        else:
-            return True
         if step - 1 - apart_at >= TOUCH_STEPS:
-            return solves(task, balls, probe_steps=1)
-    return False
+            return _play(task, balls, 1)
+    return False, step, world
 
 
 def nudged_verdicts(task: Task, balls: Sequence[Ball], *, stop_early: bool = False) -> list[bool]:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.files import check_format, read_document, write_text
 from . import bodies as make
 from .bodies import BAR_THICKNESS_PX, WALLS, Body, Circle, Shape
 from .task import ENGINES, TIERS, Task
 
 FORMAT = "playhead-puzzle"
 VERSION = 1
-_MAX_BYTES = 1 << 20
 _SIZE_KEYS = {"ball": "radius", "bar": "length", "jar": "height", "sticks": "length"}
 _MAKERS = {"ball": make.ball, "bar": make.bar, "jar": make.jar, "sticks": make.standing_sticks}
 _TASK_KEYS = ("format", "version", "id", "title", "hint", "tier", "engine", "goal", "bodies", "solution")
@@ -57,14 +57,8 @@ def _body_to_json(body: Body) -> dict[str, Any]:
 
 def from_json(data: Any, source: str = "puzzle", default_id: str = "puzzle") -> Task:
     """The task that `data` describes. A mistake is reported with `source` and its place."""
+    check_format(data if isinstance(data, dict) else {}, FORMAT, VERSION, source)
     with _at(source):
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise InputError(f'not a puzzle file; one starts with {{"format": "{FORMAT}", "version": {VERSION}')
-        version = _field(data, "version", int)
-        if version > VERSION:
-            raise InputError(f"puzzle version {version} is newer than this Playhead reads ({VERSION}); upgrade it")
-        if version < 1:
-            raise InputError(f"there is no puzzle version {version}; use {VERSION}")
         _only(data, _TASK_KEYS)
         bodies = []
         for index, entry in enumerate(_field(data, "bodies", list)):
@@ -182,41 +176,14 @@ def _at(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def is_puzzle_file(path: Path) -> bool:
-    """Whether a file calls itself a puzzle, even if it has mistakes."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(_MAX_BYTES)
-    except OSError:
-        return False
-    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and f'"{FORMAT}"'.encode() in head
-
-
 def load_puzzle(path: str | Path) -> Task:
-    path = Path(path)
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path}: too large for a puzzle file; keep it under 1 MB")
-        data = json.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}: line {error.lineno}, column {error.colno}: {error.msg}; fix the JSON") from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{path}: not a puzzle file; save it as JSON in UTF-8") from None
-    return from_json(data, str(path), path.stem)
+    return from_json(read_document(Path(path)), str(path), Path(path).stem)
 
 
 def save_puzzle(task: Task, path: str | Path) -> None:
-    """Write the task, one body to a line. An older file is replaced only once the new one is whole."""
-    path, data = Path(path), to_json(task)
+    """Writes the task, one body to a line. An older file is replaced only once the new one is whole."""
+    data = to_json(task)
     from_json(data, str(path))
     bodies = ",\n".join(f"    {json.dumps(body)}" for body in data.pop("bodies"))
     head = "".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)},\n' for key, value in data.items())
-    partial = path.with_name(path.name + ".partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(f'{{\n{head}  "bodies": [\n{bodies}\n  ]\n}}\n', encoding="utf-8")
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another place") from None
+    write_text(Path(path), f'{{\n{head}  "bodies": [\n{bodies}\n  ]\n}}\n')

@@ -81,9 +81,11 @@ def roll_out(
     for frame in range(steps + 1):
         if frame:
             if not resting:
-                world.step(1)
+                if contacts:
+                    touches = world.step_with_contacts()
+                else:
+                    world.step(1)
                 touching = world.touching(*task.goal)
-                touches = world.contacts() if contacts else []
             streak = streak + 1 if touching else 0
         for added in later.get(frame, ()):
             world.add_ball(added)
@@ -92,7 +94,8 @@ def roll_out(
         states.append(states[-1] if resting else world.state())
         resting = resting or world.at_rest()
         streaks.append(streak)
-        points += [(frame, *touch) for touch in touches]
+        if touches:
+            points += [(frame, *touch) for touch in touches]
         if streak == TOUCH_STEPS:
             break
     width = len(states[-1])

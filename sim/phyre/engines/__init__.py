@@ -1,11 +1,12 @@
 """The small interface that hides which 2D engine runs a task. Everything crosses it in scene pixels."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Protocol
 
-from ...core.errors import InputError
+from ...core.errors import MissingError
 from ..actions import Ball
 from ..bodies import Body
 from ..task import Engine, Task
@@ -19,6 +20,7 @@ RESTITUTION = 0.2
 ANGULAR_DAMPING_PER_S = 0.01
 VELOCITY_ITERATIONS = 15
 BALL_TOUCH_PX = 0.1
+STAND_IN_WARNING = "Box2D is not installed, so pymunk stands in: about one verdict in ten differs from PHYRE's."
 
 Contact = tuple[int, int, float, float]
 
@@ -44,14 +46,22 @@ class World(Protocol):
         """x, y, angle and their rates of change per second, for each dynamic body in turn."""
         ...
 
-    def contacts(self) -> list[Contact]:
-        """Where bodies touch: the lower body number, the higher, x and y."""
+    def step_with_contacts(self) -> list[Contact]:
+        """One step, and where bodies touched in it: the lower body number, the higher, x and y."""
         ...
 
 
 @cache
 def has_box2d() -> bool:
     return find_spec("Box2D") is not None
+
+
+def available_engine(wanted: Engine, *, warn: bool = False) -> Engine:
+    if wanted != "box2d" or has_box2d():
+        return wanted
+    if warn:
+        warnings.warn(STAND_IN_WARNING, stacklevel=3)
+    return "pymunk"
 
 
 def world_maker(engine: Engine, bodies: Sequence[Body]) -> Callable[[], World]:
@@ -61,7 +71,7 @@ def world_maker(engine: Engine, bodies: Sequence[Body]) -> Callable[[], World]:
 
         return Blueprint(bodies).build
     if not has_box2d():
-        raise InputError("Box2D is not installed; run 'pip install box2d', or use engine=pymunk")
+        raise MissingError("Box2D is not installed; run 'pip install box2d', or use engine=pymunk")
     from .box2d import Blueprint
 
     return Blueprint(bodies).build

@@ -6,10 +6,11 @@ This calls the binding's compiled functions directly: its Python layer costs mor
 import math
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from importlib import import_module
-from itertools import repeat, starmap
+from itertools import cycle, repeat, starmap
+from operator import call, mul
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ with warnings.catch_warnings():
 
 _POSITION_ITERATIONS = 20
 _x, _y = _c.b2Vec2_x_get, _c.b2Vec2_y_get
+_STATE_READERS = (_x, _y, _c.b2Body___GetAngle, _x, _y, _c.b2Body___GetAngularVelocity)
+_STATE_SCALES = (PX_PER_M, PX_PER_M, 1.0) * 2
 
 
 def _metres(pixels: float) -> float:
@@ -89,6 +92,7 @@ class Box2DWorld:
                 create_fixture(body, fixture)
             self._bodies.append(body)
         self._moving = [self._bodies[index] for index in blueprint.moving]
+        self._sources: list[Any] = []
         self._numbers: dict[int, int] = {}
 
     def add_ball(self, ball: Ball) -> None:
@@ -97,11 +101,8 @@ class Box2DWorld:
         self._bodies.append(body)
         self._moving.append(body)
 
-    def _steps(self, count: int) -> Iterator[None]:
-        return starmap(_c.b2World_Step, repeat(self._step_arguments, count))
-
     def step(self, count: int) -> None:
-        deque(self._steps(count), maxlen=0)
+        deque(starmap(_c.b2World_Step, repeat(self._step_arguments, count)), maxlen=0)
 
     def touching(self, first: int, second: int) -> bool:
         a, b = self._bodies[first], self._bodies[second]
@@ -123,14 +124,17 @@ class Box2DWorld:
         return not any(map(_c.b2Body___IsAwake, self._moving))
 
     def state(self) -> list[float]:
-        values: list[float] = []
-        for body in self._moving:
+        for body in self._moving[len(self._sources) // 6 :]:
+            # These two are live views into the body.
             at, velocity = _c.b2Body___GetPosition(body), _c.b2Body___GetLinearVelocity(body)
-            values += (PX_PER_M * _x(at), PX_PER_M * _y(at), _c.b2Body___GetAngle(body))
-            values += (PX_PER_M * _x(velocity), PX_PER_M * _y(velocity), _c.b2Body___GetAngularVelocity(body))
-        return values
+            self._sources += (at, at, body, velocity, velocity, body)
+        return list(map(mul, map(call, cycle(_STATE_READERS), self._sources), cycle(_STATE_SCALES)))
 
-    def contacts(self) -> list[Contact]:
+    def step_with_contacts(self) -> list[Contact]:
+        self.step(1)
+        return self._contacts()
+
+    def _contacts(self) -> list[Contact]:
         if len(self._numbers) != len(self._bodies):
             self._numbers = {int(body.this): number for number, body in enumerate(self._bodies)}
             self._manifold = _b2.b2WorldManifold()

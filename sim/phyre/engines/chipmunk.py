@@ -80,6 +80,7 @@ class ChipmunkWorld:
         self._bodies: list[Any] = []
         self._shapes: list[list[Any]] = []
         self._moving: list[Any] = []
+        self._static_boxes: list[tuple[Any, ...]] = []
         self._steps_done = 0
         _c.cpSpaceSetIterations(space, VELOCITY_ITERATIONS)
         _c.cpSpaceSetCollisionBias(space, 0.0)
@@ -124,22 +125,37 @@ class ChipmunkWorld:
         self._add(_ball_part(ball))
 
     def step(self, count: int) -> None:
-        space = self._space
-        if count and not self._steps_done:
-            # pymunk moves bodies before it applies gravity; this head start makes free fall match Box2D's.
-            _c.cpSpaceSetGravity(space, (0.0, -_GRAVITY_PX_S2 * (_SUBSTEPS + 1) / 2))
-            _c.cpSpaceStep(space, _SUBSTEP_S)
-            _c.cpSpaceSetGravity(space, (0.0, -_GRAVITY_PX_S2))
         while count:
+            self._prime()
             batch = min(count, _DAMP_EVERY_STEPS - self._steps_done % _DAMP_EVERY_STEPS)
-            deque(starmap(_c.cpSpaceStep, repeat((space, _SUBSTEP_S), batch * _SUBSTEPS)), maxlen=0)
-            self._steps_done += batch
+            deque(starmap(_c.cpSpaceStep, repeat((self._space, _SUBSTEP_S), batch * _SUBSTEPS)), maxlen=0)
+            self._count_and_damp(batch)
             count -= batch
-            if self._steps_done % _DAMP_EVERY_STEPS == 0:
-                for body in self._moving:
-                    spin = _c.cpBodyGetAngularVelocity(body)
-                    if abs(spin) >= _UNDAMPED_SPIN and not _c.cpBodyIsSleeping(body):
-                        _c.cpBodySetAngularVelocity(body, spin * _DAMPING)
+
+    def step_with_contacts(self) -> list[Contact]:
+        self._prime()
+        # A bounce can begin and end between two steps, so look after every substep.
+        latest: dict[tuple[int, int], list[Contact]] = {}
+        for _ in range(_SUBSTEPS):
+            _c.cpSpaceStep(self._space, _SUBSTEP_S)
+            latest |= self._contacts()
+        self._count_and_damp(1)
+        return [contact for contacts in latest.values() for contact in contacts]
+
+    def _prime(self) -> None:
+        """pymunk moves bodies before it applies gravity; this head start makes free fall match Box2D's."""
+        if not self._steps_done:
+            _c.cpSpaceSetGravity(self._space, (0.0, -_GRAVITY_PX_S2 * (_SUBSTEPS + 1) / 2))
+            _c.cpSpaceStep(self._space, _SUBSTEP_S)
+            _c.cpSpaceSetGravity(self._space, (0.0, -_GRAVITY_PX_S2))
+
+    def _count_and_damp(self, steps: int) -> None:
+        self._steps_done += steps
+        if self._steps_done % _DAMP_EVERY_STEPS == 0:
+            for body in self._moving:
+                spin = _c.cpBodyGetAngularVelocity(body)
+                if abs(spin) >= _UNDAMPED_SPIN and not _c.cpBodyIsSleeping(body):
+                    _c.cpBodySetAngularVelocity(body, spin * _DAMPING)
 
     def touching(self, first: int, second: int) -> bool:
         a, b = self._parts[first].body, self._parts[second].body
@@ -163,20 +179,24 @@ class ChipmunkWorld:
                 values += (velocity.x, velocity.y, _c.cpBodyGetAngularVelocity(body))
         return values
 
-    def contacts(self) -> list[Contact]:
-        boxes = []
-        for number, shapes in enumerate(self._shapes):
-            for shape in shapes:
-                box = _c.cpShapeGetBB(shape)
-                boxes.append((number, self._parts[number].body.dynamic, shape, box.l, box.b, box.r, box.t))
-        found: list[Contact] = []
-        for a, _, shape_a, left, bottom, right, top in (box for box in boxes if box[1]):
-            for b, dynamic, shape_b, x0, y0, x1, y1 in boxes:
-                if x0 <= right and left <= x1 and y0 <= top and bottom <= y1 and (b > a or not dynamic):
-                    hit = _c.cpShapesCollide(shape_a, shape_b)
-                    for index in range(hit.count):
-                        point = hit.points[index].pointA
-                        found.append((min(a, b), max(a, b), point.x, point.y))
+    def _boxes(self, dynamic: bool) -> list[tuple[Any, ...]]:
+        return [
+            (number, shape, (box := _c.cpShapeGetBB(shape)).l, box.b, box.r, box.t)
+            for number, part in enumerate(self._parts)
+            if part.body.dynamic == dynamic
+            for shape in self._shapes[number]
+        ]
+
+    def _contacts(self) -> dict[tuple[int, int], list[Contact]]:
+        self._static_boxes = others = self._static_boxes or self._boxes(dynamic=False)
+        moving = self._boxes(dynamic=True)
+        found: dict[tuple[int, int], list[Contact]] = {}
+        for index, (a, shape_a, left, bottom, right, top) in enumerate(moving):
+            for b, shape_b, x0, y0, x1, y1 in others + moving[:index]:
+                if y0 <= top and bottom <= y1 and x0 <= right and left <= x1 and a != b:
+                    hit, pair = _c.cpShapesCollide(shape_a, shape_b), (min(a, b), max(a, b))
+                    for point in hit.points[0 : hit.count]:
+                        found.setdefault(pair, []).append((*pair, point.pointA.x, point.pointA.y))
         return found
 
 

@@ -1,0 +1,159 @@
+"""PHYRE as a Gymnasium environment: one step per episode."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from ..core.address import SceneSpec, check_number, check_option_names
+from ..core.columns import Array
+from ..core.env import SceneEnv
+from ..core.errors import InputError
+from ..core.pixels import render_pixels
+from ..core.run import Run
+from ..core.runner import Runner
+from ..core.view import View
+from . import archive, raster
+from .actions import as_action, place
+from .bodies import SCENE_PX
+from .engines import STEPS_PER_S, available_engine
+from .judge import ending, is_stable
+from .scene import PhyreScene, action_space, observation_space
+from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
+from .specs import TIER_TAGS, check_engine, find_task, spec_of, task_of
+from .task import Task, ball_count
+
+TaskName = str | Path | Task
+_RENDER_PX = 512
+
+
+class PhyreEnv(SceneEnv):
+    """Each `step` is one attempt at the task that `reset` chose. The reward is 1 if it solves.
+
+    Args:
+        tier: "ball" or "two_balls".
+        engine: "box2d" or "pymunk"; by default each task's own.
+        tasks: What `reset` draws from when `options` names no `task`: ids, puzzle files or `Task`s. By default the
+            tier's official tasks, or its built-in puzzles if those are not installed.
+        stride: Puts PHYRE's intermediate grids in `info["frames"]`.
+        pad_frames: Gives `info["frames"]` one length, by repeating the last grid, as vector environments need.
+        stability: Makes the status of a solution 2 (unstable) or 3 (stable).
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": STEPS_PER_S}  # noqa: RUF012
+
+    def __init__(
+        self,
+        tier: str = "ball",
+        *,
+        engine: str | None = None,
+        tasks: Sequence[TaskName] | TaskName | None = None,
+        stride: int | None = None,
+        pad_frames: bool = False,
+        stability: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        self.set_render_mode(render_mode)
+        self.action_space = action_space(ball_count(tier))
+        self.observation_space = observation_space()
+        self.task: Task | None = None
+        self._tier, self._engine = tier, check_engine(engine)
+        self._tasks = None if tasks is None else [tasks] if isinstance(tasks, TaskName) else list(tasks)
+        if self._tasks == []:
+            raise InputError("`tasks` is empty. Name at least one task, or leave it out.")
+        self._stride = None if stride is None else check_number("stride", stride, 1, MAX_STEPS, whole=True)
+        self._pads_frames, self._checks_stability = pad_frames, stability
+        self._spec: SceneSpec | None = None
+        self._seed: int | None = None
+        self._action: Array | None = None
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        check_option_names(options or {}, ("task",))
+        named = (options or {}).get("task")
+        spec = None if named is None else self._spec_for(named)
+        super().reset(seed=seed)
+        if spec is None:
+            self._tasks = self._tasks or _default_tasks(self._tier)
+            spec = self._spec_for(self._tasks[self.np_random.integers(len(self._tasks))])
+        self._spec, self.task, self._seed, self._action = spec, task_of(spec), seed, None
+        self.run = self._runner().run if self.keeps_runs else None
+        grid = raster.observe(self.task)
+        return grid, self._info(self.task, INVALID, 0, grid, None)
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        task = self._current_task()
+        exact_action = as_action(action, task.balls)
+        placement = place(task, exact_action)
+        status, steps, frames = INVALID, 0, None
+        if placement.valid:
+            if self._stride:
+                rollout = roll_out(task, placement.balls)
+                solved, steps, poses = rollout.solved, rollout.steps, rollout.poses[-1]
+                frames = raster.frames(rollout, self._stride)
+            else:
+                solved, steps, poses = ending(task, placement.balls)
+            status = SOLVED if solved else NOT_SOLVED
+            if solved and self._checks_stability:
+                status = STABLY_SOLVED if is_stable(task, placement.balls) else UNSTABLY_SOLVED
+            grid = raster.observe(task, placement.balls, poses)
+        else:
+            grid = raster.observe(task)
+        self._action = exact_action
+        if self.keeps_runs:
+            runner = self._runner(self.run if self.run and not self.run.is_finished else None)
+            runner.act(exact_action)
+            self.run = runner.run
+        return grid, float(status > 0), True, False, self._info(task, status, steps, grid, frames)
+
+    def render(self) -> Any:
+        """The task, or after a step the attempt's last frame."""
+        if self.render_mode is None:
+            return None
+        runner = self._runner()
+        if self._action is not None:
+            runner.act(self._action)
+        drawing = runner.scene.draw(runner.run, runner.run.last_frame, View())
+        return render_pixels(drawing, _RENDER_PX, _RENDER_PX, samples=4)
+
+    def _current_task(self) -> Task:
+        if self.task is None:
+            raise ResetNeeded("Call reset() first.")
+        return self.task
+
+    def _runner(self, run: Run | None = None) -> Runner:
+        if self._spec is None:
+            raise ResetNeeded("Call reset() first.")
+        if run is not None:
+            return Runner.resume(PhyreScene(self._spec), run)
+        runner = Runner.start(PhyreScene(self._spec))
+        runner.run.seed = self._seed
+        return runner
+
+    def _spec_for(self, name: TaskName) -> SceneSpec:
+        task, address = (name, None) if isinstance(name, Task) else find_task(name)
+        if task.tier != self._tier:
+            remedy = "playhead/Phyre-2B-v0" if task.balls == 2 else "playhead/Phyre-B-v0"
+            raise InputError(f"The task {task.id} is of the tier {task.tier!r}, not {self._tier!r}. Use {remedy}.")
+        return spec_of(task, address, engine=self._engine or available_engine(task.engine, warn=True))
+
+    def _info(self, task: Task, status: int, steps: int, grid: Array, frames: Array | None) -> dict[str, Any]:
+        info: dict[str, Any] = {"task": task.id, "status": status, "steps": steps}
+        if self._stride:
+            frames = np.empty((0, SCENE_PX, SCENE_PX), np.uint8) if frames is None else frames
+            if self._pads_frames:
+                missing = len(range(0, MAX_STEPS, self._stride)) - len(frames)
+                frames = np.concatenate(
+                    [frames, np.repeat(frames[-1:] if len(frames) else grid[None], missing, axis=0)]
+                )
+            info["frames"] = frames
+        return info
+
+
+def _default_tasks(tier: str) -> list[TaskName]:
+    if archive.is_installed():
+        return list(archive.task_ids(tier))
+    from .puzzles import entries
+
+    return [entry.address for entry in entries() if TIER_TAGS[tier] in entry.tags]

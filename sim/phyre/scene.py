@@ -1,0 +1,165 @@
+"""A PHYRE task behind the scene interface. A run is one step: place the balls, and watch."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, cached_property
+
+import gymnasium
+import numpy as np
+
+from ..core.abilities import Finding, ObjectHistory, Verdict
+from ..core.address import SceneSpec, split_options
+from ..core.columns import Array, Arrays
+from ..core.drawing import Drawing2D
+from ..core.errors import InputError, unknown
+from ..core.run import Edit, Marker, Run, Transition
+from ..core.scene import Field, Scene, SceneInfo
+from ..core.view import View
+from . import events, findings, overlays, raster
+from .actions import default_actions, place
+from .attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, Script, added_ball, script_of, to_frames
+from .bodies import SCENE_PX
+from .drawing import Painter
+from .engines import STAND_IN_WARNING, STEPS_PER_S, available_engine, has_box2d
+from .judge import ending
+from .palette import BOUNDS, LEGEND
+from .preview import obstacle_in
+from .raster import PALETTE, observe
+from .simulation import MAX_STEPS, simulate
+from .specs import is_official, spec_of, task_of
+
+_CANDIDATES = 10_000
+
+
+def action_space(balls: int) -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(0.0, 1.0, (3 * balls,), np.float64)
+
+
+def observation_space() -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(0, len(PALETTE) - 1, (SCENE_PX, SCENE_PX), np.uint8)
+
+
+_shared_observation_space = cache(observation_space)  # Its bounds take 256 kB, and a file can hold 5,000 scenes.
+
+
+class PhyreScene(Scene):
+    """The live state is only what the player has done and a frame number, since replaying takes milliseconds."""
+
+    def __init__(self, spec: SceneSpec) -> None:
+        task = task_of(spec)
+        own_engine = spec.setup.get("own_engine", task.engine)
+        if available_engine(task.engine) != task.engine:
+            spec = spec_of(task, split_options(spec.address)[0])
+            task = replace(task, engine=available_engine(task.engine))
+        self.task = task
+        self._info = SceneInfo(
+            spec,
+            title=task.title or (f"PHYRE {task.id}" if is_official(task.id) else task.id),
+            goal=task.description,
+            frame_s=1 / STEPS_PER_S,
+            action_space=action_space(task.balls),
+            observation_space=_shared_observation_space(),
+            action_names=("x", "y", "r", "x2", "y2", "r2")[: 3 * task.balls],
+            observation_fields=(Field("grid", 0, SCENE_PX * SCENE_PX),),
+            overlays=overlays.OVERLAYS,
+            labels=() if task.engine == own_engine else (f"{task.engine} engine",),
+            warning=STAND_IN_WARNING if own_engine == "box2d" and not has_box2d() else "",
+        )
+        self._script = Script()
+        self._frame = 0
+
+    @cached_property
+    def painter(self) -> Painter:
+        return Painter(self.task)
+
+    def describe(self) -> SceneInfo:
+        return self._info
+
+    def reset(self, seed: int) -> Arrays:
+        self._script, self._frame = Script(), 0
+        return self._live_row()
+
+    def act(self, action: Array) -> Transition:
+        placement = place(self.task, action)
+        if self._frame:
+            raise InputError("Balls are placed before the attempt starts. Go back to frame 0.")
+        if not placement.valid:
+            return Transition({name: row[None][:0] for name, row in self._live_row().items()}, outcome="invalid")
+        return self._play(Script(placement.balls), 1)
+
+    def edit(self, edit: Edit) -> Transition:
+        if edit.kind == NO_BALL:
+            if self._frame:
+                raise InputError("A run with no ball starts at frame 0. Go back there.")
+            return self._play(Script(), 0)
+        if edit.kind != ADD_BALL:
+            raise unknown("edit", edit.kind, (ADD_BALL, NO_BALL))
+        extra = added_ball(edit)
+        if len(self._script.added) >= MAX_ADDED_BALLS:
+            raise InputError(f"A run takes at most {MAX_ADDED_BALLS} added balls. Branch from an earlier frame.")
+        if self._frame >= MAX_STEPS:
+            raise InputError("The attempt's time is up at this frame. Add the ball earlier.")
+        if reason := obstacle_in(self.task, self._live_row(), extra):
+            raise InputError(f"{reason} Choose a free place.")
+        return self._play(self._script.plus(self._frame, extra), self._frame)
+
+    def _play(self, script: Script, first_frame: int) -> Transition:
+        rollout = script.play(self.task)
+        self._script, self._frame = script, rollout.steps
+        frames = {name: column[first_frame:] for name, column in to_frames(rollout).items()}
+        return Transition(frames, float(rollout.solved), outcome="solved" if rollout.solved else "unsolved")
+
+    def _live_row(self) -> dict[str, Array]:
+        frames = to_frames(self._script.play(self.task, steps=self._frame))
+        return {name: np.array(column[-1]) for name, column in frames.items()}
+
+    def restore(self, run: Run, frame: int) -> None:
+        self._script, self._frame = script_of(self.task, run, frame), frame
+
+    def observe(self) -> Array:
+        if not self._frame:
+            return observe(self.task)
+        rollout = self._script.play(self.task, steps=self._frame)
+        return observe(self.task, rollout.balls, rollout.poses[-1])
+
+    def recall(self, run: Run, frame: int) -> Array:
+        return overlays.observation(self.task, run, frame)
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
+        return self.painter.draw(run, frame, view)
+
+    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
+        return Drawing2D((overlays.grid(self.recall(run, frame)),), BOUNDS, surround=view.backdrop, legend=LEGEND)
+
+    def judge(self, action: Array) -> Verdict:
+        placement = place(self.task, action)
+        if not placement.valid:
+            return Verdict("invalid", 0.0, 0)
+        solved, steps, _ = ending(self.task, placement.balls)
+        return Verdict("solved" if solved else "unsolved", float(solved), steps)
+
+    def candidates(self) -> Array:
+        return default_actions(self.task.tier, _CANDIDATES)
+
+    def accepts(self, action: Array) -> bool:
+        return place(self.task, action).valid
+
+    def feedback(self, run: Run) -> tuple[int, Array]:
+        """PHYRE's status, and its intermediate grids at the default stride."""
+        rollout = simulate(self.task, run.actions[0] if len(run.steps) else None)
+        return rollout.status, raster.frames(rollout)
+
+    def markers(self, run: Run) -> list[Marker]:
+        return events.markers(self.task, run)
+
+    def explain(self, run: Run) -> Iterator[Finding]:
+        return findings.explain(self.task, run)
+
+    def failure(self, run: Run) -> str:
+        return events.failure(self.task, run)
+
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
+        return events.history(self.task, run, pick_id)
+
+    def tables(self, run: Run) -> Mapping[str, Arrays]:
+        return {"poses": events.pose_table(self.task, run), "contacts": events.contact_table(self.task, run)}

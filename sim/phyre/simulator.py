@@ -1,0 +1,132 @@
+"""PHYRE's entry in the registry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ..core.address import SceneSpec, check_option_names
+from ..core.errors import InputError, PlayheadError
+from ..core.folders import data_dir
+from ..core.learning import Curve, EvalRequest, TrainRequest
+from ..core.progress import Work
+from ..core.run import Run
+from ..core.simulator import AgentEntry, Download, SceneEntry, Simulator
+from ..core.sources import Source
+from . import archive
+from .agents import RandomAgent, SearchAgent
+from .folds import SETUPS
+from .puzzle_file import FORMAT, from_json, load_puzzle
+from .puzzles import entries, load
+from .scene import PhyreScene
+from .specs import NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
+
+
+def puzzles_dir() -> Path:
+    """Puzzle files here are listed as the user's own."""
+    return data_dir() / "puzzles"
+
+
+class PhyreSimulator(Simulator):
+    name = NAME
+    title = "PHYRE"
+    description = "Place one ball or two, so that two bodies end up touching for three seconds."
+    file_format = FORMAT
+
+    def catalogue(self) -> Sequence[SceneEntry]:
+        own = [_own_entry(path) for path in sorted(puzzles_dir().rglob("[!.]*.json"))]
+        path = archive.archive_path()
+        return [*entries(), *own, *(_official_entries(path, path.stat().st_mtime_ns) if path.is_file() else ())]
+
+    def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
+        check_option_names(options, ("engine",))
+        if is_official(name):
+            return official_spec(name, options.get("engine"))
+        task = load(name)
+        return None if task is None else spec_of(task, engine=options.get("engine"))
+
+    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+        check_option_names(options, ("engine",))
+        return spec_of(from_json(document, str(path), path.stem), str(path), engine=options.get("engine"))
+
+    def build(self, spec: SceneSpec) -> PhyreScene:
+        return PhyreScene(spec)
+
+    def agents(self) -> Sequence[AgentEntry]:
+        from . import learning
+
+        searches = "Searches with the simulator before it acts, so it is no benchmark agent."
+        return [
+            AgentEntry("random", "A random valid action.", lambda scene: RandomAgent(task_of(scene.describe().spec))),
+            AgentEntry("best", searches, lambda scene: SearchAgent(task_of(scene.describe().spec))),
+            *(learning.agent_entries() if hasattr(learning, "agent_entries") else ()),
+        ]
+
+    def recognises(self, source: Source) -> bool:
+        from . import importer
+
+        return importer.recognises(source)
+
+    def import_runs(self, source: Source) -> Iterator[Run]:
+        from . import importer
+
+        return importer.import_runs(source)
+
+    def download(self) -> Download:
+        description = "The benchmark's 5,000 tasks, from the phyre package (16 MB, Apache-2.0)."
+        return Download("Official PHYRE tasks", description, archive.is_installed, archive.installing)
+
+    def setups(self) -> Sequence[str]:
+        from . import learning
+
+        return tuple(getattr(learning, "SETUPS", SETUPS))
+
+    def evaluate(self, request: EvalRequest) -> Work[Curve]:
+        from . import learning
+
+        return learning.evaluate(request)
+
+    def learners(self) -> Sequence[str]:
+        from . import learning
+
+        return tuple(getattr(learning, "LEARNERS", ()))
+
+    def train(self, request: TrainRequest) -> Work[Path]:
+        from . import learning
+
+        return learning.train(request)
+
+    def load_agent(self, path: Path, scene: PhyreScene) -> Any:
+        from . import learning
+
+        return learning.load_agent(path, scene)
+
+
+def _own_entry(path: Path) -> SceneEntry:
+    try:
+        task = load_puzzle(path)
+    except InputError as error:
+        # Still listed, so that its author learns what to mend.
+        return SceneEntry(str(path), path.stem, str(error), "Yours", tags=("has a mistake",))
+    family = task.template if ":" in task.id else ""
+    return SceneEntry(str(path), task.title or task.id, task.description, "Yours", family, (TIER_TAGS[task.tier],))
+
+
+@lru_cache(maxsize=1)
+def _official_entries(path: Path, modified_ns: int) -> list[SceneEntry]:
+    """The arguments only tell the cache when the archive has changed."""
+    found: list[SceneEntry] = []
+    goals: dict[str, str] = {}
+    try:
+        for tier, tag in TIER_TAGS.items():
+            for task_id in archive.task_ids(tier):
+                template = task_id.partition(":")[0]
+                if template not in goals:
+                    goals[template] = archive.load_official(task_id, engine="box2d").description
+                found.append(SceneEntry(f"{NAME}/{task_id}", task_id, goals[template], "Official", template, (tag,)))
+    except PlayheadError:
+        return []  # Opening an official task reports the damage; the other scenes stay usable.
+    return found
+
+
+SIMULATOR = PhyreSimulator()
