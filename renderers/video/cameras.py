@@ -1,0 +1,93 @@
+"""Camera moves. Each is an orbit, as a pure function of the frame and the time."""
+
+import bisect
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...sim.core.abilities import Inspectable
+from ...sim.core.columns import Array
+from ...sim.core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
+from ...sim.core.errors import unknown
+from ...sim.core.run import Run
+from ...sim.core.scene import Scene
+from ...sim.core.view import Orbit
+from .shot import Keyframe
+
+FOLLOWING_ZOOM = 2.0
+_KNOT_S = 0.2
+
+
+def eased(keyframes: Sequence[Keyframe], frame: float) -> Orbit:
+    """The camera sets off gently from each keyframe and comes to rest at the next."""
+    index = bisect.bisect_right([key.frame for key in keyframes], frame)
+    if index in (0, len(keyframes)):
+        return keyframes[max(index - 1, 0)].orbit
+    before, after = keyframes[index - 1], keyframes[index]
+    linear = (frame - before.frame) / (after.frame - before.frame)
+    share = linear * linear * (3 - 2 * linear)
+    first, second = (
+        np.array([o.yaw_deg, o.pitch_deg, math.log(o.zoom), *o.pan_world]) for o in (before.orbit, after.orbit)
+    )
+    yaw_deg, pitch_deg, log_zoom, x, y, z = (first + share * (second - first)).tolist()
+    return Orbit(yaw_deg, pitch_deg, math.exp(log_zoom), (x, y, z))
+
+
+class Follower:
+    """Keeps one object in the middle. It follows a spline through the object's places, so bounces do not jolt it."""
+
+    def __init__(self, scene: Scene, run: Run, name: str, draw: Callable[[float], Drawing]) -> None:
+        last = draw(run.last_frame)
+        pick_id = _find(scene, run, name, last)
+        self._frames_per_knot = max(_KNOT_S / scene.describe().frame_s, 1.0)
+        final_world = _center(last, pick_id)
+
+        @functools.lru_cache(maxsize=8)
+        def knot(index: int) -> Array | None:
+            center_world = _center(draw(min(max(index * self._frames_per_knot, 0), run.last_frame)), pick_id)
+            return final_world if center_world is None else center_world  # It has yet to appear.
+
+        self._knot = knot
+
+    def pan_world(self, frame: float, drawing: Drawing, zoom: float) -> Array:
+        index = round(frame / self._frames_per_knot)
+        offset = frame / self._frames_per_knot - index
+        weights = np.array([(0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2])
+        center_world = weights @ np.array([self._knot(index + step) for step in (-1, 0, 1)])
+        if not isinstance(drawing, Drawing2D):
+            return center_world - drawing.camera.target_world
+        low, high = np.reshape(drawing.bounds_world, (2, 2))
+        room = (high - low) / 2 * max(1 - 1 / zoom, 0)
+        return np.append(np.clip(center_world - (low + high) / 2, -room, room), 0.0)
+
+
+def _find(scene: Scene, run: Run, name: str, drawing: Drawing) -> int:
+    """The pick id of the object with this name in the inspector, or with this number."""
+    pick_ids = sorted({int(each) for item in _pickable(drawing) for each in np.asarray(item.pick_ids)} - {NO_PICK})
+    if name in map(str, pick_ids):
+        return int(name)
+    names: dict[str, int] = {}
+    for pick_id in pick_ids:
+        history = scene.history(run, pick_id) if isinstance(scene, Inspectable) else None
+        names.setdefault(history.name.lower() if history else str(pick_id), pick_id)
+    matches = [name.lower()] if name.lower() in names else [each for each in names if name.lower() in each]
+    if not matches:
+        raise unknown("object to follow", name, names)
+    return names[matches[0]]
+
+
+def _pickable(drawing: Drawing) -> list[Discs | Polygons | Solids]:
+    return [item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.pick_ids is not None]
+
+
+def _center(drawing: Drawing, pick_id: int) -> Array | None:
+    places = []
+    for item in _pickable(drawing):
+        if isinstance(item, Polygons):
+            centers = np.mean(item.vertices_world, axis=1)
+        else:
+            centers = item.centers_world if isinstance(item, Discs) else item.positions_world
+        places.extend(centers[np.asarray(item.pick_ids) == pick_id])
+    return np.mean(places, axis=0) if places else None

@@ -1,0 +1,84 @@
+"""Shot files: a shot's document as TOML."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ...sim.core.address import split_options
+from ...sim.core.errors import InputError
+from ...sim.core.files import MAX_DOCUMENT_BYTES, check_format
+from .shot import Document
+
+FORMAT = "playhead-shot"
+VERSION = 1
+SUFFIX = ".toml"
+_NESTED = ("clip", "tile")
+
+
+def read_shot_file(path: Path) -> dict[str, Any]:
+    """The file's document. Paths in it start from the file's own folder."""
+    try:
+        if path.stat().st_size > MAX_DOCUMENT_BYTES:
+            raise InputError(f"{path} is too large for a shot file. Check that it is the right file.")
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}. Correct the TOML there.") from error
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8. Check that it is the right file.") from error
+    check_format(document, FORMAT, VERSION, path)
+    del document["format"], document["version"]
+    _anchor(document, path)
+    return document
+
+
+def shot_file_text(document: Document) -> str:
+    return "\n".join(_table_lines({"format": FORMAT, "version": VERSION, **document}, "")) + "\n"
+
+
+def _anchor(table: Any, path: Path) -> None:
+    if not isinstance(table, dict):
+        return
+    for key in ("source", "agent"):
+        text = table.get(key)
+        if isinstance(text, str) and text and _exists(path.parent / split_options(text)[0]):
+            is_file = key == "source" or Path(text).suffix  # A folder called "best" must not hide that agent.
+            table[key] = str(path.parent / text) if is_file else text
+    agent = table.get("agent")
+    if isinstance(agent, str) and ":" in agent and Path(agent).suffix not in (".onnx", ".npz"):
+        raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent instead.")
+    _anchor(table.get("ghost"), path)
+    for key in _NESTED:
+        for entry in table[key] if isinstance(table.get(key), list) else ():
+            _anchor(entry, path)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except (OSError, ValueError):
+        return False
+
+
+def _table_lines(table: Document, prefix: str) -> list[str]:
+    lines = [f"{key} = {_value_text(value)}" for key, value in table.items() if key not in _NESTED]
+    for key in _NESTED:
+        for entry in table.get(key, ()):
+            lines += ["", f"[[{prefix}{key}]]", *_table_lines(entry, f"{prefix}{key}.")]
+    return lines
+
+
+def _value_text(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_key_text(key)} = {_value_text(item)}" for key, item in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "".join(["[\n", *(f"    {_value_text(item)},\n" for item in value), "]"])
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # The rest of JSON is TOML too.
+
+
+def _key_text(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value_text(key)

@@ -1,0 +1,68 @@
+"""The strip under a tile: return and cost so far, and a plot that grows as the run plays."""
+
+import numpy as np
+
+from ...sim.core.columns import Array
+from ...sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
+from ...sim.core.run import Run
+from ...sim.core.scene import SceneInfo
+from ...sim.core.shapes import with_alpha
+from ..offscreen import render_image
+from ..projection import REFERENCE_HEIGHT_PX
+from .paint import Theme, blank, write
+
+_PLOT_POINTS = 400
+
+
+class Strip:
+    def __init__(self, run: Run, info: SceneInfo, span: tuple[int, int], theme: Theme) -> None:
+        self._theme, self._frame_s = theme, info.frame_s
+        self._span = span[0], max(span[1], span[0] + 1)
+        self._end_frames = run.end_frames
+        self._totals = {"Return": (np.cumsum([0.0, *run.rewards]), theme.score)}
+        if info.has_cost:
+            self._totals["Cost"] = np.cumsum([0.0, *run.costs]), theme.cost
+
+    def picture(self, frame: float, width: int, height: int) -> Array:
+        theme, picture = self._theme, blank(width, height, self._theme.panel)
+        figures = [("Time", f"{frame * self._frame_s:.1f} s", theme.ink)]
+        for name, (totals, color) in self._totals.items():
+            value = self._at(totals, frame)
+            figures.append((name, f"{value:.0f}" if np.all(totals == np.round(totals)) else f"{value:.2f}", color))
+        margin, column = 0.22 * height, max(1.35 * height, 44.0)
+        figures = figures[1:] if width < (len(figures) + 2) * column else figures
+        for index, (name, text, color) in enumerate(figures):
+            x = margin + index * column
+            write(picture, name, (x, 0.41 * height), 0.19 * height, theme.faint, pivot=(0.0, 1.0))
+            write(picture, text, (x, 0.41 * height), 0.35 * height, color, is_bold=True)
+        left = round(margin + len(figures) * column)
+        if width - left > height:
+            picture[:, left:] = render_image(
+                self._plot(frame, width - left, height), (width - left, height), channels=4
+            )
+        return picture
+
+    def _at(self, totals: Array, frames: Array | float) -> Array:
+        return totals[np.searchsorted(self._end_frames, np.add(frames, 1e-6), side="right")]
+
+    def _plot(self, frame: float, width: int, height: int) -> Drawing2D:
+        """Each curve has its own scale, which is fixed for the whole span."""
+        margin, line_px = 0.2 * height, max(0.03 * height, 1.2) * REFERENCE_HEIGHT_PX / height
+        whole = np.linspace(*self._span, _PLOT_POINTS)
+        shown = np.append(whole[whole < frame], frame)
+        x = np.interp(shown, self._span, (margin, width - margin))
+        axis = np.array([[(margin, margin), (width - margin, margin)]])
+        items: list[Item2D] = [Lines(axis, np.array(with_alpha(self._theme.faint, 0.35)), line_px / 2)]
+        for totals, color in reversed(self._totals.values()):
+            reached = np.nan_to_num(self._at(totals, whole))
+            low, high = min(reached.min(), 0.0), max(reached.max(), reached.min() + 1e-9, 1e-9)
+            y = np.interp(np.nan_to_num(self._at(totals, shown)), (low, high), (margin, height - margin))
+            items += _curve(np.column_stack([x, y]), color, line_px, 0.055 * height)
+        return Drawing2D(tuple(items), (0, 0, width, height), self._theme.panel)
+
+
+def _curve(points: Array, color: Color, line_px: float, dot_radius: float) -> list[Item2D]:
+    return [
+        Lines(points[None], np.array(color), line_px),
+        Discs(points[-1:], np.array([dot_radius]), np.array([color])),
+    ]

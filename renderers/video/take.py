@@ -1,0 +1,204 @@
+"""One tile of a film: a run, seen through a camera, at any moment."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from ...sim.core.abilities import ShowsObservation
+from ...sim.core.address import check_number
+from ...sim.core.columns import Array
+from ...sim.core.drawing import Drawing, Drawing2D, Item2D, Item3D, Label
+from ...sim.core.errors import InputError, unknown
+from ...sim.core.run import Run
+from ...sim.core.scene import Scene
+from ...sim.core.view import Orbit, View
+from ..compose import ghost_items, with_ghost, with_items
+from ..offscreen import render_image
+from ..projection import HOME, REFERENCE_HEIGHT_PX
+from .cameras import FOLLOWING_ZOOM, Follower, eased
+from .paint import PLATE, THEMES, WHITE, Box, blank, rounded, stamp, write
+from .shot import NO_OVERLAYS, Shot, Tile
+from .strip import Strip
+
+_GHOST_OPACITY = 0.5
+_SMALLEST_LABEL_PX = 4.5
+_SOLID_ASPECT = 1.2
+_VERDICTS = {"solved": (0.05, 0.5, 0.3, 0.95), "unsolved": (0.3, 0.32, 0.36, 0.92), "invalid": (0.7, 0.3, 0.05, 0.95)}
+
+
+class Played(NamedTuple):
+    scene: Scene
+    run: Run
+
+
+def view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
+    """Checks the tile's overlays and settings against the scene's. The scene checks its camera when it draws."""
+    info = scene.describe()
+    offered = {overlay.name: overlay for overlay in info.overlays}
+    overlays = {} if NO_OVERLAYS in tile.overlays else dict(info.default_view().overlays)
+    for name, opacity in tile.overlays.items():
+        if name in offered:
+            overlays[name] = offered[name].opacity if opacity is None else opacity
+        elif name != NO_OVERLAYS:
+            raise InputError(f"{info.spec.address} has no overlay {name!r}. Choose from: {', '.join(offered)}.")
+    settings = {setting.name: setting for overlay in info.overlays for setting in overlay.settings}
+    for name, value in tile.settings.items():
+        if name not in settings:
+            raise unknown("setting", name, settings)
+        check_number(name, value, settings[name].low, settings[name].high, whole=True)
+    if tile.camera and not info.cameras:
+        raise InputError(f"{info.spec.address} has one fixed view. Leave out the camera, or use orbit to zoom and pan.")
+    if tile.inset and not isinstance(scene, ShowsObservation):
+        raise InputError(f"{info.spec.address} has no picture of its observation. Leave out the inset.")
+    shown = {name: opacity for name, opacity in overlays.items() if opacity > 0}
+    backdrop = THEMES[shot.theme].backdrop
+    return View(tile.camera, shown, tile.settings, backdrop=backdrop, colour_blind=shot.colour_blind)
+
+
+class Take:
+    """A tile with its runs.
+
+    Attributes:
+        span: The first and last frame shown.
+        aspect: The width over the height that its subject needs.
+    """
+
+    def __init__(self, tile: Tile, shot: Shot, played: Played, ghost: Played | None) -> None:
+        self.tile, self.run, self._scene, self._ghost = tile, played.run, played.scene, ghost
+        self.info = played.scene.describe()
+        self._samples, self._theme = shot.samples, THEMES[shot.theme]
+        self._view = view_of(played.scene, tile, shot)
+        if ghost and ghost.run.spec.simulator != self.run.spec.simulator:
+            raise InputError("A ghost must come from the same simulator as its run. Put the two side by side instead.")
+        last = max(self.run.last_frame, ghost.run.last_frame if ghost else 0)
+        first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
+        # A range may run past the end, because the runs of a grid differ in length.
+        end = last if last_asked is None else _within(last_asked if tile.frame else min(last_asked, last), last)
+        self.span = _within(first_asked, last), end
+        if self.span[0] > end:
+            raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")
+        drawing = self._draw(self.span[0])
+        self.is_flat = isinstance(drawing, Drawing2D)
+        if isinstance(drawing, Drawing2D):
+            left, bottom, right, top = drawing.bounds_world
+            self.aspect = (right - left) / (top - bottom)
+        else:
+            self.aspect = drawing.camera.min_aspect or _SOLID_ASPECT
+        can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
+        is_moved = tile.orbit or tile.keyframes or tile.follow
+        if not can_turn and (tile.spin or (is_moved and not self.is_flat)):
+            raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
+        self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
+        self._strip = Strip(self.run, self.info, self.span, self._theme) if tile.strip else None
+        self._latest: tuple[object, Array] | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return self.time_s(self.span[1])
+
+    def time_s(self, frame: float) -> float:
+        return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
+
+    def frame_at(self, time_s: float) -> float:
+        # Rounding keeps a whole frame from turning into the instant before it.
+        return min(round(self.span[0] + time_s * self.tile.speed / self.info.frame_s, 6), self.span[1])
+
+    def picture(self, frame: float, time_s: float, size_px: tuple[int, int], *, with_verdict: bool) -> Array:
+        """The caller must not change it: a tile that has stopped gives the same array again."""
+        key = frame, time_s * self.tile.spin, size_px, with_verdict
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, self._paint(frame, time_s, *size_px, with_verdict)
+        return self._latest[1]
+
+    def rest(self) -> None:
+        self._latest = None
+
+    def strip_height(self, width: float, height: float) -> int:
+        return round(min(max(0.11 * min(height, width), 30), height / 3)) if self._strip else 0
+
+    def _draw(self, frame: float) -> Drawing:
+        return self._scene.draw(self.run, min(frame, self.run.last_frame), self._view)
+
+    def _paint(self, frame: float, time_s: float, width: int, height: int, with_verdict: bool) -> Array:
+        strip_px = self.strip_height(width, height)
+        drawing = self._composed(frame, height - strip_px)
+        orbit = self._orbit(frame, time_s, drawing)
+        picture = render_image(drawing, (width, height - strip_px), samples=self._samples, orbit=orbit, channels=4)
+        self._annotate(picture, drawing, frame, with_verdict)
+        if self._strip and strip_px:
+            return np.concatenate([picture, self._strip.picture(frame, width, strip_px)])
+        return picture
+
+    def _composed(self, frame: float, height_px: int) -> Drawing:
+        drawing = self._draw(frame)
+        if self.tile.exposure:
+            drawing = with_items(drawing, self._exposures(drawing, frame))
+        if self._ghost:
+            other = self._ghost.scene.draw(self._ghost.run, min(frame, self._ghost.run.last_frame), self._view)
+            drawing = with_ghost(drawing, other, _GHOST_OPACITY)
+        smallest_px = _SMALLEST_LABEL_PX * REFERENCE_HEIGHT_PX / height_px  # In a small tile, they would cover it.
+        items = tuple(item for item in drawing.items if not isinstance(item, Label) or item.size_px >= smallest_px)
+        return dataclasses.replace(drawing, items=items)
+
+    def _exposures(self, last: Drawing, last_frame: float) -> list[Item2D | Item3D]:
+        """The bodies at earlier moments, the oldest faintest. One that has not moved since is left out."""
+        frames = np.linspace(self.span[0], last_frame, self.tile.exposure)[-2::-1].round()
+        layers, later = [], last
+        for frame, opacity in zip(frames.tolist(), np.linspace(0.5, 0.2, len(frames)).tolist(), strict=True):
+            earlier = self._draw(frame)
+            layers.append(list(ghost_items(with_items(later, last.items), earlier, opacity, None)))
+            later = earlier
+        return [item for layer in reversed(layers) for item in layer]
+
+    def _orbit(self, frame: float, time_s: float, drawing: Drawing) -> Orbit:
+        tile = self.tile
+        orbit = eased(tile.keyframes, frame) if tile.keyframes else tile.orbit
+        orbit = orbit or (Orbit(zoom=FOLLOWING_ZOOM) if self._follower else HOME)
+        x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom).tolist() if self._follower else orbit.pan_world
+        return dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg + tile.spin * time_s, pan_world=(x, y, z))
+
+    def _annotate(self, picture: Array, drawing: Drawing, frame: float, with_verdict: bool) -> None:
+        height, width = picture.shape[:2]
+        text_px = max(0.026 * min(width, height), 11.0)
+        margin = round(0.6 * text_px)
+        room_px = width - 2 * margin
+        if self.tile.inset and isinstance(self._scene, ShowsObservation):
+            side = max(round(0.32 * min(width, height)), 1)
+            seen = self._scene.draw_observation(self.run, min(int(frame), self.run.last_frame), self._view)
+            _paste_inset(picture, seen, Box(width - margin - side, margin, side, side), self._samples, text_px)
+            room_px -= side + margin
+        if self.tile.status and drawing.caption:
+            write(picture, drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=PLATE)
+        bottom = height - margin
+        for color, name in reversed(drawing.legend if self.tile.legend else ()):
+            box = write(picture, f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=PLATE)
+            side = round(0.8 * text_px)
+            x, y = box.x + round(0.45 * text_px), box.y + (box.height - side) // 2
+            stamp(picture, rounded(side + 2, side + 2, side // 4), x - 1, y - 1, (1.0, 1.0, 1.0, 0.5))
+            stamp(picture, rounded(side, side, side // 5), x, y, (*color[:3], 1.0))
+            bottom = box.y - round(0.15 * text_px)
+        plate = _VERDICTS.get(self.run.outcome or "")
+        if with_verdict and plate and frame >= self.run.last_frame:
+            verdict = str(self.run.outcome).capitalize()
+            write(
+                picture, verdict, (width / 2, margin), 1.2 * text_px, WHITE, pivot=(0.5, 0), is_bold=True, plate=plate
+            )
+
+
+def _paste_inset(picture: Array, seen: Drawing, box: Box, samples: int, text_px: float) -> None:
+    edge = max(round(text_px / 10), 1)
+    if box.x < edge or box.y + box.height + edge > picture.shape[0]:
+        return
+    rim = Box(box.x - edge, box.y - edge, box.width + 2 * edge, box.height + 2 * edge)
+    rim.of(picture)[:] = blank(rim.width, rim.height, (0.45, 0.48, 0.54, 1.0))
+    box.of(picture)[:] = render_image(seen, (box.width, box.height), samples=samples, channels=4)
+    if box.width > 8 * text_px:
+        below = box.x + box.width / 2, rim.y + rim.height + 2 * edge
+        write(picture, "What the agent sees", below, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=PLATE)
+
+
+def _within(frame: int, last: int) -> int:
+    if not -last - 1 <= frame <= last:
+        raise InputError(f"The run has no frame {frame}. Choose one from 0 to {last}, or -1 for the last.")
+    return frame % (last + 1)

@@ -1,0 +1,249 @@
+"""Pictures to files. A file appears whole or not at all, and an older one of its name survives any failure."""
+
+import contextlib
+import os
+import queue
+import re
+import shutil
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from ...sim.core.columns import Array
+from ...sim.core.errors import InputError, MissingError, unknown
+from ...sim.core.files import replacing, write_error
+from .palette import Palette
+
+Write = Callable[[Array], None]
+
+_WAITING_PICTURES = 4
+_FRAME_NAME = re.compile(r"frame_\d+\.png")
+_BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers.
+
+
+@dataclass(frozen=True)
+class Format:
+    """`options` are the encoder's, by quality. A format with no encoder is written by Pillow."""
+
+    name: str
+    encoder: str = ""
+    pixels: str = ""
+    fps: float = 30.0
+    most_fps: float = 240.0
+    options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    container_options: Mapping[str, str] = field(default_factory=dict)
+
+    def size_px(self, asked_px: tuple[int, int]) -> tuple[int, int]:
+        """4:2:0 colour needs even sides, so odd ones grow by a pixel."""
+        width, height = asked_px
+        return (width + width % 2, height + height % 2) if self.pixels == "yuv420p" else asked_px
+
+
+PNG, FOLDER = Format("png"), Format("folder")
+MP4 = Format(
+    "mp4",
+    "libx264",
+    "yuv420p",
+    options={
+        "draft": {"preset": "ultrafast", "crf": "23"},
+        "good": {"preset": "veryfast", "crf": "18"},
+        "best": {"preset": "slow", "crf": "14"},
+    },
+    container_options={"movflags": "+faststart"},
+)
+WEBM = Format(
+    "webm",
+    "libvpx-vp9",
+    "yuv420p",
+    options={
+        "draft": {"deadline": "realtime", "cpu-used": "8", "crf": "36", "b": "0", "row-mt": "1"},
+        "good": {"deadline": "realtime", "cpu-used": "6", "crf": "24", "b": "0", "row-mt": "1"},
+        "best": {"deadline": "good", "cpu-used": "2", "crf": "18", "b": "0", "row-mt": "1"},
+    },
+)
+# GIF delays are hundredths of a second, and browsers slow down anything under two.
+GIF = Format("gif", "gif", "pal8", fps=25.0, most_fps=50.0, container_options={"loop": "0"})
+WEBP = Format(
+    "webp",
+    "libwebp_anim",
+    "bgra",
+    fps=25.0,
+    most_fps=60.0,
+    options={
+        "draft": {"quality": "70", "compression_level": "0"},
+        "good": {"quality": "90", "compression_level": "2"},
+        "best": {"lossless": "1", "quality": "30", "compression_level": "2"},
+    },
+    container_options={"loop": "0"},
+)
+FORMATS = {f".{each.name}": each for each in (MP4, WEBM, GIF, WEBP, PNG)}
+
+
+def format_of(path: Path) -> Format:
+    if not path.suffix:
+        return FOLDER
+    if path.suffix.lower() not in FORMATS:
+        raise unknown("kind of file", path.suffix, FORMATS, hint="A name with no ending gives a folder of PNGs.")
+    return FORMATS[path.suffix.lower()]
+
+
+def check_output(path: Path) -> None:
+    """Refuses, before any work, a path that could not be written at the end."""
+    try:
+        if format_of(path) is not FOLDER:
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not a plain file. Choose another name.")
+        elif path.exists() and not (path.is_dir() and all(_FRAME_NAME.fullmatch(each.name) for each in path.iterdir())):
+            raise InputError(f"{path} holds something other than frames. Name a new folder, or a file such as out.mp4.")
+        if not path.absolute().parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}. Make it, or choose another place.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only. Choose another name.")
+        probe = _beside(path)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise write_error(path, error) from error
+
+
+@contextlib.contextmanager
+def writing(
+    path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: Palette | None = None
+) -> Iterator[Write]:
+    """Yields a function that takes (height, width, 4) pictures. A thread encodes each while the next is drawn."""
+    kind = format_of(path)
+    with contextlib.ExitStack() as stack:
+        if kind is FOLDER:
+            write = stack.enter_context(_frame_files(path))
+        elif kind is PNG:
+            scratch = stack.enter_context(replacing(path))
+            yield lambda picture: save_png(picture, scratch)
+            return
+        else:
+            scratch = stack.enter_context(replacing(path))
+            write = stack.enter_context(_encoding(scratch, kind, size_px, fps, quality, palette))
+        yield stack.enter_context(_in_thread(write))
+
+
+def save_png(picture: Array, path: Path, compression: int = 6) -> None:
+    Image.fromarray(picture).convert("RGB").save(path, "PNG", compress_level=compression)
+
+
+@contextlib.contextmanager
+def _in_thread(write: Write) -> Iterator[Write]:
+    waiting: queue.Queue[Array | None] = queue.Queue(_WAITING_PICTURES)
+    failures: list[BaseException] = []
+
+    def work() -> None:
+        while (picture := waiting.get()) is not None:
+            try:
+                if not failures:
+                    write(picture)
+            except Exception as error:
+                failures.append(error)
+
+    def put(picture: Array) -> None:
+        if failures:
+            raise failures[0]
+        waiting.put(picture)
+
+    thread = threading.Thread(target=work, name="encoder", daemon=True)
+    thread.start()
+    try:
+        yield put
+    except BaseException as error:
+        failures.append(error)  # So that the waiting pictures are skipped.
+        raise
+    finally:
+        waiting.put(None)
+        thread.join()
+    if failures:
+        raise failures[0]
+
+
+@contextlib.contextmanager
+def _encoding(
+    path: Path, kind: Format, size_px: tuple[int, int], fps: float, quality: str, palette: Palette | None
+) -> Iterator[Write]:
+    import av
+    from av.video.reformatter import VideoReformatter
+
+    if kind.encoder not in av.codecs_available:
+        raise MissingError(
+            f"This build of PyAV has no {kind.encoder} encoder. Install its wheel, or choose another format."
+        )
+    rate = Fraction(fps).limit_denominator(1001)
+    # Without bitexact, a WebM file gets a random id. The protocol keeps a colon in a name from being read as one.
+    options = {"fflags": "+bitexact", **kind.container_options}
+    container = av.open(f"file:{path.absolute()}", "w", format=kind.name, container_options=options)
+    try:
+        stream: Any = container.add_stream(kind.encoder, rate, dict(kind.options.get(quality, {})))
+        stream.width, stream.height, stream.pix_fmt = *size_px, kind.pixels
+        codec, reformatter, count = stream.codec_context, VideoReformatter(), 0
+        codec.thread_type = "FRAME"  # Slices, the default, cost quality and make the threads wait for each other.
+        if is_yuv := kind.pixels == "yuv420p":
+            codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+            codec.color_range = _LIMITED_RANGE
+
+        def mux(frame: Any) -> None:
+            for packet in stream.encode(frame):
+                packet.duration = packet.duration or 1  # Or the last picture would not last.
+                container.mux(packet)
+
+        def write(picture: Array) -> None:
+            nonlocal count
+            if palette is not None:
+                frame = av.VideoFrame.from_ndarray((palette.indices(picture), palette.argb), "pal8")  # pyright: ignore
+            else:
+                colors: Any = {"dst_colorspace": "ITU709", "dst_color_range": "MPEG"} if is_yuv else {}
+                frame = reformatter.reformat(
+                    av.VideoFrame.from_numpy_buffer(picture, "rgba"), format=kind.pixels, **colors
+                )
+            frame.pts, frame.time_base = count, 1 / rate
+            count += 1
+            mux(frame)
+
+        yield write
+        mux(None)
+        container.close()
+    except av.FFmpegError as error:
+        raise OSError(error.errno, error.strerror) from error
+    finally:
+        with contextlib.suppress(av.FFmpegError):
+            container.close()
+
+
+@contextlib.contextmanager
+def _frame_files(folder: Path) -> Iterator[Write]:
+    folder = folder.resolve()
+    scratch, older, count = _beside(folder), _beside(folder), 0
+
+    def write(picture: Array) -> None:
+        nonlocal count
+        save_png(picture, scratch / f"frame_{count:06d}.png", compression=2)
+        count += 1
+
+    try:
+        scratch.mkdir()
+        yield write
+        check_output(folder)  # Someone may have put files there meanwhile.
+        if folder.exists():
+            folder.rename(older)
+        scratch.rename(folder)
+    except OSError as error:
+        raise write_error(folder, error) from error
+    finally:
+        if older.exists() and not folder.exists():
+            older.rename(folder)
+        for leftover in (scratch, older):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _beside(path: Path) -> Path:
+    return path.absolute().parent / f".{path.name[:80]}.{uuid.uuid4().hex[:8]}.part"
