@@ -52,7 +52,7 @@ def _board(rules: Rules, view: View) -> list[Item3D]:
         return with_alpha(np.add(np.multiply(view.backdrop, 1 - share), np.multiply(ink(view), share)), 1.0)
 
     center = (rules.width / 2, rules.depth / 2)
-    half_size = max(center) + 1.0
+    half_size = max(center) + 0.55
     plate = boxes((0, 0, 0), (rules.width, rules.depth, 0.012), shade(0.24), role="scenery", casts_shadow=False)
     return [
         Floor(half_size, 2 * half_size, (shade(0.09), shade(0.09)), center),
@@ -73,7 +73,7 @@ def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
         Label(
             (0.0, 0.0, float(layers)),
             "Ceiling hit" if is_hit else f"Height limit {layers}",
-            size_px=14.0,
+            size_px=16.0,
             backdrop=with_alpha(np.multiply(DANGER, 0.75), 0.95) if is_hit else PLATE,
             role="scenery",
         ),
@@ -102,8 +102,8 @@ def _next_block(rules: Rules, block: int, stage: Stage, view: View) -> list[Item
     )
     return [
         solid,
-        Label(point(stage.beside(right_m, room * 0.64)), "Next", ink(view, 0.7), 15.0, role="scenery"),
-        Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 17.0, role="scenery"),
+        Label(point(stage.beside(right_m, room * 0.64)), "Next", ink(view, 0.7), 17.0, role="scenery"),
+        Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 19.0, role="scenery"),
     ]
 
 

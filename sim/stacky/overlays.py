@@ -117,11 +117,15 @@ def _probabilities(reported: Array, heights: Array, opacity: float) -> list[Item
         return []
     chances = np.nan_to_num(reported.astype(float).ravel()).clip(0.0, 1.0)
     corners = _columns(heights)
-    items: list[Item3D] = [_tiles(corners, heat_colors(chances / max(chances.max(), 1e-9), opacity))]
+    levels = chances / max(chances.max(), 1e-9)
+    colors = heat_colors(levels)
+    # Unlikely columns fade out, which leaves the blocks their own colours.
+    colors[:, 3] = opacity * np.minimum(3 * np.sqrt(levels), 1.0)
+    items: list[Item3D] = [_tiles(corners, colors)]
     for column in np.argsort(-chances)[:4]:
         if chances[column] >= 0.05:
             position = point(corners[column] + np.array((0.5, 0.5, 0.1)))
-            items.append(Label(position, f"{chances[column]:.0%}", size_px=13.0, backdrop=PLATE))
+            items.append(Label(position, f"{chances[column]:.0%}", size_px=15.0, backdrop=PLATE))
     return items
 
 
@@ -143,11 +147,14 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
     items: list[Item3D] = [
         Solids("box", centers, half_sizes, colors, turns, is_lit=False, casts_shadow=False, role="overlay"),
         Label(
-            point(at(rules.width / 2, rules.depth) + stage.axes[:, 1] * stage.side_m * 0.09), "Move values", ink(view)
+            point(at(rules.width / 2, rules.depth) + stage.axes[:, 1] * stage.side_m * 0.09),
+            "Move values",
+            ink(view),
+            18.0,
         ),
     ]
     if max(values.shape) <= _MAX_LABELLED_SIDE:
-        size_px = 75.0 / max(*values.shape, 5)
+        size_px = 88.0 / max(*values.shape, 5)
         for center, value, level in zip(centers, values.ravel(), levels, strict=True):
             items.append(Label(point(center), f"{value:.0f}", _DARK_TEXT if level > 0.55 else _LIGHT_TEXT, size_px))
 
@@ -165,7 +172,7 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         items.append(outline(np.add(move.corner, inset), np.subtract(move.size, 2 * inset), color, 2.5, on_top=True))
         items += lost_cells(move.lost_cells, opacity) if inset else []
     below = at(rules.width / 2, 0.0) - stage.axes[:, 1] * stage.side_m * 0.09
-    return [*items, Label(point(below), verdict, ink(view), 14.0)]
+    return [*items, Label(point(below), verdict, ink(view), 16.0)]
 
 
 def draw_observation(rules: Rules, run: Run, frame: int, view: View) -> Drawing2D:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.run import Run
-from .boards import Landings, deal, dropped, landings
+from .boards import Landings, deal, dropped, landings, landings_each
 from .moves import heights_at, order_key
 from .orders import Order
 from .rules import Rules
@@ -54,12 +54,9 @@ def _values(rules: Rules, order: Order, key: int, position: int, board: bytes) -
             live, heights, blocks, positions = live[goes_on], heights[:, goes_on], blocks[goes_on], positions[goes_on]
         if not len(live):
             break
-        placements, tops = np.empty(len(live), np.intp), np.empty(len(live), np.int16)
-        for block in set(blocks.tolist()):
-            boards = np.flatnonzero(blocks == block)
-            landed = landings(rules, heights[:, boards], block)
-            choice = greedy_costs(rules, landed).argmin(axis=0), np.arange(len(boards))
-            placements[boards], tops[boards] = choice[0], landed.tops[choice]
-            totals[live[boards]] += landed.rewards[choice]
-        heights = dropped(rules, heights, blocks, placements, tops)
+        landed = landings_each(rules, heights, blocks)
+        choice = greedy_costs(rules, landed).argmin(axis=0), np.arange(len(live))
+        tops = landed.tops[choice]
+        totals[live] += landed.rewards[choice]
+        heights = dropped(rules, heights, blocks, choice[0], tops)
     return totals.reshape(rules.grid[:2])

@@ -51,7 +51,8 @@ class Rules:
         overhang: Charged for each cell of a block's underside that is over a gap or outside the grid.
         envelope: The target height of each column, as `envelope[x][z]`. With one, a block that can earn nothing
             anywhere is passed over, and the game ends when that is so for every type.
-        envelope_weight: Paid for each of a block's cells inside the envelope, and charged for each outside it.
+        envelope_weight: Paid for each of a block's cells inside the envelope. Each one outside is charged twice
+            as much, so that a block that is half outside loses.
     """
 
     grid: tuple[int, int, int] = (5, 5, 10)
@@ -110,8 +111,9 @@ class Tables:
         self.cell_rewards = np.tile(rules.r / (layers + 1.0) ** rules.z + rules.m, (rules.column_count, 1))
         stray_reward = 0.0
         if rules.envelope is not None:
-            stray_reward = -rules.envelope_weight
-            self.cell_rewards += np.where(layers < np.reshape(rules.envelope, (-1, 1)), -stray_reward, stray_reward)
+            stray_reward = -2 * rules.envelope_weight
+            is_target = layers < np.reshape(rules.envelope, (-1, 1))
+            self.cell_rewards += np.where(is_target, rules.envelope_weight, stray_reward)
         worth = np.maximum(self.cell_rewards, 0.0)
         worth[:, -1] = 0.0
         self.room = np.pad(np.cumsum(worth[:, ::-1], axis=1)[:, ::-1], ((0, 0), (0, 1)))

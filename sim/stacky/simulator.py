@@ -6,11 +6,13 @@ from typing import Any
 
 from ..core.address import SceneSpec
 from ..core.errors import InputError
+from ..core.learning import TrainRequest
+from ..core.progress import Work
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from ..core.sources import Source
-from . import agents, briefs
+from . import briefs
 from .orders import ORDER_NAMES
 from .scene import TITLES, StackyScene
 from .setups import NAME, Setup, make_spec
@@ -53,7 +55,24 @@ class StackySimulator(Simulator):
         return StackyScene(spec)
 
     def agents(self) -> Sequence[AgentEntry]:
-        return agents.agent_entries()
+        from .agents import agent_entries
+
+        return agent_entries()
+
+    def learners(self) -> Sequence[str]:
+        from .agents import LEARNERS
+
+        return LEARNERS
+
+    def train(self, request: TrainRequest) -> Work[Path]:
+        from .agents import train
+
+        return train(request)
+
+    def load_agent(self, path: Path, scene: Scene) -> Any:
+        from .agents import load_agent
+
+        return load_agent(path, scene)
 
     def recognises(self, source: Source) -> bool:
         from . import importer

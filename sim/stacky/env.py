@@ -1,0 +1,89 @@
+"""Stacky-Block as a Gymnasium environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..core.address import SceneSpec, check_option_names
+from ..core.columns import Array
+from ..core.env import SceneEnv
+from ..core.errors import InputError
+from ..core.files import read_document
+from ..core.pixels import render_pixels
+from ..core.run import Run
+from .orders import key_of
+from .scene import FRAME_S, StackyScene
+from .simulator import SIMULATOR
+
+METADATA = {"render_modes": ["rgb_array"], "render_fps": 1 / FRAME_S}
+RENDER_SIZE_PX = (640, 480)
+
+
+def spec_from_keywords(brief: str | os.PathLike[str] | None, options: dict[str, Any]) -> SceneSpec:
+    given = {key: value for key, value in options.items() if value is not None}
+    if brief is not None:
+        return SIMULATOR.resolve_file(Path(brief), read_document(Path(brief)), given)
+    spec = SIMULATOR.resolve("random", given)
+    assert spec is not None
+    return spec
+
+
+def render_run(scene: StackyScene, run: Run) -> Array:
+    return render_pixels(scene.draw(run, run.last_frame, scene.describe().default_view()), *RENDER_SIZE_PX, samples=4)
+
+
+class StackyEnv(SceneEnv):
+    """The keywords are an address's options, and `brief` is the path of a brief.
+
+    `reset(seed=s)` deals the same blocks as the scene does for that seed. The info is always empty.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self, *, brief: str | os.PathLike[str] | None = None, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self.set_render_mode(render_mode)
+        self._scene = StackyScene(spec_from_keywords(brief, options))
+        self._game = self._scene.game
+        self._has_started = False
+        self._episode: Run | None = None  # Kept only for `run` and for rendering.
+        info = self._scene.describe()
+        self.action_space, self.observation_space = info.action_space, info.observation_space
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        game = self._game
+        if options:
+            check_option_names(options, ())
+        if seed is not None:
+            super().reset(seed=seed)
+        if seed is None and not self._has_started:
+            game.key = int(self.np_random.integers(2**64, dtype=np.uint64))
+        game.reset(key_of(game.key if seed is None else seed))
+        self._has_started, self._episode = True, None
+        if self.keeps_runs or self.render_mode:
+            info = self._scene.describe()
+            self._episode = Run(info.spec, seed, labels=info.labels, checkpoints={0: self._scene.checkpoint()})
+            self._episode.frames.append(game.frame())
+        self.run = self._episode if self.keeps_runs else None
+        return game.observation.copy(), {}
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if not self._has_started:
+            raise InputError("The game has not started. Call reset() first.")
+        game = self._game
+        reward = game.drop(action)
+        if self._episode is not None:
+            self._episode.frames.append(game.frame())
+            self._episode.add_step(np.array(divmod(game.last_move[1], game.rules.depth), np.int64), reward, 0.0)
+            self._episode.outcome = "terminated" if game.is_over else "unfinished"
+        return game.observation.copy(), reward, game.is_over, False, {}
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._episode is None:
+            raise InputError("There is nothing to render yet. Call reset() first.")
+        return render_run(self._scene, self._episode)
