@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import math
+import re
 import shlex
 import time
 from collections.abc import Mapping
@@ -14,6 +15,7 @@ import numpy as np
 from ..core.address import check_number
 from ..core.columns import Array, Arrays
 from ..core.errors import InputError, MissingError
+from ..core.folders import data_dir
 from ..core.learning import Curve, TrainRequest
 from ..core.progress import Progress
 from .training_files import CHECKPOINT_FORMAT, read_bundle, write_bundle, write_curve
@@ -151,10 +153,18 @@ def train_command(request: TrainRequest) -> str:
     return shlex.join(words)
 
 
-def default_folder(root: Path, target: str, learner: str, fold: int, seed: int) -> Path:
-    """Where a run goes when the user names no folder."""
-    name = "".join(letter if letter.isalnum() or letter in "-_" else "-" for letter in target)[-120:]
-    return root / "trained" / f"{name}-{learner}-fold{fold}-seed{seed}"
+def trained_dir() -> Path:
+    return data_dir() / "trained"
+
+
+def file_name_for(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "-", text)[-150:]
+
+
+def default_folder(target: str, learner: str, fold: int, seed: int, options: Mapping[str, Any]) -> Path:
+    """Where a run goes when the user names no folder. The same command always finds the same one."""
+    settings = "".join(f"-{key}-{options[key]}" for key in sorted(options) if key not in _BUDGET_OPTIONS)
+    return trained_dir() / file_name_for(f"{target}-{learner}-fold{fold}-seed{seed}{settings}")
 
 
 def torch_arrays(network: Any, optimizer: Any) -> dict[str, Array]:

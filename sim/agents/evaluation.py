@@ -1,0 +1,145 @@
+"""Scoring an agent on an address or on a simulator's setup, and what a fair comparison of scores must say."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..core import registry
+from ..core.address import SceneSpec, check_number, check_option_names, split_options
+from ..core.errors import InputError, unknown
+from ..core.learning import Curve, EvalRequest
+from ..core.progress import Progress, Work
+from ..core.run import Run
+from ..core.runner import MAX_SEED
+from ..core.simulator import Simulator
+from ..jobs.cluster import open_mapper
+from .background import play_protected
+from .loading import AGENT_FILE_SUFFIXES, is_built_in, load_agent
+from .playing import play
+
+EPISODES = 20
+MAX_EPISODES = 10**6
+_BATCHES = 32
+
+
+def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
+    """The simulator of a setup or an address. The set-up is None for a setup."""
+    simulators = registry.simulators().values()
+    for simulator in simulators:
+        if target in simulator.setups():
+            return simulator, None
+    if target.replace("-", "_").isidentifier() and not registry.is_file(target):
+        setups = [setup for simulator in simulators for setup in simulator.setups()]
+        raise unknown("setup", target, setups, hint="You can also give an address; `playhead list` shows them.")
+    spec = registry.resolve(target)
+    return registry.simulator(spec.simulator), spec
+
+
+def evaluate(request: EvalRequest) -> Work[Curve]:
+    """Scores an agent. Each `Progress.partial` is a list of the runs just played, or None.
+
+    The curve's facts hold the scores, and under `groups` a row for each template (`family`) or episode (`seed`).
+    """
+    simulator, spec = owner_of(request.setup)
+    if spec is None:
+        if "episodes" in request.options:
+            raise InputError(f"{request.setup} has a fixed set of tasks. Leave out --episodes.")
+        return simulator.evaluate(request)
+    if request.fold:
+        raise InputError(f"{request.setup} is an address, and has no folds. Leave out --fold.")
+    check_option_names(request.options, ("episodes",))
+    count = check_number("--episodes", request.options.get("episodes", EPISODES), 1, MAX_EPISODES, whole=True)
+    check_number("The last episode's seed", request.seed + count - 1, 0, MAX_SEED, whole=True)
+    return _evaluate_episodes(spec, request, range(request.seed, request.seed + count))
+
+
+def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Work[Curve]:
+    groups = []
+    with contextlib.closing(_play_episodes(spec, request, seeds)) as runs:
+        for run in runs:
+            groups.append(
+                {"seed": run.seed, "return": run.total_reward, "cost": run.total_cost, "outcome": run.outcome}
+            )
+            yield Progress(len(groups), len(seeds), f"seed {run.seed}: return {run.total_reward:.4g}", [run])
+    facts: dict[str, object] = {"setup": spec.address, "agent": request.agent, "episodes": len(seeds), "seed": seeds[0]}
+    for name in ("return", "cost"):
+        facts[name], facts[f"{name}_interval"] = mean_and_interval([group[name] for group in groups])
+    returns = tuple(group["return"] for group in groups)
+    title = f"{request.agent} on {spec.address}"
+    return Curve(title, "seed", "return", tuple(map(float, seeds)), returns, {**facts, "groups": groups})
+
+
+def _play_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Generator[Run, None, None]:
+    """Episodes are shared out, unless the agent may carry something from one to the next."""
+    name = request.agent
+    is_ours = is_built_in(name, spec) or Path(split_options(name)[0]).suffix.lower() in AGENT_FILE_SUFFIXES
+    is_shared = is_ours or request.scheduler is not None
+    if is_shared:
+        policy = load_agent(name, registry.build(spec)).policy
+        if seen := getattr(policy, "playhead_seen", ""):
+            raise InputError(f"{seen} Score it on a task that it has not seen.")
+        is_shared = not hasattr(policy, "feedback")
+    if not is_shared:
+        yield from play_protected(spec, name, seeds)
+        return
+    size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
+    batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
+    with open_mapper(request.scheduler) as mapper:
+        for runs in mapper(functools.partial(_play_batch, spec, name), batches):
+            yield from runs
+
+
+def _play_batch(spec: SceneSpec, name: str, seeds: range) -> list[Run]:
+    scene = registry.build(spec)
+    agent = load_agent(name, scene)
+    return [play(scene, agent, seed) for seed in seeds]
+
+
+def mean_and_interval(values: Sequence[float]) -> tuple[float, list[float] | None]:
+    """The mean and its 95% confidence interval by Student's t. One value has no interval."""
+    mean = float(np.mean(values))
+    if len(values) < 2:
+        return mean, None
+    half = _t_quantile(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return mean, [mean - half, mean + half]
+
+
+def _t_quantile(freedom: int) -> float:
+    """With t = sqrt(freedom) tan(angle), the angle's density is proportional to cos(angle) ** (freedom - 1)."""
+    angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 4001)
+    mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
+
+
+def score_text(curve: Curve) -> str:
+    """An evaluation's result in a sentence, or "" for any other curve."""
+    facts = curve.facts
+    try:
+        if "auccess" in facts:
+            ranked = f", {facts['actions_ranked']:,} actions ranked" if facts.get("actions_ranked") else ""
+            return f"AUCCESS {facts['auccess']:.2f}: {facts['solved']} of {facts['tasks']} tasks solved{ranked}."
+        parts = [
+            f"{name} {facts[name]:.2f}" + (" (95%: {:.2f} to {:.2f})".format(*bounds) if bounds else "")
+            for name, bounds in (("return", facts["return_interval"]), ("cost", facts["cost_interval"]))
+        ]
+        return f"Mean {' and '.join(parts)} over {facts['episodes']} episode{'s' * (facts['episodes'] != 1)}."
+    except (KeyError, TypeError, ValueError, IndexError):
+        return ""
+
+
+def comparison_note(curves: Sequence[Curve]) -> str:
+    """Why the AUCCESS scores among `curves` are not like for like, or "" if they are."""
+    scores = [curve.facts for curve in curves if "auccess" in curve.facts]
+    notes = []
+    if len({str(facts.get("actions_ranked")) for facts in scores}) > 1:
+        counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'none'}" for facts in scores)
+        notes.append(f"These scores ranked different numbers of actions ({', '.join(dict.fromkeys(counts))}).")
+    if len({str([facts.get(key) for key in ("setup", "fold", "split", "tasks")]) for facts in scores}) > 1:
+        notes.append("They were scored on different tasks." if notes else "These scores are from different tasks.")
+    if len(scores) > 1:
+        notes += dict.fromkeys(f"{facts.get('agent')} {facts['label']}." for facts in scores if facts.get("label"))
+    return " ".join(notes)

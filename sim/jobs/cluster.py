@@ -1,0 +1,114 @@
+"""One map for long sweeps: over this machine's cores, or over a Dask cluster, with the same results."""
+
+import collections
+import contextlib
+import importlib.util
+import itertools
+import logging
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any
+
+from ..core.errors import InputError, MissingError
+from ..core.run import library_versions
+from .pool import parallel_map
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Generator[Any, None, None]]
+
+CONNECT_TIMEOUT_S = 10.0
+NO_WORKER_TIMEOUT_S = 60.0
+_POLL_S = 1.0
+_AHEAD_PER_THREAD = 8
+
+
+@contextlib.contextmanager
+def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
+    """Yields a function like `map`, lazy and in order. With a scheduler's address, the work is done by its workers.
+
+    The work of a worker that dies is done again by another, so the function must have no side effects.
+    """
+    if scheduler is None:
+        yield parallel_map
+        return
+    if importlib.util.find_spec("distributed") is None:
+        raise MissingError(
+            "--scheduler needs Dask, which is not installed. "
+            "Run `.venv/bin/python -m pip install -e '.[cluster]'` in Playhead's folder."
+        )
+    from distributed import Client
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        # An empty address would make Dask start a cluster of its own.
+        client = Client(scheduler.strip() or "tcp://", timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler!r}. Start `dask scheduler`, and give the address it prints."
+        ) from error
+    with client:
+        yield _Cluster(client, scheduler).map
+
+
+def _decisive_versions() -> dict[str, str]:
+    return {name: version for name, version in library_versions().items() if name not in ("python", "numpy")}
+
+
+def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str]) -> Any:
+    """Runs on a worker. Workers can join at any time, so every call checks that this one computes as we do."""
+    import cloudpickle
+
+    found = _decisive_versions()
+    for name, version in wanted.items():
+        if found.get(name) != version:
+            raise InputError(f"A worker has {name} {found.get(name)}, not {version}. Give all machines the same.")
+    return function(cloudpickle.loads(packed))
+
+
+class _Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client = client
+        self._address = address
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+        import cloudpickle
+        from distributed import KilledWorker
+        from distributed.client import CancelledError
+
+        rest, futures = iter(items), collections.deque[Any]()
+        try:
+            ahead = _AHEAD_PER_THREAD * max(self._thread_count(), 2)
+            while True:
+                for item in itertools.islice(rest, ahead - len(futures)):
+                    # As bytes, since Dask searches plain arguments for tasks and rebuilds dataclasses.
+                    packed = cloudpickle.dumps(item)
+                    futures.append(self._client.submit(_call, function, packed, _decisive_versions(), pure=False))
+                if not futures:
+                    return
+                yield self._result(futures.popleft())
+        except KilledWorker as error:
+            raise InputError(
+                f"The workers of {self._address} keep dying. Check their logs, and that they have Playhead installed."
+            ) from error
+        except ModuleNotFoundError as error:
+            raise MissingError(f"A worker of {self._address} lacks {error.name}. Install it there.") from error
+        except (CancelledError, ConnectionError) as error:
+            raise InputError(f"Lost the scheduler at {self._address}. Start it, and repeat the command.") from error
+
+    def _result(self, future: Any) -> Any:
+        seen_worker_s = time.monotonic()
+        while True:
+            try:
+                return future.result(timeout=_POLL_S)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+            if self._thread_count():
+                seen_worker_s = time.monotonic()
+            elif time.monotonic() - seen_worker_s > NO_WORKER_TIMEOUT_S:
+                raise InputError(f"{self._address} has no workers. Start some with `dask worker {self._address}`.")
+
+    def _thread_count(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except (OSError, AttributeError, RuntimeError) as error:
+            raise ConnectionError from error
