@@ -1,6 +1,7 @@
 """Recordings, and reading and writing other people's formats."""
 
-from .opening import open_file
+from .exporting import EXPORT_FORMATS, export
+from .opening import SUFFIXES, open_file
 from .recording import Recording, Removed
 from .recovery import Recoverable, recoverable
 from .resolving import Resolution, Unresolved, resolve_runs
@@ -9,9 +10,11 @@ from .summary import PENDING, SORTS, Counts, RunSummary
 from .writer import RecordingWriter, check_output, write_recording
 
 __all__ = [
+    "EXPORT_FORMATS",
     "PENDING",
     "SORTS",
     "SUFFIX",
+    "SUFFIXES",
     "Counts",
     "Recording",
     "RecordingWriter",
@@ -21,6 +24,7 @@ __all__ = [
     "RunSummary",
     "Unresolved",
     "check_output",
+    "export",
     "is_recording",
     "open_file",
     "recoverable",

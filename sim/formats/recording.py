@@ -103,6 +103,12 @@ class Recording(Listing):
             resolution.apply_to_run(run)
         return run
 
+    def check(self) -> None:
+        """Reads every stored run's checksum, and raises `InputError` at the first damage."""
+        if self._store is not None:
+            for key in (key for key in self._keys if key > 0):
+                self._store.packed(key)
+
     def add(self, run: Run) -> int:
         """Appends a run and returns its number. Call `update` when it has grown or changed."""
         number = self.index_of(run.uid)

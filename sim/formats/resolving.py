@@ -90,6 +90,10 @@ def resolve_runs(unresolved: Unresolved) -> Work[None]:
                 found, reported_at = [], time.monotonic()
 
 
+def resolve_all(unresolved: Unresolved) -> list[Resolution]:
+    return [resolution for progress in resolve_runs(unresolved) for resolution in progress.partial]
+
+
 def _judge(scene: Scene, run: Run) -> Resolution:
     judge(scene, run)
     return Resolution(run.uid, len(run.steps), run.outcome, None, run.steps)

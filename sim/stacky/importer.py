@@ -1,0 +1,139 @@
+"""Other people's episodes: actions and an order of blocks, replayed on our rules."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..core import registry
+from ..core.address import SceneSpec, split_options
+from ..core.columns import Array
+from ..core.errors import InputError
+from ..core.run import Run
+from ..core.runner import Runner
+from ..core.sources import ArraySource, Source
+from ..formats import limits
+from ..formats.values import as_list, as_number, as_whole, at_place, describe_run, first_of, mark_mismatch
+from .orders import ORDER_NAMES
+from .scene import StackyScene
+from .setups import NAME, OPTIONS, make_spec, setup_of
+
+_ORDER_KEYS = ("blocks", "seed", "scene")
+_REWARD_TOLERANCE = 6e-3  # Logs often round to two decimals.
+
+
+def recognises(source: Source) -> bool:
+    if isinstance(source, ArraySource):
+        names_us = NAME in str(source.meta.get("env_id", "")).lower() or source.address.startswith(f"{NAME}/")
+        return names_us or ("blocks" in source.arrays and "actions" in source.arrays)
+    return any(
+        "actions" in record.values or str(record.values.get("scene", "")).startswith(f"{NAME}/")
+        for record in source.records[:100]
+    )
+
+
+def import_runs(source: Source) -> Iterator[Run]:
+    if isinstance(source, ArraySource):
+        with at_place(source.name, ""):
+            run = _replay(*_from_arrays(source))
+        yield run
+        return
+    for record in source.records:
+        with at_place(source.name, record.place):
+            run = _replay(record.values, {}, None)
+        yield run
+
+
+def _from_arrays(source: ArraySource) -> tuple[dict[str, Any], dict[str, Any], Array | None]:
+    """A Minari episode. Each observation starts with the next block, so it needs no seed."""
+    arrays, keywords = source.arrays, source.meta.get("env_kwargs")
+    values = {key: source.meta.get(key) for key in ("agent", "seed", "scene")}
+    values["scene"] = source.address or values["scene"]
+    names = {"action": "actions", "reward": "rewards"} | {key: key for key in ("actions", "rewards", "blocks")}
+    for key in (key for key in names if key in arrays):
+        limits.check_count("it", key, max((arrays[key].size, *arrays[key].shape)), limits.MAX_RUNS)
+        values[names[key]] = arrays[key].tolist()
+    observations = arrays.get("obs")
+    if observations is not None:
+        if observations.ndim != 2 or not observations.size or observations.dtype.kind not in "iuf":
+            raise InputError(f"the observations have shape {observations.shape}. Give a row of numbers for each step.")
+        values.setdefault("blocks", observations[: limits.MAX_RUNS, 0].tolist())
+    keywords = keywords if isinstance(keywords, Mapping) and not source.address else {}
+    if keywords.get("brief") is not None:
+        raise InputError("it was played on a brief. Give the brief's file with --scene.")
+    options = {key: value for key, value in keywords.items() if key in OPTIONS and value is not None}
+    if source.address:
+        values["scene"] = registry.resolve(source.address)
+    return values, options, observations
+
+
+def _replay(values: Mapping[str, Any], options: Mapping[str, Any], observations: Array | None) -> Run:
+    if first_of(values, "actions") is None:
+        raise InputError("there are no actions. Give `actions`, a list of [x, z].")
+    actions = as_list("actions", values["actions"])
+    blocks, seed, address = (first_of(values, key) for key in _ORDER_KEYS)
+    if blocks is None and seed is None and address is None:
+        raise InputError("the order of blocks is missing. Give `blocks`, `seed` or `scene` beside `actions`.")
+    seed = None if seed is None else as_whole("seed", seed, 0, 2**64 - 1)
+    spec = _resolve(address, options)
+    if blocks is not None:
+        last_id = len(setup_of(spec).rules.block_set) - 1
+        blocks = [as_whole(f"blocks[{at}]", block, 0, last_id) for at, block in enumerate(as_list("blocks", blocks))]
+        if len(blocks) < len(actions) and seed is None and address is None:
+            raise InputError(f"there are {len(actions)} actions for {len(blocks)} blocks. Give a block for each.")
+        name, shown = split_options(spec.address)
+        spec = make_spec(name, shown | {"blocks": blocks}, setup_of(spec))
+    scene = StackyScene(spec)
+    run = Run(spec, seed, labels=scene.describe().labels)
+    describe_run(run, values)
+    run.frames.append(scene.reset(seed or 0))
+    run.checkpoints[0] = scene.checkpoint()
+    runner, (width, depth, _) = Runner(scene, run), scene.rules.grid
+    for step, action in enumerate(actions):
+        cells = as_list(f"actions[{step}]", action)
+        if len(cells) != 2:
+            raise InputError(f"actions[{step}] has {len(cells)} numbers. Give two: x and z.")
+        x = as_whole(f"actions[{step}][0]", cells[0], 0, width - 1)
+        z = as_whole(f"actions[{step}][1]", cells[1], 0, depth - 1)
+        if not run.is_finished:
+            runner.act((x, z))
+    _compare(scene, run, len(actions), first_of(values, "rewards"), observations)
+    return run
+
+
+def _resolve(address: Any, options: Mapping[str, Any]) -> SceneSpec:
+    if isinstance(address, SceneSpec):
+        return address
+    name, own_options = split_options("random" if address is None else str(address))
+    spec = registry.simulator(NAME).resolve(name.lower().removeprefix(f"{NAME}/"), {**options, **own_options})
+    if spec is None:
+        choices = " or ".join(f"{NAME}/{order}" for order in ORDER_NAMES)
+        raise InputError(f"scene is {address!r:.60}. It must be {choices}.")
+    return spec
+
+
+def _compare(scene: StackyScene, run: Run, action_count: int, rewards: Any, observations: Array | None) -> None:
+    listed = [] if rewards is None else as_list("rewards", rewards)
+    if rewards is not None and len(listed) != action_count:
+        raise InputError(f"there are {len(listed)} rewards for {action_count} actions. Give one for each, or none.")
+    recorded = [as_number(f"rewards[{step}]", reward) for step, reward in enumerate(listed)]
+    if recorded:
+        run.info["recorded_return"] = total if math.isfinite(total := sum(recorded)) else None
+    for step, reward in enumerate(run.rewards.tolist()):
+        frame = step + 1
+        if recorded and not abs(reward - recorded[step]) <= _REWARD_TOLERANCE:
+            return mark_mismatch(
+                run, frame, f"The file has a reward of {recorded[step]:.4g}; the replay earns {reward:.4g}."
+            )
+        is_observed = observations is not None and frame < len(observations)
+        if (
+            observations is not None
+            and is_observed
+            and not np.array_equal(observations[frame], scene.recall(run, frame))
+        ):
+            return mark_mismatch(run, frame, "The file has a different grid from the replay.")
+    if action_count > len(run.steps):
+        mark_mismatch(
+            run, run.last_frame, f"The replay ends here; the file has {action_count - len(run.steps)} more actions."
+        )
