@@ -1,0 +1,1 @@
+"""The window's panels. They work on the scene interface and know no simulator."""

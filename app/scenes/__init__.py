@@ -1,0 +1,1 @@
+"""What each simulator adds to the window: mouse tools, editors and commands."""

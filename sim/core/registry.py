@@ -3,6 +3,7 @@
 import functools
 import importlib
 import importlib.metadata
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -74,6 +75,25 @@ def build(spec: SceneSpec) -> Scene:
 
 def open_scene(address: str) -> Scene:
     return build(resolve(address))
+
+
+def is_address(text: str) -> bool:
+    """Whether a command-line argument is meant as a scene, even an unknown one, and not as a file of runs."""
+    name = text if is_file(text) else split_options(text)[0]
+    if is_file(name):
+        return is_scene_file(Path(name))
+    return not os.path.isdir(name) and not name.lower().endswith(".playhead")  # noqa: PTH112 (it never raises)
+
+
+def is_scene_file(path: Path) -> bool:
+    """Whether a file is a puzzle or the like, even a faulty one. It reads only the start."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(2**16).replace(b"\0", b"")  # So that UTF-16 matches too.
+    except OSError:
+        return False
+    formats = (f'"{each.file_format}"'.encode() for each in simulators().values() if each.file_format)
+    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and any(name in start for name in formats)
 
 
 def is_file(text: str) -> bool:

@@ -27,12 +27,16 @@ ASSISTED = "assisted"
 
 
 class Transition(NamedTuple):
-    """What one action or edit did. Each array in `frames` has one row per frame; there may be none."""
+    """What one action or edit did. Each array in `frames` has one row per frame; there may be none.
+
+    An edit's `caveat`, such as "outside the benchmark's rules", joins the run's labels.
+    """
 
     frames: Arrays
     reward: float = 0.0
     cost: float = 0.0
     outcome: Outcome = "unfinished"
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -177,7 +181,7 @@ class Run:
         if frame > self.start_frame(step_count):
             step_count = min(step_count + 1, len(self.steps))
         edits = [edit for edit in self.edits if edit.frame < frame or edit.end_frame == edit.frame == frame]
-        dropped = {IMPORTED_STATES, ASSISTED} if edits else {IMPORTED_STATES, ASSISTED, EDITED}
+        labels = [label for label in self.labels if edits or not label.startswith(EDITED)]
         branch = Run(
             self.spec,
             self.seed,
@@ -188,7 +192,7 @@ class Run:
             edits=edits,
             checkpoints={at: state for at, state in self.checkpoints.items() if at <= frame},
             outcome=self.outcome if 0 < frame == self.last_frame else "unfinished",
-            labels=tuple(label for label in self.labels if label not in dropped),
+            labels=tuple(label for label in labels if label not in (IMPORTED_STATES, ASSISTED)),
             parent_uid=self.uid,
             branch_frame=frame,
         )

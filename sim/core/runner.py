@@ -83,7 +83,7 @@ class Runner:
             # The edit took over the rest of a step that was under way.
             run.rewards[-1], run.costs[-1], run.end_frames[-1] = transition.reward, transition.cost, run.last_frame
         run.outcome, run.failure = transition.outcome, None
-        run.add_label(EDITED)
+        run.add_label(f"{EDITED}, {transition.caveat}" if transition.caveat else EDITED)
         self._keep_checkpoint()
         return transition
 

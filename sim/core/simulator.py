@@ -24,6 +24,7 @@ class SceneEntry:
         family: Scenes of one family are variants of one idea, such as a PHYRE template.
         tags: Words to filter by, such as "one ball".
         solve_rate: The share of random valid actions that solve it, where that has been measured.
+        preview_steps: For a scene that starts out empty: how many steps `best` plays for its thumbnail.
     """
 
     address: str
@@ -33,6 +34,7 @@ class SceneEntry:
     family: str = ""
     tags: tuple[str, ...] = ()
     solve_rate: float | None = None
+    preview_steps: int = 0
 
 
 @dataclass(frozen=True)

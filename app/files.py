@@ -1,0 +1,121 @@
+"""The window's dealings with files: opening, saving, exporting, recovering and closing."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..sim.core import registry
+from ..sim.core.errors import InputError
+from ..sim.formats import SUFFIX, Recording, Recoverable, recoverable
+from .state.documents import games_path
+from .ui.dialogs import Question
+from .ui.file_dialog import ask_open, ask_save
+
+if TYPE_CHECKING:
+    from .application import App
+
+
+class Files:
+    def __init__(self, app: "App") -> None:
+        self._app = app
+
+    def ask_open(self) -> None:
+        ask_open(self._app, "Open a recording, a trajectory file or a scene", self.open)
+
+    def open(self, path: Path) -> None:
+        app = self._app
+        if registry.is_scene_file(path):
+            app.open_address(str(path))
+        else:
+            self.present(app.documents.open(path))
+        app.settings.remember_file(path)
+
+    def open_games(self) -> None:
+        if not games_path().exists():
+            raise InputError("You have not finished a game yet. Choose a scene in the library.")
+        self.present(self._app.documents.open(games_path()), -1)
+
+    def present(self, recording: Recording, number: int = 0) -> None:
+        """Shows a recording that has just been opened."""
+        app = self._app
+        while recording.warnings:
+            app.messages.show(recording.warnings.pop(0), "warning")
+        app.layout.reveal("Runs")
+        if recording.curves:
+            app.layout.reveal("Scores")
+        self.show(recording, number)
+
+    def show(self, recording: Recording, number: int = 0) -> None:
+        """Shows one of a recording's runs; -1 is the last."""
+        self._app.leave_editor(functools.partial(self._show, recording, number))
+
+    def _show(self, recording: Recording, number: int) -> None:
+        workspace = self._app.workspace
+        if len(recording):
+            workspace.show(recording.load(number % len(recording)), recording)
+        else:
+            workspace.close_scene()
+            workspace.recording = recording
+
+    def save(self, recording: Recording, then: Callable[[], object] = lambda: None, *, asks: bool = False) -> None:
+        app = self._app
+
+        def save_to(path: Path | None) -> None:
+            app.workspace.settle()
+            other = app.documents.find(path) if path else None
+            if other is not None and other is not recording:
+                raise InputError(f"{other.title} is open in this window. Close it first, or choose another name.")
+            recording.save(path)
+            if recording.path is not None:
+                app.settings.remember_file(recording.path)
+            app.messages.show(f"Saved {recording.title}.", "good")
+            then()
+
+        if recording.path is not None and not asks:
+            save_to(None)
+        else:
+            named = recording.path or recording.source
+            name = named.with_suffix(SUFFIX) if named else f"playground{SUFFIX}"
+            ask_save(app, "Save the recording", name, lambda path: save_to(_as_recording(path)))
+
+    def close(self, recording: Recording) -> None:
+        self.confirm_loss([recording], functools.partial(self._close, recording))
+
+    def _close(self, recording: Recording) -> None:
+        app, workspace = self._app, self._app.workspace
+        app.pilot.stop_agents(recording)
+        workspace.close_scene()
+        workspace.history.clear()
+        app.documents.close(recording)
+        workspace.recording = app.documents.playground
+
+    def confirm_loss(self, recordings: list[Recording], then: Callable[[], object]) -> None:
+        """Asks about each recording that has unsaved work, then goes on unless the user cancels."""
+        documents = self._app.documents
+        self._app.workspace.settle()
+        unsaved = [each for each in recordings if documents.has_unsaved_work(each)]
+        if not unsaved:
+            then()
+            return
+        go_on = functools.partial(self.confirm_loss, unsaved[1:], then)
+        answers = {"Save": lambda: self.save(unsaved[0], go_on), "Don't save": go_on, "Cancel": None}
+        text = f"{documents.title_of(unsaved[0])} has runs, branches or notes that are not saved."
+        self._app.dialogs.open(Question("Save your work?", text, answers))
+
+    def offer_recovery(self) -> None:
+        for found in reversed(recoverable()):
+            text = f"A window closed on {found.time:%d %B at %H:%M} with unsaved work in {found.title}."
+            answers = {"Restore": functools.partial(self._restore, found), "Later": None, "Discard": found.discard}
+            self._app.dialogs.open(Question("Restore unsaved work?", text, answers))
+
+    def _restore(self, found: Recoverable) -> None:
+        recording = found.restore()
+        self._app.documents.add(recording)
+        self.present(recording, -1)
+
+
+def _as_recording(path: Path) -> Path:
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"A recording's name ends in {SUFFIX}. For other formats, use File > Export runs.")
+    return path

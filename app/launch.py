@@ -1,0 +1,59 @@
+"""Opening the window on what the command line names."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..renderers.library import load_gl
+from ..sim.core import registry
+from ..sim.core.errors import InputError
+from ..sim.jobs import keep_warm
+
+if TYPE_CHECKING:
+    from .window import Window
+
+_WARM_MODULES = ("playhead.sim.agents.background", "playhead.sim.debug", "playhead.app.state.previews")
+
+
+def open_window(targets: list[str], *, seed: int | None, agent: str | None, follow: bool) -> None:
+    window = prepare_window(targets, seed=seed, agent=agent, follow=follow)
+    # Unwinding lets the window autosave, as at Ctrl+C.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    window.run()
+
+
+def prepare_window(
+    targets: list[str], *, seed: int | None = None, agent: str | None = None, follow: bool = False
+) -> "Window":
+    """A bad target is refused before any window appears."""
+    from ..sim.formats import open_file
+
+    paths = [Path(target) for target in targets if not registry.is_address(target)]
+    specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
+    if follow and not paths:
+        raise InputError("--follow needs a recording. Give the path that Record writes to.")
+    recordings = [open_file(path, missing_ok=follow) for path in paths]
+    load_gl()
+    from .window import Window
+
+    window = Window()
+    app = window.app
+    for path, recording in zip(paths, recordings, strict=True):
+        app.documents.add(recording, follow=follow)
+        app.settings.remember_file(path)
+        app.guard(app.files.present, recording, -1 if follow else 0)
+    for spec in specs:
+        app.open_spec(spec, seed or 0)
+    if agent:
+        app.choose_agent(agent)
+        if specs:
+            app.pilot.hand_to(agent, from_start=True)
+
+    def after_first_frame() -> None:
+        app.after_frame.remove(after_first_frame)
+        app.later(keep_warm, *_WARM_MODULES)
+        app.later(app.files.offer_recovery)
+
+    app.after_frame.append(after_first_frame)
+    return window

@@ -1,0 +1,3 @@
+from ..tool import Kit
+
+KIT = Kit()

@@ -1,0 +1,1 @@
+"""What the window knows and remembers. None of it needs a window."""

@@ -1,0 +1,34 @@
+"""The scenes on this machine, listed once until something changes them."""
+
+from collections.abc import Sequence
+
+from ...sim.core import registry
+from ...sim.core.simulator import SceneEntry
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        self.revision = 0
+        self._entries: dict[str, Sequence[SceneEntry]] = {}
+        self._family: tuple[str, Sequence[SceneEntry]] = "", ()
+
+    def entries(self, simulator: str | None = None) -> Sequence[SceneEntry]:
+        if simulator is None:
+            return [entry for name in registry.simulators() for entry in self.entries(name)]
+        if simulator not in self._entries:
+            self._entries[simulator] = registry.simulator(simulator).catalogue()
+        return self._entries[simulator]
+
+    def family(self, simulator: str, address: str) -> Sequence[SceneEntry]:
+        """The variants of a scene, itself among them, if the library lists it."""
+        if self._family[0] != address:
+            entries = self.entries(simulator)
+            name = next((entry.family for entry in entries if entry.address == address), "")
+            self._family = address, [entry for entry in entries if name and entry.family == name]
+        return self._family[1]
+
+    def reload(self) -> None:
+        """Call after a download, or after saving a scene file in the user's folder."""
+        self._entries.clear()
+        self._family = "", ()
+        self.revision += 1

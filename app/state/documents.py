@@ -1,0 +1,107 @@
+"""The open recordings: opening, following, autosaving and closing them."""
+
+import time
+from pathlib import Path
+
+from ...sim.core.folders import data_dir
+from ...sim.core.run import HUMAN, Run
+from ...sim.formats import Recording, RecordingWriter, open_file, resolve_runs
+from ...sim.jobs import Job
+from .jobs import JobBoard
+
+AUTOSAVE_S = 1.0
+AUTOSAVE_WHILE_PLAYING_S = 8.0  # Writing takes a frame or two.
+
+
+def games_path() -> Path:
+    """The recording of every game that the user has finished."""
+    return data_dir() / "games.playhead"
+
+
+class Documents:
+    """`playground` takes whatever is played from the library, so that a user's file never gains a run unasked."""
+
+    def __init__(self, jobs: JobBoard) -> None:
+        self._jobs = jobs
+        self.playground = Recording()
+        self.recordings = [self.playground]
+        self.followed: dict[Recording, int] = {}  # With how many of its runs have been shown.
+        self.unarchived: list[Run] = []
+        self._archived_uids: set[str] = set()
+        self._resolvers: dict[Recording, Job] = {}
+        self._unsorted: set[Recording] = set()
+        self._autosaved_at_s = time.monotonic()
+
+    def title_of(self, recording: Recording) -> str:
+        return "Playground" if recording is self.playground and recording.path is None else recording.title
+
+    def find(self, path: Path) -> Recording | None:
+        paths = {
+            (each.path or each.source or Path()).resolve(): each for each in self.recordings if each.path or each.source
+        }
+        return paths.get(path.resolve())
+
+    def open(self, path: Path) -> Recording:
+        recording = self.find(path)
+        if recording is None:
+            recording = open_file(path)
+            self.add(recording)
+        else:
+            recording.refresh()
+        return recording
+
+    def add(self, recording: Recording, *, follow: bool = False) -> None:
+        if follow:
+            self.followed[recording] = len(recording)
+        self.recordings.append(recording)
+        self._unsorted.add(recording)
+
+    def close(self, recording: Recording) -> None:
+        if (job := self._resolvers.pop(recording, None)) is not None:
+            job.cancel()
+        self.followed.pop(recording, None)
+        self._unsorted.discard(recording)
+        self.recordings.remove(recording)
+        recording.close()
+        if recording is self.playground:
+            self.playground = Recording()
+            self.recordings.insert(0, self.playground)
+
+    def resolve(self, recording: Recording) -> None:
+        """Works out missing verdicts and kinds of failure in the background. Call it when a list shows them."""
+        job = self._resolvers.get(recording)
+        if recording in self._unsorted and (job is None or job.is_done):
+            self._unsorted.discard(recording)
+            if unresolved := recording.unresolved():
+                job = Job(f"Sorting {recording.title}", resolve_runs, unresolved)
+                self._resolvers[recording] = self._jobs.start(job, on_partial=recording.apply)
+
+    def archive(self) -> None:
+        """Adds the games in `unarchived` to the user's own recording."""
+        runs, self.unarchived = self.unarchived, []
+        if runs:
+            RecordingWriter(games_path()).append(*runs)
+            self._archived_uids.update(run.uid for run in runs)
+
+    def has_unsaved_work(self, recording: Recording) -> bool:
+        """Finished games are kept anyway, and an agent's plain run can be played again."""
+        if recording is not self.playground or recording.path is not None:
+            return recording.is_dirty
+        for run in recording:
+            is_plain = run.uid in self._archived_uids or (run.agent != HUMAN and run.parent_uid is None)
+            if run.name or run.note or run.markers or not is_plain:
+                return True
+        return False
+
+    def refresh_followed(self) -> list[Recording]:
+        """Returns those that have changed."""
+        changed = [recording for recording in self.followed if recording.refresh()]
+        self._unsorted.update(changed)
+        return changed
+
+    def autosave(self, *, is_playing: bool = False, at_once: bool = False) -> None:
+        wait_s = 0.0 if at_once else AUTOSAVE_WHILE_PLAYING_S if is_playing else AUTOSAVE_S
+        if time.monotonic() - self._autosaved_at_s >= wait_s:
+            self._autosaved_at_s = time.monotonic()
+            for recording in self.recordings:
+                recording.autosave()

@@ -1,0 +1,60 @@
+"""The window's background jobs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...sim.jobs import Job
+
+Callback = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class _Watched:
+    job: Job
+    on_partial: Callback | None
+    on_result: Callback | None
+    is_listed: bool
+
+
+class JobBoard:
+    """Polls jobs and calls their callbacks in the window's thread. A cancelled job calls nothing more."""
+
+    def __init__(self, report_failure: Callable[[Job], None]) -> None:
+        self._report_failure = report_failure
+        self._watched: list[_Watched] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._watched)
+
+    @property
+    def listed(self) -> list[Job]:
+        """Those shown with progress and a cancel button."""
+        return [each.job for each in self._watched if each.is_listed and not each.job.is_done]
+
+    def start(
+        self, job: Job, *, on_partial: Callback | None = None, on_result: Callback | None = None, is_listed: bool = True
+    ) -> Job:
+        self._watched.append(_Watched(job, on_partial, on_result, is_listed))
+        return job
+
+    def poll(self) -> bool:
+        """Returns whether there was any news."""
+        has_news = False
+        for each in list(self._watched):
+            job = each.job
+            has_news |= job.poll() or job.is_done
+            if job.is_done:
+                self._watched.remove(each)
+            for partial in job.take_partials():
+                if each.on_partial is not None and not job.is_cancelled:
+                    each.on_partial(partial)
+            if job.error is not None:
+                self._report_failure(job)
+            elif job.is_done and not job.is_cancelled and each.on_result is not None:
+                each.on_result(job.result)
+        return has_news
+
+    def cancel_all(self) -> None:
+        for each in self._watched:
+            each.job.cancel()

@@ -1,0 +1,196 @@
+"""Who extends the run: the user or an agent. Acting anywhere but at the end of one's own run makes a branch."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ...sim.agents.background import AgentPlay
+from ...sim.core.errors import InputError
+from ...sim.core.run import HUMAN, IMPORTED_STATES, RECONSTRUCTED, Edit, Run, Transition
+from ...sim.core.runner import Runner
+from ...sim.formats import Recording
+from ...sim.jobs import Failure
+from .annotations import note_addition
+from .workspace import Workspace
+
+_DRIVING_BUDGET_S = 0.02
+
+
+@dataclass(frozen=True)
+class AgentAtWork:
+    play: AgentPlay
+    run: Run
+    recording: Recording
+
+
+class Pilot:
+    """Agents play ahead in their own processes, while the playhead follows at the chosen speed.
+
+    Attributes:
+        finished_games: The user's runs that have just ended, for the window to take.
+        notices: Messages about agents, each with its tone, for the window to take.
+        failures: Why an agent stopped early, by the run's uid.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._runner: Runner | None = None
+        self._driver: Callable[[], ArrayLike | None] | None = None
+        self.agents: list[AgentAtWork] = []
+        self.finished_games: list[Run] = []
+        self.notices: list[tuple[str, str]] = []
+        self.failures: dict[str, Failure] = {}
+
+    @property
+    def can_act(self) -> bool:
+        run, frame = self._workspace.run, self._workspace.frame
+        is_over = run.is_finished and 0 < frame == run.last_frame
+        return not is_over and RECONSTRUCTED not in run.labels
+
+    @property
+    def is_driving(self) -> bool:
+        return self._driver is not None
+
+    @property
+    def agent_at_work(self) -> AgentAtWork | None:
+        """The agent that is writing the shown run."""
+        return next((each for each in self.agents if each.run is self._workspace.run), None)
+
+    def act(self, action: ArrayLike, *, frame: int | None = None) -> Transition:
+        """Takes a step from `frame`, or from the playhead, and plays it."""
+        start = self._workspace.run.decision_frame(self._workspace.frame if frame is None else frame)
+        transition = self._apply(start, lambda runner: runner.act(action))
+        self._play_from(start)
+        return transition
+
+    def edit(self, edit: Edit, *, frame: int | None = None) -> Transition:
+        """Changes the world at `frame`, or at the playhead, and plays whatever follows by itself."""
+        start = self._workspace.frame if frame is None else frame
+        transition = self._apply(start, lambda runner: runner.edit(edit))
+        self._play_from(start)
+        return transition
+
+    def drive(self, driver: Callable[[], ArrayLike | None]) -> None:
+        """Takes over at the playhead, and steps in real time with `driver`'s actions until it gives None or a pause."""
+        if not self.is_driving and (action := driver()) is not None:
+            self.act(action)
+        elif not self.is_driving:
+            return
+        self._driver = driver
+
+    def hand_to(self, agent: str, *, from_start: bool = False) -> None:
+        """Lets an agent play on from the playhead, or afresh on the same seed."""
+        workspace = self._workspace
+        if from_start or workspace.run_number is None:
+            frame, runner = 0, self._restart(agent)
+        else:
+            frame = workspace.run.decision_frame(workspace.frame)
+            runner = self._branch(frame, agent)
+        self._runner = self._driver = None
+        self.agents.append(AgentAtWork(AgentPlay(runner.run, agent), runner.run, workspace.recording))
+        self._adopt(runner.run)
+        workspace.playback.seek(frame)
+        workspace.playback.play(rewind=False)
+
+    def stop_agents(self, recording: Recording | None = None) -> None:
+        for each in self.agents:
+            if recording is None or each.recording is recording:
+                each.play.cancel()
+                each.recording.update(each.run)
+        self.agents = [each for each in self.agents if recording is not None and each.recording is not recording]
+
+    def update(self, elapsed_s: float) -> None:
+        """Takes in the agents' steps, drives, and moves the playhead."""
+        workspace = self._workspace
+        self._poll_agents()
+        if not workspace.has_scene:
+            self._driver = self._runner = None
+            return
+        if self._runner is not None and self._runner.run is not workspace.run:
+            self._driver = self._runner = None  # Showing another run may have disturbed the scene.
+        if not workspace.playback.is_playing:
+            self._driver = None
+        self._drive_on(elapsed_s)
+        workspace.playback.advance(elapsed_s, is_growing=self.is_driving or self.agent_at_work is not None)
+        workspace.update()
+
+    def _drive_on(self, elapsed_s: float) -> None:
+        workspace, deadline_s = self._workspace, time.monotonic() + _DRIVING_BUDGET_S
+        wanted = workspace.playback.position_after(elapsed_s)
+        while self._driver is not None and workspace.run.last_frame < wanted and time.monotonic() < deadline_s:
+            driver, self._driver = self._driver, None  # So that an error ends the drive.
+            if not workspace.run.is_finished and (action := driver()) is not None:
+                self._apply(workspace.run.last_frame, lambda runner, action=action: runner.act(action))
+                self._driver = driver
+
+    def _poll_agents(self) -> None:
+        workspace = self._workspace
+        for each in list(self.agents):
+            was_loaded, has_grown = each.play.is_loaded, each.play.poll()
+            if each.play.warning and not was_loaded:
+                self.notices.append((each.play.warning, "warning"))
+            if each.play.is_done:
+                self.agents.remove(each)
+                each.recording.update(each.run)
+            is_shown = workspace.has_scene and each.run is workspace.run
+            if is_shown and has_grown:
+                workspace.note_growth()
+            if each.play.error is not None:
+                self.failures[each.run.uid] = each.play.error
+                self.notices.append((each.play.error.reason, "bad"))
+                if is_shown:
+                    workspace.playback.seek(each.run.last_frame)
+
+    def _apply(self, frame: int, change: Callable[[Runner], Transition]) -> Transition:
+        """A change that raises leaves no branch behind."""
+        workspace = self._workspace
+        runner = self._runner_at(frame)
+        self._runner = None
+        transition = change(runner)
+        self._runner = runner
+        if runner.run is not workspace.run or workspace.run_number is None:
+            self._adopt(runner.run)
+        workspace.note_growth()
+        if runner.run.is_finished:
+            self.finished_games.append(runner.run)
+        return transition
+
+    def _runner_at(self, frame: int) -> Runner:
+        workspace, run = self._workspace, self._workspace.run
+        is_own = run.agent == HUMAN and not {IMPORTED_STATES, RECONSTRUCTED} & set(run.labels)
+        if not is_own or run.is_finished or frame != run.last_frame:
+            return self._branch(frame, HUMAN)
+        if self._runner is not None and self._runner.run is run and self._runner.scene is workspace.scene:
+            return self._runner
+        return Runner.resume(workspace.scene, run)
+
+    def _branch(self, frame: int, agent: str) -> Runner:
+        workspace, parent = self._workspace, self._workspace.run
+        if parent.is_finished and 0 < frame == parent.last_frame:
+            raise InputError("The run ends here. Move the playhead back, or start a new run.")
+        runner = Runner.branch(workspace.scene, parent, frame, agent)
+        if parent.branch_frame == frame and not any(edit.frame == frame for edit in parent.edits):
+            runner.run.parent_uid = parent.parent_uid  # Tries from one frame are siblings, not a chain.
+        return runner
+
+    def _restart(self, agent: str) -> Runner:
+        workspace = self._workspace
+        if workspace.run.seed is None:  # Only its first frame says how an unseeded run began.
+            return self._branch(0, agent)
+        return Runner.start(workspace.scene, workspace.run.seed, agent)
+
+    def _adopt(self, run: Run) -> None:
+        workspace, before = self._workspace, self._workspace.run
+        workspace.recording.add(run)
+        note_addition(workspace, run, before)
+        if run is not before:
+            workspace.show(run)
+
+    def _play_from(self, frame: int) -> None:
+        playback = self._workspace.playback
+        playback.clear_span()
+        playback.seek(frame)
+        if self._workspace.run.last_frame > frame:
+            playback.play(rewind=False)

@@ -1,0 +1,116 @@
+"""The player's progress: a log of results in SQLite, so that a kill or a second window loses nothing."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...sim.core.errors import InputError
+from ...sim.core.folders import data_dir
+
+APPLICATION_ID = 0x504C5047  # "PLPG"
+VERSION = 1
+_SCHEMA = """CREATE TABLE IF NOT EXISTS results (
+    id INTEGER PRIMARY KEY, challenge TEXT NOT NULL, score REAL NOT NULL, is_solved INTEGER NOT NULL,
+    is_assisted INTEGER NOT NULL, seed INTEGER, run_uid TEXT NOT NULL, played_at REAL NOT NULL)"""
+
+
+@dataclass(frozen=True)
+class Result:
+    """One finished game or attempt. `challenge` is the scene's address, or a name for a way of playing it."""
+
+    challenge: str
+    score: float
+    is_solved: bool = False
+    is_assisted: bool = False
+    seed: int | None = None
+    run_uid: str = ""
+
+
+class Scores:
+    """Holds every result in memory. `revision` changes whenever they do."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or data_dir() / "progress.sqlite"
+        self.revision = 0
+        self._by_challenge: dict[str, list[Result]] = {}
+        self._last_id = 0
+
+    def challenges(self) -> list[str]:
+        return list(self._by_challenge)
+
+    def results(self, challenge: str) -> list[Result]:
+        """In the order played."""
+        return self._by_challenge.get(challenge, [])
+
+    def is_solved(self, challenge: str) -> bool:
+        return any(result.is_solved for result in self.results(challenge))
+
+    def best(self, challenge: str, count: int = 5) -> list[Result]:
+        """The highest scores made without help."""
+        unassisted = [result for result in self.results(challenge) if not result.is_assisted]
+        return sorted(unassisted, key=lambda result: -result.score)[:count]
+
+    def refresh(self) -> None:
+        """Picks up what this or another window has added."""
+        if not self.path.is_file():
+            return
+        with self._connect() as database:
+            if self._check(database):
+                self._read_new(database)
+
+    def add(self, result: Result) -> None:
+        try:
+            with self._connect() as database:
+                database.execute("BEGIN IMMEDIATE")
+                if not self._check(database):
+                    database.execute(_SCHEMA)
+                    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                    database.execute(f"PRAGMA user_version = {VERSION}")
+                flags = (result.is_solved, result.is_assisted)
+                row = (result.challenge, result.score, *flags, result.seed, result.run_uid, time.time())
+                database.execute("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+                database.execute("COMMIT")
+                self._read_new(database)
+        except InputError:
+            self._remember(result)  # It still counts until the window closes.
+            raise
+
+    def _read_new(self, database: sqlite3.Connection) -> None:
+        query = (
+            "SELECT id, challenge, score, is_solved, is_assisted, seed, run_uid FROM results WHERE id > ? ORDER BY id"
+        )
+        for number, challenge, score, is_solved, is_assisted, seed, uid in database.execute(query, (self._last_id,)):
+            self._remember(Result(str(challenge), float(score), bool(is_solved), bool(is_assisted), seed, str(uid)))
+            self._last_id = number
+
+    def _remember(self, result: Result) -> None:
+        self._by_challenge.setdefault(result.challenge, []).append(result)
+        self.revision += 1
+
+    def _check(self, database: sqlite3.Connection) -> bool:
+        """Whether the file has been set up. Raises if it is not ours to use."""
+        (application_id,) = database.execute("PRAGMA application_id").fetchone()
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if application_id not in (0, APPLICATION_ID):
+            raise InputError(f"{self.path} is not a progress file. Move it away to keep progress again.")
+        if version > VERSION:
+            raise InputError(
+                f"{self.path} has version {version}; this Playhead reads up to {VERSION}. Update Playhead."
+            )
+        return application_id == APPLICATION_ID
+
+    @contextlib.contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.closing(sqlite3.connect(self.path, timeout=5, isolation_level=None)) as database:
+                yield database
+        except InputError:
+            raise
+        except (sqlite3.Error, OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"Progress cannot be kept in {self.path}: {error}. Check the folder, or move the file away."
+            ) from error

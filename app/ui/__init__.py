@@ -1,0 +1,1 @@
+"""Building blocks of the interface: input, theme, widgets, dialogs."""

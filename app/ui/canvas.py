@@ -1,0 +1,67 @@
+"""A drawing shown inside a panel."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ...renderers.projection import HOME, Projection
+from ...renderers.renderer import Renderer, Target
+from ...sim.core.drawing import Drawing, Drawing3D, Picture
+from ...sim.core.view import Orbit
+from . import widgets
+from .widgets import Point
+
+
+class Canvas:
+    """Renders a drawing again only when it, the size or the camera has changed."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer = renderer
+        self._target: Target | None = None
+        self._shown: Hashable = None
+
+    def paint(
+        self,
+        drawing: Drawing,
+        origin: Point,
+        size: Point,
+        orbit: Orbit = HOME,
+        *,
+        samples: int = 4,
+        rounding: float = 0.0,
+    ) -> None:
+        width, height = max(int(size[0]), 1), max(int(size[1]), 1)
+        samples = samples if isinstance(drawing, Drawing3D) else 1
+        target = self._target = self._target or Target(width, height)
+        if self._shown != (drawing, width, height, orbit, samples):
+            target.resize(width, height, samples)
+            self._renderer.render(drawing, target, orbit)
+            self._shown = (drawing, width, height, orbit, samples)
+        widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
+
+    def delete(self) -> None:
+        if self._target is not None:
+            self._target.delete()
+        self._target = self._shown = None
+
+
+def mouse_from(origin: Point) -> Point:
+    mouse = imgui.get_io().mouse_pos
+    return mouse.x - origin[0], mouse.y - origin[1]
+
+
+def value_under(drawing: Drawing, projection: Projection, pixel: Point) -> str:
+    """Describes the cell of a picture that lies under a pixel, or gives "" if there is none."""
+    for item in reversed(drawing.items):
+        if not isinstance(item, Picture) or item.values is None or (point := projection.to_world(pixel)) is None:
+            continue
+        left, bottom, right, top = item.rect_world
+        rows, columns = item.values.shape
+        column = int(np.floor((point[0] - left) / (right - left) * columns))
+        row = int(np.floor((point[1] - bottom) / (top - bottom) * rows))
+        if 0 <= row < rows and 0 <= column < columns:
+            value = item.values[row, column]
+            is_named = 0 <= value < len(item.value_names)
+            return f"x {column}, y {row}: {value:g}" + (f", {item.value_names[int(value)]}" if is_named else "")
+    return ""

@@ -1,0 +1,155 @@
+"""Choosing a file: the system's dialog where there is one, and a plain one inside the window elsewhere."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui, portable_file_dialogs
+
+from . import widgets
+from .dialogs import Dialog, Question, buttons_ui
+from .theme import px, theme
+
+if TYPE_CHECKING:
+    from ..application import App
+
+_LINUX_DIALOG_PROGRAMS = ("zenity", "kdialog", "matedialog", "qarma")
+
+
+def ask_open(app: "App", title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:
+    app.dialogs.open(_dialog_class()(title, accept, _start_folder(app), "", suffixes))
+
+
+def ask_save(app: "App", title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
+    """`name` is the suggestion, and its suffix is added to a name typed without one. Replacing a file is confirmed."""
+    path = _start_folder(app) / name
+    app.dialogs.open(_dialog_class()(title, accept, path.parent, path.name, [path.suffix]))
+
+
+def _start_folder(app: "App") -> Path:
+    recent = app.settings.recent_files
+    return Path(recent[0]).parent if recent else Path.cwd()
+
+
+def _dialog_class() -> "type[_FileDialog]":
+    has_own = sys.platform != "linux" or any(map(shutil.which, _LINUX_DIALOG_PROGRAMS))
+    return _SystemDialog if has_own and "PLAYHEAD_PLAIN_DIALOGS" not in os.environ else _PlainDialog
+
+
+class _FileDialog(Dialog):
+    def __init__(
+        self, title: str, accept: Callable[[Path], object], folder: Path, name: str, suffixes: Sequence[str]
+    ) -> None:
+        self.title, self._accept, self._folder, self._name, self._suffixes = title, accept, folder, name, suffixes
+        self._is_saving = bool(name)
+
+    def _finish(self, app: "App", path: Path, *, is_confirmed: bool = False) -> None:
+        self.close()
+        if self._is_saving and not path.suffix and path.name:
+            path, is_confirmed = path.with_suffix(self._suffixes[0]), False
+        if self._is_saving and not is_confirmed and path.exists():
+            answers = {"Replace": lambda: self._accept(path), "Cancel": None}
+            app.dialogs.open(Question("Replace the file?", f"{path} already exists.", answers))
+        else:
+            app.later(self._accept, path)
+
+
+class _SystemDialog(_FileDialog):
+    _dialog: portable_file_dialogs.open_file | portable_file_dialogs.save_file | None = None
+
+    def ui(self, app: "App") -> None:
+        if self._dialog is None:
+            filters = ["Files", " ".join(f"*{suffix}" for suffix in self._suffixes) or "*", "All files", "*"]
+            kind = portable_file_dialogs.save_file if self._is_saving else portable_file_dialogs.open_file
+            self._dialog = kind(self.title, f"{self._folder}/{self._name}", filters)
+        widgets.faint("Choose a file in the system's dialog.")
+        app.wake()
+        if self._dialog.ready(0):
+            result = self._dialog.result()
+            self._dialog = None
+            self.close()
+            for name in [result] if isinstance(result, str) else result:
+                if name:
+                    self._finish(app, Path(name), is_confirmed=True)
+
+    def close(self) -> None:
+        if self._dialog is not None:
+            self._dialog.kill()
+        super().close()
+
+
+class _PlainDialog(_FileDialog):
+    width_px = 640.0
+    _entries: list[tuple[bool, str]] | None = None
+    _problem = ""
+
+    def ui(self, app: "App") -> None:
+        if widgets.button(f"{widgets.icon('arrow-up')}###Up", "The folder above"):
+            self._enter(self._folder.parent)
+        imgui.same_line()
+        if widgets.button(f"{widgets.icon('house')}###Home", "Your home folder"):
+            self._enter(Path.home())
+        imgui.same_line()
+        widgets.faint(_printable(str(self._folder)))
+        is_chosen = self._entries_ui()
+        if imgui.is_window_appearing():
+            imgui.set_keyboard_focus_here()
+        imgui.set_next_item_width(-1)
+        _, self._name = imgui.input_text_with_hint("##path", "A name, or a whole path", self._name)
+        pressed = buttons_ui(*(["Save"] if self._is_saving else ["Open", "Open this folder"]), "Cancel")
+        if pressed == "Cancel":
+            self.close()
+        elif pressed == "Open this folder":
+            self._finish(app, self._folder)
+        elif self._name.strip() and (pressed or is_chosen or imgui.is_key_pressed(imgui.Key.enter, False)):
+            self._choose(app)
+
+    def _choose(self, app: "App") -> None:
+        try:
+            path = self._folder / Path(self._name.strip()).expanduser()
+            if path.is_dir():
+                self._enter(path)
+                self._name = ""
+            else:
+                self._finish(app, path)
+        except (OSError, RuntimeError, ValueError) as error:
+            self._problem = f"That name cannot be used: {error}"
+
+    def _entries_ui(self) -> bool:
+        if self._entries is None:
+            self._entries = self._list()
+        entries, is_chosen = self._entries, False
+        height = min(px(300), imgui.get_io().display_size.y * 0.4)
+        imgui.begin_child("entries", (0, height), imgui.ChildFlags_.borders)
+        if self._problem:
+            widgets.paragraph(self._problem, theme.colors.warning)
+        for index in widgets.visible_rows(len(entries)):
+            is_file, name = entries[index]
+            text = f"{widgets.icon('file' if is_file else 'folder')}  {_printable(name)}"
+            if widgets.row(text, is_selected=name == self._name, flags=imgui.SelectableFlags_.allow_double_click):
+                if is_file:
+                    self._name, is_chosen = _printable(name), imgui.is_mouse_double_clicked(0)
+                else:
+                    self._enter(self._folder / name)
+        imgui.end_child()
+        return is_chosen
+
+    def _enter(self, folder: Path) -> None:
+        self._folder, self._entries, self._problem = folder, None, ""
+
+    def _list(self) -> list[tuple[bool, str]]:
+        try:
+            paths = [path for path in self._folder.iterdir() if not path.name.startswith(".")]
+            suffixes = self._suffixes
+            shown = [path for path in paths if not suffixes or path.suffix.lower() in suffixes or path.is_dir()]
+            return sorted(((not path.is_dir(), path.name) for path in shown), key=lambda e: (e[0], e[1].lower()))
+        except OSError as error:
+            self._problem = f"This folder cannot be read: {error.strerror}."
+            return []
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,45 @@
+"""Plots over a run's frames, which carry the playhead and move it."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from ...sim.core.drawing import Color
+from ..state.playback import Playback
+from ..state.series import Series
+from . import widgets
+from .theme import px, theme
+
+
+@contextlib.contextmanager
+def frame_plot(name: str, playback: Playback, size: tuple[float, float]) -> Iterator[bool]:
+    """Yields whether the plot is visible. Dragging in it scrubs."""
+    if not implot.begin_plot(f"###{name}", size, implot.Flags_.canvas_only | implot.Flags_.no_frame):
+        yield False
+        return
+    try:
+        x_flags = implot.AxisFlags_.no_decorations | implot.AxisFlags_.lock
+        implot.setup_axes("", "", x_flags, implot.AxisFlags_.auto_fit | implot.AxisFlags_.no_highlight)
+        implot.setup_axis_limits(implot.ImAxis_.x1, 0, max(playback.last_frame, 1), implot.Cond_.always)
+        yield True
+        spec = implot.Spec(line_color=theme.colors.text, flags=implot.ItemFlags_.no_fit)
+        implot.plot_inf_lines("##playhead", np.array([playback.position]), spec)
+        if implot.is_plot_hovered() and imgui.is_mouse_down(0):
+            playback.seek(implot.get_plot_mouse_pos().x)
+    finally:
+        implot.end_plot()
+
+
+def plot_title(text: str) -> None:
+    """Writes in the top left corner of the present plot."""
+    corner = implot.get_plot_pos()
+    position = (corner.x + px(6), corner.y + px(3))
+    implot.get_plot_draw_list().add_text(position, widgets.packed(theme.colors.text), text)
+
+
+def line(name: str, series: Series, color: Color) -> None:
+    frames, values = series.thinned
+    if len(frames):
+        implot.plot_line(f"##{name}", frames, values, implot.Spec(line_color=color, line_weight=px(1.6)))

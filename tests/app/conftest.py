@@ -1,0 +1,37 @@
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from gui import Gui, virtual_display
+
+
+@pytest.fixture(scope="session")
+def display():
+    missing = [name for name in ("Xvfb", "xdotool") if not shutil.which(name)]
+    if missing and not os.environ.get("CI"):
+        pytest.skip(f"GUI tests need {' and '.join(missing)}")
+    with virtual_display() as name:
+        yield name
+
+
+@pytest.fixture
+def home(tmp_path):
+    """The data folder of the windows that a test opens."""
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def official_home(home, official_tasks):
+    """`home`, with PHYRE's official tasks installed."""
+    home.mkdir()
+    shutil.copy(Path(os.environ["PLAYHEAD_HOME"]) / "phyre-tasks.sqlite", home)
+    return home
+
+
+@pytest.fixture
+def open_window(display, home):
+    """Opens `playhead ARGS`, in the test's own folder. The test fails if the window prints a traceback."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(Gui(display, home, *args, **options))

@@ -1,0 +1,173 @@
+"""Drives the real window under Xvfb with xdotool."""
+
+import contextlib
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PATIENCE_S = 60
+
+
+@contextlib.contextmanager
+def virtual_display(size=(1440, 900)):
+    """Yields the name of a new X display."""
+    read_end, write_end = os.pipe()
+    screen = f"{size[0]}x{size[1]}x24"
+    command = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", screen, "-nolisten", "tcp", "-noreset"]
+    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
+    os.close(write_end)
+    try:
+        with os.fdopen(read_end) as pipe:
+            yield f":{pipe.readline().strip()}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+class Gui:
+    """One `playhead ARGS` window. Widgets are named by their text, or by the id after `##` or `###`.
+
+    Expressions see `app`, `workspace`, `window` and `probe`. Leaving the block fails if the window printed a traceback.
+    """
+
+    def __init__(self, display, home, *args, cwd=None, env=None):
+        self.display, self.home = display, Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self._env = {**os.environ, "DISPLAY": display, "PLAYHEAD_HOME": str(home), "PLAYHEAD_PLAIN_DIALOGS": "1"}
+        self._env |= env or {}
+        self._log_path = self.home.parent / f"window-{time.monotonic_ns()}.log"
+        self.expects_traceback = False
+        command = [sys.executable, str(Path(__file__).with_name("window_probe.py")), *map(str, args)]
+        with self._log_path.open("w") as log:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+            self.process = subprocess.Popen(command, env=self._env, cwd=cwd or self.home.parent, text=True, **pipes)
+        self.wait("probe.frames > 2")
+        self.window_id = str(self.ask("window.native._window"))
+        self.xdotool("windowmove", self.window_id, 0, 0, "windowfocus", self.window_id)
+        self.settle()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error_type, *_):
+        self.kill()
+        if error_type is None and not self.expects_traceback:
+            assert "Traceback" not in self.log and "imgui-error" not in self.log, self.log
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            with contextlib.suppress(OSError):
+                pipe.close()
+
+    def ask(self, expression):
+        print(json.dumps(expression), file=self.process.stdin, flush=True)
+        is_ready = select.select([self.process.stdout], [], [], PATIENCE_S)[0]
+        line = self.process.stdout.readline() if is_ready else ""
+        assert line, f"The window gave no answer.\n{self.log}"
+        answer = json.loads(line)
+        assert "error" not in answer, answer["error"]
+        return answer["value"]
+
+    def wait(self, expression, patience_s=PATIENCE_S):
+        """Returns the expression's value once it is true."""
+        deadline = time.monotonic() + patience_s
+        while not (value := self.ask(expression)):
+            assert time.monotonic() < deadline, f"Never true: {expression}\n{self.messages()}\n{self.log}"
+            time.sleep(0.02)
+        return value
+
+    def settle(self):
+        """Waits until the window has taken in every event so far."""
+        self.wait(f"probe.frames >= {self.ask('probe.frames') + 2} and not window._input.has_backlog")
+        self.ask("None")
+
+    def messages(self):
+        return self.ask("[message.text for message in app.messages.shown]")
+
+    def xdotool(self, *args):
+        subprocess.run(["xdotool", *map(str, args)], env=self._env, check=True)
+
+    def rect(self, name):
+        return self.wait(f"probe.find({name!r})", 20)
+
+    def has(self, name):
+        return self.ask(f"probe.find({name!r})") is not None
+
+    def point(self, target, along=0.5):
+        """The screen position of a widget's name, or of a pixel."""
+        if not isinstance(target, str):
+            return round(target[0]), round(target[1])
+        left, top, right, bottom = self.rect(target)
+        return round(left + (right - left) * along), round((top + bottom) / 2)
+
+    def world(self, *point_world):
+        """The screen position of a point of the scene."""
+        return self.point(self.ask(f"probe.on_screen({[float(each) for each in point_world]})"))
+
+    def move(self, target):
+        self.xdotool("mousemove", *self.point(target))
+        self.settle()
+
+    def click(self, target, button=1):
+        self.move(target)
+        self.xdotool("click", button)
+        self.settle()
+
+    def press(self, target, button=1):
+        self.move(target)
+        self.xdotool("mousedown", button)
+        self.settle()
+
+    def release(self, button=1):
+        self.xdotool("mouseup", button)
+        self.settle()
+
+    def drag(self, start, end, button=1):
+        start, end = self.point(start), self.point(end)
+        self.press(start, button)
+        self.move(((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))
+        self.move(end)
+        self.release(button)
+
+    def scroll(self, target, notches):
+        """Positive is down."""
+        self.move(target)
+        self.xdotool("click", "--repeat", abs(notches), "--delay", 5, 5 if notches > 0 else 4)
+        self.settle()
+
+    def key(self, *keys):
+        """xdotool's names, such as "space" or "ctrl+k"."""
+        self.xdotool("key", *keys)
+        self.settle()
+
+    def type(self, text):
+        self.xdotool("type", "--delay", 4, "--", text)
+        self.settle()
+
+    def menu(self, *path):
+        for name in path:
+            self.click(name)
+
+    def tab(self, title):
+        """Brings a docked panel to the front."""
+        left, top, right, bottom = self.ask(f"probe.tab({title!r})")
+        self.click(((left + right) / 2, (top + bottom) / 2))
+
+    def screenshot(self, path=None):
+        from PIL import ImageGrab
+
+        self.settle()
+        image = ImageGrab.grab((0, 0, *self.ask("window.native.get_size()")), xdisplay=self.display)
+        if path is not None:
+            image.save(path)
+        return image

@@ -1,0 +1,107 @@
+"""Runs the real window, and answers questions about it on standard input.
+
+Input still comes from the X server. This only looks: it notes where widgets were drawn, and evaluates expressions
+between frames.
+"""
+
+import json
+import os
+import queue
+import sys
+import threading
+import traceback
+
+from playhead.renderers.library import load_gl
+
+WIDGETS = """button small_button invisible_button selectable menu_item begin_menu checkbox radio_button begin_combo
+collapsing_header input_text input_text_with_hint input_text_multiline input_int input_float input_int2 slider_int
+slider_float drag_int drag_float color_edit3 begin_tab_item tree_node"""
+
+
+class Probe:
+    def __init__(self, window, answers):
+        from imgui_bundle import imgui
+
+        self.window, self.imgui, self.answers = window, imgui, answers
+        self.questions = queue.SimpleQueue()
+        self.widgets, self.drawn, self.frames, self.names = {}, {}, 0, {}
+        for name in WIDGETS.split():
+            setattr(imgui, name, self._noting(getattr(imgui, name), opens=name in ("begin_menu", "begin_combo")))
+        window.app.after_frame.append(self._end_frame)
+        tick = window.tick
+        window.tick = lambda: (tick(), self._answer())
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _noting(self, widget, opens):
+        def noted(label, *args, **kwargs):
+            result = widget(label, *args, **kwargs)
+            if not (opens and result) and self.imgui.is_item_visible():
+                clip = self.imgui.get_window_draw_list()
+                low, high = self.imgui.get_item_rect_min(), self.imgui.get_item_rect_max()
+                bottom, right = min(high.y, clip.get_clip_rect_max().y), high.x
+                window = self.imgui.internal.get_current_window()
+                right = min(right, window.pos.x + window.size.x)
+                self.drawn[label] = [low.x, max(low.y, clip.get_clip_rect_min().y), right, bottom]
+            return result
+
+        return noted
+
+    def _end_frame(self):
+        self.widgets, self.drawn, self.frames = self.drawn, {}, self.frames + 1
+
+    def find(self, name):
+        """A widget by its whole label, its id, or its text without an icon."""
+        for label, rect in reversed(self.widgets.items()):
+            text, _, hidden = label.partition("##")
+            plain = "".join(letter for letter in text if not "\ue000" <= letter <= "\uf8ff").strip()
+            if name in (label, plain, hidden.lstrip("#"), hidden.lstrip("#").rpartition("/")[0]):
+                return rect
+        return None
+
+    def tab(self, title):
+        rect = self.imgui.internal.find_window_by_name(title).dc.dock_tab_item_rect
+        return [rect.min.x, rect.min.y, rect.max.x, rect.max.y]
+
+    def on_screen(self, point_world):
+        from playhead.app.panels.viewport import ViewportPanel
+
+        viewport = self.window.app.layout.panel(ViewportPanel)
+        return (viewport.projection.to_pixel(point_world) + viewport.origin).tolist()
+
+    def _listen(self):
+        import pyglet
+
+        for line in sys.stdin:
+            self.questions.put(json.loads(line))
+            pyglet.app.platform_event_loop.post_event(self.window.native, "on_expose")
+        os._exit(0)
+
+    def _answer(self):
+        app = self.window.app
+        while not self.questions.empty():
+            self.names |= {"app": app, "workspace": app.workspace, "probe": self, "window": self.window}
+            try:
+                answer = {"value": eval(self.questions.get(), self.names)}
+            except Exception:
+                answer = {"error": traceback.format_exc()}
+            print(json.dumps(answer, default=_plain), file=self.answers, flush=True)
+
+
+def _plain(value):
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def main():
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    load_gl()
+    from playhead.app import cli
+    from playhead.app.window import Window
+
+    run = Window.run
+    Window.run = lambda window: (Probe(window, answers), run(window))
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()
