@@ -1,6 +1,7 @@
 """Drawings to pixels, in the current GL 3.3 core context."""
 
 import ctypes
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from .resources import Device, blend_over, get_integer, gl
-from .solids import SolidPainter
+from .solids import SolidPainter, covered_px, solid_rows
 from .target import Target
 
 __all__ = ["Renderer", "Target"]
@@ -51,13 +52,12 @@ class Renderer:
         )
         try:
             _switch_off()
-            target.bind(multisampled=isinstance(drawing, Drawing3D))
+            target.bind()
             self._device.begin(constants)
             if isinstance(drawing, Drawing2D):
                 self._draw_2d(drawing, projection)
             else:
-                self._draw_3d(drawing, projection)
-                target.resolve()
+                self._draw_3d(drawing, projection, target)
             _switch_off()
             blend_over()
             self._labels.draw([item for item in drawing.items if isinstance(item, Label)], projection)
@@ -90,20 +90,28 @@ class Renderer:
             elif isinstance(item, Picture):
                 self._pictures.draw(item)
 
-    def _draw_3d(self, drawing: Drawing3D, projection: Projection) -> None:
+    def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target) -> None:
+        rows = solid_rows([item for item in drawing.items if isinstance(item, Solids)], projection)
+        lines = [item for item in drawing.items if isinstance(item, Lines) and not item.on_top]
         _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        floors = [item for item in drawing.items if isinstance(item, Floor)]
-        solids = [item for item in drawing.items if isinstance(item, Solids)]
-        lines = [item for item in drawing.items if isinstance(item, Lines)]
-        translucent = self._solids.draw_opaque(floors, solids, projection)
-        gl.glDepthMask(False)
-        blend_over()
-        draw_lines(self._device, [item for item in lines if not item.on_top])
-        self._solids.draw_translucent(translucent, projection)
+        for item in drawing.items:
+            if isinstance(item, Floor) and projection.eye_world[2] > 0:
+                self._solids.draw_floor(item, drawing.background, rows)
+        is_smoothed = target.is_multisampled and len(rows) > 0
+        with target.multisampling(self._device, covered_px(rows, projection)) if is_smoothed else nullcontext():
+            self._solids.draw_opaque(rows, projection)
+            gl.glDepthMask(False)
+            blend_over()
+            draw_lines(self._device, lines)
+            self._solids.draw_translucent(rows, projection)
+            if is_smoothed:  # The lines once more, for where there are no solids.
+                target.bind()
+                draw_lines(self._device, lines)
         gl.glDisable(gl.GL_DEPTH_TEST)
-        draw_lines(self._device, [item for item in lines if item.on_top])
+        blend_over()
+        draw_lines(self._device, [item for item in drawing.items if isinstance(item, Lines) and item.on_top])
 
 
 def _clear(color: Color, other_buffers: int = 0) -> None:

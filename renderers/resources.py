@@ -114,6 +114,7 @@ class Device:
             program = self._programs[name, define] = self.pool.program(name, define)
             gl.glUseProgram(program)
             gl.glUniform1i(gl.glGetUniformLocation(program, b"rows"), 1)
+            gl.glUniform1i(gl.glGetUniformLocation(program, b"depths"), 2)
         gl.glUseProgram(program)
         rows = np.ascontiguousarray(rows, np.float32)
         gl.glBufferData(gl.GL_TEXTURE_BUFFER, rows.nbytes, rows.ctypes.data, gl.GL_STREAM_DRAW)

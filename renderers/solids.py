@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..sim.core.columns import Array
-from ..sim.core.drawing import Floor, Solids
+from ..sim.core.drawing import Color, Floor, Solids
 from . import meshes
 from .projection import Projection
 from .resources import Device, gl
@@ -21,6 +21,8 @@ _UPRIGHT = np.eye(3, dtype=np.float32)
 _SIDES = (8, 12, 20, 32, 64)
 _RADII_PX = np.array([3.0, 9.0, 28.0, 80.0])
 _OPAQUE = 0.998
+_PATCH_PX = 8
+_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)), np.float32)
 
 
 class SolidPainter:
@@ -28,20 +30,14 @@ class SolidPainter:
         self._device = device
         self._meshes: dict[int, tuple[int, int]] = {}
 
-    def draw_opaque(self, floors: Sequence[Floor], batches: Sequence[Solids], projection: Projection) -> Array:
-        """Draws floors, shadows and opaque solids, and returns the rows of the translucent ones."""
-        rows = _rows(batches, projection)
-        is_opaque = rows[:, _ALPHA] >= _OPAQUE
-        opaque = rows[is_opaque]
-        for floor in floors:
-            if projection.eye_world[2] > 0:
-                self._draw_floor(floor, opaque[opaque[:, _CASTS_SHADOW] > 0])
-        opaque[:, _ALPHA] = 1.0
+    def draw_opaque(self, rows: Array, projection: Projection) -> None:
+        rows = rows[rows[:, _ALPHA] >= _OPAQUE]
+        rows[:, _ALPHA] = 1.0
         # Front to back within a mesh, so that hidden pixels are never shaded.
-        self._draw(opaque[np.lexsort((_distances(opaque, projection), opaque[:, _MESH]))])
-        return rows[~is_opaque & (rows[:, _ALPHA] > 1 - _OPAQUE)]
+        self._draw(rows[np.lexsort((_distances(rows, projection), rows[:, _MESH]))])
 
     def draw_translucent(self, rows: Array, projection: Projection) -> None:
+        rows = rows[rows[:, _ALPHA] < _OPAQUE]
         if not len(rows):
             return
         # Markings on the floor lie under everything else, wherever their centres are.
@@ -51,11 +47,12 @@ class SolidPainter:
         self._draw(rows[np.lexsort((-_distances(rows, projection), is_standing))])
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
 
-    def _draw_floor(self, floor: Floor, casters: Array) -> None:
+    def draw_floor(self, floor: Floor, background: Color, rows: Array) -> None:
+        casters = rows[(rows[:, _ALPHA] >= _OPAQUE) & (rows[:, _CASTS_SHADOW] > 0)]
         square = (*floor.center_world, floor.half_size_m, floor.square_m)
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1.0, 4.0)
-        self._device.draw("floor", np.array([square, *floor.colors], np.float32), 6)
+        self._device.draw("floor", np.array([square, *floor.colors, background], np.float32), 6)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         if not len(casters):
             return
@@ -101,7 +98,8 @@ class SolidPainter:
         return self._meshes[key]
 
 
-def _rows(batches: Sequence[Solids], projection: Projection) -> Array:
+def solid_rows(batches: Sequence[Solids], projection: Projection) -> Array:
+    """A row for each solid that is not invisible."""
     rows = np.empty((sum(len(solids.positions_world) for solids in batches), _ROW), np.float32)
     start = 0
     for solids in batches:
@@ -117,7 +115,25 @@ def _rows(batches: Sequence[Solids], projection: Projection) -> Array:
     radii_px = np.maximum(rows[:, 4], rows[:, 5]) * projection.focal_px / (_distances(rows, projection) + 1e-6)
     round_meshes = len(_SIDES) * np.minimum(rows[:, _SHAPE], 2) + _RADII_PX.searchsorted(radii_px)
     rows[:, _MESH] = np.where(rows[:, _SHAPE] > 0, round_meshes, rows[:, _HAS_EDGES])
-    return rows
+    return rows[rows[:, _ALPHA] > 1 - _OPAQUE]
+
+
+def covered_px(rows: Array, projection: Projection) -> Array:
+    """Rectangles (left, top, right, bottom) that do not overlap, and together cover the solids."""
+    half_sizes = rows[:, _HALF_SIZES].copy()
+    half_sizes[:, 2] += (rows[:, _SHAPE] == _SHAPES["capsule"]) * half_sizes[:, 0]
+    corners_world = rows[:, None, _POSITION] + (_CORNERS * half_sizes[:, None]) @ rows.reshape(-1, 6, 4)[:, 3:, :3]
+    corners = projection.to_pixel(corners_world) / _PATCH_PX
+    corners = corners[~np.isnan(corners).all(axis=(1, 2))]
+    counts = np.ceil(np.divide(projection.size_px, _PATCH_PX)).astype(int)
+    # A solid that reaches behind the camera could show anywhere.
+    lows = np.clip(np.nan_to_num(corners.min(axis=1) - 0.1, nan=0), 0, counts).astype(int)
+    highs = np.clip(np.nan_to_num(corners.max(axis=1) + 1.1, nan=counts.max()), 0, counts).astype(int)
+    grid = np.zeros((counts[1], counts[0] + 2), np.int8)
+    for left, top, right, bottom in np.column_stack([lows, highs]).tolist():
+        grid[top:bottom, left + 1 : right + 1] = 1
+    y, x = np.nonzero(np.diff(grid))
+    return np.column_stack([x[::2], y[::2], x[1::2], y[1::2] + 1]) * _PATCH_PX
 
 
 def _distances(rows: Array, projection: Projection) -> Array:

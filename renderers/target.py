@@ -1,10 +1,14 @@
 """A picture that the renderer draws into."""
 
+import contextlib
+import ctypes
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..sim.core.columns import Array
 from ..sim.core.errors import InputError, MissingError
-from .resources import Pool, get_integer, gl
+from .resources import Device, Pool, get_integer, gl
 
 
 class Target:
@@ -20,10 +24,11 @@ class Target:
         self._pool = Pool()
         self.texture_id = self._pool.texture(gl.GL_LINEAR)
         self._plain, self._multisampled = self._pool.make("Framebuffers"), self._pool.make("Framebuffers")
-        self._depth, self._sample_colors, self._sample_depth = (self._pool.make("Renderbuffers") for _ in range(3))
+        self._depths, self._sample_colors = self._pool.texture(gl.GL_NEAREST), self._pool.make("Textures")
+        self._sample_depths = self._pool.make("Renderbuffers")
         self._allocated_samples = 0
         self._largest_px = min(get_integer(gl.GL_MAX_TEXTURE_SIZE), get_integer(gl.GL_MAX_RENDERBUFFER_SIZE))
-        self._most_samples = get_integer(gl.GL_MAX_SAMPLES)
+        self._most_samples = min(get_integer(gl.GL_MAX_SAMPLES), get_integer(gl.GL_MAX_COLOR_TEXTURE_SAMPLES))
         self.size_px = (0, 0)
         self.samples = samples
         try:
@@ -42,29 +47,47 @@ class Target:
             raise InputError(f"This GL driver draws at most {self._largest_px} pixels a side. Choose a smaller size.")
         self.size_px, self._allocated_samples = size_px, 0
         before = get_integer(gl.GL_DRAW_FRAMEBUFFER_BINDING)
-        gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *size_px, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, None)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
-        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, self.texture_id, 0)
-        self._attach(self._depth, gl.GL_DEPTH_ATTACHMENT, gl.GL_DEPTH_COMPONENT24, 0)
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, before)
+        for texture, attachment, storage, layout, kind in (
+            (self._depths, gl.GL_DEPTH_ATTACHMENT, gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_COMPONENT, gl.GL_UNSIGNED_INT),
+            (self.texture_id, gl.GL_COLOR_ATTACHMENT0, gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE),
+        ):
+            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, storage, *size_px, 0, layout, kind, None)
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
+        try:
+            _check_complete()
+        finally:
+            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, before)
 
-    def bind(self, *, multisampled: bool) -> None:
-        samples = min(self.samples, self._most_samples) if multisampled else 1
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled if samples > 1 else self._plain)
-        if samples > 1 and samples != self._allocated_samples:
-            self._attach(self._sample_colors, gl.GL_COLOR_ATTACHMENT0, gl.GL_RGBA8, samples)
-            self._attach(self._sample_depth, gl.GL_DEPTH_ATTACHMENT, gl.GL_DEPTH_COMPONENT24, samples)
-            self._allocated_samples = samples
+    @property
+    def is_multisampled(self) -> bool:
+        return min(self.samples, self._most_samples) > 1
+
+    def bind(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
         gl.glViewport(0, 0, *self.size_px)
 
-    def resolve(self) -> None:
-        """Averages the samples just drawn into the texture, and leaves that bound."""
-        if min(self.samples, self._most_samples) > 1:
-            box = (0, 0, *self.size_px)
-            gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._plain)
-            gl.glBlitFramebuffer(*box, *box, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
-            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
+    @contextlib.contextmanager
+    def multisampling(self, device: Device, patches_px: Array) -> Iterator[None]:
+        """What is drawn inside goes, smoothed, to these rectangles only. A software renderer pays for each pixel."""
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
+        samples = self._allocate_samples()
+        gl.glActiveTexture(gl.GL_TEXTURE2)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._depths)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
+        gl.glDisable(gl.GL_BLEND)
+        gl.glDepthMask(True)
+        gl.glDepthFunc(gl.GL_ALWAYS)
+        device.draw("patch", patches_px, 6 * len(patches_px), "COPY")
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        yield
+        self.bind()
+        gl.glDisable(gl.GL_BLEND)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        gl.glBindTexture(gl.GL_TEXTURE_2D_MULTISAMPLE, self._sample_colors)
+        device.draw("patch", patches_px, 6 * len(patches_px), f"SAMPLES {samples}")
 
     def read(self, channels: int = 3) -> Array:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""
@@ -73,13 +96,28 @@ class Target:
     def delete(self) -> None:
         self._pool.delete()
 
-    def _attach(self, buffer: int, attachment: int, storage: int, samples: int) -> None:
-        gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, buffer)
-        gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, samples, storage, *self.size_px)
-        gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, buffer)
-        is_last = attachment == gl.GL_DEPTH_ATTACHMENT
-        if is_last and gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
-            raise MissingError("The GL driver has no room for a picture this large. Choose a smaller size.")
+    def _allocate_samples(self) -> int:
+        """Returns the number that the driver gave, which can be more than was asked for."""
+        samples, kind, given = min(self.samples, self._most_samples), gl.GL_TEXTURE_2D_MULTISAMPLE, ctypes.c_int()
+        gl.glBindTexture(kind, self._sample_colors)
+        if samples != self._allocated_samples:
+            gl.glTexImage2DMultisample(kind, samples, gl.GL_RGBA8, *self.size_px, True)
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, kind, self._sample_colors, 0)
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, self._sample_depths)
+            gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, samples, gl.GL_DEPTH_COMPONENT24, *self.size_px)
+            gl.glFramebufferRenderbuffer(
+                gl.GL_FRAMEBUFFER, gl.GL_DEPTH_ATTACHMENT, gl.GL_RENDERBUFFER, self._sample_depths
+            )
+            _check_complete()
+            self._allocated_samples = samples
+        gl.glGetTexLevelParameteriv(kind, 0, gl.GL_TEXTURE_SAMPLES, given)
+        gl.glBindTexture(kind, 0)
+        return given.value
+
+
+def _check_complete() -> None:
+    if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
+        raise MissingError("The GL driver has no room for a picture this large. Choose a smaller size.")
 
 
 def read_pixels(framebuffer: int, size_px: tuple[int, int], channels: int) -> Array:

@@ -25,6 +25,7 @@ void main() {
     float light = 0.54 + 0.22 * normal.z + 0.277 * max(dot(normal, sun), 0.0) + 0.3 * max(dot(side, lamp), 0.0);
     float gloss = pow(max(dot(normal, normalize(sun + lamp + normalize(eye_world.xyz - point))), 0.0), 24.0);
     color = row(first + 2);
+    light = mix(1.0, light, 0.4 + 0.6 * color.a);  // Light passes through glass, so its shaded side stays bright.
     if (x.w > 0.0) color.rgb = color.rgb * light + (position.w >= 2.0 ? 0.2 * gloss : 0.0);
 #ifdef EDGES
     face = normal_local.x != 0.0 ? vertex.yz : normal_local.y != 0.0 ? vertex.xz : vertex.xy;

@@ -68,10 +68,9 @@ class _Reel:
             if not clip.filmstrip:
                 self._cells.append(_Cell(take, label, take.span[1] if is_still else None))
                 continue
-            for frame in np.linspace(*take.span, clip.filmstrip).round().tolist():
-                self._cells.append(
-                    _Cell(take, " · ".join(filter(None, (label, f"{frame * take.info.frame_s:.1f} s"))), frame)
-                )
+            for index, frame in enumerate(np.linspace(*take.span, clip.filmstrip).round().tolist()):
+                time = f"{frame * take.info.frame_s:.1f} s"
+                self._cells.append(_Cell(take, f"{label} · {time}" if label and not index else time, frame))
         self._aspect = sum(take.aspect for take in self.takes) / len(self.takes)
         self._page: tuple[Array, list[Box]] | None = None
 
@@ -123,16 +122,17 @@ class _Reel:
             """A tile's width and height, and its label's height."""
             cell_width = (width - gap) / columns - gap
             cell_height = (room_px - gap) / math.ceil(count / columns) - gap
-            text_px = max(min(0.075 * cell_height, 0.075 * cell_width, 22 * unit), SMALLEST_TEXT_PX + 2)
+            text_px = max(min(0.06 * cell_height, 0.06 * cell_width, 22 * unit), SMALLEST_TEXT_PX + 2)
             label_px = 1.6 * text_px if cell_height > 4 * text_px and any(cell.label for cell in self._cells) else 0
             return max(cell_width, 1), max(cell_height - label_px, 1), label_px
 
-        def subject_px(columns: int) -> tuple[int, int]:
+        def merit(columns: int) -> float:
+            """The subject's size, with a bonus for a grid that has no empty cell."""
             tile_width, tile_height, _ = measure(columns)
-            return round(min(tile_width / self._aspect, tile_height)), -(-count % columns)
+            return min(tile_width / self._aspect, tile_height) * (1.0 if count % columns else 1.35)
 
         by_run = self._clip.filmstrip if len(self.takes) > 1 else 0
-        columns = min(self._clip.columns or by_run or max(range(1, count + 1), key=subject_px), count)
+        columns = min(self._clip.columns or by_run or max(range(1, count + 1), key=merit), count)
         tile_width, tile_height, label_px = measure(columns)
         if count > 1 and all(take.is_flat and not take.tile.inset for take in self.takes):
             # Flat scenes have edges, so they are drawn together instead of floating in their cells.

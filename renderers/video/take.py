@@ -8,7 +8,7 @@ import numpy as np
 from ...sim.core.abilities import ShowsObservation
 from ...sim.core.address import check_number
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Drawing, Drawing2D, Item2D, Item3D, Label
+from ...sim.core.drawing import Drawing, Drawing2D, Item2D, Item3D, Label, Lines
 from ...sim.core.errors import InputError, unknown
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
@@ -90,7 +90,8 @@ class Take:
         if not can_turn and (tile.spin or (is_moved and not self.is_flat)):
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
         self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
-        self._strip = Strip(self.run, self.info, self.span, self._theme) if tile.strip else None
+        plotted = self.span if self.span[0] < end else (0, end)
+        self._strip = Strip(self.run, self.info, plotted, self._theme) if tile.strip else None
         self._latest: tuple[object, Array] | None = None
 
     @property
@@ -133,7 +134,13 @@ class Take:
     def _composed(self, frame: float, height_px: int) -> Drawing:
         drawing = self._draw(frame)
         if self.tile.exposure:
-            drawing = with_items(drawing, self._exposures(drawing, frame))
+            first_body = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
+            under, over = drawing.items[:first_body], drawing.items[first_body:]
+            drawing = dataclasses.replace(drawing, items=(*under, *self._exposures(drawing, frame), *over))
+        if isinstance(drawing, Drawing2D) and drawing.background == drawing.surround:  # White on white needs an edge.
+            left, bottom, right, top = drawing.bounds_world
+            edge = np.array([[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]])
+            drawing = with_items(drawing, [Lines(edge, np.array(self._theme.faint), 5.0)])
         if self._ghost:
             other = self._ghost.scene.draw(self._ghost.run, min(frame, self._ghost.run.last_frame), self._view)
             drawing = with_ghost(drawing, other, _GHOST_OPACITY)
@@ -178,12 +185,11 @@ class Take:
             stamp(picture, rounded(side + 2, side + 2, side // 4), x - 1, y - 1, (1.0, 1.0, 1.0, 0.5))
             stamp(picture, rounded(side, side, side // 5), x, y, (*color[:3], 1.0))
             bottom = box.y - round(0.15 * text_px)
-        plate = _VERDICTS.get(self.run.outcome or "")
-        if with_verdict and plate and frame >= self.run.last_frame:
-            verdict = str(self.run.outcome).capitalize()
-            write(
-                picture, verdict, (width / 2, margin), 1.2 * text_px, WHITE, pivot=(0.5, 0), is_bold=True, plate=plate
-            )
+        plate, verdict = _VERDICTS.get(self.run.outcome or ""), str(self.run.outcome).capitalize()
+        is_said = any(isinstance(item, Label) and item.text == verdict for item in drawing.items)
+        if with_verdict and plate and frame >= self.run.last_frame and not is_said:
+            at = margin, margin + (2.1 * text_px if self.tile.status else 0)
+            write(picture, verdict, at, text_px, WHITE, is_bold=True, plate=plate)
 
 
 def _paste_inset(picture: Array, seen: Drawing, box: Box, samples: int, text_px: float) -> None:
@@ -195,7 +201,7 @@ def _paste_inset(picture: Array, seen: Drawing, box: Box, samples: int, text_px:
     box.of(picture)[:] = render_image(seen, (box.width, box.height), samples=samples, channels=4)
     if box.width > 8 * text_px:
         below = box.x + box.width / 2, rim.y + rim.height + 2 * edge
-        write(picture, "What the agent sees", below, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=PLATE)
+        write(picture, "Agent's view", below, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=PLATE)
 
 
 def _within(frame: int, last: int) -> int:

@@ -116,7 +116,7 @@ def check_output(path: Path) -> None:
 def writing(
     path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: Palette | None = None
 ) -> Iterator[Write]:
-    """Yields a function that takes (height, width, 4) pictures. A thread encodes each while the next is drawn."""
+    """Yields a function that takes RGB or RGBA pictures. A thread encodes each while the next is drawn."""
     kind = format_of(path)
     with contextlib.ExitStack() as stack:
         if kind is FOLDER:
@@ -202,9 +202,8 @@ def _encoding(
                 frame = av.VideoFrame.from_ndarray((palette.indices(picture), palette.argb), "pal8")  # pyright: ignore
             else:
                 colors: Any = {"dst_colorspace": "ITU709", "dst_color_range": "MPEG"} if is_yuv else {}
-                frame = reformatter.reformat(
-                    av.VideoFrame.from_numpy_buffer(picture, "rgba"), format=kind.pixels, **colors
-                )
+                source = av.VideoFrame.from_numpy_buffer(picture, "rgba" if picture.shape[2] == 4 else "rgb24")
+                frame = reformatter.reformat(source, format=kind.pixels, **colors)
             frame.pts, frame.time_base = count, 1 / rate
             count += 1
             mux(frame)

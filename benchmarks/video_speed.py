@@ -1,0 +1,152 @@
+"""720p MP4 export of a Fading level 2 run, beside `mujoco.Renderer` into the same encoder, and memory against length.
+
+    python benchmarks/video_speed.py [--frames 300] [--rounds 3]
+
+Both sides draw the same robot, objects and chequered floor from the same camera with 4 x multisampling, and hand each
+picture to the same encoder thread. Ours also draws the default overlays. The peer runs with its shadows on, which is its
+default, and off. Each measurement has its own process, and rounds are interleaved. It needs Linux.
+"""
+
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playhead.renderers.video.cast import gather
+from playhead.renderers.video.export import export
+from playhead.renderers.video.shot import shot_from
+from playhead.renderers.video.writers import MP4, writing
+from playhead.sim.core.drawing import Solids
+from playhead.sim.core.progress import finish
+from playhead.sim.core.view import View
+
+SCENE = {"source": "fading/car-easy2", "agent": "random"}
+SIZE_PX = (1280, 720)
+FPS = 30
+SIDES = ("playhead", "mujoco.Renderer", "mujoco.Renderer, no shadows")
+STAGE = """
+<mujoco>
+  <visual><global offwidth="1280" offheight="720" fovy="{fovy}"/><quality offsamples="4"/></visual>
+  <statistic extent="5"/>
+  <asset>
+    <texture name="floor" type="2d" builtin="checker" width="128" height="128" rgb1=".9 .9 .87" rgb2=".85 .85 .8"/>
+    <material name="floor" texture="floor" texrepeat="20 20"/>
+  </asset>
+  <worldbody>
+    <light directional="true" pos="0 0 5" dir=".16 .24 -1" castshadow="{shadows}"/>
+    <geom type="plane" size="14 14 .1" material="floor"/>
+  </worldbody>
+</mujoco>
+"""
+
+
+def peer(scene: Any, run: Any, frames: np.ndarray, path: Path, *, shadows: bool) -> Callable[[], object]:
+    import mujoco as untyped
+
+    mujoco: Any = untyped
+    view = View(overlays={"fading": 1.0})
+    ours = scene.draw(run, 0, view).camera
+    model = mujoco.MjModel.from_xml_string(STAGE.format(fovy=ours.fovy_deg, shadows=str(shadows).lower()))
+    data, camera, ahead = mujoco.MjData(model), mujoco.MjvCamera(), np.subtract(ours.target_world, ours.eye_world)
+    camera.lookat, camera.distance, camera.azimuth = ours.target_world, np.linalg.norm(ahead), 90
+    camera.elevation = np.degrees(np.arcsin(ahead[2] / camera.distance))
+    mujoco.mj_forward(model, data)
+    renderer = mujoco.Renderer(model, SIZE_PX[1], SIZE_PX[0])
+    shapes = {name: getattr(mujoco.mjtGeom, f"mjGEOM_{name.upper()}") for name in ("box", "cylinder", "capsule")}
+    shapes["sphere"] = mujoco.mjtGeom.mjGEOM_ELLIPSOID
+
+    def picture(frame: float) -> np.ndarray:
+        renderer.update_scene(data, camera)
+        for solids in (item for item in scene.draw(run, frame, view).items if isinstance(item, Solids)):
+            for index, position in enumerate(solids.positions_world):
+                turn = np.eye(3) if solids.world_from_local is None else solids.world_from_local[index]
+                size = solids.half_sizes_m[index][[0, 2, 2] if solids.shape in ("cylinder", "capsule") else [0, 1, 2]]
+                geom = renderer.scene.geoms[renderer.scene.ngeom]
+                mujoco.mjv_initGeom(geom, shapes[solids.shape], size, position, turn.ravel(), solids.colors[index])
+                geom.category, geom.transparent = mujoco.mjtCatBit.mjCAT_DYNAMIC, solids.colors[index, 3] < 1
+                renderer.scene.ngeom += 1
+        return renderer.render()
+
+    def film() -> None:
+        with writing(path, SIZE_PX, FPS) as write:
+            for frame in frames:
+                write(picture(frame))
+
+    picture(0)
+    return film
+
+
+def measure(side: str, count: int, path: Path) -> dict[str, float]:
+    """Playing the run and compiling shaders come before the clock starts."""
+    if side != "playhead":
+        os.environ["MUJOCO_GL"] = "egl"
+    shot = shot_from(SCENE | {"to": 1000})
+    ((origin, (scene, run)),) = finish(gather(shot, {}, is_still=False)).items()
+    frames = np.arange(count) / FPS / scene.describe().frame_s
+    if side == "playhead":
+        last = min(int(frames[-1]), run.last_frame)
+        shot = shot_from(SCENE | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)})
+        finish(export(shot_from(SCENE | {"to": 1}), path, {origin: run}))
+
+        def film() -> object:
+            assert finish(export(shot, path, {origin: run})).frame_count == count
+
+    else:
+        film = peer(scene, run, frames, path, shadows="no shadows" not in side)
+    wall_s, cpu_s = time.perf_counter(), time.process_time()
+    film()
+    return {
+        "fps": count / (time.perf_counter() - wall_s),
+        "cpu_ms": 1000 * (time.process_time() - cpu_s) / count,
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    }
+
+
+def in_process(side: str, count: int, path: Path) -> dict[str, float]:
+    command = [sys.executable, __file__, "--side", side, "--frames", str(count), "--output", str(path)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--frames", type=int, default=300)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
+    parser.add_argument("--side", help=argparse.SUPPRESS)
+    parser.add_argument("--output", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.side:
+        print(json.dumps(measure(options.side, options.frames, options.output)))
+        return
+    from playhead.renderers.offscreen import gl_info
+
+    print(f"{gl_info()['renderer']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    print(f"{SCENE['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "film.mp4"
+        rounds = [{side: in_process(side, options.frames, path) for side in SIDES} for _ in range(options.rounds)]
+        print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}{'ours, by wall':>16}{'ours, by CPU':>15}")
+        for side in SIDES:
+            fps, cpu_ms = (statistics.median(each[side][key] for each in rounds) for key in ("fps", "cpu_ms"))
+            by_wall = statistics.median(each["playhead"]["fps"] / each[side]["fps"] for each in rounds)
+            by_cpu = statistics.median(each[side]["cpu_ms"] / each["playhead"]["cpu_ms"] for each in rounds)
+            print(f"{side:30}{fps:10.1f}{cpu_ms:10.1f}{by_wall:14.2f} x{by_cpu:13.2f} x")
+        for suffix in () if options.no_memory else (".mp4", ".webm"):
+            short, long = (in_process("playhead", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200))
+            print(
+                f"Peak memory, {suffix}: {short:.0f} MB for 120 frames, {long:.0f} MB for 1200 ({long / short:.2f} x)"
+            )
+
+
+if __name__ == "__main__":
+    main()

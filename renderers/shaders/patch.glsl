@@ -1,0 +1,22 @@
+// Rows: a rectangle of pixels. COPY fills all samples from the plain picture; otherwise SAMPLES samples are averaged.
+#ifdef VERTEX
+void main() {
+    vec4 rect = row(gl_VertexID / 6);
+    gl_Position = clip_from_px(mix(rect.xy, rect.zw, quad_corner(gl_VertexID % 6) * 0.5 + 0.5), 0.0);
+}
+#elif defined(COPY)
+uniform sampler2D colors, depths;
+
+void main() {
+    result = texelFetch(colors, ivec2(gl_FragCoord.xy), 0);
+    gl_FragDepth = texelFetch(depths, ivec2(gl_FragCoord.xy), 0).r;
+}
+#else
+uniform sampler2DMS colors;
+
+void main() {
+    vec3 sum = vec3(0.0);
+    for (int index = 0; index < SAMPLES; index++) sum += texelFetch(colors, ivec2(gl_FragCoord.xy), index).rgb;
+    result = vec4(sum / float(SAMPLES), 1.0);
+}
+#endif
