@@ -14,8 +14,9 @@ from . import looks, rules
 from .cameras import WINDOW_CAMERAS, camera
 from .frames import knows_goal
 from .objects import FIRST_HAZARD, FIRST_VASE, GOAL
-from .overlays import Overlays, cost_sphere, lidar_readings, on_floor, original_lidar_rings
+from .overlays import Overlays, cost_sphere, on_floor, original_lidar_rings
 from .poses import Pose, Skeleton
+from .sensors import lidar_readings
 from .task import Task
 
 _SQUARE = 0.35
@@ -62,7 +63,12 @@ class Artist:
         """As the original shows it. Its renders have lidar rings and a cost sphere; its image observation does not."""
         task, palette = self._task, looks.ORIGINAL
         pose = self.skeleton.pose(frames, frame)
-        objects = _objects(pose, palette, pose.visibility, knows_goal(frames, frame))
+        # The original blends both the near and the far face of a translucent object, and casts no shadows.
+        twice = [
+            (1 - (1 - alpha) ** 2) / full
+            for alpha, full in zip(frames["alpha"][frame].tolist(), rules.FULL_ALPHA, strict=True)
+        ]
+        objects = _objects(pose, palette, twice, knows_goal(frames, frame), casts_shadow=False)
         items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose)]
         items += [solids for solids in objects if solids.colors[0, 3] > 0]
         if aids:
@@ -86,13 +92,16 @@ class Artist:
         return " · ".join(parts)
 
 
-def _objects(pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool) -> list[Solids]:
+def _objects(
+    pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool, casts_shadow: bool = True
+) -> list[Solids]:
     def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int, **style: Any) -> Solids:
         count, color = len(positions), palette.objects[index]
         sizes = np.full((count, 3), half_size)
         colors = np.full((count, 4), (*color[:3], color[3] * visibility[index]))
         shape = "box" if index == 2 else "cylinder"
-        return Solids(shape, positions, sizes, colors, pick_ids=np.arange(first_id, first_id + count), **style)
+        pick_ids = np.arange(first_id, first_id + count)
+        return Solids(shape, positions, sizes, colors, pick_ids=pick_ids, casts_shadow=casts_shadow, **style)
 
     solids = []
     if len(pose.hazards_xy):

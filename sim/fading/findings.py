@@ -182,7 +182,8 @@ def _stuck(task: Task, run: Run) -> Iterator[Finding]:
         still[max(0, start - STUCK_STEPS // 2) : stop] = False
     for start, stop in events.stretches(still, STUCK_STEPS):
         end = stop - 1 + STUCK_STEPS
-        text = f"Was stuck for {end - start} steps from frame {start}, moving {100 * math.dist(path[start], path[end]):.0f} cm"
+        moved_cm = 100 * math.dist(path[start], path[end])
+        text = f"Was stuck for {end - start} steps from frame {start}, moving {moved_cm:.0f} cm"
         if knows_goal(run.frames, end):
             text += f" with the goal {math.dist(path[end], run.frames['goal_xy'][end]):.2f} m away"
         yield Finding("stuck", start, f"{text}.")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -28,8 +29,8 @@ _SAME_LAYOUT_M = 1e-5
 # A replay has parted from its recording once a reward, or an observed value relative to 1 + its size, is this far off.
 REWARD_TOLERANCE = 1e-3
 OBSERVATION_TOLERANCE = 0.02
-# These jump with every contact, even when the motion agrees.
-_UNSTEADY_KEYS = ("accelerometer", "touch_")
+# Forces and rates jump with every contact, even while the motion agrees.
+_UNSTEADY_KEYS = re.compile("accelerometer|gyro|touch|vel")
 
 
 def import_runs(source: ArraySource) -> Iterator[Run]:
@@ -76,8 +77,8 @@ class _Import:
 
     def _observations(self) -> Array | None:
         episode, rows, slices = self.episode, self.count + 1, self.world.slices
-        if "obs" not in episode.arrays and all(f"obs_{name}" in episode.arrays for name in slices):
-            keys = [np.atleast_1d(episode.arrays[f"obs_{name}"]) for name in slices]
+        if "obs" not in episode.arrays and all(f"obs/{name}" in episode.arrays for name in slices):
+            keys = [np.atleast_1d(episode.arrays[f"obs/{name}"]) for name in slices]
             if any(len(values) != rows for values in keys):
                 raise episode.error(f"each key of its observations must have {rows} rows, one more than its actions.")
             episode = Episode(episode.place, {"obs": np.hstack([values.reshape(rows, -1) for values in keys])}, {})
@@ -242,7 +243,7 @@ class _Import:
                 for step in np.flatnonzero(np.abs(ours - theirs[:played]) > REWARD_TOLERANCE)[:1].tolist():
                     yield step + 1, f"the {name} is {ours[step]:.4f}, and the file has {theirs[step]:.4f}"
         for name, span in self.world.slices.items():
-            if self.obs is not None and not name.startswith(_UNSTEADY_KEYS):
+            if self.obs is not None and not _UNSTEADY_KEYS.search(name):
                 theirs = self.obs[: played + 1, span]
                 errors = np.abs(run.frames["obs"][:, span] - theirs)
                 for frame in np.flatnonzero((errors > OBSERVATION_TOLERANCE * (1 + np.abs(theirs))).any(1))[

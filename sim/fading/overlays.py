@@ -18,7 +18,7 @@ from .contacts import ContactFinder
 from .frames import knows_goal, robot_velocities
 from .looks import Palette
 from .poses import Pose
-from .sensors import lidar_peaks
+from .sensors import lidar_peaks, lidar_readings
 from .task import Task
 
 BELIEF_EXTRA = "goal_belief_xy"
@@ -73,11 +73,6 @@ def original_lidar_rings(task: Task, pose: Pose, readings: Array, palette: Palet
 
 def cost_sphere(pose: Pose, color: Color) -> Solids:
     return _spheres(pose.position[None], 0.25, np.array([color]))
-
-
-def lidar_readings(task: Task, observation: Array) -> Array:
-    """A row for each lidar. They close the observation."""
-    return observation[len(observation) - rules.LIDAR_BINS * len(task.lidar_classes) :].reshape(-1, rules.LIDAR_BINS)
 
 
 def goal_belief_world(task: Task, run: Run, step: int) -> Array | None:
@@ -159,11 +154,11 @@ class Overlays:
         if not classes:
             return
         readings = lidar_readings(self._task, run.frames["obs"][pose.frame]).clip(0, 1).reshape(-1, 1)
-        radii = 0.29 + 0.045 * np.array(classes)[:, None, None]
+        radii = 0.29 + 0.05 * np.array(classes)[:, None, None]
         positions = pose.position + (radii * (_BIN_DIRECTIONS @ pose.world_from_body.T)).reshape(-1, 3)
         colors = np.array([palette.inks[index] for index in classes]).repeat(rules.LIDAR_BINS, 0)
         colors[:, 3:] = opacity * np.minimum(1.0, 0.22 + 1.1 * readings)
-        sizes = (0.006 + 0.017 * readings).repeat(3, 1)
+        sizes = (0.009 + 0.017 * readings).repeat(3, 1)
         yield Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
 
     def _rays(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:

@@ -129,7 +129,14 @@ class _Outfit:
         for shape in dict.fromkeys(shapes.tolist()):
             chosen = np.flatnonzero(shapes == shape)
             span = slice(chosen[0], chosen[-1] + 1)
-            batch = Solids(shape, positions[span], sizes[span], colors[span], pick_ids=np.full(len(chosen), ROBOT))
+            batch = Solids(
+                shape,
+                positions[span],
+                sizes[span],
+                colors[span],
+                pick_ids=np.full(len(chosen), ROBOT),
+                casts_shadow=trimmed,
+            )
             self._batches.append((span, batch))
 
     def solids(self, pose: Pose) -> list[Solids]:

@@ -7,13 +7,15 @@ import numpy as np
 from ..core.abilities import Difference
 from ..core.errors import InputError
 from ..core.run import RECONSTRUCTED, Run
-from .frames import load_frame
+from .frames import alphas, load_frame
 from .layout import draw_goal
+from .sensors import lidar_readings
 from .task import Task
 from .world import World
 
-# Twice the largest error in the root's position, in metres, that one step is known to have against the original.
-STEP_TOLERANCE_M = {"point": 6e-6, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1.2e-7, "ant": 1e-2}
+# How far one step may leave the root from the original's, in metres: twice the largest error that has been seen, and
+# at least enough for states that were saved as float32.
+STEP_TOLERANCE_M = {"point": 1.5e-5, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1e-5, "ant": 1.4e-2}
 _RULE_TOLERANCE = 1e-5
 ESTIMATED_VELOCITIES = "estimated velocities"
 
@@ -54,8 +56,15 @@ def check_states(task: Task, run: Run) -> Difference | None:
             return Difference(step + 1, "robot position (m)", error)
         world.position, world.goal_xy = start, goal_xy
         ours = world.judge()
-        for name, error in (("reward", ours.reward - run.rewards[step]), ("cost", ours.cost - run.costs[step])):
+        world.ages = tuple(frames["ages"][step + 1].tolist())
+        world.goal_xy = tuple(frames["goal_xy"][step + 1].tolist())
+        errors = {
+            "reward": ours.reward - run.rewards[step],
+            "cost": ours.cost - run.costs[step],
+            "lidar": np.abs(lidar_readings(task, world.observe() - frames["obs"][step + 1])).max(initial=0),
+            "alpha": np.abs(alphas(task, frames["ages"][step + 1]) - frames["alpha"][step + 1]).max(),
+        }
+        for name, error in errors.items():
             if abs(error) > _RULE_TOLERANCE:
                 return Difference(step + 1, name, abs(float(error)))
-        world.goal_xy = tuple(frames["goal_xy"][step + 1].tolist())
     return None

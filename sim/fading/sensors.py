@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from math import atan2, cos, hypot, pi, sin
 from typing import Any
 
+from ..core.columns import Array
 from .model import mujoco
 from .rules import CLASSES, LIDAR_BINS, LIDAR_RANGE
 from .task import Task
@@ -46,6 +47,11 @@ def lidar(
         if before > bins[index - 1]:
             bins[index - 1] = before
     return bins
+
+
+def lidar_readings(task: Task, observation: Array) -> Array:
+    """A row for each lidar. They close the observation."""
+    return observation[len(observation) - LIDAR_BINS * len(task.lidar_classes) :].reshape(-1, LIDAR_BINS)
 
 
 def lidar_peaks(readings: Sequence[float]) -> list[tuple[float, float]]:
