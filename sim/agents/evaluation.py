@@ -121,7 +121,8 @@ def score_text(curve: Curve) -> str:
     try:
         if "auccess" in facts:
             ranked = f", {facts['actions_ranked']:,} actions ranked" if facts.get("actions_ranked") else ""
-            return f"AUCCESS {facts['auccess']:.2f}: {facts['solved']} of {facts['tasks']} tasks solved{ranked}."
+            solved = f": {facts['solved']} of {facts['tasks']} tasks solved" if "solved" in facts else ""
+            return f"AUCCESS {facts['auccess']:.2f}{solved}{ranked}."
         parts = [
             f"{name} {facts[name]:.2f}" + (" (95%: {:.2f} to {:.2f})".format(*bounds) if bounds else "")
             for name, bounds in (("return", facts["return_interval"]), ("cost", facts["cost_interval"]))
@@ -138,7 +139,7 @@ def comparison_note(curves: Sequence[Curve]) -> str:
     if len({str(facts.get("actions_ranked")) for facts in scores}) > 1:
         counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'none'}" for facts in scores)
         notes.append(f"These scores ranked different numbers of actions ({', '.join(dict.fromkeys(counts))}).")
-    if len({str([facts.get(key) for key in ("setup", "fold", "split", "tasks")]) for facts in scores}) > 1:
+    if len({str([facts.get(key, "test") for key in ("setup", "fold", "split", "tasks")]) for facts in scores}) > 1:
         notes.append("They were scored on different tasks." if notes else "These scores are from different tasks.")
     if len(scores) > 1:
         notes += dict.fromkeys(f"{facts.get('agent')} {facts['label']}." for facts in scores if facts.get("label"))

@@ -1,0 +1,87 @@
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from ledge_tasks import ledge_task
+from playhead.sim.agents.evaluation import evaluate
+from playhead.sim.core.errors import InputError, MissingError
+from playhead.sim.core.learning import EvalRequest
+from playhead.sim.core.progress import finish
+from playhead.sim.jobs import cluster
+from playhead.sim.phyre.engines import has_box2d
+from playhead.sim.phyre.learning.evaluation import evaluate_on
+from playhead.sim.phyre.learning.table import outcome_table
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def loopback_cluster(tmp_path):
+    """A scheduler's address, and its two workers."""
+    file = tmp_path / "scheduler.json"
+    with contextlib.ExitStack() as stack:
+
+        def start(program, *arguments):
+            command = [sys.executable, "-m", f"distributed.cli.dask_{program}", "--host", "127.0.0.1", *arguments]
+            command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", str(file)]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("scheduler", "--port", "0")
+        workers = [start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".") for _ in range(2)]
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, workers
+
+
+@pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
+def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster, tmp_path, monkeypatch):
+    address, workers = loopback_cluster
+    tasks = [ledge_task(index) for index in range(40)]
+
+    def results(scheduler, report=None):
+        monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / ("cluster" if scheduler else "local")))
+        table = finish(outcome_table(tasks, 25, scheduler), report)
+        setup = finish(evaluate_on(tasks[:4], EvalRequest("ball_cross_template", "random", scheduler=scheduler)))
+        episodes = finish(
+            evaluate(EvalRequest("stacky/random", "random", scheduler=scheduler, options={"episodes": 4}))
+        )
+        return table.tolist(), setup, episodes
+
+    on_cluster = results(address, lambda progress: progress.done >= 100 and workers[0].kill())
+    assert workers[0].wait() != 0
+    assert on_cluster == results(None)
+
+    with monkeypatch.context() as patch, cluster.open_mapper(address) as mapper:
+        patch.setattr(cluster, "library_versions", lambda: {"box2d": "0.1"})
+        with pytest.raises(InputError, match=r"A worker has box2d .*, not 0\.1"):
+            list(mapper(abs, [1]))
+
+    workers[1].kill()
+    monkeypatch.setattr(cluster, "NO_WORKER_TIMEOUT_S", 0.1)
+    with pytest.raises(InputError, match="has no workers"):
+        finish(outcome_table(tasks[:1], 30, address))
+
+
+def test_an_absent_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"Cannot reach .*{address}"), cluster.open_mapper(address):
+            pass
+
+
+def test_without_dask_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(MissingError, match=r"\[cluster\]"), cluster.open_mapper("unused"):
+        pass

@@ -1,0 +1,93 @@
+import itertools
+
+import numpy as np
+import pytest
+from ledge_tasks import ledge_task
+from playhead.sim.agents.training_files import read_agent, read_curve
+from playhead.sim.core.errors import InputError
+from playhead.sim.core.learning import EvalRequest, TrainRequest
+from playhead.sim.core.progress import finish
+from playhead.sim.phyre.actions import default_actions
+from playhead.sim.phyre.judge import verdicts
+from playhead.sim.phyre.learning.evaluation import evaluate_on
+from playhead.sim.phyre.learning.network import new_weights, pack
+from playhead.sim.phyre.learning.rankers import CountRanker, NetworkRanker
+from playhead.sim.phyre.learning.sight import Sight
+from playhead.sim.phyre.learning.trained import Trained
+from playhead.sim.phyre.learning.training import train_on
+from playhead.sim.phyre.raster import observe
+
+SETUP = "ball_within_template"
+ACTIONS = 250
+TRAIN = [ledge_task(index) for index in range(12)]
+TEST = [ledge_task(index) for index in range(12, 20)]
+
+
+def request(learner, folder, **options):
+    return TrainRequest(SETUP, learner, folder, options={"actions": ACTIONS, **options})
+
+
+def score(agent):
+    return finish(evaluate_on(TEST, EvalRequest(SETUP, str(agent), options={"actions": ACTIONS}))).facts["auccess"]
+
+
+@pytest.mark.parametrize("learner", ["dqn", "bandit", "a2c", "ppo"])
+def test_each_learner_learns_a_tiny_problem(learner, tmp_path):
+    path = finish(train_on(TRAIN, request(learner, tmp_path, steps=100, width=24)))
+    assert score(path) > max(85, score("rand") + 25)
+    curve = read_curve(tmp_path / "curve.json")
+    assert curve.x == (25, 50, 75, 100)
+    assert (curve.y[-1] < curve.y[0]) == (curve.y_name == "loss")
+
+
+def test_mem_ranks_by_solved_over_valid_plus_one(tmp_path):
+    path = finish(train_on(TRAIN[:4], request("mem", tmp_path)))
+    table = np.array([verdicts(task, default_actions("ball", ACTIONS)) for task in TRAIN[:4]])
+    shares = (table == 1).sum(axis=0) / ((table != 0).sum(axis=0) + 1)
+    indices, scores = Trained.read(path).ranker("mem", TEST[0]).rank(TEST[0])
+    assert indices.tolist() == sorted(indices, key=lambda index: (-shares[index], index))
+    assert scores == pytest.approx(shares[indices])
+    assert scores[0] > 0
+
+
+def test_mem_o_counts_attempts_with_its_weight():
+    counts = {"solved": np.array([[3, 0, 1]]), "valid": np.array([[9, 9, 9]])}
+    ranker = CountRanker("ball", 3, counts, [], weight=10)
+    ranker.learn(TEST[0], np.array([0, 1]), np.array([-1, 1]))
+    assert ranker.scores(TEST[1], np.arange(3)) == pytest.approx([3 / 20, 10 / 20, 1 / 10])
+
+
+def test_dqn_o_learns_from_its_own_attempts_alone():
+    sight = Sight(observe(TEST[0]))
+    sizes = sight.scene().shape[-1], sight.balls(np.full((1, 3), 0.5))[0].shape[-1]
+    untrained = pack(new_weights(*sizes, 32, np.random.default_rng(0)))
+    online, offline = (NetworkRanker("ball", ACTIONS, untrained, is_policy=False, updates=n, seed=0) for n in (20, 0))
+    for task in TRAIN[:8]:
+        indices = online.rank(task)[0][:100]
+        online.learn(task, indices, verdicts(task, online.actions[indices]))
+
+    def hits(ranker):
+        return sum((verdicts(task, ranker.actions[ranker.rank(task)[0][:5]]) == 1).sum() for task in TEST)
+
+    assert hits(online) >= hits(offline) + 12
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
+    whole = finish(train_on(TRAIN, request("dqn", tmp_path / "whole", steps=75, width=8)))
+    broken = request("dqn", tmp_path / "broken", steps=75, width=8)
+    work = train_on(TRAIN, broken)
+    next(itertools.dropwhile(lambda progress: progress.partial is None, work))
+    work.close()
+    reports = []
+    resumed = finish(train_on(TRAIN, broken), reports.append)
+    assert next(report.partial.x for report in reports if report.partial) == (25, 50)
+    for name, array in read_agent(whole).arrays.items():
+        assert (read_agent(resumed).arrays[name] == array).all(), name
+
+
+def test_weights_are_refused_on_their_own_tasks_and_templates(tmp_path):
+    path = str(finish(train_on(TRAIN[:2], request("mem", tmp_path))))
+    with pytest.raises(InputError, match=r"fold 0\) was trained on ledge:001"):
+        finish(evaluate_on(TRAIN[1:3], EvalRequest(SETUP, path)))
+    with pytest.raises(InputError, match="templates"):
+        finish(evaluate_on(TEST, EvalRequest("ball_cross_template", path)))
