@@ -1,21 +1,22 @@
 """Makes the built-in puzzles' data: `python -m playhead.sim.phyre.puzzles.build [NAME ...]`.
 
-It saves after each variant and resumes where it stopped. A stored variant is never drawn again, whatever has become of
-its template, because its address must keep meaning the same puzzle.
+It saves after each variant and resumes where it stopped. A variant that has passed in full is never drawn again,
+whatever has become of its template, because its address must keep meaning the same puzzle.
 """
 
 import argparse
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import InputError
 from ...core.files import write_text
 from ...core.progress import Progress, Work, finish
 from ..puzzle_file import from_json, to_json
 from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read
-from .making import Puzzle, make_variant, measure
+from .making import ONE_BALL_TRIES, Puzzle, make_variant, measure, one_ball_solves
 from .one_ball import ONE_BALL
 from .templates import Template
 from .two_balls import TWO_BALLS
@@ -33,16 +34,35 @@ def stored(folder: Path, name: str) -> list[Puzzle]:
     return [Puzzle(from_json(v["puzzle"], str(path)), **{key: v[key] for key in _FIGURES}) for v in variants]
 
 
-def build(template: Template, folder: Path, *, variants: int = VARIANTS, rate_tries: int = RATE_TRIES) -> Work[None]:
+def build(
+    template: Template,
+    folder: Path,
+    *,
+    variants: int = VARIANTS,
+    rate_tries: int = RATE_TRIES,
+    one_ball_tries: int = ONE_BALL_TRIES,
+) -> Work[None]:
     """Adds the variants and the random tries that a template's file still lacks."""
     puzzles = stored(folder, template.name)
     for number in range(variants):
-        before = list(puzzles)
-        if number == len(puzzles):
-            taken = {puzzle.task.key for puzzle in puzzles}
-            puzzles.append((yield from make_variant(template, number, forgiveness=LEAST_FORGIVENESS, taken=taken)))
-        puzzles[number] = puzzle = measure(puzzles[number], rate_tries)
-        if puzzles != before:
+        old = puzzle = puzzles[number] if number < len(puzzles) else None
+        if old and template.balls == 2 and old.one_ball_tries < one_ball_tries:
+            is_spoilt = yield from one_ball_solves(old.task, old.one_ball_tries, one_ball_tries)
+            if is_spoilt and old.one_ball_tries >= ONE_BALL_TRIES:
+                raise InputError(f"One ball solves {old.task.id}, which is final. Ask for fewer one-ball tries.")
+            puzzle = None if is_spoilt else replace(old, one_ball_tries=one_ball_tries)
+        if puzzle is None:
+            puzzle = yield from make_variant(
+                template,
+                number,
+                one_ball_tries=one_ball_tries,
+                forgiveness=LEAST_FORGIVENESS,
+                taken={other.task.key for other in puzzles},
+                first_attempt=old.attempt + 1 if old else 0,
+            )
+        puzzle = measure(puzzle, rate_tries)
+        if puzzle != old:
+            puzzles[number : number + 1] = [puzzle]
             rows = ({key: getattr(p, key) for key in _FIGURES} | {"puzzle": to_json(p.task)} for p in puzzles)
             _write(folder / f"{template.name}.json", SET_FORMAT, "variants", rows)
             yield Progress(text=f"{puzzle.task.id}: saved; {puzzle.solved} of {puzzle.tries} random tries solve it")
@@ -68,12 +88,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="templates to make; by default, all")
     parser.add_argument("--rate-tries", type=int, default=RATE_TRIES, help="most random tries for a variant's rate")
+    parser.add_argument("--one-ball-tries", type=int, default=ONE_BALL_TRIES, help="fewer make a quick draft")
     parser.add_argument("--folder", type=Path, default=FOLDER)
     arguments = parser.parse_args()
     if wrong := [name for name in arguments.names if name not in by_name]:
         parser.error(f"unknown template {wrong[0]!r}; choose from {', '.join(by_name)}")
     for name in arguments.names or by_name:
-        work = build(by_name[name], arguments.folder, rate_tries=arguments.rate_tries)
+        work = build(
+            by_name[name], arguments.folder, rate_tries=arguments.rate_tries, one_ball_tries=arguments.one_ball_tries
+        )
         finish(work, lambda progress: progress.text and print(progress.text, flush=True))
         write_index(TEMPLATES, arguments.folder)
 

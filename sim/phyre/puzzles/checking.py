@@ -11,7 +11,7 @@ from ..judge import solves, verdicts
 from ..simulation import SOLVED
 from ..task import Task, Tier
 from .overlaps import Overlap, overlaps
-from .solutions import Solution, centred
+from .solutions import Solution, centred, find_solution
 
 BATCH = 50  # Tries between reports: a fraction of a second, so that cancelling is prompt.
 _ENOUGH_SOLVES = 20
@@ -81,7 +81,8 @@ def stored_solution(task: Task) -> np.ndarray | None:
 def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int = 0) -> Work[Report]:
     """Checks a task, with its own number of balls or that of `tier`. Each `Progress.partial` is the report so far.
 
-    It stops short of `tries` once it has seen enough solves for a rate that is good to about a quarter.
+    It stops short of `tries` once it has seen enough solves for a rate that is good to about a quarter. If no
+    random try solves, a guided search gets as many tries again.
     """
     if tries < 1:
         raise InputError(f"Cannot check a puzzle with {tries} tries. Give 1 or more.")
@@ -100,4 +101,15 @@ def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int 
         if len(found) and not (report.solution and report.solution.stable):
             report = replace(report, solution=centred(task, found[:1], rng))
         yield Progress(report.tries, tries, "Trying random balls", report)
+    if report.solution is None:
+        report = replace(report, solution=(yield from _with_partial(find_solution(task, tries, rng), report)))
     return report
+
+
+def _with_partial(work: Work[Solution | None], report: Report) -> Work[Solution | None]:
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as stop:
+            return stop.value
+        yield replace(progress, partial=report)

@@ -6,17 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from ...core.progress import Progress, Work
+from ...core.progress import Work
 from ..actions import Ball, place
 from ..bodies import SCENE_PX
 from ..task import Task
-from .checking import BATCH, random_solves, stored_solution
-from .solutions import centred
+from .checking import stored_solution
+from .solutions import find_solution
 
-HINT_TRIES = 20_000
+HINT_TRIES = 10_000
 _REGION_PX = 56
 _REGION_MARGIN_PX = 10
-_UNSTABLE_FINDS = 5
 
 Region = tuple[int, int, int, int]
 
@@ -47,16 +46,8 @@ def hints(task: Task, *, tries: int = HINT_TRIES, seed: int = 0) -> Work[tuple[H
     """The steps for any task, searching if need be. No steps means that none was found in `tries` tries."""
     if steps := known_hints(task):
         return steps
-    rng, finds = np.random.default_rng(seed), 0
-    for done in range(0, tries, BATCH):
-        yield Progress(done, tries, "Looking for a solution")
-        found = random_solves(task, min(BATCH, tries - done), rng)
-        if len(found):
-            solution, finds = centred(task, found[:1], rng), finds + 1
-            steps = _steps(task, solution.action)
-            if solution.stable or finds == _UNSTABLE_FINDS:
-                break
-    return steps
+    solution = yield from find_solution(task, tries, np.random.default_rng(seed))
+    return _steps(task, solution.action) if solution else ()
 
 
 def _steps(task: Task, action: tuple[float, ...]) -> tuple[Hint, ...]:

@@ -14,14 +14,15 @@ from ...core.progress import Progress, Work, finish
 from ..judge import solves
 from ..puzzle_file import load_puzzle, save_puzzle
 from ..task import Task
-from .checking import check, random_solves, with_tier
+from .checking import random_solves, with_tier
 from .overlaps import overlaps
-from .solutions import Solution, centred, solving_near
+from .solutions import Solution, centred, find_solution, solving_near
 from .templates import Sketch, Template
 
 ONE_BALL_TRIES = 10_000
 _DRAWS = 12
 _BATCH = 500
+_SEARCH_TRIES = 2000
 _ENOUGH_SOLVES = 10
 
 
@@ -49,10 +50,11 @@ def make_variant(
     one_ball_tries: int = ONE_BALL_TRIES,
     forgiveness: float = 0.0,
     taken: Collection[str] = (),
+    first_attempt: int = 0,
 ) -> Work[Puzzle]:
     """The first draw of a variant that passes, with no rate yet. `taken` holds the keys of the other variants."""
     faults = Counter[str]()
-    for attempt in range(_DRAWS):
+    for attempt in range(first_attempt, first_attempt + _DRAWS):
         task, sketch = template.variant(number, attempt)
         yield Progress(text=f"{task.id}: checking draw {attempt + 1}")
         if task.key in taken:
@@ -62,10 +64,10 @@ def make_variant(
         elif solves(task):
             fault = "It solves itself, with no ball."
         elif (solution := (yield from _solve(task, sketch))) is None or not solution.stable:
-            fault = f"No stable solution was found {'near its idea' if sketch.idea else 'at random; give an idea'}."
+            fault = f"No stable solution was found {'near its idea' if sketch.idea else 'by search; give an idea'}."
         elif solution.forgiveness < forgiveness:
             fault = "Its solution is too hard to place by hand."
-        elif task.balls == 2 and (yield from _one_ball_solves(task, one_ball_tries)):
+        elif task.balls == 2 and (yield from one_ball_solves(task, 0, one_ball_tries)):
             fault = "One ball is enough to solve it."
         else:
             tried = one_ball_tries if task.balls == 2 else 0
@@ -74,6 +76,16 @@ def make_variant(
         yield Progress(text=f"{task.id}: {fault}")
     fault = faults.most_common(1)[0][0]
     raise InputError(f"None of {_DRAWS} draws of {template.name}:{number:03d} passed. {fault} Change the template.")
+
+
+def one_ball_solves(task: Task, start: int, stop: int) -> Work[bool]:
+    """Whether any of the task's own sequence of random single balls, from `start` to `stop`, solves it."""
+    single = with_tier(task, "ball")
+    for done in range(start, stop, _BATCH):
+        if len(random_solves(single, min(_BATCH, stop - done), _rng(task, f"one ball {done}"))):
+            return True
+        yield Progress(done, stop)
+    return False
 
 
 def measure(puzzle: Puzzle, most_tries: int) -> Puzzle:
@@ -112,19 +124,10 @@ def _rng(task: Task, purpose: str) -> np.random.Generator:
 
 
 def _solve(task: Task, sketch: Sketch) -> Work[Solution | None]:
-    if not sketch.idea:
-        return (yield from check(task)).solution
     rng = _rng(task, "solution")
+    if not sketch.idea:
+        return (yield from find_solution(task, _SEARCH_TRIES, rng))
     for spread in (1, 1, 2, 2, 3, 3):
         if len(found := solving_near(task, np.array(sketch.idea, float), rng, spread=spread)):
             return centred(task, found, rng)
     return None
-
-
-def _one_ball_solves(task: Task, tries: int) -> Work[bool]:
-    single, rng = with_tier(task, "ball"), _rng(task, "one ball")
-    for done in range(0, tries, _BATCH):
-        if len(random_solves(single, min(_BATCH, tries - done), rng)):
-            return True
-        yield Progress(done, tries)
-    return False

@@ -78,39 +78,38 @@ def tipping_jar(rng: Random) -> Sketch:
 @template("Bridge", hint="Your ball can be part of the road. Its top should be level with the edges.")
 def bridge(rng: Random) -> Sketch:
     """The road has a hole in it."""
-    x, y, radius = rng.randint(115, 145), rng.randint(90, 130), rng.randint(17, 26)
+    x, y, radius = rng.randint(115, 150), rng.randint(70, 120), rng.randint(17, 26)
     near, far, bed = x - radius - 3, x + radius + 3, y - 2 * radius - 4
     top, edge = (0, y + 34), (near, y)
-    road = ground(top, edge, (near, bed + 5), (x, bed), (far, bed + 5), (far, y - 10), (210, y - 18))
-    roof = ramp((0, y + 60), (near - 20, y + 33))
-    return Sketch(ball_on(top, edge, 10, 9), block(210, 0, 256, 8), [road, roof], idea=[(x, y + 5, radius)])
+    road = ground(top, edge, (near, bed + 5), (x, bed), (far, bed + 5), (far, y - 10), (far + 8, y - 12))
+    roof, target = ramp((0, y + 60), (near - 20, y + 33)), ground((far + 8, y - 14), (256, y - 35))
+    return Sketch(ball_on(top, edge, 10, 9), target, [road, roof], idea=[(x, y + 5, radius)])
 
 
-@template("Wedge", hint="Drive a heavy ball down between the wall and the boulder.")
+@template("Wedge", hint="The crate will not budge from above. Hammer the wedge home.")
 def wedge(rng: Random) -> Sketch:
-    """The green boulder lies in a hollow, next to a wall."""
-    x, y, radius, gap = rng.randint(45, 95), rng.randint(35, 60), rng.randint(20, 25), rng.randint(18, 24)
-    low = x + gap + radius
-    crest = (low + 45, y + rng.randint(10, 14))
-    land = ground((x - 8, y + 105), (x, y + 105), (x, y - 25), (low - 10, y - 25), (low - 10, y + 3), (low, y), crest)
-    green = ball(low, y + radius * 1.05 + 0.1, radius)
-    return Sketch(green, block(crest[0], 0, 256, 8), [land], idea=[(x + 20, 225, 18)])
+    """Shift the green crate off its ledge."""
+    x, y, side = rng.randint(50, 110), rng.randint(60, 80), rng.randint(38, 44)
+    top, start = y + side, x + 8.2
+    spike = polygon([(x + 0.1, top - 24), (x + 28.1, top + 60), (x + 0.1, top + 60)], dynamic=True)
+    edge = start + side / 2 + rng.randint(13, 16)
+    land = ground((x - 8, top + 20), (x, top + 20), (x, 4), (x + 16, 4), (x + 16, y), (edge, y))
+    crate = block(start, y + 0.1, start + side, top, dynamic=True)
+    return Sketch(crate, block(edge, 0, 256, 8), [spike, land], idea=[(x + 10, 226, 25)])
 
 
 @template("Pit prop", hint="Not every ball has to fall. Stand one under the drawbridge.")
 def prop(rng: Random) -> Sketch:
     """The drawbridge drops before the green ball gets there."""
-    x, y, radius = rng.randint(85, 105), rng.randint(100, 140), rng.randint(20, 27)
+    x, y, radius = rng.randint(85, 110), rng.randint(100, 140), rng.randint(20, 27)
     leaf, pin = hinged((x, y), 0, 88)
-    top, edge = (0, y + 36), (x + 4, y + 15)
+    top, edge = (0, y + 42), (x + 4, y + 15)
     bed, far = y - 2 * radius - 16, x + 92
-    land = ground(
-        (0, 30), (x + 25, 30), (x + 25, bed + 6), (x + 56, bed), (far, bed + 6), (far, y - 24), (far + 14, y - 26)
-    )
-    others = [leaf, pin, land, ramp(top, edge), ramp((0, y + 60), (x + 4, y + 39))]
-    return Sketch(
-        ball_on(top, edge, 10, 8), block(far + 14, 0, 256, 8), others, idea=[(x + 56, bed + radius + 2, radius)]
-    )
+    dish = (x + 25, bed + 6), (x + 56, bed), (far, bed + 6)
+    land = ground(*dish, (far, y - 24), (far + 8, y - 26))
+    others = [leaf, pin, land, ramp(top, edge), ramp((0, y + 66), (x + 4, y + 39))]
+    target = ground((far + 8, y - 28), (256, y - 40))
+    return Sketch(ball_on(top, edge, 10, 8), target, others, idea=[(x + 56, bed + radius + 2, radius)])
 
 
 @template("Kickstand", hint="Only the stick holds the trapdoor shut. Send a ball flying at it.")
@@ -163,4 +162,4 @@ def catapult(rng: Random) -> Sketch:
     return Sketch(green, block(wall + 5, 0, 256, 8), others, idea=[(x + 42, 215, 22)])
 
 
-ONE_BALL = (nudge, bank_shot, dominoes, bodyguard, lever, tipping_jar, bridge, wedge, prop, kickstand, hammer, catapult)
+ONE_BALL = (nudge, bodyguard, lever, bank_shot, dominoes, tipping_jar, bridge, kickstand, hammer, wedge, catapult, prop)

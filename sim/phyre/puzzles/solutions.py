@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..actions import from_pixels
+from ...core.progress import Progress, Work
+from ..actions import from_pixels, to_pixels
 from ..judge import verdicts
+from ..search import search
 from ..simulation import INVALID, SOLVED, STABLY_SOLVED
 from ..task import Task
 
@@ -13,6 +15,8 @@ SLIP_PX = (2, 2, 1)  # How far a careful hand misses in x, y and radius.
 _CLOUD_PX = np.array([4.0, 6.0, 1.5])
 _CLOUD_SIZE = 24
 _SLIPS = 16
+_SEARCH_ROUND = 500
+_UNSTABLE_FINDS = 3
 
 
 class Solution(NamedTuple):
@@ -46,6 +50,19 @@ def centred(task: Task, known: np.ndarray, rng: np.random.Generator) -> Solution
             if found[-1].forgiveness > 0.9 or sum(solution.stable for solution in found) == 4:
                 break
     return max(found, key=lambda solution: (solution.stable, solution.forgiveness))
+
+
+def find_solution(task: Task, tries: int, rng: np.random.Generator) -> Work[Solution | None]:
+    """Searches afresh, in rounds, until it has a stable solution. None means that `tries` tries found none."""
+    finds: list[Solution] = []
+    for done in range(0, tries, _SEARCH_ROUND):
+        yield Progress(done, tries, "Looking for a solution")
+        found = search(task, seed=int(rng.integers(2**32)), budget=min(_SEARCH_ROUND, tries - done))
+        if found.solved:
+            finds.append(centred(task, to_pixels(found.actions[:1]), rng))
+            if finds[-1].stable or len(finds) == _UNSTABLE_FINDS:
+                break
+    return finds[-1] if finds else None
 
 
 def _forgiveness(task: Task, balls: np.ndarray, rng: np.random.Generator) -> float:

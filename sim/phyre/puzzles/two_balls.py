@@ -3,7 +3,7 @@
 from random import Random
 
 from ..bodies import ball, polygon
-from .parts import ball_on, block, ground, hinged, mirrored, post, ramp, stop_under, weld
+from .parts import ball_on, block, ground, hinged, mirrored, post, ramp, stop_under
 from .templates import Sketch, template
 
 
@@ -37,18 +37,19 @@ def dead_weight(rng: Random) -> Sketch:
     x, y, load = rng.randint(105, 135), rng.randint(40, 65), rng.randint(68, 76)
     scales, pin = hinged((x, y), 95, 92, block(-95, 3.2, -41, 3.2 + load), post(20, 60), post(90.5, 60))
     pad = block(x + 70, 0, x + 100, y - 14)
-    return Sketch(scales, pad, [pin, stop_under(scales, -70)], idea=[(x + 55, y + 42, 30), (x + 55, y + 115, 30)])
+    hood = block(x + 88, y + 66, 256, 256)  # A ball perched on the outer post would have leverage enough.
+    return Sketch(scales, pad, [pin, stop_under(scales, -70), hood], idea=[(x + 55, y + 42, 30), (x + 55, y + 115, 30)])
 
 
 @template("Carom", balls=2, hint="There is no slope, so make one: drop a small ball on the shoulder of a big one.")
 def carom(rng: Random) -> Sketch:
     """The green ball is deep in a tunnel, and the ground is flat."""
-    y, mouth, clearance = rng.randint(30, 60), rng.randint(105, 135), rng.randint(27, 32)
+    y, mouth, clearance = rng.randint(30, 60), rng.randint(105, 135), rng.randint(33, 38)
     edge = mouth + 85
-    land = ground((0, y), (edge - 36, y), (edge, y + 5))
+    land = ground((0, y), (edge - 36, y), (edge, y + 6))
     cliff = block(mouth, y + clearance, 256, 256)
     green = ball(edge - 37, y + 7.1, 7)
-    return Sketch(green, block(edge, 0, 256, 8), [land, cliff], idea=[(mouth - 68, y + 31, 27), (mouth - 42, 230, 10)])
+    return Sketch(green, block(edge, 0, 256, 8), [land, cliff], idea=[(mouth - 68, y + 31, 27), (mouth - 41, 230, 11)])
 
 
 @template("Mind the gap", balls=2, hint="One ball starts the journey. The other mends the road.")
@@ -80,7 +81,7 @@ def piggyback(rng: Random) -> Sketch:
 )
 def doorstop(rng: Random) -> Sketch:
     """The cellar hatch shuts by itself, and the green ball is too light to open it."""
-    x, y, height = rng.randint(60, 85), rng.randint(60, 85), rng.randint(65, 85)
+    x, y, height = rng.randint(50, 70), rng.randint(60, 85), rng.randint(62, 76)
     loft = y + height
     hatch, pin = hinged((x + 97, y), 95, 60, block(26, 3.2, 60, 3.2 + rng.randint(36, 44)), degrees=5)
     house = (
@@ -94,23 +95,25 @@ def doorstop(rng: Random) -> Sketch:
         stop_under(hatch, 45),
         stop_under(hatch, -35, degrees=34),
         *house,
-        ground((0, y + 28), (x, y - 3)),
+        ground((0, y + 32), (x, y - 3)),
     ]
-    idea = [(29, loft + 24, 7), (x + 60, y + 50, 28)]
-    return Sketch(ball(22, loft + 7.1, 7), ground((x, 4), (256, 30)), others, idea)
+    idea = [(30, loft + 23, 8), (x + 60, y + 50, 28)]
+    return Sketch(ball(21, loft + 7.1, 7), ground((x, 4), (256, 30)), others, idea)
 
 
 @template("Champagne", balls=2, hint="One ball is the shot and the other the charge. Pop the cork from below.")
 def champagne(rng: Random) -> Sketch:
     """The green ball corks the only way into the box."""
-    x, y, sill = rng.randint(115, 150), rng.randint(34, 40), rng.randint(78, 92)
-    arm, pin = hinged((x, y), 68, 70, post(-66.5, 6), block(-68, -7, -40, -3.2), degrees=12)
-    cork = x - 48
-    floor = ramp((cork - 48, sill - 12), (cork - 10, sill - 2)), block(cork + 10, sill - 3, cork + 22, sill + 2)
-    box = block(cork + 19, sill, cork + 24, sill + 22), ramp((cork - 53, sill + 70), (cork + 24, sill + 22))
-    target = block(cork - 53, sill - 17, cork - 48, sill + 65)
-    others = [arm, pin, stop_under(arm, -25), stop_under(arm, 50, degrees=-8), *floor, *box]
-    return Sketch(ball(cork - 1.2, sill + 6.5, 12), target, others, idea=[(x - 56, y + 5, 10), (x + 50, 220, 30)])
+    x, y = rng.randint(112, 165), rng.randint(40, 58)
+    cork, sill = x - 56, y + rng.randint(46, 54)
+    arm, pin = hinged((x, y), 70, 66, post(-68.5, 6), degrees=10)
+    left = polygon([(cork - 46, sill - 16), (cork - 22, sill - 22), (cork - 9, sill - 4)])
+    right = polygon([(cork + 22, sill - 22), (cork + 22, sill + 8), (cork + 8.5, sill + 3)])
+    roof = ramp((cork - 49, sill + 76), (cork + 24, sill + 11))
+    stops = stop_under(arm, -25), stop_under(arm, 45, degrees=-4)
+    others = [arm, pin, *stops, left, right, roof, ground((0, 36), (x, 1), (256, 36))]
+    target = block(cork - 51, sill - 17, cork - 46, sill + 74)
+    return Sketch(ball(cork - 1.9, sill + 3.7, 10.4), target, others, idea=[(cork, y + 6, 9), (x + 52, 218, 29)])
 
 
 TWO_BALLS = (rendezvous, tower_bridge, dead_weight, carom, mind_the_gap, piggyback, doorstop, champagne)
