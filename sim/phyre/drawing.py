@@ -22,7 +22,7 @@ from .task import RED, Task
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
 _DONE: Color = (0.10, 0.62, 0.36, 1.0)
 _FAULT: Color = (0.80, 0.10, 0.12, 1.0)
-_SPOKE = np.array([(-0.07, -0.07), (0.8, -0.07), (0.8, 0.07), (-0.07, 0.07)])
+_MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # The dot that shows a ball's rotation, in radii.
 _RING_GAP_PX = 4.0
 _SMALL_RING_PX = 11.0
 
@@ -108,8 +108,9 @@ class Painter:
             if len(balls):
                 items.append(Discs(every[balls, :2], radii[balls], colours[balls], balls, role))
             if len(balls) and dynamic:
-                spokes = _placed(_SPOKE * radii[balls, None, None], every[balls])
-                items.append(Polygons(spokes, colours[balls] * 0.35 + 0.65, balls))
+                towards = np.column_stack([np.cos(every[balls, 2]), np.sin(every[balls, 2])])
+                marks = every[balls, :2] + _MARK_OFFSET * radii[balls, None] * towards
+                items.append(Discs(marks, _MARK_SIZE * radii[balls], colours[balls] * 0.4 + 0.6, balls))
         return items
 
     def _ring(self, centre: Array, streak: int) -> list[Item2D]:
@@ -165,8 +166,9 @@ def invalid_balls(task: Task, placement: Placement, view: View) -> list[Item2D]:
     items = ghost_balls(placement.balls, with_alpha(palette(view.colour_blind)[RED], 0.3), _FAULT)
     if placement.blocker is not None:
         items += outline(task.bodies[placement.blocker], _FAULT)
-    is_high = any(ball.y + ball.radius > 230 for ball in placement.balls)
-    return [*items, Label((128.0, 20.0 if is_high else 244.0), placement.text, size_px=17.0, backdrop=_FAULT)]
+    _, y, radius = placement.balls[0] if placement.balls else (0.0, 128.0, 0.0)
+    label_y = min(max(y + radius + 12 if y < 128 else y - radius - 12, 12.0), 244.0)
+    return [*items, Label((128.0, label_y), placement.text, size_px=17.0, backdrop=_FAULT)]
 
 
 def _caption(task: Task, run: Run, frames: Arrays, frame: int, placement: Placement | None) -> str:

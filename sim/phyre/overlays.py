@@ -66,7 +66,7 @@ def velocities(centres: Array, velocities_px_s: Array, opacity: float) -> list[I
     tails, tips = centres[shown], centres[shown] + shafts[shown]
     back = shafts[shown] * np.minimum(3.0 / lengths[shown], 0.5)
     across = back[:, ::-1] * (0.55, -0.55)
-    colour = np.array(with_alpha((0.93, 0.45, 0.05), opacity))
+    colour = np.array(with_alpha((0.62, 0.10, 0.52), opacity))
     return [
         Lines(np.stack([tails, tips], axis=1), colour, 2.5),
         Lines(np.stack([tips - back + across, tips, tips - back - across], axis=1), colour, 2.5),
@@ -105,11 +105,11 @@ def ranked_actions(task: Task, run: Run, view: View, opacity: float) -> list[Ite
         return []
     pixels, shown = to_pixels(actions[best].astype(float)), scores[best].astype(float)
     levels = (shown - shown[-1]) / (shown[0] - shown[-1]) if shown[0] > shown[-1] else np.ones(len(best))
-    # The best are painted last, and the palest yellow is left out since the background is white.
+    # The best are painted last. All are darkened, since pale yellow is lost on white.
     balls, colours = pixels[::-1].reshape(-1, 3), np.repeat(heat_colors(levels[::-1], opacity), task.balls, axis=0)
     colours[:, :3] *= 0.9
     return [
-        Discs(balls[:, :2], balls[:, 2], colours * (1, 1, 1, 0.08), role="overlay"),
+        Discs(balls[:, :2], balls[:, 2], colours * (1, 1, 1, 0.03), role="overlay"),
         Lines(arcs(balls[:, :2], balls[:, 2]), colours, 2.0),
         *(
             Label((x, y), str(rank + 1), (1.0, 1.0, 1.0, opacity), 12.0, with_alpha(INK, 0.8 * opacity))

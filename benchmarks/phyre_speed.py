@@ -1,0 +1,95 @@
+"""PHYRE verdicts on random valid actions, beside the real package in the same run, and the solution map's first picture.
+
+One core is compared in CPU time, task by task. All cores are compared in wall time, so run it on an idle machine.
+It needs the official tasks: `playhead tasks install`.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from phyre_peer import Peer
+from playhead.sim import phyre
+from playhead.sim.jobs import Job, core_count
+from playhead.sim.phyre import maps
+from playhead.sim.phyre.actions import random_actions
+
+MAP_RADIUS_PX = 12
+
+
+def sample(tier: str, every: int = 100) -> list[phyre.Task]:
+    """One task of each template."""
+    return [phyre.load_task(task_id, engine="box2d") for task_id in phyre.task_ids(tier)[50::every]]
+
+
+def one_core(peer: Peer, tier: str, count: int) -> None:
+    seconds, rng, tasks = dict.fromkeys(("phyre", "box2d", "pymunk"), 0.0), np.random.default_rng(0), sample(tier)
+    for task in tasks:
+        actions = random_actions(task, count, rng)
+        seconds["phyre"] += peer.ask(task.id, tier, actions.tolist())["cpu_s"]
+        for engine in ("box2d", "pymunk"):
+            start = time.process_time()
+            phyre.verdicts(replace(task, engine=engine), actions, workers=1)
+            seconds[engine] += time.process_time() - start
+    for name, spent in seconds.items():
+        rate = count * len(tasks) / spent
+        print(f"{tier:10} {name:7} one core   {rate:6.0f} verdicts/s  {seconds['phyre'] / spent:.2f} x")
+
+
+def all_cores(peer: Peer, tier: str, count: int) -> None:
+    theirs = ours = 0.0
+    rng, tasks = np.random.default_rng(1), sample(tier)
+    phyre.verdicts(tasks[0], random_actions(tasks[0], 64 * core_count(), rng))  # Starts the workers.
+    for task in tasks:
+        actions = random_actions(task, count, rng)
+        start = time.perf_counter()
+        peer.ask(task.id, tier, actions.tolist())
+        middle = time.perf_counter()
+        phyre.verdicts(task, actions)
+        theirs, ours = theirs + middle - start, ours + time.perf_counter() - middle
+    rate = count * len(tasks) / ours
+    print(f"{tier:10} box2d   {core_count()} cores    {rate:6.0f} verdicts/s  {theirs / ours:.2f} x (wall time)")
+
+
+def first_picture() -> None:
+    """Against 1,024 valid verdicts on workers that are already running."""
+    verdicts_s = warm_s = cold_s = 0.0
+    tasks = sample("ball", 500)
+    for task in tasks:
+        actions = random_actions(task, 32 * 32, np.random.default_rng(2))
+        start = time.perf_counter()
+        phyre.verdicts(task, actions)
+        verdicts_s += time.perf_counter() - start
+        with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, PLAYHEAD_HOME=home):
+            start = time.perf_counter()
+            phyre.solution_map(task, MAP_RADIUS_PX, resolution=32)
+            warm_s += time.perf_counter() - start
+            os.environ["PLAYHEAD_HOME"] = str(Path(home) / "second")  # No cached map.
+            start = time.perf_counter()
+            Job("Map", maps.mapping, task, MAP_RADIUS_PX, resolution=32).wait()
+            cold_s += time.perf_counter() - start
+    print(f"1,024 verdicts on all cores         {verdicts_s / len(tasks):.2f} s")
+    for name, spent in (("running workers", warm_s), ("a new job      ", cold_s)):
+        print(f"first 32 x 32 map, {name}  {spent / len(tasks):.2f} s  {spent / verdicts_s:.2f} x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
+    parser.add_argument("--actions", type=int, default=40, help="per task on one core; five times as many on all")
+    arguments = parser.parse_args()
+    peer = Peer(arguments.phyre_python)
+    for tier in ("ball", "two_balls"):
+        one_core(peer, tier, arguments.actions)
+        all_cores(peer, tier, 5 * arguments.actions)
+    peer.close()
+    first_picture()
+
+
+if __name__ == "__main__":
+    main()
