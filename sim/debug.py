@@ -19,6 +19,7 @@ from .core.runner import Runner, fill_frames, judge
 from .core.scene import Scene
 
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
+_OPENING = "First difference at frame"
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def first_difference(a: Run, b: Run) -> Difference | None:
 def describe_difference(difference: Difference) -> str:
     frame, quantity, size = difference
     amount = f" by {size:.3g}" if np.isfinite(size) and size else ""
-    return f"First difference at frame {frame}: {quantity} differs{amount}."
+    return f"{_OPENING} {frame}: {quantity} differs{amount}."
 
 
 def explain(run: Run, *, scene: Scene | None = None) -> list[Finding]:
@@ -150,8 +151,9 @@ def _check_replay(scene: Scene, run: Run, from_frame: int | None) -> Difference 
             pass
     except InputError:
         refusal = Difference(min(replay.last_frame + 1, run.last_frame), "action", np.nan)
-    if run.start_frame(len(run.steps)) > run.last_frame and replay.last_frame > run.last_frame:
-        replay = replay.branch(run.last_frame, run.agent)  # The run stops inside a step.
+    due_end = max([run.start_frame(len(run.steps)), *(edit.end_frame for edit in run.edits)])
+    if not run.is_finished and run.last_frame < min(due_end, replay.last_frame):
+        replay = replay.branch(run.last_frame, run.agent)  # The run stops inside a step or an edit.
     found = [*filter(None, [refusal]), *_differences(run, replay), *_checkpoint_differences(run, replay)]
     return min(found, key=lambda difference: difference.frame, default=None)
 
@@ -174,7 +176,8 @@ def _check_verdict(scene: Scene, run: Run) -> Difference | None:
 def _check_source(scene: Scene, run: Run) -> Difference | None:
     """For a run that was simulated from someone else's file: where that file said otherwise."""
     for marker in sorted(run.markers, key=lambda marker: marker.frame):
-        if marker.kind == MISMATCH and not marker.text.startswith("First difference"):
+        # A marker from an earlier `verify`, perhaps on another machine, says nothing about the file.
+        if marker.kind == MISMATCH and not marker.text.startswith(_OPENING):
             return Difference(marker.frame, f"what its file recorded ({marker.text.rstrip('.')})", np.nan)
     recorded = run.info.get("recorded_outcome")
     if recorded is None:

@@ -86,8 +86,6 @@ def full_app(modules: Sequence[str] = tuple(_COMMANDS_BY_MODULE)) -> typer.Typer
     app = _new_app()
     app.callback(help=_HELP)(lambda: None)
     for name in modules:
-        if not (Path(__file__).parent / f"{name}.py").exists():
-            continue
         importlib.import_module(f".{name}", __package__).register(app)
     return app
 

@@ -22,6 +22,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 _LOG_EVERY_S = 5.0
 
 _real_stdout: list[TextIO] = []
+_live_bars: list[Any] = []
 
 
 @contextlib.contextmanager
@@ -116,9 +117,6 @@ def progress_bar(title: str) -> Iterator[Callable[[Progress], None]]:
             yield lambda now: bar.update(task, completed=now.done, total=now.total or None, text=printable(now.text))
         finally:
             _live_bars.remove(bar)
-
-
-_live_bars: list[Any] = []
 
 
 def _progress_log(title: str) -> Callable[[Progress], None]:

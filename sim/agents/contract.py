@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import itertools
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..core.run import Run
 from ..core.scene import Scene
 
 _SAMPLED_CANDIDATES = 1000
+_SHOWN_RANKS = 100
 _MAX_EXTRAS_DEPTH = 4
 _PLUMBING = tuple(str(Path(__file__).parents[1] / folder) for folder in ("agents", "jobs", "core"))
 
@@ -88,7 +90,7 @@ class Agent:
             with self._blamed():
                 self.policy.feedback(run.actions[-1].copy(), status, frames)
 
-    def _best_ranked(self, observation: Any) -> Array:
+    def _best_ranked(self, observation: Any) -> tuple[Array, dict[str, Array]]:
         scene = self._scene
         if isinstance(scene, OffersAttempts):
             candidates = scene.candidates()
@@ -98,7 +100,9 @@ class Agent:
             candidates = np.array([space.sample() for _ in range(_SAMPLED_CANDIDATES)])
         ranked = ranked_actions(self.policy.rank(observation, candidates.copy()), candidates)
         # Invalid actions cost no attempt, so the first valid one is the agent's choice.
-        return next((row for row in ranked if not isinstance(scene, OffersAttempts) or scene.accepts(row)), ranked[0])
+        valid = filter(scene.accepts, ranked) if isinstance(scene, OffersAttempts) else ranked
+        best = np.array(list(itertools.islice(valid, _SHOWN_RANKS)) or ranked[:1])
+        return best[0], {"ranked_actions": best}
 
     @contextlib.contextmanager
     def _blamed(self) -> Iterator[None]:

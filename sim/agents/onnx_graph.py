@@ -30,12 +30,13 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
     try:
         model = onnx.load_model_from_string(data)
+        tensors = list(_tensors(model))
     except Exception as error:  # Protobuf's errors depend on which of its back ends is installed.
         raise InputError(f"{path} is not an ONNX model, or is damaged. Export it again.") from error
     if not model.graph.node or not model.graph.output:
         raise InputError(f"{path} holds no ONNX graph. Export it again.")
     total_bytes = len(data)
-    for tensor in list(_tensors(model)):
+    for tensor in tensors:
         if external_data_helper.uses_external_data(tensor):
             total_bytes += _read_external(tensor, path, total_bytes)
     return model
@@ -47,11 +48,13 @@ def _check_size(path: Path, size_bytes: int) -> None:
 
 
 def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
-    """Every tensor, wherever it is: initializers, attributes, subgraphs, functions."""
+    """Every tensor, wherever it is: initializers, attributes, subgraphs, functions. Also checks that names are text."""
     if isinstance(message, onnx.TensorProto):
         yield message
         return
     for field, value in message.ListFields():
+        if field.type == field.TYPE_STRING and not all(isinstance(text, str) for text in value):
+            raise UnicodeError(field.name)  # Protobuf hands back bytes where a name is not UTF-8.
         if field.message_type is not None:
             for part in [value] if hasattr(value, "ListFields") else value:
                 yield from _tensors(part)

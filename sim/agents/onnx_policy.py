@@ -96,7 +96,8 @@ class OnnxPolicy:
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # Repeatable, and quickest for one row.
         options.log_severity_level = 4
         try:
-            return onnxruntime.InferenceSession(self._model.SerializeToString(), options, ["CPUExecutionProvider"])
+            data = self._model.SerializeToString()
+            return onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"], enable_fallback=0)
         except Exception as error:  # onnxruntime's errors share no base class.
             raise self._refusal(f"cannot be loaded: {_gist(error)}. Export it again") from error
 

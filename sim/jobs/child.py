@@ -18,7 +18,7 @@ from types import FrameType
 from typing import Any
 
 from ..core.progress import Progress, finish
-from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_message, write_message
+from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_messages, write_message
 
 _PR_SET_PDEATHSIG = 1
 _REPORT_EVERY_S = 0.03
@@ -95,9 +95,8 @@ class _Server:
             raise _Cancelled
 
     def _listen(self) -> None:
-        with contextlib.suppress(EOFError, OSError):
-            while True:
-                request = pickle.loads(read_message(self._requests))
+        with contextlib.suppress(OSError):
+            for request in map(pickle.loads, read_messages(self._requests)):
                 if isinstance(request, Cancel):
                     self._cancel(request.up_to_number)
                 else:
@@ -141,6 +140,3 @@ def main() -> None:
         # These have nothing to clean up, so the kernel may end them even in the middle of a long C call.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     _Server().serve()
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(OSError, ValueError):
-            stream.flush()

@@ -4,6 +4,7 @@ import contextlib
 import pickle
 import struct
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any, Literal, NamedTuple
 
@@ -83,25 +84,16 @@ def pack(value: Any) -> bytes:
 
 
 def write_message(pipe: IO[bytes], message: bytes) -> None:
-    for part in (
-        (_LENGTH.pack(len(message)) + message,) if len(message) < 2**16 else (_LENGTH.pack(len(message)), message)
-    ):
-        rest = memoryview(part)
-        while rest:
-            rest = rest[pipe.write(rest) :]
-
-
-def read_message(pipe: IO[bytes]) -> bytearray:
-    """Raises `EOFError` once the other side has gone."""
-    return _read(pipe, _LENGTH.unpack(_read(pipe, _LENGTH.size))[0])
-
-
-def _read(pipe: Any, size: int) -> bytearray:
-    data = bytearray(size)
-    rest = memoryview(data)
+    rest = memoryview(_LENGTH.pack(len(message)) + message)
     while rest:
-        count = pipe.readinto(rest)
-        if not count:
-            raise EOFError
-        rest = rest[count:]
-    return data
+        rest = rest[pipe.write(rest) :]
+
+
+def read_messages(pipe: IO[bytes]) -> Iterator[bytearray]:
+    """Yields messages until the other side has gone. One read takes in many, since each read must wait for the GIL."""
+    unread = bytearray()
+    while data := pipe.read(2**16):
+        unread += data
+        while len(unread) >= _LENGTH.size and len(unread) >= (end := _LENGTH.size + _LENGTH.unpack_from(unread)[0]):
+            yield unread[_LENGTH.size : end]
+            del unread[:end]

@@ -4,6 +4,7 @@ Workers are fresh interpreters, as under multiprocessing's spawn. Unlike those, 
 and may start workers of their own.
 """
 
+import atexit
 import codecs
 import collections
 import contextlib
@@ -18,11 +19,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_message, write_message
+from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_messages, write_message
 
 _JOB_NICENESS = 5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:-1]; del sys.argv[1:-1]; from {__package__}.child import main; main()"
+
+# Python aborts if it exits while a daemon thread is writing to standard error.
+_relaying = threading.Lock()
+atexit.register(_relaying.acquire, timeout=1.0)
 
 
 class Worker:
@@ -100,9 +105,8 @@ class Worker:
                 write_message(pipe, message)
 
     def _read(self, pipe: IO[bytes]) -> None:
-        with contextlib.suppress(EOFError, OSError), pipe:
-            while True:
-                message = read_message(pipe)
+        with contextlib.suppress(OSError), pipe:
+            for message in read_messages(pipe):
                 try:
                     reply = pickle.loads(message)
                 except Exception as error:
@@ -117,7 +121,7 @@ class Worker:
             while data := pipe.read(2**14):
                 text = decoder.decode(data)
                 self._last_output.extend(text.splitlines(keepends=True))
-                with contextlib.suppress(OSError, ValueError, AttributeError):
+                with _relaying, contextlib.suppress(OSError, ValueError, AttributeError):
                     sys.stderr.write(text)
                     sys.stderr.flush()
 
@@ -129,9 +133,13 @@ class Worker:
             _kill(process)
 
     def _announce_end(self, reason: str) -> None:
-        _, mark, stack = "".join(self._last_output).rpartition("Fatal Python error")
+        # What faulthandler wrote about the thread that crashed.
+        _, mark, rest = "".join(self._last_output).rpartition("Current thread")
+        stack = rest.partition("\n")[2].partition("\n\n")[0]
         self.has_ended = True
-        self.deliver(Reply(0, "ended", Failure(reason, mark + stack.split("\nExtension modules")[0] if mark else "")))
+        self.deliver(
+            Reply(0, "ended", Failure(reason, f"Crashed at (most recent call first):\n{stack}\n" if mark else ""))
+        )
 
 
 def _start_thread(target: Callable[..., object], *args: object) -> threading.Thread:
