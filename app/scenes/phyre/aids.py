@@ -1,0 +1,114 @@
+"""Help with a puzzle: hints, the solution map, and marks where earlier attempts began."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ....sim.core.drawing import Color, Item2D, Lines
+from ....sim.core.shapes import arcs, with_alpha
+from ....sim.jobs import Job
+from ....sim.phyre import maps
+from ....sim.phyre.actions import Ball, to_pixels
+from ....sim.phyre.drawing import ghost_balls
+from ....sim.phyre.puzzles import hinting
+from ....sim.phyre.task import Task
+from ...state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ...application import App
+
+_HINT: Color = (0.17, 0.44, 0.88, 1.0)
+_MAX_ATTEMPTS = 300
+
+
+class Hints:
+    """`text` is the latest step, or word of the search."""
+
+    def __init__(self, app: "App", task: Task) -> None:
+        self._app, self._task = app, task
+        self._steps: Sequence[hinting.Hint] = ()
+        self._job: Job | None = None
+        self.shown: hinting.Hint | None = None
+        self.text = ""
+
+    def advance(self) -> None:
+        self._steps = self._steps or hinting.known_hints(self._task)
+        if self._steps:
+            index = 0 if self.shown is None else min(self._steps.index(self.shown) + 1, len(self._steps) - 1)
+            self.shown = self._steps[index]
+            self.text = f"Hint {index + 1} of {len(self._steps)}. {self.shown.text}"
+        elif self._job is None or self._job.is_done:
+            self.text = "Searching for a solution…"
+            self._job = self._app.jobs.start(Job("Finding a hint", hinting.hints, self._task), on_result=self._found)
+
+    def items(self) -> list[Item2D]:
+        if self.shown is None:
+            return []
+        boxes = [[(a, b), (c, b), (c, d), (a, d), (a, b)] for a, b, c, d in self.shown.regions_px]
+        items = ghost_balls(self.shown.balls, with_alpha(_HINT, 0.2), _HINT)
+        return [*items, Lines(np.array(boxes, float), np.array(_HINT), 2.5)] if boxes else items
+
+    def cancel(self) -> None:
+        if self._job is not None:
+            self._job.cancel()
+
+    def _found(self, steps: Sequence[hinting.Hint]) -> None:
+        self._steps, self.text = steps, f"No solution was found in {hinting.HINT_TRIES:,} tries."
+        if steps:
+            self.advance()
+
+
+class LiveMap:
+    """The solution map for the ball in hand. It sharpens in a job."""
+
+    def __init__(self, app: "App", task: Task) -> None:
+        self._app, self._task = app, task
+        self._key: Hashable = None
+        self._job: Job | None = None
+        self.picture: maps.SolutionMap | None = None
+        self.items: list[Item2D] = []
+
+    def ask(self, radius_px: int, held: Ball | None, held_first: bool) -> None:
+        if (key := (radius_px, held, held_first)) != self._key:
+            self.cancel()
+            self._key = key
+            job = Job("Solution map", maps.mapping, self._task, radius_px, held=held, held_first=held_first)
+            self._job = self._app.jobs.start(job, on_partial=self._show)
+
+    def cancel(self) -> None:
+        if self._job is not None:
+            self._job.cancel()
+        self._key = self._job = self.picture = None
+        self.items = []
+
+    def _show(self, picture: maps.SolutionMap) -> None:
+        self.picture, self.items = picture, picture.items(0.85, self._app.settings.colour_blind)[:1]
+
+
+class Attempt(NamedTuple):
+    balls_px: np.ndarray  # (balls, 3)
+    is_solved: bool
+
+
+def attempts_on_task(workspace: Workspace) -> list[Attempt]:
+    """The recording's latest attempts on the open task, by anyone."""
+    recording, found = workspace.recording, []
+    for number in recording.query(scene=workspace.run.spec.address)[-_MAX_ATTEMPTS:]:
+        run = recording.load(number)
+        if len(run.steps) and not run.edits and np.isfinite(run.actions).all() and run.spec == workspace.run.spec:
+            found.append(Attempt(to_pixels(run.actions)[0], run.outcome == "solved"))
+    return found
+
+
+def faint_marks(attempts: Sequence[Attempt]) -> list[Item2D]:
+    if not attempts:
+        return []
+    balls = np.concatenate([attempt.balls_px for attempt in attempts]).clip(-512, 512)
+    tones = [(0.1, 0.6, 0.35, 0.5) if each.is_solved else (0.9, 0.3, 0.27, 0.3) for each in attempts]
+    colors = np.repeat(tones, len(attempts[0].balls_px), axis=0)
+    return [Lines(arcs(balls[:, :2], balls[:, 2], points=33), colors, 1.5)]
+
+
+def map_marks(attempts: Sequence[Attempt], ball: int) -> list[Item2D]:
+    return maps.attempt_marks([each.balls_px[ball] for each in attempts], [each.is_solved for each in attempts])

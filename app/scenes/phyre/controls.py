@@ -1,0 +1,68 @@
+"""PHYRE's part of the Play panel."""
+
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+from ....sim.phyre.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
+from ...ui import widgets
+from ...ui.theme import px, theme
+
+if TYPE_CHECKING:
+    from .tool import BallTool
+
+_NUDGES = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
+_AIDS = ("Predict the path", "Solution map", "Add a ball mid-run", "Run with no ball", "You against the agents")
+
+
+def controls_ui(tool: "BallTool") -> None:
+    app = tool.app
+    widgets.faint(_progress_text(tool))
+    app.command("Run the attempt").button_ui(app, "Run", is_primary=tool.can_run and tool.is_changed)
+    for title, text in (("Retry", "Retry"), ("Hint", "Hint"), ("Next puzzle", "Next")):
+        widgets.flow(f"     {text}")
+        app.command(title).button_ui(app, text)
+    if tool.hints.text:
+        widgets.paragraph(tool.hints.text, theme.colors.accent)
+    _ball_ui(tool)
+    for index, title in enumerate(_AIDS):
+        if index:
+            imgui.same_line(0, px(4))
+        app.command(title).button_ui(app)
+    if tool.shows_map:
+        waiting = "Place the ball to hold, then choose the other's size." if tool.task.balls == 2 else "Starting…"
+        widgets.faint(tool.map.picture.text if tool.map.picture else waiting)
+    flags = app.settings.flags
+    is_changed, is_on = imgui.checkbox("Run when I let go", flags.get("run on release", True))
+    if is_changed:
+        flags["run on release"] = is_on
+
+
+def _ball_ui(tool: "BallTool") -> None:
+    side = imgui.get_frame_height()
+    imgui.set_next_item_width(-(side + px(3)) * len(_NUDGES))
+    text = f"Radius %d px ({MIN_RADIUS_PX} to {MAX_RADIUS_PX})"
+    clamped = imgui.SliderFlags_.always_clamp
+    is_changed, radius_px = imgui.slider_int(
+        "##Radius", tool.draft.radius_px, MIN_RADIUS_PX, MAX_RADIUS_PX, text, clamped
+    )
+    if is_changed:
+        if not tool.is_adding:
+            tool.retry()
+        tool.draft.resize(radius_px)
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, imgui.get_style().frame_padding.y))
+    for name, (dx, dy) in _NUDGES.items():
+        imgui.same_line(0, px(3))
+        label, tip = f"{widgets.icon(f'caret-{name}')}###Nudge {name}", f"Nudge the ball {name} by a pixel"
+        if widgets.button(label, tip, keys=name.capitalize(), is_enabled=bool(tool.draft.balls), width=side):
+            tool.nudge(dx, dy, 0)
+    imgui.pop_style_var()
+
+
+def _progress_text(tool: "BallTool") -> str:
+    attempts = [result for result in tool.results if result.run_uid]
+    first = next((index for index, result in enumerate(attempts) if result.is_solved), None)
+    if first is not None:
+        return f"You solved it at attempt {first + 1}{', with help' * attempts[first].is_assisted}."
+    count = f"{len(attempts)} attempt{'s' * (len(attempts) != 1)} so far." if attempts else "Not tried yet."
+    return f"{count} Help was used, so it will not score." if tool.is_assisted and attempts else count

@@ -1,0 +1,331 @@
+"""Playing a PHYRE task by mouse."""
+
+import dataclasses
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....renderers.compose import with_items
+from ....sim.core.columns import Columns
+from ....sim.core.drawing import Discs, Drawing, Item2D, Label
+from ....sim.core.errors import InputError
+from ....sim.core.run import ASSISTED, HUMAN, Run
+from ....sim.core.shapes import with_alpha
+from ....sim.phyre import maps, preview
+from ....sim.phyre.actions import Ball, to_action
+from ....sim.phyre.attempt import add_ball_edit, no_ball_edit, placement_of
+from ....sim.phyre.bodies import SCENE_PX
+from ....sim.phyre.drawing import ghost_balls, invalid_balls
+from ....sim.phyre.palette import INK, palette
+from ....sim.phyre.scene import PhyreScene
+from ....sim.phyre.task import RED
+from ...state.scores import Result
+from ...ui.widgets import Point
+from ..tool import Pointer, Tool
+from . import aids
+from .controls import controls_ui
+from .draft import Draft, whole_ball
+from .guide import Guide
+from .verdict import VerdictBanner
+
+if TYPE_CHECKING:
+    from ...application import App
+
+_REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
+_FAULT = (0.80, 0.10, 0.12, 1.0)
+_MARKS_SHOWN = 25
+
+
+class BallTool(Tool):
+    """Every attempt counts towards the player's score. Any help before the first solution marks the puzzle assisted."""
+
+    uses_seed = False
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        scene = self.workspace.scene
+        assert isinstance(scene, PhyreScene)
+        self.scene, self.task, self.address = scene, scene.task, self.workspace.run.spec.address
+        self.draft = Draft(self.task)
+        self.hints, self.map = aids.Hints(app, self.task), aids.LiveMap(app, self.task)
+        self.shows_map = self.predicts = self.is_adding = False
+        self._blank = Run(self.workspace.run.spec, frames=Columns(self.workspace.run.frames.arrays(stop=1)))
+        self._banner, self._guide = VerdictBanner(self), Guide(self)
+        self._run: Run | None = None
+        self._run_balls: list[Ball] = []
+        self._hover: tuple[int, int] | None = None
+        self._added: Ball | None = None
+        self._is_debugging = self._is_retrying = False
+        self._attempts: list[aids.Attempt] = []
+        self._attempts_key: Hashable = None
+        self._drawing: tuple[Hashable, Drawing] | None = None
+        self._follow_run()
+
+    @property
+    def is_at_start(self) -> bool:
+        return self.workspace.playback.position == 0
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the balls in hand differ from the shown attempt's."""
+        return self.draft.balls != self._run_balls
+
+    @property
+    def can_run(self) -> bool:
+        return self.draft.is_complete
+
+    @property
+    def can_nudge(self) -> bool:
+        """Stepping back to frame 0 leaves the arrow keys to the timeline; Retry and a new ball give them to the ball."""
+        return self.is_at_start and bool(self.draft.balls) and (self.is_changed or self._is_retrying)
+
+    @property
+    def results(self) -> list[Result]:
+        return self.app.scores.results(self.address)
+
+    @property
+    def is_assisted(self) -> bool:
+        return self._is_debugging or any(result.is_assisted for result in self.results)
+
+    def may_reveal(self) -> bool:
+        return self.is_assisted or self.app.scores.is_solved(self.address)
+
+    def note_assistance(self) -> None:
+        if not self.may_reveal():
+            self.app.guard(self.app.scores.add, Result(self.address, 0.0, is_assisted=True))
+
+    def result(self, run: Run) -> Result | None:
+        if run.edits or run.outcome == "invalid" or self.workspace.recording is not self.app.documents.playground:
+            return None
+        if self.is_assisted:
+            run.add_label(ASSISTED)
+            self.workspace.note_change(run, self.workspace.recording)
+        return Result(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
+
+    def run_attempt(self) -> None:
+        if not self.draft.is_complete:
+            return
+        if not self.is_changed:
+            self.workspace.playback.seek(0)
+            self.workspace.playback.play()
+        elif (placement := self.draft.placement()).valid:
+            self.app.pilot.act(to_action(self.draft.balls), frame=0)
+            self._follow_run()
+        else:
+            raise InputError(f"{placement.text} Move it, or make it smaller.")
+
+    def run_empty(self) -> None:
+        self.app.pilot.edit(no_ball_edit(), frame=0)
+
+    def retry(self) -> None:
+        self.workspace.playback.seek(0)
+        self.is_adding, self._is_retrying = False, True
+
+    def nudge(self, dx: int, dy: int, growth: int) -> None:
+        if self.draft.balls:
+            self.retry()
+            self.draft.nudge(dx, dy, growth)
+
+    def open_next(self) -> None:
+        """The next idea's first unsolved variant, so that the collection is a course and not ten of each."""
+        entries, is_solved = self.app.catalogue.entries("phyre"), self.app.scores.is_solved
+        index = next((index for index, entry in enumerate(entries) if entry.address == self.address), -1)
+        here, rotated = entries[index], [*entries[index + 1 :], *entries[: max(index, 0)]]
+        others = [entry for entry in rotated if not is_solved(entry.address)] or rotated
+        alike = [entry for entry in others if index < 0 or entry.collection == here.collection] or others
+        self.app.open_address(next((e for e in alike if not e.family or e.family != here.family), alike[0]).address)
+
+    def next_hint(self) -> None:
+        self.note_assistance()
+        self.retry()
+        self.hints.advance()
+        if (hint := self.hints.shown) is not None and hint.balls:
+            self.draft.set_balls(list(hint.balls))
+        elif hint is not None and not self.draft.is_complete:
+            self.draft.radius_px = hint.radii_px[len(self.draft.balls)]
+
+    def toggle_map(self) -> None:
+        self.shows_map = not self.shows_map
+        if self.shows_map:
+            self.note_assistance()
+            self.retry()
+        else:
+            self.map.cancel()
+
+    def toggle_prediction(self) -> None:
+        self.predicts = not self.predicts
+        if self.predicts:
+            self.note_assistance()
+
+    def toggle_adding(self) -> None:
+        self.is_adding = not self.is_adding
+        self.workspace.playback.pause()
+
+    def hint(self) -> str:
+        if self.is_adding:
+            return "Press and drag to add a ball at this frame. That is outside the benchmark's rules."
+        if not self.is_at_start:
+            return "Drag the ball's outline to try another place, or press anywhere free for a new ball."
+        if not self.draft.is_complete:
+            which = "a ball" if self.task.balls == 1 else ("the first ball", "the second ball")[len(self.draft.balls)]
+            return f"Press to place {which}, and drag to size it."
+        return "Drag the ball to move it, or its rim to resize it. Enter runs it."
+
+    def update(self, elapsed_s: float) -> None:
+        self._follow_run()
+        workspace, draft = self.workspace, self.draft
+        if not self.is_at_start and draft.grip is None:
+            self._is_retrying = False
+            if self.is_changed:  # Playing the shown attempt puts aside the balls in hand.
+                draft.set_balls(self._run_balls)
+        if (key := (id(workspace.recording), len(workspace.recording), self._run)) != self._attempts_key:
+            self._attempts_key, self._attempts = key, aids.attempts_on_task(workspace)
+        if self.shows_map and not self.app.is_in_motion:
+            self._ask_map()
+
+    def pointer(self, pointer: Pointer | None) -> bool:
+        point = pointer.world() if pointer else None
+        self._hover = None
+        if pointer is None or point is None:
+            self.draft.grip = self._added = None
+            return False
+        x, y = point[:2].tolist()
+        is_inside = 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX
+        reach_px = _REACH_PX * pointer.projection.world_per_px
+        if is_inside and not pointer.is_down and (self.is_adding or self.draft.ball_at(x, y, reach_px) is None):
+            self._hover = round(x), round(y)
+        if self.is_adding:
+            return self._add_ball(pointer, x, y, is_inside)
+        if pointer.is_pressed and is_inside:
+            is_selecting = self.workspace.run_number is not None and pointer.pick() is not None
+            if self.draft.ball_at(x, y, reach_px) is not None or not is_selecting:
+                self.retry()
+                self.draft.press(x, y, reach_px)
+        if self.draft.grip is None:
+            return False
+        if pointer.has_moved:
+            self.draft.drag(x, y)
+        if not pointer.is_down:
+            self.draft.grip = None
+            is_ready = self.draft.is_complete and self.is_changed and self.draft.placement().valid
+            if is_ready and self.app.settings.flags.get("run on release", True):
+                self.run_attempt()
+        return True
+
+    def drawing(self, drawing: Drawing) -> Drawing:
+        draft, hover = self.draft, self._hover if self.is_at_start or self.is_adding else None
+        key = (drawing, tuple(draft.balls), draft.radius_px, draft.grip, hover, self._added, self.predicts)
+        key = (*key, self.is_adding, self.hints.shown, self.map.picture, self._attempts_key, self.can_nudge)
+        if self._drawing is None or self._drawing[0] != key:
+            self._drawing = key, self._compose(drawing, hover)
+        return self._drawing[1]
+
+    def hud_ui(self, origin: Point, size: Point) -> None:
+        self._guide.ui(origin, size)
+        self._banner.ui(origin, size)
+
+    def panel_ui(self) -> None:
+        controls_ui(self)
+
+    def close(self) -> None:
+        self._guide.close()
+        self.hints.cancel()
+        self.map.cancel()
+
+    def _follow_run(self) -> None:
+        """The balls in hand are those of the shown attempt, whoever made it."""
+        run = self.workspace.run
+        placement = placement_of(self.task, run)
+        balls = [whole_ball(*ball) for ball in placement.balls] if placement else []
+        if run is self._run and balls == self._run_balls:
+            return
+        self._run, self._run_balls, self._is_retrying = run, balls, False
+        self.draft.set_balls(balls)
+        if run.agent != HUMAN or self.workspace.recording is not self.app.documents.playground:
+            self.predicts |= not self._is_debugging
+            self._is_debugging = True
+
+    def _ask_map(self) -> None:
+        draft = self.draft
+        if self.task.balls == 1:
+            self.map.ask(draft.radius_px, None, False)
+            return
+        held = 1 - draft.chosen if draft.is_complete else 0
+        if draft.balls and draft.placement([draft.balls[held]]).valid:
+            self.map.ask(draft.radius_px, draft.balls[held], held == 0)
+
+    def _add_ball(self, pointer: Pointer, x: float, y: float, is_inside: bool) -> bool:
+        if pointer.is_pressed and is_inside:
+            self.workspace.playback.pause()
+            self._added = whole_ball(x, y, self.draft.radius_px)
+        if self._added is None:
+            return False
+        if pointer.has_moved:
+            self._added = whole_ball(*self._added[:2], np.hypot(x - self._added.x, y - self._added.y))
+        if not pointer.is_down:
+            ball, self._added = self._added, None
+            self.is_adding = not self.app.guard(self.app.pilot.edit, add_ball_edit(*ball))
+        return True
+
+    def _compose(self, drawing: Drawing, hover: tuple[int, int] | None) -> Drawing:
+        draft, view = self.draft, self.workspace.view
+        red = with_alpha(palette(view.colour_blind)[RED], 1.0)
+        if self.is_adding:
+            ball = self._added or (whole_ball(*hover, draft.radius_px) if hover else None)
+            return with_items(drawing, self._added_items(ball)) if ball else drawing
+        if not self.is_at_start:
+            return with_items(drawing, ghost_balls(draft.balls, with_alpha(red, 0.08), with_alpha(red, 0.55)))
+        items = [*self.map.items, *aids.faint_marks(self._attempts[-_MARKS_SHOWN:]), *self.hints.items()]
+        if self.is_changed:
+            drawing = self.scene.draw(self._blank, 0, view)
+            items += self._draft_items(draft.balls, red)
+        if self.predicts and draft.is_complete and (draft.grip or self.is_changed) and draft.placement().valid:
+            rollout = preview.predict(self.task, draft.balls)
+            items += preview.path_items(rollout, view)
+            drawing = dataclasses.replace(
+                drawing, caption="This solves it." if rollout.solved else "This does not solve it."
+            )
+        if hover is not None:
+            balls, index = draft.with_ball_at(*hover)
+            placement = draft.placement(balls)
+            faint = ghost_balls([balls[index]], with_alpha(red, 0.25), with_alpha(red, 0.7))
+            items += faint if placement.valid else invalid_balls(self.task, placement, view)
+        if self.map.picture is not None:
+            items += aids.map_marks(self._attempts, draft.chosen)
+            drawing = dataclasses.replace(drawing, legend=maps.LEGEND)
+        if draft.balls and (draft.grip or self.can_nudge):
+            items.append(_size_label(draft.balls[draft.chosen]))
+        if drawing.caption == self.task.description:  # It stands above the viewport already.
+            drawing = dataclasses.replace(drawing, caption="")
+        return with_items(drawing, items)
+
+    def _draft_items(self, balls: list[Ball], red: tuple[float, ...]) -> list[Item2D]:
+        if not balls:
+            return []
+        if not (placement := self.draft.placement()).valid:
+            return invalid_balls(self.task, placement, self.workspace.view)
+        rows = np.array(balls, float)
+        return [Discs(rows[:, :2], rows[:, 2], np.tile(red, (len(rows), 1)))]
+
+    def _added_items(self, ball: Ball) -> list[Item2D]:
+        run, frame, view = self.workspace.run, self.workspace.frame, self.workspace.view
+        red = with_alpha(palette(view.colour_blind)[RED], 1.0)
+        if reason := preview.obstacle(self.task, run, frame, ball):
+            label = Label((SCENE_PX / 2, _label_height(ball)), reason, size_px=17.0, backdrop=_FAULT)
+            return [*ghost_balls([ball], with_alpha(red, 0.3), _FAULT), label]
+        items = ghost_balls([ball], with_alpha(red, 0.5), red)
+        if self.predicts and frame < run.last_frame:
+            items += preview.path_items(preview.predict_added(self.task, run, frame, ball), view, start_frame=frame)
+        return items
+
+
+def _label_height(ball: Ball) -> float:
+    return ball.y + ball.radius + 9 if ball.y + ball.radius < SCENE_PX - 18 else ball.y - ball.radius - 9
+
+
+def _size_label(ball: Ball) -> Label:
+    """On the side of the ball where the reason for an invalid place is not."""
+    y = ball.y - ball.radius - 9 if ball.y < SCENE_PX / 2 else ball.y + ball.radius + 9
+    position = (min(max(ball.x, 34), SCENE_PX - 34), min(max(y, 7), SCENE_PX - 7))
+    return Label(position, f"({ball.x}, {ball.y}), radius {ball.radius}", backdrop=with_alpha(INK, 0.75))
