@@ -68,7 +68,7 @@ def deal(rules: Rules, order: Order, keys: Array, positions: Array, heights: Arr
     if rules.envelope is None:
         return blocks, positions, np.zeros(len(blocks), bool)
     earning = earning_types(rules, np.minimum(heights, rules.layers - 1))
-    is_complete, boards = ~earning.any(axis=0), np.arange(len(blocks))
+    is_complete, boards = earning.sum(axis=0) == 0, np.arange(len(blocks))
     while (passed := ~earning[blocks, boards] & ~is_complete).any():
         positions = positions + passed
         blocks = order.blocks_at(keys, positions)

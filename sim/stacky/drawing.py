@@ -7,10 +7,10 @@ from ..core.run import Run
 from ..core.shapes import split_frame, with_alpha
 from ..core.view import View
 from . import overlays
-from .moves import Move, count_text, fill_share, hit_ceiling
+from .moves import Move, count_text, fill_share, hit_ceiling, target_cells
 from .rules import Rules
 from .setups import Setup
-from .stage import DANGER, PLATE, Stage, block_colors, boxes, ink, lattice, outline, point, stage_of
+from .stage import DANGER, PLATE, TARGET, Stage, block_colors, boxes, ink, lattice, outline, point, stage_of
 
 FALL_M = 4.0
 
@@ -23,11 +23,23 @@ def draw(setup: Setup, run: Run, frame: float, view: View) -> Drawing3D:
     if shown := after if progress > 0 else before:
         items.append(_blocks(rules, run, shown, 1.0 - progress**2 if progress > 0 else 0.0, view))
     if not run.frames["is_over"][shown]:
-        items += _next_block(rules, int(run.frames["next_block"][shown]), stage, view)
+        items += _sample(rules, int(run.frames["next_block"][shown]), "Next", stage, view)
     overlay_items, legend = overlays.draw(setup, run, before, stage, view)
     return Drawing3D(
         (*items, *overlay_items), stage.camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
     )
+
+
+def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
+    """The empty grid with its envelope as a solid mass, and one block type beside it."""
+    stage = stage_of(rules, view.camera, False)
+    items = [*_board(rules, view), *_ceiling(rules, view, False), *_sample(rules, block, "Block type", stage, view)]
+    caption = "No envelope: the whole grid is to be filled"
+    if rules.envelope is not None:
+        cells = np.argwhere(target_cells(rules))[:, [1, 2, 0]]
+        items += [boxes(cells, 1.0, TARGET, has_edges=True)] if len(cells) else []
+        caption = f"An envelope of {count_text(len(cells), 'cell')}"
+    return Drawing3D(tuple(items), stage.camera, view.backdrop, caption=caption)
 
 
 def ghost(rules: Rules, move: Move, view: View) -> list[Item3D]:
@@ -43,7 +55,7 @@ def ghost(rules: Rules, move: Move, view: View) -> list[Item3D]:
         boxes(move.corner, move.size, with_alpha(color, 0.6), 0.01, role="overlay", casts_shadow=False),
         outline(move.corner, move.size, ink(view, 0.95), 2.0, on_top=True),
         *overlays.lost_cells(move.lost_cells, 1.0),
-        Label(point(above), text, size_px=19.0, backdrop=PLATE),
+        Label(point(above), text, size_px=24.0, backdrop=PLATE),
     ]
 
 
@@ -73,7 +85,7 @@ def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
         Label(
             (0.0, 0.0, float(layers)),
             "Ceiling hit" if is_hit else f"Height limit {layers}",
-            size_px=16.0,
+            size_px=19.0,
             backdrop=with_alpha(np.multiply(DANGER, 0.75), 0.95) if is_hit else PLATE,
             role="scenery",
         ),
@@ -91,7 +103,7 @@ def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) ->
     return boxes(corners, np.array(rules.sizes)[blocks], colors, 0.015, pick_ids=np.arange(count) + 1, has_edges=True)
 
 
-def _next_block(rules: Rules, block: int, stage: Stage, view: View) -> list[Item3D]:
+def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> list[Item3D]:
     kind = rules.block_set[block]
     reach = max(float(np.linalg.norm(size)) for size in rules.sizes)
     room = min(stage.side_m * 0.8, reach)
@@ -102,8 +114,8 @@ def _next_block(rules: Rules, block: int, stage: Stage, view: View) -> list[Item
     )
     return [
         solid,
-        Label(point(stage.beside(right_m, room * 0.64)), "Next", ink(view, 0.7), 17.0, role="scenery"),
-        Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 19.0, role="scenery"),
+        Label(point(stage.beside(right_m, room * 0.64)), title, ink(view, 0.7), 20.0, role="scenery"),
+        Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 22.0, role="scenery"),
     ]
 
 

@@ -17,7 +17,7 @@ NO_BLOCK = -1
 
 
 def action_space(rules: Rules) -> spaces.MultiDiscrete:
-    return spaces.MultiDiscrete(rules.grid[:2])
+    return spaces.MultiDiscrete([rules.width, rules.depth])
 
 
 def observation_space(rules: Rules) -> spaces.Box:

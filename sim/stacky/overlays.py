@@ -125,7 +125,7 @@ def _probabilities(reported: Array, heights: Array, opacity: float) -> list[Item
     for column in np.argsort(-chances)[:4]:
         if chances[column] >= 0.05:
             position = point(corners[column] + np.array((0.5, 0.5, 0.1)))
-            items.append(Label(position, f"{chances[column]:.0%}", size_px=15.0, backdrop=PLATE))
+            items.append(Label(position, f"{chances[column]:.0%}", size_px=18.0, backdrop=PLATE))
     return items
 
 
@@ -133,7 +133,7 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
     """A map of the grid beside the stack, with x to the right and z upwards."""
     rules, values = setup.rules, move_values(setup, run, frame)
     cell_m = stage.side_m * 0.94 / max(rules.width, rules.depth)
-    left_m, bottom_m = stage.half_width_m, -cell_m * rules.depth / 2
+    left_m, bottom_m = stage.half_width_m, 0.3 * stage.side_m - cell_m * rules.depth / 2
 
     def at(x: float | Array, z: float | Array) -> Array:
         return stage.beside(left_m + x * cell_m, bottom_m + z * cell_m)
@@ -154,7 +154,7 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         ),
     ]
     if max(values.shape) <= _MAX_LABELLED_SIDE:
-        size_px = 88.0 / max(*values.shape, 5)
+        size_px = 100.0 / max(*values.shape, 5)
         for center, value, level in zip(centers, values.ravel(), levels, strict=True):
             items.append(Label(point(center), f"{value:.0f}", _DARK_TEXT if level > 0.55 else _LIGHT_TEXT, size_px))
 
@@ -172,7 +172,7 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         items.append(outline(np.add(move.corner, inset), np.subtract(move.size, 2 * inset), color, 2.5, on_top=True))
         items += lost_cells(move.lost_cells, opacity) if inset else []
     below = at(rules.width / 2, 0.0) - stage.axes[:, 1] * stage.side_m * 0.09
-    return [*items, Label(point(below), verdict, ink(view), 16.0)]
+    return [*items, Label(point(below), verdict, ink(view), 18.0)]
 
 
 def draw_observation(rules: Rules, run: Run, frame: int, view: View) -> Drawing2D:

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.columns import Array
 
 CEILING_REWARD = -10.0
+_STRAY_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Rules:
         overhang: Charged for each cell of a block's underside that is over a gap or outside the grid.
         envelope: The target height of each column, as `envelope[x][z]`. With one, a block that can earn nothing
             anywhere is passed over, and the game ends when that is so for every type.
-        envelope_weight: Paid for each of a block's cells inside the envelope. Each one outside is charged twice
-            as much, so that a block that is half outside loses.
+        envelope_weight: Paid for each of a block's cells inside the envelope. Each one outside is charged four
+            times as much, so that a small block that sticks out loses.
     """
 
     grid: tuple[int, int, int] = (5, 5, 10)
@@ -111,7 +112,7 @@ class Tables:
         self.cell_rewards = np.tile(rules.r / (layers + 1.0) ** rules.z + rules.m, (rules.column_count, 1))
         stray_reward = 0.0
         if rules.envelope is not None:
-            stray_reward = -2 * rules.envelope_weight
+            stray_reward = -_STRAY_FACTOR * rules.envelope_weight
             is_target = layers < np.reshape(rules.envelope, (-1, 1))
             self.cell_rewards += np.where(is_target, rules.envelope_weight, stray_reward)
         worth = np.maximum(self.cell_rewards, 0.0)

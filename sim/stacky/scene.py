@@ -30,11 +30,11 @@ class StackyScene(Scene):
         self.game = Game(rules, self.setup.order)
         count = rules.column_count
         layers = (Field(f"layer {h}", 1 + h * count, 1 + (h + 1) * count) for h in range(rules.layers))
-        goal = "Fill the grid, leaving no gaps. Low cells earn most, and a block that reaches the height limit ends it."
+        goal = "Fill the grid without gaps, and stay under the height limit."
         self._info = SceneInfo(
             spec,
             title=self.setup.title or TITLES[self.setup.order_name],
-            goal=goal if rules.envelope is None else "Fill the blue envelope, leaving no gaps and staying inside it.",
+            goal=goal if rules.envelope is None else "Fill the blue envelope without gaps, and stay inside it.",
             frame_s=FRAME_S,
             action_space=action_space(rules),
             observation_space=observation_space(rules),

@@ -17,7 +17,7 @@ from .rules import ORIGINAL_BLOCKS, BlockType, Rules
 NAME = "stacky"
 OPTIONS = ("order", "grid", "block_set", "r", "z", "m", "blocks")
 MAX_GRID = (20, 20, 40)
-MAX_BLOCK_SIDE = 8
+MAX_BLOCK = (8, 8, 8)
 MAX_BLOCK_TYPES = 12
 MAX_NAME_LENGTH = 60
 MAX_WEIGHT = 1000.0
@@ -109,7 +109,7 @@ def check_block_set(place: str, value: Any) -> tuple[BlockType, ...]:
         fields = entry if is_named else {"size": entry}
         for key in fields.keys() - {"name", "size", "color"}:
             raise unknown(f"key in {here}", key, ("name", "size", "color"))
-        size = check_size(f"{here}.size" if is_named else here, fields.get("size"), (MAX_BLOCK_SIDE,) * 3)
+        size = check_size(f"{here}.size" if is_named else here, fields.get("size"), MAX_BLOCK)
         color = fields.get("color", DEFAULT_COLORS[index])
         if not isinstance(color, str) or not re.fullmatch(r"#[0-9a-fA-F]{6}", color):
             raise InputError(f'{here}.color is {color!r:.40}. It must look like "#4fa3e8".')

@@ -30,14 +30,19 @@ class StackySimulator(Simulator):
     file_format = briefs.FORMAT
 
     def catalogue(self) -> Sequence[SceneEntry]:
-        entries = [SceneEntry(f"{NAME}/{order}", TITLES[order], _DESCRIPTIONS[order]) for order in ORDER_NAMES]
+        entries = [
+            SceneEntry(f"{NAME}/{order}", TITLES[order], _DESCRIPTIONS[order], preview_steps=20)
+            for order in ORDER_NAMES
+        ]
         for path in sorted(briefs.briefs_dir().glob("[!.]*.json")):
             try:
                 setup = briefs.read_brief(path)
                 title, description = setup.title, "A brief on a {} × {} grid, {} high.".format(*setup.rules.grid)
             except InputError as error:
                 title, description = path.stem, str(error)
-            entries.append(SceneEntry(str(path), title, description, collection="Yours", tags=("brief",)))
+            entries.append(
+                SceneEntry(str(path), title, description, collection="Yours", tags=("brief",), preview_steps=20)
+            )
         return entries
 
     def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:

@@ -99,3 +99,21 @@ def lattice(rules: Rules, height_m: float) -> Array:
 
 def point(position_world: ArrayLike) -> tuple[float, ...]:
     return tuple(np.asarray(position_world, float).tolist())
+
+
+def column_on_ray(heights: Array, origin_world: Array, direction_world: Array) -> tuple[int, int] | None:
+    """The first column that a ray meets, for heights of shape (width, depth). The floor just outside counts too."""
+    corners = np.indices(heights.shape).reshape(2, -1).T
+    low, high = (
+        np.column_stack([corners, np.full(len(corners), -0.01)]),
+        np.column_stack([corners + 1, heights.ravel()]),
+    )
+    direction = np.where(direction_world == 0, 1e-12, direction_world)
+    crossings = (np.array([low, high]) - origin_world) / direction
+    enters, leaves = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
+    distances = np.where((enters <= leaves) & (leaves > 0), enters, np.inf)
+    if np.isfinite(distances).any():
+        return divmod(int(distances.argmin()), heights.shape[1])
+    on_floor = (origin_world - direction * origin_world[2] / direction[2])[:2]
+    nearest = on_floor.clip(0, np.subtract(heights.shape, 1e-6))
+    return (int(nearest[0]), int(nearest[1])) if direction[2] < 0 and np.abs(on_floor - nearest).max() < 0.6 else None

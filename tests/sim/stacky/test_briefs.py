@@ -68,7 +68,7 @@ def test_best_fills_the_envelope_and_stops(brief):
     for seed in range(3):
         run = play(scene, "best", seed)
         assert fill_share(scene.rules, run, run.last_frame) == 1.0
-        assert run.frames["cells"][-1][~target_cells(scene.rules)].sum() <= 2
+        assert run.frames["cells"][-1][~target_cells(scene.rules)].sum() == 0
         assert scene.markers(run)[-1].kind == "envelope finished"
 
 

@@ -36,7 +36,7 @@ def slow_drop(rules, solid, block, action):
             if is_on_site and h < rules.layers:
                 reward += rules.r / (h + 1) ** rules.z + rules.m
             if rules.envelope:
-                reward += rules.envelope_weight * (1 if is_on_site and h < rules.envelope[x][z] else -2)
+                reward += rules.envelope_weight * (1 if is_on_site and h < rules.envelope[x][z] else -4)
     return reward, base + height >= rules.layers
 
 

@@ -1,0 +1,275 @@
+"""The design tool: a brief's grid, envelope, block types and reward."""
+
+import functools
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim.core import registry
+from ....sim.core.address import SceneSpec
+from ....sim.core.drawing import Drawing
+from ....sim.core.errors import InputError
+from ....sim.core.files import write_error
+from ....sim.core.view import Orbit
+from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
+from ....sim.stacky.drawing import draw_brief
+from ....sim.stacky.rules import Rules
+from ....sim.stacky.setups import MAX_BLOCK, MAX_BLOCK_TYPES, MAX_GRID, MAX_NAME_LENGTH, NAME, Setup, setup_of
+from ....sim.stacky.stage import TARGET, block_colors, column_on_ray, ink, outline
+from ...state.history import Change, History
+from ...ui import widgets
+from ...ui.file_dialog import ask_save
+from ...ui.theme import px
+from ..tool import Pointer, Tool
+from . import drafts
+from .plan import Column, plan_ui
+
+if TYPE_CHECKING:
+    from ...application import App
+
+UNSAVED_ADDRESS = f"{NAME}/unsaved-brief"
+_WEIGHTS = {
+    "m": ("Fill", -1.0, 2.0, "Paid for every cell filled."),
+    "r": ("Height", -2.0, 4.0, "Paid in full on the floor, and less in each layer above. It favours low cells."),
+    "overhang": ("Overhang", -2.0, 4.0, "Charged for each cell with nothing under it. Below 0 it favours cantilevers."),
+    "envelope_weight": (
+        "Envelope",
+        0.0,
+        4.0,
+        "Paid for each cell inside the envelope; one outside costs four times it.",
+    ),
+}
+
+
+def file_name(title: str, suffix: str) -> str:
+    return (re.sub(r"\W+", "-", title.lower()).strip("-") or "brief") + suffix
+
+
+class BriefEditor(Tool):
+    def __init__(self, app: "App", spec: SceneSpec) -> None:
+        super().__init__(app)
+        opened = setup_of(spec)
+        is_plain = not opened.title and not opened.labels
+        self.setup = drafts.first_brief() if is_plain else replace(opened, title=opened.title or "My brief")
+        self.path = Path(spec.address) if registry.is_file(spec.address) else None
+        self.history = self._history = History()
+        self._kept = self._noted = self.setup
+        self._page, self._block = "Site", 0
+        self._brush = max(self.setup.rules.layers // 2, 1)
+        self._aim: Column | None = None
+        self._plan_aim: Column | None = None
+        self._surface = drafts.envelope_of(self.setup.rules)
+        self._is_painting = False
+        self._drawing: tuple[object, Drawing] | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return self.setup.rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        # Blocks are listed by id, so a list would mean something else once the number of types changes.
+        blocks = self.setup.blocks if len(rules.block_set) == len(self.rules.block_set) else ()
+        self._set(replace(self.setup, rules=rules, blocks=blocks))
+
+    def title(self) -> str:
+        return f"Design: {self.setup.title}"
+
+    def hint(self) -> str:
+        return (
+            f"Drag over the grid to paint the envelope {self._brush} high. Shift erases. Right drag turns the camera."
+        )
+
+    def has_unsaved_work(self) -> bool:
+        return self.setup != self._kept
+
+    def update(self, elapsed_s: float) -> None:
+        """A whole drag, or a whole name typed, is one step of the history."""
+        if self.setup != self._noted and not imgui.is_any_item_active():
+            before, after = (functools.partial(self._go_to, setup) for setup in (self._noted, self.setup))
+            self._history.do(Change("the change", before, after))
+
+    def pointer(self, pointer: Pointer | None) -> bool:
+        if pointer is None:
+            self._aim, self._is_painting = None, False
+            return False
+        if not self._is_painting:  # A stroke follows the envelope as it was, which does not move under the mouse.
+            self._surface = drafts.envelope_of(self.rules)
+        self._aim = column_on_ray(self._surface, *pointer.projection.ray(pointer.pixel))
+        is_taken = self._is_painting or (pointer.is_pressed and self._aim is not None)
+        if is_taken and self._aim is not None:
+            self._paint(self._aim)
+        self._is_painting = is_taken and pointer.is_down
+        return is_taken
+
+    def drawing(self, drawing: Drawing) -> Drawing:
+        view, aim = replace(self.workspace.view, orbit=Orbit()), self._plan_aim or self._aim
+        key = (self.rules, self._block, view, aim, self._brush)
+        if self._drawing is None or self._drawing[0] != key:
+            shown = draw_brief(self.rules, self._block, view)
+            if aim is not None:
+                shown = replace(
+                    shown, items=(*shown.items, outline((*aim, 0), (1, 1, self._brush), ink(view), on_top=True))
+                )
+            self._drawing = key, shown
+        return self._drawing[1]
+
+    def panel_ui(self) -> None:
+        app = self.app
+        imgui.set_next_item_width(-1)
+        _, title = imgui.input_text_with_hint("##Brief name", "The brief's name", self.setup.title)
+        self.setup = replace(self.setup, title=title[:MAX_NAME_LENGTH])
+        if widgets.button(f"{widgets.icon('hand-pointer')}  Build by hand", "Drop the blocks yourself"):
+            app.later(self.build)
+        widgets.flow("    Let best fill it")
+        app.command("Let best fill it").button_ui(app, "Let best fill it")
+        app.command("Save the brief…").button_ui(app, "Save")
+        imgui.same_line()
+        app.command("Undo").button_ui(app)
+        imgui.same_line()
+        app.command("Redo").button_ui(app)
+        imgui.same_line()
+        if widgets.button("Close", "Leave the design tool"):
+            app.later(app.leave_editor)
+        imgui.separator()
+        pages = {"Site": self._site_ui, "Blocks": self._blocks_ui, "Reward": self._reward_ui}
+        self._page, self._plan_aim = widgets.choices("page", list(pages), self._page), None
+        pages[self._page]()
+
+    def build(self) -> None:
+        """Its runs hold the whole brief, so nothing is lost by building one that is not saved."""
+        setup = self._finished()
+        spec = setup.spec(str(self.path) if self._is_on_disk(setup) else UNSAVED_ADDRESS)
+        setup_of(spec)  # Refuses a faulty brief while the editor is still open.
+        self.app.close_editor()
+        self.app.open_spec(spec, self.workspace.run.seed or 0)
+
+    def let_best_fill(self) -> None:
+        self.build()
+        self.app.command("Let best fill it").run(self.app)
+
+    def save(self) -> None:
+        try:
+            briefs_dir().mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise write_error(briefs_dir(), error) from error
+        suggestion = self.path or briefs_dir() / file_name(self.setup.title, ".json")
+        ask_save(self.app, "Save the brief", suggestion.absolute(), self._write)
+
+    def _write(self, path: Path) -> None:
+        write_brief(path, self._finished())
+        self.path, self._kept = path, self.setup
+        self.app.catalogue.reload()
+        self.app.settings.remember_file(path)
+        self.app.messages.show(f"Saved {path.name}." + " It is in the library." * (path.parent == briefs_dir()), "good")
+
+    def _is_on_disk(self, setup: Setup) -> bool:
+        try:
+            return self.path is not None and read_brief(self.path) == setup
+        except InputError:
+            return False
+
+    def _finished(self) -> Setup:
+        """The draft, with a name wherever one was left blank."""
+        named = (
+            replace(block, name=block.name.strip() or f"Block {at}") for at, block in enumerate(self.rules.block_set)
+        )
+        rules = replace(self.rules, block_set=tuple(named))
+        return replace(self.setup, rules=rules, title=self.setup.title.strip() or "My brief")
+
+    def _set(self, setup: Setup) -> None:
+        if setup != self.setup:
+            self.setup = setup
+            self._block = min(self._block, len(setup.rules.block_set) - 1)
+            self._brush = min(self._brush, setup.rules.layers - 1)
+            self.app.wake()
+
+    def _go_to(self, setup: Setup) -> None:
+        self._set(setup)
+        self._noted = setup
+
+    def _paint(self, column: Column) -> None:
+        if column[0] < self.rules.width and column[1] < self.rules.depth:
+            self.rules = drafts.painted(self.rules, column, 0 if imgui.get_io().key_shift else self._brush)
+
+    def _site_ui(self) -> None:
+        grid = _size_ui("Grid", self.rules.grid, (1, 1, 2), MAX_GRID)
+        if grid != self.rules.grid:
+            # From where the drag began, so that passing through a small size cuts nothing off.
+            self.rules = drafts.resized(self._noted.rules, grid)
+        widgets.section("Envelope")
+        room = imgui.get_content_region_avail()
+        side = max(min(room.x - px(104), room.y - px(4)), px(110))
+        mouse = plan_ui(drafts.envelope_of(self.rules), self.rules.layers, side, TARGET)
+        self._plan_aim = mouse.column
+        if mouse.column is not None and (mouse.is_down or mouse.is_clicked):
+            self._paint(mouse.column)
+        imgui.same_line(side + px(18))
+        imgui.begin_group()
+        imgui.set_next_item_width(-1)
+        flags = imgui.SliderFlags_.always_clamp
+        _, self._brush = imgui.slider_int("##Brush", self._brush, 0, self.rules.layers - 1, "Paint %d high", flags)
+        widgets.tooltip("The height that a click gives a column's envelope. 0 erases.")
+        for shape in drafts.SHAPES:
+            if widgets.button(shape, "Start from this shape", width=-1):
+                self.rules = drafts.shaped(self.rules, shape)
+        if widgets.button("Clear", "With no envelope, the whole grid is to be filled", width=-1):
+            self.rules = drafts.with_envelope(self.rules, np.zeros(self.rules.grid[:2], int))
+        imgui.end_group()
+
+    def _blocks_ui(self) -> None:
+        block = self.rules.block_set[self._block]
+        color = block_colors(self.rules)[self._block, :3].tolist()
+        is_changed, color = imgui.color_edit3("##Block colour", color, imgui.ColorEditFlags_.no_inputs)
+        code = "#" + bytes(round(255 * min(max(part, 0), 1)) for part in color).hex() if is_changed else block.color
+        imgui.same_line()
+        imgui.set_next_item_width(-1)
+        _, name = imgui.input_text_with_hint("##Block name", "This block type's name", block.name)
+        size = _size_ui("Block", block.size, (1, 1, 1), MAX_BLOCK)
+        edited = replace(block, name=name[:MAX_NAME_LENGTH], size=size, color=code)
+        self.rules = drafts.with_block(self.rules, self._block, edited)
+        count = len(self.rules.block_set)
+        if widgets.button(f"{widgets.icon('circle-plus')}  Add a type", is_enabled=count < MAX_BLOCK_TYPES):
+            self.rules, self._block = drafts.with_block(self.rules, count, drafts.new_block(self.rules)), count
+        imgui.same_line()
+        if widgets.button(f"{widgets.icon('trash')}  Remove", "Remove the chosen type", is_enabled=count > 1):
+            self.rules = drafts.with_block(self.rules, self._block, None)
+        colors = block_colors(self.rules, self.workspace.view.colour_blind).tolist()
+        for index, (each, color) in enumerate(zip(self.rules.block_set, colors, strict=True)):
+            imgui.text_colored(color, widgets.icon("square"))
+            imgui.same_line()
+            if widgets.row(each.name, is_selected=index == self._block, key=index):
+                self._block = index
+            imgui.same_line()
+            imgui.text_disabled(each.size_text)
+
+    def _reward_ui(self) -> None:
+        for field, (title, low, high, meaning) in _WEIGHTS.items():
+            imgui.set_next_item_width(-1)
+            is_changed, weight = imgui.slider_float(
+                f"##{title}", getattr(self.rules, field), low, high, f"{title}  %.2f"
+            )
+            if is_changed:
+                self.rules = replace(self.rules, **{field: round(weight, 2)})
+            with widgets.font(13.0):
+                widgets.faint(meaning)
+
+
+def _size_ui(
+    name: str, size: tuple[int, int, int], lows: tuple[int, int, int], highs: tuple[int, int, int]
+) -> tuple[int, int, int]:
+    width = (imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3
+    sides = []
+    for axis, side, low, high in zip(("wide", "deep", "high"), size, lows, highs, strict=True):
+        if sides:
+            imgui.same_line()
+        imgui.set_next_item_width(width)
+        sides.append(
+            imgui.slider_int(f"##{name} {axis}", side, low, high, f"%d {axis}", imgui.SliderFlags_.always_clamp)[1]
+        )
+        widgets.tooltip("Drag, or Ctrl and click to type a number.")
+    return sides[0], sides[1], sides[2]
