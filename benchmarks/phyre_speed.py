@@ -1,4 +1,4 @@
-"""PHYRE verdicts on random valid actions, beside the real package in the same run, and the solution map's first picture.
+"""PHYRE verdicts on random valid actions, beside the real package, and the solution map's first picture.
 
 One core is compared in CPU time, task by task. All cores are compared in wall time, so run it on an idle machine.
 It needs the official tasks: `playhead tasks install`.

@@ -17,6 +17,7 @@ MAX_RADIUS_PX = 32
 _POSITION_SCALE = SCENE_PX - 1
 _RADIUS_SCALE = MAX_RADIUS_PX - MIN_RADIUS_PX
 _TANGENCY_PX = 1e-5
+_INSIDE_PX = 1e-4  # Keeps a whole number from rounding down, even after a trip through float32.
 
 Reason = Literal["out_of_range", "out_of_scene", "balls_too_close", "occlusion"]
 REASONS: tuple[Reason | None, ...] = (None, "out_of_range", "out_of_scene", "balls_too_close", "occlusion")
@@ -91,14 +92,14 @@ def to_action(balls: Iterable[Sequence[float]]) -> np.ndarray:
 def from_pixels(pixels: np.ndarray) -> np.ndarray:
     """`to_action` for (n, balls, 3) whole pixels."""
     # Bounds and spacing are checked before rounding, so take the smallest radius that still rounds to the one asked.
-    inner = pixels + np.array([0.25, 0.25, -0.49])
+    inner = pixels + np.array([_INSIDE_PX, _INSIDE_PX, -0.49])
     inner[..., 2] = np.where(pixels[..., 2] == MIN_RADIUS_PX, MIN_RADIUS_PX, inner[..., 2])
-    inner[..., :2] -= 0.25 - 1e-4
     if pixels.shape[1] == 2:
         # Likewise, move two balls apart within their pixels, as far as the scene's edge allows.
-        room = np.clip(SCENE_PX - inner[..., 2:] - inner[..., :2] - 1e-4, 0.0, 0.99)
+        room = np.clip(SCENE_PX - inner[..., 2:] - inner[..., :2] - _INSIDE_PX, 0.0, 0.99)
         tight = np.linalg.norm(inner[:, 0, :2] - inner[:, 1, :2], axis=1) < inner[..., 2].sum(axis=1) + 1.01
         inner[..., :2] += room * (pixels[..., :2] > pixels[:, ::-1, :2]) * tight[:, None, None]
+    # The smallest ball, against the far edge, has no room to spare.
     inner[..., :2] = np.where(pixels[..., :2] + inner[..., 2:] == SCENE_PX, pixels[..., :2], inner[..., :2])
     actions = (inner - (0, 0, MIN_RADIUS_PX)) / (_POSITION_SCALE, _POSITION_SCALE, _RADIUS_SCALE)
     return actions.reshape(len(pixels), 3 * pixels.shape[1])

@@ -96,7 +96,12 @@ def _simulated_frames(task: Task, script: Script, steps: int) -> Arrays:
 def frames_of(task: Task, run: Run) -> Arrays:
     """The run's frames, not to be changed. A bulk attempt, which has none, is simulated."""
     if len(run.frames):
-        return run.frames.arrays()
+        frames, bodies = run.frames.arrays(), len(pick_ids(task))
+        slots = bodies - len(task.moving)
+        shapes = {"poses": (bodies, 3), "velocities": (bodies, 3), "ball_radii": (slots,), "touch_steps": ()}
+        if any(name not in frames or frames[name].shape[1:] != shape for name, shape in shapes.items()):
+            raise InputError(f"The frames of this run do not fit {run.spec.address}. The file may be damaged.")
+        return frames
     script = script_of(task, run)
     return _simulated_frames(task, script, MAX_STEPS if script.balls else 0)
 

@@ -1,13 +1,14 @@
 """PHYRE as a Gymnasium environment: one step per episode."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ..core.address import SceneSpec, check_number, check_option_names
+from ..core.address import check_number, check_option_names
 from ..core.columns import Array
 from ..core.env import SceneEnv
 from ..core.errors import InputError
@@ -22,11 +23,18 @@ from .engines import STEPS_PER_S, available_engine
 from .judge import ending, is_stable
 from .scene import PhyreScene, action_space, observation_space
 from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
-from .specs import TIER_TAGS, check_engine, find_task, spec_of, task_of
+from .specs import TIER_TAGS, check_engine, find_task, spec_of
 from .task import Task, ball_count
 
 TaskName = str | Path | Task
 _RENDER_PX = 512
+
+
+class _Source(NamedTuple):
+    """A task on its own engine."""
+
+    task: Task
+    address: str | None
 
 
 class PhyreEnv(SceneEnv):
@@ -65,19 +73,20 @@ class PhyreEnv(SceneEnv):
             raise InputError("`tasks` is empty. Name at least one task, or leave it out.")
         self._stride = None if stride is None else check_number("stride", stride, 1, MAX_STEPS, whole=True)
         self._pads_frames, self._checks_stability = pad_frames, stability
-        self._spec: SceneSpec | None = None
+        self._source: _Source | None = None
         self._seed: int | None = None
         self._action: Array | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         check_option_names(options or {}, ("task",))
         named = (options or {}).get("task")
-        spec = None if named is None else self._spec_for(named)
+        source = None if named is None else self._find(named)
         super().reset(seed=seed)
-        if spec is None:
+        if source is None:
             self._tasks = self._tasks or _default_tasks(self._tier)
-            spec = self._spec_for(self._tasks[self.np_random.integers(len(self._tasks))])
-        self._spec, self.task, self._seed, self._action = spec, task_of(spec), seed, None
+            source = self._find(self._tasks[self.np_random.integers(len(self._tasks))])
+        self.task = replace(source.task, engine=self._engine or available_engine(source.task.engine, warn=True))
+        self._source, self._seed, self._action = source, seed, None
         self.run = self._runner().run if self.keeps_runs else None
         grid = raster.observe(self.task)
         return grid, self._info(self.task, INVALID, 0, grid, None)
@@ -123,20 +132,21 @@ class PhyreEnv(SceneEnv):
         return self.task
 
     def _runner(self, run: Run | None = None) -> Runner:
-        if self._spec is None:
+        if self._source is None:
             raise ResetNeeded("Call reset() first.")
+        scene = PhyreScene(spec_of(*self._source, engine=self._engine))
         if run is not None:
-            return Runner.resume(PhyreScene(self._spec), run)
-        runner = Runner.start(PhyreScene(self._spec))
+            return Runner.resume(scene, run)
+        runner = Runner.start(scene)
         runner.run.seed = self._seed
         return runner
 
-    def _spec_for(self, name: TaskName) -> SceneSpec:
+    def _find(self, name: TaskName) -> _Source:
         task, address = (name, None) if isinstance(name, Task) else find_task(name)
         if task.tier != self._tier:
             remedy = "playhead/Phyre-2B-v0" if task.balls == 2 else "playhead/Phyre-B-v0"
             raise InputError(f"The task {task.id} is of the tier {task.tier!r}, not {self._tier!r}. Use {remedy}.")
-        return spec_of(task, address, engine=self._engine or available_engine(task.engine, warn=True))
+        return _Source(task, address)
 
     def _info(self, task: Task, status: int, steps: int, grid: Array, frames: Array | None) -> dict[str, Any]:
         info: dict[str, Any] = {"task": task.id, "status": status, "steps": steps}

@@ -1,0 +1,142 @@
+"""Against data recorded from PHYRE 0.2.2."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from phyre_tasks import lines, reference_tasks
+from playhead.sim import phyre
+from playhead.sim.phyre import folds, judge
+from playhead.sim.phyre.bodies import Polygon
+from playhead.sim.phyre.engines import has_box2d
+
+needs_box2d = pytest.mark.skipif(not has_box2d(), reason="Box2D has no wheel for this machine")
+
+
+@pytest.fixture
+def attempts(reference):
+    return lines(reference / "phyre/actions.jsonl")
+
+
+def test_balls_and_reasons_are_exact(reference, attempts):
+    tasks = reference_tasks(reference)
+    for row in attempts:
+        placement = phyre.place(tasks[row["task_id"]], row["action"])
+        assert placement.reason == row["invalid_reason"], row
+        assert bool(placement.text) != placement.valid
+        if row["balls"]:
+            assert [list(ball) for ball in placement.balls] == row["balls"]
+
+
+@pytest.mark.parametrize(("engine", "least"), [pytest.param("box2d", 0.99, marks=needs_box2d), ("pymunk", 0.88)])
+def test_verdicts(reference, attempts, engine, least):
+    tasks = reference_tasks(reference, engine)
+    valid = [row for row in attempts if row["status"]]
+    same = [
+        judge.solves(tasks[r["task_id"]], [phyre.Ball(*b) for b in r["balls"]]) == (r["status"] == 1) for r in valid
+    ]
+    print(f"{engine}: {sum(same)} of {len(same)}")
+    assert np.mean(same) >= least
+
+
+@needs_box2d
+def test_stability(reference, attempts):
+    tasks, solved = reference_tasks(reference), [row for row in attempts if row["status"] == 1][::8]
+    ours = [judge.verdicts(tasks[row["task_id"]], [row["action"]], stability=True)[0] for row in solved]
+    theirs = [3 if row["stable"] else 2 for row in solved]
+    print(f"stability: {np.equal(ours, theirs).sum()} of {len(ours)}")
+    assert set(theirs) == {2, 3}
+    assert np.equal(ours, theirs).mean() >= 0.95
+
+
+def test_first_grids_and_features_are_exact(reference):
+    grids, features = (np.load(reference / f"phyre/{name}.npz") for name in ("observations", "initial_features"))
+    for task_id, task in reference_tasks(reference).items():
+        key = task_id.replace(":", "_")
+        np.testing.assert_array_equal(phyre.observe(task), grids[key], strict=True)
+        np.testing.assert_allclose(phyre.object_features(task), features[key], rtol=0, atol=1e-7, strict=True)
+
+
+@needs_box2d
+def test_trajectories_and_intermediate_grids(reference, attempts):
+    tasks, actions = reference_tasks(reference), {(r["task_id"], r["index"]): r["action"] for r in attempts}
+    paths, grids = (np.load(reference / f"phyre/{name}.npz") for name in ("trajectories", "rollout_frames"))
+    errors_px, late_steps, wrong_pixels = [], [], []
+    for row in lines(reference / "phyre/trajectories.jsonl"):
+        rollout = phyre.simulate(tasks[row["task_id"]], actions[row["task_id"], row["index"]])
+        ours = phyre.object_features(rollout, 1)[:180, np.array(row["body_indices"]) - 4, :3]
+        error = np.abs(ours - paths[row["key"]][:180])
+        error[..., 2] = np.minimum(error[..., 2], 1 - error[..., 2])
+        errors_px.append(256 * error.max())
+        late_steps.append(abs(rollout.steps - row["frames"]))
+        if row["key"] in grids:
+            frames = phyre.frames(rollout)
+            # Rounding inside the two builds of Box2D has not yet grown to a pixel in the first second.
+            np.testing.assert_array_equal(frames[:2], grids[row["key"]][:2])
+            wrong_pixels += [(a != b).sum() for a, b in zip(frames, grids[row["key"]], strict=False)]
+    print(np.percentile(errors_px, [50, 90]), np.mean(np.equal(late_steps, 0)), np.percentile(wrong_pixels, [50, 90]))
+    assert np.median(errors_px) < 1e-3
+    assert np.mean(np.equal(late_steps, 0)) > 0.85
+    assert np.mean(np.equal(wrong_pixels, 0)) > 0.6
+
+
+def test_constructors_give_the_official_shapes(reference):
+    def corners(body):
+        return sorted(np.round(v, 6).tolist() for s in body.shapes if isinstance(s, Polygon) for v in s.vertices)
+
+    checked = set()
+    for task in reference_tasks(reference).values():
+        for body in task.bodies[4:]:
+            rebuilt = body.resized(body.size)
+            assert rebuilt.diameter == pytest.approx(body.diameter)
+            if body.kind != "jar" or task.template == "00005":  # Some templates' jars have a base of their own.
+                np.testing.assert_allclose(corners(rebuilt), corners(body), atol=1e-5, err_msg=task.id)
+                checked.add(body.kind)
+    assert checked == {"ball", "bar", "jar", "sticks"}
+
+
+def test_default_actions(reference):
+    expected = np.load(reference / "phyre/default_actions_ball.npz")["actions"]
+    np.testing.assert_array_equal(phyre.default_actions("ball")[:200], expected)
+    first = phyre.default_actions("two_balls", 1)[0, :4]
+    np.testing.assert_array_equal(first, np.float32([0.83244264, 0.21233912, 0.18182497, 0.1834045]))
+
+
+def test_the_archive_holds_the_reference_tasks(reference, official_tasks):
+    assert [len(phyre.task_ids(tier)) for tier in ("ball", "two_balls")] == [2500, 2500]
+    colours = {row["task_id"]: [b["color"] for b in row["bodies"]] for row in lines(reference / "phyre/tasks.jsonl")}
+    for task_id, expected in reference_tasks(reference).items():
+        task = phyre.load_task(task_id, engine="box2d")
+        assert task == expected
+        assert list(task.colours) == colours[task_id]
+
+
+def test_all_forty_folds_are_exact(reference, official_tasks):
+    expected = json.loads((reference / "phyre/folds.json").read_text())["sha256"]
+    assert set(expected) == set(folds.SETUPS)
+    for setup, by_fold in expected.items():
+        for fold, hashes in enumerate(by_fold):
+            parts = phyre.get_fold(setup, fold)._asdict()
+            assert {name: hashlib.sha256("\n".join(ids).encode()).hexdigest() for name, ids in parts.items()} == hashes
+
+
+def test_auccess_of_a_real_results_file(reference):
+    results = json.loads((reference / "phyre/results_example.json").read_text())
+    curve, count = results["metrics"]["independent_solved_by"], results["num_eval_tasks"]
+    solved_at = np.repeat(np.arange(1, 101), np.round(np.diff(curve) * count).astype(int)).tolist()
+    solved_at += [None] * (count - len(solved_at))
+    assert phyre.auccess(solved_at) == pytest.approx(100 * results["target_metric"])
+    np.testing.assert_allclose(folds.success_curve(solved_at), curve)
+    assert [phyre.auccess([attempt]) for attempt in (1, 101)] == [pytest.approx(100), 0]
+
+
+@needs_box2d
+def test_no_official_task_solves_itself(official_tasks):
+    assert not [task_id for task_id in phyre.task_ids() if judge.solves(phyre.load_task(task_id))]
+
+
+def test_an_engine_is_part_of_a_tasks_identity(reference):
+    task = next(iter(reference_tasks(reference).values()))
+    assert replace(task, title="A copy").key == task.key != replace(task, engine="pymunk").key
