@@ -161,6 +161,13 @@ class App:
         else:
             leave()
 
+    def note_scene_file(self, path: Path) -> None:
+        """Call after saving a scene's file, so that the library and the recent files show it."""
+        self.catalogue.reload()
+        self.settings.remember_file(path)
+        self.later(self.thumbnails.clear)
+        self.messages.show(f"Saved {path.name}.", "good")
+
     def select(self, pick_id: int | None) -> None:
         self.workspace.picked_id = pick_id
         if pick_id is not None:

@@ -43,13 +43,8 @@ def _menu_ui(app: "App", menu: str) -> None:
     for index, group in enumerate(filter(None, shown)):
         if index:
             imgui.separator()
-        if len(group) > 8 and group[0].group and imgui.begin_menu(group[0].group.capitalize()):
-            for command in group:
-                command.menu_item_ui(app)
-            imgui.end_menu()
-        elif len(group) <= 8 or not group[0].group:
-            for command in group:
-                command.menu_item_ui(app)
+        for command in group:
+            command.menu_item_ui(app)
         if menu == "File" and not index:
             _recent_files_ui(app)
 

@@ -147,7 +147,9 @@ class LibraryPanel(Panel):
             else [f"{card.solved_count} of {card.count} solved" if card.solved_count else f"{card.count} variants"]
         )
         with widgets.font(12.5):
-            text = widgets.shortened(" · ".join([*detail, *entry.tags[:1]]) or entry.collection, size[0])
+            text = widgets.shortened(
+                " · ".join([*detail, *entry.tags[: not card.solved_count]]) or entry.collection, size[0]
+            )
             canvas.add_text((low[0], high[1] + px(23)), widgets.packed(colors.faint), text)
 
     def _refresh(self) -> None:

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 # Heading, the recording's name for the column, and width.
 _COLUMNS = (
-    ("Run", "number", 86),
-    ("Outcome", "outcome", 78),
-    ("Return", "return", 58),
-    ("Cost", "cost", 46),
+    ("Run", "number", 72),
+    ("Outcome", "outcome", 66),
+    ("Return", "return", 46),
+    ("Cost", "cost", 34),
     ("Scene", "scene", 170),
     ("Finding", "failure", 140),
     ("Agent", "agent", 120),
@@ -105,7 +105,7 @@ class RunsPanel(Panel):
         if (specs := imgui.table_get_sort_specs()) is not None and specs.specs_count:
             spec = specs.get_specs(0)
             self._sort = (_COLUMNS[spec.column_index][1], spec.get_sort_direction() == imgui.SortDirection.descending)
-        height, shown = px(38), self.workspace.run_number
+        height, shown = px(34), self.workspace.run_number
         row_height = height + 2 * imgui.get_style().cell_padding.y
         if shown != self._scrolled_to and shown is not None and shown in self._numbers:
             top = self._numbers.index(shown) * row_height
@@ -130,7 +130,7 @@ class RunsPanel(Panel):
         key = (summary.uid, summary.outcome == "unfinished", height)
         self.app.thumbnails.paint(key, lambda: recording.load(number), (corner.x, corner.y), (height, height))
         y = corner.y + (height - imgui.get_font_size()) / 2
-        imgui.set_cursor_screen_pos((corner.x + height + px(6), y))
+        imgui.set_cursor_screen_pos((corner.x + height + px(4), y))
         imgui.text_unformatted(str(number))
         outcome, seed = summary.outcome or PENDING, "" if summary.seed is None else str(summary.seed)
         cells = (outcome, f"{summary.total_reward:.4g}", f"{summary.total_cost:.4g}", summary.scene)

@@ -4,7 +4,7 @@ import functools
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...renderers.projection import Projection
 from ...sim.core.columns import Array
@@ -118,6 +118,43 @@ class Kit:
     make_tool: Callable[["App"], Tool] = Tool
     commands: Sequence[Command] = ()
     gestures: Mapping[str, str] = field(default_factory=dict)
+
+
+def tool_command(
+    simulator: str, title: str, method: str, keys: str = "", icon: str = "", *, when: str = "", toggles: str = ""
+) -> Command:
+    """A command that applies only while a simulator's own tool is in use.
+
+    `method`, `when` and `toggles` name attributes of that tool, whose module need not be loaded yet.
+    """
+
+    def read(app: "App", name: str) -> Any:
+        tool = own_tool(app, simulator)
+        return tool is not None and (not name or getattr(tool, name, None))
+
+    def run(app: "App") -> None:
+        if function := read(app, method):
+            function()
+
+    return Command(
+        title,
+        "Scene",
+        run,
+        keys,
+        icon,
+        group=simulator,
+        is_enabled=lambda app: read(app, when),
+        is_listed=lambda app: read(app, ""),
+        is_on=(lambda app: read(app, toggles)) if toggles else None,
+    )
+
+
+def own_tool(app: "App", simulator: str) -> Any:
+    """The scene's tool, if it is that simulator's and no editor covers it."""
+    workspace = app.workspace
+    return (
+        app.tool if workspace.has_scene and app.editor is None and workspace.run.spec.simulator == simulator else None
+    )
 
 
 @functools.cache

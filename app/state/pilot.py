@@ -120,10 +120,10 @@ class Pilot:
         workspace, deadline_s = self._workspace, time.monotonic() + _DRIVING_BUDGET_S
         wanted = workspace.playback.position_after(elapsed_s)
         while self._driver is not None and workspace.run.last_frame < wanted and time.monotonic() < deadline_s:
-            driver, self._driver = self._driver, None  # So that an error ends the drive.
-            if not workspace.run.is_finished and (action := driver()) is not None:
+            if workspace.run.is_finished or (action := self._driver()) is None:
+                self._driver = None
+            else:
                 self._apply(workspace.run.last_frame, lambda runner, action=action: runner.act(action))
-                self._driver = driver
 
     def _poll_agents(self) -> None:
         workspace = self._workspace

@@ -1,5 +1,6 @@
 """Choosing a file: the system's dialog where there is one, and a plain one inside the window elsewhere."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui, portable_file_dialogs
 
+from ...sim.core.folders import data_dir
 from . import widgets
 from .dialogs import Dialog, Question, buttons_ui
 from .theme import px, theme
@@ -26,11 +28,14 @@ def ask_open(app: "App", title: str, accept: Callable[[Path], object], *, suffix
 def ask_save(app: "App", title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
     """`name` is the suggestion, and its suffix is added to a name typed without one. Replacing a file is confirmed."""
     path = _start_folder(app) / name
+    if path.is_relative_to(data_dir()):
+        with contextlib.suppress(OSError):  # Saving will say why.
+            path.parent.mkdir(parents=True, exist_ok=True)
     app.dialogs.open(_dialog_class()(title, accept, path.parent, path.name, [path.suffix]))
 
 
 def _start_folder(app: "App") -> Path:
-    recent = app.settings.recent_files
+    recent = [name for name in app.settings.recent_files if not Path(name).is_relative_to(data_dir())]
     return Path(recent[0]).parent if recent else Path.cwd()
 
 
@@ -98,7 +103,9 @@ class _PlainDialog(_FileDialog):
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
-        _, self._name = imgui.input_text_with_hint("##path", "A name, or a whole path", self._name)
+        _, self._name = imgui.input_text_with_hint(
+            "##path", "A name, or a whole path", self._name, imgui.InputTextFlags_.auto_select_all
+        )
         pressed = buttons_ui(*(["Save"] if self._is_saving else ["Open", "Open this folder"]), "Cancel")
         if pressed == "Cancel":
             self.close()

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from ...sim.core.drawing import Color
+from ...sim.core.shapes import with_alpha
 from ..state.playback import Playback
 from ..state.series import Series
 from . import widgets
@@ -35,8 +36,12 @@ def frame_plot(name: str, playback: Playback, size: tuple[float, float]) -> Iter
 def plot_title(text: str) -> None:
     """Writes in the top left corner of the present plot."""
     corner = implot.get_plot_pos()
-    position = (corner.x + px(6), corner.y + px(3))
-    implot.get_plot_draw_list().add_text(position, widgets.packed(theme.colors.text), text)
+    canvas, x, y = implot.get_plot_draw_list(), corner.x + 1, corner.y + 1
+    with widgets.font(13.0):
+        text = widgets.shortened(text, implot.get_plot_size().x - px(10))
+        size, backdrop = imgui.calc_text_size(text), with_alpha(theme.colors.panel, 0.85)
+        canvas.add_rect_filled((x, y), (x + size.x + px(10), y + size.y + px(4)), widgets.packed(backdrop))
+        canvas.add_text((x + px(5), y + px(2)), widgets.packed(theme.colors.text), text)
 
 
 def line(name: str, series: Series, color: Color) -> None:

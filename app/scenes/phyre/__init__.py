@@ -1,9 +1,10 @@
 """PHYRE in the window: placing balls, hints, the solution map, scores and the editor."""
 
-from typing import TYPE_CHECKING, Any
+import functools
+from typing import TYPE_CHECKING
 
 from ...ui.command import Command
-from ..tool import Kit, Tool
+from ..tool import Kit, Tool, own_tool, tool_command
 
 if TYPE_CHECKING:
     from ...application import App
@@ -15,25 +16,8 @@ def _make_tool(app: "App") -> Tool:
     return BallTool(app)
 
 
-def _tool(app: "App") -> Any:
-    """The ball tool, if it is the one in use."""
-    is_ours = app.workspace.has_scene and app.editor is None and app.workspace.run.spec.simulator == "phyre"
-    return app.tool if is_ours else None
-
-
-def _command(title: str, method: str, keys: str = "", icon: str = "", *, when: str = "", toggles: str = "") -> Command:
-    """`method`, `when` and `toggles` name attributes of the ball tool."""
-    return Command(
-        title,
-        "Scene",
-        lambda app: getattr(_tool(app), method)() if _tool(app) else None,
-        keys,
-        icon,
-        group="puzzle",
-        is_enabled=lambda app: _tool(app) and (not when or getattr(_tool(app), when)),
-        is_listed=_tool,
-        is_on=(lambda app: _tool(app) and getattr(_tool(app), toggles)) if toggles else None,
-    )
+_tool = functools.partial(own_tool, simulator="phyre")
+_command = functools.partial(tool_command, "phyre")
 
 
 def _nudge(direction: str, dx: int, dy: int, growth: int = 0) -> Command:

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     from .tool import BallTool
 
 _NUDGES = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
-_AIDS = ("Predict the path", "Solution map", "Add a ball mid-run", "Run with no ball", "You against the agents")
+_AIDS = {
+    "Predict the path": "Path",
+    "Solution map": "Map",
+    "You against the agents": "Scores",
+    "Add a ball mid-run": "Add ball",
+    "Run with no ball": "No ball",
+}
 
 
 def controls_ui(tool: "BallTool") -> None:
@@ -25,10 +31,10 @@ def controls_ui(tool: "BallTool") -> None:
     if tool.hints.text:
         widgets.paragraph(tool.hints.text, theme.colors.accent)
     _ball_ui(tool)
-    for index, title in enumerate(_AIDS):
+    for index, (title, text) in enumerate(_AIDS.items()):
         if index:
-            imgui.same_line(0, px(4))
-        app.command(title).button_ui(app)
+            widgets.flow(f"      {text}")
+        app.command(title).button_ui(app, text)
     if tool.shows_map:
         waiting = "Place the ball to hold, then choose the other's size." if tool.task.balls == 2 else "Starting…"
         widgets.faint(tool.map.picture.text if tool.map.picture else waiting)

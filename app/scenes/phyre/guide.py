@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 
 from ....sim.core.run import HUMAN
+from ....sim.core.shapes import with_alpha
 from ...ui import widgets
-from ...ui.hud import banner
-from ...ui.theme import px
-from ...ui.widgets import Point
+from ...ui.theme import px, theme
 
 if TYPE_CHECKING:
     from .tool import BallTool
@@ -28,22 +27,25 @@ class Guide:
         self.step = 0
         self._first_uid = ""
 
-    def ui(self, origin: Point, size: Point) -> None:
+    def ui(self) -> None:
         app, workspace = self._tool.app, self._tool.workspace
         is_own_game = workspace.run.agent == HUMAN and workspace.recording is app.documents.playground
         if app.settings.flags.get(DONE_FLAG) or not is_own_game:
             return
         self._advance()
         is_last = self.step == len(_STEPS) - 1
-        # Beside the scene where there is room, since the player's ball may belong anywhere in it.
-        margin = max((size[0] - size[1]) / 2, px(170))
-        with banner("guide", origin, (margin, size[1]), height=0.5):
-            imgui.text_disabled(f"Step {self.step + 1} of {len(_STEPS)}")
-            imgui.push_text_wrap_pos(margin - px(30))
-            imgui.text_unformatted(_STEPS[self.step])
-            imgui.pop_text_wrap_pos()
-            if widgets.button("Got it" if is_last else "Skip", is_primary=is_last):
-                app.settings.flags[DONE_FLAG] = True
+        imgui.push_style_color(imgui.Col_.child_bg, with_alpha(theme.colors.accent, 0.16))
+        imgui.push_style_color(imgui.Col_.border, theme.colors.accent)
+        imgui.begin_child("guide", (0, 0), imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.borders)
+        imgui.pop_style_color(2)
+        with widgets.font(bold=True):
+            imgui.align_text_to_frame_padding()
+            imgui.text_unformatted(f"How to play: {self.step + 1} of {len(_STEPS)}")
+        imgui.same_line(imgui.get_window_width() - px(70))
+        if widgets.button("Got it" if is_last else "Skip", is_primary=is_last, width=px(60)):
+            app.settings.flags[DONE_FLAG] = True
+        widgets.paragraph(_STEPS[self.step])
+        imgui.end_child()
 
     def close(self) -> None:
         """One who has played and moved on needs no more of it."""

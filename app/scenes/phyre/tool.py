@@ -222,10 +222,10 @@ class BallTool(Tool):
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        self._guide.ui(origin, size)
         self._banner.ui(origin, size)
 
     def panel_ui(self) -> None:
+        self._guide.ui()
         controls_ui(self)
 
     def close(self) -> None:
