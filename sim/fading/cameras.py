@@ -38,6 +38,10 @@ _PYPI_MOUNTS = _MOUNTS | {
 }
 
 
+def mount_of(task: Task) -> Mount:
+    return (_PYPI_MOUNTS if task.release == PYPI_RELEASE else _MOUNTS)[task.robot]
+
+
 def check_camera(task: Task, name: str) -> str:
     looks_back = ROBOTS[task.robot].wheeled and task.release != PYPI_RELEASE
     names = (*WINDOW_CAMERAS, "vision", *(("vision_back",) if looks_back else ()), "track", *_FIXED_HEIGHTS)
@@ -60,7 +64,7 @@ def camera(task: Task, name: str, pose: Pose, frames: Any, frame: float) -> Came
     if name in _FIXED_HEIGHTS:
         return Camera((0.0, -_FIXED_HEIGHTS[name], _FIXED_HEIGHTS[name]), (0.0, 0.0, 0.0))
     check_camera(task, name)
-    mount = (_PYPI_MOUNTS if task.release == PYPI_RELEASE else _MOUNTS)[task.robot]
+    mount = mount_of(task)
     yaw, slope = ROBOTS[task.robot].forward_yaw, mount.slope
     if name == "vision_back":
         yaw, slope = yaw + math.pi, 0.0

@@ -1,7 +1,5 @@
 """The Fading tasks in the registry."""
 
-import contextlib
-import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,8 +13,7 @@ from ..core.run import Run
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from ..core.sources import ArraySource, Source
-from . import layout_file, setups
-from .random_agent import RandomDriver
+from . import agents, layout_file, setups
 from .rules import ROBOTS
 from .task import Task
 
@@ -32,6 +29,8 @@ class FadingSimulator(Simulator):
         for name, parts in setups.NAMES.items():
             task = Task(*parts)
             entries.append(_entry(f"{self.name}/{name}", task.title, task, "Built in"))
+        memory_task = Task("point", "easy", 1, lidar="fading", fade_steps=40)
+        entries.append(_entry(setups.spec_of(memory_task).address, "Point · Memory test", memory_task, "Built in"))
         for path in sorted(layout_file.layouts_dir().glob("*.json")):
             try:
                 document = read_document(path)
@@ -66,10 +65,21 @@ class FadingSimulator(Simulator):
         return FadingScene(setups.task_of(spec), spec)
 
     def agents(self) -> Sequence[AgentEntry]:
-        entries = [AgentEntry("random", "A new random action at every step.", RandomDriver)]
-        with contextlib.suppress(ImportError, AttributeError):
-            entries += importlib.import_module(".agents", __package__).agent_entries()
-        return entries
+        return agents.AGENTS
+
+    def load_agent(self, path: Path, scene: Scene) -> Any:
+        return agents.load_agent(path, scene)
+
+    def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
+        """The Gymnasium id, keywords and reset options that play a set-up."""
+        task = setups.task_of(spec)
+        keywords = task.options()
+        suffix = "Vision" if keywords.pop("vision", False) else ""
+        return (
+            f"playhead/{task.robot.capitalize()}Fading{task.difficulty.capitalize()}{task.level}{suffix}-v0",
+            keywords,
+            {},
+        )
 
     def recognises(self, source: Source) -> bool:
         from .sources import recognises
@@ -82,14 +92,10 @@ class FadingSimulator(Simulator):
         return import_runs(source) if isinstance(source, ArraySource) else iter(())
 
     def learners(self) -> Sequence[str]:
-        from .agents import LEARNERS
-
-        return tuple(LEARNERS)
+        return agents.LEARNERS
 
     def train(self, request: TrainRequest) -> Work[Path]:
-        from .agents import train
-
-        return train(request)
+        return agents.train(request)
 
 
 def _entry(address: str, title: str, task: Task, collection: str) -> SceneEntry:

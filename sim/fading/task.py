@@ -88,9 +88,9 @@ class Task:
             for name, fades, count in zip(("goals", *CLASSES[1:]), self.fades, counts, strict=True)
             if fades and count
         ]
-        return f"{_in_words(rules)}." + (
-            f" {_in_words(fading).capitalize()} fade in {self.fade_length} steps." if fading else ""
-        )
+        senses = {"fading": " The lidar fades with them.", "none": " There is no lidar."}.get(self.lidar, "")
+        fades = f" {_in_words(fading).capitalize()} fade in {self.fade_length} steps." if fading else ""
+        return f"{_in_words(rules)}.{fades}{senses if fading else ''}"
 
     @cached_property
     def hazard_count(self) -> int:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import Array
-from ..core.scene import Scene
+from ...core.columns import Array
+from ...core.scene import Scene
 
 
 class RandomDriver:
