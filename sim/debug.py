@@ -30,12 +30,14 @@ class Verification:
         difference: Where the replay first parts from the run, or None.
         method: "exact" for a replay compared bit for bit, "states" for imported states checked a step at a time within
             a tolerance, or "none" for a run that cannot be checked.
+        detail: For an imported run, what its file said instead.
     """
 
     difference: Difference | None
     method: str
     recorded_versions: Mapping[str, str]
     current_versions: Mapping[str, str]
+    detail: str = ""
 
     @property
     def matches(self) -> bool:
@@ -51,7 +53,8 @@ class Verification:
                 "none": "Not checked: it has no states that can be simulated.",
             }[self.method]
         recorded, current = (_listed(versions) for versions in (self.recorded_versions, self.current_versions))
-        return f"{describe_difference(self.difference)} Recorded with {recorded}; replayed with {current}."
+        detail = f" {self.detail.rstrip('.')}." if self.detail else ""
+        return f"{describe_difference(self.difference)}{detail} Recorded with {recorded}; replayed with {current}."
 
     @property
     def marker(self) -> Marker | None:
@@ -127,10 +130,10 @@ def verify(run: Run, *, scene: Scene | None = None) -> Verification:
         method, found = "exact", [_check_replay(scene, run, None if run.seed is not None else 0)]
     else:
         method, found = "exact", [_check_verdict(scene, run)]
-    if not any(found):
-        found = [_check_source(scene, run)] if method == "exact" else []
-    difference = min(filter(None, found), key=lambda each: each.frame, default=None)
-    return Verification(difference, method, dict(run.versions), dict(library_versions()))
+    difference, detail = min(filter(None, found), key=lambda each: each.frame, default=None), ""
+    if difference is None and method == "exact":
+        difference, detail = _check_source(scene, run)
+    return Verification(difference, method, dict(run.versions), dict(library_versions()), detail)
 
 
 def _check_approximate(scene: Scene, run: Run) -> list[Difference | None]:
@@ -173,19 +176,17 @@ def _check_verdict(scene: Scene, run: Run) -> Difference | None:
     return None
 
 
-def _check_source(scene: Scene, run: Run) -> Difference | None:
-    """For a run that was simulated from someone else's file: where that file said otherwise."""
+def _check_source(scene: Scene, run: Run) -> tuple[Difference | None, str]:
+    """For a run that was simulated from someone else's file: where that file said otherwise, and in what words."""
     for marker in sorted(run.markers, key=lambda marker: marker.frame):
         # A marker from an earlier `verify`, perhaps on another machine, says nothing about the file.
         if marker.kind == MISMATCH and not marker.text.startswith(_OPENING):
-            return Difference(marker.frame, f"what its file recorded ({marker.text.rstrip('.')})", np.nan)
+            return Difference(marker.frame, "the imported file", np.nan), marker.text
     recorded = run.info.get("recorded_outcome")
-    if recorded is None:
-        return None
-    ours = run if run.outcome is not None else _judged(scene, run)
-    if ours.outcome == recorded:
-        return None
-    return Difference(ours.last_frame, f"outcome ({recorded} in its file, {ours.outcome} here)", np.nan)
+    ours = _judged(scene, run) if recorded is not None and run.outcome is None else run
+    if recorded in (None, ours.outcome):
+        return None, ""
+    return Difference(ours.last_frame, "outcome", np.nan), f"It is {recorded} in its file, and {ours.outcome} here"
 
 
 def _judged(scene: Scene, run: Run) -> Run:

@@ -62,7 +62,7 @@ class Agent:
                 "Name a function or class that maps an observation to an action."
             )
         self.name = name
-        self.policy = policy
+        self.policy: Any = policy
         self.warning = str(getattr(policy, "playhead_warning", ""))
         self._scene = scene
 
@@ -78,7 +78,7 @@ class Agent:
     def act(self, observation: Any) -> tuple[Any, dict[str, Array]]:
         """The action, not yet checked, and the numeric extras."""
         with self._blamed():
-            answer = self.policy(observation) if callable(self.policy) else self._best_ranked(observation)
+            answer: Any = self.policy(observation) if callable(self.policy) else self._best_ranked(observation)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], Mapping | None)
             action, extras = answer if is_pair else (answer, None)
             return _off_device(action), numeric_extras(extras or {})

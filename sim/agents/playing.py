@@ -6,7 +6,7 @@ from typing import Any
 from ..core import registry
 from ..core.errors import InputError
 from ..core.run import APPROXIMATE, IMPORTED_STATES, Run
-from ..core.runner import Runner
+from ..core.runner import MAX_SEED, Runner
 from ..core.scene import Scene
 from .contract import Agent, AgentError
 from .loading import load_agent
@@ -50,7 +50,7 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[None]:
     """Resets the agent, rebuilds its memory of the run so far, and plays to the end. Yields after each call to it."""
     scene, run = runner.scene, runner.run
     try:
-        agent.reset(run.seed or 0)
+        agent.reset((run.seed or 0) % (MAX_SEED + 1))
         yield
         if agent.has_memory and len(run.steps):
             for observation in past_observations(scene, run):

@@ -16,6 +16,7 @@ from .scene import Scene
 
 CHECKPOINT_STEPS = 50
 MAX_SEED = 2**32 - 1
+_MAX_RECORDED_SEED = 2**64 - 1  # Gymnasium's and Minari's own seeds are wider than those that we offer.
 
 
 class Runner:
@@ -29,8 +30,9 @@ class Runner:
     @classmethod
     def start(cls, scene: Scene, seed: int = 0, agent: str = HUMAN) -> "Runner":
         info = scene.describe()
-        run = Run(info.spec, check_number("The seed", seed, 0, MAX_SEED, whole=True), agent, labels=info.labels)
-        run.frames.append(scene.reset(int(seed)))
+        seed = check_number("The seed", seed, 0, _MAX_RECORDED_SEED, whole=True)
+        run = Run(info.spec, seed, agent, labels=info.labels)
+        run.frames.append(scene.reset(seed))
         runner = cls(scene, run)
         runner._keep_checkpoint()
         return runner
@@ -100,6 +102,8 @@ class Runner:
         for edit in edits:
             self._repeat_edit(edit)
             yield
+        if source.outcome == "truncated" and not self.run.is_finished:
+            self.run.outcome = "truncated"  # By a time limit outside the scene.
 
     def _repeat_edit(self, edit: Edit) -> None:
         if edit.frame > self.run.last_frame:

@@ -5,7 +5,6 @@ import contextlib
 import ctypes
 import faulthandler
 import importlib
-import inspect
 import os
 import pickle
 import queue
@@ -14,7 +13,7 @@ import sys
 import threading
 import time
 import traceback
-from types import FrameType
+from types import FrameType, GeneratorType
 from typing import Any
 
 from ..core.progress import Progress, finish
@@ -67,7 +66,7 @@ class _Server:
             self._function = pickle.loads(call.function)
         args, kwargs = pickle.loads(call.arguments)
         result = self._function(*args, **kwargs)
-        return finish(result, self._report) if inspect.isgenerator(result) else result
+        return finish(result, self._report) if isinstance(result, GeneratorType) else result
 
     def _report(self, progress: Progress) -> None:
         now, (then, text) = time.monotonic(), self._reported

@@ -83,7 +83,7 @@ class Worker:
             reader.join(GRACE_S)
         self._announce_end(f"The worker process ended unexpectedly ({_describe_status(status)}).")
 
-    def _launch(self, surroundings: Surroundings) -> "subprocess.Popen[bytes]":
+    def _launch(self, surroundings: Surroundings) -> "subprocess.Popen[Any]":
         # A group of its own keeps the terminal's Ctrl+C away: the parent decides how its workers end.
         options: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":

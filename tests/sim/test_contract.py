@@ -8,6 +8,7 @@ import pickle
 import numpy as np
 import pytest
 from playhead.sim import debug
+from playhead.sim.agents import play
 from playhead.sim.agents.loading import agent_entries, load_agent
 from playhead.sim.core import abilities, registry
 from playhead.sim.core.errors import InputError
@@ -200,3 +201,10 @@ def test_a_bad_action_leaves_the_state_untouched(address):
 def test_every_scene_has_a_random_and_a_best_agent(address):
     scene = scene_of(address)
     assert {"random", "best"} <= {entry.name for entry in agent_entries(scene.describe().spec)}
+
+
+@pytest.mark.parametrize("address", ["phyre/nudge:000", "stacky/random", "fading/point-easy1,lidar=fading"])
+@pytest.mark.parametrize("agent", ["random", "best"])
+def test_handing_a_branch_back_to_its_agent_gives_the_same_run(address, agent):
+    run = play(scene_of(address), agent, seed=7)
+    assert history(debug.branch(run, run.last_frame // 3, agent)) == history(run)

@@ -1,9 +1,11 @@
 import copy
 import dataclasses
+import json
 
+import gymnasium as gym
 import numpy as np
 import pytest
-from playhead.sim import debug
+from playhead.sim import Record, debug
 from playhead.sim.agents import play
 from playhead.sim.core import registry
 from playhead.sim.core.columns import Columns
@@ -152,3 +154,26 @@ def test_explain_and_verify_run_as_jobs():
     explaining.wait()
     assert explaining.take_partials() == debug.explain(run) != []
     assert verifying.wait().matches
+
+
+@pytest.mark.parametrize("env_id", ["Phyre-B", "Stacky", "PointFadingEasy1"])
+def test_what_record_saves_verifies_with_any_seed_or_none(env_id, tmp_path):
+    with Record(gym.make(f"playhead/{env_id}-v0", max_episode_steps=60), tmp_path / "a.playhead") as env:
+        env.action_space.seed(0)
+        for seed in (2**63 + 5, None, 3):
+            env.reset(seed=seed)
+            while not any(env.step(env.action_space.sample())[2:4]):
+                pass
+    with open_file(tmp_path / "a.playhead") as recording:
+        assert [debug.verify(run).text for run in recording] == ["Replays exactly."] * 3
+        for run in recording:
+            assert debug.first_difference(run, debug.branch(run, run.last_frame // 2)) is None
+
+
+def test_verify_names_where_imported_actions_part_from_their_files_rewards(reference, tmp_path):
+    episode = json.loads((reference / "stacky" / "episodes.jsonl").read_text().splitlines()[0])
+    episode["rewards"][6] += 1
+    (tmp_path / "episode.json").write_text(json.dumps(episode))
+    with open_file(tmp_path / "episode.json") as recording:
+        result = debug.verify(recording.load(0))
+    assert result.difference.frame == 7 and "reward" in result.text

@@ -125,7 +125,7 @@ def test_a_sync_vector_steps_as_single_environments_do(env_id):
 @pytest.mark.parametrize(
     ("env_id", "context"),
     [
-        *((name, "fork") for name in IDS if "Fading" not in name or "Hard2-" in name or "PointFadingEasy1Vi" in name),
+        *((name, "fork") for name in IDS),
         ("playhead/CarFadingEasy0Vision-v0", "spawn"),
     ],
 )
