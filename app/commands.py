@@ -8,6 +8,7 @@ from ..sim.core import registry
 from ..sim.core.view import Orbit
 from . import actions
 from .layout import PANELS
+from .panels.export import export_commands
 from .panels.help import HelpDialog
 from .panels.palette import Palette
 from .panels.run_export import RunExportDialog
@@ -58,6 +59,7 @@ def _file() -> list[Command]:
         of_runs("Save", run=lambda app: app.files.save(app.workspace.recording), keys="Ctrl+S", icon="floppy-disk"),
         of_runs("Save as…", run=lambda app: app.files.save(app.workspace.recording, asks=True), keys="Ctrl+Shift+S"),
         of_runs("Export runs…", run=lambda app: app.dialogs.open(RunExportDialog())),
+        *export_commands(),
         command("Close the recording", run=actions.close_recording, keys="Ctrl+W", icon="xmark", group="close"),
         command("Quit", run=lambda app: app.quit(), keys="Ctrl+Q", group="close"),
     ]

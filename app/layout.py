@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from .panels.branches import BranchesPanel
 from .panels.curves import CurvesPanel
+from .panels.export import ExportPanel
 from .panels.findings import FindingsPanel
 from .panels.inspector import InspectorPanel
 from .panels.library import LibraryPanel
@@ -29,6 +30,7 @@ PANELS: tuple[type[Panel], ...] = (
     LibraryPanel,
     RunsPanel,
     BranchesPanel,
+    ExportPanel,
     ViewportPanel,
     PlayPanel,
     FindingsPanel,

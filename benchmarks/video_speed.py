@@ -3,7 +3,7 @@
     python benchmarks/video_speed.py [--frames 300] [--rounds 3]
 
 Both sides draw the same robot, objects and chequered floor from the same camera with 4 x multisampling, and hand each
-picture to the same encoder thread. Ours also draws the default overlays. The peer runs with its shadows on, which is its
+picture to the same encoder thread. Ours also draws the default overlays. The peer runs with shadows on, which is its
 default, and off. Each measurement has its own process, and rounds are interleaved. It needs Linux.
 """
 
@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from playhead.renderers.video.cast import gather
 from playhead.renderers.video.export import export
 from playhead.renderers.video.shot import shot_from
@@ -79,8 +78,8 @@ def peer(scene: Any, run: Any, frames: np.ndarray, path: Path, *, shadows: bool)
 
     def film() -> None:
         with writing(path, SIZE_PX, FPS) as write:
-            for frame in frames:
-                write(picture(frame))
+            for index, frame in enumerate(frames):
+                write(index, picture(frame))
 
     picture(0)
     return film

@@ -93,6 +93,15 @@ class Target:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""
         return read_pixels(self._plain, self.size_px, channels)
 
+    def copy_to_window(self, left_px: int, top_px: int) -> None:
+        """Onto the bound framebuffer, whose y points up."""
+        width, height = self.size_px
+        before = get_integer(gl.GL_READ_FRAMEBUFFER_BINDING)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._plain)
+        place = left_px, top_px, left_px + width, top_px - height
+        gl.glBlitFramebuffer(0, 0, width, height, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, before)
+
     def delete(self) -> None:
         self._pool.delete()
 

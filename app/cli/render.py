@@ -11,7 +11,7 @@ import typer
 from ...sim.core.errors import InputError
 from .output import print_note, run_work
 
-_MOST_RUNS = 1000
+_MOST_EPISODES = 1000
 
 
 def register(app: typer.Typer) -> None:
@@ -34,7 +34,7 @@ def render(
     run: Annotated[list[str] | None, _option("R", "Runs of a file: 3, 0-24, 1,4 or all. Default: 0.")] = None,
     agent: Annotated[list[str] | None, _option("A", "Who plays a scene. Repeat it to compare. Default: best.")] = None,
     seed: Annotated[int | None, _option("N", "The seed that a scene is played from. Default: 0.")] = None,
-    episodes: Annotated[int, typer.Option(min=1, max=_MOST_RUNS, metavar="N", help="Play this many seeds.")] = 1,
+    episodes: Annotated[int, typer.Option(min=1, max=_MOST_EPISODES, metavar="N", help="Play this many seeds.")] = 1,
     address: Annotated[str | None, _option("ADDRESS", "The scene of a file that names none.")] = None,
     frame: Annotated[int | None, _option("N", "Show one frame; -1 is the last, and a PNG's default.")] = None,
     start: Annotated[int | None, _option("N", "The first frame.", "--from")] = None,
@@ -160,16 +160,16 @@ def _tiles(
 
 
 def _file_tiles(source: str, runs: Sequence[str], ghost: str | None, address: str) -> list[dict[str, Any]]:
+    from ...renderers.video.shot import run_numbers
     from ...sim.formats import open_file
 
-    tiles: list[dict[str, Any]] = []
+    tiles: list[dict[str, Any]]
     with open_file(source, address=address) as recording:
         for warning in recording.warnings:
             print_note(warning)
         if not len(recording):
             raise InputError(f"{source} holds no runs. Choose another file.")
-        for part in ",".join(runs).split(","):
-            tiles += [{"source": source, "run": number} for number in _numbers(part.strip(), len(recording), source)]
+        tiles = [{"source": source, "run": number} for number in run_numbers(",".join(runs), len(recording), source)]
         for tile in tiles if ghost is not None else ():
             if ghost == "parent":
                 number = recording.index_of(recording.load(tile["run"]).parent_uid or "")
@@ -181,17 +181,3 @@ def _file_tiles(source: str, runs: Sequence[str], ghost: str | None, address: st
                 raise InputError(f"--ghost is {ghost!r}. For a file, give a run's number or `parent`.")
             tile["ghost"] = {"run": number}
     return tiles
-
-
-def _numbers(text: str, count: int, source: str) -> range:
-    match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", f"0-{count - 1}" if text == "all" else text)
-    if not match or int(match[1]) > int(match[2] or match[1]):
-        raise InputError(f"--run is {text!r}. Give a number, a range such as 0-24, a list such as 1,4, or all.")
-    numbers = range(int(match[1]), int(match[2] or match[1]) + 1)
-    if numbers[-1] >= count:
-        raise InputError(f"{source} has no run {numbers[-1]}. Choose from 0 to {count - 1}.")
-    if len(numbers) > _MOST_RUNS:
-        raise InputError(
-            f"--run names {len(numbers)} runs, and {_MOST_RUNS} is the most. Choose a range, such as 0-24."
-        )
-    return numbers

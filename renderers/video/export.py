@@ -49,7 +49,7 @@ def export(shot: Shot, path: Path, runs: Mapping[Origin, Run] | None = None) -> 
     with writing(path, film.size_px, film.fps, shot.quality, palette) as write:
         for index in range(film.frame_count):
             yield Progress(index, film.frame_count, f"frame {index + 1} of {film.frame_count}")
-            write(film.picture(index))
+            write(index, film.picture(index))
     return Exported(path, film.size_px, film.frame_count, film.fps)
 
 

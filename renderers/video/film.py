@@ -61,7 +61,10 @@ class _Reel:
 
     def __init__(self, clip: Clip, shot: Shot, cast: Mapping[Origin, Played], is_still: bool) -> None:
         self._clip, self._theme = clip, THEMES[shot.theme]
-        self.takes = [Take(tile, shot, cast[tile.origin], tile.ghost and cast[tile.ghost]) for tile in clip.tiles]
+        longest = max(cast[tile.origin].run.last_frame for tile in clip.tiles)
+        self.takes = [
+            Take(tile, shot, cast[tile.origin], tile.ghost and cast[tile.ghost], longest) for tile in clip.tiles
+        ]
         self.duration_s = max(take.duration_s for take in self.takes)
         self._cells: list[_Cell] = []
         for take, label in zip(self.takes, _labels(self.takes), strict=True):

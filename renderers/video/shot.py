@@ -13,7 +13,6 @@ from ...sim.core.address import check_number
 from ...sim.core.errors import InputError, unknown
 from ...sim.core.runner import MAX_SEED
 from ...sim.core.view import Orbit
-from ..text import uncovered
 
 Document = Mapping[str, Any]
 
@@ -123,6 +122,8 @@ _frame = _number(-_MOST_FRAMES, _MOST_FRAMES, whole=True)
 
 
 def _text(name: str, value: Any) -> str:
+    from ..text import uncovered  # The window starts without Pillow.
+
     if len(_word(name, value)) > _LONGEST_TEXT:
         raise InputError(f"The {name} has {len(value)} characters. Shorten it to {_LONGEST_TEXT}.")
     if missing := uncovered(value):
@@ -177,6 +178,23 @@ def as_number(text: str) -> Any:
         return int(text) if re.fullmatch(r"\s*-?\d+\s*", text) else float(text)
     except ValueError:
         return text
+
+
+def run_numbers(text: str, count: int, source: str) -> list[int]:
+    """The runs that a text such as "1,4-6" or "all" names, in a file of `count`."""
+    numbers: list[int] = []
+    for part in text.replace(" ", "").split(","):
+        match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", f"0-{count - 1}" if part == "all" else part)
+        if not match or (first := int(match[1])) > (last := int(match[2] or match[1])):
+            raise InputError(
+                f"{part!r:.40} names no runs. Give a number, a range such as 0-24, a list such as 1,4, or all."
+            )
+        if last >= count:
+            raise InputError(f"{source} has no run {last}. Choose from 0 to {count - 1}.")
+        if len(numbers) + last - first >= MOST_CLIPS:
+            raise InputError(f"{text!r:.40} names over {MOST_CLIPS} runs. Choose a range, such as 0-24.")
+        numbers += range(first, last + 1)
+    return numbers
 
 
 _ORIGIN_KEYS: dict[str, Check] = {

@@ -1,8 +1,10 @@
 """Shot files: a shot's document as TOML."""
 
+import copy
 import json
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -31,17 +33,31 @@ def read_shot_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not TOML in UTF-8. Check that it is the right file.") from error
     check_format(document, FORMAT, VERSION, path)
     del document["format"], document["version"]
-    _anchor(document, path)
+    for table in _tables(document):
+        _anchor(table, path)
     return document
 
 
-def shot_file_text(document: Document) -> str:
+def shot_file_text(document: Document, folder: Path) -> str:
+    """For a file in `folder`. Files at or under it are named from there, so that they can be moved together."""
+    document = copy.deepcopy(dict(document))
+    for table in _tables(document):
+        if "source" in table and _exists(source := Path(table["source"]).absolute()):
+            is_near = source.is_relative_to(folder.absolute())
+            table["source"] = source.relative_to(folder.absolute()).as_posix() if is_near else str(source)
     return "\n".join(_table_lines({"format": FORMAT, "version": VERSION, **document}, "")) + "\n"
 
 
-def _anchor(table: Any, path: Path) -> None:
-    if not isinstance(table, dict):
-        return
+def _tables(table: Any) -> Iterator[dict[str, Any]]:
+    """Every table that can name a run."""
+    if isinstance(table, dict):
+        yield table
+        nested = [entry for key in _NESTED if isinstance(table.get(key), list) for entry in table[key]]
+        for entry in (table.get("ghost"), *nested):
+            yield from _tables(entry)
+
+
+def _anchor(table: dict[str, Any], path: Path) -> None:
     for key in ("source", "agent"):
         text = table.get(key)
         if isinstance(text, str) and text and _exists(path.parent / split_options(text)[0]):
@@ -50,10 +66,6 @@ def _anchor(table: Any, path: Path) -> None:
     agent = table.get("agent")
     if isinstance(agent, str) and ":" in agent and Path(agent).suffix not in (".onnx", ".npz"):
         raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent instead.")
-    _anchor(table.get("ghost"), path)
-    for key in _NESTED:
-        for entry in table[key] if isinstance(table.get(key), list) else ():
-            _anchor(entry, path)
 
 
 def _exists(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """One tile of a film: a run, seen through a camera, at any moment."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,8 @@ class Take:
         aspect: The width over the height that its subject needs.
     """
 
-    def __init__(self, tile: Tile, shot: Shot, played: Played, ghost: Played | None) -> None:
+    def __init__(self, tile: Tile, shot: Shot, played: Played, ghost: Played | None, longest: int = 0) -> None:
+        """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
         self.tile, self.run, self._scene, self._ghost = tile, played.run, played.scene, ghost
         self.info = played.scene.describe()
         self._samples, self._theme = shot.samples, THEMES[shot.theme]
@@ -73,9 +75,8 @@ class Take:
             raise InputError("A ghost must come from the same simulator as its run. Put the two side by side instead.")
         last = max(self.run.last_frame, ghost.run.last_frame if ghost else 0)
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
-        # A range may run past the end, because the runs of a grid differ in length.
-        end = last if last_asked is None else _within(last_asked if tile.frame else min(last_asked, last), last)
-        self.span = _within(first_asked, last), end
+        end = last if last_asked is None else _within(last_asked, last, math.inf if tile.frame is None else longest)
+        self.span = _within(first_asked, last, longest), end
         if self.span[0] > end:
             raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")
         drawing = self._draw(self.span[0])
@@ -204,7 +205,7 @@ def _paste_inset(picture: Array, seen: Drawing, box: Box, samples: int, text_px:
         write(picture, "Agent's view", below, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=PLATE)
 
 
-def _within(frame: int, last: int) -> int:
-    if not -last - 1 <= frame <= last:
+def _within(frame: int, last: int, longest: float) -> int:
+    if not -last - 1 <= frame <= max(last, longest):
         raise InputError(f"The run has no frame {frame}. Choose one from 0 to {last}, or -1 for the last.")
-    return frame % (last + 1)
+    return min(frame, last) % (last + 1)

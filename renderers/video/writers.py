@@ -20,7 +20,7 @@ from ...sim.core.errors import InputError, MissingError, unknown
 from ...sim.core.files import replacing, write_error
 from .palette import Palette
 
-Write = Callable[[Array], None]
+Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or RGBA picture.
 
 _WAITING_PICTURES = 4
 _FRAME_NAME = re.compile(r"frame_\d+\.png")
@@ -116,14 +116,14 @@ def check_output(path: Path) -> None:
 def writing(
     path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: Palette | None = None
 ) -> Iterator[Write]:
-    """Yields a function that takes RGB or RGBA pictures. A thread encodes each while the next is drawn."""
+    """A thread encodes each picture while the next is drawn. In a video, a picture lasts until the next number."""
     kind = format_of(path)
     with contextlib.ExitStack() as stack:
         if kind is FOLDER:
             write = stack.enter_context(_frame_files(path))
         elif kind is PNG:
             scratch = stack.enter_context(replacing(path))
-            yield lambda picture: save_png(picture, scratch)
+            yield lambda _, picture: save_png(picture, scratch)
             return
         else:
             scratch = stack.enter_context(replacing(path))
@@ -137,21 +137,21 @@ def save_png(picture: Array, path: Path, compression: int = 6) -> None:
 
 @contextlib.contextmanager
 def _in_thread(write: Write) -> Iterator[Write]:
-    waiting: queue.Queue[Array | None] = queue.Queue(_WAITING_PICTURES)
+    waiting: queue.Queue[tuple[int, Array] | None] = queue.Queue(_WAITING_PICTURES)
     failures: list[BaseException] = []
 
     def work() -> None:
-        while (picture := waiting.get()) is not None:
+        while (numbered := waiting.get()) is not None:
             try:
                 if not failures:
-                    write(picture)
+                    write(*numbered)
             except Exception as error:
                 failures.append(error)
 
-    def put(picture: Array) -> None:
+    def put(index: int, picture: Array) -> None:
         if failures:
             raise failures[0]
-        waiting.put(picture)
+        waiting.put((index, picture))
 
     thread = threading.Thread(target=work, name="encoder", daemon=True)
     thread.start()
@@ -185,7 +185,7 @@ def _encoding(
     try:
         stream: Any = container.add_stream(kind.encoder, rate, dict(kind.options.get(quality, {})))
         stream.width, stream.height, stream.pix_fmt = *size_px, kind.pixels
-        codec, reformatter, count = stream.codec_context, VideoReformatter(), 0
+        codec, reformatter = stream.codec_context, VideoReformatter()
         codec.thread_type = "FRAME"  # Slices, the default, cost quality and make the threads wait for each other.
         if is_yuv := kind.pixels == "yuv420p":
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
@@ -196,16 +196,14 @@ def _encoding(
                 packet.duration = packet.duration or 1  # Or the last picture would not last.
                 container.mux(packet)
 
-        def write(picture: Array) -> None:
-            nonlocal count
+        def write(index: int, picture: Array) -> None:
             if palette is not None:
                 frame = av.VideoFrame.from_ndarray((palette.indices(picture), palette.argb), "pal8")  # pyright: ignore
             else:
                 colors: Any = {"dst_colorspace": "ITU709", "dst_color_range": "MPEG"} if is_yuv else {}
                 source = av.VideoFrame.from_numpy_buffer(picture, "rgba" if picture.shape[2] == 4 else "rgb24")
                 frame = reformatter.reformat(source, format=kind.pixels, **colors)
-            frame.pts, frame.time_base = count, 1 / rate
-            count += 1
+            frame.pts, frame.time_base = index, 1 / rate
             mux(frame)
 
         yield write
@@ -221,12 +219,10 @@ def _encoding(
 @contextlib.contextmanager
 def _frame_files(folder: Path) -> Iterator[Write]:
     folder = folder.resolve()
-    scratch, older, count = _beside(folder), _beside(folder), 0
+    scratch, older = _beside(folder), _beside(folder)
 
-    def write(picture: Array) -> None:
-        nonlocal count
-        save_png(picture, scratch / f"frame_{count:06d}.png", compression=2)
-        count += 1
+    def write(index: int, picture: Array) -> None:
+        save_png(picture, scratch / f"frame_{index:06d}.png", compression=2)
 
     try:
         scratch.mkdir()
