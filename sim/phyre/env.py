@@ -23,7 +23,7 @@ from .engines import STEPS_PER_S, available_engine
 from .judge import ending, is_stable
 from .scene import PhyreScene, action_space, observation_space
 from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
-from .specs import TIER_TAGS, check_engine, find_task, spec_of
+from .specs import ENV_IDS, TIER_TAGS, check_engine, find_task, spec_of
 from .task import Task, ball_count
 
 TaskName = str | Path | Task
@@ -144,7 +144,7 @@ class PhyreEnv(SceneEnv):
     def _find(self, name: TaskName) -> _Source:
         task, address = (name, None) if isinstance(name, Task) else find_task(name)
         if task.tier != self._tier:
-            remedy = "playhead/Phyre-2B-v0" if task.balls == 2 else "playhead/Phyre-B-v0"
+            remedy = ENV_IDS[task.tier]
             raise InputError(f"The task {task.id} is of the tier {task.tier!r}, not {self._tier!r}. Use {remedy}.")
         return _Source(task, address)
 

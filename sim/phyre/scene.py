@@ -17,7 +17,7 @@ from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
 from . import events, findings, overlays, raster
 from .actions import default_actions, place
-from .attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, Script, added_ball, script_of, to_frames
+from .attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
 from .bodies import SCENE_PX
 from .drawing import Painter
 from .engines import STAND_IN_WARNING, STEPS_PER_S, available_engine, has_box2d
@@ -91,7 +91,7 @@ class PhyreScene(Scene):
         if edit.kind == NO_BALL:
             if self._frame:
                 raise InputError("A run with no ball starts at frame 0. Go back there.")
-            return self._play(Script(), 0)
+            return self._play(Script(), 0)._replace(caveat=OUTSIDE_RULES)
         if edit.kind != ADD_BALL:
             raise unknown("edit", edit.kind, (ADD_BALL, NO_BALL))
         extra = added_ball(edit)
@@ -101,7 +101,7 @@ class PhyreScene(Scene):
             raise InputError("The attempt's time is up at this frame. Add the ball earlier.")
         if reason := obstacle_in(self.task, self._live_row(), extra):
             raise InputError(f"{reason} Choose a free place.")
-        return self._play(self._script.plus(self._frame, extra), self._frame)
+        return self._play(self._script.plus(self._frame, extra), self._frame)._replace(caveat=OUTSIDE_RULES)
 
     def _play(self, script: Script, first_frame: int) -> Transition:
         rollout = script.play(self.task)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..core.address import SceneSpec, check_option_names
+from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, PlayheadError
 from ..core.folders import data_dir
 from ..core.learning import Curve, EvalRequest, TrainRequest
@@ -13,13 +13,12 @@ from ..core.progress import Work
 from ..core.run import Run
 from ..core.simulator import AgentEntry, Download, SceneEntry, Simulator
 from ..core.sources import Source
-from . import archive
+from . import archive, learning
 from .agents import RandomAgent, SearchAgent
-from .folds import SETUPS
 from .puzzle_file import FORMAT, from_json, load_puzzle
 from .puzzles import entries, load
 from .scene import PhyreScene
-from .specs import NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
+from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 
 
 def puzzles_dir() -> Path:
@@ -53,13 +52,11 @@ class PhyreSimulator(Simulator):
         return PhyreScene(spec)
 
     def agents(self) -> Sequence[AgentEntry]:
-        from . import learning
-
         searches = "Searches with the simulator before it acts, so it is no benchmark agent."
         return [
             AgentEntry("random", "A random valid action.", lambda scene: RandomAgent(task_of(scene.describe().spec))),
             AgentEntry("best", searches, lambda scene: SearchAgent(task_of(scene.describe().spec))),
-            *(learning.agent_entries() if hasattr(learning, "agent_entries") else ()),
+            *learning.agent_entries(),
         ]
 
     def recognises(self, source: Source) -> bool:
@@ -72,33 +69,29 @@ class PhyreSimulator(Simulator):
 
         return importer.import_runs(source)
 
+    def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
+        """The Gymnasium id, keywords and reset options that play a set-up."""
+        task, name = task_of(spec), split_options(spec.address)[0].removeprefix(f"{NAME}/")
+        keywords = {"engine": task.engine} if "own_engine" in spec.setup else {}
+        return ENV_IDS[task.tier], keywords, {"task": name}
+
     def download(self) -> Download:
         description = "The benchmark's 5,000 tasks, from the phyre package (16 MB, Apache-2.0)."
         return Download("Official PHYRE tasks", description, archive.is_installed, archive.installing)
 
     def setups(self) -> Sequence[str]:
-        from . import learning
-
-        return tuple(getattr(learning, "SETUPS", SETUPS))
+        return learning.SETUPS
 
     def evaluate(self, request: EvalRequest) -> Work[Curve]:
-        from . import learning
-
         return learning.evaluate(request)
 
     def learners(self) -> Sequence[str]:
-        from . import learning
-
-        return tuple(getattr(learning, "LEARNERS", ()))
+        return learning.LEARNERS
 
     def train(self, request: TrainRequest) -> Work[Path]:
-        from . import learning
-
         return learning.train(request)
 
     def load_agent(self, path: Path, scene: PhyreScene) -> Any:
-        from . import learning
-
         return learning.load_agent(path, scene)
 
 

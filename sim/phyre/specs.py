@@ -14,6 +14,7 @@ from .puzzle_file import from_json, load_puzzle, to_json
 from .task import ENGINES, Engine, Task
 
 NAME = "phyre"
+ENV_IDS = {"ball": "playhead/Phyre-B-v0", "two_balls": "playhead/Phyre-2B-v0"}
 TIER_TAGS = {"ball": "one ball", "two_balls": "two balls"}
 _OFFICIAL_ID = re.compile(r"\d{5}:\d{3}")
 

@@ -52,7 +52,9 @@ def _fixture(shape: Shape) -> tuple[Any, Any]:
         made = _b2.b2CircleShape(radius=_metres(shape.radius))
     else:
         made = _b2.b2PolygonShape(vertices=[(_metres(x), _metres(y)) for x, y in shape.vertices])
-    return _b2.b2FixtureDef(shape=made, density=DENSITY_KG_M2, friction=FRICTION, restitution=RESTITUTION), made
+    definition = _b2.b2FixtureDef(shape=made, density=DENSITY_KG_M2, friction=FRICTION, restitution=RESTITUTION)
+    made.thisown = True  # The assignment above disowned it, and nothing else would ever free it.
+    return definition, made
 
 
 @lru_cache(maxsize=64)

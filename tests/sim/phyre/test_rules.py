@@ -157,3 +157,10 @@ def test_a_task_with_no_room_is_reported():
 
 def test_every_public_name_loads():
     assert all(getattr(phyre, name).__name__ == name for name in phyre.__all__)
+
+
+@pytest.mark.skipif("box2d" not in ENGINES, reason="Box2D has no wheel for this machine")
+def test_box2d_shapes_are_freed_with_their_blueprint():
+    from playhead.sim.phyre.engines.box2d import Blueprint
+
+    assert all(shape.thisown for _, fixtures in Blueprint(shelf().bodies).parts for _, shape in fixtures)

@@ -104,6 +104,7 @@ def test_a_ball_added_mid_run_keeps_the_past_and_replays_exactly(engine):
     np.testing.assert_array_equal(predicted.poses[300:], run.frames["poses"][300:, :3])
     assert disc(scene.draw(run, 299.5, View()), 8) is None
     assert disc(scene.draw(run, 300, View()), 8) == KNOCK
+    assert OUTSIDE_RULES in run.labels[0]
     assert OUTSIDE_RULES in scene.draw(run, 0, View()).caption
     assert findings(scene, run)["outside_rules"].frame == 300
     assert preview.path_items(predicted, View())[0].points_world.shape[0] == 3
@@ -206,7 +207,7 @@ def test_a_miss_is_explained_and_its_suggestion_solves_as_a_branch(engine):
 
 @each_engine
 def test_a_short_touch_is_timed_and_marked(engine):
-    green, ledge = phyre.ball(120, 110.6, 8), phyre.bar(120, 100, 16)
+    green, ledge = phyre.ball(120, 110.6, 8), phyre.bar(120, 100, 4)
     scene, run = attempt(phyre.Task.build("ledge", [ledge, green], (green, ledge), engine=engine), (108, 130, 10))
     parted = next(scene.explain(run))
     markers = {marker.kind: marker.frame for marker in reversed(scene.markers(run))}
