@@ -82,27 +82,34 @@ class Games:
         self.rules, self.order, self.keys = rules, order, keys.copy()
         self.heights = np.zeros((rules.column_count, len(keys)), np.int16)
         self.blocks, self.positions, _ = deal(rules, order, keys, np.zeros(len(keys), np.intp), self.heights)
-        tables = tables_of(rules)
+        self._tables = tables = tables_of(rules)
+        self._indices = np.arange(len(keys))
         # By move, which is block * placements + placement. Short footprints repeat their last column.
         area = max(columns.shape[1] for columns in tables.footprints)
         padding = [((0, 0), (0, area - columns.shape[1])) for columns in tables.footprints]
         columns = [np.pad(each, pad, "edge") for each, pad in zip(tables.footprints, padding, strict=True)]
-        self._columns = np.concatenate(columns).T.copy()
+        self._columns = np.concatenate(columns).T.copy() * len(keys)
         self._inside = np.concatenate([np.pad(each, pad) for each, pad in zip(tables.inside, padding, strict=True)]).T
 
-    def drop(self, placements: Array) -> tuple[Array, Array, Array]:
-        """Returns each game's reward, whether it is over, and the layer that its block landed on."""
-        rules, tables, count = self.rules, tables_of(self.rules), len(placements)
+    def drop(self, placements: Array, ended: Array | None = None) -> tuple[Array, Array, Array]:
+        """Returns each game's reward, whether it is over, and the layer that its block landed on.
+
+        Games with the indices `ended` go on to their next order instead, and what is returned for them means nothing.
+        """
+        rules, tables = self.rules, self._tables
         moves = self.blocks * rules.column_count + placements
-        covered = self._columns.take(moves, axis=1) * count + np.arange(count)
+        covered = self._columns.take(moves, axis=1) + self._indices
         under = self.heights.take(covered)
-        bases = under.max(axis=0)
+        bases = np.minimum(under.max(axis=0), rules.layers - 1)  # An ended game may stand higher.
         rewards = tables.gains.take(moves * rules.layers + bases)
         if rules.overhang:
             rewards -= rules.overhang * ((under < bases) & self._inside[:, moves]).sum(axis=0)
         tops = bases + tables.block_heights.take(self.blocks)
         self.heights.reshape(-1)[covered] = tops
-        self.blocks, self.positions, is_complete = deal(rules, self.order, self.keys, self.positions + 1, self.heights)
+        self.positions += 1
+        if ended is not None and len(ended):
+            self.keys[ended], self.positions[ended], self.heights[:, ended] = key_of(self.keys[ended]), 0, 0
+        self.blocks, self.positions, is_complete = deal(rules, self.order, self.keys, self.positions, self.heights)
         return rewards, (tops >= rules.layers) | is_complete, bases
 
     def restart(self, games: Array, keys: Array | None = None) -> None:

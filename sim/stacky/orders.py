@@ -10,16 +10,25 @@ from ..core.columns import Array
 
 ORDER_NAMES = ("random", "original")
 MASK_64 = 2**64 - 1
-_GOLDEN = 0x9E3779B97F4A7C15
+_GOLDEN, _FACTOR_1, _FACTOR_2 = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+_ARRAY_ROUNDS = [
+    (np.array(bits, np.uint64), np.array(by, np.uint64)) for bits, by in ((30, _FACTOR_1), (27, _FACTOR_2))
+]
+_ARRAY_LAST_SHIFT = np.array(31, np.uint64)
 
 Words = TypeVar("Words", int, Array)
 
 
 def mix(word: Words) -> Words:
     """SplitMix64's output function, for a Python integer or a uint64 array."""
-    word = ((word ^ (word >> 30)) * 0xBF58476D1CE4E5B9) & MASK_64
-    word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & MASK_64
-    return word ^ (word >> 31)
+    if isinstance(word, int):
+        word = ((word ^ (word >> 30)) * _FACTOR_1) & MASK_64
+        word = ((word ^ (word >> 27)) * _FACTOR_2) & MASK_64
+        return word ^ (word >> 31)
+    # Arrays wrap by themselves, and are quicker with array constants than with Python's.
+    for shift, factor in _ARRAY_ROUNDS:
+        word = (word ^ (word >> shift)) * factor
+    return word ^ (word >> _ARRAY_LAST_SHIFT)
 
 
 def key_of(seed: Words) -> Words:

@@ -9,7 +9,8 @@ from ..core.drawing import Color, Drawing2D, Item2D, Item3D, Label, Lines, Pictu
 from ..core.run import Run
 from ..core.shapes import heat_colors, with_alpha
 from ..core.view import Overlay, Setting, View
-from .moves import action_at, preview
+from .boards import landings
+from .moves import action_at, heights_at, preview
 from .playouts import move_values
 from .rules import Rules
 from .setups import Setup
@@ -22,6 +23,7 @@ CHOSEN: Color = (1.0, 0.42, 0.85, 1.0)
 _DARK_TEXT: Color = (0.05, 0.06, 0.08, 1.0)
 _LIGHT_TEXT: Color = (1.0, 1.0, 1.0, 1.0)
 _MAX_LABELLED_SIDE = 7
+_RIM = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 0)])
 
 Legend = tuple[tuple[Color, str], ...]
 
@@ -89,7 +91,7 @@ def _envelope(target: Array, heights: Array, opacity: float) -> list[Item3D]:
         return []
     corners = _columns(heights)[is_open]
     sizes = np.column_stack([np.ones((len(corners), 2)), (target - heights).ravel()[is_open]])
-    roofs = _columns(target)[is_open][:, None] + np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 0)])
+    roofs = _columns(target)[is_open][:, None] + _RIM
     return [
         boxes(corners, sizes, with_alpha(TARGET, 0.1 * opacity), 0.004, role="overlay", casts_shadow=False),
         Lines(roofs, np.array(with_alpha(TARGET, 0.8 * opacity)), 1.4),
@@ -124,8 +126,10 @@ def _probabilities(reported: Array, heights: Array, opacity: float) -> list[Item
     items: list[Item3D] = [_tiles(corners, colors)]
     for column in np.argsort(-chances)[:4]:
         if chances[column] >= 0.05:
+            # The stack may hide the tile, so its rim shows through.
+            items.append(Lines(corners[column] + _RIM[None], colors[column], 2.5, on_top=True))
             position = point(corners[column] + np.array((0.5, 0.5, 0.1)))
-            items.append(Label(position, f"{chances[column]:.0%}", size_px=18.0, backdrop=PLATE))
+            items.append(Label(position, f"{chances[column]:.0%}", size_px=16.0, backdrop=PLATE))
     return items
 
 
@@ -138,7 +142,11 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
     def at(x: float | Array, z: float | Array) -> Array:
         return stage.beside(left_m + x * cell_m, bottom_m + z * cell_m)
 
-    levels = (values.ravel() - values.min()) / max(np.ptp(values), 1e-9)
+    # Moves that end the game get the darkest colour, and leave the rest of the scale to the others.
+    tops = landings(rules, heights_at(run, frame), int(run.frames["next_block"][frame])).tops[:, 0]
+    goes_on = tops < rules.layers
+    lowest = values.ravel()[goes_on].min() if goes_on.any() else values.min()
+    levels = (1 - 0.85 * (values.max() - values.ravel()) / max(values.max() - lowest, 1e-9)).clip(0, 1)
     x, z = np.indices(values.shape).reshape(2, -1)
     centers = at(x + 0.5, z + 0.5)
     half_sizes = np.tile((cell_m * 0.48, cell_m * 0.48, 0.005), (len(centers), 1))

@@ -83,20 +83,19 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
             raise InputError(f"There are {len(seeds)} seeds for {self.num_envs} games. Give one each, or an integer.")
         keys = self._games.keys if self._has_started else self.np_random.integers(2**64, size=len(seeds), dtype="u8")
         fresh = [key_of(key if own is None else int(own)) for key, own in zip(keys.tolist(), seeds, strict=True)]
-        self._restart(np.flatnonzero(mask), np.array(fresh, np.uint64)[mask])
+        self._games.restart(np.flatnonzero(mask), np.array(fresh, np.uint64)[mask])
+        self._clear(np.flatnonzero(mask))
         self._has_started = True
         self._is_over[mask] = False
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         games, column_count = self._games, self._games.rules.column_count
-        placements, ended = self._placements(actions), np.flatnonzero(self._is_over)
+        placements, ended = self._placements(actions), self._is_over.nonzero()[0]
         if len(ended) and self._mode is AutoresetMode.DISABLED:
             raise InputError(f"Game {ended[0]} is over. Reset it with the option reset_mask before the next step.")
-        # Games that have ended play a move on an empty board, which the restart below wipes out.
-        games.heights[:, ended] = 0
         cells = self._move_cells.take(games.blocks * column_count + placements, axis=1)
-        rewards, is_over, bases = games.drop(placements)
+        rewards, is_over, bases = games.drop(placements, ended)
         self._cells.reshape(-1)[cells + (self._row_starts + bases * np.intp(column_count))] = 1
         if self.render_mode:
             for history, placement in zip(self._actions, placements, strict=True):
@@ -105,11 +104,11 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
         if self._mode is AutoresetMode.SAME_STEP:
             ended = np.flatnonzero(is_over)
             infos = self._final_infos(is_over) if len(ended) else {}
+            games.restart(ended)
         else:
             rewards[ended], is_over[ended] = 0.0, False
             self._is_over = is_over.copy()
-        if len(ended):
-            self._restart(ended)
+        self._clear(ended)
         return self._observe(), rewards, is_over, np.zeros(self.num_envs, bool), infos
 
     def render(self) -> tuple[Any, ...] | None:
@@ -143,10 +142,9 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
                 self._scene.game.placement_of(values[game])
             except InputError as error:
                 raise InputError(f"Game {game}: {error}") from None
-        return x.astype(np.intp) * depth + z.astype(np.intp)
+        return x.astype(np.intp, copy=False) * depth + z.astype(np.intp, copy=False)
 
-    def _restart(self, games: Array, keys: Array | None = None) -> None:
-        self._games.restart(games, keys)
+    def _clear(self, games: Array) -> None:
         self._cells[games] = 0
         if self.render_mode:
             for game in games:
