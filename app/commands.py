@@ -33,7 +33,7 @@ GESTURES = {
 
 def command_table() -> list[Command]:
     """A simulator's own commands come last."""
-    own = [command for kit in kits().values() for command in kit.commands]
+    own = [command for kit in kits().values() for command in kit.all_commands]
     return [*_file(), *_edit(), *_scene(), *_playback(), *_debug(), *_view(), *_help(), *own]
 
 
@@ -227,12 +227,12 @@ def _help() -> list[Command]:
 
 def help_sections() -> dict[str, list[tuple[str, str]]]:
     """Keys or gestures, each with its effect, under headings."""
-    own = {command for kit in kits().values() for command in kit.commands}
+    own = {command for kit in kits().values() for command in kit.all_commands}
     shared = [command for command in command_table() if command.keys and command not in own]
     sections = {menu: [_help_row(each) for each in shared if each.menu == menu] for menu in MENUS}
     sections["Mouse"] = list(GESTURES.items())
     for name, kit in kits().items():
-        rows = [*kit.gestures.items(), *(_help_row(each) for each in kit.commands if each.keys)]
+        rows = [*kit.gestures.items(), *(_help_row(each) for each in kit.all_commands if each.keys)]
         sections[registry.simulator(name).title] = rows
     return {heading: rows for heading, rows in sections.items() if rows}
 

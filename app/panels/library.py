@@ -10,7 +10,9 @@ from ...sim.core import registry
 from ...sim.core.shapes import with_alpha
 from ...sim.core.simulator import Download, SceneEntry, Simulator
 from ...sim.jobs import Job
+from ..scenes.tool import Kit, kits
 from ..ui import widgets
+from ..ui.command import Command
 from ..ui.theme import WHITE, px, theme
 from ..ui.widgets import Point
 from .panel import Panel
@@ -40,6 +42,7 @@ class Shelf:
     description: str
     cards: Sequence[Card]
     download: Download | None = None
+    new_scene: Command | None = None
     is_extra: bool = False
 
 
@@ -53,10 +56,15 @@ class LibraryPanel(Panel):
         self._search = ""
         self._simulator = self._collection = self._state = self._tag = 0
         self._shows_variants = False
+        self._unfolded: set[str] = set()
         self._key: Hashable = None
         self._shelves: list[Shelf] = []
         self._tags: list[str] = []
         self._download_job: Job | None = None
+
+    @property
+    def _is_filtered(self) -> bool:
+        return any((self._simulator, self._collection, self._state, self._tag, self._shows_variants))
 
     def ui(self) -> None:
         is_home = not self.workspace.has_scene
@@ -75,8 +83,9 @@ class LibraryPanel(Panel):
         imgui.set_next_item_width(px(280) if is_home else -px(38))
         _, self._search = imgui.input_text_with_hint("##Search scenes", "Search", self._search)
         imgui.same_line()
-        is_filtered = any((self._simulator, self._collection, self._state, self._tag, self._shows_variants))
-        if not is_home and widgets.button(f"{widgets.icon('filter')}###Filters", "Filters", is_primary=is_filtered):
+        if not is_home and widgets.button(
+            f"{widgets.icon('filter')}###Filters", "Filters", is_primary=self._is_filtered
+        ):
             imgui.open_popup("filters")
         if not is_home and not imgui.begin_popup("filters"):
             return
@@ -104,12 +113,25 @@ class LibraryPanel(Panel):
         width = int((room - gap * (columns - 1)) / columns)
         size = (width, int(width * 0.86) + px(44))
         row_height = size[1] + imgui.get_style().item_spacing.y
+        # A long shelf starts folded, so that every simulator is in sight.
+        folded_count = columns * (1 if is_home else 2)
+        is_foldable = len(cards) > folded_count and not self._is_filtered and not self._search
+        is_folded = is_foldable and shelf.title not in self._unfolded
+        cards = cards[:folded_count] if is_folded else cards
         for row in widgets.visible_rows(-(-len(cards) // columns), row_height):
             for column, card in enumerate(cards[row * columns : (row + 1) * columns]):
                 if column:
                     imgui.same_line(0, gap)
                 self._card_ui(card, size)
+        if is_foldable:
+            text = f"{widgets.icon('chevron-down')}  All {len(shelf.cards)}" if is_folded else "Fewer"
+            if widgets.button(f"{text}###Fold {shelf.title}"):
+                self._unfolded ^= {shelf.title}
+        if shelf.new_scene is not None:
+            widgets.flow(f"      {shelf.new_scene.title}")
+            shelf.new_scene.button_ui(self.app, shelf.new_scene.title)
         if download is not None:
+            widgets.flow(f"      Get the {download.title}")
             is_idle = self._download_job is None or self._download_job.is_done
             if widgets.button(
                 f"{widgets.icon('download')}  Get the {download.title[:1].lower()}{download.title[1:]}",
@@ -176,7 +198,9 @@ class LibraryPanel(Panel):
             download = None
         for collection, cards in by_collection.items():
             if collection == _BUILT_IN:
-                yield Shelf(simulator.title, simulator.description, cards, download)
+                yield Shelf(
+                    simulator.title, simulator.description, cards, download, kits().get(simulator.name, Kit()).new_scene
+                )
             else:
                 yield Shelf(f"{simulator.title}: {collection.lower()}", "", cards, is_extra=True)
 

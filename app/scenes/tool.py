@@ -113,11 +113,17 @@ class Kit:
     Attributes:
         commands: Rows for the command table.
         gestures: What the mouse and the held keys do, for the help: gesture to effect.
+        new_scene: A command that opens an empty editor. The library offers it beside the simulator's scenes.
     """
 
     make_tool: Callable[["App"], Tool] = Tool
     commands: Sequence[Command] = ()
     gestures: Mapping[str, str] = field(default_factory=dict)
+    new_scene: Command | None = None
+
+    @property
+    def all_commands(self) -> list[Command]:
+        return [*self.commands, *filter(None, [self.new_scene])]
 
 
 def tool_command(

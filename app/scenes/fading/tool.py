@@ -32,7 +32,7 @@ _TARGET = (0.95, 0.55, 0.1, 1.0)
 
 
 class RobotTool(Tool):
-    """In the memory challenge nothing shows a faded object. Any aid, slow motion or second try marks a score assisted."""
+    """In the memory challenge nothing shows a faded object. An aid, slow motion or a second try marks it assisted."""
 
     def __init__(self, app: "App") -> None:
         super().__init__(app)

@@ -32,6 +32,35 @@ def _nudge(direction: str, dx: int, dy: int, growth: int = 0) -> Command:
     )
 
 
+def _editor_command(title: str, method: str, keys: str, icon: str) -> Command:
+    def is_open(app: "App") -> bool:
+        return app.editor is not None and app.workspace.run.spec.simulator == "phyre"
+
+    def run(app: "App") -> None:
+        if is_open(app):
+            getattr(app.editor, method)()
+
+    return Command(title, "Edit", run, keys, icon, "puzzle", is_enabled=is_open, is_listed=is_open)
+
+
+def _new_puzzle(app: "App") -> None:
+    from ....sim.phyre.specs import spec_of
+    from .editor.changes import starter_task
+    from .editor.tool import PuzzleEditor
+
+    def start() -> None:
+        app.open_spec(spec_of(starter_task()))
+        app.open_editor(PuzzleEditor(app, starter_task()))
+
+    app.leave_editor(start)
+
+
+def _open_standings(app: "App") -> None:
+    from .standings import StandingsDialog
+
+    app.dialogs.open(StandingsDialog(app))
+
+
 KIT = Kit(
     _make_tool,
     commands=(
@@ -43,7 +72,13 @@ KIT = Kit(
         _command("Predict the path", "toggle_prediction", "P", "route", toggles="predicts"),
         _command("Add a ball mid-run", "toggle_adding", "", "circle-plus", toggles="is_adding"),
         _command("Run with no ball", "run_empty", "", "ban"),
-        Command("You against the agents", "Scene", lambda app: _open_standings(app), icon="trophy", group="scores"),
+        Command("You against the agents", "Scene", _open_standings, icon="trophy", group="scores"),
+        _command("Edit the puzzle", "edit", "E", "pen-ruler"),
+        _editor_command("Test the puzzle", "test", "Enter", "play"),
+        _editor_command("Check the puzzle", "start_check", "", "clipboard-check"),
+        _editor_command("Save the puzzle…", "ask_save", "Ctrl+S", "floppy-disk"),
+        _editor_command("Duplicate the body", "duplicate", "Ctrl+D", "clone"),
+        _editor_command("Delete the body", "delete", "Delete", "trash"),
         _nudge("left", -1, 0),
         _nudge("right", 1, 0),
         _nudge("up", 0, 1),
@@ -55,10 +90,5 @@ KIT = Kit(
         "Press and drag": "Place a ball and size it; letting go runs the attempt",
         "Drag the ball": "Move it; by its rim, resize it",
     },
+    new_scene=Command("New puzzle", "File", _new_puzzle, "Ctrl+N", "plus"),
 )
-
-
-def _open_standings(app: "App") -> None:
-    from .standings import StandingsDialog
-
-    app.dialogs.open(StandingsDialog(app))

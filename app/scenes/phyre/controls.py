@@ -18,6 +18,7 @@ _AIDS = {
     "You against the agents": "Scores",
     "Add a ball mid-run": "Add ball",
     "Run with no ball": "No ball",
+    "Edit the puzzle": "Edit",
 }
 
 

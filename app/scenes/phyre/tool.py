@@ -26,6 +26,7 @@ from ..tool import Pointer, Tool
 from . import aids
 from .controls import controls_ui
 from .draft import Draft, whole_ball
+from .editor.tool import PuzzleEditor, draft_path
 from .guide import Guide
 from .verdict import VerdictBanner
 
@@ -56,7 +57,8 @@ class BallTool(Tool):
         self._run_balls: list[Ball] = []
         self._hover: tuple[int, int] | None = None
         self._added: Ball | None = None
-        self._is_debugging = self._is_retrying = False
+        self._is_draft = self._is_debugging = self.address == str(draft_path())
+        self._is_retrying = False
         self._attempts: list[aids.Attempt] = []
         self._attempts_key: Hashable = None
         self._drawing: tuple[Hashable, Drawing] | None = None
@@ -77,7 +79,7 @@ class BallTool(Tool):
 
     @property
     def can_nudge(self) -> bool:
-        """Stepping back to frame 0 leaves the arrow keys to the timeline; Retry and a new ball give them to the ball."""
+        """Stepping back to frame 0 leaves the arrow keys to the timeline. Retry gives them to the ball."""
         return self.is_at_start and bool(self.draft.balls) and (self.is_changed or self._is_retrying)
 
     @property
@@ -96,7 +98,8 @@ class BallTool(Tool):
             self.app.guard(self.app.scores.add, Result(self.address, 0.0, is_assisted=True))
 
     def result(self, run: Run) -> Result | None:
-        if run.edits or run.outcome == "invalid" or self.workspace.recording is not self.app.documents.playground:
+        is_game = self.workspace.recording is self.app.documents.playground and not self._is_draft
+        if run.edits or run.outcome == "invalid" or not is_game:
             return None
         if self.is_assisted:
             run.add_label(ASSISTED)
@@ -135,6 +138,9 @@ class BallTool(Tool):
         others = [entry for entry in rotated if not is_solved(entry.address)] or rotated
         alike = [entry for entry in others if index < 0 or entry.collection == here.collection] or others
         self.app.open_address(next((e for e in alike if not e.family or e.family != here.family), alike[0]).address)
+
+    def edit(self) -> None:
+        self.app.open_editor(PuzzleEditor.of(self.app, self.task, self.address))
 
     def next_hint(self) -> None:
         self.note_assistance()

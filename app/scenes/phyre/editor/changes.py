@@ -1,0 +1,91 @@
+"""Changes to a task. Each gives a new, valid task, or raises `InputError`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .....sim.core.errors import InputError
+from .....sim.phyre import bodies
+from .....sim.phyre.bodies import SCENE_PX, Body, Point
+from .....sim.phyre.task import Task
+
+SNAP_PX = 4.0
+SNAP_DEG = 15.0
+SIZE_RANGES_PX = {"ball": (2.0, 100.0), "jar": (12.0, 200.0)}
+_USUAL_SIZE_RANGE_PX = (8.0, 400.0)
+_NEW_BODIES = {
+    "Ball": (bodies.ball, 12.0),
+    "Bar": (bodies.bar, 80.0),
+    "Jar": (bodies.jar, 48.0),
+    "Sticks": (bodies.standing_sticks, 72.0),
+}
+KINDS = tuple(_NEW_BODIES)
+
+
+def starter_task() -> Task:
+    """A small puzzle to build on."""
+    floor, shelf = bodies.bar(128, 0, 256).placed(bottom=0), bodies.bar(128, 96, 64)
+    green = bodies.ball(128, 0, 12).placed(bottom=shelf.bounds[3])
+    return Task.build("puzzle", [floor, shelf, green], (green, floor), title="My puzzle")
+
+
+def new_body(kind: str, at: Point) -> Body:
+    make, size_px = _NEW_BODIES[kind]
+    return make(*at, size_px)
+
+
+def new_polygon(corners: Sequence[Point]) -> Body:
+    """The corners may come in any order."""
+    x, y = (sum(values) / len(corners) for values in zip(*corners, strict=True))
+    return bodies.polygon(sorted(corners, key=lambda corner: math.atan2(corner[1] - y, corner[0] - x)))
+
+
+def snapped(value: float, step: float) -> float:
+    return round(round(value / step) * step, 3)
+
+
+def moved(body: Body, x: float, y: float) -> Body:
+    return replace(body, x=min(max(x, 0.0), SCENE_PX), y=min(max(y, 0.0), SCENE_PX))
+
+
+def turned(body: Body, degrees: float) -> Body:
+    return replace(body, angle=math.radians((degrees + 180) % 360 - 180))
+
+
+def size_range_px(body: Body) -> tuple[float, float]:
+    return SIZE_RANGES_PX.get(body.kind, _USUAL_SIZE_RANGE_PX)
+
+
+def resized(body: Body, size_px: float) -> Body:
+    """A polygon that would become too thin keeps its size."""
+    low, high = size_range_px(body)
+    try:
+        return body.resized(min(max(size_px, low), high))
+    except InputError:
+        return body
+
+
+def with_body(task: Task, index: int, body: Body) -> Task:
+    """Replaces a body, or adds one if `index` is past the last."""
+    if index == task.goal[0] and not body.dynamic:
+        raise InputError("The green body must be able to move. Make another body green first.")
+    if task.bodies[index : index + 1] == (body,):
+        return task
+    return replace(task, bodies=(*task.bodies[:index], body, *task.bodies[index + 1 :]), solution=None)
+
+
+def without_body(task: Task, index: int) -> Task:
+    if index in task.goal:
+        raise InputError("The goal needs this body. Give its part to another body first.")
+    first, second = (each - (each > index) for each in task.goal)
+    return replace(task, bodies=(*task.bodies[:index], *task.bodies[index + 1 :]), goal=(first, second), solution=None)
+
+
+def with_goal(task: Task, role: int, index: int) -> Task:
+    """Makes a body the green one (role 0) or the one it must touch (1). If it had the other role, the two swap."""
+    goal = list(task.goal)
+    if goal[1 - role] == index:
+        goal[1 - role] = goal[role]
+    goal[role] = index
+    loose = with_body(task, goal[0], replace(task.bodies[goal[0]], dynamic=True))
+    return replace(loose, goal=(goal[0], goal[1]), solution=None)

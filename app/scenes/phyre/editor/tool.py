@@ -1,0 +1,244 @@
+"""Editing a puzzle by mouse."""
+
+import dataclasses
+import math
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from imgui_bundle import imgui
+
+from .....renderers.compose import with_items
+from .....sim.core.drawing import Drawing, Item2D
+from .....sim.jobs import Job
+from .....sim.phyre.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
+from .....sim.phyre.drawing import outline
+from .....sim.phyre.puzzle_file import save_puzzle
+from .....sim.phyre.puzzles.checking import Report, check
+from .....sim.phyre.simulator import puzzles_dir
+from .....sim.phyre.task import Task
+from ....state.history import Change, History
+from ....ui.file_dialog import ask_save
+from ...tool import Pointer, Tool
+from . import canvas, changes
+from .panel import editor_ui, handle_keys
+
+if TYPE_CHECKING:
+    from ....application import App
+
+SELECT, POLYGON = "Select", "Polygon"
+_FINE_PX = 0.5
+
+
+def draft_path() -> Path:
+    """Every change is written here at once, so an unsaved puzzle outlives a kill, and is in the library."""
+    return puzzles_dir() / "last-draft.json"
+
+
+class _Grip(NamedTuple):
+    handle: str  # "move", "size" or "turn"
+    body: Body
+    pressed: Point
+
+
+class PuzzleEditor(Tool):
+    _under_test: ClassVar["PuzzleEditor | None"] = None
+
+    def __init__(self, app: "App", task: Task, path: Path | None = None) -> None:
+        super().__init__(app)
+        self.history = self._history = History()
+        self.task = self._noted = self._saved = task
+        self.path = path
+        self.mode = SELECT
+        self.chosen: int | None = None
+        self.corners: list[Point] = []
+        self.snaps = True
+        self.report: Report | None = None
+        self.check_job: Job | None = None
+        self._checked_key = ""
+        self._grip: _Grip | None = None
+        self._hover: Point | None = None
+        self._base: tuple[Hashable, Drawing] | None = None
+        self._drawing: tuple[Hashable, Drawing] | None = None
+
+    @classmethod
+    def of(cls, app: "App", task: Task, address: str) -> "PuzzleEditor":
+        """Coming back from a test finds the editor as it was, with its history."""
+        editor = cls._under_test
+        if editor is not None and editor.app is app and editor.task.key == task.key:
+            return editor
+        path = Path(address)
+        if path.suffix == ".json" and path != draft_path():
+            return cls(app, task, path)
+        return cls(
+            app,
+            dataclasses.replace(task, id="puzzle", title=task.title.removeprefix("Last draft: ") or f"After {task.id}"),
+        )
+
+    def title(self) -> str:
+        return f"Editing: {self.task.description}"
+
+    def hint(self) -> str:
+        if self.mode == POLYGON:
+            return f"Click 3 to {MAX_VERTICES} corners, then the first one again."
+        if self.mode != SELECT:
+            return "Click to put it there."
+        return "Drag a body to move it. Its blue handle resizes it, and the orange one turns it."
+
+    def has_unsaved_work(self) -> bool:
+        return self.task != self._saved
+
+    def change(self, body: Body) -> None:
+        if self.chosen is not None:
+            self.task = changes.with_body(self.task, self.chosen, body)
+
+    def add(self, body: Body) -> None:
+        self.task = changes.with_body(self.task, len(self.task.bodies), body)
+        self.chosen, self.mode, self.corners = len(self.task.bodies) - 1, SELECT, []
+
+    def duplicate(self) -> None:
+        if self.chosen is not None:
+            body = self.task.bodies[self.chosen]
+            self.add(changes.moved(body, body.x + 3 * changes.SNAP_PX, body.y + 3 * changes.SNAP_PX))
+
+    def delete(self) -> None:
+        if self.chosen is not None:
+            self.task, self.chosen = changes.without_body(self.task, self.chosen), None
+
+    def finish_polygon(self) -> None:
+        corners, self.corners = self.corners, []
+        self.add(changes.new_polygon(corners))
+
+    def start_check(self) -> None:
+        self.close()
+        self._checked_key = self.task.key
+        job = Job("Checking the puzzle", check, self.task)
+        self.check_job = self.app.jobs.start(job, on_partial=self._take_report, on_result=self._take_report)
+
+    def test(self) -> None:
+        """Plays the puzzle as it stands."""
+        self._write(draft_path())
+        PuzzleEditor._under_test = self
+        self.app.close_editor()
+        self.app.open_address(str(draft_path()))
+
+    def ask_save(self) -> None:
+        name = "".join(letter if letter.isalnum() else "-" for letter in self.task.title.lower()).strip("-")[:60]
+        ask_save(self.app, "Save the puzzle", self.path or puzzles_dir() / f"{name or 'puzzle'}.json", self._save)
+
+    def update(self, elapsed_s: float) -> None:
+        if self.report is not None and self.task.key != self._checked_key:
+            self.close()
+        if self.task != self._noted and not imgui.is_any_mouse_down() and not imgui.get_io().want_text_input:
+            before, after, self._noted = self._noted, self.task, self.task
+            self._history.note(Change("the change", lambda: self._restore(before), lambda: self._restore(after)))
+            self._write(draft_path())
+
+    def pointer(self, pointer: Pointer | None) -> bool:
+        point = pointer.world() if pointer else None
+        if pointer is None or point is None:
+            self._grip = self._hover = None
+            return False
+        x, y = point[:2].tolist()
+        if self.mode != SELECT:
+            self._hover = (self._snap(x), self._snap(y)) if 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX else None
+            if pointer.is_pressed and self._hover is not None:
+                self.app.guard(self._place, self._hover)
+            return True
+        if pointer.is_pressed:
+            self._take_hold(pointer, (x, y))
+        if self._grip is None:
+            return False
+        if pointer.has_moved:
+            self.change(self._dragged(self._grip, x, y))
+        self._grip = self._grip if pointer.is_down else None
+        return True
+
+    def drawing(self, drawing: Drawing) -> Drawing:
+        view = self.workspace.view
+        key = (self.task.key, self.snaps, view.backdrop, view.colour_blind)
+        if self._base is None or self._base[0] != key:
+            self._base = key, canvas.task_drawing(self.task, view, shows_grid=self.snaps)
+        key = (key, self.mode, self.chosen, tuple(self.corners), self._hover if self.mode != SELECT else None)
+        if self._drawing is None or self._drawing[0] != key:
+            self._drawing = key, with_items(self._base[1], self._marks())
+        return self._drawing[1]
+
+    def hud_ui(self, origin: Point, size: Point) -> None:
+        handle_keys(self)
+
+    def panel_ui(self) -> None:
+        editor_ui(self)
+
+    def close(self) -> None:
+        if self.check_job is not None:
+            self.check_job.cancel()
+        self.report = self.check_job = None
+
+    def _marks(self) -> list[Item2D]:
+        if self.mode == SELECT:
+            return [] if self.chosen is None else canvas.handle_items(self.task.bodies[self.chosen])
+        if self.mode == POLYGON:
+            corners = [*self.corners, *filter(None, [self._hover])]
+            return canvas.corner_items(corners) if corners else []
+        return outline(changes.new_body(self.mode, self._hover), canvas.CHOSEN) if self._hover else []
+
+    def _snap(self, value_px: float) -> float:
+        return changes.snapped(value_px, changes.SNAP_PX if self.snaps else _FINE_PX)
+
+    def _place(self, at: Point) -> None:
+        if self.mode != POLYGON:
+            self.add(changes.new_body(self.mode, at))
+            return
+        is_repeat = any(math.dist(at, corner) <= canvas.HANDLE_PX for corner in self.corners)
+        if not is_repeat:
+            self.corners.append(at)
+        if (is_repeat and len(self.corners) >= 3) or len(self.corners) == MAX_VERTICES:
+            self.finish_polygon()
+
+    def _take_hold(self, pointer: Pointer, at: Point) -> None:
+        if self.chosen is not None:
+            body = self.task.bodies[self.chosen]
+            for name, point in canvas.handles(body).items():
+                if math.dist(at, point) <= canvas.HANDLE_PX + 1.5:
+                    self._grip = _Grip(name, body, at)
+                    return
+        picked = pointer.pick()
+        self.chosen = picked if picked is not None and len(WALLS) <= picked < len(self.task.bodies) else None
+        self._grip = None if self.chosen is None else _Grip("move", self.task.bodies[self.chosen], at)
+
+    def _dragged(self, grip: _Grip, x: float, y: float) -> Body:
+        body, (from_x, from_y) = grip.body, grip.pressed
+        if grip.handle == "move":
+            return changes.moved(body, self._snap(body.x + x - from_x), self._snap(body.y + y - from_y))
+        before, after = complex(from_x - body.x, from_y - body.y), complex(x - body.x, y - body.y)
+        if grip.handle == "size":
+            return changes.resized(body, changes.snapped(body.size * abs(after) / max(abs(before), 1.0), 1.0))
+        angle = body.angle + math.atan2(after.imag, after.real) - math.atan2(before.imag, before.real)
+        return changes.turned(body, changes.snapped(math.degrees(angle), changes.SNAP_DEG if self.snaps else 1.0))
+
+    def _restore(self, task: Task) -> None:
+        self.task = self._noted = task
+        self._grip = None
+        self.chosen = self.chosen if self.chosen is not None and self.chosen < len(task.bodies) else None
+        self._write(draft_path())
+
+    def _take_report(self, report: Report) -> None:
+        self.report = report
+
+    def _write(self, path: Path) -> None:
+        """With the solution that Check found, which then gives the hints."""
+        task = self.task
+        if self.report is not None and self.report.solution is not None and task.key == self._checked_key:
+            task = dataclasses.replace(task, solution=tuple(self.report.solution.action))
+        title = f"Last draft: {task.title}" if path == draft_path() else task.title
+        save_puzzle(dataclasses.replace(task, id=path.stem, title=title), path)
+
+    def _save(self, path: Path) -> None:
+        self._write(path)
+        if path != draft_path():
+            draft_path().unlink(missing_ok=True)
+        self.path, self._saved = path, self.task
+        self.app.note_scene_file(path)
+        self.app.close_editor()
+        self.app.open_address(str(path))
