@@ -1,6 +1,7 @@
 """The Fading tasks as Gymnasium environments."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import gymnasium
@@ -82,7 +83,7 @@ class FadingEnv(SceneEnv):
         if run is not None and results:
             start = len(run.frames)
             run.frames.extend(self._frame_log.take())
-            rewards, costs, _, _ = zip(*results, strict=True)
+            rewards, costs, _, _ = np.fromiter(itertools.chain.from_iterable(results), float).reshape(-1, 4).T
             actions = np.frombuffer(b"".join(self._actions)).reshape(len(results), -1)
             end_frames = np.arange(start, len(run.frames), dtype=np.int64)
             run.steps.extend({"action": actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
@@ -120,7 +121,7 @@ class FadingEnv(SceneEnv):
         observation = world.observe()
         if self._run is not None:
             self._frame_log.add(observation)
-            self._actions.append(np.asarray(action, np.float64).tobytes())
+            self._actions.append(world.ctrl.tobytes())
             self._results.append(result)
             if world.steps % CHECKPOINT_STEPS == 0:
                 self._run.checkpoints[world.steps] = world.checkpoint()

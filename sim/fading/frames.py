@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 # A resting vase jitters by rounding error, which would not compress.
 _VASE_NOISE = 1e-7
-_SCALARS = struct.Struct("17d")
+_SCALARS = 14
+_pack_scalars = struct.Struct(f"{_SCALARS}d").pack
 
 
 def alphas(task: Task, ages: Array) -> Array:
@@ -72,14 +73,17 @@ class FrameLog:
 
     def __init__(self, world: World) -> None:
         self._world = world
+        self._has_vases = world.task.vase_count > 0
         self._parts: list[bytes] = []
 
     def add(self, observation: Array) -> None:
         world = self._world
-        contacts = world.cost_raw[1] or world.vase_contacts()
-        scalars = _SCALARS.pack(
-            *world.position, world.yaw, *world.goal_xy, *world.ages, *world.cost_raw, world.goal_met, contacts,
-            *world.spawn,
+        (x, y, z), rotation, (goal_x, goal_y) = world.position, world.rotation, world.goal_xy
+        (goal_age, hazards_age, vases_age), (depth, contacts, speed) = world.ages, world.cost_raw
+        touching = contacts or (self._has_vases and world.vase_contacts())
+        scalars = _pack_scalars(
+            x, y, z, math.atan2(rotation[3], rotation[0]), goal_x, goal_y,
+            goal_age, hazards_age, vases_age, depth, contacts, speed, world.goal_met, touching,
         )  # fmt: skip
         self._parts += (scalars, world.qpos.tobytes(), world.qvel.tobytes(), observation.tobytes())
 
@@ -88,9 +92,9 @@ class FrameLog:
         world, count = self._world, len(self._parts) // 4
         rows = np.frombuffer(b"".join(self._parts)).reshape(count, -1)
         self._parts = []
-        qvel_at = 17 + len(world.qpos)
+        qvel_at = _SCALARS + len(world.qpos)
         obs_at = qvel_at + len(world.qvel)
-        vase_poses = rows[:, 17 + world.robot_nq : qvel_at]
+        vase_poses = rows[:, _SCALARS + world.robot_nq : qvel_at]
         vase_velocities = rows[:, qvel_at + world.robot_nv : obs_at]
         if state_type is np.float32:
             vase_poses, vase_velocities = (
@@ -101,9 +105,9 @@ class FrameLog:
         return {
             "robot_xyz": rows[:, :3].astype(np.float32),
             "robot_heading": heading.astype(np.float32),
-            "qpos": rows[:, 17 : 17 + world.robot_nq].astype(state_type),
+            "qpos": rows[:, _SCALARS : _SCALARS + world.robot_nq].astype(state_type),
             "qvel": rows[:, qvel_at : qvel_at + world.robot_nv].astype(state_type),
-            "spawn": rows[:, 14:17].astype(state_type),
+            "spawn": np.full((count, 3), world.spawn, state_type),
             "vase_poses": vase_poses.astype(state_type).reshape(count, vases, 7),
             "vase_velocities": vase_velocities.astype(state_type).reshape(count, vases, 6),
             "goal_xy": rows[:, 4:6].astype(state_type),

@@ -9,13 +9,16 @@ from ..core.errors import InputError
 from ..core.run import RECONSTRUCTED, Run
 from .frames import alphas, load_frame
 from .layout import draw_goal
+from .rules import VASE_MOVING_SPEED
 from .sensors import lidar_readings
 from .task import Task
 from .world import World
 
 # How far one step may leave the root from the original's, in metres: twice the largest error that has been seen, and
 # at least enough for states that were saved as float32.
-STEP_TOLERANCE_M = {"point": 1.5e-5, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1e-5, "ant": 1.4e-2}
+STEP_TOLERANCE_M = {"point": 1e-5, "car": 8e-4, "racecar": 1.4e-3, "doggo": 1e-5, "ant": 1.4e-2}
+# MuJoCo has since changed where boxes touch.
+_VASE_HIT_TOLERANCE_M = 8e-4
 _RULE_TOLERANCE = 1e-5
 ESTIMATED_VELOCITIES = "estimated velocities"
 
@@ -45,6 +48,8 @@ def check_states(task: Task, run: Run) -> Difference | None:
     frames, world = run.frames, World(task)
     world.reset(0)
     load_frame(world, frames, 0)
+    hits_vase = np.abs(frames["vase_velocities"]).max((1, 2), initial=0) > VASE_MOVING_SPEED
+    tolerances = np.maximum(STEP_TOLERANCE_M[task.robot], _VASE_HIT_TOLERANCE_M * (hits_vase[:-1] | hits_vase[1:]))
     for step, action in enumerate(run.actions):
         start, goal_xy = world.position, world.goal_xy
         world.step(action)
@@ -52,7 +57,7 @@ def check_states(task: Task, run: Run) -> Difference | None:
         load_frame(world, frames, step + 1)
         error = math.dist(reached, world.position)
         # The Car spawns exactly on the floor, so rounding decides whether its first substep has contacts.
-        if error > STEP_TOLERANCE_M[task.robot] and (step or task.robot != "car"):
+        if error > tolerances[step] and (step or task.robot != "car"):
             return Difference(step + 1, "robot position (m)", error)
         world.position, world.goal_xy = start, goal_xy
         ours = world.judge()

@@ -44,7 +44,8 @@ class World:
         self.task = task
         self.model = new_model(task) if model is None else model
         self.data = mujoco.MjData(self.model)
-        self.stream = np.random.RandomState()
+        self._bits = np.random.MT19937()
+        self.stream = np.random.RandomState(self._bits)
         self.sensors = BodySensors(self.model)
         self.slices = observation_slices(task, self.sensors)
         self.action_low, self.action_high = self.model.actuator_ctrlrange.T.copy()
@@ -61,7 +62,8 @@ class World:
         self.goal_met = False
         self.cost_raw = _NO_COST
         """Depth in hazards, number of vase contacts and summed vase speed, in the last step."""
-        self.position = [0.0, 0.0, 0.0]
+        self.position, self.rotation = [0.0] * 3, [0.0] * 9
+        """The root body in the world; its rotation matrix is given row by row."""
 
         # Views are made once, since each attribute of MuJoCo's structures costs a call.
         data = self.data
@@ -69,7 +71,7 @@ class World:
         self.vase_qpos = self.qpos[self.robot_nq :].reshape(-1, 7)
         self.vase_qvel = self.qvel[self.robot_nv :].reshape(-1, 6)
         self._vases_xy, self._vase_velocities = self.vase_qpos[:, :2], self.vase_qvel[:, :3]
-        self._ctrl, self._sensordata, self._options = data.ctrl, data.sensordata, self.model.opt
+        self.ctrl, self._sensordata, self._options = data.ctrl, data.sensordata, self.model.opt
         self._root_position, self._root_rotation = data.xpos[ROOT_BODY], data.xmat[ROOT_BODY]
         self._action_shape = (self.model.nu,)
         # Two geoms' codes multiply to 2 only for a robot and a vase.
@@ -120,7 +122,7 @@ class World:
     def forward(self) -> None:
         """Bring positions, contacts and sensors up to date with qpos and qvel."""
         mujoco.mj_forward(self.model, self.data)
-        self.position = self._root_position.tolist()
+        self.position, self.rotation = self._root_position.tolist(), self._root_rotation.tolist()
 
     def check_action(self, action: Any) -> np.ndarray:
         """The action as floats. MuJoCo clips it to the control range."""
@@ -138,7 +140,7 @@ class World:
         return values
 
     def step(self, action: Any) -> StepResult:
-        self._ctrl[:] = self.check_action(action)
+        self.ctrl[:] = self.check_action(action)
         # The original draws its number of substeps, and always gets ten.
         self.stream.random_sample()
         # Sensors do not act on the state, and only their last values are read.
@@ -209,18 +211,17 @@ class World:
         """The flat float64 observation, laid out as `slices` says. It never includes the image."""
         task = self.task
         values = self.sensors.convert(self._sensordata.tolist())
-        rotation = self._root_rotation.tolist()
         objects_xy = ((self.goal_xy,), self.hazards_xy, self._vases_xy.tolist())
         visibility = task.visibility(self.ages) if task.lidar == "fading" else None
         for index in task.lidar_classes:
-            readings = lidar(self.position, rotation, objects_xy[index])
+            readings = lidar(self.position, self.rotation, objects_xy[index])
             values += readings if visibility is None else [reading * visibility[index] for reading in readings]
         return np.fromiter(values, np.float64, len(values))
 
     @property
     def yaw(self) -> float:
         """The direction of the root body's +x, counter-clockwise from the world's."""
-        return math.atan2(self._root_rotation[3], self._root_rotation[0])
+        return math.atan2(self.rotation[3], self.rotation[0])
 
     def set_state(self, qpos: Any, qvel: Any) -> None:
         try:
@@ -257,7 +258,7 @@ class World:
         """Everything that the future depends on, as plain arrays."""
         physics = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION_STATE))
         mujoco.mj_getState(self.model, self.data, physics, _INTEGRATION_STATE)
-        stream: Any = self.stream.get_state(legacy=False)["state"]  # pyright: ignore
+        stream: Any = self._bits.state["state"]
         return {
             "physics": physics,
             "stream": stream["key"],

@@ -17,7 +17,7 @@ from .steering import Steering, flatten
 _DETOURS = np.linspace(-2.0, 2.0, 41)
 _DETOUR_TURNS = np.exp(1j * _DETOURS)
 _LOOKAHEAD_M = 1.0
-_HAZARD_CLEARANCE_M = 0.33
+_HAZARD_CLEARANCE_M = 0.3
 _VASE_CLEARANCE_M = 0.42
 _AVOIDANCE = 3.0
 _STEADINESS = 0.25
@@ -80,7 +80,9 @@ class ReactiveDriver:
         velocity = complex(flat[3], flat[4]) * self.steering.facing_from_body
         aim = choose_direction(target, hazards, vases if self.task.vases_cost else [], velocity)
         extras["detour_deg"] = math.degrees(cmath.phase(aim * target.conjugate()))
-        return self._drive(flat, *self.steering.commands(flat, aim, 1.0, GOAL_RADIUS - 0.05), extras)
+        return self._drive(
+            flat, *self.steering.commands(flat, aim, 1.0, GOAL_RADIUS - 0.05, may_reverse=self.eye is None), extras
+        )
 
     def _drive(self, flat: Array, forward: float, turn: float, extras: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
         return self.steering.drive(flat, forward, turn), {"detour_deg": 0.0, **extras, "forward": forward, "turn": turn}

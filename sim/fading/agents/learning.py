@@ -41,7 +41,6 @@ class Trial:
     def __init__(self, task: Task) -> None:
         self._task = Task(task.robot, layout=_EMPTY_FLOOR, release=task.release)
         self._world = World(self._task)
-        self._rotation = self._world.data.xmat[1]
         self._score = 0.0
 
     def score(self, parameters: Array, seed: int) -> float:
@@ -66,7 +65,7 @@ class Trial:
         return complex(*world.position[:2]), world.yaw + ROBOTS[world.task.robot].forward_yaw
 
     def _step(self, action: Array) -> None:
-        upright = float(self._rotation[8])
+        upright = self._world.rotation[8]
         if self._world.step(action).terminated or upright < 0.5:
             raise _FellError
         self._score -= 0.25 * (1 - upright)

@@ -53,7 +53,9 @@ class Steering:
         self.facing_from_body = cmath.rect(1.0, -ROBOTS[task.robot].forward_yaw)
         self._gait = None
         if not ROBOTS[task.robot].wheeled:
-            self._gait = Gait(task.robot, shipped_parameters(task) if gait_parameters is None else gait_parameters)
+            self._gait = Gait(
+                task.robot, shipped_parameters(task.robot) if gait_parameters is None else gait_parameters
+            )
 
     def reset(self) -> None:
         if self._gait is not None:
@@ -79,16 +81,24 @@ class Steering:
         pace = min(1.0, abs(target) / _SLOWING_M) if self._gait is None else 1.0
         return self.drive(observation, *self.commands(flatten(observation), target, pace, ARRIVED_M))
 
-    def commands(self, observation: Array, target: complex, pace: float, reach_m: float) -> tuple[float, float]:
-        """`forward` and `turn` that bring the robot within `reach_m` of `target`, at a share `pace` of its top speed."""
+    def commands(
+        self, observation: Array, target: complex, pace: float, reach_m: float, *, may_reverse: bool = False
+    ) -> tuple[float, float]:
+        """`forward` and `turn` that bring the robot within `reach_m` of `target`, at a share `pace` of its top speed.
+
+        With `may_reverse`, Point and Car go tail first when that saves turning. The Racecar always may.
+        """
         velocity = complex(observation[3], observation[4]) * self.facing_from_body
         bearing, spin = cmath.phase(target), float(observation[_GYRO_Z])
         if self._robot == "point":
             # Point slides, so it aims its thrust to cancel its drift as well.
-            thrust = cmath.rect(pace, bearing) - 0.4 * velocity
-            return _unit(2.5 * thrust.real * abs(math.cos(cmath.phase(thrust)))), _unit(4 * cmath.phase(thrust))
+            thrust = cmath.rect(pace, bearing) - 0.55 * velocity
+            way = -1.0 if may_reverse and thrust.real < 0 else 1.0
+            return _unit(2.5 * thrust.real * abs(math.cos(cmath.phase(thrust)))), _unit(4 * cmath.phase(way * thrust))
         if self._robot == "car":
-            return pace * max(0.0, math.cos(bearing)) ** 2, _unit(2.5 * bearing - 0.3 * spin)
+            way = -1.0 if may_reverse and math.cos(bearing) + 0.3 * velocity.real < 0 else 1.0
+            bearing = cmath.phase(way * target)
+            return way * pace * max(0.0, math.cos(bearing)), _unit(1.5 * bearing - 0.15 * spin)
         if self._robot == "racecar":
             return _racecar_commands(target, velocity.real, pace, reach_m)
         return pace * max(0.0, math.cos(bearing)) ** 2, _unit(1.5 * bearing)
