@@ -141,7 +141,7 @@ def _judge(recording: Recording) -> None:
 def _print_runs(summaries: list[RunSummary]) -> None:
     lines = [summary.to_json() | {"labels": ", ".join(summary.labels) or None} for summary in summaries]
     keys = ["run", "scene", "seed", "agent", "steps", "frames", "return", "cost", "outcome"]
-    optional = ("recorded_outcome", "mismatch_frame", "parent", "name", "labels", "file")
+    optional = ("recorded_outcome", "first_mismatch", "parent", "name", "labels", "file")
     keys += [key for key in optional if any(line.get(key) is not None for line in lines)]
     print_table([key.replace("_", " ") for key in keys], ([line.get(key) for key in keys] for line in lines))
 

@@ -1,6 +1,7 @@
-"""Reading HDF5 files without following anything that points outside them."""
+"""HDF5 files: reading them without following anything that points outside, and writing them to a disk that fills."""
 
 import contextlib
+import io
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -94,6 +95,48 @@ class LazyArrays(Mapping[str, Array]):
         if key not in self.known:
             self.known[key] = self._file.read(self._paths[key])
         return self.known[key]
+
+
+class ForgivingFile(io.FileIO):
+    """A new file for HDF5, which crashes the process if a write fails. Here such writes go to memory instead."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+        self._failure: OSError | None = None
+        self._unwritten: list[tuple[int, bytes]] = []
+
+    def raise_failure(self) -> None:
+        if self._failure is not None:
+            raise self._failure
+
+    def write(self, data: Any) -> int:
+        start, view, done = self.tell(), memoryview(data).cast("B"), 0
+        try:
+            while self._failure is None and done < len(view):
+                done += super().write(view[done:])
+        except OSError as error:
+            self._failure = error.with_traceback(None)
+        if done < len(view):
+            self._unwritten.append((start, bytes(view)))
+            self.seek(start + len(view))
+        return len(view)
+
+    def readinto(self, buffer: Any) -> int:
+        start, view = self.tell(), memoryview(buffer).cast("B")
+        count = super().readinto(view) or 0
+        view[count:] = bytes(len(view) - count)
+        for at, data in self._unwritten:
+            low, high = max(at, start), min(at + len(data), start + len(view))
+            if low < high:
+                view[low - start : high - start] = data[low - at : high - at]
+        return len(view)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._failure = error.with_traceback(None)
+            return size or 0
 
 
 @contextlib.contextmanager

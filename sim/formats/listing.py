@@ -31,7 +31,10 @@ class Listing:
 
     def summary(self, number: int) -> RunSummary:
         row = self._row(self._key_at(number))
-        return RunSummary.from_row(row, number, None if row.parent_uid is None else self.index_of(row.parent_uid))
+        parent = None if row.parent_uid is None else self.index_of(row.parent_uid)
+        if parent is None and row.parent_uid is not None and self._store is not None:
+            self._store.confirm_absent(row.parent_uid, self._last_id)
+        return RunSummary.from_row(row, number, parent)
 
     def index_of(self, uid: str) -> int | None:
         key = self._key_of(uid)

@@ -23,6 +23,7 @@ from ..core.run import Run
 from ..core.scene import Scene
 from .chunks import pack, to_json
 from .flatten import flatten
+from .hdf5 import ForgivingFile
 from .minari_in import WHOLE_RUN, WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION
 
 MINARI_VERSION = "0.5.3"  # Minari loads only the versions on a list of its own.
@@ -44,8 +45,7 @@ class _DataSet:
         (folder / "data").mkdir(parents=True)
         self.folder = folder
         self.info = scene.describe()
-        # h5py reports a full disk only through a Python file; on its own it finds out too late to raise.
-        self._stream = (folder / "data" / "main_data.hdf5").open("w+b")
+        self._stream = ForgivingFile(folder / "data" / "main_data.hdf5")
         self._file = h5py.File(self._stream, "w", track_order=True)
         self._episodes = self._steps = 0
         self._agents: dict[str, None] = {}
@@ -81,10 +81,12 @@ class _DataSet:
         self._episodes, self._steps = self._episodes + 1, self._steps + count
         self._agents[run.agent] = None
         self._environments.add(to_json(environment and environment[:2]))
+        self._stream.raise_failure()
 
     def close(self) -> None:
         with self._stream:
             self._file.close()
+        self._stream.raise_failure()
 
     def write_metadata(self, dataset_id: str) -> None:
         data = self.folder / "data"

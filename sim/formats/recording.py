@@ -1,11 +1,12 @@
 """An open recording: the runs of a file, plus changes that stay out of that file until `save`."""
 
 import contextlib
+import functools
 import os
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ..core.columns import Columns
 from ..core.errors import InputError
@@ -73,6 +74,14 @@ class Recording(Listing):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets a job open a large file and hand it over. Unsaved changes belong to one window, and cannot be sent."""
+        if self.is_dirty:
+            raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
+        if self.path is not None:
+            return functools.partial(Recording.open, missing_ok=True), (self.path,)
+        return Recording, (), {key: value for key, value in vars(self).items() if key != "_loaded"}
 
     def __iter__(self) -> Iterator[Run]:
         return map(self.load, range(len(self)))
@@ -160,14 +169,11 @@ class Recording(Listing):
 
     def unresolved(self, *, with_failures: bool = True) -> Unresolved:
         """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
-
-        def is_open(outcome: str | None, failure: str | None) -> bool:
-            return outcome is None or (with_failures and failure is None)
-
-        runs: list[Run | int] = []
-        if any(is_open(outcome, failure) for outcome, failure, _ in self._tallies()):
-            pairs = zip(self._keys, self._rows(), strict=True)
-            runs = [self._held.get(row.uid, key) for key, row in pairs if is_open(row.outcome, row.failure)]
+        keys = set(self._store.unresolved_ids(self._last_id, with_failures)) if self._store else set()
+        for key, row in self._own_rows.items():
+            (keys.add if row.outcome is None or (with_failures and row.failure is None) else keys.discard)(key)
+        held = {self._own_keys[uid]: run for uid, run in self._held.items()}
+        runs = [held.get(key, key) for key in self._keys if key in keys] if keys else []
         return Unresolved(runs, self.path if any(isinstance(run, int) for run in runs) else None, with_failures)
 
     def apply(self, resolutions: Iterable[Resolution] | None) -> None:

@@ -50,7 +50,10 @@ class Recoverable:
                 recording = open_file(facts["origin"], address=facts["address"])
             except PlayheadError as error:
                 recording.warnings.append(f"Only the unsaved runs were restored. {error}")
-        bases = {uid: Signature(*base[:2], tuple(base[2]), base[3]) for uid, base in facts["bases"].items()}
+        bases = {
+            uid: Signature(name, note, tuple(markers), content)
+            for uid, (name, note, markers, content) in facts["bases"].items()
+        }
         recording.recover(autosave, runs, facts["removed"], bases)
         for curve in curves:
             recording.add_curve(curve)

@@ -52,6 +52,7 @@ class Store:
         self._shown_as = shown_as or path
         self._identity = _identity(path)
         self._specs: dict[str, SceneSpec] = {}
+        self._absent: set[str] = set()
         with self._explaining():
             self._connection = schema.connect(path, to_write=to_write)
 
@@ -76,8 +77,9 @@ class Store:
             yield
 
     @contextlib.contextmanager
-    def writing(self) -> Iterator[None]:
-        """All changes in the block are made, or none."""
+    def writing(self, *, waits_for_disk: bool = True) -> Iterator[None]:
+        """All changes in the block are made, or none. That holds through a power cut only with `waits_for_disk`."""
+        self._execute(f"PRAGMA synchronous = {'FULL' if waits_for_disk else 'OFF'}")
         with self._explaining(), schema.transaction(self._connection):
             yield
 
@@ -106,11 +108,25 @@ class Store:
         return row
 
     def id_of(self, uid: str) -> int | None:
-        found = self._execute("SELECT id FROM runs WHERE uid = ?", uid)
+        found = self._execute("SELECT id, (SELECT uid FROM runs WHERE id = r.id) FROM runs AS r WHERE uid = ?", uid)
+        self._expect(not found or found[0][1] == uid, "its index is wrong")
         return found[0][0] if found else None
+
+    def confirm_absent(self, uid: str, last_id: int) -> None:
+        """Asks the table itself, because the index that `id_of` reads has no checksums."""
+        if uid not in self._absent and self.id_of(uid) is None:
+            found = self._execute("SELECT 1 FROM runs NOT INDEXED WHERE uid = ? AND id <= ?", uid, last_id)
+            self._expect(not found, "its index is wrong")
+            self._absent.add(uid)
 
     def children(self, uid: str) -> list[int]:
         return [run_id for (run_id,) in self._execute("SELECT id FROM runs WHERE parent_uid = ?", uid)]
+
+    def unresolved_ids(self, last_id: int, with_failures: bool) -> list[int]:
+        lacking = "outcome IS NULL OR failure IS NULL" if with_failures else "outcome IS NULL"
+        return sorted(
+            run_id for (run_id,) in self._execute(f"SELECT id FROM runs WHERE ({lacking}) AND +id <= ?", last_id)
+        )
 
     def tallies(self, last_id: int) -> list[tuple[Any, Any, int]]:
         """Each pair of outcome and failure, with its count."""

@@ -47,7 +47,10 @@ def decode(name: str, data: bytes) -> str:
             raise InputError(f"{name}, byte {error.start}: the text is damaged. Save it again as UTF-8.") from error
         text = data.decode("cp1252", errors="replace")
     if "\0" in text:
-        raise NotOursError(f"{name} is not a kind of file that Playhead opens, or it is damaged. See docs/formats.md.")
+        raise NotOursError(
+            f"{name} has zero bytes where text should be, so it is damaged or of a kind that Playhead does not open. "
+            "Give a recording, JSON, JSON Lines, CSV, NPZ or HDF5."
+        )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _FENCE.sub("", text) if text.lstrip().startswith("```") else text
 

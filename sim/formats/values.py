@@ -82,7 +82,9 @@ def as_list(what: str, value: Any) -> list[Any]:
 def describe_run(run: Run, values: Mapping[str, Any]) -> None:
     """Takes over what a file says about who played a run."""
     agent, name, note = (first_of(values, key) for key in ("agent", "name", "note"))
-    run.agent = IMPORTED_AGENT if agent is None else str(agent).strip()
+    run.agent = (
+        IMPORTED_AGENT if agent is None else unicodedata.normalize("NFC", str(agent)).replace("\xa0", " ").strip()
+    )
     run.name, run.note = (text if isinstance(text, str) else "" for text in (name, note))
     if isinstance(versions := values.get("versions"), dict):
         run.versions |= {f"recorded {name}": str(version) for name, version in versions.items()}
@@ -91,4 +93,4 @@ def describe_run(run: Run, values: Mapping[str, Any]) -> None:
 def mark_mismatch(run: Run, frame: int, text: str) -> None:
     """Marks the first frame at which our replay and the file disagree."""
     run.markers.append(Marker(frame, "mismatch", text, "bad"))
-    run.info["mismatch_frame"] = frame
+    run.info["first_mismatch"] = frame

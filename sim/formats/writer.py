@@ -1,7 +1,9 @@
 """Writing runs straight to a recording, with no window in between."""
 
 import contextlib
+import math
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +13,9 @@ from ..core.learning import Curve
 from ..core.run import Run
 from . import schema
 from .store import Packed, Store
+
+# Waiting for the disk can take longer than a whole episode. A kill does no harm without it; a power cut can.
+FLUSH_EVERY_S = 1.0
 
 
 class RecordingWriter:
@@ -22,15 +27,19 @@ class RecordingWriter:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
+        self._flushed_at = -math.inf
         self._open().close()
 
     def append(self, *runs: Run) -> int:
         """Returns the number that the first of the runs has in the file."""
         packed = [Packed.of(run) for run in runs]
-        with self._open() as store, store.writing():
+        is_flush_due = not 0 <= time.monotonic() - self._flushed_at < FLUSH_EVERY_S
+        with self._open() as store, store.writing(waits_for_disk=is_flush_due):
             number = store.state().run_count
             for each in packed:
                 store.put(each)
+        if is_flush_due:
+            self._flushed_at = time.monotonic()
         return number
 
     def add_curve(self, curve: Curve) -> None:

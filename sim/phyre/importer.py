@@ -15,7 +15,8 @@ from ..core.run import Run
 from ..core.sources import ArraySource, Record, RecordSource, Source
 from ..formats import limits
 from ..formats.values import as_list, as_number, as_whole, at_place, describe_run, first_of, is_blank
-from .specs import task_of
+from . import archive, raster
+from .specs import TIER_TAGS, task_of
 
 _PREFIX = "phyre/"
 _TASK_KEYS = ("task_id", "task_ids", "taskid", "task")
@@ -31,6 +32,7 @@ _STATUS_NAMES |= {"unstably_solved": 2, "stably_solved": 3}
 # What a spreadsheet makes of 00012:034: a time of day, a duration, a date, or a number of days.
 _MANGLED_ID = re.compile(r"[0-9][0-9:.,/ T-]*(?:[eE][+-]?[0-9]+)?(?:[AP]M)?|[0-9]+ days?,? [0-9:]+", re.IGNORECASE)
 _SMALLEST_PIXELS = 2.0
+_CACHED_TASKS = 8192  # Logs may go round all the official tasks many times.
 
 
 class _Attempt(NamedTuple):
@@ -70,6 +72,8 @@ def import_runs(source: Source) -> Iterator[Run]:
     for record, spec, action, recorded_outcome in attempts:
         run = Run(spec, steps=Columns({"action": np.array([action]), **zeros}), outcome=None, labels=_labels(spec))
         describe_run(run, record.values)
+        if type(seed := record.values.get("seed")) is int and 0 <= seed < 2**64:
+            run.seed = seed
         if recorded_outcome is not None:
             run.info["recorded_outcome"] = recorded_outcome
         yield run
@@ -77,9 +81,9 @@ def import_runs(source: Source) -> Iterator[Run]:
 
 def _as_record(source: ArraySource) -> Record:
     """The arrays as one record whose values are lists."""
-    wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, "info_status", "info_task", "info_task_id", "reward"}
+    wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, "info_status", "info_task", "info_task_id"}
     wanted |= {name for ball in _BALL_COLUMNS for names in ball for name in names}
-    values = {key: source.meta[key] for key in ("agent", "versions", "task_id") if key in source.meta}
+    values = {key: source.meta[key] for key in ("agent", "versions", "task_id", "seed") if key in source.meta}
     values |= {
         key.lower(): _as_lists(source.name, source.arrays[key]) for key in source.arrays if key.lower() in wanted
     }
@@ -89,11 +93,31 @@ def _as_record(source: ArraySource) -> Record:
     values["engine"] = keywords.get("engine")
     if isinstance(statuses := values.get("info_status"), list):
         values["status"] = statuses[-1:]
+    elif "terminated" in source.arrays and "reward" in source.arrays:  # A reward of 0 does not say which failure.
+        values.setdefault("status", [1] if np.array_equal(source.arrays["reward"], [1]) else None)
     if first_of(values, *_TASK_KEYS) is None:
         logged = first_of(values, "info_task", "info_task_id")
         logged = logged[-1] if isinstance(logged, list) and logged else None
-        values["task_id"] = options.get("task") or logged or source.address or keywords.get("task")
+        values["task_id"] = options.get("task") or logged or source.address or _drawn_task(source, keywords)
     return Record("", values)
+
+
+def _drawn_task(source: ArraySource, keywords: Mapping[str, Any]) -> Any:
+    """The task that our environment draws for an episode's seed, if that is known."""
+    seed, tasks = source.meta.get("seed"), keywords.get("tasks")
+    if tasks is None and keywords.get("tier") in list(TIER_TAGS) and "obs" in source.arrays:
+        tasks = archive.task_ids(keywords["tier"])
+    tasks = [tasks] if isinstance(tasks, str) else tasks
+    if not isinstance(tasks, list) or not tasks or not (len(tasks) == 1 or (type(seed) is int and seed >= 0)):
+        return None
+    task = tasks[np.random.default_rng(seed if len(tasks) > 1 else 0).integers(len(tasks))]
+    with at_place(source.name, ""):
+        start = raster.observe(task_of(_read_spec({"task_id": task})))
+    return (
+        task
+        if "obs" not in source.arrays or np.array_equal(np.atleast_1d(source.arrays["obs"])[0:1], [start])
+        else None
+    )
 
 
 def _as_lists(name: str, array: Array) -> Any:
@@ -132,13 +156,13 @@ def _single_attempts(record: Record) -> Iterator[Record]:
     if is_grid or len(tasks) == 1:
         limits.check_count("it", "attempts", len(tasks) * len(actions), limits.MAX_RUNS)
         tasks, actions = [task for task in tasks for _ in actions], actions * len(tasks)
-    if _is_table(statuses):
+    if statuses is not None and _is_table(statuses):
         statuses = [status for row in statuses for status in row]
     statuses = [None] * len(actions) if statuses is None else statuses if isinstance(statuses, list) else [statuses]
     if not len(tasks) == len(actions) == len(statuses):
         counts = f"{len(tasks)} task ids, {len(actions)} actions and {len(statuses)} statuses"
         raise InputError(f"there are {counts}. Give one of each for every attempt.")
-    shared = {key: values[key] for key in ("agent", "versions", "engine", "scene") if key in values}
+    shared = {key: values[key] for key in ("agent", "versions", "engine", "scene", "seed") if key in values}
     for number, (task, action, status) in enumerate(zip(tasks, actions, statuses, strict=True)):
         place = f"{record.place}, attempt {number}".removeprefix(", ")
         yield Record(place, shared | {"task_id": task, "action": action, "status": status})
@@ -193,7 +217,7 @@ def _read_spec(values: Mapping[str, Any]) -> SceneSpec:
     return _resolve(name, None if engine is None else str(engine))
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_CACHED_TASKS)
 def _resolve(address: str, engine: str | None) -> SceneSpec:
     name, options = split_options(address)
     simulator = registry.simulator("phyre")
@@ -203,12 +227,12 @@ def _resolve(address: str, engine: str | None) -> SceneSpec:
     return spec
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_CACHED_TASKS)
 def _ball_count(spec: SceneSpec) -> int:
     return task_of(spec).balls
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_CACHED_TASKS)
 def _labels(spec: SceneSpec) -> tuple[str, ...]:
     return registry.build(spec).describe().labels
 

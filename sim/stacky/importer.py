@@ -85,11 +85,10 @@ def _replay(values: Mapping[str, Any], options: Mapping[str, Any], observations:
         name, shown = split_options(spec.address)
         spec = make_spec(name, shown | {"blocks": blocks}, setup_of(spec))
     scene = StackyScene(spec)
-    run = Run(spec, seed, labels=scene.describe().labels)
+    runner, (width, depth, _) = Runner.start(scene, seed or 0), scene.rules.grid
+    run = runner.run
+    run.seed = seed
     describe_run(run, values)
-    run.frames.append(scene.reset(seed or 0))
-    run.checkpoints[0] = scene.checkpoint()
-    runner, (width, depth, _) = Runner(scene, run), scene.rules.grid
     for step, action in enumerate(actions):
         cells = as_list(f"actions[{step}]", action)
         if len(cells) != 2:
