@@ -10,6 +10,7 @@ import numpy as np
 from phyre_peer import Peer, checksum
 from playhead.sim import phyre
 from playhead.sim.phyre import actions, judge
+from playhead.sim.phyre.task import TIERS
 
 
 def grazing_actions(task: phyre.Task, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -24,26 +25,24 @@ def grazing_actions(task: phyre.Task, count: int, rng: np.random.Generator) -> n
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
-    parser.add_argument("--every", type=int, default=11, help="make attempts on every Nth task")
+    parser.add_argument("--every", type=int, default=11, help="take every Nth task; all 5,000 need 3 GB of memory")
     arguments = parser.parse_args()
-    peer, rng = Peer(arguments.phyre_python), np.random.default_rng(0)
+    tasks = [phyre.load_task(task_id, engine="box2d") for task_id in phyre.task_ids()[:: arguments.every]]
+    peer = Peer(arguments.phyre_python, {tier: [task.id for task in tasks if task.tier == tier] for tier in TIERS})
+    rng = np.random.default_rng(0)
     same, total = Counter[str](), Counter[str]()
 
     def count(name: str, agrees: object) -> None:
         same[name] += int(np.sum(agrees))
         total[name] += np.size(agrees)
 
-    for number, task_id in enumerate(phyre.task_ids()):
-        task = phyre.load_task(task_id, engine="box2d")
-        theirs = peer.ask(task_id, task.tier, [])
+    for task in tasks:
+        tried = np.concatenate([actions.random_actions(task, 1, rng), grazing_actions(task, 2, rng)])
+        theirs = peer.ask(task.id, task.tier, tried.tolist(), need_images=True)
+        ours, statuses = judge.verdicts(task, tried), np.array(theirs["statuses"])
         count("first grid", checksum(phyre.observe(task)) == theirs["grid"])
         count("features, within 1e-6", np.allclose(phyre.object_features(task), theirs["features"], 0, 1e-6))
         count("not solved with no ball", not judge.solves(task))
-        if number % arguments.every:
-            continue
-        tried = np.concatenate([actions.random_actions(task, 1, rng), grazing_actions(task, 2, rng)])
-        theirs = peer.ask(task_id, task.tier, tried.tolist(), need_images=True)
-        ours, statuses = judge.verdicts(task, tried), np.array(theirs["statuses"])
         count("validity of grazing balls", (ours[1:] == 0) == (statuses[1:] == 0))
         count("verdict of a random ball", ours[0] == statuses[0])
         frames = map(checksum, phyre.frames(phyre.simulate(task, tried[0])))

@@ -9,9 +9,10 @@ from typing import Any
 
 
 class Peer:
-    def __init__(self, python: str) -> None:
+    def __init__(self, python: str, ids_by_tier: dict) -> None:
         pipe = subprocess.PIPE
         self._process = subprocess.Popen([python, __file__], stdin=pipe, stdout=pipe, text=True)
+        print(json.dumps(ids_by_tier), file=self._process.stdin)
 
     def ask(self, task_id: str, tier: str, actions: list, **options: Any) -> dict:
         """Statuses and CPU seconds; checksums of the first grid and, with `need_images`, of each attempt's."""
@@ -33,10 +34,8 @@ def checksum(grid: Any) -> int:
 def serve() -> None:
     import phyre
 
-    simulators = {}
-    for tier in ("ball", "two_balls"):
-        ids = sorted(task_id for part in phyre.get_fold(f"{tier}_within_template", 0) for task_id in part)
-        simulators[tier] = phyre.initialize_simulator(ids, tier)
+    ids_by_tier = json.loads(sys.stdin.readline())
+    simulators = {tier: phyre.initialize_simulator(ids, tier) for tier, ids in ids_by_tier.items()}
     for line in sys.stdin:
         task_id, tier, actions, options = json.loads(line)
         simulator = simulators[tier]

@@ -18,6 +18,7 @@ from playhead.sim import phyre
 from playhead.sim.jobs import Job, core_count
 from playhead.sim.phyre import maps
 from playhead.sim.phyre.actions import random_actions
+from playhead.sim.phyre.task import TIERS
 
 MAP_RADIUS_PX = 12
 
@@ -83,8 +84,8 @@ def main() -> None:
     parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
     parser.add_argument("--actions", type=int, default=40, help="per task on one core; five times as many on all")
     arguments = parser.parse_args()
-    peer = Peer(arguments.phyre_python)
-    for tier in ("ball", "two_balls"):
+    peer = Peer(arguments.phyre_python, {tier: [task.id for task in sample(tier)] for tier in TIERS})
+    for tier in TIERS:
         one_core(peer, tier, arguments.actions)
         all_cores(peer, tier, 5 * arguments.actions)
     peer.close()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.columns import Array, Arrays
-from ..core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons
+from ..core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons, Role
 from ..core.run import Run
 from ..core.shapes import arcs, split_frame, with_alpha
 from ..core.view import View
@@ -100,7 +100,8 @@ class Painter:
         colours = palette(colour_blind)[self._colours]
         corners = _placed(self._vertices, every[self._owners])
         items: list[Item2D] = []
-        for dynamic, role in ((False, "scenery"), (True, "body")):
+        for dynamic in (False, True):
+            role: Role = "body" if dynamic else "scenery"
             parts = np.flatnonzero(self._dynamic[self._owners] == dynamic)
             if len(parts):
                 items.append(Polygons(corners[parts], colours[self._owners[parts]], self._owners[parts], role))

@@ -107,7 +107,7 @@ class Task:
         """A distinct name for each body, such as "green ball" or "black bar 2"."""
         plain = [f"{COLOUR_NAMES[colour]} {b.kind}" for b, colour in zip(self.bodies, self.colours, strict=True)]
         totals, seen = Counter(plain), Counter[str]()
-        names = list(WALL_NAMES)
+        names: list[str] = list(WALL_NAMES)
         for name in plain[len(WALLS) :]:
             seen[name] += 1
             names.append(name if totals[name] == 1 else f"{name} {seen[name]}")

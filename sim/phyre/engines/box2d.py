@@ -4,13 +4,13 @@ This calls the binding's compiled functions directly: its Python layer costs mor
 """
 
 import math
+import operator
 import warnings
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib import import_module
 from itertools import cycle, repeat, starmap
-from operator import call, mul
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ with warnings.catch_warnings():
     _c: Any = import_module("Box2D._Box2D")
 
 _POSITION_ITERATIONS = 20
+_call: Any = operator.call
 _x, _y = _c.b2Vec2_x_get, _c.b2Vec2_y_get
 _STATE_READERS = (_x, _y, _c.b2Body___GetAngle, _x, _y, _c.b2Body___GetAngularVelocity)
 _STATE_SCALES = (PX_PER_M, PX_PER_M, 1.0) * 2
@@ -130,7 +131,7 @@ class Box2DWorld:
             # These two are live views into the body.
             at, velocity = _c.b2Body___GetPosition(body), _c.b2Body___GetLinearVelocity(body)
             self._sources += (at, at, body, velocity, velocity, body)
-        return list(map(mul, map(call, cycle(_STATE_READERS), self._sources), cycle(_STATE_SCALES)))
+        return list(map(operator.mul, map(_call, cycle(_STATE_READERS), self._sources), cycle(_STATE_SCALES)))
 
     def step_with_contacts(self) -> list[Contact]:
         self.step(1)
