@@ -10,7 +10,7 @@ from .projection import REFERENCE_HEIGHT_PX, Projection
 from .resources import Device, gl
 
 _ATLAS_PX = 2048
-_SMALLEST_PX = 9
+_SMALLEST_PX = 10
 _LONGEST_TEXT = 400
 
 

@@ -62,12 +62,12 @@ class ExportPanel(Panel):
         key += (playback.in_frame, playback.out_frame, self.plan.kind == PICTURE and playback.frame)
         key += (recording.path, recording.is_dirty, len(recording), self.app.settings.is_dark)
         self.preview.update(key, self._request, self.plan.suffix)
-        if self.preview.ui("Preview", width, min(width * 9 / 16, 0.4 * imgui.get_content_region_avail().y)):
+        height = min(width * 9 / 16, 0.4 * imgui.get_content_region_avail().y)
+        if self.preview.ui("Preview", width, height) and not self.preview.problem:
             self.app.dialogs.open(LargePreview(self.preview))
-        widgets.tooltip("The exported picture at the playhead. Click to enlarge it.")
+        widgets.tooltip(self.preview.problem or "The exported picture at the playhead. Click to enlarge it.")
         with widgets.font(13.0):
-            problem = self.preview.problem
-            widgets.paragraph(problem or self.preview.summary, theme.colors.bad if problem else theme.colors.faint)
+            imgui.text_disabled(widgets.shortened("" if self.preview.problem else self.preview.summary, width))
         self._start_ui(width)
         self._pages_ui()
 
@@ -88,7 +88,7 @@ class ExportPanel(Panel):
             "Camera": self._camera_ui,
             "Command": self._command_ui,
         }
-        if not imgui.begin_tab_bar("pages"):
+        if not imgui.begin_tab_bar("pages", imgui.TabBarFlags_.draw_selected_overline):
             return
         for name, page_ui in pages.items():
             flags = imgui.TabItemFlags_.set_selected if name == self._page_due else 0

@@ -76,6 +76,10 @@ class Preview:
         corner, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
         is_clicked = imgui.invisible_button(name, (max(width, 1), max(height, 1)))
         canvas.add_rect_filled(corner, imgui.get_item_rect_max(), widgets.packed(theme.colors.bar), px(4))
+        if self.problem:  # In the picture's place, so that the controls stay put while the user types.
+            at, color = (corner.x + px(10), corner.y + px(10)), widgets.packed(theme.colors.bad)
+            text = self.problem.encode(errors="replace").decode()
+            canvas.add_text(imgui.get_font(), imgui.get_font_size(), at, color, text, wrap_width=width - px(20))
         if self.picture is None or self.problem:
             return False
         scale = min((width - 2) / self.picture.shape[1], (height - 2) / self.picture.shape[0], 1.0)
@@ -108,7 +112,7 @@ class Preview:
             cast[origin] = Played(self._scene_of(run.spec), run)
         film = film_for(dataclasses.replace(shot, clips=(first,)), cast, kind)
         self.summary = Exported(path, film.size_px, film.frame_count, film.fps).summary
-        self.summary += f" (first of {len(shot.clips)} runs)" if len(shot.clips) > 1 else ""
+        self.summary += f" (1 of {len(shot.clips)})" if len(shot.clips) > 1 else ""
         shrink = max(max(film.size_px) / _LARGEST_PX, 1.0)
         film.size_px = max(round(film.size_px[0] / shrink), 1), max(round(film.size_px[1] / shrink), 1)
         return film

@@ -30,7 +30,7 @@ class Exported:
     @property
     def summary(self) -> str:
         size = f"{self.size_px[0]}x{self.size_px[1]}"
-        length = f"{self.frame_count} frames at {self.fps:g} a second, {self.frame_count / self.fps:.1f} s"
+        length = f"{self.frame_count} frames, {self.frame_count / self.fps:.1f} s"
         return size if self.frame_count == 1 else f"{size}, {length}"
 
 

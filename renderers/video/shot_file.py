@@ -11,6 +11,7 @@ from typing import Any
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError
 from ...sim.core.files import MAX_DOCUMENT_BYTES, check_format
+from ...sim.core.registry import is_file
 from .shot import Document
 
 FORMAT = "playhead-shot"
@@ -61,10 +62,10 @@ def _anchor(table: dict[str, Any], path: Path) -> None:
     for key in ("source", "agent"):
         text = table.get(key)
         if isinstance(text, str) and text and _exists(path.parent / split_options(text)[0]):
-            is_file = key == "source" or Path(text).suffix  # A folder called "best" must not hide that agent.
-            table[key] = str(path.parent / text) if is_file else text
+            is_path = key == "source" or Path(text).suffix  # A folder called "best" must not hide that agent.
+            table[key] = str(path.parent / text) if is_path else text
     agent = table.get("agent")
-    if isinstance(agent, str) and ":" in agent and Path(agent).suffix not in (".onnx", ".npz"):
+    if isinstance(agent, str) and ":" in agent and not is_file(split_options(agent)[0]):
         raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent instead.")
 
 

@@ -34,7 +34,7 @@ class Played(NamedTuple):
 
 
 def view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
-    """Checks the tile's overlays and settings against the scene's. The scene checks its camera when it draws."""
+    """Checks the tile's overlays and settings against the scene's."""
     info = scene.describe()
     offered = {overlay.name: overlay for overlay in info.overlays}
     overlays = {} if NO_OVERLAYS in tile.overlays else dict(info.default_view().overlays)
@@ -86,6 +86,11 @@ class Take:
             self.aspect = (right - left) / (top - bottom)
         else:
             self.aspect = drawing.camera.min_aspect or _SOLID_ASPECT
+            # A scene may know more cameras than it lists, and may fall back on its first for one that it does not know.
+            if tile.camera not in ("", *self.info.cameras):
+                usual = self._scene.draw(self.run, min(self.span[0], self.run.last_frame), View())
+                if not isinstance(usual, Drawing2D) and usual.camera == drawing.camera:
+                    raise unknown("camera", tile.camera, self.info.cameras)
         can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
         is_moved = tile.orbit or tile.keyframes or tile.follow
         if not can_turn and (tile.spin or (is_moved and not self.is_flat)):

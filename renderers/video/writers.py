@@ -24,6 +24,7 @@ Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or R
 
 _WAITING_PICTURES = 4
 _FRAME_NAME = re.compile(r"frame_\d+\.png")
+_REPEATABLE = {"x264-params": "cpu-independent=1"}  # Its AVX-512 code can give other bytes for the same pictures.
 _BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers.
 
 
@@ -51,9 +52,9 @@ MP4 = Format(
     "libx264",
     "yuv420p",
     options={
-        "draft": {"preset": "ultrafast", "crf": "23"},
-        "good": {"preset": "veryfast", "crf": "18"},
-        "best": {"preset": "slow", "crf": "14"},
+        "draft": {"preset": "ultrafast", "crf": "23", **_REPEATABLE},
+        "good": {"preset": "veryfast", "crf": "18", **_REPEATABLE},
+        "best": {"preset": "slow", "crf": "14", **_REPEATABLE},
     },
     container_options={"movflags": "+faststart"},
 )

@@ -1,0 +1,119 @@
+import shlex
+
+import numpy as np
+import pytest
+from films import decode, difference, picture, render
+from playhead.app.panels.export_plan import EXPOSURE, FILMSTRIP, PICTURE, Plan, command_words
+from playhead.app.state.workspace import Workspace
+from playhead.renderers.video.export import export
+from playhead.renderers.video.shot import shot_from
+from playhead.sim.agents.playing import play
+from playhead.sim.core.progress import finish
+from playhead.sim.core.view import Orbit
+from playhead.sim.formats import Recording, open_file
+
+PANEL = "next(panel for panel in app.layout.panels if panel.title == 'Export')"
+
+
+@pytest.fixture
+def games(tmp_path):
+    with Recording([play("stacky/random", "random", seed) for seed in range(3)]) as recording:
+        recording.save(path := tmp_path / "my games.playhead")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("choices", "comparison"),
+    [
+        ({"kind": "GIF", "speed": 2.5, "hold": 0.2, "spin": -20.0, "title": "-x 'y'", "follow": "1"}, "ghost"),
+        ({"kind": PICTURE, "extras": {"inset": True, "strip": True}}, "beside"),
+        ({"kind": "MP4", "runs": "2, 0-1", "is_sequence": True, "quality": "draft"}, None),
+        ({"kind": FILMSTRIP, "stills": 3}, None),
+        ({"kind": EXPOSURE}, None),
+    ],
+)
+def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, choices, comparison):
+    with open_file(games) as recording:
+        workspace, plan = Workspace(recording), Plan(size=(160, 120), fps=5, **choices)
+        workspace.show(recording.load(1))
+        workspace.compare(recording.load(2) if comparison else None, is_ghost=comparison == "ghost")
+        workspace.change_view(camera="front", orbit=Orbit(-33.333, 8, 1.2, (0.5, 0, 0)), settings={"layer": 1})
+        workspace.set_overlay("cells", 0.4)
+        workspace.playback.in_frame, workspace.playback.out_frame = 1, 3
+        request = plan.request(workspace, [recording], is_dark=False)
+    by_panel, by_command = (tmp_path / f"{name}{plan.suffix}" for name in ("panel", "command"))
+    finish(export(shot_from(request.document), by_panel, request.runs))
+    render(*command_words(request.document, str(by_command))[1:])
+    assert by_panel.read_bytes() == by_command.read_bytes() and not request.unsaved
+
+
+def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
+    gui = open_window(games)
+
+    def fill(field, text, along=0.5):
+        gui.click(gui.point(field, along))
+        gui.key("ctrl+a")
+        gui.type(str(text))
+        gui.key("Return")
+
+    def save_as(name):
+        gui.wait("app.dialogs.top is not None")
+        gui.settle()
+        gui.type(name)
+        gui.key("Return")
+        gui.wait("app.dialogs.top is None")
+
+    gui.key("ctrl+e", "Home", "Right", "i")
+    gui.click("README GIF")
+    fill("Size", 5, along=0.25)
+    assert "16 to 4096" in gui.wait(f"{PANEL}.preview.problem")
+    fill("Size", 240, along=0.25)
+    gui.key("k", "Right", "Right", "o")
+    middle = np.array(gui.world(2.5, 2.5, 5))
+    gui.drag(middle, middle + np.array((120, 0)), button=3)
+    gui.key("k")
+    gui.click("Command page")
+    gui.click("Save a shot file…")
+    save_as("turn.toml")
+    gui.click("Start export")
+    save_as("turn.gif")
+    gui.wait("any('Exported' in message.text for message in app.messages.shown)")
+    pictures, _ = decode(tmp_path / "turn.gif")
+    assert len(pictures) == 21 and pictures[0].shape == (360, 240, 3)
+
+    gui.wait(f"not {PANEL}.preview.is_stale")
+    preview = gui.ask(f"{PANEL}.preview.picture[::3, ::3, :3]")
+    assert difference(preview, pictures[-1][::3, ::3]) < 0.3 < difference(preview, pictures[10][::3, ::3])
+    by_panel, (program, _, *words) = (tmp_path / "turn.gif").read_bytes(), shlex.split(gui.ask(f"{PANEL}.command()"))
+    (tmp_path / "turn.gif").unlink()
+    render(*words)
+    assert program == "playhead" and words[0].endswith("turn.toml") and (tmp_path / "turn.gif").read_bytes() == by_panel
+
+    gui.key("shift+i")
+    gui.click("File page")
+    gui.click("Slide 1080p")
+    gui.click(gui.point("Speed", 0.02))
+    gui.click("Start export")
+    save_as("long.mp4")
+    gui.wait(f"{PANEL}.job.seconds_left")
+    gui.key("Home", "Right")
+    assert gui.ask("workspace.frame") == 1
+    gui.click("Cancel export")
+    gui.wait(f"{PANEL}.job.poll() is not None and {PANEL}.job.has_ended")
+    assert not list(tmp_path.glob("*long*"))
+
+    spot = gui.point((middle[0] - 250, middle[1]))
+    gui.move(spot)
+    gui.key("F12")
+    gui.wait("any('screenshot' in message.text for message in app.messages.shown)")
+    gui.key("shift+F12")
+    gui.settle()
+    gui.key("shift+F12")
+    gui.wait("any('recording of the window' in message.text for message in app.messages.shown)")
+    (screenshot,), (film,) = (list((home / "captures").glob(pattern)) for pattern in ("*.png", "*.mp4"))
+    screenshot, last = picture(screenshot), decode(film)[0][-1]
+    assert (
+        difference(screenshot[:600], np.asarray(gui.screenshot())[:600]) < 1
+        and difference(last[:600], screenshot[:600]) < 4
+    )
+    assert last[spot[1] + 10, spot[0] + 3].min() > 180 > screenshot[spot[1] + 10, spot[0] + 3].max()
