@@ -70,6 +70,7 @@ def _import(
     if output.exists() and not force and output.suffix.lower() != formats.SUFFIX and output.stat().st_size:
         raise InputError(f"{output} already exists. Choose a name ending in {formats.SUFFIX}.")
     with _open(file, scene) as recording:
+        recording.check()
         _judge(recording)
         recording.save(output)
         counts = [_counted(len(recording), "run"), _counted(len(recording.curves), "curve")]

@@ -3,10 +3,15 @@
 import dataclasses
 import uuid
 import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from ..core.learning import Curve
 from ..core.run import Run
 from .chunks import to_json
+from .resolving import Resolution
+from .store import Packed, Store
 
 
 class Signature(NamedTuple):
@@ -24,7 +29,42 @@ class Signature(NamedTuple):
         return cls(run.name, run.note, tuple(to_json(dataclasses.astuple(marker)) for marker in run.markers), content)
 
 
-def merge(base: Signature | None, ours: Run, theirs: Run) -> Run:
+def write_changes(
+    path: Path,
+    changed: Iterable[Run],
+    removed_uids: Iterable[str],
+    bases: Mapping[str, Signature],
+    resolutions: Mapping[str, list[Resolution]],
+    curves: Iterable[Curve],
+) -> None:
+    """One transaction on the user's file. A run that another window has changed since `bases` is not removed."""
+    ours = {run.uid: (run, Packed.of(run)) for run in changed}
+    with Store(path, to_write=True) as store, store.writing():
+        for uid in removed_uids:
+            if (run_id := store.id_of(uid)) is not None and Signature.of(store.load(run_id)) == bases[uid]:
+                store.delete(uid)
+        for uid, (run, packed) in ours.items():
+            merged = run if (run_id := store.id_of(uid)) is None else _merge(bases.get(uid), run, store.load(run_id))
+            store.put(packed if merged is run else Packed.of(merged))
+        for uid in resolutions.keys() - ours.keys():
+            if (run_id := store.id_of(uid)) is not None:
+                _write_resolutions(store, run_id, resolutions[uid])
+        for curve in curves:
+            store.put_curve(curve)
+
+
+def _write_resolutions(store: Store, run_id: int, resolutions: list[Resolution]) -> None:
+    stored = store.row(run_id)
+    if stored.outcome is None:
+        run = store.load(run_id)
+        for resolution in resolutions:
+            resolution.apply_to_run(run)
+        store.put(Packed.of(run))
+    elif stored.failure is None:
+        store.put_failure(run_id, resolutions[-1].apply_to_row(stored).failure)
+
+
+def _merge(base: Signature | None, ours: Run, theirs: Run) -> Run:
     """What to store for a run that two windows may have changed since `base`.
 
     Changes to different parts are joined. If both changed one part, ours becomes a run of its own, so both are kept.

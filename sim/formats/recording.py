@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
 from .autosave import Autosave
-from .changes import Signature, merge
+from .changes import Signature, write_changes
 from .listing import Listing
 from .resolving import Resolution, Unresolved
 from .store import Packed, State, Store
@@ -189,6 +189,7 @@ class Recording(Listing):
         if self.path is None or not _has_content(self.path):
             return False
         if self._store is None or self._state is None or self._store.is_detached:
+            self._notice_changes()
             self._attach()
             return True
         with self._store.reading():
@@ -197,6 +198,7 @@ class Recording(Listing):
                 return False
             ids, self._curves = self._store.ids(state), self._store.curves(state)
         if state.rewrites != self._state.rewrites:
+            self._notice_changes()
             self._attach()
             return True
         fresh = ids[len(ids) - (state.run_count - self._state.run_count) :]
@@ -210,11 +212,16 @@ class Recording(Listing):
         if target is None:
             raise InputError("This recording has no file yet. Choose a name for it.")
         is_own = self.path is not None and target.resolve() == self.path.resolve()
+        faults: list[InputError] = []
+        self._notice_changes()
         if is_own and _has_content(target):
-            self._save_changes(target)
-        else:
             self.refresh()
-            write_packed(target, map(self._packed, range(len(self))), self.curves)
+            changed = [run for uid, run in self._held.items() if uid in self._changed]
+            write_changes(target, changed, self._removed, self._bases, self._resolutions, self._added_curves)
+        else:
+            with contextlib.suppress(InputError):  # A damaged file must not stop the work from being saved elsewhere.
+                self.refresh()
+            write_packed(target, self._intact_runs(faults), self.curves)
         self._loaded.update(self._held)
         self.path, self.source = target, None
         for collection in (self._held, self._changed, self._removed, self._added_curves, self._not_autosaved):
@@ -222,6 +229,8 @@ class Recording(Listing):
         self._resolutions.clear()
         self._attach()
         self.autosave()
+        if faults:
+            raise InputError(f"{target.name} was saved without {len(faults):,} unreadable runs. {faults[0]}")
 
     def autosave(self) -> None:
         """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""
@@ -273,6 +282,21 @@ class Recording(Listing):
             self._held.pop(run.uid, None)
             self._loaded[run.uid] = run
 
+    def _notice_changes(self) -> None:
+        """Catches up on runs that have changed since their last `update`, before the file is read over them."""
+        for uid, run in list(self._loaded.items()):
+            if uid in self._bases and uid not in self._changed and Signature.of(run) != self._bases[uid]:
+                self.update(run)
+
+    def _intact_runs(self, faults: list[InputError]) -> Iterator[Packed]:
+        for number, key in enumerate(self._keys):
+            try:
+                yield self._packed(number)
+            except InputError as error:
+                if key in self._own_rows and self._own_rows[key].uid in self._held:
+                    raise
+                faults.append(error)
+
     def _packed(self, number: int) -> Packed:
         key = self._keys[number]
         row = self._row(key)
@@ -281,36 +305,6 @@ class Recording(Listing):
             if packed.row.outcome == row.outcome:
                 return packed._replace(row=packed.row._replace(failure=row.failure))
         return Packed.of(self.load(number))
-
-    def _save_changes(self, path: Path) -> None:
-        self.refresh()
-        ours = {uid: Packed.of(run) for uid, run in self._held.items() if uid in self._changed}
-        with Store(path, to_write=True) as store, store.writing():
-            for uid in self._removed:
-                run_id = store.id_of(uid)
-                if run_id is not None and Signature.of(store.load(run_id)) == self._bases[uid]:
-                    store.delete(uid)
-            for uid, packed in ours.items():
-                if (run_id := store.id_of(uid)) is not None:
-                    merged = merge(self._bases.get(uid), self._held[uid], store.load(run_id))
-                    if merged is not self._held[uid]:
-                        packed = Packed.of(merged)
-                store.put(packed)
-            for uid in self._resolutions.keys() - ours.keys():
-                if (run_id := store.id_of(uid)) is not None:
-                    self._save_resolutions(store, run_id, self._resolutions[uid])
-            for curve in self._added_curves:
-                store.put_curve(curve)
-
-    def _save_resolutions(self, store: Store, run_id: int, resolutions: list[Resolution]) -> None:
-        stored = store.row(run_id)
-        if stored.outcome is None:
-            run = store.load(run_id)
-            for resolution in resolutions:
-                resolution.apply_to_run(run)
-            store.put(Packed.of(run))
-        elif stored.failure is None:
-            store.put_failure(run_id, resolutions[-1].apply_to_row(stored).failure)
 
     def _attach(self) -> None:
         """Reads the file afresh, and lays the unsaved changes over it."""

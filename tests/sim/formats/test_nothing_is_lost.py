@@ -233,4 +233,9 @@ def test_one_damaged_run_leaves_the_others_readable(path, refusal):
     path.write_bytes(data.replace(b'{"episode":1}', b'{"episode":9}'))
     with open_file(path) as recording:
         assert [recording.load(number).seed for number in (0, 2)] == [0, 2]
+        recording.add(sample_run(7))
+        with pytest.raises(InputError, match="saved without 1 unreadable"):
+            recording.save(path.with_name("rescued.playhead"))
+    assert seeds(path.with_name("rescued.playhead")) == [0, 2, 7]
     assert "damaged" in refusal("inspect", path)
+    assert "damaged" in refusal("import", path, "-o", path.with_name("copy.playhead"))

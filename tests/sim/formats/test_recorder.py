@@ -77,7 +77,7 @@ class SafetyStandIn:
         poses |= {f"hazard{at}": pose for at, pose in enumerate(layout.hazards)}
         bodies = "".join(
             f'<body name="{name}" pos="{x} {y} 0" euler="0 0 {np.degrees(yaw)}">'
-            f'<geom name="{name}" size="1" rgba="0 0 0 .25"/></body>'
+            f'<geom name="{name}" size="1" rgba="0 0 0 {1 if name == "vase0" else 0.25}"/></body>'
             for name, (x, y, yaw) in poses.items()
         )
         model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{bodies}</worldbody></mujoco>")

@@ -1,9 +1,12 @@
 import math
 import sqlite3
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
@@ -13,6 +16,7 @@ from playhead.sim.formats.chunks import pack, unpack
 from sample_runs import contents, sample_run
 
 CURVE = Curve("RAND", "attempts", "solved", (1, 2), (0.25, 0.5), {"auccess": 0.3})
+MOVES = ("add", "append", "rename", "remove", "undo", "save", "autosave", "crash")
 
 
 @pytest.fixture(autouse=True)
@@ -275,3 +279,39 @@ def test_an_older_version_is_upgraded_only_when_written_to(path, monkeypatch):
         recording.save()
         assert seeds(recording) == [0, 1, 2, 3, 9]
     assert int.from_bytes(path.read_bytes()[60:64]) == 2
+
+
+@given(st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 99)), max_size=25))
+def test_any_order_of_moves_agrees_with_a_plain_dict(moves):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "a.playhead")
+        write_recording(path, [sample_run(seed, steps=2) for seed in range(3)])
+        recording, names, undo = open_file(path), dict.fromkeys(range(3), ""), []
+        for seed, (move, choice) in enumerate(moves, 3):
+            if move in ("add", "append"):
+                names[seed] = ""
+                (recording.add if move == "add" else RecordingWriter(path).append)(sample_run(seed, steps=2))
+                recording.refresh()
+            elif move == "rename" and names:
+                change(recording, choice % len(names), name=str(seed))
+                names[recording.summary(choice % len(names)).seed] = str(seed)
+            elif move == "remove" and names:
+                undo.append(recording.remove(recording.summary(choice % len(names)).uid))
+                del names[undo[-1].run.seed]
+            elif move == "undo" and undo:
+                names[undo[-1].run.seed] = undo[-1].run.name
+                recording.put_back(undo.pop())
+            elif move in ("save", "autosave"):
+                getattr(recording, move)()
+            elif move == "crash":
+                recording.autosave()
+                recording.close(keep_autosave=True)
+                recording, undo = next((found.restore() for found in recoverable()), None), []
+                recording = open_file(path) if recording is None else recording
+            listed = [recording.summary(number) for number in recording.query(sort="seed")]
+            assert [(each.seed, each.name) for each in listed] == sorted(names.items())
+            assert sum(recording.counts().outcomes.values()) == len(names)
+        recording.save()
+        recording.close()
+        with open_file(path) as again:
+            assert sorted((run.seed, run.name) for run in again) == sorted(names.items())
