@@ -15,7 +15,7 @@ from ..core.sources import Source
 from . import briefs
 from .orders import ORDER_NAMES
 from .scene import TITLES, StackyScene
-from .setups import NAME, Setup, make_spec
+from .setups import NAME, OPTIONS, Setup, make_spec, setup_of
 
 _DESCRIPTIONS = {
     "random": "Pack a 5 × 5 grid with blocks that come in a new order for every seed.",
@@ -78,6 +78,13 @@ class StackySimulator(Simulator):
         from .agents import load_agent
 
         return load_agent(path, scene)
+
+    def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
+        """The Gymnasium id, keywords and reset options that play a set-up. An envelope or overhang needs its brief."""
+        stored, original = setup_of(spec).spec(NAME).setup, Setup().spec(NAME).setup
+        if stored["envelope"] is not None or stored["overhang"]:
+            return None
+        return "playhead/Stacky-v0", {key: stored[key] for key in OPTIONS if stored[key] != original[key]}, {}
 
     def recognises(self, source: Source) -> bool:
         from . import importer

@@ -123,3 +123,13 @@ def test_both_kinds_render_the_same_picture():
     assert empty.shape == (480, 640, 3)
     assert (env.render() != empty).any()
     assert np.array_equal(env.render(), envs.render()[0])
+
+
+@pytest.mark.parametrize("address", ["stacky/random", "stacky/original,grid=3x4x6,block_set=[[1,2,1]],m=0,blocks=[0]"])
+def test_a_set_up_names_the_environment_that_plays_it(address):
+    spec = registry.resolve(address)
+    env_id, keywords, _ = registry.simulator("stacky").environment(spec)
+    env = gymnasium.make(env_id, **keywords).unwrapped
+    env.keeps_runs = True
+    env.reset(seed=0)
+    assert env.run.spec.setup == spec.setup
