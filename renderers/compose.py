@@ -73,6 +73,7 @@ def _count(item: Discs | Polygons | Solids) -> int:
 
 def _columns(item: Discs | Polygons | Solids) -> dict[str, Array]:
     """The item's geometry, a row per shape."""
+    columns: dict[str, tuple[int, ...]]
     if isinstance(item, Discs):
         columns = {"centers_world": (2,), "radii_world": ()}
     elif isinstance(item, Polygons):

@@ -1,5 +1,7 @@
 """Unit meshes. A vertex is a position, the cap that it belongs to (-1, 0 or 1), and a normal."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..sim.core.columns import Array
@@ -30,7 +32,7 @@ def ball(sides: int) -> tuple[Array, Array]:
     return _revolve(profile, tuple(range(len(profile) - 1)), sides)
 
 
-def _revolve(profile: list[tuple[float, ...]], bands: tuple[int, ...], sides: int) -> tuple[Array, Array]:
+def _revolve(profile: Sequence[Sequence[float]], bands: tuple[int, ...], sides: int) -> tuple[Array, Array]:
     """Turns rings of (radius, z, cap, radial normal, z normal) about z. A band joins a ring to the next."""
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     cos, sin, one = np.cos(angles), np.sin(angles), np.ones(sides)

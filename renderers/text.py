@@ -29,8 +29,13 @@ def _font(face: Path, size_px: int) -> ImageFont.FreeTypeFont:
 
 @functools.lru_cache(maxsize=4096)
 def _covers(face: Path, character: str) -> bool:
-    font = _font(face, 16)
-    return character.isspace() or bytes(font.getmask(character)) != bytes(font.getmask(_NO_SUCH_CHARACTER))
+    return character.isspace() or _glyph(face, character) != _glyph(face, _NO_SUCH_CHARACTER)
+
+
+def _glyph(face: Path, character: str) -> bytes:
+    image = Image.new("L", (32, 32))
+    ImageDraw.Draw(image).text((8, 8), character, 255, _font(face, 16))
+    return image.tobytes()
 
 
 def uncovered(text: str) -> str:

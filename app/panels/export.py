@@ -181,7 +181,7 @@ class ExportPanel(Panel):
                 plan.fps = imgui.slider_int("##Rate", plan.fps, 5, 60, "%d frames/s")[1]
             with _field("Speed"):
                 plan.speed = imgui.slider_float(
-                    "##Speed", plan.speed, 0.05, 20, "%.2f x", imgui.SliderFlags_.logarithmic
+                    "##Film speed", plan.speed, 0.05, 20, "%.2f x", imgui.SliderFlags_.logarithmic
                 )[1]
             with _field("Hold", "Stay on the last frame"):
                 plan.hold = imgui.slider_float("##Hold", plan.hold, 0, 5, "%.1f s")[1]

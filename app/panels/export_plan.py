@@ -146,7 +146,8 @@ def command_words(document: Document, output: str) -> list[str] | None:
     else:
         for tile in tiles:
             words += [tile["source"], *(("--run", str(tile["run"])) if "run" in tile else ())]
-    shared = {key: tiles[0][key] for key in ("address", "seed") if key in tiles[0]} | {"sequence": "clip" in document}
+    shared: dict[str, Any] = {key: tiles[0][key] for key in ("address", "seed") if key in tiles[0]}
+    shared["sequence"] = "clip" in document
     for key, value in (shared | dict(document)).items():
         flag = f"--{key.replace('_', '-')}"
         if key in ("source", "run", "tile", "clip") or value is False:

@@ -45,7 +45,7 @@ def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[d
     origins = dict.fromkeys(origin for tile in tiles for origin in (tile.origin, tile.ghost) if origin)
     scene_of: Callable[[SceneSpec], Scene] = functools.cache(registry.build)
     cast: dict[Origin, Played] = {}
-    to_play = []
+    to_play: list[Origin] = []
     with contextlib.ExitStack() as stack:
         recording_of = functools.cache(lambda source, address: stack.enter_context(open_file(source, address=address)))
         for number, origin in enumerate(origins):

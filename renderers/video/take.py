@@ -73,7 +73,8 @@ class Take:
         self._view = view_of(played.scene, tile, shot)
         if ghost and ghost.run.spec.simulator != self.run.spec.simulator:
             raise InputError("A ghost must come from the same simulator as its run. Put the two side by side instead.")
-        last = max(self.run.last_frame, ghost.run.last_frame if ghost else 0)
+        self._ghost_pace = self.info.frame_s / ghost.scene.describe().frame_s if ghost else 1.0
+        last = max(self.run.last_frame, round(ghost.run.last_frame / self._ghost_pace) if ghost else 0)
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
         end = last if last_asked is None else _within(last_asked, last, math.inf if tile.frame is None else longest)
         self.span = _within(first_asked, last, longest), end
@@ -148,7 +149,8 @@ class Take:
             edge = np.array([[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]])
             drawing = with_items(drawing, [Lines(edge, np.array(self._theme.faint), 5.0)])
         if self._ghost:
-            other = self._ghost.scene.draw(self._ghost.run, min(frame, self._ghost.run.last_frame), self._view)
+            scene, run = self._ghost
+            other = scene.draw(run, min(frame * self._ghost_pace, run.last_frame), self._view)
             drawing = with_ghost(drawing, other, _GHOST_OPACITY)
         smallest_px = _SMALLEST_LABEL_PX * REFERENCE_HEIGHT_PX / height_px  # In a small tile, they would cover it.
         items = tuple(item for item in drawing.items if not isinstance(item, Label) or item.size_px >= smallest_px)

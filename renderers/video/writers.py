@@ -173,6 +173,7 @@ def _encoding(
     path: Path, kind: Format, size_px: tuple[int, int], fps: float, quality: str, palette: Palette | None
 ) -> Iterator[Write]:
     import av
+    from av.error import FFmpegError
     from av.video.reformatter import VideoReformatter
 
     if kind.encoder not in av.codecs_available:
@@ -210,10 +211,10 @@ def _encoding(
         yield write
         mux(None)
         container.close()
-    except av.FFmpegError as error:
+    except FFmpegError as error:
         raise OSError(error.errno, error.strerror) from error
     finally:
-        with contextlib.suppress(av.FFmpegError):
+        with contextlib.suppress(FFmpegError):
             container.close()
 
 

@@ -92,7 +92,7 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     gui.key("shift+i")
     gui.click("File page")
     gui.click("Slide 1080p")
-    gui.click(gui.point("Speed", 0.02))
+    gui.click(gui.point("Film speed", 0.02))
     gui.click("Start export")
     save_as("long.mp4")
     gui.wait(f"{PANEL}.job.seconds_left")
