@@ -14,6 +14,7 @@ from ...sim.core.errors import unknown
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import Orbit
+from ..projection import Projection
 from .shot import Keyframe
 
 FOLLOWING_ZOOM = 2.0
@@ -51,7 +52,7 @@ class Follower:
 
         self._knot = knot
 
-    def pan_world(self, frame: float, drawing: Drawing, zoom: float) -> Array:
+    def pan_world(self, frame: float, drawing: Drawing, zoom: float, size_px: tuple[int, int]) -> Array:
         index = round(frame / self._frames_per_knot)
         offset = frame / self._frames_per_knot - index
         weights = np.array([(0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2])
@@ -59,7 +60,8 @@ class Follower:
         if not isinstance(drawing, Drawing2D):
             return center_world - drawing.camera.target_world
         low, high = np.reshape(drawing.bounds_world, (2, 2))
-        room = (high - low) / 2 * max(1 - 1 / zoom, 0)
+        seen_world = np.multiply(size_px, Projection(drawing, size_px, Orbit(zoom=zoom)).world_per_px)
+        room = np.maximum(high - low - seen_world, 0) / 2  # The view stops at the scene's edges.
         return np.append(np.clip(center_world - (low + high) / 2, -room, room), 0.0)
 
 

@@ -131,7 +131,7 @@ class Take:
     def _paint(self, frame: float, time_s: float, width: int, height: int, with_verdict: bool) -> Array:
         strip_px = self.strip_height(width, height)
         drawing = self._composed(frame, height - strip_px)
-        orbit = self._orbit(frame, time_s, drawing)
+        orbit = self._orbit(frame, time_s, drawing, (width, height - strip_px))
         picture = render_image(drawing, (width, height - strip_px), samples=self._samples, orbit=orbit, channels=4)
         self._annotate(picture, drawing, frame, with_verdict)
         if self._strip and strip_px:
@@ -166,11 +166,13 @@ class Take:
             later = earlier
         return [item for layer in reversed(layers) for item in layer]
 
-    def _orbit(self, frame: float, time_s: float, drawing: Drawing) -> Orbit:
+    def _orbit(self, frame: float, time_s: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
         tile = self.tile
         orbit = eased(tile.keyframes, frame) if tile.keyframes else tile.orbit
         orbit = orbit or (Orbit(zoom=FOLLOWING_ZOOM) if self._follower else HOME)
-        x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom).tolist() if self._follower else orbit.pan_world
+        x, y, z = orbit.pan_world
+        if self._follower:
+            x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom, size_px).tolist()
         return dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg + tile.spin * time_s, pan_world=(x, y, z))
 
     def _annotate(self, picture: Array, drawing: Drawing, frame: float, with_verdict: bool) -> None:
