@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core import registry
 from ..core.errors import InputError, PlayheadError
 from ..core.learning import Curve
+from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.simulator import Simulator
 from ..core.sources import ArraySource, RecordSource, Source
@@ -108,8 +109,35 @@ def _natural_order(name: str) -> list[str | int]:
 
 
 def _read_file(path: Path, address: str) -> Iterator[Item]:
-    head, count = _head(path), 0
-    status = path.stat()
+    head = _head(path)
+    if not head.startswith(_HDF5_MAGIC):
+        return _import_file(path, head, address)
+    return _import_elsewhere(path, head, address)
+
+
+def _import_elsewhere(path: Path, head: bytes, address: str) -> Iterator[Item]:
+    """The HDF5 library crashes on some damaged files, and must not take a window's unsaved work with it."""
+    from ..jobs import Job, WorkerError
+
+    job = Job(f"Reading {path.name}", _importing, path, head, address)
+    try:
+        while not job.is_done:
+            job.poll(0.2)
+            yield from job.take_partials()
+        job.wait()
+    except WorkerError as error:
+        raise InputError(f"{path} is damaged, or too large for this machine. {error} Save or copy it again.") from error
+    finally:
+        job.cancel()
+
+
+def _importing(path: Path, head: bytes, address: str) -> Work[None]:
+    for count, item in enumerate(_import_file(path, head, address)):
+        yield Progress(count, partial=item)
+
+
+def _import_file(path: Path, head: bytes, address: str) -> Iterator[Item]:
+    status, count = path.stat(), 0
     identity = f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
     for part in _parse(path, head, address):
         if isinstance(part, Run | Curve):

@@ -30,3 +30,9 @@ def refusal(capsys):
         return printed.err
 
     return refusal
+
+
+@pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    """A data folder with no other test's autosaves in it."""
+    monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "home"))

@@ -83,6 +83,7 @@ def test_the_real_minari_loads_every_simulator(runs, export, tmp_path, monkeypat
         observations += [env.step(action)[0] for action in data_set[0].actions]
         assert np.allclose(data_set[0].observations, observations, atol=1e-5)
     with open_file(path) as again:
+        assert all(run.info.pop("file").endswith("main_data.hdf5") for run in again)
         assert {run.uid: contents(run) for run in again} == {run.uid: contents(run) for run in runs}
 
 

@@ -77,6 +77,13 @@ def test_hdf5_that_points_elsewhere_or_is_too_large(build, words, tmp_path, refu
     assert words in refusal("inspect", tmp_path / "a.hdf5")
 
 
+def test_a_crash_in_the_hdf5_library_is_only_a_message(tmp_path, monkeypatch, refusal):
+    h5py.File(tmp_path / "a.hdf5", "w").close()
+    (tmp_path / "h5py.py").write_text("import os; os._exit(139)")
+    monkeypatch.syspath_prepend(tmp_path)  # Only a new process imports it afresh.
+    assert "a.hdf5 is damaged" in refusal("inspect", tmp_path / "a.hdf5")
+
+
 def test_an_array_header_cannot_claim_memory(tmp_path, refusal):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})

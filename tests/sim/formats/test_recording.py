@@ -18,10 +18,7 @@ from sample_runs import contents, sample_run
 CURVE = Curve("RAND", "attempts", "solved", (1, 2), (0.25, 0.5), {"auccess": 0.3})
 MOVES = ("add", "append", "rename", "remove", "undo", "save", "autosave", "crash")
 
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "home"))
+pytestmark = pytest.mark.usefixtures("own_home")
 
 
 @pytest.fixture
