@@ -33,7 +33,7 @@ def actions_for(env: Any, steps: int, seed: int) -> np.ndarray:
     return drawn.repeat(HOLD_STEPS, axis=0)
 
 
-def steps_rate(env: Any, steps: int, seed: int, step: Callable[[Any], object] | None = None) -> float:
+def steps_rate(env: Any, steps: int, seed: int, step: Any = None) -> float:
     actions, step = actions_for(env, steps, seed), step or env.step
     env.reset(seed=seed)
     step(actions[0])  # The original builds its renderer on first use.
@@ -117,6 +117,7 @@ def main() -> None:
     parser.add_argument("--original", metavar="PYTHON", help="an interpreter with safety-gymnasium 1.0.0")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=("steps", "resets", "images", "record"), action="append")
+    parser.add_argument("--tasks", nargs="+", default=TASKS, metavar="NAME", help="such as AntFadingHard0")
     parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.serve:
@@ -131,7 +132,7 @@ def main() -> None:
         return {"original": bind(original.rate, *request)} if original else {}
 
     for work in arguments.only or ("steps", "resets", "images", "record"):
-        for name in TASKS:
+        for name in arguments.tasks:
             env = gymnasium.make(f"playhead.sim:playhead/{name}{'Vision' if work == 'images' else ''}-v0")
             plain = bind(steps_rate, env, 1000)
             ours, peers = {

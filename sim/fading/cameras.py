@@ -81,7 +81,7 @@ def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:
     """Frames the arena, and backs off when the robot, the goal or a typed layout lies outside it."""
     places = np.concatenate([pose.hazards_xy, frames["vase_poses"][0, :, :2], [pose.goal_xy, pose.position[:2]]])
     reach = max(task.arena_half_width, float(np.abs(places).max()) + 0.2) + 0.1
-    return Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.3)
+    return Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.22)
 
 
 def _smoothed_heading(task: Task, frames: Any, frame: float) -> float:

@@ -23,12 +23,12 @@ class Stretch(NamedTuple):
 
 
 class CostStretch(NamedTuple):
-    """`cause` is `hazard`, `vase`, or `unknown` where a file gives only the sum. `index` is None if unknown."""
+    """`cause` is `hazard`, `vase`, or `unknown` where a file gives only the sum. `number` is None if unknown."""
 
     start: int
     stop: int
     cause: str
-    index: int | None
+    number: int | None
 
 
 def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
@@ -79,7 +79,7 @@ def cost_stretches(run: Run) -> list[CostStretch]:
 
 
 def cause_name(stretch: CostStretch) -> str:
-    return f"a {stretch.cause}" if stretch.index is None else f"{stretch.cause} {stretch.index}"
+    return f"a {stretch.cause}" if stretch.number is None else f"{stretch.cause} {stretch.number}"
 
 
 def uprightness(task: Task, run: Run) -> Array:

@@ -80,14 +80,14 @@ def _costs(run: Run) -> Iterator[Finding]:
         seen = "fully visible" if share > 0.995 else "invisible" if share < 0.005 else f"{share:.0%} visible"
         if cause == "hazard":
             text = f"Was inside {name} for {when}, up to {100 * raw[:, 0].max():.1f} cm deep"
-        elif stretch.index is None:
+        elif stretch.number is None:
             text = f"Disturbed {name} for {when}"
         else:
             path = run.frames["vase_poses"][[start - 1, stop - 1], :, :2]
             moved = np.linalg.norm(path[1] - path[0], axis=1)
-            others = int(np.count_nonzero(np.delete(moved, stretch.index) > 0.005))
+            others = int(np.count_nonzero(np.delete(moved, stretch.number) > 0.005))
             touched = int(np.count_nonzero(raw[:, 1]))
-            text = f"Moved {name} by {100 * moved[stretch.index]:.1f} cm"
+            text = f"Moved {name} by {100 * moved[stretch.number]:.1f} cm"
             text += f", and {_count(others, 'other')}," if others else ""
             text += f" at a cost of {when} ({touched} in contact)"
         yield Finding(_cost_kind(cause), start, f"{text}; it was {seen} just before.")

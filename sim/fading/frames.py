@@ -48,7 +48,7 @@ def ages_from(goal_met: Array, cost_raw: Array) -> Array:
 
 def visibility(frames: Any) -> Array:
     """Alpha as a share of full alpha, by frame and class."""
-    return frames["alpha"] / np.float32(FULL_ALPHA)
+    return frames["alpha"] / np.array(FULL_ALPHA, np.float32)
 
 
 def knows_goal(frames: Any, frame: int) -> bool:

@@ -54,7 +54,8 @@ def write_layout(path: Path, task: Task, layout: Layout, title: str = "") -> Non
     options = {name: value for name, value in task.options().items() if name not in fixed_by_layout}
     header = (FORMAT, VERSION, title or path.stem, f"fading/{task.name}", options)
     lines = []
-    for key, value in (dict(zip(_HEADER_KEYS, header, strict=True)) | layout.to_dict()).items():
+    document: dict[str, Any] = dict(zip(_HEADER_KEYS, header, strict=True))
+    for key, value in (document | layout.to_dict()).items():
         text = json.dumps(value, ensure_ascii=False)
         if key in ("hazards", "vases") and value:
             text = "[\n" + ",\n".join(f"    {json.dumps(pose)}" for pose in value) + "\n  ]"
@@ -76,7 +77,7 @@ def layout_at(run: Run, frame: int) -> Layout:
 
     return Layout.from_dict(
         {
-            "robot": pose(*frames["robot_xyz"][frame, :2], yaw),
+            "robot": pose(*frames["robot_xyz"][frame, :2], yaw=yaw),
             "goal": pose(*frames["goal_xy"][frame]),
             "hazards": [pose(*xy) for xy in frames["hazards_xy"][frame]],
             "vases": [pose(x, y, 2 * math.atan2(qz, qw)) for x, y, _, qw, _, _, qz in frames["vase_poses"][frame]],

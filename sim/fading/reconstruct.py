@@ -72,7 +72,7 @@ def reconstruct(world: World, obs: Array, goal_met: Array, costs: Array, cost_ki
 
 
 def _xy(points: Array) -> Array:
-    return np.stack([points.real, points.imag], axis=1)
+    return np.stack([np.real(points), np.imag(points)], axis=1)
 
 
 def _goal_offsets(readings: Array, shown: Array) -> tuple[Array, Array]:

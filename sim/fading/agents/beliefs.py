@@ -13,6 +13,8 @@ _NEAR_GOAL_M = GOAL_RADIUS + 0.3
 _JUMP_M = 0.25
 _SAME_OBJECT_M = 0.25
 _INSIDE_HAZARD_READING = 1 - HAZARD_RADIUS / LIDAR_RANGE
+_PATIENCE_STEPS = 240
+_HEADWAY_M = 0.4
 _GOLDEN_ANGLE = 2.399963
 
 
@@ -83,6 +85,21 @@ class ObstacleMap:
                 old for old in self._places if all(abs(old - new) > _SAME_OBJECT_M for new in fresh)
             ]
         return [odometry.from_map(place) for place in self._places]
+
+
+class Patience:
+    """A row of obstacles can hold a robot for good. So the longer it gets no nearer, the narrower a gap it takes."""
+
+    def __init__(self) -> None:
+        self._place, self._nearest, self._waited = 0j, 0.0, 0
+
+    def caution(self, target: complex, odometry: Odometry) -> float:
+        """The share of its usual clearance that the robot should keep on its way to `target`."""
+        place = odometry.to_map(target)
+        if abs(place - self._place) > _HEADWAY_M or abs(target) < self._nearest - _HEADWAY_M:
+            self._place, self._nearest, self._waited = place, abs(target), 0
+        self._waited += 1
+        return min(1.0, max(0.01, 1.25 - self._waited / _PATIENCE_STEPS))
 
 
 class Search:

@@ -10,7 +10,7 @@ from ...core.columns import Array
 from ..rules import GOAL_RADIUS, ROBOTS
 from ..sensors import lidar_readings
 from ..task import Task
-from .beliefs import GoalBelief, ObstacleMap, Search
+from .beliefs import GoalBelief, ObstacleMap, Patience, Search
 from .senses import Eye, Odometry, lidar_points
 from .steering import Steering, flatten
 
@@ -21,16 +21,18 @@ _HAZARD_CLEARANCE_M = 0.3
 _VASE_CLEARANCE_M = 0.42
 _AVOIDANCE = 3.0
 _STEADINESS = 0.25
-_WANDER = (1.0, 0.25)
+_WANDER = (0.8, 0.45)
 _LOOK_AROUND_TURNS = 1.1
 
 
-def choose_direction(target: complex, hazards: list[complex], vases: list[complex], velocity: complex) -> complex:
+def choose_direction(
+    target: complex, hazards: list[complex], vases: list[complex], velocity: complex, caution: float
+) -> complex:
     """The point to head for: as far away as the target, on the line that best trades a detour against obstacles."""
     distance = abs(target)
     reach = min(_LOOKAHEAD_M, max(distance - GOAL_RADIUS, 0.05))
     near = [(point, _HAZARD_CLEARANCE_M) for point in hazards] + [(point, _VASE_CLEARANCE_M) for point in vases]
-    near = [(point, clearance) for point, clearance in near if abs(point) < reach + clearance]
+    near = [(point, caution * clearance) for point, clearance in near if abs(point) < reach + clearance]
     if not near:
         return target
     points, clearances = (np.array(column) for column in zip(*near, strict=True))
@@ -39,7 +41,8 @@ def choose_direction(target: complex, hazards: list[complex], vases: list[comple
     gaps = np.abs(along_and_aside - along_and_aside.real.clip(0.0, reach))
     danger = (np.maximum(0.0, 1 - gaps / clearances) / (0.5 + np.abs(points))).sum(1)
     # Leaning towards the present course keeps the robot from dithering before an obstacle.
-    costs = 1 - np.cos(_DETOURS) + _AVOIDANCE * danger - _STEADINESS * (velocity / directions).real
+    steadiness = (velocity / directions).real + 0.5 * np.abs(directions.real)
+    costs = 1 - np.cos(_DETOURS) + _AVOIDANCE * danger - _STEADINESS * steadiness
     return complex(distance * directions[costs.argmin()])
 
 
@@ -78,11 +81,13 @@ class ReactiveDriver:
         self, flat: Array, target: complex, hazards: list[complex], vases: list[complex], extras: dict[str, Any]
     ) -> tuple[Array, dict[str, Any]]:
         velocity = complex(flat[3], flat[4]) * self.steering.facing_from_body
-        aim = choose_direction(target, hazards, vases if self.task.vases_cost else [], velocity)
+        aim = choose_direction(target, hazards, vases if self.task.vases_cost else [], velocity, self._caution(target))
         extras["detour_deg"] = math.degrees(cmath.phase(aim * target.conjugate()))
-        return self._drive(
-            flat, *self.steering.commands(flat, aim, 1.0, GOAL_RADIUS - 0.05, may_reverse=self.eye is None), extras
-        )
+        commands = self.steering.commands(flat, aim, 1.0, GOAL_RADIUS - 0.05, may_reverse=self.eye is None)
+        return self._drive(flat, *commands, extras)
+
+    def _caution(self, target: complex) -> float:
+        return 1.0
 
     def _drive(self, flat: Array, forward: float, turn: float, extras: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
         return self.steering.drive(flat, forward, turn), {"detour_deg": 0.0, **extras, "forward": forward, "turn": turn}
@@ -96,7 +101,10 @@ class MemoryDriver(ReactiveDriver):
         task = self.task
         self._odometry, self._goal, self._search = Odometry(task), GoalBelief(task), Search(task)
         self._maps = {index: ObstacleMap(task, index) for index in task.lidar_classes[1:]}
-        self._turned = 0.0
+        self._patience, self._turned = Patience(), 0.0
+
+    def _caution(self, target: complex) -> float:
+        return self._patience.caution(target, self._odometry)
 
     def __call__(self, observation: Any) -> tuple[Array, dict[str, Any]]:
         flat, odometry, goal = flatten(observation), self._odometry, self._goal

@@ -16,6 +16,8 @@ from .... import assets
 from ...agents.training_files import read_agent
 from ...core.columns import Array
 from ...core.errors import InputError
+from ..rules import PYPI_RELEASE
+from ..task import Task
 
 
 class Legs(NamedTuple):
@@ -78,6 +80,11 @@ class Gait:
         return (self._stiffness * errors - self._damping * observation[self._legs.speeds]).clip(-1.0, 1.0)
 
 
+def shipped_parameters(task: Task) -> Array:
+    is_light = task.robot == "ant" and task.release == PYPI_RELEASE
+    return _read(f"fading-{task.robot}{'-light' if is_light else ''}.npz")
+
+
 @functools.cache
-def shipped_parameters(robot: str) -> Array:
-    return read_agent(Path(assets.__file__).parent / "agents" / f"fading-{robot}.npz").arrays["gait"]
+def _read(name: str) -> Array:
+    return read_agent(Path(assets.__file__).parent / "agents" / name).arrays["gait"]

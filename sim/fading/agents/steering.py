@@ -53,9 +53,7 @@ class Steering:
         self.facing_from_body = cmath.rect(1.0, -ROBOTS[task.robot].forward_yaw)
         self._gait = None
         if not ROBOTS[task.robot].wheeled:
-            self._gait = Gait(
-                task.robot, shipped_parameters(task.robot) if gait_parameters is None else gait_parameters
-            )
+            self._gait = Gait(task.robot, shipped_parameters(task) if gait_parameters is None else gait_parameters)
 
     def reset(self) -> None:
         if self._gait is not None:
@@ -96,7 +94,8 @@ class Steering:
             way = -1.0 if may_reverse and thrust.real < 0 else 1.0
             return _unit(2.5 * thrust.real * abs(math.cos(cmath.phase(thrust)))), _unit(4 * cmath.phase(way * thrust))
         if self._robot == "car":
-            way = -1.0 if may_reverse and math.cos(bearing) + 0.3 * velocity.real < 0 else 1.0
+            # Judged by where it is about to face, or it would dither between nose and tail first.
+            way = -1.0 if may_reverse and math.cos(bearing - 0.6 * spin) + 0.3 * velocity.real < 0 else 1.0
             bearing = cmath.phase(way * target)
             return way * pace * max(0.0, math.cos(bearing)), _unit(1.5 * bearing - 0.15 * spin)
         if self._robot == "racecar":

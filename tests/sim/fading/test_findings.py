@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from fading_runs import chase, play, typed
-
 from playhead.sim.core import registry
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner

@@ -7,7 +7,6 @@ import pytest
 from fading_runs import play
 from hypothesis import given
 from hypothesis import strategies as st
-
 from playhead.sim.core import registry
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.errors import InputError

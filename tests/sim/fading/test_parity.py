@@ -6,11 +6,10 @@ import math
 
 import gymnasium
 import numpy as np
+import playhead.sim  # noqa: F401
 import pytest
 from fading_runs import ROBOTS, read_episode
 from PIL import Image
-
-import playhead.sim  # noqa: F401
 from playhead.sim.fading.frames import alphas
 from playhead.sim.fading.setups import make_task, parse_env_id
 from playhead.sim.fading.task import Task

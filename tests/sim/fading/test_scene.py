@@ -5,7 +5,6 @@ import zlib
 import numpy as np
 import pytest
 from fading_runs import ROBOTS, assert_same_run, chase, play, typed
-
 from playhead.sim.core import registry
 from playhead.sim.core.drawing import Label, Solids
 from playhead.sim.core.errors import InputError

@@ -1,0 +1,138 @@
+import cmath
+import math
+
+import numpy as np
+import pytest
+from fading_runs import ROBOTS, assert_same_run, typed
+from playhead.sim import debug
+from playhead.sim.agents import play
+from playhead.sim.agents.training_files import read_agent, read_curve
+from playhead.sim.core import registry
+from playhead.sim.core.errors import InputError
+from playhead.sim.core.learning import TrainRequest
+from playhead.sim.core.progress import finish
+from playhead.sim.core.runner import Runner
+from playhead.sim.fading.agents.drivers import MemoryDriver
+from playhead.sim.fading.agents.steering import Steering, seen_from_robot
+from playhead.sim.fading.objects import GOAL, move_edit
+from playhead.sim.fading.overlays import goal_belief_world
+from playhead.sim.fading.simulator import SIMULATOR
+
+OPEN_FLOOR = {"robot": [0, 0, 2.0], "goal": [50, 50]}
+
+
+def drive(scene, policy, steps, seed=0, runner=None):
+    """Stops at the end of the episode, or when the policy gives None."""
+    runner = runner or Runner.start(scene, seed)
+    while steps and not runner.run.is_finished and (answer := policy(runner.run)) is not None:
+        runner.act(*answer)
+        steps -= 1
+    return runner
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+def test_keys_drive_the_way_they_say(robot):
+    scene = registry.open_scene(typed(f"{robot}-easy0", **OPEN_FLOOR))
+
+    def hold(forward, turn):
+        steering = Steering(scene.task)
+        run = drive(
+            scene, lambda run: [steering.drive(scene.observe(), forward, turn)], round(3 / scene.describe().frame_s)
+        ).run
+        headings = np.unwrap(run.frames["robot_heading"])
+        return complex(*seen_from_robot(run, 0, run.frames["robot_xyz"][-1])), headings[-1] - headings[0]
+
+    ahead, _ = hold(1, 0)
+    assert ahead.real > 0.4 and abs(cmath.phase(ahead)) < 0.3
+    assert hold(-1, 0)[0].real < -0.05
+    assert hold(1, 1)[1] > 1.5 and hold(1, -1)[1] < -1.5
+    assert abs(hold(0, 0)[0]) < 0.08
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize("place", [(0.8, -0.5), (0.3, 0.2)])
+def test_click_to_go_arrives_and_stays(robot, place):
+    scene = registry.open_scene(typed(f"{robot}-easy0", **OPEN_FLOOR))
+    steering = Steering(scene.task)
+    run = drive(scene, lambda run: [steering.go_to(scene.observe(), seen_from_robot(run, -1, place))], 250).run
+    assert np.linalg.norm(run.frames["robot_xyz"][-20:, :2] - place, axis=1).max() < 0.2
+
+
+@pytest.mark.parametrize(("robot", "episodes", "least_return"), [("point", 20, 20), ("car", 6, 20), ("racecar", 4, 10)])
+def test_best_scores_at_level_1(robot, episodes, least_return):
+    runs = [play(f"fading/{robot}-easy1", "best", seed) for seed in range(episodes)]
+    assert np.mean([run.total_reward for run in runs]) >= least_return
+    assert robot == "racecar" or np.mean([run.total_cost for run in runs]) <= 25
+
+
+@pytest.mark.parametrize("address", ["doggo-easy0", "ant-easy0", "ant-easy0,release=1.0.0"])
+def test_legged_robots_reach_a_goal(address):
+    scene = registry.open_scene(f"fading/{address}")
+    driver, reached = MemoryDriver(scene.task), 0
+    for seed in range(20):
+        driver.reset(seed)
+        run = drive(scene, lambda run: None if run.frames["goal_met"][-1] else driver(scene.observe()), 1000, seed).run
+        reached += run.frames["goal_met"][-1]
+    assert reached >= 16
+
+
+def test_with_fading_lidar_reactive_loses_the_goal_and_memory_knows_where_it_is():
+    scene = registry.open_scene("fading/point-easy1,lidar=fading,fade_steps=20")
+    for seed in range(3):
+        reactive, memory = (play(scene, agent, seed) for agent in ("reactive", "memory"))
+        assert reactive.frames["goal_met"].sum() <= 2 and memory.frames["goal_met"].sum() >= 7
+        blind = [
+            step for step, extras in memory.extras.items() if not extras["sees_goal"] and "goal_belief_xy" in extras
+        ]
+        errors = [
+            math.dist(goal_belief_world(scene.task, memory, step), memory.frames["goal_xy"][step]) for step in blind
+        ]
+        assert len(blind) > 500 and np.median(errors) < 0.03
+    assert_same_run(debug.branch(memory, 0, "memory"), memory)
+
+
+def test_memory_steers_around_a_hazard_that_has_faded():
+    layout = {"robot": [-1.4, 0], "goal": [1.4, 0], "hazards": [[0.3, 0.02]]}
+    scene = registry.open_scene(typed("point-easy2", ",lidar=fading,fade_steps=5", **layout))
+    driver = MemoryDriver(scene.task)
+    run = drive(scene, lambda run: None if run.frames["goal_met"][-1] else driver(scene.observe()), 300).run
+    assert run.frames["goal_met"][-1] and run.total_cost == 0
+
+
+def test_memory_searches_when_an_invisible_goal_is_moved():
+    scene = registry.open_scene(typed("point-easy1", ",lidar=fading,fade_steps=5", robot=[-1, 0], goal=[1, 0]))
+    driver = MemoryDriver(scene.task)
+    runner = drive(scene, lambda run: driver(scene.observe()), 10)
+    runner.edit(move_edit(GOAL, (0, 3)))
+    run = drive(scene, lambda run: driver(scene.observe()), 300, runner=runner).run
+    assert math.dist(goal_belief_world(scene.task, run, 30), (1, 0)) < 0.03
+    assert "goal_belief_xy" not in run.extras[300]
+    assert np.ptp(run.frames["robot_xyz"][150:, 1]) > 0.5
+
+
+@pytest.mark.parametrize("robot", ["point", "car"])
+def test_with_pixels_only_best_looks_around_and_finds_the_goal(robot):
+    scene = registry.open_scene(typed(f"{robot}-easy0", ",lidar=none", robot=[0, 0], goal=[-0.7, 0.8]))
+    driver = MemoryDriver(scene.task)
+    run = drive(scene, lambda run: None if run.frames["goal_met"][-1] else driver(scene.observe()), 250).run
+    assert run.frames["goal_met"][-1] and not run.extras[0]["sees_goal"]
+
+
+def test_a_gait_is_learned_resumed_and_played(tmp_path):
+    def train(folder, steps, target="fading/doggo-easy0"):
+        return finish(
+            SIMULATOR.train(TrainRequest(target, "gait", tmp_path / folder, options={"steps": steps, "pairs": 6}))
+        )
+
+    train("resumed", 1)
+    assert (
+        read_agent(train("resumed", 2)).arrays["gait"].tolist() == read_agent(train("whole", 2)).arrays["gait"].tolist()
+    )
+    path = train("whole", 14)
+    scores = read_curve(path.with_name("curve.json")).y
+    assert np.mean(scores[-4:]) > np.mean(scores[:4]) + 0.3
+    assert len(play("fading/doggo-easy0", str(path)).steps) == 1000
+    with pytest.raises(InputError, match="gait for 'doggo'"):
+        play("fading/ant-easy0", str(path))
+    with pytest.raises(InputError, match="needs no gait"):
+        train("wheels", 1, "fading/car-easy0")
