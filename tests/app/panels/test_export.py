@@ -50,9 +50,13 @@ def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, choices, 
 def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     gui = open_window(games)
 
+    def chord(modifier, key):
+        gui.xdotool("keydown", modifier, "key", key, "keyup", modifier)
+        gui.settle()
+
     def fill(field, text, along=0.5):
         gui.click(gui.point(field, along))
-        gui.key("ctrl+a")
+        chord("ctrl", "a")
         gui.type(str(text))
         gui.key("Return")
 
@@ -63,7 +67,8 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
         gui.key("Return")
         gui.wait("app.dialogs.top is None")
 
-    gui.key("ctrl+e", "Home", "Right", "i")
+    chord("ctrl", "e")
+    gui.key("Home", "Right", "i")
     gui.click("README GIF")
     fill("Size", 5, along=0.25)
     assert "16 to 4096" in gui.wait(f"{PANEL}.preview.problem")
@@ -89,7 +94,8 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     render(*words)
     assert program == "playhead" and words[0].endswith("turn.toml") and (tmp_path / "turn.gif").read_bytes() == by_panel
 
-    gui.key("shift+i")
+    chord("shift", "i")
+    assert gui.ask("workspace.playback.in_frame") is None
     gui.click("File page")
     gui.click("Slide 1080p")
     gui.click(gui.point("Film speed", 0.02))
@@ -106,9 +112,9 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     gui.move(spot)
     gui.key("F12")
     gui.wait("any('screenshot' in message.text for message in app.messages.shown)")
-    gui.key("shift+F12")
+    chord("shift", "F12")
     gui.settle()
-    gui.key("shift+F12")
+    chord("shift", "F12")
     gui.wait("any('recording of the window' in message.text for message in app.messages.shown)")
     (screenshot,), (film,) = (list((home / "captures").glob(pattern)) for pattern in ("*.png", "*.mp4"))
     screenshot, last = picture(screenshot), decode(film)[0][-1]
