@@ -6,7 +6,7 @@ playhead fading/point-easy0,lidar=fading --agent examples/01_callable_agent.py:G
 """
 
 import numpy as np
-from playhead.sim.agents import play
+from playhead.sim import play
 
 GOAL_LIDAR = slice(12, 28)  # Point's 16 sectors, anticlockwise from straight ahead. The inspector names every value.
 

@@ -8,7 +8,7 @@ Needs the `train` extra. ML-Agents' own .onnx files work as they are.
 
 import gymnasium as gym
 import torch
-from playhead.sim.agents import play
+from playhead.sim import play
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 

@@ -10,7 +10,7 @@ Needs the `train` extra.
 import gymnasium as gym
 import numpy as np
 import torch
-from playhead.sim.agents import play
+from playhead.sim import play
 from stable_baselines3 import PPO
 
 

@@ -6,8 +6,7 @@ playhead training.playhead --follow      # In another terminal, before or during
 
 import gymnasium
 import numpy as np
-from playhead.sim import Record
-from playhead.sim.formats import open_file
+from playhead.sim import Record, open_file
 
 
 def record(env: gymnasium.Env) -> gymnasium.Env:

@@ -9,8 +9,7 @@ import subprocess
 import sys
 
 import numpy as np
-from playhead.sim.agents import play
-from playhead.sim.formats import write_recording
+from playhead.sim import play, write_recording
 
 write_recording("games.playhead", [play("stacky/random", "greedy", seed) for seed in range(3)], force=True)
 for to, output in (("minari", "datasets/stacky-greedy-v0"), ("npz", "games.npz"), ("csv", "tables")):

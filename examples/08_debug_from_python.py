@@ -4,24 +4,22 @@ python examples/08_debug_from_python.py
 playhead two_futures.playhead
 """
 
-from playhead.sim import debug
-from playhead.sim.agents import play
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim import branch, explain, first_difference, open_file, play, verify, write_recording
 
 run = play("stacky/random", "random", seed=3)
-findings = debug.explain(run)
+findings = explain(run)
 for finding in findings[:4]:
     print(f"frame {finding.frame}: {finding.text}")
 
 # With no agent, a branch repeats its parent's actions, and is the same bit for bit.
-assert debug.first_difference(run, debug.branch(run, 5)) is None
+assert first_difference(run, branch(run, 5)) is None
 
 mistake = next(finding for finding in findings if finding.better_action is not None)
-better = debug.branch(run, mistake.frame, "greedy")
-print(debug.first_difference(run, better))
+better = branch(run, mistake.frame, "greedy")
+print(first_difference(run, better))
 print(f"return {run.total_reward:.1f}; with greedy from frame {mistake.frame}, {better.total_reward:.1f}")
 
 write_recording("two_futures.playhead", [run, better], force=True)
 with open_file("two_futures.playhead") as recording:
     for stored in recording:
-        print(f"{stored.agent}: {debug.verify(stored).text}")
+        print(f"{stored.agent}: {verify(stored).text}")

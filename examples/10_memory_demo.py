@@ -7,8 +7,7 @@ playhead memory_demo.playhead
 import subprocess
 import sys
 
-from playhead.sim.agents import play
-from playhead.sim.formats import write_recording
+from playhead.sim import play, write_recording
 
 ADDRESS = "fading/point-easy1,lidar=fading,fade_steps=40"
 

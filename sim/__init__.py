@@ -1,21 +1,48 @@
-"""Playhead's simulators. Importing this registers their Gymnasium ids, and loads no GL, video or ONNX code."""
+"""Playhead from Python; docs/python.md lists what is public.
 
-from typing import TYPE_CHECKING, Any
+Importing this registers the Gymnasium ids, and loads no GL, video or ONNX code.
+"""
+
+from typing import TYPE_CHECKING
 
 from ._environments import register_environments
+from .core.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from .agents.contract import AgentError
+    from .agents.playing import play
+    from .core.errors import InputError, PlayheadError
+    from .core.run import Run
+    from .debug import branch, explain, first_difference, verify
+    from .formats import open_file, write_recording
     from .formats.record import Record
 
-__all__ = ["Record"]
+__all__ = [
+    "AgentError",
+    "InputError",
+    "PlayheadError",
+    "Record",
+    "Run",
+    "branch",
+    "explain",
+    "first_difference",
+    "open_file",
+    "play",
+    "verify",
+    "write_recording",
+]
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        ".agents.contract": "AgentError",
+        ".agents.playing": "play",
+        ".core.errors": "InputError PlayheadError",
+        ".core.run": "Run",
+        ".debug": "branch explain first_difference verify",
+        ".formats": "open_file write_recording",
+        ".formats.record": "Record",
+    },
+)
 
 register_environments()
-
-
-def __getattr__(name: str) -> Any:
-    """`Record` is loaded on first use, so that worker processes which never record start sooner."""
-    if name == "Record":
-        from .formats.record import Record
-
-        return Record
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,15 +9,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
-from playhead.sim.core.address import SceneSpec, check_option_names
-from playhead.sim.core.columns import Array, Arrays
-from playhead.sim.core.drawing import Drawing2D, Lines, Polygons
-from playhead.sim.core.errors import InputError
-from playhead.sim.core.run import Run, Transition
-from playhead.sim.core.scene import Field, Scene, SceneInfo
-from playhead.sim.core.shapes import split_frame
-from playhead.sim.core.simulator import AgentEntry, SceneEntry, Simulator
-from playhead.sim.core.view import View
+from numpy.typing import NDArray
+from playhead.sim import InputError, Run, plugin
+
+Array = NDArray[np.float64]
 
 STEP_S = 1 / 20
 GRAVITY_M_S2 = np.array([0.0, -1.6])
@@ -27,23 +22,23 @@ HULL_M = np.array([(-0.5, 0.0), (0.5, 0.0), (0.3, 0.9), (-0.3, 0.9)])
 GROUND_AND_PAD_M = np.array([[(-half, -1), (half, -1), (half, 0), (-half, 0)] for half in (12.0, 1.5)])
 
 
-class LanderScene(Scene):
+class LanderScene(plugin.Scene):
     """The state is x, y and their speeds. A frame holds all of it exactly, so no checkpoint is needed."""
 
-    def __init__(self, spec: SceneSpec) -> None:
+    def __init__(self, spec: plugin.SceneSpec) -> None:
         self.spec = spec
         self.state = np.zeros(4)
 
-    def describe(self) -> SceneInfo:
+    def describe(self) -> plugin.SceneInfo:
         spaces = Box(-1.0, 1.0, (2,), np.float64), Box(-np.inf, np.inf, (4,), np.float64)
-        fields = Field("position (m)", 0, 2), Field("velocity (m/s)", 2, 4)
-        return SceneInfo(self.spec, "Moon lander", GOAL, STEP_S, *spaces, ("thrust x", "thrust y"), fields)
+        fields = plugin.Field("position (m)", 0, 2), plugin.Field("velocity (m/s)", 2, 4)
+        return plugin.SceneInfo(self.spec, "Moon lander", GOAL, STEP_S, *spaces, ("thrust x", "thrust y"), fields)
 
-    def reset(self, seed: int) -> Arrays:
+    def reset(self, seed: int) -> dict[str, Array]:
         self.state = np.random.default_rng(seed).uniform((-8, 8, -1, -1), (8, 10, 1, 0))
         return {"state": self.state.copy()}
 
-    def act(self, action: Array) -> Transition:
+    def act(self, action: Array) -> plugin.Transition:
         if not np.isfinite(action).all():
             raise InputError(f"The thrust is {action}. Give two numbers from -1 to 1.")
         self.state[2:] += (THRUST_M_S2 * np.clip(action, -1, 1) + GRAVITY_M_S2) * STEP_S
@@ -51,9 +46,9 @@ class LanderScene(Scene):
         x, y, *velocity = self.state
         frames = {"state": self.state[None].copy()}
         if 0 < y < 12.5 and abs(x) < 12:
-            return Transition(frames)
+            return plugin.Transition(frames)
         has_landed = y <= 0 and abs(x) < 1.5 and np.hypot(*velocity) < 1
-        return Transition(frames, float(has_landed), outcome="solved" if has_landed else "unsolved")
+        return plugin.Transition(frames, float(has_landed), outcome="solved" if has_landed else "unsolved")
 
     def restore(self, run: Run, frame: int) -> None:
         self.state = self.recall(run, frame)
@@ -64,15 +59,15 @@ class LanderScene(Scene):
     def recall(self, run: Run, frame: int) -> Array:
         return run.frames["state"][frame].copy()
 
-    def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
-        before, after, share = split_frame(frame, run.last_frame)
+    def draw(self, run: Run, frame: float, view: plugin.View) -> plugin.Drawing2D:
+        before, after, share = plugin.split_frame(frame, run.last_frame)
         states = run.frames["state"]
         state = (1 - share) * states[before] + share * states[after]
-        ground = Polygons(GROUND_AND_PAD_M, np.array([(0.4, 0.4, 0.45, 1), (0.2, 0.75, 0.4, 1)]), role="scenery")
-        trail = Lines(np.vstack([states[: before + 1, :2], state[:2]])[None], np.array((0.5, 0.7, 1.0, 0.6)))
-        hull = Polygons((HULL_M + state[:2])[None], np.array([(0.95, 0.8, 0.3, 1)]))
+        ground = plugin.Polygons(GROUND_AND_PAD_M, np.array([(0.4, 0.4, 0.45, 1), (0.2, 0.75, 0.4, 1)]), role="scenery")
+        trail = plugin.Lines(np.vstack([states[: before + 1, :2], state[:2]])[None], np.array((0.5, 0.7, 1.0, 0.6)))
+        hull = plugin.Polygons((HULL_M + state[:2])[None], np.array([(0.95, 0.8, 0.3, 1)]))
         speed = f"{np.hypot(*state[2:]):.1f} m/s"
-        return Drawing2D((ground, trail, hull), (-12, -1, 12, 12.5), (0.03, 0.04, 0.1, 1), view.backdrop, speed)
+        return plugin.Drawing2D((ground, trail, hull), (-12, -1, 12, 12.5), (0.03, 0.04, 0.1, 1), view.backdrop, speed)
 
 
 def autopilot(observation: Array) -> Array:
@@ -81,19 +76,20 @@ def autopilot(observation: Array) -> Array:
     return np.clip((2 * (wanted_velocity - observation[2:]) - GRAVITY_M_S2) / THRUST_M_S2, -1, 1)
 
 
-class Lander(Simulator):
+class Lander(plugin.Simulator):
     name = "lander"
     title = "Lander"
 
-    def catalogue(self) -> list[SceneEntry]:
-        return [SceneEntry("lander/moon", "Moon lander", GOAL)]
+    def catalogue(self) -> list[plugin.SceneEntry]:
+        return [plugin.SceneEntry("lander/moon", "Moon lander", GOAL)]
 
-    def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
-        check_option_names(options, ())
-        return SceneSpec("lander", "lander/moon") if name == "moon" else None
+    def resolve(self, name: str, options: Mapping[str, Any]) -> plugin.SceneSpec | None:
+        return plugin.SceneSpec("lander", "lander/moon") if name == "moon" and not options else None
 
-    def build(self, spec: SceneSpec) -> Scene:
+    def build(self, spec: plugin.SceneSpec) -> plugin.Scene:
         return LanderScene(spec)
 
-    def agents(self) -> list[AgentEntry]:
-        return [AgentEntry("best", "Steers for the pad, and slows as it nears the ground.", lambda scene: autopilot)]
+    def agents(self) -> list[plugin.AgentEntry]:
+        return [
+            plugin.AgentEntry("best", "Steers for the pad, and slows as it nears the ground.", lambda scene: autopilot)
+        ]

@@ -1,7 +1,8 @@
 """PHYRE's ball puzzles; see docs/phyre.md. Each name is imported when it is first used."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ..core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .actions import Ball, default_actions, place, to_action
@@ -41,29 +42,20 @@ __all__ = [
     "verdicts",
 ]
 
-_MODULES = (
-    "task",
-    "bodies",
-    "actions",
-    "simulation",
-    "raster",
-    "features",
-    "puzzle_file",
-    "archive",
-    "folds",
-    "specs",
-    "sweep",
-    "maps",
+__getattr__ = lazy_names(
+    __name__,
+    {
+        ".actions": "Ball default_actions place to_action",
+        ".archive": "task_ids",
+        ".bodies": "ball bar jar polygon standing_sticks",
+        ".features": "object_features",
+        ".folds": "auccess get_fold",
+        ".maps": "solution_map",
+        ".puzzle_file": "save_puzzle",
+        ".raster": "frames observe",
+        ".simulation": "simulate",
+        ".specs": "load_task",
+        ".sweep": "verdicts",
+        ".task": "Task",
+    },
 )
-
-
-def __getattr__(name: str) -> Any:
-    # Each module comes after those it imports, so the first that has the name is the one that defines it.
-    for module in _MODULES if name in __all__ else ():
-        if hasattr(loaded := import_module(f".{module}", __name__), name):
-            return getattr(loaded, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__

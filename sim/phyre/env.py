@@ -164,6 +164,6 @@ class PhyreEnv(SceneEnv):
 def _default_tasks(tier: str) -> list[TaskName]:
     if archive.is_installed():
         return list(archive.task_ids(tier))
-    from .puzzles import entries
+    from .puzzles.collection import entries
 
     return [entry.address for entry in entries() if TIER_TAGS[tier] in entry.tags]

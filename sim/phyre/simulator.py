@@ -16,7 +16,7 @@ from ..core.sources import Source
 from . import archive, learning
 from .agents import RandomAgent, SearchAgent
 from .puzzle_file import FORMAT, from_json, load_puzzle
-from .puzzles import entries, load
+from .puzzles.collection import entries, load
 from .scene import PhyreScene
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 

@@ -39,7 +39,7 @@ def find_task(name: str | Path) -> tuple[Task, str]:
     task_id = text.removeprefix(f"{NAME}/")
     if re.fullmatch(r"\d+(:\d*)?", task_id):
         return load_official(task_id, engine="box2d"), f"{NAME}/{task_id}"
-    from .puzzles import entries, load
+    from .puzzles.collection import entries, load
 
     if (task := load(task_id)) is None:
         raise unknown("task", task_id, [entry.address.removeprefix(f"{NAME}/") for entry in entries()])

@@ -6,7 +6,10 @@ import pytest
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.phyre.judge import verdicts
-from playhead.sim.phyre.puzzles import ball, bar, block, check, hints, jar, known_hints, load
+from playhead.sim.phyre.puzzles import ball, bar, block, jar
+from playhead.sim.phyre.puzzles.checking import check
+from playhead.sim.phyre.puzzles.collection import load
+from playhead.sim.phyre.puzzles.hinting import hints, known_hints
 from playhead.sim.phyre.puzzles.overlaps import overlaps
 from playhead.sim.phyre.simulation import STABLY_SOLVED, simulate
 from playhead.sim.phyre.task import Task

@@ -1,0 +1,38 @@
+"""What a simulator from another package builds on; see docs/architecture.md."""
+
+from .core.abilities import Finding, ObjectHistory
+from .core.address import SceneSpec
+from .core.drawing import Camera, Discs, Drawing2D, Drawing3D, Floor, Label, Lines, Picture, Polygons, Solids
+from .core.run import Edit, Marker, Transition
+from .core.scene import Field, Scene, SceneInfo
+from .core.shapes import split_frame
+from .core.simulator import AgentEntry, SceneEntry, Simulator
+from .core.view import Overlay, View
+
+__all__ = [
+    "AgentEntry",
+    "Camera",
+    "Discs",
+    "Drawing2D",
+    "Drawing3D",
+    "Edit",
+    "Field",
+    "Finding",
+    "Floor",
+    "Label",
+    "Lines",
+    "Marker",
+    "ObjectHistory",
+    "Overlay",
+    "Picture",
+    "Polygons",
+    "Scene",
+    "SceneEntry",
+    "SceneInfo",
+    "SceneSpec",
+    "Simulator",
+    "Solids",
+    "Transition",
+    "View",
+    "split_frame",
+]
