@@ -93,11 +93,11 @@ def many_runs(folder: Path) -> None:
 
 
 def sizes(folder: Path) -> None:
-    print("A file with one level 2 run (largest of 3 seeds for each of the agents random and best)")
+    print("A file with one level 2 run (the larger of the agents random and best, seed 0)")
     for robot in ("point", "car", "racecar", "doggo", "ant"):
         found = []
-        for agent, seed in ((agent, seed) for agent in ("random", "best") for seed in range(3)):
-            run = play(f"fading/{robot}-easy2", agent, seed)
+        for agent in ("random", "best"):
+            run = play(f"fading/{robot}-easy2", agent, 0)
             write_recording(folder / "one.playhead", [run], force=True)
             found.append(((folder / "one.playhead").stat().st_size, len(run.steps)))
         print(f"  {robot:8} {max(found)[0] / 1e3:4.0f} kB for {max(found)[1]} steps")
