@@ -12,6 +12,7 @@ from ..renderers.library import REMEDY
 from ..renderers.renderer import Renderer
 from ..sim.core.errors import MissingError
 from .application import App
+from .ui.file_drops import mend_x11_drops
 from .ui.input import Input
 from .ui.theme import load_fonts, theme
 
@@ -43,6 +44,7 @@ def create_window() -> pyglet.window.BaseWindow:
         reason = " ".join(str(error).split()).rstrip(".") or type(error).__name__
         raise MissingError(f"An OpenGL 3.3 window could not be made ({reason}). {REMEDY}") from error
     window.set_minimum_size(640, 400)
+    mend_x11_drops(window)
     return window
 
 

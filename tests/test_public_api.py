@@ -64,8 +64,8 @@ def test_the_manual_lists_what_the_modules_export():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, playhead.sim; print(sorted({'pyglet', 'av', 'onnx', 'onnxruntime', 'torch', 'mujoco'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+    loaded = subprocess.check_output([sys.executable, "-c", "import sys, playhead.sim; print(*sys.modules)"], text=True)
+    assert not {"pyglet", "av", "onnx", "onnxruntime", "torch", "mujoco"} & set(loaded.split())
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ...sim.core.shapes import with_alpha
 from ...sim.core.view import Orbit
 from ..scenes.tool import Pointer, Tool
 from ..ui import widgets
-from ..ui.canvas import Canvas, mouse_from, value_under
+from ..ui.canvas import Canvas, is_software_gl, mouse_from, value_under
 from ..ui.theme import px, theme
 from ..ui.widgets import Point
 from .panel import Panel
@@ -27,6 +27,7 @@ _DRAG_THRESHOLD_PX = 4.0
 _ORBIT_DEG_PER_PX = 0.35
 _ZOOM_LIMITS = (0.3, 12.0)
 _GHOST_OPACITY = 0.45
+_STILL_S = 0.15
 _ANY_BUTTON = (
     imgui.ButtonFlags_.mouse_button_left
     | imgui.ButtonFlags_.mouse_button_right
@@ -44,6 +45,9 @@ class ViewportPanel(Panel):
         self._canvas, self._second_canvas = Canvas(app.renderer), Canvas(app.renderer)
         self._key: Hashable = None
         self._drawings: tuple[Drawing, Drawing | None] | None = None
+        self._picture: Hashable = None
+        self._changed_at_s = 0.0
+        self._is_software = is_software_gl()
         self._has_moved = False
         self.origin: Point = (0.0, 0.0)
         self.projection: Projection | None = None
@@ -63,8 +67,7 @@ class ViewportPanel(Panel):
         drawing, beside = self._scene_drawings()  # The tool may have acted.
         shown, orbit = tool.drawing(drawing), self.workspace.view.orbit
         self.origin, self.projection = origin, Projection(shown, (int(size[0]), int(size[1])), orbit)
-        # Smooth edges cost too much on software GL to keep them while things move.
-        samples = 1 if self.app.is_in_motion else 4
+        samples = self._samples((shown, orbit, size))
         self._canvas.paint(shown, origin, size, orbit, samples=samples)
         comparison = self.workspace.comparison
         if beside is not None:
@@ -80,6 +83,15 @@ class ViewportPanel(Panel):
     def close(self) -> None:
         self._canvas.delete()
         self._second_canvas.delete()
+
+    def _samples(self, picture: Hashable) -> int:
+        """On software GL smooth edges would double a frame's time, so they wait until the picture is still."""
+        if picture != self._picture:
+            self._picture, self._changed_at_s = picture, imgui.get_time()
+        if self._is_software and imgui.get_time() - self._changed_at_s < _STILL_S:
+            self.app.wake()
+            return 1
+        return 4
 
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""

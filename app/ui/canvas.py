@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 from imgui_bundle import imgui
+from pyglet.gl import gl_info
 
 from ...renderers.projection import HOME, Projection
 from ...renderers.renderer import Renderer, Target
@@ -44,6 +45,11 @@ class Canvas:
         if self._target is not None:
             self._target.delete()
         self._target = self._shown = None
+
+
+def is_software_gl() -> bool:
+    name = gl_info.get_renderer().lower()
+    return any(word in name for word in ("llvmpipe", "softpipe", "swrast", "software", "basic render"))
 
 
 def mouse_from(origin: Point) -> Point:

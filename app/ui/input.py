@@ -80,7 +80,7 @@ class Input:
     def on_mouse_motion(self, x: float, y: float, *_: float) -> None:
         width, height = self._window.get_size()
         ratio = self._window.get_framebuffer_size()[0] / max(width, 1)
-        self._io.add_mouse_pos_event(x * ratio, (height - y) * ratio)
+        self._io.add_mouse_pos_event(x * ratio, (height - 1 - y) * ratio)
         self._wake()
 
     on_mouse_drag = on_mouse_motion
@@ -123,7 +123,9 @@ class Input:
 
     def _button(self, x: float, y: float, button: int, modifiers: int, *, is_down: bool) -> None:
         self._modifiers(modifiers)
-        self.on_mouse_motion(x, y)
+        if not imgui.is_mouse_pos_valid():  # On X11 a button's y is a pixel off from a motion's.
+            self.on_mouse_motion(x, y)
+        self._wake()
         self._backlog += 1
         if button in _BUTTONS:
             self._io.add_mouse_button_event(_BUTTONS[button], is_down)

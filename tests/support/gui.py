@@ -45,7 +45,7 @@ class Gui:
         with self._log_path.open("w") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             self.process = subprocess.Popen(command, env=self._env, cwd=cwd or self.home.parent, text=True, **pipes)
-        self.wait("probe.frames > 2")
+        self.settle()
         self.window_id = str(self.ask("window.native._window"))
         self.xdotool("windowmove", self.window_id, 0, 0, "windowfocus", self.window_id)
         self.settle()
@@ -88,8 +88,7 @@ class Gui:
 
     def settle(self):
         """Waits until the window has taken in every event so far."""
-        self.wait(f"probe.frames >= {self.ask('probe.frames') + 2} and not window._input.has_backlog")
-        self.ask("None")
+        self.wait(f"probe.is_settled({self.ask('probe.frames')})")
 
     def messages(self):
         return self.ask("[message.text for message in app.messages.shown]")
@@ -98,7 +97,7 @@ class Gui:
         subprocess.run(["xdotool", *map(str, args)], env=self._env, check=True)
 
     def rect(self, name):
-        return self.wait(f"probe.find({name!r})", 20)
+        return self.wait(f"probe.find({name!r})")
 
     def has(self, name):
         return self.ask(f"probe.find({name!r})") is not None

@@ -23,13 +23,14 @@ class Probe:
         from imgui_bundle import imgui
 
         self.window, self.imgui, self.answers = window, imgui, answers
+        self.busy_at = 0
         self.questions = queue.SimpleQueue()
         self.widgets, self.drawn, self.frames, self.names = {}, {}, 0, {}
         for name in WIDGETS.split():
             setattr(imgui, name, self._noting(getattr(imgui, name), opens=name in ("begin_menu", "begin_combo")))
         window.app.after_frame.append(self._end_frame)
-        tick = window.tick
-        window.tick = lambda: (tick(), self._answer())
+        window.native.register_event_type("on_question")
+        window.native.push_handlers(on_question=self._answer)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _noting(self, widget, opens):
@@ -73,8 +74,15 @@ class Probe:
 
         for line in sys.stdin:
             self.questions.put(json.loads(line))
-            pyglet.app.platform_event_loop.post_event(self.window.native, "on_expose")
+            pyglet.app.platform_event_loop.post_event(self.window.native, "on_question")
         os._exit(0)
+
+    def is_settled(self, frames):
+        """Whether a frame has been drawn since the last input took effect."""
+        self.window._wake()
+        if self.window._input.has_backlog or self.window.app._queue:
+            self.busy_at = self.frames
+        return self.frames >= max(frames, self.busy_at) + 2
 
     def _answer(self):
         app = self.window.app
@@ -85,6 +93,8 @@ class Probe:
             except Exception:
                 answer = {"error": traceback.format_exc()}
             print(json.dumps(answer, default=_plain), file=self.answers, flush=True)
+            if app._queue:
+                self.window._wake()
 
 
 def _plain(value):

@@ -94,7 +94,9 @@ def test_other_names_are_not_built_in(name):
 
 
 def test_playing_runs_no_template():
-    code = "import sys, playhead.sim.phyre.puzzles as p; p.entries(); p.load('lever:003'); print(*sys.modules)"
+    code = (
+        "import sys, playhead.sim.phyre.puzzles.collection as p; p.entries(); p.load('lever:003'); print(*sys.modules)"
+    )
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "puzzles.collection" in modules
     assert "puzzles.one_ball" not in modules

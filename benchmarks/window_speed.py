@@ -1,0 +1,233 @@
+"""The window's speed and memory, beside an empty docked window in the same run. It needs Linux and a display:
+
+    xvfb-run -s "-screen 0 1440x900x24" python benchmarks/window_speed.py [PART ...]
+
+Each part runs in a process of its own, with a scratch data folder.
+"""
+
+import dataclasses
+import gc
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+EMPTY = [sys.executable, str(Path(__file__).with_name("empty_window.py"))]
+FIRST_FRAME = """
+import os, sys, time
+from playhead.app import cli, launch
+prepare = launch.prepare_window
+def report():
+    import pyglet
+    pyglet.gl.glFinish()
+    print(time.time(), [line.split()[1] for line in open("/proc/self/status") if "VmRSS" in line][0], flush=True)
+    os._exit(0)
+def prepared(*args, **options):
+    window = prepare(*args, **options)
+    window.app.after_frame.insert(0, report)
+    return window
+launch.prepare_window = prepared
+cli.main()
+"""
+HEAVIEST = (("phyre/00013:000", "rand"), ("stacky/random", "best"), ("fading/doggo-hard2", "best"))
+ROUNDS, FRAMES = 7, 40
+
+
+def first_frame(command: list[str]) -> tuple[float, float]:
+    """Seconds from the start of a process to its first frame, and its memory then in MB."""
+    started = time.time()
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+    shown, kilobytes, *_ = [*done.stdout.split(), 0]
+    return float(shown) - started, float(kilobytes) / 1024
+
+
+def medians(commands: list[list[str]]) -> list[tuple[float, float]]:
+    rounds = [[first_frame(command) for command in commands] for _ in range(ROUNDS)]
+    return [
+        (statistics.median(s for s, _ in each), statistics.median(mb for _, mb in each))
+        for each in zip(*rounds, strict=True)
+    ]
+
+
+def playhead(*args: str) -> list[str]:
+    return [sys.executable, "-P", "-c", FIRST_FRAME, *args]
+
+
+def start() -> None:
+    (empty_s, _), (ours_s, _) = medians([EMPTY, playhead()])
+    print(f"Start to first frame: {ours_s:.2f} s, {ours_s / empty_s:.2f} x the empty window's {empty_s:.2f} s")
+
+
+def many_runs() -> None:
+    from playhead.sim.agents import play
+    from playhead.sim.formats import write_recording
+
+    runs = [play("stacky/random", "random", seed) for seed in range(50)]
+    for run in runs:
+        run.failure = ""
+    paths = [Path(os.environ["PLAYHEAD_HOME"]) / f"{count}.playhead" for count in (1000, 10_000)]
+    for path in paths:
+        write_recording(path, (dataclasses.replace(runs[i % 50], uid=uuid.uuid4().hex) for i in range(int(path.stem))))
+    (few_s, few_mb), (many_s, many_mb) = medians([playhead(str(path)) for path in paths])
+    print(
+        f"10,000 runs: first frame after {many_s:.2f} s with {many_mb:.0f} MB, "
+        f"{many_s / few_s:.2f} x and {many_mb / few_mb:.2f} x those of 1,000 runs"
+    )
+
+
+def open_window(*targets: str) -> Any:
+    from playhead.app.launch import prepare_window
+
+    window = prepare_window(list(targets))
+    window.native.set_vsync(False)
+    settle(window)
+    return window
+
+
+def draw(window: Any) -> None:
+    window.native.dispatch_events()
+    window.app.wake()
+    window.tick()
+
+
+def settle(window: Any, seconds: float = 1.5) -> None:
+    """Until the thumbnails have come and the spare worker has started."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline or window.app.jobs:
+        draw(window)
+        time.sleep(0.02)
+
+
+def mean_seconds(step: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    for _ in range(FRAMES):
+        step()
+    return (time.perf_counter() - started) / FRAMES
+
+
+def frames() -> None:
+    from playhead.sim.agents import play
+    from playhead.sim.phyre import archive
+
+    window = open_window()
+    app, playback, in_python = window.app, window.app.workspace.playback, [0.0]
+
+    def timed(function: Callable[..., object]) -> Callable[..., None]:
+        def call(*args: object) -> None:
+            started = time.thread_time()
+            function(*args)
+            in_python[0] += time.thread_time() - started
+
+        return call
+
+    app.update, app.ui = timed(app.update), timed(app.ui)
+
+    def seek() -> None:
+        playback.seek(random.randrange(playback.last_frame + 1))
+        draw(window)
+
+    with subprocess.Popen(EMPTY, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+        peer.stdout.readline()
+        for address, agent in HEAVIEST:
+            address = address if "phyre" not in address or archive.is_installed() else "phyre/dominoes:000"
+            run = play(address, agent, 1)
+            app.workspace.recording.add(run)
+            app.workspace.show(run)
+            settle(window)
+            rows = []
+            for _ in range(ROUNDS):
+                subprocess.run(["xdotool", "search", "--name", "^Empty$", "windowraise"], check=True)
+                print(FRAMES, file=peer.stdin, flush=True)
+                empty_s = float(peer.stdout.readline())
+                subprocess.run(["xdotool", "search", "--name", "Playhead$", "windowraise"], check=True)
+                playback.seek(random.uniform(0.2, 0.8) * playback.last_frame)
+                playback.play()
+                in_python[0] = 0.0
+                played_s = mean_seconds(lambda: draw(window))
+                rows.append((empty_s, played_s, in_python[0] / FRAMES, mean_seconds(seek)))
+            empty_s, played_s, python_s, seek_s = map(statistics.median, zip(*rows, strict=True))
+            print(
+                f"{address}, {run.frame_count} frames: a played frame takes {1e3 * played_s:.1f} ms, "
+                f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms, with {1e3 * python_s:.1f} ms in "
+                f"Python and the GL calls it makes; a random seek takes {seek_s / played_s:.2f} x that"
+            )
+
+
+def verdict() -> None:
+    from playhead.app.panels.viewport import ViewportPanel
+
+    window = open_window("phyre/dominoes:000")
+    app, counts, seconds = window.app, [], []
+    viewport = app.layout.panel(ViewportPanel)
+    for attempt in range(ROUNDS):
+        app.open_address("phyre/dominoes:000")
+        settle(window, 0.3)
+        x, y = viewport.projection.to_pixel((20 + 3 * attempt, 230)) + viewport.origin
+        subprocess.run(["xdotool", "mousemove", str(int(x)), str(int(y)), "mousedown", "1"], check=True)
+        settle(window, 0.3)
+        subprocess.run(["xdotool", "mouseup", "1"], check=True)
+        started, count = time.perf_counter(), 0
+        while not app.workspace.run.is_finished:
+            assert count < 100, "The release made no attempt"
+            draw(window)
+            count += 1
+        counts.append(count)
+        seconds.append(time.perf_counter() - started)
+    print(f"Mouse release to a verdict: at most {max(counts)} frame(s), {1e3 * statistics.median(seconds):.0f} ms")
+
+
+def idle() -> None:
+    import pyglet
+
+    window = open_window("fading/doggo-hard2")
+    marks: list[float] = []
+    pyglet.clock.schedule_once(lambda _: marks.append(time.process_time()), 2)
+    pyglet.clock.schedule_once(lambda _: (marks.append(time.process_time()), pyglet.app.exit()), 12)
+    window.run()
+    print(f"Paused and untouched: {(marks[1] - marks[0]) / 10:.1%} of a core")
+
+
+def switches() -> None:
+    window = open_window()
+    from pyglet import gl
+
+    kinds = (gl.glIsTexture, gl.glIsBuffer, gl.glIsFramebuffer, gl.glIsRenderbuffer, gl.glIsVertexArray, gl.glIsProgram)
+    addresses = ["phyre/lever:000", "stacky/random", "fading/doggo-hard2", "phyre/rendezvous:003", "fading/car-easy1"]
+    readings = []
+    for count in (100, 500):
+        for index in range(count):
+            window.app.open_address(addresses[index % len(addresses)], index)
+            draw(window)
+            draw(window)
+        settle(window)
+        gc.collect()
+        megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        readings.append((megabytes, sum(bool(is_one(name)) for is_one in kinds for name in range(1, 20_000))))
+    (before_mb, before), (after_mb, after) = readings
+    print(
+        f"500 scene switches, after 100 to warm up: {before_mb:.0f} to {after_mb:.0f} MB, {before} to {after} GL objects"
+    )
+
+
+PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, switches)}
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--here"]:
+        PARTS[sys.argv[2]]()
+        sys.exit()
+    from playhead.sim.core.folders import data_dir
+
+    for part_name in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as home:
+            for tasks in data_dir().glob("phyre-tasks.*"):
+                (Path(home) / tasks.name).symlink_to(tasks)
+            subprocess.run(
+                [sys.executable, __file__, "--here", part_name], env=os.environ | {"PLAYHEAD_HOME": home}, check=True
+            )

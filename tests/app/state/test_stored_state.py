@@ -1,0 +1,87 @@
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playhead.app.state.scores import Result, Scores
+from playhead.app.state.settings import Settings, load_settings, save_settings, settings_path
+from playhead.sim.core.errors import InputError
+
+COMPAT = Path(__file__).parents[2] / "compat"
+WRITER = """
+import itertools, pathlib, sys
+from playhead.app.state.scores import Result, Scores
+scores = Scores(pathlib.Path(sys.argv[1]))
+for number in itertools.count():
+    scores.add(Result(sys.argv[2], number))
+    print(number, flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path))
+
+
+def test_settings_of_version_1_open_whole():
+    shutil.copy(COMPAT / "settings-v1.json", settings_path())
+    expected = Settings(False, 1.3, True, "[Docking][Data]\n", ["Scores"], ["runs/é.playhead"], {"guide done": True})
+    assert load_settings() == (expected, "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{",
+        "[]",
+        '{"format": "playhead-settings", "version": 99}',
+        '{"format": "playhead-settings", "version": 1, "scale": 0}',
+        '{"format": "playhead-settings", "version": 1, "recent_files": [3]}',
+    ],
+)
+def test_unusable_settings_are_set_aside_with_a_message(text, tmp_path):
+    settings_path().write_text(text)
+    settings, message = load_settings()
+    save_settings(settings)
+    assert settings == Settings()
+    assert "settings.unreadable.json" in message
+    assert (tmp_path / "settings.unreadable.json").read_text() == text
+
+
+def test_progress_of_version_1_opens_whole(tmp_path):
+    scores = Scores(Path(shutil.copy(COMPAT / "progress-v1.sqlite", tmp_path)))
+    scores.refresh()
+    assert scores.results("phyre/nudge:000") == [Result("phyre/nudge:000", 1.0, True, False, None, "abc")]
+    assert [result.score for result in scores.best("stacky/random")] == [120.5]
+    assert [result.seed for result in scores.results("stacky/random")] == [7, 8]
+
+
+def test_two_writers_killed_in_mid_stride_lose_nothing_they_had_stored(tmp_path):
+    path = tmp_path / "progress.sqlite"
+    writers = {
+        name: subprocess.Popen([sys.executable, "-c", WRITER, path, name], stdout=subprocess.PIPE) for name in "ab"
+    }
+    for writer in writers.values():
+        with writer:
+            for _ in range(10):
+                assert writer.stdout.readline()
+            writer.kill()
+    scores = Scores(path)
+    scores.refresh()
+    for name in writers:
+        stored = [result.score for result in scores.results(name)]
+        assert len(stored) >= 10
+        assert stored == list(range(len(stored)))
+
+
+def test_newer_progress_is_left_alone_and_play_still_counts(tmp_path):
+    path = Path(shutil.copy(COMPAT / "progress-v1.sqlite", tmp_path))
+    with sqlite3.connect(path) as database:
+        database.execute("PRAGMA user_version = 2")
+    before, scores = path.read_bytes(), Scores(path)
+    with pytest.raises(InputError, match="Update Playhead"):
+        scores.add(Result("x", 1.0, True))
+    assert path.read_bytes() == before
+    assert scores.is_solved("x")

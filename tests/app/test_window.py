@@ -1,0 +1,149 @@
+"""The window as a whole: starting, files, comfort, and keeping the user's work."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from file_drop import drop_file
+from gui import Gui, virtual_display
+from monkey import run_monkey
+from playhead.sim.agents import play
+from playhead.sim.formats import open_file, write_recording
+
+
+def start(*args, **environment):
+    inherited = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+    command = [sys.executable, "-m", "playhead.app", *args]
+    return subprocess.run(command, env=inherited | environment, capture_output=True, text=True, timeout=120)
+
+
+def drop_block(gui):
+    count = gui.ask("len(workspace.run.steps)")
+    gui.click(gui.world(2.5, 2.5, 0))
+    gui.wait(f"len(workspace.run.steps) == {count + 1} and not workspace.playback.is_playing")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only X11 can lack a display")
+def test_no_display_gives_one_line_with_a_remedy():
+    done = start()
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "No display" in done.stderr
+    assert "playhead render" in done.stderr
+
+
+def test_a_display_without_gl_3_3_gives_one_line_with_a_remedy(display):
+    done = start(DISPLAY=display, MESA_GL_VERSION_OVERRIDE="2.1", LIBGL_ALWAYS_SOFTWARE="1")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert "Install Mesa" in done.stderr
+
+
+def test_an_unknown_address_lists_the_nearest_before_any_window():
+    done = start("fading/pont-easy1")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "fading/point-easy1" in done.stderr
+
+
+def test_a_dropped_file_opens_and_a_damaged_one_leaves_the_work_alone(open_window, tmp_path):
+    good, bad = tmp_path / "bons épisodes.playhead", tmp_path / "bad.playhead"
+    write_recording(good, [play("stacky/random", "random", 4)])
+    bad.write_bytes(good.read_bytes()[:3000])
+    gui = open_window("stacky/random")
+    drop_block(gui)
+    drop_file(gui.display, gui.window_id, None)
+    drop_file(gui.display, gui.window_id, bad)
+    assert "bad.playhead" in gui.wait("[message.text for message in app.messages.shown]")[0]
+    drop_block(gui)
+    drop_file(gui.display, gui.window_id, good)
+    gui.wait("workspace.run.seed == 4")
+    assert gui.ask("app.documents.playground.summary(0).steps") == 2
+
+    gui.menu("File", "Close the recording")
+    gui.menu("File", "Recent files", str(good))
+    assert gui.ask("workspace.run.seed") == 4
+    gui.key("ctrl+q")
+    gui.click("Cancel")
+    gui.key("ctrl+q")
+    gui.click("Save")
+    gui.move("Save")
+    gui.xdotool("click", 1)
+    assert gui.process.wait(60) == 0
+    assert len(open_file(tmp_path / "playground.playhead").load(0).steps) == 2
+
+
+def test_work_outlives_a_broken_panel_and_a_kill(open_window, home):
+    gui = open_window("stacky/random")
+    gui.expects_traceback = True
+    drop_block(gui)
+    gui.ask("setattr(app.tool, 'panel_ui', lambda: probe.imgui.begin_table('left open', 2) / 0)")
+    assert "Your work is kept" in gui.wait("[message.text for message in app.messages.shown]")[0]
+    drop_block(gui)
+    gui.wait("app.documents.playground.summary(0).steps == 2 and not app.documents.playground._not_autosaved")
+    actions = gui.ask("workspace.run.actions")
+    gui.kill()
+    gui = open_window()
+    gui.click("Restore")
+    assert gui.ask("workspace.run.actions") == actions
+
+
+def test_two_windows_on_one_file_keep_each_other_s_work(open_window, tmp_path):
+    write_recording(tmp_path / "shared.playhead", [play("stacky/random", "random", 4)])
+    with virtual_display() as other_display, Gui(other_display, tmp_path / "home", "shared.playhead") as second:
+        windows = (open_window("shared.playhead"), second)
+        for gui in windows:
+            gui.click(gui.world(2.5, 2.5, 0))
+        for gui in windows:
+            gui.key("ctrl+s")
+            gui.wait("not workspace.recording.is_dirty")
+    assert [run.agent for run in open_file(tmp_path / "shared.playhead")] == ["random", "human", "human"]
+
+
+def test_play_goes_on_when_the_user_s_folder_cannot_be_written(display, tmp_path):
+    (tmp_path / "file").touch()  # Root ignores permissions, but nobody can make a folder inside a file.
+    with Gui(display, tmp_path / "home", "stacky/random", env={"PLAYHEAD_HOME": str(tmp_path / "file" / "x")}) as gui:
+        drop_block(gui)
+        assert "Cannot" in gui.wait("' '.join(message.text for message in app.messages.shown)")
+        drop_block(gui)
+
+
+def test_the_look_and_the_layout_are_remembered_and_an_idle_window_draws_nothing(open_window, home):
+    home.mkdir()
+    (home / "settings.json").write_text("{ damaged")
+    gui = open_window("phyre/nudge:000")
+    assert "default settings" in gui.messages()[0]
+    observation = gui.ask("workspace.scene.observe().sum()")
+    gui.key("ctrl+k")
+    gui.type("dark th")
+    gui.key("Return")
+    gui.menu("View", "Colour-blind palette")
+    gui.menu("View", "Larger interface")
+    assert gui.ask("workspace.scene.observe().sum()") == observation
+    width = "probe.imgui.internal.find_window_by_name('Library').size.x"
+    edge = gui.ask(width)
+    gui.drag((edge + 1, 400), (edge + 61, 400))
+    gui.key("F1")
+    assert gui.ask("app.dialogs.top.title") == "Keys and mouse"
+    gui.key("Escape")
+    edge_after = gui.ask(width)
+    assert edge_after == pytest.approx(edge + 60, abs=3)
+    gui.wait(f"app.settings.saved_text.count('SizeRef={round(edge_after)},')")
+    gui.kill()
+
+    gui = open_window("phyre/nudge:000")
+    assert gui.ask(f"app.settings.is_dark, app.settings.colour_blind, app.settings.scale, {width}") == [
+        False,
+        True,
+        1.15,
+        edge_after,
+    ]
+    assert min(gui.screenshot().getpixel((1400, 520))) > 200
+    gui.wait("not app.jobs")
+    gui.wait("not app.frames_due and window._drawn_at_s > window._woken_at_s + 0.75")
+    frames = gui.ask("probe.frames")
+    time.sleep(1.5)
+    assert gui.ask("probe.frames") == frames
+
+
+def test_a_monkey_raises_no_exception(display, tmp_path):
+    assert run_monkey(display, tmp_path, events=300, seed=0) > 300
