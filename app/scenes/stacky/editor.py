@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ...application import App
 
 UNSAVED_ADDRESS = f"{NAME}/unsaved-brief"
+_SELECT_ALL = imgui.InputTextFlags_.auto_select_all
 _WEIGHTS = {
     "m": ("Fill", -1.0, 2.0, "Paid for every cell filled."),
     "r": ("Height", -2.0, 4.0, "Paid in full on the floor, and less in each layer above. It favours low cells."),
@@ -121,7 +122,7 @@ class BriefEditor(Tool):
     def panel_ui(self) -> None:
         app = self.app
         imgui.set_next_item_width(-1)
-        _, title = imgui.input_text_with_hint("##Brief name", "The brief's name", self.setup.title)
+        _, title = imgui.input_text_with_hint("##Brief name", "The brief's name", self.setup.title, _SELECT_ALL)
         self.setup = replace(self.setup, title=title[:MAX_NAME_LENGTH])
         if widgets.button(f"{widgets.icon('hand-pointer')}  Build by hand", "Drop the blocks yourself"):
             app.later(self.build)
@@ -228,7 +229,7 @@ class BriefEditor(Tool):
         code = "#" + bytes(round(255 * min(max(part, 0), 1)) for part in color).hex() if is_changed else block.color
         imgui.same_line()
         imgui.set_next_item_width(-1)
-        _, name = imgui.input_text_with_hint("##Block name", "This block type's name", block.name)
+        _, name = imgui.input_text_with_hint("##Block name", "This block type's name", block.name, _SELECT_ALL)
         size = _size_ui("Block", block.size, (1, 1, 1), MAX_BLOCK)
         edited = replace(block, name=name[:MAX_NAME_LENGTH], size=size, color=code)
         self.rules = drafts.with_block(self.rules, self._block, edited)

@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 import pytest
-
 from playhead.sim.agents.playing import play
 from playhead.sim.agents.training_files import read_agent, read_curve
 from playhead.sim.core import registry

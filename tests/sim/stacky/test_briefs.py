@@ -3,7 +3,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-
 from playhead.sim.agents.playing import play
 from playhead.sim.core import registry
 from playhead.sim.core.errors import InputError

@@ -2,7 +2,6 @@ import copy
 
 import numpy as np
 import pytest
-
 from playhead.sim.agents.playing import play
 from playhead.sim.core import registry
 from playhead.sim.core.drawing import Label, Picture, Solids

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from playhead.sim.core import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+TYPING = "probe.imgui.get_io().want_text_input"
 GHOST_TEXTS = "[item.text for item in app.tool._ghost[1].items if hasattr(item, 'text')]"
 
 
@@ -20,7 +21,7 @@ def square(gui, x, z, side):
 
 
 def save_as(gui, path):
-    gui.wait("app.dialogs.top is not None")
+    gui.wait(f"app.dialogs.top is not None and {TYPING}")
     gui.key("ctrl+a")
     gui.type(str(path))
     gui.key("Return")
@@ -53,8 +54,9 @@ def test_a_game_with_a_ghost_undo_a_duel_and_a_score(open_window):
 
     gui.click("End the duel")
     gui.key("ctrl+z")
-    assert gui.ask("workspace.frame") == 3
+    gui.wait("workspace.frame == 3")
     gui.click("Take back the block")
+    gui.wait("workspace.frame == 2")
     drop(gui, square(gui, 0, 0, 5))
     assert gui.ask("workspace.run.actions") == [[1, 3], [2, 3], [0, 0]]
     assert gui.ask("workspace.run.branch_frame") == 2
@@ -76,8 +78,9 @@ def test_a_brief_is_designed_saved_filled_and_exported(open_window, home, tmp_pa
 
     gui.click("Blocks")
     gui.click("Add a type")
+    gui.wait("len(app.editor.rules.block_set) == 7")
     gui.click("Block name")
-    gui.key("ctrl+a")
+    gui.wait(TYPING)
     gui.type("Loft ## 100%")
     gui.click("Reward")
     gui.click(gui.point("Overhang", 0.98))
@@ -98,9 +101,13 @@ def test_a_brief_is_designed_saved_filled_and_exported(open_window, home, tmp_pa
 
     gui.click("Edit the brief")
     gui.click("Box")
+    gui.wait("app.editor.has_unsaved_work()")
     gui.click("Close")
     gui.click("Keep editing")
+    gui.wait("app.dialogs.top is None and app.editor.has_unsaved_work()")
     gui.click("Build by hand")
+    gui.wait("app.editor is None and workspace.frame == 0")
+    gui.settle()
     drop(gui, gui.world(3.5, 0.5, 0))
     assert gui.ask("workspace.run.rewards[0]") > 0
     assert gui.ask("workspace.run.spec.address") == "stacky/unsaved-brief"
