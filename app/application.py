@@ -26,7 +26,7 @@ from .state.pilot import Pilot
 from .state.scores import Scores
 from .state.settings import load_settings, save_settings
 from .state.workspace import Workspace
-from .ui.command import Command
+from .ui.command import Chord, Command
 from .ui.dialogs import Dialogs, Question
 from .ui.messages import Messages
 from .ui.theme import apply_theme, theme
@@ -204,8 +204,9 @@ class App:
         self._apply_look()
         self.guard(self.thumbnails.update, self.workspace.view)
 
-    def ui(self) -> None:
-        self.guard(self._dispatch_keys)
+    def ui(self, presses: list[Chord]) -> None:
+        """Makes a frame's widgets, and takes what it can use from the keys pressed."""
+        self.guard(self._dispatch_keys, presses)
         self.guard_ui(menu_bar_ui, self)
         self.guard_ui(self.layout.ui)
         self.dialogs.ui(self)
@@ -269,12 +270,12 @@ class App:
         self.files.show(recording, -1)
         workspace.playback.play()
 
-    def _dispatch_keys(self) -> None:
-        io = imgui.get_io()
-        if io.want_text_input or self.dialogs.top is not None:
+    def _dispatch_keys(self, presses: list[Chord]) -> None:
+        if imgui.get_io().want_text_input or self.dialogs.top is not None:
+            presses.clear()
             return
-        modifiers = int(io.key_mods)
-        pressed = [command for command in self.commands if command.is_pressed(modifiers) and command.is_enabled(self)]
+        press = presses.pop(0) if presses else None  # One a frame, since it may change what the next one means.
+        pressed = [command for command in self.commands if command.is_pressed(press) and command.is_enabled(self)]
         if pressed:
             self.later(pressed[-1].run, self)
 
@@ -287,9 +288,7 @@ class App:
             self.workspace.change_view(backdrop=theme.colors.backdrop, colour_blind=settings.colour_blind)
 
     def _save_settings(self) -> None:
-        io = imgui.get_io()
-        if io.want_save_ini_settings:
-            self.settings.layout, io.want_save_ini_settings = imgui.save_ini_settings_to_memory(), False
+        self.settings.layout = imgui.save_ini_settings_to_memory()
         save_settings(self.settings)
 
     def _drop_tool(self) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from ..sim.core import registry
 from ..sim.core.errors import InputError
-from ..sim.formats import SUFFIX, Recording, Recoverable, recoverable
+from ..sim.formats import SUFFIX, Recording, Recoverable, is_recording, open_file, recoverable
+from ..sim.jobs import Job
 from .state.documents import games_path
 from .ui.dialogs import Question
 from .ui.file_dialog import ask_open, ask_save
@@ -27,9 +28,15 @@ class Files:
         app = self._app
         if registry.is_scene_file(path):
             app.open_address(str(path))
-        else:
+            app.settings.remember_file(path)
+        elif is_recording(path) or app.documents.find(path) is not None:
             self.present(app.documents.open(path))
-        app.settings.remember_file(path)
+        else:  # Other people's files are read whole, which can take a while.
+            app.jobs.start(Job(f"Opening {path.name}", open_file, path), on_result=self._add)
+
+    def _add(self, recording: Recording, number: int = 0) -> None:
+        self._app.documents.add(recording)
+        self.present(recording, number)
 
     def open_games(self) -> None:
         if not games_path().exists():
@@ -41,6 +48,8 @@ class Files:
         app = self._app
         while recording.warnings:
             app.messages.show(recording.warnings.pop(0), "warning")
+        if (path := recording.path or recording.source) is not None:
+            app.settings.remember_file(path)
         app.layout.reveal("Runs")
         if recording.curves:
             app.layout.reveal("Scores")
@@ -110,9 +119,7 @@ class Files:
             self._app.dialogs.open(Question("Restore unsaved work?", text, answers))
 
     def _restore(self, found: Recoverable) -> None:
-        recording = found.restore()
-        self._app.documents.add(recording)
-        self.present(recording, -1)
+        self._add(found.restore(), -1)
 
 
 def _as_recording(path: Path) -> Path:

@@ -39,9 +39,8 @@ def prepare_window(
 
     window = Window()
     app = window.app
-    for path, recording in zip(paths, recordings, strict=True):
+    for recording in recordings:
         app.documents.add(recording, follow=follow)
-        app.settings.remember_file(path)
         app.guard(app.files.present, recording, -1 if follow else 0)
     for spec in specs:
         app.open_spec(spec, seed or 0)

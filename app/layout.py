@@ -51,7 +51,7 @@ class Layout:
     def __init__(self, app: "App") -> None:
         self._app = app
         self.panels = [kind(app) for kind in PANELS]
-        self._is_default_due = "[Docking]" not in app.settings.layout
+        self._is_default_due = f"[Window][{ViewportPanel.title}]" not in app.settings.layout
         self._to_reveal: list[str] = []
         self._home: Panel = self.panel(LibraryPanel)
 

@@ -58,7 +58,6 @@ def start_imgui() -> None:
     io.config_error_recovery_enable_assert = io.config_error_recovery_enable_tooltip = False
     io.config_error_recovery_enable_debug_log = True
     io.config_debug_highlight_id_conflicts = io.config_input_text_cursor_blink = False
-    io.ini_saving_rate = 0.3
     imgui.backends.opengl3_init("#version 330")
 
 
@@ -108,7 +107,7 @@ class Window:
         self._input.begin_frame(elapsed_s)
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
-        app.ui()
+        app.ui(self._input.presses)
         imgui.render()
         gl.glViewport(0, 0, *self.native.get_framebuffer_size())
         gl.glClearColor(*theme.colors.panel)

@@ -155,8 +155,8 @@ def frames() -> None:
             empty_s, played_s, python_s, seek_s = map(statistics.median, zip(*rows, strict=True))
             print(
                 f"{address}, {run.frame_count} frames: a played frame takes {1e3 * played_s:.1f} ms, "
-                f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms, with {1e3 * python_s:.1f} ms in "
-                f"Python and the GL calls it makes; a random seek takes {seek_s / played_s:.2f} x that"
+                f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms, with {1e3 * python_s:.1f} ms "
+                f"in Python and the GL calls it makes; a random seek takes {seek_s / played_s:.2f} x that"
             )
 
 
@@ -211,9 +211,7 @@ def switches() -> None:
         megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
         readings.append((megabytes, sum(bool(is_one(name)) for is_one in kinds for name in range(1, 20_000))))
     (before_mb, before), (after_mb, after) = readings
-    print(
-        f"500 scene switches, after 100 to warm up: {before_mb:.0f} to {after_mb:.0f} MB, {before} to {after} GL objects"
-    )
+    print(f"500 switches after 100 to warm up: {before_mb:.0f} to {after_mb:.0f} MB, {before} to {after} GL objects")
 
 
 PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, switches)}

@@ -12,6 +12,8 @@ from . import widgets
 if TYPE_CHECKING:
     from ..application import App
 
+Chord = tuple[int, imgui.Key]  # Modifier bits, and a key.
+
 _KEY_NAMES = {"-": "minus", "=": "equal", "[": "left_bracket", "]": "right_bracket", ",": "comma", ".": "period"}
 _KEY_NAMES |= {name: f"{name}_arrow" for name in ("left", "right", "up", "down")}
 _KEY_NAMES |= {"esc": "escape", "pageup": "page_up", "pagedown": "page_down"}
@@ -40,11 +42,16 @@ class Command:
     is_on: Callable[["App"], object] | None = None
     repeats: bool = False
 
-    def is_pressed(self, modifiers: int) -> bool:
+    def is_pressed(self, press: Chord | None) -> bool:
+        """By a fresh press, or by a key held long enough to repeat."""
         if not self.keys:
             return False
-        wanted, key = _chord(self.keys)
-        return wanted == modifiers and imgui.is_key_pressed(key, self.repeats)
+        modifiers, key = _chord(self.keys)
+        if press is not None or not self.repeats:
+            return press == (modifiers, key)
+        return (
+            imgui.is_key_pressed(key) and not imgui.is_key_pressed(key, False) and imgui.get_io().key_mods == modifiers
+        )
 
     def button_ui(self, app: "App", text: str = "", *, is_primary: bool = False, width: float = 0.0) -> None:
         """A button for this command: its icon, then `text`."""
@@ -63,7 +70,7 @@ class Command:
 
 
 @functools.cache
-def _chord(keys: str) -> tuple[int, imgui.Key]:
+def _chord(keys: str) -> Chord:
     *modifiers, name = keys.lower().split("+")
     key = getattr(imgui.Key, f"_{name}" if name.isdigit() else _KEY_NAMES.get(name, name))
     return sum(getattr(imgui.Key, f"mod_{modifier}").value for modifier in modifiers), key

@@ -10,6 +10,8 @@ import pyglet
 from imgui_bundle import imgui
 from pyglet.window import key, mouse
 
+from .command import Chord
+
 _KEYS = {
     **{getattr(key, letter): getattr(imgui.Key, letter.lower()) for letter in string.ascii_uppercase},
     **{getattr(key, f"_{digit}"): getattr(imgui.Key, f"_{digit}") for digit in range(10)},
@@ -44,8 +46,18 @@ _CURSORS = {
 }
 
 
+def _imgui_modifiers(modifiers: int) -> int:
+    """Shortcuts written with Ctrl take Command too, as on macOS."""
+    held = {modifier for modifier, (bit, *_) in _MODIFIERS.items() if modifiers & bit}
+    return sum({(imgui.Key.mod_ctrl if each == imgui.Key.mod_super else each).value for each in held})
+
+
 class Input:
-    """A pyglet event handler. `wake` is called at every event, so that an idle window draws again."""
+    """A pyglet event handler. `wake` is called at every event, so that an idle window draws again.
+
+    Attributes:
+        presses: Keys with the modifiers that each came with. On a slow frame Dear ImGui may know only the later ones.
+    """
 
     def __init__(self, window: pyglet.window.BaseWindow, wake: Callable[[], None]) -> None:
         self._window = window
@@ -53,6 +65,7 @@ class Input:
         self._io = imgui.get_io()
         self._cursor: str | None = None
         self._backlog = 0
+        self.presses: list[Chord] = []
         self._held_symbols: set[int] = set()
         platform = imgui.get_platform_io()
         platform.platform_get_clipboard_text_fn = lambda _: window.get_clipboard_text()
@@ -66,7 +79,7 @@ class Input:
     @property
     def has_backlog(self) -> bool:
         """Dear ImGui spreads quick events over several frames."""
-        return self._backlog > 0
+        return self._backlog > 0 or bool(self.presses)
 
     def begin_frame(self, elapsed_s: float) -> None:
         self._io.display_size = imgui.ImVec2(*self._window.get_framebuffer_size())
@@ -138,6 +151,8 @@ class Input:
         self._modifiers(modifiers)
         if symbol in _KEYS:
             self._io.add_key_event(_KEYS[symbol], is_down)
+            if is_down and symbol not in self._held_symbols:
+                self.presses.append((_imgui_modifiers(modifiers), _KEYS[symbol]))
             (self._held_symbols.add if is_down else self._held_symbols.discard)(symbol)
         self._backlog += 1
         self._wake()

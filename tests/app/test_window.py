@@ -127,7 +127,7 @@ def test_the_look_and_the_layout_are_remembered_and_an_idle_window_draws_nothing
     gui.key("Escape")
     edge_after = gui.ask(width)
     assert edge_after == pytest.approx(edge + 60, abs=3)
-    gui.wait(f"app.settings.saved_text.count('SizeRef={round(edge_after)},')")
+    gui.wait("app.settings.layout == probe.imgui.save_ini_settings_to_memory()")
     gui.kill()
 
     gui = open_window("phyre/nudge:000")
