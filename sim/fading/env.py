@@ -1,7 +1,6 @@
 """The Fading tasks as Gymnasium environments."""
 
 import dataclasses
-import itertools
 from typing import Any
 
 import gymnasium
@@ -60,7 +59,7 @@ class FadingEnv(SceneEnv):
         self._run: Run | None = None
         self._frame_log = FrameLog(self._world)
         self._actions: list[bytes] = []
-        self._results: list[StepResult] = []
+        self._results: list[Any] = []  # Flat, so that the garbage collector has no tuples to follow.
 
     @property
     def model(self) -> Any:
@@ -83,11 +82,11 @@ class FadingEnv(SceneEnv):
         if run is not None and results:
             start = len(run.frames)
             run.frames.extend(self._frame_log.take())
-            rewards, costs, _, _ = np.fromiter(itertools.chain.from_iterable(results), float).reshape(-1, 4).T
-            actions = np.frombuffer(b"".join(self._actions)).reshape(len(results), -1)
+            rewards, costs, _, _ = np.fromiter(results, float).reshape(-1, 4).T
+            actions = np.frombuffer(b"".join(self._actions)).reshape(len(rewards), -1)
             end_frames = np.arange(start, len(run.frames), dtype=np.int64)
             run.steps.extend({"action": actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
-            run.outcome, run.failure = outcome_of(results[-1]), None
+            run.outcome, run.failure = outcome_of(StepResult(*results[-4:])), None
             self._actions, self._results = [], []
         return run
 
@@ -122,7 +121,7 @@ class FadingEnv(SceneEnv):
         if self._run is not None:
             self._frame_log.add(observation)
             self._actions.append(world.ctrl.tobytes())
-            self._results.append(result)
+            self._results += result
             if world.steps % CHECKPOINT_STEPS == 0:
                 self._run.checkpoints[world.steps] = world.checkpoint()
         if self._has_image:

@@ -22,6 +22,7 @@ class FadingSimulator(Simulator):
     name = setups.SIMULATOR_NAME
     title = "Fading"
     description = "Safety-Gymnasium's Fading tasks: drive a robot to goals that fade from view, past hazards and vases."
+    import_hint = "Fading needs action and an env_id in meta, or --scene"
     file_format = layout_file.FORMAT
 
     def catalogue(self) -> Sequence[SceneEntry]:
