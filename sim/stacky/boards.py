@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.columns import Array
-from .orders import Order, key_of
+from .orders import Order, next_keys
 from .rules import Rules, tables_of
 
 
@@ -108,13 +108,13 @@ class Games:
         self.heights.reshape(-1)[covered] = tops
         self.positions += 1
         if ended is not None and len(ended):
-            self.keys[ended], self.positions[ended], self.heights[:, ended] = key_of(self.keys[ended]), 0, 0
+            self.keys[ended], self.positions[ended], self.heights[:, ended] = next_keys(self.keys[ended]), 0, 0
         self.blocks, self.positions, is_complete = deal(rules, self.order, self.keys, self.positions, self.heights)
         return rewards, (tops >= rules.layers) | is_complete, bases
 
     def restart(self, games: Array, keys: Array | None = None) -> None:
         """Starts the games with these indices afresh: on the orders of `keys`, or else each on its next."""
-        self.keys[games] = key_of(self.keys[games]) if keys is None else keys
+        self.keys[games] = next_keys(self.keys[games]) if keys is None else keys
         self.heights[:, games] = 0
         first = np.zeros(len(games), np.intp)
         dealt = deal(self.rules, self.order, self.keys[games], first, self.heights[:, games])

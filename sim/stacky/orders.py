@@ -14,7 +14,8 @@ _GOLDEN, _FACTOR_1, _FACTOR_2 = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049
 _ARRAY_ROUNDS = [
     (np.array(bits, np.uint64), np.array(by, np.uint64)) for bits, by in ((30, _FACTOR_1), (27, _FACTOR_2))
 ]
-_ARRAY_LAST_SHIFT = np.array(31, np.uint64)
+_ARRAY_LAST_SHIFT, _ARRAY_GOLDEN = np.array(31, np.uint64), np.array(_GOLDEN, np.uint64)
+_FEW_KEYS = 12  # Up to here, Python's integers are quicker than NumPy's calls.
 
 Words = TypeVar("Words", int, Array)
 
@@ -34,6 +35,10 @@ def mix(word: Words) -> Words:
 def key_of(seed: Words) -> Words:
     """The key of a seed's random order. The key of a key is that of the next episode, when it is given no seed."""
     return mix((seed + 1) & MASK_64)
+
+
+def next_keys(keys: Array) -> Array | list[int]:
+    return key_of(keys) if len(keys) > _FEW_KEYS else [key_of(key) for key in keys.tolist()]
 
 
 @functools.cache
@@ -68,7 +73,7 @@ class Order:
         if self.name == "original":
             blocks = self._original_blocks[positions % 1000]
         else:
-            blocks = (mix(keys + positions.astype(np.uint64) * _GOLDEN) % self.type_count).astype(np.intp)
+            blocks = (mix(keys + positions.astype(np.uint64) * _ARRAY_GOLDEN) % self.type_count).astype(np.intp)
         if self.listed:
             blocks = np.where(positions < len(self.listed), np.take(self.listed, positions, mode="clip"), blocks)
         return blocks

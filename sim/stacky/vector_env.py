@@ -134,7 +134,10 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
             raise InputError(f"The actions are ragged. Give an array of shape ({self.num_envs}, 2).") from error
         if values.shape != (self.num_envs, 2) or values.dtype.kind not in "iuf":
             raise InputError(f"The actions are {values.dtype} {values.shape}. Give numbers, ({self.num_envs}, 2).")
-        x, z = values.T
+        try:  # One call checks and converts the usual case.
+            return np.ravel_multi_index((values[:, 0], values[:, 1]), (width, depth))
+        except (TypeError, ValueError):
+            x, z = values.T
         is_whole = values.dtype.kind != "f" or np.all(values == np.floor(values))
         if not (is_whole and values.min() >= 0 and x.max() < width and z.max() < depth):
             game = int(np.argmin(np.isin(x, range(width)) & np.isin(z, range(depth))))
