@@ -12,7 +12,7 @@ from ..renderers.projection import REFERENCE_HEIGHT_PX
 from ..renderers.target import Target, read_pixels
 from ..sim.core.columns import Array
 from ..sim.core.drawing import Drawing2D, Label
-from ..sim.core.files import replacing, write_error
+from ..sim.core.files import make_folder, replacing
 from ..sim.core.folders import data_dir
 from .ui.theme import px
 
@@ -137,10 +137,7 @@ def captures_dir() -> Path:
 
 def _new_path(suffix: str) -> Path:
     folder, stem = captures_dir(), time.strftime("playhead-%Y-%m-%d-%H%M%S")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(folder, error) from error
+    make_folder(folder)
     path, number = folder / f"{stem}{suffix}", 1
     # A recording that is still being finished has only its scratch file.
     while path.exists() or any(folder.glob(f".{path.stem}.*{suffix}")):

@@ -14,11 +14,10 @@ from .core.abilities import ChecksStates, Difference, Explains, Finding
 from .core.columns import Array, Columns
 from .core.errors import InputError
 from .core.progress import Progress, Work
-from .core.run import APPROXIMATE, IMPORTED_STATES, RECONSTRUCTED, Marker, Run, library_versions
+from .core.run import APPROXIMATE, IMPORTED_STATES, MISMATCH, RECONSTRUCTED, Marker, Run, library_versions
 from .core.runner import Runner, fill_frames, judge
 from .core.scene import Scene
 
-MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 _OPENING = "First difference at frame"
 
 

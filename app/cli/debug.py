@@ -17,17 +17,15 @@ from ...sim.core.abilities import Finding
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
-from ...sim.formats import Recording, open_file
+from ...sim.formats import Recording
 from ...sim.jobs import parallel_map
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
-from .play import AGENT_HELP, ForceFlag, Timeout, check_recording_path, mark_agent_error, print_runs
+from .play import AGENT_HELP, Timeout, mark_agent_error, print_runs
+from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_runs
 
 T = TypeVar("T")
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or any trajectory file that opens.")]
 OneRun = Annotated[int | None, typer.Option("--run", metavar="R", help="Only this run, counted from 0.")]
-SceneOption = Annotated[str, typer.Option("--scene", metavar="ADDRESS", help="For files that name no scene.")]
-
 _FEW_RUNS = 12  # Up to here, every run gets a line, and starting workers does not pay.
 
 _scene_for = functools.lru_cache(maxsize=4)(registry.build)
@@ -41,7 +39,7 @@ def register(app: typer.Typer) -> None:
 def verify(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
     """Simulates runs again, and names the first frame that differs."""
     matching = differing = unchecked = 0
-    with _opened(file, scene) as recording:
+    with open_runs(file, scene) as recording:
         for number, result in _for_each_run(recording, run, "Verifying", _verified):
             unchecked += result.method == "none"
             matching += result.matches and result.method != "none"
@@ -74,7 +72,7 @@ def branch(
     as_json: JsonFlag = False,
 ) -> None:
     """Adds a branch to a recording. Its parent stays as it is."""
-    with _opened(file, scene) as recording:
+    with open_runs(file, scene) as recording:
         if output is None and recording.path is None:
             raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
         if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
@@ -125,7 +123,7 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Finds the first frame at which two runs differ."""
-    with _opened(file, scene) as recording:
+    with open_runs(file, scene) as recording:
         a, b = _load(recording, first), _load(recording, second)
     difference = debug.first_difference(a, b)
     totals = {
@@ -146,7 +144,7 @@ def diff(
 
 def explain(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
     """Says why runs went as they did."""
-    with _opened(file, scene) as recording:
+    with open_runs(file, scene) as recording:
         for number, findings in _for_each_run(recording, run, "Explaining", _explained):
             summary = recording.summary(number)
             if as_json:
@@ -172,16 +170,6 @@ def _difference_facts(difference: debug.Difference | None) -> dict[str, Any]:
 def _finding_facts(finding: Finding) -> dict[str, Any]:
     better = {} if finding.better_action is None else {"better_action": finding.better_action}
     return {"kind": finding.kind, "frame": finding.frame, "text": finding.text, **better}
-
-
-@contextlib.contextmanager
-def _opened(file: Path, address: str) -> Iterator[Recording]:
-    with open_file(file, address=address) as recording:
-        for warning in recording.warnings:
-            print_note(warning)
-        if not len(recording):
-            raise InputError(f"{file} holds no runs. Choose a file that does.")
-        yield recording
 
 
 def _load(recording: Recording, number: int) -> Run:

@@ -75,7 +75,7 @@ def _checks() -> Iterator[Check]:
     for simulator in registry.simulators().values():
         if (download := simulator.download()) is not None:
             is_installed = download.is_installed()
-            yield Check(download.title, is_installed, "installed" if is_installed else "Run: playhead tasks install")
+            yield Check(download.title, is_installed, "installed" if is_installed else f"Run: {download.command}")
     yield _folder("Data folder", folders.data_dir())
     yield _folder("Cache folder", folders.cache_dir())
 

@@ -13,16 +13,11 @@ from ...sim.core.files import write_text
 from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
 from ...sim.formats import Recording, RunSummary
-from ...sim.formats.exporting import export
 from ...sim.formats.resolving import resolve_all
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
+from .recordings import File, ForceFlag, SceneOption, open_any
 
 _ATTEMPTS_PER_BATCH = 100
-_MAX_WARNINGS = 20
-
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]
-SceneOption = Annotated[str, typer.Option("--scene", metavar="ADDRESS", help="The scene, for arrays that name none.")]
-ForceFlag = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 
 
 class ExportFormat(enum.StrEnum):
@@ -39,12 +34,12 @@ def register(app: typer.Typer) -> None:
 
 
 def _inspect(file: File, as_json: JsonFlag = False, scene: SceneOption = "") -> None:
-    """Prints a line for each run and each curve of any file that opens."""
-    with _open(file, scene) as recording:
+    """Prints a line for each run of any file that opens, or for each curve of one that holds no runs."""
+    with open_any(file, scene) as recording:
         _judge(recording)
         summaries = [recording.summary(number) for number in range(len(recording))]
         recording.check()
-        curves = recording.curves
+        curves = [] if summaries else recording.curves
     if as_json:
         for summary in summaries:
             print_json(summary.to_json())
@@ -69,7 +64,7 @@ def _import(
     formats.check_output(output, force=force)
     if output.exists() and not force and output.suffix.lower() != formats.SUFFIX and output.stat().st_size:
         raise InputError(f"{output} already exists. Choose a name ending in {formats.SUFFIX}.")
-    with _open(file, scene) as recording:
+    with open_any(file, scene) as recording:
         recording.check()
         _judge(recording)
         recording.save(output)
@@ -88,8 +83,8 @@ def _export(
     force: ForceFlag = False,
 ) -> None:
     """Writes runs as a Minari data set, an NPZ file or CSV tables."""
-    with _open(file, scene) as recording, progress_bar("Exporting") as show:
-        written = export(recording, to.value, output, numbers=runs or None, force=force, report=show)
+    with open_any(file, scene) as recording, progress_bar("Exporting") as show:
+        written = formats.export(recording, to.value, output, numbers=runs or None, force=force, report=show)
     if to is ExportFormat.MINARI and len(written) > 1:
         print_note(f"A Minari data set has one pair of spaces, so these runs make {len(written)} data sets.")
     for path in written:
@@ -111,15 +106,6 @@ def _export_recorder(
         raise InputError(f"{output} already exists. Choose another name, or add --force to replace it.")
     write_text(output, source)
     print_note(f"Wrote {output}. Its first lines show how to use it.")
-
-
-def _open(file: Path, scene: str) -> Recording:
-    recording = formats.open_file(file, address=scene)
-    for warning in recording.warnings[:_MAX_WARNINGS]:
-        print_note(warning)
-    if len(recording.warnings) > _MAX_WARNINGS:
-        print_note(f"Left out: {len(recording.warnings) - _MAX_WARNINGS} more files.")
-    return recording
 
 
 def _judge(recording: Recording) -> None:

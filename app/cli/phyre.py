@@ -108,21 +108,18 @@ def _known_balls(task: "Task", *, may_search: bool) -> "tuple[Ball, ...]":
 
 
 def _attempt_marks(task: "Task", path: Path) -> "list[Item2D]":
-    from ...sim.formats import open_file
     from ...sim.phyre.actions import place
     from ...sim.phyre.judge import solves
     from ...sim.phyre.maps import attempt_marks
     from ...sim.phyre.specs import NAME, task_of
+    from .recordings import open_any
 
-    recording = open_file(path)
-    try:
+    with open_any(path) as recording:
         placements = [
             place(task, run.actions[0])
-            for run in map(recording.load, range(len(recording)))
+            for run in recording
             if run.spec.simulator == NAME and len(run.steps) and task_of(run.spec).key == task.key
         ]
-    finally:
-        recording.close()
     shown = [placement for placement in placements if placement.balls]
     print_note(f"Marking {len(shown)} attempts on {task.id} from {path}")
     return attempt_marks([p.balls[0] for p in shown], [p.valid and solves(task, p.balls) for p in shown])

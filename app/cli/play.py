@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import itertools
-import os
 import sys
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -23,12 +22,12 @@ from ...sim.core.run import Marker, Run
 from ...sim.core.runner import MAX_SEED
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
-from ...sim.formats import RecordingWriter, RunSummary, check_output, write_recording
+from ...sim.formats import RecordingWriter, RunSummary, write_recording
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar
+from .recordings import ForceFlag, check_recording_path
 
 AGENT_HELP = "A built-in agent, module:callable, an .onnx file, or a file from `playhead train`."
 
-ForceFlag = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Timeout = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one step; 0 for no limit.")
 ]
@@ -63,7 +62,7 @@ def list_scenes(
     for simulator in registry.simulators().values():
         download = simulator.download()
         if download is not None and not download.is_installed():
-            print_note(f"Not installed: {download.title}. `playhead doctor` says how to get them.")
+            print_note(f"Not installed: {download.title}. `{download.command}` gets them.")
 
 
 def _scene_row(entry: SceneEntry) -> tuple[str, str, str]:
@@ -134,18 +133,6 @@ def _played(scene: Scene, agent_name: str, seeds: range, timeout_s: float) -> Ge
         agent = load_agent(agent_name, scene)
         return (play(scene, agent, seed) for seed in seeds)
     return play_protected(spec, agent_name, seeds, timeout_s=timeout_s, warn=print_note)
-
-
-def check_recording_path(path: Path, *, force: bool) -> None:
-    """Refuses, before any work, a path that is taken or cannot be written."""
-    check_output(path, force=force)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
-    if path.is_file() and path.stat().st_size and not force:
-        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
 
 
 def mark_agent_error(run: Run, error: AgentError) -> Run:

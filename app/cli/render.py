@@ -91,15 +91,8 @@ def render(
     }
     document = {key: value for key, value in flags.items() if value is not None and value is not False}
     if any(Path(source).suffix.lower() == shot_file.SUFFIX for source in sources):
-        if (
-            len(sources) > 1
-            or run
-            or label
-            or ghost
-            or sequence
-            or episodes > 1
-            or max(map(len, (agent or (), camera or ()))) > 1
-        ):
+        is_comparison = episodes > 1 or len(agent or ()) > 1 or len(camera or ()) > 1
+        if len(sources) > 1 or is_comparison or run or label or ghost or sequence:
             raise InputError("A shot file lists its own runs. Give it alone, and add further runs as tiles in it.")
         chosen = {key: values[0] for key, values in (("agent", agent), ("camera", camera)) if values}
         stored = shot_file.read_shot_file(Path(sources[0]))
@@ -161,14 +154,10 @@ def _tiles(
 
 def _file_tiles(source: str, runs: Sequence[str], ghost: str | None, address: str) -> list[dict[str, Any]]:
     from ...renderers.video.shot import run_numbers
-    from ...sim.formats import open_file
+    from .recordings import open_runs
 
     tiles: list[dict[str, Any]]
-    with open_file(source, address=address) as recording:
-        for warning in recording.warnings:
-            print_note(warning)
-        if not len(recording):
-            raise InputError(f"{source} holds no runs. Choose another file.")
+    with open_runs(source, address) as recording:
         tiles = [{"source": source, "run": number} for number in run_numbers(",".join(runs), len(recording), source)]
         for tile in tiles if ghost is not None else ():
             if ghost == "parent":

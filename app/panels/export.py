@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import functools
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,7 @@ from ...renderers.video import shot_file
 from ...renderers.video.shot import QUALITIES, shot_from
 from ...sim.core.abilities import Inspectable
 from ...sim.core.errors import InputError
-from ...sim.core.files import write_text
+from ...sim.core.files import file_stem, write_text
 from ...sim.jobs import Job
 from ..capture import RECORDING_KEYS, Capture
 from ..ui import widgets
@@ -112,8 +111,7 @@ class ExportPanel(Panel):
         return self.plan.request(self.workspace, self.app.documents.recordings, is_dark=self.app.settings.is_dark)
 
     def _output_path(self) -> Path:
-        stem = re.sub(r"\W+", "-", self.workspace.info.title.lower()).strip("-") or "film"
-        return (self._output or Path(stem)).with_suffix(self.plan.suffix)
+        return (self._output or Path(file_stem(self.workspace.info.title, "film"))).with_suffix(self.plan.suffix)
 
     def _start_ui(self, width: float) -> None:
         job = self.job

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from ...sim.agents.playing import take_turns
 from ...sim.core import registry
 from ...sim.core.address import SceneSpec
 from ...sim.core.errors import InputError
-from ...sim.core.files import read_document
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.core.runner import Runner, fill_frames
@@ -24,19 +24,7 @@ DEFAULT_AGENT = "best"
 
 def holds_runs(source: str) -> bool:
     """True for a recording, a trajectory file or a folder of them; False for an address or a scene file."""
-    path = Path(source)
-    try:
-        if not path.exists():
-            return False
-    except (OSError, ValueError):
-        return False
-    if path.suffix.lower() != ".json":
-        return True
-    try:
-        file_format = read_document(path).get("format")
-    except InputError:
-        return True
-    return file_format is None or file_format not in [each.file_format for each in registry.simulators().values()]
+    return os.path.exists(source) and not registry.is_scene_file(Path(source))  # noqa: PTH110 (it never raises)
 
 
 def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[dict[Origin, Played]]:

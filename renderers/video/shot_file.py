@@ -10,7 +10,7 @@ from typing import Any
 
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError
-from ...sim.core.files import MAX_DOCUMENT_BYTES, check_format
+from ...sim.core.files import check_format, read_small
 from ...sim.core.registry import is_file
 from .shot import Document
 
@@ -23,11 +23,7 @@ _NESTED = ("clip", "tile")
 def read_shot_file(path: Path) -> dict[str, Any]:
     """The file's document. Paths in it start from the file's own folder."""
     try:
-        if path.stat().st_size > MAX_DOCUMENT_BYTES:
-            raise InputError(f"{path} is too large for a shot file. Check that it is the right file.")
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+        document = tomllib.loads(read_small(path).decode("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Correct the TOML there.") from error
     except (UnicodeDecodeError, RecursionError) as error:

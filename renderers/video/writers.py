@@ -6,7 +6,6 @@ import queue
 import re
 import shutil
 import threading
-import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -17,7 +16,7 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError, unknown
-from ...sim.core.files import replacing, write_error
+from ...sim.core.files import check_replaceable, replacing, scratch_beside, write_error
 from .palette import Palette
 
 Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or RGBA picture.
@@ -98,15 +97,14 @@ def check_output(path: Path) -> None:
     """Refuses, before any work, a path that could not be written at the end."""
     try:
         if format_of(path) is not FOLDER:
-            if path.exists() and not path.is_file():
-                raise InputError(f"{path} is not a plain file. Choose another name.")
+            check_replaceable(path)
         elif path.exists() and not (path.is_dir() and all(_FRAME_NAME.fullmatch(each.name) for each in path.iterdir())):
             raise InputError(f"{path} holds something other than frames. Name a new folder, or a file such as out.mp4.")
         if not path.absolute().parent.is_dir():
             raise InputError(f"There is no folder {path.parent}. Make it, or choose another place.")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name.")
-        probe = _beside(path)
+        probe = scratch_beside(path)
         probe.touch()
         probe.unlink()
     except OSError as error:
@@ -221,7 +219,7 @@ def _encoding(
 @contextlib.contextmanager
 def _frame_files(folder: Path) -> Iterator[Write]:
     folder = folder.resolve()
-    scratch, older = _beside(folder), _beside(folder)
+    scratch, older = scratch_beside(folder), scratch_beside(folder)
 
     def write(index: int, picture: Array) -> None:
         save_png(picture, scratch / f"frame_{index:06d}.png", compression=2)
@@ -240,7 +238,3 @@ def _frame_files(folder: Path) -> Iterator[Write]:
             older.rename(folder)
         for leftover in (scratch, older):
             shutil.rmtree(leftover, ignore_errors=True)
-
-
-def _beside(path: Path) -> Path:
-    return path.absolute().parent / f".{path.name[:80]}.{uuid.uuid4().hex[:8]}.part"

@@ -135,7 +135,7 @@ class AgentPlay(_WatchedPlay):
             while not self.is_done:
                 self.poll(0.1)
         finally:
-            self.cancel()
+            self._job.cancel_and_wait()
         _raise_failure(self, self.run)
         return self.run
 
@@ -165,7 +165,7 @@ def play_protected(
             while runs and runs[0].is_finished:
                 yield runs.pop(0)
     finally:
-        watched.cancel()
+        watched._job.cancel_and_wait()
     _raise_failure(watched, runs[0] if runs else None)
 
 

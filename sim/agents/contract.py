@@ -6,10 +6,11 @@ import itertools
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
+from ..core.abilities import OffersAttempts
 from ..core.columns import Array
 from ..core.errors import InputError, PlayheadError
 from ..core.run import Run
@@ -28,23 +29,6 @@ class AgentError(PlayheadError):
         super().__init__(reason)
         self.traceback = traceback
         self.run: Run | None = None
-
-
-@runtime_checkable
-class OffersAttempts(Protocol):
-    """A scene that serves the optional methods `rank` and `feedback`."""
-
-    def candidates(self) -> Array:
-        """The actions that an agent's `rank` is given, one per row."""
-        ...
-
-    def accepts(self, action: Array) -> bool:
-        """Whether an action is valid."""
-        ...
-
-    def feedback(self, run: Run) -> tuple[int, Any]:
-        """The status and the frames that an agent's `feedback` is given after a finished attempt."""
-        ...
 
 
 class Agent:

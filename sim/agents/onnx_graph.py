@@ -8,6 +8,7 @@ import onnx
 from onnx import external_data_helper
 
 from ..core.errors import InputError
+from ..core.files import read_error
 
 MAX_MODEL_BYTES = 2**30  # With its external data.
 
@@ -27,7 +28,7 @@ def read_model(path: Path) -> onnx.ModelProto:
         _check_size(path, path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+        raise read_error(path, error) from error
     try:
         model = onnx.load_model_from_string(data)
         tensors = list(_tensors(model))

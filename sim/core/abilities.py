@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from .columns import Array, Arrays
 from .drawing import Drawing
@@ -87,6 +87,23 @@ class ShowsObservation(Protocol):
 class Judges(Protocol):
     def judge(self, action: Array) -> Verdict:
         """For scenes whose runs are one step: what `act` would give after `reset`, without making the frames."""
+        ...
+
+
+@runtime_checkable
+class OffersAttempts(Protocol):
+    """A scene that serves the optional methods `rank` and `feedback`."""
+
+    def candidates(self) -> Array:
+        """The actions that an agent's `rank` is given, one per row."""
+        ...
+
+    def accepts(self, action: Array) -> bool:
+        """Whether an action is valid."""
+        ...
+
+    def feedback(self, run: Run) -> tuple[int, Any]:
+        """The status and the frames that an agent's `feedback` is given after a finished attempt."""
         ...
 
 

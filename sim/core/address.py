@@ -1,5 +1,6 @@
 """Addresses, such as `fading/point-easy1,lidar=fading`, and the set-ups that they resolve to."""
 
+import contextlib
 import json
 import math
 import re
@@ -32,7 +33,10 @@ class SceneSpec:
 
     @property
     def setup(self) -> dict[str, Any]:
-        return json.loads(self.setup_json)
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(setup := json.loads(self.setup_json), dict):
+                return setup
+        raise InputError(f"The set-up of {self.address} is damaged. Use another copy of the file.")
 
 
 def split_options(address: str) -> tuple[str, dict[str, Any]]:
@@ -67,8 +71,11 @@ def check_option_names(options: Mapping[str, Any], valid: Collection[str]) -> No
 
 def check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> Any:
     """Returns `value` as an int or a float, if it is a number from `low` to `high`."""
-    is_number = not isinstance(value, bool | str) and hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0
-    if is_number and low <= value <= high and math.isfinite(value) and (not whole or value == int(value)):
+    if _is_number(value) and low <= value <= high and math.isfinite(value) and (not whole or value == int(value)):
         return int(value) if whole else float(value)
     kind = "a whole number" if whole else "a number"
     raise InputError(f"{name} is {value!r}. It must be {kind} from {low:.10g} to {high:.10g}.")
+
+
+def _is_number(value: object) -> bool:
+    return not isinstance(value, bool | str) and hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0

@@ -1,8 +1,9 @@
-"""Writing a file whole or not at all, and reading small versioned JSON documents."""
+"""Naming files, writing one whole or not at all, and reading small versioned JSON documents."""
 
 import contextlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,13 +12,59 @@ from typing import Any
 from .errors import InputError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+def file_stem(title: str, fallback: str) -> str:
+    """A name for a file about `title` that every platform accepts."""
+    stem = re.sub(r"\W+", "-", title.lower())[:60].strip("-") or fallback
+    return f"{fallback}-{stem}" if _WINDOWS_DEVICE.fullmatch(stem) else stem
+
+
+def scratch_beside(path: Path) -> Path:
+    """A new hidden name on the same disk. It keeps the ending, by which some libraries choose a format."""
+    return path.absolute().parent / f".{path.stem[:40]}.{uuid.uuid4().hex[:8]}.part{path.suffix}"
+
+
+def sqlite_uri(path: Path, query: str) -> str:
+    """SQLite refuses a host in a URI, so a Windows network path goes into the path part whole."""
+    rest = path.absolute().as_uri().removeprefix("file:")
+    return f"file:{rest if rest.startswith('///') else f'//{rest}'}?{query}"
+
+
+def read_error(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions.")
+
+
+def write_error(path: Path, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError | NotADirectoryError | FileExistsError):
+        remedy = "Check its folder"
+    elif isinstance(error, PermissionError):  # Windows also says this of a file that is open.
+        remedy = "Check its permissions, close any program that has it open,"
+    else:
+        remedy = "Free some space"
+    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy} or choose another place.")
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(folder, error) from error
+
+
+def check_replaceable(path: Path) -> None:
+    """A file moved onto a device or a pipe would take its place."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a plain file. Choose another name.")
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path beside `path`, and moves it into place only if the block succeeds."""
-    scratch = path.with_name(f".{path.stem[:80]}.{uuid.uuid4().hex[:8]}.part{path.suffix}")
+    scratch = scratch_beside(path)
     try:
+        check_replaceable(path)
         scratch.touch()
         yield scratch
         with scratch.open("r+b") as file:
@@ -30,33 +77,33 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
 
 
-def write_error(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place.")
-
-
 def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 text, making the folder if needed. An older file survives any failure."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder(path.parent)
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        # File names can hold lone surrogates. In a JSON string, their escapes read back as they were.
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def read_small(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise read_error(path, error) from error
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB. Check that it is the right file.")
+    return data
 
 
 def read_document(path: Path) -> dict[str, Any]:
     """Reads a JSON object, in UTF-8 or UTF-16, with or without a byte-order mark."""
+    data = read_small(path)
     try:
-        if path.stat().st_size > MAX_DOCUMENT_BYTES:
-            raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB. Check that it is the right file.")
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+        document = json.loads(data)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: {error.msg}. Correct the JSON there.") from error
-    except InputError:
-        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not readable JSON. Check that it is the right file.") from error
     if not isinstance(document, dict):

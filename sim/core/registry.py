@@ -88,8 +88,10 @@ def is_address(text: str) -> bool:
 def is_scene_file(path: Path) -> bool:
     """Whether a file is a puzzle or the like, even a faulty one. It reads only the start."""
     try:
+        if not path.is_file():  # Opening a pipe would wait for its writer.
+            return False
         with path.open("rb") as file:
-            start = file.read(2**16).replace(b"\0", b"")  # So that UTF-16 matches too.
+            start = file.read(2**20).replace(b"\0", b"")  # So that UTF-16 matches too.
     except OSError:
         return False
     formats = (f'"{each.file_format}"'.encode() for each in simulators().values() if each.file_format)

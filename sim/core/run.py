@@ -17,6 +17,7 @@ from .columns import Array, Arrays, Columns
 Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
 
 HUMAN = "human"
+MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.
 APPROXIMATE = "approximate"  # Continues from a state that another simulator recorded.

@@ -117,7 +117,7 @@ class Runner:
         space = self._action_space
         try:
             values = np.array(action, dtype=np.float64)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"The action {action!r:.80} is not numbers. Give one in {space}.") from error
         if values.shape != space.shape:
             raise InputError(f"The action has shape {values.shape}. Give one of shape {space.shape}.")

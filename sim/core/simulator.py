@@ -53,6 +53,7 @@ class Download:
 
     title: str
     description: str
+    command: str  # What installs them from a terminal.
     is_installed: Callable[[], bool]
     install: Callable[[], Work[Any]]
 
@@ -64,6 +65,7 @@ class Simulator(abc.ABC):
     title: str
     description: str = ""
     file_format: str | None = None  # The `format` key of the JSON files that `resolve_file` reads.
+    import_hint: str = ""  # What `import_runs` needs of a file, for the message about one that no simulator recognises.
 
     @abc.abstractmethod
     def catalogue(self) -> Sequence[SceneEntry]:
@@ -90,6 +92,14 @@ class Simulator(abc.ABC):
 
     def import_runs(self, source: Source) -> Iterator[Run]:
         return iter(())
+
+    def import_curve(self, name: str, document: Mapping[str, Any]) -> Curve | None:
+        """The scores in a JSON file that the original package wrote, or None for any other document."""
+        return None
+
+    def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
+        """The Gymnasium id, keywords and reset options that play a set-up, or None if there are none."""
+        return None
 
     def download(self) -> Download | None:
         return None

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..core.files import write_error
+from ..core.files import make_folder
 from ..core.folders import data_dir
 from ..core.learning import Curve
 from ..core.run import Run
@@ -31,10 +31,7 @@ class Autosave:
     @classmethod
     def start(cls) -> "Autosave":
         folder = autosave_folder()
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise write_error(folder, error) from error
+        make_folder(folder)
         path = folder / f"{uuid.uuid4().hex}{schema.SUFFIX}"
         with schema.explaining(path):
             return cls(path, _lock(path))

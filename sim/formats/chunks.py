@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..core.columns import Array, Arrays
+from ..core.errors import InputError
 from .limits import MAX_META_BYTES, MAX_RUN_BYTES
 
 _WORD = struct.Struct("<I")
@@ -23,6 +24,11 @@ _PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")
 
 class DamageError(ValueError):
     """Stored data is not what was written."""
+
+
+def damage_error(name: object, error: Exception) -> InputError:
+    reason = " ".join(str(error).split())[:100]
+    return InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.")
 
 
 def to_json(value: Any) -> str:

@@ -76,6 +76,10 @@ def spec_from(facts: Any) -> SceneSpec:
     return SceneSpec(*(_checked(text, str) for text in facts))
 
 
+def curve_facts(curve: Curve) -> dict[str, Any]:
+    return vars(curve) | {"facts": dict(curve.facts)}
+
+
 def curve_from(facts: Any) -> Curve:
     try:
         x, y = (tuple(_checked(value, (int, float)) for value in facts[axis]) for axis in "xy")

@@ -13,6 +13,7 @@ import numpy as np
 from ..core.columns import Array
 from ..core.errors import InputError
 from . import limits
+from .chunks import damage_error
 
 _BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # Any other would make HDF5 look for a plug-in.
 _BYTES_PER_VARIABLE_ITEM = 1024
@@ -156,8 +157,7 @@ def explaining(name: str) -> Iterator[None]:
     except BlockingIOError as error:
         raise InputError(f"{name} is being written by another program. Try again when that has ended.") from error
     except (OSError, RuntimeError, ValueError, KeyError, TypeError, OverflowError, MemoryError) as error:
-        reason = " ".join(str(error).split())[:100]
-        raise InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.") from error
+        raise damage_error(name, error) from error
 
 
 def _plain(value: Any) -> Any:

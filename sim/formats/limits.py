@@ -13,6 +13,7 @@ MAX_RUNS = 1_000_000
 MAX_ARRAYS = 1_000_000
 MAX_COLUMNS = 10_000
 MAX_FOLDER_FILES = 100_000
+MAX_HDF5_SILENCE_S = 300.0  # From one run to the next.
 
 
 def check_size(name: object, what: str, size_bytes: int, limit_bytes: int) -> None:

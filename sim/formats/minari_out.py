@@ -6,10 +6,9 @@ import io
 import json
 import re
 import shutil
-import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import gymnasium
 import h5py
@@ -17,8 +16,8 @@ import numpy as np
 from gymnasium import spaces
 
 from ..core import registry
-from ..core.address import SceneSpec
 from ..core.errors import InputError
+from ..core.files import scratch_beside
 from ..core.run import Run
 from ..core.scene import Scene
 from .chunks import pack, to_json
@@ -29,13 +28,6 @@ from .minari_in import WHOLE_RUN, WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION
 MINARI_VERSION = "0.5.3"  # Minari loads only the versions on a list of its own.
 
 _COMPRESS_FROM_BYTES = 4096
-
-
-@runtime_checkable
-class NamesEnvironments(Protocol):
-    def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
-        """The Gymnasium id, keywords and reset options that play a set-up, or None if there are none."""
-        ...
 
 
 class _DataSet:
@@ -58,8 +50,7 @@ class _DataSet:
 
     def add(self, run: Run, scene: Scene) -> None:
         group = self._file.create_group(f"episode_{self._episodes}")
-        count, simulator = len(run.steps), registry.simulator(run.spec.simulator)
-        environment = simulator.environment(run.spec) if isinstance(simulator, NamesEnvironments) else None
+        count, environment = len(run.steps), registry.simulator(run.spec.simulator).environment(run.spec)
         attributes: dict[str, Any] = {"id": self._episodes, "total_steps": count}
         attributes |= {"scene": _storable(run.spec.address), "agent": _storable(run.agent)}
         attributes |= {f"options/{key}": value for key, value in (environment[2] if environment else {}).items()}
@@ -111,7 +102,7 @@ class _DataSet:
 
 def write_data_sets(path: Path, runs: Iterable[tuple[Run, Scene]]) -> list[Path]:
     """Writes the data set `path`, or one for each pair of spaces inside it, whole or not at all."""
-    scratch = path.absolute().with_name(f".{uuid.uuid4().hex}.part")
+    scratch = scratch_beside(path)
     name = re.sub(r"[^-\w]+", "_", re.sub(r"-v[0-9]+$", "", path.absolute().name))
     version = re.search(r"-v[0-9]+$", path.name)
     sets: list[_DataSet] = []
@@ -146,10 +137,13 @@ def data_sets_in(path: Path) -> list[Path]:
 
 def _move_into(path: Path, folders: list[Path], scratch: Path) -> None:
     path.mkdir(exist_ok=True)
-    for old in data_sets_in(path):
-        old.rename(scratch / f"replaced {old.name}")
-    for folder in folders:
-        folder.rename(path / folder.name)
+    moves = [(old, scratch / f"replaced {old.name}") for old in data_sets_in(path)]
+    moves += [(folder, path / folder.name) for folder in folders]
+    with contextlib.ExitStack() as undo:  # The scratch folder is deleted, so older sets must not be left in it.
+        for source, target in moves:
+            source.rename(target)
+            undo.callback(target.rename, source)
+        undo.pop_all()
 
 
 def _write_values(group: h5py.Group, name: str, space: spaces.Space[Any], values: Any) -> None:

@@ -20,8 +20,8 @@ from ..core.files import check_format, replacing
 from ..core.learning import Curve
 from ..core.run import Run
 from . import limits
-from .chunks import DamageError, plain_array, to_json
-from .flatten import curve_from, flatten, spec_from, unflatten
+from .chunks import DamageError, damage_error, plain_array, to_json
+from .flatten import curve_facts, curve_from, flatten, spec_from, unflatten
 from .text import NotOursError, parse_json, parse_meta
 
 FORMAT = "playhead-runs"
@@ -136,8 +136,8 @@ def write_export(path: Path, runs: Iterable[Run], curves: Iterable[Curve]) -> No
             arrays["meta"] = np.array(to_json(facts))
             _write_arrays(file, {f"run_{count - 1}/{key}": array for key, array in arrays.items()})
         texts = {f"scene_{number}": to_json(dataclasses.astuple(spec)) for spec, number in scenes.items()}
-        curve_facts = [vars(curve) | {"facts": dict(curve.facts)} for curve in curves]
-        texts["meta"] = to_json({"format": FORMAT, "version": VERSION, "runs": count, "curves": curve_facts})
+        flat_curves = [curve_facts(curve) for curve in curves]
+        texts["meta"] = to_json({"format": FORMAT, "version": VERSION, "runs": count, "curves": flat_curves})
         _write_arrays(file, {key: np.array(text) for key, text in texts.items()})
 
 
@@ -154,5 +154,4 @@ def _explaining(name: str) -> Iterator[None]:
     except InputError:
         raise
     except _FAULTS as error:
-        reason = " ".join(str(error).split())[:100]
-        raise InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.") from error
+        raise damage_error(name, error) from error

@@ -4,18 +4,20 @@ import hashlib
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..core import registry
 from ..core.errors import InputError, PlayheadError
+from ..core.files import read_error
 from ..core.learning import Curve
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.simulator import Simulator
 from ..core.sources import ArraySource, RecordSource, Source
 from . import limits, npz, schema, text
-from .curves import read_curve
 from .recording import Recording
 from .text import NotOursError
 
@@ -26,10 +28,6 @@ SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz",
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".pt", ".pth", ".joblib", ".ckpt")
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
-_NEEDS = (
-    "PHYRE needs task_id and action (or x, y, r); Stacky needs actions with blocks, seed or scene; Fading needs action "
-    "and an env_id in meta, or --scene"
-)
 
 
 def open_file(path: str | os.PathLike[str], *, address: str = "", missing_ok: bool = False) -> Recording:
@@ -110,25 +108,26 @@ def _natural_order(name: str) -> list[str | int]:
 
 def _read_file(path: Path, address: str) -> Iterator[Item]:
     head = _head(path)
-    if not head.startswith(_HDF5_MAGIC):
-        return _import_file(path, head, address)
-    return _import_elsewhere(path, head, address)
+    return (_import_in_worker if head.startswith(_HDF5_MAGIC) else _import_file)(path, head, address)
 
 
-def _import_elsewhere(path: Path, head: bytes, address: str) -> Iterator[Item]:
-    """The HDF5 library crashes on some damaged files, and must not take a window's unsaved work with it."""
+def _import_in_worker(path: Path, head: bytes, address: str) -> Iterator[Item]:
+    """The HDF5 library crashes or hangs on some damaged files, and must not take a window's unsaved work with it."""
     from ..jobs import Job, WorkerError
 
-    job = Job(f"Reading {path.name}", _importing, path, head, address)
+    job, heard_at = Job(f"Reading {path.name}", _importing, path, head, address), time.monotonic()
     try:
         while not job.is_done:
-            job.poll(0.2)
-            yield from job.take_partials()
+            if job.poll(0.2):
+                yield from job.take_partials()
+                heard_at = time.monotonic()
+            elif time.monotonic() - heard_at > limits.MAX_HDF5_SILENCE_S:
+                raise WorkerError(f"Reading it gave no run for {limits.MAX_HDF5_SILENCE_S:g} s, and was stopped.")
         job.wait()
     except WorkerError as error:
         raise InputError(f"{path} is damaged, or too large for this machine. {error} Save or copy it again.") from error
     finally:
-        job.cancel()
+        job.cancel_and_wait()
 
 
 def _importing(path: Path, head: bytes, address: str) -> Work[None]:
@@ -201,21 +200,30 @@ def _parse_text(path: Path) -> Curve | RecordSource:
         limits.check_size(name, "its size", path.stat().st_size, limits.MAX_TEXT_BYTES)
         content = text.decode(name, path.read_bytes())
     except OSError as error:
-        raise _read_error(path, error) from error
+        raise read_error(path, error) from error
     if not content.strip():
         raise InputError(f"{path} is empty. Check that it was saved whole.")
     if path.suffix.lower() not in _JSON_SUFFIXES and not text.looks_like_json(content):
         source = text.csv_records(name, content, lambda header: _find_simulator(header) is not None)
         if not source.records:
-            raise NotOursError(f"{name} has no row of column names that Playhead knows. {_NEEDS}.")
+            raise NotOursError(f"{name} has no row of column names that Playhead knows. {_import_hints()}.")
         return source
     values = text.parse_json(name, content)
     if len(values) == 1 and isinstance(document := values[0][1], dict):
-        if (curve := read_curve(name, document)) is not None:
+        if (curve := _read_curve(name, document)) is not None:
             return curve
         if any(each.file_format == document.get("format", "") for each in registry.simulators().values()):
             raise NotOursError(f"{name} is a scene, and holds no runs. Play it with `playhead run {name}`.")
     return text.json_records(name, values)
+
+
+def _read_curve(name: str, document: dict[str, Any]) -> Curve | None:
+    from ..agents import training_files
+
+    if document.get("format") == training_files.CURVE_FORMAT:
+        return training_files.curve_from(document, name)
+    curves = (each.import_curve(name, document) for each in registry.simulators().values())
+    return next((curve for curve in curves if curve is not None), None)
 
 
 def _find_simulator(source: Source) -> Simulator | None:
@@ -235,7 +243,13 @@ def _simulator_for(source: Source) -> Simulator:
                 "If it is one under another name, give its address with --scene."
             )
     listed = ", ".join(f"{key!r:.30}" for key in keys[:8]) + (", ..." if len(keys) > 8 else "")
-    raise NotOursError(f"{source.name} holds no runs that Playhead knows (it has {listed or 'nothing'}). {_NEEDS}.")
+    raise NotOursError(
+        f"{source.name} holds no runs that Playhead knows (it has {listed or 'nothing'}). {_import_hints()}."
+    )
+
+
+def _import_hints() -> str:
+    return "; ".join(each.import_hint for each in registry.simulators().values() if each.import_hint)
 
 
 def _stable_uid(identity: str, count: int) -> str:
@@ -253,8 +267,4 @@ def _head(path: Path, missing_ok: bool = False) -> bytes:
             return b""
         raise InputError(f"There is no file {path}. Check the path.") from error
     except OSError as error:
-        raise _read_error(path, error) from error
-
-
-def _read_error(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions.")
+        raise read_error(path, error) from error

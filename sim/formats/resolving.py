@@ -74,10 +74,8 @@ def resolve_runs(unresolved: Unresolved) -> Work[None]:
             stage, index = divmod(done, len(unresolved))
             item, run = unresolved.runs[index], None
             try:
-                if isinstance(item, Run):
-                    run = dataclasses.replace(
-                        item, steps=Columns(item.steps.arrays())
-                    )  # The caller's run stays as it is.
+                if isinstance(item, Run):  # A copy, so that the caller's run stays as it is.
+                    run = dataclasses.replace(item, steps=Columns(item.steps.arrays()))
                 elif store is not None and (stage or store.row(item).outcome is None):
                     run = store.load(item)
                 if run is not None and (run.failure if stage else run.outcome) is None:

@@ -3,12 +3,11 @@
 import contextlib
 import os
 import sqlite3
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import write_error
+from ..core.files import scratch_beside, sqlite_uri, write_error
 from .chunks import DamageError
 
 SUFFIX = ".playhead"
@@ -71,7 +70,7 @@ def explaining(path: Path) -> Iterator[None]:
 def connect(path: Path, *, to_write: bool) -> sqlite3.Connection:
     """Opens an existing recording. One of an older version is upgraded: in place to write, else in a private copy."""
     # Readers ask for write access too, where they can have it: undoing a killed writer's half transaction needs it.
-    connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
+    connection = _connect(sqlite_uri(path, "mode=rw"))
     try:
         if to_write and not connection.execute("PRAGMA page_count").fetchone()[0]:
             _create_tables(connection)
@@ -97,7 +96,7 @@ def create(path: Path) -> None:
     """Makes an empty recording unless the path exists. No other process ever sees it half made."""
     if path.exists():
         return
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = scratch_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()

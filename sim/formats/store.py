@@ -17,7 +17,7 @@ from ..core.learning import Curve
 from ..core.run import Run
 from . import limits, schema
 from .chunks import DamageError, pack, to_json, unpack
-from .flatten import OUTCOMES, curve_from, flatten, spec_from, unflatten
+from .flatten import OUTCOMES, curve_facts, curve_from, flatten, spec_from, unflatten
 from .summary import Row
 
 _SELECT_ROWS = f"SELECT id, {', '.join(Row._fields)}, checksum FROM runs"
@@ -181,8 +181,8 @@ class Store:
             self._execute("UPDATE state SET run_count = run_count - 1, rewrites = rewrites + 1")
 
     def put_curve(self, curve: Curve) -> None:
-        facts = vars(curve) | {"facts": dict(curve.facts)}
-        if to_json(facts) not in (to_json(vars(other)) for other in self.curves(self.state())):
+        facts = curve_facts(curve)
+        if to_json(facts) not in (to_json(curve_facts(other)) for other in self.curves(self.state())):
             self._execute("INSERT INTO curves (chunk) VALUES (?)", pack(facts))
             self._execute("UPDATE state SET curve_count = curve_count + 1")
 

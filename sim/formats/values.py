@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError, MissingError
-from ..core.run import Marker, Run
+from ..core.run import MISMATCH, Marker, Run
 
 IMPORTED_AGENT = "imported"
 
@@ -92,5 +92,5 @@ def describe_run(run: Run, values: Mapping[str, Any]) -> None:
 
 def mark_mismatch(run: Run, frame: int, text: str) -> None:
     """Marks the first frame at which our replay and the file disagree."""
-    run.markers.append(Marker(frame, "mismatch", text, "bad"))
+    run.markers.append(Marker(frame, MISMATCH, text, "bad"))
     run.info["first_mismatch"] = frame

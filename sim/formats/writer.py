@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.files import replacing, write_error
+from ..core.files import make_folder, replacing
 from ..core.learning import Curve
 from ..core.run import Run
 from . import schema
@@ -67,10 +67,7 @@ def write_recording(
 
 
 def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve]) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise write_error(path, error) from error
+    make_folder(path.parent)
     with replacing(path) as scratch:
         with Store(scratch, to_write=True, shown_as=path) as store, store.writing():
             for packed in runs:

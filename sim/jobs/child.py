@@ -135,6 +135,8 @@ def _end() -> None:
 def main() -> None:
     role = sys.argv.pop()
     faulthandler.enable()
+    for stream in (sys.stdout, sys.stderr):  # As the parent reads them, whatever the platform's code page.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     if role == "pool" and sys.platform == "linux":
         # These have nothing to clean up, so the kernel may end them even in the middle of a long C call.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

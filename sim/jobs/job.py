@@ -1,6 +1,5 @@
 """One piece of work in its own process, with progress, early results and cancel."""
 
-import contextlib
 import importlib
 import queue
 import time
@@ -27,8 +26,7 @@ def keep_warm(*modules: str) -> None:
 
 def _import(*modules: str) -> None:
     for name in modules:
-        with contextlib.suppress(ImportError):
-            importlib.import_module(name)
+        importlib.import_module(name)
 
 
 def _fresh_worker() -> Worker:
@@ -42,8 +40,8 @@ def _fresh_worker() -> Worker:
 class Job:
     """Runs `function(*args, **kwargs)` in a new process of lower priority. The function may be a `Work` generator.
 
-    Nothing here blocks but `wait`, and the attributes change only in `poll`, `wait` and `cancel`. A job that is dropped
-    is cancelled.
+    Only the two methods that wait block, and the attributes change only in those, `poll` and `cancel`. A job that is
+    dropped is cancelled.
 
     Attributes:
         progress: The latest report, without its partial result.
@@ -109,15 +107,19 @@ class Job:
             self.is_done = self.is_cancelled = True
             self._stop_worker()
 
+    def cancel_and_wait(self) -> None:
+        """For a caller that may exit next: work that hangs in C cannot end itself, and would be left running."""
+        self.cancel()
+        while self.is_cancelled and not self.has_ended:
+            self.poll(0.2)
+
     def wait(self) -> Any:
         """Blocks until the work is over, and returns its result or raises its error. Ctrl+C cancels it."""
         try:
             while not self.is_done:
                 self.poll(0.2)
         finally:
-            self.cancel()
-            while self.is_cancelled and not self.has_ended:
-                self.poll(0.2)
+            self.cancel_and_wait()
         if self.error is not None:
             raise self.error.as_error()
         return self.result

@@ -48,7 +48,7 @@ def as_actions(actions: ArrayLike, balls: int) -> np.ndarray:
     """Many actions as float64 (n, 3 x balls)."""
     try:
         array = np.asarray(actions, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"actions must be rows of {3 * balls} numbers: x, y and radius in 0..1 per ball") from None
     if array.shape == (0,):
         return array.reshape(0, 3 * balls)
@@ -62,7 +62,7 @@ def as_action(action: ArrayLike, balls: int) -> np.ndarray:
     remedy = f"this task takes {3 * balls} numbers: x, y and radius in 0..1 per ball"
     try:
         array = np.array(action, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"the action is not numeric; {remedy}") from None
     if array.shape != (3 * balls,):
         raise InputError(f"the action has shape {array.shape}; {remedy}")

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError, MissingError
-from ..core.files import replacing
+from ..core.files import replacing, sqlite_uri
 from ..core.folders import data_dir
 from ..core.progress import Progress, Work, finish
 from .bodies import WALLS, Body, Circle, Kind, Polygon
@@ -119,7 +119,7 @@ def _query(sql: str, *parameters: str) -> list[Any]:
     if not path.is_file():
         raise MissingError("the official PHYRE tasks are not installed; run 'playhead tasks install'")
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as store:
+        with closing(sqlite3.connect(sqlite_uri(path, "mode=ro&immutable=1"), uri=True)) as store:
             if store.execute("PRAGMA user_version").fetchone()[0] > VERSION:
                 raise InputError(f"{path}: written by a newer Playhead; upgrade, or run 'playhead tasks install' again")
             return store.execute(sql, parameters).fetchall()

@@ -21,6 +21,8 @@ _STICKS_ANGLE = math.radians(77.5)
 
 Kind = Literal["ball", "bar", "jar", "sticks", "polygon", "wall"]
 Point = tuple[float, float]
+# What `Body.size` measures, for the kinds that one number defines.
+SIZE_NAMES = {"ball": "radius", "bar": "length", "jar": "height", "sticks": "length"}
 
 
 @dataclass(frozen=True, slots=True)

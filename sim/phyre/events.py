@@ -8,7 +8,7 @@ from ..core.abilities import ObjectHistory
 from ..core.columns import Array, Arrays
 from ..core.run import Marker, Run
 from .attempt import OUTSIDE_RULES, body_track, contacts_of, frames_of, motion_of, pick_ids, placement_of, script_of
-from .bodies import area_and_centroid
+from .bodies import SIZE_NAMES, area_and_centroid
 from .drawing import touch_time
 from .engines import BALL_TOUCH_PX, DENSITY_KG_M2, GRAVITY_M_S2, PX_PER_M, RESTITUTION, STEPS_PER_S
 from .geometry import gaps
@@ -16,7 +16,6 @@ from .simulation import MAX_STEPS, TOUCH_STEPS
 from .task import Task
 
 _MAX_TOUCH_MARKERS = 12
-_SIZE_NAMES = {"ball": "radius", "bar": "length", "jar": "height", "sticks": "length"}
 _INVALID = {
     "out_of_range": "out of range",
     "out_of_scene": "out of scene",
@@ -129,7 +128,7 @@ def history(task: Task, run: Run, index: int) -> ObjectHistory | None:
     body, poses = track
     role = "player's ball" if index >= len(task.bodies) else "goal body" if index in task.goal else "obstacle"
     facts = {"role": role, "kind": body.kind, "motion": "dynamic" if body.dynamic else "static"}
-    facts[_SIZE_NAMES.get(body.kind, "diameter")] = f"{body.size:.4g} px"
+    facts[SIZE_NAMES.get(body.kind, "diameter")] = f"{body.size:.4g} px"
     series = {"x (px)": poses[:, 0], "y (px)": poses[:, 1], "angle (deg)": np.degrees(poses[:, 2])}
     if body.dynamic:
         area_px2 = sum(area_and_centroid(shape)[0] for shape in body.shapes)

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..core.address import check_number
 from ..core.drawing import Color, Discs, Item2D, Picture
 from ..core.errors import InputError, unknown
-from ..core.files import replacing
+from ..core.files import make_folder, replacing
 from ..core.folders import cache_dir
 from ..core.progress import Progress, Work, finish
 from ..core.run import library_versions
@@ -201,7 +201,7 @@ def _read_cache(path: Path) -> np.ndarray:
 
 
 def _write_cache(path: Path, statuses: np.ndarray) -> None:
-    with contextlib.suppress(OSError, InputError):  # A map that cannot be kept is still worth showing.
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(InputError):  # A map that cannot be kept is still worth showing.
+        make_folder(path.parent)
         with replacing(path) as scratch:
             np.savez_compressed(scratch, statuses=statuses)

@@ -11,12 +11,11 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.files import check_format, read_document, write_text
 from . import bodies as make
-from .bodies import BAR_THICKNESS_PX, WALLS, Body, Circle, Shape
+from .bodies import BAR_THICKNESS_PX, SIZE_NAMES, WALLS, Body, Circle, Shape
 from .task import ENGINES, TIERS, Task
 
 FORMAT = "playhead-puzzle"
 VERSION = 1
-_SIZE_KEYS = {"ball": "radius", "bar": "length", "jar": "height", "sticks": "length"}
 _MAKERS = {"ball": make.ball, "bar": make.bar, "jar": make.jar, "sticks": make.standing_sticks}
 _TASK_KEYS = ("format", "version", "id", "title", "hint", "tier", "engine", "goal", "bodies", "solution")
 _BODY_KEYS = ("kind", "x", "y", "angle", "degrees", "dynamic")
@@ -39,8 +38,8 @@ def _body_to_json(body: Body) -> dict[str, Any]:
         data |= {"degrees": degrees} if math.radians(degrees) == body.angle else {"angle": float(body.angle)}
     data["dynamic"] = body.dynamic
     # The short form, wherever it gives back the very same body.
-    for size in (round(body.size, 6), body.size) if body.kind in _SIZE_KEYS else ():
-        short = data | {_SIZE_KEYS[body.kind]: size}
+    for size in (round(body.size, 6), body.size) if body.kind in SIZE_NAMES else ():
+        short = data | {SIZE_NAMES[body.kind]: size}
         if body.kind == "bar" and body.thickness != BAR_THICKNESS_PX:
             short["thickness"] = body.thickness
         try:
@@ -82,12 +81,12 @@ def from_json(data: Any, source: str = "puzzle", default_id: str = "puzzle") -> 
 
 def _body(data: Any) -> Body:
     _checked("a body", data, dict)
-    kind = _choice(data, "kind", (*_SIZE_KEYS, "polygon"))
+    kind = _choice(data, "kind", (*SIZE_NAMES, "polygon"))
     dynamic = _field(data, "dynamic", bool, kind not in ("bar", "polygon"))
     if kind == "polygon" and "shapes" not in data:
         _only(data, ("kind", "dynamic", "vertices"))
         return make.polygon(_vertices(data), dynamic=dynamic)
-    own_keys = ("shapes", "diameter") if "shapes" in data else (_SIZE_KEYS[kind], *["thickness"] * (kind == "bar"))
+    own_keys = ("shapes", "diameter") if "shapes" in data else (SIZE_NAMES[kind], *["thickness"] * (kind == "bar"))
     _only(data, _BODY_KEYS + own_keys)
     if "angle" in data and "degrees" in data:
         raise InputError('both "angle" and "degrees" are given; keep one')
@@ -95,7 +94,7 @@ def _body(data: Any) -> Body:
     angle = _field(data, "angle", float, math.radians(_field(data, "degrees", float, 0.0)))
     if "shapes" not in data:
         extra = {"thickness": _field(data, "thickness", float)} if "thickness" in data else {}
-        return _MAKERS[kind](x, y, _field(data, _SIZE_KEYS[kind], float), angle=angle, dynamic=dynamic, **extra)
+        return _MAKERS[kind](x, y, _field(data, SIZE_NAMES[kind], float), angle=angle, dynamic=dynamic, **extra)
     shapes = []
     for index, entry in enumerate(_field(data, "shapes", list)):
         with _at(f"shapes[{index}]"):

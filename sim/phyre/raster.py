@@ -93,8 +93,3 @@ def frames(rollout: Rollout, stride: int = 60) -> np.ndarray:
     """PHYRE's intermediate grids, uint8 (frames, 256, 256). An invalid attempt has none."""
     grids = [observe(rollout.task, rollout.balls, poses) for poses in strided(rollout, stride)]
     return np.array(grids, np.uint8).reshape(-1, SCENE_PX, SCENE_PX)
-
-
-def to_rgb(grid: np.ndarray) -> np.ndarray:
-    """A grid as an upright picture, uint8 (256, 256, 3)."""
-    return PALETTE[grid[..., ::-1, :]]

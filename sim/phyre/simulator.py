@@ -31,6 +31,7 @@ class PhyreSimulator(Simulator):
     title = "PHYRE"
     description = "Place one ball or two, so that two bodies end up touching for three seconds."
     file_format = FORMAT
+    import_hint = "PHYRE needs task_id and action (or x, y, r)"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         own = [_own_entry(path) for path in sorted(puzzles_dir().rglob("[!.]*.json"))]
@@ -69,15 +70,21 @@ class PhyreSimulator(Simulator):
 
         return importer.import_runs(source)
 
+    def import_curve(self, name: str, document: Mapping[str, Any]) -> Curve | None:
+        from .results import read_results
+
+        return read_results(name, document)
+
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        """The Gymnasium id, keywords and reset options that play a set-up."""
         task, name = task_of(spec), split_options(spec.address)[0].removeprefix(f"{NAME}/")
         keywords = {"engine": task.engine} if "own_engine" in spec.setup else {}
         return ENV_IDS[task.tier], keywords, {"task": name}
 
     def download(self) -> Download:
         description = "The benchmark's 5,000 tasks, from the phyre package (16 MB, Apache-2.0)."
-        return Download("Official PHYRE tasks", description, archive.is_installed, archive.installing)
+        return Download(
+            "Official PHYRE tasks", description, "playhead tasks install", archive.is_installed, archive.installing
+        )
 
     def setups(self) -> Sequence[str]:
         return learning.SETUPS

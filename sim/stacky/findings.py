@@ -85,6 +85,7 @@ def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:
     under = np.s_[..., max(x, 0) : x + size_x, max(z, 0) : z + size_z]
     inside = run.frames["cells"][0, base : base + height][under].size
     has_landed = np.arange(len(run.frames)) >= landing_frame
+    above = run.frames["cells"][:, base + height :][under].sum(axis=(1, 2, 3))
     facts = {
         "Type": f"{move.block}, {rules.block_set[move.block].size_text}",
         "Action": str(action_at(run, step)),
@@ -95,9 +96,7 @@ def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:
     }
     series = {
         "height of its columns (cells)": run.frames["heights"][under].max(axis=(1, 2)).astype(float),
-        "filled above it (cells)": run.frames["cells"][:, base + height :][under].sum(axis=(1, 2, 3))
-        * has_landed
-        * 1.0,
+        "filled above it (cells)": np.where(has_landed, above, 0.0),
     }
     return ObjectHistory(f"{rules.block_set[move.block].name}, move {landing_frame}", facts, series)
 

@@ -125,12 +125,8 @@ def _compare(scene: StackyScene, run: Run, action_count: int, rewards: Any, obse
             return mark_mismatch(
                 run, frame, f"The file has a reward of {recorded[step]:.4g}; the replay earns {reward:.4g}."
             )
-        is_observed = observations is not None and frame < len(observations)
-        if (
-            observations is not None
-            and is_observed
-            and not np.array_equal(observations[frame], scene.recall(run, frame))
-        ):
+        seen = observations[frame] if observations is not None and frame < len(observations) else None
+        if seen is not None and not np.array_equal(seen, scene.recall(run, frame)):
             return mark_mismatch(run, frame, "The file has a different grid from the replay.")
     if action_count > len(run.steps):
         mark_mismatch(

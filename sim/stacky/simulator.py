@@ -28,6 +28,7 @@ class StackySimulator(Simulator):
     title = "Stacky-Block"
     description = "Drop blocks on a grid, and pack it as tightly as you can below the ceiling."
     file_format = briefs.FORMAT
+    import_hint = "Stacky needs actions with blocks, seed or scene"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = [
@@ -80,7 +81,7 @@ class StackySimulator(Simulator):
         return load_agent(path, scene)
 
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
-        """The Gymnasium id, keywords and reset options that play a set-up. An envelope or overhang needs its brief."""
+        """An envelope or an overhang has no keyword: it needs its brief."""
         stored, original = setup_of(spec).spec(NAME).setup, Setup().spec(NAME).setup
         if stored["envelope"] is not None or stored["overhang"]:
             return None

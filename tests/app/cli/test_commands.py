@@ -14,6 +14,7 @@ from playhead.app import cli
 from playhead.app.cli import output
 from playhead.sim.agents import play
 from playhead.sim.formats import open_file, write_recording
+from processes import is_running, wait_until
 
 PLAYHEAD = [sys.executable, "-m", "playhead.app"]
 
@@ -186,3 +187,15 @@ print_json({"out": 2})
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.stdout.splitlines(), done.stderr.split()) == (['{"in": 1}', '{"out": 2}'], ["python", "c"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses signals")
+def test_an_interrupt_leaves_no_policy_behind_that_hangs_in_c(tmp_path):
+    hang = "ctypes.PyDLL(None).system(b'touch hung; sleep 60')"  # PyDLL keeps the GIL.
+    note_pid = "pathlib.Path('pid').write_text(str(os.getpid()))"
+    (tmp_path / "stuck.py").write_text(f"import ctypes, os, pathlib\ndef act(_): {note_pid}; {hang}")
+    with subprocess.Popen([*PLAYHEAD, "run", "stacky/random", "--agent", "stuck:act"], cwd=tmp_path) as process:
+        wait_until((tmp_path / "hung").exists)
+        process.terminate()
+        assert process.wait() == 130
+    assert not is_running(int((tmp_path / "pid").read_text()))

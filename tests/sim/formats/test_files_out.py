@@ -132,3 +132,22 @@ def test_bulk_attempts_are_simulated_for_export_and_their_steps_open_again(tmp_p
     assert run_command(["export", str(tmp_path / "a.json"), "--to", "csv", "-o", str(tmp_path / "a.csv")]) == 0
     (line,) = inspect(tmp_path / "a.csv")
     assert line["outcome"] == "solved" and int(rows(tmp_path / "a.poses.csv")[-1]["frame"]) == line["frames"] - 1
+
+
+def test_inspect_gives_curves_a_line_only_where_there_are_no_runs(tmp_path, inspect):
+    write_recording(tmp_path / "both.playhead", [play("stacky/random", "random")], [CURVE])
+    write_recording(tmp_path / "curve.playhead", [], [CURVE])
+    assert [line["run"] for line in inspect(tmp_path / "both.playhead")] == [0]
+    assert [line["title"] for line in inspect(tmp_path / "curve.playhead")] == [CURVE.title]
+
+
+def test_a_data_set_survives_a_replacement_that_fails(tmp_path, refusal):
+    write_recording(one := tmp_path / "one.playhead", [play("stacky/random", "random")])
+    write_recording(two := tmp_path / "two.playhead", [play(f"stacky/random,grid={n}x5x9", "random") for n in (4, 5)])
+    folder = tmp_path / "games-v0"
+    assert run_command(["export", str(one), "--to", "minari", "-o", str(folder)]) == 0
+    (folder / "stacky-1-v0").mkdir()
+    (folder / "stacky-1-v0" / "notes.txt").write_text("In the way.")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    assert "Cannot write" in refusal("export", two, "--to", "minari", "-o", folder, "--force")
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before

@@ -2,9 +2,12 @@
 
 import contextlib
 import io
+import itertools
 import json
 import os
 import pickle
+import sys
+import types
 import zipfile
 import zlib
 
@@ -15,8 +18,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from playhead.sim.core.errors import PlayheadError
-from playhead.sim.formats import chunks, limits, npz, open_file
+from playhead.sim.formats import chunks, limits, npz, open_file, opening
 from playhead.sim.formats.flatten import flatten, unflatten
+from processes import is_running
 from sample_runs import sample_run
 
 
@@ -82,6 +86,20 @@ def test_a_crash_in_the_hdf5_library_is_only_a_message(tmp_path, monkeypatch, re
     (tmp_path / "h5py.py").write_text("import os; os._exit(139)")
     monkeypatch.syspath_prepend(tmp_path)  # Only a new process imports it afresh.
     assert "a.hdf5 is damaged" in refusal("inspect", tmp_path / "a.hdf5")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses signals")
+def test_a_hang_in_the_hdf5_library_ends_in_a_message(tmp_path, monkeypatch, refusal):
+    h5py.File(tmp_path / "a.hdf5", "w").close()
+    start = f"import os, time; open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid()))"
+    (tmp_path / "h5py.py").write_text(f"{start}; time.sleep(600)")
+    monkeypatch.syspath_prepend(tmp_path)
+    # A clock that stands still until the worker hangs, and then leaps.
+    leaps = itertools.count(step=100)
+    clock = types.SimpleNamespace(monotonic=lambda: next(leaps) if (tmp_path / "pid").exists() else 0)
+    monkeypatch.setattr(opening, "time", clock)
+    assert "no run for 300 s" in refusal("inspect", tmp_path / "a.hdf5")
+    assert not is_running(int((tmp_path / "pid").read_text()))
 
 
 def test_an_array_header_cannot_claim_memory(tmp_path, refusal):

@@ -121,3 +121,13 @@ def test_a_warm_spare_takes_on_todays_folder_and_environment_at_lower_priority(t
     found = Job("", lambda: (os.getcwd(), os.environ["PLAYHEAD_TEST_WORD"], "wave" in sys.modules, os.nice(0))).wait()  # noqa: PTH109
     job._spares.pop().stop()
     assert found == (str(tmp_path.resolve()), "fresh", True, min(os.nice(0) + 5, 19))
+
+
+def test_a_workers_prints_arrive_whole_under_any_code_page(monkeypatch, capsys):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")  # As on Windows.
+    monkeypatch.setattr(job, "_spares", [])
+    printing = Job("Printing", print, "é → 積")
+    printing.wait()
+    while not printing.has_ended:
+        printing.poll(0.1)
+    assert "é → 積" in capsys.readouterr().err

@@ -1,19 +1,15 @@
-"""JSON documents that hold a curve instead of runs."""
+"""The `results.json` that PHYRE's own agents write, as a success curve."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.learning import Curve
-from .values import as_list, as_number, at_place
+from ..formats.values import as_list, as_number, at_place
 
 
-def read_curve(name: str, document: Mapping[str, Any]) -> Curve | None:
-    """One of our curve files, or the `results.json` of PHYRE's own agents. None for any other document."""
-    from ..agents import training_files
-
-    if document.get("format") == training_files.CURVE_FORMAT:
-        return training_files.curve_from(document, name)
+def read_results(name: str, document: Mapping[str, Any]) -> Curve | None:
+    """None for any other document."""
     if "independent_solved_by" not in _part(document, "metrics"):
         return None
     with at_place(name, "metrics.independent_solved_by"):

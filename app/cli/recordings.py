@@ -1,0 +1,49 @@
+"""What the commands that read or write files of runs share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...sim.core.errors import InputError
+from ...sim.core.files import check_replaceable
+from ...sim.formats import Recording, check_output, open_file
+from .output import print_note
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]
+SceneOption = Annotated[str, typer.Option("--scene", metavar="ADDRESS", help="The scene, for files that name none.")]
+ForceFlag = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+_MAX_WARNINGS = 20
+
+
+def open_any(file: Path | str, address: str = "") -> Recording:
+    """Says what a folder had to leave out."""
+    recording = open_file(file, address=address)
+    for warning in recording.warnings[:_MAX_WARNINGS]:
+        print_note(warning)
+    if len(recording.warnings) > _MAX_WARNINGS:
+        print_note(f"Left out: {len(recording.warnings) - _MAX_WARNINGS} more files.")
+    return recording
+
+
+def open_runs(file: Path | str, address: str = "") -> Recording:
+    """`open_any`, for a command that needs at least one run."""
+    recording = open_any(file, address)
+    if not len(recording):
+        recording.close()
+        raise InputError(f"{file} holds no runs. Choose a file that does.")
+    return recording
+
+
+def check_recording_path(path: Path, *, force: bool) -> None:
+    """Refuses, before any work, a path that is taken or cannot be written."""
+    check_output(path, force=force)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
+    check_replaceable(path)
+    if path.is_file() and path.stat().st_size and not force:
+        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")

@@ -1,0 +1,58 @@
+"""Writing files whole, and naming them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from playhead.app.cli import run_command
+from playhead.sim import InputError
+from playhead.sim.core import registry
+from playhead.sim.core.address import SceneSpec
+from playhead.sim.core.files import file_stem, read_document, sqlite_uri, write_text
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize("command", ["run stacky/random --agent random", "export-recorder", "render stacky/random"])
+def test_a_pipe_or_a_device_is_never_replaced(command, tmp_path, capsys):
+    os.mkfifo(pipe := tmp_path / "pipe.png")
+    assert run_command([*command.split(), "-o", str(pipe)]) == 2
+    assert "not a plain file" in capsys.readouterr().err
+    assert pipe.is_fifo()
+    assert not registry.is_scene_file(pipe)
+
+
+def test_the_current_folder_is_refused_as_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="not a plain file"):
+        write_text(Path(), "text")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_long_name_and_any_text_are_written(tmp_path):
+    path, document = tmp_path / f"{'積' * 82}.json", {"title": "é \udcff"}
+    write_text(path, json.dumps(document, ensure_ascii=False))
+    assert read_document(path) == document
+
+
+@pytest.mark.parametrize(("title", "stem"), [("Été: a/b?", "été-a-b"), ("..", "brief"), ("CON", "brief-con")])
+def test_a_title_becomes_a_name_that_windows_accepts(title, stem):
+    assert file_stem(title, "brief") == stem
+
+
+def test_a_windows_network_path_gives_sqlite_no_host():
+    class Shared:
+        def absolute(self):
+            return self
+
+        def as_uri(self):
+            return "file://lab/runs/a%20b.playhead"
+
+    assert sqlite_uri(Shared(), "mode=rw") == "file:////lab/runs/a%20b.playhead?mode=rw"
+
+
+@pytest.mark.parametrize("simulator", ["phyre", "stacky", "fading"])
+@pytest.mark.parametrize("text", ["{", "[1]"])
+def test_a_set_up_that_is_no_json_object_is_refused(simulator, text):
+    with pytest.raises(InputError, match="damaged"):
+        registry.build(SceneSpec(simulator, "a/b", text))
