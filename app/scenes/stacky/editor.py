@@ -1,7 +1,6 @@
 """The design tool: a brief's grid, envelope, block types and reward."""
 
 import functools
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from ....sim.core import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
 from ....sim.core.errors import InputError
-from ....sim.core.files import write_error
+from ....sim.core.files import file_stem, make_folder
 from ....sim.core.view import Orbit
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
 from ....sim.stacky.drawing import draw_brief
@@ -44,10 +43,6 @@ _WEIGHTS = {
         "Paid for each cell inside the envelope; one outside costs four times it.",
     ),
 }
-
-
-def file_name(title: str, suffix: str) -> str:
-    return (re.sub(r"\W+", "-", title.lower()).strip("-") or "brief") + suffix
 
 
 class BriefEditor(Tool):
@@ -154,19 +149,14 @@ class BriefEditor(Tool):
         self.app.command("Let best fill it").run(self.app)
 
     def save(self) -> None:
-        try:
-            briefs_dir().mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise write_error(briefs_dir(), error) from error
-        suggestion = self.path or briefs_dir() / file_name(self.setup.title, ".json")
+        make_folder(briefs_dir())
+        suggestion = self.path or briefs_dir() / f"{file_stem(self.setup.title, 'brief')}.json"
         ask_save(self.app, "Save the brief", suggestion.absolute(), self._write)
 
     def _write(self, path: Path) -> None:
         write_brief(path, self._finished())
         self.path, self._kept = path, self.setup
-        self.app.catalogue.reload()
-        self.app.settings.remember_file(path)
-        self.app.messages.show(f"Saved {path.name}." + " It is in the library." * (path.parent == briefs_dir()), "good")
+        self.app.note_scene_file(path)
 
     def _is_on_disk(self, setup: Setup) -> bool:
         try:

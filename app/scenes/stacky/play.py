@@ -13,6 +13,7 @@ from ....sim.agents.playing import play_on
 from ....sim.core import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing, Drawing3D
+from ....sim.core.files import file_stem
 from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
 from ....sim.formats import Recording
@@ -31,7 +32,7 @@ from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from ..tool import Pointer, Tool
 from .drafts import envelope_of
-from .editor import BriefEditor, file_name
+from .editor import BriefEditor
 from .plan import Column, plan_ui
 
 if TYPE_CHECKING:
@@ -60,6 +61,10 @@ class StackyTool(Tool):
         self._rival_job: Job | None = None
         self._is_hurried = False
         self.workspace.set_overlay("envelope", None if self._rules.envelope is None else 1.0)
+
+    @property
+    def has_blocks(self) -> bool:
+        return self.workspace.frame > 0
 
     @property
     def _can_drop(self) -> bool:
@@ -218,7 +223,7 @@ class StackyTool(Tool):
         def write(path: Path) -> None:
             self.app.messages.show(f"Wrote {path.name}, and its colours in {write_obj(path, run, frame).name}.", "good")
 
-        ask_save(self.app, "Export the blocks as OBJ", file_name(self._setup.title or "stack", ".obj"), write)
+        ask_save(self.app, "Export the blocks as OBJ", f"{file_stem(self._setup.title, 'stack')}.obj", write)
 
     def _slow_down(self) -> None:
         if self._is_hurried and self.workspace.playback.speed == _FILLING_SPEED:
