@@ -153,3 +153,14 @@ def test_a_live_film_keeps_real_time_and_shows_the_cursor(tmp_path):
     assert 0.55 < duration_s < elapsed_s + 0.15 and pictures[0].shape == (80, 102, 3)
     assert pictures[0][40, 43].min() > 200 and pictures[0][10, 10].tolist() == pytest.approx([0, 0, 255], abs=8)
     assert pictures[-1][40, 50].tolist() == pytest.approx([255, 0, 0], abs=8) and pictures[-1][40, 5].max() < 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Servers with no display run Linux.")
+def test_a_racecar_is_filmed_with_no_environment_variable_set(tmp_path):
+    line = "render fading/racecar-easy1 --agent random --to 20 --size 160x120 -o racecar.mp4"
+    subprocess.run([sys.executable, "-m", "playhead.app", *line.split()], cwd=tmp_path, env={}, check=True)
+    pictures, seconds = decode(tmp_path / "racecar.mp4")
+    assert len(pictures) == round(30 * seconds) > 10
+    assert pictures[0].shape == (120, 160, 3)
+    assert pictures[0].std() > 10
+    assert difference(pictures[0], pictures[-1]) > 0
