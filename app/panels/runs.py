@@ -65,7 +65,10 @@ class RunsPanel(Panel):
         self.app.documents.resolve(recording)
         self._refresh(recording)
         imgui.set_next_item_width(-1)
-        _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter by template, agent, note…", self._text)
+        _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter: template, note, cost>0…", self._text)
+        widgets.tooltip(
+            "Words of a scene, agent, name, note or finding, and comparisons of return, cost, steps or seed"
+        )
         self._chips_ui()
         self._table_ui(recording)
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+import operator
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -163,17 +165,25 @@ _SORT_KEYS: dict[str, Callable[[Row], Any]] = {
     "name": lambda row: row.name.casefold(),
 }
 SORTS = tuple(_SORT_KEYS)
+_COMPARE = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
+_COMPARISON = re.compile(rf"\b(return|cost|steps|seed) *({'|'.join(_COMPARE)}) *(-?[0-9]*\.?[0-9]+)")
 
 
 def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: Mapping[str, str]) -> list[int]:
-    """The numbers of the rows that hold every word of `text` and whose columns equal `wanted`, in order."""
+    """The numbers of the rows that hold every word of `text` and whose columns equal `wanted`, in order.
+
+    `text` may also hold comparisons, such as `return < 10` or `cost>0`.
+    """
     if sort not in _SORT_KEYS:
         raise unknown("column", sort, SORTS)
     numbers: Sequence[int] = range(len(rows))
     for column, value in wanted.items():
         key, value = _SORT_KEYS[column], value.casefold() if column == "agent" else value
         numbers = [number for number in numbers if key(rows[number]) == value]
-    if words := text.casefold().split():
+    for column, sign, limit in _COMPARISON.findall(text.casefold()):
+        key, compare = _SORT_KEYS[column], _COMPARE[sign]
+        numbers = [number for number in numbers if compare(key(rows[number]), float(limit))]
+    if words := _COMPARISON.sub(" ", text.casefold()).split():
         texts = ((number, _searchable(rows[number])) for number in numbers)
         for word in words:
             texts = [(number, haystack) for number, haystack in texts if word in haystack]

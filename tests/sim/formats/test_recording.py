@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from playhead.sim import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker, Run
@@ -312,3 +313,10 @@ def test_any_order_of_moves_agrees_with_a_plain_dict(moves):
         recording.close()
         with open_file(path) as again:
             assert sorted((run.seed, run.name) for run in again) == sorted(names.items())
+
+
+def test_a_query_compares_totals_and_seeds():
+    runs = [play("stacky/random", "random", seed) for seed in range(8)]
+    wanted = [run.seed for run in runs if run.total_reward < 50.5 and run.seed >= 2]
+    assert 0 < len(wanted) < 6
+    assert Recording(runs).query(text="Return < 50.5 stacky seed>=2") == wanted
