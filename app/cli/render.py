@@ -35,7 +35,7 @@ def render(
     agent: Annotated[list[str] | None, _option("A", "Who plays a scene. Repeat it to compare. Default: best.")] = None,
     seed: Annotated[int | None, _option("N", "The seed that a scene is played from. Default: 0.")] = None,
     episodes: Annotated[int, typer.Option(min=1, max=_MOST_EPISODES, metavar="N", help="Play this many seeds.")] = 1,
-    address: Annotated[str | None, _option("ADDRESS", "The scene of a file that names none.")] = None,
+    scene: Annotated[str | None, _option("ADDRESS", "The scene of a file that names none.")] = None,
     frame: Annotated[int | None, _option("N", "Show one frame; -1 is the last, and a PNG's default.")] = None,
     start: Annotated[int | None, _option("N", "The first frame.", "--from")] = None,
     end: Annotated[int | None, _option("N", "The last frame.", "--to")] = None,
@@ -80,7 +80,7 @@ def render(
     sources = [word for word in sources if word not in stray]
     pairs = [entry.partition("=") for entry in settings or ()]
     flags: dict[str, Any] = {
-        **{"seed": seed, "address": address, "frame": frame, "from": start, "to": end, "size": size, "fps": fps},
+        **{"seed": seed, "scene": scene, "frame": frame, "from": start, "to": end, "size": size, "fps": fps},
         **{"speed": speed, "hold": hold, "spin": spin, "follow": follow, "columns": columns, "title": title},
         **{"caption": caption, "inset": inset, "strip": strip, "status": status, "legend": legend, "theme": theme},
         **{"filmstrip": filmstrip, "exposure": exposure, "colour_blind": colour_blind, "quality": quality},
@@ -103,7 +103,7 @@ def render(
             raise InputError(f"{sources[0]}: {error}") from error
     else:
         seeds = [{"seed": (seed or 0) + index} for index in range(episodes)] if episodes > 1 else [{}]
-        tiles = _tiles(sources, run or (), agent or (), seeds, ghost, address or "", has_seed=seed is not None)
+        tiles = _tiles(sources, run or (), agent or (), seeds, ghost, scene or "", has_seed=seed is not None)
         tiles = [tile | {"camera": name} for tile in tiles for name in camera] if camera else tiles
         if len(label or ()) > len(tiles):
             raise InputError(f"There are more labels than the {len(tiles)} shown. Give at most one --label for each.")

@@ -80,7 +80,7 @@ class Plan:
             if recording is not None:
                 file = recording.path or recording.source
                 keys = {"source": str(file or _UNSAVED_NAME), "run": recording.index_of(run.uid)}
-                keys |= {"address": recording.address} if recording.address and not recording.path else {}
+                keys |= {"scene": recording.address} if recording.address and not recording.path else {}
                 if (recording.is_dirty or not file) and all(each is not recording for each in request.unsaved):
                     request.unsaved.append(recording)
             request.runs[Origin(**keys)] = run
@@ -137,7 +137,7 @@ def command_words(document: Document, output: str) -> list[str] | None:
     """The arguments of `playhead` that film a plan's document, or None if it takes a shot file."""
     tiles = document.get("tile") or document.get("clip") or [document]
     ghost = document.get("ghost")
-    is_plain = len({(tile.get("address"), tile.get("seed")) for tile in tiles}) == 1 and "keyframes" not in document
+    is_plain = len({(tile.get("scene"), tile.get("seed")) for tile in tiles}) == 1 and "keyframes" not in document
     if not is_plain or (ghost and (ghost["source"] != document["source"] or "run" not in ghost)):
         return None
     words = ["render"]
@@ -146,7 +146,7 @@ def command_words(document: Document, output: str) -> list[str] | None:
     else:
         for tile in tiles:
             words += [tile["source"], *(("--run", str(tile["run"])) if "run" in tile else ())]
-    shared: dict[str, Any] = {key: tiles[0][key] for key in ("address", "seed") if key in tiles[0]}
+    shared: dict[str, Any] = {key: tiles[0][key] for key in ("scene", "seed") if key in tiles[0]}
     shared["sequence"] = "clip" in document
     for key, value in (shared | dict(document)).items():
         flag = f"--{key.replace('_', '-')}"

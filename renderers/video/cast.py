@@ -35,11 +35,11 @@ def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[d
     cast: dict[Origin, Played] = {}
     to_play: list[Origin] = []
     with contextlib.ExitStack() as stack:
-        recording_of = functools.cache(lambda source, address: stack.enter_context(open_file(source, address=address)))
+        recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
         for number, origin in enumerate(origins):
             yield Progress(text=f"loading run {number + 1} of {len(origins)}")
             if origin in given or holds_runs(origin.source):
-                run = given.get(origin) or _load(recording_of(origin.source, origin.address), origin)
+                run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)
                 fill_frames(scene_of(run.spec), run)
             else:
                 scene = scene_of(registry.resolve(origin.source))

@@ -34,7 +34,7 @@ class Origin:
     run: int | None = None
     agent: str | None = None
     seed: int | None = None
-    address: str = ""  # The scene of a file that names none.
+    scene: str = ""  # The address of a file that names none.
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ _ORIGIN_KEYS: dict[str, Check] = {
     "run": _number(0, _MOST_FRAMES, whole=True),
     "agent": _word,
     "seed": _number(0, MAX_SEED, whole=True),
-    "address": _word,
+    "scene": _word,
 }
 _TILE_KEYS: dict[str, Check] = _ORIGIN_KEYS | {
     "ghost": lambda name, value: _checked(_table(name, value), _ORIGIN_KEYS),
