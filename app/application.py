@@ -147,6 +147,7 @@ class App:
         if self.editor is not None:
             editor, self.editor = self.editor, None
             editor.close()
+            self.catalogue.reload()  # It may have left a draft.
 
     def leave_editor(self, then: Callable[[], object] = lambda: None) -> None:
         """Closes any editor and goes on, unless it has unsaved work that the user wants to keep."""

@@ -65,7 +65,7 @@ def start() -> None:
     print(f"Start to first frame: {ours_s:.2f} s, {ours_s / empty_s:.2f} x the empty window's {empty_s:.2f} s")
 
 
-def many_runs() -> None:
+def recordings() -> list[Path]:
     from playhead.sim.agents import play
     from playhead.sim.formats import write_recording
 
@@ -75,11 +75,39 @@ def many_runs() -> None:
     paths = [Path(os.environ["PLAYHEAD_HOME"]) / f"{count}.playhead" for count in (1000, 10_000)]
     for path in paths:
         write_recording(path, (dataclasses.replace(runs[i % 50], uid=uuid.uuid4().hex) for i in range(int(path.stem))))
-    (few_s, few_mb), (many_s, many_mb) = medians([playhead(str(path)) for path in paths])
+    return paths
+
+
+def many_runs() -> None:
+    (few_s, few_mb), (many_s, many_mb) = medians([playhead(str(path)) for path in recordings()])
     print(
         f"10,000 runs: first frame after {many_s:.2f} s with {many_mb:.0f} MB, "
         f"{many_s / few_s:.2f} x and {many_mb / few_mb:.2f} x those of 1,000 runs"
     )
+
+
+def lists() -> None:
+    window = open_window(str(recordings()[1]))
+    from playhead.app.panels.library import LibraryPanel
+
+    window.app.layout.panel(LibraryPanel)._shows_variants = True
+    subprocess.run(["xdotool", "mousemove", "130", "400"], check=True)
+
+    def scroll() -> None:
+        window.native.dispatch_event("on_mouse_scroll", 130, 500, 0, -1)
+        draw(window)
+
+    for title, count in (
+        ("Runs", len(window.app.workspace.recording)),
+        ("Library", len(window.app.catalogue.entries())),
+    ):
+        window.app.layout.reveal(title)
+        settle(window)
+        still_s, scrolling_s = (
+            mean_seconds(lambda: draw(window)),
+            statistics.mean(mean_seconds(scroll) for _ in range(ROUNDS)),
+        )
+        print(f"{title}, {count:,} rows: {1e3 * scrolling_s:.1f} ms a scrolled frame, {scrolling_s / still_s:.2f} x")
 
 
 def open_window(*targets: str) -> Any:
@@ -214,7 +242,7 @@ def switches() -> None:
     print(f"500 switches after 100 to warm up: {before_mb:.0f} to {after_mb:.0f} MB, {before} to {after} GL objects")
 
 
-PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, switches)}
+PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, lists, switches)}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:

@@ -17,6 +17,7 @@ from ...sim.core.abilities import Finding
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
+from ...sim.core.runner import note_failure
 from ...sim.formats import Recording
 from ...sim.jobs import parallel_map
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
@@ -87,6 +88,7 @@ def branch(
             new, failure = mark_agent_error(error.run, error), error
         except InputError as error:
             raise InputError(f"{file}, run {run}: {error}") from error
+        note_failure(_scene_for(new.spec), new)
         recording.add(new)
         recording.save(output)
         summary = recording.summary(recording.index_of(new.uid) or 0)

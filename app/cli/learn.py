@@ -49,9 +49,11 @@ def evaluate(
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
     from ...sim.agents import evaluation
+    from ...sim.agents.contract import AgentError
     from ...sim.agents.training import file_name_for
     from ...sim.formats.summary import RunSummary
     from ...sim.formats.writer import write_recording
+    from .play import mark_agent_error
 
     options = _options(settings) | ({} if episodes is None else {"episodes": episodes})
     works = [evaluation.evaluate(EvalRequest(setup, agent, fold, seed, scheduler, options)) for agent in agents]
@@ -59,6 +61,7 @@ def evaluate(
     path = output or data_dir() / "evaluations" / f"{file_name_for(f'{setup}-{agents[0]}')}-{stamp}.playhead"
     is_address = evaluation.owner_of(setup)[1] is not None
     curves: list[Curve] = []
+    failures: list[AgentError] = []
 
     def played() -> Iterator[Run]:
         for agent, work in zip(agents, works, strict=True):
@@ -71,15 +74,23 @@ def evaluate(
                     curves.append(stop.value)
 
     def listed(runs: Iterator[Run]) -> Iterator[Run]:
-        for number, run in enumerate(runs):
-            if as_json and is_address:
-                print_json(RunSummary.of(run, number).to_json())
-            yield run
+        """If the agent fails, the runs up to then are still saved."""
+        try:
+            for number, run in enumerate(runs):
+                if as_json and is_address:
+                    print_json(RunSummary.of(run, number).to_json())
+                yield run
+        except AgentError as error:
+            failures.append(error)
+            if error.run is not None:
+                yield mark_agent_error(error.run, error)
 
     with guarded_stdout(), contextlib.closing(played()) as runs:
         write_recording(path, listed(runs), curves, force=force)
     note = evaluation.comparison_note(curves)
     for curve in curves:
+        if warning := curve.facts.get("warning"):
+            print_note(warning)
         if as_json:
             _print_lines(curve, {"recording": path, **({"comparison": note} if note else {})})
         else:
@@ -88,6 +99,8 @@ def evaluate(
     if note and not as_json:
         print_text(note)
     print_note(f"Saved the runs. To see them: playhead {shlex.quote(str(path))}")
+    if failures:
+        raise failures[0]
 
 
 def _print_lines(curve: Curve, more: dict[str, Any]) -> None:

@@ -15,11 +15,10 @@ from ...sim.agents.contract import AgentError
 from ...sim.agents.loading import is_built_in, load_agent, simulator_agents
 from ...sim.agents.playing import play
 from ...sim.core import registry
-from ...sim.core.abilities import Explains
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Marker, Run
-from ...sim.core.runner import MAX_SEED
+from ...sim.core.runner import MAX_SEED, note_failure
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.formats import RecordingWriter, RunSummary, write_recording
@@ -102,8 +101,7 @@ def run_episodes(
     summaries: list[RunSummary] = []
 
     def keep(run: Run) -> None:
-        if isinstance(scene, Explains) and run.is_finished:
-            run.failure = scene.failure(run)
+        note_failure(scene, run)
         if output is not None and not summaries:
             write_recording(output, [run], force=force)
         elif output is not None:

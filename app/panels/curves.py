@@ -73,7 +73,7 @@ class CurvesPanel(Panel):
                     self.app.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
     def _show(self, recording: Recording, agent: str, group: Mapping[str, Any]) -> None:
-        filters = {"agent": agent} if agent else {}
+        filters: dict[str, Any] = {"agent": agent} if agent else {}
         if "family" in group:
             filters["family"] = group["family"]
             failed = recording.query(outcome="unsolved", **filters)

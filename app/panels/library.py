@@ -109,7 +109,9 @@ class LibraryPanel(Panel):
             imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(3))
             imgui.text_disabled(widgets.shortened(shelf.description, imgui.get_content_region_avail().x))
         gap, room = px(12 if is_home else 8), imgui.get_window_width() - imgui.get_style().scrollbar_size - px(2)
-        columns = max(int((room + gap) // (px(122 if is_home else 104) + gap)), 1)
+        # At home, three shelves fill the window's height.
+        least_width = min(max(imgui.get_window_height() / 3 - px(105), px(116)), px(220)) if is_home else px(104)
+        columns = max(int((room + gap) // (least_width + gap)), 1)
         width = int((room - gap * (columns - 1)) / columns)
         size = (width, int(width * 0.86) + px(44))
         row_height = size[1] + imgui.get_style().item_spacing.y

@@ -103,6 +103,8 @@ class PlayPanel(Panel):
         app, spec = self.app, self.workspace.run.spec
         if spec != self._key:
             self._key, self._entries = spec, agent_entries(spec)
+            if app.agent not in (*app.own_agents, *(entry.name for entry in self._entries)):
+                app.agent = "best" if any(entry.name == "best" for entry in self._entries) else "random"
         imgui.set_next_item_width(-1)
         if not imgui.begin_combo("##Agent", app.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
             widgets.tooltip(next((entry.description for entry in self._entries if entry.name == app.agent), app.agent))

@@ -124,8 +124,8 @@ class ViewportPanel(Panel):
             imgui.text_unformatted(text)
         widgets.tooltip(tool.title() if text != tool.title() else "")
         imgui.set_cursor_screen_pos((start.x + width - buttons_width, top))
-        for camera, name in zip(cameras, names, strict=True):
-            is_chosen = camera == (workspace.view.camera or cameras[0])
+        for index, (camera, name) in enumerate(zip(cameras, names, strict=True)):
+            is_chosen = camera == workspace.view.camera if workspace.view.camera else index == 0
             if widgets.button(name, f"{name} camera", keys="[  ]", is_primary=is_chosen):
                 workspace.change_view(camera=camera, orbit=Orbit())
             imgui.same_line()

@@ -37,6 +37,7 @@ class Pilot:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._runner: Runner | None = None
+        self._runner_showing = 0
         self._driver: Callable[[], ArrayLike | None] | None = None
         self.agents: list[AgentAtWork] = []
         self.finished_games: list[Run] = []
@@ -108,9 +109,7 @@ class Pilot:
         if not workspace.has_scene:
             self._driver = self._runner = None
             return
-        if self._runner is not None and self._runner.run is not workspace.run:
-            self._driver = self._runner = None  # Showing another run may have disturbed the scene.
-        if not workspace.playback.is_playing:
+        if not workspace.playback.is_playing or self._runner_showing != workspace.showings:
             self._driver = None
         self._drive_on(elapsed_s)
         workspace.playback.advance(elapsed_s, is_growing=self.is_driving or self.agent_at_work is not None)
@@ -149,9 +148,9 @@ class Pilot:
         runner = self._runner_at(frame)
         self._runner = None
         transition = change(runner)
-        self._runner = runner
         if runner.run is not workspace.run or workspace.run_number is None:
             self._adopt(runner.run)
+        self._runner, self._runner_showing = runner, workspace.showings
         workspace.note_growth()
         if runner.run.is_finished:
             self.finished_games.append(runner.run)
@@ -162,7 +161,7 @@ class Pilot:
         is_own = run.agent == HUMAN and not {IMPORTED_STATES, RECONSTRUCTED} & set(run.labels)
         if not is_own or run.is_finished or frame != run.last_frame:
             return self._branch(frame, HUMAN)
-        if self._runner is not None and self._runner.run is run and self._runner.scene is workspace.scene:
+        if self._runner is not None and self._runner_showing == workspace.showings:
             return self._runner
         return Runner.resume(workspace.scene, run)
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...sim.core import registry
-from ...sim.core.abilities import Explains, Marks
+from ...sim.core.abilities import Marks
 from ...sim.core.address import SceneSpec
 from ...sim.core.drawing import Drawing
 from ...sim.core.run import Marker, Run
-from ...sim.core.runner import Runner, fill_frames
+from ...sim.core.runner import Runner, fill_frames, note_failure
 from ...sim.core.scene import Scene, SceneInfo
 from ...sim.core.view import Orbit, View
 from ...sim.formats import Recording
@@ -41,6 +41,7 @@ class Workspace:
     Attributes:
         recording: The open recording that `run` belongs to. A run joins it at its first action.
         revision: Changes whenever `run` is replaced or altered.
+        showings: Counts changes of run. Each may have disturbed the scene's live state.
         settled_revision: Follows `revision`, but only a few times a second while a run grows. For costlier views.
     """
 
@@ -56,7 +57,7 @@ class Workspace:
         self.view = View()
         self.comparison: Comparison | None = None
         self.picked_id: int | None = None
-        self.revision = self.settled_revision = 0
+        self.revision = self.settled_revision = self.showings = 0
         self._settled_at_s = 0.0
         self._views: dict[str, View] = {}
         self._markers_key: Hashable = None
@@ -155,8 +156,7 @@ class Workspace:
             return
         self.settled_revision, self._settled_at_s = self.revision, time.monotonic()
         if self.run_number is not None:
-            if self.run.is_finished and self.run.failure is None and isinstance(self.scene, Explains):
-                self.run.failure = self.scene.failure(self.run)
+            note_failure(self.scene, self.run)
             self.recording.update(self.run)
 
     def _scene_for(self, spec: SceneSpec) -> Scene:
@@ -176,6 +176,7 @@ class Workspace:
             )
         self.scene, self.info, self.run, self.has_scene = scene, scene.describe(), run, True
         self.recording = self.recording if recording is None else recording
+        self.showings += 1
         self.playback.frame_s = self.info.frame_s
         self.note_growth()
         self.settle()

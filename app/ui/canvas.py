@@ -1,17 +1,21 @@
 """A drawing shown inside a panel."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from imgui_bundle import imgui
 from pyglet.gl import gl_info
 
-from ...renderers.projection import HOME, Projection
+from ...renderers.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ...renderers.renderer import Renderer, Target
-from ...sim.core.drawing import Drawing, Drawing3D, Picture
+from ...sim.core.drawing import Drawing, Drawing3D, Label, Picture
 from ...sim.core.view import Orbit
 from . import widgets
+from .theme import px
 from .widgets import Point
+
+_LARGEST_LABEL_FACTOR = 1.6
 
 
 class Canvas:
@@ -37,7 +41,7 @@ class Canvas:
         target = self._target = self._target or Target(width, height)
         if self._shown != (drawing, width, height, orbit, samples):
             target.resize(width, height, samples)
-            self._renderer.render(drawing, target, orbit)
+            self._renderer.render(_with_even_labels(drawing, height), target, orbit)
             self._shown = (drawing, width, height, orbit, samples)
         widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
 
@@ -45,6 +49,15 @@ class Canvas:
         if self._target is not None:
             self._target.delete()
         self._target = self._shown = None
+
+
+def _with_even_labels(drawing: Drawing, height_px: int) -> Drawing:
+    """In a video, text scales with the picture. In the window it should match the interface's."""
+    factor = min(px(0.92) * REFERENCE_HEIGHT_PX / height_px, _LARGEST_LABEL_FACTOR)
+    items = (
+        replace(item, size_px=item.size_px * factor) if isinstance(item, Label) else item for item in drawing.items
+    )
+    return replace(drawing, items=tuple(items))
 
 
 def is_software_gl() -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imgui_bundle import imgui, portable_file_dialogs
+from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
 from ...sim.core.folders import data_dir
 from . import widgets

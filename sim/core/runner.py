@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import Editable, Judges
+from .abilities import Editable, Explains, Judges
 from .address import check_number
 from .columns import Columns
 from .errors import InputError
@@ -141,6 +141,12 @@ def judge(scene: Scene, run: Run) -> None:
         run.outcome, run.rewards[0], run.end_frames[0] = scene.judge(run.actions[0])
     else:
         fill_frames(scene, run)
+
+
+def note_failure(scene: Scene, run: Run) -> None:
+    """Gives a finished run its kind of failure, for lists to count."""
+    if run.is_finished and run.failure is None and isinstance(scene, Explains):
+        run.failure = scene.failure(run)
 
 
 def fill_frames(scene: Scene, run: Run) -> None:

@@ -1,7 +1,6 @@
 import contextlib
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from gui import Gui, virtual_display
@@ -20,14 +19,6 @@ def display():
 def home(tmp_path):
     """The data folder of the windows that a test opens."""
     return tmp_path / "home"
-
-
-@pytest.fixture
-def official_home(home, official_tasks):
-    """`home`, with PHYRE's official tasks installed."""
-    home.mkdir()
-    shutil.copy(Path(os.environ["PLAYHEAD_HOME"]) / "phyre-tasks.sqlite", home)
-    return home
 
 
 @pytest.fixture

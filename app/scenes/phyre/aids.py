@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ...application import App
 
 _HINT: Color = (0.17, 0.44, 0.88, 1.0)
-_MAX_ATTEMPTS = 300
+_MAX_ATTEMPTS = 100
 
 
 class Hints:

@@ -185,7 +185,9 @@ class BallTool(Tool):
             self._is_retrying = False
             if self.is_changed:  # Playing the shown attempt puts aside the balls in hand.
                 draft.set_balls(self._run_balls)
-        if (key := (id(workspace.recording), len(workspace.recording), self._run)) != self._attempts_key:
+        if (
+            key := (id(workspace.recording), len(workspace.recording), len(self.app.pilot.agents))
+        ) != self._attempts_key:
             self._attempts_key, self._attempts = key, aids.attempts_on_task(workspace)
         if self.shows_map and not self.app.is_in_motion:
             self._ask_map()

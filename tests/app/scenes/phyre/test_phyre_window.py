@@ -87,9 +87,13 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     assert gui.ask("workspace.run.outcome") == "solved"
 
 
-def test_a_failed_official_attempt_is_explained_mapped_and_mended(official_home, reference, open_window):
-    gui = open_window(reference / "phyre" / "actions.jsonl")
-    assert gui.ask("len(workspace.recording)") == 3876
+def test_the_official_tasks_are_fetched_and_a_failed_attempt_is_mended(official_tasks, reference, open_window):
+    gui = open_window()
+    gui.click("Get the official PHYRE tasks")
+    gui.wait("sum(entry.collection == 'Official' for entry in app.catalogue.entries()) == 5000", 200)
+    gui.menu("File", "Open…")
+    gui.type(f"{reference / 'phyre' / 'actions.jsonl'}\n")
+    gui.wait("len(workspace.recording) == 3876")
     gui.wait("workspace.recording.counts().outcomes.get('unsolved')")
     gui.click("outcome unsolved")
     number = gui.ask("workspace.recording.query(outcome='unsolved')[0]")

@@ -1,0 +1,109 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from playhead.app.cli import run_command
+from playhead.sim.formats import open_file
+from playhead.sim.phyre.engines import has_box2d
+from playhead.sim.phyre.learning import setups
+
+needs_box2d = pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
+
+
+@pytest.fixture
+def playhead(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        found = run_command(line.split())
+        out, err = capsys.readouterr()
+        assert found == status, err
+        return err if status else [json.loads(line) for line in out.splitlines()] if "--json" in line else out
+
+    return run
+
+
+def test_an_address_gives_return_and_cost_and_a_recording(playhead):
+    Path("corner.py").write_text("def policy(observation):\n    print('thinking')\n    return [0, 0]\n")
+    *runs, summary = playhead("eval stacky/random --agent corner.py:policy --episodes 3 --seed 4 --json")
+    assert [run["seed"] for run in runs] == [4, 5, 6]
+    assert summary["return"] == pytest.approx(sum(run["return"] for run in runs) / 3)
+    assert summary["return_interval"][0] < summary["return"] < summary["return_interval"][1]
+    assert summary["cost"] == 0
+    with open_file(Path(summary["recording"])) as recording:
+        assert [run.total_reward for run in recording] == list(recording.curves[0].y)
+
+
+def test_the_runs_before_a_failure_are_saved(playhead):
+    Path("tired.py").write_text(
+        "class Policy:\n    def reset(self, seed):\n        assert seed < 2, 'tired'\n"
+        "    def __call__(self, observation):\n        return [0, 0]\n"
+    )
+    assert "tired" in playhead("eval stacky/random --agent tired.py:Policy -o score.playhead", 1)
+    with open_file(Path("score.playhead")) as recording:
+        assert [(run.seed, run.is_finished) for run in recording] == [(0, True), (1, True), (2, False)]
+        assert not recording.curves
+
+
+def test_a_recording_is_not_replaced_silently(playhead):
+    command = "eval stacky/random --agent random --episodes 1 -o score.playhead"
+    assert "over 1 episode." in playhead(command)
+    assert "--force" in playhead(command, 2)
+    playhead(f"{command} --force")
+
+
+@needs_box2d
+def test_a_setup_gives_auccess_and_leads_to_a_templates_failures(playhead, official_tasks):
+    lines = playhead("eval ball_cross_template --agent mem --agent dqn --set tasks=2 -o score.playhead --json")
+    *templates, summary = lines[6:]
+    assert summary["auccess"] == pytest.approx(sum(line["auccess"] for line in templates) / 5)
+    assert summary["weights"].endswith("dqn-ball_cross_template-0.npz")
+    assert len(summary["success_curve"]) == 100
+    worst = min(templates, key=lambda line: line["auccess"])
+    with open_file(Path("score.playhead")) as recording:
+        assert [curve.facts["agent"] for curve in recording.curves] == ["mem", "dqn"]
+        failures = [recording.summary(run).scene for run in recording.query(family=worst["family"], agent="dqn")]
+        assert failures.count(worst["unsolved"][0]) == 100
+
+
+@needs_box2d
+def test_train_then_eval_finds_the_users_weights(playhead, official_tasks):
+    score = "eval ball_cross_template --agent ppo --fold 7 --set tasks=1 --set actions=20"
+    assert "`playhead train ball_cross_template --agent ppo --fold 7`" in playhead(score, 2)
+    options = "--set tasks=1 --set actions=30 --set steps=2"
+    (trained,) = playhead(f"train ball_cross_template --agent ppo --fold 7 {options} --json")
+    assert Path(trained["agent"]).is_relative_to(os.environ["PLAYHEAD_HOME"])
+    assert playhead(f"{score} --json")[-1]["weights"] == trained["agent"]
+    with open_file(Path(trained["curve"])) as recording:
+        assert recording.curves[0].x == (2,)
+    seen = setups.training_tasks("ball_cross_template", 7, {"tasks": 1})[0].id
+    assert f"was trained on {seen}" in playhead(f"eval phyre/{seen} --agent {trained['agent']}", 2)
+    assert "was trained on" in playhead(f"eval ball_cross_template --agent {trained['agent']} --fold 0", 2)
+
+
+@needs_box2d
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("eval ball_cross --agent rand", "ball_cross_template"),
+        ("eval ball_cross_template --agent rnad", "rand"),
+        ("eval ball_cross_template --agent rand --fold 10", "0 to 9"),
+        ("eval ball_cross_template --agent rand --episodes 3", "Leave out --episodes"),
+        ("eval ball_cross_template --agent rand --set engine=pymunk", "need Box2D"),
+        ("eval ball_cross_template --agent mem --set actions=5000", "1 to 1000"),
+        ("eval ball_cross_template --agent dqn --set split=dev", "--set split=dev`"),
+        ("eval ball_cross_template --agent rand --set actions", "KEY=VALUE"),
+        ("eval stacky/random --agent random --fold 1", "no folds"),
+        ("train ball_cross_template --agent rand", "dqn"),
+        ("train ball_cross_template --agent dqn --set tasks=1 --minutes -1", "--minutes"),
+        ("train phyre/nudge:000 --agent dqn", "ball_cross_template"),
+    ],
+)
+def test_bad_input_names_the_remedy(playhead, official_tasks, line, message):
+    assert message in playhead(line, 2)
+
+
+def test_official_scores_are_refused_without_box2d(playhead, monkeypatch):
+    monkeypatch.setattr(setups, "has_box2d", lambda: False)
+    assert "need Box2D" in playhead("eval ball_cross_template --agent rand", 2)
