@@ -1,5 +1,6 @@
 """Opening the window on what the command line names."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -17,7 +18,12 @@ _WARM_MODULES = ("playhead.sim.agents.background", "playhead.sim.debug", "playhe
 
 
 def open_window(targets: list[str], *, seed: int | None, agent: str | None, follow: bool) -> None:
-    window = prepare_window(targets, seed=seed, agent=agent, follow=follow)
+    gc.disable()  # Starting makes many objects and no garbage. Frozen, they cost later collections nothing either.
+    try:
+        window = prepare_window(targets, seed=seed, agent=agent, follow=follow)
+        gc.freeze()
+    finally:
+        gc.enable()
     # Unwinding lets the window autosave, as at Ctrl+C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     window.run()

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui, implot
 
-from ...sim.agents.evaluation import comparison_note, score_text
 from ...sim.core.learning import Curve
 from ...sim.formats import Recording
 from ..ui import widgets
@@ -44,6 +43,8 @@ class CurvesPanel(Panel):
         _plot_ui(curves)
 
     def _about_ui(self, curves: Sequence[Curve]) -> None:
+        from ...sim.agents.evaluation import comparison_note, score_text
+
         if note := comparison_note(curves):
             widgets.paragraph(note, theme.colors.warning)
         for index, curve in enumerate(curves):

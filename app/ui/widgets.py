@@ -12,6 +12,8 @@ from .theme import FONT_PX, WHITE, px, theme
 
 Point = tuple[float, float]
 
+_TOOLTIP_FLAGS = int(imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled)
+
 
 def icon(name: str) -> str:
     """A Font Awesome 6 icon by name, such as "play" or "code-branch"."""
@@ -60,8 +62,7 @@ def section(title: str) -> None:
 
 def tooltip(text: str, keys: str = "") -> None:
     """Explains the item before, and names its shortcut."""
-    flags = imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled
-    if text and imgui.is_item_hovered(flags) and imgui.begin_tooltip():
+    if text and imgui.is_item_hovered(_TOOLTIP_FLAGS) and imgui.begin_tooltip():
         imgui.push_text_wrap_pos(px(380))
         imgui.text_unformatted(text)
         imgui.pop_text_wrap_pos()

@@ -11,13 +11,13 @@ from ..core.folders import data_dir
 from ..core.learning import Curve, EvalRequest, TrainRequest
 from ..core.progress import Work
 from ..core.run import Run
+from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Download, SceneEntry, Simulator
 from ..core.sources import Source
 from . import archive, learning
 from .agents import RandomAgent, SearchAgent
 from .puzzle_file import FORMAT, from_json, load_puzzle
 from .puzzles.collection import entries, load
-from .scene import PhyreScene
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 
 
@@ -49,7 +49,9 @@ class PhyreSimulator(Simulator):
         check_option_names(options, ("engine",))
         return spec_of(from_json(document, str(path), path.stem), str(path), engine=options.get("engine"))
 
-    def build(self, spec: SceneSpec) -> PhyreScene:
+    def build(self, spec: SceneSpec) -> Scene:
+        from .scene import PhyreScene
+
         return PhyreScene(spec)
 
     def agents(self) -> Sequence[AgentEntry]:
@@ -98,7 +100,7 @@ class PhyreSimulator(Simulator):
     def train(self, request: TrainRequest) -> Work[Path]:
         return learning.train(request)
 
-    def load_agent(self, path: Path, scene: PhyreScene) -> Any:
+    def load_agent(self, path: Path, scene: Scene) -> Any:
         return learning.load_agent(path, scene)
 
 
