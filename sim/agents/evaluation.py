@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..core.run import Run
 from ..core.runner import MAX_SEED
 from ..core.simulator import Simulator
 from ..jobs.cluster import open_mapper
-from .background import play_protected
+from .background import DEFAULT_TIMEOUT_S, play_protected
 from .loading import AGENT_FILE_SUFFIXES, is_built_in, load_agent
 from .playing import play
 
@@ -51,15 +51,15 @@ def evaluate(request: EvalRequest) -> Work[Curve]:
         return simulator.evaluate(request)
     if request.fold:
         raise InputError(f"{request.setup} is an address, and has no folds. Leave out --fold.")
-    check_option_names(request.options, ("episodes",))
+    check_option_names(request.options, ("episodes", "timeout"))
     count = check_number("--episodes", request.options.get("episodes", EPISODES), 1, MAX_EPISODES, whole=True)
     check_number("The last episode's seed", request.seed + count - 1, 0, MAX_SEED, whole=True)
     return _evaluate_episodes(spec, request, range(request.seed, request.seed + count))
 
 
 def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Work[Curve]:
-    groups = []
-    with contextlib.closing(_play_episodes(spec, request, seeds)) as runs:
+    groups, warnings = [], []
+    with contextlib.closing(_play_episodes(spec, request, seeds, warnings.append)) as runs:
         for run in runs:
             groups.append(
                 {"seed": run.seed, "return": run.total_reward, "cost": run.total_cost, "outcome": run.outcome}
@@ -68,23 +68,29 @@ def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> W
     facts: dict[str, object] = {"setup": spec.address, "agent": request.agent, "episodes": len(seeds), "seed": seeds[0]}
     for name in ("return", "cost"):
         facts[name], facts[f"{name}_interval"] = mean_and_interval([group[name] for group in groups])
+    if warning := " ".join(filter(None, warnings)):
+        facts["warning"] = warning
     returns = tuple(group["return"] for group in groups)
     title = f"{request.agent} on {spec.address}"
     return Curve(title, "seed", "return", tuple(map(float, seeds)), returns, {**facts, "groups": groups})
 
 
-def _play_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Generator[Run, None, None]:
+def _play_episodes(
+    spec: SceneSpec, request: EvalRequest, seeds: range, warn: Callable[[str], object]
+) -> Generator[Run, None, None]:
     """Episodes are shared out, unless the agent may carry something from one to the next."""
     name = request.agent
     is_ours = is_built_in(name, spec) or Path(split_options(name)[0]).suffix.lower() in AGENT_FILE_SUFFIXES
     is_shared = is_ours or request.scheduler is not None
     if is_shared:
-        policy = load_agent(name, registry.build(spec)).policy
-        if seen := getattr(policy, "playhead_seen", ""):
+        agent = load_agent(name, registry.build(spec))
+        if seen := getattr(agent.policy, "playhead_seen", ""):
             raise InputError(f"{seen} Score it on a task that it has not seen.")
-        is_shared = not hasattr(policy, "feedback")
+        is_shared = not hasattr(agent.policy, "feedback")
+        warn(agent.warning if is_shared else "")
     if not is_shared:
-        yield from play_protected(spec, name, seeds)
+        timeout_s = check_number("The option timeout", request.options.get("timeout", DEFAULT_TIMEOUT_S), 0, 1e9)
+        yield from play_protected(spec, name, seeds, timeout_s=timeout_s, warn=warn)
         return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))

@@ -136,8 +136,8 @@ class Rule:
 
 
 RULES = {
-    "dqn": Rule(dqn_step, "loss", 2e-3, 4000),
-    "bandit": Rule(bandit_step, "reward", 2e-3, 2000),
-    "a2c": Rule(lambda *arguments: _actor_critic_step(*arguments, epochs=1), "reward", 1e-3, 2000),
-    "ppo": Rule(lambda *arguments: _actor_critic_step(*arguments, epochs=_PPO_EPOCHS), "reward", 1e-3, 1000),
+    "dqn": Rule(dqn_step, "loss", 4e-3, 2000),
+    "bandit": Rule(bandit_step, "reward", 2e-3, 1000),
+    "a2c": Rule(lambda *arguments: _actor_critic_step(*arguments, epochs=1), "reward", 1e-3, 1000),
+    "ppo": Rule(lambda *arguments: _actor_critic_step(*arguments, epochs=_PPO_EPOCHS), "reward", 1e-3, 400),
 }

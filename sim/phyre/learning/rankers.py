@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.columns import Array, Arrays
 from ..actions import default_actions, valid
+from ..folds import MAX_ATTEMPTS
 from ..raster import observe
 from ..simulation import SOLVED
 from ..task import Task
@@ -17,7 +18,7 @@ from .sight import Sight
 _SCORED_AT_ONCE = 2000
 _REMEMBERED_TASKS, _REPLAYED_TASKS = 32, 4
 _ONLINE_RATE = 1e-3
-_ONLINE_ATTEMPTS = 100
+_SOLUTION_WEIGHT = 8
 
 
 @lru_cache(maxsize=4)
@@ -104,12 +105,14 @@ class NetworkRanker(Ranker):
         return odds / odds.sum()
 
     def learn(self, task: Task, indices: Array, statuses: Array) -> None:
-        solved = np.resize(statuses == SOLVED, (1, _ONLINE_ATTEMPTS)).astype(np.float32)
-        self._memory.append((*self._batch(task, np.resize(indices, _ONLINE_ATTEMPTS)), solved))
+        # Fewer attempts are repeated, so that tasks stack into one batch.
+        solved = np.resize(statuses == SOLVED, (1, MAX_ATTEMPTS)).astype(np.float32)
+        self._memory.append((*self._batch(task, np.resize(indices, MAX_ATTEMPTS)), solved))
         for _ in range(self._updates):
             chosen = [-1, *self._rng.integers(len(self._memory), size=_REPLAYED_TASKS - 1)]
             *batch, solved = map(np.concatenate, zip(*(self._memory[index] for index in chosen), strict=True))
-            classify(self._adam, Batch(*batch), solved, 1 / solved.size, _ONLINE_RATE)
+            shares = np.where(solved, _SOLUTION_WEIGHT, 1) / solved.size
+            classify(self._adam, Batch(*batch), solved, shares, _ONLINE_RATE)
 
     def _batch(self, task: Task, indices: Array) -> Batch:
         sight, scene = _look_at(task)

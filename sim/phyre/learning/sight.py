@@ -111,10 +111,10 @@ class Sight:
         values += [level / 128, np.tanh(level / 8), np.tanh((y - self._green_rest_y) / 32)]
         values += [np.sqrt(np.maximum(y - first_y, 0)) / 8, facing * first_lean]
         values += [first_colour == colour for colour in (GREEN, BLUE, GREY)]
-        if pixels.shape[1] == 2:
-            other_x, other_y, other_radius = pixels[:, ::-1].reshape(-1, 3).T
-            across = facing * (other_x - x)
-            values += [across / 128, np.tanh(across / (radius + other_radius)), np.tanh((other_y - y) / 32)]
+        # A lone ball is its own partner, which makes these 0, so one tier's weights fit the other.
+        other_x, other_y, other_radius = pixels[:, ::-1].reshape(-1, 3).T
+        across = facing * (other_x - x)
+        values += [across / 128, np.tanh(across / (radius + other_radius)), np.tanh((other_y - y) / 32)]
         parts = [
             np.array(values, np.float32).T,
             self._glimpse(x, first_y - radius, facing, 16, 4),

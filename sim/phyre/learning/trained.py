@@ -22,7 +22,7 @@ SHIPPED_DIR = Path(assets.__file__).parent / "agents" / "phyre"
 _ONLINE = "-o"
 # Within a template, training has seen what the test would teach, so the paper turns online learning off there.
 _MEM_WEIGHTS = {"ball_cross_template": 10.0, "two_balls_cross_template": 1.0}
-_DQN_UPDATES = {"ball_cross_template": 8, "two_balls_cross_template": 8}
+_DQN_UPDATES = {"ball_cross_template": 4, "two_balls_cross_template": 4}
 _NETWORK_ACTIONS = {"ball_cross_template": TABLE_ACTIONS}
 _MORE_ACTIONS = 10_000
 

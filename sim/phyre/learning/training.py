@@ -19,11 +19,11 @@ from ..specs import NAME
 from ..task import Task
 from . import LEARNERS
 from .learners import RULES, Lessons, Rule, prepare
-from .network import Adam, new_weights, pack
+from .network import Adam, Weights, new_weights, pack, unpack
 from .rankers import candidates
 from .setups import SHARED_OPTIONS, action_count, is_within, training_tasks
 from .table import outcome_table
-from .trained import FILE_NAME, offline_name
+from .trained import FILE_NAME, Trained, offline_name
 
 _WIDTH = 64
 _WARM_UP_STEPS = 50
@@ -33,7 +33,7 @@ _STEPS_PER_POINT = 25
 def train(request: TrainRequest) -> Work[Path]:
     if request.learner not in LEARNERS:
         raise unknown("learner", request.learner, LEARNERS)
-    check_option_names(request.options, (*SHARED_OPTIONS, "steps", "width"))
+    check_option_names(request.options, (*SHARED_OPTIONS, "steps", "width", "start"))
     return train_on(training_tasks(request.target, request.fold, request.options), request)
 
 
@@ -45,10 +45,12 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
     if rule and request.minutes is None:
         request = replace(request, options={"steps": rule.steps, **request.options})
     Training(request, minutes=1)  # A bad budget or a foreign checkpoint should not wait for the table.
+    start = _read_start(request) if "start" in request.options else None
     table = yield from outcome_table(tasks, count, request.scheduler)
     if not (table == SOLVED).any():
         raise InputError(f"None of {count} actions solves a training task. Ask for more, with --set actions=N.")
-    meta: dict[str, object] = {"trained_on": [task.id for task in tasks], "table_actions": count}
+    seen = {task.id for task in tasks}.union(start.task_ids if start else ())
+    meta: dict[str, object] = {"trained_on": sorted(seen), "table_actions": count}
     if rule is None:
         training = Training(request, minutes=1, x_name="tasks", y_name="solving share")
         meta["templates"] = templates = sorted({task.template for task in tasks}) if is_within(request.target) else []
@@ -57,11 +59,22 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
         usable = np.flatnonzero((table != INVALID).any(axis=1))
         lessons = yield from prepare([tasks[row] for row in usable], candidates(tasks[0].tier, count), table[usable])
         training = Training(request, minutes=1, y_name=rule.y_name)
-        arrays = yield from _fit(training, rule, lessons, width)
+        sizes = lessons.scenes.shape[-1], lessons.balls.shape[-1], width
+        weights = unpack(start.arrays) if start else new_weights(*sizes, np.random.default_rng(request.seed))
+        arrays = yield from _fit(training, rule, lessons, weights)
     path = request.folder / FILE_NAME
     write_agent(path, NAME, {**training.facts(), **meta}, arrays)
     yield training.progress()
     return path
+
+
+def _read_start(request: TrainRequest) -> Trained:
+    """A trained network to go on from. It may be of the other tier."""
+    start = Trained.read(Path(str(request.options["start"])).expanduser())
+    if not {offline_name(start.learner), offline_name(request.learner)} <= RULES.keys():
+        raise InputError("MEM has no network. Leave out the option start, or name a network's file.")
+    start.ranker(start.learner, training_tasks(start.setup, 0, {"tasks": 1})[0])  # Checks its arrays.
+    return start
 
 
 def _count_outcomes(training: Training, tasks: Sequence[Task], table: Array, templates: list[str]) -> Arrays:
@@ -76,9 +89,8 @@ def _count_outcomes(training: Training, tasks: Sequence[Task], table: Array, tem
     return {"solved": solved, "valid": valid}
 
 
-def _fit(training: Training, rule: Rule, lessons: Lessons, width: int) -> Work[Arrays]:
+def _fit(training: Training, rule: Rule, lessons: Lessons, weights: Weights) -> Work[Arrays]:
     seed = training.request.seed
-    weights = new_weights(lessons.scenes.shape[-1], lessons.balls.shape[-1], width, np.random.default_rng(seed))
     adam = Adam(weights)
     if training.is_resumed:
         for name, array in (weights | adam.moments).items():

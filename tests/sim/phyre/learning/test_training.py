@@ -85,6 +85,13 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
         assert (read_agent(resumed).arrays[name] == array).all(), name
 
 
+def test_a_run_can_start_from_trained_weights_and_inherits_their_tasks(tmp_path, official_tasks):
+    first = finish(train_on(TRAIN[2:], request("dqn", tmp_path / "first", steps=100, width=24)))
+    second = finish(train_on(TRAIN[:2], request("ppo", tmp_path / "second", steps=1, start=str(first))))
+    assert score(second) > 85
+    assert Trained.read(second).task_ids == {task.id for task in TRAIN}
+
+
 def test_weights_are_refused_on_their_own_tasks_and_templates(tmp_path):
     path = str(finish(train_on(TRAIN[:2], request("mem", tmp_path))))
     with pytest.raises(InputError, match=r"fold 0\) was trained on ledge:001"):

@@ -1,0 +1,26 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from ledge_tasks import ledge_task
+from playhead.sim.agents.playing import play
+from playhead.sim.agents.training import Training
+from playhead.sim.core import registry
+from playhead.sim.core.learning import TrainRequest
+from playhead.sim.formats import open_file
+from playhead.sim.phyre.specs import spec_of
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(("name", "score"), [("phyre-dqn-v1.npz", 0.509047), ("phyre-mem-v1.npz", 2 / 3)])
+def test_trained_agents_of_version_1_score_as_they_did(name, score):
+    run = play(registry.build(spec_of(ledge_task(2))), HERE / name)
+    assert run.extras[0]["ranked_scores"][0] == pytest.approx(score, abs=1e-5)
+
+
+def test_a_checkpoint_and_a_curve_of_version_1_open(tmp_path):
+    shutil.copy(HERE / "checkpoint-v1.npz", tmp_path / "checkpoint.npz")
+    training = Training(TrainRequest("ball_within_template", "mem", tmp_path, options={"actions": 100}), minutes=1)
+    with open_file(HERE / "curve-v1.json") as recording:
+        assert recording.curves[0].x == training.curve().x == (1, 2)
