@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui, implot
 
+from ...sim.core.drawing import Color
 from ...sim.core.learning import Curve
 from ...sim.formats import Recording
 from ..ui import widgets
@@ -49,8 +50,7 @@ class CurvesPanel(Panel):
             widgets.paragraph(note, theme.colors.warning)
         for index, curve in enumerate(curves):
             imgui.push_id(index)
-            color = implot.get_colormap_color(index)
-            widgets.paragraph(curve.title, (color.x, color.y, color.z, 1.0))
+            widgets.paragraph(curve.title, _color(index))
             if text := score_text(curve):
                 widgets.faint(text)
             recording = next(each for each in self.app.documents.recordings if curve in each.curves)
@@ -88,16 +88,20 @@ class CurvesPanel(Panel):
             self.app.layout.reveal("Timeline")
 
 
+def _color(index: int) -> Color:
+    colors = theme.colors
+    return (colors.accent, colors.warning, colors.good, colors.second, colors.bad, colors.text, colors.faint)[index % 7]
+
+
 def _plot_ui(curves: Sequence[Curve]) -> None:
-    if not implot.begin_plot("###curves", (-1, -1), implot.Flags_.no_frame | implot.Flags_.no_menus):
+    if not implot.begin_plot(
+        "###curves", (-1, -1), implot.Flags_.no_frame | implot.Flags_.no_menus | implot.Flags_.no_legend
+    ):
         return
     implot.setup_axes(curves[0].x_name, curves[0].y_name, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
     if all("auccess" in curve.facts for curve in curves):  # AUCCESS is the area under the curve on this scale.
         implot.setup_axis_scale(implot.ImAxis_.x1, implot.Scale_.log10)
-    implot.setup_legend(implot.Location_.south_east)
     for index, curve in enumerate(curves):
-        spec = implot.Spec(line_color=implot.get_colormap_color(index), line_weight=px(2))
-        implot.plot_line(
-            f"{curve.title.replace('##', '# #')}##{index}", np.array(curve.x, float), np.array(curve.y, float), spec
-        )
+        spec = implot.Spec(line_color=_color(index), line_weight=px(2))
+        implot.plot_line(f"##{index}", np.array(curve.x, float), np.array(curve.y, float), spec)
     implot.end_plot()

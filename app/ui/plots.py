@@ -22,7 +22,8 @@ def frame_plot(name: str, playback: Playback, size: tuple[float, float]) -> Iter
         return
     try:
         x_flags = implot.AxisFlags_.no_decorations | implot.AxisFlags_.lock
-        implot.setup_axes("", "", x_flags, implot.AxisFlags_.auto_fit | implot.AxisFlags_.no_highlight)
+        y_flags = implot.AxisFlags_.auto_fit | implot.AxisFlags_.no_highlight
+        implot.setup_axes("", "", x_flags, y_flags | implot.AxisFlags_.no_tick_labels * (size[1] < px(56)))
         implot.setup_axis_limits(implot.ImAxis_.x1, 0, max(playback.last_frame, 1), implot.Cond_.always)
         yield True
         spec = implot.Spec(line_color=theme.colors.text, flags=implot.ItemFlags_.no_fit)
