@@ -1,0 +1,156 @@
+"""Writes the manual's list of keys and its screenshots, by driving the real window under Xvfb.
+
+    python docs/make_pages.py [keys | SHOT ...]
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parent
+sys.path.insert(0, str(DOCS.parent / "tests" / "support"))
+
+from gui import Gui, virtual_display  # noqa: E402
+
+Save = Callable[[str], None]
+
+
+def keys_page() -> str:
+    from playhead.renderers.library import load_gl
+
+    load_gl()
+    from playhead.app.commands import help_sections
+
+    lines = ["# Keys and mouse", "", "F1 shows this list in the window. On macOS, Ctrl is Command."]
+    for heading, rows in help_sections().items():
+        lines += ["", f"## {heading}", "", "| Input | Effect |", "|---|---|"]
+        lines += [f"| `{keys}` | {effect} |" if " " not in keys else f"| {keys} | {effect} |" for keys, effect in rows]
+    return "\n".join(lines) + "\n"
+
+
+def library(gui: Gui, save: Save) -> None:
+    save("library")
+
+
+def puzzle(gui: Gui, save: Save) -> None:
+    gui.click("phyre/lever:000")
+    gui.click("Skip")
+    gui.click("Trails")
+    for x, y, radius in [(200, 220, 10), *gui.ask("__import__('playhead.sim.phyre').sim.phyre.place(app.tool.task, app.tool.task.solution).balls")]:
+        gui.drag(gui.world(x, y), gui.world(x + radius, y))
+    gui.tab("Observation")
+    gui.click(gui.point("scrubber", 1 - 70 / gui.ask("workspace.run.last_frame")))
+    save("puzzle")
+    gui.click("Edit the puzzle")
+    gui.click("Jar")
+    gui.click(gui.world(216, 200))
+    gui.click("Check the puzzle")
+    gui.wait("app.editor.check_job.is_done", 300)
+    save("editor")
+
+
+def blocks(gui: Gui, save: Save) -> None:
+    gui.click("stacky/random")
+    gui.click("Watch")
+    gui.wait("workspace.run.is_finished")
+    gui.click(gui.point("scrubber", 0.45))
+    gui.click("Probabilities")
+    gui.tab("Observation")
+    gui.move(gui.world(2.5, 2.5, 5))
+    gui.screenshot(DOCS / "images" / "blocks.png")
+
+
+def robot(gui: Gui, save: Save) -> None:
+    gui.click("Watch")
+    gui.wait("workspace.run.is_finished")
+    gui.click(gui.point("scrubber", 0.31))
+    gui.click("Chase")
+    gui.scroll((700, 200), 3)
+    gui.tab("Observation")
+    gui.tab("Explain")
+    save("robot")
+
+
+def stacks(gui: Gui, save: Save) -> None:
+    gui.tab("Explain")
+    index = gui.wait("next((label for label in probe.widgets if '###try' in label), None)").split()[-1]
+    gui.click(f"finding {index}")
+    gui.click("Move values")
+    save("worst-move")
+    gui.click("Move values")
+    gui.click(f"try {index}")
+    gui.tab("Play")
+    gui.click("Hand over here")
+    gui.wait("workspace.run.is_finished")
+    gui.tab("Branches")
+    gui.click("compare 0")
+    gui.click(gui.point("scrubber", 0.6))
+    save("two-futures")
+
+
+def attempts(gui: Gui, save: Save) -> None:
+    number = gui.ask("workspace.recording.query(outcome='unsolved')[1]")
+    gui.click(f"run {number}")
+    gui.click("Solution map")
+    gui.wait("app.tool.map.picture and app.tool.map.picture.resolution == 128", 600)
+    gui.tab("Explain")
+    gui.wait("any('###try' in label for label in probe.widgets) and not app.jobs", 300)
+    solving = gui.ask("app.tool.map.picture.solving")
+    gui.press(gui.world(*gui.ask("app.tool.draft.balls[0][:2]")))
+    gui.move(gui.world(*solving[len(solving) // 2]))
+    gui.screenshot(DOCS / "images" / "failed-attempt.png")
+
+
+def drive(gui: Gui, save: Save) -> None:
+    frame = gui.ask("int(workspace.run.frames['cost_raw'][:, 0].nonzero()[0][0])")
+    gui.click(gui.point("scrubber", max(frame - 70, 0) / 1000))
+    gui.click("Hand over here")
+    gui.wait("workspace.run.is_finished")
+    gui.tab("Branches")
+    gui.click("compare 0")
+    gui.click("Ghost")
+    gui.click(gui.point("scrubber", (frame + 2) / 1000))
+    gui.tab("Explain")
+    save("hazard-ghost")
+
+
+SHOTS = {
+    library: (),
+    puzzle: (),
+    blocks: (),
+    robot: ("fading/car-easy2", "--seed", "3"),
+    stacks: ("stacks.playhead",),
+    attempts: ("attempts.playhead",),
+    drive: ("drive.playhead",),
+}
+
+
+def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None:
+    (folder / "examples").symlink_to(DOCS.parent / "examples")
+    for name in SHOTS[shot]:  # The tutorial's own commands make its recordings.
+        for command in re.findall(rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M):
+            subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
+    with Gui(display, folder / "home", *SHOTS[shot]) as gui:
+
+        def save(name: str) -> None:
+            gui.move((800, 10))
+            gui.wait("not app.jobs and not app.messages.shown and not app.thumbnails._wanted", 300)
+            time.sleep(1)  # For smooth edges.
+            gui.screenshot().save(DOCS / "images" / f"{name}.png", optimize=True)
+
+        shot(gui, save)
+
+
+if __name__ == "__main__":
+    wanted = sys.argv[1:]
+    if not wanted or "keys" in wanted:
+        (DOCS / "keys.md").write_text(keys_page(), encoding="utf-8")
+    for each in SHOTS:
+        if not wanted or each.__name__ in wanted:
+            with virtual_display() as name, tempfile.TemporaryDirectory() as scratch:
+                shoot(name, each, Path(scratch))

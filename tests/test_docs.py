@@ -1,0 +1,73 @@
+"""Every command and Python block in the manual runs, page by page, and every link leads somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+from gui import Gui, virtual_display
+
+from playhead.app import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names}
+# Added to commands that would take minutes. A later flag overrides an earlier one.
+SHORTER = {"render": ["--size", "320x180", "--speed", "16", "--quality", "draft"], "map": ["--resolution", "32"]}
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def commands(text):
+    for line in text.replace("\\\n", " ").splitlines():
+        if match := re.match(r"(?:playhead|python3 main\.py)(?: (.*))?$", line):
+            yield shlex.split(match[1] or "", comments=True)
+
+
+def run_page(page, folder):
+    for language, text in blocks(page):
+        if language == "python" and "import recorder" not in text and "from recorder" not in text:
+            # A block with no imports is a file that the page asks the reader to save.
+            (script := folder / ("block.py" if "import " in text else "mine.py")).write_text(text, encoding="utf-8")
+            subprocess.run([sys.executable, script], cwd=folder, check=True)
+        for words in commands(text) if language in ("", "sh") else ():
+            if words and words[0] in COMMANDS:
+                assert cli.run_command([*words, *SHORTER.get(words[0], [])]) == 0, words
+            else:
+                with virtual_display() as display, Gui(display, folder / "home", *words, cwd=folder) as gui:
+                    assert gui.ask("workspace.has_scene") == bool(words and "--follow" not in words), words
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_page_runs(page, tmp_path, monkeypatch, request):
+    if not shutil.which("Xvfb") and not os.environ.get("CI"):
+        pytest.skip("The window's commands need Xvfb")
+    if re.search(r"^playhead (tasks|eval \w+_template)", page.read_text(encoding="utf-8"), re.M):
+        request.getfixturevalue("official_tasks")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run_page(page, tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_named_flags_exist(page):
+    text, group = page.read_text(encoding="utf-8"), typer.main.get_command(cli.full_app())
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for name, rest in re.findall(r"`playhead ([a-z-]+) ([^`]*)`", text):
+        if name in COMMANDS and name != "tasks":
+            flags = {flag for parameter in group.commands[name].params for flag in parameter.opts} | {"--help"}
+            assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", rest)) <= flags, (name, rest)
+
+
+def test_the_list_of_keys_is_the_command_table_s():
+    code = f"import runpy; print(runpy.run_path({str(ROOT / 'docs' / 'make_pages.py')!r})['keys_page'](), end='')"
+    made = subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], encoding="utf-8")
+    assert made == (ROOT / "docs" / "keys.md").read_text(encoding="utf-8"), "Run: python docs/make_pages.py keys"
