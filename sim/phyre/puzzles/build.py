@@ -23,7 +23,7 @@ from .two_balls import TWO_BALLS
 
 TEMPLATES = ONE_BALL + TWO_BALLS
 VARIANTS = 10
-RATE_TRIES = 2000
+RATE_TRIES = 1000
 LEAST_FORGIVENESS = 0.6
 _FIGURES = [field.name for field in fields(Puzzle) if field.name != "task"]
 
