@@ -4,7 +4,7 @@ import contextlib
 import shlex
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +63,7 @@ def evaluate(
     curves: list[Curve] = []
     failures: list[AgentError] = []
 
-    def played() -> Iterator[Run]:
+    def played() -> Generator[Run, None, None]:
         for agent, work in zip(agents, works, strict=True):
             with progress_bar(f"Scoring {agent}") as show, contextlib.closing(work):
                 try:

@@ -7,6 +7,7 @@ import itertools
 import logging
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 from ..core.errors import InputError, MissingError
@@ -72,7 +73,6 @@ class _Cluster:
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
         import cloudpickle
         from distributed import KilledWorker
-        from distributed.client import CancelledError
 
         rest, futures = iter(items), collections.deque[Any]()
         try:

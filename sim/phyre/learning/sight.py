@@ -38,11 +38,11 @@ class Blob(NamedTuple):
         columns, rows = mask.sum(axis=0), mask.sum(axis=1)
         area = int(columns.sum())
         if not area:
-            return cls(*[SCENE_PX / 2] * 6, 0.0)
+            return cls._make([SCENE_PX / 2] * 6 + [0.0])
         centres = np.arange(SCENE_PX) + 0.5
         xs, ys = np.flatnonzero(columns), np.flatnonzero(rows)
         bounds = xs[0], xs[-1] + 1, ys[0], ys[-1] + 1
-        return cls(columns @ centres / area, rows @ centres / area, *map(float, bounds), (area / np.pi) ** 0.5)
+        return cls._make(map(float, (columns @ centres / area, rows @ centres / area, *bounds, (area / np.pi) ** 0.5)))
 
     @property
     def half_width(self) -> float:

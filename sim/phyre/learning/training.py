@@ -56,7 +56,7 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
         meta["templates"] = templates = sorted({task.template for task in tasks}) if is_within(request.target) else []
         arrays = _count_outcomes(training, tasks, table, templates)
     else:
-        usable = np.flatnonzero((table != INVALID).any(axis=1))
+        usable = np.flatnonzero((table != INVALID).any(axis=1)).tolist()
         lessons = yield from prepare([tasks[row] for row in usable], candidates(tasks[0].tier, count), table[usable])
         training = Training(request, minutes=1, y_name=rule.y_name)
         sizes = lessons.scenes.shape[-1], lessons.balls.shape[-1], width
