@@ -1,6 +1,6 @@
 """Writes the manual's list of keys and its screenshots, by driving the real window under Xvfb.
 
-    python docs/make_pages.py [keys | SHOT ...]
+python docs/make_pages.py [keys | SHOT ...]
 """
 
 import re
@@ -16,6 +16,7 @@ DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent / "tests" / "support"))
 
 from gui import Gui, virtual_display  # noqa: E402
+from playhead.sim import phyre  # noqa: E402
 
 Save = Callable[[str], None]
 
@@ -41,14 +42,15 @@ def puzzle(gui: Gui, save: Save) -> None:
     gui.click("phyre/lever:000")
     gui.click("Skip")
     gui.click("Trails")
-    for x, y, radius in [(200, 220, 10), *gui.ask("__import__('playhead.sim.phyre').sim.phyre.place(app.tool.task, app.tool.task.solution).balls")]:
+    task = phyre.load_task("lever:000")
+    for x, y, radius in phyre.place(task, task.solution).balls:
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
     gui.tab("Observation")
     gui.click(gui.point("scrubber", 1 - 70 / gui.ask("workspace.run.last_frame")))
     save("puzzle")
     gui.click("Edit the puzzle")
     gui.click("Jar")
-    gui.click(gui.world(216, 200))
+    gui.click(gui.world(40, 190))
     gui.click("Check the puzzle")
     gui.wait("app.editor.check_job.is_done", 300)
     save("editor")
@@ -59,9 +61,10 @@ def blocks(gui: Gui, save: Save) -> None:
     gui.click("Watch")
     gui.wait("workspace.run.is_finished")
     gui.click(gui.point("scrubber", 0.45))
+    gui.wait("not app.jobs")
     gui.click("Probabilities")
     gui.tab("Observation")
-    gui.move(gui.world(2.5, 2.5, 5))
+    gui.move(gui.world(4.5, 0.5, 2))
     gui.screenshot(DOCS / "images" / "blocks.png")
 
 
@@ -133,7 +136,9 @@ SHOTS = {
 def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None:
     (folder / "examples").symlink_to(DOCS.parent / "examples")
     for name in SHOTS[shot]:  # The tutorial's own commands make its recordings.
-        for command in re.findall(rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M):
+        for command in re.findall(
+            rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M
+        ):
             subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
     with Gui(display, folder / "home", *SHOTS[shot]) as gui:
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 import typer.main
 from gui import Gui, virtual_display
-
 from playhead.app import cli
 
 ROOT = Path(__file__).parents[1]

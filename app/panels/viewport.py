@@ -42,7 +42,7 @@ class ViewportPanel(Panel):
 
     def __init__(self, app: "App") -> None:
         super().__init__(app)
-        self._canvas, self._second_canvas = Canvas(app.renderer), Canvas(app.renderer)
+        self._canvas, self._second_canvas = (Canvas(app.renderer, evens_labels=True) for _ in range(2))
         self._key: Hashable = None
         self._drawings: tuple[Drawing, Drawing | None] | None = None
         self._picture: Hashable = None

@@ -21,7 +21,8 @@ _LARGEST_LABEL_FACTOR = 1.6
 class Canvas:
     """Renders a drawing again only when it, the size or the camera has changed."""
 
-    def __init__(self, renderer: Renderer) -> None:
+    def __init__(self, renderer: Renderer, *, evens_labels: bool = False) -> None:
+        self._evens_labels = evens_labels
         self._renderer = renderer
         self._target: Target | None = None
         self._shown: Hashable = None
@@ -41,7 +42,7 @@ class Canvas:
         target = self._target = self._target or Target(width, height)
         if self._shown != (drawing, width, height, orbit, samples):
             target.resize(width, height, samples)
-            self._renderer.render(_with_even_labels(drawing, height), target, orbit)
+            self._renderer.render(_with_even_labels(drawing, height) if self._evens_labels else drawing, target, orbit)
             self._shown = (drawing, width, height, orbit, samples)
         widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
 

@@ -3,7 +3,6 @@
 import dataclasses
 
 import numpy as np
-
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.run import Edit, Marker, Run
 

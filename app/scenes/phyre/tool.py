@@ -226,7 +226,9 @@ class BallTool(Tool):
         key = (drawing, tuple(draft.balls), draft.radius_px, draft.grip, hover, self._added, self.predicts)
         key = (*key, self.is_adding, self.hints.shown, self.map.picture, self._attempts_key, self.can_nudge)
         if self._drawing is None or self._drawing[0] != key:
-            self._drawing = key, self._compose(drawing, hover)
+            shown = self._compose(drawing, hover)
+            is_repeat = shown.caption == self.task.description  # It stands above the viewport already.
+            self._drawing = key, dataclasses.replace(shown, caption="") if is_repeat else shown
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
@@ -304,8 +306,6 @@ class BallTool(Tool):
             drawing = dataclasses.replace(drawing, legend=maps.LEGEND)
         if draft.balls and (draft.grip or self.can_nudge):
             items.append(_size_label(draft.balls[draft.chosen]))
-        if drawing.caption == self.task.description:  # It stands above the viewport already.
-            drawing = dataclasses.replace(drawing, caption="")
         return with_items(drawing, items)
 
     def _draft_items(self, balls: list[Ball], red: tuple[float, ...]) -> list[Item2D]:

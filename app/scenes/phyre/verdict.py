@@ -37,7 +37,7 @@ class VerdictBanner:
         is_solved = run.outcome == "solved"
         if is_solved:
             self._confetti_ui(run, origin, size)
-        with banner("verdict", origin, size):
+        with banner("verdict", origin, size, height=0.08):
             with widgets.font(20.0, bold=True):
                 imgui.text_colored(
                     theme.colors.good if is_solved else theme.colors.text, "Solved!" if is_solved else "Not yet"
