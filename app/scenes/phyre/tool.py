@@ -56,6 +56,7 @@ class BallTool(Tool):
         self._run: Run | None = None
         self._run_balls: list[Ball] = []
         self._hover: tuple[int, int] | None = None
+        self._pressed: Point | None = None
         self._added: Ball | None = None
         self._is_draft = self._is_debugging = self.address == str(draft_path())
         self._is_retrying = False
@@ -196,7 +197,7 @@ class BallTool(Tool):
         point = pointer.world() if pointer else None
         self._hover = None
         if pointer is None or point is None:
-            self.draft.grip = self._added = None
+            self.draft.grip = self._added = self._pressed = None
             return False
         x, y = point[:2].tolist()
         is_inside = 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX
@@ -205,11 +206,18 @@ class BallTool(Tool):
             self._hover = round(x), round(y)
         if self.is_adding:
             return self._add_ball(pointer, x, y, is_inside)
-        if pointer.is_pressed and is_inside:
-            is_selecting = self.workspace.run_number is not None and pointer.pick() is not None
-            if self.draft.ball_at(x, y, reach_px) is not None or not is_selecting:
+        if pointer.is_pressed:
+            self._pressed = (x, y) if is_inside else None
+        if self._pressed is not None:
+            # A click on a body of an attempt selects it. A drag from there places a ball, as anywhere else.
+            is_on_body = self.workspace.run_number is not None and pointer.pick() is not None
+            if pointer.has_moved or (
+                pointer.is_pressed and (not is_on_body or self.draft.ball_at(x, y, reach_px) is not None)
+            ):
                 self.retry()
-                self.draft.press(x, y, reach_px)
+                self.draft.press(*self._pressed, reach_px)
+            if self.draft.grip is not None or not pointer.is_down:
+                self._pressed = None
         if self.draft.grip is None:
             return False
         if pointer.has_moved:
