@@ -1,9 +1,11 @@
 """Every command and Python block in the manual runs, page by page, and every link leads somewhere."""
 
+import contextlib
 import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +18,34 @@ from playhead.app import cli
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names}
-# Added to commands that would take minutes. A later flag overrides an earlier one.
-SHORTER = {"render": ["--size", "320x180", "--speed", "16", "--quality", "draft"], "map": ["--resolution", "32"]}
+CLUSTER_PORT = "8786"
+
+
+def shortened(words):
+    """A command that would take minutes gets a smaller budget. A later flag overrides an earlier one."""
+    is_setup = words[1:] and words[1].endswith("_template")
+    few_tasks = "--set tasks=1 --set actions=150"
+    budgets = {
+        "render": "--size 320x180 --speed 16 --quality draft",
+        "map": "--resolution 32",
+        "eval": few_tasks if is_setup else "--episodes 2",
+        "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
+    }
+    return [*words, *budgets.get(words[0], "").split()]
+
+
+def start_cluster(text, stack):
+    """Runs a block's `dask` lines on a free port of this machine, and returns the block with that port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    text = text.replace(CLUSTER_PORT, port)
+    for words in map(str.split, re.findall(r"^dask (.*) &$", text, re.M)):
+        extra = ["--port", port] if words[0] == "scheduler" else ["--host", "127.0.0.1"]
+        process = stack.enter_context(
+            subprocess.Popen([sys.executable, "-m", "dask", *words, *extra, "--no-dashboard"])
+        )
+        stack.callback(process.terminate)
+    return text
 
 
 def blocks(page):
@@ -30,15 +58,16 @@ def commands(text):
             yield shlex.split(match[1] or "", comments=True)
 
 
-def run_page(page, folder):
+def run_page(page, folder, stack):
     for language, text in blocks(page):
-        if language == "python" and "import recorder" not in text and "from recorder" not in text:
+        text = start_cluster(text, stack) if text.startswith("dask ") else text
+        if language == "python" and "from recorder" not in text:  # That one is for the original packages.
             # A block with no imports is a file that the page asks the reader to save.
             (script := folder / ("block.py" if "import " in text else "mine.py")).write_text(text, encoding="utf-8")
             subprocess.run([sys.executable, script], cwd=folder, check=True)
         for words in commands(text) if language in ("", "sh") else ():
             if words and words[0] in COMMANDS:
-                assert cli.run_command([*words, *SHORTER.get(words[0], [])]) == 0, words
+                assert cli.run_command(shortened(words)) == 0, words
             else:
                 with virtual_display() as display, Gui(display, folder / "home", *words, cwd=folder) as gui:
                     assert gui.ask("workspace.has_scene") == bool(words and "--follow" not in words), words
@@ -52,7 +81,8 @@ def test_the_page_runs(page, tmp_path, monkeypatch, request):
         request.getfixturevalue("official_tasks")
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    run_page(page, tmp_path)
+    with contextlib.ExitStack() as stack:
+        run_page(page, tmp_path, stack)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -59,6 +59,7 @@ class ViewportPanel(Panel):
         footer_height = imgui.get_frame_height() + px(2)
         origin, size = (corner.x, corner.y), (room.x, room.y - footer_height)
         if min(size) < 16:
+            imgui.dummy((0, 0))  # Dear ImGui wants an item after the header has moved the cursor.
             return
         drawing, beside = self._scene_drawings()
         if beside is not None:
