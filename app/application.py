@@ -26,6 +26,7 @@ from .state.pilot import Pilot
 from .state.scores import Scores
 from .state.settings import load_settings, save_settings
 from .state.workspace import Workspace
+from .ui.canvas import is_software_gl
 from .ui.command import Chord, Command
 from .ui.dialogs import Dialogs, Question
 from .ui.messages import Messages
@@ -42,12 +43,14 @@ class App:
     Attributes:
         agent: The agent that Watch and Hand over use.
         editor: A tool that stands in for the scene's own, while one is open.
+        underlays: Called before this frame's panels are drawn.
         after_frame: Called once a frame has been drawn, before it is shown.
         frames_due: How many more frames to draw even if nothing moves.
     """
 
     def __init__(self, renderer: Renderer) -> None:
-        self.renderer = renderer
+        self.renderer, self.is_software_gl = renderer, is_software_gl()
+        self.underlays: list[Callable[[], object]] = []
         self.settings, problem = load_settings()
         self.messages, self.dialogs = Messages(), Dialogs()
         self.jobs = JobBoard(self._report_job)

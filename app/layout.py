@@ -18,7 +18,7 @@ from .panels.runs import RunsPanel
 from .panels.timeline import TimelinePanel
 from .panels.viewport import ViewportPanel
 from .ui import widgets
-from .ui.theme import px
+from .ui.theme import CLEAR, px
 
 if TYPE_CHECKING:
     from .application import App
@@ -87,7 +87,9 @@ class Layout:
         if self._is_default_due:
             self._dock_by_default()
         # The window is cleared to the panels' colour, which spares software GL from painting every pixel twice.
+        imgui.push_style_color(imgui.Col_.window_bg, CLEAR)
         imgui.dock_space_over_viewport(_DOCKSPACE_ID, None, imgui.DockNodeFlags_.passthru_central_node)
+        imgui.pop_style_color()
         for panel in self.panels:
             if self.is_open(panel.title) or panel.place == "center":
                 self._panel_ui(panel)
@@ -99,7 +101,7 @@ class Layout:
         is_center, window = panel.place == "center", imgui.internal.find_window_by_name(panel.title)
         flags = imgui.WindowFlags_.no_collapse | imgui.WindowFlags_.no_focus_on_appearing
         is_docked = window is None or window.dock_node is not None
-        if window is not None and is_docked and window.root_window_dock_tree.name.startswith(_HOST_NAME):
+        if is_center or (window is not None and is_docked and window.root_window_dock_tree.name.startswith(_HOST_NAME)):
             flags |= imgui.WindowFlags_.no_background
         if is_center:
             flags |= imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse

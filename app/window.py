@@ -105,6 +105,9 @@ class Window:
     def _draw(self, elapsed_s: float) -> None:
         app = self.app
         self._input.begin_frame(elapsed_s)
+        # Smooth edges triple the triangles, and software GL pays for each.
+        style, is_smooth = imgui.get_style(), not (app.is_software_gl and app.workspace.playback.is_playing)
+        style.anti_aliased_fill = style.anti_aliased_lines = is_smooth
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
         app.ui(self._input.presses)
@@ -112,6 +115,8 @@ class Window:
         gl.glViewport(0, 0, *self.native.get_framebuffer_size())
         gl.glClearColor(*theme.colors.panel)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        while app.underlays:
+            app.underlays.pop()()
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
         for callback in list(app.after_frame):
             app.guard(callback)

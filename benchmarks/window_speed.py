@@ -36,7 +36,7 @@ def prepared(*args, **options):
 launch.prepare_window = prepared
 cli.main()
 """
-HEAVIEST = (("phyre/00013:000", "rand"), ("stacky/random", "best"), ("fading/doggo-hard2", "best"))
+HEAVIEST = (("phyre/00013:050", "rand"), ("stacky/random", "best"), ("fading/doggo-hard2", "best"))
 ROUNDS, FRAMES = 7, 40
 
 

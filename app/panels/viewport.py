@@ -15,7 +15,7 @@ from ...sim.core.shapes import with_alpha
 from ...sim.core.view import Orbit
 from ..scenes.tool import Pointer, Tool
 from ..ui import widgets
-from ..ui.canvas import Canvas, is_software_gl, mouse_from, value_under
+from ..ui.canvas import Canvas, mouse_from, value_under
 from ..ui.theme import px, theme
 from ..ui.widgets import Point
 from .panel import Panel
@@ -42,12 +42,11 @@ class ViewportPanel(Panel):
 
     def __init__(self, app: "App") -> None:
         super().__init__(app)
-        self._canvas, self._second_canvas = (Canvas(app.renderer, evens_labels=True) for _ in range(2))
+        self._canvas, self._second_canvas = (Canvas(app.renderer, underlays=app.underlays) for _ in range(2))
         self._key: Hashable = None
         self._drawings: tuple[Drawing, Drawing | None] | None = None
         self._picture: Hashable = None
         self._changed_at_s = 0.0
-        self._is_software = is_software_gl()
         self._has_moved = False
         self.origin: Point = (0.0, 0.0)
         self.projection: Projection | None = None
@@ -89,7 +88,7 @@ class ViewportPanel(Panel):
         """On software GL smooth edges would double a frame's time, so they wait until the picture is still."""
         if picture != self._picture:
             self._picture, self._changed_at_s = picture, imgui.get_time()
-        if self._is_software and imgui.get_time() - self._changed_at_s < _STILL_S:
+        if self.app.is_software_gl and imgui.get_time() - self._changed_at_s < _STILL_S:
             self.app.wake()
             return 1
         return 4

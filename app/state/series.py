@@ -9,7 +9,7 @@ from ...sim.core.columns import Array
 from ...sim.core.run import Run
 from ...sim.core.scene import SceneInfo
 
-MAX_POINTS = 400
+MAX_POINTS = 240
 MAX_COMPONENTS = 4
 
 

@@ -1,6 +1,6 @@
 """A drawing shown inside a panel."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +21,9 @@ _LARGEST_LABEL_FACTOR = 1.6
 class Canvas:
     """Renders a drawing again only when it, the size or the camera has changed."""
 
-    def __init__(self, renderer: Renderer, *, evens_labels: bool = False) -> None:
-        self._evens_labels = evens_labels
+    def __init__(self, renderer: Renderer, *, underlays: list[Callable[[], object]] | None = None) -> None:
+        """A viewport gives `underlays`, the list of what is copied to the window before any panel is drawn over it."""
+        self._underlays = underlays
         self._renderer = renderer
         self._target: Target | None = None
         self._shown: Hashable = None
@@ -42,9 +43,15 @@ class Canvas:
         target = self._target = self._target or Target(width, height)
         if self._shown != (drawing, width, height, orbit, samples):
             target.resize(width, height, samples)
-            self._renderer.render(_with_even_labels(drawing, height) if self._evens_labels else drawing, target, orbit)
+            self._renderer.render(
+                drawing if self._underlays is None else _with_even_labels(drawing, height), target, orbit
+            )
             self._shown = (drawing, width, height, orbit, samples)
-        widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
+        if self._underlays is None:
+            widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
+        else:
+            window_height = int(imgui.get_io().display_size.y)
+            self._underlays.append(lambda: target.copy_to_window(int(origin[0]), window_height - int(origin[1])))
 
     def delete(self) -> None:
         if self._target is not None:

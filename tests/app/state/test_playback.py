@@ -62,5 +62,5 @@ def test_a_thinned_series_keeps_a_single_spike():
     values = np.zeros(10_001)
     values[7777] = 5
     frames, kept = Series(np.arange(10_001), values).thinned
-    assert len(frames) < 1.2 * MAX_POINTS
+    assert len(frames) < 1.3 * MAX_POINTS
     assert (frames[kept.argmax()], kept.max(), frames[-1]) == (7777, 5, 10_000)

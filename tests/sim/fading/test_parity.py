@@ -54,7 +54,7 @@ def test_layouts_from_seeds(reference, record_property):
                 worst = max(
                     worst, np.abs(np.subtract(poses, entry[key][name.replace("robot", "agent")])).max(initial=0)
                 )
-    record_property("layout", worst)
+    record_property("layout", float(worst))
     assert worst < 1e-9
 
 
@@ -97,7 +97,7 @@ def test_rules_from_recorded_states(reference, robot, record_property):
                 note("lidar" if name.endswith("lidar") else "sensors", observations[:, span], arrays["obs"][:, span])
             else:
                 assert np.percentile(np.abs(observations - arrays["obs"])[:, span], 99) < 1e-5
-    record_property("worst", worst | {"accelerometer median": np.median(accelerometer)})
+    record_property("worst", str(worst | {"accelerometer median": np.median(accelerometer)}))
     assert {name: error for name, error in worst.items() if error > limits[name]} == {}
     assert np.median(accelerometer) < (2e-4 if robot == "racecar" else 4e-7)
 
@@ -155,5 +155,5 @@ def test_pictures_resemble_the_originals(reference, record_property):
         to_each = [np.abs(ours - picture).mean() for picture in theirs]
         differences.append(to_each[index])
         assert entries[np.argmin(to_each)]["camera"] == entry["camera"]
-    record_property("mean and worst", (np.mean(differences), max(differences)))
+    record_property("mean and worst", (float(np.mean(differences)), float(max(differences))))
     assert np.mean(differences) < 7 and max(differences) < 17
