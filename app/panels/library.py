@@ -69,6 +69,8 @@ class LibraryPanel(Panel):
     def ui(self) -> None:
         is_home = not self.workspace.has_scene
         self._filters_ui(is_home)
+        if imgui.get_frame_count() == 1:  # Listing 5,000 scenes need not hold up the window's appearance.
+            return
         self._refresh()
         imgui.begin_child("cards")
         for shelf in self._shelves:
