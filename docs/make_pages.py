@@ -97,12 +97,17 @@ def stacks(gui: Gui, save: Save) -> None:
 
 
 def attempts(gui: Gui, save: Save) -> None:
-    number = gui.ask("workspace.recording.query(outcome='unsolved')[1]")
+    sizes = gui.ask(
+        "[(run.actions[0, 2], n) for n, run in enumerate(workspace.recording) if run.outcome == 'unsolved']"
+    )
+    right_size = gui.ask("app.tool.task.solution[2]")  # The map of a very different size would be empty.
+    _, number = min(sizes, key=lambda pair: abs(pair[0] - right_size))
+    gui.scroll("run 1", number // 3 + 1)
     gui.click(f"run {number}")
     gui.click("Solution map")
-    gui.wait("app.tool.map.picture and app.tool.map.picture.resolution == 128", 600)
+    gui.wait("app.tool.map.picture and app.tool.map.picture.resolution >= 64", 600)
     gui.tab("Explain")
-    gui.wait("any('###try' in label for label in probe.widgets) and not app.jobs", 300)
+    gui.wait("any('###try' in label for label in probe.widgets)", 300)
     solving = gui.ask("app.tool.map.picture.solving")
     gui.press(gui.world(*gui.ask("app.tool.draft.balls[0][:2]")))
     gui.move(gui.world(*solving[len(solving) // 2]))
