@@ -51,6 +51,7 @@ def test_the_worst_move_of_a_real_agent_is_found_bettered_and_compared(open_wind
     gui.click("OK")
     gui.click("Delete the run")
     assert gui.ask("len(workspace.recording)") == 4
+    gui.tab("Inspect")  # The Play panel has an Undo of its own, for blocks.
     gui.click("Undo")
 
     gui.menu("File", "Save")
