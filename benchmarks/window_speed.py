@@ -5,6 +5,7 @@
 Each part runs in a process of its own, with a scratch data folder.
 """
 
+import compileall
 import dataclasses
 import gc
 import os
@@ -61,6 +62,8 @@ def playhead(*args: str) -> list[str]:
 
 
 def start() -> None:
+    for folder in ("app", "renderers", "sim"):  # An install has bytecode, which a checkout may lack.
+        compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
     (empty_s, _), (ours_s, _) = medians([EMPTY, playhead()])
     print(f"Start to first frame: {ours_s:.2f} s, {ours_s / empty_s:.2f} x the empty window's {empty_s:.2f} s")
 

@@ -67,10 +67,10 @@ class LibraryPanel(Panel):
         return any((self._simulator, self._collection, self._state, self._tag, self._shows_variants))
 
     def ui(self) -> None:
+        if imgui.get_frame_count() == 1:  # Loading every simulator need not hold up the window.
+            return
         is_home = not self.workspace.has_scene
         self._filters_ui(is_home)
-        if imgui.get_frame_count() == 1:  # Listing 5,000 scenes need not hold up the window's appearance.
-            return
         self._refresh()
         imgui.begin_child("cards")
         for shelf in self._shelves:
