@@ -22,6 +22,6 @@ jobs:
       - uses: actions/setup-python@v5
         with: { python-version: "${{ matrix.python }}" }
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y xvfb xdotool libgl1 libegl1 libgl1-mesa-dri
+        run: sudo apt-get update && sudo apt-get install -y xvfb xdotool openbox libgl1 libegl1 libgl1-mesa-dri
       # GitHub's macOS and Windows machines promise no OpenGL 3.3.
       - run: python tests/check_install.py ${{ runner.os != 'Linux' && '--no-gl' || '' }}
