@@ -1,8 +1,6 @@
 """Opening the window on what the command line names."""
 
 import gc
-import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,8 +22,6 @@ def open_window(targets: list[str], *, seed: int | None, agent: str | None, foll
         gc.freeze()
     finally:
         gc.enable()
-    # Unwinding lets the window autosave, as at Ctrl+C.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     window.run()
 
 

@@ -1,14 +1,13 @@
 """The pyglet window and its loop. It draws only while something moves or has just happened."""
 
 import os
-import sys
 import time
 
 import pyglet
 from imgui_bundle import imgui, implot
 from pyglet import gl
 
-from ..renderers.library import REMEDY
+from ..renderers import desktop
 from ..renderers.renderer import Renderer
 from ..sim.core.errors import MissingError
 from .application import App
@@ -16,7 +15,8 @@ from .ui.file_drops import mend_x11_drops
 from .ui.input import Input
 from .ui.theme import load_fonts, theme
 
-SIZE_PX = (1440, 900)
+_SIZE_PT, _LEAST_SIZE_PT = (1440, 900), (640, 400)
+_MOST_OF_SCREEN = 0.85  # Leaves room for the title bar, and for a task bar or dock.
 FRAME_S = 1 / 60
 _BUSY_POLL_S = 0.05
 _IDLE_POLL_S = 0.25
@@ -26,24 +26,32 @@ _LONGEST_STEP_S = 0.25
 
 def create_window() -> pyglet.window.BaseWindow:
     """Raises `MissingError` if there is no display, or no GL 3.3 on it."""
-    pyglet.options.dpi_scaling = "real"  # Sizes are device pixels everywhere, and the theme does the scaling.
     try:
+        desktop.import_event_loop()
         screen = pyglet.display.get_display().get_default_screen()
     except Exception as error:
         where = f"The display {os.environ['DISPLAY']} cannot be opened" if os.environ.get("DISPLAY") else "No display"
         raise MissingError(
             f"{where}, so the window cannot open. Use a desktop session or `ssh -X`; `playhead render` needs neither."
         ) from error
-    scale = max(screen.get_scale(), 1.0)
-    room = (screen.width, screen.height) if sys.platform != "darwin" else (screen.width * scale, screen.height * scale)
-    width, height = (int(min(size * scale, most)) for size, most in zip(SIZE_PX, room, strict=True))
+    scale, room = desktop.window_units_per_point(screen), (screen.width, screen.height)
+
+    def fitted(size_pt: tuple[int, int]) -> list[int]:
+        return [int(min(side * scale, most * _MOST_OF_SCREEN)) for side, most in zip(size_pt, room, strict=True)]
+
+    width, height = fitted(_SIZE_PT)
     config = gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)
     try:
-        window = pyglet.window.Window(width, height, "Playhead", resizable=True, file_drops=True, config=config)
+        window = pyglet.window.Window(
+            width, height, "Playhead", resizable=True, visible=False, file_drops=True, config=config
+        )
     except Exception as error:
         reason = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-        raise MissingError(f"An OpenGL 3.3 window could not be made ({reason}). {REMEDY}") from error
-    window.set_minimum_size(640, 400)
+        raise MissingError(f"An OpenGL 3.3 window could not be made ({reason}). {desktop.GL_REMEDY}") from error
+    window.set_minimum_size(*fitted(_LEAST_SIZE_PT))
+    window.set_location(screen.x + (screen.width - width) // 2, screen.y + (screen.height - height) // 2)
+    window.set_visible(True)
+    window.activate()
     mend_x11_drops(window)
     return window
 
@@ -80,10 +88,10 @@ class Window:
         )
 
     def run(self) -> None:
-        """Returns when the user has quit."""
+        """Returns when the user has quit. Ctrl+C and SIGTERM autosave on their way out."""
         try:
             self._schedule(0.0)
-            pyglet.app.run(None)
+            desktop.run_event_loop(self.native)
         finally:
             self.app.close(is_clean=self.app.has_quit)
             self.native.close()

@@ -10,7 +10,7 @@ from ctypes import CFUNCTYPE, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
 from typing import Any
 
 from ..sim.core.errors import MissingError
-from .library import REMEDY
+from .desktop import GL_REMEDY
 
 _NONE, _EXTENSIONS, _DRAW, _READ = 0x3038, 0x3055, 0x3059, 0x305A
 _OPENGL_API, _PLATFORM_DEVICE, _PLATFORM_SURFACELESS = 0x30A2, 0x313F, 0x31DD
@@ -55,7 +55,7 @@ class EglContext:
             self._context = egl.eglCreateContext(display, config, None, (c_int * len(_CONTEXT))(*_CONTEXT))
             if self._context:
                 return
-        raise MissingError(f"No OpenGL 3.3 context could be made through EGL. {REMEDY}")
+        raise MissingError(f"No OpenGL 3.3 context could be made through EGL. {GL_REMEDY}")
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
@@ -72,7 +72,7 @@ class EglContext:
             else:
                 restore.callback(egl.eglMakeCurrent, self._display, None, None, None)
             if not egl.eglMakeCurrent(self._display, None, None, self._context):
-                raise MissingError(f"The OpenGL context could not be made current. {REMEDY}")
+                raise MissingError(f"The OpenGL context could not be made current. {GL_REMEDY}")
             yield
 
     def close(self) -> None:
@@ -106,5 +106,5 @@ def _load(file_name: str, functions: dict[str, Any]) -> ctypes.CDLL:
             function = getattr(library, name)
             function.restype, function.argtypes = result, arguments
     except (OSError, AttributeError) as error:
-        raise MissingError(f"The library {file_name} could not be loaded. {REMEDY}") from error
+        raise MissingError(f"The library {file_name} could not be loaded. {GL_REMEDY}") from error
     return library

@@ -4,11 +4,7 @@ import os
 import sys
 
 from ..sim.core.errors import MissingError
-
-if sys.platform == "linux":
-    REMEDY = "Install Mesa (on Debian or Ubuntu: sudo apt install libgl1 libegl1 libgl1-mesa-dri)."
-else:
-    REMEDY = "Update the graphics driver to one with OpenGL 3.3."
+from .desktop import GL_REMEDY
 
 
 def load_gl() -> None:
@@ -22,6 +18,7 @@ def load_gl() -> None:
 
         pyglet.options.shadow_window = False
         pyglet.options.debug_gl = False
+        pyglet.options["dpi_scaling"] = "platform"  # The mouse is in pixels, and a window's `scale` is its screen's.
         import pyglet.gl
     except (ImportError, OSError) as error:
-        raise MissingError(f"OpenGL could not be loaded: {str(error).rstrip('.')}. {REMEDY}") from error
+        raise MissingError(f"OpenGL could not be loaded: {str(error).rstrip('.')}. {GL_REMEDY}") from error

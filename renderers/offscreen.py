@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,8 @@ from ..sim.core.columns import Array
 from ..sim.core.drawing import Drawing
 from ..sim.core.errors import MissingError
 from ..sim.core.view import Orbit
-from .library import REMEDY, load_gl
+from . import desktop
+from .library import load_gl
 from .projection import HOME
 
 if TYPE_CHECKING:
@@ -70,31 +70,28 @@ class _HiddenWindow:
     """Where there is no EGL."""
 
     def __init__(self) -> None:
-        import pyglet.gl
+        self._window = desktop.make_hidden_window(self._make)
 
-        before = pyglet.gl.current_context
+    @staticmethod
+    def _make() -> Any:
         try:
+            desktop.import_event_loop()
             import pyglet.window
 
             config = pyglet.gl.Config(major_version=3, minor_version=3, forward_compatible=True)  # pyright: ignore
-            self._window = pyglet.window.Window(16, 16, visible=False, config=config)  # pyright: ignore
+            with desktop.restoring_gl_context():
+                window = pyglet.window.Window(16, 16, visible=False, config=config)  # pyright: ignore
         except Exception as error:  # Each platform has errors of its own.
-            raise MissingError(f"No OpenGL 3.3 context could be made ({type(error).__name__}). {REMEDY}") from error
-        pyglet.app.windows.discard(self._window)  # Or pyglet's loop would draw it, and wait for it to close.
-        if before is not None:
-            before.set_current()
+            reason = type(error).__name__
+            raise MissingError(f"No OpenGL 3.3 context could be made ({reason}). {desktop.GL_REMEDY}") from error
+        pyglet.app.windows.discard(window)  # Or pyglet's loop would draw it, and wait for it to close.
+        return window
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
-        import pyglet.gl
-
-        before = pyglet.gl.current_context
-        self._window.switch_to()
-        try:
+        with desktop.restoring_gl_context():
+            self._window.switch_to()
             yield
-        finally:
-            if before is not None and before is not pyglet.gl.current_context:
-                before.set_current()
 
 
 _lock = threading.RLock()
@@ -113,7 +110,7 @@ def _studio() -> Iterator[_Studio]:
 
 def _open() -> _Studio:
     load_gl()
-    if sys.platform != "linux":
+    if not desktop.IS_LINUX:
         return _Studio(_HiddenWindow(), "hidden window")
     from .egl import EglContext
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..sim.core.columns import Array
 from ..sim.core.errors import MissingError
-from .library import REMEDY, load_gl
+from .desktop import GL_REMEDY
+from .library import load_gl
 
 load_gl()
 
@@ -76,7 +77,7 @@ class Pool:
         gl.glGetProgramiv(program, gl.GL_LINK_STATUS, is_linked)
         if not is_linked.value:
             reason = " ".join(log.value.decode(errors="replace").split())
-            raise MissingError(f"The driver refused the {name} shader ({reason}). {REMEDY}")
+            raise MissingError(f"The driver refused the {name} shader ({reason}). {GL_REMEDY}")
         return program
 
     def delete(self) -> None:

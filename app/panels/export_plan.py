@@ -1,13 +1,11 @@
 """The export panel's choices, as a shot and as the command that films it. It needs no window."""
 
 import dataclasses
-import shlex
-import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...renderers import desktop
 from ...renderers.video.shot import Document, Origin, run_numbers
 from ...sim.core.run import Run
 from ...sim.core.scene import SceneInfo
@@ -166,7 +164,7 @@ def command_words(document: Document, output: str) -> list[str] | None:
 
 
 def command_line(words: Sequence[str]) -> str:
-    return (subprocess.list2cmdline if sys.platform == "win32" else shlex.join)(["playhead", *words])
+    return desktop.shell_line(["playhead", *words])
 
 
 def _number_text(number: float) -> str:

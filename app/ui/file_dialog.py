@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import shutil
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
+from ...renderers import desktop
 from ...sim.core.folders import data_dir
 from . import widgets
 from .dialogs import Dialog, Question, buttons_ui
@@ -17,8 +16,6 @@ from .theme import px, theme
 
 if TYPE_CHECKING:
     from ..application import App
-
-_LINUX_DIALOG_PROGRAMS = ("zenity", "kdialog", "matedialog", "qarma")
 
 
 def ask_open(app: "App", title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:
@@ -40,8 +37,7 @@ def _start_folder(app: "App") -> Path:
 
 
 def _dialog_class() -> "type[_FileDialog]":
-    has_own = sys.platform != "linux" or any(map(shutil.which, _LINUX_DIALOG_PROGRAMS))
-    return _SystemDialog if has_own and "PLAYHEAD_PLAIN_DIALOGS" not in os.environ else _PlainDialog
+    return _SystemDialog if desktop.has_file_dialog() and "PLAYHEAD_PLAIN_DIALOGS" not in os.environ else _PlainDialog
 
 
 class _FileDialog(Dialog):
@@ -69,7 +65,7 @@ class _SystemDialog(_FileDialog):
         if self._dialog is None:
             filters = ["Files", " ".join(f"*{suffix}" for suffix in self._suffixes) or "*", "All files", "*"]
             kind = portable_file_dialogs.save_file if self._is_saving else portable_file_dialogs.open_file
-            self._dialog = kind(self.title, f"{self._folder}/{self._name}", filters)
+            self._dialog = kind(self.title, desktop.file_dialog_start(self._folder, self._name), filters)
         widgets.faint("Choose a file in the system's dialog.")
         app.wake()
         if self._dialog.ready(0):

@@ -1,3 +1,4 @@
+import contextlib
 import math
 import multiprocessing
 import os
@@ -5,12 +6,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from gui import virtual_display
 from hypothesis import given
 from hypothesis import strategies as st
-from playhead.renderers import offscreen
+from playhead.renderers import desktop, offscreen
 from playhead.renderers.compose import with_ghost, with_highlight
 from playhead.renderers.offscreen import render_image
 from playhead.renderers.projection import Projection
@@ -26,6 +29,7 @@ from playhead.sim.core.drawing import (
     Polygons,
     Solids,
 )
+from playhead.sim.core.errors import MissingError
 from playhead.sim.core.view import Orbit
 
 BLACK, WHITE = (0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0)
@@ -217,6 +221,38 @@ def test_threads_and_forked_workers_draw_after_their_parent_has():
     with multiprocessing.get_context("fork").Pool(1) as workers:
         assert workers.map_async(disc_area, (10, 20)).get(60) == expected
     assert disc_area(10) == expected[0]
+
+
+DRAW_ON_THREADS_IN_A_HIDDEN_WINDOW = """
+from concurrent.futures import ThreadPoolExecutor
+from playhead.renderers import desktop, offscreen
+from test_renderer import disc_area
+desktop.IS_LINUX = False
+with ThreadPoolExecutor(1) as first:
+    print(first.submit(disc_area, 10).result())
+print(disc_area(10))
+with ThreadPoolExecutor(3) as threads:
+    print(*threads.map(disc_area, [10] * 6))
+assert offscreen.gl_info()["context"] == "hidden window"
+"""
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="AppKit makes windows on the main thread only")
+def test_a_hidden_window_serves_any_thread_and_outlives_the_first():
+    with virtual_display() if sys.platform == "linux" else contextlib.nullcontext("") as display:
+        command = [sys.executable, "-c", DRAW_ON_THREADS_IN_A_HIDDEN_WINDOW]
+        env = os.environ | {"DISPLAY": display, "PYTHONPATH": os.pathsep.join(sys.path)}
+        done = subprocess.run(command, env=env, cwd=Path(__file__).parent, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert list(map(float, done.stdout.split())) == pytest.approx([math.pi * 100] * 8, rel=0.02)
+
+
+def test_on_macos_a_first_picture_off_the_main_thread_is_refused_with_the_remedy(monkeypatch):
+    monkeypatch.setattr(desktop, "IS_LINUX", False)
+    monkeypatch.setattr(desktop, "IS_MAC", True)
+    monkeypatch.setattr(offscreen, "_studios", [])
+    with ThreadPoolExecutor(1) as thread, pytest.raises(MissingError, match="main thread"):
+        thread.submit(disc_area, 10).result()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It hides Linux's libraries")
