@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ...renderers.video import shot_file
 from ...renderers.video.shot import QUALITIES, shot_from
 from ...sim.core.abilities import Inspectable
@@ -218,7 +219,9 @@ class ExportPanel(Panel):
                 plan.spin = imgui.slider_float("##Orbit", plan.spin, -60, 60, "%.0f°/s")[1]
         with widgets.disabled(workspace.picked_id is None and not plan.follow):
             is_changed, follows = imgui.checkbox("Follow the selected object", bool(plan.follow))
-        widgets.tooltip(f"Following {self._followed_name}" if plan.follow else "Ctrl and click selects an object")
+        widgets.tooltip(
+            f"Following {self._followed_name}" if plan.follow else key_names("Ctrl and click selects an object")
+        )
         if is_changed:
             scene, pick_id = workspace.scene, workspace.picked_id or 0
             history = scene.history(workspace.run, pick_id) if isinstance(scene, Inspectable) else None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ..ui import widgets
 from ..ui.dialogs import Dialog, buttons_ui
 from ..ui.theme import px, theme
@@ -46,7 +47,7 @@ def _section_ui(heading: str, rows: Sequence[tuple[str, str]]) -> None:
         imgui.table_setup_column("keys", imgui.TableColumnFlags_.width_fixed, px(125))
         for keys, effect in rows:
             imgui.table_next_column()
-            widgets.paragraph(keys, theme.colors.accent)
+            widgets.paragraph(key_names(keys), theme.colors.accent)
             imgui.table_next_column()
             widgets.paragraph(effect)
         imgui.end_table()

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ...sim.core.abilities import Inspectable, ObjectHistory
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
@@ -29,7 +30,7 @@ class InspectorPanel(Panel):
         self.app.command("Select objects").button_ui(self.app, "Select objects")
         self._refresh()
         if self._history is None:
-            widgets.faint("Turn this on, or hold Ctrl, and click any object to see its state and its plots.")
+            widgets.faint(key_names("Turn this on, or hold Ctrl, and click any object to see its state and its plots."))
             return
         imgui.same_line()
         if widgets.button("Clear", "Select nothing"):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ..ui import widgets
 from ..ui.dialogs import Dialog
 from ..ui.theme import px
@@ -40,8 +41,9 @@ class Palette(Dialog):
                 picked = command
             if index == self._chosen and (move or is_changed):
                 imgui.set_scroll_here_y()
-            imgui.same_line(imgui.get_window_width() - imgui.calc_text_size(command.keys).x - px(18))
-            imgui.text_disabled(command.keys)
+            keys = key_names(command.keys)
+            imgui.same_line(imgui.get_window_width() - imgui.calc_text_size(keys).x - px(18))
+            imgui.text_disabled(keys)
         if not found:
             widgets.faint("No command that applies here has that in its name.")
         imgui.end_child()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ...sim.agents.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...sim.core.run import HUMAN
 from ...sim.core.simulator import AgentEntry
@@ -72,7 +73,7 @@ class PlayPanel(Panel):
         imgui.same_line()
         imgui.set_next_item_width(-1)
         _, seed = imgui.input_int("##Seed", min(run.seed or 0, _MAX_SEED), 0)
-        widgets.tooltip("The seed. Type one and press Enter.")
+        widgets.tooltip(key_names("The seed. Type one and press Enter."))
         if imgui.is_item_deactivated_after_edit():
             app.later(app.open_spec, run.spec, max(seed, 0))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names, shortcut
 from . import widgets
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Command:
         """By a fresh press, or by a key held long enough to repeat."""
         if not self.keys:
             return False
-        modifiers, key = _chord(self.keys)
+        modifiers, key = _chord(shortcut(self.keys))
         if press is not None or not self.repeats:
             return press == (modifiers, key)
         return (
@@ -65,7 +66,7 @@ class Command:
 
     def menu_item_ui(self, app: "App") -> None:
         is_on = bool(self.is_on and self.is_on(app))
-        if imgui.menu_item(self.title, self.keys, is_on, bool(self.is_enabled(app)))[0]:
+        if imgui.menu_item(self.title, key_names(self.keys), is_on, bool(self.is_enabled(app)))[0]:
             app.later(self.run, app)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from imgui_bundle import icons_fontawesome_6 as icons
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ...sim.core.drawing import Color
 from ...sim.core.shapes import with_alpha
 from .theme import FONT_PX, WHITE, px, theme
@@ -68,7 +69,7 @@ def tooltip(text: str, keys: str = "") -> None:
         imgui.pop_text_wrap_pos()
         if keys:
             imgui.same_line()
-            imgui.text_disabled(keys)
+            imgui.text_disabled(key_names(keys))
         imgui.end_tooltip()
 
 

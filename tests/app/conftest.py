@@ -8,7 +8,7 @@ from gui import Gui, virtual_display
 
 @pytest.fixture(scope="session")
 def display():
-    missing = [name for name in ("Xvfb", "xdotool") if not shutil.which(name)]
+    missing = [name for name in ("Xvfb", "openbox", "xdotool") if not shutil.which(name)]
     if missing and not os.environ.get("CI"):
         pytest.skip(f"GUI tests need {' and '.join(missing)}")
     with virtual_display() as name:

@@ -1,4 +1,4 @@
-"""Drives the real window under Xvfb with xdotool."""
+"""Drives the real window under Xvfb and Openbox with xdotool."""
 
 import contextlib
 import json
@@ -13,19 +13,28 @@ PATIENCE_S = 60
 
 
 @contextlib.contextmanager
-def virtual_display(size=(1440, 900)):
-    """Yields the name of a new X display."""
+def virtual_display(size=(1700, 1060)):
+    """Yields the name of a new X display, managed by Openbox. The default size has room for a window of 1440 x 900."""
     read_end, write_end = os.pipe()
     screen = f"{size[0]}x{size[1]}x24"
-    command = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", screen, "-nolisten", "tcp", "-noreset"]
-    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
-    os.close(write_end)
-    try:
-        with os.fdopen(read_end) as pipe:
-            yield f":{pipe.readline().strip()}"
-    finally:
-        server.terminate()
-        server.wait()
+    server = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", screen, "-nolisten", "tcp", "-noreset"]
+    with _running(server, pass_fds=[write_end]), os.fdopen(read_end) as pipe:
+        os.close(write_end)
+        name = f":{pipe.readline().strip()}"
+        settings = Path(__file__).with_name("openbox.xml")
+        manager = ["openbox", "--sm-disable", "--config-file", settings, "--startup", "echo ready"]
+        with _running(manager, env=os.environ | {"DISPLAY": name}, stdout=subprocess.PIPE) as process:
+            assert b"ready\n" in process.stdout, "Openbox did not start"
+            yield name
+
+
+@contextlib.contextmanager
+def _running(command, **options):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 class Gui:
@@ -47,7 +56,7 @@ class Gui:
             self.process = subprocess.Popen(command, env=self._env, cwd=cwd or self.home.parent, text=True, **pipes)
         self.settle()
         self.window_id = str(self.ask("window.native._window"))
-        self.xdotool("windowmove", self.window_id, 0, 0, "windowfocus", self.window_id)
+        self.xdotool("windowactivate", "--sync", self.window_id)
         self.settle()
 
     def __enter__(self):
@@ -94,7 +103,13 @@ class Gui:
         return self.ask("[message.text for message in app.messages.shown]")
 
     def xdotool(self, *args):
-        subprocess.run(["xdotool", *map(str, args)], env=self._env, check=True)
+        """`mousemove` counts from the window's corner."""
+        words = [
+            str(word)
+            for arg in args
+            for word in ([arg, "--window", self.window_id, "--"] if arg == "mousemove" else [arg])
+        ]
+        subprocess.run(["xdotool", *words], env=self._env, check=True)
 
     def rect(self, name):
         return self.wait(f"probe.find({name!r})")
@@ -103,14 +118,14 @@ class Gui:
         return self.ask(f"probe.find({name!r})") is not None
 
     def point(self, target, along=0.5):
-        """The screen position of a widget's name, or of a pixel."""
+        """The position in the window of a widget's name, or of a pixel."""
         if not isinstance(target, str):
             return round(target[0]), round(target[1])
         left, top, right, bottom = self.rect(target)
         return round(left + (right - left) * along), round((top + bottom) / 2)
 
     def world(self, *point_world):
-        """The screen position of a point of the scene."""
+        """The position in the window of a point of the scene."""
         return self.point(self.ask(f"probe.on_screen({[float(each) for each in point_world]})"))
 
     def move(self, target):
@@ -166,7 +181,8 @@ class Gui:
         from PIL import ImageGrab
 
         self.settle()
-        image = ImageGrab.grab((0, 0, *self.ask("window.native.get_size()")), xdisplay=self.display)
+        (left, top), (width, height) = self.ask("window.native.get_location(), window.native.get_size()")
+        image = ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)
         if path is not None:
             image.save(path)
         return image

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 
 from ....renderers.compose import with_items
+from ....renderers.desktop import key_names
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Drawing
 from ....sim.core.run import ASSISTED, HUMAN, RECONSTRUCTED, Run
@@ -97,7 +98,9 @@ class RobotTool(Tool):
         if not self.has_states:
             return "This path was rebuilt from observations, so it cannot be taken over."
         if not self.app.pilot.can_act:
-            return "The run is over. Move the playhead back to try something else, or press Backspace to start again."
+            return key_names(
+                "The run is over. Move the playhead back to try something else, or press Backspace to start again."
+            )
         if self.app.pilot.is_driving:
             return "W, A, S, D or a click on the floor steers. Space pauses."
         return "Drive with W, A, S, D, or click the floor to go there. Drag an object to move it."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ....renderers.compose import with_items
+from ....renderers.desktop import key_names
 from ....sim.core.columns import Columns
 from ....sim.core.drawing import Discs, Drawing, Item2D, Label
 from ....sim.core.errors import InputError
@@ -177,7 +178,7 @@ class BallTool(Tool):
         if not self.draft.is_complete:
             which = "a ball" if self.task.balls == 1 else ("the first ball", "the second ball")[len(self.draft.balls)]
             return f"Press to place {which}, and drag to size it."
-        return "Drag the ball to move it, or its rim to resize it. Enter runs it."
+        return key_names("Drag the ball to move it, or its rim to resize it. Enter runs it.")
 
     def update(self, elapsed_s: float) -> None:
         self._follow_run()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
+from ....renderers.desktop import key_names
 from ....sim.core import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
@@ -262,5 +263,5 @@ def _size_ui(
         sides.append(
             imgui.slider_int(f"##{name} {axis}", side, low, high, f"%d {axis}", imgui.SliderFlags_.always_clamp)[1]
         )
-        widgets.tooltip("Drag, or Ctrl and click to type a number.")
+        widgets.tooltip(key_names("Drag, or Ctrl and click to type a number."))
     return sides[0], sides[1], sides[2]

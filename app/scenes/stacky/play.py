@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from imgui_bundle import imgui
 
+from ....renderers.desktop import key_names
 from ....sim.agents.playing import play_on
 from ....sim.core import registry
 from ....sim.core.address import SceneSpec
@@ -86,7 +87,7 @@ class StackyTool(Tool):
         if not self.app.pilot.can_act and run.agent != HUMAN:
             return "The game is over. Move the playhead back and click a column to take over."
         if not self.app.pilot.can_act:
-            return "The game is over. Backspace starts it again, and U takes the last block back."
+            return key_names("The game is over. Backspace starts it again, and U takes the last block back.")
         if not self._can_drop:
             return "Pause with Space, then click a column to take over."
         if run.agent != HUMAN or self.workspace.frame < run.last_frame:

@@ -14,7 +14,7 @@ def test_keys_and_clicks_drive_and_no_key_sticks(open_window):
     assert math.dist(gui.ask(ROBOT_XY), start) > 0.1
 
     root = gui.ask("window.native._get_root()")
-    gui.xdotool("windowfocus", root, "mousemove", 1439, 899)
+    gui.xdotool("windowfocus", root, "mousemove", 1500, 950)
     gui.wait("workspace.run.actions[-1, 0] == 0")
     gui.xdotool("keyup", "w", "windowfocus", gui.window_id)
     gui.key("a", "s", "d")
