@@ -57,6 +57,8 @@ class FadingEnv(SceneEnv):
         self.dt = info.frame_s
         self.metadata = {**self.metadata, "render_fps": round(1 / self.dt)}
         self._run: Run | None = None
+        self._seed: int | None = None
+        self._episode_task = task
         self._frame_log = FrameLog(self._world)
         self._actions: list[bytes] = []
         self._results: list[Any] = []  # Flat, so that the garbage collector has no tuples to follow.
@@ -101,22 +103,28 @@ class FadingEnv(SceneEnv):
         layout = as_layout((options or {}).get("layout"))
         super().reset(seed=seed)
         world = self._world
+        is_kept = self._end_episode()
         _ = self.run
         if seed is None and world.layout is None:
             world.stream.seed(self.np_random.integers(2**32))
         world.reset(seed, layout)
-        self._run = None
-        if self.keeps_runs:
-            task = dataclasses.replace(world.task, layout=layout, layout_seed=None) if layout else world.task
-            self._run = Run(spec_of(task), seed, labels=task.departures(), checkpoints={0: world.checkpoint()})
-            self._run.frames.extend(present_frame(world))
+        self._run, self._seed, self.step_count = None, seed, 0
+        self._episode_task = dataclasses.replace(world.task, layout=layout, layout_seed=None) if layout else world.task
+        if is_kept:
+            self.start_run()
         return self._scene.observe(), self._info(0.0)
+
+    def start_run(self) -> None:
+        task, world = self._episode_task, self._world
+        self._run = Run(spec_of(task), self._seed, labels=task.departures(), checkpoints={0: world.checkpoint()})
+        self._run.frames.extend(present_frame(world))
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         world = self._world
         if world.layout is None:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
         reward, cost, terminated, truncated = result = world.step(action)
+        self.step_count += 1
         observation = world.observe()
         if self._run is not None:
             self._frame_log.add(observation)

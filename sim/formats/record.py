@@ -1,8 +1,10 @@
 """Recording a Gymnasium environment's episodes while an agent trains."""
 
 import collections
+import dataclasses
 import functools
 import os
+import uuid
 import warnings
 from collections.abc import Callable
 from typing import Any, Literal, SupportsFloat
@@ -22,6 +24,9 @@ _MAX_UNWRITTEN = 32
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Appends episodes to a `.playhead` file, each as it ends. Any number of environments can share one path.
+
+    An episode is what the simulator played between two of its resets, whatever wrappers lie in between. If one of them
+    ends it, it is kept as truncated.
 
     An episode that is cut off by `reset` or `close` is kept as unfinished. If the file cannot be written, training goes
     on with a warning, and the latest episodes are written once it can be.
@@ -65,42 +70,114 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._agent = str(agent)
         self._writer = RecordingWriter(path)
         self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
+        self._ended: list[tuple[int, Run | None]] = []  # With their numbers. None stands for one that is not kept.
         self._episode = 0
-        self._has_stepped = False
+        self._taken_steps = 0  # How many of this episode's steps have gone to `_ended`.
+        self._is_calling = False  # Whether a `reset` or `step` of this wrapper is under way.
+        self._is_ours = False  # Whether this episode is played through this wrapper, which may share its environment.
+        self._saw_reset = False
+        self._watch()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if (run := self._scene_env.run) is not None:
+            run.uid = uuid.uuid4().hex  # Or the copy's episode would replace the original's in the file.
+        self._watch()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._end_episode(truncated=False)
-        self._scene_env.keeps_runs = self._episode % self._every == 0
-        return self.env.reset(seed=seed, options=options)
+        self._watch()
+        before = self._scene_env, self._scene_env.step_count
+        self._is_calling, self._saw_reset = True, False
+        try:
+            result = self.env.reset(seed=seed, options=options)
+        finally:
+            self._is_calling = False
+        self._watch()
+        if not self._saw_reset and before[1] and before == (self._scene_env, self._scene_env.step_count):
+            _warn("A wrapper plays another environment than its `unwrapped`. Put Record inside that wrapper.")
+        self._save()
+        return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        result = self.env.step(action)
-        self._has_stepped = True
-        if result[2] or result[3]:
-            self._end_episode(truncated=bool(result[3]))
+        self._is_calling = self._is_ours = True
+        try:
+            result = self.env.step(action)
+        finally:
+            self._is_calling = False
+        if result[2] or result[3] or self._ended:
+            self._settle(is_over=result[2] or result[3])
         return result
 
     def close(self) -> None:
         try:
-            self._end_episode(truncated=False)
+            self._unwatch()
+            self._save()
             self._write()
         finally:
             super().close()
 
-    def _end_episode(self, truncated: bool) -> None:
-        if not self._has_stepped:
+    def _watch(self) -> None:
+        """Follows the innermost environment, which a curriculum may swap for another."""
+        env = self.env.unwrapped
+        if not isinstance(env, SceneEnv):
+            _warn(f"A wrapper has changed to {type(env).__name__}, which is not one of Playhead's environments.")
             return
-        run = self._scene_env.run if self._scene_env.keeps_runs else None
-        self._scene_env.keeps_runs, self._scene_env.run = False, None
-        episode, self._episode, self._has_stepped = self._episode, self._episode + 1, False
-        if run is None or not len(run.steps):
-            return
-        if truncated and not run.is_finished:  # A wrapper such as TimeLimit ended it.
-            run.outcome = "truncated"
-        run.agent, run.info["episode"] = self._agent, episode
-        if self._is_wanted is None or self._is_wanted(run):
-            self._unwritten.append(run)
-            self._write()
+        if env is not self._scene_env:
+            self._unwatch()
+            self._scene_env, self._is_ours = env, env.step_count > 0
+        if self._before_reset not in env.watchers:
+            env.watchers += (self._before_reset,)
+            if env.step_count == 0 and env.run is None and self._is_due:
+                env.start_run()
+
+    def _unwatch(self) -> None:
+        self._close_episode()
+        self._scene_env.watchers = tuple(each for each in self._scene_env.watchers if each != self._before_reset)
+
+    @property
+    def _is_due(self) -> bool:
+        return self._episode % self._every == 0
+
+    def _before_reset(self) -> bool:
+        self._close_episode()
+        self._saw_reset = True
+        if not self._is_calling:  # Otherwise `step` has yet to say whether a wrapper ended the episode.
+            self._save()
+        return self._is_due
+
+    def _close_episode(self) -> None:
+        if self._is_ours and self._scene_env.step_count > 0:
+            self._take()
+            self._episode += 1
+        self._taken_steps, self._is_ours = 0, self._is_calling
+
+    def _take(self) -> None:
+        """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
+        env = self._scene_env
+        if env.step_count > self._taken_steps:
+            self._taken_steps = env.step_count
+            self._ended.append((self._episode, env.run if self._is_due else None))
+            if self._is_due and env.run is None:
+                _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
+
+    def _settle(self, is_over: bool) -> None:
+        """If the step reset the environment, `is_over` is about the episode before that."""
+        self._watch()
+        run = self._scene_env.run
+        if (is_over and not self._ended and not self._taken_steps) or (run is not None and run.is_finished):
+            self._take()
+        if is_over and self._ended and (last := self._ended[-1][1]) is not None and not last.is_finished:
+            last.outcome = "truncated"
+        self._save()
+
+    def _save(self) -> None:
+        while self._ended:
+            episode, shared = self._ended.pop(0)
+            if shared is not None:  # Another Record may hold it too.
+                run = dataclasses.replace(shared, agent=self._agent, info={**shared.info, "episode": episode})
+                if self._is_wanted is None or self._is_wanted(run):
+                    self._unwritten.append(run)
+                    self._write()
 
     def _write(self) -> None:
         if not self._unwritten:
@@ -108,9 +185,13 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         try:
             self._writer.append(*self._unwritten)
         except InputError as error:
-            warnings.warn(f"Episodes are not being recorded. {error}", stacklevel=4)
+            _warn(str(error))
         else:
             self._unwritten.clear()
+
+
+def _warn(reason: str) -> None:
+    warnings.warn(f"Episodes are not being recorded. {reason}", stacklevel=2)
 
 
 _build = functools.lru_cache(maxsize=4)(registry.build)

@@ -85,11 +85,15 @@ class PhyreEnv(SceneEnv):
         if source is None:
             self._tasks = self._tasks or _default_tasks(self._tier)
             source = self._find(self._tasks[self.np_random.integers(len(self._tasks))])
+        is_kept = self._end_episode()
         self.task = replace(source.task, engine=self._engine or available_engine(source.task.engine, warn=True))
-        self._source, self._seed, self._action = source, seed, None
-        self.run = self._runner().run if self.keeps_runs else None
+        self._source, self._seed, self._action, self.step_count = source, seed, None, 0
+        self.run = self._runner().run if is_kept else None
         grid = raster.observe(self.task)
         return grid, self._info(self.task, INVALID, 0, grid, None)
+
+    def start_run(self) -> None:
+        self.run = self._runner().run
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         task = self._current_task()
@@ -109,11 +113,11 @@ class PhyreEnv(SceneEnv):
             grid = raster.observe(task, placement.balls, poses)
         else:
             grid = raster.observe(task)
-        self._action = exact_action
-        if self.keeps_runs:
-            runner = self._runner(self.run if self.run and not self.run.is_finished else None)
-            runner.act(exact_action)
-            self.run = runner.run
+        if self.step_count:  # A further attempt with no reset is an episode of its own.
+            self.run = self._runner().run if self._end_episode() else None
+        self._action, self.step_count = exact_action, 1
+        if self.run is not None:
+            self._runner(self.run).act(exact_action)
         return grid, float(status > 0), True, False, self._info(task, status, steps, grid, frames)
 
     def render(self) -> Any:

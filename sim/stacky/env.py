@@ -48,7 +48,7 @@ class StackyEnv(SceneEnv):
         self.set_render_mode(render_mode)
         self._scene = StackyScene(spec_from_keywords(brief, options))
         self._game = self._scene.game
-        self._has_started = False
+        self._seed: int | None = None
         self._episode: Run | None = None  # Kept only for `run` and for rendering.
         info = self._scene.describe()
         self.action_space, self.observation_space = info.action_space, info.observation_space
@@ -59,22 +59,29 @@ class StackyEnv(SceneEnv):
             check_option_names(options, ())
         if seed is not None:
             super().reset(seed=seed)
-        if seed is None and not self._has_started:
+        is_kept = self._end_episode()
+        if seed is None and self.step_count < 0:
             game.key = int(self.np_random.integers(2**64, dtype=np.uint64))
         game.reset(key_of(game.key if seed is None else seed))
-        self._has_started, self._episode = True, None
-        if self.keeps_runs or self.render_mode:
-            info = self._scene.describe()
-            self._episode = Run(info.spec, seed, labels=info.labels, checkpoints={0: self._scene.checkpoint()})
-            self._episode.frames.append(game.frame())
-        self.run = self._episode if self.keeps_runs else None
+        self.step_count, self._seed, self._episode = 0, seed, None
+        if is_kept or self.render_mode:
+            self.start_run()
+        self.run = self._episode if is_kept else None
         return game.observation.copy(), {}
 
+    def start_run(self) -> None:
+        info = self._scene.describe()
+        self.run = self._episode = Run(
+            info.spec, self._seed, labels=info.labels, checkpoints={0: self._scene.checkpoint()}
+        )
+        self._episode.frames.append(self._game.frame())
+
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not self._has_started:
+        if self.step_count < 0:
             raise InputError("The game has not started. Call reset() first.")
         game = self._game
         reward = game.drop(action)
+        self.step_count += 1
         if self._episode is not None:
             self._episode.frames.append(game.frame())
             self._episode.add_step(np.array(divmod(game.last_move[1], game.rules.depth), np.int64), reward, 0.0)
