@@ -25,8 +25,9 @@ def pytest_configure(config):
 def reference():
     """The folder of data recorded from the originals."""
     folder = os.environ.get("PLAYHEAD_REFERENCE")
-    if not folder or not Path(folder).is_dir():
+    if not folder:
         pytest.skip("PLAYHEAD_REFERENCE does not name the folder of reference data")
+    assert Path(folder).is_dir(), f"PLAYHEAD_REFERENCE names {folder}, which is no folder"
     return Path(folder).resolve()
 
 
