@@ -13,11 +13,11 @@ import typer
 
 from ...sim.core import folders, registry
 from ...sim.core.errors import MissingError
+from ...sim.core.packages import EXTRAS, install_command
 from ...sim.jobs import Job, core_count
 from .output import JsonFlag, print_json, print_table
 
 _LIBRARIES = ("numpy", "gymnasium", "mujoco", "pymunk", "pyglet", "imgui-bundle", "av", "onnx", "onnxruntime", "h5py")
-_EXTRAS = {"train": ("torch", "stable-baselines3"), "cluster": ("dask", "distributed")}
 _ENCODERS = {"MP4": "libx264", "WebM": "libvpx-vp9"}
 
 
@@ -59,13 +59,15 @@ def _checks() -> Iterator[Check]:
         "Video encoders": _encoders,
     }
     jobs = [Job(name, probe) for name, probe in probes.items()]
-    yield _packages("Playhead", ("playhead",), "Install it with pip.", is_required=True)
+    yield _packages("Playhead", ("playhead",), f"In its folder, run: {install_command('.')}", is_required=True)
     yield Check("Python", True, f"{platform.python_version()} on {platform.system()} {platform.machine()}")
     for name in _LIBRARIES:
-        yield _packages(name, (name,), f"Run: pip install {name}", is_required=True)
-    yield _packages("Box2D", ("box2d",), "pymunk stands in on the official PHYRE tasks. Try: pip install box2d")
-    for extra, names in _EXTRAS.items():
-        yield _packages(f"Extra '{extra}'", names, f"Run: pip install {' '.join(names)}")
+        yield _packages(name, (name,), f"Run: {install_command(name)}", is_required=True)
+    remedy = f"pymunk stands in on the official PHYRE tasks. Run: {install_command('ufal.pybox2d')}"
+    builds = [_packages("Box2D", (name,), remedy) for name in ("box2d", "ufal.pybox2d")]
+    yield max(builds, key=lambda build: build.is_present)
+    for extra, names in EXTRAS.items():
+        yield _packages(f"Extra '{extra}'", names, f"Run: {install_command(*names)}")
     for job in jobs:
         while not job.is_done:
             job.poll(0.2)
@@ -127,5 +129,6 @@ def _encoders() -> str:
     import av
 
     if lacking := [f"{kind} ({name})" for kind, name in _ENCODERS.items() if name not in av.codecs_available]:
-        raise MissingError(f"This build of av cannot write {' or '.join(lacking)}. Install its wheel: pip install av")
+        command = install_command("--force-reinstall", "--only-binary", "av", "av")
+        raise MissingError(f"This build of av cannot write {' or '.join(lacking)}. Install its wheel: {command}")
     return ", ".join(f"{kind} ({name})" for kind, name in _ENCODERS.items())

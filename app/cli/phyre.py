@@ -31,7 +31,7 @@ def install_command(
         Path | None, typer.Option("--from", metavar="WHEEL", help="A wheel of phyre 0.2.2, instead of a download.")
     ] = None,
 ) -> None:
-    """Fetches the 5,000 official tasks with pip, and keeps them in your data folder."""
+    """Fetches the 5,000 official tasks with pip or uv, and keeps them in your data folder."""
     from ...sim.phyre import archive
 
     count = run_work("Installing", archive.installing(wheel))

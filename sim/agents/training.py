@@ -17,6 +17,7 @@ from ..core.columns import Array, Arrays
 from ..core.errors import InputError, MissingError
 from ..core.folders import data_dir
 from ..core.learning import Curve, TrainRequest
+from ..core.packages import extra_advice
 from ..core.progress import Progress
 from .training_files import CHECKPOINT_FORMAT, read_bundle, write_bundle, write_curve
 
@@ -31,10 +32,7 @@ def require_training(*modules: str) -> None:
     """Raises an error that says how to install the `train` extra, unless `modules` (or torch) can be imported."""
     for module in modules or ("torch",):
         if importlib.util.find_spec(module) is None:
-            raise MissingError(
-                f"This learner needs {module}, which is not installed. "
-                "Run `.venv/bin/python -m pip install -e '.[train]'` in Playhead's folder."
-            )
+            raise MissingError(f"This learner needs {module}, which is not installed. {extra_advice('train')}")
 
 
 class Training:

@@ -11,6 +11,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from ..core.errors import InputError, MissingError
+from ..core.packages import extra_advice
 from ..core.run import library_versions
 from .pool import parallel_map
 
@@ -32,10 +33,7 @@ def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
         yield parallel_map
         return
     if importlib.util.find_spec("distributed") is None:
-        raise MissingError(
-            "--scheduler needs Dask, which is not installed. "
-            "Run `.venv/bin/python -m pip install -e '.[cluster]'` in Playhead's folder."
-        )
+        raise MissingError(f"--scheduler needs Dask, which is not installed. {extra_advice('cluster')}")
     from distributed import Client
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)

@@ -7,19 +7,18 @@ import hashlib
 import json
 import lzma
 import sqlite3
-import subprocess
-import sys
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import ExitStack, closing
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError, MissingError
+from ..core.errors import InputError, MissingError, PlayheadError
 from ..core.files import replacing, sqlite_uri
 from ..core.folders import data_dir
+from ..core.packages import fetch_wheel
 from ..core.progress import Progress, Work, finish
 from .bodies import WALLS, Body, Circle, Kind, Polygon
 from .engines import available_engine
@@ -30,8 +29,6 @@ VERSION = 1
 _MEMBER = "phyre/data/generated_tasks/tasks.bin.lzma"
 _MEMBER_BYTES = 378_480
 _MEMBER_SHA256 = "7033e91beef05cc114ad0eb82d2d88a43318bc55f53bbee387489fe70b63c544"
-_WHEEL_SHA256 = "cf865c34aa8252e4d9445ab6440439651c308fe12999217c5e16f048198dd56f"
-_DOWNLOAD = "download --no-deps --only-binary :all: --python-version 3.9 --platform manylinux1_x86_64 phyre==0.2.2"
 _TIERS: dict[str, Tier] = {"BALL": "ball", "TWO_BALLS": "two_balls"}
 _KINDS: tuple[Kind, ...] = ("wall", "ball", "bar", "jar", "sticks")
 _DYNAMIC = 2
@@ -46,16 +43,17 @@ def is_installed() -> bool:
 
 
 def install(wheel: str | Path | None = None) -> int:
-    """Fetches the tasks with pip, or takes them from a `wheel` on disk. Returns how many there are."""
+    """Fetches the tasks with pip or uv, or takes them from a `wheel` on disk. Returns how many there are."""
     return finish(installing(wheel))
 
 
 def installing(wheel: str | Path | None = None) -> Work[int]:
-    with tempfile.TemporaryDirectory() as scratch:
-        if wheel is None:
-            yield Progress(0, 3, "Downloading phyre 0.2.2 (16 MB)")
-            wheel = _download(Path(scratch))
-        packed = _read_member(Path(wheel))
+    if wheel is None:
+        yield Progress(0, 3, "Downloading phyre 0.2.2 (16 MB)")
+        with tempfile.TemporaryDirectory() as scratch:
+            packed = _download(Path(scratch))
+    else:
+        packed = _read_member(Path(wheel), str(wheel), "give a wheel of phyre 0.2.2")
     yield Progress(1, 3, "Unpacking the tasks")
     rows = [_row(task) for task in read_struct(lzma.decompress(packed))[1] if task[9] in _TIERS]
     yield Progress(2, 3, "Storing the tasks")
@@ -71,33 +69,27 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
     return len(rows)
 
 
-def _download(folder: Path) -> Path:
-    command = [sys.executable, "-m", "pip", *_DOWNLOAD.split(), "--no-input", "--dest", str(folder)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-    wheel = next(folder.glob("*.whl"), None)
-    if done.returncode or wheel is None:
-        lines = [line for line in done.stderr.splitlines() if line.strip() and not line.startswith("[notice]")]
-        cause = lines[-1].strip() if lines else "no message"
-        raise MissingError(f"pip could not download phyre 0.2.2 ({cause}); check the network, or give --from WHEEL")
-    if hashlib.sha256(wheel.read_bytes()).hexdigest() != _WHEEL_SHA256:
-        raise InputError(f"the downloaded {wheel.name} has the wrong sha256; check pip's index, or give --from WHEEL")
-    return wheel
-
-
-def _read_member(wheel: Path) -> bytes:
-    """The task file, which is the same in every wheel of the release."""
-    remedy = "give a wheel of phyre 0.2.2"
+def _download(scratch: Path) -> bytes:
     try:
-        with zipfile.ZipFile(wheel) as archive, archive.open(_MEMBER) as member:
-            packed = member.read(_MEMBER_BYTES + 1)
+        return _read_member(fetch_wheel("phyre==0.2.2", "3.9", scratch), "the download", "check your index settings")
+    except PlayheadError as error:
+        raise type(error)(f"{error}, or give --from WHEEL") from None
+
+
+def _read_member(wheel: Path, name: str, remedy: str) -> bytes:
+    """The task file, which is the same in every wheel of the release. The wheel may be unpacked."""
+    try:
+        with ExitStack() as stack:
+            root = wheel if wheel.is_dir() else zipfile.Path(stack.enter_context(zipfile.ZipFile(wheel)))
+            if not (root / _MEMBER).is_file():
+                raise InputError(f"{name}: holds no PHYRE tasks; {remedy}")
+            packed = stack.enter_context((root / _MEMBER).open("rb")).read(_MEMBER_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{wheel}: {error.strerror or error}; {remedy}") from None
-    except KeyError:
-        raise InputError(f"{wheel}: holds no PHYRE tasks; {remedy}") from None
+        raise InputError(f"{name}: {error.strerror or error}; {remedy}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        raise InputError(f"{wheel}: not a wheel, or damaged; {remedy}") from None
+        raise InputError(f"{name}: not a wheel, or damaged; {remedy}") from None
     if hashlib.sha256(packed).hexdigest() != _MEMBER_SHA256:
-        raise InputError(f"{wheel}: its tasks have the wrong sha256; {remedy}")
+        raise InputError(f"{name}: its tasks have the wrong sha256; {remedy}")
     return packed
 
 

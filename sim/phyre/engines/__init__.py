@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Protocol
 
 from ...core.errors import MissingError
+from ...core.packages import install_command
 from ..actions import Ball
 from ..bodies import Body
 from ..task import Engine, Task
@@ -56,6 +57,11 @@ def has_box2d() -> bool:
     return find_spec("Box2D") is not None
 
 
+def box2d_advice() -> str:
+    """The rebuild has wheels for more Pythons and machines than the package `box2d`."""
+    return f"Run `{install_command('ufal.pybox2d')}`."
+
+
 def available_engine(wanted: Engine, *, warn: bool = False) -> Engine:
     if wanted != "box2d" or has_box2d():
         return wanted
@@ -71,7 +77,7 @@ def world_maker(engine: Engine, bodies: Sequence[Body]) -> Callable[[], World]:
 
         return Blueprint(bodies).build
     if not has_box2d():
-        raise MissingError("Box2D is not installed; run 'pip install box2d', or use engine=pymunk")
+        raise MissingError(f"Box2D is not installed. {box2d_advice()} Or use engine=pymunk.")
     from .box2d import Blueprint
 
     return Blueprint(bodies).build

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.address import check_number
 from ...core.errors import InputError, MissingError, unknown
 from ..archive import load_official, task_ids
-from ..engines import has_box2d
+from ..engines import box2d_advice, has_box2d
 from ..folds import SETUPS, get_fold
 from ..task import Task
 
@@ -67,4 +67,4 @@ def _check(setup: str, options: Mapping[str, Any]) -> None:
     if options.get("engine", "box2d") != "box2d":
         raise InputError(f"Official scores need Box2D, not {options['engine']}. Leave out the option engine.")
     if not has_box2d():
-        raise MissingError("Official scores need Box2D, which is not installed. Run `pip install box2d`.")
+        raise MissingError(f"Official scores need Box2D, which is not installed. {box2d_advice()}")

@@ -5,7 +5,6 @@ import math
 import os
 import shutil
 import sqlite3
-import subprocess
 import zipfile
 from contextlib import closing
 from dataclasses import replace
@@ -23,6 +22,7 @@ from playhead.sim.phyre import archive
 from playhead.sim.phyre.puzzle_file import from_json, to_json
 from playhead.sim.phyre.simulation import roll_out
 from playhead.sim.phyre.simulator import SIMULATOR, puzzles_dir
+from wheels import write_wheel
 
 COMPAT = Path(__file__).parents[2] / "compat"
 PUZZLE = COMPAT / "puzzle-v1.json"
@@ -135,20 +135,14 @@ def test_a_wrong_wheel_is_refused_and_the_old_tasks_stay(home, capsys, member, w
     assert archive.archive_path().read_bytes() == b"old"
 
 
-def test_the_download_follows_the_users_pip_settings(home, monkeypatch):
+def test_a_missing_or_tampered_download_is_refused(home, monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(home))
+    monkeypatch.setenv("PATH", "")  # No uv, whose settings might come first.
     with pytest.raises(MissingError, match=r"pip could not download.*--from WHEEL"):
         archive.install()
-
-
-def test_a_tampered_download_is_refused(home, monkeypatch):
-    def pip(command, **options):
-        (Path(command[-1]) / "phyre-0.2.2.whl").write_text("changed")
-        return subprocess.CompletedProcess(command, 0, "", "")
-
-    monkeypatch.setattr(subprocess, "run", pip)
-    with pytest.raises(InputError, match="wrong sha256"):
+    write_wheel(home, "phyre", "0.2.2", {archive._MEMBER: "changed"})
+    with pytest.raises(InputError, match=r"the download: .*wrong sha256.*--from WHEEL"):
         archive.install()
     assert not archive.is_installed()
