@@ -77,11 +77,11 @@ class Documents:
                 self._resolvers[recording] = self._jobs.start(job, on_partial=recording.apply)
 
     def archive(self) -> None:
-        """Adds the games in `unarchived` to the user's own recording."""
-        runs, self.unarchived = self.unarchived, []
-        if runs:
+        """Adds the games in `unarchived` to the user's own recording. They stay there if the write fails."""
+        if runs := self.unarchived:
             RecordingWriter(games_path()).append(*runs)
             self._archived_uids.update(run.uid for run in runs)
+            self.unarchived = []
 
     def has_unsaved_work(self, recording: Recording) -> bool:
         """Finished games are kept anyway, and an agent's plain run can be played again."""

@@ -4,7 +4,7 @@ import contextlib
 import sqlite3
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from ...sim.core.errors import InputError
@@ -37,6 +37,7 @@ class Scores:
         self.revision = 0
         self._by_challenge: dict[str, list[Result]] = {}
         self._last_id = 0
+        self._unwritten: list[tuple[Result, float]] = []  # With the time of each.
 
     def challenges(self) -> list[str]:
         return list(self._by_challenge)
@@ -54,29 +55,35 @@ class Scores:
         return sorted(unassisted, key=lambda result: -result.score)[:count]
 
     def refresh(self) -> None:
-        """Picks up what this or another window has added."""
-        if not self.path.is_file():
-            return
-        with self._connect() as database:
-            if self._check(database):
-                self._read_new(database)
+        """Picks up what another window has added, and tries again to write what could not be written."""
+        if self._unwritten:
+            self._write()
+        elif self.path.is_file():
+            with self._connect() as database:
+                if self._check(database):
+                    self._read_new(database)
 
     def add(self, result: Result) -> None:
-        try:
-            with self._connect() as database:
-                database.execute("BEGIN IMMEDIATE")
-                if not self._check(database):
-                    database.execute(_SCHEMA)
-                    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                    database.execute(f"PRAGMA user_version = {VERSION}")
-                flags = (result.is_solved, result.is_assisted)
-                row = (result.challenge, result.score, *flags, result.seed, result.run_uid, time.time())
-                database.execute("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
-                database.execute("COMMIT")
-                self._read_new(database)
-        except InputError:
-            self._remember(result)  # It still counts until the window closes.
-            raise
+        """The result counts even if this raises."""
+        self._remember(result)
+        self._unwritten.append((result, time.time()))
+        self._write()
+
+    def _write(self) -> None:
+        with self._connect() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not self._check(database):
+                database.execute(_SCHEMA)
+                database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {VERSION}")
+            self._read_new(database)
+            for result, played_at in self._unwritten:  # No result that SQLite refuses may hold up the later ones.
+                challenge, *rest = astuple(result)
+                row = (challenge.encode(errors="replace").decode(), *rest, played_at)
+                database.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+            (last_id,) = database.execute("SELECT coalesce(max(id), 0) FROM results").fetchone()
+            database.execute("COMMIT")
+            self._last_id, self._unwritten = last_id, []
 
     def _read_new(self, database: sqlite3.Connection) -> None:
         query = (

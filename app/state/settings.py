@@ -57,8 +57,8 @@ def save_settings(settings: Settings) -> None:
     """Writes only if something has changed, so an idle window never undoes another one's changes."""
     document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(settings)}
     if (text := json.dumps(document, indent=2) + "\n") != settings.saved_text:
-        settings.saved_text = text
         write_text(settings_path(), text)
+        settings.saved_text = text
 
 
 def _parse(path: Path) -> Settings:

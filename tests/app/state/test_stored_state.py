@@ -2,12 +2,17 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
+from playhead.app.state.documents import Documents, games_path
+from playhead.app.state.jobs import JobBoard
 from playhead.app.state.scores import Result, Scores
 from playhead.app.state.settings import Settings, load_settings, save_settings, settings_path
+from playhead.sim.agents import play
 from playhead.sim.core.errors import InputError
+from playhead.sim.formats import open_file
 
 COMPAT = Path(__file__).parents[2] / "compat"
 WRITER = """
@@ -48,6 +53,25 @@ def test_unusable_settings_are_set_aside_with_a_message(text, tmp_path):
     assert settings == Settings()
     assert "settings.unreadable.json" in message
     assert (tmp_path / "settings.unreadable.json").read_text() == text
+
+
+def test_settings_games_and_scores_that_could_not_be_written_are_written_later(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "blocked" / "home"))
+    (tmp_path / "blocked").touch()
+    settings, scores, documents = Settings(scale=1.5), Scores(), Documents(JobBoard(print))
+    results = [Result("x", 1.0), Result("x", 2.0, seed=3)]
+    documents.unarchived.append(game := play("stacky/random", "random", 4))
+    for write in (partial(save_settings, settings), documents.archive, *(partial(scores.add, r) for r in results)):
+        with pytest.raises(InputError):
+            write()
+
+    (tmp_path / "blocked").unlink()
+    reader = Scores()
+    for write in [partial(save_settings, settings), documents.archive, scores.refresh, reader.refresh] * 2:
+        write()
+    assert load_settings() == (settings, "")
+    assert [run.uid for run in open_file(games_path())] == [game.uid]
+    assert scores.results("x") == reader.results("x") == results
 
 
 def test_progress_of_version_1_opens_whole(tmp_path):
