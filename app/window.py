@@ -12,8 +12,9 @@ from ..renderers.renderer import Renderer
 from ..sim.core.errors import MissingError
 from .application import App
 from .ui.file_drops import mend_x11_drops
+from .ui.fonts import Fonts
 from .ui.input import Input
-from .ui.theme import load_fonts, theme
+from .ui.theme import theme
 
 _SIZE_PT, _LEAST_SIZE_PT = (1440, 900), (640, 400)
 _MOST_OF_SCREEN = 0.85  # Leaves room for the title bar, and for a task bar or dock.
@@ -73,7 +74,7 @@ class Window:
     def __init__(self) -> None:
         self.native = create_window()
         start_imgui()
-        load_fonts()
+        self._fonts = theme.fonts = Fonts()
         self.app = App(Renderer())
         imgui.load_ini_settings_from_memory(self.app.settings.layout)
         self._input = Input(self.native, self._wake)
@@ -118,6 +119,7 @@ class Window:
         style.anti_aliased_fill = style.anti_aliased_lines = is_smooth
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
+        self._fonts.note_use()
         app.ui(self._input.presses)
         imgui.render()
         gl.glViewport(0, 0, *self.native.get_framebuffer_size())
@@ -129,11 +131,20 @@ class Window:
         for callback in list(app.after_frame):
             app.guard(callback)
         self.native.flip()
+        app.guard(self._add_missing_fonts)
         recording = app.workspace.recording
         is_named = recording.path or recording.source
         caption = f"{recording.title}{' *' * recording.is_dirty} – Playhead" if is_named else "Playhead"
         if (caption := caption.encode(errors="replace").decode()) != self.native.caption:
             self.native.set_caption(caption)
+
+    def _add_missing_fonts(self) -> None:
+        had_told = self._fonts.needs_install
+        if self._fonts.add_missing():
+            self.app.wake()
+        if self._fonts.needs_install and not had_told:
+            problem = "Some Chinese, Japanese or Korean text has no font here."
+            self.app.messages.show(f"{problem} {desktop.FONT_REMEDY}", "warning")
 
     def _on_tick(self, _: float) -> None:
         started_s = time.perf_counter()

@@ -27,7 +27,7 @@ def keys_page() -> str:
     load_gl()
     from playhead.app.commands import help_sections
 
-    lines = ["# Keys and mouse", "", "F1 shows this list in the window. On macOS, Ctrl is Command."]
+    lines = ["# Keys and mouse", "", "F1 shows this list in the window. On macOS, Ctrl is Cmd, and Backspace is Cmd+R."]
     for heading, rows in help_sections().items():
         lines += ["", f"## {heading}", "", "| Input | Effect |", "|---|---|"]
         lines += [f"| `{keys}` | {effect} |" if " " not in keys else f"| {keys} | {effect} |" for keys, effect in rows]

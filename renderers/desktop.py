@@ -23,7 +23,13 @@ GL_REMEDY = (
     if IS_LINUX
     else "Update the graphics driver to one with OpenGL 3.3."
 )
+FONT_REMEDY = {
+    "darwin": "Install one with Font Book, or with: brew install --cask font-noto-sans-cjk",
+    "win32": "Add the language's supplemental fonts, under Settings > System > Optional features.",
+}.get(sys.platform, "Install Noto Sans CJK (on Debian or Ubuntu: sudo apt install fonts-noto-cjk).")
 
+# How the file names of good sans-serif faces for Chinese, Japanese and Korean start, on any system.
+_BEST_FONTS = ("notosanscjk", "sourcehansans", "msyh", "malgun", "yugoth", "hiragino sans", "applesdgothic", "wqy")
 _LINUX_DIALOG_PROGRAMS = ("zenity", "kdialog", "matedialog", "qarma")
 _MAC_KEYS = {"Ctrl": "Cmd", "Alt": "Option", "Enter": "Return"}
 _MAC_KEYS |= {"Home": "Fn+Left", "End": "Fn+Right", "PageUp": "Fn+Up", "PageDown": "Fn+Down"}
@@ -50,6 +56,29 @@ def has_file_dialog() -> bool:
 def file_dialog_start(folder: Path, name: str) -> str:
     """Windows' dialog rejects a `/`, and that of macOS would take a whole path as the file's name."""
     return name if IS_MAC and name else f"{str(folder).rstrip(os.sep)}{os.sep}{name}"
+
+
+@functools.cache
+def font_files() -> list[Path]:
+    """Every installed font, those best for East Asian text first."""
+    home, variable = Path(os.path.expanduser("~")), os.environ.get  # noqa: PTH111 - `Path.home` raises with no home.
+    if IS_WINDOWS:
+        folders = [Path(variable("WINDIR", "C:/Windows"), "Fonts")]
+        folders += [Path(variable("LOCALAPPDATA", home), "Microsoft/Windows/Fonts")]
+    elif IS_MAC:
+        folders = [Path(root, "Library/Fonts") for root in ("/System", "/", home)]
+    else:
+        shared = (variable("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":")
+        folders = [Path(root, "fonts") for root in (variable("XDG_DATA_HOME") or home / ".local/share", *shared)]
+        folders += [home / ".fonts"]
+
+    def rank(path: Path) -> tuple[object, ...]:
+        name = path.stem.lower()
+        return [not name.startswith(start) for start in _BEST_FONTS], "regular" not in name, len(name), path
+
+    found = (Path(parent, name) for folder in folders for parent, _, names in os.walk(folder) for name in names)
+    fonts = (path for path in found if path.suffix.lower() in (".ttf", ".ttc", ".otf", ".otc"))
+    return sorted((path for path in fonts if path.stem != "LastResort"), key=rank)  # That one draws only boxes.
 
 
 def window_units_per_point(screen: Any) -> float:

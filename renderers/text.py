@@ -1,8 +1,12 @@
-"""Text as masks of coverage. The face is the window's Roboto, or DejaVu Sans for text that Roboto does not cover."""
+"""Text as masks of coverage. The face is Roboto, then DejaVu Sans, then for East Asian text one of the system's."""
 
 import functools
 import importlib.util
+import itertools
 import math
+import unicodedata
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +14,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .. import assets
 from ..sim.core.columns import Array
+from . import desktop
 
 _NO_SUCH_CHARACTER = "\U0010ffff"
 
 
 @functools.cache
-def _faces(is_bold: bool) -> tuple[Path, ...]:
+def _bundled_faces(is_bold: bool) -> tuple[Path, ...]:
     bundle = importlib.util.find_spec("imgui_bundle")  # Importing it would take a fifth of a second.
     folder = Path(bundle.origin).parent if bundle and bundle.origin else Path()
     roboto = folder / "assets" / "fonts" / "Roboto" / f"Roboto-{'Bold' if is_bold else 'Regular'}.ttf"
@@ -23,40 +28,81 @@ def _faces(is_bold: bool) -> tuple[Path, ...]:
 
 
 @functools.lru_cache(maxsize=32)
-def _font(face: Path, size_px: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face, size_px)
+def font(face: Path, size_px: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.FreeTypeFont(face, size_px)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=2**16)
 def _covers(face: Path, character: str) -> bool:
-    return character.isspace() or _glyph(face, character) != _glyph(face, _NO_SUCH_CHARACTER)
+    try:
+        return character in " \t\r\n" or _glyph(face, character) != _glyph(face, _NO_SUCH_CHARACTER)
+    except OSError:  # A damaged font, or one of bitmaps.
+        return False
 
 
+@functools.lru_cache(maxsize=2)
 def _glyph(face: Path, character: str) -> bytes:
     image = Image.new("L", (32, 32))
-    ImageDraw.Draw(image).text((8, 8), character, 255, _font(face, 16))
+    ImageDraw.Draw(image).text((8, 8), character, 255, font(face, 16))
     return image.tobytes()
 
 
-def uncovered(text: str) -> str:
-    """The characters that no bundled face has."""
-    return "".join(each for each in dict.fromkeys(text) if not any(_covers(face, each) for face in _faces(False)))
+def _is_east_asian(character: str) -> bool:
+    """Other scripts that the bundled faces lack need shaping, which Pillow cannot do on every system."""
+    return unicodedata.east_asian_width(character) != "N" and unicodedata.category(character)[0] != "C"
 
 
-def font_for(text: str, size_px: float, is_bold: bool = False) -> ImageFont.FreeTypeFont:
-    faces = _faces(is_bold)
-    face = faces[0] if text.isascii() else max(faces, key=lambda face: sum(_covers(face, each) for each in text))
-    return _font(face, max(round(size_px), 1))
+@functools.lru_cache(maxsize=2**14)
+def face_with(character: str) -> Path | None:
+    """The first face that has the character. The system's are looked at only if the bundled ones lack it."""
+
+    def faces() -> Iterator[Path]:
+        yield from _bundled_faces(False)
+        if _is_east_asian(character):
+            yield from desktop.font_files()
+
+    return next((face for face in faces() if _covers(face, character)), None)
+
+
+def needs_install(character: str) -> bool:
+    """Whether it is an East Asian letter that no font of this system has."""
+    return character.isalpha() and _is_east_asian(character) and face_with(character) is None
+
+
+def missing_font(text: str) -> str:
+    """Which characters no face has, and the remedy. Empty if all can be drawn."""
+    missing = "".join(each for each in dict.fromkeys(text) if not each.isspace() and face_with(each) is None)
+    if any(map(needs_install, missing)):
+        return f"No font here has {missing[:8]!r}. {desktop.FONT_REMEDY}"
+    return missing and f"The fonts lack {missing[:8]!r}. Leave that out."
+
+
+def _runs(line: str, size_px: int, is_bold: bool) -> list[tuple[ImageFont.FreeTypeFont, str]]:
+    """Stretches in one face each. The best bundled face keeps all that it has, so that its words are shaped whole."""
+    faces = _bundled_faces(is_bold)
+    if line.isascii():
+        return [(font(faces[0], size_px), line)]
+    main = max(faces, key=lambda face: sum(_covers(face, each) for each in line))
+    runs = itertools.groupby(line, lambda each: main if _covers(main, each) else face_with(each) or main)
+    return [(font(face, size_px), "".join(characters)) for face, characters in runs]
+
+
+def line_width_px(line: str, size_px: float, is_bold: bool = False) -> float:
+    return sum(each.getlength(run) for each, run in _runs(line, max(round(size_px), 1), is_bold))
 
 
 def text_mask(text: str, size_px: float, is_bold: bool = False) -> Array:
     """Centred lines as a (height, width) uint8 array. Its height depends only on the size and the number of lines."""
-    font, lines = font_for(text, size_px, is_bold), text.split("\n")
-    line_px = math.ceil(1.25 * font.size)
-    widths = [math.ceil(font.getlength(line)) for line in lines]
+    if not text.isascii() and (problem := missing_font(text)):
+        warnings.warn(problem, stacklevel=1)
+    size_px, lines = max(round(size_px), 1), text.split("\n")
+    line_px = math.ceil(1.25 * size_px)
+    widths = [math.ceil(line_width_px(line, size_px, is_bold)) for line in lines]
     image = Image.new("L", (max(widths) + 2, line_px * len(lines)))
     pen = ImageDraw.Draw(image)
     for index, (line, width) in enumerate(zip(lines, widths, strict=True)):
-        baseline = index * line_px + round(0.97 * font.size)
-        pen.text(((image.width - width) // 2, baseline), line, 255, font, anchor="ls")
+        x, baseline = (image.width - width) // 2, index * line_px + round(0.97 * size_px)
+        for each, run in _runs(line, size_px, is_bold):
+            pen.text((round(x), baseline), run, 255, each, anchor="ls")
+            x += each.getlength(run)
     return np.asarray(image)

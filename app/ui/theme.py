@@ -1,16 +1,14 @@
-"""Fonts, colours and spacing."""
+"""Colours and spacing."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-import imgui_bundle
 from imgui_bundle import imgui, implot
 
 from ...sim.core.drawing import Color
 from ...sim.core.shapes import with_alpha
 from ...sim.core.view import DARK_BACKDROP, LIGHT_BACKDROP
+from .fonts import FONT_PX, Fonts
 
-FONT_PX = 15.0
 CLEAR: Color = (0.0, 0.0, 0.0, 0.0)
 WHITE: Color = (1.0, 1.0, 1.0, 1.0)
 
@@ -58,7 +56,7 @@ class _Theme:
 
     colors: Palette
     scale: float = 1.0
-    bold: imgui.ImFont | None = None
+    fonts: Fonts | None = None  # Once there is a window.
 
 
 theme = _Theme(_palette(is_dark=True, colour_blind=False))
@@ -77,17 +75,6 @@ def tone_color(tone: str) -> Color:
     if tone in ("bad", "unsolved"):
         return colors.bad
     return colors.warning if tone in ("invalid", "warning") else colors.faint
-
-
-def load_fonts() -> None:
-    folder = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
-    fonts = imgui.get_io().fonts
-    for name in ("Roboto-Regular.ttf", "Roboto-Bold.ttf"):
-        theme.bold = fonts.add_font_from_file_ttf(str(folder / "Roboto" / name), FONT_PX)
-        merged = imgui.ImFontConfig()
-        merged.merge_mode = True
-        merged.glyph_min_advance_x = FONT_PX
-        fonts.add_font_from_file_ttf(str(folder / "Font_Awesome_6_Free-Solid-900.otf"), FONT_PX - 2.5, merged)
 
 
 def apply_theme(*, is_dark: bool, colour_blind: bool, scale: float) -> None:

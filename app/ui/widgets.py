@@ -9,7 +9,8 @@ from imgui_bundle import imgui
 from ...renderers.desktop import key_names
 from ...sim.core.drawing import Color
 from ...sim.core.shapes import with_alpha
-from .theme import FONT_PX, WHITE, px, theme
+from .fonts import FONT_PX
+from .theme import WHITE, px, theme
 
 Point = tuple[float, float]
 
@@ -27,7 +28,9 @@ def packed(color: Color) -> int:
 
 @contextlib.contextmanager
 def font(size_px: float = FONT_PX, *, bold: bool = False) -> Iterator[None]:
-    imgui.push_font(theme.bold if bold else None, size_px)
+    imgui.push_font(theme.fonts.bold if bold and theme.fonts else None, size_px)
+    if theme.fonts:
+        theme.fonts.note_use()
     yield
     imgui.pop_font()
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
 from ...sim.core.view import DARK_BACKDROP
-from ..text import font_for, text_mask
+from ..text import line_width_px, text_mask
 
 WHITE: Color = (1.0, 1.0, 1.0, 1.0)
 PLATE: Color = (0.07, 0.08, 0.10, 0.82)
@@ -99,12 +99,12 @@ def write(
 
 def wrapped(text: str, size_px: float, room_px: float, is_bold: bool = False) -> list[str]:
     """Lines that fit, broken at spaces where there are any."""
-    font, lines = font_for(text, size_px, is_bold), []
+    lines = []
     for paragraph in text.split("\n"):
         line = ""
         for character in paragraph:
             line += character
-            if len(line) > 1 and font.getlength(line.rstrip()) > room_px - 2:
+            if len(line) > 1 and line_width_px(line.rstrip(), size_px, is_bold) > room_px - 2:
                 cut = line.rfind(" ") + 1 or len(line) - 1
                 lines.append(line[:cut].rstrip())
                 line = line[cut:]

@@ -122,12 +122,12 @@ _frame = _number(-_MOST_FRAMES, _MOST_FRAMES, whole=True)
 
 
 def _text(name: str, value: Any) -> str:
-    from ..text import uncovered  # The window starts without Pillow.
+    from ..text import missing_font  # The window starts without Pillow.
 
     if len(_word(name, value)) > _LONGEST_TEXT:
         raise InputError(f"The {name} has {len(value)} characters. Shorten it to {_LONGEST_TEXT}.")
-    if missing := uncovered(value):
-        raise InputError(f"The bundled fonts lack {missing[:8]!r}, which the {name} uses. Leave that out.")
+    if problem := missing_font(value):
+        raise InputError(f"The {name} cannot be drawn. {problem}")
     return value
 
 

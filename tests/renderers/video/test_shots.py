@@ -181,7 +181,7 @@ def refusal(capsys, *words):
         ("--orbit 1,x", "pitch"),
         ("--run 1", "--seed"),
         ("--frame 1 --to 2", "one or the other"),
-        ("--title 漢字", "fonts lack"),
+        ("--title हिन्दी", "fonts lack"),
         ("--filmstrip 4", ".png"),
         ("--label a --label b", "more labels"),
         ("--fps 60 -o out.gif", "at most 50"),
