@@ -70,9 +70,10 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._agent = str(agent)
         self._writer = RecordingWriter(path)
         self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
-        self._ended: list[tuple[int, Run | None]] = []  # With their numbers. None stands for one that is not kept.
+        self._ended: list[Run | None] = []  # None stands for an episode that is not kept.
         self._episode = 0
         self._taken_steps = 0  # How many of this episode's steps have gone to `_ended`.
+        self._is_whole = False  # Whether those reach the end that the simulator itself gave.
         self._is_calling = False  # Whether a `reset` or `step` of this wrapper is under way.
         self._is_ours = False  # Whether this episode is played through this wrapper, which may share its environment.
         self._saw_reset = False
@@ -149,16 +150,23 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         if self._is_ours and self._scene_env.step_count > 0:
             self._take()
             self._episode += 1
-        self._taken_steps, self._is_ours = 0, self._is_calling
+        self._taken_steps, self._is_whole, self._is_ours = 0, False, self._is_calling
 
     def _take(self) -> None:
         """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
         env = self._scene_env
-        if env.step_count > self._taken_steps:
-            self._taken_steps = env.step_count
-            self._ended.append((self._episode, env.run if self._is_due else None))
-            if self._is_due and env.run is None:
-                _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
+        if env.step_count <= self._taken_steps:
+            return
+        if self._is_whole:
+            _warn("The environment was stepped after its episode had ended. Call reset() there.")
+            return
+        run = env.run if self._is_due else None
+        if run is not None:  # Another Record may hold it too.
+            run = dataclasses.replace(run, agent=self._agent, info={**run.info, "episode": self._episode})
+        elif self._is_due:
+            _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
+        self._ended.append(run)
+        self._taken_steps, self._is_whole = env.step_count, run is not None and run.is_finished
 
     def _settle(self, is_over: bool) -> None:
         """If the step reset the environment, `is_over` is about the episode before that."""
@@ -166,18 +174,16 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         run = self._scene_env.run
         if (is_over and not self._ended and not self._taken_steps) or (run is not None and run.is_finished):
             self._take()
-        if is_over and self._ended and (last := self._ended[-1][1]) is not None and not last.is_finished:
+        if is_over and self._ended and (last := self._ended[-1]) is not None and not last.is_finished:
             last.outcome = "truncated"
         self._save()
 
     def _save(self) -> None:
         while self._ended:
-            episode, shared = self._ended.pop(0)
-            if shared is not None:  # Another Record may hold it too.
-                run = dataclasses.replace(shared, agent=self._agent, info={**shared.info, "episode": episode})
-                if self._is_wanted is None or self._is_wanted(run):
-                    self._unwritten.append(run)
-                    self._write()
+            run = self._ended.pop(0)
+            if run is not None and (self._is_wanted is None or self._is_wanted(run)):
+                self._unwritten.append(run)
+                self._write()
 
     def _write(self) -> None:
         if not self._unwritten:

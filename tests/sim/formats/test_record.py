@@ -266,6 +266,14 @@ def test_what_cannot_be_kept_is_warned_of(path):
         Record(Detour(gymnasium.make(STACKY)), path).reset()
 
 
+def test_steps_after_the_simulators_own_end_are_warned_of(path):
+    env = Record(gymnasium.make("playhead/PointFadingEasy0-v0"), path)
+    episode(env)
+    with pytest.warns(UserWarning, match="after its episode had ended"):
+        env.step(np.zeros(2))
+    assert [len(run.steps) for run in recorded(path)] == [1000]
+
+
 def test_training_survives_a_file_that_cannot_be_written(path):
     env = Record(gymnasium.make(STACKY), path)
     whole = path.read_bytes()
