@@ -1,11 +1,12 @@
 """Reading an ONNX file without trusting it, and finding things in its graph."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import onnx
-from onnx import external_data_helper
+from onnx import external_data_helper, inliner
 
 from ..core.errors import InputError
 from ..core.files import read_error
@@ -21,6 +22,31 @@ RANDOM_OPERATORS = (
     "Bernoulli",
 )
 
+# These move, copy, cast or clip the numbers of their first input, so numbers within -1..1 stay there.
+_CARRIERS = {
+    "Reshape",
+    "Squeeze",
+    "Unsqueeze",
+    "Flatten",
+    "Transpose",
+    "Identity",
+    "Dropout",
+    "Cast",
+    "CastLike",
+    "Clip",
+}
+_CARRIERS |= {
+    "Expand",
+    "Tile",
+    "Slice",
+    "Split",
+    "Gather",
+    "GatherND",
+    "GatherElements",
+    "SplitToSequence",
+    "SequenceAt",
+}
+
 
 def read_model(path: Path) -> onnx.ModelProto:
     """The model, with its external data read in. That data must lie in the model's folder."""
@@ -31,7 +57,7 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise read_error(path, error) from error
     try:
         model = onnx.load_model_from_string(data)
-        tensors = list(_tensors(model))
+        tensors = list(_parts(model, onnx.TensorProto))
     except Exception as error:  # Protobuf's errors depend on which of its back ends is installed.
         raise InputError(f"{path} is not an ONNX model, or is damaged. Export it again.") from error
     if not model.graph.node or not model.graph.output:
@@ -40,6 +66,8 @@ def read_model(path: Path) -> onnx.ModelProto:
     for tensor in tensors:
         if external_data_helper.uses_external_data(tensor):
             total_bytes += _read_external(tensor, path, total_bytes)
+    with contextlib.suppress(Exception):  # If it is damaged, onnxruntime will say how.
+        return inliner.inline_local_functions(model) if model.functions else model
     return model
 
 
@@ -48,17 +76,18 @@ def _check_size(path: Path, size_bytes: int) -> None:
         raise InputError(f"{path} is over {MAX_MODEL_BYTES >> 20} MB. Load it in your own module:callable instead.")
 
 
-def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
-    """Every tensor, wherever it is: initializers, attributes, subgraphs, functions. Also checks that names are text."""
-    if isinstance(message, onnx.TensorProto):
+def _parts(message: Any, kind: type) -> Iterator[Any]:
+    """Every tensor or node, wherever it is: attributes, subgraphs, functions. Also checks that names are text."""
+    if isinstance(message, kind):
         yield message
+    if isinstance(message, onnx.TensorProto):
         return
     for field, value in message.ListFields():
         if field.type == field.TYPE_STRING and not all(isinstance(text, str) for text in value):
             raise UnicodeError(field.name)  # Protobuf hands back bytes where a name is not UTF-8.
         if field.message_type is not None:
             for part in [value] if hasattr(value, "ListFields") else value:
-                yield from _tensors(part)
+                yield from _parts(part, kind)
 
 
 def _read_external(tensor: onnx.TensorProto, model_path: Path, bytes_so_far: int) -> int:
@@ -100,6 +129,31 @@ def upstream(graph: onnx.GraphProto, tensor: str, stop_at: str = "") -> list[onn
             if node.op_type != stop_at:
                 pending.extend(reversed(node.input))
     return found
+
+
+def is_squashed(graph: onnx.GraphProto, tensor: str) -> bool:
+    """Whether every number in a tensor comes from a Tanh, with no arithmetic after it."""
+    producers = {output: node for node in _parts(graph, onnx.NodeProto) for output in node.output}
+    pending = [tensor]
+    for name in pending:
+        node = producers.get(name, onnx.NodeProto())
+        if node.op_type in _CARRIERS:
+            sources = node.input[:1]
+        elif node.op_type == "Concat":
+            sources = node.input
+        elif node.op_type == "If":  # torch exports `squeeze` so, where a dimension is free.
+            sources = [branch.g.output[list(node.output).index(name)].name for branch in node.attribute]
+        elif node.op_type == "Tanh":
+            continue
+        else:
+            return False
+        pending += [source for source in sources if source not in pending]
+    return True
+
+
+def may_never_end(path: Path) -> bool:
+    """Loop is the one operator whose work has no bound."""
+    return any(node.op_type == "Loop" for node in _parts(read_model(path), onnx.NodeProto))
 
 
 def seed_random_nodes(graph: onnx.GraphProto, seed: int) -> None:

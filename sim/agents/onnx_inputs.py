@@ -1,4 +1,4 @@
-"""Matching an observation to a model's inputs, by name where they agree and else by shape."""
+"""Matching an observation to a model's inputs: by name, and else by shape where only one choice fits."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core.columns import Array
+from ..core.errors import InputError
+from ..core.scene import Field
+from .onnx_names import keys_in
 
 _TYPES = {"float": np.float32, "double": np.float64}
+STATE_REMEDY = "and name each state's input and output alike, as h_in and h_out, or recurrent_in and recurrent_out"
 
 Feed = Callable[[Any], Array]
 
@@ -30,6 +34,16 @@ class Input(NamedTuple):
     def single_shape(self) -> tuple[int, ...]:
         return tuple(size or 1 for size in self.shape)
 
+    def __str__(self) -> str:
+        return f"{self.name} {list(self.single_shape)}"
+
+
+class Binding(NamedTuple):
+    """`feeds` make inputs from an observation. `by_shape` has the key given to each input that names none."""
+
+    feeds: dict[str, Feed]
+    by_shape: dict[str, str]
+
 
 def parts_of(observation: Any) -> dict[str, Array]:
     if isinstance(observation, Mapping):
@@ -37,29 +51,60 @@ def parts_of(observation: Any) -> dict[str, Array]:
     return {"": np.asarray(observation)}
 
 
-def bind(inputs: Sequence[Input], example: Any, *, scales_images: bool) -> dict[str, Feed] | None:
-    """For each input, a function that makes it from an observation like `example`. None if they do not fit."""
-    parts = parts_of(example)
-    unused = [name for name in parts if all(name != each.name for each in inputs)]
+def bind(inputs: Sequence[Input], example: Any, fields: Sequence[Field], *, scales_images: bool) -> Binding:
+    """Binds those inputs that fit an observation like `example`. A vector's `fields` serve as its keys.
+
+    Raises:
+        InputError: There is more than one way. The text follows the model's name.
+    """
+    if isinstance(example, Mapping):
+        takers = {str(key): lambda observation, key=key: np.asarray(observation[key]) for key in example}
+        return _bind_keys(inputs, example, takers, scales_images)
+    whole = {each.name: feed for each in inputs if (feed := _arrangement(each, np.asarray(example), scales_images))}
+    if len(whole) > 1:
+        raise InputError(
+            f"has several inputs that fit the observation: {', '.join(whole)}. Export it with one, {STATE_REMEDY}"
+        )
+    takers = {f.name: lambda vector, f=f: np.ravel(vector)[f.start : f.stop] for f in fields}
+    if not whole and any(keys_in(each.name, takers) for each in inputs):
+        return _bind_keys(inputs, example, takers, scales_images)
+    return Binding(whole or _split_vector(inputs, example), {})
+
+
+def _bind_keys(inputs: Sequence[Input], example: Any, takers: Mapping[str, Feed], scales_images: bool) -> Binding:
+    named = {each.name: keys_in(each.name, takers) for each in inputs}
+    free = [key for key in takers if [key] not in named.values()]
     feeds: dict[str, Feed] = {}
+    keys: dict[str, str] = {}
     for each in inputs:
-        for name in [each.name] if each.name in parts else unused:
-            arrange = _arrangement(each, parts[name], scales_images)
-            if arrange is not None:
-                feeds[each.name] = lambda observation, name=name, arrange=arrange: arrange(parts_of(observation)[name])
-                unused = [other for other in unused if other != name]
-                break
-    return feeds if len(feeds) == len(inputs) else _split_vector(inputs, example)
+        fits = {
+            key: arrange
+            for key in named[each.name] or free
+            if (arrange := _arrangement(each, takers[key](example), scales_images, is_named=bool(named[each.name])))
+        }
+        remedy = "Export it with each input named after its key, as in input_names=list(observation)"
+        if len(fits) > 1:
+            raise InputError(f"has the input {each}, which could be {' or '.join(fits)}. {remedy}")
+        for key, arrange in fits.items():
+            if key in keys.values():
+                raise InputError(f"has several inputs that could be {key}, {each.name} among them. {remedy}")
+            keys[each.name] = key
+            feeds[each.name] = lambda observation, take=takers[key], arrange=arrange: arrange(take(observation))
+    return Binding(
+        feeds, {name: key for name, key in keys.items() if not named[name] and takers[key](example).ndim < 3}
+    )
 
 
-def _arrangement(target: Input, part: Array, scales_images: bool) -> Feed | None:
+def _arrangement(target: Input, part: Array, scales_images: bool, *, is_named: bool = False) -> Feed | None:
     is_image = part.ndim == 3 and part.dtype == np.uint8
     scale = 255 if is_image and scales_images else 1
     for axes in [None, (2, 0, 1)] if is_image else [None]:
         shape = _fitted(target.shape, part.shape if axes is None else part.transpose(axes).shape)
+        if is_named and part.shape == (math.prod(target.single_shape),):
+            shape = target.single_shape  # A matrix that lies flat in a vector.
         if shape is not None:
             return lambda value, axes=axes, shape=shape: np.ascontiguousarray(
-                (value if axes is None else value.transpose(axes)).reshape(shape) / scale, target.dtype
+                np.transpose(value, axes or range(np.ndim(value))).reshape(shape) / scale, target.dtype
             )
     return None
 
@@ -72,11 +117,11 @@ def _fitted(wanted: tuple[int, ...], given: tuple[int, ...]) -> tuple[int, ...] 
     return None
 
 
-def _split_vector(inputs: Sequence[Input], example: Any) -> dict[str, Feed] | None:
+def _split_vector(inputs: Sequence[Input], example: Any) -> dict[str, Feed]:
     """ML-Agents gives each sensor an input of its own; together they are our one vector."""
     stops = np.cumsum([math.prod(each.single_shape) for each in inputs]).tolist()
-    if isinstance(example, Mapping) or len(inputs) < 2 or np.shape(example) != (stops[-1],):
-        return None
+    if len(inputs) < 2 or np.shape(example) != (stops[-1],):
+        return {}
     return {
         each.name: lambda vector, each=each, start=start, stop=stop: np.asarray(vector[start:stop], each.dtype).reshape(
             each.single_shape
