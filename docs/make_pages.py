@@ -15,6 +15,7 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent / "tests" / "support"))
 
+import probes  # noqa: E402
 from gui import Gui, virtual_display  # noqa: E402
 from playhead.sim import phyre  # noqa: E402
 
@@ -46,22 +47,22 @@ def puzzle(gui: Gui, save: Save) -> None:
     for x, y, radius in phyre.place(task, task.solution).balls:
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
     gui.tab("Observation")
-    gui.click(gui.point("scrubber", 1 - 70 / gui.ask("workspace.run.last_frame")))
+    gui.click(gui.point("scrubber", 1 - 70 / gui.ask(probes.last_frame)))
     save("puzzle")
     gui.click("Edit the puzzle")
     gui.click("Jar")
     gui.click(gui.world(40, 190))
     gui.click("Check the puzzle")
-    gui.wait("app.editor.check_job.is_done", 300)
+    gui.wait(probes.is_puzzle_checked, patience_s=300)
     save("editor")
 
 
 def blocks(gui: Gui, save: Save) -> None:
     gui.click("stacky/random")
     gui.click("Watch")
-    gui.wait("workspace.run.is_finished")
+    gui.wait(probes.is_finished)
     gui.click(gui.point("scrubber", 0.45))
-    gui.wait("not app.jobs")
+    gui.wait(probes.has_jobs, equals=False)
     gui.click("Probabilities")
     gui.tab("Observation")
     gui.move(gui.world(4.5, 0.5, 2))
@@ -70,7 +71,7 @@ def blocks(gui: Gui, save: Save) -> None:
 
 def robot(gui: Gui, save: Save) -> None:
     gui.click("Watch")
-    gui.wait("workspace.run.is_finished")
+    gui.wait(probes.is_finished)
     gui.click(gui.point("scrubber", 0.31))
     gui.click("Chase")
     gui.scroll((700, 200), 3)
@@ -81,7 +82,7 @@ def robot(gui: Gui, save: Save) -> None:
 
 def stacks(gui: Gui, save: Save) -> None:
     gui.tab("Explain")
-    index = gui.wait("next((label for label in probe.widgets if '###try' in label), None)").split()[-1]
+    index = gui.wait(probes.widget_with, "###try").split()[-1]
     gui.click(f"finding {index}")
     gui.click("Move values")
     save("worst-move")
@@ -89,7 +90,7 @@ def stacks(gui: Gui, save: Save) -> None:
     gui.click(f"try {index}")
     gui.tab("Play")
     gui.click("Hand over here")
-    gui.wait("workspace.run.is_finished")
+    gui.wait(probes.is_finished)
     gui.tab("Branches")
     gui.click("compare 0")
     gui.click(gui.point("scrubber", 0.6))
@@ -97,28 +98,27 @@ def stacks(gui: Gui, save: Save) -> None:
 
 
 def attempts(gui: Gui, save: Save) -> None:
-    sizes = gui.ask(
-        "[(run.actions[0, 2], n) for n, run in enumerate(workspace.recording) if run.outcome == 'unsolved']"
-    )
-    right_size = gui.ask("app.tool.task.solution[2]")  # The map of a very different size would be empty.
+    numbers = gui.ask(probes.runs_with, "unsolved")
+    sizes = zip((action[2] for action in gui.ask(probes.first_action_of, numbers)), numbers, strict=True)
+    right_size = gui.ask(probes.known_solution)[2]  # The map of a very different size would be empty.
     _, number = min(sizes, key=lambda pair: abs(pair[0] - right_size))
     gui.scroll("run 1", number // 3 + 1)
     gui.click(f"run {number}")
     gui.click("Solution map")
-    gui.wait("app.tool.map.picture and app.tool.map.picture.resolution >= 64", 600)
+    gui.wait(probes.map_resolution, until=lambda cells: cells >= 64, patience_s=600)
     gui.tab("Explain")
-    gui.wait("any('###try' in label for label in probe.widgets)", 300)
-    solving = gui.ask("app.tool.map.picture.solving")
-    gui.press(gui.world(*gui.ask("app.tool.draft.balls[0][:2]")))
+    gui.wait(probes.widget_with, "###try", patience_s=300)
+    solving = gui.ask(probes.map_solutions)
+    gui.press(gui.world(*gui.ask(probes.balls)[0][:2]))
     gui.move(gui.world(*solving[len(solving) // 2]))
     gui.screenshot(DOCS / "images" / "failed-attempt.png")
 
 
 def drive(gui: Gui, save: Save) -> None:
-    frame = gui.ask("int(workspace.run.frames['cost_raw'][:, 0].nonzero()[0][0])")
+    frame = next(frame for frame, costs in enumerate(gui.ask(probes.column, "cost_raw")) if costs[0])
     gui.click(gui.point("scrubber", max(frame - 70, 0) / 1000))
     gui.click("Hand over here")
-    gui.wait("workspace.run.is_finished")
+    gui.wait(probes.is_finished)
     gui.tab("Branches")
     gui.click("compare 0")
     gui.click("Ghost")
@@ -149,7 +149,7 @@ def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None
 
         def save(name: str) -> None:
             gui.move((800, 10))
-            gui.wait("not app.jobs and not app.messages.shown and not app.thumbnails._wanted", 300)
+            gui.wait(probes.is_quiet, patience_s=300)
             time.sleep(1)  # For smooth edges.
             gui.screenshot().save(DOCS / "images" / f"{name}.png", optimize=True)
 

@@ -1,6 +1,7 @@
 """The debugger, by real mouse and keys."""
 
 import numpy as np
+import probes
 import pytest
 from playhead.app.cli import run_command
 from playhead.sim.agents import play
@@ -20,29 +21,29 @@ class Policy:
 def test_the_worst_move_of_a_real_agent_is_found_bettered_and_compared(open_window, reference, tmp_path):
     gui = open_window(reference / "stacky" / "episodes.jsonl")
     gui.click("run 2")
-    assert gui.ask("workspace.run.total_reward") == pytest.approx(68.5377, abs=1e-4)
+    assert gui.ask(probes.total_reward) == pytest.approx(68.5377, abs=1e-4)
     gui.click("Last frame")
     gui.click("Step back")
-    assert gui.ask("workspace.frame") == 23
+    assert gui.ask(probes.frame) == 23
     before = gui.screenshot()
     gui.click("Occupancy cells")
     assert gui.screenshot().crop((400, 150, 1000, 600)) != before.crop((400, 150, 1000, 600))
 
     gui.tab("Explain")
-    gui.click(gui.wait("next((label for label in probe.widgets if '###try' in label), None)"))
-    frame = gui.ask("workspace.run.branch_frame")
-    gui.wait("not workspace.playback.is_playing")
+    gui.click(gui.wait(probes.widget_with, "###try"))
+    frame = gui.ask(probes.branch_frame)
+    gui.wait(probes.is_playing, equals=False)
     gui.tab("Play")
     gui.click("Hand over to the agent")
-    gui.wait("workspace.run.is_finished")
-    assert gui.ask("workspace.run.total_reward") > 68.54
+    gui.wait(probes.is_finished)
+    assert gui.ask(probes.total_reward) > 68.54
 
     gui.tab("Branches")
     gui.click("compare 2")
     gui.click("Go to the first difference")
-    assert gui.ask("workspace.frame") == frame + 1
+    assert gui.ask(probes.frame) == frame + 1
     gui.click("Ghost")
-    assert gui.ask("workspace.comparison.is_ghost")
+    assert gui.ask(probes.is_ghost)
     gui.click("Add a bookmark")
     gui.type("=1+1 ##%s")
     gui.key("Return")
@@ -50,14 +51,14 @@ def test_the_worst_move_of_a_real_agent_is_found_bettered_and_compared(open_wind
     gui.type("mended")
     gui.click("OK")
     gui.click("Delete the run")
-    assert gui.ask("len(workspace.recording)") == 4
+    assert gui.ask(probes.run_count) == 4
     gui.tab("Inspect")  # The Play panel has an Undo of its own, for blocks.
     gui.click("Undo")
 
     gui.menu("File", "Save")
     gui.type(str(tmp_path / "my episodes"))
     gui.key("Return")
-    gui.wait("not workspace.recording.is_dirty")
+    gui.wait(probes.is_dirty, equals=False)
     saved = open_file(tmp_path / "my episodes.playhead")
     assert [saved.summary(number).parent for number in range(5)] == [None, None, None, 2, 3]
     assert (saved.load(4).name, saved.load(4).markers[0].text) == ("mended", "=1+1 ##%s")
@@ -66,22 +67,22 @@ def test_the_worst_move_of_a_real_agent_is_found_bettered_and_compared(open_wind
 def test_a_policy_that_raises_pauses_the_run_and_is_reloaded(open_window, tmp_path):
     (tmp_path / "mine.py").write_text(POLICY.format(fails_at=4))
     gui = open_window("stacky/random", "--agent", "mine:Policy")
-    assert "out of ideas" in gui.wait("[failure.reason for failure in app.pilot.failures.values()]")[0]
-    assert gui.ask("workspace.frame, workspace.playback.is_playing") == [3, False]
+    assert "out of ideas" in gui.wait(probes.agent_failures)[0]
+    assert gui.ask(probes.paused_frame) == 3
     gui.click("Traceback")
-    assert "mine.py" in gui.ask("app.dialogs.top.details")
+    assert "mine.py" in gui.ask(probes.dialog_details)
     gui.click("Close")
     (tmp_path / "mine.py").write_text(POLICY.format(fails_at=1000))
     gui.click("Reload and go on")
-    gui.wait("workspace.run.is_finished")
+    gui.wait(probes.is_finished)
     gui.click("Plots")
-    assert any("Agent: doubt" in label for label in gui.ask("list(probe.widgets)"))
+    assert gui.ask(probes.widget_with, "Agent: doubt")
     gui.click("Plots")
     gui.key("End")
     gui.xdotool("keydown", "ctrl")
     gui.click(gui.world(1.5, 0.5, 0.5))
     gui.xdotool("keyup", "ctrl")
-    assert gui.ask("workspace.picked_id") is not None
+    assert gui.ask(probes.picked_id) is not None
 
 
 def test_verify_marks_the_first_frame_that_differs(open_window, tmp_path):
@@ -90,10 +91,10 @@ def test_verify_marks_the_first_frame_that_differs(open_window, tmp_path):
     write_recording(tmp_path / "drifted.playhead", [run])
     gui = open_window("drifted.playhead")
     gui.menu("Debug", "Verify the run")
-    assert gui.wait("[[marker.frame, marker.kind] for marker in workspace.run.markers]") == [[321, "mismatch"]]
-    assert gui.ask("workspace.frame") == 321
+    assert gui.wait(probes.markers) == [[321, "mismatch"]]
+    assert gui.ask(probes.frame) == 321
     gui.key("Home", "period")
-    assert 0 < gui.ask("workspace.frame") <= 321
+    assert 0 < gui.ask(probes.frame) <= 321
 
 
 def test_follow_shows_episodes_as_they_arrive(open_window, tmp_path):
@@ -101,7 +102,7 @@ def test_follow_shows_episodes_as_they_arrive(open_window, tmp_path):
     writer = RecordingWriter(tmp_path / "training.playhead")
     for seed in (5, 6):
         writer.append(play("stacky/random", "random", seed))
-        gui.wait(f"workspace.has_scene and workspace.run.seed == {seed}")
+        gui.wait(probes.seed, equals=seed)
         gui.key("End")
 
 
@@ -112,7 +113,7 @@ def test_one_click_leads_from_a_bad_seed_to_its_run_and_runs_are_exported(open_w
     gui = open_window(path)
     gui.click("run 1" if np.argmin(returns) != 1 else "run 2")
     gui.click("group 0")
-    assert gui.ask("workspace.run.total_reward") == min(returns)
+    assert gui.ask(probes.total_reward) == min(returns)
     gui.menu("File", "Export runs…", "NPZ", "Export…", "Save")
-    gui.wait("any('Exported' in message.text for message in app.messages.shown)")
+    gui.wait(probes.message_with, "Exported")
     assert [run.total_reward for run in open_file(tmp_path / "runs.npz")] == returns

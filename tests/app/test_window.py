@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import probes
 import pytest
 from file_drop import drop_file
 from gui import Gui, virtual_display
@@ -20,9 +21,10 @@ def start(*args, **environment):
 
 
 def drop_block(gui):
-    count = gui.ask("len(workspace.run.steps)")
+    count = gui.ask(probes.step_count)
     gui.click(gui.world(2.5, 2.5, 0))
-    gui.wait(f"len(workspace.run.steps) == {count + 1} and not workspace.playback.is_playing")
+    gui.wait(probes.step_count, equals=count + 1)
+    gui.wait(probes.is_playing, equals=False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only X11 can lack a display")
@@ -53,15 +55,15 @@ def test_a_dropped_file_opens_and_a_damaged_one_leaves_the_work_alone(open_windo
     drop_block(gui)
     drop_file(gui.display, gui.window_id, None)
     drop_file(gui.display, gui.window_id, bad)
-    assert "bad.playhead" in gui.wait("[message.text for message in app.messages.shown]")[0]
+    assert "bad.playhead" in gui.wait(probes.messages)[0]
     drop_block(gui)
     drop_file(gui.display, gui.window_id, good)
-    gui.wait("workspace.run.seed == 4")
-    assert gui.ask("app.documents.playground.summary(0).steps") == 2
+    gui.wait(probes.seed, equals=4)
+    assert gui.ask(probes.playground_steps) == 2
 
     gui.menu("File", "Close the recording")
     gui.menu("File", "Recent files", str(good))
-    assert gui.ask("workspace.run.seed") == 4
+    assert gui.ask(probes.seed) == 4
     gui.key("ctrl+q")
     gui.click("Cancel")
     gui.key("ctrl+q")
@@ -76,15 +78,15 @@ def test_work_outlives_a_broken_panel_and_a_kill(open_window, home):
     gui = open_window("stacky/random")
     gui.expects_traceback = True
     drop_block(gui)
-    gui.ask("setattr(app.tool, 'panel_ui', lambda: probe.imgui.begin_table('left open', 2) / 0)")
-    assert "Your work is kept" in gui.wait("[message.text for message in app.messages.shown]")[0]
+    gui.ask(probes.break_the_play_panel)
+    assert "Your work is kept" in gui.wait(probes.messages)[0]
     drop_block(gui)
-    gui.wait("app.documents.playground.summary(0).steps == 2 and not app.documents.playground._not_autosaved")
-    actions = gui.ask("workspace.run.actions")
+    gui.wait(probes.autosaved_steps, equals=2)
+    actions = gui.ask(probes.actions)
     gui.kill()
     gui = open_window()
     gui.click("Restore")
-    assert gui.ask("workspace.run.actions") == actions
+    assert gui.ask(probes.actions) == actions
 
 
 def test_two_windows_on_one_file_keep_each_other_s_work(open_window, tmp_path):
@@ -95,7 +97,7 @@ def test_two_windows_on_one_file_keep_each_other_s_work(open_window, tmp_path):
             gui.click(gui.world(2.5, 2.5, 0))
         for gui in windows:
             gui.key("ctrl+s")
-            gui.wait("not workspace.recording.is_dirty")
+            gui.wait(probes.is_dirty, equals=False)
     assert [run.agent for run in open_file(tmp_path / "shared.playhead")] == ["random", "human", "human"]
 
 
@@ -103,7 +105,7 @@ def test_play_goes_on_when_the_user_s_folder_cannot_be_written(display, tmp_path
     (tmp_path / "file").touch()  # Root ignores permissions, but nobody can make a folder inside a file.
     with Gui(display, tmp_path / "home", "stacky/random", env={"PLAYHEAD_HOME": str(tmp_path / "file" / "x")}) as gui:
         drop_block(gui)
-        assert "Cannot" in gui.wait("' '.join(message.text for message in app.messages.shown)")
+        gui.wait(probes.message_with, "Cannot")
         drop_block(gui)
 
 
@@ -112,37 +114,32 @@ def test_the_look_and_the_layout_are_remembered_and_an_idle_window_draws_nothing
     (home / "settings.json").write_text("{ damaged")
     gui = open_window("phyre/nudge:000")
     assert "default settings" in gui.messages()[0]
-    observation = gui.ask("workspace.scene.observe().sum()")
+    observation = gui.ask(probes.observation_sum)
     gui.key("ctrl+k")
     gui.type("dark th")
     gui.key("Return")
     gui.menu("View", "Colour-blind palette")
     gui.menu("View", "Larger interface")
-    assert gui.ask("workspace.scene.observe().sum()") == observation
-    width = "probe.imgui.internal.find_window_by_name('Library').size.x"
-    edge = gui.ask(width)
+    assert gui.ask(probes.observation_sum) == observation
+    edge = gui.ask(probes.panel_width, "Library")
     gui.drag((edge + 1, 400), (edge + 61, 400))
     gui.key("F1")
-    assert gui.ask("app.dialogs.top.title") == "Keys and mouse"
+    assert gui.ask(probes.dialog_title) == "Keys and mouse"
     gui.key("Escape")
-    edge_after = gui.ask(width)
+    edge_after = gui.ask(probes.panel_width, "Library")
     assert edge_after == pytest.approx(edge + 60, abs=3)
-    gui.wait("app.settings.layout == probe.imgui.save_ini_settings_to_memory()")
+    gui.wait(probes.is_layout_saved)
     gui.kill()
 
     gui = open_window("phyre/nudge:000")
-    assert gui.ask(f"app.settings.is_dark, app.settings.colour_blind, app.settings.scale, {width}") == [
-        False,
-        True,
-        1.15,
-        edge_after,
-    ]
+    assert gui.ask(probes.look) == [False, True, 1.15]
+    assert gui.ask(probes.panel_width, "Library") == edge_after
     assert min(gui.screenshot().getpixel((1400, 520))) > 200
-    gui.wait("not app.jobs")
-    gui.wait("not app.frames_due and window._drawn_at_s > window._woken_at_s + 0.75")
-    frames = gui.ask("probe.frames")
+    gui.wait(probes.has_jobs, equals=False)
+    gui.wait(probes.is_idle)
+    frames = gui.ask(probes.frames_drawn)
     time.sleep(1.5)
-    assert gui.ask("probe.frames") == frames
+    assert gui.ask(probes.frames_drawn) == frames
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):

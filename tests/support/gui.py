@@ -9,7 +9,10 @@ import sys
 import time
 from pathlib import Path
 
+import probes
+
 PATIENCE_S = 60
+_ANYTHING = object()
 
 
 @contextlib.contextmanager
@@ -40,7 +43,7 @@ def _running(command, **options):
 class Gui:
     """One `playhead ARGS` window. Widgets are named by their text, or by the id after `##` or `###`.
 
-    Expressions see `app`, `workspace`, `window` and `probe`. Leaving the block fails if the window printed a traceback.
+    `ask` and `wait` take a function of `probes`. Leaving the block fails if the window printed a traceback.
     """
 
     def __init__(self, display, home, *args, cwd=None, env=None):
@@ -55,7 +58,7 @@ class Gui:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             self.process = subprocess.Popen(command, env=self._env, cwd=cwd or self.home.parent, text=True, **pipes)
         self.settle()
-        self.window_id = str(self.ask("window.native._window"))
+        self.window_id = str(self.ask(probes.window_id))
         self.xdotool("windowactivate", "--sync", self.window_id)
         self.settle()
 
@@ -78,8 +81,9 @@ class Gui:
             with contextlib.suppress(OSError):
                 pipe.close()
 
-    def ask(self, expression):
-        print(json.dumps(expression), file=self.process.stdin, flush=True)
+    def ask(self, probe, *args):
+        named = (None, probe) if isinstance(probe, str) else (probe.__module__, probe.__name__)
+        print(json.dumps([*named, args]), file=self.process.stdin, flush=True)
         is_ready = select.select([self.process.stdout], [], [], PATIENCE_S)[0]
         line = self.process.stdout.readline() if is_ready else ""
         assert line, f"The window gave no answer.\n{self.log}"
@@ -87,20 +91,22 @@ class Gui:
         assert "error" not in answer, answer["error"]
         return answer["value"]
 
-    def wait(self, expression, patience_s=PATIENCE_S):
-        """Returns the expression's value once it is true."""
+    def wait(self, probe, *args, until=bool, equals=_ANYTHING, patience_s=PATIENCE_S):
+        """Returns the probe's answer once it is `equals`, or else once `until` accepts it."""
         deadline = time.monotonic() + patience_s
-        while not (value := self.ask(expression)):
-            assert time.monotonic() < deadline, f"Never true: {expression}\n{self.messages()}\n{self.log}"
+        while True:
+            value = self.ask(probe, *args)
+            if until(value) if equals is _ANYTHING else value == equals:
+                return value
+            assert time.monotonic() < deadline, f"{probe.__name__} stayed {value!r}\n{self.messages()}\n{self.log}"
             time.sleep(0.02)
-        return value
 
     def settle(self):
         """Waits until the window has taken in every event so far."""
-        self.wait(f"probe.is_settled({self.ask('probe.frames')})")
+        self.wait(probes.is_settled, self.ask(probes.frames_drawn))
 
     def messages(self):
-        return self.ask("[message.text for message in app.messages.shown]")
+        return self.ask(probes.messages)
 
     def xdotool(self, *args):
         """`mousemove` counts from the window's corner."""
@@ -112,10 +118,10 @@ class Gui:
         subprocess.run(["xdotool", *words], env=self._env, check=True)
 
     def rect(self, name):
-        return self.wait(f"probe.find({name!r})")
+        return self.wait(probes.widget_rect, name)
 
     def has(self, name):
-        return self.ask(f"probe.find({name!r})") is not None
+        return self.ask(probes.widget_rect, name) is not None
 
     def point(self, target, along=0.5):
         """The position in the window of a widget's name, or of a pixel."""
@@ -126,7 +132,7 @@ class Gui:
 
     def world(self, *point_world):
         """The position in the window of a point of the scene."""
-        return self.point(self.ask(f"probe.on_screen({[float(each) for each in point_world]})"))
+        return self.point(self.ask(probes.pixel_of, [float(each) for each in point_world]))
 
     def move(self, target):
         self.xdotool("mousemove", *self.point(target))
@@ -174,14 +180,14 @@ class Gui:
 
     def tab(self, title):
         """Brings a docked panel to the front."""
-        left, top, right, bottom = self.ask(f"probe.tab({title!r})")
+        left, top, right, bottom = self.ask(probes.tab_rect, title)
         self.click(((left + right) / 2, (top + bottom) / 2))
 
     def screenshot(self, path=None):
         from PIL import ImageGrab
 
         self.settle()
-        (left, top), (width, height) = self.ask("window.native.get_location(), window.native.get_size()")
+        (left, top), (width, height) = self.ask(probes.location), self.ask(probes.size)
         image = ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)
         if path is not None:
             image.save(path)

@@ -8,6 +8,7 @@ import random
 import tempfile
 from pathlib import Path
 
+import probes
 from gui import Gui, virtual_display
 
 SCENES = ("phyre/nudge:000", "phyre/rendezvous:001", "stacky/random", "fading/car-easy2", "fading/ant-hard1")
@@ -16,12 +17,6 @@ bracketright comma period Prior Next Return Return Escape Escape Delete Tab F1 F
 ctrl+shift+z ctrl+s ctrl+o ctrl+w ctrl+l ctrl+n ctrl+d ctrl+e ctrl+equal ctrl+minus
 shift+g shift+c 0 b c e f g h i k l m n o p r u v x"""
 WORDS = ("a", "é ü", "%s%n", "##x", "=1+1", "12", "-3", "1e999", "'\"", "stacky")
-# The monkey may not quit, nor name a file outside its own folder.
-CONFINE = """(
-    setattr(app, "quit", lambda: None),
-    kind := __import__("playhead.app.ui.file_dialog", fromlist=["_"])._PlainDialog,
-    setattr(kind, "_enter", lambda self, folder: None),
-) and None"""
 
 
 def random_event(rng, size, rects):
@@ -63,15 +58,15 @@ def run_monkey(display, folder, events, seed):
     """Fails on any traceback in the window, or if it stops answering."""
     rng = random.Random(seed)
     with Gui(display, folder / "home", env={"HOME": str(folder), "PIP_NO_INDEX": "1"}) as gui:
-        gui.ask(CONFINE)
+        gui.ask(probes.confine)
         for count in range(events):
             if count % 60 == 0:
-                gui.ask(f"app.later(app.open_address, {SCENES[count // 60 % len(SCENES)]!r})")
-            size, rects = gui.ask("window.native.get_size(), list(probe.widgets.values())")
+                gui.ask(probes.open_address, SCENES[count // 60 % len(SCENES)])
+            size, rects = gui.ask(probes.size), gui.ask(probes.widget_rects)
             resize = ["windowsize", gui.window_id, rng.randrange(640, 1441), rng.randrange(400, 901)]
             gui.xdotool(*(random_event(rng, size, rects) or resize))
         gui.settle()
-        return gui.ask("probe.frames")
+        return gui.ask(probes.frames_drawn)
 
 
 if __name__ == "__main__":

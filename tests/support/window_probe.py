@@ -1,10 +1,13 @@
 """Runs the real window, and answers questions about it on standard input.
 
-Input still comes from the X server. This only looks: it notes where widgets were drawn, and evaluates expressions
-between frames.
+Input still comes from the X server. This only looks: it notes where widgets were drawn, and calls the functions
+of `probes.py` between frames.
 """
 
+import importlib
+import inspect
 import json
+import operator
 import os
 import queue
 import sys
@@ -25,7 +28,10 @@ class Probe:
         self.window, self.imgui, self.answers = window, imgui, answers
         self.busy_at = 0
         self.questions = queue.SimpleQueue()
-        self.widgets, self.drawn, self.frames, self.names = {}, {}, 0, {}
+        self.widgets, self.drawn, self.frames = {}, {}, 0
+        self.texts, self.written, self.gestures = [], [], []
+        for name in ("text_colored", "text_disabled", "menu_item"):
+            setattr(imgui, name, self._reading(getattr(imgui, name)))
         for name in WIDGETS.split():
             setattr(imgui, name, self._noting(getattr(imgui, name), opens=name in ("begin_menu", "begin_combo")))
         window.app.after_frame.append(self._end_frame)
@@ -47,7 +53,15 @@ class Probe:
 
         return noted
 
+    def _reading(self, widget):
+        def read(*args, **kwargs):
+            self.written += [each for each in args if isinstance(each, str)]
+            return widget(*args, **kwargs)
+
+        return read
+
     def _end_frame(self):
+        self.texts, self.written = self.written, []
         self.widgets, self.drawn, self.frames = self.drawn, {}, self.frames + 1
 
     def find(self, name):
@@ -59,15 +73,29 @@ class Probe:
                 return rect
         return None
 
-    def tab(self, title):
-        rect = self.imgui.internal.find_window_by_name(title).dc.dock_tab_item_rect
-        return [rect.min.x, rect.min.y, rect.max.x, rect.max.y]
+    def panel_window(self, title):
+        return self.imgui.internal.find_window_by_name(title)
 
-    def on_screen(self, point_world):
+    def subject(self, name):
+        """What a probe is given, by the name of its first parameter."""
+        from playhead.app.panels.export import ExportPanel
+        from playhead.app.panels.findings import FindingsPanel
         from playhead.app.panels.viewport import ViewportPanel
 
-        viewport = self.window.app.layout.panel(ViewportPanel)
-        return (viewport.projection.to_pixel(point_world) + viewport.origin).tolist()
+        app = self.window.app
+        return {
+            "probe": lambda: self,
+            "window": lambda: self.window,
+            "app": lambda: app,
+            "workspace": lambda: app.workspace,
+            "run": lambda: app.workspace.run,
+            "tool": lambda: app.tool,
+            "editor": lambda: app.editor,
+            "dialog": lambda: app.dialogs.top,
+            "viewport": lambda: app.layout.panel(ViewportPanel),
+            "export": lambda: app.layout.panel(ExportPanel),
+            "findings": lambda: app.layout.panel(FindingsPanel),
+        }[name]()
 
     def _listen(self):
         import pyglet
@@ -84,12 +112,17 @@ class Probe:
             self.busy_at = self.frames
         return self.frames >= max(frames, self.busy_at) + 2
 
+    def _call(self, module, name, args):
+        if module is None:  # A plain attribute of the application, by its dotted name.
+            return operator.attrgetter(name)(self.window.app)
+        function = getattr(importlib.import_module(module), name)
+        return function(self.subject(next(iter(inspect.signature(function).parameters))), *args)
+
     def _answer(self):
         app = self.window.app
         while not self.questions.empty():
-            self.names |= {"app": app, "workspace": app.workspace, "probe": self, "window": self.window}
             try:
-                answer = {"value": eval(self.questions.get(), self.names)}
+                answer = {"value": self._call(*self.questions.get())}
             except Exception:
                 answer = {"error": traceback.format_exc()}
             print(json.dumps(answer, default=_plain), file=self.answers, flush=True)

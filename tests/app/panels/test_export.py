@@ -1,6 +1,7 @@
 import shlex
 
 import numpy as np
+import probes
 import pytest
 from films import decode, difference, picture, render
 from playhead.app.panels.export_plan import EXPOSURE, FILMSTRIP, PICTURE, Plan, command_words
@@ -11,8 +12,6 @@ from playhead.sim.agents.playing import play
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import Orbit
 from playhead.sim.formats import Recording, open_file
-
-PANEL = "next(panel for panel in app.layout.panels if panel.title == 'Export')"
 
 
 @pytest.fixture
@@ -61,17 +60,17 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
         gui.key("Return")
 
     def save_as(name):
-        gui.wait("app.dialogs.top is not None")
+        gui.wait(probes.dialog_title)
         gui.settle()
         gui.type(name)
         gui.key("Return")
-        gui.wait("app.dialogs.top is None")
+        gui.wait(probes.dialog_title, equals=None)
 
     chord("ctrl", "e")
     gui.key("Home", "Right", "i")
     gui.click("README GIF")
     fill("Size", 5, along=0.25)
-    assert "16 to 4096" in gui.wait(f"{PANEL}.preview.problem")
+    assert "16 to 4096" in gui.wait(probes.export_problem)
     fill("Size", 240, along=0.25)
     gui.key("k", "Right", "Right", "o")
     middle = np.array(gui.world(2.5, 2.5, 5))
@@ -82,40 +81,39 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     save_as("turn.toml")
     gui.click("Start export")
     save_as("turn.gif")
-    gui.wait("any('Exported' in message.text for message in app.messages.shown)")
+    gui.wait(probes.message_with, "Exported")
     pictures, _ = decode(tmp_path / "turn.gif")
     assert len(pictures) == 21 and pictures[0].shape == (360, 240, 3)
 
-    gui.wait(f"not {PANEL}.preview.is_stale")
-    preview = gui.ask(f"{PANEL}.preview.picture[::3, ::3, :3]")
+    preview = gui.wait(probes.export_preview)
     assert difference(preview, pictures[-1][::3, ::3]) < 0.3 < difference(preview, pictures[10][::3, ::3])
-    by_panel, (program, _, *words) = (tmp_path / "turn.gif").read_bytes(), shlex.split(gui.ask(f"{PANEL}.command()"))
+    by_panel, (program, _, *words) = (tmp_path / "turn.gif").read_bytes(), shlex.split(gui.ask(probes.export_command))
     (tmp_path / "turn.gif").unlink()
     render(*words)
     assert program == "playhead" and words[0].endswith("turn.toml") and (tmp_path / "turn.gif").read_bytes() == by_panel
 
     chord("shift", "i")
-    assert gui.ask("workspace.playback.in_frame") is None
+    assert gui.ask(probes.in_frame) is None
     gui.click("File page")
     gui.click("Slide 1080p")
     gui.click(gui.point("Film speed", 0.02))
     gui.click("Start export")
     save_as("long.mp4")
-    gui.wait(f"{PANEL}.job.seconds_left")
+    gui.wait(probes.export_seconds_left)
     gui.key("Home", "Right")
-    assert gui.ask("workspace.frame") == 1
+    assert gui.ask(probes.frame) == 1
     gui.click("Cancel export")
-    gui.wait(f"{PANEL}.job.poll() is not None and {PANEL}.job.has_ended")
+    gui.wait(probes.has_export_ended)
     assert not list(tmp_path.glob("*long*"))
 
     spot = gui.point((middle[0] - 250, middle[1]))
     gui.move(spot)
     gui.key("F12")
-    gui.wait("any('screenshot' in message.text for message in app.messages.shown)")
+    gui.wait(probes.message_with, "screenshot")
     chord("shift", "F12")
     gui.settle()
     chord("shift", "F12")
-    gui.wait("any('recording of the window' in message.text for message in app.messages.shown)")
+    gui.wait(probes.message_with, "recording of the window")
     (screenshot,), (film,) = (list((home / "captures").glob(pattern)) for pattern in ("*.png", "*.mp4"))
     screenshot, last = picture(screenshot), decode(film)[0][-1]
     assert (

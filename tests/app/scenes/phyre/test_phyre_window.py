@@ -1,5 +1,6 @@
 import json
 
+import probes
 import pytest
 from playhead.sim import phyre
 from playhead.sim.formats import open_file
@@ -15,49 +16,49 @@ def test_a_newcomer_solves_a_puzzle_by_mouse_and_the_progress_is_kept(open_windo
     gui.click("phyre/nudge:000")
     green = task.bodies[task.goal[0]]
     gui.move(gui.world(green.x, green.y))
-    labels = gui.ask("[getattr(item, 'text', '') for item in app.tool._drawing[1].items]")
+    labels = gui.ask(probes.ball_texts)
     assert any("overlaps the green ball" in label for label in labels)
 
     gui.drag(gui.world(225, 200), gui.world(233, 200))
-    assert gui.ask("workspace.run.outcome, app.tool.draft.balls") == ["unsolved", [[225, 200, 8]]]
+    assert [gui.ask(probes.outcome), gui.ask(probes.balls)] == ["unsolved", [[225, 200, 8]]]
     gui.drag(gui.point("scrubber", 0.1), gui.point("scrubber", 0.5))
-    assert gui.ask("workspace.frame") == pytest.approx(500, abs=12)
+    assert gui.ask(probes.frame) == pytest.approx(500, abs=12)
     gui.key("r", "Left", "Left", "Up", "shift+Up")
-    assert gui.ask("workspace.frame, app.tool.draft.balls") == [0, [[223, 201, 9]]]
+    assert [gui.ask(probes.frame), gui.ask(probes.balls)] == [0, [[223, 201, 9]]]
 
     place_solution(gui, task)
-    assert gui.ask("workspace.run.outcome, len(workspace.recording)") == ["solved", 2]
+    assert [gui.ask(probes.outcome), gui.ask(probes.run_count)] == ["solved", 2]
     gui.click("Last frame")
     gui.click("Next puzzle")
-    assert gui.ask("workspace.run.spec.address") != "phyre/nudge:000"
+    assert gui.ask(probes.address) != "phyre/nudge:000"
 
     gui.click("You against the agents")
-    rivals = gui.wait("app.dialogs.top.rivals")["phyre/nudge:000"]
-    assert gui.ask("app.dialogs.top._own") == {"phyre/nudge:000": 2}
+    rivals = gui.wait(probes.rivals_standings)["phyre/nudge:000"]
+    assert gui.ask(probes.own_standings) == {"phyre/nudge:000": 2}
     assert all(1 <= attempt <= 100 for attempt in rivals)
-    gui.wait("not app.documents.unarchived")
+    gui.wait(probes.is_archived)
     gui.kill()
     assert [run.outcome for run in open_file(home / "games.playhead")] == ["unsolved", "solved"]
-    assert open_window().ask("app.scores.is_solved('phyre/nudge:000')")
+    assert open_window().ask(probes.is_solved, "phyre/nudge:000")
 
 
 def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
     gui = open_window("phyre/rendezvous:000")
     for kind in ("size", "region", "solution"):
         gui.click("Hint")
-        assert gui.ask("app.tool.hints.shown.kind") == kind
+        assert gui.ask(probes.hint_kind) == kind
     gui.click("Run the attempt")
-    assert gui.ask("workspace.run.outcome, workspace.run.labels") == ["solved", ["assisted"]]
-    assert gui.wait("[r.is_assisted for r in app.tool.results if r.is_solved]") == [True]
+    assert [gui.ask(probes.outcome), gui.ask(probes.labels)] == ["solved", ["assisted"]]
+    assert gui.wait(probes.solutions_assisted) == [True]
 
     gui.click(gui.point("scrubber", 0.2))
-    frame = gui.ask("workspace.frame")
+    frame = gui.ask(probes.frame)
     gui.click("Add a ball mid-run")
     gui.drag(gui.world(20, 240), gui.world(26, 240))
-    assert gui.ask("workspace.run.branch_frame") == frame
-    assert "outside the benchmark's rules" in gui.ask("str(workspace.run.labels)")
+    assert gui.ask(probes.branch_frame) == frame
+    assert "outside the benchmark's rules" in " ".join(gui.ask(probes.labels))
     gui.click("Run with no ball")
-    assert gui.ask("workspace.run.outcome, workspace.run.last_frame") == ["unsolved", 1000]
+    assert [gui.ask(probes.outcome), gui.ask(probes.last_frame)] == ["unsolved", 1000]
 
 
 def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
@@ -72,38 +73,38 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     gui.click("Duplicate the body")
     gui.click("Delete the body")
     gui.click("Undo")
-    assert gui.ask("len(app.editor.task.bodies)") == 10
+    assert gui.ask(probes.body_count) == 10
     gui.click("Redo")
     assert json.loads((home / "puzzles" / "last-draft.json").read_text())["bodies"][3]["x"] == 32
 
     gui.click("Check the puzzle")
-    gui.wait("app.editor.check_job.is_done")
-    assert gui.ask("app.editor.report.is_sound")
+    gui.wait(probes.is_puzzle_checked)
+    assert gui.ask(probes.is_puzzle_sound)
     gui.click("Save the puzzle…")
     gui.click("Save")
     task = phyre.load_task(home / "puzzles" / "my-puzzle.json")
     assert [body.kind for body in task.bodies[4:]] == ["bar", "bar", "ball", "jar", "polygon"]
     place_solution(gui, task)
-    assert gui.ask("workspace.run.outcome") == "solved"
+    assert gui.ask(probes.outcome) == "solved"
 
 
 def test_the_official_tasks_are_fetched_and_a_failed_attempt_is_mended(official_tasks, reference, open_window):
     gui = open_window()
     gui.click("Get the official PHYRE tasks")
-    gui.wait("sum(entry.collection == 'Official' for entry in app.catalogue.entries()) == 5000", 200)
+    gui.wait(probes.collection_size, "Official", equals=5000, patience_s=200)
     gui.menu("File", "Open…")
     gui.type(str(reference / "phyre" / "actions.jsonl"))
     gui.key("Return")
-    gui.wait("len(workspace.recording) == 3876")
-    gui.wait("workspace.recording.counts().outcomes.get('unsolved')")
+    gui.wait(probes.run_count, equals=3876)
+    gui.wait(probes.outcome_count, "unsolved")
     gui.click("outcome unsolved")
-    number = gui.ask("workspace.recording.query(outcome='unsolved')[0]")
+    number = gui.ask(probes.runs_with, "unsolved")[0]
     gui.click(f"run {number}")
     gui.click("Cancel job 0")
     gui.click("Observation grid")
     gui.click("Solution map")
-    assert gui.wait("app.tool.map.picture and app.tool.map.picture.resolution") >= 32
+    assert gui.wait(probes.map_resolution) >= 32
     gui.click("Solution map")
     gui.tab("Explain")
-    gui.click(gui.wait("next((label for label in probe.widgets if '###try' in label), None)"))
-    assert gui.ask("workspace.run.outcome, workspace.recording.summary(3876).parent") == ["solved", number]
+    gui.click(gui.wait(probes.widget_with, "###try"))
+    assert [gui.ask(probes.outcome), gui.ask(probes.parent_of, 3876)] == ["solved", number]

@@ -1,0 +1,494 @@
+"""What the tests ask of a running window: `gui.ask(probes.frame)` calls `frame` in its process, between frames.
+
+The name of a probe's first parameter says what it is given: see `Probe.subject`. Its other arguments and its answer
+travel as JSON. The annotations let an editor follow, and rename, each attribute.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mapping that installs them as `playhead`.
+    from window_probe import Probe
+
+    from app.application import App
+    from app.panels.export import ExportPanel
+    from app.panels.findings import FindingsPanel
+    from app.panels.viewport import ViewportPanel
+    from app.scenes.fading.editor import LayoutEditor
+    from app.scenes.phyre.editor.tool import PuzzleEditor
+    from app.scenes.phyre.standings import StandingsDialog
+    from app.scenes.phyre.tool import BallTool
+    from app.scenes.stacky.editor import BriefEditor
+    from app.scenes.stacky.play import StackyTool
+    from app.state.workspace import Workspace
+    from app.ui.dialogs import Question
+    from app.window import Window
+    from sim.core.run import Run
+
+# The window and its widgets
+
+
+def window_id(window: Window):
+    return cast("Any", window.native)._window
+
+
+def root_window_id(window: Window):
+    return cast("Any", window.native)._get_root()
+
+
+def location(window: Window):
+    return window.native.get_location()
+
+
+def size(window: Window):
+    return window.native.get_size()
+
+
+def is_idle(window: Window):
+    return not window.app.jobs and not window.app.frames_due and window._drawn_at_s > window._woken_at_s + 0.75
+
+
+def frames_drawn(probe: Probe):
+    return probe.frames
+
+
+def is_settled(probe: Probe, frames):
+    return probe.is_settled(frames)
+
+
+def widget_rect(probe: Probe, name):
+    return probe.find(name)
+
+
+def widget_rects(probe: Probe):
+    return list(probe.widgets.values())
+
+
+def widget_with(probe: Probe, part):
+    """The first label that has `part` in it."""
+    return next((label for label in probe.widgets if part in label), None)
+
+
+def texts(probe: Probe):
+    """The last frame's plain texts, and the shortcuts in its menus."""
+    return probe.texts
+
+
+def tab_rect(probe: Probe, title):
+    rect = probe.panel_window(title).dc.dock_tab_item_rect
+    return rect.min.x, rect.min.y, rect.max.x, rect.max.y
+
+
+def panel_width(probe: Probe, title):
+    return probe.panel_window(title).size.x
+
+
+def is_typing(probe: Probe):
+    return probe.imgui.get_io().want_text_input
+
+
+def scroll_px(probe: Probe):
+    """Of the panel under the mouse."""
+    return probe.imgui.get_current_context().hovered_window.scroll.y
+
+
+def can_draw(probe: Probe, text):
+    return all(probe.window._fonts.regular.is_glyph_in_font(ord(each)) for each in text)
+
+
+def is_layout_saved(probe: Probe):
+    return probe.window.app.settings.layout == probe.imgui.save_ini_settings_to_memory()
+
+
+def pixel_of(viewport: ViewportPanel, point_world):
+    return viewport.projection and viewport.projection.to_pixel(point_world) + viewport.origin
+
+
+def messages(app: App):
+    return [message.text for message in app.messages.shown]
+
+
+def message_with(app: App, part):
+    return next((text for text in messages(app) if part in text), None)
+
+
+def dialog_title(app: App):
+    return app.dialogs.top and app.dialogs.top.title
+
+
+def dialog_details(dialog: Question):
+    return dialog.details
+
+
+def look(app: App):
+    return app.settings.is_dark, app.settings.colour_blind, app.settings.scale
+
+
+def has_jobs(app: App):
+    return bool(app.jobs)
+
+
+def is_quiet(app: App):
+    return not (app.jobs or app.messages.shown or app.thumbnails._wanted)
+
+
+# Scenes, scores and files
+
+
+def addresses(app: App, simulator):
+    return [entry.address for entry in app.catalogue.entries(simulator)]
+
+
+def collection_size(app: App, collection):
+    return sum(entry.collection == collection for entry in app.catalogue.entries())
+
+
+def is_solved(app: App, challenge):
+    return app.scores.is_solved(challenge)
+
+
+def best_scores(app: App, challenge):
+    return [result.score for result in app.scores.best(challenge)]
+
+
+def is_archived(app: App):
+    return not app.documents.unarchived
+
+
+def playground_steps(app: App):
+    return app.documents.playground.summary(0).steps
+
+
+def autosaved_steps(app: App):
+    return None if app.documents.playground._not_autosaved else playground_steps(app)
+
+
+def agent_failures(app: App):
+    return [failure.reason for failure in app.pilot.failures.values()]
+
+
+def is_editing(app: App):
+    return app.editor is not None
+
+
+def has_unsaved_edits(app: App):
+    return app.editor is not None and app.editor.has_unsaved_work()
+
+
+def run_count(workspace: Workspace):
+    return len(workspace.recording)
+
+
+def is_dirty(workspace: Workspace):
+    return workspace.recording.is_dirty
+
+
+def outcome_count(workspace: Workspace, outcome):
+    return workspace.recording.counts().outcomes.get(outcome)
+
+
+def runs_with(workspace: Workspace, outcome):
+    return workspace.recording.query(outcome=outcome)
+
+
+def parent_of(workspace: Workspace, number):
+    return workspace.recording.summary(number).parent
+
+
+def first_action_of(workspace: Workspace, numbers):
+    return [workspace.recording.load(number).actions[0] for number in numbers]
+
+
+# Playback and the view
+
+
+def has_scene(workspace: Workspace):
+    return workspace.has_scene
+
+
+def seed(workspace: Workspace):
+    return workspace.run.seed if workspace.has_scene else None
+
+
+def frame(workspace: Workspace):
+    return workspace.frame
+
+
+def is_playing(workspace: Workspace):
+    return workspace.playback.is_playing
+
+
+def paused_frame(workspace: Workspace):
+    return None if workspace.playback.is_playing else workspace.frame
+
+
+def has_played_out(workspace: Workspace):
+    return workspace.run.is_finished and workspace.playback.is_at_end
+
+
+def in_frame(workspace: Workspace):
+    return workspace.playback.in_frame
+
+
+def picked_id(workspace: Workspace):
+    return workspace.picked_id
+
+
+def view(workspace: Workspace):
+    return str(workspace.view)
+
+
+def camera(workspace: Workspace):
+    return workspace.view.camera
+
+
+def yaw_deg(workspace: Workspace):
+    return workspace.view.orbit.yaw_deg
+
+
+def overlays(workspace: Workspace):
+    return workspace.view.overlays
+
+
+def observation_sum(workspace: Workspace):
+    return workspace.scene.observe().sum()
+
+
+def is_ghost(workspace: Workspace):
+    return workspace.comparison and workspace.comparison.is_ghost
+
+
+def finished_rival_column(workspace: Workspace, name):
+    other = workspace.comparison
+    return other.run.frames[name] if other and other.run.is_finished else None
+
+
+def first_finding(findings: FindingsPanel, kind):
+    """Its index and frame."""
+    return next(([index, each.frame] for index, each in enumerate(findings._findings or ()) if kind in each.kind), None)
+
+
+# The run that is shown
+
+
+def address(run: Run):
+    return run.spec.address
+
+
+def actions(run: Run):
+    return run.actions
+
+
+def rewards(run: Run):
+    return run.rewards
+
+
+def costs(run: Run):
+    return run.costs
+
+
+def total_reward(run: Run):
+    return run.total_reward
+
+
+def total_cost(run: Run):
+    return run.total_cost
+
+
+def outcome(run: Run):
+    return run.outcome
+
+
+def labels(run: Run):
+    return run.labels
+
+
+def step_count(run: Run):
+    return len(run.steps)
+
+
+def last_frame(run: Run):
+    return run.last_frame
+
+
+def branch_frame(run: Run):
+    return run.branch_frame
+
+
+def is_finished(run: Run):
+    return run.is_finished
+
+
+def markers(run: Run):
+    return [[marker.frame, marker.kind] for marker in run.markers]
+
+
+def edit_values(run: Run):
+    return [edit.values for edit in run.edits]
+
+
+def column(run: Run, name, frame=None):
+    """At one frame, or at all."""
+    return run.frames[name] if frame is None else run.frames[name][frame]
+
+
+# The export panel
+
+
+def export_problem(export: ExportPanel):
+    return export.preview.problem
+
+
+def export_preview(export: ExportPanel):
+    """Every third pixel, once the preview is up to date."""
+    picture = export.preview.picture
+    return None if export.preview.is_stale or picture is None else picture[::3, ::3, :3]
+
+
+def export_command(export: ExportPanel):
+    return export.command()
+
+
+def export_seconds_left(export: ExportPanel):
+    return export.job and export.job.seconds_left
+
+
+def has_export_ended(export: ExportPanel):
+    return export.job and export.job.poll() is not None and export.job.has_ended
+
+
+# Each simulator's tools
+
+
+def balls(tool: BallTool):
+    return tool.draft.balls
+
+
+def ball_texts(tool: BallTool):
+    return tool._drawing and [getattr(item, "text", "") for item in tool._drawing[1].items]
+
+
+def known_solution(tool: BallTool):
+    return tool.task.solution
+
+
+def hint_kind(tool: BallTool):
+    return tool.hints.shown and tool.hints.shown.kind
+
+
+def solutions_assisted(tool: BallTool):
+    return [result.is_assisted for result in tool.results if result.is_solved]
+
+
+def map_resolution(tool: BallTool):
+    return tool.map.picture.resolution if tool.map.picture else 0
+
+
+def map_solutions(tool: BallTool):
+    return tool.map.picture and tool.map.picture.solving
+
+
+def rivals_standings(dialog: StandingsDialog):
+    return dialog.rivals
+
+
+def own_standings(dialog: StandingsDialog):
+    return dialog._own
+
+
+def body_count(editor: PuzzleEditor):
+    return len(editor.task.bodies)
+
+
+def is_puzzle_checked(editor: PuzzleEditor):
+    return editor.check_job and editor.check_job.is_done
+
+
+def is_puzzle_sound(editor: PuzzleEditor):
+    return editor.report and editor.report.is_sound
+
+
+def ghost_texts(tool: StackyTool):
+    return tool._ghost and [getattr(item, "text", "") for item in tool._ghost[1].items]
+
+
+def stacky_verdict(tool: StackyTool):
+    return tool._verdict()
+
+
+def stacky_scores(tool: StackyTool):
+    return best_scores(tool.app, tool._challenge)
+
+
+def is_stacky_assisted(tool: StackyTool):
+    return tool.result(tool.workspace.run).is_assisted
+
+
+def envelope(editor: BriefEditor):
+    return editor.rules.envelope
+
+
+def block_type_count(editor: BriefEditor):
+    return len(editor.rules.block_set)
+
+
+def layout_goal(editor: LayoutEditor):
+    return editor.layout.goal
+
+
+def vase_count(editor: LayoutEditor):
+    return len(editor.layout.vases)
+
+
+# Those that change something
+
+
+def open_address(app: App, address):
+    app.later(app.open_address, address)
+
+
+def break_the_play_panel(probe: Probe):
+    def panel_ui():
+        probe.imgui.begin_table("left open", 2)
+        raise ZeroDivisionError
+
+    probe.window.app.tool.panel_ui = panel_ui
+
+
+def confine(app: App):
+    """The window can then neither quit nor name a file outside its own folder."""
+    from playhead.app.ui.file_dialog import _PlainDialog  # pyright: ignore[reportMissingImports]
+
+    app.quit = lambda: None
+    _PlainDialog._enter = lambda self, folder: None
+
+
+def watch_gestures(probe: Probe):
+    """From now on `gestures` lists those that reach the scene's tool."""
+    tool, viewport = probe.window.app.tool, probe.subject("viewport")
+    handle = tool.pointer
+
+    def noting(pointer):
+        if pointer is not None and pointer.is_released:
+            x, y = (round(each + corner) for each, corner in zip(pointer.pixel, viewport.origin, strict=True))
+            probe.gestures.append(["drag" if pointer.has_moved else "click", x, y])
+        return handle(pointer)
+
+    tool.pointer = noting
+
+
+def gestures(probe: Probe):
+    return probe.gestures
+
+
+def become_a_mac(probe: Probe):
+    from playhead.renderers import desktop  # pyright: ignore[reportMissingImports]
+
+    desktop.IS_MAC = probe.imgui.get_io().config_mac_osx_behaviors = True
+
+
+def dispatch(window: Window, events):
+    """Each is a name and its arguments, as pyglet passes on what the system sent."""
+    for event in events:
+        window.native.dispatch_event(*event)
