@@ -60,6 +60,8 @@ def run_monkey(display, folder, events, seed):
     with Gui(display, folder / "home", env={"HOME": str(folder), "PIP_NO_INDEX": "1"}) as gui:
         gui.ask(probes.confine)
         for count in range(events):
+            if count % 20 == 0:
+                gui.settle()  # The monkey is quicker than a window on software GL.
             if count % 60 == 0:
                 gui.ask(probes.open_address, SCENES[count // 60 % len(SCENES)])
             size, rects = gui.ask(probes.size), gui.ask(probes.widget_rects)

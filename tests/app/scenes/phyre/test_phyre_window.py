@@ -1,4 +1,5 @@
 import json
+import time
 
 import probes
 import pytest
@@ -97,10 +98,12 @@ def test_the_official_tasks_are_fetched_and_a_failed_attempt_is_mended(official_
     gui.key("Return")
     gui.wait(probes.run_count, equals=3876)
     gui.wait(probes.outcome_count, "unsolved")
+    gui.click("Cancel job 0")
+    time.sleep(0.5)  # The chips change places as their counts grow, and catch up twice a second.
+    gui.settle()
     gui.click("outcome unsolved")
     number = gui.ask(probes.runs_with, "unsolved")[0]
     gui.click(f"run {number}")
-    gui.click("Cancel job 0")
     gui.click("Observation grid")
     gui.click("Solution map")
     assert gui.wait(probes.map_resolution) >= 32
