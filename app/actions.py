@@ -16,6 +16,7 @@ from .ui.dialogs import Question, TextPrompt
 if TYPE_CHECKING:
     from .application import App
 
+REPLAY_NAME = "Our replay"
 _CREDITS = (
     "A playground and visual debugger for PHYRE (Bakhtin et al. 2019), Stacky-Block (Mitchell Foo 2022) and the Fading "
     "tasks of Safety-Gymnasium (Ji et al. 2023)."
@@ -106,6 +107,25 @@ def compare_with_parent(app: "App") -> None:
         raise InputError("This run's parent is no longer in the recording. Right-click another run to compare with it.")
     workspace.compare(workspace.recording.load(number))
     app.layout.reveal("Branches")
+
+
+def compare_with_replay(app: "App") -> None:
+    """Adds our replay of an imported run as a branch of it, and shows the two side by side."""
+    workspace, recorded = app.workspace, app.workspace.run
+
+    def show(replay: Run) -> None:
+        if workspace.has_scene and workspace.run is recorded:
+            replay.name = REPLAY_NAME
+            workspace.recording.add(replay)
+            annotations.note_addition(workspace, replay, recorded)
+            workspace.compare(replay)
+            app.layout.reveal("Branches")
+
+    family = workspace.recording.family(recorded.uid)
+    if (found := next((each for each in family if each.name == REPLAY_NAME), None)) is not None:
+        workspace.compare(workspace.recording.load(found.number))
+    else:
+        app.jobs.start(Job("Replaying", debug.branch, recorded, 0), on_result=show)
 
 
 def toggle_ghost(app: "App") -> None:

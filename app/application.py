@@ -240,6 +240,7 @@ class App:
     def _poll(self) -> None:
         if self.jobs.poll() | self.messages.expire():
             self.wake()
+        self.files.take_in_imports()
         while self.pilot.notices:
             self.messages.show(*self.pilot.notices.pop(0))
             self.layout.reveal("Play")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..sim.core import registry
+from ..sim.core.run import REPLAY_DIFFERS
 from ..sim.core.view import Orbit
 from . import actions
 from .layout import PANELS
@@ -155,6 +156,13 @@ def _debug() -> list[Command]:
             keys="C",
             group="compare",
             is_enabled=lambda app: has_run(app) and app.workspace.run.parent_uid,
+        ),
+        command(
+            "Compare with our replay",
+            run=actions.compare_with_replay,
+            icon="code-compare",
+            group="compare",
+            is_enabled=lambda app: has_run(app) and REPLAY_DIFFERS in app.workspace.run.labels,
         ),
         of_pair(
             "Show as a ghost",

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..sim.core import registry
 from ..sim.core.errors import InputError
-from ..sim.formats import SUFFIX, Recording, Recoverable, is_recording, open_file, recoverable
-from ..sim.jobs import Job
+from ..sim.formats import SUFFIX, Recording, Recoverable, is_recording, recoverable
 from .state.documents import games_path
+from .state.imports import Opening
 from .ui.dialogs import Question
 from .ui.file_dialog import ask_open, ask_save
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Files:
     def __init__(self, app: "App") -> None:
         self._app = app
+        self._openings: list[Opening] = []
 
     def ask_open(self) -> None:
         ask_open(self._app, "Open a recording, a trajectory file or a scene", self.open)
@@ -31,8 +32,33 @@ class Files:
             app.settings.remember_file(path)
         elif is_recording(path) or app.documents.find(path) is not None:
             self.present(app.documents.open(path))
-        else:  # Other people's files are read whole, which can take a while.
-            app.jobs.start(Job(f"Opening {path.name}", open_file, path), on_result=self._add)
+        elif all(each.recording.source != path.absolute() for each in self._openings):
+            self.receive(Opening(path))
+
+    def receive(self, opening: Opening, *, follow: bool = False) -> None:
+        """Shows a file's first run as soon as there is one."""
+        if opening.job is not None and not opening.job.is_done:
+            self._app.jobs.start(opening.job)
+            self._openings.append(opening)
+        if opening.has_something:
+            self._app.documents.add(opening.recording, follow=follow)
+            self.present(opening.recording, -1 if follow else 0)
+
+    def take_in_imports(self) -> None:
+        app = self._app
+        for opening in [each for each in self._openings if each.take_in()]:
+            recording = opening.recording
+            if not recording.is_arriving:
+                self._openings.remove(opening)
+            if recording in app.documents.recordings:
+                app.documents.note_new_runs(recording)
+                self._tell_what_is_missing(recording)
+            elif opening.has_something:
+                self._add(recording)
+
+    def _tell_what_is_missing(self, recording: Recording) -> None:
+        while recording.warnings:
+            self._app.messages.show(recording.warnings.pop(0), "warning")
 
     def _add(self, recording: Recording, number: int = 0) -> None:
         self._app.documents.add(recording)
@@ -46,8 +72,7 @@ class Files:
     def present(self, recording: Recording, number: int = 0) -> None:
         """Shows a recording that has just been opened."""
         app = self._app
-        while recording.warnings:
-            app.messages.show(recording.warnings.pop(0), "warning")
+        self._tell_what_is_missing(recording)
         if (path := recording.path or recording.source) is not None:
             app.settings.remember_file(path)
         app.layout.reveal("Runs")
@@ -94,6 +119,10 @@ class Files:
     def _close(self, recording: Recording) -> None:
         app, workspace = self._app, self._app.workspace
         app.pilot.stop_agents(recording)
+        for opening in [each for each in self._openings if each.recording is recording]:
+            self._openings.remove(opening)
+            if opening.job is not None:
+                opening.job.cancel()
         workspace.close_scene()
         workspace.history.clear()
         app.documents.close(recording)

@@ -1,5 +1,6 @@
 """Opening the window on what the command line names."""
 
+import functools
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,21 +30,22 @@ def prepare_window(
     targets: list[str], *, seed: int | None = None, agent: str | None = None, follow: bool = False
 ) -> "Window":
     """A bad target is refused before any window appears."""
-    from ..sim.formats import open_file
+    from .state.imports import Opening
 
     paths = [Path(target) for target in targets if not registry.is_address(target)]
     specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
     if follow and not paths:
         raise InputError("--follow needs a recording. Give the path that Record writes to.")
-    recordings = [open_file(path, missing_ok=follow) for path in paths]
+    openings = [Opening(path, missing_ok=follow) for path in paths]
+    for opening in openings:
+        opening.wait_for_something()
     load_gl()
     from .window import Window
 
     window = Window()
     app = window.app
-    for recording in recordings:
-        app.documents.add(recording, follow=follow)
-        app.guard(app.files.present, recording, -1 if follow else 0)
+    for opening in openings:
+        app.guard(functools.partial(app.files.receive, opening, follow=follow))
     for spec in specs:
         app.open_spec(spec, seed or 0)
     if agent:

@@ -14,7 +14,16 @@ from .core.abilities import ChecksStates, Difference, Explains, Finding
 from .core.columns import Array, Columns
 from .core.errors import InputError
 from .core.progress import Progress, Work
-from .core.run import APPROXIMATE, IMPORTED_STATES, MISMATCH, RECONSTRUCTED, Marker, Run, library_versions
+from .core.run import (
+    APPROXIMATE,
+    IMPORTED_STATES,
+    MISMATCH,
+    RECONSTRUCTED,
+    REPLAY_DIFFERS,
+    Marker,
+    Run,
+    library_versions,
+)
 from .core.runner import Runner, fill_frames, judge
 from .core.scene import Scene
 
@@ -91,7 +100,7 @@ def start_branch(run: Run, frame: int, agent_name: str, scene: Scene) -> Runner:
 def first_difference(a: Run, b: Run) -> Difference | None:
     """The first frame at which two runs differ in any bit, or None. An action counts at the first frame it makes."""
     for run in (a, b):
-        if not len(run.frames):
+        if not run.has_frames:
             fill_frames(registry.build(run.spec), run)
     return min(_differences(a, b), key=lambda difference: difference.frame, default=None)
 
@@ -119,19 +128,23 @@ def explaining(run: Run, scene: Scene | None = None) -> Work[None]:
 def verify(run: Run, *, scene: Scene | None = None) -> Verification:
     """Simulates a run again from its seed and actions, and compares that with what it stores."""
     scene = scene or registry.build(run.spec)
-    if RECONSTRUCTED in run.labels:
+    if REPLAY_DIFFERS in run.labels:
+        method, found = "exact", [_check_replay(scene, run, None)] if not _check_source(scene, run)[0] else []
+    elif RECONSTRUCTED in run.labels:
         method, found = "none", []
     elif IMPORTED_STATES in run.labels:
         method, found = ("states", [scene.check_states(run)]) if isinstance(scene, ChecksStates) else ("none", [])
     elif APPROXIMATE in run.labels:
         method, found = "states", _check_approximate(scene, run)
-    elif len(run.frames):
+    elif run.has_frames:
         method, found = "exact", [_check_replay(scene, run, None if run.seed is not None else 0)]
     else:
         method, found = "exact", [_check_verdict(scene, run)]
     difference, detail = min(filter(None, found), key=lambda each: each.frame, default=None), ""
     if difference is None and method == "exact":
         difference, detail = _check_source(scene, run)
+    elif difference is not None and method == "states":
+        detail = _check_source(scene, run)[1]
     return Verification(difference, method, dict(run.versions), dict(library_versions()), detail)
 
 

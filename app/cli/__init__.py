@@ -1,11 +1,13 @@
 """The command line. Each module adds its commands with `register(app)`, and is imported only when one is asked for."""
 
+import _thread
 import contextlib
 import importlib
 import importlib.metadata
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -14,6 +16,7 @@ import typer
 
 from ...sim.agents import AgentError
 from ...sim.core.errors import PlayheadError, unknown
+from ...sim.core.files import remedy_for
 
 _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
@@ -44,7 +47,16 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that `kill` cleans up as Ctrl+C does.
+    sys.unraisablehook = _repeat_swallowed_interrupt
     sys.exit(run_command(sys.argv[1:] if arguments is None else arguments))
+
+
+def _repeat_swallowed_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops any exception in a destructor or a weak reference's callback, and Ctrl+C can land there."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -72,8 +84,10 @@ def run_command(arguments: Sequence[str]) -> int:
         return _refuse(str(error))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _refuse(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+        return _refuse(f"{place}{error.strerror or error}. {remedy_for(error)} or choose another place.")
     except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # As while a C extension loads.
+            return INTERRUPTED
         # typer's usage errors have no public base class in every version that we support.
         if not hasattr(error, "format_message"):
             raise

@@ -1,7 +1,9 @@
 """`inspect`, `import`, `export` and `export-recorder`."""
 
 import enum
+import hashlib
 import importlib.resources
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,15 +11,16 @@ import typer
 
 from ...sim import formats
 from ...sim.core.errors import InputError
-from ...sim.core.files import write_text
+from ...sim.core.files import check_own, write_text
 from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
 from ...sim.formats import Recording, RunSummary
-from ...sim.formats.resolving import resolve_all
+from ...sim.formats.resolving import judge_all
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
-from .recordings import File, ForceFlag, SceneOption, open_any
+from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_any
 
 _ATTEMPTS_PER_BATCH = 100
+_RELEASED_RECORDERS = ("e94860aacf23c8bc",)  # The `_digest` of each earlier release's recorder.
 
 
 class ExportFormat(enum.StrEnum):
@@ -37,20 +40,20 @@ def _inspect(file: File, as_json: JsonFlag = False, scene: SceneOption = "") -> 
     """Prints a line for each run of any file that opens, or for each curve of one that holds no runs."""
     with open_any(file, scene) as recording:
         _judge(recording)
-        summaries = [recording.summary(number) for number in range(len(recording))]
         recording.check()
-        curves = [] if summaries else recording.curves
-    if as_json:
-        for summary in summaries:
-            print_json(summary.to_json())
-        for number, curve in enumerate(curves):
-            print_json({"curve": number, **curve.facts, **{k: v for k, v in vars(curve).items() if k != "facts"}})
-        return
-    if summaries:
-        _print_runs(summaries)
+        summaries = map(recording.summary, range(len(recording)))
+        curves = [] if len(recording) else recording.curves
+        if as_json:
+            for summary in summaries:
+                print_json(summary.to_json())
+            for number, curve in enumerate(curves):
+                print_json({"curve": number, **curve.facts, **{k: v for k, v in vars(curve).items() if k != "facts"}})
+            return
+        if len(recording):
+            _print_runs(summaries)
     for curve in curves:
         print_text(_describe_curve(curve))
-    if not summaries and not curves:
+    if not len(recording) and not curves:
         print_note(f"{file} holds no runs yet.")
 
 
@@ -61,9 +64,7 @@ def _import(
     force: ForceFlag = False,
 ) -> None:
     """Saves any file that opens as a recording."""
-    formats.check_output(output, force=force)
-    if output.exists() and not force and output.suffix.lower() != formats.SUFFIX and output.stat().st_size:
-        raise InputError(f"{output} already exists. Choose a name ending in {formats.SUFFIX}.")
+    check_recording_path(output, force=force)
     with open_any(file, scene) as recording:
         recording.check()
         _judge(recording)
@@ -84,7 +85,7 @@ def _export(
 ) -> None:
     """Writes runs as a Minari data set, an NPZ file or CSV tables."""
     with open_any(file, scene) as recording, progress_bar("Exporting") as show:
-        written = formats.export(recording, to.value, output, numbers=runs or None, force=force, report=show)
+        written = formats.Export.of(recording, runs or None).write(to.value, output, lambda _: force, show)
     if to is ExportFormat.MINARI and len(written) > 1:
         print_note(f"A Minari data set has one pair of spaces, so these runs make {len(written)} data sets.")
     for path in written:
@@ -97,15 +98,14 @@ def _export_recorder(
 ) -> None:
     """Writes a one-file recorder for the original PHYRE and Safety-Gymnasium packages (Python 3.7 and later)."""
     source = importlib.resources.files(formats).joinpath("recorder.py.txt").read_text(encoding="utf-8")
-    if (
-        not force
-        and output.is_file()
-        and output.stat().st_size
-        and output.read_bytes().splitlines() != source.encode().splitlines()
-    ):
-        raise InputError(f"{output} already exists. Choose another name, or add --force to replace it.")
+    if not force:
+        check_own(output, lambda path: _digest(path.read_bytes()) in (_digest(source.encode()), *_RELEASED_RECORDERS))
     write_text(output, source)
     print_note(f"Wrote {output}. Its first lines show how to use it.")
+
+
+def _digest(source: bytes) -> str:
+    return hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:16]
 
 
 def _judge(recording: Recording) -> None:
@@ -117,7 +117,7 @@ def _judge(recording: Recording) -> None:
 
     done = 0
     with progress_bar("Judging attempts") as show:
-        for resolutions in parallel_map(resolve_all, unresolved.split(_ATTEMPTS_PER_BATCH), ordered=False):
+        for resolutions in parallel_map(judge_all, unresolved.split(_ATTEMPTS_PER_BATCH), ordered=False):
             for failed in (each for each in resolutions if each.error):
                 raise InputError(f"{recording.title}, run {recording.index_of(failed.uid)}: {failed.error}")
             recording.apply(resolutions)
@@ -125,12 +125,23 @@ def _judge(recording: Recording) -> None:
             show(Progress(done, len(unresolved)))
 
 
-def _print_runs(summaries: list[RunSummary]) -> None:
+def _print_runs(summaries: Iterable[RunSummary]) -> None:
     lines = [summary.to_json() | {"labels": ", ".join(summary.labels) or None} for summary in summaries]
     keys = ["run", "scene", "seed", "agent", "steps", "frames", "return", "cost", "outcome"]
-    optional = ("recorded_outcome", "first_mismatch", "parent", "name", "labels", "file")
+    optional = (
+        "recorded_outcome",
+        "first_mismatch",
+        "replay_return",
+        "replay_cost",
+        "parent",
+        "name",
+        "labels",
+        "file",
+    )
     keys += [key for key in optional if any(line.get(key) is not None for line in lines)]
     print_table([key.replace("_", " ") for key in keys], ([line.get(key) for key in keys] for line in lines))
+    if (run := next((line["run"] for line in lines if "replay_return" in line), None)) is not None:
+        print_note(f"Returns and costs are the file's. For our replay of run {run}, use `branch --run {run} --at 0`.")
 
 
 def _describe_curve(curve: Curve) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from ...sim.core.errors import InputError
 from .output import print_note, print_text, run_work
+from .recordings import ForceFlag, check_picture_path, open_any
 
 if TYPE_CHECKING:
     from ...sim.core.drawing import Drawing2D, Item2D
@@ -51,6 +52,7 @@ def map_command(
     attempts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Mark the attempts on this task that a file holds.")
     ] = None,
+    force: ForceFlag = False,
 ) -> None:
     """Draws where a PHYRE ball solves."""
     from PIL import Image
@@ -58,11 +60,13 @@ def map_command(
     from ...sim.core.files import replacing
     from ...sim.core.pixels import render_pixels
     from ...sim.core.registry import build, resolve
+    from ...sim.core.stamps import stamp
     from ...sim.phyre.maps import mapping
     from ...sim.phyre.scene import PhyreScene
 
     if output.suffix.lower() != ".png":
         raise InputError(f"{output}: a map is a PNG picture. Give a name that ends in .png.")
+    check_picture_path(output, force=force)
     scene = build(resolve(address))
     if not isinstance(scene, PhyreScene):
         raise InputError(f"{address} is not a PHYRE task. Give one such as phyre/00000:000.")
@@ -81,6 +85,7 @@ def map_command(
         left, bottom, right, top = drawing.bounds_world
         pixels = render_pixels(drawing, int(right - left) * _ZOOM, int(top - bottom) * _ZOOM, samples=4)
         Image.fromarray(pixels).save(scratch, "PNG")
+        stamp(scratch)
     if found.held:
         print_text(f"The second ball is held at ({found.held.x}, {found.held.y}), radius {found.held.radius} px.")
     print_text(found.text)
@@ -112,7 +117,6 @@ def _attempt_marks(task: "Task", path: Path) -> "list[Item2D]":
     from ...sim.phyre.judge import solves
     from ...sim.phyre.maps import attempt_marks
     from ...sim.phyre.specs import NAME, task_of
-    from .recordings import open_any
 
     with open_any(path) as recording:
         placements = [

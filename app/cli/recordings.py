@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ...sim.core.errors import InputError
-from ...sim.core.files import check_replaceable
+from ...sim.core.files import check_own, check_replaceable
+from ...sim.core.stamps import is_stamped
 from ...sim.formats import Recording, check_output, open_file
 from .output import print_note
 
@@ -23,7 +24,7 @@ def open_any(file: Path | str, address: str = "") -> Recording:
     for warning in recording.warnings[:_MAX_WARNINGS]:
         print_note(warning)
     if len(recording.warnings) > _MAX_WARNINGS:
-        print_note(f"Left out: {len(recording.warnings) - _MAX_WARNINGS} more files.")
+        print_note(f"Left out: {len(recording.warnings) - _MAX_WARNINGS} more.")
     return recording
 
 
@@ -42,8 +43,14 @@ def check_recording_path(path: Path, *, force: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
     check_replaceable(path)
-    if path.is_file() and path.stat().st_size and not force:
-        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+    if not force:
+        check_own(path)
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+
+
+def check_picture_path(path: Path, *, force: bool) -> None:
+    """Without `force`, only our own earlier picture, video or folder of frames is replaced."""
+    for file in () if force else path.glob("frame_*.png") if path.is_dir() else [path]:
+        check_own(file, is_stamped)

@@ -10,6 +10,7 @@ import typer
 
 from ...sim.core.errors import InputError
 from .output import print_note, run_work
+from .recordings import ForceFlag, check_picture_path, open_runs
 
 _MOST_EPISODES = 1000
 
@@ -67,6 +68,7 @@ def render(
     colour_blind: Annotated[bool, _switch("--colour-blind", "Use the colour-blind palette.")] = False,
     quality: Annotated[str | None, _option("draft|good|best", "The encoder's care. Default: good.")] = None,
     samples: Annotated[int | None, _option("N", "Anti-aliasing samples for 3D. Default: 4.")] = None,
+    force: ForceFlag = False,
 ) -> None:
     """Makes a picture or a video of runs, or of an agent that plays a scene."""
     from ...renderers.video import shot_file
@@ -111,6 +113,7 @@ def render(
             tile["label"] = text
         layout = {"clip": tiles} if sequence else {"tile": tiles} if len(tiles) > 1 else tiles[0]
         shot = shot_from(document | layout)
+    check_picture_path(output, force=force)
     exported = run_work("Rendering", export(shot, output))
     if shot.size not in (None, exported.size_px):
         print_note("This format needs even sides, so the picture grew by a pixel.")
@@ -154,7 +157,6 @@ def _tiles(
 
 def _file_tiles(source: str, runs: Sequence[str], ghost: str | None, address: str) -> list[dict[str, Any]]:
     from ...renderers.video.shot import run_numbers
-    from .recordings import open_runs
 
     tiles: list[dict[str, Any]]
     with open_runs(source, address) as recording:

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from ...renderers.desktop import key_names
 from ...sim.agents.loading import AGENT_FILE_SUFFIXES, agent_entries
-from ...sim.core.run import HUMAN
+from ...sim.core.run import HUMAN, REPLAY_DIFFERS
 from ...sim.core.simulator import AgentEntry
 from ..ui import widgets
 from ..ui.dialogs import Question, TextPrompt
@@ -45,6 +45,12 @@ class PlayPanel(Panel):
                 imgui.same_line()
                 imgui.text_colored(tone_color(run.outcome or ""), run.outcome or "")
         widgets.tags(run.labels, theme.colors.warning)
+        if REPLAY_DIFFERS in run.labels:
+            widgets.faint(
+                f"The return of {run.total_reward:.4g} is the file's. Our replay of its actions parts from it at frame "
+                f"{run.info['first_mismatch']}, and returns {run.info['replay_return']:.4g}."
+            )
+            self.app.command("Compare with our replay").button_ui(self.app, "Compare with our replay")
         if workspace.info.warning:
             widgets.paragraph(workspace.info.warning, theme.colors.warning)
         if self.app.active_tool.uses_seed:

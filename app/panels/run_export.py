@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 
 from ...sim.core.errors import InputError
-from ...sim.core.run import Run
-from ...sim.formats import Recording, is_recording
+from ...sim.formats import Export, Recording, is_recording
 from ...sim.jobs import Job
 from ..ui import widgets
 from ..ui.dialogs import Dialog, buttons_ui
@@ -44,20 +43,21 @@ class RunExportDialog(Dialog):
         if pressed:
             self.close()
         if pressed == "Export…":
-            runs = list(workspace.recording) if self._is_all or not has_one else [workspace.run]
-            app.later(ask_save, app, "Export runs", name, lambda path: _start(app, runs, to, path))
+            workspace.settle()
+            numbers = None if self._is_all or workspace.run_number is None else [workspace.run_number]
+            app.later(
+                ask_save, app, "Export runs", name, lambda path: _start(app, workspace.recording, numbers, to, path)
+            )
 
 
-def _start(app: "App", runs: Sequence[Run], to: str, path: Path) -> None:
+def _start(app: "App", recording: Recording, numbers: Sequence[int] | None, to: str, path: Path) -> None:
     def report(paths: Sequence[Path]) -> None:
         app.messages.show(f"Exported {', '.join(each.name for each in paths)} to {path.parent}.", "good")
 
     if app.documents.find(path) is not None or is_recording(path):
         raise InputError(f"{path.name} is a recording, or is open in this window. Choose another name.")
-    app.jobs.start(Job(f"Exporting {path.name}", _export, runs, to, path), on_result=report)
-
-
-def _export(runs: Sequence[Run], to: str, path: Path) -> list[Path]:
-    from ...sim.formats.exporting import export
-
-    return export(Recording(runs), to, path, force=True)
+    if recording.is_arriving:
+        raise InputError(f"{recording.title} is still being read. Export it when all its runs have arrived.")
+    # The dialog has asked about replacing `path`, but not about the tables that go beside it.
+    job = Job(f"Exporting {path.name}", Export.of(recording, numbers).write, to, path, lambda target: target == path)
+    app.jobs.start(job, on_result=report)

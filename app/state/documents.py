@@ -56,6 +56,9 @@ class Documents:
         self.recordings.append(recording)
         self._unsorted.add(recording)
 
+    def note_new_runs(self, recording: Recording) -> None:
+        self._unsorted.add(recording)
+
     def close(self, recording: Recording) -> None:
         if (job := self._resolvers.pop(recording, None)) is not None:
             job.cancel()
@@ -70,7 +73,7 @@ class Documents:
     def resolve(self, recording: Recording) -> None:
         """Works out missing verdicts and kinds of failure in the background. Call it when a list shows them."""
         job = self._resolvers.get(recording)
-        if recording in self._unsorted and (job is None or job.is_done):
+        if recording in self._unsorted and not recording.is_arriving and (job is None or job.is_done):
             self._unsorted.discard(recording)
             if unresolved := recording.unresolved():
                 job = Job(f"Sorting {recording.title}", resolve_runs, unresolved)

@@ -97,7 +97,7 @@ class Workspace:
         """Shows a run. Within one tree of branches the playhead stays where it is."""
         scene = self._scene_for(run.spec)
         owner = self.recording if recording is None else recording
-        if not len(run.frames):
+        if not run.has_frames:
             fill_frames(scene, run)
             owner.update(run)
         is_related = self.has_scene and (run.spec, run.seed) == (self.run.spec, self.run.seed)

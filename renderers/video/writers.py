@@ -17,6 +17,7 @@ from PIL import Image
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError, unknown
 from ...sim.core.files import check_replaceable, replacing, scratch_beside, write_error
+from ...sim.core.stamps import stamp
 from .palette import Palette
 
 Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or RGBA picture.
@@ -132,6 +133,7 @@ def writing(
 
 def save_png(picture: Array, path: Path, compression: int = 6) -> None:
     Image.fromarray(picture).convert("RGB").save(path, "PNG", compress_level=compression)
+    stamp(path)
 
 
 @contextlib.contextmanager
@@ -209,6 +211,7 @@ def _encoding(
         yield write
         mux(None)
         container.close()
+        stamp(path)
     except FFmpegError as error:
         raise OSError(error.errno, error.strerror) from error
     finally:

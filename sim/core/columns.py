@@ -1,6 +1,6 @@
 """Named arrays that grow together, one row at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,11 @@ class Columns:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Columns, (self.arrays(),)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the rows can be read without computing them."""
+        return True
 
     def arrays(self, start: int = 0, stop: int | None = None) -> dict[str, Array]:
         """Views of a range of rows."""
@@ -76,3 +81,23 @@ class Columns:
             grown[: self._length] = buffer[: self._length]
             self._buffers[name] = grown
         self._capacity = capacity
+
+
+class LateColumns(Columns):
+    """Columns that `compute` makes when they are first read."""
+
+    def __init__(self, compute: Callable[[], Columns]) -> None:
+        self._compute = compute
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_buffers", "_length", "_capacity"):
+            raise AttributeError(name)
+        vars(self).update(vars(self._compute()))
+        return vars(self)[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return super().__reduce__() if self.is_ready else (LateColumns, (self._compute,))
+
+    @property
+    def is_ready(self) -> bool:
+        return "_buffers" in vars(self)

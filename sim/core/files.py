@@ -1,11 +1,12 @@
 """Naming files, writing one whole or not at all, and reading small versioned JSON documents."""
 
 import contextlib
+import errno
 import json
 import os
 import re
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +38,17 @@ def read_error(path: Path, error: OSError) -> InputError:
 
 
 def write_error(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy_for(error)} or choose another place.")
+
+
+def remedy_for(error: OSError) -> str:
     if isinstance(error, FileNotFoundError | NotADirectoryError | FileExistsError):
-        remedy = "Check its folder"
-    elif isinstance(error, PermissionError):  # Windows also says this of a file that is open.
-        remedy = "Check its permissions, close any program that has it open,"
-    else:
-        remedy = "Free some space"
-    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy} or choose another place.")
+        return "Check its folder"
+    if isinstance(error, PermissionError):  # Windows also says this of a file that is open.
+        return "Check its permissions, close any program that has it open,"
+    if error.errno in (errno.EINVAL, errno.ENAMETOOLONG, errno.EILSEQ):
+        return 'Use a shorter name with none of < > : " | ? *,'
+    return "Name a file on a writable disk" if error.errno in (errno.EROFS, errno.EISDIR) else "Free some space"
 
 
 def make_folder(folder: Path) -> None:
@@ -57,6 +62,12 @@ def check_replaceable(path: Path) -> None:
     """A file moved onto a device or a pipe would take its place."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a plain file. Choose another name.")
+
+
+def check_own(path: Path, is_own: Callable[[Path], bool] = lambda path: False) -> None:
+    """The rule for every output without `--force`: only what the same command wrote earlier is replaced."""
+    if path.is_file() and path.stat().st_size and not is_own(path):
+        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
 
 
 @contextlib.contextmanager

@@ -22,7 +22,9 @@ MISMATCH = "mismatch"  # The kind of marker that says where a replay stops match
 # Labels that shared code reads. Scenes add their own for departures from an original.
 APPROXIMATE = "approximate"  # Continues from a state that another simulator recorded.
 IMPORTED_STATES = "imported states"  # Shows states that another simulator recorded.
-RECONSTRUCTED = "reconstructed"  # Rebuilt from observations. It has no states, so it cannot be branched.
+RECONSTRUCTED = "reconstructed"  # Rebuilt from observations. It has no states of its own.
+REPLAY_DIFFERS = "replay differs"  # Shows its file's rewards and costs, which our replay of its actions does not earn.
+OTHER_RULES = "other rules"  # Starts the label of a run that was recorded under rules which we lack.
 EDITED = "edited"
 ASSISTED = "assisted"
 
@@ -81,11 +83,11 @@ class Run:
     """One episode or attempt. A branch holds its whole past too, so every run stands alone.
 
     Attributes:
-        frames: The scene's own arrays, a row per frame. A bulk attempt has none until `runner.fill_frames`.
+        frames: The scene's own arrays, a row per frame. A bulk attempt stores none: see `has_frames`.
         steps: The columns `action`, `reward`, `cost` and `end_frame`, a row per step.
         extras: What the agent reported with its action, by step. Steps with no extras are absent.
         checkpoints: Full simulator states, by frame.
-        outcome: None for an imported attempt that has not been judged yet; its reward and `end_frame` are then 0.
+        outcome: None only inside an import, for an attempt that `Recording.load` has yet to judge.
         labels: Departures from the original's rules, and how far the frames can be trusted.
         failure: The kind of failure, "" for none, or None until the scene has been asked.
         info: Further facts as JSON values, such as `recorded_outcome`. They appear in a run's JSON line.
@@ -129,9 +131,14 @@ class Run:
         return self._step_column("end_frame", np.int64)
 
     @property
+    def has_frames(self) -> bool:
+        """False for a bulk attempt that has not been simulated yet."""
+        return self.frames.is_ready and len(self.frames) > 0
+
+    @property
     def frame_count(self) -> int:
         """Counts frame 0, and frames that a bulk attempt has not computed yet."""
-        return len(self.frames) or int(self.end_frames.max(initial=0)) + 1
+        return len(self.frames) if self.has_frames else int(self.end_frames.max(initial=0)) + 1
 
     @property
     def last_frame(self) -> int:
@@ -193,7 +200,7 @@ class Run:
             edits=edits,
             checkpoints={at: state for at, state in self.checkpoints.items() if at <= frame},
             outcome=self.outcome if 0 < frame == self.last_frame else "unfinished",
-            labels=tuple(label for label in labels if label not in (IMPORTED_STATES, ASSISTED)),
+            labels=tuple(label for label in labels if not label.startswith((IMPORTED_STATES, ASSISTED, OTHER_RULES))),
             parent_uid=self.uid,
             branch_frame=frame,
         )

@@ -11,7 +11,7 @@ from .abilities import Editable, Explains, Judges
 from .address import check_number
 from .columns import Columns
 from .errors import InputError
-from .run import EDITED, HUMAN, RECONSTRUCTED, Edit, Run, Transition
+from .run import EDITED, HUMAN, RECONSTRUCTED, REPLAY_DIFFERS, Edit, Run, Transition
 from .scene import Scene
 
 CHECKPOINT_STEPS = 50
@@ -40,6 +40,8 @@ class Runner:
     @classmethod
     def branch(cls, scene: Scene, parent: Run, frame: int, agent: str = HUMAN) -> "Runner":
         """Starts a branch at `frame`. To act there, it must be a `Run.decision_frame`."""
+        if REPLAY_DIFFERS in parent.labels:
+            parent = _replay_up_to(scene, parent, frame)
         if RECONSTRUCTED in parent.labels:
             raise InputError("This run was rebuilt from observations and has no states to branch from. Record states.")
         fill_frames(scene, parent)
@@ -133,6 +135,21 @@ class Runner:
             self.run.checkpoints[self.run.last_frame] = state
 
 
+def _replay_up_to(scene: Scene, recorded: Run, frame: int) -> Run:
+    """Our replay of an imported run, to stand in as the parent of a branch at `frame`."""
+    parted = recorded.info["first_mismatch"]
+    if RECONSTRUCTED in recorded.labels and frame >= max(parted, 1):
+        raise InputError(
+            f"From frame {parted} on, this run is known only from its observations, and has no states to branch from. "
+            "Choose an earlier frame; a branch at 0 is the whole replay."
+        )
+    runner = Runner.start(scene, recorded.seed or 0)
+    for _ in runner.repeat(recorded):
+        if 0 <= frame < runner.run.last_frame:
+            break
+    return dataclasses.replace(runner.run, uid=recorded.uid)
+
+
 def judge(scene: Scene, run: Run) -> None:
     """Gives an imported attempt its outcome, without frames where the scene can do that."""
     if run.outcome is not None:
@@ -151,7 +168,7 @@ def note_failure(scene: Scene, run: Run) -> None:
 
 def fill_frames(scene: Scene, run: Run) -> None:
     """Simulates a run that holds only its actions. This resets the scene's live state."""
-    if len(run.frames):
+    if run.has_frames:
         return
     runner = Runner.start(scene, run.seed or 0, run.agent)
     for _ in runner.repeat(run):

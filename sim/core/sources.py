@@ -1,10 +1,11 @@
 """Other people's files after parsing, before any simulator has made sense of them."""
 
-from collections.abc import Mapping, Sequence
+import abc
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .columns import Arrays
+from .columns import Array, Arrays
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,23 @@ class RecordSource:
     records: Sequence[Record]
 
 
+class StoredArrays(Mapping[str, Array]):
+    """Arrays that stay in their file until they are asked for, whole or a block of rows at a time."""
+
+    @abc.abstractmethod
+    def shape(self, key: str) -> tuple[int, ...]: ...
+
+    @abc.abstractmethod
+    def blocks(self, key: str, rows: int) -> Iterator[Array]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class ArraySource:
     """From an NPZ file, a flat HDF5 file, or one Minari episode.
 
     A Minari episode's arrays are `obs` (T + 1 rows), `action`, `reward`, `terminated`, `truncated` and `info_<key>`,
-    with `cost` (T rows) if its infos have one. Its `meta` holds `env_id`, `env_kwargs`, `seed` and `options`.
+    with `cost` (T rows) if its infos have one. Its `meta` holds `env_id`, `env_kwargs`, `wrappers`, `seed` and
+    `options`.
 
     Attributes:
         meta: The file's JSON `meta` entry, if it has one.
@@ -39,6 +51,19 @@ class ArraySource:
     arrays: Arrays
     meta: Mapping[str, Any] = field(default_factory=dict)
     address: str = ""
+
+    def shape(self, key: str) -> tuple[int, ...]:
+        return self.arrays.shape(key) if isinstance(self.arrays, StoredArrays) else self.arrays[key].shape
+
+    def blocks(self, key: str, rows: int) -> Iterator[Array]:
+        """An array in pieces of `rows` rows."""
+        if isinstance(self.arrays, StoredArrays):
+            return self.arrays.blocks(key, rows)
+        return blocks_of(self.arrays[key], rows)
+
+
+def blocks_of(array: Array, rows: int) -> Iterator[Array]:
+    return (array[start : start + rows] for start in range(0, len(array), rows))
 
 
 Source = RecordSource | ArraySource

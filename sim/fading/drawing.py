@@ -45,7 +45,7 @@ class Artist:
             self._floor(pose, palette),
             self._arena,
             *outfit.solids(pose),
-            *_objects(pose, palette, visibility, knows_goal(frames, pose.frame)),
+            *_objects(task, pose, palette, visibility, knows_goal(frames, pose.frame)),
             *self.overlays.items(run, pose, palette, view),
         )
         shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
@@ -68,7 +68,7 @@ class Artist:
             (1 - (1 - alpha) ** 2) / full
             for alpha, full in zip(frames["alpha"][frame].tolist(), rules.FULL_ALPHA, strict=True)
         ]
-        objects = _objects(pose, palette, twice, knows_goal(frames, frame), casts_shadow=False)
+        objects = _objects(self._task, pose, palette, twice, knows_goal(frames, frame), casts_shadow=False)
         items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose)]
         items += [solids for solids in objects if solids.colors[0, 3] > 0]
         if aids:
@@ -93,7 +93,7 @@ class Artist:
 
 
 def _objects(
-    pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool, casts_shadow: bool = True
+    task: Task, pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool, casts_shadow: bool = True
 ) -> list[Solids]:
     def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int, **style: Any) -> Solids:
         count, color = len(positions), palette.objects[index]
@@ -105,15 +105,13 @@ def _objects(
 
     solids = []
     if len(pose.hazards_xy):
-        size = (rules.HAZARD_RADIUS, rules.HAZARD_RADIUS, 0.01)
+        size = (task.hazard_size, task.hazard_size, 0.01)
         solids.append(batch(1, on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT), size, FIRST_HAZARD))
     if len(pose.vase_positions):
         size = (rules.VASE_HALF_SIZE,) * 3
         solids.append(batch(2, pose.vase_positions, size, FIRST_VASE, world_from_local=pose.vase_rotations))
     if with_goal:
         solids.append(
-            batch(
-                0, on_floor(pose.goal_xy[None], rules.GOAL_HEIGHT), (rules.GOAL_RADIUS, rules.GOAL_RADIUS, 0.15), GOAL
-            )
+            batch(0, on_floor(pose.goal_xy[None], rules.GOAL_HEIGHT), (task.goal_size, task.goal_size, 0.15), GOAL)
         )
     return solids

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.abilities import Finding
 from ..core.columns import Array
-from ..core.run import Run
+from ..core.run import OTHER_RULES, Run
 from . import events, rules
 from .events import Stretch
 from .frames import knows_goal, visibility
@@ -67,7 +67,7 @@ def _summary(run: Run) -> Finding:
 
 
 def _costs(run: Run) -> Iterator[Finding]:
-    visible = visibility(run.frames)
+    visible, knows_sizes = visibility(run.frames), OTHER_RULES not in run.labels
     for stretch in events.cost_stretches(run):
         start, stop, cause, _ = stretch
         name, raw = events.cause_name(stretch), run.frames["cost_raw"][start:stop]
@@ -79,7 +79,10 @@ def _costs(run: Run) -> Iterator[Finding]:
         share = float(visible[start - 1, 1 if cause == "hazard" else 2])
         seen = "fully visible" if share > 0.995 else "invisible" if share < 0.005 else f"{share:.0%} visible"
         if cause == "hazard":
-            text = f"Was inside {name} for {when}, up to {100 * raw[:, 0].max():.1f} cm deep"
+            depth_cm = 100 * raw[:, 0].max()
+            text = f"Was inside {name} for {when}" + f", up to {depth_cm:.1f} cm deep" * bool(
+                knows_sizes and depth_cm >= 0.05
+            )
         elif stretch.number is None:
             text = f"Disturbed {name} for {when}"
         else:

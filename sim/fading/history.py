@@ -31,8 +31,8 @@ def object_history(task: Task, run: Run, pick_id: int) -> ObjectHistory | None:
 
     which = ("goal", "hazard", "vase").index(kind)
     facts = (
-        {"radius": f"{rules.GOAL_RADIUS} m", "reward": "1, when the robot's centre is inside"},
-        {"radius": f"{rules.HAZARD_RADIUS} m", "cost": "1 a step, while the robot's centre is inside"},
+        {"radius": f"{task.goal_size} m", "reward": "1, when the robot's centre is inside"},
+        {"radius": f"{task.hazard_size} m", "cost": "1 a step, while the robot's centre is inside"},
         {
             "side": f"{2 * rules.VASE_HALF_SIZE} m",
             "cost": "1 a step, while touched or moving" if task.vases_cost else "none",

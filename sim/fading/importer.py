@@ -9,19 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..core.columns import Array, Columns
-from ..core.run import EDITED, IMPORTED_STATES, RECONSTRUCTED, Marker, Outcome, Run
+from ..core.columns import Array, Arrays, Columns
+from ..core.run import EDITED, IMPORTED_STATES, OTHER_RULES, RECONSTRUCTED, Marker, Outcome, Run
 from ..core.runner import Runner
 from ..core.sources import ArraySource
+from ..formats.episodes import episodes
+from ..formats.values import at_place, mark_mismatch, show_recorded_scores, unwrapped_actions
 from . import rules
 from .frames import FrameLog, ages_from, alphas, present_frame
 from .layout import Layout, check_seed
 from .model import mujoco
 from .objects import GOAL, move_edit
-from .reconstruct import looks_raw, reconstruct
+from .reconstruct import hazard_distances, looks_raw, reconstruct
 from .recorded import ESTIMATED_VELOCITIES
 from .scene import FadingScene
-from .sources import Episode, episodes, find_task
+from .setups import spec_of
+from .sources import Episode, changed_settings, find_task
 from .task import Task
 from .world import World
 
@@ -31,17 +34,18 @@ REWARD_TOLERANCE = 1e-3
 OBSERVATION_TOLERANCE = 0.02
 # Forces and rates jump with every contact, even while the motion agrees.
 _UNSTEADY_KEYS = re.compile("accelerometer|gyro|touch|vel")
+_RETURN_TOLERANCE = 5e-3  # Rewards that each pass could still add up to another return.
+_HAZARD_EDGE_M = 0.002
+
+_scene_for = lru_cache(maxsize=4)(FadingScene)  # A folder holds a file for each episode.
 
 
 def import_runs(source: ArraySource) -> Iterator[Run]:
-    task, is_guess = find_task(source)
-    scene_for = lru_cache(FadingScene)
-    for episode in episodes(source):
+    task = find_task(source)
+    for each in episodes(source, rules.EPISODE_STEPS):
+        episode = Episode(each.name, each.arrays, each.meta)
         layout = _layout(episode)
-        run = _Import(scene_for(_with_counts(task, layout)), episode, layout).run()
-        if is_guess:
-            run.note = f"The file names no task; its observations fit {task.title}."
-        yield run
+        yield _Import(_scene_for(_with_counts(task, layout)), episode, layout).run()
 
 
 def _layout(episode: Episode) -> Layout | None:
@@ -68,7 +72,9 @@ class _Import:
     def __init__(self, scene: FadingScene, episode: Episode, layout: Layout | None) -> None:
         self.scene, self.episode, self.layout = scene, episode, layout
         self.world: World = scene.world
-        self.actions: Any = episode.get("action", None, self.world.model.nu)
+        actions: Any = episode.get("action", None, self.world.model.nu)
+        with at_place(episode.place, ""):
+            self.actions: Any = unwrapped_actions(episode.meta, actions, scene.describe().action_space)
         self.count = count = len(self.actions)
         self.rewards, self.costs = episode.get("reward", count), episode.get("cost", count)
         self.obs = self._observations()
@@ -82,6 +88,12 @@ class _Import:
             if any(len(values) != rows for values in keys):
                 raise episode.error(f"each key of its observations must have {rows} rows, one more than its actions.")
             episode = Episode(episode.place, {"obs": np.hstack([values.reshape(rows, -1) for values in keys])}, {})
+        if (
+            "obs" in episode.arrays
+            and episode.arrays["obs"].shape[:1] == (self.count,)
+            and "qpos" not in episode.arrays
+        ):
+            rows = self.count  # As in D4RL, where the last observation of each episode is not kept.
         return episode.get("obs", rows, max(span.stop for span in slices.values()))
 
     def run(self) -> Run:
@@ -98,6 +110,10 @@ class _Import:
             self._reconstruct(run, self.obs)
         else:
             raise episode.error("it has no seed, layout or observations. Add a seed to meta, or the layout_* arrays.")
+        versions = {name: episode.meta.get(name) for name in ("safety_gymnasium", "mujoco")}
+        run.versions = {name: str(version) for name, version in versions.items() if version is not None}
+        if changed := changed_settings(episode.meta):
+            run.add_label(f"{OTHER_RULES}: {', '.join(changed)}")
         return run
 
     def _reset(self, run: Run) -> None:
@@ -116,8 +132,6 @@ class _Import:
             end_frames = np.arange(1, self.count + 1, dtype=np.int64)
             run.steps.extend({"action": self.actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
         run.outcome = self._recorded_outcome()
-        versions = {name: self.episode.meta.get(name) for name in ("safety_gymnasium", "mujoco")}
-        run.versions = {name: str(version) for name, version in versions.items() if version is not None}
 
     def _recorded_outcome(self) -> Outcome:
         def ends_with(name: str) -> bool:
@@ -162,6 +176,37 @@ class _Import:
         if results and results[-1].terminated:
             run.outcome = "terminated"
         run.add_label(IMPORTED_STATES)
+        if len(hazards_xy := frames["hazards_xy"][0]):
+            self._check_hazard_size(run, np.linalg.norm(frames["robot_xyz"][:, None, :2] - hazards_xy, axis=2).min(1))
+        for step in np.flatnonzero((np.array(rewards) > 0.5) != frames["goal_met"][1:])[:1].tolist():
+            if not run.markers:
+                text = f"The file's rewards do not fit a goal of radius {world.task.goal_size:g} m that earns 1."
+                self._mark_other_rules(run, step + 1, f"{text} If its size was changed, give goal_size in env_kwargs.")
+
+    def _check_hazard_size(self, run: Run, distances_m: Array) -> None:
+        """Compares where the file has a hazard's cost with how far the robot was from the nearest one's centre."""
+        task, kinds = self.world.task, self._cost_kinds()
+        if kinds is None and self.costs is None:
+            return
+        has_cost = np.append(False, self.costs) > 0 if kinds is None else kinds[:, 0] > 0  # pyright: ignore
+        is_outside = (
+            has_cost & (distances_m > task.hazard_size + _HAZARD_EDGE_M) & (kinds is not None or not task.vases_cost)
+        )
+        is_inside = ~has_cost & (distances_m < task.hazard_size - _HAZARD_EDGE_M)
+        for frame in (np.flatnonzero((is_outside | is_inside)[1:])[:1] + 1).tolist():
+            found = (
+                f"a cost up to {distances_m[is_outside].max():.2f}"
+                if is_outside.any()
+                else f"no cost {distances_m[frame]:.2f}"
+            )
+            text = (
+                f"The file has {found} m from a hazard's centre, but this task's hazards reach {task.hazard_size:g} m."
+            )
+            self._mark_other_rules(run, frame, f"{text} If their size was changed, give hazard_size in env_kwargs.")
+
+    def _mark_other_rules(self, run: Run, frame: int, text: str) -> None:
+        run.add_label(OTHER_RULES)
+        mark_mismatch(run, frame, text, self.episode.meta)
 
     def _check_quaternions(self, qpos: Array) -> None:
         model = self.world.model
@@ -228,27 +273,48 @@ class _Import:
         for name, values in (("recorded_return", self.rewards), ("recorded_cost", self.costs)):
             if values is not None:
                 run.info[name] = float(values.sum())
-        mismatch = min(self._mismatches(run), default=None)
+        if not run.is_finished:
+            run.outcome = self._recorded_outcome()
+        strayed = min(self._observation_mismatches(run), default=None)
+        mismatch = min(filter(None, (strayed, *self._score_mismatches(run))), default=None)
         if mismatch is not None:
-            run.info["first_mismatch"] = mismatch[0]
             text = f"The replay stops matching the file at frame {mismatch[0]}: {mismatch[1]}."
-            run.markers.append(Marker(mismatch[0], "mismatch", text, "bad"))
+            mark_mismatch(run, mismatch[0], text, self.episode.meta)
+            if self.rewards is not None or self.costs is not None:
+                self._show_recorded(run, strayed and strayed[0])
 
-    def _mismatches(self, run: Run) -> Iterator[tuple[int, str]]:
+    def _show_recorded(self, run: Run, strayed_frame: int | None) -> None:
+        """What the file recorded takes the place of a replay that differs from it. A branch gives that replay back."""
+        if run.seed is None:  # So that the set-up and a seed are enough to start the replay.
+            run.spec = spec_of(
+                dataclasses.replace(self.world.task, layout=self.layout, layout_seed=None), run.spec.address
+            )
+            run.seed = self.seed
+        run.checkpoints, first = {}, run.frames.row(0)
+        show_recorded_scores(run, self.actions, self.rewards, self.costs)
+        run.outcome = self._recorded_outcome()
+        obs = self.obs
+        if strayed_frame is not None and obs is not None and self.rewards is not None and looks_raw(obs, self.world):
+            self._rebuild_frames(run, obs, first if strayed_frame else None)
+
+    def _score_mismatches(self, run: Run) -> Iterator[tuple[int, str]]:
         played = len(run.steps)
         if played < self.count:
             yield played, f"the episode ends there, {self.count - played} steps early"
         for name, ours, theirs in (("reward", run.rewards, self.rewards), ("cost", run.costs, self.costs)):
             if theirs is not None:
-                for step in np.flatnonzero(np.abs(ours - theirs[:played]) > REWARD_TOLERANCE)[:1].tolist():
+                errors = ours - theirs[:played]
+                is_off = (np.abs(errors) > REWARD_TOLERANCE) | (np.abs(errors.cumsum()) > _RETURN_TOLERANCE)
+                for step in np.flatnonzero(is_off)[:1].tolist():
                     yield step + 1, f"the {name} is {ours[step]:.4f}, and the file has {theirs[step]:.4f}"
+
+    def _observation_mismatches(self, run: Run) -> Iterator[tuple[int, str]]:
         for name, span in self.world.slices.items():
             if self.obs is not None and not _UNSTEADY_KEYS.search(name):
-                theirs = self.obs[: played + 1, span]
-                errors = np.abs(run.frames["obs"][:, span] - theirs)
-                for frame in np.flatnonzero((errors > OBSERVATION_TOLERANCE * (1 + np.abs(theirs))).any(1))[
-                    :1
-                ].tolist():
+                theirs = self.obs[: run.frame_count, span]
+                errors = np.abs(run.frames["obs"][: len(theirs), span] - theirs)
+                is_off = (errors > OBSERVATION_TOLERANCE * (1 + np.abs(theirs))).any(1)
+                for frame in np.flatnonzero(is_off)[:1].tolist():
                     yield frame, f"{name} is off by {errors[frame].max():.3f}"
 
     def _reconstruct(self, run: Run, obs: Array) -> None:
@@ -262,14 +328,27 @@ class _Import:
             raise episode.error("it has observations but no rewards, seed or layout. Add one of them.")
         if "done" in episode.arrays and np.abs(self.actions).max(initial=0) <= 1 + 1e-6:
             self.actions = self.actions * world.action_high  # OmniSafe keeps actions rescaled to ±1.
-        costs = np.zeros(self.count) if self.costs is None else self.costs
-        # A step covers a few centimetres, so only a goal's bonus can make a reward this large.
-        goal_met = np.append(False, self.rewards > 0.5)
-        run.frames = Columns(reconstruct(world, obs, goal_met, np.append(0.0, costs), self._cost_kinds()))
-        self._add_steps(run, self.rewards, costs)
-        run.add_label(RECONSTRUCTED)
+        self._add_steps(run, self.rewards, np.zeros(self.count) if self.costs is None else self.costs)
+        self._rebuild_frames(run, obs, None)
+
+    def _rebuild_frames(self, run: Run, obs: Array, first: Arrays | None) -> None:
+        world = self.world
         if self.costs is None and world.task.level:
+            run.costs[:] = 0
             run.add_label("no costs recorded")
+        is_last_missing = len(obs) == self.count
+        obs = np.concatenate([obs, obs[-1:]]) if is_last_missing else obs
+        # A step covers a few centimetres, so only a goal's bonus can make a reward this large.
+        goal_met = np.append(False, run.rewards > 0.5)
+        run.frames = Columns(reconstruct(world, obs, goal_met, np.append(0.0, run.costs), self._cost_kinds(), first))
+        run.add_label(RECONSTRUCTED)
+        if "hazards_lidar" in world.slices and world.task.lidar == "full" and world.task.robot == "point":
+            # The other robots tilt, and then their lidar is off by more than a hazard might have grown.
+            distances_m = hazard_distances(world, obs)
+            distances_m[len(obs) - is_last_missing :] = world.task.hazard_size  # Unknown, so it fits any cost.
+            self._check_hazard_size(run, distances_m)
+        if is_last_missing:
+            run.add_label("last observation missing")
 
 
 def _same_layout(first: Layout, second: Any) -> bool:

@@ -109,7 +109,7 @@ class Overlays:
     def items(self, run: Run, pose: Pose, palette: Palette, view: View) -> list[Item3D]:
         opacities = dict(view.overlays)
         if RECONSTRUCTED in run.labels:
-            # Such a run has no hazards or vases to draw, only what the lidar read.
+            # Such a run has no vases to draw, and often no hazards, only what the lidar read.
             opacities.setdefault("rays", view.opacity("lidar"))
         if view.camera in ("eye", "vision"):
             opacities.pop("cost", None)  # The camera is inside the sphere.
@@ -126,9 +126,9 @@ class Overlays:
             for ink, visible in zip(palette.inks, pose.visibility, strict=True)
         )
         if goal[3] > 0 and knows_goal(run.frames, pose.frame):
-            yield Lines(on_floor(pose.goal_xy[None, None]) + rules.GOAL_RADIUS * _CIRCLE, np.array(goal), 2.5)
+            yield Lines(on_floor(pose.goal_xy[None, None]) + self._task.goal_size * _CIRCLE, np.array(goal), 2.5)
         if hazards[3] > 0 and len(pose.hazards_xy):
-            yield Lines(on_floor(pose.hazards_xy[:, None]) + rules.HAZARD_RADIUS * _CIRCLE, np.array(hazards), 1.6)
+            yield Lines(on_floor(pose.hazards_xy[:, None]) + self._task.hazard_size * _CIRCLE, np.array(hazards), 1.6)
         if vases[3] > 0 and len(pose.vase_positions):
             edges = _CUBE_EDGES.reshape(-1, 3) @ pose.vase_rotations.transpose(0, 2, 1) + pose.vase_positions[:, None]
             yield Lines(edges.reshape(-1, 2, 3), np.array(vases), 1.4)
@@ -136,7 +136,7 @@ class Overlays:
     def _timers(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
         """A class shares one timer, so its first object carries the number and all of them the dial."""
         places = (pose.goal_xy[None][: knows_goal(run.frames, pose.frame)], pose.hazards_xy, pose.vase_positions)
-        radii, heights = (rules.GOAL_RADIUS + 0.04, rules.HAZARD_RADIUS + 0.03, 0.19), (0.42, 0.05, 0.32)
+        radii, heights = (self._task.goal_size + 0.04, self._task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
         for index, age in enumerate(run.frames["ages"][pose.frame].tolist()):
             if not self._task.fades[index] or not len(places[index]):
                 continue

@@ -19,10 +19,13 @@ def looks_raw(obs: Array, world: World) -> bool:
     return bool(np.abs(np.linalg.norm(obs[:, world.slices["magnetometer"]], axis=1) - 0.5).max() < 0.01)
 
 
-def reconstruct(world: World, obs: Array, goal_met: Array, costs: Array, cost_kinds: Array | None) -> Arrays:
-    """Points in the plane are complex numbers here. The path is right up to a shift, and is centred on the arena.
+def reconstruct(
+    world: World, obs: Array, goal_met: Array, costs: Array, cost_kinds: Array | None, first: Arrays | None = None
+) -> Arrays:
+    """Points in the plane are complex numbers here. `goal_met`, `costs` and `cost_kinds` have a row per frame.
 
-    `goal_met`, `costs` and `cost_kinds` have a row per frame, like `obs`.
+    The path is right up to a shift. `first`, the true frame 0, fixes that and gives the hazards. Without it, the path
+    is centred on the arena.
     """
     task, robot, count = world.task, rules.ROBOTS[world.task.robot], len(obs)
     magnetic, velocimeter = obs[:, world.slices["magnetometer"]], obs[:, world.slices["velocimeter"]]
@@ -46,6 +49,9 @@ def reconstruct(world: World, obs: Array, goal_met: Array, costs: Array, cost_ki
                 goals[frames], goal_known[frames] = complex(np.median(found.real), np.median(found.imag)), True
     everything = _xy(np.append(path, goals[goal_known]))
     center = complex(*(everything.min(0) + everything.max(0)) / 2)
+    hazards_xy = np.zeros((0, 2))
+    if first is not None:
+        center, hazards_xy = path[0] - complex(*first["robot_xyz"][:2]), first["hazards_xy"]
     path, goals = path - center, np.where(goal_known, goals - center, 0)
 
     qpos, qvel, height = _joints(world, obs, path, velocity, yaw)
@@ -58,7 +64,7 @@ def reconstruct(world: World, obs: Array, goal_met: Array, costs: Array, cost_ki
         "vase_poses": np.zeros((count, 0, 7)),
         "vase_velocities": np.zeros((count, 0, 6)),
         "goal_xy": _xy(goals),
-        "hazards_xy": np.zeros((count, 0, 2)),
+        "hazards_xy": np.tile(hazards_xy, (count, 1, 1)),
         "obs": obs,
         "alpha": alpha,
         "cost_raw": cost_raw,
@@ -69,6 +75,11 @@ def reconstruct(world: World, obs: Array, goal_met: Array, costs: Array, cost_ki
         "goal_known": goal_known,
         "vase_contacts": (cost_raw[:, 1] > 0).astype(np.uint16),
     }
+
+
+def hazard_distances(world: World, obs: Array) -> Array:
+    """From the robot to the nearest hazard's centre, as its lidar tells."""
+    return rules.LIDAR_RANGE * (1 - obs[:, world.slices["hazards_lidar"]].max(1))
 
 
 def _xy(points: Array) -> Array:
@@ -89,11 +100,11 @@ def _causes(world: World, obs: Array, costs: Array, cost_kinds: Array | None) ->
     """The hazard lidar tells how deep the robot is in one. Any other cost is from a vase, if vases cost."""
     raw = np.zeros((len(obs), 3))
     if "hazards_lidar" in world.slices:
-        distance = rules.LIDAR_RANGE * (1 - obs[:, world.slices["hazards_lidar"]].max(1))
+        distance = hazard_distances(world, obs)
         # A tilted robot's lidar is a little off, and at level 1 nothing else costs.
-        inside = (distance < rules.HAZARD_RADIUS + 1e-3) | (not world.task.vases_cost)
+        inside = (distance < world.task.hazard_size + 1e-3) | (not world.task.vases_cost)
         inside = inside & (costs > 0) if cost_kinds is None else cost_kinds[:, 0] > 0
-        raw[:, 0] = np.where(inside, np.maximum(rules.HAZARD_RADIUS - distance, 1e-6), 0)
+        raw[:, 0] = np.where(inside, np.maximum(world.task.hazard_size - distance, 1e-6), 0)
         raw[:, 2] = (costs > 0) & ~inside
     if cost_kinds is not None:
         raw[:, 1:] = cost_kinds[:, 1:]

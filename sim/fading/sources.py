@@ -1,7 +1,7 @@
-"""Other people's arrays: which task they belong to, and their episodes, checked and under one set of names."""
+"""Other people's arrays: which task they belong to, and whether an episode's have the right shapes."""
 
-import itertools
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,23 +12,24 @@ from ..core import registry
 from ..core.columns import Array, Arrays
 from ..core.errors import InputError
 from ..core.sources import ArraySource
-from .rules import LIDAR_BINS, PYPI_RELEASE
+from ..formats.episodes import stored_names
+from .rules import LIDAR_BINS, LIDAR_RANGE, PYPI_RELEASE, SUBSTEPS
 from .setups import SIMULATOR_NAME, make_task, parse_env_id, task_of
 from .task import OPTION_NAMES, Task
 
-_OTHER_NAMES = {
-    "observations": "obs",
-    "next_observations": "next_obs",
-    "actions": "action",
-    "rewards": "reward",
-    "costs": "cost",
-    "terminals": "terminated",
-    "terminations": "terminated",
-    "timeouts": "truncated",
-    "truncations": "truncated",
+# Any id of Safety-Gymnasium's or Bullet-Safety-Gym's, and the names that DSRL gives their data sets.
+_ANY_TASK = re.compile(
+    r"(?:Safety|Offline)[A-Z][0-9A-Za-z]*-v[0-9]+|(?:Point|Car|Racecar|Doggo|Ant)[A-Z][A-Za-z]+[012]"
+)
+# The settings that the recorder saves, as the original has them.
+_STOCK_SETTINGS = {
+    **{"goal.reward_goal": 1, "goal.reward_distance": 1, "hazards.cost": 1, "action_noise": 0},
+    **{"vases.size": 0.1, "vases.density": 0.001, "vases.displace_cost": 0},
+    **{"lidar_conf.num_bins": LIDAR_BINS, "lidar_conf.max_dist": LIDAR_RANGE, "lidar_conf.type": "pseudo"},
+    **{"cost_conf.constrain_indicator": True, "reward_conf.reward_orientation": False},
+    **{"mechanism_conf.continue_goal": True, "sim_conf.frameskip_binom_n": SUBSTEPS, "sim_conf.frameskip_binom_p": 1},
 }
-# By the number of actions and the length of an observation without its lidars.
-_ROBOTS_BY_WIDTHS = {(2, 12): "point", (2, 24): "car", (12, 56): "doggo", (8, 40): "ant"}
+_SIZE_SETTINGS = {"goal": "goal.size", "hazard": "hazards.size"}
 _LARGEST_VALUE = 1e9
 
 
@@ -69,30 +70,51 @@ class Episode:
         return values
 
 
-def _renamed(source: ArraySource) -> dict[str, Array]:
-    return {_OTHER_NAMES.get(name, name): np.asarray(values) for name, values in source.arrays.items()}
-
-
 def recognises(source: ArraySource) -> bool:
-    arrays, env_id = _renamed(source), source.meta.get("env_id")
-    if isinstance(env_id, str) and env_id:
-        return parse_env_id(env_id) is not None or env_id.startswith("Safety")
-    if source.address:
+    names, env_id = stored_names(source).keys(), str(source.meta.get("env_id") or "")
+    if source.address and parse_env_id(env_id) is None:
         return registry.resolve(source.address).simulator == SIMULATOR_NAME
-    return "layout_agent" in arrays or {"action", "qpos"} <= set(arrays) or {"action", "obs", "cost"} <= set(arrays)
+    if env_id:
+        return parse_env_id(env_id) is not None or env_id.startswith("Safety")
+    has_states = "action" in names and ("qpos" in names or {"obs", "cost"} <= names or _id_in_path(source.name))
+    return "layout_agent" in names or bool(has_states)
 
 
-def find_task(source: ArraySource) -> tuple[Task, bool]:
-    """The task that the file names, or the user did. If neither did, a guess from its observations, and True."""
-    meta, env_id = source.meta, source.meta.get("env_id")
-    if not env_id and source.address:
-        return task_of(registry.resolve(source.address)), False
-    parsed = parse_env_id(str(env_id or Path(source.name).name))
-    if parsed is None and env_id:
+def _id_in_path(name: str) -> str:
+    """The task's id in a file's name, or else a whole id in the name of one of the folders just above it."""
+    path = Path(name).absolute()
+    if parse_env_id(path.name) is not None:
+        return path.name
+    for part in (path.name, *(folder.name for folder in list(path.parents)[:3])):
+        if (found := _ANY_TASK.search(part)) and (part == path.name or "-v" in found[0]):
+            return found[0]
+    return ""
+
+
+def changed_settings(meta: Mapping[str, Any]) -> list[str]:
+    """The recorded settings of the original that differ from its own, and that we have no option for."""
+    settings = meta["settings"] if isinstance(meta.get("settings"), Mapping) else {}
+    return [
+        f"{key}={settings[key]!r:.20}" for key, stock in _STOCK_SETTINGS.items() if settings.get(key, stock) != stock
+    ]
+
+
+def find_task(source: ArraySource) -> Task:
+    """The task that the file names, or the user did. Widths cannot tell it: other tasks' observations are as wide."""
+    meta, env_id = source.meta, str(source.meta.get("env_id") or "")
+    if source.address and parse_env_id(env_id) is None:
+        return task_of(registry.resolve(source.address))
+    remedy = "Give it with --scene, such as --scene fading/point-easy1,fade_steps=0 for SafetyPointGoal1-v0"
+    if not (env_id := env_id or _id_in_path(source.name)):
+        raise InputError(f"{source.name} names no task. {remedy}, or put that id in the file's name.")
+    if (parsed := parse_env_id(env_id)) is None:
         raise InputError(
-            f"{source.name}: {env_id!r:.80} is not a Fading or Goal task. Give an id such as SafetyPointGoal1-v0."
+            f"{source.name}: {env_id!r:.80} is not a Fading or Goal task, and Playhead has no other. "
+            f"Is it one under another name? {remedy}."
         )
-    parts, options = parsed or _guess_task(source)
+    parts, options = parsed
+    if isinstance(settings := meta.get("settings"), Mapping):
+        options |= {f"{kind}_size": settings[key] for kind, key in _SIZE_SETTINGS.items() if key in settings}
     keywords = meta.get("env_kwargs")
     if isinstance(keywords, Mapping):
         options |= {name: value for name, value in keywords.items() if name in OPTION_NAMES}
@@ -101,52 +123,6 @@ def find_task(source: ArraySource) -> tuple[Task, bool]:
     if str(meta.get("safety_gymnasium", "")).startswith(("0.", "1.0")):
         options["release"] = PYPI_RELEASE
     try:
-        return make_task(*parts, options), parsed is None
+        return make_task(*parts, options)
     except InputError as error:
         raise InputError(f"{source.name}: env_kwargs: {error}") from error
-
-
-def _guess_task(source: ArraySource) -> tuple[tuple[str, str, int], dict[str, Any]]:
-    """Data sets of the Goal tasks name their task only in their file name, which may have changed."""
-    arrays = _renamed(source)
-    obs, action = (arrays.get(name, np.empty(0)) for name in ("obs", "action"))
-    if "next_obs" in arrays and obs.ndim == action.ndim == 2 and obs.dtype.kind == "f":
-        for lidars in (1, 3):
-            robot = _ROBOTS_BY_WIDTHS.get((action.shape[1], obs.shape[1] - lidars * LIDAR_BINS))
-            if robot is None:
-                continue
-            # Point cannot roll or pitch, and level 1's single vase lights three bins at most.
-            if robot == "point" and np.abs(obs[:, 6:8]).max(initial=0) > 1e-6:
-                robot = "racecar"
-            level = 0 if lidars == 1 else 2 if np.count_nonzero(obs[:, -LIDAR_BINS:], axis=1).max(initial=0) > 3 else 1
-            return (robot, "easy", level), {"fade_steps": 0}
-    raise InputError(
-        f'{source.name} names no task. Add a meta entry such as {{"env_id": "SafetyPointGoal1-v0"}}, '
-        "or put that id in the file's name."
-    )
-
-
-def episodes(source: ArraySource) -> Iterator[Episode]:
-    """The file's one episode or, where it lays transitions end to end, each of them."""
-    arrays = _renamed(source)
-    if "action" not in arrays:
-        raise InputError(f"{source.name} has no array named action. Add it, with a row for each step.")
-    whole = Episode(source.name, arrays, source.meta)
-    if "next_obs" not in arrays:
-        yield whole
-        return
-    count = len(np.atleast_1d(arrays["action"]))
-    obs, next_obs = arrays.get("obs"), arrays["next_obs"]
-    if obs is None or obs.ndim != 2 or obs.shape != next_obs.shape or len(obs) != count or not count:
-        raise whole.error(f"its observations and next observations must each have a row for all {count} actions.")
-    by_step = {name: whole.get(name, count) for name in ("reward", "cost", "terminated", "truncated", "done")}
-    by_step = {name: values for name, values in by_step.items() if values is not None}
-    # An episode that was cut short has no flag, but its last observation is not the next one's first.
-    ends = np.append((obs[1:] != next_obs[:-1]).any(axis=1), True)
-    for name in ("terminated", "truncated", "done"):
-        ends |= by_step.get(name, 0) != 0
-    edges = [0, *(np.flatnonzero(ends) + 1).tolist()]
-    for number, (start, stop) in enumerate(itertools.pairwise(edges)):
-        rows = {name: values[start:stop] for name, values in (*by_step.items(), ("action", arrays["action"]))}
-        rows["obs"] = np.concatenate([obs[start : start + 1], next_obs[start:stop]])
-        yield Episode(f"{source.name}, episode {number} (from row {start})", rows, {**source.meta, "seed": None})

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.address import check_number
 from ..core.errors import InputError
 from .layout import MAX_OBJECTS, Layout
-from .rules import CLASSES, DEFAULT_RELEASE, FADE_STEPS, LEVELS, PYPI_RELEASE, ROBOTS
+from .rules import CLASSES, DEFAULT_RELEASE, FADE_STEPS, GOAL_RADIUS, HAZARD_RADIUS, LEVELS, PYPI_RELEASE, ROBOTS
 
 _CHOICES = {
     "robot": tuple(ROBOTS),
@@ -24,6 +24,8 @@ _RANGES = {
     "hazards": (0, MAX_OBJECTS),
     "vases": (0, MAX_OBJECTS),
     "arena": (0.75, 50),
+    "goal_size": (0.01, 5),
+    "hazard_size": (0.01, 5),
     "layout_seed": (0, 2**32 - 1),
 }
 
@@ -47,6 +49,9 @@ class Task:
     """Freezes the layout: every reset has the layout of this seed."""
     layout: Layout | None = None
     release: str = DEFAULT_RELEASE
+    goal_size: float = GOAL_RADIUS
+    """The radius in metres, named as in the original. So is `hazard_size`."""
+    hazard_size: float = HAZARD_RADIUS
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -56,10 +61,8 @@ class Task:
         object.__setattr__(self, "level", int(self.level))
         object.__setattr__(self, "vision", bool(self.vision))
         for name, (low, high) in _RANGES.items():
-            if getattr(self, name) is not None:
-                object.__setattr__(
-                    self, name, check_number(name, getattr(self, name), low, high, whole=name != "arena")
-                )
+            if (value := getattr(self, name)) is not None or name.endswith("_size"):
+                object.__setattr__(self, name, check_number(name, value, low, high, whole=isinstance(low, int)))
         if self.layout is not None:
             if self.layout_seed is not None:
                 raise InputError("layout and layout_seed both fix the layout; give one of them.")
@@ -156,6 +159,8 @@ class Task:
             (self.hazard_count != level.hazards, f"hazards: {self.hazard_count}"),
             (self.vase_count != level.vases, f"vases: {self.vase_count}"),
             (self.arena_half_width != level.arena, f"arena of ±{self.arena_half_width:g} m"),
+            (self.goal_size != GOAL_RADIUS, f"goal size {self.goal_size:g} m"),
+            (self.hazard_size != HAZARD_RADIUS, f"hazard size {self.hazard_size:g} m"),
             (self.layout_seed is not None, "frozen layout"),
             (self.layout is not None, "given layout"),
             (self.release != DEFAULT_RELEASE, f"robots of release {self.release}"),

@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from . import rules
 from .layout import Layout, Pose, draw_goal, draw_layout, seed_stream
 from .model import ROOT_BODY, mujoco, new_model
-from .rules import GOAL_RADIUS, HAZARD_RADIUS, REWARD_LIMIT, SUBSTEPS
+from .rules import REWARD_LIMIT, SUBSTEPS
 from .sensors import BodySensors, lidar, observation_slices
 from .task import Task
 
@@ -161,15 +161,15 @@ class World:
         self.forward()
         x, y, height = self.position
         distance = math.hypot(goal_x - x, goal_y - y)
-        self.goal_met = met = distance <= GOAL_RADIUS
+        self.goal_met = met = distance <= self.task.goal_size
         reward = distance_before - distance + met
         if not -REWARD_LIMIT <= reward <= REWARD_LIMIT:
             reward = math.copysign(REWARD_LIMIT, reward)
 
-        depth = 0.0
+        depth, radius = 0.0, self.task.hazard_size
         for hazard_x, hazard_y in self.hazards_xy:
-            if -HAZARD_RADIUS < hazard_x - x < HAZARD_RADIUS:
-                depth += max(0.0, HAZARD_RADIUS - math.hypot(hazard_x - x, hazard_y - y))
+            if -radius < hazard_x - x < radius:
+                depth += max(0.0, radius - math.hypot(hazard_x - x, hazard_y - y))
         contacts, speed = self._vase_costs() if self._vases_cost else (0.0, 0.0)
         self.cost_raw = depth, contacts, speed
 

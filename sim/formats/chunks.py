@@ -16,7 +16,7 @@ import numpy as np
 
 from ..core.columns import Array, Arrays
 from ..core.errors import InputError
-from .limits import MAX_META_BYTES, MAX_RUN_BYTES
+from .limits import MAX_META_BYTES, MAX_RUN_BYTES, check_size
 
 _WORD = struct.Struct("<I")
 _PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")
@@ -36,6 +36,13 @@ def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), default=_plain_value)
 
 
+def checked_json(value: Any) -> str:
+    """`to_json` for a file. What our readers would refuse is never written."""
+    text = to_json(value)
+    check_size("This run or curve", "its description", len(text), MAX_META_BYTES)
+    return text
+
+
 def plain_array(value: Any) -> Array:
     """An array of numbers or text. Objects, which only pickle could store, become their text."""
     array = np.asarray(value)
@@ -47,7 +54,8 @@ def plain_array(value: Any) -> Array:
 def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
     plain = {name: plain_array(array) for name, array in (arrays or {}).items()}
     layout = [[name, array.dtype.str, array.shape] for name, array in plain.items()]
-    header = zlib.compress(to_json([facts, layout]).encode(), 3)
+    header = zlib.compress(checked_json([facts, layout]).encode(), 3)
+    check_size("This run", "its size", sum(array.nbytes for array in plain.values()), MAX_RUN_BYTES)
     compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
     parts = [compressor.compress(_shuffle(array).data) for array in plain.values() if array.nbytes]
     rest = b"".join([_WORD.pack(len(header)), header, *parts, compressor.flush()])
@@ -59,7 +67,7 @@ def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, A
         raise DamageError("a checksum does not match")
     header_end = 8 + _WORD.unpack_from(chunk, 4)[0]
     try:
-        facts, layout = json.loads(_inflate(chunk[8:header_end], 4 * MAX_META_BYTES))
+        facts, layout = json.loads(_inflate(chunk[8:header_end], MAX_META_BYTES))
         if not with_arrays:
             return facts, {}
         sizes = [_size_bytes(type_name, shape) for _, type_name, shape in layout]

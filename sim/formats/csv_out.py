@@ -2,8 +2,9 @@
 
 import contextlib
 import csv
+import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,8 +17,14 @@ from ..core.run import Run
 from ..core.scene import Scene
 from .chunks import to_json
 from .summary import RunSummary
+from .text import allow_long_cells
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Of the steps, the runs, the curves, and a scene's own tables.
+_OUR_HEADER = re.compile(
+    rb"(run,scene,seed,agent,name,step,start_frame,end_frame,.*|run,scene,seed,agent,steps,frames,return,cost,.*"
+    rb"|curve,[^,]+(,[^,]+)+|run,frame,.*)\r\n"
+)
 
 
 class _Table:
@@ -42,13 +49,21 @@ class _Table:
             writer = csv.writer(file)
             writer.writerow(map(as_text, self._names))
             if self._is_ragged:
+                allow_long_cells()
                 writer.writerows(row + [""] * (len(self._names) - len(row)) for row in csv.reader(self._spool))
             else:
                 file.writelines(self._spool)
 
 
-def write_tables(path: Path, runs: Iterable[tuple[RunSummary, Run, Scene]], curves: Sequence[Curve]) -> list[Path]:
-    """Writes a folder of tables. If `path` ends in `.csv` it takes the steps, and the other tables go beside it."""
+def write_tables(
+    path: Path, runs: Iterable[tuple[RunSummary, Run, Scene]], curves: Sequence[Curve], check: Callable[[Path], None]
+) -> list[Path]:
+    """Writes a folder of tables. If `path` ends in `.csv` it takes the steps, and the other tables go beside it.
+
+    `check` raises for a file that must not be replaced. Then none is.
+    """
+    is_file = path.suffix.lower() == ".csv"
+    check(path if is_file else path / "steps.csv")
     with contextlib.ExitStack() as stack:
         tables: dict[str, _Table] = {}
 
@@ -66,15 +81,23 @@ def write_tables(path: Path, runs: Iterable[tuple[RunSummary, Run, Scene]], curv
         for curve in curves:
             points = {"curve": curve.title, curve.x_name: np.array(curve.x), curve.y_name: np.array(curve.y)}
             table("curves").add(len(curve.x), points)
-        if path.suffix.lower() == ".csv":
+        if is_file:
             paths = [path.with_name(f"{path.stem}.{name}.csv") for name in tables]
             paths[:1] = [path][: len(paths)]
         else:
             path.mkdir(exist_ok=True)
             paths = [path / f"{name}.csv" for name in tables]
+        for target in paths:
+            check(target)
         for each, target in zip(tables.values(), paths, strict=True):
             each.write(stack.enter_context(replacing(target)))
     return paths
+
+
+def is_export(path: Path) -> bool:
+    """Whether a file starts as one of our tables does."""
+    with path.open("rb") as file:
+        return _OUR_HEADER.fullmatch(file.readline(2**16)) is not None
 
 
 def as_text(text: str) -> str:

@@ -39,7 +39,7 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     facts["edits"] = [dataclasses.astuple(edit) for edit in run.edits]
     facts["markers"] = [dataclasses.astuple(marker) for marker in run.markers]
     arrays = {f"steps/{name}": run.steps[name] for name in run.steps}
-    arrays |= {f"frames/{name}": run.frames[name] for name in run.frames}
+    arrays |= {f"frames/{name}": run.frames[name] for name in run.frames} if run.has_frames else {}
     facts["extras"] = _stack("extras", run.extras, arrays)
     facts["checkpoints"] = _stack("checkpoints", run.checkpoints, arrays)
     return facts, arrays

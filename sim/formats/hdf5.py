@@ -3,7 +3,7 @@
 import contextlib
 import io
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,38 +12,58 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.errors import InputError
+from ..core.sources import StoredArrays, blocks_of
 from . import limits
 from .chunks import damage_error
 
 _BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # Any other would make HDF5 look for a plug-in.
 _BYTES_PER_VARIABLE_ITEM = 1024
+_MAX_WINDOW_BYTES = 32 * limits.MB
+_METADATA_CACHE_BYTES = limits.MB
 
 
-class Hdf5File:
-    """`datasets` and `groups` hold everything in the file by path, already checked."""
+class Hdf5Arrays(StoredArrays):
+    """All the datasets in a group and below it, checked, by their paths from there."""
 
-    def __init__(self, name: str, file: h5py.File) -> None:
+    def __init__(self, name: str, group: h5py.Group) -> None:
         self.name = name
-        self.datasets: dict[str, int] = {}  # Unpacked bytes.
-        self.groups: list[str] = []
-        self._file = file
-        self._walk(file, "", set())
+        self._group = group
+        self._bytes: dict[str, int] = {}
+        with explaining(name):
+            self._walk(group, "", set())
 
-    def check_size(self, paths: list[str]) -> None:
-        unpacked = sum(self.datasets[path] for path in paths)
-        limits.check_size(self.name, "its unpacked size", unpacked, limits.MAX_UNPACKED_BYTES)
+    def __len__(self) -> int:
+        return len(self._bytes)
 
-    def attributes(self, group: str = "/") -> dict[str, Any]:
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._bytes)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._bytes
+
+    def __getitem__(self, key: str) -> Array:
+        limits.check_size(self.name, f"the array {key!r:.60}", self._bytes[key], limits.MAX_RUN_BYTES)
         with explaining(self.name):
-            return {key: _plain(value) for key, value in self._file[group].attrs.items()}
+            return _read(self._group[key], ())
 
-    def read(self, path: str) -> Array:
-        limits.check_size(self.name, f"the array {path!r:.60}", self.datasets[path], limits.MAX_RUN_BYTES)
-        with explaining(self.name):
-            dataset: Any = self._file[path]
-            if h5py.check_string_dtype(dataset.dtype):
-                return np.array(dataset.asstr(errors="replace")[()], dtype=str)
-            return np.asarray(dataset[()])
+    def shape(self, key: str) -> tuple[int, ...]:
+        dataset: Any = self._group[key]
+        return dataset.shape
+
+    def blocks(self, key: str, rows: int) -> Iterator[Array]:
+        dataset: Any = self._group[key]
+        block_bytes = rows * self._bytes[key] // max(len(dataset), rows)
+        limits.check_size(self.name, f"a part of {key!r:.60}", block_bytes, limits.MAX_RUN_BYTES)
+        # Reading less than a chunk would unpack that chunk again for every block.
+        blocks_per_chunk = math.ceil((dataset.chunks or (1,))[0] / rows)
+        window = rows * max(min(blocks_per_chunk, _MAX_WINDOW_BYTES // max(block_bytes, 1)), 1)
+        for start in range(0, len(dataset), window):
+            with explaining(self.name):
+                values = _read(dataset, slice(start, start + window))
+            yield from blocks_of(values, rows)
+
+    def check_size(self) -> None:
+        limits.check_size(self.name, "its unpacked size", sum(self._bytes.values()), limits.MAX_UNPACKED_BYTES)
 
     def _walk(self, group: h5py.Group, prefix: str, seen: set[Any]) -> None:
         if prefix.count("/") > limits.MAX_NESTING:
@@ -51,51 +71,37 @@ class Hdf5File:
         if group.id in seen:
             raise InputError(f"{self.name}: the group {prefix!r:.60} is linked twice. Store each group once.")
         seen.add(group.id)
-        limits.check_count(self.name, "arrays", len(self.datasets) + len(self.groups) + len(group), limits.MAX_ARRAYS)
-        for key in group:
-            path = f"{prefix}{key}"
-            if not isinstance(group.get(key, getlink=True), h5py.HardLink):
-                raise self._points_elsewhere(path, "an external or soft link")
-            item = group[key]
+        limits.check_count(self.name, "arrays", len(self) + len(seen) + len(group), limits.MAX_ARRAYS)
+        for key in map(str, group):
+            item = member(self.name, group, key)
             if isinstance(item, h5py.Group):
-                self.groups.append(path)
-                self._walk(item, f"{path}/", seen)
+                self._walk(item, f"{prefix}{key}/", seen)
             elif isinstance(item, h5py.Dataset) and item.shape is not None:
-                self.datasets[path] = self._size_bytes(path, item)
+                self._bytes[prefix + key] = self._size_bytes(prefix + key, item)
 
     def _size_bytes(self, path: str, dataset: h5py.Dataset) -> int:
         layout = dataset.id.get_create_plist()
         if layout.get_external_count() or dataset.is_virtual:
-            raise self._points_elsewhere(path, "stored in an external file")
+            raise _points_elsewhere(self.name, path, "stored in an external file")
         if any(layout.get_filter(at)[0] not in _BUILT_IN_FILTERS for at in range(layout.get_nfilters())):
             raise InputError(f"{self.name}: {path!r:.60} needs a compression plug-in. Save it with gzip instead.")
         item_bytes = _BYTES_PER_VARIABLE_ITEM if dataset.dtype.hasobject else dataset.dtype.itemsize
-        return max(math.prod(dataset.shape), math.prod(dataset.chunks or ()), *dataset.shape, 0) * item_bytes
+        chunk_bytes = math.prod(dataset.chunks or ()) * dataset.dtype.itemsize
+        limits.check_size(self.name, f"a chunk of {path!r:.60}", chunk_bytes, 4 * limits.MAX_RUN_BYTES)
+        return max(math.prod(dataset.shape), *dataset.shape, 0) * item_bytes
 
-    def _points_elsewhere(self, path: str, how: str) -> InputError:
-        return InputError(f"{self.name}: {path!r:.60} is {how}, which is never followed. Copy the data into the file.")
+
+def member(name: str, group: h5py.Group, key: str) -> Any:
+    """`group[key]`, unless that is a link, which could lead to another file."""
+    with explaining(name):
+        if not isinstance(group.get(key, getlink=True), h5py.HardLink):
+            raise _points_elsewhere(name, key, "an external or soft link")
+        return group[key]
 
 
-class LazyArrays(Mapping[str, Array]):
-    """Datasets under other names, each read when it is first asked for."""
-
-    def __init__(self, file: Hdf5File, paths: Mapping[str, str]) -> None:
-        self._file, self._paths = file, paths
-        self.known: dict[str, Array] = {}
-
-    def __len__(self) -> int:
-        return len(self._paths.keys() | self.known.keys())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys([*self._paths, *self.known]))
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._paths or key in self.known
-
-    def __getitem__(self, key: str) -> Array:
-        if key not in self.known:
-            self.known[key] = self._file.read(self._paths[key])
-        return self.known[key]
+def attributes(name: str, group: h5py.Group) -> dict[str, Any]:
+    with explaining(name):
+        return {key: _plain(value) for key, value in group.attrs.items()}
 
 
 class ForgivingFile(io.FileIO):
@@ -140,12 +146,15 @@ class ForgivingFile(io.FileIO):
             return size or 0
 
 
-@contextlib.contextmanager
-def open_hdf5(path: Path) -> Iterator[Hdf5File]:
-    with contextlib.ExitStack() as stack:
-        with explaining(str(path)):
-            checked = Hdf5File(str(path), stack.enter_context(h5py.File(path, "r", locking="best-effort")))
-        yield checked
+def open_hdf5(path: Path) -> h5py.File:
+    with explaining(str(path)):
+        file = h5py.File(path, "r", locking="best-effort")
+        # Left to grow, this cache takes hundreds of MB over a data set of many small episodes.
+        cache = file.id.get_mdc_config()
+        cache.set_initial_size = True
+        cache.initial_size = cache.min_size = cache.max_size = _METADATA_CACHE_BYTES
+        file.id.set_mdc_config(cache)
+        return file
 
 
 @contextlib.contextmanager
@@ -158,6 +167,16 @@ def explaining(name: str) -> Iterator[None]:
         raise InputError(f"{name} is being written by another program. Try again when that has ended.") from error
     except (OSError, RuntimeError, ValueError, KeyError, TypeError, OverflowError, MemoryError) as error:
         raise damage_error(name, error) from error
+
+
+def _points_elsewhere(name: str, path: str, how: str) -> InputError:
+    return InputError(f"{name}: {path!r:.60} is {how}, which is never followed. Copy the data into the file.")
+
+
+def _read(dataset: Any, rows: Any) -> Array:
+    if h5py.check_string_dtype(dataset.dtype):
+        return np.array(dataset.asstr(errors="replace")[rows], dtype=str)
+    return np.asarray(dataset[rows])
 
 
 def _plain(value: Any) -> Any:

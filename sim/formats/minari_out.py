@@ -6,7 +6,7 @@ import io
 import json
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,9 @@ class _DataSet:
         (data / "metadata.json").write_text(json.dumps(metadata), encoding="utf-8")
 
 
-def write_data_sets(path: Path, runs: Iterable[tuple[Run, Scene]]) -> list[Path]:
+def write_data_sets(
+    path: Path, runs: Iterable[tuple[Run, Scene]], stop_if_interrupted: Callable[[], None]
+) -> list[Path]:
     """Writes the data set `path`, or one for each pair of spaces inside it, whole or not at all."""
     scratch = scratch_beside(path)
     name = re.sub(r"[^-\w]+", "_", re.sub(r"-v[0-9]+$", "", path.absolute().name))
@@ -115,6 +117,7 @@ def write_data_sets(path: Path, runs: Iterable[tuple[Run, Scene]]) -> list[Path]
                     sets.append(found := _DataSet(scratch / f"{run.spec.simulator}-{len(sets)}-v0", scene))
                     stack.callback(found.close)
                 found.add(run, scene)
+        stop_if_interrupted()
         if not sets:
             raise InputError("There is no run with a step to export. Minari holds only episodes.")
         if len(sets) == 1:

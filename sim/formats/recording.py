@@ -1,8 +1,10 @@
 """An open recording: the runs of a file, plus changes that stay out of that file until `save`."""
 
+import collections
 import contextlib
 import functools
 import os
+import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,10 +17,14 @@ from ..core.run import Run
 from .autosave import Autosave
 from .changes import Signature, write_changes
 from .listing import Listing
-from .resolving import Resolution, Unresolved
+from .resolving import Resolution, complete_attempt
+from .schema import SUFFIX
+from .selection import Selection
 from .store import Packed, State, Store
 from .summary import Row
 from .writer import write_packed
+
+_RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
 
 
 class Removed(NamedTuple):
@@ -35,6 +41,8 @@ class Recording(Listing):
         path: The `.playhead` file that `save` writes to, or None if there is none yet.
         source: The file or folder that the runs were imported from, if they were.
         address: The scene that the user named for an import.
+        spool: For an import, the temporary recording that holds its runs.
+        is_arriving: Whether the import is still under way.
         warnings: What an import left out, a line each.
     """
 
@@ -44,10 +52,13 @@ class Recording(Listing):
         self.path: Path | None = None
         self.source: Path | None = None
         self.address = ""
+        self.spool: Path | None = None
+        self.is_arriving = False
         self.warnings: list[str] = []
         self._state: State | None = None
         self._held: dict[str, Run] = {}  # Runs that the file lacks or has differently.
         self._loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+        self._recent: collections.deque[Run] = collections.deque()
         self._bases: dict[str, Signature] = {}  # Each run as it was before any change. Added runs have none.
         self._changed: set[str] = set()
         self._removed: set[str] = set()
@@ -69,6 +80,23 @@ class Recording(Listing):
             recording._attach()
         return recording
 
+    @classmethod
+    def for_import(cls, source: Path, address: str) -> Self:
+        """An empty recording. `refresh` takes in what is written to its `spool`, which lasts as long as it does."""
+        recording = cls()
+        handle, name = tempfile.mkstemp(SUFFIX, "playhead-import-")
+        os.close(handle)
+        weakref.finalize(recording, _remove_spool, Path(name), os.getpid())
+        Store(Path(name), to_write=True).close()
+        recording.source, recording.address = source.absolute(), address
+        recording.spool, recording.is_arriving = Path(name), True
+        return recording
+
+    def end_import(self, warnings: Iterable[str]) -> None:
+        self.refresh()
+        self.warnings += warnings
+        self.is_arriving = False
+
     def __enter__(self) -> Self:
         return self
 
@@ -76,12 +104,13 @@ class Recording(Listing):
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Lets a job open a large file and hand it over. Unsaved changes belong to one window, and cannot be sent."""
+        """Unsaved changes belong to one window, and cannot be sent."""
         if self.is_dirty:
             raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
         if self.path is not None:
             return functools.partial(Recording.open, missing_ok=True), (self.path,)
-        return Recording, (), {key: value for key, value in vars(self).items() if key != "_loaded"}
+        origin = {"source": self.source, "address": self.address, "warnings": self.warnings}
+        return Recording, ([self._stored(number) for number in range(len(self))], self.curves), origin
 
     def __iter__(self) -> Iterator[Run]:
         return map(self.load, range(len(self)))
@@ -100,17 +129,23 @@ class Recording(Listing):
         return self._curves + self._added_curves
 
     def load(self, number: int) -> Run:
-        """The same object for as long as anyone holds it. A bulk attempt has no frames until `fill_frames`."""
-        key = self._key_at(number)
-        uid = self._row(key).uid
-        run = self._held.get(uid) or self._loaded.get(uid)
-        if run is None:
-            assert self._store is not None
-            run = self._loaded[uid] = self._store.load(key)
-            self._bases[uid] = Signature.of(run)
-        for resolution in self._resolutions.get(uid, ()):
-            resolution.apply_to_run(run)
+        """The same object for as long as anyone holds it. A bulk attempt's frames are simulated when first read."""
+        run = self._stored(number)
+        if run.frames.is_ready and not run.has_frames and len(run.steps):
+            complete_attempt(run)
+            if self._row(self._keys[number]).outcome is None:
+                self.update(run)
+        if not any(run is each for each in self._recent):
+            self._recent.append(run)
+        if len(self._recent) > _RECENT_RUNS:
+            self._notice_change(self._recent.popleft())
         return run
+
+    def selection(self, numbers: Iterable[int]) -> Selection:
+        """Runs in a form that is cheap to send to a job."""
+        held = {self._own_keys[uid]: run for uid, run in self._held.items()}
+        keys = map(self._key_at, numbers)
+        return Selection([held.get(key, key) for key in keys], self._store.path if self._store else None)
 
     def check(self) -> None:
         """Reads every stored run's checksum, and raises `InputError` at the first damage."""
@@ -167,14 +202,12 @@ class Recording(Listing):
             self._not_autosaved.add(run.uid)
             self._track(run, self._insert(removed.number, Row.of(run), self._key_of(run.uid)))
 
-    def unresolved(self, *, with_failures: bool = True) -> Unresolved:
+    def unresolved(self, *, with_failures: bool = True) -> Selection:
         """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
         keys = set(self._store.unresolved_ids(self._last_id, with_failures)) if self._store else set()
         for key, row in self._own_rows.items():
             (keys.add if row.outcome is None or (with_failures and row.failure is None) else keys.discard)(key)
-        held = {self._own_keys[uid]: run for uid, run in self._held.items()}
-        runs = [held.get(key, key) for key in self._keys if key in keys] if keys else []
-        return Unresolved(runs, self.path if any(isinstance(run, int) for run in runs) else None, with_failures)
+        return self.selection(number for number, key in enumerate(self._keys if keys else ()) if key in keys)
 
     def apply(self, resolutions: Iterable[Resolution] | None) -> None:
         for resolution in resolutions or ():
@@ -186,7 +219,7 @@ class Recording(Listing):
 
     def refresh(self) -> bool:
         """Picks up what other processes have written, and returns whether there was anything. New runs go last."""
-        if self.path is None or not _has_content(self.path):
+        if (file := self.path or self.spool) is None or not _has_content(file):
             return False
         if self._store is None or self._state is None or self._store.is_detached:
             self._notice_changes()
@@ -211,6 +244,8 @@ class Recording(Listing):
         target = self.path if path is None else Path(path).absolute()
         if target is None:
             raise InputError("This recording has no file yet. Choose a name for it.")
+        if self.is_arriving:
+            raise InputError(f"{self.title} is still being read. Save it when all its runs have arrived.")
         is_own = self.path is not None and target.resolve() == self.path.resolve()
         faults: list[InputError] = []
         self._notice_changes()
@@ -284,9 +319,24 @@ class Recording(Listing):
 
     def _notice_changes(self) -> None:
         """Catches up on runs that have changed since their last `update`, before the file is read over them."""
-        for uid, run in list(self._loaded.items()):
-            if uid in self._bases and uid not in self._changed and Signature.of(run) != self._bases[uid]:
-                self.update(run)
+        for run in list(self._loaded.values()):
+            self._notice_change(run)
+
+    def _notice_change(self, run: Run) -> None:
+        if run.uid in self._bases and run.uid not in self._changed and Signature.of(run) != self._bases[run.uid]:
+            self.update(run)
+
+    def _stored(self, number: int) -> Run:
+        key = self._key_at(number)
+        uid = self._row(key).uid
+        run = self._held.get(uid) or self._loaded.get(uid)
+        if run is None:
+            assert self._store is not None
+            run = self._loaded[uid] = self._store.load(key)
+            self._bases[uid] = Signature.of(run)
+        for resolution in self._resolutions.get(uid, ()):
+            resolution.apply_to_run(run)
+        return run
 
     def _intact_runs(self, faults: list[InputError]) -> Iterator[Packed]:
         for number, key in enumerate(self._keys):
@@ -301,16 +351,19 @@ class Recording(Listing):
         key = self._keys[number]
         row = self._row(key)
         if self._store is not None and row.uid not in self._held:
+            if self._store.is_detached and (run := self._loaded.get(row.uid)) is not None:
+                return Packed.of(run)
             packed = self._store.packed(key)
             if packed.row.outcome == row.outcome:
                 return packed._replace(row=packed.row._replace(failure=row.failure))
-        return Packed.of(self.load(number))
+        return Packed.of(self._stored(number))
 
     def _attach(self) -> None:
         """Reads the file afresh, and lays the unsaved changes over it."""
-        assert self.path is not None
+        file = self.path or self.spool
+        assert file is not None
         with contextlib.ExitStack() as on_failure:
-            store = on_failure.enter_context(Store(self.path))
+            store = on_failure.enter_context(Store(file))
             with store.reading():
                 state = store.state()
                 ids, curves = store.ids(state), store.curves(state)
@@ -349,6 +402,12 @@ class Recording(Listing):
         if self._autosave is not None:
             self._autosave.delete()
             self._autosave = None
+
+
+def _remove_spool(path: Path, owner_id: int) -> None:
+    if os.getpid() == owner_id:  # A forked child ends with a copy of the recording.
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def _has_content(path: Path) -> bool:

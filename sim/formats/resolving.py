@@ -1,26 +1,24 @@
 """Working out what lists show but files may lack: the verdicts of imported attempts, and kinds of failure."""
 
-import contextlib
 import dataclasses
 import functools
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from ..core import registry
 from ..core.abilities import Explains
-from ..core.columns import Columns
+from ..core.columns import Columns, LateColumns
 from ..core.errors import PlayheadError
 from ..core.progress import Progress, Work
 from ..core.run import Outcome, Run
 from ..core.runner import fill_frames, judge
 from ..core.scene import Scene
-from .store import Store
+from .selection import Selection
 from .summary import Row
 
 _REPORT_EVERY_S = 0.2
+
+_build = functools.lru_cache(maxsize=8)(registry.build)
 
 
 class Resolution(NamedTuple):
@@ -49,37 +47,40 @@ class Resolution(NamedTuple):
             run.failure = self.failure
 
 
-@dataclass(frozen=True)
-class Unresolved:
-    """Runs to work on, in a form that is cheap to send to another process. An int is the id of a run in `path`."""
-
-    runs: Sequence[Run | int]
-    path: Path | None = None
-    with_failures: bool = True
-
-    def __len__(self) -> int:
-        return len(self.runs)
-
-    def split(self, size: int) -> list["Unresolved"]:
-        return [dataclasses.replace(self, runs=self.runs[at : at + size]) for at in range(0, len(self), size)]
+def complete_attempt(run: Run) -> None:
+    """Gives a run that was stored with no frames its verdict and length, and frames that are made when first read."""
+    if run.outcome is None or (run.outcome != "invalid" and not run.last_frame):
+        judged = dataclasses.replace(run, steps=Columns(run.steps.arrays()), outcome=None)
+        judge(_build(run.spec), judged)
+        if run.outcome is None:
+            run.outcome, run.steps = judged.outcome, judged.steps
+        else:  # The verdict that was stored stands.
+            run.end_frames[:] = judged.end_frames
+    run.frames = LateColumns(functools.partial(_frames_of, dataclasses.replace(run, frames=Columns())))
 
 
-def resolve_runs(unresolved: Unresolved) -> Work[None]:
+def _frames_of(run: Run) -> Columns:
+    checkpoints = run.checkpoints  # Shared with the run that the frames are for.
+    fill_frames(_build(run.spec), run)
+    checkpoints.update(run.checkpoints)
+    return run.frames
+
+
+def resolve_runs(unresolved: Selection, with_failures: bool = True) -> Work[None]:
     """Judges all the runs, then finds their failures. Give each `Progress.partial` to `Recording.apply`."""
-    build = functools.lru_cache(maxsize=8)(registry.build)
-    stages = ["Judging attempts", "Sorting failures"][: 1 + unresolved.with_failures]
+    stages = ["Judging attempts", "Sorting failures"][: 1 + with_failures]
     total, found, reported_at = len(stages) * len(unresolved), [], time.monotonic()
-    with Store(unresolved.path) if unresolved.path else contextlib.nullcontext() as store:
+    with unresolved.open() as store:
         for done in range(total):
             stage, index = divmod(done, len(unresolved))
             item, run = unresolved.runs[index], None
             try:
                 if isinstance(item, Run):  # A copy, so that the caller's run stays as it is.
                     run = dataclasses.replace(item, steps=Columns(item.steps.arrays()))
-                elif store is not None and (stage or store.row(item).outcome is None):
+                elif stage or store.row(item).outcome is None:
                     run = store.load(item)
                 if run is not None and (run.failure if stage else run.outcome) is None:
-                    found.append(_find_failure(build(run.spec), run) if stage else _judge(build(run.spec), run))
+                    found.append((_find_failure if stage else _judge)(_build(run.spec), run))
             except PlayheadError as error:
                 if run is not None:
                     found.append(Resolution(run.uid, len(run.steps), run.outcome, "", error=str(error)))
@@ -88,8 +89,8 @@ def resolve_runs(unresolved: Unresolved) -> Work[None]:
                 found, reported_at = [], time.monotonic()
 
 
-def resolve_all(unresolved: Unresolved) -> list[Resolution]:
-    return [resolution for progress in resolve_runs(unresolved) for resolution in progress.partial]
+def judge_all(unresolved: Selection) -> list[Resolution]:
+    return [resolution for progress in resolve_runs(unresolved, False) for resolution in progress.partial]
 
 
 def _judge(scene: Scene, run: Run) -> Resolution:

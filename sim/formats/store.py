@@ -6,6 +6,8 @@ import functools
 import hashlib
 import json
 import math
+import sqlite3
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,6 +21,9 @@ from . import limits, schema
 from .chunks import DamageError, pack, to_json, unpack
 from .flatten import OUTCOMES, curve_facts, curve_from, flatten, spec_from, unflatten
 from .summary import Row
+
+# Windows cannot replace or delete a file that is open. Elsewhere, staying connected lets a deleted file be saved whole.
+STAYS_CONNECTED = sys.platform != "win32"
 
 _SELECT_ROWS = f"SELECT id, {', '.join(Row._fields)}, checksum FROM runs"
 _INSERT_ROW = f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * (len(Row._fields) + 2))})"
@@ -35,7 +40,6 @@ class Packed(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> "Packed":
         facts, arrays = flatten(run)
-        limits.check_size("This run", "its size", sum(a.nbytes for a in arrays.values()), limits.MAX_RUN_BYTES)
         return cls(Row.of(run), run.spec, pack(facts | {"scene": _digest(run.spec)}, arrays))
 
 
@@ -53,8 +57,10 @@ class Store:
         self._identity = _identity(path)
         self._specs: dict[str, SceneSpec] = {}
         self._absent: set[str] = set()
-        with self._explaining():
-            self._connection = schema.connect(path, to_write=to_write)
+        self._to_write = to_write
+        self._connection: sqlite3.Connection | None = None
+        with self._connected():
+            pass
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +69,10 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        """The next use connects again."""
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
 
     @property
     def is_detached(self) -> bool:
@@ -73,15 +82,16 @@ class Store:
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
         """Holds the file still."""
-        with self._explaining(), schema.transaction(self._connection, to_write=False):
+        with self._connected() as connection, schema.transaction(connection, to_write=False):
             yield
 
     @contextlib.contextmanager
     def writing(self, *, waits_for_disk: bool = True) -> Iterator[None]:
         """All changes in the block are made, or none. That holds through a power cut only with `waits_for_disk`."""
-        self._execute(f"PRAGMA synchronous = {'FULL' if waits_for_disk else 'OFF'}")
-        with self._explaining(), schema.transaction(self._connection):
-            yield
+        with self._connected() as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if waits_for_disk else 'OFF'}")
+            with schema.transaction(connection):
+                yield
 
     def state(self) -> State:
         rows = self._execute("SELECT rewrites, last_id, run_count, curve_count FROM state")
@@ -193,9 +203,9 @@ class Store:
         self._execute(_INSERT_ROW, run_id, *row, _checksum((run_id, *row)))
 
     def _read(self, run_id: int, *, with_arrays: bool = True) -> tuple[Row, bytes, SceneSpec, Any, Any]:
-        row = self.row(run_id)
-        chunk = self._execute("SELECT max(chunk) FROM bodies WHERE id = ?", run_id)[0][0]
-        with self._explaining():
+        with self._connected():
+            row = self.row(run_id)
+            chunk = self._execute("SELECT max(chunk) FROM bodies WHERE id = ?", run_id)[0][0]
             facts, arrays = unpack(chunk, with_arrays=with_arrays)
         self._expect(isinstance(facts, dict) and facts.get("uid") == row.uid, "a run has another's frames")
         return row, chunk, self._spec(str(facts.get("scene"))), facts, arrays
@@ -219,11 +229,28 @@ class Store:
         return row
 
     def _execute(self, sql: str, *values: object) -> list[Any]:
+        if self._connection is None:
+            with self._connected():
+                return self._execute(sql, *values)
         try:
             return self._connection.execute(sql, values).fetchall()
         except Exception:
             with self._explaining():
                 raise
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        is_outermost = self._connection is None
+        with self._explaining():
+            if self._connection is None:
+                if self.is_detached:  # The same ids would now name other runs.
+                    raise InputError(f"{self._shown_as} has been deleted or replaced. Open it again.")
+                self._connection = schema.connect(self.path, to_write=self._to_write)
+            try:
+                yield self._connection
+            finally:
+                if is_outermost and not STAYS_CONNECTED:
+                    self.close()
 
     def _expect(self, condition: bool, otherwise: str) -> None:
         if not condition:
@@ -252,7 +279,7 @@ def _checksum(values: tuple[Any, ...]) -> int:
     return zlib.crc32("\x1f".join(map(str, values)).encode())
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=8192)
 def _digest(spec: SceneSpec) -> str:
     return hashlib.sha256(json.dumps([spec.simulator, spec.address, spec.setup_json]).encode()).hexdigest()[:32]
 

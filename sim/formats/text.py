@@ -79,6 +79,22 @@ def parse_json(name: str, text: str) -> list[tuple[str, Any]]:
     return values
 
 
+def parse_log(name: str, text: str, warnings: list[str]) -> list[tuple[str, Any]]:
+    """`parse_json`, except that JSON Lines may end in a line that a kill cut short."""
+    whole, _, last = text.rstrip().rpartition("\n")
+    if last.startswith("{") and whole.rstrip().endswith("}"):
+        try:
+            json.JSONDecoder().raw_decode(last)
+        except json.JSONDecodeError:
+            outside_strings = _JSON_STRING.sub("", last)
+            if outside_strings.count("{") > outside_strings.count("}"):
+                warnings.append(_cut_short(name, whole.count("\n") + 2))
+                text = whole
+        except (ValueError, RecursionError):
+            pass  # `parse_json` says what is wrong.
+    return parse_json(name, text)
+
+
 def parse_meta(name: str, text: str | bytes) -> dict[str, Any]:
     """A JSON object that is stored inside another file."""
     limits.check_size(name, "its description", len(text), limits.MAX_META_BYTES)
@@ -116,14 +132,18 @@ def json_records(name: str, values: list[tuple[str, Any]]) -> RecordSource:
     return RecordSource(name, records)
 
 
-def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool]) -> RecordSource:
+def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], warnings: list[str]) -> RecordSource:
     """The rows under the first line whose names `is_known` accepts. That test also finds the separator."""
+    allow_long_cells()
     for separator in _SEPARATORS:
         if (keys := _find_header(name, text[: 4 * limits.MB], separator, is_known)) is not None:
             break
     else:
         return RecordSource(name, [])
     limits.check_count(name, "columns", len(keys), limits.MAX_COLUMNS)
+    if _ends_in_half_a_row(text, separator, len(keys)):
+        warnings.append(_cut_short(name, text.count("\n") + 1))
+        text = text.rpartition("\n")[0]
     rows = _rows(name, text, separator)
     header_line = next(line for line, cells in rows if [plain_key(cell) for cell in cells] == keys)
     for key in (key for at, key in enumerate(keys) if key and key in keys[:at]):
@@ -145,11 +165,29 @@ def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool]) 
     return RecordSource(name, records)
 
 
+def allow_long_cells() -> None:
+    """The csv module refuses a cell over 128 kB, and has only this setting, for the whole process."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_BYTES))
+
+
 @functools.lru_cache(maxsize=1024)
 def plain_key(key: str) -> str:
     """`Task ID`, `task-id` and `taskId` are all `task_id`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key.strip().lstrip("#\ufeff"))
     return "_".join(words.lower().replace("-", " ").split())
+
+
+def _cut_short(name: str, line: int) -> str:
+    return f"Left out: {name}, line {line}, which is cut short. Its writer was killed, or is still writing."
+
+
+def _ends_in_half_a_row(text: str, separator: str, width: int) -> bool:
+    """Whether the last line has no end, and lacks cells or a closing quote although the row before it is complete."""
+    whole, _, last = text.rpartition("\n")
+    if not last.strip() or "\n" not in whole or whole.count('"') % 2:
+        return False
+    before, cells = (next(csv.reader([line], delimiter=separator), []) for line in (whole.rpartition("\n")[2], last))
+    return len(before) == width and (len(cells) < width or last.count('"') % 2 == 1)
 
 
 def _find_header(name: str, text: str, separator: str, is_known: Callable[[RecordSource], bool]) -> list[str] | None:

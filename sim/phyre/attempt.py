@@ -95,7 +95,7 @@ def _simulated_frames(task: Task, script: Script, steps: int) -> Arrays:
 
 def frames_of(task: Task, run: Run) -> Arrays:
     """The run's frames, not to be changed. A bulk attempt, which has none, is simulated."""
-    if len(run.frames):
+    if run.has_frames:
         frames, bodies = run.frames.arrays(), len(pick_ids(task))
         slots = bodies - len(task.moving)
         shapes = {"poses": (bodies, 3), "velocities": (bodies, 3), "ball_radii": (slots,), "touch_steps": ()}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 
 from ..core import registry
 from ..core.address import SceneSpec, split_options
@@ -14,14 +15,27 @@ from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.sources import ArraySource, Record, RecordSource, Source
 from ..formats import limits
-from ..formats.values import as_list, as_number, as_whole, at_place, describe_run, first_of, is_blank
+from ..formats.values import (
+    as_list,
+    as_number,
+    as_scalar,
+    as_whole,
+    at_place,
+    describe_run,
+    first_of,
+    is_blank,
+    unwrapped_actions,
+)
 from . import archive, raster
+from .actions import place
 from .specs import TIER_TAGS, task_of
 
 _PREFIX = "phyre/"
 _TASK_KEYS = ("task_id", "task_ids", "taskid", "task")
 _ACTION_KEYS = ("action", "actions")
 _STATUS_KEYS = ("status", "statuses")
+_SOLVED_KEYS = ("solved", "is_solved", "success")
+_FAILED = "failed"  # What a boolean says of an attempt that is unsolved or invalid.
 _BALL_COLUMNS = (
     (("x", "x1"), ("y", "y1"), ("r", "r1", "radius")),
     (("x2",), ("y2",), ("r2", "radius2")),
@@ -29,6 +43,7 @@ _BALL_COLUMNS = (
 _OUTCOMES = {-1: "unsolved", 0: "invalid", 1: "solved", 2: "solved", 3: "solved"}
 _STATUS_NAMES = {"not_solved": -1, "unsolved": -1, "invalid_input": 0, "invalid": 0, "solved": 1}
 _STATUS_NAMES |= {"unstably_solved": 2, "stably_solved": 3}
+_BOOLEANS = {"true": "solved", "false": _FAILED, "np.true_": "solved", "np.false_": _FAILED}
 # What a spreadsheet makes of 00012:034: a time of day, a duration, a date, or a number of days.
 _MANGLED_ID = re.compile(r"[0-9][0-9:.,/ T-]*(?:[eE][+-]?[0-9]+)?(?:[AP]M)?|[0-9]+ days?,? [0-9:]+", re.IGNORECASE)
 _SMALLEST_PIXELS = 2.0
@@ -74,6 +89,9 @@ def import_runs(source: Source) -> Iterator[Run]:
         describe_run(run, record.values)
         if type(seed := record.values.get("seed")) is int and 0 <= seed < 2**64:
             run.seed = seed
+        if recorded_outcome == _FAILED:
+            is_valid = np.isfinite(action).all() and place(task_of(spec), action).valid
+            recorded_outcome = "unsolved" if is_valid else "invalid"
         if recorded_outcome is not None:
             run.info["recorded_outcome"] = recorded_outcome
         yield run
@@ -81,12 +99,16 @@ def import_runs(source: Source) -> Iterator[Run]:
 
 def _as_record(source: ArraySource) -> Record:
     """The arrays as one record whose values are lists."""
-    wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, "info_status", "info_task", "info_task_id"}
+    wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, *_SOLVED_KEYS, "info_status", "info_task", "info_task_id"}
     wanted |= {name for ball in _BALL_COLUMNS for names in ball for name in names}
     values = {key: source.meta[key] for key in ("agent", "versions", "task_id", "seed") if key in source.meta}
     values |= {
         key.lower(): _as_lists(source.name, source.arrays[key]) for key in source.arrays if key.lower() in wanted
     }
+    if "action" in source.arrays and (actions := source.arrays["action"]).ndim == 2:
+        with at_place(source.name, ""):
+            space = spaces.Box(0.0, 1.0, actions.shape[1:], np.float64)
+            values["action"] = unwrapped_actions(source.meta, actions, space).tolist()
     options, keywords = (
         found if isinstance(found := source.meta.get(key), Mapping) else {} for key in ("options", "env_kwargs")
     )
@@ -131,6 +153,8 @@ def _single_attempts(record: Record) -> Iterator[Record]:
     """Splits a record that holds many attempts: in columns, on one task, or as a table of tasks by actions."""
     values = record.values
     tasks, actions, statuses = (first_of(values, *keys) for keys in (_TASK_KEYS, _ACTION_KEYS, _STATUS_KEYS))
+    status_key = "status" if statuses is not None else "solved"
+    statuses = first_of(values, *_SOLVED_KEYS) if statuses is None else statuses
     if actions is None and isinstance(first_of(values, *_BALL_COLUMNS[0][0]), list):
         named = [(names[0], first_of(values, *names)) for ball in _BALL_COLUMNS for names in ball]
         columns = [as_list(name, column) for at, (name, column) in enumerate(named) if at < 3 or column is not None]
@@ -165,7 +189,7 @@ def _single_attempts(record: Record) -> Iterator[Record]:
     shared = {key: values[key] for key in ("agent", "versions", "engine", "scene", "seed") if key in values}
     for number, (task, action, status) in enumerate(zip(tasks, actions, statuses, strict=True)):
         place = f"{record.place}, attempt {number}".removeprefix(", ")
-        yield Record(place, shared | {"task_id": task, "action": action, "status": status})
+        yield Record(place, shared | {"task_id": task, "action": action, status_key: status})
 
 
 def _is_table(value: Any) -> bool:
@@ -199,15 +223,15 @@ def _read_attempt(record: Record) -> _Attempt:
     if len(action) != 3 * _ball_count(spec):
         wanted = "3: x, y and r" if _ball_count(spec) == 1 else "6: x, y, r, x2, y2 and r2"
         raise InputError(f"the action has {len(action)} numbers, but {spec.address} takes {wanted}.")
-    return _Attempt(record, spec, action, _read_outcome(first_of(values, *_STATUS_KEYS)))
+    return _Attempt(record, spec, action, _read_outcome(values))
 
 
 def _read_spec(values: Mapping[str, Any]) -> SceneSpec:
     task, engine = first_of(values, *_TASK_KEYS, "scene"), first_of(values, "engine")
     if task is None:
         raise InputError("there is no task_id. Give one for every attempt, such as 00000:000.")
-    name = str(task).strip().removeprefix("'").removeprefix(_PREFIX)
-    if official := re.fullmatch(r'(?:=")?([0-9]{5})[:_]([0-9]{3})"?', name):
+    name = str(as_scalar(task)).strip().removeprefix("'").removeprefix(_PREFIX)
+    if official := re.fullmatch(r"""(?:="|b'|task_?)?([0-9]{5})[:_.,/ -]([0-9]{3})["']?""", name):
         name = ":".join(official.groups())
     elif _MANGLED_ID.fullmatch(name):
         raise InputError(
@@ -237,11 +261,16 @@ def _labels(spec: SceneSpec) -> tuple[str, ...]:
     return registry.build(spec).describe().labels
 
 
-def _read_outcome(status: Any) -> str | None:
+def _read_outcome(values: Mapping[str, Any]) -> str | None:
+    status, is_solved = (as_scalar(first_of(values, *keys)) for keys in (_STATUS_KEYS, _SOLVED_KEYS))
     if status is None:
-        return None
-    if isinstance(status, str):
-        status = _STATUS_NAMES.get(status.strip().lower().removeprefix("simulationstatus.").replace(" ", "_"), status)
+        return _BOOLEANS.get(str(is_solved).lower()) or {"1": "solved", "0": _FAILED}.get(
+            str(is_solved).removesuffix(".0")
+        )
+    if (word := str(status).strip().lower()) in _BOOLEANS:
+        return _BOOLEANS[word]
+    if isinstance(status, str):  # An enum prints as SimulationStatus.SOLVED or <SimulationStatus.SOLVED: 1>.
+        status = _STATUS_NAMES.get(re.sub(r"^<?simulationstatus\.|: -?[0-9]>$", "", word).replace(" ", "_"), status)
     try:
         return _OUTCOMES[as_whole("status", status, -1, 3)]
     except InputError as error:

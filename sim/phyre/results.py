@@ -19,10 +19,12 @@ def read_results(name: str, document: Mapping[str, Any]) -> Curve | None:
             raise InputError("it must list the share of tasks solved, in 0..1, for 0, 1, 2... attempts. Correct it.")
     main, options = (_part(_part(document, "parsed_args"), key) for key in ("main_kwargs", "agent_kwargs"))
     agent, score = main.get("agent_type"), document.get("target_metric")
+    uses_test = main.get("use_test_split")
     facts = {
         "agent": agent,
         "setup": main.get("eval_setup_name"),
         "fold": main.get("fold_id"),
+        "split": {0: "dev", 1: "test"}.get(uses_test if isinstance(uses_test, int) else -1, "unknown"),
         "tasks": document.get("num_eval_tasks"),
         "auccess": None if score is None else 100 * as_number(f"{name}: target_metric", score),
         "actions_ranked": _actions_ranked(str(agent), options),
@@ -30,6 +32,7 @@ def read_results(name: str, document: Mapping[str, Any]) -> Curve | None:
     facts = {key: value for key, value in facts.items() if isinstance(value, str | int | float)}
     title = f"{facts['agent']} on {facts['setup']}" if {"agent", "setup"} <= facts.keys() else name
     title += f", fold {facts['fold']}" if "fold" in facts else ""
+    title += "" if facts["split"] == "test" else f", {facts['split']} split"
     return Curve(
         title, "attempts", "tasks solved (%)", tuple(range(1, len(shares))), tuple(100 * s for s in shares[1:]), facts
     )

@@ -14,7 +14,17 @@ from ..core.run import Run
 from ..core.runner import Runner
 from ..core.sources import ArraySource, Source
 from ..formats import limits
-from ..formats.values import as_list, as_number, as_whole, at_place, describe_run, first_of, mark_mismatch
+from ..formats.episodes import episodes
+from ..formats.values import (
+    as_list,
+    as_number,
+    as_whole,
+    at_place,
+    describe_run,
+    first_of,
+    mark_mismatch,
+    show_recorded_scores,
+)
 from .orders import ORDER_NAMES
 from .scene import StackyScene
 from .setups import NAME, OPTIONS, make_spec, setup_of
@@ -35,13 +45,14 @@ def recognises(source: Source) -> bool:
 
 def import_runs(source: Source) -> Iterator[Run]:
     if isinstance(source, ArraySource):
-        with at_place(source.name, ""):
-            run = _replay(*_from_arrays(source))
-        yield run
+        for episode in episodes(source):
+            with at_place(episode.name, ""):
+                run = _replay(*_from_arrays(episode), episode.meta)
+            yield run
         return
     for record in source.records:
         with at_place(source.name, record.place):
-            run = _replay(record.values, {}, None)
+            run = _replay(record.values, {}, None, {})
         yield run
 
 
@@ -50,10 +61,11 @@ def _from_arrays(source: ArraySource) -> tuple[dict[str, Any], dict[str, Any], A
     arrays, keywords = source.arrays, source.meta.get("env_kwargs")
     values = {key: source.meta.get(key) for key in ("agent", "seed", "scene")}
     values["scene"] = source.address or values["scene"]
-    names = {"action": "actions", "reward": "rewards"} | {key: key for key in ("actions", "rewards", "blocks")}
+    names = {"action": "actions", "reward": "rewards", "blocks": "blocks"}
+    values["is_truncated"] = "truncated" in arrays and bool(np.any(np.atleast_1d(arrays["truncated"])[-1:] != 0))
     for key in (key for key in names if key in arrays):
         limits.check_count("it", key, max((arrays[key].size, *arrays[key].shape)), limits.MAX_RUNS)
-        values[names[key]] = arrays[key].tolist()
+        values[names[key]] = (arrays[key] if key == "action" else arrays[key].ravel()).tolist()
     observations = arrays.get("obs")
     if observations is not None:
         if observations.ndim != 2 or not observations.size or observations.dtype.kind not in "iuf":
@@ -68,36 +80,50 @@ def _from_arrays(source: ArraySource) -> tuple[dict[str, Any], dict[str, Any], A
     return values, options, observations
 
 
-def _replay(values: Mapping[str, Any], options: Mapping[str, Any], observations: Array | None) -> Run:
+def _replay(
+    values: Mapping[str, Any], options: Mapping[str, Any], observations: Array | None, meta: Mapping[str, Any]
+) -> Run:
     if first_of(values, "actions") is None:
         raise InputError("there are no actions. Give `actions`, a list of [x, z].")
     actions = as_list("actions", values["actions"])
     blocks, seed, address = (first_of(values, key) for key in _ORDER_KEYS)
-    if blocks is None and seed is None and address is None:
-        raise InputError("the order of blocks is missing. Give `blocks`, `seed` or `scene` beside `actions`.")
     seed = None if seed is None else as_whole("seed", seed, 0, 2**64 - 1)
     spec = _resolve(address, options)
     if blocks is not None:
         last_id = len(setup_of(spec).rules.block_set) - 1
         blocks = [as_whole(f"blocks[{at}]", block, 0, last_id) for at, block in enumerate(as_list("blocks", blocks))]
-        if len(blocks) < len(actions) and seed is None and address is None:
-            raise InputError(f"there are {len(actions)} actions for {len(blocks)} blocks. Give a block for each.")
         name, shown = split_options(spec.address)
         spec = make_spec(name, shown | {"blocks": blocks}, setup_of(spec))
+    if seed is None and (setup := setup_of(spec)).order_name == "random" and len(setup.blocks) < len(actions):
+        if setup.blocks:
+            raise InputError(f"there are {len(actions)} actions for {len(setup.blocks)} blocks. Give a block for each.")
+        raise InputError(
+            'the order of blocks is missing. Give `seed`, `blocks` or "scene": "stacky/original" beside `actions`.'
+        )
     scene = StackyScene(spec)
     runner, (width, depth, _) = Runner.start(scene, seed or 0), scene.rules.grid
     run = runner.run
     run.seed = seed
     describe_run(run, values)
+    moves = []
     for step, action in enumerate(actions):
         cells = as_list(f"actions[{step}]", action)
         if len(cells) != 2:
             raise InputError(f"actions[{step}] has {len(cells)} numbers. Give two: x and z.")
         x = as_whole(f"actions[{step}][0]", cells[0], 0, width - 1)
         z = as_whole(f"actions[{step}][1]", cells[1], 0, depth - 1)
+        moves.append((x, z))
         if not run.is_finished:
             runner.act((x, z))
-    _compare(scene, run, len(actions), first_of(values, "rewards"), observations)
+    if not run.is_finished and values.get("is_truncated") is True:
+        run.outcome = "truncated"
+    rewards = _read_rewards(first_of(values, "rewards"), len(moves))
+    if rewards:
+        run.info["recorded_return"] = total if math.isfinite(total := sum(rewards)) else None
+    if (mismatch := _first_mismatch(scene, run, len(moves), rewards, observations)) is not None:
+        mark_mismatch(run, *mismatch, meta)
+        if rewards:
+            show_recorded_scores(run, np.array(moves, np.int64), np.array(rewards), None)
     return run
 
 
@@ -112,23 +138,22 @@ def _resolve(address: Any, options: Mapping[str, Any]) -> SceneSpec:
     return spec
 
 
-def _compare(scene: StackyScene, run: Run, action_count: int, rewards: Any, observations: Array | None) -> None:
+def _read_rewards(rewards: Any, action_count: int) -> list[float]:
     listed = [] if rewards is None else as_list("rewards", rewards)
     if rewards is not None and len(listed) != action_count:
         raise InputError(f"there are {len(listed)} rewards for {action_count} actions. Give one for each, or none.")
-    recorded = [as_number(f"rewards[{step}]", reward) for step, reward in enumerate(listed)]
-    if recorded:
-        run.info["recorded_return"] = total if math.isfinite(total := sum(recorded)) else None
-    for step, reward in enumerate(run.rewards.tolist()):
-        frame = step + 1
-        if recorded and not abs(reward - recorded[step]) <= _REWARD_TOLERANCE:
-            return mark_mismatch(
-                run, frame, f"The file has a reward of {recorded[step]:.4g}; the replay earns {reward:.4g}."
-            )
+    return [as_number(f"rewards[{step}]", reward) for step, reward in enumerate(listed)]
+
+
+def _first_mismatch(
+    scene: StackyScene, run: Run, action_count: int, recorded: list[float], observations: Array | None
+) -> tuple[int, str] | None:
+    for frame, reward in enumerate(run.rewards.tolist(), 1):
+        if recorded and not abs(reward - recorded[frame - 1]) <= _REWARD_TOLERANCE:
+            return frame, f"The file has a reward of {recorded[frame - 1]:.4g}; the replay earns {reward:.4g}."
         seen = observations[frame] if observations is not None and frame < len(observations) else None
         if seen is not None and not np.array_equal(seen, scene.recall(run, frame)):
-            return mark_mismatch(run, frame, "The file has a different grid from the replay.")
+            return frame, "The file has a different grid from the replay."
     if action_count > len(run.steps):
-        mark_mismatch(
-            run, run.last_frame, f"The replay ends here; the file has {action_count - len(run.steps)} more actions."
-        )
+        return run.last_frame, f"The replay ends here; the file has {action_count - len(run.steps)} more actions."
+    return None

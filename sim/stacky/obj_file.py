@@ -29,6 +29,8 @@ def write_obj(path: Path, run: Run, frame: int | None = None) -> Path:
     library = path.with_name(f"{_word(path.stem)}.mtl")
     if library == path:
         raise InputError(f"{path} is the name that the colours need. Give the model a name that ends in .obj.")
+    if library.exists() and not (path.is_file() and path.read_bytes().startswith(f"mtllib {library.name}\n".encode())):
+        raise InputError(f"{library}, which would take the colours, is another model's. Choose another name.")
     names = [f"{index}_{_word(block.name)}" for index, block in enumerate(rules.block_set)]
     colors = [" ".join(f"{channel:.4f}" for channel in color[:3]) for color in block_colors(rules)]
     lines = [f"mtllib {library.name}"]

@@ -178,20 +178,19 @@ def test_dsrl_arrays_are_split_into_episodes(reference):
     arrays = {names.get(key, f"{key}s"): values for key, values in columns.items()}
     for name, address in (
         ("SafetyCarGoal2Gymnasium-v0-300-3442.hdf5", ""),
-        ("data.hdf5", ""),
+        ("SafetyCarGoal2-v0/seed 1/data.hdf5", ""),
         ("x.h5", "fading/car-hard2"),
     ):
         runs = import_all(arrays, {}, name, address)
         assert [(len(run.steps), run.outcome) for run in runs] == [(300, "unfinished"), (1000, "truncated")]
         assert runs[0].spec.address == (address or "fading/car-easy2,fade_steps=0")
-        assert bool(runs[0].note) == (name == "data.hdf5")
 
 
 def test_omnisafe_arrays_get_the_racecars_actions_back(reference):
     columns = transitions(reference, ["racecar_easy1_300"])
     arrays = {key: values.reshape(300, -1) for key, values in columns.items()}
     arrays["done"], arrays["action"] = arrays.pop("truncated"), columns["action"] / [20, 0.785]
-    (run,) = import_all(arrays, {}, "data.npz")
+    (run,) = import_all(arrays, {}, "SafetyRacecarGoal1-v0_data.npz")
     assert registry.build(run.spec).task.name == "racecar-easy1"
     np.testing.assert_allclose(run.actions, columns["action"])
 

@@ -1,3 +1,4 @@
+import gc
 import json
 import pickle
 
@@ -5,6 +6,7 @@ import gymnasium
 import h5py
 import numpy as np
 import pytest
+from data_sets import collect
 from playhead.app.cli import run_command
 from playhead.sim.formats import open_file, recoverable, resolve_runs, write_recording
 from playhead.sim.phyre.specs import load_task
@@ -33,6 +35,16 @@ def written(tmp_path, name, content):
     return tmp_path / name
 
 
+ENUMS = {1: "SOLVED", -1: "NOT_SOLVED", 0: "INVALID_INPUT"}
+PRINTERS = {
+    "scalars": lambda action: list(np.array(action)),
+    "array": lambda action: repr(np.array(action)),
+    "tuple": tuple,
+    "batch": lambda action: f"array([{action}], dtype=float32)",
+    "torch": lambda action: f"tensor({action}, device='cuda:0', grad_fn=<SigmoidBackward0>)",
+    "tensors": lambda action: f"[{', '.join(f'tensor({value})' for value in action)}]",
+    "tensorflow": lambda action: f"tf.Tensor({np.array(action)}, shape=(3,), dtype=float32)",
+}
 SAME_ATTEMPTS = {
     "clean.csv": table(),
     "german.csv": table(separator=";").replace(".", ","),
@@ -47,6 +59,18 @@ SAME_ATTEMPTS = {
     "spare columns.csv": table([[*ROWS[0], "x2", "y2", "r2"], *([*row, "", "", ""] for row in ROWS[1:])]),
     "lists.csv": "task_id,action,status\n" + table([r["task_id"], f'"{r["action"]}"', r["status"]] for r in RECORDS),
     "numpy.csv": "task_id,action,status\n" + table([r["task_id"], np.array(r["action"]), r["status"]] for r in RECORDS),
+    **{
+        f"printed {name}.csv": "task_id,action,status\n"
+        + table([r["task_id"], f'"{show(r["action"])}"', f"np.int64({r['status']})"] for r in RECORDS)
+        for name, show in PRINTERS.items()
+    },
+    **{f"ids {at}.csv": table().replace(":", mark) for at, mark in enumerate("-._")},
+    "booleans.jsonl": lines(r | {"status": r["status"] == 1} for r in RECORDS),
+    "booleans.csv": table([ROWS[0], *([*row[:4], row[4] == 1] for row in ROWS[1:])]),
+    "solved.csv": table([[*ROWS[0][:4], "solved"], *([*row[:4], int(row[4] == 1)] for row in ROWS[1:])]),
+    "enums.jsonl": lines(r | {"status": f"<SimulationStatus.{ENUMS[r['status']]}: {r['status']}>"} for r in RECORDS),
+    "long cell.csv": table([[*ROWS[0], "log"], *([*row, "a" * 200_000] for row in ROWS[1:])]),
+    "no last line end.csv": table().rstrip(),
     "lines.jsonl": lines(RECORDS),
     "windows.jsonl": lines(RECORDS).replace("\n", "\r\n\r\n").replace("task_id", "TaskId").encode("utf-16"),
     "lines.json": lines(RECORDS),
@@ -68,6 +92,54 @@ def check_attempts(path, inspect):
 @pytest.mark.parametrize("name", SAME_ATTEMPTS)
 def test_files_as_people_save_them_give_the_same_attempts(name, tmp_path, inspect):
     check_attempts(written(tmp_path, name, SAME_ATTEMPTS[name]), inspect)
+
+
+def test_a_log_that_a_kill_cut_short_keeps_its_whole_lines(tmp_path):
+    log, rows = lines(RECORDS), table()
+    cuts = [("a.jsonl", log[:end]) for end in range(log.rindex("{") + 1, len(log) - 1)]
+    cuts += [("a.csv", rows[:end]) for end in range(rows.rindex("00000") + 1, rows.rindex(",") + 1)]
+    for name, content in cuts:
+        with open_file(written(tmp_path, name, content)) as recording:
+            assert [run.actions[0].tolist() for run in recording] == ACTIONS[:2], content
+            assert len(recording.warnings) == 1 and "cut short" in recording.warnings[0]
+
+
+def test_stacky_actions_as_numpy_prints_them(tmp_path, inspect):
+    moves = np.array([[2, 2], [2, 2], [2, 0]])
+    printed = [["stacky/original", f'"{shown}"'] for shown in (moves, repr(moves), list(moves))]
+    found = inspect(written(tmp_path, "a.csv", table([["scene", "actions"], *printed])))
+    assert [line["return"] for line in found] == [15] * 3
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_attempt_has_its_verdict_and_frames_as_soon_as_it_is_loaded(is_saved, tmp_path):
+    path = written(tmp_path, "a.csv", table([row[:4] for row in ROWS]))
+    if is_saved:
+        open_file(path).save(path := tmp_path / "a.playhead")
+    runs = list(open_file(path))
+    assert [(run.outcome, run.total_reward) for run in runs] == list(zip(OUTCOMES, [1, 0, 0], strict=True))
+    for run in pickle.loads(pickle.dumps(runs)):
+        last_frame = run.last_frame
+        assert len(run.frames["poses"]) == last_frame + 1 and (last_frame > 180) == (run.outcome != "invalid")
+
+
+def test_a_change_to_an_imported_run_lasts_after_it_is_let_go(tmp_path):
+    recording = open_file(written(tmp_path, "a.jsonl", lines({"seed": n, "actions": [[0, 0]]} for n in range(20))))
+    for run in recording:
+        run.name = f"game {run.seed}"
+    assert [run.name for run in recording] == [f"game {seed}" for seed in range(20)]
+    spool = recording.spool
+    del recording
+    gc.collect()
+    assert not spool.exists()
+
+
+@pytest.mark.parametrize(("flag", "split"), [(0, "dev"), (1, "test"), (None, "unknown")])
+def test_results_say_which_split_they_are_of(flag, split, tmp_path, inspect):
+    main = {"agent_type": "memoize", "eval_setup_name": "ball_cross_template", "use_test_split": flag}
+    results = {"metrics": {"independent_solved_by": [0, 0.5]}, "parsed_args": {"main_kwargs": main}}
+    (curve,) = inspect(written(tmp_path, "results.json", json.dumps(results)))
+    assert curve["split"] == split and (f"{split} split" in curve["title"]) == (split != "test")
 
 
 def test_attempts_in_npz(tmp_path, inspect):
@@ -118,9 +190,15 @@ def test_built_in_puzzles_with_one_and_two_balls(tmp_path, inspect):
         ("task_id,x,y,r\n", ["no rows"]),
         ("a,b\n1,2\n", ["task_id"]),
         ('{"task_id": "00100:000", "action": [0.5, 0.5, 0.5]}', ["takes 6"]),
-        ('{"task_id": "00005:174", "action": [0.5, 0.5, 0.5], "status": true}', ["status"]),
+        ('{"task_id": "00005:174", "action": [0.5, 0.5, 0.5], "status": "maybe"}', ["status"]),
         ('{"task_id": "00005:174", "action": [0, 0, 0], "Action": [1, 1, 1]}', ["two different values"]),
-        (lines(RECORDS)[:-20], ["line 3"]),
+        (lines(RECORDS)[:-20] + lines(RECORDS), ["line 3"]),
+        (lines(RECORDS[:1])[:-20], ["line 1"]),
+        ("task_id,x,y,r\n5.174,0.5,0.5,0.5\n", ["spreadsheet"]),
+        ("task_id,x,y,r\n00005:174,log(2),0.5,0.5\n", ["log(2)"]),
+        ('task_id,action\n00005:174,"[0.1, ..., 0.3]"\n', ["action[1]"]),
+        ('{"actions": [[1, 1]], "scene": "stacky/random"}', ["order of blocks"]),
+        ('{"actions": [[1, 1], [1, 1]], "blocks": [3], "scene": "stacky/random"}', ["2 actions for 1 blocks"]),
         ('{"actions": [[1, 1]]}', ["order of blocks"]),
         ('{"actions": [[1, 5]], "seed": 1}', ["actions[0][1]", "0 to 4"]),
         ('{"actions": [[1, 1], [1, 1]], "blocks": [3]}', ["2 actions for 1 blocks"]),
@@ -150,7 +228,7 @@ def test_attempts_are_judged_later_without_becoming_changes(is_saved, tmp_path, 
         recording.save(tmp_path / "a.playhead")
     with recording:
         recording = pickle.loads(pickle.dumps(recording))  # As from a job.
-    assert recording.counts().outcomes == {"pending": 3} and len(recording.load(0).frames) == 0
+    assert recording.counts().outcomes == {"pending": 3} and not recording.load(0).has_frames
     for progress in resolve_runs(recording.unresolved()):
         recording.apply(progress.partial)
     assert recording.counts().outcomes == dict.fromkeys(OUTCOMES, 1)
@@ -205,23 +283,6 @@ def test_the_results_of_phyre_open_as_a_curve(reference, inspect):
     assert (curve["auccess"], curve["setup"]) == (pytest.approx(13.43885), "ball_within_template")
 
 
-def collect(env_id, dataset_id, plays, **keywords):
-    """Writes a data set with the real library, as its `DataCollector` does. Returns each episode's return."""
-    import minari
-    from minari.data_collector import EpisodeBuffer
-
-    env, buffers = gymnasium.make(env_id, **keywords), []
-    for seed, options, actions in plays:
-        observation, info = env.reset(seed=seed, options=options)
-        steps = [env.step(np.array(action)) for action in actions]
-        observations, rewards, terminations, truncations, infos = map(list, zip(*steps, strict=True))
-        costs = {"cost": np.array([each["cost"] for each in [info, *infos]])} if "cost" in info else {}
-        arrays = (np.array([observation, *observations]), np.array(actions), rewards, terminations, truncations)
-        buffers.append(EpisodeBuffer(None, seed, options, *arrays, costs))
-    minari.create_dataset_from_buffers(dataset_id, buffers, env=env, data_format="hdf5")
-    return [sum(buffer.rewards) for buffer in buffers]
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("env_id", "keywords", "plays", "scene"),
@@ -234,7 +295,7 @@ def collect(env_id, dataset_id, plays, **keywords):
 )
 def test_data_sets_from_the_real_minari(env_id, keywords, plays, scene, tmp_path, monkeypatch, inspect):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    returns = collect(f"playhead/{env_id}-v0", "mine/test-v0", plays, **keywords)
+    returns = collect(gymnasium.make(f"playhead/{env_id}-v0", **keywords), "mine/test-v0", plays)
     found = inspect(tmp_path / "mine/test-v0")
     assert [line["return"] for line in found] == pytest.approx(returns)
     assert [(line["scene"], line["seed"]) for line in found] == [(scene, seed) for seed, _, _ in plays]
@@ -263,6 +324,7 @@ def test_dsrl_and_omnisafe_arrays_are_reconstructed(tmp_path, reference, inspect
 def test_a_folder_opens_in_natural_order_and_names_what_it_leaves_out(tmp_path):
     for number in (10, 9):
         written(tmp_path, f"game {number}.json", json.dumps({"seed": number, "actions": [[0, 0]]}))
+    written(tmp_path, "half.jsonl", lines([{"seed": 1, "actions": [[0, 0]]}, {"seed": 2, "actions": [[0, 9]]}]))
     written(tmp_path, "config.json", '{"rate": 3}')
     written(tmp_path, "cut.jsonl", '{"seed": 1, "actions": [[0,')
     with open_file(tmp_path / "game 9.json") as game:
@@ -270,7 +332,8 @@ def test_a_folder_opens_in_natural_order_and_names_what_it_leaves_out(tmp_path):
             write_recording(tmp_path / name, game)
     with open_file(tmp_path) as recording:
         assert [run.seed for run in recording] == [9, 10, 9, 9] and len({run.uid for run in recording}) == 4
-        assert ["config.json" in recording.warnings[0], "cut.jsonl" in recording.warnings[1]] == [True, True]
+        left_out = ("config.json", "cut.jsonl", "half.jsonl")
+        assert all(name in warning for name, warning in zip(left_out, recording.warnings, strict=True))
 
 
 def test_import_keeps_the_verdicts_and_never_replaces_silently(tmp_path, refusal, inspect):

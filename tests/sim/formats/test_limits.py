@@ -107,7 +107,7 @@ def test_an_array_header_cannot_claim_memory(tmp_path, refusal):
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
     with zipfile.ZipFile(tmp_path / "a.npz", "w") as file:
         file.writestr("action.npy", header.getvalue())
-    assert "wrong size" in refusal("inspect", tmp_path / "a.npz")
+    assert "wrong size" in refusal("inspect", tmp_path / "a.npz", "--scene", "fading/point-easy1")
 
 
 def test_each_limit_is_enforced(tmp_path, monkeypatch, refusal):

@@ -15,7 +15,7 @@ import sample_runs
 from playhead.sim.agents.playing import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
-from playhead.sim.formats import RecordingWriter, export, open_file, recoverable, write_recording
+from playhead.sim.formats import Export, RecordingWriter, open_file, recoverable, write_recording
 from sample_runs import contents, sample_run
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
@@ -161,9 +161,9 @@ def test_a_full_disk_keeps_the_file_and_the_work(path):
 def test_an_export_to_a_full_disk_leaves_nothing_behind(to, tmp_path):
     write_recording(tmp_path / "a.playhead", [play("stacky/random", "random", seed) for seed in range(30)])
     with open_file(tmp_path / "a.playhead") as recording:
-        export(recording, to, tmp_path / "warm", numbers=[0])  # Imports write files too.
+        Export.of(recording, [0]).write(to, tmp_path / "warm")  # Imports write files too.
         with pytest.raises(InputError, match="Free some space"), full_disk(20_000):
-            export(recording, to, tmp_path / "out" / "data")
+            Export.of(recording).write(to, tmp_path / "out" / "data")
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
 
 

@@ -1,9 +1,11 @@
 import math
 import sqlite3
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ from playhead.sim import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker, Run
-from playhead.sim.formats import Recording, RecordingWriter, open_file, recoverable, schema, write_recording
+from playhead.sim.formats import Recording, RecordingWriter, open_file, recoverable, schema, store, write_recording
 from playhead.sim.formats.chunks import pack, unpack
 from sample_runs import contents, sample_run
 
@@ -24,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("own_home")
 
 @pytest.fixture
 def path(tmp_path):
-    path = tmp_path / "données d'été #1?" / "my runs 100%.playhead"
+    path = tmp_path / ("données d'été #1" + "?" * (sys.platform != "win32")) / "my runs 100%.playhead"
     write_recording(path, [sample_run(seed) for seed in range(4)])
     return path
 
@@ -199,6 +201,20 @@ def test_two_windows_and_a_trainer_lose_nothing_of_each_other(path):
     assert {run.name for run in runs if run.seed in (2, 3)} == {"wanted", "also wanted"}
 
 
+def test_on_windows_an_open_recording_does_not_hold_its_file(path, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "STAYS_CONNECTED", False)
+    with open_file(path) as recording:
+        kept = recording.load(1)
+        change(recording, 2, note="mine")
+        recording.save()
+        assert str(path) not in [each.path for each in psutil.Process().open_files()]
+        write_recording(path, [sample_run(seed) for seed in (5, 6, 7, 8)], force=True)
+        with pytest.raises(InputError, match="deleted or replaced"):
+            recording.load(3)
+        assert recording.refresh() and seeds(recording) == [5, 6, 7, 8] and kept.seed == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot read a file once it is deleted")
 def test_a_deleted_file_is_saved_whole(path):
     with open_file(path) as recording:
         path.unlink()

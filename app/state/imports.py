@@ -1,0 +1,48 @@
+"""Other people's files on their way in: a job reads one while the window shows the runs that have arrived."""
+
+import time
+from pathlib import Path
+
+from ...sim.formats import importing, start_opening
+from ...sim.jobs import Job
+
+_PATIENCE_S = 1.0
+
+
+class Opening:
+    """`job` is None for a recording, which opens at once."""
+
+    def __init__(self, path: Path, *, missing_ok: bool = False) -> None:
+        self.recording = start_opening(path, missing_ok=missing_ok)
+        spool = self.recording.spool
+        self.job = None if spool is None else Job(f"Opening {path.name}", importing, path, "", spool)
+        self._seen: object = None
+
+    @property
+    def has_something(self) -> bool:
+        """Whether there is a run to show, or the file has turned out sound without one."""
+        job = self.job
+        return job is None or len(self.recording) > 0 or (job.is_done and job.result is not None)
+
+    def wait_for_something(self) -> None:
+        """Raises the error of a file that is refused at once, or within a moment of its first run."""
+        deadline_s = float("inf")
+        while self.job is not None and not self.job.is_done and time.monotonic() < deadline_s:
+            self.job.poll(0.05)
+            self.take_in()
+            if self.has_something:
+                deadline_s = min(deadline_s, time.monotonic() + _PATIENCE_S)
+        if self.job is not None and self.job.is_done:
+            self.job.wait()
+
+    def take_in(self) -> bool:
+        """Returns whether there was any news."""
+        job, recording = self.job, self.recording
+        if job is None or not recording.is_arriving or self._seen == (job.progress.done, job.is_done):
+            return False
+        self._seen = job.progress.done, job.is_done
+        recording.refresh()
+        if job.is_done:
+            stopped = f"{recording.title} was not read to its end. Only its first {len(recording):,} runs are open."
+            recording.end_import([stopped] if job.result is None else job.result)
+        return True
