@@ -44,7 +44,11 @@ def evaluate(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="The recording; else it goes in your data folder."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace an existing recording.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one call (20); 0 for no limit."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
@@ -54,8 +58,12 @@ def evaluate(
     from ...sim.formats.summary import RunSummary
     from ...sim.formats.writer import write_recording
     from .play import mark_agent_error
+    from .recordings import check_recording_path
 
-    options = _options(settings) | ({} if episodes is None else {"episodes": episodes})
+    if output is not None:
+        check_recording_path(output, force=force)
+    flags = {"episodes": episodes, "timeout": timeout}
+    options = _options(settings) | {key: value for key, value in flags.items() if value is not None}
     works = [evaluation.evaluate(EvalRequest(setup, agent, fold, seed, scheduler, options)) for agent in agents]
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
     path = output or data_dir() / "evaluations" / f"{file_name_for(f'{setup}-{agents[0]}')}-{stamp}.playhead"
@@ -140,11 +148,15 @@ def train(
         Path | None,
         typer.Option("--output", "-o", metavar="FOLDER", help="For the agent, its checkpoint and its curve."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files there that this training did not write.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Trains an agent. Repeat the command to resume from its checkpoint."""
     from ...sim.agents.evaluation import owner_of
     from ...sim.agents.training import CHECKPOINT_NAME, CURVE_NAME, default_folder
+    from ...sim.agents.training_files import claim_outputs
 
     simulator, spec = owner_of(target)
     if learner not in simulator.learners():
@@ -155,9 +167,13 @@ def train(
     folder = output or default_folder(target, learner, fold, seed, options)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give -o a folder.")
+    request = TrainRequest(target, learner, folder, minutes, seed, fold, scheduler, options)
+    agent_stems = ("agent",) if spec is None else (learner, f"{simulator.name}-{learner}")  # As learners name theirs.
+    outputs = [folder / CURVE_NAME, *(folder / f"{stem}.npz" for stem in agent_stems)]
+    claim_outputs(request, folder / CHECKPOINT_NAME, outputs, force=force)
     print_note(f"{'Resuming from' if (folder / CHECKPOINT_NAME).exists() else 'Training in'} {folder}")
     latest: dict[str, Any] = {}
-    work = simulator.train(TrainRequest(target, learner, folder, minutes, seed, fold, scheduler, options))
+    work = simulator.train(request)
     path = run_work(f"Training {learner}", work, lambda curve: latest.update(curve.facts))
     if as_json:
         print_json({"summary": True, **latest, "agent": path, "curve": folder / CURVE_NAME})

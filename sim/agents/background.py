@@ -4,12 +4,12 @@ Each process imports the policy afresh: to reload a policy, start again.
 """
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..core import registry
-from ..core.address import SceneSpec
+from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.errors import InputError, PlayheadError
 from ..core.progress import Progress, Work
@@ -21,7 +21,16 @@ from .loading import is_built_in, load_agent
 from .playing import check_playable, take_turns
 
 DEFAULT_TIMEOUT_S = 20.0  # For one call to a user's policy. Built-in agents may search for as long as they need.
+SLOW_REMEDY = "If it is only slow, raise --timeout (0 for no limit)."
 _MIN_LOADING_S = 120.0
+
+
+def timeout_of(options: Mapping[str, Any]) -> float:
+    return check_number("The option timeout", options.get("timeout", DEFAULT_TIMEOUT_S), 0, 1e9)
+
+
+def loading_limit_s(timeout_s: float) -> float:
+    return timeout_s and max(timeout_s, _MIN_LOADING_S)
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ class _WatchedPlay:
         self.is_loaded = False
         self._runs: list[Run] = []
         self._timeout_s = timeout_s
-        self._patience_s = timeout_s and max(timeout_s, _MIN_LOADING_S)
+        self._patience_s = loading_limit_s(timeout_s)
         self._heard_at = time.monotonic()
         self._is_hung = False
         self._job = Job(f"{agent_name} plays", _reporting_failures, work, agent_name, *args)
@@ -172,9 +181,10 @@ def play_protected(
 def _raise_failure(watched: _WatchedPlay, run: Run | None) -> None:
     if watched.error is None:
         return
-    if not watched.is_loaded:
+    if not watched.is_loaded and watched.error is watched._job.result:  # It was refused; it neither hung nor crashed.
         raise InputError(watched.error.reason)
-    error = AgentError(watched.error.reason, watched.error.traceback)
+    remedy = f" {SLOW_REMEDY}" if watched._is_hung else ""
+    error = AgentError(watched.error.reason + remedy, watched.error.traceback)
     error.run = run
     raise error
 

@@ -17,7 +17,7 @@ from ..core.run import Run
 from ..core.scene import Scene
 
 _SAMPLED_CANDIDATES = 1000
-_SHOWN_RANKS = 100
+SHOWN_RANKS = 100
 _MAX_EXTRAS_DEPTH = 4
 _PLUMBING = tuple(str(Path(__file__).parents[1] / folder) for folder in ("agents", "jobs", "core"))
 
@@ -37,6 +37,8 @@ class Agent:
     Attributes:
         policy: The user's own object.
         warning: Something about the policy that the user should see, or "".
+        seen: Why the scene is no fair test of the policy, or "".
+        ranks, learns: Whether the policy has `rank`, and `feedback`.
     """
 
     def __init__(self, name: str, policy: Any, scene: Scene) -> None:
@@ -48,6 +50,8 @@ class Agent:
         self.name = name
         self.policy: Any = policy
         self.warning = str(getattr(policy, "playhead_warning", ""))
+        self.seen = str(getattr(policy, "playhead_seen", ""))
+        self.ranks, self.learns = hasattr(policy, "rank"), hasattr(policy, "feedback")
         self._scene = scene
 
     @property
@@ -61,18 +65,32 @@ class Agent:
 
     def act(self, observation: Any) -> tuple[Any, dict[str, Array]]:
         """The action, not yet checked, and the numeric extras."""
+        if not callable(self.policy):
+            return self._best_ranked(observation)
         with self._blamed():
-            answer: Any = self.policy(observation) if callable(self.policy) else self._best_ranked(observation)
+            answer: Any = self.policy(observation)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], Mapping | None)
             action, extras = answer if is_pair else (answer, None)
-            return _off_device(action), numeric_extras(extras or {})
+            # As an array, an action of the user's own class can pass to a process that has not imported that class.
+            return numeric_extras({"": action}).get("", action), numeric_extras(extras or {})
+
+    def rank(self, observation: Any, candidates: Array) -> Array:
+        """The policy's choice among the candidates, best first."""
+        with self._blamed():
+            answer = np.asarray(_off_device(self.policy.rank(observation, candidates.copy())))
+        try:
+            return ranked_actions(answer, candidates)
+        except InputError as error:
+            raise AgentError(f"The agent {self.name} gave an unusable ranking: {error}") from None
+
+    def feedback(self, action: Array, status: int, frames: Array) -> None:
+        with self._blamed():
+            self.policy.feedback(action.copy(), status, frames)
 
     def review(self, run: Run) -> None:
         """Tells a policy that has `feedback` how a finished attempt went."""
-        if hasattr(self.policy, "feedback") and isinstance(self._scene, OffersAttempts) and len(run.steps):
-            status, frames = self._scene.feedback(run)
-            with self._blamed():
-                self.policy.feedback(run.actions[-1].copy(), status, frames)
+        if self.learns and isinstance(self._scene, OffersAttempts) and len(run.steps):
+            self.feedback(run.actions[-1], *self._scene.feedback(run))
 
     def _best_ranked(self, observation: Any) -> tuple[Array, dict[str, Array]]:
         scene = self._scene
@@ -82,10 +100,10 @@ class Agent:
             space = copy.deepcopy(scene.describe().action_space)
             space.seed(0)
             candidates = np.array([space.sample() for _ in range(_SAMPLED_CANDIDATES)])
-        ranked = ranked_actions(self.policy.rank(observation, candidates.copy()), candidates)
+        ranked = self.rank(observation, candidates)
         # Invalid actions cost no attempt, so the first valid one is the agent's choice.
         valid = filter(scene.accepts, ranked) if isinstance(scene, OffersAttempts) else ranked
-        best = np.array(list(itertools.islice(valid, _SHOWN_RANKS)) or ranked[:1])
+        best = np.array(list(itertools.islice(valid, SHOWN_RANKS)) or ranked[:1])
         return best[0], {"ranked_actions": best}
 
     @contextlib.contextmanager
@@ -103,6 +121,11 @@ def ranked_actions(answer: Any, candidates: Array) -> Array:
     values = np.asarray(_off_device(answer))
     count = len(candidates)
     if values.dtype.kind in "biuf" and values.size:
+        if np.isnan(values).any() or not np.isfinite(values).any():
+            raise InputError(
+                f"rank returned NaN or infinity in {np.sum(~np.isfinite(values))} of {values.size} places. "
+                "Return finite numbers; a score of -inf may rule out some of the actions."
+            )
         if values.ndim == 2 and values.shape[1:] == candidates.shape[1:]:
             return values
         if values.ndim == 1 and values.dtype.kind in "iu":
@@ -111,7 +134,22 @@ def ranked_actions(answer: Any, candidates: Array) -> Array:
                 return candidates[values]
         if values.shape in ((count,), (count, 1)):
             return candidates[np.argsort(-values.ravel().astype(float), kind="stable")]
-    raise InputError(f"rank returned shape {values.shape}. Return {count} scores, or indices or actions, best first.")
+    raise InputError(
+        f"rank returned {values.dtype} of shape {values.shape}. "
+        f"Return {count} scores, or indices or actions, best first."
+    )
+
+
+def check_answer(action: Any) -> None:
+    """A scene may take NaN for a merely invalid action, which would hide a policy that has diverged."""
+    if action is None:
+        raise InputError("The action is None. Return one.")
+    try:
+        values = np.asarray(action, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return  # The scene says what it takes instead.
+    if not np.isfinite(values).all():
+        raise InputError(f"The action {values.tolist()!s:.80} holds NaN or infinity. Return finite numbers.")
 
 
 def numeric_extras(extras: Mapping[Any, Any], prefix: str = "") -> dict[str, Array]:

@@ -14,10 +14,12 @@ from ..core.errors import InputError, unknown
 from ..core.learning import Curve, EvalRequest
 from ..core.progress import Progress, Work
 from ..core.run import Run
-from ..core.runner import MAX_SEED
+from ..core.runner import MAX_SEED, note_failure
 from ..core.simulator import Simulator
 from ..jobs.cluster import open_mapper
-from .background import DEFAULT_TIMEOUT_S, play_protected
+from .background import play_protected, timeout_of
+from .contract import AgentError
+from .hosted import hosted_agent
 from .loading import AGENT_FILE_SUFFIXES, is_built_in, load_agent
 from .playing import play
 
@@ -79,30 +81,67 @@ def _play_episodes(
     spec: SceneSpec, request: EvalRequest, seeds: range, warn: Callable[[str], object]
 ) -> Generator[Run, None, None]:
     """Episodes are shared out, unless the agent may carry something from one to the next."""
-    name = request.agent
-    is_ours = is_built_in(name, spec) or Path(split_options(name)[0]).suffix.lower() in AGENT_FILE_SUFFIXES
-    is_shared = is_ours or request.scheduler is not None
+    name, timeout_s = request.agent, timeout_of(request.options)
+    is_safe = _is_safe(name, spec)
+    is_shared = is_safe or request.scheduler is not None
     if is_shared:
-        agent = load_agent(name, registry.build(spec))
-        if seen := getattr(agent.policy, "playhead_seen", ""):
-            raise InputError(f"{seen} Score it on a task that it has not seen.")
-        is_shared = not hasattr(agent.policy, "feedback")
-        warn(agent.warning if is_shared else "")
+        with (
+            contextlib.nullcontext(load_agent(name, registry.build(spec)))
+            if is_safe
+            else hosted_agent(name, spec, timeout_s) as agent
+        ):
+            if agent.seen:
+                raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
+            is_shared = not agent.learns
+            warn(agent.warning if is_shared else "")
     if not is_shared:
-        timeout_s = check_number("The option timeout", request.options.get("timeout", DEFAULT_TIMEOUT_S), 0, 1e9)
-        yield from play_protected(spec, name, seeds, timeout_s=timeout_s, warn=warn)
+        yield from _play(spec, name, timeout_s, seeds, warn)
         return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
     with open_mapper(request.scheduler) as mapper:
-        for runs in mapper(functools.partial(_play_batch, spec, name), batches):
+        for runs, error in mapper(functools.partial(_play_batch, spec, name, None if is_safe else timeout_s), batches):
             yield from runs
+            if error is not None:
+                raise error
 
 
-def _play_batch(spec: SceneSpec, name: str, seeds: range) -> list[Run]:
+def _is_safe(name: str, spec: SceneSpec) -> bool:
+    """Whether an agent can neither hang nor end its process, so that it needs no watching."""
+    path = Path(name if registry.is_file(name) else split_options(name)[0]).expanduser()
+    if path.suffix.lower() == ".onnx" and registry.is_file(str(path)):
+        from .onnx_graph import may_never_end
+
+        return not may_never_end(path)
+    return is_built_in(name, spec) or path.suffix.lower() in AGENT_FILE_SUFFIXES
+
+
+def _play(
+    spec: SceneSpec, name: str, timeout_s: float | None, seeds: range, warn: Callable[[str], object] = lambda text: None
+) -> Generator[Run, None, None]:
+    """With no timeout, the agent plays in this process."""
     scene = registry.build(spec)
-    agent = load_agent(name, scene)
-    return [play(scene, agent, seed) for seed in seeds]
+    if timeout_s is None:
+        agent = load_agent(name, scene)
+        runs = (play(scene, agent, seed) for seed in seeds)
+    else:
+        runs = play_protected(spec, name, seeds, timeout_s=timeout_s, warn=warn)
+    with contextlib.closing(runs):
+        for run in runs:
+            note_failure(scene, run)
+            yield run
+
+
+def _play_batch(
+    spec: SceneSpec, name: str, timeout_s: float | None, seeds: range
+) -> tuple[list[Run], AgentError | None]:
+    """The runs before a failure come back with it."""
+    runs: list[Run] = []
+    try:
+        runs.extend(_play(spec, name, timeout_s, seeds))
+    except AgentError as error:
+        return runs, error
+    return runs, None
 
 
 def mean_and_interval(values: Sequence[float]) -> tuple[float, list[float] | None]:

@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..core.run import APPROXIMATE, IMPORTED_STATES, Run
 from ..core.runner import MAX_SEED, Runner
 from ..core.scene import Scene
-from .contract import Agent, AgentError
+from .contract import Agent, AgentError, check_answer
 from .loading import load_agent
 
 
@@ -87,8 +87,7 @@ def past_observations(scene: Scene, run: Run) -> Iterator[Any]:
 
 def _act(runner: Runner, agent: Agent, action: Any, extras: dict[str, Any]) -> None:
     try:
-        if action is None:
-            raise InputError("The action is None. Return one.")
+        check_answer(action)
         runner.act(action, extras)
     except InputError as error:
         step = len(runner.run.steps)

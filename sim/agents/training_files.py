@@ -3,9 +3,10 @@
 import contextlib
 import json
 import math
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from ..core import registry
+from ..core.address import split_options
 from ..core.columns import Arrays
 from ..core.errors import InputError
-from ..core.files import check_format, read_document, replacing, write_error, write_text
-from ..core.learning import Curve, LoadsAgents
+from ..core.files import check_format, check_replaceable, read_document, replacing, write_error, write_text
+from ..core.learning import Curve, LoadsAgents, TrainRequest
 from ..core.scene import Scene
 
 AGENT_FORMAT = "playhead-agent"
@@ -24,6 +26,7 @@ CHECKPOINT_FORMAT = "playhead-checkpoint"
 CURVE_FORMAT = "playhead-curve"
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
+_IDENTITY = ("target", "learner", "seed", "fold")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +96,40 @@ def load_trained(path: Path, scene: Scene) -> Any:
     if bundle.meta.get("simulator") != name or not isinstance(simulator, LoadsAgents):
         raise InputError(f"{path} was trained for {bundle.meta.get('simulator')!r}. Choose one of its scenes.")
     with _reading(path, AGENT_FORMAT):
+        if any(array.dtype.kind == "f" and np.isnan(array).any() for array in bundle.arrays.values()):
+            raise InputError(f"The weights in {path} hold NaN: its training diverged. Train it again.")
         return simulator.load_agent(bundle.path, scene)
+
+
+def claim_outputs(request: TrainRequest, checkpoint: Path, others: Iterable[Path], *, force: bool) -> None:
+    """Refuses, without `force`, to replace an input, or a file that this same training did not write."""
+    resumed = _identity_in(checkpoint)
+    identity = resumed or [getattr(request, key) for key in _IDENTITY]
+    named = (split_options(request.target)[0], *map(str, request.options.values()))
+    inputs = [Path(name).expanduser() for name in named if registry.is_file(os.path.expanduser(name))]  # noqa: PTH111
+    for path in (checkpoint, *others):
+        check_replaceable(path)
+        if force or not path.exists():
+            continue
+        if any(map(path.samefile, inputs)):
+            raise InputError(f"{path} is an input of this training. Choose another folder with -o, or add --force.")
+        if _identity_in(path) != identity:
+            raise InputError(
+                f"{path} already exists, and is not from this training. Choose another folder with -o, or add --force."
+            )
+    if force and resumed is None:
+        checkpoint.unlink(missing_ok=True)
+
+
+def _identity_in(path: Path) -> list[Any] | None:
+    """Which training wrote a file, or None if none did."""
+    if not path.is_file():
+        return None
+    for read in (read_agent, lambda path: read_bundle(path, CHECKPOINT_FORMAT), read_curve):
+        with contextlib.suppress(InputError):
+            found = read(path)
+            return [(found.facts if isinstance(found, Curve) else found.meta).get(key) for key in _IDENTITY]
+    return None
 
 
 def write_curve(path: Path, curve: Curve) -> None:

@@ -1,10 +1,15 @@
 """`playhead eval` for PHYRE's four setups."""
 
+import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from ...agents.background import timeout_of
+from ...agents.hosted import hosted_agent
+from ...agents.loading import load_agent
 from ...core import registry
 from ...core.address import check_number, check_option_names
 from ...core.errors import InputError
@@ -12,39 +17,53 @@ from ...core.learning import Curve, EvalRequest
 from ...core.progress import Progress, Work
 from ...core.run import Run
 from ...jobs.cluster import Mapper, open_mapper
+from .. import events
 from ..actions import place
+from ..attempt import frames_of
 from ..folds import MAX_ATTEMPTS, auccess, success_curve
 from ..judge import ending
 from ..scene import PhyreScene
-from ..simulation import MAX_STEPS, SOLVED
+from ..simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
 from ..specs import NAME, spec_of
 from ..task import Task
 from . import LEARNERS
-from .attempts import Guest, Played, play_random, play_ranker, play_search
+from .attempts import Guest, Plan, carry_out, plan_random, plan_ranker, plan_search
 from .rankers import Ranker, candidates
 from .setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of
+from .table import Attempts, judge_attempts
 from .trained import Trained, available
 
 SEARCH_LABEL = "searches with the simulator"
 _GUEST_ACTIONS = 10_000
 _STRIDE = 60
 
-_Play = Callable[[Mapper], Iterator[Played]]
+_Play = Callable[[Mapper], Iterator[Plan]]
 
 
 def evaluate(request: EvalRequest) -> Work[Curve]:
-    check_option_names(request.options, (*SHARED_OPTIONS, "stride"))
-    return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request)
+    check_option_names(request.options, (*SHARED_OPTIONS, "stride", "timeout", "details"))
+    return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request, is_protected=True)
 
 
-def evaluate_on(tasks: Sequence[Task], request: EvalRequest) -> Work[Curve]:
-    """Each partial result holds one task's attempts, without frames, up to its first solution."""
-    play, agent_facts = _prepare(tasks, request)
+def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_protected: bool = False) -> Work[Curve]:
+    """Each partial result holds one task's attempts, without frames, up to its first solution.
+
+    If `is_protected`, a user's agent plays in a process of its own.
+    """
+    has_details = request.options.get("details", True)
+    if not isinstance(has_details, bool):
+        raise InputError(f"The option details is {has_details!r}. It must be true or false.")
     solved_at: list[int | None] = []
-    with open_mapper(request.scheduler) as mapper:
-        for task, played in zip(tasks, play(mapper), strict=True):
-            solved_at.append(played.solved_at)
-            runs = _runs(task, played, request, agent_facts.get("label"))
+    with contextlib.ExitStack() as stack:
+        play, agent_facts = _prepare(tasks, request, stack if is_protected else None)
+        mapper = stack.enter_context(open_mapper(request.scheduler))
+        for plan, runs in carry_out(play(mapper), functools.partial(_runs, has_details), mapper):
+            for index, run in enumerate(runs):
+                run.seed, run.agent = request.seed, request.agent
+                run.labels = (agent_facts["label"],) if "label" in agent_facts else ()
+                if plan.extras[index] and (has_details or not index):
+                    run.extras[0] = plan.extras[index]
+            solved_at.append(len(runs) if runs and runs[-1].outcome == "solved" else None)
             yield Progress(len(solved_at), len(tasks), f"AUCCESS so far {auccess(solved_at):.1f}", runs)
     shares = success_curve(solved_at)
     facts = {
@@ -65,14 +84,16 @@ def evaluate_on(tasks: Sequence[Task], request: EvalRequest) -> Work[Curve]:
     return Curve(title, "attempts", "tasks solved (%)", attempts, tuple((100 * shares[1:]).tolist()), facts)
 
 
-def _prepare(tasks: Sequence[Task], request: EvalRequest) -> tuple[_Play, dict[str, Any]]:
+def _prepare(
+    tasks: Sequence[Task], request: EvalRequest, hosts: contextlib.ExitStack | None
+) -> tuple[_Play, dict[str, Any]]:
     """How the agent plays, and what a reader of its score must know about it."""
     name, options, tier = request.agent, request.options, tasks[0].tier
     if name == "random":
-        return lambda mapper: play_random(request.seed, tasks, mapper), {"actions_ranked": None}
+        return lambda mapper: plan_random(request.seed, tasks), {"actions_ranked": None}
     if name == "best":
         actions = candidates(tier, action_count(options))
-        return lambda mapper: play_search(actions, tasks, mapper), {
+        return lambda mapper: plan_search(actions, tasks, mapper), {
             "actions_ranked": len(actions),
             "label": SEARCH_LABEL,
         }
@@ -86,9 +107,13 @@ def _prepare(tasks: Sequence[Task], request: EvalRequest) -> tuple[_Play, dict[s
     else:
         actions = candidates(tier, action_count(options, _GUEST_ACTIONS))
         stride = check_number("The option stride", options.get("stride", _STRIDE), 0, MAX_STEPS, whole=True)
-        guest = Guest(name, PhyreScene(spec_of(tasks[0])), actions, request.seed, stride)
-        return lambda mapper: guest.play(tasks, mapper), {"actions_ranked": len(actions) if guest.ranks else None}
-    return lambda mapper: play_ranker(ranker, tasks, mapper), {"actions_ranked": len(ranker.actions), **facts}
+        spec, timeout_s = spec_of(tasks[0]), timeout_of(options)
+        agent = (
+            hosts.enter_context(hosted_agent(name, spec, timeout_s)) if hosts else load_agent(name, PhyreScene(spec))
+        )
+        guest = Guest(agent, actions, request.seed, stride)
+        return lambda mapper: guest.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
+    return lambda mapper: plan_ranker(ranker, tasks, mapper), {"actions_ranked": len(ranker.actions), **facts}
 
 
 def _unseen(tasks: Sequence[Task], request: EvalRequest) -> Trained:
@@ -105,18 +130,21 @@ def _unseen(tasks: Sequence[Task], request: EvalRequest) -> Trained:
     )
 
 
-def _runs(task: Task, played: Played, request: EvalRequest, label: str | None) -> list[Run]:
-    spec, runs = spec_of(task), []
-    for index, (action, status) in enumerate(zip(played.actions, played.statuses, strict=True)):
-        is_solved = status == SOLVED
-        end_frame = ending(task, place(task, action).balls)[1] if is_solved else MAX_STEPS
-        outcome = "solved" if is_solved else "unsolved"
-        run = Run(spec, request.seed, request.agent, outcome=outcome, info={"attempt": index + 1})
-        run.steps.append({"action": action, "reward": float(is_solved), "cost": 0.0, "end_frame": end_frame})
-        run.labels = (label,) if label else ()
-        if played.extras and not index:
-            run.extras[0] = played.extras
+def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
+    """Makes the attempts until one solves. A kind of failure needs every frame, which takes longer than a verdict."""
+    task, spec, runs = attempts.task, spec_of(attempts.task), []
+    for index, action in enumerate(attempts.actions):
+        run = Run(spec, outcome="unsolved", info={"attempt": index + 1})
+        run.steps.append({"action": action, "reward": 0.0, "cost": 0.0, "end_frame": MAX_STEPS})
         runs.append(run)
+        if has_details:
+            run.failure = events.failure(task, run)
+            is_solved = frames_of(task, run)["touch_steps"][-1] == TOUCH_STEPS
+        else:
+            is_solved = judge_attempts(Attempts(task, action[None], attempts.known[index : index + 1]))[0] == SOLVED
+        if is_solved:
+            run.outcome, run.rewards[0], run.end_frames[0] = "solved", 1.0, ending(task, place(task, action).balls)[1]
+            break
     return runs
 
 

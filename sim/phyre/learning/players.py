@@ -37,12 +37,7 @@ class Player:
         if not len(self._indices):  # The scene is too crowded for any of them.
             return actions[0].copy(), {}
         place = self._place % len(self._indices)
-        extras = {
-            "ranked_actions": actions[self._indices[:MAX_ATTEMPTS]],
-            "ranked_scores": self._scores[:MAX_ATTEMPTS].copy(),
-            "place_in_ranking": place + 1,
-        }
-        return actions[self._indices[place]].copy(), extras
+        return actions[self._indices[place]].copy(), self._ranker.extras(self._indices, self._scores, place)
 
 
 class OnlinePlayer(Player):

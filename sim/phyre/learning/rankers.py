@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...agents.contract import SHOWN_RANKS, AgentError
 from ...core.columns import Array, Arrays
 from ..actions import default_actions, valid
 from ..folds import MAX_ATTEMPTS
@@ -53,8 +54,18 @@ class Ranker:
         """The indices of the valid actions, best first, and their scores. Ties go to the earlier action."""
         indices = np.flatnonzero(valid(task, self.actions))
         scores = self.scores(task, indices) if len(indices) else np.empty(0)
+        if np.isnan(scores).any():
+            raise AgentError(f"The agent's scores for {task.id} are NaN. Its training diverged; train it again.")
         order = np.argsort(-scores, kind="stable")
         return indices[order], scores[order]
+
+    def extras(self, indices: Array, scores: Array, place: int) -> dict[str, Array]:
+        """What an attempt reports, given the result of `rank` and its own index in that."""
+        return {
+            "ranked_actions": self.actions[indices[:SHOWN_RANKS]],
+            "ranked_scores": scores[:SHOWN_RANKS].copy(),
+            "place_in_ranking": np.array(place + 1),
+        }
 
 
 class CountRanker(Ranker):

@@ -1,12 +1,15 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
+import onnx.parser
 import pytest
 from playhead.app.cli import run_command
 from playhead.sim.formats import open_file
 from playhead.sim.phyre.engines import has_box2d
 from playhead.sim.phyre.learning import setups
+from playhead.sim.phyre.learning.trained import SHIPPED_DIR
 
 needs_box2d = pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
 
@@ -53,9 +56,104 @@ def test_a_recording_is_not_replaced_silently(playhead):
     playhead(f"{command} --force")
 
 
+def test_eval_replaces_no_other_file_and_no_input(playhead):
+    Path("mine.py").write_text(code := "def act(observation):\n    return [0, 0]\n")
+    for agent in ("random", "mine.py:act"):
+        assert "--force" in playhead(f"eval stacky/random --agent {agent} -o mine.py", 2)
+    assert Path("mine.py").read_text() == code
+
+
+def test_episodes_carry_their_kind_of_failure(playhead):
+    Path("mine.py").write_text("def act(observation):\n    return [0, 0]\n")
+    for agent in ("random", "mine.py:act"):
+        line = f"stacky/random --agent {agent} --episodes 2 --json"
+        failures = [run["failure"] for run in playhead(f"eval {line}")[:-1]]
+        assert failures == [run["failure"] for run in playhead(f"run {line}")] and all(failures)
+
+
+GAIT = "train fading/ant-easy0 --agent gait --set steps=1 --set pairs=2 -o ."
+
+
+@pytest.mark.parametrize("name", ["gait.npz", "curve.json", "checkpoint.npz"])
+def test_train_replaces_only_its_own_files(playhead, name):
+    Path(name).write_text("mine")
+    assert "--force" in playhead(GAIT, 2)
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [(name, "mine")]
+    playhead(f"{GAIT} --force")
+    playhead(GAIT)
+    Path("checkpoint.npz").unlink()
+    assert "not from this training" in playhead(f"{GAIT} --seed 1", 2)
+
+
+def test_train_keeps_a_file_named_as_its_agent_or_given_as_its_start(playhead):
+    Path("stacky-best.npz").write_text("mine")
+    assert "--force" in playhead("train stacky/random --agent best -o .", 2)
+    shutil.copy(SHIPPED_DIR / "dqn-ball_cross_template-0.npz", "agent.npz")
+    assert "is an input" in playhead("train ball_cross_template --agent dqn --set start=agent.npz -o .", 2)
+
+
+BROKEN = """
+import os, time
+class Exits:
+    def reset(self, seed):
+        if seed == 2:
+            os._exit(0)
+    def rank(self, observation, actions):
+        return actions[:3]
+class ExitsAtOnce:
+    def __init__(self):
+        os._exit(0)
+class Slow:
+    def __init__(self):
+        time.sleep(0.5)
+    def rank(self, observation, actions):
+        time.sleep(0.3)
+        return actions[:3]
+"""
+FEW_TASKS = "eval ball_cross_template --set tasks=1"
+
+
+@needs_box2d
+@pytest.mark.parametrize("command", [FEW_TASKS, "eval stacky/random", "run phyre/nudge:000 --episodes 3"])
+def test_an_agent_that_exits_or_hangs_has_failed(playhead, official_tasks, command):
+    Path("broken.py").write_text(BROKEN)
+    assert "exit status 0" in playhead(f"{command} --agent broken.py:Exits -o exits.playhead", 1)
+    with open_file(Path("exits.playhead")) as recording:
+        assert len({(run.spec, run.seed) for run in recording if run.is_finished}) == 2
+    assert "exit status 0" in playhead(f"{command} --agent broken.py:ExitsAtOnce", 1)
+    message = playhead(f"{command} --agent broken.py:Slow --timeout 0.01", 1)
+    assert "no answer for 0.01 s" in message and "--timeout" in message
+
+
+@needs_box2d
+def test_a_slow_ranker_may_be_given_time(playhead, official_tasks):
+    Path("broken.py").write_text(BROKEN)
+    assert playhead(f"{FEW_TASKS} --agent broken.py:Slow --timeout 0 -o slow.playhead --json")[-1]["tasks"] == 5
+    with open_file(Path("slow.playhead")) as recording:
+        unsolved = [
+            recording.summary(run) for run in range(len(recording)) if recording.summary(run).outcome == "unsolved"
+        ]
+    assert unsolved and all(summary.failure for summary in unsolved)
+
+
+def test_a_model_with_a_loop_is_watched(playhead):
+    text = """<ir_version: 8, opset_import: ["" : 17]> policy (float[1,251] x) => (int64[2] action) {
+        turns = Constant <value = int64 {1000000000000}> ()
+        low = ReduceMin <keepdims = 0> (x)
+        high = ReduceMax <keepdims = 0> (x)
+        is_empty = Equal(low, high)
+        start = Constant <value = int64[2] {0, 0}> ()
+        action = Loop(turns, is_empty, start) <body = b (int64 i, bool go, int64[2] a) => (bool on, int64[2] c) {
+            on = Identity(go)
+            c = Identity(a) }> }"""
+    onnx.save(onnx.parser.parse_model(text), "loop.onnx")
+    assert "no answer" in playhead("eval stacky/random --agent loop.onnx --timeout 0.5", 1)
+
+
 @needs_box2d
 def test_a_setup_gives_auccess_and_leads_to_a_templates_failures(playhead, official_tasks):
-    lines = playhead("eval ball_cross_template --agent mem --agent dqn --set tasks=2 -o score.playhead --json")
+    options = "--set tasks=2 --set details=false"
+    lines = playhead(f"eval ball_cross_template --agent mem --agent dqn {options} -o score.playhead --json")
     *templates, summary = lines[6:]
     assert summary["auccess"] == pytest.approx(sum(line["auccess"] for line in templates) / 5)
     assert summary["weights"].endswith("dqn-ball_cross_template-0.npz")

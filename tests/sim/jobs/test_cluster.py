@@ -7,6 +7,7 @@ import time
 
 import pytest
 from ledge_tasks import ledge_task
+from playhead.sim.agents.contract import AgentError
 from playhead.sim.agents.evaluation import evaluate
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import EvalRequest
@@ -60,6 +61,10 @@ def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster
     on_cluster = results(address, lambda progress: progress.done >= 100 and workers[0].kill())
     assert workers[0].wait() != 0
     assert on_cluster == results(None)
+
+    (policy := tmp_path / "mine.py").write_text("import os\ndef act(observation):\n    os._exit(0)\n")
+    with pytest.raises(AgentError, match="exit status 0"):
+        finish(evaluate(EvalRequest("stacky/random", f"{policy}:act", scheduler=address, options={"episodes": 2})))
 
     with monkeypatch.context() as patch, cluster.open_mapper(address) as mapper:
         patch.setattr(cluster, "library_versions", lambda: {"box2d": "0.1"})

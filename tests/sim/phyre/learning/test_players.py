@@ -27,7 +27,10 @@ def test_every_agent_plays_a_built_in_puzzle_down_its_ranking(name, address):
 
 
 def test_the_shipped_dqn_scores_over_30_on_a_sample_of_unseen_templates(official_tasks):
-    curves = [finish(evaluate(EvalRequest("ball_cross_template", "dqn", f, options={"tasks": 4}))) for f in range(3)]
+    curves = [
+        finish(evaluate(EvalRequest("ball_cross_template", "dqn", f, options={"tasks": 4, "details": False})))
+        for f in range(3)
+    ]
     assert np.mean([curve.facts["auccess"] for curve in curves]) > 30
 
 

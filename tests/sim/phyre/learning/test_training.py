@@ -28,7 +28,9 @@ def request(learner, folder, **options):
 
 
 def score(agent):
-    return finish(evaluate_on(TEST, EvalRequest(SETUP, str(agent), options={"actions": ACTIONS}))).facts["auccess"]
+    return finish(
+        evaluate_on(TEST, EvalRequest(SETUP, str(agent), options={"actions": ACTIONS, "details": False}))
+    ).facts["auccess"]
 
 
 @pytest.mark.parametrize("learner", ["dqn", "bandit", "a2c", "ppo"])
