@@ -133,6 +133,8 @@ def restoring_gl_context() -> Iterator[None]:
 
     # pyglet notes one context for all threads, and on Windows does not switch to the one that it has noted.
     noted, gl.current_context = gl.current_context, None
+    if IS_WINDOWS:  # Or a new window would ask the context that it no longer has for a pixel format.
+        gl.gl_info.remove_active_context()
     try:
         yield
     finally:

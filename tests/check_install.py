@@ -1,6 +1,9 @@
 """Installs Playhead from a wheel and from a git URL into clean environments, and tries it there.
 
-    python tests/check_install.py [--python PYTHON ...] [--no-gl]
+    python tests/check_install.py [--python PYTHON ...] [--uv-python PYTHON] [--no-gl]
+
+First uv installs the wheel on Python 3.14, with no pip. That one must fetch the official tasks, and score RAND as PHYRE
+does. It needs `uv` on the PATH.
 
 It takes what is committed. The trials run in a folder with a `sim.py` and an `app.py` that raise if they are imported.
 """
@@ -20,7 +23,9 @@ sys.path.insert(0, str(ROOT / "tests" / "support"))
 
 from gui import virtual_display  # noqa: E402
 
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
 ADDRESSES = ("phyre/nudge:000", "stacky/random", "fading/racecar-easy1")
+PHYRES_RAND_AUCCESS = 13.44  # From running PHYRE on fold 0 of ball_within_template.
 
 
 def run(*command, **options):
@@ -40,7 +45,7 @@ def window_opens(playhead, folder, environment):
 
 def try_install(python, requirement, scratch, has_gl):
     run(python, "-m", "venv", "--clear", scratch / "env")
-    programs = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
+    programs = scratch / "env" / PROGRAMS
     run(programs / "python", "-m", "pip", "install", "--quiet", requirement)
     folder, playhead = scratch / "a usér's project", programs / "playhead"
     folder.mkdir(exist_ok=True)
@@ -71,16 +76,32 @@ def try_install(python, requirement, scratch, has_gl):
         assert window_opens(playhead, folder, environment), "The window closed by itself"
 
 
+def try_uv(python, wheel, scratch):
+    run("uv", "venv", "--quiet", "--python", python, scratch / "uv-env")
+    programs = scratch / "uv-env" / PROGRAMS
+    run("uv", "pip", "install", "--quiet", "--python", scratch / "uv-env", wheel)
+    run(programs / "python", "-c", "import importlib.util; assert not importlib.util.find_spec('pip')")
+    options = {"cwd": scratch, "env": os.environ | {"PLAYHEAD_HOME": str(scratch / "uv-home")}}
+    run(programs / "playhead", "tasks", "install", **options)
+    lines = run(programs / "playhead", "eval", "ball_within_template", "--agent", "rand", "--json", **options)
+    score = json.loads(lines.splitlines()[-1])["auccess"]
+    assert abs(score - PHYRES_RAND_AUCCESS) < 0.3, score
+    print(f"{run(programs / 'python', '--version').strip()}, from a wheel with uv: rand scores {score:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", action="append")
+    parser.add_argument("--uv-python", default="3.14", help="a version that uv finds or fetches, or a path")
     parser.add_argument("--no-gl", action="store_true", help="leave out the video and the window")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch, url = Path(name), f"git+{ROOT.as_uri()}"
         run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, url)
+        wheel = next(scratch.glob("*.whl"))
+        try_uv(options.uv_python, wheel, scratch)
         for python in options.python or [sys.executable]:
-            for kind, requirement in (("wheel", next(scratch.glob("*.whl"))), ("git URL", url)):
+            for kind, requirement in (("wheel", wheel), ("git URL", url)):
                 try_install(python, requirement, scratch, not options.no_gl)
                 print(f"{run(python, '--version').strip()}, from a {kind}: works")
 

@@ -8,6 +8,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
+      # The reference data is not in the repository, so the parity tests that need it skip here.
       - run: tests/run
 
   installs:
@@ -23,5 +24,6 @@ jobs:
         with: { python-version: "${{ matrix.python }}" }
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y xvfb xdotool openbox libgl1 libegl1 libgl1-mesa-dri
+      - run: python -m pip install uv
       # GitHub's macOS and Windows machines promise no OpenGL 3.3.
-      - run: python tests/check_install.py ${{ runner.os != 'Linux' && '--no-gl' || '' }}
+      - run: python tests/check_install.py --uv-python ${{ matrix.python }} ${{ runner.os != 'Linux' && '--no-gl' || '' }}

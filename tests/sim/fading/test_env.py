@@ -38,7 +38,7 @@ def test_every_id_passes_the_checker(name):
 
 
 def test_an_episode_is_truncated_on_step_1000_with_the_same_info_keys_throughout():
-    env = make()
+    env = make(layout=AHEAD | {"hazards": [[0.7, 0]]})  # On the way, so that no platform's rounding can miss it.
     observation, first = env.reset(seed=1)
     infos = []
     for step in range(1, 1001):
