@@ -124,7 +124,7 @@ def test_a_mishap_leaves_nothing_and_keeps_an_older_file(tmp_path, mishap):
     script += "signal.signal(signal.SIGINT, signal.default_int_handler); sys.dont_write_bytecode = True\n"
     script += "resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\n" * (mishap == "full disk") + "main()"
     env = {key: value for key, value in os.environ.items() if key != "DISPLAY"}
-    command = [sys.executable, "-c", script, "render", *LONG, "--quality", "draft", "-o", path]
+    command = [sys.executable, "-c", script, "render", *LONG, "--quality", "draft", "--force", "-o", path]
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         if mishap == "interrupt":
             wait_until(lambda: any(tmp_path.glob(".*.mp4")))
