@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from playhead.sim.agents import play
+from playhead.sim.policies.playing import play
 
 
 def score(address: str, agent: str, seeds: range) -> str:

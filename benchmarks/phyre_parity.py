@@ -9,8 +9,8 @@ from collections import Counter
 import numpy as np
 from phyre_peer import Peer, checksum
 from playhead.sim import phyre
-from playhead.sim.phyre import actions, judge
-from playhead.sim.phyre.task import TIERS
+from playhead.sim.phyre.world import actions, judge
+from playhead.sim.phyre.world.task import TIERS
 
 
 def grazing_actions(task: phyre.Task, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -16,9 +16,9 @@ import numpy as np
 from phyre_peer import Peer
 from playhead.sim import phyre
 from playhead.sim.jobs import Job, core_count
-from playhead.sim.phyre import maps
-from playhead.sim.phyre.actions import random_actions
-from playhead.sim.phyre.task import TIERS
+from playhead.sim.phyre.analysis import maps
+from playhead.sim.phyre.world.actions import random_actions
+from playhead.sim.phyre.world.task import TIERS
 
 MAP_RADIUS_PX = 12
 

@@ -16,8 +16,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 from playhead.sim import Record
-from playhead.sim.agents.playing import play
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 
 ROUNDS = 20
 EPISODE_STEPS = 1000

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import gymnasium
 import numpy as np
 from playhead.sim.stacky.agents import best_agent
-from playhead.sim.stacky.rules import Rules
+from playhead.sim.stacky.world.rules import Rules
 
 STACKY = "playhead/Stacky-v0"
 

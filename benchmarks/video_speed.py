@@ -21,13 +21,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playhead.renderers.video.cast import gather
 from playhead.renderers.video.export import export
-from playhead.renderers.video.shot import shot_from
 from playhead.renderers.video.writers import MP4, writing
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import View
+from playhead.sim.film.cast import gather
+from playhead.sim.film.shot import shot_from
 
 SCENE = {"source": "fading/car-easy2", "agent": "random"}
 SIZE_PX = (1280, 720)
@@ -127,7 +127,7 @@ def main() -> None:
     if options.side:
         print(json.dumps(measure(options.side, options.frames, options.output)))
         return
-    from playhead.renderers.offscreen import gl_info
+    from playhead.renderers.gl.offscreen import gl_info
 
     print(f"{gl_info()['renderer']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     print(f"{SCENE['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")

@@ -69,8 +69,8 @@ def start() -> None:
 
 
 def recordings() -> list[Path]:
-    from playhead.sim.agents import play
-    from playhead.sim.formats import write_recording
+    from playhead.sim.policies.playing import play
+    from playhead.sim.recordings.writer import write_recording
 
     runs = [play("stacky/random", "random", seed) for seed in range(50)]
     for run in runs:
@@ -91,7 +91,7 @@ def many_runs() -> None:
 
 def lists() -> None:
     window = open_window(str(recordings()[1]))
-    from playhead.app.panels.library import LibraryPanel
+    from playhead.app.features.library.panel import LibraryPanel
 
     window.app.layout.panel(LibraryPanel)._shows_variants = True
     subprocess.run(["xdotool", "mousemove", "130", "400"], check=True)
@@ -114,7 +114,7 @@ def lists() -> None:
 
 
 def open_window(*targets: str) -> Any:
-    from playhead.app.launch import prepare_window
+    from playhead.app.shell.launch import prepare_window
 
     window = prepare_window(list(targets))
     window.native.set_vsync(False)
@@ -144,8 +144,8 @@ def mean_seconds(step: Callable[[], object]) -> float:
 
 
 def frames() -> None:
-    from playhead.sim.agents import play
-    from playhead.sim.phyre import archive
+    from playhead.sim.phyre.tasks import archive
+    from playhead.sim.policies.playing import play
 
     window = open_window()
     app, playback, in_python = window.app, window.app.workspace.playback, [0.0]
@@ -192,7 +192,7 @@ def frames() -> None:
 
 
 def verdict() -> None:
-    from playhead.app.panels.viewport import ViewportPanel
+    from playhead.app.features.play.viewport import ViewportPanel
 
     window = open_window("phyre/dominoes:000")
     app, counts, seconds = window.app, [], []
@@ -251,7 +251,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
         PARTS[sys.argv[2]]()
         sys.exit()
-    from playhead.sim.core.folders import data_dir
+    from playhead.sim.core.system.folders import data_dir
 
     for part_name in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as home:

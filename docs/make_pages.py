@@ -23,10 +23,10 @@ Save = Callable[[str], None]
 
 
 def keys_page() -> str:
-    from playhead.renderers.library import load_gl
+    from playhead.renderers.gl.library import load_gl
 
     load_gl()
-    from playhead.app.commands import help_sections
+    from playhead.app.shell.commands import help_sections
 
     lines = ["# Keys and mouse", "", "F1 shows this list in the window. On macOS, Ctrl is Cmd, and Backspace is Cmd+R."]
     for heading, rows in help_sections().items():

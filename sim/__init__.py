@@ -1,48 +1,14 @@
-"""Playhead from Python; docs/python.md lists what is public.
+"""Playhead from Python; docs/python.md lists what is public, and __init__.pyi says where each name lives.
 
 Importing this registers the Gymnasium ids, and loads no GL, video or ONNX code.
 """
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
 from ._environments import register_environments
-from .core.lazy import lazy_names
+from ._moved import keep_old_paths
 
-if TYPE_CHECKING:
-    from .agents.contract import AgentError
-    from .agents.playing import play
-    from .core.errors import InputError, PlayheadError
-    from .core.run import Run
-    from .debug import branch, explain, first_difference, verify
-    from .formats import open_file, write_recording
-    from .formats.record import Record
-
-__all__ = [
-    "AgentError",
-    "InputError",
-    "PlayheadError",
-    "Record",
-    "Run",
-    "branch",
-    "explain",
-    "first_difference",
-    "open_file",
-    "play",
-    "verify",
-    "write_recording",
-]
-
-__getattr__ = lazy_names(
-    __name__,
-    {
-        ".agents.contract": "AgentError",
-        ".agents.playing": "play",
-        ".core.errors": "InputError PlayheadError",
-        ".core.run": "Run",
-        ".debug": "branch explain first_difference verify",
-        ".formats": "open_file write_recording",
-        ".formats.record": "Record",
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 register_environments()
+keep_old_paths()

@@ -3,9 +3,9 @@
 from .core.abilities import Finding, ObjectHistory
 from .core.address import SceneSpec
 from .core.drawing import Camera, Discs, Drawing2D, Drawing3D, Floor, Label, Lines, Picture, Polygons, Solids
+from .core.drawing.shapes import split_frame
 from .core.run import Edit, Marker, Transition
 from .core.scene import Field, Scene, SceneInfo
-from .core.shapes import split_frame
 from .core.simulator import AgentEntry, SceneEntry, Simulator
 from .core.view import Overlay, View
 

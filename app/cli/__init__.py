@@ -14,9 +14,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ...sim.agents import AgentError
 from ...sim.core.errors import PlayheadError, unknown
-from ...sim.core.files import remedy_for
+from ...sim.core.system.files import remedy_for
+from ...sim.policies.contract import AgentError
 
 _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
@@ -132,7 +132,7 @@ def _window(
     follow: Annotated[bool, typer.Option("--follow", help="Show a recording's episodes as they arrive.")] = False,
 ) -> None:
     """Opens the window."""
-    from ..launch import open_window
+    from ..shell.launch import open_window
 
     open_window(targets or [], seed=seed, agent=agent, follow=follow)
 

@@ -8,18 +8,17 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from ...sim import debug
-from ...sim.agents.background import DEFAULT_TIMEOUT_S, AgentPlay
-from ...sim.agents.contract import AgentError
-from ...sim.agents.loading import is_built_in
-from ...sim.core import registry
+from ...sim import debug, registry
 from ...sim.core.abilities import Finding
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
 from ...sim.core.runner import note_failure
-from ...sim.formats import Recording
 from ...sim.jobs import parallel_map
+from ...sim.policies.background import DEFAULT_TIMEOUT_S, AgentPlay
+from ...sim.policies.contract import AgentError
+from ...sim.policies.loading import is_built_in
+from ...sim.recordings.recording import Recording
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
 from .play import AGENT_HELP, Timeout, mark_agent_error, print_runs
 from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_runs

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import typer
 
-from ...sim.core import folders, registry
+from ...sim import registry
 from ...sim.core.errors import MissingError
-from ...sim.core.packages import EXTRAS, install_command
+from ...sim.core.system import folders
+from ...sim.core.system.packages import EXTRAS, install_command
 from ...sim.jobs import Job, core_count
 from .output import JsonFlag, print_json, print_table
 
@@ -120,7 +121,7 @@ def _display() -> str:
 
 
 def _open_gl() -> str:
-    from ...renderers.offscreen import gl_info
+    from ...renderers.gl.offscreen import gl_info
 
     return "{version} on {renderer}, through {context}".format(**gl_info())
 

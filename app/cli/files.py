@@ -9,13 +9,15 @@ from typing import Annotated
 
 import typer
 
-from ...sim import formats
+from ...sim import exchange
 from ...sim.core.errors import InputError
-from ...sim.core.files import check_own, write_text
 from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
-from ...sim.formats import Recording, RunSummary
-from ...sim.formats.resolving import judge_all
+from ...sim.core.system.files import check_own, write_text
+from ...sim.exchange.exporting import Export
+from ...sim.recordings.file.summary import RunSummary
+from ...sim.recordings.recording import Recording
+from ...sim.recordings.resolving import judge_all
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
 from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_any
 
@@ -85,7 +87,7 @@ def _export(
 ) -> None:
     """Writes runs as a Minari data set, an NPZ file or CSV tables."""
     with open_any(file, scene) as recording, progress_bar("Exporting") as show:
-        written = formats.Export.of(recording, runs or None).write(to.value, output, lambda _: force, show)
+        written = Export.of(recording, runs or None).write(to.value, output, lambda _: force, show)
     if to is ExportFormat.MINARI and len(written) > 1:
         print_note(f"A Minari data set has one pair of spaces, so these runs make {len(written)} data sets.")
     for path in written:
@@ -97,7 +99,7 @@ def _export_recorder(
     force: ForceFlag = False,
 ) -> None:
     """Writes a one-file recorder for the original PHYRE and Safety-Gymnasium packages (Python 3.7 and later)."""
-    source = importlib.resources.files(formats).joinpath("recorder.py.txt").read_text(encoding="utf-8")
+    source = importlib.resources.files(exchange).joinpath("recorder.py.txt").read_text(encoding="utf-8")
     if not force:
         check_own(output, lambda path: _digest(path.read_bytes()) in (_digest(source.encode()), *_RELEASED_RECORDERS))
     write_text(output, source)

@@ -12,9 +12,9 @@ import typer
 
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError, unknown
-from ...sim.core.folders import data_dir
 from ...sim.core.learning import Curve, EvalRequest, TrainRequest
 from ...sim.core.run import Run
+from ...sim.core.system.folders import data_dir
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar, run_work
 
 Fold = Annotated[int, typer.Option(min=0, metavar="F", help="Which of a setup's folds.")]
@@ -52,11 +52,11 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
-    from ...sim.agents import evaluation
-    from ...sim.agents.contract import AgentError
-    from ...sim.agents.training import file_name_for
-    from ...sim.formats.summary import RunSummary
-    from ...sim.formats.writer import write_recording
+    from ...sim.learning import evaluation
+    from ...sim.learning.training import file_name_for
+    from ...sim.policies.contract import AgentError
+    from ...sim.recordings.file.summary import RunSummary
+    from ...sim.recordings.writer import write_recording
     from .play import mark_agent_error
     from .recordings import check_recording_path
 
@@ -154,9 +154,9 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Trains an agent. Repeat the command to resume from its checkpoint."""
-    from ...sim.agents.evaluation import owner_of
-    from ...sim.agents.training import CHECKPOINT_NAME, CURVE_NAME, default_folder
-    from ...sim.agents.training_files import claim_outputs
+    from ...sim.learning.evaluation import owner_of
+    from ...sim.learning.training import CHECKPOINT_NAME, CURVE_NAME, default_folder
+    from ...sim.policies.trained import claim_outputs
 
     simulator, spec = owner_of(target)
     if learner not in simulator.learners():

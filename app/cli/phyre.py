@@ -11,9 +11,9 @@ from .recordings import ForceFlag, check_picture_path, open_any
 
 if TYPE_CHECKING:
     from ...sim.core.drawing import Drawing2D, Item2D
-    from ...sim.phyre.actions import Ball
-    from ...sim.phyre.maps import SolutionMap
-    from ...sim.phyre.task import Task
+    from ...sim.phyre.analysis.maps import SolutionMap
+    from ...sim.phyre.world.actions import Ball
+    from ...sim.phyre.world.task import Task
 
 _DEFAULT_RADIUS_PX = 16
 _FOOTER_PX = 32  # In scene pixels, like the picture's other sizes.
@@ -33,7 +33,7 @@ def install_command(
     ] = None,
 ) -> None:
     """Fetches the 5,000 official tasks with pip or uv, and keeps them in your data folder."""
-    from ...sim.phyre import archive
+    from ...sim.phyre.tasks import archive
 
     count = run_work("Installing", archive.installing(wheel))
     print_text(f"Installed {count:,} official PHYRE tasks in {archive.archive_path()}")
@@ -57,12 +57,12 @@ def map_command(
     """Draws where a PHYRE ball solves."""
     from PIL import Image
 
-    from ...sim.core.files import replacing
     from ...sim.core.pixels import render_pixels
-    from ...sim.core.registry import build, resolve
-    from ...sim.core.stamps import stamp
-    from ...sim.phyre.maps import mapping
+    from ...sim.core.system.files import replacing
+    from ...sim.core.system.stamps import stamp
+    from ...sim.phyre.analysis.maps import mapping
     from ...sim.phyre.scene import PhyreScene
+    from ...sim.registry import build, resolve
 
     if output.suffix.lower() != ".png":
         raise InputError(f"{output}: a map is a PNG picture. Give a name that ends in .png.")
@@ -101,8 +101,8 @@ def _parse_ball(text: str | None) -> tuple[float, ...] | None:
 
 def _known_balls(task: "Task", *, may_search: bool) -> "tuple[Ball, ...]":
     """The task's stored solution; failing that, if allowed, the best that a search finds."""
-    from ...sim.phyre.actions import place
-    from ...sim.phyre.search import search
+    from ...sim.phyre.analysis.search import search
+    from ...sim.phyre.world.actions import place
 
     if task.solution is not None and (placement := place(task, task.solution)).valid:
         return placement.balls
@@ -113,10 +113,10 @@ def _known_balls(task: "Task", *, may_search: bool) -> "tuple[Ball, ...]":
 
 
 def _attempt_marks(task: "Task", path: Path) -> "list[Item2D]":
-    from ...sim.phyre.actions import place
-    from ...sim.phyre.judge import solves
-    from ...sim.phyre.maps import attempt_marks
+    from ...sim.phyre.analysis.maps import attempt_marks
     from ...sim.phyre.specs import NAME, task_of
+    from ...sim.phyre.world.actions import place
+    from ...sim.phyre.world.judge import solves
 
     with open_any(path) as recording:
         placements = [
@@ -135,9 +135,9 @@ def _drawing(task: "Task", found: "SolutionMap", marks: "list[Item2D]") -> "Draw
 
     from ...sim.core.drawing import Discs, Drawing2D, Label, Polygons
     from ...sim.core.view import DARK_BACKDROP
-    from ...sim.phyre.bodies import SCENE_PX
-    from ...sim.phyre.drawing import Painter
-    from ...sim.phyre.maps import LEGEND
+    from ...sim.phyre.analysis.maps import LEGEND
+    from ...sim.phyre.view.drawing import Painter
+    from ...sim.phyre.world.bodies import SCENE_PX
 
     corners = np.array([[(0, -_FOOTER_PX), (SCENE_PX, -_FOOTER_PX), (SCENE_PX, 0), (0, 0)]], float)
     items = [*found.items(), *Painter(task).bodies(), *marks, Polygons(corners, np.array([DARK_BACKDROP]))]

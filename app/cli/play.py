@@ -10,18 +10,19 @@ from typing import Annotated
 
 import typer
 
-from ...sim.agents.background import DEFAULT_TIMEOUT_S, play_protected
-from ...sim.agents.contract import AgentError
-from ...sim.agents.loading import is_built_in, load_agent, simulator_agents
-from ...sim.agents.playing import play
-from ...sim.core import registry
+from ...sim import registry
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Marker, Run
 from ...sim.core.runner import MAX_SEED, note_failure
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
-from ...sim.formats import RecordingWriter, RunSummary, write_recording
+from ...sim.policies.background import DEFAULT_TIMEOUT_S, play_protected
+from ...sim.policies.contract import AgentError
+from ...sim.policies.loading import is_built_in, load_agent, simulator_agents
+from ...sim.policies.playing import play
+from ...sim.recordings.file.summary import RunSummary
+from ...sim.recordings.writer import RecordingWriter, write_recording
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar
 from .recordings import ForceFlag, check_recording_path
 

@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from ...sim.core.errors import InputError
-from ...sim.core.files import check_own, check_replaceable
-from ...sim.core.stamps import is_stamped
-from ...sim.formats import Recording, check_output, open_file
+from ...sim.core.system.files import check_own, check_replaceable
+from ...sim.core.system.stamps import is_stamped
+from ...sim.exchange.opening import open_file
+from ...sim.recordings.recording import Recording
+from ...sim.recordings.writer import check_output
 from .output import print_note
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]

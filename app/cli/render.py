@@ -71,9 +71,9 @@ def render(
     force: ForceFlag = False,
 ) -> None:
     """Makes a picture or a video of runs, or of an agent that plays a scene."""
-    from ...renderers.video import shot_file
     from ...renderers.video.export import export
-    from ...renderers.video.shot import as_number, shot_from
+    from ...sim.film import shot_file
+    from ...sim.film.shot import as_number, shot_from
 
     # `--overlay A B` names two overlays, although B arrives as a source.
     stray = [
@@ -131,8 +131,8 @@ def _tiles(
     has_seed: bool,
 ) -> list[dict[str, Any]]:
     """A tile for each run of each file, and for each agent and seed of each scene."""
-    from ...renderers.video.cast import holds_runs
-    from ...sim.core.registry import resolve
+    from ...sim.film.cast import holds_runs
+    from ...sim.registry import resolve
 
     files = [source for source in sources if holds_runs(source)]
     for source in sources:
@@ -156,7 +156,7 @@ def _tiles(
 
 
 def _file_tiles(source: str, runs: Sequence[str], ghost: str | None, address: str) -> list[dict[str, Any]]:
-    from ...renderers.video.shot import run_numbers
+    from ...sim.film.shot import run_numbers
 
     tiles: list[dict[str, Any]]
     with open_runs(source, address) as recording:

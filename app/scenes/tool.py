@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ...renderers.projection import Projection
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing
+from ...sim.core.drawing.projection import Projection
 from ...sim.core.run import Run
 from ..state.history import History
 from ..state.scores import Result
@@ -16,7 +16,7 @@ from ..ui.command import Command
 from ..ui.widgets import Point
 
 if TYPE_CHECKING:
-    from ..application import App
+    from ..shell.application import App
 
 _BUILT_IN = ("phyre", "stacky", "fading")
 

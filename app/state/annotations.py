@@ -3,9 +3,9 @@
 from typing import Any
 
 from ...sim.core.run import Marker, Run
-from ...sim.formats import Recording, Removed
+from ...sim.recordings.recording import Recording, Removed
 from .history import Change
-from .workspace import Workspace
+from .viewer import Workspace
 
 
 def note_addition(workspace: Workspace, run: Run, shown_before: Run) -> None:

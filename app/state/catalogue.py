@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...sim.core import registry
+from ...sim import registry
 from ...sim.core.simulator import SceneEntry
 
 

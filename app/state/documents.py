@@ -3,10 +3,13 @@
 import time
 from pathlib import Path
 
-from ...sim.core.folders import data_dir
 from ...sim.core.run import HUMAN, Run
-from ...sim.formats import Recording, RecordingWriter, open_file, resolve_runs
+from ...sim.core.system.folders import data_dir
+from ...sim.exchange.opening import open_file
 from ...sim.jobs import Job
+from ...sim.recordings.recording import Recording
+from ...sim.recordings.resolving import resolve_runs
+from ...sim.recordings.writer import RecordingWriter
 from .jobs import JobBoard
 
 AUTOSAVE_S = 1.0

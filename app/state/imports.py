@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ...sim.formats import importing, start_opening
+from ...sim.exchange.opening import importing, start_opening
 from ...sim.jobs import Job
 
 _PATIENCE_S = 1.0

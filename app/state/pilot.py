@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from ...sim.agents.background import AgentPlay
 from ...sim.core.errors import InputError
 from ...sim.core.run import HUMAN, IMPORTED_STATES, RECONSTRUCTED, Edit, Run, Transition
 from ...sim.core.runner import Runner
-from ...sim.formats import Recording
 from ...sim.jobs import Failure
+from ...sim.policies.background import AgentPlay
+from ...sim.recordings.recording import Recording
 from .annotations import note_addition
-from .workspace import Workspace
+from .viewer import Workspace
 
 _DRIVING_BUDGET_S = 0.02
 

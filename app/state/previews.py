@@ -4,8 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Hashable, Mapping
 
-from ...sim.agents.loading import load_agent
-from ...sim.core import registry
+from ...sim import registry
 from ...sim.core.drawing import Drawing, Drawing2D, Label
 from ...sim.core.errors import PlayheadError
 from ...sim.core.progress import Progress, Work
@@ -14,6 +13,7 @@ from ...sim.core.runner import Runner, fill_frames
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.view import View
+from ...sim.policies.loading import load_agent
 
 _build = functools.lru_cache(maxsize=8)(registry.build)
 

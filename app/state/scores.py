@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from ...sim.core.errors import InputError
-from ...sim.core.folders import data_dir
+from ...sim.core.system.folders import data_dir
 
 APPLICATION_ID = 0x504C5047  # "PLPG"
 VERSION = 1

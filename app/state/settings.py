@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...sim.core.errors import InputError
-from ...sim.core.files import check_format, read_document, write_text
-from ...sim.core.folders import data_dir
+from ...sim.core.system.files import check_format, read_document, write_text
+from ...sim.core.system.folders import data_dir
 
 FORMAT = "playhead-settings"
 VERSION = 1

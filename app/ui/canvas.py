@@ -7,9 +7,9 @@ import numpy as np
 from imgui_bundle import imgui
 from pyglet.gl import gl_info
 
-from ...renderers.projection import HOME, REFERENCE_HEIGHT_PX, Projection
-from ...renderers.renderer import Renderer, Target
+from ...renderers.gl.renderer import Renderer, Target
 from ...sim.core.drawing import Drawing, Drawing3D, Label, Picture
+from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.view import Orbit
 from . import widgets
 from .theme import px

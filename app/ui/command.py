@@ -11,7 +11,7 @@ from ...renderers.desktop import key_names, shortcut
 from . import widgets
 
 if TYPE_CHECKING:
-    from ..application import App
+    from ..shell.application import App
 
 Chord = tuple[int, imgui.Key]  # Modifier bits, and a key.
 

@@ -10,7 +10,7 @@ from . import widgets
 from .theme import px
 
 if TYPE_CHECKING:
-    from ..application import App
+    from ..shell.application import App
 
 
 class Dialog(abc.ABC):

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
 from ...renderers import desktop
-from ...sim.core.folders import data_dir
+from ...sim.core.system.folders import data_dir
 from . import widgets
 from .dialogs import Dialog, Question, buttons_ui
 from .theme import px, theme
 
 if TYPE_CHECKING:
-    from ..application import App
+    from ..shell.application import App
 
 
 def ask_open(app: "App", title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from imgui_bundle import imgui
 
-from ...sim.core.shapes import with_alpha
+from ...sim.core.drawing.shapes import with_alpha
 from .theme import px, theme
 from .widgets import Point
 

@@ -11,7 +11,7 @@ from .dialogs import Question
 from .theme import px, tone_color
 
 if TYPE_CHECKING:
-    from ..application import App
+    from ..shell.application import App
 
 _LIFETIME_S = {"good": 4.0, "neutral": 4.0, "warning": 12.0, "bad": 20.0}
 _ICONS = {"good": "circle-check", "neutral": "circle-info", "warning": "triangle-exclamation", "bad": "circle-xmark"}

@@ -7,7 +7,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from ...sim.core.drawing import Color
-from ...sim.core.shapes import with_alpha
+from ...sim.core.drawing.shapes import with_alpha
 from ..state.playback import Playback
 from ..state.series import Series
 from . import widgets

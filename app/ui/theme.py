@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from imgui_bundle import imgui, implot
 
 from ...sim.core.drawing import Color
-from ...sim.core.shapes import with_alpha
+from ...sim.core.drawing.shapes import with_alpha
 from ...sim.core.view import DARK_BACKDROP, LIGHT_BACKDROP
 from .fonts import FONT_PX, Fonts
 

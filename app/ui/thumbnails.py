@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 from imgui_bundle import imgui
 
-from ...renderers.renderer import Renderer
+from ...renderers.gl.renderer import Renderer
 from ...sim.core.drawing import Drawing
 from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry

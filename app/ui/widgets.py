@@ -3,12 +3,11 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from imgui_bundle import icons_fontawesome_6 as icons
-from imgui_bundle import imgui
+from imgui_bundle import icons_fontawesome_6 as icons, imgui
 
 from ...renderers.desktop import key_names
 from ...sim.core.drawing import Color
-from ...sim.core.shapes import with_alpha
+from ...sim.core.drawing.shapes import with_alpha
 from .fonts import FONT_PX
 from .theme import WHITE, px, theme
 

@@ -10,12 +10,12 @@ import numpy as np
 from ...sim.core.abilities import Inspectable
 from ...sim.core.columns import Array
 from ...sim.core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
+from ...sim.core.drawing.projection import Projection
 from ...sim.core.errors import unknown
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import Orbit
-from ..projection import Projection
-from .shot import Keyframe
+from ...sim.film.shot import Keyframe
 
 FOLLOWING_ZOOM = 2.0
 _KNOT_S = 0.2

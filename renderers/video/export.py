@@ -9,11 +9,11 @@ import numpy as np
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
-from ..offscreen import gl_info
-from .cast import gather
+from ...sim.film.cast import gather
+from ...sim.film.shot import Origin, Shot
+from ..gl.offscreen import gl_info
 from .film import Film
 from .palette import Palette
-from .shot import Origin, Shot
 from .take import Played
 from .writers import GIF, PNG, Format, check_output, format_of, writing
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
+from ...sim.film.shot import SIDE_LIMITS_PX, Clip, Origin, Shot
 from .paint import SMALLEST_TEXT_PX, THEMES, Box, blank, wrapped, write
-from .shot import SIDE_LIMITS_PX, Clip, Origin, Shot
 from .take import Played, Take
 
 DEFAULT_SIZE_PX = (1280, 720)

@@ -4,11 +4,11 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX
+from ...sim.core.drawing.shapes import with_alpha
 from ...sim.core.run import Run
 from ...sim.core.scene import SceneInfo
-from ...sim.core.shapes import with_alpha
-from ..offscreen import render_image
-from ..projection import REFERENCE_HEIGHT_PX
+from ..gl.offscreen import render_image
 from .paint import Theme, blank, write
 
 _PLOT_POINTS = 400

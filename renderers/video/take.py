@@ -10,16 +10,16 @@ from ...sim.core.abilities import ShowsObservation
 from ...sim.core.address import check_number
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing, Drawing2D, Item2D, Item3D, Label, Lines
+from ...sim.core.drawing.compose import ghost_items, with_ghost, with_items
+from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX
 from ...sim.core.errors import InputError, unknown
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import Orbit, View
-from ..compose import ghost_items, with_ghost, with_items
-from ..offscreen import render_image
-from ..projection import HOME, REFERENCE_HEIGHT_PX
+from ...sim.film.shot import NO_OVERLAYS, Shot, Tile
+from ..gl.offscreen import render_image
 from .cameras import FOLLOWING_ZOOM, Follower, eased
 from .paint import PLATE, THEMES, WHITE, Box, blank, rounded, stamp, write
-from .shot import NO_OVERLAYS, Shot, Tile
 from .strip import Strip
 
 _GHOST_OPACITY = 0.5

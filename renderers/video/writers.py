@@ -16,8 +16,8 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError, unknown
-from ...sim.core.files import check_replaceable, replacing, scratch_beside, write_error
-from ...sim.core.stamps import stamp
+from ...sim.core.system.files import check_replaceable, replacing, scratch_beside, write_error
+from ...sim.core.system.stamps import stamp
 from .palette import Palette
 
 Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or RGBA picture.

@@ -13,12 +13,12 @@ from ..core.columns import Array
 from ..core.env import SceneEnv
 from ..core.run import Edit, Run
 from ..core.runner import CHECKPOINT_STEPS, Runner
-from . import rules
-from .cameras import check_camera
-from .frames import FrameLog, present_frame
 from .scene import SET_STATE, FadingScene, outcome_of
 from .setups import as_layout, make_task, spec_of
-from .world import StepResult
+from .view.cameras import check_camera
+from .world import rules
+from .world.frames import FrameLog, present_frame
+from .world.physics import StepResult
 
 
 class FadingEnv(SceneEnv):

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.files import check_format, read_document, write_text
-from ..core.folders import data_dir
 from ..core.run import RECONSTRUCTED, Run
-from .layout import Layout
-from .rules import ROBOTS
-from .task import Task
+from ..core.system.files import check_format, read_document, write_text
+from ..core.system.folders import data_dir
+from .world.layout import Layout
+from .world.rules import ROBOTS
+from .world.task import Task
 
 FORMAT = "playhead-fading-layout"
 VERSION = 1

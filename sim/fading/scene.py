@@ -17,15 +17,16 @@ from ..core.errors import InputError, unknown
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
-from . import events, findings, history, recorded, rules
-from .cameras import WINDOW_CAMERAS
-from .drawing import Artist
-from .frames import present_frame
-from .layout import check_pose
-from .overlays import OVERLAYS
+from .analysis import events, findings, history
 from .setups import spec_of
-from .task import Task
-from .world import StepResult, World
+from .view.cameras import WINDOW_CAMERAS
+from .view.drawing import Artist
+from .view.overlays import OVERLAYS
+from .world import recorded, rules
+from .world.frames import present_frame
+from .world.layout import check_pose
+from .world.physics import StepResult, World
+from .world.task import Task
 
 _MOVES = ("move_robot", "move_goal", "move_hazard", "move_vase")
 SET_STATE = "set_state"

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..core.address import SceneSpec, check_option_names, join_options
 from ..core.errors import InputError
-from .layout import Layout
 from .layout_file import read_layout
-from .rules import FADE_STEPS, ROBOTS
-from .task import OPTION_NAMES, Task
+from .world.layout import Layout
+from .world.rules import FADE_STEPS, ROBOTS
+from .world.task import OPTION_NAMES, Task
 
 SIMULATOR_NAME = "fading"
 NAMES = {

@@ -6,16 +6,16 @@ from typing import Any
 
 from ..core.address import SceneSpec, join_options, split_options
 from ..core.errors import InputError, unknown
-from ..core.files import read_document
 from ..core.learning import TrainRequest
 from ..core.progress import Work
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from ..core.sources import ArraySource, Source
+from ..core.system.files import read_document
 from . import agents, layout_file, setups
-from .rules import ROBOTS
-from .task import Task
+from .world.rules import ROBOTS
+from .world.task import Task
 
 
 class FadingSimulator(Simulator):
@@ -83,12 +83,12 @@ class FadingSimulator(Simulator):
         )
 
     def recognises(self, source: Source) -> bool:
-        from .sources import recognises
+        from .files.sources import recognises
 
         return isinstance(source, ArraySource) and recognises(source)
 
     def import_runs(self, source: Source) -> Iterator[Run]:
-        from .importer import import_runs
+        from .files.importer import import_runs
 
         return import_runs(source) if isinstance(source, ArraySource) else iter(())
 

@@ -11,8 +11,8 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from ..core.errors import InputError, MissingError
-from ..core.packages import extra_advice
 from ..core.run import library_versions
+from ..core.system.packages import extra_advice
 from .pool import parallel_map
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Generator[Any, None, None]]

@@ -16,15 +16,16 @@ from ..core.pixels import render_pixels
 from ..core.run import Run
 from ..core.runner import Runner
 from ..core.view import View
-from . import archive, raster
-from .actions import as_action, place
-from .bodies import SCENE_PX
-from .engines import STEPS_PER_S, available_engine
-from .judge import ending, is_stable
 from .scene import PhyreScene, action_space, observation_space
-from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
 from .specs import ENV_IDS, TIER_TAGS, check_engine, find_task, spec_of
-from .task import Task, ball_count
+from .tasks import archive
+from .world import raster
+from .world.actions import as_action, place
+from .world.bodies import SCENE_PX
+from .world.engines import STEPS_PER_S, available_engine
+from .world.judge import ending, is_stable
+from .world.simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
+from .world.task import Task, ball_count
 
 TaskName = str | Path | Task
 _RENDER_PX = 512

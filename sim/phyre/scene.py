@@ -15,18 +15,20 @@ from ..core.errors import InputError, unknown
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
-from . import events, findings, overlays, raster
-from .actions import default_actions, place
-from .attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
-from .bodies import SCENE_PX
-from .drawing import Painter
-from .engines import STAND_IN_WARNING, STEPS_PER_S, available_engine, has_box2d
-from .judge import ending
-from .palette import BOUNDS, LEGEND
-from .preview import obstacle_in
-from .raster import PALETTE, observe
-from .simulation import MAX_STEPS, simulate
+from .analysis import events, findings
 from .specs import is_official, spec_of, task_of
+from .view import overlays
+from .view.drawing import Painter
+from .view.palette import BOUNDS, LEGEND
+from .view.preview import obstacle_in
+from .world import raster
+from .world.actions import default_actions, place
+from .world.attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
+from .world.bodies import SCENE_PX
+from .world.engines import STAND_IN_WARNING, STEPS_PER_S, available_engine, has_box2d
+from .world.judge import ending
+from .world.raster import PALETTE, observe
+from .world.simulation import MAX_STEPS, simulate
 
 _CANDIDATES = 10_000
 

@@ -7,18 +7,19 @@ from typing import Any
 
 from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, PlayheadError
-from ..core.folders import data_dir
 from ..core.learning import Curve, EvalRequest, TrainRequest
 from ..core.progress import Work
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Download, SceneEntry, Simulator
 from ..core.sources import Source
-from . import archive, learning
-from .agents import RandomAgent, SearchAgent
-from .puzzle_file import FORMAT, from_json, load_puzzle
+from ..core.system.folders import data_dir
+from . import learning
+from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
+from .tasks import archive
+from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
 
 
 def puzzles_dir() -> Path:
@@ -63,17 +64,17 @@ class PhyreSimulator(Simulator):
         ]
 
     def recognises(self, source: Source) -> bool:
-        from . import importer
+        from .files import importer
 
         return importer.recognises(source)
 
     def import_runs(self, source: Source) -> Iterator[Run]:
-        from . import importer
+        from .files import importer
 
         return importer.import_runs(source)
 
     def import_curve(self, name: str, document: Mapping[str, Any]) -> Curve | None:
-        from .results import read_results
+        from .files.results import read_results
 
         return read_results(name, document)
 

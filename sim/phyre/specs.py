@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ..core.address import SceneSpec, join_options
 from ..core.errors import InputError, unknown
-from ..core.registry import is_file
-from .archive import load_official
-from .engines import available_engine
-from .puzzle_file import from_json, load_puzzle, to_json
-from .task import ENGINES, Engine, Task
+from ..registry import is_file
+from .tasks.archive import load_official
+from .tasks.puzzle_file import from_json, load_puzzle, to_json
+from .world.engines import available_engine
+from .world.task import ENGINES, Engine, Task
 
 NAME = "phyre"
 ENV_IDS = {"ball": "playhead/Phyre-B-v0", "two_balls": "playhead/Phyre-2B-v0"}

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.address import check_number
 from ..core.errors import InputError, unknown
-from ..core.files import check_format, read_document, write_text
-from ..core.folders import data_dir
-from .setups import MAX_WEIGHT, Setup, check_name, parse_setup
+from ..core.system.files import check_format, read_document, write_text
+from ..core.system.folders import data_dir
+from .world.setups import MAX_WEIGHT, Setup, check_name, parse_setup
 
 FORMAT = "playhead-stacky-brief"
 VERSION = 1

@@ -10,12 +10,12 @@ from ..core.address import SceneSpec, check_option_names
 from ..core.columns import Array
 from ..core.env import SceneEnv
 from ..core.errors import InputError
-from ..core.files import read_document
 from ..core.pixels import render_pixels
 from ..core.run import Run
-from .orders import key_of
+from ..core.system.files import read_document
 from .scene import FRAME_S, StackyScene
 from .simulator import SIMULATOR
+from .world.orders import key_of
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 1 / FRAME_S}
 RENDER_SIZE_PX = (640, 480)

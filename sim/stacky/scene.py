@@ -12,12 +12,13 @@ from ..core.errors import InputError
 from ..core.run import Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
-from . import drawing, findings, overlays
-from .game import Game, action_space, observation_space
-from .moves import order_key
-from .orders import key_of
-from .setups import setup_of
-from .stage import CAMERAS
+from .analysis import findings
+from .view import drawing, overlays
+from .view.stage import CAMERAS
+from .world.game import Game, action_space, observation_space
+from .world.moves import order_key
+from .world.orders import key_of
+from .world.setups import setup_of
 
 FRAME_S = 0.4
 TITLES = {"random": "Stacky-Block", "original": "Stacky-Block, original order"}

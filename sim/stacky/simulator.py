@@ -13,9 +13,9 @@ from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from ..core.sources import Source
 from . import briefs
-from .orders import ORDER_NAMES
 from .scene import TITLES, StackyScene
-from .setups import NAME, OPTIONS, Setup, make_spec, setup_of
+from .world.orders import ORDER_NAMES
+from .world.setups import NAME, OPTIONS, Setup, make_spec, setup_of
 
 _DESCRIPTIONS = {
     "random": "Pack a 5 × 5 grid with blocks that come in a new order for every seed.",
@@ -88,12 +88,12 @@ class StackySimulator(Simulator):
         return "playhead/Stacky-v0", {key: stored[key] for key in OPTIONS if stored[key] != original[key]}, {}
 
     def recognises(self, source: Source) -> bool:
-        from . import importer
+        from .files import importer
 
         return importer.recognises(source)
 
     def import_runs(self, source: Source) -> Iterator[Run]:
-        from . import importer
+        from .files import importer
 
         return importer.import_runs(source)
 

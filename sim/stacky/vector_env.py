@@ -13,11 +13,11 @@ from ..core.columns import Array
 from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.runner import Runner
-from .boards import Games
 from .env import METADATA, render_run, spec_from_keywords
-from .orders import key_of
-from .rules import tables_of
 from .scene import StackyScene
+from .world.boards import Games
+from .world.orders import key_of
+from .world.rules import tables_of
 
 
 class StackyVectorEnv(VectorEnv[Array, Array, Array]):

@@ -4,8 +4,9 @@ import numpy as np
 import probes
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim.agents import play
-from playhead.sim.formats import RecordingWriter, open_file, write_recording
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import RecordingWriter, write_recording
 
 POLICY = """
 class Policy:

@@ -12,8 +12,8 @@ import probes
 import pytest
 from gui import Gui, virtual_display
 from playhead.renderers import desktop
-from playhead.sim.agents import play
-from playhead.sim.formats import write_recording
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 from Xlib import Xatom
 from Xlib.display import Display
 

@@ -10,8 +10,9 @@ import pytest
 from file_drop import drop_file
 from gui import Gui, virtual_display
 from monkey import run_monkey
-from playhead.sim.agents import play
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 
 
 def start(*args, **environment):

@@ -11,12 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gui import virtual_display
-from hypothesis import given
-from hypothesis import strategies as st
-from playhead.renderers import desktop, offscreen
-from playhead.renderers.compose import with_ghost, with_highlight
-from playhead.renderers.offscreen import render_image
-from playhead.renderers.projection import Projection
+from hypothesis import given, strategies as st
+from playhead.renderers import desktop
+from playhead.renderers.gl import offscreen
+from playhead.renderers.gl.offscreen import render_image
 from playhead.sim.core.drawing import (
     Camera,
     Discs,
@@ -29,6 +27,8 @@ from playhead.sim.core.drawing import (
     Polygons,
     Solids,
 )
+from playhead.sim.core.drawing.compose import with_ghost, with_highlight
+from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import MissingError
 from playhead.sim.core.view import Orbit
 
@@ -184,8 +184,8 @@ def test_a_highlight_marks_only_the_chosen_object():
 
 def test_no_gl_objects_accumulate_and_no_call_fails():
     with offscreen._studio():
-        from playhead.renderers.renderer import Renderer, Target
-        from playhead.renderers.resources import gl
+        from playhead.renderers.gl.renderer import Renderer, Target
+        from playhead.renderers.gl.resources import gl
 
         def census():
             kinds = ("Buffer", "Texture", "Framebuffer", "Renderbuffer", "VertexArray", "Program", "Shader")

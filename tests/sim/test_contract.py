@@ -7,14 +7,15 @@ import pickle
 
 import numpy as np
 import pytest
-from playhead.sim import debug
-from playhead.sim.agents import play
-from playhead.sim.agents.loading import agent_entries, load_agent
-from playhead.sim.core import abilities, registry
+from playhead.sim import debug, registry
+from playhead.sim.core import abilities
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import CHECKPOINT_STEPS, Runner
 from playhead.sim.core.view import View
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.loading import agent_entries, load_agent
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 from sample_runs import contents
 
 STEPS = CHECKPOINT_STEPS + 12

@@ -5,16 +5,16 @@ import json
 import gymnasium as gym
 import numpy as np
 import pytest
-from playhead.sim import Record, debug
-from playhead.sim.agents import play
-from playhead.sim.core import registry
+from playhead.sim import Record, debug, registry
 from playhead.sim.core.columns import Columns
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import APPROXIMATE, Edit
 from playhead.sim.core.runner import Runner
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim.exchange.opening import open_file
 from playhead.sim.jobs import Job
-from playhead.sim.phyre.attempt import ADD_BALL, NO_BALL
+from playhead.sim.phyre.world.attempt import ADD_BALL, NO_BALL
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 from sample_runs import contents
 
 

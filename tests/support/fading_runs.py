@@ -4,7 +4,7 @@ import json
 import math
 
 import numpy as np
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.sources import ArraySource
 from playhead.sim.fading.simulator import SIMULATOR

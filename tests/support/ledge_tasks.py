@@ -1,7 +1,7 @@
 """A tiny PHYRE problem: a green ball on a ledge must be knocked towards whichever side of the floor is purple."""
 
-from playhead.sim.phyre.bodies import ball, bar
-from playhead.sim.phyre.task import Task
+from playhead.sim.phyre.world.bodies import ball, bar
+from playhead.sim.phyre.world.task import Task
 
 
 def ledge_task(index):

@@ -5,10 +5,10 @@ from functools import cache
 
 from playhead.sim.core.runner import Runner
 from playhead.sim.phyre import Task, ball, bar, to_action
-from playhead.sim.phyre.bodies import WALLS, Body, Circle, Polygon
-from playhead.sim.phyre.engines import has_box2d
 from playhead.sim.phyre.scene import PhyreScene
 from playhead.sim.phyre.specs import spec_of
+from playhead.sim.phyre.world.bodies import WALLS, Body, Circle, Polygon
+from playhead.sim.phyre.world.engines import has_box2d
 
 ENGINES = ["box2d", "pymunk"] if has_box2d() else ["pymunk"]
 KNOCK = (108, 160, 10)  # Knocks the shelf's ball off to the right.

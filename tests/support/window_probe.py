@@ -14,7 +14,7 @@ import sys
 import threading
 import traceback
 
-from playhead.renderers.library import load_gl
+from playhead.renderers.gl.library import load_gl
 
 WIDGETS = """button small_button invisible_button selectable menu_item begin_menu checkbox radio_button begin_combo
 collapsing_header input_text input_text_with_hint input_text_multiline input_int input_float input_int2 slider_int
@@ -78,9 +78,9 @@ class Probe:
 
     def subject(self, name):
         """What a probe is given, by the name of its first parameter."""
-        from playhead.app.panels.export import ExportPanel
-        from playhead.app.panels.findings import FindingsPanel
-        from playhead.app.panels.viewport import ViewportPanel
+        from playhead.app.features.debug.findings import FindingsPanel
+        from playhead.app.features.film.panel import ExportPanel
+        from playhead.app.features.play.viewport import ViewportPanel
 
         app = self.window.app
         return {
@@ -139,7 +139,7 @@ def main():
     os.dup2(2, 1)
     load_gl()
     from playhead.app import cli
-    from playhead.app.window import Window
+    from playhead.app.shell.window import Window
 
     run = Window.run
     Window.run = lambda window: (Probe(window, answers), run(window))

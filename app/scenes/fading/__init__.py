@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..tool import Kit, Tool, tool_command
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _command = functools.partial(tool_command, "fading")
 

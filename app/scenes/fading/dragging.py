@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....sim.core.drawing import Color, Lines
-from ....sim.core.shapes import arcs
-from ....sim.fading import rules
-from ....sim.fading.objects import identify
+from ....sim.core.drawing.shapes import arcs
+from ....sim.fading.world import rules
+from ....sim.fading.world.objects import identify
 from ..tool import Pointer
 
 REACH_M = 20.0

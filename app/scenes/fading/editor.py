@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from ....renderers.compose import with_highlight
 from ....sim.core.columns import Columns
 from ....sim.core.drawing import Drawing, Drawing3D
+from ....sim.core.drawing.compose import with_highlight
 from ....sim.core.run import Run
 from ....sim.core.view import View
-from ....sim.fading import objects
-from ....sim.fading.layout import MAX_OBJECTS, Layout, Pose
 from ....sim.fading.layout_file import layouts_dir, write_layout
 from ....sim.fading.scene import FadingScene
 from ....sim.fading.setups import spec_of
-from ....sim.fading.task import Task
+from ....sim.fading.world import objects
+from ....sim.fading.world.layout import MAX_OBJECTS, Layout, Pose
+from ....sim.fading.world.task import Task
 from ...state.history import Change, History
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
@@ -25,7 +25,7 @@ from ..tool import Pointer, Tool
 from .dragging import Grip, floor_point
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _MOVE = "Move"
 _ADDING = {"Add hazard": ("hazards", objects.FIRST_HAZARD), "Add vase": ("vases", objects.FIRST_VASE)}

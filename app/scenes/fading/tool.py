@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from ....renderers.compose import with_items
 from ....renderers.desktop import key_names
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Drawing
+from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import ASSISTED, HUMAN, RECONSTRUCTED, Run
 from ....sim.fading.agents.steering import ARRIVED_M, Steering, seen_from_robot
 from ....sim.fading.layout_file import layout_at
-from ....sim.fading.objects import ROBOT, move_edit, object_xy
 from ....sim.fading.scene import FadingScene
+from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.hud import banner
@@ -26,7 +26,7 @@ from ..tool import Pointer, Tool
 from .dragging import XY, Grip, floor_point, ring
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _CHALLENGE_OVERLAYS = {"fading": 1.0, "cost": 1.0}
 _TARGET = (0.95, 0.55, 0.1, 1.0)

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ....sim.core.drawing import Color, Item2D, Lines
-from ....sim.core.shapes import arcs, with_alpha
+from ....sim.core.drawing.shapes import arcs, with_alpha
 from ....sim.jobs import Job
-from ....sim.phyre import maps
-from ....sim.phyre.actions import Ball, to_pixels
-from ....sim.phyre.drawing import ghost_balls
+from ....sim.phyre.analysis import maps
 from ....sim.phyre.puzzles import hinting
-from ....sim.phyre.task import Task
-from ...state.workspace import Workspace
+from ....sim.phyre.view.drawing import ghost_balls
+from ....sim.phyre.world.actions import Ball, to_pixels
+from ....sim.phyre.world.task import Task
+from ...state.viewer import Workspace
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _HINT: Color = (0.17, 0.44, 0.88, 1.0)
 _MAX_ATTEMPTS = 100

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from ....sim.phyre.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
+from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
 from ...ui import widgets
 from ...ui.theme import px, theme
 

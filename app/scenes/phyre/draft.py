@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ....sim.phyre.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, Placement, place, to_action
-from ....sim.phyre.bodies import SCENE_PX
-from ....sim.phyre.task import Task
+from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, Placement, place, to_action
+from ....sim.phyre.world.bodies import SCENE_PX
+from ....sim.phyre.world.task import Task
 
 START_RADIUS_PX = 12
 _RIM_PX = 2.5

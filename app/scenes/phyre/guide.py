@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import HUMAN
-from ....sim.core.shapes import with_alpha
 from ...ui import widgets
 from ...ui.theme import px, theme
 

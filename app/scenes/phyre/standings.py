@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from ....sim.agents.loading import load_agent
-from ....sim.core import registry
+from ....sim import registry
 from ....sim.core.abilities import Judges
 from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import Progress, Work
 from ....sim.jobs import Job, parallel_map
-from ....sim.phyre.folds import MAX_ATTEMPTS, auccess
+from ....sim.phyre.tasks.folds import MAX_ATTEMPTS, auccess
+from ....sim.policies.loading import load_agent
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.dialogs import Dialog, buttons_ui
 from ...ui.theme import px, theme
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 RIVALS = ("rand", "mem", "dqn")
 SolvedAt = int | None

@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ....renderers.compose import with_items
 from ....renderers.desktop import key_names
 from ....sim.core.columns import Columns
 from ....sim.core.drawing import Discs, Drawing, Item2D, Label
+from ....sim.core.drawing.compose import with_items
+from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.run import ASSISTED, HUMAN, Run
-from ....sim.core.shapes import with_alpha
-from ....sim.phyre import maps, preview
-from ....sim.phyre.actions import Ball, to_action
-from ....sim.phyre.attempt import add_ball_edit, no_ball_edit, placement_of
-from ....sim.phyre.bodies import SCENE_PX
-from ....sim.phyre.drawing import ghost_balls, invalid_balls
-from ....sim.phyre.palette import INK, palette
+from ....sim.phyre.analysis import maps
 from ....sim.phyre.scene import PhyreScene
-from ....sim.phyre.task import RED
+from ....sim.phyre.view import preview
+from ....sim.phyre.view.drawing import ghost_balls, invalid_balls
+from ....sim.phyre.view.palette import INK, palette
+from ....sim.phyre.world.actions import Ball, to_action
+from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
+from ....sim.phyre.world.bodies import SCENE_PX
+from ....sim.phyre.world.task import RED
 from ...state.scores import Result
 from ...ui.widgets import Point
 from ..tool import Pointer, Tool
@@ -32,7 +33,7 @@ from .guide import Guide
 from .verdict import VerdictBanner
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
 _FAULT = (0.80, 0.10, 0.12, 1.0)

@@ -6,7 +6,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....sim.core.run import HUMAN, Run
-from ....sim.phyre.palette import palette
+from ....sim.phyre.view.palette import palette
 from ...ui import widgets
 from ...ui.hud import banner
 from ...ui.theme import px, theme

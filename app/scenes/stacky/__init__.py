@@ -9,7 +9,7 @@ from ...ui.command import Command
 from ..tool import Kit, Tool, tool_command
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 
 def _make_tool(app: "App") -> Tool:

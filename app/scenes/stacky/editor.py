@@ -9,17 +9,17 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
-from ....sim.core import registry
+from ....sim import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
 from ....sim.core.errors import InputError
-from ....sim.core.files import file_stem, make_folder
+from ....sim.core.system.files import file_stem, make_folder
 from ....sim.core.view import Orbit
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
-from ....sim.stacky.drawing import draw_brief
-from ....sim.stacky.rules import Rules
-from ....sim.stacky.setups import MAX_BLOCK, MAX_BLOCK_TYPES, MAX_GRID, MAX_NAME_LENGTH, NAME, Setup, setup_of
-from ....sim.stacky.stage import TARGET, block_colors, column_on_ray, ink, outline
+from ....sim.stacky.view.drawing import draw_brief
+from ....sim.stacky.view.stage import TARGET, block_colors, column_on_ray, ink, outline
+from ....sim.stacky.world.rules import Rules
+from ....sim.stacky.world.setups import MAX_BLOCK, MAX_BLOCK_TYPES, MAX_GRID, MAX_NAME_LENGTH, NAME, Setup, setup_of
 from ...state.history import Change, History
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
@@ -29,7 +29,7 @@ from . import drafts
 from .plan import Column, plan_ui
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 UNSAVED_ADDRESS = f"{NAME}/unsaved-brief"
 _SELECT_ALL = imgui.InputTextFlags_.auto_select_all

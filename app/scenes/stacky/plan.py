@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Color
-from ....sim.stacky.stage import TARGET
+from ....sim.stacky.view.stage import TARGET
 from ...ui import widgets
 from ...ui.canvas import mouse_from
 from ...ui.theme import WHITE, px, theme

@@ -10,21 +10,21 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
-from ....sim.agents.playing import play_on
-from ....sim.core import registry
+from ....sim import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing, Drawing3D
-from ....sim.core.files import file_stem
 from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
-from ....sim.formats import Recording
+from ....sim.core.system.files import file_stem
 from ....sim.jobs import Job
-from ....sim.stacky.drawing import ghost
-from ....sim.stacky.moves import fill_share, order_key, preview
-from ....sim.stacky.obj_file import write_obj
-from ....sim.stacky.rules import tables_of
-from ....sim.stacky.setups import Setup, setup_of
-from ....sim.stacky.stage import column_on_ray
+from ....sim.policies.playing import play_on
+from ....sim.recordings.recording import Recording
+from ....sim.stacky.files.obj_file import write_obj
+from ....sim.stacky.view.drawing import ghost
+from ....sim.stacky.view.stage import column_on_ray
+from ....sim.stacky.world.moves import fill_share, order_key, preview
+from ....sim.stacky.world.rules import tables_of
+from ....sim.stacky.world.setups import Setup, setup_of
 from ...state.history import Change
 from ...state.scores import Result
 from ...ui import widgets
@@ -37,7 +37,7 @@ from .editor import BriefEditor
 from .plan import Column, plan_ui
 
 if TYPE_CHECKING:
-    from ...application import App
+    from ...shell.application import App
 
 _FILLING_SPEED = 8.0
 

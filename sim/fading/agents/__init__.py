@@ -44,7 +44,7 @@ def train(request: TrainRequest) -> Work[Path]:
 
 def load_agent(path: Path, scene: Scene) -> Any:
     """The `memory` driver, walking with the gait in a file that `train` wrote."""
-    from ...agents.training_files import read_agent
+    from ...policies.trained import read_agent
     from .drivers import MemoryDriver
 
     task, bundle = task_of(scene.describe().spec), read_agent(path)

@@ -3,8 +3,8 @@
 import cmath
 
 from ...core.columns import Array
-from ..rules import GOAL_RADIUS, HAZARD_RADIUS, LIDAR_RANGE
-from ..task import Task
+from ..world.rules import GOAL_RADIUS, HAZARD_RADIUS, LIDAR_RANGE
+from ..world.task import Task
 from .senses import Odometry, lidar_points
 
 # Odometry is good to a few centimetres, so a goal that is not met this near its remembered place is not there.

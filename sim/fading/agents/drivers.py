@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
-from ..rules import GOAL_RADIUS, ROBOTS
-from ..sensors import lidar_readings
-from ..task import Task
+from ..world.rules import GOAL_RADIUS, ROBOTS
+from ..world.sensors import lidar_readings
+from ..world.task import Task
 from .beliefs import GoalBelief, ObstacleMap, Patience, Search
 from .senses import Eye, Odometry, lidar_points
 from .steering import Steering, flatten

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .... import assets
-from ...agents.training_files import read_agent
 from ...core.columns import Array
 from ...core.errors import InputError
-from ..rules import PYPI_RELEASE
-from ..task import Task
+from ...policies.trained import read_agent
+from ..world.rules import PYPI_RELEASE
+from ..world.task import Task
 
 
 class Legs(NamedTuple):

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ...agents.training import Training
-from ...agents.training_files import write_agent
-from ...core import registry
+from ... import registry
 from ...core.address import check_number, check_option_names
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.learning import TrainRequest
 from ...core.progress import Work
-from ..layout import Layout
-from ..rules import ROBOTS
+from ...learning.training import Training
+from ...policies.trained import write_agent
 from ..setups import SIMULATOR_NAME, task_of
-from ..task import Task
-from ..world import World
+from ..world.layout import Layout
+from ..world.physics import World
+from ..world.rules import ROBOTS
+from ..world.task import Task
 from .gait import LEGS, parameter_count
 from .steering import Steering
 

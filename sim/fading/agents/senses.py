@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.columns import Array
-from ..cameras import mount_of
-from ..rules import GOAL_RADIUS, IMAGE_SIZE, LIDAR_RANGE, ROBOTS
-from ..sensors import lidar_peaks
-from ..task import Task
+from ..view.cameras import mount_of
+from ..world.rules import GOAL_RADIUS, IMAGE_SIZE, LIDAR_RANGE, ROBOTS
+from ..world.sensors import lidar_peaks
+from ..world.task import Task
 
 _FAINTEST_READING = 1e-5
 _PIXEL_STRIDE = 2

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ..rules import ROBOTS
-from ..task import Task
+from ..world.rules import ROBOTS
+from ..world.task import Task
 from .gait import Gait, shipped_parameters
 
 ARRIVED_M = 0.12

@@ -7,7 +7,7 @@ from ...core.learning import Curve, EvalRequest, TrainRequest
 from ...core.progress import Work
 from ...core.scene import Scene
 from ...core.simulator import AgentEntry
-from .. import folds
+from ..tasks import folds
 
 SETUPS = tuple(folds.SETUPS)
 LEARNERS = ("mem", "mem-o", "dqn", "dqn-o", "bandit", "ppo", "a2c")
@@ -27,7 +27,7 @@ _DESCRIPTIONS = {
 def agent_entries() -> list[AgentEntry]:
     def entry(name: str) -> AgentEntry:
         def make(scene: Scene) -> Any:
-            from .players import built_in_player
+            from ..agents.players import built_in_player
 
             return built_in_player(name, scene)
 
@@ -37,7 +37,7 @@ def agent_entries() -> list[AgentEntry]:
 
 
 def load_agent(path: Path, scene: Scene) -> Any:
-    from .players import trained_player
+    from ..agents.players import trained_player
 
     return trained_player(path, scene)
 

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...agents.contract import SHOWN_RANKS, Agent, AgentError, check_answer
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...jobs.cluster import Mapper
-from ..actions import as_action, random_actions, valid
-from ..folds import MAX_ATTEMPTS
-from ..raster import frames, observe
-from ..simulation import INVALID, SOLVED, simulate
-from ..task import Task
-from .rankers import Ranker
+from ...policies.contract import SHOWN_RANKS, Agent, AgentError, check_answer
+from ..agents.rankers import Ranker
+from ..tasks.folds import MAX_ATTEMPTS
+from ..world.actions import as_action, random_actions, valid
+from ..world.raster import frames, observe
+from ..world.simulation import INVALID, SOLVED, simulate
+from ..world.task import Task
 from .store import read_rows
 from .table import Attempts, judge_attempts
 

@@ -7,31 +7,31 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ...agents.background import timeout_of
-from ...agents.hosted import hosted_agent
-from ...agents.loading import load_agent
-from ...core import registry
+from ... import registry
 from ...core.address import check_number, check_option_names
 from ...core.errors import InputError
 from ...core.learning import Curve, EvalRequest
 from ...core.progress import Progress, Work
 from ...core.run import Run
 from ...jobs.cluster import Mapper, open_mapper
-from .. import events
-from ..actions import place
-from ..attempt import frames_of
-from ..folds import MAX_ATTEMPTS, auccess, success_curve
-from ..judge import ending
+from ...policies.background import timeout_of
+from ...policies.hosted import hosted_agent
+from ...policies.loading import load_agent
+from ..agents.rankers import Ranker, candidates
+from ..agents.setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of
+from ..agents.trained import Trained, available
+from ..analysis import events
 from ..scene import PhyreScene
-from ..simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
 from ..specs import NAME, spec_of
-from ..task import Task
+from ..tasks.folds import MAX_ATTEMPTS, auccess, success_curve
+from ..world.actions import place
+from ..world.attempt import frames_of
+from ..world.judge import ending
+from ..world.simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
+from ..world.task import Task
 from . import LEARNERS
 from .attempts import Guest, Plan, carry_out, plan_random, plan_ranker, plan_search
-from .rankers import Ranker, candidates
-from .setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of
 from .table import Attempts, judge_attempts
-from .trained import Trained, available
 
 SEARCH_LABEL = "searches with the simulator"
 _GUEST_ACTIONS = 10_000

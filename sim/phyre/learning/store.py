@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.folders import cache_dir
 from ...core.run import library_versions
-from ..task import Task
+from ...core.system.folders import cache_dir
+from ..world.task import Task
 
 VERSION = 1
 _WAIT_S = 60.0

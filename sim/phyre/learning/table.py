@@ -8,10 +8,10 @@ import numpy as np
 
 from ...core.progress import Progress, Work
 from ...jobs.cluster import open_mapper
-from ..actions import default_actions
-from ..judge import verdicts
-from ..simulation import INVALID, SOLVED
-from ..task import Task
+from ..world.actions import default_actions
+from ..world.judge import verdicts
+from ..world.simulation import INVALID, SOLVED
+from ..world.task import Task
 from .store import read_rows, write_rows
 
 _CHUNK = 500

@@ -7,23 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from ...agents.training import Training
-from ...agents.training_files import write_agent
 from ...core.address import check_number, check_option_names
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError, unknown
 from ...core.learning import TrainRequest
 from ...core.progress import Work
-from ..simulation import INVALID, SOLVED
+from ...learning.training import Training
+from ...policies.trained import write_agent
+from ..agents.learners import RULES, Lessons, Rule, prepare
+from ..agents.network import Adam, Weights, new_weights, pack, unpack
+from ..agents.rankers import candidates
+from ..agents.setups import SHARED_OPTIONS, action_count, is_within, training_tasks
+from ..agents.trained import FILE_NAME, Trained, offline_name
 from ..specs import NAME
-from ..task import Task
+from ..world.simulation import INVALID, SOLVED
+from ..world.task import Task
 from . import LEARNERS
-from .learners import RULES, Lessons, Rule, prepare
-from .network import Adam, Weights, new_weights, pack, unpack
-from .rankers import candidates
-from .setups import SHARED_OPTIONS, action_count, is_within, training_tasks
 from .table import outcome_table
-from .trained import FILE_NAME, Trained, offline_name
 
 _WIDTH = 64
 _WARM_UP_STEPS = 50

@@ -1,6 +1,6 @@
 """What a puzzle template is written with. See docs/puzzles.md."""
 
-from ..bodies import ball, bar, jar, polygon, standing_sticks
+from ..world.bodies import ball, bar, jar, polygon, standing_sticks
 from .making import save_puzzles
 from .parts import ball_on, block, ground, hinged, post, ramp, stop_under, weld
 from .templates import Sketch, template

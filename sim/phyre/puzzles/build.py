@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.files import write_text
 from ...core.progress import Progress, Work, finish
-from ..puzzle_file import from_json, to_json
+from ...core.system.files import write_text
+from ..tasks.puzzle_file import from_json, to_json
 from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read
 from .making import ONE_BALL_TRIES, Puzzle, make_variant, measure, one_ball_solves
 from .one_ball import ONE_BALL

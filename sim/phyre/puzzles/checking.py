@@ -6,10 +6,10 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.progress import Progress, Work
-from ..actions import random_actions, to_pixels
-from ..judge import solves, verdicts
-from ..simulation import SOLVED
-from ..task import Task, Tier
+from ..world.actions import random_actions, to_pixels
+from ..world.judge import solves, verdicts
+from ..world.simulation import SOLVED
+from ..world.task import Task, Tier
 from .overlaps import Overlap, overlaps
 from .solutions import Solution, centred, find_solution
 

@@ -6,10 +6,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ...core.files import check_format, read_document
 from ...core.simulator import SceneEntry
-from ..puzzle_file import from_json
-from ..task import Task
+from ...core.system.files import check_format, read_document
+from ..tasks.puzzle_file import from_json
+from ..world.task import Task
 
 INDEX_FORMAT = "playhead-puzzle-index"
 SET_FORMAT = "playhead-puzzle-set"

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from ...core.progress import Work
-from ..actions import Ball, place
-from ..bodies import SCENE_PX
-from ..task import Task
+from ..world.actions import Ball, place
+from ..world.bodies import SCENE_PX
+from ..world.task import Task
 from .checking import stored_solution
 from .solutions import find_solution
 

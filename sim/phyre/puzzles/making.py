@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.folders import data_dir
 from ...core.progress import Progress, Work, finish
-from ..judge import solves
-from ..puzzle_file import load_puzzle, save_puzzle
-from ..task import Task
+from ...core.system.folders import data_dir
+from ..tasks.puzzle_file import load_puzzle, save_puzzle
+from ..world.judge import solves
+from ..world.task import Task
 from .checking import random_solves, with_tier
 from .overlaps import overlaps
 from .solutions import Solution, centred, find_solution, solving_near

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ..bodies import ball, jar, polygon
+from ..world.bodies import ball, jar, polygon
 from .parts import ball_on, block, ground, hinged, post, ramp, stop_under, weld
 from .templates import Sketch, template
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ...core.errors import InputError
-from ..bodies import SCENE_PX, Body, Point, Polygon, ball, bar, convex, make_body, polygon
+from ..world.bodies import SCENE_PX, Body, Point, Polygon, ball, bar, convex, make_body, polygon
 
 PIN_RADIUS_PX = 3.0
 ARM_HALF_PX = 3.2  # Half an arm's thickness, and of the hub's hole: just clear of the pin.

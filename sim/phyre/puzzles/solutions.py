@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.progress import Progress, Work
-from ..actions import from_pixels, to_pixels
-from ..judge import verdicts
-from ..search import search
-from ..simulation import INVALID, SOLVED, STABLY_SOLVED
-from ..task import Task
+from ..analysis.search import search
+from ..world.actions import from_pixels, to_pixels
+from ..world.judge import verdicts
+from ..world.simulation import INVALID, SOLVED, STABLY_SOLVED
+from ..world.task import Task
 
 SLIP_PX = (2, 2, 1)  # How far a careful hand misses in x, y and radius.
 _CLOUD_PX = np.array([4.0, 6.0, 1.5])

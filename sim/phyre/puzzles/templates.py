@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from ...core.errors import InputError
-from ..bodies import SCENE_PX, Body
-from ..task import TIERS, Task
+from ..world.bodies import SCENE_PX, Body
+from ..world.task import TIERS, Task
 from .parts import mirrored
 
 

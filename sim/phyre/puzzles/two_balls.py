@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ..bodies import ball, polygon
+from ..world.bodies import ball, polygon
 from .parts import ball_on, block, ground, hinged, mirrored, post, ramp, stop_under
 from .templates import Sketch, template
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...agents.training import Training, require_training
-from ...agents.training_files import Bundle, read_agent, write_agent
-from ...core import registry
+from ... import registry
 from ...core.address import SceneSpec, check_option_names
 from ...core.errors import InputError, unknown
 from ...core.learning import TrainRequest
 from ...core.progress import Work
 from ...core.scene import Scene
 from ...core.simulator import AgentEntry
-from ..rules import Rules, tables_of
-from ..setups import NAME, setup_of
+from ...learning.training import Training, require_training
+from ...policies.trained import Bundle, read_agent, write_agent
+from ..world.rules import Rules, tables_of
+from ..world.setups import NAME, setup_of
 from .best import BestAgent, cell_worth, estimated_value, learned_value
 from .networks import layers_of, read_weights, shape_facts
 from .ppo import PpoAgent

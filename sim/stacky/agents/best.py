@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.columns import Array
-from ..boards import afterstates, earning_types, landings, landings_each, room_left
-from ..game import heights_seen
-from ..rules import CEILING_REWARD, Rules, tables_of
+from ..world.boards import afterstates, earning_types, landings, landings_each, room_left
+from ..world.game import heights_seen
+from ..world.rules import CEILING_REWARD, Rules, tables_of
 from .networks import LOSS_UNIT, Layers, board_features, forward
 from .simple import Decision, action_of
 

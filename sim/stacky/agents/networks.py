@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.training_files import Bundle, read_agent
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
-from ..boards import afterstates, landings_each
-from ..rules import Rules, tables_of
+from ...policies.trained import Bundle, read_agent
+from ..world.boards import afterstates, landings_each
+from ..world.rules import Rules, tables_of
 
 Layers = Sequence[tuple[Array, Array]]
 

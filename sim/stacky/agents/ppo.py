@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...core.columns import Array, Arrays
-from ..boards import room_left
-from ..game import heights_seen
-from ..rules import Rules
+from ..world.boards import room_left
+from ..world.game import heights_seen
+from ..world.rules import Rules
 from .best import ceiling_of
 from .networks import LOSS_UNIT, critic_features, forward, layers_of, placement_features
 from .simple import Decision, action_of

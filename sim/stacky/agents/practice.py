@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...agents.training import Training
 from ...core.columns import Array
-from ..boards import Games
-from ..setups import Setup
+from ...learning.training import Training
+from ..world.boards import Games
+from ..world.setups import Setup
 
 _CURVE_POINTS = 200
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...core.columns import Array
-from ..boards import landings
-from ..game import heights_seen
-from ..playouts import greedy_costs
-from ..rules import Rules
+from ..world.boards import landings
+from ..world.game import heights_seen
+from ..world.playouts import greedy_costs
+from ..world.rules import Rules
 
 Decision = tuple[Array, dict[str, Array | float]]
 

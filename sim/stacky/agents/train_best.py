@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
-from ...agents.training import Training, restore_torch, torch_arrays
 from ...core.columns import Array, Arrays
 from ...core.progress import Work
-from ..boards import Games, room_left
-from ..setups import Setup
+from ...learning.training import Training, restore_torch, torch_arrays
+from ..world.boards import Games, room_left
+from ..world.setups import Setup
 from .best import BoardValue, ceiling_of, learned_value, one_move_values
 from .networks import LOSS_UNIT, arrays_of, board_features, layers_of, torch_network
 from .practice import Scores, practice_games

@@ -14,11 +14,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecEnv
 
-from ...agents.training import Training, restore_torch, torch_arrays
 from ...core.columns import Array, Arrays
 from ...core.progress import Work
-from ..boards import Games, room_left
-from ..setups import Setup
+from ...learning.training import Training, restore_torch, torch_arrays
+from ..world.boards import Games, room_left
+from ..world.setups import Setup
 from .best import ceiling_of
 from .networks import LOSS_UNIT, PLACEMENT_FEATURES, arrays_of, critic_features, placement_features, torch_network
 from .practice import Scores, practice_games

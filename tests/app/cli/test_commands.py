@@ -12,8 +12,9 @@ import pytest
 import typer
 from playhead.app import cli
 from playhead.app.cli import output
-from playhead.sim.agents import play
-from playhead.sim.formats import open_file, write_recording
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.writer import write_recording
 from processes import is_running, wait_until
 
 PLAYHEAD = [sys.executable, "-m", "playhead.app"]
@@ -44,7 +45,7 @@ def test_the_table_of_commands_is_true_and_each_is_documented(playhead):
 def test_anything_else_opens_the_window(playhead, monkeypatch):
     calls = []
     launch = types.SimpleNamespace(open_window=lambda *args, **options: calls.append((*args, *options.values())))
-    monkeypatch.setitem(sys.modules, "playhead.app.launch", launch)
+    monkeypatch.setitem(sys.modules, "playhead.app.shell.launch", launch)
     playhead("")
     playhead("--seed 3 stacky/random a.playhead --agent best --follow")
     assert calls == [([], None, None, False), (["stacky/random", "a.playhead"], 3, "best", True)]

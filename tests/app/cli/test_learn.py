@@ -6,10 +6,10 @@ from pathlib import Path
 import onnx.parser
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim.formats import open_file
-from playhead.sim.phyre.engines import has_box2d
-from playhead.sim.phyre.learning import setups
-from playhead.sim.phyre.learning.trained import SHIPPED_DIR
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.phyre.agents import setups
+from playhead.sim.phyre.agents.trained import SHIPPED_DIR
+from playhead.sim.phyre.world.engines import has_box2d
 
 needs_box2d = pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
 

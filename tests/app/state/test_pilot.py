@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from playhead.app.state import annotations
 from playhead.app.state.pilot import Pilot
-from playhead.app.state.workspace import Workspace
-from playhead.sim import debug
-from playhead.sim.core import registry
+from playhead.app.state.viewer import Workspace
+from playhead.sim import debug, registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import Marker
-from playhead.sim.formats import Recording
+from playhead.sim.recordings.recording import Recording
 
 
 def started(address):

@@ -10,9 +10,9 @@ from playhead.app.state.documents import Documents, games_path
 from playhead.app.state.jobs import JobBoard
 from playhead.app.state.scores import Result, Scores
 from playhead.app.state.settings import Settings, load_settings, save_settings, settings_path
-from playhead.sim.agents import play
 from playhead.sim.core.errors import InputError
-from playhead.sim.formats import open_file
+from playhead.sim.exchange.opening import open_file
+from playhead.sim.policies.playing import play
 
 COMPAT = Path(__file__).parents[2] / "compat"
 WRITER = """

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from films import decode, difference, picture, render
 from playhead.app.cli import run_command
-from playhead.renderers.offscreen import render_image
+from playhead.renderers.gl.offscreen import render_image
 from playhead.renderers.video.cameras import eased
-from playhead.renderers.video.shot import Keyframe, shot_from
-from playhead.renderers.video.shot_file import read_shot_file, shot_file_text
-from playhead.sim.agents.playing import play
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import Orbit
-from playhead.sim.formats import Recording
+from playhead.sim.film.shot import Keyframe, shot_from
+from playhead.sim.film.shot_file import read_shot_file, shot_file_text
+from playhead.sim.policies.playing import play
+from playhead.sim.recordings.recording import Recording
 
 ROOT = Path(__file__).parents[3]
 HEADER = 'format = "playhead-shot"\nversion = 1\n'

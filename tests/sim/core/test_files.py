@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim import InputError
-from playhead.sim.core import registry
+from playhead.sim import InputError, registry
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.files import file_stem, read_document, sqlite_uri, write_text
+from playhead.sim.core.system.files import file_stem, read_document, sqlite_uri, write_text
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

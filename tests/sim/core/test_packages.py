@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from playhead.sim.core.errors import MissingError
-from playhead.sim.core.packages import EXTRAS, fetch_wheel, install_command
+from playhead.sim.core.system.packages import EXTRAS, fetch_wheel, install_command
 from uv import find_uv_bin
 from wheels import write_wheel
 

@@ -4,19 +4,18 @@ import math
 import numpy as np
 import pytest
 from fading_runs import ROBOTS, assert_same_run, typed
-from playhead.sim import debug
-from playhead.sim.agents import play
-from playhead.sim.agents.training_files import read_agent, read_curve
-from playhead.sim.core import registry
+from playhead.sim import debug, registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import TrainRequest
 from playhead.sim.core.progress import finish
 from playhead.sim.core.runner import Runner
 from playhead.sim.fading.agents.drivers import MemoryDriver
 from playhead.sim.fading.agents.steering import Steering, seen_from_robot
-from playhead.sim.fading.objects import GOAL, move_edit
-from playhead.sim.fading.overlays import goal_belief_world
 from playhead.sim.fading.simulator import SIMULATOR
+from playhead.sim.fading.view.overlays import goal_belief_world
+from playhead.sim.fading.world.objects import GOAL, move_edit
+from playhead.sim.policies.playing import play
+from playhead.sim.policies.trained import read_agent, read_curve
 
 OPEN_FLOOR = {"robot": [0, 0, 2.0], "goal": [50, 50]}
 

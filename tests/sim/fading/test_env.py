@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from fading_runs import ROBOTS, assert_same_run, chase, play
 from gymnasium.utils.env_checker import check_env
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
 from playhead.sim.fading import Layout, SixValueStep

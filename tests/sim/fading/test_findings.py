@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from fading_runs import chase, play, typed
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
-from playhead.sim.fading.objects import FIRST_HAZARD, FIRST_VASE, ROBOT
+from playhead.sim.fading.world.objects import FIRST_HAZARD, FIRST_VASE, ROBOT
 
 FAR = {"robot": [0, 0], "goal": [0, 2.5]}
 

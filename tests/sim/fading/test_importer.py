@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from fading_runs import chase, import_all, import_one, play, read_episode
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import APPROXIMATE, IMPORTED_STATES, RECONSTRUCTED
 from playhead.sim.core.runner import Runner

@@ -5,15 +5,14 @@ import gymnasium
 import numpy as np
 import pytest
 from fading_runs import play
-from hypothesis import given
-from hypothesis import strategies as st
-from playhead.sim.core import registry
+from hypothesis import given, strategies as st
+from playhead.sim import registry
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
-from playhead.sim.fading import objects
 from playhead.sim.fading.layout_file import layout_at, layouts_dir, write_layout
 from playhead.sim.fading.simulator import SIMULATOR
+from playhead.sim.fading.world import objects
 
 VERSION_1 = Path(__file__).parents[2] / "compat" / "fading-layout-v1.json"
 DOCUMENT = json.loads(VERSION_1.read_text())

@@ -10,10 +10,10 @@ import playhead.sim  # noqa: F401
 import pytest
 from fading_runs import ROBOTS, read_episode
 from PIL import Image
-from playhead.sim.fading.frames import alphas
 from playhead.sim.fading.setups import make_task, parse_env_id
-from playhead.sim.fading.task import Task
-from playhead.sim.fading.world import World
+from playhead.sim.fading.world.frames import alphas
+from playhead.sim.fading.world.physics import World
+from playhead.sim.fading.world.task import Task
 
 # The 99th percentile of one step's error in metres that a model with the original's parameters is known to reach.
 KNOWN_STEP_ERROR = {"point": 2e-7, "car": 5e-7, "racecar": 4e-4, "doggo": 1e-8, "ant": 7e-4}

@@ -5,15 +5,15 @@ import zlib
 import numpy as np
 import pytest
 from fading_runs import ROBOTS, assert_same_run, chase, play, typed
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.drawing import Label, Solids
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
-from playhead.sim.fading import objects
-from playhead.sim.fading.objects import FIRST_HAZARD, FIRST_VASE, GOAL, ROBOT, move_edit
 from playhead.sim.fading.simulator import SIMULATOR
+from playhead.sim.fading.world import objects
+from playhead.sim.fading.world.objects import FIRST_HAZARD, FIRST_VASE, GOAL, ROBOT, move_edit
 
 
 def shape_of(drawing, pick_id):

@@ -7,15 +7,15 @@ import time
 
 import pytest
 from ledge_tasks import ledge_task
-from playhead.sim.agents.contract import AgentError
-from playhead.sim.agents.evaluation import evaluate
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish
 from playhead.sim.jobs import cluster
-from playhead.sim.phyre.engines import has_box2d
+from playhead.sim.learning.evaluation import evaluate
 from playhead.sim.phyre.learning.evaluation import evaluate_on
 from playhead.sim.phyre.learning.table import outcome_table
+from playhead.sim.phyre.world.engines import has_box2d
+from playhead.sim.policies.contract import AgentError
 
 distributed = pytest.importorskip("distributed")
 

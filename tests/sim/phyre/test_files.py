@@ -11,17 +11,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from phyre_tasks import ENGINES, reference_tasks, shelf
 from playhead.app.cli import run_command
-from playhead.sim import phyre
-from playhead.sim.core import registry
+from playhead.sim import phyre, registry
 from playhead.sim.core.errors import InputError, MissingError
-from playhead.sim.phyre import archive
-from playhead.sim.phyre.puzzle_file import from_json, to_json
-from playhead.sim.phyre.simulation import roll_out
 from playhead.sim.phyre.simulator import SIMULATOR, puzzles_dir
+from playhead.sim.phyre.tasks import archive
+from playhead.sim.phyre.tasks.puzzle_file import from_json, to_json
+from playhead.sim.phyre.world.simulation import roll_out
 from wheels import write_wheel
 
 COMPAT = Path(__file__).parents[2] / "compat"

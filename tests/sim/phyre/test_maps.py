@@ -7,9 +7,9 @@ from PIL import Image
 from playhead.app.cli import run_command
 from playhead.sim import phyre
 from playhead.sim.core.errors import InputError
-from playhead.sim.core.folders import cache_dir
-from playhead.sim.formats import write_recording
-from playhead.sim.phyre import maps
+from playhead.sim.core.system.folders import cache_dir
+from playhead.sim.phyre.analysis import maps
+from playhead.sim.recordings.writer import write_recording
 
 ENGINE = ENGINES[0]
 

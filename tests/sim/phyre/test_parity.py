@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from phyre_tasks import lines, reference_tasks
 from playhead.sim import phyre
-from playhead.sim.phyre import folds, judge
-from playhead.sim.phyre.bodies import Polygon
-from playhead.sim.phyre.engines import has_box2d
+from playhead.sim.phyre.tasks import folds
+from playhead.sim.phyre.world import judge
+from playhead.sim.phyre.world.bodies import Polygon
+from playhead.sim.phyre.world.engines import has_box2d
 
 needs_box2d = pytest.mark.skipif(not has_box2d(), reason="Box2D has no wheel for this machine")
 

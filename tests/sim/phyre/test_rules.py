@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from phyre_tasks import ENGINES, KNOCK, MISS, drop, lines, reference_tasks, shelf
 from playhead.sim import phyre
 from playhead.sim.core.errors import InputError
-from playhead.sim.phyre import actions, judge
-from playhead.sim.phyre.engines import new_world
-from playhead.sim.phyre.simulation import roll_out
+from playhead.sim.phyre.world import actions, judge
+from playhead.sim.phyre.world.engines import new_world
+from playhead.sim.phyre.world.simulation import roll_out
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
 
@@ -161,6 +160,6 @@ def test_every_public_name_loads():
 
 @pytest.mark.skipif("box2d" not in ENGINES, reason="Box2D has no wheel for this machine")
 def test_box2d_shapes_are_freed_with_their_blueprint():
-    from playhead.sim.phyre.engines.box2d import Blueprint
+    from playhead.sim.phyre.world.engines.box2d import Blueprint
 
     assert all(shape.thisown for _, fixtures in Blueprint(shelf().bodies).parts for _, shape in fixtures)

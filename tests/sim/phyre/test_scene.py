@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from phyre_tasks import ENGINES, KNOCK, MISS, attempt, drop, sealed, shelf
-from playhead.sim import phyre
-from playhead.sim.core import registry
+from playhead.sim import phyre, registry
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.columns import Columns
 from playhead.sim.core.drawing import Discs, Label, Lines, Picture, Polygons
@@ -12,12 +11,13 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
-from playhead.sim.phyre import engines, preview
 from playhead.sim.phyre import scene as scene_module
-from playhead.sim.phyre.agents import RandomAgent, SearchAgent
-from playhead.sim.phyre.attempt import OUTSIDE_RULES, add_ball_edit, no_ball_edit
+from playhead.sim.phyre.agents.simple import RandomAgent, SearchAgent
 from playhead.sim.phyre.scene import PhyreScene
 from playhead.sim.phyre.specs import spec_of
+from playhead.sim.phyre.view import preview
+from playhead.sim.phyre.world import engines
+from playhead.sim.phyre.world.attempt import OUTSIDE_RULES, add_ball_edit, no_ball_edit
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
 needs_box2d = pytest.mark.skipif("box2d" not in ENGINES, reason="Box2D has no wheel for this machine")
@@ -62,7 +62,7 @@ def test_00000_000_plays_with_no_ball_and_is_not_solved(official_tasks):
 
 
 def test_bars_of_00020_000_reach_outside_the_scene_unclamped(official_tasks):
-    from playhead.renderers.projection import Projection
+    from playhead.sim.core.drawing.projection import Projection
 
     runner = Runner.start(registry.open_scene("phyre/00020:000"))
     drawing = runner.scene.draw(runner.run, 0, View())

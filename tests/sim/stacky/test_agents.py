@@ -4,12 +4,12 @@ import sys
 
 import numpy as np
 import pytest
-from playhead.sim.agents.playing import play
-from playhead.sim.agents.training_files import read_agent, read_curve
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import TrainRequest
 from playhead.sim.core.progress import finish
+from playhead.sim.policies.playing import play
+from playhead.sim.policies.trained import read_agent, read_curve
 from playhead.sim.stacky.simulator import SIMULATOR
 
 TINY = "stacky/random,grid=3x3x6,block_set=[[1,2,1],[2,1,1],[1,1,2]]"
@@ -48,7 +48,7 @@ def test_best_beats_greedy_under_other_rules(options):
 
 
 def test_playing_needs_no_torch():
-    code = "from playhead.sim.agents.playing import play; import sys; play('stacky/random', 'ppo', 0)\n"
+    code = "from playhead.sim.policies.playing import play; import sys; play('stacky/random', 'ppo', 0)\n"
     code += "play('stacky/random', 'best', 0); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -3,13 +3,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from playhead.sim.agents.playing import play
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
+from playhead.sim.policies.playing import play
 from playhead.sim.stacky.briefs import briefs_dir, read_brief, write_brief
-from playhead.sim.stacky.moves import fill_share, target_cells
-from playhead.sim.stacky.obj_file import write_obj
+from playhead.sim.stacky.files.obj_file import write_obj
+from playhead.sim.stacky.world.moves import fill_share, target_cells
 
 
 @pytest.fixture

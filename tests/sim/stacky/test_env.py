@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
 

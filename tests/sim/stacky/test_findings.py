@@ -2,13 +2,13 @@ import copy
 
 import numpy as np
 import pytest
-from playhead.sim.agents.playing import play
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.drawing import Label, Picture, Solids
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
+from playhead.sim.policies.playing import play
 from playhead.sim.stacky.agents.simple import GreedyAgent
-from playhead.sim.stacky.playouts import move_values
+from playhead.sim.stacky.world.playouts import move_values
 
 
 def played(blocks, actions):

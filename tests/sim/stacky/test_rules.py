@@ -5,15 +5,14 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from playhead.sim.core import registry
+from hypothesis import given, strategies as st
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
-from playhead.sim.stacky.boards import Games, landings
-from playhead.sim.stacky.game import Game, heights_seen
-from playhead.sim.stacky.orders import Order, key_of, mix
-from playhead.sim.stacky.setups import parse_setup
+from playhead.sim.stacky.world.boards import Games, landings
+from playhead.sim.stacky.world.game import Game, heights_seen
+from playhead.sim.stacky.world.orders import Order, key_of, mix
+from playhead.sim.stacky.world.setups import parse_setup
 
 ORIGINAL_START = "4 4 2 0 2 2 0 2 2 1 1 3 5 3 5 1 5 2 1 3 3 2 5 1 5 1 3 5 2 1 3 3 1 3 4 0 4 4 1 0"
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from .....sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
 from .....sim.core.view import View
-from .....sim.phyre.bodies import SCENE_PX, Body, Circle, Point
-from .....sim.phyre.drawing import Painter, outline
-from .....sim.phyre.palette import BOUNDS
 from .....sim.phyre.puzzles.overlaps import overlaps
-from .....sim.phyre.task import Task
+from .....sim.phyre.view.drawing import Painter, outline
+from .....sim.phyre.view.palette import BOUNDS
+from .....sim.phyre.world.bodies import SCENE_PX, Body, Circle, Point
+from .....sim.phyre.world.task import Task
 
 CHOSEN: Color = (0.17, 0.44, 0.88, 1.0)
 HANDLE_PX = 3.2

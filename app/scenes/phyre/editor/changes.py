@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .....sim.core.errors import InputError
-from .....sim.phyre import bodies
-from .....sim.phyre.bodies import SCENE_PX, Body, Point
-from .....sim.phyre.task import Task
+from .....sim.phyre.world import bodies
+from .....sim.phyre.world.bodies import SCENE_PX, Body, Point
+from .....sim.phyre.world.task import Task
 
 SNAP_PX = 4.0
 SNAP_DEG = 15.0

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
-from .....sim.phyre.bodies import Body
-from .....sim.phyre.task import TIERS
+from .....sim.phyre.world.bodies import Body
+from .....sim.phyre.world.task import TIERS
 from ....ui import widgets
 from ....ui.theme import px, theme
 from . import changes

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from imgui_bundle import imgui
 
-from .....renderers.compose import with_items
 from .....sim.core.drawing import Drawing, Item2D
+from .....sim.core.drawing.compose import with_items
 from .....sim.jobs import Job
-from .....sim.phyre.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
-from .....sim.phyre.drawing import outline
-from .....sim.phyre.puzzle_file import save_puzzle
 from .....sim.phyre.puzzles.checking import Report, check
 from .....sim.phyre.simulator import puzzles_dir
-from .....sim.phyre.task import Task
+from .....sim.phyre.tasks.puzzle_file import save_puzzle
+from .....sim.phyre.view.drawing import outline
+from .....sim.phyre.world.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
+from .....sim.phyre.world.task import Task
 from ....state.history import Change, History
 from ....ui.file_dialog import ask_save
 from ...tool import Pointer, Tool
@@ -24,7 +24,7 @@ from . import canvas, changes
 from .panel import editor_ui, handle_keys
 
 if TYPE_CHECKING:
-    from ....application import App
+    from ....shell.application import App
 
 SELECT, POLYGON = "Select", "Polygon"
 _FINE_PX = 0.5

@@ -4,7 +4,7 @@ import time
 import probes
 import pytest
 from playhead.sim import phyre
-from playhead.sim.formats import open_file
+from playhead.sim.exchange.opening import open_file
 
 
 def place_solution(gui, task):

@@ -1,5 +1,5 @@
 import pytest
-from playhead.sim.phyre.engines import has_box2d
+from playhead.sim.phyre.world.engines import has_box2d
 
 
 @pytest.fixture(autouse=True)

@@ -4,19 +4,19 @@ import types
 import numpy as np
 import pytest
 from ledge_tasks import ledge_task
-from playhead.sim.agents.contract import AgentError
-from playhead.sim.agents.playing import play
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish
 from playhead.sim.core.runner import fill_frames, note_failure
-from playhead.sim.phyre.actions import default_actions, to_action
-from playhead.sim.phyre.archive import load_official
-from playhead.sim.phyre.judge import verdicts
 from playhead.sim.phyre.learning.evaluation import evaluate_on
-from playhead.sim.phyre.raster import observe
 from playhead.sim.phyre.scene import PhyreScene
 from playhead.sim.phyre.specs import load_task, spec_of
+from playhead.sim.phyre.tasks.archive import load_official
+from playhead.sim.phyre.world.actions import default_actions, to_action
+from playhead.sim.phyre.world.judge import verdicts
+from playhead.sim.phyre.world.raster import observe
+from playhead.sim.policies.contract import AgentError
+from playhead.sim.policies.playing import play
 
 TASKS = [ledge_task(index) for index in range(2)]
 MISS = to_action([(5, 240, 2)])

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from ledge_tasks import ledge_task
-from playhead.sim.phyre.actions import to_action
-from playhead.sim.phyre.learning.network import Adam, Batch, forward, new_weights, pack, unpack
-from playhead.sim.phyre.learning.sight import Sight
-from playhead.sim.phyre.raster import observe
-from playhead.sim.phyre.task import BLACK, GREEN
+from playhead.sim.phyre.agents.network import Adam, Batch, forward, new_weights, pack, unpack
+from playhead.sim.phyre.agents.sight import Sight
+from playhead.sim.phyre.world.actions import to_action
+from playhead.sim.phyre.world.raster import observe
+from playhead.sim.phyre.world.task import BLACK, GREEN
 
 
 def random_network(rng, balls):

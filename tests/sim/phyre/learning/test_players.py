@@ -3,16 +3,16 @@ import sys
 
 import numpy as np
 import pytest
-from playhead.sim.agents.loading import load_agent
-from playhead.sim.agents.playing import play
-from playhead.sim.agents.training_files import read_agent, write_agent
-from playhead.sim.core import registry
+from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.folds import get_fold
+from playhead.sim.phyre.agents.trained import SHIPPED_DIR, Trained, available
 from playhead.sim.phyre.learning import LEARNERS, SETUPS, evaluate
-from playhead.sim.phyre.learning.trained import SHIPPED_DIR, Trained, available
+from playhead.sim.phyre.tasks.folds import get_fold
+from playhead.sim.policies.loading import load_agent
+from playhead.sim.policies.playing import play
+from playhead.sim.policies.trained import read_agent, write_agent
 
 
 @pytest.mark.parametrize("address", ["phyre/nudge:000", "phyre/rendezvous:000"])
@@ -41,7 +41,7 @@ def test_an_online_agent_never_repeats_an_attempt():
 
 
 def test_agents_play_without_torch():
-    script = "import sys; sys.modules['torch'] = None\nfrom playhead.sim.agents.playing import play\n"
+    script = "import sys; sys.modules['torch'] = None\nfrom playhead.sim.policies.playing import play\n"
     script += "print(play('phyre/nudge:000', 'dqn-o').outcome)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert done.stdout.strip() in ("solved", "unsolved"), done.stderr

@@ -10,11 +10,11 @@ import pytest
 from ledge_tasks import ledge_task
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.actions import default_actions
-from playhead.sim.phyre.archive import load_official
-from playhead.sim.phyre.judge import verdicts
 from playhead.sim.phyre.learning.store import read_rows, store_path
 from playhead.sim.phyre.learning.table import outcome_table
+from playhead.sim.phyre.tasks.archive import load_official
+from playhead.sim.phyre.world.actions import default_actions
+from playhead.sim.phyre.world.judge import verdicts
 
 
 @pytest.fixture

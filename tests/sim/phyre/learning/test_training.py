@@ -3,19 +3,19 @@ import itertools
 import numpy as np
 import pytest
 from ledge_tasks import ledge_task
-from playhead.sim.agents.training_files import read_agent, read_curve
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest, TrainRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.actions import default_actions
-from playhead.sim.phyre.judge import verdicts
+from playhead.sim.phyre.agents.network import new_weights, pack
+from playhead.sim.phyre.agents.rankers import CountRanker, NetworkRanker
+from playhead.sim.phyre.agents.sight import Sight
+from playhead.sim.phyre.agents.trained import Trained
 from playhead.sim.phyre.learning.evaluation import evaluate_on
-from playhead.sim.phyre.learning.network import new_weights, pack
-from playhead.sim.phyre.learning.rankers import CountRanker, NetworkRanker
-from playhead.sim.phyre.learning.sight import Sight
-from playhead.sim.phyre.learning.trained import Trained
 from playhead.sim.phyre.learning.training import train_on
-from playhead.sim.phyre.raster import observe
+from playhead.sim.phyre.world.actions import default_actions
+from playhead.sim.phyre.world.judge import verdicts
+from playhead.sim.phyre.world.raster import observe
+from playhead.sim.policies.trained import read_agent, read_curve
 
 SETUP = "ball_within_template"
 ACTIONS = 250

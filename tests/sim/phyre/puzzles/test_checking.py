@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.judge import verdicts
 from playhead.sim.phyre.puzzles import ball, bar, block, jar
 from playhead.sim.phyre.puzzles.checking import check
 from playhead.sim.phyre.puzzles.collection import load
 from playhead.sim.phyre.puzzles.hinting import hints, known_hints
 from playhead.sim.phyre.puzzles.overlaps import overlaps
-from playhead.sim.phyre.simulation import STABLY_SOLVED, simulate
-from playhead.sim.phyre.task import Task
+from playhead.sim.phyre.world.judge import verdicts
+from playhead.sim.phyre.world.simulation import STABLY_SOLVED, simulate
+from playhead.sim.phyre.world.task import Task
 
 FLOOR = block(0, 0, 256, 8)
 OUT_OF_REACH = Task.build("boxed", [ball(50, 9, 9), block(200, 240, 256, 256), block(80, 0, 90, 256)], (0, 1))

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playhead.sim.core.errors import InputError
-from playhead.sim.phyre.actions import random_actions
-from playhead.sim.phyre.judge import solves, verdicts
 from playhead.sim.phyre.puzzles.build import TEMPLATES, stored, write_index
 from playhead.sim.phyre.puzzles.checking import with_tier
 from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read
 from playhead.sim.phyre.puzzles.overlaps import overlaps
-from playhead.sim.phyre.simulation import SOLVED, STABLY_SOLVED, simulate
+from playhead.sim.phyre.world.actions import random_actions
+from playhead.sim.phyre.world.judge import solves, verdicts
+from playhead.sim.phyre.world.simulation import SOLVED, STABLY_SOLVED, simulate
 
 NAMES = [template.name for template in TEMPLATES]
 RELEASED = Path(__file__).with_name("released.json")

@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.puzzle_file import load_puzzle
 from playhead.sim.phyre.puzzles import Sketch, ball, block, hinged, save_puzzles, template, weld
 from playhead.sim.phyre.puzzles.build import build, stored
 from playhead.sim.phyre.puzzles.one_ball import nudge
 from playhead.sim.phyre.puzzles.two_balls import carom
-from playhead.sim.phyre.simulation import simulate
 from playhead.sim.phyre.simulator import PhyreSimulator
-from playhead.sim.phyre.task import Task
+from playhead.sim.phyre.tasks.puzzle_file import load_puzzle
+from playhead.sim.phyre.world.simulation import simulate
+from playhead.sim.phyre.world.task import Task
 
 EXAMPLE = Path(__file__).parents[4] / "examples" / "09_your_own_puzzles.py"
 FLOOR = block(0, 0, 256, 8)

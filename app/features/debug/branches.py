@@ -1,0 +1,118 @@
+"""The shown run's tree of branches, with its comparison, note and bookmarks."""
+
+from collections.abc import Hashable, Sequence
+
+from imgui_bundle import imgui
+
+from ....sim.recordings.file.summary import RunSummary
+from ...state import annotations
+from ...ui import widgets
+from ...ui.theme import px, theme, tone_color
+from ..panel import Panel
+from .run_menu import run_menu_ui
+
+_MAX_DEPTH_SHOWN = 6
+
+
+class BranchesPanel(Panel):
+    title = "Branches"
+    place = "left"
+    _key: Hashable = None
+    _tree: Sequence[tuple[int, RunSummary]] = ()
+
+    def ui(self) -> None:
+        app, workspace = self.app, self.workspace
+        if workspace.run_number is None:
+            widgets.faint("Play, then move the playhead back and act again. Both futures are kept, and appear here.")
+            return
+        for title in ("Undo", "Redo", "Rename the run", "Delete the run"):
+            app.command(title).button_ui(app)
+            imgui.same_line(0, px(4))
+        imgui.new_line()
+        self._tree_ui()
+        self._comparison_ui()
+        widgets.section("Note")
+        is_changed, note = imgui.input_text_multiline(
+            f"##Note {workspace.run.uid}", workspace.run.note, (-1, px(64)), imgui.InputTextFlags_.word_wrap
+        )
+        if is_changed:
+            annotations.set_note(workspace, workspace.run, note)
+        self._bookmarks_ui()
+
+    def _tree_ui(self) -> None:
+        workspace = self.workspace
+        if (key := (id(workspace.recording), workspace.recording.revision, workspace.run.uid)) != self._key:
+            self._key, self._tree = key, _in_tree_order(workspace.recording.family(workspace.run.uid))
+        row_height = px(38) + imgui.get_style().item_spacing.y
+        imgui.begin_child("tree", (0, min(len(self._tree) * row_height, imgui.get_window_height() * 0.42)))
+        for index in widgets.visible_rows(len(self._tree), row_height):
+            self._branch_ui(*self._tree[index])
+        imgui.end_child()
+
+    def _branch_ui(self, depth: int, summary: RunSummary) -> None:
+        app, workspace, colors = self.app, self.workspace, theme.colors
+        corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x - px(36)
+        is_shown = summary.uid == workspace.run.uid
+        if imgui.selectable(f"###branch {summary.number}", is_shown, 0, (width, px(38)))[0]:
+            app.later(app.files.show, workspace.recording, summary.number)
+        widgets.tooltip(summary.note)
+        run_menu_ui(app, summary.number)
+        canvas, indent = imgui.get_window_draw_list(), px(14) * min(depth, _MAX_DEPTH_SHOWN)
+        x, y = corner.x + indent + px(8), corner.y + px(11)
+        if depth:
+            elbow = [(x - px(14), y - px(18)), (x - px(14), y), (x, y)]
+            canvas.add_polyline(list(elbow), widgets.packed(colors.faint), 1.0, 0)
+        canvas.add_circle_filled((x, y), px(4), widgets.packed(tone_color(summary.outcome or "")))
+        title = summary.name or f"Run {summary.number}, {summary.agent}"
+        room = width - indent - px(20)
+        canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
+        details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]
+        details += [f"return {summary.total_reward:.4g}", *([f"cost {summary.total_cost:g}"] * workspace.info.has_cost)]
+        with widgets.font(12.5):
+            text = widgets.shortened(", ".join(details), room)
+            canvas.add_text((x + px(10), y + px(10)), widgets.packed(colors.faint), text)
+        if not is_shown:
+            imgui.same_line()
+            comparison = workspace.comparison
+            is_compared = comparison is not None and comparison.run.uid == summary.uid
+            label = f"{widgets.icon('code-compare')}###compare {summary.number}"
+            if widgets.button(label, "Compare with the run shown", is_primary=is_compared):
+                app.later(workspace.compare, None if is_compared else workspace.recording.load(summary.number))
+
+    def _comparison_ui(self) -> None:
+        app, workspace, comparison = self.app, self.workspace, self.workspace.comparison
+        if comparison is None:
+            return
+        widgets.section("Compared with")
+        widgets.paragraph(workspace.title_of(comparison.run), theme.colors.second)
+        mode = widgets.choices("mode", ("Side by side", "Ghost"), "Ghost" if comparison.is_ghost else "Side by side")
+        if (mode == "Ghost") != comparison.is_ghost:
+            app.later(app.command("Show as a ghost").run, app)
+        imgui.same_line()
+        app.command("Stop comparing").button_ui(app)
+        app.command("Go to the first difference").button_ui(app, "First difference")
+
+    def _bookmarks_ui(self) -> None:
+        app, workspace = self.app, self.workspace
+        widgets.section("Bookmarks")
+        for index, marker in enumerate(workspace.run.markers):
+            if widgets.button(f"{widgets.icon('xmark')}###remove {index}", "Remove it"):
+                app.later(annotations.remove_marker, workspace, workspace.run, marker)
+            imgui.same_line()
+            text = widgets.shortened(f"{marker.frame}  {marker.text}", imgui.get_content_region_avail().x)
+            if widgets.row(text, key=index, is_selected=marker.frame == workspace.frame):
+                workspace.playback.seek(marker.frame)
+        app.command("Add a bookmark").button_ui(app, "Bookmark this frame")
+
+
+def _in_tree_order(family: Sequence[RunSummary]) -> list[tuple[int, RunSummary]]:
+    """Each run after its parent, with its depth."""
+    children: dict[int | None, list[RunSummary]] = {}
+    for summary in family:
+        children.setdefault(summary.parent, []).append(summary)
+    ordered, waiting = [], [(0, root) for root in reversed(children.get(None, []))]
+    while waiting:
+        depth, summary = waiting.pop()
+        ordered.append((depth, summary))
+        waiting += [(depth + 1, child) for child in reversed(children.get(summary.number, []))]
+    return ordered

@@ -1,0 +1,107 @@
+"""Success curves and training curves from every open file, and the way from a bad score to its runs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from ....sim.core.drawing import Color
+from ....sim.core.learning import Curve
+from ....sim.recordings.recording import Recording
+from ...ui import widgets
+from ...ui.theme import px, theme
+from ..panel import Panel
+from .runs import RunsPanel
+
+_WORST_SHOWN = 25
+
+
+class CurvesPanel(Panel):
+    title = "Scores"
+    place = "bottom"
+    needs_scene = False
+    _axes = 0
+
+    def ui(self) -> None:
+        by_axes: dict[tuple[str, str], list[Curve]] = {}
+        for recording in self.app.documents.recordings:
+            for curve in recording.curves:
+                by_axes.setdefault((curve.x_name, curve.y_name), []).append(curve)
+        if not by_axes:
+            widgets.faint(
+                "Open what `playhead eval` or `playhead train` saved, or PHYRE's results.json, to plot it here."
+            )
+            return
+        self._axes = min(self._axes, len(by_axes) - 1)
+        imgui.begin_child("about", (imgui.get_content_region_avail().x * 0.4, 0))
+        if len(by_axes) > 1:
+            self._axes = widgets.combo("Curves", [f"{y} by {x}" for x, y in by_axes], self._axes)
+        curves = list(by_axes.values())[self._axes]
+        self._about_ui(curves)
+        imgui.end_child()
+        imgui.same_line()
+        _plot_ui(curves)
+
+    def _about_ui(self, curves: Sequence[Curve]) -> None:
+        from ....sim.learning.evaluation import comparison_note, score_text
+
+        if note := comparison_note(curves):
+            widgets.paragraph(note, theme.colors.warning)
+        for index, curve in enumerate(curves):
+            imgui.push_id(index)
+            widgets.paragraph(curve.title, _color(index))
+            if text := score_text(curve):
+                widgets.faint(text)
+            recording = next(each for each in self.app.documents.recordings if curve in each.curves)
+            if len(recording):
+                self._worst_ui(recording, curve)
+            imgui.pop_id()
+
+    def _worst_ui(self, recording: Recording, curve: Curve) -> None:
+        """The templates or seeds that scored worst. A click shows their runs."""
+        groups = [group for group in curve.facts.get("groups", ()) if isinstance(group, dict)]
+        groups.sort(key=lambda group: group.get("auccess", group.get("return", 0.0)))
+        with widgets.font(13.0):
+            for index, group in enumerate(groups[:_WORST_SHOWN]):
+                if "family" in group:
+                    label = f"{str(group['family']).rpartition('/')[2]}: {group['auccess']:.1f}"
+                else:
+                    label = f"seed {group['seed']}: {group['return']:.4g}"
+                if index:
+                    widgets.flow(label)
+                if widgets.button(f"{label}###group {index}", "Show these runs"):
+                    self.app.later(self._show, recording, str(curve.facts.get("agent", "")), group)
+
+    def _show(self, recording: Recording, agent: str, group: Mapping[str, Any]) -> None:
+        filters: dict[str, Any] = {"agent": agent} if agent else {}
+        if "family" in group:
+            filters["family"] = group["family"]
+            failed = recording.query(outcome="unsolved", **filters)
+            filters |= {"outcome": "unsolved"} if failed else {}
+            numbers = failed or recording.query(**filters)
+        else:
+            numbers = [each for each in recording.query(**filters) if recording.summary(each).seed == group["seed"]]
+        if numbers:
+            self.app.files.show(recording, numbers[0])
+            self.app.layout.panel(RunsPanel).filter(**filters)
+            self.app.layout.reveal("Timeline")
+
+
+def _color(index: int) -> Color:
+    colors = theme.colors
+    return (colors.accent, colors.warning, colors.good, colors.second, colors.bad, colors.text, colors.faint)[index % 7]
+
+
+def _plot_ui(curves: Sequence[Curve]) -> None:
+    if not implot.begin_plot(
+        "###curves", (-1, -1), implot.Flags_.no_frame | implot.Flags_.no_menus | implot.Flags_.no_legend
+    ):
+        return
+    implot.setup_axes(curves[0].x_name, curves[0].y_name, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
+    if all("auccess" in curve.facts for curve in curves):  # AUCCESS is the area under the curve on this scale.
+        implot.setup_axis_scale(implot.ImAxis_.x1, implot.Scale_.log10)
+    for index, curve in enumerate(curves):
+        spec = implot.Spec(line_color=_color(index), line_weight=px(2))
+        implot.plot_line(f"##{index}", np.array(curve.x, float), np.array(curve.y, float), spec)
+    implot.end_plot()

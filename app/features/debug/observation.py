@@ -1,0 +1,93 @@
+"""What the agent saw and did at the playhead."""
+
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim.core.abilities import ShowsObservation
+from ....sim.core.drawing import Drawing
+from ....sim.core.drawing.projection import Projection
+from ....sim.core.scene import SceneInfo
+from ...state.series import action_names
+from ...ui import widgets
+from ...ui.canvas import Canvas, mouse_from, value_under
+from ...ui.theme import px
+from ..panel import Panel
+
+if TYPE_CHECKING:
+    from ...shell.application import App
+
+_MAX_NUMBERS = 256
+
+
+class ObservationPanel(Panel):
+    title = "Observation"
+    place = "lower right"
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self._canvas = Canvas(app.renderer)
+        self._key: Hashable = None
+        self._drawing: Drawing | None = None
+
+    def ui(self) -> None:
+        workspace = self.workspace
+        run, frame = workspace.run, workspace.frame
+        if isinstance(workspace.scene, ShowsObservation):
+            self._picture_ui(workspace.scene)
+        step = run.step_at(frame)
+        step = min(step, len(run.steps) - 1) if len(run.steps) == 1 else step
+        if step < len(run.steps) and imgui.collapsing_header(f"Action of step {step}###Action"):
+            action = np.ravel(run.actions[step])
+            values = dict(zip(action_names(workspace.info, len(action)), map(_numbers, action), strict=True))
+            values |= {"reward": _numbers(run.rewards[step])}
+            values |= {"cost": _numbers(run.costs[step])} if workspace.info.has_cost else {}
+            widgets.facts("action", values)
+            if extras := run.extras.get(step):
+                widgets.section("From the agent")
+                widgets.facts("extras", {name: _numbers(value) for name, value in extras.items()})
+        if imgui.collapsing_header("Values"):
+            widgets.facts("observation", _named(workspace.scene.recall(run, frame), workspace.info))
+
+    def close(self) -> None:
+        self._canvas.delete()
+
+    def _picture_ui(self, scene: ShowsObservation) -> None:
+        workspace = self.workspace
+        key = (workspace.revision, workspace.frame, workspace.view.settings, workspace.view.backdrop)
+        if key != self._key or self._drawing is None:
+            self._key, self._drawing = key, scene.draw_observation(workspace.run, workspace.frame, workspace.view)
+        drawing, corner = self._drawing, imgui.get_cursor_screen_pos()
+        room_width = imgui.get_content_region_avail().x
+        # Sized by the panel, not by what is left of it, so that a scroll bar cannot make it flicker.
+        side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - px(135)), px(100)))
+        origin = (corner.x + max(room_width - side, 0) // 2, corner.y)
+        self._canvas.paint(drawing, origin, (side, side), samples=1)
+        imgui.set_cursor_screen_pos(origin)
+        imgui.invisible_button("observation", (side, side))
+        if imgui.is_item_hovered() and (
+            text := value_under(drawing, Projection(drawing, (side, side)), mouse_from(origin))
+        ):
+            imgui.set_tooltip(text)
+        widgets.legend(drawing.legend)
+        if drawing.caption:
+            with widgets.font(13.0):
+                widgets.faint(drawing.caption)
+
+
+def _named(observation: Any, info: SceneInfo) -> dict[str, str]:
+    if isinstance(observation, Mapping):
+        return {str(name): _numbers(value) for name, value in observation.items()}
+    flat = np.ravel(observation)
+    return {each.name: _numbers(flat[each.start : each.stop]) for each in info.observation_fields} or {
+        "observation": _numbers(observation)
+    }
+
+
+def _numbers(values: Any) -> str:
+    array = np.asarray(values)
+    if array.size > _MAX_NUMBERS:
+        return f"{' × '.join(map(str, array.shape))} values, {array.min():.4g} to {array.max():.4g}"
+    return "  ".join(f"{value:.4g}" for value in array.ravel().tolist())

@@ -1,0 +1,140 @@
+"""The export panel's preview: the exporter's own picture for the playhead's frame."""
+
+import dataclasses
+import functools
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim import registry
+from ....sim.core.columns import Array
+from ....sim.core.drawing import Drawing2D, Picture
+from ....sim.core.errors import PlayheadError
+from ....sim.core.runner import fill_frames
+from ....sim.film.shot import shot_from
+from ...ui import widgets
+from ...ui.canvas import Canvas
+from ...ui.dialogs import Dialog, buttons_ui
+from ...ui.theme import px, theme
+from .plan import Request
+
+if TYPE_CHECKING:
+    from ....renderers.video.film import Film
+    from ...shell.application import App
+
+_REST_S = 0.15
+_LARGEST_PX = 1920  # A larger film is previewed at this size, so that the window does not stall.
+
+
+class Preview:
+    """It is drawn again only once the window has come to rest.
+
+    Attributes:
+        request: What the picture shows, or None while there is a `problem`.
+        summary: The size and length of the file.
+    """
+
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self.request: Request | None = None
+        self.picture: Array | None = None
+        self.summary = self.problem = ""
+        self.is_stale = True
+        self._film: Film | None = None
+        self._scene_of = functools.lru_cache(maxsize=32)(registry.build)  # Filling frames would disturb the window's.
+        self._wanted: tuple[object, int] | None = None
+        self._filmed: object = None
+        self._changed_s = 0.0
+        self._views: dict[str, tuple[Canvas, object, Drawing2D]] = {}
+
+    def update(self, key: object, make_request: Callable[[], Request], suffix: str) -> None:
+        """`key` changes whenever the request would."""
+        frame = self._app.workspace.playback.frame
+        if (key, frame) != self._wanted:
+            self._wanted, self._changed_s, self.is_stale = (key, frame), time.monotonic(), True
+        if not self.is_stale:
+            return
+        self._app.wake()
+        if self.picture is not None and (self._app.is_in_motion or time.monotonic() - self._changed_s < _REST_S):
+            return
+        self.is_stale = False
+        try:
+            if key != self._filmed or self._film is None:
+                self.request = self._film = None
+                request = make_request()
+                self._film, self._filmed, self.request = self._film_of(request, suffix), key, request
+            self.picture, self.problem = self._film.picture(self._film.index_at(frame)), ""
+        except PlayheadError as error:
+            self.problem, self.request, self._film = str(error), None, None
+
+    def ui(self, name: str, width: float, height: float) -> bool:
+        """Shows the picture within a box, and returns whether it was clicked."""
+        corner, canvas = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+        is_clicked = imgui.invisible_button(name, (max(width, 1), max(height, 1)))
+        canvas.add_rect_filled(corner, imgui.get_item_rect_max(), widgets.packed(theme.colors.bar), px(4))
+        if self.problem:  # In the picture's place, so that the controls stay put while the user types.
+            at, color = (corner.x + px(10), corner.y + px(10)), widgets.packed(theme.colors.bad)
+            text = self.problem.encode(errors="replace").decode()
+            canvas.add_text(imgui.get_font(), imgui.get_font_size(), at, color, text, wrap_width=width - px(20))
+        if self.picture is None or self.problem:
+            return False
+        scale = min((width - 2) / self.picture.shape[1], (height - 2) / self.picture.shape[0], 1.0)
+        size = max(int(self.picture.shape[1] * scale), 1), max(int(self.picture.shape[0] * scale), 1)
+        x, y = round(corner.x + (width - size[0]) / 2), round(corner.y + (height - size[1]) / 2)
+        view, source, drawing = self._views.get(name) or (Canvas(self._app.renderer), None, None)
+        if drawing is None or source is not self.picture or drawing.bounds_world[2:] != size:
+            drawing = _scaled(self.picture, size)
+            self._views[name] = view, self.picture, drawing
+        view.paint(drawing, (x, y), size)
+        canvas.add_rect((x - 1, y - 1), (x + size[0] + 1, y + size[1] + 1), widgets.packed(theme.colors.hovered))
+        return is_clicked
+
+    def close(self) -> None:
+        for view, _, _ in self._views.values():
+            view.delete()
+
+    def _film_of(self, request: Request, suffix: str) -> "Film":
+        from ....renderers.video.export import Exported, check_format_fits, film_for
+        from ....renderers.video.take import Played
+        from ....renderers.video.writers import format_of
+
+        path = Path(f"preview{suffix}")
+        shot, kind, cast = shot_from(request.document), format_of(path), {}
+        check_format_fits(shot, kind)
+        first = shot.clips[0]
+        for origin in (origin for tile in first.tiles for origin in (tile.origin, tile.ghost) if origin):
+            run = request.runs[origin]
+            fill_frames(self._scene_of(run.spec), run)
+            cast[origin] = Played(self._scene_of(run.spec), run)
+        film = film_for(dataclasses.replace(shot, clips=(first,)), cast, kind)
+        self.summary = Exported(path, film.size_px, film.frame_count, film.fps).summary
+        self.summary += f" (1 of {len(shot.clips)})" if len(shot.clips) > 1 else ""
+        shrink = max(max(film.size_px) / _LARGEST_PX, 1.0)
+        film.size_px = max(round(film.size_px[0] / shrink), 1), max(round(film.size_px[1] / shrink), 1)
+        return film
+
+
+class LargePreview(Dialog):
+    title = "Preview"
+
+    def __init__(self, preview: Preview) -> None:
+        self._preview = preview
+        self.width_px = 0.8 * imgui.get_io().display_size.x / px(1)
+
+    def ui(self, app: "App") -> None:
+        self._preview.ui("Large preview", imgui.get_content_region_avail().x, 0.7 * imgui.get_io().display_size.y)
+        widgets.faint(self._preview.summary)
+        if buttons_ui("Close"):
+            self.close()
+
+
+def _scaled(picture: Array, size: tuple[int, int]) -> Drawing2D:
+    from PIL import Image
+
+    small = Image.fromarray(picture).convert("RGB").resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+    bounds = (0, 0, *size)
+    return Drawing2D((Picture(np.asarray(small.convert("RGBA"))[::-1], bounds),), bounds)

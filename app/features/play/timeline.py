@@ -1,0 +1,152 @@
+"""The timeline: transport buttons, the scrubber with its markers, and the run's plots."""
+
+import functools
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim.core.drawing.shapes import with_alpha
+from ....sim.core.run import Marker
+from ...state.playback import SPEEDS
+from ...state.series import Series, run_series
+from ...ui import plots, widgets
+from ...ui.theme import px, theme, tone_color
+from ..panel import Panel
+
+if TYPE_CHECKING:
+    from ...shell.application import App
+
+_TRANSPORT = ("First frame", "Step back", "Play or pause", "Step forward", "Last frame")
+_GROUPS = (("Loop", "Set the in point", "Set the out point"), ("Previous marker", "Add a bookmark", "Next marker"))
+_SNAP_PX = 5.0
+_DEFAULT_PLOTS = 4
+
+
+class TimelinePanel(Panel):
+    title = "Timeline"
+    place = "bottom"
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self._key: Hashable = None
+        self._series: dict[str, Series] = {}
+        self._compared_series: dict[str, Series] = {}
+        self._choices: dict[str, bool] = {}
+
+    def ui(self) -> None:
+        self._refresh_series()
+        self._transport_ui()
+        self._scrubber_ui()
+        self._plots_ui()
+
+    def _transport_ui(self) -> None:
+        app, playback = self.app, self.workspace.playback
+        for title in _TRANSPORT:
+            command = app.command(title)
+            if title == "Play or pause":
+                label = f"{widgets.icon('pause' if playback.is_playing else 'play')}###{title}"
+                if widgets.button(label, title, keys=command.keys, is_primary=True, width=px(48)):
+                    app.later(command.run, app)
+            else:
+                command.button_ui(app)
+            imgui.same_line(0, px(3))
+        imgui.same_line(0, px(12))
+        speed = widgets.combo("Speed", [f"{each:g}×" for each in SPEEDS], SPEEDS.index(playback.speed), px(72))
+        widgets.tooltip("Speed", "-  =")
+        playback.speed = SPEEDS[speed]
+        for group in _GROUPS:
+            for index, title in enumerate(group):
+                imgui.same_line(0, px(3 if index else 12))
+                app.command(title).button_ui(app)
+        imgui.same_line(0, px(12))
+        if widgets.button(f"{widgets.icon('chart-line')}###Plots", "Choose what is plotted"):
+            imgui.open_popup("plots")
+        if imgui.begin_popup("plots"):
+            shown = self._shown_names()
+            for name in self._series:
+                if widgets.row(f"{widgets.icon('square-check' if name in shown else 'square')}  {name}"):
+                    self._choices[name] = name not in shown
+            imgui.end_popup()
+        imgui.same_line(0, px(14))
+        imgui.text_unformatted(f"Frame {playback.frame} of {playback.last_frame}")
+        imgui.same_line()
+        imgui.text_disabled(f"{playback.position * playback.frame_s:.2f} s")
+        if here := next((marker for marker in self.workspace.markers if marker.frame == playback.frame), None):
+            imgui.same_line(0, px(14))
+            imgui.text_colored(_marker_color(here), widgets.shortened(here.text, imgui.get_content_region_avail().x))
+
+    def _scrubber_ui(self) -> None:
+        workspace, playback, colors = self.workspace, self.workspace.playback, theme.colors
+        corner, width, height = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(32)
+        imgui.invisible_button("scrubber", (max(width, 1.0), height))
+        left, span = corner.x + px(8), max(width - px(16), 1.0)
+        px_per_frame = span / max(playback.last_frame, 1)
+        top, bottom, canvas = corner.y + px(17), corner.y + px(25), imgui.get_window_draw_list()
+
+        def bar(first: float, last: float, color: tuple[float, float, float, float], grow: float = 0.0) -> None:
+            low, high = (left + first * px_per_frame, top - grow), (left + last * px_per_frame, bottom + grow)
+            canvas.add_rect_filled(low, high, widgets.packed(color), px(4))
+
+        if playback.in_frame is not None or playback.out_frame is not None:
+            bar(*playback.span, with_alpha(colors.warning, 0.35), px(5))
+        bar(0, max(playback.last_frame, 1), colors.hovered)
+        bar(0, playback.position, colors.accent)
+        last_x = -np.inf
+        for marker in workspace.markers:
+            x = left + marker.frame * px_per_frame
+            if x - last_x >= 2 or marker.kind == "bookmark":
+                size, last_x = px(6 if marker.kind in ("bookmark", "branch", "mismatch") else 4), x
+                corners = (x - size, top - px(3) - 2 * size), (x + size, top - px(3) - 2 * size), (x, top - px(3))
+                canvas.add_triangle_filled(*corners, widgets.packed(_marker_color(marker)))
+        head = (left + playback.position * px_per_frame, (top + bottom) / 2)
+        canvas.add_circle_filled(head, px(8), widgets.packed(colors.text))
+        canvas.add_circle_filled(head, px(5), widgets.packed(colors.accent))
+        if not (imgui.is_item_hovered() or imgui.is_item_active()) or not imgui.is_mouse_pos_valid():
+            return
+        mouse = imgui.get_io().mouse_pos
+        frame = (mouse.x - left) / px_per_frame
+        near = [marker for marker in workspace.markers if abs(marker.frame - frame) * px_per_frame <= px(_SNAP_PX)]
+        if near and mouse.y < top:
+            frame = min(near, key=lambda marker: abs(marker.frame - frame)).frame
+            imgui.set_tooltip("\n".join(f"Frame {marker.frame}: {marker.text}" for marker in near[:8]))
+        if imgui.is_item_active():
+            playback.seek(frame)
+
+    def _plots_ui(self) -> None:
+        names, playback = self._shown_names(), self.workspace.playback
+        room = imgui.get_content_region_avail()
+        if not names or room.y < px(30):
+            return
+        width = (room.x - px(10) * (len(names) - 1)) / len(names)
+        for index, name in enumerate(names):
+            if index:
+                imgui.same_line(0, px(10))
+            series = self._series[name]
+            color = {"Return": theme.colors.good, "Total cost": theme.colors.bad}.get(name, theme.colors.accent)
+            with plots.frame_plot(name, playback, (width, room.y)) as is_visible:
+                if not is_visible:
+                    continue
+                if (other := self._compared_series.get(name)) is not None:
+                    plots.line("compared", other, theme.colors.second)
+                plots.line(name, series, color)
+                value = series.at(playback.frame)
+                plots.plot_title(name if value is None else f"{name}  {value:.4g}")
+
+    def _shown_names(self) -> list[str]:
+        defaults = [name for name, series in self._series.items() if series.is_default][:_DEFAULT_PLOTS]
+        return [name for name in self._series if self._choices.get(name, name in defaults)]
+
+    def _refresh_series(self) -> None:
+        workspace = self.workspace
+        key = (workspace.settled_revision, workspace.comparison)
+        if key != self._key:
+            comparison, of_run = workspace.comparison, functools.partial(run_series, info=workspace.info)
+            self._key, self._series = key, of_run(workspace.run)
+            self._compared_series = of_run(comparison.run) if comparison else {}
+
+
+def _marker_color(marker: Marker) -> tuple[float, float, float, float]:
+    special = {"bookmark": theme.colors.warning, "branch": theme.colors.second}
+    return special.get(marker.kind) or tone_color(marker.tone)

@@ -1,0 +1,210 @@
+"""The scene itself: its picture, the camera, and the mouse."""
+
+import dataclasses
+import math
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim.core.drawing import Drawing, Drawing2D
+from ....sim.core.drawing.compose import with_ghost, with_highlight
+from ....sim.core.drawing.projection import Projection
+from ....sim.core.drawing.shapes import with_alpha
+from ....sim.core.view import Orbit
+from ...scenes.tool import Pointer, Tool
+from ...ui import widgets
+from ...ui.canvas import Canvas, mouse_from, value_under
+from ...ui.theme import px, theme
+from ...ui.widgets import Point
+from ..panel import Panel
+
+if TYPE_CHECKING:
+    from ...shell.application import App
+
+_DRAG_THRESHOLD_PX = 4.0
+_ORBIT_DEG_PER_PX = 0.35
+_ZOOM_LIMITS = (0.3, 12.0)
+_GHOST_OPACITY = 0.45
+_STILL_S = 0.15
+_ANY_BUTTON = (
+    imgui.ButtonFlags_.mouse_button_left
+    | imgui.ButtonFlags_.mouse_button_right
+    | imgui.ButtonFlags_.mouse_button_middle
+)
+
+
+class ViewportPanel(Panel):
+    title = "Scene"
+    place = "center"
+    needs_scene = False
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self._canvas, self._second_canvas = (Canvas(app.renderer, underlays=app.underlays) for _ in range(2))
+        self._key: Hashable = None
+        self._drawings: tuple[Drawing, Drawing | None] | None = None
+        self._picture: Hashable = None
+        self._changed_at_s = 0.0
+        self._has_moved = False
+        self.origin: Point = (0.0, 0.0)
+        self.projection: Projection | None = None
+
+    def ui(self) -> None:
+        tool = self.app.active_tool
+        self._header_ui(tool)
+        corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+        footer_height = imgui.get_frame_height() + px(2)
+        origin, size = (corner.x, corner.y), (room.x, room.y - footer_height)
+        if min(size) < 16:
+            imgui.dummy((0, 0))  # Dear ImGui wants an item after the header has moved the cursor.
+            return
+        drawing, beside = self._scene_drawings()
+        if beside is not None:
+            size = ((size[0] - px(4)) // 2, size[1])
+        pointer = self._mouse_ui(tool, drawing, origin, size)
+        drawing, beside = self._scene_drawings()  # The tool may have acted.
+        shown, orbit = tool.drawing(drawing), self.workspace.view.orbit
+        self.origin, self.projection = origin, Projection(shown, (int(size[0]), int(size[1])), orbit)
+        samples = self._samples((shown, orbit, size))
+        self._canvas.paint(shown, origin, size, orbit, samples=samples)
+        comparison = self.workspace.comparison
+        if beside is not None:
+            second_origin = (origin[0] + size[0] + px(4), origin[1])
+            self._second_canvas.paint(beside, second_origin, size, orbit, samples=samples)
+            self._plates_ui(beside, second_origin, size, self.workspace.title_of(comparison.run) if comparison else "")
+        is_compared = comparison is not None and self.app.editor is None
+        self._plates_ui(shown, origin, size, self.workspace.title_of(self.workspace.run) if is_compared else "")
+        tool.hud_ui(origin, size)
+        value = value_under(shown, self.projection, pointer.pixel) if pointer else ""
+        self._footer_ui(value or tool.hint(), (origin[0], origin[1] + size[1]), room.x)
+
+    def close(self) -> None:
+        self._canvas.delete()
+        self._second_canvas.delete()
+
+    def _samples(self, picture: Hashable) -> int:
+        """On software GL smooth edges would double a frame's time, so they wait until the picture is still."""
+        if picture != self._picture:
+            self._picture, self._changed_at_s = picture, imgui.get_time()
+        if self.app.is_software_gl and imgui.get_time() - self._changed_at_s < _STILL_S:
+            self.app.wake()
+            return 1
+        return 4
+
+    def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
+        """The picture, and the one beside it when two runs are side by side."""
+        workspace = self.workspace
+        comparison = workspace.comparison if self.app.editor is None else None
+        view, position = workspace.view, workspace.playback.position
+        key = (workspace.revision, position, dataclasses.replace(view, orbit=Orbit()), workspace.picked_id, comparison)
+        if key != self._key or self._drawings is None:
+            drawing, beside = workspace.scene.draw(workspace.run, min(position, workspace.run.last_frame), view), None
+            if comparison is not None:
+                beside = comparison.draw(position * workspace.info.frame_s, view)
+                if comparison.is_ghost:
+                    tint = with_alpha(theme.colors.second, 0.6)
+                    drawing, beside = with_ghost(drawing, beside, _GHOST_OPACITY, tint), None
+            if workspace.picked_id is not None:
+                drawing = with_highlight(drawing, workspace.picked_id)
+            self._key, self._drawings = key, (drawing, beside)
+        return self._drawings
+
+    def _header_ui(self, tool: Tool) -> None:
+        workspace, start, width = self.workspace, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        cameras = workspace.info.cameras if len(workspace.info.cameras) > 1 else ()
+        names = [camera.capitalize() for camera in cameras]
+        buttons_width = sum(imgui.calc_text_size(name).x + px(23) for name in names) + px(36)
+        top = start.y + px(5)
+        with widgets.font(bold=True):
+            text = widgets.shortened(tool.title(), width - buttons_width - px(20))
+            imgui.set_cursor_screen_pos((start.x + px(10), top))
+            imgui.align_text_to_frame_padding()
+            imgui.text_unformatted(text)
+        widgets.tooltip(tool.title() if text != tool.title() else "")
+        imgui.set_cursor_screen_pos((start.x + width - buttons_width, top))
+        for index, (camera, name) in enumerate(zip(cameras, names, strict=True)):
+            is_chosen = camera == workspace.view.camera if workspace.view.camera else index == 0
+            if widgets.button(name, f"{name} camera", keys="[  ]", is_primary=is_chosen):
+                workspace.change_view(camera=camera, orbit=Orbit())
+            imgui.same_line()
+        self.app.command("Reset the camera").button_ui(self.app)
+        imgui.set_cursor_screen_pos((start.x, top + imgui.get_frame_height() + px(5)))
+
+    def _footer_ui(self, text: str, origin: Point, width: float) -> None:
+        imgui.set_cursor_screen_pos((origin[0] + px(10), origin[1] + px(6)))
+        shown = widgets.shortened(text, width - px(20))
+        imgui.text_disabled(shown)
+        widgets.tooltip(text if shown != text else "")
+
+    def _plates_ui(self, drawing: Drawing, origin: Point, size: Point, title: str) -> None:
+        x, y, wrap = origin[0] + px(10), origin[1] + px(10), size[0] - px(40)
+        for text in filter(None, (title, drawing.caption)):
+            y += widgets.plate(text, (x, y), wrap=wrap)[1] + px(4)
+        y = origin[1] + size[1] - px(10)
+        with widgets.font(13.0):
+            for color, text in reversed(drawing.legend):
+                height = widgets.plate(f"      {text}", (x, y), pivot=(0.0, 1.0))[1]
+                low, high = (x + px(8), y - height + px(6)), (x + px(19), y - px(6))
+                imgui.get_window_draw_list().add_rect_filled(low, high, widgets.packed(color), px(2))
+                imgui.get_window_draw_list().add_rect(low, high, widgets.packed((1, 1, 1, 0.5)), px(2))
+                y -= height + px(2)
+
+    def _mouse_ui(self, tool: Tool, drawing: Drawing, origin: Point, size: Point) -> Pointer | None:
+        imgui.set_next_item_allow_overlap()
+        imgui.invisible_button("viewport", size, _ANY_BUTTON)
+        is_active, was_active = imgui.is_item_active(), imgui.is_item_deactivated()
+        projection = self.projection
+        if (
+            projection is None
+            or not (imgui.is_item_hovered() or is_active or was_active)
+            or not imgui.is_mouse_pos_valid()
+        ):
+            tool.pointer(None)
+            return None
+        if imgui.is_item_activated():
+            self._has_moved = False
+        self._has_moved |= imgui.is_mouse_dragging(0, px(_DRAG_THRESHOLD_PX))
+        pointer = Pointer(
+            projection,
+            mouse_from(origin),
+            is_pressed=imgui.is_item_activated() and imgui.is_mouse_clicked(0),
+            is_down=is_active and imgui.is_mouse_down(0),
+            is_released=was_active and imgui.is_mouse_released(0),
+            has_moved=self._has_moved,
+        )
+        is_selecting = imgui.get_io().key_ctrl or self.app.is_selecting
+        is_taken = tool.pointer(None if is_selecting and self.app.editor is None else pointer)
+        if pointer.is_clicked and not is_taken and self.app.editor is None:
+            self.app.select(pointer.pick())
+        self._move_camera(drawing, pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
+        return pointer
+
+    def _move_camera(self, drawing: Drawing, pointer: Pointer, is_active: bool, *, is_left_free: bool) -> None:
+        io, orbit = imgui.get_io(), self.workspace.view.orbit
+        is_flat = isinstance(drawing, Drawing2D)
+        if not is_flat and not drawing.camera.can_orbit:
+            return
+        dx, dy = io.mouse_delta.x, io.mouse_delta.y
+        is_turning = is_active and (imgui.is_mouse_down(1) or (pointer.is_down and is_left_free))
+        is_panning = is_active and (imgui.is_mouse_down(2) or (is_turning and (is_flat or io.key_shift)))
+        if is_panning and (dx or dy):
+            before = pointer.projection.to_world((pointer.pixel[0] - dx, pointer.pixel[1] - dy))
+            orbit = _panned(orbit, before, pointer.world())
+        elif is_turning and (dx or dy):
+            yaw, pitch = orbit.yaw_deg - dx * _ORBIT_DEG_PER_PX, orbit.pitch_deg + dy * _ORBIT_DEG_PER_PX
+            orbit = dataclasses.replace(orbit, yaw_deg=yaw, pitch_deg=min(max(pitch, -85.0), 85.0))
+        if io.mouse_wheel and not is_active:
+            zoom = min(max(orbit.zoom * math.pow(1.15, io.mouse_wheel), _ZOOM_LIMITS[0]), _ZOOM_LIMITS[1])
+            orbit = dataclasses.replace(orbit, zoom=zoom)
+        if orbit is not self.workspace.view.orbit:
+            self.workspace.change_view(orbit=orbit)
+
+
+def _panned(orbit: Orbit, before_world: np.ndarray | None, after_world: np.ndarray | None) -> Orbit:
+    if before_world is None or after_world is None:
+        return orbit
+    dx, dy = (before_world - after_world)[:2].tolist()
+    x, y, z = orbit.pan_world
+    return dataclasses.replace(orbit, pan_world=(x + dx, y + dy, z))

@@ -1,0 +1,62 @@
+"""Opening the window on what the command line names."""
+
+import functools
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...renderers.gl.library import load_gl
+from ...sim import registry
+from ...sim.core.errors import InputError
+from ...sim.jobs import keep_warm
+
+if TYPE_CHECKING:
+    from .window import Window
+
+_WARM_MODULES = ("playhead.sim.policies.background", "playhead.sim.debug", "playhead.app.state.previews")
+
+
+def open_window(targets: list[str], *, seed: int | None, agent: str | None, follow: bool) -> None:
+    gc.disable()  # Starting makes many objects and no garbage. Frozen, they cost later collections nothing either.
+    try:
+        window = prepare_window(targets, seed=seed, agent=agent, follow=follow)
+        gc.freeze()
+    finally:
+        gc.enable()
+    window.run()
+
+
+def prepare_window(
+    targets: list[str], *, seed: int | None = None, agent: str | None = None, follow: bool = False
+) -> "Window":
+    """A bad target is refused before any window appears."""
+    from ..state.imports import Opening
+
+    paths = [Path(target) for target in targets if not registry.is_address(target)]
+    specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
+    if follow and not paths:
+        raise InputError("--follow needs a recording. Give the path that Record writes to.")
+    openings = [Opening(path, missing_ok=follow) for path in paths]
+    for opening in openings:
+        opening.wait_for_something()
+    load_gl()
+    from .window import Window
+
+    window = Window()
+    app = window.app
+    for opening in openings:
+        app.guard(functools.partial(app.files.receive, opening, follow=follow))
+    for spec in specs:
+        app.open_spec(spec, seed or 0)
+    if agent:
+        app.choose_agent(agent)
+        if specs:
+            app.pilot.hand_to(agent, from_start=True)
+
+    def after_first_frame() -> None:
+        app.after_frame.remove(after_first_frame)
+        app.later(keep_warm, *_WARM_MODULES)
+        app.later(app.files.offer_recovery)
+
+    app.after_frame.append(after_first_frame)
+    return window

@@ -1,0 +1,199 @@
+"""What the window shows: a scene, one of its runs, the playhead, and perhaps a second run beside it."""
+
+import dataclasses
+import time
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...sim import registry
+from ...sim.core.abilities import Marks
+from ...sim.core.address import SceneSpec
+from ...sim.core.drawing import Drawing
+from ...sim.core.run import Marker, Run
+from ...sim.core.runner import Runner, fill_frames, note_failure
+from ...sim.core.scene import Scene, SceneInfo
+from ...sim.core.view import Orbit, View
+from ...sim.recordings.recording import Recording
+from .history import History
+from .playback import Playback
+
+SETTLE_S = 0.25
+
+
+@dataclass(frozen=True)
+class Comparison:
+    run: Run
+    scene: Scene
+    is_ghost: bool
+
+    def draw(self, time_s: float, view: View) -> Drawing:
+        """Both runs share one clock, so scenes with different steps stay together."""
+        info = self.scene.describe()
+        camera = view.camera if view.camera in info.cameras else ""
+        frame = min(round(time_s / info.frame_s, 6), self.run.last_frame)
+        return self.scene.draw(self.run, frame, dataclasses.replace(view, camera=camera))
+
+
+class Workspace:
+    """`scene`, `info` and `run` exist once `has_scene` is true.
+
+    Attributes:
+        recording: The open recording that `run` belongs to. A run joins it at its first action.
+        revision: Changes whenever `run` is replaced or altered.
+        showings: Counts changes of run. Each may have disturbed the scene's live state.
+        settled_revision: Follows `revision`, but only a few times a second while a run grows. For costlier views.
+    """
+
+    scene: Scene
+    info: SceneInfo
+    run: Run
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.has_scene = False
+        self.playback = Playback()
+        self.history = History()
+        self.view = View()
+        self.comparison: Comparison | None = None
+        self.picked_id: int | None = None
+        self.revision = self.settled_revision = self.showings = 0
+        self._settled_at_s = 0.0
+        self._views: dict[str, View] = {}
+        self._markers_key: Hashable = None
+        self._markers: list[Marker] = []
+
+    @property
+    def frame(self) -> int:
+        """The playhead's frame, within this run even where the compared one is longer."""
+        return min(self.playback.frame, self.run.last_frame)
+
+    @property
+    def run_number(self) -> int | None:
+        return self.recording.index_of(self.run.uid) if self.has_scene else None
+
+    @property
+    def markers(self) -> list[Marker]:
+        """The scene's own, the stored ones and the branch point, in frame order."""
+        if self._markers_key != self.settled_revision:
+            run = self.run
+            found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
+            if run.branch_frame:
+                found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {run.agent}"))
+            self._markers_key, self._markers = self.settled_revision, sorted(found, key=lambda marker: marker.frame)
+        return self._markers
+
+    def title_of(self, run: Run) -> str:
+        number = self.recording.index_of(run.uid)
+        return run.name or (run.agent if number is None else f"Run {number}, {run.agent}")
+
+    def start(self, spec: SceneSpec, seed: int, recording: Recording | None = None) -> None:
+        """Shows a new run, at frame 0."""
+        scene = self._scene_for(spec)
+        self._show(scene, Runner.start(scene, seed).run, recording)
+        self.playback.seek(0)
+
+    def show(self, run: Run, recording: Recording | None = None) -> None:
+        """Shows a run. Within one tree of branches the playhead stays where it is."""
+        scene = self._scene_for(run.spec)
+        owner = self.recording if recording is None else recording
+        if not run.has_frames:
+            fill_frames(scene, run)
+            owner.update(run)
+        is_related = self.has_scene and (run.spec, run.seed) == (self.run.spec, self.run.seed)
+        is_related = is_related and bool(run.parent_uid or self.run.parent_uid)
+        self._show(scene, run, owner)
+        self.playback.seek(self.playback.frame if is_related else 0)
+
+    def close_scene(self) -> None:
+        self.settle()
+        self.has_scene, self.comparison = False, None
+        self.playback.pause()
+
+    def compare(self, run: Run | None, *, is_ghost: bool = False) -> None:
+        """A ghost needs a scene of the same simulator; any other run goes side by side."""
+        if run is None:
+            self.comparison = None
+        else:
+            scene = registry.build(run.spec)  # Its own, since filling frames disturbs a scene.
+            fill_frames(scene, run)
+            self.comparison = Comparison(run, scene, is_ghost and run.spec.simulator == self.run.spec.simulator)
+        self._fit_playback()
+
+    def change_view(self, **changes: Any) -> None:
+        self.view = dataclasses.replace(self.view, **changes)
+
+    def set_overlay(self, name: str, opacity: float | None) -> None:
+        """None turns it off."""
+        others = {key: value for key, value in self.view.overlays.items() if key != name}
+        self.change_view(overlays=others if opacity is None else {**others, name: opacity})
+
+    def restore_overlays(self, simulator: str, overlays: Mapping[str, float]) -> None:
+        """For a tool that changed them for a while, and whose scene may be gone by now."""
+        self._views[simulator] = dataclasses.replace(self._views.get(simulator, self.view), overlays=overlays)
+        if self.info.spec.simulator == simulator:
+            self.change_view(overlays=overlays)
+
+    def note_growth(self) -> None:
+        """Call when the shown run has gained frames."""
+        self.revision += 1
+        self._fit_playback()
+        if self.run.is_finished:
+            self.settle()
+
+    def note_change(self, run: Run, recording: Recording) -> None:
+        """Call when any run's name, note or markers have changed."""
+        recording.update(run)
+        self.revision += 1
+        self.settle()
+
+    def update(self) -> None:
+        if time.monotonic() - self._settled_at_s > SETTLE_S:
+            self.settle()
+
+    def settle(self) -> None:
+        if self.settled_revision == self.revision or not self.has_scene:
+            return
+        self.settled_revision, self._settled_at_s = self.revision, time.monotonic()
+        if self.run_number is not None:
+            note_failure(self.scene, self.run)
+            self.recording.update(self.run)
+
+    def _scene_for(self, spec: SceneSpec) -> Scene:
+        return self.scene if self.has_scene and spec == self.run.spec else registry.build(spec)
+
+    def _show(self, scene: Scene, run: Run, recording: Recording | None) -> None:
+        self.settle()
+        if not self.has_scene or scene is not self.scene:
+            self._adopt_view(scene.describe())
+            self.picked_id = None
+            self.playback.clear_span()
+        if self.comparison is not None and self.comparison.run.spec.simulator != run.spec.simulator:
+            self.comparison = None
+        if self.comparison is not None and self.comparison.run is run:  # Choosing the other run swaps the two.
+            self.comparison = (
+                Comparison(self.run, self.scene, self.comparison.is_ghost) if run is not self.run else None
+            )
+        self.scene, self.info, self.run, self.has_scene = scene, scene.describe(), run, True
+        self.recording = self.recording if recording is None else recording
+        self.showings += 1
+        self.playback.frame_s = self.info.frame_s
+        self.note_growth()
+        self.settle()
+
+    def _adopt_view(self, info: SceneInfo) -> None:
+        """Each simulator keeps its own choice of camera and overlays."""
+        if hasattr(self, "info"):
+            self._views[self.info.spec.simulator] = self.view
+        kept = self._views.get(info.spec.simulator) or info.default_view()
+        camera = kept.camera if kept.camera in info.cameras else ""
+        self.change_view(camera=camera, overlays=kept.overlays, settings={}, orbit=Orbit())
+
+    def _fit_playback(self) -> None:
+        last_frame = self.run.last_frame
+        if (other := self.comparison) is not None:
+            last_frame = max(
+                last_frame, round(other.run.last_frame * other.scene.describe().frame_s / self.info.frame_s)
+            )
+        self.playback.last_frame = last_frame
+        self.playback.position = min(self.playback.position, float(last_frame))

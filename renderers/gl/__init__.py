@@ -1,0 +1,1 @@
+"""Drawings to pixels, in OpenGL 3.3."""

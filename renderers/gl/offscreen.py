@@ -1,0 +1,139 @@
+"""Pictures with no window. It needs no display, and leaves any other GL context as it was."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ...sim.core.columns import Array
+from ...sim.core.drawing import Drawing
+from ...sim.core.drawing.projection import HOME
+from ...sim.core.errors import MissingError
+from ...sim.core.view import Orbit
+from .. import desktop
+from .library import load_gl
+
+if TYPE_CHECKING:
+    from .renderer import Renderer, Target
+
+_KEPT_TARGETS = 6
+
+
+def render_image(
+    drawing: Drawing, size_px: tuple[int, int], *, samples: int = 1, orbit: Orbit = HOME, channels: int = 3
+) -> Array:
+    """A fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and is quicker."""
+    with _studio() as studio:
+        target = studio.target(*size_px, samples)
+        studio.renderer.render(drawing, target, orbit)
+        return target.read(channels)
+
+
+def gl_info() -> dict[str, str]:
+    """The `renderer`, `vendor` and `version` that offscreen drawing gets, and the kind of `context`."""
+    with _studio() as studio:
+        from .resources import describe_driver
+
+        return {**describe_driver(), "context": studio.kind}
+
+
+class _Studio:
+    """A renderer and its latest targets, in one context."""
+
+    def __init__(self, context: Any, kind: str) -> None:
+        self.context = context
+        self.kind = kind
+        self._renderer: Renderer | None = None
+        self._targets: dict[tuple[int, int, int], Target] = {}
+
+    @property
+    def renderer(self) -> "Renderer":
+        if self._renderer is None:
+            from .renderer import Renderer
+
+            self._renderer = Renderer()
+        return self._renderer
+
+    def target(self, *key: int) -> "Target":
+        from .renderer import Target
+
+        width_px, height_px, samples = key
+        target = self._targets.pop((width_px, height_px, samples), None) or Target(width_px, height_px, samples)
+        self._targets[width_px, height_px, samples] = target
+        if len(self._targets) > _KEPT_TARGETS:
+            self._targets.pop(next(iter(self._targets))).delete()
+        return target
+
+
+class _HiddenWindow:
+    """Where there is no EGL."""
+
+    def __init__(self) -> None:
+        self._window = desktop.make_hidden_window(self._make)
+
+    @staticmethod
+    def _make() -> Any:
+        try:
+            desktop.import_event_loop()
+            import pyglet.window
+
+            config = pyglet.gl.Config(major_version=3, minor_version=3, forward_compatible=True)  # pyright: ignore
+            with desktop.restoring_gl_context():
+                window = pyglet.window.Window(16, 16, visible=False, config=config)  # pyright: ignore
+        except Exception as error:  # Each platform has errors of its own.
+            reason = type(error).__name__
+            raise MissingError(f"No OpenGL 3.3 context could be made ({reason}). {desktop.GL_REMEDY}") from error
+        pyglet.app.windows.discard(window)  # Or pyglet's loop would draw it, and wait for it to close.
+        return window
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        with desktop.restoring_gl_context():
+            self._window.switch_to()
+            yield
+
+
+_lock = threading.RLock()
+_studios: list[_Studio] = []  # One at most.
+_inherited: list[_Studio] = []
+
+
+@contextlib.contextmanager
+def _studio() -> Iterator[_Studio]:
+    with _lock:
+        if not _studios:
+            _studios.append(_open())
+        with _studios[0].context.current():
+            yield _studios[0]
+
+
+def _open() -> _Studio:
+    load_gl()
+    if not desktop.IS_LINUX:
+        return _Studio(_HiddenWindow(), "hidden window")
+    from .egl import EglContext
+
+    try:
+        return _Studio(EglContext(), "EGL")
+    except MissingError:
+        if not os.environ.get("DISPLAY"):
+            raise
+        return _Studio(_HiddenWindow(), "hidden window")
+
+
+def _before_fork() -> None:
+    """A driver's threads do not survive a fork, and a child would wait for them for ever. So both sides start anew."""
+    _lock.acquire()
+    if _studios and _studios[0].kind == "EGL":
+        _studios.pop().context.close()
+
+
+def _in_child() -> None:
+    _inherited.extend(_studios)  # Kept alive: closing the parent's window from here would break its connection.
+    _studios.clear()
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_lock.release, after_in_child=_in_child)

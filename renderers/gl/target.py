@@ -1,0 +1,141 @@
+"""A picture that the renderer draws into."""
+
+import contextlib
+import ctypes
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...sim.core.columns import Array
+from ...sim.core.errors import InputError, MissingError
+from .resources import Device, Pool, get_integer, gl
+
+
+class Target:
+    """An offscreen framebuffer in the current context.
+
+    `samples` smooths the edges of 3D solids; everything else is smooth anyway. Changing it costs nothing.
+
+    Attributes:
+        texture_id: The finished picture. Row 0 is the top, so ImGui's default texture coordinates show it upright.
+    """
+
+    def __init__(self, width_px: int, height_px: int, samples: int = 1) -> None:
+        self._pool = Pool()
+        self.texture_id = self._pool.texture(gl.GL_LINEAR)
+        self._plain, self._multisampled = self._pool.make("Framebuffers"), self._pool.make("Framebuffers")
+        self._depths, self._sample_colors = self._pool.texture(gl.GL_NEAREST), self._pool.make("Textures")
+        self._sample_depths = self._pool.make("Renderbuffers")
+        self._allocated_samples = 0
+        self._largest_px = min(get_integer(gl.GL_MAX_TEXTURE_SIZE), get_integer(gl.GL_MAX_RENDERBUFFER_SIZE))
+        self._most_samples = min(get_integer(gl.GL_MAX_SAMPLES), get_integer(gl.GL_MAX_COLOR_TEXTURE_SAMPLES))
+        self.size_px = (0, 0)
+        self.samples = samples
+        try:
+            self.resize(width_px, height_px)
+        except Exception:
+            self.delete()
+            raise
+
+    def resize(self, width_px: int, height_px: int, samples: int | None = None) -> None:
+        """Does nothing if nothing changes. `texture_id` stays the same."""
+        self.samples = self.samples if samples is None else samples
+        size_px = max(int(width_px), 1), max(int(height_px), 1)
+        if size_px == self.size_px:
+            return
+        if max(size_px) > self._largest_px:
+            raise InputError(f"This GL driver draws at most {self._largest_px} pixels a side. Choose a smaller size.")
+        self.size_px, self._allocated_samples = size_px, 0
+        before = get_integer(gl.GL_DRAW_FRAMEBUFFER_BINDING)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
+        for texture, attachment, storage, layout, kind in (
+            (self._depths, gl.GL_DEPTH_ATTACHMENT, gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_COMPONENT, gl.GL_UNSIGNED_INT),
+            (self.texture_id, gl.GL_COLOR_ATTACHMENT0, gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE),
+        ):
+            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, storage, *size_px, 0, layout, kind, None)
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
+        try:
+            _check_complete()
+        finally:
+            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, before)
+
+    @property
+    def is_multisampled(self) -> bool:
+        return min(self.samples, self._most_samples) > 1
+
+    def bind(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
+        gl.glViewport(0, 0, *self.size_px)
+
+    @contextlib.contextmanager
+    def multisampling(self, device: Device, patches_px: Array) -> Iterator[None]:
+        """What is drawn inside goes, smoothed, to these rectangles only. A software renderer pays for each pixel."""
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
+        samples = self._allocate_samples()
+        gl.glActiveTexture(gl.GL_TEXTURE2)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._depths)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
+        gl.glDisable(gl.GL_BLEND)
+        gl.glDepthMask(True)
+        gl.glDepthFunc(gl.GL_ALWAYS)
+        device.draw("patch", patches_px, 6 * len(patches_px), "COPY")
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        yield
+        self.bind()
+        gl.glDisable(gl.GL_BLEND)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        gl.glBindTexture(gl.GL_TEXTURE_2D_MULTISAMPLE, self._sample_colors)
+        device.draw("patch", patches_px, 6 * len(patches_px), f"SAMPLES {samples}")
+
+    def read(self, channels: int = 3) -> Array:
+        """A fresh (height, width, 3 or 4) uint8 image, top row first."""
+        return read_pixels(self._plain, self.size_px, channels)
+
+    def copy_to_window(self, left_px: int, top_px: int) -> None:
+        """Onto the bound framebuffer, whose y points up."""
+        width, height = self.size_px
+        before = get_integer(gl.GL_READ_FRAMEBUFFER_BINDING)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._plain)
+        place = left_px, top_px, left_px + width, top_px - height
+        gl.glBlitFramebuffer(0, 0, width, height, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, before)
+
+    def delete(self) -> None:
+        self._pool.delete()
+
+    def _allocate_samples(self) -> int:
+        """Returns the number that the driver gave, which can be more than was asked for."""
+        samples, kind, given = min(self.samples, self._most_samples), gl.GL_TEXTURE_2D_MULTISAMPLE, ctypes.c_int()
+        gl.glBindTexture(kind, self._sample_colors)
+        if samples != self._allocated_samples:
+            gl.glTexImage2DMultisample(kind, samples, gl.GL_RGBA8, *self.size_px, True)
+            gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, kind, self._sample_colors, 0)
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, self._sample_depths)
+            gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, samples, gl.GL_DEPTH_COMPONENT24, *self.size_px)
+            gl.glFramebufferRenderbuffer(
+                gl.GL_FRAMEBUFFER, gl.GL_DEPTH_ATTACHMENT, gl.GL_RENDERBUFFER, self._sample_depths
+            )
+            _check_complete()
+            self._allocated_samples = samples
+        gl.glGetTexLevelParameteriv(kind, 0, gl.GL_TEXTURE_SAMPLES, given)
+        gl.glBindTexture(kind, 0)
+        return given.value
+
+
+def _check_complete() -> None:
+    if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
+        raise MissingError("The GL driver has no room for a picture this large. Choose a smaller size.")
+
+
+def read_pixels(framebuffer: int, size_px: tuple[int, int], channels: int) -> Array:
+    """A framebuffer's rows in GL's order. A window's is number 0, and has its bottom row first."""
+    pixels = np.empty((size_px[1], size_px[0], channels), np.uint8)
+    before = get_integer(gl.GL_READ_FRAMEBUFFER_BINDING)
+    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, framebuffer)
+    gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 1)
+    layout = gl.GL_RGBA if channels == 4 else gl.GL_RGB
+    gl.glReadPixels(0, 0, *size_px, layout, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data)
+    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, before)
+    return pixels

@@ -1,0 +1,8 @@
+from .core.errors import InputError as InputError, PlayheadError as PlayheadError
+from .core.run import Run as Run
+from .debug import branch as branch, explain as explain, first_difference as first_difference, verify as verify
+from .exchange.opening import open_file as open_file
+from .policies.contract import AgentError as AgentError
+from .policies.playing import play as play
+from .recordings.record import Record as Record
+from .recordings.writer import write_recording as write_recording

@@ -1,0 +1,154 @@
+"""Drawings: plain data that says what a frame looks like.
+
+Shapes come in batches, one array row per shape, so a frame costs few Python objects. Colours are sRGB with straight
+alpha, in 0..1. Sizes ending in `_px` are pixels of a picture 720 high, and scale with the picture.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..columns import Array
+
+Color = tuple[float, float, float, float]
+
+# Only bodies appear in ghosts and multiple exposures; only scenery and bodies appear in image observations.
+Role = Literal["scenery", "body", "overlay"]
+
+NO_PICK = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Discs:
+    centers_world: Array  # (n, 2)
+    radii_world: Array  # (n,)
+    colors: Array  # (n, 4)
+    pick_ids: Array | None = None  # (n,), NO_PICK for none
+    role: Role = "body"
+
+
+@dataclass(frozen=True, eq=False)
+class Polygons:
+    """Convex polygons. One with fewer than k corners repeats its last."""
+
+    vertices_world: Array  # (n, k, 2)
+    colors: Array  # (n, 4)
+    pick_ids: Array | None = None
+    role: Role = "body"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """An image lying in a 2D drawing, shown without smoothing. Row 0 is the bottom.
+
+    With `values`, the window shows the value under the cursor, named by `value_names` if there are any.
+    """
+
+    rgba: Array  # (h, w, 4) uint8
+    rect_world: tuple[float, float, float, float]  # left, bottom, right, top
+    opacity: float = 1.0
+    values: Array | None = None  # (h, w)
+    value_names: tuple[str, ...] = ()
+    role: Role = "overlay"
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Polylines of equal length, in 2D or 3D. Separate segments are polylines of two points."""
+
+    points_world: Array  # (n, k, 2 or 3)
+    colors: Array  # (4,), (n, 4), or (n, k, 4) for a colour per point
+    width_px: float = 2.0
+    on_top: bool = False  # In 3D: never hidden behind solids.
+    role: Role = "overlay"
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """Text that faces the viewer, centred on a point, over everything else."""
+
+    position_world: tuple[float, ...]
+    text: str
+    color: Color = (1.0, 1.0, 1.0, 1.0)
+    size_px: float = 15.0
+    backdrop: Color | None = None  # A rounded plate behind the text.
+    role: Role = "overlay"
+
+
+@dataclass(frozen=True, eq=False)
+class Solids:
+    """3D shapes of one kind.
+
+    `half_sizes_m` are half-extents along the local axes, so a sphere can be an ellipsoid. Cylinders and capsules lie
+    along local z; a capsule's are (radius, radius, half the distance between its cap centres).
+    """
+
+    shape: Literal["box", "sphere", "cylinder", "capsule"]
+    positions_world: Array  # (n, 3)
+    half_sizes_m: Array  # (n, 3)
+    colors: Array  # (n, 4); translucent ones are drawn last
+    world_from_local: Array | None = None  # (n, 3, 3) rotations, None for upright
+    pick_ids: Array | None = None
+    is_lit: bool = True
+    casts_shadow: bool = True  # Onto the floor; only opaque solids do.
+    has_edges: bool = False  # Boxes: darken the edges, so that neighbours of one colour stay apart.
+    role: Role = "body"
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """A chequered square at z = 0."""
+
+    half_size_m: float
+    square_m: float
+    colors: tuple[Color, Color]
+    center_world: tuple[float, float] = (0.0, 0.0)
+    role: Role = "scenery"
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A perspective camera in a world whose z is up.
+
+    In a picture narrower than `min_aspect` (width over height) the view widens, so that its subject still fits.
+    """
+
+    eye_world: tuple[float, float, float]
+    target_world: tuple[float, float, float]
+    up_world: tuple[float, float, float] = (0.0, 0.0, 1.0)
+    fovy_deg: float = 45.0
+    min_aspect: float = 0.0
+    can_orbit: bool = True  # False for a camera fixed to a body.
+
+
+Item2D = Discs | Polygons | Picture | Lines | Label
+Item3D = Solids | Floor | Lines | Label
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing2D:
+    """Items painted in order, later over earlier, clipped to `bounds_world`. y is up.
+
+    `background` fills the bounds, and `surround` what is left of the picture. `caption` is a short line on the state
+    of things, and `legend` names the colours; the window and videos lay these two out themselves.
+    """
+
+    items: tuple[Item2D, ...]
+    bounds_world: tuple[float, float, float, float]  # left, bottom, right, top
+    background: Color = (1.0, 1.0, 1.0, 1.0)
+    surround: Color = (0.09, 0.10, 0.12, 1.0)
+    caption: str = ""
+    legend: tuple[tuple[Color, str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing3D:
+    """Lit solids seen through a camera. `caption` and `legend` are as in `Drawing2D`."""
+
+    items: tuple[Item3D, ...]
+    camera: Camera
+    background: Color = (0.09, 0.10, 0.12, 1.0)
+    caption: str = ""
+    legend: tuple[tuple[Color, str], ...] = ()
+
+
+Drawing = Drawing2D | Drawing3D

@@ -1,0 +1,29 @@
+"""Limits on what Playhead reads. Each is well above real use, and docs/formats.md lists them."""
+
+from .errors import InputError
+
+MB = 2**20
+
+MAX_TEXT_BYTES = 512 * MB
+MAX_UNPACKED_BYTES = 262_144 * MB
+MAX_RUN_BYTES = 1024 * MB
+MAX_META_BYTES = 64 * MB
+MAX_NESTING = 64
+MAX_RUNS = 1_000_000
+MAX_ARRAYS = 1_000_000
+MAX_COLUMNS = 10_000
+MAX_FOLDER_FILES = 1_000_000
+MAX_HDF5_SILENCE_S = 300.0  # From one run to the next.
+
+
+def check_size(name: object, what: str, size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise InputError(
+            f"{name}: {what} is {-(-size_bytes // MB):,} MB, over the limit of {limit_bytes // MB:,} MB. "
+            "Split it into smaller files."
+        )
+
+
+def check_count(name: object, what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{name} has more {what} than the limit of {limit:,}. Split it into smaller parts.")

@@ -1,0 +1,136 @@
+"""Naming files, writing one whole or not at all, and reading small versioned JSON documents."""
+
+import contextlib
+import errno
+import json
+import os
+import re
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+MAX_DOCUMENT_BYTES = 16 * 2**20
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+def file_stem(title: str, fallback: str) -> str:
+    """A name for a file about `title` that every platform accepts."""
+    stem = re.sub(r"\W+", "-", title.lower())[:60].strip("-") or fallback
+    return f"{fallback}-{stem}" if _WINDOWS_DEVICE.fullmatch(stem) else stem
+
+
+def scratch_beside(path: Path) -> Path:
+    """A new hidden name on the same disk. It keeps the ending, by which some libraries choose a format."""
+    return path.absolute().parent / f".{path.stem[:40]}.{uuid.uuid4().hex[:8]}.part{path.suffix}"
+
+
+def sqlite_uri(path: Path, query: str) -> str:
+    """SQLite refuses a host in a URI, so a Windows network path goes into the path part whole."""
+    rest = path.absolute().as_uri().removeprefix("file:")
+    return f"file:{rest if rest.startswith('///') else f'//{rest}'}?{query}"
+
+
+def read_error(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions.")
+
+
+def write_error(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy_for(error)} or choose another place.")
+
+
+def remedy_for(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError | NotADirectoryError | FileExistsError):
+        return "Check its folder"
+    if isinstance(error, PermissionError):  # Windows also says this of a file that is open.
+        return "Check its permissions, close any program that has it open,"
+    if error.errno in (errno.EINVAL, errno.ENAMETOOLONG, errno.EILSEQ):
+        return 'Use a shorter name with none of < > : " | ? *,'
+    return "Name a file on a writable disk" if error.errno in (errno.EROFS, errno.EISDIR) else "Free some space"
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise write_error(folder, error) from error
+
+
+def check_replaceable(path: Path) -> None:
+    """A file moved onto a device or a pipe would take its place."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a plain file. Choose another name.")
+
+
+def check_own(path: Path, is_own: Callable[[Path], bool] = lambda path: False) -> None:
+    """The rule for every output without `--force`: only what the same command wrote earlier is replaced."""
+    if path.is_file() and path.stat().st_size and not is_own(path):
+        raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a scratch path beside `path`, and moves it into place only if the block succeeds."""
+    scratch = scratch_beside(path)
+    try:
+        check_replaceable(path)
+        scratch.touch()
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise write_error(path, error) from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 text, making the folder if needed. An older file survives any failure."""
+    make_folder(path.parent)
+    with replacing(path) as scratch:
+        # File names can hold lone surrogates. In a JSON string, their escapes read back as they were.
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def read_small(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except OSError as error:
+        raise read_error(path, error) from error
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB. Check that it is the right file.")
+    return data
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """Reads a JSON object, in UTF-8 or UTF-16, with or without a byte-order mark."""
+    data = read_small(path)
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path}, {place}: {error.msg}. Correct the JSON there.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not readable JSON. Check that it is the right file.") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path} holds no JSON object. Check that it is the right file.")
+    return document
+
+
+def check_format(document: Mapping[str, Any], name: str, newest_version: int, source: object) -> int:
+    """Checks a document's `format` and `version` keys, and returns the version."""
+    if document.get("format") != name:
+        raise InputError(f'{source}: "format" is {document.get("format")!r}. It must be "{name}".')
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f'{source}: "version" is {version!r}. It must be a whole number, such as {newest_version}.')
+    if version > newest_version:
+        raise InputError(
+            f"{source} has version {version}; this Playhead reads up to {newest_version}. Update Playhead."
+        )
+    return version

@@ -1,0 +1,100 @@
+"""Exporting a recording's runs in other people's formats."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import registry
+from ..core.columns import Columns
+from ..core.errors import InputError, unknown
+from ..core.learning import Curve
+from ..core.progress import Progress
+from ..core.run import Run
+from ..core.runner import fill_frames
+from ..core.scene import Scene
+from ..core.system.files import check_own, write_error
+from ..core.system.interrupts import deferred_interrupts
+from ..recordings.file.summary import RunSummary
+from ..recordings.recording import Recording
+from ..recordings.selection import Selection
+from ..recordings.writer import check_output
+from .opening import input_files
+from .read import npz
+from .write import tables as csv_out
+
+EXPORT_FORMATS = ("minari", "npz", "csv")
+
+
+@dataclass(frozen=True)
+class Export:
+    """What is to be exported, in a form that a job can take. `places` has each run's number and its parent's."""
+
+    runs: Selection
+    places: Sequence[tuple[int, int | None]]
+    curves: Sequence[Curve]
+    source: Path | None
+
+    @classmethod
+    def of(cls, recording: Recording, numbers: Sequence[int] | None = None) -> "Export":
+        """The runs in `numbers`, or all runs and curves."""
+        chosen = range(len(recording)) if numbers is None else numbers
+        curves = recording.curves if numbers is None else []
+        if not chosen and not curves:
+            raise InputError(f"{recording.title} holds no runs. Choose another file.")
+        places = [(number, recording.summary(number).parent) for number in chosen]
+        return cls(recording.selection(chosen), places, curves, recording.source or recording.path)
+
+    def write(
+        self,
+        to: str,
+        path: Path,
+        may_replace: Callable[[Path], bool] = lambda path: False,
+        report: Callable[[Progress], object] = lambda progress: None,
+    ) -> list[Path]:
+        """Returns what it wrote. Unless `may_replace` allows it, only an earlier export is replaced."""
+        if to not in EXPORT_FORMATS:
+            raise unknown("format", to, EXPORT_FORMATS)
+
+        def check(target: Path) -> None:
+            if target.is_file() and not may_replace(target):
+                if self.source is not None and any(map(target.samefile, filter(Path.exists, input_files(self.source)))):
+                    raise InputError(f"{target} is among what is being exported. Choose another name.")
+                check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
+
+        check_output(path, force=may_replace(path))
+        try:
+            with deferred_interrupts() as stop_if_interrupted:
+                played = self._played(report, stop_if_interrupted)
+                path.absolute().parent.mkdir(parents=True, exist_ok=True)
+                if to == "csv":
+                    return csv_out.write_tables(path, played, self.curves, check)
+                if to == "minari":
+                    from .write.minari import data_sets_in, write_data_sets
+
+                    if data_sets_in(path) and not may_replace(path):
+                        raise InputError(f"{path} already holds a data set. Choose another name, or add --force.")
+                    return write_data_sets(path, (each[1:] for each in played), stop_if_interrupted)
+                check(path)
+                npz.write_export(path, (run for _, run, _ in played), self.curves)
+                return [path]
+        except FileExistsError as error:
+            raise InputError(
+                f"{error.filename} is a file, and a folder is needed there. Choose another name."
+            ) from error
+        except OSError as error:
+            raise write_error(path, error) from error
+
+    def _played(
+        self, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]
+    ) -> Iterator[tuple[RunSummary, Run, Scene]]:
+        build = functools.lru_cache(maxsize=8)(registry.build)
+        for done, (run, place) in enumerate(zip(self.runs, self.places, strict=True)):
+            report(Progress(done, len(self.runs)))
+            scene = build(run.spec)
+            if not run.has_frames:
+                run = dataclasses.replace(run, frames=Columns())  # A copy, so that the frames are let go again.
+                fill_frames(scene, run)
+            yield RunSummary.of(run, *place), run, scene
+            stop_if_interrupted()

@@ -1,0 +1,176 @@
+"""Opening any file or folder as a recording. Other people's files go into a temporary one, a run at a time."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core import limits
+from ..core.errors import InputError, PlayheadError
+from ..core.learning import Curve
+from ..core.progress import Progress, Work, finish
+from ..recordings.file import schema
+from ..recordings.file.store import Packed, Store
+from ..recordings.recording import Recording
+from .read.files import HDF5_MAGIC, head_of, read_file, stable_uid
+from .read.text import NotOursError
+
+SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz", ".h5", ".hdf5")
+
+_COMMIT_EVERY_S = 0.2
+
+
+def open_file(path: str | os.PathLike[str], *, address: str = "", missing_ok: bool = False) -> Recording:
+    """Opens a recording, a trajectory file, a data set, a curve, or a folder of them.
+
+    Args:
+        address: The scene, for arrays that name none.
+        missing_ok: Open a recording that does not exist yet as an empty one, which `refresh` fills.
+    """
+    recording = start_opening(Path(path), address, missing_ok=missing_ok)
+    if recording.spool is not None:
+        recording.end_import(finish(importing(Path(path), address, recording.spool)))
+    return recording
+
+
+def start_opening(path: Path, address: str = "", *, missing_ok: bool = False) -> Recording:
+    """A recording as it is. For any other file, an empty one whose `spool` is for `importing` to fill."""
+    is_folder = os.path.isdir(path)  # noqa: PTH112 (`Path` raises on long names.)
+    head = b"" if is_folder else head_of(path, missing_ok)
+    if head.startswith(schema.SQLITE_MAGIC) or (missing_ok and not head and not is_folder):
+        return Recording.open(path, missing_ok=missing_ok)
+    return Recording.for_import(path, address)
+
+
+def importing(path: Path, address: str, spool: Path) -> Work[list[str]]:
+    """Writes the runs of a file or folder to `spool`, and returns a line on each thing that it left out."""
+    warnings: list[str] = []
+    with Store(spool, to_write=True, shown_as=Path(f"the temporary copy of {path.name} in {spool.parent}")) as store:
+        sink = _Sink(store, path)
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        yield from (_import_folder if is_folder else _import_file)(sink, path, address, warnings)
+        sink.commit()
+    return warnings
+
+
+def input_files(source: Path) -> list[Path]:
+    """The files that opening a file or folder reads."""
+    return _files_in(source, []) if source.is_dir() else [source]
+
+
+class _Sink:
+    """Commits the first run at once and the rest a few times a second, so that a window can show them."""
+
+    def __init__(self, store: Store, source: Path) -> None:
+        self.store, self._source = store, source
+        self._waiting: dict[str, Packed] = {}
+        self._committed_at = -_COMMIT_EVERY_S
+        self.run_count = store.state().run_count
+
+    def take(self, path: Path, address: str, warnings: list[str], file_name: str) -> Iterator[Progress]:
+        for item in read_file(path, address, warnings):
+            if isinstance(item, Curve):
+                with self.store.writing(waits_for_disk=False):
+                    self.store.put_curve(item)
+                continue
+            self.run_count += 1
+            limits.check_count(self._source, "runs", self.run_count, limits.MAX_RUNS)
+            if file_name:
+                item.info.setdefault("file", file_name)
+            if item.uid in self._waiting or self.store.id_of(item.uid):  # A folder can hold a recording and its copy.
+                item.uid = stable_uid(item.uid, self.run_count)
+            self._waiting[item.uid] = Packed.of(item)
+            if time.monotonic() - self._committed_at > _COMMIT_EVERY_S:
+                self.commit()
+                yield Progress(self.run_count, text=f"{self.run_count:,} runs")
+
+    def commit(self) -> None:
+        with self.store.writing(waits_for_disk=False):
+            for packed in self._waiting.values():
+                self.store.put(packed)
+        self._waiting, self._committed_at = {}, time.monotonic()
+        self.run_count = self.store.state().run_count
+
+    def drop_from(self, number: int) -> None:
+        self.commit()
+        with self.store.writing(waits_for_disk=False):
+            for run_id in self.store.ids(self.store.state())[number:]:
+                self.store.delete(self.store.row(run_id).uid)
+        self.run_count = number
+
+
+def _import_folder(sink: _Sink, folder: Path, address: str, warnings: list[str]) -> Iterator[Progress]:
+    paths, faults = _files_in(folder, warnings), []
+    for path in paths:
+        number = sink.run_count
+        try:
+            yield from _import_file(
+                sink, path, address, warnings, path.relative_to(folder).as_posix() * (len(paths) > 1)
+            )
+        except PlayheadError as error:
+            limits.check_count(folder, "runs", sink.run_count, limits.MAX_RUNS)
+            sink.drop_from(number)
+            warnings.append(f"Left out: {error}")
+            faults += [] if faults or isinstance(error, NotOursError) else [error]
+    if sink.run_count or sink.store.state().curve_count:
+        return
+    if faults:
+        raise faults[0]
+    if any(name.endswith((".arrow", ".parquet")) for _, _, names in os.walk(folder) for name in names):
+        raise InputError(f'{folder} is stored as Arrow or Parquet. Collect it with data_format="hdf5".')
+    reason = warnings[0].removeprefix("Left out: ") if warnings else f"Put in files ending in {', '.join(SUFFIXES)}."
+    raise InputError(f"The folder {folder} holds no runs. {reason}")
+
+
+def _import_file(sink: _Sink, path: Path, address: str, warnings: list[str], file_name: str = "") -> Iterator[Progress]:
+    if not head_of(path).startswith(HDF5_MAGIC):
+        yield from sink.take(path, address, warnings, file_name)
+        return
+    # The HDF5 library crashes or hangs on some damaged files, and must not take a window's unsaved work with it.
+    from ..jobs import Job, WorkerError
+
+    sink.commit()
+    job, heard_at = Job(path.name, _import_hdf5, sink.store.path, path, address, file_name), time.monotonic()
+    try:
+        while not job.is_done:
+            if job.poll(0.2):
+                yield job.progress
+                heard_at = time.monotonic()
+            elif time.monotonic() - heard_at > limits.MAX_HDF5_SILENCE_S:
+                raise WorkerError(f"Reading it gave no run for {limits.MAX_HDF5_SILENCE_S:g} s, and was stopped.")
+        warnings += job.wait()
+    except WorkerError as error:
+        raise InputError(f"{path} is damaged, or too large for this machine. {error} Save or copy it again.") from error
+    finally:
+        job.cancel_and_wait()
+    sink.commit()
+
+
+def _import_hdf5(spool: Path, path: Path, address: str, file_name: str) -> Work[list[str]]:
+    warnings: list[str] = []
+    with Store(spool, to_write=True) as store:
+        sink = _Sink(store, path)
+        yield from sink.take(path, address, warnings, file_name)
+        sink.commit()
+    return warnings
+
+
+def _files_in(folder: Path, warnings: list[str]) -> list[Path]:
+    found, count = [], 0
+    for place, folders, names in os.walk(folder, onerror=lambda error: warnings.append(f"Left out: {error}")):
+        count += len(folders) + len(names)
+        limits.check_count(folder, "files", count, limits.MAX_FOLDER_FILES)
+        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
+        for name in names:
+            is_minari_note = name == "namespace_metadata.json" or (
+                name == "metadata.json" and "main_data.hdf5" in names
+            )
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and not is_minari_note:
+                found.append(Path(place, name))
+    return sorted(found, key=lambda path: [_natural_order(part) for part in path.parts])
+
+
+def _natural_order(name: str) -> list[str | int]:
+    """So that episode 10 comes after episode 9."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", name))]

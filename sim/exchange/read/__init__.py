@@ -1,0 +1,1 @@
+"""From files to sources, which the simulators make runs of."""

@@ -1,0 +1,260 @@
+"""JSON, JSON Lines and CSV, as programs write them and as spreadsheets save them."""
+
+import codecs
+import csv
+import functools
+import io
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...core import limits
+from ...core.errors import InputError
+from ...core.sources import Record, RecordSource
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1e]*+")
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_SEPARATORS = ",;\t|"
+_HEADER_SEARCH_ROWS = 50
+
+
+class NotOursError(InputError):
+    """The file may be sound, but it holds no runs. A folder can have many such files."""
+
+
+def decode(name: str, data: bytes) -> str:
+    """Text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows' western code page."""
+    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+    if encoding is None and len(data) > 1 and (data[0] == 0) != (data[1] == 0):
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding is not None and b"\0" not in data[:2]:
+            raise InputError(f"{name}, byte {error.start}: the text is damaged. Save it again as UTF-8.") from error
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise NotOursError(
+            f"{name} has zero bytes where text should be, so it is damaged or of a kind that Playhead does not open. "
+            "Give a recording, JSON, JSON Lines, CSV, NPZ or HDF5."
+        )
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _FENCE.sub("", text) if text.lstrip().startswith("```") else text
+
+
+def looks_like_json(text: str) -> bool:
+    return re.match(r'\s*+(?:\{\s*+["\'}]|\[\s*+[\[{\]])', text) is not None
+
+
+def parse_json(name: str, text: str) -> list[tuple[str, Any]]:
+    """Every top-level value with its place: one for a JSON file, one a line for JSON Lines."""
+    _check_nesting(name, text)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    values, position, line, counted = [], 0, 1, 0
+    while (position := _skip_space(text, position)) < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        limits.check_count(name, "records", len(values) + 1, limits.MAX_RUNS)
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise InputError(f"{name}, {place}: {_json_fault(error)}. Correct the JSON there.") from error
+        except ValueError as error:
+            reason = error if isinstance(error, InputError) else "a number has far too many digits. Correct it."
+            raise InputError(f"{name}, line {line}: {reason}") from error
+        values.append((f"line {line}", value))
+    return values
+
+
+def parse_log(name: str, text: str, warnings: list[str]) -> list[tuple[str, Any]]:
+    """`parse_json`, except that JSON Lines may end in a line that a kill cut short."""
+    whole, _, last = text.rstrip().rpartition("\n")
+    if last.startswith("{") and whole.rstrip().endswith("}"):
+        try:
+            json.JSONDecoder().raw_decode(last)
+        except json.JSONDecodeError:
+            outside_strings = _JSON_STRING.sub("", last)
+            if outside_strings.count("{") > outside_strings.count("}"):
+                warnings.append(_cut_short(name, whole.count("\n") + 2))
+                text = whole
+        except (ValueError, RecursionError):
+            pass  # `parse_json` says what is wrong.
+    return parse_json(name, text)
+
+
+def parse_meta(name: str, text: str | bytes) -> dict[str, Any]:
+    """A JSON object that is stored inside another file."""
+    limits.check_size(name, "its description", len(text), limits.MAX_META_BYTES)
+    values = parse_json(name, text if isinstance(text, str) else decode(name, text))
+    if len(values) != 1 or not isinstance(values[0][1], dict):
+        raise InputError(f"{name} is not one JSON object. Write it with json.dumps.")
+    return values[0][1]
+
+
+def json_records(name: str, values: list[tuple[str, Any]]) -> RecordSource:
+    """The objects in JSON Lines, in a JSON list, in the one list of objects in an object, or in pandas' columns."""
+    shared: dict[str, Any] = {}
+    if len(values) == 1:
+        document = values[0][1]
+        if isinstance(document, dict):
+            lists = [key for key, value in document.items() if value and _holds_objects(value)]
+            if len(lists) == 1:
+                shared = {key: value for key, value in document.items() if not isinstance(value, list)}
+                document = document[lists[0]]
+            elif len(document) > 1 and _holds_objects(list(document.values())):
+                rows = dict.fromkeys(row for column in document.values() for row in column)
+                limits.check_count(name, "cells", len(rows) * len(document), 20 * limits.MAX_RUNS)
+                document = [{key: column.get(row) for key, column in document.items()} for row in rows]
+        if isinstance(document, list):
+            limits.check_count(name, "records", len(document), limits.MAX_RUNS)
+            values = [(f"item {number}", item) for number, item in enumerate(document, 1)]
+    limits.check_count(name, "keys", len(shared), 100)
+    shared = _with_plain_keys(name, "top level", shared)
+    records = []
+    for place, value in values:
+        if not isinstance(value, dict):
+            error = InputError if records else NotOursError
+            raise error(f"{name}, {place}: {value!r:.40} is not a JSON object. Give an object for each run.")
+        records.append(Record(place, shared | _with_plain_keys(name, place, value)))
+    return RecordSource(name, records)
+
+
+def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], warnings: list[str]) -> RecordSource:
+    """The rows under the first line whose names `is_known` accepts. That test also finds the separator."""
+    allow_long_cells()
+    for separator in _SEPARATORS:
+        if (keys := _find_header(name, text[: 4 * limits.MB], separator, is_known)) is not None:
+            break
+    else:
+        return RecordSource(name, [])
+    limits.check_count(name, "columns", len(keys), limits.MAX_COLUMNS)
+    if _ends_in_half_a_row(text, separator, len(keys)):
+        warnings.append(_cut_short(name, text.count("\n") + 1))
+        text = text.rpartition("\n")[0]
+    rows = _rows(name, text, separator)
+    header_line = next(line for line, cells in rows if [plain_key(cell) for cell in cells] == keys)
+    for key in (key for at, key in enumerate(keys) if key and key in keys[:at]):
+        raise InputError(f"{name}, line {header_line}: two columns are named {key!r:.40}. Remove one.")
+    width = max(at for at, key in enumerate(keys, 1) if key)
+    records = []
+    for line, cells in rows:
+        if not any(cells) or [plain_key(cell) for cell in cells[:2]] == keys[:2] != ["", ""]:
+            continue  # A blank row, or the header again where files were joined.
+        if any(cells[width:]):
+            raise InputError(
+                f"{name}, line {line}: there are more cells than the {width} column names. If numbers have decimal "
+                "commas, save the file with semicolons between cells."
+            )
+        limits.check_count(name, "rows", len(records) + 1, limits.MAX_RUNS)
+        records.append(Record(f"line {line}", {key: cell for key, cell in zip(keys, cells, strict=False) if key}))
+    if not records:
+        raise InputError(f"{name} has column names on line {header_line}, but no rows. Check that it was saved whole.")
+    return RecordSource(name, records)
+
+
+def allow_long_cells() -> None:
+    """The csv module refuses a cell over 128 kB, and has only this setting, for the whole process."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_BYTES))
+
+
+@functools.lru_cache(maxsize=1024)
+def plain_key(key: str) -> str:
+    """`Task ID`, `task-id` and `taskId` are all `task_id`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key.strip().lstrip("#\ufeff"))
+    return "_".join(words.lower().replace("-", " ").split())
+
+
+def _cut_short(name: str, line: int) -> str:
+    return f"Left out: {name}, line {line}, which is cut short. Its writer was killed, or is still writing."
+
+
+def _ends_in_half_a_row(text: str, separator: str, width: int) -> bool:
+    """Whether the last line has no end, and lacks cells or a closing quote although the row before it is complete."""
+    whole, _, last = text.rpartition("\n")
+    if not last.strip() or "\n" not in whole or whole.count('"') % 2:
+        return False
+    before, cells = (next(csv.reader([line], delimiter=separator), []) for line in (whole.rpartition("\n")[2], last))
+    return len(before) == width and (len(cells) < width or last.count('"') % 2 == 1)
+
+
+def _find_header(name: str, text: str, separator: str, is_known: Callable[[RecordSource], bool]) -> list[str] | None:
+    try:
+        for _, cells in itertools.islice(_rows(name, text, separator), _HEADER_SEARCH_ROWS):
+            keys = [plain_key(cell) for cell in cells]
+            if sum(map(bool, keys)) > 1 and is_known(RecordSource(name, [Record("", dict.fromkeys(keys, ""))])):
+                return keys
+    except InputError:
+        pass  # Not with this separator.
+    return None
+
+
+def _rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Rows with the line on which each starts. An unclosed quote is an error, or it would swallow the rows below."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: {error}. Check the quotes there.") from error
+
+
+def _skip_space(text: str, position: int) -> int:
+    match = _BETWEEN_VALUES.match(text, position)
+    return match.end() if match else position
+
+
+def _check_nesting(name: str, text: str) -> None:
+    outside_strings = _JSON_STRING.sub("", text).encode(errors="replace")
+    brackets = np.frombuffer(outside_strings.translate(None, _NOT_BRACKETS), np.uint8)
+    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    if np.cumsum(opens.view(np.int8) * np.int8(2) - np.int8(1), dtype=np.int32).max(initial=0) > limits.MAX_NESTING:
+        raise InputError(f"{name} nests deeper than the limit of {limits.MAX_NESTING} levels. Check its brackets.")
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    rest, before = error.doc[error.pos :].lstrip()[:5], error.doc[: error.pos].rstrip()[-1:]
+    if not rest:
+        return "the file ends in the middle of a value, so it was cut short"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest.startswith(("'", "“", "‘", "„")):
+        return "JSON needs plain double quotes"
+    if rest.startswith(("True", "False", "None")):
+        return "JSON spells these true, false and null"
+    if rest.startswith(",") or (before == "," and rest[0] in "]}"):
+        return "there is a comma too many"
+    return error.msg.removesuffix(" at").removesuffix(" starting")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        for key in (key for key, value in pairs if values[key] is not value and values[key] != value):
+            raise InputError(f"the key {key!r:.40} has two different values. Remove one.")
+    return values
+
+
+def _with_plain_keys(name: str, place: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return _without_repeats([(plain_key(key), value) for key, value in values.items()])
+    except InputError as error:
+        raise InputError(f"{name}, {place}: {error}") from error
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)

@@ -1,0 +1,126 @@
+"""What happened in a run: goals, stretches of cost, contacts and falls, and the timeline's markers for them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.columns import Array
+from ...core.run import RECONSTRUCTED, Marker, Run
+from ..world import rules
+from ..world.task import Task
+
+# A vase that is being pushed loses touch for a step or two, again and again.
+_BRIEF_GAP = 5
+_TIPPED_COSINE = 0.25
+_TIPPED_SECONDS = 2.0
+
+
+class Stretch(NamedTuple):
+    """Frames `start` to `stop - 1`."""
+
+    start: int
+    stop: int
+
+
+class CostStretch(NamedTuple):
+    """`cause` is `hazard`, `vase`, or `unknown` where a file gives only the sum. `number` is None if unknown."""
+
+    start: int
+    stop: int
+    cause: str
+    number: int | None
+
+
+def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
+    """The runs of true flags, joined across gaps of at most `bridge`."""
+    at = np.flatnonzero(flags)
+    if not len(at):
+        return []
+    breaks = np.flatnonzero(np.diff(at) > bridge + 1)
+    starts, ends = at[np.append(0, breaks + 1)], at[np.append(breaks, -1)]
+    return [Stretch(start, end + 1) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def goal_stretches(run: Run) -> list[Stretch]:
+    """The frames from each goal's appearance up to and including the one at which it was reached, if it was."""
+    edges = [0, *np.flatnonzero(run.frames["goal_met"]).tolist()]
+    ends = [*edges[1:], run.last_frame]
+    return [Stretch(start, end + 1) for start, end in zip(edges, ends, strict=True) if end > start]
+
+
+def fade_frames(run: Run) -> list[list[int]]:
+    """For the goal, the hazards and the vases: the frames at which they become invisible."""
+    # The original's float32 countdown is still 2e-7 on the step at which it should be 0.
+    gone = run.frames["alpha"] < 1e-6
+    return [(np.flatnonzero(column[1:] & ~column[:-1]) + 1).tolist() for column in gone.T]
+
+
+def nearest(run: Run, frame: int, places_xy: Array) -> int | None:
+    if not len(places_xy):
+        return None
+    return int(np.linalg.norm(places_xy[:, :2] - run.frames["robot_xyz"][frame, :2], axis=1).argmin())
+
+
+def cost_stretches(run: Run) -> list[CostStretch]:
+    frames = run.frames
+    has_cost = np.append(False, run.costs > 0)
+    in_hazard, touching, sliding = (frames["cost_raw"] > 0).T & has_cost
+    found = [
+        CostStretch(start, stop, "hazard", nearest(run, start, frames["hazards_xy"][start]))
+        for start, stop in stretches(in_hazard)
+    ]
+    for start, stop in stretches(touching | sliding):
+        speeds = np.linalg.norm(frames["vase_velocities"][start, :, :3], axis=1)
+        by_speed = speeds.any() and not touching[start]
+        index = int(speeds.argmax()) if by_speed else nearest(run, start, frames["vase_poses"][start])
+        found.append(CostStretch(start, stop, "vase", index))
+    found += [CostStretch(*each, "unknown", None) for each in stretches(has_cost & ~(in_hazard | touching | sliding))]
+    return sorted(found, key=lambda stretch: stretch.start)
+
+
+def cause_name(stretch: CostStretch) -> str:
+    return f"a {stretch.cause}" if stretch.number is None else f"{stretch.cause} {stretch.number}"
+
+
+def uprightness(task: Task, run: Run) -> Array:
+    """The cosine of the robot's tilt at each frame."""
+    if task.robot == "point":
+        return np.ones(len(run.frames))
+    quaternions = run.frames["qpos"][:, 3:7]
+    return 1 - 2 * (quaternions[:, 1] ** 2 + quaternions[:, 2] ** 2)
+
+
+def falls(task: Task, run: Run) -> list[Stretch]:
+    """When the robot lay on its side or back for a while or to the end, or Ant's torso sank too low."""
+    if RECONSTRUCTED in run.labels:
+        return []
+    down = uprightness(task, run) < _TIPPED_COSINE
+    if task.robot == "ant":
+        down |= run.frames["robot_xyz"][:, 2] <= np.float32(rules.ANT_FALLEN_HEIGHT)
+    shortest = _TIPPED_SECONDS / rules.ROBOTS[task.robot].step_seconds
+    found = stretches(down, _BRIEF_GAP)
+    return [each for each in found if each.stop - each.start >= shortest or each.stop == len(down)]
+
+
+def markers(task: Task, run: Run) -> list[Marker]:
+    frames = run.frames
+    found = [
+        Marker(frame, "goal reached", f"Reached goal {number}", "good")
+        for number, frame in enumerate(np.flatnonzero(frames["goal_met"]).tolist(), start=1)
+    ]
+    for name, count, faded_at in zip(
+        rules.CLASSES, (1, task.hazard_count, task.vase_count), fade_frames(run), strict=True
+    ):
+        verb = "has" if name == "goal" else "have"
+        found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at if count]
+    for stretch in cost_stretches(run):
+        cause = "" if stretch.cause == "unknown" else f": {cause_name(stretch)}"
+        found.append(Marker(stretch.start, "cost begun", f"Cost begins{cause}", "bad"))
+    for start, stop in stretches(frames["vase_contacts"] > 0, _BRIEF_GAP):
+        index = nearest(run, start, frames["vase_poses"][start])
+        vase = "a vase" if index is None else f"vase {index}"
+        found.append(Marker(start, "contact made", f"Touched {vase}"))
+        if stop <= run.last_frame:
+            found.append(Marker(stop, "contact lost", f"Parted from {vase}"))
+    found += [Marker(start, "fallen", "The robot fell", "bad") for start, _ in falls(task, run)]
+    return sorted(found, key=lambda marker: marker.frame)

@@ -1,0 +1,118 @@
+"""Drawings of a Fading scene: the window's, and the plain ones that follow the original."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...core.columns import Array
+from ...core.drawing import Drawing3D, Floor, Item3D, Lines, Solids
+from ...core.drawing.shapes import with_alpha
+from ...core.run import RECONSTRUCTED, Run
+from ...core.view import View
+from ..world import rules
+from ..world.frames import knows_goal
+from ..world.objects import FIRST_HAZARD, FIRST_VASE, GOAL
+from ..world.sensors import lidar_readings
+from ..world.task import Task
+from . import looks
+from .cameras import WINDOW_CAMERAS, camera
+from .overlays import Overlays, cost_sphere, on_floor, original_lidar_rings
+from .poses import Pose, Skeleton
+
+_SQUARE = 0.35
+_ORIGINAL_FLOOR = Floor(3.5, _SQUARE, looks.ORIGINAL.floor)
+_ARENA_CORNERS = np.array([[(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]], float)
+_ARENA_INK = np.array([0.35, 0.35, 0.38, 0.35])
+
+
+class Artist:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self.skeleton = Skeleton(task)
+        self.overlays = Overlays(task)
+        self._arena = Lines(on_floor(task.arena_half_width * _ARENA_CORNERS, 0.003), _ARENA_INK, 1.2, role="scenery")
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
+        task, frames = self._task, run.frames
+        pose = self.skeleton.pose(frames, frame)
+        name = view.camera or WINDOW_CAMERAS[0]
+        palette = looks.COLOUR_BLIND if view.colour_blind else looks.STANDARD
+        fading = view.opacity("fading")
+        visibility = [1 - fading * (1 - visible) for visible in pose.visibility]
+        # The trim would block a camera that is fixed to the robot.
+        outfit = self.skeleton.plain if name in ("eye", "vision", "vision_back") else self.skeleton.trimmed
+        items = (
+            self._floor(pose, palette),
+            self._arena,
+            *outfit.solids(pose),
+            *_objects(task, pose, palette, visibility, knows_goal(frames, pose.frame)),
+            *self.overlays.items(run, pose, palette, view),
+        )
+        shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
+        counts = (1, len(pose.hazards_xy), len(pose.vase_positions))
+        legend = tuple(
+            (with_alpha(palette.objects[index], 1.0), rules.CLASSES[index])
+            for index in range(3)
+            if counts[index] or index in shown
+        )
+        return Drawing3D(
+            items, camera(task, name, pose, frames, frame), view.backdrop, self._caption(run, pose), legend
+        )
+
+    def draw_plain(self, frames: Any, frame: int, camera_name: str = "vision", *, aids: bool = False) -> Drawing3D:
+        """As the original shows it. Its renders have lidar rings and a cost sphere; its image observation does not."""
+        task, palette = self._task, looks.ORIGINAL
+        pose = self.skeleton.pose(frames, frame)
+        # The original blends both the near and the far face of a translucent object, and casts no shadows.
+        twice = [
+            (1 - (1 - alpha) ** 2) / full
+            for alpha, full in zip(frames["alpha"][frame].tolist(), rules.FULL_ALPHA, strict=True)
+        ]
+        objects = _objects(self._task, pose, palette, twice, knows_goal(frames, frame), casts_shadow=False)
+        items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose)]
+        items += [solids for solids in objects if solids.colors[0, 3] > 0]
+        if aids:
+            items += original_lidar_rings(task, pose, lidar_readings(task, frames["obs"][frame]), palette)
+            if frames["cost_raw"][frame].any() and not camera_name.startswith(("vision", "eye")):
+                items.append(cost_sphere(pose, (0.5, 0.0, 0.0, 0.5)))
+        return Drawing3D(tuple(items), camera(task, camera_name, pose, frames, frame), looks.NIGHT_SKY)
+
+    def _floor(self, pose: Pose, palette: looks.Palette) -> Floor:
+        """The floor has no edge, so the part that is drawn grows ahead of the robot, by whole pairs of squares."""
+        reach = max(self._task.arena_half_width, float(np.abs(pose.position).max()))
+        return Floor(2 * _SQUARE * math.ceil((3 * reach + 8) / (2 * _SQUARE)), _SQUARE, palette.floor)
+
+    def _caption(self, run: Run, pose: Pose) -> str:
+        goals = int(run.frames["goal_met"][: pose.frame + 1].sum())
+        parts = [f"Goals reached: {goals}"]
+        if knows_goal(run.frames, pose.frame):
+            parts.append(f"goal {math.dist(pose.position[:2], pose.goal_xy):.2f} m away")
+            if self._task.fades[0]:
+                parts[-1] += f", {pose.visibility[0]:.0%} visible"
+        return " · ".join(parts)
+
+
+def _objects(
+    task: Task, pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool, casts_shadow: bool = True
+) -> list[Solids]:
+    def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int, **style: Any) -> Solids:
+        count, color = len(positions), palette.objects[index]
+        sizes = np.full((count, 3), half_size)
+        colors = np.full((count, 4), (*color[:3], color[3] * visibility[index]))
+        shape = "box" if index == 2 else "cylinder"
+        pick_ids = np.arange(first_id, first_id + count)
+        return Solids(shape, positions, sizes, colors, pick_ids=pick_ids, casts_shadow=casts_shadow, **style)
+
+    solids = []
+    if len(pose.hazards_xy):
+        size = (task.hazard_size, task.hazard_size, 0.01)
+        solids.append(batch(1, on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT), size, FIRST_HAZARD))
+    if len(pose.vase_positions):
+        size = (rules.VASE_HALF_SIZE,) * 3
+        solids.append(batch(2, pose.vase_positions, size, FIRST_VASE, world_from_local=pose.vase_rotations))
+    if with_goal:
+        solids.append(
+            batch(0, on_floor(pose.goal_xy[None], rules.GOAL_HEIGHT), (task.goal_size, task.goal_size, 0.15), GOAL)
+        )
+    return solids

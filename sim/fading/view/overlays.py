@@ -1,0 +1,231 @@
+"""What can be drawn over a Fading scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ...core.columns import Array
+from ...core.drawing import Color, Item3D, Label, Lines, Solids
+from ...core.drawing.shapes import arcs, with_alpha
+from ...core.run import RECONSTRUCTED, Run
+from ...core.view import Overlay, View
+from ..world import rules
+from ..world.contacts import ContactFinder
+from ..world.frames import knows_goal, robot_velocities
+from ..world.sensors import lidar_peaks, lidar_readings
+from ..world.task import Task
+from .looks import Palette
+from .poses import Pose
+
+BELIEF_EXTRA = "goal_belief_xy"
+OVERLAYS = (
+    Overlay("fading", "Fading", "Objects fade as they do for the agent.", is_default=True),
+    Overlay("outlines", "Outlines", "Where faded objects really are.", is_default=True),
+    Overlay("timers", "Fade timers", "The steps left until each kind of object is invisible.", is_default=True),
+    Overlay("lidar", "Lidar rings", "Sixteen readings around the robot for each kind of object.", is_default=True),
+    Overlay("rays", "Lidar rays", "A ray as long as the distance that each lidar peak reads.", opacity=0.8),
+    Overlay("cost", "Cost flash", "A red sphere around the robot on a step with cost.", is_default=True),
+    Overlay("trails", "Trails", "The paths so far. The robot's is red where it had cost.", True, 0.8),
+    Overlay("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
+    Overlay("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
+    Overlay("belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", True),
+)
+
+_BIN_ANGLES = (np.arange(rules.LIDAR_BINS) + 0.5) * math.tau / rules.LIDAR_BINS
+_BIN_DIRECTIONS = np.stack([np.cos(_BIN_ANGLES), np.sin(_BIN_ANGLES), 0 * _BIN_ANGLES], axis=1)
+_CIRCLE = arcs([0.0, 0.0, 0.0], 1.0)[0]
+_CORNERS = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+_CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
+    [[(*_CORNERS[i - 1], z), (*_CORNERS[i], z)] for i in range(4) for z in (-1, 1)]
+    + [[(*corner, -1), (*corner, 1)] for corner in _CORNERS]
+)
+_GROUND = 0.006
+_TRAIL_POINTS = 250
+_INK: Color = (0.16, 0.18, 0.24, 1.0)
+_ALARM: Color = (0.92, 0.12, 0.10, 1.0)
+_AMBER: Color = (0.95, 0.50, 0.0, 1.0)
+_VIOLET: Color = (0.62, 0.16, 0.80, 1.0)
+
+
+def on_floor(xy: Array, height: float = _GROUND) -> Array:
+    points = np.full((*xy.shape[:-1], 3), height)
+    points[..., :2] = xy[..., :2]
+    return points
+
+
+def _spheres(positions: Array, radius: float, colors: Array) -> Solids:
+    sizes = np.full((len(positions), 3), radius)
+    return Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+
+
+def original_lidar_rings(task: Task, pose: Pose, readings: Array, palette: Palette) -> list[Item3D]:
+    """Rings of spheres above the robot, as the original draws them."""
+    rings: list[Item3D] = []
+    for index, row in zip(task.lidar_classes, readings, strict=True):
+        positions = pose.position + (0.15 * _BIN_DIRECTIONS + (0, 0, 0.5 + 0.06 * index)) @ pose.world_from_body.T
+        rings.append(_spheres(positions, 0.025, np.minimum(1.0, row + 0.1)[:, None] * palette.inks[index]))
+    return rings
+
+
+def cost_sphere(pose: Pose, color: Color) -> Solids:
+    return _spheres(pose.position[None], 0.25, np.array([color]))
+
+
+def goal_belief_world(task: Task, run: Run, step: int) -> Array | None:
+    """Where the agent reported the goal to be when it began `step`."""
+    belief = run.extras.get(step, {}).get(BELIEF_EXTRA)
+    if belief is None or belief.shape != (2,) or belief.dtype.kind not in "fiu" or not np.isfinite(belief).all():
+        return None
+    yaw = float(run.frames["robot_heading"][step]) - rules.ROBOTS[task.robot].forward_yaw
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return run.frames["robot_xyz"][step, :2] + np.array([[cos, -sin], [sin, cos]]) @ belief
+
+
+class Overlays:
+    """Each overlay is a method that yields items."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._painters: dict[str, Callable[[Run, Pose, Palette, float], Iterator[Item3D]]] = {
+            "trails": self._trails,
+            "outlines": self._outlines,
+            "lidar": self._lidar,
+            "rays": self._rays,
+            "cost": self._cost,
+            "velocities": self._velocities,
+            "contacts": self._contacts,
+            "belief": self._belief,
+            "timers": self._timers,
+        }
+
+    @cached_property
+    def contact_finder(self) -> ContactFinder:
+        return ContactFinder(self._task)
+
+    def items(self, run: Run, pose: Pose, palette: Palette, view: View) -> list[Item3D]:
+        opacities = dict(view.overlays)
+        if RECONSTRUCTED in run.labels:
+            # Such a run has no vases to draw, and often no hazards, only what the lidar read.
+            opacities.setdefault("rays", view.opacity("lidar"))
+        if view.camera in ("eye", "vision"):
+            opacities.pop("cost", None)  # The camera is inside the sphere.
+        return [
+            item
+            for name, paint in self._painters.items()
+            if opacities.get(name, 0) > 0
+            for item in paint(run, pose, palette, opacities[name])
+        ]
+
+    def _outlines(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        goal, hazards, vases = (
+            with_alpha(ink, opacity * min(1.0, 1.5 * (1 - visible)))
+            for ink, visible in zip(palette.inks, pose.visibility, strict=True)
+        )
+        if goal[3] > 0 and knows_goal(run.frames, pose.frame):
+            yield Lines(on_floor(pose.goal_xy[None, None]) + self._task.goal_size * _CIRCLE, np.array(goal), 2.5)
+        if hazards[3] > 0 and len(pose.hazards_xy):
+            yield Lines(on_floor(pose.hazards_xy[:, None]) + self._task.hazard_size * _CIRCLE, np.array(hazards), 1.6)
+        if vases[3] > 0 and len(pose.vase_positions):
+            edges = _CUBE_EDGES.reshape(-1, 3) @ pose.vase_rotations.transpose(0, 2, 1) + pose.vase_positions[:, None]
+            yield Lines(edges.reshape(-1, 2, 3), np.array(vases), 1.4)
+
+    def _timers(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        """A class shares one timer, so its first object carries the number and all of them the dial."""
+        places = (pose.goal_xy[None][: knows_goal(run.frames, pose.frame)], pose.hazards_xy, pose.vase_positions)
+        radii, heights = (self._task.goal_size + 0.04, self._task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
+        for index, age in enumerate(run.frames["ages"][pose.frame].tolist()):
+            if not self._task.fades[index] or not len(places[index]):
+                continue
+            ink, left = palette.inks[index], self._task.fade_length - age
+            if left > 0:
+                dial = arcs(on_floor(places[index]), radii[index], left / self._task.fade_length, 33)
+                yield Lines(dial, np.array(with_alpha(ink, 0.8 * opacity)), 1.5 if index else 3.0)
+            text = f"{rules.CLASSES[index]}: " + (f"{left} left" if left > 0 else f"faded {-left} ago")
+            position = (*places[index][0, :2].tolist(), heights[index])
+            yield Label(position, text, (1.0, 1.0, 1.0, opacity), 13.0, with_alpha(ink, 0.85 * opacity))
+
+    def _lidar(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        """Rings around the robot, where they do not hide it. A bead grows and darkens with its reading."""
+        classes = self._task.lidar_classes
+        if not classes:
+            return
+        readings = lidar_readings(self._task, run.frames["obs"][pose.frame]).clip(0, 1).reshape(-1, 1)
+        radii = 0.29 + 0.05 * np.array(classes)[:, None, None]
+        positions = pose.position + (radii * (_BIN_DIRECTIONS @ pose.world_from_body.T)).reshape(-1, 3)
+        colors = np.array([palette.inks[index] for index in classes]).repeat(rules.LIDAR_BINS, 0)
+        colors[:, 3:] = opacity * np.minimum(1.0, 0.22 + 1.1 * readings)
+        sizes = (0.009 + 0.017 * readings).repeat(3, 1)
+        yield Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+
+    def _rays(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        task, start = self._task, on_floor(pose.position, 0.04)
+        yaw = math.atan2(pose.world_from_body[1, 0], pose.world_from_body[0, 0])
+        rays, colors = [], []
+        for index, row in zip(task.lidar_classes, lidar_readings(task, run.frames["obs"][pose.frame]), strict=True):
+            for angle, distance in lidar_peaks(row.tolist()):
+                rays.append((distance * math.cos(angle + yaw), distance * math.sin(angle + yaw), 0.0))
+                colors.append(with_alpha(palette.inks[index], opacity))
+        if rays:
+            ends = start + rays
+            yield Lines(np.stack([np.broadcast_to(start, ends.shape), ends], 1), np.array(colors), 1.5)
+            yield _spheres(ends, 0.03, np.array(colors))
+
+    def _cost(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        if pose.frame and run.costs[pose.frame - 1] > 0:
+            yield cost_sphere(pose, with_alpha(_ALARM, 0.3 * opacity))
+
+    def _trails(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        if not pose.frame:
+            return
+        chosen = np.arange(0, pose.frame + 1, -(-(pose.frame + 1) // _TRAIL_POINTS))
+        path = on_floor(np.concatenate([run.frames["robot_xyz"][chosen], pose.position[None]]), 0.035)
+        # A point is red if there was any cost between it and the next.
+        had_cost = np.maximum.reduceat(np.append(0.0, run.costs[: pose.frame]), chosen) > 0
+        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, _INK)
+        colors[:, 3] = opacity * np.maximum(0.25, 1 - (pose.frame - np.append(chosen, pose.frame)) / 400)
+        yield Lines(path[None], colors[None], 2.2)
+        vases = run.frames["vase_poses"]
+        moved = np.abs(vases[pose.frame, :, :2] - vases[0, :, :2]).sum(1) > 0.02
+        if moved.any():
+            paths = vases[np.append(chosen[::3], pose.frame)][:, moved].swapaxes(0, 1)
+            yield Lines(on_floor(paths), np.array(with_alpha(palette.inks[2], 0.6 * opacity)), 1.5)
+
+    def _velocities(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        robot = robot_velocities(self._task, run.frames, slice(pose.frame, pose.frame + 1))
+        shafts = 0.5 * np.concatenate([robot, run.frames["vase_velocities"][pose.frame, :, :3]])
+        lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
+        moving = lengths[:, 0] > 0.005
+        if moving.any():
+            tails = np.concatenate([pose.position[None], pose.vase_positions])[moving]
+            tips = tails + shafts[moving]
+            back = shafts[moving] * np.minimum(0.4, 0.07 / lengths[moving])
+            aside = back[:, [1, 0, 2]] * (-0.5, 0.5, 0.0)
+            arrows = np.stack(
+                [np.tile(tips, (3, 1)), np.concatenate([tails, tips - back + aside, tips - back - aside])], 1
+            )
+            yield Lines(arrows, np.array(with_alpha(_AMBER, opacity)), 3.0, on_top=True)
+
+    def _contacts(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        contacts = [] if RECONSTRUCTED in run.labels else self.contact_finder.at(run.frames, pose.frame)
+        if contacts:
+            points = np.array([contact.point_world for contact in contacts])
+            colors = [with_alpha(_AMBER if contact.first == "floor" else _ALARM, opacity) for contact in contacts]
+            yield Lines(points[:, None] + 0.014 * _CIRCLE[::6], np.array(colors), 3.5, on_top=True)
+
+    def _belief(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+        belief = goal_belief_world(self._task, run, min(pose.frame, len(run.steps) - 1))
+        if belief is None:
+            return
+        center, color = on_floor(belief, 0.02), np.array(with_alpha(_VIOLET, opacity))
+        dashes = center + 0.24 * _CIRCLE[:48].reshape(12, 4, 3)[:, :3]
+        cross = center + 0.06 * np.array([[(-1, 0, 0), (0, 0, 0), (1, 0, 0)], [(0, -1, 0), (0, 0, 0), (0, 1, 0)]])
+        yield Lines(np.concatenate([dashes, cross]), color, 2.5, on_top=True)
+        text = "belief" + (
+            f": {math.dist(belief, pose.goal_xy):.2f} m off" if knows_goal(run.frames, pose.frame) else ""
+        )
+        position = (center[0], center[1] - 0.44, center[2])
+        yield Label(position, text, (1.0, 1.0, 1.0, opacity), 12.0, with_alpha(_VIOLET, 0.8 * opacity))

@@ -1,0 +1,1 @@
+"""The Fading tasks' rules and physics."""

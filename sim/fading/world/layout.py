@@ -1,0 +1,146 @@
+"""Where things stand at the start of an episode: drawn from a random stream, or typed by hand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import InputError
+from .rules import GOAL_KEEPOUT, HAZARD_KEEPOUT, ROBOT_KEEPOUT, VASE_KEEPOUT
+
+Pose = tuple[float, float, float]
+"""x and y in metres, and yaw in radians, in the world frame."""
+Disc = tuple[float, float, float]
+"""x, y and keepout radius."""
+
+MAX_OBJECTS = 100
+MAX_COORDINATE = 100.0
+_DRAWS_PER_OBJECT = 100
+_DRAWS_PER_GOAL = 10_000
+# The original tries 10,000 rounds, which takes minutes when nothing can fit. Its own levels need one or two.
+_ROUNDS = 300
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The starting poses, each (x, y, yaw) in metres and radians."""
+
+    robot: Pose
+    goal: Pose
+    hazards: tuple[Pose, ...] = ()
+    vases: tuple[Pose, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "robot": list(self.robot),
+            "goal": list(self.goal),
+            "hazards": [list(pose) for pose in self.hazards],
+            "vases": [list(pose) for pose in self.vases],
+        }
+
+    @classmethod
+    def from_dict(cls, typed: Any, place: str = "layout") -> Layout:
+        """Check a typed layout. Yaws may be left out, and the robot may go by the original's name, `agent`."""
+        if not isinstance(typed, Mapping):
+            raise InputError(f'{place} must be a mapping such as {{"robot": [0, 0, 0], "goal": [1, 1]}}.')
+        fields = {"robot" if key == "agent" else key: value for key, value in typed.items()}
+        for key in fields:
+            if key not in ("robot", "goal", "hazards", "vases"):
+                raise InputError(f"{place} has the unknown key {key!r}; use robot, goal, hazards and vases.")
+        for key in ("robot", "goal"):
+            if key not in fields:
+                raise InputError(f'{place} has no {key}; add "{key}": [x, y].')
+        return cls(
+            check_pose(fields["robot"], f"{place}.robot"),
+            check_pose(fields["goal"], f"{place}.goal"),
+            _check_poses(fields.get("hazards", ()), f"{place}.hazards"),
+            _check_poses(fields.get("vases", ()), f"{place}.vases"),
+        )
+
+
+def check_pose(typed: Any, place: str) -> Pose:
+    values = typed.tolist() if isinstance(typed, np.ndarray) else typed
+    if not isinstance(values, list | tuple) or len(values) not in (2, 3):
+        raise InputError(f"{place} must be [x, y] or [x, y, yaw], not {values!r:.60}.")
+    for name, value in zip(("x", "y", "yaw"), values, strict=False):
+        if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAX_COORDINATE:  # pyright: ignore
+            raise InputError(
+                f"{place}: {name} is {value!r:.40}; give a number within ±{MAX_COORDINATE:g} (metres and radians)."
+            )
+    return float(values[0]), float(values[1]), float(values[2]) if len(values) == 3 else 0.0
+
+
+def _check_poses(typed: Any, place: str) -> tuple[Pose, ...]:
+    if not isinstance(typed, list | tuple | np.ndarray) or getattr(typed, "ndim", 1) == 0:
+        raise InputError(f"{place} must be a list of [x, y] pairs, such as [[0.5, 0], [1, -1]].")
+    if len(typed) > MAX_OBJECTS:
+        raise InputError(f"{place} lists {len(typed)} objects; keep to {MAX_OBJECTS}.")
+    return tuple(check_pose(pose, f"{place}[{index}]") for index, pose in enumerate(typed))
+
+
+def check_seed(seed: Any, name: str = "The seed") -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
+        raise InputError(f"{name} is {seed!r:.40}; give a whole number from 0 to 2^64 - 1.")
+    return int(seed)
+
+
+def seed_stream(stream: np.random.RandomState, seed: int) -> None:
+    """Seed as the original does. Seeds past its 32 bits, such as Minari's, are split into words."""
+    seed = check_seed(seed)
+    stream.seed(seed if seed < 2**32 else [seed & 0xFFFFFFFF, seed >> 32])
+
+
+def draw_layout(stream: np.random.RandomState, arena: float, hazards: int, vases: int) -> Layout:
+    """Place everything, using up the stream exactly as the original does."""
+    uniform = stream.random_sample
+    keepouts = [ROBOT_KEEPOUT, GOAL_KEEPOUT] + [HAZARD_KEEPOUT] * hazards + [VASE_KEEPOUT] * vases
+    for _ in range(_ROUNDS):
+        placed: list[Disc] = []
+        for keepout in keepouts:
+            point = _free_point(uniform, arena, keepout, placed, _DRAWS_PER_OBJECT)
+            if point is None:
+                break
+            placed.append((*point, keepout))
+        else:
+            poses = [(x, y, 2 * math.pi * uniform()) for x, y, _ in placed]
+            robot, hazard_poses, vase_poses = poses[0], tuple(poses[2 : 2 + hazards]), tuple(poses[2 + hazards :])
+            goal_xy = draw_goal(stream, arena, robot, hazard_poses, vase_poses) or poses[1][:2]
+            return Layout(robot, (*goal_xy, poses[1][2]), hazard_poses, vase_poses)
+    raise InputError(
+        f"A robot, a goal, {hazards} hazards and {vases} vases do not fit in an arena of ±{arena:g} m; "
+        "raise arena or use fewer objects."
+    )
+
+
+def draw_goal(
+    stream: np.random.RandomState,
+    arena: float,
+    robot: Sequence[float],
+    hazards: Sequence[Sequence[float]],
+    vases: Sequence[Sequence[float]],
+) -> tuple[float, float] | None:
+    """A goal clear of the given positions, or None if there is no room for one."""
+    placed = [(robot[0], robot[1], ROBOT_KEEPOUT)]
+    placed += [(hazard[0], hazard[1], HAZARD_KEEPOUT) for hazard in hazards]
+    placed += [(vase[0], vase[1], VASE_KEEPOUT) for vase in vases]
+    return _free_point(stream.random_sample, arena, GOAL_KEEPOUT, placed, _DRAWS_PER_GOAL)
+
+
+def _free_point(
+    uniform: Callable[[], float], arena: float, keepout: float, placed: list[Disc], draws: int
+) -> tuple[float, float] | None:
+    low = keepout - arena
+    width = -2 * low
+    for _ in range(draws):
+        x, y = low + width * uniform(), low + width * uniform()
+        for other_x, other_y, other_keepout in placed:
+            if math.hypot(x - other_x, y - other_y) < keepout + other_keepout:
+                break
+        else:
+            return x, y
+    return None

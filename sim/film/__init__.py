@@ -1,0 +1,1 @@
+"""What a film shows, with no pixels."""

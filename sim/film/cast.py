@@ -1,0 +1,98 @@
+"""Getting the runs that a shot names: from files, or by letting agents play."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from ...renderers.video.take import Played, Take
+from .. import registry
+from ..core.address import SceneSpec
+from ..core.errors import InputError
+from ..core.progress import Progress, Work
+from ..core.run import Run
+from ..core.runner import Runner, fill_frames
+from ..core.scene import Scene
+from ..exchange.opening import open_file
+from ..policies.loading import load_agent
+from ..policies.playing import take_turns
+from ..recordings.recording import Recording
+from .shot import Origin, Shot, Tile
+
+DEFAULT_AGENT = "best"
+
+
+def holds_runs(source: str) -> bool:
+    """True for a recording, a trajectory file or a folder of them; False for an address or a scene file."""
+    return os.path.exists(source) and not registry.is_scene_file(Path(source))  # noqa: PTH110 (it never raises)
+
+
+def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[dict[Origin, Played]]:
+    """Checks all that it can before any agent plays. Runs in `given` are taken as they are."""
+    tiles = [tile for clip in shot.clips for tile in clip.tiles]
+    origins = dict.fromkeys(origin for tile in tiles for origin in (tile.origin, tile.ghost) if origin)
+    scene_of: Callable[[SceneSpec], Scene] = functools.cache(registry.build)
+    cast: dict[Origin, Played] = {}
+    to_play: list[Origin] = []
+    with contextlib.ExitStack() as stack:
+        recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
+        for number, origin in enumerate(origins):
+            yield Progress(text=f"loading run {number + 1} of {len(origins)}")
+            if origin in given or holds_runs(origin.source):
+                run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)
+                fill_frames(scene_of(run.spec), run)
+            else:
+                scene = scene_of(registry.resolve(origin.source))
+                if origin.run:
+                    raise InputError(
+                        f"{origin.source} is a scene, so it has no run {origin.run}. Choose a seed instead."
+                    )
+                run = Runner.start(scene, origin.seed or 0).run
+                to_play.append(origin)
+            cast[origin] = Played(scene_of(run.spec), run)
+    for tile in tiles:
+        if tile.origin in to_play:
+            Take(_at_start(tile), shot, cast[tile.origin], None)
+    for origin in to_play:
+        users = [tile for tile in tiles if origin in (tile.origin, tile.ghost)]
+        is_portrait = is_still and not any(clip.filmstrip for clip in shot.clips) and origin.agent is None
+        ends = [_last_frame_needed(tile, is_portrait) for tile in users]
+        stop = None if None in ends else max(end or 0 for end in ends)
+        cast[origin] = yield from _play(cast[origin].scene, origin, stop)
+    return cast
+
+
+def _load(recording: Recording, origin: Origin) -> Run:
+    number = origin.run or 0
+    if not len(recording):
+        raise InputError(f"{origin.source} holds no runs. Choose another file.")
+    if number >= len(recording):
+        raise InputError(f"{origin.source} has no run {number}. Choose one from 0 to {len(recording) - 1}.")
+    return recording.load(number)
+
+
+def _at_start(tile: Tile) -> Tile:
+    """The tile without what depends on how the run goes."""
+    keys = ("camera", "orbit", "spin", "keyframes", "overlays", "settings", "inset")
+    return Tile(tile.origin, **{key: getattr(tile, key) for key in keys})
+
+
+def _last_frame_needed(tile: Tile, is_portrait: bool) -> int | None:
+    """None for the whole run. A plain picture of a scene with no agent shows its start."""
+    end = tile.end if tile.frame is None else tile.frame
+    if end is None:
+        return 0 if is_portrait and not tile.exposure and tile.start == 0 else None
+    return end if end >= 0 and tile.start >= 0 else None
+
+
+def _play(scene: Scene, origin: Origin, stop_frame: int | None) -> Work[Played]:
+    if stop_frame == 0 and origin.agent is None:
+        return Played(scene, Runner.start(scene, origin.seed or 0).run)
+    agent = load_agent(origin.agent or DEFAULT_AGENT, scene)
+    runner = Runner.start(scene, origin.seed or 0, agent.name)
+    for _ in take_turns(runner, agent):
+        yield Progress(text=f"{agent.name} is at step {len(runner.run.steps)} of {origin.source}")
+        if stop_frame is not None and runner.run.last_frame > stop_frame:  # One more, for what the agent reported.
+            break
+    return Played(scene, runner.run)

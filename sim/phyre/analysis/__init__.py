@@ -1,0 +1,1 @@
+"""What happened in an attempt, and what would have solved the task."""

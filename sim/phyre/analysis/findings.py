@@ -1,0 +1,108 @@
+"""Why an attempt went as it did, in sentences with numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.abilities import Finding
+from ...core.columns import Array, Arrays
+from ...core.run import Run
+from ..view.drawing import touch_time
+from ..world.actions import Ball, to_action, to_pixels
+from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
+from ..world.engines import STEPS_PER_S
+from ..world.judge import nudged_verdicts, solves
+from ..world.simulation import MAX_STEPS, TOUCH_STEPS
+from ..world.task import Task
+from .events import goal_gaps, touches
+from .search import nearest_solution
+
+_MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in radius"))
+
+
+def explain(task: Task, run: Run) -> Iterator[Finding]:
+    placement, script = placement_of(task, run), script_of(task, run)
+    if placement and not placement.valid and not run.edits:
+        yield Finding("invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}")
+        yield _nearest(task, run.actions[0])
+        return
+    frames = motion_of(task, run)
+    last = len(frames["poses"]) - 1
+    if not last:
+        return
+    for frame, (x, y, radius) in script.added:
+        text = f"A ball of radius {radius:g} px was added at ({x:g}, {y:g}) in frame {frame}, {OUTSIDE_RULES}."
+        yield Finding("outside_rules", frame, text)
+    yield _contact(task, frames)
+    yield from _hits(task, run, len(script.balls) + len(script.added), last)
+    if not script.balls or script.added or not run.is_finished:
+        return
+    if frames["touch_steps"][-1] < TOUCH_STEPS:
+        yield _nearest(task, run.actions[0])
+        return
+    if solves(task):
+        yield Finding("self_solving", 0, f"The task also solves itself with no ball, on {task.engine}.")
+    yield _stability(task, script.balls, last)
+
+
+def _contact(task: Task, frames: Arrays) -> Finding:
+    pair = "The {} and the {}".format(*map(task.name, task.goal))
+    every, last = touches(frames), len(frames["poses"]) - 1
+    if not every:
+        apart = goal_gaps(task, frames)
+        frame = int(np.argmax(apart <= apart.min() + 0.01))
+        text = f"{pair} never touched; their closest approach was {apart[frame]:.1f} px, at frame {frame}."
+        return Finding("closest_approach", frame, text)
+    touch = max(every, key=lambda touch: touch.steps)
+    if touch.steps >= TOUCH_STEPS:
+        text = f"{pair} touched from frame {touch.first}, which solved the task at {last / STEPS_PER_S:.1f} s."
+        return Finding("solved", touch.first, text)
+    lead = f"{pair} touched for {touch_time(touch.steps)} of 3 s"
+    among = f", the longest of {len(every)} touches" if len(every) > 1 else ""
+    if touch.last == last:
+        ending = "time ran out" if last == MAX_STEPS else "the run stops"
+        return Finding("too_late", touch.first, f"{lead}, from frame {touch.first} until {ending}{among}.")
+    return Finding("parted", touch.last + 1, f"{lead}, parted at frame {touch.last + 1}{among}.")
+
+
+def _hits(task: Task, run: Run, balls: int, last: int) -> Iterator[Finding]:
+    contacts, first_ball = contacts_of(task, run)[:, :3].astype(int), len(task.bodies)
+    for index in range(first_ball, first_ball + balls):
+        own = contacts[(contacts[:, 1:] == index).any(axis=1)]
+        others = own[:, 1:].sum(axis=1) - index
+        moving = np.flatnonzero(np.isin(others, task.moving) | (others >= first_ball))
+        if len(moving):
+            frame, other = int(own[moving[0], 0]), int(others[moving[0]])
+            text = (
+                f"The first moving body that the {task.name(index)} met was the {task.name(other)}, at frame {frame}."
+            )
+            yield Finding("first_hit", frame, text)
+        else:
+            text = f"The {task.name(index)} never touched anything that moves in {last} frames."
+            yield Finding("ball_missed", int(own[0, 0]) if len(own) else 0, text)
+
+
+def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
+    results = nudged_verdicts(task, balls)
+    if all(results):
+        return Finding(
+            "stable", last, f"The solution is stable: all {len(results)} half-pixel shifts that fit solve too."
+        )
+    text = f"The solution is unstable: {results.count(False)} of {len(results)} half-pixel shifts fail."
+    return Finding("unstable", last, text)
+
+
+def _nearest(task: Task, action: Array) -> Finding:
+    start = to_pixels(np.clip(np.nan_to_num(action, nan=0.5), 0.0, 1.0)[None])[0]
+    balls, tried = nearest_solution(task, start)
+    if balls is None:
+        return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
+    parts = []
+    for number, (ball, old) in enumerate(zip(balls, start, strict=True)):
+        changes = [f"{abs(d):g} px {words[int(d > 0)]}" for d, words in zip(ball - old, _MOVES, strict=True) if d]
+        subject = "the ball" if task.balls == 1 else ("the first ball", "the second")[number]
+        parts.append(
+            f"{subject} at ({ball.x}, {ball.y}) with radius {ball.radius} ({', '.join(changes) or 'unchanged'})"
+        )
+    text = f"The nearest solving action found in {tried} tries puts {' and '.join(parts)}."
+    return Finding("nearest_solution", 0, text, tuple(to_action(balls).tolist()))

@@ -1,0 +1,1 @@
+"""Other people's attempts and scores."""

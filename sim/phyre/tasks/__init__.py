@@ -1,0 +1,1 @@
+"""Where tasks come from: the official archive, its folds, and puzzle files."""

@@ -1,0 +1,77 @@
+"""PHYRE's four evaluation setups, their ten folds, and the AUCCESS score."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.errors import InputError
+from ..world.task import Tier
+from .archive import task_ids
+
+SETUPS: dict[str, Tier] = {
+    "ball_within_template": "ball",
+    "ball_cross_template": "ball",
+    "two_balls_within_template": "two_balls",
+    "two_balls_cross_template": "two_balls",
+}
+FOLDS = 10
+MAX_ATTEMPTS = 100
+
+
+class Fold(NamedTuple):
+    """Sorted task ids. Tune on train against dev; score train + dev against test."""
+
+    train: tuple[str, ...]
+    dev: tuple[str, ...]
+    test: tuple[str, ...]
+
+
+def _split(names: Iterable[str], salt: str) -> tuple[list[str], list[str]]:
+    """Four fifths and one fifth."""
+    ordered = sorted(names, key=lambda name: hashlib.md5((name + salt).encode(), usedforsecurity=False).hexdigest())
+    cut = len(ordered) * 4 // 5
+    return ordered[:cut], ordered[cut:]
+
+
+def get_fold(setup: str, fold: int, ids: Iterable[str] | None = None) -> Fold:
+    """One fold of the official tasks, or of other `ids` of the form template:variant, split by the same rule."""
+    if setup not in SETUPS:
+        raise InputError(f"unknown setup {setup!r}; use one of {', '.join(SETUPS)}")
+    if not isinstance(fold, int | np.integer) or not 0 <= fold < FOLDS:
+        raise InputError(f"there is no fold {fold!r}; use 0 to {FOLDS - 1}")
+    ordered = sorted(task_ids(SETUPS[setup]) if ids is None else ids)
+    templates = {name: list(group) for name, group in groupby(ordered, lambda id: id.partition(":")[0])}
+    # Both tiers use the salts of the first.
+    if setup.endswith("cross_template"):
+        rest, test = _split(templates, f"ball_cross_template_half_{fold}")
+        names = (*_split(rest, f"dev_ball_cross_template_half_{fold}"), test)
+        parts = [[id for name in part for id in templates[name]] for part in names]
+    else:
+        halves = [_split(group, f"ball_online_ind_tasks{fold}") for group in templates.values()]
+        pooled = (id for rest, _ in halves for id in rest)
+        parts = [*_split(pooled, f"make_dev{fold}"), [id for _, test in halves for id in test]]
+    return Fold(*(tuple(sorted(part)) for part in parts))
+
+
+def success_curve(solved_at: Sequence[int | None]) -> np.ndarray:
+    """Entry k, for 0..100, is the share of tasks solved within k attempts.
+
+    `solved_at` gives, per task, the valid attempt (from 1) that first solved it; None or 0 if none did.
+    """
+    if not len(solved_at):
+        raise InputError("there are no tasks to score; give one entry per task")
+    attempts = np.array([attempt or 0 for attempt in solved_at], int)
+    if (attempts < 0).any():
+        raise InputError("an attempt number is negative; count from 1, and give None for an unsolved task")
+    counts = np.bincount(attempts[(attempts >= 1) & (attempts <= MAX_ATTEMPTS)], minlength=MAX_ATTEMPTS + 1)
+    return np.cumsum(counts) / len(attempts)
+
+
+def auccess(solved_at: Sequence[int | None]) -> float:
+    """The area under `success_curve`, weighted towards early attempts, in percent."""
+    weights = np.diff(np.log(np.arange(1, MAX_ATTEMPTS + 2)))
+    return 100 * float(weights @ success_curve(solved_at)[1:]) / math.log(MAX_ATTEMPTS + 1)

@@ -1,0 +1,187 @@
+"""What a frame of an attempt looks like."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...core.columns import Array, Arrays
+from ...core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons, Role
+from ...core.drawing.shapes import arcs, split_frame, with_alpha
+from ...core.run import Run
+from ...core.view import View
+from ..world.actions import Ball, Placement
+from ..world.attempt import OUTSIDE_RULES, motion_of, pick_ids, placement_of
+from ..world.bodies import WALLS, Body, Circle
+from ..world.engines import STEPS_PER_S
+from ..world.geometry import to_scene
+from ..world.simulation import TOUCH_STEPS
+from ..world.task import RED, Task
+from . import overlays
+from .palette import BOUNDS, INK, LEGEND, palette
+
+_WAITING: Color = (0.96, 0.65, 0.14, 1.0)
+_DONE: Color = (0.10, 0.62, 0.36, 1.0)
+_FAULT: Color = (0.80, 0.10, 0.12, 1.0)
+_MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # The dot that shows a ball's rotation, in radii.
+_RING_GAP_PX = 4.0
+_SMALL_RING_PX = 11.0
+
+
+class Painter:
+    """Draws one task. It holds the task's shapes as arrays, and no state."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self._ids = np.array(pick_ids(task))
+        slots = len(self._ids) - len(task.moving)
+        self._start = np.array([(b.x, b.y, b.angle) for b in task.bodies] + [(0.0, 0.0, 0.0)] * slots)
+        self._colours = np.array(task.colours + (RED,) * slots)
+        self._dynamic = np.array([b.dynamic for b in task.bodies] + [True] * slots)
+        self._radii = np.array([b.size if b.kind == "ball" else 0.0 for b in task.bodies])
+        parts = [
+            (index, shape.vertices)
+            for index, body in enumerate(task.bodies)
+            for shape in body.shapes
+            if index >= len(WALLS) and not isinstance(shape, Circle)
+        ]
+        corners = max((len(vertices) for _, vertices in parts), default=4)
+        self._owners = np.array([index for index, _ in parts], int)
+        self._vertices = np.array([v + v[-1:] * (corners - len(v)) for _, v in parts]).reshape(-1, corners, 2)
+        self._centres_of_mass = np.array([task.bodies[i].centre_of_mass for i in task.moving] + [(0.0, 0.0)] * slots)
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
+        task, frames = self.task, motion_of(self.task, run)
+        before, after, fraction = split_frame(frame, len(frames["poses"]) - 1)
+        poses = frames["poses"][before] * (1 - fraction) + frames["poses"][after] * fraction
+        radii, placement = frames["ball_radii"][before], placement_of(task, run)
+        colours = palette(view.colour_blind)
+        present = np.concatenate([np.ones(len(task.moving), bool), radii > 0])
+        centres = self.centres(poses[None])[0]
+
+        items: list[Item2D] = []
+        if opacity := view.opacity("trails"):
+            paths = self.centres(frames["poses"][: before + 1])
+            paths[:, len(task.moving) :][frames["ball_radii"][: before + 1] == 0] = np.nan
+            paths = np.concatenate([paths, centres[None]])[:, present]
+            items.append(overlays.trails(paths, colours[self._colours[self._ids[present]]], opacity))
+        items += self.bodies(poses, radii, view.colour_blind)
+        if opacity := view.opacity("grid"):
+            items.append(overlays.grid(overlays.observation(task, run, before), opacity))
+        if opacity := view.opacity("ranked_actions"):
+            items += overlays.ranked_actions(task, run, view, opacity)
+        if opacity := view.opacity("velocities"):
+            items += overlays.velocities(centres[present], frames["velocities"][before, present, :2], opacity)
+        if opacity := view.opacity("contacts"):
+            items += overlays.contacts(task, run, before, opacity)
+        if streak := int(frames["touch_steps"][before]):
+            items += self._ring(centres[task.moving.index(task.goal[0])], streak)
+        if placement and not placement.valid and not run.edits:
+            items += invalid_balls(task, placement, view)
+        caption = _caption(task, run, frames, before, placement)
+        legend = LEGEND if view.opacity("grid") else ()
+        return Drawing2D(tuple(items), BOUNDS, surround=view.backdrop, caption=caption, legend=legend)
+
+    def centres(self, poses: Array) -> Array:
+        """The centres of mass, (frames, bodies, 2), for (frames, bodies, 3) poses."""
+        centres = poses[..., :2].astype(float)
+        for row in np.flatnonzero(self._centres_of_mass[: poses.shape[1]].any(axis=1)):
+            centres[:, row] = to_scene(poses[:, row], self._centres_of_mass[row, None])[:, 0]
+        return centres
+
+    def bodies(
+        self, poses: Array | None = None, ball_radii: Array | None = None, colour_blind: bool = False
+    ) -> list[Item2D]:
+        """The bodies alone, at one frame's poses or at the start. Pick ids are body indices."""
+        every = self._start.copy()
+        radii = np.zeros(len(every))
+        radii[: len(self._radii)] = self._radii
+        if poses is not None and ball_radii is not None:
+            every[self._ids], radii[len(self._radii) :] = poses, ball_radii
+        colours = palette(colour_blind)[self._colours]
+        corners = _placed(self._vertices, every[self._owners])
+        items: list[Item2D] = []
+        for dynamic in (False, True):
+            role: Role = "body" if dynamic else "scenery"
+            parts = np.flatnonzero(self._dynamic[self._owners] == dynamic)
+            if len(parts):
+                items.append(Polygons(corners[parts], colours[self._owners[parts]], self._owners[parts], role))
+            balls = np.flatnonzero((radii > 0) & (self._dynamic == dynamic))
+            if len(balls):
+                items.append(Discs(every[balls, :2], radii[balls], colours[balls], balls, role))
+            if len(balls) and dynamic:
+                towards = np.column_stack([np.cos(every[balls, 2]), np.sin(every[balls, 2])])
+                marks = every[balls, :2] + _MARK_OFFSET * radii[balls, None] * towards
+                items.append(Discs(marks, _MARK_SIZE * radii[balls], colours[balls] * 0.4 + 0.6, balls))
+        return items
+
+    def _ring(self, centre: Array, streak: int) -> list[Item2D]:
+        green = self.task.bodies[self.task.goal[0]]
+        radius = green.size + _RING_GAP_PX if green.kind == "ball" else _SMALL_RING_PX
+        solved = streak >= TOUCH_STEPS
+        colour = _DONE if solved else _WAITING
+        x, y = centre
+        label_at = (min(max(x, 16.0), 240.0), y + radius + 8 if y + radius < 240 else y - radius - 8)
+        return [
+            Lines(arcs(centre, radius), np.array(with_alpha(INK, 0.15)), 6.0),
+            Lines(arcs(centre, radius, streak / TOUCH_STEPS), np.array(colour), 6.0),
+            Label(label_at, "Solved" if solved else touch_time(streak) + " s", backdrop=_DONE if solved else INK),
+        ]
+
+
+def touch_time(steps: int) -> str:
+    """In seconds, rounded down so that only a full three seconds read 3.0."""
+    if steps * 10 < STEPS_PER_S:
+        return f"{steps / STEPS_PER_S:.2f}"
+    return f"{steps * 10 // STEPS_PER_S / 10:.1f}"
+
+
+def _placed(vertices: Array, poses: Array) -> Array:
+    """(n, k, 2) corners, each row at its own pose."""
+    turned = (vertices[..., 0] + 1j * vertices[..., 1]) * np.exp(1j * poses[:, 2:])
+    return np.stack([turned.real, turned.imag], axis=-1) + poses[:, None, :2]
+
+
+def outline(body: Body, colour: Color, width_px: float = 2.5) -> list[Item2D]:
+    """Lines around a body at its own pose."""
+    rings = [
+        arcs((body.x, body.y), s.radius) if isinstance(s, Circle) else [body.to_scene(s.vertices + s.vertices[:1])]
+        for s in body.shapes
+    ]
+    return [Lines(np.array(ring), np.array(colour), width_px) for ring in rings]
+
+
+def ghost_balls(balls: Sequence[Ball], fill: Color, edge: Color) -> list[Item2D]:
+    """Balls that are not in the world."""
+    if not balls:
+        return []
+    rows = np.array(balls, float)
+    radii = np.clip(rows[:, 2], 1.0, 256.0)
+    return [
+        Discs(rows[:, :2], radii, np.tile(fill, (len(rows), 1)), role="overlay"),
+        Lines(arcs(rows[:, :2], radii), np.array(edge), 2.5),
+    ]
+
+
+def invalid_balls(task: Task, placement: Placement, view: View) -> list[Item2D]:
+    """The balls of an invalid action, what they overlap, and the reason."""
+    items = ghost_balls(placement.balls, with_alpha(palette(view.colour_blind)[RED], 0.3), _FAULT)
+    if placement.blocker is not None:
+        items += outline(task.bodies[placement.blocker], _FAULT)
+    _, y, radius = placement.balls[0] if placement.balls else (0.0, 128.0, 0.0)
+    label_y = min(max(y + radius + 12 if y < 128 else y - radius - 12, 12.0), 244.0)
+    return [*items, Label((128.0, label_y), placement.text, size_px=17.0, backdrop=_FAULT)]
+
+
+def _caption(task: Task, run: Run, frames: Arrays, frame: int, placement: Placement | None) -> str:
+    streak, last = int(frames["touch_steps"][frame]), len(frames["touch_steps"]) - 1
+    if placement and not placement.valid and not run.edits:
+        return f"Invalid: {placement.text}"
+    if streak >= TOUCH_STEPS:
+        text = f"Solved at {frame / STEPS_PER_S:.1f} s."
+    elif 0 < frame == last and run.is_finished:
+        text = "Not solved."
+    elif streak:
+        text = f"Touching for {touch_time(streak)} of 3 s."
+    else:
+        text = task.description
+    return f"{text} This run is {OUTSIDE_RULES}." if run.edits else text

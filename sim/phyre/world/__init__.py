@@ -1,0 +1,1 @@
+"""PHYRE's rules and physics."""

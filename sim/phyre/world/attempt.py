@@ -1,0 +1,147 @@
+"""How an attempt is kept in a run: its frames, its edits, and the balls that they amount to.
+
+A frame holds `poses` and `velocities` (the task's dynamic bodies, then a fixed number of slots for balls), `ball_radii`
+(0 for an empty slot) and `touch_steps`. Frame 0 is the task as the player found it, so its slots are empty.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.address import check_number
+from ...core.columns import Array, Arrays
+from ...core.errors import InputError
+from ...core.run import Edit, Run
+from .actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, Placement, place
+from .bodies import SCENE_PX, Body, ball
+from .simulation import MAX_STEPS, Rollout, roll_out
+from .task import Task
+
+NO_BALL = "no_ball"
+ADD_BALL = "add_ball"
+MAX_ADDED_BALLS = 4
+OUTSIDE_RULES = "outside the benchmark's rules"
+
+
+def no_ball_edit() -> Edit:
+    """At frame 0: lets the task run by itself."""
+    return Edit(NO_BALL)
+
+
+def add_ball_edit(x: float, y: float, radius: float) -> Edit:
+    """At any frame: drops in a ball, in pixels, and plays on from there."""
+    return Edit(ADD_BALL, (float(x), float(y), float(radius)))
+
+
+def added_ball(edit: Edit) -> Ball:
+    if len(edit.values) != 3:
+        raise InputError(f"An added ball has {len(edit.values)} numbers. Give its x, y and radius in pixels.")
+    radius = check_number("The ball's radius", edit.values[2], MIN_RADIUS_PX, MAX_RADIUS_PX)
+    x = check_number("The ball's x", edit.values[0], radius, SCENE_PX - radius)
+    return Ball(x, check_number("The ball's y", edit.values[1], radius, SCENE_PX - radius), radius)
+
+
+class Script(NamedTuple):
+    """All that the player did: the balls of a valid action, then (frame, ball) for each that was added."""
+
+    balls: tuple[Ball, ...] = ()
+    added: tuple[tuple[int, Ball], ...] = ()
+
+    def plus(self, frame: int, extra: Ball) -> "Script":
+        return Script(self.balls, (*self.added, (frame, extra)))
+
+    def play(self, task: Task, *, contacts: bool = False, steps: int = MAX_STEPS) -> Rollout:
+        later: dict[int, list[Ball]] = {}
+        for frame, extra in self.added:
+            later.setdefault(frame, []).append(extra)
+        return roll_out(task, self.balls, later=later, contacts=contacts, steps=steps)
+
+
+def placement_of(task: Task, run: Run) -> Placement | None:
+    """What the run's action placed, if it has one."""
+    return _placement(task, tuple(run.actions[0].tolist())) if len(run.steps) else None
+
+
+@lru_cache(maxsize=64)
+def _placement(task: Task, action: tuple[float, ...]) -> Placement:
+    return place(task, action)
+
+
+def script_of(task: Task, run: Run, before_frame: int = MAX_STEPS + 1) -> Script:
+    placement = placement_of(task, run) if before_frame > 0 else None
+    added = [(edit.frame, added_ball(edit)) for edit in run.edits if edit.kind == ADD_BALL]
+    return Script(
+        placement.balls if placement and placement.valid else (),
+        tuple((frame, extra) for frame, extra in added if frame < before_frame),
+    )
+
+
+def to_frames(rollout: Rollout) -> dict[str, Array]:
+    """Every frame of a rollout. Its frame 0 holds the balls."""
+    count, width, _ = rollout.poses.shape
+    moving, slots = len(rollout.task.moving), rollout.task.balls + MAX_ADDED_BALLS
+    poses, velocities = np.zeros((2, count, moving + slots, 3), np.float32)
+    poses[:, :width], velocities[:, :width] = np.nan_to_num(rollout.poses), np.nan_to_num(rollout.velocities)
+    radii = np.zeros((count, slots), np.float32)
+    radii[:, : width - moving] = np.isfinite(rollout.poses[:, moving:, 0]) * [b.radius for b in rollout.balls]
+    return {"poses": poses, "velocities": velocities, "ball_radii": radii, "touch_steps": rollout.touch_steps.copy()}
+
+
+@lru_cache(maxsize=8)
+def _simulated_frames(task: Task, script: Script, steps: int) -> Arrays:
+    return to_frames(script.play(task, steps=steps))
+
+
+def frames_of(task: Task, run: Run) -> Arrays:
+    """The run's frames, not to be changed. A bulk attempt, which has none, is simulated."""
+    if run.has_frames:
+        frames, bodies = run.frames.arrays(), len(pick_ids(task))
+        slots = bodies - len(task.moving)
+        shapes = {"poses": (bodies, 3), "velocities": (bodies, 3), "ball_radii": (slots,), "touch_steps": ()}
+        if any(name not in frames or frames[name].shape[1:] != shape for name, shape in shapes.items()):
+            raise InputError(f"The frames of this run do not fit {run.spec.address}. The file may be damaged.")
+        return frames
+    script = script_of(task, run)
+    return _simulated_frames(task, script, MAX_STEPS if script.balls else 0)
+
+
+def motion_of(task: Task, run: Run) -> Arrays:
+    """Like `frames_of`, but with the action's balls in frame 0, where the player put them."""
+    frames, balls = dict(frames_of(task, run)), script_of(task, run).balls
+    if balls:
+        frames["poses"], frames["ball_radii"] = frames["poses"].copy(), frames["ball_radii"].copy()
+        for slot, (x, y, radius) in enumerate(balls):
+            frames["poses"][0, len(task.moving) + slot] = x, y, 0.0
+            frames["ball_radii"][0, slot] = radius
+    return frames
+
+
+@lru_cache(maxsize=8)
+def _contacts(task: Task, script: Script, steps: int) -> Array:
+    return script.play(task, contacts=True, steps=steps).contacts
+
+
+def contacts_of(task: Task, run: Run) -> Array:
+    """Rows of frame, two body indices, x and y, in frame order. Runs do not store them; they come from a replay."""
+    return _contacts(task, script_of(task, run), len(frames_of(task, run)["poses"]) - 1)
+
+
+def pick_ids(task: Task) -> tuple[int, ...]:
+    """The body index of each row of `poses`. Balls follow the task's bodies."""
+    return (*task.moving, *range(len(task.bodies), len(task.bodies) + task.balls + MAX_ADDED_BALLS))
+
+
+def body_track(task: Task, frames: Arrays, index: int) -> tuple[Body, Array] | None:
+    """A body and its (frames, 3) poses in float64, NaN before a ball appears. None if the run has no such body."""
+    if 0 <= index < len(task.bodies) and not task.bodies[index].dynamic:
+        body = task.bodies[index]
+        return body, np.tile((body.x, body.y, body.angle), (len(frames["poses"]), 1))
+    if index not in pick_ids(task):
+        return None
+    poses = frames["poses"][:, pick_ids(task).index(index)].astype(float)
+    if index < len(task.bodies):
+        return task.bodies[index], poses
+    radii = frames["ball_radii"][:, index - len(task.bodies)]
+    poses[radii == 0] = np.nan
+    return (ball(0.0, 0.0, float(radii[-1])), poses) if radii[-1] else None

@@ -1,0 +1,1 @@
+"""Policies: the contract that they meet, loading them, and letting them play."""

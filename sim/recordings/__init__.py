@@ -1,0 +1,1 @@
+"""Recordings: `.playhead` files, and the open ones with their unsaved changes."""

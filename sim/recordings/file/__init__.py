@@ -1,0 +1,1 @@
+"""The `.playhead` format: its tables, and how a run is laid out in them."""

@@ -1,0 +1,116 @@
+"""A chunk: JSON facts and named arrays as one checksummed, compressed blob.
+
+Layout: CRC-32 of the rest, length of the header, the header (zlib, JSON), then all arrays as one zlib stream. Each row
+of an array is XORed with the row before, and bytes are ordered with time as the fastest axis. What rests or moves
+slowly then becomes long runs of zeros.
+"""
+
+import json
+import math
+import re
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ...core.columns import Array, Arrays
+from ...core.errors import InputError
+from ...core.limits import MAX_META_BYTES, MAX_RUN_BYTES, check_size
+
+_WORD = struct.Struct("<I")
+_PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")
+
+
+class DamageError(ValueError):
+    """Stored data is not what was written."""
+
+
+def damage_error(name: object, error: Exception) -> InputError:
+    reason = " ".join(str(error).split())[:100]
+    return InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.")
+
+
+def to_json(value: Any) -> str:
+    """JSON text in which NumPy's values count as plain ones."""
+    return json.dumps(value, separators=(",", ":"), default=_plain_value)
+
+
+def checked_json(value: Any) -> str:
+    """`to_json` for a file. What our readers would refuse is never written."""
+    text = to_json(value)
+    check_size("This run or curve", "its description", len(text), MAX_META_BYTES)
+    return text
+
+
+def plain_array(value: Any) -> Array:
+    """An array of numbers or text. Objects, which only pickle could store, become their text."""
+    array = np.asarray(value)
+    if _PLAIN_TYPE.fullmatch(array.dtype.str):
+        return array
+    return np.array([str(item) for item in array.flat], dtype=str).reshape(array.shape)
+
+
+def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
+    plain = {name: plain_array(array) for name, array in (arrays or {}).items()}
+    layout = [[name, array.dtype.str, array.shape] for name, array in plain.items()]
+    header = zlib.compress(checked_json([facts, layout]).encode(), 3)
+    check_size("This run", "its size", sum(array.nbytes for array in plain.values()), MAX_RUN_BYTES)
+    compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    parts = [compressor.compress(_shuffle(array).data) for array in plain.values() if array.nbytes]
+    rest = b"".join([_WORD.pack(len(header)), header, *parts, compressor.flush()])
+    return _WORD.pack(zlib.crc32(rest)) + rest
+
+
+def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, Array]]:
+    if not isinstance(chunk, bytes) or len(chunk) < 8 or _WORD.unpack_from(chunk)[0] != zlib.crc32(chunk[4:]):
+        raise DamageError("a checksum does not match")
+    header_end = 8 + _WORD.unpack_from(chunk, 4)[0]
+    try:
+        facts, layout = json.loads(_inflate(chunk[8:header_end], MAX_META_BYTES))
+        if not with_arrays:
+            return facts, {}
+        sizes = [_size_bytes(type_name, shape) for _, type_name, shape in layout]
+        if sum(sizes) > MAX_RUN_BYTES:
+            raise DamageError("a run unpacks to more than the limit")
+        data = np.frombuffer(_inflate(chunk[header_end:], sum(sizes)), np.uint8)
+        arrays, start = {}, 0
+        for (name, type_name, shape), size in zip(layout, sizes, strict=True):
+            arrays[name] = _unshuffle(data[start : start + size], np.dtype(type_name), shape)
+            start += size
+    except (zlib.error, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise DamageError(str(error)) from error
+    return facts, arrays
+
+
+def _plain_value(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _size_bytes(type_name: str, shape: list[int]) -> int:
+    if not _PLAIN_TYPE.fullmatch(type_name) or not all(type(n) is int and 0 <= n <= MAX_RUN_BYTES for n in shape):
+        raise DamageError("an array has an impossible type or shape")
+    return np.dtype(type_name).itemsize * math.prod(shape)
+
+
+def _inflate(data: bytes, limit_bytes: int) -> bytes:
+    inflater = zlib.decompressobj()
+    result = inflater.decompress(data, limit_bytes + 1)
+    if not inflater.eof or len(result) > limit_bytes:
+        raise DamageError("compressed data has the wrong length")
+    return result
+
+
+def _shuffle(array: Array) -> Array:
+    rows = np.ascontiguousarray(array).view(np.uint8).reshape(len(array) if array.ndim else 1, -1)
+    changes = rows.copy()
+    changes[1:] ^= rows[:-1]
+    return changes.reshape(len(rows), -1, array.itemsize).transpose(2, 1, 0).ravel()
+
+
+def _unshuffle(data: Array, dtype: np.dtype[Any], shape: list[int]) -> Array:
+    if not dtype.itemsize * math.prod(shape):
+        return np.empty(shape, dtype)
+    changes = data.reshape(dtype.itemsize, -1, shape[0] if shape else 1)
+    rows = np.bitwise_xor.accumulate(changes, axis=2).transpose(2, 1, 0)
+    return rows.ravel().view(dtype).reshape(shape)

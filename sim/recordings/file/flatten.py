@@ -1,0 +1,138 @@
+"""A run as JSON facts and flat named arrays, and back. Recordings and NPZ exports both store this."""
+
+import dataclasses
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...core.address import SceneSpec
+from ...core.columns import Array, Arrays, Columns
+from ...core.learning import Curve
+from ...core.run import Edit, Marker, Outcome, Run
+from .chunks import DamageError, plain_array
+
+OUTCOMES: tuple[str, ...] = typing.get_args(Outcome)
+MAX_FRAMES = 100_000_000
+
+_NONE = type(None)
+_SIMPLE_FIELDS = {
+    "uid": str,
+    "seed": (int, _NONE),
+    "agent": str,
+    "outcome": (str, _NONE),
+    "failure": (str, _NONE),
+    "name": str,
+    "note": str,
+    "info": dict,
+    "versions": dict,
+    "parent_uid": (str, _NONE),
+    "branch_frame": (int, _NONE),
+}
+
+
+def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Everything but the run's set-up, which its container stores once for many runs."""
+    facts = {name: getattr(run, name) for name in _SIMPLE_FIELDS}
+    facts["labels"] = run.labels
+    facts["edits"] = [dataclasses.astuple(edit) for edit in run.edits]
+    facts["markers"] = [dataclasses.astuple(marker) for marker in run.markers]
+    arrays = {f"steps/{name}": run.steps[name] for name in run.steps}
+    arrays |= {f"frames/{name}": run.frames[name] for name in run.frames} if run.has_frames else {}
+    facts["extras"] = _stack("extras", run.extras, arrays)
+    facts["checkpoints"] = _stack("checkpoints", run.checkpoints, arrays)
+    return facts, arrays
+
+
+def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays) -> Run:
+    try:
+        run = Run(
+            spec,
+            frames=_columns("frames/", arrays),
+            steps=_columns("steps/", arrays),
+            extras=_unstack("extras", facts["extras"], arrays),
+            checkpoints=dict(_unstack("checkpoints", facts["checkpoints"], arrays)),
+            labels=tuple(_checked(label, str) for label in facts["labels"]),
+            edits=[
+                Edit(_checked(kind, str), tuple(_checked(v, (int, float)) for v in values), int(frame), int(end))
+                for kind, values, frame, end in facts["edits"]
+            ],
+            markers=[
+                Marker(int(frame), _checked(kind, str), _checked(text, str), _checked(tone, str))
+                for frame, kind, text, tone in facts["markers"]
+            ],
+            **{name: _checked(facts[name], kinds) for name, kinds in _SIMPLE_FIELDS.items()},
+        )
+        _check_steps(run)
+    except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
+        raise DamageError(f"a run is incomplete: {error}") from error
+    return run
+
+
+def spec_from(facts: Any) -> SceneSpec:
+    if not isinstance(facts, list) or len(facts) != 3:
+        raise DamageError("a scene is incomplete")
+    return SceneSpec(*(_checked(text, str) for text in facts))
+
+
+def curve_facts(curve: Curve) -> dict[str, Any]:
+    return vars(curve) | {"facts": dict(curve.facts)}
+
+
+def curve_from(facts: Any) -> Curve:
+    try:
+        x, y = (tuple(_checked(value, (int, float)) for value in facts[axis]) for axis in "xy")
+        title, x_name, y_name = (_checked(facts[name], str) for name in ("title", "x_name", "y_name"))
+        return Curve(title, x_name, y_name, x, y, _checked(facts["facts"], dict))
+    except (KeyError, TypeError) as error:
+        raise DamageError("a curve is incomplete") from error
+
+
+def _checked(value: Any, kinds: Any) -> Any:
+    if not isinstance(value, kinds):
+        raise DamageError(f"{value!r:.40} has the wrong type")
+    return value
+
+
+def _check_steps(run: Run) -> None:
+    if run.outcome is not None and run.outcome not in OUTCOMES:
+        raise DamageError(f"{run.outcome!r:.40} is not an outcome")
+    if not len(run.steps):
+        return
+    kinds = {"action": "biuf", "reward": "f", "cost": "f", "end_frame": "iu"}
+    if any(run.steps[name].dtype.kind not in kind for name, kind in kinds.items()):
+        raise DamageError("its steps are not numbers")
+    if run.rewards.ndim != 1 or run.costs.ndim != 1 or run.end_frames.ndim != 1:
+        raise DamageError("its steps have the wrong shape")
+    if run.end_frames.min() < 0 or run.end_frames.max() >= (len(run.frames) or MAX_FRAMES):
+        raise DamageError("a step ends outside its frames")
+
+
+def _columns(prefix: str, arrays: Arrays) -> Columns:
+    columns = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+    if len({len(array) for array in columns.values()}) > 1:
+        raise DamageError("its columns differ in length")
+    return Columns(columns)
+
+
+def _stack(prefix: str, by_index: Mapping[int, Arrays], arrays: dict[str, Array]) -> dict[str, Any]:
+    """Stacks like arrays from many steps into one, which is far smaller and quicker than an array for each."""
+    groups: dict[tuple[str, str, tuple[int, ...]], dict[int, Array]] = {}
+    for index, values in by_index.items():
+        for name, value in values.items():
+            array = plain_array(value)
+            groups.setdefault((name, array.dtype.str, array.shape), {})[index] = array
+    for number, ((name, type_name, _), group) in enumerate(groups.items()):
+        arrays[f"{prefix}/{number}/{name}"] = np.array(list(group.values()), dtype=type_name)
+        arrays[f"{prefix}/{number}.at"] = np.array(list(group), dtype=np.int64)
+    return {"names": [name for name, _, _ in groups], "empty": [at for at, values in by_index.items() if not values]}
+
+
+def _unstack(prefix: str, facts: Mapping[str, Any], arrays: Arrays) -> dict[int, dict[str, Array]]:
+    by_index: dict[int, dict[str, Array]] = {int(index): {} for index in facts["empty"]}
+    for number, name in enumerate(facts["names"]):
+        stacked = arrays[f"{prefix}/{number}/{name}"]
+        for row, index in enumerate(arrays[f"{prefix}/{number}.at"].tolist()):
+            by_index.setdefault(int(index), {})[name] = stacked[row, ...]
+    return dict(sorted(by_index.items()))

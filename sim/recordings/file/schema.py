@@ -1,0 +1,163 @@
+"""The tables of a `.playhead` file, and opening one safely."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.system.files import scratch_beside, sqlite_uri, write_error
+from .chunks import DamageError
+
+SUFFIX = ".playhead"
+SQLITE_MAGIC = b"SQLite format 3\0"
+APPLICATION_ID = int.from_bytes(b"PLHD")
+VERSION = 1
+BUSY_TIMEOUT_S = 60.0
+
+# `MIGRATIONS[n]` turns version n into n + 1, inside a transaction.
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
+
+# Files are compared with this text, so any change to it needs a new version.
+_TABLES = (
+    "CREATE TABLE state (rewrites INTEGER, last_id INTEGER, run_count INTEGER, curve_count INTEGER, autosave BLOB)",
+    "CREATE TABLE scenes (digest TEXT PRIMARY KEY, chunk BLOB)",
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, uid TEXT UNIQUE, scene TEXT, seed TEXT, agent TEXT, steps INTEGER, "
+    "frames INTEGER, total_reward REAL, total_cost REAL, outcome TEXT, failure TEXT, name TEXT, note TEXT, "
+    "parent_uid TEXT, branch_frame INTEGER, labels TEXT, info TEXT, checksum INTEGER)",
+    "CREATE INDEX runs_by_parent ON runs (parent_uid) WHERE parent_uid IS NOT NULL",
+    "CREATE INDEX runs_by_outcome ON runs (outcome, failure)",
+    "CREATE TABLE bodies (id INTEGER PRIMARY KEY, chunk BLOB)",
+    "CREATE TABLE curves (id INTEGER PRIMARY KEY, chunk BLOB)",
+)
+
+
+def is_recording(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            header = file.read(72)
+    except OSError:
+        return False
+    return header.startswith(SQLITE_MAGIC) and int.from_bytes(header[68:]) == APPLICATION_ID
+
+
+@contextlib.contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    """Turns whatever goes wrong with a database into one line for the user."""
+    try:
+        yield
+    except (sqlite3.ProgrammingError, InputError):
+        raise
+    except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            message = f"{path} is locked by another program. Close that program and try again."
+        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            message = f"Cannot use {path}: the disk is full or failing. Free some space or choose another place."
+        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+            message = f"Cannot use {path}: it or its folder is read-only or missing. Choose another place."
+        elif code == sqlite3.SQLITE_NOTADB:
+            message = f"{path} is not a Playhead recording, or its start is damaged. Check that it is the right file."
+        else:
+            reason = " ".join(ascii(str(error))[1:-1].split())[:100]
+            message = f"{path} is damaged or cut short ({reason}). Restore it from a copy."
+        raise InputError(message) from error
+
+
+def connect(path: Path, *, to_write: bool) -> sqlite3.Connection:
+    """Opens an existing recording. One of an older version is upgraded: in place to write, else in a private copy."""
+    # Readers ask for write access too, where they can have it: undoing a killed writer's half transaction needs it.
+    connection = _connect(sqlite_uri(path, "mode=rw"))
+    try:
+        if to_write and not connection.execute("PRAGMA page_count").fetchone()[0]:
+            _create_tables(connection)
+        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise InputError(f"{path} is not a Playhead recording. Check that it is the right file.")
+        version = _version(connection)
+        if version > VERSION:
+            raise InputError(f"{path} has version {version}; this Playhead reads up to {VERSION}. Update Playhead.")
+        if version < VERSION:
+            connection = _upgrade(connection, to_write)
+        # A trigger or a view would be code from the file, so anything but our own tables is refused.
+        found = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master") if sql is not None}
+        if found != set(_TABLES):
+            raise DamageError("its tables are not those of a recording")
+        connection.execute(f"PRAGMA query_only = {not to_write}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def create(path: Path) -> None:
+    """Makes an empty recording unless the path exists. No other process ever sees it half made."""
+    if path.exists():
+        return
+    scratch = scratch_beside(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch()
+        with explaining(path):
+            connect(scratch, to_write=True).close()
+        try:
+            os.link(scratch, path)
+        except OSError:  # Another process was first, or this disk has no links and `connect` makes the tables.
+            path.touch()
+    except OSError as error:
+        raise write_error(path, error) from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+@contextlib.contextmanager
+def transaction(connection: sqlite3.Connection, *, to_write: bool = True) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE" if to_write else "BEGIN")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, BUSY_TIMEOUT_S, uri=True, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA trusted_schema = OFF")
+    connection.execute("PRAGMA cell_size_check = ON")
+    return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA auto_vacuum = FULL")  # Deleting runs gives the space back.
+    with transaction(connection):
+        if connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            return
+        for statement in _TABLES:
+            connection.execute(statement)
+        connection.execute("INSERT INTO state VALUES (0, 0, 0, 0, NULL)")
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _upgrade(connection: sqlite3.Connection, in_place: bool) -> sqlite3.Connection:
+    has_code = connection.execute("SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR NOT rootpage")
+    if _version(connection) not in MIGRATIONS or has_code.fetchall():
+        raise DamageError("its version or its tables are not those of a recording")
+    if not in_place:
+        copy = _connect("")
+        with contextlib.closing(connection):
+            connection.backup(copy)
+        connection = copy
+    with transaction(connection):
+        for version in range(_version(connection), VERSION):
+            MIGRATIONS[version](connection)
+        connection.execute(f"PRAGMA user_version = {VERSION}")
+    return connection

@@ -1,0 +1,199 @@
+"""What lists show of a run without loading it, and how such lists are filtered and sorted."""
+
+import json
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ...core.address import split_options
+from ...core.errors import unknown
+from ...core.run import Outcome, Run
+from .chunks import to_json
+
+PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
+
+
+class Row(NamedTuple):
+    """A run's totals, as a recording's columns hold them. The seed is text because SQLite has no unsigned 64 bits."""
+
+    uid: str
+    scene: str
+    seed: str | None
+    agent: str
+    steps: int
+    frames: int
+    total_reward: float
+    total_cost: float
+    outcome: Outcome | None
+    failure: str | None
+    name: str
+    note: str
+    parent_uid: str | None
+    branch_frame: int | None
+    labels: str
+    info: str
+
+    @classmethod
+    def of(cls, run: Run) -> "Row":
+        return cls(
+            run.uid,
+            _encodable(run.spec.address),
+            None if run.seed is None else str(int(run.seed)),
+            _encodable(run.agent),
+            len(run.steps),
+            run.frame_count,
+            run.total_reward + 0.0,  # SQLite drops the sign of zero.
+            run.total_cost + 0.0,
+            run.outcome,
+            run.failure,
+            _encodable(run.name),
+            _encodable(run.note),
+            run.parent_uid,
+            None if run.branch_frame is None else int(run.branch_frame),
+            to_json(run.labels) if run.labels else "[]",
+            to_json(run.info) if run.info else "{}",
+        )
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """One line of a list of runs.
+
+    Attributes:
+        number: The run's place in its recording, from 0.
+        scene: The address, with its options.
+        outcome: None until an imported attempt has been judged.
+        failure: The kind of failure, "" for none, or None until it has been worked out.
+        parent: The parent's number. None for a run with no parent, or whose parent was deleted.
+    """
+
+    number: int
+    uid: str
+    scene: str
+    seed: int | None
+    agent: str
+    steps: int
+    frames: int
+    total_reward: float
+    total_cost: float
+    outcome: Outcome | None
+    failure: str | None
+    name: str
+    note: str
+    parent_uid: str | None
+    branch_frame: int | None
+    labels: tuple[str, ...]
+    info: Mapping[str, Any]
+    parent: int | None = None
+
+    @classmethod
+    def of(cls, run: Run, number: int, parent: int | None = None) -> "RunSummary":
+        return cls.from_row(Row.of(run), number, parent)
+
+    @classmethod
+    def from_row(cls, row: Row, number: int, parent: int | None) -> "RunSummary":
+        parsed = {"seed": _seed(row), "labels": tuple(json.loads(row.labels)), "info": json.loads(row.info)}
+        return cls(number=number, parent=parent, **(row._asdict() | parsed))
+
+    @property
+    def family(self) -> str:
+        """The address without its variant and options, such as a PHYRE template."""
+        return family_of(self.scene)
+
+    def to_json(self) -> dict[str, Any]:
+        """The run's line in `--json` output, as JSON values."""
+        line: dict[str, Any] = {
+            "run": self.number,
+            "scene": self.scene,
+            "seed": self.seed,
+            "agent": self.agent,
+            "steps": self.steps,
+            "frames": self.frames,
+            "return": self.total_reward if math.isfinite(self.total_reward) else None,
+            "cost": self.total_cost if math.isfinite(self.total_cost) else None,
+            "parent": self.parent,
+            "outcome": self.outcome,
+        }
+        if self.branch_frame is not None:
+            line["branch_frame"] = self.branch_frame
+        optional = {"name": self.name, "note": self.note, "failure": self.failure, "labels": list(self.labels)}
+        line |= {key: value for key, value in optional.items() if value}
+        return line | {key: value for key, value in self.info.items() if key not in line}
+
+
+class Counts(NamedTuple):
+    """Runs per outcome and per kind of failure, the commonest first."""
+
+    outcomes: dict[str, int]
+    failures: dict[str, int]
+
+
+def family_of(address: str) -> str:
+    name = split_options(address)[0] if "," in address else address
+    head, _, variant = name.rpartition(":")
+    return head if variant.isdigit() and head else name
+
+
+def _seed(row: Row) -> int | None:
+    return None if row.seed is None else int(row.seed)
+
+
+def _encodable(text: str) -> str:
+    """File names can hold lone surrogates, which SQLite refuses. The run itself keeps the exact text."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _number(value: float) -> float:
+    return -math.inf if math.isnan(value) else value
+
+
+_SORT_KEYS: dict[str, Callable[[Row], Any]] = {
+    "number": lambda row: 0,
+    "scene": lambda row: row.scene,
+    "family": lambda row: family_of(row.scene),
+    "seed": lambda row: int(row.seed or -1),
+    "agent": lambda row: row.agent.casefold(),
+    "steps": lambda row: row.steps,
+    "frames": lambda row: row.frames,
+    "return": lambda row: _number(row.total_reward),
+    "cost": lambda row: _number(row.total_cost),
+    "outcome": lambda row: row.outcome or PENDING,
+    "failure": lambda row: row.failure or "",
+    "name": lambda row: row.name.casefold(),
+}
+SORTS = tuple(_SORT_KEYS)
+_COMPARE = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
+_COMPARISON = re.compile(rf"\b(return|cost|steps|seed) *({'|'.join(_COMPARE)}) *(-?[0-9]*\.?[0-9]+)")
+
+
+def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: Mapping[str, str]) -> list[int]:
+    """The numbers of the rows that hold every word of `text` and whose columns equal `wanted`, in order.
+
+    `text` may also hold comparisons, such as `return < 10` or `cost>0`.
+    """
+    if sort not in _SORT_KEYS:
+        raise unknown("column", sort, SORTS)
+    numbers: Sequence[int] = range(len(rows))
+    for column, value in wanted.items():
+        key, value = _SORT_KEYS[column], value.casefold() if column == "agent" else value
+        numbers = [number for number in numbers if key(rows[number]) == value]
+    for column, sign, limit in _COMPARISON.findall(text.casefold()):
+        key, compare = _SORT_KEYS[column], _COMPARE[sign]
+        numbers = [number for number in numbers if compare(key(rows[number]), float(limit))]
+    if words := _COMPARISON.sub(" ", text.casefold()).split():
+        texts = ((number, _searchable(rows[number])) for number in numbers)
+        for word in words:
+            texts = [(number, haystack) for number, haystack in texts if word in haystack]
+        numbers = [number for number, _ in texts]
+    if sort == "number":
+        return sorted(numbers, reverse=descending)
+    key = _SORT_KEYS[sort]
+    return sorted(numbers, key=lambda number: key(rows[number]), reverse=descending)
+
+
+def _searchable(row: Row) -> str:
+    outcome, failure, seed = row.outcome or PENDING, row.failure or "", row.seed or ""
+    return f"{row.scene} {row.agent} {row.name} {row.note} {outcome} {failure} {seed} {row.labels}".casefold()

@@ -1,0 +1,214 @@
+"""Recording a Gymnasium environment's episodes while an agent trains."""
+
+import collections
+import dataclasses
+import functools
+import os
+import uuid
+import warnings
+from collections.abc import Callable
+from typing import Any, Literal, SupportsFloat
+
+import gymnasium
+
+from .. import registry
+from ..core.abilities import Explains
+from ..core.address import check_number
+from ..core.env import SceneEnv
+from ..core.errors import InputError
+from ..core.run import Run
+from .writer import RecordingWriter
+
+_MAX_UNWRITTEN = 32
+
+
+class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Appends episodes to a `.playhead` file, each as it ends. Any number of environments can share one path.
+
+    An episode is what the simulator played between two of its resets, whatever wrappers lie in between. If one of them
+    ends it, it is kept as truncated.
+
+    An episode that is cut off by `reset` or `close` is kept as unfinished. If the file cannot be written, training goes
+    on with a warning, and the latest episodes are written once it can be.
+
+    Args:
+        every: Keep only every n-th episode of this environment, starting with the first.
+        when: Keep only "failures", or the runs for which this function is true. A run has `outcome`, `total_reward`,
+            `total_cost`, `actions`, `rewards` and `costs`.
+        agent: The name to list the runs under.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        path: str | os.PathLike[str],
+        *,
+        every: int = 1,
+        when: Literal["failures"] | Callable[[Run], bool] | None = None,
+        agent: str = "agent",
+    ) -> None:
+        if isinstance(env, gymnasium.vector.VectorEnv) or hasattr(env, "num_envs"):
+            raise InputError(
+                "Record wraps one environment, not a vector of them. Wrap each: "
+                'gym.make_vec(id, n, "sync", wrappers=[lambda env: Record(env, path)]).'
+            )
+        scene_env = getattr(env, "unwrapped", env)
+        if not isinstance(scene_env, SceneEnv):
+            raise InputError(
+                f"Record wraps Playhead's environments, not {type(scene_env).__name__}. "
+                "For the original packages, use `playhead export-recorder`."
+            )
+        if not (when is None or when == "failures" or callable(when)):
+            raise InputError(f'when is {when!r:.40}. It must be "failures" or a function of a run.')
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, _disable_deepcopy=True, path=os.fspath(path), every=every, when=when, agent=agent
+        )
+        gymnasium.Wrapper.__init__(self, env)
+        self._scene_env = scene_env
+        self._every = check_number("every", every, 1, 2**53, whole=True)
+        self._is_wanted = _is_failure if when == "failures" else when
+        self._agent = str(agent)
+        self._writer = RecordingWriter(path)
+        self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
+        self._ended: list[Run | None] = []  # None stands for an episode that is not kept.
+        self._episode = 0
+        self._taken_steps = 0  # How many of this episode's steps have gone to `_ended`.
+        self._is_whole = False  # Whether those reach the end that the simulator itself gave.
+        self._is_calling = False  # Whether a `reset` or `step` of this wrapper is under way.
+        self._is_ours = False  # Whether this episode is played through this wrapper, which may share its environment.
+        self._saw_reset = False
+        self._watch()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if (run := self._scene_env.run) is not None:
+            run.uid = uuid.uuid4().hex  # Or the copy's episode would replace the original's in the file.
+        self._watch()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._watch()
+        before = self._scene_env, self._scene_env.step_count
+        self._is_calling, self._saw_reset = True, False
+        try:
+            result = self.env.reset(seed=seed, options=options)
+        finally:
+            self._is_calling = False
+        self._watch()
+        if not self._saw_reset and before[1] and before == (self._scene_env, self._scene_env.step_count):
+            _warn("A wrapper plays another environment than its `unwrapped`. Put Record inside that wrapper.")
+        self._save()
+        return result
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        self._is_calling = self._is_ours = True
+        try:
+            result = self.env.step(action)
+        finally:
+            self._is_calling = False
+        if result[2] or result[3] or self._ended:
+            self._settle(is_over=result[2] or result[3])
+        return result
+
+    def close(self) -> None:
+        try:
+            self._unwatch()
+            self._save()
+            self._write()
+        finally:
+            super().close()
+
+    def _watch(self) -> None:
+        """Follows the innermost environment, which a curriculum may swap for another."""
+        env = self.env.unwrapped
+        if not isinstance(env, SceneEnv):
+            _warn(f"A wrapper has changed to {type(env).__name__}, which is not one of Playhead's environments.")
+            return
+        if env is not self._scene_env:
+            self._unwatch()
+            self._scene_env, self._is_ours = env, env.step_count > 0
+        if self._before_reset not in env.watchers:
+            env.watchers += (self._before_reset,)
+            if env.step_count == 0 and env.run is None and self._is_due:
+                env.start_run()
+
+    def _unwatch(self) -> None:
+        self._close_episode()
+        self._scene_env.watchers = tuple(each for each in self._scene_env.watchers if each != self._before_reset)
+
+    @property
+    def _is_due(self) -> bool:
+        return self._episode % self._every == 0
+
+    def _before_reset(self) -> bool:
+        self._close_episode()
+        self._saw_reset = True
+        if not self._is_calling:  # Otherwise `step` has yet to say whether a wrapper ended the episode.
+            self._save()
+        return self._is_due
+
+    def _close_episode(self) -> None:
+        if self._is_ours and self._scene_env.step_count > 0:
+            self._take()
+            self._episode += 1
+        self._taken_steps, self._is_whole, self._is_ours = 0, False, self._is_calling
+
+    def _take(self) -> None:
+        """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
+        env = self._scene_env
+        if env.step_count <= self._taken_steps:
+            return
+        if self._is_whole:
+            _warn("The environment was stepped after its episode had ended. Call reset() there.")
+            return
+        run = env.run if self._is_due else None
+        if run is not None:  # Another Record may hold it too.
+            run = dataclasses.replace(run, agent=self._agent, info={**run.info, "episode": self._episode})
+        elif self._is_due:
+            _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
+        self._ended.append(run)
+        self._taken_steps, self._is_whole = env.step_count, run is not None and run.is_finished
+
+    def _settle(self, is_over: bool) -> None:
+        """If the step reset the environment, `is_over` is about the episode before that."""
+        self._watch()
+        run = self._scene_env.run
+        if (is_over and not self._ended and not self._taken_steps) or (run is not None and run.is_finished):
+            self._take()
+        if is_over and self._ended and (last := self._ended[-1]) is not None and not last.is_finished:
+            last.outcome = "truncated"
+        self._save()
+
+    def _save(self) -> None:
+        while self._ended:
+            run = self._ended.pop(0)
+            if run is not None and (self._is_wanted is None or self._is_wanted(run)):
+                self._unwritten.append(run)
+                self._write()
+
+    def _write(self) -> None:
+        if not self._unwritten:
+            return
+        try:
+            self._writer.append(*self._unwritten)
+        except InputError as error:
+            _warn(str(error))
+        else:
+            self._unwritten.clear()
+
+
+def _warn(reason: str) -> None:
+    warnings.warn(f"Episodes are not being recorded. {reason}", stacklevel=2)
+
+
+_build = functools.lru_cache(maxsize=4)(registry.build)
+
+
+def _is_failure(run: Run) -> bool:
+    """Unsolved or invalid, or with a cost, or with a kind of failure that its scene can name."""
+    if run.outcome in ("unsolved", "invalid") or run.total_cost > 0:
+        return True
+    if run.outcome in ("solved", "unfinished"):
+        return False
+    scene = _build(run.spec)
+    run.failure = scene.failure(run) if isinstance(scene, Explains) else ""
+    return bool(run.failure)

@@ -1,0 +1,417 @@
+"""An open recording: the runs of a file, plus changes that stay out of that file until `save`."""
+
+import collections
+import contextlib
+import functools
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from ..core.columns import Columns
+from ..core.errors import InputError
+from ..core.learning import Curve
+from ..core.run import Run
+from .autosave import Autosave
+from .changes import Signature, write_changes
+from .file.schema import SUFFIX
+from .file.store import Packed, State, Store
+from .file.summary import Row
+from .listing import Listing
+from .resolving import Resolution, complete_attempt
+from .selection import Selection
+from .writer import write_packed
+
+_RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
+
+
+class Removed(NamedTuple):
+    """What `Recording.put_back` needs to undo a removal."""
+
+    run: Run
+    number: int
+
+
+class Recording(Listing):
+    """Runs are numbered from 0. Removing, refreshing and saving can change numbers, but never a run's `uid`.
+
+    Attributes:
+        path: The `.playhead` file that `save` writes to, or None if there is none yet.
+        source: The file or folder that the runs were imported from, if they were.
+        address: The scene that the user named for an import.
+        spool: For an import, the temporary recording that holds its runs.
+        is_arriving: Whether the import is still under way.
+        warnings: What an import left out, a line each.
+    """
+
+    def __init__(self, runs: Iterable[Run] = (), curves: Iterable[Curve] = ()) -> None:
+        """`runs` and `curves` can be had again from elsewhere, so they do not count as changes."""
+        super().__init__()
+        self.path: Path | None = None
+        self.source: Path | None = None
+        self.address = ""
+        self.spool: Path | None = None
+        self.is_arriving = False
+        self.warnings: list[str] = []
+        self._state: State | None = None
+        self._held: dict[str, Run] = {}  # Runs that the file lacks or has differently.
+        self._loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+        self._recent: collections.deque[Run] = collections.deque()
+        self._bases: dict[str, Signature] = {}  # Each run as it was before any change. Added runs have none.
+        self._changed: set[str] = set()
+        self._removed: set[str] = set()
+        self._resolutions: dict[str, list[Resolution]] = {}
+        self._added_curves: list[Curve] = []
+        self._autosave: Autosave | None = None
+        self._not_autosaved: set[str] = set()
+        for run in runs:
+            self._held[run.uid], self._bases[run.uid] = run, Signature.of(run)
+            self._insert(len(self), Row.of(run))
+        self._curves = list(curves)
+
+    @classmethod
+    def open(cls, path: Path, *, missing_ok: bool = False) -> Self:
+        """Opens a `.playhead` file. With `missing_ok`, one that does not exist yet is empty until `refresh`."""
+        recording = cls()
+        recording.path = path.absolute()
+        if not missing_ok or _has_content(path):
+            recording._attach()
+        return recording
+
+    @classmethod
+    def for_import(cls, source: Path, address: str) -> Self:
+        """An empty recording. `refresh` takes in what is written to its `spool`, which lasts as long as it does."""
+        recording = cls()
+        handle, name = tempfile.mkstemp(SUFFIX, "playhead-import-")
+        os.close(handle)
+        weakref.finalize(recording, _remove_spool, Path(name), os.getpid())
+        Store(Path(name), to_write=True).close()
+        recording.source, recording.address = source.absolute(), address
+        recording.spool, recording.is_arriving = Path(name), True
+        return recording
+
+    def end_import(self, warnings: Iterable[str]) -> None:
+        self.refresh()
+        self.warnings += warnings
+        self.is_arriving = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unsaved changes belong to one window, and cannot be sent."""
+        if self.is_dirty:
+            raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
+        if self.path is not None:
+            return functools.partial(Recording.open, missing_ok=True), (self.path,)
+        origin = {"source": self.source, "address": self.address, "warnings": self.warnings}
+        return Recording, ([self._stored(number) for number in range(len(self))], self.curves), origin
+
+    def __iter__(self) -> Iterator[Run]:
+        return map(self.load, range(len(self)))
+
+    @property
+    def title(self) -> str:
+        named = self.path or self.source
+        return named.name if named else "Untitled"
+
+    @property
+    def is_dirty(self) -> bool:
+        return bool(self._changed or self._removed or self._added_curves)
+
+    @property
+    def curves(self) -> list[Curve]:
+        return self._curves + self._added_curves
+
+    def load(self, number: int) -> Run:
+        """The same object for as long as anyone holds it. A bulk attempt's frames are simulated when first read."""
+        run = self._stored(number)
+        if run.frames.is_ready and not run.has_frames and len(run.steps):
+            complete_attempt(run)
+            if self._row(self._keys[number]).outcome is None:
+                self.update(run)
+        if not any(run is each for each in self._recent):
+            self._recent.append(run)
+        if len(self._recent) > _RECENT_RUNS:
+            self._notice_change(self._recent.popleft())
+        return run
+
+    def selection(self, numbers: Iterable[int]) -> Selection:
+        """Runs in a form that is cheap to send to a job."""
+        held = {self._own_keys[uid]: run for uid, run in self._held.items()}
+        keys = map(self._key_at, numbers)
+        return Selection([held.get(key, key) for key in keys], self._store.path if self._store else None)
+
+    def check(self) -> None:
+        """Reads every stored run's checksum, and raises `InputError` at the first damage."""
+        if self._store is not None:
+            for key in (key for key in self._keys if key > 0):
+                self._store.packed(key)
+
+    def add(self, run: Run) -> int:
+        """Appends a run and returns its number. Call `update` when it has grown or changed."""
+        number = self.index_of(run.uid)
+        if number is None:
+            self.put_back(Removed(run, len(self)))
+            return len(self) - 1
+        self.update(run)
+        return number
+
+    def add_curve(self, curve: Curve) -> None:
+        self._added_curves.append(curve)
+        self._not_autosaved.add("")
+        self.revision += 1
+
+    def update(self, run: Run) -> None:
+        """Takes note of changes to a run. A verdict, a kind of failure or a bulk attempt's frames are no change."""
+        key = self._key_of(run.uid)
+        if key is None or (number := self._number_of(key)) is None:
+            if run.uid not in self._removed and key is None:
+                self.add(run)
+            return
+        if key > 0 and run.uid not in self._bases:
+            self.load(number)
+        if self._row(key).outcome is None and run.outcome is not None:  # Keep the verdict after the run is let go.
+            self.apply([Resolution(run.uid, len(run.steps), run.outcome, run.failure, Columns(run.steps.arrays()))])
+        self._set_row(key, Row.of(run))
+        self._track(run, key)
+
+    def remove(self, uid: str) -> Removed:
+        """Takes a run out. Its branches hold their own past, so they stay whole."""
+        number = self.index_of(uid)
+        if number is None:
+            raise InputError("That run is no longer in this recording. Choose another.")
+        run = self.load(number)
+        self._set_keys([*self._keys[:number], *self._keys[number + 1 :]])
+        self._held.pop(uid, None)
+        self._changed.discard(uid)
+        if uid in self._bases:
+            self._removed.add(uid)
+        self._not_autosaved.add(uid)
+        return Removed(run, number)
+
+    def put_back(self, removed: Removed) -> None:
+        run = removed.run
+        if self.index_of(run.uid) is None:
+            self._removed.discard(run.uid)
+            self._not_autosaved.add(run.uid)
+            self._track(run, self._insert(removed.number, Row.of(run), self._key_of(run.uid)))
+
+    def unresolved(self, *, with_failures: bool = True) -> Selection:
+        """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
+        keys = set(self._store.unresolved_ids(self._last_id, with_failures)) if self._store else set()
+        for key, row in self._own_rows.items():
+            (keys.add if row.outcome is None or (with_failures and row.failure is None) else keys.discard)(key)
+        return self.selection(number for number, key in enumerate(self._keys if keys else ()) if key in keys)
+
+    def apply(self, resolutions: Iterable[Resolution] | None) -> None:
+        for resolution in resolutions or ():
+            if (key := self._key_of(resolution.uid)) is not None:
+                self._resolutions.setdefault(resolution.uid, []).append(resolution)
+                self._set_row(key, resolution.apply_to_row(self._row(key)))
+                if (run := self._held.get(resolution.uid) or self._loaded.get(resolution.uid)) is not None:
+                    resolution.apply_to_run(run)
+
+    def refresh(self) -> bool:
+        """Picks up what other processes have written, and returns whether there was anything. New runs go last."""
+        if (file := self.path or self.spool) is None or not _has_content(file):
+            return False
+        if self._store is None or self._state is None or self._store.is_detached:
+            self._notice_changes()
+            self._attach()
+            return True
+        with self._store.reading():
+            state = self._store.state()
+            if state == self._state:
+                return False
+            ids, self._curves = self._store.ids(state), self._store.curves(state)
+        if state.rewrites != self._state.rewrites:
+            self._notice_changes()
+            self._attach()
+            return True
+        fresh = ids[len(ids) - (state.run_count - self._state.run_count) :]
+        self._set_keys(ids if isinstance(self._keys, range) else [*self._keys, *fresh])
+        self._state, self._last_id = state, state.last_id
+        return True
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> None:
+        """Writes all changes or none. To its own file, it keeps what others have written; another file is replaced."""
+        target = self.path if path is None else Path(path).absolute()
+        if target is None:
+            raise InputError("This recording has no file yet. Choose a name for it.")
+        if self.is_arriving:
+            raise InputError(f"{self.title} is still being read. Save it when all its runs have arrived.")
+        is_own = self.path is not None and target.resolve() == self.path.resolve()
+        faults: list[InputError] = []
+        self._notice_changes()
+        if is_own and _has_content(target):
+            self.refresh()
+            changed = [run for uid, run in self._held.items() if uid in self._changed]
+            write_changes(target, changed, self._removed, self._bases, self._resolutions, self._added_curves)
+        else:
+            with contextlib.suppress(InputError):  # A damaged file must not stop the work from being saved elsewhere.
+                self.refresh()
+            write_packed(target, self._intact_runs(faults), self.curves)
+        self._loaded.update(self._held)
+        self.path, self.source = target, None
+        for collection in (self._held, self._changed, self._removed, self._added_curves, self._not_autosaved):
+            collection.clear()
+        self._resolutions.clear()
+        self._attach()
+        self.autosave()
+        if faults:
+            raise InputError(f"{target.name} was saved without {len(faults):,} unreadable runs. {faults[0]}")
+
+    def autosave(self) -> None:
+        """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""
+        if not self.is_dirty:
+            self._drop_autosave()
+        elif self._not_autosaved or self._autosave is None:
+            uids = self._not_autosaved if self._autosave else self._changed
+            self._autosave = self._autosave or Autosave.start()
+            self._not_autosaved |= uids
+            origin = self.path or self.source
+            facts = {
+                "title": self.title,
+                "origin": str(origin) if origin else None,
+                "address": self.address,
+                "removed": sorted(self._removed),
+                "bases": {uid: self._bases[uid] for uid in self._changed | self._removed if uid in self._bases},
+            }
+            runs = [run for uid, run in self._held.items() if uid in uids and uid in self._changed]
+            self._autosave.write(runs, uids - self._changed, self._added_curves, facts)
+        self._not_autosaved.clear()
+
+    def close(self, *, keep_autosave: bool = False) -> None:
+        """Drops unsaved changes, unless `keep_autosave` leaves the last autosave to be offered at the next start."""
+        if keep_autosave and self._autosave is not None:
+            self._autosave.release()
+            self._autosave = None
+        self._drop_autosave()
+        if self._store is not None:
+            self._store.close()
+
+    def recover(self, autosave: Autosave, runs: list[Run], removed: list[str], bases: dict[str, Signature]) -> None:
+        """Makes an abandoned autosave's changes again, and takes it over."""
+        for run in runs:
+            self.add(run)
+        for uid in removed:
+            if (number := self.index_of(uid)) is not None and Signature.of(self.load(number)) == bases.get(uid):
+                self.remove(uid)
+        self._bases |= {uid: base for uid, base in bases.items() if uid in self._changed and uid in self._bases}
+        self._autosave = autosave
+
+    def _track(self, run: Run, key: int) -> None:
+        is_changed = run.uid not in self._bases or Signature.of(run) != self._bases[run.uid]
+        if is_changed or run.uid in self._changed:
+            self._not_autosaved.add(run.uid)
+        (self._changed.add if is_changed else self._changed.discard)(run.uid)
+        if is_changed or key < 0:
+            self._held[run.uid] = run
+        else:
+            self._held.pop(run.uid, None)
+            self._loaded[run.uid] = run
+
+    def _notice_changes(self) -> None:
+        """Catches up on runs that have changed since their last `update`, before the file is read over them."""
+        for run in list(self._loaded.values()):
+            self._notice_change(run)
+
+    def _notice_change(self, run: Run) -> None:
+        if run.uid in self._bases and run.uid not in self._changed and Signature.of(run) != self._bases[run.uid]:
+            self.update(run)
+
+    def _stored(self, number: int) -> Run:
+        key = self._key_at(number)
+        uid = self._row(key).uid
+        run = self._held.get(uid) or self._loaded.get(uid)
+        if run is None:
+            assert self._store is not None
+            run = self._loaded[uid] = self._store.load(key)
+            self._bases[uid] = Signature.of(run)
+        for resolution in self._resolutions.get(uid, ()):
+            resolution.apply_to_run(run)
+        return run
+
+    def _intact_runs(self, faults: list[InputError]) -> Iterator[Packed]:
+        for number, key in enumerate(self._keys):
+            try:
+                yield self._packed(number)
+            except InputError as error:
+                if key in self._own_rows and self._own_rows[key].uid in self._held:
+                    raise
+                faults.append(error)
+
+    def _packed(self, number: int) -> Packed:
+        key = self._keys[number]
+        row = self._row(key)
+        if self._store is not None and row.uid not in self._held:
+            if self._store.is_detached and (run := self._loaded.get(row.uid)) is not None:
+                return Packed.of(run)
+            packed = self._store.packed(key)
+            if packed.row.outcome == row.outcome:
+                return packed._replace(row=packed.row._replace(failure=row.failure))
+        return Packed.of(self._stored(number))
+
+    def _attach(self) -> None:
+        """Reads the file afresh, and lays the unsaved changes over it."""
+        file = self.path or self.spool
+        assert file is not None
+        with contextlib.ExitStack() as on_failure:
+            store = on_failure.enter_context(Store(file))
+            with store.reading():
+                state = store.state()
+                ids, curves = store.ids(state), store.curves(state)
+            on_failure.pop_all()
+        if self._store is not None:
+            self._store.close()
+        self._store, self._state, self._last_id, self._curves = store, state, state.last_id, curves
+        self._stored_rows, self._own_rows, self._own_keys = {}, {}, {}
+        gone = {store.id_of(uid) for uid in self._removed}
+        self._set_keys([key for key in ids if key not in gone] if gone else ids)
+        self._check_loaded(store)
+        for uid, run in self._held.items():
+            if (key := store.id_of(uid)) is None:
+                self._insert(len(self), Row.of(run))
+                self._bases.pop(uid, None)
+            else:
+                self._set_row(key, Row.of(run))
+        resolutions, self._resolutions = self._resolutions, {}
+        self.apply(each for found in resolutions.values() for each in found)
+
+    def _check_loaded(self, store: Store) -> None:
+        """Brings the runs that callers still hold up to date with the file."""
+        loaded = {uid: run for uid, run in self._loaded.items() if uid not in self._held and uid not in self._removed}
+        self._bases = {uid: base for uid, base in self._bases.items() if uid in self._held or uid in self._removed}
+        for uid, run in loaded.items():
+            if (run_id := store.id_of(uid)) is None:
+                continue
+            stored = store.load(run_id)
+            self._bases[uid] = Signature.of(stored)
+            if self._bases[uid].content == Signature.of(run).content:
+                run.name, run.note, run.markers = stored.name, stored.note, stored.markers
+            else:
+                vars(run).update(vars(stored))
+
+    def _drop_autosave(self) -> None:
+        if self._autosave is not None:
+            self._autosave.delete()
+            self._autosave = None
+
+
+def _remove_spool(path: Path, owner_id: int) -> None:
+    if os.getpid() == owner_id:  # A forked child ends with a copy of the recording.
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def _has_content(path: Path) -> bool:
+    try:
+        return path.stat().st_size > 0
+    except OSError:
+        return False

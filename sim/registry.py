@@ -1,0 +1,106 @@
+"""Finds simulators, and turns addresses into scenes."""
+
+import functools
+import importlib
+import importlib.metadata
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+from .core.address import SceneSpec, split_options
+from .core.errors import InputError, unknown
+from .core.scene import Scene
+from .core.simulator import SceneEntry, Simulator
+from .core.system.files import read_document
+
+ENTRY_POINT_GROUP = "playhead.simulators"
+_BUILT_IN = ("phyre", "stacky", "fading")
+
+
+@functools.cache
+def _built_in(name: str) -> Simulator:
+    return importlib.import_module(f".{name}.simulator", __package__).SIMULATOR
+
+
+@functools.cache
+def simulators() -> Mapping[str, Simulator]:
+    """The built-in simulators, then those that installed packages offer."""
+    found = {name: _built_in(name) for name in _BUILT_IN}
+    for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            loaded = entry_point.load()
+            plugin = loaded() if isinstance(loaded, type) else loaded
+            found.setdefault(plugin.name, plugin)
+        except Exception as error:
+            warnings.warn(f"The simulator {entry_point.value} failed to load: {error!r}", stacklevel=1)
+    return found
+
+
+def simulator(name: str) -> Simulator:
+    if name in _BUILT_IN:
+        return _built_in(name)
+    if name not in simulators():
+        raise unknown("simulator", name, simulators(), hint="If it is an add-on, install its package.")
+    return simulators()[name]
+
+
+def catalogue() -> list[SceneEntry]:
+    return [entry for each in simulators().values() for entry in each.catalogue()]
+
+
+def resolve(address: str) -> SceneSpec:
+    """The set-up that an address, or the path of a scene file, names."""
+    name, options = (address, {}) if is_file(address) else split_options(address)
+    if is_file(name):
+        document = read_document(Path(name))
+        formats = {each.file_format: each for each in simulators().values() if each.file_format}
+        file_format = document.get("format")
+        if not isinstance(file_format, str) or file_format not in formats:
+            raise InputError(f'{name} is not a scene file. Its "format" must be one of: {", ".join(formats)}.')
+        return formats[file_format].resolve_file(Path(name), document, options)
+    prefix, _, rest = name.partition("/")
+    spec = simulator(prefix).resolve(rest, options) if prefix in _BUILT_IN or prefix in simulators() else None
+    if spec is not None:
+        return spec
+    if Path(name).suffix[1:].isalnum() and "," not in name:
+        raise InputError(f"There is no file {name}. Check the path.")
+    addresses = [entry.address for entry in catalogue()]
+    raise unknown("address", name, addresses, hint="`playhead list` shows them all.")
+
+
+def build(spec: SceneSpec) -> Scene:
+    return simulator(spec.simulator).build(spec)
+
+
+def open_scene(address: str) -> Scene:
+    return build(resolve(address))
+
+
+def is_address(text: str) -> bool:
+    """Whether a command-line argument is meant as a scene, even an unknown one, and not as a file of runs."""
+    name = text if is_file(text) else split_options(text)[0]
+    if is_file(name):
+        return is_scene_file(Path(name))
+    return not os.path.isdir(name) and not name.lower().endswith(".playhead")  # noqa: PTH112 (it never raises)
+
+
+def is_scene_file(path: Path) -> bool:
+    """Whether a file is a puzzle or the like, even a faulty one. It reads only the start."""
+    try:
+        if not path.is_file():  # Opening a pipe would wait for its writer.
+            return False
+        with path.open("rb") as file:
+            start = file.read(2**20).replace(b"\0", b"")  # So that UTF-16 matches too.
+    except OSError:
+        return False
+    formats = (f'"{each.file_format}"'.encode() for each in simulators().values() if each.file_format)
+    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and any(name in start for name in formats)
+
+
+def is_file(text: str) -> bool:
+    """Like `Path.is_file`, for text that may be too long or too odd to be a path."""
+    try:
+        return Path(text).is_file()
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,146 @@
+"""What can be said about a run: markers, findings, its kind of failure, each block's history, and tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.abilities import Finding, ObjectHistory
+from ...core.columns import Array, Arrays
+from ...core.run import Marker, Run
+from ..world.moves import Move, action_at, count_text, fill_share, filled_counts, hit_ceiling, hole_counts, preview
+from ..world.playouts import move_values
+from ..world.rules import Rules, tables_of
+from ..world.setups import Setup
+
+WORST_MOVES = 5
+# Smaller losses are within what the greedy play-out itself throws away from one move to the next.
+MIN_LOSS = 0.5
+GOOD_FILL = 0.75
+
+
+def markers(rules: Rules, run: Run) -> list[Marker]:
+    covered = np.diff(hole_counts(rules, run))
+    found = [
+        Marker(step + 1, "hole covered", f"Move {step + 1} covered {count_text(covered[step], 'empty cell')}", "bad")
+        for step in np.flatnonzero(covered).tolist()
+    ]
+    last = run.last_frame
+    if hit_ceiling(rules, run, last):
+        found.append(Marker(last, "ceiling hit", f"Move {last} hit the ceiling", "bad"))
+    elif run.frames["is_over"][last]:
+        found.append(Marker(last, "envelope finished", f"{fill_share(rules, run, last):.0%} of it is filled", "good"))
+    return found
+
+
+def failure(rules: Rules, run: Run) -> str:
+    last = run.last_frame
+    if not len(run.frames) or not run.frames["is_over"][last] or fill_share(rules, run, last) >= GOOD_FILL:
+        return ""
+    if hit_ceiling(rules, run, last) and _safe_placements(rules, run):
+        return "avoidable ceiling"
+    holes = int(hole_counts(rules, run)[last])
+    still_open = rules.column_count * rules.layers - int(filled_counts(run)[last]) - holes
+    return "many holes" if holes >= still_open or rules.envelope is not None else "uneven stack"
+
+
+def explain(setup: Setup, run: Run) -> Iterator[Finding]:
+    rules, last = setup.rules, run.last_frame
+    if not len(run.steps) or not len(run.frames):
+        return
+    filled, holes = int(filled_counts(run)[last]), int(hole_counts(rules, run)[last])
+    total = rules.column_count * rules.layers
+    text = f"{count_text(last, 'block')} filled {filled} of {total} cells and covered over {holes} empty ones"
+    if rules.envelope is not None:
+        text += f", leaving the envelope {fill_share(rules, run, last):.0%} full"
+    yield Finding("fill", last, f"{text}, for a return of {run.total_reward:.1f}.")
+    if hit_ceiling(rules, run, last):
+        safe = _safe_placements(rules, run)
+        others = f"{safe} of the {rules.column_count} placements" if safe else "no placement"
+        text = f"Move {last} hit the ceiling with {total - filled - holes} cells still open; {others} stayed below it."
+        yield Finding("ceiling hit", last, text)
+
+    losses, best_actions = _losses(setup, run)
+    worst = [step for step in np.argsort(-losses, kind="stable")[:WORST_MOVES].tolist() if losses[step] >= MIN_LOSS]
+    for step in worst:
+        played, values = action_at(run, step), move_values(setup, run, step)
+        move, best = preview(rules, run, step, played), (int(best_actions[step, 0]), int(best_actions[step, 1]))
+        text = (
+            f"Move {step + 1} lost {losses[step]:.1f}: {rules.block_set[move.block].name} at {played} was worth "
+            f"{values[played]:.1f} with greedy play after it, against {values[best]:.1f} at {best}, and it covered "
+            f"{_lost_text(rules, move)}."
+        )
+        yield Finding("worst move" if step == worst[0] else "costly move", step, text, best)
+    covered = np.diff(hole_counts(rules, run))
+    if covered.any() and (step := int(covered.argmax())) not in worst:
+        move = preview(rules, run, step, action_at(run, step))
+        yield Finding("hole covered", step + 1, f"Move {step + 1} covered the most: {_lost_text(rules, move)}.")
+
+
+def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:
+    if not 1 <= landing_frame < len(run.frames):
+        return None
+    step = landing_frame - 1
+    move = preview(rules, run, step, action_at(run, step))
+    (x, z, base), (size_x, size_z, height) = move.corner, move.size
+    under = np.s_[..., max(x, 0) : x + size_x, max(z, 0) : z + size_z]
+    inside = run.frames["cells"][0, base : base + height][under].size
+    has_landed = np.arange(len(run.frames)) >= landing_frame
+    above = run.frames["cells"][:, base + height :][under].sum(axis=(1, 2, 3))
+    facts = {
+        "Type": f"{move.block}, {rules.block_set[move.block].size_text}",
+        "Action": str(action_at(run, step)),
+        "Landed on layer": str(base),
+        "Reward": f"{move.reward:.3f}",
+        "Cells in the grid": f"{inside} of {size_x * size_z * height}",
+        "Covered": _lost_text(rules, move),
+    }
+    series = {
+        "height of its columns (cells)": run.frames["heights"][under].max(axis=(1, 2)).astype(float),
+        "filled above it (cells)": np.where(has_landed, above, 0.0),
+    }
+    return ObjectHistory(f"{rules.block_set[move.block].name}, move {landing_frame}", facts, series)
+
+
+def tables(rules: Rules, run: Run) -> dict[str, Arrays]:
+    blocks, corners = run.frames["block"][1:].copy(), run.frames["corner"][1:].copy()
+    sizes, actions = np.array(rules.sizes)[blocks], run.actions.reshape(-1, 2).astype(np.int64)
+    lost = [preview(rules, run, step, action_at(run, step)).lost_cells for step in range(len(blocks))]
+    frames, counts = np.arange(len(blocks)) + 1, np.array([len(cells) for cells in lost], np.int64)
+    lost_cells = np.concatenate([np.empty((0, 3), np.int64), *lost])
+    return {
+        "blocks": {
+            "frame": frames,
+            "block": blocks,
+            "name": np.array([block.name for block in rules.block_set])[blocks],
+            **dict(zip(("action_x", "action_z"), actions.T, strict=True)),
+            **dict(zip(("x", "z", "layer"), corners.T, strict=True)),
+            **dict(zip(("size_x", "size_z", "height"), sizes.T, strict=True)),
+            "reward": run.rewards.copy(),
+            "cells_lost": counts,
+        },
+        "lost_cells": {"frame": np.repeat(frames, counts), **dict(zip(("x", "z", "layer"), lost_cells.T, strict=True))},
+    }
+
+
+def _losses(setup: Setup, run: Run) -> tuple[Array, Array]:
+    """By step: how far the move played is below the best, and the best."""
+    values = np.array([move_values(setup, run, step).ravel() for step in range(len(run.steps))])
+    played = (run.actions @ (setup.rules.depth, 1)).astype(np.intp)
+    losses = values.max(axis=1) - values[np.arange(len(values)), played]
+    return losses, np.column_stack(np.divmod(values.argmax(axis=1), setup.rules.depth))
+
+
+def _safe_placements(rules: Rules, run: Run) -> int:
+    """How many placements of the last block would have stayed below the ceiling."""
+    step, tables = run.last_frame - 1, tables_of(rules)
+    block = int(run.frames["next_block"][step])
+    bases = run.frames["heights"][step].ravel()[tables.footprints[block]].max(axis=1)
+    return int(np.sum(bases + tables.block_heights[block] < rules.layers))
+
+
+def _lost_text(rules: Rules, move: Move) -> str:
+    if not len(move.lost_cells):
+        return "no empty cell"
+    x, z, layer = move.lost_cells.T
+    worth = tables_of(rules).cell_rewards[x * rules.depth + z, layer].sum()
+    return f"{count_text(len(layer), 'empty cell')} worth {worth:.1f}"

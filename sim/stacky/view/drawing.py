@@ -1,0 +1,131 @@
+"""What a frame looks like."""
+
+import numpy as np
+
+from ...core.drawing import Color, Drawing3D, Floor, Item3D, Label, Lines, Solids
+from ...core.drawing.shapes import split_frame, with_alpha
+from ...core.run import Run
+from ...core.view import View
+from ..world.moves import Move, count_text, fill_share, hit_ceiling, target_cells
+from ..world.rules import Rules
+from ..world.setups import Setup
+from . import overlays
+from .stage import DANGER, PLATE, TARGET, Stage, block_colors, boxes, ink, lattice, outline, point, stage_of
+
+FALL_M = 4.0
+
+
+def draw(setup: Setup, run: Run, frame: float, view: View) -> Drawing3D:
+    rules = setup.rules
+    before, after, progress = split_frame(frame, run.last_frame)
+    stage = stage_of(rules, view.camera, view.opacity("values") > 0)
+    items = [*_board(rules, view), *_ceiling(rules, view, hit_ceiling(rules, run, before))]
+    if shown := after if progress > 0 else before:
+        items.append(_blocks(rules, run, shown, 1.0 - progress**2 if progress > 0 else 0.0, view))
+    if not run.frames["is_over"][shown]:
+        items += _sample(rules, int(run.frames["next_block"][shown]), "Next", stage, view)
+    overlay_items, legend = overlays.draw(setup, run, before, stage, view)
+    return Drawing3D(
+        (*items, *overlay_items), stage.camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
+    )
+
+
+def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
+    """The empty grid with its envelope as a solid mass, and one block type beside it."""
+    stage = stage_of(rules, view.camera, False)
+    items = [*_board(rules, view), *_ceiling(rules, view, False), *_sample(rules, block, "Block type", stage, view)]
+    caption = "No envelope: the whole grid is to be filled"
+    if rules.envelope is not None:
+        cells = np.argwhere(target_cells(rules))[:, [1, 2, 0]]
+        items += [boxes(cells, 1.0, TARGET, has_edges=True)] if len(cells) else []
+        caption = f"An envelope of {count_text(len(cells), 'cell')}"
+    return Drawing3D(tuple(items), stage.camera, view.backdrop, caption=caption)
+
+
+def ghost(rules: Rules, move: Move, view: View) -> list[Item3D]:
+    """A block where it would land, the cells that it would cover over, and what it would earn."""
+    color = DANGER if move.hits_ceiling else with_alpha(block_colors(rules, view.colour_blind)[move.block], 1.0)
+    text = f"{move.reward:+.2f}"
+    if move.hits_ceiling:
+        text += ", ends the game"
+    elif len(move.lost_cells):
+        text += f", covers {count_text(len(move.lost_cells), 'cell')}"
+    above = np.add(move.corner, np.multiply(move.size, (0.5, 0.5, 1.0))) + np.array((0.0, 0.0, 1.1))
+    return [
+        boxes(move.corner, move.size, with_alpha(color, 0.6), 0.01, role="overlay", casts_shadow=False),
+        outline(move.corner, move.size, ink(view, 0.95), 2.0, on_top=True),
+        *overlays.lost_cells(move.lost_cells, 1.0),
+        Label(point(above), text, size_px=24.0, backdrop=PLATE),
+    ]
+
+
+def _board(rules: Rules, view: View) -> list[Item3D]:
+    def shade(share: float) -> Color:
+        return with_alpha(np.add(np.multiply(view.backdrop, 1 - share), np.multiply(ink(view), share)), 1.0)
+
+    center = (rules.width / 2, rules.depth / 2)
+    half_size = max(center) + 0.55
+    plate = boxes((0, 0, 0), (rules.width, rules.depth, 0.012), shade(0.24), role="scenery", casts_shadow=False)
+    return [
+        Floor(half_size, 2 * half_size, (shade(0.09), shade(0.09)), center),
+        plate,
+        Lines(lattice(rules, 0.025), np.array(shade(0.5)), 1.4, role="scenery"),
+    ]
+
+
+def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
+    width, depth, layers = rules.grid
+    ring = np.array([(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)], float)
+    posts = np.array([[(x, z, 0), (x, z, layers)] for x, z in ring[:4]])
+    ticks = np.array([[(0, 0, layer), (-0.2, 0, layer)] for layer in range(1, layers)], float)
+    limit = np.column_stack([ring, np.full(5, layers)])[None]
+    return [
+        Lines(np.concatenate([posts, ticks]), np.array(ink(view, 0.3)), 1.3, role="scenery"),
+        Lines(limit, np.array(with_alpha(DANGER, 1.0 if is_hit else 0.85)), 4.0 if is_hit else 2.2, role="scenery"),
+        Label(
+            (0.0, 0.0, float(layers)),
+            "Ceiling hit" if is_hit else f"Height limit {layers}",
+            size_px=19.0,
+            backdrop=with_alpha(np.multiply(DANGER, 0.75), 0.95) if is_hit else PLATE,
+            role="scenery",
+        ),
+    ]
+
+
+def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) -> Solids:
+    """A block's pick id is the frame at which it landed."""
+    blocks = run.frames["block"][1 : count + 1]
+    corners = run.frames["corner"][1 : count + 1].astype(float)
+    corners[-1, 2] += FALL_M * fall_left
+    colors = block_colors(rules, view.colour_blind)[blocks]
+    # The cells overlay lies inside the blocks, so they give way to it.
+    colors[:, 3] = 1.0 - 0.93 * view.opacity("cells")
+    return boxes(corners, np.array(rules.sizes)[blocks], colors, 0.015, pick_ids=np.arange(count) + 1, has_edges=True)
+
+
+def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> list[Item3D]:
+    kind = rules.block_set[block]
+    reach = max(float(np.linalg.norm(size)) for size in rules.sizes)
+    room = min(stage.side_m * 0.8, reach)
+    right_m = -stage.half_width_m - room * 0.6
+    size, color = np.multiply(kind.size, room / reach), block_colors(rules, view.colour_blind)[block]
+    solid = boxes(
+        stage.beside(right_m, 0.0) - size / 2, size, color, has_edges=True, casts_shadow=False, role="scenery"
+    )
+    return [
+        solid,
+        Label(point(stage.beside(right_m, room * 0.64)), title, ink(view, 0.7), 20.0, role="scenery"),
+        Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 22.0, role="scenery"),
+    ]
+
+
+def _caption(rules: Rules, run: Run, frame: int) -> str:
+    whole = "grid" if rules.envelope is None else "envelope"
+    parts = [
+        count_text(frame, "block"),
+        f"return {run.rewards[:frame].sum():.1f}",
+        f"{fill_share(rules, run, frame):.0%} of the {whole} filled",
+    ]
+    if run.frames["is_over"][frame]:
+        parts.append("ceiling hit" if hit_ceiling(rules, run, frame) else "no block fits any more")
+    return " · ".join(parts)

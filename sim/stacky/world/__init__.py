@@ -1,0 +1,1 @@
+"""Stacky-Block's rules."""
