@@ -114,7 +114,9 @@ def test_an_array_larger_than_any_run_is_read_in_blocks():
 
 
 @pytest.mark.parametrize("method", ["write", "seek", "truncate"])
-def test_ctrl_c_inside_the_hdf5_library_ends_the_export_cleanly(method, monkeypatch):
+def test_ctrl_c_inside_the_hdf5_library_ends_the_export_cleanly(method, monkeypatch, request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     calls, original = [], getattr(hdf5.ForgivingFile, method)
 
     def interrupted(*args):
