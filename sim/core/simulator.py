@@ -64,6 +64,7 @@ class Simulator(abc.ABC):
     name: str  # The part of an address before the slash.
     title: str
     description: str = ""
+    kit: str | None = None  # "module:NAME" of its `playhead.app.plugin.Kit`. Only the window imports it.
     file_format: str | None = None  # The `format` key of the JSON files that `resolve_file` reads.
     import_hint: str = ""  # What `import_runs` needs of a file, for the message about one that no simulator recognises.
 
