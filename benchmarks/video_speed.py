@@ -21,13 +21,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playhead.renderers.video.export import export
+from playhead.app.features.film.export import export
 from playhead.renderers.video.writers import MP4, writing
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import View
-from playhead.sim.film.cast import gather
-from playhead.sim.film.shot import shot_from
+from playhead.sim.film.cast import cast
+from playhead.sim.film.shot_file import shot_from
 
 SCENE = {"source": "fading/car-easy2", "agent": "random"}
 SIZE_PX = (1280, 720)
@@ -90,7 +90,7 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
     if side != "playhead":
         os.environ["MUJOCO_GL"] = "egl"
     shot = shot_from(SCENE | {"to": 1000})
-    ((origin, (scene, run)),) = finish(gather(shot, {}, is_still=False)).items()
+    ((origin, (scene, run)),) = finish(cast(shot)).items()
     frames = np.arange(count) / FPS / scene.describe().frame_s
     if side == "playhead":
         last = min(int(frames[-1]), run.last_frame)
@@ -98,7 +98,7 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
         finish(export(shot_from(SCENE | {"to": 1}), path, {origin: run}))
 
         def film() -> object:
-            assert finish(export(shot, path, {origin: run})).frame_count == count
+            assert f" {count} frames" in finish(export(shot, path, {origin: run}))
 
     else:
         film = peer(scene, run, frames, path, shadows="no shadows" not in side)

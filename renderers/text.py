@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .. import assets
 from ..sim.core.columns import Array
+from ..sim.film.page import LINE_SPACING
 from . import desktop
 
 _NO_SUCH_CHARACTER = "\U0010ffff"
@@ -91,12 +92,27 @@ def line_width_px(line: str, size_px: float, is_bold: bool = False) -> float:
     return sum(each.getlength(run) for each, run in _runs(line, max(round(size_px), 1), is_bold))
 
 
+def wrapped(text: str, size_px: float, room_px: float, is_bold: bool = False) -> list[str]:
+    """Lines that fit, broken at spaces where there are any."""
+    lines = []
+    for paragraph in text.split("\n"):
+        line = ""
+        for character in paragraph:
+            line += character
+            if len(line) > 1 and line_width_px(line.rstrip(), size_px, is_bold) > room_px - 2:
+                cut = line.rfind(" ") + 1 or len(line) - 1
+                lines.append(line[:cut].rstrip())
+                line = line[cut:]
+        lines.append(line)
+    return lines
+
+
 def text_mask(text: str, size_px: float, is_bold: bool = False) -> Array:
     """Centred lines as a (height, width) uint8 array. Its height depends only on the size and the number of lines."""
     if not text.isascii() and (problem := missing_font(text)):
         warnings.warn(problem, stacklevel=1)
     size_px, lines = max(round(size_px), 1), text.split("\n")
-    line_px = math.ceil(1.25 * size_px)
+    line_px = math.ceil(LINE_SPACING * size_px)
     widths = [math.ceil(line_width_px(line, size_px, is_bold)) for line in lines]
     image = Image.new("L", (max(widths) + 2, line_px * len(lines)))
     pen = ImageDraw.Draw(image)

@@ -71,9 +71,10 @@ def render(
     force: ForceFlag = False,
 ) -> None:
     """Makes a picture or a video of runs, or of an agent that plays a scene."""
-    from ...renderers.video.export import export
-    from ...sim.film import shot_file
-    from ...sim.film.shot import as_number, shot_from
+    from ...renderers.video.writers import format_of
+    from ...sim.film.shot import as_number
+    from ...sim.film.shot_file import SUFFIX, read_shot, shot_from
+    from ..features.film.export import export
 
     # `--overlay A B` names two overlays, although B arrives as a source.
     stray = [
@@ -91,18 +92,14 @@ def render(
         "settings": {name: as_number(value) for name, _, value in pairs} or None,
         "orbit": None if orbit is None else [as_number(part) for part in orbit.split(",")],
     }
-    document = {key: value for key, value in flags.items() if value is not None and value is not False}
-    if any(Path(source).suffix.lower() == shot_file.SUFFIX for source in sources):
+    keys = {key: value for key, value in flags.items() if value is not None and value is not False}
+    if any(Path(source).suffix.lower() == SUFFIX for source in sources):
         is_comparison = episodes > 1 or len(agent or ()) > 1 or len(camera or ()) > 1
         if len(sources) > 1 or is_comparison or run or label or ghost or sequence:
             raise InputError("A shot file lists its own runs. Give it alone, and add further runs as tiles in it.")
         chosen = {key: values[0] for key, values in (("agent", agent), ("camera", camera)) if values}
-        stored = shot_file.read_shot_file(Path(sources[0]))
-        shot_from({"source": sources[0]} | document)  # So that a bad flag is not blamed on the file.
-        try:
-            shot = shot_from(stored | document | chosen)
-        except InputError as error:
-            raise InputError(f"{sources[0]}: {error}") from error
+        shot_from({"source": sources[0]} | keys)  # So that a bad flag is not blamed on the file.
+        shot = read_shot(Path(sources[0]), keys | chosen)
     else:
         seeds = [{"seed": (seed or 0) + index} for index in range(episodes)] if episodes > 1 else [{}]
         tiles = _tiles(sources, run or (), agent or (), seeds, ghost, scene or "", has_seed=seed is not None)
@@ -112,12 +109,12 @@ def render(
         for tile, text in zip(tiles, label or (), strict=False):
             tile["label"] = text
         layout = {"clip": tiles} if sequence else {"tile": tiles} if len(tiles) > 1 else tiles[0]
-        shot = shot_from(document | layout)
+        shot = shot_from(keys | layout)
     check_picture_path(output, force=force)
-    exported = run_work("Rendering", export(shot, output))
-    if shot.size not in (None, exported.size_px):
+    summary = run_work("Rendering", export(shot, output))
+    if shot.size and format_of(output).size_px(shot.size) != shot.size:
         print_note("This format needs even sides, so the picture grew by a pixel.")
-    print_note(f"Wrote {exported.path} ({exported.summary}).")
+    print_note(f"Wrote {output} ({summary}).")
 
 
 def _tiles(

@@ -1,1 +1,1 @@
-"""Films and figures of runs: a shot says what to show, a film draws it, and an export writes it."""
+"""Pages to pixels, and pixels to video and picture files."""

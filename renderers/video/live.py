@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from ...sim.core.columns import Array
-from .paint import WHITE, rounded, stamp
+from ...sim.film.page import WHITE
+from .paint import rounded, stamp
 from .writers import MP4, check_output, writing
 
 FPS = 30

@@ -1,62 +1,39 @@
-"""Text and plates on (height, width, 4) uint8 pictures."""
+"""Pages to (height, width, 4) uint8 pictures."""
 
 import functools
-import math
-from dataclasses import dataclass
-from typing import NamedTuple
+import weakref
 
 import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
-from ...sim.core.view import DARK_BACKDROP
-from ..text import line_width_px, text_mask
+from ...sim.film.page import Page, Plate, Text
+from ..gl.offscreen import render_image
+from ..text import text_mask
 
-WHITE: Color = (1.0, 1.0, 1.0, 1.0)
-PLATE: Color = (0.07, 0.08, 0.10, 0.82)
-SMALLEST_TEXT_PX = 9.0
-
-
-class Box(NamedTuple):
-    """A rectangle of pixels, from the top left."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-
-    def of(self, picture: Array) -> Array:
-        return picture[self.y : self.y + self.height, self.x : self.x + self.width]
+_pictures: weakref.WeakKeyDictionary[Page, Array] = weakref.WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class Theme:
-    backdrop: Color
-    panel: Color
-    ink: Color
-    faint: Color
-    score: Color
-    cost: Color
-
-
-THEMES = {
-    "dark": Theme(
-        DARK_BACKDROP,
-        panel=(0.14, 0.155, 0.185, 1.0),
-        ink=(0.94, 0.95, 0.97, 1.0),
-        faint=(0.63, 0.66, 0.72, 1.0),
-        score=(0.35, 0.7, 1.0, 1.0),
-        cost=(1.0, 0.55, 0.25, 1.0),
-    ),
-    "light": Theme(  # For paper, so the backdrop is white.
-        WHITE,
-        panel=(0.93, 0.94, 0.96, 1.0),
-        ink=(0.1, 0.11, 0.13, 1.0),
-        faint=(0.38, 0.41, 0.46, 1.0),
-        score=(0.0, 0.42, 0.75, 1.0),
-        cost=(0.82, 0.35, 0.0, 1.0),
-    ),
-}
+def paint(page: Page) -> Array:
+    """An opaque picture. The caller must not change it: the same page gives the same array again."""
+    if page in _pictures:
+        return _pictures[page]
+    if isinstance(page.ground, tuple):
+        picture = blank(page.box.width, page.box.height, page.ground)
+    else:
+        picture = render_image(page.ground, page.box[2:], samples=page.samples, orbit=page.orbit, channels=4)
+    for item in page.items:
+        if isinstance(item, Text):
+            _write(picture, item)
+            continue
+        x, y, width, height = item.box
+        if isinstance(item, Plate):
+            stamp(picture, rounded(width, height, item.radius_px), x, y, item.color)
+        else:
+            place = picture[y : y + height, x : x + width]
+            place[:] = paint(item)[: place.shape[0], : place.shape[1]]
+    _pictures[page] = picture
+    return picture
 
 
 def blank(width: int, height: int, color: Color) -> Array:
@@ -73,43 +50,14 @@ def stamp(picture: Array, mask: Array, x: int, y: int, color: Color) -> None:
     region[...] = region + (_bytes((*color[:3], 1.0)).astype(np.float32) - region) * share + np.float32(0.5)
 
 
-def write(
-    picture: Array,
-    text: str,
-    at: tuple[float, float],
-    size_px: float,
-    color: Color,
-    *,
-    pivot: tuple[float, float] = (0.0, 0.0),
-    room_px: float = math.inf,
-    is_bold: bool = False,
-    plate: Color | None = None,
-) -> Box:
-    """Writes text, cut to fit `room_px`, with the point `pivot` (0..1) of its box at `at`. Returns that box."""
-    size_px = max(size_px, SMALLEST_TEXT_PX)
-    pad_x, pad_y = (round(0.55 * size_px), round(0.25 * size_px)) if plate else (0, 0)
-    mask = _mask(text, round(size_px), is_bold, room_px - 2 * pad_x)
-    width, height = mask.shape[1] + 2 * pad_x, mask.shape[0] + 2 * pad_y
-    box = Box(round(at[0] - pivot[0] * width), round(at[1] - pivot[1] * height), width, height)
-    if plate:
-        stamp(picture, rounded(width, height, round(0.35 * size_px)), box.x, box.y, plate)
-    stamp(picture, mask, box.x + pad_x, box.y + pad_y, color)
-    return box
-
-
-def wrapped(text: str, size_px: float, room_px: float, is_bold: bool = False) -> list[str]:
-    """Lines that fit, broken at spaces where there are any."""
-    lines = []
-    for paragraph in text.split("\n"):
-        line = ""
-        for character in paragraph:
-            line += character
-            if len(line) > 1 and line_width_px(line.rstrip(), size_px, is_bold) > room_px - 2:
-                cut = line.rfind(" ") + 1 or len(line) - 1
-                lines.append(line[:cut].rstrip())
-                line = line[cut:]
-        lines.append(line)
-    return lines
+def _write(picture: Array, text: Text) -> None:
+    pad_x, pad_y = text.padding_px
+    mask = _mask(text.text, round(text.font_px), text.is_bold, text.room_px - 2 * pad_x)
+    width, height = mask.shape[1] + 2 * pad_x, text.height_px
+    x, y = round(text.at[0] - text.pivot[0] * width), round(text.at[1] - text.pivot[1] * height)
+    if text.plate:
+        stamp(picture, rounded(width, height, round(0.35 * text.font_px)), x, y, text.plate)
+    stamp(picture, mask, x + pad_x, y + pad_y, text.color)
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,12 +1,12 @@
 """Pictures to files. A file appears whole or not at all, and an older one of its name survives any failure."""
 
+import collections
 import contextlib
 import os
-import queue
 import re
 import shutil
-import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -18,11 +18,11 @@ from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError, unknown
 from ...sim.core.system.files import check_replaceable, replacing, scratch_beside, write_error
 from ...sim.core.system.stamps import stamp
-from .palette import Palette
+from .gif import GifColors
 
 Write = Callable[[int, Array], None]  # Takes a frame's number, and its RGB or RGBA picture.
 
-_WAITING_PICTURES = 4
+_WAITING_PICTURES = 5
 _FRAME_NAME = re.compile(r"frame_\d+\.png")
 _REPEATABLE = {"x264-params": "cpu-independent=1"}  # Its AVX-512 code can give other bytes for the same pictures.
 _BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers.
@@ -114,7 +114,7 @@ def check_output(path: Path) -> None:
 
 @contextlib.contextmanager
 def writing(
-    path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: Palette | None = None
+    path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: GifColors | None = None
 ) -> Iterator[Write]:
     """A thread encodes each picture while the next is drawn. In a video, a picture lasts until the next number."""
     kind = format_of(path)
@@ -138,39 +138,25 @@ def save_png(picture: Array, path: Path, compression: int = 6) -> None:
 
 @contextlib.contextmanager
 def _in_thread(write: Write) -> Iterator[Write]:
-    waiting: queue.Queue[tuple[int, Array] | None] = queue.Queue(_WAITING_PICTURES)
-    failures: list[BaseException] = []
-
-    def work() -> None:
-        while (numbered := waiting.get()) is not None:
-            try:
-                if not failures:
-                    write(*numbered)
-            except Exception as error:
-                failures.append(error)
+    waiting: collections.deque[Future[None]] = collections.deque()
+    encoder = ThreadPoolExecutor(1, "encoder")
 
     def put(index: int, picture: Array) -> None:
-        if failures:
-            raise failures[0]
-        waiting.put((index, picture))
+        waiting.append(encoder.submit(write, index, picture))
+        while waiting and (waiting[0].done() or len(waiting) > _WAITING_PICTURES):
+            waiting.popleft().result()
 
-    thread = threading.Thread(target=work, name="encoder", daemon=True)
-    thread.start()
     try:
         yield put
-    except BaseException as error:
-        failures.append(error)  # So that the waiting pictures are skipped.
-        raise
+        for each in waiting:
+            each.result()
     finally:
-        waiting.put(None)
-        thread.join()
-    if failures:
-        raise failures[0]
+        encoder.shutdown(cancel_futures=True)
 
 
 @contextlib.contextmanager
 def _encoding(
-    path: Path, kind: Format, size_px: tuple[int, int], fps: float, quality: str, palette: Palette | None
+    path: Path, kind: Format, size_px: tuple[int, int], fps: float, quality: str, palette: GifColors | None
 ) -> Iterator[Write]:
     import av
     from av.error import FFmpegError

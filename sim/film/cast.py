@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ...renderers.video.take import Played, Take
+from msgspec.structs import replace
+
 from .. import registry
 from ..core.address import SceneSpec
 from ..core.errors import InputError
@@ -19,6 +20,7 @@ from ..policies.loading import load_agent
 from ..policies.playing import take_turns
 from ..recordings.recording import Recording
 from .shot import Origin, Shot, Tile
+from .tile import Cast, TileTimeline
 
 DEFAULT_AGENT = "best"
 
@@ -28,12 +30,16 @@ def holds_runs(source: str) -> bool:
     return os.path.exists(source) and not registry.is_scene_file(Path(source))  # noqa: PTH110 (it never raises)
 
 
-def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[dict[Origin, Played]]:
-    """Checks all that it can before any agent plays. Runs in `given` are taken as they are."""
-    tiles = [tile for clip in shot.clips for tile in clip.tiles]
-    origins = dict.fromkeys(origin for tile in tiles for origin in (tile.origin, tile.ghost) if origin)
-    scene_of: Callable[[SceneSpec], Scene] = functools.cache(registry.build)
-    cast: dict[Origin, Played] = {}
+def cast(
+    shot: Shot,
+    given: Mapping[Origin, Run] | None = None,
+    *,
+    is_still: bool = False,
+    build: Callable[[SceneSpec], Scene] = registry.build,
+) -> Work[Cast]:
+    """Checks all that it can before any agent plays. Runs in `given`, such as unsaved ones, are taken as they are."""
+    origins, given, scene_of = shot.origins, given or {}, functools.cache(build)
+    found: dict[Origin, tuple[Scene, Run]] = {}
     to_play: list[Origin] = []
     with contextlib.ExitStack() as stack:
         recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
@@ -43,24 +49,21 @@ def gather(shot: Shot, given: Mapping[Origin, Run], *, is_still: bool) -> Work[d
                 run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)
                 fill_frames(scene_of(run.spec), run)
             else:
-                scene = scene_of(registry.resolve(origin.source))
+                run = Runner.start(scene_of(registry.resolve(origin.source)), origin.seed or 0).run
                 if origin.run:
-                    raise InputError(
-                        f"{origin.source} is a scene, so it has no run {origin.run}. Choose a seed instead."
-                    )
-                run = Runner.start(scene, origin.seed or 0).run
+                    raise InputError(f"{origin.source} is a scene, so it has no run {origin.run}. Choose a seed.")
                 to_play.append(origin)
-            cast[origin] = Played(scene_of(run.spec), run)
-    for tile in tiles:
-        if tile.origin in to_play:
-            Take(_at_start(tile), shot, cast[tile.origin], None)
+            found[origin] = scene_of(run.spec), run
+    for tile in shot.tiles:
+        if tile.origin in to_play:  # All is checked but what depends on how the run goes.
+            TileTimeline(replace(tile, ghost=None, start=0, end=None, frame=None, follow=""), shot, found)
     for origin in to_play:
-        users = [tile for tile in tiles if origin in (tile.origin, tile.ghost)]
         is_portrait = is_still and not any(clip.filmstrip for clip in shot.clips) and origin.agent is None
-        ends = [_last_frame_needed(tile, is_portrait) for tile in users]
-        stop = None if None in ends else max(end or 0 for end in ends)
-        cast[origin] = yield from _play(cast[origin].scene, origin, stop)
-    return cast
+        ends = [_last_frame_needed(tile, is_portrait) for tile in shot.tiles if origin in (tile.origin, tile.ghost)]
+        stop, scene = None if None in ends else max(end or 0 for end in ends), found[origin][0]
+        if stop != 0 or origin.agent is not None:
+            found[origin] = scene, (yield from _play(scene, origin, stop))
+    return found
 
 
 def _load(recording: Recording, origin: Origin) -> Run:
@@ -72,12 +75,6 @@ def _load(recording: Recording, origin: Origin) -> Run:
     return recording.load(number)
 
 
-def _at_start(tile: Tile) -> Tile:
-    """The tile without what depends on how the run goes."""
-    keys = ("camera", "orbit", "spin", "keyframes", "overlays", "settings", "inset")
-    return Tile(tile.origin, **{key: getattr(tile, key) for key in keys})
-
-
 def _last_frame_needed(tile: Tile, is_portrait: bool) -> int | None:
     """None for the whole run. A plain picture of a scene with no agent shows its start."""
     end = tile.end if tile.frame is None else tile.frame
@@ -86,13 +83,11 @@ def _last_frame_needed(tile: Tile, is_portrait: bool) -> int | None:
     return end if end >= 0 and tile.start >= 0 else None
 
 
-def _play(scene: Scene, origin: Origin, stop_frame: int | None) -> Work[Played]:
-    if stop_frame == 0 and origin.agent is None:
-        return Played(scene, Runner.start(scene, origin.seed or 0).run)
+def _play(scene: Scene, origin: Origin, stop_frame: int | None) -> Work[Run]:
     agent = load_agent(origin.agent or DEFAULT_AGENT, scene)
     runner = Runner.start(scene, origin.seed or 0, agent.name)
     for _ in take_turns(runner, agent):
         yield Progress(text=f"{agent.name} is at step {len(runner.run.steps)} of {origin.source}")
         if stop_frame is not None and runner.run.last_frame > stop_frame:  # One more, for what the agent reported.
             break
-    return Played(scene, runner.run)
+    return runner.run

@@ -1,93 +1,156 @@
-"""Shot files: a shot's document as TOML."""
+"""Shots to and from tables of keys, which is how shot files and flags spell them."""
 
-import copy
-import json
-import re
+import dataclasses
+import functools
+import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import tomli_w
+from msgspec import Struct, structs
 
 from ..core.address import split_options
 from ..core.errors import InputError
 from ..core.system.files import check_format, read_small
 from ..registry import is_file
-from .shot import Document
+from .shot import MOST_CLIPS, MOST_TILES, Check, Clip, Origin, Shot, Tile, as_list, as_table, checked
+
+Table = dict[str, Any]
 
 FORMAT = "playhead-shot"
 VERSION = 1
 SUFFIX = ".toml"
-_NESTED = ("clip", "tile")
 
 
-def read_shot_file(path: Path) -> dict[str, Any]:
-    """The file's document. Paths in it start from the file's own folder."""
+@functools.cache
+def _fields(kind: type[Struct]) -> dict[str, structs.FieldInfo]:
+    """The fields that have a check, by their keys."""
+    return {each.encode_name: each for each in structs.fields(kind) if hasattr(each.type, "__metadata__")}
+
+
+def _checks(kind: type[Struct]) -> dict[str, Check]:
+    return {key: each.type.__metadata__[0] for key, each in _fields(kind).items()}
+
+
+_TILE_KEYS = _checks(Origin) | _checks(Tile)
+_TILE_KEYS["ghost"] = lambda name, value: checked(as_table(name, value), _checks(Origin), _SHOT_KEYS)
+_CLIP_KEYS = _TILE_KEYS | _checks(Clip) | {"tile": as_list}
+_SHOT_KEYS = _CLIP_KEYS | _checks(Shot) | {"clip": as_list}
+
+
+def shot_from(table: Mapping[str, Any]) -> Shot:
+    """A key that a tile lacks comes from its clip, and one that a clip lacks from the top."""
+    top = checked(table, _SHOT_KEYS)
+    return _made(Shot, top, clips=tuple(map(_clip, _parts(top, "clip", _CLIP_KEYS, MOST_CLIPS))))
+
+
+def _clip(values: Table) -> Clip:
+    tiles = tuple(map(_tile, _parts(values, "tile", _TILE_KEYS, MOST_TILES)))
+    if len(tiles) * values.get("filmstrip", 1) > MOST_TILES:
+        raise InputError(f"A picture holds up to {MOST_TILES} stills. Choose a shorter filmstrip or fewer runs.")
+    if "filmstrip" in values and any(tile.exposure or tile.frame is not None for tile in tiles):
+        raise InputError("A filmstrip chooses its own frames, between from and to. Leave out frame and exposure.")
+    return _made(Clip, values, tiles=tiles)
+
+
+def _tile(values: Table) -> Tile:
+    if not values.get("source"):
+        raise InputError('A tile has no source. Name a file or an address, as in source = "stacky/original".')
+    if "frame" in values and values.keys() & {"from", "to", "exposure"}:
+        raise InputError("frame chooses one frame, and from, to and exposure use a range. Give one or the other.")
+    if (ghost := values.get("ghost")) is not None:
+        ghost = _made(Origin, ghost if "source" in ghost else values | ghost)
+    return _made(Tile, values, origin=_made(Origin, values), ghost=ghost)
+
+
+def _parts(values: Table, name: str, checks: Mapping[str, Check], most: int) -> Iterator[Table]:
+    entries = values.get(name) or [{}]
+    if len(entries) > most:
+        raise InputError(f"There are {len(entries)} {name}s, and {most} is the most. Choose fewer runs.")
+    for number, entry in enumerate(entries, 1):
+        try:
+            yield values | checked(as_table(name, entry), checks, _SHOT_KEYS)
+        except InputError as error:
+            raise InputError(f"In {name} {number}: {error}") from error
+
+
+def _made(kind: type[Struct], values: Table, **parts: Any) -> Any:
+    return kind(**{each.name: values[key] for key, each in _fields(kind).items() if key in values}, **parts)
+
+
+_SPELLINGS: dict[str, Callable[[Any], Any]] = {
+    "size": lambda size: "{}x{}".format(*size),
+    "orbit": lambda orbit: [*dataclasses.astuple(orbit)[:3], *(orbit.pan_world if any(orbit.pan_world) else ())],
+    "keyframes": lambda orbits: [{"frame": at, "orbit": _SPELLINGS["orbit"](orbits[at])} for at in sorted(orbits)],
+    "overlays": lambda shown: [name if opacity is None else f"{name}={opacity}" for name, opacity in shown.items()],
+    "settings": dict,
+}
+
+
+def table_of(part: Shot | Clip | Tile | Origin) -> Table:
+    """The inverse of `shot_from`. Defaults are left out, and a key that all parts share is written once, above them."""
+    default, table = type(part)(), {}
+    for key, each in _fields(type(part)).items():
+        if (value := getattr(part, each.name)) != getattr(default, each.name):
+            table[key] = _SPELLINGS[key](value) if key in _SPELLINGS else value
+    if isinstance(part, Origin):
+        return table
+    if isinstance(part, Tile):
+        return table_of(part.origin) | table | ({"ghost": table_of(part.ghost)} if part.ghost else {})
+    name, parts = ("clip", part.clips) if isinstance(part, Shot) else ("tile", part.tiles)
+    inner = [table_of(each) for each in parts]
+    shared = {key: value for key, value in inner[0].items() if all(each.get(key) == value for each in inner)}
+    rest = [{key: value for key, value in each.items() if key not in shared} for each in inner]
+    return shared | table | ({name: rest} if len(rest) > 1 else {})
+
+
+def read_shot(path: Path, flags: Mapping[str, Any] | None = None) -> Shot:
+    """`flags` replace keys at the top. Paths in the file start from its own folder."""
     try:
-        document = tomllib.loads(read_small(path).decode("utf-8-sig"))
+        top = tomllib.loads(read_small(path).decode("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Correct the TOML there.") from error
     except (UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8. Check that it is the right file.") from error
-    check_format(document, FORMAT, VERSION, path)
-    del document["format"], document["version"]
-    for table in _tables(document):
-        _anchor(table, path)
-    return document
+    check_format(top, FORMAT, VERSION, path)
+    del top["format"], top["version"]
+    for table in _tables(top):
+        table |= {key: str(path.parent / table[key]) for key in _path_keys(table, path.parent)}
+        agent = table.get("agent")
+        if isinstance(agent, str) and ":" in agent and not is_file(split_options(agent)[0]):
+            raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent.")
+    try:
+        return shot_from({**top, **(flags or {})})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
-def shot_file_text(document: Document, folder: Path) -> str:
+def shot_text(shot: Shot, folder: Path) -> str:
     """For a file in `folder`. Files at or under it are named from there, so that they can be moved together."""
-    document = copy.deepcopy(dict(document))
-    for table in _tables(document):
-        if "source" in table and _exists(source := Path(table["source"]).absolute()):
-            is_near = source.is_relative_to(folder.absolute())
-            table["source"] = source.relative_to(folder.absolute()).as_posix() if is_near else str(source)
-    return "\n".join(_table_lines({"format": FORMAT, "version": VERSION, **document}, "")) + "\n"
+    top, folder = table_of(shot), folder.absolute()
+    for table in _tables(top):
+        for key in _path_keys(table, Path()):
+            path = Path(table[key]).absolute()
+            table[key] = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+    return tomli_w.dumps({"format": FORMAT, "version": VERSION, **top})
 
 
-def _tables(table: Any) -> Iterator[dict[str, Any]]:
+def _tables(table: Any) -> Iterator[Table]:
     """Every table that can name a run."""
     if isinstance(table, dict):
         yield table
-        nested = [entry for key in _NESTED if isinstance(table.get(key), list) for entry in table[key]]
+        nested = [entry for key in ("clip", "tile") if isinstance(table.get(key), list) for entry in table[key]]
         for entry in (table.get("ghost"), *nested):
             yield from _tables(entry)
 
 
-def _anchor(table: dict[str, Any], path: Path) -> None:
+def _path_keys(table: Table, folder: Path) -> Iterator[str]:
+    """The keys that name a file, seen from `folder`. A folder called "best" must not hide that agent."""
     for key in ("source", "agent"):
         text = table.get(key)
-        if isinstance(text, str) and text and _exists(path.parent / split_options(text)[0]):
-            is_path = key == "source" or Path(text).suffix  # A folder called "best" must not hide that agent.
-            table[key] = str(path.parent / text) if is_path else text
-    agent = table.get("agent")
-    if isinstance(agent, str) and ":" in agent and not is_file(split_options(agent)[0]):
-        raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent instead.")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except (OSError, ValueError):
-        return False
-
-
-def _table_lines(table: Document, prefix: str) -> list[str]:
-    lines = [f"{key} = {_value_text(value)}" for key, value in table.items() if key not in _NESTED]
-    for key in _NESTED:
-        for entry in table.get(key, ()):
-            lines += ["", f"[[{prefix}{key}]]", *_table_lines(entry, f"{prefix}{key}.")]
-    return lines
-
-
-def _value_text(value: Any) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{_key_text(key)} = {_value_text(item)}" for key, item in value.items())
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "".join(["[\n", *(f"    {_value_text(item)},\n" for item in value), "]"])
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # The rest of JSON is TOML too.
-
-
-def _key_text(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value_text(key)
+        if isinstance(text, str) and text and (key == "source" or Path(text).suffix):
+            names = text, split_options(text)[0]
+            if any(os.path.exists(folder / name) for name in names):  # noqa: PTH110 (it never raises)
+                yield key

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from films import picture, render
 from playhead.renderers.gl.offscreen import render_image
-from playhead.renderers.text import line_width_px, text_mask
-from playhead.renderers.video.paint import wrapped
+from playhead.renderers.text import line_width_px, text_mask, wrapped
 from playhead.sim.core.drawing import Drawing2D, Label
 
 

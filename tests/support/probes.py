@@ -9,21 +9,21 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mapping that installs them as `playhead`.
-    from window_probe import Probe
-
     from app.application import App
     from app.panels.export import ExportPanel
     from app.panels.findings import FindingsPanel
     from app.panels.viewport import ViewportPanel
+    from app.state.workspace import Workspace
+    from app.window import Window
+    from window_probe import Probe
+
     from app.scenes.fading.editor import LayoutEditor
     from app.scenes.phyre.editor.tool import PuzzleEditor
     from app.scenes.phyre.standings import StandingsDialog
     from app.scenes.phyre.tool import BallTool
     from app.scenes.stacky.editor import BriefEditor
     from app.scenes.stacky.play import StackyTool
-    from app.state.workspace import Workspace
     from app.ui.dialogs import Question
-    from app.window import Window
     from sim.core.run import Run
 
 # The window and its widgets
@@ -344,6 +344,14 @@ def export_preview(export: ExportPanel):
     """Every third pixel, once the preview is up to date."""
     picture = export.preview.picture
     return None if export.preview.is_stale or picture is None else picture[::3, ::3, :3]
+
+
+def export_size(export: ExportPanel):
+    return export.editor.shot.size
+
+
+def export_summary(export: ExportPanel):
+    return export.preview.summary
 
 
 def export_command(export: ExportPanel):

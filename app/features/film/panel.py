@@ -1,7 +1,5 @@
 """The export panel: a video or a figure of what the window shows."""
 
-import copy
-import dataclasses
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,27 +8,45 @@ from typing import TYPE_CHECKING, Any
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
+from ....renderers.desktop import key_names, shell_line
 from ....sim.core.abilities import Inspectable
 from ....sim.core.errors import InputError
+from ....sim.core.run import Run
 from ....sim.core.system.files import file_stem, write_text
 from ....sim.film import shot_file
-from ....sim.film.shot import QUALITIES, shot_from
+from ....sim.film.shot import DEFAULT_SIZE_PX, QUALITIES, Origin, Shot
 from ....sim.jobs import Job
 from ...ui import widgets
 from ...ui.command import Command
 from ...ui.dialogs import TextPrompt
-from ...ui.file_dialog import ask_save
+from ...ui.file_dialog import ask_open, ask_save
 from ...ui.theme import px, theme
 from ..panel import Panel
 from .capture import RECORDING_KEYS, Capture
-from .plan import EXPOSURE, FILMSTRIP, PICTURE, PRESETS, SUFFIXES, Plan, Request, command_line, command_words
+from .command_line import command_words
+from .editor import NEW_SHOT, Filming, ShotEditor, rounded
 from .preview import LargePreview, Preview
 
 if TYPE_CHECKING:
     from ...shell.application import App
 
 _LABEL_PX = 62
+# A format is a file's ending, and for a picture of several stills, the field of the shot that counts them.
+_FORMATS = {
+    "MP4": (".mp4", ""),
+    "WebM": (".webm", ""),
+    "GIF": (".gif", ""),
+    "WebP": (".webp", ""),
+    "Folder of PNGs": ("", ""),
+    "PNG of this frame": (".png", ""),
+    "PNG filmstrip": (".png", "filmstrip"),
+    "PNG multiple exposure": (".png", "exposure"),
+}
+_PRESETS = {
+    "Slide 1080p": (".mp4", (1920, 1080), 30),
+    "README GIF": (".gif", (640, 360), 25),
+    "Square": (".mp4", (1080, 1080), 30),
+}
 _EXTRAS = {
     "inset": ("Agent's view", "An inset of what the agent sees"),
     "strip": ("Score strip", "Return and cost, with a live plot"),
@@ -45,31 +61,34 @@ class ExportPanel(Panel):
 
     def __init__(self, app: "App") -> None:
         super().__init__(app)
-        self.plan = Plan()
+        self.editor = ShotEditor(self.workspace)
         self.preview = Preview(app)
         self.capture = Capture(app)
         self.job: Job | None = None
         self._scene: object = None
         self._output: Path | None = None
-        self._shot_file: tuple[Path, object] | None = None
+        self._shot_file: tuple[Path, Shot] | None = None
+        self._cast_for: object = None
+        self._casting: Job | None = None
+        self._file_runs: dict[Origin, Run] | None = None
         self._followed_name = self._page_due = ""
 
     def ui(self) -> None:
         self._notice_scene()
-        workspace, playback, width = self.workspace, self.workspace.playback, imgui.get_content_region_avail().x
-        recording = workspace.recording
-        key = (copy.deepcopy(self.plan), workspace.settled_revision, workspace.view, workspace.comparison)
-        key += (playback.in_frame, playback.out_frame, self.plan.kind == PICTURE and playback.frame)
-        key += (recording.path, recording.is_dirty, len(recording), self.app.settings.is_dark)
-        self.preview.update(key, self._request, self.plan.suffix)
+        self._update_preview()
+        width = imgui.get_content_region_avail().x
         height = min(width * 9 / 16, 0.4 * imgui.get_content_region_avail().y)
         if self.preview.ui("Preview", width, height) and not self.preview.problem:
             self.app.dialogs.open(LargePreview(self.preview))
         widgets.tooltip(self.preview.problem or "The exported picture at the playhead. Click to enlarge it.")
         with widgets.font(13.0):
             imgui.text_disabled(widgets.shortened("" if self.preview.problem else self.preview.summary, width))
+        if self.editor.is_from_file:
+            self._time_ui()
         self._start_ui(width)
         self._pages_ui()
+        if not imgui.is_any_item_active():
+            self.editor.commit()
 
     def close(self) -> None:
         self.preview.close()
@@ -77,9 +96,47 @@ class ExportPanel(Panel):
 
     def add_keyframe(self) -> None:
         self._notice_scene()
-        self.plan.keyframes[self.workspace.playback.frame] = self.workspace.view.orbit
+        keyframe = {self.workspace.playback.frame: rounded(self.workspace.view.orbit)}
+        self.editor.change(keyframes={**self.editor.shot.tiles[0].keyframes, **keyframe})
         self.app.layout.reveal(self.title)
         self._page_due = "Camera"
+
+    def open_shot(self, path: Path) -> None:
+        self.editor.open(shot_file.read_shot(path))
+        self._shot_file, self._cast_for, self.preview.time_s = (path, self.editor.shot), None, 0.0
+        self.app.layout.reveal(self.title)
+
+    def _update_preview(self) -> None:
+        editor, workspace, playback = self.editor, self.workspace, self.workspace.playback
+        self.preview.time_s = self.preview.time_s or 0.0 if editor.is_from_file else None
+        if editor.is_from_file:
+            self._cast_file()
+            key = (editor.state, self._file_runs is None, self._casting and self._casting.error)
+        else:
+            key = (editor.state, workspace.settled_revision, workspace.view, workspace.comparison)
+            key += (playback.in_frame, playback.out_frame, not (editor.is_moving or editor.stills) and playback.frame)
+            key += (workspace.recording.path, workspace.recording.is_dirty, len(workspace.recording))
+        self.preview.update((key, self.app.settings.is_dark), self._filming, editor.suffix)
+
+    def _cast_file(self) -> None:
+        """A shot file's runs are loaded or played in the background. How far they go depends on the format."""
+        editor = self.editor
+        spans = [(tile.origin, tile.ghost, tile.start, tile.end, tile.frame) for tile in editor.shot.tiles]
+        if self._cast_for != (wanted := (spans, editor.is_moving, bool(editor.stills))):
+            from .export import runs_of
+
+            if self._casting:
+                self._casting.cancel()
+            self._cast_for, self._file_runs = wanted, None
+            job = Job("Getting the shot's runs", runs_of, editor.shot, not editor.is_moving)
+            self._casting = self.app.jobs.start(job, on_result=lambda runs: setattr(self, "_file_runs", runs))
+
+    def _time_ui(self) -> None:
+        end_s = self.preview.timeline.duration_s if self.preview.timeline else 0.0
+        with _field("Time", "The moment of the shot file's film that the preview shows"):
+            self.preview.time_s = imgui.slider_float("##Film time", self.preview.time_s or 0.0, 0, end_s, "%.1f s")[1]
+        if widgets.button("Close the shot file", "Film what the window shows again", width=-1):
+            self.editor.open(NEW_SHOT)
 
     def _pages_ui(self) -> None:
         pages = {
@@ -88,6 +145,8 @@ class ExportPanel(Panel):
             "Camera": self._camera_ui,
             "Command": self._command_ui,
         }
+        if self.editor.is_from_file:  # Its cameras are in the file, and the window shows another scene.
+            del pages["Camera"]
         if not imgui.begin_tab_bar("pages", imgui.TabBarFlags_.draw_selected_overline):
             return
         for name, page_ui in pages.items():
@@ -103,16 +162,21 @@ class ExportPanel(Panel):
         self._page_due = ""
 
     def _notice_scene(self) -> None:
-        """Camera moves belong to one scene, and run numbers to one recording."""
         if self._scene != (shown := (self.workspace.run.spec, id(self.workspace.recording))):
             self._scene, self._output = shown, None
-            self.plan = dataclasses.replace(self.plan, keyframes={}, follow="", spin=0.0, runs="")
+            self.editor.leave_scene()
 
-    def _request(self) -> Request:
-        return self.plan.request(self.workspace, self.app.documents.recordings, is_dark=self.app.settings.is_dark)
+    def _filming(self) -> Filming:
+        filming = self.editor.filming(self.app.documents.recordings, is_dark=self.app.settings.is_dark)
+        if not self.editor.is_from_file:
+            return filming
+        if self._file_runs is None:
+            raise InputError(str((self._casting and self._casting.error) or "The shot's runs are not ready yet."))
+        return filming._replace(runs=self._file_runs)
 
     def _output_path(self) -> Path:
-        return (self._output or Path(file_stem(self.workspace.info.title, "film"))).with_suffix(self.plan.suffix)
+        title = self._shot_file[0].stem if self._shot_file and self.editor.is_from_file else self.workspace.info.title
+        return (self._output or Path(file_stem(title, "film"))).with_suffix(self.editor.suffix)
 
     def _start_ui(self, width: float) -> None:
         job = self.job
@@ -135,8 +199,8 @@ class ExportPanel(Panel):
             job.cancel()
 
     def _ask_output(self) -> None:
-        start = functools.partial(self._start, self._request())
-        if self.plan.suffix:
+        start = functools.partial(self._start, self._filming())
+        if self.editor.suffix:
             ask_save(self.app, "Export", self._output_path(), start)
         else:
             folder = str(self._output_path().absolute())
@@ -144,49 +208,58 @@ class ExportPanel(Panel):
                 TextPrompt("A new folder for the frames", folder, lambda text: start(Path(text).expanduser()))
             )
 
-    def _start(self, request: Request, path: Path) -> None:
-        from ....renderers.video.export import check_format_fits, export
+    def _start(self, filming: Filming, path: Path) -> None:
+        from ....renderers.video.export import check_fits
         from ....renderers.video.writers import check_output, format_of
+        from .export import export
 
-        shot = shot_from(request.document)
-        check_format_fits(shot, format_of(path))
+        check_fits(filming.shot, format_of(path))
         check_output(path)
-        self._output = path
+        self._output, path = path, path.absolute()
+        self.job = self.app.jobs.start(
+            Job(f"Exporting {path.name}", export, filming.shot, path, filming.runs),
+            on_result=lambda summary: self.app.messages.show(f"Exported {path} ({summary})", "good"),
+        )
 
-        def report(exported: Any) -> None:
-            self.app.messages.show(f"Exported {exported.path} ({exported.summary})", "good")
-
-        job = Job(f"Exporting {path.name}", export, shot, path.absolute(), request.runs)
-        self.job = self.app.jobs.start(job, on_result=report)
+    def _edit(self, name: str, result: tuple[bool, Any], digits: int | None = None) -> None:
+        """Takes a widget's result into a field of the shot. An untouched widget leaves each tile's own value."""
+        if result[0]:
+            self.editor.change(**{name: result[1] if digits is None else round(result[1], digits)})
 
     def _file_ui(self) -> None:
-        plan = self.plan
-        chosen = next((name for name, keys in PRESETS.items() if dataclasses.replace(plan, **keys) == plan), "")
+        editor, shot, clip, tile = self.editor, self.editor.shot, self.editor.shot.clips[0], self.editor.shot.tiles[0]
+        counter = "filmstrip" if clip.filmstrip else "exposure" if tile.exposure else ""
+        chosen = next((name for name, each in _PRESETS.items() if each == (editor.suffix, shot.size, shot.fps)), "")
         with widgets.font(13.0):
-            if (picked := widgets.choices("preset", list(PRESETS), chosen)) != chosen:
-                plan = self.plan = dataclasses.replace(plan, **PRESETS[picked])
+            if (picked := widgets.choices("preset", list(_PRESETS), chosen)) != chosen:
+                editor.suffix, size, fps = _PRESETS[picked]
+                editor.change(size=size, fps=fps, filmstrip=0, exposure=0)
+                counter = ""
         with _field("Format"):
-            kinds = list(SUFFIXES)
-            if (kind := kinds[widgets.combo("Format", kinds, kinds.index(plan.kind))]) != plan.kind:
-                plan.kind, plan.fps = kind, 25 if kind == "GIF" else plan.fps
+            formats = list(_FORMATS.values())
+            index = formats.index((editor.suffix, counter))
+            if (picked := widgets.combo("Format", list(_FORMATS), index)) != index:
+                (editor.suffix, counter), stills = formats[picked], editor.stills or 6
+                editor.change(**{name: stills if name == counter else 0 for name in ("filmstrip", "exposure")})
+                editor.change(fps=25 if editor.suffix == ".gif" else shot.fps)
         with _field("Size"):
-            width, height = imgui.input_int2("##Size", list(plan.size))[1]
-            plan.size = width, height
-        if plan.kind in (FILMSTRIP, EXPOSURE):
+            is_changed, size = imgui.input_int2("##Size", list(shot.size or DEFAULT_SIZE_PX))
+            self._edit("size", (is_changed, tuple(size)))
+        if counter:
             with _field("Stills"):
-                plan.stills = imgui.slider_int("##Stills", plan.stills, 2, 24)[1]
-        if plan.is_moving:
+                flags = imgui.SliderFlags_.always_clamp
+                self._edit(counter, imgui.slider_int("##Stills", editor.stills, 2, 24, flags=flags))
+        if editor.is_moving:
             with _field("Rate"):
-                plan.fps = imgui.slider_int("##Rate", plan.fps, 5, 60, "%d frames/s")[1]
+                self._edit("fps", imgui.slider_int("##Rate", round(shot.fps or 30), 5, 60, "%d frames/s"))
             with _field("Speed"):
-                plan.speed = imgui.slider_float(
-                    "##Film speed", plan.speed, 0.05, 20, "%.2f x", imgui.SliderFlags_.logarithmic
-                )[1]
+                flags = imgui.SliderFlags_.logarithmic
+                self._edit("speed", imgui.slider_float("##Film speed", tile.speed, 0.05, 20, "%.2f x", flags), 3)
             with _field("Hold", "Stay on the last frame"):
-                plan.hold = imgui.slider_float("##Hold", plan.hold, 0, 5, "%.1f s")[1]
+                self._edit("hold", imgui.slider_float("##Hold", clip.hold, 0, 5, "%.1f s"), 2)
             with _field("Quality"):
-                plan.quality = QUALITIES[widgets.combo("Quality", QUALITIES, QUALITIES.index(plan.quality))]
-        if plan.kind != PICTURE:
+                editor.change(quality=QUALITIES[widgets.combo("Quality", QUALITIES, QUALITIES.index(shot.quality))])
+        if (editor.is_moving or counter) and not editor.is_from_file:
             with _field("Frames", "Set the in and out points on the timeline"):
                 for title in ("Set the in point", "Set the out point"):
                     imgui.push_id("range")
@@ -196,52 +269,54 @@ class ExportPanel(Panel):
                 imgui.text_unformatted("{} to {}".format(*self.workspace.playback.span))
 
     def _contents_ui(self) -> None:
-        plan = self.plan
-        with _field("Runs", "Numbers in this recording. Left empty, it films the run shown, with any comparison."):
-            plan.runs = imgui.input_text_with_hint("##Runs to film", "as shown, or 0-24", plan.runs)[1]
-        if plan.is_moving and (plan.runs or (self.workspace.comparison and not self.workspace.comparison.is_ghost)):
-            plan.is_sequence = imgui.checkbox("One after another", plan.is_sequence)[1]
+        editor, clip, other = self.editor, self.editor.shot.clips[0], self.workspace.comparison
+        if not editor.is_from_file:
+            with _field("Runs", "Numbers in this recording. Left empty, it films the run shown, with any comparison."):
+                editor.runs = imgui.input_text_with_hint("##Runs to film", "as shown, or 0-24", editor.runs)[1]
+            if editor.is_moving and (editor.runs or (other and not other.is_ghost)):
+                editor.is_sequence = imgui.checkbox("One after another", editor.is_sequence)[1]
         with _field("Title"):
-            plan.title = imgui.input_text("##Title", plan.title)[1]
+            self._edit("title", imgui.input_text("##Title", clip.title))
         with _field("Caption"):
-            plan.caption = imgui.input_text("##Caption", plan.caption)[1]
+            self._edit("caption", imgui.input_text("##Caption", clip.caption))
         half = imgui.get_content_region_avail().x / 2
         for index, (key, (label, tip)) in enumerate(_EXTRAS.items()):
             if index % 2 and half > px(110):
                 imgui.same_line(half + px(4))
-            plan.extras[key] = imgui.checkbox(label, plan.extras[key])[1]
+            self._edit(key, imgui.checkbox(label, getattr(clip.tiles[0], key)))
             widgets.tooltip(tip)
 
     def _camera_ui(self) -> None:
-        plan, workspace = self.plan, self.workspace
-        if workspace.info.cameras and plan.is_moving:
+        tile, workspace = self.editor.shot.tiles[0], self.workspace
+        if workspace.info.cameras and self.editor.is_moving:
             with _field("Orbit", "Circle the scene"):
-                plan.spin = imgui.slider_float("##Orbit", plan.spin, -60, 60, "%.0f°/s")[1]
-        with widgets.disabled(workspace.picked_id is None and not plan.follow):
-            is_changed, follows = imgui.checkbox("Follow the selected object", bool(plan.follow))
+                self._edit("spin", imgui.slider_float("##Orbit", tile.spin, -60, 60, "%.0f°/s"), 1)
+        with widgets.disabled(workspace.picked_id is None and not tile.follow):
+            is_changed, follows = imgui.checkbox("Follow the selected object", bool(tile.follow))
         widgets.tooltip(
-            f"Following {self._followed_name}" if plan.follow else key_names("Ctrl and click selects an object")
+            f"Following {self._followed_name}" if tile.follow else key_names("Ctrl and click selects an object")
         )
         if is_changed:
             scene, pick_id = workspace.scene, workspace.picked_id or 0
             history = scene.history(workspace.run, pick_id) if isinstance(scene, Inspectable) else None
-            plan.follow, self._followed_name = str(pick_id) if follows else "", history.name if history else "it"
+            self._followed_name = history.name if history else "it"
+            self.editor.change(follow=str(pick_id) if follows else "")
         self.app.command("Add a camera keyframe").button_ui(self.app, "Add a keyframe")
-        for frame, orbit in sorted(plan.keyframes.items()):
+        for frame, orbit in sorted(tile.keyframes.items()):
             if widgets.button(f"{widgets.icon('xmark')}###Remove keyframe {frame}", "Remove this keyframe"):
-                del plan.keyframes[frame]
+                self.editor.change(keyframes={at: each for at, each in tile.keyframes.items() if at != frame})
             imgui.same_line()
             if widgets.button(
                 f"Frame {frame}: {orbit.yaw_deg:.0f}°, {orbit.zoom:.1f} x###Keyframe {frame}", "Go there"
             ):
                 workspace.playback.seek(frame)
                 workspace.change_view(orbit=orbit)
-        if len(plan.keyframes) < 2:
+        if len(tile.keyframes) < 2:
             with widgets.font(13.0):
                 widgets.faint("Move the playhead and the camera, and add a keyframe. The film glides between them.")
 
     def _command_ui(self) -> None:
-        if (request := self.preview.request) is None:
+        if (filming := self.preview.filming) is None:
             return
         with widgets.font(13.0):
             widgets.paragraph(self.command().encode(errors="replace").decode())
@@ -250,31 +325,36 @@ class ExportPanel(Panel):
         widgets.flow("Save a shot file…")
         if widgets.button("Save a shot file…", "These choices as TOML, to edit or to film on a server"):
             ask_save(self.app, "Save a shot file", self._output_path().with_suffix(shot_file.SUFFIX), self._save_shot)
+        widgets.flow("Open a shot file…")
+        self.app.command("Open a shot file…").button_ui(self.app, "Open a shot file…")
         with widgets.font(13.0):
-            if request.unsaved:
+            if filming.is_unsaved:
                 widgets.paragraph(
                     "Save the recording first, so that the command finds these runs.", theme.colors.warning
                 )
-            elif self._saved_shot(request) is None and command_words(request.document, "") is None:
+            elif self._saved_path(filming.shot) is None and self._flags(filming.shot) is None:
                 widgets.paragraph("Flags cannot say all of this, so save the shot file first.", theme.colors.warning)
 
     def command(self) -> str:
         """The command line that makes the same file."""
-        if (request := self.preview.request) is None:
+        if (filming := self.preview.filming) is None:
             return ""
         output = self._output_path()
-        shot = self._saved_shot(request) or output.with_suffix(shot_file.SUFFIX)
-        return command_line(command_words(request.document, str(output)) or ["render", str(shot), "-o", str(output)])
+        path = self._saved_path(filming.shot) or output.with_suffix(shot_file.SUFFIX)
+        return shell_line(["playhead", *(self._flags(filming.shot) or ["render", str(path), "-o", str(output)])])
 
-    def _saved_shot(self, request: Request) -> Path | None:
-        return self._shot_file[0] if self._shot_file and self._shot_file[1] == request.document else None
+    def _flags(self, shot: Shot) -> list[str] | None:
+        return None if self.editor.is_from_file else command_words(shot, str(self._output_path()))
+
+    def _saved_path(self, shot: Shot) -> Path | None:
+        return self._shot_file[0] if self._shot_file and self._shot_file[1] == shot else None
 
     def _save_shot(self, path: Path) -> None:
-        request = self._request()
-        if request.unsaved:
+        filming = self._filming()
+        if filming.is_unsaved:
             raise InputError("A shot file names its runs by their file. Save the recording first.")
-        write_text(path, shot_file.shot_file_text(request.document, path.parent))
-        self._shot_file = path, request.document
+        write_text(path, shot_file.shot_text(filming.shot, path.parent))
+        self._shot_file = path, filming.shot
         self.app.messages.show(f"Saved {path}", "good")
 
 
@@ -292,11 +372,24 @@ def export_commands() -> list[Command]:
     def panel(app: "App") -> ExportPanel:
         return app.layout.panel(ExportPanel)
 
+    def ask_shot(app: "App") -> None:
+        ask_open(app, "Open a shot file", panel(app).open_shot, suffixes=[shot_file.SUFFIX])
+
+    def films_window(app: "App") -> bool:
+        return app.workspace.has_scene and app.editor is None and not panel(app).editor.is_from_file
+
     command = functools.partial(Command, menu="File", group="film")
     of_run = functools.partial(command, is_enabled=lambda app: app.workspace.has_scene and app.editor is None)
     return [
         of_run("Export a video…", run=lambda app: app.layout.reveal(ExportPanel.title), keys="Ctrl+E", icon="film"),
-        of_run("Add a camera keyframe", run=lambda app: panel(app).add_keyframe(), keys="K", icon="video"),
+        of_run("Open a shot file…", run=ask_shot),
+        command(
+            "Add a camera keyframe",
+            run=lambda app: panel(app).add_keyframe(),
+            is_enabled=films_window,
+            keys="K",
+            icon="video",
+        ),
         command("Take a screenshot", run=lambda app: panel(app).capture.take_screenshot(), keys="F12", icon="camera"),
         command(
             "Record the window",

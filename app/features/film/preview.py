@@ -1,6 +1,5 @@
 """The export panel's preview: the exporter's own picture for the playhead's frame."""
 
-import dataclasses
 import functools
 import time
 from collections.abc import Callable
@@ -14,16 +13,16 @@ from ....sim import registry
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Drawing2D, Picture
 from ....sim.core.errors import PlayheadError
-from ....sim.core.runner import fill_frames
-from ....sim.film.shot import shot_from
+from ....sim.core.progress import finish
+from ....sim.film.cast import cast
+from ....sim.film.timeline import Timeline
 from ...ui import widgets
 from ...ui.canvas import Canvas
 from ...ui.dialogs import Dialog, buttons_ui
 from ...ui.theme import px, theme
-from .plan import Request
+from .editor import Filming
 
 if TYPE_CHECKING:
-    from ....renderers.video.film import Film
     from ...shell.application import App
 
 _REST_S = 0.15
@@ -34,42 +33,46 @@ class Preview:
     """It is drawn again only once the window has come to rest.
 
     Attributes:
-        request: What the picture shows, or None while there is a `problem`.
+        filming: What the picture shows, or None while there is a `problem`.
         summary: The size and length of the file.
+        time_s: The moment to show, or None for the playhead's frame.
     """
 
     def __init__(self, app: "App") -> None:
         self._app = app
-        self.request: Request | None = None
+        self.filming: Filming | None = None
+        self.time_s: float | None = None
         self.picture: Array | None = None
         self.summary = self.problem = ""
         self.is_stale = True
-        self._film: Film | None = None
+        self.timeline: Timeline | None = None
         self._scene_of = functools.lru_cache(maxsize=32)(registry.build)  # Filling frames would disturb the window's.
-        self._wanted: tuple[object, int] | None = None
+        self._wanted: object = None
         self._filmed: object = None
         self._changed_s = 0.0
         self._views: dict[str, tuple[Canvas, object, Drawing2D]] = {}
 
-    def update(self, key: object, make_request: Callable[[], Request], suffix: str) -> None:
-        """`key` changes whenever the request would."""
+    def update(self, key: object, make_filming: Callable[[], Filming], suffix: str) -> None:
+        """`key` changes whenever the filming would."""
         frame = self._app.workspace.playback.frame
-        if (key, frame) != self._wanted:
-            self._wanted, self._changed_s, self.is_stale = (key, frame), time.monotonic(), True
+        if (wanted := (key, frame, self.time_s)) != self._wanted:
+            self._wanted, self._changed_s, self.is_stale = wanted, time.monotonic(), True
         if not self.is_stale:
             return
         self._app.wake()
         if self.picture is not None and (self._app.is_in_motion or time.monotonic() - self._changed_s < _REST_S):
             return
+        from ....renderers.video.paint import paint
+
         self.is_stale = False
         try:
-            if key != self._filmed or self._film is None:
-                self.request = self._film = None
-                request = make_request()
-                self._film, self._filmed, self.request = self._film_of(request, suffix), key, request
-            self.picture, self.problem = self._film.picture(self._film.index_at(frame)), ""
+            if key != self._filmed or self.timeline is None:
+                filming = make_filming()
+                self.timeline, self._filmed, self.filming = self._timeline_of(filming, suffix), key, filming
+            time_s = self.timeline.time_of(frame) if self.time_s is None else self.time_s
+            self.picture, self.problem = paint(self.timeline.at(time_s)), ""
         except PlayheadError as error:
-            self.problem, self.request, self._film = str(error), None, None
+            self.problem, self.filming, self.timeline = str(error), None, None
 
     def ui(self, name: str, width: float, height: float) -> bool:
         """Shows the picture within a box, and returns whether it was clicked."""
@@ -97,25 +100,18 @@ class Preview:
         for view, _, _ in self._views.values():
             view.delete()
 
-    def _film_of(self, request: Request, suffix: str) -> "Film":
-        from ....renderers.video.export import Exported, check_format_fits, film_for
-        from ....renderers.video.take import Played
+    def _timeline_of(self, filming: Filming, suffix: str) -> Timeline:
+        from ....renderers.video.export import check_fits, summary_of, timeline_for
         from ....renderers.video.writers import format_of
 
-        path = Path(f"preview{suffix}")
-        shot, kind, cast = shot_from(request.document), format_of(path), {}
-        check_format_fits(shot, kind)
-        first = shot.clips[0]
-        for origin in (origin for tile in first.tiles for origin in (tile.origin, tile.ghost) if origin):
-            run = request.runs[origin]
-            fill_frames(self._scene_of(run.spec), run)
-            cast[origin] = Played(self._scene_of(run.spec), run)
-        film = film_for(dataclasses.replace(shot, clips=(first,)), cast, kind)
-        self.summary = Exported(path, film.size_px, film.frame_count, film.fps).summary
-        self.summary += f" (1 of {len(shot.clips)})" if len(shot.clips) > 1 else ""
-        shrink = max(max(film.size_px) / _LARGEST_PX, 1.0)
-        film.size_px = max(round(film.size_px[0] / shrink), 1), max(round(film.size_px[1] / shrink), 1)
-        return film
+        shot, kind = filming.shot, format_of(Path(f"preview{suffix}"))
+        check_fits(shot, kind)
+        shown = shot.changed(clips=shot.clips[:1]) if self.time_s is None else shot  # The playhead is in the first.
+        timeline = timeline_for(shown, finish(cast(shown, filming.runs, build=self._scene_of)), kind)
+        self.summary = summary_of(timeline) + ("" if shown == shot else f" (1 of {len(shot.clips)})")
+        (width, height), shrink = timeline.size_px, max(max(timeline.size_px) / _LARGEST_PX, 1.0)
+        timeline.size_px = max(round(width / shrink), 1), max(round(height / shrink), 1)
+        return timeline
 
 
 class LargePreview(Dialog):

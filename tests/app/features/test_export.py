@@ -4,13 +4,13 @@ import numpy as np
 import probes
 import pytest
 from films import decode, difference, picture, render
-from playhead.app.features.film.plan import EXPOSURE, FILMSTRIP, PICTURE, Plan, command_words
+from playhead.app.features.film.command_line import command_words
+from playhead.app.features.film.editor import ShotEditor
+from playhead.app.features.film.export import export
 from playhead.app.state.viewer import Workspace
-from playhead.renderers.video.export import export
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import Orbit
 from playhead.sim.exchange.opening import open_file
-from playhead.sim.film.shot import shot_from
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.recording import Recording
 
@@ -23,28 +23,30 @@ def games(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("choices", "comparison"),
+    ("suffix", "runs", "changes", "comparison"),
     [
-        ({"kind": "GIF", "speed": 2.5, "hold": 0.2, "spin": -20.0, "title": "-x 'y'", "follow": "1"}, "ghost"),
-        ({"kind": PICTURE, "extras": {"inset": True, "strip": True}}, "beside"),
-        ({"kind": "MP4", "runs": "2, 0-1", "is_sequence": True, "quality": "draft"}, None),
-        ({"kind": FILMSTRIP, "stills": 3}, None),
-        ({"kind": EXPOSURE}, None),
+        (".gif", "", {"speed": 2.5, "hold": 0.2, "spin": -20.0, "title": "-x 'y'", "follow": "1"}, "ghost"),
+        (".png", "", {"inset": True, "strip": True}, "beside"),
+        (".mp4", "2, 0-1", {"quality": "draft"}, None),
+        (".png", "", {"filmstrip": 3}, None),
+        (".png", "", {"exposure": 6}, None),
     ],
 )
-def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, choices, comparison):
+def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):
     with open_file(games) as recording:
-        workspace, plan = Workspace(recording), Plan(size=(160, 120), fps=5, **choices)
+        editor = ShotEditor(workspace := Workspace(recording))
+        editor.suffix, editor.runs, editor.is_sequence = suffix, runs, bool(runs)
+        editor.change(size=(160, 120), fps=5, **changes)
         workspace.show(recording.load(1))
         workspace.compare(recording.load(2) if comparison else None, is_ghost=comparison == "ghost")
         workspace.change_view(camera="front", orbit=Orbit(-33.333, 8, 1.2, (0.5, 0, 0)), settings={"layer": 1})
         workspace.set_overlay("cells", 0.4)
         workspace.playback.in_frame, workspace.playback.out_frame = 1, 3
-        request = plan.request(workspace, [recording], is_dark=False)
-    by_panel, by_command = (tmp_path / f"{name}{plan.suffix}" for name in ("panel", "command"))
-    finish(export(shot_from(request.document), by_panel, request.runs))
-    render(*command_words(request.document, str(by_command))[1:])
-    assert by_panel.read_bytes() == by_command.read_bytes() and not request.unsaved
+        filming = editor.filming([recording], is_dark=False)
+    by_panel, by_command = (tmp_path / f"{name}{suffix}" for name in ("panel", "command"))
+    finish(export(filming.shot, by_panel, filming.runs))
+    render(*command_words(filming.shot, str(by_command))[1:])
+    assert by_panel.read_bytes() == by_command.read_bytes() and not filming.is_unsaved
 
 
 def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
@@ -92,6 +94,25 @@ def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
     (tmp_path / "turn.gif").unlink()
     render(*words)
     assert program == "playhead" and words[0].endswith("turn.toml") and (tmp_path / "turn.gif").read_bytes() == by_panel
+
+    gui.click("File page")
+    gui.click("Square")
+    chord("ctrl", "z")
+    assert gui.ask(probes.export_size) == [240, 360]
+    (shot := tmp_path / "other.toml").write_text(
+        'format = "playhead-shot"\nversion = 1\nsource = "stacky/original"\nsize = "150x120"\nfps = 5\nto = 2\n'
+        '[[clip]]\nagent = "greedy"\n[[clip]]\nagent = "random"\ntitle = "Second"\n'
+    )
+    frames = sorted(render(shot, "-o", tmp_path / "frames").iterdir())
+    gui.click("Command page")
+    gui.click("Open a shot file…")
+    save_as(str(shot))
+    gui.wait(probes.export_summary, equals="150x120, 10 frames, 2.0 s")
+    gui.click(gui.point("Film time", 0.99))
+    assert np.array_equal(gui.wait(probes.export_preview), picture(frames[-1])[::3, ::3])
+    assert shlex.split(gui.ask(probes.export_command))[2] == str(shot)
+    chord("ctrl", "z")
+    assert gui.ask(probes.export_size) == [240, 360]
 
     chord("shift", "i")
     assert gui.ask(probes.in_frame) is None

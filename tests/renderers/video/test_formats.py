@@ -9,10 +9,10 @@ import av
 import numpy as np
 import pytest
 from films import decode, difference, picture, render
-from playhead.renderers.video.export import export
+from playhead.app.features.film.export import export
 from playhead.renderers.video.live import Cursor, LiveFilm
 from playhead.renderers.video.paint import blank
-from playhead.sim.film.shot import shot_from
+from playhead.sim.film.shot_file import shot_from
 from processes import wait_until
 
 # A step lasts 0.4 s, so at 10 frames a second these four make 17 pictures.

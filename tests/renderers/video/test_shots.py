@@ -5,12 +5,11 @@ import pytest
 from films import decode, difference, picture, render
 from playhead.app.cli import run_command
 from playhead.renderers.gl.offscreen import render_image
-from playhead.renderers.video.cameras import eased
 from playhead.sim import registry
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import Orbit
-from playhead.sim.film.shot import Keyframe, shot_from
-from playhead.sim.film.shot_file import read_shot_file, shot_file_text
+from playhead.sim.film.cameras import eased
+from playhead.sim.film.shot_file import read_shot, shot_text
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.recording import Recording
 
@@ -132,8 +131,8 @@ def test_a_following_camera_keeps_its_object_in_the_middle(still):
 
 
 def test_keyframes_are_met_and_eased():
-    keys = [Keyframe(10, Orbit(0, 0, 1)), Keyframe(30, Orbit(100, 20, 4, (2, 0, 0)))]
-    assert [eased(keys, frame) for frame in (0, 10, 30, 99)] == [keys[0].orbit] * 2 + [keys[1].orbit] * 2
+    keys = {30: Orbit(100, 20, 4, (2, 0, 0)), 10: Orbit(0, 0, 1)}
+    assert [eased(keys, frame) for frame in (0, 10, 30, 99)] == [keys[10]] * 2 + [keys[30]] * 2
     assert eased(keys, 20) == Orbit(50, 10, 2, (1, 0, 0))
     turns = np.diff([eased(keys, frame).yaw_deg for frame in range(10, 31)])
     assert turns.min() > 0 and max(turns[0], turns[-1]) < turns[10] / 5
@@ -143,13 +142,13 @@ def test_a_version_1_shot_file_films_and_writes_back(tmp_path):
     path = ROOT / "tests" / "compat" / "shot-v1.toml"
     pictures, _ = decode(render(path, "--size", "200x100", "-o", tmp_path / "shot.mp4"))
     assert len(pictures) == (9 + 5) + (1 + 10) and pictures[0].shape == (100, 200, 3) and pictures[-1][0, 0].min() > 240
-    document = read_shot_file(path) | {"label": 'a "b"\\\n\x7f'}
-    (tmp_path / "copy.toml").write_text(shot_file_text(document, tmp_path), encoding="utf-8")
-    assert read_shot_file(tmp_path / "copy.toml") == document
+    shot = read_shot(path).changed(label='a "b"\\\n\x7f')
+    (tmp_path / "copy.toml").write_text(shot_text(shot, tmp_path), encoding="utf-8")
+    assert read_shot(tmp_path / "copy.toml") == shot
 
 
 def test_the_readmes_shot_names_the_three_simulators():
-    (clip,) = shot_from(read_shot_file(ROOT / "docs" / "demo.toml")).clips
+    (clip,) = read_shot(ROOT / "docs" / "demo.toml").clips
     assert [registry.resolve(tile.origin.source).simulator for tile in clip.tiles] == ["phyre", "stacky", "fading"]
     assert (ROOT / "docs" / "images" / "demo.gif").stat().st_size < 2.5e6
 

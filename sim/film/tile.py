@@ -2,38 +2,35 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...sim.core.abilities import ShowsObservation
-from ...sim.core.address import check_number
-from ...sim.core.columns import Array
-from ...sim.core.drawing import Drawing, Drawing2D, Item2D, Item3D, Label, Lines
-from ...sim.core.drawing.compose import ghost_items, with_ghost, with_items
-from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX
-from ...sim.core.errors import InputError, unknown
-from ...sim.core.run import Run
-from ...sim.core.scene import Scene
-from ...sim.core.view import Orbit, View
-from ...sim.film.shot import NO_OVERLAYS, Shot, Tile
-from ..gl.offscreen import render_image
+from ..core.abilities import ShowsObservation
+from ..core.address import check_number
+from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
+from ..core.drawing.compose import ghost_items, with_ghost, with_items
+from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX
+from ..core.errors import InputError, unknown
+from ..core.run import Run
+from ..core.scene import Scene
+from ..core.view import Orbit, View
 from .cameras import FOLLOWING_ZOOM, Follower, eased
-from .paint import PLATE, THEMES, WHITE, Box, blank, rounded, stamp, write
+from .page import THEMES, WHITE, Box, Page, Plate, Text
+from .shot import NO_OVERLAYS, Origin, Shot, Tile
 from .strip import Strip
 
+Cast = Mapping[Origin, tuple[Scene, Run]]
+
+_PLATE: Color = (0.07, 0.08, 0.10, 0.82)
+_RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
 _SMALLEST_LABEL_PX = 4.5
 _SOLID_ASPECT = 1.2
 _VERDICTS = {"solved": (0.05, 0.5, 0.3, 0.95), "unsolved": (0.3, 0.32, 0.36, 0.92), "invalid": (0.7, 0.3, 0.05, 0.95)}
 
 
-class Played(NamedTuple):
-    scene: Scene
-    run: Run
-
-
-def view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
+def _view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
     """Checks the tile's overlays and settings against the scene's."""
     info = scene.describe()
     offered = {overlay.name: overlay for overlay in info.overlays}
@@ -57,7 +54,7 @@ def view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
     return View(tile.camera, shown, tile.settings, backdrop=backdrop, colour_blind=shot.colour_blind)
 
 
-class Take:
+class TileTimeline:
     """A tile with its runs.
 
     Attributes:
@@ -65,16 +62,19 @@ class Take:
         aspect: The width over the height that its subject needs.
     """
 
-    def __init__(self, tile: Tile, shot: Shot, played: Played, ghost: Played | None, longest: int = 0) -> None:
+    def __init__(self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0) -> None:
         """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
-        self.tile, self.run, self._scene, self._ghost = tile, played.run, played.scene, ghost
-        self.info = played.scene.describe()
+        self.tile, (self._scene, self.run) = tile, cast[tile.origin]
+        self.info = self._scene.describe()
         self._samples, self._theme = shot.samples, THEMES[shot.theme]
-        self._view = view_of(played.scene, tile, shot)
-        if ghost and ghost.run.spec.simulator != self.run.spec.simulator:
-            raise InputError("A ghost must come from the same simulator as its run. Put the two side by side instead.")
-        self._ghost_pace = self.info.frame_s / ghost.scene.describe().frame_s if ghost else 1.0
-        last = max(self.run.last_frame, round(ghost.run.last_frame / self._ghost_pace) if ghost else 0)
+        self._view = _view_of(self._scene, tile, shot)
+        self._ghost, last = cast[tile.ghost] if tile.ghost else None, self.run.last_frame
+        if self._ghost:
+            scene, run = self._ghost
+            if run.spec.simulator != self.run.spec.simulator:
+                raise InputError("A ghost must come from the same simulator as its run. Put them side by side instead.")
+            self._ghost_pace = self.info.frame_s / scene.describe().frame_s
+            last = max(last, round(run.last_frame / self._ghost_pace))
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
         end = last if last_asked is None else _within(last_asked, last, math.inf if tile.frame is None else longest)
         self.span = _within(first_asked, last, longest), end
@@ -99,11 +99,6 @@ class Take:
         self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
         plotted = self.span if self.span[0] < end else (0, end)
         self._strip = Strip(self.run, self.info, plotted, self._theme) if tile.strip else None
-        self._latest: tuple[object, Array] | None = None
-
-    @property
-    def duration_s(self) -> float:
-        return self.time_s(self.span[1])
 
     def time_s(self, frame: float) -> float:
         return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
@@ -112,31 +107,23 @@ class Take:
         # Rounding keeps a whole frame from turning into the instant before it.
         return min(round(self.span[0] + time_s * self.tile.speed / self.info.frame_s, 6), self.span[1])
 
-    def picture(self, frame: float, time_s: float, size_px: tuple[int, int], *, with_verdict: bool) -> Array:
-        """The caller must not change it: a tile that has stopped gives the same array again."""
-        key = frame, time_s * self.tile.spin, size_px, with_verdict
-        if self._latest is None or self._latest[0] != key:
-            self._latest = key, self._paint(frame, time_s, *size_px, with_verdict)
-        return self._latest[1]
-
-    def rest(self) -> None:
-        self._latest = None
+    def page(self, frame: float, time_s: float, box: Box, *, with_verdict: bool) -> Page:
+        """`time_s` turns a spinning camera, which goes on after the run has ended."""
+        strip_px = self.strip_height(box.width, box.height)
+        width, height = box.width, box.height - strip_px
+        drawing = self._composed(frame, height)
+        notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
+        page = Page(box, drawing, notes, self._orbit(frame, time_s, drawing, (width, height)), self._samples)
+        if not (self._strip and strip_px):
+            return page
+        upper = dataclasses.replace(page, box=Box(0, 0, width, height))
+        return Page(box, self._theme.backdrop, (upper, self._strip.page(frame, Box(0, height, width, strip_px))))
 
     def strip_height(self, width: float, height: float) -> int:
         return round(min(max(0.11 * min(height, width), 30), height / 3)) if self._strip else 0
 
     def _draw(self, frame: float) -> Drawing:
         return self._scene.draw(self.run, min(frame, self.run.last_frame), self._view)
-
-    def _paint(self, frame: float, time_s: float, width: int, height: int, with_verdict: bool) -> Array:
-        strip_px = self.strip_height(width, height)
-        drawing = self._composed(frame, height - strip_px)
-        orbit = self._orbit(frame, time_s, drawing, (width, height - strip_px))
-        picture = render_image(drawing, (width, height - strip_px), samples=self._samples, orbit=orbit, channels=4)
-        self._annotate(picture, drawing, frame, with_verdict)
-        if self._strip and strip_px:
-            return np.concatenate([picture, self._strip.picture(frame, width, strip_px)])
-        return picture
 
     def _composed(self, frame: float, height_px: int) -> Drawing:
         drawing = self._draw(frame)
@@ -175,43 +162,39 @@ class Take:
             x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom, size_px).tolist()
         return dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg + tile.spin * time_s, pan_world=(x, y, z))
 
-    def _annotate(self, picture: Array, drawing: Drawing, frame: float, with_verdict: bool) -> None:
-        height, width = picture.shape[:2]
+    def _notes(
+        self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool
+    ) -> Iterator[Page | Text | Plate]:
+        """What lies over the scene: the inset, the status line, the legend and the verdict."""
         text_px = max(0.026 * min(width, height), 11.0)
         margin = round(0.6 * text_px)
         room_px = width - 2 * margin
         if self.tile.inset and isinstance(self._scene, ShowsObservation):
-            side = max(round(0.32 * min(width, height)), 1)
-            seen = self._scene.draw_observation(self.run, min(int(frame), self.run.last_frame), self._view)
-            _paste_inset(picture, seen, Box(width - margin - side, margin, side, side), self._samples, text_px)
+            side, edge = max(round(0.32 * min(width, height)), 1), max(round(text_px / 10), 1)
+            left, below = width - margin - side, margin + side + edge
             room_px -= side + margin
+            if left >= edge and below <= height:
+                seen = self._scene.draw_observation(self.run, min(int(frame), self.run.last_frame), self._view)
+                inset = Page(Box(edge, edge, side, side), seen, samples=self._samples)
+                yield Page(Box(left - edge, margin - edge, side + 2 * edge, side + 2 * edge), _RIM, (inset,))
+                if side > 8 * text_px:
+                    at = left + side / 2, below + 2 * edge
+                    yield Text("Agent's view", at, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=_PLATE)
         if self.tile.status and drawing.caption:
-            write(picture, drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=PLATE)
+            yield Text(drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=_PLATE)
         bottom = height - margin
         for color, name in reversed(drawing.legend if self.tile.legend else ()):
-            box = write(picture, f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=PLATE)
-            side = round(0.8 * text_px)
-            x, y = box.x + round(0.45 * text_px), box.y + (box.height - side) // 2
-            stamp(picture, rounded(side + 2, side + 2, side // 4), x - 1, y - 1, (1.0, 1.0, 1.0, 0.5))
-            stamp(picture, rounded(side, side, side // 5), x, y, (*color[:3], 1.0))
-            bottom = box.y - round(0.15 * text_px)
+            yield (text := Text(f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=_PLATE))
+            side, top = round(0.8 * text_px), bottom - text.height_px
+            x, y = margin + round(0.45 * text_px), top + (text.height_px - side) // 2
+            yield Plate(Box(x - 1, y - 1, side + 2, side + 2), (1.0, 1.0, 1.0, 0.5), side // 4)
+            yield Plate(Box(x, y, side, side), (*color[:3], 1.0), side // 5)
+            bottom = top - round(0.15 * text_px)
         plate, verdict = _VERDICTS.get(self.run.outcome or ""), str(self.run.outcome).capitalize()
         is_said = any(isinstance(item, Label) and item.text == verdict for item in drawing.items)
         if with_verdict and plate and frame >= self.run.last_frame and not is_said:
             at = margin, margin + (2.1 * text_px if self.tile.status else 0)
-            write(picture, verdict, at, text_px, WHITE, is_bold=True, plate=plate)
-
-
-def _paste_inset(picture: Array, seen: Drawing, box: Box, samples: int, text_px: float) -> None:
-    edge = max(round(text_px / 10), 1)
-    if box.x < edge or box.y + box.height + edge > picture.shape[0]:
-        return
-    rim = Box(box.x - edge, box.y - edge, box.width + 2 * edge, box.height + 2 * edge)
-    rim.of(picture)[:] = blank(rim.width, rim.height, (0.45, 0.48, 0.54, 1.0))
-    box.of(picture)[:] = render_image(seen, (box.width, box.height), samples=samples, channels=4)
-    if box.width > 8 * text_px:
-        below = box.x + box.width / 2, rim.y + rim.height + 2 * edge
-        write(picture, "Agent's view", below, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=PLATE)
+            yield Text(verdict, at, text_px, WHITE, is_bold=True, plate=plate)
 
 
 def _within(frame: int, last: int, longest: float) -> int:

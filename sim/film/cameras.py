@@ -3,35 +3,34 @@
 import bisect
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from ...sim.core.abilities import Inspectable
-from ...sim.core.columns import Array
-from ...sim.core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
-from ...sim.core.drawing.projection import Projection
-from ...sim.core.errors import unknown
-from ...sim.core.run import Run
-from ...sim.core.scene import Scene
-from ...sim.core.view import Orbit
-from ...sim.film.shot import Keyframe
+from ..core.abilities import Inspectable
+from ..core.columns import Array
+from ..core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
+from ..core.drawing.projection import Projection
+from ..core.errors import unknown
+from ..core.run import Run
+from ..core.scene import Scene
+from ..core.view import Orbit
 
 FOLLOWING_ZOOM = 2.0
 _KNOT_S = 0.2
 
 
-def eased(keyframes: Sequence[Keyframe], frame: float) -> Orbit:
+def eased(keyframes: Mapping[int, Orbit], frame: float) -> Orbit:
     """The camera sets off gently from each keyframe and comes to rest at the next."""
-    index = bisect.bisect_right([key.frame for key in keyframes], frame)
-    if index in (0, len(keyframes)):
-        return keyframes[max(index - 1, 0)].orbit
-    before, after = keyframes[index - 1], keyframes[index]
-    linear = (frame - before.frame) / (after.frame - before.frame)
+    frames = sorted(keyframes)
+    index = bisect.bisect_right(frames, frame)
+    if index in (0, len(frames)):
+        return keyframes[frames[max(index - 1, 0)]]
+    before, after = frames[index - 1], frames[index]
+    linear = (frame - before) / (after - before)
     share = linear * linear * (3 - 2 * linear)
-    first, second = (
-        np.array([o.yaw_deg, o.pitch_deg, math.log(o.zoom), *o.pan_world]) for o in (before.orbit, after.orbit)
-    )
+    orbits = keyframes[before], keyframes[after]
+    first, second = (np.array([o.yaw_deg, o.pitch_deg, math.log(o.zoom), *o.pan_world]) for o in orbits)
     yaw_deg, pitch_deg, log_zoom, x, y, z = (first + share * (second - first)).tolist()
     return Orbit(yaw_deg, pitch_deg, math.exp(log_zoom), (x, y, z))
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from ...sim.core.columns import Array
-from ...sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
-from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX
-from ...sim.core.drawing.shapes import with_alpha
-from ...sim.core.run import Run
-from ...sim.core.scene import SceneInfo
-from ..gl.offscreen import render_image
-from .paint import Theme, blank, write
+from ..core.columns import Array
+from ..core.drawing import Discs, Drawing2D, Item2D, Lines
+from ..core.drawing.projection import REFERENCE_HEIGHT_PX
+from ..core.drawing.shapes import with_alpha
+from ..core.run import Run
+from ..core.scene import SceneInfo
+from .page import Box, Page, Text, Theme
 
 _PLOT_POINTS = 400
 
@@ -23,24 +22,23 @@ class Strip:
         if info.has_cost:
             self._totals["Cost"] = np.cumsum([0.0, *run.costs]), theme.cost
 
-    def picture(self, frame: float, width: int, height: int) -> Array:
-        theme, picture = self._theme, blank(width, height, self._theme.panel)
+    def page(self, frame: float, box: Box) -> Page:
+        theme, (width, height) = self._theme, box[2:]
         figures = [("Time", f"{frame * self._frame_s:.1f} s", theme.ink)]
         for name, (totals, color) in self._totals.items():
             value = self._at(totals, frame)
             figures.append((name, f"{value:.0f}" if np.all(totals == np.round(totals)) else f"{value:.2f}", color))
         margin, column = 0.22 * height, max(1.35 * height, 44.0)
         figures = figures[1:] if width < (len(figures) + 2) * column else figures
+        items: list[Page | Text] = []
         for index, (name, text, color) in enumerate(figures):
-            x = margin + index * column
-            write(picture, name, (x, 0.41 * height), 0.19 * height, theme.faint, pivot=(0.0, 1.0))
-            write(picture, text, (x, 0.41 * height), 0.35 * height, color, is_bold=True)
+            at = margin + index * column, 0.41 * height
+            items.append(Text(name, at, 0.19 * height, theme.faint, pivot=(0.0, 1.0)))
+            items.append(Text(text, at, 0.35 * height, color, is_bold=True))
         left = round(margin + len(figures) * column)
         if width - left > height:
-            picture[:, left:] = render_image(
-                self._plot(frame, width - left, height), (width - left, height), channels=4
-            )
-        return picture
+            items.append(Page(Box(left, 0, width - left, height), self._plot(frame, width - left, height)))
+        return Page(box, theme.panel, tuple(items))
 
     def _at(self, totals: Array, frames: Array | float) -> Array:
         return totals[np.searchsorted(self._end_frames, np.add(frames, 1e-6), side="right")]
@@ -57,12 +55,7 @@ class Strip:
             reached = np.nan_to_num(self._at(totals, whole))
             low, high = min(reached.min(), 0.0), max(reached.max(), reached.min() + 1e-9, 1e-9)
             y = np.interp(np.nan_to_num(self._at(totals, shown)), (low, high), (margin, height - margin))
-            items += _curve(np.column_stack([x, y]), color, line_px, 0.055 * height)
+            points = np.column_stack([x, y])
+            items.append(Lines(points[None], np.array(color), line_px))
+            items.append(Discs(points[-1:], np.array([0.055 * height]), np.array([color])))
         return Drawing2D(tuple(items), (0, 0, width, height), self._theme.panel)
-
-
-def _curve(points: Array, color: Color, line_px: float, dot_radius: float) -> list[Item2D]:
-    return [
-        Lines(points[None], np.array(color), line_px),
-        Discs(points[-1:], np.array([dot_radius]), np.array([color])),
-    ]

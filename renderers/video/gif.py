@@ -12,7 +12,7 @@ _EXACT_COLORS = 96
 _RGB = 0xFFFFFF
 
 
-class Palette:
+class GifColors:
     """Attributes: `argb`, the 256 entries as FFmpeg takes them."""
 
     def __init__(self, pictures: Iterable[Array]) -> None:

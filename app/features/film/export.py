@@ -1,0 +1,28 @@
+"""Filming a shot, for the Export panel and `playhead render` alike. It needs no window."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ....renderers.gl.offscreen import gl_info
+from ....renderers.video.export import check_fits, summary_of, timeline_for, write_film
+from ....renderers.video.writers import PNG, check_output, format_of
+from ....sim.core.progress import Work
+from ....sim.core.run import Run
+from ....sim.film.cast import cast
+from ....sim.film.shot import Origin, Shot
+
+
+def export(shot: Shot, path: Path, runs: Mapping[Origin, Run] | None = None) -> Work[str]:
+    """Returns the film's size and length, in words. `runs` stand in for those that the shot names."""
+    kind = format_of(path)
+    check_fits(shot, kind)
+    check_output(path)
+    gl_info()  # Without GL, no agent should play first.
+    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind is PNG)), kind)
+    yield from write_film(timeline, path, shot.quality)
+    return summary_of(timeline)
+
+
+def runs_of(shot: Shot, is_still: bool) -> Work[dict[Origin, Run]]:
+    """The cast without its scenes, which cannot leave a worker's process."""
+    return {origin: run for origin, (_, run) in (yield from cast(shot, is_still=is_still)).items()}

@@ -1,0 +1,101 @@
+"""A page: one moment of a film as placed drawings and text. Each kind of output draws pages in its own way.
+
+Places are in pixels from the top left of the page that holds them.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..core.drawing import Color, Drawing
+from ..core.drawing.projection import HOME
+from ..core.view import DARK_BACKDROP, Orbit
+
+WHITE: Color = (1.0, 1.0, 1.0, 1.0)
+SMALLEST_TEXT_PX = 9.0
+LINE_SPACING = 1.25
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Plate(NamedTuple):
+    """A filled rectangle with round corners."""
+
+    box: Box
+    color: Color
+    radius_px: int
+
+
+class Text(NamedTuple):
+    """Centred lines, cut to fit `room_px`, perhaps on a plate. The point `pivot` (0..1) of their box lies at `at`."""
+
+    text: str
+    at: tuple[float, float]
+    size_px: float
+    color: Color
+    pivot: tuple[float, float] = (0.0, 0.0)
+    room_px: float = math.inf
+    is_bold: bool = False
+    plate: Color | None = None
+
+    @property
+    def font_px(self) -> float:
+        return max(self.size_px, SMALLEST_TEXT_PX)
+
+    @property
+    def padding_px(self) -> tuple[int, int]:
+        return (round(0.55 * self.font_px), round(0.25 * self.font_px)) if self.plate else (0, 0)
+
+    @property
+    def height_px(self) -> int:
+        return math.ceil(LINE_SPACING * round(self.font_px)) * (self.text.count("\n") + 1) + 2 * self.padding_px[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """A box filled with a colour or a drawing, and items over that, in order and cut off at its edges.
+
+    A part that has not changed since the previous moment is the same object, so it need not be drawn again.
+    `orbit` and `samples` say how a drawing is seen and smoothed.
+    """
+
+    box: Box
+    ground: Color | Drawing
+    items: tuple["Page | Text | Plate", ...] = ()
+    orbit: Orbit = HOME
+    samples: int = 1
+
+
+@dataclass(frozen=True)
+class Theme:
+    backdrop: Color
+    panel: Color
+    ink: Color
+    faint: Color
+    score: Color
+    cost: Color
+
+
+THEMES = {
+    "dark": Theme(
+        DARK_BACKDROP,
+        panel=(0.14, 0.155, 0.185, 1.0),
+        ink=(0.94, 0.95, 0.97, 1.0),
+        faint=(0.63, 0.66, 0.72, 1.0),
+        score=(0.35, 0.7, 1.0, 1.0),
+        cost=(1.0, 0.55, 0.25, 1.0),
+    ),
+    "light": Theme(  # For paper, so the backdrop is white.
+        WHITE,
+        panel=(0.93, 0.94, 0.96, 1.0),
+        ink=(0.1, 0.11, 0.13, 1.0),
+        faint=(0.38, 0.41, 0.46, 1.0),
+        score=(0.0, 0.42, 0.75, 1.0),
+        cost=(0.82, 0.35, 0.0, 1.0),
+    ),
+}
