@@ -36,16 +36,27 @@ def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
         raise MissingError(f"--scheduler needs Dask, which is not installed. {extra_advice('cluster')}")
     from distributed import Client
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    with _dask_silenced():
+        try:
+            # An empty address would make Dask start a cluster of its own.
+            client = Client(scheduler.strip() or "tcp://", timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            remedy = "Start `dask scheduler`, and give the address it prints."
+            raise InputError(f"Cannot reach a Dask scheduler at {scheduler!r}. {remedy}") from error
+        with client:
+            yield _Cluster(client, scheduler).map
+
+
+@contextlib.contextmanager
+def _dask_silenced() -> Iterator[None]:
+    """Dask logs a traceback for each lost connection, which we report in one line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
     try:
-        # An empty address would make Dask start a cluster of its own.
-        client = Client(scheduler.strip() or "tcp://", timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"Cannot reach a Dask scheduler at {scheduler!r}. Start `dask scheduler`, and give the address it prints."
-        ) from error
-    with client:
-        yield _Cluster(client, scheduler).map
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _decisive_versions() -> dict[str, str]:

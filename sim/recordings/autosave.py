@@ -5,7 +5,6 @@ lock when the process ends, however it ends, and that is how an abandoned autosa
 """
 
 import contextlib
-import sqlite3
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 from ..core.learning import Curve
 from ..core.run import Run
-from ..core.system.files import make_folder
+from ..core.system.files import make_folder, write_error
 from ..core.system.folders import data_dir
 from .file import schema
 from .file.store import Packed, Store
@@ -24,24 +23,30 @@ def autosave_folder() -> Path:
 
 
 class Autosave:
-    def __init__(self, path: Path, lock: sqlite3.Connection) -> None:
+    def __init__(self, path: Path) -> None:
+        """Takes the lock, or raises `OSError`."""
+        from filelock import FileLock  # Slow to import, and most starts find no autosave.
+
         self.path = path
-        self._lock = lock
+        self._lock = FileLock(path.with_suffix(".lock"), timeout=0, thread_local=False)
+        self._lock.acquire()
 
     @classmethod
     def start(cls) -> "Autosave":
         folder = autosave_folder()
         make_folder(folder)
         path = folder / f"{uuid.uuid4().hex}{schema.SUFFIX}"
-        with schema.explaining(path):
-            return cls(path, _lock(path))
+        try:
+            return cls(path)
+        except OSError as error:
+            raise write_error(path, error) from error
 
     @classmethod
     def claim(cls, path: Path) -> "Autosave | None":
         """Takes over an autosave, unless its owner is alive."""
         try:
-            return cls(path, _lock(path))
-        except sqlite3.Error:
+            return cls(path)
+        except OSError:
             return None
 
     def write(self, runs: Iterable[Run], dropped_uids: Iterable[str], curves: Iterable[Curve], facts: Any) -> None:
@@ -57,7 +62,7 @@ class Autosave:
             store.put_autosave_facts(facts)
 
     def release(self) -> None:
-        self._lock.close()
+        self._lock.release()
 
     def delete(self) -> None:
         for path in (self.path, self.path.with_name(f"{self.path.name}-journal")):
@@ -66,15 +71,3 @@ class Autosave:
         self.release()
         with contextlib.suppress(OSError):
             self.path.with_suffix(".lock").unlink()
-
-
-def _lock(path: Path) -> sqlite3.Connection:
-    """SQLite's lock works on every platform, and also between two windows of one process."""
-    connection = sqlite3.connect(path.with_suffix(".lock"), timeout=0, isolation_level=None, check_same_thread=False)
-    try:
-        connection.execute("PRAGMA journal_mode = OFF")
-        connection.execute("BEGIN EXCLUSIVE")
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection

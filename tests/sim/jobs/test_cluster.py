@@ -1,5 +1,6 @@
 import contextlib
 import json
+import logging
 import socket
 import subprocess
 import sys
@@ -77,13 +78,15 @@ def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster
         finish(outcome_table(tasks[:1], 30, address))
 
 
-def test_an_absent_scheduler_is_named(monkeypatch):
+def test_an_absent_scheduler_is_named_and_dasks_logger_is_left_as_it_was(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "distributed")
     monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match=f"Cannot reach .*{address}"), cluster.open_mapper(address):
             pass
+    assert logging.getLogger("distributed").level == logging.INFO
 
 
 def test_without_dask_it_says_what_to_install(monkeypatch):
