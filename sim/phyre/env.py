@@ -22,8 +22,9 @@ from .tasks import archive
 from .world import raster
 from .world.actions import as_action, place
 from .world.bodies import SCENE_PX
-from .world.engines import STEPS_PER_S, available_engine
+from .world.engines import available_engine
 from .world.judge import ending, is_stable
+from .world.physics import STEPS_PER_S
 from .world.simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
 from .world.task import Task, ball_count
 

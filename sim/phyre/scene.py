@@ -25,8 +25,9 @@ from .world import raster
 from .world.actions import default_actions, place
 from .world.attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
 from .world.bodies import SCENE_PX
-from .world.engines import STAND_IN_WARNING, STEPS_PER_S, available_engine, has_box2d
+from .world.engines import STAND_IN_WARNING, available_engine, has_box2d
 from .world.judge import ending
+from .world.physics import STEPS_PER_S
 from .world.raster import PALETTE, observe
 from .world.simulation import MAX_STEPS, simulate
 

@@ -19,8 +19,8 @@ from ..world.attempt import (
     script_of,
 )
 from ..world.bodies import SIZE_NAMES, area_and_centroid
-from ..world.engines import BALL_TOUCH_PX, DENSITY_KG_M2, GRAVITY_M_S2, PX_PER_M, RESTITUTION, STEPS_PER_S
 from ..world.geometry import gaps
+from ..world.physics import BALL_TOUCH_PX, DENSITY_KG_M2, GRAVITY_M_S2, PX_PER_M, RESTITUTION, STEPS_PER_S
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 

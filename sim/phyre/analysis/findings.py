@@ -10,8 +10,8 @@ from ...core.run import Run
 from ..view.drawing import touch_time
 from ..world.actions import Ball, to_action, to_pixels
 from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
-from ..world.engines import STEPS_PER_S
 from ..world.judge import nudged_verdicts, solves
+from ..world.physics import STEPS_PER_S
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from .events import goal_gaps, touches

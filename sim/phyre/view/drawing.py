@@ -12,8 +12,8 @@ from ...core.view import View
 from ..world.actions import Ball, Placement
 from ..world.attempt import OUTSIDE_RULES, motion_of, pick_ids, placement_of
 from ..world.bodies import WALLS, Body, Circle
-from ..world.engines import STEPS_PER_S
 from ..world.geometry import to_scene
+from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
 from ..world.task import RED, Task
 from . import overlays

@@ -1,29 +1,18 @@
 """The small interface that hides which 2D engine runs a task. Everything crosses it in scene pixels."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
 from importlib.util import find_spec
 from typing import Protocol
 
 from ....core.errors import MissingError
 from ....core.system.packages import install_command
 from ..actions import Ball
-from ..bodies import Body
+from ..physics import Contact
 from ..task import Engine, Task
 
-STEPS_PER_S = 60
-PX_PER_M = 6.0
-GRAVITY_M_S2 = 9.8
-DENSITY_KG_M2 = 0.25
-FRICTION = 0.5
-RESTITUTION = 0.2
-ANGULAR_DAMPING_PER_S = 0.01
-VELOCITY_ITERATIONS = 15
-BALL_TOUCH_PX = 0.1
 STAND_IN_WARNING = "Box2D is not installed, so pymunk stands in: about one verdict in ten differs from PHYRE's."
-
-Contact = tuple[int, int, float, float]
 
 
 class World(Protocol):
@@ -48,7 +37,7 @@ class World(Protocol):
         ...
 
     def step_with_contacts(self) -> list[Contact]:
-        """One step, and where bodies touched in it: the lower body number, the higher, x and y."""
+        """One step, and where bodies touched in it."""
         ...
 
 
@@ -70,27 +59,23 @@ def available_engine(wanted: Engine, *, warn: bool = False) -> Engine:
     return "pymunk"
 
 
-def world_maker(engine: Engine, bodies: Sequence[Body]) -> Callable[[], World]:
-    """Does once the work that all worlds of these bodies share."""
-    if engine == "pymunk":
-        from .chipmunk import Blueprint
+@lru_cache(maxsize=32)
+def _world_maker(task: Task) -> Callable[[], World]:
+    """Does once the work that all worlds of this task share."""
+    if task.engine == "pymunk":
+        from .chipmunk import ChipmunkWorld, part_of
 
-        return Blueprint(bodies).build
+        return partial(ChipmunkWorld, [part_of(body) for body in task.bodies])
     if not has_box2d():
         raise MissingError(f"Box2D is not installed. {box2d_advice()} Or use engine=pymunk.")
-    from .box2d import Blueprint
+    from .box2d import Blueprint, Box2DWorld
 
-    return Blueprint(bodies).build
-
-
-@lru_cache(maxsize=32)
-def _task_maker(task: Task) -> Callable[[], World]:
-    return world_maker(task.engine, task.bodies)
+    return partial(Box2DWorld, Blueprint(task.bodies))
 
 
 def new_world(task: Task, balls: Iterable[Ball] = ()) -> World:
     """The task before its first step, with the player's balls."""
-    world = _task_maker(task)()
+    world = _world_maker(task)()
     for ball in balls:
         world.add_ball(ball)
     return world

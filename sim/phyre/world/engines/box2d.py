@@ -15,20 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from .. import physics
 from ..actions import Ball
 from ..bodies import Body, Circle, Shape
-from . import (
-    ANGULAR_DAMPING_PER_S,
-    BALL_TOUCH_PX,
-    DENSITY_KG_M2,
-    FRICTION,
-    GRAVITY_M_S2,
-    PX_PER_M,
-    RESTITUTION,
-    STEPS_PER_S,
-    VELOCITY_ITERATIONS,
-    Contact,
-)
+from ..physics import PX_PER_M, STEPS_PER_S, Contact
 
 with warnings.catch_warnings():
     # Its import warns about SWIG's own types, and crashes if warnings are errors.
@@ -53,7 +43,8 @@ def _fixture(shape: Shape) -> tuple[Any, Any]:
         made = _b2.b2CircleShape(radius=_metres(shape.radius))
     else:
         made = _b2.b2PolygonShape(vertices=[(_metres(x), _metres(y)) for x, y in shape.vertices])
-    definition = _b2.b2FixtureDef(shape=made, density=DENSITY_KG_M2, friction=FRICTION, restitution=RESTITUTION)
+    material = {"density": physics.DENSITY_KG_M2, "friction": physics.FRICTION, "restitution": physics.RESTITUTION}
+    definition = _b2.b2FixtureDef(shape=made, **material)
     made.thisown = True  # The assignment above disowned it, and nothing else would ever free it.
     return definition, made
 
@@ -67,7 +58,7 @@ def _definition(x: float, y: float, angle: float, dynamic: bool) -> Any:
     definition = _b2.b2BodyDef()
     _c.b2BodyDef_position_set(definition, (_metres(x), _metres(y)))
     _c.b2BodyDef_angle_set(definition, angle)
-    _c.b2BodyDef_angularDamping_set(definition, ANGULAR_DAMPING_PER_S)
+    _c.b2BodyDef_angularDamping_set(definition, physics.ANGULAR_DAMPING_PER_S)
     _c.b2BodyDef_type_set(definition, _b2.b2_dynamicBody if dynamic else _b2.b2_staticBody)
     return definition
 
@@ -78,14 +69,11 @@ class Blueprint:
         self.moving = [index for index, body in enumerate(bodies) if body.dynamic]
         self.radii = [b.size if b.kind == "ball" else None for b in bodies]
 
-    def build(self) -> "Box2DWorld":
-        return Box2DWorld(self)
-
 
 class Box2DWorld:
     def __init__(self, blueprint: Blueprint) -> None:
-        self._world = world = _b2.b2World(gravity=(0.0, -GRAVITY_M_S2))
-        self._step_arguments = (world, 1 / STEPS_PER_S, VELOCITY_ITERATIONS, _POSITION_ITERATIONS)
+        self._world = world = _b2.b2World(gravity=(0.0, -physics.GRAVITY_M_S2))
+        self._step_arguments = (world, 1 / STEPS_PER_S, physics.VELOCITY_ITERATIONS, _POSITION_ITERATIONS)
         self._radii = blueprint.radii
         self._bodies: list[Any] = []
         create_body, create_fixture = _c.b2World___CreateBody, _c.b2Body___CreateFixture
@@ -113,7 +101,7 @@ class Box2DWorld:
         if radius_a and radius_b:
             at_a, at_b = _c.b2Body___GetPosition(a), _c.b2Body___GetPosition(b)
             distance = PX_PER_M * math.hypot(_x(at_a) - _x(at_b), _y(at_a) - _y(at_b))
-            return distance < radius_a + radius_b + BALL_TOUCH_PX
+            return distance < radius_a + radius_b + physics.BALL_TOUCH_PX
         edge = _c.b2Body___GetContactList_internal(a)
         while edge is not None:
             if _c.b2ContactEdge_other_get(edge).this == b.this and _c.b2Contact___IsTouching(

@@ -10,33 +10,24 @@ from importlib import import_module
 from itertools import repeat, starmap
 from typing import Any, NamedTuple
 
+from .. import bodies, physics
 from ..actions import Ball
-from ..bodies import Body, Circle, Point, area_and_centroid, ball
-from . import (
-    ANGULAR_DAMPING_PER_S,
-    BALL_TOUCH_PX,
-    DENSITY_KG_M2,
-    FRICTION,
-    GRAVITY_M_S2,
-    PX_PER_M,
-    RESTITUTION,
-    STEPS_PER_S,
-    VELOCITY_ITERATIONS,
-    Contact,
-)
+from ..bodies import Body, Circle, Point, area_and_centroid
+from ..physics import PX_PER_M, STEPS_PER_S, Contact
 
+# A private module, so pyproject.toml allows only the minor version of pymunk that this was tested with.
 _binding: Any = import_module("pymunk._chipmunk_cffi")
 _c, _ffi = _binding.lib, _binding.ffi
 
 _SUBSTEPS = 4  # They stand in for continuous collision.
 _SUBSTEP_S = 1 / (STEPS_PER_S * _SUBSTEPS)
-_GRAVITY_PX_S2 = GRAVITY_M_S2 * PX_PER_M
+_GRAVITY_PX_S2 = physics.GRAVITY_M_S2 * PX_PER_M
 _SKIN_PX = 0.06
 _SLOP_PX = 0.03
 _SLEEP_AFTER_S = 0.5
 _IDLE_SPEED_PX_S = 0.2
 _DAMP_EVERY_STEPS = 5
-_DAMPING = 1 / (1 + ANGULAR_DAMPING_PER_S * _DAMP_EVERY_STEPS / STEPS_PER_S)
+_DAMPING = 1 / (1 + physics.ANGULAR_DAMPING_PER_S * _DAMP_EVERY_STEPS / STEPS_PER_S)
 _UNDAMPED_SPIN = 0.035  # Writing a velocity keeps a body awake, so slow spins are left alone.
 
 
@@ -48,12 +39,12 @@ class _Part(NamedTuple):
     outlines: list[Any]  # Per shape: a radius, or an array of vertices.
 
 
-def _part(body: Body) -> _Part:
+def part_of(body: Body) -> _Part:
     cx, cy = body.centre_of_mass
     mass = moment = 0.0
     outlines = []
     for shape in body.shapes:
-        share = area_and_centroid(shape)[0] * DENSITY_KG_M2 / PX_PER_M**2
+        share = area_and_centroid(shape)[0] * physics.DENSITY_KG_M2 / PX_PER_M**2
         mass += share
         if isinstance(shape, Circle):
             outlines.append(shape.radius)
@@ -64,16 +55,8 @@ def _part(body: Body) -> _Part:
     return _Part(body, mass, moment, (cx, cy), outlines)
 
 
-class Blueprint:
-    def __init__(self, bodies: Sequence[Body]) -> None:
-        self.parts = [_part(body) for body in bodies]
-
-    def build(self) -> "ChipmunkWorld":
-        return ChipmunkWorld(self)
-
-
 class ChipmunkWorld:
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, parts: Sequence[_Part]) -> None:
         self._library = _c  # Still reachable when the interpreter shuts down.
         self._space = space = _c.cpSpaceNew()
         self._parts: list[_Part] = []
@@ -82,12 +65,12 @@ class ChipmunkWorld:
         self._moving: list[Any] = []
         self._static_boxes: list[tuple[Any, ...]] = []
         self._steps_done = 0
-        _c.cpSpaceSetIterations(space, VELOCITY_ITERATIONS)
+        _c.cpSpaceSetIterations(space, physics.VELOCITY_ITERATIONS)
         _c.cpSpaceSetCollisionBias(space, 0.0)
         _c.cpSpaceSetCollisionSlop(space, _SLOP_PX)
         _c.cpSpaceSetSleepTimeThreshold(space, _SLEEP_AFTER_S)
         _c.cpSpaceSetIdleSpeedThreshold(space, _IDLE_SPEED_PX_S)
-        for part in blueprint.parts:
+        for part in parts:
             self._add(part)
 
     def __del__(self) -> None:
@@ -114,15 +97,15 @@ class ChipmunkWorld:
             else:
                 shape = _c.cpPolyShapeNewRaw(body, len(outline), outline, _SKIN_PX)
             # pymunk multiplies the values of the two shapes.
-            _c.cpShapeSetFriction(shape, math.sqrt(FRICTION))
-            _c.cpShapeSetElasticity(shape, math.sqrt(RESTITUTION))
+            _c.cpShapeSetFriction(shape, math.sqrt(physics.FRICTION))
+            _c.cpShapeSetElasticity(shape, math.sqrt(physics.RESTITUTION))
             shapes.append(_c.cpSpaceAddShape(self._space, shape))
         self._parts.append(part)
         self._bodies.append(body)
         self._shapes.append(shapes)
 
     def add_ball(self, ball: Ball) -> None:
-        self._add(_ball_part(ball))
+        self._add(part_of(bodies.ball(*ball)))
 
     def step(self, count: int) -> None:
         while count:
@@ -161,7 +144,7 @@ class ChipmunkWorld:
         a, b = self._parts[first].body, self._parts[second].body
         if a.kind == b.kind == "ball":
             at_a, at_b = _c.cpBodyGetPosition(self._bodies[first]), _c.cpBodyGetPosition(self._bodies[second])
-            return math.hypot(at_a.x - at_b.x, at_a.y - at_b.y) < a.size + b.size + BALL_TOUCH_PX
+            return math.hypot(at_a.x - at_b.x, at_a.y - at_b.y) < a.size + b.size + physics.BALL_TOUCH_PX
         return any(_c.cpShapesCollide(p, q).count for p in self._shapes[first] for q in self._shapes[second])
 
     def at_rest(self) -> bool:
@@ -198,7 +181,3 @@ class ChipmunkWorld:
                     for point in hit.points[0 : hit.count]:
                         found.setdefault(pair, []).append((*pair, point.pointA.x, point.pointA.y))
         return found
-
-
-def _ball_part(placed: Ball) -> _Part:
-    return _part(ball(*placed))
