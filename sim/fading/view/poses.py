@@ -29,13 +29,13 @@ _JUMP = 0.5
 
 def _quaternion_products() -> Array:
     """The 16 x 9 matrix that takes the products of a unit quaternion's parts to its rotation matrix."""
-    terms = ("+ww+xx-yy-zz", "+xy+xy-wz-wz", "+xz+xz+wy+wy", "+xy+xy+wz+wz", "+ww-xx+yy-zz", "+yz+yz-wx-wx")
-    terms += ("+xz+xz-wy-wy", "+yz+yz+wx+wx", "+ww-xx-yy+zz")
-    table = np.zeros((4, 4, 9))
-    for entry, term in enumerate(terms):
-        for sign, first, second in zip(term[::3], term[1::3], term[2::3], strict=True):
-            table["wxyz".index(first), "wxyz".index(second), entry] += 1 if sign == "+" else -1
-    return table.reshape(16, 9)
+    (ww, wx, wy, wz), (_, xx, xy, xz), (_, _, yy, yz), (_, _, _, zz) = np.eye(16).reshape(4, 4, 16)
+    rotation = (
+        (ww + xx - yy - zz, 2 * (xy - wz), 2 * (xz + wy)),
+        (2 * (xy + wz), ww - xx + yy - zz, 2 * (yz - wx)),
+        (2 * (xz - wy), 2 * (yz + wx), ww - xx - yy + zz),
+    )
+    return np.reshape(rotation, (9, 16)).T.copy()
 
 
 _PRODUCTS = _quaternion_products()
