@@ -414,7 +414,7 @@ def is_puzzle_checked(editor: PuzzleEditor):
 
 
 def is_puzzle_sound(editor: PuzzleEditor):
-    return editor.report and editor.report.is_sound
+    return editor.report and editor.report.solution and all(is_good for is_good, _ in editor.report.lines)
 
 
 def ghost_texts(tool: StackyTool):

@@ -103,7 +103,8 @@ def available(learner: str, setup: str, fold: int) -> Iterator[Trained]:
         for each in (name, name + _ONLINE)
         for path in trained_dir().glob(f"{setup}-{each}-fold{fold}-*/{FILE_NAME}")
     ]
-    for path in (SHIPPED_DIR / f"{name}-{setup}-{fold}.npz", *sorted(own, key=lambda path: -path.stat().st_mtime)):
+    shipped = SHIPPED_DIR / name / setup / f"{name}-{setup}-{fold}.npz"
+    for path in (shipped, *sorted(own, key=lambda path: -path.stat().st_mtime)):
         if path.is_file():
             yield Trained.read(path)
 

@@ -15,7 +15,7 @@ from ...core.errors import InputError
 from ...core.progress import Progress, Work, finish
 from ...core.system.files import write_text
 from ..tasks.puzzle_file import from_json, to_json
-from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read
+from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read, set_path
 from .making import ONE_BALL_TRIES, Puzzle, make_variant, measure, one_ball_solves
 from .one_ball import ONE_BALL
 from .templates import Template
@@ -28,8 +28,8 @@ LEAST_FORGIVENESS = 0.6
 _FIGURES = [field.name for field in fields(Puzzle) if field.name != "task"]
 
 
-def stored(folder: Path, name: str) -> list[Puzzle]:
-    path = folder / f"{name}.json"
+def stored(folder: Path, template: Template) -> list[Puzzle]:
+    path = set_path(folder, template.name, template.balls)
     variants = read(path, SET_FORMAT)["variants"] if path.exists() else []
     return [Puzzle(from_json(v["puzzle"], str(path)), **{key: v[key] for key in _FIGURES}) for v in variants]
 
@@ -43,7 +43,7 @@ def build(
     one_ball_tries: int = ONE_BALL_TRIES,
 ) -> Work[None]:
     """Adds the variants and the random tries that a template's file still lacks."""
-    puzzles = stored(folder, template.name)
+    puzzles = stored(folder, template)
     for number in range(variants):
         old = puzzle = puzzles[number] if number < len(puzzles) else None
         if old and template.balls == 2 and old.one_ball_tries < one_ball_tries:
@@ -64,7 +64,7 @@ def build(
         if puzzle != old:
             puzzles[number : number + 1] = [puzzle]
             rows = ({key: getattr(p, key) for key in _FIGURES} | {"puzzle": to_json(p.task)} for p in puzzles)
-            _write(folder / f"{template.name}.json", SET_FORMAT, "variants", rows)
+            _write(set_path(folder, template.name, template.balls), SET_FORMAT, "variants", rows)
             yield Progress(text=f"{puzzle.task.id}: saved; {puzzle.solved} of {puzzle.tries} random tries solve it")
 
 
@@ -73,7 +73,7 @@ def write_index(templates: Sequence[Template], folder: Path) -> None:
     rows = (
         {"name": t.name, "title": t.title, "description": t.description, "balls": t.balls, "solved_of_tries": counts}
         for t in templates
-        if (counts := [(puzzle.solved, puzzle.tries) for puzzle in stored(folder, t.name)])
+        if (counts := [(puzzle.solved, puzzle.tries) for puzzle in stored(folder, t)])
     )
     _write(folder / "index.json", INDEX_FORMAT, "templates", rows)
 

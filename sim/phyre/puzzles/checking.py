@@ -35,11 +35,6 @@ class Report:
         return self.solved / self.tries if self.tries else None
 
     @property
-    def is_sound(self) -> bool:
-        """Whether it is fit to be played: no overlap, not solved by doing nothing, and stably solvable."""
-        return not self.overlaps and not self.solves_itself and self.solution is not None and self.solution.stable
-
-    @property
     def lines(self) -> list[tuple[bool, str]]:
         """The findings as sentences, each with whether it is good news."""
         lines = [(False, overlap.text) for overlap in self.overlaps] or [(True, "Nothing overlaps.")]

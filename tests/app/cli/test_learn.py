@@ -88,7 +88,7 @@ def test_train_replaces_only_its_own_files(playhead, name):
 def test_train_keeps_a_file_named_as_its_agent_or_given_as_its_start(playhead):
     Path("stacky-best.npz").write_text("mine")
     assert "--force" in playhead("train stacky/random --agent best -o .", 2)
-    shutil.copy(SHIPPED_DIR / "dqn-ball_cross_template-0.npz", "agent.npz")
+    shutil.copy(SHIPPED_DIR / "dqn/ball_cross_template/dqn-ball_cross_template-0.npz", "agent.npz")
     assert "is an input" in playhead("train ball_cross_template --agent dqn --set start=agent.npz -o .", 2)
 
 

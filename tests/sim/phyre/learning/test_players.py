@@ -50,8 +50,11 @@ def test_agents_play_without_torch():
 def test_shipped_files_cover_every_setup_and_saw_no_test_task(official_tasks):
     for setup in SETUPS:
         assert all(list(available(learner, setup, 0)) for learner in LEARNERS)
-    for path in SHIPPED_DIR.glob("*.npz"):
+    paths = list(SHIPPED_DIR.rglob("*.npz"))
+    assert len(paths) == 65
+    for path in paths:
         trained = Trained.read(path)
+        assert path.parent == SHIPPED_DIR / trained.learner / trained.setup
         assert path.stem == f"{trained.learner}-{trained.setup}-{trained.fold}"
         assert trained.task_ids
         assert trained.task_ids.isdisjoint(get_fold(trained.setup, trained.fold).test)
@@ -59,7 +62,7 @@ def test_shipped_files_cover_every_setup_and_saw_no_test_task(official_tasks):
 
 
 def test_a_file_for_the_other_tier_or_with_missing_arrays_is_refused(tmp_path):
-    shipped = SHIPPED_DIR / "dqn-ball_cross_template-0.npz"
+    shipped = SHIPPED_DIR / "dqn/ball_cross_template/dqn-ball_cross_template-0.npz"
     with pytest.raises(InputError, match="tier two_balls"):
         play("phyre/rendezvous:000", shipped)
     bundle = read_agent(shipped)

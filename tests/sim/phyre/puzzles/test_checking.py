@@ -58,14 +58,13 @@ def test_a_check_reports_as_it_goes_and_finds_a_stable_solution():
     report = finish(pickle.loads(pickle.dumps(check))(task, tries=200), lambda p: partials.append(p.partial))
     assert [partial.tries for partial in partials] == [0, 50, 100, 150, 200]
     assert pickle.loads(pickle.dumps(report)) == report
-    assert report.is_sound
+    assert all(is_good for is_good, _ in report.lines) and report.solution.stable
     assert 0.08 < report.solve_rate < 0.35
     assert verdicts(task, [report.solution.action], stability=True)[0] == STABLY_SOLVED
 
 
 def test_a_check_names_overlaps_and_self_solving():
     report = finish(check(task_of(ball(100, 100, 10), ball(115, 100, 10)), tries=5))
-    assert not report.is_sound
     assert [text for is_good, text in report.lines if not is_good] == [
         "The green ball overlaps the grey ball by 5.0 px.",
         "It solves itself, with no ball.",

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -10,18 +11,19 @@ import pytest
 from playhead.sim.core.errors import InputError
 from playhead.sim.phyre.puzzles.build import TEMPLATES, stored, write_index
 from playhead.sim.phyre.puzzles.checking import with_tier
-from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read
+from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read, set_path
 from playhead.sim.phyre.puzzles.overlaps import overlaps
 from playhead.sim.phyre.world.actions import random_actions
 from playhead.sim.phyre.world.judge import solves, verdicts
 from playhead.sim.phyre.world.simulation import SOLVED, STABLY_SOLVED, simulate
 
 NAMES = [template.name for template in TEMPLATES]
+BY_NAME = dict(zip(NAMES, TEMPLATES, strict=True))
 RELEASED = Path(__file__).with_name("released.json")
 
 
 def geometry_digest(name):
-    variants = read(FOLDER / f"{name}.json", SET_FORMAT)["variants"]
+    variants = read(set_path(FOLDER, name, BY_NAME[name].balls), SET_FORMAT)["variants"]
     meaning = [[variant["puzzle"][key] for key in ("id", "tier", "engine", "goal", "bodies")] for variant in variants]
     return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -46,7 +48,7 @@ def test_every_variant_needs_a_ball_and_has_a_stable_solution(name):
 
 @pytest.mark.parametrize("name", NAMES[12:])
 def test_two_ball_puzzles_were_tried_with_one_ball_and_need_both(name):
-    for puzzle in stored(FOLDER, name):
+    for puzzle in stored(FOLDER, BY_NAME[name]):
         assert puzzle.one_ball_tries >= 10_000, puzzle.task.id
         halves = np.reshape(puzzle.task.solution, (2, 3))
         assert SOLVED not in verdicts(with_tier(puzzle.task, "ball"), halves), puzzle.task.id
@@ -54,15 +56,14 @@ def test_two_ball_puzzles_were_tried_with_one_ball_and_need_both(name):
 
 @pytest.mark.parametrize("name", ["nudge", "lever"])
 def test_stored_rates_agree_with_a_fresh_sample(name):
-    puzzles, rng = stored(FOLDER, name), np.random.default_rng(1)
+    puzzles, rng = stored(FOLDER, BY_NAME[name]), np.random.default_rng(1)
     solved = sum((verdicts(p.task, random_actions(p.task, 50, rng)) == SOLVED).sum() for p in puzzles)
     expected = sum(50 * p.solved / p.tries for p in puzzles)
     assert abs(solved - expected) < 4 * expected**0.5
 
 
 def test_the_index_matches_the_puzzle_files(tmp_path):
-    for name in NAMES:
-        (tmp_path / f"{name}.json").write_bytes((FOLDER / f"{name}.json").read_bytes())
+    shutil.copytree(FOLDER, tmp_path, ignore=shutil.ignore_patterns("index.json"), dirs_exist_ok=True)
     write_index(TEMPLATES, tmp_path)
     assert (tmp_path / "index.json").read_text() == (FOLDER / "index.json").read_text()
     assert all(entry.solve_rate is not None for entry in entries())
@@ -75,7 +76,7 @@ def test_released_addresses_keep_their_geometry():
 
 @pytest.mark.parametrize("template", TEMPLATES, ids=NAMES)
 def test_templates_draw_the_stored_puzzles(template):
-    for number, puzzle in enumerate(stored(FOLDER, template.name)):
+    for number, puzzle in enumerate(stored(FOLDER, template)):
         drawn, _ = template.variant(number, puzzle.attempt)
         assert (drawn.title, drawn.hint) == (puzzle.task.title, puzzle.task.hint)
         np.testing.assert_allclose([b.bounds for b in drawn.bodies], [b.bounds for b in puzzle.task.bodies], atol=0.01)
@@ -103,6 +104,7 @@ def test_playing_runs_no_template():
 
 
 def test_newer_data_is_refused(tmp_path):
-    (tmp_path / "lever.json").write_text(json.dumps({"format": SET_FORMAT, "version": 2, "variants": []}))
+    (tmp_path / "ball").mkdir()
+    (tmp_path / "ball/lever.json").write_text(json.dumps({"format": SET_FORMAT, "version": 2, "variants": []}))
     with pytest.raises(InputError, match="version 2"):
-        stored(tmp_path, "lever")
+        stored(tmp_path, BY_NAME["lever"])

@@ -92,8 +92,9 @@ def test_a_resumed_build_gives_the_same_file_and_keeps_stored_variants(tmp_path)
     finish(build(carom, tmp_path / "whole", variants=2, rate_tries=0, one_ball_tries=600))
     finish(build(carom, tmp_path / "resumed", variants=1, rate_tries=0, one_ball_tries=500))
     finish(build(carom, tmp_path / "resumed", variants=2, rate_tries=0, one_ball_tries=600))
-    assert (tmp_path / "whole/carom.json").read_text() == (tmp_path / "resumed/carom.json").read_text()
+    whole, resumed = ((tmp_path / name / "two_balls/carom.json").read_text() for name in ("whole", "resumed"))
+    assert whole == resumed
 
-    before = stored(tmp_path / "whole", "carom")
+    before = stored(tmp_path / "whole", carom)
     finish(build(replace(carom, draw=nudge.draw), tmp_path / "whole", variants=2, rate_tries=0, one_ball_tries=600))
-    assert stored(tmp_path / "whole", "carom") == before
+    assert stored(tmp_path / "whole", carom) == before
