@@ -15,7 +15,7 @@ from .. import desktop
 from .library import load_gl
 
 if TYPE_CHECKING:
-    from .renderer import Renderer, Target
+    from .target import Target
 
 _KEPT_TARGETS = 6
 
@@ -25,7 +25,12 @@ def render_image(
 ) -> Array:
     """A fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and is quicker."""
     with _studio() as studio:
-        target = studio.target(*size_px, samples)
+        from .target import Target
+
+        key, targets = (*size_px, samples), studio.targets
+        target = targets[key] = targets.pop(key, None) or Target(*key)  # The one used last comes last.
+        if len(targets) > _KEPT_TARGETS:
+            targets.pop(next(iter(targets))).delete()
         studio.renderer.render(drawing, target, orbit)
         return target.read(channels)
 
@@ -42,28 +47,12 @@ class _Studio:
     """A renderer and its latest targets, in one context."""
 
     def __init__(self, context: Any, kind: str) -> None:
-        self.context = context
-        self.kind = kind
-        self._renderer: Renderer | None = None
-        self._targets: dict[tuple[int, int, int], Target] = {}
-
-    @property
-    def renderer(self) -> "Renderer":
-        if self._renderer is None:
+        self.context, self.kind = context, kind
+        self.targets: dict[tuple[int, int, int], Target] = {}
+        with context.current():
             from .renderer import Renderer
 
-            self._renderer = Renderer()
-        return self._renderer
-
-    def target(self, *key: int) -> "Target":
-        from .renderer import Target
-
-        width_px, height_px, samples = key
-        target = self._targets.pop((width_px, height_px, samples), None) or Target(width_px, height_px, samples)
-        self._targets[width_px, height_px, samples] = target
-        if len(self._targets) > _KEPT_TARGETS:
-            self._targets.pop(next(iter(self._targets))).delete()
-        return target
+            self.renderer = Renderer()
 
 
 class _HiddenWindow:

@@ -225,7 +225,8 @@ def test_threads_and_forked_workers_draw_after_their_parent_has():
 
 DRAW_ON_THREADS_IN_A_HIDDEN_WINDOW = """
 from concurrent.futures import ThreadPoolExecutor
-from playhead.renderers import desktop, offscreen
+from playhead.renderers import desktop
+from playhead.renderers.gl import offscreen
 from test_renderer import disc_area
 desktop.IS_LINUX = False
 with ThreadPoolExecutor(1) as first:
