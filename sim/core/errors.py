@@ -1,7 +1,8 @@
 """Errors that a user can act on."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class PlayheadError(Exception):
@@ -24,3 +25,12 @@ def unknown(kind: str, name: str, choices: Iterable[str], *, hint: str = "") -> 
     else:
         advice = f"Nearest: {', '.join(difflib.get_close_matches(name, valid, n=4, cutoff=0.0))}."
     return InputError(f"Unknown {kind} {name!r}. {advice} {hint}".strip())
+
+
+@contextlib.contextmanager
+def at_place(name: object, place: str = "") -> Iterator[None]:
+    """Puts the file and the place in front of any error in the block."""
+    try:
+        yield
+    except (InputError, MissingError) as error:
+        raise type(error)(f"{name}, {place}: {error}" if place else f"{name}: {error}") from error

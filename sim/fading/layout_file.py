@@ -1,14 +1,16 @@
 """Layout files: a task and its starting poses, as JSON that can be edited by hand."""
 
-import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from ..core.errors import InputError
+from msgspec import Meta, Struct, field
+
+from ..core.errors import InputError, at_place
 from ..core.run import RECONSTRUCTED, Run
-from ..core.system.files import check_format, read_document, write_text
+from ..core.system.documents import checked, write_document
+from ..core.system.files import check_format, read_document
 from ..core.system.folders import data_dir
 from .world.layout import Layout
 from .world.rules import ROBOTS
@@ -16,7 +18,16 @@ from .world.task import Task
 
 FORMAT = "playhead-fading-layout"
 VERSION = 1
-_HEADER_KEYS = ("format", "version", "title", "scene", "options")
+
+
+class _Header(Struct):
+    """The other keys are poses, which `Layout.from_dict` checks, as it does for Gymnasium's keywords."""
+
+    format: str
+    version: int
+    scene: Annotated[str, Meta(description='a task, such as "fading/point-easy1"')]
+    title: str = ""
+    options: Annotated[dict, Meta(description='an object, such as {"lidar": "fading"}')] = field(default_factory=dict)
 
 
 class LayoutFile(NamedTuple):
@@ -33,15 +44,12 @@ def layouts_dir() -> Path:
 
 def parse_layout_file(path: Path, document: Mapping[str, Any]) -> LayoutFile:
     check_format(document, FORMAT, VERSION, path)
-    title, scene, options = document.get("title", path.stem), document.get("scene"), document.get("options", {})
-    if not isinstance(title, str):
-        raise InputError(f'{path}: "title" is {title!r:.40}. Put it in quotes.')
-    if not isinstance(scene, str):
-        raise InputError(f'{path}: "scene" is {scene!r:.40}. Name a task, such as "fading/point-easy1".')
-    if not isinstance(options, dict) or "layout" in options:
-        raise InputError(f'{path}: "options" must be an object such as {{"lidar": "fading"}}, without "layout".')
-    poses = {key: value for key, value in document.items() if key not in _HEADER_KEYS}
-    return LayoutFile(title, scene, options, Layout.from_dict(poses, f"{path}: layout"))
+    with at_place(path):
+        header = checked(document, _Header)
+        if "layout" in header.options:
+            raise InputError('"options" has a "layout"; remove it, since this file is one')
+        poses = {key: value for key, value in document.items() if key not in header.__struct_fields__}
+        return LayoutFile(document.get("title", path.stem), header.scene, header.options, Layout.from_dict(poses))
 
 
 def read_layout(path: Path) -> Layout:
@@ -52,15 +60,8 @@ def write_layout(path: Path, task: Task, layout: Layout, title: str = "") -> Non
     """Write a layout file, with one line for each object."""
     fixed_by_layout = ("layout", "layout_seed", "hazards", "vases")
     options = {name: value for name, value in task.options().items() if name not in fixed_by_layout}
-    header = (FORMAT, VERSION, title or path.stem, f"fading/{task.name}", options)
-    lines = []
-    document: dict[str, Any] = dict(zip(_HEADER_KEYS, header, strict=True))
-    for key, value in (document | layout.to_dict()).items():
-        text = json.dumps(value, ensure_ascii=False)
-        if key in ("hazards", "vases") and value:
-            text = "[\n" + ",\n".join(f"    {json.dumps(pose)}" for pose in value) + "\n  ]"
-        lines.append(f'  "{key}": {text}')
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    header = {"format": FORMAT, "version": VERSION, "title": title or path.stem, "scene": f"fading/{task.name}"}
+    write_document(path, {**header, "options": options, **layout.to_dict()}, tables=("hazards", "vases"))
 
 
 def layout_at(run: Run, frame: int) -> Layout:

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from ..core.address import split_options
 from ..core.errors import InputError
-from ..core.system.files import check_format, read_small
+from ..core.system.files import check_format, read_text
 from ..registry import is_file
 from .shot import MOST_CLIPS, MOST_TILES, Check, Clip, Origin, Shot, Tile, as_list, as_table, checked
 
@@ -109,11 +109,11 @@ def table_of(part: Shot | Clip | Tile | Origin) -> Table:
 def read_shot(path: Path, flags: Mapping[str, Any] | None = None) -> Shot:
     """`flags` replace keys at the top. Paths in the file start from its own folder."""
     try:
-        top = tomllib.loads(read_small(path).decode("utf-8-sig"))
+        top = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Correct the TOML there.") from error
-    except (UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8. Check that it is the right file.") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is not readable TOML. Check that it is the right file.") from error
     check_format(top, FORMAT, VERSION, path)
     del top["format"], top["version"]
     for table in _tables(top):

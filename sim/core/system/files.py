@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import json
+import math
 import os
 import re
 import uuid
@@ -13,6 +14,8 @@ from typing import Any
 from ..errors import InputError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
+# Latin-1 takes the five bytes that Windows-1252 lacks, so that any file has a match.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -96,7 +99,19 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
-def read_small(path: Path) -> bytes:
+def decode_text(data: bytes) -> str:
+    """Text as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    from charset_normalizer import from_bytes  # Slow to import, and most commands read no text.
+
+    # Encodings are ranked by how much the text looks like prose, which a table does not. So only the first few bytes
+    # are judged, where keys or column names stand, and no score is too bad. The whole file must still decode.
+    matches = from_bytes(
+        data, steps=1, chunk_size=20, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    return str(matches.best())
+
+
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
@@ -104,14 +119,14 @@ def read_small(path: Path) -> bytes:
         raise read_error(path, error) from error
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB. Check that it is the right file.")
-    return data
+    return decode_text(data)
 
 
 def read_document(path: Path) -> dict[str, Any]:
-    """Reads a JSON object, in UTF-8 or UTF-16, with or without a byte-order mark."""
-    data = read_small(path)
+    """Reads a JSON object that a person may have edited."""
+    text = read_text(path)
     try:
-        document = json.loads(data)
+        document = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: {error.msg}. Correct the JSON there.") from error

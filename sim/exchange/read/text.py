@@ -1,6 +1,5 @@
 """JSON, JSON Lines and CSV, as programs write them and as spreadsheets save them."""
 
-import codecs
 import csv
 import functools
 import io
@@ -15,14 +14,8 @@ import numpy as np
 from ...core import limits
 from ...core.errors import InputError
 from ...core.sources import Record, RecordSource
+from ...core.system.files import decode_text
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1e]*+")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
@@ -36,16 +29,8 @@ class NotOursError(InputError):
 
 
 def decode(name: str, data: bytes) -> str:
-    """Text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows' western code page."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) > 1 and (data[0] == 0) != (data[1] == 0):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding is not None and b"\0" not in data[:2]:
-            raise InputError(f"{name}, byte {error.start}: the text is damaged. Save it again as UTF-8.") from error
-        text = data.decode("cp1252", errors="replace")
+    """Text with plain line ends, and without a Markdown fence around it."""
+    text = decode_text(data)
     if "\0" in text:
         raise NotOursError(
             f"{name} has zero bytes where text should be, so it is damaged or of a kind that Playhead does not open. "
@@ -250,7 +235,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _with_plain_keys(name: str, place: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    try:
+    try:  # Not `at_place`, which would slow down every record.
         return _without_repeats([(plain_key(key), value) for key, value in values.items()])
     except InputError as error:
         raise InputError(f"{name}, {place}: {error}") from error

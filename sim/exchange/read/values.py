@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from gymnasium.wrappers.utils import rescale_box
 
 from ...core import limits
 from ...core.columns import Array, Columns
-from ...core.errors import InputError, MissingError
+from ...core.errors import InputError
 from ...core.run import MISMATCH, REPLAY_DIFFERS, Marker, Run
 
 IMPORTED_AGENT = "imported"
@@ -22,15 +22,6 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?
 _KEYWORD = re.compile(r",\s*+[a-z_]++=(?:\([^()]*+\)|[^,()]*+)")  # Such as `, dtype=float32` and `, shape=(3,)`.
 _CONSTRUCTOR = r"(?:(?:np|numpy|jnp|tf|torch)\.\w++|array|tensor|Array|DeviceArray|list)\("
 _BLANKS = ("", "nan", "na", "n/a", "null", "none", "<na>")
-
-
-@contextlib.contextmanager
-def at_place(name: str, place: str) -> Iterator[None]:
-    """Puts the file and the place in front of any error in the block."""
-    try:
-        yield
-    except (InputError, MissingError) as error:
-        raise type(error)(f"{name}, {place}: {error}" if place else f"{name}: {error}") from error
 
 
 def first_of(values: Mapping[str, Any], *keys: str) -> Any:

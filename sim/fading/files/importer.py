@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array, Arrays, Columns
+from ...core.errors import at_place
 from ...core.run import EDITED, IMPORTED_STATES, OTHER_RULES, RECONSTRUCTED, Marker, Outcome, Run
 from ...core.runner import Runner
 from ...core.sources import ArraySource
 from ...exchange.read.episodes import episodes
-from ...exchange.read.values import at_place, mark_mismatch, show_recorded_scores, unwrapped_actions
+from ...exchange.read.values import mark_mismatch, show_recorded_scores, unwrapped_actions
 from ..scene import FadingScene
 from ..setups import spec_of
 from ..world import rules
@@ -73,7 +74,7 @@ class _Import:
         self.scene, self.episode, self.layout = scene, episode, layout
         self.world: World = scene.world
         actions: Any = episode.get("action", None, self.world.model.nu)
-        with at_place(episode.place, ""):
+        with at_place(episode.place):
             self.actions: Any = unwrapped_actions(episode.meta, actions, scene.describe().action_space)
         self.count = count = len(self.actions)
         self.rewards, self.costs = episode.get("reward", count), episode.get("cost", count)

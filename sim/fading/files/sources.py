@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import registry
 from ...core.columns import Array, Arrays
-from ...core.errors import InputError
+from ...core.errors import InputError, at_place
 from ...core.sources import ArraySource
 from ...exchange.read.episodes import stored_names
 from ..setups import SIMULATOR_NAME, make_task, parse_env_id, task_of
@@ -122,7 +122,5 @@ def find_task(source: ArraySource) -> Task:
         raise InputError(f"{source.name}: its layout is the name of another file. Put the layout itself in env_kwargs.")
     if str(meta.get("safety_gymnasium", "")).startswith(("0.", "1.0")):
         options["release"] = PYPI_RELEASE
-    try:
+    with at_place(f"{source.name}: env_kwargs"):
         return make_task(*parts, options)
-    except InputError as error:
-        raise InputError(f"{source.name}: env_kwargs: {error}") from error

@@ -12,7 +12,7 @@ from ... import registry
 from ...core import limits
 from ...core.address import SceneSpec, split_options
 from ...core.columns import Array, Columns
-from ...core.errors import InputError, unknown
+from ...core.errors import InputError, at_place, unknown
 from ...core.run import Run
 from ...core.sources import ArraySource, Record, RecordSource, Source
 from ...exchange.read.values import (
@@ -20,7 +20,6 @@ from ...exchange.read.values import (
     as_number,
     as_scalar,
     as_whole,
-    at_place,
     describe_run,
     first_of,
     is_blank,
@@ -107,7 +106,7 @@ def _as_record(source: ArraySource) -> Record:
         key.lower(): _as_lists(source.name, source.arrays[key]) for key in source.arrays if key.lower() in wanted
     }
     if "action" in source.arrays and (actions := source.arrays["action"]).ndim == 2:
-        with at_place(source.name, ""):
+        with at_place(source.name):
             space = spaces.Box(0.0, 1.0, actions.shape[1:], np.float64)
             values["action"] = unwrapped_actions(source.meta, actions, space).tolist()
     options, keywords = (
@@ -134,7 +133,7 @@ def _drawn_task(source: ArraySource, keywords: Mapping[str, Any]) -> Any:
     if not isinstance(tasks, list) or not tasks or not (len(tasks) == 1 or (type(seed) is int and seed >= 0)):
         return None
     task = tasks[np.random.default_rng(seed if len(tasks) > 1 else 0).integers(len(tasks))]
-    with at_place(source.name, ""):
+    with at_place(source.name):
         start = raster.observe(task_of(_read_spec({"task_id": task})))
     return (
         task

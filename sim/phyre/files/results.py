@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...core.errors import InputError
+from ...core.errors import InputError, at_place
 from ...core.learning import Curve
-from ...exchange.read.values import as_list, as_number, at_place
+from ...exchange.read.values import as_list, as_number
 
 
 def read_results(name: str, document: Mapping[str, Any]) -> Curve | None:

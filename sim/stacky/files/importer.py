@@ -10,7 +10,7 @@ from ... import registry
 from ...core import limits
 from ...core.address import SceneSpec, split_options
 from ...core.columns import Array
-from ...core.errors import InputError
+from ...core.errors import InputError, at_place
 from ...core.run import Run
 from ...core.runner import Runner
 from ...core.sources import ArraySource, Source
@@ -19,7 +19,6 @@ from ...exchange.read.values import (
     as_list,
     as_number,
     as_whole,
-    at_place,
     describe_run,
     first_of,
     mark_mismatch,
@@ -46,7 +45,7 @@ def recognises(source: Source) -> bool:
 def import_runs(source: Source) -> Iterator[Run]:
     if isinstance(source, ArraySource):
         for episode in episodes(source):
-            with at_place(episode.name, ""):
+            with at_place(episode.name):
                 run = _replay(*_from_arrays(episode), episode.meta)
             yield run
         return

@@ -8,7 +8,7 @@ import pytest
 from playhead.app.cli import run_command
 from playhead.sim import InputError, registry
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.system.files import file_stem, read_document, sqlite_uri, write_text
+from playhead.sim.core.system.files import decode_text, file_stem, read_document, sqlite_uri, write_text
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -55,3 +55,16 @@ def test_a_windows_network_path_gives_sqlite_no_host():
 def test_a_set_up_that_is_no_json_object_is_refused(simulator, text):
     with pytest.raises(InputError, match="damaged"):
         registry.build(SceneSpec(simulator, "a/b", text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("title", ["plain", "Zoë", "€5", "½ × ¾", "naïve — “best”", "coding: cp1251"])
+@pytest.mark.parametrize("padding", ["", " "])  # Only an even number of bytes can pass for UTF-16.
+def test_a_document_reads_the_same_in_each_encoding(encoding, title, padding, tmp_path):
+    document = {"format": "playhead-puzzle", "title": title}
+    (tmp_path / "a.json").write_bytes((json.dumps(document, indent=2, ensure_ascii=False) + padding).encode(encoding))
+    assert read_document(tmp_path / "a.json") == document
+
+
+def test_a_name_in_an_unknown_code_page_does_not_stop_a_table_from_being_read():
+    assert decode_text("task_id,x,y,r,agent\n00000:000,0,0,0,ー\n".encode("cp932")).count("00000:000,0,0,0,") == 1

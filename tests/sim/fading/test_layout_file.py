@@ -10,7 +10,7 @@ from playhead.sim import registry
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
-from playhead.sim.fading.layout_file import layout_at, layouts_dir, write_layout
+from playhead.sim.fading.layout_file import layout_at, layouts_dir, parse_layout_file, write_layout
 from playhead.sim.fading.simulator import SIMULATOR
 from playhead.sim.fading.world import objects
 
@@ -56,6 +56,8 @@ def test_any_frame_becomes_a_file_that_is_listed_and_whose_runs_outlive_it(tmp_p
         ({"goal": [250, 0]}, "goal: x is 250"),
         ({"hazard": []}, "unknown key 'hazard'"),
         ({"scene": "fading/cart-hard2"}, "Nearest: fading/car-hard2"),
+        ({"scene": 3}, '"scene" is 3; give a task, such as'),
+        ({"options": {"layout": {}}}, '"options" has a "layout"; remove it'),
         ({"options": {"lidar": 3}}, "lidar is 3"),
     ],
 )
@@ -64,6 +66,11 @@ def test_mistakes_are_reported_with_their_place(tmp_path, change, message):
     path.write_text(json.dumps(DOCUMENT | change))
     with pytest.raises(InputError, match=rf"mine\.json.*{message}"):
         registry.resolve(str(path))
+
+
+def test_a_file_with_no_title_goes_by_its_name():
+    untitled = {key: value for key, value in DOCUMENT.items() if key != "title"}
+    assert parse_layout_file(Path("corner.json"), untitled).title == "corner"
 
 
 def test_a_stored_set_up_cannot_name_a_file():

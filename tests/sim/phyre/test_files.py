@@ -61,6 +61,8 @@ def test_a_set_up_outlives_its_file(tmp_path):
         ('"radius": 8', '"radius": -8', r"bodies\[2\]: radius is -8; give 1 to"),
         ('"radius": 8', '"radius": NaN', r'bodies\[2\]: "radius" is NaN; give a number'),
         ('"x": 30,', '"x": "30",', r'bodies\[3\]: "x" is "30"; give a number'),
+        ('"x": 30,', "", r'bodies\[3\]: "x" is missing; give a number'),
+        ("[0, 9]", '[0, "9"]', r'bodies\[6\]: shapes\[0\]: vertices\[2\]\[1\] is "9"; give a number'),
         ('"jar"', '"cup"', r"bodies\[3\].*ball, bar, jar"),
         ("[10, 130]", "[20, 105], [10, 130]", r"bodies\[5\]: a polygon is not convex"),
         ("[0, 9]", "[0]", r"bodies\[6\]: shapes\[0\]: vertices\[2\] is \[0\]"),

@@ -49,11 +49,12 @@ def test_the_library_lists_the_users_briefs_even_broken_ones(brief, tmp_path, mo
         ({"version": 2}, "Update Playhead"),
         ({"envelope": [[1, 1, 1]]}, "4 rows"),
         ({"envelope": [[1, 1, 1]] * 3 + [[1, 8, 1]]}, r"envelope\[3\]\[1\] is 8"),
-        ({"reward": {"fill": "a lot"}}, r"reward\.fill"),
-        ({"reward": {"beauty": 1}}, "Unknown reward weight"),
+        ({"reward": {"fill": "a lot"}}, r'reward\.fill is "a lot"; give a number from -1000 to 1000'),
+        ({"reward": {"beauty": 1}}, 'reward: unknown key "beauty"; use fill, height'),
         ({"block_set": [{"size": [1, 1, 1], "color": "red"}]}, r"block_set\[0\]\.color"),
         ({"block_set": [{"size": [1, 1, 1], "name": "a\nb"}]}, r"block_set\[0\]\.name"),
-        ({"gird": 1}, "Nearest: grid"),
+        ({"gird": 1}, 'unknown key "gird"; did you mean "grid"'),
+        ({"reward": 3}, '"reward" is 3; give an object, such as'),
     ],
 )
 def test_a_mistake_is_reported_with_its_place(brief, tmp_path, change, words):
