@@ -68,7 +68,7 @@ def test_branches_are_exact_around_balls_added_mid_attempt(has_ball, tmp_path):
 
 
 def test_an_invalid_attempt_branches(tmp_path):
-    run = play("phyre/nudge:000", lambda observation: [np.nan, 0, 0])
+    run = play("phyre/nudge:000", lambda observation: [2, 0, 0])
     assert run.outcome == "invalid"
     assert_branches_exactly(run, [0], tmp_path)
     assert debug.first_difference(run, debug.branch(run, 0, "random"))[:2] == (1, "action")
