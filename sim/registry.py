@@ -10,8 +10,9 @@ from pathlib import Path
 
 from .core.address import SceneSpec, split_options
 from .core.errors import InputError, unknown
+from .core.old_add_ons import with_parts
 from .core.scene import Scene
-from .core.simulator import SceneEntry, Simulator
+from .core.simulator import SceneEntry, SceneFiles, Simulator
 from .core.system.files import read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"
@@ -30,7 +31,7 @@ def simulators() -> Mapping[str, Simulator]:
     for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         try:
             loaded = entry_point.load()
-            plugin = loaded() if isinstance(loaded, type) else loaded
+            plugin = with_parts(loaded() if isinstance(loaded, type) else loaded)
             found.setdefault(plugin.name, plugin)
         except Exception as error:
             warnings.warn(f"The simulator {entry_point.value} failed to load: {error!r}", stacklevel=1)
@@ -49,16 +50,20 @@ def catalogue() -> list[SceneEntry]:
     return [entry for each in simulators().values() for entry in each.catalogue()]
 
 
+def scene_formats() -> dict[str, SceneFiles]:
+    return {files.format: files for each in simulators().values() if (files := each.scene_files())}
+
+
 def resolve(address: str) -> SceneSpec:
     """The set-up that an address, or the path of a scene file, names."""
     name, options = (address, {}) if is_file(address) else split_options(address)
     if is_file(name):
         document = read_document(Path(name))
-        formats = {each.file_format: each for each in simulators().values() if each.file_format}
+        formats = scene_formats()
         file_format = document.get("format")
         if not isinstance(file_format, str) or file_format not in formats:
             raise InputError(f'{name} is not a scene file. Its "format" must be one of: {", ".join(formats)}.')
-        return formats[file_format].resolve_file(Path(name), document, options)
+        return formats[file_format].resolve(Path(name), document, options)
     prefix, _, rest = name.partition("/")
     spec = simulator(prefix).resolve(rest, options) if prefix in _BUILT_IN or prefix in simulators() else None
     if spec is not None:
@@ -94,7 +99,7 @@ def is_scene_file(path: Path) -> bool:
             start = file.read(2**20).replace(b"\0", b"")  # So that UTF-16 matches too.
     except OSError:
         return False
-    formats = (f'"{each.file_format}"'.encode() for each in simulators().values() if each.file_format)
+    formats = (f'"{name}"'.encode() for name in scene_formats())
     return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and any(name in start for name in formats)
 
 

@@ -9,18 +9,17 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from ...sim import debug, registry
-from ...sim.core.abilities import Finding
+from ...sim.core.abilities import Difference, Finding
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
 from ...sim.core.runner import note_failure
 from ...sim.jobs import parallel_map
-from ...sim.policies.background import DEFAULT_TIMEOUT_S, AgentPlay
 from ...sim.policies.contract import AgentError
-from ...sim.policies.loading import is_built_in
+from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.recording import Recording
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
-from .play import AGENT_HELP, Timeout, mark_agent_error, print_runs
+from .play import AGENT_HELP, Timeout, mark_agent_error, open_agent, print_runs
 from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_runs
 
 T = TypeVar("T")
@@ -105,15 +104,8 @@ def _branched(parent: Run, frame: int, agent: str | None, timeout_s: float) -> R
     scene = _scene_for(parent.spec)
     if agent is None:
         return debug.branch(parent, frame, scene=scene)
-    new = debug.start_branch(parent, frame, agent, scene).run
-    if new.is_finished or is_built_in(agent, parent.spec):
-        return debug.branch(parent, frame, agent, scene=scene)
-    playing = AgentPlay(new, agent, timeout_s=timeout_s)
-    try:
-        return playing.wait()
-    finally:
-        if playing.warning:
-            print_note(playing.warning)
+    with open_agent(agent, timeout_s, scene) as player:
+        return debug.branch(parent, frame, player, scene=scene)
 
 
 def diff(
@@ -164,7 +156,7 @@ def _explained(run: Run) -> list[Finding]:
     return debug.explain(run, scene=_scene_for(run.spec))
 
 
-def _difference_facts(difference: debug.Difference | None) -> dict[str, Any]:
+def _difference_facts(difference: Difference | None) -> dict[str, Any]:
     return dict(zip(("first_difference", "quantity", "size"), difference or (None,) * 3, strict=True))
 
 

@@ -15,6 +15,7 @@ from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
 from ...sim.core.system.files import check_own, write_text
 from ...sim.exchange.exporting import Export
+from ...sim.learning.scores import score_of
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import judge_all
@@ -148,7 +149,7 @@ def _print_runs(summaries: Iterable[RunSummary]) -> None:
 
 def _describe_curve(curve: Curve) -> str:
     end = f", ending at {curve.y[-1]:.4g}" if curve.y else ""
-    score = f", AUCCESS {auccess:.2f}" if isinstance(auccess := curve.facts.get("auccess"), float) else ""
+    score = f", {found.headline}" if (found := score_of(curve)) else ""
     return f"Curve {curve.title}: {curve.y_name} by {curve.x_name}, {_counted(len(curve.x), 'point')}{end}{score}"
 
 

@@ -12,7 +12,7 @@ import typer
 
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError, unknown
-from ...sim.core.learning import Curve, EvalRequest, TrainRequest
+from ...sim.core.learning import Curve, EvalRequest, Score, TrainRequest
 from ...sim.core.run import Run
 from ...sim.core.system.folders import data_dir
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar, run_work
@@ -24,7 +24,7 @@ Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option; docs/agents.md lists them.")
 ]
 
-_SHOWN_ATTEMPTS = (1, 2, 5, 10, 20, 50, 100)
+_WORST_SEEDS = 5
 
 
 def register(app: typer.Typer) -> None:
@@ -52,7 +52,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
-    from ...sim.learning import evaluation
+    from ...sim.learning import evaluation, scores
     from ...sim.learning.training import file_name_for
     from ...sim.policies.contract import AgentError
     from ...sim.recordings.file.summary import RunSummary
@@ -95,15 +95,14 @@ def evaluate(
 
     with guarded_stdout(), contextlib.closing(played()) as runs:
         write_recording(path, listed(runs), curves, force=force)
-    note = evaluation.comparison_note(curves)
+    note = scores.comparison_note(curves)
     for curve in curves:
         if warning := curve.facts.get("warning"):
             print_note(warning)
         if as_json:
-            _print_lines(curve, {"recording": path, **({"comparison": note} if note else {})})
-        else:
-            _print_tables(curve)
-            print_text(f"{curve.title}. {evaluation.score_text(curve)}")
+            _print_lines(curve, is_address, {"recording": path, **({"comparison": note} if note else {})})
+        elif score := scores.score_of(curve):
+            _print_score(curve, score, _WORST_SEEDS if is_address else None)
     if note and not as_json:
         print_text(note)
     print_note(f"Saved the runs. To see them: playhead {shlex.quote(str(path))}")
@@ -111,29 +110,23 @@ def evaluate(
         raise failures[0]
 
 
-def _print_lines(curve: Curve, more: dict[str, Any]) -> None:
+def _print_lines(curve: Curve, is_address: bool, more: dict[str, Any]) -> None:
     facts = dict(curve.facts)
     groups = facts.pop("groups", ())
-    if "auccess" in facts:
+    if not is_address:  # An address's episodes have had their lines.
         for group in groups:
             print_json({"agent": facts["agent"], **group})
         facts["success_curve"] = curve.y
     print_json({"summary": True, **facts, **more})
 
 
-def _print_tables(curve: Curve) -> None:
-    groups = curve.facts.get("groups", ())
-    if "auccess" in curve.facts:
-        rows = [(group["family"], group["auccess"], group["solved"], group["tasks"]) for group in groups]
-        print_table(("template", "AUCCESS", "solved", "tasks"), sorted(rows, key=lambda row: row[1]))
-        points = [(int(x), y) for x, y in zip(curve.x, curve.y, strict=True) if x in _SHOWN_ATTEMPTS]
+def _print_score(curve: Curve, score: Score, most_rows: int | None) -> None:
+    print_table(score.columns, [group.row for group in score.groups[:most_rows]])
+    if points := [(int(x), y) for x, y in zip(curve.x, curve.y, strict=True) if x in score.milestones]:
         print_text("")
         print_table((curve.x_name, *(str(x) for x, _ in points)), [(curve.y_name, *(y for _, y in points))])
-    else:
-        columns = ("seed", "return", "cost", "outcome")
-        worst = sorted(groups, key=lambda group: group["return"])[:5]
-        print_table(("worst seeds", *columns[1:]), ([group[column] for column in columns] for group in worst))
     print_text("")
+    print_text(f"{curve.title}. {score.text}")
 
 
 def train(
@@ -159,8 +152,9 @@ def train(
     from ...sim.policies.trained import claim_outputs
 
     simulator, spec = owner_of(target)
-    if learner not in simulator.learners():
-        raise unknown(f"{simulator.title} learner", learner, simulator.learners())
+    learners = simulator.training()
+    if learners is None or learner not in learners.names:
+        raise unknown(f"{simulator.title} learner", learner, learners.names if learners else ())
     if fold and spec is not None:
         raise InputError(f"{target} is an address, and has no folds. Leave out --fold.")
     options = _options(settings)
@@ -173,7 +167,7 @@ def train(
     claim_outputs(request, folder / CHECKPOINT_NAME, outputs, force=force)
     print_note(f"{'Resuming from' if (folder / CHECKPOINT_NAME).exists() else 'Training in'} {folder}")
     latest: dict[str, Any] = {}
-    work = simulator.train(request)
+    work = learners.train(request)
     path = run_work(f"Training {learner}", work, lambda curve: latest.update(curve.facts))
     if as_json:
         print_json({"summary": True, **latest, "agent": path, "curve": folder / CURVE_NAME})

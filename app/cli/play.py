@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -17,9 +17,9 @@ from ...sim.core.run import Marker, Run
 from ...sim.core.runner import MAX_SEED, note_failure
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
-from ...sim.policies.background import DEFAULT_TIMEOUT_S, play_protected
-from ...sim.policies.contract import AgentError
-from ...sim.policies.loading import is_built_in, load_agent, simulator_agents
+from ...sim.policies.contract import Agent, AgentError
+from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ...sim.policies.loading import simulator_agents
 from ...sim.policies.playing import play
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.writer import RecordingWriter, write_recording
@@ -111,11 +111,10 @@ def run_episodes(
         if as_json:
             print_json(summaries[-1].to_json())
 
-    runs = _played(scene, agent, range(seed, seed + episodes), timeout)
     try:
-        with guarded_stdout(), progress_bar(f"{agent} plays") as show, contextlib.closing(runs):
-            for run in runs:
-                keep(run)
+        with guarded_stdout(), progress_bar(f"{agent} plays") as show, open_agent(agent, timeout, scene) as player:
+            for episode in range(episodes):
+                keep(play(scene, player, seed + episode))
                 show(Progress(len(summaries), episodes))
     except AgentError as error:
         if error.run is not None:
@@ -126,12 +125,12 @@ def run_episodes(
             print_runs(summaries)
 
 
-def _played(scene: Scene, agent_name: str, seeds: range, timeout_s: float) -> Generator[Run, None, None]:
-    spec = scene.describe().spec
-    if is_built_in(agent_name, spec):
-        agent = load_agent(agent_name, scene)
-        return (play(scene, agent, seed) for seed in seeds)
-    return play_protected(spec, agent_name, seeds, timeout_s=timeout_s, warn=print_note)
+@contextlib.contextmanager
+def open_agent(name: str, timeout_s: float, scene: Scene) -> Iterator[Agent]:
+    with open_policy(PolicySpec(name, timeout_s), scene) as agent:
+        if agent.warning:
+            print_note(agent.warning)
+        yield agent
 
 
 def mark_agent_error(run: Run, error: AgentError) -> Run:

@@ -9,7 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from ...sim.core.errors import InputError
+from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from .output import print_note, run_work
+from .play import Timeout
 from .recordings import ForceFlag, check_picture_path, open_runs
 
 _MOST_EPISODES = 1000
@@ -69,6 +71,7 @@ def render(
     quality: Annotated[str | None, _option("draft|good|best", "The encoder's care. Default: good.")] = None,
     samples: Annotated[int | None, _option("N", "Anti-aliasing samples for 3D. Default: 4.")] = None,
     force: ForceFlag = False,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
 ) -> None:
     """Makes a picture or a video of runs, or of an agent that plays a scene."""
     from ...renderers.video.writers import format_of
@@ -111,7 +114,7 @@ def render(
         layout = {"clip": tiles} if sequence else {"tile": tiles} if len(tiles) > 1 else tiles[0]
         shot = shot_from(keys | layout)
     check_picture_path(output, force=force)
-    summary = run_work("Rendering", export(shot, output))
+    summary = run_work("Rendering", export(shot, output, timeout_s=timeout))
     if shot.size and format_of(output).size_px(shot.size) != shot.size:
         print_note("This format needs even sides, so the picture grew by a pixel.")
     print_note(f"Wrote {output} ({summary}).")

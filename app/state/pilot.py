@@ -11,6 +11,7 @@ from ...sim.core.run import HUMAN, IMPORTED_STATES, RECONSTRUCTED, Edit, Run, Tr
 from ...sim.core.runner import Runner
 from ...sim.jobs import Failure
 from ...sim.policies.background import AgentPlay
+from ...sim.policies.host import PolicySpec
 from ...sim.recordings.recording import Recording
 from .annotations import note_addition
 from .viewer import Workspace
@@ -90,7 +91,7 @@ class Pilot:
             frame = workspace.run.decision_frame(workspace.frame)
             runner = self._branch(frame, agent)
         self._runner = self._driver = None
-        self.agents.append(AgentAtWork(AgentPlay(runner.run, agent), runner.run, workspace.recording))
+        self.agents.append(AgentAtWork(AgentPlay(runner.run, PolicySpec(agent)), runner.run, workspace.recording))
         self._adopt(runner.run)
         workspace.playback.seek(frame)
         workspace.playback.play(rewind=False)

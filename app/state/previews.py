@@ -13,7 +13,7 @@ from ...sim.core.runner import Runner, fill_frames
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.view import View
-from ...sim.policies.loading import load_agent
+from ...sim.policies.loading import default_agent, load_agent
 
 _build = functools.lru_cache(maxsize=8)(registry.build)
 
@@ -31,7 +31,7 @@ def preview_drawings(subjects: Mapping[Hashable, SceneEntry | Run], view: View) 
 def _opening(scene: Scene, steps: int) -> Run:
     runner = Runner.start(scene)
     if steps:
-        agent = load_agent("best", scene)
+        agent = load_agent(default_agent(scene.describe().spec), scene)
         agent.reset(0)
         while len(runner.run.steps) < steps and not runner.run.is_finished:
             runner.act(agent.act(scene.observe())[0])

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
-
-from .scene import Scene
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -48,13 +46,38 @@ class Curve:
     y_name: str
     x: tuple[float, ...]
     y: tuple[float, ...]
-    facts: Mapping[str, Any] = field(default_factory=dict)  # JSON values, such as `auccess` and `actions_ranked`.
+    facts: Mapping[str, Any] = field(default_factory=dict)  # JSON values: the scores, and how they were made.
 
 
-@runtime_checkable
-class LoadsAgents(Protocol):
-    """A simulator whose learners write agents as plain arrays."""
+@dataclass(frozen=True)
+class Group:
+    """A part of an evaluation, such as a template or a seed.
 
-    def load_agent(self, path: Path, scene: Scene) -> Any:
-        """The agent in a file that its `train` wrote, under the agent contract."""
-        ...
+    Attributes:
+        label: Its name and score, for a button.
+        row: Its cells under `Score.columns`.
+        family, seed: Which runs are its own.
+    """
+
+    label: str
+    row: tuple[object, ...]
+    family: str | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    """An evaluation's result, as read from its curve.
+
+    Attributes:
+        headline: The score's name and value, as in "AUCCESS 44.12".
+        text: The whole result in a sentence.
+        groups: The worst first.
+        milestones: Where the score is the area under the curve on a log scale: the x values worth a table.
+    """
+
+    headline: str
+    text: str
+    columns: tuple[str, ...]
+    groups: tuple[Group, ...]
+    milestones: tuple[int, ...] = ()

@@ -42,6 +42,29 @@ class Transition(NamedTuple):
     caveat: str = ""
 
 
+class Step(NamedTuple):
+    """One action and all that a run keeps of it. `checkpoint` is the state after it, where one is due."""
+
+    action: Array
+    transition: Transition
+    extras: Arrays | None = None
+    checkpoint: Arrays | None = None
+
+
+class StepBatch(NamedTuple):
+    """Many steps, a row each. Each makes one frame, unless `end_frames` says otherwise.
+
+    `frames` is left out where the run has them already, or is a bulk attempt that keeps none.
+    """
+
+    actions: Array
+    rewards: ArrayLike
+    costs: ArrayLike
+    outcome: Outcome | None
+    frames: Arrays | None = None
+    end_frames: ArrayLike | None = None
+
+
 @dataclass(frozen=True)
 class Edit:
     """A change to the world that is not an action, such as dragging the goal.
@@ -171,12 +194,27 @@ class Run:
         if label not in self.labels:
             self.labels = (*self.labels, label)
 
-    def add_step(self, action: ArrayLike, reward: float, cost: float) -> None:
-        """Closes a step whose frames have just been added."""
-        self.steps.append(
-            {"action": action, "reward": float(reward), "cost": float(cost), "end_frame": max(len(self.frames) - 1, 0)}
-        )
+    def append(self, step: Step) -> None:
+        """With `extend`, the only way in which steps join a run."""
+        frames, reward, cost, self.outcome, _ = step.transition
+        if step.extras:
+            self.extras[len(self.steps)] = dict(step.extras)
+        self.frames.extend(frames)
+        end_frame = max(len(self.frames) - 1, 0)
+        self.steps.append({"action": step.action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
+        if step.checkpoint is not None:
+            self.checkpoints[end_frame] = step.checkpoint
         self.failure = None
+
+    def extend(self, batch: StepBatch) -> None:
+        if batch.frames is not None:
+            self.frames.extend(batch.frames)
+        if count := len(batch.actions):
+            start = self.start_frame(len(self.steps))
+            ends = np.arange(start + 1, start + count + 1) if batch.end_frames is None else batch.end_frames
+            columns = {"action": batch.actions, "reward": batch.rewards, "cost": batch.costs}
+            self.steps.extend({**columns, "end_frame": np.asarray(ends, np.int64)})
+        self.outcome, self.failure = batch.outcome, None
 
     def checkpoint_before(self, frame: int) -> tuple[int, Arrays]:
         """The latest checkpoint up to `frame`, with its frame."""

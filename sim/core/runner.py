@@ -1,7 +1,7 @@
 """Playing a scene into a run: starting, branching, acting, editing and replaying."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from .abilities import Editable, Explains, Judges
 from .address import check_number
-from .columns import Columns
+from .columns import Array, Arrays, Columns
 from .errors import InputError
-from .run import EDITED, HUMAN, RECONSTRUCTED, REPLAY_DIFFERS, Edit, Run, Transition
+from .run import EDITED, HUMAN, RECONSTRUCTED, REPLAY_DIFFERS, Edit, Outcome, Run, Step, Transition
 from .scene import Scene
 
 CHECKPOINT_STEPS = 50
@@ -26,6 +26,14 @@ class Runner:
         self.scene = scene
         self.run = run
         self._action_space = scene.describe().action_space
+
+    @property
+    def frame(self) -> int:
+        return self.run.last_frame
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.run.outcome
 
     @classmethod
     def start(cls, scene: Scene, seed: int = 0, agent: str = HUMAN) -> "Runner":
@@ -58,20 +66,19 @@ class Runner:
         scene.restore(run, run.last_frame)
         return cls(scene, run)
 
-    def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None) -> Transition:
-        run = self.run
-        if run.is_finished:
+    def act(self, action: ArrayLike, extras: Arrays | None = None) -> Transition:
+        return self.step(action, extras).transition
+
+    def step(self, action: ArrayLike, extras: Arrays | None = None) -> Step:
+        """`act`, for a caller that hands the step on to another copy of the run."""
+        if self.run.is_finished:
             raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
-        exact_action = self._as_action(action)
+        exact_action = exact(action, self._action_space)
         transition = self.scene.act(exact_action)
-        if extras:
-            run.extras[len(run.steps)] = {name: np.array(value) for name, value in extras.items()}
-        run.frames.extend(transition.frames)
-        run.add_step(exact_action, transition.reward, transition.cost)
-        run.outcome = transition.outcome
-        if len(run.steps) % CHECKPOINT_STEPS == 0:
-            self._keep_checkpoint()
-        return transition
+        is_due = (len(self.run.steps) + 1) % CHECKPOINT_STEPS == 0
+        step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None)
+        self.run.append(step)
+        return step
 
     def edit(self, edit: Edit) -> Transition:
         """Applies an edit at the run's last frame."""
@@ -115,24 +122,25 @@ class Runner:
             self.run.frames.truncate(edit.frame + 1)
         self.edit(edit)
 
-    def _as_action(self, action: ArrayLike) -> np.ndarray:
-        space = self._action_space
-        try:
-            values = np.array(action, dtype=np.float64)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"The action {action!r:.80} is not numbers. Give one in {space}.") from error
-        if values.shape != space.shape:
-            raise InputError(f"The action has shape {values.shape}. Give one of shape {space.shape}.")
-        if space.dtype is None or space.dtype.kind == "f":
-            return values
-        if not np.all(np.abs(values) < 2**53) or np.any(values != np.round(values)):
-            raise InputError(f"The action {values.tolist()} is not whole numbers. Give one in {space}.")
-        return values.astype(np.int64)
-
     def _keep_checkpoint(self) -> None:
         state = self.scene.checkpoint()
         if state is not None:
             self.run.checkpoints[self.run.last_frame] = state
+
+
+def exact(action: ArrayLike, space: Any) -> Array:
+    """An action as runs store it: float64, or int64 for a discrete space."""
+    try:
+        values = np.array(action, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"The action {action!r:.80} is not numbers. Give one in {space}.") from error
+    if values.shape != space.shape:
+        raise InputError(f"The action has shape {values.shape}. Give one of shape {space.shape}.")
+    if space.dtype is None or space.dtype.kind == "f":
+        return values
+    if not np.all(np.abs(values) < 2**53) or np.any(values != np.round(values)):
+        raise InputError(f"The action {values.tolist()} is not whole numbers. Give one in {space}.")
+    return values.astype(np.int64)
 
 
 def _replay_up_to(scene: Scene, recorded: Run, frame: int) -> Run:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .address import SceneSpec
-from .errors import unknown
-from .learning import Curve, EvalRequest, TrainRequest
+from .learning import Curve, EvalRequest, Score, TrainRequest
 from .progress import Work
 from .run import Run
 from .scene import Scene
@@ -24,7 +23,7 @@ class SceneEntry:
         family: Scenes of one family are variants of one idea, such as a PHYRE template.
         tags: Words to filter by, such as "one ball".
         solve_rate: The share of random valid actions that solve it, where that has been measured.
-        preview_steps: For a scene that starts out empty: how many steps `best` plays for its thumbnail.
+        preview_steps: For a scene that starts out empty: how many steps the default agent plays for its thumbnail.
     """
 
     address: str
@@ -58,15 +57,71 @@ class Download:
     install: Callable[[], Work[Any]]
 
 
+@dataclass(frozen=True)
+class SceneFiles:
+    """JSON files that each hold a scene. `resolve` takes a file's path, its parsed text and the address's options."""
+
+    format: str  # Their `format` key.
+    resolve: Callable[[Path, Mapping[str, Any], Mapping[str, Any]], SceneSpec]
+
+
+@dataclass(frozen=True)
+class Importer:
+    """Reads other people's files.
+
+    Attributes:
+        hint: What it needs of a file, for the message about one that no simulator recognises.
+        recognises: Whether a file is meant for this simulator, even if it turns out to be faulty.
+        curve: From a file's name and its JSON, the scores that the original package wrote, or else None.
+    """
+
+    hint: str
+    recognises: Callable[[Source], bool]
+    runs: Callable[[Source], Iterator[Run]]
+    curve: Callable[[str, Mapping[str, Any]], Curve | None] = lambda name, document: None
+
+
+@dataclass(frozen=True)
+class Benchmarks:
+    """Fixed sets of tasks for `playhead eval`.
+
+    Attributes:
+        evaluate: Each `Progress.partial` is a list of the runs just played, or None.
+        score: Reads a curve that `evaluate` or the importer made. None for any other.
+        compare: Why its own scores among some curves are not like for like, or "".
+    """
+
+    names: Sequence[str]
+    evaluate: Callable[[EvalRequest], Work[Curve]]
+    score: Callable[[Curve], Score | None] = lambda curve: None
+    compare: Callable[[Sequence[Curve]], str] = lambda curves: ""
+
+
+@dataclass(frozen=True)
+class Learners:
+    """For `playhead train`.
+
+    Attributes:
+        train: Returns the agent's file. Each `Progress.partial` is the `Curve` so far, or None.
+        load: The policy in such a file.
+    """
+
+    names: Sequence[str]
+    train: Callable[[TrainRequest], Work[Path]]
+    load: Callable[[Path, Scene], Any]
+
+
 class Simulator(abc.ABC):
-    """Making one is cheap: heavy libraries are imported when a scene is built."""
+    """Three methods are required. Each of the others gives an optional part, or None.
+
+    Making a simulator is cheap: heavy libraries are imported when a scene is built or a part is asked for.
+    """
 
     name: str  # The part of an address before the slash.
     title: str
     description: str = ""
+    default_agent: str = ""  # Plays when the user names no agent. With none, `random` does.
     kit: str | None = None  # "module:NAME" of its `playhead.app.plugin.Kit`. Only the window imports it.
-    file_format: str | None = None  # The `format` key of the JSON files that `resolve_file` reads.
-    import_hint: str = ""  # What `import_runs` needs of a file, for the message about one that no simulator recognises.
 
     @abc.abstractmethod
     def catalogue(self) -> Sequence[SceneEntry]:
@@ -84,20 +139,6 @@ class Simulator(abc.ABC):
         """Built-in agents. A simulator that lists no `random` gets one that samples the action space."""
         return ()
 
-    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
-        raise unknown("file format", str(document.get("format")), ())
-
-    def recognises(self, source: Source) -> bool:
-        """Whether a trajectory file is meant for this simulator, even if it turns out to be faulty."""
-        return False
-
-    def import_runs(self, source: Source) -> Iterator[Run]:
-        return iter(())
-
-    def import_curve(self, name: str, document: Mapping[str, Any]) -> Curve | None:
-        """The scores in a JSON file that the original package wrote, or None for any other document."""
-        return None
-
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
         """The Gymnasium id, keywords and reset options that play a set-up, or None if there are none."""
         return None
@@ -105,17 +146,14 @@ class Simulator(abc.ABC):
     def download(self) -> Download | None:
         return None
 
-    def setups(self) -> Sequence[str]:
-        """The names of its benchmarks, for `playhead eval`."""
-        return ()
+    def scene_files(self) -> SceneFiles | None:
+        return None
 
-    def evaluate(self, request: EvalRequest) -> Work[Curve]:
-        """Scores an agent on a setup. Each `Progress.partial` is a list of the runs just played, or None."""
-        raise unknown("setup", request.setup, self.setups())
+    def importer(self) -> Importer | None:
+        return None
 
-    def learners(self) -> Sequence[str]:
-        return ()
+    def benchmarks(self) -> Benchmarks | None:
+        return None
 
-    def train(self, request: TrainRequest) -> Work[Path]:
-        """Trains an agent and returns its file. Each `Progress.partial` is the `Curve` so far, or None."""
-        raise unknown("learner", request.learner, self.learners())
+    def training(self) -> Learners | None:
+        return None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .drawing import Color
+from .drawing import HOME, Color, Orbit
 
 DARK_BACKDROP: Color = (0.09, 0.10, 0.12, 1.0)
 LIGHT_BACKDROP: Color = (0.87, 0.89, 0.92, 1.0)
@@ -34,16 +34,6 @@ class Overlay:
 
 
 @dataclass(frozen=True)
-class Orbit:
-    """How the user has moved the scene's camera. Renderers apply it; scenes need not. 2D uses zoom and pan only."""
-
-    yaw_deg: float = 0.0
-    pitch_deg: float = 0.0
-    zoom: float = 1.0
-    pan_world: tuple[float, float, float] = (0.0, 0.0, 0.0)
-
-
-@dataclass(frozen=True)
 class View:
     """How to show a frame.
 
@@ -58,7 +48,7 @@ class View:
     camera: str = ""
     overlays: Mapping[str, float] = field(default_factory=dict)
     settings: Mapping[str, int] = field(default_factory=dict)
-    orbit: Orbit = Orbit()
+    orbit: Orbit = HOME
     backdrop: Color = DARK_BACKDROP
     colour_blind: bool = False
 

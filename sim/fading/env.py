@@ -11,7 +11,7 @@ from ..core import pixels
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
 from ..core.env import SceneEnv
-from ..core.run import Edit, Run
+from ..core.run import Edit, Run, StepBatch
 from ..core.runner import CHECKPOINT_STEPS, Runner
 from .scene import SET_STATE, FadingScene, outcome_of
 from .setups import as_layout, make_task, spec_of
@@ -82,13 +82,10 @@ class FadingEnv(SceneEnv):
         """Steps wait in cheap buffers, and join the run when it is read."""
         run, results = self._run, self._results
         if run is not None and results:
-            start = len(run.frames)
-            run.frames.extend(self._frame_log.take())
             rewards, costs, _, _ = np.fromiter(results, float).reshape(-1, 4).T
             actions = np.frombuffer(b"".join(self._actions)).reshape(len(rewards), -1)
-            end_frames = np.arange(start, len(run.frames), dtype=np.int64)
-            run.steps.extend({"action": actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
-            run.outcome, run.failure = outcome_of(StepResult(*results[-4:])), None
+            outcome = outcome_of(StepResult(*results[-4:]))
+            run.extend(StepBatch(actions, rewards, costs, outcome, self._frame_log.take()))
             self._actions, self._results = [], []
         return run
 

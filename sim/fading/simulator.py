@@ -6,11 +6,9 @@ from typing import Any
 
 from ..core.address import SceneSpec, join_options, split_options
 from ..core.errors import InputError, unknown
-from ..core.learning import TrainRequest
-from ..core.progress import Work
 from ..core.run import Run
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, SceneEntry, Simulator
+from ..core.simulator import AgentEntry, Importer, Learners, SceneEntry, SceneFiles, Simulator
 from ..core.sources import ArraySource, Source
 from ..core.system.files import read_document
 from . import agents, layout_file, setups
@@ -22,8 +20,7 @@ class FadingSimulator(Simulator):
     name = setups.SIMULATOR_NAME
     title = "Fading"
     description = "Safety-Gymnasium's Fading tasks: drive a robot to goals that fade from view, past hazards and vases."
-    import_hint = "Fading needs action and an env_id in meta, or --scene"
-    file_format = layout_file.FORMAT
+    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = []
@@ -35,7 +32,7 @@ class FadingSimulator(Simulator):
         for path in sorted(layout_file.layouts_dir().glob("*.json")):
             try:
                 document = read_document(path)
-                task = setups.task_of(self.resolve_file(path, document, {}))
+                task = setups.task_of(self.resolve_layout(path, document, {}))
                 entries.append(_entry(str(path), document.get("title") or path.stem, task, "Yours"))
             except InputError as error:
                 entries.append(SceneEntry(str(path), path.stem, f"Cannot be opened: {error}", "Yours"))
@@ -48,7 +45,10 @@ class FadingSimulator(Simulator):
         names_file = isinstance(options.get("layout"), str)
         return setups.spec_of(task, join_options(f"{self.name}/{name}", options) if names_file else "")
 
-    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+    def scene_files(self) -> SceneFiles:
+        return SceneFiles(layout_file.FORMAT, self.resolve_layout)
+
+    def resolve_layout(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
         file = layout_file.parse_layout_file(path, document)
         try:
             address, scene_options = split_options(file.scene)
@@ -68,9 +68,6 @@ class FadingSimulator(Simulator):
     def agents(self) -> Sequence[AgentEntry]:
         return agents.AGENTS
 
-    def load_agent(self, path: Path, scene: Scene) -> Any:
-        return agents.load_agent(path, scene)
-
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
         """The Gymnasium id, keywords and reset options that play a set-up."""
         task = setups.task_of(spec)
@@ -82,21 +79,20 @@ class FadingSimulator(Simulator):
             {},
         )
 
-    def recognises(self, source: Source) -> bool:
+    def importer(self) -> Importer:
         from .files.sources import recognises
 
-        return isinstance(source, ArraySource) and recognises(source)
+        hint = "Fading needs action and an env_id in meta, or --scene"
+        return Importer(hint, lambda source: isinstance(source, ArraySource) and recognises(source), _import_runs)
 
-    def import_runs(self, source: Source) -> Iterator[Run]:
-        from .files.importer import import_runs
+    def training(self) -> Learners:
+        return Learners(agents.LEARNERS, agents.train, agents.load_agent)
 
-        return import_runs(source) if isinstance(source, ArraySource) else iter(())
 
-    def learners(self) -> Sequence[str]:
-        return agents.LEARNERS
+def _import_runs(source: Source) -> Iterator[Run]:
+    from .files.importer import import_runs  # It loads MuJoCo, which recognising a file does not need.
 
-    def train(self, request: TrainRequest) -> Work[Path]:
-        return agents.train(request)
+    return import_runs(source) if isinstance(source, ArraySource) else iter(())
 
 
 def _entry(address: str, title: str, task: Task, collection: str) -> SceneEntry:

@@ -16,13 +16,12 @@ from ..core.run import Run
 from ..core.runner import Runner, fill_frames
 from ..core.scene import Scene
 from ..exchange.opening import open_file
-from ..policies.loading import load_agent
+from ..policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ..policies.loading import default_agent
 from ..policies.playing import take_turns
 from ..recordings.recording import Recording
 from .shot import Origin, Shot, Tile
 from .tile import Cast, TileTimeline
-
-DEFAULT_AGENT = "best"
 
 
 def holds_runs(source: str) -> bool:
@@ -36,6 +35,7 @@ def cast(
     *,
     is_still: bool = False,
     build: Callable[[SceneSpec], Scene] = registry.build,
+    timeout_s: float = DEFAULT_TIMEOUT_S,
 ) -> Work[Cast]:
     """Checks all that it can before any agent plays. Runs in `given`, such as unsaved ones, are taken as they are."""
     origins, given, scene_of = shot.origins, given or {}, functools.cache(build)
@@ -62,7 +62,7 @@ def cast(
         ends = [_last_frame_needed(tile, is_portrait) for tile in shot.tiles if origin in (tile.origin, tile.ghost)]
         stop, scene = None if None in ends else max(end or 0 for end in ends), found[origin][0]
         if stop != 0 or origin.agent is not None:
-            found[origin] = scene, (yield from _play(scene, origin, stop))
+            found[origin] = scene, (yield from _play(scene, origin, stop, timeout_s))
     return found
 
 
@@ -83,11 +83,11 @@ def _last_frame_needed(tile: Tile, is_portrait: bool) -> int | None:
     return end if end >= 0 and tile.start >= 0 else None
 
 
-def _play(scene: Scene, origin: Origin, stop_frame: int | None) -> Work[Run]:
-    agent = load_agent(origin.agent or DEFAULT_AGENT, scene)
-    runner = Runner.start(scene, origin.seed or 0, agent.name)
-    for _ in take_turns(runner, agent):
-        yield Progress(text=f"{agent.name} is at step {len(runner.run.steps)} of {origin.source}")
-        if stop_frame is not None and runner.run.last_frame > stop_frame:  # One more, for what the agent reported.
-            break
+def _play(scene: Scene, origin: Origin, stop_frame: int | None, timeout_s: float) -> Work[Run]:
+    with open_policy(PolicySpec(origin.agent or default_agent(scene.describe().spec), timeout_s), scene) as agent:
+        runner = Runner.start(scene, origin.seed or 0, agent.name)
+        for _ in take_turns(runner, agent):
+            yield Progress(text=f"{agent.name} is at step {len(runner.run.steps)} of {origin.source}")
+            if stop_frame is not None and runner.frame > stop_frame:  # One more, for what the agent reported.
+                break
     return runner.run

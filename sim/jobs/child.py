@@ -12,7 +12,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from types import FrameType, GeneratorType
 from typing import Any
 
@@ -53,8 +52,8 @@ class _Server:
                     reply = pack(Reply(call.number, "result", self._run(call)))
                 finally:
                     self._is_interruptible = False
-            except _Cancelled as stop:
-                reply = pack(Reply(call.number, "cancelled", traceback.extract_tb(stop.__traceback__)[:-1]))
+            except _Cancelled:
+                reply = pack(Reply(call.number, "cancelled"))
             except BaseException as error:
                 reply = pack(Reply(call.number, "failure", Failure.of(error)))
             self._send(reply)

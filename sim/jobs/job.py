@@ -3,7 +3,6 @@
 import importlib
 import queue
 import time
-import traceback
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +46,6 @@ class Job:
         progress: The latest report, without its partial result.
         is_done: True once it has a `result`, has an `error`, or `is_cancelled`.
         has_ended: True once its process is gone, so that cancelled work has cleaned up.
-        interrupted_at: The stack at which a cancel found the work, once that is known.
     """
 
     def __init__(self, title: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
@@ -58,7 +56,6 @@ class Job:
         self.is_done = False
         self.is_cancelled = False
         self.has_ended = False
-        self.interrupted_at: list[traceback.FrameSummary] = []
         self._partials: list[Any] = []
         self._first_report: tuple[float, Progress] | None = None
         self._replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
@@ -129,8 +126,6 @@ class Job:
             self.has_ended = True
         elif reply.number != self._number:
             return
-        if reply.kind == "cancelled":
-            self.interrupted_at = reply.value
         if self.is_done:
             return
         if reply.kind == "progress":

@@ -71,7 +71,7 @@ class Cancel(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """`cancelled` carries the stack at which the work was interrupted. `ended` is the last, and carries a `Failure`."""
+    """`ended` is the last, and carries a `Failure`."""
 
     number: int
     kind: Literal["progress", "result", "failure", "cancelled", "ended"]

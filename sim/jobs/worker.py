@@ -77,11 +77,11 @@ class Worker:
         readers = [_start_thread(self._read, process.stdout), _start_thread(self._relay_output, process.stderr)]
         _start_thread(self._kill_if_slow_to_stop, process)
         status = process.wait()
-        _kill(process)  # Whatever it started goes too.
+        kill_group(process)  # Whatever it started goes too.
         self.stop()
         for reader in readers:
             reader.join(GRACE_S)
-        self._announce_end(f"The worker process ended unexpectedly ({_describe_status(status)}).")
+        self._announce_end(f"The worker process ended unexpectedly ({describe_status(status)}).")
 
     def _launch(self, surroundings: Surroundings) -> "subprocess.Popen[Any]":
         # A group of its own keeps the terminal's Ctrl+C away: the parent decides how its workers end.
@@ -130,7 +130,7 @@ class Worker:
         try:
             process.wait(GRACE_S)
         except subprocess.TimeoutExpired:
-            _kill(process)
+            kill_group(process)
 
     def _announce_end(self, reason: str) -> None:
         # What faulthandler wrote about the thread that crashed.
@@ -148,7 +148,7 @@ def _start_thread(target: Callable[..., object], *args: object) -> threading.Thr
     return thread
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             process.kill()
@@ -156,7 +156,7 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def _describe_status(status: int) -> str:
+def describe_status(status: int) -> str:
     with contextlib.suppress(ValueError):
         if status < 0:
             return f"signal {signal.Signals(-status).name}"

@@ -1,26 +1,26 @@
-"""Scoring an agent on an address or on a simulator's setup, and what a fair comparison of scores must say."""
+"""Scoring an agent on an address or on one of a simulator's benchmarks."""
 
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Generator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
 from .. import registry
-from ..core.address import SceneSpec, check_number, check_option_names, split_options
+from ..core.address import SceneSpec, check_number, check_option_names
 from ..core.errors import InputError, unknown
 from ..core.learning import Curve, EvalRequest
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.runner import MAX_SEED, note_failure
-from ..core.simulator import Simulator
+from ..core.scene import Scene
+from ..core.simulator import Benchmarks, Simulator
 from ..jobs.cluster import open_mapper
-from ..policies.background import play_protected, timeout_of
-from ..policies.contract import AgentError
-from ..policies.hosted import hosted_agent
-from ..policies.loading import AGENT_FILE_SUFFIXES, is_built_in, load_agent
+from ..policies.contract import Agent, AgentError
+from ..policies.host import PolicySpec, open_policy
+from ..policies.loading import callable_of, split_agent
 from ..policies.playing import play
 
 EPISODES = 20
@@ -30,13 +30,13 @@ _BATCHES = 32
 
 def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
     """The simulator of a setup or an address. The set-up is None for a setup."""
-    simulators = registry.simulators().values()
-    for simulator in simulators:
-        if target in simulator.setups():
-            return simulator, None
+    owners = {
+        name: each for each in registry.simulators().values() if (part := each.benchmarks()) for name in part.names
+    }
+    if target in owners:
+        return owners[target], None
     if target.replace("-", "_").isidentifier() and not registry.is_file(target):
-        setups = [setup for simulator in simulators for setup in simulator.setups()]
-        raise unknown("setup", target, setups, hint="You can also give an address; `playhead list` shows them.")
+        raise unknown("setup", target, owners, hint="You can also give an address; `playhead list` shows them.")
     spec = registry.resolve(target)
     return registry.simulator(spec.simulator), spec
 
@@ -50,7 +50,7 @@ def evaluate(request: EvalRequest) -> Work[Curve]:
     if spec is None:
         if "episodes" in request.options:
             raise InputError(f"{request.setup} has a fixed set of tasks. Leave out --episodes.")
-        return simulator.evaluate(request)
+        return cast(Benchmarks, simulator.benchmarks()).evaluate(request)
     if request.fold:
         raise InputError(f"{request.setup} is an address, and has no folds. Leave out --fold.")
     check_option_names(request.options, ("episodes", "timeout"))
@@ -81,64 +81,37 @@ def _play_episodes(
     spec: SceneSpec, request: EvalRequest, seeds: range, warn: Callable[[str], object]
 ) -> Generator[Run, None, None]:
     """Episodes are shared out, unless the agent may carry something from one to the next."""
-    name, timeout_s = request.agent, timeout_of(request.options)
-    is_safe = _is_safe(name, spec)
-    is_shared = is_safe or request.scheduler is not None
-    if is_shared:
-        with (
-            contextlib.nullcontext(load_agent(name, registry.build(spec)))
-            if is_safe
-            else hosted_agent(name, spec, timeout_s) as agent
-        ):
-            if agent.seen:
-                raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
-            is_shared = not agent.learns
-            warn(agent.warning if is_shared else "")
-    if not is_shared:
-        yield from _play(spec, name, timeout_s, seeds, warn)
-        return
+    policy = PolicySpec.with_options(request.agent, request.options)
+    scene = registry.build(spec)
+    with open_policy(policy, scene) as agent:
+        if agent.seen:
+            raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
+        warn(agent.warning)
+        if agent.learns or (request.scheduler is None and callable_of(split_agent(policy.name)[0])):
+            yield from _played(scene, agent, seeds)
+            return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
     with open_mapper(request.scheduler) as mapper:
-        for runs, error in mapper(functools.partial(_play_batch, spec, name, None if is_safe else timeout_s), batches):
+        for runs, error in mapper(functools.partial(_play_batch, spec, policy), batches):
             yield from runs
             if error is not None:
                 raise error
 
 
-def _is_safe(name: str, spec: SceneSpec) -> bool:
-    """Whether an agent can neither hang nor end its process, so that it needs no watching."""
-    path = Path(name if registry.is_file(name) else split_options(name)[0]).expanduser()
-    if path.suffix.lower() == ".onnx" and registry.is_file(str(path)):
-        from ..policies.onnx.graph import may_never_end
-
-        return not may_never_end(path)
-    return is_built_in(name, spec) or path.suffix.lower() in AGENT_FILE_SUFFIXES
+def _played(scene: Scene, agent: Agent, seeds: range) -> Iterator[Run]:
+    for seed in seeds:
+        run = play(scene, agent, seed)
+        note_failure(scene, run)
+        yield run
 
 
-def _play(
-    spec: SceneSpec, name: str, timeout_s: float | None, seeds: range, warn: Callable[[str], object] = lambda text: None
-) -> Generator[Run, None, None]:
-    """With no timeout, the agent plays in this process."""
-    scene = registry.build(spec)
-    if timeout_s is None:
-        agent = load_agent(name, scene)
-        runs = (play(scene, agent, seed) for seed in seeds)
-    else:
-        runs = play_protected(spec, name, seeds, timeout_s=timeout_s, warn=warn)
-    with contextlib.closing(runs):
-        for run in runs:
-            note_failure(scene, run)
-            yield run
-
-
-def _play_batch(
-    spec: SceneSpec, name: str, timeout_s: float | None, seeds: range
-) -> tuple[list[Run], AgentError | None]:
+def _play_batch(spec: SceneSpec, policy: PolicySpec, seeds: range) -> tuple[list[Run], AgentError | None]:
     """The runs before a failure come back with it."""
-    runs: list[Run] = []
+    scene, runs = registry.build(spec), []
     try:
-        runs.extend(_play(spec, name, timeout_s, seeds))
+        with open_policy(policy, scene) as agent:
+            runs.extend(_played(scene, agent, seeds))
     except AgentError as error:
         return runs, error
     return runs, None
@@ -158,34 +131,3 @@ def _t_quantile(freedom: int) -> float:
     angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 4001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
-
-
-def score_text(curve: Curve) -> str:
-    """An evaluation's result in a sentence, or "" for any other curve."""
-    facts = curve.facts
-    try:
-        if "auccess" in facts:
-            ranked = f", {facts['actions_ranked']:,} actions ranked" if facts.get("actions_ranked") else ""
-            solved = f": {facts['solved']} of {facts['tasks']} tasks solved" if "solved" in facts else ""
-            return f"AUCCESS {facts['auccess']:.2f}{solved}{ranked}."
-        parts = [
-            f"{name} {facts[name]:.2f}" + (" (95%: {:.2f} to {:.2f})".format(*bounds) if bounds else "")
-            for name, bounds in (("return", facts["return_interval"]), ("cost", facts["cost_interval"]))
-        ]
-        return f"Mean {' and '.join(parts)} over {facts['episodes']} episode{'s' * (facts['episodes'] != 1)}."
-    except (KeyError, TypeError, ValueError, IndexError):
-        return ""
-
-
-def comparison_note(curves: Sequence[Curve]) -> str:
-    """Why the AUCCESS scores among `curves` are not like for like, or "" if they are."""
-    scores = [curve.facts for curve in curves if "auccess" in curve.facts]
-    notes = []
-    if len({str(facts.get("actions_ranked")) for facts in scores}) > 1:
-        counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'none'}" for facts in scores)
-        notes.append(f"These scores ranked different numbers of actions ({', '.join(dict.fromkeys(counts))}).")
-    if len({str([facts.get(key, "test") for key in ("setup", "fold", "split", "tasks")]) for facts in scores}) > 1:
-        notes.append("They were scored on different tasks." if notes else "These scores are from different tasks.")
-    if len(scores) > 1:
-        notes += dict.fromkeys(f"{facts.get('agent')} {facts['label']}." for facts in scores if facts.get("label"))
-    return " ".join(notes)

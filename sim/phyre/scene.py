@@ -1,6 +1,6 @@
 """A PHYRE task behind the scene interface. A run is one step: place the balls, and watch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -14,6 +14,7 @@ from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
+from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import events, findings
 from .specs import is_official, spec_of, task_of
@@ -26,12 +27,13 @@ from .world.actions import default_actions, place
 from .world.attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
 from .world.bodies import SCENE_PX
 from .world.engines import STAND_IN_WARNING, available_engine, has_box2d
-from .world.judge import ending
+from .world.judge import ending, solves
 from .world.physics import STEPS_PER_S
 from .world.raster import PALETTE, observe
 from .world.simulation import MAX_STEPS, simulate
 
 _CANDIDATES = 10_000
+_RESULTS = {True: Result("solved", 1.0), False: Result("unsolved", 0.0), None: Result("invalid", 0.0)}
 
 
 def action_space(balls: int) -> gymnasium.spaces.Box:
@@ -141,6 +143,14 @@ class PhyreScene(Scene):
         solved, steps, _ = ending(self.task, placement.balls)
         return Verdict("solved" if solved else "unsolved", float(solved), steps)
 
+    def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
+        """Another attempt needs only its verdict, which is often certain long before the last frame."""
+        if any(trial.frame or trial.first_action is None for trial in trials):
+            return None
+        placements = (place(self.task, trial.first_action) for trial in trials)
+        verdicts = (solves(self.task, each.balls) if each.valid else None for each in placements)
+        return [_RESULTS[verdict] for verdict in verdicts]
+
     def candidates(self) -> Array:
         return default_actions(self.task.tier, _CANDIDATES)
 
@@ -156,7 +166,7 @@ class PhyreScene(Scene):
         return events.markers(self.task, run)
 
     def explain(self, run: Run) -> Iterator[Finding]:
-        return findings.explain(self.task, run)
+        return findings.explain(self, self.task, run)
 
     def failure(self, run: Run) -> str:
         return events.failure(self.task, run)

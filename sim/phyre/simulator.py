@@ -1,24 +1,21 @@
 """PHYRE's entry in the registry."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, PlayheadError
-from ..core.learning import Curve, EvalRequest, TrainRequest
-from ..core.progress import Work
-from ..core.run import Run
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, Download, SceneEntry, Simulator
-from ..core.sources import Source
+from ..core.simulator import AgentEntry, Benchmarks, Download, Importer, Learners, SceneEntry, SceneFiles, Simulator
 from ..core.system.folders import data_dir
-from . import learning
+from .agents import LEARNERS, baseline_entries
 from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 from .tasks import archive
+from .tasks.folds import SETUPS
 from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
 
 
@@ -31,8 +28,7 @@ class PhyreSimulator(Simulator):
     name = NAME
     title = "PHYRE"
     description = "Place one ball or two, so that two bodies end up touching for three seconds."
-    file_format = FORMAT
-    import_hint = "PHYRE needs task_id and action (or x, y, r)"
+    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         own = [_own_entry(path) for path in sorted(puzzles_dir().rglob("[!.]*.json"))]
@@ -46,9 +42,8 @@ class PhyreSimulator(Simulator):
         task = load(name)
         return None if task is None else spec_of(task, engine=options.get("engine"))
 
-    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
-        check_option_names(options, ("engine",))
-        return spec_of(from_json(document, str(path), path.stem), str(path), engine=options.get("engine"))
+    def scene_files(self) -> SceneFiles:
+        return SceneFiles(FORMAT, _resolve_file)
 
     def build(self, spec: SceneSpec) -> Scene:
         from .scene import PhyreScene
@@ -60,23 +55,14 @@ class PhyreSimulator(Simulator):
         return [
             AgentEntry("random", "A random valid action.", lambda scene: RandomAgent(task_of(scene.describe().spec))),
             AgentEntry("best", searches, lambda scene: SearchAgent(task_of(scene.describe().spec))),
-            *learning.agent_entries(),
+            *baseline_entries(),
         ]
 
-    def recognises(self, source: Source) -> bool:
-        from .files import importer
-
-        return importer.recognises(source)
-
-    def import_runs(self, source: Source) -> Iterator[Run]:
-        from .files import importer
-
-        return importer.import_runs(source)
-
-    def import_curve(self, name: str, document: Mapping[str, Any]) -> Curve | None:
+    def importer(self) -> Importer:
+        from .files.importer import import_runs, recognises
         from .files.results import read_results
 
-        return read_results(name, document)
+        return Importer("PHYRE needs task_id and action (or x, y, r)", recognises, import_runs, read_results)
 
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
         task, name = task_of(spec), split_options(spec.address)[0].removeprefix(f"{NAME}/")
@@ -89,20 +75,21 @@ class PhyreSimulator(Simulator):
             "Official PHYRE tasks", description, "playhead tasks install", archive.is_installed, archive.installing
         )
 
-    def setups(self) -> Sequence[str]:
-        return learning.SETUPS
+    def benchmarks(self) -> Benchmarks:
+        from .learning import evaluation, scores
 
-    def evaluate(self, request: EvalRequest) -> Work[Curve]:
-        return learning.evaluate(request)
+        return Benchmarks(tuple(SETUPS), evaluation.evaluate, scores.score_of, scores.comparison_note)
 
-    def learners(self) -> Sequence[str]:
-        return learning.LEARNERS
+    def training(self) -> Learners:
+        from .agents.players import trained_player
+        from .learning.training import train
 
-    def train(self, request: TrainRequest) -> Work[Path]:
-        return learning.train(request)
+        return Learners(LEARNERS, train, trained_player)
 
-    def load_agent(self, path: Path, scene: Scene) -> Any:
-        return learning.load_agent(path, scene)
+
+def _resolve_file(path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+    check_option_names(options, ("engine",))
+    return spec_of(from_json(document, str(path), path.stem), str(path), engine=options.get("engine"))
 
 
 def _own_entry(path: Path) -> SceneEntry:

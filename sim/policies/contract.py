@@ -1,11 +1,9 @@
 """The agent contract: how any callable, or any object with `rank`, becomes an agent for a scene."""
 
-import contextlib
 import copy
 import itertools
-import traceback
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,8 +16,6 @@ from ..core.scene import Scene
 
 _SAMPLED_CANDIDATES = 1000
 SHOWN_RANKS = 100
-_MAX_EXTRAS_DEPTH = 4
-_PLUMBING = tuple(str(Path(__file__).parents[1] / folder) for folder in ("policies", "jobs", "core"))
 
 
 class AgentError(PlayheadError):
@@ -31,61 +27,70 @@ class AgentError(PlayheadError):
         self.run: Run | None = None
 
 
+class PolicyImportError(InputError):
+    """The user's module or class failed as it loaded."""
+
+    def __init__(self, reason: str, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.traceback = traceback
+
+
 class Agent:
-    """A policy, bound to one scene. Whatever the policy raises comes out as an `AgentError`.
+    """A policy, bound to one scene. However the policy fails, and wherever it runs, that comes out as an `AgentError`.
+
+    Args:
+        ask: Calls a method of the policy's `guest.calling.Caller` by name.
 
     Attributes:
-        policy: The user's own object.
         warning: Something about the policy that the user should see, or "".
         seen: Why the scene is no fair test of the policy, or "".
-        ranks, learns: Whether the policy has `rank`, and `feedback`.
+        ranks, learns, has_memory: Whether the policy has `rank`, `feedback` and `reset`.
+        forks: Whether `snapshot` and `restore` work. They do for a policy with no memory too.
     """
 
-    def __init__(self, name: str, policy: Any, scene: Scene) -> None:
-        if not callable(policy) and not hasattr(policy, "rank"):
+    def __init__(self, name: str, ask: Callable[..., Any], scene: Scene) -> None:
+        facts = ask("describe")
+        methods = facts["methods"]
+        if "act" not in methods and "rank" not in methods:
             raise InputError(
-                f"The agent {name} is a {type(policy).__name__}, which cannot be called. "
+                f"The agent {name} is a {facts['type']}, which cannot be called. "
                 "Name a function or class that maps an observation to an action."
             )
         self.name = name
-        self.policy: Any = policy
-        self.warning = str(getattr(policy, "playhead_warning", ""))
-        self.seen = str(getattr(policy, "playhead_seen", ""))
-        self.ranks, self.learns = hasattr(policy, "rank"), hasattr(policy, "feedback")
-        self._scene = scene
-
-    @property
-    def has_memory(self) -> bool:
-        return callable(getattr(self.policy, "reset", None))
+        self.warning: str = facts["warning"]
+        self.seen: str = facts["seen"]
+        self.ranks, self.learns, self.has_memory = ("rank" in methods, "feedback" in methods, "reset" in methods)
+        self._acts, self._has_snapshots = "act" in methods, "snapshot" in methods and "restore" in methods
+        self.forks = self._has_snapshots or not self.has_memory
+        self._ask, self._scene = ask, scene
 
     def reset(self, seed: int) -> None:
         if self.has_memory:
-            with self._blamed():
-                self.policy.reset(seed)
+            self._ask("reset", seed)
+
+    def snapshot(self, key: int) -> None:
+        """Keeps the policy's memory under `key`. The snapshot stays where the policy runs."""
+        if self._has_snapshots:
+            self._ask("snapshot", key)
+
+    def restore(self, key: int) -> None:
+        if self._has_snapshots:
+            self._ask("restore", key)
 
     def act(self, observation: Any) -> tuple[Any, dict[str, Array]]:
-        """The action, not yet checked, and the numeric extras."""
-        if not callable(self.policy):
-            return self._best_ranked(observation)
-        with self._blamed():
-            answer: Any = self.policy(observation)
-            is_pair = isinstance(answer, tuple | list) and len(answer) == 2 and isinstance(answer[1], Mapping | None)
-            action, extras = answer if is_pair else (answer, None)
-            # As an array, an action of the user's own class can pass to a process that has not imported that class.
-            return numeric_extras({"": action}).get("", action), numeric_extras(extras or {})
+        """The action, not yet checked, and the extras."""
+        return self._ask("act", observation) if self._acts else self._best_ranked(observation)
 
     def rank(self, observation: Any, candidates: Array) -> Array:
         """The policy's choice among the candidates, best first."""
-        with self._blamed():
-            answer = np.asarray(_off_device(self.policy.rank(observation, candidates.copy())))
+        answer = self._ask("rank", observation, candidates.copy())
         try:
             return ranked_actions(answer, candidates)
         except InputError as error:
             raise AgentError(f"The agent {self.name} gave an unusable ranking: {error}") from None
 
     def feedback(self, action: Array, status: int, frames: Array) -> None:
-        with self._blamed():
-            self.policy.feedback(action.copy(), status, frames)
+        self._ask("feedback", action.copy(), status, frames)
 
     def review(self, run: Run) -> None:
         """Tells a policy that has `feedback` how a finished attempt went."""
@@ -106,19 +111,10 @@ class Agent:
         best = np.array(list(itertools.islice(valid, SHOWN_RANKS)) or ranked[:1])
         return best[0], {"ranked_actions": best}
 
-    @contextlib.contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            raise AgentError(
-                f"The agent {self.name} raised {describe_error(error)}", policy_traceback(error)
-            ) from error
-
 
 def ranked_actions(answer: Any, candidates: Array) -> Array:
     """Reads what `rank` returned: a score per candidate (highest first), indices, or the actions themselves."""
-    values = np.asarray(_off_device(answer))
+    values = np.asarray(answer)
     count = len(candidates)
     if values.dtype.kind in "biuf" and values.size:
         if np.isnan(values).any() or not np.isfinite(values).any():
@@ -148,51 +144,5 @@ def check_answer(action: Any) -> None:
         values = np.asarray(action, np.float64)
     except (TypeError, ValueError, OverflowError):
         return  # The scene says what it takes instead.
-    if not np.isfinite(values).all():
+    if not all(map(math.isfinite, values.ravel().tolist())):
         raise InputError(f"The action {values.tolist()!s:.80} holds NaN or infinity. Return finite numbers.")
-
-
-def numeric_extras(extras: Mapping[Any, Any], prefix: str = "") -> dict[str, Array]:
-    """Copies of the numbers among `extras`. Nested names are joined with a slash; anything else is left out."""
-    kept: dict[str, Array] = {}
-    for key, value in extras.items():
-        name = f"{prefix}{key}"
-        if isinstance(value, Mapping):
-            if name.count("/") < _MAX_EXTRAS_DEPTH:
-                kept |= numeric_extras(value, f"{name}/")
-            continue
-        with contextlib.suppress(TypeError, ValueError):
-            array = np.array(_off_device(value))
-            if array.dtype.kind in "biuf" and array.size:
-                kept[name] = array
-    return kept
-
-
-def describe_error(error: BaseException) -> str:
-    """One line: the error, and the last place in the user's code that it passed."""
-    text = f"{type(error).__name__}: {' '.join(str(error).split()):.300}".removesuffix(": ")
-    stack = _own_frames(traceback.extract_tb(error.__traceback__))
-    places = [frame for frame in stack if "site-packages" not in frame.filename] or stack
-    return f"{text} ({Path(places[-1].filename).name}, line {places[-1].lineno})." if places else f"{text.rstrip('.')}."
-
-
-def policy_traceback(error: BaseException) -> str:
-    report = traceback.TracebackException.from_exception(error)
-    report.stack = traceback.StackSummary.from_list(_own_frames(report.stack))
-    return "".join(report.format()) if report.stack else ""
-
-
-def policy_stack(stack: Sequence[traceback.FrameSummary]) -> str:
-    """Where a policy was when it was stopped."""
-    lines = traceback.format_list(_own_frames(stack))
-    return "".join(["Stopped at (most recent call last):\n", *lines]) if lines else ""
-
-
-def _own_frames(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
-    skipped = (*_PLUMBING, contextlib.__file__, "<frozen", str(Path(contextlib.__file__).parent / "importlib"))
-    return [frame for frame in stack if not frame.filename.startswith(skipped)]
-
-
-def _off_device(value: Any) -> Any:
-    """A torch tensor as an array, even on a GPU or with a gradient."""
-    return value.detach().cpu().numpy() if hasattr(value, "detach") else value

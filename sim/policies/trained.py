@@ -17,7 +17,7 @@ from .. import registry
 from ..core.address import split_options
 from ..core.columns import Arrays
 from ..core.errors import InputError
-from ..core.learning import Curve, LoadsAgents, TrainRequest
+from ..core.learning import Curve, TrainRequest
 from ..core.scene import Scene
 from ..core.system.files import check_format, check_replaceable, read_document, replacing, write_error, write_text
 
@@ -80,7 +80,7 @@ def _reading(path: Path, file_format: str) -> Iterator[None]:
 
 
 def write_agent(path: Path, simulator: str, meta: Mapping[str, Any], arrays: Arrays) -> None:
-    """Writes a trained agent that `--agent FILE.npz` hands back to its simulator's `load_agent`."""
+    """Writes a trained agent that `--agent FILE.npz` hands back to its simulator's `Learners.load`."""
     write_bundle(path, AGENT_FORMAT, {**meta, "simulator": simulator}, arrays)
 
 
@@ -92,13 +92,13 @@ def load_trained(path: Path, scene: Scene) -> Any:
     """The agent in a file of `write_agent`, ready to play `scene` under the agent contract."""
     bundle = read_agent(path)
     name = scene.describe().spec.simulator
-    simulator = registry.simulator(name)
-    if bundle.meta.get("simulator") != name or not isinstance(simulator, LoadsAgents):
+    learners = registry.simulator(name).training()
+    if bundle.meta.get("simulator") != name or learners is None:
         raise InputError(f"{path} was trained for {bundle.meta.get('simulator')!r}. Choose one of its scenes.")
     with _reading(path, AGENT_FORMAT):
         if any(array.dtype.kind == "f" and np.isnan(array).any() for array in bundle.arrays.values()):
             raise InputError(f"The weights in {path} hold NaN: its training diverged. Train it again.")
-        return simulator.load_agent(bundle.path, scene)
+        return learners.load(bundle.path, scene)
 
 
 def claim_outputs(request: TrainRequest, checkpoint: Path, others: Iterable[Path], *, force: bool) -> None:

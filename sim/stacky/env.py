@@ -11,10 +11,10 @@ from ..core.columns import Array
 from ..core.env import SceneEnv
 from ..core.errors import InputError
 from ..core.pixels import render_pixels
-from ..core.run import Run
+from ..core.run import Run, Step
 from ..core.system.files import read_document
 from .scene import FRAME_S, StackyScene
-from .simulator import SIMULATOR
+from .simulator import SIMULATOR, resolve_brief
 from .world.orders import key_of
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 1 / FRAME_S}
@@ -24,7 +24,7 @@ RENDER_SIZE_PX = (640, 480)
 def spec_from_keywords(brief: str | os.PathLike[str] | None, options: dict[str, Any]) -> SceneSpec:
     given = {key: value for key, value in options.items() if value is not None}
     if brief is not None:
-        return SIMULATOR.resolve_file(Path(brief), read_document(Path(brief)), given)
+        return resolve_brief(Path(brief), read_document(Path(brief)), given)
     spec = SIMULATOR.resolve("random", given)
     assert spec is not None
     return spec
@@ -83,9 +83,8 @@ class StackyEnv(SceneEnv):
         reward = game.drop(action)
         self.step_count += 1
         if self._episode is not None:
-            self._episode.frames.append(game.frame())
-            self._episode.add_step(np.array(divmod(game.last_move[1], game.rules.depth), np.int64), reward, 0.0)
-            self._episode.outcome = "terminated" if game.is_over else "unfinished"
+            column = np.array(divmod(game.last_move[1], game.rules.depth), np.int64)
+            self._episode.append(Step(column, self._scene.transition(reward)))
         return game.observation.copy(), reward, game.is_over, False, {}
 
     def render(self) -> Any:

@@ -1,6 +1,6 @@
 """Stacky-Block behind the scene interface. A step drops one block and yields one frame."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..core.drawing import Drawing2D, Drawing3D
 from ..core.errors import InputError
 from ..core.run import Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
+from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import findings
 from .view import drawing, overlays
@@ -18,6 +19,7 @@ from .view.stage import CAMERAS
 from .world.game import Game, action_space, observation_space
 from .world.moves import order_key
 from .world.orders import key_of
+from .world.playouts import greedy_results
 from .world.setups import setup_of
 
 FRAME_S = 0.4
@@ -54,7 +56,10 @@ class StackyScene(Scene):
         return self.game.frame()
 
     def act(self, action: Array) -> Transition:
-        reward = self.game.drop(action)
+        return self.transition(self.game.drop(action))
+
+    def transition(self, reward: float) -> Transition:
+        """Of the block that has just been dropped."""
         frames = {name: value[None] for name, value in self.game.frame().items()}
         return Transition(frames, reward, outcome="terminated" if self.game.is_over else "unfinished")
 
@@ -80,11 +85,14 @@ class StackyScene(Scene):
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return overlays.draw_observation(self.rules, run, frame, view)
 
+    def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
+        return greedy_results(self.setup, run, trials)
+
     def markers(self, run: Run) -> list[Marker]:
         return findings.markers(self.rules, run) if len(run.frames) else []
 
     def explain(self, run: Run) -> Iterator[Finding]:
-        return findings.explain(self.setup, run)
+        return findings.explain(self, self.rules, run)
 
     def failure(self, run: Run) -> str:
         return findings.failure(self.rules, run)

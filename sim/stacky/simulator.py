@@ -1,17 +1,13 @@
 """Stacky-Block in the registry."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core.address import SceneSpec
 from ..core.errors import InputError
-from ..core.learning import TrainRequest
-from ..core.progress import Work
-from ..core.run import Run
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, SceneEntry, Simulator
-from ..core.sources import Source
+from ..core.simulator import AgentEntry, Importer, Learners, SceneEntry, SceneFiles, Simulator
 from . import briefs
 from .scene import TITLES, StackyScene
 from .world.orders import ORDER_NAMES
@@ -27,8 +23,7 @@ class StackySimulator(Simulator):
     name = NAME
     title = "Stacky-Block"
     description = "Drop blocks on a grid, and pack it as tightly as you can below the ceiling."
-    file_format = briefs.FORMAT
-    import_hint = "Stacky needs actions with blocks, seed or scene"
+    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = [
@@ -54,8 +49,8 @@ class StackySimulator(Simulator):
         rest = {key: value for key, value in options.items() if key != "order" or value not in ORDER_NAMES}
         return make_spec(f"{NAME}/{order}", rest, Setup(order_name=order))
 
-    def resolve_file(self, path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
-        return make_spec(str(path), options, briefs.parse_brief(document, path))
+    def scene_files(self) -> SceneFiles:
+        return SceneFiles(briefs.FORMAT, resolve_brief)
 
     def build(self, spec: SceneSpec) -> Scene:
         return StackyScene(spec)
@@ -65,20 +60,10 @@ class StackySimulator(Simulator):
 
         return agent_entries()
 
-    def learners(self) -> Sequence[str]:
-        from .agents import LEARNERS
+    def training(self) -> Learners:
+        from .agents import LEARNERS, load_agent, train
 
-        return LEARNERS
-
-    def train(self, request: TrainRequest) -> Work[Path]:
-        from .agents import train
-
-        return train(request)
-
-    def load_agent(self, path: Path, scene: Scene) -> Any:
-        from .agents import load_agent
-
-        return load_agent(path, scene)
+        return Learners(LEARNERS, train, load_agent)
 
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
         """An envelope or an overhang has no keyword: it needs its brief."""
@@ -87,15 +72,14 @@ class StackySimulator(Simulator):
             return None
         return "playhead/Stacky-v0", {key: stored[key] for key in OPTIONS if stored[key] != original[key]}, {}
 
-    def recognises(self, source: Source) -> bool:
-        from .files import importer
+    def importer(self) -> Importer:
+        from .files.importer import import_runs, recognises
 
-        return importer.recognises(source)
+        return Importer("Stacky needs actions with blocks, seed or scene", recognises, import_runs)
 
-    def import_runs(self, source: Source) -> Iterator[Run]:
-        from .files import importer
 
-        return importer.import_runs(source)
+def resolve_brief(path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
+    return make_spec(str(path), options, briefs.parse_brief(document, path))
 
 
 SIMULATOR = StackySimulator()

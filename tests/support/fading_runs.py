@@ -45,8 +45,8 @@ def read_episode(reference, name):
 
 def import_all(arrays, meta, name="episode.npz", address=""):
     source = ArraySource(name, arrays, meta, address)
-    assert SIMULATOR.recognises(source)
-    return list(SIMULATOR.import_runs(source))
+    assert SIMULATOR.importer().recognises(source)
+    return list(SIMULATOR.importer().runs(source))
 
 
 def import_one(arrays, meta, *keys):

@@ -19,6 +19,14 @@ class Echo:
         return np.array([self.memory, self.random.uniform(-1, 1)]), {"memory": self.memory}
 
 
+class ForkingEcho(Echo):
+    def snapshot(self):
+        return self.memory, self.random.bit_generator.state
+
+    def restore(self, snapshot):
+        self.memory, self.random.bit_generator.state = snapshot
+
+
 class _FailsOnFourthCall:
     def __init__(self):
         self.calls = 0

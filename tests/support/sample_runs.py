@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.run import Edit, Marker, Run
+from playhead.sim.core.run import Edit, Marker, Run, Step, Transition
 
 
 def sample_run(seed=0, steps=5, width=4, **fields):
@@ -14,7 +14,7 @@ def sample_run(seed=0, steps=5, width=4, **fields):
     for frame in range(steps + 1):
         run.frames.append({"pose": random.normal(size=(width, 3)).astype(np.float32), "lit": frame % 2 == 0})
         if frame:
-            run.add_step(random.normal(size=2), float(seed), frame % 2)
+            run.append(Step(random.normal(size=2), Transition({}, seed, frame % 2)))
     run.extras = {0: {"value": np.array(0.5), "word": np.array("left")}, 2: {"value": np.arange(3, dtype=np.int16)}}
     run.checkpoints = {0: {"state": random.normal(size=7), "key": np.array([2**64 - 1], np.uint64)}, 3: {}}
     run.edits = [Edit("move goal", (0.1, 2.0), 1, 1)]

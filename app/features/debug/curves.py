@@ -1,13 +1,14 @@
 """Success curves and training curves from every open file, and the way from a bad score to its runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from imgui_bundle import imgui, implot
 
 from ....sim.core.drawing import Color
-from ....sim.core.learning import Curve
+from ....sim.core.learning import Curve, Group, Score
+from ....sim.learning.scores import comparison_note, score_of
 from ....sim.recordings.recording import Recording
 from ...ui import widgets
 from ...ui.theme import px, theme
@@ -44,44 +45,36 @@ class CurvesPanel(Panel):
         _plot_ui(curves)
 
     def _about_ui(self, curves: Sequence[Curve]) -> None:
-        from ....sim.learning.evaluation import comparison_note, score_text
-
         if note := comparison_note(curves):
             widgets.paragraph(note, theme.colors.warning)
         for index, curve in enumerate(curves):
             imgui.push_id(index)
             widgets.paragraph(curve.title, _color(index))
-            if text := score_text(curve):
-                widgets.faint(text)
+            if score := score_of(curve):
+                widgets.faint(score.text)
             recording = next(each for each in self.app.documents.recordings if curve in each.curves)
-            if len(recording):
-                self._worst_ui(recording, curve)
+            if score and len(recording):
+                self._worst_ui(recording, curve, score)
             imgui.pop_id()
 
-    def _worst_ui(self, recording: Recording, curve: Curve) -> None:
+    def _worst_ui(self, recording: Recording, curve: Curve, score: Score) -> None:
         """The templates or seeds that scored worst. A click shows their runs."""
-        groups = [group for group in curve.facts.get("groups", ()) if isinstance(group, dict)]
-        groups.sort(key=lambda group: group.get("auccess", group.get("return", 0.0)))
         with widgets.font(13.0):
-            for index, group in enumerate(groups[:_WORST_SHOWN]):
-                if "family" in group:
-                    label = f"{str(group['family']).rpartition('/')[2]}: {group['auccess']:.1f}"
-                else:
-                    label = f"seed {group['seed']}: {group['return']:.4g}"
+            for index, group in enumerate(score.groups[:_WORST_SHOWN]):
                 if index:
-                    widgets.flow(label)
-                if widgets.button(f"{label}###group {index}", "Show these runs"):
+                    widgets.flow(group.label)
+                if widgets.button(f"{group.label}###group {index}", "Show these runs"):
                     self.app.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
-    def _show(self, recording: Recording, agent: str, group: Mapping[str, Any]) -> None:
+    def _show(self, recording: Recording, agent: str, group: Group) -> None:
         filters: dict[str, Any] = {"agent": agent} if agent else {}
-        if "family" in group:
-            filters["family"] = group["family"]
+        if group.family:
+            filters["family"] = group.family
             failed = recording.query(outcome="unsolved", **filters)
             filters |= {"outcome": "unsolved"} if failed else {}
             numbers = failed or recording.query(**filters)
         else:
-            numbers = [each for each in recording.query(**filters) if recording.summary(each).seed == group["seed"]]
+            numbers = [each for each in recording.query(**filters) if recording.summary(each).seed == group.seed]
         if numbers:
             self.app.files.show(recording, numbers[0])
             self.app.layout.panel(RunsPanel).filter(**filters)
@@ -99,7 +92,7 @@ def _plot_ui(curves: Sequence[Curve]) -> None:
     ):
         return
     implot.setup_axes(curves[0].x_name, curves[0].y_name, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
-    if all("auccess" in curve.facts for curve in curves):  # AUCCESS is the area under the curve on this scale.
+    if all((score := score_of(curve)) and score.milestones for curve in curves):
         implot.setup_axis_scale(implot.ImAxis_.x1, implot.Scale_.log10)
     for index, curve in enumerate(curves):
         spec = implot.Spec(line_color=_color(index), line_weight=px(2))

@@ -10,15 +10,18 @@ from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.film.cast import cast
 from ....sim.film.shot import Origin, Shot
+from ....sim.policies.host import DEFAULT_TIMEOUT_S
 
 
-def export(shot: Shot, path: Path, runs: Mapping[Origin, Run] | None = None) -> Work[str]:
+def export(
+    shot: Shot, path: Path, runs: Mapping[Origin, Run] | None = None, timeout_s: float = DEFAULT_TIMEOUT_S
+) -> Work[str]:
     """Returns the film's size and length, in words. `runs` stand in for those that the shot names."""
     kind = format_of(path)
     check_fits(shot, kind)
     check_output(path)
     gl_info()  # Without GL, no agent should play first.
-    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind is PNG)), kind)
+    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind is PNG, timeout_s=timeout_s)), kind)
     yield from write_film(timeline, path, shot.quality)
     return summary_of(timeline)
 

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from ....renderers.desktop import key_names
 from ....sim.core.run import HUMAN, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
-from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
+from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries, default_agent
 from ...ui import widgets
 from ...ui.dialogs import Question, TextPrompt
 from ...ui.file_dialog import ask_open
@@ -111,7 +111,7 @@ class PlayPanel(Panel):
         if spec != self._key:
             self._key, self._entries = spec, agent_entries(spec)
             if app.agent not in (*app.own_agents, *(entry.name for entry in self._entries)):
-                app.agent = "best" if any(entry.name == "best" for entry in self._entries) else "random"
+                app.agent = default_agent(spec)
         imgui.set_next_item_width(-1)
         if not imgui.begin_combo("##Agent", app.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
             widgets.tooltip(next((entry.description for entry in self._entries if entry.name == app.agent), app.agent))

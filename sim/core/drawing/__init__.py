@@ -120,6 +120,18 @@ class Camera:
     can_orbit: bool = True  # False for a camera fixed to a body.
 
 
+@dataclass(frozen=True)
+class Orbit:
+    """How the user has moved the scene's camera. Renderers apply it; scenes need not. 2D uses zoom and pan only."""
+
+    yaw_deg: float = 0.0
+    pitch_deg: float = 0.0
+    zoom: float = 1.0
+    pan_world: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+HOME = Orbit()
+
 Item2D = Discs | Polygons | Picture | Lines | Label
 Item3D = Solids | Floor | Lines | Label
 

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns import Array
-from ..view import Orbit
-from . import Camera, Drawing, Drawing2D
+from . import HOME, Camera, Drawing, Drawing2D, Orbit
 from .picking import pick_flat, pick_solid
 
-HOME = Orbit()
 REFERENCE_HEIGHT_PX = 720
 PICK_REACH_PX = 4.0
 _LOWEST_ELEVATION_DEG = 2.0

@@ -11,7 +11,7 @@ from ...core import limits
 from ...core.errors import InputError
 from ...core.learning import Curve
 from ...core.run import Run, library_versions
-from ...core.simulator import Simulator
+from ...core.simulator import Importer
 from ...core.sources import ArraySource, RecordSource, Source
 from ...core.system.files import read_error
 from ...recordings.file import schema
@@ -33,7 +33,7 @@ def read_file(path: Path, address: str, warnings: list[str]) -> Iterator[Run | C
         if isinstance(part, Run | Curve):
             yield part
             continue
-        for run in _simulator_for(part).import_runs(part):
+        for run in _importer_for(part).runs(part):
             count += 1
             if run.versions == library_versions():  # The default, and no record of what wrote the file.
                 run.versions = {}
@@ -95,7 +95,7 @@ def _parse_text(path: Path, warnings: list[str]) -> Curve | RecordSource:
     if not content.strip():
         raise InputError(f"{path} is empty. Check that it was saved whole.")
     if path.suffix.lower() not in _JSON_SUFFIXES and not text.looks_like_json(content):
-        source = text.csv_records(name, content, lambda header: _find_simulator(header) is not None, warnings)
+        source = text.csv_records(name, content, lambda header: _find_importer(header) is not None, warnings)
         if not source.records:
             raise NotOursError(f"{name} has no row of column names that Playhead knows. {_import_hints()}.")
         return source
@@ -103,7 +103,7 @@ def _parse_text(path: Path, warnings: list[str]) -> Curve | RecordSource:
     if len(values) == 1 and isinstance(document := values[0][1], dict):
         if (curve := _read_curve(name, document)) is not None:
             return curve
-        if any(each.file_format == document.get("format", "") for each in registry.simulators().values()):
+        if str(document.get("format")) in registry.scene_formats():
             raise NotOursError(f"{name} is a scene, and holds no runs. Play it with `playhead run {name}`.")
     return text.json_records(name, values)
 
@@ -113,16 +113,20 @@ def _read_curve(name: str, document: dict[str, Any]) -> Curve | None:
 
     if document.get("format") == training_files.CURVE_FORMAT:
         return training_files.curve_from(document, name)
-    curves = (each.import_curve(name, document) for each in registry.simulators().values())
+    curves = (each.curve(name, document) for each in _importers())
     return next((curve for curve in curves if curve is not None), None)
 
 
-def _find_simulator(source: Source) -> Simulator | None:
-    return next((each for each in registry.simulators().values() if each.recognises(source)), None)
+def _importers() -> Iterator[Importer]:
+    return filter(None, (each.importer() for each in registry.simulators().values()))
 
 
-def _simulator_for(source: Source) -> Simulator:
-    if (found := _find_simulator(source)) is not None:
+def _find_importer(source: Source) -> Importer | None:
+    return next((each for each in _importers() if each.recognises(source)), None)
+
+
+def _importer_for(source: Source) -> Importer:
+    if (found := _find_importer(source)) is not None:
         return found
     if isinstance(source, RecordSource):
         keys = list(source.records[0].values) if source.records else []
@@ -140,7 +144,7 @@ def _simulator_for(source: Source) -> Simulator:
 
 
 def _import_hints() -> str:
-    return "; ".join(each.import_hint for each in registry.simulators().values() if each.import_hint)
+    return "; ".join(each.hint for each in _importers() if each.hint)
 
 
 def stable_uid(identity: str, count: int) -> str:

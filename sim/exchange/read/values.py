@@ -14,7 +14,7 @@ from gymnasium.wrappers.utils import rescale_box
 from ...core import limits
 from ...core.columns import Array, Columns
 from ...core.errors import InputError
-from ...core.run import MISMATCH, REPLAY_DIFFERS, Marker, Run
+from ...core.run import MISMATCH, REPLAY_DIFFERS, Marker, Run, StepBatch
 
 IMPORTED_AGENT = "imported"
 
@@ -148,7 +148,8 @@ def show_recorded_scores(run: Run, actions: Array, rewards: Array | None, costs:
     )
     for _ in range(count - played):
         run.frames.append(run.frames.row(-1))
-    run.steps = Columns({"action": actions, "reward": rewards, "cost": costs, "end_frame": np.arange(1, count + 1)})
+    run.steps = Columns()
+    run.extend(StepBatch(actions, rewards, costs, run.outcome))
     run.add_label(REPLAY_DIFFERS)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.columns import Array, Arrays, Columns
 from ...core.errors import at_place
-from ...core.run import EDITED, IMPORTED_STATES, OTHER_RULES, RECONSTRUCTED, Marker, Outcome, Run
+from ...core.run import EDITED, IMPORTED_STATES, OTHER_RULES, RECONSTRUCTED, Marker, Outcome, Run, StepBatch
 from ...core.runner import Runner
 from ...core.sources import ArraySource
 from ...exchange.read.episodes import episodes
@@ -129,10 +129,7 @@ class _Import:
             run.seed = None
 
     def _add_steps(self, run: Run, rewards: Any, costs: Any) -> None:
-        if self.count:
-            end_frames = np.arange(1, self.count + 1, dtype=np.int64)
-            run.steps.extend({"action": self.actions, "reward": rewards, "cost": costs, "end_frame": end_frames})
-        run.outcome = self._recorded_outcome()
+        run.extend(StepBatch(self.actions, rewards, costs, self._recorded_outcome()))
 
     def _recorded_outcome(self) -> Outcome:
         def ends_with(name: str) -> bool:

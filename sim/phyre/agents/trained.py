@@ -10,10 +10,10 @@ from ...core.columns import Arrays
 from ...core.errors import InputError
 from ...learning.training import trained_dir
 from ...policies.trained import read_agent
-from ..learning import LEARNERS
 from ..specs import NAME
 from ..tasks.folds import FOLDS, SETUPS
 from ..world.task import Task
+from . import LEARNERS
 from .rankers import CountRanker, NetworkRanker, Ranker
 from .setups import MAX_ACTIONS, TABLE_ACTIONS, is_within, template_of
 

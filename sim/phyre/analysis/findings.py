@@ -5,26 +5,28 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.abilities import Finding
-from ...core.columns import Array, Arrays
+from ...core.columns import Arrays
 from ...core.run import Run
+from ...core.scene import Scene
+from ...debug.rollout import Rollouts
 from ..view.drawing import touch_time
-from ..world.actions import Ball, to_action, to_pixels
+from ..world.actions import Ball, place, to_action, to_pixels
 from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
 from ..world.judge import nudged_verdicts, solves
 from ..world.physics import STEPS_PER_S
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from .events import goal_gaps, touches
-from .search import nearest_solution
+from .search import nearer_solutions
 
 _MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in radius"))
 
 
-def explain(task: Task, run: Run) -> Iterator[Finding]:
+def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     placement, script = placement_of(task, run), script_of(task, run)
     if placement and not placement.valid and not run.edits:
         yield Finding("invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}")
-        yield _nearest(task, run.actions[0])
+        yield _nearest(scene, task, run)
         return
     frames = motion_of(task, run)
     last = len(frames["poses"]) - 1
@@ -38,7 +40,7 @@ def explain(task: Task, run: Run) -> Iterator[Finding]:
     if not script.balls or script.added or not run.is_finished:
         return
     if frames["touch_steps"][-1] < TOUCH_STEPS:
-        yield _nearest(task, run.actions[0])
+        yield _nearest(scene, task, run)
         return
     if solves(task):
         yield Finding("self_solving", 0, f"The task also solves itself with no ball, on {task.engine}.")
@@ -92,11 +94,12 @@ def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
     return Finding("unstable", last, text)
 
 
-def _nearest(task: Task, action: Array) -> Finding:
-    start = to_pixels(np.clip(np.nan_to_num(action, nan=0.5), 0.0, 1.0)[None])[0]
-    balls, tried = nearest_solution(task, start)
-    if balls is None:
+def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
+    start = to_pixels(np.clip(np.nan_to_num(run.actions[:1], nan=0.5), 0.0, 1.0))[0]
+    found, tried = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda end: end.outcome == "solved")
+    if found is None:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
+    balls = place(task, found.trial.first_action).balls
     parts = []
     for number, (ball, old) in enumerate(zip(balls, start, strict=True)):
         changes = [f"{abs(d):g} px {words[int(d > 0)]}" for d, words in zip(ball - old, _MOVES, strict=True) if d]

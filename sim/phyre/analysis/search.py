@@ -1,12 +1,13 @@
 """Looking for solutions with the simulator. Every search is bounded, so finding none proves nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_pixels, valid
+from ...core.trials import ActionOverride, Proposal, Proposals, Trial
+from ..world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_action, to_pixels, valid
 from ..world.bodies import SCENE_PX
 from ..world.engines import new_world
 from ..world.geometry import gaps
@@ -146,38 +147,41 @@ def _any_solution(task: Task) -> tuple[Balls | None, int]:
     return best if found.solved else None, len(found.scores)
 
 
-def nearest_solution(task: Task, start: np.ndarray) -> tuple[Balls | None, int]:
-    """The solution found nearest to (balls, 3) pixels, and how many attempts were tried.
+def nearer_solutions(task: Task, start: np.ndarray) -> Proposals:
+    """Proposes attempts near (balls, 3) pixels. Their size is the Euclidean distance over x, y and radius.
 
-    Distance is Euclidean over x, y and radius. The search widens from `start`, then walks back from its first find.
+    The search widens from `start`, then walks back from its first find.
     """
     rng, seen = np.random.default_rng(0), set[Balls]()
 
     def distance(balls: Balls) -> float:
         return float(np.linalg.norm(np.array(balls) - start))
 
-    def first_solution(candidates: np.ndarray, within: float = np.inf) -> Balls | None:
+    def proposal(balls: Balls) -> Proposal:
+        return Proposal(Trial(0, (ActionOverride(to_action(balls)[None]),)), distance(balls))
+
+    def first_solution(candidates: np.ndarray, within: float = np.inf) -> Generator[Proposal, bool, Balls | None]:
         order = np.linalg.norm((np.rint(candidates) - start).reshape(len(candidates), -1), axis=1)
-        closer = candidates[np.argsort(order, kind="stable")][: int((order < within).sum())]
-        return next((b for b in _playable(task, closer, seen) if distance(b) < within and solves(task, b)), None)
+        for balls in _playable(task, candidates[np.argsort(order, kind="stable")][: int((order < within).sum())], seen):
+            if distance(balls) < within and (yield proposal(balls)):
+                return balls
+        return None
 
     def around(centre: np.ndarray, scale: float) -> np.ndarray:
         return centre + rng.normal(size=(_TRIES_PER_SCALE, *start.shape)) * scale / np.sqrt(start.size)
 
     single_steps = np.concatenate([np.eye(start.size), -np.eye(start.size)]).reshape(-1, *start.shape)
-    best, elsewhere = first_solution(start + single_steps), 0
+    best, elsewhere = (yield from first_solution(start + single_steps)), 0
     for scale in _NEAR_SCALES_PX:
-        best = best or first_solution(around(start, scale))
+        best = best or (yield from first_solution(around(start, scale)))
     if best is None:
-        best, elsewhere = _any_solution(task)
-        best = best and min(best, best[::-1], key=lambda balls: distance(balls) if solves(task, balls) else np.inf)
+        far, elsewhere = _any_solution(task)
+        for balls in sorted(dict.fromkeys((far, far[::-1])), key=distance) if far else ():
+            best = best or (balls if (yield proposal(balls)) else None)
     for _ in range(12):
         if best is None or distance(best) <= 1:
             break
         here, gap = np.array(best, float), distance(best)
         towards = here + rng.random((_TRIES_PER_SCALE // 2, *start.shape)) ** 2 * (start - here)
-        closer = first_solution(np.concatenate([towards, around(here, 1 + gap / 8), here + single_steps]), gap)
-        if closer is None:
-            break
-        best = closer
-    return best, len(seen) + elsewhere
+        best = yield from first_solution(np.concatenate([towards, around(here, 1 + gap / 8), here + single_steps]), gap)
+    return elsewhere

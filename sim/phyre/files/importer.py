@@ -11,9 +11,9 @@ from gymnasium import spaces
 from ... import registry
 from ...core import limits
 from ...core.address import SceneSpec, split_options
-from ...core.columns import Array, Columns
+from ...core.columns import Array
 from ...core.errors import InputError, at_place, unknown
-from ...core.run import Run
+from ...core.run import Run, StepBatch
 from ...core.sources import ArraySource, Record, RecordSource, Source
 from ...exchange.read.values import (
     as_list,
@@ -83,9 +83,9 @@ def import_runs(source: Source) -> Iterator[Run]:
                 attempts.append(_read_attempt(record))
         limits.check_count(source.name, "attempts", len(attempts), limits.MAX_RUNS)
     _refuse_pixels(source.name, attempts)
-    zeros = {"reward": np.zeros(1), "cost": np.zeros(1), "end_frame": np.zeros(1, np.int64)}
     for record, spec, action, recorded_outcome in attempts:
-        run = Run(spec, steps=Columns({"action": np.array([action]), **zeros}), outcome=None, labels=_labels(spec))
+        run = Run(spec, labels=_labels(spec))
+        run.extend(StepBatch(np.array([action]), [0.0], [0.0], outcome=None, end_frames=[0]))
         describe_run(run, record.values)
         if type(seed := record.values.get("seed")) is int and 0 <= seed < 2**64:
             run.seed = seed

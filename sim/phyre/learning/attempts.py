@@ -93,7 +93,7 @@ def plan_random(seed: int, tasks: Sequence[Task]) -> Iterator[Plan]:
     return (Plan(_unknown(task, random_actions(task, MAX_ATTEMPTS, rng)), [{}] * MAX_ATTEMPTS) for task in tasks)
 
 
-class Guest:
+class OwnAgent:
     """A user's agent. It is reset before each task. With `rank` it ranks; otherwise it is called for each attempt."""
 
     def __init__(self, agent: Agent, actions: Array, seed: int, stride: int) -> None:

@@ -12,11 +12,10 @@ from ...core.address import check_number, check_option_names
 from ...core.errors import InputError
 from ...core.learning import Curve, EvalRequest
 from ...core.progress import Progress, Work
-from ...core.run import Run
+from ...core.run import Run, StepBatch
 from ...jobs.cluster import Mapper, open_mapper
-from ...policies.background import timeout_of
-from ...policies.hosted import hosted_agent
-from ...policies.loading import load_agent
+from ...policies.host import PolicySpec, open_policy
+from ..agents import LEARNERS
 from ..agents.rankers import Ranker, candidates
 from ..agents.setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of
 from ..agents.trained import Trained, available
@@ -29,12 +28,11 @@ from ..world.attempt import frames_of
 from ..world.judge import ending
 from ..world.simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
 from ..world.task import Task
-from . import LEARNERS
-from .attempts import Guest, Plan, carry_out, plan_random, plan_ranker, plan_search
+from .attempts import OwnAgent, Plan, carry_out, plan_random, plan_ranker, plan_search
 from .table import Attempts, judge_attempts
 
 SEARCH_LABEL = "searches with the simulator"
-_GUEST_ACTIONS = 10_000
+_OWN_AGENT_ACTIONS = 10_000
 _STRIDE = 60
 
 _Play = Callable[[Mapper], Iterator[Plan]]
@@ -42,20 +40,20 @@ _Play = Callable[[Mapper], Iterator[Plan]]
 
 def evaluate(request: EvalRequest) -> Work[Curve]:
     check_option_names(request.options, (*SHARED_OPTIONS, "stride", "timeout", "details"))
-    return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request, is_protected=True)
+    return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request, is_hosted=True)
 
 
-def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_protected: bool = False) -> Work[Curve]:
+def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_hosted: bool = False) -> Work[Curve]:
     """Each partial result holds one task's attempts, without frames, up to its first solution.
 
-    If `is_protected`, a user's agent plays in a process of its own.
+    If `is_hosted`, a user's agent plays in a process of its own.
     """
     has_details = request.options.get("details", True)
     if not isinstance(has_details, bool):
         raise InputError(f"The option details is {has_details!r}. It must be true or false.")
     solved_at: list[int | None] = []
     with contextlib.ExitStack() as stack:
-        play, agent_facts = _prepare(tasks, request, stack if is_protected else None)
+        play, agent_facts = _prepare(tasks, request, stack, is_hosted)
         mapper = stack.enter_context(open_mapper(request.scheduler))
         for plan, runs in carry_out(play(mapper), functools.partial(_runs, has_details), mapper):
             for index, run in enumerate(runs):
@@ -85,7 +83,7 @@ def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_protected: bo
 
 
 def _prepare(
-    tasks: Sequence[Task], request: EvalRequest, hosts: contextlib.ExitStack | None
+    tasks: Sequence[Task], request: EvalRequest, stack: contextlib.ExitStack, is_hosted: bool
 ) -> tuple[_Play, dict[str, Any]]:
     """How the agent plays, and what a reader of its score must know about it."""
     name, options, tier = request.agent, request.options, tasks[0].tier
@@ -105,14 +103,12 @@ def _prepare(
         ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed)
         facts = {"weights": str(trained.path)}
     else:
-        actions = candidates(tier, action_count(options, _GUEST_ACTIONS))
+        actions = candidates(tier, action_count(options, _OWN_AGENT_ACTIONS))
         stride = check_number("The option stride", options.get("stride", _STRIDE), 0, MAX_STEPS, whole=True)
-        spec, timeout_s = spec_of(tasks[0]), timeout_of(options)
-        agent = (
-            hosts.enter_context(hosted_agent(name, spec, timeout_s)) if hosts else load_agent(name, PhyreScene(spec))
-        )
-        guest = Guest(agent, actions, request.seed, stride)
-        return lambda mapper: guest.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
+        policy = PolicySpec.with_options(name, options) if is_hosted else name
+        agent = stack.enter_context(open_policy(policy, PhyreScene(spec_of(tasks[0]))))
+        own = OwnAgent(agent, actions, request.seed, stride)
+        return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
     return lambda mapper: plan_ranker(ranker, tasks, mapper), {"actions_ranked": len(ranker.actions), **facts}
 
 
@@ -134,8 +130,8 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
     """Makes the attempts until one solves. A kind of failure needs every frame, which takes longer than a verdict."""
     task, spec, runs = attempts.task, spec_of(attempts.task), []
     for index, action in enumerate(attempts.actions):
-        run = Run(spec, outcome="unsolved", info={"attempt": index + 1})
-        run.steps.append({"action": action, "reward": 0.0, "cost": 0.0, "end_frame": MAX_STEPS})
+        run = Run(spec, info={"attempt": index + 1})
+        run.extend(StepBatch(action[None], [0.0], [0.0], "unsolved", end_frames=[MAX_STEPS]))
         runs.append(run)
         if has_details:
             run.failure = events.failure(task, run)

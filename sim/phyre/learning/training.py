@@ -14,6 +14,7 @@ from ...core.learning import TrainRequest
 from ...core.progress import Work
 from ...learning.training import Training
 from ...policies.trained import write_agent
+from ..agents import LEARNERS
 from ..agents.learners import RULES, Lessons, Rule, prepare
 from ..agents.network import Adam, Weights, new_weights, pack, unpack
 from ..agents.rankers import candidates
@@ -22,7 +23,6 @@ from ..agents.trained import FILE_NAME, Trained, offline_name
 from ..specs import NAME
 from ..world.simulation import INVALID, SOLVED
 from ..world.task import Task
-from . import LEARNERS
 from .table import outcome_table
 
 _WIDTH = 64

@@ -7,10 +7,11 @@ import numpy as np
 from ...core.abilities import Finding, ObjectHistory
 from ...core.columns import Array, Arrays
 from ...core.run import Marker, Run
+from ...core.scene import Scene
+from ...debug.rollout import Rollouts
 from ..world.moves import Move, action_at, count_text, fill_share, filled_counts, hit_ceiling, hole_counts, preview
-from ..world.playouts import move_values
+from ..world.playouts import placements
 from ..world.rules import Rules, tables_of
-from ..world.setups import Setup
 
 WORST_MOVES = 5
 # Smaller losses are within what the greedy play-out itself throws away from one move to the next.
@@ -43,8 +44,8 @@ def failure(rules: Rules, run: Run) -> str:
     return "many holes" if holes >= still_open or rules.envelope is not None else "uneven stack"
 
 
-def explain(setup: Setup, run: Run) -> Iterator[Finding]:
-    rules, last = setup.rules, run.last_frame
+def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
+    last = run.last_frame
     if not len(run.steps) or not len(run.frames):
         return
     filled, holes = int(filled_counts(run)[last]), int(hole_counts(rules, run)[last])
@@ -59,11 +60,12 @@ def explain(setup: Setup, run: Run) -> Iterator[Finding]:
         text = f"Move {last} hit the ceiling with {total - filled - holes} cells still open; {others} stayed below it."
         yield Finding("ceiling hit", last, text)
 
-    losses, best_actions = _losses(setup, run)
+    worth = np.array([move_values(scene, rules, run, step) for step in range(len(run.steps))])
+    losses = worth.max(axis=(1, 2)) - [values[action_at(run, step)] for step, values in enumerate(worth)]
     worst = [step for step in np.argsort(-losses, kind="stable")[:WORST_MOVES].tolist() if losses[step] >= MIN_LOSS]
     for step in worst:
-        played, values = action_at(run, step), move_values(setup, run, step)
-        move, best = preview(rules, run, step, played), (int(best_actions[step, 0]), int(best_actions[step, 1]))
+        played, values = action_at(run, step), worth[step]
+        move, best = preview(rules, run, step, played), divmod(int(values.argmax()), rules.depth)
         text = (
             f"Move {step + 1} lost {losses[step]:.1f}: {rules.block_set[move.block].name} at {played} was worth "
             f"{values[played]:.1f} with greedy play after it, against {values[best]:.1f} at {best}, and it covered "
@@ -122,12 +124,10 @@ def tables(rules: Rules, run: Run) -> dict[str, Arrays]:
     }
 
 
-def _losses(setup: Setup, run: Run) -> tuple[Array, Array]:
-    """By step: how far the move played is below the best, and the best."""
-    values = np.array([move_values(setup, run, step).ravel() for step in range(len(run.steps))])
-    played = (run.actions @ (setup.rules.depth, 1)).astype(np.intp)
-    losses = values.max(axis=1) - values[np.arange(len(values)), played]
-    return losses, np.column_stack(np.divmod(values.argmax(axis=1), setup.rules.depth))
+def move_values(scene: Scene, rules: Rules, run: Run, frame: int) -> Array:
+    """(width, depth): what each placement earns with greedy play after it, at a frame where the game is not over."""
+    results = Rollouts(scene, run).roll_out(placements(rules, frame))
+    return np.reshape([result.reward for result in results], rules.grid[:2])
 
 
 def _safe_placements(rules: Rules, run: Run) -> int:

@@ -11,7 +11,7 @@ from ...core.run import Run
 from ...core.view import Overlay, Setting, View
 from ..world.boards import landings
 from ..world.moves import action_at, heights_at, preview
-from ..world.playouts import move_values
+from ..world.playouts import greedy_playouts
 from ..world.rules import Rules
 from ..world.setups import Setup
 from .stage import DANGER, PLATE, TARGET, Stage, block_colors, boxes, ink, lattice, outline, point
@@ -135,7 +135,7 @@ def _probabilities(reported: Array, heights: Array, opacity: float) -> list[Item
 
 def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacity: float) -> list[Item3D]:
     """A map of the grid beside the stack, with x to the right and z upwards."""
-    rules, values = setup.rules, move_values(setup, run, frame)
+    rules, values = setup.rules, greedy_playouts(setup, run, frame)[0]
     cell_m = stage.side_m * 0.94 / max(rules.width, rules.depth)
     left_m, bottom_m = stage.half_width_m, 0.3 * stage.side_m - cell_m * rules.depth / 2
 

@@ -1,17 +1,20 @@
 """The greedy rule, and what each placement is worth when greedy play follows it on the same order."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
+from ...core.trials import ActionOverride, Result, Trial
 from .boards import Landings, deal, dropped, landings, landings_each
 from .moves import heights_at, order_key
 from .orders import Order
 from .rules import Rules
 from .setups import Setup
 
+GREEDY = "greedy"
 _HOLE_COST = 3
 _LAST_RESORT = 10_000
 # Placements weighed for one heat map, at most. The original's grid plays every game out within this.
@@ -34,15 +37,33 @@ def horizon(rules: Rules) -> int:
     return max(_WORK_LIMIT // rules.column_count**2, 3)
 
 
-def move_values(setup: Setup, run: Run, frame: int) -> Array:
-    """(width, depth): each placement's reward plus that of its play-out, at a frame where the game is not over."""
-    position = int(run.frames["order_position"][frame])
-    return _values(setup.rules, setup.order, order_key(run), position, heights_at(run, frame).tobytes()).copy()
+def placements(rules: Rules, frame: int) -> list[Trial]:
+    """Every placement of a frame's block, each with greedy play after it."""
+    columns = np.array(list(np.ndindex(rules.grid[:2])))
+    return [Trial(frame, (ActionOverride(column[None]),), GREEDY, frame + 1 + horizon(rules)) for column in columns]
+
+
+def greedy_results(setup: Setup, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
+    """The rollout's shortcut for trials of `placements`, which it plays all at once."""
+    results = []
+    for trial in trials:
+        action = trial.first_action
+        if action is None or trial.policy != GREEDY or trial.horizon != trial.frame + 1 + horizon(setup.rules):
+            return None
+        total, is_over = (each[tuple(action)] for each in greedy_playouts(setup, run, trial.frame))
+        results.append(Result("terminated" if is_over else "unfinished", float(total)))
+    return results
+
+
+def greedy_playouts(setup: Setup, run: Run, frame: int) -> tuple[Array, Array]:
+    """(width, depth) twice: each placement's reward plus that of its play-out, and whether that ended the game."""
+    block, position = (int(run.frames[name][frame]) for name in ("next_block", "order_position"))
+    return _playouts(setup.rules, setup.order, order_key(run), block, position, heights_at(run, frame).tobytes())
 
 
 @functools.lru_cache(maxsize=4096)
-def _values(rules: Rules, order: Order, key: int, position: int, board: bytes) -> Array:
-    first, block = np.frombuffer(board, np.int16)[:, None], order.block_at(key, position)
+def _playouts(rules: Rules, order: Order, key: int, block: int, position: int, board: bytes) -> tuple[Array, Array]:
+    first = np.frombuffer(board, np.int16)[:, None]
     tops, _, rewards = (column[:, 0] for column in landings(rules, first, block))
     live = np.arange(rules.column_count)
     heights, totals = dropped(rules, first, block, live, tops), rewards.copy()
@@ -59,4 +80,5 @@ def _values(rules: Rules, order: Order, key: int, position: int, board: bytes) -
         tops = landed.tops[choice]
         totals[live] += landed.rewards[choice]
         heights = dropped(rules, heights, blocks, choice[0], tops)
-    return totals.reshape(rules.grid[:2])
+    is_over = ~np.isin(np.arange(rules.column_count), live[tops < rules.layers] if len(live) else live)
+    return totals.reshape(rules.grid[:2]), is_over.reshape(rules.grid[:2])

@@ -120,7 +120,9 @@ def test_with_pixels_only_best_looks_around_and_finds_the_goal(robot):
 def test_a_gait_is_learned_resumed_and_played(tmp_path):
     def train(folder, steps, target="fading/doggo-easy0"):
         return finish(
-            SIMULATOR.train(TrainRequest(target, "gait", tmp_path / folder, options={"steps": steps, "pairs": 6}))
+            SIMULATOR.training().train(
+                TrainRequest(target, "gait", tmp_path / folder, options={"steps": steps, "pairs": 6})
+            )
         )
 
     train("resumed", 1)

@@ -221,5 +221,7 @@ def test_faulty_files_are_refused_with_the_cause(own, change, meta, message):
 
 
 def test_other_simulators_files_are_left_alone(own):
-    assert not SIMULATOR.recognises(ArraySource("a.npz", own, {"env_id": "Hopper-v5"}))
-    assert not SIMULATOR.recognises(ArraySource("a.npz", {"action": np.zeros((1, 3)), "task_id": np.array(["0:0"])}))
+    assert not SIMULATOR.importer().recognises(ArraySource("a.npz", own, {"env_id": "Hopper-v5"}))
+    assert not SIMULATOR.importer().recognises(
+        ArraySource("a.npz", {"action": np.zeros((1, 3)), "task_id": np.array(["0:0"])})
+    )

@@ -89,7 +89,7 @@ JSON_VALUES = st.recursive(
 @given(st.sampled_from(list(DOCUMENT)), JSON_VALUES)
 def test_any_value_anywhere_plays_or_is_refused_in_one_line(key, value):
     try:
-        scene = registry.build(SIMULATOR.resolve_file(VERSION_1, DOCUMENT | {key: value}, {}))
+        scene = registry.build(SIMULATOR.scene_files().resolve(VERSION_1, DOCUMENT | {key: value}, {}))
     except InputError as error:
         assert VERSION_1.name in str(error) and "\n" not in str(error)
     else:

@@ -12,7 +12,7 @@ from hypothesis.extra import numpy as arrays
 from playhead.sim import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
-from playhead.sim.core.run import Marker, Run
+from playhead.sim.core.run import Marker, Run, Step, Transition
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.recordings.file import schema, store
@@ -104,7 +104,7 @@ def test_a_live_run_can_grow_across_saves(tmp_path):
         recording.save(tmp_path / "a.playhead")
         assert recording.load(0) is run
         run.frames.append(run.frames.row(0))
-        run.add_step([0.0, 0.0], 1, 0)
+        run.append(Step(np.zeros(2), Transition({}, 1)))
         recording.update(run)
         assert recording.is_dirty
         recording.save()

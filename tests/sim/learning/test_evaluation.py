@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from playhead.sim.core.learning import Curve, EvalRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.learning.evaluation import comparison_note, evaluate, mean_and_interval, score_text
+from playhead.sim.learning.evaluation import evaluate, mean_and_interval
+from playhead.sim.learning.scores import comparison_note, score_of
 from playhead.sim.policies.playing import play
 
 
@@ -22,7 +23,7 @@ def test_episode_i_uses_seed_n_plus_i():
     curve = finish(evaluate(EvalRequest("stacky/random", "random", seed=7, options={"episodes": 35})))
     returns = [play("stacky/random", "random", seed).total_reward for seed in range(7, 42)]
     assert (curve.x, curve.y) == (tuple(range(7, 42)), tuple(returns))
-    assert f"return {np.mean(returns):.2f} (95%" in score_text(curve)
+    assert f"return {np.mean(returns):.2f} (95%" in score_of(curve).text
 
 
 def score(agent, ranked, **facts):
@@ -31,7 +32,7 @@ def score(agent, ranked, **facts):
 
 def test_a_comparison_says_what_differs():
     training = Curve("training", "", "", (), ())
-    assert comparison_note([score("mem", 1000), score("dqn", 1000), training]) == score_text(training) == ""
+    assert comparison_note([score("mem", 1000), score("dqn", 1000), training]) == "" and score_of(training) is None
     assert "different numbers of actions (mem 1000, dqn 10000)" in comparison_note(
         [score("mem", 1000), score("dqn", 10000)]
     )

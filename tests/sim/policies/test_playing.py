@@ -10,6 +10,7 @@ from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
 from playhead.sim.policies.background import AgentPlay
 from playhead.sim.policies.contract import AgentError, ranked_actions
+from playhead.sim.policies.host import PolicySpec
 from playhead.sim.policies.playing import play, play_on
 from processes import wait_until
 from sample_runs import contents
@@ -88,7 +89,7 @@ def test_rank_may_return_scores_indices_or_actions():
 def test_another_process_plays_the_very_same_run():
     expected = play("fading/point-easy1", policies.Echo, seed=4)
     run = expected.branch(120, "policies:Echo")
-    assert finished(AgentPlay(run, "policies:Echo")).error is None
+    assert finished(AgentPlay(run, PolicySpec("policies:Echo"))).error is None
     for part in ("frames", "steps", "extras", "checkpoints", "outcome"):
         assert contents(run)[part] == contents(expected)[part]
 
@@ -107,7 +108,7 @@ def test_a_failing_policy_gives_its_reason_and_keeps_the_frames(name, reason, tr
     if sys.platform == "win32" and name in ("Hangs", "Crashes"):
         pytest.skip("uses signals")
     run = new_run()
-    error = finished(AgentPlay(run, f"policies:{name}", timeout_s=2 if name == "Hangs" else 0)).error
+    error = finished(AgentPlay(run, PolicySpec(f"policies:{name}", 2 if name == "Hangs" else 0))).error
     assert reason in error.reason and trace in error.traceback
     assert (run.actions.tolist(), run.frame_count, run.outcome) == ([[1, 0], [2, 0], [3, 0]], 4, "unfinished")
 
@@ -124,7 +125,7 @@ def act(observation):
     return {column}, 0
 """
         Path("mine.py").write_text(source)
-        playing = AgentPlay(run, "mine:act")
+        playing = AgentPlay(run, PolicySpec("mine:act"))
         wait_until(playing.poll)
         playing.cancel()
         assert playing.is_done and playing.error is None
@@ -134,6 +135,6 @@ def act(observation):
 def test_an_agent_cannot_start_in_an_ended_run_or_inside_a_step():
     run = play("phyre/nudge:000", "random")
     with pytest.raises(InputError, match="has ended"):
-        AgentPlay(run, "random")
+        AgentPlay(run, PolicySpec("random"))
     with pytest.raises(InputError, match="Branch from frame 0"):
-        AgentPlay(run.branch(40, "random"), "random")
+        AgentPlay(run.branch(40, "random"), PolicySpec("random"))

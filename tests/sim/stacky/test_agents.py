@@ -58,7 +58,7 @@ def test_a_learner_learns_a_tiny_problem_over_two_sittings(learner, tmp_path):
     pytest.importorskip("stable_baselines3")
 
     def train(steps):
-        return finish(SIMULATOR.train(TrainRequest(TINY, learner, tmp_path, options={"steps": steps})))
+        return finish(SIMULATOR.training().train(TrainRequest(TINY, learner, tmp_path, options={"steps": steps})))
 
     first_score = mean_return(TINY, str(train(1)), 20)
     first_curve = read_curve(tmp_path / "curve.json")
@@ -69,11 +69,11 @@ def test_a_learner_learns_a_tiny_problem_over_two_sittings(learner, tmp_path):
     assert mean_return(TINY, str(path), 20) >= max(first_score, mean_return(TINY, "random", 20) + 12)
     assert read_agent(path).meta["steps"] >= 60_000
     with pytest.raises(InputError, match="trained with grid"):
-        SIMULATOR.load_agent(path, registry.open_scene("stacky/random"))
+        SIMULATOR.training().load(path, registry.open_scene("stacky/random"))
 
 
 @pytest.mark.parametrize("learner", ["best", "ppo"])
 def test_training_without_the_extra_says_how_to_install_it(learner, tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(MissingError, match=r"\[train\]"):
-        finish(SIMULATOR.train(TrainRequest("stacky/random", learner, tmp_path)))
+        finish(SIMULATOR.training().train(TrainRequest("stacky/random", learner, tmp_path)))

@@ -8,7 +8,7 @@ from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
 from playhead.sim.policies.playing import play
 from playhead.sim.stacky.agents.simple import GreedyAgent
-from playhead.sim.stacky.world.playouts import move_values
+from playhead.sim.stacky.analysis.findings import move_values
 
 
 def played(blocks, actions):
@@ -41,7 +41,7 @@ def test_move_values_equal_games_played_out_one_by_one(address, monkeypatch, req
     run = play(scene, "random", 5)
     for frame in (run.last_frame // 2, run.last_frame - 1):
         scene.restore(run, frame)
-        values = move_values(scene.setup, run, frame)
+        values = move_values(scene, scene.rules, run, frame)
         assert values.ravel() == pytest.approx([play_out(scene.game, action) for action in np.ndindex(values.shape)])
 
 
@@ -99,7 +99,7 @@ def test_the_overlays_show_the_numbers(roofed):
     assert (len(layer.positions_world), np.sum(layer.half_sizes_m[:, 2] > 0.1)) == (25, 4)
     assert len(added("holes")[0].positions_world) == 12
     texts = [item.text for item in added("values") if isinstance(item, Label)]
-    assert texts[1:26] == [f"{value:.0f}" for value in move_values(scene.setup, run, 2).ravel()]
+    assert texts[1:26] == [f"{value:.0f}" for value in move_values(scene, scene.rules, run, 2).ravel()]
     run.extras[2] = {"probabilities": np.eye(25)[7].reshape(5, 5)}
     label = added("probabilities")[-1]
     assert (label.text, label.position_world[:2]) == ("100%", (1.5, 2.5))

@@ -1,0 +1,24 @@
+"""Why a run went as it did, as its scene tells it."""
+
+from .. import registry
+from ..core.abilities import Explains, Finding
+from ..core.progress import Progress, Work
+from ..core.run import (
+    Run,
+)
+from ..core.runner import fill_frames
+from ..core.scene import Scene
+
+
+def explain(run: Run, *, scene: Scene | None = None) -> list[Finding]:
+    """Findings on why a run went as it did, each one sentence with a frame."""
+    return [progress.partial for progress in explaining(run, scene)]
+
+
+def explaining(run: Run, scene: Scene | None = None) -> Work[None]:
+    """`explain` for a job: each `Progress.partial` is a finding, the quick ones first."""
+    scene = scene or registry.build(run.spec)
+    if isinstance(scene, Explains):
+        fill_frames(scene, run)
+        for finding in scene.explain(run):
+            yield Progress(partial=finding)

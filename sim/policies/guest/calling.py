@@ -1,0 +1,84 @@
+"""Calling a policy, and reducing its answers to plain arrays. The same code serves in-process and behind the pipe."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_MAX_EXTRAS_DEPTH = 4
+_OPTIONAL_METHODS = ("reset", "rank", "feedback", "snapshot", "restore")
+
+
+class Caller:
+    """The host asks for these methods by name."""
+
+    def __init__(self, policy: Any) -> None:
+        self._policy = policy
+        self._snapshots: dict[int, Any] = {}
+
+    def describe(self) -> dict[str, Any]:
+        policy = self._policy
+        methods = [name for name in _OPTIONAL_METHODS if callable(getattr(policy, name, None))]
+        return {
+            "type": type(policy).__name__,
+            "methods": ["act", *methods] if callable(policy) else methods,
+            "warning": str(getattr(policy, "playhead_warning", "")),
+            "seen": str(getattr(policy, "playhead_seen", "")),
+        }
+
+    def reset(self, seed: int) -> None:
+        self._policy.reset(seed)
+
+    def act(self, observation: Any) -> tuple[Any, dict[str, Any]]:
+        answer: Any = self._policy(observation)
+        is_pair = isinstance(answer, (tuple, list)) and len(answer) == 2
+        if is_pair and (answer[1] is None or isinstance(answer[1], Mapping)):
+            return _numbers_or_text(answer[0]), _kept_extras(answer[1] or {}, "")
+        return _numbers_or_text(answer), {}
+
+    def rank(self, observation: Any, candidates: Any) -> Any:
+        return _numbers_or_text(self._policy.rank(observation, candidates))
+
+    def feedback(self, action: Any, status: int, frames: Any) -> None:
+        self._policy.feedback(action, status, frames)
+
+    def snapshot(self, key: int) -> None:
+        self._snapshots[key] = self._policy.snapshot()
+
+    def restore(self, key: int) -> None:
+        self._policy.restore(self._snapshots[key])
+
+
+def _numbers(value: Any) -> Any:
+    """A copy as an array, also of a torch tensor on a GPU or with a gradient. None for what is not numbers."""
+    try:
+        array = np.array(value.detach().cpu().numpy() if hasattr(value, "detach") else value)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def _numbers_or_text(value: Any) -> Any:
+    """What is not numbers goes to the host as text, for its message."""
+    if value is None or isinstance(value, str):
+        return value
+    if (array := _numbers(value)) is not None:
+        return array
+    try:
+        return np.array(value, np.float64)  # Such as fractions.
+    except (TypeError, ValueError, OverflowError):
+        return f"{value!r:.80}"
+
+
+def _kept_extras(extras: Mapping[Any, Any], prefix: str) -> dict[str, Any]:
+    """The numbers among `extras`. Nested names are joined with a slash."""
+    kept = {}
+    for key, value in extras.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, Mapping):
+            kept.update(_kept_extras(value, f"{name}/") if name.count("/") < _MAX_EXTRAS_DEPTH else {})
+        elif (array := _numbers(value)) is not None and array.size:
+            kept[name] = array
+    return kept

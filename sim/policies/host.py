@@ -1,0 +1,73 @@
+"""The one host of policies, for commands and the window alike. Users' code plays behind a pipe, with a timeout."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import registry
+from ..core.address import SceneSpec, check_number
+from ..core.scene import Scene
+from .contract import Agent
+from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
+from .remote import Remote
+
+DEFAULT_TIMEOUT_S = 20.0
+
+
+@dataclass(frozen=True)
+class PolicySpec:
+    """A policy by name, so that any process can open it.
+
+    Attributes:
+        name: As `--agent` takes it, with its options.
+        timeout_s: For one call to a user's policy; 0 is no limit. Built-in agents search for as long as they need.
+    """
+
+    name: str
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+    @classmethod
+    def with_options(cls, name: str, options: Mapping[str, Any]) -> "PolicySpec":
+        """With the timeout among the options of `playhead eval`."""
+        return cls(name, check_number("The option timeout", options.get("timeout", DEFAULT_TIMEOUT_S), 0, 1e9))
+
+    def is_remote(self, spec: SceneSpec) -> bool:
+        """Whether it could hang or end its process: the user's own code, or an ONNX model with a loop."""
+        if is_built_in(self.name, spec):
+            return False
+        target = split_agent(self.name)[0]
+        path = Path(target).expanduser()
+        if path.suffix.lower() == ".onnx" and registry.is_file(str(path)):
+            from .onnx.graph import may_never_end
+
+            return may_never_end(path)
+        return callable_of(target) is not None
+
+
+@contextlib.contextmanager
+def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
+    """Yields an agent for `scene`. A remote policy is imported afresh each time.
+
+    Anything but a `PolicySpec` is what the Python API was handed, a name or a callable, and plays in this process.
+    """
+    spec = scene.describe().spec
+    if not isinstance(policy, PolicySpec) or not policy.is_remote(spec):
+        yield load_agent(policy.name if isinstance(policy, PolicySpec) else policy, scene)
+        return
+    target, options = split_agent(policy.name)
+    found = callable_of(target)
+    if found is None:
+        found, options = (__name__, _FilePolicy.__name__), {"name": policy.name, **dataclasses.asdict(spec)}
+    with contextlib.closing(Remote(policy.name, policy.timeout_s, None)) as remote:
+        remote.load(*found, options)
+        yield Agent(policy.name, remote, scene)
+
+
+class _FilePolicy:
+    """What a guest makes to play a file. It is a class, since the guest makes only those."""
+
+    def __new__(cls, name: str, **spec: str) -> Any:
+        return load_policy(name, registry.build(SceneSpec(**spec)))
