@@ -23,7 +23,8 @@ from typing import Any
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_window.py"))]
 FIRST_FRAME = """
 import os, sys, time
-from playhead.app import cli, launch
+from playhead.app import cli
+from playhead.app.shell import launch
 prepare = launch.prepare_window
 def report():
     import pyglet
@@ -32,7 +33,7 @@ def report():
     os._exit(0)
 def prepared(*args, **options):
     window = prepare(*args, **options)
-    window.app.after_frame.insert(0, report)
+    window.app.screen.after_frame.insert(0, report)
     return window
 launch.prepare_window = prepared
 cli.main()
@@ -91,9 +92,8 @@ def many_runs() -> None:
 
 def lists() -> None:
     window = open_window(str(recordings()[1]))
-    from playhead.app.features.library.panel import LibraryPanel
 
-    window.app.layout.panel(LibraryPanel)._shows_variants = True
+    window.app.docking.panels["library"]._shows_variants = True
     subprocess.run(["xdotool", "mousemove", "130", "400"], check=True)
 
     def scroll() -> None:
@@ -101,10 +101,10 @@ def lists() -> None:
         draw(window)
 
     for title, count in (
-        ("Runs", len(window.app.workspace.recording)),
-        ("Library", len(window.app.catalogue.entries())),
+        ("Runs", len(window.app.viewer.recording)),
+        ("Library", len(window.app.bench.catalogue.entries())),
     ):
-        window.app.layout.reveal(title)
+        window.app.reveal(title.lower())
         settle(window)
         still_s, scrolling_s = (
             mean_seconds(lambda: draw(window)),
@@ -131,7 +131,7 @@ def draw(window: Any) -> None:
 def settle(window: Any, seconds: float = 1.5) -> None:
     """Until the thumbnails have come and the spare worker has started."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline or window.app.jobs:
+    while time.monotonic() < deadline or window.app.bench.jobs:
         draw(window)
         time.sleep(0.02)
 
@@ -148,7 +148,7 @@ def frames() -> None:
     from playhead.sim.policies.playing import play
 
     window = open_window()
-    app, playback, in_python = window.app, window.app.workspace.playback, [0.0]
+    app, playback, in_python = window.app, window.app.viewer.playback, [0.0]
 
     def timed(function: Callable[..., object]) -> Callable[..., None]:
         def call(*args: object) -> None:
@@ -169,8 +169,8 @@ def frames() -> None:
         for address, agent in HEAVIEST:
             address = address if "phyre" not in address or archive.is_installed() else "phyre/dominoes:000"
             run = play(address, agent, 1)
-            app.workspace.recording.add(run)
-            app.workspace.show(run)
+            app.viewer.recording.add(run)
+            app.viewer.show(run)
             settle(window)
             rows = []
             for _ in range(ROUNDS):
@@ -192,20 +192,19 @@ def frames() -> None:
 
 
 def verdict() -> None:
-    from playhead.app.features.play.viewport import ViewportPanel
 
     window = open_window("phyre/dominoes:000")
     app, counts, seconds = window.app, [], []
-    viewport = app.layout.panel(ViewportPanel)
+    viewport = app.docking.panels["scene"]
     for attempt in range(ROUNDS):
-        app.open_address("phyre/dominoes:000")
+        app.open_scene("phyre/dominoes:000")
         settle(window, 0.3)
         x, y = viewport.projection.to_pixel((20 + 3 * attempt, 230)) + viewport.origin
         subprocess.run(["xdotool", "mousemove", str(int(x)), str(int(y)), "mousedown", "1"], check=True)
         settle(window, 0.3)
         subprocess.run(["xdotool", "mouseup", "1"], check=True)
         started, count = time.perf_counter(), 0
-        while not app.workspace.run.is_finished:
+        while not app.viewer.run.is_finished:
             assert count < 100, "The release made no attempt"
             draw(window)
             count += 1
@@ -234,7 +233,7 @@ def switches() -> None:
     readings = []
     for count in (100, 500):
         for index in range(count):
-            window.app.open_address(addresses[index % len(addresses)], index)
+            window.app.open_scene(addresses[index % len(addresses)], index)
             draw(window)
             draw(window)
         settle(window)

@@ -70,7 +70,7 @@ def run_page(page, folder, stack):
                 assert cli.run_command(shortened(words)) == 0, words
             else:
                 with virtual_display() as display, Gui(display, folder / "home", *words, cwd=folder) as gui:
-                    assert gui.ask("workspace.has_scene") == bool(words and "--follow" not in words), words
+                    assert gui.ask("viewer.has_scene") == bool(words and "--follow" not in words), words
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)

@@ -1,26 +1,27 @@
-"""The command table. Menus, shortcuts, the palette, the help and the manual's list of keys all come from it."""
+"""The command table. Menus, shortcuts, the finder, the help and the manual's list of keys all come from it."""
 
+import contextlib
 import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
 
 from ...sim import registry
-from ...sim.core.run import REPLAY_DIFFERS
-from ...sim.core.view import Orbit
-from ..features.debug.run_export import RunExportDialog
-from ..features.debug.run_menu import ask_name
-from ..features.film.panel import export_commands
-from ..scenes.tool import kits
-from ..state import annotations
+from ...sim.core.errors import MissingError, unknown
+from ...sim.core.run import library_versions
+from ..features.debug import commands as debug
+from ..features.play import commands as play
+from ..plugin import Command, Context, Kit
+from ..plugin.command import BoundCommand
+from ..plugin.kit import kits, tool_class
+from ..plugin.parts import Part
+from ..state.history import History
 from ..state.settings import SCALES
-from ..ui.command import Command
-from . import actions
+from ..ui.dialogs import Question
+from ..ui.keys import Chord, is_pressed
+from .docking import Docking
+from .files import Files
+from .finder import CommandFinder
 from .help import HelpDialog
-from .layout import PANELS
-from .palette import Palette
-
-if TYPE_CHECKING:
-    from .application import App
+from .workspaces import PANELS
 
 MENUS = ("File", "Edit", "Scene", "Playback", "Debug", "View", "Help")
 GESTURES = {
@@ -30,220 +31,139 @@ GESTURES = {
     "Ctrl and click": "Select an object",
     "Right click on a run": "Compare, rename or delete it",
 }
+_CREDITS = (
+    "A playground and visual debugger for PHYRE (Bakhtin et al. 2019), Stacky-Block (Mitchell Foo 2022) and the Fading "
+    "tasks of Safety-Gymnasium (Ji et al. 2023)."
+)
 
 
-def command_table() -> list[Command]:
-    """A simulator's own commands come last."""
-    own = [command for kit in kits().values() for command in kit.all_commands]
-    return [*_file(), *_edit(), *_scene(), *_playback(), *_debug(), *_view(), *_help(), *own]
+class CommandTable(Part):
+    """Every command that is at hand, by id. Its own are the help's."""
+
+    def __init__(self, ctx: Context, files: Files, docking: Docking) -> None:
+        super().__init__(ctx)
+        self._docking = docking
+        self._shared = files.bound_commands | _bound(_SHARED, ctx) | docking.bound_commands | self.bound_commands
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        command = functools.partial(Command, menu="Help")
+        return [
+            command("help.keys", "Keys and mouse", lambda table: table.ctx.ask(HelpDialog(help_sections())), "F1"),
+            command(
+                "help.find", "Find a command…", lambda table: table.ctx.ask(CommandFinder(table.ctx, table)), "Ctrl+K"
+            ),
+            command("help.about", "About Playhead", cls._show_about),
+        ]
+
+    def __iter__(self) -> Iterator[BoundCommand]:
+        return (bound for table in self._tables() for bound in table.values())
+
+    def __getitem__(self, command_id: str) -> BoundCommand:
+        if (bound := self._find(command_id)) is None:
+            raise unknown("command", command_id, [each.command.id for each in self])
+        return bound
+
+    def execute(self, command_id: str, *args: object) -> None:
+        if (bound := self._find(command_id)) is not None and bound.applies:
+            bound.command.run(bound.owner, *args)
+
+    def press(self, press: Chord | None) -> None:
+        """None stands for a key that is being held."""
+        keyed = [each for each in self if each.command.keys]
+        pressed = [each for each in keyed if is_pressed(each.command.keys, press, repeats=each.command.repeats)]
+        if applying := [each for each in pressed if each.applies]:
+            self.ctx.run(applying[-1].command.id)
+
+    def _find(self, command_id: str) -> BoundCommand | None:
+        return next((table[command_id] for table in self._tables() if command_id in table), None)
+
+    def _tables(self) -> Iterator[dict[str, BoundCommand]]:
+        """The kits come last, since finding them loads every simulator."""
+        yield self._shared
+        tools = [self.ctx.tool] if self.viewer.has_scene else []
+        yield from (part.bound_commands for part in (*self._docking.panels.values(), *tools))
+        yield _bound((command for kit in kits().values() for command in _commands_of(kit)), self.ctx)
+
+    def _show_about(self) -> None:
+        versions = ", ".join(f"{name} {version}" for name, version in library_versions().items())
+        self.ctx.ask(Question("Playhead", f"{_CREDITS}\n\n{versions}", {"Close": None}))
 
 
-def has_run(app: "App") -> bool:
-    """A scene is open, and no editor covers it."""
-    return app.workspace.has_scene and app.editor is None
-
-
-def _has_kept_run(app: "App") -> bool:
-    return has_run(app) and app.workspace.run_number is not None
-
-
-def _is_comparing(app: "App") -> bool:
-    return has_run(app) and app.workspace.comparison is not None
-
-
-def _file() -> list[Command]:
-    command = functools.partial(Command, menu="File")
-    of_runs = functools.partial(command, is_enabled=lambda app: len(app.workspace.recording), group="save")
-    return [
-        command("Open…", run=lambda app: app.files.ask_open(), keys="Ctrl+O", icon="folder-open"),
-        command("Open my games", run=lambda app: app.files.open_games()),
-        of_runs("Save", run=lambda app: app.files.save(app.workspace.recording), keys="Ctrl+S", icon="floppy-disk"),
-        of_runs("Save as…", run=lambda app: app.files.save(app.workspace.recording, asks=True), keys="Ctrl+Shift+S"),
-        of_runs("Export runs…", run=lambda app: app.dialogs.open(RunExportDialog())),
-        *export_commands(),
-        command("Close the recording", run=actions.close_recording, keys="Ctrl+W", icon="xmark", group="close"),
-        command("Quit", run=lambda app: app.quit(), keys="Ctrl+Q", group="close"),
-    ]
-
-
-def _edit() -> list[Command]:
-    command = functools.partial(Command, menu="Edit")
-    of_run = functools.partial(command, is_enabled=_has_kept_run, group="run")
-    return [
-        command("Undo", run=actions.undo, keys="Ctrl+Z", icon="rotate-left", is_enabled=actions.can_undo),
-        command("Redo", run=actions.redo, keys="Ctrl+Shift+Z", icon="rotate-right", is_enabled=actions.can_redo),
-        of_run("Rename the run", run=lambda app: ask_name(app, app.workspace.run), keys="F2", icon="pen"),
-        of_run("Add a bookmark", run=actions.ask_bookmark, keys="B", icon="bookmark"),
-        of_run(
-            "Delete the run",
-            run=lambda app: annotations.delete_run(app.workspace, app.workspace.run),
-            keys="Delete",
-            icon="trash",
-        ),
-    ]
-
-
-def _scene() -> list[Command]:
-    command = functools.partial(Command, menu="Scene", is_enabled=has_run)
-    of_agent = functools.partial(command, group="agent")
-    return [
-        command("Library", run=actions.go_home, keys="Ctrl+L", icon="house", is_enabled=lambda app: True),
-        command("Open an address…", run=actions.ask_address, is_enabled=lambda app: True),
-        command("Start again", run=actions.start_again, keys="Backspace", icon="arrow-rotate-left"),
-        of_agent("Watch the agent", run=lambda app: actions.hand_over(app, from_start=True), keys="G", icon="robot"),
-        of_agent(
-            "Hand over to the agent",
-            run=actions.hand_over,
-            keys="Shift+G",
-            icon="code-branch",
-            is_enabled=lambda app: has_run(app) and app.pilot.can_act,
-        ),
-        of_agent(
-            "Stop the agent",
-            run=lambda app: app.pilot.stop_agents(),
-            icon="stop",
-            is_enabled=lambda app: app.pilot.agents,
-        ),
-    ]
-
-
-def _playback() -> list[Command]:
-    command = functools.partial(Command, menu="Playback", is_enabled=has_run)
-
-    def stepping(title: str, frames: int, keys: str, icon: str = "") -> Command:
-        return command(title, run=lambda app: app.workspace.playback.step(frames), keys=keys, icon=icon, repeats=True)
-
-    def calling(title: str, method: str, *args: object, keys: str = "", icon: str = "", group: str = "") -> Command:
-        return command(
-            title, run=lambda app: getattr(app.workspace.playback, method)(*args), keys=keys, icon=icon, group=group
-        )
-
-    return [
-        calling("Play or pause", "toggle", keys="Space", icon="play"),
-        stepping("Step back", -1, "Left", "backward-step"),
-        stepping("Step forward", 1, "Right", "forward-step"),
-        stepping("Ten frames back", -10, "Shift+Left"),
-        stepping("Ten frames forward", 10, "Shift+Right"),
-        calling("First frame", "seek", 0, keys="Home", icon="backward-fast"),
-        calling("Last frame", "seek_end", keys="End", icon="forward-fast"),
-        calling("Slower", "change_speed", -1, keys="-", group="speed"),
-        calling("Faster", "change_speed", 1, keys="=", group="speed"),
-        command(
-            "Loop",
-            run=lambda app: app.workspace.playback.toggle_loop(),
-            is_on=lambda app: app.workspace.playback.loops,
-            keys="L",
-            icon="repeat",
-            group="span",
-        ),
-        calling("Set the in point", "mark_in", keys="I", icon="right-from-bracket", group="span"),
-        calling("Set the out point", "mark_out", keys="O", icon="right-to-bracket", group="span"),
-        calling("Clear the in and out points", "clear_span", keys="Shift+I", group="span"),
-    ]
-
-
-def _debug() -> list[Command]:
-    command = functools.partial(Command, menu="Debug", is_enabled=has_run)
-    of_pair = functools.partial(command, is_enabled=_is_comparing, group="compare")
-    return [
-        command("Previous marker", run=lambda app: actions.go_to_marker(app, -1), keys=",", icon="angles-left"),
-        command("Next marker", run=lambda app: actions.go_to_marker(app, 1), keys=".", icon="angles-right"),
-        command("Previous run", run=lambda app: actions.go_to_run(app, -1), keys="PageUp", is_enabled=_has_kept_run),
-        command("Next run", run=lambda app: actions.go_to_run(app, 1), keys="PageDown", is_enabled=_has_kept_run),
-        command(
-            "Compare with the parent",
-            run=actions.compare_with_parent,
-            keys="C",
-            group="compare",
-            is_enabled=lambda app: has_run(app) and app.workspace.run.parent_uid,
-        ),
-        command(
-            "Compare with our replay",
-            run=actions.compare_with_replay,
-            icon="code-compare",
-            group="compare",
-            is_enabled=lambda app: has_run(app) and REPLAY_DIFFERS in app.workspace.run.labels,
-        ),
-        of_pair(
-            "Show as a ghost",
-            run=actions.toggle_ghost,
-            keys="Shift+C",
-            is_on=lambda app: app.workspace.comparison and app.workspace.comparison.is_ghost,
-        ),
-        of_pair("Go to the first difference", run=actions.go_to_difference, keys="F", icon="not-equal"),
-        of_pair("Stop comparing", run=lambda app: app.workspace.compare(None), icon="xmark"),
-        command(
-            "Select objects",
-            run=lambda app: setattr(app, "is_selecting", not app.is_selecting),
-            is_on=lambda app: app.is_selecting,
-            keys="V",
-            icon="arrow-pointer",
-            group="look",
-        ),
-        command("Explain the run", run=lambda app: app.layout.reveal("Explain"), keys="X", group="look"),
-        command("Verify the run", run=actions.verify, icon="clipboard-check", is_enabled=_has_kept_run, group="look"),
-    ]
-
-
-def _view() -> list[Command]:
-    command = functools.partial(Command, menu="View")
-    of_camera = functools.partial(command, is_enabled=lambda app: app.workspace.has_scene)
-
-    def toggling(title: str, name: str) -> Command:
-        def is_on(app: "App") -> bool:
-            return getattr(app.settings, name)
-
-        return command(title, run=lambda app: setattr(app.settings, name, not is_on(app)), is_on=is_on, group="look")
-
-    def scaling(notches: int) -> Callable[["App"], None]:
-        def run(app: "App") -> None:
-            index = min(range(len(SCALES)), key=lambda each: abs(SCALES[each] - app.settings.scale))
-            app.settings.scale = SCALES[min(max(index + notches, 0), len(SCALES) - 1)]
-
-        return run
-
-    def of_panel(title: str) -> Command:
-        return command(
-            f"{title} panel",
-            run=lambda app: app.layout.toggle(title),
-            is_on=lambda app: app.layout.is_open(title),
-            group="panels",
-        )
-
-    return [
-        of_camera("Previous camera", run=lambda app: actions.change_camera(app, -1), keys="["),
-        of_camera("Next camera", run=lambda app: actions.change_camera(app, 1), keys="]"),
-        of_camera(
-            "Reset the camera", run=lambda app: app.workspace.change_view(orbit=Orbit()), keys="0", icon="expand"
-        ),
-        toggling("Dark theme", "is_dark"),
-        toggling("Colour-blind palette", "colour_blind"),
-        command("Larger interface", run=scaling(1), keys="Ctrl+=", group="look"),
-        command("Smaller interface", run=scaling(-1), keys="Ctrl+-", group="look"),
-        *(of_panel(panel.title) for panel in PANELS if panel.place != "center"),
-        command("Reset the layout", run=lambda app: app.layout.reset(), group="layout"),
-    ]
-
-
-def _help() -> list[Command]:
-    return [
-        Command("Keys and mouse", "Help", lambda app: app.dialogs.open(HelpDialog(help_sections())), keys="F1"),
-        Command("Find a command…", "Help", lambda app: app.dialogs.open(Palette()), keys="Ctrl+K"),
-        Command("About Playhead", "Help", actions.show_about),
-    ]
+def menu_groups(commands: Iterable[Command], menu: str) -> list[list[Command]]:
+    """Whatever ends the work, such as Quit, stays last."""
+    groups: dict[str, list[Command]] = {}
+    for command in commands:
+        if command.menu == menu:
+            groups.setdefault(command.group, []).append(command)
+    return [groups[name] for name in sorted(groups, key=lambda name: name == "close")]
 
 
 def help_sections() -> dict[str, list[tuple[str, str]]]:
     """Keys or gestures, each with its effect, under headings."""
-    own = {command for kit in kits().values() for command in kit.all_commands}
-    shared = [command for command in command_table() if command.keys and command not in own]
-    sections = {menu: [_help_row(each) for each in shared if each.menu == menu] for menu in MENUS}
+    shared = [*_SHARED, *(each for part in (Files, CommandTable, *PANELS.values()) for each in part.commands())]
+    sections = {menu: _help_rows(each for group in menu_groups(shared, menu) for each in group) for menu in MENUS}
     sections["Mouse"] = list(GESTURES.items())
     for name, kit in kits().items():
-        rows = [*kit.gestures.items(), *(_help_row(each) for each in kit.all_commands if each.keys)]
-        sections[registry.simulator(name).title] = rows
+        with contextlib.suppress(MissingError):  # Opening one of its scenes says why.
+            own = [
+                each for part in (tool_class(kit.tool), tool_class(kit.editor), *kit.panels) for each in part.commands()
+            ]
+            sections[registry.simulator(name).title] = [*kit.gestures.items(), *_help_rows([*own, *_commands_of(kit)])]
     return {heading: rows for heading, rows in sections.items() if rows}
 
 
-def _help_row(command: Command) -> tuple[str, str]:
-    return command.keys, command.title.removesuffix("…")
+def _help_rows(commands: Iterable[Command]) -> list[tuple[str, str]]:
+    return [(command.keys, command.title.removesuffix("…")) for command in commands if command.keys]
+
+
+def _commands_of(kit: Kit) -> list[Command]:
+    return [*kit.commands, *filter(None, [kit.new_scene])]
+
+
+def _bound(commands: Iterable[Command], ctx: Context) -> dict[str, BoundCommand]:
+    return {command.id: BoundCommand(command, ctx) for command in commands}
+
+
+def _history(ctx: Context) -> History:
+    return (ctx.editor.history or History()) if ctx.editor else ctx.bench.history
+
+
+def _undo(ctx: Context) -> None:
+    title = _history(ctx).undo()
+    if ctx.editor is None:
+        ctx.notify(f"Undid {title}.")
+
+
+def _toggle_theme(ctx: Context) -> None:
+    ctx.bench.settings.is_dark ^= True
+
+
+def _toggle_colours(ctx: Context) -> None:
+    ctx.bench.settings.colour_blind ^= True
+
+
+def _scale(ctx: Context, notches: int) -> None:
+    index = min(range(len(SCALES)), key=lambda each: abs(SCALES[each] - ctx.bench.settings.scale))
+    ctx.bench.settings.scale = SCALES[min(max(index + notches, 0), len(SCALES) - 1)]
+
+
+_edit = functools.partial(Command, menu="Edit", group="history")
+_look = functools.partial(Command, menu="View", group="look")
+_SHARED = (
+    _edit("edit.undo", "Undo", _undo, "Ctrl+Z", "rotate-left", when=lambda ctx: _history(ctx).can_undo),
+    _edit(
+        "edit.redo",
+        "Redo",
+        lambda ctx: _history(ctx).redo(),
+        "Ctrl+Shift+Z",
+        "rotate-right",
+        when=lambda ctx: _history(ctx).can_redo,
+    ),
+    *play.COMMANDS,
+    *debug.COMMANDS,
+    _look("look.dark", "Dark theme", _toggle_theme, is_on=lambda ctx: ctx.bench.settings.is_dark),
+    _look("look.colours", "Colour-blind palette", _toggle_colours, is_on=lambda ctx: ctx.bench.settings.colour_blind),
+    _look("look.larger", "Larger interface", lambda ctx: _scale(ctx, 1), "Ctrl+="),
+    _look("look.smaller", "Smaller interface", lambda ctx: _scale(ctx, -1), "Ctrl+-"),
+)

@@ -1,17 +1,13 @@
 """Every key and gesture on one sheet."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from ...renderers.desktop import key_names
 from ..ui import widgets
-from ..ui.dialogs import Dialog, buttons_ui
+from ..ui.dialogs import Dialog, Host, buttons_ui
 from ..ui.theme import px, theme
-
-if TYPE_CHECKING:
-    from .application import App
 
 _COLUMNS = 3
 
@@ -23,7 +19,7 @@ class HelpDialog(Dialog):
     def __init__(self, sections: Mapping[str, Sequence[tuple[str, str]]]) -> None:
         self._sections = sections
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         rows_per_column = sum(len(rows) + 2 for rows in self._sections.values()) / _COLUMNS
         imgui.begin_child("sheet", (0, imgui.get_io().display_size.y * 0.85 - px(110)))
         if imgui.begin_table("columns", _COLUMNS, imgui.TableFlags_.sizing_stretch_same):

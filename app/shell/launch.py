@@ -47,16 +47,16 @@ def prepare_window(
     for opening in openings:
         app.guard(functools.partial(app.files.receive, opening, follow=follow))
     for spec in specs:
-        app.open_spec(spec, seed or 0)
+        app.open_scene(spec, seed or 0)
     if agent:
-        app.choose_agent(agent)
+        app.bench.choose_agent(agent)
         if specs:
-            app.pilot.hand_to(agent, from_start=True)
+            app.bench.pilot.hand_to(agent, from_start=True)
 
     def after_first_frame() -> None:
-        app.after_frame.remove(after_first_frame)
+        app.screen.after_frame.remove(after_first_frame)
         app.later(keep_warm, *_WARM_MODULES)
         app.later(app.files.offer_recovery)
 
-    app.after_frame.append(after_first_frame)
+    app.screen.after_frame.append(after_first_frame)
     return window

@@ -1,59 +1,55 @@
 """The menu bar, with the progress of background jobs at its right."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
+from ...renderers.desktop import key_names
 from ...sim.jobs import Job
+from ..plugin import Context
 from ..ui import widgets
 from ..ui.theme import px
-from .commands import MENUS
-
-if TYPE_CHECKING:
-    from .application import App
+from .commands import MENUS, CommandTable, menu_groups
 
 _JOB_WIDTH_PX = 290.0
 
 
-def menu_bar_ui(app: "App") -> None:
+def menu_bar_ui(ctx: Context, table: CommandTable) -> None:
     if not imgui.begin_main_menu_bar():
         return
-    home = app.command("Library")
+    home = table["scene.library"].command
     if imgui.menu_item(f"{widgets.icon(home.icon)}###Home", "", False)[0]:
-        app.later(home.run, app)
+        ctx.run(home.id)
     widgets.tooltip("The library", home.keys)
     for menu in MENUS:
         if imgui.begin_menu(menu):
-            _menu_ui(app, menu)
+            _menu_ui(ctx, table, menu)
             imgui.end_menu()
     fitting = int(imgui.get_content_region_avail().x // px(_JOB_WIDTH_PX))
-    jobs = app.jobs.listed[::-1][:fitting]
+    jobs = ctx.bench.jobs.listed[::-1][:fitting]
     for index, job in enumerate(jobs):
         imgui.set_cursor_pos_x(imgui.get_window_width() - px(_JOB_WIDTH_PX) * (len(jobs) - index))
         _job_ui(job, index)
     imgui.end_main_menu_bar()
 
 
-def _menu_ui(app: "App", menu: str) -> None:
-    commands = [command for command in app.commands if command.menu == menu]
-    # Whatever ends the work, such as Quit, stays last.
-    groups = sorted(dict.fromkeys(command.group for command in commands), key=lambda group: group == "close")
-    shown = [[each for each in commands if each.group == group and each.is_listed(app)] for group in groups]
-    for index, group in enumerate(filter(None, shown)):
+def _menu_ui(ctx: Context, table: CommandTable, menu: str) -> None:
+    for index, group in enumerate(menu_groups((bound.command for bound in table), menu)):
         if index:
             imgui.separator()
         for command in group:
-            command.menu_item_ui(app)
+            bound = table[command.id]
+            if imgui.menu_item(command.title, key_names(command.keys), bound.is_on, bound.applies)[0]:
+                ctx.run(command.id)
         if menu == "File" and not index:
-            _recent_files_ui(app)
+            _recent_files_ui(ctx)
 
 
-def _recent_files_ui(app: "App") -> None:
-    if imgui.begin_menu("Recent files", bool(app.settings.recent_files)):
-        for name in app.settings.recent_files:
+def _recent_files_ui(ctx: Context) -> None:
+    if imgui.begin_menu("Recent files", bool(ctx.bench.settings.recent_files)):
+        for name in ctx.bench.settings.recent_files:
             if widgets.row(name.encode(errors="replace").decode()):
-                app.later(app.files.open, Path(name))
+                ctx.run("file.open_path", Path(name))
         imgui.end_menu()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pyglet
 from imgui_bundle import imgui, implot
@@ -76,13 +77,12 @@ class Window:
         start_imgui()
         self._fonts = theme.fonts = Fonts()
         self.app = App(Renderer())
-        imgui.load_ini_settings_from_memory(self.app.settings.layout)
         self._input = Input(self.native, self._wake)
         self._updated_at_s = self._drawn_at_s = self._woken_at_s = time.perf_counter()
         self._is_tick_due = False
         self.native.push_handlers(
             on_close=self._on_close,
-            on_file_drop=lambda _x, _y, names: self.app.drop_files(names) or self._wake(),
+            on_file_drop=self._on_file_drop,
             on_resize=lambda *_: self._wake() or True,
             on_expose=self._wake,
             on_scale=lambda *_: self._wake(),
@@ -94,7 +94,7 @@ class Window:
             self._schedule(0.0)
             desktop.run_event_loop(self.native)
         finally:
-            self.app.close(is_clean=self.app.has_quit)
+            self.app.close(is_clean=self.app.files.has_quit)
             self.native.close()
 
     def tick(self) -> None:
@@ -102,12 +102,17 @@ class Window:
         app, now_s = self.app, time.perf_counter()
         app.screen_scale = max(self.native.scale, 1.0)
         self.native.switch_to()
-        app.update(min(now_s - self._updated_at_s, _LONGEST_STEP_S) if app.frames_due else 0.0)
+        app.update(min(now_s - self._updated_at_s, _LONGEST_STEP_S) if app.screen.frames_due else 0.0)
         self._updated_at_s = now_s
         is_tooltip_due = any(self._drawn_at_s < self._woken_at_s + wait_s <= now_s for wait_s in _TOOLTIP_FRAMES_S)
         is_held = imgui.is_any_mouse_down() or self._input.is_key_held or self._input.has_backlog
-        if app.frames_due or is_tooltip_due or is_held or (app.jobs.listed and now_s - self._drawn_at_s > 0.2):
-            app.frames_due = max(app.frames_due - 1, int(is_held))
+        if (
+            app.screen.frames_due
+            or is_tooltip_due
+            or is_held
+            or (app.bench.jobs.listed and now_s - self._drawn_at_s > 0.2)
+        ):
+            app.screen.frames_due = max(app.screen.frames_due - 1, int(is_held))
             self._draw(now_s - self._drawn_at_s)
             self._drawn_at_s = now_s
 
@@ -115,24 +120,24 @@ class Window:
         app = self.app
         self._input.begin_frame(elapsed_s)
         # Smooth edges triple the triangles, and software GL pays for each.
-        style, is_smooth = imgui.get_style(), not (app.is_software_gl and app.workspace.playback.is_playing)
+        style, is_smooth = imgui.get_style(), not (app.screen.is_software_gl and app.viewer.playback.is_playing)
         style.anti_aliased_fill = style.anti_aliased_lines = is_smooth
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
         self._fonts.note_use()
-        app.ui(self._input.presses)
+        app.ui(self._input)
         imgui.render()
         gl.glViewport(0, 0, *self.native.get_framebuffer_size())
         gl.glClearColor(*theme.colors.panel)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
-        while app.underlays:
-            app.underlays.pop()()
+        while app.screen.underlays:
+            app.screen.underlays.pop()()
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
-        for callback in list(app.after_frame):
+        for callback in list(app.screen.after_frame):
             app.guard(callback)
         self.native.flip()
         app.guard(self._add_missing_fonts)
-        recording = app.workspace.recording
+        recording = app.viewer.recording
         is_named = recording.path or recording.source
         caption = f"{recording.title}{' *' * recording.is_dirty} – Playhead" if is_named else "Playhead"
         if (caption := caption.encode(errors="replace").decode()) != self.native.caption:
@@ -149,12 +154,12 @@ class Window:
     def _on_tick(self, _: float) -> None:
         started_s = time.perf_counter()
         self.tick()
-        if self.app.has_quit:
+        if self.app.files.has_quit:
             pyglet.app.exit()
-        elif self.app.frames_due:
+        elif self.app.screen.frames_due:
             self._schedule(max(FRAME_S - (time.perf_counter() - started_s), 0.0))
         else:
-            self._schedule(_BUSY_POLL_S if self.app.jobs else _IDLE_POLL_S)
+            self._schedule(_BUSY_POLL_S if self.app.bench.jobs else _IDLE_POLL_S)
 
     def _schedule(self, wait_s: float) -> None:
         self._is_tick_due = wait_s <= FRAME_S
@@ -168,7 +173,12 @@ class Window:
         self._woken_at_s = time.perf_counter()
         self.app.wake()
 
+    def _on_file_drop(self, x: int, y: int, names: list[str]) -> None:
+        for name in names:
+            self.app.run("file.open_path", Path(name))
+        self._wake()
+
     def _on_close(self) -> bool:
-        self.app.later(self.app.quit)
+        self.app.run("file.quit")
         self._wake()
         return True

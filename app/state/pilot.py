@@ -14,7 +14,7 @@ from ...sim.policies.background import AgentPlay
 from ...sim.policies.host import PolicySpec
 from ...sim.recordings.recording import Recording
 from .annotations import note_addition
-from .viewer import Workspace
+from .viewer import Viewer
 
 _DRIVING_BUDGET_S = 0.02
 
@@ -35,8 +35,8 @@ class Pilot:
         failures: Why an agent stopped early, by the run's uid.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
         self._runner: Runner | None = None
         self._runner_showing = 0
         self._driver: Callable[[], ArrayLike | None] | None = None
@@ -47,7 +47,7 @@ class Pilot:
 
     @property
     def can_act(self) -> bool:
-        run, frame = self._workspace.run, self._workspace.frame
+        run, frame = self._viewer.run, self._viewer.frame
         is_over = run.is_finished and 0 < frame == run.last_frame
         return not is_over and RECONSTRUCTED not in run.labels
 
@@ -58,18 +58,18 @@ class Pilot:
     @property
     def agent_at_work(self) -> AgentAtWork | None:
         """The agent that is writing the shown run."""
-        return next((each for each in self.agents if each.run is self._workspace.run), None)
+        return next((each for each in self.agents if each.run is self._viewer.run), None)
 
     def act(self, action: ArrayLike, *, frame: int | None = None) -> Transition:
         """Takes a step from `frame`, or from the playhead, and plays it."""
-        start = self._workspace.run.decision_frame(self._workspace.frame if frame is None else frame)
+        start = self._viewer.run.decision_frame(self._viewer.frame if frame is None else frame)
         transition = self._apply(start, lambda runner: runner.act(action))
         self._play_from(start)
         return transition
 
     def edit(self, edit: Edit, *, frame: int | None = None) -> Transition:
         """Changes the world at `frame`, or at the playhead, and plays whatever follows by itself."""
-        start = self._workspace.frame if frame is None else frame
+        start = self._viewer.frame if frame is None else frame
         transition = self._apply(start, lambda runner: runner.edit(edit))
         self._play_from(start)
         return transition
@@ -84,17 +84,17 @@ class Pilot:
 
     def hand_to(self, agent: str, *, from_start: bool = False) -> None:
         """Lets an agent play on from the playhead, or afresh on the same seed."""
-        workspace = self._workspace
-        if from_start or workspace.run_number is None:
+        viewer = self._viewer
+        if from_start or viewer.run_number is None:
             frame, runner = 0, self._restart(agent)
         else:
-            frame = workspace.run.decision_frame(workspace.frame)
+            frame = viewer.run.decision_frame(viewer.frame)
             runner = self._branch(frame, agent)
         self._runner = self._driver = None
-        self.agents.append(AgentAtWork(AgentPlay(runner.run, PolicySpec(agent)), runner.run, workspace.recording))
+        self.agents.append(AgentAtWork(AgentPlay(runner.run, PolicySpec(agent)), runner.run, viewer.recording))
         self._adopt(runner.run)
-        workspace.playback.seek(frame)
-        workspace.playback.play(rewind=False)
+        viewer.playback.seek(frame)
+        viewer.playback.play(rewind=False)
 
     def stop_agents(self, recording: Recording | None = None) -> None:
         for each in self.agents:
@@ -105,28 +105,28 @@ class Pilot:
 
     def update(self, elapsed_s: float) -> None:
         """Takes in the agents' steps, drives, and moves the playhead."""
-        workspace = self._workspace
+        viewer = self._viewer
         self._poll_agents()
-        if not workspace.has_scene:
+        if not viewer.has_scene:
             self._driver = self._runner = None
             return
-        if not workspace.playback.is_playing or self._runner_showing != workspace.showings:
+        if not viewer.playback.is_playing or self._runner_showing != viewer.showings:
             self._driver = None
         self._drive_on(elapsed_s)
-        workspace.playback.advance(elapsed_s, is_growing=self.is_driving or self.agent_at_work is not None)
-        workspace.update()
+        viewer.playback.advance(elapsed_s, is_growing=self.is_driving or self.agent_at_work is not None)
+        viewer.update()
 
     def _drive_on(self, elapsed_s: float) -> None:
-        workspace, deadline_s = self._workspace, time.monotonic() + _DRIVING_BUDGET_S
-        wanted = workspace.playback.position_after(elapsed_s)
-        while self._driver is not None and workspace.run.last_frame < wanted and time.monotonic() < deadline_s:
-            if workspace.run.is_finished or (action := self._driver()) is None:
+        viewer, deadline_s = self._viewer, time.monotonic() + _DRIVING_BUDGET_S
+        wanted = viewer.playback.position_after(elapsed_s)
+        while self._driver is not None and viewer.run.last_frame < wanted and time.monotonic() < deadline_s:
+            if viewer.run.is_finished or (action := self._driver()) is None:
                 self._driver = None
             else:
-                self._apply(workspace.run.last_frame, lambda runner, action=action: runner.act(action))
+                self._apply(viewer.run.last_frame, lambda runner, action=action: runner.act(action))
 
     def _poll_agents(self) -> None:
-        workspace = self._workspace
+        viewer = self._viewer
         for each in list(self.agents):
             was_loaded, has_grown = each.play.is_loaded, each.play.poll()
             if each.play.warning and not was_loaded:
@@ -134,63 +134,63 @@ class Pilot:
             if each.play.is_done:
                 self.agents.remove(each)
                 each.recording.update(each.run)
-            is_shown = workspace.has_scene and each.run is workspace.run
+            is_shown = viewer.has_scene and each.run is viewer.run
             if is_shown and has_grown:
-                workspace.note_growth()
+                viewer.note_growth()
             if each.play.error is not None:
                 self.failures[each.run.uid] = each.play.error
                 self.notices.append((each.play.error.reason, "bad"))
                 if is_shown:
-                    workspace.playback.seek(each.run.last_frame)
+                    viewer.playback.seek(each.run.last_frame)
 
     def _apply(self, frame: int, change: Callable[[Runner], Transition]) -> Transition:
         """A change that raises leaves no branch behind."""
-        workspace = self._workspace
+        viewer = self._viewer
         runner = self._runner_at(frame)
         self._runner = None
         transition = change(runner)
-        if runner.run is not workspace.run or workspace.run_number is None:
+        if runner.run is not viewer.run or viewer.run_number is None:
             self._adopt(runner.run)
-        self._runner, self._runner_showing = runner, workspace.showings
-        workspace.note_growth()
+        self._runner, self._runner_showing = runner, viewer.showings
+        viewer.note_growth()
         if runner.run.is_finished:
             self.finished_games.append(runner.run)
         return transition
 
     def _runner_at(self, frame: int) -> Runner:
-        workspace, run = self._workspace, self._workspace.run
+        viewer, run = self._viewer, self._viewer.run
         is_own = run.agent == HUMAN and not {IMPORTED_STATES, RECONSTRUCTED} & set(run.labels)
         if not is_own or run.is_finished or frame != run.last_frame:
             return self._branch(frame, HUMAN)
-        if self._runner is not None and self._runner_showing == workspace.showings:
+        if self._runner is not None and self._runner_showing == viewer.showings:
             return self._runner
-        return Runner.resume(workspace.scene, run)
+        return Runner.resume(viewer.scene, run)
 
     def _branch(self, frame: int, agent: str) -> Runner:
-        workspace, parent = self._workspace, self._workspace.run
+        viewer, parent = self._viewer, self._viewer.run
         if parent.is_finished and 0 < frame == parent.last_frame:
             raise InputError("The run ends here. Move the playhead back, or start a new run.")
-        runner = Runner.branch(workspace.scene, parent, frame, agent)
+        runner = Runner.branch(viewer.scene, parent, frame, agent)
         if parent.branch_frame == frame and not any(edit.frame == frame for edit in parent.edits):
             runner.run.parent_uid = parent.parent_uid  # Tries from one frame are siblings, not a chain.
         return runner
 
     def _restart(self, agent: str) -> Runner:
-        workspace = self._workspace
-        if workspace.run.seed is None:  # Only its first frame says how an unseeded run began.
+        viewer = self._viewer
+        if viewer.run.seed is None:  # Only its first frame says how an unseeded run began.
             return self._branch(0, agent)
-        return Runner.start(workspace.scene, workspace.run.seed, agent)
+        return Runner.start(viewer.scene, viewer.run.seed, agent)
 
     def _adopt(self, run: Run) -> None:
-        workspace, before = self._workspace, self._workspace.run
-        workspace.recording.add(run)
-        note_addition(workspace, run, before)
+        viewer, before = self._viewer, self._viewer.run
+        viewer.recording.add(run)
+        note_addition(viewer, run, before)
         if run is not before:
-            workspace.show(run)
+            viewer.show(run)
 
     def _play_from(self, frame: int) -> None:
-        playback = self._workspace.playback
+        playback = self._viewer.playback
         playback.clear_span()
         playback.seek(frame)
-        if self._workspace.run.last_frame > frame:
+        if self._viewer.run.last_frame > frame:
             playback.play(rewind=False)

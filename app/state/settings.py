@@ -1,30 +1,41 @@
 """The user's settings, kept as versioned JSON in their data folder."""
 
 import contextlib
-import dataclasses
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
 
 from ...sim.core.errors import InputError
 from ...sim.core.system.files import check_format, read_document, write_text
 from ...sim.core.system.folders import data_dir
 
 FORMAT = "playhead-settings"
-VERSION = 1
+VERSION = 2
 SCALES = (0.75, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 MAX_RECENT_FILES = 10
+_VERSION_1_PANELS = "Library|Runs|Branches|Export|Scene|Play|Explain|Inspect|Overlays|Observation|Timeline|Scores"
+
+
+@dataclass
+class WorkspaceLayout:
+    """`docks` is Dear ImGui's text. Both name panels by their ids."""
+
+    docks: str = ""
+    closed_panels: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Settings:
-    """`scale` multiplies the screen's own. `layout` is Dear ImGui's text. `flags` are small choices, by name."""
+    """`scale` multiplies the screen's own. `layouts` is by workspace id. `flags` are small choices, by name."""
 
     is_dark: bool = True
-    scale: float = 1.0
+    scale: Annotated[float, msgspec.Meta(ge=SCALES[0], le=SCALES[-1])] = 1.0
     colour_blind: bool = False
-    layout: str = ""
-    closed_panels: list[str] = field(default_factory=list)
+    layouts: dict[str, WorkspaceLayout] = field(default_factory=dict)
     recent_files: list[str] = field(default_factory=list)
     flags: dict[str, bool] = field(default_factory=dict)
 
@@ -55,7 +66,7 @@ def load_settings() -> tuple[Settings, str]:
 
 def save_settings(settings: Settings) -> None:
     """Writes only if something has changed, so an idle window never undoes another one's changes."""
-    document = {"format": FORMAT, "version": VERSION, **dataclasses.asdict(settings)}
+    document = {"format": FORMAT, "version": VERSION, **asdict(settings)}
     if (text := json.dumps(document, indent=2) + "\n") != settings.saved_text:
         write_text(settings_path(), text)
         settings.saved_text = text
@@ -64,15 +75,28 @@ def save_settings(settings: Settings) -> None:
 def _parse(path: Path) -> Settings:
     document = read_document(path)
     check_format(document, FORMAT, VERSION, path)
-    settings = Settings()
-    for name, default in dataclasses.asdict(settings).items():
-        value = document.get(name, default)
-        if type(value) is int and name == "scale":
-            value = float(min(value, 99))
-        is_text_list = not isinstance(value, list) or all(isinstance(item, str) for item in value)
-        if type(value) is not type(default) or not is_text_list:
-            raise InputError(f'{path}: "{name}" has the wrong type.')
-        setattr(settings, name, value)
-    if not SCALES[0] <= settings.scale <= SCALES[-1]:
-        raise InputError(f'{path}: "scale" must be from {SCALES[0]} to {SCALES[-1]}.')
-    return settings
+    try:
+        layouts = {"layouts": {"debug": _migrated_layout(document)}} if document["version"] == 1 else {}
+        return msgspec.convert({**document, **layouts}, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}.") from error
+
+
+def _migrated_layout(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 had one layout, and named panels by their titles. Their ids are those in lower case."""
+    docks = msgspec.convert(document.get("layout", ""), str)
+    for title in _VERSION_1_PANELS.split("|"):
+        docks = docks.replace(f"[Window][{title}]", f"[Window][{title.lower()}]")
+        docks = docks.replace(f"Selected=0x{_tab_id(title):08X}", f"Selected=0x{_tab_id(title.lower()):08X}")
+    closed = msgspec.convert(document.get("closed_panels", []), list[str])
+    return {"docks": docks, "closed_panels": [title.lower() for title in closed]}
+
+
+def _tab_id(window_name: str) -> int:
+    """Dear ImGui's text names the tab in front by this CRC-32C."""
+    crc = 0xFFFFFFFF
+    for byte in f"{window_name}#TAB".encode():
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF

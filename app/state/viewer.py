@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ class Comparison:
         return self.scene.draw(self.run, frame, dataclasses.replace(view, camera=camera))
 
 
-class Workspace:
+class Viewer:
     """`scene`, `info` and `run` exist once `has_scene` is true.
 
     Attributes:
@@ -93,7 +93,7 @@ class Workspace:
         self._show(scene, Runner.start(scene, seed).run, recording)
         self.playback.seek(0)
 
-    def show(self, run: Run, recording: Recording | None = None) -> None:
+    def show(self, run: Run, recording: Recording | None = None, *, then: Callable[[], object] = lambda: None) -> None:
         """Shows a run. Within one tree of branches the playhead stays where it is."""
         scene = self._scene_for(run.spec)
         owner = self.recording if recording is None else recording
@@ -104,6 +104,7 @@ class Workspace:
         is_related = is_related and bool(run.parent_uid or self.run.parent_uid)
         self._show(scene, run, owner)
         self.playback.seek(self.playback.frame if is_related else 0)
+        then()
 
     def close_scene(self) -> None:
         self.settle()

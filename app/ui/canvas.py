@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from imgui_bundle import imgui
-from pyglet.gl import gl_info
 
 from ...renderers.gl.renderer import Renderer, Target
 from ...sim.core.drawing import Drawing, Drawing3D, Label, Picture
@@ -66,11 +65,6 @@ def _with_even_labels(drawing: Drawing, height_px: int) -> Drawing:
         replace(item, size_px=item.size_px * factor) if isinstance(item, Label) else item for item in drawing.items
     )
     return replace(drawing, items=tuple(items))
-
-
-def is_software_gl() -> bool:
-    name = gl_info.get_renderer().lower()
-    return any(word in name for word in ("llvmpipe", "softpipe", "swrast", "software", "basic render"))
 
 
 def mouse_from(origin: Point) -> Point:

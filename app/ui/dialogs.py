@@ -2,15 +2,48 @@
 
 import abc
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Any, Protocol
 
 from imgui_bundle import imgui
 
 from . import widgets
 from .theme import px
 
-if TYPE_CHECKING:
-    from ..shell.application import App
+
+class Host(Protocol):
+    """What a dialog needs of the window."""
+
+    @property
+    def start_folder(self) -> Path:
+        """Where a file dialog starts."""
+        ...
+
+    @property
+    def is_typing(self) -> bool:
+        """Whether keys belong to a text field or a dialog."""
+        ...
+
+    def ask(self, dialog: "Dialog") -> None: ...
+
+    def wake(self) -> None:
+        """Draws a few more frames, though nothing moves."""
+
+    def later(self, function: Callable[..., object], *args: Any) -> None:
+        """Runs a function before the next frame, so that no panel sees the state change under it."""
+
+    def guard(self, function: Callable[..., object], *args: Any) -> bool:
+        """Runs a function, and turns an error into a message. Returns whether it succeeded."""
+        ...
+
+
+def guard_ui(host: Host, function: Callable[..., object], *args: Any) -> bool:
+    """`guard` for a function that makes widgets: it also closes whatever an error left open."""
+    state = imgui.internal.ErrorRecoveryState()
+    imgui.internal.error_recovery_store_state(state)
+    if not (succeeded := host.guard(function, *args)):
+        imgui.internal.error_recovery_try_to_recover_state(state)
+    return succeeded
 
 
 class Dialog(abc.ABC):
@@ -21,7 +54,7 @@ class Dialog(abc.ABC):
     is_closed: bool = False
 
     @abc.abstractmethod
-    def ui(self, app: "App") -> None: ...
+    def ui(self, host: Host) -> None: ...
 
     def close(self) -> None:
         self.is_closed = True
@@ -31,16 +64,13 @@ class Dialogs:
     """A stack: a dialog that asks a question of its own waits under it."""
 
     def __init__(self) -> None:
-        self._stack: list[Dialog] = []
+        self.stack: list[Dialog] = []
 
     @property
     def top(self) -> Dialog | None:
-        return self._stack[-1] if self._stack else None
+        return self.stack[-1] if self.stack else None
 
-    def open(self, dialog: Dialog) -> None:
-        self._stack.append(dialog)
-
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         dialog = self.top
         if dialog is None:
             return
@@ -59,12 +89,12 @@ class Dialogs:
             return
         widgets.heading(dialog.title)
         imgui.spacing()
-        if not app.guard_ui(dialog.ui, app) or imgui.is_key_pressed(imgui.Key.escape, False):
+        if not guard_ui(host, dialog.ui, host) or imgui.is_key_pressed(imgui.Key.escape, False):
             dialog.close()
         if dialog.is_closed or dialog is not self.top:
             imgui.close_current_popup()
         imgui.end_popup()
-        self._stack = [each for each in self._stack if not each.is_closed]
+        self.stack = [each for each in self.stack if not each.is_closed]
 
 
 def buttons_ui(*labels: str) -> str | None:
@@ -88,7 +118,7 @@ class Question(Dialog):
         self.title, self.text, self.answers, self.details = title, text, answers, details
         self.width_px = 760.0 if details else 460.0
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         widgets.paragraph(self.text)
         if self.details:
             with widgets.font(13.0):
@@ -97,21 +127,21 @@ class Question(Dialog):
         if pressed is not None:
             self.close()
             if (answer := self.answers[pressed]) is not None:
-                app.later(answer)
+                host.later(answer)
 
 
 class TextPrompt(Dialog):
     def __init__(self, title: str, text: str, accept: Callable[[str], object], *, hint: str = "") -> None:
         self.title, self.text, self.hint, self._accept = title, text, hint, accept
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
         _, self.text = imgui.input_text_with_hint("##text", self.hint, self.text)
         pressed = buttons_ui("OK", "Cancel")
         if pressed == "OK" or imgui.is_key_pressed(imgui.Key.enter, False):
-            app.later(self._accept, self.text)
+            host.later(self._accept, self.text)
             self.close()
         elif pressed:
             self.close()

@@ -4,36 +4,27 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
 from ...renderers import desktop
 from ...sim.core.system.folders import data_dir
 from . import widgets
-from .dialogs import Dialog, Question, buttons_ui
+from .dialogs import Dialog, Host, Question, buttons_ui
 from .theme import px, theme
 
-if TYPE_CHECKING:
-    from ..shell.application import App
+
+def ask_open(host: Host, title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:
+    host.ask(_dialog_class()(title, accept, host.start_folder, "", suffixes))
 
 
-def ask_open(app: "App", title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:
-    app.dialogs.open(_dialog_class()(title, accept, _start_folder(app), "", suffixes))
-
-
-def ask_save(app: "App", title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
+def ask_save(host: Host, title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
     """`name` is the suggestion, and its suffix is added to a name typed without one. Replacing a file is confirmed."""
-    path = _start_folder(app) / name
+    path = host.start_folder / name
     if path.is_relative_to(data_dir()):
         with contextlib.suppress(OSError):  # Saving will say why.
             path.parent.mkdir(parents=True, exist_ok=True)
-    app.dialogs.open(_dialog_class()(title, accept, path.parent, path.name, [path.suffix]))
-
-
-def _start_folder(app: "App") -> Path:
-    recent = [name for name in app.settings.recent_files if not Path(name).is_relative_to(data_dir())]
-    return Path(recent[0]).parent if recent else Path.cwd()
+    host.ask(_dialog_class()(title, accept, path.parent, path.name, [path.suffix]))
 
 
 def _dialog_class() -> "type[_FileDialog]":
@@ -47,34 +38,34 @@ class _FileDialog(Dialog):
         self.title, self._accept, self._folder, self._name, self._suffixes = title, accept, folder, name, suffixes
         self._is_saving = bool(name)
 
-    def _finish(self, app: "App", path: Path, *, is_confirmed: bool = False) -> None:
+    def _finish(self, host: Host, path: Path, *, is_confirmed: bool = False) -> None:
         self.close()
         if self._is_saving and not path.suffix and path.name:
             path, is_confirmed = path.with_suffix(self._suffixes[0]), False
         if self._is_saving and not is_confirmed and path.exists():
             answers = {"Replace": lambda: self._accept(path), "Cancel": None}
-            app.dialogs.open(Question("Replace the file?", f"{path} already exists.", answers))
+            host.ask(Question("Replace the file?", f"{path} already exists.", answers))
         else:
-            app.later(self._accept, path)
+            host.later(self._accept, path)
 
 
 class _SystemDialog(_FileDialog):
     _dialog: portable_file_dialogs.open_file | portable_file_dialogs.save_file | None = None
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         if self._dialog is None:
             filters = ["Files", " ".join(f"*{suffix}" for suffix in self._suffixes) or "*", "All files", "*"]
             kind = portable_file_dialogs.save_file if self._is_saving else portable_file_dialogs.open_file
             self._dialog = kind(self.title, desktop.file_dialog_start(self._folder, self._name), filters)
         widgets.faint("Choose a file in the system's dialog.")
-        app.wake()
+        host.wake()
         if self._dialog.ready(0):
             result = self._dialog.result()
             self._dialog = None
             self.close()
             for name in [result] if isinstance(result, str) else result:
                 if name:
-                    self._finish(app, Path(name), is_confirmed=True)
+                    self._finish(host, Path(name), is_confirmed=True)
 
     def close(self) -> None:
         if self._dialog is not None:
@@ -87,7 +78,7 @@ class _PlainDialog(_FileDialog):
     _entries: list[tuple[bool, str]] | None = None
     _problem = ""
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         if widgets.button(f"{widgets.icon('arrow-up')}###Up", "The folder above"):
             self._enter(self._folder.parent)
         imgui.same_line()
@@ -106,18 +97,18 @@ class _PlainDialog(_FileDialog):
         if pressed == "Cancel":
             self.close()
         elif pressed == "Open this folder":
-            self._finish(app, self._folder)
+            self._finish(host, self._folder)
         elif self._name.strip() and (pressed or is_chosen or imgui.is_key_pressed(imgui.Key.enter, False)):
-            self._choose(app)
+            self._choose(host)
 
-    def _choose(self, app: "App") -> None:
+    def _choose(self, host: Host) -> None:
         try:
             path = self._folder / Path(self._name.strip()).expanduser()
             if path.is_dir():
                 self._enter(path)
                 self._name = ""
             else:
-                self._finish(app, path)
+                self._finish(host, path)
         except (OSError, RuntimeError, ValueError) as error:
             self._problem = f"That name cannot be used: {error}"
 

@@ -12,7 +12,7 @@ from imgui_bundle import imgui
 from pyglet.window import key, mouse
 
 from ...renderers import desktop
-from .command import Chord
+from .keys import Chord
 
 _KEYS = {
     **{getattr(key, letter): getattr(imgui.Key, letter.lower()) for letter in string.ascii_uppercase},

@@ -2,16 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from . import widgets
-from .dialogs import Question
+from .dialogs import Host, Question
 from .theme import px, tone_color
-
-if TYPE_CHECKING:
-    from ..shell.application import App
 
 _LIFETIME_S = {"good": 4.0, "neutral": 4.0, "warning": 12.0, "bad": 20.0}
 _ICONS = {"good": "circle-check", "neutral": "circle-info", "warning": "triangle-exclamation", "bad": "circle-xmark"}
@@ -42,7 +38,7 @@ class Messages:
         self.shown = [message for message in self.shown if message.expires_s > time.monotonic()]
         return len(self.shown) < count
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         screen = imgui.get_io().display_size
         bottom, width = screen.y - px(14), min(px(440), screen.x * 0.9)
         flags = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_docking
@@ -59,7 +55,7 @@ class Messages:
             imgui.begin_group()
             widgets.paragraph(message.text)
             if message.details and widgets.button("Details"):
-                app.dialogs.open(Question("Details", message.text, {"Close": None}, details=message.details))
+                host.ask(Question("Details", message.text, {"Close": None}, details=message.details))
             imgui.end_group()
             if imgui.is_window_hovered(
                 imgui.HoveredFlags_.allow_when_blocked_by_active_item

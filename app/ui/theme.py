@@ -18,7 +18,7 @@ def _rgb(code: int) -> Color:
 
 
 @dataclass(frozen=True)
-class Palette:
+class Colors:
     panel: Color
     bar: Color
     raised: Color
@@ -45,21 +45,21 @@ _TONES = {
 }
 
 
-def _palette(is_dark: bool, colour_blind: bool) -> Palette:
+def _colors(is_dark: bool, colour_blind: bool) -> Colors:
     codes = (*(_DARK if is_dark else _LIGHT), *_TONES[is_dark, colour_blind])
-    return Palette(*map(_rgb, codes), backdrop=DARK_BACKDROP if is_dark else LIGHT_BACKDROP)
+    return Colors(*map(_rgb, codes), backdrop=DARK_BACKDROP if is_dark else LIGHT_BACKDROP)
 
 
 @dataclass
 class _Theme:
     """There is one ImGui context, so there is one theme."""
 
-    colors: Palette
+    colors: Colors
     scale: float = 1.0
     fonts: Fonts | None = None  # Once there is a window.
 
 
-theme = _Theme(_palette(is_dark=True, colour_blind=False))
+theme = _Theme(_colors(is_dark=True, colour_blind=False))
 
 
 def px(size: float) -> float:
@@ -79,7 +79,7 @@ def tone_color(tone: str) -> Color:
 
 def apply_theme(*, is_dark: bool, colour_blind: bool, scale: float) -> None:
     """Call between frames."""
-    theme.colors, theme.scale = _palette(is_dark, colour_blind), scale
+    theme.colors, theme.scale = _colors(is_dark, colour_blind), scale
     style = imgui.get_style()
     style.font_size_base, style.font_scale_main = FONT_PX, scale
     paddings = {"window_padding": (10, 9), "frame_padding": (8, 5), "item_spacing": (7, 6), "cell_padding": (5, 3)}
@@ -98,7 +98,7 @@ def apply_theme(*, is_dark: bool, colour_blind: bool, scale: float) -> None:
     _apply_colors(style, theme.colors, is_dark)
 
 
-def _apply_colors(style: imgui.Style, colors: Palette, is_dark: bool) -> None:
+def _apply_colors(style: imgui.Style, colors: Colors, is_dark: bool) -> None:
     (imgui.style_colors_dark if is_dark else imgui.style_colors_light)()
     uses = [
         (colors.text, "text input_text_cursor"),

@@ -11,8 +11,6 @@ from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.view import View
 from ...sim.jobs import Job
-from ..state.jobs import JobBoard
-from ..state.previews import preview_drawings
 from . import widgets
 from .canvas import Canvas
 from .theme import px, theme
@@ -21,10 +19,12 @@ from .widgets import Point
 MAX_KEPT = 160
 _NEW_PER_FRAME = 4
 
+StartDrawing = Callable[[dict[Hashable, SceneEntry | Run], View, Callable[..., object]], Job]
+
 
 class Thumbnails:
-    def __init__(self, renderer: Renderer, jobs: JobBoard, wake: Callable[[], None]) -> None:
-        self._renderer, self._jobs, self._wake = renderer, jobs, wake
+    def __init__(self, renderer: Renderer, start_drawing: StartDrawing, wake: Callable[[], None]) -> None:
+        self._renderer, self._start_drawing, self._wake = renderer, start_drawing, wake
         self._drawings: OrderedDict[Hashable, Drawing | None] = OrderedDict()
         self._canvases: dict[Hashable, Canvas] = {}
         self._wanted: dict[Hashable, Callable[[], SceneEntry | Run]] = {}
@@ -63,8 +63,9 @@ class Thumbnails:
         wanted, self._wanted, self._new_count = self._wanted, {}, 0
         subjects = {key: subject for key, subject in wanted.items() if key not in self._drawings}
         if subjects and (self._job is None or (self._job.is_done and self._job.error is None)):
-            job = Job("Thumbnails", preview_drawings, {key: each() for key, each in subjects.items()}, self._view)
-            self._job = self._jobs.start(job, on_partial=self._drawings.update, is_listed=False)
+            self._job = self._start_drawing(
+                {key: each() for key, each in subjects.items()}, self._view, self._drawings.update
+            )
 
     def clear(self) -> None:
         """Forgets every picture, as when a scene's file has changed."""

@@ -101,6 +101,10 @@ def flow(next_label: str) -> None:
         imgui.same_line()
 
 
+def labelled(icon_name: str, text: str) -> str:
+    return "  ".join(filter(None, (icon_name and icon(icon_name), text)))
+
+
 def choices(name: str, options: Sequence[str], chosen: str) -> str:
     """A row of buttons of which one is on."""
     imgui.push_id(name)

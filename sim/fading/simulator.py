@@ -19,6 +19,7 @@ from .world.task import Task
 class FadingSimulator(Simulator):
     name = setups.SIMULATOR_NAME
     title = "Fading"
+    kit = "playhead.app.scenes.fading:KIT"
     description = "Safety-Gymnasium's Fading tasks: drive a robot to goals that fade from view, past hazards and vases."
     default_agent = "best"
 

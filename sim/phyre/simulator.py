@@ -27,6 +27,7 @@ def puzzles_dir() -> Path:
 class PhyreSimulator(Simulator):
     name = NAME
     title = "PHYRE"
+    kit = "playhead.app.scenes.phyre:KIT"
     description = "Place one ball or two, so that two bodies end up touching for three seconds."
     default_agent = "best"
 

@@ -22,6 +22,7 @@ _DESCRIPTIONS = {
 class StackySimulator(Simulator):
     name = NAME
     title = "Stacky-Block"
+    kit = "playhead.app.scenes.stacky:KIT"
     description = "Drop blocks on a grid, and pack it as tightly as you can below the ceiling."
     default_agent = "best"
 

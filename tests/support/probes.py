@@ -9,20 +9,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mapping that installs them as `playhead`.
-    from app.application import App
-    from app.panels.export import ExportPanel
-    from app.panels.findings import FindingsPanel
-    from app.panels.viewport import ViewportPanel
-    from app.state.workspace import Workspace
-    from app.window import Window
     from window_probe import Probe
 
+    from app.features.debug.findings import FindingsPanel
+    from app.features.film.panel import ExportPanel
+    from app.features.play.viewport import ViewportPanel
     from app.scenes.fading.editor import LayoutEditor
     from app.scenes.phyre.editor.tool import PuzzleEditor
     from app.scenes.phyre.standings import StandingsDialog
     from app.scenes.phyre.tool import BallTool
     from app.scenes.stacky.editor import BriefEditor
     from app.scenes.stacky.play import StackyTool
+    from app.shell.application import App
+    from app.shell.window import Window
+    from app.state.viewer import Viewer
     from app.ui.dialogs import Question
     from sim.core.run import Run
 
@@ -46,7 +46,11 @@ def size(window: Window):
 
 
 def is_idle(window: Window):
-    return not window.app.jobs and not window.app.frames_due and window._drawn_at_s > window._woken_at_s + 0.75
+    return (
+        not window.app.bench.jobs
+        and not window.app.screen.frames_due
+        and window._drawn_at_s > window._woken_at_s + 0.75
+    )
 
 
 def frames_drawn(probe: Probe):
@@ -98,7 +102,7 @@ def can_draw(probe: Probe, text):
 
 
 def is_layout_saved(probe: Probe):
-    return probe.window.app.settings.layout == probe.imgui.save_ini_settings_to_memory()
+    return probe.window.app.docking.layout.docks == probe.imgui.save_ini_settings_to_memory()
 
 
 def pixel_of(viewport: ViewportPanel, point_world):
@@ -122,50 +126,50 @@ def dialog_details(dialog: Question):
 
 
 def look(app: App):
-    return app.settings.is_dark, app.settings.colour_blind, app.settings.scale
+    return app.bench.settings.is_dark, app.bench.settings.colour_blind, app.bench.settings.scale
 
 
 def has_jobs(app: App):
-    return bool(app.jobs)
+    return bool(app.bench.jobs)
 
 
 def is_quiet(app: App):
-    return not (app.jobs or app.messages.shown or app.thumbnails._wanted)
+    return not (app.bench.jobs or app.messages.shown or app.screen.thumbnails._wanted)
 
 
 # Scenes, scores and files
 
 
 def addresses(app: App, simulator):
-    return [entry.address for entry in app.catalogue.entries(simulator)]
+    return [entry.address for entry in app.bench.catalogue.entries(simulator)]
 
 
 def collection_size(app: App, collection):
-    return sum(entry.collection == collection for entry in app.catalogue.entries())
+    return sum(entry.collection == collection for entry in app.bench.catalogue.entries())
 
 
 def is_solved(app: App, challenge):
-    return app.scores.is_solved(challenge)
+    return app.bench.scores.is_solved(challenge)
 
 
 def best_scores(app: App, challenge):
-    return [result.score for result in app.scores.best(challenge)]
+    return [result.score for result in app.bench.scores.best(challenge)]
 
 
 def is_archived(app: App):
-    return not app.documents.unarchived
+    return not app.bench.documents.unarchived
 
 
 def playground_steps(app: App):
-    return app.documents.playground.summary(0).steps
+    return app.bench.documents.playground.summary(0).steps
 
 
 def autosaved_steps(app: App):
-    return None if app.documents.playground._not_autosaved else playground_steps(app)
+    return None if app.bench.documents.playground._not_autosaved else playground_steps(app)
 
 
 def agent_failures(app: App):
-    return [failure.reason for failure in app.pilot.failures.values()]
+    return [failure.reason for failure in app.bench.pilot.failures.values()]
 
 
 def is_editing(app: App):
@@ -176,91 +180,91 @@ def has_unsaved_edits(app: App):
     return app.editor is not None and app.editor.has_unsaved_work()
 
 
-def run_count(workspace: Workspace):
-    return len(workspace.recording)
+def run_count(viewer: Viewer):
+    return len(viewer.recording)
 
 
-def is_dirty(workspace: Workspace):
-    return workspace.recording.is_dirty
+def is_dirty(viewer: Viewer):
+    return viewer.recording.is_dirty
 
 
-def outcome_count(workspace: Workspace, outcome):
-    return workspace.recording.counts().outcomes.get(outcome)
+def outcome_count(viewer: Viewer, outcome):
+    return viewer.recording.counts().outcomes.get(outcome)
 
 
-def runs_with(workspace: Workspace, outcome):
-    return workspace.recording.query(outcome=outcome)
+def runs_with(viewer: Viewer, outcome):
+    return viewer.recording.query(outcome=outcome)
 
 
-def parent_of(workspace: Workspace, number):
-    return workspace.recording.summary(number).parent
+def parent_of(viewer: Viewer, number):
+    return viewer.recording.summary(number).parent
 
 
-def first_action_of(workspace: Workspace, numbers):
-    return [workspace.recording.load(number).actions[0] for number in numbers]
+def first_action_of(viewer: Viewer, numbers):
+    return [viewer.recording.load(number).actions[0] for number in numbers]
 
 
 # Playback and the view
 
 
-def has_scene(workspace: Workspace):
-    return workspace.has_scene
+def has_scene(viewer: Viewer):
+    return viewer.has_scene
 
 
-def seed(workspace: Workspace):
-    return workspace.run.seed if workspace.has_scene else None
+def seed(viewer: Viewer):
+    return viewer.run.seed if viewer.has_scene else None
 
 
-def frame(workspace: Workspace):
-    return workspace.frame
+def frame(viewer: Viewer):
+    return viewer.frame
 
 
-def is_playing(workspace: Workspace):
-    return workspace.playback.is_playing
+def is_playing(viewer: Viewer):
+    return viewer.playback.is_playing
 
 
-def paused_frame(workspace: Workspace):
-    return None if workspace.playback.is_playing else workspace.frame
+def paused_frame(viewer: Viewer):
+    return None if viewer.playback.is_playing else viewer.frame
 
 
-def has_played_out(workspace: Workspace):
-    return workspace.run.is_finished and workspace.playback.is_at_end
+def has_played_out(viewer: Viewer):
+    return viewer.run.is_finished and viewer.playback.is_at_end
 
 
-def in_frame(workspace: Workspace):
-    return workspace.playback.in_frame
+def in_frame(viewer: Viewer):
+    return viewer.playback.in_frame
 
 
-def picked_id(workspace: Workspace):
-    return workspace.picked_id
+def picked_id(viewer: Viewer):
+    return viewer.picked_id
 
 
-def view(workspace: Workspace):
-    return str(workspace.view)
+def view(viewer: Viewer):
+    return str(viewer.view)
 
 
-def camera(workspace: Workspace):
-    return workspace.view.camera
+def camera(viewer: Viewer):
+    return viewer.view.camera
 
 
-def yaw_deg(workspace: Workspace):
-    return workspace.view.orbit.yaw_deg
+def yaw_deg(viewer: Viewer):
+    return viewer.view.orbit.yaw_deg
 
 
-def overlays(workspace: Workspace):
-    return workspace.view.overlays
+def overlays(viewer: Viewer):
+    return viewer.view.overlays
 
 
-def observation_sum(workspace: Workspace):
-    return workspace.scene.observe().sum()
+def observation_sum(viewer: Viewer):
+    return viewer.scene.observe().sum()
 
 
-def is_ghost(workspace: Workspace):
-    return workspace.comparison and workspace.comparison.is_ghost
+def is_ghost(viewer: Viewer):
+    return viewer.comparison and viewer.comparison.is_ghost
 
 
-def finished_rival_column(workspace: Workspace, name):
-    other = workspace.comparison
+def finished_rival_column(viewer: Viewer, name):
+    other = viewer.comparison
     return other.run.frames[name] if other and other.run.is_finished else None
 
 
@@ -406,7 +410,7 @@ def own_standings(dialog: StandingsDialog):
 
 
 def body_count(editor: PuzzleEditor):
-    return len(editor.task.bodies)
+    return len(editor.draft.bodies)
 
 
 def is_puzzle_checked(editor: PuzzleEditor):
@@ -426,11 +430,11 @@ def stacky_verdict(tool: StackyTool):
 
 
 def stacky_scores(tool: StackyTool):
-    return best_scores(tool.app, tool._challenge)
+    return [result.score for result in tool.bench.scores.best(tool._challenge)]
 
 
 def is_stacky_assisted(tool: StackyTool):
-    return tool.result(tool.workspace.run).is_assisted
+    return tool.result(tool.viewer.run).is_assisted
 
 
 def envelope(editor: BriefEditor):
@@ -442,18 +446,18 @@ def block_type_count(editor: BriefEditor):
 
 
 def layout_goal(editor: LayoutEditor):
-    return editor.layout.goal
+    return editor.draft.goal
 
 
 def vase_count(editor: LayoutEditor):
-    return len(editor.layout.vases)
+    return len(editor.draft.vases)
 
 
 # Those that change something
 
 
 def open_address(app: App, address):
-    app.later(app.open_address, address)
+    app.later(app.open_scene, address)
 
 
 def break_the_play_panel(probe: Probe):
@@ -461,20 +465,20 @@ def break_the_play_panel(probe: Probe):
         probe.imgui.begin_table("left open", 2)
         raise ZeroDivisionError
 
-    probe.window.app.tool.panel_ui = panel_ui
+    probe.window.app.scene_tool.panel_ui = panel_ui
 
 
 def confine(app: App):
     """The window can then neither quit nor name a file outside its own folder."""
     from playhead.app.ui.file_dialog import _PlainDialog  # pyright: ignore[reportMissingImports]
 
-    app.quit = lambda: None
+    del app.commands._shared["file.quit"]
     _PlainDialog._enter = lambda self, folder: None
 
 
 def watch_gestures(probe: Probe):
     """From now on `gestures` lists those that reach the scene's tool."""
-    tool, viewport = probe.window.app.tool, probe.subject("viewport")
+    tool, viewport = probe.window.app.scene_tool, probe.subject("viewport")
     handle = tool.pointer
 
     def noting(pointer):

@@ -34,7 +34,7 @@ class Probe:
             setattr(imgui, name, self._reading(getattr(imgui, name)))
         for name in WIDGETS.split():
             setattr(imgui, name, self._noting(getattr(imgui, name), opens=name in ("begin_menu", "begin_combo")))
-        window.app.after_frame.append(self._end_frame)
+        window.app.screen.after_frame.append(self._end_frame)
         window.native.register_event_type("on_question")
         window.native.push_handlers(on_question=self._answer)
         threading.Thread(target=self._listen, daemon=True).start()
@@ -74,27 +74,24 @@ class Probe:
         return None
 
     def panel_window(self, title):
-        return self.imgui.internal.find_window_by_name(title)
+        return self.imgui.internal.find_window_by_name(f"###{title.lower()}")
 
     def subject(self, name):
         """What a probe is given, by the name of its first parameter."""
-        from playhead.app.features.debug.findings import FindingsPanel
-        from playhead.app.features.film.panel import ExportPanel
-        from playhead.app.features.play.viewport import ViewportPanel
 
         app = self.window.app
         return {
             "probe": lambda: self,
             "window": lambda: self.window,
             "app": lambda: app,
-            "workspace": lambda: app.workspace,
-            "run": lambda: app.workspace.run,
-            "tool": lambda: app.tool,
+            "viewer": lambda: app.viewer,
+            "run": lambda: app.viewer.run,
+            "tool": lambda: app.scene_tool,
             "editor": lambda: app.editor,
             "dialog": lambda: app.dialogs.top,
-            "viewport": lambda: app.layout.panel(ViewportPanel),
-            "export": lambda: app.layout.panel(ExportPanel),
-            "findings": lambda: app.layout.panel(FindingsPanel),
+            "viewport": lambda: app.docking.panels["scene"],
+            "export": lambda: app.docking.panels["export"],
+            "findings": lambda: app.docking.panels["explain"],
         }[name]()
 
     def _listen(self):

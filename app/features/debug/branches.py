@@ -5,44 +5,44 @@ from collections.abc import Hashable, Sequence
 from imgui_bundle import imgui
 
 from ....sim.recordings.file.summary import RunSummary
+from ...plugin import Panel
 from ...state import annotations
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
-from ..panel import Panel
 from .run_menu import run_menu_ui
 
 _MAX_DEPTH_SHOWN = 6
 
 
 class BranchesPanel(Panel):
+    id = "branches"
     title = "Branches"
-    place = "left"
     _key: Hashable = None
     _tree: Sequence[tuple[int, RunSummary]] = ()
 
     def ui(self) -> None:
-        app, workspace = self.app, self.workspace
-        if workspace.run_number is None:
+        ctx, viewer = self.ctx, self.viewer
+        if viewer.run_number is None:
             widgets.faint("Play, then move the playhead back and act again. Both futures are kept, and appear here.")
             return
-        for title in ("Undo", "Redo", "Rename the run", "Delete the run"):
-            app.command(title).button_ui(app)
+        for command_id in ("edit.undo", "edit.redo", "run.rename", "run.delete"):
+            ctx.button(command_id)
             imgui.same_line(0, px(4))
         imgui.new_line()
         self._tree_ui()
         self._comparison_ui()
         widgets.section("Note")
         is_changed, note = imgui.input_text_multiline(
-            f"##Note {workspace.run.uid}", workspace.run.note, (-1, px(64)), imgui.InputTextFlags_.word_wrap
+            f"##Note {viewer.run.uid}", viewer.run.note, (-1, px(64)), imgui.InputTextFlags_.word_wrap
         )
         if is_changed:
-            annotations.set_note(workspace, workspace.run, note)
+            annotations.set_note(viewer, viewer.run, note)
         self._bookmarks_ui()
 
     def _tree_ui(self) -> None:
-        workspace = self.workspace
-        if (key := (id(workspace.recording), workspace.recording.revision, workspace.run.uid)) != self._key:
-            self._key, self._tree = key, _in_tree_order(workspace.recording.family(workspace.run.uid))
+        viewer = self.viewer
+        if (key := (id(viewer.recording), viewer.recording.revision, viewer.run.uid)) != self._key:
+            self._key, self._tree = key, _in_tree_order(viewer.recording.family(viewer.run.uid))
         row_height = px(38) + imgui.get_style().item_spacing.y
         imgui.begin_child("tree", (0, min(len(self._tree) * row_height, imgui.get_window_height() * 0.42)))
         for index in widgets.visible_rows(len(self._tree), row_height):
@@ -50,13 +50,13 @@ class BranchesPanel(Panel):
         imgui.end_child()
 
     def _branch_ui(self, depth: int, summary: RunSummary) -> None:
-        app, workspace, colors = self.app, self.workspace, theme.colors
+        ctx, viewer, colors = self.ctx, self.viewer, theme.colors
         corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x - px(36)
-        is_shown = summary.uid == workspace.run.uid
+        is_shown = summary.uid == viewer.run.uid
         if imgui.selectable(f"###branch {summary.number}", is_shown, 0, (width, px(38)))[0]:
-            app.later(app.files.show, workspace.recording, summary.number)
+            ctx.later(ctx.show, viewer.recording, summary.number)
         widgets.tooltip(summary.note)
-        run_menu_ui(app, summary.number)
+        run_menu_ui(ctx, summary.number)
         canvas, indent = imgui.get_window_draw_list(), px(14) * min(depth, _MAX_DEPTH_SHOWN)
         x, y = corner.x + indent + px(8), corner.y + px(11)
         if depth:
@@ -67,42 +67,42 @@ class BranchesPanel(Panel):
         room = width - indent - px(20)
         canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
         details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]
-        details += [f"return {summary.total_reward:.4g}", *([f"cost {summary.total_cost:g}"] * workspace.info.has_cost)]
+        details += [f"return {summary.total_reward:.4g}", *([f"cost {summary.total_cost:g}"] * viewer.info.has_cost)]
         with widgets.font(12.5):
             text = widgets.shortened(", ".join(details), room)
             canvas.add_text((x + px(10), y + px(10)), widgets.packed(colors.faint), text)
         if not is_shown:
             imgui.same_line()
-            comparison = workspace.comparison
+            comparison = viewer.comparison
             is_compared = comparison is not None and comparison.run.uid == summary.uid
             label = f"{widgets.icon('code-compare')}###compare {summary.number}"
             if widgets.button(label, "Compare with the run shown", is_primary=is_compared):
-                app.later(workspace.compare, None if is_compared else workspace.recording.load(summary.number))
+                ctx.later(viewer.compare, None if is_compared else viewer.recording.load(summary.number))
 
     def _comparison_ui(self) -> None:
-        app, workspace, comparison = self.app, self.workspace, self.workspace.comparison
+        ctx, viewer, comparison = self.ctx, self.viewer, self.viewer.comparison
         if comparison is None:
             return
         widgets.section("Compared with")
-        widgets.paragraph(workspace.title_of(comparison.run), theme.colors.second)
+        widgets.paragraph(viewer.title_of(comparison.run), theme.colors.second)
         mode = widgets.choices("mode", ("Side by side", "Ghost"), "Ghost" if comparison.is_ghost else "Side by side")
         if (mode == "Ghost") != comparison.is_ghost:
-            app.later(app.command("Show as a ghost").run, app)
+            ctx.run("compare.ghost")
         imgui.same_line()
-        app.command("Stop comparing").button_ui(app)
-        app.command("Go to the first difference").button_ui(app, "First difference")
+        ctx.button("compare.stop")
+        ctx.button("compare.difference", "First difference")
 
     def _bookmarks_ui(self) -> None:
-        app, workspace = self.app, self.workspace
+        ctx, viewer = self.ctx, self.viewer
         widgets.section("Bookmarks")
-        for index, marker in enumerate(workspace.run.markers):
+        for index, marker in enumerate(viewer.run.markers):
             if widgets.button(f"{widgets.icon('xmark')}###remove {index}", "Remove it"):
-                app.later(annotations.remove_marker, workspace, workspace.run, marker)
+                ctx.later(annotations.remove_marker, viewer, viewer.run, marker)
             imgui.same_line()
             text = widgets.shortened(f"{marker.frame}  {marker.text}", imgui.get_content_region_avail().x)
-            if widgets.row(text, key=index, is_selected=marker.frame == workspace.frame):
-                workspace.playback.seek(marker.frame)
-        app.command("Add a bookmark").button_ui(app, "Bookmark this frame")
+            if widgets.row(text, key=index, is_selected=marker.frame == viewer.frame):
+                viewer.playback.seek(marker.frame)
+        ctx.button("run.bookmark", "Bookmark this frame")
 
 
 def _in_tree_order(family: Sequence[RunSummary]) -> list[tuple[int, RunSummary]]:

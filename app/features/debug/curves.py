@@ -10,23 +10,22 @@ from ....sim.core.drawing import Color
 from ....sim.core.learning import Curve, Group, Score
 from ....sim.learning.scores import comparison_note, score_of
 from ....sim.recordings.recording import Recording
+from ...plugin import Panel
 from ...ui import widgets
 from ...ui.theme import px, theme
-from ..panel import Panel
-from .runs import RunsPanel
 
 _WORST_SHOWN = 25
 
 
 class CurvesPanel(Panel):
+    id = "scores"
     title = "Scores"
-    place = "bottom"
     needs_scene = False
     _axes = 0
 
     def ui(self) -> None:
         by_axes: dict[tuple[str, str], list[Curve]] = {}
-        for recording in self.app.documents.recordings:
+        for recording in self.bench.documents.recordings:
             for curve in recording.curves:
                 by_axes.setdefault((curve.x_name, curve.y_name), []).append(curve)
         if not by_axes:
@@ -52,7 +51,7 @@ class CurvesPanel(Panel):
             widgets.paragraph(curve.title, _color(index))
             if score := score_of(curve):
                 widgets.faint(score.text)
-            recording = next(each for each in self.app.documents.recordings if curve in each.curves)
+            recording = next(each for each in self.bench.documents.recordings if curve in each.curves)
             if score and len(recording):
                 self._worst_ui(recording, curve, score)
             imgui.pop_id()
@@ -64,7 +63,7 @@ class CurvesPanel(Panel):
                 if index:
                     widgets.flow(group.label)
                 if widgets.button(f"{group.label}###group {index}", "Show these runs"):
-                    self.app.later(self._show, recording, str(curve.facts.get("agent", "")), group)
+                    self.ctx.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
     def _show(self, recording: Recording, agent: str, group: Group) -> None:
         filters: dict[str, Any] = {"agent": agent} if agent else {}
@@ -76,9 +75,9 @@ class CurvesPanel(Panel):
         else:
             numbers = [each for each in recording.query(**filters) if recording.summary(each).seed == group.seed]
         if numbers:
-            self.app.files.show(recording, numbers[0])
-            self.app.layout.panel(RunsPanel).filter(**filters)
-            self.app.layout.reveal("Timeline")
+            self.ctx.show(recording, numbers[0])
+            self.ctx.run("runs.filter", recording, filters)
+            self.ctx.reveal("timeline")
 
 
 def _color(index: int) -> Color:

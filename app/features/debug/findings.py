@@ -1,7 +1,6 @@
 """Why the run went as it did. The findings are worked out in a job, and appear as they come."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
@@ -9,49 +8,48 @@ from imgui_bundle import imgui
 from ....sim import debug
 from ....sim.core.abilities import Explains, Finding
 from ....sim.jobs import Job
+from ...plugin import Context, Panel
 from ...ui import widgets
 from ...ui.theme import px, theme
-from ..panel import Panel
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 
 class FindingsPanel(Panel):
+    id = "explain"
     title = "Explain"
-    place = "right"
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
         self._key: Hashable = None
         self._job: Job | None = None
         self._findings: list[Finding] = []
 
     def ui(self) -> None:
-        app, workspace = self.app, self.workspace
-        if not isinstance(workspace.scene, Explains):
+        ctx, viewer = self.ctx, self.viewer
+        if not isinstance(viewer.scene, Explains):
             widgets.faint("This scene offers no findings.")
-        elif workspace.run_number is None:
+        elif viewer.run_number is None:
             widgets.faint("Play, or let an agent play. Then this says what went wrong, and where.")
             return
-        elif app.pilot.is_driving or app.pilot.agent_at_work is not None:
+        elif ctx.bench.pilot.is_driving or ctx.bench.pilot.agent_at_work is not None:
             widgets.faint("Findings appear when the run stops.")
-        elif not app.active_tool.may_reveal():
+        elif not ctx.tool.may_reveal():
             widgets.faint("Findings can give the answer away, so a score made after them counts as assisted.")
             if widgets.button("Show the findings"):
-                app.later(app.active_tool.note_assistance)
+                ctx.later(ctx.tool.note_assistance)
         else:
             self._findings_ui()
         imgui.separator()
-        app.command("Verify the run").button_ui(app, "Verify")
+        ctx.button("run.verify", "Verify")
 
     def _findings_ui(self) -> None:
-        run = self.workspace.run
+        run = self.viewer.run
         if (key := (run.uid, len(run.frames), len(run.edits))) != self._key:
             if self._job is not None:
                 self._job.cancel()
             self._key, self._findings = key, []
-            self._job = self.app.jobs.start(Job("Explaining", debug.explaining, run), on_partial=self._findings.append)
+            self._job = self.bench.jobs.start(
+                Job("Explaining", debug.explaining, run), on_partial=self._findings.append
+            )
         for index, finding in enumerate(self._findings):
             self._finding_ui(index, finding)
         if self._job is not None and not self._job.is_done:
@@ -60,12 +58,12 @@ class FindingsPanel(Panel):
             widgets.faint("Nothing stands out in this run.")
 
     def _finding_ui(self, index: int, finding: Finding) -> None:
-        workspace, corner = self.workspace, imgui.get_cursor_screen_pos()
+        viewer, corner = self.viewer, imgui.get_cursor_screen_pos()
         width = imgui.get_content_region_avail().x
         height = imgui.calc_text_size(finding.text, False, width).y + px(17)
-        is_here = finding.frame == workspace.frame
+        is_here = finding.frame == viewer.frame
         if imgui.selectable(f"###finding {index}", is_here, 0, (0, height))[0]:
-            workspace.playback.seek(finding.frame)
+            viewer.playback.seek(finding.frame)
         canvas = imgui.get_window_draw_list()
         with widgets.font(12.5, bold=True):
             heading = f"{finding.kind.replace('_', ' ').upper()}  ·  frame {finding.frame}"
@@ -75,5 +73,5 @@ class FindingsPanel(Panel):
         if finding.better_action is not None:
             label = f"{widgets.icon('code-branch')}  Try it###try {index}"
             if widgets.button(label, "Play the better action as a branch"):
-                self.app.later(lambda: self.app.pilot.act(np.array(finding.better_action), frame=finding.frame))
+                self.ctx.later(lambda: self.bench.pilot.act(np.array(finding.better_action), frame=finding.frame))
         imgui.spacing()

@@ -1,7 +1,7 @@
 """What the agent saw and did at the playhead."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from imgui_bundle import imgui
@@ -10,55 +10,52 @@ from ....sim.core.abilities import ShowsObservation
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.scene import SceneInfo
+from ...plugin import Context, Panel
 from ...state.series import action_names
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px
-from ..panel import Panel
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _MAX_NUMBERS = 256
 
 
 class ObservationPanel(Panel):
+    id = "observation"
     title = "Observation"
-    place = "lower right"
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self._canvas = Canvas(app.renderer)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._canvas = Canvas(ctx.screen.renderer)
         self._key: Hashable = None
         self._drawing: Drawing | None = None
 
     def ui(self) -> None:
-        workspace = self.workspace
-        run, frame = workspace.run, workspace.frame
-        if isinstance(workspace.scene, ShowsObservation):
-            self._picture_ui(workspace.scene)
+        viewer = self.viewer
+        run, frame = viewer.run, viewer.frame
+        if isinstance(viewer.scene, ShowsObservation):
+            self._picture_ui(viewer.scene)
         step = run.step_at(frame)
         step = min(step, len(run.steps) - 1) if len(run.steps) == 1 else step
         if step < len(run.steps) and imgui.collapsing_header(f"Action of step {step}###Action"):
             action = np.ravel(run.actions[step])
-            values = dict(zip(action_names(workspace.info, len(action)), map(_numbers, action), strict=True))
+            values = dict(zip(action_names(viewer.info, len(action)), map(_numbers, action), strict=True))
             values |= {"reward": _numbers(run.rewards[step])}
-            values |= {"cost": _numbers(run.costs[step])} if workspace.info.has_cost else {}
+            values |= {"cost": _numbers(run.costs[step])} if viewer.info.has_cost else {}
             widgets.facts("action", values)
             if extras := run.extras.get(step):
                 widgets.section("From the agent")
                 widgets.facts("extras", {name: _numbers(value) for name, value in extras.items()})
         if imgui.collapsing_header("Values"):
-            widgets.facts("observation", _named(workspace.scene.recall(run, frame), workspace.info))
+            widgets.facts("observation", _named(viewer.scene.recall(run, frame), viewer.info))
 
     def close(self) -> None:
         self._canvas.delete()
 
     def _picture_ui(self, scene: ShowsObservation) -> None:
-        workspace = self.workspace
-        key = (workspace.revision, workspace.frame, workspace.view.settings, workspace.view.backdrop)
+        viewer = self.viewer
+        key = (viewer.revision, viewer.frame, viewer.view.settings, viewer.view.backdrop)
         if key != self._key or self._drawing is None:
-            self._key, self._drawing = key, scene.draw_observation(workspace.run, workspace.frame, workspace.view)
+            self._key, self._drawing = key, scene.draw_observation(viewer.run, viewer.frame, viewer.view)
         drawing, corner = self._drawing, imgui.get_cursor_screen_pos()
         room_width = imgui.get_content_region_avail().x
         # Sized by the panel, not by what is left of it, so that a scroll bar cannot make it flicker.

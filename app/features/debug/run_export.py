@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -11,12 +10,10 @@ from ....sim.exchange.exporting import Export
 from ....sim.jobs import Job
 from ....sim.recordings.file.schema import is_recording
 from ....sim.recordings.recording import Recording
+from ...plugin import Context
 from ...ui import widgets
-from ...ui.dialogs import Dialog, buttons_ui
+from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.file_dialog import ask_save
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 # The exporter's name for each format, the file name suggested, and what it is good for.
 _FORMATS = {
@@ -31,35 +28,36 @@ class RunExportDialog(Dialog):
     _format = "Minari"
     _is_all = True
 
-    def ui(self, app: "App") -> None:
-        workspace = app.workspace
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    def ui(self, host: Host) -> None:
+        ctx, viewer = self._ctx, self._ctx.bench.viewer
         self._format = widgets.choices("format", list(_FORMATS), self._format)
         to, name, purpose = _FORMATS[self._format]
         widgets.faint(purpose)
-        has_one = workspace.run_number is not None
+        has_one = viewer.run_number is not None
         with widgets.disabled(not has_one):
             _, self._is_all = imgui.checkbox(
-                f"All {len(workspace.recording):,} runs, not only the one shown", self._is_all
+                f"All {len(viewer.recording):,} runs, not only the one shown", self._is_all
             )
         pressed = buttons_ui("Export…", "Cancel")
         if pressed:
             self.close()
         if pressed == "Export…":
-            workspace.settle()
-            numbers = None if self._is_all or workspace.run_number is None else [workspace.run_number]
-            app.later(
-                ask_save, app, "Export runs", name, lambda path: _start(app, workspace.recording, numbers, to, path)
-            )
+            viewer.settle()
+            numbers = None if self._is_all or viewer.run_number is None else [viewer.run_number]
+            ctx.later(ask_save, ctx, "Export runs", name, lambda path: _start(ctx, viewer.recording, numbers, to, path))
 
 
-def _start(app: "App", recording: Recording, numbers: Sequence[int] | None, to: str, path: Path) -> None:
+def _start(ctx: Context, recording: Recording, numbers: Sequence[int] | None, to: str, path: Path) -> None:
     def report(paths: Sequence[Path]) -> None:
-        app.messages.show(f"Exported {', '.join(each.name for each in paths)} to {path.parent}.", "good")
+        ctx.notify(f"Exported {', '.join(each.name for each in paths)} to {path.parent}.", "good")
 
-    if app.documents.find(path) is not None or is_recording(path):
+    if ctx.bench.documents.find(path) is not None or is_recording(path):
         raise InputError(f"{path.name} is a recording, or is open in this window. Choose another name.")
     if recording.is_arriving:
         raise InputError(f"{recording.title} is still being read. Export it when all its runs have arrived.")
     # The dialog has asked about replacing `path`, but not about the tables that go beside it.
     job = Job(f"Exporting {path.name}", Export.of(recording, numbers).write, to, path, lambda target: target == path)
-    app.jobs.start(job, on_result=report)
+    ctx.bench.jobs.start(job, on_result=report)

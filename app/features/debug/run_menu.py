@@ -1,35 +1,32 @@
 """What can be done to a run in a list: the menu under the right mouse button."""
 
 import functools
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from ....sim.core.run import Run
+from ...plugin import Context
 from ...state import annotations
 from ...ui.dialogs import TextPrompt
 
-if TYPE_CHECKING:
-    from ...shell.application import App
 
-
-def run_menu_ui(app: "App", number: int) -> None:
+def run_menu_ui(ctx: Context, number: int) -> None:
     """For the item before."""
     if not imgui.begin_popup_context_item():
         return
-    workspace = app.workspace
-    is_other = workspace.has_scene and number != workspace.run_number
+    viewer = ctx.bench.viewer
+    is_other = viewer.has_scene and number != viewer.run_number
     items = (
-        ("Compare side by side", workspace.compare, is_other),
-        ("Compare as a ghost", functools.partial(workspace.compare, is_ghost=True), is_other),
-        ("Rename…", functools.partial(ask_name, app), True),
-        ("Delete", functools.partial(annotations.delete_run, workspace), True),
+        ("Compare side by side", viewer.compare, is_other),
+        ("Compare as a ghost", functools.partial(viewer.compare, is_ghost=True), is_other),
+        ("Rename…", functools.partial(ask_name, ctx), True),
+        ("Delete", functools.partial(annotations.delete_run, viewer), True),
     )
     for title, action, is_enabled in items:
         if imgui.menu_item(title, "", False, is_enabled)[0]:
-            app.later(action, workspace.recording.load(number))
+            ctx.later(action, viewer.recording.load(number))
     imgui.end_popup()
 
 
-def ask_name(app: "App", run: Run) -> None:
-    app.dialogs.open(TextPrompt("Name the run", run.name, functools.partial(annotations.rename, app.workspace, run)))
+def ask_name(ctx: Context, run: Run) -> None:
+    ctx.ask(TextPrompt("Name the run", run.name, functools.partial(annotations.rename, ctx.bench.viewer, run)))

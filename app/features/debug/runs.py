@@ -2,19 +2,15 @@
 
 import time
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
 from ....sim.recordings.recording import Recording
+from ...plugin import Command, Context, Panel
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
-from ..panel import Panel
 from .run_menu import run_menu_ui
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 # Heading, the recording's name for the column, and width.
 _COLUMNS = (
@@ -33,12 +29,12 @@ _REQUERY_S = 0.5
 
 
 class RunsPanel(Panel):
+    id = "runs"
     title = "Runs"
-    place = "left"
     needs_scene = False
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
         self._text = ""
         self._filters: dict[str, str] = {}
         self._sort = ("number", False)
@@ -49,21 +45,25 @@ class RunsPanel(Panel):
         self._counts = Counts({}, {})
         self._scrolled_to: int | None = None
 
-    def filter(self, **filters: str) -> None:
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [Command("runs.filter", "", cls.filter, menu="")]
+
+    def filter(self, recording: Recording, filters: dict[str, str]) -> None:
         """Shows the runs with a given `outcome`, `failure`, `family`, `scene` or `agent`."""
-        self._recording, self._text, self._filters = self.workspace.recording, "", filters
-        self.app.layout.reveal(self.title)
+        self._recording, self._text, self._filters = recording, "", filters
+        self.ctx.reveal(self.id)
 
     def ui(self) -> None:
-        recording = self.workspace.recording
+        recording = self.viewer.recording
         self._recordings_ui()
         if not len(recording):
-            is_followed = recording in self.app.documents.followed
+            is_followed = recording in self.bench.documents.followed
             widgets.faint(
                 "Waiting for the first episode." if is_followed else "What you or an agent play appears here."
             )
             return
-        self.app.documents.resolve(recording)
+        self.bench.documents.resolve(recording)
         self._refresh(recording)
         imgui.set_next_item_width(-1)
         _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter: template, note, cost>0…", self._text)
@@ -74,14 +74,14 @@ class RunsPanel(Panel):
         self._table_ui(recording)
 
     def _recordings_ui(self) -> None:
-        documents, recording = self.app.documents, self.workspace.recording
+        documents, recording = self.bench.documents, self.viewer.recording
         titles = [f"{documents.title_of(each)}  ({len(each):,})" for each in documents.recordings]
         index = documents.recordings.index(recording)
         if (chosen := widgets.combo("Recording", titles, index, -px(76))) != index:
-            self.app.later(self.app.files.show, documents.recordings[chosen])
-        for title in ("Save", "Close the recording"):
+            self.ctx.later(self.ctx.show, documents.recordings[chosen])
+        for command_id in ("file.save", "file.close"):
             imgui.same_line(0, px(4))
-            self.app.command(title).button_ui(self.app, width=px(34))
+            self.ctx.button(command_id, width=px(34))
 
     def _chips_ui(self) -> None:
         chips = [("outcome", name, count) for name, count in self._counts.outcomes.items()]
@@ -109,7 +109,7 @@ class RunsPanel(Panel):
         if (specs := imgui.table_get_sort_specs()) is not None and specs.specs_count:
             spec = specs.get_specs(0)
             self._sort = (_COLUMNS[spec.column_index][1], spec.get_sort_direction() == imgui.SortDirection.descending)
-        height, shown = px(34), self.workspace.run_number
+        height, shown = px(34), self.viewer.run_number
         row_height = height + 2 * imgui.get_style().cell_padding.y
         if shown != self._scrolled_to and shown is not None and shown in self._numbers:
             top = self._numbers.index(shown) * row_height
@@ -126,13 +126,13 @@ class RunsPanel(Panel):
         imgui.table_next_column()
         corner, number = imgui.get_cursor_screen_pos(), summary.number
         if imgui.selectable(f"###run {number}", is_shown, imgui.SelectableFlags_.span_all_columns, (0, height))[0]:
-            self.app.later(self.app.files.show, recording, number)
+            self.ctx.later(self.ctx.show, recording, number)
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             imgui.set_tooltip("\n".join(filter(None, (summary.name, summary.scene, summary.agent, summary.failure))))
-        run_menu_ui(self.app, number)
+        run_menu_ui(self.ctx, number)
         # A run that is still growing would ask for a new picture at every step.
         key = (summary.uid, summary.outcome == "unfinished", height)
-        self.app.thumbnails.paint(key, lambda: recording.load(number), (corner.x, corner.y), (height, height))
+        self.ctx.screen.thumbnails.paint(key, lambda: recording.load(number), (corner.x, corner.y), (height, height))
         y = corner.y + (height - imgui.get_font_size()) / 2
         imgui.set_cursor_screen_pos((corner.x + height + px(4), y))
         imgui.text_unformatted(str(number))
@@ -155,4 +155,4 @@ class RunsPanel(Panel):
             self._numbers = recording.query(sort=sort, descending=descending, text=self._text, **self._filters)
             self._counts = recording.counts()
         elif is_stale:
-            self.app.wake()
+            self.ctx.wake()

@@ -14,11 +14,11 @@ from ....sim.core.drawing import Drawing2D, Label
 from ....sim.core.drawing.projection import REFERENCE_HEIGHT_PX
 from ....sim.core.system.files import make_folder, replacing
 from ....sim.core.system.folders import data_dir
+from ...plugin import Context
 from ...ui.theme import px
 
 if TYPE_CHECKING:
     from ....renderers.video.live import LiveFilm
-    from ...shell.application import App
 
 RECORDING_KEYS = "Shift+F12"
 _CLOSING_FRAMES = 2  # The menu or palette that gave the command is gone by then.
@@ -29,8 +29,8 @@ _BADGE_RED = (0.75, 0.13, 0.12, 1.0)
 class Capture:
     """Reads each frame after it is drawn, and only while it has something to do."""
 
-    def __init__(self, app: "App") -> None:
-        self._app = app
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
         self._film: LiveFilm | None = None
         self._finishing: list[LiveFilm] = []
         self._badge: Target | None = None
@@ -64,8 +64,8 @@ class Capture:
 
     def _watch(self) -> None:
         self._frames_to_skip = _CLOSING_FRAMES
-        if self._after_frame not in self._app.after_frame:
-            self._app.after_frame.append(self._after_frame)
+        if self._after_frame not in self._ctx.screen.after_frame:
+            self._ctx.screen.after_frame.append(self._after_frame)
 
     def _stop(self) -> None:
         if self._film is not None:
@@ -76,11 +76,11 @@ class Capture:
     def _after_frame(self) -> None:
         if self._frames_to_skip:
             self._frames_to_skip -= 1
-            self._app.wake()
+            self._ctx.wake()
             return
         if self._wants_screenshot:
             self._wants_screenshot = False
-            self._app.wake()
+            self._ctx.wake()
             self._save_screenshot()
         if self._film is not None and self._film.has_ended:
             self._stop()
@@ -88,14 +88,14 @@ class Capture:
             self._record(self._film)
         for film in [film for film in self._finishing if film.has_ended]:
             self._finishing.remove(film)
-            self._app.wake()
+            self._ctx.wake()
             if film.error is not None:
                 raise film.error
-            self._app.messages.show(f"Saved the recording of the window as {film.path}", "good")
+            self._ctx.notify(f"Saved the recording of the window as {film.path}", "good")
         if self._finishing:
-            self._app.wake()
+            self._ctx.wake()
         elif self._film is None:
-            self._app.after_frame.remove(self._after_frame)
+            self._ctx.screen.after_frame.remove(self._after_frame)
 
     def _save_screenshot(self) -> None:
         from ....renderers.video.writers import save_png
@@ -103,7 +103,7 @@ class Capture:
         path = _new_path(".png")
         with replacing(path) as scratch:
             save_png(_window_pixels(), scratch, compression=2)
-        self._app.messages.show(f"Saved the screenshot as {path}", "good")
+        self._ctx.notify(f"Saved the screenshot as {path}", "good")
 
     def _record(self, film: "LiveFilm") -> None:
         from ....renderers.video.live import Cursor
@@ -112,8 +112,8 @@ class Capture:
             mouse = imgui.get_io().mouse_pos
             cursor = Cursor(mouse.x, mouse.y, imgui.is_any_mouse_down(), px(1)) if imgui.is_mouse_pos_valid() else None
             film.add(_window_pixels(), cursor)
-        elif not self._app.frames_due:
-            self._app.frames_due = 1  # The last picture before the window idles must get into the film.
+        elif not self._ctx.screen.frames_due:
+            self._ctx.screen.frames_due = 1  # The last picture before the window idles must get into the film.
         self._show_badge()
 
     def _show_badge(self) -> None:
@@ -124,7 +124,7 @@ class Capture:
             self._badge.resize(width, height)
             text, size_px = f"Recording. {RECORDING_KEYS} stops it.", 0.62 * REFERENCE_HEIGHT_PX
             drawing = Drawing2D((Label((0, 0), text, size_px=size_px),), (-1, -1, 1, 1), _BADGE_RED, _BADGE_RED)
-            self._app.renderer.render(drawing, self._badge)
+            self._ctx.screen.renderer.render(drawing, self._badge)
         window_width, window_height = _window_size_px()
         self._badge.copy_to_window((window_width - width) // 2, window_height - round(px(2)))
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from imgui_bundle import imgui
 
@@ -16,19 +16,16 @@ from ....sim.core.system.files import file_stem, write_text
 from ....sim.film import shot_file
 from ....sim.film.shot import DEFAULT_SIZE_PX, QUALITIES, Origin, Shot
 from ....sim.jobs import Job
+from ...plugin import Command, Context, Panel
+from ...plugin.parts import has_run
+from ...state.shot_editor import NEW_SHOT, Filming, rounded
 from ...ui import widgets
-from ...ui.command import Command
 from ...ui.dialogs import TextPrompt
 from ...ui.file_dialog import ask_open, ask_save
 from ...ui.theme import px, theme
-from ..panel import Panel
 from .capture import RECORDING_KEYS, Capture
 from .command_line import command_words
-from .editor import NEW_SHOT, Filming, ShotEditor, rounded
 from .preview import LargePreview, Preview
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _LABEL_PX = 62
 # A format is a file's ending, and for a picture of several stills, the field of the shot that counts them.
@@ -56,14 +53,14 @@ _EXTRAS = {
 
 
 class ExportPanel(Panel):
+    id = "export"
     title = "Export"
-    place = "left"
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self.editor = ShotEditor(self.workspace)
-        self.preview = Preview(app)
-        self.capture = Capture(app)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self.editor = self.bench.shot
+        self.preview = Preview(ctx)
+        self.capture = Capture(ctx)
         self.job: Job | None = None
         self._scene: object = None
         self._output: Path | None = None
@@ -73,13 +70,30 @@ class ExportPanel(Panel):
         self._file_runs: dict[Origin, Run] | None = None
         self._followed_name = self._page_due = ""
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        command = functools.partial(Command, menu="File", group="film")
+        of_run = functools.partial(command, when=lambda panel: has_run(panel.ctx))
+        of_window = functools.partial(command, when=lambda panel: has_run(panel.ctx) and not panel.editor.is_from_file)
+        toggle = functools.partial(command, is_on=lambda panel: panel.capture.is_recording, keys=RECORDING_KEYS)
+        return [
+            of_run("film.export", "Export a video…", lambda panel: panel.ctx.reveal(cls.id), "Ctrl+E", "film"),
+            of_run("film.open", "Open a shot file…", cls._ask_shot),
+            of_window("film.keyframe", "Add a camera keyframe", cls.add_keyframe, "K", "video"),
+            command("film.still", "Take a screenshot", lambda panel: panel.capture.take_screenshot(), "F12", "camera"),
+            toggle("film.record", "Record the window", lambda panel: panel.capture.toggle_recording(), icon="circle"),
+        ]
+
+    def _ask_shot(self) -> None:
+        ask_open(self.ctx, "Open a shot file", self.open_shot, suffixes=[shot_file.SUFFIX])
+
     def ui(self) -> None:
         self._notice_scene()
         self._update_preview()
         width = imgui.get_content_region_avail().x
         height = min(width * 9 / 16, 0.4 * imgui.get_content_region_avail().y)
         if self.preview.ui("Preview", width, height) and not self.preview.problem:
-            self.app.dialogs.open(LargePreview(self.preview))
+            self.ctx.ask(LargePreview(self.preview))
         widgets.tooltip(self.preview.problem or "The exported picture at the playhead. Click to enlarge it.")
         with widgets.font(13.0):
             imgui.text_disabled(widgets.shortened("" if self.preview.problem else self.preview.summary, width))
@@ -96,27 +110,27 @@ class ExportPanel(Panel):
 
     def add_keyframe(self) -> None:
         self._notice_scene()
-        keyframe = {self.workspace.playback.frame: rounded(self.workspace.view.orbit)}
+        keyframe = {self.viewer.playback.frame: rounded(self.viewer.view.orbit)}
         self.editor.change(keyframes={**self.editor.shot.tiles[0].keyframes, **keyframe})
-        self.app.layout.reveal(self.title)
+        self.ctx.reveal(self.id)
         self._page_due = "Camera"
 
     def open_shot(self, path: Path) -> None:
         self.editor.open(shot_file.read_shot(path))
         self._shot_file, self._cast_for, self.preview.time_s = (path, self.editor.shot), None, 0.0
-        self.app.layout.reveal(self.title)
+        self.ctx.reveal(self.id)
 
     def _update_preview(self) -> None:
-        editor, workspace, playback = self.editor, self.workspace, self.workspace.playback
+        editor, viewer, playback = self.editor, self.viewer, self.viewer.playback
         self.preview.time_s = self.preview.time_s or 0.0 if editor.is_from_file else None
         if editor.is_from_file:
             self._cast_file()
             key = (editor.state, self._file_runs is None, self._casting and self._casting.error)
         else:
-            key = (editor.state, workspace.settled_revision, workspace.view, workspace.comparison)
+            key = (editor.state, viewer.settled_revision, viewer.view, viewer.comparison)
             key += (playback.in_frame, playback.out_frame, not (editor.is_moving or editor.stills) and playback.frame)
-            key += (workspace.recording.path, workspace.recording.is_dirty, len(workspace.recording))
-        self.preview.update((key, self.app.settings.is_dark), self._filming, editor.suffix)
+            key += (viewer.recording.path, viewer.recording.is_dirty, len(viewer.recording))
+        self.preview.update((key, self.bench.settings.is_dark), self._filming, editor.suffix)
 
     def _cast_file(self) -> None:
         """A shot file's runs are loaded or played in the background. How far they go depends on the format."""
@@ -129,7 +143,7 @@ class ExportPanel(Panel):
                 self._casting.cancel()
             self._cast_for, self._file_runs = wanted, None
             job = Job("Getting the shot's runs", runs_of, editor.shot, not editor.is_moving)
-            self._casting = self.app.jobs.start(job, on_result=lambda runs: setattr(self, "_file_runs", runs))
+            self._casting = self.bench.jobs.start(job, on_result=lambda runs: setattr(self, "_file_runs", runs))
 
     def _time_ui(self) -> None:
         end_s = self.preview.timeline.duration_s if self.preview.timeline else 0.0
@@ -162,12 +176,12 @@ class ExportPanel(Panel):
         self._page_due = ""
 
     def _notice_scene(self) -> None:
-        if self._scene != (shown := (self.workspace.run.spec, id(self.workspace.recording))):
+        if self._scene != (shown := (self.viewer.run.spec, id(self.viewer.recording))):
             self._scene, self._output = shown, None
             self.editor.leave_scene()
 
     def _filming(self) -> Filming:
-        filming = self.editor.filming(self.app.documents.recordings, is_dark=self.app.settings.is_dark)
+        filming = self.editor.filming(self.bench.documents.recordings, is_dark=self.bench.settings.is_dark)
         if not self.editor.is_from_file:
             return filming
         if self._file_runs is None:
@@ -175,7 +189,7 @@ class ExportPanel(Panel):
         return filming._replace(runs=self._file_runs)
 
     def _output_path(self) -> Path:
-        title = self._shot_file[0].stem if self._shot_file and self.editor.is_from_file else self.workspace.info.title
+        title = self._shot_file[0].stem if self._shot_file and self.editor.is_from_file else self.viewer.info.title
         return (self._output or Path(file_stem(title, "film"))).with_suffix(self.editor.suffix)
 
     def _start_ui(self, width: float) -> None:
@@ -183,7 +197,7 @@ class ExportPanel(Panel):
         if job is None or job.is_done:
             label = f"{widgets.icon('film')}  Export…###Start export"
             if widgets.button(label, is_primary=True, is_enabled=not self.preview.problem, width=width):
-                self.app.later(self._ask_output)
+                self.ctx.later(self._ask_output)
             return
         seconds, fraction = job.seconds_left, job.fraction
         text = (
@@ -201,12 +215,10 @@ class ExportPanel(Panel):
     def _ask_output(self) -> None:
         start = functools.partial(self._start, self._filming())
         if self.editor.suffix:
-            ask_save(self.app, "Export", self._output_path(), start)
+            ask_save(self.ctx, "Export", self._output_path(), start)
         else:
             folder = str(self._output_path().absolute())
-            self.app.dialogs.open(
-                TextPrompt("A new folder for the frames", folder, lambda text: start(Path(text).expanduser()))
-            )
+            self.ctx.ask(TextPrompt("A new folder for the frames", folder, lambda text: start(Path(text).expanduser())))
 
     def _start(self, filming: Filming, path: Path) -> None:
         from ....renderers.video.export import check_fits
@@ -216,9 +228,9 @@ class ExportPanel(Panel):
         check_fits(filming.shot, format_of(path))
         check_output(path)
         self._output, path = path, path.absolute()
-        self.job = self.app.jobs.start(
+        self.job = self.bench.jobs.start(
             Job(f"Exporting {path.name}", export, filming.shot, path, filming.runs),
-            on_result=lambda summary: self.app.messages.show(f"Exported {path} ({summary})", "good"),
+            on_result=lambda summary: self.ctx.notify(f"Exported {path} ({summary})", "good"),
         )
 
     def _edit(self, name: str, result: tuple[bool, Any], digits: int | None = None) -> None:
@@ -261,15 +273,15 @@ class ExportPanel(Panel):
                 editor.change(quality=QUALITIES[widgets.combo("Quality", QUALITIES, QUALITIES.index(shot.quality))])
         if (editor.is_moving or counter) and not editor.is_from_file:
             with _field("Frames", "Set the in and out points on the timeline"):
-                for title in ("Set the in point", "Set the out point"):
+                for command_id in ("playback.in", "playback.out"):
                     imgui.push_id("range")
-                    self.app.command(title).button_ui(self.app)
+                    self.ctx.button(command_id)
                     imgui.pop_id()
                     imgui.same_line()
-                imgui.text_unformatted("{} to {}".format(*self.workspace.playback.span))
+                imgui.text_unformatted("{} to {}".format(*self.viewer.playback.span))
 
     def _contents_ui(self) -> None:
-        editor, clip, other = self.editor, self.editor.shot.clips[0], self.workspace.comparison
+        editor, clip, other = self.editor, self.editor.shot.clips[0], self.viewer.comparison
         if not editor.is_from_file:
             with _field("Runs", "Numbers in this recording. Left empty, it films the run shown, with any comparison."):
                 editor.runs = imgui.input_text_with_hint("##Runs to film", "as shown, or 0-24", editor.runs)[1]
@@ -287,21 +299,21 @@ class ExportPanel(Panel):
             widgets.tooltip(tip)
 
     def _camera_ui(self) -> None:
-        tile, workspace = self.editor.shot.tiles[0], self.workspace
-        if workspace.info.cameras and self.editor.is_moving:
+        tile, viewer = self.editor.shot.tiles[0], self.viewer
+        if viewer.info.cameras and self.editor.is_moving:
             with _field("Orbit", "Circle the scene"):
                 self._edit("spin", imgui.slider_float("##Orbit", tile.spin, -60, 60, "%.0f°/s"), 1)
-        with widgets.disabled(workspace.picked_id is None and not tile.follow):
+        with widgets.disabled(viewer.picked_id is None and not tile.follow):
             is_changed, follows = imgui.checkbox("Follow the selected object", bool(tile.follow))
         widgets.tooltip(
             f"Following {self._followed_name}" if tile.follow else key_names("Ctrl and click selects an object")
         )
         if is_changed:
-            scene, pick_id = workspace.scene, workspace.picked_id or 0
-            history = scene.history(workspace.run, pick_id) if isinstance(scene, Inspectable) else None
+            scene, pick_id = viewer.scene, viewer.picked_id or 0
+            history = scene.history(viewer.run, pick_id) if isinstance(scene, Inspectable) else None
             self._followed_name = history.name if history else "it"
             self.editor.change(follow=str(pick_id) if follows else "")
-        self.app.command("Add a camera keyframe").button_ui(self.app, "Add a keyframe")
+        self.ctx.button("film.keyframe", "Add a keyframe")
         for frame, orbit in sorted(tile.keyframes.items()):
             if widgets.button(f"{widgets.icon('xmark')}###Remove keyframe {frame}", "Remove this keyframe"):
                 self.editor.change(keyframes={at: each for at, each in tile.keyframes.items() if at != frame})
@@ -309,8 +321,8 @@ class ExportPanel(Panel):
             if widgets.button(
                 f"Frame {frame}: {orbit.yaw_deg:.0f}°, {orbit.zoom:.1f} x###Keyframe {frame}", "Go there"
             ):
-                workspace.playback.seek(frame)
-                workspace.change_view(orbit=orbit)
+                viewer.playback.seek(frame)
+                viewer.change_view(orbit=orbit)
         if len(tile.keyframes) < 2:
             with widgets.font(13.0):
                 widgets.faint("Move the playhead and the camera, and add a keyframe. The film glides between them.")
@@ -324,9 +336,9 @@ class ExportPanel(Panel):
             imgui.set_clipboard_text(self.command())
         widgets.flow("Save a shot file…")
         if widgets.button("Save a shot file…", "These choices as TOML, to edit or to film on a server"):
-            ask_save(self.app, "Save a shot file", self._output_path().with_suffix(shot_file.SUFFIX), self._save_shot)
+            ask_save(self.ctx, "Save a shot file", self._output_path().with_suffix(shot_file.SUFFIX), self._save_shot)
         widgets.flow("Open a shot file…")
-        self.app.command("Open a shot file…").button_ui(self.app, "Open a shot file…")
+        self.ctx.button("Open a shot file…", "Open a shot file…")
         with widgets.font(13.0):
             if filming.is_unsaved:
                 widgets.paragraph(
@@ -355,7 +367,7 @@ class ExportPanel(Panel):
             raise InputError("A shot file names its runs by their file. Save the recording first.")
         write_text(path, shot_file.shot_text(filming.shot, path.parent))
         self._shot_file = path, filming.shot
-        self.app.messages.show(f"Saved {path}", "good")
+        self.ctx.notify(f"Saved {path}", "good")
 
 
 @contextmanager
@@ -366,36 +378,3 @@ def _field(label: str, tip: str = "") -> Iterator[None]:
     imgui.same_line(px(_LABEL_PX))
     imgui.set_next_item_width(-1)
     yield
-
-
-def export_commands() -> list[Command]:
-    def panel(app: "App") -> ExportPanel:
-        return app.layout.panel(ExportPanel)
-
-    def ask_shot(app: "App") -> None:
-        ask_open(app, "Open a shot file", panel(app).open_shot, suffixes=[shot_file.SUFFIX])
-
-    def films_window(app: "App") -> bool:
-        return app.workspace.has_scene and app.editor is None and not panel(app).editor.is_from_file
-
-    command = functools.partial(Command, menu="File", group="film")
-    of_run = functools.partial(command, is_enabled=lambda app: app.workspace.has_scene and app.editor is None)
-    return [
-        of_run("Export a video…", run=lambda app: app.layout.reveal(ExportPanel.title), keys="Ctrl+E", icon="film"),
-        of_run("Open a shot file…", run=ask_shot),
-        command(
-            "Add a camera keyframe",
-            run=lambda app: panel(app).add_keyframe(),
-            is_enabled=films_window,
-            keys="K",
-            icon="video",
-        ),
-        command("Take a screenshot", run=lambda app: panel(app).capture.take_screenshot(), keys="F12", icon="camera"),
-        command(
-            "Record the window",
-            run=lambda app: panel(app).capture.toggle_recording(),
-            is_on=lambda app: panel(app).capture.is_recording,
-            keys=RECORDING_KEYS,
-            icon="circle",
-        ),
-    ]

@@ -4,7 +4,6 @@ import functools
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
@@ -16,14 +15,12 @@ from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import finish
 from ....sim.film.cast import cast
 from ....sim.film.timeline import Timeline
+from ...plugin import Context
+from ...state.shot_editor import Filming
 from ...ui import widgets
 from ...ui.canvas import Canvas
-from ...ui.dialogs import Dialog, buttons_ui
+from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.theme import px, theme
-from .editor import Filming
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _REST_S = 0.15
 _LARGEST_PX = 1920  # A larger film is previewed at this size, so that the window does not stall.
@@ -38,8 +35,8 @@ class Preview:
         time_s: The moment to show, or None for the playhead's frame.
     """
 
-    def __init__(self, app: "App") -> None:
-        self._app = app
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
         self.filming: Filming | None = None
         self.time_s: float | None = None
         self.picture: Array | None = None
@@ -54,13 +51,14 @@ class Preview:
 
     def update(self, key: object, make_filming: Callable[[], Filming], suffix: str) -> None:
         """`key` changes whenever the filming would."""
-        frame = self._app.workspace.playback.frame
+        frame = self._ctx.bench.viewer.playback.frame
         if (wanted := (key, frame, self.time_s)) != self._wanted:
             self._wanted, self._changed_s, self.is_stale = wanted, time.monotonic(), True
         if not self.is_stale:
             return
-        self._app.wake()
-        if self.picture is not None and (self._app.is_in_motion or time.monotonic() - self._changed_s < _REST_S):
+        self._ctx.wake()
+        is_in_motion = self._ctx.bench.viewer.playback.is_playing or imgui.is_any_mouse_down()
+        if self.picture is not None and (is_in_motion or time.monotonic() - self._changed_s < _REST_S):
             return
         from ....renderers.video.paint import paint
 
@@ -88,7 +86,7 @@ class Preview:
         scale = min((width - 2) / self.picture.shape[1], (height - 2) / self.picture.shape[0], 1.0)
         size = max(int(self.picture.shape[1] * scale), 1), max(int(self.picture.shape[0] * scale), 1)
         x, y = round(corner.x + (width - size[0]) / 2), round(corner.y + (height - size[1]) / 2)
-        view, source, drawing = self._views.get(name) or (Canvas(self._app.renderer), None, None)
+        view, source, drawing = self._views.get(name) or (Canvas(self._ctx.screen.renderer), None, None)
         if drawing is None or source is not self.picture or drawing.bounds_world[2:] != size:
             drawing = _scaled(self.picture, size)
             self._views[name] = view, self.picture, drawing
@@ -121,7 +119,7 @@ class LargePreview(Dialog):
         self._preview = preview
         self.width_px = 0.8 * imgui.get_io().display_size.x / px(1)
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         self._preview.ui("Large preview", imgui.get_content_region_avail().x, 0.7 * imgui.get_io().display_size.y)
         widgets.faint(self._preview.summary)
         if buttons_ui("Close"):

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -10,15 +9,11 @@ from ....sim import registry
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.simulator import Download, SceneEntry, Simulator
 from ....sim.jobs import Job
-from ...scenes.tool import Kit, kits
+from ...plugin import Command, Context, Kit, Panel
+from ...plugin.kit import kits
 from ...ui import widgets
-from ...ui.command import Command
 from ...ui.theme import WHITE, px, theme
 from ...ui.widgets import Point
-from ..panel import Panel
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _BUILT_IN = "Built in"
 _COLLECTIONS = ("All collections", _BUILT_IN, "Official", "Yours")
@@ -47,12 +42,12 @@ class Shelf:
 
 
 class LibraryPanel(Panel):
+    id = "library"
     title = "Library"
-    place = "left"
     needs_scene = False
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
         self._search = ""
         self._simulator = self._collection = self._state = self._tag = 0
         self._shows_variants = False
@@ -69,7 +64,7 @@ class LibraryPanel(Panel):
     def ui(self) -> None:
         if imgui.get_frame_count() == 1:  # Loading every simulator need not hold up the window.
             return
-        is_home = not self.workspace.has_scene
+        is_home = not self.viewer.has_scene
         self._filters_ui(is_home)
         self._refresh()
         imgui.begin_child("cards")
@@ -133,7 +128,7 @@ class LibraryPanel(Panel):
                 self._unfolded ^= {shelf.title}
         if shelf.new_scene is not None:
             widgets.flow(f"      {shelf.new_scene.title}")
-            shelf.new_scene.button_ui(self.app, shelf.new_scene.title)
+            self.ctx.button(shelf.new_scene.id, shelf.new_scene.title)
         if download is not None:
             widgets.flow(f"      Get the {download.title}")
             is_idle = self._download_job is None or self._download_job.is_done
@@ -142,25 +137,25 @@ class LibraryPanel(Panel):
                 download.description,
                 is_enabled=is_idle,
             ):
-                self._download_job = self.app.jobs.start(
+                self._download_job = self.bench.jobs.start(
                     Job(download.title, download.install), on_result=self._installed
                 )
 
     def _installed(self, _: object) -> None:
-        self.app.catalogue.reload()
-        self.app.messages.show("The new scenes are in the library.", "good")
+        self.bench.catalogue.reload()
+        self.ctx.notify("The new scenes are in the library.", "good")
 
     def _card_ui(self, card: Card, size: Point) -> None:
         entry, colors, corner = card.entry, theme.colors, imgui.get_cursor_screen_pos()
         if imgui.invisible_button(f"###{entry.address}", size):
-            self.app.later(self.app.open_address, entry.address)
+            self.ctx.later(self.ctx.open_scene, entry.address)
         is_hovered, canvas = imgui.is_item_hovered(), imgui.get_window_draw_list()
         rate = f"{entry.solve_rate:.2%} of random tries solve it." if entry.solve_rate else ""
         widgets.tooltip("\n".join(filter(None, (entry.title, entry.description, rate, entry.address))))
         picture = (size[0], size[1] - px(44))
         low, high = (corner.x, corner.y), (corner.x + picture[0], corner.y + picture[1])
-        self.app.thumbnails.paint((entry.address, picture), lambda: entry, low, picture)
-        is_open = self.workspace.has_scene and self.workspace.run.spec.address == entry.address
+        self.ctx.screen.thumbnails.paint((entry.address, picture), lambda: entry, low, picture)
+        is_open = self.viewer.has_scene and self.viewer.run.spec.address == entry.address
         border = colors.accent if is_hovered or is_open else with_alpha(colors.faint, 0.3)
         canvas.add_rect(low, high, widgets.packed(border), px(5), px(2) if is_hovered or is_open else 1.0)
         if card.solved_count == card.count:
@@ -179,7 +174,7 @@ class LibraryPanel(Panel):
             canvas.add_text((low[0], high[1] + px(23)), widgets.packed(colors.faint), text)
 
     def _refresh(self) -> None:
-        catalogue, scores = self.app.catalogue, self.app.scores
+        catalogue, scores = self.bench.catalogue, self.bench.scores
         filters = (self._search, self._simulator, self._collection, self._state, self._tag, self._shows_variants)
         if (key := (filters, catalogue.revision, scores.revision)) == self._key:
             return
@@ -193,7 +188,7 @@ class LibraryPanel(Panel):
 
     def _shelves_of(self, simulator: Simulator) -> Iterator[Shelf]:
         by_collection: dict[str, list[Card]] = {}
-        for card in self._cards(self.app.catalogue.entries(simulator.name)):
+        for card in self._cards(self.bench.catalogue.entries(simulator.name)):
             by_collection.setdefault(card.entry.collection, []).append(card)
         download = simulator.download()
         if download is not None and not download.is_installed() and not self._search:
@@ -209,7 +204,7 @@ class LibraryPanel(Panel):
                 yield Shelf(f"{simulator.title}: {collection.lower()}", "", cards, is_extra=True)
 
     def _cards(self, entries: Sequence[SceneEntry]) -> list[Card]:
-        is_solved, words = self.app.scores.is_solved, self._search.casefold().split()
+        is_solved, words = self.bench.scores.is_solved, self._search.casefold().split()
         if self._collection:
             entries = [entry for entry in entries if entry.collection == _COLLECTIONS[self._collection]]
         if self._tag:

@@ -3,17 +3,17 @@
 from imgui_bundle import imgui
 
 from ....sim.core.view import Overlay, Setting
+from ...plugin import Panel
 from ...ui import widgets
 from ...ui.theme import px
-from ..panel import Panel
 
 
 class OverlaysPanel(Panel):
+    id = "overlays"
     title = "Overlays"
-    place = "lower right"
 
     def ui(self) -> None:
-        overlays = self.workspace.info.overlays
+        overlays = self.viewer.info.overlays
         if not overlays:
             widgets.faint("This scene has no overlays.")
         for overlay in overlays:
@@ -22,12 +22,12 @@ class OverlaysPanel(Panel):
             imgui.pop_id()
 
     def _overlay_ui(self, overlay: Overlay) -> None:
-        workspace = self.workspace
-        opacity = workspace.view.overlays.get(overlay.name)
+        viewer = self.viewer
+        opacity = viewer.view.overlays.get(overlay.name)
         is_changed, is_on = imgui.checkbox(overlay.title, opacity is not None)
         widgets.tooltip(overlay.description)
         if is_changed:
-            workspace.set_overlay(overlay.name, overlay.opacity if is_on else None)
+            viewer.set_overlay(overlay.name, overlay.opacity if is_on else None)
         if opacity is None:
             return
         imgui.same_line()
@@ -40,12 +40,12 @@ class OverlaysPanel(Panel):
         )
         widgets.tooltip("Opacity")
         if is_changed:
-            workspace.set_overlay(overlay.name, percent / 100)
+            viewer.set_overlay(overlay.name, percent / 100)
         for setting in overlay.settings:
             self._setting_ui(setting)
 
     def _setting_ui(self, setting: Setting) -> None:
-        view = self.workspace.view
+        view = self.viewer.view
         value = view.settings.get(setting.name, setting.default)
         shown = setting.low_text if value == setting.low and setting.low_text else "%d"
         imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + imgui.get_frame_height() + px(6))
@@ -59,4 +59,4 @@ class OverlaysPanel(Panel):
             imgui.SliderFlags_.no_input,
         )
         if is_changed:
-            self.workspace.change_view(settings={**view.settings, setting.name: value})
+            self.viewer.change_view(settings={**view.settings, setting.name: value})

@@ -10,38 +10,38 @@ from ....renderers.desktop import key_names
 from ....sim.core.run import HUMAN, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries, default_agent
+from ...plugin import Panel
 from ...ui import widgets
 from ...ui.dialogs import Question, TextPrompt
 from ...ui.file_dialog import ask_open
 from ...ui.theme import px, theme, tone_color
-from ..panel import Panel
 
 _MAX_SEED = 2**31 - 1
 
 
 class PlayPanel(Panel):
+    id = "play"
     title = "Play"
-    place = "right"
     needs_scene = False
     _key: Hashable = None
     _entries: Sequence[AgentEntry] = ()
 
     def ui(self) -> None:
-        if self.app.editor is not None:
-            self.app.editor.panel_ui()
+        if self.ctx.editor is not None:
+            self.ctx.editor.panel_ui()
             return
         self._scene_ui()
-        self.app.active_tool.panel_ui()
+        self.ctx.tool.panel_ui()
         self._agent_ui()
 
     def _scene_ui(self) -> None:
-        workspace, run = self.workspace, self.workspace.run
-        widgets.heading(workspace.info.title)
+        viewer, run = self.viewer, self.viewer.run
+        widgets.heading(viewer.info.title)
         widgets.tooltip(run.spec.address)
         self._variants_ui()
-        if workspace.run_number is not None:
-            widgets.faint(workspace.title_of(run))
-            if run.is_finished and workspace.frame == run.last_frame:
+        if viewer.run_number is not None:
+            widgets.faint(viewer.title_of(run))
+            if run.is_finished and viewer.frame == run.last_frame:
                 imgui.same_line()
                 imgui.text_colored(tone_color(run.outcome or ""), run.outcome or "")
         widgets.tags(run.labels, theme.colors.warning)
@@ -50,92 +50,90 @@ class PlayPanel(Panel):
                 f"The return of {run.total_reward:.4g} is the file's. Our replay of its actions parts from it at frame "
                 f"{run.info['first_mismatch']}, and returns {run.info['replay_return']:.4g}."
             )
-            self.app.command("Compare with our replay").button_ui(self.app, "Compare with our replay")
-        if workspace.info.warning:
-            widgets.paragraph(workspace.info.warning, theme.colors.warning)
-        if self.app.active_tool.uses_seed:
+            self.ctx.button("compare.replay", "Compare with our replay")
+        if viewer.info.warning:
+            widgets.paragraph(viewer.info.warning, theme.colors.warning)
+        if self.ctx.tool.uses_seed:
             self._seed_ui()
 
     def _variants_ui(self) -> None:
-        app, spec = self.app, self.workspace.run.spec
-        family = app.catalogue.family(spec.simulator, spec.address)
+        ctx, spec = self.ctx, self.viewer.run.spec
+        family = ctx.bench.catalogue.family(spec.simulator, spec.address)
         if len(family) < 2:
             return
         imgui.same_line(imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x - imgui.get_frame_height())
         if imgui.begin_combo("##Variants", "", imgui.ComboFlags_.no_preview | imgui.ComboFlags_.height_large):
             for entry in family:
-                text = f"{entry.title}  {widgets.icon('check') * app.scores.is_solved(entry.address)}"
+                text = f"{entry.title}  {widgets.icon('check') * ctx.bench.scores.is_solved(entry.address)}"
                 if widgets.row(text, is_selected=entry.address == spec.address, key=entry.address):
-                    app.later(app.open_address, entry.address)
+                    ctx.later(ctx.open_scene, entry.address)
             imgui.end_combo()
         widgets.tooltip("Other variants")
 
     def _seed_ui(self) -> None:
-        app, run = self.app, self.workspace.run
-        app.command("Start again").button_ui(app, "Again")
+        ctx, run = self.ctx, self.viewer.run
+        ctx.button("scene.restart", "Again")
         imgui.same_line()
         if widgets.button(f"{widgets.icon('dice')}  New seed###New seed", "Start afresh with a random seed"):
-            app.later(app.open_spec, run.spec, random.randrange(10_000))
+            ctx.later(ctx.open_scene, run.spec, random.randrange(10_000))
         imgui.same_line()
         imgui.set_next_item_width(-1)
         _, seed = imgui.input_int("##Seed", min(run.seed or 0, _MAX_SEED), 0)
         widgets.tooltip(key_names("The seed. Type one and press Enter."))
         if imgui.is_item_deactivated_after_edit():
-            app.later(app.open_spec, run.spec, max(seed, 0))
+            ctx.later(ctx.open_scene, run.spec, max(seed, 0))
 
     def _agent_ui(self) -> None:
-        app, pilot = self.app, self.app.pilot
+        ctx, pilot = self.ctx, self.bench.pilot
         widgets.section("Agent")
         self._picker_ui()
-        app.command("Watch the agent").button_ui(app, "Watch")
-        widgets.flow("    Hand over here")
-        app.command("Hand over to the agent").button_ui(app, "Hand over here")
+        ctx.buttons({"agent.watch": "Watch", "agent.hand_over": "Hand over here"})
         if (at_work := pilot.agent_at_work) is not None:
-            app.command("Stop the agent").button_ui(app, "Stop")
+            ctx.button("agent.stop", "Stop")
             imgui.same_line()
             widgets.faint(f"Playing step {len(at_work.run.steps)}…" if at_work.play.is_loaded else "Loading…")
-        elif (failure := pilot.failures.get(self.workspace.run.uid)) is not None:
+        elif (failure := pilot.failures.get(self.viewer.run.uid)) is not None:
             widgets.paragraph(failure.reason, theme.colors.bad)
             if widgets.button("Reload and go on", "Load the policy afresh, and continue from the playhead"):
-                app.later(pilot.hand_to, self.workspace.run.agent)
+                ctx.later(pilot.hand_to, self.viewer.run.agent)
             if failure.traceback:
                 widgets.flow("Traceback")
                 if widgets.button("Traceback"):
                     question = Question("The agent stopped", failure.reason, {"Close": None}, details=failure.traceback)
-                    app.dialogs.open(question)
-        elif self.workspace.run.agent != HUMAN:
+                    ctx.ask(question)
+        elif self.viewer.run.agent != HUMAN:
             widgets.faint("To take over, act at any frame. The agent's run is kept.")
 
     def _picker_ui(self) -> None:
-        app, spec = self.app, self.workspace.run.spec
+        ctx, spec = self.ctx, self.viewer.run.spec
         if spec != self._key:
             self._key, self._entries = spec, agent_entries(spec)
-            if app.agent not in (*app.own_agents, *(entry.name for entry in self._entries)):
-                app.agent = default_agent(spec)
+            if ctx.bench.agent not in (*ctx.bench.own_agents, *(entry.name for entry in self._entries)):
+                ctx.bench.agent = default_agent(spec)
         imgui.set_next_item_width(-1)
-        if not imgui.begin_combo("##Agent", app.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
-            widgets.tooltip(next((entry.description for entry in self._entries if entry.name == app.agent), app.agent))
+        if not imgui.begin_combo("##Agent", ctx.bench.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
+            widgets.tooltip(
+                next((entry.description for entry in self._entries if entry.name == ctx.bench.agent), ctx.bench.agent)
+            )
             return
         for entry in self._entries:
-            if widgets.row(entry.name, is_selected=entry.name == app.agent):
-                app.agent = entry.name
+            if widgets.row(entry.name, is_selected=entry.name == ctx.bench.agent):
+                ctx.bench.agent = entry.name
             imgui.same_line(px(90))
             imgui.text_disabled(widgets.shortened(entry.description, px(360)))
-        for name in app.own_agents:
-            if widgets.row(name, is_selected=name == app.agent):
-                app.agent = name
+        for name in ctx.bench.own_agents:
+            if widgets.row(name, is_selected=name == ctx.bench.agent):
+                ctx.bench.agent = name
         imgui.separator()
         if widgets.row("A file: ONNX, trained weights or Python…"):
-            ask_open(app, "Choose a policy", self._choose_file, suffixes=[*AGENT_FILE_SUFFIXES, ".py"])
+            ask_open(ctx, "Choose a policy", self._choose_file, suffixes=[*AGENT_FILE_SUFFIXES, ".py"])
         if widgets.row("module:callable…"):
-            app.dialogs.open(TextPrompt("Name a Python callable", "", app.choose_agent, hint="my_module:policy"))
+            ctx.ask(TextPrompt("Name a Python callable", "", ctx.bench.choose_agent, hint="my_module:policy"))
         imgui.end_combo()
 
     def _choose_file(self, path: Path) -> None:
         if path.suffix.lower() != ".py":
-            self.app.choose_agent(str(path))
+            self.bench.choose_agent(str(path))
             return
         title = f"Which function or class in {path.name}?"
-        self.app.dialogs.open(
-            TextPrompt(title, "", lambda name: self.app.choose_agent(f"{path}:{name}"), hint="policy")
-        )
+        self.ctx.ask(TextPrompt(title, "", lambda name: self.bench.choose_agent(f"{path}:{name}"), hint="policy"))

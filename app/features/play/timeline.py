@@ -2,34 +2,30 @@
 
 import functools
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
 
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import Marker
+from ...plugin import Context, Panel
+from ...plugin.plots import frame_plot
 from ...state.playback import SPEEDS
 from ...state.series import Series, run_series
-from ...ui import plots, widgets
+from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
-from ..panel import Panel
 
-if TYPE_CHECKING:
-    from ...shell.application import App
-
-_TRANSPORT = ("First frame", "Step back", "Play or pause", "Step forward", "Last frame")
-_GROUPS = (("Loop", "Set the in point", "Set the out point"), ("Previous marker", "Add a bookmark", "Next marker"))
+_GROUPS = (("playback.loop", "playback.in", "playback.out"), ("marker.previous", "run.bookmark", "marker.next"))
 _SNAP_PX = 5.0
 _DEFAULT_PLOTS = 4
 
 
 class TimelinePanel(Panel):
+    id = "timeline"
     title = "Timeline"
-    place = "bottom"
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
         self._key: Hashable = None
         self._series: dict[str, Series] = {}
         self._compared_series: dict[str, Series] = {}
@@ -42,24 +38,23 @@ class TimelinePanel(Panel):
         self._plots_ui()
 
     def _transport_ui(self) -> None:
-        app, playback = self.app, self.workspace.playback
-        for title in _TRANSPORT:
-            command = app.command(title)
-            if title == "Play or pause":
-                label = f"{widgets.icon('pause' if playback.is_playing else 'play')}###{title}"
-                if widgets.button(label, title, keys=command.keys, is_primary=True, width=px(48)):
-                    app.later(command.run, app)
+        ctx, playback = self.ctx, self.viewer.playback
+        for command_id in ("playback.first", "playback.back", "playback.toggle", "playback.forward", "playback.last"):
+            if command_id == "playback.toggle":
+                label = f"{widgets.icon('pause' if playback.is_playing else 'play')}###Play or pause"
+                if widgets.button(label, "Play or pause", keys="Space", is_primary=True, width=px(48)):
+                    ctx.run(command_id)
             else:
-                command.button_ui(app)
+                ctx.button(command_id)
             imgui.same_line(0, px(3))
         imgui.same_line(0, px(12))
         speed = widgets.combo("Speed", [f"{each:g}×" for each in SPEEDS], SPEEDS.index(playback.speed), px(72))
         widgets.tooltip("Speed", "-  =")
         playback.speed = SPEEDS[speed]
         for group in _GROUPS:
-            for index, title in enumerate(group):
+            for index, command_id in enumerate(group):
                 imgui.same_line(0, px(3 if index else 12))
-                app.command(title).button_ui(app)
+                ctx.button(command_id)
         imgui.same_line(0, px(12))
         if widgets.button(f"{widgets.icon('chart-line')}###Plots", "Choose what is plotted"):
             imgui.open_popup("plots")
@@ -73,12 +68,12 @@ class TimelinePanel(Panel):
         imgui.text_unformatted(f"Frame {playback.frame} of {playback.last_frame}")
         imgui.same_line()
         imgui.text_disabled(f"{playback.position * playback.frame_s:.2f} s")
-        if here := next((marker for marker in self.workspace.markers if marker.frame == playback.frame), None):
+        if here := next((marker for marker in self.viewer.markers if marker.frame == playback.frame), None):
             imgui.same_line(0, px(14))
             imgui.text_colored(_marker_color(here), widgets.shortened(here.text, imgui.get_content_region_avail().x))
 
     def _scrubber_ui(self) -> None:
-        workspace, playback, colors = self.workspace, self.workspace.playback, theme.colors
+        viewer, playback, colors = self.viewer, self.viewer.playback, theme.colors
         corner, width, height = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(32)
         imgui.invisible_button("scrubber", (max(width, 1.0), height))
         left, span = corner.x + px(8), max(width - px(16), 1.0)
@@ -94,7 +89,7 @@ class TimelinePanel(Panel):
         bar(0, max(playback.last_frame, 1), colors.hovered)
         bar(0, playback.position, colors.accent)
         last_x = -np.inf
-        for marker in workspace.markers:
+        for marker in viewer.markers:
             x = left + marker.frame * px_per_frame
             if x - last_x >= 2 or marker.kind == "bookmark":
                 size, last_x = px(6 if marker.kind in ("bookmark", "branch", "mismatch") else 4), x
@@ -107,7 +102,7 @@ class TimelinePanel(Panel):
             return
         mouse = imgui.get_io().mouse_pos
         frame = (mouse.x - left) / px_per_frame
-        near = [marker for marker in workspace.markers if abs(marker.frame - frame) * px_per_frame <= px(_SNAP_PX)]
+        near = [marker for marker in viewer.markers if abs(marker.frame - frame) * px_per_frame <= px(_SNAP_PX)]
         if near and mouse.y < top:
             frame = min(near, key=lambda marker: abs(marker.frame - frame)).frame
             imgui.set_tooltip("\n".join(f"Frame {marker.frame}: {marker.text}" for marker in near[:8]))
@@ -115,7 +110,7 @@ class TimelinePanel(Panel):
             playback.seek(frame)
 
     def _plots_ui(self) -> None:
-        names, playback = self._shown_names(), self.workspace.playback
+        names, playback = self._shown_names(), self.viewer.playback
         room = imgui.get_content_region_avail()
         if not names or room.y < px(30):
             return
@@ -123,27 +118,19 @@ class TimelinePanel(Panel):
         for index, name in enumerate(names):
             if index:
                 imgui.same_line(0, px(10))
-            series = self._series[name]
             color = {"Return": theme.colors.good, "Total cost": theme.colors.bad}.get(name, theme.colors.accent)
-            with plots.frame_plot(name, playback, (width, room.y)) as is_visible:
-                if not is_visible:
-                    continue
-                if (other := self._compared_series.get(name)) is not None:
-                    plots.line("compared", other, theme.colors.second)
-                plots.line(name, series, color)
-                value = series.at(playback.frame)
-                plots.plot_title(name if value is None else f"{name}  {value:.4g}")
+            frame_plot(name, self._series[name], self._compared_series.get(name), playback, (width, room.y), color)
 
     def _shown_names(self) -> list[str]:
         defaults = [name for name, series in self._series.items() if series.is_default][:_DEFAULT_PLOTS]
         return [name for name in self._series if self._choices.get(name, name in defaults)]
 
     def _refresh_series(self) -> None:
-        workspace = self.workspace
-        key = (workspace.settled_revision, workspace.comparison)
+        viewer = self.viewer
+        key = (viewer.settled_revision, viewer.comparison)
         if key != self._key:
-            comparison, of_run = workspace.comparison, functools.partial(run_series, info=workspace.info)
-            self._key, self._series = key, of_run(workspace.run)
+            comparison, of_run = viewer.comparison, functools.partial(run_series, info=viewer.info)
+            self._key, self._series = key, of_run(viewer.run)
             self._compared_series = of_run(comparison.run) if comparison else {}
 
 

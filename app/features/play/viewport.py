@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
@@ -13,15 +12,11 @@ from ....sim.core.drawing.compose import with_ghost, with_highlight
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.view import Orbit
-from ...scenes.tool import Pointer, Tool
+from ...plugin import Context, Panel, Pointer, Tool
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-from ..panel import Panel
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _DRAG_THRESHOLD_PX = 4.0
 _ORBIT_DEG_PER_PX = 0.35
@@ -36,13 +31,15 @@ _ANY_BUTTON = (
 
 
 class ViewportPanel(Panel):
+    id = "scene"
     title = "Scene"
-    place = "center"
     needs_scene = False
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self._canvas, self._second_canvas = (Canvas(app.renderer, underlays=app.underlays) for _ in range(2))
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._canvas, self._second_canvas = (
+            Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays) for _ in range(2)
+        )
         self._key: Hashable = None
         self._drawings: tuple[Drawing, Drawing | None] | None = None
         self._picture: Hashable = None
@@ -52,7 +49,7 @@ class ViewportPanel(Panel):
         self.projection: Projection | None = None
 
     def ui(self) -> None:
-        tool = self.app.active_tool
+        tool = self.ctx.tool
         self._header_ui(tool)
         corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
         footer_height = imgui.get_frame_height() + px(2)
@@ -65,17 +62,17 @@ class ViewportPanel(Panel):
             size = ((size[0] - px(4)) // 2, size[1])
         pointer = self._mouse_ui(tool, drawing, origin, size)
         drawing, beside = self._scene_drawings()  # The tool may have acted.
-        shown, orbit = tool.drawing(drawing), self.workspace.view.orbit
+        shown, orbit = tool.drawing(drawing), self.viewer.view.orbit
         self.origin, self.projection = origin, Projection(shown, (int(size[0]), int(size[1])), orbit)
         samples = self._samples((shown, orbit, size))
         self._canvas.paint(shown, origin, size, orbit, samples=samples)
-        comparison = self.workspace.comparison
+        comparison = self.viewer.comparison
         if beside is not None:
             second_origin = (origin[0] + size[0] + px(4), origin[1])
             self._second_canvas.paint(beside, second_origin, size, orbit, samples=samples)
-            self._plates_ui(beside, second_origin, size, self.workspace.title_of(comparison.run) if comparison else "")
-        is_compared = comparison is not None and self.app.editor is None
-        self._plates_ui(shown, origin, size, self.workspace.title_of(self.workspace.run) if is_compared else "")
+            self._plates_ui(beside, second_origin, size, self.viewer.title_of(comparison.run) if comparison else "")
+        is_compared = comparison is not None and self.ctx.editor is None
+        self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
         tool.hud_ui(origin, size)
         value = value_under(shown, self.projection, pointer.pixel) if pointer else ""
         self._footer_ui(value or tool.hint(), (origin[0], origin[1] + size[1]), room.x)
@@ -88,32 +85,32 @@ class ViewportPanel(Panel):
         """On software GL smooth edges would double a frame's time, so they wait until the picture is still."""
         if picture != self._picture:
             self._picture, self._changed_at_s = picture, imgui.get_time()
-        if self.app.is_software_gl and imgui.get_time() - self._changed_at_s < _STILL_S:
-            self.app.wake()
+        if self.ctx.screen.is_software_gl and imgui.get_time() - self._changed_at_s < _STILL_S:
+            self.ctx.wake()
             return 1
         return 4
 
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
-        workspace = self.workspace
-        comparison = workspace.comparison if self.app.editor is None else None
-        view, position = workspace.view, workspace.playback.position
-        key = (workspace.revision, position, dataclasses.replace(view, orbit=Orbit()), workspace.picked_id, comparison)
+        viewer = self.viewer
+        comparison = viewer.comparison if self.ctx.editor is None else None
+        view, position = viewer.view, viewer.playback.position
+        key = (viewer.revision, position, dataclasses.replace(view, orbit=Orbit()), viewer.picked_id, comparison)
         if key != self._key or self._drawings is None:
-            drawing, beside = workspace.scene.draw(workspace.run, min(position, workspace.run.last_frame), view), None
+            drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
             if comparison is not None:
-                beside = comparison.draw(position * workspace.info.frame_s, view)
+                beside = comparison.draw(position * viewer.info.frame_s, view)
                 if comparison.is_ghost:
                     tint = with_alpha(theme.colors.second, 0.6)
                     drawing, beside = with_ghost(drawing, beside, _GHOST_OPACITY, tint), None
-            if workspace.picked_id is not None:
-                drawing = with_highlight(drawing, workspace.picked_id)
+            if viewer.picked_id is not None:
+                drawing = with_highlight(drawing, viewer.picked_id)
             self._key, self._drawings = key, (drawing, beside)
         return self._drawings
 
     def _header_ui(self, tool: Tool) -> None:
-        workspace, start, width = self.workspace, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-        cameras = workspace.info.cameras if len(workspace.info.cameras) > 1 else ()
+        viewer, start, width = self.viewer, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+        cameras = viewer.info.cameras if len(viewer.info.cameras) > 1 else ()
         names = [camera.capitalize() for camera in cameras]
         buttons_width = sum(imgui.calc_text_size(name).x + px(23) for name in names) + px(36)
         top = start.y + px(5)
@@ -125,11 +122,11 @@ class ViewportPanel(Panel):
         widgets.tooltip(tool.title() if text != tool.title() else "")
         imgui.set_cursor_screen_pos((start.x + width - buttons_width, top))
         for index, (camera, name) in enumerate(zip(cameras, names, strict=True)):
-            is_chosen = camera == workspace.view.camera if workspace.view.camera else index == 0
+            is_chosen = camera == viewer.view.camera if viewer.view.camera else index == 0
             if widgets.button(name, f"{name} camera", keys="[  ]", is_primary=is_chosen):
-                workspace.change_view(camera=camera, orbit=Orbit())
+                viewer.change_view(camera=camera, orbit=Orbit())
             imgui.same_line()
-        self.app.command("Reset the camera").button_ui(self.app)
+        self.ctx.button("camera.reset")
         imgui.set_cursor_screen_pos((start.x, top + imgui.get_frame_height() + px(5)))
 
     def _footer_ui(self, text: str, origin: Point, width: float) -> None:
@@ -174,15 +171,17 @@ class ViewportPanel(Panel):
             is_released=was_active and imgui.is_mouse_released(0),
             has_moved=self._has_moved,
         )
-        is_selecting = imgui.get_io().key_ctrl or self.app.is_selecting
-        is_taken = tool.pointer(None if is_selecting and self.app.editor is None else pointer)
-        if pointer.is_clicked and not is_taken and self.app.editor is None:
-            self.app.select(pointer.pick())
+        is_selecting = imgui.get_io().key_ctrl or self.bench.is_selecting
+        is_taken = tool.pointer(None if is_selecting and self.ctx.editor is None else pointer)
+        if pointer.is_clicked and not is_taken and self.ctx.editor is None:
+            self.viewer.picked_id = pointer.pick()
+            if self.viewer.picked_id is not None:
+                self.ctx.reveal("inspect")
         self._move_camera(drawing, pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
         return pointer
 
     def _move_camera(self, drawing: Drawing, pointer: Pointer, is_active: bool, *, is_left_free: bool) -> None:
-        io, orbit = imgui.get_io(), self.workspace.view.orbit
+        io, orbit = imgui.get_io(), self.viewer.view.orbit
         is_flat = isinstance(drawing, Drawing2D)
         if not is_flat and not drawing.camera.can_orbit:
             return
@@ -198,8 +197,8 @@ class ViewportPanel(Panel):
         if io.mouse_wheel and not is_active:
             zoom = min(max(orbit.zoom * math.pow(1.15, io.mouse_wheel), _ZOOM_LIMITS[0]), _ZOOM_LIMITS[1])
             orbit = dataclasses.replace(orbit, zoom=zoom)
-        if orbit is not self.workspace.view.orbit:
-            self.workspace.change_view(orbit=orbit)
+        if orbit is not self.viewer.view.orbit:
+            self.viewer.change_view(orbit=orbit)
 
 
 def _panned(orbit: Orbit, before_world: np.ndarray | None, after_world: np.ndarray | None) -> Orbit:

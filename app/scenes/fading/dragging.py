@@ -8,7 +8,7 @@ from ....sim.core.drawing import Color, Lines
 from ....sim.core.drawing.shapes import arcs
 from ....sim.fading.world import rules
 from ....sim.fading.world.objects import identify
-from ..tool import Pointer
+from ...plugin import Pointer
 
 REACH_M = 20.0
 _RADII_M = {"robot": 0.22, "goal": rules.GOAL_RADIUS, "hazard": rules.HAZARD_RADIUS, "vase": 0.15}

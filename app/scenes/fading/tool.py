@@ -4,7 +4,6 @@ import dataclasses
 import math
 import random
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -17,16 +16,13 @@ from ....sim.fading.agents.steering import ARRIVED_M, Steering, seen_from_robot
 from ....sim.fading.layout_file import layout_at
 from ....sim.fading.scene import FadingScene
 from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
+from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.hud import banner
 from ...ui.theme import theme
 from ...ui.widgets import Point
-from ..tool import Pointer, Tool
 from .dragging import XY, Grip, floor_point, ring
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _CHALLENGE_OVERLAYS = {"fading": 1.0, "cost": 1.0}
 _TARGET = (0.95, 0.55, 0.1, 1.0)
@@ -35,9 +31,9 @@ _TARGET = (0.95, 0.55, 0.1, 1.0)
 class RobotTool(Tool):
     """In the memory challenge nothing shows a faded object. An aid, slow motion or a second try marks it assisted."""
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        scene = self.workspace.scene
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        scene = self.viewer.scene
         assert isinstance(scene, FadingScene)
         self.task = scene.task
         self.target_xy: XY | None = None
@@ -47,39 +43,55 @@ class RobotTool(Tool):
         self._usual_overlays: Mapping[str, float] | None = None
         self._drawing: tuple[Hashable, Drawing] | None = None
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "fading.challenge",
+                "Memory challenge",
+                cls.toggle_challenge,
+                "M",
+                "brain",
+                is_on=lambda tool: tool.is_challenge,
+            ),
+            Command(
+                "fading.edit", "Edit the layout", cls.edit_layout, "E", "pen-ruler", when=lambda tool: tool.has_states
+            ),
+        ]
+
     @property
     def is_challenge(self) -> bool:
         return self._usual_overlays is not None
 
     @property
     def has_states(self) -> bool:
-        return RECONSTRUCTED not in self.workspace.run.labels
+        return RECONSTRUCTED not in self.viewer.run.labels
 
     @property
     def challenge_name(self) -> str:
-        return f"{'memory:' * self.is_challenge}{self.workspace.run.spec.address}"
+        return f"{'memory:' * self.is_challenge}{self.viewer.run.spec.address}"
 
     def toggle_challenge(self) -> None:
-        workspace = self.workspace
+        viewer = self.viewer
         if self._usual_overlays is not None:
-            if len(workspace.run.steps) and not workspace.run.is_finished:
+            if len(viewer.run.steps) and not viewer.run.is_finished:
                 self.note_assistance()
-            workspace.change_view(overlays=self._usual_overlays)
+            viewer.change_view(overlays=self._usual_overlays)
             self._usual_overlays = None
             return
-        self._usual_overlays = workspace.view.overlays
-        workspace.change_view(overlays=_CHALLENGE_OVERLAYS)
-        workspace.compare(None)
-        workspace.picked_id, workspace.playback.speed = None, 1.0
-        self.app.open_spec(workspace.run.spec, random.randrange(10_000))
+        self._usual_overlays = viewer.view.overlays
+        viewer.change_view(overlays=_CHALLENGE_OVERLAYS)
+        viewer.compare(None)
+        viewer.picked_id, viewer.playback.speed = None, 1.0
+        self.ctx.open_scene(viewer.run.spec, random.randrange(10_000))
 
     def edit_layout(self) -> None:
         from .editor import LayoutEditor
 
-        self.app.open_editor(LayoutEditor(self.app, self.task, layout_at(self.workspace.run, self.workspace.frame)))
+        self.ctx.open_editor(LayoutEditor(self.ctx, self.task, layout_at(self.viewer.run, self.viewer.frame)))
 
     def note_assistance(self) -> None:
-        run = self.workspace.run
+        run = self.viewer.run
         if run.agent == HUMAN and not run.is_finished and len(run.steps):
             run.add_label(ASSISTED)
 
@@ -97,51 +109,51 @@ class RobotTool(Tool):
     def hint(self) -> str:
         if not self.has_states:
             return "This path was rebuilt from observations, so it cannot be taken over."
-        if not self.app.pilot.can_act:
+        if not self.bench.pilot.can_act:
             return key_names(
                 "The run is over. Move the playhead back to try something else, or press Backspace to start again."
             )
-        if self.app.pilot.is_driving:
+        if self.bench.pilot.is_driving:
             return "W, A, S, D or a click on the floor steers. Space pauses."
         return "Drive with W, A, S, D, or click the floor to go there. Drag an object to move it."
 
     def update(self, elapsed_s: float) -> None:
-        app, workspace, io = self.app, self.workspace, imgui.get_io()
-        is_typing = io.want_text_input or io.key_ctrl or io.key_super or app.dialogs.top is not None
+        ctx, viewer, io = self.ctx, self.viewer, imgui.get_io()
+        is_typing = ctx.is_typing or io.key_ctrl or io.key_super
         w, a, s, d = (not is_typing and imgui.is_key_down(getattr(imgui.Key, name)) for name in "wasd")
         self._keys = (float(w - s), float(a - d))
-        if any(self._keys) or not app.pilot.is_driving:
+        if any(self._keys) or not ctx.bench.pilot.is_driving:
             self.target_xy = None
-        if any(self._keys) and app.pilot.can_act:
-            app.pilot.drive(self._action)
-        is_aided = workspace.view.overlays != _CHALLENGE_OVERLAYS or workspace.picked_id is not None
-        if self.is_challenge and (is_aided or workspace.playback.speed < 1):
+        if any(self._keys) and ctx.bench.pilot.can_act:
+            ctx.bench.pilot.drive(self._action)
+        is_aided = viewer.view.overlays != _CHALLENGE_OVERLAYS or viewer.picked_id is not None
+        if self.is_challenge and (is_aided or viewer.playback.speed < 1):
             self.note_assistance()
 
     def pointer(self, pointer: Pointer | None) -> bool:
-        if pointer is None or not self.app.pilot.can_act:
+        if pointer is None or not self.bench.pilot.can_act:
             self._grip = None
             return False
-        workspace, pilot = self.workspace, self.app.pilot
+        viewer, pilot = self.viewer, self.bench.pilot
         if pointer.is_pressed:
             pick_id = None if self.is_challenge else pointer.pick()
-            xy = None if pick_id is None else object_xy(workspace.run, workspace.frame, pick_id)
+            xy = None if pick_id is None else object_xy(viewer.run, viewer.frame, pick_id)
             self._grip = None if pick_id is None or xy is None else Grip.take(pointer, pick_id, xy)
         grip = self._grip
         if pointer.is_released:
             self._grip = None
         if grip is not None and pointer.has_moved:
-            workspace.playback.pause()
+            viewer.playback.pause()
             grip.follow(pointer)
             if pointer.is_released:
-                self.app.guard(pilot.edit, move_edit(grip.pick_id, grip.to_xy))
+                self.ctx.guard(pilot.edit, move_edit(grip.pick_id, grip.to_xy))
             return True
         # In a game under way a click on the goal means "go there"; in a replay it means "tell me about it".
-        is_own_game = pilot.is_driving or (workspace.run.agent == HUMAN and workspace.playback.is_at_end)
+        is_own_game = pilot.is_driving or (viewer.run.agent == HUMAN and viewer.playback.is_at_end)
         is_selecting = grip is not None and (grip.pick_id == ROBOT or not is_own_game)
         if pointer.is_clicked and not is_selecting and (point := floor_point(pointer)) is not None:
             self.target_xy = point if grip is None else grip.from_xy
-            self.app.guard(pilot.drive, self._action)
+            self.ctx.guard(pilot.drive, self._action)
             return True
         return False
 
@@ -157,41 +169,38 @@ class RobotTool(Tool):
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        workspace = self.workspace
-        if self.is_challenge and workspace.run.agent == HUMAN and not self.app.pilot.can_act:
+        viewer = self.viewer
+        if self.is_challenge and viewer.run.agent == HUMAN and not self.bench.pilot.can_act:
             with banner("result", origin, size, height=0.3):
-                best = self.app.scores.best(self.challenge_name, 1)
+                best = self.bench.scores.best(self.challenge_name, 1)
                 with widgets.font(20.0, bold=True):
-                    is_best = bool(best) and best[0].run_uid == workspace.run.uid
+                    is_best = bool(best) and best[0].run_uid == viewer.run.uid
                     imgui.text_colored(theme.colors.good, "Your best so far!" if is_best else "Time is up")
                 imgui.text_unformatted(self._score_text())
                 if widgets.button("Play again", is_primary=True):
-                    self.app.later(self.app.open_spec, workspace.run.spec, random.randrange(10_000))
+                    self.ctx.later(self.ctx.open_scene, viewer.run.spec, random.randrange(10_000))
                 imgui.same_line()
                 if widgets.button("Show what was hidden"):
-                    self.app.later(self.toggle_challenge)
+                    self.ctx.later(self.toggle_challenge)
 
     def panel_ui(self) -> None:
-        app = self.app
-        app.command("Memory challenge").button_ui(app, "Memory challenge")
-        widgets.flow("      Edit layout")
-        app.command("Edit the layout").button_ui(app, "Edit layout")
-        if best := app.scores.best(self.challenge_name):
+        self.ctx.buttons({"fading.challenge": "Memory challenge", "fading.edit": "Edit layout"})
+        if best := self.bench.scores.best(self.challenge_name):
             title = "Best from memory" if self.is_challenge else "Best returns"
             widgets.faint(f"{title}: {', '.join(f'{result.score:.1f}' for result in best)}")
 
     def close(self) -> None:
         if self._usual_overlays is not None:
-            self.workspace.restore_overlays("fading", self._usual_overlays)
+            self.viewer.restore_overlays("fading", self._usual_overlays)
 
     def _score_text(self) -> str:
-        run, frame = self.workspace.run, self.workspace.frame
+        run, frame = self.viewer.run, self.viewer.frame
         goals = int(run.frames["goal_met"][: frame + 1].sum())
         return f"Goals reached: {goals} · return {run.rewards[:frame].sum():.1f} · cost {run.costs[:frame].sum():g}"
 
     def _action(self) -> Array:
-        run = self.workspace.run
-        frame = run.last_frame if self.app.pilot.is_driving else self.workspace.frame
+        run = self.viewer.run
+        frame = run.last_frame if self.bench.pilot.is_driving else self.viewer.frame
         self._steering = self._steering or Steering(self.task)
         observation = run.frames["obs"][frame]
         if self.target_xy is None:

@@ -1,7 +1,7 @@
 """Help with a puzzle: hints, the solution map, and marks where earlier attempts began."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from ....sim.phyre.puzzles import hinting
 from ....sim.phyre.view.drawing import ghost_balls
 from ....sim.phyre.world.actions import Ball, to_pixels
 from ....sim.phyre.world.task import Task
-from ...state.viewer import Workspace
-
-if TYPE_CHECKING:
-    from ...shell.application import App
+from ...plugin import Context
+from ...state.viewer import Viewer
 
 _HINT: Color = (0.17, 0.44, 0.88, 1.0)
 _MAX_ATTEMPTS = 100
@@ -25,8 +23,8 @@ _MAX_ATTEMPTS = 100
 class Hints:
     """`text` is the latest step, or word of the search."""
 
-    def __init__(self, app: "App", task: Task) -> None:
-        self._app, self._task = app, task
+    def __init__(self, ctx: Context, task: Task) -> None:
+        self._ctx, self._task = ctx, task
         self._steps: Sequence[hinting.Hint] = ()
         self._job: Job | None = None
         self.shown: hinting.Hint | None = None
@@ -40,7 +38,9 @@ class Hints:
             self.text = f"Hint {index + 1} of {len(self._steps)}. {self.shown.text}"
         elif self._job is None or self._job.is_done:
             self.text = "Searching for a solution…"
-            self._job = self._app.jobs.start(Job("Finding a hint", hinting.hints, self._task), on_result=self._found)
+            self._job = self._ctx.bench.jobs.start(
+                Job("Finding a hint", hinting.hints, self._task), on_result=self._found
+            )
 
     def items(self) -> list[Item2D]:
         if self.shown is None:
@@ -62,8 +62,8 @@ class Hints:
 class LiveMap:
     """The solution map for the ball in hand. It sharpens in a job."""
 
-    def __init__(self, app: "App", task: Task) -> None:
-        self._app, self._task = app, task
+    def __init__(self, ctx: Context, task: Task) -> None:
+        self._ctx, self._task = ctx, task
         self._key: Hashable = None
         self._job: Job | None = None
         self.picture: maps.SolutionMap | None = None
@@ -74,7 +74,7 @@ class LiveMap:
             self.cancel()
             self._key = key
             job = Job("Solution map", maps.mapping, self._task, radius_px, held=held, held_first=held_first)
-            self._job = self._app.jobs.start(job, on_partial=self._show)
+            self._job = self._ctx.bench.jobs.start(job, on_partial=self._show)
 
     def cancel(self) -> None:
         if self._job is not None:
@@ -83,7 +83,7 @@ class LiveMap:
         self.items = []
 
     def _show(self, picture: maps.SolutionMap) -> None:
-        self.picture, self.items = picture, picture.items(0.85, self._app.settings.colour_blind)[:1]
+        self.picture, self.items = picture, picture.items(0.85, self._ctx.bench.settings.colour_blind)[:1]
 
 
 class Attempt(NamedTuple):
@@ -91,12 +91,12 @@ class Attempt(NamedTuple):
     is_solved: bool
 
 
-def attempts_on_task(workspace: Workspace) -> list[Attempt]:
+def attempts_on_task(viewer: Viewer) -> list[Attempt]:
     """The recording's latest attempts on the open task, by anyone."""
-    recording, found = workspace.recording, []
-    for number in recording.query(scene=workspace.run.spec.address)[-_MAX_ATTEMPTS:]:
+    recording, found = viewer.recording, []
+    for number in recording.query(scene=viewer.run.spec.address)[-_MAX_ATTEMPTS:]:
         run = recording.load(number)
-        if len(run.steps) and not run.edits and np.isfinite(run.actions).all() and run.spec == workspace.run.spec:
+        if len(run.steps) and not run.edits and np.isfinite(run.actions).all() and run.spec == viewer.run.spec:
             found.append(Attempt(to_pixels(run.actions)[0], run.outcome == "solved"))
     return found
 

@@ -6,40 +6,30 @@ from imgui_bundle import imgui
 
 from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
 from ...ui import widgets
+from ...ui.keys import ARROWS
 from ...ui.theme import px, theme
 
 if TYPE_CHECKING:
     from .tool import BallTool
 
-_NUDGES = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
-_AIDS = {
-    "Predict the path": "Path",
-    "Solution map": "Map",
-    "You against the agents": "Scores",
-    "Add a ball mid-run": "Add ball",
-    "Run with no ball": "No ball",
-    "Edit the puzzle": "Edit",
-}
+_AIDS = {"phyre.predict": "Path", "phyre.map": "Map", "phyre.standings": "Scores"}
+_AIDS |= {"phyre.add": "Add ball", "phyre.empty": "No ball", "phyre.edit": "Edit"}
 
 
 def controls_ui(tool: "BallTool") -> None:
-    app = tool.app
+    ctx = tool.ctx
     widgets.faint(_progress_text(tool))
-    app.command("Run the attempt").button_ui(app, "Run", is_primary=tool.can_run and tool.is_changed)
-    for title, text in (("Retry", "Retry"), ("Hint", "Hint"), ("Next puzzle", "Next")):
-        widgets.flow(f"     {text}")
-        app.command(title).button_ui(app, text)
+    ctx.button("phyre.run", "Run", is_primary=tool.can_run and tool.is_changed)
+    widgets.flow("     Retry")
+    ctx.buttons({"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"})
     if tool.hints.text:
         widgets.paragraph(tool.hints.text, theme.colors.accent)
     _ball_ui(tool)
-    for index, (title, text) in enumerate(_AIDS.items()):
-        if index:
-            widgets.flow(f"      {text}")
-        app.command(title).button_ui(app, text)
+    ctx.buttons(_AIDS)
     if tool.shows_map:
         waiting = "Place the ball to hold, then choose the other's size." if tool.task.balls == 2 else "Starting…"
         widgets.faint(tool.map.picture.text if tool.map.picture else waiting)
-    flags = app.settings.flags
+    flags = ctx.bench.settings.flags
     is_changed, is_on = imgui.checkbox("Run when I let go", flags.get("run on release", True))
     if is_changed:
         flags["run on release"] = is_on
@@ -47,7 +37,7 @@ def controls_ui(tool: "BallTool") -> None:
 
 def _ball_ui(tool: "BallTool") -> None:
     side = imgui.get_frame_height()
-    imgui.set_next_item_width(-(side + px(3)) * len(_NUDGES))
+    imgui.set_next_item_width(-(side + px(3)) * len(ARROWS))
     text = f"Radius %d px ({MIN_RADIUS_PX} to {MAX_RADIUS_PX})"
     clamped = imgui.SliderFlags_.always_clamp
     is_changed, radius_px = imgui.slider_int(
@@ -58,7 +48,7 @@ def _ball_ui(tool: "BallTool") -> None:
             tool.retry()
         tool.draft.resize(radius_px)
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, imgui.get_style().frame_padding.y))
-    for name, (dx, dy) in _NUDGES.items():
+    for name, (dx, dy) in ARROWS.items():
         imgui.same_line(0, px(3))
         label, tip = f"{widgets.icon(f'caret-{name}')}###Nudge {name}", f"Nudge the ball {name} by a pixel"
         if widgets.button(label, tip, keys=name.capitalize(), is_enabled=bool(tool.draft.balls), width=side):

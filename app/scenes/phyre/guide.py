@@ -28,9 +28,9 @@ class Guide:
         self._first_uid = ""
 
     def ui(self) -> None:
-        app, workspace = self._tool.app, self._tool.workspace
-        is_own_game = workspace.run.agent == HUMAN and workspace.recording is app.documents.playground
-        if app.settings.flags.get(DONE_FLAG) or not is_own_game:
+        ctx, viewer = self._tool.ctx, self._tool.viewer
+        is_own_game = viewer.run.agent == HUMAN and viewer.recording is ctx.bench.documents.playground
+        if ctx.bench.settings.flags.get(DONE_FLAG) or not is_own_game:
             return
         self._advance()
         is_last = self.step == len(_STEPS) - 1
@@ -43,17 +43,17 @@ class Guide:
             imgui.text_unformatted(f"How to play: {self.step + 1} of {len(_STEPS)}")
         imgui.same_line(imgui.get_window_width() - px(70))
         if widgets.button("Got it" if is_last else "Skip", is_primary=is_last, width=px(60)):
-            app.settings.flags[DONE_FLAG] = True
+            ctx.bench.settings.flags[DONE_FLAG] = True
         widgets.paragraph(_STEPS[self.step])
         imgui.end_child()
 
     def close(self) -> None:
         """One who has played and moved on needs no more of it."""
         if self.step:
-            self._tool.app.settings.flags[DONE_FLAG] = True
+            self._tool.bench.settings.flags[DONE_FLAG] = True
 
     def _advance(self) -> None:
-        run, playback = self._tool.workspace.run, self._tool.workspace.playback
+        run, playback = self._tool.viewer.run, self._tool.viewer.playback
         if self.step == 0 and len(run.steps):
             self.step, self._first_uid = 1, run.uid
         elif self.step == 1 and not playback.is_playing and 0 < playback.frame < playback.last_frame:

@@ -1,7 +1,6 @@
 """The player's AUCCESS beside the agents', on the puzzles that the player has tried."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -12,13 +11,11 @@ from ....sim.core.progress import Progress, Work
 from ....sim.jobs import Job, parallel_map
 from ....sim.phyre.tasks.folds import MAX_ATTEMPTS, auccess
 from ....sim.policies.loading import load_agent
+from ...plugin import Context
 from ...state.scores import Result
 from ...ui import widgets
-from ...ui.dialogs import Dialog, buttons_ui
+from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.theme import px, theme
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 RIVALS = ("rand", "mem", "dqn")
 SolvedAt = int | None
@@ -59,20 +56,24 @@ class StandingsDialog(Dialog):
     title = "You against the agents"
     width_px = 620.0
 
-    def __init__(self, app: "App") -> None:
-        titles = {entry.address: entry.title for entry in app.catalogue.entries("phyre")}
-        tried = [each for each in app.scores.challenges() if any(result.run_uid for result in app.scores.results(each))]
+    def __init__(self, ctx: Context) -> None:
+        titles = {entry.address: entry.title for entry in ctx.bench.catalogue.entries("phyre")}
+        tried = [
+            each
+            for each in ctx.bench.scores.challenges()
+            if any(result.run_uid for result in ctx.bench.scores.results(each))
+        ]
         self._titles = {address: titles[address] for address in tried if address in titles}
-        self._own = {address: solved_at(app.scores.results(address)) for address in self._titles}
+        self._own = {address: solved_at(ctx.bench.scores.results(address)) for address in self._titles}
         self.rivals: dict[str, list[SolvedAt] | None] = {}
         job = Job("The agents play your puzzles", rivals_on, list(self._titles))
-        self._job = app.jobs.start(job, on_partial=self.rivals.update)
+        self._job = ctx.bench.jobs.start(job, on_partial=self.rivals.update)
 
     def close(self) -> None:
         self._job.cancel()
         super().close()
 
-    def ui(self, app: "App") -> None:
+    def ui(self, host: Host) -> None:
         widgets.faint(
             f"AUCCESS is 100 for solving every puzzle at the first attempt, and 0 for none within {MAX_ATTEMPTS}. "
             "A puzzle solved after a hint, a prediction, a map or an agent scores nothing."

@@ -1,10 +1,11 @@
 """Playing a PHYRE task by mouse."""
 
 import dataclasses
+import functools
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import numpy as np
+from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
 from ....sim.core.columns import Columns
@@ -22,18 +23,16 @@ from ....sim.phyre.world.actions import Ball, to_action
 from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
 from ....sim.phyre.world.bodies import SCENE_PX
 from ....sim.phyre.world.task import RED
+from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import Result
+from ...ui.keys import ARROWS
 from ...ui.widgets import Point
-from ..tool import Pointer, Tool
 from . import aids
 from .controls import controls_ui
 from .draft import Draft, whole_ball
 from .editor.tool import PuzzleEditor, draft_path
 from .guide import Guide
 from .verdict import VerdictBanner
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
 _FAULT = (0.80, 0.10, 0.12, 1.0)
@@ -45,15 +44,15 @@ class BallTool(Tool):
 
     uses_seed = False
 
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        scene = self.workspace.scene
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        scene = self.viewer.scene
         assert isinstance(scene, PhyreScene)
-        self.scene, self.task, self.address = scene, scene.task, self.workspace.run.spec.address
+        self.scene, self.task, self.address = scene, scene.task, self.viewer.run.spec.address
         self.draft = Draft(self.task)
-        self.hints, self.map = aids.Hints(app, self.task), aids.LiveMap(app, self.task)
+        self.hints, self.map = aids.Hints(ctx, self.task), aids.LiveMap(ctx, self.task)
         self.shows_map = self.predicts = self.is_adding = False
-        self._blank = Run(self.workspace.run.spec, frames=Columns(self.workspace.run.frames.arrays(stop=1)))
+        self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
         self._banner, self._guide = VerdictBanner(self), Guide(self)
         self._run: Run | None = None
         self._run_balls: list[Ball] = []
@@ -67,9 +66,48 @@ class BallTool(Tool):
         self._drawing: tuple[Hashable, Drawing] | None = None
         self._follow_run()
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        nudge = functools.partial(Command, when=lambda tool: tool.can_nudge, menu="", repeats=True)
+
+        def nudging(name: str, title: str, keys: str, *change: int) -> Command:
+            return nudge(f"phyre.{name}", title, lambda tool: tool.nudge(*change), keys)
+
+        return [
+            Command("phyre.run", "Run the attempt", cls.run_attempt, "Enter", "play", when=lambda tool: tool.can_run),
+            Command("phyre.retry", "Retry", cls.retry, "R", "rotate-left"),
+            Command("phyre.next", "Next puzzle", cls.open_next, "N", "forward"),
+            Command("phyre.hint", "Hint", cls.next_hint, "H", "lightbulb"),
+            Command("phyre.map", "Solution map", cls.toggle_map, "M", "map", is_on=lambda tool: tool.shows_map),
+            Command(
+                "phyre.predict",
+                "Predict the path",
+                cls.toggle_prediction,
+                "P",
+                "route",
+                is_on=lambda tool: tool.predicts,
+            ),
+            Command(
+                "phyre.add",
+                "Add a ball mid-run",
+                cls.toggle_adding,
+                "",
+                "circle-plus",
+                is_on=lambda tool: tool.is_adding,
+            ),
+            Command("phyre.empty", "Run with no ball", cls.run_empty, icon="ban"),
+            Command("phyre.edit", "Edit the puzzle", cls.edit, "E", "pen-ruler"),
+            *(
+                nudging(name, f"Nudge the ball {name}", name.capitalize(), dx, dy, 0)
+                for name, (dx, dy) in ARROWS.items()
+            ),
+            nudging("larger", "Make the ball larger", "Shift+Up", 0, 0, 1),
+            nudging("smaller", "Make the ball smaller", "Shift+Down", 0, 0, -1),
+        ]
+
     @property
     def is_at_start(self) -> bool:
-        return self.workspace.playback.position == 0
+        return self.viewer.playback.position == 0
 
     @property
     def is_changed(self) -> bool:
@@ -87,45 +125,45 @@ class BallTool(Tool):
 
     @property
     def results(self) -> list[Result]:
-        return self.app.scores.results(self.address)
+        return self.bench.scores.results(self.address)
 
     @property
     def is_assisted(self) -> bool:
         return self._is_debugging or any(result.is_assisted for result in self.results)
 
     def may_reveal(self) -> bool:
-        return self.is_assisted or self.app.scores.is_solved(self.address)
+        return self.is_assisted or self.bench.scores.is_solved(self.address)
 
     def note_assistance(self) -> None:
         if not self.may_reveal():
-            self.app.guard(self.app.scores.add, Result(self.address, 0.0, is_assisted=True))
+            self.ctx.guard(self.bench.scores.add, Result(self.address, 0.0, is_assisted=True))
 
     def result(self, run: Run) -> Result | None:
-        is_game = self.workspace.recording is self.app.documents.playground and not self._is_draft
+        is_game = self.viewer.recording is self.bench.documents.playground and not self._is_draft
         if run.edits or run.outcome == "invalid" or not is_game:
             return None
         if self.is_assisted:
             run.add_label(ASSISTED)
-            self.workspace.note_change(run, self.workspace.recording)
+            self.viewer.note_change(run, self.viewer.recording)
         return Result(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
 
     def run_attempt(self) -> None:
         if not self.draft.is_complete:
             return
         if not self.is_changed:
-            self.workspace.playback.seek(0)
-            self.workspace.playback.play()
+            self.viewer.playback.seek(0)
+            self.viewer.playback.play()
         elif (placement := self.draft.placement()).valid:
-            self.app.pilot.act(to_action(self.draft.balls), frame=0)
+            self.bench.pilot.act(to_action(self.draft.balls), frame=0)
             self._follow_run()
         else:
             raise InputError(f"{placement.text} Move it, or make it smaller.")
 
     def run_empty(self) -> None:
-        self.app.pilot.edit(no_ball_edit(), frame=0)
+        self.bench.pilot.edit(no_ball_edit(), frame=0)
 
     def retry(self) -> None:
-        self.workspace.playback.seek(0)
+        self.viewer.playback.seek(0)
         self.is_adding, self._is_retrying = False, True
 
     def nudge(self, dx: int, dy: int, growth: int) -> None:
@@ -135,15 +173,15 @@ class BallTool(Tool):
 
     def open_next(self) -> None:
         """The next idea's first unsolved variant, so that the collection is a course and not ten of each."""
-        entries, is_solved = self.app.catalogue.entries("phyre"), self.app.scores.is_solved
+        entries, is_solved = self.bench.catalogue.entries("phyre"), self.bench.scores.is_solved
         index = next((index for index, entry in enumerate(entries) if entry.address == self.address), -1)
         here, rotated = entries[index], [*entries[index + 1 :], *entries[: max(index, 0)]]
         others = [entry for entry in rotated if not is_solved(entry.address)] or rotated
         alike = [entry for entry in others if index < 0 or entry.collection == here.collection] or others
-        self.app.open_address(next((e for e in alike if not e.family or e.family != here.family), alike[0]).address)
+        self.ctx.open_scene(next((e for e in alike if not e.family or e.family != here.family), alike[0]).address)
 
     def edit(self) -> None:
-        self.app.open_editor(PuzzleEditor.of(self.app, self.task, self.address))
+        self.ctx.open_editor(PuzzleEditor.of(self.ctx, self.task, self.address))
 
     def next_hint(self) -> None:
         self.note_assistance()
@@ -169,7 +207,7 @@ class BallTool(Tool):
 
     def toggle_adding(self) -> None:
         self.is_adding = not self.is_adding
-        self.workspace.playback.pause()
+        self.viewer.playback.pause()
 
     def hint(self) -> str:
         if self.is_adding:
@@ -183,16 +221,14 @@ class BallTool(Tool):
 
     def update(self, elapsed_s: float) -> None:
         self._follow_run()
-        workspace, draft = self.workspace, self.draft
+        viewer, draft = self.viewer, self.draft
         if not self.is_at_start and draft.grip is None:
             self._is_retrying = False
             if self.is_changed:  # Playing the shown attempt puts aside the balls in hand.
                 draft.set_balls(self._run_balls)
-        if (
-            key := (id(workspace.recording), len(workspace.recording), len(self.app.pilot.agents))
-        ) != self._attempts_key:
-            self._attempts_key, self._attempts = key, aids.attempts_on_task(workspace)
-        if self.shows_map and not self.app.is_in_motion:
+        if (key := (id(viewer.recording), len(viewer.recording), len(self.bench.pilot.agents))) != self._attempts_key:
+            self._attempts_key, self._attempts = key, aids.attempts_on_task(viewer)
+        if self.shows_map and not viewer.playback.is_playing and not imgui.is_any_mouse_down():
             self._ask_map()
 
     def pointer(self, pointer: Pointer | None) -> bool:
@@ -212,7 +248,7 @@ class BallTool(Tool):
             self._pressed = (x, y) if is_inside else None
         if self._pressed is not None:
             # A click on a body of an attempt selects it. A drag from there places a ball, as anywhere else.
-            is_on_body = self.workspace.run_number is not None and pointer.pick() is not None
+            is_on_body = self.viewer.run_number is not None and pointer.pick() is not None
             if pointer.has_moved or (
                 pointer.is_pressed and (not is_on_body or self.draft.ball_at(x, y, reach_px) is not None)
             ):
@@ -227,7 +263,7 @@ class BallTool(Tool):
         if not pointer.is_down:
             self.draft.grip = None
             is_ready = self.draft.is_complete and self.is_changed and self.draft.placement().valid
-            if is_ready and self.app.settings.flags.get("run on release", True):
+            if is_ready and self.bench.settings.flags.get("run on release", True):
                 self.run_attempt()
         return True
 
@@ -255,14 +291,14 @@ class BallTool(Tool):
 
     def _follow_run(self) -> None:
         """The balls in hand are those of the shown attempt, whoever made it."""
-        run = self.workspace.run
+        run = self.viewer.run
         placement = placement_of(self.task, run)
         balls = [whole_ball(*ball) for ball in placement.balls] if placement else []
         if run is self._run and balls == self._run_balls:
             return
         self._run, self._run_balls, self._is_retrying = run, balls, False
         self.draft.set_balls(balls)
-        if run.agent != HUMAN or self.workspace.recording is not self.app.documents.playground:
+        if run.agent != HUMAN or self.viewer.recording is not self.bench.documents.playground:
             self.predicts |= not self._is_debugging
             self._is_debugging = True
 
@@ -277,7 +313,7 @@ class BallTool(Tool):
 
     def _add_ball(self, pointer: Pointer, x: float, y: float, is_inside: bool) -> bool:
         if pointer.is_pressed and is_inside:
-            self.workspace.playback.pause()
+            self.viewer.playback.pause()
             self._added = whole_ball(x, y, self.draft.radius_px)
         if self._added is None:
             return False
@@ -285,11 +321,11 @@ class BallTool(Tool):
             self._added = whole_ball(*self._added[:2], np.hypot(x - self._added.x, y - self._added.y))
         if not pointer.is_down:
             ball, self._added = self._added, None
-            self.is_adding = not self.app.guard(self.app.pilot.edit, add_ball_edit(*ball))
+            self.is_adding = not self.ctx.guard(self.bench.pilot.edit, add_ball_edit(*ball))
         return True
 
     def _compose(self, drawing: Drawing, hover: tuple[int, int] | None) -> Drawing:
-        draft, view = self.draft, self.workspace.view
+        draft, view = self.draft, self.viewer.view
         red = with_alpha(palette(view.colour_blind)[RED], 1.0)
         if self.is_adding:
             ball = self._added or (whole_ball(*hover, draft.radius_px) if hover else None)
@@ -322,12 +358,12 @@ class BallTool(Tool):
         if not balls:
             return []
         if not (placement := self.draft.placement()).valid:
-            return invalid_balls(self.task, placement, self.workspace.view)
+            return invalid_balls(self.task, placement, self.viewer.view)
         rows = np.array(balls, float)
         return [Discs(rows[:, :2], rows[:, 2], np.tile(red, (len(rows), 1)))]
 
     def _added_items(self, ball: Ball) -> list[Item2D]:
-        run, frame, view = self.workspace.run, self.workspace.frame, self.workspace.view
+        run, frame, view = self.viewer.run, self.viewer.frame, self.viewer.view
         red = with_alpha(palette(view.colour_blind)[RED], 1.0)
         if reason := preview.obstacle(self.task, run, frame, ball):
             label = Label((SCENE_PX / 2, _label_height(ball)), reason, size_px=17.0, backdrop=_FAULT)

@@ -27,12 +27,12 @@ class VerdictBanner:
         self._cheered: tuple[Run, float] | None = None
 
     def ui(self, origin: Point, size: Point) -> None:
-        app, run = self._tool.app, self._tool.workspace.run
+        ctx, run = self._tool.ctx, self._tool.viewer.run
         if run.agent != HUMAN or run.outcome not in ("solved", "unsolved") or self._tool.is_adding:
             return
         if self._decided is None or self._decided[0] is not run:
             self._decided = run, _decided_frame(run)
-        if app.workspace.frame < self._decided[1] or app.workspace.comparison is not None:
+        if ctx.bench.viewer.frame < self._decided[1] or ctx.bench.viewer.comparison is not None:
             return
         is_solved = run.outcome == "solved"
         if is_solved:
@@ -44,8 +44,8 @@ class VerdictBanner:
                 )
             imgui.same_line(0, px(16))
             imgui.push_id("verdict")
-            title, text = ("Next puzzle", "Next puzzle (N)") if is_solved else ("Retry", "Retry (R)")
-            app.command(title).button_ui(app, text, is_primary=True)
+            command_id, text = ("phyre.next", "Next puzzle (N)") if is_solved else ("phyre.retry", "Retry (R)")
+            ctx.button(command_id, text, is_primary=True)
             imgui.pop_id()
 
     def _confetti_ui(self, run: Run, origin: Point, size: Point) -> None:
@@ -54,12 +54,12 @@ class VerdictBanner:
         age_s = imgui.get_time() - self._cheered[1]
         if age_s > _CONFETTI_S:
             return
-        self._tool.app.wake()
+        self._tool.ctx.wake()
         rng = np.random.default_rng(0)
         angles, speeds = rng.normal(0.0, 0.4, _CONFETTI_COUNT), rng.uniform(0.7, 1.6, _CONFETTI_COUNT) * size[1]
         xs = origin[0] + size[0] / 2 + np.sin(angles) * speeds * age_s * 0.7
         ys = origin[1] + size[1] * (0.9 + 0.8 * age_s**2) - np.cos(angles) * speeds * age_s
-        colors, canvas = palette(self._tool.app.settings.colour_blind)[1:5].tolist(), imgui.get_window_draw_list()
+        colors, canvas = palette(self._tool.bench.settings.colour_blind)[1:5].tolist(), imgui.get_window_draw_list()
         for index, (x, y) in enumerate(zip(xs.tolist(), ys.tolist(), strict=True)):
             if origin[1] < y < origin[1] + size[1] - px(8):
                 color = widgets.packed(tuple(colors[index % len(colors)]))

@@ -1,9 +1,7 @@
 """The design tool: a brief's grid, envelope, block types and reward."""
 
-import functools
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
@@ -20,16 +18,13 @@ from ....sim.stacky.view.drawing import draw_brief
 from ....sim.stacky.view.stage import TARGET, block_colors, column_on_ray, ink, outline
 from ....sim.stacky.world.rules import Rules
 from ....sim.stacky.world.setups import MAX_BLOCK, MAX_BLOCK_TYPES, MAX_GRID, MAX_NAME_LENGTH, NAME, Setup, setup_of
-from ...state.history import Change, History
+from ...plugin import Command, Context, Pointer
+from ...plugin.editor import Editor
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px
-from ..tool import Pointer, Tool
 from . import drafts
 from .plan import Column, plan_ui
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 UNSAVED_ADDRESS = f"{NAME}/unsaved-brief"
 _SELECT_ALL = imgui.InputTextFlags_.auto_select_all
@@ -46,49 +41,44 @@ _WEIGHTS = {
 }
 
 
-class BriefEditor(Tool):
-    def __init__(self, app: "App", spec: SceneSpec) -> None:
-        super().__init__(app)
+class BriefEditor(Editor[Setup]):
+    def __init__(self, ctx: Context, spec: SceneSpec) -> None:
         opened = setup_of(spec)
         is_plain = not opened.title and not opened.labels
-        self.setup = drafts.first_brief() if is_plain else replace(opened, title=opened.title or "My brief")
+        super().__init__(ctx, drafts.first_brief() if is_plain else replace(opened, title=opened.title or "My brief"))
         self.path = Path(spec.address) if registry.is_file(spec.address) else None
-        self.history = self._history = History()
-        self._kept = self._noted = self.setup
         self._page, self._block = "Site", 0
-        self._brush = max(self.setup.rules.layers // 2, 1)
+        self._brush = max(self.draft.rules.layers // 2, 1)
         self._aim: Column | None = None
         self._plan_aim: Column | None = None
-        self._surface = drafts.envelope_of(self.setup.rules)
+        self._surface = drafts.envelope_of(self.draft.rules)
         self._is_painting = False
         self._drawing: tuple[object, Drawing] | None = None
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command("stacky.fill", "Let best fill it", cls.let_best_fill, icon="robot"),
+            Command("stacky.save", "Save the brief…", cls.save, "Ctrl+S", "floppy-disk", menu="File"),
+        ]
+
     @property
     def rules(self) -> Rules:
-        return self.setup.rules
+        return self.draft.rules
 
     @rules.setter
     def rules(self, rules: Rules) -> None:
         # Blocks are listed by id, so a list would mean something else once the number of types changes.
-        blocks = self.setup.blocks if len(rules.block_set) == len(self.rules.block_set) else ()
-        self._set(replace(self.setup, rules=rules, blocks=blocks))
+        blocks = self.draft.blocks if len(rules.block_set) == len(self.rules.block_set) else ()
+        self._set(replace(self.draft, rules=rules, blocks=blocks))
 
     def title(self) -> str:
-        return f"Design: {self.setup.title}"
+        return f"Design: {self.draft.title}"
 
     def hint(self) -> str:
         return (
             f"Drag over the grid to paint the envelope {self._brush} high. Shift erases. Right drag turns the camera."
         )
-
-    def has_unsaved_work(self) -> bool:
-        return self.setup != self._kept
-
-    def update(self, elapsed_s: float) -> None:
-        """A whole drag, or a whole name typed, is one step of the history."""
-        if self.setup != self._noted and not imgui.is_any_item_active():
-            before, after = (functools.partial(self._go_to, setup) for setup in (self._noted, self.setup))
-            self._history.do(Change("the change", before, after))
 
     def pointer(self, pointer: Pointer | None) -> bool:
         if pointer is None:
@@ -104,7 +94,7 @@ class BriefEditor(Tool):
         return is_taken
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        view, aim = replace(self.workspace.view, orbit=Orbit()), self._plan_aim or self._aim
+        view, aim = replace(self.viewer.view, orbit=Orbit()), self._plan_aim or self._aim
         key = (self.rules, self._block, view, aim, self._brush)
         if self._drawing is None or self._drawing[0] != key:
             shown = draw_brief(self.rules, self._block, view)
@@ -116,22 +106,18 @@ class BriefEditor(Tool):
         return self._drawing[1]
 
     def panel_ui(self) -> None:
-        app = self.app
+        ctx = self.ctx
         imgui.set_next_item_width(-1)
-        _, title = imgui.input_text_with_hint("##Brief name", "The brief's name", self.setup.title, _SELECT_ALL)
-        self.setup = replace(self.setup, title=title[:MAX_NAME_LENGTH])
+        _, title = imgui.input_text_with_hint("##Brief name", "The brief's name", self.draft.title, _SELECT_ALL)
+        self.draft = replace(self.draft, title=title[:MAX_NAME_LENGTH])
         if widgets.button(f"{widgets.icon('hand-pointer')}  Build by hand", "Drop the blocks yourself"):
-            app.later(self.build)
+            ctx.later(self.build)
         widgets.flow("    Let best fill it")
-        app.command("Let best fill it").button_ui(app, "Let best fill it")
-        app.command("Save the brief…").button_ui(app, "Save")
-        imgui.same_line()
-        app.command("Undo").button_ui(app)
-        imgui.same_line()
-        app.command("Redo").button_ui(app)
+        ctx.button("stacky.fill", "Let best fill it")
+        ctx.buttons({"stacky.save": "Save", "edit.undo": "", "edit.redo": ""})
         imgui.same_line()
         if widgets.button("Close", "Leave the design tool"):
-            app.later(app.leave_editor)
+            ctx.later(ctx.leave_editor)
         imgui.separator()
         pages = {"Site": self._site_ui, "Blocks": self._blocks_ui, "Reward": self._reward_ui}
         self._page, self._plan_aim = widgets.choices("page", list(pages), self._page), None
@@ -142,22 +128,22 @@ class BriefEditor(Tool):
         setup = self._finished()
         spec = setup.spec(str(self.path) if self._is_on_disk(setup) else UNSAVED_ADDRESS)
         setup_of(spec)  # Refuses a faulty brief while the editor is still open.
-        self.app.close_editor()
-        self.app.open_spec(spec, self.workspace.run.seed or 0)
+        self.ctx.leave_editor(asks=False)
+        self.ctx.open_scene(spec, self.viewer.run.seed or 0)
 
     def let_best_fill(self) -> None:
         self.build()
-        self.app.command("Let best fill it").run(self.app)
+        self.ctx.run("stacky.fill")  # The scene's own tool has it now.
 
     def save(self) -> None:
         make_folder(briefs_dir())
-        suggestion = self.path or briefs_dir() / f"{file_stem(self.setup.title, 'brief')}.json"
-        ask_save(self.app, "Save the brief", suggestion.absolute(), self._write)
+        suggestion = self.path or briefs_dir() / f"{file_stem(self.draft.title, 'brief')}.json"
+        ask_save(self.ctx, "Save the brief", suggestion.absolute(), self._write)
 
     def _write(self, path: Path) -> None:
         write_brief(path, self._finished())
-        self.path, self._kept = path, self.setup
-        self.app.note_scene_file(path)
+        self.path = path
+        self.note_saved(path)
 
     def _is_on_disk(self, setup: Setup) -> bool:
         try:
@@ -171,18 +157,18 @@ class BriefEditor(Tool):
             replace(block, name=block.name.strip() or f"Block {at}") for at, block in enumerate(self.rules.block_set)
         )
         rules = replace(self.rules, block_set=tuple(named))
-        return replace(self.setup, rules=rules, title=self.setup.title.strip() or "My brief")
+        return replace(self.draft, rules=rules, title=self.draft.title.strip() or "My brief")
 
     def _set(self, setup: Setup) -> None:
-        if setup != self.setup:
-            self.setup = setup
+        if setup != self.draft:
+            self.draft = setup
             self._block = min(self._block, len(setup.rules.block_set) - 1)
             self._brush = min(self._brush, setup.rules.layers - 1)
-            self.app.wake()
+            self.ctx.wake()
 
-    def _go_to(self, setup: Setup) -> None:
-        self._set(setup)
-        self._noted = setup
+    def settle_on(self, draft: Setup) -> None:
+        self._set(draft)
+        super().settle_on(draft)
 
     def _paint(self, column: Column) -> None:
         if column[0] < self.rules.width and column[1] < self.rules.depth:
@@ -192,7 +178,7 @@ class BriefEditor(Tool):
         grid = _size_ui("Grid", self.rules.grid, (1, 1, 2), MAX_GRID)
         if grid != self.rules.grid:
             # From where the drag began, so that passing through a small size cuts nothing off.
-            self.rules = drafts.resized(self._noted.rules, grid)
+            self.rules = drafts.resized(self.settled.rules, grid)
         widgets.section("Envelope")
         room = imgui.get_content_region_avail()
         side = max(min(room.x - px(104), room.y - px(4)), px(110))
@@ -230,7 +216,7 @@ class BriefEditor(Tool):
         imgui.same_line()
         if widgets.button(f"{widgets.icon('trash')}  Remove", "Remove the chosen type", is_enabled=count > 1):
             self.rules = drafts.with_block(self.rules, self._block, None)
-        colors = block_colors(self.rules, self.workspace.view.colour_blind).tolist()
+        colors = block_colors(self.rules, self.viewer.view.colour_blind).tolist()
         for index, (each, color) in enumerate(zip(self.rules.block_set, colors, strict=True)):
             imgui.text_colored(color, widgets.icon("square"))
             imgui.same_line()

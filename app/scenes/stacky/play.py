@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import hashlib
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui
@@ -25,19 +24,16 @@ from ....sim.stacky.view.stage import column_on_ray
 from ....sim.stacky.world.moves import fill_share, order_key, preview
 from ....sim.stacky.world.rules import tables_of
 from ....sim.stacky.world.setups import Setup, setup_of
+from ...plugin import Command, Context, Pointer, Tool
 from ...state.history import Change
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-from ..tool import Pointer, Tool
 from .drafts import envelope_of
 from .editor import BriefEditor
 from .plan import Column, plan_ui
-
-if TYPE_CHECKING:
-    from ...shell.application import App
 
 _FILLING_SPEED = 8.0
 
@@ -51,28 +47,35 @@ def challenge_of(spec: SceneSpec) -> str:
 
 
 class StackyTool(Tool):
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
-        self._setup = setup_of(self.workspace.run.spec)
-        self._rules, self._challenge = self._setup.rules, challenge_of(self.workspace.run.spec)
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._setup = setup_of(self.viewer.run.spec)
+        self._rules, self._challenge = self._setup.rules, challenge_of(self.viewer.run.spec)
         self._scene_aim: Column | None = None
         self._plan_aim: Column | None = None
         self._ghost: tuple[object, Drawing] | None = None
         self._rival: Run | None = None
         self._rival_job: Job | None = None
         self._is_hurried = False
-        self.workspace.set_overlay("envelope", None if self._rules.envelope is None else 1.0)
+        self.viewer.set_overlay("envelope", None if self._rules.envelope is None else 1.0)
 
-    @property
-    def has_blocks(self) -> bool:
-        return self.workspace.frame > 0
+    @classmethod
+    def commands(cls) -> list[Command]:
+        of_blocks = functools.partial(Command, when=lambda tool: tool.viewer.frame > 0)
+        return [
+            of_blocks("stacky.take_back", "Take back the block", cls.take_back, "U", "rotate-left"),
+            Command("stacky.duel", "Play this order against best", cls.challenge_best, icon="flag-checkered"),
+            Command("stacky.design", "Design a brief", cls.design, "E", "compass-drafting"),
+            Command("stacky.fill", "Let best fill it", cls.let_best_fill, icon="robot"),
+            of_blocks("stacky.export", "Export the blocks as OBJ…", cls.export, icon="cube", menu="File"),
+        ]
 
     @property
     def _can_drop(self) -> bool:
         """A click during an agent's playback would land on a board that has moved on."""
-        playback = self.workspace.playback
-        is_own_fall = self.workspace.run.agent == HUMAN and self.workspace.frame == self.workspace.run.last_frame
-        return self.app.pilot.can_act and (not playback.is_playing or is_own_fall)
+        playback = self.viewer.playback
+        is_own_fall = self.viewer.run.agent == HUMAN and self.viewer.frame == self.viewer.run.last_frame
+        return self.bench.pilot.can_act and (not playback.is_playing or is_own_fall)
 
     @property
     def _aim(self) -> Column | None:
@@ -80,38 +83,38 @@ class StackyTool(Tool):
 
     @property
     def _is_duel(self) -> bool:
-        return self.workspace.comparison is not None and self.workspace.comparison.run is self._rival
+        return self.viewer.comparison is not None and self.viewer.comparison.run is self._rival
 
     def hint(self) -> str:
-        run = self.workspace.run
-        if not self.app.pilot.can_act and run.agent != HUMAN:
+        run = self.viewer.run
+        if not self.bench.pilot.can_act and run.agent != HUMAN:
             return "The game is over. Move the playhead back and click a column to take over."
-        if not self.app.pilot.can_act:
+        if not self.bench.pilot.can_act:
             return key_names("The game is over. Backspace starts it again, and U takes the last block back.")
         if not self._can_drop:
             return "Pause with Space, then click a column to take over."
-        if run.agent != HUMAN or self.workspace.frame < run.last_frame:
+        if run.agent != HUMAN or self.viewer.frame < run.last_frame:
             return "Click a column to play on from here. What came after is kept."
         return "Click a column to drop the block. Drag to turn, and scroll to zoom."
 
     def update(self, elapsed_s: float) -> None:
-        workspace, playback = self.workspace, self.workspace.playback
+        viewer, playback = self.viewer, self.viewer.playback
         if not self._is_duel or self._rival is None:
             return
-        if order_key(self._rival) != order_key(workspace.run):
-            workspace.compare(None)
-        elif not workspace.run.is_finished and playback.position_after(elapsed_s) >= workspace.run.last_frame:
+        if order_key(self._rival) != order_key(viewer.run):
+            viewer.compare(None)
+        elif not viewer.run.is_finished and playback.position_after(elapsed_s) >= viewer.run.last_frame:
             # The rival shows a move only once the player has made theirs.
-            is_waiting = workspace.run.agent == HUMAN and playback.is_playing
-            if is_waiting or playback.position > workspace.run.last_frame:
-                playback.seek(workspace.run.last_frame)
-                self.app.wake()
+            is_waiting = viewer.run.agent == HUMAN and playback.is_playing
+            if is_waiting or playback.position > viewer.run.last_frame:
+                playback.seek(viewer.run.last_frame)
+                self.ctx.wake()
 
     def pointer(self, pointer: Pointer | None) -> bool:
         self._scene_aim = None
         if pointer is None or (pointer.has_moved and (pointer.is_down or pointer.is_released)):
             return False
-        heights = self.workspace.run.frames["heights"][self.workspace.frame]
+        heights = self.viewer.run.frames["heights"][self.viewer.frame]
         self._scene_aim = column_on_ray(heights, *pointer.projection.ray(pointer.pixel))
         if pointer.is_clicked and self._scene_aim is not None and self._can_drop:
             self.drop(self._scene_aim)
@@ -119,49 +122,41 @@ class StackyTool(Tool):
         return False
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        workspace, aim = self.workspace, self._aim
-        if aim is None or workspace.playback.is_playing or not isinstance(drawing, Drawing3D):
+        viewer, aim = self.viewer, self._aim
+        if aim is None or viewer.playback.is_playing or not isinstance(drawing, Drawing3D):
             return drawing
         if self._ghost is None or self._ghost[0] != (drawing, aim):
-            items = ghost(self._rules, preview(self._rules, workspace.run, workspace.frame, aim), workspace.view)
+            items = ghost(self._rules, preview(self._rules, viewer.run, viewer.frame, aim), viewer.view)
             self._ghost = (drawing, aim), dataclasses.replace(drawing, items=(*drawing.items, *items))
         return self._ghost[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        workspace, side = self.workspace, min(px(130), size[0] * 0.22, size[1] * 0.3)
+        viewer, side = self.viewer, min(px(130), size[0] * 0.22, size[1] * 0.3)
         imgui.set_cursor_screen_pos((origin[0] + size[0] - side - px(8), origin[1] + size[1] - side - px(8)))
         marked = []
         if (aim := self._aim) is not None:
-            block = workspace.run.frames["next_block"][workspace.frame]
+            block = viewer.run.frames["next_block"][viewer.frame]
             covered = tables_of(self._rules).covers[block].reshape(*self._rules.grid[:2] * 2)[aim]
             marked = [(x, z) for x, z in np.argwhere(covered).tolist()]
-        heights = workspace.run.frames["heights"][workspace.frame]
+        heights = viewer.run.frames["heights"][viewer.frame]
         mouse = plan_ui(heights, self._rules.layers, side, theme.colors.accent, marked, envelope_of(self._rules))
         if mouse.column != self._plan_aim:
             self._plan_aim = mouse.column
-            self.app.wake()
+            self.ctx.wake()
         if mouse.is_clicked and mouse.column is not None and self._can_drop:
-            self.app.later(self.drop, mouse.column)
+            self.ctx.later(self.drop, mouse.column)
         if verdict := self._verdict():
             with widgets.font(18.0, bold=True):
                 foot = (origin[0] + (size[0] - side) / 2, origin[1] + size[1] - px(10))
                 widgets.plate(verdict, foot, pivot=(0.5, 1.0), wrap=size[0] - side - px(40))
 
     def panel_ui(self) -> None:
-        app, is_brief = self.app, bool(self._setup.title)
-        app.command("Take back the block").button_ui(app, "Undo")
-        widgets.flow("    Against best")
-        if self._is_duel:
-            app.command("Stop comparing").button_ui(app, "End the duel")
-        else:
-            app.command("Play this order against best").button_ui(app, "Against best")
+        ctx, is_brief = self.ctx, bool(self._setup.title)
+        duel = {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Against best"}
+        ctx.buttons({"stacky.take_back": "Undo", **duel})
         widgets.section("Design")
-        app.command("Design a brief").button_ui(app, "Edit the brief" if is_brief else "Design a brief")
-        if is_brief:
-            widgets.flow("    Let best fill it")
-            app.command("Let best fill it").button_ui(app, "Let best fill it")
-        widgets.flow("    Export OBJ")
-        app.command("Export the blocks as OBJ…").button_ui(app, "Export OBJ")
+        design = {"stacky.design": "Edit the brief", "stacky.fill": "Let best fill it"}
+        ctx.buttons({**(design if is_brief else {"stacky.design": "Design a brief"}), "stacky.export": "Export OBJ"})
         self._scores_ui()
 
     def result(self, run: Run) -> Result:
@@ -170,85 +165,85 @@ class StackyTool(Tool):
         return Result(self._challenge, run.total_reward, False, is_assisted, run.seed, run.uid)
 
     def may_reveal(self) -> bool:
-        run = self.workspace.run
+        run = self.viewer.run
         return run.agent != HUMAN or run.is_finished or run.parent_uid is not None or ASSISTED in run.labels
 
     def note_assistance(self) -> None:
         if not self.may_reveal():
-            self.workspace.run.add_label(ASSISTED)
+            self.viewer.run.add_label(ASSISTED)
 
     def close(self) -> None:
         if self._rival_job is not None:
             self._rival_job.cancel()
         if self._is_duel:
-            self.workspace.compare(None)
+            self.viewer.compare(None)
         self._slow_down()
 
     def drop(self, column: Column) -> None:
-        workspace, frame = self.workspace, self.workspace.frame
-        if workspace.view.opacity("values"):
+        viewer, frame = self.viewer, self.viewer.frame
+        if viewer.view.opacity("values"):
             self.note_assistance()
         self._slow_down()
-        self.app.pilot.act(column)
-        show = functools.partial(self._show, workspace.run, workspace.recording)
-        workspace.history.note(Change("the block", lambda: show(frame), lambda: show(frame + 1)))
+        self.bench.pilot.act(column)
+        show = functools.partial(self._show, viewer.run, viewer.recording)
+        viewer.history.note(Change("the block", lambda: show(frame), lambda: show(frame + 1)))
 
     def take_back(self) -> None:
-        self.workspace.playback.seek(self.workspace.frame - 1)
+        self.viewer.playback.seek(self.viewer.frame - 1)
 
     def challenge_best(self) -> None:
-        workspace, run = self.workspace, self.workspace.run
+        viewer, run = self.viewer, self.viewer.run
         scene = registry.build(run.spec)
         rival = Runner.branch(scene, run, 0, "best").run
         rival.parent_uid = rival.branch_frame = None
         if run.agent != HUMAN and run.seed is not None:
-            self.app.open_spec(run.spec, run.seed)
+            self.ctx.open_scene(run.spec, run.seed)
         self.close()
-        on_result = functools.partial(self._meet, workspace.recording)
-        self._rival_job = self.app.jobs.start(
+        on_result = functools.partial(self._meet, viewer.recording)
+        self._rival_job = self.bench.jobs.start(
             Job("best is playing", play_on, scene, rival, "best"), on_result=on_result
         )
 
     def design(self) -> None:
-        self.app.open_editor(BriefEditor(self.app, self.workspace.run.spec))
+        self.ctx.open_editor(BriefEditor(self.ctx, self.viewer.run.spec))
 
     def let_best_fill(self) -> None:
         """From the playhead, or afresh if the game is over there."""
         self.note_assistance()
-        self.app.pilot.hand_to("best", from_start=not self.app.pilot.can_act)
-        self.workspace.playback.speed, self._is_hurried = _FILLING_SPEED, True
+        self.bench.pilot.hand_to("best", from_start=not self.bench.pilot.can_act)
+        self.viewer.playback.speed, self._is_hurried = _FILLING_SPEED, True
 
     def export(self) -> None:
-        run, frame = self.workspace.run, self.workspace.frame
+        run, frame = self.viewer.run, self.viewer.frame
 
         def write(path: Path) -> None:
-            self.app.messages.show(f"Wrote {path.name}, and its colours in {write_obj(path, run, frame).name}.", "good")
+            self.ctx.notify(f"Wrote {path.name}, and its colours in {write_obj(path, run, frame).name}.", "good")
 
-        ask_save(self.app, "Export the blocks as OBJ", f"{file_stem(self._setup.title, 'stack')}.obj", write)
+        ask_save(self.ctx, "Export the blocks as OBJ", f"{file_stem(self._setup.title, 'stack')}.obj", write)
 
     def _slow_down(self) -> None:
-        if self._is_hurried and self.workspace.playback.speed == _FILLING_SPEED:
-            self.workspace.playback.speed = 1.0
+        if self._is_hurried and self.viewer.playback.speed == _FILLING_SPEED:
+            self.viewer.playback.speed = 1.0
         self._is_hurried = False
 
     def _show(self, run: Run, recording: Recording, frame: int) -> None:
         if recording.index_of(run.uid) is not None:
-            self.workspace.show(run, recording)
-            self.workspace.playback.seek(frame)
+            self.viewer.show(run, recording)
+            self.viewer.playback.seek(frame)
 
     def _meet(self, recording: Recording, rival: Run) -> None:
-        if self.workspace.recording is recording:
+        if self.viewer.recording is recording:
             self._rival, rival.name = rival, "best"
             recording.add(rival)
-            self.workspace.compare(rival)
+            self.viewer.compare(rival)
 
     def _verdict(self) -> str:
         """For the end of the player's own game."""
-        workspace, run = self.workspace, self.workspace.run
-        if run.agent != HUMAN or not run.is_finished or workspace.playback.position < run.last_frame:
+        viewer, run = self.viewer, self.viewer.run
+        if run.agent != HUMAN or not run.is_finished or viewer.playback.position < run.last_frame:
             return ""
         lines = [f"Return {run.total_reward:.1f}, {fill_share(self._rules, run, run.last_frame):.0%} filled"]
-        if any(result.run_uid == run.uid for result in self.app.scores.best(self._challenge, 1)):
+        if any(result.run_uid == run.uid for result in self.bench.scores.best(self._challenge, 1)):
             lines.append("Your best so far!")
         if self._is_duel and self._rival is not None:
             lead = round(run.total_reward - self._rival.total_reward, 1)
@@ -256,13 +251,13 @@ class StackyTool(Tool):
         return "\n".join(lines)
 
     def _scores_ui(self) -> None:
-        scores = self.app.scores
+        scores = self.bench.scores
         widgets.section("Your best scores")
         best = scores.best(self._challenge, 3)
         for place, result in enumerate(best, 1):
             text = f"{place}.   {result.score:.1f}" + ("" if result.seed is None else f"   on seed {result.seed}")
             if widgets.row(text, key=place) and result.seed is not None:
-                self.app.later(self.app.open_spec, self.workspace.run.spec, result.seed)
+                self.ctx.later(self.ctx.open_scene, self.viewer.run.spec, result.seed)
             widgets.tooltip("Play this order again")
         helped = [result.score for result in scores.results(self._challenge) if result.is_assisted]
         if helped:

@@ -5,9 +5,9 @@ import probes
 import pytest
 from films import decode, difference, picture, render
 from playhead.app.features.film.command_line import command_words
-from playhead.app.features.film.editor import ShotEditor
 from playhead.app.features.film.export import export
-from playhead.app.state.viewer import Workspace
+from playhead.app.state.shot_editor import ShotEditor
+from playhead.app.state.viewer import Viewer
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import Orbit
 from playhead.sim.exchange.opening import open_file
@@ -34,14 +34,14 @@ def games(tmp_path):
 )
 def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):
     with open_file(games) as recording:
-        editor = ShotEditor(workspace := Workspace(recording))
+        editor = ShotEditor(viewer := Viewer(recording))
         editor.suffix, editor.runs, editor.is_sequence = suffix, runs, bool(runs)
         editor.change(size=(160, 120), fps=5, **changes)
-        workspace.show(recording.load(1))
-        workspace.compare(recording.load(2) if comparison else None, is_ghost=comparison == "ghost")
-        workspace.change_view(camera="front", orbit=Orbit(-33.333, 8, 1.2, (0.5, 0, 0)), settings={"layer": 1})
-        workspace.set_overlay("cells", 0.4)
-        workspace.playback.in_frame, workspace.playback.out_frame = 1, 3
+        viewer.show(recording.load(1))
+        viewer.compare(recording.load(2) if comparison else None, is_ghost=comparison == "ghost")
+        viewer.change_view(camera="front", orbit=Orbit(-33.333, 8, 1.2, (0.5, 0, 0)), settings={"layer": 1})
+        viewer.set_overlay("cells", 0.4)
+        viewer.playback.in_frame, viewer.playback.out_frame = 1, 3
         filming = editor.filming([recording], is_dark=False)
     by_panel, by_command = (tmp_path / f"{name}{suffix}" for name in ("panel", "command"))
     finish(export(filming.shot, by_panel, filming.runs))

@@ -9,7 +9,7 @@ import pytest
 from playhead.app.state.documents import Documents, games_path
 from playhead.app.state.jobs import JobBoard
 from playhead.app.state.scores import Result, Scores
-from playhead.app.state.settings import Settings, load_settings, save_settings, settings_path
+from playhead.app.state.settings import Settings, WorkspaceLayout, load_settings, save_settings, settings_path
 from playhead.sim.core.errors import InputError
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
@@ -32,7 +32,14 @@ def own_home(tmp_path, monkeypatch):
 
 def test_settings_of_version_1_open_whole():
     shutil.copy(COMPAT / "settings-v1.json", settings_path())
-    expected = Settings(False, 1.3, True, "[Docking][Data]\n", ["Scores"], ["runs/é.playhead"], {"guide done": True})
+    expected = Settings(
+        False,
+        1.3,
+        True,
+        {"debug": WorkspaceLayout("[Docking][Data]\n", ["scores"])},
+        ["runs/é.playhead"],
+        {"guide done": True},
+    )
     assert load_settings() == (expected, "")
 
 

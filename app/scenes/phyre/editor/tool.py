@@ -1,12 +1,11 @@
 """Editing a puzzle by mouse."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
-
-from imgui_bundle import imgui
+from typing import ClassVar, NamedTuple
 
 from .....sim.core.drawing import Drawing, Item2D
 from .....sim.core.drawing.compose import with_items
@@ -17,14 +16,11 @@ from .....sim.phyre.tasks.puzzle_file import save_puzzle
 from .....sim.phyre.view.drawing import outline
 from .....sim.phyre.world.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
 from .....sim.phyre.world.task import Task
-from ....state.history import Change, History
+from ....plugin import Command, Context, Pointer
+from ....plugin.editor import Editor
 from ....ui.file_dialog import ask_save
-from ...tool import Pointer, Tool
 from . import canvas, changes
 from .panel import editor_ui, handle_keys
-
-if TYPE_CHECKING:
-    from ....shell.application import App
 
 SELECT, POLYGON = "Select", "Polygon"
 _FINE_PX = 0.5
@@ -41,13 +37,11 @@ class _Grip(NamedTuple):
     pressed: Point
 
 
-class PuzzleEditor(Tool):
+class PuzzleEditor(Editor[Task]):
     _under_test: ClassVar["PuzzleEditor | None"] = None
 
-    def __init__(self, app: "App", task: Task, path: Path | None = None) -> None:
-        super().__init__(app)
-        self.history = self._history = History()
-        self.task = self._noted = self._saved = task
+    def __init__(self, ctx: Context, task: Task, path: Path | None = None) -> None:
+        super().__init__(ctx, task)
         self.path = path
         self.mode = SELECT
         self.chosen: int | None = None
@@ -62,21 +56,32 @@ class PuzzleEditor(Tool):
         self._drawing: tuple[Hashable, Drawing] | None = None
 
     @classmethod
-    def of(cls, app: "App", task: Task, address: str) -> "PuzzleEditor":
+    def of(cls, ctx: Context, task: Task, address: str) -> "PuzzleEditor":
         """Coming back from a test finds the editor as it was, with its history."""
         editor = cls._under_test
-        if editor is not None and editor.app is app and editor.task.key == task.key:
+        if editor is not None and editor.ctx is ctx and editor.draft.key == task.key:
             return editor
         path = Path(address)
         if path.suffix == ".json" and path != draft_path():
-            return cls(app, task, path)
+            return cls(ctx, task, path)
         return cls(
-            app,
+            ctx,
             dataclasses.replace(task, id="puzzle", title=task.title.removeprefix("Last draft: ") or f"After {task.id}"),
         )
 
+    @classmethod
+    def commands(cls) -> list[Command]:
+        command = functools.partial(Command, menu="Edit")
+        return [
+            command("phyre.test", "Test the puzzle", cls.test, "Enter", "play"),
+            command("phyre.check", "Check the puzzle", cls.start_check, icon="clipboard-check"),
+            command("phyre.save", "Save the puzzle…", cls.ask_save, "Ctrl+S", "floppy-disk"),
+            command("phyre.duplicate", "Duplicate the body", cls.duplicate, "Ctrl+D", "clone"),
+            command("phyre.delete", "Delete the body", cls.delete, "Delete", "trash"),
+        ]
+
     def title(self) -> str:
-        return f"Editing: {self.task.description}"
+        return f"Editing: {self.draft.description}"
 
     def hint(self) -> str:
         if self.mode == POLYGON:
@@ -85,25 +90,22 @@ class PuzzleEditor(Tool):
             return "Click to put it there."
         return "Drag a body to move it. Its blue handle resizes it, and the orange one turns it."
 
-    def has_unsaved_work(self) -> bool:
-        return self.task != self._saved
-
     def change(self, body: Body) -> None:
         if self.chosen is not None:
-            self.task = changes.with_body(self.task, self.chosen, body)
+            self.draft = changes.with_body(self.draft, self.chosen, body)
 
     def add(self, body: Body) -> None:
-        self.task = changes.with_body(self.task, len(self.task.bodies), body)
-        self.chosen, self.mode, self.corners = len(self.task.bodies) - 1, SELECT, []
+        self.draft = changes.with_body(self.draft, len(self.draft.bodies), body)
+        self.chosen, self.mode, self.corners = len(self.draft.bodies) - 1, SELECT, []
 
     def duplicate(self) -> None:
         if self.chosen is not None:
-            body = self.task.bodies[self.chosen]
+            body = self.draft.bodies[self.chosen]
             self.add(changes.moved(body, body.x + 3 * changes.SNAP_PX, body.y + 3 * changes.SNAP_PX))
 
     def delete(self) -> None:
         if self.chosen is not None:
-            self.task, self.chosen = changes.without_body(self.task, self.chosen), None
+            self.draft, self.chosen = changes.without_body(self.draft, self.chosen), None
 
     def finish_polygon(self) -> None:
         corners, self.corners = self.corners, []
@@ -111,28 +113,25 @@ class PuzzleEditor(Tool):
 
     def start_check(self) -> None:
         self.close()
-        self._checked_key = self.task.key
-        job = Job("Checking the puzzle", check, self.task)
-        self.check_job = self.app.jobs.start(job, on_partial=self._take_report, on_result=self._take_report)
+        self._checked_key = self.draft.key
+        job = Job("Checking the puzzle", check, self.draft)
+        self.check_job = self.bench.jobs.start(job, on_partial=self._take_report, on_result=self._take_report)
 
     def test(self) -> None:
         """Plays the puzzle as it stands."""
         self._write(draft_path())
         PuzzleEditor._under_test = self
-        self.app.close_editor()
-        self.app.open_address(str(draft_path()))
+        self.ctx.leave_editor(asks=False)
+        self.ctx.open_scene(str(draft_path()))
 
     def ask_save(self) -> None:
-        name = "".join(letter if letter.isalnum() else "-" for letter in self.task.title.lower()).strip("-")[:60]
-        ask_save(self.app, "Save the puzzle", self.path or puzzles_dir() / f"{name or 'puzzle'}.json", self._save)
+        name = "".join(letter if letter.isalnum() else "-" for letter in self.draft.title.lower()).strip("-")[:60]
+        ask_save(self.ctx, "Save the puzzle", self.path or puzzles_dir() / f"{name or 'puzzle'}.json", self._save)
 
     def update(self, elapsed_s: float) -> None:
-        if self.report is not None and self.task.key != self._checked_key:
+        if self.report is not None and self.draft.key != self._checked_key:
             self.close()
-        if self.task != self._noted and not imgui.is_any_mouse_down() and not imgui.get_io().want_text_input:
-            before, after, self._noted = self._noted, self.task, self.task
-            self._history.note(Change("the change", lambda: self._restore(before), lambda: self._restore(after)))
-            self._write(draft_path())
+        super().update(elapsed_s)
 
     def pointer(self, pointer: Pointer | None) -> bool:
         point = pointer.world() if pointer else None
@@ -143,7 +142,7 @@ class PuzzleEditor(Tool):
         if self.mode != SELECT:
             self._hover = (self._snap(x), self._snap(y)) if 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX else None
             if pointer.is_pressed and self._hover is not None:
-                self.app.guard(self._place, self._hover)
+                self.ctx.guard(self._place, self._hover)
             return True
         if pointer.is_pressed:
             self._take_hold(pointer, (x, y))
@@ -155,10 +154,10 @@ class PuzzleEditor(Tool):
         return True
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        view = self.workspace.view
-        key = (self.task.key, self.snaps, view.backdrop, view.colour_blind)
+        view = self.viewer.view
+        key = (self.draft.key, self.snaps, view.backdrop, view.colour_blind)
         if self._base is None or self._base[0] != key:
-            self._base = key, canvas.task_drawing(self.task, view, shows_grid=self.snaps)
+            self._base = key, canvas.task_drawing(self.draft, view, shows_grid=self.snaps)
         key = (key, self.mode, self.chosen, tuple(self.corners), self._hover if self.mode != SELECT else None)
         if self._drawing is None or self._drawing[0] != key:
             self._drawing = key, with_items(self._base[1], self._marks())
@@ -177,7 +176,7 @@ class PuzzleEditor(Tool):
 
     def _marks(self) -> list[Item2D]:
         if self.mode == SELECT:
-            return [] if self.chosen is None else canvas.handle_items(self.task.bodies[self.chosen])
+            return [] if self.chosen is None else canvas.handle_items(self.draft.bodies[self.chosen])
         if self.mode == POLYGON:
             corners = [*self.corners, *filter(None, [self._hover])]
             return canvas.corner_items(corners) if corners else []
@@ -198,14 +197,14 @@ class PuzzleEditor(Tool):
 
     def _take_hold(self, pointer: Pointer, at: Point) -> None:
         if self.chosen is not None:
-            body = self.task.bodies[self.chosen]
+            body = self.draft.bodies[self.chosen]
             for name, point in canvas.handles(body).items():
                 if math.dist(at, point) <= canvas.HANDLE_PX + 1.5:
                     self._grip = _Grip(name, body, at)
                     return
         picked = pointer.pick()
-        self.chosen = picked if picked is not None and len(WALLS) <= picked < len(self.task.bodies) else None
-        self._grip = None if self.chosen is None else _Grip("move", self.task.bodies[self.chosen], at)
+        self.chosen = picked if picked is not None and len(WALLS) <= picked < len(self.draft.bodies) else None
+        self._grip = None if self.chosen is None else _Grip("move", self.draft.bodies[self.chosen], at)
 
     def _dragged(self, grip: _Grip, x: float, y: float) -> Body:
         body, (from_x, from_y) = grip.body, grip.pressed
@@ -217,10 +216,10 @@ class PuzzleEditor(Tool):
         angle = body.angle + math.atan2(after.imag, after.real) - math.atan2(before.imag, before.real)
         return changes.turned(body, changes.snapped(math.degrees(angle), changes.SNAP_DEG if self.snaps else 1.0))
 
-    def _restore(self, task: Task) -> None:
-        self.task = self._noted = task
+    def settle_on(self, draft: Task) -> None:
+        super().settle_on(draft)
         self._grip = None
-        self.chosen = self.chosen if self.chosen is not None and self.chosen < len(task.bodies) else None
+        self.chosen = self.chosen if self.chosen is not None and self.chosen < len(draft.bodies) else None
         self._write(draft_path())
 
     def _take_report(self, report: Report) -> None:
@@ -228,7 +227,7 @@ class PuzzleEditor(Tool):
 
     def _write(self, path: Path) -> None:
         """With the solution that Check found, which then gives the hints."""
-        task = self.task
+        task = self.draft
         if self.report is not None and self.report.solution is not None and task.key == self._checked_key:
             task = dataclasses.replace(task, solution=tuple(self.report.solution.action))
         title = f"Last draft: {task.title}" if path == draft_path() else task.title
@@ -238,7 +237,7 @@ class PuzzleEditor(Tool):
         self._write(path)
         if path != draft_path():
             draft_path().unlink(missing_ok=True)
-        self.path, self._saved = path, self.task
-        self.app.note_scene_file(path)
-        self.app.close_editor()
-        self.app.open_address(str(path))
+        self.path = path
+        self.note_saved(path)
+        self.ctx.leave_editor(asks=False)
+        self.ctx.open_scene(str(path))

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ....sim.core.run import Run
-from ....sim.core.view import Orbit
-from ....sim.film.shot import DEFAULT_SIZE_PX, Origin, Shot, run_numbers
-from ....sim.film.shot_file import shot_from, table_of
-from ....sim.recordings.file.schema import SUFFIX
-from ....sim.recordings.recording import Recording
-from ...state.history import Change
-from ...state.viewer import Workspace
+from ...sim.core.run import Run
+from ...sim.core.view import Orbit
+from ...sim.film.shot import DEFAULT_SIZE_PX, Origin, Shot, run_numbers
+from ...sim.film.shot_file import shot_from, table_of
+from ...sim.recordings.file.schema import SUFFIX
+from ...sim.recordings.recording import Recording
+from .history import Change
+from .viewer import Viewer
 
 NEW_SHOT = Shot(size=DEFAULT_SIZE_PX, fps=30)
 _UNSAVED_NAME = f"runs{SUFFIX}"
@@ -34,8 +34,8 @@ class ShotEditor:
         is_sequence: Whether several runs come one after another, instead of side by side.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
         self.shot, self.suffix, self.runs, self.is_sequence = NEW_SHOT, ".mp4", "", False
         self._committed = self.state
 
@@ -67,7 +67,7 @@ class ShotEditor:
         """Makes one step of undo from all changes since the last, such as those of one drag of a slider."""
         if self.state != self._committed:
             undo, redo = (functools.partial(self._restore, state) for state in (self._committed, self.state))
-            self._workspace.history.do(Change("the change to the film", undo, redo))
+            self._viewer.history.do(Change("the change to the film", undo, redo))
 
     def leave_scene(self) -> None:
         """Camera moves belong to one scene, and run numbers to one recording."""
@@ -82,11 +82,11 @@ class ShotEditor:
         self.shot, self.suffix, self.runs, self.is_sequence = self._committed = state
 
     def _of_window(self, recordings: Sequence[Recording], is_dark: bool) -> Filming:
-        workspace, runs, unsaved = self._workspace, {}, []
+        viewer, runs, unsaved = self._viewer, {}, []
 
         def origin_of(run: Run) -> Origin:
             origin = Origin(run.spec.address, seed=run.seed or 0)  # Until its first action, no recording holds it.
-            for recording in (workspace.recording, *recordings):
+            for recording in (viewer.recording, *recordings):
                 if (number := recording.index_of(run.uid)) is not None:
                     file, address = recording.path or recording.source, "" if recording.path else recording.address
                     origin = Origin(str(file or _UNSAVED_NAME), number, scene=address or "")
@@ -96,7 +96,7 @@ class ShotEditor:
             return origin
 
         shot = self.shot.changed(theme="dark" if is_dark else "light", **self._timing(), **self._view())
-        recording, other, shown = workspace.recording, workspace.comparison, [workspace.run]
+        recording, other, shown = viewer.recording, viewer.comparison, [viewer.run]
         if self.runs.strip():
             shown = [recording.load(number) for number in run_numbers(self.runs, len(recording), "This recording")]
         elif other and other.is_ghost:
@@ -111,8 +111,8 @@ class ShotEditor:
         return Filming(shot, runs, any(unsaved))
 
     def _timing(self) -> dict[str, Any]:
-        playback = self._workspace.playback
-        has_begun = self._workspace.run_number is not None or self.runs.strip()
+        playback = self._viewer.playback
+        has_begun = self._viewer.run_number is not None or self.runs.strip()
         span = {"start": playback.in_frame or 0, "end": playback.out_frame if has_begun else 0}
         if self.is_moving:
             return span
@@ -120,7 +120,7 @@ class ShotEditor:
         return at_rest | (span if self.stills else {"frame": playback.frame})
 
     def _view(self) -> dict[str, Any]:
-        view, info, overlays = self._workspace.view, self._workspace.info, {}
+        view, info, overlays = self._viewer.view, self._viewer.info, {}
         for overlay in info.overlays:
             if (opacity := round(view.opacity(overlay.name), 2)) != info.default_view().opacity(overlay.name):
                 overlays[overlay.name] = None if opacity == overlay.opacity else opacity

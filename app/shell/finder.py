@@ -1,36 +1,34 @@
 """Finding a command by typing part of its name."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
 from ...renderers.desktop import key_names
+from ..plugin import Context
+from ..plugin.command import BoundCommand
 from ..ui import widgets
-from ..ui.dialogs import Dialog
+from ..ui.dialogs import Dialog, Host
 from ..ui.theme import px
 
-if TYPE_CHECKING:
-    from .application import App
 
-
-class Palette(Dialog):
+class CommandFinder(Dialog):
     title = "Find a command"
     width_px = 520.0
     _text = ""
     _chosen = 0
 
-    def ui(self, app: "App") -> None:
+    def __init__(self, ctx: Context, commands: Iterable[BoundCommand]) -> None:
+        self._ctx, self._commands = ctx, commands
+
+    def ui(self, host: Host) -> None:
         if imgui.is_window_appearing():
             imgui.set_keyboard_focus_here()
         imgui.set_next_item_width(-1)
         is_changed, self._text = imgui.input_text_with_hint("##command", "Type a few letters", self._text)
         text = self._text.casefold().strip()
-        found = [
-            command
-            for command in app.commands
-            if all(word in f"{command.title} {command.menu}".casefold() for word in text.split())
-            and command.is_enabled(app)
-        ]
+        found = [bound.command for bound in self._commands if bound.command.title and bound.applies]
+        found = [each for each in found if all(word in f"{each.title} {each.menu}".casefold() for word in text.split())]
         found.sort(key=lambda command: not command.title.casefold().startswith(text))
         move = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
         self._chosen = 0 if is_changed else (self._chosen + move) % max(len(found), 1)
@@ -51,6 +49,6 @@ class Palette(Dialog):
             imgui.HoveredFlags_.root_and_child_windows | imgui.HoveredFlags_.allow_when_blocked_by_active_item
         )
         if picked is not None:
-            app.later(picked.run, app)
+            self._ctx.run(picked.id)
         if picked is not None or is_outside:
             self.close()

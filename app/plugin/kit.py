@@ -1,0 +1,68 @@
+"""A simulator's part of the window, and finding it by the name in `Simulator.kit`."""
+
+import contextlib
+import functools
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TypeVar
+
+from ...sim import registry
+from ...sim.core.errors import MissingError
+from .command import Command
+from .parts import Panel, Tool
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Kit:
+    """The library imports every kit, so a tool with heavy imports is given as "module:Class".
+
+    Attributes:
+        editor: The editor that the tool opens, so that the help lists its keys.
+        panels: Shown beside the Play panel while one of the simulator's scenes is open.
+        commands: Those that apply whatever is open. Their functions are given the `Context`.
+        gestures: What the mouse and the held keys do, for the help: gesture to effect.
+        new_scene: A command that opens an empty editor. The library offers it beside the simulator's scenes.
+    """
+
+    tool: type[Tool] | str = Tool
+    _: KW_ONLY
+    editor: type[Tool] | str = Tool
+    panels: Sequence[type[Panel]] = ()
+    commands: Sequence[Command] = ()
+    gestures: Mapping[str, str] = field(default_factory=dict)
+    new_scene: Command | None = None
+
+
+def kit_of(simulator: str) -> Kit:
+    """Raises `MissingError` if the kit cannot be imported."""
+    name = registry.simulator(simulator).kit
+    return Kit() if name is None else _imported(name, Kit)
+
+
+@functools.cache
+def kits() -> Mapping[str, Kit]:
+    """By the simulator's name. One that cannot be imported is left out; opening one of its scenes says why."""
+    found = {}
+    for name in registry.simulators():
+        with contextlib.suppress(MissingError):
+            found[name] = kit_of(name)
+    return found
+
+
+def tool_class(tool: type[Tool] | str) -> type[Tool]:
+    return _imported(tool, type) if isinstance(tool, str) else tool
+
+
+def _imported(name: str, kind: type[T]) -> T:
+    try:
+        if isinstance(found := pkgutil.resolve_name(name), kind):
+            return found
+        raise TypeError(f"it is not a {kind.__name__}")
+    except (Exception, SystemExit) as error:
+        raise MissingError(
+            f"The mouse tools {name} cannot be loaded ({type(error).__name__}: {error}). "
+            "Agents can still play this scene. Update or reinstall the package that brings it."
+        ) from error

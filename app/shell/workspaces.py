@@ -1,0 +1,57 @@
+"""Which panels there are, and how each workspace arranges them until the user does."""
+
+import math
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from ..features.debug.branches import BranchesPanel
+from ..features.debug.curves import CurvesPanel
+from ..features.debug.findings import FindingsPanel
+from ..features.debug.inspector import InspectorPanel
+from ..features.debug.observation import ObservationPanel
+from ..features.debug.runs import RunsPanel
+from ..features.film.panel import ExportPanel
+from ..features.library.panel import LibraryPanel
+from ..features.play.overlays import OverlaysPanel
+from ..features.play.panel import PlayPanel
+from ..features.play.timeline import TimelinePanel
+from ..features.play.viewport import ViewportPanel
+
+_LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
+_RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)
+PANELS = {panel.id: panel for panel in (*_LEFT, ViewportPanel, *_RIGHT, TimelinePanel, CurvesPanel)}
+
+
+class Dock(NamedTuple):
+    """Tabs, the first in front, split off a `side` of the dock that holds the panel `beside`.
+
+    It takes `size_px`, but no more than `most_share` of the window.
+    """
+
+    panels: tuple[str, ...]
+    side: imgui.Dir = imgui.Dir.none
+    most_share: float = 1.0
+    size_px: float = math.inf
+    beside: str = "scene"
+
+
+class Workspace(NamedTuple):
+    """The first dock is the centre, with one panel and no tabs. The settings keep a layout under `id`."""
+
+    id: str
+    title: str
+    docks: tuple[Dock, ...]
+
+
+DEBUG = Workspace(
+    "debug",
+    "Debug",
+    (
+        Dock(("scene",)),
+        Dock(("play", "explain", "inspect"), imgui.Dir.right, 0.3, 320),
+        Dock(("overlays", "observation"), imgui.Dir.down, 0.4, beside="play"),
+        Dock(("timeline", "scores"), imgui.Dir.down, 0.26, 205),
+        Dock(("library", "runs", "branches", "export"), imgui.Dir.left, 0.24, 272),
+    ),
+)

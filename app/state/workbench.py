@@ -1,0 +1,79 @@
+"""Everything that the window works on, with no window."""
+
+from collections.abc import Callable, Hashable
+
+from ...sim.core.run import Run
+from ...sim.core.simulator import SceneEntry
+from ...sim.core.view import View
+from ...sim.jobs import Job
+from ...sim.recordings.recording import Recording
+from .catalogue import Catalogue
+from .documents import Documents
+from .jobs import JobBoard
+from .pilot import Pilot
+from .previews import preview_drawings
+from .scores import Scores
+from .settings import Settings
+from .shot_editor import ShotEditor
+from .viewer import Viewer
+
+
+class Workbench:
+    """Panels and tools share this.
+
+    Attributes:
+        agent: The agent that Watch and Hand over use.
+        own_agents: The policies that the user has named.
+        is_selecting: Whether a click selects an object, and does not play.
+    """
+
+    def __init__(self, settings: Settings, report_failure: Callable[[Job], None]) -> None:
+        self.settings = settings
+        self.jobs = JobBoard(report_failure)
+        self.documents = Documents(self.jobs)
+        self.viewer = Viewer(self.documents.playground)
+        self.history = self.viewer.history
+        self.shot = ShotEditor(self.viewer)
+        self.pilot = Pilot(self.viewer)
+        self.scores, self.catalogue = Scores(), Catalogue()
+        self.agent = "best"
+        self.own_agents: list[str] = []
+        self.is_selecting = False
+
+    def choose_agent(self, name: str) -> None:
+        if name := name.strip():
+            self.agent = name
+            self.own_agents = list(dict.fromkeys([*self.own_agents, name]))
+
+    def show(self, recording: Recording, number: int) -> None:
+        """Shows one of a recording's runs; -1 is the last."""
+        if len(recording):
+            self.viewer.show(recording.load(number % len(recording)), recording)
+        else:
+            self.viewer.close_scene()
+            self.viewer.recording = recording
+
+    def follow(self) -> None:
+        """Moves on to the newest episode, unless the user has turned to an older one or has paused this one."""
+        viewer, recording = self.viewer, self.viewer.recording
+        seen_count = self.documents.followed.get(recording, len(recording))
+        if len(recording) > seen_count and (not viewer.has_scene or viewer.playback.is_at_end):
+            self.documents.followed[recording] = len(recording)
+            viewer.show(recording.load(len(recording) - 1), recording, then=viewer.playback.play)
+
+    def close_recording(self, recording: Recording) -> None:
+        """Without asking about unsaved work."""
+        self.pilot.stop_agents(recording)
+        self.viewer.close_scene()
+        self.history.clear()
+        self.documents.close(recording)
+        self.viewer.recording = self.documents.playground
+
+    def autosave_now(self) -> None:
+        self.viewer.settle()
+        self.documents.autosave(at_once=True)
+
+    def start_previews(
+        self, subjects: dict[Hashable, SceneEntry | Run], view: View, take: Callable[..., object]
+    ) -> Job:
+        return self.jobs.start(Job("Thumbnails", preview_drawings, subjects, view), on_partial=take, is_listed=False)
