@@ -101,7 +101,7 @@ def menu_groups(commands: Iterable[Command], menu: str) -> list[list[Command]]:
 
 def help_sections() -> dict[str, list[tuple[str, str]]]:
     """Keys or gestures, each with its effect, under headings."""
-    shared = [*_SHARED, *(each for part in (Files, CommandTable, *PANELS.values()) for each in part.commands())]
+    shared = [*(each for part in (Files, CommandTable, *PANELS.values()) for each in part.commands()), *_SHARED]
     sections = {menu: _help_rows(each for group in menu_groups(shared, menu) for each in group) for menu in MENUS}
     sections["Mouse"] = list(GESTURES.items())
     for name, kit in kits().items():

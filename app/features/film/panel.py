@@ -338,7 +338,7 @@ class ExportPanel(Panel):
         if widgets.button("Save a shot file…", "These choices as TOML, to edit or to film on a server"):
             ask_save(self.ctx, "Save a shot file", self._output_path().with_suffix(shot_file.SUFFIX), self._save_shot)
         widgets.flow("Open a shot file…")
-        self.ctx.button("Open a shot file…", "Open a shot file…")
+        self.ctx.button("film.open", "Open a shot file…")
         with widgets.font(13.0):
             if filming.is_unsaved:
                 widgets.paragraph(
