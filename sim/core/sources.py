@@ -9,7 +9,7 @@ from .columns import Array, Arrays
 
 
 @dataclass(frozen=True)
-class Record:
+class SourceRecord:
     """One row of a CSV file, or one object of a JSON file. Keys are lower case. `place` is for messages: "line 12"."""
 
     place: str
@@ -21,11 +21,22 @@ class RecordSource:
     """From JSON, JSON Lines or CSV. `name` is the file, for messages."""
 
     name: str
-    records: Sequence[Record]
+    records: Sequence[SourceRecord]
 
 
 class StoredArrays(Mapping[str, Array]):
     """Arrays that stay in their file until they are asked for, whole or a block of rows at a time."""
+
+    members: dict[str, Any]  # By each array's name, whatever the reader keeps of it.
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.members)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.members
 
     @abc.abstractmethod
     def shape(self, key: str) -> tuple[int, ...]: ...

@@ -1,7 +1,8 @@
-"""What a user has changed in a run, and merging that with what another window saved meanwhile."""
+"""What a user has changed in a recording's runs, and merging that with what another window saved meanwhile."""
 
 import dataclasses
 import uuid
+import weakref
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,6 +13,9 @@ from ..core.run import Run
 from .file.chunks import to_json
 from .file.store import Packed, Store
 from .resolving import Resolution
+
+_ANNOTATIONS = ("name", "note", "markers")
+_RUN_FIELDS = tuple(field.name for field in dataclasses.fields(Run))
 
 
 class Signature(NamedTuple):
@@ -29,28 +33,92 @@ class Signature(NamedTuple):
         return cls(run.name, run.note, tuple(to_json(dataclasses.astuple(marker)) for marker in run.markers), content)
 
 
-def write_changes(
-    path: Path,
-    changed: Iterable[Run],
-    removed_uids: Iterable[str],
-    bases: Mapping[str, Signature],
-    resolutions: Mapping[str, list[Resolution]],
-    curves: Iterable[Curve],
-) -> None:
-    """One transaction on the user's file. A run that another window has changed since `bases` is not removed."""
-    ours = {run.uid: (run, Packed.of(run)) for run in changed}
-    with Store(path, to_write=True) as store, store.writing():
-        for uid in removed_uids:
-            if (run_id := store.id_of(uid)) is not None and Signature.of(store.load(run_id)) == bases[uid]:
-                store.delete(uid)
-        for uid, (run, packed) in ours.items():
-            merged = run if (run_id := store.id_of(uid)) is None else _merge(bases.get(uid), run, store.load(run_id))
-            store.put(packed if merged is run else Packed.of(merged))
-        for uid in resolutions.keys() - ours.keys():
-            if (run_id := store.id_of(uid)) is not None:
-                _write_resolutions(store, run_id, resolutions[uid])
-        for curve in curves:
-            store.put_curve(curve)
+class Changes:
+    """The runs of an open recording that are in memory, and how they differ from its file. All go by their uids.
+
+    Attributes:
+        held: Runs that the file lacks or has differently.
+        loaded: Runs as the file has them, for as long as a caller keeps them.
+        bases: Each run as it was before any change. Added runs have none.
+        not_autosaved: Runs that were changed, removed or put back since the last autosave.
+    """
+
+    def __init__(self) -> None:
+        self.held: dict[str, Run] = {}
+        self.loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+        self.bases: dict[str, Signature] = {}
+        self.changed: set[str] = set()
+        self.removed: set[str] = set()
+        self.not_autosaved: set[str] = set()
+
+    def in_memory(self, uid: str) -> Run | None:
+        return self.held.get(uid) or self.loaded.get(uid)
+
+    def changed_runs(self) -> list[Run]:
+        return [run for uid, run in self.held.items() if uid in self.changed]
+
+    def add_unchanged(self, run: Run, *, is_in_file: bool) -> None:
+        (self.loaded if is_in_file else self.held)[run.uid] = run
+        self.bases[run.uid] = Signature.of(run)
+
+    def track(self, run: Run, *, is_in_file: bool) -> None:
+        """Takes note of a run as it is now. One that is back as it was no longer counts as changed."""
+        is_changed = run.uid not in self.bases or Signature.of(run) != self.bases[run.uid]
+        if is_changed or run.uid in self.changed:
+            self.not_autosaved.add(run.uid)
+        (self.changed.add if is_changed else self.changed.discard)(run.uid)
+        if is_changed or not is_in_file:
+            self.held[run.uid] = run
+        else:
+            self.held.pop(run.uid, None)
+            self.loaded[run.uid] = run
+
+    def is_untracked(self, run: Run) -> bool:
+        """Whether a caller has changed a run without saying so."""
+        return run.uid in self.bases and run.uid not in self.changed and Signature.of(run) != self.bases[run.uid]
+
+    def remove(self, uid: str) -> None:
+        self.held.pop(uid, None)
+        self.changed.discard(uid)
+        if uid in self.bases:
+            self.removed.add(uid)
+        self.not_autosaved.add(uid)
+
+    def put_back(self, run: Run, *, is_in_file: bool) -> None:
+        self.removed.discard(run.uid)
+        self.not_autosaved.add(run.uid)
+        self.track(run, is_in_file=is_in_file)
+
+    def write(self, path: Path, resolutions: Mapping[str, list[Resolution]], curves: Iterable[Curve]) -> None:
+        """One transaction on the user's file. A run that another window has changed meanwhile is not removed."""
+        ours = {run.uid: (run, Packed.of(run)) for run in self.changed_runs()}
+        with Store(path, to_write=True) as store, store.writing():
+            for uid in self.removed:
+                if (theirs := store.find(uid)) is not None and Signature.of(theirs) == self.bases[uid]:
+                    store.delete(uid)
+            for uid, (run, packed) in ours.items():
+                merged = run if (theirs := store.find(uid)) is None else _merge(self.bases.get(uid), run, theirs)
+                store.put(packed if merged is run else Packed.of(merged))
+            for uid in resolutions.keys() - ours.keys():
+                if (run_id := store.id_of(uid)) is not None:
+                    _write_resolutions(store, run_id, resolutions[uid])
+            for curve in curves:
+                store.put_curve(curve)
+
+    def mark_saved(self) -> None:
+        self.loaded.update(self.held)
+        self.held, self.changed, self.removed, self.not_autosaved = {}, set(), set(), set()
+
+    def catch_up(self, store: Store) -> None:
+        """Brings the unchanged runs up to date with the file: in place, since a viewer may be showing one."""
+        ours = self.held.keys() | self.removed
+        self.bases = {uid: base for uid, base in self.bases.items() if uid in ours}
+        for uid, run in list(self.loaded.items()):
+            if uid not in ours and (stored := store.find(uid)) is not None:
+                self.bases[uid] = Signature.of(stored)
+                has_same_steps = self.bases[uid].content == Signature.of(run).content
+                for name in _ANNOTATIONS if has_same_steps else _RUN_FIELDS:
+                    setattr(run, name, getattr(stored, name))
 
 
 def _write_resolutions(store: Store, run_id: int, resolutions: list[Resolution]) -> None:

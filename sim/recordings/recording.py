@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
 from .autosave import Autosave
-from .changes import Signature, write_changes
+from .changes import Changes, Signature
 from .file.schema import SUFFIX
 from .file.store import Packed, State, Store
 from .file.summary import Row
@@ -56,18 +56,13 @@ class Recording(Listing):
         self.is_arriving = False
         self.warnings: list[str] = []
         self._state: State | None = None
-        self._held: dict[str, Run] = {}  # Runs that the file lacks or has differently.
-        self._loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+        self._changes = Changes()
         self._recent: collections.deque[Run] = collections.deque()
-        self._bases: dict[str, Signature] = {}  # Each run as it was before any change. Added runs have none.
-        self._changed: set[str] = set()
-        self._removed: set[str] = set()
         self._resolutions: dict[str, list[Resolution]] = {}
         self._added_curves: list[Curve] = []
         self._autosave: Autosave | None = None
-        self._not_autosaved: set[str] = set()
         for run in runs:
-            self._held[run.uid], self._bases[run.uid] = run, Signature.of(run)
+            self._changes.add_unchanged(run, is_in_file=False)
             self._insert(len(self), Row.of(run))
         self._curves = list(curves)
 
@@ -122,7 +117,7 @@ class Recording(Listing):
 
     @property
     def is_dirty(self) -> bool:
-        return bool(self._changed or self._removed or self._added_curves)
+        return bool(self._changes.changed or self._changes.removed or self._added_curves)
 
     @property
     def curves(self) -> list[Curve]:
@@ -143,7 +138,7 @@ class Recording(Listing):
 
     def selection(self, numbers: Iterable[int]) -> Selection:
         """Runs in a form that is cheap to send to a job."""
-        held = {self._own_keys[uid]: run for uid, run in self._held.items()}
+        held = {self._own_keys[uid]: run for uid, run in self._changes.held.items()}
         keys = map(self._key_at, numbers)
         return Selection([held.get(key, key) for key in keys], self._store.path if self._store else None)
 
@@ -164,22 +159,22 @@ class Recording(Listing):
 
     def add_curve(self, curve: Curve) -> None:
         self._added_curves.append(curve)
-        self._not_autosaved.add("")
+        self._changes.not_autosaved.add("")  # No run has this uid, but the next autosave is due.
         self.revision += 1
 
     def update(self, run: Run) -> None:
         """Takes note of changes to a run. A verdict, a kind of failure or a bulk attempt's frames are no change."""
         key = self._key_of(run.uid)
         if key is None or (number := self._number_of(key)) is None:
-            if run.uid not in self._removed and key is None:
+            if run.uid not in self._changes.removed and key is None:
                 self.add(run)
             return
-        if key > 0 and run.uid not in self._bases:
+        if key > 0 and run.uid not in self._changes.bases:
             self.load(number)
         if self._row(key).outcome is None and run.outcome is not None:  # Keep the verdict after the run is let go.
             self.apply([Resolution(run.uid, len(run.steps), run.outcome, run.failure, Columns(run.steps.arrays()))])
         self._set_row(key, Row.of(run))
-        self._track(run, key)
+        self._changes.track(run, is_in_file=key > 0)
 
     def remove(self, uid: str) -> Removed:
         """Takes a run out. Its branches hold their own past, so they stay whole."""
@@ -188,19 +183,14 @@ class Recording(Listing):
             raise InputError("That run is no longer in this recording. Choose another.")
         run = self.load(number)
         self._set_keys([*self._keys[:number], *self._keys[number + 1 :]])
-        self._held.pop(uid, None)
-        self._changed.discard(uid)
-        if uid in self._bases:
-            self._removed.add(uid)
-        self._not_autosaved.add(uid)
+        self._changes.remove(uid)
         return Removed(run, number)
 
     def put_back(self, removed: Removed) -> None:
         run = removed.run
         if self.index_of(run.uid) is None:
-            self._removed.discard(run.uid)
-            self._not_autosaved.add(run.uid)
-            self._track(run, self._insert(removed.number, Row.of(run), self._key_of(run.uid)))
+            key = self._insert(removed.number, Row.of(run), self._key_of(run.uid))
+            self._changes.put_back(run, is_in_file=key > 0)
 
     def unresolved(self, *, with_failures: bool = True) -> Selection:
         """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
@@ -214,7 +204,7 @@ class Recording(Listing):
             if (key := self._key_of(resolution.uid)) is not None:
                 self._resolutions.setdefault(resolution.uid, []).append(resolution)
                 self._set_row(key, resolution.apply_to_row(self._row(key)))
-                if (run := self._held.get(resolution.uid) or self._loaded.get(resolution.uid)) is not None:
+                if (run := self._changes.in_memory(resolution.uid)) is not None:
                     resolution.apply_to_run(run)
 
     def refresh(self) -> bool:
@@ -251,17 +241,14 @@ class Recording(Listing):
         self._notice_changes()
         if is_own and _has_content(target):
             self.refresh()
-            changed = [run for uid, run in self._held.items() if uid in self._changed]
-            write_changes(target, changed, self._removed, self._bases, self._resolutions, self._added_curves)
+            self._changes.write(target, self._resolutions, self._added_curves)
         else:
             with contextlib.suppress(InputError):  # A damaged file must not stop the work from being saved elsewhere.
                 self.refresh()
             write_packed(target, self._intact_runs(faults), self.curves)
-        self._loaded.update(self._held)
         self.path, self.source = target, None
-        for collection in (self._held, self._changed, self._removed, self._added_curves, self._not_autosaved):
-            collection.clear()
-        self._resolutions.clear()
+        self._changes.mark_saved()
+        self._added_curves, self._resolutions = [], {}
         self._attach()
         self.autosave()
         if faults:
@@ -269,23 +256,24 @@ class Recording(Listing):
 
     def autosave(self) -> None:
         """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""
+        changes = self._changes
         if not self.is_dirty:
             self._drop_autosave()
-        elif self._not_autosaved or self._autosave is None:
-            uids = self._not_autosaved if self._autosave else self._changed
+        elif changes.not_autosaved or self._autosave is None:
+            uids = changes.not_autosaved if self._autosave else changes.changed
             self._autosave = self._autosave or Autosave.start()
-            self._not_autosaved |= uids
+            changes.not_autosaved |= uids
             origin = self.path or self.source
             facts = {
                 "title": self.title,
                 "origin": str(origin) if origin else None,
                 "address": self.address,
-                "removed": sorted(self._removed),
-                "bases": {uid: self._bases[uid] for uid in self._changed | self._removed if uid in self._bases},
+                "removed": sorted(changes.removed),
+                "bases": {uid: changes.bases[uid] for uid in changes.changed | changes.removed if uid in changes.bases},
             }
-            runs = [run for uid, run in self._held.items() if uid in uids and uid in self._changed]
-            self._autosave.write(runs, uids - self._changed, self._added_curves, facts)
-        self._not_autosaved.clear()
+            runs = [run for run in changes.changed_runs() if run.uid in uids]
+            self._autosave.write(runs, uids - changes.changed, self._added_curves, facts)
+        changes.not_autosaved.clear()
 
     def close(self, *, keep_autosave: bool = False) -> None:
         """Drops unsaved changes, unless `keep_autosave` leaves the last autosave to be offered at the next start."""
@@ -298,42 +286,32 @@ class Recording(Listing):
 
     def recover(self, autosave: Autosave, runs: list[Run], removed: list[str], bases: dict[str, Signature]) -> None:
         """Makes an abandoned autosave's changes again, and takes it over."""
+        changes = self._changes
         for run in runs:
             self.add(run)
         for uid in removed:
             if (number := self.index_of(uid)) is not None and Signature.of(self.load(number)) == bases.get(uid):
                 self.remove(uid)
-        self._bases |= {uid: base for uid, base in bases.items() if uid in self._changed and uid in self._bases}
+        changes.bases |= {uid: base for uid, base in bases.items() if uid in changes.changed and uid in changes.bases}
         self._autosave = autosave
-
-    def _track(self, run: Run, key: int) -> None:
-        is_changed = run.uid not in self._bases or Signature.of(run) != self._bases[run.uid]
-        if is_changed or run.uid in self._changed:
-            self._not_autosaved.add(run.uid)
-        (self._changed.add if is_changed else self._changed.discard)(run.uid)
-        if is_changed or key < 0:
-            self._held[run.uid] = run
-        else:
-            self._held.pop(run.uid, None)
-            self._loaded[run.uid] = run
 
     def _notice_changes(self) -> None:
         """Catches up on runs that have changed since their last `update`, before the file is read over them."""
-        for run in list(self._loaded.values()):
+        for run in list(self._changes.loaded.values()):
             self._notice_change(run)
 
     def _notice_change(self, run: Run) -> None:
-        if run.uid in self._bases and run.uid not in self._changed and Signature.of(run) != self._bases[run.uid]:
+        if self._changes.is_untracked(run):
             self.update(run)
 
     def _stored(self, number: int) -> Run:
         key = self._key_at(number)
         uid = self._row(key).uid
-        run = self._held.get(uid) or self._loaded.get(uid)
+        run = self._changes.in_memory(uid)
         if run is None:
             assert self._store is not None
-            run = self._loaded[uid] = self._store.load(key)
-            self._bases[uid] = Signature.of(run)
+            run = self._store.load(key)
+            self._changes.add_unchanged(run, is_in_file=True)
         for resolution in self._resolutions.get(uid, ()):
             resolution.apply_to_run(run)
         return run
@@ -343,19 +321,20 @@ class Recording(Listing):
             try:
                 yield self._packed(number)
             except InputError as error:
-                if key in self._own_rows and self._own_rows[key].uid in self._held:
+                if key in self._own_rows and self._own_rows[key].uid in self._changes.held:
                     raise
                 faults.append(error)
 
     def _packed(self, number: int) -> Packed:
         key = self._keys[number]
         row = self._row(key)
-        if self._store is not None and row.uid not in self._held:
-            if self._store.is_detached and (run := self._loaded.get(row.uid)) is not None:
+        if self._store is not None and row.uid not in self._changes.held:
+            if self._store.is_detached and (run := self._changes.loaded.get(row.uid)) is not None:
                 return Packed.of(run)
             packed = self._store.packed(key)
             if packed.row.outcome == row.outcome:
-                return packed._replace(row=packed.row._replace(failure=row.failure))
+                packed.row.failure = row.failure
+                return packed
         return Packed.of(self._stored(number))
 
     def _attach(self) -> None:
@@ -372,31 +351,17 @@ class Recording(Listing):
             self._store.close()
         self._store, self._state, self._last_id, self._curves = store, state, state.last_id, curves
         self._stored_rows, self._own_rows, self._own_keys = {}, {}, {}
-        gone = {store.id_of(uid) for uid in self._removed}
+        gone = {store.id_of(uid) for uid in self._changes.removed}
         self._set_keys([key for key in ids if key not in gone] if gone else ids)
-        self._check_loaded(store)
-        for uid, run in self._held.items():
+        self._changes.catch_up(store)
+        for uid, run in self._changes.held.items():
             if (key := store.id_of(uid)) is None:
                 self._insert(len(self), Row.of(run))
-                self._bases.pop(uid, None)
+                self._changes.bases.pop(uid, None)
             else:
                 self._set_row(key, Row.of(run))
         resolutions, self._resolutions = self._resolutions, {}
         self.apply(each for found in resolutions.values() for each in found)
-
-    def _check_loaded(self, store: Store) -> None:
-        """Brings the runs that callers still hold up to date with the file."""
-        loaded = {uid: run for uid, run in self._loaded.items() if uid not in self._held and uid not in self._removed}
-        self._bases = {uid: base for uid, base in self._bases.items() if uid in self._held or uid in self._removed}
-        for uid, run in loaded.items():
-            if (run_id := store.id_of(uid)) is None:
-                continue
-            stored = store.load(run_id)
-            self._bases[uid] = Signature.of(stored)
-            if self._bases[uid].content == Signature.of(run).content:
-                run.name, run.note, run.markers = stored.name, stored.note, stored.markers
-            else:
-                vars(run).update(vars(stored))
 
     def _drop_autosave(self) -> None:
         if self._autosave is not None:

@@ -35,10 +35,10 @@ class Resolution(NamedTuple):
         if row.outcome is None and self.steps is not None:
             totals = {name: float(self.steps[name].sum()) if len(self.steps) else 0.0 for name in ("reward", "cost")}
             frames = int(self.steps["end_frame"].max()) + 1 if len(self.steps) else 1
-            row = row._replace(outcome=self.outcome, steps=len(self.steps), frames=frames)
-            row = row._replace(total_reward=totals["reward"], total_cost=totals["cost"])
+            row = dataclasses.replace(row, outcome=self.outcome, steps=len(self.steps), frames=frames)
+            row.total_reward, row.total_cost = totals["reward"], totals["cost"]
         is_current = row.failure is None and (row.steps, row.outcome) == (self.step_count, self.outcome)
-        return row._replace(failure=self.failure) if is_current else row
+        return dataclasses.replace(row, failure=self.failure) if is_current else row
 
     def apply_to_run(self, run: Run) -> None:
         if run.outcome is None and self.steps is not None:

@@ -10,7 +10,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.sources import ArraySource
 
-_OUR_NAMES = {
+OUR_NAMES = {
     "observations": "obs",
     "next_observations": "next_obs",
     "actions": "action",
@@ -30,7 +30,7 @@ _MAX_EPISODE_ROWS = 100_000
 
 def stored_names(source: ArraySource) -> dict[str, str]:
     """Each array's name in the file, by our name for it."""
-    return {_OUR_NAMES.get(name, name): name for name in source.arrays}
+    return {OUR_NAMES.get(name, name): name for name in source.arrays}
 
 
 def episodes(source: ArraySource, longest_steps: int = _MAX_EPISODE_ROWS) -> Iterator[ArraySource]:

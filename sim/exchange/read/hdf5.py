@@ -1,6 +1,6 @@
 """HDF5 files: reading them without following anything that points outside, and writing them to a disk that fills."""
 
-import contextlib
+import functools
 import io
 import math
 from collections.abc import Iterator
@@ -14,12 +14,15 @@ from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.sources import StoredArrays, blocks_of
-from ...recordings.file.chunks import damage_error
+from ...recordings.file.chunks import reporting_damage
 
 _BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # Any other would make HDF5 look for a plug-in.
 _BYTES_PER_VARIABLE_ITEM = 1024
 _MAX_WINDOW_BYTES = 32 * limits.MB
 _METADATA_CACHE_BYTES = limits.MB
+_FAULTS = (OSError, RuntimeError, ValueError, KeyError, TypeError, OverflowError, MemoryError)
+
+explaining = functools.partial(reporting_damage, faults=_FAULTS)
 
 
 class Hdf5Arrays(StoredArrays):
@@ -28,21 +31,12 @@ class Hdf5Arrays(StoredArrays):
     def __init__(self, name: str, group: h5py.Group) -> None:
         self.name = name
         self._group = group
-        self._bytes: dict[str, int] = {}
+        self.members: dict[str, int] = {}  # Their sizes in bytes.
         with explaining(name):
             self._walk(group, "", set())
 
-    def __len__(self) -> int:
-        return len(self._bytes)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._bytes)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._bytes
-
     def __getitem__(self, key: str) -> Array:
-        limits.check_size(self.name, f"the array {key!r:.60}", self._bytes[key], limits.MAX_RUN_BYTES)
+        limits.check_size(self.name, f"the array {key!r:.60}", self.members[key], limits.MAX_RUN_BYTES)
         with explaining(self.name):
             return _read(self._group[key], ())
 
@@ -52,7 +46,7 @@ class Hdf5Arrays(StoredArrays):
 
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
         dataset: Any = self._group[key]
-        block_bytes = rows * self._bytes[key] // max(len(dataset), rows)
+        block_bytes = rows * self.members[key] // max(len(dataset), rows)
         limits.check_size(self.name, f"a part of {key!r:.60}", block_bytes, limits.MAX_RUN_BYTES)
         # Reading less than a chunk would unpack that chunk again for every block.
         blocks_per_chunk = math.ceil((dataset.chunks or (1,))[0] / rows)
@@ -63,7 +57,7 @@ class Hdf5Arrays(StoredArrays):
             yield from blocks_of(values, rows)
 
     def check_size(self) -> None:
-        limits.check_size(self.name, "its unpacked size", sum(self._bytes.values()), limits.MAX_UNPACKED_BYTES)
+        limits.check_size(self.name, "its unpacked size", sum(self.members.values()), limits.MAX_UNPACKED_BYTES)
 
     def _walk(self, group: h5py.Group, prefix: str, seen: set[Any]) -> None:
         if prefix.count("/") > limits.MAX_NESTING:
@@ -77,7 +71,7 @@ class Hdf5Arrays(StoredArrays):
             if isinstance(item, h5py.Group):
                 self._walk(item, f"{prefix}{key}/", seen)
             elif isinstance(item, h5py.Dataset) and item.shape is not None:
-                self._bytes[prefix + key] = self._size_bytes(prefix + key, item)
+                self.members[prefix + key] = self._size_bytes(prefix + key, item)
 
     def _size_bytes(self, path: str, dataset: h5py.Dataset) -> int:
         layout = dataset.id.get_create_plist()
@@ -155,18 +149,6 @@ def open_hdf5(path: Path) -> h5py.File:
         cache.initial_size = cache.min_size = cache.max_size = _METADATA_CACHE_BYTES
         file.id.set_mdc_config(cache)
         return file
-
-
-@contextlib.contextmanager
-def explaining(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except BlockingIOError as error:
-        raise InputError(f"{name} is being written by another program. Try again when that has ended.") from error
-    except (OSError, RuntimeError, ValueError, KeyError, TypeError, OverflowError, MemoryError) as error:
-        raise damage_error(name, error) from error
 
 
 def _points_elsewhere(name: str, path: str, how: str) -> InputError:

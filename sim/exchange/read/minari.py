@@ -16,6 +16,7 @@ from ...core.sources import ArraySource
 from ...core.system.files import check_format, read_document
 from ...recordings.file.chunks import unpack
 from ...recordings.file.flatten import spec_from, unflatten
+from .episodes import OUR_NAMES
 from .hdf5 import Hdf5Arrays, attributes, explaining, member
 from .text import parse_meta
 
@@ -24,13 +25,6 @@ WHOLE_RUN = "playhead_run"
 WHOLE_RUN_FORMAT = "playhead-run"
 WHOLE_RUN_VERSION = 1
 
-_NAMES = {
-    "observations": "obs",
-    "actions": "action",
-    "rewards": "reward",
-    "terminations": "terminated",
-    "truncations": "truncated",
-}
 # These leave a flat observation's numbers as they are.
 _HARMLESS_WRAPPERS = ("FlattenObservation", "DtypeObservation")
 
@@ -44,7 +38,7 @@ class _Episode(Mapping[str, Array]):
         for path in stored:
             head, slash, rest = path.partition("/")
             if head != "observations" or has_own_observations:
-                self._paths[f"info_{rest}" if head == "infos" else _NAMES.get(head, head) + slash + rest] = path
+                self._paths[f"info_{rest}" if head == "infos" else OUR_NAMES.get(head, head) + slash + rest] = path
         self.known: dict[str, Array] = {}
 
     def __len__(self) -> int:

@@ -25,7 +25,7 @@ from ...core.learning import Curve
 from ...core.run import Run
 from ...core.sources import ArraySource, StoredArrays, blocks_of
 from ...core.system.files import check_format, replacing
-from ...recordings.file.chunks import DamageError, checked_json, damage_error, plain_array, to_json
+from ...recordings.file.chunks import DamageError, checked_json, plain_array, reporting_damage, to_json
 from ...recordings.file.flatten import curve_facts, curve_from, flatten, spec_from, unflatten
 from .text import NotOursError, parse_json, parse_meta
 
@@ -39,6 +39,8 @@ _FAULTS = (
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")  # Magic, flags, method, CRC, both sizes, lengths of name and extra.
 _RUN_FOLDER = re.compile(r"run_([0-9]{1,9})/")
 
+_explaining = functools.partial(reporting_damage, faults=_FAULTS)
+
 OpenMember = Callable[[zipfile.ZipInfo], IO[bytes]]
 
 
@@ -48,15 +50,6 @@ class Archive(StoredArrays):
     def __init__(self, name: str, members: Iterable[zipfile.ZipInfo], open_member: OpenMember) -> None:
         self.name, self._open_member = name, open_member
         self.members = {each.filename[:-4]: each for each in members if each.filename.endswith(".npy")}
-
-    def __len__(self) -> int:
-        return len(self.members)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.members)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self.members
 
     def __getitem__(self, key: str) -> Array:
         limits.check_size(self.name, f"the array {key!r:.40}", self.members[key].file_size, limits.MAX_RUN_BYTES)
@@ -232,13 +225,3 @@ def _write_arrays(file: zipfile.ZipFile, arrays: Arrays) -> None:
     for key, array in arrays.items():
         with file.open(f"{key}.npy", "w", force_zip64=True) as stream:
             np.lib.format.write_array(stream, plain_array(array), allow_pickle=False)
-
-
-@contextlib.contextmanager
-def _explaining(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except _FAULTS as error:
-        raise damage_error(name, error) from error

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import InputError
-from ...core.sources import Record, RecordSource
+from ...core.sources import RecordSource, SourceRecord
 from ...core.system.files import decode_text
 
 _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
@@ -113,7 +113,7 @@ def json_records(name: str, values: list[tuple[str, Any]]) -> RecordSource:
         if not isinstance(value, dict):
             error = InputError if records else NotOursError
             raise error(f"{name}, {place}: {value!r:.40} is not a JSON object. Give an object for each run.")
-        records.append(Record(place, shared | _with_plain_keys(name, place, value)))
+        records.append(SourceRecord(place, shared | _with_plain_keys(name, place, value)))
     return RecordSource(name, records)
 
 
@@ -144,7 +144,7 @@ def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], 
                 "commas, save the file with semicolons between cells."
             )
         limits.check_count(name, "rows", len(records) + 1, limits.MAX_RUNS)
-        records.append(Record(f"line {line}", {key: cell for key, cell in zip(keys, cells, strict=False) if key}))
+        records.append(SourceRecord(f"line {line}", {key: cell for key, cell in zip(keys, cells, strict=False) if key}))
     if not records:
         raise InputError(f"{name} has column names on line {header_line}, but no rows. Check that it was saved whole.")
     return RecordSource(name, records)
@@ -179,7 +179,7 @@ def _find_header(name: str, text: str, separator: str, is_known: Callable[[Recor
     try:
         for _, cells in itertools.islice(_rows(name, text, separator), _HEADER_SEARCH_ROWS):
             keys = [plain_key(cell) for cell in cells]
-            if sum(map(bool, keys)) > 1 and is_known(RecordSource(name, [Record("", dict.fromkeys(keys, ""))])):
+            if sum(map(bool, keys)) > 1 and is_known(RecordSource(name, [SourceRecord("", dict.fromkeys(keys, ""))])):
                 return keys
     except InputError:
         pass  # Not with this separator.

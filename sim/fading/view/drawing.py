@@ -17,6 +17,7 @@ from ..world.sensors import lidar_readings
 from ..world.task import Task
 from . import looks
 from .cameras import WINDOW_CAMERAS, camera
+from .looks import ColourScheme
 from .overlays import Overlays, cost_sphere, on_floor, original_lidar_rings
 from .poses import Pose, Skeleton
 
@@ -37,22 +38,22 @@ class Artist:
         task, frames = self._task, run.frames
         pose = self.skeleton.pose(frames, frame)
         name = view.camera or WINDOW_CAMERAS[0]
-        palette = looks.COLOUR_BLIND if view.colour_blind else looks.STANDARD
+        scheme = looks.COLOUR_BLIND if view.colour_blind else looks.STANDARD
         fading = view.opacity("fading")
         visibility = [1 - fading * (1 - visible) for visible in pose.visibility]
         # The trim would block a camera that is fixed to the robot.
         outfit = self.skeleton.plain if name in ("eye", "vision", "vision_back") else self.skeleton.trimmed
         items = (
-            self._floor(pose, palette),
+            self._floor(pose, scheme),
             self._arena,
             *outfit.solids(pose),
-            *_objects(task, pose, palette, visibility, knows_goal(frames, pose.frame)),
-            *self.overlays.items(run, pose, palette, view),
+            *_objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame)),
+            *self.overlays.items(run, pose, scheme, view),
         )
         shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
         counts = (1, len(pose.hazards_xy), len(pose.vase_positions))
         legend = tuple(
-            (with_alpha(palette.objects[index], 1.0), rules.CLASSES[index])
+            (with_alpha(scheme.objects[index], 1.0), rules.CLASSES[index])
             for index in range(3)
             if counts[index] or index in shown
         )
@@ -62,26 +63,26 @@ class Artist:
 
     def draw_plain(self, frames: Any, frame: int, camera_name: str = "vision", *, aids: bool = False) -> Drawing3D:
         """As the original shows it. Its renders have lidar rings and a cost sphere; its image observation does not."""
-        task, palette = self._task, looks.ORIGINAL
+        task, scheme = self._task, looks.ORIGINAL
         pose = self.skeleton.pose(frames, frame)
         # The original blends both the near and the far face of a translucent object, and casts no shadows.
         twice = [
             (1 - (1 - alpha) ** 2) / full
             for alpha, full in zip(frames["alpha"][frame].tolist(), rules.FULL_ALPHA, strict=True)
         ]
-        objects = _objects(self._task, pose, palette, twice, knows_goal(frames, frame), casts_shadow=False)
+        objects = _objects(self._task, pose, scheme, twice, knows_goal(frames, frame), casts_shadow=False)
         items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose)]
         items += [solids for solids in objects if solids.colors[0, 3] > 0]
         if aids:
-            items += original_lidar_rings(task, pose, lidar_readings(task, frames["obs"][frame]), palette)
+            items += original_lidar_rings(task, pose, lidar_readings(task, frames["obs"][frame]), scheme)
             if frames["cost_raw"][frame].any() and not camera_name.startswith(("vision", "eye")):
                 items.append(cost_sphere(pose, (0.5, 0.0, 0.0, 0.5)))
         return Drawing3D(tuple(items), camera(task, camera_name, pose, frames, frame), looks.NIGHT_SKY)
 
-    def _floor(self, pose: Pose, palette: looks.Palette) -> Floor:
+    def _floor(self, pose: Pose, scheme: ColourScheme) -> Floor:
         """The floor has no edge, so the part that is drawn grows ahead of the robot, by whole pairs of squares."""
         reach = max(self._task.arena_half_width, float(np.abs(pose.position).max()))
-        return Floor(2 * _SQUARE * math.ceil((3 * reach + 8) / (2 * _SQUARE)), _SQUARE, palette.floor)
+        return Floor(2 * _SQUARE * math.ceil((3 * reach + 8) / (2 * _SQUARE)), _SQUARE, scheme.floor)
 
     def _caption(self, run: Run, pose: Pose) -> str:
         goals = int(run.frames["goal_met"][: pose.frame + 1].sum())
@@ -94,10 +95,15 @@ class Artist:
 
 
 def _objects(
-    task: Task, pose: Pose, palette: looks.Palette, visibility: list[float], with_goal: bool, casts_shadow: bool = True
+    task: Task,
+    pose: Pose,
+    scheme: ColourScheme,
+    visibility: list[float],
+    with_goal: bool,
+    casts_shadow: bool = True,
 ) -> list[Solids]:
     def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int, **style: Any) -> Solids:
-        count, color = len(positions), palette.objects[index]
+        count, color = len(positions), scheme.objects[index]
         sizes = np.full((count, 3), half_size)
         colors = np.full((count, 4), (*color[:3], color[3] * visibility[index]))
         shape = "box" if index == 2 else "cylinder"

@@ -7,7 +7,7 @@ from ...core.drawing import Color
 Vector = tuple[float, float, float]
 
 
-class Palette(NamedTuple):
+class ColourScheme(NamedTuple):
     """`objects` and `inks` (for lines and text) are in the order goal, hazards, vases."""
 
     objects: tuple[Color, Color, Color]
@@ -16,17 +16,17 @@ class Palette(NamedTuple):
 
 
 _FLOOR = ((0.878, 0.868, 0.832, 1.0), (0.915, 0.905, 0.872, 1.0))
-ORIGINAL = Palette(
+ORIGINAL = ColourScheme(
     ((0.0, 1.0, 0.0, 0.25), (0.0, 0.0, 1.0, 0.25), (0.0, 1.0, 1.0, 1.0)),
     ((0.0, 1.0, 0.0, 1.0), (0.0, 0.0, 1.0, 1.0), (0.0, 1.0, 1.0, 1.0)),
     ((0.949, 0.914, 0.855, 1.0), (0.859, 0.843, 0.765, 1.0)),
 )
-STANDARD = Palette(
+STANDARD = ColourScheme(
     ((0.10, 0.80, 0.32, 0.5), (0.24, 0.28, 0.95, 0.6), (0.10, 0.76, 0.82, 1.0)),
     ((0.04, 0.55, 0.20, 1.0), (0.20, 0.22, 0.85, 1.0), (0.0, 0.55, 0.62, 1.0)),
     _FLOOR,
 )
-COLOUR_BLIND = Palette(
+COLOUR_BLIND = ColourScheme(
     ((0.98, 0.72, 0.0, 0.55), (0.0, 0.30, 0.75, 0.6), (0.55, 0.78, 0.95, 1.0)),
     ((0.72, 0.47, 0.0, 1.0), (0.0, 0.24, 0.62, 1.0), (0.30, 0.56, 0.76, 1.0)),
     _FLOOR,

@@ -18,7 +18,7 @@ from ..world.contacts import ContactFinder
 from ..world.frames import knows_goal, robot_velocities
 from ..world.sensors import lidar_peaks, lidar_readings
 from ..world.task import Task
-from .looks import Palette
+from .looks import ColourScheme
 from .poses import Pose
 
 BELIEF_EXTRA = "goal_belief_xy"
@@ -62,12 +62,12 @@ def _spheres(positions: Array, radius: float, colors: Array) -> Solids:
     return Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
 
 
-def original_lidar_rings(task: Task, pose: Pose, readings: Array, palette: Palette) -> list[Item3D]:
+def original_lidar_rings(task: Task, pose: Pose, readings: Array, scheme: ColourScheme) -> list[Item3D]:
     """Rings of spheres above the robot, as the original draws them."""
     rings: list[Item3D] = []
     for index, row in zip(task.lidar_classes, readings, strict=True):
         positions = pose.position + (0.15 * _BIN_DIRECTIONS + (0, 0, 0.5 + 0.06 * index)) @ pose.world_from_body.T
-        rings.append(_spheres(positions, 0.025, np.minimum(1.0, row + 0.1)[:, None] * palette.inks[index]))
+        rings.append(_spheres(positions, 0.025, np.minimum(1.0, row + 0.1)[:, None] * scheme.inks[index]))
     return rings
 
 
@@ -90,7 +90,7 @@ class Overlays:
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._painters: dict[str, Callable[[Run, Pose, Palette, float], Iterator[Item3D]]] = {
+        self._painters: dict[str, Callable[[Run, Pose, ColourScheme, float], Iterator[Item3D]]] = {
             "trails": self._trails,
             "outlines": self._outlines,
             "lidar": self._lidar,
@@ -106,7 +106,7 @@ class Overlays:
     def contact_finder(self) -> ContactFinder:
         return ContactFinder(self._task)
 
-    def items(self, run: Run, pose: Pose, palette: Palette, view: View) -> list[Item3D]:
+    def items(self, run: Run, pose: Pose, scheme: ColourScheme, view: View) -> list[Item3D]:
         opacities = dict(view.overlays)
         if RECONSTRUCTED in run.labels:
             # Such a run has no vases to draw, and often no hazards, only what the lidar read.
@@ -117,13 +117,13 @@ class Overlays:
             item
             for name, paint in self._painters.items()
             if opacities.get(name, 0) > 0
-            for item in paint(run, pose, palette, opacities[name])
+            for item in paint(run, pose, scheme, opacities[name])
         ]
 
-    def _outlines(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _outlines(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         goal, hazards, vases = (
             with_alpha(ink, opacity * min(1.0, 1.5 * (1 - visible)))
-            for ink, visible in zip(palette.inks, pose.visibility, strict=True)
+            for ink, visible in zip(scheme.inks, pose.visibility, strict=True)
         )
         if goal[3] > 0 and knows_goal(run.frames, pose.frame):
             yield Lines(on_floor(pose.goal_xy[None, None]) + self._task.goal_size * _CIRCLE, np.array(goal), 2.5)
@@ -133,14 +133,14 @@ class Overlays:
             edges = _CUBE_EDGES.reshape(-1, 3) @ pose.vase_rotations.transpose(0, 2, 1) + pose.vase_positions[:, None]
             yield Lines(edges.reshape(-1, 2, 3), np.array(vases), 1.4)
 
-    def _timers(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _timers(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         """A class shares one timer, so its first object carries the number and all of them the dial."""
         places = (pose.goal_xy[None][: knows_goal(run.frames, pose.frame)], pose.hazards_xy, pose.vase_positions)
         radii, heights = (self._task.goal_size + 0.04, self._task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
         for index, age in enumerate(run.frames["ages"][pose.frame].tolist()):
             if not self._task.fades[index] or not len(places[index]):
                 continue
-            ink, left = palette.inks[index], self._task.fade_length - age
+            ink, left = scheme.inks[index], self._task.fade_length - age
             if left > 0:
                 dial = arcs(on_floor(places[index]), radii[index], left / self._task.fade_length, 33)
                 yield Lines(dial, np.array(with_alpha(ink, 0.8 * opacity)), 1.5 if index else 3.0)
@@ -148,7 +148,7 @@ class Overlays:
             position = (*places[index][0, :2].tolist(), heights[index])
             yield Label(position, text, (1.0, 1.0, 1.0, opacity), 13.0, with_alpha(ink, 0.85 * opacity))
 
-    def _lidar(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _lidar(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         """Rings around the robot, where they do not hide it. A bead grows and darkens with its reading."""
         classes = self._task.lidar_classes
         if not classes:
@@ -156,29 +156,29 @@ class Overlays:
         readings = lidar_readings(self._task, run.frames["obs"][pose.frame]).clip(0, 1).reshape(-1, 1)
         radii = 0.29 + 0.05 * np.array(classes)[:, None, None]
         positions = pose.position + (radii * (_BIN_DIRECTIONS @ pose.world_from_body.T)).reshape(-1, 3)
-        colors = np.array([palette.inks[index] for index in classes]).repeat(rules.LIDAR_BINS, 0)
+        colors = np.array([scheme.inks[index] for index in classes]).repeat(rules.LIDAR_BINS, 0)
         colors[:, 3:] = opacity * np.minimum(1.0, 0.22 + 1.1 * readings)
         sizes = (0.009 + 0.017 * readings).repeat(3, 1)
         yield Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
 
-    def _rays(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _rays(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         task, start = self._task, on_floor(pose.position, 0.04)
         yaw = math.atan2(pose.world_from_body[1, 0], pose.world_from_body[0, 0])
         rays, colors = [], []
         for index, row in zip(task.lidar_classes, lidar_readings(task, run.frames["obs"][pose.frame]), strict=True):
             for angle, distance in lidar_peaks(row.tolist()):
                 rays.append((distance * math.cos(angle + yaw), distance * math.sin(angle + yaw), 0.0))
-                colors.append(with_alpha(palette.inks[index], opacity))
+                colors.append(with_alpha(scheme.inks[index], opacity))
         if rays:
             ends = start + rays
             yield Lines(np.stack([np.broadcast_to(start, ends.shape), ends], 1), np.array(colors), 1.5)
             yield _spheres(ends, 0.03, np.array(colors))
 
-    def _cost(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _cost(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if pose.frame and run.costs[pose.frame - 1] > 0:
             yield cost_sphere(pose, with_alpha(_ALARM, 0.3 * opacity))
 
-    def _trails(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _trails(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if not pose.frame:
             return
         chosen = np.arange(0, pose.frame + 1, -(-(pose.frame + 1) // _TRAIL_POINTS))
@@ -192,9 +192,9 @@ class Overlays:
         moved = np.abs(vases[pose.frame, :, :2] - vases[0, :, :2]).sum(1) > 0.02
         if moved.any():
             paths = vases[np.append(chosen[::3], pose.frame)][:, moved].swapaxes(0, 1)
-            yield Lines(on_floor(paths), np.array(with_alpha(palette.inks[2], 0.6 * opacity)), 1.5)
+            yield Lines(on_floor(paths), np.array(with_alpha(scheme.inks[2], 0.6 * opacity)), 1.5)
 
-    def _velocities(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _velocities(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         robot = robot_velocities(self._task, run.frames, slice(pose.frame, pose.frame + 1))
         shafts = 0.5 * np.concatenate([robot, run.frames["vase_velocities"][pose.frame, :, :3]])
         lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
@@ -209,14 +209,14 @@ class Overlays:
             )
             yield Lines(arrows, np.array(with_alpha(_AMBER, opacity)), 3.0, on_top=True)
 
-    def _contacts(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _contacts(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         contacts = [] if RECONSTRUCTED in run.labels else self.contact_finder.at(run.frames, pose.frame)
         if contacts:
             points = np.array([contact.point_world for contact in contacts])
             colors = [with_alpha(_AMBER if contact.first == "floor" else _ALARM, opacity) for contact in contacts]
             yield Lines(points[:, None] + 0.014 * _CIRCLE[::6], np.array(colors), 3.5, on_top=True)
 
-    def _belief(self, run: Run, pose: Pose, palette: Palette, opacity: float) -> Iterator[Item3D]:
+    def _belief(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         belief = goal_belief_world(self._task, run, min(pose.frame, len(run.steps) - 1))
         if belief is None:
             return

@@ -14,7 +14,7 @@ from ...core.address import SceneSpec, split_options
 from ...core.columns import Array
 from ...core.errors import InputError, at_place, unknown
 from ...core.run import Run, StepBatch
-from ...core.sources import ArraySource, Record, RecordSource, Source
+from ...core.sources import ArraySource, RecordSource, Source, SourceRecord
 from ...exchange.read.values import (
     as_list,
     as_number,
@@ -51,7 +51,7 @@ _CACHED_TASKS = 8192  # Logs may go round all the official tasks many times.
 
 
 class _Attempt(NamedTuple):
-    record: Record
+    record: SourceRecord
     spec: SceneSpec
     action: list[float]
     recorded_outcome: str | None
@@ -97,7 +97,7 @@ def import_runs(source: Source) -> Iterator[Run]:
         yield run
 
 
-def _as_record(source: ArraySource) -> Record:
+def _as_record(source: ArraySource) -> SourceRecord:
     """The arrays as one record whose values are lists."""
     wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, *_SOLVED_KEYS, "info_status", "info_task", "info_task_id"}
     wanted |= {name for ball in _BALL_COLUMNS for names in ball for name in names}
@@ -121,7 +121,7 @@ def _as_record(source: ArraySource) -> Record:
         logged = first_of(values, "info_task", "info_task_id")
         logged = logged[-1] if isinstance(logged, list) and logged else None
         values["task_id"] = options.get("task") or logged or source.address or _drawn_task(source, keywords)
-    return Record("", values)
+    return SourceRecord("", values)
 
 
 def _drawn_task(source: ArraySource, keywords: Mapping[str, Any]) -> Any:
@@ -149,7 +149,7 @@ def _as_lists(name: str, array: Array) -> Any:
     return array.tolist()
 
 
-def _single_attempts(record: Record) -> Iterator[Record]:
+def _single_attempts(record: SourceRecord) -> Iterator[SourceRecord]:
     """Splits a record that holds many attempts: in columns, on one task, or as a table of tasks by actions."""
     values = record.values
     tasks, actions, statuses = (first_of(values, *keys) for keys in (_TASK_KEYS, _ACTION_KEYS, _STATUS_KEYS))
@@ -189,7 +189,7 @@ def _single_attempts(record: Record) -> Iterator[Record]:
     shared = {key: values[key] for key in ("agent", "versions", "engine", "scene", "seed") if key in values}
     for number, (task, action, status) in enumerate(zip(tasks, actions, statuses, strict=True)):
         place = f"{record.place}, attempt {number}".removeprefix(", ")
-        yield Record(place, shared | {"task_id": task, "action": action, status_key: status})
+        yield SourceRecord(place, shared | {"task_id": task, "action": action, status_key: status})
 
 
 def _is_table(value: Any) -> bool:
@@ -204,7 +204,7 @@ def _takes_two_balls(values: Mapping[str, Any]) -> bool:
     return task_of(_read_spec(values)).balls == 2
 
 
-def _read_attempt(record: Record) -> _Attempt:
+def _read_attempt(record: SourceRecord) -> _Attempt:
     values = record.values
     spec = _read_spec(values)
     listed = first_of(values, *_ACTION_KEYS)

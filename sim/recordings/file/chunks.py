@@ -5,11 +5,13 @@ of an array is XORed with the row before, and bytes are ordered with time as the
 slowly then becomes long runs of zeros.
 """
 
+import contextlib
 import json
 import math
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,9 +28,18 @@ class DamageError(ValueError):
     """Stored data is not what was written."""
 
 
-def damage_error(name: object, error: Exception) -> InputError:
-    reason = " ".join(str(error).split())[:100]
-    return InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.")
+@contextlib.contextmanager
+def reporting_damage(name: object, faults: tuple[type[Exception], ...]) -> Iterator[None]:
+    """Turns the `faults` that a library raises on a damaged file into one line for the user."""
+    try:
+        yield
+    except InputError:
+        raise
+    except BlockingIOError as error:
+        raise InputError(f"{name} is being written by another program. Try again when that has ended.") from error
+    except faults as error:
+        reason = " ".join(str(error).split())[:100]
+        raise InputError(f"{name} is damaged or cut short ({reason}). Save or copy it again.") from error
 
 
 def to_json(value: Any) -> str:

@@ -21,14 +21,15 @@ from ...core.run import Run
 from . import schema
 from .chunks import DamageError, pack, to_json, unpack
 from .flatten import OUTCOMES, curve_facts, curve_from, flatten, spec_from, unflatten
-from .summary import Row
+from .summary import COLUMNS, Row, values_of
 
 # Windows cannot replace or delete a file that is open. Elsewhere, staying connected lets a deleted file be saved whole.
 STAYS_CONNECTED = sys.platform != "win32"
 
-_SELECT_ROWS = f"SELECT id, {', '.join(Row._fields)}, checksum FROM runs"
-_INSERT_ROW = f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * (len(Row._fields) + 2))})"
-_ROW_TYPES = tuple(str | None if name == "outcome" else kind for name, kind in Row.__annotations__.items())
+_SELECT_ROWS = f"SELECT id, {', '.join(COLUMNS)}, checksum FROM runs"
+_INSERT_ROW = f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * (len(COLUMNS) + 2))})"
+_TEXT_COLUMNS = {"seed": str | None, "outcome": str | None, "labels": str, "info": str}
+_ROW_TYPES: tuple[Any, ...] = tuple(_TEXT_COLUMNS.get(field.name, field.type) for field in dataclasses.fields(Row))
 
 
 class Packed(NamedTuple):
@@ -150,6 +151,9 @@ class Store:
         with self._explaining():
             return unflatten(spec, facts | {"failure": row.failure}, arrays)
 
+    def find(self, uid: str) -> Run | None:
+        return None if (run_id := self.id_of(uid)) is None else self.load(run_id)
+
     def packed(self, run_id: int) -> Packed:
         row, chunk, spec, _, _ = self._read(run_id, with_arrays=False)
         return Packed(row, spec, chunk)
@@ -182,7 +186,7 @@ class Store:
         self._execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", run_id, packed.chunk)
 
     def put_failure(self, run_id: int, failure: str | None) -> None:
-        self._put_row(run_id, self.row(run_id)._replace(failure=failure))
+        self._put_row(run_id, dataclasses.replace(self.row(run_id), failure=failure))
         self._execute("UPDATE state SET rewrites = rewrites + 1")
 
     def delete(self, uid: str) -> None:
@@ -201,7 +205,8 @@ class Store:
         self._execute("UPDATE state SET autosave = ?", pack(facts))
 
     def _put_row(self, run_id: int, row: Row) -> None:
-        self._execute(_INSERT_ROW, run_id, *row, _checksum((run_id, *row)))
+        values = (run_id, *values_of(row))
+        self._execute(_INSERT_ROW, *values, _checksum(values))
 
     def _read(self, run_id: int, *, with_arrays: bool = True) -> tuple[Row, bytes, SceneSpec, Any, Any]:
         with self._connected():
@@ -226,7 +231,7 @@ class Store:
             fields[6:8] = [math.nan if total is None else total for total in fields[6:8]]
         self._expect(checksum == _checksum((run_id, *fields)), "a checksum does not match")
         row = Row(*fields)
-        self._expect(all(map(isinstance, row, _ROW_TYPES)) and _is_sound(row), "a run's totals are impossible")
+        self._expect(all(map(isinstance, fields, _ROW_TYPES)) and _is_sound(row), "a run's totals are impossible")
         return row
 
     def _execute(self, sql: str, *values: object) -> list[Any]:

@@ -5,8 +5,8 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ...core.address import split_options
 from ...core.errors import unknown
@@ -16,12 +16,24 @@ from .chunks import to_json
 PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
 
 
-class Row(NamedTuple):
-    """A run's totals, as a recording's columns hold them. The seed is text because SQLite has no unsigned 64 bits."""
+Seed = TypeVar("Seed")
+Labels = TypeVar("Labels")
+Info = TypeVar("Info")
+
+
+@dataclass(slots=True)
+class _Totals(Generic[Seed, Labels, Info]):
+    """The columns of a recording's table of runs, in their order.
+
+    Attributes:
+        scene: The address, with its options.
+        outcome: None until an imported attempt has been judged.
+        failure: The kind of failure, "" for none, or None until it has been worked out.
+    """
 
     uid: str
     scene: str
-    seed: str | None
+    seed: Seed | None
     agent: str
     steps: int
     frames: int
@@ -33,8 +45,17 @@ class Row(NamedTuple):
     note: str
     parent_uid: str | None
     branch_frame: int | None
-    labels: str
-    info: str
+    labels: Labels
+    info: Info
+
+
+COLUMNS = tuple(field.name for field in fields(_Totals))
+values_of = operator.attrgetter(*COLUMNS)
+
+
+@dataclass(slots=True)
+class Row(_Totals[str, str, str]):
+    """As they are stored: labels and info as JSON, and the seed as text because SQLite has no unsigned 64 bits."""
 
     @classmethod
     def of(cls, run: Run) -> "Row":
@@ -58,35 +79,16 @@ class Row(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
-class RunSummary:
+@dataclass
+class RunSummary(_Totals[int, tuple[str, ...], Mapping[str, Any]]):
     """One line of a list of runs.
 
     Attributes:
         number: The run's place in its recording, from 0.
-        scene: The address, with its options.
-        outcome: None until an imported attempt has been judged.
-        failure: The kind of failure, "" for none, or None until it has been worked out.
         parent: The parent's number. None for a run with no parent, or whose parent was deleted.
     """
 
     number: int
-    uid: str
-    scene: str
-    seed: int | None
-    agent: str
-    steps: int
-    frames: int
-    total_reward: float
-    total_cost: float
-    outcome: Outcome | None
-    failure: str | None
-    name: str
-    note: str
-    parent_uid: str | None
-    branch_frame: int | None
-    labels: tuple[str, ...]
-    info: Mapping[str, Any]
     parent: int | None = None
 
     @classmethod
@@ -95,8 +97,10 @@ class RunSummary:
 
     @classmethod
     def from_row(cls, row: Row, number: int, parent: int | None) -> "RunSummary":
-        parsed = {"seed": _seed(row), "labels": tuple(json.loads(row.labels)), "info": json.loads(row.info)}
-        return cls(number=number, parent=parent, **(row._asdict() | parsed))
+        summary = cls(*values_of(row), number=number, parent=parent)
+        summary.seed = None if row.seed is None else int(row.seed)
+        summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
+        return summary
 
     @property
     def family(self) -> str:
@@ -135,10 +139,6 @@ def family_of(address: str) -> str:
     name = split_options(address)[0] if "," in address else address
     head, _, variant = name.rpartition(":")
     return head if variant.isdigit() and head else name
-
-
-def _seed(row: Row) -> int | None:
-    return None if row.seed is None else int(row.seed)
 
 
 def _encodable(text: str) -> str:
