@@ -55,7 +55,7 @@ def scene_formats() -> dict[str, SceneFiles]:
 
 
 def resolve(address: str) -> SceneSpec:
-    """The set-up that an address, or the path of a scene file, names."""
+    """The spec that an address, or the path of a scene file, names."""
     name, options = (address, {}) if is_file(address) else split_options(address)
     if is_file(name):
         document = read_document(Path(name))

@@ -1,4 +1,4 @@
-"""Addresses, such as `fading/point-easy1,lidar=fading`, and the set-ups that they resolve to."""
+"""Addresses, such as `fading/point-easy1,lidar=fading`, and the specs that they resolve to."""
 
 import contextlib
 import json
@@ -36,7 +36,7 @@ class SceneSpec:
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(setup := json.loads(self.setup_json), dict):
                 return setup
-        raise InputError(f"The set-up of {self.address} is damaged. Use another copy of the file.")
+        raise InputError(f"The stored scene {self.address} is damaged. Use another copy of the file.")
 
 
 def split_options(address: str) -> tuple[str, dict[str, Any]]:

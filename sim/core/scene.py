@@ -31,7 +31,7 @@ class SceneInfo:
         goal: What the player is to do, in a sentence.
         frame_s: How long a frame lasts at normal speed.
         cameras: The names that `View.camera` takes. The first is the default.
-        labels: Departures from the original that this set-up has. Every run carries them.
+        labels: Departures from the original that this spec has. Every run carries them.
         warning: Something that the user must see, such as a stand-in physics engine.
         has_cost: Whether a cost is worth plotting.
     """

@@ -129,18 +129,18 @@ class Simulator(abc.ABC):
 
     @abc.abstractmethod
     def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
-        """The set-up that `<simulator>/<name>,<options>` names, or None for an unknown name."""
+        """The spec that `<simulator>/<name>,<options>` names, or None for an unknown name."""
 
     @abc.abstractmethod
     def build(self, spec: SceneSpec) -> Scene:
-        """A new scene. The set-up may come from a damaged file, so check it."""
+        """A new scene. The spec may come from a damaged file, so check it."""
 
     def agents(self) -> Sequence[AgentEntry]:
         """Built-in agents. A simulator that lists no `random` gets one that samples the action space."""
         return ()
 
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
-        """The Gymnasium id, keywords and reset options that play a set-up, or None if there are none."""
+        """The Gymnasium id, keywords and reset options that play a spec, or None if there are none."""
         return None
 
     def download(self) -> Download | None:

@@ -1,4 +1,4 @@
-"""Between tasks and their names: addresses, stored set-ups and Gymnasium ids."""
+"""Between tasks and their names: addresses, stored specs and Gymnasium ids."""
 
 import os
 import re
@@ -49,13 +49,13 @@ def spec_of(task: Task, address: str = "") -> SceneSpec:
 
 
 def task_of(spec: SceneSpec) -> Task:
-    """The task that a set-up describes."""
+    """The task that a spec describes."""
     try:
         options = dict(spec.setup)
         robot, difficulty, level = (options.pop(key) for key in ("robot", "difficulty", "level"))
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"The set-up of {spec.address} is damaged. Record the run again.") from error
-    # A stored set-up never names a file: it holds its layout.
+        raise InputError(f"The stored scene {spec.address} is damaged. Record the run again.") from error
+    # A stored spec never names a file: it holds its layout.
     if options.get("layout") is not None:
         options["layout"] = Layout.from_dict(options["layout"])
     return make_task(robot, difficulty, level, options)

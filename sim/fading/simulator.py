@@ -70,7 +70,7 @@ class FadingSimulator(Simulator):
         return agents.AGENTS
 
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        """The Gymnasium id, keywords and reset options that play a set-up."""
+        """The Gymnasium id, keywords and reset options that play a spec."""
         task = setups.task_of(spec)
         keywords = task.options()
         suffix = "Vision" if keywords.pop("vision", False) else ""

@@ -1,4 +1,4 @@
-"""From names to tasks, and between tasks and the set-ups that runs store."""
+"""From names to tasks, and between tasks and the specs that runs store."""
 
 import re
 from dataclasses import replace
@@ -56,7 +56,7 @@ def load_task(name: str | Path, *, engine: str | None = None) -> Task:
 
 
 def spec_of(task: Task, address: str | None = None, *, engine: str | None = None) -> SceneSpec:
-    """The set-up of a task, with its geometry, so that it opens anywhere. Another `engine` is a labelled departure."""
+    """The spec of a task, with its geometry, so that it opens anywhere. Another `engine` is a labelled departure."""
     address = address or f"{NAME}/{task.id}"
     own = "box2d" if is_official(address.removeprefix(f"{NAME}/")) else task.engine
     chosen = check_engine(engine) or available_engine(task.engine)
@@ -72,9 +72,9 @@ def official_spec(task_id: str, engine: str | None = None) -> SceneSpec:
 
 @lru_cache(maxsize=256)
 def task_of(spec: SceneSpec) -> Task:
-    """The task that a set-up holds."""
+    """The task that a spec holds."""
     try:
         document = spec.setup["task"]
     except (ValueError, TypeError, KeyError, RecursionError):
-        raise InputError(f"The set-up of {spec.address} holds no PHYRE task. The file may be damaged.") from None
-    return from_json(document, f"The set-up of {spec.address}")
+        raise InputError(f"The stored scene {spec.address} holds no PHYRE task. The file may be damaged.") from None
+    return from_json(document, f"The stored scene {spec.address}")

@@ -283,7 +283,7 @@ class _Import:
 
     def _show_recorded(self, run: Run, strayed_frame: int | None) -> None:
         """What the file recorded takes the place of a replay that differs from it. A branch gives that replay back."""
-        if run.seed is None:  # So that the set-up and a seed are enough to start the replay.
+        if run.seed is None:  # So that the spec and a seed are enough to start the replay.
             run.spec = spec_of(
                 dataclasses.replace(self.world.task, layout=self.layout, layout_seed=None), run.spec.address
             )

@@ -1,7 +1,5 @@
 """What can be drawn over a Fading scene."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property

@@ -1,7 +1,5 @@
 """From stored frames to poses in the world: interpolation, and the kinematics of a robot's shapes."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """MuJoCo models: a robot, the floor and the vases. Goals and hazards collide with nothing, so they are not in it."""
 
-from __future__ import annotations
-
 import copy
 from functools import lru_cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The rules of a Fading episode on top of MuJoCo: reset, step, observe, and exact checkpoints."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Mapping, Sequence

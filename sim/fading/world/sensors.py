@@ -3,8 +3,6 @@
 With at most a few dozen objects, plain Python floats beat NumPy, whose cost is per call.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from math import atan2, cos, hypot, pi, sin
 from typing import Any

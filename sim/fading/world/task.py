@@ -1,7 +1,5 @@
 """One Fading task: the robot, difficulty and level, and the options that depart from the original."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any

@@ -33,7 +33,7 @@ _SIMPLE_FIELDS = {
 
 
 def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Everything but the run's set-up, which its container stores once for many runs."""
+    """Everything but the run's spec, which its container stores once for many runs."""
     facts = {name: getattr(run, name) for name in _SIMPLE_FIELDS}
     facts["labels"] = run.labels
     facts["edits"] = [dataclasses.astuple(edit) for edit in run.edits]

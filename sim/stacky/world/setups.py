@@ -1,4 +1,4 @@
-"""Set-ups: the rules and the order of a scene, checked, and as they are stored with each run."""
+"""A spec's `setup`: the rules and the order of a scene, checked, and as they are stored with each run."""
 
 import dataclasses
 import functools
@@ -71,7 +71,7 @@ def setup_of(spec: SceneSpec) -> Setup:
 
 
 def parse_setup(values: Mapping[str, Any]) -> Setup:
-    """Checks a stored set-up. What it leaves out is as in the original."""
+    """Checks a stored spec. What it leaves out is as in the original."""
     grid = check_size("grid", values.get("grid", Rules.grid), MAX_GRID)
     if grid[2] < 2:
         raise InputError("grid is 1 layer high, so the first block would end the game. Give it 2 layers or more.")

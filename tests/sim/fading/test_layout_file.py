@@ -73,7 +73,7 @@ def test_a_file_with_no_title_goes_by_its_name():
     assert parse_layout_file(Path("corner.json"), untitled).title == "corner"
 
 
-def test_a_stored_set_up_cannot_name_a_file():
+def test_a_stored_spec_cannot_name_a_file():
     setup = {"robot": "point", "difficulty": "easy", "level": 0, "layout": str(VERSION_1)}
     with pytest.raises(InputError, match="must be a mapping"):
         registry.build(SceneSpec.of("fading", "fading/point-easy0", setup))

@@ -47,7 +47,7 @@ def test_official_geometry_survives_the_puzzle_form(reference):
         assert from_json(json.loads(json.dumps(to_json(task)))) == task
 
 
-def test_a_set_up_outlives_its_file(tmp_path):
+def test_a_spec_outlives_its_file(tmp_path):
     phyre.save_puzzle(shelf(), path := tmp_path / "a, b.json")
     spec = registry.resolve(str(path))
     path.unlink()

@@ -276,5 +276,5 @@ def test_pymunk_stands_in_with_a_warning_where_box2d_is_missing(monkeypatch):
 
 @pytest.mark.parametrize("setup", ["{}", "[]", "not json", '{"task": 3}'])
 def test_a_damaged_setup_is_refused(setup):
-    with pytest.raises(InputError, match="set-up of phyre/x"):
+    with pytest.raises(InputError, match="stored scene phyre/x"):
         PhyreScene(SceneSpec("phyre", "phyre/x", setup))
