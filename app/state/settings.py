@@ -73,7 +73,7 @@ def save_settings(settings: Settings) -> None:
 
 
 def _parse(path: Path) -> Settings:
-    document = read_document(path)
+    document = read_document(path, is_own=True)
     check_format(document, FORMAT, VERSION, path)
     try:
         layouts = {"layouts": {"debug": _migrated_layout(document)}} if document["version"] == 1 else {}

@@ -29,7 +29,7 @@ _BATCHES = 32
 
 
 def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
-    """The simulator of a setup or an address. The spec is None for a setup."""
+    """The simulator and the scene's spec for an address. A benchmark's setup names no one scene, so it has no spec."""
     owners = {
         name: each for each in registry.simulators().values() if (part := each.benchmarks()) for name in part.names
     }

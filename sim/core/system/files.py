@@ -112,6 +112,10 @@ def decode_text(data: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
+    return decode_text(_read_small(path))
+
+
+def _read_small(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
@@ -119,12 +123,12 @@ def read_text(path: Path) -> str:
         raise read_error(path, error) from error
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{path} is over {MAX_DOCUMENT_BYTES >> 20} MB. Check that it is the right file.")
-    return decode_text(data)
+    return data
 
 
-def read_document(path: Path) -> dict[str, Any]:
-    """Reads a JSON object that a person may have edited."""
-    text = read_text(path)
+def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
+    """Reads a JSON object that a person may have edited, or more quickly, one that Playhead itself wrote."""
+    text = _read_small(path) if is_own else read_text(path)
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:

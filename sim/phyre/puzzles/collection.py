@@ -22,7 +22,7 @@ def set_path(folder: Path, template: str, balls: int) -> Path:
 
 
 def read(path: Path, format_name: str) -> dict[str, Any]:
-    document = read_document(path)
+    document = read_document(path, is_own=True)
     check_format(document, format_name, VERSION, path)
     return document
 
