@@ -49,7 +49,7 @@ class Context(Host, Protocol):
         """Opens a panel and brings it to the front of its tabs."""
 
     def open_scene(self, scene: str | SceneSpec, seed: int = 0) -> None:
-        """Starts a new run in the playground, from an address or a set-up."""
+        """Starts a new run in the playground, from an address or a spec."""
 
     def show(self, recording: Recording, number: int = 0) -> None:
         """Shows one of a recording's runs; -1 is the last."""
