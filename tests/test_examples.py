@@ -3,12 +3,12 @@ import json
 import os
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+from add_ons import with_lander
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -24,15 +24,7 @@ def test_example_runs(example, tmp_path):
 
 
 def test_a_fourth_simulator_gets_runs_branches_recordings_and_video(tmp_path):
-    # What pip would write, with no download of a build back end.
-    source = EXAMPLES / "fourth_simulator"
-    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
-    record = tmp_path / "site" / "playhead_lander-1.0.0.dist-info"
-    record.mkdir(parents=True)
-    (record / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
-    ((group, points),) = project["entry-points"].items()
-    (record / "entry_points.txt").write_text(f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in points.items()))
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, (record.parent, source)))}
+    environment = os.environ | with_lander(tmp_path)
 
     def playhead(line):
         command = [sys.executable, "-m", "playhead.app", *line.split()]

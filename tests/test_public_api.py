@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Protocol
 
 import gymnasium
 import typer.main
@@ -21,7 +22,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "python.md"
 def documented_names():
     names = {}
     for module, listed in re.findall(
-        r"^\| `(playhead\.sim[\w.]*)` \| (.*?) \|", PAGE.read_text(encoding="utf-8"), re.M
+        r"^\| `(playhead\.(?:sim|app)[\w.]*)` \| (.*?) \|", PAGE.read_text(encoding="utf-8"), re.M
     ):
         names.setdefault(module, set()).update(re.findall(r"`(\w+)`", listed))
     return names
@@ -30,7 +31,10 @@ def documented_names():
 def parameter_lines(name, function):
     yield name
     is_error = isinstance(function, type) and issubclass(function, Exception)
-    for place, parameter in enumerate(() if is_error else inspect.signature(function).parameters.values()):
+    is_protocol = Protocol in getattr(function, "__bases__", ())
+    for place, parameter in enumerate(
+        () if is_error or is_protocol else inspect.signature(function).parameters.values()
+    ):
         position = "by keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"at {place}"
         yield f"{name}: {parameter.name} {position}"
         if parameter.default is not parameter.empty:

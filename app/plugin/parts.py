@@ -4,7 +4,7 @@ import abc
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ...sim.core.address import SceneSpec
 from ...sim.core.columns import Array
@@ -16,16 +16,18 @@ from ..state.history import History
 from ..state.scores import Result
 from ..state.workbench import Workbench
 from ..ui.dialogs import Host
-from ..ui.screen import Screen
 from ..ui.widgets import Point
 from .command import BoundCommand, Command
+
+if TYPE_CHECKING:  # It loads GL, and a kit can be imported with no display.
+    from ..ui.screen import Screen
 
 
 class Context(Host, Protocol):
     """All that a panel or a tool sees of the window. `editor` stands in for the scene's tool while it is open."""
 
     bench: Workbench
-    screen: Screen
+    screen: "Screen"
     editor: "Tool | None"
 
     @property

@@ -155,6 +155,9 @@ class App:
         for function in queue:
             self.guard(function)
         self.guard(self._poll)
+        for errands in filter(None, (self.bench.documents.saves, viewer.fillings, viewer.compared_fillings)):
+            self.guard(errands.poll)
+            self.wake()
         if not viewer.has_scene:
             self._drop_tool()
         elif not self.guard(self.tool.update, elapsed_s):
@@ -187,6 +190,8 @@ class App:
         bench = self.bench
         bench.pilot.stop_agents()
         bench.jobs.cancel_all()
+        while bench.documents.saves:
+            self._quietly(lambda: bench.documents.saves.poll(waits=True))
         self.leave_editor(asks=False)
         self._drop_tool()
         self._quietly(bench.documents.archive)

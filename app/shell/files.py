@@ -97,16 +97,18 @@ class Files(Part):
 
     def save(self, recording: Recording, then: Callable[[], object] = lambda: None, *, asks: bool = False) -> None:
 
+        def report() -> None:
+            if recording.path is not None:
+                self.bench.settings.remember_file(recording.path)
+            self.ctx.notify(f"Saved {recording.title}.", "good")
+            then()
+
         def save_to(path: Path | None) -> None:
             self.viewer.settle()
             other = self.bench.documents.find(path) if path else None
             if other is not None and other is not recording:
                 raise InputError(f"{other.title} is open in this window. Close it first, or choose another name.")
-            recording.save(path)
-            if recording.path is not None:
-                self.bench.settings.remember_file(recording.path)
-            self.ctx.notify(f"Saved {recording.title}.", "good")
-            then()
+            self.bench.documents.save(recording, path, report)
 
         if recording.path is not None and not asks:
             save_to(None)
@@ -119,6 +121,8 @@ class Files(Part):
         recording = self.viewer.recording
 
         def close() -> None:
+            if recording not in self.bench.documents.recordings:  # Closed twice while a save held it up.
+                return
             for opening in [each for each in self._openings if each.recording is recording]:
                 self._openings.remove(opening)
                 if opening.job is not None:
@@ -136,13 +140,20 @@ class Files(Part):
     def confirm_loss(self, recordings: list[Recording], then: Callable[[], object]) -> None:
         """Asks about each recording that has unsaved work, then goes on unless the user cancels."""
         documents = self.bench.documents
+        if documents.saving is not None:
+            documents.after_saves(lambda: self.confirm_loss(recordings, then))
+            return
         self.viewer.settle()
         unsaved = [each for each in recordings if documents.has_unsaved_work(each)]
         if not unsaved:
             then()
             return
-        go_on = functools.partial(self.confirm_loss, unsaved[1:], then)
-        answers = {"Save": lambda: self.save(unsaved[0], go_on), "Don't save": go_on, "Cancel": None}
+        answers = {
+            # They are all looked at again after the save, since they may have changed during it.
+            "Save": lambda: self.save(unsaved[0], lambda: self.confirm_loss(recordings, then)),
+            "Don't save": lambda: self.confirm_loss([each for each in recordings if each is not unsaved[0]], then),
+            "Cancel": None,
+        }
         text = f"{documents.title_of(unsaved[0])} has runs, branches or notes that are not saved."
         self.ctx.ask(Question("Save your work?", text, answers))
 

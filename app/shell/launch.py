@@ -46,6 +46,7 @@ def prepare_window(
     app = window.app
     for opening in openings:
         app.guard(functools.partial(app.files.receive, opening, follow=follow))
+    app.guard(lambda: app.viewer.fillings.poll(waits=True))  # Or the library would show for a moment.
     for spec in specs:
         app.open_scene(spec, seed or 0)
     if agent:

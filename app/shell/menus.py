@@ -25,6 +25,8 @@ def menu_bar_ui(ctx: Context, table: CommandTable) -> None:
         if imgui.begin_menu(menu):
             _menu_ui(ctx, table, menu)
             imgui.end_menu()
+    if ctx.bench.documents.saving is not None:
+        imgui.text_disabled("Saving…")
     fitting = int(imgui.get_content_region_avail().x // px(_JOB_WIDTH_PX))
     jobs = ctx.bench.jobs.listed[::-1][:fitting]
     for index, job in enumerate(jobs):

@@ -63,6 +63,7 @@ def _removal(viewer: Viewer, recording: Recording, run: Run, fallback_uid: str |
             number = recording.index_of(fallback_uid) if fallback_uid else None
             if number is not None:
                 viewer.show(recording.load(number), recording)
+                viewer.fillings.poll(waits=True)  # A run that is gone must not stay on show, to be played on.
             else:
                 viewer.start(run.spec, run.seed or 0, recording)
 

@@ -1,6 +1,8 @@
-"""The open recordings: opening, following, autosaving and closing them."""
+"""The open recordings: opening, following, saving and closing them."""
 
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
 from ...sim.core.run import HUMAN, Run
@@ -10,7 +12,7 @@ from ...sim.jobs import Job
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import resolve_runs
 from ...sim.recordings.writer import RecordingWriter
-from .jobs import JobBoard
+from .jobs import Errands, JobBoard
 
 AUTOSAVE_S = 1.0
 AUTOSAVE_WHILE_PLAYING_S = 8.0  # Writing takes a frame or two.
@@ -30,6 +32,8 @@ class Documents:
         self.recordings = [self.playground]
         self.followed: dict[Recording, int] = {}  # With how many of its runs have been shown.
         self.unarchived: list[Run] = []
+        self.saves = Errands()
+        self.saving: Recording | None = None  # The one that is being written.
         self._archived_uids: set[str] = set()
         self._resolvers: dict[Recording, Job] = {}
         self._unsorted: set[Recording] = set()
@@ -61,6 +65,27 @@ class Documents:
 
     def note_new_runs(self, recording: Recording) -> None:
         self._unsorted.add(recording)
+
+    def save(self, recording: Recording, path: Path | None, then: Callable[[], object]) -> None:
+        """Writes in the background. `saves.poll` calls `then`, or raises the error; the work then stays unsaved."""
+        if self.saving is not None:
+            self.after_saves(lambda: self.save(recording, path, then))
+        elif recording.is_detached:
+            recording.save(path)
+            then()
+        else:
+            snapshot, self.saving = recording.begin_save(), recording
+
+            def end(outcome: Future[None]) -> None:
+                self.saving = None
+                recording.end_save(snapshot)
+                outcome.result()
+                then()
+
+            self.saves.start(lambda: snapshot.save(path), end)
+
+    def after_saves(self, then: Callable[[], object]) -> None:
+        self.saves.start(lambda: None, lambda _: then())
 
     def close(self, recording: Recording) -> None:
         if (job := self._resolvers.pop(recording, None)) is not None:

@@ -1,6 +1,7 @@
-"""The window's background jobs."""
+"""The window's background work: jobs in processes, and errands in a thread."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,3 +59,29 @@ class JobBoard:
     def cancel_all(self) -> None:
         for each in self._watched:
             each.job.cancel()
+
+
+class Errands:
+    """Work that could not wait for a process to start. It runs in order, in a thread, and only on its own copies."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: list[tuple[Future[Any], Callable[[Future[Any]], object]]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def start(self, work: Callable[[], object], then: Callable[[Future[Any]], object]) -> None:
+        self._waiting.append((self._thread.submit(work), then))
+
+    def poll(self, *, waits: bool = False) -> None:
+        """Calls `then` in the caller's thread for each errand that has ended. `then` takes the result, or the error."""
+        while self._waiting and (waits or self._waiting[0][0].done()):
+            self._waiting[0][0].exception()  # Waits.
+            future, then = self._waiting.pop(0)
+            then(future)
+
+    def cancel(self) -> None:
+        """One that has begun runs to its end, unheard."""
+        while self._waiting:
+            self._waiting.pop()[0].cancel()

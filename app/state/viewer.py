@@ -3,12 +3,14 @@
 import dataclasses
 import time
 from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
 from ...sim import registry
 from ...sim.core.abilities import Marks
 from ...sim.core.address import SceneSpec
+from ...sim.core.columns import Columns
 from ...sim.core.drawing import Drawing
 from ...sim.core.run import Marker, Run
 from ...sim.core.runner import Runner, fill_frames, note_failure
@@ -16,6 +18,7 @@ from ...sim.core.scene import Scene, SceneInfo
 from ...sim.core.view import Orbit, View
 from ...sim.recordings.recording import Recording
 from .history import History
+from .jobs import Errands
 from .playback import Playback
 
 SETTLE_S = 0.25
@@ -43,6 +46,7 @@ class Viewer:
         revision: Changes whenever `run` is replaced or altered.
         showings: Counts changes of run. Each may have disturbed the scene's live state.
         settled_revision: Follows `revision`, but only a few times a second while a run grows. For costlier views.
+        fillings: Simulate the frames of a run that is to be shown, or compared. Poll them.
     """
 
     scene: Scene
@@ -54,6 +58,7 @@ class Viewer:
         self.has_scene = False
         self.playback = Playback()
         self.history = History()
+        self.fillings, self.compared_fillings = Errands(), Errands()
         self.view = View()
         self.comparison: Comparison | None = None
         self.picked_id: int | None = None
@@ -94,12 +99,18 @@ class Viewer:
         self.playback.seek(0)
 
     def show(self, run: Run, recording: Recording | None = None, *, then: Callable[[], object] = lambda: None) -> None:
-        """Shows a run. Within one tree of branches the playhead stays where it is."""
-        scene = self._scene_for(run.spec)
+        """Shows a run, as soon as it has frames. Within one tree of branches the playhead stays where it is."""
         owner = self.recording if recording is None else recording
+
+        def show_filled() -> None:
+            if owner.index_of(run.uid) is not None:  # It may have been deleted meanwhile.
+                owner.update(run)
+                self.show(run, owner, then=then)
+
         if not run.has_frames:
-            fill_frames(scene, run)
-            owner.update(run)
+            _fill_later(self.fillings, run, show_filled)
+            return
+        scene = self._scene_for(run.spec)
         is_related = self.has_scene and (run.spec, run.seed) == (self.run.spec, self.run.seed)
         is_related = is_related and bool(run.parent_uid or self.run.parent_uid)
         self._show(scene, run, owner)
@@ -108,16 +119,20 @@ class Viewer:
 
     def close_scene(self) -> None:
         self.settle()
+        self.fillings.cancel()
+        self.compared_fillings.cancel()
         self.has_scene, self.comparison = False, None
         self.playback.pause()
 
     def compare(self, run: Run | None, *, is_ghost: bool = False) -> None:
         """A ghost needs a scene of the same simulator; any other run goes side by side."""
+        self.compared_fillings.cancel()
         if run is None:
             self.comparison = None
+        elif not run.has_frames:
+            _fill_later(self.compared_fillings, run, lambda: self.compare(run, is_ghost=is_ghost))
         else:
-            scene = registry.build(run.spec)  # Its own, since filling frames disturbs a scene.
-            fill_frames(scene, run)
+            scene = registry.build(run.spec)
             self.comparison = Comparison(run, scene, is_ghost and run.spec.simulator == self.run.spec.simulator)
         self._fit_playback()
 
@@ -165,6 +180,7 @@ class Viewer:
 
     def _show(self, scene: Scene, run: Run, recording: Recording | None) -> None:
         self.settle()
+        self.fillings.cancel()
         if not self.has_scene or scene is not self.scene:
             self._adopt_view(scene.describe())
             self.picked_id = None
@@ -198,3 +214,17 @@ class Viewer:
             )
         self.playback.last_frame = last_frame
         self.playback.position = min(self.playback.position, float(last_frame))
+
+
+def _fill_later(errands: Errands, run: Run, then: Callable[[], object]) -> None:
+    """Simulates a run that holds only its actions, in place of any that was asked for before."""
+    played = dataclasses.replace(run, frames=Columns())
+
+    def take(outcome: Future[None]) -> None:
+        outcome.result()
+        run.frames, run.steps = played.frames, played.steps
+        run.checkpoints, run.outcome = played.checkpoints, played.outcome
+        then()
+
+    errands.cancel()
+    errands.start(lambda: fill_frames(registry.build(run.spec), played), take)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable
 
+from ...sim.core.address import SceneSpec
 from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.view import View
 from ...sim.jobs import Job
+from ...sim.policies.loading import agent_entries, default_agent
 from ...sim.recordings.recording import Recording
 from .catalogue import Catalogue
 from .documents import Documents
@@ -36,7 +38,7 @@ class Workbench:
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
         self.scores, self.catalogue = Scores(), Catalogue()
-        self.agent = "best"
+        self.agent = ""
         self.own_agents: list[str] = []
         self.is_selecting = False
 
@@ -44,6 +46,12 @@ class Workbench:
         if name := name.strip():
             self.agent = name
             self.own_agents = list(dict.fromkeys([*self.own_agents, name]))
+
+    def agent_for(self, spec: SceneSpec) -> str:
+        """The chosen agent, or the simulator's default if that one cannot play this scene."""
+        if self.agent not in (*self.own_agents, *(entry.name for entry in agent_entries(spec))):
+            self.agent = default_agent(spec)
+        return self.agent
 
     def show(self, recording: Recording, number: int) -> None:
         """Shows one of a recording's runs; -1 is the last."""

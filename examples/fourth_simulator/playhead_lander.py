@@ -79,6 +79,7 @@ def autopilot(observation: Array) -> Array:
 class Lander(plugin.Simulator):
     name = "lander"
     title = "Lander"
+    kit = "playhead_lander_kit:KIT"
 
     def catalogue(self) -> list[plugin.SceneEntry]:
         return [plugin.SceneEntry("lander/moon", "Moon lander", GOAL)]

@@ -1,5 +1,6 @@
 """What a user has changed in a recording's runs, and merging that with what another window saved meanwhile."""
 
+import copy
 import dataclasses
 import uuid
 import weakref
@@ -15,6 +16,7 @@ from .file.store import Packed, Store
 from .resolving import Resolution
 
 _ANNOTATIONS = ("name", "note", "markers")
+_MUTABLE_FIELDS = ("frames", "steps", "extras", "edits", "checkpoints", "markers", "info")
 _RUN_FIELDS = tuple(field.name for field in dataclasses.fields(Run))
 
 
@@ -50,6 +52,9 @@ class Changes:
         self.changed: set[str] = set()
         self.removed: set[str] = set()
         self.not_autosaved: set[str] = set()
+        self.is_saving = False
+        self._being_written: dict[str, Signature] = {}
+        self._being_removed: set[str] = set()
 
     def in_memory(self, uid: str) -> Run | None:
         return self.held.get(uid) or self.loaded.get(uid)
@@ -67,7 +72,7 @@ class Changes:
         if is_changed or run.uid in self.changed:
             self.not_autosaved.add(run.uid)
         (self.changed.add if is_changed else self.changed.discard)(run.uid)
-        if is_changed or not is_in_file:
+        if is_changed or not is_in_file or self.is_saving:  # During a save, the file's copy may be about to change.
             self.held[run.uid] = run
         else:
             self.held.pop(run.uid, None)
@@ -108,6 +113,32 @@ class Changes:
     def mark_saved(self) -> None:
         self.loaded.update(self.held)
         self.held, self.changed, self.removed, self.not_autosaved = {}, set(), set(), set()
+
+    def begin_save(self) -> "Changes":
+        """A copy that shares nothing that can change."""
+        snapshot = Changes()
+        snapshot.bases, snapshot.changed, snapshot.removed = dict(self.bases), set(self.changed), set(self.removed)
+        for uid, run in self.held.items():
+            snapshot.held[uid] = dataclasses.replace(
+                run, **{name: copy.copy(getattr(run, name)) for name in _MUTABLE_FIELDS}
+            )
+        self._being_written = {uid: Signature.of(run) for uid, run in self.held.items()}
+        self._being_removed, self.is_saving = set(self.removed), True
+        return snapshot
+
+    def end_save(self, *, has_saved: bool) -> None:
+        """If the copy was saved, changes count from it."""
+        self.is_saving = False
+        if not has_saved:
+            return
+        self.bases = {
+            uid: base for uid, base in self.bases.items() if uid not in self._being_removed
+        } | self._being_written
+        self.removed = (self.removed - self._being_removed) | (self._being_written.keys() - self.held.keys())
+        self.loaded.update(self.held)
+        self.held = {uid: run for uid, run in self.held.items() if Signature.of(run) != self.bases.get(uid)}
+        self.not_autosaved |= self.changed | self.removed | self.held.keys()
+        self.changed = set(self.held)
 
     def catch_up(self, store: Store) -> None:
         """Brings the unchanged runs up to date with the file: in place, since a viewer may be showing one."""

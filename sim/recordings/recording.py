@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import copy
 import functools
 import os
 import tempfile
@@ -61,6 +62,8 @@ class Recording(Listing):
         self._resolutions: dict[str, list[Resolution]] = {}
         self._added_curves: list[Curve] = []
         self._autosave: Autosave | None = None
+        self._has_saved = False
+        self._saving_curve_count = 0
         for run in runs:
             self._changes.add_unchanged(run, is_in_file=False)
             self._insert(len(self), Row.of(run))
@@ -118,6 +121,11 @@ class Recording(Listing):
     @property
     def is_dirty(self) -> bool:
         return bool(self._changes.changed or self._changes.removed or self._added_curves)
+
+    @property
+    def is_detached(self) -> bool:
+        """Whether its file has been deleted or replaced since it was read."""
+        return self._store is not None and self._store.is_detached
 
     @property
     def curves(self) -> list[Curve]:
@@ -209,7 +217,7 @@ class Recording(Listing):
 
     def refresh(self) -> bool:
         """Picks up what other processes have written, and returns whether there was anything. New runs go last."""
-        if (file := self.path or self.spool) is None or not _has_content(file):
+        if (file := self.path or self.spool) is None or not _has_content(file) or self._changes.is_saving:
             return False
         if self._store is None or self._state is None or self._store.is_detached:
             self._notice_changes()
@@ -250,9 +258,38 @@ class Recording(Listing):
         self._changes.mark_saved()
         self._added_curves, self._resolutions = [], {}
         self._attach()
+        self._has_saved = True
         self.autosave()
         if faults:
             raise InputError(f"{target.name} was saved without {len(faults):,} unreadable runs. {faults[0]}")
+
+    def begin_save(self) -> "Recording":
+        """A snapshot that another thread may `save` while this recording goes on changing. Give it to `end_save`.
+
+        It needs a connection of its own, so a recording that `is_detached` can only `save` itself.
+        """
+        self._notice_changes()
+        snapshot = Recording()
+        own = ("_changes", "_recent", "_autosave", "_store", "_has_saved")
+        vars(snapshot).update({name: copy.copy(value) for name, value in vars(self).items() if name not in own})
+        snapshot._store = Store(self._store.path) if self._store else None
+        snapshot._changes = self._changes.begin_save()
+        self._saving_curve_count = len(self._added_curves)
+        return snapshot
+
+    def end_save(self, snapshot: "Recording") -> None:
+        """Whether the snapshot's save worked or failed. What has changed since `begin_save` stays unsaved."""
+        snapshot.close()
+        self._notice_changes()
+        self._changes.end_save(has_saved=snapshot._has_saved)
+        if snapshot._has_saved:
+            del self._added_curves[: self._saving_curve_count]
+            self.path, self.source = snapshot.path, None
+            self._attach()
+            self.autosave()
+        else:
+            for run in list(self._changes.held.values()):  # Those held only for the save's sake are let go.
+                self.update(run)
 
     def autosave(self) -> None:
         """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""

@@ -1,9 +1,11 @@
 """The window as a whole: starting, files, comfort, and keeping the user's work."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import probes
 import pytest
@@ -141,6 +143,33 @@ def test_the_look_and_the_layout_are_remembered_and_an_idle_window_draws_nothing
     frames = gui.ask(probes.frames_drawn)
     time.sleep(1.5)
     assert gui.ask(probes.frames_drawn) == frames
+
+
+@pytest.mark.parametrize("end", ["quit", "signal"])
+def test_the_window_plays_on_during_a_save_and_does_not_end_before_it(open_window, tmp_path, end):
+    write_recording(path := tmp_path / "a.playhead", [play("stacky/random", "random", 4)])
+    gui = open_window(path)
+    gui.click(gui.world(2.5, 2.5, 0))
+    gui.wait(probes.run_count, equals=2)
+    gui.ask(probes.slow_down_saves, 3)
+    gui.key("ctrl+s", "Home")
+    assert (gui.ask(probes.frame), gui.ask(probes.is_saving)) == (0, True)
+    if end == "quit":
+        gui.xdotool("key", "ctrl+q")
+    else:
+        gui.process.terminate()
+    assert gui.process.wait(60) == (0 if end == "quit" else 143)
+    assert [run.agent for run in open_file(path)] == ["random", "human"]
+
+
+@pytest.mark.parametrize("name", ["arranged-v1.json", "arranged-v2.json"])
+def test_a_stored_layout_opens_as_it_was_left(open_window, home, name):
+    home.mkdir()
+    shutil.copy(Path(__file__).parents[1] / "compat" / "settings" / name, home / "settings.json")
+    gui = open_window("stacky/random")
+    assert gui.ask(probes.shown_panels) == ["branches", "inspect", "observation", "scene", "timeline"]
+    assert gui.ask(probes.panel_width, "Branches") == pytest.approx(332, abs=3)
+    assert (gui.ask(probes.panel_ids_closed), gui.ask(probes.look)[0], gui.messages()) == (["scores"], False, [])
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):

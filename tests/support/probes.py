@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mappin
     from app.features.film.panel import ExportPanel
     from app.features.play.viewport import ViewportPanel
     from app.scenes.fading.editor import LayoutEditor
-    from app.scenes.phyre.editor.tool import PuzzleEditor
+    from app.scenes.phyre.editor.panel import PuzzleEditor
     from app.scenes.phyre.standings import StandingsDialog
     from app.scenes.phyre.tool import BallTool
     from app.scenes.stacky.editor import BriefEditor
@@ -504,3 +504,28 @@ def dispatch(window: Window, events):
     """Each is a name and its arguments, as pyglet passes on what the system sent."""
     for event in events:
         window.native.dispatch_event(*event)
+
+
+def slow_down_saves(app: App, seconds):
+    import time
+
+    kind = type(app.viewer.recording)
+    save = kind.save
+    kind.save = lambda *args: (time.sleep(seconds), save(*args))
+
+
+def is_saving(app: App):
+    return app.bench.documents.saving is not None
+
+
+def shown_panels(probe: Probe):
+    """The ids of those in front."""
+    return sorted(
+        name
+        for name in probe.window.app.docking.panels
+        if (each := probe.panel_window(name)) and each.active and not each.hidden
+    )
+
+
+def panel_ids_closed(app: App):
+    return app.docking.layout.closed_panels

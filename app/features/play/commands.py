@@ -27,7 +27,7 @@ def _start_again(ctx: Context) -> None:
 
 def _hand_over(ctx: Context, *, from_start: bool = False) -> None:
     ctx.tool.note_assistance()
-    ctx.bench.pilot.hand_to(ctx.bench.agent, from_start=from_start)
+    ctx.bench.pilot.hand_to(ctx.bench.agent_for(ctx.bench.viewer.run.spec), from_start=from_start)
 
 
 def _can_hand_over(ctx: Context) -> bool:

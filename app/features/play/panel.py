@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from ....renderers.desktop import key_names
 from ....sim.core.run import HUMAN, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
-from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries, default_agent
+from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...plugin import Panel
 from ...ui import widgets
 from ...ui.dialogs import Question, TextPrompt
@@ -108,8 +108,7 @@ class PlayPanel(Panel):
         ctx, spec = self.ctx, self.viewer.run.spec
         if spec != self._key:
             self._key, self._entries = spec, agent_entries(spec)
-            if ctx.bench.agent not in (*ctx.bench.own_agents, *(entry.name for entry in self._entries)):
-                ctx.bench.agent = default_agent(spec)
+            self.bench.agent_for(spec)
         imgui.set_next_item_width(-1)
         if not imgui.begin_combo("##Agent", ctx.bench.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
             widgets.tooltip(

@@ -6,7 +6,7 @@ from ...plugin import Command, Context, Kit
 def _new_puzzle(ctx: Context) -> None:
     from ....sim.phyre.specs import spec_of
     from .editor.changes import starter_task
-    from .editor.tool import PuzzleEditor
+    from .editor.panel import PuzzleEditor
 
     def start() -> None:
         ctx.open_scene(spec_of(starter_task()))
@@ -23,7 +23,7 @@ def _open_standings(ctx: Context) -> None:
 
 KIT = Kit(
     f"{__name__}.tool:BallTool",
-    editor=f"{__name__}.editor.tool:PuzzleEditor",
+    editor=f"{__name__}.editor.panel:PuzzleEditor",
     commands=[Command("phyre.standings", "You against the agents", _open_standings, icon="trophy", group="scores")],
     gestures={
         "Press and drag": "Place a ball and size it; letting go runs the attempt",

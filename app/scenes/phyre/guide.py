@@ -1,16 +1,12 @@
 """The first-start guide. Each step ends when the player has done what it asks."""
 
-from typing import TYPE_CHECKING
-
 from imgui_bundle import imgui
 
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import HUMAN
+from ...state.workbench import Workbench
 from ...ui import widgets
 from ...ui.theme import px, theme
-
-if TYPE_CHECKING:
-    from .tool import BallTool
 
 DONE_FLAG = "guide done"
 _STEPS = (
@@ -22,15 +18,15 @@ _STEPS = (
 
 
 class Guide:
-    def __init__(self, tool: "BallTool") -> None:
-        self._tool = tool
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
         self.step = 0
         self._first_uid = ""
 
     def ui(self) -> None:
-        ctx, viewer = self._tool.ctx, self._tool.viewer
-        is_own_game = viewer.run.agent == HUMAN and viewer.recording is ctx.bench.documents.playground
-        if ctx.bench.settings.flags.get(DONE_FLAG) or not is_own_game:
+        bench, viewer = self._bench, self._bench.viewer
+        is_own_game = viewer.run.agent == HUMAN and viewer.recording is bench.documents.playground
+        if bench.settings.flags.get(DONE_FLAG) or not is_own_game:
             return
         self._advance()
         is_last = self.step == len(_STEPS) - 1
@@ -43,17 +39,17 @@ class Guide:
             imgui.text_unformatted(f"How to play: {self.step + 1} of {len(_STEPS)}")
         imgui.same_line(imgui.get_window_width() - px(70))
         if widgets.button("Got it" if is_last else "Skip", is_primary=is_last, width=px(60)):
-            ctx.bench.settings.flags[DONE_FLAG] = True
+            bench.settings.flags[DONE_FLAG] = True
         widgets.paragraph(_STEPS[self.step])
         imgui.end_child()
 
     def close(self) -> None:
         """One who has played and moved on needs no more of it."""
         if self.step:
-            self._tool.bench.settings.flags[DONE_FLAG] = True
+            self._bench.settings.flags[DONE_FLAG] = True
 
     def _advance(self) -> None:
-        run, playback = self._tool.viewer.run, self._tool.viewer.playback
+        run, playback = self._bench.viewer.run, self._bench.viewer.playback
         if self.step == 0 and len(run.steps):
             self.step, self._first_uid = 1, run.uid
         elif self.step == 1 and not playback.is_playing and 0 < playback.frame < playback.last_frame:

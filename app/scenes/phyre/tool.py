@@ -25,18 +25,23 @@ from ....sim.phyre.world.bodies import SCENE_PX
 from ....sim.phyre.world.task import RED
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import Result
+from ...ui import widgets
 from ...ui.keys import ARROWS
+from ...ui.theme import theme
 from ...ui.widgets import Point
 from . import aids
-from .controls import controls_ui
+from .controls import ball_ui, progress_text
 from .draft import Draft, whole_ball
-from .editor.tool import PuzzleEditor, draft_path
+from .editor.panel import PuzzleEditor
+from .editor.tool import draft_path
 from .guide import Guide
 from .verdict import VerdictBanner
 
 _REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
 _FAULT = (0.80, 0.10, 0.12, 1.0)
 _MARKS_SHOWN = 25
+_AIDS = {"phyre.predict": "Path", "phyre.map": "Map", "phyre.standings": "Scores"}
+_AIDS |= {"phyre.add": "Add ball", "phyre.empty": "No ball", "phyre.edit": "Edit"}
 
 
 class BallTool(Tool):
@@ -53,7 +58,7 @@ class BallTool(Tool):
         self.hints, self.map = aids.Hints(ctx, self.task), aids.LiveMap(ctx, self.task)
         self.shows_map = self.predicts = self.is_adding = False
         self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
-        self._banner, self._guide = VerdictBanner(self), Guide(self)
+        self._banner, self._guide = VerdictBanner(ctx), Guide(self.bench)
         self._run: Run | None = None
         self._run_balls: list[Ball] = []
         self._hover: tuple[int, int] | None = None
@@ -278,16 +283,36 @@ class BallTool(Tool):
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        self._banner.ui(origin, size)
+        if not self.is_adding:
+            self._banner.ui(origin, size)
 
     def panel_ui(self) -> None:
         self._guide.ui()
-        controls_ui(self)
+        widgets.faint(progress_text(self.results, self.is_assisted))
+        self.ctx.button("phyre.run", "Run", is_primary=self.can_run and self.is_changed)
+        widgets.flow("     Retry")
+        self.ctx.buttons({"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"})
+        if self.hints.text:
+            widgets.paragraph(self.hints.text, theme.colors.accent)
+        ball_ui(self.draft, self._resize, self.nudge)
+        self.ctx.buttons(_AIDS)
+        if self.shows_map:
+            waiting = "Place the ball to hold, then choose the other's size." if self.task.balls == 2 else "Starting…"
+            widgets.faint(self.map.picture.text if self.map.picture else waiting)
+        flags = self.bench.settings.flags
+        is_changed, is_on = imgui.checkbox("Run when I let go", flags.get("run on release", True))
+        if is_changed:
+            flags["run on release"] = is_on
 
     def close(self) -> None:
         self._guide.close()
         self.hints.cancel()
         self.map.cancel()
+
+    def _resize(self, radius_px: int) -> None:
+        if not self.is_adding:
+            self.retry()
+        self.draft.resize(radius_px)
 
     def _follow_run(self) -> None:
         """The balls in hand are those of the shown attempt, whoever made it."""

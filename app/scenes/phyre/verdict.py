@@ -1,19 +1,15 @@
 """What appears over the scene when the player's attempt has been decided."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from imgui_bundle import imgui
 
 from ....sim.core.run import HUMAN, Run
 from ....sim.phyre.view.palette import palette
+from ...plugin import Context
 from ...ui import widgets
 from ...ui.hud import banner
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-
-if TYPE_CHECKING:
-    from .tool import BallTool
 
 _CONFETTI_S = 2.2
 _CONFETTI_COUNT = 90
@@ -21,14 +17,14 @@ _AT_REST_PX_PER_S = 3.0
 
 
 class VerdictBanner:
-    def __init__(self, tool: "BallTool") -> None:
-        self._tool = tool
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
         self._decided: tuple[Run, int] | None = None
         self._cheered: tuple[Run, float] | None = None
 
     def ui(self, origin: Point, size: Point) -> None:
-        ctx, run = self._tool.ctx, self._tool.viewer.run
-        if run.agent != HUMAN or run.outcome not in ("solved", "unsolved") or self._tool.is_adding:
+        ctx, run = self._ctx, self._ctx.bench.viewer.run
+        if run.agent != HUMAN or run.outcome not in ("solved", "unsolved"):
             return
         if self._decided is None or self._decided[0] is not run:
             self._decided = run, _decided_frame(run)
@@ -54,12 +50,12 @@ class VerdictBanner:
         age_s = imgui.get_time() - self._cheered[1]
         if age_s > _CONFETTI_S:
             return
-        self._tool.ctx.wake()
+        self._ctx.wake()
         rng = np.random.default_rng(0)
         angles, speeds = rng.normal(0.0, 0.4, _CONFETTI_COUNT), rng.uniform(0.7, 1.6, _CONFETTI_COUNT) * size[1]
         xs = origin[0] + size[0] / 2 + np.sin(angles) * speeds * age_s * 0.7
         ys = origin[1] + size[1] * (0.9 + 0.8 * age_s**2) - np.cos(angles) * speeds * age_s
-        colors, canvas = palette(self._tool.bench.settings.colour_blind)[1:5].tolist(), imgui.get_window_draw_list()
+        colors, canvas = palette(self._ctx.bench.settings.colour_blind)[1:5].tolist(), imgui.get_window_draw_list()
         for index, (x, y) in enumerate(zip(xs.tolist(), ys.tolist(), strict=True)):
             if origin[1] < y < origin[1] + size[1] - px(8):
                 color = widgets.packed(tuple(colors[index % len(colors)]))

@@ -20,7 +20,6 @@ from ....plugin import Command, Context, Pointer
 from ....plugin.editor import Editor
 from ....ui.file_dialog import ask_save
 from . import canvas, changes
-from .panel import editor_ui, handle_keys
 
 SELECT, POLYGON = "Select", "Polygon"
 _FINE_PX = 0.5
@@ -37,8 +36,8 @@ class _Grip(NamedTuple):
     pressed: Point
 
 
-class PuzzleEditor(Editor[Task]):
-    _under_test: ClassVar["PuzzleEditor | None"] = None
+class PuzzleTool(Editor[Task]):
+    _under_test: ClassVar["PuzzleTool | None"] = None
 
     def __init__(self, ctx: Context, task: Task, path: Path | None = None) -> None:
         super().__init__(ctx, task)
@@ -56,7 +55,7 @@ class PuzzleEditor(Editor[Task]):
         self._drawing: tuple[Hashable, Drawing] | None = None
 
     @classmethod
-    def of(cls, ctx: Context, task: Task, address: str) -> "PuzzleEditor":
+    def of(cls, ctx: Context, task: Task, address: str) -> "PuzzleTool":
         """Coming back from a test finds the editor as it was, with its history."""
         editor = cls._under_test
         if editor is not None and editor.ctx is ctx and editor.draft.key == task.key:
@@ -120,7 +119,7 @@ class PuzzleEditor(Editor[Task]):
     def test(self) -> None:
         """Plays the puzzle as it stands."""
         self._write(draft_path())
-        PuzzleEditor._under_test = self
+        PuzzleTool._under_test = self
         self.ctx.leave_editor(asks=False)
         self.ctx.open_scene(str(draft_path()))
 
@@ -162,12 +161,6 @@ class PuzzleEditor(Editor[Task]):
         if self._drawing is None or self._drawing[0] != key:
             self._drawing = key, with_items(self._base[1], self._marks())
         return self._drawing[1]
-
-    def hud_ui(self, origin: Point, size: Point) -> None:
-        handle_keys(self)
-
-    def panel_ui(self) -> None:
-        editor_ui(self)
 
     def close(self) -> None:
         if self.check_job is not None:

@@ -1,7 +1,5 @@
 """What PHYRE's controls say, read from ImGui's own log of the text that it draws. It needs no display."""
 
-import types
-
 from imgui_bundle import imgui
 from playhead.app.scenes.phyre import controls
 from playhead.app.scenes.phyre.draft import Draft
@@ -28,5 +26,4 @@ def text_drawn(ui, log_path):
 def test_the_largest_balls_size_is_shown_in_pixels_with_its_limits(official_tasks, tmp_path):
     draft = Draft(task := phyre.load_task("00005:174"))
     draft.set_balls(phyre.place(task, (0.45, 0.78, 1)).balls)
-    tool = types.SimpleNamespace(draft=draft)
-    assert "Radius 32 px (2 to 32)" in text_drawn(lambda: controls._ball_ui(tool), tmp_path / "log.txt")
+    assert "Radius 32 px (2 to 32)" in text_drawn(lambda: controls.ball_ui(draft, print, print), tmp_path / "log.txt")
