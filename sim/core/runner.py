@@ -1,7 +1,7 @@
 """Playing a scene into a run: starting, branching, acting, editing and replaying."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,8 +66,8 @@ class Runner:
         scene.restore(run, run.last_frame)
         return cls(scene, run)
 
-    def act(self, action: ArrayLike, extras: Arrays | None = None) -> Transition:
-        return self.step(action, extras).transition
+    def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None) -> Transition:
+        return self.step(action, {name: np.array(value) for name, value in (extras or {}).items()}).transition
 
     def step(self, action: ArrayLike, extras: Arrays | None = None) -> Step:
         """`act`, for a caller that hands the step on to another copy of the run."""

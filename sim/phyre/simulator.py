@@ -10,7 +10,8 @@ from ..core.errors import InputError, PlayheadError
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Benchmarks, Download, Importer, Learners, SceneEntry, SceneFiles, Simulator
 from ..core.system.folders import data_dir
-from .agents import LEARNERS, baseline_entries
+from .agents import LEARNERS
+from .agents.entries import baseline_entries
 from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import json
-import math
 import os
 import re
 import uuid
@@ -15,7 +14,7 @@ from ..errors import InputError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 # Latin-1 takes the five bytes that Windows-1252 lacks, so that any file has a match.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -101,14 +100,10 @@ def write_text(path: Path, text: str) -> None:
 
 def decode_text(data: bytes) -> str:
     """Text as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
-    from charset_normalizer import from_bytes  # Slow to import, and most commands read no text.
+    import chardet  # Slow to import, and most commands read no text.
 
-    # Encodings are ranked by how much the text looks like prose, which a table does not. So only the first few bytes
-    # are judged, where keys or column names stand, and no score is too bad. The whole file must still decode.
-    matches = from_bytes(
-        data, steps=1, chunk_size=20, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    return str(matches.best())
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    return data.decode(found["encoding"] or "utf-8", errors="replace")  # It finds none in what is not text.
 
 
 def read_text(path: Path) -> str:

@@ -61,7 +61,7 @@ def test_a_set_up_that_is_no_json_object_is_refused(simulator, text):
 @pytest.mark.parametrize("title", ["plain", "Zoë", "€5", "½ × ¾", "naïve — “best”", "coding: cp1251"])
 @pytest.mark.parametrize("padding", ["", " "])  # Only an even number of bytes can pass for UTF-16.
 def test_a_document_reads_the_same_in_each_encoding(encoding, title, padding, tmp_path):
-    document = {"format": "playhead-puzzle", "title": title}
+    document = {"title": title, "format": "playhead-puzzle", "version": 1, "bodies": [], "goal": [0, 1]}
     (tmp_path / "a.json").write_bytes((json.dumps(document, indent=2, ensure_ascii=False) + padding).encode(encoding))
     assert read_document(tmp_path / "a.json") == document
 
