@@ -1,4 +1,7 @@
-from pathlib import Path
+from pathlib import graphlib
+
+import grimp
+import Path
 
 ROOT = Path(__file__).parents[1]
 TREES = ("app", "assets", "benchmarks", "docs", "examples", "renderers", "sim", "tests")
@@ -9,3 +12,10 @@ def test_no_folder_holds_more_than_twenty_files():
     counts = {folder: sum(path.is_file() for path in folder.glob("[!.]*")) for folder in folders}
     assert counts[ROOT / "sim"]
     assert {folder: count for folder, count in counts.items() if count > 20} == {}
+
+
+def test_the_only_circle_of_imports_passes_through_pixels():
+    graph = grimp.build_graph("playhead.app", "playhead.renderers", "playhead.sim", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    del imports["playhead.sim.core.pixels"]
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) > 300
