@@ -1,7 +1,7 @@
-from pathlib import graphlib
+import graphlib
+from pathlib import Path
 
 import grimp
-import Path
 
 ROOT = Path(__file__).parents[1]
 TREES = ("app", "assets", "benchmarks", "docs", "examples", "renderers", "sim", "tests")
