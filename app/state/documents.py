@@ -35,7 +35,6 @@ class Documents:
         self.saves = Errands()
         self.saving: Recording | None = None  # The one that is being written.
         self._archived_uids: set[str] = set()
-        self._resolvers: dict[Recording, Job] = {}
         self._unsorted: set[Recording] = set()
         self._autosaved_at_s = time.monotonic()
 
@@ -88,8 +87,7 @@ class Documents:
         self.saves.start(lambda: None, lambda _: then())
 
     def close(self, recording: Recording) -> None:
-        if (job := self._resolvers.pop(recording, None)) is not None:
-            job.cancel()
+        self._jobs.cancel(recording)
         self.followed.pop(recording, None)
         self._unsorted.discard(recording)
         self.recordings.remove(recording)
@@ -100,12 +98,11 @@ class Documents:
 
     def resolve(self, recording: Recording) -> None:
         """Works out missing verdicts and kinds of failure in the background. Call it when a list shows them."""
-        job = self._resolvers.get(recording)
-        if recording in self._unsorted and not recording.is_arriving and (job is None or job.is_done):
+        if recording in self._unsorted and not recording.is_arriving and not self._jobs.is_running(recording):
             self._unsorted.discard(recording)
             if unresolved := recording.unresolved():
                 job = Job(f"Sorting {recording.title}", resolve_runs, unresolved)
-                self._resolvers[recording] = self._jobs.start(job, on_partial=recording.apply)
+                self._jobs.start(job, on_partial=recording.apply, owner=recording)
 
     def archive(self) -> None:
         """Adds the games in `unarchived` to the user's own recording. They stay there if the write fails."""

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...sim.jobs import Job
 
 Callback = Callable[[Any], object]
 
 
-@dataclass(frozen=True)
-class _Watched:
+class _Watched(NamedTuple):
     job: Job
     on_partial: Callback | None
     on_result: Callback | None
     is_listed: bool
+    owner: object
 
 
 class JobBoard:
@@ -34,9 +33,18 @@ class JobBoard:
         return [each.job for each in self._watched if each.is_listed and not each.job.is_done]
 
     def start(
-        self, job: Job, *, on_partial: Callback | None = None, on_result: Callback | None = None, is_listed: bool = True
+        self,
+        job: Job,
+        *,
+        on_partial: Callback | None = None,
+        on_result: Callback | None = None,
+        is_listed: bool = True,
+        owner: object = None,
     ) -> Job:
-        self._watched.append(_Watched(job, on_partial, on_result, is_listed))
+        """An `owner` has one job at a time: its last one is cancelled."""
+        if owner is not None:
+            self.cancel(owner)
+        self._watched.append(_Watched(job, on_partial, on_result, is_listed, owner))
         return job
 
     def poll(self) -> bool:
@@ -55,6 +63,14 @@ class JobBoard:
             elif job.is_done and not job.is_cancelled and each.on_result is not None:
                 each.on_result(job.result)
         return has_news
+
+    def is_running(self, owner: object) -> bool:
+        return any(each.owner is owner and not each.job.is_done for each in self._watched)
+
+    def cancel(self, owner: object) -> None:
+        for each in self._watched:
+            if each.owner is owner:
+                each.job.cancel()
 
     def cancel_all(self) -> None:
         for each in self._watched:

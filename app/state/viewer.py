@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from ...sim.core.view import Orbit, View
 from ...sim.recordings.recording import Recording
 from .history import History
 from .jobs import Errands
+from .keyed import kept_while
 from .playback import Playback
 
 SETTLE_S = 0.25
@@ -65,8 +66,6 @@ class Viewer:
         self.revision = self.settled_revision = self.showings = 0
         self._settled_at_s = 0.0
         self._views: dict[str, View] = {}
-        self._markers_key: Hashable = None
-        self._markers: list[Marker] = []
 
     @property
     def frame(self) -> int:
@@ -78,15 +77,14 @@ class Viewer:
         return self.recording.index_of(self.run.uid) if self.has_scene else None
 
     @property
+    @kept_while(lambda self: self.settled_revision)
     def markers(self) -> list[Marker]:
         """The scene's own, the stored ones and the branch point, in frame order."""
-        if self._markers_key != self.settled_revision:
-            run = self.run
-            found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
-            if run.branch_frame:
-                found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {run.agent}"))
-            self._markers_key, self._markers = self.settled_revision, sorted(found, key=lambda marker: marker.frame)
-        return self._markers
+        run = self.run
+        found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
+        if run.branch_frame:
+            found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {run.agent}"))
+        return sorted(found, key=lambda marker: marker.frame)
 
     def title_of(self, run: Run) -> str:
         number = self.recording.index_of(run.uid)

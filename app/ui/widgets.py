@@ -129,12 +129,18 @@ def combo(name: str, options: Sequence[str], chosen: int, width: float = -1.0) -
     return chosen
 
 
-def row(text: str, *, is_selected: bool = False, key: object = "", color: Color | None = None, flags: int = 0) -> bool:
+def slider(name: str, value: int, low: int, high: int, text: str, width: float = -1.0) -> int:
+    """`text` shows the value through "%d". A typed number is held within the limits."""
+    imgui.set_next_item_width(width)
+    return imgui.slider_int(f"##{name}", value, low, high, text, imgui.SliderFlags_.always_clamp)[1]
+
+
+def row(text: str, *, is_selected: bool = False, key: object = "", flags: int = 0) -> bool:
     """A line of text that can be clicked."""
     start = imgui.get_cursor_screen_pos()
     is_clicked, _ = imgui.selectable(f"###{text}/{key}", is_selected, flags | imgui.SelectableFlags_.allow_overlap)
     imgui.set_cursor_screen_pos(start)
-    imgui.text_colored(color or theme.colors.text, text)
+    imgui.text_colored(theme.colors.text, text)
     return is_clicked
 
 
@@ -218,3 +224,17 @@ def texture(texture_id: int, low: Point, high: Point, *, rounding: float = 0.0) 
     """Paints a renderer's target."""
     canvas = imgui.get_window_draw_list()
     canvas.add_image_rounded(imgui.ImTextureRef(texture_id), low, high, (0, 0), (1, 1), packed(WHITE), rounding)
+
+
+@contextlib.contextmanager
+def banner(name: str, origin: Point, size: Point, *, height: float = 0.16) -> Iterator[None]:
+    """A card as large as its widgets, centred in the viewport at a share of its height."""
+    imgui.set_next_window_pos((origin[0] + size[0] / 2, origin[1] + size[1] * height), imgui.Cond_.always, (0.5, 0.5))
+    imgui.push_style_color(imgui.Col_.child_bg, with_alpha(theme.colors.panel, 0.95))
+    imgui.push_style_var(imgui.StyleVar_.window_padding, (px(16), px(11)))
+    flags = imgui.ChildFlags_.auto_resize_x | imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.borders
+    imgui.begin_child(name, (0, 0), flags | imgui.ChildFlags_.always_auto_resize, imgui.WindowFlags_.no_scrollbar)
+    imgui.pop_style_var()
+    imgui.pop_style_color()
+    yield
+    imgui.end_child()

@@ -421,8 +421,8 @@ def is_puzzle_sound(editor: PuzzleEditor):
     return editor.report and editor.report.solution and all(is_good for is_good, _ in editor.report.lines)
 
 
-def ghost_texts(tool: StackyTool):
-    return tool._ghost and [getattr(item, "text", "") for item in tool._ghost[1].items]
+def ghost_texts(viewport: ViewportPanel):
+    return viewport.projection and [getattr(item, "text", "") for item in viewport.projection.drawing.items]
 
 
 def stacky_verdict(tool: StackyTool):

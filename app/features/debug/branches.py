@@ -1,12 +1,13 @@
 """The shown run's tree of branches, with its comparison, note and bookmarks."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
 from ....sim.recordings.file.summary import RunSummary
 from ...plugin import Panel
 from ...state import annotations
+from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
 from .run_menu import run_menu_ui
@@ -17,8 +18,6 @@ _MAX_DEPTH_SHOWN = 6
 class BranchesPanel(Panel):
     id = "branches"
     title = "Branches"
-    _key: Hashable = None
-    _tree: Sequence[tuple[int, RunSummary]] = ()
 
     def ui(self) -> None:
         ctx, viewer = self.ctx, self.viewer
@@ -39,14 +38,15 @@ class BranchesPanel(Panel):
             annotations.set_note(viewer, viewer.run, note)
         self._bookmarks_ui()
 
+    @kept_while(lambda self: (id(self.viewer.recording), self.viewer.recording.revision, self.viewer.run.uid))
+    def _tree(self) -> list[tuple[int, RunSummary]]:
+        return _in_tree_order(self.viewer.recording.family(self.viewer.run.uid))
+
     def _tree_ui(self) -> None:
-        viewer = self.viewer
-        if (key := (id(viewer.recording), viewer.recording.revision, viewer.run.uid)) != self._key:
-            self._key, self._tree = key, _in_tree_order(viewer.recording.family(viewer.run.uid))
         row_height = px(38) + imgui.get_style().item_spacing.y
-        imgui.begin_child("tree", (0, min(len(self._tree) * row_height, imgui.get_window_height() * 0.42)))
-        for index in widgets.visible_rows(len(self._tree), row_height):
-            self._branch_ui(*self._tree[index])
+        imgui.begin_child("tree", (0, min(len(self._tree()) * row_height, imgui.get_window_height() * 0.42)))
+        for index in widgets.visible_rows(len(self._tree()), row_height):
+            self._branch_ui(*self._tree()[index])
         imgui.end_child()
 
     def _branch_ui(self, depth: int, summary: RunSummary) -> None:

@@ -1,6 +1,6 @@
 """Why the run went as it did. The findings are worked out in a job, and appear as they come."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from imgui_bundle import imgui
@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from ....sim import debug
 from ....sim.core.abilities import Explains, Finding
 from ....sim.jobs import Job
-from ...plugin import Context, Panel
+from ...plugin import Panel
 from ...ui import widgets
 from ...ui.theme import px, theme
 
@@ -16,12 +16,8 @@ from ...ui.theme import px, theme
 class FindingsPanel(Panel):
     id = "explain"
     title = "Explain"
-
-    def __init__(self, ctx: Context) -> None:
-        super().__init__(ctx)
-        self._key: Hashable = None
-        self._job: Job | None = None
-        self._findings: list[Finding] = []
+    _key: Hashable = None
+    _findings: Sequence[Finding] = ()
 
     def ui(self) -> None:
         ctx, viewer = self.ctx, self.viewer
@@ -44,15 +40,12 @@ class FindingsPanel(Panel):
     def _findings_ui(self) -> None:
         run = self.viewer.run
         if (key := (run.uid, len(run.frames), len(run.edits))) != self._key:
-            if self._job is not None:
-                self._job.cancel()
-            self._key, self._findings = key, []
-            self._job = self.bench.jobs.start(
-                Job("Explaining", debug.explaining, run), on_partial=self._findings.append
-            )
+            found: list[Finding] = []
+            self._key, self._findings = key, found
+            self.bench.jobs.start(Job("Explaining", debug.explaining, run), on_partial=found.append, owner=self)
         for index, finding in enumerate(self._findings):
             self._finding_ui(index, finding)
-        if self._job is not None and not self._job.is_done:
+        if self.bench.jobs.is_running(self):
             widgets.faint("Looking further…")
         elif not self._findings:
             widgets.faint("Nothing stands out in this run.")

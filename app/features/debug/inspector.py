@@ -1,7 +1,5 @@
 """The selected object's state, and its plots over time."""
 
-from collections.abc import Hashable
-
 import numpy as np
 from imgui_bundle import imgui
 
@@ -11,6 +9,7 @@ from ....sim.core.run import Run
 from ....sim.core.scene import Scene
 from ...plugin import Panel
 from ...plugin.plots import frame_plot
+from ...state.keyed import kept_while
 from ...state.series import Series
 from ...ui import widgets
 from ...ui.theme import px, theme
@@ -19,9 +18,6 @@ from ...ui.theme import px, theme
 class InspectorPanel(Panel):
     id = "inspect"
     title = "Inspect"
-    _key: Hashable = None
-    _history: ObjectHistory | None = None
-    _series: tuple[dict[str, Series], dict[str, Series]] = ({}, {})
 
     def ui(self) -> None:
         viewer = self.viewer
@@ -29,28 +25,25 @@ class InspectorPanel(Panel):
             widgets.faint("This scene has no objects to inspect.")
             return
         self.ctx.button("objects.select", "Select objects")
-        self._refresh()
-        if self._history is None:
+        history, own, compared = self._histories()
+        if history is None:
             widgets.faint(key_names("Turn this on, or hold Ctrl, and click any object to see its state and its plots."))
             return
         imgui.same_line()
         if widgets.button("Clear", "Select nothing"):
             viewer.picked_id = None
-        widgets.heading(self._history.name[:1].upper() + self._history.name[1:])
-        widgets.facts("facts", self._history.facts)
-        own, compared = self._series
+        widgets.heading(history.name[:1].upper() + history.name[1:])
+        widgets.facts("facts", history.facts)
         for name, series in own.items():
             frame_plot(name, series, compared.get(name), viewer.playback, (-1, px(76)), theme.colors.accent)
 
-    def _refresh(self) -> None:
+    @kept_while(lambda self: (self.viewer.settled_revision, self.viewer.picked_id, self.viewer.comparison))
+    def _histories(self) -> tuple[ObjectHistory | None, dict[str, Series], dict[str, Series]]:
         viewer, comparison = self.viewer, self.viewer.comparison
-        key = (viewer.settled_revision, viewer.picked_id, comparison)
-        if key == self._key:
-            return
-        self._key, self._history = key, _history(viewer.scene, viewer.run, viewer.picked_id)
+        history = _history(viewer.scene, viewer.run, viewer.picked_id)
         is_alike = comparison is not None and comparison.run.spec == viewer.run.spec
         other = _history(comparison.scene, comparison.run, viewer.picked_id) if comparison and is_alike else None
-        self._series = (_series_of(self._history), _series_of(other))
+        return history, _series_of(history), _series_of(other)
 
 
 def _history(scene: Scene, run: Run, pick_id: int | None) -> ObjectHistory | None:

@@ -1,6 +1,6 @@
 """What the agent saw and did at the playhead."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.scene import SceneInfo
 from ...plugin import Context, Panel
+from ...state.keyed import kept_while
 from ...state.series import action_names
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
@@ -26,14 +27,12 @@ class ObservationPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._canvas = Canvas(ctx.screen.renderer)
-        self._key: Hashable = None
-        self._drawing: Drawing | None = None
 
     def ui(self) -> None:
         viewer = self.viewer
         run, frame = viewer.run, viewer.frame
         if isinstance(viewer.scene, ShowsObservation):
-            self._picture_ui(viewer.scene)
+            self._picture_ui(self._drawing(viewer.scene, frame))
         step = run.step_at(frame)
         step = min(step, len(run.steps) - 1) if len(run.steps) == 1 else step
         if step < len(run.steps) and imgui.collapsing_header(f"Action of step {step}###Action"):
@@ -51,12 +50,12 @@ class ObservationPanel(Panel):
     def close(self) -> None:
         self._canvas.delete()
 
-    def _picture_ui(self, scene: ShowsObservation) -> None:
-        viewer = self.viewer
-        key = (viewer.revision, viewer.frame, viewer.view.settings, viewer.view.backdrop)
-        if key != self._key or self._drawing is None:
-            self._key, self._drawing = key, scene.draw_observation(viewer.run, viewer.frame, viewer.view)
-        drawing, corner = self._drawing, imgui.get_cursor_screen_pos()
+    @kept_while(lambda self: (self.viewer.revision, self.viewer.view.settings, self.viewer.view.backdrop))
+    def _drawing(self, scene: ShowsObservation, frame: int) -> Drawing:
+        return scene.draw_observation(self.viewer.run, frame, self.viewer.view)
+
+    def _picture_ui(self, drawing: Drawing) -> None:
+        corner = imgui.get_cursor_screen_pos()
         room_width = imgui.get_content_region_avail().x
         # Sized by the panel, not by what is left of it, so that a scroll bar cannot make it flicker.
         side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - px(135)), px(100)))

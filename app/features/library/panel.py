@@ -49,17 +49,16 @@ class LibraryPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._search = ""
-        self._simulator = self._collection = self._state = self._tag = 0
+        self._chosen = {"simulator": 0, "collection": 0, "state": 0, "tag": 0}  # In each filter; 0 is "all".
         self._shows_variants = False
         self._unfolded: set[str] = set()
         self._key: Hashable = None
         self._shelves: list[Shelf] = []
         self._tags: list[str] = []
-        self._download_job: Job | None = None
 
     @property
     def _is_filtered(self) -> bool:
-        return any((self._simulator, self._collection, self._state, self._tag, self._shows_variants))
+        return any((*self._chosen.values(), self._shows_variants))
 
     def ui(self) -> None:
         if imgui.get_frame_count() == 1:  # Loading every simulator need not hold up the window.
@@ -89,9 +88,9 @@ class LibraryPanel(Panel):
         titles = ["All simulators", *(each.title for each in registry.simulators().values())]
         filters = {"simulator": titles, "collection": _COLLECTIONS, "tag": ["Any kind", *self._tags], "state": _STATES}
         for name, options in filters.items():
-            setattr(self, f"_{name}", widgets.combo(name, options, getattr(self, f"_{name}"), px(150)))
+            self._chosen[name] = widgets.combo(name, options, self._chosen[name], px(150))
             if is_home:
-                widgets.flow("All collections, or so")
+                widgets.flow("All collections, or so")  # About as wide as the next box.
         _, self._shows_variants = imgui.checkbox("Every variant", self._shows_variants)
         if not is_home:
             imgui.end_popup()
@@ -131,15 +130,9 @@ class LibraryPanel(Panel):
             self.ctx.button(shelf.new_scene.id, shelf.new_scene.title)
         if download is not None:
             widgets.flow(f"      Get the {download.title}")
-            is_idle = self._download_job is None or self._download_job.is_done
-            if widgets.button(
-                f"{widgets.icon('download')}  Get the {download.title[:1].lower()}{download.title[1:]}",
-                download.description,
-                is_enabled=is_idle,
-            ):
-                self._download_job = self.bench.jobs.start(
-                    Job(download.title, download.install), on_result=self._installed
-                )
+            label = widgets.labelled("download", f"Get the {download.title[:1].lower()}{download.title[1:]}")
+            if widgets.button(label, download.description, is_enabled=not self.bench.jobs.is_running(self)):
+                self.bench.jobs.start(Job(download.title, download.install), on_result=self._installed, owner=self)
 
     def _installed(self, _: object) -> None:
         self.bench.catalogue.reload()
@@ -175,14 +168,14 @@ class LibraryPanel(Panel):
 
     def _refresh(self) -> None:
         catalogue, scores = self.bench.catalogue, self.bench.scores
-        filters = (self._search, self._simulator, self._collection, self._state, self._tag, self._shows_variants)
+        filters = (self._search, *self._chosen.values(), self._shows_variants)
         if (key := (filters, catalogue.revision, scores.revision)) == self._key:
             return
         self._key, self._shelves = key, []
         self._tags = list(dict.fromkeys(tag for entry in catalogue.entries() for tag in entry.tags))
-        self._tag = min(self._tag, len(self._tags))
+        self._chosen["tag"] = min(self._chosen["tag"], len(self._tags))
         for number, simulator in enumerate(registry.simulators().values(), 1):
-            if self._simulator in (0, number):
+            if self._chosen["simulator"] in (0, number):
                 self._shelves += self._shelves_of(simulator)
         self._shelves.sort(key=lambda shelf: shelf.is_extra)
 
@@ -205,12 +198,14 @@ class LibraryPanel(Panel):
 
     def _cards(self, entries: Sequence[SceneEntry]) -> list[Card]:
         is_solved, words = self.bench.scores.is_solved, self._search.casefold().split()
-        if self._collection:
-            entries = [entry for entry in entries if entry.collection == _COLLECTIONS[self._collection]]
-        if self._tag:
-            entries = [entry for entry in entries if self._tags[self._tag - 1] in entry.tags]
-        if self._state:
-            entries = [entry for entry in entries if is_solved(entry.address) == (_STATES[self._state] == "Solved")]
+        if self._chosen["collection"]:
+            entries = [entry for entry in entries if entry.collection == _COLLECTIONS[self._chosen["collection"]]]
+        if self._chosen["tag"]:
+            entries = [entry for entry in entries if self._tags[self._chosen["tag"] - 1] in entry.tags]
+        if self._chosen["state"]:
+            entries = [
+                entry for entry in entries if is_solved(entry.address) == (_STATES[self._chosen["state"]] == "Solved")
+            ]
         for word in words:
             entries = [e for e in entries if word in f"{e.address} {e.title} {e.description} {e.tags}".casefold()]
         families: dict[str, list[SceneEntry]] = {}

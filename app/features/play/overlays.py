@@ -33,13 +33,9 @@ class OverlaysPanel(Panel):
         imgui.same_line()
         width = min(px(92), imgui.get_content_region_avail().x)
         imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x - width)
-        imgui.set_next_item_width(width)
-        clamped = imgui.SliderFlags_.always_clamp
-        is_changed, percent = imgui.slider_int(
-            f"##{overlay.title} opacity", round(100 * opacity), 5, 100, "%d%%", clamped
-        )
+        percent = widgets.slider(f"{overlay.title} opacity", round(100 * opacity), 5, 100, "%d%%", width)
         widgets.tooltip("Opacity")
-        if is_changed:
+        if percent != round(100 * opacity):
             viewer.set_overlay(overlay.name, percent / 100)
         for setting in overlay.settings:
             self._setting_ui(setting)
@@ -49,14 +45,7 @@ class OverlaysPanel(Panel):
         value = view.settings.get(setting.name, setting.default)
         shown = setting.low_text if value == setting.low and setting.low_text else "%d"
         imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + imgui.get_frame_height() + px(6))
-        imgui.set_next_item_width(-1)
-        is_changed, value = imgui.slider_int(
-            f"##{setting.title}",
-            value,
-            setting.low,
-            setting.high,
-            f"{setting.title}: {shown}",
-            imgui.SliderFlags_.no_input,
-        )
-        if is_changed:
-            self.viewer.change_view(settings={**view.settings, setting.name: value})
+        if (
+            chosen := widgets.slider(setting.title, value, setting.low, setting.high, f"{setting.title}: {shown}")
+        ) != value:
+            self.viewer.change_view(settings={**view.settings, setting.name: chosen})

@@ -1,8 +1,5 @@
 """The timeline: transport buttons, the scrubber with its markers, and the run's plots."""
 
-import functools
-from collections.abc import Hashable
-
 import numpy as np
 from imgui_bundle import imgui
 
@@ -10,6 +7,7 @@ from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import Marker
 from ...plugin import Context, Panel
 from ...plugin.plots import frame_plot
+from ...state.keyed import kept_while
 from ...state.playback import SPEEDS
 from ...state.series import Series, run_series
 from ...ui import widgets
@@ -26,13 +24,9 @@ class TimelinePanel(Panel):
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
-        self._key: Hashable = None
-        self._series: dict[str, Series] = {}
-        self._compared_series: dict[str, Series] = {}
         self._choices: dict[str, bool] = {}
 
     def ui(self) -> None:
-        self._refresh_series()
         self._transport_ui()
         self._scrubber_ui()
         self._plots_ui()
@@ -125,13 +119,15 @@ class TimelinePanel(Panel):
         defaults = [name for name, series in self._series.items() if series.is_default][:_DEFAULT_PLOTS]
         return [name for name in self._series if self._choices.get(name, name in defaults)]
 
-    def _refresh_series(self) -> None:
-        viewer = self.viewer
-        key = (viewer.settled_revision, viewer.comparison)
-        if key != self._key:
-            comparison, of_run = viewer.comparison, functools.partial(run_series, info=viewer.info)
-            self._key, self._series = key, of_run(viewer.run)
-            self._compared_series = of_run(comparison.run) if comparison else {}
+    @property
+    @kept_while(lambda self: self.viewer.settled_revision)
+    def _series(self) -> dict[str, Series]:
+        return run_series(self.viewer.run, self.viewer.info)
+
+    @property
+    @kept_while(lambda self: (self.viewer.settled_revision, self.viewer.comparison))
+    def _compared_series(self) -> dict[str, Series]:
+        return run_series(self.viewer.comparison.run, self.viewer.info) if self.viewer.comparison else {}
 
 
 def _marker_color(marker: Marker) -> tuple[float, float, float, float]:

@@ -1,8 +1,8 @@
 """The scene itself: its picture, the camera, and the mouse."""
 
-import dataclasses
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from imgui_bundle import imgui
@@ -13,6 +13,8 @@ from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.view import Orbit
 from ...plugin import Context, Panel, Pointer, Tool
+from ...state.keyed import kept_while
+from ...state.viewer import Comparison
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px, theme
@@ -40,8 +42,6 @@ class ViewportPanel(Panel):
         self._canvas, self._second_canvas = (
             Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays) for _ in range(2)
         )
-        self._key: Hashable = None
-        self._drawings: tuple[Drawing, Drawing | None] | None = None
         self._picture: Hashable = None
         self._changed_at_s = 0.0
         self._has_moved = False
@@ -92,21 +92,21 @@ class ViewportPanel(Panel):
 
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
-        viewer = self.viewer
-        comparison = viewer.comparison if self.ctx.editor is None else None
-        view, position = viewer.view, viewer.playback.position
-        key = (viewer.revision, position, dataclasses.replace(view, orbit=Orbit()), viewer.picked_id, comparison)
-        if key != self._key or self._drawings is None:
-            drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
-            if comparison is not None:
-                beside = comparison.draw(position * viewer.info.frame_s, view)
-                if comparison.is_ghost:
-                    tint = with_alpha(theme.colors.second, 0.6)
-                    drawing, beside = with_ghost(drawing, beside, _GHOST_OPACITY, tint), None
-            if viewer.picked_id is not None:
-                drawing = with_highlight(drawing, viewer.picked_id)
-            self._key, self._drawings = key, (drawing, beside)
-        return self._drawings
+        comparison = self.viewer.comparison if self.ctx.editor is None else None
+        return self._draw(self.viewer.playback.position, comparison)
+
+    @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self.viewer.view, orbit=Orbit())))
+    def _draw(self, position: float, comparison: Comparison | None) -> tuple[Drawing, Drawing | None]:
+        viewer, view = self.viewer, self.viewer.view
+        drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
+        if comparison is not None:
+            beside = comparison.draw(position * viewer.info.frame_s, view)
+            if comparison.is_ghost:
+                drawing, beside = (
+                    with_ghost(drawing, beside, _GHOST_OPACITY, with_alpha(theme.colors.second, 0.6)),
+                    None,
+                )
+        return drawing if viewer.picked_id is None else with_highlight(drawing, viewer.picked_id), beside
 
     def _header_ui(self, tool: Tool) -> None:
         viewer, start, width = self.viewer, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
@@ -193,10 +193,10 @@ class ViewportPanel(Panel):
             orbit = _panned(orbit, before, pointer.world())
         elif is_turning and (dx or dy):
             yaw, pitch = orbit.yaw_deg - dx * _ORBIT_DEG_PER_PX, orbit.pitch_deg + dy * _ORBIT_DEG_PER_PX
-            orbit = dataclasses.replace(orbit, yaw_deg=yaw, pitch_deg=min(max(pitch, -85.0), 85.0))
+            orbit = replace(orbit, yaw_deg=yaw, pitch_deg=min(max(pitch, -85.0), 85.0))
         if io.mouse_wheel and not is_active:
             zoom = min(max(orbit.zoom * math.pow(1.15, io.mouse_wheel), _ZOOM_LIMITS[0]), _ZOOM_LIMITS[1])
-            orbit = dataclasses.replace(orbit, zoom=zoom)
+            orbit = replace(orbit, zoom=zoom)
         if orbit is not self.viewer.view.orbit:
             self.viewer.change_view(orbit=orbit)
 
@@ -206,4 +206,4 @@ def _panned(orbit: Orbit, before_world: np.ndarray | None, after_world: np.ndarr
         return orbit
     dx, dy = (before_world - after_world)[:2].tolist()
     x, y, z = orbit.pan_world
-    return dataclasses.replace(orbit, pan_world=(x + dx, y + dy, z))
+    return replace(orbit, pan_world=(x + dx, y + dy, z))

@@ -111,12 +111,8 @@ class LayoutEditor(Editor[Layout]):
         widgets.section(f"{objects.object_name(pick_id)} at {pose[0]:.2f}, {pose[1]:.2f} m")
         kind = objects.identify(pick_id)[0]
         if kind in ("robot", "vase"):
-            imgui.set_next_item_width(-1)
-            degrees = round(math.degrees(pose[2])) % 360
-            is_changed, degrees = imgui.slider_int(
-                "##Turn", degrees, 0, 359, "Turned %d°", imgui.SliderFlags_.always_clamp
-            )
-            if is_changed:
+            before = round(math.degrees(pose[2])) % 360
+            if (degrees := widgets.slider("Turn", before, 0, 359, "Turned %d°")) != before:
                 self.draft = with_pose(self.draft, pick_id, (*pose[:2], round(math.radians(degrees), 4)))
         if kind in ("hazard", "vase"):
             is_pressed = imgui.is_key_pressed(imgui.Key.delete, False) and not imgui.get_io().want_text_input

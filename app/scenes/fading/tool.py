@@ -19,7 +19,6 @@ from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import Result
 from ...ui import widgets
-from ...ui.hud import banner
 from ...ui.theme import theme
 from ...ui.widgets import Point
 from .dragging import XY, Grip, floor_point, ring
@@ -171,7 +170,7 @@ class RobotTool(Tool):
     def hud_ui(self, origin: Point, size: Point) -> None:
         viewer = self.viewer
         if self.is_challenge and viewer.run.agent == HUMAN and not self.bench.pilot.can_act:
-            with banner("result", origin, size, height=0.3):
+            with widgets.banner("result", origin, size, height=0.3):
                 best = self.bench.scores.best(self.challenge_name, 1)
                 with widgets.font(20.0, bold=True):
                     is_best = bool(best) and best[0].run_uid == viewer.run.uid

@@ -13,8 +13,8 @@ from ....sim.phyre.puzzles import hinting
 from ....sim.phyre.view.drawing import ghost_balls
 from ....sim.phyre.world.actions import Ball, to_pixels
 from ....sim.phyre.world.task import Task
-from ...plugin import Context
 from ...state.viewer import Viewer
+from ...state.workbench import Workbench
 
 _HINT: Color = (0.17, 0.44, 0.88, 1.0)
 _MAX_ATTEMPTS = 100
@@ -23,10 +23,9 @@ _MAX_ATTEMPTS = 100
 class Hints:
     """`text` is the latest step, or word of the search."""
 
-    def __init__(self, ctx: Context, task: Task) -> None:
-        self._ctx, self._task = ctx, task
+    def __init__(self, bench: Workbench, task: Task) -> None:
+        self._bench, self._task = bench, task
         self._steps: Sequence[hinting.Hint] = ()
-        self._job: Job | None = None
         self.shown: hinting.Hint | None = None
         self.text = ""
 
@@ -36,11 +35,9 @@ class Hints:
             index = 0 if self.shown is None else min(self._steps.index(self.shown) + 1, len(self._steps) - 1)
             self.shown = self._steps[index]
             self.text = f"Hint {index + 1} of {len(self._steps)}. {self.shown.text}"
-        elif self._job is None or self._job.is_done:
+        elif not self._bench.jobs.is_running(self):
             self.text = "Searching for a solution…"
-            self._job = self._ctx.bench.jobs.start(
-                Job("Finding a hint", hinting.hints, self._task), on_result=self._found
-            )
+            self._bench.jobs.start(Job("Finding a hint", hinting.hints, self._task), on_result=self._found, owner=self)
 
     def items(self) -> list[Item2D]:
         if self.shown is None:
@@ -48,10 +45,6 @@ class Hints:
         boxes = [[(a, b), (c, b), (c, d), (a, d), (a, b)] for a, b, c, d in self.shown.regions_px]
         items = ghost_balls(self.shown.balls, with_alpha(_HINT, 0.2), _HINT)
         return [*items, Lines(np.array(boxes, float), np.array(_HINT), 2.5)] if boxes else items
-
-    def cancel(self) -> None:
-        if self._job is not None:
-            self._job.cancel()
 
     def _found(self, steps: Sequence[hinting.Hint]) -> None:
         self._steps, self.text = steps, f"No solution was found in {hinting.HINT_TRIES:,} tries."
@@ -62,10 +55,9 @@ class Hints:
 class LiveMap:
     """The solution map for the ball in hand. It sharpens in a job."""
 
-    def __init__(self, ctx: Context, task: Task) -> None:
-        self._ctx, self._task = ctx, task
+    def __init__(self, bench: Workbench, task: Task) -> None:
+        self._bench, self._task = bench, task
         self._key: Hashable = None
-        self._job: Job | None = None
         self.picture: maps.SolutionMap | None = None
         self.items: list[Item2D] = []
 
@@ -74,16 +66,15 @@ class LiveMap:
             self.cancel()
             self._key = key
             job = Job("Solution map", maps.mapping, self._task, radius_px, held=held, held_first=held_first)
-            self._job = self._ctx.bench.jobs.start(job, on_partial=self._show)
+            self._bench.jobs.start(job, on_partial=self._show, owner=self)
 
     def cancel(self) -> None:
-        if self._job is not None:
-            self._job.cancel()
-        self._key = self._job = self.picture = None
+        self._bench.jobs.cancel(self)
+        self._key = self.picture = None
         self.items = []
 
     def _show(self, picture: maps.SolutionMap) -> None:
-        self.picture, self.items = picture, picture.items(0.85, self._ctx.bench.settings.colour_blind)[:1]
+        self.picture, self.items = picture, picture.items(0.85, self._bench.settings.colour_blind)[:1]
 
 
 class Attempt(NamedTuple):

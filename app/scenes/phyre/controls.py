@@ -14,11 +14,10 @@ from .draft import Draft
 
 def ball_ui(draft: Draft, resize: Callable[[int], None], nudge: Callable[[int, int, int], None]) -> None:
     side = imgui.get_frame_height()
-    imgui.set_next_item_width(-(side + px(3)) * len(ARROWS))
-    text = f"Radius %d px ({MIN_RADIUS_PX} to {MAX_RADIUS_PX})"
-    clamped = imgui.SliderFlags_.always_clamp
-    is_changed, radius_px = imgui.slider_int("##Radius", draft.radius_px, MIN_RADIUS_PX, MAX_RADIUS_PX, text, clamped)
-    if is_changed:
+    text, width = f"Radius %d px ({MIN_RADIUS_PX} to {MAX_RADIUS_PX})", -(side + px(3)) * len(ARROWS)
+    if (
+        radius_px := widgets.slider("Radius", draft.radius_px, MIN_RADIUS_PX, MAX_RADIUS_PX, text, width)
+    ) != draft.radius_px:
         resize(radius_px)
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, imgui.get_style().frame_padding.y))
     for name, (dx, dy) in ARROWS.items():

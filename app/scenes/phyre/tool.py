@@ -55,7 +55,7 @@ class BallTool(Tool):
         assert isinstance(scene, PhyreScene)
         self.scene, self.task, self.address = scene, scene.task, self.viewer.run.spec.address
         self.draft = Draft(self.task)
-        self.hints, self.map = aids.Hints(ctx, self.task), aids.LiveMap(ctx, self.task)
+        self.hints, self.map = aids.Hints(self.bench, self.task), aids.LiveMap(self.bench, self.task)
         self.shows_map = self.predicts = self.is_adding = False
         self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
         self._banner, self._guide = VerdictBanner(ctx), Guide(self.bench)
@@ -306,7 +306,7 @@ class BallTool(Tool):
 
     def close(self) -> None:
         self._guide.close()
-        self.hints.cancel()
+        self.bench.jobs.cancel(self.hints)
         self.map.cancel()
 
     def _resize(self, radius_px: int) -> None:

@@ -7,7 +7,6 @@ from ....sim.core.run import HUMAN, Run
 from ....sim.phyre.view.palette import palette
 from ...plugin import Context
 from ...ui import widgets
-from ...ui.hud import banner
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
 
@@ -33,7 +32,7 @@ class VerdictBanner:
         is_solved = run.outcome == "solved"
         if is_solved:
             self._confetti_ui(run, origin, size)
-        with banner("verdict", origin, size, height=0.08):
+        with widgets.banner("verdict", origin, size, height=0.08):
             with widgets.font(20.0, bold=True):
                 imgui.text_colored(
                     theme.colors.good if is_solved else theme.colors.text, "Solved!" if is_solved else "Not yet"

@@ -10,9 +10,10 @@ from ....renderers.desktop import key_names
 from ....sim import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
+from ....sim.core.drawing.compose import with_items
 from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem, make_folder
-from ....sim.core.view import Orbit
+from ....sim.core.view import Orbit, View
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
 from ....sim.stacky.view.drawing import draw_brief
 from ....sim.stacky.view.stage import TARGET, block_colors, column_on_ray, ink, outline
@@ -20,6 +21,7 @@ from ....sim.stacky.world.rules import Rules
 from ....sim.stacky.world.setups import MAX_BLOCK, MAX_BLOCK_TYPES, MAX_GRID, MAX_NAME_LENGTH, NAME, Setup, setup_of
 from ...plugin import Command, Context, Pointer
 from ...plugin.editor import Editor
+from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px
@@ -53,7 +55,6 @@ class BriefEditor(Editor[Setup]):
         self._plan_aim: Column | None = None
         self._surface = drafts.envelope_of(self.draft.rules)
         self._is_painting = False
-        self._drawing: tuple[object, Drawing] | None = None
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -94,16 +95,12 @@ class BriefEditor(Editor[Setup]):
         return is_taken
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        view, aim = replace(self.viewer.view, orbit=Orbit()), self._plan_aim or self._aim
-        key = (self.rules, self._block, view, aim, self._brush)
-        if self._drawing is None or self._drawing[0] != key:
-            shown = draw_brief(self.rules, self._block, view)
-            if aim is not None:
-                shown = replace(
-                    shown, items=(*shown.items, outline((*aim, 0), (1, 1, self._brush), ink(view), on_top=True))
-                )
-            self._drawing = key, shown
-        return self._drawing[1]
+        return self._draw(replace(self.viewer.view, orbit=Orbit()), self._plan_aim or self._aim)
+
+    @kept_while(lambda self: (self.rules, self._block, self._brush))
+    def _draw(self, view: View, aim: Column | None) -> Drawing:
+        brush = [] if aim is None else [outline((*aim, 0), (1, 1, self._brush), ink(view), on_top=True)]
+        return with_items(draw_brief(self.rules, self._block, view), brush)
 
     def panel_ui(self) -> None:
         ctx = self.ctx
@@ -188,9 +185,7 @@ class BriefEditor(Editor[Setup]):
             self._paint(mouse.column)
         imgui.same_line(side + px(18))
         imgui.begin_group()
-        imgui.set_next_item_width(-1)
-        flags = imgui.SliderFlags_.always_clamp
-        _, self._brush = imgui.slider_int("##Brush", self._brush, 0, self.rules.layers - 1, "Paint %d high", flags)
+        self._brush = widgets.slider("Brush", self._brush, 0, self.rules.layers - 1, "Paint %d high")
         widgets.tooltip("The height that a click gives a column's envelope. 0 erases.")
         for shape in drafts.SHAPES:
             if widgets.button(shape, "Start from this shape", width=-1):
@@ -245,9 +240,6 @@ def _size_ui(
     for axis, side, low, high in zip(("wide", "deep", "high"), size, lows, highs, strict=True):
         if sides:
             imgui.same_line()
-        imgui.set_next_item_width(width)
-        sides.append(
-            imgui.slider_int(f"##{name} {axis}", side, low, high, f"%d {axis}", imgui.SliderFlags_.always_clamp)[1]
-        )
+        sides.append(widgets.slider(f"{name} {axis}", side, low, high, f"%d {axis}", width))
         widgets.tooltip(key_names("Drag, or Ctrl and click to type a number."))
     return sides[0], sides[1], sides[2]

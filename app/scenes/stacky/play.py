@@ -1,6 +1,5 @@
 """Playing Stacky by mouse."""
 
-import dataclasses
 import functools
 import hashlib
 from pathlib import Path
@@ -11,7 +10,8 @@ from imgui_bundle import imgui
 from ....renderers.desktop import key_names
 from ....sim import registry
 from ....sim.core.address import SceneSpec
-from ....sim.core.drawing import Drawing, Drawing3D
+from ....sim.core.drawing import Drawing
+from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
 from ....sim.core.system.files import file_stem
@@ -26,6 +26,7 @@ from ....sim.stacky.world.rules import tables_of
 from ....sim.stacky.world.setups import Setup, setup_of
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.history import Change
+from ...state.keyed import kept_while
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
@@ -53,9 +54,7 @@ class StackyTool(Tool):
         self._rules, self._challenge = self._setup.rules, challenge_of(self.viewer.run.spec)
         self._scene_aim: Column | None = None
         self._plan_aim: Column | None = None
-        self._ghost: tuple[object, Drawing] | None = None
         self._rival: Run | None = None
-        self._rival_job: Job | None = None
         self._is_hurried = False
         self.viewer.set_overlay("envelope", None if self._rules.envelope is None else 1.0)
 
@@ -122,13 +121,13 @@ class StackyTool(Tool):
         return False
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        viewer, aim = self.viewer, self._aim
-        if aim is None or viewer.playback.is_playing or not isinstance(drawing, Drawing3D):
-            return drawing
-        if self._ghost is None or self._ghost[0] != (drawing, aim):
-            items = ghost(self._rules, preview(self._rules, viewer.run, viewer.frame, aim), viewer.view)
-            self._ghost = (drawing, aim), dataclasses.replace(drawing, items=(*drawing.items, *items))
-        return self._ghost[1]
+        return drawing if self._aim is None or self.viewer.playback.is_playing else self._with_ghost(drawing)
+
+    @kept_while(lambda self: self._aim)
+    def _with_ghost(self, drawing: Drawing) -> Drawing:
+        assert self._aim is not None
+        move = preview(self._rules, self.viewer.run, self.viewer.frame, self._aim)
+        return with_items(drawing, ghost(self._rules, move, self.viewer.view))
 
     def hud_ui(self, origin: Point, size: Point) -> None:
         viewer, side = self.viewer, min(px(130), size[0] * 0.22, size[1] * 0.3)
@@ -173,8 +172,7 @@ class StackyTool(Tool):
             self.viewer.run.add_label(ASSISTED)
 
     def close(self) -> None:
-        if self._rival_job is not None:
-            self._rival_job.cancel()
+        self.bench.jobs.cancel(self)
         if self._is_duel:
             self.viewer.compare(None)
         self._slow_down()
@@ -200,9 +198,7 @@ class StackyTool(Tool):
             self.ctx.open_scene(run.spec, run.seed)
         self.close()
         on_result = functools.partial(self._meet, viewer.recording)
-        self._rival_job = self.bench.jobs.start(
-            Job("best is playing", play_on, scene, rival, "best"), on_result=on_result
-        )
+        self.bench.jobs.start(Job("best is playing", play_on, scene, rival, "best"), on_result=on_result, owner=self)
 
     def design(self) -> None:
         self.ctx.open_editor(BriefEditor(self.ctx, self.viewer.run.spec))

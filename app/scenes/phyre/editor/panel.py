@@ -81,10 +81,8 @@ class PuzzleEditor(PuzzleTool):
         if is_changed:
             self.change(changes.resized(body, size_px))
         imgui.same_line()
-        imgui.set_next_item_width(-1)
-        degrees = round(math.degrees(changes.turned(body, math.degrees(body.angle)).angle))
-        is_changed, degrees = imgui.slider_int("##Turn", degrees, -180, 179, "Turned %d°", clamped)
-        if is_changed:
+        before = round(math.degrees(changes.turned(body, math.degrees(body.angle)).angle))
+        if (degrees := widgets.slider("Turn", before, -180, 179, "Turned %d°")) != before:
             self.change(changes.turned(body, degrees))
         is_changed, is_dynamic = imgui.checkbox("Moves", body.dynamic)
         widgets.tooltip("Dynamic bodies fall and can be pushed. Static ones stay put.")

@@ -3,11 +3,10 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Hashable
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from .....sim.core.drawing import Drawing, Item2D
+from .....sim.core.drawing import Drawing
 from .....sim.core.drawing.compose import with_items
 from .....sim.jobs import Job
 from .....sim.phyre.puzzles.checking import Report, check
@@ -18,6 +17,7 @@ from .....sim.phyre.world.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Poi
 from .....sim.phyre.world.task import Task
 from ....plugin import Command, Context, Pointer
 from ....plugin.editor import Editor
+from ....state.keyed import kept_while
 from ....ui.file_dialog import ask_save
 from . import canvas, changes
 
@@ -51,8 +51,6 @@ class PuzzleTool(Editor[Task]):
         self._checked_key = ""
         self._grip: _Grip | None = None
         self._hover: Point | None = None
-        self._base: tuple[Hashable, Drawing] | None = None
-        self._drawing: tuple[Hashable, Drawing] | None = None
 
     @classmethod
     def of(cls, ctx: Context, task: Task, address: str) -> "PuzzleTool":
@@ -153,27 +151,27 @@ class PuzzleTool(Editor[Task]):
         return True
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        view = self.viewer.view
-        key = (self.draft.key, self.snaps, view.backdrop, view.colour_blind)
-        if self._base is None or self._base[0] != key:
-            self._base = key, canvas.task_drawing(self.draft, view, shows_grid=self.snaps)
-        key = (key, self.mode, self.chosen, tuple(self.corners), self._hover if self.mode != SELECT else None)
-        if self._drawing is None or self._drawing[0] != key:
-            self._drawing = key, with_items(self._base[1], self._marks())
-        return self._drawing[1]
+        return self._with_marks(self._task_drawing(), self._hover if self.mode != SELECT else None)
+
+    @kept_while(lambda self: (self.draft.key, self.snaps, self.viewer.view.backdrop, self.viewer.view.colour_blind))
+    def _task_drawing(self) -> Drawing:
+        return canvas.task_drawing(self.draft, self.viewer.view, shows_grid=self.snaps)
 
     def close(self) -> None:
         if self.check_job is not None:
             self.check_job.cancel()
         self.report = self.check_job = None
 
-    def _marks(self) -> list[Item2D]:
+    @kept_while(lambda self: (self.mode, self.chosen, tuple(self.corners)))
+    def _with_marks(self, drawing: Drawing, hover: Point | None) -> Drawing:
         if self.mode == SELECT:
-            return [] if self.chosen is None else canvas.handle_items(self.draft.bodies[self.chosen])
-        if self.mode == POLYGON:
-            corners = [*self.corners, *filter(None, [self._hover])]
-            return canvas.corner_items(corners) if corners else []
-        return outline(changes.new_body(self.mode, self._hover), canvas.CHOSEN) if self._hover else []
+            marks = [] if self.chosen is None else canvas.handle_items(self.draft.bodies[self.chosen])
+        elif self.mode == POLYGON:
+            corners = [*self.corners, *filter(None, [hover])]
+            marks = canvas.corner_items(corners) if corners else []
+        else:
+            marks = outline(changes.new_body(self.mode, hover), canvas.CHOSEN) if hover else []
+        return with_items(drawing, marks)
 
     def _snap(self, value_px: float) -> float:
         return changes.snapped(value_px, changes.SNAP_PX if self.snaps else _FINE_PX)
