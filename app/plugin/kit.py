@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from importlib.metadata import EntryPoint
 from typing import TypeVar
 
 from ...sim import registry
@@ -58,7 +58,7 @@ def tool_class(tool: type[Tool] | str) -> type[Tool]:
 
 def _imported(name: str, kind: type[T]) -> T:
     try:
-        if isinstance(found := pkgutil.resolve_name(name), kind):
+        if isinstance(found := EntryPoint(name="kit", value=name, group="").load(), kind):
             return found
         raise TypeError(f"it is not a {kind.__name__}")
     except (Exception, SystemExit) as error:
