@@ -145,7 +145,7 @@ def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None
             rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M
         ):
             subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
-    with Gui(display, folder / "home", *SHOTS[shot]) as gui:
+    with Gui(display, folder / "home", *SHOTS[shot], "--workspace", "debug") as gui:
 
         def save(name: str) -> None:
             gui.move((800, 10))

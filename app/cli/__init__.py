@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 import typer
 
@@ -30,7 +30,7 @@ _COMMANDS_BY_MODULE = {
 
 _HELP = """A playground and visual debugger for PHYRE, Stacky-Block and the Fading tasks.
 
-With no command, it opens the window: playhead [ADDRESS|FILE ...] [--seed N] [--agent A] [--follow]
+With no command, it opens the window: playhead [ADDRESS|FILE ...] [--seed N] [--agent A] [--follow] [--workspace W]
 
 Exit status: 0 done, 1 a check failed, 2 bad input."""
 
@@ -130,11 +130,15 @@ def _window(
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first run's seed.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="A", help="Let this agent play.")] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Show a recording's episodes as they arrive.")] = False,
+    workspace: Annotated[
+        Literal["play", "debug", "film"] | None,
+        typer.Option(help="Where to start. An address opens in play, and a file or an agent in debug."),
+    ] = None,
 ) -> None:
     """Opens the window."""
     from ..shell.launch import open_window
 
-    open_window(targets or [], seed=seed, agent=agent, follow=follow)
+    open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace)
 
 
 def _refuse(message: str, status: int = BAD_INPUT) -> int:

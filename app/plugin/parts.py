@@ -48,7 +48,7 @@ class Context(Host, Protocol):
         """Shows a message. `tone` is good, neutral, warning or bad."""
 
     def reveal(self, panel_id: str) -> None:
-        """Opens a panel and brings it to the front of its tabs."""
+        """Opens a panel and brings it to the front of its tabs, in another workspace if this one lacks it."""
 
     def open_scene(self, scene: str | SceneSpec, seed: int = 0) -> None:
         """Starts a new run in the playground, from an address or a spec."""

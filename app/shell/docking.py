@@ -11,7 +11,7 @@ from ..state.settings import WorkspaceLayout
 from ..ui import widgets
 from ..ui.dialogs import guard_ui
 from ..ui.theme import CLEAR, px
-from .workspaces import DEBUG, PANELS
+from .workspaces import PANELS, PLAY, WORKSPACES, Workspace
 
 _DOCKSPACE_ID = 0x504C4159
 _HOST_NAME = "WindowOverViewport"  # Dear ImGui's name for the window behind the docked panels.
@@ -24,11 +24,7 @@ class Docking(Part):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self.panels: dict[str, Panel] = {panel_id: kind(ctx) for panel_id, kind in PANELS.items()}
-        self.workspace = DEBUG
-        self.layout = self.bench.settings.layouts.setdefault(self.workspace.id, WorkspaceLayout())
-        imgui.load_ini_settings_from_memory(self.layout.docks)
-        self._center = self.workspace.docks[0].panels[0]
-        self._is_default_due = f"[Window][{self._center}]" not in self.layout.docks
+        self._enter(PLAY)
         self._to_reveal: list[str] = []
         self._home = "library"
 
@@ -38,11 +34,30 @@ class Docking(Part):
             run, is_on = (functools.partial(method, panel_id=panel.id) for method in (cls.toggle, cls.is_open))
             return Command(f"panel.{panel.id}", f"{panel.title} panel", run, is_on=is_on, menu="View", group="panels")
 
+        def switch(number: int, workspace: Workspace) -> Command:
+            return Command(
+                f"workspace.{workspace.id}",
+                f"{workspace.title} workspace",
+                lambda docking: docking.switch(workspace.id),
+                f"Ctrl+{number}",
+                is_on=lambda docking: docking.workspace is workspace,
+                menu="View",
+                group="workspaces",
+            )
+
+        switches = [switch(number, workspace) for number, workspace in enumerate(WORKSPACES.values(), 1)]
         reset = Command("layout.reset", "Reset the layout", cls.reset, menu="View", group="layout")
-        return [*(toggle(panel) for panel in PANELS.values() if panel.id != "scene"), reset]
+        return [*switches, *(toggle(panel) for panel in PANELS.values() if panel.id != "scene"), reset]
+
+    def switch(self, workspace_id: str) -> None:
+        """Call between frames. The run and the playhead are the viewer's, so they stay."""
+        if workspace_id != self.workspace.id:
+            self.remember()
+            self._enter(WORKSPACES[workspace_id])
+            self.ctx.wake()
 
     def is_open(self, panel_id: str) -> bool:
-        return panel_id not in self.layout.closed_panels
+        return self.workspace.has(panel_id) and panel_id not in self.layout.closed_panels
 
     def toggle(self, panel_id: str) -> None:
         if self.is_open(panel_id):
@@ -51,17 +66,18 @@ class Docking(Part):
             self.reveal(panel_id)
 
     def reveal(self, panel_id: str) -> None:
-        self.layout.closed_panels = [other for other in self.layout.closed_panels if other != panel_id]
-        self._to_reveal = [*(other for other in self._to_reveal if other != panel_id), panel_id]
+        """Moves to the first workspace that has the panel, if this one lacks it."""
         self._home = panel_id if panel_id in _HOME_PANELS else self._home
-        self.ctx.wake()
+        if panel_id != "library" or self.viewer.has_scene:  # With no scene, every workspace shows the library.
+            self.ctx.later(self._bring_to_front, panel_id)
 
     def reset(self) -> None:
         self.layout.closed_panels = []
         self._is_default_due = True
 
     def remember(self) -> None:
-        self.layout.docks = imgui.save_ini_settings_to_memory()
+        if not self._is_default_due:
+            self.layout.docks = imgui.save_ini_settings_to_memory()
 
     def set_kit_panels(self, kinds: Sequence[type[Panel]]) -> None:
         for panel_id in self.panels.keys() - PANELS.keys():
@@ -89,6 +105,18 @@ class Docking(Part):
         if self._to_reveal and not imgui.is_any_item_active():
             imgui.set_window_focus(f"###{self._to_reveal.pop(0)}")
             self.ctx.wake()
+
+    def _enter(self, workspace: Workspace) -> None:
+        self.workspace, self._center = workspace, workspace.docks[0].panels[0]
+        self.layout = self.bench.settings.layouts.setdefault(workspace.id, WorkspaceLayout())
+        self._is_default_due = f"[Window][{self._center}]" not in self.layout.docks
+        imgui.internal.clear_ini_settings()
+        imgui.load_ini_settings_from_memory(self.layout.docks)
+
+    def _bring_to_front(self, panel_id: str) -> None:
+        self.switch(next(each for each in (self.workspace, *WORKSPACES.values()) if each.has(panel_id)).id)
+        self.layout.closed_panels = [other for other in self.layout.closed_panels if other != panel_id]
+        self._to_reveal = [*(other for other in self._to_reveal if other != panel_id), panel_id]
 
     def _panel_ui(self, panel: Panel) -> None:
         name, is_center = f"{panel.title}###{panel.id}", panel.id == self._center
@@ -155,7 +183,7 @@ class Docking(Part):
             )
         center, private = builder.dock_builder_get_node(nodes[self._center]), builder.DockNodeFlagsPrivate_
         center.set_local_flags(center.local_flags | private.no_tab_bar.value | private.no_docking_over_me.value)
-        for panel_id in self.panels:
+        for panel_id in filter(self.workspace.has, self.panels):
             builder.dock_builder_dock_window(f"###{panel_id}", nodes.get(panel_id) or nodes["play"])
         builder.dock_builder_finish(_DOCKSPACE_ID)
         self._is_default_due = False

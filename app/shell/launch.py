@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 _WARM_MODULES = ("playhead.sim.policies.background", "playhead.sim.debug", "playhead.app.state.previews")
 
 
-def open_window(targets: list[str], *, seed: int | None, agent: str | None, follow: bool) -> None:
+def open_window(
+    targets: list[str], *, seed: int | None, agent: str | None, follow: bool, workspace: str | None
+) -> None:
     gc.disable()  # Starting makes many objects and no garbage. Frozen, they cost later collections nothing either.
     try:
-        window = prepare_window(targets, seed=seed, agent=agent, follow=follow)
+        window = prepare_window(targets, seed=seed, agent=agent, follow=follow, workspace=workspace)
         gc.freeze()
     finally:
         gc.enable()
@@ -27,7 +29,12 @@ def open_window(targets: list[str], *, seed: int | None, agent: str | None, foll
 
 
 def prepare_window(
-    targets: list[str], *, seed: int | None = None, agent: str | None = None, follow: bool = False
+    targets: list[str],
+    *,
+    seed: int | None = None,
+    agent: str | None = None,
+    follow: bool = False,
+    workspace: str | None = None,
 ) -> "Window":
     """A bad target is refused before any window appears."""
     from ..state.imports import Opening
@@ -53,6 +60,7 @@ def prepare_window(
         app.bench.choose_agent(agent)
         if specs:
             app.bench.pilot.hand_to(agent, from_start=True)
+    app.later(app.docking.switch, workspace or ("debug" if paths or agent else "play"))
 
     def after_first_frame() -> None:
         app.screen.after_frame.remove(after_first_frame)

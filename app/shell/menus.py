@@ -1,4 +1,4 @@
-"""The menu bar, with the progress of background jobs at its right."""
+"""The menu bar, with the progress of background jobs and the switch of workspaces at its right."""
 
 from pathlib import Path
 
@@ -10,8 +10,10 @@ from ..plugin import Context
 from ..ui import widgets
 from ..ui.theme import px
 from .commands import MENUS, CommandTable, menu_groups
+from .workspaces import WORKSPACES
 
 _JOB_WIDTH_PX = 290.0
+_SWITCH_WIDTH_PX = 62.0
 
 
 def menu_bar_ui(ctx: Context, table: CommandTable) -> None:
@@ -27,12 +29,24 @@ def menu_bar_ui(ctx: Context, table: CommandTable) -> None:
             imgui.end_menu()
     if ctx.bench.documents.saving is not None:
         imgui.text_disabled("Saving…")
-    fitting = int(imgui.get_content_region_avail().x // px(_JOB_WIDTH_PX))
+    switch_x = imgui.get_window_width() - px(_SWITCH_WIDTH_PX + 2) * len(WORKSPACES) - px(6)
+    fitting = max(int((switch_x - imgui.get_cursor_pos_x()) // px(_JOB_WIDTH_PX)), 0)
     jobs = ctx.bench.jobs.listed[::-1][:fitting]
     for index, job in enumerate(jobs):
-        imgui.set_cursor_pos_x(imgui.get_window_width() - px(_JOB_WIDTH_PX) * (len(jobs) - index))
+        imgui.set_cursor_pos_x(switch_x - px(_JOB_WIDTH_PX) * (len(jobs) - index))
         _job_ui(job, index)
+    _switch_ui(ctx, table, switch_x)
     imgui.end_main_menu_bar()
+
+
+def _switch_ui(ctx: Context, table: CommandTable, left: float) -> None:
+    for index, workspace in enumerate(WORKSPACES.values()):
+        bound = table[f"workspace.{workspace.id}"]
+        command, width = bound.command, px(_SWITCH_WIDTH_PX)
+        imgui.set_cursor_pos_x(left + index * (width + px(2)))
+        label = f"{workspace.title} ###{command.title}"
+        if widgets.button(label, command.title, keys=command.keys, is_primary=bound.is_on, width=width):
+            ctx.run(command.id)
 
 
 def _menu_ui(ctx: Context, table: CommandTable, menu: str) -> None:

@@ -43,7 +43,19 @@ class Workspace(NamedTuple):
     title: str
     docks: tuple[Dock, ...]
 
+    def has(self, panel_id: str) -> bool:
+        """A kit's panels go wherever the Play panel does."""
+        return any((panel_id if panel_id in PANELS else "play") in dock.panels for dock in self.docks)
 
+
+PLAY = Workspace(
+    "play",
+    "Play",
+    (
+        Dock(("scene",)),
+        Dock(("play",), imgui.Dir.right, 0.3, 320),
+    ),
+)
 DEBUG = Workspace(
     "debug",
     "Debug",
@@ -55,3 +67,14 @@ DEBUG = Workspace(
         Dock(("library", "runs", "branches", "export"), imgui.Dir.left, 0.24, 272),
     ),
 )
+FILM = Workspace(
+    "film",
+    "Film",
+    (
+        Dock(("scene",)),
+        Dock(("export", "overlays"), imgui.Dir.right, 0.3, 320),
+        Dock(("timeline",), imgui.Dir.down, 0.26, 205),
+        Dock(("runs",), imgui.Dir.left, 0.24, 272),
+    ),
+)
+WORKSPACES = {workspace.id: workspace for workspace in (PLAY, DEBUG, FILM)}

@@ -23,6 +23,14 @@ def home(tmp_path):
 
 @pytest.fixture
 def open_window(display, home):
-    """Opens `playhead ARGS`, in the test's own folder. The test fails if the window prints a traceback."""
+    """Opens `playhead ARGS`, in the test's own folder. The test fails if the window prints a traceback.
+
+    Most tests need Debug's panels. With `workspace=None` the window chooses, as it does for a user.
+    """
+
+    def open_one(*args, workspace="debug", **options):
+        flags = ("--workspace", workspace) if workspace else ()
+        return stack.enter_context(Gui(display, home, *args, *flags, **options))
+
     with contextlib.ExitStack() as stack:
-        yield lambda *args, **options: stack.enter_context(Gui(display, home, *args, **options))
+        yield open_one

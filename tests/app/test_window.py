@@ -172,5 +172,26 @@ def test_a_stored_layout_opens_as_it_was_left(open_window, home, name):
     assert (gui.ask(probes.panel_ids_closed), gui.ask(probes.look)[0], gui.messages()) == (["scores"], False, [])
 
 
+def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_window):
+    gui = open_window("stacky/random", workspace=None)
+    assert gui.ask("docking.workspace.id") == "play"
+    drop_block(gui)
+    gui.key("Left")
+    frame = gui.ask(probes.frame)
+    gui.key("x")  # Play has no panel for findings.
+    assert (gui.ask("docking.workspace.id"), "explain" in gui.ask(probes.shown_panels)) == ("debug", True)
+    edge = gui.ask(probes.panel_width, "Library")
+    gui.drag((edge + 1, 300), (edge + 61, 300))
+    in_debug = gui.ask(probes.shown_panels)
+    gui.click("Film workspace")
+    assert "export" in gui.ask(probes.shown_panels)
+    gui.click("Play workspace")
+    assert "runs" not in gui.ask(probes.shown_panels)
+    gui.key("ctrl+2")
+    assert gui.ask(probes.shown_panels) == in_debug
+    assert gui.ask(probes.panel_width, "Library") == pytest.approx(edge + 60, abs=3)
+    assert (gui.ask(probes.step_count), gui.ask(probes.frame)) == (1, frame)
+
+
 def test_a_monkey_raises_no_exception(display, tmp_path):
     assert run_monkey(display, tmp_path, events=300, seed=0) > 300

@@ -47,8 +47,8 @@ def test_anything_else_opens_the_window(playhead, monkeypatch):
     launch = types.SimpleNamespace(open_window=lambda *args, **options: calls.append((*args, *options.values())))
     monkeypatch.setitem(sys.modules, "playhead.app.shell.launch", launch)
     playhead("")
-    playhead("--seed 3 stacky/random a.playhead --agent best --follow")
-    assert calls == [([], None, None, False), (["stacky/random", "a.playhead"], 3, "best", True)]
+    playhead("--seed 3 stacky/random a.playhead --agent best --follow --workspace film")
+    assert calls == [([], None, None, False, None), (["stacky/random", "a.playhead"], 3, "best", True, "film")]
 
 
 def test_list_names_scenes_and_agents(playhead):
