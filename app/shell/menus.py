@@ -44,7 +44,7 @@ def _switch_ui(ctx: Context, table: CommandTable, left: float) -> None:
         bound = table[f"workspace.{workspace.id}"]
         command, width = bound.command, px(_SWITCH_WIDTH_PX)
         imgui.set_cursor_pos_x(left + index * (width + px(2)))
-        label = f"{workspace.title} ###{command.title}"
+        label = f"{workspace.title}###{command.title}"
         if widgets.button(label, command.title, keys=command.keys, is_primary=bound.is_on, width=width):
             ctx.run(command.id)
 

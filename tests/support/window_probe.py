@@ -69,6 +69,7 @@ class Probe:
         for label, rect in reversed(self.widgets.items()):
             text, _, hidden = label.partition("##")
             plain = "".join(letter for letter in text if not "\ue000" <= letter <= "\uf8ff").strip()
+            plain = "" if hidden.endswith(" workspace") else plain  # "Debug" is the menu.
             if name in (label, plain, hidden.lstrip("#"), hidden.lstrip("#").rpartition("/")[0]):
                 return rect
         return None
