@@ -143,7 +143,7 @@ def explain(file: File, run: OneRun = None, scene: SceneOption = "", as_json: Js
             if as_json:
                 print_json({"run": number, "scene": summary.scene, "findings": list(map(_finding_facts, findings))})
                 continue
-            print_text(f"Run {number}: {summary.scene}, {summary.agent}" + ("" if findings else ": no findings"))
+            print_text(f"Run {number}: {summary.scene}, {summary.short_agent}" + ("" if findings else ": no findings"))
             for finding in findings:
                 print_text(f"  frame {finding.frame:>4}  {finding.text}")
 

@@ -129,7 +129,9 @@ def _judge(recording: Recording) -> None:
 
 
 def _print_runs(summaries: Iterable[RunSummary]) -> None:
-    lines = [summary.to_json() | {"labels": ", ".join(summary.labels) or None} for summary in summaries]
+    lines = [
+        each.to_json() | {"agent": each.short_agent, "labels": ", ".join(each.labels) or None} for each in summaries
+    ]
     keys = ["run", "scene", "seed", "agent", "steps", "frames", "return", "cost", "outcome"]
     optional = (
         "recorded_outcome",

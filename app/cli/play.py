@@ -143,7 +143,18 @@ def print_runs(runs: Sequence[RunSummary]) -> None:
     print_table(
         ("Run", "Scene", "Seed", "Agent", "Steps", "Frames", "Return", "Cost", "Outcome", "Failure"),
         [
-            (r.number, r.scene, r.seed, r.agent, r.steps, r.frames, r.total_reward, r.total_cost, r.outcome, r.failure)
+            (
+                r.number,
+                r.scene,
+                r.seed,
+                r.short_agent,
+                r.steps,
+                r.frames,
+                r.total_reward,
+                r.total_cost,
+                r.outcome,
+                r.failure,
+            )
             for r in runs
         ],
     )

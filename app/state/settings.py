@@ -17,6 +17,7 @@ FORMAT = "playhead-settings"
 VERSION = 2
 SCALES = (0.75, 0.9, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 MAX_RECENT_FILES = 10
+MAX_OWN_AGENTS = 10
 _VERSION_1_PANELS = "Library|Runs|Branches|Export|Scene|Play|Explain|Inspect|Overlays|Observation|Timeline|Scores"
 
 
@@ -30,7 +31,10 @@ class WorkspaceLayout:
 
 @dataclass
 class Settings:
-    """`scale` multiplies the screen's own. `layouts` is by workspace id. `flags` are small choices, by name."""
+    """`scale` multiplies the screen's own. `layouts` is by workspace id. `flags` are small choices, by name.
+
+    `own_agents` are the policies that the user has named, the newest last, and `agents` the chosen one by simulator.
+    """
 
     is_dark: bool = True
     scale: Annotated[float, msgspec.Meta(ge=SCALES[0], le=SCALES[-1])] = 1.0
@@ -38,6 +42,8 @@ class Settings:
     layouts: dict[str, WorkspaceLayout] = field(default_factory=dict)
     recent_files: list[str] = field(default_factory=list)
     flags: dict[str, bool] = field(default_factory=dict)
+    own_agents: list[str] = field(default_factory=list)
+    agents: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.saved_text = ""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...sim import registry
 from ...sim.core.abilities import Marks
-from ...sim.core.address import SceneSpec
+from ...sim.core.address import SceneSpec, short_agent_name
 from ...sim.core.columns import Columns
 from ...sim.core.drawing import Drawing
 from ...sim.core.run import Marker, Run
@@ -83,12 +83,14 @@ class Viewer:
         run = self.run
         found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
         if run.branch_frame:
-            found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {run.agent}"))
+            found.append(
+                Marker(run.branch_frame, "branch", f"Branched here, played on by {short_agent_name(run.agent)}")
+            )
         return sorted(found, key=lambda marker: marker.frame)
 
     def title_of(self, run: Run) -> str:
-        number = self.recording.index_of(run.uid)
-        return run.name or (run.agent if number is None else f"Run {number}, {run.agent}")
+        number, agent = self.recording.index_of(run.uid), short_agent_name(run.agent)
+        return run.name or (agent if number is None else f"Run {number}, {agent}")
 
     def start(self, spec: SceneSpec, seed: int, recording: Recording | None = None) -> None:
         """Shows a new run, at frame 0."""

@@ -15,7 +15,7 @@ from .jobs import JobBoard
 from .pilot import Pilot
 from .previews import preview_drawings
 from .scores import Scores
-from .settings import Settings
+from .settings import MAX_OWN_AGENTS, Settings
 from .shot_editor import ShotEditor
 from .viewer import Viewer
 
@@ -25,7 +25,6 @@ class Workbench:
 
     Attributes:
         agent: The agent that Watch and Hand over use.
-        own_agents: The policies that the user has named.
         is_selecting: Whether a click selects an object, and does not play.
     """
 
@@ -39,18 +38,26 @@ class Workbench:
         self.pilot = Pilot(self.viewer)
         self.scores, self.catalogue = Scores(), Catalogue()
         self.agent = ""
-        self.own_agents: list[str] = []
         self.is_selecting = False
 
     def choose_agent(self, name: str) -> None:
+        """Chooses one of the user's own policies, and keeps it in the list."""
         if name := name.strip():
-            self.agent = name
-            self.own_agents = list(dict.fromkeys([*self.own_agents, name]))
+            others = [each for each in self.settings.own_agents if each != name]
+            self.settings.own_agents = [*others, name][-MAX_OWN_AGENTS:]
+            self.pick_agent(name)
+
+    def pick_agent(self, name: str) -> None:
+        """The next window starts with this choice too, for the shown scene's simulator."""
+        self.agent = name
+        if self.viewer.has_scene:
+            self.settings.agents[self.viewer.run.spec.simulator] = name
 
     def agent_for(self, spec: SceneSpec) -> str:
-        """The chosen agent, or the simulator's default if that one cannot play this scene."""
-        if self.agent not in (*self.own_agents, *(entry.name for entry in agent_entries(spec))):
-            self.agent = default_agent(spec)
+        """The chosen agent, or the one last chosen for this simulator, or its default: the first that can play."""
+        usable = (*self.settings.own_agents, *(entry.name for entry in agent_entries(spec)))
+        wanted = (self.agent, self.settings.agents.get(spec.simulator, ""))
+        self.agent = next((name for name in wanted if name in usable), None) or default_agent(spec)
         return self.agent
 
     def show(self, recording: Recording, number: int) -> None:

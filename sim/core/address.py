@@ -6,11 +6,14 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 from typing import Any
 
 from .errors import InputError, unknown
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
+_FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
+_COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,23 @@ def join_options(name: str, options: Mapping[str, Any]) -> str:
         for key, value in options.items()
     ]
     return ",".join([name, *parts])
+
+
+def short_agent_name(name: str) -> str:
+    """An agent as tables show it, with no folders and no interpreter: `mine:Policy,depth=2`."""
+    target, *pairs = _OPTION_START.split(name)
+    options = (map(str.strip, pair.split("=", 1)) for pair in pairs)
+    return ",".join([_short_path(target), *(f"{key}={_short_path(text)}" for key, text in options if key != "python")])
+
+
+def _short_path(text: str) -> str:
+    """A file with a common name keeps its folder, to tell it from others. A name like `org/model-7b` is no file."""
+    if not (match := _FILE.fullmatch(text)):
+        return text
+    path = PureWindowsPath(match[1])  # It takes both kinds of slash, and recordings travel.
+    if match[2]:
+        return path.name.removesuffix(".py") + match[2]
+    return f"{path.parent.name}/{path.name}" if path.stem in _COMMON_STEMS and path.parent.name else path.name
 
 
 def check_option_names(options: Mapping[str, Any], valid: Collection[str]) -> None:

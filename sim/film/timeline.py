@@ -5,11 +5,11 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ..core.address import short_agent_name
 from .page import SMALLEST_TEXT_PX, THEMES, Box, Page, Text
 from .shot import DEFAULT_SIZE_PX, SIDE_LIMITS_PX, Clip, Shot
 from .tile import Cast, TileTimeline
@@ -163,7 +163,7 @@ def _labels(tiles: Sequence[TileTimeline]) -> list[str]:
     """Where a tile of a grid has no label, it is named by what sets it apart from the others."""
     aspects = [
         [each.info.title for each in tiles],
-        [each.run.name or Path(each.run.agent).name for each in tiles],
+        [each.run.name or short_agent_name(each.run.agent) for each in tiles],
         [each.tile.camera or "".join(each.info.cameras[:1]) for each in tiles],
         [f"seed {each.run.seed}" if each.run.seed is not None else "" for each in tiles],
         [f"run {each.tile.origin.run or 0}" for each in tiles],

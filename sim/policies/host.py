@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import os
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 
 from .. import registry
 from ..core.address import SceneSpec, check_number
+from ..core.errors import InputError
 from ..core.scene import Scene
 from .contract import Agent
 from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
@@ -51,19 +54,38 @@ class PolicySpec:
 def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     """Yields an agent for `scene`. A remote policy is imported afresh each time.
 
-    Anything but a `PolicySpec` is what the Python API was handed, a name or a callable, and plays in this process.
+    Anything but a `PolicySpec` is what the Python API was handed, a name or a callable. It plays in this process,
+    unless the name asks for another interpreter, and has no time limit.
     """
     spec = scene.describe().spec
-    if not isinstance(policy, PolicySpec) or not policy.is_remote(spec):
-        yield load_agent(policy.name if isinstance(policy, PolicySpec) else policy, scene)
+    is_hosted = isinstance(policy, PolicySpec)
+    if isinstance(policy, str | Path):
+        policy = PolicySpec(str(policy), timeout_s=0)
+    if not isinstance(policy, PolicySpec):
+        yield load_agent(policy, scene)
         return
     target, options = split_agent(policy.name)
     found = callable_of(target)
+    python = _interpreter(options.pop("python")) if "python" in options else None
+    if python and not found:
+        raise InputError(f"python= runs your own code, and {target} names none. Give module:callable,python=PATH.")
+    if not python and not (is_hosted and policy.is_remote(spec)):
+        yield load_agent(policy.name, scene)
+        return
     if found is None:
         found, options = (__name__, _FilePolicy.__name__), {"name": policy.name, **dataclasses.asdict(spec)}
-    with contextlib.closing(Remote(policy.name, policy.timeout_s, None)) as remote:
+    with contextlib.closing(Remote(policy.name, policy.timeout_s, python)) as remote:
         remote.load(*found, options)
         yield Agent(policy.name, remote, scene)
+
+
+def _interpreter(given: object) -> str:
+    """The program that `python=` names: a path, a command, or the folder of an environment."""
+    if not isinstance(given, str) or not given:
+        raise InputError("python= needs the path of a Python or of its environment, as in python=~/envs/old.")
+    path = os.path.expanduser(given)  # noqa: PTH111 (`Path` would turn ./python into a command.)
+    inside = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
+    return next((str(Path(path, name)) for name in inside if registry.is_file(str(Path(path, name)))), path)
 
 
 class _FilePolicy:

@@ -14,7 +14,7 @@ from .host import open_policy
 
 
 def play(scene: Scene | str, agent: Any, seed: int = 0) -> Run:
-    """Plays one episode in this process.
+    """Plays one episode. The agent plays in this process, unless its name holds `python=`.
 
     Args:
         scene: A scene or its address.

@@ -17,15 +17,19 @@ from .guest import wire
 from .guest.serving import TICK_S, Stopwatch
 
 _MIN_LOADING_S = 120.0
+_GIVE_A_PYTHON = "Give python= the path of a Python, or of its environment."
 # The guest's folder becomes a package by itself, since the interpreter may have no Playhead.
 _BOOT = """import sys
+if sys.version_info < (3, 8):
+    print("It is Python %d.%d, and 3.8 or later is needed. Give a newer one." % sys.version_info[:2])
+    sys.exit(1)
 sys.path[:] = filter(None, sys.path)
 guest = sys.modules["_playhead_guest"] = type(sys)("_playhead_guest")
 guest.__path__ = [sys.argv.pop()]
 try:
     from _playhead_guest.serving import main
 except Exception as error:
-    print("It needs Python 3.8 or later, with NumPy. %s: %s" % (type(error).__name__, error))
+    print("It cannot import NumPy (%s). Install that: %s -m pip install numpy" % (error, sys.executable))
     sys.exit(1)
 main(int(sys.argv.pop()))
 """
@@ -39,7 +43,7 @@ class Remote:
         python: The guest's interpreter, if it is not ours.
     """
 
-    def __init__(self, name: str, timeout_s: float, python: Path | None) -> None:
+    def __init__(self, name: str, timeout_s: float, python: str | None) -> None:
         self._name, self._timeout_s = name, timeout_s
         self._import_path = None if python else [str(entry) for entry in sys.path]
         self._stopwatch, self._was_stopped = Stopwatch(), False
@@ -49,11 +53,19 @@ class Remote:
         try:
             self._process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **group)
         except OSError as error:
-            raise InputError(f"Cannot start {command[0]}: {error.strerror}. Give the path of a Python.") from error
+            raise InputError(f"Cannot start {command[0]}: {error.strerror}. {_GIVE_A_PYTHON}") from error
         threading.Thread(target=self._watch, name="playhead policy", daemon=True).start()
 
     def load(self, module: str, attribute: str, keywords: dict[str, Any]) -> None:
         limit_s = self._timeout_s and max(self._timeout_s, _MIN_LOADING_S)
+        self._stopwatch.call = (_MIN_LOADING_S,)
+        try:
+            wire.await_greeting(self._process.stdout)
+        except wire.PipeClosedError as closed:
+            reason = " ".join(str(closed).split())
+            if not reason.startswith(("It is Python", "It cannot import")):
+                reason = f"It does not start as a Python does. {_GIVE_A_PYTHON}"
+            raise InputError(f"{self._process.args[0]} cannot run the agent. {reason}") from None
         self._exchange([limit_s, "load", module, attribute, keywords, self._import_path])
 
     def __call__(self, method: str, *arguments: Any) -> Any:
@@ -77,6 +89,7 @@ class Remote:
         try:
             with contextlib.suppress(OSError):  # If the guest has gone, the reply says why.
                 wire.send(self._process.stdin, request)
+            wire.stay_awake(self._process.stdout)
             kind, *rest = wire.receive(self._process.stdout)
         except wire.PipeClosedError as closed:
             kind, rest = ("hung", ["", ""]) if self._was_stopped else ("ended", ["", str(closed)])
@@ -95,8 +108,6 @@ class Remote:
             return AgentError(
                 f"The agent {self._name} gave no answer for {limit_s:g} s and was stopped. {remedy}", traceback
             )
-        if traceback.startswith("It needs Python"):
-            return InputError(f"{self._process.args[0]} cannot run the agent. {traceback.strip()}")
         _, mark, stack = traceback.partition("Stack (most recent call first):\n")
         stack = mark and f"Crashed at (most recent call first):\n{stack.partition(chr(10) * 2)[0]}\n"
         status = describe_status(self._process.wait())

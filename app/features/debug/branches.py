@@ -63,7 +63,7 @@ class BranchesPanel(Panel):
             elbow = [(x - px(14), y - px(18)), (x - px(14), y), (x, y)]
             canvas.add_polyline(list(elbow), widgets.packed(colors.faint), 1.0, 0)
         canvas.add_circle_filled((x, y), px(4), widgets.packed(tone_color(summary.outcome or "")))
-        title = summary.name or f"Run {summary.number}, {summary.agent}"
+        title = summary.name or f"Run {summary.number}, {summary.short_agent}"
         room = width - indent - px(20)
         canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
         details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]

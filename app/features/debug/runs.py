@@ -138,7 +138,7 @@ class RunsPanel(Panel):
         imgui.text_unformatted(str(number))
         outcome, seed = summary.outcome or PENDING, "" if summary.seed is None else str(summary.seed)
         cells = (outcome, f"{summary.total_reward:.4g}", f"{summary.total_cost:.4g}", summary.scene)
-        cells += (summary.failure or "", summary.agent, seed, str(summary.steps), summary.name)
+        cells += (summary.failure or "", summary.short_agent, seed, str(summary.steps), summary.name)
         for index, text in enumerate(cells):
             if imgui.table_next_column():
                 imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))

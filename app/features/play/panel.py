@@ -7,14 +7,16 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
+from ....sim.core.address import short_agent_name
 from ....sim.core.run import HUMAN, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...plugin import Panel
 from ...ui import widgets
-from ...ui.dialogs import Question, TextPrompt
+from ...ui.dialogs import Question
 from ...ui.file_dialog import ask_open
 from ...ui.theme import px, theme, tone_color
+from .agent_dialog import AgentDialog
 
 _MAX_SEED = 2**31 - 1
 
@@ -110,29 +112,33 @@ class PlayPanel(Panel):
             self._key, self._entries = spec, agent_entries(spec)
             self.bench.agent_for(spec)
         imgui.set_next_item_width(-1)
-        if not imgui.begin_combo("##Agent", ctx.bench.agent.replace("##", "# #"), imgui.ComboFlags_.height_largest):
+        preview = short_agent_name(ctx.bench.agent).replace("##", "# #")
+        if not imgui.begin_combo("##Agent", preview, imgui.ComboFlags_.height_largest):
             widgets.tooltip(
                 next((entry.description for entry in self._entries if entry.name == ctx.bench.agent), ctx.bench.agent)
             )
             return
         for entry in self._entries:
             if widgets.row(entry.name, is_selected=entry.name == ctx.bench.agent):
-                ctx.bench.agent = entry.name
+                ctx.bench.pick_agent(entry.name)
             imgui.same_line(px(90))
             imgui.text_disabled(widgets.shortened(entry.description, px(360)))
-        for name in ctx.bench.own_agents:
-            if widgets.row(name, is_selected=name == ctx.bench.agent):
-                ctx.bench.agent = name
+        own_agents = ctx.bench.settings.own_agents
+        for index, name in enumerate(own_agents):
+            if widgets.row(short_agent_name(name), is_selected=name == ctx.bench.agent, key=index):
+                ctx.bench.pick_agent(name)
+            widgets.tooltip(name)
         imgui.separator()
         if widgets.row("A file: ONNX, trained weights or Python…"):
             ask_open(ctx, "Choose a policy", self._choose_file, suffixes=[*AGENT_FILE_SUFFIXES, ".py"])
         if widgets.row("module:callable…"):
-            ctx.ask(TextPrompt("Name a Python callable", "", ctx.bench.choose_agent, hint="my_module:policy"))
+            ctx.ask(AgentDialog("", ctx.bench.choose_agent))
+        if ctx.bench.agent in own_agents and widgets.row("Keywords and Python…"):
+            ctx.ask(AgentDialog(ctx.bench.agent, ctx.bench.choose_agent))
         imgui.end_combo()
 
     def _choose_file(self, path: Path) -> None:
         if path.suffix.lower() != ".py":
             self.bench.choose_agent(str(path))
             return
-        title = f"Which function or class in {path.name}?"
-        self.ctx.ask(TextPrompt(title, "", lambda name: self.bench.choose_agent(f"{path}:{name}"), hint="policy"))
+        self.ctx.ask(AgentDialog(f"{path}:policy", self.bench.choose_agent))

@@ -15,7 +15,7 @@ from typing import Any
 from .blame import describe_error, policy_stack, policy_traceback
 from .calling import Caller
 from .importing import RefusedError, import_policy
-from .wire import PipeClosedError, receive, send
+from .wire import PipeClosedError, greet, receive, send, stay_awake
 
 TICK_S = 0.1
 
@@ -46,7 +46,9 @@ class _Guest:
 
     def serve(self, host_pid: int) -> None:
         threading.Thread(target=self._watch, args=(host_pid,), daemon=True).start()
+        greet(self._replies)
         while True:
+            stay_awake(self._requests)
             limit_s, method, *arguments = receive(self._requests)
             self._stopwatch.call = (limit_s,)
             try:

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import functools
 import json
+import os
+import select
 import struct
+import sys
+import time
 from typing import IO, Any
 
 import numpy as np
 
 _HEADER = struct.Struct("<BIQ")  # A zero, which starts no text, then the sizes of the JSON and of the arrays.
 _TAG = "\0"
+_MAX_PRINTED_BYTES = 100_000
+_AWAKE_S = 0.001
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = functools.lru_cache(maxsize=8)(json.loads)  # From step to step, mostly the arrays alone change.
 
@@ -19,11 +25,35 @@ class PipeClosedError(EOFError):
     """The other side has gone. Its argument is what it wrote in place of a message, such as the stack of a crash."""
 
 
+def greet(pipe: IO[bytes]) -> None:
+    pipe.write(b"\0")
+    pipe.flush()
+
+
+def await_greeting(pipe: IO[bytes]) -> None:
+    """Passes over whatever the interpreter prints as it starts."""
+    printed = bytearray()
+    while (byte := pipe.read(1)) != b"\0":
+        if not byte or len(printed) > _MAX_PRINTED_BYTES:
+            raise PipeClosedError(printed.decode(errors="replace"))
+        printed += byte
+
+
 def send(pipe: IO[bytes], message: list[Any]) -> None:
     data = bytearray()
     text = _to_json([_flattened(part, data) for part in message]).encode()
     pipe.write(_HEADER.pack(0, len(text), len(data)) + text + data)
     pipe.flush()
+
+
+def stay_awake(pipe: IO[bytes]) -> None:
+    """Polls for a message for a moment, giving way to other work. Waking a core that slept takes longer than a step."""
+    if sys.platform == "win32":  # It cannot poll a pipe.
+        return
+    poller, deadline_s = select.poll(), time.perf_counter() + _AWAKE_S
+    poller.register(pipe, select.POLLIN)
+    while not poller.poll(0) and time.perf_counter() < deadline_s:
+        os.sched_yield()
 
 
 def receive(pipe: IO[bytes]) -> list[Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ...core.address import split_options
+from ...core.address import short_agent_name, split_options
 from ...core.errors import unknown
 from ...core.run import Outcome, Run
 from .chunks import to_json
@@ -106,6 +106,10 @@ class RunSummary(_Totals[int, tuple[str, ...], Mapping[str, Any]]):
     def family(self) -> str:
         """The address without its variant and options, such as a PHYRE template."""
         return family_of(self.scene)
+
+    @property
+    def short_agent(self) -> str:
+        return short_agent_name(self.agent)
 
     def to_json(self) -> dict[str, Any]:
         """The run's line in `--json` output, as JSON values."""
