@@ -19,6 +19,7 @@ from ..core.view import View
 from .scene import PhyreScene, action_space, observation_space
 from .specs import ENV_IDS, TIER_TAGS, check_engine, find_task, spec_of
 from .tasks import archive
+from .view.palette import FLAT
 from .world import raster
 from .world.actions import as_action, place
 from .world.bodies import SCENE_PX
@@ -129,7 +130,7 @@ class PhyreEnv(SceneEnv):
         runner = self._runner()
         if self._action is not None:
             runner.act(self._action)
-        drawing = runner.scene.draw(runner.run, runner.run.last_frame, View())
+        drawing = runner.scene.draw(runner.run, runner.run.last_frame, View(overlays={FLAT: 1.0}))
         return render_pixels(drawing, _RENDER_PX, _RENDER_PX, samples=4)
 
     def _current_task(self) -> Task:

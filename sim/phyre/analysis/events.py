@@ -188,4 +188,4 @@ def contact_table(task: Task, run: Run) -> Arrays:
 
 
 def _names(task: Task) -> Array:
-    return np.array([task.name(index) for index in range(pick_ids(task)[-1] + 1)])
+    return np.array([*task.kind_names, *map(task.name, range(len(task.bodies), pick_ids(task)[-1] + 1))])

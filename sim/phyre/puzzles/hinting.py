@@ -1,4 +1,4 @@
-"""Hints in three steps: the size, a region, a solution."""
+"""Hints in three steps: the idea and the size, a region, a solution."""
 
 from dataclasses import dataclass
 from random import Random
@@ -59,8 +59,8 @@ def _steps(task: Task, action: tuple[float, ...]) -> tuple[Hint, ...]:
     where = "Put its centre inside the box." if len(balls) == 1 else "Put one centre inside each box."
     places = " and ".join(f"radius {ball.radius} at ({ball.x}, {ball.y})" for ball in balls)
     return (
-        Hint("size", f"Try {sizes}.", radii),
-        Hint("region", f"{where} {task.hint}".strip(), radii, regions),
+        Hint("size", f"{task.hint} Try {sizes}.".strip(), radii),
+        Hint("region", where, radii, regions),
         Hint("solution", f"This solves it: {places}.", radii, regions, balls, action),
     )
 

@@ -65,7 +65,7 @@ def lever(rng: Random) -> Sketch:
     return Sketch(ball_on(top, foot, x - 97, 8), block(foot[0], 0, 256, 8), others, idea=[(x + 52, y + 60, 22)])
 
 
-@template("Last drop", hint="The ball cannot get out until the jar lies down. Strike the rim on the downhill side.")
+@template("Last drop", hint="The jar has to lie down. Drop a ball just inside its rim, on the downhill side.")
 def tipping_jar(rng: Random) -> Sketch:
     """The green ball sits at the bottom of a jar."""
     x, y, height = rng.randint(70, 100), rng.randint(85, 120), rng.randint(48, 58)
@@ -162,4 +162,5 @@ def catapult(rng: Random) -> Sketch:
     return Sketch(green, block(wall + 5, 0, 256, 8), others, idea=[(x + 42, 215, 22)])
 
 
-ONE_BALL = (nudge, bodyguard, lever, bank_shot, dominoes, tipping_jar, bridge, kickstand, hammer, wedge, catapult, prop)
+# First the balls that strike, then those that stand still.
+ONE_BALL = (nudge, lever, bank_shot, dominoes, kickstand, catapult, wedge, hammer, tipping_jar, bodyguard, bridge, prop)

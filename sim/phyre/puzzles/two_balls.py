@@ -31,7 +31,9 @@ def tower_bridge(rng: Random) -> Sketch:
     return Sketch(green, blue, [*left, *right, river], idea=[(54, y + 68, 20), (202, y + 68, 20)])
 
 
-@template("Dead weight", balls=2, hint="The biggest ball is not heavy enough. Two large ones are.")
+@template(
+    "Dead weight", balls=2, hint="One ball is too light. Stack two large ones, low, so that the scales settle in time."
+)
 def dead_weight(rng: Random) -> Sketch:
     """Hold the green scales down on the purple pad."""
     x, y, load = rng.randint(105, 135), rng.randint(40, 65), rng.randint(68, 76)
@@ -41,7 +43,7 @@ def dead_weight(rng: Random) -> Sketch:
     return Sketch(scales, pad, [pin, stop_under(scales, -70), hood], idea=[(x + 55, y + 42, 30), (x + 55, y + 115, 30)])
 
 
-@template("Carom", balls=2, hint="There is no slope, so make one: drop a small ball on the shoulder of a big one.")
+@template("Carom", balls=2, hint="Make a slope: drop a small ball from the top, so that it only clips a huge one.")
 def carom(rng: Random) -> Sketch:
     """The green ball is deep in a tunnel, and the ground is flat."""
     y, mouth, clearance = rng.randint(30, 60), rng.randint(105, 135), rng.randint(33, 38)
@@ -52,7 +54,9 @@ def carom(rng: Random) -> Sketch:
     return Sketch(green, block(edge, 0, 256, 8), [land, cliff], idea=[(mouth - 68, y + 31, 27), (mouth - 41, 230, 11)])
 
 
-@template("Mind the gap", balls=2, hint="One ball starts the journey. The other mends the road.")
+@template(
+    "Mind the gap", balls=2, hint="One ball starts the journey. The other fills the hole, a little above its far edge."
+)
 def mind_the_gap(rng: Random) -> Sketch:
     """The green ball has a long way to go, and is not going."""
     x, y, radius = rng.randint(145, 165), rng.randint(75, 105), rng.randint(22, 27)
@@ -77,7 +81,7 @@ def piggyback(rng: Random) -> Sketch:
 
 
 @template(
-    "Doorstop", balls=2, hint="A tiny ball fits in the loft. A ball too big to fall through holds the hatch open."
+    "Doorstop", balls=2, hint="A tiny ball fits in the loft. A huge one, leaning on the wall, holds the hatch open."
 )
 def doorstop(rng: Random) -> Sketch:
     """The cellar hatch shuts by itself, and the green ball is too light to open it."""
@@ -116,4 +120,4 @@ def champagne(rng: Random) -> Sketch:
     return Sketch(ball(cork - 1.9, sill + 3.7, 10.4), target, others, idea=[(cork, y + 6, 9), (x + 52, 218, 29)])
 
 
-TWO_BALLS = (rendezvous, tower_bridge, dead_weight, carom, mind_the_gap, piggyback, doorstop, champagne)
+TWO_BALLS = (rendezvous, tower_bridge, piggyback, dead_weight, mind_the_gap, doorstop, champagne, carom)

@@ -13,16 +13,18 @@ from ..world.actions import Ball, Placement
 from ..world.attempt import OUTSIDE_RULES, motion_of, pick_ids, placement_of
 from ..world.bodies import WALLS, Body, Circle
 from ..world.geometry import to_scene
+from ..world.nouns import pin_of
 from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
-from ..world.task import RED, Task
-from . import overlays
-from .palette import BOUNDS, INK, LEGEND, palette
+from ..world.task import RED, WHITE, Task
+from . import look, overlays
+from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, palette
 
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
 _DONE: Color = (0.10, 0.62, 0.36, 1.0)
 _FAULT: Color = (0.80, 0.10, 0.12, 1.0)
-_MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # The dot that shows a ball's rotation, in radii.
+_MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # In the flat look, the dot that shows a ball's spin; in radii.
+_GLOW_PX = ((17.0, 0.13), (9.0, 0.22))  # Widths and opacities.
 _RING_GAP_PX = 4.0
 _SMALL_RING_PX = 11.0
 
@@ -48,13 +50,18 @@ class Painter:
         self._owners = np.array([index for index, _ in parts], int)
         self._vertices = np.array([v + v[-1:] * (corners - len(v)) for _, v in parts]).reshape(-1, corners, 2)
         self._centres_of_mass = np.array([task.bodies[i].centre_of_mass for i in task.moving] + [(0.0, 0.0)] * slots)
+        rims = {index: look.rim(task.bodies[index]) for index in {*task.moving, *task.goal}}
+        self._rims = np.concatenate(list(rims.values()))
+        self._rim_owners = np.repeat(list(rims), [len(rim) for rim in rims.values()])
+        self._pivots = np.array([(pin.x, pin.y) for body in task.bodies if (pin := pin_of(body, task.bodies))])
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
         task, frames = self.task, motion_of(self.task, run)
         before, after, fraction = split_frame(frame, len(frames["poses"]) - 1)
         poses = frames["poses"][before] * (1 - fraction) + frames["poses"][after] * fraction
         radii, placement = frames["ball_radii"][before], placement_of(task, run)
-        colours = palette(view.colour_blind)
+        is_flat = bool(view.opacity(FLAT))
+        colours = palette(view.colour_blind, is_flat=is_flat)
         present = np.concatenate([np.ones(len(task.moving), bool), radii > 0])
         centres = self.centres(poses[None])[0]
 
@@ -64,7 +71,10 @@ class Painter:
             paths[:, len(task.moving) :][frames["ball_radii"][: before + 1] == 0] = np.nan
             paths = np.concatenate([paths, centres[None]])[:, present]
             items.append(overlays.trails(paths, colours[self._colours[self._ids[present]]], opacity))
-        items += self.bodies(poses, radii, view.colour_blind)
+        items += self.bodies(poses, radii, view.colour_blind, is_flat=is_flat)
+        if not is_flat:
+            radii_px = np.concatenate([self._radii[list(task.moving)], radii])
+            items += look.impact_rings(frames, radii_px, before + fraction)
         if opacity := view.opacity("grid"):
             items.append(overlays.grid(overlays.observation(task, run, before), opacity))
         if opacity := view.opacity("ranked_actions"):
@@ -79,7 +89,8 @@ class Painter:
             items += invalid_balls(task, placement, view)
         caption = _caption(task, run, frames, before, placement)
         legend = LEGEND if view.opacity("grid") else ()
-        return Drawing2D(tuple(items), BOUNDS, surround=view.backdrop, caption=caption, legend=legend)
+        background = with_alpha(colours[WHITE], 1.0) if is_flat else PAPER
+        return Drawing2D(tuple(items), BOUNDS, background, view.backdrop, caption, legend)
 
     def centres(self, poses: Array) -> Array:
         """The centres of mass, (frames, bodies, 2), for (frames, bodies, 3) poses."""
@@ -89,7 +100,12 @@ class Painter:
         return centres
 
     def bodies(
-        self, poses: Array | None = None, ball_radii: Array | None = None, colour_blind: bool = False
+        self,
+        poses: Array | None = None,
+        ball_radii: Array | None = None,
+        colour_blind: bool = False,
+        *,
+        is_flat: bool = False,
     ) -> list[Item2D]:
         """The bodies alone, at one frame's poses or at the start. Pick ids are body indices."""
         every = self._start.copy()
@@ -97,21 +113,38 @@ class Painter:
         radii[: len(self._radii)] = self._radii
         if poses is not None and ball_radii is not None:
             every[self._ids], radii[len(self._radii) :] = poses, ball_radii
-        colours = palette(colour_blind)[self._colours]
+        colours = palette(colour_blind, is_flat=is_flat)[self._colours]
         corners = _placed(self._vertices, every[self._owners])
-        items: list[Item2D] = []
+        items: list[Item2D] = [] if is_flat else self._glow(every, radii, colours)
         for dynamic in (False, True):
             role: Role = "body" if dynamic else "scenery"
             parts = np.flatnonzero(self._dynamic[self._owners] == dynamic)
             if len(parts):
                 items.append(Polygons(corners[parts], colours[self._owners[parts]], self._owners[parts], role))
             balls = np.flatnonzero((radii > 0) & (self._dynamic == dynamic))
-            if len(balls):
-                items.append(Discs(every[balls, :2], radii[balls], colours[balls], balls, role))
             if len(balls) and dynamic:
-                towards = np.column_stack([np.cos(every[balls, 2]), np.sin(every[balls, 2])])
-                marks = every[balls, :2] + _MARK_OFFSET * radii[balls, None] * towards
-                items.append(Discs(marks, _MARK_SIZE * radii[balls], colours[balls] * 0.4 + 0.6, balls))
+                items += loose_balls(every[balls], radii[balls], colours[balls], balls, is_flat=is_flat)
+            elif len(balls):
+                items.append(Discs(every[balls, :2], radii[balls], colours[balls], balls, role))
+        if not is_flat:
+            owners = self._rim_owners
+            items.append(Lines(_placed(self._rims, every[owners]), look.darker(colours[owners]), look.OUTLINE_PX))
+            items += [look.bolts(self._pivots)] if len(self._pivots) else []
+        return items
+
+    def _glow(self, poses: Array, radii: Array, colours: Array) -> list[Item2D]:
+        """Around the two goal bodies, behind everything."""
+        items: list[Item2D] = []
+        for width_px, opacity in _GLOW_PX:
+            for index in self.task.goal:
+                # Opaque, so that it is no darker where two segments overlap.
+                colour = colours[index] * opacity + np.multiply(PAPER, 1 - opacity)
+                if radii[index]:
+                    items.append(Lines(arcs(poses[index, :2], radii[index], points=33), colour, width_px))
+                else:
+                    items.append(
+                        Lines(_placed(self._rims[self._rim_owners == index], poses[[index]]), colour, width_px)
+                    )
         return items
 
     def _ring(self, centre: Array, streak: int) -> list[Item2D]:
@@ -126,6 +159,22 @@ class Painter:
             Lines(arcs(centre, radius, streak / TOUCH_STEPS), np.array(colour), 6.0),
             Label(label_at, "Solved" if solved else touch_time(streak) + " s", backdrop=_DONE if solved else INK),
         ]
+
+
+def loose_balls(poses: Array, radii: Array, colours: Array, pick_ids: Array, *, is_flat: bool = False) -> list[Item2D]:
+    """Balls at (n, 3) poses, each with a mark that shows its spin."""
+    centres = poses[:, :2]
+    if is_flat:
+        marks = centres + _MARK_OFFSET * radii[:, None] * np.column_stack([np.cos(poses[:, 2]), np.sin(poses[:, 2])])
+        return [
+            Discs(centres, radii, colours, pick_ids),
+            Discs(marks, _MARK_SIZE * radii, colours * 0.4 + 0.6, pick_ids),
+        ]
+    return [
+        Discs(centres, radii, colours, pick_ids),
+        look.spin_marks(poses, radii, colours, pick_ids),
+        Lines(arcs(centres, radii), look.darker(colours), look.OUTLINE_PX),
+    ]
 
 
 def touch_time(steps: int) -> str:

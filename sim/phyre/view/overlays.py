@@ -11,11 +11,12 @@ from ..world.actions import Ball, to_pixels
 from ..world.attempt import contacts_of, frames_of
 from ..world.raster import PALETTE, observe
 from ..world.task import Task
-from .palette import BOUNDS, CLASS_NAMES, INK
+from .palette import BOUNDS, CLASS_NAMES, FLAT, INK
 
 _RANKED_COUNT = Setting("ranked_count", "Actions shown", 1, 200, 20)
 OVERLAYS = (
     Overlay("grid", "Observation grid", "The 256 x 256 grid of seven colours that an agent sees."),
+    Overlay(FLAT, "Flat colours", "PHYRE's own seven colours, with no outlines or rings."),
     Overlay("trails", "Trails", "Where each moving body has been.", opacity=0.8),
     Overlay("velocities", "Velocities", "Arrows as long as a quarter of a second's travel."),
     Overlay("contacts", "Contacts", "The points where bodies touch."),

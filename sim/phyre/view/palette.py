@@ -9,6 +9,8 @@ from ..world.bodies import SCENE_PX
 from ..world.raster import PALETTE
 
 BOUNDS = (0.0, 0.0, float(SCENE_PX), float(SCENE_PX))
+FLAT = "flat"  # The overlay that puts PHYRE's look in place of ours.
+PAPER: Color = (0.98, 0.97, 0.94, 1.0)
 INK: Color = (0.13, 0.15, 0.19, 0.9)
 CLASS_NAMES = (
     "background",
@@ -31,12 +33,24 @@ _COLOUR_BLIND = (
 )
 
 
-def palette(colour_blind: bool = False) -> Array:
+_OWN = (
+    (250, 247, 240),
+    (240, 84, 74),
+    (52, 199, 110),
+    (48, 140, 245),
+    (150, 88, 228),
+    (200, 203, 210),
+    (78, 85, 102),
+)
+
+
+def palette(colour_blind: bool = False, *, is_flat: bool = False) -> Array:
     """RGBA in 0..1 for each of the seven classes."""
-    return np.column_stack([np.array(_COLOUR_BLIND if colour_blind else PALETTE) / 255, np.ones(len(PALETTE))])
+    colours = _COLOUR_BLIND if colour_blind else PALETTE if is_flat else _OWN
+    return np.column_stack([np.array(colours) / 255, np.ones(len(PALETTE))])
 
 
 LEGEND = tuple(
     (with_alpha(colour, 1.0), f"{index} {name}")
-    for index, (colour, name) in enumerate(zip(palette(), CLASS_NAMES, strict=True))
+    for index, (colour, name) in enumerate(zip(palette(is_flat=True), CLASS_NAMES, strict=True))
 )

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ...core.errors import InputError
 from .bodies import WALL_NAMES, WALLS, Body
+from .nouns import noun
 
 Tier = Literal["ball", "two_balls"]
 Engine = Literal["box2d", "pymunk"]
@@ -104,14 +105,13 @@ class Task:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """A distinct name for each body, such as "green ball" or "black bar 2"."""
-        plain = [f"{COLOUR_NAMES[colour]} {b.kind}" for b, colour in zip(self.bodies, self.colours, strict=True)]
-        totals, seen = Counter(plain), Counter[str]()
-        names: list[str] = list(WALL_NAMES)
-        for name in plain[len(WALLS) :]:
-            seen[name] += 1
-            names.append(name if totals[name] == 1 else f"{name} {seen[name]}")
-        return tuple(names)
+        """A distinct name for each body, as a person would say it: "green ball" or "black ramp 2"."""
+        return self._numbered([noun(body, self.bodies) for body in self.bodies])
+
+    @cached_property
+    def kind_names(self) -> tuple[str, ...]:
+        """The names in exported tables, which go by a body's kind: "green ball" or "black bar 2"."""
+        return self._numbered([body.kind for body in self.bodies])
 
     def name(self, index: int) -> str:
         """The name of a body. Indices past the task's own bodies are the player's balls."""
@@ -123,3 +123,12 @@ class Task:
         """The goal in words."""
         first, second = self.goal
         return f"Make the {self.names[first]} touch the {self.names[second]} for 3 seconds."
+
+    def _numbered(self, nouns: Sequence[str]) -> tuple[str, ...]:
+        plain = [f"{COLOUR_NAMES[colour]} {word}" for word, colour in zip(nouns, self.colours, strict=True)]
+        totals, seen = Counter(plain), Counter[str]()
+        names: list[str] = list(WALL_NAMES)
+        for name in plain[len(WALLS) :]:
+            seen[name] += 1
+            names.append(name if totals[name] == 1 else f"{name} {seen[name]}")
+        return tuple(names)

@@ -98,7 +98,7 @@ def test_hints_give_away_more_at_each_step(name):
     size, region, solution = known_hints(task)
     assert finish(hints(task)) == (size, region, solution)
     assert (size.regions_px, size.action, region.balls, region.action) == ((), None, (), None)
-    assert task.hint in region.text
+    assert task.hint in size.text
     rollout = simulate(task, solution.action)
     assert rollout.solved
     assert size.radii_px == tuple(placed.radius for placed in rollout.balls)

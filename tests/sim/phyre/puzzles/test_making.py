@@ -47,7 +47,7 @@ def test_a_template_with_no_idea_is_solved_by_search(tmp_path):
     ("sketch", "message"),
     [
         (Sketch(ball(100, 100, 10), FLOOR), "solves itself"),
-        (Sketch(ball(100, 10, 10), FLOOR), "overlaps the purple bar by 8.0 px"),
+        (Sketch(ball(100, 10, 10), FLOOR), "overlaps the purple floor by 8.0 px"),
         (Sketch(ball(50, 10, 10), block(0, 250, 9, 256), idea=[(200, 6, 5)]), "No stable solution"),
         (Sketch(ball(100, 100, 10), FLOOR, idea=[(9, 9, 5), (50, 50, 5)]), "has 2 balls"),
         (None, "Return a Sketch"),
