@@ -32,7 +32,7 @@ def tower_bridge(rng: Random) -> Sketch:
 
 
 @template(
-    "Dead weight", balls=2, hint="One ball is too light. Stack two large ones, low, so that the scales settle in time."
+    "Dead weight", balls=2, hint="One ball is too light. Stack two large ones, but leave them some room in the pan."
 )
 def dead_weight(rng: Random) -> Sketch:
     """Hold the green scales down on the purple pad."""
