@@ -17,6 +17,7 @@ from ..sim.core.columns import Array
 from ..sim.film.page import LINE_SPACING
 from . import desktop
 
+BASELINE = 0.97  # Below the top of a line, in font sizes.
 _NO_SUCH_CHARACTER = "\U0010ffff"
 
 
@@ -78,7 +79,7 @@ def missing_font(text: str) -> str:
     return missing and f"The fonts lack {missing[:8]!r}. Leave that out."
 
 
-def _runs(line: str, size_px: int, is_bold: bool) -> list[tuple[ImageFont.FreeTypeFont, str]]:
+def font_runs(line: str, size_px: int, is_bold: bool) -> list[tuple[ImageFont.FreeTypeFont, str]]:
     """Stretches in one face each. The best bundled face keeps all that it has, so that its words are shaped whole."""
     faces = _bundled_faces(is_bold)
     if line.isascii():
@@ -89,7 +90,23 @@ def _runs(line: str, size_px: int, is_bold: bool) -> list[tuple[ImageFont.FreeTy
 
 
 def line_width_px(line: str, size_px: float, is_bold: bool = False) -> float:
-    return sum(each.getlength(run) for each, run in _runs(line, max(round(size_px), 1), is_bold))
+    return sum(each.getlength(run) for each, run in font_runs(line, max(round(size_px), 1), is_bold))
+
+
+@functools.lru_cache(maxsize=1024)
+def block_size_px(text: str, size_px: int, is_bold: bool = False) -> tuple[int, int]:
+    """The width and height of the text's mask."""
+    widths = [math.ceil(line_width_px(line, size_px, is_bold)) for line in text.split("\n")]
+    return max(widths) + 2, math.ceil(LINE_SPACING * size_px) * len(widths)
+
+
+def shortened(text: str, size_px: int, room_px: float, is_bold: bool = False) -> str:
+    """The text, or as much of it as fits with an ellipsis."""
+    shown = text
+    while (width := block_size_px(shown, size_px, is_bold)[0]) > room_px and len(text) > 1:
+        text = text[: max(min(len(text) - 1, int(len(text) * room_px / width)), 1)]
+        shown = f"{text.rstrip()}…"
+    return shown
 
 
 def wrapped(text: str, size_px: float, room_px: float, is_bold: bool = False) -> list[str]:
@@ -114,11 +131,11 @@ def text_mask(text: str, size_px: float, is_bold: bool = False) -> Array:
     size_px, lines = max(round(size_px), 1), text.split("\n")
     line_px = math.ceil(LINE_SPACING * size_px)
     widths = [math.ceil(line_width_px(line, size_px, is_bold)) for line in lines]
-    image = Image.new("L", (max(widths) + 2, line_px * len(lines)))
+    image = Image.new("L", block_size_px(text, size_px, is_bold))
     pen = ImageDraw.Draw(image)
     for index, (line, width) in enumerate(zip(lines, widths, strict=True)):
-        x, baseline = (image.width - width) // 2, index * line_px + round(0.97 * size_px)
-        for each, run in _runs(line, size_px, is_bold):
+        x, baseline = (image.width - width) // 2, index * line_px + round(BASELINE * size_px)
+        for each, run in font_runs(line, size_px, is_bold):
             pen.text((round(x), baseline), run, 255, each, anchor="ls")
             x += each.getlength(run)
     return np.asarray(image)

@@ -1,17 +1,14 @@
 """Labels, set at the size shown and on whole pixels, so that they stay crisp."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...sim.core.drawing import Label
-from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from ...sim.core.drawing.projection import Projection
+from ...sim.film.page import Box
 from .resources import Device, gl
 
 _ATLAS_PX = 2048
-_SMALLEST_PX = 10
-_LONGEST_TEXT = 400
 
 
 class LabelPainter:
@@ -24,23 +21,18 @@ class LabelPainter:
         self._x = self._y = self._shelf_px = 0
         self._rows: list[tuple[float, ...]] = []
 
-    def draw(self, labels: Sequence[Label], projection: Projection) -> None:
-        if not labels:
-            return
+    def draw(self, projection: Projection, covered: Sequence[Box]) -> None:
+        from ..labels import place_labels  # Image observations have no text, and need not wait for Pillow.
+
         if not self._atlas:
             self._atlas = self._device.pool.texture(gl.GL_NEAREST)
             size = (_ATLAS_PX, _ATLAS_PX)
             gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_R8, *size, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, None)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._atlas)
         self._rows = []
-        scale = projection.size_px[1] / REFERENCE_HEIGHT_PX
-        centers_px = projection.to_pixel([(*label.position_world, 0.0)[:3] for label in labels]).tolist()
-        for label, (x, y) in zip(labels, centers_px, strict=True):
-            if not label.text or not math.isfinite(x + y):
-                continue
-            size_px = min(max(round(label.size_px * scale), _SMALLEST_PX), 400)
-            u, v, width, height = self._place(label.text[:_LONGEST_TEXT], size_px)
-            corner = round(x - width / 2), round(y - height / 2)
+        for label, text, size_px, box, (pad_x, pad_y) in place_labels(projection, covered):
+            u, v, width, height = self._place(text, size_px)
+            corner = box.x + pad_x, box.y + pad_y
             backdrop = label.backdrop or (*label.color[:3], 0.0)
             self._rows.append((*corner, width, height, u, v, size_px, 0, *label.color, *backdrop))
         self._flush()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...sim.core.columns import Array
@@ -11,6 +11,7 @@ from ...sim.core.drawing import Drawing
 from ...sim.core.drawing.projection import HOME
 from ...sim.core.errors import MissingError
 from ...sim.core.view import Orbit
+from ...sim.film.page import Box
 from .. import desktop
 from .library import load_gl
 
@@ -21,7 +22,13 @@ _KEPT_TARGETS = 6
 
 
 def render_image(
-    drawing: Drawing, size_px: tuple[int, int], *, samples: int = 1, orbit: Orbit = HOME, channels: int = 3
+    drawing: Drawing,
+    size_px: tuple[int, int],
+    *,
+    samples: int = 1,
+    orbit: Orbit = HOME,
+    channels: int = 3,
+    covered: Sequence[Box] = (),
 ) -> Array:
     """A fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and is quicker."""
     with _studio() as studio:
@@ -31,7 +38,7 @@ def render_image(
         target = targets[key] = targets.pop(key, None) or Target(*key)  # The one used last comes last.
         if len(targets) > _KEPT_TARGETS:
             targets.pop(next(iter(targets))).delete()
-        studio.renderer.render(drawing, target, orbit)
+        studio.renderer.render(drawing, target, orbit, covered)
         return target.read(channels)
 
 

@@ -1,10 +1,12 @@
 """Drawings to pixels, in the current GL 3.3 core context."""
 
 import ctypes
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 import numpy as np
 
+from ...sim.core.columns import Array
 from ...sim.core.drawing import (
     Color,
     Discs,
@@ -20,10 +22,12 @@ from ...sim.core.drawing import (
 )
 from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.view import Orbit
+from ...sim.film.page import Box
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .resources import Device, blend_over, get_integer, gl
-from .solids import SolidPainter, covered_px, solid_rows
+from .solids import PLAIN_SHADER, SolidPainter, corners_world_of, covered_px, solid_rows
+from .studio import Lighting, StudioPainter
 from .target import Target
 
 __all__ = ["Renderer", "Target"]
@@ -37,16 +41,20 @@ class Renderer:
         self._pictures = PicturePainter(self._device)
         self._labels = LabelPainter(self._device)
         self._solids = SolidPainter(self._device)
+        self._studio = StudioPainter(self._device, self._solids)
 
-    def render(self, drawing: Drawing, target: Target, orbit: Orbit = HOME) -> None:
-        """Afterwards the framebuffer and viewport are as before, and depth, culling, blending and scissor are off."""
+    def render(self, drawing: Drawing, target: Target, orbit: Orbit = HOME, covered: Sequence[Box] = ()) -> None:
+        """Labels keep clear of the `covered` boxes.
+
+        Afterwards the framebuffer and viewport are as before, and depth, culling, blending and scissor are off.
+        """
         framebuffer, viewport = get_integer(gl.GL_DRAW_FRAMEBUFFER_BINDING), (ctypes.c_int * 4)()
         gl.glGetIntegerv(gl.GL_VIEWPORT, viewport)
         projection = Projection(drawing, target.size_px, orbit)
-        constants = np.zeros((9, 4), np.float32)
+        constants = np.zeros((16, 4), np.float32)
         constants[:4] = projection.clip_from_world.T
         constants[4] = (*target.size_px, target.size_px[1] / REFERENCE_HEIGHT_PX, projection.world_per_px)
-        constants[5], constants[6:, :3] = (
+        constants[5], constants[6:9, :3] = (
             (*projection.eye_world, isinstance(drawing, Drawing3D)),
             projection.view_from_world,
         )
@@ -57,10 +65,11 @@ class Renderer:
             if isinstance(drawing, Drawing2D):
                 self._draw_2d(drawing, projection)
             else:
-                self._draw_3d(drawing, projection, target)
+                self._draw_3d(drawing, projection, target, constants)
             _switch_off()
             blend_over()
-            self._labels.draw([item for item in drawing.items if isinstance(item, Label)], projection)
+            if any(isinstance(item, Label) for item in drawing.items):
+                self._labels.draw(projection, covered)
         finally:
             _switch_off()
             gl.glBindVertexArray(0)
@@ -90,22 +99,31 @@ class Renderer:
             elif isinstance(item, Picture):
                 self._pictures.draw(item)
 
-    def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target) -> None:
+    def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target, constants: Array) -> None:
         rows = solid_rows([item for item in drawing.items if isinstance(item, Solids)], projection)
         lines = [item for item in drawing.items if isinstance(item, Lines) and not item.on_top]
         _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
+        shader = PLAIN_SHADER
+        if drawing.look != "debug":
+            lighting = Lighting(drawing, rows, projection)
+            constants[9:], shader = lighting.constants, lighting.shader
+            self._device.begin(constants)
+            self._studio.prepare(lighting, projection)
+            target.bind()
+            self._studio.draw_ground(lighting, projection)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
         for item in drawing.items:
-            if isinstance(item, Floor) and projection.eye_world[2] > 0:
+            if isinstance(item, Floor) and drawing.look == "debug" and projection.eye_world[2] > 0:
                 self._solids.draw_floor(item, drawing.background, rows)
         is_smoothed = target.is_multisampled and len(rows) > 0
-        with target.multisampling(self._device, covered_px(rows, projection)) if is_smoothed else nullcontext():
-            self._solids.draw_opaque(rows, projection)
+        patches_px = covered_px(corners_world_of(rows), projection) if is_smoothed else np.empty((0, 4))
+        with target.multisampling(self._device, patches_px) if is_smoothed else nullcontext():
+            self._solids.draw_opaque(rows, projection, shader)
             gl.glDepthMask(False)
             blend_over()
             draw_lines(self._device, lines)
-            self._solids.draw_translucent(rows, projection)
+            self._solids.draw_translucent(rows, projection, shader)
             if is_smoothed:  # The lines once more, for where there are no solids.
                 target.bind()
                 draw_lines(self._device, lines)

@@ -57,15 +57,15 @@ class Pool:
         return texture
 
     def program(self, name: str, define: str) -> int:
-        """Links shaders/<name>.glsl, which holds both stages."""
-        source = "".join((_SHADERS / f"{part}.glsl").read_text(encoding="utf-8") for part in ("common", name))
+        """Links shaders/<name>.glsl, which holds both stages. A name or a define may list several, with commas."""
+        files = (_SHADERS / f"{part}.glsl" for part in ("common", *name.split(",")))
+        source = "".join(f"#define {each}\n" for each in define.split(","))
+        source += "".join(file.read_text(encoding="utf-8") for file in files)
         program = gl.glCreateProgram()
         self._deletions.append(functools.partial(gl.glDeleteProgram, program))
         log, is_linked = ctypes.create_string_buffer(400), ctypes.c_int()
         for stage, kind in (("VERTEX", gl.GL_VERTEX_SHADER), ("FRAGMENT", gl.GL_FRAGMENT_SHADER)):
-            text = ctypes.create_string_buffer(
-                f"#version 330 core\n#define {stage}\n#define {define}\n{source}".encode()
-            )
+            text = ctypes.create_string_buffer(f"#version 330 core\n#define {stage}\n{source}".encode())
             shader = gl.glCreateShader(kind)
             gl.glShaderSource(shader, 1, ctypes.cast(text, ctypes.POINTER(ctypes.c_char)), None)
             gl.glCompileShader(shader)
@@ -114,8 +114,8 @@ class Device:
         if program is None:
             program = self._programs[name, define] = self.pool.program(name, define)
             gl.glUseProgram(program)
-            gl.glUniform1i(gl.glGetUniformLocation(program, b"rows"), 1)
-            gl.glUniform1i(gl.glGetUniformLocation(program, b"depths"), 2)
+            for unit, sampler in enumerate((b"rows", b"depths", b"sun_depths", b"crowding"), start=1):
+                gl.glUniform1i(gl.glGetUniformLocation(program, sampler), unit)
         gl.glUseProgram(program)
         rows = np.ascontiguousarray(rows, np.float32)
         gl.glBufferData(gl.GL_TEXTURE_BUFFER, rows.nbytes, rows.ctypes.data, gl.GL_STREAM_DRAW)

@@ -1,4 +1,4 @@
-"""Lit solids, the floor, and the shadows on it."""
+"""Solids, and the debug look's floor with the shadows on it."""
 
 import itertools
 from collections.abc import Sequence
@@ -24,19 +24,24 @@ _OPAQUE = 0.998
 _PATCH_PX = 8
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)), np.float32)
 
+Shader = tuple[str, str]
+PLAIN_SHADER = "solid", "PLAIN"
+
 
 class SolidPainter:
+    """`shader` is the name and the defines of the program that draws."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
         self._meshes: dict[int, tuple[int, int]] = {}
 
-    def draw_opaque(self, rows: Array, projection: Projection) -> None:
+    def draw_opaque(self, rows: Array, projection: Projection, shader: Shader) -> None:
         rows = rows[rows[:, _ALPHA] >= _OPAQUE]
         rows[:, _ALPHA] = 1.0
         # Front to back within a mesh, so that hidden pixels are never shaded.
-        self._draw(rows[np.lexsort((_distances(rows, projection), rows[:, _MESH]))])
+        self._draw(rows[np.lexsort((_distances(rows, projection), rows[:, _MESH]))], shader)
 
-    def draw_translucent(self, rows: Array, projection: Projection) -> None:
+    def draw_translucent(self, rows: Array, projection: Projection, shader: Shader) -> None:
         rows = rows[rows[:, _ALPHA] < _OPAQUE]
         if not len(rows):
             return
@@ -44,11 +49,11 @@ class SolidPainter:
         is_standing = rows[:, 2] + rows[:, 6] > 0.25 * rows[:, 4]
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(-0.5, -4.0)  # A ghost wins against a face that it shares with a solid.
-        self._draw(rows[np.lexsort((-_distances(rows, projection), is_standing))])
+        self._draw(rows[np.lexsort((-_distances(rows, projection), is_standing))], shader)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
 
     def draw_floor(self, floor: Floor, background: Color, rows: Array) -> None:
-        casters = rows[(rows[:, _ALPHA] >= _OPAQUE) & (rows[:, _CASTS_SHADOW] > 0)]
+        casters = casters_of(rows)
         square = (*floor.center_world, floor.half_size_m, floor.square_m)
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1.0, 4.0)
@@ -69,15 +74,15 @@ class SolidPainter:
         gl.glDisable(gl.GL_BLEND)
         gl.glEnable(gl.GL_DEPTH_TEST)
 
-    def _draw(self, rows: Array) -> None:
+    def _draw(self, rows: Array, shader: Shader) -> None:
         """One call for each stretch of rows that share a mesh."""
         gl.glEnable(gl.GL_CULL_FACE)
         gl.glCullFace(gl.GL_FRONT)  # Clip y points down, which mirrors the winding.
-        start = 0
+        start, (name, defines) = 0, shader
         for key, stretch in itertools.groupby(rows[:, _MESH].astype(int).tolist()):
             count = len(list(stretch))
             vertex_array, index_count = self._meshes.get(key) or self._make_mesh(key)
-            self._device.load("solid", rows[start : start + count], "EDGES" if key == 1 else "PLAIN")
+            self._device.load(name, rows[start : start + count], f"{defines},EDGES" if key == 1 else defines)
             gl.glBindVertexArray(vertex_array)
             gl.glDrawElementsInstanced(gl.GL_TRIANGLES, index_count, gl.GL_UNSIGNED_SHORT, None, count)
             start += count
@@ -118,11 +123,19 @@ def solid_rows(batches: Sequence[Solids], projection: Projection) -> Array:
     return rows[rows[:, _ALPHA] > 1 - _OPAQUE]
 
 
-def covered_px(rows: Array, projection: Projection) -> Array:
-    """Rectangles (left, top, right, bottom) that do not overlap, and together cover the solids."""
+def casters_of(rows: Array) -> Array:
+    return rows[(rows[:, _ALPHA] >= _OPAQUE) & (rows[:, _CASTS_SHADOW] > 0)]
+
+
+def corners_world_of(rows: Array) -> Array:
+    """(n, 8, 3): a box around each solid."""
     half_sizes = rows[:, _HALF_SIZES].copy()
     half_sizes[:, 2] += (rows[:, _SHAPE] == _SHAPES["capsule"]) * half_sizes[:, 0]
-    corners_world = rows[:, None, _POSITION] + (_CORNERS * half_sizes[:, None]) @ rows.reshape(-1, 6, 4)[:, 3:, :3]
+    return rows[:, None, _POSITION] + (_CORNERS * half_sizes[:, None]) @ rows.reshape(-1, 6, 4)[:, 3:, :3]
+
+
+def covered_px(corners_world: Array, projection: Projection) -> Array:
+    """Rectangles (left, top, right, bottom) that do not overlap, and together cover each row of corners."""
     corners = projection.to_pixel(corners_world) / _PATCH_PX
     corners = corners[~np.isnan(corners).all(axis=(1, 2))]
     counts = np.ceil(np.divide(projection.size_px, _PATCH_PX)).astype(int)

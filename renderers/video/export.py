@@ -11,8 +11,8 @@ from ...sim.film.tile import Cast
 from ...sim.film.timeline import Timeline
 from ..text import missing_font, wrapped
 from .gif import GifColors
-from .paint import paint
-from .writers import GIF, PNG, Format, format_of, writing
+from .paint import paint, paint_transparent
+from .writers import FOLDER, GIF, PNG, Format, format_of, writing
 
 _PALETTE_PICTURES = 24
 
@@ -24,6 +24,8 @@ def check_fits(shot: Shot, kind: Format) -> None:
     for name, text in texts:
         if problem := missing_font(text):
             raise InputError(f"The {name} {text[:40]!r} cannot be drawn. {problem}")
+    if shot.transparent and kind not in (PNG, FOLDER):
+        raise InputError(f"A {kind.name.upper()} cannot be transparent. Choose a PNG, or a folder of them.")
     if kind is PNG:
         if len(shot.clips) > 1:
             raise InputError("A PNG cannot show clips one after another. Choose a video format, or a grid.")
@@ -44,7 +46,7 @@ def summary_of(timeline: Timeline) -> str:
     return size if timeline.frame_count == 1 else f"{size}, {timeline.frame_count} frames, {timeline.duration_s:.1f} s"
 
 
-def write_film(timeline: Timeline, path: Path, quality: str) -> Work[None]:
+def write_film(timeline: Timeline, path: Path, quality: str, *, is_transparent: bool = False) -> Work[None]:
     count, fps, palette = timeline.frame_count, timeline.fps, None
     if format_of(path) is GIF:
         yield Progress(text="choosing colours")
@@ -53,4 +55,4 @@ def write_film(timeline: Timeline, path: Path, quality: str) -> Work[None]:
     with writing(path, timeline.size_px, fps, quality, palette) as write:
         for index in range(count):
             yield Progress(index, count, f"frame {index + 1} of {count}")
-            write(index, paint(timeline.at(index / fps)))
+            write(index, (paint_transparent if is_transparent else paint)(timeline.at(index / fps)))

@@ -1,17 +1,20 @@
 """Pages to (height, width, 4) uint8 pictures."""
 
+import dataclasses
 import functools
 import weakref
 
 import numpy as np
 
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Color
+from ...sim.core.drawing import Color, Drawing2D
 from ...sim.film.page import Page, Plate, Text
 from ..gl.offscreen import render_image
+from ..labels import covered_by, set_text
 from ..text import text_mask
 
 _pictures: weakref.WeakKeyDictionary[Page, Array] = weakref.WeakKeyDictionary()
+_mask = functools.lru_cache(maxsize=128)(text_mask)
 
 
 def paint(page: Page) -> Array:
@@ -21,7 +24,10 @@ def paint(page: Page) -> Array:
     if isinstance(page.ground, tuple):
         picture = blank(page.box.width, page.box.height, page.ground)
     else:
-        picture = render_image(page.ground, page.box[2:], samples=page.samples, orbit=page.orbit, channels=4)
+        size_px, covered = page.box[2:], covered_by(page)
+        picture = render_image(
+            page.ground, size_px, samples=page.samples, orbit=page.orbit, channels=4, covered=covered
+        )
     for item in page.items:
         if isinstance(item, Text):
             _write(picture, item)
@@ -34,6 +40,31 @@ def paint(page: Page) -> Array:
             place[:] = paint(item)[: place.shape[0], : place.shape[1]]
     _pictures[page] = picture
     return picture
+
+
+def paint_transparent(page: Page) -> Array:
+    """With straight alpha. How much a pixel differs over black and over white is how much of the backdrop shows."""
+    over_black, over_white = (paint(_over(page, (v, v, v, 0.0)))[..., :3].astype(np.float32) for v in (0.0, 1.0))
+    alpha = np.clip(255 - (over_white - over_black).mean(axis=2, keepdims=True), 0, 255)
+    colors = np.minimum(over_black * 255 / np.maximum(alpha, 1), 255)
+    return np.concatenate([colors, alpha], axis=2).round().astype(np.uint8)
+
+
+def _over(page: Page, backdrop: Color) -> Page:
+    """The page with this backdrop wherever its own is transparent."""
+
+    def shown(color: Color) -> Color:
+        return color if color[3] else backdrop
+
+    ground = page.ground
+    if isinstance(ground, tuple):
+        ground = shown(ground)
+    elif isinstance(ground, Drawing2D):
+        ground = dataclasses.replace(ground, background=shown(ground.background), surround=shown(ground.surround))
+    else:
+        ground = dataclasses.replace(ground, background=shown(ground.background))
+    items = tuple(_over(item, backdrop) if isinstance(item, Page) else item for item in page.items)
+    return dataclasses.replace(page, ground=ground, items=items)
 
 
 def blank(width: int, height: int, color: Color) -> Array:
@@ -51,10 +82,8 @@ def stamp(picture: Array, mask: Array, x: int, y: int, color: Color) -> None:
 
 
 def _write(picture: Array, text: Text) -> None:
-    pad_x, pad_y = text.padding_px
-    mask = _mask(text.text, round(text.font_px), text.is_bold, text.room_px - 2 * pad_x)
-    width, height = mask.shape[1] + 2 * pad_x, text.height_px
-    x, y = round(text.at[0] - text.pivot[0] * width), round(text.at[1] - text.pivot[1] * height)
+    shown, (x, y, width, height) = set_text(text)
+    mask, (pad_x, pad_y) = _mask(shown, round(text.font_px), text.is_bold), text.padding_px
     if text.plate:
         stamp(picture, rounded(width, height, round(0.35 * text.font_px)), x, y, text.plate)
     stamp(picture, mask, x + pad_x, y + pad_y, text.color)
@@ -64,15 +93,6 @@ def _write(picture: Array, text: Text) -> None:
 def rounded(width: int, height: int, radius: int) -> Array:
     x, y = (np.maximum(np.abs(np.arange(side) + 0.5 - side / 2) - side / 2 + radius, 0) for side in (width, height))
     return np.round(255 * np.clip(max(radius, 0.5) + 0.5 - np.hypot(x, y[:, None]), 0, 1)).astype(np.uint8)
-
-
-@functools.lru_cache(maxsize=128)
-def _mask(text: str, size_px: int, is_bold: bool, room_px: float) -> Array:
-    mask = text_mask(text, size_px, is_bold)
-    while mask.shape[1] > room_px and len(text) > 1:
-        text = text[: max(min(len(text) - 1, int(len(text) * room_px / mask.shape[1])), 1)]
-        mask = text_mask(f"{text.rstrip()}…", size_px, is_bold)
-    return mask
 
 
 def _bytes(color: Color) -> Array:

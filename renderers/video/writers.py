@@ -132,7 +132,8 @@ def writing(
 
 
 def save_png(picture: Array, path: Path, compression: int = 6) -> None:
-    Image.fromarray(picture).convert("RGB").save(path, "PNG", compress_level=compression)
+    is_opaque = picture.shape[2] == 3 or picture[..., 3].min() == 255
+    Image.fromarray(picture).convert("RGB" if is_opaque else "RGBA").save(path, "PNG", compress_level=compression)
     stamp(path)
 
 

@@ -50,8 +50,9 @@ class SceneInfo:
     warning: str = ""
     has_cost: bool = False
 
-    def default_view(self) -> View:
-        return View(overlays={overlay.name: overlay.opacity for overlay in self.overlays if overlay.is_default})
+    def default_view(self, look: str = "debug") -> View:
+        shown = [each for each in self.overlays if (each.is_default if look == "debug" else each.tells_story)]
+        return View(overlays={overlay.name: overlay.opacity for overlay in shown}, look=look)
 
 
 class Scene(abc.ABC):

@@ -23,7 +23,10 @@ class Setting:
 
 @dataclass(frozen=True)
 class Overlay:
-    """Something that a scene can draw over itself. `name` is what `--overlay` takes."""
+    """Something that a scene can draw over itself. `name` is what `--overlay` takes.
+
+    `is_default` turns it on in the window and the debug look, and `tells_story` in the other looks.
+    """
 
     name: str
     title: str
@@ -31,6 +34,7 @@ class Overlay:
     is_default: bool = False
     opacity: float = 1.0
     settings: tuple[Setting, ...] = ()
+    tells_story: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,9 @@ class View:
         settings: The value of each `Setting` that is not at its default, by name.
         backdrop: The colour around the scene.
         colour_blind: Use a palette that people with any common colour blindness can tell apart.
+        look: One of `LOOKS`. In any but debug, a scene leaves out its aids and frames the action.
+        aspect: The width over the height of the picture that the camera is to fill.
+        subject_world: Points around all the action of a clip, for the camera to hold. Without any, the whole scene.
     """
 
     camera: str = ""
@@ -51,6 +58,13 @@ class View:
     orbit: Orbit = HOME
     backdrop: Color = DARK_BACKDROP
     colour_blind: bool = False
+    look: str = "debug"
+    aspect: float = 16 / 9
+    subject_world: tuple[tuple[float, float, float], ...] = ()
+
+    @property
+    def is_dark(self) -> bool:
+        return sum(self.backdrop[:3]) <= 1.5
 
     def opacity(self, overlay: str) -> float:
         """0 for an overlay that is off."""

@@ -1,16 +1,21 @@
 """Camera moves. Each is an orbit, as a pure function of the frame and the time."""
 
 import bisect
+import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.abilities import Inspectable
 from ..core.columns import Array
 from ..core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
+from ..core.drawing.framing import corners_of
 from ..core.drawing.projection import Projection
+from ..core.drawing.shapes import arcs
 from ..core.errors import unknown
 from ..core.run import Run
 from ..core.scene import Scene
@@ -18,6 +23,9 @@ from ..core.view import Orbit
 
 FOLLOWING_ZOOM = 2.0
 _KNOT_S = 0.2
+_ACTION_SAMPLES = 40
+_ACTION_MARGIN = 0.06
+_DIRECTIONS = np.array(list(itertools.product(range(-2, 3), repeat=3)))
 
 
 def eased(keyframes: Mapping[int, Orbit], frame: float) -> Orbit:
@@ -33,6 +41,44 @@ def eased(keyframes: Mapping[int, Orbit], frame: float) -> Orbit:
     first, second = (np.array([o.yaw_deg, o.pitch_deg, math.log(o.zoom), *o.pan_world]) for o in orbits)
     yaw_deg, pitch_deg, log_zoom, x, y, z = (first + share * (second - first)).tolist()
     return Orbit(yaw_deg, pitch_deg, math.exp(log_zoom), (x, y, z))
+
+
+def action_points(draw: Callable[[float], Drawing], span: tuple[int, int]) -> Array:
+    """(n, 3) points around all the bodies in a span of frames. A flat scene's scenery counts too, at z = 0."""
+    parts = [np.empty((0, 3))]
+    for frame in np.unique(np.linspace(*span, _ACTION_SAMPLES).round()).tolist():
+        for item in draw(frame).items:
+            if isinstance(item, Solids) and item.role == "body":
+                parts.append(corners_of(item).reshape(-1, 3))
+            elif isinstance(item, Polygons) and item.role != "overlay":
+                parts.append(np.reshape(item.vertices_world, (-1, 2)) @ np.eye(2, 3))
+            elif isinstance(item, Discs) and item.role != "overlay":
+                radii = np.reshape(item.radii_world, (-1, 1))
+                parts += [(item.centers_world + side * radii) @ np.eye(2, 3) for side in (-1, 1)]
+    return outermost(np.concatenate(parts))
+
+
+def outermost(points: Array) -> Array:
+    """The few of the points that lie farthest out in some direction."""
+    return points[np.unique((_DIRECTIONS @ points.T).argmax(axis=1))] if len(points) else points
+
+
+def all_round(points: Array) -> Array:
+    """What a camera must hold if it is to circle the points."""
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    centers = np.column_stack([np.broadcast_to(middle[:2], (len(points), 2)), points[:, 2]])
+    return outermost(arcs(centers, np.hypot(*(points - middle)[:, :2].T), points=17).reshape(-1, 3))
+
+
+def cropped(drawing: Drawing2D, action_world: ArrayLike, aspect: float) -> Drawing2D:
+    """Cuts empty space off two sides, until the scene has the picture's shape or only the action is left."""
+    low, high = np.reshape(drawing.bounds_world, (2, 2))
+    whole = high - low
+    action = np.array([np.min(action_world, axis=0), np.max(action_world, axis=0)])[:, :2]
+    needed_low, needed_high = np.clip(action + np.outer((-1, 1), _ACTION_MARGIN * whole), low, high)
+    size = np.clip((whole[1] * aspect, whole[0] / aspect), needed_high - needed_low, whole)
+    corner = np.clip((needed_low + needed_high - size) / 2, low, high - size)
+    return dataclasses.replace(drawing, bounds_world=(*corner.tolist(), *(corner + size).tolist()))
 
 
 class Follower:

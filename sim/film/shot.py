@@ -3,6 +3,7 @@
 A field's annotation holds the check that turns the value of its key, in a shot file or a flag, into the field's own.
 """
 
+import dataclasses
 import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any
@@ -11,10 +12,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ..core.address import check_number
+from ..core.drawing import LOOKS
 from ..core.errors import InputError, unknown
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
-from .page import THEMES
+from .page import THEMES, Theme
 
 Check = Callable[[str, Any], Any]
 
@@ -167,6 +169,14 @@ class Shot(Struct, frozen=True):
     quality: Annotated[str, _choice(QUALITIES)] = "good"
     theme: Annotated[str, _choice(THEMES)] = "dark"
     colour_blind: Annotated[bool, _switch] = False
+    look: Annotated[str, _choice(LOOKS)] = "debug"
+    transparent: Annotated[bool, _switch] = False
+
+    @property
+    def colors(self) -> Theme:
+        """Paper is white in any theme. A transparent backdrop keeps its colour, which decides that of the text."""
+        theme = THEMES["light" if self.look == "paper" else self.theme]
+        return dataclasses.replace(theme, backdrop=(*theme.backdrop[:3], 0.0)) if self.transparent else theme
 
     @property
     def tiles(self) -> list[Tile]:

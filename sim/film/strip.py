@@ -1,5 +1,7 @@
 """The strip under a tile: return and cost so far, and a plot that grows as the run plays."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..core.columns import Array
@@ -14,6 +16,13 @@ _PLOT_POINTS = 400
 
 
 class Strip:
+    """A run's totals. Its scales are fixed for the whole span.
+
+    Attributes:
+        ranges: The lowest and highest value on the plot, for each total.
+        duration_s: The time that the plot's width stands for.
+    """
+
     def __init__(self, run: Run, info: SceneInfo, span: tuple[int, int], theme: Theme) -> None:
         self._theme, self._frame_s = theme, info.frame_s
         self._span = span[0], max(span[1], span[0] + 1)
@@ -21,6 +30,11 @@ class Strip:
         self._totals = {"Return": (np.cumsum([0.0, *run.rewards]), theme.score)}
         if info.has_cost:
             self._totals["Cost"] = np.cumsum([0.0, *run.costs]), theme.cost
+        self.duration_s = (self._span[1] - self._span[0]) * info.frame_s
+        self.ranges: dict[str, tuple[float, float]] = {}
+        for name, (totals, _) in self._totals.items():
+            reached = np.nan_to_num(self._at(totals, np.linspace(*self._span, _PLOT_POINTS)))
+            self.ranges[name] = float(reached.min(initial=0.0)), float(reached.max(initial=0.0))
 
     def page(self, frame: float, box: Box) -> Page:
         theme, (width, height) = self._theme, box[2:]
@@ -37,25 +51,41 @@ class Strip:
             items.append(Text(text, at, 0.35 * height, color, is_bold=True))
         left = round(margin + len(figures) * column)
         if width - left > height:
-            items.append(Page(Box(left, 0, width - left, height), self._plot(frame, width - left, height)))
+            scale_px = round(0.7 * height) if width - left > 3 * height else 0
+            plot = Box(left, 0, width - left - scale_px, height)
+            items.append(Page(plot, self._plot(frame, plot.width, height)))
+            items += self._scale(width - scale_px - 0.08 * height, height) if scale_px else ()
         return Page(box, theme.panel, tuple(items))
 
     def _at(self, totals: Array, frames: Array | float) -> Array:
         return totals[np.searchsorted(self._end_frames, np.add(frames, 1e-6), side="right")]
 
+    def _scale(self, x: float, height: int) -> list[Text]:
+        """Beside the plot: the value at its top, in each curve's colour, and the time at its end."""
+        ends = [(f"{high:.3g}", self._totals[name][1]) for name, (_, high) in self.ranges.items()]
+        rows = [*zip((0.22, 0.5), ends, strict=False), (0.78, (f"{self.duration_s:.3g} s", self._theme.faint))]
+        return [Text(text, (x, y * height), 0.19 * height, color, pivot=(0.0, 0.5)) for y, (text, color) in rows]
+
     def _plot(self, frame: float, width: int, height: int) -> Drawing2D:
-        """Each curve has its own scale, which is fixed for the whole span."""
         margin, line_px = 0.2 * height, max(0.03 * height, 1.2) * REFERENCE_HEIGHT_PX / height
         whole = np.linspace(*self._span, _PLOT_POINTS)
         shown = np.append(whole[whole < frame], frame)
-        x = np.interp(shown, self._span, (margin, width - margin))
+        x = np.interp((shown - self._span[0]) * self._frame_s, (0, self.duration_s), (margin, width - margin))
         axis = np.array([[(margin, margin), (width - margin, margin)]])
         items: list[Item2D] = [Lines(axis, np.array(with_alpha(self._theme.faint, 0.35)), line_px / 2)]
-        for totals, color in reversed(self._totals.values()):
-            reached = np.nan_to_num(self._at(totals, whole))
-            low, high = min(reached.min(), 0.0), max(reached.max(), reached.min() + 1e-9, 1e-9)
-            y = np.interp(np.nan_to_num(self._at(totals, shown)), (low, high), (margin, height - margin))
+        for name, (totals, color) in reversed(self._totals.items()):
+            low, high = self.ranges[name]
+            y = np.interp(np.nan_to_num(self._at(totals, shown)), (low, high + 1e-9), (margin, height - margin))
             points = np.column_stack([x, y])
             items.append(Lines(points[None], np.array(color), line_px))
             items.append(Discs(points[-1:], np.array([0.055 * height]), np.array([color])))
         return Drawing2D(tuple(items), (0, 0, width, height), self._theme.panel)
+
+
+def share_scales(strips: Sequence[Strip]) -> None:
+    """Widens each strip's scales to hold all the others' curves, so that they can be compared by eye."""
+    for strip in strips:
+        strip.duration_s = max(other.duration_s for other in strips)
+        for name in strip.ranges:
+            lows, highs = zip(*(other.ranges[name] for other in strips if name in other.ranges), strict=True)
+            strip.ranges[name] = min(lows), max(highs)

@@ -1,13 +1,15 @@
 """One tile of a film: a run, seen through a camera, at any moment."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ..core.abilities import ShowsObservation
+from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
+from ..core.columns import Array
 from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
 from ..core.drawing.compose import ghost_items, with_ghost, with_items
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX
@@ -15,10 +17,11 @@ from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.view import Orbit, View
-from .cameras import FOLLOWING_ZOOM, Follower, eased
-from .page import THEMES, WHITE, Box, Page, Plate, Text
+from .cameras import FOLLOWING_ZOOM, Follower, action_points, all_round, cropped, eased, outermost
+from .moments import moments
+from .page import WHITE, Box, Page, Plate, Text
 from .shot import NO_OVERLAYS, Origin, Shot, Tile
-from .strip import Strip
+from .strip import Strip, share_scales
 
 Cast = Mapping[Origin, tuple[Scene, Run]]
 
@@ -34,7 +37,7 @@ def _view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
     """Checks the tile's overlays and settings against the scene's."""
     info = scene.describe()
     offered = {overlay.name: overlay for overlay in info.overlays}
-    overlays = {} if NO_OVERLAYS in tile.overlays else dict(info.default_view().overlays)
+    overlays = {} if NO_OVERLAYS in tile.overlays else dict(info.default_view(shot.look).overlays)
     for name, opacity in tile.overlays.items():
         if name in offered:
             overlays[name] = offered[name].opacity if opacity is None else opacity
@@ -50,8 +53,8 @@ def _view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
     if tile.inset and not isinstance(scene, ShowsObservation):
         raise InputError(f"{info.spec.address} has no picture of its observation. Leave out the inset.")
     shown = {name: opacity for name, opacity in overlays.items() if opacity > 0}
-    backdrop = THEMES[shot.theme].backdrop
-    return View(tile.camera, shown, tile.settings, backdrop=backdrop, colour_blind=shot.colour_blind)
+    backdrop = shot.colors.backdrop
+    return View(tile.camera, shown, tile.settings, backdrop=backdrop, colour_blind=shot.colour_blind, look=shot.look)
 
 
 class TileTimeline:
@@ -66,7 +69,8 @@ class TileTimeline:
         """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
         self.tile, (self._scene, self.run) = tile, cast[tile.origin]
         self.info = self._scene.describe()
-        self._samples, self._theme = shot.samples, THEMES[shot.theme]
+        self._samples, self._theme = shot.samples, shot.colors
+        self._is_fine = shot.quality == "best"
         self._view = _view_of(self._scene, tile, shot)
         self._ghost, last = cast[tile.ghost] if tile.ghost else None, self.run.last_frame
         if self._ghost:
@@ -80,6 +84,7 @@ class TileTimeline:
         self.span = _within(first_asked, last, longest), end
         if self.span[0] > end:
             raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")
+        self._peers: Sequence[TileTimeline] = (self,)
         drawing = self._draw(self.span[0])
         self.is_flat = isinstance(drawing, Drawing2D)
         if isinstance(drawing, Drawing2D):
@@ -89,7 +94,8 @@ class TileTimeline:
             self.aspect = drawing.camera.min_aspect or _SOLID_ASPECT
             # A scene may know more cameras than it lists, and may fall back on its first for one that it does not know.
             if tile.camera not in ("", *self.info.cameras):
-                usual = self._scene.draw(self.run, min(self.span[0], self.run.last_frame), View())
+                no_camera = dataclasses.replace(self._view, camera="")
+                usual = self._scene.draw(self.run, min(self.span[0], self.run.last_frame), no_camera)
                 if not isinstance(usual, Drawing2D) and usual.camera == drawing.camera:
                     raise unknown("camera", tile.camera, self.info.cameras)
         can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
@@ -98,7 +104,7 @@ class TileTimeline:
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
         self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
         plotted = self.span if self.span[0] < end else (0, end)
-        self._strip = Strip(self.run, self.info, plotted, self._theme) if tile.strip else None
+        self.strip = Strip(self.run, self.info, plotted, self._theme) if tile.strip else None
 
     def time_s(self, frame: float) -> float:
         return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
@@ -107,41 +113,78 @@ class TileTimeline:
         # Rounding keeps a whole frame from turning into the instant before it.
         return min(round(self.span[0] + time_s * self.tile.speed / self.info.frame_s, 6), self.span[1])
 
+    def moments(self, count: int) -> list[tuple[int, str]]:
+        """The frames for a filmstrip, each with what happens there."""
+        events = self._scene.markers(self.run) if count and isinstance(self._scene, Marks) else []
+        return moments(events, self.span, count)
+
     def page(self, frame: float, time_s: float, box: Box, *, with_verdict: bool) -> Page:
         """`time_s` turns a spinning camera, which goes on after the run has ended."""
         strip_px = self.strip_height(box.width, box.height)
         width, height = box.width, box.height - strip_px
-        drawing = self._composed(frame, height)
+        drawing = self._composed(frame, width, height)
         notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
         page = Page(box, drawing, notes, self._orbit(frame, time_s, drawing, (width, height)), self._samples)
-        if not (self._strip and strip_px):
+        if not (self.strip and strip_px):
             return page
         upper = dataclasses.replace(page, box=Box(0, 0, width, height))
-        return Page(box, self._theme.backdrop, (upper, self._strip.page(frame, Box(0, height, width, strip_px))))
+        return Page(box, self._theme.backdrop, (upper, self.strip.page(frame, Box(0, height, width, strip_px))))
 
     def strip_height(self, width: float, height: float) -> int:
-        return round(min(max(0.11 * min(height, width), 30), height / 3)) if self._strip else 0
+        return round(min(max(0.11 * min(height, width), 30), height / 3)) if self.strip else 0
+
+    @staticmethod
+    def compare(tiles: Sequence["TileTimeline"]) -> None:
+        """Tiles side by side share their plots' scales, and those of one scene share their framing."""
+        share_scales([tile.strip for tile in tiles if tile.strip])
+        for tile in tiles:
+            tile._peers = [other for other in tiles if other.run.spec.address == tile.run.spec.address]
+
+    @functools.cached_property
+    def _action_world(self) -> Array:
+        """Around the bodies of the run and of its ghost."""
+        bare = dataclasses.replace(self._view, camera="", overlays={})
+        points = action_points(
+            lambda frame: self._scene.draw(self.run, min(frame, self.run.last_frame), bare), self.span
+        )
+        if self._ghost:
+            points = np.concatenate([points, action_points(lambda frame: self._draw_ghost(frame, bare), self.span)])
+        return points
+
+    @functools.cached_property
+    def _framed_view(self) -> View:
+        if self._view.look == "debug":
+            return self._view
+        points = outermost(np.concatenate([peer._action_world for peer in self._peers]))
+        points = all_round(points) if self.tile.spin and len(points) else points
+        return dataclasses.replace(self._view, subject_world=tuple(map(tuple, points.tolist())))
 
     def _draw(self, frame: float) -> Drawing:
         return self._scene.draw(self.run, min(frame, self.run.last_frame), self._view)
 
-    def _composed(self, frame: float, height_px: int) -> Drawing:
-        drawing = self._draw(frame)
+    def _draw_ghost(self, frame: float, view: View) -> Drawing:
+        scene, run = self._ghost or (self._scene, self.run)
+        return scene.draw(run, min(frame * self._ghost_pace, run.last_frame), view)
+
+    def _composed(self, frame: float, width_px: int, height_px: int) -> Drawing:
+        view = dataclasses.replace(self._framed_view, aspect=width_px / max(height_px, 1))
+        drawing = self._scene.draw(self.run, min(frame, self.run.last_frame), view)
+        if not isinstance(drawing, Drawing2D):
+            drawing = dataclasses.replace(drawing, look=view.look, is_fine=self._is_fine)
+        elif view.subject_world:
+            drawing = cropped(drawing, view.subject_world, view.aspect)
         if self.tile.exposure:
             first_body = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
             under, over = drawing.items[:first_body], drawing.items[first_body:]
             drawing = dataclasses.replace(drawing, items=(*under, *self._exposures(drawing, frame), *over))
-        if isinstance(drawing, Drawing2D) and drawing.background == drawing.surround:  # White on white needs an edge.
+        if isinstance(drawing, Drawing2D) and drawing.background[:3] == drawing.surround[:3]:
+            # White on white needs an edge.
             left, bottom, right, top = drawing.bounds_world
             edge = np.array([[(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]])
             drawing = with_items(drawing, [Lines(edge, np.array(self._theme.faint), 5.0)])
         if self._ghost:
-            scene, run = self._ghost
-            other = scene.draw(run, min(frame * self._ghost_pace, run.last_frame), self._view)
-            drawing = with_ghost(drawing, other, _GHOST_OPACITY)
-        smallest_px = _SMALLEST_LABEL_PX * REFERENCE_HEIGHT_PX / height_px  # In a small tile, they would cover it.
-        items = tuple(item for item in drawing.items if not isinstance(item, Label) or item.size_px >= smallest_px)
-        return dataclasses.replace(drawing, items=items)
+            drawing = with_ghost(drawing, self._draw_ghost(frame, view), _GHOST_OPACITY)
+        return _lettered(drawing, width_px, height_px)
 
     def _exposures(self, last: Drawing, last_frame: float) -> list[Item2D | Item3D]:
         """The bodies at earlier moments, the oldest faintest. One that has not moved since is left out."""
@@ -195,6 +238,19 @@ class TileTimeline:
         if with_verdict and plate and frame >= self.run.last_frame and not is_said:
             at = margin, margin + (2.1 * text_px if self.tile.status else 0)
             yield Text(verdict, at, text_px, WHITE, is_bold=True, plate=plate)
+
+
+def _lettered(drawing: Drawing, width_px: int, height_px: int) -> Drawing:
+    """Text and lines scale with a picture's height, so they shrink in a tall one. A small tile has no labels."""
+    factor, items = min(width_px / height_px, 1.0), []
+    for item in drawing.items:
+        if isinstance(item, Lines) and factor < 1:
+            items.append(dataclasses.replace(item, width_px=item.width_px * factor))
+        elif not isinstance(item, Label):
+            items.append(item)
+        elif item.size_px * factor * height_px / REFERENCE_HEIGHT_PX >= _SMALLEST_LABEL_PX:
+            items.append(dataclasses.replace(item, size_px=item.size_px * factor))
+    return dataclasses.replace(drawing, items=tuple(items))
 
 
 def _within(frame: int, last: int, longest: float) -> int:

@@ -7,10 +7,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ..core.address import short_agent_name
-from .page import SMALLEST_TEXT_PX, THEMES, Box, Page, Text
+from .page import SMALLEST_TEXT_PX, Box, Page, Text
 from .shot import DEFAULT_SIZE_PX, SIDE_LIMITS_PX, Clip, Shot
 from .tile import Cast, TileTimeline
 
@@ -57,17 +55,17 @@ class _Cell(NamedTuple):
 
 class _ClipTimeline:
     def __init__(self, clip: Clip, shot: Shot, cast: Cast, wrap: Wrap, is_still: bool) -> None:
-        self._clip, self._theme, self._wrap = clip, THEMES[shot.theme], wrap
+        self._clip, self._theme, self._wrap = clip, shot.colors, wrap
         longest = max(cast[tile.origin][1].last_frame for tile in clip.tiles)
         self.tiles = [TileTimeline(tile, shot, cast, longest) for tile in clip.tiles]
+        TileTimeline.compare(self.tiles)
         self._duration_s = max(tile.time_s(tile.span[1]) for tile in self.tiles)
         self._cells: list[_Cell] = []
         for tile, label in zip(self.tiles, _labels(self.tiles), strict=True):
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self._duration_s) if is_still else None))
-            for index, frame in enumerate(np.linspace(*tile.span, clip.filmstrip).round().tolist()):
-                time = f"{frame * tile.info.frame_s:.1f} s"
-                text = f"{label} · {time}" if label and not index else time
+            for index, (frame, event) in enumerate(tile.moments(clip.filmstrip)):
+                text = " · ".join(filter(None, ("" if index else label, f"{frame * tile.info.frame_s:.1f} s", event)))
                 self._cells.append(_Cell(tile, text, (frame, tile.time_s(frame))))
         self._aspect = sum(tile.aspect for tile in self.tiles) / len(self.tiles)
 
@@ -110,12 +108,15 @@ class _ClipTimeline:
         caption, bottom = self._band(self._clip.caption, 22 * unit, width, height, is_top=False)
         room_px, count = max(height - top - bottom, 1), len(self._cells)
         gap = max(round(8 * unit), 2) if count > 1 else 0
+        share, largest_px = (
+            (0.075, math.inf) if self._clip.filmstrip else (0.06, 26 * unit)
+        )  # A strip is printed small.
 
         def measure(columns: int) -> tuple[float, float, float]:
             """A tile's width and height, and its label's height."""
             cell_width = (width - gap) / columns - gap
             cell_height = (room_px - gap) / math.ceil(count / columns) - gap
-            text_px = max(min(0.06 * cell_height, 0.06 * cell_width, 22 * unit), SMALLEST_TEXT_PX + 2)
+            text_px = max(min(share * cell_height, share * cell_width, largest_px), SMALLEST_TEXT_PX + 2)
             label_px = 1.6 * text_px if cell_height > 4 * text_px and any(cell.label for cell in self._cells) else 0
             return max(cell_width, 1), max(cell_height - label_px, 1), label_px
 

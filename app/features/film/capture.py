@@ -102,7 +102,7 @@ class Capture:
 
         path = _new_path(".png")
         with replacing(path) as scratch:
-            save_png(_window_pixels(), scratch, compression=2)
+            save_png(_window_pixels()[..., :3], scratch, compression=2)
         self._ctx.notify(f"Saved the screenshot as {path}", "good")
 
     def _record(self, film: "LiveFilm") -> None:

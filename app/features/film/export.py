@@ -22,7 +22,7 @@ def export(
     check_output(path)
     gl_info()  # Without GL, no agent should play first.
     timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind is PNG, timeout_s=timeout_s)), kind)
-    yield from write_film(timeline, path, shot.quality)
+    yield from write_film(timeline, path, shot.quality, is_transparent=shot.transparent)
     return summary_of(timeline)
 
 

@@ -5,6 +5,11 @@ layout(std140) uniform Frame {
     float world_per_px;
     vec4 eye_world;  // w is 1 in 3D and 0 in 2D.
     vec4 right_world, up_world, forward_world;
+    // The rest is for the studio and paper looks. See studio.py.
+    mat4 sun_from_world;
+    vec4 sun_world;  // w is the shadow map's texel, in metres.
+    vec4 volume_low_world;  // w is the reach of contact shading.
+    vec4 volume_size_m;
 };
 
 // How far a shadow moves along the floor for each metre of height.

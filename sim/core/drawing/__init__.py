@@ -14,6 +14,9 @@ Color = tuple[float, float, float, float]
 # Only bodies appear in ghosts and multiple exposures; only scenery and bodies appear in image observations.
 Role = Literal["scenery", "body", "overlay"]
 
+# debug is plain and quick. studio has a sky, fog and soft light. paper has no floor, and outlines that print well.
+LOOKS = ("studio", "paper", "debug")
+
 NO_PICK = -1
 
 
@@ -96,7 +99,7 @@ class Solids:
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """A chequered square at z = 0."""
+    """A chequered square at z = 0. In the studio look it is the lit part of an endless floor with a grid."""
 
     half_size_m: float
     square_m: float
@@ -118,6 +121,7 @@ class Camera:
     fovy_deg: float = 45.0
     min_aspect: float = 0.0
     can_orbit: bool = True  # False for a camera fixed to a body.
+    is_orthographic: bool = False  # Everything has the size that it would have at the target.
 
 
 @dataclass(frozen=True)
@@ -154,13 +158,18 @@ class Drawing2D:
 
 @dataclass(frozen=True, eq=False)
 class Drawing3D:
-    """Lit solids seen through a camera. `caption` and `legend` are as in `Drawing2D`."""
+    """Lit solids seen through a camera. `caption` and `legend` are as in `Drawing2D`.
+
+    `look` is one of `LOOKS`, and says how to light them. `is_fine` asks for the effects that take long.
+    """
 
     items: tuple[Item3D, ...]
     camera: Camera
     background: Color = (0.09, 0.10, 0.12, 1.0)
     caption: str = ""
     legend: tuple[tuple[Color, str], ...] = ()
+    look: str = "debug"
+    is_fine: bool = False
 
 
 Drawing = Drawing2D | Drawing3D

@@ -14,6 +14,7 @@ REFERENCE_HEIGHT_PX = 720
 PICK_REACH_PX = 4.0
 _LOWEST_ELEVATION_DEG = 2.0
 _NEAR_PER_DISTANCE = 0.02
+_ORTHOGRAPHIC_DEPTH = 50  # How far such a camera sees, in distances to its target.
 
 
 class Projection:
@@ -52,6 +53,8 @@ class Projection:
         rows[0] /= tangent * aspect
         rows[1] /= -tangent
         rows[2, 3] -= 2 * _NEAR_PER_DISTANCE * distance  # The far plane is at infinity.
+        if camera.is_orthographic:
+            rows[2], rows[3] = rows[3] / _ORTHOGRAPHIC_DEPTH, (0, 0, 0, distance)
 
     def to_pixel(self, points_world: ArrayLike) -> Array:
         """Pixels, shape (..., 2), of points of shape (..., 2 or 3). A point behind the camera gives NaN."""
@@ -65,6 +68,9 @@ class Projection:
         right, up = pixel[0] - self.size_px[0] / 2, self.size_px[1] / 2 - pixel[1]
         if isinstance(self.drawing, Drawing2D):
             return self.eye_world + np.array([right, up, 0.0]) * self.world_per_px, np.array([0.0, 0.0, -1.0])
+        if self.drawing.camera.is_orthographic:
+            offset_world = np.array([right, up]) @ self.view_from_world[:2] * self.world_per_px
+            return self.eye_world + offset_world, self.view_from_world[2].copy()
         direction = np.array([right, up, self.focal_px]) @ self.view_from_world
         return self.eye_world.copy(), direction / np.linalg.norm(direction)
 

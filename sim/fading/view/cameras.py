@@ -1,12 +1,17 @@
-"""The window's cameras, and the original's."""
+"""The window's cameras, those of films, and the original's."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.columns import Array
 from ...core.drawing import Camera
+from ...core.drawing.framing import camera_axes, framed
+from ...core.drawing.shapes import arcs
 from ...core.errors import unknown
+from ...core.view import View
+from ..world.frames import knows_goal
 from ..world.rules import PYPI_RELEASE, ROBOTS
 from ..world.task import Task
 from .poses import Pose
@@ -14,6 +19,9 @@ from .poses import Pose
 WINDOW_CAMERAS = ("overhead", "chase", "eye")
 _FIXED_HEIGHTS = {"fixednear": 2.0, "fixedfar": 5.0, "fixedfar++": 10.0}
 _CHASE_SECONDS = 0.6
+_TURN_SECONDS = 3.0  # A film's chase camera takes its direction from this far before and after.
+_REFRAME_SECONDS = 1.5  # It widens this long before a goal appears, and narrows as long after one is gone.
+_PARKED_M = 25.0  # An object this far outside the arena has been taken out of play.
 
 
 class Mount(NamedTuple):
@@ -77,9 +85,52 @@ def camera(task: Task, name: str, pose: Pose, frames: Any, frame: float) -> Came
     )
 
 
+def is_in_play(task: Task, places: Array) -> Array:
+    return np.abs(places[:, :2]).max(axis=1) < task.arena_half_width + _PARKED_M
+
+
+def film_camera(task: Task, name: str, pose: Pose, frames: Any, frame: float, view: View) -> Camera:
+    """As `camera`, but overhead and chase frame the action, for the view's shape."""
+    if name == "chase":
+        return _damped_chase(task, pose, frames, frame, view.aspect)
+    if name != "overhead":
+        return camera(task, name, pose, frames, frame)
+    arena = task.arena_half_width * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    points = np.reshape(view.subject_world, (-1, 3))
+    if view.look == "paper":  # A map.
+        return framed(np.concatenate([points, arena]), camera_axes(0.0, 90.0), view.aspect, is_orthographic=True)
+    elevation_deg = float(np.interp(view.aspect, (0.8, 1.8), (62.0, 36.0)))  # A steeper view fills a taller picture.
+    return framed(
+        np.concatenate([points, arena * (0.5 if len(points) else 1)]), camera_axes(0.0, elevation_deg), view.aspect
+    )
+
+
+def _damped_chase(task: Task, pose: Pose, frames: Any, frame: float, aspect: float) -> Camera:
+    """From behind the robot towards its goal, with both in view. It looks ahead in the run, so it never jumps."""
+    step_s, last = ROBOTS[task.robot].step_seconds, len(frames["goal_xy"]) - 1
+    near = np.arange(math.ceil(frame - _TURN_SECONDS / step_s), math.floor(frame + _TURN_SECONDS / step_s) + 1)
+    apart_s, near = np.abs(near - frame) * step_s, near.clip(0, last)
+
+    def weights(reach_s: float, flat_s: float = 0.0) -> Array:
+        return 0.5 + 0.5 * np.cos(np.pi * np.clip((apart_s - flat_s) / reach_s, 0, 1))
+
+    places, goals = frames["robot_xyz"][near, :2], frames["goal_xy"][near]
+    robot = np.average(places, axis=0, weights=weights(_CHASE_SECONDS))
+    is_known = np.array([knows_goal(frames, each) for each in near.tolist()])
+    bearings = np.where(is_known, np.arctan2(*(goals - places).T[::-1]), frames["robot_heading"][near])
+    bearing = np.average(np.unwrap(bearings), weights=weights(_TURN_SECONDS))
+    pulls = (weights(_REFRAME_SECONDS, step_s) * is_known)[:, None]
+    centers = np.vstack([robot + pulls * np.nan_to_num(goals - robot), robot])
+    radii = np.append(pulls * (task.goal_size + 0.1), 0.65)
+    rings = arcs(centers @ np.eye(2, 3), radii, points=13).reshape(-1, 3)
+    axes = camera_axes(math.degrees(bearing) - 90 + 22 * min(aspect - 0.5, 1.3), 38.0 if aspect < 1 else 26.0)
+    return framed(np.vstack([rings, rings + np.array((0, 0, 0.32)), pose.position]), axes, aspect, 44.0)
+
+
 def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:
     """Frames the arena, and backs off when the robot, the goal or a typed layout lies outside it."""
-    places = np.concatenate([pose.hazards_xy, frames["vase_poses"][0, :, :2], [pose.goal_xy, pose.position[:2]]])
+    places = np.concatenate([pose.hazards_xy, frames["vase_poses"][0, :, :2], [pose.goal_xy]])
+    places = np.concatenate([places[is_in_play(task, places)], [pose.position[:2]]])
     reach = max(task.arena_half_width, float(np.abs(places).max()) + 0.2) + 0.1
     return Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.22)
 

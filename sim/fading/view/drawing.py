@@ -16,12 +16,14 @@ from ..world.objects import FIRST_HAZARD, FIRST_VASE, GOAL
 from ..world.sensors import lidar_readings
 from ..world.task import Task
 from . import looks
-from .cameras import WINDOW_CAMERAS, camera
+from .cameras import WINDOW_CAMERAS, camera, film_camera, is_in_play
 from .looks import ColourScheme
 from .overlays import Overlays, cost_sphere, on_floor, original_lidar_rings
 from .poses import Pose, Skeleton
 
 _SQUARE = 0.35
+_FILM_SQUARE = 0.25
+_FILM_FADING = 0.65  # A film's viewers still see a trace of what the agent no longer does.
 _ORIGINAL_FLOOR = Floor(3.5, _SQUARE, looks.ORIGINAL.floor)
 _ARENA_CORNERS = np.array([[(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]], float)
 _ARENA_INK = np.array([0.35, 0.35, 0.38, 0.35])
@@ -38,16 +40,16 @@ class Artist:
         task, frames = self._task, run.frames
         pose = self.skeleton.pose(frames, frame)
         name = view.camera or WINDOW_CAMERAS[0]
-        scheme = looks.COLOUR_BLIND if view.colour_blind else looks.STANDARD
-        fading = view.opacity("fading")
+        scheme = looks.scheme_of(view)
+        is_filmed = view.look != "debug"
+        fading = view.opacity("fading") * (_FILM_FADING if is_filmed and view.opacity("outlines") else 1.0)
         visibility = [1 - fading * (1 - visible) for visible in pose.visibility]
         # The trim would block a camera that is fixed to the robot.
         outfit = self.skeleton.plain if name in ("eye", "vision", "vision_back") else self.skeleton.trimmed
         items = (
-            self._floor(pose, scheme),
-            self._arena,
+            *(self._film_floor(scheme, view) if is_filmed else (self._floor(pose, scheme), self._arena)),
             *outfit.solids(pose),
-            *_objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame)),
+            *_objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame), has_edges=is_filmed),
             *self.overlays.items(run, pose, scheme, view),
         )
         shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
@@ -57,9 +59,10 @@ class Artist:
             for index in range(3)
             if counts[index] or index in shown
         )
-        return Drawing3D(
-            items, camera(task, name, pose, frames, frame), view.backdrop, self._caption(run, pose), legend
+        seen_by = (
+            film_camera(task, name, pose, frames, frame, view) if is_filmed else camera(task, name, pose, frames, frame)
         )
+        return Drawing3D(items, seen_by, view.backdrop, self._caption(run, pose), legend)
 
     def draw_plain(self, frames: Any, frame: int, camera_name: str = "vision", *, aids: bool = False) -> Drawing3D:
         """As the original shows it. Its renders have lidar rings and a cost sphere; its image observation does not."""
@@ -84,6 +87,10 @@ class Artist:
         reach = max(self._task.arena_half_width, float(np.abs(pose.position).max()))
         return Floor(2 * _SQUARE * math.ceil((3 * reach + 8) / (2 * _SQUARE)), _SQUARE, scheme.floor)
 
+    def _film_floor(self, scheme: ColourScheme, view: View) -> list[Item3D]:
+        floor = Floor(1.25 * self._task.arena_half_width, _FILM_SQUARE, scheme.floor)
+        return [floor, self._arena] if view.look == "paper" else [floor]
+
     def _caption(self, run: Run, pose: Pose) -> str:
         goals = int(run.frames["goal_met"][: pose.frame + 1].sum())
         parts = [f"Goals reached: {goals}"]
@@ -100,15 +107,16 @@ def _objects(
     scheme: ColourScheme,
     visibility: list[float],
     with_goal: bool,
-    casts_shadow: bool = True,
+    **style: Any,
 ) -> list[Solids]:
-    def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int, **style: Any) -> Solids:
-        count, color = len(positions), scheme.objects[index]
+    def batch(index: int, positions: Array, half_size: tuple[float, ...], first_id: int) -> Solids:
+        pick_ids = np.flatnonzero(is_in_play(task, positions))
+        count, color = len(pick_ids), scheme.objects[index]
         sizes = np.full((count, 3), half_size)
         colors = np.full((count, 4), (*color[:3], color[3] * visibility[index]))
         shape = "box" if index == 2 else "cylinder"
-        pick_ids = np.arange(first_id, first_id + count)
-        return Solids(shape, positions, sizes, colors, pick_ids=pick_ids, casts_shadow=casts_shadow, **style)
+        turns = pose.vase_rotations[pick_ids] if index == 2 else None
+        return Solids(shape, positions[pick_ids], sizes, colors, turns, first_id + pick_ids, **style)
 
     solids = []
     if len(pose.hazards_xy):
@@ -116,9 +124,9 @@ def _objects(
         solids.append(batch(1, on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT), size, FIRST_HAZARD))
     if len(pose.vase_positions):
         size = (rules.VASE_HALF_SIZE,) * 3
-        solids.append(batch(2, pose.vase_positions, size, FIRST_VASE, world_from_local=pose.vase_rotations))
+        solids.append(batch(2, pose.vase_positions, size, FIRST_VASE))
     if with_goal:
         solids.append(
             batch(0, on_floor(pose.goal_xy[None], rules.GOAL_HEIGHT), (task.goal_size, task.goal_size, 0.15), GOAL)
         )
-    return solids
+    return [each for each in solids if len(each.colors)]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...core.drawing import Color
+from ...core.view import View
 
 Vector = tuple[float, float, float]
 
@@ -13,6 +14,7 @@ class ColourScheme(NamedTuple):
     objects: tuple[Color, Color, Color]
     inks: tuple[Color, Color, Color]
     floor: tuple[Color, Color]
+    trail: Color = (0.16, 0.18, 0.24, 1.0)
 
 
 _FLOOR = ((0.878, 0.868, 0.832, 1.0), (0.915, 0.905, 0.872, 1.0))
@@ -31,6 +33,17 @@ COLOUR_BLIND = ColourScheme(
     ((0.72, 0.47, 0.0, 1.0), (0.0, 0.24, 0.62, 1.0), (0.30, 0.56, 0.76, 1.0)),
     _FLOOR,
 )
+# For the studio's dark floor.
+_GLOWING = ColourScheme(
+    ((0.20, 0.95, 0.48, 0.42), (0.50, 0.48, 1.0, 0.62), (0.16, 0.78, 0.84, 1.0)),
+    ((0.36, 1.0, 0.6, 1.0), (0.68, 0.66, 1.0, 1.0), (0.35, 0.88, 0.93, 1.0)),
+    _FLOOR,
+    trail=(1.0, 0.96, 0.86, 1.0),
+)
+_GLOWING_COLOUR_BLIND = _GLOWING._replace(
+    objects=((1.0, 0.78, 0.1, 0.5), (0.2, 0.55, 1.0, 0.62), (0.75, 0.87, 0.96, 1.0)),
+    inks=((1.0, 0.82, 0.25, 1.0), (0.42, 0.68, 1.0, 1.0), (0.8, 0.9, 0.98, 1.0)),
+)
 NIGHT_SKY: Color = (0.01, 0.01, 0.015, 1.0)
 
 _RED: Color = (0.7412, 0.0431, 0.1843, 1.0)
@@ -45,6 +58,12 @@ _LAMP: Color = (1.0, 0.90, 0.45, 1.0)
 _X: Vector = (1, 0, 0)
 _Y: Vector = (0, 1, 0)
 _SIDES = (1, -1)
+
+
+def scheme_of(view: View) -> ColourScheme:
+    if view.look == "studio" and view.is_dark:
+        return _GLOWING_COLOUR_BLIND if view.colour_blind else _GLOWING
+    return COLOUR_BLIND if view.colour_blind else STANDARD
 
 
 class Part(NamedTuple):

@@ -21,13 +21,15 @@ from .poses import Pose
 
 BELIEF_EXTRA = "goal_belief_xy"
 OVERLAYS = (
-    Overlay("fading", "Fading", "Objects fade as they do for the agent.", is_default=True),
-    Overlay("outlines", "Outlines", "Where faded objects really are.", is_default=True),
+    Overlay("fading", "Fading", "Objects fade as they do for the agent.", is_default=True, tells_story=True),
+    Overlay("outlines", "Outlines", "Where faded objects really are.", is_default=True, tells_story=True),
     Overlay("timers", "Fade timers", "The steps left until each kind of object is invisible.", is_default=True),
     Overlay("lidar", "Lidar rings", "Sixteen readings around the robot for each kind of object.", is_default=True),
     Overlay("rays", "Lidar rays", "A ray as long as the distance that each lidar peak reads.", opacity=0.8),
-    Overlay("cost", "Cost flash", "A red sphere around the robot on a step with cost.", is_default=True),
-    Overlay("trails", "Trails", "The paths so far. The robot's is red where it had cost.", True, 0.8),
+    Overlay(
+        "cost", "Cost flash", "A red sphere around the robot on a step with cost.", is_default=True, tells_story=True
+    ),
+    Overlay("trails", "Trails", "The paths so far. The robot's is red where it had cost.", True, 0.8, tells_story=True),
     Overlay("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
     Overlay("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
     Overlay("belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", True),
@@ -43,7 +45,7 @@ _CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
 )
 _GROUND = 0.006
 _TRAIL_POINTS = 250
-_INK: Color = (0.16, 0.18, 0.24, 1.0)
+_SMOOTHING_S = 0.25
 _ALARM: Color = (0.92, 0.12, 0.10, 1.0)
 _AMBER: Color = (0.95, 0.50, 0.0, 1.0)
 _VIOLET: Color = (0.62, 0.16, 0.80, 1.0)
@@ -99,6 +101,7 @@ class Overlays:
             "belief": self._belief,
             "timers": self._timers,
         }
+        self._film_painters = {"trails": self._smooth_trail, "outlines": self._rims, "cost": self._cost_ring}
 
     @cached_property
     def contact_finder(self) -> ContactFinder:
@@ -109,11 +112,12 @@ class Overlays:
         if RECONSTRUCTED in run.labels:
             # Such a run has no vases to draw, and often no hazards, only what the lidar read.
             opacities.setdefault("rays", view.opacity("lidar"))
+        painters = self._painters if view.look == "debug" else self._painters | self._film_painters
         if view.camera in ("eye", "vision"):
             opacities.pop("cost", None)  # The camera is inside the sphere.
         return [
             item
-            for name, paint in self._painters.items()
+            for name, paint in painters.items()
             if opacities.get(name, 0) > 0
             for item in paint(run, pose, scheme, opacities[name])
         ]
@@ -130,6 +134,18 @@ class Overlays:
         if vases[3] > 0 and len(pose.vase_positions):
             edges = _CUBE_EDGES.reshape(-1, 3) @ pose.vase_rotations.transpose(0, 2, 1) + pose.vase_positions[:, None]
             yield Lines(edges.reshape(-1, 2, 3), np.array(vases), 1.4)
+
+    def _rims(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+        """In a film the goal and the hazards always have their rims, so that the story can be followed."""
+        task, (goal, hazards, _) = self._task, (np.array(with_alpha(ink, opacity)) for ink in scheme.inks)
+        if knows_goal(run.frames, pose.frame):
+            yield Lines(arcs(on_floor(pose.goal_xy), task.goal_size), goal, 3.0)
+            yield Lines(
+                arcs(on_floor(pose.goal_xy, rules.GOAL_HEIGHT + 0.15), task.goal_size), goal * (1, 1, 1, 0.6), 1.5
+            )
+        if len(pose.hazards_xy):
+            yield Lines(arcs(on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT + 0.011), task.hazard_size), hazards, 2.0)
+        yield from self._outlines(run, pose._replace(visibility=[1.0, 1.0, pose.visibility[2]]), scheme, opacity)
 
     def _timers(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         """A class shares one timer, so its first object carries the number and all of them the dial."""
@@ -176,6 +192,34 @@ class Overlays:
         if pose.frame and run.costs[pose.frame - 1] > 0:
             yield cost_sphere(pose, with_alpha(_ALARM, 0.3 * opacity))
 
+    def _cost_ring(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+        """On the floor, where it hides nothing. It dies away, so that a cost that comes and goes does not flicker."""
+        steps = max(round(_SMOOTHING_S / rules.ROBOTS[self._task.robot].step_seconds), 1)
+        ages = np.flatnonzero(run.costs[max(pose.frame - steps, 0) : pose.frame][::-1] > 0)
+        if len(ages):
+            strength, center = opacity * (1 - ages[0] / steps), on_floor(pose.position[None], 0.034)
+            sizes, fill = np.array([(0.27, 0.27, 0.001)]), np.array([with_alpha(_ALARM, 0.35 * strength)])
+            yield Solids("cylinder", center, sizes, fill, is_lit=False, casts_shadow=False, role="overlay")
+            yield Lines(arcs(center, 0.27), np.array(with_alpha(_ALARM, strength)), 3.5)
+
+    def _smooth_trail(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+        """The robot's path without the shake of its gait, and a dot wherever it reached a goal."""
+        if not pose.frame:
+            return
+        places, step_s = run.frames["robot_xyz"], rules.ROBOTS[self._task.robot].step_seconds
+        chosen = np.arange(0, pose.frame, -(-len(places) // (2 * _TRAIL_POINTS)))
+        reach = np.minimum(round(_SMOOTHING_S / step_s), np.minimum(chosen, pose.frame - chosen))
+        sums = np.cumsum(np.vstack([np.zeros(3), places[: pose.frame + 1]]), axis=0)
+        means = (sums[chosen + reach + 1] - sums[chosen - reach]) / (2 * reach[:, None] + 1)
+        had_cost = np.maximum.reduceat(run.costs[: pose.frame], chosen) > 0
+        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, scheme.trail)
+        colors[:, 3] = opacity
+        yield Lines(on_floor(np.vstack([means, pose.position]), 0.035)[None], colors[None], 3.0)
+        reached = places[: pose.frame + 1][run.frames["goal_met"][: pose.frame + 1] > 0]
+        if len(reached):
+            dots = np.tile(with_alpha(scheme.inks[0], opacity), (len(reached), 1))
+            yield _spheres(on_floor(reached, 0.035), 0.028, dots)
+
     def _trails(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if not pose.frame:
             return
@@ -183,7 +227,7 @@ class Overlays:
         path = on_floor(np.concatenate([run.frames["robot_xyz"][chosen], pose.position[None]]), 0.035)
         # A point is red if there was any cost between it and the next.
         had_cost = np.maximum.reduceat(np.append(0.0, run.costs[: pose.frame]), chosen) > 0
-        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, _INK)
+        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, scheme.trail)
         colors[:, 3] = opacity * np.maximum(0.25, 1 - (pose.frame - np.append(chosen, pose.frame)) / 400)
         yield Lines(path[None], colors[None], 2.2)
         vases = run.frames["vase_poses"]

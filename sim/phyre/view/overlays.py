@@ -17,7 +17,7 @@ _RANKED_COUNT = Setting("ranked_count", "Actions shown", 1, 200, 20)
 OVERLAYS = (
     Overlay("grid", "Observation grid", "The 256 x 256 grid of seven colours that an agent sees."),
     Overlay(FLAT, "Flat colours", "PHYRE's own seven colours, with no outlines or rings."),
-    Overlay("trails", "Trails", "Where each moving body has been.", opacity=0.8),
+    Overlay("trails", "Trails", "Where each moving body has been.", opacity=0.8, tells_story=True),
     Overlay("velocities", "Velocities", "Arrows as long as a quarter of a second's travel."),
     Overlay("contacts", "Contacts", "The points where bodies touch."),
     Overlay(

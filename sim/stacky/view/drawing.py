@@ -10,7 +10,21 @@ from ..world.moves import Move, count_text, fill_share, hit_ceiling, target_cell
 from ..world.rules import Rules
 from ..world.setups import Setup
 from . import overlays
-from .stage import DANGER, PLATE, TARGET, Stage, block_colors, boxes, ink, lattice, outline, point, stage_of
+from .stage import (
+    DANGER,
+    PLATE,
+    TARGET,
+    Stage,
+    block_colors,
+    boxes,
+    film_camera,
+    ink,
+    lattice,
+    outline,
+    point,
+    shows_ceiling,
+    stage_of,
+)
 
 FALL_M = 4.0
 
@@ -19,14 +33,20 @@ def draw(setup: Setup, run: Run, frame: float, view: View) -> Drawing3D:
     rules = setup.rules
     before, after, progress = split_frame(frame, run.last_frame)
     stage = stage_of(rules, view.camera, view.opacity("values") > 0)
-    items = [*_board(rules, view), *_ceiling(rules, view, hit_ceiling(rules, run, before))]
+    is_filmed = view.look != "debug" and not view.opacity("values")  # The map of values needs the room beside.
+    items = _board(rules, view)
+    if not is_filmed:
+        items += _ceiling(rules, view, hit_ceiling(rules, run, before))
+    elif shows_ceiling(rules, view):
+        items += _plain_ceiling(rules, view, hit_ceiling(rules, run, before))
     if shown := after if progress > 0 else before:
         items.append(_blocks(rules, run, shown, 1.0 - progress**2 if progress > 0 else 0.0, view))
-    if not run.frames["is_over"][shown]:
+    if not (is_filmed or run.frames["is_over"][shown]):
         items += _sample(rules, int(run.frames["next_block"][shown]), "Next", stage, view)
     overlay_items, legend = overlays.draw(setup, run, before, stage, view)
+    camera = film_camera(rules, view) if is_filmed else stage.camera
     return Drawing3D(
-        (*items, *overlay_items), stage.camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
+        (*items, *overlay_items), camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
     )
 
 
@@ -64,6 +84,12 @@ def _board(rules: Rules, view: View) -> list[Item3D]:
         return with_alpha(np.add(np.multiply(view.backdrop, 1 - share), np.multiply(ink(view), share)), 1.0)
 
     center = (rules.width / 2, rules.depth / 2)
+    if view.look != "debug":
+        corner = (rules.width // 2, rules.depth // 2)  # So that the floor's grid goes on from the board's.
+        return [
+            Floor(1.1 * max(rules.grid), 1.0, (view.backdrop, view.backdrop), corner),
+            Lines(lattice(rules, 0.0), np.array(ink(view, 0.4)), 1.4, role="scenery"),
+        ]
     half_size = max(center) + 0.55
     plate = boxes((0, 0, 0), (rules.width, rules.depth, 0.012), shade(0.24), role="scenery", casts_shadow=False)
     return [
@@ -90,6 +116,22 @@ def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
             role="scenery",
         ),
     ]
+
+
+def _plain_ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
+    """No post stands in front of the stack, and there are words only once the ceiling is hit."""
+    width, depth, layers = rules.grid
+    ring = np.array([(0, 0), (0, depth), (width, depth), (width, 0), (0, 0)], float)
+    posts = np.array([[(x, z, 0), (x, z, layers)] for x, z in ring[:3]])
+    limit = np.column_stack([ring, np.full(5, layers)])[None]
+    items: list[Item3D] = [
+        Lines(posts, np.array(ink(view, 0.25)), 1.3, role="scenery"),
+        Lines(limit, np.array(DANGER), 4.0 if is_hit else 2.2, role="scenery"),
+    ]
+    plate = with_alpha(np.multiply(DANGER, 0.75), 0.95)
+    return (
+        items + [Label((0.0, 0.0, float(layers)), "Ceiling hit", size_px=24.0, backdrop=plate, role="scenery")] * is_hit
+    )
 
 
 def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) -> Solids:

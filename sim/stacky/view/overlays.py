@@ -39,7 +39,8 @@ def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
     )
     if rules.envelope is None:
         return overlays
-    return (*overlays, Overlay("envelope", "Target envelope", "The volume that the brief asks to fill.", True))
+    envelope = Overlay("envelope", "Target envelope", "The volume that the brief asks to fill.", True, tells_story=True)
+    return (*overlays, envelope)
 
 
 def draw(setup: Setup, run: Run, frame: int, stage: Stage, view: View) -> tuple[list[Item3D], Legend]:

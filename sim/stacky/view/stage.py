@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 
 from ...core.columns import Array
 from ...core.drawing import Camera, Color, Lines, Solids
+from ...core.drawing.framing import camera_axes, framed
 from ...core.view import View
 from ..world.rules import Rules
 
 # Azimuth from -y and elevation, in degrees.
 CAMERAS = {"corner": (28.0, 33.0), "top": (0.0, 88.0), "front": (0.0, 8.0)}
 FOVY_DEG = 30.0
+_CORNER_BY_LOOK = {"studio": (33.0, 25.0), "paper": (45.0, 35.264)}  # The second is isometric.
+_HEADROOM = 3  # Empty layers under the ceiling, up to which a film keeps it in view.
 
 DANGER: Color = (0.96, 0.33, 0.30, 1.0)
 TARGET: Color = (0.25, 0.78, 0.92, 1.0)
@@ -50,10 +53,7 @@ class Stage:
 
 @functools.lru_cache(maxsize=64)
 def stage_of(rules: Rules, camera: str, has_panel: bool) -> Stage:
-    azimuth, elevation = np.radians(CAMERAS.get(camera, CAMERAS["corner"]))
-    back = np.array([np.sin(azimuth) * np.cos(elevation), -np.cos(azimuth) * np.cos(elevation), np.sin(elevation)])
-    right = np.array([np.cos(azimuth), np.sin(azimuth), 0.0])
-    axes = np.stack([right, np.cross(back, right), back], axis=1)
+    axes = camera_axes(*CAMERAS.get(camera, CAMERAS["corner"]))
     size = np.array(rules.grid, float)
     points = (_CORNERS * (size + np.array((1.0, 1.0, 0.5))) - (0.5, 0.5, 0.0) - size / 2) @ axes
     slope = np.tan(np.radians(FOVY_DEG / 2)) * 0.95
@@ -64,9 +64,23 @@ def stage_of(rules: Rules, camera: str, has_panel: bool) -> Stage:
     half_width = float(np.max(np.abs(points[:, 0]) * distance / (distance - points[:, 2]))) + 0.3
     side = distance * slope * (0.72 if has_panel else 0.5)
     aspect = (half_width + side) / (distance * slope)
-    eye = target + back * distance
+    eye = target + axes[:, 2] * distance
     view = Camera(tuple(eye.tolist()), tuple(target.tolist()), fovy_deg=FOVY_DEG, min_aspect=float(aspect))
     return Stage(view, axes, half_width, float(side))
+
+
+def shows_ceiling(rules: Rules, view: View) -> bool:
+    """A film of a low stack closes in on it."""
+    return max((z for _, _, z in view.subject_world), default=rules.layers) >= rules.layers - _HEADROOM - 0.5
+
+
+def film_camera(rules: Rules, view: View) -> Camera:
+    """Holds the board, any envelope, and all the blocks of the clip."""
+    height = rules.layers + 0.3 if shows_ceiling(rules, view) else np.max(rules.envelope or 0)
+    board = _CORNERS * (rules.width + 0.5, rules.depth + 0.5, height) - (0.25, 0.25, 0.0)
+    angles = CAMERAS[view.camera] if view.camera in ("top", "front") else _CORNER_BY_LOOK[view.look]
+    points = np.concatenate([board, np.reshape(view.subject_world, (-1, 3))])
+    return framed(points, camera_axes(*angles), view.aspect, is_orthographic=view.look == "paper")
 
 
 def block_colors(rules: Rules, colour_blind: bool = False) -> Array:
@@ -76,7 +90,7 @@ def block_colors(rules: Rules, colour_blind: bool = False) -> Array:
 
 def ink(view: View, alpha: float = 1.0) -> Color:
     """A colour that stands out against the backdrop."""
-    return (0.12, 0.14, 0.18, alpha) if sum(view.backdrop[:3]) > 1.5 else (0.92, 0.94, 0.98, alpha)
+    return (0.92, 0.94, 0.98, alpha) if view.is_dark else (0.12, 0.14, 0.18, alpha)
 
 
 def boxes(corners: ArrayLike, sizes: ArrayLike, colors: ArrayLike, inset_m: float = 0.0, **style: Any) -> Solids:

@@ -117,9 +117,9 @@ def test_the_strips_plot_grows_as_the_run_plays(tmp_path):
         "--size",
         "400x200",
     )
-    strips = [picture(path)[-30:, 120:] for path in sorted(render(*words, "-o", tmp_path / "frames").iterdir())]
+    strips = [picture(path)[-30:, 120:376] for path in sorted(render(*words, "-o", tmp_path / "frames").iterdir())]
     tips = [np.argwhere(each[..., 2] - each[..., 0] > 100)[:, 1].max() for each in strips[1:]]
-    assert tips == pytest.approx([132, 275], abs=12)
+    assert tips == pytest.approx([121, 254], abs=12)
 
 
 def test_a_following_camera_keeps_its_object_in_the_middle(still):

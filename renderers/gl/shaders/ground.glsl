@@ -1,0 +1,35 @@
+// The endless floor and the sky, or with SHADE the shadows on that floor, as a factor for what is there.
+// Rows: the lit part's centre, its radius and the grid's pitch; four colours; then rectangles of pixels.
+noperspective between vec3 on_floor;  // The floor's x, y and 1 over their depth, which is below 0 in the sky.
+flat between vec4 pool;
+flat between vec3 near, far, haze, zenith;
+
+#ifdef VERTEX
+void main() {
+    pool = row(0);
+    near = row(1).rgb, far = row(2).rgb, haze = row(3).rgb, zenith = row(4).rgb;
+    vec4 rect = row(5 + gl_VertexID / 6);
+    gl_Position = clip_from_px(mix(rect.xy, rect.zw, quad_corner(gl_VertexID % 6) * 0.5 + 0.5), 0.0);
+    mat3 clip_from_floor = mat3(clip_from_world[0].xyw, clip_from_world[1].xyw, clip_from_world[3].xyw);
+    on_floor = inverse(clip_from_floor) * vec3(gl_Position.xy, 1.0);
+}
+#elif defined(SHADE)
+void main() {
+    vec3 point = vec3(on_floor.xy / max(on_floor.z, 1e-6), 0.0);
+    float sun = sunlight((sun_from_world * vec4(point, 1.0)).xyz, slope_in_sun(vec3(0.0, 0.0, 1.0)));
+    float crowd = min(1.5 * crowd_at(point + vec3(0.0, 0.0, 0.7 * volume_low_world.w)), 1.0);
+    result = vec4(mix(near, vec3(1.0), sun) * mix(vec3(1.0), far, crowd), 1.0);
+}
+#else
+void main() {
+    vec2 offset = on_floor.xy / max(on_floor.z, 1e-6) - pool.xy;
+    float spread = dot(offset, offset) / (pool.z * pool.z), glow = 1.0 / (1.0 + 0.45 * spread);
+    vec2 cells = offset / pool.w, pixel = fwidth(cells) + 1e-9;
+    vec2 line = clamp(0.5 + 0.45 * px_scale - abs(fract(cells + 0.5) - 0.5) / pixel, 0.0, 1.0);
+    line *= clamp(1.0 - 7.0 * pixel, 0.0, 1.0);  // Lines fade before they crowd together.
+    vec3 ground = mix(far, near, glow) + (0.66 - near) * (0.24 * glow * glow * max(line.x, line.y));
+    float dip = on_floor.z * eye_world.z;  // About the angle below the horizon.
+    float fog = (1.0 - smoothstep(0.0, 0.3, dip)) * (1.0 - glow);
+    result = vec4(mix(mix(ground, haze, fog * fog), zenith, smoothstep(0.0, 0.35, -dip)), 1.0);
+}
+#endif

@@ -1,0 +1,34 @@
+// What the studio's solids and ground share: how much of the sun and of the sky reaches a point.
+#ifdef FRAGMENT
+uniform sampler2DShadow sun_depths;
+uniform sampler3D crowding;
+
+#ifdef FINE
+const int TAPS = 32;
+const float SPREAD = 3.6;  // In texels.
+#else
+const int TAPS = 4;
+const float SPREAD = 1.15;
+#endif
+
+// `place` is in the shadow map. `slope` is how the surface's depth changes across the map.
+float sunlight(vec3 place, vec2 slope) {
+    float sum = 0.0;
+    for (int tap = 0; tap < TAPS; tap++) {
+        float angle = TAPS == 4 ? 0.46 + 1.5708 * float(tap) : 2.39996 * float(tap);
+        float radius = TAPS == 4 ? SPREAD : SPREAD * sqrt((float(tap) + 0.5) / float(TAPS));
+        vec2 offset = vec2(cos(angle), sin(angle)) * radius / SUN_MAP_PX;
+        sum += texture(sun_depths, vec3(place.xy + offset, min(place.z + dot(offset, slope), 1.0)));
+    }
+    return sum / float(TAPS);
+}
+
+// The share of the space around a point that solids fill.
+float crowd_at(vec3 point_world) { return texture(crowding, (point_world - volume_low_world.xyz) / volume_size_m.xyz).r; }
+#endif
+
+vec2 slope_in_sun(vec3 normal_world) {
+    vec3 normal = normalize(mat3(sun_from_world) * normal_world);
+    return normal.xy / max(-normal.z, 0.2);
+}
+
