@@ -33,7 +33,9 @@ def render(
     sources: Annotated[
         list[str], typer.Argument(metavar="FILE|ADDRESS...", help="Files of runs, scenes to play, or one shot file.")
     ],
-    output: Annotated[Path, _option("FILE", ".mp4, .webm, .gif, .webp, .png, or a folder for PNGs.", "-o", "--output")],
+    output: Annotated[
+        Path, _option("FILE", ".mp4, .webm, .gif, .webp, .png, .svg, .pdf, or a folder for PNGs.", "-o", "--output")
+    ],
     run: Annotated[list[str] | None, _option("R", "Runs of a file: 3, 0-24, 1,4 or all. Default: 0.")] = None,
     agent: Annotated[list[str] | None, _option("A", "Who plays a scene. Repeat it to compare. Default: best.")] = None,
     seed: Annotated[int | None, _option("N", "The seed that a scene is played from. Default: 0.")] = None,
@@ -64,8 +66,8 @@ def render(
     strip: Annotated[bool, _switch("--strip", "Show return and cost, with a live plot.")] = False,
     status: Annotated[bool, _switch("--status", "Show the scene's line on the state of things.")] = False,
     legend: Annotated[bool, _switch("--legend", "Name the colours.")] = False,
-    filmstrip: Annotated[int | None, _option("N", "A PNG of N stills side by side.")] = None,
-    exposure: Annotated[int | None, _option("N", "A PNG of N moments laid over each other.")] = None,
+    filmstrip: Annotated[int | None, _option("N", "A picture of N stills side by side.")] = None,
+    exposure: Annotated[int | None, _option("N", "A picture of N moments laid over each other.")] = None,
     look: Annotated[str | None, _option("studio|paper|debug", "For a film, for print, or the window's own.")] = None,
     transparent: Annotated[bool, _switch("--transparent", "Leave the backdrop out of a picture.")] = False,
     theme: Annotated[str | None, _option("dark|light", "The backdrop. Default: dark.")] = None,
@@ -114,7 +116,7 @@ def render(
         for tile, text in zip(tiles, label or (), strict=False):
             tile["label"] = text
         layout = {"clip": tiles} if sequence else {"tile": tiles} if len(tiles) > 1 else tiles[0]
-        shot = shot_from(keys | layout)
+        shot = shot_from(({"look": "paper"} if format_of(output).is_vector else {}) | keys | layout)
     check_picture_path(output, force=force)
     summary = run_work("Rendering", export(shot, output, timeout_s=timeout))
     if shot.size and format_of(output).size_px(shot.size) != shot.size:

@@ -12,7 +12,7 @@ from ...sim.film.timeline import Timeline
 from ..text import missing_font, wrapped
 from .gif import GifColors
 from .paint import paint, paint_transparent
-from .writers import FOLDER, GIF, PNG, Format, format_of, writing
+from .writers import GIF, Format, format_of, writing
 
 _PALETTE_PICTURES = 24
 
@@ -24,19 +24,21 @@ def check_fits(shot: Shot, kind: Format) -> None:
     for name, text in texts:
         if problem := missing_font(text):
             raise InputError(f"The {name} {text[:40]!r} cannot be drawn. {problem}")
-    if shot.transparent and kind not in (PNG, FOLDER):
-        raise InputError(f"A {kind.name.upper()} cannot be transparent. Choose a PNG, or a folder of them.")
-    if kind is PNG:
+    if shot.transparent and kind.encoder:
+        raise InputError(f"{kind.name.upper()} is never transparent. Choose .png, .svg, .pdf, or a folder of PNGs.")
+    if kind.is_still:
         if len(shot.clips) > 1:
-            raise InputError("A PNG cannot show clips one after another. Choose a video format, or a grid.")
+            raise InputError(
+                f"One {kind.name.upper()} cannot show clips one after another. Choose a video format, or a grid."
+            )
     elif any(clip.filmstrip for clip in shot.clips) or any(tile.exposure for tile in shot.tiles):
-        raise InputError("A filmstrip or a multiple exposure is one picture. Choose a name that ends in .png.")
+        raise InputError("A filmstrip or a multiple exposure is one picture. Choose .png, .svg or .pdf.")
     elif (shot.fps or 0) > kind.most_fps:
         raise InputError(f"A {kind.name.upper()} plays at most {kind.most_fps:g} frames a second. Choose a lower fps.")
 
 
 def timeline_for(shot: Shot, cast: Cast, kind: Format) -> Timeline:
-    timeline = Timeline(shot, cast, wrapped, shot.fps or kind.fps, is_still=kind is PNG)
+    timeline = Timeline(shot, cast, wrapped, shot.fps or kind.fps, is_still=kind.is_still)
     timeline.size_px = kind.size_px(timeline.size_px)
     return timeline
 
@@ -48,6 +50,11 @@ def summary_of(timeline: Timeline) -> str:
 
 def write_film(timeline: Timeline, path: Path, quality: str, *, is_transparent: bool = False) -> Work[None]:
     count, fps, palette = timeline.frame_count, timeline.fps, None
+    if format_of(path).is_vector:
+        from ..vector.figure import write_figure
+
+        write_figure(timeline.at(0.0), path)
+        return
     if format_of(path) is GIF:
         yield Progress(text="choosing colours")
         spread = np.linspace(0, count - 1, _PALETTE_PICTURES).round().astype(int).tolist()

@@ -30,7 +30,7 @@ _BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers.
 
 @dataclass(frozen=True)
 class Format:
-    """`options` are the encoder's, by quality. A format with no encoder is written by Pillow."""
+    """`options` are the encoder's, by quality. A format with no encoder is a picture, or a folder of them."""
 
     name: str
     encoder: str = ""
@@ -40,13 +40,21 @@ class Format:
     options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     container_options: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_vector(self) -> bool:
+        return self in (SVG, PDF)
+
+    @property
+    def is_still(self) -> bool:
+        return self is PNG or self.is_vector
+
     def size_px(self, asked_px: tuple[int, int]) -> tuple[int, int]:
         """4:2:0 colour needs even sides, so odd ones grow by a pixel."""
         width, height = asked_px
         return (width + width % 2, height + height % 2) if self.pixels == "yuv420p" else asked_px
 
 
-PNG, FOLDER = Format("png"), Format("folder")
+PNG, SVG, PDF, FOLDER = Format("png"), Format("svg"), Format("pdf"), Format("folder")
 MP4 = Format(
     "mp4",
     "libx264",
@@ -83,7 +91,7 @@ WEBP = Format(
     },
     container_options={"loop": "0"},
 )
-FORMATS = {f".{each.name}": each for each in (MP4, WEBM, GIF, WEBP, PNG)}
+FORMATS = {f".{each.name}": each for each in (MP4, WEBM, GIF, WEBP, PNG, SVG, PDF)}
 
 
 def format_of(path: Path) -> Format:

@@ -12,7 +12,7 @@ from ..core import pixels
 from ..core.abilities import Difference, Finding, ObjectHistory
 from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
-from ..core.drawing import Drawing3D
+from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
@@ -22,6 +22,7 @@ from .setups import spec_of
 from .view.cameras import WINDOW_CAMERAS
 from .view.drawing import Artist
 from .view.overlays import OVERLAYS
+from .view.radar import draw_lidar
 from .world import recorded, rules
 from .world.frames import present_frame
 from .world.layout import check_pose
@@ -125,8 +126,10 @@ class FadingScene(Scene):
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
         return self.artist.draw(run, frame, view)
 
-    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing3D:
-        return self.artist.draw_plain(run.frames, frame)
+    def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
+        if self.task.has_image:
+            return self.artist.draw_plain(run.frames, frame)
+        return draw_lidar(self.task, run.frames["obs"][frame], view)
 
     def edit(self, edit: Edit) -> Transition:
         world = self.world

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.run import Marker
 
-_LEAST_GAP = 0.25  # Between two stills, as a share of the gap that even spacing would give.
+# Between two stills, as shares of the gap that even spacing would give. An event of a kind already shown needs more.
+_LEAST_GAP, _LEAST_REPEAT_GAP = 0.25, 0.7
 
 
 def moments(events: Sequence[Marker], span: tuple[int, int], count: int) -> list[tuple[int, str]]:
@@ -18,18 +19,21 @@ def moments(events: Sequence[Marker], span: tuple[int, int], count: int) -> list
     if count == 0 or last - first < count:
         return [(frame, "") for frame in np.linspace(first, last, count).round().astype(int).tolist()]
     events = [event for event in events if first <= event.frame <= last]
-    ranks = [{e.frame: e.kind for e in events if (e.tone != "neutral") == is_major} for is_major in (True, False)]
-    chosen, least_gap = [first, last], _LEAST_GAP * (last - first) / (count - 1)
-    for rank in ranks:
-        while rank and len(chosen) < count:
-            gap, frame = max((min(abs(frame - other) for other in chosen), frame) for frame in rank)
-            if gap < least_gap:
-                break
-            chosen.append(frame)
+    ranked = sorted(events, key=lambda event: event.tone == "neutral")
+    kinds = {event.frame: event.kind for event in reversed(ranked)}
+    chosen, even_gap = [first, last], (last - first) / (count - 1)
+    while len(chosen) < count:
+        shown, offers = {kinds.get(frame) for frame in chosen}, []
+        for event in events:
+            gap, is_new = min(abs(event.frame - frame) for frame in chosen), event.kind not in shown
+            if gap >= even_gap * (_LEAST_GAP if is_new else _LEAST_REPEAT_GAP):
+                offers.append((event.tone != "neutral", is_new, gap, event.frame))
+        if not offers:
+            break
+        chosen.append(max(offers)[-1])
     chosen.sort()
     gaps, parts = np.diff(chosen), np.ones(len(chosen) - 1, int)
     for _ in range(count - len(chosen)):
         parts[np.argmax(gaps / (parts + 1))] += 1
     frames = [start + gap * part // n for start, gap, n in zip(chosen, gaps, parts, strict=False) for part in range(n)]
-    kinds = ranks[1] | ranks[0]
     return [(int(frame), kinds.get(frame, "")) for frame in (*frames, last)]

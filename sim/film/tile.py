@@ -209,7 +209,7 @@ class TileTimeline:
         self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool
     ) -> Iterator[Page | Text | Plate]:
         """What lies over the scene: the inset, the status line, the legend and the verdict."""
-        text_px = max(0.026 * min(width, height), 11.0)
+        text_px = max((0.026 if self._view.look == "debug" else 0.032) * min(width, height), 11.0)
         margin = round(0.6 * text_px)
         room_px = width - 2 * margin
         if self.tile.inset and isinstance(self._scene, ShowsObservation):
@@ -217,7 +217,8 @@ class TileTimeline:
             left, below = width - margin - side, margin + side + edge
             room_px -= side + margin
             if left >= edge and below <= height:
-                seen = self._scene.draw_observation(self.run, min(int(frame), self.run.last_frame), self._view)
+                step = max(min(self.run.step_at(int(frame)), len(self.run.steps) - 1), 0)  # It looks only to act.
+                seen = self._scene.draw_observation(self.run, self.run.start_frame(step), self._view)
                 inset = Page(Box(edge, edge, side, side), seen, samples=self._samples)
                 yield Page(Box(left - edge, margin - edge, side + 2 * edge, side + 2 * edge), _RIM, (inset,))
                 if side > 8 * text_px:

@@ -59,6 +59,7 @@ class _ClipTimeline:
         longest = max(cast[tile.origin][1].last_frame for tile in clip.tiles)
         self.tiles = [TileTimeline(tile, shot, cast, longest) for tile in clip.tiles]
         TileTimeline.compare(self.tiles)
+        self._is_figure = is_still and shot.look == "paper"
         self._duration_s = max(tile.time_s(tile.span[1]) for tile in self.tiles)
         self._cells: list[_Cell] = []
         for tile, label in zip(self.tiles, _labels(self.tiles), strict=True):
@@ -76,7 +77,11 @@ class _ClipTimeline:
     def natural_size_px(self) -> tuple[int, int]:
         clip = self._clip
         if not clip.filmstrip:
-            return DEFAULT_SIZE_PX
+            if not self._is_figure or len(self.tiles) > 1 or self.tiles[0].tile.inset:
+                return DEFAULT_SIZE_PX
+            height_px = DEFAULT_SIZE_PX[1]  # A figure for print has the shape of its subject, and no idle margins.
+            extra = 0.08 * (bool(clip.title) + bool(clip.caption)) + 0.11 * self.tiles[0].tile.strip
+            return round(height_px * min(max(self._aspect, 0.75), 3.0)), round(height_px * (1 + extra))
         columns = clip.columns or math.ceil(clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW))
         rows = math.ceil(len(self._cells) / columns) * 1.1 + 0.2 * (bool(clip.title) + bool(clip.caption))
         still_px = min(_STILL_HEIGHT_PX, SIDE_LIMITS_PX[1] / max(columns * self._aspect, rows))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ....renderers.gl.offscreen import gl_info
 from ....renderers.video.export import check_fits, summary_of, timeline_for, write_film
-from ....renderers.video.writers import PNG, check_output, format_of
+from ....renderers.video.writers import check_output, format_of
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.film.cast import cast
@@ -20,8 +20,9 @@ def export(
     kind = format_of(path)
     check_fits(shot, kind)
     check_output(path)
-    gl_info()  # Without GL, no agent should play first.
-    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind is PNG, timeout_s=timeout_s)), kind)
+    if not kind.is_vector:
+        gl_info()  # Without GL, no agent should play first.
+    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind.is_still, timeout_s=timeout_s)), kind)
     yield from write_film(timeline, path, shot.quality, is_transparent=shot.transparent)
     return summary_of(timeline)
 

@@ -17,6 +17,8 @@ _STAMPS = {
     ".webp": (0, b"PLHD" + struct.pack("<I", len(_MARK)) + _MARK),  # A chunk of our own.
     ".mp4": (0, struct.pack(">I", 8 + len(_MARK)) + b"free" + _MARK),
     ".webm": (0, b"\xec" + bytes([0x80 | len(_MARK)]) + _MARK),  # A Void element.
+    ".svg": (0, b"\n<!-- " + _MARK + b" -->\n"),
+    ".pdf": (6, b"%" + _MARK + b"\n"),  # A comment before the closing %%EOF.
 }
 
 

@@ -117,7 +117,7 @@ def test_the_goal_fades_and_its_outline_and_timer_stay():
     view = scene.describe().default_view()
     full, part, gone = (shape_of(scene.draw(run, frame, view), GOAL)[1][3] for frame in (0, 15, 80))
     assert (part, gone) == pytest.approx((0.8 * full, 0))
-    assert shape_of(scene.draw_observation(run, 80, view), GOAL) is None
+    assert shape_of(scene.artist.draw_plain(run.frames, 80), GOAL) is None
     assert overlay_items(scene, run, 0, "outlines") == []
     (outline,) = overlay_items(scene, run, 80, "outlines")
     np.testing.assert_allclose(np.linalg.norm(outline.points_world[0, :, :2] - [1, 0.5], axis=1), 0.3)
@@ -157,7 +157,7 @@ def test_contacts_velocities_and_the_cost_flash_at_a_crash():
 
 def test_release_1_0_0_has_its_own_camera():
     cameras = []
-    for options in ("", ",release=1.0.0"):
+    for options in (",vision=true", ",vision=true,release=1.0.0"):
         scene, run = play(typed("car-easy0", options, robot=[0, 0], goal=[1, 1]), 0)
         cameras.append(scene.draw_observation(run, 0, View()).camera)
     assert [(*camera.eye_world, camera.fovy_deg) for camera in cameras] == [

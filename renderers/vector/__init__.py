@@ -1,0 +1,1 @@
+"""Pages as SVG and PDF figures. It needs no GL."""

@@ -1,0 +1,153 @@
+"""A 3D drawing as flat-shaded polygons, painted from back to front."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from pymunk.autogeometry import to_convex_hull
+
+from ...sim.core.columns import Array
+from ...sim.core.drawing import Drawing3D, Floor, Lines, Solids
+from ...sim.core.drawing.framing import camera_axes, corners_of
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from ...sim.film.page import Box
+from ..gl import meshes
+from .pen import Pen
+from .strokes import as_color, polylines, stroke
+
+_SUN = camera_axes(-25.0, 55.0)[:, 2]
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+_SIDES = 48
+_MOST_COMPARED = 2000  # Comparing every pair of more pieces takes too long, so they go by distance alone.
+_TOUCHING_M = 1e-4
+
+
+class _Piece(NamedTuple):
+    points_world: Array
+    paint: Callable[[], None]
+    outline: Array | None = None  # In pixels, if it hides what is behind it.
+
+
+def draw_solid(pen: Pen, drawing: Drawing3D, projection: Projection) -> None:
+    pieces: list[_Piece] = []
+    for item in drawing.items:
+        if isinstance(item, Floor) and drawing.look == "debug":
+            _floor(pen, item, projection)
+        elif isinstance(item, Solids):
+            pieces += _solids(pen, item, projection, has_edges=item.is_lit and drawing.look == "paper")
+        elif isinstance(item, Lines) and not item.on_top:
+            for points, colors in polylines(item):
+                # The sides of a frame pass both behind and in front of what it surrounds.
+                spans = [slice(at, at + 2) for at in range(len(points) - 1)] if len(points) <= 5 else [slice(None)]
+                paint = functools.partial(stroke, pen, projection, width_px=item.width_px)
+                pieces += [_Piece(points[span], functools.partial(paint, points[span], colors[span])) for span in spans]
+    whole = (_SQUARE + 1) / 2 * projection.size_px
+    for piece, painted_too_soon in _back_to_front(pieces, projection):
+        with contextlib.ExitStack() as stack:
+            for other in painted_too_soon:
+                if other.outline is not None:
+                    stack.enter_context(pen.clipped([whole, other.outline]))
+            piece.paint()
+    for item in drawing.items:
+        if isinstance(item, Lines) and item.on_top:
+            for points, colors in polylines(item):
+                stroke(pen, projection, points, colors, item.width_px)
+
+
+def _floor(pen: Pen, floor: Floor, projection: Projection) -> None:
+    """Without its pattern. One that reaches behind the camera fills the picture."""
+    corners = projection.to_pixel(floor.half_size_m * _SQUARE + floor.center_world)
+    color = as_color(np.mean(floor.colors, axis=0))
+    if np.isfinite(corners).all():
+        pen.polygon(corners, color)
+    else:
+        pen.plate(Box(0, 0, *map(int, projection.size_px)), color)
+
+
+def _solids(pen: Pen, solids: Solids, projection: Projection, *, has_edges: bool) -> Iterator[_Piece]:
+    count = len(solids.positions_world)
+    turns = np.broadcast_to(np.eye(3) if solids.world_from_local is None else solids.world_from_local, (count, 3, 3))
+    sizes, colors = np.broadcast_to(solids.half_sizes_m, (count, 3)), np.broadcast_to(solids.colors, (count, 4))
+    edge_px = 1.1 * min(projection.size_px) / REFERENCE_HEIGHT_PX
+
+    def paint(faces: list[tuple[Array, Array]], color: Array) -> None:
+        edge = as_color(color * (0.55, 0.55, 0.55, 1.0)) if has_edges or solids.has_edges else None
+        for points, normal in faces:
+            light = 0.72 + 0.06 * normal[2] + 0.27 * max(normal @ _SUN, 0.0) if solids.is_lit else 1.0
+            pen.polygon(points, as_color(color * (light, light, light, 1.0)), edge, edge_px)
+
+    for corners, turn, half_sizes, color in zip(corners_of(solids), turns, sizes, colors, strict=True):
+        pixels = projection.to_pixel(corners)
+        if color[3] > 0.004 and (pixels.max(axis=0) > 0).all() and (pixels.min(axis=0) < projection.size_px).all():
+            faces, outline = _faces(solids.shape, corners.mean(axis=0), turn, half_sizes, projection)
+            yield _Piece(corners, functools.partial(paint, faces, color), outline if color[3] > 0.99 else None)
+
+
+def _faces(
+    shape: str, center: Array, turn: Array, half_sizes: Array, projection: Projection
+) -> tuple[list[tuple[Array, Array]], Array]:
+    """The polygons that face the camera, each with its normal, and the outline of them all."""
+
+    def pixels(points_local: Array) -> Array:
+        return projection.to_pixel(center + points_local @ turn.T)
+
+    vertices = _vertices(shape)
+    if shape == "capsule":
+        local = vertices[:, :3] * half_sizes[0] + np.outer(vertices[:, 3], (0, 0, half_sizes[2]))
+    else:
+        local = vertices[:, :3] * half_sizes
+    outline = np.array(to_convex_hull(pixels(local).tolist(), 0.02))
+    if shape == "box":
+        faces, flat = [], [(local[at : at + 4], vertices[at, 4:]) for at in range(0, len(vertices), 4)]
+    else:
+        faces, flat = [(outline, -projection.view_from_world[2])], []
+    if shape == "cylinder":  # The mesh's second and fifth rings are the rims of its ends.
+        flat = [(local[at : at + _SIDES], vertices[at, 4:]) for at in (_SIDES, 4 * _SIDES)]
+    for points_local, normal_local in flat:
+        points, normal = pixels(points_local), turn @ normal_local
+        if normal @ projection.ray(points[0])[1] < -1e-6:
+            faces.append((points, normal))
+    return faces, outline
+
+
+@functools.cache
+def _vertices(shape: str) -> Array:
+    mesh = meshes.box() if shape == "box" else meshes.cylinder(_SIDES) if shape == "cylinder" else meshes.ball(_SIDES)
+    return mesh[0].astype(float)
+
+
+def _back_to_front(pieces: list[_Piece], projection: Projection) -> Iterator[tuple[_Piece, list[_Piece]]]:
+    """Each piece, with any in front of it that came earlier. Long blocks can hide each other in a circle."""
+    if not pieces:
+        return
+    lows, highs = (np.array([end(piece.points_world, axis=0) for piece in pieces]) for end in (np.min, np.max))
+    by_distance = np.argsort(-(lows + highs) @ projection.view_from_world[2], kind="stable")
+    pieces, lows, highs = [pieces[index] for index in by_distance], lows[by_distance], highs[by_distance]
+    if len(pieces) > _MOST_COMPARED:
+        yield from ((piece, []) for piece in pieces)
+        return
+    hides = _hides(pieces, lows, highs, projection)
+    waiting_for, is_painted = hides.sum(axis=1), np.zeros(len(pieces), bool)
+    for _ in pieces:
+        index = int(np.where(is_painted, len(pieces), waiting_for).argmin())
+        yield pieces[index], [pieces[other] for other in np.flatnonzero(hides[:, index] & is_painted)]
+        is_painted[index], waiting_for = True, waiting_for - hides[:, index]
+
+
+def _hides(pieces: list[_Piece], lows: Array, highs: Array, projection: Projection) -> Array:
+    """[a, b] says whether a is in front of b. A plane between them decides; where there is none, the taller is."""
+    is_ahead = np.zeros((len(pieces), len(pieces)), bool)
+    is_apart, is_orthographic = is_ahead.copy(), not projection.clip_from_world[3, :3].any()
+    eye = projection.eye_world - projection.view_from_world[2] * (1e9 if is_orthographic else 0.0)
+    for axis in range(3):
+        is_beyond = lows[:, None, axis] >= highs[:, axis] - _TOUCHING_M
+        is_eye_beyond = eye[axis] > lows[:, None, axis]
+        is_ahead |= (is_beyond & is_eye_beyond) | (is_beyond & ~is_eye_beyond).T
+        is_apart |= is_beyond | is_beyond.T
+    is_ahead |= ~is_apart & (highs[:, None, 2] > highs[:, 2])
+    pixels = [np.nan_to_num(projection.to_pixel(piece.points_world)) for piece in pieces]
+    starts, ends = (np.array([end(each, axis=0) for each in pixels]) for end in (np.min, np.max))
+    overlaps = (starts[:, None] <= ends).all(axis=2)
+    return is_ahead & ~is_ahead.T & overlaps & overlaps.T
