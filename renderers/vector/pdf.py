@@ -13,7 +13,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFError, TTFont
-from reportlab.pdfgen.canvas import FILL_EVEN_ODD, Canvas
+from reportlab.pdfgen.canvas import Canvas
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
@@ -22,15 +22,15 @@ from ...sim.film.page import Box
 from ..text import font_runs
 
 _POINTS_PER_PX = 0.75  # 96 pixels to the inch, as in SVG.
-_ROUND = 1
+_ROUND, _EVEN_ODD = 1, 0  # PDF codes, as ReportLab takes them.
 
 
 class PdfPen:
     def __init__(self, width_px: int, height_px: int) -> None:
         size_pt = width_px * _POINTS_PER_PX, height_px * _POINTS_PER_PX
         # ReportLab's own first font would be named but not embedded, which publishers refuse.
-        first_font = _runs("a", 10, False)[0][0]
-        self._canvas: Any = Canvas(io.BytesIO(), size_pt, invariant=True, initialFontName=first_font)
+        first_font: Any = _runs("a", 10, False)[0][0]
+        self._canvas: Any = Canvas(io.BytesIO(), size_pt, invariant=True, initialFontName=first_font)  # pyright: ignore
         self._canvas.setCreator("Playhead")
         self._canvas.transform(_POINTS_PER_PX, 0, 0, -_POINTS_PER_PX, 0, size_pt[1])
         self._canvas.setLineJoin(_ROUND)
@@ -44,7 +44,7 @@ class PdfPen:
     @contextmanager
     def clipped(self, rings: Sequence[Array]) -> Iterator[None]:
         with self._saved():
-            self._canvas.clipPath(self._path(rings, is_closed=True), stroke=0, fillMode=FILL_EVEN_ODD)
+            self._canvas.clipPath(self._path(rings, is_closed=True), stroke=0, fillMode=_EVEN_ODD)
             yield
 
     def polygon(self, points: Array, fill: Color, edge: Color | None = None, edge_px: float = 0.0) -> None:
