@@ -30,6 +30,7 @@ _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
 _SMALLEST_LABEL_PX = 4.5
 _SOLID_ASPECT = 1.2
+_OFF_WHITE = 0.9  # A background lighter than this is left to the paper.
 _VERDICTS = {"solved": (0.05, 0.5, 0.3, 0.95), "unsolved": (0.3, 0.32, 0.36, 0.92), "invalid": (0.7, 0.3, 0.05, 0.95)}
 
 
@@ -173,6 +174,8 @@ class TileTimeline:
             drawing = dataclasses.replace(drawing, look=view.look, is_fine=self._is_fine)
         elif view.subject_world:
             drawing = cropped(drawing, view.subject_world, view.aspect)
+        if isinstance(drawing, Drawing2D) and view.look == "paper" and min(drawing.background) > _OFF_WHITE:
+            drawing = dataclasses.replace(drawing, background=view.backdrop)
         if self.tile.exposure:
             first_body = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
             under, over = drawing.items[:first_body], drawing.items[first_body:]

@@ -15,7 +15,7 @@ from playhead.sim.recordings.recording import Recording
 
 ROOT = Path(__file__).parents[3]
 HEADER = 'format = "playhead-shot"\nversion = 1\n'
-RED = (243, 79, 70)
+RED = (240, 84, 74)
 
 
 @pytest.fixture(scope="module")
