@@ -1,10 +1,11 @@
 """720p MP4 export of a Fading level 2 run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
-    python benchmarks/video_speed.py [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py [--frames 300] [--rounds 3] [--release CHECKOUT]
 
-Both sides draw the same robot, objects and chequered floor from the same camera with 4 x multisampling, and hand each
-picture to the same encoder thread. Ours also draws the default overlays. The peer runs with shadows on, which is its
-default, and off. Each measurement has its own process, and rounds are interleaved. It needs Linux.
+All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
+also draw their look's overlays. The peer has the debug look's camera and chequered floor, and runs with shadows on,
+which is its default, and off. `--release` adds another checkout of Playhead, which needs its own `.venv`. Each
+measurement has its own process, and rounds are interleaved. It needs Linux.
 """
 
 import argparse
@@ -32,7 +33,8 @@ from playhead.sim.film.shot_file import shot_from
 SCENE = {"source": "fading/car-easy2", "agent": "random"}
 SIZE_PX = (1280, 720)
 FPS = 30
-SIDES = ("playhead", "mujoco.Renderer", "mujoco.Renderer, no shadows")
+OURS = {"debug": {}, "studio": {"look": "studio"}, "studio, best": {"look": "studio", "quality": "best"}}
+PEERS = ("mujoco.Renderer", "mujoco.Renderer, no shadows")
 STAGE = """
 <mujoco>
   <visual><global offwidth="1280" offheight="720" fovy="{fovy}"/><quality offsamples="4"/></visual>
@@ -87,15 +89,17 @@ def peer(scene: Any, run: Any, frames: np.ndarray, path: Path, *, shadows: bool)
 
 def measure(side: str, count: int, path: Path) -> dict[str, float]:
     """Playing the run and compiling shaders come before the clock starts."""
-    if side != "playhead":
+    if side in PEERS:
         os.environ["MUJOCO_GL"] = "egl"
     shot = shot_from(SCENE | {"to": 1000})
     ((origin, (scene, run)),) = finish(cast(shot)).items()
     frames = np.arange(count) / FPS / scene.describe().frame_s
-    if side == "playhead":
+    if side in OURS:
         last = min(int(frames[-1]), run.last_frame)
-        shot = shot_from(SCENE | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)})
-        finish(export(shot_from(SCENE | {"to": 1}), path, {origin: run}))
+        shot = shot_from(
+            SCENE | OURS[side] | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)}
+        )
+        finish(export(shot_from(SCENE | OURS[side] | {"to": 1}), path, {origin: run}))
 
         def film() -> object:
             assert f" {count} frames" in finish(export(shot, path, {origin: run}))
@@ -111,8 +115,11 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
     }
 
 
-def in_process(side: str, count: int, path: Path) -> dict[str, float]:
-    command = [sys.executable, __file__, "--side", side, "--frames", str(count), "--output", str(path)]
+def in_process(side: str, count: int, path: Path, release: Path | None = None) -> dict[str, float]:
+    command = [sys.executable, __file__, "--side", side]
+    if release and side == "release":
+        command = [release / ".venv/bin/python", release / "benchmarks/video_speed.py", "--side", "playhead"]
+    command += ["--frames", str(count), "--output", str(path)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
 
@@ -121,6 +128,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
+    parser.add_argument("--release", type=Path, help="A checkout of release 1.0.0, to compare with.")
     parser.add_argument("--side", help=argparse.SUPPRESS)
     parser.add_argument("--output", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -133,15 +141,19 @@ def main() -> None:
     print(f"{SCENE['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"
-        rounds = [{side: in_process(side, options.frames, path) for side in SIDES} for _ in range(options.rounds)]
-        print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}{'ours, by wall':>16}{'ours, by CPU':>15}")
-        for side in SIDES:
+        sides = [*["release"] * bool(options.release), *OURS, *PEERS]
+        rounds = [
+            {side: in_process(side, options.frames, path, options.release) for side in sides}
+            for _ in range(options.rounds)
+        ]
+        print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}   times as fast as {PEERS[0]}, by wall and by CPU")
+        for side in sides:
             fps, cpu_ms = (statistics.median(each[side][key] for each in rounds) for key in ("fps", "cpu_ms"))
-            by_wall = statistics.median(each["playhead"]["fps"] / each[side]["fps"] for each in rounds)
-            by_cpu = statistics.median(each[side]["cpu_ms"] / each["playhead"]["cpu_ms"] for each in rounds)
+            by_wall = statistics.median(each[side]["fps"] / each[PEERS[0]]["fps"] for each in rounds)
+            by_cpu = statistics.median(each[PEERS[0]]["cpu_ms"] / each[side]["cpu_ms"] for each in rounds)
             print(f"{side:30}{fps:10.1f}{cpu_ms:10.1f}{by_wall:14.2f} x{by_cpu:13.2f} x")
         for suffix in () if options.no_memory else (".mp4", ".webm"):
-            short, long = (in_process("playhead", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200))
+            short, long = (in_process("studio", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200))
             print(
                 f"Peak memory, {suffix}: {short:.0f} MB for 120 frames, {long:.0f} MB for 1200 ({long / short:.2f} x)"
             )

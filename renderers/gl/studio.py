@@ -15,9 +15,9 @@ _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that 
 _MAP_PX = 1024
 _MOST_VOXELS = 96
 # The shadow map's texel, and the reach of contact shading, in squares of the floor.
-_TEXEL, _CONTACT_REACH = 0.036, 0.42
+_TEXEL, _CONTACT_REACH = 0.028, 0.42
 # The floor where it is lit and far from there, the horizon, and the top of the sky.
-_NIGHT = (0.35, 0.395, 0.5), (0.055, 0.07, 0.125), (0.21, 0.26, 0.39), (0.055, 0.07, 0.125)
+_NIGHT = (0.35, 0.395, 0.5), (0.07, 0.09, 0.15), (0.17, 0.21, 0.32), (0.055, 0.07, 0.125)
 _DAY = (0.985, 0.98, 0.97), (0.8, 0.83, 0.88), (0.93, 0.95, 0.98), (0.62, 0.75, 0.92)
 # What a shadow, and a solid close by, leave of the floor's colour.
 _NIGHT_SHADE = (0.56, 0.58, 0.66), (0.42, 0.42, 0.47)

@@ -81,6 +81,15 @@ def cropped(drawing: Drawing2D, action_world: ArrayLike, aspect: float) -> Drawi
     return dataclasses.replace(drawing, bounds_world=(*corner.tolist(), *(corner + size).tolist()))
 
 
+def moved_left(orbit: Orbit, shift_px: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
+    """The orbit that shows the subject further to the left."""
+    if not shift_px:
+        return orbit
+    projection = Projection(drawing, size_px, orbit)
+    x, y, z = (orbit.pan_world + projection.view_from_world[0] * shift_px * projection.world_per_px).tolist()
+    return dataclasses.replace(orbit, pan_world=(x, y, z))
+
+
 class Follower:
     """Keeps one object in the middle. It follows a spline through the object's places, so bounces do not jolt it."""
 

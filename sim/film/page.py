@@ -4,7 +4,7 @@ Places are in pixels from the top left of the page that holds them.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..core.drawing import Color, Drawing
@@ -99,3 +99,5 @@ THEMES = {
         cost=(0.82, 0.35, 0.0, 1.0),
     ),
 }
+# The dark theme in the studio look, whose sky is navy.
+STUDIO_NIGHT = replace(THEMES["dark"], backdrop=(0.055, 0.07, 0.12, 1.0), panel=(0.09, 0.11, 0.175, 1.0))

@@ -16,7 +16,7 @@ from ..core.drawing import LOOKS
 from ..core.errors import InputError, unknown
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
-from .page import THEMES, Theme
+from .page import STUDIO_NIGHT, THEMES, Theme
 
 Check = Callable[[str, Any], Any]
 
@@ -176,6 +176,7 @@ class Shot(Struct, frozen=True):
     def colors(self) -> Theme:
         """Paper is white in any theme. A transparent backdrop keeps its colour, which decides that of the text."""
         theme = THEMES["light" if self.look == "paper" else self.theme]
+        theme = STUDIO_NIGHT if (self.look, self.theme) == ("studio", "dark") else theme
         return dataclasses.replace(theme, backdrop=(*theme.backdrop[:3], 0.0)) if self.transparent else theme
 
     @property

@@ -17,7 +17,7 @@ from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.view import Orbit, View
-from .cameras import FOLLOWING_ZOOM, Follower, action_points, all_round, cropped, eased, outermost
+from .cameras import FOLLOWING_ZOOM, Follower, action_points, all_round, cropped, eased, moved_left, outermost
 from .moments import moments
 from .page import WHITE, Box, Page, Plate, Text
 from .shot import NO_OVERLAYS, Origin, Shot, Tile
@@ -30,6 +30,7 @@ _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
 _SMALLEST_LABEL_PX = 4.5
 _SOLID_ASPECT = 1.2
+_INSET_SHARE = 0.32  # Of the picture's shorter side.
 _OFF_WHITE = 0.9  # A background lighter than this is left to the paper.
 _VERDICTS = {"solved": (0.05, 0.5, 0.3, 0.95), "unsolved": (0.3, 0.32, 0.36, 0.92), "invalid": (0.7, 0.3, 0.05, 0.95)}
 
@@ -104,8 +105,8 @@ class TileTimeline:
         if not can_turn and (tile.spin or (is_moved and not self.is_flat)):
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
         self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
-        plotted = self.span if self.span[0] < end else (0, end)
-        self.strip = Strip(self.run, self.info, plotted, self._theme) if tile.strip else None
+        self._told = self.span if self.span[0] < end else (0, end)  # One frame's plot and trails show its past.
+        self.strip = Strip(self.run, self.info, self._told, self._theme) if tile.strip else None
 
     def time_s(self, frame: float) -> float:
         return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
@@ -123,9 +124,11 @@ class TileTimeline:
         """`time_s` turns a spinning camera, which goes on after the run has ended."""
         strip_px = self.strip_height(box.width, box.height)
         width, height = box.width, box.height - strip_px
-        drawing = self._composed(frame, width, height)
+        aside_px = self._inset_room_px(width, height)
+        drawing = self._composed(frame, width - aside_px, height)
         notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
-        page = Page(box, drawing, notes, self._orbit(frame, time_s, drawing, (width, height)), self._samples)
+        orbit = self._orbit(frame, time_s, drawing, (width, height))
+        page = Page(box, drawing, notes, moved_left(orbit, aside_px / 2, drawing, (width, height)), self._samples)
         if not (self.strip and strip_px):
             return page
         upper = dataclasses.replace(page, box=Box(0, 0, width, height))
@@ -146,10 +149,10 @@ class TileTimeline:
         """Around the bodies of the run and of its ghost."""
         bare = dataclasses.replace(self._view, camera="", overlays={})
         points = action_points(
-            lambda frame: self._scene.draw(self.run, min(frame, self.run.last_frame), bare), self.span
+            lambda frame: self._scene.draw(self.run, min(frame, self.run.last_frame), bare), self._told
         )
         if self._ghost:
-            points = np.concatenate([points, action_points(lambda frame: self._draw_ghost(frame, bare), self.span)])
+            points = np.concatenate([points, action_points(lambda frame: self._draw_ghost(frame, bare), self._told)])
         return points
 
     @functools.cached_property
@@ -159,6 +162,11 @@ class TileTimeline:
         points = outermost(np.concatenate([peer._action_world for peer in self._peers]))
         points = all_round(points) if self.tile.spin and len(points) else points
         return dataclasses.replace(self._view, subject_world=tuple(map(tuple, points.tolist())))
+
+    def _inset_room_px(self, width: int, height: int) -> int:
+        """In a wide picture, the action is framed beside the inset, not under it."""
+        room_px = round((_INSET_SHARE + 0.03) * height)
+        return room_px if self.tile.inset and self._view.look != "debug" and width - room_px >= height else 0
 
     def _draw(self, frame: float) -> Drawing:
         return self._scene.draw(self.run, min(frame, self.run.last_frame), self._view)
@@ -216,7 +224,7 @@ class TileTimeline:
         margin = round(0.6 * text_px)
         room_px = width - 2 * margin
         if self.tile.inset and isinstance(self._scene, ShowsObservation):
-            side, edge = max(round(0.32 * min(width, height)), 1), max(round(text_px / 10), 1)
+            side, edge = max(round(_INSET_SHARE * min(width, height)), 1), max(round(text_px / 10), 1)
             left, below = width - margin - side, margin + side + edge
             room_px -= side + margin
             if left >= edge and below <= height:

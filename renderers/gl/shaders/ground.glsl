@@ -27,9 +27,9 @@ void main() {
     vec2 cells = offset / pool.w, pixel = fwidth(cells) + 1e-9;
     vec2 line = clamp(0.5 + 0.45 * px_scale - abs(fract(cells + 0.5) - 0.5) / pixel, 0.0, 1.0);
     line *= clamp(1.0 - 7.0 * pixel, 0.0, 1.0);  // Lines fade before they crowd together.
-    vec3 ground = mix(far, near, glow) + (0.66 - near) * (0.24 * glow * glow * max(line.x, line.y));
     float dip = on_floor.z * eye_world.z;  // About the angle below the horizon.
-    float fog = (1.0 - smoothstep(0.0, 0.3, dip)) * (1.0 - glow);
-    result = vec4(mix(mix(ground, haze, fog * fog), zenith, smoothstep(0.0, 0.35, -dip)), 1.0);
+    float fog = 1.0 - clamp(1.4 * dip, 0.0, 1.0);
+    vec3 ground = mix(mix(far, haze, fog * fog), near, glow) + (0.66 - near) * (0.24 * glow * glow * max(line.x, line.y));
+    result = vec4(mix(ground, zenith, smoothstep(0.0, 0.35, -dip)), 1.0);
 }
 #endif

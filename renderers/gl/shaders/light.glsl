@@ -5,18 +5,17 @@ uniform sampler3D crowding;
 
 #ifdef FINE
 const int TAPS = 32;
-const float SPREAD = 3.6;  // In texels.
+const float SPREAD = 4.0;  // In texels.
 #else
-const int TAPS = 4;
-const float SPREAD = 1.15;
+const int TAPS = 6;
+const float SPREAD = 1.8;
 #endif
 
 // `place` is in the shadow map. `slope` is how the surface's depth changes across the map.
 float sunlight(vec3 place, vec2 slope) {
     float sum = 0.0;
     for (int tap = 0; tap < TAPS; tap++) {
-        float angle = TAPS == 4 ? 0.46 + 1.5708 * float(tap) : 2.39996 * float(tap);
-        float radius = TAPS == 4 ? SPREAD : SPREAD * sqrt((float(tap) + 0.5) / float(TAPS));
+        float angle = 2.39996 * float(tap), radius = SPREAD * sqrt((float(tap) + 0.5) / float(TAPS));  // A sunflower.
         vec2 offset = vec2(cos(angle), sin(angle)) * radius / SUN_MAP_PX;
         sum += texture(sun_depths, vec3(place.xy + offset, min(place.z + dot(offset, slope), 1.0)));
     }

@@ -123,8 +123,8 @@ def _damped_chase(task: Task, pose: Pose, frames: Any, frame: float, aspect: flo
     centers = np.vstack([robot + pulls * np.nan_to_num(goals - robot), robot])
     radii = np.append(pulls * (task.goal_size + 0.1), 0.65)
     rings = arcs(centers @ np.eye(2, 3), radii, points=13).reshape(-1, 3)
-    axes = camera_axes(math.degrees(bearing) - 90 + 22 * min(aspect - 0.5, 1.3), 38.0 if aspect < 1 else 26.0)
-    return framed(np.vstack([rings, rings + np.array((0, 0, 0.32)), pose.position]), axes, aspect, 44.0)
+    axes = camera_axes(math.degrees(bearing) - 90 + 22 * min(aspect - 0.5, 1.3), 38.0 if aspect < 1 else 28.0)
+    return framed(np.vstack([rings, rings + np.array((0, 0, 0.32)), pose.position]), axes, aspect, 36.0)
 
 
 def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:
