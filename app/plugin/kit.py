@@ -20,6 +20,7 @@ class Kit:
     """The library imports every kit, so a tool with heavy imports is given as "module:Class".
 
     Attributes:
+        title: What Play calls the game, such as "Puzzles". By default, the simulator's title.
         editor: The editor that the tool opens, so that the help lists its keys.
         panels: Shown beside the Play panel while one of the simulator's scenes is open.
         commands: Those that apply whatever is open. Their functions are given the `Context`.
@@ -29,6 +30,7 @@ class Kit:
 
     tool: type[Tool] | str = Tool
     _: KW_ONLY
+    title: str = ""
     editor: type[Tool] | str = Tool
     panels: Sequence[type[Panel]] = ()
     commands: Sequence[Command] = ()

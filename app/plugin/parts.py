@@ -11,6 +11,7 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.run import Run
+from ...sim.core.view import View
 from ...sim.recordings.recording import Recording
 from ..state.history import History
 from ..state.scores import Result
@@ -43,6 +44,13 @@ class Context(Host, Protocol):
 
     def buttons(self, texts: Mapping[str, str]) -> None:
         """A row of buttons that wraps like words. `texts` is by command id."""
+
+    def applies(self, command_id: str) -> bool:
+        """Whether the command exists, and could be run now."""
+        ...
+
+    def moves(self, texts: Mapping[str, str], *, suggested: str = "") -> None:
+        """Play's buttons: as `buttons`, but only for the commands that apply. The `suggested` one is lit."""
 
     def notify(self, text: str, tone: str = "neutral") -> None:
         """Shows a message. `tone` is good, neutral, warning or bad."""
@@ -159,6 +167,20 @@ class Tool(Part):
 
     def panel_ui(self) -> None:
         """The simulator's part of the Play panel. An editor has the whole panel."""
+
+    def stage_ui(self) -> None:
+        """The simulator's buttons and words under the goal, in the Play workspace."""
+        self.ctx.moves({"scene.restart": "Retry", "scene.reseed": "Next"})
+
+    def decided_frame(self, run: Run) -> int:
+        """Where Play stops showing a run, since nothing after it matters."""
+        return run.last_frame
+
+    def thumbnail(self, run: Run) -> tuple[Drawing, str]:
+        """A finished attempt in Play's list: its picture, and its result in a word or two."""
+        return self.viewer.scene.draw(
+            run, run.last_frame, View(backdrop=self.viewer.view.backdrop)
+        ), f"{run.total_reward:.1f}"
 
     def result(self, run: Run) -> Result | None:
         """What a game that the player has just finished adds to their progress."""

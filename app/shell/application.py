@@ -25,7 +25,7 @@ from ..ui.dialogs import Dialog, Dialogs, Question, guard_ui
 from ..ui.input import Input
 from ..ui.messages import Messages
 from ..ui.screen import Screen
-from ..ui.theme import apply_theme, theme
+from ..ui.theme import apply_theme, px, theme
 from .commands import CommandTable
 from .docking import Docking
 from .files import Files
@@ -89,11 +89,20 @@ class App:
         ):
             self.run(command_id)
 
-    def buttons(self, texts: Mapping[str, str]) -> None:
+    def buttons(self, texts: Mapping[str, str], *, suggested: str = "") -> None:
         for index, (command_id, text) in enumerate(texts.items()):
             if index:
                 widgets.flow(widgets.labelled(self.commands[command_id].command.icon, text))
-            self.button(command_id, text)
+            self.button(command_id, text, is_primary=command_id == suggested)
+
+    def applies(self, command_id: str) -> bool:
+        return (bound := self.commands.find(command_id)) is not None and bound.applies
+
+    def moves(self, texts: Mapping[str, str], *, suggested: str = "") -> None:
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(10), px(9)))
+        self.buttons({key: text for key, text in texts.items() if self.applies(key)}, suggested=suggested)
+        imgui.pop_style_var()
+        imgui.dummy((0, px(4)))
 
     def notify(self, text: str, tone: str = "neutral") -> None:
         self.messages.show(text, tone)
@@ -133,7 +142,8 @@ class App:
         def enter() -> None:
             self.editor = editor
             self.viewer.playback.pause()
-            self.reveal("play")
+            if not self.docking.workspace.has("stage"):  # The stage has room for an editor's controls.
+                self.reveal("play")
 
         self.leave_editor(enter)
 

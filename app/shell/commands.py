@@ -60,12 +60,15 @@ class CommandTable(Part):
         return (bound for table in self._tables() for bound in table.values())
 
     def __getitem__(self, command_id: str) -> BoundCommand:
-        if (bound := self._find(command_id)) is None:
+        if (bound := self.find(command_id)) is None:
             raise unknown("command", command_id, [each.command.id for each in self])
         return bound
 
+    def find(self, command_id: str) -> BoundCommand | None:
+        return next((table[command_id] for table in self._tables() if command_id in table), None)
+
     def execute(self, command_id: str, *args: object) -> None:
-        if (bound := self._find(command_id)) is not None and bound.applies:
+        if (bound := self.find(command_id)) is not None and bound.applies:
             bound.command.run(bound.owner, *args)
 
     def press(self, press: Chord | None) -> None:
@@ -74,9 +77,6 @@ class CommandTable(Part):
         pressed = [each for each in keyed if is_pressed(each.command.keys, press, repeats=each.command.repeats)]
         if applying := [each for each in pressed if each.applies]:
             self.ctx.run(applying[-1].command.id)
-
-    def _find(self, command_id: str) -> BoundCommand | None:
-        return next((table[command_id] for table in self._tables() if command_id in table), None)
 
     def _tables(self) -> Iterator[dict[str, BoundCommand]]:
         """The kits come last, since finding them loads every simulator."""

@@ -47,7 +47,8 @@ class Docking(Part):
 
         switches = [switch(number, workspace) for number, workspace in enumerate(WORKSPACES.values(), 1)]
         reset = Command("layout.reset", "Reset the layout", cls.reset, menu="View", group="layout")
-        return [*switches, *(toggle(panel) for panel in PANELS.values() if panel.id != "scene"), reset]
+        tabs = {name for each in WORKSPACES.values() for dock in each.docks[1:] for name in dock.panels}
+        return [*switches, *(toggle(panel) for panel in PANELS.values() if panel.id in tabs), reset]
 
     def switch(self, workspace_id: str) -> None:
         """Call between frames. The run and the playhead are the viewer's, so they stay."""
@@ -157,12 +158,12 @@ class Docking(Part):
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(9))
         imgui.text_disabled("Choose a scene to play, or drop a recording on this window.")
         recordings = self.bench.documents.recordings
-        if len(recordings) > 1 or len(recordings[0]):
+        if self.workspace.home == "library" and (len(recordings) > 1 or len(recordings[0])):
             ids = {PANELS[panel_id].title: panel_id for panel_id in _HOME_PANELS}
             self._home = ids[widgets.choices("home", list(ids), PANELS[self._home].title)]
         else:
             self._home = "library"
-        guard_ui(self.ctx, self.panels[self._home].ui)
+        guard_ui(self.ctx, self.panels[self.workspace.home if self._home == "library" else self._home].ui)
         imgui.end()
 
     def _dock_by_default(self) -> None:

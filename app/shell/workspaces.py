@@ -12,15 +12,19 @@ from ..features.debug.inspector import InspectorPanel
 from ..features.debug.observation import ObservationPanel
 from ..features.debug.runs import RunsPanel
 from ..features.film.panel import ExportPanel
+from ..features.library.course_map import MapPanel
 from ..features.library.panel import LibraryPanel
 from ..features.play.overlays import OverlaysPanel
 from ..features.play.panel import PlayPanel
+from ..features.play.stage import StagePanel
 from ..features.play.timeline import TimelinePanel
 from ..features.play.viewport import ViewportPanel
 
 _LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
 _RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)
-PANELS = {panel.id: panel for panel in (*_LEFT, ViewportPanel, *_RIGHT, TimelinePanel, CurvesPanel)}
+PANELS = {
+    panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, TimelinePanel, CurvesPanel)
+}
 
 
 class Dock(NamedTuple):
@@ -42,20 +46,14 @@ class Workspace(NamedTuple):
     id: str
     title: str
     docks: tuple[Dock, ...]
+    home: str = "library"  # The panel that fills the window until a scene is open.
 
     def has(self, panel_id: str) -> bool:
         """A kit's panels go wherever the Play panel does."""
         return any((panel_id if panel_id in PANELS else "play") in dock.panels for dock in self.docks)
 
 
-PLAY = Workspace(
-    "play",
-    "Play",
-    (
-        Dock(("scene",)),
-        Dock(("play",), imgui.Dir.right, 0.3, 320),
-    ),
-)
+PLAY = Workspace("play", "Play", (Dock(("stage",)),), home="map")
 DEBUG = Workspace(
     "debug",
     "Debug",

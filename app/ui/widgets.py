@@ -13,6 +13,7 @@ from .theme import WHITE, px, theme
 
 Point = tuple[float, float]
 
+GOLD: Color = (0.96, 0.70, 0.13, 1.0)
 _TOOLTIP_FLAGS = int(imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled)
 
 
@@ -238,3 +239,14 @@ def banner(name: str, origin: Point, size: Point, *, height: float = 0.16) -> It
     imgui.pop_style_color()
     yield
     imgui.end_child()
+
+
+def stars(count: int, position: Point | None = None) -> None:
+    """Three, of which `count` are lit. With a `position` they are only painted, and take no room."""
+    start, step = imgui.get_cursor_screen_pos(), imgui.get_font_size() * 1.1
+    x, y = position or (start.x, start.y)
+    for index in range(3):
+        color = GOLD if index < count else with_alpha(theme.colors.faint, 0.3)
+        imgui.get_window_draw_list().add_text((x + index * step, y), packed(color), icon("star"))
+    if position is None:
+        imgui.dummy((3 * step, imgui.get_font_size()))

@@ -90,7 +90,7 @@ class Probe:
             "tool": lambda: app.scene_tool,
             "editor": lambda: app.editor,
             "dialog": lambda: app.dialogs.top,
-            "viewport": lambda: app.docking.panels["scene"],
+            "viewport": lambda: app.docking.panels["stage" if app.docking.workspace.has("stage") else "scene"],
             "export": lambda: app.docking.panels["export"],
             "findings": lambda: app.docking.panels["explain"],
         }[name]()

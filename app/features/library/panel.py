@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from imgui_bundle import imgui
 
 from ....sim import registry
-from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.simulator import Download, SceneEntry, Simulator
-from ....sim.jobs import Job
 from ...plugin import Command, Context, Kit, Panel
 from ...plugin.kit import kits
 from ...ui import widgets
 from ...ui.theme import WHITE, px, theme
 from ...ui.widgets import Point
+from .cards import download_ui, picture_ui
 
-_BUILT_IN = "Built in"
-_COLLECTIONS = ("All collections", _BUILT_IN, "Official", "Yours")
+BUILT_IN = "Built in"
+_COLLECTIONS = ("All collections", BUILT_IN, "Official", "Yours")
 _STATES = ("Solved or not", "Unsolved", "Solved")
 
 
@@ -130,27 +129,14 @@ class LibraryPanel(Panel):
             self.ctx.button(shelf.new_scene.id, shelf.new_scene.title)
         if download is not None:
             widgets.flow(f"      Get the {download.title}")
-            label = widgets.labelled("download", f"Get the {download.title[:1].lower()}{download.title[1:]}")
-            if widgets.button(label, download.description, is_enabled=not self.bench.jobs.is_running(self)):
-                self.bench.jobs.start(Job(download.title, download.install), on_result=self._installed, owner=self)
-
-    def _installed(self, _: object) -> None:
-        self.bench.catalogue.reload()
-        self.ctx.notify("The new scenes are in the library.", "good")
+            download_ui(self.ctx, download)
 
     def _card_ui(self, card: Card, size: Point) -> None:
         entry, colors, corner = card.entry, theme.colors, imgui.get_cursor_screen_pos()
-        if imgui.invisible_button(f"###{entry.address}", size):
-            self.ctx.later(self.ctx.open_scene, entry.address)
-        is_hovered, canvas = imgui.is_item_hovered(), imgui.get_window_draw_list()
-        rate = f"{entry.solve_rate:.2%} of random tries solve it." if entry.solve_rate else ""
-        widgets.tooltip("\n".join(filter(None, (entry.title, entry.description, rate, entry.address))))
-        picture = (size[0], size[1] - px(44))
-        low, high = (corner.x, corner.y), (corner.x + picture[0], corner.y + picture[1])
-        self.ctx.screen.thumbnails.paint((entry.address, picture), lambda: entry, low, picture)
+        picture, canvas = (size[0], size[1] - px(44)), imgui.get_window_draw_list()
         is_open = self.viewer.has_scene and self.viewer.run.spec.address == entry.address
-        border = colors.accent if is_hovered or is_open else with_alpha(colors.faint, 0.3)
-        canvas.add_rect(low, high, widgets.packed(border), px(5), px(2) if is_hovered or is_open else 1.0)
+        picture_ui(self.ctx, entry, picture, caption_height=px(44), is_lit=is_open)
+        low, high = (corner.x, corner.y), (corner.x + picture[0], corner.y + picture[1])
         if card.solved_count == card.count:
             canvas.add_circle_filled((high[0] - px(15), low[1] + px(15)), px(10), widgets.packed(colors.good))
             canvas.add_text((high[0] - px(22.5), low[1] + px(7.5)), widgets.packed(WHITE), widgets.icon("check"))
@@ -185,11 +171,11 @@ class LibraryPanel(Panel):
             by_collection.setdefault(card.entry.collection, []).append(card)
         download = simulator.download()
         if download is not None and not download.is_installed() and not self._search:
-            by_collection.setdefault(_BUILT_IN, [])
+            by_collection.setdefault(BUILT_IN, [])
         else:
             download = None
         for collection, cards in by_collection.items():
-            if collection == _BUILT_IN:
+            if collection == BUILT_IN:
                 yield Shelf(
                     simulator.title, simulator.description, cards, download, kits().get(simulator.name, Kit()).new_scene
                 )

@@ -1,6 +1,7 @@
 """The commands of the Scene and Playback menus, and the camera's."""
 
 import functools
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,10 @@ def _ask_address(ctx: Context) -> None:
 
 def _start_again(ctx: Context) -> None:
     ctx.open_scene(ctx.bench.viewer.run.spec, ctx.bench.viewer.run.seed or 0)
+
+
+def _reseed(ctx: Context) -> None:
+    ctx.open_scene(ctx.bench.viewer.run.spec, random.randrange(10_000))
 
 
 def _hand_over(ctx: Context, *, from_start: bool = False) -> None:
@@ -65,6 +70,7 @@ COMMANDS = (
     _scene("scene.library", "Library", _go_home, "Ctrl+L", "house"),
     _scene("scene.address", "Open an address…", _ask_address),
     _scene("scene.restart", "Start again", _start_again, "Backspace", "arrow-rotate-left", when=has_run),
+    _scene("scene.reseed", "New seed", _reseed, icon="dice", when=lambda ctx: has_run(ctx) and ctx.tool.uses_seed),
     _agent("agent.watch", "Watch the agent", lambda ctx: _hand_over(ctx, from_start=True), "G", "robot"),
     _agent("agent.hand_over", "Hand over to the agent", _hand_over, "Shift+G", "code-branch", when=_can_hand_over),
     _agent("agent.stop", "Stop the agent", _stop_agents, icon="stop", when=lambda ctx: ctx.bench.pilot.agents),
@@ -82,6 +88,6 @@ COMMANDS = (
     _span("out", "Set the out point", Playback.mark_out, "O", "right-to-bracket"),
     _span("clear", "Clear the in and out points", Playback.clear_span, "Shift+I"),
     _camera("camera.previous", "Previous camera", lambda ctx: _change_camera(ctx, -1), "["),
-    _camera("camera.next", "Next camera", lambda ctx: _change_camera(ctx, 1), "]"),
+    _camera("camera.next", "Next camera", lambda ctx: _change_camera(ctx, 1), "]", "video"),
     _camera("camera.reset", "Reset the camera", lambda ctx: ctx.bench.viewer.change_view(orbit=Orbit()), "0", "expand"),
 )

@@ -1,6 +1,5 @@
 """The scene's own controls, and handing the run to an agent."""
 
-import random
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
@@ -76,8 +75,7 @@ class PlayPanel(Panel):
         ctx, run = self.ctx, self.viewer.run
         ctx.button("scene.restart", "Again")
         imgui.same_line()
-        if widgets.button(f"{widgets.icon('dice')}  New seed###New seed", "Start afresh with a random seed"):
-            ctx.later(ctx.open_scene, run.spec, random.randrange(10_000))
+        ctx.button("scene.reseed", "New seed")
         imgui.same_line()
         imgui.set_next_item_width(-1)
         _, seed = imgui.input_int("##Seed", min(run.seed or 0, _MAX_SEED), 0)

@@ -57,6 +57,10 @@ class ViewportPanel(Panel):
         if min(size) < 16:
             imgui.dummy((0, 0))  # Dear ImGui wants an item after the header has moved the cursor.
             return
+        self._footer_ui(self._picture_ui(tool, origin, size) or tool.hint(), (origin[0], origin[1] + size[1]), room.x)
+
+    def _picture_ui(self, tool: Tool, origin: Point, size: Point) -> str:
+        """Returns the value under the mouse, where the picture has values."""
         drawing, beside = self._scene_drawings()
         if beside is not None:
             size = ((size[0] - px(4)) // 2, size[1])
@@ -74,8 +78,7 @@ class ViewportPanel(Panel):
         is_compared = comparison is not None and self.ctx.editor is None
         self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
         tool.hud_ui(origin, size)
-        value = value_under(shown, self.projection, pointer.pixel) if pointer else ""
-        self._footer_ui(value or tool.hint(), (origin[0], origin[1] + size[1]), room.x)
+        return value_under(shown, self.projection, pointer.pixel) if pointer else ""
 
     def close(self) -> None:
         self._canvas.delete()
@@ -173,12 +176,15 @@ class ViewportPanel(Panel):
         )
         is_selecting = imgui.get_io().key_ctrl or self.bench.is_selecting
         is_taken = tool.pointer(None if is_selecting and self.ctx.editor is None else pointer)
-        if pointer.is_clicked and not is_taken and self.ctx.editor is None:
+        if pointer.is_clicked and not is_taken and self.ctx.editor is None and self._may_select():
             self.viewer.picked_id = pointer.pick()
             if self.viewer.picked_id is not None:
                 self.ctx.reveal("inspect")
         self._move_camera(drawing, pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
         return pointer
+
+    def _may_select(self) -> bool:
+        return True
 
     def _move_camera(self, drawing: Drawing, pointer: Pointer, is_active: bool, *, is_left_free: bool) -> None:
         io, orbit = imgui.get_io(), self.viewer.view.orbit

@@ -4,6 +4,7 @@ from ...plugin import Kit
 
 KIT = Kit(
     f"{__name__}.tool:RobotTool",
+    title="Robots",
     gestures={
         "W, A, S, D": "Drive",
         "Click the floor": "Go there",

@@ -184,13 +184,21 @@ class RobotTool(Tool):
 
     def panel_ui(self) -> None:
         self.ctx.buttons({"fading.challenge": "Memory challenge", "fading.edit": "Edit layout"})
-        if best := self.bench.scores.best(self.challenge_name):
-            title = "Best from memory" if self.is_challenge else "Best returns"
-            widgets.faint(f"{title}: {', '.join(f'{result.score:.1f}' for result in best)}")
+        self._scores_ui()
+
+    def stage_ui(self) -> None:
+        moves = {"scene.restart": "Retry", "scene.reseed": "Next", "fading.challenge": "Memory challenge"}
+        self.ctx.moves(moves, suggested="" if self.bench.pilot.can_act else "scene.reseed")
+        self._scores_ui()
 
     def close(self) -> None:
         if self._usual_overlays is not None:
             self.viewer.restore_overlays("fading", self._usual_overlays)
+
+    def _scores_ui(self) -> None:
+        if best := self.bench.scores.best(self.challenge_name):
+            title = "Best from memory" if self.is_challenge else "Best returns"
+            widgets.faint(f"{title}: {', '.join(f'{result.score:.1f}' for result in best)}")
 
     def _score_text(self) -> str:
         run, frame = self.viewer.run, self.viewer.frame

@@ -23,6 +23,7 @@ def _open_standings(ctx: Context) -> None:
 
 KIT = Kit(
     f"{__name__}.tool:BallTool",
+    title="Puzzles",
     editor=f"{__name__}.editor.panel:PuzzleEditor",
     commands=[Command("phyre.standings", "You against the agents", _open_standings, icon="trophy", group="scores")],
     gestures={

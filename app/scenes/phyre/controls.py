@@ -5,11 +5,16 @@ from collections.abc import Callable, Sequence
 from imgui_bundle import imgui
 
 from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
+from ...state.course import MOST_ATTEMPTS
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.keys import ARROWS
 from ...ui.theme import px
 from .draft import Draft
+
+STARS_RULE = (
+    f"Three stars within {MOST_ATTEMPTS[3]} attempts, two within {MOST_ATTEMPTS[2]}, and one after that or with help."
+)
 
 
 def ball_ui(draft: Draft, resize: Callable[[int], None], nudge: Callable[[int, int, int], None]) -> None:
@@ -34,4 +39,4 @@ def progress_text(results: Sequence[Result], is_assisted: bool) -> str:
     if first is not None:
         return f"You solved it at attempt {first + 1}{', with help' * attempts[first].is_assisted}."
     count = f"{len(attempts)} attempt{'s' * (len(attempts) != 1)} so far." if attempts else "Not tried yet."
-    return f"{count} Help was used, so it will not score." if is_assisted and attempts else count
+    return f"{count} With help it earns one star, and no AUCCESS." if is_assisted and attempts else count

@@ -9,37 +9,41 @@ from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
 from ....sim.core.columns import Columns
-from ....sim.core.drawing import Discs, Drawing, Item2D, Label
+from ....sim.core.drawing import Drawing, Item2D, Label
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.run import ASSISTED, HUMAN, Run
+from ....sim.core.view import View
 from ....sim.phyre.analysis import maps
+from ....sim.phyre.analysis.misses import Miss, miss_of
+from ....sim.phyre.puzzles import collection
 from ....sim.phyre.scene import PhyreScene
 from ....sim.phyre.view import preview
-from ....sim.phyre.view.drawing import ghost_balls, invalid_balls
-from ....sim.phyre.view.palette import INK, palette
+from ....sim.phyre.view.drawing import ghost_balls, invalid_balls, loose_balls
+from ....sim.phyre.view.palette import FLAT, INK, palette
 from ....sim.phyre.world.actions import Ball, to_action
 from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
 from ....sim.phyre.world.bodies import SCENE_PX
 from ....sim.phyre.world.task import RED
 from ...plugin import Command, Context, Pointer, Tool
+from ...state import course
 from ...state.scores import Result
 from ...ui import widgets
 from ...ui.keys import ARROWS
-from ...ui.theme import theme
+from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from . import aids
-from .controls import ball_ui, progress_text
+from .controls import STARS_RULE, ball_ui, progress_text
 from .draft import Draft, whole_ball
 from .editor.panel import PuzzleEditor
 from .editor.tool import draft_path
-from .guide import Guide
 from .verdict import VerdictBanner
 
 _REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
 _FAULT = (0.80, 0.10, 0.12, 1.0)
 _MARKS_SHOWN = 25
+_FLAT_FLAG = "flat colours"
 _AIDS = {"phyre.predict": "Path", "phyre.map": "Map", "phyre.standings": "Scores"}
 _AIDS |= {"phyre.add": "Add ball", "phyre.empty": "No ball", "phyre.edit": "Edit"}
 
@@ -58,7 +62,8 @@ class BallTool(Tool):
         self.hints, self.map = aids.Hints(self.bench, self.task), aids.LiveMap(self.bench, self.task)
         self.shows_map = self.predicts = self.is_adding = False
         self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
-        self._banner, self._guide = VerdictBanner(ctx), Guide(self.bench)
+        self._banner = VerdictBanner(ctx)
+        self._misses: dict[str, Miss] = {}  # By the run's uid.
         self._run: Run | None = None
         self._run_balls: list[Ball] = []
         self._hover: tuple[int, int] | None = None
@@ -70,6 +75,8 @@ class BallTool(Tool):
         self._attempts_key: Hashable = None
         self._drawing: tuple[Hashable, Drawing] | None = None
         self._follow_run()
+        if self.bench.settings.flags.get(_FLAT_FLAG):
+            self.viewer.set_overlay(FLAT, 1.0)
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -102,6 +109,14 @@ class BallTool(Tool):
             ),
             Command("phyre.empty", "Run with no ball", cls.run_empty, icon="ban"),
             Command("phyre.edit", "Edit the puzzle", cls.edit, "E", "pen-ruler"),
+            Command(
+                "phyre.flat",
+                "PHYRE's flat colours",
+                cls.toggle_flat,
+                is_on=lambda tool: tool.is_flat,
+                menu="View",
+                group="look",
+            ),
             *(
                 nudging(name, f"Nudge the ball {name}", name.capitalize(), dx, dy, 0)
                 for name, (dx, dy) in ARROWS.items()
@@ -129,6 +144,17 @@ class BallTool(Tool):
         return self.is_at_start and bool(self.draft.balls) and (self.is_changed or self._is_retrying)
 
     @property
+    def is_flat(self) -> bool:
+        return bool(self.viewer.view.opacity(FLAT))
+
+    @property
+    def verdict(self) -> str:
+        """The outcome of the player's own attempt, once the playhead has seen it decided."""
+        viewer, run = self.viewer, self.viewer.run
+        is_own = run.agent == HUMAN and run.outcome in ("solved", "unsolved") and viewer.comparison is None
+        return run.outcome or "" if is_own and viewer.frame >= self.decided_frame(run) else ""
+
+    @property
     def results(self) -> list[Result]:
         return self.bench.scores.results(self.address)
 
@@ -151,6 +177,16 @@ class BallTool(Tool):
             run.add_label(ASSISTED)
             self.viewer.note_change(run, self.viewer.recording)
         return Result(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
+
+    def decided_frame(self, run: Run) -> int:
+        return self._miss(run).frame if run.outcome == "unsolved" else run.last_frame
+
+    def thumbnail(self, run: Run) -> tuple[Drawing, str]:
+        view = View(overlays={"trails": 1.0}, colour_blind=self.viewer.view.colour_blind)
+        placement, red = placement_of(self.task, run), with_alpha(palette(view.colour_blind)[RED], 1.0)
+        start = ghost_balls(placement.balls if placement else (), with_alpha(red, 0.35), red)
+        text = self._miss(run).brief if run.outcome == "unsolved" else (run.outcome or "").capitalize()
+        return with_items(self.scene.draw(run, self.decided_frame(run), view), start), text
 
     def run_attempt(self) -> None:
         if not self.draft.is_complete:
@@ -210,6 +246,10 @@ class BallTool(Tool):
         if self.predicts:
             self.note_assistance()
 
+    def toggle_flat(self) -> None:
+        is_flat = self.bench.settings.flags[_FLAT_FLAG] = not self.is_flat
+        self.viewer.set_overlay(FLAT, 1.0 if is_flat else None)
+
     def toggle_adding(self) -> None:
         self.is_adding = not self.is_adding
         self.viewer.playback.pause()
@@ -217,11 +257,13 @@ class BallTool(Tool):
     def hint(self) -> str:
         if self.is_adding:
             return "Press and drag to add a ball at this frame. That is outside the benchmark's rules."
+        if self.verdict == "solved":
+            return "Go on to the next puzzle, or look for another way."
         if not self.is_at_start:
-            return "Drag the ball's outline to try another place, or press anywhere free for a new ball."
+            return "Drag the ball from where it started to try again, or press anywhere free for a new one."
         if not self.draft.is_complete:
             which = "a ball" if self.task.balls == 1 else ("the first ball", "the second ball")[len(self.draft.balls)]
-            return f"Press to place {which}, and drag to size it."
+            return f"Press to place {which}, drag to size it, and let go."
         return key_names("Drag the ball to move it, or its rim to resize it. Enter runs it.")
 
     def update(self, elapsed_s: float) -> None:
@@ -283,11 +325,36 @@ class BallTool(Tool):
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        if not self.is_adding:
-            self._banner.ui(origin, size)
+        if self.is_adding:
+            return
+        if (verdict := self.verdict) == "solved":
+            self._banner.solved_ui(origin, size, course.stars(self.results))
+        elif verdict:
+            is_ball_high = any(ball.y + ball.radius > 0.85 * SCENE_PX for ball in self.draft.balls)
+            self._banner.miss_ui(origin, size, self._miss(self.viewer.run).text, is_low=is_ball_high)
+
+    def stage_ui(self) -> None:
+        verdict, is_ready = self.verdict, self.can_run and self.is_changed and self.draft.grip is None
+        moves = {"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"}
+        suggested = "phyre.run" if is_ready else "phyre.next" if verdict == "solved" else ""
+        self.ctx.moves(moves | ({"phyre.run": "Run"} if is_ready else {}), suggested=suggested)
+        if self.hints.text:
+            widgets.paragraph(self.hints.text, theme.colors.accent)
+        elif self._story and self.ctx.applies("phyre.hint"):
+            widgets.paragraph(self._story)
+        if self.shows_map and self.map.picture:
+            widgets.faint(self.map.picture.text)
+        # The attempt under way has been judged already, which the stars must not give away.
+        is_suspense = self.viewer.playback.is_playing and not verdict
+        results = [each for each in self.results if not (is_suspense and each.run_uid == self.viewer.run.uid)]
+        if self.ctx.applies("phyre.standings") and not self._is_draft:
+            imgui.dummy((0, px(6)))
+            with widgets.font(18.0):
+                widgets.stars(course.stars(results))
+            widgets.tooltip(STARS_RULE)
+            widgets.faint(progress_text(results, self.is_assisted))
 
     def panel_ui(self) -> None:
-        self._guide.ui()
         widgets.faint(progress_text(self.results, self.is_assisted))
         self.ctx.button("phyre.run", "Run", is_primary=self.can_run and self.is_changed)
         widgets.flow("     Retry")
@@ -305,9 +372,19 @@ class BallTool(Tool):
             flags["run on release"] = is_on
 
     def close(self) -> None:
-        self._guide.close()
         self.bench.jobs.cancel(self.hints)
         self.map.cancel()
+
+    @functools.cached_property
+    def _story(self) -> str:
+        """A built-in puzzle's description says what a still picture cannot, such as what is about to fall."""
+        entry = next((each for each in collection.entries() if each.address == self.address), None)
+        return entry.description if entry else ""
+
+    def _miss(self, run: Run) -> Miss:
+        if run.uid not in self._misses:
+            self._misses[run.uid] = miss_of(self.task, run)
+        return self._misses[run.uid]
 
     def _resize(self, radius_px: int) -> None:
         if not self.is_adding:
@@ -356,7 +433,10 @@ class BallTool(Tool):
             ball = self._added or (whole_ball(*hover, draft.radius_px) if hover else None)
             return with_items(drawing, self._added_items(ball)) if ball else drawing
         if not self.is_at_start:
-            return with_items(drawing, ghost_balls(draft.balls, with_alpha(red, 0.08), with_alpha(red, 0.55)))
+            fill, edge = (
+                (0.45, 1.0) if self.verdict == "unsolved" else (0.08, 0.55)
+            )  # After a miss it asks to be moved.
+            return with_items(drawing, ghost_balls(draft.balls, with_alpha(red, fill), with_alpha(red, edge)))
         items = [*self.map.items, *aids.faint_marks(self._attempts[-_MARKS_SHOWN:]), *self.hints.items()]
         if self.is_changed:
             drawing = self.scene.draw(self._blank, 0, view)
@@ -385,7 +465,7 @@ class BallTool(Tool):
         if not (placement := self.draft.placement()).valid:
             return invalid_balls(self.task, placement, self.viewer.view)
         rows = np.array(balls, float)
-        return [Discs(rows[:, :2], rows[:, 2], np.tile(red, (len(rows), 1)))]
+        return loose_balls(rows * (1, 1, 0), rows[:, 2], np.tile(red, (len(rows), 1)), is_flat=self.is_flat)
 
     def _added_items(self, ball: Ball) -> list[Item2D]:
         run, frame, view = self.viewer.run, self.viewer.frame, self.viewer.view

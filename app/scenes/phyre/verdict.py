@@ -3,7 +3,7 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from ....sim.core.run import HUMAN, Run
+from ....sim.core.run import Run
 from ....sim.phyre.view.palette import palette
 from ...plugin import Context
 from ...ui import widgets
@@ -12,36 +12,30 @@ from ...ui.widgets import Point
 
 _CONFETTI_S = 2.2
 _CONFETTI_COUNT = 90
-_AT_REST_PX_PER_S = 3.0
 
 
 class VerdictBanner:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
-        self._decided: tuple[Run, int] | None = None
         self._cheered: tuple[Run, float] | None = None
 
-    def ui(self, origin: Point, size: Point) -> None:
-        ctx, run = self._ctx, self._ctx.bench.viewer.run
-        if run.agent != HUMAN or run.outcome not in ("solved", "unsolved"):
-            return
-        if self._decided is None or self._decided[0] is not run:
-            self._decided = run, _decided_frame(run)
-        if ctx.bench.viewer.frame < self._decided[1] or ctx.bench.viewer.comparison is not None:
-            return
-        is_solved = run.outcome == "solved"
-        if is_solved:
-            self._confetti_ui(run, origin, size)
-        with widgets.banner("verdict", origin, size, height=0.08):
-            with widgets.font(20.0, bold=True):
-                imgui.text_colored(
-                    theme.colors.good if is_solved else theme.colors.text, "Solved!" if is_solved else "Not yet"
-                )
-            imgui.same_line(0, px(16))
-            imgui.push_id("verdict")
-            command_id, text = ("phyre.next", "Next puzzle (N)") if is_solved else ("phyre.retry", "Retry (R)")
-            ctx.button(command_id, text, is_primary=True)
-            imgui.pop_id()
+    def solved_ui(self, origin: Point, size: Point, stars: int) -> None:
+        self._confetti_ui(self._ctx.bench.viewer.run, origin, size)
+        with widgets.banner("verdict", origin, size, height=0.1):
+            with widgets.font(28.0, bold=True):
+                imgui.text_colored(theme.colors.good, "Solved!")
+                if stars:
+                    imgui.same_line(0, px(14))
+                    widgets.stars(stars)
+            if self._ctx.applies("phyre.next"):
+                imgui.same_line(0, px(16))
+                self._ctx.button("phyre.next", "Next puzzle", is_primary=True)
+
+    def miss_ui(self, origin: Point, size: Point, text: str, *, is_low: bool) -> None:
+        """It is only painted, so a press goes through it and starts the next attempt."""
+        place = (origin[0] + size[0] / 2, origin[1] + (size[1] - px(24) if is_low else px(24)))
+        with widgets.font(17.0, bold=True):
+            widgets.plate(f"Not yet. {text}", place, pivot=(0.5, float(is_low)), wrap=size[0] - px(60))
 
     def _confetti_ui(self, run: Run, origin: Point, size: Point) -> None:
         if self._cheered is None or self._cheered[0] is not run:
@@ -59,11 +53,3 @@ class VerdictBanner:
             if origin[1] < y < origin[1] + size[1] - px(8):
                 color = widgets.packed(tuple(colors[index % len(colors)]))
                 canvas.add_ellipse_filled((x, y), (px(5), px(2.5)), color, index + 7 * age_s, 8)
-
-
-def _decided_frame(run: Run) -> int:
-    """A failed attempt lasts 17 seconds, but the player need not wait once nothing moves."""
-    if run.outcome == "solved":
-        return run.last_frame
-    is_moving = np.abs(run.frames["velocities"][..., :2]).max(axis=(1, 2)) > _AT_REST_PX_PER_S
-    return min(int(np.flatnonzero(is_moving).max(initial=0)) + 30, run.last_frame)

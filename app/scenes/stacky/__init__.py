@@ -15,6 +15,7 @@ def _new_brief(ctx: Context) -> None:
 
 KIT = Kit(
     f"{__name__}.play:StackyTool",
+    title="Blocks",
     editor=f"{__name__}.editor:BriefEditor",
     new_scene=Command("stacky.new", "New brief", _new_brief, icon="plus", menu="File", group="open"),
     gestures={

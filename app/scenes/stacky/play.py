@@ -63,6 +63,14 @@ class StackyTool(Tool):
         of_blocks = functools.partial(Command, when=lambda tool: tool.viewer.frame > 0)
         return [
             of_blocks("stacky.take_back", "Take back the block", cls.take_back, "U", "rotate-left"),
+            Command(
+                "stacky.hint",
+                "Hint: the value of each move",
+                cls.toggle_hint,
+                "H",
+                "lightbulb",
+                is_on=lambda tool: tool.viewer.view.opacity("values"),
+            ),
             Command("stacky.duel", "Play this order against best", cls.challenge_best, icon="flag-checkered"),
             Command("stacky.design", "Design a brief", cls.design, "E", "compass-drafting"),
             Command("stacky.fill", "Let best fill it", cls.let_best_fill, icon="robot"),
@@ -158,6 +166,13 @@ class StackyTool(Tool):
         ctx.buttons({**(design if is_brief else {"stacky.design": "Design a brief"}), "stacky.export": "Export OBJ"})
         self._scores_ui()
 
+    def stage_ui(self) -> None:
+        moves = {"scene.restart": "Retry", "stacky.hint": "Hint", "scene.reseed": "Next"}
+        moves |= {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Against best"}
+        self.ctx.moves(moves | {"stacky.take_back": "Undo"}, suggested="scene.reseed" if self._verdict() else "")
+        if best := self.bench.scores.best(self._challenge, 1):
+            widgets.faint(f"Your best: {best[0].score:.1f}")
+
     def result(self, run: Run) -> Result:
         """Going back shows the blocks to come, so a branch counts as helped."""
         is_assisted = run.parent_uid is not None or ASSISTED in run.labels
@@ -188,6 +203,9 @@ class StackyTool(Tool):
 
     def take_back(self) -> None:
         self.viewer.playback.seek(self.viewer.frame - 1)
+
+    def toggle_hint(self) -> None:
+        self.viewer.set_overlay("values", None if self.viewer.view.opacity("values") else 1.0)
 
     def challenge_best(self) -> None:
         viewer, run = self.viewer, self.viewer.run

@@ -24,7 +24,7 @@ _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
 _DONE: Color = (0.10, 0.62, 0.36, 1.0)
 _FAULT: Color = (0.80, 0.10, 0.12, 1.0)
 _MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # In the flat look, the dot that shows a ball's spin; in radii.
-_GLOW_PX = ((17.0, 0.13), (9.0, 0.22))  # Widths and opacities.
+_GLOW_PX = ((22.0, 0.14), (11.0, 0.28))  # Widths and opacities.
 _RING_GAP_PX = 4.0
 _SMALL_RING_PX = 11.0
 
@@ -161,7 +161,9 @@ class Painter:
         ]
 
 
-def loose_balls(poses: Array, radii: Array, colours: Array, pick_ids: Array, *, is_flat: bool = False) -> list[Item2D]:
+def loose_balls(
+    poses: Array, radii: Array, colours: Array, pick_ids: Array | None = None, *, is_flat: bool = False
+) -> list[Item2D]:
     """Balls at (n, 3) poses, each with a mark that shows its spin."""
     centres = poses[:, :2]
     if is_flat:

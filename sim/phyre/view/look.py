@@ -51,7 +51,7 @@ def _within(corners: Array, start: Array, along: Array) -> tuple[float, float]:
     return float(shares[rates < 0].max(initial=0.0)), float(shares[rates >= 0].min(initial=1.0))
 
 
-def spin_marks(poses: Array, radii_px: Array, colours: Array, pick_ids: Array) -> Polygons:
+def spin_marks(poses: Array, radii_px: Array, colours: Array, pick_ids: Array | None) -> Polygons:
     """A pale wedge on each ball."""
     arc = 0.86 * radii_px[:, None] * np.exp(1j * (poses[:, 2:] + _WEDGE_RAD))
     corners = np.column_stack([np.zeros(len(arc)), arc])

@@ -8,7 +8,7 @@ from .....sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
 from .....sim.core.view import View
 from .....sim.phyre.puzzles.overlaps import overlaps
 from .....sim.phyre.view.drawing import Painter, outline
-from .....sim.phyre.view.palette import BOUNDS
+from .....sim.phyre.view.palette import BOUNDS, PAPER
 from .....sim.phyre.world.bodies import SCENE_PX, Body, Circle, Point
 from .....sim.phyre.world.task import Task
 
@@ -45,7 +45,7 @@ def task_drawing(task: Task, view: View, *, shows_grid: bool) -> Drawing2D:
     marked = {index for fault in faults for index in fault[:2]}
     items = [*([_GRID] if shows_grid else []), *Painter(task).bodies(colour_blind=view.colour_blind)]
     items += [item for index in marked for item in outline(task.bodies[index], _FAULT)]
-    return Drawing2D(tuple(items), BOUNDS, surround=view.backdrop, caption=faults[0].text if faults else "")
+    return Drawing2D(tuple(items), BOUNDS, PAPER, surround=view.backdrop, caption=faults[0].text if faults else "")
 
 
 def handle_items(body: Body) -> list[Item2D]:

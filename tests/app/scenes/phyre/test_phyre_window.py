@@ -43,6 +43,42 @@ def test_a_newcomer_solves_a_puzzle_by_mouse_and_the_progress_is_kept(open_windo
     assert open_window().ask(probes.is_solved, "phyre/nudge:000")
 
 
+def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_window):
+    gui, task = open_window(workspace=None), phyre.load_task("nudge:000")
+    gui.xdotool("windowsize", "--sync", gui.window_id, 1280, 720)
+    gui.wait(probes.size, equals=[1280, 720])
+    gui.click("Play next")
+    assert gui.world(0, 0)[1] - gui.world(0, 256)[1] >= 0.8 * 720
+
+    gui.drag(gui.world(225, 40), gui.world(239, 40))
+    gui.wait(probes.is_playing, equals=False)
+    assert 0 < gui.ask(probes.frame) < 250
+    assert [gui.ask(probes.last_frame), gui.ask("scene_tool.verdict")] == [1000, "unsolved"]
+    green = task.bodies[task.goal[0]]
+    gui.click(gui.world(green.x, green.y))  # A stray click on a body does not lead to Debug.
+    gui.drag(gui.world(225, 40), gui.world(green.x - 12, 180))
+    assert [gui.ask(probes.outcome), gui.ask(probes.run_count), gui.ask("docking.workspace.id")] == [
+        "solved",
+        2,
+        "play",
+    ]
+    gui.click("attempt 1")
+    assert gui.ask(probes.balls) == [[225, 40, 14]]
+
+    gui.menu("View", "PHYRE's flat colours")
+    assert gui.screenshot().getpixel(gui.world(128, 200)) == (255, 255, 255)
+    gui.click("Map")
+    assert "1 of 200 solved" in gui.ask(probes.texts)
+    gui.click("Variants of nudge")
+    assert gui.has("phyre/nudge:003")
+    gui.click("Play next")
+    assert gui.ask(probes.address) == "phyre/lever:000"
+
+    for page, address in (("Blocks", "stacky/random"), ("Robots", "fading/point-easy0")):
+        gui.menu("Map", page, address, "New seed")
+        assert gui.ask(probes.address) == address
+
+
 def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
     gui = open_window("phyre/rendezvous:000")
     for kind in ("size", "region", "solution"):
