@@ -92,6 +92,7 @@ class StagePanel(ViewportPanel):
             widgets.heading(tool.title(), 16.0)
             tool.panel_ui()
             widgets.faint(tool.hint())
+            widgets.paragraph(self._caption, theme.colors.warning)
             return
         if ctx.applies("scene.library"):
             if widgets.button(f"{widgets.icon('chevron-left')}  Map###Map", "Choose another", keys="Ctrl+L"):

@@ -85,6 +85,7 @@ def test_progress_of_version_1_opens_whole(tmp_path):
     scores = Scores(Path(shutil.copy(COMPAT / "progress-v1.sqlite", tmp_path)))
     scores.refresh()
     assert scores.results("phyre/nudge:000") == [Result("phyre/nudge:000", 1.0, True, False, None, "abc")]
+    assert course.stars(scores.results("phyre/nudge:000")) == 3
     assert [result.score for result in scores.best("stacky/random")] == [120.5]
     assert [result.seed for result in scores.results("stacky/random")] == [7, 8]
 
