@@ -171,6 +171,7 @@ class Tool(Part):
     def stage_ui(self) -> None:
         """The simulator's buttons and words under the goal, in the Play workspace."""
         self.ctx.moves({"scene.restart": "Retry", "scene.reseed": "Next"})
+        self.panel_ui()
 
     def decided_frame(self, run: Run) -> int:
         """Where Play stops showing a run, since nothing after it matters."""

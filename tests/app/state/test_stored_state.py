@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from playhead.app.state import course
 from playhead.app.state.documents import Documents, games_path
 from playhead.app.state.jobs import JobBoard
 from playhead.app.state.scores import Result, Scores
