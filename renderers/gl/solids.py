@@ -24,13 +24,11 @@ _OPAQUE = 0.998
 _PATCH_PX = 8
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)), np.float32)
 
-Shader = tuple[str, str]
+Shader = tuple[str, str]  # A program's name and its defines.
 PLAIN_SHADER = "solid", "PLAIN"
 
 
 class SolidPainter:
-    """`shader` is the name and the defines of the program that draws."""
-
     def __init__(self, device: Device) -> None:
         self._device = device
         self._meshes: dict[int, tuple[int, int]] = {}
@@ -49,7 +47,7 @@ class SolidPainter:
         is_standing = rows[:, 2] + rows[:, 6] > 0.25 * rows[:, 4]
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(-0.5, -4.0)  # A ghost wins against a face that it shares with a solid.
-        self._draw(rows[np.lexsort((-_distances(rows, projection), is_standing))], shader)
+        self._draw(rows[np.lexsort((-_distances(rows, projection), is_standing))], (shader[0], f"{shader[1]},GLASS"))
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
 
     def draw_floor(self, floor: Floor, background: Color, rows: Array) -> None:

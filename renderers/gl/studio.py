@@ -117,8 +117,8 @@ class StudioPainter:
         # Only the pixels near a solid or in its shadow pay for looking them up.
         corners = lighting.corners_world
         shadows = corners - corners[..., 2:] * _SUN_AXES[:, 2] / _SUN_AXES[2, 2]
-        under = np.concatenate([corners * (1, 1, 0), shadows], axis=1)
-        low, high = under.min(axis=1) - lighting.reach_m, under.max(axis=1) + lighting.reach_m
+        low = np.minimum(corners.min(axis=1) - lighting.reach_m, shadows.min(axis=1) - lighting.reach_m / 3)
+        high = np.maximum(corners.max(axis=1) + lighting.reach_m, shadows.max(axis=1) + lighting.reach_m / 3)
         around = np.stack([low, high, np.where((1, 0, 0), low, high), np.where((1, 0, 0), high, low)], axis=1)
         patches_px = covered_px(around * (1, 1, 0), projection)
         rows[1:3, :3] = shade

@@ -16,7 +16,7 @@ void main() {
 #elif defined(SHADE)
 void main() {
     vec3 point = vec3(on_floor.xy / max(on_floor.z, 1e-6), 0.0);
-    float sun = sunlight((sun_from_world * vec4(point, 1.0)).xyz, slope_in_sun(vec3(0.0, 0.0, 1.0)));
+    float sun = sunlight((sun_from_world * vec4(point, 1.0)).xyz, vec2(0.0));
     float crowd = min(1.5 * crowd_at(point + vec3(0.0, 0.0, 0.7 * volume_low_world.w)), 1.0);
     result = vec4(mix(near, vec3(1.0), sun) * mix(vec3(1.0), far, crowd), 1.0);
 }

@@ -7,8 +7,8 @@ uniform sampler3D crowding;
 const int TAPS = 32;
 const float SPREAD = 4.0;  // In texels.
 #else
-const int TAPS = 6;
-const float SPREAD = 1.8;
+const int TAPS = 4;
+const float SPREAD = 1.4;
 #endif
 
 // `place` is in the shadow map. `slope` is how the surface's depth changes across the map.
@@ -24,10 +24,10 @@ float sunlight(vec3 place, vec2 slope) {
 
 // The share of the space around a point that solids fill.
 float crowd_at(vec3 point_world) { return texture(crowding, (point_world - volume_low_world.xyz) / volume_size_m.xyz).r; }
-#endif
-
+#else
 vec2 slope_in_sun(vec3 normal_world) {
     vec3 normal = normalize(mat3(sun_from_world) * normal_world);
     return normal.xy / max(-normal.z, 0.2);
 }
+#endif
 

@@ -1,8 +1,9 @@
-// Rows as in solid.glsl. DEPTH draws the shadow map.
+// Rows as in solid.glsl. DEPTH draws the shadow map. GLASS takes no shade.
+// Light is worked out at the vertices, and only its shade at each pixel: a software renderer pays dearly for those.
 #ifndef DEPTH
-between vec3 point, normal, in_sun;
-flat between vec4 color;
-flat between float is_lit;
+between vec3 skylit, sunlit, in_sun, outside_world;
+between vec2 slope;
+between float alpha;
 #endif
 #ifdef EDGES
 between vec2 face;
@@ -11,6 +12,9 @@ between vec2 face;
 #ifdef VERTEX
 layout(location = 0) in vec4 vertex;
 layout(location = 1) in vec3 normal_local;
+
+const vec3 SKY = vec3(0.50, 0.54, 0.62), BOUNCE = vec3(0.27, 0.27, 0.30), SUN = vec3(0.80, 0.74, 0.64);
+const vec3 RIM = vec3(0.55, 0.70, 1.0);
 
 void main() {
     int first = gl_InstanceID * 6;
@@ -23,11 +27,20 @@ void main() {
 #ifdef DEPTH
     gl_Position = vec4((sun_from_world * here).xyz * 2.0 - 1.0, 1.0);
 #else
-    point = here.xyz;
-    normal = normalize(world_from_local * (normal_local / half_sizes));
-    in_sun = (sun_from_world * vec4(point + normal * 1.6 * sun_world.w, 1.0)).xyz;  // Or a face would shade itself.
-    color = row(first + 2);
-    is_lit = x.w;
+    vec4 color = row(first + 2);
+    vec3 normal = normalize(world_from_local * (normal_local / half_sizes));
+    vec3 to_eye = normalize(eye_world.xyz - here.xyz), albedo = color.rgb * color.rgb;
+    float facing = max(dot(normal, to_eye), 0.0), rim = pow(1.0001 - facing, 3.0) * x.w;
+    float sun = max(dot(normal, sun_world.xyz), 0.0);
+    float gloss = pow(max(dot(normal, normalize(sun_world.xyz + to_eye)), 0.0), 32.0);
+    float shaded = x.w * (0.3 + 0.7 * color.a);  // Light passes through glass, and an unlit solid keeps its colour.
+    vec3 sky = mix(BOUNCE, SKY, 0.5 + 0.5 * normal.z) + 0.13 * facing;
+    skylit = albedo * mix(vec3(1.0), sky, shaded) + RIM * rim * (0.05 + 0.25 * albedo);
+    sunlit = (albedo + 0.14 * gloss) * SUN * sun * shaded;
+    alpha = color.a + 1.6 * rim * color.a * (1.0 - color.a);  // Glass is denser at its outline.
+    in_sun = (sun_from_world * vec4(here.xyz + normal * 1.6 * sun_world.w, 1.0)).xyz;  // Or a face would shade itself.
+    slope = slope_in_sun(normal);
+    outside_world = x.w > 0.0 ? here.xyz + normal * volume_low_world.w : vec3(0.0, 0.0, 1e4);
     gl_Position = clip_from_world * here;
 #endif
 #ifdef EDGES
@@ -37,9 +50,6 @@ void main() {
 #elif defined(DEPTH)
 void main() {}
 #else
-const vec3 SKY = vec3(0.50, 0.54, 0.62), BOUNCE = vec3(0.27, 0.27, 0.30), SUN = vec3(0.80, 0.74, 0.64);
-const vec3 RIM = vec3(0.55, 0.70, 1.0);
-
 // Leaves dark and middle tones as they are, and rolls bright ones off towards white.
 vec3 tone_mapped(vec3 light) {
     float peak = max(max(light.r, light.g), max(light.b, 0.75)), shown = 1.0 - 0.0625 / (peak - 0.5);
@@ -47,25 +57,17 @@ vec3 tone_mapped(vec3 light) {
 }
 
 void main() {
-    vec3 n = normalize(normal), to_eye = normalize(eye_world.xyz - point), albedo = color.rgb * color.rgb;
-    float reach = volume_low_world.w;
-    vec3 outside = point + n * reach;
-    float crowd = crowd_at(outside) + 0.5 - 0.5 * smoothstep(0.0, reach, outside.z);  // The floor crowds too.
-    float open = 1.0 - 0.8 * min(1.25 * crowd, 1.0) * color.a;
-    float sun = max(dot(n, sun_world.xyz), 0.0) * sunlight(in_sun, slope_in_sun(n));
-    float facing = max(dot(n, to_eye), 0.0), rim = (1.0 - facing) * (1.0 - facing) * (1.0 - facing);
-    float gloss = max(dot(n, normalize(sun_world.xyz + to_eye)), 0.0);
-    for (int squaring = 0; squaring < 5; squaring++) gloss *= gloss;
-
-    vec3 light = (mix(BOUNCE, SKY, 0.5 + 0.5 * n.z) + 0.13 * facing) * open + SUN * sun * (0.6 + 0.4 * open);
-    light = mix(vec3(1.0), light, 0.3 + 0.7 * color.a);  // Light passes through glass.
-    vec3 lit = albedo * light + RIM * rim * open * (0.05 + 0.25 * albedo) + SUN * (0.14 * gloss * sun);
-    result = vec4(mix(color.rgb, sqrt(tone_mapped(lit)), is_lit), color.a);
-    result.a += 1.6 * rim * color.a * (1.0 - color.a);  // Glass is denser at its outline.
+#ifdef GLASS
+    result = vec4(sqrt(skylit + sunlit), alpha);
+#else
+    float by_floor = 0.5 - 0.5 * smoothstep(0.0, volume_low_world.w, outside_world.z);
+    float open = 1.0 - min(crowd_at(outside_world) + 0.8 * by_floor, 0.8);
+    result = vec4(sqrt(tone_mapped(skylit * open + sunlit * (sunlight(in_sun, slope) * (0.6 + 0.4 * open)))), alpha);
+#endif
 #ifdef EDGES
     vec2 inside_px = (1.0 - abs(face)) / fwidth(face);
     float edge = clamp(0.45 + 0.8 * px_scale - min(inside_px.x, inside_px.y), 0.0, 1.0);
-    result = vec4(result.rgb * (1.0 - 0.3 * edge), result.a + edge * color.a * (1.0 - color.a));
+    result = vec4(result.rgb * (1.0 - 0.3 * edge), alpha + edge * alpha * (1.0 - alpha));
 #endif
 }
 #endif
