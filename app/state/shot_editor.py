@@ -49,7 +49,7 @@ class ShotEditor:
 
     @property
     def is_moving(self) -> bool:
-        return self.suffix != ".png"
+        return self.suffix not in (".png", ".svg", ".pdf")
 
     @property
     def stills(self) -> int:
@@ -61,7 +61,7 @@ class ShotEditor:
 
     def open(self, shot: Shot) -> None:
         self.shot = shot
-        self.suffix = ".png" if self.stills else self.suffix if self.is_moving else ".mp4"
+        self.suffix = ".png" if self.stills or shot.transparent else self.suffix if self.is_moving else ".mp4"
 
     def commit(self) -> None:
         """Makes one step of undo from all changes since the last, such as those of one drag of a slider."""

@@ -23,9 +23,9 @@ from ..core.view import Orbit
 
 FOLLOWING_ZOOM = 2.0
 _KNOT_S = 0.2
-_ACTION_SAMPLES = 40
+_ACTION_SAMPLES = 32
 _ACTION_MARGIN = 0.06
-_DIRECTIONS = np.array(list(itertools.product(range(-2, 3), repeat=3)))
+_DIRECTIONS = np.array(list(itertools.product(range(-4, 5), repeat=3)), float)
 
 
 def eased(keyframes: Mapping[int, Orbit], frame: float) -> Orbit:
@@ -49,13 +49,13 @@ def action_points(draw: Callable[[float], Drawing], span: tuple[int, int]) -> Ar
     for frame in np.unique(np.linspace(*span, _ACTION_SAMPLES).round()).tolist():
         for item in draw(frame).items:
             if isinstance(item, Solids) and item.role == "body":
-                parts.append(corners_of(item).reshape(-1, 3))
+                parts.append(outermost(corners_of(item).reshape(-1, 3)))
             elif isinstance(item, Polygons) and item.role != "overlay":
                 parts.append(np.reshape(item.vertices_world, (-1, 2)) @ np.eye(2, 3))
             elif isinstance(item, Discs) and item.role != "overlay":
                 radii = np.reshape(item.radii_world, (-1, 1))
                 parts += [(item.centers_world + side * radii) @ np.eye(2, 3) for side in (-1, 1)]
-    return outermost(np.concatenate(parts))
+    return outermost(np.unique(np.concatenate(parts), axis=0))
 
 
 def outermost(points: Array) -> Array:

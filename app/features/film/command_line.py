@@ -14,6 +14,8 @@ def command_words(shot: Shot, output: str) -> list[str] | None:
         return None
     if ghost and (ghost["source"] != keys.get("source") or "run" not in ghost):
         return None
+    if output.lower().endswith((".svg", ".pdf")):  # Where paper is the default.
+        keys["look"] = shot.look
     words = ["render"]
     if "source" in keys and origins[0].run is not None:
         words += [keys["source"], "--run", _ranges([origin.run or 0 for origin in origins])]

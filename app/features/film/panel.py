@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names, shell_line
 from ....sim.core.abilities import Inspectable
+from ....sim.core.drawing import LOOKS
 from ....sim.core.errors import InputError
 from ....sim.core.run import Run
 from ....sim.core.system.files import file_stem, write_text
@@ -38,6 +39,12 @@ _FORMATS = {
     "PNG of this frame": (".png", ""),
     "PNG filmstrip": (".png", "filmstrip"),
     "PNG multiple exposure": (".png", "exposure"),
+    "SVG of this frame": (".svg", ""),
+    "SVG filmstrip": (".svg", "filmstrip"),
+    "SVG multiple exposure": (".svg", "exposure"),
+    "PDF of this frame": (".pdf", ""),
+    "PDF filmstrip": (".pdf", "filmstrip"),
+    "PDF multiple exposure": (".pdf", "exposure"),
 }
 _PRESETS = {
     "Slide 1080p": (".mp4", (1920, 1080), 30),
@@ -245,7 +252,7 @@ class ExportPanel(Panel):
         with widgets.font(13.0):
             if (picked := widgets.choices("preset", list(_PRESETS), chosen)) != chosen:
                 editor.suffix, size, fps = _PRESETS[picked]
-                editor.change(size=size, fps=fps, filmstrip=0, exposure=0)
+                editor.change(size=size, fps=fps, filmstrip=0, exposure=0, transparent=False)
                 counter = ""
         with _field("Format"):
             formats = list(_FORMATS.values())
@@ -254,6 +261,10 @@ class ExportPanel(Panel):
                 (editor.suffix, counter), stills = formats[picked], editor.stills or 6
                 editor.change(**{name: stills if name == counter else 0 for name in ("filmstrip", "exposure")})
                 editor.change(fps=25 if editor.suffix == ".gif" else shot.fps)
+                editor.change(transparent=shot.transparent and not editor.is_moving)
+                editor.change(look="paper" if editor.suffix in (".svg", ".pdf") else shot.look)
+        with _field("Look", "studio is lit and framed for a film, paper is for print, and debug is the window's own"):
+            editor.change(look=LOOKS[widgets.combo("Look", LOOKS, LOOKS.index(editor.shot.look))])
         with _field("Size"):
             is_changed, size = imgui.input_int2("##Size", list(shot.size or DEFAULT_SIZE_PX))
             self._edit("size", (is_changed, tuple(size)))
@@ -261,7 +272,9 @@ class ExportPanel(Panel):
             with _field("Stills"):
                 flags = imgui.SliderFlags_.always_clamp
                 self._edit(counter, imgui.slider_int("##Stills", editor.stills, 2, 24, flags=flags))
-        if editor.is_moving:
+        if not editor.is_moving:
+            self._edit("transparent", imgui.checkbox("Transparent backdrop", editor.shot.transparent))
+        else:
             with _field("Rate"):
                 self._edit("fps", imgui.slider_int("##Rate", round(shot.fps or 30), 5, 60, "%d frames/s"))
             with _field("Speed"):

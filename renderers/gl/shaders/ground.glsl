@@ -31,5 +31,8 @@ void main() {
     float fog = 1.0 - clamp(1.4 * dip, 0.0, 1.0);
     vec3 ground = mix(mix(far, haze, fog * fog), near, glow) + (0.66 - near) * (0.24 * glow * glow * max(line.x, line.y));
     result = vec4(mix(ground, zenith, smoothstep(0.0, 0.35, -dip)), 1.0);
+#ifdef FINE  // Grain of one level hides the bands in the gradients.
+    result.rgb += (fract(52.98292 * fract(dot(gl_FragCoord.xy, vec2(0.067111, 0.005837)))) - 0.5) / 255.0;
+#endif
 }
 #endif

@@ -21,6 +21,7 @@ _FIXED_HEIGHTS = {"fixednear": 2.0, "fixedfar": 5.0, "fixedfar++": 10.0}
 _CHASE_SECONDS = 0.6
 _TURN_SECONDS = 3.0  # A film's chase camera takes its direction from this far before and after.
 _REFRAME_SECONDS = 1.5  # It widens this long before a goal appears, and narrows as long after one is gone.
+_KNOT_SECONDS = 0.4
 _PARKED_M = 25.0  # An object this far outside the arena has been taken out of play.
 
 
@@ -92,7 +93,7 @@ def is_in_play(task: Task, places: Array) -> Array:
 def film_camera(task: Task, name: str, pose: Pose, frames: Any, frame: float, view: View) -> Camera:
     """As `camera`, but overhead and chase frame the action, for the view's shape."""
     if name == "chase":
-        return _damped_chase(task, pose, frames, frame, view.aspect)
+        return _damped_chase(task, frames, frame, view.aspect)
     if name != "overhead":
         return camera(task, name, pose, frames, frame)
     arena = task.arena_half_width * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
@@ -105,7 +106,18 @@ def film_camera(task: Task, name: str, pose: Pose, frames: Any, frame: float, vi
     )
 
 
-def _damped_chase(task: Task, pose: Pose, frames: Any, frame: float, aspect: float) -> Camera:
+def _damped_chase(task: Task, frames: Any, frame: float, aspect: float) -> Camera:
+    """A spline through the cameras of some moments, which rounds off the corners where what bounds the view changes."""
+    frames_per_knot = _KNOT_SECONDS / ROBOTS[task.robot].step_seconds
+    index = round(frame / frames_per_knot)
+    offset = frame / frames_per_knot - index
+    weights = np.array([(0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2])
+    knots = [_chase(task, frames, (index + step) * frames_per_knot, aspect) for step in (-1, 0, 1)]
+    eye, target = np.tensordot(weights, [(knot.eye_world, knot.target_world) for knot in knots], 1).tolist()
+    return Camera(tuple(eye), tuple(target), fovy_deg=knots[0].fovy_deg, min_aspect=min(aspect, 1.3))
+
+
+def _chase(task: Task, frames: Any, frame: float, aspect: float) -> Camera:
     """From behind the robot towards its goal, with both in view. It looks ahead in the run, so it never jumps."""
     step_s, last = ROBOTS[task.robot].step_seconds, len(frames["goal_xy"]) - 1
     near = np.arange(math.ceil(frame - _TURN_SECONDS / step_s), math.floor(frame + _TURN_SECONDS / step_s) + 1)
@@ -119,12 +131,12 @@ def _damped_chase(task: Task, pose: Pose, frames: Any, frame: float, aspect: flo
     is_known = np.array([knows_goal(frames, each) for each in near.tolist()])
     bearings = np.where(is_known, np.arctan2(*(goals - places).T[::-1]), frames["robot_heading"][near])
     bearing = np.average(np.unwrap(bearings), weights=weights(_TURN_SECONDS))
-    pulls = (weights(_REFRAME_SECONDS, step_s) * is_known)[:, None]
+    pulls = (weights(_REFRAME_SECONDS, 1.5 * _KNOT_SECONDS) * is_known)[:, None]
     centers = np.vstack([robot + pulls * np.nan_to_num(goals - robot), robot])
     radii = np.append(pulls * (task.goal_size + 0.1), 0.65)
     rings = arcs(centers @ np.eye(2, 3), radii, points=13).reshape(-1, 3)
     axes = camera_axes(math.degrees(bearing) - 90 + 22 * min(aspect - 0.5, 1.3), 38.0 if aspect < 1 else 28.0)
-    return framed(np.vstack([rings, rings + np.array((0, 0, 0.32)), pose.position]), axes, aspect, 36.0)
+    return framed(np.vstack([rings, rings + np.array((0, 0, 0.32))]), axes, aspect, 36.0)
 
 
 def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:

@@ -30,6 +30,8 @@ def games(tmp_path):
         (".mp4", "2, 0-1", {"quality": "draft"}, None),
         (".png", "", {"filmstrip": 3}, None),
         (".png", "", {"exposure": 6}, None),
+        (".svg", "", {"filmstrip": 3, "transparent": True}, None),
+        (".pdf", "", {"look": "paper"}, "ghost"),
     ],
 )
 def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):

@@ -1,0 +1,36 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from playhead.renderers.gl.offscreen import render_image
+from playhead.sim.core.drawing import Camera, Drawing3D, Floor, Solids
+from playhead.sim.core.drawing.projection import Projection
+
+SIZE_PX, GREY = (240, 240), (0.7, 0.7, 0.7, 1.0)
+SLAB, TOWER = ((0, 0, 0.5), (4, 4, 0.5)), ((0, 0, 3), (0.5, 0.5, 2))
+
+
+def stage(*boxes, camera=Camera((6, 5, 16), (0, 0, 1))):  # noqa: B008
+    centers, half_sizes = np.array(boxes, float).swapaxes(0, 1)
+    solids = Solids("box", centers, half_sizes, np.tile(GREY, (len(boxes), 1)))
+    return Drawing3D((Floor(10, 1, (GREY, GREY)), solids), camera, look="studio")
+
+
+def brightness(drawing, *points_world):
+    x, y = Projection(drawing, SIZE_PX).to_pixel(points_world).astype(int).T
+    return render_image(drawing, SIZE_PX)[y, x].mean(axis=1)
+
+
+@pytest.mark.parametrize("is_fine", [False, True])
+def test_one_solid_shades_another_behind_it_and_at_its_foot(is_fine):
+    behind, foot, clear = (1.5, 1.3, 1), (0.56, -0.45, 1), (2.5, -2.5, 1)
+    alone, both = (
+        brightness(dataclasses.replace(stage(*boxes), is_fine=is_fine), behind, foot, clear)
+        for boxes in ([SLAB], [SLAB, TOWER])
+    )
+    assert both[0] < 0.85 * alone[0] and both[1] < 0.95 * alone[1] and both[2] == alone[2]
+
+
+def test_the_floor_fades_into_the_sky():
+    column = render_image(stage(TOWER, camera=Camera((0, -9, 2), (9, 0, 2))), SIZE_PX)[:150, 200].astype(int)
+    assert np.abs(np.diff(column, axis=0)).max() <= 4 and np.ptp(column, axis=0).min() > 20
