@@ -16,7 +16,7 @@ from gui import Gui, virtual_display
 from playhead.app import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names}
 CLUSTER_PORT = "8786"
 
@@ -28,7 +28,7 @@ def shortened(words):
     budgets = {
         "render": "--size 320x180 --speed 16 --quality draft",
         "map": "--resolution 32",
-        "eval": few_tasks if is_setup else "--episodes 2",
+        "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }
     return [*words, *budgets.get(words[0], "").split()]

@@ -21,6 +21,7 @@ from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import judge_all
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
 from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_any
+from .words import print_words
 
 _ATTEMPTS_PER_BATCH = 100
 _RELEASED_RECORDERS = ("e94860aacf23c8bc",)  # The `_digest` of each earlier release's recorder.
@@ -39,11 +40,19 @@ def register(app: typer.Typer) -> None:
     app.command("export-recorder")(_export_recorder)
 
 
-def _inspect(file: File, as_json: JsonFlag = False, scene: SceneOption = "") -> None:
+def _inspect(
+    file: File,
+    as_json: JsonFlag = False,
+    scene: SceneOption = "",
+    words: Annotated[bool, typer.Option("--words", help="Print the text that agents reported.")] = False,
+) -> None:
     """Prints a line for each run of any file that opens, or for each curve of one that holds no runs."""
     with open_any(file, scene) as recording:
         _judge(recording)
         recording.check()
+        if words:
+            print_words(recording, as_json=as_json)
+            return
         summaries = map(recording.summary, range(len(recording)))
         curves = [] if len(recording) else recording.curves
         if as_json:

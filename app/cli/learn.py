@@ -37,6 +37,12 @@ def evaluate(
     agents: Annotated[list[str], typer.Option("--agent", metavar="A", help="The agent. Repeat it to compare several.")],
     fold: Fold = 0,
     episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="For an address; 20 by default.")] = None,
+    attempts: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="For PHYRE: report success within N attempts, not AUCCESS.")
+    ] = None,
+    count_invalid: Annotated[
+        bool, typer.Option("--count-invalid", help="An invalid or unreadable answer uses up an attempt.")
+    ] = False,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     settings: Settings = None,
@@ -62,12 +68,12 @@ def evaluate(
 
     if output is not None:
         check_recording_path(output, force=force)
-    flags = {"episodes": episodes, "timeout": timeout}
+    flags = {"episodes": episodes, "timeout": timeout, "attempts": attempts, "count_invalid": count_invalid or None}
     options = _options(settings) | {key: value for key, value in flags.items() if value is not None}
     works = [evaluation.evaluate(EvalRequest(setup, agent, fold, seed, scheduler, options)) for agent in agents]
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
     path = output or data_dir() / "evaluations" / f"{file_name_for(f'{setup}-{agents[0]}')}-{stamp}.playhead"
-    is_address = evaluation.owner_of(setup)[1] is not None
+    is_address = evaluation.owner_of(setup)[1] is not None and not evaluation.makes_attempts(options)
     curves: list[Curve] = []
     failures: list[AgentError] = []
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...sim.core.columns import Array
+from ...sim.core.extras.predictions import Prediction, is_prediction
 from ...sim.core.run import Run
 from ...sim.core.scene import SceneInfo
 
@@ -61,6 +62,13 @@ def run_series(run: Run, info: SceneInfo) -> dict[str, Series]:
     return series
 
 
+def error_series(predictions: list[Prediction]) -> dict[str, Series]:
+    return {
+        f"Error of {each.name.removeprefix('predicted_')} ({each.unit})": Series(each.frames, each.errors, True)
+        for each in predictions
+    }
+
+
 def action_names(info: SceneInfo, count: int) -> tuple[str, ...]:
     return info.action_names if len(info.action_names) == count else tuple(str(index) for index in range(count))
 
@@ -70,7 +78,7 @@ def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
     columns: dict[str, tuple[list[int], list[float]]] = {}
     for step in sorted(run.extras):
         for name, array in run.extras[step].items():
-            if step >= len(start_frames) or not array.size:
+            if step >= len(start_frames) or not array.size or array.dtype.kind not in "biuf" or is_prediction(name):
                 continue
             if array.size > MAX_COMPONENTS:
                 parts = {f"{name} (highest)": array.max()}

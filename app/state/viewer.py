@@ -12,6 +12,7 @@ from ...sim.core.abilities import Marks
 from ...sim.core.address import SceneSpec, short_agent_name
 from ...sim.core.columns import Columns
 from ...sim.core.drawing import Drawing
+from ...sim.core.extras.predictions import Prediction, review
 from ...sim.core.run import Marker, Run
 from ...sim.core.runner import Runner, fill_frames, note_failure
 from ...sim.core.scene import Scene, SceneInfo
@@ -82,11 +83,18 @@ class Viewer:
         """The scene's own, the stored ones and the branch point, in frame order."""
         run = self.run
         found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
+        found += self.predictions[1]
         if run.branch_frame:
             found.append(
                 Marker(run.branch_frame, "branch", f"Branched here, played on by {short_agent_name(run.agent)}")
             )
         return sorted(found, key=lambda marker: marker.frame)
+
+    @property
+    @kept_while(lambda self: self.settled_revision)
+    def predictions(self) -> tuple[list[Prediction], list[Marker]]:
+        """How far the agent's predictions were off, and where they part from the run."""
+        return review(self.scene, self.run)
 
     def title_of(self, run: Run) -> str:
         number, agent = self.recording.index_of(run.uid), short_agent_name(run.agent)

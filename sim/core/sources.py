@@ -18,10 +18,11 @@ class SourceRecord:
 
 @dataclass(frozen=True)
 class RecordSource:
-    """From JSON, JSON Lines or CSV. `name` is the file, for messages."""
+    """From JSON, JSON Lines or CSV. `name` is the file, for messages. In CSV, numbers are text too."""
 
     name: str
     records: Sequence[SourceRecord]
+    is_all_text: bool = False
 
 
 class StoredArrays(Mapping[str, Array]):

@@ -2,6 +2,7 @@
 
 from .. import registry
 from ..core.abilities import Explains, Finding
+from ..core.extras.predictions import review
 from ..core.progress import Progress, Work
 from ..core.run import (
     Run,
@@ -20,5 +21,7 @@ def explaining(run: Run, scene: Scene | None = None) -> Work[None]:
     scene = scene or registry.build(run.spec)
     if isinstance(scene, Explains):
         fill_frames(scene, run)
+        for marker in review(scene, run)[1]:
+            yield Progress(partial=Finding(marker.kind, marker.frame, marker.text))
         for finding in scene.explain(run):
             yield Progress(partial=finding)

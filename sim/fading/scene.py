@@ -14,11 +14,13 @@ from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
+from ..core.extras.predictions import Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
 from .analysis import events, findings, history
 from .setups import spec_of
+from .view import predictions
 from .view.cameras import WINDOW_CAMERAS
 from .view.drawing import Artist
 from .view.overlays import OVERLAYS
@@ -124,7 +126,7 @@ class FadingScene(Scene):
         return observation | {"vision": pixels.render_pixels(drawing, rules.IMAGE_SIZE, rules.IMAGE_SIZE)}
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return self.artist.draw(run, frame, view)
+        return predictions.with_predictions(self.artist.draw(run, frame, view), self.task, run, frame, view)
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
         if self.task.has_image:
@@ -145,6 +147,9 @@ class FadingScene(Scene):
         else:
             raise unknown("edit", edit.kind, (*_MOVES, SET_STATE))
         return Transition(present_frame(world), outcome=self._outcome)
+
+    def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
+        return predictions.predictions(self.task, run, step)
 
     def markers(self, run: Run) -> list[Marker]:
         return events.markers(self.task, run)

@@ -26,6 +26,7 @@ MOST_TILES = 100
 MOST_CLIPS = 1000
 QUALITIES = ("draft", "good", "best")
 NO_OVERLAYS = "none"
+ALL_WORDS = "all"
 _LONGEST_TEXT = 300
 
 
@@ -147,6 +148,7 @@ class Tile(Struct, frozen=True):
     strip: Annotated[bool, _switch] = False
     status: Annotated[bool, _switch] = False
     legend: Annotated[bool, _switch] = False
+    words: Annotated[str, _word] = ""  # The name of the text extra to show below the scene, or `ALL_WORDS`.
     exposure: Annotated[int, _number(2, 100, whole=True)] = 0
 
 

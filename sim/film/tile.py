@@ -22,6 +22,7 @@ from .moments import moments
 from .page import WHITE, Box, Page, Plate, Text
 from .shot import NO_OVERLAYS, Origin, Shot, Tile
 from .strip import Strip, share_scales
+from .subtitles import Subtitles, Wrap, unwrapped
 
 Cast = Mapping[Origin, tuple[Scene, Run]]
 
@@ -67,7 +68,7 @@ class TileTimeline:
         aspect: The width over the height that its subject needs.
     """
 
-    def __init__(self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0) -> None:
+    def __init__(self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0, wrap: Wrap = unwrapped) -> None:
         """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
         self.tile, (self._scene, self.run) = tile, cast[tile.origin]
         self.info = self._scene.describe()
@@ -107,6 +108,7 @@ class TileTimeline:
         self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
         self._told = self.span if self.span[0] < end else (0, end)  # One frame's plot and trails show its past.
         self.strip = Strip(self.run, self.info, self._told, self._theme) if tile.strip else None
+        self._subtitles = Subtitles(self.run, tile.words, self._theme, wrap) if tile.words else None
 
     def time_s(self, frame: float) -> float:
         return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
@@ -122,20 +124,29 @@ class TileTimeline:
 
     def page(self, frame: float, time_s: float, box: Box, *, with_verdict: bool) -> Page:
         """`time_s` turns a spinning camera, which goes on after the run has ended."""
-        strip_px = self.strip_height(box.width, box.height)
-        width, height = box.width, box.height - strip_px
+        words_px, strip_px = self._band_heights(box.width, box.height)
+        width, height = box.width, box.height - words_px - strip_px
         aside_px = self._inset_room_px(width, height)
         drawing = self._composed(frame, width - aside_px, height)
         notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
         orbit = self._orbit(frame, time_s, drawing, (width, height))
         page = Page(box, drawing, notes, moved_left(orbit, aside_px / 2, drawing, (width, height)), self._samples)
-        if not (self.strip and strip_px):
+        if height == box.height:
             return page
-        upper = dataclasses.replace(page, box=Box(0, 0, width, height))
-        return Page(box, self._theme.backdrop, (upper, self.strip.page(frame, Box(0, height, width, strip_px))))
+        parts = [dataclasses.replace(page, box=Box(0, 0, width, height))]
+        if self._subtitles and words_px:
+            parts.append(self._subtitles.page(int(frame), Box(0, height, width, words_px)))
+        if self.strip and strip_px:
+            parts.append(self.strip.page(frame, Box(0, height + words_px, width, strip_px)))
+        return Page(box, self._theme.backdrop, tuple(parts))
 
-    def strip_height(self, width: float, height: float) -> int:
-        return round(min(max(0.11 * min(height, width), 30), height / 3)) if self.strip else 0
+    def bands_height(self, width: float, height: float) -> int:
+        """Of all that lies below the scene."""
+        return sum(self._band_heights(width, height))
+
+    def _band_heights(self, width: float, height: float) -> tuple[int, int]:
+        strip_px = round(min(max(0.11 * min(height, width), 30), height / 3)) if self.strip else 0
+        return Subtitles.height_px(width, height) if self._subtitles else 0, strip_px
 
     @staticmethod
     def compare(tiles: Sequence["TileTimeline"]) -> None:

@@ -10,10 +10,8 @@ from typing import NamedTuple
 from ..core.address import short_agent_name
 from .page import SMALLEST_TEXT_PX, Box, Page, Text
 from .shot import DEFAULT_SIZE_PX, SIDE_LIMITS_PX, Clip, Shot
+from .subtitles import Wrap
 from .tile import Cast, TileTimeline
-
-# Breaks (text, size_px, room_px, is_bold) into lines. Only a renderer knows how wide its letters are.
-Wrap = Callable[[str, float, float, bool], list[str]]
 
 _STILL_HEIGHT_PX = 400
 _STILLS_PER_ROW = 8
@@ -57,7 +55,7 @@ class _ClipTimeline:
     def __init__(self, clip: Clip, shot: Shot, cast: Cast, wrap: Wrap, is_still: bool) -> None:
         self._clip, self._theme, self._wrap = clip, shot.colors, wrap
         longest = max(cast[tile.origin][1].last_frame for tile in clip.tiles)
-        self.tiles = [TileTimeline(tile, shot, cast, longest) for tile in clip.tiles]
+        self.tiles = [TileTimeline(tile, shot, cast, longest, wrap) for tile in clip.tiles]
         TileTimeline.compare(self.tiles)
         self._is_figure = is_still and shot.look == "paper"
         self._duration_s = max(tile.time_s(tile.span[1]) for tile in self.tiles)
@@ -135,7 +133,7 @@ class _ClipTimeline:
         tile_width, tile_height, label_px = measure(columns)
         if count > 1 and all(each.is_flat and not each.tile.inset for each in self.tiles):
             # Flat scenes have edges, so they are drawn together instead of floating in their cells.
-            strip_px = max(each.strip_height(tile_width, tile_height) for each in self.tiles)
+            strip_px = max(each.bands_height(tile_width, tile_height) for each in self.tiles)
             tile_width = min(tile_width, (tile_height - strip_px) * self._aspect)
             tile_height = min(tile_height, tile_width / self._aspect + strip_px)
         tile_width, tile_height, label_px = max(int(tile_width), 1), max(int(tile_height), 1), int(label_px)

@@ -3,13 +3,13 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import cast
 
 import numpy as np
 
 from .. import registry
-from ..core.address import SceneSpec, check_number, check_option_names
+from ..core.address import SceneSpec, check_number, check_option_names, short_agent_name
 from ..core.errors import InputError, unknown
 from ..core.learning import Curve, EvalRequest
 from ..core.progress import Progress, Work
@@ -53,10 +53,22 @@ def evaluate(request: EvalRequest) -> Work[Curve]:
         return cast(Benchmarks, simulator.benchmarks()).evaluate(request)
     if request.fold:
         raise InputError(f"{request.setup} is an address, and has no folds. Leave out --fold.")
+    if makes_attempts(request.options):
+        if (benchmarks := simulator.benchmarks()) is None or "episodes" in request.options:
+            raise InputError(
+                "--attempts and --count-invalid are for tasks that are tried again and again, as PHYRE's are, in "
+                "place of --episodes. Leave them out."
+            )
+        return benchmarks.evaluate(request)
     check_option_names(request.options, ("episodes", "timeout"))
     count = check_number("--episodes", request.options.get("episodes", EPISODES), 1, MAX_EPISODES, whole=True)
     check_number("The last episode's seed", request.seed + count - 1, 0, MAX_SEED, whole=True)
     return _evaluate_episodes(spec, request, range(request.seed, request.seed + count))
+
+
+def makes_attempts(options: Mapping[str, object]) -> bool:
+    """Whether an address is to be scored as a benchmark's task is, and not by episodes."""
+    return "attempts" in options or "count_invalid" in options
 
 
 def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Work[Curve]:
@@ -73,7 +85,7 @@ def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> W
     if warning := " ".join(filter(None, warnings)):
         facts["warning"] = warning
     returns = tuple(group["return"] for group in groups)
-    title = f"{request.agent} on {spec.address}"
+    title = f"{short_agent_name(request.agent)} on {spec.address}"
     return Curve(title, "seed", "return", tuple(map(float, seeds)), returns, {**facts, "groups": groups})
 
 

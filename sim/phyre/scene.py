@@ -12,13 +12,14 @@ from ..core.address import SceneSpec, split_options
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
+from ..core.extras.predictions import Prediction
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import events, findings
 from .specs import is_official, spec_of, task_of
-from .view import overlays
+from .view import overlays, predictions
 from .view.drawing import Painter
 from .view.palette import BOUNDS, LEGEND
 from .view.preview import obstacle_in
@@ -131,7 +132,7 @@ class PhyreScene(Scene):
         return overlays.observation(self.task, run, frame)
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
-        return self.painter.draw(run, frame, view)
+        return predictions.with_predictions(self.painter.draw(run, frame, view), self.task, run, frame, view)
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return Drawing2D((overlays.grid(self.recall(run, frame)),), BOUNDS, surround=view.backdrop, legend=LEGEND)
@@ -161,6 +162,9 @@ class PhyreScene(Scene):
         """PHYRE's status, and its intermediate grids at the default stride."""
         rollout = simulate(self.task, run.actions[0] if len(run.steps) else None)
         return rollout.status, raster.frames(rollout)
+
+    def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
+        return predictions.predictions(self.task, run)
 
     def markers(self, run: Run) -> list[Marker]:
         return events.markers(self.task, run)

@@ -9,12 +9,13 @@ from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D, Drawing3D
 from ..core.errors import InputError
+from ..core.extras.predictions import Prediction
 from ..core.run import Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import findings
-from .view import drawing, overlays
+from .view import drawing, overlays, predictions
 from .view.stage import CAMERAS
 from .world.game import Game, action_space, observation_space
 from .world.moves import order_key
@@ -80,13 +81,16 @@ class StackyScene(Scene):
         return np.append(run.frames["next_block"][frame], run.frames["cells"][frame]).astype(np.float32)
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return drawing.draw(self.setup, run, frame, view)
+        return predictions.with_predictions(drawing.draw(self.setup, run, frame, view), run, frame, view)
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return overlays.draw_observation(self.rules, run, frame, view)
 
     def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
         return greedy_results(self.setup, run, trials)
+
+    def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
+        return predictions.predictions(run, step)
 
     def markers(self, run: Run) -> list[Marker]:
         return findings.markers(self.rules, run) if len(run.frames) else []

@@ -41,7 +41,8 @@ class ObservationPanel(Panel):
             values |= {"reward": _numbers(run.rewards[step])}
             values |= {"cost": _numbers(run.costs[step])} if viewer.info.has_cost else {}
             widgets.facts("action", values)
-            if extras := run.extras.get(step):
+            extras = {name: value for name, value in run.extras.get(step, {}).items() if value.dtype.kind in "biuf"}
+            if extras:
                 widgets.section("From the agent")
                 widgets.facts("extras", {name: _numbers(value) for name, value in extras.items()})
         if imgui.collapsing_header("Values"):

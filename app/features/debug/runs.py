@@ -68,7 +68,8 @@ class RunsPanel(Panel):
         imgui.set_next_item_width(-1)
         _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter: template, note, cost>0…", self._text)
         widgets.tooltip(
-            "Words of a scene, agent, name, note or finding, and comparisons of return, cost, steps or seed"
+            "Words of a scene, agent, name, note or finding, or that the agent said, "
+            "and comparisons of return, cost, steps or seed"
         )
         self._chips_ui()
         self._table_ui(recording)

@@ -15,7 +15,7 @@ from ....sim.core.errors import InputError
 from ....sim.core.run import Run
 from ....sim.core.system.files import file_stem, write_text
 from ....sim.film import shot_file
-from ....sim.film.shot import DEFAULT_SIZE_PX, QUALITIES, Origin, Shot
+from ....sim.film.shot import ALL_WORDS, DEFAULT_SIZE_PX, QUALITIES, Origin, Shot
 from ....sim.jobs import Job
 from ...plugin import Command, Context, Panel
 from ...plugin.parts import has_run
@@ -310,6 +310,9 @@ class ExportPanel(Panel):
                 imgui.same_line(half + px(4))
             self._edit(key, imgui.checkbox(label, getattr(clip.tiles[0], key)))
             widgets.tooltip(tip)
+        is_changed, has_words = imgui.checkbox("Agent's words", bool(clip.tiles[0].words))
+        self._edit("words", (is_changed, ALL_WORDS if has_words else ""))
+        widgets.tooltip("The text that the agent reported, as captions")
 
     def _camera_ui(self) -> None:
         tile, viewer = self.editor.shot.tiles[0], self.viewer

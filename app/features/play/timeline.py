@@ -9,7 +9,7 @@ from ...plugin import Context, Panel
 from ...plugin.plots import frame_plot
 from ...state.keyed import kept_while
 from ...state.playback import SPEEDS
-from ...state.series import Series, run_series
+from ...state.series import Series, error_series, run_series
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
 
@@ -122,7 +122,7 @@ class TimelinePanel(Panel):
     @property
     @kept_while(lambda self: self.viewer.settled_revision)
     def _series(self) -> dict[str, Series]:
-        return run_series(self.viewer.run, self.viewer.info)
+        return error_series(self.viewer.predictions[0]) | run_series(self.viewer.run, self.viewer.info)
 
     @property
     @kept_while(lambda self: (self.viewer.settled_revision, self.viewer.comparison))

@@ -19,6 +19,7 @@ from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
+from .words import WordsColumn
 
 _DRAG_THRESHOLD_PX = 4.0
 _ORBIT_DEG_PER_PX = 0.35
@@ -42,6 +43,7 @@ class ViewportPanel(Panel):
         self._canvas, self._second_canvas = (
             Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays) for _ in range(2)
         )
+        self._words = WordsColumn(ctx)
         self._picture: Hashable = None
         self._changed_at_s = 0.0
         self._has_moved = False
@@ -53,10 +55,13 @@ class ViewportPanel(Panel):
         self._header_ui(tool)
         corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
         footer_height = imgui.get_frame_height() + px(2)
-        origin, size = (corner.x, corner.y), (room.x, room.y - footer_height)
+        words_width = self._words.width(room.x)
+        origin, size = (corner.x, corner.y), (room.x - words_width, room.y - footer_height)
         if min(size) < 16:
             imgui.dummy((0, 0))  # Dear ImGui wants an item after the header has moved the cursor.
             return
+        if words_width:
+            self._words.ui((origin[0] + size[0], origin[1]), (words_width, size[1]))
         self._footer_ui(self._picture_ui(tool, origin, size) or tool.hint(), (origin[0], origin[1] + size[1]), room.x)
 
     def _picture_ui(self, tool: Tool, origin: Point, size: Point) -> str:

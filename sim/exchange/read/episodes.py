@@ -9,6 +9,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.sources import ArraySource
+from .extras import extra_table_columns
 
 OUR_NAMES = {
     "observations": "obs",
@@ -62,6 +63,7 @@ def episodes(source: ArraySource, longest_steps: int = _MAX_EPISODE_ROWS) -> Ite
         raise InputError(
             f"{source.name}: {name} has shape {source.shape(name)}. Give a row for all {shape[0]} actions."
         )
+    names |= {name: name for name in extra_table_columns(source, shape[0])}
     start = 0
     for number, rows in enumerate(_cut(source, names, _MAX_EPISODE_ROWS if "next_obs" in names else longest_steps)):
         count = len(rows["action"])
@@ -76,7 +78,7 @@ def _cut(source: ArraySource, names: dict[str, str], longest_steps: int) -> Iter
     rows: dict[str, Array] = {}
     for blocks in zip(*(source.blocks(name, _BLOCK_ROWS) for name in names.values()), strict=True):
         for name, block in zip(names, blocks, strict=True):
-            if block.dtype.kind not in "biuf":
+            if name in _TABLE_COLUMNS and block.dtype.kind not in "biuf":
                 raise InputError(f"{source.name}: {names[name]} holds {block.dtype}, not numbers. Save it as floats.")
             rows[name] = np.concatenate([rows[name], block]) if name in rows else block
         count = len(rows["action"])

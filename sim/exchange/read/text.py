@@ -147,7 +147,7 @@ def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], 
         records.append(SourceRecord(f"line {line}", {key: cell for key, cell in zip(keys, cells, strict=False) if key}))
     if not records:
         raise InputError(f"{name} has column names on line {header_line}, but no rows. Check that it was saved whole.")
-    return RecordSource(name, records)
+    return RecordSource(name, records, is_all_text=True)
 
 
 def allow_long_cells() -> None:

@@ -11,20 +11,27 @@ from typing import IO, Any
 import numpy as np
 
 from ...core.abilities import Tabulates
+from ...core.extras.words import texts_in
 from ...core.learning import Curve
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.system.files import replacing
 from ...recordings.file.chunks import to_json
 from ...recordings.file.summary import RunSummary
+from ..read.extras import NUMBER_PREFIX, TEXT_PREFIX
 from ..read.text import allow_long_cells
 
+_MAX_CELL_NUMBERS = 64
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # Of the steps, the runs, the curves, and a scene's own tables.
 _OUR_HEADER = re.compile(
     rb"(run,scene,seed,agent,name,step,start_frame,end_frame,.*|run,scene,seed,agent,steps,frames,return,cost,.*"
     rb"|curve,[^,]+(,[^,]+)+|run,frame,.*)\r\n"
 )
+
+
+class _Ready(list[str]):
+    """A column's cells, as they are to be written."""
 
 
 class _Table:
@@ -122,10 +129,29 @@ def _step_columns(summary: RunSummary, run: Run, scene: Scene) -> dict[str, Any]
         "reward": run.rewards,
         "cost": run.costs,
         "outcome": np.array([""] * (count - 1) + [run.outcome or ""])[:count],
+        **_extras_columns(run),
     }
 
 
+def _extras_columns(run: Run) -> dict[str, Any]:
+    """Texts, numbers, and small arrays as JSON lists. A step that lacks one has an empty cell."""
+    columns: dict[str, Any] = {}
+    count = len(run.steps)
+    for step, extras in run.extras.items():
+        cells = {TEXT_PREFIX + name: as_text(text) for name, text in texts_in(extras).items()}
+        for name, array in extras.items():
+            if array.dtype.kind in "biuf" and array.size <= _MAX_CELL_NUMBERS:
+                cells[NUMBER_PREFIX + name] = to_json(array * 1)  # Booleans become 0 and 1.
+        for name, cell in cells.items() if step < count else ():
+            if name not in columns:
+                columns[name] = _Ready([""] * count)
+            columns[name][step] = cell
+    return columns
+
+
 def _cells(column: Any, length: int) -> list[Any]:
+    if isinstance(column, _Ready):
+        return column
     if not isinstance(column, np.ndarray):
         value = to_json(column) if isinstance(column, list | dict) else column
         return [as_text(value) if isinstance(value, str) else value] * length

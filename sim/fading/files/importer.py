@@ -15,6 +15,7 @@ from ...core.run import EDITED, IMPORTED_STATES, OTHER_RULES, RECONSTRUCTED, Mar
 from ...core.runner import Runner
 from ...core.sources import ArraySource
 from ...exchange.read.episodes import episodes
+from ...exchange.read.extras import add_extras, extra_arrays
 from ...exchange.read.values import mark_mismatch, show_recorded_scores, unwrapped_actions
 from ..scene import FadingScene
 from ..setups import spec_of
@@ -46,7 +47,9 @@ def import_runs(source: ArraySource) -> Iterator[Run]:
     for each in episodes(source, rules.EPISODE_STEPS):
         episode = Episode(each.name, each.arrays, each.meta)
         layout = _layout(episode)
-        yield _Import(_scene_for(_with_counts(task, layout)), episode, layout).run()
+        run = _Import(_scene_for(_with_counts(task, layout)), episode, layout).run()
+        add_extras(run, extra_arrays(each, len(run.steps)))
+        yield run
 
 
 def _layout(episode: Episode) -> Layout | None:

@@ -9,6 +9,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing import Color, Item3D, Label, Lines, Solids
 from ...core.drawing.shapes import arcs, with_alpha
+from ...core.extras import predictions
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import Overlay, View
 from ..world import rules
@@ -33,6 +34,7 @@ OVERLAYS = (
     Overlay("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
     Overlay("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
     Overlay("belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", True),
+    predictions.OVERLAY,
 )
 
 _BIN_ANGLES = (np.arange(rules.LIDAR_BINS) + 0.5) * math.tau / rules.LIDAR_BINS

@@ -8,6 +8,7 @@ from ...core.abilities import ObjectHistory
 from ...core.columns import Array, Arrays
 from ...core.run import Marker, Run
 from ..view.drawing import touch_time
+from ..world.actions import UNREADABLE_ANSWER
 from ..world.attempt import (
     OUTSIDE_RULES,
     body_track,
@@ -114,7 +115,7 @@ def markers(task: Task, run: Run) -> list[Marker]:
 def failure(task: Task, run: Run) -> str:
     placement = placement_of(task, run)
     if placement and placement.reason and not run.edits:
-        return _INVALID[placement.reason]
+        return UNREADABLE_ANSWER if UNREADABLE_ANSWER in run.labels else _INVALID[placement.reason]
     if run.outcome in ("solved", "unfinished"):
         return ""
     frames = motion_of(task, run)

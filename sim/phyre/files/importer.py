@@ -15,6 +15,7 @@ from ...core.columns import Array
 from ...core.errors import InputError, at_place, unknown
 from ...core.run import Run, StepBatch
 from ...core.sources import ArraySource, RecordSource, Source, SourceRecord
+from ...exchange.read.extras import add_extras, extra_arrays, extra_columns
 from ...exchange.read.values import (
     as_list,
     as_number,
@@ -28,7 +29,8 @@ from ...exchange.read.values import (
 from ..specs import TIER_TAGS, task_of
 from ..tasks import archive
 from ..world import raster
-from ..world.actions import place
+from ..world.actions import UNREADABLE_ANSWER, place
+from . import deepphy
 
 _PREFIX = "phyre/"
 _TASK_KEYS = ("task_id", "task_ids", "taskid", "task")
@@ -40,6 +42,9 @@ _BALL_COLUMNS = (
     (("x", "x1"), ("y", "y1"), ("r", "r1", "radius")),
     (("x2",), ("y2",), ("r2", "radius2")),
 )
+_ATTEMPT_KEYS = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, *_SOLVED_KEYS, "info_status", "info_task", "info_task_id"}
+_ATTEMPT_KEYS |= {name for ball in _BALL_COLUMNS for names in ball for name in names}
+_RECORD_KEYS = {*_ATTEMPT_KEYS, "engine", "attempt", deepphy.UNREADABLE}
 _OUTCOMES = {-1: "unsolved", 0: "invalid", 1: "solved", 2: "solved", 3: "solved"}
 _STATUS_NAMES = {"not_solved": -1, "unsolved": -1, "invalid_input": 0, "invalid": 0, "solved": 1}
 _STATUS_NAMES |= {"unstably_solved": 2, "stably_solved": 3}
@@ -55,6 +60,7 @@ class _Attempt(NamedTuple):
     spec: SceneSpec
     action: list[float]
     recorded_outcome: str | None
+    extras: Mapping[str, Any]
 
 
 def recognises(source: Source) -> bool:
@@ -62,6 +68,8 @@ def recognises(source: Source) -> bool:
         keys = {key.lower() for key in source.arrays}
         names_us = "phyre" in str(source.meta.get("env_id", "")).lower() or source.address.startswith(_PREFIX)
         return names_us or not keys.isdisjoint(_TASK_KEYS[:3]) or "task_id" in source.meta
+    if deepphy.recognises(source):
+        return True
     for record in source.records[:100]:
         keys = record.values.keys()
         has_ball = all(not keys.isdisjoint(names) for names in _BALL_COLUMNS[0])
@@ -73,20 +81,33 @@ def recognises(source: Source) -> bool:
 
 
 def import_runs(source: Source) -> Iterator[Run]:
+    if isinstance(source, RecordSource) and deepphy.recognises(source):
+        source = deepphy.attempts_in(source)
     records = source.records if isinstance(source, RecordSource) else [_as_record(source)]
+    columns = extra_columns(source, _RECORD_KEYS) if isinstance(source, RecordSource) else [{}]
     attempts = []
-    for whole in records:
+    for whole, extras in zip(records, columns, strict=True):
         with at_place(source.name, whole.place):
             singles = list(_single_attempts(whole))
-        for record in singles:
+        if isinstance(source, ArraySource):
+            extras = extra_arrays(source, len(singles), _ATTEMPT_KEYS)
+        for number, record in enumerate(singles):
+            own = (
+                extras if record is whole and isinstance(source, RecordSource) else _share(extras, number, len(singles))
+            )
             with at_place(source.name, record.place):
-                attempts.append(_read_attempt(record))
+                attempts.append(_read_attempt(record, own))
         limits.check_count(source.name, "attempts", len(attempts), limits.MAX_RUNS)
     _refuse_pixels(source.name, attempts)
-    for record, spec, action, recorded_outcome in attempts:
+    for record, spec, action, recorded_outcome, extras in attempts:
         run = Run(spec, labels=_labels(spec))
         run.extend(StepBatch(np.array([action]), [0.0], [0.0], outcome=None, end_frames=[0]))
         describe_run(run, record.values)
+        add_extras(run, {name: [value] for name, value in extras.items()})
+        if str(number := record.values.get("attempt")).isdecimal():
+            run.info["attempt"] = int(str(number)[:9])
+        if record.values.get(deepphy.UNREADABLE):
+            run.add_label(UNREADABLE_ANSWER)
         if type(seed := record.values.get("seed")) is int and 0 <= seed < 2**64:
             run.seed = seed
         if recorded_outcome == _FAILED:
@@ -97,13 +118,19 @@ def import_runs(source: Source) -> Iterator[Run]:
         yield run
 
 
+def _share(extras: Mapping[str, Any], number: int, count: int) -> dict[str, Any]:
+    """One attempt's part of the extras of a record that holds `count`."""
+    return {
+        name: value[number] if isinstance(value, list | np.ndarray) and len(value) == count else value
+        for name, value in extras.items()
+    }
+
+
 def _as_record(source: ArraySource) -> SourceRecord:
     """The arrays as one record whose values are lists."""
-    wanted = {*_TASK_KEYS, *_ACTION_KEYS, *_STATUS_KEYS, *_SOLVED_KEYS, "info_status", "info_task", "info_task_id"}
-    wanted |= {name for ball in _BALL_COLUMNS for names in ball for name in names}
     values = {key: source.meta[key] for key in ("agent", "versions", "task_id", "seed") if key in source.meta}
     values |= {
-        key.lower(): _as_lists(source.name, source.arrays[key]) for key in source.arrays if key.lower() in wanted
+        key.lower(): _as_lists(source.name, source.arrays[key]) for key in source.arrays if key.lower() in _ATTEMPT_KEYS
     }
     if "action" in source.arrays and (actions := source.arrays["action"]).ndim == 2:
         with at_place(source.name):
@@ -204,9 +231,11 @@ def _takes_two_balls(values: Mapping[str, Any]) -> bool:
     return task_of(_read_spec(values)).balls == 2
 
 
-def _read_attempt(record: SourceRecord) -> _Attempt:
+def _read_attempt(record: SourceRecord, extras: Mapping[str, Any]) -> _Attempt:
     values = record.values
     spec = _read_spec(values)
+    if values.get(deepphy.UNREADABLE):
+        return _Attempt(record, spec, [np.nan] * 3 * _ball_count(spec), "invalid", extras)
     listed = first_of(values, *_ACTION_KEYS)
     if listed is not None:
         cells = as_list("action", listed)
@@ -223,7 +252,7 @@ def _read_attempt(record: SourceRecord) -> _Attempt:
     if len(action) != 3 * _ball_count(spec):
         wanted = "3: x, y and r" if _ball_count(spec) == 1 else "6: x, y, r, x2, y2 and r2"
         raise InputError(f"the action has {len(action)} numbers, but {spec.address} takes {wanted}.")
-    return _Attempt(record, spec, action, _read_outcome(values))
+    return _Attempt(record, spec, action, _read_outcome(values), extras)
 
 
 def _read_spec(values: Mapping[str, Any]) -> SceneSpec:
@@ -285,7 +314,7 @@ def _refuse_pixels(name: str, attempts: list[_Attempt]) -> None:
     is_pixels = (is_large[:, 0] & is_large[:, 1]) | (is_large[:, 3] & is_large[:, 4])
     is_pixels |= (is_large & (2 * is_large.sum(axis=0) > len(balls))).any(axis=1)
     if is_pixels.any():
-        record, _, action, _ = doubtful[int(is_pixels.argmax())]
+        record, _, action, *_ = doubtful[int(is_pixels.argmax())]
         with at_place(name, record.place):
             raise InputError(
                 f"the action ({', '.join(f'{value:g}' for value in action)}) looks like pixels, but 0..1 is expected. "

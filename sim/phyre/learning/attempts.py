@@ -1,4 +1,4 @@
-"""How each kind of agent spends its 100 valid attempts on each task.
+"""How each kind of agent spends its attempts, normally 100 valid ones, on each task.
 
 An agent runs in this process, one task after another, and only the simulations are shared out. So the score is the
 same on any number of cores or machines. A user's agent is handed copies of the observation and of the candidates, and
@@ -7,7 +7,7 @@ the outcomes of its own attempts: never the task, the scene or the table.
 
 import collections
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -26,10 +26,18 @@ from .table import Attempts, judge_attempts
 
 _MAX_INVALID_IN_A_ROW = 200
 _ONLINE_CHUNK = 25
+_NO_GRIDS = np.empty((0, 256, 256), np.uint8)
+
+
+class Allowance(NamedTuple):
+    """How many attempts a task allows, and whether an invalid one uses one up. The defaults are PHYRE's."""
+
+    attempts: int = MAX_ATTEMPTS
+    counts_invalid: bool = False
 
 
 class Plan(NamedTuple):
-    """A task's valid attempts, to be made until one solves, and what the agent reported with each."""
+    """A task's attempts, to be made until one solves, and what the agent reported with each."""
 
     attempts: Attempts
     extras: Sequence[dict[str, Array]]
@@ -63,10 +71,10 @@ def carry_out(plans: Iterable[Plan], function: Callable[[Attempts], Any], mapper
         raise failures[0]
 
 
-def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper) -> Iterator[Plan]:
-    """As in the paper, an online ranker makes all 100 attempts even after a success, and learns after each task."""
+def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper, count: int) -> Iterator[Plan]:
+    """As in the paper, an online ranker makes all `count` attempts even after a success, and learns after each task."""
     for task, row in zip(tasks, read_rows(tasks), strict=True):
-        indices, scores = (values[:MAX_ATTEMPTS] for values in ranker.rank(task))
+        indices, scores = (values[:count] for values in ranker.rank(task))
         _, actions, statuses, _ = _from_list(task, ranker.actions, indices, row)
         if ranker.is_online and len(indices):
             if not statuses.all():
@@ -88,15 +96,16 @@ def plan_search(actions: Array, tasks: Sequence[Task], mapper: Mapper) -> Iterat
         yield Plan(last, [{"simulations": np.array(len(statuses))}])
 
 
-def plan_random(seed: int, tasks: Sequence[Task]) -> Iterator[Plan]:
+def plan_random(seed: int, tasks: Sequence[Task], count: int) -> Iterator[Plan]:
     rng = np.random.default_rng(seed)
-    return (Plan(_unknown(task, random_actions(task, MAX_ATTEMPTS, rng)), [{}] * MAX_ATTEMPTS) for task in tasks)
+    return (Plan(_unknown(task, random_actions(task, MAX_ATTEMPTS, rng)[:count]), [{}] * count) for task in tasks)
 
 
 class OwnAgent:
     """A user's agent. It is reset before each task. With `rank` it ranks; otherwise it is called for each attempt."""
 
-    def __init__(self, agent: Agent, actions: Array, seed: int, stride: int) -> None:
+    def __init__(self, agent: Agent, actions: Array, seed: int, stride: int, allowance: Allowance) -> None:
+        self._most_attempts, self._counts_invalid = allowance
         self._agent, self._actions, self._seed, self._stride = agent, actions, seed, stride
 
     def plans(self, tasks: Sequence[Task]) -> Iterator[Plan]:
@@ -108,12 +117,12 @@ class OwnAgent:
         """An agent that hears nothing back chooses all of its attempts in advance."""
         agent, grid = self._agent, observe(task)
         if agent.ranks and not agent.learns:
-            best = self._ranked(task, grid, MAX_ATTEMPTS, set())
+            best = self._ranked(task, grid, self._most_attempts, set())
             return Plan(_unknown(task, best), [{"ranked_actions": best}] * len(best))
         actions: list[Array] = []
         extras: list[dict[str, Array]] = []
         statuses: list[int] = []
-        while len(actions) < MAX_ATTEMPTS and SOLVED not in statuses[-1:]:
+        while len(actions) < self._most_attempts and SOLVED not in statuses[-1:]:
             if agent.ranks:
                 best = self._ranked(task, grid, SHOWN_RANKS, {action.tobytes() for action in actions})
                 choice = (best[0], {"ranked_actions": best}) if len(best) else None
@@ -127,36 +136,41 @@ class OwnAgent:
         return Plan(Attempts(task, np.array(actions).reshape(-1, 3 * task.balls), np.array(statuses, np.int8)), extras)
 
     def _try(self, task: Task, action: Array) -> int:
-        if self._stride:
+        if not valid(task, action[None])[0]:
+            status, grids = INVALID, _NO_GRIDS.copy()
+        elif self._stride:
             rollout = simulate(task, action)
             status, grids = rollout.status, frames(rollout, self._stride)
         else:
-            status, grids = int(judge_attempts(_unknown(task, action[None]))[0]), np.empty((0, 256, 256), np.uint8)
+            status, grids = int(judge_attempts(_unknown(task, action[None]))[0]), _NO_GRIDS.copy()
         self._agent.feedback(action, status, grids)
         return status
 
     def _ranked(self, task: Task, grid: Array, count: int, tried: set[bytes]) -> Array:
-        """Its best `count` actions that are valid and untried."""
+        """Its best `count` actions that are untried and, unless invalid ones count, valid."""
         ranked = self._agent.rank(grid.copy(), self._actions).astype(np.float64)
         kept: list[Array] = []
         for start in range(0, len(ranked), 4 * count):
             part = ranked[start : start + 4 * count]
-            kept += [action for action in part[valid(task, part)] if action.tobytes() not in tried]
+            part = part if self._counts_invalid else part[valid(task, part)]
+            kept += [action for action in part if action.tobytes() not in tried]
             if len(kept) >= count:
                 break
         return np.array(kept[:count]).reshape(-1, ranked.shape[1])
 
     def _call(self, task: Task, grid: Array) -> tuple[Array, dict[str, Array]] | None:
-        """Its next valid action, or None if it gives only invalid ones."""
+        """Its next action that counts, or None if it gives only invalid ones, which do not."""
         for _ in range(_MAX_INVALID_IN_A_ROW):
             answer, extras = self._agent.act(grid.copy())
+            if self._counts_invalid and answer is None:
+                return np.full(3 * task.balls, np.nan), extras
             try:
                 check_answer(answer)
-                action = as_action(answer, task.balls)
+                action = as_action(cast(Any, answer), task.balls)
             except InputError as error:
                 raise AgentError(f"The agent {self._agent.name} returned a bad action on {task.id}: {error}") from None
-            if valid(task, action[None])[0]:
+            if self._counts_invalid or valid(task, action[None])[0]:
                 return action, extras
             if self._agent.learns:
-                self._agent.feedback(action, INVALID, np.empty((0, *grid.shape), np.uint8))
+                self._try(task, action)
         return None

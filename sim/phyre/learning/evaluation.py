@@ -1,4 +1,4 @@
-"""`playhead eval` for PHYRE's four setups."""
+"""`playhead eval` for PHYRE's four setups, and for a series of attempts at one task."""
 
 import contextlib
 import functools
@@ -7,8 +7,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ... import registry
-from ...core.address import check_number, check_option_names
+from ...core.address import check_number, check_option_names, short_agent_name
+from ...core.columns import Array, Arrays
 from ...core.errors import InputError
 from ...core.learning import Curve, EvalRequest
 from ...core.progress import Progress, Work
@@ -21,14 +24,14 @@ from ..agents.setups import SHARED_OPTIONS, action_count, is_within, scored_task
 from ..agents.trained import Trained, available
 from ..analysis import events
 from ..scene import PhyreScene
-from ..specs import NAME, spec_of
-from ..tasks.folds import MAX_ATTEMPTS, auccess, success_curve
-from ..world.actions import place
+from ..specs import NAME, spec_of, task_of
+from ..tasks.folds import MAX_ATTEMPTS, SETUPS, auccess, success_curve
+from ..world.actions import UNREADABLE_ANSWER, place
 from ..world.attempt import frames_of
 from ..world.judge import ending
 from ..world.simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
 from ..world.task import Task
-from .attempts import OwnAgent, Plan, carry_out, plan_random, plan_ranker, plan_search
+from .attempts import Allowance, OwnAgent, Plan, carry_out, plan_random, plan_ranker, plan_search
 from .table import Attempts, judge_attempts
 
 SEARCH_LABEL = "searches with the simulator"
@@ -39,7 +42,11 @@ _Play = Callable[[Mapper], Iterator[Plan]]
 
 
 def evaluate(request: EvalRequest) -> Work[Curve]:
-    check_option_names(request.options, (*SHARED_OPTIONS, "stride", "timeout", "details"))
+    own_options = ("stride", "timeout", "details", "attempts", "count_invalid")
+    if request.setup not in SETUPS:
+        check_option_names(request.options, (*own_options, "actions"))
+        return evaluate_on([task_of(registry.resolve(request.setup))], request, is_hosted=True)
+    check_option_names(request.options, (*SHARED_OPTIONS, *own_options))
     return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request, is_hosted=True)
 
 
@@ -48,47 +55,74 @@ def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_hosted: bool 
 
     If `is_hosted`, a user's agent plays in a process of its own.
     """
-    has_details = request.options.get("details", True)
-    if not isinstance(has_details, bool):
-        raise InputError(f"The option details is {has_details!r}. It must be true or false.")
+    has_details, allowance = _switch(request, "details", default=True), _allowance(request)
+    is_auccess = allowance == Allowance() and request.setup in SETUPS
+    key, score = ("auccess", auccess) if is_auccess else ("success", _success)
     solved_at: list[int | None] = []
     with contextlib.ExitStack() as stack:
-        play, agent_facts = _prepare(tasks, request, stack, is_hosted)
+        play, agent_facts = _prepare(tasks, request, allowance, stack, is_hosted)
         mapper = stack.enter_context(open_mapper(request.scheduler))
         for plan, runs in carry_out(play(mapper), functools.partial(_runs, has_details), mapper):
             for index, run in enumerate(runs):
                 run.seed, run.agent = request.seed, request.agent
-                run.labels = (agent_facts["label"],) if "label" in agent_facts else ()
-                if plan.extras[index] and (has_details or not index):
-                    run.extras[0] = plan.extras[index]
+                run.labels += (agent_facts["label"],) if "label" in agent_facts else ()
+                if extras := plan.extras[index] if has_details or not index else _texts(plan.extras[index]):
+                    run.extras[0] = extras
             solved_at.append(len(runs) if runs and runs[-1].outcome == "solved" else None)
-            yield Progress(len(solved_at), len(tasks), f"AUCCESS so far {auccess(solved_at):.1f}", runs)
-    shares = success_curve(solved_at)
+            text = f"{'AUCCESS' if is_auccess else 'Success'} so far {score(solved_at):.1f}"
+            yield Progress(len(solved_at), len(tasks), text, runs)
+    shares = success_curve(solved_at)[: allowance.attempts + 1]
     facts = {
         "setup": request.setup,
         "fold": request.fold,
         "split": split_of(request.options),
         "agent": request.agent,
-        "auccess": auccess(solved_at),
+        key: score(solved_at),
+        **({} if is_auccess else {**allowance._asdict(), "is_auccess": False}),
         "tasks": len(tasks),
         "solved": sum(attempt is not None for attempt in solved_at),
         "engine": tasks[0].engine,
         **agent_facts,
-        "groups": _templates(tasks, solved_at),
+        "groups": _templates(tasks, solved_at, key, score),
     }
-    title = f"{request.agent} on {request.setup}, fold {request.fold}"
+    title = f"{short_agent_name(request.agent)} on {request.setup}" + f", fold {request.fold}" * (
+        request.setup in SETUPS
+    )
     title += f" ({facts['label']})" if "label" in facts else ""
-    attempts = tuple(float(attempt) for attempt in range(1, MAX_ATTEMPTS + 1))
+    attempts = tuple(float(attempt) for attempt in range(1, allowance.attempts + 1))
     return Curve(title, "attempts", "tasks solved (%)", attempts, tuple((100 * shares[1:]).tolist()), facts)
 
 
+def _switch(request: EvalRequest, name: str, *, default: bool) -> bool:
+    if not isinstance(value := request.options.get(name, default), bool):
+        raise InputError(f"The option {name} is {value!r}. It must be true or false.")
+    return value
+
+
+def _allowance(request: EvalRequest) -> Allowance:
+    attempts = check_number("--attempts", request.options.get("attempts", MAX_ATTEMPTS), 1, MAX_ATTEMPTS, whole=True)
+    return Allowance(attempts, _switch(request, "count_invalid", default=False))
+
+
+def _success(solved_at: Sequence[int | None]) -> float:
+    """The tasks solved at any attempt, in percent."""
+    return 100 * float(success_curve(solved_at)[-1])
+
+
+def _texts(extras: Arrays) -> dict[str, Array]:
+    """Words are kept even without details, since they may have been costly."""
+    return {name: value for name, value in extras.items() if value.dtype.kind == "U"}
+
+
 def _prepare(
-    tasks: Sequence[Task], request: EvalRequest, stack: contextlib.ExitStack, is_hosted: bool
+    tasks: Sequence[Task], request: EvalRequest, allowance: Allowance, stack: contextlib.ExitStack, is_hosted: bool
 ) -> tuple[_Play, dict[str, Any]]:
     """How the agent plays, and what a reader of its score must know about it."""
     name, options, tier = request.agent, request.options, tasks[0].tier
+    count = allowance.attempts
+    is_trained = name in LEARNERS or (name.lower().endswith(".npz") and registry.is_file(str(Path(name).expanduser())))
     if name == "random":
-        return lambda mapper: plan_random(request.seed, tasks), {"actions_ranked": None}
+        return lambda mapper: plan_random(request.seed, tasks, count), {"actions_ranked": None}
     if name == "best":
         actions = candidates(tier, action_count(options))
         return lambda mapper: plan_search(actions, tasks, mapper), {
@@ -97,7 +131,7 @@ def _prepare(
         }
     if name == "rand":
         ranker, facts = Ranker(tier, action_count(options)), {}
-    elif name in LEARNERS or (name.lower().endswith(".npz") and registry.is_file(str(Path(name).expanduser()))):
+    elif is_trained and request.setup in SETUPS:
         trained = _unseen(tasks, request)
         learner = name if name in LEARNERS else trained.learner
         ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed)
@@ -107,9 +141,11 @@ def _prepare(
         stride = check_number("The option stride", options.get("stride", _STRIDE), 0, MAX_STEPS, whole=True)
         policy = PolicySpec.with_options(name, options) if is_hosted else name
         agent = stack.enter_context(open_policy(policy, PhyreScene(spec_of(tasks[0]))))
-        own = OwnAgent(agent, actions, request.seed, stride)
+        if agent.seen and is_trained:
+            raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
+        own = OwnAgent(agent, actions, request.seed, stride, allowance)
         return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
-    return lambda mapper: plan_ranker(ranker, tasks, mapper), {"actions_ranked": len(ranker.actions), **facts}
+    return lambda mapper: plan_ranker(ranker, tasks, mapper, count), {"actions_ranked": len(ranker.actions), **facts}
 
 
 def _unseen(tasks: Sequence[Task], request: EvalRequest) -> Trained:
@@ -133,6 +169,10 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
         run = Run(spec, info={"attempt": index + 1})
         run.extend(StepBatch(action[None], [0.0], [0.0], "unsolved", end_frames=[MAX_STEPS]))
         runs.append(run)
+        if not place(task, action).valid:
+            run.outcome, run.end_frames[0] = "invalid", 0
+            run.labels = (UNREADABLE_ANSWER,) if np.isnan(action).all() else ()
+            continue
         if has_details:
             run.failure = events.failure(task, run)
             is_solved = frames_of(task, run)["touch_steps"][-1] == TOUCH_STEPS
@@ -144,15 +184,17 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
     return runs
 
 
-def _templates(tasks: Sequence[Task], solved_at: Sequence[int | None]) -> list[dict[str, Any]]:
+def _templates(
+    tasks: Sequence[Task], solved_at: Sequence[int | None], key: str, score: Callable[..., float]
+) -> list[dict[str, Any]]:
     groups = []
     for template, pairs in groupby(zip(tasks, solved_at, strict=True), lambda pair: pair[0].template):
         results = {task.id: attempt for task, attempt in pairs}
         unsolved = [f"{NAME}/{task_id}" for task_id, attempt in results.items() if attempt is None]
-        score = {
-            "auccess": auccess(list(results.values())),
+        totals = {
+            key: score(list(results.values())),
             "tasks": len(results),
             "solved": len(results) - len(unsolved),
         }
-        groups.append({"family": f"{NAME}/{template}", **score, "unsolved": unsolved})
+        groups.append({"family": f"{NAME}/{template}", **totals, "unsolved": unsolved})
     return groups

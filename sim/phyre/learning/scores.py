@@ -1,6 +1,7 @@
-"""AUCCESS as the rest of Playhead shows it, and what a fair comparison of such scores must say."""
+"""AUCCESS and success as the rest of Playhead shows them, and what a fair comparison of such scores must say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...core.learning import Curve, Group, Score
 
@@ -9,24 +10,34 @@ _SHOWN_ATTEMPTS = (1, 2, 5, 10, 20, 50, 100)
 
 def score_of(curve: Curve) -> Score | None:
     facts = curve.facts
-    if "auccess" not in facts:
+    if "auccess" in facts:
+        key, column, headline, caveat = "auccess", "AUCCESS", f"AUCCESS {facts['auccess']:.2f}", ""
+    elif "success" in facts:
+        key, column, headline = "success", "success (%)", f"Success within {_allowed(facts)} {facts['success']:.2f}%"
+        caveat = " This is not AUCCESS" + (", and invalid attempts count." if facts["counts_invalid"] else ".")
+    else:
         return None
-    headline = f"AUCCESS {facts['auccess']:.2f}"
     solved = f": {facts['solved']} of {facts['tasks']} tasks solved" if "solved" in facts else ""
     ranked = f", {facts['actions_ranked']:,} actions ranked" if facts.get("actions_ranked") else ""
-    rows = [(each["family"], each["auccess"], each["solved"], each["tasks"]) for each in facts.get("groups", ())]
+    rows = [(each["family"], each[key], each["solved"], each["tasks"]) for each in facts.get("groups", ())]
     groups = tuple(
         Group(f"{row[0].rpartition('/')[2]}: {row[1]:.1f}", row, family=row[0])
         for row in sorted(rows, key=lambda row: row[1])
     )
-    columns = ("template", "AUCCESS", "solved", "tasks")
-    return Score(headline, f"{headline}{solved}{ranked}.", columns, groups, _SHOWN_ATTEMPTS)
+    columns = ("template", column, "solved", "tasks")
+    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, _SHOWN_ATTEMPTS)
+
+
+def _allowed(facts: Mapping[str, Any]) -> str:
+    return f"{facts['attempts']} attempt{'s' * (facts['attempts'] != 1)}"
 
 
 def comparison_note(curves: Sequence[Curve]) -> str:
-    """Why the AUCCESS scores among `curves` are not like for like, or "" if they are."""
-    scores = [curve.facts for curve in curves if "auccess" in curve.facts]
+    """Why PHYRE's scores among `curves` are not like for like, or "" if they are."""
+    scores = [curve.facts for curve in curves if "auccess" in curve.facts or "success" in curve.facts]
     notes = []
+    if len({str([facts.get("attempts"), facts.get("counts_invalid")]) for facts in scores}) > 1:
+        notes.append("These scores allow or count attempts differently.")
     if len({str(facts.get("actions_ranked")) for facts in scores}) > 1:
         counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'none'}" for facts in scores)
         notes.append(f"These scores ranked different numbers of actions ({', '.join(dict.fromkeys(counts))}).")

@@ -5,6 +5,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing import Discs, Item2D, Label, Lines, Picture
 from ...core.drawing.shapes import arcs, heat_colors, with_alpha
+from ...core.extras import predictions
 from ...core.run import Run
 from ...core.view import Overlay, Setting, View
 from ..world.actions import Ball, to_pixels
@@ -26,6 +27,7 @@ OVERLAYS = (
         "The balls that the agent ranked highest, from yellow for the best to violet.",
         settings=(_RANKED_COUNT,),
     ),
+    predictions.OVERLAY,
 )
 _RGBA = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)])
 _TRAIL_POINTS = 250

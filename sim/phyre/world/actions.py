@@ -12,6 +12,7 @@ from .bodies import SCENE_PX
 from .geometry import Outlines
 from .task import Task, ball_count
 
+UNREADABLE_ANSWER = "unreadable answer"  # The label of an attempt that names no ball. Its action is all NaN.
 MIN_RADIUS_PX = 2
 MAX_RADIUS_PX = 32
 _POSITION_SCALE = SCENE_PX - 1
@@ -152,6 +153,8 @@ def place(task: Task, action: ArrayLike) -> Placement:
     pixels, exact = to_pixels(array)[0], scale(array)[0]
     balls = tuple(Ball(*map(int, row)) for row in pixels) if (np.abs(pixels) < 1e6).all() else ()
     subjects = ("The ball",) if task.balls == 1 else ("The first ball", "The second ball")
+    if np.isnan(array).all():
+        return Placement(balls, reason, "The answer names no ball.")
     if reason == "out_of_range":
         index = int(np.argmin((array[0] >= 0) & (array[0] <= 1)))
         part = ("x", "y", "radius")[index % 3]

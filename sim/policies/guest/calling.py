@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+MAX_TEXT_CHARACTERS = 1_000_000
 _MAX_EXTRAS_DEPTH = 4
 _OPTIONAL_METHODS = ("reset", "rank", "feedback", "snapshot", "restore")
 
@@ -35,7 +37,7 @@ class Caller:
         answer: Any = self._policy(observation)
         is_pair = isinstance(answer, (tuple, list)) and len(answer) == 2
         if is_pair and (answer[1] is None or isinstance(answer[1], Mapping)):
-            return _numbers_or_text(answer[0]), _kept_extras(answer[1] or {}, "")
+            return _numbers_or_text(answer[0]), kept_extras(answer[1] or {})
         return _numbers_or_text(answer), {}
 
     def rank(self, observation: Any, candidates: Any) -> Any:
@@ -72,13 +74,32 @@ def _numbers_or_text(value: Any) -> Any:
         return f"{value!r:.80}"
 
 
-def _kept_extras(extras: Mapping[Any, Any], prefix: str) -> dict[str, Any]:
-    """The numbers among `extras`. Nested names are joined with a slash."""
+def kept_extras(extras: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """The numbers and the texts among `extras`, as arrays. Nested names are joined with a slash."""
     kept = {}
     for key, value in extras.items():
         name = f"{prefix}{key}"
         if isinstance(value, Mapping):
-            kept.update(_kept_extras(value, f"{name}/") if name.count("/") < _MAX_EXTRAS_DEPTH else {})
-        elif (array := _numbers(value)) is not None and array.size:
-            kept[name] = array
+            kept.update(kept_extras(value, f"{name}/") if name.count("/") < _MAX_EXTRAS_DEPTH else {})
+        elif not isinstance(value, str) and (array := _numbers(value)) is not None:
+            if array.size:
+                kept[name] = array
+        elif (text := _text(value)) is not None:
+            is_long = len(text) > MAX_TEXT_CHARACTERS
+            kept[name] = np.array(
+                f"{text[:MAX_TEXT_CHARACTERS]} [cut from {len(text):,} characters]" if is_long else text
+            )
     return kept
+
+
+def _text(value: Any) -> str | None:
+    """A list of strings becomes lines, and any other list JSON, such as the messages of a chat."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(value, (list, tuple)):
+        return value if isinstance(value, str) else None
+    if all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except (TypeError, ValueError):
+        return None

@@ -10,10 +10,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from ...core.address import short_agent_name, split_options
 from ...core.errors import unknown
+from ...core.extras.words import vocabulary
 from ...core.run import Outcome, Run
 from .chunks import to_json
 
 PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
+_WORDS = "words of extras"  # A key of a row's info, so that searching loads no run.
 
 
 Seed = TypeVar("Seed")
@@ -59,6 +61,7 @@ class Row(_Totals[str, str, str]):
 
     @classmethod
     def of(cls, run: Run) -> "Row":
+        info = run.info | {_WORDS: words} if (words := vocabulary(run)) else run.info
         return cls(
             run.uid,
             _encodable(run.spec.address),
@@ -75,12 +78,12 @@ class Row(_Totals[str, str, str]):
             run.parent_uid,
             None if run.branch_frame is None else int(run.branch_frame),
             to_json(run.labels) if run.labels else "[]",
-            to_json(run.info) if run.info else "{}",
+            to_json(info) if info else "{}",
         )
 
 
 @dataclass
-class RunSummary(_Totals[int, tuple[str, ...], Mapping[str, Any]]):
+class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
     """One line of a list of runs.
 
     Attributes:
@@ -100,6 +103,7 @@ class RunSummary(_Totals[int, tuple[str, ...], Mapping[str, Any]]):
         summary = cls(*values_of(row), number=number, parent=parent)
         summary.seed = None if row.seed is None else int(row.seed)
         summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
+        summary.info.pop(_WORDS, None)
         return summary
 
     @property
@@ -200,4 +204,5 @@ def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: 
 
 def _searchable(row: Row) -> str:
     outcome, failure, seed = row.outcome or PENDING, row.failure or "", row.seed or ""
-    return f"{row.scene} {row.agent} {row.name} {row.note} {outcome} {failure} {seed} {row.labels}".casefold()
+    said = json.loads(row.info).get(_WORDS, "") if _WORDS in row.info else ""
+    return f"{row.scene} {row.agent} {row.name} {row.note} {outcome} {failure} {seed} {row.labels} {said}".casefold()

@@ -15,6 +15,7 @@ from ...core.run import Run
 from ...core.runner import Runner
 from ...core.sources import ArraySource, Source
 from ...exchange.read.episodes import episodes
+from ...exchange.read.extras import add_extras, extra_arrays, extra_columns
 from ...exchange.read.values import (
     as_list,
     as_number,
@@ -29,6 +30,7 @@ from ..world.orders import ORDER_NAMES
 from ..world.setups import NAME, OPTIONS, make_spec, setup_of
 
 _ORDER_KEYS = ("blocks", "seed", "scene")
+_KEYS = (*_ORDER_KEYS, "actions", "rewards", "is_truncated")
 _REWARD_TOLERANCE = 6e-3  # Logs often round to two decimals.
 
 
@@ -47,11 +49,13 @@ def import_runs(source: Source) -> Iterator[Run]:
         for episode in episodes(source):
             with at_place(episode.name):
                 run = _replay(*_from_arrays(episode), episode.meta)
+            add_extras(run, extra_arrays(episode, len(run.steps)))
             yield run
         return
-    for record in source.records:
+    for record, extras in zip(source.records, extra_columns(source, _KEYS), strict=True):
         with at_place(source.name, record.place):
             run = _replay(record.values, {}, None, {})
+        add_extras(run, extras)
         yield run
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing import Color, Drawing2D, Item2D, Item3D, Label, Lines, Picture, Solids
 from ...core.drawing.shapes import heat_colors, with_alpha
+from ...core.extras import predictions
 from ...core.run import Run
 from ...core.view import Overlay, Setting, View
 from ..world.boards import landings
@@ -36,6 +37,7 @@ def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
         Overlay("probabilities", "Probabilities", "The agent's chance of choosing each column.", True, 0.9),
         Overlay("values", "Move values", "Each placement's reward plus a greedy play-out on the same order."),
         Overlay("holes", "Lost cells", "Empty cells that a block has covered over."),
+        predictions.OVERLAY,
     )
     if rules.envelope is None:
         return overlays

@@ -25,7 +25,7 @@ def finished(playing):
     return playing
 
 
-def test_extras_are_copied_and_reduced_to_numbers():
+def test_extras_are_copied_and_reduced_to_numbers_and_text():
     buffer = np.zeros(2)
 
     def policy(observation):
@@ -37,6 +37,8 @@ def test_extras_are_copied_and_reduced_to_numbers():
     assert {name: value.tolist() for name, value in run.extras[0].items()} == {
         "q": [1, 1],
         "nested/value": 2,
+        "word": "left",
+        "ragged": "[[1], [1, 2]]",
         "5": True,
     }
 

@@ -1,0 +1,1 @@
+"""What agents report with their actions, beyond numbers to plot: words and predictions."""

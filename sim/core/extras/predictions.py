@@ -1,0 +1,89 @@
+"""What an agent expected to happen, against what did. Each scene says what a predicted path or grid means for it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from ..columns import Array
+from ..drawing import Color
+from ..errors import InputError
+from ..run import Marker, Run
+from ..view import Overlay
+
+PATH, GRIDS, FRAMES = "predicted_path", "predicted_grids", "predicted_frames"
+OVERLAY = Overlay("prediction", "Prediction", f"What the agent expected, if it reports {PATH} or {GRIDS}.", True)
+PREDICTED: Color = (0.85, 0.1, 0.75, 1.0)
+LEGEND = ((PREDICTED, "Predicted"),)
+
+
+class Prediction(NamedTuple):
+    """How far a prediction was off, at those of its `frames` that the run reached. They part past `tolerance`."""
+
+    name: str
+    unit: str
+    tolerance: float
+    frames: Array
+    errors: Array
+
+    @property
+    def parting(self) -> int | None:
+        """The index of the first error past the tolerance."""
+        is_off = self.errors > self.tolerance
+        return int(is_off.argmax()) if is_off.any() else None
+
+
+@runtime_checkable
+class ChecksPredictions(Protocol):
+    def predictions(self, run: Run, step: int) -> Iterable[Prediction]:
+        """Those among a step's extras. One that does not follow the scene's convention raises `InputError`."""
+        ...
+
+
+def is_prediction(name: str) -> bool:
+    return name.startswith((PATH, GRIDS, FRAMES))
+
+
+def numbers(name: str, array: Array, shape: tuple[int, ...]) -> Array:
+    """An extra as rows of `shape`, one for each predicted moment. A single moment needs no first dimension."""
+    rows = array[None] if array.shape == shape else array
+    if rows.dtype.kind not in "biuf" or rows.shape[1:] != shape or rows.ndim != len(shape) + 1:
+        wanted = ", ".join(["moments", *map(str, shape)])
+        raise InputError(f"{name} has shape {array.shape}, and is not drawn. Report numbers of shape ({wanted}).")
+    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
+        raise InputError(f"{name} holds NaN or infinity, and is not drawn. Report finite numbers.")
+    return rows
+
+
+def review(scene: object, run: Run) -> tuple[list[Prediction], list[Marker]]:
+    """For each name, the worst error at each frame over all steps' predictions. The markers say where they part."""
+    if not isinstance(scene, ChecksPredictions):
+        return [], []
+    by_name: dict[str, list[Prediction]] = {}
+    faults: list[Marker] = []
+    for step in _predicting_steps(run):
+        try:
+            for each in scene.predictions(run, step):
+                by_name.setdefault(each.name, []).append(each)
+        except InputError as error:
+            faults = faults or [Marker(run.start_frame(step), "prediction", str(error), "bad")]
+    worst = [_worst(group) for group in by_name.values()]
+    return [each for each in worst if len(each.frames)], [*faults, *_partings(worst)]
+
+
+def _predicting_steps(run: Run) -> list[int]:
+    return [step for step, extras in run.extras.items() if step < len(run.steps) and any(map(is_prediction, extras))]
+
+
+def _worst(group: list[Prediction]) -> Prediction:
+    frames, places = np.unique(np.concatenate([each.frames for each in group]), return_inverse=True)
+    errors = np.zeros(len(frames))
+    np.maximum.at(errors, places, np.concatenate([each.errors for each in group]))
+    return group[0]._replace(frames=frames, errors=errors)
+
+
+def _partings(predictions: list[Prediction]) -> Iterator[Marker]:
+    for each in predictions:
+        if (index := each.parting) is not None:
+            text = f"{each.name} parts from what happened here, by {each.errors[index]:.3g} {each.unit}."
+            yield Marker(int(each.frames[index]), "prediction", text, "bad")
