@@ -53,6 +53,7 @@ class StagePanel(ViewportPanel):
         imgui.begin_child("goal", (left, room.y - 2 * px(_MARGIN_PX)), imgui.ChildFlags_.always_use_window_padding)
         imgui.pop_style_var()
         self._goal_ui(tool, value)
+        self._words.sayings_ui()
         imgui.end_child()
         if self.ctx.editor is None:
             self._scrubber_ui((x, y + size[1] + px(6)), size[0], end)

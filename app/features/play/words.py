@@ -21,7 +21,7 @@ _MOST_ATTEMPTS = 100
 class WordsColumn(Part):
     def width(self, room_width: float) -> float:
         """0 unless a shown run has text."""
-        if self.ctx.editor is not None or not any(transcript.sayings for _, transcript in self._transcripts):
+        if not self._has_words:
             return 0.0
         if self.bench.settings.flags.get(_HIDDEN_FLAG):
             return px(_HIDDEN_WIDTH_PX)
@@ -41,11 +41,19 @@ class WordsColumn(Part):
             flags[_HIDDEN_FLAG] = not is_hidden
         if not is_hidden:
             self._attempts_ui()
-            for index, (run, transcript) in enumerate(self._transcripts):
-                imgui.push_id(index)
-                self._run_ui(run, transcript)
-                imgui.pop_id()
+            self.sayings_ui()
         imgui.end_child()
+
+    def sayings_ui(self) -> None:
+        """The texts alone, for a place that is already laid out."""
+        for index, (run, transcript) in enumerate(self._transcripts if self._has_words else ()):
+            imgui.push_id(index)
+            self._run_ui(run, transcript)
+            imgui.pop_id()
+
+    @property
+    def _has_words(self) -> bool:
+        return self.ctx.editor is None and any(transcript.sayings for _, transcript in self._transcripts)
 
     def _attempts_ui(self) -> None:
         recording, shown = self.viewer.recording, self.viewer.run_number
