@@ -1,6 +1,7 @@
 """A Stable-Baselines3 zip, or a .pt file, as an agent.
 
-Loading such a file can run code, so Playhead never opens one. Load one that you trust in a class of your own.
+A zip with an `MlpPolicy` needs no code: `--agent model.zip` plays it. For any other architecture, such as a recurrent
+policy or a network of your own, load a file that you trust in a class like these. Loading it can run code.
 Needs the `train` extra.
 
     python examples/03_wrap_stable_baselines3.py

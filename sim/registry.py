@@ -74,6 +74,11 @@ def resolve(address: str) -> SceneSpec:
     raise unknown("address", name, addresses, hint="`playhead list` shows them all.")
 
 
+def address_of(env_id: str) -> str:
+    """The scene that plays an environment named in a trainer's files, or "" if there is none."""
+    return next(filter(None, (each.address_of(env_id) for each in simulators().values())), "")
+
+
 def build(spec: SceneSpec) -> Scene:
     return simulator(spec.simulator).build(spec)
 

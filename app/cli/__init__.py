@@ -129,7 +129,7 @@ def _window(
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first run's seed.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="A", help="Let this agent play.")] = None,
-    follow: Annotated[bool, typer.Option("--follow", help="Show a recording's episodes as they arrive.")] = False,
+    follow: Annotated[bool, typer.Option("--follow", help="Show episodes and checkpoints as they arrive.")] = False,
     workspace: Annotated[
         Literal["play", "debug", "film"] | None,
         typer.Option(help="Where to start. An address opens in play, and a file or an agent in debug."),

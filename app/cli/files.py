@@ -3,6 +3,7 @@
 import enum
 import hashlib
 import importlib.resources
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,7 @@ from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
 from ...sim.core.system.files import check_own, write_text
 from ...sim.exchange.exporting import Export
+from ...sim.exchange.training.folder import Training, read_training
 from ...sim.learning.scores import score_of
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
@@ -46,7 +48,8 @@ def _inspect(
     scene: SceneOption = "",
     words: Annotated[bool, typer.Option("--words", help="Print the text that agents reported.")] = False,
 ) -> None:
-    """Prints a line for each run of any file that opens, or for each curve of one that holds no runs."""
+    """Prints a line for each run of any file that opens, or for a training's curves and checkpoints."""
+    training = read_training(file) if os.path.isdir(file) else Training()  # noqa: PTH112 (it never raises)
     with open_any(file, scene) as recording:
         _judge(recording)
         recording.check()
@@ -54,18 +57,24 @@ def _inspect(
             print_words(recording, as_json=as_json)
             return
         summaries = map(recording.summary, range(len(recording)))
-        curves = [] if len(recording) else recording.curves
+        curves = training.curves if len(recording) else recording.curves
         if as_json:
             for summary in summaries:
                 print_json(summary.to_json())
             for number, curve in enumerate(curves):
                 print_json({"curve": number, **curve.facts, **{k: v for k, v in vars(curve).items() if k != "facts"}})
+            for each in training.checkpoints:
+                print_json({"checkpoint": each.path, "step": each.step, "scene": training.address or None})
             return
         if len(recording):
             _print_runs(summaries)
     for curve in curves:
         print_text(_describe_curve(curve))
-    if not len(recording) and not curves:
+    if training.checkpoints:
+        print_table(("checkpoint", "step"), [(each.path, each.step) for each in training.checkpoints])
+    if training.address:
+        print_text(f"Trained on {training.address}")
+    if not len(recording) and not curves and not training:
         print_note(f"{file} holds no runs yet.")
 
 
@@ -161,7 +170,8 @@ def _print_runs(summaries: Iterable[RunSummary]) -> None:
 def _describe_curve(curve: Curve) -> str:
     end = f", ending at {curve.y[-1]:.4g}" if curve.y else ""
     score = f", {found.headline}" if (found := score_of(curve)) else ""
-    return f"Curve {curve.title}: {curve.y_name} by {curve.x_name}, {_counted(len(curve.x), 'point')}{end}{score}"
+    y_name = "" if curve.title.startswith(curve.y_name) else f"{curve.y_name} "
+    return f"Curve {curve.title}: {y_name}by {curve.x_name}, {_counted(len(curve.x), 'point')}{end}{score}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,21 +1,24 @@
 """`playhead eval` and `playhead train`."""
 
 import contextlib
+import itertools
+import os
+import re
 import shlex
-import time
-import uuid
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ...sim.core.address import split_options
-from ...sim.core.errors import InputError, unknown
-from ...sim.core.learning import Curve, EvalRequest, Score, TrainRequest
+from ...sim.core.errors import InputError, PlayheadError, unknown
+from ...sim.core.learning import EvalRequest, TrainRequest
 from ...sim.core.run import Run
-from ...sim.core.system.folders import data_dir
-from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar, run_work
+from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
+
+if TYPE_CHECKING:
+    from ...sim.learning.comparison import Entrant
 
 Fold = Annotated[int, typer.Option(min=0, metavar="F", help="Which of a setup's folds.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first seed.")]
@@ -23,8 +26,6 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Simulate
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An option; docs/agents.md lists them.")
 ]
-
-_WORST_SEEDS = 5
 
 
 def register(app: typer.Typer) -> None:
@@ -34,8 +35,11 @@ def register(app: typer.Typer) -> None:
 
 def evaluate(
     setup: Annotated[str, typer.Argument(metavar="SETUP", help="One of PHYRE's four setups, or an address.")],
-    agents: Annotated[list[str], typer.Option("--agent", metavar="A", help="The agent. Repeat it to compare several.")],
-    fold: Fold = 0,
+    agents: Annotated[
+        list[str],
+        typer.Option("--agent", metavar="A", help="An agent or a training folder. Repeat it to compare several."),
+    ],
+    fold: Annotated[str, typer.Option(metavar="F", help="Which of a setup's folds, or all.")] = "0",
     episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="For an address; 20 by default.")] = None,
     attempts: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="For PHYRE: report success within N attempts, not AUCCESS.")
@@ -58,34 +62,36 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
-    from ...sim.learning import evaluation, scores
-    from ...sim.learning.training import file_name_for
+    from ...sim.learning import evaluation
+    from ...sim.learning.comparison import Contest
+    from ...sim.learning.scores import ALL_FOLDS
+    from ...sim.learning.training import new_evaluation_path
     from ...sim.policies.contract import AgentError
     from ...sim.recordings.file.summary import RunSummary
     from ...sim.recordings.writer import write_recording
     from .play import mark_agent_error
     from .recordings import check_recording_path
+    from .scores import print_scores
 
     if output is not None:
         check_recording_path(output, force=force)
     flags = {"episodes": episodes, "timeout": timeout, "attempts": attempts, "count_invalid": count_invalid or None}
     options = _options(settings) | {key: value for key, value in flags.items() if value is not None}
-    works = [evaluation.evaluate(EvalRequest(setup, agent, fold, seed, scheduler, options)) for agent in agents]
-    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    path = output or data_dir() / "evaluations" / f"{file_name_for(f'{setup}-{agents[0]}')}-{stamp}.playhead"
+    on_all_folds = fold.lower() == ALL_FOLDS
+    if not on_all_folds and not re.fullmatch("[0-9]{1,9}", fold):
+        raise InputError(f"--fold is {fold!r}. Give a number from 0, or {ALL_FOLDS}.")
+    request = EvalRequest(setup, "", 0 if on_all_folds else int(fold), seed, scheduler, options)
+    entrants = [_entrants(setup, agent) for agent in agents]
+    contest = Contest(request, list(itertools.chain(*entrants)), entrants[0][-1], on_all_folds=on_all_folds)
+    path = output or new_evaluation_path(setup, agents[0])
     is_address = evaluation.owner_of(setup)[1] is not None and not evaluation.makes_attempts(options)
-    curves: list[Curve] = []
-    failures: list[AgentError] = []
+    failures: list[PlayheadError] = []
 
     def played() -> Generator[Run, None, None]:
-        for agent, work in zip(agents, works, strict=True):
-            with progress_bar(f"Scoring {agent}") as show, contextlib.closing(work):
-                try:
-                    while True:
-                        show(progress := next(work))
-                        yield from progress.partial or ()
-                except StopIteration as stop:
-                    curves.append(stop.value)
+        with progress_bar("Scoring") as show, contextlib.closing(contest.play()) as work:
+            for progress in work:
+                show(progress)
+                yield from progress.partial or ()
 
     def listed(runs: Iterator[Run]) -> Iterator[Run]:
         """If the agent fails, the runs up to then are still saved."""
@@ -98,41 +104,36 @@ def evaluate(
             failures.append(error)
             if error.run is not None:
                 yield mark_agent_error(error.run, error)
+        except PlayheadError as error:  # As for a fold with no trained agent. The scores before it are kept.
+            if next(contest.curves(), None) is None:
+                raise
+            failures.append(error)
 
     with guarded_stdout(), contextlib.closing(played()) as runs:
-        write_recording(path, listed(runs), curves, force=force)
-    note = scores.comparison_note(curves)
-    for curve in curves:
-        if warning := curve.facts.get("warning"):
-            print_note(warning)
-        if as_json:
-            _print_lines(curve, is_address, {"recording": path, **({"comparison": note} if note else {})})
-        elif score := scores.score_of(curve):
-            _print_score(curve, score, _WORST_SEEDS if is_address else None)
-    if note and not as_json:
-        print_text(note)
+        write_recording(path, listed(runs), contest.curves(), force=force)
+    print_scores(list(contest.curves()), is_address=is_address, as_json=as_json, more={"recording": path})
     print_note(f"Saved the runs. To see them: playhead {shlex.quote(str(path))}")
     if failures:
         raise failures[0]
 
 
-def _print_lines(curve: Curve, is_address: bool, more: dict[str, Any]) -> None:
-    facts = dict(curve.facts)
-    groups = facts.pop("groups", ())
-    if not is_address:  # An address's episodes have had their lines.
-        for group in groups:
-            print_json({"agent": facts["agent"], **group})
-        facts["success_curve"] = curve.y
-    print_json({"summary": True, **facts, **more})
+def _entrants(setup: str, agent: str) -> "list[Entrant]":
+    """The agent itself, or a folder's checkpoints with the newest last."""
+    from ...sim.exchange.training.folder import read_training
+    from ...sim.learning.comparison import Entrant, playable
+    from ...sim.learning.evaluation import owner_of
+    from ...sim.policies.loading import simulator_agents
 
-
-def _print_score(curve: Curve, score: Score, most_rows: int | None) -> None:
-    print_table(score.columns, [group.row for group in score.groups[:most_rows]])
-    if points := [(int(x), y) for x, y in zip(curve.x, curve.y, strict=True) if x in score.milestones]:
-        print_text("")
-        print_table((curve.x_name, *(str(x) for x, _ in points)), [(curve.y_name, *(y for _, y in points))])
-    print_text("")
-    print_text(f"{curve.title}. {score.text}")
+    target, options = split_options(agent)
+    folder = os.path.expanduser(target)  # noqa: PTH111 (these two never raise)
+    is_built_in = any(entry.name == agent for entry in simulator_agents(owner_of(setup)[0]))
+    if is_built_in or not os.path.isdir(folder):  # noqa: PTH112
+        return [Entrant(agent)]
+    warnings: list[str] = []
+    entrants = playable(setup, folder, read_training(Path(folder)).checkpoints, warnings, options)
+    for warning in warnings:
+        print_note(warning)
+    return entrants
 
 
 def train(

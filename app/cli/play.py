@@ -26,7 +26,7 @@ from ...sim.recordings.writer import RecordingWriter, write_recording
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar
 from .recordings import ForceFlag, check_recording_path
 
-AGENT_HELP = "A built-in agent, module:callable, an .onnx file, or a file from `playhead train`."
+AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, module:callable, or a file from `playhead train`."
 
 Timeout = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one step; 0 for no limit.")

@@ -15,7 +15,7 @@ from .workspaces import PANELS, PLAY, WORKSPACES, Workspace
 
 _DOCKSPACE_ID = 0x504C4159
 _HOST_NAME = "WindowOverViewport"  # Dear ImGui's name for the window behind the docked panels.
-_HOME_PANELS = ("library", "runs", "scores")
+_HOME_PANELS = ("library", "runs", "scores", "training")
 
 
 class Docking(Part):

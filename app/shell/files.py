@@ -13,6 +13,7 @@ from ..plugin import Command, Context
 from ..plugin.parts import Part
 from ..state.documents import games_path
 from ..state.imports import Opening
+from ..state.trainings import has_training_curves
 from ..ui.dialogs import Question
 from ..ui.file_dialog import ask_open, ask_save
 
@@ -92,7 +93,10 @@ class Files(Part):
             self.bench.settings.remember_file(path)
         self.ctx.reveal("runs")
         if recording.curves:
-            self.ctx.reveal("scores")
+            self.ctx.reveal("training" if has_training_curves(recording) else "scores")
+        if (folder := recording.source) is not None and folder.is_dir():
+            show, follow = functools.partial(self.ctx.run, "training.show"), recording in self.bench.documents.followed
+            self.bench.trainings.read(recording, folder, follow=follow, then=show)
         self.ctx.show(recording, number)
 
     def save(self, recording: Recording, then: Callable[[], object] = lambda: None, *, asks: bool = False) -> None:

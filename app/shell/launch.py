@@ -42,7 +42,7 @@ def prepare_window(
     paths = [Path(target) for target in targets if not registry.is_address(target)]
     specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
     if follow and not paths:
-        raise InputError("--follow needs a recording. Give the path that Record writes to.")
+        raise InputError("--follow needs a recording or a training folder. Give the path that is written to.")
     openings = [Opening(path, missing_ok=follow) for path in paths]
     for opening in openings:
         opening.wait_for_something()

@@ -11,6 +11,7 @@ from ..features.debug.findings import FindingsPanel
 from ..features.debug.inspector import InspectorPanel
 from ..features.debug.observation import ObservationPanel
 from ..features.debug.runs import RunsPanel
+from ..features.debug.training import TrainingPanel
 from ..features.film.panel import ExportPanel
 from ..features.library.course_map import MapPanel
 from ..features.library.panel import LibraryPanel
@@ -22,9 +23,8 @@ from ..features.play.viewport import ViewportPanel
 
 _LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
 _RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)
-PANELS = {
-    panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, TimelinePanel, CurvesPanel)
-}
+_BOTTOM = (TimelinePanel, CurvesPanel, TrainingPanel)
+PANELS = {panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, *_BOTTOM)}
 
 
 class Dock(NamedTuple):
@@ -61,7 +61,7 @@ DEBUG = Workspace(
         Dock(("scene",)),
         Dock(("play", "explain", "inspect"), imgui.Dir.right, 0.3, 320),
         Dock(("overlays", "observation"), imgui.Dir.down, 0.4, beside="play"),
-        Dock(("timeline", "scores"), imgui.Dir.down, 0.26, 205),
+        Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.26, 205),
         Dock(("library", "runs", "branches", "export"), imgui.Dir.left, 0.24, 272),
     ),
 )

@@ -15,7 +15,7 @@ class Opening:
     def __init__(self, path: Path, *, missing_ok: bool = False) -> None:
         self.recording = start_opening(path, missing_ok=missing_ok)
         spool = self.recording.spool
-        self.job = None if spool is None else Job(f"Opening {path.name}", importing, path, "", spool)
+        self.job = None if spool is None else Job(f"Opening {path.name}", importing, path, "", spool, missing_ok)
         self._seen: object = None
 
     @property

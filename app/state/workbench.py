@@ -17,6 +17,7 @@ from .previews import preview_drawings
 from .scores import Scores
 from .settings import MAX_OWN_AGENTS, Settings
 from .shot_editor import ShotEditor
+from .trainings import Trainings
 from .viewer import Viewer
 
 
@@ -32,6 +33,7 @@ class Workbench:
         self.settings = settings
         self.jobs = JobBoard(report_failure)
         self.documents = Documents(self.jobs)
+        self.trainings = Trainings(self.jobs)
         self.viewer = Viewer(self.documents.playground)
         self.history = self.viewer.history
         self.shot = ShotEditor(self.viewer)
@@ -81,6 +83,7 @@ class Workbench:
         self.pilot.stop_agents(recording)
         self.viewer.close_scene()
         self.history.clear()
+        self.trainings.close(recording)
         self.documents.close(recording)
         self.viewer.recording = self.documents.playground
 

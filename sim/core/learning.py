@@ -50,6 +50,15 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    """A policy in a training folder. `name` tells it from the others there. `step` is None if no file gives it."""
+
+    path: Path
+    name: str
+    step: int | None
+
+
+@dataclass(frozen=True)
 class Group:
     """A part of an evaluation, such as a template or a seed.
 
@@ -57,12 +66,15 @@ class Group:
         label: Its name and score, for a button.
         row: Its cells under `Score.columns`.
         family, seed: Which runs are its own.
+        scores: Those of its tasks or of its episode, which a comparison pairs with another agent's.
     """
 
     label: str
     row: tuple[object, ...]
     family: str | None = None
     seed: int | None = None
+    scores: tuple[float, ...] = ()
+    cost: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,7 @@ class Score:
         text: The whole result in a sentence.
         groups: The worst first.
         milestones: Where the score is the area under the curve on a log scale: the x values worth a table.
+        key: The curve's fact that holds the score.
     """
 
     headline: str
@@ -81,3 +94,4 @@ class Score:
     columns: tuple[str, ...]
     groups: tuple[Group, ...]
     milestones: tuple[int, ...] = ()
+    key: str = "return"

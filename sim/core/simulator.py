@@ -89,12 +89,14 @@ class Benchmarks:
         evaluate: Each `Progress.partial` is a list of the runs just played, or None.
         score: Reads a curve that `evaluate` or the importer made. None for any other.
         compare: Why its own scores among some curves are not like for like, or "".
+        folds: How many folds each setup has.
     """
 
     names: Sequence[str]
     evaluate: Callable[[EvalRequest], Work[Curve]]
     score: Callable[[Curve], Score | None] = lambda curve: None
     compare: Callable[[Sequence[Curve]], str] = lambda curves: ""
+    folds: int = 1
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,10 @@ class Simulator(abc.ABC):
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
         """The Gymnasium id, keywords and reset options that play a spec, or None if there are none."""
         return None
+
+    def address_of(self, env_id: str) -> str:
+        """The scene that plays an environment named in a trainer's files, or "" if it is not this simulator's."""
+        return ""
 
     def download(self) -> Download | None:
         return None

@@ -1,9 +1,8 @@
 """Opening any file or folder as a recording. Other people's files go into a temporary one, a run at a time."""
 
 import os
-import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core import limits
@@ -15,6 +14,9 @@ from ..recordings.file.store import Packed, Store
 from ..recordings.recording import Recording
 from .read.files import HDF5_MAGIC, head_of, read_file, stable_uid
 from .read.text import NotOursError
+from .read.walking import files_under
+from .training.folder import curves_of, read_training
+from .training.logs import read_log
 
 SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz", ".h5", ".hdf5")
 
@@ -43,13 +45,20 @@ def start_opening(path: Path, address: str = "", *, missing_ok: bool = False) ->
     return Recording.for_import(path, address)
 
 
-def importing(path: Path, address: str, spool: Path) -> Work[list[str]]:
-    """Writes the runs of a file or folder to `spool`, and returns a line on each thing that it left out."""
+def importing(path: Path, address: str, spool: Path, may_be_empty: bool = False) -> Work[list[str]]:
+    """Writes the runs of a file or folder to `spool`, and returns a line on each thing that it left out.
+
+    A folder that is followed `may_be_empty`, since its training has only just begun.
+    """
     warnings: list[str] = []
     with Store(spool, to_write=True, shown_as=Path(f"the temporary copy of {path.name} in {spool.parent}")) as store:
         sink = _Sink(store, path)
-        is_folder = os.path.isdir(path)  # noqa: PTH112
-        yield from (_import_folder if is_folder else _import_file)(sink, path, address, warnings)
+        if os.path.isdir(path):  # noqa: PTH112
+            yield from _import_folder(sink, path, address, warnings, may_be_empty)
+        elif (log := read_log(path, warnings)) is not None:
+            sink.put_curves(curves_of(path.parent, {path: log}))
+        else:
+            yield from _import_file(sink, path, address, warnings)
         sink.commit()
     return warnings
 
@@ -71,8 +80,7 @@ class _Sink:
     def take(self, path: Path, address: str, warnings: list[str], file_name: str) -> Iterator[Progress]:
         for item in read_file(path, address, warnings):
             if isinstance(item, Curve):
-                with self.store.writing(waits_for_disk=False):
-                    self.store.put_curve(item)
+                self.put_curves([item])
                 continue
             self.run_count += 1
             limits.check_count(self._source, "runs", self.run_count, limits.MAX_RUNS)
@@ -84,6 +92,11 @@ class _Sink:
             if time.monotonic() - self._committed_at > _COMMIT_EVERY_S:
                 self.commit()
                 yield Progress(self.run_count, text=f"{self.run_count:,} runs")
+
+    def put_curves(self, curves: Iterable[Curve]) -> None:
+        with self.store.writing(waits_for_disk=False):
+            for curve in curves:
+                self.store.put_curve(curve)
 
     def commit(self) -> None:
         with self.store.writing(waits_for_disk=False):
@@ -100,8 +113,13 @@ class _Sink:
         self.run_count = number
 
 
-def _import_folder(sink: _Sink, folder: Path, address: str, warnings: list[str]) -> Iterator[Progress]:
-    paths, faults = _files_in(folder, warnings), []
+def _import_folder(
+    sink: _Sink, folder: Path, address: str, warnings: list[str], may_be_empty: bool
+) -> Iterator[Progress]:
+    training = read_training(folder)
+    sink.put_curves(training.curves)
+    warnings += training.warnings
+    paths, faults = [path for path in _files_in(folder, warnings) if path not in training.logs], []
     for path in paths:
         number = sink.run_count
         try:
@@ -111,9 +129,10 @@ def _import_folder(sink: _Sink, folder: Path, address: str, warnings: list[str])
         except PlayheadError as error:
             limits.check_count(folder, "runs", sink.run_count, limits.MAX_RUNS)
             sink.drop_from(number)
-            warnings.append(f"Left out: {error}")
+            if not ((training or may_be_empty) and isinstance(error, NotOursError)):  # Such as a trainer's config.
+                warnings.append(f"Left out: {error}")
             faults += [] if faults or isinstance(error, NotOursError) else [error]
-    if sink.run_count or sink.store.state().curve_count:
+    if training or may_be_empty or sink.run_count or sink.store.state().curve_count:
         return
     if faults:
         raise faults[0]
@@ -157,20 +176,10 @@ def _import_hdf5(spool: Path, path: Path, address: str, file_name: str) -> Work[
 
 
 def _files_in(folder: Path, warnings: list[str]) -> list[Path]:
-    found, count = [], 0
-    for place, folders, names in os.walk(folder, onerror=lambda error: warnings.append(f"Left out: {error}")):
-        count += len(folders) + len(names)
-        limits.check_count(folder, "files", count, limits.MAX_FOLDER_FILES)
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        for name in names:
-            is_minari_note = name == "namespace_metadata.json" or (
-                name == "metadata.json" and "main_data.hdf5" in names
-            )
-            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and not is_minari_note:
-                found.append(Path(place, name))
-    return sorted(found, key=lambda path: [_natural_order(part) for part in path.parts])
+    def may_hold_runs(path: Path) -> bool:
+        is_minari_note = path.name == "namespace_metadata.json" or (
+            path.name == "metadata.json" and path.with_name("main_data.hdf5").exists()
+        )
+        return path.name.lower().endswith(SUFFIXES) and not is_minari_note
 
-
-def _natural_order(name: str) -> list[str | int]:
-    """So that episode 10 comes after episode 9."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", name))]
+    return files_under(folder, may_hold_runs, warnings)

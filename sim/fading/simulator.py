@@ -80,6 +80,10 @@ class FadingSimulator(Simulator):
             {},
         )
 
+    def address_of(self, env_id: str) -> str:
+        parsed = setups.parse_env_id(env_id)
+        return setups.spec_of(setups.make_task(*parsed[0], parsed[1])).address if parsed else ""
+
     def importer(self) -> Importer:
         from .files.sources import recognises
 

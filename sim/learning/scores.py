@@ -1,10 +1,13 @@
 """Reading the score out of a curve, whichever simulator made it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .. import registry
 from ..core.learning import Curve, Group, Score
 from ..core.simulator import Benchmarks
+
+ALL_FOLDS = "all"
 
 
 def score_of(curve: Curve) -> Score | None:
@@ -17,7 +20,30 @@ def score_of(curve: Curve) -> Score | None:
 
 def comparison_note(curves: Sequence[Curve]) -> str:
     """Why the scores among `curves` are not like for like, or "" if they are."""
+    curves = [curve for curve in curves if curve.facts.get("fold") == ALL_FOLDS] or curves
     return " ".join(filter(None, (each.compare(curves) for each in _benchmarks())))
+
+
+def remarks_on(curve: Curve, score: Score) -> list[str]:
+    """The spread over folds, and the comparison with another agent, where the curve has them."""
+    remarks = [str(curve.facts["verdict"])] if "verdict" in curve.facts else []
+    if isinstance(spread := curve.facts.get(f"{score.key}_std"), float):
+        remarks.insert(0, f"The standard deviation over the folds is {spread:.2f}.")
+    return remarks
+
+
+def losses_in(curve: Curve) -> list[tuple[str, list[str]]]:
+    """Where an agent did worse than the baseline: a label, and the uids of its own run and the baseline's."""
+    try:
+        return [(_loss_label(each), list(map(str, each["runs"]))) for each in curve.facts.get("worse", ())]
+    except (KeyError, TypeError, ValueError):  # A file can hold any facts.
+        return []
+
+
+def _loss_label(loss: Mapping[str, Any]) -> str:
+    name = str(loss["family"]).rpartition("/")[2] if "family" in loss else f"seed {loss['seed']}"
+    cost = f", cost {loss['cost_difference']:+.4g}" if loss.get("cost_difference") else ""
+    return f"{name}: {loss['difference']:+.3g}{cost}"
 
 
 def _benchmarks() -> list[Benchmarks]:
@@ -32,5 +58,6 @@ def _score_of_episodes(curve: Curve) -> Score:
     ]
     text = f"Mean {' and '.join(parts)} over {facts['episodes']} episode{'s' * (facts['episodes'] != 1)}."
     rows = [(each["seed"], each["return"], each["cost"], each["outcome"]) for each in facts.get("groups", ())]
-    groups = (Group(f"seed {row[0]}: {row[1]:.4g}", row, seed=row[0]) for row in sorted(rows, key=lambda row: row[1]))
+    rows.sort(key=lambda row: row[1])
+    groups = (Group(f"seed {row[0]}: {row[1]:.4g}", row, seed=row[0], scores=(row[1],), cost=row[2]) for row in rows)
     return Score(f"return {facts['return']:.2f}", text, ("worst seeds", "return", "cost", "outcome"), tuple(groups))

@@ -6,6 +6,7 @@ import math
 import re
 import shlex
 import time
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -157,6 +158,12 @@ def trained_dir() -> Path:
 
 def file_name_for(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "-", text)[-150:]
+
+
+def new_evaluation_path(setup: str, agent: str) -> Path:
+    """Where an evaluation is saved if the user names no file."""
+    stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    return data_dir() / "evaluations" / f"{file_name_for(f'{setup}-{agent}')}-{stamp}.playhead"
 
 
 def default_folder(target: str, learner: str, fold: int, seed: int, options: Mapping[str, Any]) -> Path:

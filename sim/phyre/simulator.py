@@ -16,7 +16,7 @@ from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 from .tasks import archive
-from .tasks.folds import SETUPS
+from .tasks.folds import FOLDS, SETUPS
 from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
 
 
@@ -80,7 +80,7 @@ class PhyreSimulator(Simulator):
     def benchmarks(self) -> Benchmarks:
         from .learning import evaluation, scores
 
-        return Benchmarks(tuple(SETUPS), evaluation.evaluate, scores.score_of, scores.comparison_note)
+        return Benchmarks(tuple(SETUPS), evaluation.evaluate, scores.score_of, scores.comparison_note, FOLDS)
 
     def training(self) -> Learners:
         from .agents.players import trained_player

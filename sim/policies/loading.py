@@ -1,6 +1,7 @@
 """Turning what `--agent` takes into an agent in this process: a built-in name, `module:callable`, or a file."""
 
 import copy
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,9 +17,10 @@ from .guest.blame import describe_error, policy_traceback
 from .guest.calling import Caller
 from .guest.importing import RefusedError, import_policy, instance_of
 
-AGENT_FILE_SUFFIXES = (".onnx", ".npz")
-_PICKLED_SUFFIXES = (".zip", ".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
-_OTHER_WAYS = "You can also give module:callable or an .onnx file."
+_CHECKPOINT_SUFFIXES = (".zip", ".pt", ".pth", ".cleanrl_model")
+AGENT_FILE_SUFFIXES = (".onnx", ".npz", *_CHECKPOINT_SUFFIXES)
+_PICKLED_SUFFIXES = (".pkl", ".pickle", ".ckpt", ".joblib")
+_OTHER_WAYS = "You can also give a checkpoint, an .onnx file or module:callable."
 
 
 class _SpaceSampler:
@@ -102,6 +104,8 @@ def load_policy(name: str, scene: Scene) -> Any:
         return import_policy(*found, options)
     path = Path(target).expanduser()
     suffix = path.suffix.lower()
+    if os.path.isdir(target):  # noqa: PTH112 (it never raises)
+        raise InputError(f"{path} is a folder. Name one of its checkpoints; `playhead inspect {path}` lists them.")
     if suffix in _PICKLED_SUFFIXES:
         raise InputError(
             f"{path} is never opened, since loading a {suffix} file can run code. Wrap it in a few lines of your own, "
@@ -119,6 +123,10 @@ def load_policy(name: str, scene: Scene) -> Any:
 def _load_file(path: Path, options: dict[str, Any], scene: Scene) -> Any:
     if not registry.is_file(str(path)):
         raise InputError(f"There is no file {path}. Check the path.")
+    if path.suffix.lower() in _CHECKPOINT_SUFFIXES:
+        from .checkpoints.policy import load_checkpoint
+
+        return load_checkpoint(path, options, scene.describe())
     if path.suffix.lower() == ".onnx":
         from .onnx.policy import OnnxPolicy
 

@@ -73,6 +73,9 @@ class StackySimulator(Simulator):
             return None
         return "playhead/Stacky-v0", {key: stored[key] for key in OPTIONS if stored[key] != original[key]}, {}
 
+    def address_of(self, env_id: str) -> str:
+        return f"{self.name}/random" if "Stacky-v" in env_id else ""
+
     def importer(self) -> Importer:
         from .files.importer import import_runs, recognises
 

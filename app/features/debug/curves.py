@@ -7,10 +7,12 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from ....sim.core.drawing import Color
+from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Group, Score
-from ....sim.learning.scores import comparison_note, score_of
+from ....sim.learning.scores import comparison_note, losses_in, remarks_on, score_of
 from ....sim.recordings.recording import Recording
-from ...plugin import Panel
+from ...plugin import Context, Panel
+from ...state.trainings import has_training_curves
 from ...ui import widgets
 from ...ui.theme import px, theme
 
@@ -26,7 +28,7 @@ class CurvesPanel(Panel):
     def ui(self) -> None:
         by_axes: dict[tuple[str, str], list[Curve]] = {}
         for recording in self.bench.documents.recordings:
-            for curve in recording.curves:
+            for curve in () if has_training_curves(recording) else recording.curves:
                 by_axes.setdefault((curve.x_name, curve.y_name), []).append(curve)
         if not by_axes:
             widgets.faint(
@@ -34,7 +36,7 @@ class CurvesPanel(Panel):
             )
             return
         self._axes = min(self._axes, len(by_axes) - 1)
-        imgui.begin_child("about", (imgui.get_content_region_avail().x * 0.4, 0))
+        imgui.begin_child("about", (imgui.get_content_region_avail().x * 0.5, 0))
         if len(by_axes) > 1:
             self._axes = widgets.combo("Curves", [f"{y} by {x}" for x, y in by_axes], self._axes)
         curves = list(by_axes.values())[self._axes]
@@ -46,15 +48,31 @@ class CurvesPanel(Panel):
     def _about_ui(self, curves: Sequence[Curve]) -> None:
         if note := comparison_note(curves):
             widgets.paragraph(note, theme.colors.warning)
-        for index, curve in enumerate(curves):
+        # The panel is low, so the agents that have something to look into come first.
+        for index, curve in sorted(enumerate(curves), key=lambda each: not each[1].facts.get("worse")):
             imgui.push_id(index)
-            widgets.paragraph(curve.title, _color(index))
+            widgets.paragraph(curve.title, color_of(index))
             if score := score_of(curve):
-                widgets.faint(score.text)
+                for remark in remarks_on(curve, score):
+                    widgets.paragraph(remark)
             recording = next(each for each in self.bench.documents.recordings if curve in each.curves)
+            if score:
+                self._losses_ui(recording, curve)
+                widgets.faint(score.text)
             if score and len(recording):
                 self._worst_ui(recording, curve, score)
             imgui.pop_id()
+
+    def _losses_ui(self, recording: Recording, curve: Curve) -> None:
+        """Where the agent did worse than the baseline. A click shows both runs."""
+        with widgets.font(13.0):
+            for index, (label, uids) in enumerate(losses_in(curve)[:_WORST_SHOWN]):
+                if index:
+                    widgets.flow(label)
+                else:
+                    widgets.faint("Worse on")
+                if widgets.button(f"{label}###worse {index}", "Show both runs side by side", is_enabled=len(uids) == 2):
+                    self.ctx.later(show_pair, self.ctx, recording, uids, "timeline")
 
     def _worst_ui(self, recording: Recording, curve: Curve, score: Score) -> None:
         """The templates or seeds that scored worst. A click shows their runs."""
@@ -62,6 +80,8 @@ class CurvesPanel(Panel):
             for index, group in enumerate(score.groups[:_WORST_SHOWN]):
                 if index:
                     widgets.flow(group.label)
+                elif "worse" in curve.facts:
+                    widgets.faint("Lowest on")
                 if widgets.button(f"{group.label}###group {index}", "Show these runs"):
                     self.ctx.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
@@ -80,7 +100,22 @@ class CurvesPanel(Panel):
             self.ctx.reveal("timeline")
 
 
-def _color(index: int) -> Color:
+def show_pair(ctx: Context, recording: Recording, uids: Sequence[str], panel_id: str) -> None:
+    """Shows two runs side by side, at their first difference, and brings a panel to the front."""
+    numbers = [number for uid in uids if (number := recording.index_of(uid)) is not None]
+    if len(numbers) < 2:
+        raise InputError("One of the two runs is no longer in the recording. Score the agents again.")
+    viewer, (first, second) = ctx.bench.viewer, map(recording.load, numbers)
+
+    def compare() -> None:
+        viewer.compare(second)
+        ctx.run("compare.difference")
+        ctx.reveal(panel_id)
+
+    ctx.leave_editor(lambda: viewer.show(first, recording, then=compare))
+
+
+def color_of(index: int) -> Color:
     colors = theme.colors
     return (colors.accent, colors.warning, colors.good, colors.second, colors.bad, colors.text, colors.faint)[index % 7]
 
@@ -94,6 +129,6 @@ def _plot_ui(curves: Sequence[Curve]) -> None:
     if all((score := score_of(curve)) and score.milestones for curve in curves):
         implot.setup_axis_scale(implot.ImAxis_.x1, implot.Scale_.log10)
     for index, curve in enumerate(curves):
-        spec = implot.Spec(line_color=_color(index), line_weight=px(2))
+        spec = implot.Spec(line_color=color_of(index), line_weight=px(2))
         implot.plot_line(f"##{index}", np.array(curve.x, float), np.array(curve.y, float), spec)
     implot.end_plot()

@@ -20,8 +20,8 @@ _JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1e]*+")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_SEPARATORS = ",;\t|"
-_HEADER_SEARCH_ROWS = 50
+SEPARATORS = ",;\t|"
+HEADER_SEARCH_ROWS = 50
 
 
 class NotOursError(InputError):
@@ -120,16 +120,13 @@ def json_records(name: str, values: list[tuple[str, Any]]) -> RecordSource:
 def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], warnings: list[str]) -> RecordSource:
     """The rows under the first line whose names `is_known` accepts. That test also finds the separator."""
     allow_long_cells()
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         if (keys := _find_header(name, text[: 4 * limits.MB], separator, is_known)) is not None:
             break
     else:
         return RecordSource(name, [])
     limits.check_count(name, "columns", len(keys), limits.MAX_COLUMNS)
-    if _ends_in_half_a_row(text, separator, len(keys)):
-        warnings.append(_cut_short(name, text.count("\n") + 1))
-        text = text.rpartition("\n")[0]
-    rows = _rows(name, text, separator)
+    rows = csv_rows(name, without_half_row(name, text, separator, len(keys), warnings), separator)
     header_line = next(line for line, cells in rows if [plain_key(cell) for cell in cells] == keys)
     for key in (key for at, key in enumerate(keys) if key and key in keys[:at]):
         raise InputError(f"{name}, line {header_line}: two columns are named {key!r:.40}. Remove one.")
@@ -162,6 +159,13 @@ def plain_key(key: str) -> str:
     return "_".join(words.lower().replace("-", " ").split())
 
 
+def without_half_row(name: str, text: str, separator: str, width: int, warnings: list[str]) -> str:
+    if not _ends_in_half_a_row(text, separator, width):
+        return text
+    warnings.append(_cut_short(name, text.count("\n") + 1))
+    return text.rpartition("\n")[0]
+
+
 def _cut_short(name: str, line: int) -> str:
     return f"Left out: {name}, line {line}, which is cut short. Its writer was killed, or is still writing."
 
@@ -177,7 +181,7 @@ def _ends_in_half_a_row(text: str, separator: str, width: int) -> bool:
 
 def _find_header(name: str, text: str, separator: str, is_known: Callable[[RecordSource], bool]) -> list[str] | None:
     try:
-        for _, cells in itertools.islice(_rows(name, text, separator), _HEADER_SEARCH_ROWS):
+        for _, cells in itertools.islice(csv_rows(name, text, separator), HEADER_SEARCH_ROWS):
             keys = [plain_key(cell) for cell in cells]
             if sum(map(bool, keys)) > 1 and is_known(RecordSource(name, [SourceRecord("", dict.fromkeys(keys, ""))])):
                 return keys
@@ -186,7 +190,7 @@ def _find_header(name: str, text: str, separator: str, is_known: Callable[[Recor
     return None
 
 
-def _rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def csv_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Rows with the line on which each starts. An unclosed quote is an error, or it would swallow the rows below."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1

@@ -196,5 +196,6 @@ def _templates(
             "tasks": len(results),
             "solved": len(results) - len(unsolved),
         }
-        groups.append({"family": f"{NAME}/{template}", **totals, "unsolved": unsolved})
+        by_task = [score([attempt]) for attempt in results.values()]
+        groups.append({"family": f"{NAME}/{template}", **totals, "unsolved": unsolved, "by_task": by_task})
     return groups

@@ -20,12 +20,13 @@ def score_of(curve: Curve) -> Score | None:
     solved = f": {facts['solved']} of {facts['tasks']} tasks solved" if "solved" in facts else ""
     ranked = f", {facts['actions_ranked']:,} actions ranked" if facts.get("actions_ranked") else ""
     rows = [(each["family"], each[key], each["solved"], each["tasks"]) for each in facts.get("groups", ())]
+    by_task = {each["family"]: tuple(each.get("by_task", ())) for each in facts.get("groups", ())}
     groups = tuple(
-        Group(f"{row[0].rpartition('/')[2]}: {row[1]:.1f}", row, family=row[0])
+        Group(f"{row[0].rpartition('/')[2]}: {row[1]:.1f}", row, family=row[0], scores=by_task[row[0]])
         for row in sorted(rows, key=lambda row: row[1])
     )
     columns = ("template", column, "solved", "tasks")
-    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, _SHOWN_ATTEMPTS)
+    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, _SHOWN_ATTEMPTS, key)
 
 
 def _allowed(facts: Mapping[str, Any]) -> str:

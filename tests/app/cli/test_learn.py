@@ -3,8 +3,10 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import onnx.parser
 import pytest
+from checkpoints import omnisafe_folder
 from playhead.app.cli import run_command
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.phyre.agents import setups
@@ -205,3 +207,44 @@ def test_bad_input_names_the_remedy(playhead, official_tasks, line, message):
 def test_official_scores_are_refused_without_box2d(playhead, monkeypatch):
     monkeypatch.setattr(setups, "has_box2d", lambda: False)
     assert "need Box2D" in playhead("eval ball_cross_template --agent rand", 2)
+
+
+def test_a_folders_checkpoints_are_paired_with_the_newest(playhead):
+    omnisafe_folder("run", [2, 10])
+    Path("run/torch_save/epoch-11.pt").write_bytes(b"PK, and still being written")
+    *runs, early, late = playhead("eval fading/point-easy0 --agent run --episodes 3 --json")
+    changes = np.array([run["return"] for run in runs[:3]]) - [run["return"] for run in runs[3:]]
+    half = 4.302653 * changes.std(ddof=1) / 3**0.5  # Student's t for two degrees of freedom.
+    assert early["difference_interval"] == pytest.approx(
+        [changes.mean() - half, changes.mean() + half], abs=1e-3 * half
+    )
+    assert ("within noise" in early["verdict"]) == (abs(changes.mean()) < half)
+    assert [each["seed"] for each in early["worse"]] == [seed for seed in changes.argsort() if changes[seed] < 0]
+    assert (early["step"], late["step"], late["difference_interval"], late["worse"]) == (4000, 20000, [0, 0], [])
+    with open_file(Path(late["recording"])) as recording:
+        (plot,) = (curve for curve in recording.curves if (curve.x_name, curve.y_name) == ("training step", "return"))
+        assert (plot.x, plot.y) == ((4000, 20000), (early["return"], late["return"]))
+
+
+def test_a_worse_agent_is_told_in_words_with_its_seeds(playhead):
+    Path("corner.py").write_text("def policy(observation):\n    return [0, 0]\n")
+    text = playhead("eval stacky/random --agent ppo --agent corner.py:policy --episodes 4")
+    assert "Against ppo: return -" in text and "lower beyond noise" in text and "Worse on seed" in text
+    assert "has no folds" in playhead("eval stacky/random --agent random --fold all", status=2)
+    assert "or all" in playhead("eval ball_cross_template --agent random --fold some", status=2)
+
+
+@needs_box2d
+def test_all_folds_give_a_mean_a_spread_and_a_paired_difference(playhead, official_tasks, monkeypatch):
+    from playhead.sim.phyre.learning import evaluation
+
+    scored_tasks = evaluation.scored_tasks
+    monkeypatch.setattr(evaluation, "scored_tasks", lambda *given: scored_tasks(*given)[:2])
+    lines = playhead("eval ball_cross_template --agent random --agent rand --fold all --attempts 3 --json")
+    *folds, first, second = (line for line in lines if "summary" in line)
+    scores = np.array([line["success"] for line in folds]).reshape(10, 2)
+    assert [line["fold"] for line in (*folds[::2], second)] == [*range(10), "all"]
+    assert (second["success"], second["success_std"]) == pytest.approx((scores[:, 1].mean(), scores[:, 1].std(ddof=1)))
+    assert [line["difference"] for line in folds[1::2]] == pytest.approx(scores[:, 1] - scores[:, 0])
+    assert np.mean(second["difference_interval"]) == pytest.approx(second["success"] - first["success"])
+    assert first["difference_interval"] == [0, 0]

@@ -1,0 +1,71 @@
+"""What `playhead eval` prints."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...sim.core.learning import Curve, Score
+from ...sim.learning import scores
+from .output import print_json, print_note, print_table, print_text
+
+_WORST_SHOWN = 5
+_BAR_CELLS = 20
+
+
+def print_scores(curves: Sequence[Curve], *, is_address: bool, as_json: bool, more: Mapping[str, Any]) -> None:
+    """`more` goes into each summary line of JSON."""
+    note = scores.comparison_note(curves)
+    for warning in filter(None, dict.fromkeys(curve.facts.get("warning") for curve in curves)):
+        print_note(warning)
+    has_all_folds = any(curve.facts.get("fold") == scores.ALL_FOLDS for curve in curves)
+    for curve in curves:
+        if (score := scores.score_of(curve)) and not as_json:
+            if not has_all_folds and "checkpoint" not in curve.facts:  # Or there would be a table for each.
+                _print_tables(curve, score, _WORST_SHOWN if is_address else None)
+            _print_words(curve, score)
+        elif as_json and "folder" not in curve.facts:
+            _print_lines(curve, is_address, {**more, **({"comparison": note} if note else {})})
+    if as_json:
+        return
+    for folder in dict.fromkeys(curve.facts["folder"] for curve in curves if "folder" in curve.facts):
+        _print_plot([curve for curve in curves if curve.facts.get("folder") == folder])
+    if note:
+        print_text(note)
+
+
+def _print_lines(curve: Curve, is_address: bool, more: Mapping[str, Any]) -> None:
+    facts = dict(curve.facts)
+    groups = facts.pop("groups", ())
+    if not is_address:  # An address's episodes have had their lines.
+        for group in groups:
+            print_json({"agent": facts["agent"], "fold": facts.get("fold"), **group})
+        facts["success_curve"] = curve.y
+    print_json({"summary": True, **facts, **more})
+
+
+def _print_tables(curve: Curve, score: Score, most_rows: int | None) -> None:
+    print_table(score.columns, [group.row for group in score.groups[:most_rows]])
+    if points := [(int(x), y) for x, y in zip(curve.x, curve.y, strict=True) if x in score.milestones]:
+        print_text("")
+        print_table((curve.x_name, *(str(x) for x, _ in points)), [(curve.y_name, *(y for _, y in points))])
+    print_text("")
+
+
+def _print_words(curve: Curve, score: Score) -> None:
+    print_text(f"{curve.title}. {score.text}")
+    for remark in scores.remarks_on(curve, score):
+        print_text(f"  {remark}")
+    if labels := [label for label, _ in scores.losses_in(curve)]:
+        rest = f"; and {len(labels) - _WORST_SHOWN} more" if len(labels) > _WORST_SHOWN else ""
+        print_text(f"  Worse on {'; '.join(labels[:_WORST_SHOWN])}{rest}.")
+
+
+def _print_plot(curves: Sequence[Curve]) -> None:
+    """A row for each training step. Each bar runs from its curve's lowest value to its highest."""
+    headers = [curves[0].x_name]
+    columns: list[Sequence[object]] = [[int(step) for step in curves[0].x]]
+    for curve in curves:
+        low, span = min(curve.y), max(curve.y) - min(curve.y) or 1.0
+        headers += [curve.y_name, ""]
+        columns += [curve.y, ["#" * (1 + round((_BAR_CELLS - 1) * (y - low) / span)) for y in curve.y]]
+    print_text("")
+    print_table(headers, zip(*columns, strict=True))

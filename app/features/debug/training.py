@@ -1,0 +1,252 @@
+"""A training folder: its curves with the checkpoints marked on them, to watch, compare and score."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from ....sim import registry
+from ....sim.core.address import SceneSpec
+from ....sim.core.drawing.shapes import with_alpha
+from ....sim.core.errors import InputError
+from ....sim.core.learning import Checkpoint, Curve
+from ....sim.core.run import Run
+from ....sim.jobs import Job
+from ....sim.learning.evaluation import EPISODES
+from ...plugin import Command, Context, Panel
+from ...state.series import Series
+from ...state.trainings import OpenTraining, play_each, score_each
+from ...ui import widgets
+from ...ui.theme import px, theme
+from .curves import color_of, show_pair
+
+T = TypeVar("T")
+
+# What each library calls the return, then the cost. The first of each that a folder has is plotted at first.
+_RETURNS = ("Metrics/EpRet", "rollout/ep_rew_mean", "Environment/Cumulative Reward", "charts/episodic_return")
+_USUAL = ((*_RETURNS, "episode return"), ("Metrics/EpCost", "cost"))
+_MOST_PLOTS = 6
+_REACH_PX = 14
+
+
+class TrainingPanel(Panel):
+    id = "training"
+    title = "Training"
+    needs_scene = False
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._opened: OpenTraining | None = None
+        self._points: dict[int, tuple[Curve, Series]] = {}  # By each curve's id, which holding the curve keeps.
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [Command("training.show", "", cls.show, menu="")]
+
+    def show(self, opened: OpenTraining) -> None:
+        self._opened = opened
+        self.ctx.reveal(self.id)
+
+    def ui(self) -> None:
+        if not (found := self.bench.trainings.found):
+            widgets.faint(
+                "Open a training folder of OmniSafe, SafePO, Stable-Baselines3, CleanRL or ML-Agents, or drop it on "
+                "this window, to see its curves and watch its checkpoints."
+            )
+            return
+        opened = self._opened if self._opened in found else found[-1]
+        width = imgui.get_content_region_avail().x
+        imgui.begin_child("quantities", (min(px(220), width * 0.22), 0))
+        if len(found) > 1:
+            self._opened = found[widgets.combo("Folder", [each.folder.name for each in found], found.index(opened))]
+        plotted = self._quantities_ui(opened)
+        imgui.end_child()
+        imgui.same_line()
+        imgui.begin_child("plots", (-min(px(290), width * 0.3), 0))
+        implot.push_style_var(implot.StyleVar_.fit_padding, imgui.ImVec2(0.1, 0.15))  # Room for the outermost dots.
+        try:
+            self._plots_ui(opened, plotted)
+        finally:
+            implot.pop_style_var()
+        imgui.end_child()
+        imgui.same_line()
+        imgui.begin_child("checkpoints")
+        self._checkpoints_ui(opened)
+        imgui.end_child()
+
+    def _quantities_ui(self, opened: OpenTraining) -> list[str]:
+        names = dict.fromkeys(curve.y_name for curve in opened.training.curves)
+        usual = [found[0] for kind in _USUAL if (found := [name for name in kind if name in names])]
+        plotted = usual or list(names)[:1] if opened.plotted is None else opened.plotted
+        listed = list(dict.fromkeys([*usual, *names]))
+        with widgets.font(13.0):
+            for index in widgets.visible_rows(len(listed)):
+                if _tick(name := listed[index], name in plotted):
+                    opened.plotted = _toggled(plotted, name, _MOST_PLOTS)
+                widgets.tooltip(name)
+                imgui.same_line()
+                if widgets.row(name, key=index):
+                    opened.plotted = _toggled(plotted, name, _MOST_PLOTS)
+        return plotted
+
+    def _plots_ui(self, opened: OpenTraining, plotted: Sequence[str]) -> None:
+        if not plotted:
+            widgets.faint("Tick a curve." if opened.training.curves else "This folder holds no curves.")
+            return
+        room, gap = imgui.get_content_region_avail(), imgui.get_style().item_spacing
+        rows = max(1, min(len(plotted), int(room.y // px(220))))
+        columns = -(-len(plotted) // rows)
+        size = ((room.x + gap.x) / columns - gap.x, (room.y + gap.y) / -(-len(plotted) // columns) - gap.y)
+        earlier, self._points = self._points, {}
+        for index, name in enumerate(plotted):
+            curves = [curve for curve in opened.training.curves if curve.y_name == name]
+            self._points |= {id(curve): earlier.get(id(curve)) or (curve, _series_of(curve)) for curve in curves}
+            if index % columns:
+                imgui.same_line()
+            flags = implot.Flags_.no_frame | implot.Flags_.no_menus | implot.Flags_.no_box_select
+            flags |= implot.Flags_.no_mouse_text | implot.Flags_.no_legend * (len(curves) < 2)
+            if curves and implot.begin_plot(f"{name.replace('##', '# #')}###plot {index}", size, flags):
+                try:
+                    self._plot_ui(opened, curves)
+                finally:
+                    implot.end_plot()
+
+    def _plot_ui(self, opened: OpenTraining, curves: Sequence[Curve]) -> None:
+        implot.setup_axes("", "", implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
+        for index, curve in enumerate(curves):
+            x, y = self._points[id(curve)][1].thinned
+            spec = implot.Spec(line_color=color_of(index), line_weight=px(2))
+            implot.plot_line(f"{curve.title.removeprefix(curve.y_name).replace('##', '# #')}##{index}", x, y, spec)
+        if not (marked := [each for each in opened.training.checkpoints if each.step is not None]):
+            return
+        steps, colors = np.array([each.step for each in marked], float), theme.colors
+        first = self._points[id(curves[0])][1]
+        values = np.interp(steps, first.frames, first.values)
+        implot.plot_inf_lines("##steps", steps, implot.Spec(line_color=with_alpha(colors.faint, 0.35)))
+        is_picked = np.array([each in opened.picked for each in marked])
+        for label, among, color, radius in (
+            ("##all", ~is_picked, colors.text, 3.5),
+            ("##on", is_picked, colors.warning, 6),
+        ):
+            spec = implot.Spec(
+                marker=implot.Marker_.circle, marker_size=px(radius), marker_fill_color=color, marker_line_color=color
+            )
+            implot.plot_scatter(label, steps[among], values[among], spec)
+        if not implot.is_plot_hovered():
+            return
+        index = int(np.abs(steps - implot.get_plot_mouse_pos().x).argmin())
+        if abs(implot.plot_to_pixels(steps[index], 0.0).x - imgui.get_mouse_pos().x) < px(_REACH_PX):
+            nearest = marked[index]
+            imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
+            imgui.set_tooltip(
+                f"{nearest.name}\nStep {nearest.step:,}: {values[index]:.4g}\n"
+                "Click to watch it. Right-click to compare it with the last one."
+            )
+            if imgui.is_mouse_clicked(0):
+                self.ctx.later(self._watch, opened, nearest)
+            elif imgui.is_mouse_clicked(1):
+                self.ctx.later(self._pick, opened, nearest)
+
+    def _checkpoints_ui(self, opened: OpenTraining) -> None:
+        checkpoints, address = opened.training.checkpoints, opened.training.address
+        if not checkpoints:
+            widgets.faint("This folder holds no checkpoints.")
+            return
+        tip = f"Plays them on the same {EPISODES} seeds, and shows which is better, and where"
+        if widgets.button("Score all", tip):
+            self.ctx.later(self._score, opened, checkpoints, checkpoints[-1])
+        widgets.flow("Score the two")
+        if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
+            pair = _in_order(opened)
+            self.ctx.later(self._score, opened, pair, pair[0])
+        with widgets.font(13.0):
+            if address and self.viewer.has_scene and self.viewer.run.spec.address != address:
+                _, opened.uses_open_scene = imgui.checkbox("Play the open scene", opened.uses_open_scene)
+                widgets.tooltip(f"The folder names {address}")
+            where = "" if address else " They play the open scene, since the folder names none."
+            widgets.faint(f"Click one to watch it, or tick two to compare.{where}")
+            imgui.begin_child("list")
+            for index in widgets.visible_rows(len(checkpoints)):
+                checkpoint = checkpoints[index]
+                if _tick(checkpoint.name, checkpoint in opened.picked):
+                    self.ctx.later(self._pick, opened, checkpoint)
+                imgui.same_line()
+                step = "" if checkpoint.step is None else f", step {checkpoint.step:,}"
+                if widgets.row(f"{checkpoint.path.name}{step}", key=index):
+                    self.ctx.later(self._watch, opened, checkpoint)
+                widgets.tooltip(checkpoint.name)
+            imgui.end_child()
+
+    def _scene_of(self, opened: OpenTraining) -> tuple[SceneSpec, int]:
+        """Where the checkpoints play, and the seed of the run on show there."""
+        run = self.viewer.run if self.viewer.has_scene else None
+        if opened.training.address and not (run and opened.uses_open_scene):
+            spec = registry.resolve(opened.training.address)
+        elif run is not None:
+            spec = run.spec
+        else:
+            self.ctx.reveal("library")
+            raise InputError(f"{opened.folder.name} names no scene. Open one from the library, then come back here.")
+        return spec, (run.seed or 0) if run is not None and run.spec == spec else 0
+
+    def _watch(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
+        spec, seed = self._scene_of(opened)
+
+        def start() -> None:
+            opened.picked = [checkpoint]
+            self.bench.jobs.cancel(self)
+            self.viewer.start(spec, seed, self.bench.documents.playground)
+            self.viewer.compare(None)
+            self.bench.choose_agent(str(checkpoint.path))
+            self.bench.pilot.hand_to(str(checkpoint.path), from_start=True)
+            self.ctx.reveal(self.id)
+
+        self.ctx.leave_editor(start)
+
+    def _pick(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
+        """With the second, both play the same seed."""
+        opened.picked = _toggled(opened.picked, checkpoint, 2)
+        self.bench.jobs.cancel(self)
+        if len(opened.picked) == 2:
+            job = Job("Playing both", play_each, *self._scene_of(opened), _in_order(opened))
+            self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_both, owner=self)
+
+    def _show_both(self, runs: list[Run]) -> None:
+        playground = self.bench.documents.playground
+        for run in runs:
+            playground.add(run)
+        show_pair(self.ctx, playground, [run.uid for run in runs], self.id)
+
+    def _score(self, opened: OpenTraining, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> None:
+        job = Job("Scoring", score_each, self._scene_of(opened)[0].address, opened.folder.name, checkpoints, baseline)
+        self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_scores)
+
+    def _show_scores(self, path: Path) -> None:
+        self.viewer.compare(None)
+        self.ctx.run("file.open_path", path)
+
+    def _warn(self, text: str) -> None:
+        self.ctx.notify(text, "warning")
+
+
+def _tick(name: str, is_on: bool) -> bool:
+    """Whether it was clicked."""
+    imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
+    is_clicked = imgui.checkbox(f"###tick {name}", is_on)[0]
+    imgui.pop_style_var()
+    return is_clicked
+
+
+def _toggled(chosen: Sequence[T], item: T, most: int) -> list[T]:
+    """Past `most`, the oldest choice makes room."""
+    return [each for each in chosen if each != item] if item in chosen else [*chosen, item][-most:]
+
+
+def _in_order(opened: OpenTraining) -> list[Checkpoint]:
+    return sorted(opened.picked, key=lambda checkpoint: checkpoint.step or 0)
+
+
+def _series_of(curve: Curve) -> Series:
+    return Series(np.array(curve.x), np.array(curve.y))

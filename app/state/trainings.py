@@ -1,0 +1,105 @@
+"""The training folders that are open, and the jobs that read them and play their checkpoints."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...sim import registry
+from ...sim.core.address import SceneSpec
+from ...sim.core.learning import Checkpoint, EvalRequest
+from ...sim.core.progress import Progress, Work
+from ...sim.core.run import Run
+from ...sim.core.runner import note_failure
+from ...sim.core.system.files import make_folder
+from ...sim.exchange.training.folder import LOG_FACT, Training, follow_training, read_training
+from ...sim.jobs import Job
+from ...sim.policies.host import PolicySpec, open_policy
+from ...sim.policies.playing import play
+from ...sim.recordings.recording import Recording
+from ...sim.recordings.writer import RecordingWriter
+from .jobs import JobBoard
+
+
+@dataclass(eq=False)
+class OpenTraining:
+    """A folder as it was last read, and what the user has chosen in it.
+
+    Attributes:
+        plotted: The names of the quantities on show, or None until the user chooses.
+        picked: The checkpoint that is watched, or the two that are compared.
+        uses_open_scene: Whether checkpoints play the open scene, although the folder names one.
+    """
+
+    folder: Path
+    training: Training = field(default_factory=Training)
+    plotted: list[str] | None = None
+    picked: list[Checkpoint] = field(default_factory=list)
+    uses_open_scene: bool = False
+
+
+class Trainings:
+    """Each goes with the recording that its folder was opened as."""
+
+    def __init__(self, jobs: JobBoard) -> None:
+        self._jobs = jobs
+        self._by_recording: dict[Recording, OpenTraining] = {}
+
+    @property
+    def found(self) -> list[OpenTraining]:
+        """Most folders of runs turn out to hold no training."""
+        return [each for each in self._by_recording.values() if each.training]
+
+    def read(self, recording: Recording, folder: Path, *, follow: bool, then: Callable[[OpenTraining], object]) -> None:
+        """Calls `then` once a training is found. Reading an open folder again keeps the user's choices."""
+        opened, is_announced = self._by_recording.setdefault(recording, OpenTraining(folder)), False
+
+        def take(training: Training) -> None:
+            nonlocal is_announced
+            opened.training = training
+            if training and not is_announced:
+                is_announced = True
+                then(opened)
+
+        job = Job(f"Reading {folder.name}", follow_training if follow else read_training, folder)
+        self._jobs.start(job, on_partial=take, on_result=take, is_listed=False, owner=opened)
+
+    def close(self, recording: Recording) -> None:
+        if (opened := self._by_recording.pop(recording, None)) is not None:
+            self._jobs.cancel(opened)
+
+
+def has_training_curves(recording: Recording) -> bool:
+    """Whether it is a training folder's, whose curves have a panel of their own."""
+    is_folder = recording.source is not None and recording.source.is_dir()
+    return is_folder and any(LOG_FACT in curve.facts for curve in recording.curves[:1])
+
+
+def play_each(spec: SceneSpec, seed: int, checkpoints: Sequence[Checkpoint]) -> Work[list[Run]]:
+    """Each partial result is a policy's warning."""
+    scene, runs = registry.build(spec), []
+    for checkpoint in checkpoints:
+        with open_policy(PolicySpec(str(checkpoint.path)), scene) as agent:
+            yield Progress(len(runs), len(checkpoints), checkpoint.name, agent.warning or None)
+            runs.append(play(scene, agent, seed))
+        note_failure(scene, runs[-1])
+    return runs
+
+
+def score_each(address: str, folder: str, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> Work[Path]:
+    """Does what `playhead eval` does, and returns the recording. Each partial result is a warning."""
+    from ...sim.learning.comparison import Contest, playable
+    from ...sim.learning.training import new_evaluation_path
+
+    warnings: list[str] = []
+    entrants = playable(address, folder, checkpoints, warnings, {})
+    yield from (Progress(partial=warning) for warning in warnings)
+    first = next((each for each in entrants if each.checkpoint == baseline), entrants[-1])
+    contest, path = Contest(EvalRequest(address, ""), entrants, first), new_evaluation_path(address, folder)
+    make_folder(path.parent)
+    writer = RecordingWriter(path)
+    for progress in contest.play():
+        writer.append(*progress.partial or ())
+        yield Progress(progress.done, progress.total, progress.text)
+    for curve in contest.curves():
+        writer.add_curve(curve)
+    return path

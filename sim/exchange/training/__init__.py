@@ -1,0 +1,1 @@
+"""What training libraries leave in a folder: scalar curves, checkpoints and a config."""
