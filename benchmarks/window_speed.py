@@ -1,10 +1,11 @@
 """The window's speed and memory, beside an empty docked window in the same run. It needs Linux and a display:
 
-    xvfb-run -s "-screen 0 1440x900x24" python benchmarks/window_speed.py [PART ...]
+    xvfb-run -s "-screen 0 1440x900x24" python benchmarks/window_speed.py [PART ...] [--workspace W ...]
 
-Each part runs in a process of its own, with a scratch data folder.
+Each part runs in a process of its own, with a scratch data folder. `start` and `frames` run once in each workspace.
 """
 
+import argparse
 import compileall
 import dataclasses
 import gc
@@ -62,11 +63,11 @@ def playhead(*args: str) -> list[str]:
     return [sys.executable, "-P", "-c", FIRST_FRAME, *args]
 
 
-def start() -> None:
+def start(workspace: str) -> None:
     for folder in ("app", "renderers", "sim"):  # An install has bytecode, which a checkout may lack.
         compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
-    (empty_s, _), (ours_s, _) = medians([EMPTY, playhead()])
-    print(f"Start to first frame: {ours_s:.2f} s, {ours_s / empty_s:.2f} x the empty window's {empty_s:.2f} s")
+    (empty_s, _), (ours_s, _) = medians([EMPTY, playhead("--workspace", workspace)])
+    print(f"First frame in {workspace}: {ours_s:.2f} s, {ours_s / empty_s:.2f} x the empty window's {empty_s:.2f} s")
 
 
 def recordings() -> list[Path]:
@@ -113,10 +114,10 @@ def lists() -> None:
         print(f"{title}, {count:,} rows: {1e3 * scrolling_s:.1f} ms a scrolled frame, {scrolling_s / still_s:.2f} x")
 
 
-def open_window(*targets: str) -> Any:
+def open_window(*targets: str, workspace: str | None = None) -> Any:
     from playhead.app.shell.launch import prepare_window
 
-    window = prepare_window(list(targets))
+    window = prepare_window(list(targets), workspace=workspace)
     window.native.set_vsync(False)
     settle(window)
     return window
@@ -143,11 +144,11 @@ def mean_seconds(step: Callable[[], object]) -> float:
     return (time.perf_counter() - started) / FRAMES
 
 
-def frames() -> None:
+def frames(workspace: str) -> None:
     from playhead.sim.phyre.tasks import archive
     from playhead.sim.policies.playing import play
 
-    window = open_window()
+    window = open_window(workspace=workspace)
     app, playback, in_python = window.app, window.app.viewer.playback, [0.0]
 
     def timed(function: Callable[..., object]) -> Callable[..., None]:
@@ -172,20 +173,23 @@ def frames() -> None:
             app.viewer.recording.add(run)
             app.viewer.show(run)
             settle(window)
+            # Play stops at the frame where a miss is decided.
+            last_frame = app.tool.decided_frame(run) if workspace == "play" else playback.last_frame
             rows = []
             for _ in range(ROUNDS):
                 subprocess.run(["xdotool", "search", "--name", "^Empty$", "windowraise"], check=True)
                 print(FRAMES, file=peer.stdin, flush=True)
                 empty_s = float(peer.stdout.readline())
                 subprocess.run(["xdotool", "search", "--name", "Playhead$", "windowraise"], check=True)
-                playback.seek(random.uniform(0.2, 0.8) * playback.last_frame)
+                playback.seek(random.uniform(0.2, 0.6) * last_frame)
+                playback.loops = True
                 playback.play()
                 in_python[0] = 0.0
                 played_s = mean_seconds(lambda: draw(window))
                 rows.append((empty_s, played_s, in_python[0] / FRAMES, mean_seconds(seek)))
             empty_s, played_s, python_s, seek_s = map(statistics.median, zip(*rows, strict=True))
             print(
-                f"{address}, {run.frame_count} frames: a played frame takes {1e3 * played_s:.1f} ms, "
+                f"{address} in {workspace}, {run.frame_count} frames: a played frame takes {1e3 * played_s:.1f} ms, "
                 f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms, with {1e3 * python_s:.1f} ms "
                 f"in Python and the GL calls it makes; a random seek takes {seek_s / played_s:.2f} x that"
             )
@@ -195,7 +199,7 @@ def verdict() -> None:
 
     window = open_window("phyre/dominoes:000")
     app, counts, seconds = window.app, [], []
-    viewport = app.docking.panels["scene"]
+    viewport = app.docking.panels["stage"]
     for attempt in range(ROUNDS):
         app.open_scene("phyre/dominoes:000")
         settle(window, 0.3)
@@ -245,17 +249,24 @@ def switches() -> None:
 
 
 PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, lists, switches)}
+IN_EACH_WORKSPACE = ("start", "frames")
+WORKSPACES = ("play", "debug", "film")
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
-        PARTS[sys.argv[2]]()
+        PARTS[sys.argv[2]](*sys.argv[3:])
         sys.exit()
     from playhead.sim.core.system.folders import data_dir
 
-    for part_name in sys.argv[1:] or PARTS:
-        with tempfile.TemporaryDirectory() as home:
-            for tasks in data_dir().glob("phyre-tasks.*"):
-                (Path(home) / tasks.name).symlink_to(tasks)
-            subprocess.run(
-                [sys.executable, __file__, "--here", part_name], env=os.environ | {"PLAYHEAD_HOME": home}, check=True
-            )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--workspace", nargs="+", choices=WORKSPACES, default=WORKSPACES)
+    options = parser.parse_args()
+    for name in options.parts:
+        for words in [[name, each] for each in options.workspace] if name in IN_EACH_WORKSPACE else [[name]]:
+            with tempfile.TemporaryDirectory() as home:
+                for tasks in data_dir().glob("phyre-tasks.*"):
+                    (Path(home) / tasks.name).symlink_to(tasks)
+                subprocess.run(
+                    [sys.executable, __file__, "--here", *words], env=os.environ | {"PLAYHEAD_HOME": home}, check=True
+                )

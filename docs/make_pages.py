@@ -35,21 +35,27 @@ def keys_page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def place_solution(gui: Gui, name: str) -> None:
+    task = phyre.load_task(name)
+    for x, y, radius in phyre.place(task, task.solution).balls:
+        gui.drag(gui.world(x, y), gui.world(x + radius, y))
+
+
 def library(gui: Gui, save: Save) -> None:
+    for name in ("nudge:000", "lever:000", "bank-shot:000"):
+        gui.click("Play next")
+        place_solution(gui, name)
+        gui.click("Map")
     save("library")
 
 
 def puzzle(gui: Gui, save: Save) -> None:
-    gui.click("phyre/lever:000")
-    gui.click("Skip")
-    gui.click("Trails")
-    task = phyre.load_task("lever:000")
-    for x, y, radius in phyre.place(task, task.solution).balls:
+    gui.click("phyre/catapult:000")
+    for x, y, radius in ((150, 120, 14), (108, 200, 9)):
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
-    gui.tab("Observation")
-    gui.click(gui.point("scrubber", 1 - 70 / gui.ask(probes.last_frame)))
+        gui.wait(probes.is_playing, equals=False)
     save("puzzle")
-    gui.click("Edit the puzzle")
+    gui.menu("Scene", "Edit the puzzle")
     gui.click("Jar")
     gui.click(gui.world(40, 190))
     gui.click("Check the puzzle")
@@ -58,25 +64,19 @@ def puzzle(gui: Gui, save: Save) -> None:
 
 
 def blocks(gui: Gui, save: Save) -> None:
-    gui.click("stacky/random")
-    gui.click("Watch")
+    gui.menu("Blocks", "stacky/random")
+    gui.menu("Scene", "Watch the agent")
     gui.wait(probes.is_finished)
     gui.click(gui.point("scrubber", 0.45))
     gui.wait(probes.has_jobs, equals=False)
-    gui.click("Probabilities")
-    gui.tab("Observation")
     gui.move(gui.world(4.5, 0.5, 2))
     gui.screenshot(DOCS / "images" / "blocks.png")
 
 
 def robot(gui: Gui, save: Save) -> None:
-    gui.click("Watch")
+    gui.menu("Scene", "Watch the agent")
     gui.wait(probes.is_finished)
     gui.click(gui.point("scrubber", 0.31))
-    gui.click("Chase")
-    gui.scroll((700, 200), 3)
-    gui.tab("Observation")
-    gui.tab("Explain")
     save("robot")
 
 
@@ -145,7 +145,7 @@ def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None
             rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M
         ):
             subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
-    with Gui(display, folder / "home", *SHOTS[shot], "--workspace", "debug") as gui:
+    with Gui(display, folder / "home", *SHOTS[shot]) as gui:
 
         def save(name: str) -> None:
             gui.move((800, 10))
