@@ -2,6 +2,7 @@
 
 import _thread
 import contextlib
+import enum
 import importlib
 import importlib.metadata
 import os
@@ -10,7 +11,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -38,6 +39,12 @@ CHECK_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
+
+
+class _Workspace(enum.StrEnum):
+    PLAY = "play"
+    DEBUG = "debug"
+    FILM = "film"
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -131,14 +138,14 @@ def _window(
     agent: Annotated[str | None, typer.Option(metavar="A", help="Let this agent play.")] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Show episodes and checkpoints as they arrive.")] = False,
     workspace: Annotated[
-        Literal["play", "debug", "film"] | None,
+        _Workspace | None,
         typer.Option(help="Where to start. An address opens in play, and a file or an agent in debug."),
     ] = None,
 ) -> None:
     """Opens the window."""
     from ..shell.launch import open_window
 
-    open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace)
+    open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace and workspace.value)
 
 
 def _refuse(message: str, status: int = BAD_INPUT) -> int:

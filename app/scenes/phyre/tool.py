@@ -320,7 +320,8 @@ class BallTool(Tool):
         key = (*key, self.is_adding, self.hints.shown, self.map.picture, self._attempts_key, self.can_nudge)
         if self._drawing is None or self._drawing[0] != key:
             shown = self._compose(drawing, hover)
-            is_repeat = shown.caption == self.task.description  # It stands above the viewport already.
+            # The goal and the verdict are on show already.
+            is_repeat = shown.caption == self.task.description or (self.verdict and not self.viewer.run.edits)
             self._drawing = key, dataclasses.replace(shown, caption="") if is_repeat else shown
         return self._drawing[1]
 

@@ -78,4 +78,4 @@ def impact_rings(frames: Arrays, radii_px: Array, frame: float) -> list[Item2D]:
     points = frames["poses"][hit_frames, rows, :2] - jolts * (radii_px[rows] / sizes)[:, None]
     ages, strengths = np.minimum((frame - hit_frames) / _RING_FRAMES, 1.0), np.minimum(sizes / _HARDEST_PX_S, 1.0)
     colours = np.column_stack([np.tile((1.0, 0.66, 0.12), (len(ages), 1)), 0.9 * (1 - ages)])
-    return [Lines(arcs(points, 1.5 + (4 + 10 * strengths) * np.sqrt(ages), points=25), colours, 3.0)]
+    return [Lines(arcs(points, 1.5 + (4 + 10 * strengths) * np.sqrt(ages), points=25), colours, 4.5)]
