@@ -1,6 +1,6 @@
 """A drawing shown inside a panel."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from ...renderers.gl.renderer import Renderer, Target
 from ...sim.core.drawing import Drawing, Drawing3D, Label, Picture
 from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.view import Orbit
+from ...sim.film.page import Box
 from . import widgets
 from .theme import px
 from .widgets import Point
@@ -25,7 +26,7 @@ class Canvas:
         self._underlays = underlays
         self._renderer = renderer
         self._target: Target | None = None
-        self._shown: Hashable = None
+        self._shown: object = None
 
     def paint(
         self,
@@ -36,16 +37,18 @@ class Canvas:
         *,
         samples: int = 4,
         rounding: float = 0.0,
+        covered: Sequence[Box] = (),
     ) -> None:
+        """Labels keep clear of the `covered` parts of the picture."""
         width, height = max(int(size[0]), 1), max(int(size[1]), 1)
         samples = samples if isinstance(drawing, Drawing3D) else 1
         target = self._target = self._target or Target(width, height)
-        if self._shown != (drawing, width, height, orbit, samples):
+        if self._shown != (drawing, width, height, orbit, samples, covered):
             target.resize(width, height, samples)
             self._renderer.render(
-                drawing if self._underlays is None else _with_even_labels(drawing, height), target, orbit
+                drawing if self._underlays is None else _with_even_labels(drawing, height), target, orbit, covered
             )
-            self._shown = (drawing, width, height, orbit, samples)
+            self._shown = (drawing, width, height, orbit, samples, covered)
         if self._underlays is None:
             widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)
         else:

@@ -66,7 +66,10 @@ class PdfPen:
 
     def plate(self, box: Box, fill: Color, radius_px: float = 0.0) -> None:
         self._canvas.setFillColorRGB(*fill)
-        self._canvas.roundRect(*box, radius_px, stroke=0, fill=1)
+        if radius_px:
+            self._canvas.roundRect(*box, radius_px, stroke=0, fill=1)
+        else:  # PDFium draws a hairline around a rectangle whose corners are empty curves.
+            self._canvas.rect(*box, stroke=0, fill=1)
 
     def text(self, line: str, at: tuple[float, float], pivot: float, size_px: int, color: Color, is_bold: bool) -> None:
         runs = _runs(line, size_px, is_bold)

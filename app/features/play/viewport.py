@@ -12,6 +12,7 @@ from ....sim.core.drawing.compose import with_ghost, with_highlight
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.view import Orbit
+from ....sim.film.page import Box
 from ...plugin import Context, Panel, Pointer, Tool
 from ...state.keyed import kept_while
 from ...state.viewer import Comparison
@@ -74,14 +75,15 @@ class ViewportPanel(Panel):
         shown, orbit = tool.drawing(drawing), self.viewer.view.orbit
         self.origin, self.projection = origin, Projection(shown, (int(size[0]), int(size[1])), orbit)
         samples = self._samples((shown, orbit, size))
-        self._canvas.paint(shown, origin, size, orbit, samples=samples)
         comparison = self.viewer.comparison
         if beside is not None:
             second_origin = (origin[0] + size[0] + px(4), origin[1])
-            self._second_canvas.paint(beside, second_origin, size, orbit, samples=samples)
-            self._plates_ui(beside, second_origin, size, self.viewer.title_of(comparison.run) if comparison else "")
+            title = self.viewer.title_of(comparison.run) if comparison else ""
+            covered = self._plates_ui(beside, second_origin, size, title)
+            self._second_canvas.paint(beside, second_origin, size, orbit, samples=samples, covered=covered)
         is_compared = comparison is not None and self.ctx.editor is None
-        self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
+        covered = self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
+        self._canvas.paint(shown, origin, size, orbit, samples=samples, covered=covered)
         tool.hud_ui(origin, size)
         return value_under(shown, self.projection, pointer.pixel) if pointer else ""
 
@@ -143,18 +145,24 @@ class ViewportPanel(Panel):
         imgui.text_disabled(shown)
         widgets.tooltip(text if shown != text else "")
 
-    def _plates_ui(self, drawing: Drawing, origin: Point, size: Point, title: str) -> None:
+    def _plates_ui(self, drawing: Drawing, origin: Point, size: Point, title: str) -> list[Box]:
+        """Returns the parts of the picture that they cover."""
         x, y, wrap = origin[0] + px(10), origin[1] + px(10), size[0] - px(40)
+        covered = []
         for text in filter(None, (title, drawing.caption)):
-            y += widgets.plate(text, (x, y), wrap=wrap)[1] + px(4)
+            width, height = widgets.plate(text, (x, y), wrap=wrap)
+            covered.append((px(10), y - origin[1], width, height))
+            y += height + px(4)
         y = origin[1] + size[1] - px(10)
         with widgets.font(13.0):
             for color, text in reversed(drawing.legend):
-                height = widgets.plate(f"      {text}", (x, y), pivot=(0.0, 1.0))[1]
+                width, height = widgets.plate(f"      {text}", (x, y), pivot=(0.0, 1.0))
+                covered.append((px(10), y - height - origin[1], width, height))
                 low, high = (x + px(8), y - height + px(6)), (x + px(19), y - px(6))
                 imgui.get_window_draw_list().add_rect_filled(low, high, widgets.packed(color), px(2))
                 imgui.get_window_draw_list().add_rect(low, high, widgets.packed((1, 1, 1, 0.5)), px(2))
                 y -= height + px(2)
+        return [Box(*map(round, each)) for each in covered]
 
     def _mouse_ui(self, tool: Tool, drawing: Drawing, origin: Point, size: Point) -> Pointer | None:
         imgui.set_next_item_allow_overlap()

@@ -162,7 +162,8 @@ class Overlays:
                 yield Lines(dial, np.array(with_alpha(ink, 0.8 * opacity)), 1.5 if index else 3.0)
             text = f"{rules.CLASSES[index]}: " + (f"{left} left" if left > 0 else f"faded {-left} ago")
             position = (*places[index][0, :2].tolist(), heights[index])
-            yield Label(position, text, (1.0, 1.0, 1.0, opacity), 13.0, with_alpha(ink, 0.85 * opacity))
+            plate = np.multiply(ink, min(1.6 / sum(ink[:3]), 1.0) ** 2)  # Dark enough for white text.
+            yield Label(position, text, (1.0, 1.0, 1.0, opacity), 13.0, with_alpha(plate, 0.85 * opacity))
 
     def _lidar(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         """Rings around the robot, where they do not hide it. A bead grows and darkens with its reading."""

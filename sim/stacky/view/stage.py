@@ -70,8 +70,9 @@ def stage_of(rules: Rules, camera: str, has_panel: bool) -> Stage:
 
 
 def shows_ceiling(rules: Rules, view: View) -> bool:
-    """A film of a low stack closes in on it."""
-    return max((z for _, _, z in view.subject_world), default=rules.layers) >= rules.layers - _HEADROOM - 0.5
+    """A film of a low stack closes in on it, unless the overlay of cells fills the grid."""
+    top_m = max((z for _, _, z in view.subject_world), default=rules.layers)
+    return top_m >= rules.layers - _HEADROOM - 0.5 or view.opacity("cells") > 0
 
 
 def film_camera(rules: Rules, view: View) -> Camera:
