@@ -89,11 +89,11 @@ def font_runs(line: str, size_px: int, is_bold: bool) -> list[tuple[ImageFont.Fr
     return [(font(face, size_px), "".join(characters)) for face, characters in runs]
 
 
+@functools.lru_cache(maxsize=1024)
 def line_width_px(line: str, size_px: float, is_bold: bool = False) -> float:
     return sum(each.getlength(run) for each, run in font_runs(line, max(round(size_px), 1), is_bold))
 
 
-@functools.lru_cache(maxsize=1024)
 def block_size_px(text: str, size_px: int, is_bold: bool = False) -> tuple[int, int]:
     """The width and height of the text's mask."""
     widths = [math.ceil(line_width_px(line, size_px, is_bold)) for line in text.split("\n")]
