@@ -94,8 +94,10 @@ def test_the_goals_green_fades_to_nothing_by_step_150(tmp_path):
 
 
 def test_phyres_seven_colours_survive_in_a_gif(tmp_path):
-    scenes = ("phyre/lever:000", "phyre/rendezvous:000", "stacky/original")  # The third competes for the palette.
-    words = (*scenes, "--agent", "random", "--to", 8, "--speed", 4, "--size", "600x220")
+    tiles = [f'source = "phyre/{name}:000"\noverlays = ["flat"]' for name in ("lever", "rendezvous")]
+    tiles.append('source = "stacky/original"')  # It competes for the palette.
+    (shot := tmp_path / "shot.toml").write_text("\n[[tile]]\n".join(['format = "playhead-shot"\nversion = 1', *tiles]))
+    words = (shot, "--agent", "random", "--to", 8, "--speed", 4, "--size", "600x220")
     pictures, _ = decode(render(*words, "-o", tmp_path / "colours.gif"))
     for each in (pictures[0], pictures[-1]):
         for colour in PHYRE_COLOURS:
