@@ -26,7 +26,8 @@ def score_of(curve: Curve) -> Score | None:
         for row in sorted(rows, key=lambda row: row[1])
     )
     columns = ("template", column, "solved", "tasks")
-    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, _SHOWN_ATTEMPTS, key)
+    milestones = tuple(sorted({*_SHOWN_ATTEMPTS, facts.get("attempts", 1)}))
+    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, milestones, key)
 
 
 def _allowed(facts: Mapping[str, Any]) -> str:
