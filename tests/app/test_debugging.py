@@ -67,7 +67,7 @@ def test_the_worst_move_of_a_real_agent_is_found_bettered_and_compared(open_wind
 
 def test_a_policy_that_raises_pauses_the_run_and_is_reloaded(open_window, tmp_path):
     (tmp_path / "mine.py").write_text(POLICY.format(fails_at=4))
-    gui = open_window("stacky/random", "--agent", "mine:Policy")
+    gui = open_window("stacky/random", "--agent", "mine:Policy", workspace=None)
     assert "out of ideas" in gui.wait(probes.agent_failures)[0]
     assert gui.ask(probes.paused_frame) == 3
     gui.click("Traceback")
@@ -90,7 +90,7 @@ def test_verify_marks_the_first_frame_that_differs(open_window, tmp_path):
     run = play("fading/point-easy0", "random", 1)
     run.frames["obs"][321, 0] += 1
     write_recording(tmp_path / "drifted.playhead", [run])
-    gui = open_window("drifted.playhead")
+    gui = open_window("drifted.playhead", workspace=None)
     gui.menu("Debug", "Verify the run")
     assert gui.wait(probes.markers) == [[321, "mismatch"]]
     assert gui.ask(probes.frame) == 321

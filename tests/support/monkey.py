@@ -14,7 +14,7 @@ from gui import Gui, virtual_display
 SCENES = ("phyre/nudge:000", "phyre/rendezvous:001", "stacky/random", "fading/car-easy2", "fading/ant-hard1")
 KEYS = """space Left Right Up Down shift+Left shift+Right shift+Up Home End minus equal BackSpace bracketleft
 bracketright comma period Prior Next Return Return Escape Escape Delete Tab F1 F2 ctrl+k ctrl+z ctrl+z
-ctrl+shift+z ctrl+s ctrl+o ctrl+w ctrl+l ctrl+n ctrl+d ctrl+e ctrl+equal ctrl+minus
+ctrl+shift+z ctrl+s ctrl+o ctrl+w ctrl+l ctrl+n ctrl+d ctrl+e ctrl+equal ctrl+minus ctrl+1 ctrl+2 ctrl+2 ctrl+3
 shift+g shift+c 0 b c e f g h i k l m n o p r u v x"""
 WORDS = ("a", "é ü", "%s%n", "##x", "=1+1", "12", "-3", "1e999", "'\"", "stacky")
 
