@@ -122,8 +122,10 @@ class Docking(Part):
     def _panel_ui(self, panel: Panel) -> None:
         name, is_center = f"{panel.title}###{panel.id}", panel.id == self._center
         window = imgui.internal.find_window_by_name(name)
-        if window is None and panel.id not in PANELS and (play := imgui.internal.find_window_by_name("###play")):
-            imgui.set_next_window_dock_id(play.dock_id, imgui.Cond_.first_use_ever)
+        # A kit's panel, or one that is newer than the stored layout, joins the tabs where it would be by default.
+        neighbour_id = next((dock.panels[0] for dock in self.workspace.docks if panel.id in dock.panels), "play")
+        if window is None and (neighbour := imgui.internal.find_window_by_name(f"###{neighbour_id}")):
+            imgui.set_next_window_dock_id(neighbour.dock_id, imgui.Cond_.first_use_ever)
         flags = imgui.WindowFlags_.no_collapse | imgui.WindowFlags_.no_focus_on_appearing
         is_docked = window is None or window.dock_node is not None
         if is_center or (window is not None and is_docked and window.root_window_dock_tree.name.startswith(_HOST_NAME)):

@@ -49,6 +49,10 @@ class Trainings:
         """Most folders of runs turn out to hold no training."""
         return [each for each in self._by_recording.values() if each.training]
 
+    @property
+    def is_reading(self) -> bool:
+        return any(map(self._jobs.is_running, self._by_recording.values()))
+
     def read(self, recording: Recording, folder: Path, *, follow: bool, then: Callable[[OpenTraining], object]) -> None:
         """Calls `then` once a training is found. Reading an open folder again keeps the user's choices."""
         opened, is_announced = self._by_recording.setdefault(recording, OpenTraining(folder)), False

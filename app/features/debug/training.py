@@ -39,7 +39,7 @@ class TrainingPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._opened: OpenTraining | None = None
-        self._points: dict[int, tuple[Curve, Series]] = {}  # By each curve's id, which holding the curve keeps.
+        self._points: dict[int, tuple[Curve, Series]] = {}  # By `id(curve)`, which stays valid while it is held here.
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -50,7 +50,11 @@ class TrainingPanel(Panel):
         self.ctx.reveal(self.id)
 
     def ui(self) -> None:
-        if not (found := self.bench.trainings.found):
+        found = self.bench.trainings.found
+        if not found and self.bench.trainings.is_reading:
+            widgets.faint("Looking for curves and checkpoints…")
+            return
+        if not found:
             widgets.faint(
                 "Open a training folder of OmniSafe, SafePO, Stable-Baselines3, CleanRL or ML-Agents, or drop it on "
                 "this window, to see its curves and watch its checkpoints."

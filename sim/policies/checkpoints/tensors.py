@@ -48,7 +48,8 @@ def read_tensors(name: object, data: bytes) -> dict[str, Array]:
         archive = open_zip(name, data)
         pickles = [each for each in archive.namelist() if each.endswith("/data.pkl")]
         saved = read_pickle(name, read_member(archive, pickles[0]))
-        storage = functools.cache(lambda key: read_member(archive, pickles[0].removesuffix(".pkl") + "/" + key[:99]))
+        storage = functools.cache(functools.partial(read_member, archive))
+        storage_folder = pickles[0].removesuffix(".pkl") + "/"
         tensors, size_bytes = {}, 0
         for count, (key, value) in enumerate(_entries(saved)):
             limits.check_count(name, "entries", count, limits.MAX_TENSORS)
@@ -57,9 +58,8 @@ def read_tensors(name: object, data: bytes) -> dict[str, Array]:
                 dtype = np.dtype(_DTYPES[stored.arguments[1].last.removesuffix("Storage")])
                 steps = [int(stride) * dtype.itemsize for stride in strides[:32]]
                 # NumPy checks that the view lies within the buffer.
-                tensors[key] = np.ndarray(
-                    shape, dtype, storage(stored.arguments[2]), int(offset) * dtype.itemsize, steps
-                )
+                stored_bytes = storage(storage_folder + stored.arguments[2])
+                tensors[key] = np.ndarray(shape, dtype, stored_bytes, int(offset) * dtype.itemsize, steps)
                 size_bytes += tensors[key].nbytes  # Views may overlap, so they can be larger than the file.
                 _check_size(name, size_bytes)
         return tensors
