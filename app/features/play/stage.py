@@ -8,6 +8,7 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import HOME, Drawing, Drawing2D
+from ....sim.film.page import Box
 from ...plugin import Context, Tool
 from ...ui import widgets
 from ...ui.theme import px, theme
@@ -68,10 +69,10 @@ class StagePanel(ViewportPanel):
         """Selecting leads to Debug, which a stray click should not."""
         return imgui.get_io().key_ctrl and self.ctx.applies("workspace.debug")
 
-    def _plates_ui(self, drawing: Drawing, origin: Point, size: Point, title: str) -> None:
+    def _plates_ui(self, drawing: Drawing, origin: Point, size: Point, title: str) -> list[Box]:
         """The caption of a single run stands beside the picture, where it hides nothing."""
         self._caption = "" if title else drawing.caption
-        super()._plates_ui(drawing if title else replace(drawing, caption=""), origin, size, title)
+        return super()._plates_ui(drawing if title else replace(drawing, caption=""), origin, size, title)
 
     def _stop_when_decided(self, tool: Tool) -> int:
         """Returns the last frame worth showing. Playing from there starts again."""
