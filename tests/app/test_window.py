@@ -179,7 +179,8 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
     gui.key("Left")
     frame = gui.ask(probes.frame)
     gui.key("x")  # Play has no panel for findings.
-    assert (gui.ask("docking.workspace.id"), "explain" in gui.ask(probes.shown_panels)) == ("debug", True)
+    gui.wait(probes.shown_panels, until=lambda shown: "explain" in shown)  # One tab a frame comes forward.
+    assert gui.ask("docking.workspace.id") == "debug"
     edge = gui.ask(probes.panel_width, "Library")
     gui.drag((edge + 1, 300), (edge + 61, 300))
     in_debug = gui.ask(probes.shown_panels)
