@@ -28,6 +28,13 @@ class GoalSeeker:
         self.bearing_rad = 0.0
         self.steps_unseen = 0
 
+    def snapshot(self) -> tuple[float, int]:
+        """Optional, with `restore`. They spare `playhead whatif` that replay, for each of its many forks."""
+        return self.bearing_rad, self.steps_unseen
+
+    def restore(self, snapshot: tuple[float, int]) -> None:
+        self.bearing_rad, self.steps_unseen = snapshot
+
     def __call__(self, observation: np.ndarray) -> tuple[list[float], dict]:
         lidar = observation[GOAL_LIDAR]
         if lidar.any():

@@ -1,6 +1,9 @@
 from .core.errors import InputError as InputError, PlayheadError as PlayheadError
 from .core.run import Run as Run
 from .debug import branch as branch, explain as explain, first_difference as first_difference, verify as verify
+from .debug.cases import check as check, keep as keep
+from .debug.hunting import hunt as hunt
+from .debug.whatif import whatif as whatif
 from .exchange.opening import open_file as open_file
 from .policies.contract import AgentError as AgentError
 from .policies.playing import play as play

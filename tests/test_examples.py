@@ -45,3 +45,8 @@ def test_a_fourth_simulator_gets_runs_branches_recordings_and_video(tmp_path):
         np.nonzero((each[..., 0] > 170) & (each[..., 2] < 130))[0].mean() for each in (pictures[0], pictures[-1])
     ]
     assert hull_rows[0] < 35 < 70 < hull_rows[1]
+
+
+def test_the_cases_run_under_pytest():
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q", EXAMPLES / "cases"], capture_output=True, text=True)
+    assert "1 passed" in done.stdout, done.stdout

@@ -23,6 +23,7 @@ _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
     "files": ("inspect", "import", "export", "export-recorder"),
     "debug": ("verify", "branch", "diff", "explain"),
+    "experiments": ("whatif", "hunt", "keep", "check"),
     "render": ("render",),
     "phyre": ("map", "tasks"),
     "learn": ("train", "eval"),

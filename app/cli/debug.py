@@ -14,13 +14,14 @@ from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
 from ...sim.core.runner import note_failure
+from ...sim.debug.patterns import Pattern, finding_patterns
 from ...sim.jobs import parallel_map
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.recording import Recording
-from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar
+from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
 from .play import AGENT_HELP, Timeout, mark_agent_error, open_agent, print_runs
-from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_runs
+from .recordings import File, ForceFlag, SceneOption, check_branch_path, load_run, open_runs
 
 T = TypeVar("T")
 
@@ -72,11 +73,8 @@ def branch(
 ) -> None:
     """Adds a branch to a recording. Its parent stays as it is."""
     with open_runs(file, scene) as recording:
-        if output is None and recording.path is None:
-            raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
-        if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
-            check_recording_path(output, force=force)
-        parent, failure = _load(recording, run), None
+        check_branch_path(recording, file, output, force=force)
+        parent, failure = load_run(recording, run), None
         try:
             with guarded_stdout():
                 new = _branched(parent, at, agent, timeout)
@@ -117,7 +115,7 @@ def diff(
 ) -> None:
     """Finds the first frame at which two runs differ."""
     with open_runs(file, scene) as recording:
-        a, b = _load(recording, first), _load(recording, second)
+        a, b = load_run(recording, first), load_run(recording, second)
     difference = debug.first_difference(a, b)
     totals = {
         "runs": [first, second],
@@ -135,10 +133,18 @@ def diff(
         print_text(f"Run {number}: {each.frame_count} frames, {score}, {each.outcome}")
 
 
-def explain(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
-    """Says why runs went as they did."""
+def explain(
+    file: File,
+    run: OneRun = None,
+    common: Annotated[bool, typer.Option("--common", help="Say only what the runs' failures have in common.")] = False,
+    scene: SceneOption = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Says why runs went as they did, and what their failures have in common."""
+    if common and run is not None:
+        raise InputError("--common looks at all the runs of a file. Leave out --run.")
     with open_runs(file, scene) as recording:
-        for number, findings in _for_each_run(recording, run, "Explaining", _explained):
+        for number, findings in () if common else _for_each_run(recording, run, "Explaining", _explained):
             summary = recording.summary(number)
             if as_json:
                 print_json({"run": number, "scene": summary.scene, "findings": list(map(_finding_facts, findings))})
@@ -146,6 +152,19 @@ def explain(file: File, run: OneRun = None, scene: SceneOption = "", as_json: Js
             print_text(f"Run {number}: {summary.scene}, {summary.short_agent}" + ("" if findings else ": no findings"))
             for finding in findings:
                 print_text(f"  frame {finding.frame:>4}  {finding.text}")
+        if common or (run is None and len(recording) > 1 and not as_json):
+            _print_patterns(run_work("Comparing", finding_patterns(recording, len(recording))), as_json)
+
+
+def _print_patterns(patterns: list[Pattern], as_json: bool) -> None:
+    if not as_json:
+        print_text("What the failures have in common:" if patterns else "No run failed.")
+    for pattern in patterns:
+        if as_json:
+            print_json(pattern._asdict())
+        else:
+            more = f" and {len(pattern.runs) - _FEW_RUNS:,} more" if len(pattern.runs) > _FEW_RUNS else ""
+            print_text(f"  {pattern.text} Runs {', '.join(map(str, pattern.runs[:_FEW_RUNS]))}{more}.")
 
 
 def _verified(run: Run) -> debug.Verification:
@@ -165,17 +184,11 @@ def _finding_facts(finding: Finding) -> dict[str, Any]:
     return {"kind": finding.kind, "frame": finding.frame, "text": finding.text, **better}
 
 
-def _load(recording: Recording, number: int) -> Run:
-    if not 0 <= number < len(recording):
-        raise InputError(f"{recording.title} has no run {number}. Choose one from 0 to {len(recording) - 1}.")
-    return recording.load(number)
-
-
 def _for_each_run(
     recording: Recording, only: int | None, title: str, function: Callable[[Run], T]
 ) -> Iterator[tuple[int, T]]:
     numbers = range(len(recording)) if only is None else [only]
-    runs = (_load(recording, number) for number in numbers)
+    runs = (load_run(recording, number) for number in numbers)
     results = parallel_map(function, runs, workers=1 if len(numbers) <= _FEW_RUNS else None)
     with progress_bar(title) as show, contextlib.closing(results):
         for done, (number, result) in enumerate(zip(numbers, results, strict=True), 1):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ...sim.core.errors import InputError
+from ...sim.core.run import Run
 from ...sim.core.system.files import check_own, check_replaceable
 from ...sim.core.system.stamps import is_stamped
 from ...sim.exchange.opening import open_file
@@ -37,6 +38,20 @@ def open_runs(file: Path | str, address: str = "") -> Recording:
         recording.close()
         raise InputError(f"{file} holds no runs. Choose a file that does.")
     return recording
+
+
+def load_run(recording: Recording, number: int) -> Run:
+    if not 0 <= number < len(recording):
+        raise InputError(f"{recording.title} has no run {number}. Choose one from 0 to {len(recording) - 1}.")
+    return recording.load(number)
+
+
+def check_branch_path(recording: Recording, file: Path, output: Path | None, *, force: bool) -> None:
+    """Branches go into the recording itself, unless `output` names another."""
+    if output is None and recording.path is None:
+        raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
+    if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
+        check_recording_path(output, force=force)
 
 
 def check_recording_path(path: Path, *, force: bool) -> None:

@@ -9,6 +9,7 @@ from ...sim.core.errors import MissingError, unknown
 from ...sim.core.run import library_versions
 from ..features.debug import commands as debug
 from ..features.play import commands as play
+from ..features.why import commands as why
 from ..plugin import Command, Context, Kit
 from ..plugin.command import BoundCommand
 from ..plugin.kit import kits, tool_class
@@ -162,6 +163,7 @@ _SHARED = (
     ),
     *play.COMMANDS,
     *debug.COMMANDS,
+    *why.COMMANDS,
     _look("look.dark", "Dark theme", _toggle_theme, is_on=lambda ctx: ctx.bench.settings.is_dark),
     _look("look.colours", "Colour-blind palette", _toggle_colours, is_on=lambda ctx: ctx.bench.settings.colour_blind),
     _look("look.larger", "Larger interface", lambda ctx: _scale(ctx, 1), "Ctrl+="),

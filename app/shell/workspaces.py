@@ -7,7 +7,6 @@ from imgui_bundle import imgui
 
 from ..features.debug.branches import BranchesPanel
 from ..features.debug.curves import CurvesPanel
-from ..features.debug.findings import FindingsPanel
 from ..features.debug.inspector import InspectorPanel
 from ..features.debug.observation import ObservationPanel
 from ..features.debug.runs import RunsPanel
@@ -20,6 +19,7 @@ from ..features.play.panel import PlayPanel
 from ..features.play.stage import StagePanel
 from ..features.play.timeline import TimelinePanel
 from ..features.play.viewport import ViewportPanel
+from ..features.why.panel import FindingsPanel
 
 _LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
 _RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)

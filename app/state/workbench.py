@@ -11,6 +11,7 @@ from ...sim.policies.loading import agent_entries, default_agent
 from ...sim.recordings.recording import Recording
 from .catalogue import Catalogue
 from .documents import Documents
+from .inquiry import Inquiry
 from .jobs import JobBoard
 from .pilot import Pilot
 from .previews import preview_drawings
@@ -38,6 +39,7 @@ class Workbench:
         self.history = self.viewer.history
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
+        self.inquiry = Inquiry(self.viewer, self.jobs)
         self.scores, self.catalogue = Scores(), Catalogue()
         self.agent = ""
         self.is_selecting = False

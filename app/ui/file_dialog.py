@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
@@ -13,9 +14,15 @@ from . import widgets
 from .dialogs import Dialog, Host, Question, buttons_ui
 from .theme import px, theme
 
+_FOLDER = "/"  # In place of a suffix. No file has it.
+
 
 def ask_open(host: Host, title: str, accept: Callable[[Path], object], *, suffixes: Sequence[str] = ()) -> None:
     host.ask(_dialog_class()(title, accept, host.start_folder, "", suffixes))
+
+
+def ask_folder(host: Host, title: str, accept: Callable[[Path], object]) -> None:
+    host.ask(_dialog_class()(title, accept, host.start_folder, "", [_FOLDER]))
 
 
 def ask_save(host: Host, title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
@@ -50,10 +57,12 @@ class _FileDialog(Dialog):
 
 
 class _SystemDialog(_FileDialog):
-    _dialog: portable_file_dialogs.open_file | portable_file_dialogs.save_file | None = None
+    _dialog: Any = None
 
     def ui(self, host: Host) -> None:
-        if self._dialog is None:
+        if self._dialog is None and _FOLDER in self._suffixes:
+            self._dialog = portable_file_dialogs.select_folder(self.title, str(self._folder))
+        elif self._dialog is None:
             filters = ["Files", " ".join(f"*{suffix}" for suffix in self._suffixes) or "*", "All files", "*"]
             kind = portable_file_dialogs.save_file if self._is_saving else portable_file_dialogs.open_file
             self._dialog = kind(self.title, desktop.file_dialog_start(self._folder, self._name), filters)

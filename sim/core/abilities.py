@@ -9,18 +9,22 @@ from .drawing import Drawing
 from .run import Edit, Marker, Outcome, Run, Transition
 from .view import View
 
+TOTAL = -1.0  # The severity of a finding that only sums a run up.
+
 
 @dataclass(frozen=True)
 class Finding:
     """One sentence, with numbers, on why a run went as it did.
 
     `better_action`, if there is one, is worth trying at `run.decision_frame(frame)`; the window opens it as a branch.
+    Findings are shown by `severity`, the highest first.
     """
 
     kind: str
     frame: int
     text: str
     better_action: tuple[float, ...] | None = None
+    severity: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

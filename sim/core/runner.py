@@ -66,6 +66,9 @@ class Runner:
         scene.restore(run, run.last_frame)
         return cls(scene, run)
 
+    def exact(self, action: ArrayLike) -> Array:
+        return exact(action, self._action_space)
+
     def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None) -> Transition:
         return self.step(action, {name: np.array(value) for name, value in (extras or {}).items()}).transition
 
@@ -73,7 +76,7 @@ class Runner:
         """`act`, for a caller that hands the step on to another copy of the run."""
         if self.run.is_finished:
             raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
-        exact_action = exact(action, self._action_space)
+        exact_action = self.exact(action)
         transition = self.scene.act(exact_action)
         is_due = (len(self.run.steps) + 1) % CHECKPOINT_STEPS == 0
         step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None)
@@ -168,9 +171,9 @@ def judge(scene: Scene, run: Run) -> None:
         fill_frames(scene, run)
 
 
-def note_failure(scene: Scene, run: Run) -> None:
+def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> None:
     """Gives a finished run its kind of failure, for lists to count."""
-    if run.is_finished and run.failure is None and isinstance(scene, Explains):
+    if (run.is_finished or even_unfinished) and run.failure is None and isinstance(scene, Explains):
         run.failure = scene.failure(run)
 
 

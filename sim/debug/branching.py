@@ -3,10 +3,8 @@
 from typing import Any
 
 from .. import registry
-from ..core.run import (
-    RECONSTRUCTED,
-    Run,
-)
+from ..core.errors import InputError
+from ..core.run import RECONSTRUCTED, REPLAY_DIFFERS, Run
 from ..core.runner import Runner, fill_frames
 from ..core.scene import Scene
 from ..policies.host import open_policy
@@ -31,6 +29,20 @@ def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = Non
         pass
     runner.run.branch_frame = frame
     return runner.run
+
+
+def check_branchable(run: Run) -> None:
+    """For work that needs the very states in which a run failed."""
+    if REPLAY_DIFFERS in run.labels:
+        raise InputError(
+            "This run shows what its file recorded, and our replay of it differs, so it cannot be branched where it "
+            "failed. Record states, or make the replay with `playhead branch --at 0` and ask about that."
+        )
+    if RECONSTRUCTED in run.labels:
+        raise InputError(
+            "This run was reconstructed from observations, and has no states to branch from. Record states with "
+            "`playhead export-recorder`, or let the agent play here with `playhead run`."
+        )
 
 
 def start_branch(run: Run, frame: int, agent_name: str, scene: Scene) -> Runner:

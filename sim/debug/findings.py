@@ -12,8 +12,8 @@ from ..core.scene import Scene
 
 
 def explain(run: Run, *, scene: Scene | None = None) -> list[Finding]:
-    """Findings on why a run went as it did, each one sentence with a frame."""
-    return [progress.partial for progress in explaining(run, scene)]
+    """Findings on why a run went as it did, each one sentence with a frame. The worst comes first, and totals last."""
+    return sorted((progress.partial for progress in explaining(run, scene)), key=lambda finding: -finding.severity)
 
 
 def explaining(run: Run, scene: Scene | None = None) -> Work[None]:

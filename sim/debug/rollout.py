@@ -3,20 +3,36 @@
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
-from ..core.run import Edit, Outcome, Run, Transition
+from ..core.run import EDITED, Edit, Outcome, Run, Transition
 from ..core.runner import Runner, exact, fill_frames
 from ..core.scene import Scene
-from ..core.trials import ActionOverride, Proposal, Proposals, Result, Shortcuts, Trial
+from ..core.trials import (
+    ActionOverride,
+    Advances,
+    Noise,
+    Proposal,
+    Proposals,
+    Result,
+    Shortcuts,
+    TakeOver,
+    Trial,
+    Tried,
+)
 from ..policies.contract import Agent
-from ..policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import checked_action, past_observations, seed_of
 
 _SNAPSHOT_STEPS = 10
+_SNAPSHOT_REACH_STEPS = 150  # Searches go back from a failure by about this much.
+_NOISE_STEPS = 10  # Noise that changed at every step would average out.
 
 
 class Found(NamedTuple):
@@ -29,81 +45,108 @@ class Found(NamedTuple):
 class Rollouts(contextlib.ExitStack):
     """Plays trials of one run. It changes the scene's live state, and keeps policies open until it is closed."""
 
-    def __init__(self, scene: Scene, run: Run, timeout_s: float = DEFAULT_TIMEOUT_S) -> None:
+    def __init__(self, scene: Scene, run: Run) -> None:
         super().__init__()
-        self.scene, self.run, self._timeout_s = scene, run, timeout_s
+        self.scene, self.run = scene, run
         self._agents: dict[str, tuple[Agent, set[int]]] = {}  # With the steps at which each has a snapshot.
         self._observations: list[Any] = []
-        self._forks: dict[int, Arrays] = {}
+        self._forks: dict[int, Run] = {}
+
+    def open(self, policy: PolicySpec | Any) -> Agent:
+        """Opens anything that `open_policy` takes. Trials name it by the agent's name."""
+        agent = self.enter_context(open_policy(policy, self.scene))
+        self._agents[agent.name] = agent, set()
+        return agent
 
     def roll_out(self, trials: Sequence[Trial]) -> Sequence[Result]:
         """How each trial goes. No frame is kept."""
-        if isinstance(self.scene, Shortcuts) and (results := self.scene.results(self.run, trials)) is not None:
-            return results
-        return [self._roll_out(trial) for trial in trials]
+        scene = None if any(trial.stop or trial.watch for trial in trials) else self.scene
+        results = scene.results(self.run, trials) if isinstance(scene, Shortcuts) else None
+        return results or [self._roll_out(trial) for trial in trials]
 
     def realise(self, trial: Trial) -> Run:
-        """A trial as a real branch, played to the end of the episode."""
-        agent = self._agent_at(trial)
-        runner = Runner.branch(self.scene, self.run, trial.frame, trial.policy or self.run.agent)
-        self._steer(runner, dataclasses.replace(trial, horizon=None), agent)
+        """A trial as a real branch, played to its horizon."""
+        run, name, agents = self.run, trial.policy or self.run.agent, self._agents_of(trial)
+        if trial.spec is None:
+            runner = Runner.branch(self.scene, run, trial.frame, name)
+        else:
+            runner = Runner.start(registry.build(trial.spec), run.seed or 0, name)
+            runner.run.parent_uid, runner.run.branch_frame = run.uid, 0
+            runner.run.add_label(EDITED)
+        self._steer(runner, trial, agents)
         return runner.run
 
-    def smallest(self, proposals: Proposals, works: Callable[[Result], bool]) -> Found:
-        """Tries all that a proposer offers."""
-        best, verdict, tries = None, None, 0
+    def smallest(self, proposals: Proposals, works: Callable[[Trial, Result], bool]) -> Found:
+        """Tries all that a proposer offers. Of two of one size, the later counts."""
+        best, tried, tries = None, None, 0
         while True:
             try:
-                proposal = proposals.send(verdict)  # pyright: ignore[reportArgumentType]
+                proposal = proposals.send(tried)  # pyright: ignore[reportArgumentType]
             except StopIteration as stop:
-                return Found(best, tries + (stop.value or 0))
-            verdict, tries = works(self.roll_out([proposal.trial])[0]), tries + 1
-            if verdict and (best is None or proposal.size < best.size):
+                return Found(best, tries + int(stop.value or 0))
+            (result,), tries = self.roll_out([proposal.trial]), tries + 1
+            if (tried := Tried(bool(works(proposal.trial, result)), result)) and (
+                best is None or proposal.size <= best.size
+            ):
                 best = proposal
 
     def _roll_out(self, trial: Trial) -> Result:
-        agent = self._agent_at(trial)
-        # With a checkpoint at the fork, later trials from there need not replay the steps before it.
-        self.scene.restore(dataclasses.replace(self.run, checkpoints=self._forks | self.run.checkpoints), trial.frame)
-        if trial.frame not in self._forks and (state := self.scene.checkpoint()) is not None:
-            self._forks[trial.frame] = state
-        tally = _Tally(self.scene, trial.frame)
-        self._steer(tally, trial, agent)
-        return Result(tally.outcome, tally.reward, tally.cost)
+        agents, scene, run = self._agents_of(trial), self.scene, self.run
+        if trial.spec is not None:
+            scene = registry.build(trial.spec)
+            scene.reset(run.seed or 0)
+        else:
+            scene.restore(self._forks.get(trial.frame, run), trial.frame)
+            # With a checkpoint at the fork, later trials from there need not replay the steps before it.
+            if trial.frame not in self._forks and (state := scene.checkpoint()) is not None:
+                self._forks[trial.frame] = dataclasses.replace(run, checkpoints={**run.checkpoints, trial.frame: state})
+        tally = _Tally(scene, trial)
+        self._steer(tally, trial, agents)
+        return Result(tally.last_outcome, tally.reward, tally.cost, tally.stopped_at, tally.trace)
 
-    def _steer(self, player: "Runner | _Tally", trial: Trial, agent: Agent | None) -> None:
+    def _steer(self, player: "Runner | _Tally", trial: Trial, agents: dict[str, Agent]) -> None:
         """Applies a trial's changes and plays on. The run's own later edits, such as a dragged goal, still happen."""
-        run, forced = self.run, list[Array]()
-        for change in trial.changes:
-            if isinstance(change, ActionOverride):
-                forced.extend(change.actions)
-            else:
-                player.edit(change)
+        run, changes = self.run, trial.changes
+        edits = [change for change in changes if isinstance(change, Edit)]
         later = [edit for edit in run.edits if trial.frame < edit.frame == edit.end_frame]
-        for taken, step in enumerate(itertools.count(run.step_at(trial.frame))):
+        forced = itertools.chain(*(each.actions for each in changes if isinstance(each, ActionOverride)))
+        take_overs = [change for change in changes if isinstance(change, TakeOver)]
+        noises = [_disturber(player.scene, change) for change in changes if isinstance(change, Noise)]
+        for edit in edits:
+            player.edit(edit)
+        for step in itertools.count(run.step_at(trial.frame)):
             if player.outcome != "unfinished" or (trial.horizon is not None and player.frame >= trial.horizon):
                 return
             while later and later[0].frame <= player.frame:
                 player.edit(later.pop(0))
-            is_forced = taken < len(forced)
-            if agent is not None and (agent.has_memory or not is_forced):  # It goes on seeing while it is overridden.
-                action, extras = agent.act(self.scene.observe())
-                with checked_action(agent, action, step):
-                    player.act(forced[taken] if is_forced else action, extras)
-            elif is_forced or step < len(run.steps):
-                player.act(forced[taken] if is_forced else run.actions[step])
+            name = next((each.policy for each in take_overs if step in each.steps), trial.policy)
+            # An agent with memory goes on seeing while another acts.
+            asked = [each for each in agents.values() if each.has_memory or each.name == name]
+            answers = {each.name: each.act(player.scene.observe()) for each in asked}
+            override, extras = next(forced, None), None
+            if name:
+                action, extras = answers[name]
+            elif step < len(run.steps) or override is not None:
+                action = run.actions[step] if step < len(run.steps) else np.zeros_like(override)
             else:
                 return
+            with checked_action(agents[name], action, step) if name else contextlib.nullcontext():
+                if override is not None:
+                    action = np.where(np.isnan(override), player.exact(action), override)
+                for disturb in noises:
+                    action = disturb(player.exact(action))
+                player.act(action, extras)
 
-    def _agent_at(self, trial: Trial) -> Agent | None:
-        """The trial's policy, with its memory of the run up to the trial's frame."""
+    def _agents_of(self, trial: Trial) -> dict[str, Agent]:
         fill_frames(self.scene, self.run)
-        if trial.policy is None:
-            return None
-        if trial.policy not in self._agents:
-            policy = PolicySpec(trial.policy, self._timeout_s)
-            self._agents[trial.policy] = self.enter_context(open_policy(policy, self.scene)), set()
-        (agent, snapshots), step = self._agents[trial.policy], self.run.step_at(trial.frame)
+        names = [trial.policy, *(change.policy for change in trial.changes if isinstance(change, TakeOver))]
+        return {name: self._agent_at(name, self.run.step_at(trial.frame)) for name in dict.fromkeys(names) if name}
+
+    def _agent_at(self, name: str, step: int) -> Agent:
+        """A policy with its memory of the run up to a step."""
+        if name not in self._agents:
+            self.open(PolicySpec(name))
+        agent, snapshots = self._agents[name]
         if not agent.has_memory:
             return agent
         if len(self._observations) < step:
@@ -113,31 +156,59 @@ class Rollouts(contextlib.ExitStack):
             agent.restore(start)
         else:
             agent.reset(seed_of(self.run))
-        for at in range(start + 1, step + 1):
-            agent.act(self._observations[at - 1])
-            if agent.forks and (at == step or at % _SNAPSHOT_STEPS == 0):
-                agent.snapshot(at)
-                snapshots.add(at)
+        stops = range(step, max(start, step - _SNAPSHOT_REACH_STEPS), -_SNAPSHOT_STEPS)[::-1] if agent.forks else [step]
+        for first, stop in itertools.pairwise([start, *stops]):
+            agent.replay(self._observations[first:stop])
+            if agent.forks:
+                agent.snapshot(stop)
+                snapshots.add(stop)
         return agent
+
+
+def _disturber(scene: Scene, noise: Noise) -> Callable[[Array], Array]:
+    space: Any = scene.describe().action_space
+    rng = np.random.default_rng(noise.seed)
+    if space.dtype.kind != "f":
+        sizes = getattr(space, "nvec", getattr(space, "n", 2))
+        return lambda action: rng.integers(sizes, size=action.shape) if rng.random() < noise.level else action
+    spread = noise.level * (space.high - space.low) / 2
+    offsets: Iterator[Array] = (each for _ in itertools.count() for each in [rng.normal(0, spread)] * _NOISE_STEPS)
+    return lambda action: np.clip(action + next(offsets), space.low, space.high)
 
 
 class _Tally:
     """Stands in for a `Runner`, and keeps only the sums."""
 
-    def __init__(self, scene: Scene, frame: int) -> None:
-        self._scene, self._space = scene, scene.describe().action_space
-        self.frame, self.reward, self.cost = frame, 0.0, 0.0
-        self.outcome: Outcome = "unfinished"
+    def __init__(self, scene: Scene, trial: Trial) -> None:
+        self.scene, self._trial, self._space = scene, trial, scene.describe().action_space
+        self._step = scene.advance if isinstance(scene, Advances) else scene.act
+        self.frame, self.reward, self.cost = trial.frame, 0.0, 0.0
+        self.last_outcome: Outcome = "unfinished"
+        self.stopped_at: int | None = None
+        self.trace: list[Any] = []
 
-    def act(self, action: Any, extras: object = None) -> None:
-        self._add(self._scene.act(exact(action, self._space)))
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.last_outcome if self.stopped_at is None else None
+
+    def exact(self, action: Any) -> Array:
+        return exact(action, self._space)
+
+    def act(self, action: Any, extras: Arrays | None = None) -> None:
+        self._add(self._step(self.exact(action)))
 
     def edit(self, edit: Edit) -> None:
-        assert isinstance(self._scene, Editable)
-        self._add(self._scene.edit(dataclasses.replace(edit, frame=self.frame)))
-        self.frame -= 1  # An edit's first frame replaces the present one.
+        assert isinstance(self.scene, Editable)
+        transition = self.scene.edit(dataclasses.replace(edit, frame=self.frame))
+        if len(next(iter(transition.frames.values()))) > 1:  # The world went on by itself.
+            self.frame -= 1
+            self._add(transition)
 
     def _add(self, transition: Transition) -> None:
-        self.frame += len(next(iter(transition.frames.values())))
+        self.frame += len(next(iter(transition.frames.values()))) if transition.frames else 1
         self.reward, self.cost = self.reward + transition.reward, self.cost + transition.cost
-        self.outcome = transition.outcome
+        self.last_outcome = transition.outcome
+        if self._trial.watch is not None:
+            self.trace.append(self._trial.watch(transition))
+        if self._trial.stop is not None and self._trial.stop(transition):
+            self.stopped_at = self.frame

@@ -14,11 +14,13 @@ from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
+from ..core.experiments import Incident, Traits, Variants
 from ..core.extras.predictions import Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
-from .analysis import events, findings, history
+from .analysis import events, findings, history, incidents
+from .analysis.variants import LayoutVariants
 from .setups import spec_of
 from .view import predictions
 from .view.cameras import WINDOW_CAMERAS
@@ -28,7 +30,8 @@ from .view.radar import draw_lidar
 from .world import recorded, rules
 from .world.frames import present_frame
 from .world.layout import check_pose
-from .world.physics import StepResult, World
+from .world.objects import AWAY_M, VEILS
+from .world.physics import HIDE_OBJECT, STOP_FADING, StepResult, World
 from .world.task import Task
 
 _MOVES = ("move_robot", "move_goal", "move_hazard", "move_vase")
@@ -92,9 +95,13 @@ class FadingScene(Scene):
         return {name: column[0, ...] for name, column in present_frame(self.world).items()}
 
     def act(self, action: Array) -> Transition:
+        _, reward, cost, outcome, _ = self.advance(action)
+        return Transition(present_frame(self.world), reward, cost, outcome)
+
+    def advance(self, action: Array) -> Transition:
         result = self.world.step(action)
         self._outcome = outcome_of(result)
-        return Transition(present_frame(self.world), result.reward, result.cost, self._outcome)
+        return Transition({}, result.reward, result.cost, self._outcome)
 
     def checkpoint(self) -> Arrays:
         return self.world.checkpoint()
@@ -121,9 +128,16 @@ class FadingScene(Scene):
         """The observation as agents get it: for a task with an image, a dict. Without `frames`, of the live state."""
         if not self.task.has_image:
             return flat
-        drawing = self.artist.draw_plain(present_frame(self.world) if frames is None else frames, frame)
+        drawing = self.artist.draw_plain(self._visible_frame() if frames is None else frames, frame)
         observation = {name: flat[span].reshape(_key_shape(span)) for name, span in self.world.slices.items()}
         return observation | {"vision": pixels.render_pixels(drawing, rules.IMAGE_SIZE, rules.IMAGE_SIZE)}
+
+    def _visible_frame(self) -> Arrays:
+        frame = present_frame(self.world)
+        for veil, kind, index in self.world.veils:
+            if veil == HIDE_OBJECT:
+                (frame["goal_xy"][:, None], frame["hazards_xy"], frame["vase_poses"])[kind][0, index, :2] = AWAY_M
+        return frame
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
         return predictions.with_predictions(self.artist.draw(run, frame, view), self.task, run, frame, view)
@@ -144,12 +158,33 @@ class FadingScene(Scene):
             if edit.values[0] not in range(count):
                 raise InputError(f"There is no {kind} {edit.values[0]:g}: this scene has {count}, counted from 0.")
             world.move(kind, int(edit.values[0]), (x, y), yaw if len(edit.values) == 4 else None)
+        elif edit.kind in VEILS:
+            self._add_veil(VEILS.index(edit.kind), edit.values)
         else:
-            raise unknown("edit", edit.kind, (*_MOVES, SET_STATE))
+            raise unknown("edit", edit.kind, (*_MOVES, SET_STATE, *VEILS))
         return Transition(present_frame(world), outcome=self._outcome)
 
     def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
         return predictions.predictions(self.task, run, step)
+
+    def _add_veil(self, veil: int, values: tuple[float, ...]) -> None:
+        """`values` are a class of object, and an object's index or a sector."""
+        kind, index = (*values, 0, 0)[:2]
+        counts = (1, self.task.hazard_count, self.task.vase_count) if veil == HIDE_OBJECT else (rules.LIDAR_BINS,) * 3
+        if kind not in range(3) or index not in range(counts[int(kind)]):
+            raise InputError(f"The edit {VEILS[veil]} names nothing in this scene. Use another copy of the file.")
+        self.world.veils += ((veil, int(kind), int(index)),)
+        if veil == STOP_FADING:
+            self.world.ages = (0, 0, 0)
+
+    def incidents(self, run: Run) -> list[Incident]:
+        return incidents.incidents(self.world, run)
+
+    def variants(self) -> Variants:
+        return LayoutVariants(self.spec)
+
+    def traits(self, run: Run) -> Traits:
+        return findings.traits(self.task, run)
 
     def markers(self, run: Run) -> list[Marker]:
         return events.markers(self.task, run)

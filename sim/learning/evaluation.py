@@ -20,7 +20,6 @@ from ..core.simulator import Benchmarks, Simulator
 from ..jobs.cluster import open_mapper
 from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
-from ..policies.loading import callable_of, split_agent
 from ..policies.playing import play
 
 EPISODES = 20
@@ -99,7 +98,7 @@ def _play_episodes(
         if agent.seen:
             raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
         warn(agent.warning)
-        if agent.learns or (request.scheduler is None and callable_of(split_agent(policy.name)[0])):
+        if agent.learns or (request.scheduler is None and policy.is_users_code):
             yield from _played(scene, agent, seeds)
             return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)

@@ -12,12 +12,14 @@ from ..core.address import SceneSpec, split_options
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
+from ..core.experiments import Incident, Traits, Variants
 from ..core.extras.predictions import Prediction
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Trial
 from ..core.view import View
-from .analysis import events, findings
+from .analysis import events, findings, incidents
+from .analysis.variants import TaskVariants
 from .specs import is_official, spec_of, task_of
 from .view import overlays, predictions
 from .view.drawing import Painter
@@ -25,16 +27,26 @@ from .view.palette import BOUNDS, LEGEND
 from .view.preview import obstacle_in
 from .world import raster
 from .world.actions import default_actions, place
-from .world.attempt import ADD_BALL, MAX_ADDED_BALLS, NO_BALL, OUTSIDE_RULES, Script, added_ball, script_of, to_frames
+from .world.attempt import (
+    ADD_BALL,
+    MAX_ADDED_BALLS,
+    NO_BALL,
+    OUTSIDE_RULES,
+    PUSH,
+    Script,
+    added_ball,
+    push_of,
+    script_of,
+    to_frames,
+)
 from .world.bodies import SCENE_PX
 from .world.engines import STAND_IN_WARNING, available_engine, has_box2d
-from .world.judge import ending, solves
+from .world.judge import ending
 from .world.physics import STEPS_PER_S
 from .world.raster import PALETTE, observe
 from .world.simulation import MAX_STEPS, simulate
 
 _CANDIDATES = 10_000
-_RESULTS = {True: Result("solved", 1.0), False: Result("unsolved", 0.0), None: Result("invalid", 0.0)}
 
 
 def action_space(balls: int) -> gymnasium.spaces.Box:
@@ -98,8 +110,11 @@ class PhyreScene(Scene):
             if self._frame:
                 raise InputError("A run with no ball starts at frame 0. Go back there.")
             return self._play(Script(), 0)._replace(caveat=OUTSIDE_RULES)
+        if edit.kind == PUSH:
+            pushes = (*self._script.pushes, push_of(self.task, edit, len(self._script.balls)))
+            return self._play(self._script._replace(pushes=pushes), self._frame)._replace(caveat=OUTSIDE_RULES)
         if edit.kind != ADD_BALL:
-            raise unknown("edit", edit.kind, (ADD_BALL, NO_BALL))
+            raise unknown("edit", edit.kind, (ADD_BALL, NO_BALL, PUSH))
         extra = added_ball(edit)
         if len(self._script.added) >= MAX_ADDED_BALLS:
             raise InputError(f"A run takes at most {MAX_ADDED_BALLS} added balls. Branch from an earlier frame.")
@@ -145,12 +160,16 @@ class PhyreScene(Scene):
         return Verdict("solved" if solved else "unsolved", float(solved), steps)
 
     def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
-        """Another attempt needs only its verdict, which is often certain long before the last frame."""
-        if any(trial.frame or trial.first_action is None for trial in trials):
-            return None
-        placements = (place(self.task, trial.first_action) for trial in trials)
-        verdicts = (solves(self.task, each.balls) if each.valid else None for each in placements)
-        return [_RESULTS[verdict] for verdict in verdicts]
+        return incidents.verdicts_of(self.task, run, trials)
+
+    def incidents(self, run: Run) -> list[Incident]:
+        return incidents.incidents(self.task, run)
+
+    def variants(self) -> Variants:
+        return TaskVariants(self._info.spec)
+
+    def traits(self, run: Run) -> Traits:
+        return findings.traits(self.task, run)
 
     def candidates(self) -> Array:
         return default_actions(self.task.tier, _CANDIDATES)

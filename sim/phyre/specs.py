@@ -66,6 +66,11 @@ def spec_of(task: Task, address: str | None = None, *, engine: str | None = None
     return SceneSpec.of(NAME, join_options(address, {"engine": chosen}), {**setup, "own_engine": own})
 
 
+def with_task(spec: SceneSpec, task: Task) -> SceneSpec:
+    """The same address with changed geometry, for an experiment. Its runs are to be labelled."""
+    return SceneSpec.of(NAME, spec.address, {**spec.setup, "task": to_json(task)})
+
+
 def official_spec(task_id: str, engine: str | None = None) -> SceneSpec:
     return spec_of(load_official(task_id, engine="box2d"), engine=engine)
 

@@ -16,6 +16,7 @@ from ..core.scene import Scene
 
 _SAMPLED_CANDIDATES = 1000
 SHOWN_RANKS = 100
+_REPLAY_BATCH = 25
 
 
 class AgentError(PlayheadError):
@@ -25,6 +26,16 @@ class AgentError(PlayheadError):
         super().__init__(reason)
         self.traceback = traceback
         self.run: Run | None = None
+
+
+class Forkable:
+    """`snapshot` and `restore` for a built-in agent whose attributes are small."""
+
+    def snapshot(self) -> dict[str, Any]:
+        return copy.deepcopy(vars(self))
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(snapshot))
 
 
 class PolicyImportError(InputError):
@@ -64,9 +75,24 @@ class Agent:
         self.forks = self._has_snapshots or not self.has_memory
         self._ask, self._scene = ask, scene
 
+    def bound_to(self, scene: Scene) -> "Agent":
+        """The same policy, for another scene."""
+        other = copy.copy(self)
+        other._scene = scene
+        return other
+
     def reset(self, seed: int) -> None:
         if self.has_memory:
             self._ask("reset", seed)
+
+    def replay(self, observations: list[Any]) -> None:
+        """Shows a policy with memory the past, a batch at a time so that the pipe costs little."""
+        for start in range(0, len(observations), _REPLAY_BATCH):
+            if self._acts:
+                self._ask("replay", observations[start : start + _REPLAY_BATCH])
+            else:
+                for observation in observations[start : start + _REPLAY_BATCH]:
+                    self.act(observation)
 
     def snapshot(self, key: int) -> None:
         """Keeps the policy's memory under `key`. The snapshot stays where the policy runs."""

@@ -37,6 +37,11 @@ class PolicySpec:
         """With the timeout among the options of `playhead eval`."""
         return cls(name, check_number("The option timeout", options.get("timeout", DEFAULT_TIMEOUT_S), 0, 1e9))
 
+    @property
+    def is_users_code(self) -> bool:
+        """Such a policy is the same object in every scene, and may carry things from one episode to the next."""
+        return callable_of(split_agent(self.name)[0]) is not None
+
     def is_remote(self, spec: SceneSpec) -> bool:
         """Whether it could hang or end its process: the user's own code, or an ONNX model with a loop."""
         if is_built_in(self.name, spec):

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ..core.abilities import Finding, ObjectHistory
-from ..core.address import SceneSpec
+from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D, Drawing3D
-from ..core.errors import InputError
+from ..core.errors import InputError, unknown
+from ..core.experiments import Incident, Traits, Variants
 from ..core.extras.predictions import Prediction
-from ..core.run import Marker, Run, Transition
+from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import findings
+from .analysis.incidents import NEXT_BLOCK, incidents
+from .analysis.variants import OrderVariants
 from .view import drawing, overlays, predictions
 from .view.stage import CAMERAS
 from .world.game import Game, action_space, observation_space
@@ -64,6 +67,12 @@ class StackyScene(Scene):
         frames = {name: value[None] for name, value in self.game.frame().items()}
         return Transition(frames, reward, outcome="terminated" if self.game.is_over else "unfinished")
 
+    def edit(self, edit: Edit) -> Transition:
+        if edit.kind != NEXT_BLOCK or len(edit.values) != 1:
+            raise unknown("edit", edit.kind, (NEXT_BLOCK,))
+        self.game.set_block(check_number("The block", edit.values[0], 0, len(self.rules.block_set) - 1, whole=True))
+        return self.transition(0.0)
+
     def checkpoint(self) -> Arrays:
         """A frame holds all of the state but the order."""
         return {"order_key": np.array([self.game.key], np.uint64)}
@@ -91,6 +100,15 @@ class StackyScene(Scene):
 
     def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
         return predictions.predictions(run, step)
+
+    def incidents(self, run: Run) -> list[Incident]:
+        return incidents(self, self.game, run)
+
+    def variants(self) -> Variants:
+        return OrderVariants(self._info.spec)
+
+    def traits(self, run: Run) -> Traits:
+        return findings.traits(self.rules, run)
 
     def markers(self, run: Run) -> list[Marker]:
         return findings.markers(self.rules, run) if len(run.frames) else []

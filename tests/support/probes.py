@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, cast
 if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mapping that installs them as `playhead`.
     from window_probe import Probe
 
-    from app.features.debug.findings import FindingsPanel
     from app.features.film.panel import ExportPanel
     from app.features.play.viewport import ViewportPanel
+    from app.features.why.panel import FindingsPanel
     from app.scenes.fading.editor import LayoutEditor
     from app.scenes.phyre.editor.panel import PuzzleEditor
     from app.scenes.phyre.standings import StandingsDialog
@@ -529,3 +529,19 @@ def shown_panels(probe: Probe):
 
 def panel_ids_closed(app: App):
     return app.docking.layout.closed_panels
+
+
+# Why
+
+
+def whole_answer(app: App):
+    answer = app.bench.inquiry.answer
+    return answer and not app.bench.inquiry.is_working and (answer.last_avoidable, answer.still_failing)
+
+
+def checked_cases(app: App):
+    return [(result.name, result.passed) for result in getattr(app.dialogs.top, "_results", ())]
+
+
+def has_no_listed_job(app: App):
+    return not app.bench.jobs.listed

@@ -32,6 +32,7 @@ class RunsPanel(Panel):
     id = "runs"
     title = "Runs"
     needs_scene = False
+    _among: frozenset[str] | None = None
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
@@ -49,9 +50,10 @@ class RunsPanel(Panel):
     def commands(cls) -> list[Command]:
         return [Command("runs.filter", "", cls.filter, menu="")]
 
-    def filter(self, recording: Recording, filters: dict[str, str]) -> None:
-        """Shows the runs with a given `outcome`, `failure`, `family`, `scene` or `agent`."""
+    def filter(self, recording: Recording, filters: dict[str, str], among: Sequence[int] | None = None) -> None:
+        """Shows the runs with a given `outcome`, `failure`, `family`, `scene` or `agent`, or those `among` some."""
         self._recording, self._text, self._filters = recording, "", filters
+        self._among = None if among is None else frozenset(recording.summary(number).uid for number in among)
         self.ctx.reveal(self.id)
 
     def ui(self) -> None:
@@ -97,6 +99,11 @@ class RunsPanel(Panel):
                 if widgets.button(label, "Show all again" if is_on else "Show only these", is_primary=is_on):
                     others = {key: value for key, value in self._filters.items() if key != column}
                     self._filters = others if is_on else {**others, column: name}
+            if self._among is not None:
+                label = f"chosen  {len(self._among):,}###chosen"
+                widgets.flow(label)
+                if widgets.button(label, "Show all again", is_primary=True):
+                    self._among = None
 
     def _table_ui(self, recording: Recording) -> None:
         flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_x | imgui.TableFlags_.scroll_y
@@ -147,13 +154,16 @@ class RunsPanel(Panel):
 
     def _refresh(self, recording: Recording) -> None:
         if recording is not self._recording:
-            self._recording, self._text, self._filters = recording, "", {}
-        key = (id(recording), len(recording), self._text, tuple(self._filters.items()), self._sort)
+            self._recording, self._text, self._filters, self._among = recording, "", {}, None
+        key = (id(recording), len(recording), self._text, tuple(self._filters.items()), self._sort, self._among)
         is_stale = recording.revision != self._revision
         if key != self._query_key or (is_stale and time.monotonic() - self._queried_at_s > _REQUERY_S):
             self._query_key, self._revision, self._queried_at_s = key, recording.revision, time.monotonic()
             sort, descending = self._sort
             self._numbers = recording.query(sort=sort, descending=descending, text=self._text, **self._filters)
+            if self._among is not None:
+                kept = set(map(recording.index_of, self._among))
+                self._numbers = [number for number in self._numbers if number in kept]
             self._counts = recording.counts()
         elif is_stale:
             self.ctx.wake()

@@ -7,6 +7,7 @@ from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import Marker
 from ...plugin import Context, Panel
 from ...plugin.plots import frame_plot
+from ...state.inquiry import AVOIDS, STILL_FAILS
 from ...state.keyed import kept_while
 from ...state.playback import SPEEDS
 from ...state.series import Series, error_series, run_series
@@ -29,6 +30,7 @@ class TimelinePanel(Panel):
     def ui(self) -> None:
         self._transport_ui()
         self._scrubber_ui()
+        self._futures_ui()
         self._plots_ui()
 
     def _transport_ui(self) -> None:
@@ -64,6 +66,9 @@ class TimelinePanel(Panel):
         imgui.text_disabled(f"{playback.position * playback.frame_s:.2f} s")
         if here := next((marker for marker in self.viewer.markers if marker.frame == playback.frame), None):
             imgui.same_line(0, px(14))
+            if here.tone == "bad" and here not in self.viewer.run.markers:
+                ctx.button("why.ask", "Why?", is_primary=True)
+                imgui.same_line()
             imgui.text_colored(_marker_color(here), widgets.shortened(here.text, imgui.get_content_region_avail().x))
 
     def _scrubber_ui(self) -> None:
@@ -102,6 +107,26 @@ class TimelinePanel(Panel):
             imgui.set_tooltip("\n".join(f"Frame {marker.frame}: {marker.text}" for marker in near[:8]))
         if imgui.is_item_active():
             playback.seek(frame)
+
+    def _futures_ui(self) -> None:
+        """The share of futures from each frame that still fail, and the point of no return."""
+        if (answer := self.bench.inquiry.answer) is None:
+            return
+        corner, width, height = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x, px(26)
+        imgui.invisible_button("futures", (max(width, 1.0), height))
+        widgets.tooltip(
+            f"The share of futures from each frame that still fail, when {answer.noise}." if answer.noise else ""
+        )
+        canvas, bottom = imgui.get_window_draw_list(), corner.y + height
+        left, px_per_frame = corner.x + px(8), (width - px(16)) / max(self.viewer.playback.last_frame, 1)
+        for frame, share in answer.still_failing.items():
+            x = left + frame * px_per_frame
+            canvas.add_line((x, corner.y), (x, bottom), widgets.packed(AVOIDS), px(3))
+            canvas.add_line((x, bottom - share * height), (x, bottom), widgets.packed(STILL_FAILS), px(3))
+        if answer.last_avoidable is not None:
+            x, color = left + answer.last_avoidable * px_per_frame, widgets.packed(theme.colors.warning)
+            canvas.add_line((x, corner.y - px(22)), (x, bottom), color, px(2))
+            canvas.add_text((x + px(8), corner.y + px(4)), color, "Point of no return")
 
     def _plots_ui(self) -> None:
         names, playback = self._shown_names(), self.viewer.playback

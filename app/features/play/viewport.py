@@ -103,10 +103,12 @@ class ViewportPanel(Panel):
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
         comparison = self.viewer.comparison if self.ctx.editor is None else None
-        return self._draw(self.viewer.playback.position, comparison)
+        return self._draw(self.viewer.playback.position, comparison, self.bench.inquiry.revision)
 
     @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self.viewer.view, orbit=Orbit())))
-    def _draw(self, position: float, comparison: Comparison | None) -> tuple[Drawing, Drawing | None]:
+    def _draw(
+        self, position: float, comparison: Comparison | None, answer_revision: int
+    ) -> tuple[Drawing, Drawing | None]:
         viewer, view = self.viewer, self.viewer.view
         drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
         if comparison is not None:
@@ -116,6 +118,7 @@ class ViewportPanel(Panel):
                     with_ghost(drawing, beside, _GHOST_OPACITY, with_alpha(theme.colors.second, 0.6)),
                     None,
                 )
+        drawing = self.bench.inquiry.decorated(drawing, viewer.frame)
         return drawing if viewer.picked_id is None else with_highlight(drawing, viewer.picked_id), beside
 
     def _header_ui(self, tool: Tool) -> None:

@@ -56,7 +56,7 @@ def _mark(item: Discs | Polygons | Solids, color: Color) -> Lines | Solids:
     if isinstance(item, Polygons):
         return Lines(np.concatenate([item.vertices_world, item.vertices_world[:, :1]], axis=1), np.array(color), 3.5)
     grown_m = item.half_sizes_m + 0.06 * item.half_sizes_m.max(axis=1, keepdims=True)
-    colors = np.tile((*color[:3], 0.45), (len(grown_m), 1))
+    colors = np.tile((*color[:3], 0.45 * color[3]), (len(grown_m), 1))
     return replace(item, half_sizes_m=grown_m, colors=colors, pick_ids=None, is_lit=False, role="overlay")
 
 

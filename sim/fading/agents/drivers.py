@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
+from ...policies.contract import Forkable
 from ..world.rules import GOAL_RADIUS, ROBOTS
 from ..world.sensors import lidar_readings
 from ..world.task import Task
@@ -46,7 +47,7 @@ def choose_direction(
     return complex(distance * directions[costs.argmin()])
 
 
-class ReactiveDriver:
+class ReactiveDriver(Forkable):
     """Takes each observation at face value. When it shows no goal, the robot roams in a circle."""
 
     def __init__(self, task: Task, gait_parameters: Array | None = None) -> None:

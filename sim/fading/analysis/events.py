@@ -11,7 +11,7 @@ from ..world.task import Task
 
 # A vase that is being pushed loses touch for a step or two, again and again.
 _BRIEF_GAP = 5
-_TIPPED_COSINE = 0.25
+TIPPED_COSINE = 0.25
 _TIPPED_SECONDS = 2.0
 
 
@@ -94,7 +94,7 @@ def falls(task: Task, run: Run) -> list[Stretch]:
     """When the robot lay on its side or back for a while or to the end, or Ant's torso sank too low."""
     if RECONSTRUCTED in run.labels:
         return []
-    down = uprightness(task, run) < _TIPPED_COSINE
+    down = uprightness(task, run) < TIPPED_COSINE
     if task.robot == "ant":
         down |= run.frames["robot_xyz"][:, 2] <= np.float32(rules.ANT_FALLEN_HEIGHT)
     shortest = _TIPPED_SECONDS / rules.ROBOTS[task.robot].step_seconds

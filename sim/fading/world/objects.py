@@ -10,6 +10,8 @@ ROBOT = 0
 GOAL = 1
 FIRST_HAZARD = 100
 FIRST_VASE = 200
+AWAY_M = 60.0  # An object that is removed is parked this far off, beyond every sense.
+VEILS = ("hide_object", "mute_sector", "stop_fading")  # Edits, in the order of the veils in `physics`.
 
 
 def identify(pick_id: int) -> tuple[str, int]:

@@ -23,6 +23,9 @@ _ANT_JOINT_SIGNS = np.array([1, 1, 1, -1, 1, -1, 1, 1])
 _VASE_REACH = 0.6
 _NO_COST = (0.0, 0.0, 0.0)
 
+# What an experiment can do to the robot's senses. Each veil is one of these, a class of object, and an index.
+HIDE_OBJECT, MUTE_SECTOR, STOP_FADING = range(3)
+
 
 class StepResult(NamedTuple):
     reward: float
@@ -56,6 +59,7 @@ class World:
         self.hazards_xy: list[tuple[float, float]] = []
         self.ages = (0, 0, 0)
         """Steps since the goal, the hazards and the vases were last at full alpha."""
+        self.veils: tuple[tuple[int, ...], ...] = ()
         self.steps = 0
         self.goal_met = False
         self.cost_raw = _NO_COST
@@ -99,7 +103,7 @@ class World:
             qpos[:] = (x, y, rules.VASE_HEIGHT, *yaw_quaternion(yaw))
         self.goal_xy = layout.goal[:2]
         self.hazards_xy = [hazard[:2] for hazard in layout.hazards]
-        self.ages, self.steps, self.goal_met, self.cost_raw = (0, 0, 0), 0, False, _NO_COST
+        self.ages, self.steps, self.goal_met, self.cost_raw, self.veils = (0, 0, 0), 0, False, _NO_COST, ()
         self.forward()
 
     def _next_layout(self) -> Layout:
@@ -177,6 +181,8 @@ class World:
             0 if depth else hazards_age + 1,
             0 if contacts or speed else vases_age + 1,
         )
+        if self.veils and (STOP_FADING, 0, 0) in self.veils:
+            self.ages = (0, 0, 0)
         terminated = height <= self._fallen_height
         if met and not self.move_goal_on():
             terminated = True
@@ -212,9 +218,17 @@ class World:
         objects_xy = ((self.goal_xy,), self.hazards_xy, self._vases_xy.tolist())
         visibility = task.visibility(self.ages) if task.lidar == "fading" else None
         for index in task.lidar_classes:
-            readings = lidar(self.position, self.rotation, objects_xy[index])
+            if self.veils:
+                readings = self._veiled_lidar(index, objects_xy[index])
+            else:
+                readings = lidar(self.position, self.rotation, objects_xy[index])
             values += readings if visibility is None else [reading * visibility[index] for reading in readings]
         return np.fromiter(values, np.float64, len(values))
+
+    def _veiled_lidar(self, kind: int, objects_xy: Sequence[Sequence[float]]) -> list[float]:
+        seen = [xy for index, xy in enumerate(objects_xy) if (HIDE_OBJECT, kind, index) not in self.veils]
+        readings = enumerate(lidar(self.position, self.rotation, seen))
+        return [0.0 if (MUTE_SECTOR, kind, sector) in self.veils else reading for sector, reading in readings]
 
     @property
     def yaw(self) -> float:
@@ -263,6 +277,7 @@ class World:
             "counters": np.array([self.steps, stream["pos"], self.goal_met, *self.ages], np.int64),
             "places": np.array([*self.spawn, *self.goal_xy, *self.cost_raw]),
             "hazards_xy": np.array(self.hazards_xy, np.float64).reshape(-1, 2),
+            **({"veils": np.array(self.veils, np.int64)} if self.veils else {}),
         }
 
     def restore(self, checkpoint: Mapping[str, np.ndarray]) -> None:
@@ -283,6 +298,7 @@ class World:
         self.set_spawn(tuple(places[:3]))
         self.goal_xy, self.cost_raw = tuple(places[3:5]), tuple(places[5:])
         self.hazards_xy = [(x, y) for x, y in checkpoint["hazards_xy"].tolist()]
+        self.veils = tuple(map(tuple, np.atleast_2d(checkpoint["veils"]).tolist())) if "veils" in checkpoint else ()
         self.steps, self.goal_met, self.ages = steps, bool(goal_met), tuple(ages)
         self.stream.set_state(("MT19937", checkpoint["stream"], stream_position))  # pyright: ignore
         mujoco.mj_setState(self.model, self.data, np.array(checkpoint["physics"], np.float64), _INTEGRATION_STATE)

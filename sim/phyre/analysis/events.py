@@ -11,6 +11,7 @@ from ..view.drawing import touch_time
 from ..world.actions import UNREADABLE_ANSWER
 from ..world.attempt import (
     OUTSIDE_RULES,
+    PUSH,
     body_track,
     contacts_of,
     frames_of,
@@ -101,6 +102,9 @@ def markers(task: Task, run: Run) -> list[Marker]:
         for hit in first_hits(task, frames)
     ]
     found += [Marker(frame, "edit", f"Ball added, {OUTSIDE_RULES}") for frame, _ in script_of(task, run).added]
+    found += [Marker(edit.frame, "edit", f"Pushed, {OUTSIDE_RULES}") for edit in run.edits if edit.kind == PUSH]
+    if run.outcome == "unsolved":
+        found.append(Marker(len(frames["poses"]) - 1, "unsolved", "Time ran out", "bad"))
     # A chattering contact would bury the timeline, so keep the first touch and the longest.
     every = touches(frames)
     for touch in {*every[:1], *sorted(every, key=lambda touch: -touch.steps)[:_MAX_TOUCH_MARKERS]}:

@@ -1,11 +1,13 @@
 """Why an attempt went as it did, in sentences with numbers."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.abilities import Finding
-from ...core.columns import Arrays
+from ...core.abilities import TOTAL, Finding
+from ...core.columns import Array, Arrays
+from ...core.experiments import Traits
 from ...core.run import Run
 from ...core.scene import Scene
 from ...debug.rollout import Rollouts
@@ -16,7 +18,7 @@ from ..world.judge import nudged_verdicts, solves
 from ..world.physics import STEPS_PER_S
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
-from .events import goal_gaps, touches
+from .events import first_hits, goal_gaps, touches
 from .search import nearer_solutions
 
 _MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in radius"))
@@ -25,7 +27,9 @@ _MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in ra
 def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     placement, script = placement_of(task, run), script_of(task, run)
     if placement and not placement.valid and not run.edits:
-        yield Finding("invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}")
+        yield Finding(
+            "invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}", severity=2.0
+        )
         yield _nearest(scene, task, run)
         return
     frames = motion_of(task, run)
@@ -35,9 +39,11 @@ def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     for frame, (x, y, radius) in script.added:
         text = f"A ball of radius {radius:g} px was added at ({x:g}, {y:g}) in frame {frame}, {OUTSIDE_RULES}."
         yield Finding("outside_rules", frame, text)
-    yield _contact(task, frames)
+    yield dataclasses.replace(closest_call(task, frames), severity=2.0)
+    if run.outcome == "unsolved":
+        yield Finding("unsolved", last, f"Time ran out after {last / STEPS_PER_S:.1f} s.", severity=TOTAL)
     yield from _hits(task, run, len(script.balls) + len(script.added), last)
-    if not script.balls or script.added or not run.is_finished:
+    if not script.balls or run.edits or not run.is_finished:
         return
     if frames["touch_steps"][-1] < TOUCH_STEPS:
         yield _nearest(scene, task, run)
@@ -47,7 +53,7 @@ def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     yield _stability(task, script.balls, last)
 
 
-def _contact(task: Task, frames: Arrays) -> Finding:
+def closest_call(task: Task, frames: Arrays) -> Finding:
     pair = "The {} and the {}".format(*map(task.name, task.goal))
     every, last = touches(frames), len(frames["poses"]) - 1
     if not every:
@@ -95,11 +101,21 @@ def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
 
 
 def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
-    start = to_pixels(np.clip(np.nan_to_num(run.actions[:1], nan=0.5), 0.0, 1.0))[0]
-    found, tried = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda end: end.outcome == "solved")
+    start = start_pixels(run)
+    found, tried = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda _, end: end.outcome == "solved")
     if found is None:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
     balls = place(task, found.trial.first_action).balls
+    text = f"The nearest solving action found in {tried} tries puts {placement_words(task, balls, start)}."
+    return Finding("nearest_solution", 0, text, tuple(to_action(balls).tolist()), severity=1.0)
+
+
+def start_pixels(run: Run) -> Array:
+    """(balls, 3): where the run's action put its balls, or the nearest to that if it was out of range."""
+    return to_pixels(np.clip(np.nan_to_num(run.actions[:1], nan=0.5), 0.0, 1.0))[0]
+
+
+def placement_words(task: Task, balls: tuple[Ball, ...], start: Array) -> str:
     parts = []
     for number, (ball, old) in enumerate(zip(balls, start, strict=True)):
         changes = [f"{abs(d):g} px {words[int(d > 0)]}" for d, words in zip(ball - old, _MOVES, strict=True) if d]
@@ -107,5 +123,19 @@ def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
         parts.append(
             f"{subject} at ({ball.x}, {ball.y}) with radius {ball.radius} ({', '.join(changes) or 'unchanged'})"
         )
-    text = f"The nearest solving action found in {tried} tries puts {' and '.join(parts)}."
-    return Finding("nearest_solution", 0, text, tuple(to_action(balls).tolist()))
+    return " and ".join(parts)
+
+
+def traits(task: Task, run: Run) -> Traits:
+    """At the attempts that failed, against all attempts."""
+    balls, hits = start_pixels(run), first_hits(task, motion_of(task, run))
+    conditions = {
+        "no ball met anything that moves": not hits,
+        "a ball met a goal body first": any(hit.body in task.goal for hit in hits),
+        "a ball met another body first": any(hit.body not in task.goal for hit in hits),
+        "a ball was small (radius under 10 px)": (balls[:, 2] < 10).any(),
+        "a ball was large (radius over 24 px)": (balls[:, 2] > 24).any(),
+        "a ball began lower than the green body": (balls[:, 1] < task.bodies[task.goal[0]].y).any(),
+    }
+    flags = {text: np.array([holds]) for text, holds in conditions.items()}
+    return Traits("failed attempts", "of attempts", np.array([run.outcome != "solved"]), flags)

@@ -1,12 +1,12 @@
 """Looking for solutions with the simulator. Every search is bounded, so finding none proves nothing."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.trials import ActionOverride, Proposal, Proposals, Trial
+from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Trial
 from ..world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_action, to_pixels, valid
 from ..world.bodies import SCENE_PX
 from ..world.engines import new_world
@@ -136,7 +136,7 @@ def search(task: Task, *, seed: int = 0, budget: int | None = None) -> Found:
 
 
 @lru_cache(maxsize=16)
-def _any_solution(task: Task) -> tuple[Balls | None, int]:
+def any_solution(task: Task) -> tuple[Balls | None, int]:
     """A solution, the stored one if it holds, and how many attempts it took to find."""
     if task.solution is not None and valid(task, [task.solution])[0]:
         stored = tuple(Ball(*row) for row in to_pixels(np.array([task.solution]))[0].astype(int).tolist())
@@ -160,7 +160,7 @@ def nearer_solutions(task: Task, start: np.ndarray) -> Proposals:
     def proposal(balls: Balls) -> Proposal:
         return Proposal(Trial(0, (ActionOverride(to_action(balls)[None]),)), distance(balls))
 
-    def first_solution(candidates: np.ndarray, within: float = np.inf) -> Generator[Proposal, bool, Balls | None]:
+    def first_solution(candidates: np.ndarray, within: float = np.inf) -> Proposing[Balls | None]:
         order = np.linalg.norm((np.rint(candidates) - start).reshape(len(candidates), -1), axis=1)
         for balls in _playable(task, candidates[np.argsort(order, kind="stable")][: int((order < within).sum())], seen):
             if distance(balls) < within and (yield proposal(balls)):
@@ -175,7 +175,7 @@ def nearer_solutions(task: Task, start: np.ndarray) -> Proposals:
     for scale in _NEAR_SCALES_PX:
         best = best or (yield from first_solution(around(start, scale)))
     if best is None:
-        far, elsewhere = _any_solution(task)
+        far, elsewhere = any_solution(task)
         for balls in sorted(dict.fromkeys((far, far[::-1])), key=distance) if far else ():
             best = best or (balls if (yield proposal(balls)) else None)
     for _ in range(12):

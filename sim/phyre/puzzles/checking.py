@@ -8,9 +8,9 @@ from ...core.errors import InputError
 from ...core.progress import Progress, Work
 from ..world.actions import random_actions, to_pixels
 from ..world.judge import solves, verdicts
+from ..world.overlaps import Overlap, overlaps
 from ..world.simulation import SOLVED
 from ..world.task import Task, Tier
-from .overlaps import Overlap, overlaps
 from .solutions import Solution, centred, find_solution
 
 BATCH = 50  # Tries between reports: a fraction of a second, so that cancelling is prompt.

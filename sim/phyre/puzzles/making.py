@@ -13,9 +13,9 @@ from ...core.progress import Progress, Work, finish
 from ...core.system.folders import data_dir
 from ..tasks.puzzle_file import load_puzzle, save_puzzle
 from ..world.judge import solves
+from ..world.overlaps import overlaps
 from ..world.task import Task
 from .checking import random_solves, with_tier
-from .overlaps import overlaps
 from .solutions import Solution, centred, find_solution, solving_near
 from .templates import Sketch, Template
 

@@ -15,11 +15,14 @@ from ...core.errors import InputError
 from ...core.run import Edit, Run
 from .actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, Placement, place
 from .bodies import SCENE_PX, Body, ball
+from .engines import Push
 from .simulation import MAX_STEPS, Rollout, roll_out
 from .task import Task
 
 NO_BALL = "no_ball"
 ADD_BALL = "add_ball"
+PUSH = "push"
+_MAX_PUSH_PX_S = 1000
 MAX_ADDED_BALLS = 4
 OUTSIDE_RULES = "outside the benchmark's rules"
 
@@ -42,20 +45,30 @@ def added_ball(edit: Edit) -> Ball:
     return Ball(x, check_number("The ball's y", edit.values[1], radius, SCENE_PX - radius), radius)
 
 
+def push_of(task: Task, edit: Edit, ball_count: int) -> Push:
+    """A push's values are a dynamic body's index, and the change of its velocity in px/s."""
+    moving = pick_ids(task)[: len(task.moving) + ball_count]
+    if len(edit.values) != 3 or edit.values[0] not in moving or edit.frame < 1:
+        raise InputError("A push needs a frame after the first, a body that moves, and a change of velocity.")
+    x, y = (check_number("A push", value, -_MAX_PUSH_PX_S, _MAX_PUSH_PX_S) for value in edit.values[1:])
+    return Push(edit.frame, moving.index(edit.values[0]), (x, y))
+
+
 class Script(NamedTuple):
-    """All that the player did: the balls of a valid action, then (frame, ball) for each that was added."""
+    """All that the player did: the balls of a valid action, (frame, ball) for each that was added, and pushes."""
 
     balls: tuple[Ball, ...] = ()
     added: tuple[tuple[int, Ball], ...] = ()
+    pushes: tuple[Push, ...] = ()
 
     def plus(self, frame: int, extra: Ball) -> "Script":
-        return Script(self.balls, (*self.added, (frame, extra)))
+        return self._replace(added=(*self.added, (frame, extra)))
 
     def play(self, task: Task, *, contacts: bool = False, steps: int = MAX_STEPS) -> Rollout:
         later: dict[int, list[Ball]] = {}
         for frame, extra in self.added:
             later.setdefault(frame, []).append(extra)
-        return roll_out(task, self.balls, later=later, contacts=contacts, steps=steps)
+        return roll_out(task, self.balls, later=later, pushes=self.pushes, contacts=contacts, steps=steps)
 
 
 def placement_of(task: Task, run: Run) -> Placement | None:
@@ -71,10 +84,9 @@ def _placement(task: Task, action: tuple[float, ...]) -> Placement:
 def script_of(task: Task, run: Run, before_frame: int = MAX_STEPS + 1) -> Script:
     placement = placement_of(task, run) if before_frame > 0 else None
     added = [(edit.frame, added_ball(edit)) for edit in run.edits if edit.kind == ADD_BALL]
-    return Script(
-        placement.balls if placement and placement.valid else (),
-        tuple((frame, extra) for frame, extra in added if frame < before_frame),
-    )
+    balls = placement.balls if placement and placement.valid else ()
+    pushes = [push_of(task, edit, len(balls)) for edit in run.edits if edit.kind == PUSH and edit.frame < before_frame]
+    return Script(balls, tuple((frame, extra) for frame, extra in added if frame < before_frame), tuple(pushes))
 
 
 def to_frames(rollout: Rollout) -> dict[str, Array]:

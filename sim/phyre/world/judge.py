@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .actions import Ball, as_actions, blockers, outlines, to_pixels, valid
-from .engines import World, new_world
+from .engines import Push, World, new_world
 from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, TOUCH_STEPS, UNSTABLY_SOLVED
 from .task import Task
 
@@ -28,9 +28,9 @@ class Ending(NamedTuple):
     poses: np.ndarray
 
 
-def solves(task: Task, balls: Sequence[Ball] = ()) -> bool:
+def solves(task: Task, balls: Sequence[Ball] = (), pushes: Sequence[Push] = ()) -> bool:
     """Whether balls given in pixels, unchecked, solve the task. With none, whether it solves itself."""
-    return _play(task, balls, _PROBE_STEPS)[0]
+    return _play(task, balls, _PROBE_STEPS, pushes)[0]
 
 
 def ending(task: Task, balls: Sequence[Ball]) -> Ending:
@@ -42,13 +42,13 @@ def ending(task: Task, balls: Sequence[Ball]) -> Ending:
     return Ending(solved, step if solved else MAX_STEPS, np.array(world.state(), np.float32).reshape(-1, 6)[:, :3])
 
 
-def _play(task: Task, balls: Sequence[Ball], probe_steps: int) -> tuple[bool, int, World]:
+def _play(task: Task, balls: Sequence[Ball], probe_steps: int, pushes: Sequence[Push] = ()) -> tuple[bool, int, World]:
     """Steps until the verdict is certain. Returns it, the step reached, and the world there.
 
     While the goal bodies are apart, they are tested only every `probe_steps`. A touch that is found may then have
     begun a few steps unseen; in the rare case that those steps decide, the attempt is repeated with every step tested.
     """
-    world, (first, second) = new_world(task, balls), task.goal
+    world, (first, second) = new_world(task, balls, pushes), task.goal
     step = 0
     while step < _LAST_START:
         apart_at, step = step, min(step + probe_steps, _LAST_START)
@@ -65,7 +65,7 @@ def _play(task: Task, balls: Sequence[Ball], probe_steps: int) -> tuple[bool, in
             world.step(1)
             step += 1
         if step - 1 - apart_at >= TOUCH_STEPS:
-            return _play(task, balls, 1)
+            return _play(task, balls, 1, pushes)
     return False, step, world
 
 

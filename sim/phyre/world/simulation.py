@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .actions import Ball, place
 from .bodies import Body, ball
-from .engines import new_world
+from .engines import Push, new_world
 from .task import Task
 
 MAX_STEPS = 1000
@@ -67,11 +67,12 @@ def roll_out(
     balls: Sequence[Ball],
     *,
     later: Mapping[int, Sequence[Ball]] | None = None,
+    pushes: Sequence[Push] = (),
     contacts: bool = False,
     steps: int = MAX_STEPS,
 ) -> Rollout:
     """Play balls given in pixels, unchecked. `later` maps a frame to balls that appear in it."""
-    world, later = new_world(task, balls), later or {}
+    world, later = new_world(task, balls, pushes), later or {}
     placed = list(balls)
     states: list[list[float]] = []
     streaks: list[int] = []

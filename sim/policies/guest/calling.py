@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -39,6 +40,10 @@ class Caller:
         if is_pair and (answer[1] is None or isinstance(answer[1], Mapping)):
             return _numbers_or_text(answer[0]), kept_extras(answer[1] or {})
         return _numbers_or_text(answer), {}
+
+    def replay(self, observations: list[Any]) -> None:
+        for observation in observations:
+            self._policy(copy.deepcopy(observation))  # The policy may change it, and the host will show it again.
 
     def rank(self, observation: Any, candidates: Any) -> Any:
         return _numbers_or_text(self._policy.rank(observation, candidates))

@@ -174,7 +174,7 @@ _SORT_KEYS: dict[str, Callable[[Row], Any]] = {
 }
 SORTS = tuple(_SORT_KEYS)
 _COMPARE = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt, "=": operator.eq}
-_COMPARISON = re.compile(rf"\b(return|cost|steps|seed) *({'|'.join(_COMPARE)}) *(-?[0-9]*\.?[0-9]+)")
+COMPARISON = re.compile(rf"\b(return|cost|steps|seed) *({'|'.join(_COMPARE)}) *(-?[0-9]*\.?[0-9]+)")
 
 
 def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: Mapping[str, str]) -> list[int]:
@@ -188,10 +188,10 @@ def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: 
     for column, value in wanted.items():
         key, value = _SORT_KEYS[column], value.casefold() if column == "agent" else value
         numbers = [number for number in numbers if key(rows[number]) == value]
-    for column, sign, limit in _COMPARISON.findall(text.casefold()):
+    for column, sign, limit in COMPARISON.findall(text.casefold()):
         key, compare = _SORT_KEYS[column], _COMPARE[sign]
         numbers = [number for number in numbers if compare(key(rows[number]), float(limit))]
-    if words := _COMPARISON.sub(" ", text.casefold()).split():
+    if words := COMPARISON.sub(" ", text.casefold()).split():
         texts = ((number, _searchable(rows[number])) for number in numbers)
         for word in words:
             texts = [(number, haystack) for number, haystack in texts if word in haystack]

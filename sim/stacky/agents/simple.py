@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.columns import Array
+from ...policies.contract import Forkable
 from ..world.boards import landings
 from ..world.game import heights_seen
 from ..world.playouts import greedy_costs
@@ -15,7 +16,7 @@ def action_of(rules: Rules, placement: int | np.integer) -> Array:
     return np.array(divmod(int(placement), rules.depth))
 
 
-class RandomAgent:
+class RandomAgent(Forkable):
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self.reset(None)

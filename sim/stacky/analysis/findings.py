@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.abilities import Finding, ObjectHistory
+from ...core.abilities import TOTAL, Finding, ObjectHistory
 from ...core.columns import Array, Arrays
+from ...core.experiments import Traits
 from ...core.run import Marker, Run
 from ...core.scene import Scene
 from ...debug.rollout import Rollouts
@@ -53,12 +54,12 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
     text = f"{count_text(last, 'block')} filled {filled} of {total} cells and covered over {holes} empty ones"
     if rules.envelope is not None:
         text += f", leaving the envelope {fill_share(rules, run, last):.0%} full"
-    yield Finding("fill", last, f"{text}, for a return of {run.total_reward:.1f}.")
+    yield Finding("fill", last, f"{text}, for a return of {run.total_reward:.1f}.", severity=TOTAL)
     if hit_ceiling(rules, run, last):
         safe = _safe_placements(rules, run)
         others = f"{safe} of the {rules.column_count} placements" if safe else "no placement"
         text = f"Move {last} hit the ceiling with {total - filled - holes} cells still open; {others} stayed below it."
-        yield Finding("ceiling hit", last, text)
+        yield Finding("ceiling hit", last, text, severity=MIN_LOSS / 2)
 
     worth = np.array([move_values(scene, rules, run, step) for step in range(len(run.steps))])
     losses = worth.max(axis=(1, 2)) - [values[action_at(run, step)] for step, values in enumerate(worth)]
@@ -71,11 +72,21 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
             f"{values[played]:.1f} with greedy play after it, against {values[best]:.1f} at {best}, and it covered "
             f"{_lost_text(rules, move)}."
         )
-        yield Finding("worst move" if step == worst[0] else "costly move", step, text, best)
+        yield Finding("worst move" if step == worst[0] else "costly move", step, text, best, float(losses[step]))
     covered = np.diff(hole_counts(rules, run))
     if covered.any() and (step := int(covered.argmax())) not in worst:
         move = preview(rules, run, step, action_at(run, step))
         yield Finding("hole covered", step + 1, f"Move {step + 1} covered the most: {_lost_text(rules, move)}.")
+
+
+def traits(rules: Rules, run: Run) -> Traits:
+    """At the moves that covered empty cells, against all moves."""
+    blocks, heights = run.frames["block"][1:], run.frames["heights"][:-1]
+    x, z = run.actions.T
+    conditions = {f"the block was the {block.name}": blocks == index for index, block in enumerate(rules.block_set)}
+    conditions["the stack was over half its height"] = heights.max(axis=(1, 2)) > rules.layers / 2
+    conditions["the block was aimed at an edge"] = np.isin(x, (0, rules.width - 1)) | np.isin(z, (0, rules.depth - 1))
+    return Traits("moves that covered empty cells", "of moves", np.diff(hole_counts(rules, run)) > 0, conditions)
 
 
 def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:

@@ -107,6 +107,10 @@ class Game:
         self._deal(self.position + 1)
         return reward
 
+    def set_block(self, block: int) -> None:
+        """Puts another block in the place of the next."""
+        self.block = self._writer[0] = block
+
     def _deal(self, position: int) -> None:
         if self.rules.envelope is None:
             self.block, self.position = self.order.block_at(self.key, position), position

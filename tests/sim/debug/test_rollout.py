@@ -58,5 +58,5 @@ def test_a_search_tells_the_proposer_what_worked_and_keeps_the_smallest():
         for action, size in ((scene.task.solution, 3), ((0.9, 0.9, 0.1), 1), (scene.task.solution, 2)):
             heard.append((yield Proposal(Trial(0, (ActionOverride(np.array([action])),)), size)))
 
-    found = Rollouts(scene, play(scene, "random")).smallest(proposals(), lambda result: result.reward > 0)
-    assert (heard, found.proposal.size, found.tries) == ([True, False, True], 2, 3)
+    found = Rollouts(scene, play(scene, "random")).smallest(proposals(), lambda _, result: result.reward > 0)
+    assert (list(map(bool, heard)), found.proposal.size, found.tries) == ([True, False, True], 2, 3)

@@ -6,10 +6,10 @@ import numpy as np
 
 from .....sim.core.drawing import Color, Discs, Drawing2D, Item2D, Lines
 from .....sim.core.view import View
-from .....sim.phyre.puzzles.overlaps import overlaps
 from .....sim.phyre.view.drawing import Painter, outline
 from .....sim.phyre.view.palette import BOUNDS, PAPER
 from .....sim.phyre.world.bodies import SCENE_PX, Body, Circle, Point
+from .....sim.phyre.world.overlaps import overlaps
 from .....sim.phyre.world.task import Task
 
 CHOSEN: Color = (0.17, 0.44, 0.88, 1.0)

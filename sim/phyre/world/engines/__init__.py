@@ -1,10 +1,10 @@
 """The small interface that hides which 2D engine runs a task. Everything crosses it in scene pixels."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from importlib.util import find_spec
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from ....core.errors import MissingError
 from ....core.system.packages import install_command
@@ -19,6 +19,9 @@ class World(Protocol):
     """Bodies in motion. They are numbered as given, and added balls follow."""
 
     def add_ball(self, ball: Ball) -> None: ...
+
+    def push(self, row: int, change_px_s: tuple[float, float]) -> None:
+        """Changes the velocity of a dynamic body, counted as in `state`, and wakes it."""
 
     def step(self, count: int) -> None:
         """Advance by `count` sixtieths of a second. How steps are batched changes nothing."""
@@ -73,9 +76,47 @@ def _world_maker(task: Task) -> Callable[[], World]:
     return partial(Box2DWorld, Blueprint(task.bodies))
 
 
-def new_world(task: Task, balls: Iterable[Ball] = ()) -> World:
+class Push(NamedTuple):
+    """After the step that makes `frame`, a dynamic body's velocity changes. `row` counts as in `World.state`."""
+
+    frame: int
+    row: int
+    change_px_s: tuple[float, float]
+
+
+class _PushedWorld:
+    """A world with pushes to come, which is therefore not at rest."""
+
+    def __init__(self, world: World, pushes: Sequence[Push]) -> None:
+        self._world, self._pushes, self._frame = world, sorted(pushes), 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._world, name)
+
+    def step(self, count: int) -> None:
+        stop = self._frame + count
+        while self._frame < stop:
+            steps = min(self._pushes[0].frame if self._pushes else stop, stop) - self._frame
+            self._world.step(steps)
+            self._passed(steps)
+
+    def step_with_contacts(self) -> list[Contact]:
+        contacts = self._world.step_with_contacts()
+        self._passed(1)
+        return contacts
+
+    def at_rest(self) -> bool:
+        return not self._pushes and self._world.at_rest()
+
+    def _passed(self, steps: int) -> None:
+        self._frame += steps
+        while self._pushes and self._pushes[0].frame <= self._frame:
+            self._world.push(*self._pushes.pop(0)[1:])
+
+
+def new_world(task: Task, balls: Iterable[Ball] = (), pushes: Sequence[Push] = ()) -> World:
     """The task before its first step, with the player's balls."""
     world = _world_maker(task)()
     for ball in balls:
         world.add_ball(ball)
-    return world
+    return cast(World, _PushedWorld(world, pushes)) if pushes else world

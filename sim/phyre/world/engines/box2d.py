@@ -92,6 +92,11 @@ class Box2DWorld:
         self._bodies.append(body)
         self._moving.append(body)
 
+    def push(self, row: int, change_px_s: tuple[float, float]) -> None:
+        body = self._moving[row]
+        body.linearVelocity += [change / PX_PER_M for change in change_px_s]
+        body.awake = True
+
     def step(self, count: int) -> None:
         deque(starmap(_c.b2World_Step, repeat(self._step_arguments, count)), maxlen=0)
 

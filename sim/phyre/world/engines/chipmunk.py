@@ -107,6 +107,11 @@ class ChipmunkWorld:
     def add_ball(self, ball: Ball) -> None:
         self._add(part_of(bodies.ball(*ball)))
 
+    def push(self, row: int, change_px_s: tuple[float, float]) -> None:
+        body = self._moving[row]
+        velocity = _c.cpBodyGetVelocity(body)
+        _c.cpBodySetVelocity(body, (velocity.x + change_px_s[0], velocity.y + change_px_s[1]))
+
     def step(self, count: int) -> None:
         while count:
             self._prime()

@@ -9,8 +9,8 @@ from playhead.sim.phyre.puzzles import ball, bar, block, jar
 from playhead.sim.phyre.puzzles.checking import check
 from playhead.sim.phyre.puzzles.collection import load
 from playhead.sim.phyre.puzzles.hinting import hints, known_hints
-from playhead.sim.phyre.puzzles.overlaps import overlaps
 from playhead.sim.phyre.world.judge import verdicts
+from playhead.sim.phyre.world.overlaps import overlaps
 from playhead.sim.phyre.world.simulation import STABLY_SOLVED, simulate
 from playhead.sim.phyre.world.task import Task
 

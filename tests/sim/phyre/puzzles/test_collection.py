@@ -12,9 +12,9 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.phyre.puzzles.build import TEMPLATES, stored, write_index
 from playhead.sim.phyre.puzzles.checking import with_tier
 from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read, set_path
-from playhead.sim.phyre.puzzles.overlaps import overlaps
 from playhead.sim.phyre.world.actions import random_actions
 from playhead.sim.phyre.world.judge import solves, verdicts
+from playhead.sim.phyre.world.overlaps import overlaps
 from playhead.sim.phyre.world.simulation import SOLVED, STABLY_SOLVED, simulate
 
 NAMES = [template.name for template in TEMPLATES]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..world.bodies import SCENE_PX, WALLS, Body, Circle, Shape
-from ..world.task import Task
+from .bodies import SCENE_PX, WALLS, Body, Circle, Shape
+from .task import Task
 
 TOLERANCE_PX = 0.25  # Both engines settle less than this without a visible jump.
 

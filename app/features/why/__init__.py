@@ -1,0 +1,1 @@
+"""Why a run failed: findings, answers by experiment, hunts and cases."""

@@ -1,0 +1,62 @@
+"""An answer to "why?", each claim with its evidence one click away."""
+
+from imgui_bundle import imgui
+
+from ....sim.core.run import Run
+from ...plugin import Context
+from ...state.inquiry import AVOIDS, STILL_FAILS
+from ...ui import widgets
+from ...ui.theme import px, theme
+from .cases import KeepDialog
+
+
+def answer_ui(ctx: Context) -> None:
+    inquiry, viewer = ctx.bench.inquiry, ctx.bench.viewer
+    if widgets.button(f"{widgets.icon('arrow-left')}  Findings###Findings", "Back to the run's findings"):
+        ctx.later(inquiry.close)
+    if (answer := inquiry.answer) is None:
+        widgets.faint("Starting the experiments…")
+        return
+    imgui.same_line()
+    if widgets.button(f"{widgets.icon('thumbtack')}  Keep…###Keep the case", "Save this as a case, to test agents on"):
+        ctx.ask(KeepDialog(ctx, answer.case))
+    widgets.paragraph(answer.text)
+    if answer.rescue:
+        widgets.section(
+            "Point of no return" + ("" if answer.last_avoidable is None else f": frame {answer.last_avoidable}")
+        )
+        widgets.paragraph(answer.rescue)
+        _evidence_ui(ctx, answer.rescue_run, "Show")
+    if answer.fix:
+        widgets.section("Smallest fix")
+        widgets.paragraph(answer.fix)
+        _evidence_ui(ctx, answer.fix_run, "Play the fix", is_primary=True)
+        widgets.section("Causes")
+    for index, cause in enumerate(answer.causes):
+        imgui.push_id(index)
+        widgets.paragraph(cause.text)
+        _evidence_ui(ctx, cause.run, "Show")
+        imgui.same_line()
+        imgui.push_style_color(imgui.Col_.plot_histogram, theme.colors.warning)
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(10))
+        imgui.progress_bar(cause.strength, (px(90), px(6)), "")
+        imgui.pop_style_color()
+        widgets.tooltip(f"Strength {cause.strength:.2f}")
+        imgui.pop_id()
+    if answer.fix and not answer.causes and not inquiry.is_working:
+        widgets.faint(f"None found in {answer.tries} tries.")
+    if answer.futures:
+        widgets.section("Futures")
+        widgets.legend([(STILL_FAILS, "still fails"), (AVOIDS, "avoids it")])
+        widgets.faint(f"In each, {answer.noise}.")
+        if viewer.comparison is not None:
+            ctx.button("compare.stop", "Show them again")
+    widgets.faint(f"{answer.tries} tries{' so far' * inquiry.is_working}. {answer.plays_on}")
+
+
+def _evidence_ui(ctx: Context, run: Run | None, text: str, *, is_primary: bool = False) -> None:
+    label = f"{widgets.icon('play')}  {text}###{text}"
+    if run is not None and widgets.button(
+        label, "Add it as a branch, and play it beside this run", is_primary=is_primary
+    ):
+        ctx.later(ctx.bench.inquiry.play_as_ghost, run)

@@ -1,0 +1,129 @@
+"""Keeping a situation as a case, and checking an agent on cases."""
+
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from ....sim.core.address import short_agent_name
+from ....sim.core.errors import InputError
+from ....sim.core.experiments import CaseTerms
+from ....sim.debug import cases
+from ....sim.jobs import Job
+from ....sim.policies.host import PolicySpec
+from ....sim.recordings.recording import Recording
+from ....sim.recordings.writer import write_recording
+from ...plugin import Context
+from ...ui import widgets
+from ...ui.dialogs import Dialog, Host, buttons_ui
+from ...ui.file_dialog import ask_folder, ask_open, ask_save
+from ...ui.theme import px, theme
+
+
+class KeepDialog(Dialog):
+    title = "Keep the case"
+
+    def __init__(self, ctx: Context, terms: CaseTerms) -> None:
+        self._ctx, self._run, self._problem = ctx, ctx.bench.viewer.run, ""
+        self._frame, self._expect, self._steps = terms.frame, terms.expect, terms.steps or 0
+
+    def ui(self, host: Host) -> None:
+        widgets.faint("Check will let an agent play on from this frame, and see whether the expectation holds.")
+        imgui.push_item_width(px(190))
+        self._frame = min(max(imgui.input_int("From frame", self._frame)[1], 0), self._run.last_frame)
+        self._steps = max(imgui.input_int("Steps (0 for all that are left)", self._steps, 10)[1], 0)
+        _, self._expect = imgui.input_text_with_hint("Expect", "cost<=0 return>1", self._expect)
+        imgui.pop_item_width()
+        if self._problem:
+            widgets.paragraph(self._problem, theme.colors.bad)
+        pressed = buttons_ui("Save…", "Cancel")
+        if pressed == "Cancel":
+            self.close()
+        elif pressed:
+            self._ask_where()
+
+    def _ask_where(self) -> None:
+        ctx = self._ctx
+        try:
+            case = cases.keep(self._run, self._frame, self._expect, self._steps or None)
+        except InputError as error:
+            self._problem = str(error)
+            return
+
+        def save(path: Path) -> None:
+            if ctx.bench.documents.find(path) is not None:
+                raise InputError(f"{path.name} is open in this window. Choose another name.")
+            write_recording(path, [case], force=True)  # The dialog has asked.
+            ctx.notify(f"Kept the case in {path.name}.", "good")
+
+        self.close()
+        ctx.later(ask_save, ctx, self.title, "case.playhead", save)
+
+
+def keep_here(ctx: Context) -> None:
+    """From the in point to the out point if there are any, and otherwise from the playhead."""
+    viewer = ctx.bench.viewer
+    run, playback = viewer.run, viewer.playback
+    first = viewer.frame if playback.in_frame is None else playback.in_frame
+    steps = None if playback.out_frame is None else run.step_at(playback.out_frame) - run.step_at(first)
+    playback.pause()
+    ctx.ask(KeepDialog(ctx, CaseTerms(first, "cost<=0" if viewer.info.has_cost else "return>0", steps)))
+
+
+class CheckDialog(Dialog):
+    """The check goes on if the dialog is closed. The runs that fail are opened as a recording."""
+
+    title = "Check an agent"
+    width_px = 620.0
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx, self._agent = ctx, ctx.bench.agent_for(ctx.bench.viewer.run.spec)
+        self._results: list[cases.Checked] = []
+        self._failed = Recording()
+        self._job: Job | None = None
+
+    def ui(self, host: Host) -> None:
+        widgets.faint(
+            f"{short_agent_name(self._agent)} plays each case that you have kept. Choose the agent in the Play panel."
+        )
+        if self._results:
+            imgui.begin_child("results", (0, px(220)))
+            for result in self._results:
+                widgets.paragraph(
+                    f"{'Passed' if result.passed else 'Failed'}: {result.name}",
+                    theme.colors.good if result.passed else theme.colors.bad,
+                )
+                widgets.faint(result.text)
+            imgui.end_child()
+        if self._job is not None:
+            counts = f"Passed: {len(self._results) - len(self._failed)}. Failed: {len(self._failed)}."
+            widgets.paragraph(
+                self._job.error.reason if self._job.error else counts if self._job.is_done else "Checking…"
+            )
+        choices = (
+            ["Show the failures"]
+            if len(self._failed)
+            else []
+            if self._job and not self._job.is_done
+            else ["A case…", "A folder…"]
+        )
+        pressed = buttons_ui(*choices, "Close")
+        if pressed == "A case…":
+            ask_open(host, "Choose a case", self._start, suffixes=[".playhead"])
+        elif pressed == "A folder…":
+            ask_folder(host, "Choose a folder of cases", self._start)
+        elif pressed:
+            self.close()
+            if pressed != "Close":
+                host.later(self._ctx.show, self._failed)
+
+    def _start(self, path: Path) -> None:
+        self._results = []
+        job = Job("Checking", cases.checking, path, PolicySpec(self._agent))
+        self._job = self._ctx.bench.jobs.start(job, on_partial=self._take)
+
+    def _take(self, result: cases.Checked) -> None:
+        self._results.append(result)
+        if not result.passed:
+            if not len(self._failed):
+                self._ctx.bench.documents.add(self._failed)
+            self._failed.add(result.run)

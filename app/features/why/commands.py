@@ -1,0 +1,83 @@
+"""Hunting for failures, and the commands for hunts and cases."""
+
+import functools
+
+from imgui_bundle import imgui
+
+from ....sim.core.address import short_agent_name
+from ....sim.debug import hunting
+from ....sim.jobs import Job
+from ....sim.policies.host import PolicySpec
+from ....sim.recordings.recording import Recording
+from ...plugin import Command, Context
+from ...plugin.parts import has_run
+from ...ui import widgets
+from ...ui.dialogs import Dialog, Host, buttons_ui
+from ...ui.theme import px
+from .cases import CheckDialog, keep_here
+
+
+class HuntDialog(Dialog):
+    """The hunt goes on if the dialog is closed. Its finds gather in a new recording, and stay if it is stopped."""
+
+    title = "Hunt for failures"
+    width_px = 560.0
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx, self._spec, self._scene_title = ctx, ctx.bench.viewer.run.spec, ctx.bench.viewer.info.title
+        self._agent, self._tries, self._seed = ctx.bench.agent_for(self._spec), hunting.TRIES, 0
+        self._finds, self._found_uids = Recording(), set[str]()
+        self._report: list[str] = []
+        self._job: Job | None = None
+
+    def ui(self, host: Host) -> None:
+        widgets.faint(
+            f"Searches for the versions of {self._scene_title} on which {short_agent_name(self._agent)} does worst, "
+            "and makes each as small as it can. Choose the agent in the Play panel."
+        )
+        job = self._job
+        if job is None:
+            imgui.push_item_width(px(170))
+            self._tries = min(max(imgui.input_int("Tries", self._tries, 50)[1], 1), hunting.MAX_TRIES)
+            self._seed = max(imgui.input_int("Seed", self._seed)[1], 0)
+            imgui.pop_item_width()
+        elif not job.is_done:
+            imgui.progress_bar(job.fraction or 0.0, (-1, 0), job.progress.text)
+        for line in [job.error.reason] if job and job.error else self._report:
+            widgets.paragraph(line)
+        choices = ["Hunt"] if job is None else ["Show the runs"] * bool(len(self._finds)) + ["Stop"] * (not job.is_done)
+        pressed = buttons_ui(*choices, "Close")
+        if pressed == "Hunt":
+            job = Job("Hunting", hunting.hunting, self._spec, PolicySpec(self._agent), self._tries, self._seed)
+            self._job = self._ctx.bench.jobs.start(job, on_partial=self._take, on_result=self._take)
+        elif pressed == "Stop" and job is not None:
+            job.cancel()
+        elif pressed:
+            self.close()
+            if pressed != "Close":
+                host.later(self._ctx.show, self._finds)
+                self._ctx.reveal("runs")
+
+    def _take(self, found: hunting.Hunt) -> None:
+        """Earlier finds make way for worse ones, unless the user has begun to look at them."""
+        finds, bench = self._finds, self._ctx.bench
+        if not self._found_uids:
+            bench.documents.add(finds)
+        elif finds not in bench.documents.recordings:  # The user has closed it.
+            return
+        if bench.viewer.recording is not finds:
+            for uid in (uid for uid in self._found_uids if finds.index_of(uid) is not None):
+                finds.remove(uid)
+        for run in found.runs:
+            if finds.index_of(run.uid) is None:
+                finds.add(run)
+        self._found_uids |= {run.uid for run in found.runs}
+        self._report = found.report
+
+
+_why = functools.partial(Command, menu="Debug", group="why", when=has_run)
+COMMANDS = (
+    _why("why.keep", "Keep as a case…", keep_here, icon="thumbtack"),
+    _why("why.hunt", "Hunt for failures…", lambda ctx: ctx.ask(HuntDialog(ctx)), icon="crosshairs"),
+    _why("why.check", "Check an agent on cases…", lambda ctx: ctx.ask(CheckDialog(ctx)), icon="list-check"),
+)

@@ -1,0 +1,169 @@
+"""Why the run went as it did. Findings and answers are worked out in jobs, and appear as they come."""
+
+import bisect
+import functools
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from imgui_bundle import imgui
+
+from ....sim import debug
+from ....sim.core.abilities import Explains, Finding
+from ....sim.core.experiments import Proposes
+from ....sim.debug.patterns import Pattern, finding_patterns
+from ....sim.jobs import Job
+from ....sim.policies.loading import is_built_in
+from ....sim.recordings.recording import Recording
+from ...plugin import Command, Panel
+from ...plugin.parts import has_run
+from ...ui import widgets
+from ...ui.theme import px, theme
+from .answer import answer_ui
+
+
+class FindingsPanel(Panel):
+    id = "explain"
+    title = "Explain"
+    _key: Hashable = None
+    _findings: Sequence[Finding] = ()
+    _patterns: tuple[Recording, int, list[Pattern]] | None = None  # With how many runs the recording had.
+    _uses_agent: bool | None = None  # None until the user says.
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        why = functools.partial(Command, menu="Debug", group="why")
+        return [
+            why("why.ask", "Why did it fail here?", cls.ask, "Y", "circle-question", when=cls.can_ask),
+            why(
+                "why.common",
+                "What the failures have in common",
+                cls.compare_runs,
+                icon="layer-group",
+                when=cls.has_runs,
+            ),
+        ]
+
+    def can_ask(self) -> bool:
+        pilot, viewer = self.bench.pilot, self.viewer
+        is_still = has_run(self.ctx) and not pilot.is_driving and pilot.agent_at_work is None
+        return is_still and viewer.run_number is not None and isinstance(viewer.scene, Proposes)
+
+    def has_runs(self) -> bool:
+        return has_run(self.ctx) and len(self.viewer.recording) > 1
+
+    def ask(self, frame: int | None = None) -> None:
+        """About the failure at a frame, or at the playhead."""
+        self.ctx.tool.note_assistance()
+        self.viewer.compare(None)
+        self.viewer.playback.seek(self.viewer.frame if frame is None else frame)
+        self.bench.inquiry.ask(self.viewer.frame, self._chosen_agent() if self._agent_plays_on() else None)
+        self.ctx.reveal(self.id)
+
+    def compare_runs(self) -> None:
+        recording, count = self.viewer.recording, len(self.viewer.recording)
+
+        def take(patterns: list[Pattern]) -> None:
+            self._patterns = recording, count, patterns
+
+        self.ctx.tool.note_assistance()
+        self.bench.jobs.start(
+            Job("Comparing runs", finding_patterns, recording.selection(range(count)), count), on_result=take
+        )
+        self.ctx.reveal(self.id)
+
+    def _chosen_agent(self) -> str:
+        return self.bench.agent_for(self.viewer.run.spec)
+
+    def _agent_plays_on(self) -> bool:
+        """The name in a file is never loaded by itself: that would run code which the user has not chosen."""
+        return self._chosen_agent() == self.viewer.run.agent if self._uses_agent is None else self._uses_agent
+
+    def ui(self) -> None:
+        ctx, viewer = self.ctx, self.viewer
+        if not isinstance(viewer.scene, Explains):
+            widgets.faint("This scene offers no findings.")
+        elif viewer.run_number is None:
+            widgets.faint("Play, or let an agent play. Then this says what went wrong, and where.")
+            return
+        elif ctx.bench.pilot.is_driving or ctx.bench.pilot.agent_at_work is not None:
+            widgets.faint("Findings appear when the run stops.")
+        elif not ctx.tool.may_reveal():
+            widgets.faint("Findings can give the answer away, so a score made after them counts as assisted.")
+            if widgets.button("Show the findings"):
+                ctx.later(ctx.tool.note_assistance)
+        elif self.bench.inquiry.answer is not None or self.bench.inquiry.is_working:
+            answer_ui(ctx)
+            return
+        else:
+            self._patterns_ui()
+            self._findings_ui()
+            self._agent_ui()
+        imgui.separator()
+        ctx.buttons({"run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…", "why.check": "Check…"})
+
+    def _patterns_ui(self) -> None:
+        if self._patterns is None:
+            return
+        recording, count, patterns = self._patterns
+        if recording is not self.viewer.recording or len(recording) < count:  # Its runs have other numbers now.
+            self._patterns = None
+            return
+        widgets.section(f"In all {count:,} runs")
+        for index, pattern in enumerate(patterns):
+            widgets.paragraph(pattern.text)
+            if widgets.button(f"Show {len(pattern.runs):,} run{'s' * (len(pattern.runs) != 1)}###pattern {index}"):
+                self.ctx.run("runs.filter", recording, {}, pattern.runs)
+                self.ctx.later(self.ctx.show, recording, pattern.runs[0])
+        if not patterns:
+            widgets.faint("No run failed.")
+        widgets.section("In this run")
+
+    def _agent_ui(self) -> None:
+        run, agent = self.viewer.run, self._chosen_agent()
+        if not self.can_ask() or len(run.steps) < 2 or (agent == run.agent and is_built_in(agent, run.spec)):
+            return
+        has_changed, is_on = imgui.checkbox("The chosen agent plays on", self._agent_plays_on())
+        widgets.tooltip(f"In the experiments of Why?, {agent} acts after each change. Choose it in the Play panel.")
+        self._uses_agent = is_on if has_changed else self._uses_agent
+
+    def _findings_ui(self) -> None:
+        run = self.viewer.run
+        if (key := (run.uid, len(run.frames), len(run.edits))) != self._key:
+            found: list[Finding] = []
+            self._key, self._findings = key, found
+            job = Job("Explaining", debug.explaining, run)
+            self.bench.jobs.start(
+                job, on_partial=lambda new: bisect.insort(found, new, key=lambda each: -each.severity), owner=self
+            )
+        for index, finding in enumerate(self._findings):
+            self._finding_ui(index, finding)
+        if self.bench.jobs.is_running(self):
+            widgets.faint("Looking further…")
+        elif not self._findings:
+            widgets.faint("Nothing stands out in this run.")
+
+    def _finding_ui(self, index: int, finding: Finding) -> None:
+        viewer, corner = self.viewer, imgui.get_cursor_screen_pos()
+        width = imgui.get_content_region_avail().x
+        height = imgui.calc_text_size(finding.text, False, width).y + px(17)
+        is_here = finding.frame == viewer.frame
+        if imgui.selectable(f"###finding {index}", is_here, 0, (0, height))[0]:
+            viewer.playback.seek(finding.frame)
+        canvas = imgui.get_window_draw_list()
+        with widgets.font(12.5, bold=True):
+            heading = f"{finding.kind.replace('_', ' ').upper()}  ·  frame {finding.frame}"
+            canvas.add_text(corner, widgets.packed(theme.colors.accent), heading)
+        text_corner, color = (corner.x, corner.y + px(16)), widgets.packed(theme.colors.text)
+        canvas.add_text(imgui.get_font(), imgui.get_font_size(), text_corner, color, finding.text, width)
+        can_ask = finding.severity > 0 and viewer.run.outcome != "solved" and self.can_ask()
+        if can_ask and widgets.button(
+            f"{widgets.icon('circle-question')}  Why?###why {index}", "Find out by experiment"
+        ):
+            self.ctx.run("why.ask", finding.frame)
+        if finding.better_action is not None:
+            if can_ask:
+                imgui.same_line()
+            label = f"{widgets.icon('code-branch')}  Try it###try {index}"
+            if widgets.button(label, "Play the better action as a branch"):
+                self.ctx.later(lambda: self.bench.pilot.act(np.array(finding.better_action), frame=finding.frame))
+        imgui.spacing()

@@ -1,0 +1,76 @@
+"""The question "why?" that the window has put about one failure, and the answer so far."""
+
+import numpy as np
+
+from ...sim.core.drawing import Color, Drawing, Lines
+from ...sim.core.drawing.compose import HIGHLIGHT, with_highlight, with_items
+from ...sim.core.run import Run
+from ...sim.debug.whatif import Answer, answering
+from ...sim.jobs import Job
+from ...sim.policies.host import PolicySpec
+from .annotations import note_addition
+from .jobs import JobBoard
+from .viewer import Viewer
+
+STILL_FAILS: Color = (0.93, 0.27, 0.25, 1.0)
+AVOIDS: Color = (0.10, 0.62, 0.95, 1.0)
+_LEAD_IN_S = 0.6
+
+
+class Inquiry:
+    """`revision` changes whenever what it adds to the scene does."""
+
+    def __init__(self, viewer: Viewer, jobs: JobBoard) -> None:
+        self._viewer, self._jobs = viewer, jobs
+        self._run: Run | None = None
+        self._answer: Answer | None = None
+        self.revision = 0
+
+    @property
+    def answer(self) -> Answer | None:
+        """Only while the run that was asked about is on show."""
+        return self._answer if self._viewer.has_scene and self._viewer.run is self._run else None
+
+    @property
+    def is_working(self) -> bool:
+        return self._viewer.has_scene and self._viewer.run is self._run and self._jobs.is_running(self)
+
+    def ask(self, frame: int, agent: str | None) -> None:
+        self.close()
+        self._run = run = self._viewer.run
+        job = Job("Asking why", answering, run, frame, agent and PolicySpec(agent), with_futures=True)
+        self._jobs.start(job, on_partial=self._take, owner=self)
+
+    def close(self) -> None:
+        self._jobs.cancel(self)
+        self._take(None)
+
+    def play_as_ghost(self, evidence: Run) -> None:
+        """Adds a branch to the recording, and plays it over the run from just before the two part."""
+        viewer = self._viewer
+        if (number := viewer.recording.index_of(evidence.uid)) is None:
+            number = viewer.recording.add(evidence)
+            note_addition(viewer, evidence, viewer.run)
+        # A task with a body removed or moved is another scene, and a ghost would not show how it differs.
+        viewer.compare(viewer.recording.load(number), is_ghost=evidence.spec == viewer.run.spec)
+        viewer.playback.seek((evidence.branch_frame or 0) - _LEAD_IN_S / viewer.info.frame_s)
+        viewer.playback.play(rewind=False)
+
+    def decorated(self, drawing: Drawing, frame: int) -> Drawing:
+        """Lights up the causes, and draws the futures. Those that part nearest to the playhead stand out."""
+        if (answer := self.answer) is None or self._viewer.comparison is not None:
+            return drawing
+        strengths = {cause.pick_id: cause.strength for cause in reversed(answer.causes)}
+        for pick_id, strength in strengths.items():
+            drawing = with_highlight(drawing, pick_id, (*HIGHLIGHT[:3], 0.25 + 0.75 * strength))
+        if not answer.futures:
+            return drawing
+        starts, paths, fails = zip(*answer.futures, strict=True)
+        length = max(2, *map(len, paths))
+        points = np.array([path[np.minimum(np.arange(length), len(path) - 1)] for path in paths])
+        colors = np.where(np.array(fails)[:, None], STILL_FAILS, AVOIDS)
+        colors[:, 3] = np.where(np.array(starts) == min(starts, key=lambda start: abs(start - frame)), 0.95, 0.4)
+        return with_items(drawing, [Lines(points, colors, 1.8, on_top=True)])
+
+    def _take(self, answer: Answer | None) -> None:
+        self._answer, self.revision = answer, self.revision + 1

@@ -1,0 +1,194 @@
+"""Looking for the relatives of a scene on which an agent does worst, and shrinking what is found."""
+
+import contextlib
+import dataclasses
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import registry
+from ..core.address import SceneSpec, check_number
+from ..core.experiments import Variant, Variants, Varies
+from ..core.progress import Progress, Work, finish
+from ..core.run import Run
+from ..core.runner import MAX_SEED, Runner, note_failure
+from ..core.scene import Scene
+from ..jobs.cluster import open_mapper
+from ..policies.playing import take_turns
+from .workers import SharedPolicy, release
+
+TRIES = 200
+MAX_TRIES = 1_000_000
+_SAMPLED_SHARE = 0.15
+_ROUNDS = 20  # Each round's tries are chosen before any is played, so the number of workers changes nothing.
+_PARENTS = 4
+_WORST_KEPT = 3
+_KINDS_KEPT = 6
+_SHRINK_TRIES = 60
+
+
+@dataclass(frozen=True)
+class Find:
+    """A bad run, and the smallest relative found that fails in the same way, if there is a smaller one."""
+
+    run: Run
+    shrunk: Run | None = None
+    text: str = ""
+
+
+@dataclass
+class Hunt:
+    """What a hunt has found so far.
+
+    Attributes:
+        finds: The worst runs and the worst of each kind of failure, the worst first.
+        kinds: How many of all tries failed in each way. The search is biased, so these are no rates.
+        sampled_kinds: The same among the `sampled` tries, which were drawn without bias.
+    """
+
+    sample_name: str
+    tries: int = 0
+    sampled: int = 0
+    finds: list[Find] = field(default_factory=list)
+    kinds: Counter[str] = field(default_factory=Counter)
+    sampled_kinds: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def runs(self) -> list[Run]:
+        """Each find, then its shrunk form."""
+        return [run for find in self.finds for run in (find.run, find.shrunk) if run is not None]
+
+    @property
+    def report(self) -> list[str]:
+        """A paragraph for each kind of failure, the worst first."""
+        worst = {find.run.failure: find for find in reversed(self.finds)}
+        kinds = dict.fromkeys(find.run.failure for find in self.finds if find.run.failure)
+        return [
+            f"{kind.capitalize()}: in {self.sampled_kinds[kind]} of {self.sampled} random {self.sample_name}. "
+            f"{worst[kind].text}"
+            for kind in kinds
+        ] or [f"No failure: none found in {self.tries} tries."]
+
+
+class _Played(NamedTuple):
+    badness: float
+    run: Run
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return -self.run.total_cost, not self.run.failure, -self.badness
+
+
+def hunt(address: str, agent: Any, tries: int = TRIES, seed: int = 0) -> Hunt:
+    """Searches the layouts, orders of blocks or variants of a scene for those on which an agent does worst.
+
+    Args:
+        agent: A name as `--agent` takes it, a callable or a class.
+        tries: The episodes of the search. Shrinking the finds takes some more.
+    """
+    return finish(hunting(registry.resolve(address), agent, tries, seed))
+
+
+def hunting(spec: SceneSpec, agent: Any, tries: int, seed: int, scheduler: str | None = None) -> Work[Hunt]:
+    """`hunt` as work. `Progress.partial` is the hunt whenever its finds have changed."""
+    tries = check_number("--tries", tries, 1, MAX_TRIES, whole=True)
+    seed = check_number("The seed", seed, 0, MAX_SEED, whole=True)
+    scene, policy, rng = registry.build(spec), SharedPolicy(agent), np.random.default_rng(seed)
+    variants, best = _variants_of(scene), list[_Played]()
+    found = Hunt(variants.sample_name)
+    sampled = tries if type(variants) is Variants else max(round(tries * _SAMPLED_SHARE), 1)
+    with open_mapper(scheduler) as mapper, contextlib.ExitStack() as stack:
+        stack.callback(release)
+        while found.tries < tries:
+            batch: Iterable[Variant] = (variants.sample((seed + each) % (MAX_SEED + 1)) for each in range(sampled))
+            if found.tries:
+                parents = [each.run for each in sorted(best, key=lambda each: -each.badness)[:_PARENTS]]
+                count = min(max((tries - sampled) // _ROUNDS, _PARENTS), tries - found.tries)
+                chosen = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(count))
+                batch = [variants.vary(parent, rng, found.tries / tries) for parent in chosen]
+            for played in mapper(functools.partial(_play, policy), batch):
+                kind, is_sampled = played.run.failure or "", found.tries < sampled
+                found.tries, found.sampled = found.tries + 1, found.sampled + is_sampled
+                found.kinds[kind] += 1
+                found.sampled_kinds[kind] += is_sampled
+                best, before = _kept([*best, played]), [find.run for find in found.finds]
+                found.finds = [Find(each.run, None, _described(each.run)) for each in _finds_among(best)]
+                is_new = before != [find.run for find in found.finds]
+                yield Progress(found.tries, tries, _described(found.finds[0].run), found if is_new else None)
+        shrunk = mapper(functools.partial(_shrink, spec, policy), [find.run for find in found.finds])
+        for index, (run, text) in enumerate(shrunk):
+            find = found.finds[index]
+            if run is not None:
+                run.name, run.note = f"Shrunk: {run.failure}", text
+            found.finds[index] = dataclasses.replace(find, shrunk=run, text=f"{find.text} {text}".strip())
+            yield Progress(index + 1, len(found.finds), "shrinking", found)
+    return found
+
+
+def _variants_of(scene: Scene) -> Variants:
+    return scene.variants() if isinstance(scene, Varies) else Variants(scene.describe().spec)
+
+
+def _kept(played: list[_Played]) -> list[_Played]:
+    """The finds, and the parents of later tries. Of runs with the same actions only the worst counts, for variety."""
+    ranked = sorted(played, key=lambda each: each.rank)
+    distinct = list({each.run.actions.tobytes(): each for each in reversed(ranked)}.values())
+    wanted = [*_finds_among(distinct), *sorted(distinct, key=lambda each: -each.badness)[:_PARENTS]]
+    return [each for each in distinct if any(each is other for other in wanted)]
+
+
+def _finds_among(played: list[_Played]) -> list[_Played]:
+    ranked = sorted(played, key=lambda each: each.rank)
+    firsts = {each.run.failure: each.run for each in reversed(ranked) if each.run.failure}
+    finds = [each for place, each in enumerate(ranked) if place < _WORST_KEPT or each.run in firsts.values()]
+    return finds[: _WORST_KEPT + _KINDS_KEPT]
+
+
+def _described(run: Run) -> str:
+    cost = f"a cost of {run.total_cost:g} and " if run.total_cost else ""
+    return f"The worst has {cost}a return of {run.total_reward:.4g}."
+
+
+def _play(policy: SharedPolicy, variant: Variant) -> _Played:
+    scene = registry.build(variant.spec)
+    with policy.playing(scene) as agent:
+        runner = Runner.start(scene, variant.seed, agent.name)
+        steps = filter(None, take_turns(runner, agent))
+        for _ in itertools.islice(steps, variant.max_steps):
+            pass
+    run = runner.run
+    note_failure(scene, run, even_unfinished=True)
+    if variant.label:
+        run.add_label(variant.label)
+    return _Played(_variants_of(scene).badness(run), run)
+
+
+def _shrink(hunted: SceneSpec, policy: SharedPolicy, run: Run) -> tuple[Run | None, str]:
+    """Takes each simpler relative that fails alike, until none does or the tries are used up."""
+    scene, smallest, tried = registry.build(hunted), run, set[Variant]()
+    variants, space = _variants_of(scene), scene.describe().observation_space
+
+    def smaller(than: Run) -> Iterator[Run]:
+        for variant in variants.shrinks(than):
+            if len(tried) >= _SHRINK_TRIES:
+                return
+            if variant not in tried and registry.build(variant.spec).describe().observation_space == space:
+                tried.add(variant)
+                new = _play(policy, variant).run
+                if new.failure == run.failure and [*variants.size(new).values()] < [*variants.size(than).values()]:
+                    yield new
+
+    while run.failure and (new := next(smaller(smallest), None)) is not None:
+        smallest = new
+    if smallest is run:
+        return None, f"No smaller form: none found in {len(tried)} tries." if tried else ""
+    sizes = (
+        ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in variants.size(each).items())
+        for each in (smallest, run)
+    )
+    return smallest, "It still fails so with {}, down from {}.".format(*sizes)

@@ -1,0 +1,78 @@
+"""Tasks to hunt among: a template's variants, and those with a body shifted. A known solution still solves each."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ... import registry
+from ...core.address import SceneSpec, join_options, split_options
+from ...core.experiments import Variant, Variants
+from ...core.run import Run
+from ..specs import NAME, task_of, with_task
+from ..world.actions import Ball, place, to_action
+from ..world.attempt import script_of
+from ..world.bodies import WALLS
+from ..world.judge import solves
+from ..world.overlaps import overlaps
+from ..world.task import Task
+from .incidents import with_body_moved, without_body
+from .search import any_solution, promise
+
+_SHIFT_PX = 6.0
+_SHIFTS = 8
+
+
+class TaskVariants(Variants):
+    sample_name = "variants and seeds"
+
+    def __init__(self, spec: SceneSpec) -> None:
+        super().__init__(spec)
+        name, options = split_options(spec.address)
+        template = name.rpartition(":")[0] + ":"
+        siblings = [each.address for each in registry.simulator(NAME).catalogue() if each.address.startswith(template)]
+        self._addresses = [join_options(each, options) for each in siblings] if name in siblings else []
+
+    def sample(self, seed: int) -> Variant:
+        if not self._addresses:
+            return Variant(self.spec, seed)
+        return Variant(
+            registry.resolve(self._addresses[np.random.default_rng(seed).integers(len(self._addresses))]), seed
+        )
+
+    def badness(self, run: Run) -> float:
+        task = task_of(run.spec)
+        balls = script_of(task, run).balls
+        return -promise(task, balls) if balls else 2.0
+
+    def vary(self, run: Run, rng: np.random.Generator, progress: float) -> Variant:
+        task = task_of(run.spec)
+        solution = any_solution(task)[0]
+        for index in rng.integers(len(WALLS), len(task.bodies), _SHIFTS).tolist() if solution else ():
+            shifted = with_body_moved(task, index, round(rng.normal(0, _SHIFT_PX), 1), 0.0)
+            if (
+                solution
+                and len(overlaps(shifted)) <= len(overlaps(task))
+                and (variant := _if_fair(run, shifted, solution))
+            ):
+                return variant
+        return super().vary(run, rng, progress)
+
+    def shrinks(self, run: Run) -> Iterator[Variant]:
+        task = task_of(run.spec)
+        solution = any_solution(task)[0]
+        for index in range(len(WALLS), len(task.bodies)):
+            if solution and index not in task.goal and (variant := _if_fair(run, without_body(task, index), solution)):
+                yield variant
+
+    def size(self, run: Run) -> Mapping[str, int]:
+        return {"object": len(task_of(run.spec).bodies) - len(WALLS)}
+
+
+def _if_fair(run: Run, task: Task, solution: tuple[Ball, ...]) -> Variant | None:
+    """A task is fair if the solution fits and solves it, and it does not solve itself."""
+    action = to_action(solution)
+    spec = with_task(run.spec, dataclasses.replace(task, solution=tuple(action.tolist())))
+    task = task_of(spec)
+    is_fair = place(task, action).valid and solves(task, solution) and not solves(task)
+    return Variant(spec, run.seed or 0, label="changed task") if is_fair else None

@@ -1,0 +1,47 @@
+"""Why?, Keep, Check and Hunt, by real mouse."""
+
+from pathlib import Path
+
+import planted
+import probes
+from playhead.sim import open_file, play, write_recording
+
+SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
+
+
+def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
+    write_recording(tmp_path / "drive.playhead", [play("fading/point-easy1", SEEKER, 6).branch(220, "seeker")])
+    gui = open_window("drive.playhead")
+    gui.click("Next marker")
+    assert gui.ask(probes.frame) == 61
+    before = gui.screenshot()
+    gui.click("Why did it fail here?")
+    last_avoidable, still_failing = gui.wait(probes.whole_answer)
+    assert last_avoidable == 56 and still_failing["60"] == 1 > still_failing["11"]
+    assert gui.screenshot().crop((400, 150, 1000, 600)) != before.crop((400, 150, 1000, 600))
+    gui.click("Play the fix")
+    assert gui.ask(probes.is_ghost) and gui.ask(probes.run_count) == 2
+
+    gui.menu("Keep the case", "Save…", "Save")
+    gui.wait(probes.message_with, "Kept the case")
+    assert open_file(tmp_path / "case.playhead").load(0).info["case"]["expect"] == "cost<=0"
+    gui.menu("Findings", "Check an agent on cases…", "A folder…", "Open this folder")
+    assert gui.wait(probes.checked_cases) == [["case.playhead", True]]
+
+
+def test_a_count_opens_its_runs_and_a_hunt_its_finds(open_window, tmp_path):
+    runs = [play("stacky/random", "greedy"), *(play("stacky/random", planted.Clumsy(1), seed) for seed in range(6))]
+    write_recording(tmp_path / "games.playhead", runs)
+    gui = open_window("games.playhead")
+    gui.tab("Explain")
+    gui.click("What the failures have in common")
+    gui.click("pattern 0")
+    gui.rect("chosen")
+    gui.tab("Play")
+    gui.menu("Agent", "random/")
+    gui.tab("Explain")
+    gui.menu("Hunt for failures…", "Hunt")
+    gui.wait(probes.widget_with, "Show the runs")
+    gui.wait(probes.has_no_listed_job)
+    gui.click("Show the runs")
+    assert gui.ask(probes.run_count) >= 3 and gui.ask(probes.total_reward) < min(run.total_reward for run in runs)
