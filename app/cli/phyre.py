@@ -101,8 +101,8 @@ def _parse_ball(text: str | None) -> tuple[float, ...] | None:
 
 def _known_balls(task: "Task", *, may_search: bool) -> "tuple[Ball, ...]":
     """The task's stored solution; failing that, if allowed, the best that a search finds."""
-    from ...sim.phyre.analysis.search import search
     from ...sim.phyre.world.actions import place
+    from ...sim.phyre.world.search import search
 
     if task.solution is not None and (placement := place(task, task.solution)).valid:
         return placement.balls

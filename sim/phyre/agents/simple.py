@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
-from ..analysis.search import search
 from ..world.actions import random_actions
 from ..world.judge import verdicts
+from ..world.search import search
 from ..world.simulation import SOLVED
 from ..world.task import Task
 

@@ -16,10 +16,10 @@ from ..world.actions import Ball, place, to_action, to_pixels
 from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
 from ..world.judge import nudged_verdicts, solves
 from ..world.physics import STEPS_PER_S
+from ..world.search import nearer_solutions
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from .events import first_hits, goal_gaps, touches
-from .search import nearer_solutions
 
 _MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in radius"))
 

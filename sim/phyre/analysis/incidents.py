@@ -15,10 +15,10 @@ from ..world.actions import Ball, place, to_action
 from ..world.attempt import PUSH, Script, contacts_of, motion_of, pick_ids, placement_of, push_of, script_of
 from ..world.bodies import WALLS
 from ..world.judge import solves
+from ..world.search import nearer_solutions
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from .findings import closest_call, placement_words, start_pixels
-from .search import nearer_solutions
 
 PUSH_PX_S = 20.0  # What a third of a second of falling gives.
 _WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}

@@ -15,9 +15,9 @@ from ..world.attempt import script_of
 from ..world.bodies import WALLS
 from ..world.judge import solves
 from ..world.overlaps import overlaps
+from ..world.search import any_solution, promise
 from ..world.task import Task
 from .incidents import with_body_moved, without_body
-from .search import any_solution, promise
 
 _SHIFT_PX = 6.0
 _SHIFTS = 8

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.progress import Progress, Work
-from ..analysis.search import search
 from ..world.actions import from_pixels, to_pixels
 from ..world.judge import verdicts
+from ..world.search import search
 from ..world.simulation import INVALID, SOLVED, STABLY_SOLVED
 from ..world.task import Task
 

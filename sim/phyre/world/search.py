@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Trial
-from ..world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_action, to_pixels, valid
-from ..world.bodies import SCENE_PX
-from ..world.engines import new_world
-from ..world.geometry import gaps
-from ..world.judge import is_stable, solves
-from ..world.simulation import MAX_STEPS, TOUCH_STEPS, roll_out
-from ..world.task import Task
+from .actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_action, to_pixels, valid
+from .bodies import SCENE_PX
+from .engines import new_world
+from .geometry import gaps
+from .judge import is_stable, solves
+from .simulation import MAX_STEPS, TOUCH_STEPS, roll_out
+from .task import Task
 
 BUDGET_PER_BALL = 2000
 _ROUND = 48
