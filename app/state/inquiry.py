@@ -69,8 +69,8 @@ class Inquiry:
         length = max(2, *map(len, paths))
         points = np.array([path[np.minimum(np.arange(length), len(path) - 1)] for path in paths])
         colors = np.where(np.array(fails)[:, None], STILL_FAILS, AVOIDS)
-        colors[:, 3] = np.where(np.array(starts) == min(starts, key=lambda start: abs(start - frame)), 0.95, 0.4)
-        return with_items(drawing, [Lines(points, colors, 1.8, on_top=True)])
+        colors[:, 3] = np.where(np.array(starts) == min(starts, key=lambda start: abs(start - frame)), 0.95, 0.3)
+        return with_items(drawing, [Lines(points, colors, 2.2, on_top=True)])
 
     def _take(self, answer: Answer | None) -> None:
         self._answer, self.revision = answer, self.revision + 1

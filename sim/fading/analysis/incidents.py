@@ -281,7 +281,7 @@ class _Cost(_Incident):
                 1j * _NUDGE_M * np.exp(1j * np.angle(course)),
             )
             edits = (objects.move_edit(pick_id, (xy.real, xy.imag)) for xy in (place + aside, place - aside))
-            text = f"It does not happen with {subject} {100 * _NUDGE_M:.0f} cm to one side of where it was"
+            text = f"It does not happen with {subject} moved {100 * _NUDGE_M:.0f} cm to one side"
             yield Suspect(
                 "nudge", subject, text, [self._cause_trial(lead, policy, edit) for edit in edits], pick_id, 1, weight
             )
