@@ -127,7 +127,15 @@ def drive(gui: Gui, save: Save) -> None:
     save("hazard-ghost")
 
 
+def why(gui: Gui, save: Save) -> None:
+    gui.click("Next marker")
+    gui.click("Why did it fail here?")
+    gui.wait(probes.whole_answer, patience_s=300)
+    save("why")
+
+
 SHOTS = {
+    why: ("why.playhead",),
     library: (),
     puzzle: (),
     blocks: (),

@@ -77,7 +77,11 @@ class _Move(Incident):
             text = f"From move {frame + 1}, {_HELPER} still avoids it."
             return any_works([Proposal(self._trial(frame, _HELPER), -frame, text)])
 
-        yield from scan_back(self.step, self._earliest_rescue(), (1,), at)
+        run, earliest = self.run, self._earliest_rescue()
+        # Where the helper has played already, it would only play the same again.
+        latest = min(self.step, (run.branch_frame or 0) - 1) if run.agent == _HELPER else self.step
+        if not (yield from scan_back(latest, max(latest - 5, earliest), (1,), at)):
+            yield from scan_back(latest - 6, earliest, (6, 2, 1), at)
 
     def _earliest_rescue(self) -> int:
         return 0

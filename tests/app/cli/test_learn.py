@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import pytest
-from checkpoints import omnisafe_folder
 from playhead.app.cli import run_command
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.phyre.agents import setups
@@ -210,7 +209,7 @@ def test_official_scores_are_refused_without_box2d(playhead, monkeypatch):
 
 
 def test_a_folders_checkpoints_are_paired_with_the_newest(playhead):
-    omnisafe_folder("run", [2, 10])
+    pytest.importorskip("checkpoints").omnisafe_folder("run", [2, 10])
     Path("run/torch_save/epoch-11.pt").write_bytes(b"PK, and still being written")
     *runs, early, late = playhead("eval fading/point-easy0 --agent run --episodes 3 --json")
     changes = np.array([run["return"] for run in runs[:3]]) - [run["return"] for run in runs[3:]]
