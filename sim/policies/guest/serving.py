@@ -66,8 +66,8 @@ class _Guest:
 
     def _watch(self, host_pid: int) -> None:
         """Reports where a policy hangs, and sees that it never outlives its host."""
-        parent_pid = os.getppid()
-        while not _has_ended(host_pid, parent_pid):
+        parent_pid = host_pid if sys.platform == "win32" else os.getppid()
+        while not _has_ended(parent_pid):
             if self._stopwatch.is_overdue_after_tick():
                 frame = sys._current_frames()[threading.main_thread().ident or 0]
                 with contextlib.suppress(OSError):
@@ -78,7 +78,7 @@ class _Guest:
         os._exit(1)
 
 
-def _has_ended(host_pid: int, parent_pid: int) -> bool:
+def _has_ended(parent_pid: int) -> bool:
     """Waits for a tick, then says whether the host has gone."""
     time.sleep(TICK_S)
     if sys.platform != "win32":
@@ -86,7 +86,7 @@ def _has_ended(host_pid: int, parent_pid: int) -> bool:
     import _winapi
 
     try:
-        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, host_pid)
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent_pid)
     except OSError:
         return True
     is_over = _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0

@@ -7,11 +7,10 @@ from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.agents.trained import SHIPPED_DIR, Trained, available
 from playhead.sim.phyre.agents import LEARNERS
+from playhead.sim.phyre.agents.trained import SHIPPED_DIR, Trained, available
 from playhead.sim.phyre.learning.evaluation import evaluate
-from playhead.sim.phyre.tasks.folds import SETUPS
-from playhead.sim.phyre.tasks.folds import get_fold
+from playhead.sim.phyre.tasks.folds import SETUPS, get_fold
 from playhead.sim.policies.loading import load_agent
 from playhead.sim.policies.playing import play
 from playhead.sim.policies.trained import read_agent, write_agent
