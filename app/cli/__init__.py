@@ -27,6 +27,7 @@ _COMMANDS_BY_MODULE = {
     "render": ("render",),
     "phyre": ("map", "tasks"),
     "learn": ("train", "eval"),
+    "study": ("study",),
     "doctor": ("doctor",),
 }
 

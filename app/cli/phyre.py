@@ -7,17 +7,15 @@ import typer
 
 from ...sim.core.errors import InputError
 from .output import print_note, print_text, run_work
+from .pictures import write_png
 from .recordings import ForceFlag, check_picture_path, open_any
 
 if TYPE_CHECKING:
-    from ...sim.core.drawing import Drawing2D, Item2D
-    from ...sim.phyre.analysis.maps import SolutionMap
+    from ...sim.core.drawing import Item2D
     from ...sim.phyre.world.actions import Ball
     from ...sim.phyre.world.task import Task
 
 _DEFAULT_RADIUS_PX = 16
-_FOOTER_PX = 32  # In scene pixels, like the picture's other sizes.
-_ZOOM = 3
 
 
 def register(app: typer.Typer) -> None:
@@ -55,11 +53,8 @@ def map_command(
     force: ForceFlag = False,
 ) -> None:
     """Draws where a PHYRE ball solves."""
-    from PIL import Image
-
-    from ...sim.core.pixels import render_pixels
     from ...sim.core.system.files import replacing
-    from ...sim.core.system.stamps import stamp
+    from ...sim.phyre.analysis.map_pictures import map_drawing
     from ...sim.phyre.analysis.maps import mapping
     from ...sim.phyre.scene import PhyreScene
     from ...sim.registry import build, resolve
@@ -81,11 +76,7 @@ def map_command(
         if radius is None:
             radius = int(known[0].radius) if known else _DEFAULT_RADIUS_PX
         found = run_work("Mapping", mapping(task, radius, held=held, resolution=resolution))
-        drawing = _drawing(task, found, marks)
-        left, bottom, right, top = drawing.bounds_world
-        pixels = render_pixels(drawing, int(right - left) * _ZOOM, int(top - bottom) * _ZOOM, samples=4)
-        Image.fromarray(pixels).save(scratch, "PNG")
-        stamp(scratch)
+        write_png(map_drawing(task, found, marks), scratch)
     if found.held:
         print_text(f"The second ball is held at ({found.held.x}, {found.held.y}), radius {found.held.radius} px.")
     print_text(found.text)
@@ -127,22 +118,3 @@ def _attempt_marks(task: "Task", path: Path) -> "list[Item2D]":
     shown = [placement for placement in placements if placement.balls]
     print_note(f"Marking {len(shown)} attempts on {task.id} from {path}")
     return attempt_marks([p.balls[0] for p in shown], [p.valid and solves(task, p.balls) for p in shown])
-
-
-def _drawing(task: "Task", found: "SolutionMap", marks: "list[Item2D]") -> "Drawing2D":
-    """The map over the scene, above a footer with the count and the legend."""
-    import numpy as np
-
-    from ...sim.core.drawing import Discs, Drawing2D, Label, Polygons
-    from ...sim.core.view import DARK_BACKDROP
-    from ...sim.phyre.analysis.maps import LEGEND
-    from ...sim.phyre.view.drawing import Painter
-    from ...sim.phyre.world.bodies import SCENE_PX
-
-    corners = np.array([[(0, -_FOOTER_PX), (SCENE_PX, -_FOOTER_PX), (SCENE_PX, 0), (0, 0)]], float)
-    items = [*found.items(), *Painter(task).bodies(), *marks, Polygons(corners, np.array([DARK_BACKDROP]))]
-    items.append(Label((SCENE_PX / 2, -7.0), found.text))
-    for x, (colour, name) in zip((48.0, 128.0, 208.0), LEGEND, strict=True):
-        items.append(Discs(np.array([(x, -17.0)] * 2), np.full(2, 2.5), np.array([(1.0, 1.0, 1.0, 1.0), colour])))
-        items.append(Label((x, -25.0), name, size_px=12.0))
-    return Drawing2D(tuple(items), (0.0, -_FOOTER_PX, SCENE_PX, SCENE_PX))

@@ -20,6 +20,7 @@ class Command:
         is_on: For a toggle, whether it is on.
         menu: The menu that lists it, if any. Commands of one `group` stand together between separators.
         repeats: Whether holding the key repeats it.
+        is_fair: Whether it is a move of the game, and no aid. A study's participants have only these.
     """
 
     id: str
@@ -33,6 +34,7 @@ class Command:
     menu: str = "Scene"
     group: str = "tool"
     repeats: bool = False
+    is_fair: bool = False
 
     def __post_init__(self) -> None:
         if self.keys:

@@ -38,8 +38,7 @@ class App:
     """Parts see it only as a `Context`, which says what its methods do."""
 
     def __init__(self, renderer: Renderer) -> None:
-        settings, problem = load_settings()
-        self.bench = Workbench(settings, self._report_job)
+        self.bench, problem = self._open_bench()
         self.viewer = self.bench.viewer
         self.screen = Screen(renderer, self.bench.start_previews)
         self.messages, self.dialogs = Messages(), Dialogs()
@@ -72,6 +71,10 @@ class App:
     def start_folder(self) -> Path:
         recent = [name for name in self.bench.settings.recent_files if not Path(name).is_relative_to(data_dir())]
         return Path(recent[0]).parent if recent else Path.cwd()
+
+    @property
+    def has_quit(self) -> bool:
+        return self.files.has_quit
 
     @property
     def is_typing(self) -> bool:
@@ -188,12 +191,10 @@ class App:
             events.presses.clear()
         elif events.presses or events.is_key_held:  # One press a frame, since it may change what the next one means.
             self.guard(self.commands.press, events.presses.pop(0) if events.presses else None)
-        guard_ui(self, menu_bar_ui, self, self.commands)
-        guard_ui(self, self.docking.ui)
+        self._panels_ui()
         self.dialogs.ui(self)
         self.messages.ui(self)
-        while self.bench.pilot.finished_games and self.viewer.has_scene:
-            self.guard(self._count_game)
+        self._count_games()
 
     def close(self, *, is_clean: bool) -> None:
         """After anything but the user's own choice to quit, unsaved work stays to be offered at the next start."""
@@ -211,6 +212,15 @@ class App:
         for recording in bench.documents.recordings:
             recording.close(keep_autosave=not is_clean)
         self.docking.close()
+
+    def _open_bench(self) -> tuple[Workbench, str]:
+        """Also gives a message if the user's settings could not be used."""
+        settings, problem = load_settings()
+        return Workbench(settings, self._report_job), problem
+
+    def _panels_ui(self) -> None:
+        guard_ui(self, menu_bar_ui, self, self.commands)
+        guard_ui(self, self.docking.ui)
 
     def _equip(self) -> None:
         kit = kit_of(self.viewer.run.spec.simulator)
@@ -232,6 +242,10 @@ class App:
         while self.bench.pilot.notices:
             self.notify(*self.bench.pilot.notices.pop(0))
             self.reveal("play")
+
+    def _count_games(self) -> None:
+        while self.bench.pilot.finished_games and self.viewer.has_scene:
+            self.guard(self._count_game)
 
     def _count_game(self) -> None:
         run = self.bench.pilot.finished_games.pop(0)

@@ -11,6 +11,7 @@ from ...sim.core.errors import InputError
 from ...sim.jobs import keep_warm
 
 if TYPE_CHECKING:
+    from ...sim.studies.sitting import Sitting
     from .window import Window
 
 _WARM_MODULES = ("playhead.sim.policies.background", "playhead.sim.debug", "playhead.app.state.previews")
@@ -26,6 +27,14 @@ def open_window(
     finally:
         gc.enable()
     window.run()
+
+
+def open_study(sitting: "Sitting") -> None:
+    load_gl()
+    from .study import StudyApp
+    from .window import Window
+
+    Window(lambda renderer: StudyApp(renderer, sitting)).run()
 
 
 def prepare_window(

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pyglet
@@ -72,11 +73,11 @@ def start_imgui() -> None:
 
 
 class Window:
-    def __init__(self) -> None:
+    def __init__(self, make_app: Callable[[Renderer], App] = App) -> None:
         self.native = create_window()
         start_imgui()
         self._fonts = theme.fonts = Fonts()
-        self.app = App(Renderer())
+        self.app = make_app(Renderer())
         self._input = Input(self.native, self._wake)
         self._updated_at_s = self._drawn_at_s = self._woken_at_s = time.perf_counter()
         self._is_tick_due = False
@@ -94,7 +95,7 @@ class Window:
             self._schedule(0.0)
             desktop.run_event_loop(self.native)
         finally:
-            self.app.close(is_clean=self.app.files.has_quit)
+            self.app.close(is_clean=self.app.has_quit)
             self.native.close()
 
     def tick(self) -> None:
@@ -154,7 +155,7 @@ class Window:
     def _on_tick(self, _: float) -> None:
         started_s = time.perf_counter()
         self.tick()
-        if self.app.files.has_quit:
+        if self.app.has_quit:
             pyglet.app.exit()
         elif self.app.screen.frames_due:
             self._schedule(max(FRAME_S - (time.perf_counter() - started_s), 0.0))

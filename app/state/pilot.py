@@ -33,6 +33,7 @@ class Pilot:
         finished_games: The user's runs that have just ended, for the window to take.
         notices: Messages about agents, each with its tone, for the window to take.
         failures: Why an agent stopped early, by the run's uid.
+        is_locked: Whether the user may make no move, as when a study's time is up.
     """
 
     def __init__(self, viewer: Viewer) -> None:
@@ -44,12 +45,13 @@ class Pilot:
         self.finished_games: list[Run] = []
         self.notices: list[tuple[str, str]] = []
         self.failures: dict[str, Failure] = {}
+        self.is_locked = False
 
     @property
     def can_act(self) -> bool:
         run, frame = self._viewer.run, self._viewer.frame
         is_over = run.is_finished and 0 < frame == run.last_frame
-        return not is_over and RECONSTRUCTED not in run.labels
+        return not is_over and not self.is_locked and RECONSTRUCTED not in run.labels
 
     @property
     def is_driving(self) -> bool:

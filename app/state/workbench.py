@@ -28,9 +28,12 @@ class Workbench:
     Attributes:
         agent: The agent that Watch and Hand over use.
         is_selecting: Whether a click selects an object, and does not play.
+        is_study: Whether a study's participant plays. A tool then shows no aid, and offers only the game's own moves.
     """
 
-    def __init__(self, settings: Settings, report_failure: Callable[[Job], None]) -> None:
+    is_study = False
+
+    def __init__(self, settings: Settings, report_failure: Callable[[Job], None], scores: Scores | None = None) -> None:
         self.settings = settings
         self.jobs = JobBoard(report_failure)
         self.documents = Documents(self.jobs)
@@ -40,7 +43,7 @@ class Workbench:
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
         self.inquiry = Inquiry(self.viewer, self.jobs)
-        self.scores, self.catalogue = Scores(), Catalogue()
+        self.scores, self.catalogue = scores or Scores(), Catalogue()
         self.agent = ""
         self.is_selecting = False
 

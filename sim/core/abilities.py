@@ -1,11 +1,11 @@
 """What only some scenes offer. Shared code asks with `isinstance(scene, Protocol)`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from .columns import Array, Arrays
-from .drawing import Drawing
+from .drawing import Drawing, Drawing2D
 from .run import Edit, Marker, Outcome, Run, Transition
 from .view import View
 
@@ -108,6 +108,13 @@ class OffersAttempts(Protocol):
 
     def feedback(self, run: Run) -> tuple[int, Any]:
         """The status and the frames that an agent's `feedback` is given after a finished attempt."""
+        ...
+
+
+@runtime_checkable
+class MapsAttempts(Protocol):
+    def map_attempts(self, runs: Iterable[Run]) -> Drawing2D:
+        """A picture of where actions solve the scene, with these attempts marked. It may take seconds."""
         ...
 
 

@@ -1,6 +1,6 @@
 """A PHYRE task behind the scene interface. A run is one step: place the balls, and watch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -170,6 +170,11 @@ class PhyreScene(Scene):
 
     def traits(self, run: Run) -> Traits:
         return findings.traits(self.task, run)
+
+    def map_attempts(self, runs: Iterable[Run]) -> Drawing2D:
+        from .analysis.map_pictures import attempts_drawing  # It loads the workers, which playing does not need.
+
+        return attempts_drawing(self.task, runs)
 
     def candidates(self) -> Array:
         return default_actions(self.task.tier, _CANDIDATES)

@@ -61,7 +61,8 @@ class Attempts(Part):
 
     def _attempt_ui(self, number: int, run: Run, side: int) -> None:
         viewer, colors, corner = self.viewer, theme.colors, imgui.get_cursor_screen_pos()
-        if imgui.invisible_button(f"attempt {number}", (side, side + px(20))):
+        may_replay = self.ctx.applies("playback.toggle")
+        if imgui.invisible_button(f"attempt {number}", (side, side + px(20))) and may_replay:
             self.ctx.later(self._show, run)
         low, high, canvas = (corner.x, corner.y), (corner.x + side, corner.y + side), imgui.get_window_draw_list()
         is_suspense = run is viewer.run and viewer.playback.is_playing  # The picture would give the ending away.
@@ -71,7 +72,7 @@ class Attempts(Part):
             self._thumbnails[run.uid] = _Thumbnail(drawing, text, Canvas(self.ctx.screen.renderer))
         if (thumbnail := self._thumbnails.get(run.uid)) is not None:
             thumbnail.canvas.paint(thumbnail.drawing, low, (side, side))
-        is_lit = run is viewer.run or imgui.is_item_hovered()
+        is_lit = run is viewer.run or (may_replay and imgui.is_item_hovered())
         canvas.add_rect(low, high, widgets.packed(colors.accent if is_lit else colors.line), 0.0, px(2))
         with widgets.font(13.0):
             color = colors.good if thumbnail and run.outcome == "solved" else colors.faint

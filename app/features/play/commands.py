@@ -50,6 +50,10 @@ def _change_camera(ctx: Context, direction: int) -> None:
         viewer.change_view(camera=cameras[(index + direction) % len(cameras)], orbit=Orbit())
 
 
+def _reset_camera(ctx: Context) -> None:
+    ctx.bench.viewer.change_view(orbit=Orbit())
+
+
 def _playback(name: str, title: str, move: Callable[[Playback], object], *looks: str, **options: Any) -> Command:
     return Command(
         f"playback.{name}",
@@ -89,5 +93,5 @@ COMMANDS = (
     _span("clear", "Clear the in and out points", Playback.clear_span, "Shift+I"),
     _camera("camera.previous", "Previous camera", lambda ctx: _change_camera(ctx, -1), "["),
     _camera("camera.next", "Next camera", lambda ctx: _change_camera(ctx, 1), "]", "video"),
-    _camera("camera.reset", "Reset the camera", lambda ctx: ctx.bench.viewer.change_view(orbit=Orbit()), "0", "expand"),
+    _camera("camera.reset", "Reset the camera", _reset_camera, "0", "expand", is_fair=True),
 )

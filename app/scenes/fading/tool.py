@@ -41,6 +41,8 @@ class RobotTool(Tool):
         self._grip: Grip | None = None
         self._usual_overlays: Mapping[str, float] | None = None
         self._drawing: tuple[Hashable, Drawing] | None = None
+        if self.bench.is_study:
+            self.viewer.change_view(overlays=_CHALLENGE_OVERLAYS)
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -61,6 +63,10 @@ class RobotTool(Tool):
     @property
     def is_challenge(self) -> bool:
         return self._usual_overlays is not None
+
+    @property
+    def hides_faded(self) -> bool:
+        return self.is_challenge or self.bench.is_study
 
     @property
     def has_states(self) -> bool:
@@ -106,6 +112,8 @@ class RobotTool(Tool):
         )
 
     def hint(self) -> str:
+        if self.bench.is_study:
+            return "Drive with W, A, S, D, or click the floor to go there." if self.bench.pilot.can_act else ""
         if not self.has_states:
             return "This path was rebuilt from observations, so it cannot be taken over."
         if not self.bench.pilot.can_act:
@@ -135,7 +143,7 @@ class RobotTool(Tool):
             return False
         viewer, pilot = self.viewer, self.bench.pilot
         if pointer.is_pressed:
-            pick_id = None if self.is_challenge else pointer.pick()
+            pick_id = None if self.hides_faded else pointer.pick()
             xy = None if pick_id is None else object_xy(viewer.run, viewer.frame, pick_id)
             self._grip = None if pick_id is None or xy is None else Grip.take(pointer, pick_id, xy)
         grip = self._grip
@@ -162,7 +170,7 @@ class RobotTool(Tool):
         if self._drawing is None or self._drawing[0] != key:
             items = [ring(self.target_xy, ARRIVED_M, _TARGET)] if self.target_xy else []
             shown = with_items(drawing, [*items, *(grip.items(_TARGET) if grip else ())])
-            if self.is_challenge:  # The usual caption tells how far the goal is.
+            if self.hides_faded:  # The usual caption tells how far the goal is.
                 shown = dataclasses.replace(shown, caption=self._score_text())
             self._drawing = key, shown
         return self._drawing[1]

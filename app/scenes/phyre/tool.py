@@ -80,14 +80,15 @@ class BallTool(Tool):
 
     @classmethod
     def commands(cls) -> list[Command]:
-        nudge = functools.partial(Command, when=lambda tool: tool.can_nudge, menu="", repeats=True)
+        move = functools.partial(Command, is_fair=True)
+        nudge = functools.partial(move, when=lambda tool: tool.can_nudge, menu="", repeats=True)
 
         def nudging(name: str, title: str, keys: str, *change: int) -> Command:
             return nudge(f"phyre.{name}", title, lambda tool: tool.nudge(*change), keys)
 
         return [
-            Command("phyre.run", "Run the attempt", cls.run_attempt, "Enter", "play", when=lambda tool: tool.can_run),
-            Command("phyre.retry", "Retry", cls.retry, "R", "rotate-left"),
+            move("phyre.run", "Run the attempt", cls.run_attempt, "Enter", "play", when=lambda tool: tool.can_run),
+            move("phyre.retry", "Retry", cls.retry, "R", "rotate-left"),
             Command("phyre.next", "Next puzzle", cls.open_next, "N", "forward"),
             Command("phyre.hint", "Hint", cls.next_hint, "H", "lightbulb"),
             Command("phyre.map", "Solution map", cls.toggle_map, "M", "map", is_on=lambda tool: tool.shows_map),
@@ -185,7 +186,8 @@ class BallTool(Tool):
         view = View(overlays={"trails": 1.0}, colour_blind=self.viewer.view.colour_blind)
         placement, red = placement_of(self.task, run), with_alpha(palette(view.colour_blind)[RED], 1.0)
         start = ghost_balls(placement.balls if placement else (), with_alpha(red, 0.35), red)
-        text = self._miss(run).brief if run.outcome == "unsolved" else (run.outcome or "").capitalize()
+        is_measured = run.outcome == "unsolved" and not self.bench.is_study
+        text = self._miss(run).brief if is_measured else (run.outcome or "").capitalize()
         return with_items(self.scene.draw(run, self.decided_frame(run), view), start), text
 
     def run_attempt(self) -> None:
@@ -332,7 +334,8 @@ class BallTool(Tool):
             self._banner.solved_ui(origin, size, course.stars(self.results))
         elif verdict:
             is_ball_high = any(ball.y + ball.radius > 0.85 * SCENE_PX for ball in self.draft.balls)
-            self._banner.miss_ui(origin, size, self._miss(self.viewer.run).text, is_low=is_ball_high)
+            text = "Not solved." if self.bench.is_study else f"Not yet. {self._miss(self.viewer.run).text}"
+            self._banner.miss_ui(origin, size, text, is_low=is_ball_high)
 
     def stage_ui(self) -> None:
         verdict, is_ready = self.verdict, self.can_run and self.is_changed and self.draft.grip is None

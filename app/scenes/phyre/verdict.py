@@ -35,7 +35,7 @@ class VerdictBanner:
         """It is only painted, so a press goes through it and starts the next attempt."""
         place = (origin[0] + size[0] / 2, origin[1] + (size[1] - px(24) if is_low else px(24)))
         with widgets.font(17.0, bold=True):
-            widgets.plate(f"Not yet. {text}", place, pivot=(0.5, float(is_low)), wrap=size[0] - px(60))
+            widgets.plate(text, place, pivot=(0.5, float(is_low)), wrap=size[0] - px(60))
 
     def _confetti_ui(self, run: Run, origin: Point, size: Point) -> None:
         if self._cheered is None or self._cheered[0] is not run:

@@ -94,6 +94,8 @@ class StackyTool(Tool):
 
     def hint(self) -> str:
         run = self.viewer.run
+        if self.bench.is_study and not self._can_drop:
+            return ""
         if not self.bench.pilot.can_act and run.agent != HUMAN:
             return "The game is over. Move the playhead back and click a column to take over."
         if not self.bench.pilot.can_act:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
+from ...core.learning import MAX_ATTEMPTS
 from ...core.scene import Scene
 from ..specs import task_of
-from ..tasks.folds import MAX_ATTEMPTS
 from ..world.simulation import INVALID
 from ..world.task import Task
 from .rankers import Ranker

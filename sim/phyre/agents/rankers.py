@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from ...core.columns import Array, Arrays
+from ...core.learning import MAX_ATTEMPTS
 from ...policies.contract import SHOWN_RANKS, AgentError
-from ..tasks.folds import MAX_ATTEMPTS
 from ..world.actions import default_actions, valid
 from ..world.raster import observe
 from ..world.simulation import SOLVED

@@ -13,10 +13,10 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.errors import InputError
+from ...core.learning import MAX_ATTEMPTS
 from ...jobs.cluster import Mapper
 from ...policies.contract import SHOWN_RANKS, Agent, AgentError, check_answer
 from ..agents.rankers import Ranker
-from ..tasks.folds import MAX_ATTEMPTS
 from ..world.actions import as_action, random_actions, valid
 from ..world.raster import frames, observe
 from ..world.simulation import INVALID, SOLVED, simulate

@@ -13,7 +13,7 @@ from ... import registry
 from ...core.address import check_number, check_option_names, short_agent_name
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
-from ...core.learning import Curve, EvalRequest
+from ...core.learning import MAX_ATTEMPTS, Curve, EvalRequest, auccess, success_curve
 from ...core.progress import Progress, Work
 from ...core.run import Run, StepBatch
 from ...jobs.cluster import Mapper, open_mapper
@@ -25,7 +25,7 @@ from ..agents.trained import Trained, available
 from ..analysis import events
 from ..scene import PhyreScene
 from ..specs import NAME, spec_of, task_of
-from ..tasks.folds import MAX_ATTEMPTS, SETUPS, auccess, success_curve
+from ..tasks.folds import SETUPS
 from ..world.actions import UNREADABLE_ANSWER, place
 from ..world.attempt import frames_of
 from ..world.judge import ending

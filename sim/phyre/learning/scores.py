@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.learning import Curve, Group, Score
+from ...core.learning import Curve, Group, Score, auccess as auccess
 
 _SHOWN_ATTEMPTS = (1, 2, 5, 10, 20, 50, 100)
 

@@ -1,8 +1,7 @@
-"""PHYRE's four evaluation setups, their ten folds, and the AUCCESS score."""
+"""PHYRE's four evaluation setups, and their ten folds."""
 
 import hashlib
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ SETUPS: dict[str, Tier] = {
     "two_balls_cross_template": "two_balls",
 }
 FOLDS = 10
-MAX_ATTEMPTS = 100
 
 
 class Fold(NamedTuple):
@@ -55,23 +53,3 @@ def get_fold(setup: str, fold: int, ids: Iterable[str] | None = None) -> Fold:
         pooled = (id for rest, _ in halves for id in rest)
         parts = [*_split(pooled, f"make_dev{fold}"), [id for _, test in halves for id in test]]
     return Fold(*(tuple(sorted(part)) for part in parts))
-
-
-def success_curve(solved_at: Sequence[int | None]) -> np.ndarray:
-    """Entry k, for 0..100, is the share of tasks solved within k attempts.
-
-    `solved_at` gives, per task, the valid attempt (from 1) that first solved it; None or 0 if none did.
-    """
-    if not len(solved_at):
-        raise InputError("there are no tasks to score; give one entry per task")
-    attempts = np.array([attempt or 0 for attempt in solved_at], int)
-    if (attempts < 0).any():
-        raise InputError("an attempt number is negative; count from 1, and give None for an unsolved task")
-    counts = np.bincount(attempts[(attempts >= 1) & (attempts <= MAX_ATTEMPTS)], minlength=MAX_ATTEMPTS + 1)
-    return np.cumsum(counts) / len(attempts)
-
-
-def auccess(solved_at: Sequence[int | None]) -> float:
-    """The area under `success_curve`, weighted towards early attempts, in percent."""
-    weights = np.diff(np.log(np.arange(1, MAX_ATTEMPTS + 2)))
-    return 100 * float(weights @ success_curve(solved_at)[1:]) / math.log(MAX_ATTEMPTS + 1)

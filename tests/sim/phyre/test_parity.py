@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from phyre_tasks import lines, reference_tasks
 from playhead.sim import phyre
+from playhead.sim.core.learning import success_curve
 from playhead.sim.phyre.tasks import folds
 from playhead.sim.phyre.world import judge
 from playhead.sim.phyre.world.bodies import Polygon
@@ -129,7 +130,7 @@ def test_auccess_of_a_real_results_file(reference):
     solved_at = np.repeat(np.arange(1, 101), np.round(np.diff(curve) * count).astype(int)).tolist()
     solved_at += [None] * (count - len(solved_at))
     assert phyre.auccess(solved_at) == pytest.approx(100 * results["target_metric"])
-    np.testing.assert_allclose(folds.success_curve(solved_at), curve)
+    np.testing.assert_allclose(success_curve(solved_at), curve)
     assert [phyre.auccess([attempt]) for attempt in (1, 101)] == [pytest.approx(100), 0]
 
 

@@ -1,0 +1,68 @@
+"""A report's pictures: the success curves, and everyone's attempts on each scene's map."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import registry
+from ..core.abilities import MapsAttempts
+from ..core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons
+from ..core.learning import Curve
+from ..core.progress import Progress, Work
+from ..core.system.files import file_stem
+from ..recordings.recording import Recording
+from .design import Study
+from .report import Report
+from .results import numbers_by_place
+
+_WHITE, _INK, _GRID = (1.0, 1.0, 1.0, 1.0), (0.11, 0.13, 0.16, 1.0), (0.88, 0.89, 0.91, 1.0)
+_PARTICIPANT: Color = (0.11, 0.13, 0.16, 0.25)
+# Okabe and Ito's, which people with any common colour blindness can tell apart.
+_AGENTS = ((0.0, 0.45, 0.7, 1.0), (0.84, 0.37, 0.0, 1.0), (0.0, 0.62, 0.45, 1.0), (0.8, 0.47, 0.65, 1.0))
+_PLOT_WIDTH, _PLOT_HEIGHT = 200.0, 150.0
+_BOUNDS = (-24.0, -28.0, 296.0, 172.0)
+_MOST_TICKS = 10
+
+
+def picturing(study: Study, report: Report) -> Work[None]:
+    """Each `Progress.partial` is a file's name and its drawing, or None."""
+    if report.curves:
+        yield Progress(0, len(study.scenes), partial=("curves.png", curves_drawing(report.curves)))
+    with Recording.open(report.recording_path) as recording:
+        numbers = numbers_by_place(recording)
+        for index, item in enumerate(study.scenes):
+            yield Progress(index, len(study.scenes), item.name)
+            scene = registry.build(item.spec)
+            if isinstance(scene, MapsAttempts) and item.place in numbers:
+                drawing = scene.map_attempts(map(recording.load, numbers[item.place]))
+                name = f"map-{index + 1}-{file_stem(item.name, 'scene')}.png"
+                yield Progress(index + 1, len(study.scenes), item.name, (name, drawing))
+
+
+def curves_drawing(curves: Sequence[Curve]) -> Drawing2D:
+    """Each participant is a faint line. The people together and the agents are named, with their AUCCESS."""
+    left, bottom, right, top = _BOUNDS
+    count = len(curves[0].x)
+    xs = np.linspace(0.0, _PLOT_WIDTH, count + 1)
+    paper = np.array([[(left, bottom), (right, bottom), (right, top), (left, top)]])
+    items: list[Item2D] = [Polygons(paper, np.array([_WHITE]))]
+    for percent in range(0, 101, 25):
+        y = percent / 100 * _PLOT_HEIGHT
+        items += [Lines(np.array([[(0.0, y), (_PLOT_WIDTH, y)]]), np.array(_GRID), 1.0)]
+        items += [Label((-11.0, y), f"{percent}%", _INK)]
+    items += [Label((xs[tick], -7.0), str(tick), _INK) for tick in range(0, count + 1, -(-count // _MOST_TICKS))]
+    items += [Label((_PLOT_WIDTH / 2, -18.0), "Attempts", _INK), Label((250.0, 162.0), "AUCCESS", _INK, 18.0)]
+    items += [Label((_PLOT_WIDTH / 2, 162.0), "Puzzles solved", _INK, 18.0)]
+    agents = [curve for curve in curves if curve.facts["kind"] == "agent"]
+    named = [(curve, _INK) for curve in curves if curve.facts["kind"] == "people"]
+    named += [(curve, _AGENTS[index % len(_AGENTS)]) for index, curve in enumerate(agents)]
+    faint = [(curve, _PARTICIPANT) for curve in curves if curve.facts["kind"] == "participant"]
+    for curve, color in (*faint, *named):
+        points = np.column_stack([xs, np.array([0.0, *curve.y]) / 100 * _PLOT_HEIGHT])
+        items.append(Lines(points[None], np.array(color), 1.5 if color is _PARTICIPANT else 3.0))
+    legend = [(f"{curve.title[:20]}  {curve.facts['auccess']:.1f}", color) for curve, color in named]
+    legend += [("each participant", _PARTICIPANT)] if faint else []
+    for row, (text, color) in enumerate(legend):
+        y = _PLOT_HEIGHT - row * min(10.0, _PLOT_HEIGHT / len(legend))
+        items += [Discs(np.array([(212.0, y)]), np.array([2.0]), np.array([color])), Label((250.0, y), text, _INK)]
+    return Drawing2D(tuple(items), _BOUNDS)

@@ -1,0 +1,192 @@
+"""A study's report: a row for each attempt, and people's scores beside agents'."""
+
+import csv
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .. import registry
+from ..core.address import short_agent_name
+from ..core.errors import InputError, at_place
+from ..core.learning import Curve, EvalRequest, auccess, success_curve
+from ..core.progress import Progress, Work, finish
+from ..core.run import Run
+from ..core.system.files import make_folder, replacing
+from ..exchange.write.tables import as_text
+from ..learning.evaluation import evaluate
+from ..policies.host import PolicySpec, open_policy
+from ..policies.loading import agent_entries
+from ..policies.playing import play
+from ..recordings.writer import write_recording
+from . import results
+from .design import Item, Study
+
+_COLUMNS = (
+    *("participant", "scene", "seed", "practice", "position", "attempt", "outcome", "solved", "solved_in_the_end"),
+    *("thinking_s", "playing_s", "elapsed_s", "ended_at", "return", "cost", "steps", "run"),
+)
+
+
+class Tally(NamedTuple):
+    """How someone did at one scene. A game's return and cost are those of the best attempt, and 0 with none."""
+
+    item: Item
+    solved_at: int | None
+    total_reward: float
+    total_cost: float
+
+    @classmethod
+    def of(cls, item: Item, runs: Sequence[Run]) -> "Tally":
+        solved_at = next((number for number, run in enumerate(runs, 1) if run.outcome == "solved"), None)
+        best = max(runs, key=lambda run: run.total_reward, default=None)
+        return cls(item, solved_at, best.total_reward if best else 0.0, best.total_cost if best else 0.0)
+
+
+class Player(NamedTuple):
+    """`kind` is participant, people (all who have finished, together) or agent."""
+
+    kind: str
+    name: str
+    tallies: list[Tally]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`scores` are rows under `SCORE_COLUMNS`. `notes` say what a reader of them must know."""
+
+    SCORE_COLUMNS = ("kind", "name", "simulator", "scenes", "solved_percent", "auccess", "return", "cost")
+
+    folder: Path
+    attempt_count: int
+    scores: list[tuple[Any, ...]]
+    curves: list[Curve]
+    notes: list[str]
+
+    @property
+    def recording_path(self) -> Path:
+        return self.folder / "attempts.playhead"
+
+
+def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
+    """Writes the report's tables and its recording. Only one participant's runs are in memory at a time."""
+    folders = results.participant_folders(study)
+    if not folders:
+        raise InputError(f"Nobody has taken {study.path.name} yet: {study.folder} holds no results. Use --participant.")
+    standings = sorted(((results.read_standing(study, each), each) for each in folders), key=lambda pair: pair[1])
+    folder, notes = study.folder / "report", []
+    rows: list[dict[str, Any]] = []
+    players: list[Player] = []
+    for done, (standing, source) in enumerate(standings):
+        yield Progress(done, len(standings), standing.participant)
+        if any(player.name == standing.participant for player in players):
+            raise InputError(f"{source} is a second folder of {standing.participant}'s. Move one of the two away.")
+        players.append(_read_participant(study, standing, source, rows, notes))
+    make_folder(folder)
+    action_names = dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS)
+    columns = (*_COLUMNS, *action_names)
+    _write_table(folder / "attempts.csv", columns, ([row.get(name) for name in columns] for row in rows))
+
+    finishers = [player for player in players if len(player.tallies) == len(study.scenes)]
+    if finishers:
+        players.append(Player("people", "people", [each for player in finishers for each in player.tallies]))
+    if late := [each.name for each in players if each.kind == "participant" and each not in finishers]:
+        notes.append(f"Not finished, and so not among the people: {', '.join(late)}.")
+    for agent in dict.fromkeys([*study.design.agents, *own_agents]):
+        players.append((yield from _agent_playing(study, agent, is_own=agent in own_agents)))
+
+    curves = [curve for player in players if (curve := _curve(study, player))]
+    report = Report(folder, len(rows), [row for player in players for row in _scores(player)], curves, notes)
+    _write_table(folder / "scores.csv", Report.SCORE_COLUMNS, report.scores)
+    points = ((c.facts["kind"], c.facts["agent"], int(x), y) for c in curves for x, y in zip(c.x, c.y, strict=True))
+    _write_table(folder / "curves.csv", ("kind", "name", "attempts", "solved_percent"), points)
+    runs = (run for _, source in standings for _, run in results.read_attempts(source))
+    write_recording(report.recording_path, runs, curves, force=True)
+    return report
+
+
+def _read_participant(
+    study: Study, standing: results.Standing, folder: Path, rows: list[dict[str, Any]], notes: list[str]
+) -> Player:
+    """Adds to `rows` and `notes`. A scene is scored once it is solved, out of attempts or time, or left behind."""
+    design, tallies = study.design, []
+    by_place: dict[str, list[tuple[results.Attempt, Run]]] = {}
+    for attempt, run in results.read_attempts(folder):
+        by_place.setdefault(attempt.place, []).append((attempt, run))
+    for index, item in enumerate(study.order_for(standing.participant)):
+        made = by_place.get(item.place, [])
+        tally = Tally.of(item, [run for _, run in made])
+        is_late = index == standing.done and 0 < design.seconds <= standing.elapsed_s
+        is_over = index < standing.done or tally.solved_at or len(made) >= design.attempts or is_late
+        if is_over and not item.is_practice:
+            tallies.append(tally)
+        if any(run.spec.setup_json != item.spec.setup_json for _, run in made):
+            notes.append(f"{item.name} has changed since {standing.participant} played it.")
+        position = index + 1 - (0 if item.is_practice else len(study.practice))
+        names = registry.build(item.spec).describe().action_names if item.is_puzzle and made else ()
+        for attempt, run in made:
+            cells = (
+                *(standing.participant, item.name, run.seed, item.is_practice, position, attempt.number, run.outcome),
+                *(run.outcome == "solved", tally.solved_at is not None),
+                *(attempt.thinking_s, attempt.playing_s, attempt.elapsed_s, attempt.ended_at),
+                *(run.total_reward, run.total_cost, len(run.steps), len(rows)),
+            )
+            action = zip((f"action_{name}" for name in names), run.actions.ravel().tolist(), strict=False)
+            rows.append(dict(zip(_COLUMNS, cells, strict=True)) | dict(action))
+    return Player("participant", standing.participant, tallies)
+
+
+def _agent_playing(study: Study, agent: str, *, is_own: bool) -> Work[Player]:
+    """At a puzzle it has the participants' number of attempts. It plays a game once, on their seed."""
+    tallies = []
+    for done, item in enumerate(study.scenes):
+        yield Progress(done, len(study.scenes), f"{short_agent_name(agent)} plays {item.name}")
+        if not is_own and all(entry.name != agent for entry in agent_entries(item.spec)):
+            continue  # It is another simulator's.
+        with at_place(study.path.name, item.place):
+            tallies.append(Tally.of(item, _agent_runs(study, item, agent)))
+    return Player("agent", short_agent_name(agent), tallies)
+
+
+def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:
+    if item.is_puzzle and registry.simulator(item.spec.simulator).benchmarks():
+        runs: list[Run] = []
+        options = {"attempts": study.design.attempts, "details": False}
+        request = EvalRequest(item.address, agent, seed=item.seed, options=options)
+        finish(evaluate(request), lambda progress: runs.extend(progress.partial or ()))
+        return runs
+    scene = registry.build(item.spec)
+    with open_policy(PolicySpec(agent), scene) as player:
+        return [play(scene, player, item.seed)]
+
+
+def _scores(player: Player) -> Iterator[tuple[Any, ...]]:
+    """A row for each simulator, since their returns do not add up."""
+    for simulator in dict.fromkeys(tally.item.spec.simulator for tally in player.tallies):
+        own = [tally for tally in player.tallies if tally.item.spec.simulator == simulator]
+        solved_at = [tally.solved_at for tally in own]
+        if all(tally.item.is_puzzle for tally in own):
+            cells = (100 * float(success_curve(solved_at)[-1]), auccess(solved_at), None, None)
+        else:
+            totals = [tally.total_reward for tally in own], [tally.total_cost for tally in own]
+            cells = (None, None, *map(statistics.fmean, totals))
+        yield (player.kind, player.name, simulator, len({tally.item.place for tally in own}), *cells)
+
+
+def _curve(study: Study, player: Player) -> Curve | None:
+    puzzles = [tally for tally in player.tallies if tally.item.is_puzzle]
+    if not puzzles:
+        return None
+    solved_at, limit = [tally.solved_at for tally in puzzles], study.design.attempts
+    facts = {"kind": player.kind, "agent": player.name, "auccess": auccess(solved_at), "attempts": limit}
+    facts["tasks"] = len({tally.item.place for tally in puzzles})
+    shares = tuple((100 * success_curve(solved_at)[1 : limit + 1]).tolist())
+    return Curve(player.name, "attempts", "tasks solved (%)", tuple(map(float, range(1, limit + 1))), shares, facts)
+
+
+def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -1,0 +1,41 @@
+"""Study files, and stand-in participants who need no window."""
+
+import contextlib
+
+import pytest
+import tomli_w
+from playhead.sim import phyre, registry
+from playhead.sim.core.runner import Runner
+
+NUDGE, OTHER_NUDGE = "phyre/nudge:000", "phyre/nudge:001"
+MISS = phyre.to_action([phyre.Ball(225, 200, 8)])
+
+
+def write_study(folder, **keys):
+    path = folder / "study.toml"
+    path.write_text(tomli_w.dumps({"format": "playhead-study", "version": 1, **keys}), encoding="utf-8")
+    return path
+
+
+def attempt(sitting, *, solves, thinking_s=1.0):
+    scene = registry.build(sitting.item.spec)
+    runner = Runner.start(scene, sitting.item.seed)
+    sitting.pass_time(thinking_s)
+    sitting.begin_attempt()
+    runner.act(scene.task.solution if solves else MISS)
+    assert runner.outcome == ("solved" if solves else "unsolved")
+    sitting.end_attempt(runner.run)
+
+
+@contextlib.contextmanager
+def full_disk(most_bytes, process_id=0):
+    """No file of the process may pass a size. 0 is this process."""
+    resource = pytest.importorskip("resource")
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs Linux's prlimit")
+    limits = resource.prlimit(process_id, resource.RLIMIT_FSIZE)
+    resource.prlimit(process_id, resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.prlimit(process_id, resource.RLIMIT_FSIZE, limits)
