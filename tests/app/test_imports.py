@@ -10,7 +10,7 @@ def test_recorded_rewards_are_shown_and_our_replay_is_one_click_away(open_window
     (tmp_path / "game.json").write_text(json.dumps(game))
     gui = open_window("game.json")
     assert gui.ask(probes.total_reward) == 15
-    gui.menu("Debug", "Compare with our replay")
+    gui.click("Compare with our replay")
     gui.wait(probes.run_count, equals=2)
     assert gui.ask(probes.total_reward) == 15 and gui.ask(probes.is_ghost) is False
 

@@ -79,27 +79,27 @@ class FindingsPanel(Panel):
         return self._chosen_agent() == self.viewer.run.agent if self._uses_agent is None else self._uses_agent
 
     def ui(self) -> None:
-        ctx, viewer = self.ctx, self.viewer
+        ctx, viewer, inquiry = self.ctx, self.viewer, self.bench.inquiry
+        is_playing = ctx.bench.pilot.is_driving or ctx.bench.pilot.agent_at_work is not None
+        if (inquiry.answer is not None or inquiry.is_working) and not is_playing and ctx.tool.may_reveal():
+            answer_ui(ctx)
+            return
+        # First, since a long list of findings would push them out of sight.
+        ctx.buttons({"run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…", "why.check": "Check…"})
         if not isinstance(viewer.scene, Explains):
             widgets.faint("This scene offers no findings.")
         elif viewer.run_number is None:
             widgets.faint("Play, or let an agent play. Then this says what went wrong, and where.")
-            return
-        elif ctx.bench.pilot.is_driving or ctx.bench.pilot.agent_at_work is not None:
+        elif is_playing:
             widgets.faint("Findings appear when the run stops.")
         elif not ctx.tool.may_reveal():
             widgets.faint("Findings can give the answer away, so a score made after them counts as assisted.")
             if widgets.button("Show the findings"):
                 ctx.later(ctx.tool.note_assistance)
-        elif self.bench.inquiry.answer is not None or self.bench.inquiry.is_working:
-            answer_ui(ctx)
-            return
         else:
             self._patterns_ui()
             self._findings_ui()
             self._agent_ui()
-        imgui.separator()
-        ctx.buttons({"run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…", "why.check": "Check…"})
 
     def _patterns_ui(self) -> None:
         if self._patterns is None:

@@ -122,7 +122,7 @@ def test_verify_fails_on_the_one_run_among_many_that_differs(playhead):
         ("run stacky/randon --agent random", "stacky/random"),
         ("run stacky/random --agent random --episodes 0", "--episodes"),
         ("run stacky/random --agent random --seed -1", "--seed"),
-        ("run stacky/random --agent model.zip -o new.playhead", "examples/03"),
+        ("run stacky/random --agent model.zip -o new.playhead", "no file model.zip"),
         ("run stacky/random --agent random -o notes.txt", "--force"),
         ("run stacky/random --agent random -o notes.txt/a.playhead", "Cannot write"),
         ("run stacky/random --agent random -o .", "folder"),
