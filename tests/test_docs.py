@@ -28,6 +28,7 @@ def shortened(words):
     budgets = {
         "render": "--size 320x180 --speed 16 --quality draft",
         "map": "--resolution 32",
+        "hunt": "--tries 6",
         "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }

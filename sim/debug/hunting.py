@@ -143,7 +143,8 @@ def _kept(played: list[_Played]) -> list[_Played]:
 
 
 def _finds_among(played: list[_Played]) -> list[_Played]:
-    ranked = sorted(played, key=lambda each: each.rank)
+    """Runs that did not fail are the worst only where none did."""
+    ranked = sorted([each for each in played if each.run.failure] or played, key=lambda each: each.rank)
     firsts = {each.run.failure: each.run for each in reversed(ranked) if each.run.failure}
     finds = [each for place, each in enumerate(ranked) if place < _WORST_KEPT or each.run in firsts.values()]
     return finds[: _WORST_KEPT + _KINDS_KEPT]

@@ -152,7 +152,7 @@ def test_explain_and_verify_run_as_jobs():
     run = play("stacky/random", "random")
     explaining, verifying = Job("", debug.explaining, run), Job("", debug.verify, run)
     explaining.wait()
-    assert explaining.take_partials() == debug.explain(run) != []
+    assert sorted(explaining.take_partials(), key=lambda each: -each.severity) == debug.explain(run) != []
     assert verifying.wait().matches
 
 

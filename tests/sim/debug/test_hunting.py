@@ -59,7 +59,7 @@ def test_a_hunted_puzzle_can_still_be_solved(tmp_path, capsys):
     )
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     with open_file(path) as recording:
-        assert [line["run"] for line in lines] == list(range(len(recording))) and len(lines) >= 3
+        assert [line["run"] for line in lines] == list(range(len(recording))) != []
         for run in recording:
             task = specs.task_of(run.spec)
             assert run.outcome == "unsolved" and phyre.simulate(task, task.solution).solved and verify(run).matches

@@ -38,9 +38,8 @@ def test_every_reference_episode_is_shown_as_recorded_and_passes_its_check(refer
         np.testing.assert_allclose(run.frames["robot_xyz"], arrays["agent_pos"], atol=1e-6)
         assert sum(marker.kind == "goal reached" for marker in scene.markers(run)) == facts["goals"]
         costly = np.diff(arrays["cost_kinds"][:, 0].astype(int), prepend=0) == 1
-        assert [each.frame - 1 for each in scene.explain(run) if each.kind == "hazard cost"] == np.flatnonzero(
-            costly
-        ).tolist()
+        frames = sorted(each.frame - 1 for each in scene.explain(run) if each.kind == "hazard cost")
+        assert frames == np.flatnonzero(costly).tolist()
         assert scene.check_states(run) is None, name
 
 

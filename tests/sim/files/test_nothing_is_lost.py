@@ -234,7 +234,7 @@ def test_short_files_and_flipped_bytes_are_never_misread(tmp_path):
 
 def test_one_damaged_run_leaves_the_others_readable(path, refusal):
     data = path.read_bytes()
-    path.write_bytes(data.replace(b'{"episode":1}', b'{"episode":9}'))
+    path.write_bytes(data.replace(b'{"episode":1', b'{"episode":9'))
     with open_file(path) as recording:
         assert [recording.load(number).seed for number in (0, 2)] == [0, 2]
         recording.add(sample_run(7))
