@@ -147,6 +147,8 @@ class Pilot:
 
     def _apply(self, frame: int, change: Callable[[Runner], Transition]) -> Transition:
         """A change that raises leaves no branch behind."""
+        if self.is_locked:
+            raise InputError("This scene takes no more moves. Go on to the next.")
         viewer = self._viewer
         runner = self._runner_at(frame)
         self._runner = None

@@ -18,7 +18,14 @@ from .results import numbers_by_place
 _WHITE, _INK, _GRID = (1.0, 1.0, 1.0, 1.0), (0.11, 0.13, 0.16, 1.0), (0.88, 0.89, 0.91, 1.0)
 _PARTICIPANT: Color = (0.11, 0.13, 0.16, 0.25)
 # Okabe and Ito's, which people with any common colour blindness can tell apart.
-_AGENTS = ((0.0, 0.45, 0.7, 1.0), (0.84, 0.37, 0.0, 1.0), (0.0, 0.62, 0.45, 1.0), (0.8, 0.47, 0.65, 1.0))
+_AGENTS: tuple[Color, ...] = (
+    (0.0, 0.45, 0.7, 1.0),
+    (0.84, 0.37, 0.0, 1.0),
+    (0.0, 0.62, 0.45, 1.0),
+    (0.8, 0.47, 0.65, 1.0),
+    (0.34, 0.71, 0.91, 1.0),
+    (0.9, 0.62, 0.0, 1.0),
+)
 _PLOT_WIDTH, _PLOT_HEIGHT = 200.0, 150.0
 _BOUNDS = (-24.0, -28.0, 296.0, 172.0)
 _MOST_TICKS = 10

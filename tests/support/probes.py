@@ -381,6 +381,12 @@ def ball_texts(tool: BallTool):
     return tool._drawing and [getattr(item, "text", "") for item in tool._drawing[1].items]
 
 
+def added_kinds(tool):
+    """The kinds of item that the tool draws over the scene."""
+    drawing = tool.viewer.scene.draw(tool.viewer.run, tool.viewer.frame, tool.viewer.view)
+    return [type(item).__name__ for item in tool.drawing(drawing).items[len(drawing.items) :]]
+
+
 def known_solution(tool: BallTool):
     return tool.task.solution
 

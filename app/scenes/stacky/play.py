@@ -137,7 +137,7 @@ class StackyTool(Tool):
     def _with_ghost(self, drawing: Drawing) -> Drawing:
         assert self._aim is not None
         move = preview(self._rules, self.viewer.run, self.viewer.frame, self._aim)
-        return with_items(drawing, ghost(self._rules, move, self.viewer.view))
+        return with_items(drawing, ghost(self._rules, move, self.viewer.view, foretells=not self.bench.is_study))
 
     def hud_ui(self, origin: Point, size: Point) -> None:
         viewer, side = self.viewer, min(px(130), size[0] * 0.22, size[1] * 0.3)

@@ -62,9 +62,16 @@ def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
     return Drawing3D(tuple(items), stage.camera, view.backdrop, caption=caption)
 
 
-def ghost(rules: Rules, move: Move, view: View) -> list[Item3D]:
-    """A block where it would land, the cells that it would cover over, and what it would earn."""
-    color = DANGER if move.hits_ceiling else with_alpha(block_colors(rules, view.colour_blind)[move.block], 1.0)
+def ghost(rules: Rules, move: Move, view: View, *, foretells: bool = True) -> list[Item3D]:
+    """A block where it would land. If it `foretells`, also the cells that it would cover over, and its reward."""
+    own_color = with_alpha(block_colors(rules, view.colour_blind)[move.block], 1.0)
+    color = DANGER if move.hits_ceiling and foretells else own_color
+    block: list[Item3D] = [
+        boxes(move.corner, move.size, with_alpha(color, 0.6), 0.01, role="overlay", casts_shadow=False),
+        outline(move.corner, move.size, ink(view, 0.95), 2.0, on_top=True),
+    ]
+    if not foretells:
+        return block
     text = f"{move.reward:+.2f}"
     if move.hits_ceiling:
         text += ", ends the game"
@@ -72,8 +79,7 @@ def ghost(rules: Rules, move: Move, view: View) -> list[Item3D]:
         text += f", covers {count_text(len(move.lost_cells), 'cell')}"
     above = np.add(move.corner, np.multiply(move.size, (0.5, 0.5, 1.0))) + np.array((0.0, 0.0, 1.1))
     return [
-        boxes(move.corner, move.size, with_alpha(color, 0.6), 0.01, role="overlay", casts_shadow=False),
-        outline(move.corner, move.size, ink(view, 0.95), 2.0, on_top=True),
+        *block,
         *overlays.lost_cells(move.lost_cells, 1.0),
         Label(point(above), text, size_px=24.0, backdrop=PLATE),
     ]

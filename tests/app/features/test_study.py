@@ -50,6 +50,8 @@ def test_three_participants_from_file_to_report(open_window, home, tmp_path):
     gui.drag(gui.world(225, 200), gui.world(233, 200))  # One too many.
     gui.click("Next")
     gui.wait("viewer.run.spec.address", equals="stacky/random")
+    gui.move("Plan")
+    assert "Label" not in gui.wait(probes.added_kinds), "The block's ghost foretells its reward"
     gui.click("Plan")
     gui.key("u", "BackSpace", "ctrl+z")
     assert gui.ask("viewer.run.last_frame") == 1 and gui.ask(probes.messages) == []
