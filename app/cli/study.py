@@ -72,4 +72,4 @@ def _report(study: "Study", own_agents: list[str]) -> None:
             write_png(drawing, scratch)
 
     run_work("Mapping", picturing(study, report), write)
-    print_note(f"Wrote the report on {report.attempt_count:,} attempts in {report.folder}")
+    print_note(f"Wrote the report in {report.folder}")

@@ -29,6 +29,7 @@ _AGENTS: tuple[Color, ...] = (
 _PLOT_WIDTH, _PLOT_HEIGHT = 200.0, 150.0
 _BOUNDS = (-24.0, -28.0, 296.0, 172.0)
 _MOST_TICKS = 10
+_LINE_WIDTHS_PX = {"participant": 1.5, "people": 6.0, "agent": 2.5}  # The people show under an agent that ties.
 
 
 def picturing(study: Study, report: Report) -> Work[None]:
@@ -66,7 +67,7 @@ def curves_drawing(curves: Sequence[Curve]) -> Drawing2D:
     faint = [(curve, _PARTICIPANT) for curve in curves if curve.facts["kind"] == "participant"]
     for curve, color in (*faint, *named):
         points = np.column_stack([xs, np.array([0.0, *curve.y]) / 100 * _PLOT_HEIGHT])
-        items.append(Lines(points[None], np.array(color), 1.5 if color is _PARTICIPANT else 3.0))
+        items.append(Lines(points[None], np.array(color), _LINE_WIDTHS_PX[curve.facts["kind"]]))
     legend = [(f"{curve.title[:20]}  {curve.facts['auccess']:.1f}", color) for curve, color in named]
     legend += [("each participant", _PARTICIPANT)] if faint else []
     for row, (text, color) in enumerate(legend):

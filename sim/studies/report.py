@@ -59,7 +59,6 @@ class Report:
     SCORE_COLUMNS = ("kind", "name", "simulator", "scenes", "solved_percent", "auccess", "return", "cost")
 
     folder: Path
-    attempt_count: int
     scores: list[tuple[Any, ...]]
     curves: list[Curve]
     notes: list[str]
@@ -94,10 +93,10 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     if late := [each.name for each in players if each.kind == "participant" and each not in finishers]:
         notes.append(f"Not finished, and so not among the people: {', '.join(late)}.")
     for agent in dict.fromkeys([*study.design.agents, *own_agents]):
-        players.append((yield from _agent_playing(study, agent, is_own=agent in own_agents)))
+        players.append((yield from _agent_playing(study, agent, notes, is_own=agent in own_agents)))
 
     curves = [curve for player in players if (curve := _curve(study, player))]
-    report = Report(folder, len(rows), [row for player in players for row in _scores(player)], curves, notes)
+    report = Report(folder, [row for player in players for row in _scores(player)], curves, notes)
     _write_table(folder / "scores.csv", Report.SCORE_COLUMNS, report.scores)
     points = ((c.facts["kind"], c.facts["agent"], int(x), y) for c in curves for x, y in zip(c.x, c.y, strict=True))
     _write_table(folder / "curves.csv", ("kind", "name", "attempts", "solved_percent"), points)
@@ -137,15 +136,19 @@ def _read_participant(
     return Player("participant", standing.participant, tallies)
 
 
-def _agent_playing(study: Study, agent: str, *, is_own: bool) -> Work[Player]:
+def _agent_playing(study: Study, agent: str, notes: list[str], *, is_own: bool) -> Work[Player]:
     """At a puzzle it has the participants' number of attempts. It plays a game once, on their seed."""
-    tallies = []
+    tallies, labels = [], set()
     for done, item in enumerate(study.scenes):
         yield Progress(done, len(study.scenes), f"{short_agent_name(agent)} plays {item.name}")
         if not is_own and all(entry.name != agent for entry in agent_entries(item.spec)):
             continue  # It is another simulator's.
         with at_place(study.path.name, item.place):
-            tallies.append(Tally.of(item, _agent_runs(study, item, agent)))
+            runs = _agent_runs(study, item, agent)
+        tallies.append(Tally.of(item, runs))
+        labels.update(label for run in runs for label in run.labels)
+    if labels:  # Such as that it searches with the simulator, which people cannot.
+        notes.append(f"The runs of {short_agent_name(agent)} are labelled: {'; '.join(sorted(labels))}.")
     return Player("agent", short_agent_name(agent), tallies)
 
 
