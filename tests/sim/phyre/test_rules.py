@@ -77,7 +77,7 @@ class ScriptedWorld:
 def test_sparse_touch_tests_are_right_for_every_start(monkeypatch, length):
     for start in [*range(1, 45), *range(795, 830)]:
         touches = {start - 2, *range(start, start + length)}
-        monkeypatch.setattr(judge, "new_world", lambda task, balls, touches=touches: ScriptedWorld(touches))
+        monkeypatch.setattr(judge, "new_world", lambda *_, touches=touches: ScriptedWorld(touches))
         assert judge.solves(shelf()) == (length >= 180 and start + 179 <= 1000), start
 
 

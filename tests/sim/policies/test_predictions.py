@@ -53,7 +53,7 @@ def test_stacky_s_grid_counts_wrong_cells():
     run.extras[2]["predicted_grids"][9, 0, :2] = 0.9
     (errors,), (marker,), is_drawn = reviewed(run, 3)
     assert errors.errors.tolist() == [0, 0, 2, 0] and marker.frame == 3 and is_drawn
-    assert "by 2 cells" in explain(run)[0].text
+    assert sum("by 2 cells" in finding.text for finding in explain(run)) == 1
 
 
 @pytest.mark.parametrize(
