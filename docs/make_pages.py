@@ -81,7 +81,7 @@ def robot(gui: Gui, save: Save) -> None:
 
 
 def stacks(gui: Gui, save: Save) -> None:
-    gui.tab("Explain")
+    gui.tab("Overlays")
     index = gui.wait(probes.widget_with, "###try").split()[-1]
     gui.click(f"finding {index}")
     gui.click("Move values")
@@ -104,6 +104,7 @@ def attempts(gui: Gui, save: Save) -> None:
     _, number = min(sizes, key=lambda pair: abs(pair[0] - right_size))
     gui.scroll("run 1", number // 3 + 1)
     gui.click(f"run {number}")
+    gui.tab("Play")
     gui.click("Solution map")
     gui.wait(probes.map_resolution, until=lambda cells: cells >= 64, patience_s=600)
     gui.tab("Explain")
@@ -117,6 +118,7 @@ def attempts(gui: Gui, save: Save) -> None:
 def drive(gui: Gui, save: Save) -> None:
     frame = next(frame for frame, costs in enumerate(gui.ask(probes.column, "cost_raw")) if costs[0])
     gui.click(gui.point("scrubber", max(frame - 70, 0) / 1000))
+    gui.tab("Play")
     gui.click("Hand over here")
     gui.wait(probes.is_finished)
     gui.tab("Branches")

@@ -31,6 +31,10 @@ GESTURES = {
     "Middle drag, or Shift and right drag": "Pan",
     "Ctrl and click": "Select an object",
     "Right click on a run": "Compare, rename or delete it",
+    "Double click on a run": "Show it at its failure",
+    "Drag in the timeline": "Scrub; with Shift, select a range",
+    "Wheel in the timeline": "Zoom; with Shift, pan",
+    "Right drag in the timeline": "Pan",
 }
 _CREDITS = (
     "A playground and visual debugger for PHYRE (Bakhtin et al. 2019), Stacky-Block (Mitchell Foo 2022) and the Fading "

@@ -17,8 +17,8 @@ from ..features.library.panel import LibraryPanel
 from ..features.play.overlays import OverlaysPanel
 from ..features.play.panel import PlayPanel
 from ..features.play.stage import StagePanel
-from ..features.play.timeline import TimelinePanel
 from ..features.play.viewport import ViewportPanel
+from ..features.timeline.panel import TimelinePanel
 from ..features.why.panel import FindingsPanel
 
 _LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
@@ -59,10 +59,10 @@ DEBUG = Workspace(
     "Debug",
     (
         Dock(("scene",)),
-        Dock(("play", "explain", "inspect"), imgui.Dir.right, 0.3, 320),
-        Dock(("overlays", "observation"), imgui.Dir.down, 0.4, beside="play"),
-        Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.26, 205),
-        Dock(("library", "runs", "branches", "export"), imgui.Dir.left, 0.24, 272),
+        Dock(("explain", "play", "inspect"), imgui.Dir.right, 0.27, 320),
+        Dock(("observation", "overlays"), imgui.Dir.down, 0.4, beside="explain"),
+        Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.38, 264),
+        Dock(("runs", "library", "branches", "export"), imgui.Dir.left, 0.27, 300),
     ),
 )
 FILM = Workspace(

@@ -31,6 +31,10 @@ class Playback:
         return min(self.in_frame or 0, last), last
 
     @property
+    def has_span(self) -> bool:
+        return self.in_frame is not None or self.out_frame is not None
+
+    @property
     def is_at_end(self) -> bool:
         return self.position >= self.last_frame
 

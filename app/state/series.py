@@ -1,10 +1,12 @@
 """The quantities of a run that can be plotted over its frames."""
 
 import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...sim.core.abilities import Contact
 from ...sim.core.columns import Array
 from ...sim.core.extras.predictions import Prediction, is_prediction
 from ...sim.core.run import Run
@@ -12,6 +14,13 @@ from ...sim.core.scene import SceneInfo
 
 MAX_POINTS = 240
 MAX_COMPONENTS = 4
+CONTACT = "Contact: "  # How the name of a contact's series begins.
+CONDITIONS: dict[str, Callable[[Array, float], Array]] = {
+    "is above": np.greater,
+    "is below": np.less,
+    "equals": np.isclose,
+    "changes": lambda values, _: ~np.isclose(values, np.append(values[:1], values[:-1]), 0, 0, equal_nan=True),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +34,17 @@ class Series:
         index = int(np.searchsorted(self.frames, frame, side="right")) - 1
         return float(self.values[index]) if index >= 0 else None
 
+    def between(self, first_frame: float, last_frame: float) -> "Series":
+        """With one more point on each side, so that a line reaches the edges."""
+        start, stop = np.searchsorted(self.frames, np.array([first_frame, last_frame]).astype(self.frames.dtype))
+        part = slice(max(start - 1, 0), stop + 2)
+        return Series(self.frames[part], self.values[part])
+
+    def frames_where(self, condition: str, value: float) -> Array:
+        """The frames at which one of `CONDITIONS` comes true."""
+        holds = CONDITIONS[condition](self.values, value)
+        return self.frames[holds if condition == "changes" else holds & ~np.append(False, holds[:-1])]
+
     @functools.cached_property
     def thinned(self) -> tuple[Array, Array]:
         """About `MAX_POINTS` frames and values, keeping every peak and dip, so a long run plots as fast as a short."""
@@ -33,10 +53,9 @@ class Series:
         stride = 2 * len(frames) // MAX_POINTS
         if stride <= 2:
             return frames, values
-        count = len(frames) // stride * stride
-        blocks, starts = values[:count].reshape(-1, stride), np.arange(0, count, stride)
-        ends = np.arange(count - 1, len(frames))
-        kept = np.unique(np.concatenate([[0], starts + blocks.argmin(1), starts + blocks.argmax(1), ends]))
+        blocks = np.pad(values, (0, -len(values) % stride), "edge").reshape(-1, stride)
+        starts = np.arange(0, len(values), stride)
+        kept = np.unique(np.concatenate([[0, len(values) - 1], starts + blocks.argmin(1), starts + blocks.argmax(1)]))
         return frames[kept], values[kept]
 
 
@@ -51,7 +70,7 @@ def run_series(run: Run, info: SceneInfo) -> dict[str, Series]:
         sums = np.cumsum(values)
         return Series(frames, np.concatenate([[0.0], np.column_stack([sums - values, sums]).ravel()]), True)
 
-    series = {"Return": total(run.rewards), "Reward": Series(ends, run.rewards.copy(), len(ends) > 1)}
+    series = {"Return": total(run.rewards), "Reward": Series(ends, run.rewards.copy())}
     if info.has_cost:
         series |= {"Total cost": total(run.costs), "Cost": Series(ends, run.costs.copy())}
     if len(ends) > 1:
@@ -67,6 +86,19 @@ def error_series(predictions: list[Prediction]) -> dict[str, Series]:
         f"Error of {each.name.removeprefix('predicted_')} ({each.unit})": Series(each.frames, each.errors, True)
         for each in predictions
     }
+
+
+def contact_series(contacts: Sequence[Contact], last_frame: int) -> dict[str, Series]:
+    """For each pair of bodies, 1 while they touch and 0 while they do not."""
+    changes: dict[str, list[Contact]] = {}
+    for contact in contacts:
+        changes.setdefault(CONTACT + " and ".join(sorted((contact.first, contact.second))), []).append(contact)
+    frames, series = np.arange(last_frame + 1), {}
+    for name, own in sorted(changes.items()):
+        # Several bodies may share a name, so touches are counted.
+        steps = np.bincount([each.frame for each in own], [1 if each.begins else -1 for each in own], len(frames))
+        series[name] = Series(frames, (np.cumsum(steps[: len(frames)]) > 0).astype(np.int8))
+    return series
 
 
 def action_names(info: SceneInfo, count: int) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from .catalogue import Catalogue
 from .documents import Documents
 from .inquiry import Inquiry
 from .jobs import JobBoard
+from .lanes import Lanes
 from .pilot import Pilot
 from .previews import preview_drawings
 from .scores import Scores
@@ -44,6 +45,7 @@ class Workbench:
         self.pilot = Pilot(self.viewer)
         self.inquiry = Inquiry(self.viewer, self.jobs)
         self.scores, self.catalogue = scores or Scores(), Catalogue()
+        self.lanes = Lanes(self.viewer, self.jobs)
         self.agent = ""
         self.is_selecting = False
 

@@ -1,7 +1,9 @@
 """Widgets that several panels share. Those that show a user's text never read it as an ImGui label."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from imgui_bundle import icons_fontawesome_6 as icons, imgui
 
@@ -9,9 +11,10 @@ from ...renderers.desktop import key_names
 from ...sim.core.drawing import Color
 from ...sim.core.drawing.shapes import with_alpha
 from .fonts import FONT_PX
-from .theme import WHITE, px, theme
+from .theme import CLEAR, WHITE, px, theme
 
 Point = tuple[float, float]
+Number = TypeVar("Number", int, float)
 
 GOLD: Color = (0.96, 0.70, 0.13, 1.0)
 _TOOLTIP_FLAGS = int(imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled)
@@ -133,7 +136,32 @@ def combo(name: str, options: Sequence[str], chosen: int, width: float = -1.0) -
 def slider(name: str, value: int, low: int, high: int, text: str, width: float = -1.0) -> int:
     """`text` shows the value through "%d". A typed number is held within the limits."""
     imgui.set_next_item_width(width)
-    return imgui.slider_int(f"##{name}", value, low, high, text, imgui.SliderFlags_.always_clamp)[1]
+    return sliding(imgui.slider_int, f"##{name}", value, low, high, text, imgui.SliderFlags_.always_clamp)[1]
+
+
+def sliding(
+    widget: Callable[..., tuple[bool, Number]],
+    label: str,
+    value: float,
+    low: float,
+    high: float,
+    text: str,
+    flags: int = 0,
+) -> tuple[bool, Number]:
+    """`imgui.slider_int` or `slider_float`, with its handle on a rail under the number, which it would else cover."""
+    imgui.push_style_color(imgui.Col_.slider_grab, CLEAR)
+    imgui.push_style_color(imgui.Col_.slider_grab_active, CLEAR)
+    is_changed, chosen = widget(label, value, low, high, text, flags)
+    imgui.pop_style_color(2)
+    scale = math.log if flags & imgui.SliderFlags_.logarithmic else float
+    share = (scale(min(max(chosen, low), high)) - scale(low)) / (scale(high) - scale(low)) if high > low else 0.0
+    corner, canvas = imgui.get_item_rect_max(), imgui.get_window_draw_list()
+    left, right, y = imgui.get_item_rect_min().x + px(6), corner.x - px(6), corner.y - px(2)
+    x = left + share * (right - left)
+    canvas.add_rect_filled((x, y - px(1)), (right, y + px(1)), packed(with_alpha(theme.colors.faint, 0.35)))
+    canvas.add_rect_filled((left, y - px(1)), (x, y + px(1)), packed(theme.colors.accent))
+    canvas.add_circle_filled((x, y), px(3.5), packed(theme.colors.accent))
+    return is_changed, chosen
 
 
 def row(text: str, *, is_selected: bool = False, key: object = "", flags: int = 0) -> bool:

@@ -36,6 +36,15 @@ class ObjectHistory:
     series: Mapping[str, Array]
 
 
+class Contact(NamedTuple):
+    """Two bodies, by name, begin to touch at a frame, or are apart again."""
+
+    frame: int
+    first: str
+    second: str
+    begins: bool
+
+
 class Verdict(NamedTuple):
     outcome: Outcome
     reward: float
@@ -61,6 +70,13 @@ class Editable(Protocol):
 class Marks(Protocol):
     def markers(self, run: Run) -> list[Marker]:
         """The run's events in frame order, within a few milliseconds."""
+        ...
+
+
+@runtime_checkable
+class ListsContacts(Protocol):
+    def contacts(self, run: Run) -> list[Contact]:
+        """In frame order. It may take seconds, so the window calls this in a job."""
         ...
 
 

@@ -89,6 +89,13 @@ class Marker:
     tone: Literal["good", "bad", "neutral"] = "neutral"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Span(Marker):
+    """An event that lasts from `frame` to `last_frame`. Scenes compute these; runs store only points."""
+
+    last_frame: int
+
+
 @functools.cache
 def library_versions() -> Mapping[str, str]:
     """The versions that decide whether a run replays exactly."""

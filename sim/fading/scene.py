@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ..core import pixels
-from ..core.abilities import Difference, Finding, ObjectHistory
+from ..core.abilities import Contact, Difference, Finding, ObjectHistory
 from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
@@ -197,6 +197,11 @@ class FadingScene(Scene):
 
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return history.object_history(self.task, run, pick_id)
+
+    def contacts(self, run: Run) -> list[Contact]:
+        table = history.contact_table(run, self.artist.overlays.contact_finder)
+        columns = (table["frame"], table["body_a"], table["body_b"], table["event"] == "made")
+        return list(map(Contact, *(column.tolist() for column in columns)))
 
     def tables(self, run: Run) -> Mapping[str, Arrays]:
         return history.tables(self.task, run, self.artist.overlays.contact_finder)

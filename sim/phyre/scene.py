@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import gymnasium
 import numpy as np
 
-from ..core.abilities import Finding, ObjectHistory, Verdict
+from ..core.abilities import Contact, Finding, ObjectHistory, Verdict
 from ..core.address import SceneSpec, split_options
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D
@@ -201,6 +201,11 @@ class PhyreScene(Scene):
 
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return events.history(self.task, run, pick_id)
+
+    def contacts(self, run: Run) -> list[Contact]:
+        table = events.contact_table(self.task, run)
+        columns = (table["frame"], table["name_a"], table["name_b"], table["event"] == "begin")
+        return list(map(Contact, *(column.tolist() for column in columns)))
 
     def tables(self, run: Run) -> Mapping[str, Arrays]:
         return {"poses": events.pose_table(self.task, run), "contacts": events.contact_table(self.task, run)}

@@ -2,6 +2,7 @@ import contextlib
 import os
 import shutil
 
+import probes
 import pytest
 from gui import Gui, virtual_display
 
@@ -25,12 +26,19 @@ def home(tmp_path):
 def open_window(display, home):
     """Opens `playhead ARGS`, in the test's own folder. The test fails if the window prints a traceback.
 
-    Most tests need Debug's panels. With `workspace=None` the window chooses, as it does for a user.
+    Most tests need Debug, with its tabs for playing in front. With `workspace=None` the window chooses, as it does
+    for a user.
     """
 
     def open_one(*args, workspace="debug", **options):
         flags = ("--workspace", workspace) if workspace else ()
-        return stack.enter_context(Gui(display, home, *args, *flags, **options))
+        is_fresh = not (home / "settings.json").exists()
+        gui = stack.enter_context(Gui(display, home, *args, *flags, **options))
+        if workspace == "debug" and is_fresh:
+            gui.ask(probes.bring_the_controls_forward)
+            gui.wait(probes.are_tabs_settled)
+            gui.settle()
+        return gui
 
     with contextlib.ExitStack() as stack:
         yield open_one

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # By the folders' own names: editors cannot follow the mappin
 
     from app.features.film.panel import ExportPanel
     from app.features.play.viewport import ViewportPanel
+    from app.features.timeline.panel import TimelinePanel
     from app.features.why.panel import FindingsPanel
     from app.scenes.fading.editor import LayoutEditor
     from app.scenes.phyre.editor.panel import PuzzleEditor
@@ -233,6 +234,23 @@ def has_played_out(viewer: Viewer):
 
 def in_frame(viewer: Viewer):
     return viewer.playback.in_frame
+
+
+def span(viewer: Viewer):
+    return viewer.playback.span
+
+
+def run_number(viewer: Viewer):
+    return viewer.run_number
+
+
+def frames_in_sight(app: App):
+    return cast("TimelinePanel", app.docking.panels["timeline"]).axis.shown
+
+
+def plotted(app: App):
+    """For each lane, whether the compared run is in it too."""
+    return {name: name in app.bench.lanes.compared for name in app.bench.lanes.shown}
 
 
 def picked_id(viewer: Viewer):
@@ -466,6 +484,12 @@ def open_address(app: App, address):
     app.later(app.open_scene, address)
 
 
+def bring_the_controls_forward(app: App):
+    """A file that has been opened keeps its runs in front of the library."""
+    app.docking._to_reveal += ["library"] * (len(app.bench.documents.recordings) == 1) + ["overlays", "play"]
+    app.wake()
+
+
 def break_the_play_panel(probe: Probe):
     def panel_ui():
         probe.imgui.begin_table("left open", 2)
@@ -531,6 +555,10 @@ def shown_panels(probe: Probe):
         for name in probe.window.app.docking.panels
         if (each := probe.panel_window(name)) and each.active and not each.hidden
     )
+
+
+def are_tabs_settled(app: App):
+    return not (app.viewer.has_scene and app.docking._to_reveal)
 
 
 def panel_ids_closed(app: App):

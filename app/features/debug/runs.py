@@ -1,25 +1,29 @@
 """A recording's runs as a table that can be sorted and filtered."""
 
+import functools
+import itertools
 import time
 from collections.abc import Hashable, Sequence
 
 from imgui_bundle import imgui
 
+from ....sim.core.experiments import Proposes
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
 from ....sim.recordings.recording import Recording
 from ...plugin import Command, Context, Panel
+from ...state.viewer import Viewer
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
 from .run_menu import run_menu_ui
 
-# Heading, the recording's name for the column, and width.
+# Heading, the recording's name for the column, and width. As many are shown as fit, and Failure takes what is left.
 _COLUMNS = (
-    ("Run", "number", 72),
-    ("Outcome", "outcome", 66),
+    ("Run", "number", 64),
+    ("Failure", "failure", 104),
     ("Return", "return", 46),
     ("Cost", "cost", 34),
+    ("Outcome", "outcome", 66),
     ("Scene", "scene", 170),
-    ("Finding", "failure", 140),
     ("Agent", "agent", 120),
     ("Seed", "seed", 56),
     ("Steps", "steps", 52),
@@ -45,10 +49,31 @@ class RunsPanel(Panel):
         self._numbers: Sequence[int] = ()
         self._counts = Counts({}, {})
         self._scrolled_to: int | None = None
+        self._drawn_at = -2  # Dear ImGui's count of frames.
 
     @classmethod
     def commands(cls) -> list[Command]:
-        return [Command("runs.filter", "", cls.filter, menu="")]
+        step = functools.partial(Command, menu="Debug", group="go", when=cls.can_step)
+        return [
+            Command("runs.filter", "", cls.filter, menu=""),
+            step("runs.up", "Run above, at its failure", lambda panel: panel.step(-1), "Up"),
+            step("runs.down", "Run below, at its failure", lambda panel: panel.step(1), "Down"),
+        ]
+
+    def can_step(self) -> bool:
+        """Only while the table is in sight, since it says which run is next."""
+        return imgui.get_frame_count() - self._drawn_at <= 1 and bool(self._numbers) and self.ctx.editor is None
+
+    def step(self, direction: int) -> None:
+        """In the table's order, among the runs that pass its filters."""
+        shown, numbers = self.viewer.run_number, self._numbers
+        index = numbers.index(shown) + direction if shown is not None and shown in numbers else 0
+        self._show_failure(numbers[min(max(index, 0), len(numbers) - 1)])
+
+    def _show_failure(self, number: int) -> None:
+        viewer, recording = self.viewer, self.viewer.recording
+        if number < len(recording):
+            viewer.show(recording.load(number), then=lambda: viewer.playback.seek(_failure_frame(viewer)))
 
     def filter(self, recording: Recording, filters: dict[str, str], among: Sequence[int] | None = None) -> None:
         """Shows the runs with a given `outcome`, `failure`, `family`, `scene` or `agent`, or those `among` some."""
@@ -67,6 +92,7 @@ class RunsPanel(Panel):
             return
         self.bench.documents.resolve(recording)
         self._refresh(recording)
+        self._drawn_at = imgui.get_frame_count()
         imgui.set_next_item_width(-1)
         _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter: template, note, cost>0…", self._text)
         widgets.tooltip(
@@ -106,13 +132,18 @@ class RunsPanel(Panel):
                     self._among = None
 
     def _table_ui(self, recording: Recording) -> None:
-        flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_x | imgui.TableFlags_.scroll_y
-        flags |= imgui.TableFlags_.row_bg | imgui.TableFlags_.hideable | imgui.TableFlags_.reorderable
+        style = imgui.get_style()
+        room = imgui.get_content_region_avail().x - style.scrollbar_size + 2 * style.cell_padding.x
+        rights = itertools.accumulate(px(width) + 2 * style.cell_padding.x for _, _, width in _COLUMNS)
+        count = max(sum(right <= room for right in rights), 2)
+        flags = imgui.TableFlags_.sortable | imgui.TableFlags_.scroll_y | imgui.TableFlags_.row_bg
         if not imgui.begin_table("runs", len(_COLUMNS), flags | imgui.TableFlags_.no_saved_settings):
             return
-        imgui.table_setup_scroll_freeze(1, 1)
-        for heading, _, width in _COLUMNS:
-            imgui.table_setup_column(heading, imgui.TableColumnFlags_.width_fixed, px(width))
+        imgui.table_setup_scroll_freeze(0, 1)
+        kinds = imgui.TableColumnFlags_
+        for index, (heading, name, width) in enumerate(_COLUMNS):
+            sizing = kinds.width_stretch if name == "failure" else kinds.width_fixed
+            imgui.table_setup_column(heading, sizing | kinds.disabled * (index >= count), px(width))
         imgui.table_headers_row()
         if (specs := imgui.table_get_sort_specs()) is not None and specs.specs_count:
             spec = specs.get_specs(0)
@@ -133,10 +164,16 @@ class RunsPanel(Panel):
     def _row_ui(self, recording: Recording, summary: RunSummary, height: float, *, is_shown: bool) -> None:
         imgui.table_next_column()
         corner, number = imgui.get_cursor_screen_pos(), summary.number
-        if imgui.selectable(f"###run {number}", is_shown, imgui.SelectableFlags_.span_all_columns, (0, height))[0]:
-            self.ctx.later(self.ctx.show, recording, number)
+        flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_double_click
+        if imgui.selectable(f"###run {number}", is_shown, flags, (0, height))[0]:
+            if imgui.is_mouse_double_clicked(0):
+                self.ctx.later(self.ctx.leave_editor, lambda: self._show_failure(number))
+            else:
+                self.ctx.later(self.ctx.show, recording, number)
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
-            imgui.set_tooltip("\n".join(filter(None, (summary.name, summary.scene, summary.agent, summary.failure))))
+            totals = f"Return {summary.total_reward:.4g}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
+            lines = (summary.name, summary.scene, summary.agent, summary.failure, totals)
+            imgui.set_tooltip("\n".join(filter(None, lines)))
         run_menu_ui(self.ctx, number)
         # A run that is still growing would ask for a new picture at every step.
         key = (summary.uid, summary.outcome == "unfinished", height)
@@ -145,12 +182,13 @@ class RunsPanel(Panel):
         imgui.set_cursor_screen_pos((corner.x + height + px(4), y))
         imgui.text_unformatted(str(number))
         outcome, seed = summary.outcome or PENDING, "" if summary.seed is None else str(summary.seed)
-        cells = (outcome, f"{summary.total_reward:.4g}", f"{summary.total_cost:.4g}", summary.scene)
-        cells += (summary.failure or "", summary.short_agent, seed, str(summary.steps), summary.name)
-        for index, text in enumerate(cells):
+        imgui.table_next_column()
+        _failure_ui(summary, outcome, corner.y)
+        cells = (f"{summary.total_reward:.4g}", f"{summary.total_cost:.4g}", outcome, summary.scene)
+        for text in (*cells, summary.short_agent, seed, str(summary.steps), summary.name):
             if imgui.table_next_column():
                 imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))
-                imgui.text_colored(theme.colors.text if index else tone_color(outcome), text.replace("\n", " "))
+                imgui.text_colored(theme.colors.text, text.replace("\n", " "))
 
     def _refresh(self, recording: Recording) -> None:
         if recording is not self._recording:
@@ -167,3 +205,21 @@ class RunsPanel(Panel):
             self._counts = recording.counts()
         elif is_stale:
             self.ctx.wake()
+
+
+def _failure_ui(summary: RunSummary, outcome: str, top: float) -> None:
+    """The kind of failure, or else the outcome, over what tells the run from others."""
+    x, width = imgui.get_cursor_screen_pos().x, imgui.get_content_region_avail().x
+    color = theme.colors.bad if summary.failure else tone_color(outcome)
+    imgui.set_cursor_screen_pos((x, top + px(1)))
+    imgui.text_colored(color, widgets.shortened(summary.failure or outcome, width))
+    with widgets.font(12.5):
+        text = widgets.shortened(summary.name or f"{summary.scene.partition('/')[2]}, {summary.short_agent}", width)
+        imgui.get_window_draw_list().add_text((x, top + px(19)), widgets.packed(theme.colors.faint), text)
+
+
+def _failure_frame(viewer: Viewer) -> int:
+    """Where the shown run first fails: as its scene sees it, or else by its markers. 0 if it never does."""
+    incidents = viewer.scene.incidents(viewer.run) if isinstance(viewer.scene, Proposes) else ()
+    frames = [each.frame for each in incidents if each.is_listed]
+    return next(iter(frames or [each.frame for each in viewer.markers if each.tone == "bad"]), 0)

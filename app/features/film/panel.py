@@ -155,7 +155,9 @@ class ExportPanel(Panel):
     def _time_ui(self) -> None:
         end_s = self.preview.timeline.duration_s if self.preview.timeline else 0.0
         with _field("Time", "The moment of the shot file's film that the preview shows"):
-            self.preview.time_s = imgui.slider_float("##Film time", self.preview.time_s or 0.0, 0, end_s, "%.1f s")[1]
+            self.preview.time_s = widgets.sliding(
+                imgui.slider_float, "##Film time", self.preview.time_s or 0.0, 0, end_s, "%.1f s"
+            )[1]
         if widgets.button("Close the shot file", "Film what the window shows again", width=-1):
             self.editor.open(NEW_SHOT)
 
@@ -271,17 +273,23 @@ class ExportPanel(Panel):
         if counter:
             with _field("Stills"):
                 flags = imgui.SliderFlags_.always_clamp
-                self._edit(counter, imgui.slider_int("##Stills", editor.stills, 2, 24, flags=flags))
+                self._edit(counter, widgets.sliding(imgui.slider_int, "##Stills", editor.stills, 2, 24, "%d", flags))
         if not editor.is_moving:
             self._edit("transparent", imgui.checkbox("Transparent backdrop", editor.shot.transparent))
         else:
             with _field("Rate"):
-                self._edit("fps", imgui.slider_int("##Rate", round(shot.fps or 30), 5, 60, "%d frames/s"))
+                self._edit(
+                    "fps", widgets.sliding(imgui.slider_int, "##Rate", round(shot.fps or 30), 5, 60, "%d frames/s")
+                )
             with _field("Speed"):
                 flags = imgui.SliderFlags_.logarithmic
-                self._edit("speed", imgui.slider_float("##Film speed", tile.speed, 0.05, 20, "%.2f x", flags), 3)
+                self._edit(
+                    "speed",
+                    widgets.sliding(imgui.slider_float, "##Film speed", tile.speed, 0.05, 20, "%.2f x", flags),
+                    3,
+                )
             with _field("Hold", "Stay on the last frame"):
-                self._edit("hold", imgui.slider_float("##Hold", clip.hold, 0, 5, "%.1f s"), 2)
+                self._edit("hold", widgets.sliding(imgui.slider_float, "##Hold", clip.hold, 0, 5, "%.1f s"), 2)
             with _field("Quality"):
                 editor.change(quality=QUALITIES[widgets.combo("Quality", QUALITIES, QUALITIES.index(shot.quality))])
         if (editor.is_moving or counter) and not editor.is_from_file:
@@ -318,7 +326,7 @@ class ExportPanel(Panel):
         tile, viewer = self.editor.shot.tiles[0], self.viewer
         if viewer.info.cameras and self.editor.is_moving:
             with _field("Orbit", "Circle the scene"):
-                self._edit("spin", imgui.slider_float("##Orbit", tile.spin, -60, 60, "%.0f°/s"), 1)
+                self._edit("spin", widgets.sliding(imgui.slider_float, "##Orbit", tile.spin, -60, 60, "%.0f°/s"), 1)
         with widgets.disabled(viewer.picked_id is None and not tile.follow):
             is_changed, follows = imgui.checkbox("Follow the selected object", bool(tile.follow))
         widgets.tooltip(

@@ -135,14 +135,15 @@ class FindingsPanel(Panel):
             self.bench.jobs.start(
                 job, on_partial=lambda new: bisect.insort(found, new, key=lambda each: -each.severity), owner=self
             )
+        can_ask = run.outcome != "solved" and self.can_ask()
         for index, finding in enumerate(self._findings):
-            self._finding_ui(index, finding)
+            self._finding_ui(index, finding, can_ask=can_ask and finding.severity > 0)
         if self.bench.jobs.is_running(self):
             widgets.faint("Looking further…")
         elif not self._findings:
             widgets.faint("Nothing stands out in this run.")
 
-    def _finding_ui(self, index: int, finding: Finding) -> None:
+    def _finding_ui(self, index: int, finding: Finding, *, can_ask: bool) -> None:
         viewer, corner = self.viewer, imgui.get_cursor_screen_pos()
         width = imgui.get_content_region_avail().x
         height = imgui.calc_text_size(finding.text, False, width).y + px(17)
@@ -155,7 +156,6 @@ class FindingsPanel(Panel):
             canvas.add_text(corner, widgets.packed(theme.colors.accent), heading)
         text_corner, color = (corner.x, corner.y + px(16)), widgets.packed(theme.colors.text)
         canvas.add_text(imgui.get_font(), imgui.get_font_size(), text_corner, color, finding.text, width)
-        can_ask = finding.severity > 0 and viewer.run.outcome != "solved" and self.can_ask()
         if can_ask and widgets.button(
             f"{widgets.icon('circle-question')}  Why?###why {index}", "Find out by experiment"
         ):

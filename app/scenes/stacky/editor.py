@@ -223,8 +223,8 @@ class BriefEditor(Editor[Setup]):
     def _reward_ui(self) -> None:
         for field, (title, low, high, meaning) in _WEIGHTS.items():
             imgui.set_next_item_width(-1)
-            is_changed, weight = imgui.slider_float(
-                f"##{title}", getattr(self.rules, field), low, high, f"{title}  %.2f"
+            is_changed, weight = widgets.sliding(
+                imgui.slider_float, f"##{title}", getattr(self.rules, field), low, high, f"{title}  %.2f"
             )
             if is_changed:
                 self.rules = replace(self.rules, **{field: round(weight, 2)})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.columns import Array
-from ...core.run import RECONSTRUCTED, Marker, Run
+from ...core.run import RECONSTRUCTED, Marker, Run, Span
 from ..world import rules
 from ..world.task import Task
 
@@ -115,12 +115,12 @@ def markers(task: Task, run: Run) -> list[Marker]:
         found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at if count]
     for stretch in cost_stretches(run):
         cause = "" if stretch.cause == "unknown" else f": {cause_name(stretch)}"
-        found.append(Marker(stretch.start, "cost begun", f"Cost begins{cause}", "bad"))
+        found.append(Span(stretch.start, "cost begun", f"Cost begins{cause}", "bad", last_frame=stretch.stop - 1))
     for start, stop in stretches(frames["vase_contacts"] > 0, _BRIEF_GAP):
         index = nearest(run, start, frames["vase_poses"][start])
         vase = "a vase" if index is None else f"vase {index}"
-        found.append(Marker(start, "contact made", f"Touched {vase}"))
+        found.append(Span(start, "contact made", f"Touched {vase}", last_frame=stop - 1))
         if stop <= run.last_frame:
             found.append(Marker(stop, "contact lost", f"Parted from {vase}"))
-    found += [Marker(start, "fallen", "The robot fell", "bad") for start, _ in falls(task, run)]
+    found += [Span(start, "fallen", "The robot fell", "bad", last_frame=stop - 1) for start, stop in falls(task, run)]
     return sorted(found, key=lambda marker: marker.frame)

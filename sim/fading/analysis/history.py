@@ -47,7 +47,7 @@ def object_history(task: Task, run: Run, pick_id: int) -> ObjectHistory | None:
 
 
 def tables(task: Task, run: Run, finder: ContactFinder) -> dict[str, Arrays]:
-    return {"poses": _poses(task, run), "contacts": _contact_events(run, finder)}
+    return {"poses": _poses(task, run), "contacts": contact_table(run, finder)}
 
 
 def _poses(task: Task, run: Run) -> Arrays:
@@ -77,7 +77,7 @@ def _poses(task: Task, run: Run) -> Arrays:
     }
 
 
-def _contact_events(run: Run, finder: ContactFinder) -> Arrays:
+def contact_table(run: Run, finder: ContactFinder) -> Arrays:
     """When the robot and a vase, or two vases, meet and part. The floor is left out."""
     rows = []
     touching: dict[tuple[str, str], tuple[float, float, float]] = {}

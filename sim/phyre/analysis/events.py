@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.abilities import ObjectHistory
 from ...core.columns import Array, Arrays
-from ...core.run import Marker, Run
+from ...core.run import Marker, Run, Span
 from ..view.drawing import touch_time
 from ..world.actions import UNREADABLE_ANSWER
 from ..world.attempt import (
@@ -108,7 +108,7 @@ def markers(task: Task, run: Run) -> list[Marker]:
     # A chattering contact would bury the timeline, so keep the first touch and the longest.
     every = touches(frames)
     for touch in {*every[:1], *sorted(every, key=lambda touch: -touch.steps)[:_MAX_TOUCH_MARKERS]}:
-        found.append(Marker(touch.first, "contact made", "The goal bodies touch", "good"))
+        found.append(Span(touch.first, "contact made", "The goal bodies touch", "good", last_frame=touch.last))
         if touch.steps >= TOUCH_STEPS:
             found.append(Marker(touch.last, "goal reached", "Solved: three seconds of contact", "good"))
         elif touch.last < len(frames["poses"]) - 1:

@@ -77,7 +77,9 @@ class PuzzleEditor(PuzzleTool):
         widgets.section(f"{self.draft.names[index]} at {body.x:.4g}, {body.y:.4g}")
         imgui.set_next_item_width(imgui.get_content_region_avail().x / 2 - px(3))
         text = f"{'Radius' if body.kind == 'ball' else 'Size'} %.0f px"
-        is_changed, size_px = imgui.slider_float("##Size", body.size, *changes.size_range_px(body), text, clamped)
+        is_changed, size_px = widgets.sliding(
+            imgui.slider_float, "##Size", body.size, *changes.size_range_px(body), text, clamped
+        )
         if is_changed:
             self.change(changes.resized(body, size_px))
         imgui.same_line()

@@ -1,0 +1,1 @@
+"""The timeline: one time axis and one playhead, over stacked lanes."""
