@@ -9,6 +9,7 @@ import argparse
 import compileall
 import dataclasses
 import gc
+import itertools
 import os
 import random
 import statistics
@@ -195,6 +196,45 @@ def frames(workspace: str) -> None:
             )
 
 
+def long_run() -> None:
+    """The timeline of a robot's run, and of the same run repeated a hundred times."""
+    import numpy as np
+    from playhead.sim.core.columns import Columns
+    from playhead.sim.policies.playing import play
+
+    def repeated(columns: Columns) -> Columns:
+        return Columns({name: np.concatenate([array] * 100) for name, array in columns.items()})
+
+    window, short = open_window(workspace="debug"), play("fading/point-easy1", "random", 1)
+    long = dataclasses.replace(short, uid=uuid.uuid4().hex, frames=repeated(short.frames), steps=repeated(short.steps))
+    long.steps["end_frame"][:] = np.arange(1, len(long.steps) + 1)
+    viewer, timeline = window.app.viewer, window.app.docking.panels["timeline"]
+    factors = itertools.cycle([1.2] * 10 + [1 / 1.2] * 10)
+
+    def zoom() -> None:
+        timeline.zoom(next(factors))
+        draw(window)
+
+    def scrub() -> None:
+        viewer.playback.seek(random.randrange(viewer.playback.last_frame))
+        draw(window)
+
+    def play_on() -> None:
+        viewer.playback.play()
+        draw(window)
+
+    rows = []
+    for run in (short, long):
+        viewer.recording.add(run)
+        viewer.show(run)
+        settle(window)
+        rows.append([statistics.median(mean_seconds(step) for _ in range(3)) for step in (play_on, scrub, zoom)])
+    for name, short_s, long_s in zip(("played", "scrubbed", "zoomed"), *rows, strict=True):
+        print(
+            f"{len(long.steps):,} frames: a {name} frame takes {1e3 * long_s:.1f} ms, {long_s / short_s:.2f} x that of 1,000"
+        )
+
+
 def verdict() -> None:
 
     window = open_window("phyre/dominoes:000")
@@ -248,7 +288,7 @@ def switches() -> None:
     print(f"500 switches after 100 to warm up: {before_mb:.0f} to {after_mb:.0f} MB, {before} to {after} GL objects")
 
 
-PARTS = {part.__name__: part for part in (start, frames, verdict, idle, many_runs, lists, switches)}
+PARTS = {part.__name__: part for part in (start, frames, long_run, verdict, idle, many_runs, lists, switches)}
 IN_EACH_WORKSPACE = ("start", "frames")
 WORKSPACES = ("play", "debug", "film")
 

@@ -60,7 +60,7 @@ DEBUG = Workspace(
     (
         Dock(("scene",)),
         Dock(("explain", "play", "inspect"), imgui.Dir.right, 0.27, 320),
-        Dock(("observation", "overlays"), imgui.Dir.down, 0.4, beside="explain"),
+        Dock(("observation", "overlays"), imgui.Dir.down, 0.42, beside="explain"),
         Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.38, 264),
         Dock(("runs", "library", "branches", "export"), imgui.Dir.left, 0.27, 300),
     ),

@@ -53,7 +53,8 @@ class Lanes:
     def shown(self) -> list[str]:
         """The one added last comes first, where it is seen without scrolling."""
         added = [name for name, is_on in reversed(self._choices.items()) if is_on and name in self.offered]
-        defaults = [name for name, series in self.offered.items() if series.is_default][:_DEFAULT_COUNT]
+        defaults = [name for name, series in self.offered.items() if series.is_default]
+        defaults = sorted(defaults, key=lambda name: name == "Reward")[:_DEFAULT_COUNT]  # The return shows it too.
         return added + [name for name in defaults if name not in self._choices]
 
     @property

@@ -70,7 +70,7 @@ def run_series(run: Run, info: SceneInfo) -> dict[str, Series]:
         sums = np.cumsum(values)
         return Series(frames, np.concatenate([[0.0], np.column_stack([sums - values, sums]).ravel()]), True)
 
-    series = {"Return": total(run.rewards), "Reward": Series(ends, run.rewards.copy())}
+    series = {"Return": total(run.rewards), "Reward": Series(ends, run.rewards.copy(), len(ends) > 1)}
     if info.has_cost:
         series |= {"Total cost": total(run.costs), "Cost": Series(ends, run.costs.copy())}
     if len(ends) > 1:

@@ -74,6 +74,13 @@ class Marks(Protocol):
 
 
 @runtime_checkable
+class LocatesFailure(Protocol):
+    def failure_frame(self, run: Run) -> int:
+        """The frame that best shows how the run failed, or 0 if it did not, within a few milliseconds."""
+        ...
+
+
+@runtime_checkable
 class ListsContacts(Protocol):
     def contacts(self, run: Run) -> list[Contact]:
         """In frame order. It may take seconds, so the window calls this in a job."""

@@ -195,6 +195,9 @@ class FadingScene(Scene):
     def failure(self, run: Run) -> str:
         return findings.failure(self.task, run)
 
+    def failure_frame(self, run: Run) -> int:
+        return next((incident.frame for incident in self.incidents(run) if incident.is_listed), 0)
+
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return history.object_history(self.task, run, pick_id)
 

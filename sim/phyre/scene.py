@@ -199,6 +199,9 @@ class PhyreScene(Scene):
     def failure(self, run: Run) -> str:
         return events.failure(self.task, run)
 
+    def failure_frame(self, run: Run) -> int:
+        return events.failure_frame(self.task, run)
+
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return events.history(self.task, run, pick_id)
 

@@ -119,6 +119,12 @@ class StackyScene(Scene):
     def failure(self, run: Run) -> str:
         return findings.failure(self.rules, run)
 
+    def failure_frame(self, run: Run) -> int:
+        """The move that hit the ceiling where that could be avoided, and else the first that covered a hole."""
+        if self.failure(run) == "avoidable ceiling":
+            return run.last_frame
+        return next((marker.frame for marker in self.markers(run) if marker.tone == "bad"), 0)
+
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return findings.history(self.rules, run, pick_id)
 

@@ -124,19 +124,19 @@ def test_the_look_and_the_layout_are_remembered_and_an_idle_window_draws_nothing
     gui.menu("View", "Colour-blind palette")
     gui.menu("View", "Larger interface")
     assert gui.ask(probes.observation_sum) == observation
-    edge = gui.ask(probes.panel_width, "Library")
+    edge = gui.ask(probes.panel_width, "Runs")
     gui.drag((edge + 1, 400), (edge + 61, 400))
     gui.key("F1")
     assert gui.ask(probes.dialog_title) == "Keys and mouse"
     gui.key("Escape")
-    edge_after = gui.ask(probes.panel_width, "Library")
+    edge_after = gui.ask(probes.panel_width, "Runs")
     assert edge_after == pytest.approx(edge + 60, abs=3)
     gui.wait(probes.is_layout_saved)
     gui.kill()
 
     gui = open_window("phyre/nudge:000")
     assert gui.ask(probes.look) == [False, True, 1.15]
-    assert gui.ask(probes.panel_width, "Library") == edge_after
+    assert gui.ask(probes.panel_width, "Runs") == edge_after
     assert min(gui.screenshot().getpixel((1400, 520))) > 200
     gui.wait(probes.has_jobs, equals=False)
     gui.wait(probes.is_idle)
@@ -181,7 +181,7 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
     gui.key("x")  # Play has no panel for findings.
     gui.wait(probes.shown_panels, until=lambda shown: "explain" in shown)  # One tab a frame comes forward.
     assert gui.ask("docking.workspace.id") == "debug"
-    edge = gui.ask(probes.panel_width, "Library")
+    edge = gui.ask(probes.panel_width, "Runs")
     gui.drag((edge + 1, 300), (edge + 61, 300))
     in_debug = gui.ask(probes.shown_panels)
     gui.click("Film workspace")
@@ -190,7 +190,7 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
     assert "runs" not in gui.ask(probes.shown_panels)
     gui.key("ctrl+2")
     assert gui.ask(probes.shown_panels) == in_debug
-    assert gui.ask(probes.panel_width, "Library") == pytest.approx(edge + 60, abs=3)
+    assert gui.ask(probes.panel_width, "Runs") == pytest.approx(edge + 60, abs=3)
     assert (gui.ask(probes.step_count), gui.ask(probes.frame)) == (1, frame)
 
 

@@ -1,5 +1,6 @@
 """What the agent saw and did at the playhead."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px
 
 _MAX_NUMBERS = 256
+_PLAYING_PICTURES_PER_S = 8
 
 
 class ObservationPanel(Panel):
@@ -32,7 +34,7 @@ class ObservationPanel(Panel):
         viewer = self.viewer
         run, frame = viewer.run, viewer.frame
         if isinstance(viewer.scene, ShowsObservation):
-            self._picture_ui(self._drawing(viewer.scene, frame))
+            self._picture_ui(self._drawing(viewer.scene, self._pictured_frame()))
         step = run.step_at(frame)
         step = min(step, len(run.steps) - 1) if len(run.steps) == 1 else step
         if step < len(run.steps) and imgui.collapsing_header(f"Action of step {step}###Action"):
@@ -51,6 +53,16 @@ class ObservationPanel(Panel):
     def close(self) -> None:
         self._canvas.delete()
 
+    def _pictured_frame(self) -> int:
+        """While playing, a few pictures a second are enough, and leave the time to the scene."""
+        if not self.viewer.playback.is_playing:
+            return self.viewer.frame
+        return min(self._frame_at(int(time.monotonic() * _PLAYING_PICTURES_PER_S)), self.viewer.run.last_frame)
+
+    @kept_while(lambda self: self.viewer.showings)
+    def _frame_at(self, tick: int) -> int:
+        return self.viewer.frame
+
     @kept_while(lambda self: (self.viewer.revision, self.viewer.view.settings, self.viewer.view.backdrop))
     def _drawing(self, scene: ShowsObservation, frame: int) -> Drawing:
         return scene.draw_observation(self.viewer.run, frame, self.viewer.view)
@@ -59,7 +71,7 @@ class ObservationPanel(Panel):
         corner = imgui.get_cursor_screen_pos()
         room_width = imgui.get_content_region_avail().x
         # Sized by the panel, not by what is left of it, so that a scroll bar cannot make it flicker.
-        side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - px(135)), px(100)))
+        side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - px(96)), px(100)))
         origin = (corner.x + max(room_width - side, 0) // 2, corner.y)
         self._canvas.paint(drawing, origin, (side, side), samples=1)
         imgui.set_cursor_screen_pos(origin)

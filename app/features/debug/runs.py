@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from imgui_bundle import imgui
 
-from ....sim.core.experiments import Proposes
+from ....sim.core.abilities import LocatesFailure
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
 from ....sim.recordings.recording import Recording
 from ...plugin import Command, Context, Panel
@@ -19,9 +19,9 @@ from .run_menu import run_menu_ui
 # Heading, the recording's name for the column, and width. As many are shown as fit, and Failure takes what is left.
 _COLUMNS = (
     ("Run", "number", 64),
-    ("Failure", "failure", 104),
-    ("Return", "return", 46),
-    ("Cost", "cost", 34),
+    ("Failure", "failure", 100),
+    ("Return", "return", 42),
+    ("Cost", "cost", 30),
     ("Outcome", "outcome", 66),
     ("Scene", "scene", 170),
     ("Agent", "agent", 120),
@@ -219,7 +219,7 @@ def _failure_ui(summary: RunSummary, outcome: str, top: float) -> None:
 
 
 def _failure_frame(viewer: Viewer) -> int:
-    """Where the shown run first fails: as its scene sees it, or else by its markers. 0 if it never does."""
-    incidents = viewer.scene.incidents(viewer.run) if isinstance(viewer.scene, Proposes) else ()
-    frames = [each.frame for each in incidents if each.is_listed]
-    return next(iter(frames or [each.frame for each in viewer.markers if each.tone == "bad"]), 0)
+    """Where the shown run fails: as its scene sees it, or else by its markers."""
+    if isinstance(viewer.scene, LocatesFailure):
+        return viewer.scene.failure_frame(viewer.run)
+    return next((marker.frame for marker in viewer.markers if marker.tone == "bad"), 0)

@@ -23,7 +23,8 @@ class EventLane:
 
     def __init__(self, markers: Sequence[Marker], rate: float = 1.0) -> None:
         self._markers, self._rate = markers, rate
-        self.by_frame = {each.frame: each for each in sorted(markers[::-1], key=lambda each: each.tone == "bad")}
+        # Of several at one frame, a failure matters most.
+        self.by_frame = {each.frame: each for each in sorted(markers, key=lambda each: each.tone == "bad")}
 
     def paint(self, track: Track, top: float) -> None:
         canvas, height = imgui.get_window_draw_list(), px(EVENTS_PX)
@@ -64,9 +65,14 @@ class EventLane:
                 add(left, track.x_within((marker.last_frame + 1) * self._rate), with_alpha(color, 0.35))
             if marker.frame >= first:
                 add(left - px(1), left + px(2), color)
+        ends = {each.last_frame + 1 for each in shown if isinstance(each, Span)}
+        # The end of a span can be seen, so its name gives way to the span's.
+        named = [
+            pair for pair in zip(shown, lefts, strict=True) if pair[0].tone != "neutral" or pair[0].frame not in ends
+        ]
         names = []
-        for marker, (left, right) in zip(shown, itertools.pairwise([*lefts, track.right + px(8)]), strict=True):
-            if (room := right - left - px(10)) >= px(_LEAST_NAME_PX):
+        for (marker, left), (_, right) in itertools.pairwise([*named, (None, track.right + px(8))]):
+            if marker and (room := right - left - px(10)) >= px(_LEAST_NAME_PX):
                 fits = imgui.calc_text_size(marker.text).x <= room or marker.kind == "bookmark"
                 names.append((left + px(6), widgets.shortened(marker.text if fits else marker.kind, room)))
         # Tints lie under ticks, and where ticks crowd, failures lie on top.

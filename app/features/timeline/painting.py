@@ -83,7 +83,7 @@ def paint_futures(track: Track, top: float, answer: Answer, frame: int) -> None:
     if answer.last_avoidable is not None and track.shows(answer.last_avoidable):
         text, x = "Point of no return", track.x_of(answer.last_avoidable)
         width = imgui.calc_text_size(text).x + px(6)
-        start = x + px(6) if x + width < right else x - width
+        start = x - width if x - width > left else x + px(6)  # The playhead, at the failure, lies to the right.
         write(text, start, low + px(2), line_height, colors.warning)
         before, after = (left, min(start, x) - px(8)), (max(start + width, x) + px(8), right)
         left, right = max(before, after, key=lambda room: room[1] - room[0])
@@ -95,8 +95,9 @@ def paint_futures(track: Track, top: float, answer: Answer, frame: int) -> None:
 def paint_branch(track: Track, top: float, summary: RunSummary, color: Color) -> None:
     """A thin line through the past that it shares with its parent, and a bar from where it forks."""
     canvas, middle = imgui.get_window_draw_list(), round(top + px(BRANCH_PX) / 2)
-    fork, end = track.x_within(summary.branch_frame or 0), track.x_within(max(summary.frames - 1, 0))
+    fork_frame = 0 if summary.parent is None else summary.branch_frame or 0
+    fork, end = track.x_within(fork_frame), track.x_within(max(summary.frames - 1, 0))
     canvas.add_rect_filled((track.left, middle), (fork, middle + 1), widgets.packed(with_alpha(color, 0.5)))
     canvas.add_rect_filled((fork, middle - px(3)), (end, middle + px(4)), widgets.packed(color))
-    if summary.branch_frame is not None:
-        track.line(summary.branch_frame, top, middle + px(4), color, 2)
+    if summary.parent is not None:
+        track.line(fork_frame, top, middle + px(4), color, 2)

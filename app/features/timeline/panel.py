@@ -37,7 +37,7 @@ class TimelinePanel(Panel):
         super().__init__(ctx)
         self.axis = TimeAxis()
         self._stack, self._search = LaneStack(ctx), Search(ctx)
-        self._is_search_due = False
+        self.is_searching = False
         self._anchor_frame: int | None = None  # The end of the range that stays put, while the other is dragged.
 
     @classmethod
@@ -45,7 +45,14 @@ class TimelinePanel(Panel):
         go = functools.partial(Command, menu="Debug", group="go", when=lambda panel: has_run(panel.ctx))
         zoom = functools.partial(go, menu="Playback", group="zoom")
         return [
-            go("timeline.find", "Go to the next frame where…", cls.ask_where, "Ctrl+F", "magnifying-glass"),
+            go(
+                "timeline.find",
+                "Go to the next frame where…",
+                cls.toggle_search,
+                "Ctrl+F",
+                "magnifying-glass",
+                is_on=lambda panel: panel.is_searching,
+            ),
             go("timeline.find_next", "Go to the next such frame", cls.find_next, "F3", when=cls.has_condition),
             zoom("timeline.zoom_in", "Zoom the timeline in", lambda panel: panel.zoom(2), "Z"),
             zoom("timeline.zoom_out", "Zoom the timeline out", lambda panel: panel.zoom(0.5), "Shift+Z"),
@@ -53,9 +60,8 @@ class TimelinePanel(Panel):
             Command("timeline.film", "", lambda panel: panel.ctx.reveal("export"), menu=""),
         ]
 
-    def ask_where(self) -> None:
-        self._is_search_due = True
-        self.viewer.playback.pause()
+    def toggle_search(self) -> None:
+        self.is_searching ^= True
         self.ctx.reveal(self.id)
 
     def has_condition(self) -> bool:
@@ -74,6 +80,8 @@ class TimelinePanel(Panel):
         self._frame_the_view()
         self.bench.lanes.keep_contacts_current()
         self._transport_ui()
+        if self.is_searching:
+            self._search.ui()
         corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
         left = corner.x + px(_NAMES_PX)
         right = max(corner.x + room.x - imgui.get_style().scrollbar_size - px(8), left + px(40))
@@ -118,14 +126,11 @@ class TimelinePanel(Panel):
             for index, command_id in enumerate(group):
                 imgui.same_line(0, px(3 if index else 8))
                 ctx.button(command_id)
-        if self._is_search_due and imgui.is_window_focused():  # A popup closes when its panel is brought forward.
-            self._is_search_due = False
-            imgui.open_popup("search")
-        _popup_ui("search", self._search.ui)
         imgui.same_line(0, px(8))
         if widgets.button(f"{widgets.icon('chart-line')}###Plots", "Choose what is plotted"):
             imgui.open_popup("plots")
-        _popup_ui("plots", self._choices_ui)
+        if imgui.is_popup_open("plots"):
+            self._choices_ui()
         if self.axis.is_zoomed:
             imgui.same_line(0, px(3))
             ctx.button("timeline.fit")
@@ -135,12 +140,18 @@ class TimelinePanel(Panel):
             imgui.text_colored(marker_color(here), widgets.shortened(here.text, room) if room > px(60) else "")
 
     def _choices_ui(self) -> None:
-        lanes = self.bench.lanes
+        """It opens above its button, where it leaves the lanes in sight."""
+        lanes, corner = self.bench.lanes, imgui.get_item_rect_min()
+        imgui.set_next_window_pos((corner.x, corner.y - px(4)), imgui.Cond_.always, (0.0, 1.0))
+        imgui.set_next_window_size_constraints((0, 0), (imgui.FLT_MAX, max(corner.y - px(30), px(120))))
+        if not imgui.begin_popup("plots"):
+            return
         lanes.find_contacts()
         for name in lanes.offered:
             if widgets.row(f"{widgets.icon('square-check' if name in lanes.shown else 'square')}  {name}"):
                 self.ctx.later(lanes.toggle, name)
         imgui.text_disabled("Finding contacts…" if lanes.is_finding_contacts else "Select an object for its values.")
+        imgui.end_popup()
 
     def _ruler_ui(self, track: Track, top: float) -> float:
         """The frames and the range. Returns their bottom."""
@@ -218,17 +229,3 @@ class TimelinePanel(Panel):
             if abs(end - frame) * track.px_per_frame <= px(_GRIP_PX):
                 return other
         return frame
-
-
-def _popup_ui(name: str, contents_ui: Callable[[], None]) -> None:
-    """Opens above the item before, where it leaves the lanes in sight."""
-    if not imgui.is_popup_open(name):
-        return
-    corner = imgui.get_item_rect_min()
-    imgui.set_next_window_pos((corner.x, corner.y - px(4)), imgui.Cond_.always, (0.5, 1.0))
-    imgui.set_next_window_size_constraints((0, 0), (imgui.FLT_MAX, max(corner.y - px(30), px(120))))
-    if imgui.begin_popup(name):
-        contents_ui()
-        if imgui.is_key_pressed(imgui.Key.escape):
-            imgui.close_current_popup()
-        imgui.end_popup()

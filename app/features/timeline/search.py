@@ -12,7 +12,7 @@ _CONTACT_CONDITIONS = {"begins": "is above", "ends": "is below"}
 
 
 class Search(Part):
-    """The condition stays after its popup has closed, so that a key can repeat it."""
+    """The condition stays after its line has been closed, so that a key can repeat it."""
 
     _name, _condition, _value = "", "", 0.0
     _outcome = ""
@@ -22,28 +22,33 @@ class Search(Part):
         return self._name in self.bench.lanes.offered
 
     def ui(self) -> None:
+        """One line."""
         lanes = self.bench.lanes
         lanes.find_contacts()
-        names = list(dict.fromkeys([*lanes.shown, *lanes.offered]))
-        imgui.text_unformatted("Go to the next frame where")
         before = (self._name, self._condition, self._value)
-        self._name = _chosen("Quantity", names, self._name, px(300))
+        imgui.align_text_to_frame_padding()
+        imgui.text_unformatted("Go to where")
+        imgui.same_line()
+        width = min(max(imgui.get_content_region_avail().x - px(370), px(110)), px(290))
+        self._name = _chosen("Quantity", list(dict.fromkeys([*lanes.shown, *lanes.offered])), self._name, width)
         is_contact = self._name.startswith(CONTACT)
+        imgui.same_line(0, px(3))
         conditions = list(_CONTACT_CONDITIONS if is_contact else CONDITIONS)
-        self._condition = _chosen("Condition", conditions, self._condition, px(130))
+        self._condition = _chosen("Condition", conditions, self._condition, px(94))
         if not is_contact and self._condition != "changes":
-            imgui.same_line()
-            imgui.set_next_item_width(px(163))
+            imgui.same_line(0, px(3))
+            imgui.set_next_item_width(px(56))
             _, self._value = imgui.input_float("##Threshold", self._value, format="%g")
         if before != (self._name, self._condition, self._value):
             self._outcome = ""
-        if widgets.button("Previous###Previous match"):
-            self._outcome = self.go(-1)
         imgui.same_line()
-        if widgets.button("Next###Next match", "Go there", keys="F3", is_primary=True):
+        if widgets.button("Back###Previous match", "The last frame before this one where it comes true"):
+            self._outcome = self.go(-1)
+        imgui.same_line(0, px(3))
+        if widgets.button("Next###Next match", "The next frame where it comes true", keys="F3", is_primary=True):
             self._outcome = self.go(1)
         imgui.same_line()
-        imgui.text_disabled("Finding contacts…" if lanes.is_finding_contacts else self._outcome)
+        imgui.text_disabled(self._outcome or "Finding contacts…" * lanes.is_finding_contacts)
 
     def go(self, direction: int) -> str:
         """Moves to where the condition next comes true, and says how that went."""

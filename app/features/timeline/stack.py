@@ -109,7 +109,6 @@ class LaneStack(Part):
 
 def _rule(track: Track, y: float) -> float:
     """Draws the line under a lane, and returns its `y`."""
-    imgui.get_window_draw_list().add_rect_filled(
-        (track.names_x, y - 1), (track.right, y), widgets.packed(theme.colors.line)
-    )
+    canvas = imgui.get_window_draw_list()
+    canvas.add_rect_filled((track.names_x, y - 1), (track.right, y), widgets.packed(theme.colors.line))
     return y

@@ -116,6 +116,16 @@ def markers(task: Task, run: Run) -> list[Marker]:
     return sorted(found, key=lambda marker: marker.frame)
 
 
+def failure_frame(task: Task, run: Run) -> int:
+    """Where the goal bodies' longest touch ended, or else where they came closest."""
+    if run.outcome != "unsolved":
+        return 0
+    frames = motion_of(task, run)
+    if every := touches(frames):
+        return min(max(every, key=lambda touch: touch.steps).last + 1, run.last_frame)
+    return int(goal_gaps(task, frames).argmin())
+
+
 def failure(task: Task, run: Run) -> str:
     placement = placement_of(task, run)
     if placement and placement.reason and not run.edits:

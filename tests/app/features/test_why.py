@@ -11,7 +11,7 @@ SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:Goa
 
 def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
     write_recording(tmp_path / "drive.playhead", [play("fading/point-easy1", SEEKER, 6).branch(220, "seeker")])
-    gui = open_window("drive.playhead")
+    gui = open_window("drive.playhead", workspace=None)
     gui.click("Next marker")
     assert gui.ask(probes.frame) == 61
     before = gui.screenshot()
@@ -19,6 +19,8 @@ def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
     last_avoidable, still_failing = gui.wait(probes.whole_answer)
     assert last_avoidable == 56 and still_failing["60"] == 1 > still_failing["11"]
     assert gui.screenshot().crop((400, 150, 1000, 600)) != before.crop((400, 150, 1000, 600))
+    first, last = gui.ask(probes.frames_in_sight)
+    assert first < 11 and 61 < last < 110
     gui.click("Play the fix")
     assert gui.ask(probes.is_ghost) and gui.ask(probes.run_count) == 2
 
