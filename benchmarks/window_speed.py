@@ -203,7 +203,7 @@ def long_run() -> None:
     from playhead.sim.policies.playing import play
 
     def repeated(columns: Columns) -> Columns:
-        return Columns({name: np.concatenate([array] * 100) for name, array in columns.items()})
+        return Columns({name: np.concatenate([array] * 100) for name, array in columns.arrays().items()})
 
     window, short = open_window(workspace="debug"), play("fading/point-easy1", "random", 1)
     long = dataclasses.replace(short, uid=uuid.uuid4().hex, frames=repeated(short.frames), steps=repeated(short.steps))
@@ -230,9 +230,7 @@ def long_run() -> None:
         settle(window)
         rows.append([statistics.median(mean_seconds(step) for _ in range(3)) for step in (play_on, scrub, zoom)])
     for name, short_s, long_s in zip(("played", "scrubbed", "zoomed"), *rows, strict=True):
-        print(
-            f"{len(long.steps):,} frames: a {name} frame takes {1e3 * long_s:.1f} ms, {long_s / short_s:.2f} x that of 1,000"
-        )
+        print(f"{len(long.steps):,} frames, {name}: {1e3 * long_s:.1f} ms, {long_s / short_s:.2f} x that of 1,000")
 
 
 def verdict() -> None:

@@ -207,8 +207,8 @@ class PhyreScene(Scene):
 
     def contacts(self, run: Run) -> list[Contact]:
         table = events.contact_table(self.task, run)
-        columns = (table["frame"], table["name_a"], table["name_b"], table["event"] == "begin")
-        return list(map(Contact, *(column.tolist() for column in columns)))
+        firsts, seconds = (map(self.task.name, table[column].tolist()) for column in ("body_a", "body_b"))
+        return list(map(Contact, table["frame"].tolist(), firsts, seconds, (table["event"] == "begin").tolist()))
 
     def tables(self, run: Run) -> Mapping[str, Arrays]:
         return {"poses": events.pose_table(self.task, run), "contacts": events.contact_table(self.task, run)}
