@@ -203,7 +203,10 @@ def long_run() -> None:
     from playhead.sim.policies.playing import play
 
     def repeated(columns: Columns) -> Columns:
-        return Columns({name: np.concatenate([array] * 100) for name, array in columns.arrays().items()})
+        count = len(short.steps)  # There is one more frame than steps.
+        return Columns(
+            {name: np.concatenate([rows[:-count], *[rows[-count:]] * 100]) for name, rows in columns.arrays().items()}
+        )
 
     window, short = open_window(workspace="debug"), play("fading/point-easy1", "random", 1)
     long = dataclasses.replace(short, uid=uuid.uuid4().hex, frames=repeated(short.frames), steps=repeated(short.steps))
