@@ -91,7 +91,7 @@ def test_verify_marks_the_first_frame_that_differs(open_window, tmp_path):
     run.frames["obs"][321, 0] += 1
     write_recording(tmp_path / "drifted.playhead", [run])
     gui = open_window("drifted.playhead", workspace=None)
-    gui.menu("Debug", "Verify the run")
+    gui.click("Verify the run")
     assert gui.wait(probes.markers) == [[321, "mismatch"]]
     assert gui.ask(probes.frame) == 321
     gui.key("Home", "period")
