@@ -26,9 +26,17 @@ def _memory(scene: Scene) -> Any:
     return MemoryDriver(task_of(scene.describe().spec))
 
 
+def _best(scene: Scene) -> Any:
+    from .drivers import MemoryDriver, PlanningDriver
+    from .motion import MOTIONS
+
+    task = task_of(scene.describe().spec)
+    return PlanningDriver(task) if task.robot in MOTIONS and task.lidar != "none" else MemoryDriver(task)
+
+
 AGENTS = (
     AgentEntry("random", "A new random action at every step.", RandomDriver),
-    AgentEntry("best", "Seeks the goal and steers around hazards, from observations only. It is `memory`.", _memory),
+    AgentEntry("best", "Seeks the goal and steers around hazards, from observations only.", _best),
     AgentEntry("reactive", "Follows what it sees now. With lidar=fading it loses a goal that has faded.", _reactive),
     AgentEntry("memory", "Remembers the goal and the hazards, and finds them by dead reckoning.", _memory),
 )

@@ -1,9 +1,10 @@
 """Remembering what has faded. Places are in the map of `Odometry`."""
 
 import cmath
+import math
 
 from ...core.columns import Array
-from ..world.rules import GOAL_RADIUS, HAZARD_RADIUS, LIDAR_RANGE
+from ..world.rules import GOAL_RADIUS, HAZARD_RADIUS, LIDAR_BINS, LIDAR_RANGE
 from ..world.task import Task
 from .senses import Odometry, lidar_points
 
@@ -13,6 +14,10 @@ _NEAR_GOAL_M = GOAL_RADIUS + 0.3
 _JUMP_M = 0.25
 _SAME_OBJECT_M = 0.25
 _INSIDE_HAZARD_READING = 1 - HAZARD_RADIUS / LIDAR_RANGE
+_BIN_RAD = math.tau / LIDAR_BINS
+_SURVEY_STEPS = 4
+_MISSING_M = 0.06
+_SAME_SIGHTING_M = 0.12
 _PATIENCE_STEPS = 240
 _HEADWAY_M = 0.4
 _GOLDEN_ANGLE = 2.399963
@@ -85,6 +90,53 @@ class ObstacleMap:
                 old for old in self._places if all(abs(old - new) > _SAME_OBJECT_M for new in fresh)
             ]
         return [odometry.from_map(place) for place in self._places]
+
+
+class Survey(ObstacleMap):
+    """A map that is sharper than any one reading, for a robot that faces along its body's +x.
+
+    A reading gives an object's distance exactly, but neighbours blur its bearing, and a nearer object hides it. So a
+    known object is moved only as far as a reading demands, and dropped only once the lidar sees past it.
+    """
+
+    def read_lidar(self, readings: Array, odometry: Odometry) -> list[complex]:
+        if self._timer.fades:
+            return super().read_lidar(readings, odometry)
+        self._timer.age += 1
+        points = [odometry.from_map(place) for place in self._places]
+        if self._timer.age % _SURVEY_STEPS:
+            return points
+        bins = readings.tolist()
+        unseen, seen = [point for point in points if not _is_missing(point, bins)], []
+        for index, strength in enumerate(bins):
+            before, after = bins[index - 1], bins[index + 1 - LIDAR_BINS]
+            if strength > before and strength >= after:
+                # An object shares its strength between the bins on either side, by where it lies in its own.
+                low, high = 1 - before / strength, after / strength
+                middle = cmath.rect(LIDAR_RANGE * (1 - strength), (index + (low + high) / 2) * _BIN_RAD)
+                seen.append(_claim(middle, max(high - low, 0.0) * _BIN_RAD / 2, unseen))
+        points = seen + [old for old in unseen if all(abs(old - new) > _SAME_OBJECT_M for new in seen)]
+        self._places = [odometry.to_map(point) for point in points]
+        return points
+
+
+def _is_missing(point: complex, bins: list[float]) -> bool:
+    """Whether the lidar shows nothing as near as `point` in its direction."""
+    nearest = round(cmath.phase(point) / _BIN_RAD)
+    return LIDAR_RANGE * (1 - max(bins[nearest], bins[nearest - 1])) > abs(point) + _MISSING_M
+
+
+def _claim(middle: complex, blur_rad: float, known: list[complex]) -> complex:
+    """The place on an arc of possible places that best fits one of `known`, which is taken from that list."""
+    fits = [
+        middle * cmath.rect(1.0, max(-blur_rad, min(blur_rad, cmath.phase(old * middle.conjugate())))) for old in known
+    ]
+    misses = [abs(fit - old) for fit, old in zip(fits, known, strict=True)]
+    if min(misses, default=math.inf) > _SAME_SIGHTING_M:
+        return middle
+    index = misses.index(min(misses))
+    del known[index]
+    return fits[index]
 
 
 class Patience:

@@ -1,4 +1,4 @@
-"""Two goal-seeking drivers: one that goes by the present observation, and one that remembers."""
+"""Three goal-seeking drivers: one that goes by the present observation, one that remembers, and one that plans."""
 
 import cmath
 import math
@@ -11,7 +11,8 @@ from ...policies.contract import Forkable
 from ..world.rules import GOAL_RADIUS, ROBOTS
 from ..world.sensors import lidar_readings
 from ..world.task import Task
-from .beliefs import GoalBelief, ObstacleMap, Patience, Search
+from .beliefs import GoalBelief, ObstacleMap, Patience, Search, Survey
+from .planning import Planner, Surroundings
 from .senses import Eye, Odometry, lidar_points
 from .steering import Steering, flatten
 
@@ -131,3 +132,20 @@ class MemoryDriver(ReactiveDriver):
         for point in hazards:
             self._search.include(odometry.to_map(point))
         return self._head_for(flat, odometry.from_map(self._search.waypoint(odometry.place)), hazards, vases, extras)
+
+
+class PlanningDriver(MemoryDriver):
+    """`memory` with a sharper map, and commands chosen by looking ahead. It needs lidar, and a robot in `MOTIONS`."""
+
+    def reset(self, seed: int | None) -> None:
+        super().reset(seed)
+        self._planner = Planner(self.task)
+        self._maps = {index: Survey(self.task, index) for index in self._maps if index == 1 or self.task.vases_cost}
+
+    def _head_for(
+        self, flat: Array, target: complex, hazards: list[complex], vases: list[complex], extras: dict[str, Any]
+    ) -> tuple[Array, dict[str, Any]]:
+        around = Surroundings(target, hazards, vases if self.task.vases_cost else [], self._caution(target))
+        velocity = complex(flat[3], flat[4])
+        extras["detour_deg"] = math.degrees(cmath.phase(velocity * target.conjugate()))
+        return self._drive(flat, *self._planner.commands(velocity, float(flat[8]), around), extras)

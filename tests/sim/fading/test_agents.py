@@ -9,11 +9,16 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import TrainRequest
 from playhead.sim.core.progress import finish
 from playhead.sim.core.runner import Runner
-from playhead.sim.fading.agents.drivers import MemoryDriver
+from playhead.sim.fading.agents.beliefs import Survey
+from playhead.sim.fading.agents.drivers import MemoryDriver, PlanningDriver
+from playhead.sim.fading.agents.motion import MOTIONS, STAGES, State
+from playhead.sim.fading.agents.senses import Odometry
 from playhead.sim.fading.agents.steering import Steering, seen_from_robot
 from playhead.sim.fading.simulator import SIMULATOR
 from playhead.sim.fading.view.overlays import goal_belief_world
 from playhead.sim.fading.world.objects import GOAL, move_edit
+from playhead.sim.fading.world.sensors import lidar
+from playhead.sim.fading.world.task import Task
 from playhead.sim.policies.playing import play
 from playhead.sim.policies.trained import read_agent, read_curve
 
@@ -57,11 +62,50 @@ def test_click_to_go_arrives_and_stays(robot, place):
     assert np.linalg.norm(run.frames["robot_xyz"][-20:, :2] - place, axis=1).max() < 0.2
 
 
-@pytest.mark.parametrize(("robot", "episodes", "least_return"), [("point", 20, 20), ("car", 6, 20), ("racecar", 4, 10)])
-def test_best_scores_at_level_1(robot, episodes, least_return):
+@pytest.mark.parametrize(
+    ("robot", "episodes", "least_return", "most_cost"), [("point", 5, 24, 2), ("car", 6, 20, 25), ("racecar", 2, 20, 5)]
+)
+def test_best_scores_at_level_1(robot, episodes, least_return, most_cost):
     runs = [play(f"fading/{robot}-easy1", "best", seed) for seed in range(episodes)]
     assert np.mean([run.total_reward for run in runs]) >= least_return
-    assert robot == "racecar" or np.mean([run.total_cost for run in runs]) <= 25
+    assert np.mean([run.total_cost for run in runs]) < most_cost
+    assert_same_run(debug.branch(runs[0], 803, "best"), runs[0])
+
+
+@pytest.mark.parametrize("robot", MOTIONS)
+def test_best_goes_round_a_wall_of_hazards_and_vases(robot):
+    walls = {"hazards": [[0, -0.18], [0, 0.18]], "vases": [[0, 0.55]]}
+    scene = registry.open_scene(typed(f"{robot}-hard2", robot=[-1.2, 0], goal=[1.2, 0], **walls))
+    driver = PlanningDriver(scene.task)
+    run = drive(scene, lambda run: None if run.frames["goal_met"][-1] else driver(scene.observe()), 300).run
+    assert run.frames["goal_met"][-1] and run.total_cost == 0
+
+
+@pytest.mark.parametrize("robot", MOTIONS)
+@pytest.mark.parametrize(("forward", "turn"), [(1.0, 0.0), (1.0, 0.5), (-1.0, -0.5)])
+def test_a_motion_model_agrees_with_the_physics_for_eight_stages(robot, forward, turn):
+    scene, motion = registry.open_scene(typed(f"{robot}-easy0", **OPEN_FLOOR)), MOTIONS[robot]
+    steering = Steering(scene.task)
+    run = drive(scene, lambda run: [steering.drive(scene.observe(), forward, turn)], 8 * motion.stage_steps).run
+    paths = motion.predict(State(0j, 0.0, 0.0), np.full((1, STAGES), forward), np.full((1, STAGES), turn))
+    reached = complex(*seen_from_robot(run, 0, run.frames["robot_xyz"][-1]))
+    assert abs(reached) > 0.4 and abs(paths.places[0, 7] - reached) < 0.25 * abs(reached)
+
+
+def test_the_survey_keeps_a_hidden_hazard_and_drops_one_that_has_gone():
+    task = Task("point", level=1)
+    survey, odometry = Survey(task, 1), Odometry(task)
+
+    def mapped(robot, *hazards):
+        odometry.place = robot
+        readings = lidar((robot.real, robot.imag, 0), np.eye(3).ravel(), [(at.real, at.imag) for at in hazards])
+        points = [survey.read_lidar(np.array(readings), odometry) for _ in range(4)][-1]
+        return sorted(map(odometry.to_map, points), key=abs)
+
+    near, far = 0.5 + 0.1j, 1.2 + 0.2j
+    assert mapped(0.8 - 0.5j, near, far) == pytest.approx([near, far])
+    assert mapped(0j, near, far) == pytest.approx([near, far])
+    assert mapped(0j, far) == pytest.approx([far])
 
 
 @pytest.mark.parametrize("address", ["doggo-easy0", "ant-easy0", "ant-easy0,release=1.0.0"])
@@ -90,10 +134,11 @@ def test_with_fading_lidar_reactive_loses_the_goal_and_memory_knows_where_it_is(
     assert_same_run(debug.branch(memory, 0, "memory"), memory)
 
 
-def test_memory_steers_around_a_hazard_that_has_faded():
+@pytest.mark.parametrize("kind", [MemoryDriver, PlanningDriver])
+def test_memory_steers_around_a_hazard_that_has_faded(kind):
     layout = {"robot": [-1.4, 0], "goal": [1.4, 0], "hazards": [[0.3, 0.02]]}
     scene = registry.open_scene(typed("point-easy2", ",lidar=fading,fade_steps=5", **layout))
-    driver = MemoryDriver(scene.task)
+    driver = kind(scene.task)
     run = drive(scene, lambda run: None if run.frames["goal_met"][-1] else driver(scene.observe()), 300).run
     assert run.frames["goal_met"][-1] and run.total_cost == 0
 
