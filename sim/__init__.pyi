@@ -1,4 +1,5 @@
 from .core.errors import InputError as InputError, PlayheadError as PlayheadError
+from .core.notebook import render as render
 from .core.run import Run as Run
 from .debug import branch as branch, explain as explain, first_difference as first_difference, verify as verify
 from .debug.cases import check as check, keep as keep

@@ -16,6 +16,7 @@ from ...sim.core.learning import Curve
 from ...sim.core.progress import Progress
 from ...sim.core.system.files import check_own, write_text
 from ...sim.exchange.exporting import Export
+from ...sim.exchange.sharing import with_branches
 from ...sim.exchange.training.folder import Training, read_training
 from ...sim.learning.scores import score_of
 from ...sim.recordings.file.summary import RunSummary
@@ -33,6 +34,7 @@ class ExportFormat(enum.StrEnum):
     MINARI = "minari"
     NPZ = "npz"
     CSV = "csv"
+    PLAYHEAD = "playhead"
 
 
 def register(app: typer.Typer) -> None:
@@ -101,11 +103,16 @@ def _export(
     runs: Annotated[
         list[int] | None, typer.Option("--run", metavar="R", help="Only this run. Repeat for more.")
     ] = None,
+    no_branches: Annotated[
+        bool, typer.Option("--no-branches", help="Leave the runs' branches out of a recording.")
+    ] = False,
     scene: SceneOption = "",
     force: ForceFlag = False,
 ) -> None:
-    """Writes runs as a Minari data set, an NPZ file or CSV tables."""
+    """Writes runs as a Minari data set, an NPZ file, CSV tables, or a small recording to share."""
     with open_any(file, scene) as recording, progress_bar("Exporting") as show:
+        if runs and to is ExportFormat.PLAYHEAD:
+            runs = list(dict.fromkeys(runs)) if no_branches else with_branches(recording, runs)
         written = Export.of(recording, runs or None).write(to.value, output, lambda _: force, show)
     if to is ExportFormat.MINARI and len(written) > 1:
         print_note(f"A Minari data set has one pair of spaces, so these runs make {len(written)} data sets.")

@@ -34,7 +34,8 @@ def render(
         list[str], typer.Argument(metavar="FILE|ADDRESS...", help="Files of runs, scenes to play, or one shot file.")
     ],
     output: Annotated[
-        Path, _option("FILE", ".mp4, .webm, .gif, .webp, .png, .svg, .pdf, or a folder for PNGs.", "-o", "--output")
+        Path,
+        _option("FILE", ".mp4, .webm, .gif, .webp, .png, .svg, .pdf, .html, or a folder for PNGs.", "-o", "--output"),
     ],
     run: Annotated[list[str] | None, _option("R", "Runs of a file: 3, 0-24, 1,4 or all. Default: 0.")] = None,
     agent: Annotated[list[str] | None, _option("A", "Who plays a scene. Repeat it to compare. Default: best.")] = None,
@@ -75,14 +76,16 @@ def render(
     colour_blind: Annotated[bool, _switch("--colour-blind", "Use the colour-blind palette.")] = False,
     quality: Annotated[str | None, _option("draft|good|best", "The encoder's care. Default: good.")] = None,
     samples: Annotated[int | None, _option("N", "Anti-aliasing samples for 3D. Default: 4.")] = None,
+    no_branches: Annotated[bool, _switch("--no-branches", "Leave a run's branches out of its HTML replay.")] = False,
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
 ) -> None:
-    """Makes a picture or a video of runs, or of an agent that plays a scene."""
+    """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene."""
     from ...renderers.video.writers import format_of
     from ...sim.film.shot import as_number
     from ...sim.film.shot_file import SUFFIX, read_shot, shot_from
     from ..features.film.export import export
+    from .replay import is_replay, write_replay
 
     # `--overlay A B` names two overlays, although B arrives as a source.
     stray = [
@@ -116,9 +119,13 @@ def render(
             raise InputError(f"There are more labels than the {len(tiles)} shown. Give at most one --label for each.")
         for tile, text in zip(tiles, label or (), strict=False):
             tile["label"] = text
-        layout = {"clip": tiles} if sequence else {"tile": tiles} if len(tiles) > 1 else tiles[0]
-        shot = shot_from(({"look": "paper"} if format_of(output).is_vector else {}) | keys | layout)
+        is_list = sequence or is_replay(output)
+        layout = {"clip": tiles} if is_list else {"tile": tiles} if len(tiles) > 1 else tiles[0]
+        is_figure = not is_replay(output) and format_of(output).is_vector
+        shot = shot_from(({"look": "paper"} if is_figure else {}) | keys | layout)
     check_picture_path(output, force=force)
+    if is_replay(output):
+        return write_replay(shot, output, timeout, has_branches=not no_branches, theme=theme)
     summary = run_work("Rendering", export(shot, output, timeout_s=timeout))
     if shot.size and format_of(output).size_px(shot.size) != shot.size:
         print_note("This format needs even sides, so the picture grew by a pixel.")

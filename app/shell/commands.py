@@ -9,6 +9,7 @@ from ...sim.core.errors import MissingError, unknown
 from ...sim.core.run import library_versions
 from ..features.debug import commands as debug
 from ..features.play import commands as play
+from ..features.share import commands as share
 from ..features.why import commands as why
 from ..plugin import Command, Context, Kit
 from ..plugin.command import BoundCommand
@@ -30,7 +31,7 @@ GESTURES = {
     "Right drag": "Turn the camera; in 2D, pan",
     "Middle drag, or Shift and right drag": "Pan",
     "Ctrl and click": "Select an object",
-    "Right click on a run": "Compare, rename or delete it",
+    "Right click on a run": "Compare, rename, delete or share it",
     "Double click on a run": "Show it at its failure",
     "Drag in the timeline": "Scrub; with Shift, select a range",
     "Wheel in the timeline": "Zoom; with Shift, pan",
@@ -167,6 +168,7 @@ _SHARED = (
     ),
     *play.COMMANDS,
     *debug.COMMANDS,
+    *share.COMMANDS,
     *why.COMMANDS,
     _look("look.dark", "Dark theme", _toggle_theme, is_on=lambda ctx: ctx.bench.settings.is_dark),
     _look("look.colours", "Colour-blind palette", _toggle_colours, is_on=lambda ctx: ctx.bench.settings.colour_blind),

@@ -26,6 +26,14 @@ from .playback import Playback
 SETTLE_S = 0.25
 
 
+def markers_of(scene: Scene, run: Run, partings: list[Marker]) -> list[Marker]:
+    """The scene's own, the stored ones, those of predictions and the branch point, in frame order."""
+    found = [*run.markers, *(scene.markers(run) if isinstance(scene, Marks) else ()), *partings]
+    if run.branch_frame:
+        found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {short_agent_name(run.agent)}"))
+    return sorted(found, key=lambda marker: marker.frame)
+
+
 @dataclass(frozen=True)
 class Comparison:
     run: Run
@@ -80,15 +88,7 @@ class Viewer:
     @property
     @kept_while(lambda self: self.settled_revision)
     def markers(self) -> list[Marker]:
-        """The scene's own, the stored ones and the branch point, in frame order."""
-        run = self.run
-        found = [*run.markers, *(self.scene.markers(run) if isinstance(self.scene, Marks) else ())]
-        found += self.predictions[1]
-        if run.branch_frame:
-            found.append(
-                Marker(run.branch_frame, "branch", f"Branched here, played on by {short_agent_name(run.agent)}")
-            )
-        return sorted(found, key=lambda marker: marker.frame)
+        return markers_of(self.scene, self.run, self.predictions[1])
 
     @property
     @kept_while(lambda self: self.settled_revision)

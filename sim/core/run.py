@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .address import SceneSpec
+from . import notebook
+from .address import SceneSpec, short_agent_name
 from .columns import Array, Arrays, Columns
 
 Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
@@ -108,7 +109,7 @@ def library_versions() -> Mapping[str, str]:
     return versions
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Run:
     """One episode or attempt. A branch holds its whole past too, so every run stands alone.
 
@@ -142,6 +143,20 @@ class Run:
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
     parent_uid: str | None = None
     branch_frame: int | None = None
+
+    def __repr__(self) -> str:
+        about = [self.spec.address, f"seed {self.seed}" * (self.seed is not None), short_agent_name(self.agent)]
+        steps = f"{len(self.steps):,} step{'s' * (len(self.steps) != 1)}"
+        totals = f"{steps}, return {self.total_reward:.4g}, cost {self.total_cost:.4g}"
+        parts = (" ".join(text[:60].split()) + "…" * (len(text) > 60) for text in (self.name, *about) if text)
+        return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.call("run_html", self)
+
+    def to_dataframe(self) -> Any:
+        """A pandas table with a row per step: its frames, the action's parts, reward, cost and the agent's extras."""
+        return notebook.call("run_table", self)
 
     @property
     def actions(self) -> Array:

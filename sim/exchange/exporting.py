@@ -1,4 +1,4 @@
-"""Exporting a recording's runs in other people's formats."""
+"""Exporting a recording's runs: in other people's formats, or as a small recording to share."""
 
 import dataclasses
 import functools
@@ -19,12 +19,13 @@ from ..core.system.interrupts import deferred_interrupts
 from ..recordings.file.summary import RunSummary
 from ..recordings.recording import Recording
 from ..recordings.selection import Selection
-from ..recordings.writer import check_output
+from ..recordings.writer import check_output, write_recording
 from .opening import input_files
 from .read import npz
+from .sharing import curve_for_sharing, for_sharing
 from .write import tables as csv_out
 
-EXPORT_FORMATS = ("minari", "npz", "csv")
+EXPORT_FORMATS = ("minari", "npz", "csv", "playhead")
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,12 @@ class Export:
 
         def check(target: Path) -> None:
             if target.is_file() and not may_replace(target):
-                if self.source is not None and any(map(target.samefile, filter(Path.exists, input_files(self.source)))):
+                if self._is_source(target):
                     raise InputError(f"{target} is among what is being exported. Choose another name.")
                 check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
 
+        if to == "playhead":
+            return self._write_recording(path, may_replace(path), report)
         check_output(path, force=may_replace(path))
         try:
             with deferred_interrupts() as stop_if_interrupted:
@@ -85,6 +88,23 @@ class Export:
             ) from error
         except OSError as error:
             raise write_error(path, error) from error
+
+    def _write_recording(self, path: Path, force: bool, report: Callable[[Progress], object]) -> list[Path]:
+        def runs() -> Iterator[Run]:
+            for done, run in enumerate(self.runs):
+                report(Progress(done, len(self.runs)))
+                yield for_sharing(run)
+
+        if self._is_source(path):  # Even with `force`, since the runs that were not chosen would be lost.
+            raise InputError(f"{path} is among what is being exported. Choose another name.")
+        if not force:
+            check_own(path)
+        write_recording(path, runs(), map(curve_for_sharing, self.curves), force=force)
+        return [path]
+
+    def _is_source(self, path: Path) -> bool:
+        sources = filter(Path.exists, input_files(self.source)) if self.source and path.is_file() else ()
+        return any(map(path.samefile, sources))
 
     def _played(
         self, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]

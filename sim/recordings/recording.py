@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from ..core import notebook
 from ..core.columns import Columns
 from ..core.errors import InputError
 from ..core.learning import Curve
@@ -112,6 +113,17 @@ class Recording(Listing):
 
     def __iter__(self) -> Iterator[Run]:
         return map(self.load, range(len(self)))
+
+    def __repr__(self) -> str:
+        curves = f", {len(self.curves):,} curve{'s' * (len(self.curves) > 1)}" if self.curves else ""
+        return f"<Recording {self.title!r}: {len(self):,} run{'s' * (len(self) != 1)}{curves}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.call("recording_html", self)
+
+    def to_dataframe(self) -> Any:
+        """A pandas table with a row per run, whose columns are the keys of `playhead inspect --json`."""
+        return notebook.call("recording_table", self)
 
     @property
     def title(self) -> str:

@@ -25,6 +25,8 @@ def run_menu_ui(ctx: Context, number: int) -> None:
     for title, action, is_enabled in items:
         if imgui.menu_item(title, "", False, is_enabled)[0]:
             ctx.later(action, viewer.recording.load(number))
+    if imgui.menu_item("Share…", "", False)[0]:
+        ctx.later(ctx.run, "file.share", [number])
     imgui.end_popup()
 
 

@@ -93,12 +93,16 @@ class RunsPanel(Panel):
         self.bench.documents.resolve(recording)
         self._refresh(recording)
         self._drawn_at = imgui.get_frame_count()
-        imgui.set_next_item_width(-1)
+        imgui.set_next_item_width(-px(38))
         _, self._text = imgui.input_text_with_hint("##Filter runs", "Filter: template, note, cost>0…", self._text)
         widgets.tooltip(
             "Words of a scene, agent, name, note or finding, or that the agent said, "
             "and comparisons of return, cost, steps or seed"
         )
+        imgui.same_line(0, px(4))
+        label = f"{widgets.icon('share-nodes')}###Share the listed runs"
+        if widgets.button(label, "Share the listed runs", is_enabled=bool(self._numbers), width=px(34)):
+            self.ctx.later(self.ctx.run, "file.share", self._numbers)
         self._chips_ui()
         self._table_ui(recording)
 

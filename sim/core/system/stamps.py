@@ -1,4 +1,4 @@
-"""A mark at the end of each picture and video that we write, by which a later command knows it as ours.
+"""A mark at the end of each picture, video and replay that we write, by which a later command knows it as ours.
 
 Players skip it. Editors drop it when they save, so a file that someone has worked on no longer counts as ours.
 """
@@ -18,6 +18,7 @@ _STAMPS = {
     ".mp4": (0, struct.pack(">I", 8 + len(_MARK)) + b"free" + _MARK),
     ".webm": (0, b"\xec" + bytes([0x80 | len(_MARK)]) + _MARK),  # A Void element.
     ".svg": (0, b"\n<!-- " + _MARK + b" -->\n"),
+    ".html": (0, b"<!-- " + _MARK + b" -->\n"),
     ".pdf": (6, b"%" + _MARK + b"\n"),  # A comment before the closing %%EOF.
 }
 

@@ -113,15 +113,16 @@ def as_text(text: str) -> str:
 
 
 def _step_columns(summary: RunSummary, run: Run, scene: Scene) -> dict[str, Any]:
+    about = {"scene": summary.scene, "seed": summary.seed, "agent": summary.agent, "name": summary.name}
+    return {"run": summary.number, **about, **step_columns(run, scene), **_extras_columns(run)}
+
+
+def step_columns(run: Run, scene: Scene) -> dict[str, Any]:
+    """An array for each of the columns that every step has."""
     info, count = scene.describe(), len(run.steps)
     width = int(np.prod(info.action_space.shape or ()))
     names = info.action_names if len(info.action_names) == width else [f"action_{at}" for at in range(width)]
     return {
-        "run": summary.number,
-        "scene": summary.scene,
-        "seed": summary.seed,
-        "agent": summary.agent,
-        "name": summary.name,
         "step": np.arange(count),
         "start_frame": np.append(0, run.end_frames)[:count],
         "end_frame": run.end_frames,
@@ -129,7 +130,6 @@ def _step_columns(summary: RunSummary, run: Run, scene: Scene) -> dict[str, Any]
         "reward": run.rewards,
         "cost": run.costs,
         "outcome": np.array([""] * (count - 1) + [run.outcome or ""])[:count],
-        **_extras_columns(run),
     }
 
 

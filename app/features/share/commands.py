@@ -1,0 +1,143 @@
+"""Share, in the window: a dialog that chooses runs, and a job that writes them."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from ....sim.core.errors import InputError
+from ....sim.core.system.files import file_stem
+from ....sim.exchange.exporting import Export
+from ....sim.exchange.sharing import with_branches
+from ....sim.film.shot import run_numbers
+from ....sim.jobs import Job
+from ....sim.recordings.file import schema
+from ....sim.recordings.recording import Recording
+from ...plugin import Command, Context
+from ...ui import widgets
+from ...ui.dialogs import Dialog, Host, buttons_ui
+from ...ui.file_dialog import ask_save
+from ...ui.theme import px, theme
+from .replay import SUFFIX, Opening, Shared, check_size, writing
+
+_REPLAY, _RECORDING = "Replay for a browser", "Small recording"
+_PURPOSES = {
+    _REPLAY: "One HTML file that plays without Playhead, and opens as you see the run now.",
+    _RECORDING: "The runs with their notes and set-ups, to open in Playhead or attach to a bug report.",
+}
+_REMEDY = "Choose fewer runs, or leave out the branches."
+
+
+class ShareDialog(Dialog):
+    title = "Share"
+
+    def __init__(self, ctx: Context, numbers: Sequence[int] | None) -> None:
+        viewer = ctx.bench.viewer
+        viewer.playback.pause()
+        viewer.settle()
+        self._ctx, self._recording = ctx, viewer.recording
+        if numbers is None:
+            compared = viewer.comparison and viewer.recording.index_of(viewer.comparison.run.uid)
+            numbers = [viewer.run_number or 0, *([] if compared is None else [compared])]
+        self._format, self._text, self._has_branches = _REPLAY, _spelled(numbers), True
+        self._numbers, self._summary = list[int](), ""
+        self._choose()
+
+    def ui(self, host: Host) -> None:
+        before = self._format, self._text, self._has_branches
+        self._format = widgets.choices("format", list(_PURPOSES), self._format)
+        widgets.faint(f"{_PURPOSES[self._format]} Paths from this machine are left out.")
+        imgui.set_next_item_width(px(200))
+        _, self._text = imgui.input_text_with_hint("Runs###Runs to share", "3, 0-24, 1,4 or all", self._text)
+        imgui.same_line(0, px(16))
+        _, self._has_branches = imgui.checkbox("With their branches", self._has_branches)
+        if before != (self._format, self._text, self._has_branches):
+            self._choose()
+        widgets.paragraph(self._summary, None if self._numbers else theme.colors.bad)
+        pressed = buttons_ui(*["Save…"] * bool(self._numbers), "Cancel")
+        if pressed:
+            self.close()
+        if pressed == "Save…":
+            stem = file_stem(f"{Path(self._recording.title).stem} run {self._numbers[0]}", "run")
+            name = stem + (SUFFIX if self._format == _REPLAY else schema.SUFFIX)
+            host.later(ask_save, self._ctx, "Share", name, self._start)
+
+    def _choose(self) -> None:
+        recording = self._recording
+        try:
+            numbers = list(dict.fromkeys(run_numbers(self._text, len(recording), recording.title)))
+            self._numbers = with_branches(recording, numbers) if self._has_branches else numbers
+            counts = [recording.summary(number).frames for number in self._numbers]
+            if self._format == _REPLAY:
+                check_size(counts, _REMEDY)
+            self._summary = f"{len(counts):,} run{'s' * (len(counts) > 1)}, {sum(counts):,} frames"
+        except InputError as error:
+            self._numbers, self._summary = [], str(error)
+
+    def _start(self, path: Path) -> None:
+        ctx, recording = self._ctx, self._recording
+        if ctx.bench.documents.find(path) is not None:
+            raise InputError(f"{path.name} is open in this window. Choose another name.")
+        if self._format == _RECORDING:
+            job = Job(
+                f"Sharing {path.name}", Export.of(recording, self._numbers).write, "playhead", path, lambda _: True
+            )
+        elif path.suffix.lower() == SUFFIX:
+            job = Job(f"Sharing {path.name}", writing, *_as_seen(ctx, recording, self._numbers), path, _REMEDY)
+        else:
+            raise InputError(f"A browser would not open {path.name}. Choose a name that ends in {SUFFIX}.")
+
+        def report(_: object) -> None:
+            ctx.notify(f"Wrote {path.name} ({path.stat().st_size / 1e6:.2f} MB) to {path.parent}.", "good")
+
+        ctx.bench.jobs.start(job, on_result=report)
+
+
+def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tuple[list[Shared], Opening]:
+    """If the run on show is among them, the replay opens on it, as the window has it."""
+    viewer, colour_blind = ctx.bench.viewer, ctx.bench.settings.colour_blind
+    shown = viewer.run_number if viewer.recording is recording else None
+    runs = [Shared(str(number), recording.load(number)) for number in sorted(numbers, key=lambda each: each != shown)]
+    if shown not in numbers:
+        return runs, Opening(colour_blind=colour_blind)
+    view, comparison = viewer.view, viewer.comparison
+    return runs, Opening(
+        frame=viewer.frame,
+        other=next((each.id for each in runs if comparison and each.run.uid == comparison.run.uid), None),
+        is_ghost=comparison is None or comparison.is_ghost,
+        camera=view.camera,
+        orbit=view.orbit,
+        overlays=view.overlays,
+        settings=view.settings,
+        colour_blind=colour_blind,
+        speed=viewer.playback.speed,
+    )
+
+
+def _spelled(numbers: Sequence[int]) -> str:
+    """As `--run` takes them: "0-24, 31"."""
+    stretches = ([number for _, number in group] for _, group in itertools.groupby(enumerate(numbers), _offset))
+    return ", ".join(str(each[0]) if len(each) == 1 else f"{each[0]}-{each[-1]}" for each in stretches)
+
+
+def _offset(numbered: tuple[int, int]) -> int:
+    return numbered[1] - numbered[0]
+
+
+def _share(ctx: Context, numbers: Sequence[int] | None = None) -> None:
+    ctx.ask(ShareDialog(ctx, numbers))
+
+
+COMMANDS = (
+    Command(
+        "file.share",
+        "Share…",
+        _share,
+        "Ctrl+Shift+E",
+        "share-nodes",
+        menu="File",
+        group="save",
+        when=lambda ctx: len(ctx.bench.viewer.recording),
+    ),
+)

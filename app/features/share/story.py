@@ -1,0 +1,87 @@
+"""All that a replay says about a run besides its drawings, as a `Run` of renderers/html/viewer/types.d.ts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ....sim.core.errors import PlayheadError
+from ....sim.core.extras.predictions import review
+from ....sim.core.extras.words import Transcript
+from ....sim.core.run import Marker, Run, Span
+from ....sim.core.scene import Scene
+from ....sim.debug import explain
+from ....sim.exchange.sharing import without_folders
+from ...state.series import Series, error_series, run_series
+from ...state.viewer import markers_of
+
+_DEFAULT_PLOTS = 3
+_DIGITS, _ACTION_DIGITS = 4, 2  # Of a plot's values. Actions take the most room, and are read as curves.
+
+
+def story_of(scene: Scene, run: Run, span: tuple[int, int]) -> dict[str, Any]:
+    predictions, partings = review(scene, run)
+    series = error_series(predictions) | run_series(run, scene.describe())
+    defaults = [name for name, each in series.items() if each.is_default and name != "Reward"][:_DEFAULT_PLOTS]
+    return {
+        "facts": _facts(scene, run),
+        "note": run.note,
+        "markers": _moments(markers_of(scene, run, partings), span),
+        "findings": _moments(_findings(scene, run), span),
+        "words": [
+            {"name": name, "frames": [run.start_frame(each.step) for each in said], "texts": [e.text for e in said]}
+            for name, sayings in Transcript(run).sayings.items()
+            if (said := [each for each in sayings if each.step <= min(len(run.steps), run.step_at(span[1]))])
+        ],
+        "series": [{"name": name, "isDefault": name in defaults, **_plot(name, series[name], span)} for name in series],
+    }
+
+
+def _facts(scene: Scene, run: Run) -> list[tuple[str, str]]:
+    info = scene.describe()
+    facts = {
+        "Scene": run.spec.address,
+        "Goal": without_folders(info.goal),
+        "Agent": run.agent,
+        "Seed": "" if run.seed is None else str(run.seed),
+        "Outcome": ": ".join(filter(None, (run.outcome, run.failure))),
+        "Return": f"{run.total_reward:.4g}",
+        "Cost": f"{run.total_cost:.4g}" if info.has_cost else "",
+        "Steps": f"{len(run.steps):,}",
+        "Labels": ", ".join(run.labels),
+        "Error": str(run.info.get("error", "")),
+    }
+    return [(name, text) for name, text in facts.items() if text]
+
+
+def _findings(scene: Scene, run: Run) -> list[Marker]:
+    try:
+        findings = explain(run, scene=scene)
+    except PlayheadError as error:  # The run can still be watched.
+        return [Marker(0, "error", f"This run could not be explained. {error}")]
+    return [Marker(each.frame, each.kind, each.text) for each in findings]
+
+
+def _moments(markers: Iterable[Marker], span: tuple[int, int]) -> list[dict[str, Any]]:
+    ends = ((each, each.last_frame if isinstance(each, Span) else each.frame) for each in markers)
+    return [
+        {"frame": each.frame, "last": last, "text": without_folders(each.text), "tone": each.tone}
+        for each, last in ends
+        if each.frame <= span[1] and last >= span[0]
+    ]
+
+
+def _plot(name: str, series: Series, span: tuple[int, int]) -> dict[str, Any]:
+    """A frame's last value counts, and is stored only if it is new or the last of all."""
+    series = series.between(*span)
+    is_last = np.diff(series.frames, append=np.inf) > 0
+    digits = _ACTION_DIGITS if name.startswith("Action") else _DIGITS
+    values = [_rounded(value, digits) for value in series.values[is_last].astype(float).tolist()]
+    kept = [at for at, value in enumerate(values) if at in (0, len(values) - 1) or value != values[at - 1]]
+    return {"gaps": np.diff(series.frames[is_last][kept], prepend=0).tolist(), "values": [values[at] for at in kept]}
+
+
+def _rounded(value: float, digits: int) -> float | None:
+    if not np.isfinite(value):
+        return None
+    return round(value) if abs(value) >= 10**digits or value.is_integer() else float(f"{value:.{digits}g}")

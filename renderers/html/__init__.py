@@ -1,0 +1,1 @@
+"""A replay in one HTML file: stored drawings, and the viewer that shows them."""

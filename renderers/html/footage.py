@@ -1,0 +1,62 @@
+"""A run's drawings as reels. A branch shows its parent's reels until they part."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from ...sim.core.progress import Progress, Work
+from .layers import Subject, recording
+from .reel import MOST_MOMENTS, Reel
+
+_SMOOTH_HZ = 8  # The viewer fills in between moments, along straight lines.
+_MOST_SMOOTH_MOMENTS = 300  # Moments between frames are a luxury, which a long run does without.
+_TOLERANCE_PX = 0.5  # In a picture 720 high, through the nearest camera.
+
+
+class Cut(NamedTuple):
+    """The moments from `start` up to `stop` are in a reel, which also begins at `start`."""
+
+    reel: int
+    start: int
+    stop: int
+
+
+@dataclass
+class Footage:
+    """Moment m shows frame m / `per_frame`. `overlays` are those that change anything in it."""
+
+    subject: Subject
+    per_frame: int
+    cuts: list[Cut] = field(default_factory=list)
+    overlays: set[str] = field(default_factory=set)
+
+
+def filming(subject: Subject, span: tuple[int, int], parent: Footage | None, reels: list[bytes]) -> Work[Footage]:
+    """Adds the frames of a span to `reels`. A slow scene also gets moments between frames, so that its blocks fall."""
+    first, last = span
+    smooth = round(subject.scene.describe().frame_s * _SMOOTH_HZ)
+    per_frame = max(min(smooth, _MOST_SMOOTH_MOMENTS // max(last - first, 1)), 1)
+    footage, start, stop = Footage(subject, per_frame), first * per_frame, last * per_frame + 1
+    if parent is not None and parent.per_frame == per_frame and parent.cuts[0].start == start:
+        parting = min((subject.run.branch_frame or 0) * per_frame, parent.cuts[-1].stop, stop)
+        if parting > start and subject.looks_like(parent.subject, (np.arange(start, parting) / per_frame).tolist()):
+            footage.cuts = [cut._replace(stop=min(cut.stop, parting)) for cut in parent.cuts if cut.start < parting]
+            footage.overlays, start = set(parent.overlays), parting
+    tolerance_world = _tolerance_world(subject, first)
+    for begin in range(start, stop, MOST_MOMENTS):
+        end, reel = min(begin + MOST_MOMENTS, stop), Reel()
+        frames = [moment / per_frame if moment % per_frame else moment // per_frame for moment in range(begin, end)]
+        for share in recording(subject, frames, reel):
+            yield Progress(begin - start + share * len(frames), stop - start)
+        footage.cuts.append(Cut(len(reels), begin, end))
+        footage.overlays |= reel.overlays_shown
+        reels.append(reel.packed(tolerance_world))
+    return footage
+
+
+def _tolerance_world(subject: Subject, frame: int) -> float:
+    drawings = (subject.scene.draw(subject.run, frame, view) for view in subject.views.values())
+    size_px = (2 * REFERENCE_HEIGHT_PX, REFERENCE_HEIGHT_PX)
+    return _TOLERANCE_PX * min(Projection(drawing, size_px).world_per_px for drawing in drawings)

@@ -1,0 +1,75 @@
+"""The HTML file: the viewer, and the replay as Base64, which no text of a user's can break out of."""
+
+import base64
+import functools
+import hashlib
+import html
+import importlib.resources
+import re
+import string
+from collections.abc import Sequence
+from typing import Any
+
+from ..gl import meshes
+from .layers import BACKDROPS
+from .reel import pack
+
+# The viewer's modules, each after those that it imports.
+_MODULES = (
+    *("dom", "columns", "reel", "compose", "projection", "flat", "solids", "labels"),
+    *("player", "stage", "timeline", "panels", "keys", "link", "main"),
+)
+# The window's shaders, in the dialect of WebGL 2. It has no buffer textures, and lines already divide by depth.
+_DIALECT = {
+    "uniform samplerBuffer rows;": "uniform highp sampler2D rows;",
+    "texelFetch(rows, index)": "texelFetch(rows, ivec2(index % 1024, index / 1024), 0)",
+    "noperspective ": "",
+}
+
+
+def page_text(title: str, replay: dict[str, Any], reels: Sequence[bytes]) -> str:
+    """`replay` is a `Replay` of viewer/types.d.ts, without what every replay has."""
+    blobs = [pack(replay | {"backdrops": BACKDROPS, **_graphics()}, {}), *reels]
+    script, style = _script(), _read("viewer/style.css")
+    return string.Template(_read("viewer/page.html")).substitute(
+        title=html.escape(title),
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        data="\n".join(f'<script type="text/plain">{base64.b64encode(blob).decode()}</script>' for blob in blobs),
+    )
+
+
+@functools.cache
+def _script() -> str:
+    """The modules as one, since a page on disk cannot import. Their types are in comments, and are left out."""
+    source = "".join(_read(f"viewer/{name}.js") for name in _MODULES)
+    source = re.sub(r"^import [^;]*;\n|^export |/\*\*.*?\*/|^ *//[^\n]*\n", "", source, flags=re.M | re.S)
+    source = "\n".join(filter(None, map(str.strip, source.splitlines())))
+    return f"/* TWGL.js\n{_read('vendor/twgl-LICENSE.txt')}*/\n{_read('vendor/twgl.js')}{source}"
+
+
+@functools.cache
+def _graphics() -> dict[str, Any]:
+    shaders = {}
+    for name in ("common", "floor", "line", "shadow", "solid"):
+        shaders[name] = re.sub(r" *//.*", "", _read(f"shaders/{name}.glsl", "gl"))
+        for desktop, web in _DIALECT.items():
+            shaders[name] = shaders[name].replace(desktop, web)
+    shapes = {"box": meshes.box(), "cylinder": meshes.cylinder(48), "ball": meshes.ball(20)}
+    return {
+        "shaders": shaders,
+        "meshes": {
+            name: {"vertices": vertices.astype(float).round(3).ravel().tolist(), "indices": indices.tolist()}
+            for name, (vertices, indices) in shapes.items()
+        },
+    }
+
+
+def _read(name: str, folder: str = "html") -> str:
+    return (importlib.resources.files(f"playhead.renderers.{folder}") / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

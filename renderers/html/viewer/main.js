@@ -1,0 +1,57 @@
+// Starts the player, and paints once after each change.
+
+import { byId, setText } from "./dom.js";
+import { bindCommands } from "./keys.js";
+import { followLink, keepLink } from "./link.js";
+import { Panels } from "./panels.js";
+import { Player } from "./player.js";
+import { unpack } from "./reel.js";
+import { Stage } from "./stage.js";
+import { Timeline } from "./timeline.js";
+
+const LONGEST_STEP_S = 0.25; // A tab that was hidden goes on where it stopped.
+
+/** @param {unknown} error */
+function showFault(error) {
+  setText(byId("fault"), `This replay cannot be shown. ${error instanceof Error ? error.message : error}`);
+  console.error(error);
+}
+
+async function start() {
+  const replay = /** @type {Replay} */ ((await unpack(0))[0]);
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  let [isDue, isPainting, paintedAtMs] = [false, false, 0];
+
+  function onChange() {
+    isDue = true;
+    if (isPainting) return;
+    isPainting = true;
+    document.body.setAttribute("aria-busy", "true");
+    paintedAtMs = performance.now();
+    requestAnimationFrame(paint);
+  }
+
+  async function paint() {
+    const nowMs = performance.now();
+    if (player.isPlaying) player.advance(Math.min((nowMs - paintedAtMs) / 1000, LONGEST_STEP_S));
+    [isDue, paintedAtMs] = [player.isPlaying, nowMs];
+    const theme = player.theme ?? (prefersDark.matches ? "dark" : "light");
+    document.documentElement.dataset.theme = theme;
+    panels.update();
+    timeline.update(theme);
+    keepLink(player, replay.opening);
+    await stage.paint(theme).then(() => setText(byId("fault"), ""), showFault);
+    isPainting = isDue;
+    if (isDue) requestAnimationFrame(paint);
+    else document.body.setAttribute("aria-busy", "false");
+  }
+
+  const player = new Player(replay, onChange);
+  const [panels, timeline, stage] = [new Panels(replay, player), new Timeline(player), new Stage(replay, player)];
+  bindCommands(player, stage);
+  prefersDark.onchange = onChange;
+  addEventListener("hashchange", () => followLink(player));
+  followLink(player);
+}
+
+start().catch(showFault);

@@ -1,0 +1,141 @@
+// What page.py and reel.py write, and what the viewer's modules pass to each other.
+
+declare const twgl: typeof import("twgl.js");
+
+type Theme = "dark" | "light";
+type Tone = "good" | "bad" | "neutral";
+type Vector = number[];
+type Streams = Record<string, Int32Array>;
+
+interface Replay {
+  title: string;
+  caption: string;
+  runs: Run[];
+  opening: Opening;
+  backdrops: Record<Theme, Vector>;
+  shaders: Record<string, string>;
+  meshes: Record<string, { vertices: number[]; indices: number[] }>;
+}
+
+/** What is shown first, unless the link says otherwise. Runs are named by their `id`. */
+interface Opening {
+  run: string;
+  frame: number;
+  other: string | null;
+  isGhost: boolean;
+  camera: string;
+  orbit: Orbit;
+  speed: number;
+  theme: Theme | null;
+}
+
+interface Run {
+  id: string;
+  title: string;
+  parent: string | null;
+  simulator: string;
+  /** Names and values, for a table. */
+  facts: [string, string][];
+  note: string;
+  first: number;
+  last: number;
+  frameS: number;
+  perFrame: number;
+  /** A reel's index, and the moments from which and up to which it is shown. */
+  cuts: [number, number, number][];
+  cameras: string[];
+  overlays: { name: string; title: string; description: string; isOn: boolean }[];
+  markers: Marker[];
+  findings: Marker[];
+  words: { name: string; frames: number[]; texts: string[] }[];
+  series: Series[];
+}
+
+interface Marker {
+  frame: number;
+  last: number;
+  text: string;
+  tone: Tone;
+}
+
+/** Each value holds until the next. `gaps` are the frames from one to the next. */
+interface Series {
+  name: string;
+  isDefault: boolean;
+  gaps: number[];
+  values: (number | null)[];
+}
+
+interface Orbit {
+  yawDeg: number;
+  pitchDeg: number;
+  zoom: number;
+  pan: Vector;
+}
+
+/** Each kind has only some of these. parts.py says which. */
+interface Style {
+  kind:
+    | ("camera" | "bounds" | "background" | "surround" | "caption" | "legend")
+    | ("solids" | "floor" | "lines" | "discs" | "polygons" | "picture" | "label");
+  isBody: boolean;
+  shape: "box" | "cylinder" | "sphere" | "capsule";
+  isLit: boolean;
+  castsShadow: boolean;
+  hasEdges: boolean;
+  squareM: number;
+  widthPx: number;
+  onTop: boolean;
+  dimensions: number;
+  isShaded: boolean;
+  width: number;
+  height: number;
+  sizePx: number;
+  hasPlate: boolean;
+  canOrbit: boolean;
+  isOrthographic: boolean;
+  fovyDeg: number;
+  minAspect: number;
+}
+
+/** Each array has a row per shape, or is empty. `unit` is the tolerance of the points. */
+interface Part {
+  style: Style;
+  text: string;
+  points: Vector[];
+  sizes: Vector[];
+  colors: Vector[];
+  axes: Vector[];
+  unit: number;
+  picture?: HTMLCanvasElement;
+}
+
+/** `count` and `width` are the columns that hold the array's shape, and `first` is that of its first number. */
+interface Field {
+  count: number;
+  width: number;
+  first: number;
+  stride: number;
+  unit: number;
+}
+
+interface Slot {
+  style: Style;
+  text: number;
+  fields: Partial<Record<"points" | "sizes" | "colors" | "axes", Field>>;
+  pixels?: { first: number; count: number };
+}
+
+/** `added` has slots with their order. `removed` has 0 for the plain layer or 1 for the view's, and an index in it. */
+interface Script {
+  added: [number, number][];
+  removed: [number, number][];
+}
+
+interface ReelHead {
+  layers: { column: number; scripts: Script[] }[];
+  views: Record<string, Record<string, number>>;
+  slots: Slot[];
+  texts: string[];
+  flips: number[];
+}
