@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..sim.core.drawing import Label
 from ..sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
-from ..sim.film.page import Box, Page, Text
+from ..sim.film.page import Box, Page, Shape, Text
 from .text import block_size_px, shortened
 
 _SIZE_LIMITS_PX = 10, 400
@@ -91,4 +91,5 @@ def set_text(text: Text) -> tuple[str, Box]:
 
 def covered_by(page: Page) -> list[Box]:
     """Where the page's items hide its drawing."""
-    return [set_text(item)[1] if isinstance(item, Text) else item.box for item in page.items]
+    solid = (item for item in page.items if not isinstance(item, Shape))
+    return [set_text(item)[1] if isinstance(item, Text) else item.box for item in solid]

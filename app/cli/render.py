@@ -43,6 +43,10 @@ def render(
     episodes: Annotated[int, typer.Option(min=1, max=_MOST_EPISODES, metavar="N", help="Play this many seeds.")] = 1,
     scene: Annotated[str | None, _option("ADDRESS", "The scene of a file that names none.")] = None,
     frame: Annotated[int | None, _option("N", "Show one frame; -1 is the last, and a PNG's default.")] = None,
+    time: Annotated[float | None, _option("S", "For a picture: the moment of the film to show.")] = None,
+    story: Annotated[
+        bool, _switch("--story", "Cut a film on why the run failed, its highlights, or a training. -o takes .toml too.")
+    ] = False,
     start: Annotated[int | None, _option("N", "The first frame.", "--from")] = None,
     end: Annotated[int | None, _option("N", "The last frame.", "--to")] = None,
     size: Annotated[str | None, _option("WxH", "In pixels, up to 4096 a side. Default: 1280x720.")] = None,
@@ -82,7 +86,8 @@ def render(
 ) -> None:
     """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene."""
     from ...renderers.video.writers import format_of
-    from ...sim.film.shot import as_number
+    from ...sim.film.checks import as_number
+    from ...sim.film.saving import save_shot
     from ...sim.film.shot_file import SUFFIX, read_shot, shot_from
     from ..features.film.export import export
     from .replay import is_replay, write_replay
@@ -98,17 +103,34 @@ def render(
         **{"speed": speed, "hold": hold, "spin": spin, "follow": follow, "columns": columns, "title": title},
         **{"caption": caption, "inset": inset, "strip": strip, "status": status, "legend": legend, "theme": theme},
         **{"filmstrip": filmstrip, "exposure": exposure, "colour_blind": colour_blind, "quality": quality},
-        **{"samples": samples, "look": look, "transparent": transparent, "words": words},
+        **{"samples": samples, "look": look, "transparent": transparent, "words": words, "time": time},
         "overlays": overlay and [name for entry in (*overlay, *stray) for name in entry.split(",")],
         "settings": {name: as_number(value) for name, _, value in pairs} or None,
         "orbit": None if orbit is None else [as_number(part) for part in orbit.split(",")],
     }
     keys = {key: value for key, value in flags.items() if value is not None and value is not False}
-    if any(Path(source).suffix.lower() == SUFFIX for source in sources):
-        is_comparison = episodes > 1 or len(agent or ()) > 1 or len(camera or ()) > 1
-        if len(sources) > 1 or is_comparison or run or label or ghost or sequence:
+    is_several = len(sources) > 1 or episodes > 1 or len(agent or ()) > 1 or len(camera or ()) > 1
+    is_several |= bool(label or ghost or sequence)
+    is_from_file, runs = any(Path(source).suffix.lower() == SUFFIX for source in sources), None
+    chosen = {key: values[0] for key, values in (("agent", agent), ("camera", camera)) if values}
+    if story:
+        from .story import cut_story
+
+        if is_several or is_from_file:
+            raise InputError("A story tells of one run or one training. Give one file, folder or address.")
+        if is_replay(output):
+            raise InputError("A story is a film. Write it to .mp4, or leave out --story for a replay.")
+        if not (is_shot_wanted := output.suffix.lower() == SUFFIX):
+            format_of(output)
+        check_picture_path(output, force=force)
+        shot, runs = filming = cut_story(sources[0], run or (), chosen.pop("agent", None), keys | chosen, timeout)
+        if is_shot_wanted:
+            save_shot(filming, output)
+            print_note(f"Wrote {output}, and its runs beside it. `playhead {output}` opens it in Film.")
+            return
+    elif is_from_file:
+        if is_several or run:
             raise InputError("A shot file lists its own runs. Give it alone, and add further runs as tiles in it.")
-        chosen = {key: values[0] for key, values in (("agent", agent), ("camera", camera)) if values}
         shot_from({"source": sources[0]} | keys)  # So that a bad flag is not blamed on the file.
         shot = read_shot(Path(sources[0]), keys | chosen)
     else:
@@ -126,7 +148,7 @@ def render(
     check_picture_path(output, force=force)
     if is_replay(output):
         return write_replay(shot, output, timeout, has_branches=not no_branches, theme=theme)
-    summary = run_work("Rendering", export(shot, output, timeout_s=timeout))
+    summary = run_work("Rendering", export(shot, output, runs, timeout))
     if shot.size and format_of(output).size_px(shot.size) != shot.size:
         print_note("This format needs even sides, so the picture grew by a pixel.")
     print_note(f"Wrote {output} ({summary}).")

@@ -173,11 +173,13 @@ class App:
             self.wake()
         if not viewer.has_scene:
             self._drop_tool()
-        elif not self.guard(self.tool.update, elapsed_s):
+        elif not self.bench.is_filming and not self.guard(self.tool.update, elapsed_s):
             viewer.playback.pause()
         if not self.guard(pilot.update, elapsed_s):
             viewer.playback.pause()
-        if viewer.playback.is_playing or pilot.agents:
+        if self.bench.is_filming:
+            self.bench.shot.playback.advance(elapsed_s)
+        if self.bench.playback.is_playing or pilot.agents:
             self.wake()
         if time.monotonic() - self._chores_at_s > _CHORES_S:
             self._chores_at_s = time.monotonic()
@@ -206,6 +208,7 @@ class App:
         self.leave_editor(asks=False)
         self._drop_tool()
         self._quietly(bench.documents.archive)
+        self._quietly(bench.shot.autosave)
         self._quietly(self._save_settings)
         if not is_clean:
             self._quietly(bench.autosave_now)
@@ -257,6 +260,7 @@ class App:
         bench, revision = self.bench, self.bench.scores.revision
         self._quietly(bench.documents.archive)
         self._quietly(lambda: bench.documents.autosave(is_playing=self.viewer.playback.is_playing))
+        self._quietly(bench.shot.autosave)
         self._quietly(lambda: bench.documents.refresh_followed() and self.wake())
         if self.editor is None:
             self._quietly(bench.follow)

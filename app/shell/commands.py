@@ -8,6 +8,7 @@ from ...sim import registry
 from ...sim.core.errors import MissingError, unknown
 from ...sim.core.run import library_versions
 from ..features.debug import commands as debug
+from ..features.film import commands as film
 from ..features.play import commands as play
 from ..features.share import commands as share
 from ..features.why import commands as why
@@ -36,6 +37,8 @@ GESTURES = {
     "Drag in the timeline": "Scrub; with Shift, select a range",
     "Wheel in the timeline": "Zoom; with Shift, pan",
     "Right drag in the timeline": "Pan",
+    "Drag a run onto the film's clips": "Add it; onto the middle of a clip, side by side",
+    "Drag a clip, or its end": "Reorder it, or trim it",
 }
 _CREDITS = (
     "A playground and visual debugger for PHYRE (Bakhtin et al. 2019), Stacky-Block (Mitchell Foo 2022) and the Fading "
@@ -87,7 +90,7 @@ class CommandTable(Part):
     def _tables(self) -> Iterator[dict[str, BoundCommand]]:
         """The kits come last, since finding them loads every simulator."""
         yield self._shared
-        tools = [self.ctx.tool] if self.viewer.has_scene else []
+        tools = [self.ctx.tool] if self.viewer.has_scene and not self.bench.is_filming else []
         yield from (part.bound_commands for part in (*self._docking.panels.values(), *tools))
         yield _bound((command for kit in kits().values() for command in _commands_of(kit)), self.ctx)
 
@@ -170,6 +173,7 @@ _SHARED = (
     *debug.COMMANDS,
     *share.COMMANDS,
     *why.COMMANDS,
+    *film.COMMANDS,
     _look("look.dark", "Dark theme", _toggle_theme, is_on=lambda ctx: ctx.bench.settings.is_dark),
     _look("look.colours", "Colour-blind palette", _toggle_colours, is_on=lambda ctx: ctx.bench.settings.colour_blind),
     _look("look.larger", "Larger interface", lambda ctx: _scale(ctx, 1), "Ctrl+="),

@@ -11,7 +11,7 @@ from ..state.settings import WorkspaceLayout
 from ..ui import widgets
 from ..ui.dialogs import guard_ui
 from ..ui.theme import CLEAR, px
-from .workspaces import PANELS, PLAY, WORKSPACES, Workspace
+from .workspaces import FILM, PANELS, PLAY, WORKSPACES, Workspace
 
 _DOCKSPACE_ID = 0x504C4159
 _HOST_NAME = "WindowOverViewport"  # Dear ImGui's name for the window behind the docked panels.
@@ -69,7 +69,7 @@ class Docking(Part):
     def reveal(self, panel_id: str) -> None:
         """Moves to the first workspace that has the panel, if this one lacks it."""
         self._home = panel_id if panel_id in _HOME_PANELS else self._home
-        if panel_id != "library" or self.viewer.has_scene:  # With no scene, every workspace shows the library.
+        if panel_id != "library" or self._is_docked:  # With no scene, every workspace shows the library.
             self.ctx.later(self._bring_to_front, panel_id)
 
     def reset(self) -> None:
@@ -90,7 +90,7 @@ class Docking(Part):
             panel.close()
 
     def ui(self) -> None:
-        if not self.viewer.has_scene:
+        if not self._is_docked:
             imgui.dock_space(_DOCKSPACE_ID, (0, 0), imgui.DockNodeFlags_.keep_alive_only)
             self._home_ui()
             return
@@ -107,7 +107,13 @@ class Docking(Part):
             imgui.set_window_focus(f"###{self._to_reveal.pop(0)}")
             self.ctx.wake()
 
+    @property
+    def _is_docked(self) -> bool:
+        return self.viewer.has_scene or (self.bench.is_filming and self.bench.shot.is_own)
+
     def _enter(self, workspace: Workspace) -> None:
+        self.bench.is_filming = workspace is FILM
+        self.bench.shot.playback.pause()
         self.workspace, self._center = workspace, workspace.docks[0].panels[0]
         self.layout = self.bench.settings.layouts.setdefault(workspace.id, WorkspaceLayout())
         self._is_default_due = f"[Window][{self._center}]" not in self.layout.docks

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...sim import registry
 from ...sim.core.errors import InputError
 from ...sim.exchange.recovery import Recoverable, recoverable
+from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
 from ...sim.recordings.file.schema import SUFFIX, is_recording
 from ...sim.recordings.recording import Recording
 from ..plugin import Command, Context
@@ -42,10 +43,12 @@ class Files(Part):
         ]
 
     def ask_open(self) -> None:
-        ask_open(self.ctx, "Open a recording, a trajectory file or a scene", self.open)
+        ask_open(self.ctx, "Open a recording, a trajectory file, a scene or a shot", self.open)
 
     def open(self, path: Path) -> None:
-        if registry.is_scene_file(path):
+        if path.suffix.lower() == SHOT_SUFFIX:
+            self.ctx.run("film.open_path", path)
+        elif registry.is_scene_file(path):
             self.ctx.open_scene(str(path))
             self.bench.settings.remember_file(path)
         elif is_recording(path) or self.bench.documents.find(path) is not None:

@@ -46,8 +46,11 @@ def prepare_window(
     workspace: str | None = None,
 ) -> "Window":
     """A bad target is refused before any window appears."""
+    from ...sim.film.shot_file import SUFFIX, read_shot
     from ..state.imports import Opening
 
+    shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
+    targets = [target for target in targets if target not in shots]
     paths = [Path(target) for target in targets if not registry.is_address(target)]
     specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
     if follow and not paths:
@@ -69,7 +72,9 @@ def prepare_window(
         app.bench.choose_agent(agent)
         if specs:
             app.bench.pilot.hand_to(agent, from_start=True)
-    app.later(app.docking.switch, workspace or ("debug" if paths or agent else "play"))
+    app.later(app.docking.switch, workspace or ("film" if shots else "debug" if paths or agent else "play"))
+    for target, shot in shots.items():
+        app.bench.shot.open(shot, path=Path(target))
 
     def after_first_frame() -> None:
         app.screen.after_frame.remove(after_first_frame)

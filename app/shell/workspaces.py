@@ -11,7 +11,10 @@ from ..features.debug.inspector import InspectorPanel
 from ..features.debug.observation import ObservationPanel
 from ..features.debug.runs import RunsPanel
 from ..features.debug.training import TrainingPanel
-from ..features.film.panel import ExportPanel
+from ..features.film.clip_panel import ClipPanel
+from ..features.film.export_panel import ExportPanel
+from ..features.film.monitor import MonitorPanel
+from ..features.film.tracks import TracksPanel
 from ..features.library.course_map import MapPanel
 from ..features.library.panel import LibraryPanel
 from ..features.play.overlays import OverlaysPanel
@@ -21,10 +24,11 @@ from ..features.play.viewport import ViewportPanel
 from ..features.timeline.panel import TimelinePanel
 from ..features.why.panel import FindingsPanel
 
-_LEFT = (LibraryPanel, RunsPanel, BranchesPanel, ExportPanel)
+_LEFT = (LibraryPanel, RunsPanel, BranchesPanel)
 _RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)
 _BOTTOM = (TimelinePanel, CurvesPanel, TrainingPanel)
-PANELS = {panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, *_BOTTOM)}
+_FILM = (MonitorPanel, TracksPanel, ClipPanel, ExportPanel)
+PANELS = {panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, *_BOTTOM, *_FILM)}
 
 
 class Dock(NamedTuple):
@@ -62,17 +66,17 @@ DEBUG = Workspace(
         Dock(("explain", "play", "inspect"), imgui.Dir.right, 0.27, 320),
         Dock(("observation", "overlays"), imgui.Dir.down, 0.42, beside="explain"),
         Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.38, 264),
-        Dock(("runs", "library", "branches", "export"), imgui.Dir.left, 0.27, 300),
+        Dock(("runs", "library", "branches"), imgui.Dir.left, 0.27, 300),
     ),
 )
 FILM = Workspace(
     "film",
     "Film",
     (
-        Dock(("scene",)),
-        Dock(("export", "overlays"), imgui.Dir.right, 0.3, 320),
-        Dock(("timeline",), imgui.Dir.down, 0.26, 205),
-        Dock(("runs",), imgui.Dir.left, 0.24, 272),
+        Dock(("monitor",)),
+        Dock(("clip", "export"), imgui.Dir.right, 0.27, 310, beside="monitor"),
+        Dock(("tracks",), imgui.Dir.down, 0.4, 256, beside="monitor"),
+        Dock(("runs", "library"), imgui.Dir.left, 0.22, 250, beside="monitor"),
     ),
 )
 WORKSPACES = {workspace.id: workspace for workspace in (PLAY, DEBUG, FILM)}

@@ -11,14 +11,15 @@ from ...sim.policies.loading import agent_entries, default_agent
 from ...sim.recordings.recording import Recording
 from .catalogue import Catalogue
 from .documents import Documents
+from .film.editor import ShotEditor
 from .inquiry import Inquiry
 from .jobs import JobBoard
-from .lanes import Lanes
 from .pilot import Pilot
+from .playback import Playback
 from .previews import preview_drawings
 from .scores import Scores
 from .settings import MAX_OWN_AGENTS, Settings
-from .shot_editor import ShotEditor
+from .timeline.lanes import Lanes
 from .trainings import Trainings
 from .viewer import Viewer
 
@@ -29,10 +30,11 @@ class Workbench:
     Attributes:
         agent: The agent that Watch and Hand over use.
         is_selecting: Whether a click selects an object, and does not play.
+        is_filming: Whether the Film workspace is on show. The playback commands then move the film's playhead.
         is_study: Whether a study's participant plays. A tool then shows no aid, and offers only the game's own moves.
     """
 
-    is_study = False
+    is_study = is_filming = False
 
     def __init__(self, settings: Settings, report_failure: Callable[[Job], None], scores: Scores | None = None) -> None:
         self.settings = settings
@@ -48,6 +50,10 @@ class Workbench:
         self.lanes = Lanes(self.viewer, self.jobs)
         self.agent = ""
         self.is_selecting = False
+
+    @property
+    def playback(self) -> Playback:
+        return self.shot.playback if self.is_filming else self.viewer.playback
 
     def choose_agent(self, name: str) -> None:
         """Chooses one of the user's own policies, and keeps it in the list."""
@@ -97,6 +103,7 @@ class Workbench:
     def autosave_now(self) -> None:
         self.viewer.settle()
         self.documents.autosave(at_once=True)
+        self.shot.autosave()
 
     def start_previews(
         self, subjects: dict[Hashable, SceneEntry | Run], view: View, take: Callable[..., object]

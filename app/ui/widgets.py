@@ -17,6 +17,7 @@ Point = tuple[float, float]
 Number = TypeVar("Number", int, float)
 
 GOLD: Color = (0.96, 0.70, 0.13, 1.0)
+RUN_PAYLOAD = "run"  # What is dragged out of a list of runs: a number in the open recording.
 _TOOLTIP_FLAGS = int(imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled)
 
 
@@ -107,6 +108,17 @@ def flow(next_label: str) -> None:
 
 def labelled(icon_name: str, text: str) -> str:
     return "  ".join(filter(None, (icon_name and icon(icon_name), text)))
+
+
+@contextlib.contextmanager
+def field(label: str, tip: str = "") -> Iterator[None]:
+    """A name, and then the rest of the line for one widget."""
+    imgui.align_text_to_frame_padding()
+    imgui.text_disabled(label)
+    tooltip(tip)
+    imgui.same_line(px(66))
+    imgui.set_next_item_width(-1)
+    yield
 
 
 def choices(name: str, options: Sequence[str], chosen: str) -> str:

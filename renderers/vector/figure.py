@@ -10,7 +10,7 @@ from ...sim.core.drawing import Color, Discs, Drawing, Drawing2D, Lines, Picture
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
-from ...sim.film.page import LINE_SPACING, Box, Page, Plate, Text
+from ...sim.film.page import LINE_SPACING, Box, Page, Plate, Shape, Text
 from ..labels import covered_by, place_labels, set_text
 from ..text import BASELINE
 from .pdf import PdfPen
@@ -41,6 +41,8 @@ def _draw_page(pen: Pen, page: Page) -> None:
         for item in page.items:
             if isinstance(item, Plate):
                 pen.plate(*item)
+            elif isinstance(item, Shape):
+                pen.polygon(np.array(item.points), item.color)
             elif isinstance(item, Text):
                 _draw_text(pen, item)
             else:

@@ -21,17 +21,23 @@ def check_fits(shot: Shot, kind: Format) -> None:
     """Refuses a shot that this kind of file cannot hold, or whose text no font can draw."""
     texts = [("label", tile.label or "") for tile in shot.tiles]
     texts += [pair for clip in shot.clips for pair in (("title", clip.title), ("caption", clip.caption))]
+    texts += [("note", note.text) for clip in shot.clips for note in clip.notes]
+    texts += [("plot's name", clip.plot.name) for clip in shot.clips if clip.plot]
     for name, text in texts:
         if problem := missing_font(text):
             raise InputError(f"The {name} {text[:40]!r} cannot be drawn. {problem}")
     if shot.transparent and kind.encoder:
         raise InputError(f"{kind.name.upper()} is never transparent. Choose .png, .svg, .pdf, or a folder of PNGs.")
+    has_stills = any(clip.filmstrip for clip in shot.clips) or any(tile.exposure for tile in shot.tiles)
+    if shot.time is not None and (has_stills or not kind.is_still):
+        raise InputError("time chooses one moment of a film. Choose .png, .svg or .pdf, with no filmstrip or exposure.")
     if kind.is_still:
-        if len(shot.clips) > 1:
+        if len(shot.clips) > 1 and shot.time is None:
             raise InputError(
-                f"One {kind.name.upper()} cannot show clips one after another. Choose a video format, or a grid."
+                f"One {kind.name.upper()} cannot show clips one after another. Choose a video format, a grid, "
+                "or one moment with --time."
             )
-    elif any(clip.filmstrip for clip in shot.clips) or any(tile.exposure for tile in shot.tiles):
+    elif has_stills:
         raise InputError("A filmstrip or a multiple exposure is one picture. Choose .png, .svg or .pdf.")
     elif (shot.fps or 0) > kind.most_fps:
         raise InputError(f"A {kind.name.upper()} plays at most {kind.most_fps:g} frames a second. Choose a lower fps.")

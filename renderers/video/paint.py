@@ -5,14 +5,16 @@ import functools
 import weakref
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Drawing2D
-from ...sim.film.page import Page, Plate, Text
+from ...sim.film.page import Page, Plate, Shape, Text
 from ..gl.offscreen import render_image
 from ..labels import covered_by, set_text
 from ..text import text_mask
 
+_FINE = 4  # Samples along a pixel's side, for a shape's edges.
 _pictures: weakref.WeakKeyDictionary[Page, Array] = weakref.WeakKeyDictionary()
 _mask = functools.lru_cache(maxsize=128)(text_mask)
 
@@ -31,13 +33,16 @@ def paint(page: Page) -> Array:
     for item in page.items:
         if isinstance(item, Text):
             _write(picture, item)
-            continue
-        x, y, width, height = item.box
-        if isinstance(item, Plate):
-            stamp(picture, rounded(width, height, item.radius_px), x, y, item.color)
+        elif isinstance(item, Shape):
+            _fill(picture, item)
+        elif isinstance(item, Plate):
+            stamp(picture, rounded(*item.box[2:], item.radius_px), *item.box[:2], item.color)
         else:
+            x, y, width, height = item.box
             place = picture[y : y + height, x : x + width]
-            place[:] = paint(item)[: place.shape[0], : place.shape[1]]
+            over = paint(item)[: place.shape[0], : place.shape[1]]
+            is_opaque = item.opacity == 1
+            place[:] = over if is_opaque else Image.blend(Image.fromarray(place), Image.fromarray(over), item.opacity)
     _pictures[page] = picture
     return picture
 
@@ -87,6 +92,15 @@ def _write(picture: Array, text: Text) -> None:
     if text.plate:
         stamp(picture, rounded(width, height, round(0.35 * text.font_px)), x, y, text.plate)
     stamp(picture, mask, x + pad_x, y + pad_y, text.color)
+
+
+def _fill(picture: Array, shape: Shape) -> None:
+    points = np.array(shape.points)
+    corner = np.floor(points.min(axis=0)).astype(int)
+    width, height = (np.ceil(points.max(axis=0) - corner).astype(int) + 1) * _FINE
+    mask = Image.new("L", (int(width), int(height)))
+    ImageDraw.Draw(mask).polygon(((points - corner) * _FINE).ravel().tolist(), 255)
+    stamp(picture, np.asarray(mask.reduce(_FINE)), int(corner[0]), int(corner[1]), shape.color)
 
 
 @functools.lru_cache(maxsize=64)

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,10 +37,46 @@ def eased(keyframes: Mapping[int, Orbit], frame: float) -> Orbit:
     before, after = frames[index - 1], frames[index]
     linear = (frame - before) / (after - before)
     share = linear * linear * (3 - 2 * linear)
-    orbits = keyframes[before], keyframes[after]
-    first, second = (np.array([o.yaw_deg, o.pitch_deg, math.log(o.zoom), *o.pan_world]) for o in orbits)
-    yaw_deg, pitch_deg, log_zoom, x, y, z = (first + share * (second - first)).tolist()
+    first, second = _channels(keyframes[before]), _channels(keyframes[after])
+    return _orbit_of(first + share * (second - first))
+
+
+def along(path: Mapping[float, Orbit], time_s: float) -> Orbit:
+    """A cubic spline that passes through each keyframe without stopping, and never swings beyond one."""
+    times = sorted(path)
+    index = bisect.bisect_right(times, time_s)
+    if index in (0, len(times)):
+        return path[times[max(index - 1, 0)]]
+
+    def chord(after: int) -> Array:
+        return (_channels(path[times[after]]) - _channels(path[times[after - 1]])) / (times[after] - times[after - 1])
+
+    def rate(key: int) -> Array | float:
+        """The harmonic mean of the chords on either side. It is 0 at the ends, and where the camera turns back."""
+        if key in (0, len(times) - 1):
+            return 0.0
+        before, after = chord(key), chord(key + 1)
+        return np.divide(2 * before * after, before + after, out=np.zeros(6), where=before * after > 0)
+
+    length_s = times[index] - times[index - 1]
+    u = (time_s - times[index - 1]) / length_s
+    moved = u * u * (3 - 2 * u) * chord(index) + u * (1 - u) ** 2 * rate(index - 1) - u * u * (1 - u) * rate(index)
+    return _orbit_of(_channels(path[times[index - 1]]) + length_s * moved)
+
+
+def _channels(orbit: Orbit) -> Array:
+    return np.array([orbit.yaw_deg, orbit.pitch_deg, math.log(orbit.zoom), *orbit.pan_world])
+
+
+def _orbit_of(channels: Array) -> Orbit:
+    yaw_deg, pitch_deg, log_zoom, x, y, z = channels.tolist()
     return Orbit(yaw_deg, pitch_deg, math.exp(log_zoom), (x, y, z))
+
+
+def rounded(orbit: Orbit) -> Orbit:
+    """With few enough digits to read in a command or a shot file."""
+    x, y, z = (round(part, 3) for part in orbit.pan_world)
+    return Orbit(round(orbit.yaw_deg, 1), round(orbit.pitch_deg, 1), round(orbit.zoom, 3), (x, y, z))
 
 
 def action_points(draw: Callable[[float], Drawing], span: tuple[int, int]) -> Array:
@@ -95,13 +131,13 @@ class Follower:
 
     def __init__(self, scene: Scene, run: Run, name: str, draw: Callable[[float], Drawing]) -> None:
         last = draw(run.last_frame)
-        pick_id = _find(scene, run, name, last)
+        pick_id = find_object(scene, run, name, pick_ids_in(last), "object to follow")
         self._frames_per_knot = max(_KNOT_S / scene.describe().frame_s, 1.0)
-        final_world = _center(last, pick_id)
+        final_world = center_of(last, pick_id)
 
         @functools.lru_cache(maxsize=8)
         def knot(index: int) -> Array | None:
-            center_world = _center(draw(min(max(index * self._frames_per_knot, 0), run.last_frame)), pick_id)
+            center_world = center_of(draw(min(max(index * self._frames_per_knot, 0), run.last_frame)), pick_id)
             return final_world if center_world is None else center_world  # It has yet to appear.
 
         self._knot = knot
@@ -119,9 +155,8 @@ class Follower:
         return np.append(np.clip(center_world - (low + high) / 2, -room, room), 0.0)
 
 
-def _find(scene: Scene, run: Run, name: str, drawing: Drawing) -> int:
+def find_object(scene: Scene, run: Run, name: str, pick_ids: Sequence[int], noun: str) -> int:
     """The pick id of the object with this name in the inspector, or with this number."""
-    pick_ids = sorted({int(each) for item in _pickable(drawing) for each in np.asarray(item.pick_ids)} - {NO_PICK})
     if name in map(str, pick_ids):
         return int(name)
     names: dict[str, int] = {}
@@ -130,15 +165,20 @@ def _find(scene: Scene, run: Run, name: str, drawing: Drawing) -> int:
         names.setdefault(history.name.lower() if history else str(pick_id), pick_id)
     matches = [name.lower()] if name.lower() in names else [each for each in names if name.lower() in each]
     if not matches:
-        raise unknown("object to follow", name, names)
+        raise unknown(noun, name, names)
     return names[matches[0]]
+
+
+def pick_ids_in(*drawings: Drawing) -> list[int]:
+    items = [item for drawing in drawings for item in _pickable(drawing)]
+    return sorted({int(each) for item in items for each in np.asarray(item.pick_ids)} - {NO_PICK})
 
 
 def _pickable(drawing: Drawing) -> list[Discs | Polygons | Solids]:
     return [item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.pick_ids is not None]
 
 
-def _center(drawing: Drawing, pick_id: int) -> Array | None:
+def center_of(drawing: Drawing, pick_id: int) -> Array | None:
     places = []
     for item in _pickable(drawing):
         if isinstance(item, Polygons):

@@ -58,7 +58,8 @@ def cast(
         if tile.origin in to_play:  # All is checked but what depends on how the run goes.
             TileTimeline(replace(tile, ghost=None, start=0, end=None, frame=None, follow=""), shot, found)
     for origin in to_play:
-        is_portrait = is_still and not any(clip.filmstrip for clip in shot.clips) and origin.agent is None
+        is_plain = shot.time is None and not any(clip.filmstrip for clip in shot.clips)
+        is_portrait = is_still and is_plain and origin.agent is None
         ends = [_last_frame_needed(tile, is_portrait) for tile in shot.tiles if origin in (tile.origin, tile.ghost)]
         stop, scene = None if None in ends else max(end or 0 for end in ends), found[origin][0]
         if stop != 0 or origin.agent is not None:

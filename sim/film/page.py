@@ -31,6 +31,13 @@ class Plate(NamedTuple):
     radius_px: int
 
 
+class Shape(NamedTuple):
+    """A filled polygon."""
+
+    points: tuple[tuple[float, float], ...]
+    color: Color
+
+
 class Text(NamedTuple):
     """Centred lines, cut to fit `room_px`, perhaps on a plate. The point `pivot` (0..1) of their box lies at `at`."""
 
@@ -61,14 +68,15 @@ class Page:
     """A box filled with a colour or a drawing, and items over that, in order and cut off at its edges.
 
     A part that has not changed since the previous moment is the same object, so it need not be drawn again.
-    `orbit` and `samples` say how a drawing is seen and smoothed.
+    `orbit` and `samples` say how a drawing is seen and smoothed. An `opacity` below 1 makes a cross-fade.
     """
 
     box: Box
     ground: Color | Drawing
-    items: tuple["Page | Text | Plate", ...] = ()
+    items: tuple["Page | Text | Plate | Shape", ...] = ()
     orbit: Orbit = HOME
     samples: int = 1
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -5,174 +5,149 @@ A field's annotation holds the check that turns the value of its key, in a shot 
 
 import dataclasses
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ..core.address import check_number
 from ..core.drawing import LOOKS
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
+from . import checks
 from .page import STUDIO_NIGHT, THEMES, Theme
 
-Check = Callable[[str, Any], Any]
-
 DEFAULT_SIZE_PX = (1280, 720)
-SIDE_LIMITS_PX = (16, 4096)
 MOST_TILES = 100
 MOST_CLIPS = 1000
 QUALITIES = ("draft", "good", "best")
+NOTE_KINDS = ("caption", "label", "arrow", "words")
+TONES = ("neutral", "good", "bad")
 NO_OVERLAYS = "none"
 ALL_WORDS = "all"
-_LONGEST_TEXT = 300
+SPEED_LIMITS = (0.001, 1000)
+LONGEST_PAUSE_S = 600
 
-
-def _number(low: float, high: float, *, whole: bool = False) -> Check:
-    return lambda name, value: check_number(name, value, low, high, whole=whole)
-
-
-def _of_type(kind: type, description: str) -> Check:
-    def check(name: str, value: Any) -> Any:
-        if not isinstance(value, kind):
-            raise InputError(f"{name} is {value!r:.60}. It must be {description}.")
-        return value
-
-    return check
-
-
-def _choice(choices: Collection[str]) -> Check:
-    def check(name: str, value: Any) -> str:
-        if _word(name, value) not in choices:
-            raise unknown(name, value, choices)
-        return value
-
-    return check
-
-
-_word, _switch = _of_type(str, "text"), _of_type(bool, "true or false")
-as_list, as_table = _of_type(list, "a list"), _of_type(dict, "a table")
-_frame, _count = _number(-(10**9), 10**9, whole=True), _number(0, 10**9, whole=True)
-
-
-def _text(name: str, value: Any) -> str:
-    if len(_word(name, value)) > _LONGEST_TEXT:
-        raise InputError(f"The {name} has {len(value)} characters. Shorten it to {_LONGEST_TEXT}.")
-    return value
-
-
-def _size(name: str, value: Any) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", value) if isinstance(value, str) else None
-    if not match:
-        raise InputError(f"{name} is {value!r:.60}. Give a width and a height in pixels, such as 1280x720.")
-    side = _number(*SIDE_LIMITS_PX, whole=True)
-    return side("The width", int(match[1])), side("The height", int(match[2]))
-
-
-def _orbit(name: str, value: Any) -> Orbit:
-    if not isinstance(value, list) or not 1 <= len(value) <= 6:
-        raise InputError(f"{name} is {value!r:.60}. Give up to six numbers: yaw, pitch, zoom, and a pan in x, y and z.")
-    yaw, pitch, zoom, *pan = (*value, *(0, 0, 1, 0, 0, 0)[len(value) :])
-    x, y, z = (check_number("The pan", part, -1e6, 1e6) for part in pan)
-    angles = check_number("The yaw", yaw, -36000, 36000), check_number("The pitch", pitch, -180, 180)
-    return Orbit(*angles, check_number("The zoom", zoom, 0.05, 100), (x, y, z))
-
-
-def _keyframes(name: str, value: Any) -> dict[int, Orbit]:
-    orbits: dict[int, Orbit] = {}
-    for entry in as_list(name, value):
-        keyframe = checked(as_table("A keyframe", entry), {"frame": _count, "orbit": _orbit})
-        if "frame" not in keyframe or keyframe["frame"] in orbits:
-            raise InputError("Each keyframe needs a frame of its own, as in { frame = 0, orbit = [30, 10, 1.5] }.")
-        orbits[keyframe["frame"]] = keyframe.get("orbit", Orbit())
-    return orbits
-
-
-def _overlays(name: str, value: Any) -> dict[str, float | None]:
-    overlays: dict[str, float | None] = {}
-    for entry in as_list(name, value):
-        overlay, has_opacity, opacity = _word("An overlay", entry).partition("=")
-        overlays[overlay] = check_number(f"The opacity of {overlay}", as_number(opacity), 0, 1) if has_opacity else None
-    return overlays
-
-
-def _settings(name: str, value: Any) -> dict[str, int]:
-    return {key: _frame(key, number) for key, number in as_table(name, value).items()}
-
-
-def as_number(text: str) -> Any:
-    """The number that a text spells, or else the text, for the check that follows to refuse."""
-    try:
-        return int(text) if re.fullmatch(r"\s*-?\d+\s*", text) else float(text)
-    except ValueError:
-        return text
-
-
-def checked(table: Mapping[str, Any], checks: Mapping[str, Check], outer_keys: Collection[str] = ()) -> dict[str, Any]:
-    for key in table:
-        if key not in checks:
-            raise unknown("key", key, checks, hint="It belongs further up." if key in outer_keys else "")
-    return {key: checks[key](key, value) for key, value in table.items()}
+_speed, _pause = checks.number(*SPEED_LIMITS), checks.number(0, LONGEST_PAUSE_S)
 
 
 class Origin(Struct, frozen=True):
     """Where a run comes from: a file and a run's number, or an address that an agent plays from a seed."""
 
-    source: Annotated[str, _word] = ""
-    run: Annotated[int | None, _count] = None
-    agent: Annotated[str | None, _word] = None
-    seed: Annotated[int | None, _number(0, MAX_SEED, whole=True)] = None
-    scene: Annotated[str, _word] = ""  # The address of a file that names none.
+    source: Annotated[str, checks.word] = ""
+    run: Annotated[int | None, checks.count] = None
+    agent: Annotated[str | None, checks.word] = None
+    seed: Annotated[int | None, checks.number(0, MAX_SEED, whole=True)] = None
+    scene: Annotated[str, checks.word] = ""  # The address of a file that names none.
 
 
 class Tile(Struct, frozen=True):
-    """Frames below 0 count from the end. `overlays` change the scene's defaults; None is the usual opacity."""
+    """Frames below 0 count from the end. `overlays` change the scene's defaults; None is the usual opacity.
+
+    `keyframes` go by the run's frames, and `camera_path` by the clip's seconds, so that it moves during a freeze.
+    """
 
     origin: Origin = Origin()
     ghost: Origin | None = None
-    label: Annotated[str | None, _text] = None
-    start: Annotated[int, _frame] = field(default=0, name="from")
-    end: Annotated[int | None, _frame] = field(default=None, name="to")
-    frame: Annotated[int | None, _frame] = None
-    speed: Annotated[float, _number(0.001, 1000)] = 1.0
-    camera: Annotated[str, _word] = ""
-    orbit: Annotated[Orbit | None, _orbit] = None
-    spin: Annotated[float, _number(-720, 720)] = 0.0
-    follow: Annotated[str, lambda name, value: str(value) if type(value) is int else _word(name, value)] = ""
-    keyframes: Annotated[Mapping[int, Orbit], _keyframes] = {}
-    overlays: Annotated[Mapping[str, float | None], _overlays] = {}
-    settings: Annotated[Mapping[str, int], _settings] = {}
-    inset: Annotated[bool, _switch] = False
-    strip: Annotated[bool, _switch] = False
-    status: Annotated[bool, _switch] = False
-    legend: Annotated[bool, _switch] = False
-    words: Annotated[str, _word] = ""  # The name of the text extra to show below the scene, or `ALL_WORDS`.
-    exposure: Annotated[int, _number(2, 100, whole=True)] = 0
+    label: Annotated[str | None, checks.text] = None
+    start: Annotated[int, checks.frame] = field(default=0, name="from")
+    end: Annotated[int | None, checks.frame] = field(default=None, name="to")
+    frame: Annotated[int | None, checks.frame] = None
+    speed: Annotated[float, _speed] = 1.0
+    ramps: Annotated[Mapping[int, float], checks.keyed("frame", checks.count, "speed", _speed)] = {}
+    freezes: Annotated[Mapping[int, float], checks.keyed("frame", checks.count, "seconds", _pause)] = {}
+    camera: Annotated[str, checks.word] = ""
+    orbit: Annotated[Orbit | None, checks.orbit] = None
+    spin: Annotated[float, checks.number(-720, 720)] = 0.0
+    follow: Annotated[str, checks.object_name] = ""
+    keyframes: Annotated[Mapping[int, Orbit], checks.keyed("frame", checks.count, "orbit", checks.orbit, Orbit())] = {}
+    camera_path: Annotated[
+        Mapping[float, Orbit], checks.keyed("time", checks.time, "orbit", checks.orbit, Orbit())
+    ] = {}
+    overlays: Annotated[Mapping[str, float | None], checks.overlays] = {}
+    settings: Annotated[Mapping[str, int], checks.settings] = {}
+    inset: Annotated[bool, checks.switch] = False
+    strip: Annotated[bool, checks.switch] = False
+    status: Annotated[bool, checks.switch] = False
+    legend: Annotated[bool, checks.switch] = False
+    words: Annotated[str, checks.word] = ""  # The name of the text extra to show below the scene, or `ALL_WORDS`.
+    exposure: Annotated[int, checks.number(2, 100, whole=True)] = 0
+
+
+class Note(Struct, frozen=True):
+    """Shown from `start` to `end`, in the clip's seconds.
+
+    A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
+    `offset` leads from there to its text, in heights of the tile.
+    """
+
+    kind: Annotated[str, checks.choice(NOTE_KINDS)] = "caption"
+    text: Annotated[str, checks.text] = ""
+    start: Annotated[float, checks.time] = 0.0
+    end: Annotated[float | None, checks.time] = None
+    tile: Annotated[int, checks.number(1, MOST_TILES, whole=True)] = 1
+    object: Annotated[str, checks.object_name] = ""
+    at: Annotated[tuple[float, float], checks.pair(0, 1)] = (0.5, 0.5)
+    offset: Annotated[tuple[float, float] | None, checks.pair(-10, 10)] = None
+    tone: Annotated[str, checks.choice(TONES)] = "neutral"
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.kind in ("label", "arrow")
+
+
+class Plot(Struct, frozen=True):
+    """A training curve, to show under a clip."""
+
+    name: Annotated[str, checks.text] = ""
+    x: Annotated[tuple[float, ...], checks.numbers] = ()
+    y: Annotated[tuple[float, ...], checks.numbers] = ()
+
+
+def _notes(name: str, value: Any) -> tuple[Note, ...]:
+    notes = tuple(checks.struct(Note, "A note", entry) for entry in checks.short_list(name, value))
+    for note in notes:
+        if note.end is not None and note.end < note.start:
+            raise InputError(f"A note ends at {note.end:g} s, before its start at {note.start:g} s. Swap the two.")
+    return notes
+
+
+def _plot(name: str, value: Any) -> Plot:
+    if not 0 < len((plot := checks.struct(Plot, name, value)).x) == len(plot.y):
+        raise InputError(f"The plot has {len(plot.x)} x and {len(plot.y)} y. Give as many of each, and at least one.")
+    return plot
 
 
 class Clip(Struct, frozen=True):
+    """A `card` has no tiles: it shows its title and caption for `hold` seconds. `fade` overlaps the clip before."""
+
     tiles: tuple[Tile, ...] = (Tile(),)
-    columns: Annotated[int, _number(1, MOST_TILES, whole=True)] = 0
-    title: Annotated[str, _text] = ""
-    caption: Annotated[str, _text] = ""
-    hold: Annotated[float, _number(0, 600)] = 0.0
-    filmstrip: Annotated[int, _number(2, MOST_TILES, whole=True)] = 0
+    columns: Annotated[int, checks.number(1, MOST_TILES, whole=True)] = 0
+    title: Annotated[str, checks.text] = ""
+    caption: Annotated[str, checks.text] = ""
+    hold: Annotated[float, _pause] = 0.0
+    fade: Annotated[float, checks.number(0, 60)] = 0.0
+    card: Annotated[bool, checks.switch] = False
+    notes: Annotated[tuple[Note, ...], _notes] = ()
+    plot: Annotated[Plot | None, _plot] = None
+    plot_at: Annotated[float | None, checks.number(-1e300, 1e300)] = None
+    filmstrip: Annotated[int, checks.number(2, MOST_TILES, whole=True)] = 0
 
 
 class Shot(Struct, frozen=True):
-    """`size` and `fps` are None where the file's format, or the layout, is to choose."""
+    """`size` and `fps` are None where the file's format, or the layout, is to choose. A still shows `time`."""
 
     clips: tuple[Clip, ...] = (Clip(),)
-    size: Annotated[tuple[int, int] | None, _size] = None
-    fps: Annotated[float | None, _number(1, 240)] = None
-    samples: Annotated[int, _number(1, 16, whole=True)] = 4
-    quality: Annotated[str, _choice(QUALITIES)] = "good"
-    theme: Annotated[str, _choice(THEMES)] = "dark"
-    colour_blind: Annotated[bool, _switch] = False
-    look: Annotated[str, _choice(LOOKS)] = "debug"
-    transparent: Annotated[bool, _switch] = False
+    size: Annotated[tuple[int, int] | None, checks.size] = None
+    fps: Annotated[float | None, checks.number(1, 240)] = None
+    samples: Annotated[int, checks.number(1, 16, whole=True)] = 4
+    quality: Annotated[str, checks.choice(QUALITIES)] = "good"
+    theme: Annotated[str, checks.choice(THEMES)] = "dark"
+    colour_blind: Annotated[bool, checks.switch] = False
+    look: Annotated[str, checks.choice(LOOKS)] = "debug"
+    transparent: Annotated[bool, checks.switch] = False
+    time: Annotated[float | None, checks.number(0, checks.LONGEST_S)] = None
 
     @property
     def colors(self) -> Theme:

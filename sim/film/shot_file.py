@@ -1,43 +1,35 @@
 """Shots to and from tables of keys, which is how shot files and flags spell them."""
 
 import dataclasses
-import functools
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from ..core.address import split_options
 from ..core.errors import InputError
 from ..core.system.files import check_format, read_text
 from ..registry import is_file
-from .shot import MOST_CLIPS, MOST_TILES, Check, Clip, Origin, Shot, Tile, as_list, as_table, checked
+from .checks import Check, as_list, as_table, checked, checks_of, fields_of
+from .shot import MOST_CLIPS, MOST_TILES, Clip, Note, Origin, Plot, Shot, Tile
 
 Table = dict[str, Any]
 
 FORMAT = "playhead-shot"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".toml"
+CARD_S = 2.5
 
 
-@functools.cache
-def _fields(kind: type[Struct]) -> dict[str, structs.FieldInfo]:
-    """The fields that have a check, by their keys."""
-    return {each.encode_name: each for each in structs.fields(kind) if hasattr(each.type, "__metadata__")}
-
-
-def _checks(kind: type[Struct]) -> dict[str, Check]:
-    return {key: each.type.__metadata__[0] for key, each in _fields(kind).items()}
-
-
-_TILE_KEYS = _checks(Origin) | _checks(Tile)
-_TILE_KEYS["ghost"] = lambda name, value: checked(as_table(name, value), _checks(Origin), _SHOT_KEYS)
-_CLIP_KEYS = _TILE_KEYS | _checks(Clip) | {"tile": as_list}
-_SHOT_KEYS = _CLIP_KEYS | _checks(Shot) | {"clip": as_list}
+_TILE_KEYS = checks_of(Origin) | checks_of(Tile)
+_TILE_KEYS["ghost"] = lambda name, value: checked(as_table(name, value), checks_of(Origin), _SHOT_KEYS)
+_CLIP_KEYS = _TILE_KEYS | checks_of(Clip) | {"tile": as_list}
+_SHOT_KEYS = _CLIP_KEYS | checks_of(Shot) | {"clip": as_list}
 
 
 def shot_from(table: Mapping[str, Any]) -> Shot:
@@ -47,7 +39,11 @@ def shot_from(table: Mapping[str, Any]) -> Shot:
 
 
 def _clip(values: Table) -> Clip:
+    if values.get("card"):
+        return _made(Clip, {"hold": CARD_S} | values | {"filmstrip": 0}, tiles=())
     tiles = tuple(map(_tile, _parts(values, "tile", _TILE_KEYS, MOST_TILES)))
+    if (number := max((note.tile for note in values.get("notes", ())), default=1)) > len(tiles):
+        raise InputError(f"A note names tile {number}, and its clip has {len(tiles)}. Count them from 1.")
     if len(tiles) * values.get("filmstrip", 1) > MOST_TILES:
         raise InputError(f"A picture holds up to {MOST_TILES} stills. Choose a shorter filmstrip or fewer runs.")
     if "filmstrip" in values and any(tile.exposure or tile.frame is not None for tile in tiles):
@@ -60,6 +56,8 @@ def _tile(values: Table) -> Tile:
         raise InputError('A tile has no source. Name a file or an address, as in source = "stacky/original".')
     if "frame" in values and values.keys() & {"from", "to", "exposure"}:
         raise InputError("frame chooses one frame, and from, to and exposure use a range. Give one or the other.")
+    if values.get("keyframes") and values.get("camera_path"):
+        raise InputError("keyframes and camera_path both move the camera. Give one or the other.")
     if (ghost := values.get("ghost")) is not None:
         ghost = _made(Origin, ghost if "source" in ghost else values | ghost)
     return _made(Tile, values, origin=_made(Origin, values), ghost=ghost)
@@ -77,26 +75,34 @@ def _parts(values: Table, name: str, checks: Mapping[str, Check], most: int) -> 
 
 
 def _made(kind: type[Struct], values: Table, **parts: Any) -> Any:
-    return kind(**{each.name: values[key] for key, each in _fields(kind).items() if key in values}, **parts)
+    return kind(**{each.name: values[key] for key, each in fields_of(kind).items() if key in values}, **parts)
 
 
 _SPELLINGS: dict[str, Callable[[Any], Any]] = {
     "size": lambda size: "{}x{}".format(*size),
     "orbit": lambda orbit: [*dataclasses.astuple(orbit)[:3], *(orbit.pan_world if any(orbit.pan_world) else ())],
     "keyframes": lambda orbits: [{"frame": at, "orbit": _SPELLINGS["orbit"](orbits[at])} for at in sorted(orbits)],
+    "camera_path": lambda orbits: [{"time": at, "orbit": _SPELLINGS["orbit"](orbits[at])} for at in sorted(orbits)],
+    "ramps": lambda speeds: [{"frame": at, "speed": speeds[at]} for at in sorted(speeds)],
+    "freezes": lambda seconds: [{"frame": at, "seconds": seconds[at]} for at in sorted(seconds)],
+    "notes": lambda notes: [table_of(note) for note in notes],
+    "plot": lambda plot: table_of(plot),
+    **dict.fromkeys(("at", "offset", "x", "y"), list),
     "overlays": lambda shown: [name if opacity is None else f"{name}={opacity}" for name, opacity in shown.items()],
     "settings": dict,
 }
 
 
-def table_of(part: Shot | Clip | Tile | Origin) -> Table:
+def table_of(part: Shot | Clip | Tile | Origin | Note | Plot) -> Table:
     """The inverse of `shot_from`. Defaults are left out, and a key that all parts share is written once, above them."""
     default, table = type(part)(), {}
-    for key, each in _fields(type(part)).items():
+    for key, each in fields_of(type(part)).items():
         if (value := getattr(part, each.name)) != getattr(default, each.name):
             table[key] = _SPELLINGS[key](value) if key in _SPELLINGS else value
-    if isinstance(part, Origin):
+    if isinstance(part, Origin | Note | Plot):
         return table
+    if isinstance(part, Clip) and part.card:
+        return table | {"hold": part.hold}
     if isinstance(part, Tile):
         return table_of(part.origin) | table | ({"ghost": table_of(part.ghost)} if part.ghost else {})
     name, parts = ("clip", part.clips) if isinstance(part, Shot) else ("tile", part.tiles)
@@ -134,7 +140,9 @@ def shot_text(shot: Shot, folder: Path) -> str:
         for key in _path_keys(table, Path()):
             path = Path(table[key]).absolute()
             table[key] = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
-    return tomli_w.dumps({"format": FORMAT, "version": VERSION, **top})
+    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **top})
+    # tomli-w gives each number of an orbit a line of its own.
+    return re.sub(r"\[\n((?: +[-+.e\d]+,\n)+) *\]", lambda found: f"[{' '.join(found[1].split())[:-1]}]", text)
 
 
 def _tables(table: Any) -> Iterator[Table]:

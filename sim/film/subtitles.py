@@ -20,6 +20,12 @@ def unwrapped(text: str, size_px: float, room_px: float, is_bold: bool) -> list[
     return [text]
 
 
+def said_at(transcript: Transcript, name: str, frame: int) -> str:
+    """On one line."""
+    said = (each.text for each in transcript.at(frame) if name in (each.name, ALL_WORDS))
+    return " ".join(" · ".join(each[:_MOST_CHARACTERS] for each in said).split())
+
+
 class Subtitles:
     def __init__(self, run: Run, name: str, theme: Theme, wrap: Wrap) -> None:
         """A run with no text has an empty band, so that it can be filmed beside one that speaks."""
@@ -34,8 +40,7 @@ class Subtitles:
         return round(min((_LINES + 0.8) * LINE_SPACING * max(0.03 * min(width, height), 11.0), height / 3))
 
     def page(self, frame: int, box: Box) -> Page:
-        said = (each.text for each in self._transcript.at(frame) if self._name in (each.name, ALL_WORDS))
-        text = " ".join(" · ".join(each[:_MOST_CHARACTERS] for each in said).split())
+        text = said_at(self._transcript, self._name, frame)
         size_px = box.height / ((_LINES + 0.8) * LINE_SPACING)
         room_px = box.width - 2 * size_px
         lines = self._wrap(text, size_px, room_px, False)

@@ -11,16 +11,31 @@ from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
 from ..core.columns import Array
 from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
-from ..core.drawing.compose import ghost_items, with_ghost, with_items
-from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX
+from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items
+from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.view import Orbit, View
-from .cameras import FOLLOWING_ZOOM, Follower, action_points, all_round, cropped, eased, moved_left, outermost
+from .cameras import (
+    FOLLOWING_ZOOM,
+    Follower,
+    action_points,
+    all_round,
+    along,
+    center_of,
+    cropped,
+    eased,
+    find_object,
+    moved_left,
+    outermost,
+    pick_ids_in,
+)
 from .moments import moments
+from .notes import Pointing, color_of, pointer_items
+from .pace import Pace
 from .page import WHITE, Box, Page, Plate, Text
-from .shot import NO_OVERLAYS, Origin, Shot, Tile
+from .shot import NO_OVERLAYS, Note, Origin, Shot, Tile
 from .strip import Strip, share_scales
 from .subtitles import Subtitles, Wrap, unwrapped
 
@@ -65,16 +80,18 @@ class TileTimeline:
 
     Attributes:
         span: The first and last frame shown.
+        last_frame: Of the run, or of its ghost if that lasts longer.
+        can_turn: Whether its camera can orbit. That of a flat scene only zooms and pans.
         aspect: The width over the height that its subject needs.
     """
 
     def __init__(self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0, wrap: Wrap = unwrapped) -> None:
         """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
-        self.tile, (self._scene, self.run) = tile, cast[tile.origin]
-        self.info = self._scene.describe()
-        self._samples, self._theme = shot.samples, shot.colors
+        self.tile, (self.scene, self.run) = tile, cast[tile.origin]
+        self.info = self.scene.describe()
+        self._samples, self._theme, self._wrap = shot.samples, shot.colors, wrap
         self._is_fine = shot.quality == "best"
-        self._view = _view_of(self._scene, tile, shot)
+        self._view = _view_of(self.scene, tile, shot)
         self._ghost, last = cast[tile.ghost] if tile.ghost else None, self.run.last_frame
         if self._ghost:
             scene, run = self._ghost
@@ -82,11 +99,14 @@ class TileTimeline:
                 raise InputError("A ghost must come from the same simulator as its run. Put them side by side instead.")
             self._ghost_pace = self.info.frame_s / scene.describe().frame_s
             last = max(last, round(run.last_frame / self._ghost_pace))
+        self.last_frame = last
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
         end = last if last_asked is None else _within(last_asked, last, math.inf if tile.frame is None else longest)
         self.span = _within(first_asked, last, longest), end
         if self.span[0] > end:
             raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")
+        self.pace = Pace(tile, self.span, self.info.frame_s)
+        self._objects: dict[str, int] = {}
         self._peers: Sequence[TileTimeline] = (self,)
         drawing = self._draw(self.span[0])
         self.is_flat = isinstance(drawing, Drawing2D)
@@ -98,39 +118,55 @@ class TileTimeline:
             # A scene may know more cameras than it lists, and may fall back on its first for one that it does not know.
             if tile.camera not in ("", *self.info.cameras):
                 no_camera = dataclasses.replace(self._view, camera="")
-                usual = self._scene.draw(self.run, min(self.span[0], self.run.last_frame), no_camera)
+                usual = self.scene.draw(self.run, min(self.span[0], self.run.last_frame), no_camera)
                 if not isinstance(usual, Drawing2D) and usual.camera == drawing.camera:
                     raise unknown("camera", tile.camera, self.info.cameras)
-        can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
-        is_moved = tile.orbit or tile.keyframes or tile.follow
-        if not can_turn and (tile.spin or (is_moved and not self.is_flat)):
+        self.can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
+        is_moved = tile.orbit or tile.keyframes or tile.camera_path or tile.follow
+        if not self.can_turn and (tile.spin or (is_moved and not self.is_flat)):
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
-        self._follower = Follower(self._scene, self.run, tile.follow, self._draw) if tile.follow else None
+        self._follower = Follower(self.scene, self.run, tile.follow, self._draw) if tile.follow else None
         self._told = self.span if self.span[0] < end else (0, end)  # One frame's plot and trails show its past.
         self.strip = Strip(self.run, self.info, self._told, self._theme) if tile.strip else None
         self._subtitles = Subtitles(self.run, tile.words, self._theme, wrap) if tile.words else None
 
-    def time_s(self, frame: float) -> float:
-        return (frame - self.span[0]) * self.info.frame_s / self.tile.speed
-
-    def frame_at(self, time_s: float) -> float:
-        # Rounding keeps a whole frame from turning into the instant before it.
-        return min(round(self.span[0] + time_s * self.tile.speed / self.info.frame_s, 6), self.span[1])
-
     def moments(self, count: int) -> list[tuple[int, str]]:
         """The frames for a filmstrip, each with what happens there."""
-        events = self._scene.markers(self.run) if count and isinstance(self._scene, Marks) else []
+        events = self.scene.markers(self.run) if count and isinstance(self.scene, Marks) else []
         return moments(events, self.span, count)
 
-    def page(self, frame: float, time_s: float, box: Box, *, with_verdict: bool) -> Page:
-        """`time_s` turns a spinning camera, which goes on after the run has ended."""
+    @functools.cached_property
+    def pick_ids(self) -> list[int]:
+        """Of the objects that a note can name."""
+        return pick_ids_in(*map(self._draw, {*self.span, self.run.last_frame}))
+
+    def pick_id_of(self, note: Note) -> int | None:
+        if note.object and note.object not in self._objects:
+            self._objects[note.object] = find_object(
+                self.scene, self.run, note.object, self.pick_ids, "object of a note"
+            )
+        return self._objects.get(note.object)
+
+    def page(
+        self, frame: float, time_s: float, box: Box, pointings: Sequence[Pointing] = (), *, with_verdict: bool = False
+    ) -> Page:
+        """`time_s` moves the camera, which goes on while the run is frozen, and after it has ended."""
         words_px, strip_px = self._band_heights(box.width, box.height)
         width, height = box.width, box.height - words_px - strip_px
         aside_px = self._inset_room_px(width, height)
         drawing = self._composed(frame, width - aside_px, height)
         notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
-        orbit = self._orbit(frame, time_s, drawing, (width, height))
-        page = Page(box, drawing, notes, moved_left(orbit, aside_px / 2, drawing, (width, height)), self._samples)
+        orbit = moved_left(self._orbit(frame, time_s, drawing, (width, height)), aside_px / 2, drawing, (width, height))
+        for note, opacity in pointings:
+            pick_id, projection = self.pick_id_of(note), Projection(drawing, (width, height), orbit)
+            target_px = np.multiply(note.at, (width, height))
+            if pick_id is not None:
+                if (center_world := center_of(drawing, pick_id)) is None:
+                    continue
+                target_px = projection.to_pixel(center_world)
+                drawing = with_highlight(drawing, pick_id, color_of(note, opacity))
+            notes += tuple(pointer_items(note, opacity, target_px, (width, height), self._wrap))
+        page = Page(box, drawing, notes, orbit, self._samples)
         if height == box.height:
             return page
         parts = [dataclasses.replace(page, box=Box(0, 0, width, height))]
@@ -160,7 +196,7 @@ class TileTimeline:
         """Around the bodies of the run and of its ghost."""
         bare = dataclasses.replace(self._view, camera="", overlays={})
         points = action_points(
-            lambda frame: self._scene.draw(self.run, min(frame, self.run.last_frame), bare), self._told
+            lambda frame: self.scene.draw(self.run, min(frame, self.run.last_frame), bare), self._told
         )
         if self._ghost:
             points = np.concatenate([points, action_points(lambda frame: self._draw_ghost(frame, bare), self._told)])
@@ -180,15 +216,15 @@ class TileTimeline:
         return room_px if self.tile.inset and self._view.look != "debug" and width - room_px >= height else 0
 
     def _draw(self, frame: float) -> Drawing:
-        return self._scene.draw(self.run, min(frame, self.run.last_frame), self._view)
+        return self.scene.draw(self.run, min(frame, self.run.last_frame), self._view)
 
     def _draw_ghost(self, frame: float, view: View) -> Drawing:
-        scene, run = self._ghost or (self._scene, self.run)
+        scene, run = self._ghost or (self.scene, self.run)
         return scene.draw(run, min(frame * self._ghost_pace, run.last_frame), view)
 
     def _composed(self, frame: float, width_px: int, height_px: int) -> Drawing:
         view = dataclasses.replace(self._framed_view, aspect=width_px / max(height_px, 1))
-        drawing = self._scene.draw(self.run, min(frame, self.run.last_frame), view)
+        drawing = self.scene.draw(self.run, min(frame, self.run.last_frame), view)
         if not isinstance(drawing, Drawing2D):
             drawing = dataclasses.replace(drawing, look=view.look, is_fine=self._is_fine)
         elif view.subject_world:
@@ -218,10 +254,16 @@ class TileTimeline:
             later = earlier
         return [item for layer in reversed(layers) for item in layer]
 
-    def _orbit(self, frame: float, time_s: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
+    def keyed_orbit(self, frame: float, time_s: float) -> Orbit:
+        """The camera, before it spins or follows."""
         tile = self.tile
+        if tile.camera_path:
+            return along(tile.camera_path, time_s)
         orbit = eased(tile.keyframes, frame) if tile.keyframes else tile.orbit
-        orbit = orbit or (Orbit(zoom=FOLLOWING_ZOOM) if self._follower else HOME)
+        return orbit or (Orbit(zoom=FOLLOWING_ZOOM) if self._follower else HOME)
+
+    def _orbit(self, frame: float, time_s: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
+        tile, orbit = self.tile, self.keyed_orbit(frame, time_s)
         x, y, z = orbit.pan_world
         if self._follower:
             x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom, size_px).tolist()
@@ -234,13 +276,13 @@ class TileTimeline:
         text_px = max((0.026 if self._view.look == "debug" else 0.032) * min(width, height), 11.0)
         margin = round(0.6 * text_px)
         room_px = width - 2 * margin
-        if self.tile.inset and isinstance(self._scene, ShowsObservation):
+        if self.tile.inset and isinstance(self.scene, ShowsObservation):
             side, edge = max(round(_INSET_SHARE * min(width, height)), 1), max(round(text_px / 10), 1)
             left, below = width - margin - side, margin + side + edge
             room_px -= side + margin
             if left >= edge and below <= height:
                 step = max(min(self.run.step_at(int(frame)), len(self.run.steps) - 1), 0)  # It looks only to act.
-                seen = self._scene.draw_observation(self.run, self.run.start_frame(step), self._view)
+                seen = self.scene.draw_observation(self.run, self.run.start_frame(step), self._view)
                 inset = Page(Box(edge, edge, side, side), seen, samples=self._samples)
                 yield Page(Box(left - edge, margin - edge, side + 2 * edge, side + 2 * edge), _RIM, (inset,))
                 if side > 8 * text_px:

@@ -92,6 +92,7 @@ class Probe:
             "dialog": lambda: app.dialogs.top,
             "viewport": lambda: app.docking.panels["stage" if app.docking.workspace.has("stage") else "scene"],
             "export": lambda: app.docking.panels["export"],
+            "film": lambda: app.bench.shot,
             "findings": lambda: app.docking.panels["explain"],
         }[name]()
 

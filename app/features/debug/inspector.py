@@ -6,7 +6,7 @@ from ....renderers.desktop import key_names
 from ....sim.core.abilities import Inspectable, ObjectHistory
 from ...plugin import Panel
 from ...state.keyed import kept_while
-from ...state.lanes import lane_name
+from ...state.timeline.lanes import lane_name
 from ...ui import widgets
 from ...ui.theme import theme
 

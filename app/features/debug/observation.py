@@ -13,7 +13,7 @@ from ....sim.core.drawing.projection import Projection
 from ....sim.core.scene import SceneInfo
 from ...plugin import Context, Panel
 from ...state.keyed import kept_while
-from ...state.series import action_names
+from ...state.timeline.series import action_names
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px

@@ -19,6 +19,7 @@ def run_menu_ui(ctx: Context, number: int) -> None:
     items = (
         ("Compare side by side", viewer.compare, is_other),
         ("Compare as a ghost", functools.partial(viewer.compare, is_ghost=True), is_other),
+        ("Add to the film", functools.partial(ctx.run, "film.add"), True),
         ("Rename…", functools.partial(ask_name, ctx), True),
         ("Delete", functools.partial(annotations.delete_run, viewer), True),
     )

@@ -178,6 +178,10 @@ class RunsPanel(Panel):
             totals = f"Return {summary.total_reward:.4g}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
             lines = (summary.name, summary.scene, summary.agent, summary.failure, totals)
             imgui.set_tooltip("\n".join(filter(None, lines)))
+        if self.bench.is_filming and imgui.begin_drag_drop_source():
+            imgui.set_drag_drop_payload_py_id(widgets.RUN_PAYLOAD, number)
+            imgui.text_unformatted(f"Run {number}")
+            imgui.end_drag_drop_source()
         run_menu_ui(self.ctx, number)
         # A run that is still growing would ask for a new picture at every step.
         key = (summary.uid, summary.outcome == "unfinished", height)

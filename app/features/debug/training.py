@@ -16,7 +16,7 @@ from ....sim.core.run import Run
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
 from ...plugin import Command, Context, Panel
-from ...state.series import Series
+from ...state.timeline.series import Series
 from ...state.trainings import OpenTraining, play_each, score_each
 from ...ui import widgets
 from ...ui.theme import px, theme
@@ -24,9 +24,6 @@ from .curves import color_of, show_pair
 
 T = TypeVar("T")
 
-# What each library calls the return, then the cost. The first of each that a folder has is plotted at first.
-_RETURNS = ("Metrics/EpRet", "rollout/ep_rew_mean", "Environment/Cumulative Reward", "charts/episodic_return")
-_USUAL = ((*_RETURNS, "episode return"), ("Metrics/EpCost", "cost"))
 _MOST_PLOTS = 6
 _REACH_PX = 14
 
@@ -82,7 +79,7 @@ class TrainingPanel(Panel):
 
     def _quantities_ui(self, opened: OpenTraining) -> list[str]:
         names = dict.fromkeys(curve.y_name for curve in opened.training.curves)
-        usual = [found[0] for kind in _USUAL if (found := [name for name in kind if name in names])]
+        usual = opened.training.usual_names
         plotted = usual or list(names)[:1] if opened.plotted is None else opened.plotted
         listed = list(dict.fromkeys([*usual, *names]))
         with widgets.font(13.0):
@@ -165,6 +162,9 @@ class TrainingPanel(Panel):
         if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
             pair = _in_order(opened)
             self.ctx.later(self._score, opened, pair, pair[0])
+        widgets.flow("Story")
+        if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
+            self.ctx.later(lambda: self.ctx.run("film.training", opened.training, *self._scene_of(opened)))
         with widgets.font(13.0):
             if address and self.viewer.has_scene and self.viewer.run.spec.address != address:
                 _, opened.uses_open_scene = imgui.checkbox("Play the open scene", opened.uses_open_scene)

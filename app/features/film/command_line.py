@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from ....sim.film.shot import Shot
 from ....sim.film.shot_file import table_of
 
+_ONLY_IN_FILES = {"keyframes", "camera_path", "ramps", "freezes", "notes", "fade", "card", "plot", "label"}
+
 
 def command_words(shot: Shot, output: str) -> list[str] | None:
     """The arguments of `playhead`, or None if the shot takes a shot file."""
     keys, origins = table_of(shot), [tile.origin for tile in shot.tiles]
     parts, ghost = [*keys.pop("tile", ()), *keys.pop("clip", ())], keys.get("ghost")
-    if any(part.keys() - {"source", "run"} for part in parts) or "keyframes" in keys:
+    if any(part.keys() - {"source", "run"} for part in parts) or keys.keys() & _ONLY_IN_FILES:
         return None
     if ghost and (ghost["source"] != keys.get("source") or "run" not in ghost):
         return None

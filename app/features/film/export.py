@@ -1,4 +1,4 @@
-"""Filming a shot, for the Export panel and `playhead render` alike. It needs no window."""
+"""Filming a shot, for the window and `playhead render` alike. It needs no window."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,8 +25,3 @@ def export(
     timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind.is_still, timeout_s=timeout_s)), kind)
     yield from write_film(timeline, path, shot.quality, is_transparent=shot.transparent)
     return summary_of(timeline)
-
-
-def runs_of(shot: Shot, is_still: bool) -> Work[dict[Origin, Run]]:
-    """The cast without its scenes, which cannot leave a worker's process."""
-    return {origin: run for origin, (_, run) in (yield from cast(shot, is_still=is_still)).items()}

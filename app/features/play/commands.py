@@ -58,9 +58,9 @@ def _playback(name: str, title: str, move: Callable[[Playback], object], *looks:
     return Command(
         f"playback.{name}",
         title,
-        lambda ctx: move(ctx.bench.viewer.playback),
+        lambda ctx: move(ctx.bench.playback),
         *looks,
-        when=has_run,
+        when=lambda ctx: ctx.bench.is_filming or has_run(ctx),
         menu="Playback",
         **options,
     )
@@ -87,7 +87,7 @@ COMMANDS = (
     _playback("last", "Last frame", Playback.seek_end, "End", "forward-fast"),
     _playback("slower", "Slower", lambda playback: playback.change_speed(-1), "-", group="speed"),
     _playback("faster", "Faster", lambda playback: playback.change_speed(1), "=", group="speed"),
-    _span("loop", "Loop", Playback.toggle_loop, "L", "repeat", is_on=lambda ctx: ctx.bench.viewer.playback.loops),
+    _span("loop", "Loop", Playback.toggle_loop, "L", "repeat", is_on=lambda ctx: ctx.bench.playback.loops),
     _span("in", "Set the in point", Playback.mark_in, "I", "right-from-bracket"),
     _span("out", "Set the out point", Playback.mark_out, "O", "right-to-bracket"),
     _span("clear", "Clear the in and out points", Playback.clear_span, "Shift+I"),

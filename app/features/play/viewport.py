@@ -1,13 +1,11 @@
 """The scene itself: its picture, the camera, and the mouse."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import replace
 
-import numpy as np
 from imgui_bundle import imgui
 
-from ....sim.core.drawing import Drawing, Drawing2D
+from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_ghost, with_highlight
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
@@ -18,13 +16,12 @@ from ...state.keyed import kept_while
 from ...state.viewer import Comparison
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
+from ...ui.orbiting import moved_by_mouse
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from .words import WordsColumn
 
 _DRAG_THRESHOLD_PX = 4.0
-_ORBIT_DEG_PER_PX = 0.35
-_ZOOM_LIMITS = (0.3, 12.0)
 _GHOST_OPACITY = 0.45
 _STILL_S = 0.15
 _ANY_BUTTON = (
@@ -196,36 +193,16 @@ class ViewportPanel(Panel):
             self.viewer.picked_id = pointer.pick()
             if self.viewer.picked_id is not None:
                 self.ctx.reveal("inspect")
-        self._move_camera(drawing, pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
+        self._move_camera(pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
         return pointer
 
     def _may_select(self) -> bool:
         return True
 
-    def _move_camera(self, drawing: Drawing, pointer: Pointer, is_active: bool, *, is_left_free: bool) -> None:
-        io, orbit = imgui.get_io(), self.viewer.view.orbit
-        is_flat = isinstance(drawing, Drawing2D)
-        if not is_flat and not drawing.camera.can_orbit:
-            return
-        dx, dy = io.mouse_delta.x, io.mouse_delta.y
+    def _move_camera(self, pointer: Pointer, is_active: bool, *, is_left_free: bool) -> None:
         is_turning = is_active and (imgui.is_mouse_down(1) or (pointer.is_down and is_left_free))
-        is_panning = is_active and (imgui.is_mouse_down(2) or (is_turning and (is_flat or io.key_shift)))
-        if is_panning and (dx or dy):
-            before = pointer.projection.to_world((pointer.pixel[0] - dx, pointer.pixel[1] - dy))
-            orbit = _panned(orbit, before, pointer.world())
-        elif is_turning and (dx or dy):
-            yaw, pitch = orbit.yaw_deg - dx * _ORBIT_DEG_PER_PX, orbit.pitch_deg + dy * _ORBIT_DEG_PER_PX
-            orbit = replace(orbit, yaw_deg=yaw, pitch_deg=min(max(pitch, -85.0), 85.0))
-        if io.mouse_wheel and not is_active:
-            zoom = min(max(orbit.zoom * math.pow(1.15, io.mouse_wheel), _ZOOM_LIMITS[0]), _ZOOM_LIMITS[1])
-            orbit = replace(orbit, zoom=zoom)
+        orbit = moved_by_mouse(
+            self.viewer.view.orbit, pointer.projection, pointer.pixel, is_turning=is_turning, is_active=is_active
+        )
         if orbit is not self.viewer.view.orbit:
             self.viewer.change_view(orbit=orbit)
-
-
-def _panned(orbit: Orbit, before_world: np.ndarray | None, after_world: np.ndarray | None) -> Orbit:
-    if before_world is None or after_world is None:
-        return orbit
-    dx, dy = (before_world - after_world)[:2].tolist()
-    x, y, z = orbit.pan_world
-    return replace(orbit, pan_world=(x + dx, y + dy, z))

@@ -12,7 +12,7 @@ from ....sim.core.run import Marker, Span
 from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.theme import px, theme, tone_color
-from .track import Track, write
+from ...ui.track import Track, write
 
 EVENTS_PX = 24
 _SNAP_PX, _LEAST_NAME_PX = 5, 44

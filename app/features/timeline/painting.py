@@ -10,10 +10,10 @@ from ....sim.core.drawing.shapes import with_alpha
 from ....sim.debug.whatif import Answer
 from ....sim.recordings.file.summary import RunSummary
 from ...state.inquiry import AVOIDS, STILL_FAILS
-from ...state.series import Series
+from ...state.timeline.series import Series
 from ...ui import widgets
 from ...ui.theme import px, theme
-from .track import Track, write
+from ...ui.track import Track, write
 
 FUTURES_PX, BRANCH_PX = 46, 17
 Line = list[imgui.ImVec2Like]

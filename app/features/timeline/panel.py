@@ -11,14 +11,14 @@ from ...plugin import Command, Context, Panel
 from ...plugin.parts import has_run
 from ...state.keyed import kept_while
 from ...state.playback import SPEEDS
-from ...state.time_axis import TimeAxis
+from ...state.timeline.time_axis import TimeAxis
 from ...ui import widgets
 from ...ui.theme import px, theme
+from ...ui.track import Track
 from .events import marker_color
 from .ruler import RANGE_PX, RULER_PX, paint_range, paint_ruler, range_buttons_ui
 from .search import Search
 from .stack import LaneStack
-from .track import Track
 
 _GROUPS = (
     ("playback.loop", "playback.in", "playback.out"),
@@ -57,7 +57,6 @@ class TimelinePanel(Panel):
             zoom("timeline.zoom_in", "Zoom the timeline in", lambda panel: panel.zoom(2), "Z"),
             zoom("timeline.zoom_out", "Zoom the timeline out", lambda panel: panel.zoom(0.5), "Shift+Z"),
             zoom("timeline.fit", "Show the whole run", lambda panel: panel.axis.show_all(), icon="left-right"),
-            Command("timeline.film", "", lambda panel: panel.ctx.reveal("export"), menu=""),
         ]
 
     def toggle_search(self) -> None:

@@ -10,11 +10,11 @@ from ...plugin import Context
 from ...state.playback import Playback
 from ...ui import widgets
 from ...ui.theme import px, theme
-from .track import Track, write
+from ...ui.track import Track, write
 
 RULER_PX, RANGE_PX = 22, 20
 _TICK_GAP_PX = 96
-_RANGE_BUTTONS = {"playback.loop": "Loop", "timeline.film": "Film", "why.keep": "Keep", "playback.clear": "Clear"}
+_RANGE_BUTTONS = {"playback.loop": "Loop", "film.range": "Film", "why.keep": "Keep", "playback.clear": "Clear"}
 
 
 def paint_ruler(track: Track, top: float, playback: Playback) -> None:

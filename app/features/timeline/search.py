@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from ...plugin.parts import Part
-from ...state.series import CONDITIONS, CONTACT
+from ...state.timeline.series import CONDITIONS, CONTACT
 from ...ui import widgets
 from ...ui.theme import px
 

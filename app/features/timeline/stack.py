@@ -8,9 +8,9 @@ from ...plugin.parts import Part
 from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.theme import px, theme
+from ...ui.track import Track, write
 from .events import EVENTS_PX, EventLane
 from .painting import BRANCH_PX, FUTURES_PX, paint_branch, paint_futures, paint_plot
-from .track import Track, write
 
 _LEAST_PLOT_PX, _MOST_PLOT_PX = 29, 110
 _MOST_BRANCHES = 5

@@ -20,6 +20,8 @@ def answer_ui(ctx: Context) -> None:
     imgui.same_line()
     if widgets.button(f"{widgets.icon('thumbtack')}  Keep…###Keep the case", "Save this as a case, to test agents on"):
         ctx.ask(KeepDialog(ctx, answer.case))
+    widgets.flow(widgets.labelled("clapperboard", "Story"))
+    ctx.button("film.story", "Story")
     widgets.paragraph(answer.text)
     if answer.rescue:
         widgets.section(

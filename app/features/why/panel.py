@@ -85,7 +85,8 @@ class FindingsPanel(Panel):
             answer_ui(ctx)
             return
         # First, since a long list of findings would push them out of sight.
-        ctx.buttons({"run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…", "why.check": "Check…"})
+        texts = {"film.story": "Story", "run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…"}
+        ctx.buttons(texts | {"why.check": "Check…"})
         if not isinstance(viewer.scene, Explains):
             widgets.faint("This scene offers no findings.")
         elif viewer.run_number is None:

@@ -25,6 +25,9 @@ from .logs import Log, Series, is_event_file, may_be_log, read_log
 LOG_FACT = "log"  # The fact of a training curve that names the file that it came from.
 _CHECKPOINT_NAME = re.compile(r"epoch-([0-9]+)\.pt|model([0-9]+)\.pt|.*-([0-9]+)\.onnx|.*\.(?:zip|cleanrl_model)")
 _FOLLOW_EVERY_S = 1.0
+# What each library calls the return, then the cost.
+_RETURNS = ("Metrics/EpRet", "rollout/ep_rew_mean", "Environment/Cumulative Reward", "charts/episodic_return")
+_USUAL = ((*_RETURNS, "episode return"), ("Metrics/EpCost", "cost"))
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class Training:
 
     def __bool__(self) -> bool:
         return bool(self.curves or self.checkpoints)
+
+    @property
+    def usual_names(self) -> list[str]:
+        """Of the return's curve and the cost's, where it has them."""
+        names = {curve.y_name for curve in self.curves}
+        return [found[0] for kind in _USUAL if (found := [name for name in kind if name in names])]
 
 
 def read_training(folder: Path) -> Training:

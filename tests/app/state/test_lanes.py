@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from playhead.app.state.series import MAX_POINTS, Series, contact_series, error_series
-from playhead.app.state.time_axis import TimeAxis
+from playhead.app.state.timeline.series import MAX_POINTS, Series, contact_series, error_series
+from playhead.app.state.timeline.time_axis import TimeAxis
 from playhead.sim import play, registry
 from playhead.sim.core.extras.predictions import review
 from playhead.sim.core.run import Span

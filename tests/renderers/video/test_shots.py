@@ -217,7 +217,7 @@ def test_a_bad_choice_of_runs_or_frames_is_refused(tmp_path, capsys, attempts, w
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        (HEADER.replace("1", "2"), "Update Playhead"),
+        (HEADER.replace("1", "3"), "Update Playhead"),
         (HEADER + "source = ", "shot.toml"),
         (HEADER, "no source"),
         (HEADER + 'source = "stacky/random"\n[[tile]]\nsped = 2', "In tile 1: Unknown key 'sped'"),

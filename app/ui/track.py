@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from ....sim.core.drawing import Color
-from ...ui import widgets
-from ...ui.theme import px
+from ...sim.core.drawing import Color
+from . import widgets
+from .theme import px
 
 
 class Track(NamedTuple):

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ...sim.core.abilities import Contact, Inspectable, ListsContacts, ObjectHistory
-from ...sim.core.extras.predictions import review
-from ...sim.core.run import Run
-from ...sim.core.scene import Scene
-from ...sim.debug.contacts import finding_contacts
-from ...sim.jobs import Job
-from .jobs import JobBoard
-from .keyed import kept_while
+from ....sim.core.abilities import Contact, Inspectable, ListsContacts, ObjectHistory
+from ....sim.core.extras.predictions import review
+from ....sim.core.run import Run
+from ....sim.core.scene import Scene
+from ....sim.debug.contacts import finding_contacts
+from ....sim.jobs import Job
+from ..jobs import JobBoard
+from ..keyed import kept_while
+from ..viewer import Viewer
 from .series import CONTACT, Series, contact_series, error_series, run_series
-from .viewer import Viewer
 
 _DEFAULT_COUNT = 4
 

@@ -1,0 +1,231 @@
+"""The fields of the clip at the playhead, and of what is picked on its tracks."""
+
+import functools
+from typing import Any
+
+from imgui_bundle import imgui
+from msgspec.structs import replace
+
+from ....sim.core.abilities import Inspectable, ShowsObservation
+from ....sim.film import editing
+from ....sim.film.checks import LONGEST_TEXT
+from ....sim.film.clip import ClipTimeline
+from ....sim.film.shot import ALL_WORDS, NO_OVERLAYS, TONES, Clip, Note
+from ....sim.film.tile import TileTimeline
+from ...plugin import Context, Panel
+from ...state.film import directing
+from ...state.film.editor import Pick
+from ...ui import widgets
+from ...ui.theme import px
+
+_EXTRAS = {
+    "strip": ("Score strip", "Return and cost, with a live plot"),
+    "inset": ("Agent's view", "An inset of what the agent sees"),
+    "status": ("Status line", "The scene's line on the state of things"),
+    "legend": ("Legend", "The names of the colours"),
+}
+_AT_REST: dict[str, Any] = {"orbit": None, "spin": 0.0, "follow": "", "keyframes": {}, "camera_path": {}}
+_LOGARITHMIC = int(imgui.SliderFlags_.logarithmic)
+
+
+class ClipPanel(Panel):
+    id = "clip"
+    title = "Clip"
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self.editor = self.bench.shot
+
+    def ui(self) -> None:
+        editor = self.editor
+        if not editor.is_own:
+            self._following_ui()
+        if editor.timeline is None:
+            return
+        number, timed, _ = editor.here()
+        if pick := editor.pick_here():
+            self._pick_ui(timed, pick)
+        widgets.section(f"{'Clip' if timed.tiles else 'Title card'} {number + 1} of {len(editor.timeline.clips)}")
+        clip = timed.clip
+        for name in ("title", "caption"):
+            if (text := _text(name.capitalize(), getattr(clip, name))) is not None:
+                self._put(replace(clip, **{name: text}))
+        if timed.tiles and (speed := _slider("Speed", clip.tiles[0].speed, 0.05, 20, "%.2f x", flags=_LOGARITHMIC)):
+            self._put(
+                editing.each_tile(
+                    timed, lambda each: {"speed": round(each.tile.speed * speed / clip.tiles[0].speed, 3) or speed}
+                )
+            )
+        if (
+            hold := _slider("Hold" if timed.tiles else "Length", clip.hold, 0, 8, "%.1f s", "Stay on the last frame")
+        ) is not None:
+            self._put(replace(clip, hold=hold))
+        if (
+            number
+            and (
+                fade := _slider(
+                    "Fade", clip.fade, 0, 2, "%.1f s" if clip.fade else "Cut", "A cross-fade from the clip before"
+                )
+            )
+            is not None
+        ):
+            self._put(replace(clip, fade=fade))
+        if timed.tiles:
+            self._tile_ui(timed, timed.tiles[editor.tile_index])
+
+    def _put(self, clip: Clip) -> None:
+        """The playhead stays in the clip, whose length may change."""
+        number, _, clip_s = self.editor.here()
+        self.ctx.later(lambda: (self.editor.splice(number, 1, clip), self.editor.seek(number, clip_s)))
+
+    def _following_ui(self) -> None:
+        editor, other = self.editor, self.viewer.comparison
+        with widgets.field(
+            "Runs", "Numbers in this recording. Left empty, it films the run shown, with any comparison."
+        ):
+            editor.runs = imgui.input_text_with_hint("##Runs to film", "as shown, or 0-24", editor.runs)[1]
+        if editor.runs or (other and not other.is_ghost):
+            editor.is_sequence = imgui.checkbox("One after another", editor.is_sequence)[1]
+        with widgets.font(13.0):
+            self.ctx.buttons({"film.story": "Story", "film.open": "Open…", "film.reopen": "Last film"})
+
+    def _pick_ui(self, timed: ClipTimeline, pick: Pick) -> None:
+        if pick.track == "notes":
+            self._note_ui(timed, int(pick.key), timed.clip.notes[int(pick.key)])
+        elif pick.track == "camera_path":
+            widgets.section(f"Keyframe at {pick.key:.1f} s")
+            widgets.faint("Drag the picture to aim it, and the diamond to time it.")
+        else:
+            is_ramp, value = pick.track == "ramps", getattr(timed.clip.tiles[0], pick.track)[pick.key]
+            widgets.section(f"{'Ramp' if is_ramp else 'Freeze'} at frame {pick.key:,}")
+            if is_ramp:
+                value = _slider("Reaches", value, 0.05, 20, "%.2f x", flags=_LOGARITHMIC)
+            else:
+                value = _slider("Lasts", value, editing.SHORTEST_S, 10, "%.1f s")
+            if value:
+                self._put(editing.with_mark(timed, pick.track, pick.key, pick.key, value))
+
+    def _note_ui(self, timed: ClipTimeline, index: int, note: Note) -> None:
+        widgets.section("The agent's words" if note.kind == "words" else note.kind)
+        changed = note
+        if note.kind != "words" and (text := _text("Text", note.text)) is not None:
+            changed = replace(note, text=text)
+        with widgets.field("Colour"):
+            tone = widgets.choices("tone", [each.capitalize() for each in TONES], note.tone.capitalize()).lower()
+        if note.is_pointer:
+            with widgets.field("Points at"):
+                tile = timed.tiles[note.tile - 1]
+                imgui.text_unformatted(
+                    "a place" if (pick_id := tile.pick_id_of(note)) is None else _name_of(tile, pick_id)
+                )
+        if (changed := replace(changed, tone=tone)) != note:
+            self._put(editing.with_note(timed.clip, index, changed))
+
+    def _tile_ui(self, timed: ClipTimeline, each: TileTimeline) -> None:
+        tile, info, index = each.tile, each.info, self.editor.tile_index
+
+        def change(**changes: Any) -> None:
+            self._put(editing.each_tile(timed, lambda other: changes if other is each else {}))
+
+        def change_view(**changes: Any) -> None:
+            self._put(editing.with_camera(timed, index, **changes))
+
+        if len(timed.tiles) > 1:
+            self._grid_ui(timed)
+            if (text := _text("Label", tile.label or "")) is not None:
+                change(label=text or None)
+        widgets.section("View")
+        if len(info.cameras) > 1:
+            with widgets.field("Camera"):
+                now = info.cameras.index(tile.camera) if tile.camera in info.cameras else 0
+                if (chosen := widgets.combo("Film camera", [name.capitalize() for name in info.cameras], now)) != now:
+                    change_view(camera=info.cameras[chosen], **_AT_REST)
+        if each.can_turn and (spin := _slider("Circle", tile.spin, -60, 60, "%.0f°/s", "Circle the scene")) is not None:
+            change_view(spin=float(round(spin)))
+        if each.can_turn or each.is_flat:
+            with widgets.field("Follow", "Keep an object in the middle"):
+                if imgui.begin_combo(
+                    "##Follow",
+                    _name_of(each, int(tile.follow)) if tile.follow.isdecimal() else tile.follow or "Nothing",
+                ):
+                    for pick_id in (None, *each.pick_ids):
+                        if widgets.row("Nothing" if pick_id is None else _name_of(each, pick_id), key=pick_id):
+                            change(follow="" if pick_id is None else str(pick_id))
+                    imgui.end_combo()
+            if any(getattr(tile, name) for name in _AT_REST) and widgets.button(
+                "Reset the camera###Reset the film's camera"
+            ):
+                change_view(**_AT_REST)
+        self._shown_ui(timed, each)
+
+    def _shown_ui(self, timed: ClipTimeline, each: TileTimeline) -> None:
+        """A tick applies to all of the clip's runs of that simulator."""
+        tile, half = each.tile, imgui.get_content_region_avail().x / 2
+        usual = {} if NO_OVERLAYS in tile.overlays else each.info.default_view(self.editor.shot.look).overlays
+        ticks: list[tuple[str, str, bool, dict[str, Any]]] = [  # The last is what a click changes.
+            (*words, getattr(tile, key), {key: not getattr(tile, key)})
+            for key, words in _EXTRAS.items()
+            if key != "inset" or isinstance(each.scene, ShowsObservation)
+        ]
+        words = {"words": "" if tile.words else ALL_WORDS}
+        ticks.append(("Agent's words", "What the agent reported, in a band", bool(tile.words), words))
+        for overlay in each.info.overlays:
+            is_on = tile.overlays.get(overlay.name, usual.get(overlay.name, 0)) != 0
+            overlays = {**tile.overlays, overlay.name: 0.0 if is_on else None}
+            ticks.append((overlay.title, overlay.description, is_on, {"overlays": overlays}))
+        widgets.section("Show")
+        with widgets.font(13.0):
+            for order, (label, tip, is_on, changes) in enumerate(ticks):
+                if order % 2 and imgui.get_item_rect_size().x < half and imgui.calc_text_size(label).x + px(30) < half:
+                    imgui.same_line(half + px(8))
+                if imgui.checkbox(label, is_on)[0]:
+                    alike = {
+                        other: changes for other in timed.tiles if other.run.spec.simulator == each.run.spec.simulator
+                    }
+                    self._put(editing.each_tile(timed, lambda other, alike=alike: alike.get(other, {})))
+                widgets.tooltip(tip)
+
+    def _grid_ui(self, timed: ClipTimeline) -> None:
+        editor, clip, index = self.editor, timed.clip, self.editor.tile_index
+        widgets.section(f"Run {index + 1} of {len(clip.tiles)} side by side")
+        with widgets.font(13.0):
+            if widgets.button("Next###Next tile", "Or click a run in the picture"):
+                editor.tile_index = (index + 1) % len(clip.tiles)
+            for label, tip, edit in (
+                ("Move left", "Swap it with the one before", directing.move_tile),
+                ("As a ghost", "Lay it over the one before", directing.make_ghost),
+                ("Remove", "Take it out of the clip", directing.remove_tile),
+            ):
+                widgets.flow(label)
+                if widgets.button(label, tip, is_enabled=index > 0 or label == "Remove"):
+                    self.ctx.later(edit, editor)
+        with widgets.field("Columns"):
+            if (
+                columns := widgets.slider(
+                    "Columns", clip.columns, 0, len(clip.tiles), "%d" if clip.columns else "As they fit"
+                )
+            ) != clip.columns:
+                self._put(replace(clip, columns=columns))
+
+
+def _text(label: str, text: str) -> str | None:
+    """None while it is not edited."""
+    with widgets.field(label):
+        is_changed, text = imgui.input_text(f"##{label}", text, imgui.InputTextFlags_.auto_select_all)
+    return text[:LONGEST_TEXT] if is_changed else None
+
+
+def _slider(
+    label: str, value: float, low: float, high: float, text: str, tip: str = "", flags: int = 0
+) -> float | None:
+    with widgets.field(label, tip):
+        is_changed, value = widgets.sliding(
+            imgui.slider_float, f"##Film {label.lower()}", value, low, high, text, flags
+        )
+    return round(value, 2) if is_changed else None
+
+
+@functools.lru_cache(maxsize=256)
+def _name_of(tile: TileTimeline, pick_id: int) -> str:
+    history = tile.scene.history(tile.run, pick_id) if isinstance(tile.scene, Inspectable) else None
+    return history.name.replace("##", "# #") if history else f"Object {pick_id}"

@@ -1,0 +1,250 @@
+"""The film's picture at its playhead, as the exporter paints it, and the mouse over that."""
+
+import dataclasses
+import operator
+from pathlib import Path
+
+import numpy as np
+from imgui_bundle import imgui
+from msgspec.structs import replace
+
+from ....sim.core.columns import Array
+from ....sim.core.drawing import Drawing2D, Picture
+from ....sim.core.drawing.projection import Projection
+from ....sim.core.errors import PlayheadError
+from ....sim.core.progress import finish
+from ....sim.film import editing
+from ....sim.film.cameras import center_of
+from ....sim.film.cast import cast
+from ....sim.film.page import Box, Page
+from ....sim.film.shot import DEFAULT_SIZE_PX, Note
+from ....sim.film.timeline import Timeline
+from ....sim.jobs import Job
+from ...plugin import Context, Panel
+from ...state.film import directing
+from ...state.film.editor import whole_runs
+from ...state.keyed import kept_while
+from ...ui import widgets
+from ...ui.canvas import Canvas, mouse_from
+from ...ui.orbiting import moved_by_mouse
+from ...ui.theme import px, theme
+from ...ui.widgets import Point
+
+_REST_S = 0.2
+_LARGEST_PX = 1920  # A larger film is shown at this size, so that the window does not stall.
+_HINTS = {
+    "follows": "This is what the window shows. Drag more runs onto the tracks, or drag the picture to move the camera.",
+    "camera": "Drag to move the camera; the wheel zooms.",
+    "keys": "Drag to move the camera: that sets a keyframe at the playhead.",
+    "note": "Click an object to follow, or a place. Drag to move the note's text.",
+}
+
+
+class MonitorPanel(Panel):
+    """In motion it paints only as many pixels as it shows. At rest it paints the file's own picture.
+
+    Attributes:
+        picture: The file's own picture, or None while in motion.
+        place: Of the picture on the screen.
+    """
+
+    id = "monitor"
+    title = "Film"
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self.editor = self.bench.shot
+        self.picture: Array | None = None
+        self.place = Box(0, 0, 1, 1)
+        self._canvas = Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays)
+        self._shown: object = None
+        self._changed_at_s = 0.0
+        self._drawn_at = -2  # Dear ImGui's count of frames.
+        self._given_position = -1.0
+        self._casting: tuple[object, Job] | None = None
+        self._has_moved = False
+
+    def ui(self) -> None:
+        editor = self.editor
+        self._keep_up()
+        corner, room = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+        footer_px, margin = imgui.get_frame_height(), px(8)
+        width, height = room.x - 2 * margin, room.y - footer_px - margin
+        if min(width, height) < 16:
+            imgui.dummy((0, 0))
+            return
+        try:
+            size_px, page = self._still() if not editor.is_moving and editor.stills else self._moment()
+        except PlayheadError as error:
+            imgui.set_cursor_screen_pos((corner.x + 2 * margin, corner.y + 2 * margin))
+            failure = self._casting and self._casting[1].error if editor.missing else None
+            text = str(failure or error).encode(errors="replace").decode()
+            widgets.paragraph(text, theme.colors.faint if editor.missing and not failure else theme.colors.bad)
+            self.picture = None
+            return
+        scale = min(width / size_px[0], height / size_px[1])
+        size = max(int(size_px[0] * scale), 1), max(int(size_px[1] * scale), 1)
+        x, y = round(corner.x + (room.x - size[0]) / 2), round(corner.y + margin + (height - size[1]) / 2)
+        self.place = Box(x, y, *size)
+        assert editor.timeline is not None
+        if (shown := (editor.timeline, editor.time_s, page, size)) != self._shown:
+            self._shown, self._changed_at_s = shown, imgui.get_time()
+        is_at_rest = page is not None or imgui.get_time() - self._changed_at_s > _REST_S
+        if not is_at_rest:
+            self.ctx.wake()
+        self._canvas.paint(self._painted(shown, size_px, is_at_rest), (x, y), size)
+        imgui.get_window_draw_list().add_rect(
+            (x - 1, y - 1), (x + size[0] + 1, y + size[1] + 1), widgets.packed(theme.colors.line)
+        )
+        hint = self._mouse_ui() if page is None else ""
+        imgui.set_cursor_screen_pos((corner.x + px(10), corner.y + room.y - footer_px + px(4)))
+        with widgets.font(13.0):
+            imgui.text_disabled(widgets.shortened(hint, room.x - px(20)))
+
+    def close(self) -> None:
+        self._canvas.delete()
+
+    def _keep_up(self) -> None:
+        """The film and the window share their playhead, wherever the film shows the window's run."""
+        from ....renderers.text import wrapped
+
+        editor, has_returned = self.editor, imgui.get_frame_count() - self._drawn_at > 1
+        self._drawn_at, editor.wrap = imgui.get_frame_count(), wrapped
+        if not imgui.is_any_item_active():
+            editor.commit()
+        if (missing := editor.missing) and (self._casting is None or self._casting[0] != editor.shot.origins):
+            job = Job("Getting the film's runs", whole_runs, missing)
+            self._casting = (
+                editor.shot.origins,
+                self.bench.jobs.start(job, on_result=lambda runs: editor.at_hand.update(runs), owner=self),
+            )
+        elif not missing:
+            self._casting = None
+        editor.refresh()
+        if has_returned and not editor.playback.is_playing:
+            self.viewer.playback.pause()
+            editor.take_playhead()
+        elif editor.playback.position != self._given_position:
+            editor.give_playhead()
+        self._given_position = editor.playback.position
+
+    def _moment(self) -> tuple[tuple[int, int], None]:
+        self.editor.here()
+        return self.editor.shot.size or DEFAULT_SIZE_PX, None
+
+    @kept_while(lambda self: (self.editor.timeline, self.editor.state, self.editor.here()[0]))
+    def _still(self) -> tuple[tuple[int, int], Page]:
+        """A filmstrip or a multiple exposure."""
+        from ....renderers.video.export import timeline_for
+        from ....renderers.video.writers import format_of
+
+        shot, runs = self.editor.filming()
+        timeline = timeline_for(shot, finish(cast(shot, runs)), format_of(Path("still.png")))
+        timeline.size_px = _within(timeline.size_px, _LARGEST_PX)
+        return timeline.size_px, timeline.at(0.0)
+
+    @kept_while(lambda self: None)
+    def _painted(
+        self, shown: tuple[Timeline, float, Page | None, tuple[int, int]], size_px: tuple[int, int], is_at_rest: bool
+    ) -> Drawing2D:
+        from PIL import Image
+
+        from ....renderers.video.paint import paint
+
+        timeline, time_s, page, size = shown
+        if page is None:
+            timeline.size_px = _within(size_px, _LARGEST_PX if is_at_rest else max(size))
+            page = timeline.at(time_s)
+        picture = paint(page if is_at_rest or not self.ctx.screen.is_software_gl else _rough(page))
+        self.picture = picture if is_at_rest else None
+        if is_at_rest:
+            picture = np.asarray(
+                Image.fromarray(picture).convert("RGB").resize(size, Image.Resampling.LANCZOS).convert("RGBA")
+            )
+        return Drawing2D((Picture(picture[::-1], (0, 0, *size)),), (0, 0, *size))
+
+    def _mouse_ui(self) -> str:
+        """Returns a hint."""
+        editor, (x, y, width, height) = self.editor, self.place
+        number, timed, clip_s = editor.here()
+        imgui.set_cursor_screen_pos((x, y))
+        imgui.invisible_button("monitor", (width, height), imgui.ButtonFlags_.mouse_button_mask_)
+        is_active, is_released = imgui.is_item_active(), imgui.is_item_deactivated() and imgui.is_mouse_released(0)
+        if imgui.is_item_activated():
+            self._has_moved = False
+        self._has_moved |= is_active and any(imgui.is_mouse_dragging(button, px(4)) for button in range(3))
+        is_used = is_active or is_released or (imgui.is_item_hovered() and imgui.get_io().mouse_wheel)
+        is_pressed = imgui.is_item_activated() or (is_used and not is_active and not is_released)
+        if imgui.begin_drag_drop_target():
+            if payload := imgui.accept_drag_drop_payload_py_id(widgets.RUN_PAYLOAD):
+                self.ctx.later(directing.add_beside, editor, self.viewer.recording.load(payload.data_id), number)
+            imgui.end_drag_drop_target()
+        if not timed.tiles or editor.timeline is None:
+            return ""
+        pick = editor.pick_here()
+        note = timed.clip.notes[int(pick.key)] if pick and pick.track == "notes" else None
+        note = note if note and note.is_pointer else None
+        if is_used and imgui.is_mouse_pos_valid():
+            editor.playback.pause()
+            scale, mouse = width / editor.timeline.size_px[0], mouse_from((x, y))
+            scenes = [
+                (Box(*(round(side * scale) for side in box)), page)
+                for box, page in editor.timeline.scenes_at(editor.time_s)
+            ]
+            if is_pressed:
+                editor.tile_index = min(range(len(scenes)), key=lambda index: _distance(scenes[index][0], mouse))
+            box, page = scenes[editor.tile_index]
+            pixel = mouse[0] - box.x, mouse[1] - box.y
+            if not isinstance(page.ground, tuple):
+                projection = Projection(page.ground, box[2:], page.orbit)
+                if pick and note and (is_released or imgui.is_mouse_down(0)):
+                    placed = self._placed(note, projection, pixel, is_released)
+                    self.ctx.later(editor.put, editing.with_note(timed.clip, int(pick.key), placed))
+                else:
+                    tile = timed.tiles[editor.tile_index]
+                    orbit = tile.keyed_orbit(tile.pace.frame_at(clip_s), clip_s)
+                    is_turning = is_active and self._has_moved
+                    if (
+                        moved := moved_by_mouse(orbit, projection, pixel, is_turning=is_turning, is_active=is_active)
+                    ) is not orbit:
+                        self.ctx.later(editor.put, editing.with_view(timed, editor.tile_index, clip_s, moved))
+        has_keys = editing.camera_keys(timed.tiles[editor.tile_index])
+        return _HINTS["note" if note else "keys" if has_keys else "camera" if editor.is_own else "follows"]
+
+    def _placed(self, note: Note, projection: Projection, pixel: Point, is_released: bool) -> Note:
+        """A click says what it points at, and a drag where its text stands."""
+        editor, size_px = self.editor, projection.size_px
+        if self._has_moved and note.tile == editor.tile_index + 1:
+            pick_id = editor.here()[1].tiles[editor.tile_index].pick_id_of(note)
+            center_world = None if pick_id is None else center_of(projection.drawing, pick_id)
+            target_px = np.multiply(note.at, size_px) if center_world is None else projection.to_pixel(center_world)
+            x, y = np.clip(np.nan_to_num((pixel - target_px) / size_px[1]), -10, 10).round(3).tolist()
+            return replace(note, offset=(x, y))
+        if self._has_moved or not is_released:
+            return note
+        pick_id, (x, y) = projection.pick(pixel), np.clip(np.divide(pixel, size_px), 0, 1).round(3).tolist()
+        if pick_id is None:
+            return replace(note, tile=editor.tile_index + 1, object="", at=(x, y))
+        return replace(note, tile=editor.tile_index + 1, object=str(pick_id), at=Note().at)
+
+
+def _within(size_px: tuple[int, int], side_px: int) -> tuple[int, int]:
+    shrink = max(max(size_px) / side_px, 1.0)
+    return max(round(size_px[0] / shrink), 1), max(round(size_px[1] / shrink), 1)
+
+
+def _distance(box: Box, point: Point) -> float:
+    return max(
+        abs(point[0] - box.x - box.width / 2) / max(box.width, 1),
+        abs(point[1] - box.y - box.height / 2) / max(box.height, 1),
+    )
+
+
+def _rough(page: Page) -> Page:
+    """On software GL, smooth edges would double a picture's time."""
+    items = tuple(_rough(item) if isinstance(item, Page) else item for item in page.items)
+    return (
+        page
+        if page.samples == 1 and all(map(operator.is_, items, page.items))
+        else dataclasses.replace(page, items=items, samples=1)
+    )

@@ -1,0 +1,1 @@
+"""The film that the Film workspace edits."""

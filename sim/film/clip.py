@@ -1,0 +1,224 @@
+"""One clip of a film: its tiles in a grid, between its title and its caption."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..core.address import short_agent_name
+from ..core.drawing import Color
+from ..core.extras.words import Transcript
+from .checks import SIDE_LIMITS_PX
+from .notes import Pointing, opacity_at
+from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
+from .plot import plot_page
+from .shot import ALL_WORDS, DEFAULT_SIZE_PX, Clip, Shot
+from .subtitles import Wrap, said_at
+from .tile import Cast, TileTimeline
+
+_STILL_HEIGHT_PX = 400
+_STILLS_PER_ROW = 8
+_MOST_LINES = 3
+_NOTE_PX = 25  # At the default size.
+_PLOT_SHARE = 0.22
+
+
+class _Cell(NamedTuple):
+    tile: TileTimeline
+    label: str
+    still: tuple[float, float] | None  # Its fixed frame and time.
+
+
+class ClipTimeline:
+    """`action_s` is how long its longest tile plays, before the hold."""
+
+    def __init__(self, clip: Clip, shot: Shot, cast: Cast, wrap: Wrap, is_still: bool) -> None:
+        self.clip, self._theme, self._wrap = clip, shot.colors, wrap
+        longest = max((cast[tile.origin][1].last_frame for tile in clip.tiles), default=0)
+        self.tiles = [TileTimeline(tile, shot, cast, longest, wrap) for tile in clip.tiles]
+        TileTimeline.compare(self.tiles)
+        self._is_still, self._is_figure = is_still, is_still and shot.look == "paper"
+        self.action_s = max((tile.pace.duration_s for tile in self.tiles), default=0.0)
+        self._notes = [note for note in clip.notes if self.tiles]
+        for note in self._notes:
+            self.tiles[note.tile - 1].pick_id_of(note)
+        self._cells: list[_Cell] = []
+        for tile, label in zip(self.tiles, _labels(self.tiles), strict=True):
+            if not clip.filmstrip:
+                self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
+            for index, (frame, event) in enumerate(tile.moments(clip.filmstrip)):
+                text = " · ".join(filter(None, ("" if index else label, f"{frame * tile.info.frame_s:.1f} s", event)))
+                self._cells.append(_Cell(tile, text, (frame, tile.pace.time_s(frame))))
+        self._aspect = sum(tile.aspect for tile in self.tiles) / max(len(self.tiles), 1)
+
+    def frame_count(self, fps: float) -> int:
+        """From the first frame to the last, both included, and then the hold."""
+        return math.ceil(self.action_s * fps - 1e-6) + 1 + round(self.clip.hold * fps)
+
+    def natural_size_px(self) -> tuple[int, int]:
+        clip = self.clip
+        if not clip.filmstrip:
+            if not self._is_figure or len(self.tiles) != 1 or self.tiles[0].tile.inset:
+                return DEFAULT_SIZE_PX
+            height_px = DEFAULT_SIZE_PX[1]  # A figure for print has the shape of its subject, and no idle margins.
+            extra = 0.08 * (bool(clip.title) + bool(clip.caption)) + 0.11 * self.tiles[0].tile.strip
+            return round(height_px * min(max(self._aspect, 0.75), 3.0)), round(height_px * (1 + extra))
+        columns = clip.columns or math.ceil(clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW))
+        rows = math.ceil(len(self._cells) / columns) * 1.1 + 0.2 * (bool(clip.title) + bool(clip.caption))
+        still_px = min(_STILL_HEIGHT_PX, SIDE_LIMITS_PX[1] / max(columns * self._aspect, rows))
+        return int(columns * self._aspect * still_px), int(rows * still_px)
+
+    def pages(self, size_px: tuple[int, int]) -> Callable[[float], Page]:
+        """Lays the clip out, and returns its page as a function of the time since its start."""
+        whole, backdrop = Box(0, 0, *size_px), self._theme.backdrop
+        if self.clip.card:
+            card = Page(whole, backdrop, self._card(*size_px))
+            return lambda time_s: card
+        width, height = size_px
+        unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
+        title, top = self._band(self.clip.title, 32 * unit, width, height, is_top=True)
+        caption, bottom = self._band(self.clip.caption, 22 * unit, width, height, is_top=False)
+        captions = [note for note in self._notes if not note.is_pointer]
+        note_px = max(_NOTE_PX * unit, SMALLEST_TEXT_PX)
+        if captions:  # They take turns in one band, which is as high in the next clip, so that the scene stays put.
+            lines = max(
+                len(self._lines(note.text, note_px, width)) if note.kind == "caption" else _MOST_LINES
+                for note in captions
+            )
+            bottom = max(bottom, min(round((max(lines, 2) + 0.7) * LINE_SPACING * note_px), height // 3))
+        plot_px = round(_PLOT_SHARE * height) if self.clip.plot else 0
+        labels, boxes = self._lay_out(width, top, max(height - top - bottom - plot_px, 1), unit)
+        lettering = Page(whole, backdrop, (*title, *labels, *(() if captions else caption)))
+        below: list[Page] = []
+        if self.clip.plot:
+            box = Box(0, height - bottom - plot_px, width, plot_px)
+            below.append(plot_page(self.clip.plot, self.clip.plot_at, box, self._theme))
+        transcript_of = functools.cache(lambda number: Transcript(self.tiles[number - 1].run))
+
+        @functools.lru_cache(maxsize=len(boxes))  # A tile that has stopped gives the same page again.
+        def tile_page(index: int, frame: float, camera_s: float, pointings: tuple[Pointing, ...]) -> Page:
+            return self._cells[index].tile.page(
+                frame, camera_s, boxes[index], pointings, with_verdict=len(self.tiles) > 1
+            )
+
+        def caption_at(time_s: float) -> list[Text]:
+            shown = [(note, opacity) for note in captions if (opacity := opacity_at(note, time_s))]
+            if not shown:
+                return caption if captions else []
+            note, opacity = max(shown, key=lambda each: each[0].start)
+            text = note.text
+            if note.kind == "words":
+                frame = self.tiles[note.tile - 1].pace.frame_at(time_s)
+                text = said_at(transcript_of(note.tile), note.text or ALL_WORDS, int(frame))
+            ink = {"good": self._theme.score, "bad": self._theme.cost}.get(note.tone, self._theme.ink)
+            lines, middle = self._lines(text, note_px, width), (width / 2, height - bottom / 2)
+            return [Text("\n".join(lines), middle, note_px, (*ink[:3], opacity), (0.5, 0.5), 0.96 * width)]
+
+        def at(time_s: float) -> Page:
+            time_s, parts = self.action_s if self._is_still else time_s, []
+            for index, (tile, _, still) in enumerate(self._cells):
+                frame, moment_s = still or (tile.pace.frame_at(time_s), time_s)
+                own = (note for note in self._notes if note.is_pointer and self.tiles[note.tile - 1] is tile)
+                pointings = tuple(Pointing(note, opacity) for note in own if (opacity := opacity_at(note, moment_s)))
+                path = tile.tile.camera_path or [0.0]
+                camera_s = moment_s if tile.tile.spin else min(max(moment_s, min(path)), max(path))
+                parts.append(tile_page(index, frame, camera_s, pointings))
+            if boxes == [whole]:
+                return parts[0]
+            return Page(whole, backdrop, (lettering, *parts, *below, *caption_at(time_s)))
+
+        return at
+
+    def _lines(self, text: str, size_px: float, width: int) -> list[str]:
+        lines = self._wrap(text, size_px, 0.94 * width, False)
+        return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], f"{lines[_MOST_LINES - 1][:-2]}…"]
+
+    def _card(self, width: int, height: int) -> tuple[Text | Plate, ...]:
+        unit, theme = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX)), self._theme
+        title = self._fitted(self.clip.title, 64 * unit, 0.86 * width, theme.ink, is_bold=True)
+        caption = self._fitted(self.clip.caption, 28 * unit, 0.8 * width, theme.faint, is_bold=False)
+        gap_px, caption_px = 26 * unit, caption.height_px * bool(caption.text)
+        rule_y = (height + title.height_px - caption_px) / 2
+        rule = Box(round(width / 2 - 36 * unit), round(rule_y), max(round(72 * unit), 1), max(round(4 * unit), 1))
+        return (
+            title._replace(at=(width / 2, rule_y - gap_px), pivot=(0.5, 1.0)),
+            Plate(rule, theme.score, rule.height // 2),
+            caption._replace(at=(width / 2, rule_y + gap_px), pivot=(0.5, 0.0)),
+        )
+
+    def _fitted(self, text: str, size_px: float, room_px: float, color: Color, *, is_bold: bool) -> Text:
+        """Smaller if it is long."""
+        while len(lines := self._wrap(text, size_px, room_px, is_bold)) > _MOST_LINES and size_px > SMALLEST_TEXT_PX:
+            size_px *= 0.9
+        return Text("\n".join(lines), (0, 0), size_px, color, is_bold=is_bold)
+
+    def _lay_out(self, width: int, top: int, room_px: int, unit: float) -> tuple[list[Text], list[Box]]:
+        """The tiles' labels, and where the tiles go in the `room_px` below `top`."""
+        count = len(self._cells)
+        gap = max(round(8 * unit), 2) if count > 1 else 0
+        share, largest_px = (0.075, math.inf) if self.clip.filmstrip else (0.06, 26 * unit)  # A strip is printed small.
+
+        def measure(columns: int) -> tuple[float, float, float]:
+            """A tile's width and height, and its label's height."""
+            cell_width = (width - gap) / columns - gap
+            cell_height = (room_px - gap) / math.ceil(count / columns) - gap
+            text_px = max(min(share * cell_height, share * cell_width, largest_px), SMALLEST_TEXT_PX + 2)
+            label_px = 1.6 * text_px if cell_height > 4 * text_px and any(cell.label for cell in self._cells) else 0
+            return max(cell_width, 1), max(cell_height - label_px, 1), label_px
+
+        def merit(columns: int) -> float:
+            """The subject's size, with a bonus for a grid that has no empty cell."""
+            tile_width, tile_height, _ = measure(columns)
+            return min(tile_width / self._aspect, tile_height) * (1.0 if count % columns else 1.35)
+
+        by_run = self.clip.filmstrip if len(self.tiles) > 1 else 0
+        columns = min(self.clip.columns or by_run or max(range(1, count + 1), key=merit), count)
+        tile_width, tile_height, label_px = measure(columns)
+        if count > 1 and all(each.is_flat and not each.tile.inset for each in self.tiles):
+            # Flat scenes have edges, so they are drawn together instead of floating in their cells.
+            strip_px = max(each.bands_height(tile_width, tile_height) for each in self.tiles)
+            tile_width = min(tile_width, (tile_height - strip_px) * self._aspect)
+            tile_height = min(tile_height, tile_width / self._aspect + strip_px)
+        tile_width, tile_height, label_px = max(int(tile_width), 1), max(int(tile_height), 1), int(label_px)
+        step_x, step_y = tile_width + gap, tile_height + label_px + gap
+        left = max(width - columns * step_x + gap, 0) // 2
+        top += max(room_px - math.ceil(count / columns) * step_y + gap, 0) // 2
+        texts, boxes = [], []
+        for index, cell in enumerate(self._cells):
+            row, column = divmod(index, columns)
+            box = Box(left + column * step_x, top + row * step_y + label_px, tile_width, tile_height)
+            boxes.append(box)
+            if cell.label and label_px:
+                at, text = (box.x + box.width / 2, box.y - label_px / 2), " ".join(cell.label.split())
+                texts.append(Text(text, at, label_px / 1.6, self._theme.ink, pivot=(0.5, 0.5), room_px=box.width))
+        return texts, boxes
+
+    def _band(self, text: str, size_px: float, width: int, height: int, *, is_top: bool) -> tuple[list[Text], int]:
+        """A title or a caption, and the height that it takes."""
+        if not text:
+            return [], 0
+        size_px = max(size_px, SMALLEST_TEXT_PX + (5 if is_top else 2))
+        band = self._fitted(text, size_px, 0.94 * width, self._theme.ink, is_bold=is_top)
+        margin = round(0.4 * band.size_px)
+        at, pivot = ((width / 2, margin), (0.5, 0.0)) if is_top else ((width / 2, height - margin), (0.5, 1.0))
+        band = band._replace(at=at, pivot=pivot)
+        return [band], min(band.height_px + 2 * margin, height // 3)
+
+
+def _labels(tiles: Sequence[TileTimeline]) -> list[str]:
+    """Where a tile of a grid has no label, it is named by what sets it apart from the others."""
+    aspects = [
+        [each.info.title for each in tiles],
+        [each.run.name or short_agent_name(each.run.agent) for each in tiles],
+        [each.tile.camera or "".join(each.info.cameras[:1]) for each in tiles],
+        [f"seed {each.run.seed}" if each.run.seed is not None else "" for each in tiles],
+        [f"run {each.tile.origin.run or 0}" for each in tiles],
+    ]
+    names: list[tuple[str, ...]] = [() for _ in tiles]
+    for texts in aspects:
+        longer = [(*name, text) for name, text in zip(names, texts, strict=True)]
+        names = longer if len(set(longer)) > len(set(names)) else names
+    return [
+        " · ".join(filter(None, name)) if each.tile.label is None else each.tile.label
+        for each, name in zip(tiles, names, strict=True)
+    ]

@@ -1,0 +1,209 @@
+"""The story of one run: why it failed, or else its highlights."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from ... import registry
+from ...core.abilities import Explains, LocatesFailure, Marks
+from ...core.drawing.projection import HOME
+from ...core.errors import InputError
+from ...core.experiments import Proposes
+from ...core.progress import Progress, Work
+from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run
+from ...core.runner import fill_frames
+from ...core.scene import Scene
+from ...core.view import Orbit, View
+from ...debug.whatif import Answer, Cause, answering
+from ..cameras import center_of
+from ..pace import Pace
+from ..saving import Filming, held
+from ..shot import Clip, Note, Origin, Shot, Tile
+from .staging import FADE_S, SLOW, caption, close_up, moving_points, rest_frame, short, slowing, speed_for
+
+_SET_UP_S, _APPROACH_S, _FAILURE_S, _CAUSE_S, _FIX_S, _ENDING_S = 2.5, 4.0, 2.5, 6.0, 5.5, 2.0
+_BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
+_AFTERMATH_S = 2.0  # Of the scene.
+_LEAST_S, _HURRY_S = 10.5, 8.0
+_MOST_HIGHLIGHTS = 3
+_ORBIT_DEG = 40.0
+
+
+def story_of(run: Run, shot: Shot, frame: int | None = None, agent: Any = None) -> Work[Filming]:
+    """`shot` gives the size and the look, and its first tile the camera and the overlays.
+
+    Args:
+        frame: Of the failure to tell, if the run has several.
+        agent: Who plays on in the experiments, as for `whatif`.
+    """
+    scene, runs = registry.build(run.spec), {}
+    fill_frames(scene, run)
+    if not len(run.steps):
+        raise InputError("This run has no steps, so it has no story. Play first, or choose another run.")
+    stage = _Stage(scene, run, shot, replace(shot.tiles[0], origin=held(run, runs)), runs)
+    can_ask = isinstance(scene, Proposes) and not {RECONSTRUCTED, REPLAY_DIFFERS} & set(run.labels)
+    if frame is None and (not can_ask or (frame := _failure_frame(scene, run)) is None):
+        return Filming(replace(shot, clips=(stage.highlights(),)), runs)
+    work, answers = answering(run, frame, agent), []
+    for progress in work:
+        answers.append(progress.partial)
+        yield Progress(progress.done, progress.total, progress.text)
+    return Filming(replace(shot, clips=stage.failure(answers[-1])), runs)
+
+
+def _failure_frame(scene: Scene, run: Run) -> int | None:
+    incidents = [each for each in scene.incidents(run) if each.is_listed] if isinstance(scene, Proposes) else []
+    if not incidents or (isinstance(scene, Explains) and not scene.failure(run)):
+        return None
+    shown = scene.failure_frame(run) if isinstance(scene, LocatesFailure) else 0
+    return next((each for each in incidents if shown in each.span), incidents[0]).frame
+
+
+class _Stage(NamedTuple):
+    scene: Scene
+    run: Run
+    shot: Shot
+    tile: Tile
+    runs: dict[Origin, Run]
+
+    def frames(self, seconds: float) -> int:
+        return max(round(seconds / self.scene.describe().frame_s), 1)
+
+    def close_up(self, clip: Clip, first: int, last: int, pick_id: int | None) -> Orbit | None:
+        """On what moves between two frames, in any of the clip's runs."""
+        cast = {
+            tile.origin: (registry.build(self.runs[tile.origin].spec), self.runs[tile.origin]) for tile in clip.tiles
+        }
+        points = [moving_points(scene, run, first, last, pick_id) for scene, run in cast.values()]
+        return close_up(self.shot, clip, cast, np.concatenate(points))
+
+    def highlights(self) -> Clip:
+        info, run = self.scene.describe(), self.run
+        markers = self.scene.markers(run) if isinstance(self.scene, Marks) else []
+        events = [each for each in (*markers, *run.markers) if each.tone != "neutral" or each.kind == "bookmark"]
+        chosen = self._spread(sorted(events or markers, key=lambda each: each.frame))
+        windows = [
+            (max(each.frame - self.frames(_BEFORE_S / 2), 0), min(each.frame + self.frames(_AFTER_S), run.last_frame))
+            for each in chosen
+        ]
+        span = 0, run.last_frame
+        ramps = slowing(windows, span, info.frame_s, speed_for(run.last_frame * info.frame_s, _HURRY_S))
+        tile = replace(self.tile, ramps=ramps, freezes={0: _SET_UP_S})
+        pace = Pace(tile, span, info.frame_s)
+        notes = [caption(info.goal, 0.0, _SET_UP_S + 0.5)]
+        notes += [
+            caption(each.text, start_s := max(pace.time_s(each.frame) - 0.2, _SET_UP_S), start_s + 1.8, each.tone)
+            for each in chosen
+        ]
+        totals = f"Return {run.total_reward:.3g}" + (f", cost {run.total_cost:g}" if info.has_cost else "")
+        result = "Solved." if run.outcome == "solved" else f"{totals}, in {len(run.steps):,} steps."
+        ending_s = max(pace.duration_s, notes[-1].end or 0.0)
+        hold_s = round(max(ending_s + _ENDING_S, _LEAST_S) - pace.duration_s, 2)
+        clip = Clip((tile,), title=short(info.title), hold=hold_s, notes=(*notes, caption(result, ending_s)))
+        if self.close_up(clip, 0, 0, None) is None:
+            return clip
+        path = {0.0: Orbit(-_ORBIT_DEG / 3), round(pace.duration_s + hold_s, 2): Orbit(_ORBIT_DEG / 3)}
+        return replace(clip, tiles=(replace(tile, camera_path=path),))
+
+    def failure(self, answer: Answer) -> tuple[Clip, ...]:
+        """A cause is marked where it can be seen: at the point of no return, or else at the failure."""
+        climax = self._climax(answer)
+        last_chance = climax if answer.last_avoidable is None else answer.last_avoidable
+        # A block shows only once its move is made.
+        seen = [(frame, self._cause_seen_at(answer, frame)) for frame in (last_chance, min(last_chance + 1, climax))]
+        frozen, early = next((each for each in seen if each[1]), seen[0])
+        cause = early or self._cause_seen_at(answer, climax)
+        pick_id = cause.pick_id if cause else None
+        approach = self._approach(answer, climax, pick_id)
+        if cause and not early:
+            approach = replace(approach, notes=(*approach.notes, _arrow(cause, approach.notes[-1].start + 0.8)))
+        clips = approach, self._freeze(answer, frozen, climax, cause or next(iter(answer.causes), None), early)
+        if answer.fix_run is not None:
+            return *clips, self._beside(answer, answer.fix_run, "The smallest fix", answer.fix, climax, pick_id)
+        if answer.rescue_run is not None:
+            return *clips, self._beside(answer, answer.rescue_run, "The last chance", answer.rescue, climax, pick_id)
+        return *clips, Clip(
+            (), title="No fix was found", caption=short(answer.fix), hold=_FAILURE_S, fade=FADE_S, card=True
+        )
+
+    def _spread(self, events: list[Marker]) -> list[Marker]:
+        """A few, from the last one backwards, each well clear of the next."""
+        gap = max(self.run.last_frame // (_MOST_HIGHLIGHTS + 1), self.frames(2 * _BEFORE_S))
+        chosen: list[Marker] = []
+        for event in reversed(events):
+            if len(chosen) < _MOST_HIGHLIGHTS and (not chosen or chosen[0].frame - event.frame >= gap):
+                chosen.insert(0, event)
+        return chosen
+
+    def _climax(self, answer: Answer) -> int:
+        """A failure that is only declared at the end, when time runs out, is best seen earlier."""
+        if answer.frame < self.run.last_frame or not isinstance(self.scene, LocatesFailure):
+            return answer.frame
+        return self.scene.failure_frame(self.run) or rest_frame(self.scene, self.run)
+
+    def _cause_seen_at(self, answer: Answer, frame: int) -> Cause | None:
+        drawing = self.scene.draw(self.run, frame, View())
+        marked = (
+            each for each in answer.causes if each.pick_id is not None and center_of(drawing, each.pick_id) is not None
+        )
+        return next(marked, None)
+
+    def _approach(self, answer: Answer, climax: int, pick_id: int | None) -> Clip:
+        info = self.scene.describe()
+        slow, end = (
+            max(climax - self.frames(_BEFORE_S), 0),
+            min(climax + int(_AFTER_S / info.frame_s), self.run.last_frame),
+        )
+        ramps = slowing([(slow, end)], (0, end), info.frame_s, speed_for(slow * info.frame_s, _APPROACH_S))
+        tile = replace(self.tile, end=end, ramps=ramps, freezes={0: _SET_UP_S})
+        pace = Pace(tile, (0, end), info.frame_s)
+        failed_s = max(pace.time_s(climax), _SET_UP_S)
+        notes = (
+            caption(info.goal, 0.0, max(failed_s - 1.0, _SET_UP_S)),
+            caption(answer.text, failed_s - 0.2, tone="bad"),
+        )
+        clip = Clip((tile,), title=short(info.title), hold=_FAILURE_S, notes=notes)
+        if (near := self.close_up(clip, slow, end, pick_id)) is None:
+            return clip
+        slow_s = max(pace.time_s(slow), _SET_UP_S)
+        path = {0.0: Orbit(-_ORBIT_DEG / 4), round(slow_s - 1.2, 2): HOME, round(slow_s + 1.0, 2): near}
+        return replace(clip, tiles=(replace(tile, camera_path=path),))
+
+    def _freeze(self, answer: Answer, frozen: int, climax: int, told: Cause | None, marked: Cause | None) -> Clip:
+        notes = [caption(answer.rescue, 0.0, _CAUSE_S / 2 if told else None)]
+        notes += [caption(told.text, _CAUSE_S / 2)] if told else []
+        notes += [_arrow(marked, _CAUSE_S / 4)] if marked else []
+        title = f"The point of no return: frame {answer.last_avoidable}"
+        title = "No rescue was found" if answer.last_avoidable is None else title
+        tile = replace(self.tile, start=frozen, end=frozen)
+        clip = Clip((tile,), title=title, hold=_CAUSE_S + FADE_S, fade=FADE_S, notes=tuple(notes))
+        near = self.close_up(
+            clip, frozen, min(climax, frozen + self.frames(_BEFORE_S)), marked.pick_id if marked else None
+        )
+        if near is None:
+            return clip
+        path = {0.0: near, _CAUSE_S + FADE_S: dataclasses.replace(near, yaw_deg=_ORBIT_DEG)}
+        return replace(clip, tiles=(replace(tile, camera_path=path),))
+
+    def _beside(self, answer: Answer, better: Run, title: str, text: str, climax: int, pick_id: int | None) -> Clip:
+        """From just before the two part, until the failure is over or the better run has shown its worth."""
+        frame_s = self.scene.describe().frame_s
+        start = max(min(better.branch_frame or 0, climax, better.last_frame) - self.frames(_AFTER_S), 0)
+        if answer.frame == self.run.last_frame:
+            end = max(better.last_frame, climax)
+        else:
+            end = min(answer.frame + self.frames(_AFTERMATH_S), max(better.last_frame, answer.frame))
+        speed = round(max((end - start) * frame_s / _FIX_S, 1.5 * SLOW), 2)
+        sides = (self.tile.origin, "What happened"), (held(better, self.runs), "What could have been")
+        tiles = [
+            replace(self.tile, origin=origin, label=label, start=start, end=end, speed=speed) for origin, label in sides
+        ]
+        clip = Clip(tuple(tiles), title=title, hold=_ENDING_S, fade=FADE_S, notes=(caption(text, tone="good"),))
+        near = self.close_up(clip, start, end, pick_id)
+        return replace(clip, tiles=tuple(replace(tile, orbit=near or tile.orbit) for tile in tiles))
+
+
+def _arrow(cause: Cause, start_s: float) -> Note:
+    return Note("arrow", short(f"The cause: {cause.subject}"), round(start_s, 2), object=str(cause.pick_id), tone="bad")
