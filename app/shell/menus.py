@@ -53,10 +53,15 @@ def _menu_ui(ctx: Context, table: CommandTable, menu: str) -> None:
     for index, group in enumerate(menu_groups((bound.command for bound in table), menu)):
         if index:
             imgui.separator()
+        is_folded = group[0].group == "panels"  # Or the menu would be taller than a small window.
+        if is_folded and not imgui.begin_menu("Panels"):
+            continue
         for command in group:
             bound = table[command.id]
             if imgui.menu_item(command.title, key_names(command.keys), bound.is_on, bound.applies)[0]:
                 ctx.run(command.id)
+        if is_folded:
+            imgui.end_menu()
         if menu == "File" and not index:
             _recent_files_ui(ctx)
 

@@ -43,7 +43,8 @@ class ClipTimeline:
         for note in self._notes:
             self.tiles[note.tile - 1].pick_id_of(note)
         self._cells: list[_Cell] = []
-        for tile, label in zip(self.tiles, _labels(self.tiles), strict=True):
+        self.labels = _labels(self.tiles)
+        for tile, label in zip(self.tiles, self.labels, strict=True):
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
             for index, (frame, event) in enumerate(tile.moments(clip.filmstrip)):

@@ -37,7 +37,7 @@ def color_of(note: Note, opacity: float) -> Color:
 def text_place_px(note: Note, target_px: Array, size_px: tuple[int, int]) -> Array:
     """With no offset, the text stands above what it names, and towards the middle."""
     x, y = target_px / size_px
-    offset = note.offset or (0.4 * (0.5 - x) + 0.06, -0.2 if y > 0.3 else 0.2)
+    offset = note.offset or (0.5 * (0.5 - x) - 0.1, -0.27 if y > 0.36 else 0.27)
     return target_px + np.multiply(offset, size_px[1])
 
 

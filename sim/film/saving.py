@@ -23,9 +23,9 @@ class Filming(NamedTuple):
     runs: dict[Origin, Run]
 
 
-def held(run: Run, runs: dict[Origin, Run]) -> Origin:
-    """Adds a run to `runs`, under an origin that stands in until it is saved."""
-    runs[origin := Origin(f"{_HELD} {run.uid}")] = run
+def held(run: Run, runs: dict[Origin, Run], number: int | None = None) -> Origin:
+    """Adds a run to `runs`, under an origin that stands in until it is saved. `number` may label it in a grid."""
+    runs[origin := Origin(f"{_HELD} {run.uid}", number)] = run
     return origin
 
 

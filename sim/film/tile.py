@@ -164,7 +164,9 @@ class TileTimeline:
                 if (center_world := center_of(drawing, pick_id)) is None:
                     continue
                 target_px = projection.to_pixel(center_world)
-                drawing = with_highlight(drawing, pick_id, color_of(note, opacity))
+                drawing = (
+                    drawing if note.tone == "neutral" else with_highlight(drawing, pick_id, color_of(note, opacity))
+                )
             notes += tuple(pointer_items(note, opacity, target_px, (width, height), self._wrap))
         page = Page(box, drawing, notes, orbit, self._samples)
         if height == box.height:

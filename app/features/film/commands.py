@@ -69,8 +69,9 @@ def _film_range(ctx: Context) -> None:
 def _start_story(ctx: Context, work: Callable[..., Work[Filming]], *args: object) -> None:
     def take(story: Filming) -> None:
         ctx.bench.shot.open(*story)
+        ctx.bench.shot.refresh()
         _show(ctx)
-        ctx.later(lambda: ctx.later(ctx.bench.shot.playback.play))  # After the change of workspace.
+        ctx.later(ctx.bench.shot.playback.play)  # After the change of workspace.
 
     job = Job("Cutting the story", work, *args)
     ctx.bench.jobs.start(job, on_partial=lambda text: ctx.notify(text, "warning"), on_result=take, owner=_start_story)

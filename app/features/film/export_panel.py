@@ -66,7 +66,7 @@ class ExportPanel(Panel):
         of_film = functools.partial(command, when=lambda panel: panel.bench.is_filming and panel.editor.timeline)
         toggle = functools.partial(command, is_on=lambda panel: panel.capture.is_recording, keys=RECORDING_KEYS)
         return [
-            of_film("film.save", "Save a shot file…", cls._ask_shot_file),
+            of_film("film.save", "Save a shot file…", cls._ask_shot_file, "Ctrl+S"),
             of_film("film.write", "", cls._ask_output, menu=""),
             command("film.still", "Take a screenshot", lambda panel: panel.capture.take_screenshot(), "F12", "camera"),
             toggle("film.record", "Record the window", lambda panel: panel.capture.toggle_recording(), icon="circle"),

@@ -54,6 +54,7 @@ class MonitorPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self.editor = self.bench.shot
+        self.editor.wrap = _wrapped
         self.picture: Array | None = None
         self.place = Box(0, 0, 1, 1)
         self._canvas = Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays)
@@ -106,10 +107,8 @@ class MonitorPanel(Panel):
 
     def _keep_up(self) -> None:
         """The film and the window share their playhead, wherever the film shows the window's run."""
-        from ....renderers.text import wrapped
-
         editor, has_returned = self.editor, imgui.get_frame_count() - self._drawn_at > 1
-        self._drawn_at, editor.wrap = imgui.get_frame_count(), wrapped
+        self._drawn_at = imgui.get_frame_count()
         if not imgui.is_any_item_active():
             editor.commit()
         if (missing := editor.missing) and (self._casting is None or self._casting[0] != editor.shot.origins):
@@ -226,6 +225,12 @@ class MonitorPanel(Panel):
         if pick_id is None:
             return replace(note, tile=editor.tile_index + 1, object="", at=(x, y))
         return replace(note, tile=editor.tile_index + 1, object=str(pick_id), at=Note().at)
+
+
+def _wrapped(text: str, size_px: float, room_px: float, is_bold: bool) -> list[str]:
+    from ....renderers.text import wrapped  # Pillow is slow to import, and most windows make no film.
+
+    return wrapped(text, size_px, room_px, is_bold)
 
 
 def _within(size_px: tuple[int, int], side_px: int) -> tuple[int, int]:

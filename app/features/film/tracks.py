@@ -118,9 +118,7 @@ class TracksPanel(Panel):
                     self._speed_ui(timed, number, start_s, tops[1] + px(2), heights[1] - px(5))
                     self._camera_ui(timed, number, start_s, end_s, tops[2] + heights[2] / 2)
                     for index in range(len(timed.clip.notes)):
-                        self._note_ui(
-                            timed, number, index, start_s, end_s, tops[3] + px(3 + _NOTE_PX * rows[number, index])
-                        )
+                        self._note_ui(timeline, number, index, tops[3] + px(3 + _NOTE_PX * rows[number, index]))
                 imgui.pop_id()
         track.button("film tracks", corner.y, bottom - corner.y)
         self._scrub()
@@ -156,10 +154,13 @@ class TracksPanel(Panel):
         io, track = imgui.get_io(), self.track
         if not imgui.is_mouse_pos_valid():
             return
-        if imgui.is_window_hovered() and io.mouse_pos.x > track.left and (io.mouse_wheel or io.mouse_wheel_h):
+        if imgui.is_window_hovered() and io.mouse_pos.x > track.left:
+            imgui.internal.set_key_owner(
+                imgui.Key.mouse_wheel_y, imgui.get_id("zoom")
+            )  # Or the lanes would scroll too.
             if notches := io.mouse_wheel_h + io.mouse_wheel * io.key_shift:
                 self.axis.pan(-0.1 * notches * (track.last_frame - track.first_frame))
-            else:
+            elif io.mouse_wheel:
                 self.axis.zoom(1.3**io.mouse_wheel, track.mouse_frame())
         if imgui.is_item_active() and imgui.is_mouse_down(0):
             self.editor.playback.seek(track.mouse_frame())
@@ -218,9 +219,7 @@ class TracksPanel(Panel):
 
     def _clip_ui(self, timeline: Timeline, number: int, top: float, height: float) -> None:
         editor, timed = self.editor, timeline.clips[number]
-        start_s, end_s = timeline.span_s(number)
-        cut_s = timeline.span_s(number + 1)[0] if number + 1 < len(timeline.clips) else end_s
-        left, right = self._x(start_s), self._x(cut_s)
+        left, right = self._x(timeline.span_s(number)[0]), self._x(_cut_s(timeline, number))
         grip = min(px(_GRIP_PX), (right - left) / 4)
 
         def trim(edit: Callable[[ClipTimeline, float], Clip], shown_s: float) -> Drag:
@@ -376,10 +375,12 @@ class TracksPanel(Panel):
             color = theme.colors.text if pick == self.editor.picked else theme.colors.warning
             canvas.add_quad_filled((x - size, y), (x, y - size), (x + size, y), (x, y + size), widgets.packed(color))
 
-    def _note_ui(self, timed: ClipTimeline, number: int, index: int, start_s: float, end_s: float, top: float) -> None:
+    def _note_ui(self, timeline: Timeline, number: int, index: int, top: float) -> None:
+        timed, (start_s, end_s), cut_s = timeline.clips[number], timeline.span_s(number), _cut_s(timeline, number)
         note, pick, length_s = timed.clip.notes[index], Pick(number, "notes", index), end_s - start_s
         first_s, last_s = _note_span(note, length_s)
         left, right, height = self._x(start_s + first_s), self._x(start_s + last_s), px(_NOTE_PX - 2)
+        right = min(right, max(self._x(cut_s), left + px(8)))
         grip = min(px(_GRIP_PX), (right - left) / 4)
 
         def change(moves_start: bool, moves_end: bool) -> Drag:
@@ -404,6 +405,11 @@ class TracksPanel(Panel):
             self._pick(pick, (first_s + last_s) / 2)
         text = f"{widgets.icon(_ICONS[note.kind])} {note.text or note.kind.capitalize()}"
         self._bar(left, right, top, height, theme.colors.second, [text], is_lit=pick == self.editor.picked)
+
+
+def _cut_s(timeline: Timeline, number: int) -> float:
+    """When the next clip begins."""
+    return [*timeline.clip_starts, timeline.frame_count][number + 1] / timeline.fps
 
 
 def _clip_lines(timed: ClipTimeline) -> list[str]:

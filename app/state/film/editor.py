@@ -249,8 +249,22 @@ class ShotEditor:
         return with_origins(shot, {origin: place for origin, place in places.items() if place})
 
     def save(self, path: Path, recordings: Sequence[Recording]) -> None:
-        save_shot(filming := self._resolved(), path, lambda run: place_of(run, recordings))
-        self.saved = path, filming.shot
+        """A label such as "run 7" is written out, since the run may get another number."""
+
+        def labelled(clip: Clip, timed: ClipTimeline) -> Clip:
+            pairs = zip(clip.tiles, timed.labels, strict=True)
+            tiles = (
+                replace(tile, label=text)
+                if is_held(tile.origin) and text.endswith(f"run {tile.origin.run or 0}")
+                else tile
+                for tile, text in pairs
+            )
+            return replace(clip, tiles=tuple(tiles))
+
+        shot, runs = self._resolved()
+        clips = tuple(map(labelled, shot.clips, self.timeline.clips)) if self.timeline else shot.clips
+        save_shot(Filming(replace(shot, clips=clips), runs), path, lambda run: place_of(run, recordings))
+        self.saved = path, shot
 
     @property
     def saved_path(self) -> Path | None:

@@ -26,7 +26,7 @@ def film_of_window(viewer: Viewer, shot: Shot, numbers: str = "", *, is_sequence
         shot = shot.changed(ghost=held(other.run, runs))
     elif other:
         shown.append(other.run)
-    singles = [shot.changed(origin=held(run, runs)) for run in shown]
+    singles = [shot.changed(origin=held(run, runs, recording.index_of(run.uid))) for run in shown]
     if is_sequence:
         return Filming(shot.changed(clips=tuple(each.clips[0] for each in singles)), runs)
     return Filming(shot.changed(tiles=tuple(each.tiles[0] for each in singles)), runs)

@@ -25,7 +25,7 @@ from .staging import FADE_S, SLOW, caption, close_up, moving_points, rest_frame,
 
 _SET_UP_S, _APPROACH_S, _FAILURE_S, _CAUSE_S, _FIX_S, _ENDING_S = 2.5, 4.0, 2.5, 6.0, 5.5, 2.0
 _BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
-_AFTERMATH_S = 2.0  # Of the scene.
+_AFTERMATH_S = 3.0  # Of the scene, at most.
 _LEAST_S, _HURRY_S = 10.5, 8.0
 _MOST_HIGHLIGHTS = 3
 _ORBIT_DEG = 40.0
@@ -194,7 +194,10 @@ class _Stage(NamedTuple):
         if answer.frame == self.run.last_frame:
             end = max(better.last_frame, climax)
         else:
-            end = min(answer.frame + self.frames(_AFTERMATH_S), max(better.last_frame, answer.frame))
+            incidents = self.scene.incidents(self.run) if isinstance(self.scene, Proposes) else ()
+            over = max((each.span.stop for each in incidents if each.frame == answer.frame), default=answer.frame)
+            end = min(over + self.frames(2 * _AFTER_S), answer.frame + self.frames(_AFTERMATH_S))
+            end = min(end, max(better.last_frame, answer.frame))
         speed = round(max((end - start) * frame_s / _FIX_S, 1.5 * SLOW), 2)
         sides = (self.tile.origin, "What happened"), (held(better, self.runs), "What could have been")
         tiles = [
