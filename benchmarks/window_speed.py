@@ -150,7 +150,7 @@ def frames(workspace: str) -> None:
     from playhead.sim.policies.playing import play
 
     window = open_window(workspace=workspace)
-    app, playback, in_python = window.app, window.app.viewer.playback, [0.0]
+    app, playback, in_python = window.app, window.app.bench.playback, [0.0]
 
     def timed(function: Callable[..., object]) -> Callable[..., None]:
         def call(*args: object) -> None:

@@ -121,7 +121,7 @@ class Window:
         app = self.app
         self._input.begin_frame(elapsed_s)
         # Smooth edges triple the triangles, and software GL pays for each.
-        style, is_smooth = imgui.get_style(), not (app.screen.is_software_gl and app.viewer.playback.is_playing)
+        style, is_smooth = imgui.get_style(), not (app.screen.is_software_gl and app.bench.playback.is_playing)
         style.anti_aliased_fill = style.anti_aliased_lines = is_smooth
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()

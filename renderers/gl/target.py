@@ -93,13 +93,24 @@ class Target:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""
         return read_pixels(self._plain, self.size_px, channels)
 
-    def copy_to_window(self, left_px: int, top_px: int) -> None:
-        """Onto the bound framebuffer, whose y points up."""
-        width, height = self.size_px
+    def write(self, picture: Array) -> None:
+        """Takes the size and the pixels of a (height, width, 4) uint8 image."""
+        self.resize(picture.shape[1], picture.shape[0])
+        pixels = np.ascontiguousarray(picture)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
+        gl.glTexSubImage2D(
+            gl.GL_TEXTURE_2D, 0, 0, 0, *self.size_px, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+        )
+        gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
+
+    def copy_to_window(self, left_px: int, top_px: int, size_px: tuple[int, int] | None = None) -> None:
+        """Onto the bound framebuffer, whose y points up. With a size, it is stretched."""
+        width, height = size_px or self.size_px
+        smoothing = gl.GL_NEAREST if (width, height) == self.size_px else gl.GL_LINEAR
         before = get_integer(gl.GL_READ_FRAMEBUFFER_BINDING)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._plain)
         place = left_px, top_px, left_px + width, top_px - height
-        gl.glBlitFramebuffer(0, 0, width, height, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBlitFramebuffer(0, 0, *self.size_px, *place, gl.GL_COLOR_BUFFER_BIT, smoothing)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, before)
 
     def delete(self) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from imgui_bundle import imgui
 from msgspec.structs import replace
 
+from ....renderers.gl.target import Target
 from ....sim.core.columns import Array
-from ....sim.core.drawing import Drawing2D, Picture
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import finish
@@ -25,12 +25,13 @@ from ...state.film import directing
 from ...state.film.editor import whole_runs
 from ...state.keyed import kept_while
 from ...ui import widgets
-from ...ui.canvas import Canvas, mouse_from
+from ...ui.canvas import mouse_from
 from ...ui.orbiting import moved_by_mouse
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
 
 _REST_S = 0.2
+_ROUGH_SHARE = 0.6
 _LARGEST_PX = 1920  # A larger film is shown at this size, so that the window does not stall.
 _HINTS = {
     "follows": "This is what the window shows. Drag more runs onto the tracks, or drag the picture to move the camera.",
@@ -41,7 +42,7 @@ _HINTS = {
 
 
 class MonitorPanel(Panel):
-    """In motion it paints only as many pixels as it shows. At rest it paints the file's own picture.
+    """At rest it paints the file's own picture. In motion it paints only the pixels shown, or fewer on software GL.
 
     Attributes:
         picture: The file's own picture, or None while in motion.
@@ -57,7 +58,7 @@ class MonitorPanel(Panel):
         self.editor.wrap = _wrapped
         self.picture: Array | None = None
         self.place = Box(0, 0, 1, 1)
-        self._canvas = Canvas(ctx.screen.renderer, underlays=ctx.screen.underlays)
+        self._target: Target | None = None
         self._shown: object = None
         self._changed_at_s = 0.0
         self._drawn_at = -2  # Dear ImGui's count of frames.
@@ -93,7 +94,8 @@ class MonitorPanel(Panel):
         is_at_rest = page is not None or imgui.get_time() - self._changed_at_s > _REST_S
         if not is_at_rest:
             self.ctx.wake()
-        self._canvas.paint(self._painted(shown, size_px, is_at_rest), (x, y), size)
+        target, top_px = self._painted(shown, size_px, is_at_rest), int(imgui.get_io().display_size.y) - y
+        self.ctx.screen.underlays.append(lambda: target.copy_to_window(x, top_px, size))
         imgui.get_window_draw_list().add_rect(
             (x - 1, y - 1), (x + size[0] + 1, y + size[1] + 1), widgets.packed(theme.colors.line)
         )
@@ -103,7 +105,8 @@ class MonitorPanel(Panel):
             imgui.text_disabled(widgets.shortened(hint, room.x - px(20)))
 
     def close(self) -> None:
-        self._canvas.delete()
+        if self._target is not None:
+            self._target.delete()
 
     def _keep_up(self) -> None:
         """The film and the window share their playhead, wherever the film shows the window's run."""
@@ -145,22 +148,25 @@ class MonitorPanel(Panel):
     @kept_while(lambda self: None)
     def _painted(
         self, shown: tuple[Timeline, float, Page | None, tuple[int, int]], size_px: tuple[int, int], is_at_rest: bool
-    ) -> Drawing2D:
+    ) -> Target:
         from PIL import Image
 
         from ....renderers.video.paint import paint
 
         timeline, time_s, page, size = shown
+        is_rough = not is_at_rest and self.ctx.screen.is_software_gl
         if page is None:
-            timeline.size_px = _within(size_px, _LARGEST_PX if is_at_rest else max(size))
+            timeline.size_px = _within(
+                size_px, _LARGEST_PX if is_at_rest else max(size) * (_ROUGH_SHARE if is_rough else 1)
+            )
             page = timeline.at(time_s)
-        picture = paint(page if is_at_rest or not self.ctx.screen.is_software_gl else _rough(page))
+        picture = paint(_rough(page) if is_rough else page)
         self.picture = picture if is_at_rest else None
         if is_at_rest:
-            picture = np.asarray(
-                Image.fromarray(picture).convert("RGB").resize(size, Image.Resampling.LANCZOS).convert("RGBA")
-            )
-        return Drawing2D((Picture(picture[::-1], (0, 0, *size)),), (0, 0, *size))
+            picture = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
+        self._target = self._target or Target(*size)
+        self._target.write(picture)
+        return self._target
 
     def _mouse_ui(self) -> str:
         """Returns a hint."""
@@ -233,7 +239,7 @@ def _wrapped(text: str, size_px: float, room_px: float, is_bold: bool) -> list[s
     return wrapped(text, size_px, room_px, is_bold)
 
 
-def _within(size_px: tuple[int, int], side_px: int) -> tuple[int, int]:
+def _within(size_px: tuple[int, int], side_px: float) -> tuple[int, int]:
     shrink = max(max(size_px) / side_px, 1.0)
     return max(round(size_px[0] / shrink), 1), max(round(size_px[1] / shrink), 1)
 
