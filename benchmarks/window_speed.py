@@ -1,6 +1,6 @@
 """The window's speed and memory, beside an empty docked window in the same run. It needs Linux and a display:
 
-    xvfb-run -s "-screen 0 1440x900x24" python benchmarks/window_speed.py [PART ...] [--workspace W ...]
+    xvfb-run -s "-screen 0 1700x1060x24" python benchmarks/window_speed.py [PART ...] [--workspace W ...]
 
 Each part runs in a process of its own, with a scratch data folder. `start` and `frames` run once in each workspace.
 """

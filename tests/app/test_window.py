@@ -185,7 +185,7 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
     gui.drag((edge + 1, 300), (edge + 61, 300))
     in_debug = gui.ask(probes.shown_panels)
     gui.click("Film workspace")
-    assert "export" in gui.ask(probes.shown_panels)
+    assert "tracks" in gui.ask(probes.shown_panels)
     gui.click("Play workspace")
     assert "runs" not in gui.ask(probes.shown_panels)
     gui.key("ctrl+2")

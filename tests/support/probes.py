@@ -378,6 +378,10 @@ def film_table(film: ShotEditor):
     return film.timeline and [table_of(each.clip) for each in film.timeline.clips]
 
 
+def is_film_autosaved(film: ShotEditor):
+    return film._autosaved == film.shot
+
+
 def film_size(film: ShotEditor):
     return film.shot.size
 
@@ -561,6 +565,10 @@ def dispatch(window: Window, events):
     """Each is a name and its arguments, as pyglet passes on what the system sent."""
     for event in events:
         window.native.dispatch_event(*event)
+
+
+def put_off_saving_the_clocks(app: App):
+    cast(Any, app).proctor.sitting._saved_at_s = float("inf")
 
 
 def slow_down_saves(app: App, seconds):

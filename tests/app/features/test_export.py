@@ -9,7 +9,7 @@ from playhead.app.features.film.export import export
 from playhead.app.state.film.editor import ShotEditor
 from playhead.app.state.viewer import Viewer
 from playhead.sim.core.progress import finish
-from playhead.sim.core.view import Orbit
+from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.recording import Recording
@@ -37,99 +37,163 @@ def games(tmp_path):
 def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):
     with open_file(games) as recording:
         editor = ShotEditor(viewer := Viewer(recording))
-        editor.suffix, editor.runs, editor.is_sequence = suffix, runs, bool(runs)
-        editor.change(size=(160, 120), fps=5, **changes)
+        editor.change(size=(160, 120), fps=5)
         viewer.show(recording.load(1))
+        editor.refresh()
         viewer.compare(recording.load(2) if comparison else None, is_ghost=comparison == "ghost")
         viewer.change_view(camera="front", orbit=Orbit(-33.333, 8, 1.2, (0.5, 0, 0)), settings={"layer": 1})
         viewer.set_overlay("cells", 0.4)
         viewer.playback.in_frame, viewer.playback.out_frame = 1, 3
-        filming = editor.filming([recording], is_dark=False)
+        viewer.change_view(backdrop=LIGHT_BACKDROP)
+        editor.suffix, editor.runs, editor.is_sequence = suffix, runs, bool(runs)
+        editor.change(**changes)
+        editor.refresh()
+        editor.playback.seek(2)
+        filming = editor.filming()
+        located = editor.located(filming.shot, [recording])
     by_panel, by_command = (tmp_path / f"{name}{suffix}" for name in ("panel", "command"))
     finish(export(filming.shot, by_panel, filming.runs))
-    render(*command_words(filming.shot, str(by_command))[1:])
-    assert by_panel.read_bytes() == by_command.read_bytes() and not filming.is_unsaved
+    render(*command_words(located, str(by_command))[1:])
+    assert by_panel.read_bytes() == by_command.read_bytes()
 
 
-def test_filming_with_the_mouse_and_keys(open_window, games, tmp_path, home):
+def save_as(gui, name):
+    gui.wait(probes.dialog_title)
+    gui.settle()
+    gui.type(str(name))
+    gui.key("Return")
+    gui.wait(probes.dialog_title, equals=None)
+
+
+def fill(gui, field, text, along=0.5):
+    gui.click(gui.point(field, along))
+    gui.key("ctrl+a")
+    gui.type(str(text))
+    gui.key("Return")
+
+
+def test_a_film_is_directed_by_mouse_and_outlives_a_kill(open_window, games, tmp_path):
+    gui = open_window(games)
+
+    def at(time_s, widget="film tracks"):
+        left, top, right, bottom = gui.rect(widget)
+        return gui.point(gui.ask(probes.film_point, time_s, [left, top, right, min(bottom, top + 16)]))
+
+    def clips():
+        return gui.wait(probes.film_table)
+
+    gui.key("Right", "Right")
+    gui.click("Film workspace")
+    assert gui.ask(probes.film_time) == pytest.approx(0.8)  # A move lasts 0.4 s.
+    gui.drag("end of clip 0", at(2.4, "clip 0"))
+    gui.click(at(1.2))
+    assert clips()[0]["to"] == 6 and gui.ask(probes.frame) == 3
+    gui.menu("Freeze the scene", "Add a camera keyframe", at(3.0))
+    x, y = gui.point("monitor")
+    gui.drag((x, y), (x + 100, y))
+    gui.drag("keyframe 1", at(2.6, "keyframe 1"))
+    (clip,) = clips()
+    assert clip["freezes"] == [{"frame": 3, "seconds": 2.0}]
+    assert [key["time"] for key in clip["camera_path"]] == pytest.approx([1.2, 2.6], abs=0.05)
+    assert clip["camera_path"][1]["orbit"][0] == pytest.approx(-35)
+
+    gui.click("Add an arrow")
+    gui.click(gui.point(gui.ask(probes.film_pixel_of, 3)))
+    fill(gui, "Text", "<b>##third")
+    assert [(note["text"], note["object"]) for note in clips()[0]["notes"]] == [("<b>##third", "3")]
+    gui.menu(at(4.0), "Split the clip", "Ease into or out of slow motion")
+    gui.drag("run 1", "clip 1")
+    gui.drag("run 2", gui.point("film tracks", 0.98))
+    gui.key("Right", "Right", "Right", "Right", "Right", "Right", "Right", "o")
+    gui.click(gui.point("Film fade", 0.1))
+    gui.menu("clip 1", "Add a title card")
+    gui.drag("clip 0", gui.point("film tracks", 0.99))
+    assert "freezes" in clips()[3]
+    gui.click("Undo")
+    made = clips()
+    assert [sorted(clip.keys() & {"freezes", "card", "tile", "fade"}) for clip in made if "card" not in clip] == [
+        ["freezes"],
+        ["tile"],
+        ["fade"],
+    ]
+
+    gui.tab("Export")
+    gui.click("README GIF")
+    fill(gui, "Size", 5, along=0.25)
+    assert "16 to 4096" in gui.wait(probes.export_problem)
+    fill(gui, "Size", 240, along=0.25)
+    gui.click(at(2.0))
+    gui.click("Save a shot file…")
+    save_as(gui, "cut.toml")
+    shown, time_s = gui.wait(probes.film_picture), gui.ask(probes.film_time)
+    assert np.array_equal(
+        shown, picture(render(tmp_path / "cut.toml", "--time", time_s, "-o", tmp_path / "cut.png"))[::3, ::3]
+    )
+    gui.wait(probes.is_film_autosaved)
+    seconds = gui.ask(probes.film_seconds)
+    gui.kill()
+
+    games.unlink()
+    gui = open_window(workspace=None)
+    gui.menu("File", "Reopen the last film")
+    assert gui.wait(probes.film_seconds) == seconds
+    gui.click(at(time_s))
+    assert gui.ask(probes.film_time) == time_s and np.array_equal(gui.wait(probes.film_picture), shown)
+
+
+def test_exporting_what_the_window_shows_and_capturing_the_window(open_window, games, tmp_path, home):
     gui = open_window(games)
 
     def chord(modifier, key):
         gui.xdotool("keydown", modifier, "key", key, "keyup", modifier)
         gui.settle()
 
-    def fill(field, text, along=0.5):
-        gui.click(gui.point(field, along))
-        chord("ctrl", "a")
-        gui.type(str(text))
-        gui.key("Return")
-
-    def save_as(name):
-        gui.wait(probes.dialog_title)
-        gui.settle()
-        gui.type(name)
-        gui.key("Return")
-        gui.wait(probes.dialog_title, equals=None)
-
-    chord("ctrl", "e")
-    gui.key("Home", "Right", "i")
-    gui.click("README GIF")
-    fill("Size", 5, along=0.25)
-    assert "16 to 4096" in gui.wait(probes.export_problem)
-    fill("Size", 240, along=0.25)
-    gui.key("k", "Right", "Right", "o")
+    gui.key("Home", "Right", "i", "k", "Right", "Right", "o")
     middle = np.array(gui.world(2.5, 2.5, 5))
     gui.drag(middle, middle + np.array((120, 0)), button=3)
     gui.key("k")
-    gui.click("Command page")
+    chord("ctrl", "e")
+    gui.click("README GIF")
+    fill(gui, "Size", 240, along=0.25)
     gui.click("Save a shot file…")
-    save_as("turn.toml")
+    save_as(gui, "turn.toml")
     gui.click("Start export")
-    save_as("turn.gif")
+    save_as(gui, "turn.gif")
     gui.wait(probes.message_with, "Exported")
     pictures, _ = decode(tmp_path / "turn.gif")
     assert len(pictures) == 21 and pictures[0].shape == (360, 240, 3)
-
-    preview = gui.wait(probes.export_preview)
-    assert difference(preview, pictures[-1][::3, ::3]) < 0.3 < difference(preview, pictures[10][::3, ::3])
+    shown = gui.wait(probes.film_picture)
+    assert difference(shown, pictures[-1][::3, ::3]) < difference(shown, pictures[10][::3, ::3]) / 2
     by_panel, (program, _, *words) = (tmp_path / "turn.gif").read_bytes(), shlex.split(gui.ask(probes.export_command))
     (tmp_path / "turn.gif").unlink()
     render(*words)
     assert program == "playhead" and words[0].endswith("turn.toml") and (tmp_path / "turn.gif").read_bytes() == by_panel
 
-    gui.click("File page")
-    gui.click("Square")
-    chord("ctrl", "z")
-    assert gui.ask(probes.export_size) == [240, 360]
     (shot := tmp_path / "other.toml").write_text(
         'format = "playhead-shot"\nversion = 1\nsource = "stacky/original"\nsize = "150x120"\nfps = 5\nto = 2\n'
         '[[clip]]\nagent = "greedy"\n[[clip]]\nagent = "random"\ntitle = "Second"\n'
     )
     frames = sorted(render(shot, "-o", tmp_path / "frames").iterdir())
-    gui.click("Command page")
     gui.click("Open a shot file…")
-    save_as(str(shot))
-    gui.wait(probes.export_summary, equals="150x120, 10 frames, 2.0 s")
-    gui.click(gui.point("Film time", 0.99))
-    assert np.array_equal(gui.wait(probes.export_preview), picture(frames[-1])[::3, ::3])
+    save_as(gui, shot)
+    gui.wait(probes.film_seconds, equals=2.0)
+    gui.key("End")
+    assert np.array_equal(gui.wait(probes.film_picture), picture(frames[-1])[::3, ::3])
     assert shlex.split(gui.ask(probes.export_command))[2] == str(shot)
     chord("ctrl", "z")
-    assert gui.ask(probes.export_size) == [240, 360]
+    assert gui.ask(probes.film_size) == [240, 360]
 
-    chord("shift", "i")
-    assert gui.ask(probes.in_frame) is None
-    gui.click("File page")
-    gui.click("Slide 1080p")
     gui.click(gui.point("Film speed", 0.02))
+    gui.tab("Export")
+    gui.click("Slide 1080p")
     gui.click("Start export")
-    save_as("long.mp4")
+    save_as(gui, "long.mp4")
     gui.wait(probes.export_seconds_left)
-    gui.key("Home", "Right")
-    assert gui.ask(probes.frame) == 1
     gui.click("Cancel export")
     gui.wait(probes.has_export_ended)
     assert not list(tmp_path.glob("*long*"))
 
+    gui.key("ctrl+2")
     spot = gui.point((middle[0] - 250, middle[1]))
     gui.move(spot)
     gui.key("F12")

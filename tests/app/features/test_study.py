@@ -43,6 +43,7 @@ def test_three_participants_from_file_to_report(open_window, home, tmp_path):
     assert gui.has("attempt 1")
     task = phyre.load_task("nudge:000")
     ((x, y, radius),) = phyre.place(task, task.solution).balls
+    gui.ask(probes.put_off_saving_the_clocks)  # Or that write would fail first.
     with full_disk(0, gui.process.pid):
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
         assert gui.ask("proctor.sitting.unwritten_count") == 1 and not gui.has("viewport")
@@ -109,7 +110,8 @@ def test_time_ends_a_drive_and_nothing_shows_a_faded_goal(open_window, tmp_path)
     try:
         gui.rect("Next")
         steps = gui.ask("viewer.run.last_frame")
-        gui.settle()
+        drawn = gui.ask(probes.frames_drawn)  # A held key repeats, so the window never settles.
+        gui.wait(probes.frames_drawn, until=lambda count: count > drawn + 2)
         assert 0 < steps == gui.ask("viewer.run.last_frame")
     finally:
         gui.xdotool("keyup", "w")

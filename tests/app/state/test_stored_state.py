@@ -17,12 +17,13 @@ from playhead.sim.policies.playing import play
 
 COMPAT = Path(__file__).parents[2] / "compat"
 WRITER = """
-import itertools, pathlib, sys
+import itertools, pathlib, sys, time
 from playhead.app.state.scores import Result, Scores
 scores = Scores(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
     scores.add(Result(sys.argv[2], number))
     print(number, flush=True)
+    time.sleep(0.002)  # SQLite keeps no queue, so a writer that never rests could starve the other.
 """
 
 
