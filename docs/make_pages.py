@@ -1,6 +1,6 @@
-"""Writes the manual's list of keys and its screenshots, by driving the real window under Xvfb.
+"""Writes the manual's list of keys, its films, and its screenshots, for which it drives the real window under Xvfb.
 
-python docs/make_pages.py [keys | SHOT ...]
+python docs/make_pages.py [keys | films | SHOT ...]
 """
 
 import re
@@ -20,6 +20,11 @@ from gui import Gui, virtual_display  # noqa: E402
 from playhead.sim import phyre  # noqa: E402
 
 Save = Callable[[str], None]
+FILMS = (
+    "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 800x450 --fps 20 "
+    "-o docs/images/story.webp",
+    "docs/films/demo.toml -o docs/images/demo.gif",
+)
 
 
 def keys_page() -> str:
@@ -136,7 +141,15 @@ def why(gui: Gui, save: Save) -> None:
     save("why")
 
 
+def film(gui: Gui, save: Save) -> None:
+    gui.click("Film this run's story")
+    gui.wait(probes.film_seconds, patience_s=300)
+    gui.click("note 2")
+    save("film")
+
+
 SHOTS = {
+    film: ("why.playhead",),
     why: ("why.playhead",),
     library: (),
     puzzle: (),
@@ -170,6 +183,10 @@ if __name__ == "__main__":
     wanted = sys.argv[1:]
     if not wanted or "keys" in wanted:
         (DOCS / "keys.md").write_text(keys_page(), encoding="utf-8")
+    for words in FILMS if not wanted or "films" in wanted else ():
+        subprocess.run(
+            [sys.executable, "-m", "playhead.app", "render", *words.split(), "--force"], cwd=DOCS.parent, check=True
+        )
     for each in SHOTS:
         if not wanted or each.__name__ in wanted:
             with virtual_display() as name, tempfile.TemporaryDirectory() as scratch:

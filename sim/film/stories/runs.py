@@ -17,7 +17,7 @@ from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.view import Orbit, View
 from ...debug.whatif import Answer, Cause, answering
-from ..cameras import center_of
+from ..cameras import center_of, pick_ids_in
 from ..pace import Pace
 from ..saving import Filming, held
 from ..shot import Clip, Note, Origin, Shot, Tile
@@ -58,7 +58,7 @@ def _failure_frame(scene: Scene, run: Run) -> int | None:
     if not incidents or (isinstance(scene, Explains) and not scene.failure(run)):
         return None
     shown = scene.failure_frame(run) if isinstance(scene, LocatesFailure) else 0
-    return next((each for each in incidents if shown in each.span), incidents[0]).frame
+    return min(incidents, key=lambda each: (shown not in each.span, abs(each.frame - shown))).frame
 
 
 class _Stage(NamedTuple):
@@ -137,11 +137,18 @@ class _Stage(NamedTuple):
                 chosen.insert(0, event)
         return chosen
 
+    def _span(self, answer: Answer) -> range:
+        incidents = self.scene.incidents(self.run) if isinstance(self.scene, Proposes) else ()
+        spans = (each.span for each in incidents if (each.frame, each.kind) == (answer.frame, answer.kind))
+        return next(spans, range(answer.frame, answer.frame + 1))
+
     def _climax(self, answer: Answer) -> int:
-        """A failure that is only declared at the end, when time runs out, is best seen earlier."""
+        """A bad step shows once it is made. A failure that is only declared when time runs out shows earlier."""
+        if len(span := self._span(answer)) <= 2:
+            return min(span[-1], self.run.last_frame)
         if answer.frame < self.run.last_frame or not isinstance(self.scene, LocatesFailure):
             return answer.frame
-        return self.scene.failure_frame(self.run) or rest_frame(self.scene, self.run)
+        return self.scene.failure_frame(self.run)
 
     def _cause_seen_at(self, answer: Answer, frame: int) -> Cause | None:
         drawing = self.scene.draw(self.run, frame, View())
@@ -150,16 +157,26 @@ class _Stage(NamedTuple):
         )
         return next(marked, None)
 
+    def _placed_after(self, frame: int) -> list[int]:
+        """The objects that the next step brings into the scene."""
+        before, after = (
+            pick_ids_in(self.scene.draw(self.run, min(each, self.run.last_frame), View()))
+            for each in (frame, frame + 1)
+        )
+        return [each for each in after if each not in before]
+
     def _approach(self, answer: Answer, climax: int, pick_id: int | None) -> Clip:
         info = self.scene.describe()
-        slow, end = (
-            max(climax - self.frames(_BEFORE_S), 0),
-            min(climax + int(_AFTER_S / info.frame_s), self.run.last_frame),
+        slow = max(climax - self.frames(_BEFORE_S), 0)
+        end = slow_end = min(climax + int(_AFTER_S / info.frame_s), self.run.last_frame)
+        if answer.frame == self.run.last_frame:
+            end = max(end, rest_frame(self.scene, self.run))
+        fast = speed_for((slow + end - slow_end) * info.frame_s, _APPROACH_S)
+        tile = replace(
+            self.tile, end=end, ramps=slowing([(slow, slow_end)], (0, end), info.frame_s, fast), freezes={0: _SET_UP_S}
         )
-        ramps = slowing([(slow, end)], (0, end), info.frame_s, speed_for(slow * info.frame_s, _APPROACH_S))
-        tile = replace(self.tile, end=end, ramps=ramps, freezes={0: _SET_UP_S})
         pace = Pace(tile, (0, end), info.frame_s)
-        failed_s = max(pace.time_s(climax), _SET_UP_S)
+        failed_s = max(pace.time_s(climax if end == slow_end else end), _SET_UP_S + 0.2)
         notes = (
             caption(info.goal, 0.0, max(failed_s - 1.0, _SET_UP_S)),
             caption(answer.text, failed_s - 0.2, tone="bad"),
@@ -174,7 +191,13 @@ class _Stage(NamedTuple):
     def _freeze(self, answer: Answer, frozen: int, climax: int, told: Cause | None, marked: Cause | None) -> Clip:
         notes = [caption(answer.rescue, 0.0, _CAUSE_S / 2 if told else None)]
         notes += [caption(told.text, _CAUSE_S / 2)] if told else []
-        notes += [_arrow(marked, _CAUSE_S / 4)] if marked else []
+        if marked:
+            notes.append(_arrow(marked, _CAUSE_S / 4))
+        elif answer.last_avoidable == frozen and (placed := self._placed_after(frozen)):
+            frozen += 1
+            notes.append(
+                Note("arrow", "After this move it is too late", _CAUSE_S / 4, object=str(placed[0]), tone="bad")
+            )
         title = f"The point of no return: frame {answer.last_avoidable}"
         title = "No rescue was found" if answer.last_avoidable is None else title
         tile = replace(self.tile, start=frozen, end=frozen)
@@ -194,9 +217,7 @@ class _Stage(NamedTuple):
         if answer.frame == self.run.last_frame:
             end = max(better.last_frame, climax)
         else:
-            incidents = self.scene.incidents(self.run) if isinstance(self.scene, Proposes) else ()
-            over = max((each.span.stop for each in incidents if each.frame == answer.frame), default=answer.frame)
-            end = min(over + self.frames(2 * _AFTER_S), answer.frame + self.frames(_AFTERMATH_S))
+            end = min(self._span(answer).stop + self.frames(_AFTER_S), answer.frame + self.frames(_AFTERMATH_S))
             end = min(end, max(better.last_frame, answer.frame))
         speed = round(max((end - start) * frame_s / _FIX_S, 1.5 * SLOW), 2)
         sides = (self.tile.origin, "What happened"), (held(better, self.runs), "What could have been")

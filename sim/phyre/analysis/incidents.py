@@ -151,7 +151,7 @@ class _Attempt(Incident):
             yield Suspect("nudge", name, text, trials, index, 2, 0.8, unless="remove")
         if fix is not None and self._balls:
             text = self._parting(place(task, fix.first_action).balls)
-            yield Suspect("contacts", "the chain of contacts", text, [fix], weight=0.3)
+            yield Suspect("contacts", "the chain of contacts", text, [fix], len(task.bodies), weight=0.3)
 
     def _parting(self, solution: tuple[Ball, ...]) -> str:
         """Where the order in which bodies first meet parts from a solution's."""

@@ -88,7 +88,8 @@ def test_a_film_is_directed_by_mouse_and_outlives_a_kill(open_window, games, tmp
     gui.drag("end of clip 0", at(2.4, "clip 0"))
     gui.click(at(1.2))
     assert clips()[0]["to"] == 6 and gui.ask(probes.frame) == 3
-    gui.menu("Freeze the scene", "Add a camera keyframe", at(3.0))
+    gui.menu("Freeze the scene", "Add a camera keyframe")
+    gui.click(at(3.0))
     x, y = gui.point("monitor")
     gui.drag((x, y), (x + 100, y))
     gui.drag("keyframe 1", at(2.6, "keyframe 1"))

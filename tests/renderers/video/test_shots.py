@@ -148,7 +148,7 @@ def test_a_version_1_shot_file_films_and_writes_back(tmp_path):
 
 
 def test_the_readmes_shot_names_the_three_simulators():
-    (clip,) = read_shot(ROOT / "docs" / "demo.toml").clips
+    (clip,) = read_shot(ROOT / "docs" / "films" / "demo.toml").clips
     assert [registry.resolve(tile.origin.source).simulator for tile in clip.tiles] == ["phyre", "stacky", "fading"]
     assert (ROOT / "docs" / "images" / "demo.gif").stat().st_size < 2.5e6
 
