@@ -21,7 +21,7 @@ from playhead.sim import phyre  # noqa: E402
 
 Save = Callable[[str], None]
 FILMS = (
-    "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 800x450 --fps 20 "
+    "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 720x406 --fps 15 "
     "-o docs/images/story.webp",
     "docs/films/demo.toml -o docs/images/demo.gif",
 )

@@ -93,5 +93,9 @@ class Timeline:
         number = bisect.bisect_right(self.clip_starts, position) - 1
         return number, (position - self.clip_starts[number]) / self.fps
 
+    def cut_after(self, number: int) -> int:
+        """The first picture of the next clip, or the film's end."""
+        return self.clip_starts[number + 1] if number + 1 < len(self.clips) else self.clip_ends[-1]
+
     def span_s(self, number: int) -> tuple[float, float]:
         return self.clip_starts[number] / self.fps, self.clip_ends[number] / self.fps

@@ -112,7 +112,7 @@ class MonitorPanel(Panel):
         """The film and the window share their playhead, wherever the film shows the window's run."""
         editor, has_returned = self.editor, imgui.get_frame_count() - self._drawn_at > 1
         self._drawn_at = imgui.get_frame_count()
-        if not imgui.is_any_item_active():
+        if not imgui.is_any_item_active() and not imgui.is_any_mouse_down():
             editor.commit()
         if (missing := editor.missing) and (self._casting is None or self._casting[0] != editor.shot.origins):
             job = Job("Getting the film's runs", whole_runs, missing)

@@ -55,12 +55,12 @@ def _reset_camera(ctx: Context) -> None:
 
 
 def _playback(name: str, title: str, move: Callable[[Playback], object], *looks: str, **options: Any) -> Command:
+    options.setdefault("when", lambda ctx: ctx.bench.is_filming or has_run(ctx))
     return Command(
         f"playback.{name}",
         title,
         lambda ctx: move(ctx.bench.playback),
         *looks,
-        when=lambda ctx: ctx.bench.is_filming or has_run(ctx),
         menu="Playback",
         **options,
     )
@@ -68,7 +68,7 @@ def _playback(name: str, title: str, move: Callable[[Playback], object], *looks:
 
 _scene = functools.partial(Command, group="scene")
 _agent = functools.partial(Command, group="agent", when=has_run)
-_span = functools.partial(_playback, group="span")
+_span = functools.partial(_playback, group="span", when=lambda ctx: has_run(ctx) and not ctx.bench.is_filming)
 _camera = functools.partial(Command, menu="View", group="camera", when=lambda ctx: ctx.bench.viewer.has_scene)
 COMMANDS = (
     _scene("scene.library", "Library", _go_home, "Ctrl+L", "house"),
@@ -87,7 +87,9 @@ COMMANDS = (
     _playback("last", "Last frame", Playback.seek_end, "End", "forward-fast"),
     _playback("slower", "Slower", lambda playback: playback.change_speed(-1), "-", group="speed"),
     _playback("faster", "Faster", lambda playback: playback.change_speed(1), "=", group="speed"),
-    _span("loop", "Loop", Playback.toggle_loop, "L", "repeat", is_on=lambda ctx: ctx.bench.playback.loops),
+    _playback(
+        "loop", "Loop", Playback.toggle_loop, "L", "repeat", group="span", is_on=lambda ctx: ctx.bench.playback.loops
+    ),
     _span("in", "Set the in point", Playback.mark_in, "I", "right-from-bracket"),
     _span("out", "Set the out point", Playback.mark_out, "O", "right-to-bracket"),
     _span("clear", "Clear the in and out points", Playback.clear_span, "Shift+I"),

@@ -134,7 +134,7 @@ class ShotEditor:
     def seek(self, number: int, clip_s: float = 0.0) -> None:
         """Within a clip, and before the next one fades in."""
         if (timeline := self.timeline) is not None:
-            first, after = [*timeline.clip_starts, timeline.frame_count][number : number + 2]
+            first, after = timeline.clip_starts[number], timeline.cut_after(number)
             self.playback.seek(min(max(first + clip_s * timeline.fps, first), after - 1))
 
     def change(self, **changes: Any) -> None:
