@@ -12,7 +12,7 @@ from ....sim.core.run import Marker, Run, Span
 from ....sim.core.scene import Scene
 from ....sim.debug import explain
 from ....sim.exchange.sharing import without_folders
-from ...state.series import Series, error_series, run_series
+from ...state.timeline.series import Series, error_series, run_series
 from ...state.viewer import markers_of
 
 _DEFAULT_PLOTS = 3
