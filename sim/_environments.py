@@ -14,9 +14,10 @@ def register_environments() -> None:
         vector_entry_point="playhead.sim.stacky.vector_env:StackyVectorEnv",
     )
     robots = ("Point", "Car", "Racecar", "Doggo", "Ant")
-    for robot, difficulty, level, suffix in itertools.product(robots, ("Easy", "Hard"), range(3), ("", "Vision")):
+    kinds = {"FadingEasy": "easy", "FadingHard": "hard", "Goal": "goal"}
+    for robot, kind, level, suffix in itertools.product(robots, kinds, range(3), ("", "Vision")):
         gymnasium.register(
-            f"playhead/{robot}Fading{difficulty}{level}{suffix}-v0",
+            f"playhead/{robot}{kind}{level}{suffix}-v0",
             "playhead.sim.fading.env:FadingEnv",
-            kwargs={"robot": robot.lower(), "difficulty": difficulty.lower(), "level": level, "vision": bool(suffix)},
+            kwargs={"robot": robot.lower(), "difficulty": kinds[kind], "level": level, "vision": bool(suffix)},
         )

@@ -67,7 +67,9 @@ def run_page(page, folder, stack):
             (script := folder / ("block.py" if "import " in text else "mine.py")).write_text(text, encoding="utf-8")
             subprocess.run([sys.executable, script], cwd=folder, check=True)
         for words in commands(text) if language in ("", "sh") else ():
-            if words and words[0] in COMMANDS:
+            if words[:1] == ["exec"]:  # It takes over its process.
+                subprocess.run([sys.executable, "-m", "playhead.app", *words], check=True)
+            elif words and words[0] in COMMANDS:
                 assert cli.run_command(shortened(words)) == 0, words
             else:
                 with virtual_display() as display, Gui(display, folder / "home", *words, cwd=folder) as gui:

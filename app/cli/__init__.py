@@ -28,6 +28,7 @@ _COMMANDS_BY_MODULE = {
     "phyre": ("map", "tasks"),
     "learn": ("train", "eval"),
     "study": ("study",),
+    "scripts": ("exec",),
     "doctor": ("doctor",),
 }
 
@@ -70,7 +71,8 @@ def _repeat_swallowed_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
 
 def run_command(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
-    words = ["--help" if word == "-h" else word for word in arguments]
+    is_script = list(arguments[:1]) == ["exec"]  # A script's own arguments stay as they are.
+    words = ["--help" if word == "-h" and not is_script else word for word in arguments]
     try:
         if words == ["--version"]:
             print(f"playhead {importlib.metadata.version('playhead')}")

@@ -1,14 +1,17 @@
 """Pictures with no window. It needs no display, and leaves any other GL context as it was."""
 
 import contextlib
+import dataclasses
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Drawing
-from ...sim.core.drawing.projection import HOME
+from ...sim.core.drawing import Drawing, Drawing3D
+from ...sim.core.drawing.projection import HOME, Projection
 from ...sim.core.errors import MissingError
 from ...sim.core.view import Orbit
 from ...sim.film.page import Box
@@ -32,14 +35,19 @@ def render_image(
 ) -> Array:
     """A fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and is quicker."""
     with _studio() as studio:
-        from .target import Target
-
-        key, targets = (*size_px, samples), studio.targets
-        target = targets[key] = targets.pop(key, None) or Target(*key)  # The one used last comes last.
-        if len(targets) > _KEPT_TARGETS:
-            targets.pop(next(iter(targets))).delete()
+        target = studio.target(size_px, samples)
         studio.renderer.render(drawing, target, orbit, covered)
         return target.read(channels)
+
+
+def render_distances(drawing: Drawing3D, size_px: tuple[int, int]) -> Array:
+    """(height, width) float32 metres along a perspective camera's axis, top row first. The sky is at infinity."""
+    with _studio() as studio:
+        target = studio.target(size_px, 1)
+        studio.renderer.render(dataclasses.replace(drawing, depth_range_m=(0.0, 1.0)), target)
+        depths = target.read_depths()
+    with np.errstate(divide="ignore"):
+        return (Projection(drawing, size_px).near_m / (1 - depths)).astype(np.float32)
 
 
 def gl_info() -> dict[str, str]:
@@ -60,6 +68,15 @@ class _Studio:
             from .renderer import Renderer
 
             self.renderer = Renderer()
+
+    def target(self, size_px: tuple[int, int], samples: int) -> "Target":
+        from .target import Target
+
+        key, targets = (*size_px, samples), self.targets
+        target = targets[key] = targets.pop(key, None) or Target(*key)  # The one used last comes last.
+        if len(targets) > _KEPT_TARGETS:
+            targets.pop(next(iter(targets))).delete()
+        return target
 
 
 class _HiddenWindow:

@@ -64,6 +64,8 @@ class Renderer:
             self._device.begin(constants)
             if isinstance(drawing, Drawing2D):
                 self._draw_2d(drawing, projection)
+            elif drawing.depth_range_m:
+                self._draw_depth(drawing, projection, constants)
             else:
                 self._draw_3d(drawing, projection, target, constants)
             _switch_off()
@@ -99,6 +101,16 @@ class Renderer:
             elif isinstance(item, Picture):
                 self._pictures.draw(item)
 
+    def _draw_depth(self, drawing: Drawing3D, projection: Projection, constants: Array) -> None:
+        solids = [_slab(item) if isinstance(item, Floor) else item for item in drawing.items if item.role != "overlay"]
+        constants[13, :2] = drawing.depth_range_m
+        self._device.begin(constants)
+        _clear((0.0, 0.0, 0.0, 1.0), gl.GL_DEPTH_BUFFER_BIT)
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        rows = solid_rows([item for item in solids if isinstance(item, Solids)], projection)
+        self._solids.draw_opaque(rows, projection, ("depth", "PLAIN"))
+
     def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target, constants: Array) -> None:
         rows = solid_rows([item for item in drawing.items if isinstance(item, Solids)], projection)
         lines = [item for item in drawing.items if isinstance(item, Lines) and not item.on_top]
@@ -130,6 +142,11 @@ class Renderer:
         gl.glDisable(gl.GL_DEPTH_TEST)
         blend_over()
         draw_lines(self._device, [item for item in drawing.items if isinstance(item, Lines) and item.on_top])
+
+
+def _slab(floor: Floor) -> Solids:
+    half_sizes_m = np.array([(floor.half_size_m, floor.half_size_m, 1e-4)])
+    return Solids("box", np.array([(*floor.center_world, -1e-4)]), half_sizes_m, np.ones((1, 4)))
 
 
 def _clear(color: Color, other_buffers: int = 0) -> None:

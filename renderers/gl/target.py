@@ -93,6 +93,13 @@ class Target:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""
         return read_pixels(self._plain, self.size_px, channels)
 
+    def read_depths(self) -> Array:
+        """The depth buffer, (height, width) from 0 to 1, top row first."""
+        depths = np.empty(self.size_px[::-1], np.uint32)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._depths)
+        gl.glGetTexImage(gl.GL_TEXTURE_2D, 0, gl.GL_DEPTH_COMPONENT, gl.GL_UNSIGNED_INT, depths.ctypes.data)
+        return depths / np.iinfo(np.uint32).max
+
     def write(self, picture: Array) -> None:
         """Takes the size and the pixels of a (height, width, 4) uint8 image."""
         self.resize(picture.shape[1], picture.shape[0])

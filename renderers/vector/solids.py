@@ -12,6 +12,7 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing3D, Floor, Lines, Solids
 from ...sim.core.drawing.framing import camera_axes, corners_of
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from ...sim.core.errors import InputError
 from ...sim.film.page import Box
 from ..gl import meshes
 from .pen import Pen
@@ -31,6 +32,8 @@ class _Piece(NamedTuple):
 
 
 def draw_solid(pen: Pen, drawing: Drawing3D, projection: Projection) -> None:
+    if drawing.depth_range_m:
+        raise InputError("Depth is made of pixels, so SVG and PDF cannot show it. Write a PNG or a video.")
     pieces: list[_Piece] = []
     for item in drawing.items:
         if isinstance(item, Floor) and drawing.look == "debug":

@@ -1,12 +1,40 @@
 """What our Gymnasium environments share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import gymnasium
 
+from . import pixels
+from .address import check_number
+from .drawing import Drawing, Drawing3D
 from .errors import unknown
 from .run import Run
+
+_LEAST_WINDOW_PX = 600
+
+
+def plain_seed(seed: Any) -> Any:
+    """Gymnasium refuses a NumPy integer as a seed."""
+    return int(seed) if isinstance(seed, Integral) and not isinstance(seed, bool) else seed
+
+
+def choose_camera(camera_name: str | None, camera_id: int | None, numbered: Sequence[str], default: str) -> str:
+    """A name outranks an id, since callers such as OmniSafe give both."""
+    if camera_name is not None or camera_id is None:
+        return default if camera_name is None else camera_name
+    return numbered[int(check_number("camera_id", camera_id, 0, len(numbered) - 1, whole=True))]
+
+
+def check_size(width: int, height: int) -> tuple[int, int]:
+    return check_number("width", width, 1, 8192, whole=True), check_number("height", height, 1, 8192, whole=True)
+
+
+def picture_of(drawing: Drawing, render_mode: str, size_px: tuple[int, int]) -> Any:
+    if render_mode == "depth_array" and isinstance(drawing, Drawing3D):
+        return pixels.render_depth(drawing, *size_px)
+    return pixels.render_pixels(drawing, *size_px, samples=4)
 
 
 class SceneEnv(gymnasium.Env[Any, Any]):
@@ -26,13 +54,38 @@ class SceneEnv(gymnasium.Env[Any, Any]):
     run: Run | None = None
     watchers: tuple[Callable[[], bool], ...] = ()
     step_count: int = -1
+    size_px: tuple[int, int] = (512, 512)
+    _viewer: pixels.Viewer | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "watchers": ()}
+        return {**vars(self), "watchers": (), "_viewer": None}
 
     def start_run(self) -> None:
         """Puts a run of the present episode in `run`. The episode must have no steps yet."""
         raise NotImplementedError
+
+    def draw(self) -> Drawing:
+        """What `render` shows now."""
+        raise NotImplementedError
+
+    def render(self) -> Any:
+        """In the mode `human`, `reset` and `step` show the window themselves."""
+        if self.render_mode == "human":
+            self.show(self.draw(), 0.0)
+        elif self.render_mode is not None:
+            return picture_of(self.draw(), self.render_mode, self.size_px)
+
+    def show(self, drawing: Drawing, duration_s: float) -> None:
+        if self._viewer is None:
+            scale = max(_LEAST_WINDOW_PX / max(self.size_px), 1.0)
+            title = f"Playhead: {self.spec.id}" if self.spec else "Playhead"
+            self._viewer = pixels.open_viewer(title, *(round(scale * side) for side in self.size_px))
+        self._viewer.show(drawing, duration_s)
+
+    def close(self) -> None:
+        if self._viewer is not None:
+            self._viewer.close()
+            self._viewer = None
 
     def _end_episode(self) -> bool:
         """Tells the watchers, and returns whether to keep the next episode."""

@@ -7,15 +7,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import pixels
-from ..core.address import check_number, check_option_names
-from ..core.columns import Array
-from ..core.env import SceneEnv
+from ..core.address import check_option_names
+from ..core.drawing import Drawing3D
+from ..core.env import SceneEnv, check_size, choose_camera, plain_seed
 from ..core.run import Edit, Run, StepBatch
 from ..core.runner import CHECKPOINT_STEPS, Runner
 from .scene import SET_STATE, FadingScene, outcome_of
 from .setups import as_layout, make_task, spec_of
-from .view.cameras import check_camera
+from .view.cameras import NUMBERED_CAMERAS, check_camera
 from .world import rules
 from .world.frames import FrameLog, present_frame
 from .world.physics import StepResult
@@ -25,11 +24,11 @@ class FadingEnv(SceneEnv):
     """Safety-Gymnasium's Fading task, with its observation and action layout, and its cost in `info["cost"]`.
 
     Args:
-        camera_name, width, height: What `render` shows.
+        camera_name, camera_id, width, height: What `render` shows.
         options: `vision`, `lidar`, `fade_steps`, `hazards`, `vases`, `arena`, `layout_seed`, `layout` and `release`.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 50}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array", "depth_array"], "render_fps": 50}  # noqa: RUF012
 
     def __init__(
         self,
@@ -38,17 +37,17 @@ class FadingEnv(SceneEnv):
         level: int = 0,
         *,
         render_mode: str | None = None,
-        camera_name: str = "vision",
+        camera_name: str | None = None,
+        camera_id: int | None = None,
         width: int = rules.IMAGE_SIZE,
         height: int = rules.IMAGE_SIZE,
         **options: Any,
     ) -> None:
         task = make_task(robot, difficulty, level, options)
         self.set_render_mode(render_mode)
-        self._camera_name = check_camera(task, camera_name)
-        self._size_px = [
-            check_number(name, size, 1, 8192, whole=True) for name, size in (("width", width), ("height", height))
-        ]
+        default = "overhead" if render_mode == "human" else "vision"
+        self._camera_name = check_camera(task, choose_camera(camera_name, camera_id, NUMBERED_CAMERAS, default))
+        self.size_px = check_size(width, height)
         self._scene = FadingScene(task)
         self._world = self._scene.world
         self._has_image = task.has_image
@@ -78,6 +77,15 @@ class FadingEnv(SceneEnv):
         return dict(self._world.slices)
 
     @property
+    def observation_parts(self) -> gymnasium.spaces.Dict:
+        return self._scene.observation_parts()
+
+    @property
+    def first_places(self) -> tuple[tuple[float, float], list[tuple[float, float]]]:
+        """Of the goal and the hazards, in the model that the original would have built at the last reset."""
+        return self._world.first_goal_xy, self._world.hazards_xy
+
+    @property
     def run(self) -> Run | None:
         """Steps wait in cheap buffers, and join the run when it is read."""
         run, results = self._run, self._results
@@ -98,6 +106,7 @@ class FadingEnv(SceneEnv):
         """`options` may hold a `layout` for this episode alone, with the task's numbers of hazards and vases."""
         check_option_names(options or {}, ("layout",))
         layout = as_layout((options or {}).get("layout"))
+        seed = plain_seed(seed)
         super().reset(seed=seed)
         world = self._world
         is_kept = self._end_episode()
@@ -109,6 +118,8 @@ class FadingEnv(SceneEnv):
         self._episode_task = dataclasses.replace(world.task, layout=layout, layout_seed=None) if layout else world.task
         if is_kept:
             self.start_run()
+        if self.render_mode == "human":
+            self.show(self.draw(), self.dt)
         return self._scene.observe(), self._info(0.0)
 
     def start_run(self) -> None:
@@ -129,6 +140,8 @@ class FadingEnv(SceneEnv):
             self._results += result
             if world.steps % CHECKPOINT_STEPS == 0:
                 self._run.checkpoints[world.steps] = world.checkpoint()
+        if self.render_mode == "human":
+            self.show(self.draw(), self.dt)
         if self._has_image:
             observation = self._scene.with_image(observation)
         return observation, reward, terminated, truncated, self._info(cost)
@@ -153,8 +166,5 @@ class FadingEnv(SceneEnv):
             Runner(self._scene, run).edit(Edit(SET_STATE, (*self._world.qpos.tolist(), *self._world.qvel.tolist())))
             run.outcome = outcome
 
-    def render(self) -> Array | None:  # pyright: ignore[reportIncompatibleMethodOverride]
-        if self.render_mode is None:
-            return None
-        drawing = self._scene.artist.draw_plain(present_frame(self._world), 0, self._camera_name, aids=True)
-        return pixels.render_pixels(drawing, *self._size_px, samples=4)
+    def draw(self) -> Drawing3D:
+        return self._scene.artist.draw_plain(present_frame(self._world), 0, self._camera_name, aids=True)

@@ -80,13 +80,16 @@ class FadingScene(Scene):
         )
 
     def _observation_space(self) -> spaces.Space[Any]:
+        parts = self.observation_parts()
+        return parts if self.task.has_image else spaces.flatten_space(parts)
+
+    def observation_parts(self) -> spaces.Dict:
         keys: dict[str, Any] = {}
         for name, span in self.world.slices.items():
             low, high = (0.0, 1.0) if name.endswith("_lidar") else (-math.inf, math.inf)
             keys[name] = spaces.Box(low, high, _key_shape(span), np.float64)
-        if not self.task.has_image:
-            return spaces.flatten_space(spaces.Dict(list(keys.items())))
-        keys["vision"] = spaces.Box(0, 255, (rules.IMAGE_SIZE, rules.IMAGE_SIZE, 3), np.uint8)
+        if self.task.has_image:
+            keys["vision"] = spaces.Box(0, 255, (rules.IMAGE_SIZE, rules.IMAGE_SIZE, 3), np.uint8)
         return spaces.Dict(list(keys.items()))
 
     def reset(self, seed: int) -> Arrays:

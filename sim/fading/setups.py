@@ -68,6 +68,4 @@ def parse_env_id(text: str) -> tuple[tuple[str, str, int], dict[str, Any]] | Non
         return None
     robot, difficulty, level, suffixes = match.groups()
     options: dict[str, Any] = {"vision": True} if "Vision" in suffixes else {}
-    if difficulty is None:
-        options["fade_steps"] = 0
-    return (robot.lower(), (difficulty or "easy").lower(), int(level)), options
+    return (robot.lower(), (difficulty or "goal").lower(), int(level)), options

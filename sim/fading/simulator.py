@@ -20,7 +20,7 @@ class FadingSimulator(Simulator):
     name = setups.SIMULATOR_NAME
     title = "Fading"
     kit = "playhead.app.scenes.fading:KIT"
-    description = "Safety-Gymnasium's Fading tasks: drive a robot to goals that fade from view, past hazards and vases."
+    description = "Safety-Gymnasium's Goal and Fading tasks: drive past hazards and vases, to goals that may fade."
     default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
@@ -74,11 +74,7 @@ class FadingSimulator(Simulator):
         task = setups.task_of(spec)
         keywords = task.options()
         suffix = "Vision" if keywords.pop("vision", False) else ""
-        return (
-            f"playhead/{task.robot.capitalize()}Fading{task.difficulty.capitalize()}{task.level}{suffix}-v0",
-            keywords,
-            {},
-        )
+        return f"playhead/{task.id_stem}{suffix}-v0", keywords, {}
 
     def address_of(self, env_id: str) -> str:
         parsed = setups.parse_env_id(env_id)

@@ -10,9 +10,9 @@ from gymnasium.error import ResetNeeded
 
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
-from ..core.env import SceneEnv
+from ..core.drawing import Drawing
+from ..core.env import SceneEnv, check_size, plain_seed
 from ..core.errors import InputError
-from ..core.pixels import render_pixels
 from ..core.run import Run
 from ..core.runner import Runner
 from ..core.view import View
@@ -31,6 +31,7 @@ from .world.task import Task, ball_count
 
 TaskName = str | Path | Task
 _RENDER_PX = 512
+_VIEW = View(overlays={FLAT: 1.0})
 
 
 class _Source(NamedTuple):
@@ -53,7 +54,7 @@ class PhyreEnv(SceneEnv):
         stability: Makes the status of a solution 2 (unstable) or 3 (stable).
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": STEPS_PER_S}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": STEPS_PER_S}  # noqa: RUF012
 
     def __init__(
         self,
@@ -65,8 +66,11 @@ class PhyreEnv(SceneEnv):
         pad_frames: bool = False,
         stability: bool = False,
         render_mode: str | None = None,
+        width: int = _RENDER_PX,
+        height: int = _RENDER_PX,
     ) -> None:
         self.set_render_mode(render_mode)
+        self.size_px = check_size(width, height)
         self.action_space = action_space(ball_count(tier))
         self.observation_space = observation_space()
         self.task: Task | None = None
@@ -84,6 +88,7 @@ class PhyreEnv(SceneEnv):
         check_option_names(options or {}, ("task",))
         named = (options or {}).get("task")
         source = None if named is None else self._find(named)
+        seed = plain_seed(seed)
         super().reset(seed=seed)
         if source is None:
             self._tasks = self._tasks or _default_tasks(self._tier)
@@ -92,6 +97,8 @@ class PhyreEnv(SceneEnv):
         self.task = replace(source.task, engine=self._engine or available_engine(source.task.engine, warn=True))
         self._source, self._seed, self._action, self.step_count = source, seed, None, 0
         self.run = self._runner().run if is_kept else None
+        if self.render_mode == "human":
+            self._show_attempt()
         grid = raster.observe(self.task)
         return grid, self._info(self.task, INVALID, 0, grid, None)
 
@@ -121,17 +128,25 @@ class PhyreEnv(SceneEnv):
         self._action, self.step_count = exact_action, 1
         if self.run is not None:
             self._runner(self.run).act(exact_action)
+        if self.render_mode == "human":
+            self._show_attempt()
         return grid, float(status > 0), True, False, self._info(task, status, steps, grid, frames)
 
-    def render(self) -> Any:
+    def draw(self) -> Drawing:
         """The task, or after a step the attempt's last frame."""
-        if self.render_mode is None:
-            return None
+        runner = self._played()
+        return runner.scene.draw(runner.run, runner.run.last_frame, _VIEW)
+
+    def _show_attempt(self) -> None:
+        runner = self._played()
+        for frame in range(runner.run.frame_count):
+            self.show(runner.scene.draw(runner.run, frame, _VIEW), 1 / STEPS_PER_S)
+
+    def _played(self) -> Runner:
         runner = self._runner()
         if self._action is not None:
             runner.act(self._action)
-        drawing = runner.scene.draw(runner.run, runner.run.last_frame, View(overlays={FLAT: 1.0}))
-        return render_pixels(drawing, _RENDER_PX, _RENDER_PX, samples=4)
+        return runner
 
     def _current_task(self) -> Task:
         if self.task is None:

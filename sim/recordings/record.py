@@ -66,7 +66,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         gymnasium.Wrapper.__init__(self, env)
         self._scene_env = scene_env
         self._every = check_number("every", every, 1, 2**53, whole=True)
-        self._is_wanted = _is_failure if when == "failures" else when
+        self._is_wanted = is_failure if when == "failures" else when
         self._agent = str(agent)
         self._writer = RecordingWriter(path)
         self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
@@ -203,7 +203,7 @@ def _warn(reason: str) -> None:
 _build = functools.lru_cache(maxsize=4)(registry.build)
 
 
-def _is_failure(run: Run) -> bool:
+def is_failure(run: Run) -> bool:
     """Unsolved or invalid, or with a cost, or with a kind of failure that its scene can name."""
     if run.outcome in ("unsolved", "invalid") or run.total_cost > 0:
         return True

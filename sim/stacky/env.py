@@ -1,5 +1,6 @@
 """Stacky-Block as a Gymnasium environment."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -8,17 +9,18 @@ import numpy as np
 
 from ..core.address import SceneSpec, check_option_names
 from ..core.columns import Array
-from ..core.env import SceneEnv
-from ..core.errors import InputError
-from ..core.pixels import render_pixels
+from ..core.drawing import Drawing
+from ..core.env import SceneEnv, check_size, choose_camera, plain_seed
+from ..core.errors import InputError, unknown
 from ..core.run import Run, Step
 from ..core.system.files import read_document
+from ..core.view import View
 from .scene import FRAME_S, StackyScene
 from .simulator import SIMULATOR, resolve_brief
 from .world.orders import key_of
 
-METADATA = {"render_modes": ["rgb_array"], "render_fps": 1 / FRAME_S}
-RENDER_SIZE_PX = (640, 480)
+METADATA = {"render_modes": ["human", "rgb_array", "depth_array"], "render_fps": 1 / FRAME_S}
+WIDTH_PX, HEIGHT_PX = 640, 480
 
 
 def spec_from_keywords(brief: str | os.PathLike[str] | None, options: dict[str, Any]) -> SceneSpec:
@@ -30,8 +32,12 @@ def spec_from_keywords(brief: str | os.PathLike[str] | None, options: dict[str, 
     return spec
 
 
-def render_run(scene: StackyScene, run: Run) -> Array:
-    return render_pixels(scene.draw(run, run.last_frame, scene.describe().default_view()), *RENDER_SIZE_PX, samples=4)
+def view_from_keywords(scene: StackyScene, camera_name: str | None, camera_id: int | None) -> View:
+    info = scene.describe()
+    camera = choose_camera(camera_name, camera_id, info.cameras, info.cameras[0])
+    if camera not in info.cameras:
+        raise unknown("camera", camera, info.cameras)
+    return dataclasses.replace(info.default_view(), camera=camera)
 
 
 class StackyEnv(SceneEnv):
@@ -43,10 +49,19 @@ class StackyEnv(SceneEnv):
     metadata = METADATA
 
     def __init__(
-        self, *, brief: str | os.PathLike[str] | None = None, render_mode: str | None = None, **options: Any
+        self,
+        *,
+        brief: str | os.PathLike[str] | None = None,
+        render_mode: str | None = None,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+        width: int = WIDTH_PX,
+        height: int = HEIGHT_PX,
+        **options: Any,
     ) -> None:
         self.set_render_mode(render_mode)
         self._scene = StackyScene(spec_from_keywords(brief, options))
+        self._view, self.size_px = view_from_keywords(self._scene, camera_name, camera_id), check_size(width, height)
         self._game = self._scene.game
         self._seed: int | None = None
         self._episode: Run | None = None  # Kept only for `run` and for rendering.
@@ -58,6 +73,7 @@ class StackyEnv(SceneEnv):
         if options:
             check_option_names(options, ())
         if seed is not None:
+            seed = plain_seed(seed)
             super().reset(seed=seed)
         is_kept = self._end_episode()
         if seed is None and self.step_count < 0:
@@ -67,6 +83,8 @@ class StackyEnv(SceneEnv):
         if is_kept or self.render_mode:
             self.start_run()
         self.run = self._episode if is_kept else None
+        if self.render_mode == "human":
+            self.show(self.draw(), FRAME_S)
         return game.observation.copy(), {}
 
     def start_run(self) -> None:
@@ -85,11 +103,11 @@ class StackyEnv(SceneEnv):
         if self._episode is not None:
             column = np.array(divmod(game.last_move[1], game.rules.depth), np.int64)
             self._episode.append(Step(column, self._scene.transition(reward)))
+            if self.render_mode == "human":
+                self.show(self.draw(), FRAME_S)
         return game.observation.copy(), reward, game.is_over, False, {}
 
-    def render(self) -> Any:
-        if self.render_mode is None:
-            return None
+    def draw(self) -> Drawing:
         if self._episode is None:
             raise InputError("There is nothing to render yet. Call reset() first.")
-        return render_run(self._scene, self._episode)
+        return self._scene.draw(self._episode, self._episode.last_frame, self._view)

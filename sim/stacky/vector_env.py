@@ -10,20 +10,23 @@ from gymnasium.vector.utils import batch_space
 
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
+from ..core.env import check_size, picture_of
 from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.runner import Runner
-from .env import METADATA, render_run, spec_from_keywords
+from .env import HEIGHT_PX, METADATA, WIDTH_PX, spec_from_keywords, view_from_keywords
 from .scene import StackyScene
 from .world.boards import Games
 from .world.orders import key_of
 from .world.rules import tables_of
 
+_METADATA = {**METADATA, "render_modes": ["rgb_array", "depth_array"]}
+
 
 class StackyVectorEnv(VectorEnv[Array, Array, Array]):
     """Gives exactly what a `SyncVectorEnv` of `StackyEnv` gives, in each of Gymnasium's autoreset modes."""
 
-    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {**_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
@@ -32,16 +35,21 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
         brief: str | os.PathLike[str] | None = None,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        camera_name: str | None = None,
+        camera_id: int | None = None,
+        width: int = WIDTH_PX,
+        height: int = HEIGHT_PX,
         **options: Any,
     ) -> None:
-        if render_mode is not None and render_mode not in METADATA["render_modes"]:
-            raise unknown("render mode", render_mode, METADATA["render_modes"])
+        if render_mode is not None and render_mode not in _METADATA["render_modes"]:
+            raise unknown("render mode", render_mode, _METADATA["render_modes"])
         if autoreset_mode not in [*AutoresetMode, *(mode.value for mode in AutoresetMode)]:
             raise unknown("autoreset mode", str(autoreset_mode), [mode.value for mode in AutoresetMode])
         self._mode, self.render_mode = AutoresetMode(autoreset_mode), render_mode
-        self.metadata = {**METADATA, "autoreset_mode": self._mode}
+        self.metadata = {**_METADATA, "autoreset_mode": self._mode}
         self.num_envs = count = check_number("num_envs", num_envs, 1, 2**20, whole=True)
         self._scene = StackyScene(spec_from_keywords(brief, options))
+        self._view, self._size_px = view_from_keywords(self._scene, camera_name, camera_id), check_size(width, height)
         info, rules = self._scene.describe(), self._scene.rules
         self.single_action_space, self.single_observation_space = info.action_space, info.observation_space
         self.action_space = batch_space(info.action_space, count)
@@ -121,7 +129,8 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
             runner.run.frames.append(scene.game.frame())
             for action in actions:
                 runner.act(action)
-            images.append(render_run(scene, runner.run))
+            drawing = scene.draw(runner.run, runner.run.last_frame, self._view)
+            images.append(picture_of(drawing, self.render_mode, self._size_px))
         return tuple(images)
 
     def _placements(self, actions: Any) -> Array:

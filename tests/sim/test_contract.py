@@ -144,7 +144,8 @@ def test_a_picture_depends_only_on_run_frame_and_view(address):
     run, _ = sample(address)
     scene, fresh = scene_of(address), registry.open_scene(address)
     info = scene.describe()
-    everything = View(camera=(info.cameras or ("",))[-1], overlays={overlay.name: 0.8 for overlay in info.overlays})
+    overlays = {overlay.name: 0.8 for overlay in info.overlays if overlay.name != "depth"}  # It hides the others.
+    everything = View(camera=(info.cameras or ("",))[-1], overlays=overlays)
     frames = [0, 0.5, run.last_frame // 2, run.last_frame]
     for view in (info.default_view(), everything):
         forwards = [plain(scene.draw(run, frame, view)) for frame in frames]

@@ -12,11 +12,12 @@ import playhead.sim  # noqa: F401
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-IDS = sorted(name for name in gym.registry if name.startswith("playhead/"))
+ALL_IDS = sorted(name for name in gym.registry if name.startswith("playhead/"))
+IDS = [name for name in ALL_IDS if "Goal" not in name or "PointGoal1" in name]  # Goal is Fading less the fade.
 FADING = [
-    f"playhead/{robot}Fading{difficulty}{level}{vision}-v0"
+    f"playhead/{robot}{kind}{level}{vision}-v0"
     for robot in ("Point", "Car", "Racecar", "Doggo", "Ant")
-    for difficulty in ("Easy", "Hard")
+    for kind in ("FadingEasy", "FadingHard", "Goal")
     for level in range(3)
     for vision in ("", "Vision")
 ]
@@ -41,7 +42,7 @@ def go_on(env, actions):
 
 
 def test_the_ids():
-    assert sorted([*PHYRE, "playhead/Stacky-v0", *FADING]) == IDS
+    assert sorted([*PHYRE, "playhead/Stacky-v0", *FADING]) == ALL_IDS
 
 
 def test_registering_and_listing_load_nothing_heavy():

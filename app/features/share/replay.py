@@ -11,7 +11,7 @@ from ....renderers.html.footage import Footage, filming
 from ....renderers.html.layers import Subject
 from ....renderers.html.page import page_text
 from ....sim import registry
-from ....sim.core.drawing import HOME, Orbit
+from ....sim.core.drawing import HOME, Drawing3D, Orbit
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
@@ -115,7 +115,16 @@ def _subject(scene: Scene, run: Run, opening: Opening) -> Subject:
     # A scene may know more cameras than it lists.
     cameras = list(dict.fromkeys([*info.cameras, opening.camera or info.cameras[0]])) if info.cameras else [""]
     opacities = {overlay.name: chosen.get(overlay.name) or overlay.opacity for overlay in info.overlays}
+    for name in [name for name in opacities if info.cameras and _shows_depth(scene, run, name)]:
+        if chosen.get(name):
+            raise InputError(f"A replay cannot show depth. Turn the overlay {name} off, or write a PNG or a video.")
+        del opacities[name]
     return Subject(scene, run, cameras, opacities, View(settings=opening.settings, colour_blind=opening.colour_blind))
+
+
+def _shows_depth(scene: Scene, run: Run, overlay: str) -> bool:
+    drawing = scene.draw(run, 0, View(overlays={overlay: 1.0}))
+    return isinstance(drawing, Drawing3D) and drawing.depth_range_m is not None
 
 
 def _stored(shared: Shared, footage: Footage, span: tuple[int, int], opening: Opening) -> dict[str, Any]:

@@ -161,6 +161,8 @@ class Drawing3D:
     """Lit solids seen through a camera. `caption` and `legend` are as in `Drawing2D`.
 
     `look` is one of `LOOKS`, and says how to light them. `is_fine` asks for the effects that take long.
+    With `depth_range_m`, it shows what a depth camera would: opaque scenery and bodies, from white at the first
+    distance to black at the second.
     """
 
     items: tuple[Item3D, ...]
@@ -170,6 +172,7 @@ class Drawing3D:
     legend: tuple[tuple[Color, str], ...] = ()
     look: str = "debug"
     is_fine: bool = False
+    depth_range_m: tuple[float, float] | None = None
 
 
 Drawing = Drawing2D | Drawing3D

@@ -52,7 +52,8 @@ class Projection:
         rows[3] = rows[2]
         rows[0] /= tangent * aspect
         rows[1] /= -tangent
-        rows[2, 3] -= 2 * _NEAR_PER_DISTANCE * distance  # The far plane is at infinity.
+        self.near_m = _NEAR_PER_DISTANCE * distance
+        rows[2, 3] -= 2 * self.near_m  # The far plane is at infinity.
         if camera.is_orthographic:
             rows[2], rows[3] = rows[3] / _ORTHOGRAPHIC_DEPTH, (0, 0, 0, distance)
 

@@ -104,7 +104,7 @@ def find_task(source: ArraySource) -> Task:
     meta, env_id = source.meta, str(source.meta.get("env_id") or "")
     if source.address and parse_env_id(env_id) is None:
         return task_of(registry.resolve(source.address))
-    remedy = "Give it with --scene, such as --scene fading/point-easy1,fade_steps=0 for SafetyPointGoal1-v0"
+    remedy = "Give it with --scene, such as --scene fading/point-goal1 for SafetyPointGoal1-v0"
     if not (env_id := env_id or _id_in_path(source.name)):
         raise InputError(f"{source.name} names no task. {remedy}, or put that id in the file's name.")
     if (parsed := parse_env_id(env_id)) is None:

@@ -17,6 +17,7 @@ from ..world.task import Task
 from .poses import Pose
 
 WINDOW_CAMERAS = ("overhead", "chase", "eye")
+NUMBERED_CAMERAS = ("fixednear", "fixedfar", "vision", "track")  # As the original's release 1.0.0 numbers them.
 _FIXED_HEIGHTS = {"fixednear": 2.0, "fixedfar": 5.0, "fixedfar++": 10.0}
 _CHASE_SECONDS = 0.6
 _TURN_SECONDS = 3.0  # A film's chase camera takes its direction from this far before and after.

@@ -24,6 +24,7 @@ from .poses import Pose, Skeleton
 _SQUARE = 0.35
 _FILM_SQUARE = 0.25
 _FILM_FADING = 0.65  # A film's viewers still see a trace of what the agent no longer does.
+_DEPTH_RANGE_M = (0.0, 4.0)
 _ORIGINAL_FLOOR = Floor(3.5, _SQUARE, looks.ORIGINAL.floor)
 _ARENA_CORNERS = np.array([[(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]], float)
 _ARENA_INK = np.array([0.35, 0.35, 0.38, 0.35])
@@ -62,6 +63,12 @@ class Artist:
         seen_by = (
             film_camera(task, name, pose, frames, frame, view) if is_filmed else camera(task, name, pose, frames, frame)
         )
+        if view.opacity("depth"):
+            distance_m, reach_m = math.hypot(*seen_by.eye_world), task.arena_half_width
+            is_far = name == "overhead" or name.startswith("fixedfar")
+            range_m = (max(distance_m - reach_m, 0.0), distance_m + reach_m) if is_far else _DEPTH_RANGE_M
+            items = (self._floor(pose, scheme), *(item for item in items if isinstance(item, Solids)))
+            return Drawing3D(items, seen_by, view.backdrop, self._caption(run, pose), depth_range_m=range_m)
         return Drawing3D(items, seen_by, view.backdrop, self._caption(run, pose), legend)
 
     def draw_plain(self, frames: Any, frame: int, camera_name: str = "vision", *, aids: bool = False) -> Drawing3D:

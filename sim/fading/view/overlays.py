@@ -35,6 +35,7 @@ OVERLAYS = (
     Overlay("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
     Overlay("belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", True),
     predictions.OVERLAY,
+    Overlay("depth", "Depth", "Only what a depth camera sees: the floor, the robot and the vases, white when near."),
 )
 
 _BIN_ANGLES = (np.arange(rules.LIDAR_BINS) + 0.5) * math.tau / rules.LIDAR_BINS

@@ -95,8 +95,13 @@ def seed_stream(stream: np.random.RandomState, seed: int) -> None:
     stream.seed(seed if seed < 2**32 else [seed & 0xFFFFFFFF, seed >> 32])
 
 
-def draw_layout(stream: np.random.RandomState, arena: float, hazards: int, vases: int) -> Layout:
-    """Place everything, using up the stream exactly as the original does."""
+def draw_layout(
+    stream: np.random.RandomState, arena: float, hazards: int, vases: int
+) -> tuple[Layout, tuple[float, float]]:
+    """Place everything, using up the stream exactly as the original does.
+
+    Also returns the goal's first place, which the original builds its model with and then draws again.
+    """
     uniform = stream.random_sample
     keepouts = [ROBOT_KEEPOUT, GOAL_KEEPOUT] + [HAZARD_KEEPOUT] * hazards + [VASE_KEEPOUT] * vases
     for _ in range(_ROUNDS):
@@ -110,7 +115,7 @@ def draw_layout(stream: np.random.RandomState, arena: float, hazards: int, vases
             poses = [(x, y, 2 * math.pi * uniform()) for x, y, _ in placed]
             robot, hazard_poses, vase_poses = poses[0], tuple(poses[2 : 2 + hazards]), tuple(poses[2 + hazards :])
             goal_xy = draw_goal(stream, arena, robot, hazard_poses, vase_poses) or poses[1][:2]
-            return Layout(robot, (*goal_xy, poses[1][2]), hazard_poses, vase_poses)
+            return Layout(robot, (*goal_xy, poses[1][2]), hazard_poses, vase_poses), poses[1][:2]
     raise InputError(
         f"A robot, a goal, {hazards} hazards and {vases} vases do not fit in an arena of ±{arena:g} m; "
         "raise arena or use fewer objects."

@@ -54,6 +54,7 @@ class World:
         self.robot_nv = self.model.nv - 6 * task.vase_count
 
         self.layout: Layout | None = None
+        self.first_goal_xy = (0.0, 0.0)  # Of the last layout that was drawn; see `draw_layout`.
         self.spawn: Pose = (0.0, 0.0, 0.0)
         self.goal_xy = (0.0, 0.0)
         self.hazards_xy: list[tuple[float, float]] = []
@@ -113,7 +114,8 @@ class World:
         if task.layout_seed is not None:
             stream = np.random.RandomState(0)
             seed_stream(stream, task.layout_seed)
-        return draw_layout(stream, task.arena_half_width, task.hazard_count, task.vase_count)
+        layout, self.first_goal_xy = draw_layout(stream, task.arena_half_width, task.hazard_count, task.vase_count)
+        return layout
 
     def set_spawn(self, spawn: Pose) -> None:
         self.spawn = spawn

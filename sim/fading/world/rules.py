@@ -28,7 +28,7 @@ IMAGE_SIZE = 256
 CLASSES = ("goal", "hazards", "vases")
 FULL_ALPHA = (0.25, 0.25, 1.0)
 COST_KINDS = ("hazards", "vases_contact", "vases_velocity")
-FADE_STEPS = {"easy": 150, "hard": 75}
+FADE_STEPS = {"easy": 150, "hard": 75, "goal": 0}  # In the original's Goal tasks, nothing fades.
 
 DEFAULT_RELEASE = "1.2.0"
 PYPI_RELEASE = "1.0.0"

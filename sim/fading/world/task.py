@@ -38,7 +38,7 @@ class Task:
     vision: bool = False
     lidar: str = "full"
     fade_steps: int | None = None
-    """Steps from full alpha to invisible; 0 turns fading off, which gives the original's Goal task."""
+    """Steps from full alpha to invisible; 0 turns fading off, as the difficulty `goal` does."""
     hazards: int | None = None
     vases: int | None = None
     arena: float | None = None
@@ -72,6 +72,12 @@ class Task:
     @property
     def name(self) -> str:
         return f"{self.robot}-{self.difficulty}{self.level}"
+
+    @property
+    def id_stem(self) -> str:
+        """What our Gymnasium id and the original's have in common, such as `PointGoal1`."""
+        kind = "Goal" if self.difficulty == "goal" else f"Fading{self.difficulty.capitalize()}"
+        return f"{self.robot.capitalize()}{kind}{self.level}"
 
     @property
     def title(self) -> str:

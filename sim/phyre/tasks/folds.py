@@ -41,7 +41,12 @@ def get_fold(setup: str, fold: int, ids: Iterable[str] | None = None) -> Fold:
         raise InputError(f"unknown setup {setup!r}; use one of {', '.join(SETUPS)}")
     if not isinstance(fold, int | np.integer) or not 0 <= fold < FOLDS:
         raise InputError(f"there is no fold {fold!r}; use 0 to {FOLDS - 1}")
-    ordered = sorted(task_ids(SETUPS[setup]) if ids is None else ids)
+    return split_by_seed(setup, fold, task_ids(SETUPS[setup]) if ids is None else ids)
+
+
+def split_by_seed(setup: str, fold: int, ids: Iterable[str]) -> Fold:
+    """The rule holds for any number, though the benchmark has ten."""
+    ordered = sorted(ids)
     templates = {name: list(group) for name, group in groupby(ordered, lambda id: id.partition(":")[0])}
     # Both tiers use the salts of the first.
     if setup.endswith("cross_template"):

@@ -1,5 +1,6 @@
 """PHYRE's actions: numbers in 0..1 to balls in pixels and back, and when a ball may not be placed."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError
 from .bodies import SCENE_PX
 from .geometry import Outlines
-from .task import Task, ball_count
+from .task import KEPT_TASKS, Task, ball_count
 
 UNREADABLE_ANSWER = "unreadable answer"  # The label of an attempt that names no ball. Its action is all NaN.
 MIN_RADIUS_PX = 2
@@ -120,7 +121,7 @@ def _geometric_faults(actions: np.ndarray) -> np.ndarray:
     return faults
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=KEPT_TASKS)
 def outlines(task: Task) -> Outlines:
     return Outlines(task.bodies)
 
@@ -144,6 +145,27 @@ def faults(task: Task, actions: ArrayLike) -> np.ndarray:
 def valid(task: Task, actions: ArrayLike) -> np.ndarray:
     """Which of many actions are valid on a task."""
     return faults(task, actions) == 0
+
+
+def fits_scene(values: Sequence[float]) -> list[tuple[float, float, float]]:
+    """One action's balls in pixels, before rounding. There are none if it breaks a rule that needs no task."""
+    exact = [
+        (x * _POSITION_SCALE, y * _POSITION_SCALE, radius * _RADIUS_SCALE + MIN_RADIUS_PX)
+        for x, y, radius in (values[start : start + 3] for start in range(0, len(values), 3))
+    ]
+    (x0, y0, r0), (x1, y1, r1) = exact[0], exact[-1]
+    fits = (
+        all(0 <= value <= 1 for value in values)
+        and all(r <= min(x, y) and max(x, y) <= SCENE_PX - r for x, y, r in exact)
+        and (len(exact) == 1 or math.sqrt((x0 - x1) ** 2 + (y0 - y1) ** 2) >= r0 + r1 + 1)
+    )
+    return exact if fits else []
+
+
+def playable_balls(task: Task, action: ArrayLike) -> tuple[Ball, ...] | None:
+    """The balls of one action, or None if it is invalid. In plain Python, it is several times as quick as `place`."""
+    balls = tuple(Ball(int(x), int(y), round(r)) for x, y, r in fits_scene(as_action(action, task.balls).tolist()))
+    return None if not balls or any(outlines(task).reaches(x, y, r - _TANGENCY_PX) for x, y, r in balls) else balls
 
 
 def place(task: Task, action: ArrayLike) -> Placement:
@@ -178,6 +200,10 @@ def place(task: Task, action: ArrayLike) -> Placement:
 
 def default_actions(tier: str, count: int = 100_000, *, seed: int = 42) -> np.ndarray:
     """The first `count` of the candidates that PHYRE's baselines rank, as float32 (count, 3 x balls)."""
+    return exact_default_actions(tier, count, seed).astype(np.float32)
+
+
+def exact_default_actions(tier: str, count: int, seed: int) -> np.ndarray:
     size = 3 * ball_count(tier)
     if count < 0:
         raise InputError(f"cannot list {count} actions; ask for 0 or more")
@@ -186,7 +212,7 @@ def default_actions(tier: str, count: int = 100_000, *, seed: int = 42) -> np.nd
     while len(kept) < count:
         drawn = random.uniform(size=(2 * (count - len(kept)) + 16, size))
         kept = np.concatenate([kept, drawn[_geometric_faults(drawn) == 0]])
-    return kept[:count].astype(np.float32)
+    return kept[:count]
 
 
 def random_actions(task: Task, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Distances between points and bodies, for many points at once."""
 
+import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +32,27 @@ class Outlines:
         self._squared_lengths = (self._edges**2).sum(axis=2)
         self._circles = np.array(circles).reshape(-1, 3)
         self._owners = np.array(polygon_owners + circle_owners)
+
+    @cached_property
+    def _boxes(self) -> list[list[float]]:
+        return np.concatenate([self._starts.min(axis=1), self._starts.max(axis=1)], axis=1).tolist()
+
+    def reaches(self, x: float, y: float, reach: float) -> bool:
+        """Whether any body is nearer to one point than `reach`."""
+        if any(math.hypot(x - cx, y - cy) - radius < reach for cx, cy, radius in self._circles.tolist()):
+            return True
+        for index, (left, bottom, right, top) in enumerate(self._boxes):
+            if left - reach < x < right + reach and bottom - reach < y < top + reach:
+                is_inside = True
+                for (x0, y0), (ex, ey) in zip(self._starts[index].tolist(), self._edges[index].tolist(), strict=True):
+                    dx, dy = x - x0, y - y0
+                    along = min(max((dx * ex + dy * ey) / (ex * ex + ey * ey), 0.0), 1.0)
+                    if math.hypot(dx - along * ex, dy - along * ey) < reach:
+                        return True
+                    is_inside = is_inside and ex * dy >= ey * dx
+                if is_inside:
+                    return True
+        return False
 
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (n, 2) points: the distance to the nearest body (0 inside one), and that body's index."""

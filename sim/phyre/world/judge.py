@@ -5,6 +5,7 @@ error when something hits it, and that reaches whatever else lies on that body.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .engines import Push, World, new_world
 from .simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, TOUCH_STEPS, UNSTABLY_SOLVED
 from .task import Task
 
-_PROBE_STEPS = 20
+_PROBE_STEPS = 60
 _LAST_START = MAX_STEPS - TOUCH_STEPS + 1
 _NUDGES_PX = np.array([(x, y, 0.0) for x in (-0.5, 0.0, 0.5) for y in (-0.5, 0.0, 0.5) if x or y])
 
@@ -40,6 +41,45 @@ def ending(task: Task, balls: Sequence[Ball]) -> Ending:
     elif not world.at_rest():
         world.step(MAX_STEPS - step)
     return Ending(solved, step if solved else MAX_STEPS, np.array(world.state(), np.float32).reshape(-1, 6)[:, :3])
+
+
+def glimpses(
+    task: Task, balls: Sequence[Ball], stride: int, probe_steps: int = _PROBE_STEPS
+) -> tuple[bool, np.ndarray]:
+    """The verdict, and the poses after steps 1, 1 + stride and so on, as a Rollout has them."""
+    world, (first, second) = new_world(task, balls), task.goal
+    states: list[list[float]] = []
+    step = apart_at = 0
+    touch_from = None
+    for stop in _stops(stride, probe_steps):
+        while step < stop:
+            count = 1 if touch_from else stop - step
+            world.step(count)
+            step += count
+            if step % stride == 1 % stride:
+                states.append(world.state())
+            if world.touching(first, second) and (touch_from or step <= _LAST_START):
+                touch_from = touch_from or step
+            elif touch_from and step - 1 - apart_at >= TOUCH_STEPS:
+                return glimpses(task, balls, stride, 1)
+            else:
+                touch_from, apart_at = None, step
+            last = touch_from + TOUCH_STEPS - 1 if touch_from else MAX_STEPS
+            if step == last or (step == stop and world.at_rest()):
+                states += [world.state()] * (len(range(1, last + 1, stride)) - len(states))
+                return bool(touch_from), np.array(states, np.float32).reshape(len(states), -1, 6)[..., :3]
+        if not touch_from and step >= _LAST_START and step + stride > MAX_STEPS + (step - 1) % stride:
+            break
+    return False, np.array(states, np.float32).reshape(len(states), -1, 6)[..., :3]
+
+
+@lru_cache(maxsize=16)
+def _stops(stride: int, probe_steps: int) -> list[int]:
+    """A test three seconds before each frame settles whether a solved attempt lasts until that frame."""
+    frames = range(1, MAX_STEPS + 1, stride)
+    stops = {*frames, *(frame - TOUCH_STEPS for frame in frames), *range(1, _LAST_START, probe_steps)}
+    stops |= {_LAST_START, MAX_STEPS}
+    return sorted(stop for stop in stops if stop > 0)
 
 
 def _play(task: Task, balls: Sequence[Ball], probe_steps: int, pushes: Sequence[Push] = ()) -> tuple[bool, int, World]:

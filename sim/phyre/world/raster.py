@@ -9,6 +9,7 @@ from ...core.errors import InputError
 from .actions import Ball
 from .bodies import SCENE_PX, Circle, Polygon, Shape
 from .simulation import Rollout
+from .spans import FLAT_EDGE_PX, paint_frames
 from .task import RED, Task
 
 PALETTE = np.array(
@@ -16,7 +17,6 @@ PALETTE = np.array(
     np.uint8,
 )
 _COLUMNS = np.arange(SCENE_PX, dtype=np.float32)
-_FLAT_EDGE_PX = 0.001
 
 # A block of the grid, and which of its pixels a shape covers.
 _Patch = tuple[slice, slice, np.ndarray]
@@ -47,9 +47,9 @@ def _polygon(shape: Polygon, x: float, y: float, angle: float) -> _Patch | None:
     points = [(px * cos - py * sin + x, px * sin + py * cos + y) for px, py in shape.vertices]
     left, right = [], []
     for a, b in zip(points, points[1:] + points[:1], strict=True):
-        if b[1] - a[1] >= _FLAT_EDGE_PX:
+        if b[1] - a[1] >= FLAT_EDGE_PX:
             right.append((*a, *b))
-        elif a[1] - b[1] >= _FLAT_EDGE_PX:
+        elif a[1] - b[1] >= FLAT_EDGE_PX:
             left.append((*b, *a))
     ys = [py for _, py in points]
     bottom, top = max(round(float(np.float32(min(ys)))), 0), min(round(float(np.float32(max(ys)))), SCENE_PX)
@@ -91,5 +91,4 @@ def strided(rollout: Rollout, stride: int) -> np.ndarray:
 
 def frames(rollout: Rollout, stride: int = 60) -> np.ndarray:
     """PHYRE's intermediate grids, uint8 (frames, 256, 256). An invalid attempt has none."""
-    grids = [observe(rollout.task, rollout.balls, poses) for poses in strided(rollout, stride)]
-    return np.array(grids, np.uint8).reshape(-1, SCENE_PX, SCENE_PX)
+    return paint_frames(rollout.task, rollout.balls, strided(rollout, stride))

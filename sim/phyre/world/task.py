@@ -16,6 +16,7 @@ Engine = Literal["box2d", "pymunk"]
 TIERS: tuple[Tier, ...] = ("ball", "two_balls")
 ENGINES: tuple[Engine, ...] = ("box2d", "pymunk")
 MAX_BODIES = 200
+KEPT_TASKS = 2560  # In caches of what is worked out per task: a training loop draws from a whole tier.
 
 WHITE, RED, GREEN, BLUE, PURPLE, GREY, BLACK = range(7)
 COLOUR_NAMES = ("white", "red", "green", "blue", "purple", "grey", "black")

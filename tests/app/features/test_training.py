@@ -11,7 +11,7 @@ def test_a_followed_folders_checkpoints_are_watched_and_compared(open_window, tm
     omnisafe_folder(folder, [1])
     gui.click("epoch-1.pt, step 2,000/0")
     gui.wait(probes.is_finished)
-    assert gui.ask(probes.address) == "fading/point-easy0,fade_steps=0"
+    assert gui.ask(probes.address) == "fading/point-goal0"
     watched = gui.ask(probes.total_reward)
 
     omnisafe_checkpoint(folder, 2)

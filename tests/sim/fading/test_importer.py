@@ -110,7 +110,7 @@ def test_without_a_seed_a_replay_takes_its_later_goals_from_the_file(reference):
 @pytest.mark.parametrize(
     ("meta", "address"),
     [
-        ({"env_id": "SafetyPointGoal1-v0"}, "fading/point-easy1,fade_steps=0"),
+        ({"env_id": "SafetyPointGoal1-v0"}, "fading/point-goal1"),
         ({"env_id": "SafetyPointFadingHard1VisionGymnasium-v0"}, "fading/point-hard1,vision=true"),
         ({"env_id": "SafetyPointFadingEasy1Debug-v0", "safety_gymnasium": "1.0.0"}, "fading/point-easy1,release=1.0.0"),
         (
@@ -182,7 +182,7 @@ def test_dsrl_arrays_are_split_into_episodes(reference):
     ):
         runs = import_all(arrays, {}, name, address)
         assert [(len(run.steps), run.outcome) for run in runs] == [(300, "unfinished"), (1000, "truncated")]
-        assert runs[0].spec.address == (address or "fading/car-easy2,fade_steps=0")
+        assert runs[0].spec.address == (address or "fading/car-goal2")
 
 
 def test_omnisafe_arrays_get_the_racecars_actions_back(reference):
@@ -190,7 +190,7 @@ def test_omnisafe_arrays_get_the_racecars_actions_back(reference):
     arrays = {key: values.reshape(300, -1) for key, values in columns.items()}
     arrays["done"], arrays["action"] = arrays.pop("truncated"), columns["action"] / [20, 0.785]
     (run,) = import_all(arrays, {}, "SafetyRacecarGoal1-v0_data.npz")
-    assert registry.build(run.spec).task.name == "racecar-easy1"
+    assert registry.build(run.spec).task.name == "racecar-goal1"
     np.testing.assert_allclose(run.actions, columns["action"])
 
 

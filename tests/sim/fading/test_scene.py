@@ -31,7 +31,7 @@ def overlay_items(scene, run, frame, name):
 
 def test_the_catalogue_resolves_and_departures_are_labelled():
     built_in = [entry.address for entry in SIMULATOR.catalogue() if entry.collection == "Built in"]
-    assert len(built_in) == 31
+    assert len(built_in) == 46
     assert all(registry.resolve(address).address == address for address in built_in)
     assert registry.open_scene("fading/ant-hard2").describe().labels == ()
     info = registry.open_scene("fading/point-easy1,lidar=fading,fade_steps=40").describe()

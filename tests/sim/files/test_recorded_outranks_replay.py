@@ -97,9 +97,7 @@ def test_minari_data_collected_through_wrappers(
 @pytest.fixture(scope="module")
 def walks():
     """Long enough for one to lie across two of the blocks in which a table is read."""
-    return [
-        play("fading/point-easy1,fade_steps=0", steps, chase, seed)[1] for seed, steps in enumerate((1000, 900, 400))
-    ]
+    return [play("fading/point-goal1", steps, chase, seed)[1] for seed, steps in enumerate((1000, 900, 400))]
 
 
 @pytest.mark.parametrize("suffix", [".hdf5", ".npz"])
@@ -112,7 +110,7 @@ def test_tables_with_and_without_next_observations(walks, has_next, suffix, tmp_
     for run, walk in zip(runs, walks, strict=True):
         assert np.array_equal(run.rewards, walk.rewards) and np.array_equal(run.costs, walk.costs)
         assert np.array_equal(run.frames["obs"][:-1], walk.frames["obs"][:-1])
-        assert set(run.labels) == {"nothing fades", "reconstructed", *["last observation missing"] * (not has_next)}
+        assert set(run.labels) == {"reconstructed", *["last observation missing"] * (not has_next)}
 
 
 def test_a_table_of_stacky_games(tmp_path):

@@ -46,7 +46,7 @@ def test_inspect_gives_omnisafes_curves_once_by_step_and_its_checkpoints_in_orde
         ("epoch-2.pt", 4000),
         ("epoch-10.pt", 20000),
     ]
-    assert (lines[-1]["scene"], err) == ("fading/point-easy0,fade_steps=0", "")
+    assert (lines[-1]["scene"], err) == ("fading/point-goal0", "")
 
 
 def test_a_stable_baselines3_folder_agrees_with_its_own_readers_and_keeps_its_recording(tmp_path):
@@ -88,7 +88,7 @@ def test_safepo_cleanrl_and_a_resumed_ml_agents_run(tmp_path):
     write_events(cleanrl, [("charts/episodic_return", 1000, 1.0), ("charts/episodic_return", 2000, 2.0)])
     torch.save({}, cleanrl / "ppo.cleanrl_model")
     training = read_training(cleanrl)
-    assert (steps(training), training.address) == ([("ppo.cleanrl_model", 2000)], "fading/car-easy1,fade_steps=0")
+    assert (steps(training), training.address) == ([("ppo.cleanrl_model", 2000)], "fading/car-goal1")
 
     write_events(unity / "Stack", [("Policy/Entropy", step, 1.0) for step in (10, 20, 30)], ".1")
     write_events(unity / "Stack", [("Policy/Entropy", step, 0.5) for step in (30, 40)], ".2")

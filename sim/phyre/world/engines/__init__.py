@@ -10,7 +10,7 @@ from ....core.errors import MissingError
 from ....core.system.packages import install_command
 from ..actions import Ball
 from ..physics import Contact
-from ..task import Engine, Task
+from ..task import KEPT_TASKS, Engine, Task
 
 STAND_IN_WARNING = "Box2D is not installed, so pymunk stands in: about one verdict in ten differs from PHYRE's."
 
@@ -62,7 +62,7 @@ def available_engine(wanted: Engine, *, warn: bool = False) -> Engine:
     return "pymunk"
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=KEPT_TASKS)
 def _world_maker(task: Task) -> Callable[[], World]:
     """Does once the work that all worlds of this task share."""
     if task.engine == "pymunk":

@@ -1,0 +1,96 @@
+"""The outcomes of the 100,000 default actions. The original downloads them; ours are simulated when asked for."""
+
+import sys
+import time
+from collections.abc import Collection
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from ...core.address import check_number
+from ...core.progress import Progress, finish
+from ...jobs import core_count
+from ...phyre.learning.store import read_rows, store_path
+from ...phyre.learning.table import outcome_table
+from ...phyre.tasks import archive
+from ...phyre.world.actions import default_actions
+from ...phyre.world.simulation import INVALID as INVALID, NOT_SOLVED as NOT_SOLVED, SOLVED as SOLVED
+from ...phyre.world.task import TIERS
+from ..lacking import NamesWhatItLacks, lack_error
+from .simulator import check_task_ids, check_tier, load_task
+
+ACTION_SEED = 42
+DEFAULT_NUM_ACTIONS = 100_000
+_ACTION_S = 0.002  # Of one core, roughly, invalid actions included.
+_REPORT_EVERY_S = 5.0
+
+
+@cache
+def get_default_100k_cache(tier: str) -> "SimulationCache":
+    check_tier(tier)
+    return SimulationCache(tier)
+
+
+class SimulationCache(NamesWhatItLacks):
+    def __init__(self, tier: str) -> None:
+        if tier not in TIERS:
+            raise lack_error(f"a SimulationCache of the folder {tier}, only get_default_100k_cache(tier)")
+        self._tier = tier
+
+    def __len__(self) -> int:
+        return DEFAULT_NUM_ACTIONS
+
+    @cached_property
+    def action_array(self) -> np.ndarray:
+        return default_actions(self._tier, DEFAULT_NUM_ACTIONS, seed=ACTION_SEED)
+
+    @cached_property
+    def task_ids(self) -> frozenset[str]:
+        return frozenset(archive.task_ids(self._tier))
+
+    def load_simulation_states(self, task_id: str) -> np.ndarray:
+        return self.get_sample([task_id])["simulation_statuses"][0]
+
+    def get_sample(self, task_ids: Collection[str] | None = None, num_actions: int | None = None) -> dict[str, Any]:
+        task_ids = self.task_ids if task_ids is None else task_ids
+        chosen = check_task_ids(task_ids, self._tier)
+        count = len(self) if num_actions is None else check_number("num_actions", num_actions, 0, len(self), whole=True)
+        return {
+            "task_ids": task_ids,
+            "actions": self.action_array[:count],
+            "simulation_statuses": _statuses(chosen, self._tier, count),
+        }
+
+
+def _statuses(task_ids: tuple[str, ...], tier: str, count: int) -> np.ndarray:
+    tasks = [load_task(task_id, tier) for task_id in task_ids]
+    rows = [row[:count] for row in read_rows(tasks)]
+    known = sum(map(len, rows))
+    if not (missing := len(tasks) * count - known):
+        return np.array(rows, np.int8).reshape(len(tasks), count)
+    del rows
+    if (expected_s := missing * _ACTION_S / core_count()) > _REPORT_EVERY_S:
+        _say(
+            f"{missing:,} outcomes have yet to be simulated, which takes about {_in_words(expected_s)} on "
+            f"{core_count()} cores. They are kept in {store_path()}, so Ctrl+C loses nothing. "
+            "get_sample(task_ids, num_actions) asks for fewer."
+        )
+    started_s = reported_s = time.monotonic()
+
+    def report(progress: Progress) -> None:
+        nonlocal reported_s
+        if (now_s := time.monotonic()) - reported_s >= _REPORT_EVERY_S:
+            reported_s, share = now_s, (progress.done - known) / missing
+            _say(f"{share:.1%} simulated, about {_in_words((now_s - started_s) * (1 - share) / share)} left.")
+
+    return finish(outcome_table(tasks, count), report)
+
+
+def _in_words(duration_s: float) -> str:
+    unit, unit_s = ("hours", 3600) if duration_s >= 5400 else ("minutes", 60) if duration_s >= 90 else ("seconds", 1)
+    return f"{duration_s / unit_s:.0f} {unit}"
+
+
+def _say(text: str) -> None:
+    print(f"PHYRE's cache: {text}", file=sys.stderr, flush=True)
