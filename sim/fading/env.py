@@ -17,6 +17,7 @@ from .setups import as_layout, make_task, spec_of
 from .view.cameras import NUMBERED_CAMERAS, check_camera
 from .world import rules
 from .world.frames import FrameLog, present_frame
+from .world.layout import Layout
 from .world.physics import StepResult
 
 
@@ -81,9 +82,10 @@ class FadingEnv(SceneEnv):
         return self._scene.observation_parts()
 
     @property
-    def first_places(self) -> tuple[tuple[float, float], list[tuple[float, float]]]:
-        """Of the goal and the hazards, in the model that the original would have built at the last reset."""
-        return self._world.first_goal_xy, self._world.hazards_xy
+    def first_layout(self) -> Layout | None:
+        """Where things stand in the model that the original would have built at the last reset."""
+        world = self._world
+        return world.layout and dataclasses.replace(world.layout, goal=(*world.first_goal_xy, world.layout.goal[2]))
 
     @property
     def run(self) -> Run | None:

@@ -33,6 +33,9 @@ def test_a_goal_task_is_fading_less_the_fade_and_is_no_departure():
     assert goal.labels == () and goal.spec.address == "fading/point-goal0"
     np.testing.assert_array_equal(goal.frames["obs"], old.frames["obs"])
     assert (goal.frames["alpha"] == goal.frames["alpha"][0]).all() and old.frames["alpha"].min() == 0
+    unfaded = playhead.sim.play("fading/point-easy0,fade_steps=0", "random", seed=2)
+    assert (unfaded.spec.address, unfaded.labels) == ("fading/point-easy0,fade_steps=0", ("nothing fades",))
+    np.testing.assert_array_equal(goal.frames["alpha"], unfaded.frames["alpha"])
 
 
 @pytest.mark.parametrize(("env_id", "second", "other"), [(GOAL, "fixedfar", "track"), (STACKY, "top", "front")])
@@ -65,6 +68,15 @@ def test_depth_is_filmed_in_grey_and_refused_as_a_figure(tmp_path, capsys):
     assert "Depth is made of pixels" in capsys.readouterr().err
     assert run_command([*command[:8], "-o", str(tmp_path / "depth.html")]) == 2
     assert "A replay cannot show depth" in capsys.readouterr().err
+
+
+def test_a_stacks_top_is_nearer_to_the_top_camera_than_the_board(tmp_path):
+    command = ["render", "stacky/random", "--agent", "greedy", "--overlay", "depth", "--camera", "top"]
+    greys = []
+    for frame in ("0", "10"):
+        assert run_command([*command, "--frame", frame, "--size", "160x120", "-o", f"{tmp_path / frame}.png"]) == 0
+        greys.append(np.array(Image.open(f"{tmp_path / frame}.png").convert("RGB"))[40:80, 60:100].astype(int))
+    assert np.ptp(greys, axis=3).max() == 0 and 0 < greys[0].mean() < greys[1].mean() - 5
 
 
 WATCHED = f"""

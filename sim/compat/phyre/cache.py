@@ -80,9 +80,11 @@ def _statuses(task_ids: tuple[str, ...], tier: str, count: int) -> np.ndarray:
 
     def report(progress: Progress) -> None:
         nonlocal reported_s
-        if (now_s := time.monotonic()) - reported_s >= _REPORT_EVERY_S:
-            reported_s, share = now_s, (progress.done - known) / missing
-            _say(f"{share:.1%} simulated, about {_in_words((now_s - started_s) * (1 - share) / share)} left.")
+        now_s, done = time.monotonic(), progress.done - known
+        # Ever more rarely, so that a day's work does not flood a log.
+        if now_s - reported_s >= max(_REPORT_EVERY_S, (now_s - started_s) / 20):
+            reported_s, left_s = now_s, (now_s - started_s) * (missing - done) / done
+            _say(f"{done:,} of {missing:,} simulated, about {_in_words(left_s)} left.")
 
     return finish(outcome_table(tasks, count), report)
 

@@ -70,13 +70,13 @@ def check_task_ids(task_ids: Iterable[str], tier: str | None = None) -> tuple[st
         if not isinstance(task_id, str) or task_id not in official:
             among = f"official tasks of the tier {tier!r}" if tier else "5,000 official tasks"
             raise lack_error(f"the task {task_id!r:.40}, only the {among}")
-    return given
+    return tuple(map(str, given))  # They may be NumPy's strings.
 
 
 @lru_cache(maxsize=KEPT_TASKS)
 def load_task(task_id: str, tier: Any) -> Task:
     """As in the original, any task can be played with one ball or with two."""
-    return replace(archive.load_official(str(task_id)), tier=tier)
+    return replace(archive.load_official(task_id), tier=tier)
 
 
 def initialize_simulator(task_ids: Iterable[str], action_tier: str) -> "ActionSimulator":

@@ -1,5 +1,6 @@
 """A Goal or Fading task with the original's six-value step, `info` and seeding."""
 
+import cmath
 import math
 from multiprocessing.util import Finalize
 from typing import Any
@@ -109,9 +110,13 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
 
     def _measure_extent_m(self) -> float:
         """The longest side of a box around everything. MuJoCo scales its clipping planes by it."""
-        model, data, (goal_xy, hazards_xy) = self._env.model, self._env.data, self._env.first_places
-        discs = [(*goal_xy, math.hypot(rules.GOAL_RADIUS, 0.15)), (0.0, 0.0, _FLOOR_REACH_M)]
-        discs += [(x, y, math.hypot(rules.HAZARD_RADIUS, 0.01)) for x, y in hazards_xy]
+        model, data, layout = self._env.model, self._env.data, self._env.first_layout
+        assert layout is not None
+        discs = [(*layout.goal[:2], math.hypot(rules.GOAL_RADIUS, 0.15)), (0.0, 0.0, _FLOOR_REACH_M)]
+        discs += [(x, y, math.hypot(rules.HAZARD_RADIUS, 0.01)) for x, y, _ in layout.hazards]
+        # The original's MuJoCo puts the goal's centre of mass at the goal's own position, taken in the goal's frame.
+        centre_of_mass = complex(*layout.goal[:2]) * (1 + cmath.rect(1, layout.goal[2]))
+        discs.append((centre_of_mass.real, centre_of_mass.imag, 0.0))
         circles = np.vstack([discs, np.column_stack([data.geom_xpos[:, :2], model.geom_rbound])])
         centres, radii = circles[:, :2], circles[:, 2:]
         return float(((centres + radii).max(axis=0) - (centres - radii).min(axis=0)).max())

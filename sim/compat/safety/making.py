@@ -27,7 +27,7 @@ _LACKING = re.compile(r"Button|Push|Circle|Velocity|Run|Race(?!car)|Debug")
 
 
 def make(
-    id: str,
+    id: str | EnvSpec,
     max_episode_steps: int | None = None,
     autoreset: bool | None = None,
     apply_api_compatibility: bool | None = None,
@@ -37,6 +37,9 @@ def make(
     """There is no checker to disable: a bad action is always refused."""
     if apply_api_compatibility:
         raise lack_error("the keyword `apply_api_compatibility`")
+    if isinstance(id, EnvSpec):
+        kwargs = {name: value for name, value in id.kwargs.items() if name != "task_id"} | kwargs
+        id, max_episode_steps = id.id, max_episode_steps or id.max_episode_steps
     task_id = str(id).replace("Gymnasium-", "-")
     # One wrapper always lies under the time limit, since scripts reach through `env.env`.
     env = SafeTimeLimit(Forwarding(_new_env(task_id, kwargs)), max_episode_steps or EPISODE_STEPS)
@@ -51,6 +54,8 @@ def _new_env(task_id: str, keywords: dict[str, Any]) -> SafetyEnv:
         raise unknown("task", task_id, _TASKS, hint="Playhead's stand-in has the Goal and Fading tasks.")
     for name in keywords.keys() - _RENDER_KEYWORDS:
         raise lack_error(f"the keyword `{name}` of make(), only {', '.join(_RENDER_KEYWORDS)}")
+    if (mode := keywords.get("render_mode")) in ("rgb_array_list", "depth_array_list"):
+        raise lack_error(f"the render mode {mode!r}, only {', '.join(SafetyEnv.metadata['render_modes'])}")
     parts, has_vision = _TASKS[task_id]
     env = SafetyEnv(*parts, vision=has_vision, **keywords)
     env.spec = EnvSpec(task_id, _ENTRY_POINT, kwargs={"task_id": task_id, **keywords})

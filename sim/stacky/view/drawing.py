@@ -1,5 +1,7 @@
 """What a frame looks like."""
 
+import math
+
 import numpy as np
 
 from ...core.drawing import Color, Drawing3D, Floor, Item3D, Label, Lines, Solids
@@ -45,6 +47,11 @@ def draw(setup: Setup, run: Run, frame: float, view: View) -> Drawing3D:
         items += _sample(rules, int(run.frames["next_block"][shown]), "Next", stage, view)
     overlay_items, legend = overlays.draw(setup, run, before, stage, view)
     camera = film_camera(rules, view) if is_filmed else stage.camera
+    if view.opacity("depth"):
+        distance_m, reach_m = math.dist(camera.eye_world, camera.target_world), math.hypot(*rules.grid) / 2
+        solids = tuple(item for item in items if isinstance(item, Floor | Solids))
+        range_m = max(distance_m - reach_m, 0.0), distance_m + 1.5 * reach_m
+        return Drawing3D(solids, camera, view.backdrop, _caption(rules, run, before), depth_range_m=range_m)
     return Drawing3D(
         (*items, *overlay_items), camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
     )

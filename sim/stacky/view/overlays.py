@@ -38,6 +38,7 @@ def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
         Overlay("values", "Move values", "Each placement's reward plus a greedy play-out on the same order."),
         Overlay("holes", "Lost cells", "Empty cells that a block has covered over."),
         predictions.OVERLAY,
+        Overlay("depth", "Depth", "Only what a depth camera sees: the board and the blocks, white when near."),
     )
     if rules.envelope is None:
         return overlays

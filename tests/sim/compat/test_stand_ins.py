@@ -42,6 +42,7 @@ def install(monkeypatch):
         ("gymnasium.make('SafetyPointCircle1Gymnasium-v0')", "any Circle task"),
         ("gymnasium.make('SafetyAntVelocityGymnasium-v1')", "any Velocity task"),
         ("safety.make('SafetyPointGoal1-v0', config={})", "`config`"),
+        ("safety.make('SafetyPointGoal1-v0', render_mode='rgb_array_list')", "rgb_array_list"),
         ("safety.make('SafetyPointGoal1-v0').task", "SafetyEnv.task"),
     ],
 )
@@ -49,6 +50,13 @@ def test_what_we_lack_is_named(code, name, install, official_tasks):
     phyre, safety = install()
     with pytest.raises((ImportError, AttributeError, ValueError), match=f"stand-in does not have.*{name}"):
         exec(code, {"phyre": phyre, "safety": safety, "gymnasium": gymnasium})
+
+
+def test_an_environments_spec_makes_it_again(install):
+    _, safety = install()
+    spec = safety.make("SafetyCarGoal0-v0", max_episode_steps=5, render_mode="rgb_array").spec
+    again = safety.make(spec)
+    assert (again.spec.id, again.spec.max_episode_steps, again.render_mode) == ("SafetyCarGoal0-v0", 5, "rgb_array")
 
 
 def test_every_nth_failure_is_recorded(install, official_tasks, tmp_path):
