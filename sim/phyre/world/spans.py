@@ -13,6 +13,7 @@ from .task import KEPT_TASKS, RED, Task
 FLAT_EDGE_PX = 0.001
 _AREA = SCENE_PX * SCENE_PX
 _FRAMES_AT_ONCE = 32
+_COUNTING = np.arange(4 * _AREA)  # Making it anew would take a fifth of the time.
 _IS_RIGHT = np.array([False, True])[:, None, None]
 
 
@@ -56,7 +57,7 @@ class _Spans(NamedTuple):
 
 def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     values = (starts - lengths.cumsum() + lengths).repeat(lengths)
-    values += np.arange(len(values))
+    values += _COUNTING[: len(values)] if len(values) <= len(_COUNTING) else np.arange(len(values))
     return values
 
 
@@ -81,7 +82,7 @@ def _polygon_rows(vertices: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, 
     cos, sin = np.cos(turns).astype(np.float32), np.sin(turns).astype(np.float32)
     x = vertices[..., 0] * cos - vertices[..., 1] * sin + poses[:, :1]
     y = vertices[..., 0] * sin + vertices[..., 1] * cos + poses[:, 1:2]
-    heights = np.clip(np.rint(y.astype(np.float32)), 0, SCENE_PX).astype(np.intp)
+    heights = np.minimum(np.maximum(np.rint(y.astype(np.float32)), 0), SCENE_PX).astype(np.intp)
     bottoms, tops = heights.min(axis=1), heights.max(axis=1)
 
     # Axes: left or right side, polygon, edge. Each edge runs upwards, and a side's own come first, from the lowest.
@@ -90,7 +91,7 @@ def _polygon_rows(vertices: np.ndarray, poses: np.ndarray) -> tuple[np.ndarray, 
     is_own = y1 - y0 >= FLAT_EDGE_PX
     order = np.where(is_own, y1, np.inf).argsort(axis=2)
     order += np.arange(0, order.size, order.shape[2]).reshape(2, -1, 1)
-    ends = np.clip(np.floor(y1.take(order) + 0.5).astype(np.intp), bottoms[:, None], tops[:, None])
+    ends = np.minimum(np.maximum(np.floor(y1.take(order) + 0.5).astype(np.intp), bottoms[:, None]), tops[:, None])
     ends = np.where(np.arange(1, order.shape[2] + 1) < is_own.sum(axis=2, keepdims=True), ends, tops[:, None])
     ends[..., 1:] -= ends[..., :-1].copy()
     ends[..., 0] -= bottoms
@@ -136,9 +137,19 @@ def _prepared(task: Task) -> tuple[Shapes, _Spans]:
     return shapes, _Spans(spans.starts.astype(np.int32), spans.lengths.astype(np.int16), spans.bodies.astype(np.uint8))
 
 
+@lru_cache(maxsize=64)
+def _backdrop(task: Task) -> tuple[np.ndarray, np.ndarray, int]:
+    """The static bodies' flat grid, the number of the body at each pixel, and the highest such number."""
+    static = _prepared(task)[1]
+    backdrop, owners = np.zeros((2, _AREA), np.uint8)
+    static.paint(backdrop, np.array(task.colours, np.uint8))
+    static.paint(owners, np.arange(len(task.bodies), dtype=np.uint8))
+    return backdrop, owners, int(static.bodies.max(initial=0))
+
+
 def paint_frames(task: Task, balls: Sequence[Ball], poses: np.ndarray) -> np.ndarray:
     """uint8 (frames, 256, 256) at a Rollout's `poses`."""
-    shapes, static = _prepared(task)
+    shapes = _prepared(task)[0]
     count = len(task.bodies) + len(balls)
     shapes = shapes._replace(
         radii=np.concatenate([shapes.radii, [ball.radius for ball in balls]], dtype=np.float32),
@@ -147,9 +158,7 @@ def paint_frames(task: Task, balls: Sequence[Ball], poses: np.ndarray) -> np.nda
     every = np.full((len(poses), count, 3), np.nan)
     every[:, [*task.moving, *range(len(task.bodies), count)]] = poses
     colours = np.array(task.colours + (RED,) * len(balls), np.uint8)
-    backdrop, owners = np.zeros((2, _AREA), np.uint8)
-    pixels, bodies = static.pixels(), static.bodies.repeat(static.lengths)
-    backdrop[pixels], owners[pixels] = colours.take(bodies), bodies
+    backdrop, owners, last_static = _backdrop(task)
     grids = np.empty((len(poses), _AREA), np.uint8)
     moving_count = len(poses) - int((poses == poses[-1:]).all(axis=(1, 2))[::-1].cumprod()[1:].sum())
     for start in range(0, moving_count, _FRAMES_AT_ONCE):
@@ -159,7 +168,7 @@ def paint_frames(task: Task, balls: Sequence[Ball], poses: np.ndarray) -> np.nda
         pixels, flat = spans.pixels(), grids[part].reshape(-1)
         flat[pixels] = colours[spans.bodies].repeat(spans.lengths)
         # A static body covers those that come before it in the task.
-        early = slice(spans.bodies.searchsorted(static.bodies.max(initial=0)))
+        early = slice(spans.bodies.searchsorted(last_static))
         bodies = spans.bodies[early].astype(np.uint8).repeat(spans.lengths[early])
         covered = pixels[: len(bodies)][owners.take(pixels[: len(bodies)] & (_AREA - 1)) > bodies]
         flat[covered] = backdrop[covered & (_AREA - 1)]
