@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...sim import registry
-from ...sim.core.errors import InputError
+from ...sim.core.errors import InputError, PlayheadError
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
 from ...sim.recordings.file.schema import SUFFIX, is_recording
@@ -142,7 +142,18 @@ class Files(Part):
         def end() -> None:
             self.has_quit = True
 
-        self.ctx.leave_editor(lambda: self.confirm_loss(list(self.bench.documents.recordings), end))
+        def store() -> None:
+            """Films and finished games are kept without asking, so only a failure to write them needs a question."""
+            try:
+                self.bench.shot.autosave()
+                self.bench.documents.archive()
+            except PlayheadError as error:
+                text = f"Your latest film or game is not stored yet. {error}"
+                self.ctx.ask(Question("Quit and lose it?", text, {"Try again": store, "Quit": end, "Cancel": None}))
+            else:
+                end()
+
+        self.ctx.leave_editor(lambda: self.confirm_loss(list(self.bench.documents.recordings), store))
 
     def confirm_loss(self, recordings: list[Recording], then: Callable[[], object]) -> None:
         """Asks about each recording that has unsaved work, then goes on unless the user cancels."""

@@ -1,8 +1,11 @@
-"""Waiting for other processes in tests."""
+"""Waiting for other processes in tests, and filling their disks."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
+
+import pytest
 
 
 def wait_until(condition, seconds=60):
@@ -20,3 +23,18 @@ def is_running(pid):
         return not (status.exists() and status.read_text().rpartition(") ")[2].startswith("Z"))
     except (ProcessLookupError, FileNotFoundError):
         return False
+
+
+@contextlib.contextmanager
+def full_disk(most_bytes, process_id=0):
+    """No file of the process may pass a size; 0 is this one. Python ignores the signal, so the write just fails."""
+    resource = pytest.importorskip("resource")
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs Linux's prlimit")
+    limits = resource.prlimit(process_id, resource.RLIMIT_FSIZE)
+    resource.prlimit(process_id, resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            resource.prlimit(process_id, resource.RLIMIT_FSIZE, limits)

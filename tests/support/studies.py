@@ -1,8 +1,5 @@
 """Study files, and stand-in participants who need no window."""
 
-import contextlib
-
-import pytest
 import tomli_w
 from playhead.sim import phyre, registry
 from playhead.sim.core.runner import Runner
@@ -25,17 +22,3 @@ def attempt(sitting, *, solves, thinking_s=1.0):
     runner.act(scene.task.solution if solves else MISS)
     assert runner.outcome == ("solved" if solves else "unsolved")
     sitting.end_attempt(runner.run)
-
-
-@contextlib.contextmanager
-def full_disk(most_bytes, process_id=0):
-    """No file of the process may pass a size. 0 is this process."""
-    resource = pytest.importorskip("resource")
-    if not hasattr(resource, "prlimit"):
-        pytest.skip("needs Linux's prlimit")
-    limits = resource.prlimit(process_id, resource.RLIMIT_FSIZE)
-    resource.prlimit(process_id, resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
-    try:
-        yield
-    finally:
-        resource.prlimit(process_id, resource.RLIMIT_FSIZE, limits)

@@ -13,6 +13,7 @@ from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.recording import Recording
+from processes import full_disk
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ def fill(gui, field, text, along=0.5):
     gui.key("Return")
 
 
-def test_a_film_is_directed_by_mouse_and_outlives_a_kill(open_window, games, tmp_path):
+def test_a_film_is_directed_by_mouse_and_outlives_a_full_disk_and_a_kill(open_window, games, tmp_path):
     gui = open_window(games)
 
     def at(time_s, widget="film tracks"):
@@ -119,7 +120,14 @@ def test_a_film_is_directed_by_mouse_and_outlives_a_kill(open_window, games, tmp
     ]
 
     gui.tab("Export")
-    gui.click("README GIF")
+    gui.wait(probes.is_film_autosaved)
+    with full_disk(0, gui.process.pid):
+        gui.click("README GIF")
+        gui.wait(probes.message_with, "Free some space")
+        gui.key("ctrl+q")
+        assert gui.wait(probes.dialog_title) == "Quit and lose it?"
+        gui.click("Cancel")
+    gui.wait(probes.is_film_autosaved)
     fill(gui, "Size", 5, along=0.25)
     assert "16 to 4096" in gui.wait(probes.export_problem)
     fill(gui, "Size", 240, along=0.25)

@@ -1,8 +1,10 @@
+import operator
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from hypothesis import given, settings, strategies as st
 from playhead.app.cli import run_command
 from playhead.sim import InputError, check, keep, open_file, play, verify, write_recording
 
@@ -76,6 +78,21 @@ def test_solved_is_not_found_in_unsolved():
         True,
         False,
     ]
+
+
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "≥": operator.ge}
+_TERMS = st.tuples(st.sampled_from(["return", "Cost", "steps"]), st.sampled_from([*_COMPARISONS]), st.integers(-2, 30))
+
+
+@settings(max_examples=30)
+@given(st.lists(_TERMS, min_size=1, max_size=3), st.sampled_from(["", " "]), st.sampled_from([" ", ", ", " and "]))
+def test_an_expectation_means_what_python_makes_of_it(terms, gap, joiner):
+    run = play("stacky/original", "random")
+    totals = {"return": run.rewards[2:5].sum(), "Cost": 0, "steps": 3}
+    case = keep(run, 2, joiner.join(gap.join(map(str, term)) for term in terms), 3)
+    write_recording("case.playhead", [case], force=True)
+    (result,) = check("case.playhead", "random")
+    assert result.passed == all(_COMPARISONS[sign](totals[name], number) for name, sign, number in terms)
 
 
 @pytest.mark.parametrize("expect", ["", "cots<=0", "cost<=", "cost<=1e-3", "no cost", "solved unsolved"])

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import json
 import math
@@ -13,7 +14,7 @@ from playhead.sim import hunt, open_file, phyre, play, verify
 from playhead.sim.fading.setups import task_of
 from playhead.sim.jobs import pool
 from playhead.sim.phyre import specs
-from processes import wait_until
+from processes import full_disk, wait_until
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 
@@ -66,18 +67,19 @@ def test_a_hunted_puzzle_can_still_be_solved(tmp_path, capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses signals")
-def test_ctrl_c_keeps_what_was_found(tmp_path):
+@pytest.mark.parametrize(("mishap", "status"), [("Ctrl+C", 130), ("kill", -9), ("full disk", 2)])
+def test_what_was_found_outlives_a_mishap(tmp_path, mishap, status):
     path = tmp_path / "finds.playhead"
     start = "import signal; signal.signal(2, signal.default_int_handler); from playhead.app.cli import main; main()"
     words = ["hunt", "stacky/random", "--agent", "policies:chatty", "--tries", "100000", "-o", path, "--json"]
-    with subprocess.Popen(
-        [sys.executable, "-c", start, *words],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd=Path(planted.__file__).parent,
-    ) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", start, *words], cwd=Path(planted.__file__).parent, **pipes) as process:
         wait_until(path.exists)
-        process.send_signal(signal.SIGINT)
-        lines = process.communicate(timeout=60)[0].splitlines()
+        with full_disk(4096, process.pid) if mishap == "full disk" else contextlib.nullcontext():
+            if mishap != "full disk":
+                process.send_signal(signal.SIGKILL if mishap == "kill" else signal.SIGINT)
+            output, errors = process.communicate(timeout=60)
+    assert process.returncode == status and ("Free some space" in errors) == (mishap == "full disk")
     with open_file(path) as recording:
-        assert process.returncode == 130 and len(recording) == len(lines) > 0
+        assert len(recording) and all(verify(run).matches for run in recording)
+        assert mishap == "kill" or len(recording) == len(output.splitlines())

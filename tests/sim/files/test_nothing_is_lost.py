@@ -19,9 +19,10 @@ from playhead.sim.exchange.opening import open_file
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
+from processes import full_disk
 from sample_runs import contents, sample_run
 
-resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
+pytest.importorskip("resource", reason="needs POSIX limits and signals")
 
 PRELUDE = """
 import itertools, os, signal, sqlite3, sys
@@ -66,17 +67,6 @@ def start(code, *arguments):
 def seeds(path):
     with open_file(path) as recording:
         return [run.seed for run in recording]
-
-
-@contextlib.contextmanager
-def full_disk(size_bytes):
-    """No file can grow past this size. Python ignores the signal, so writes fail as they do on a full disk."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.parametrize("saving", ["recording.save()", "recording.save(path + '.other')", "recording.autosave()"])

@@ -154,3 +154,17 @@ def test_a_thousands_separator_is_not_guessed(tmp_path, text):
     (tmp_path / "monitor.csv").write_text(text)
     with pytest.raises(InputError, match=r"line 2: 1.000 can be read in two ways"):
         open_file(tmp_path / "monitor.csv")
+
+
+@given(
+    st.lists(st.floats(width=32), min_size=1, max_size=6).filter(lambda values: np.isfinite(values).any()),
+    st.sampled_from([",", ";", "\t"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_numbers_in_a_progress_log_come_back_but_for_those_not_finite(tmp_path, values, separator, line_end):
+    rows = [("TotalEnvSteps", "Metrics/EpRet"), *((str(2 * step), f"{value:.9e}") for step, value in enumerate(values))]
+    (tmp_path / "progress.csv").write_bytes("".join(separator.join(row) + line_end for row in rows).encode())
+    with open_file(tmp_path / "progress.csv") as recording:
+        (curve,) = recording.curves
+    steps = np.flatnonzero(np.isfinite(values))
+    assert list(curve.x) == list(2 * steps) and np.array_equal(np.float32(curve.y), np.float32(values)[steps])

@@ -1,4 +1,9 @@
+import copy
+import functools
 import itertools
+import math
+import operator
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +153,33 @@ def test_a_shot_file_of_version_2_opens_whole_and_is_written_back_the_same(tmp_p
 def test_a_bad_key_is_named(keys, hint):
     with pytest.raises(InputError, match=hint):
         shot_from({"source": "stacky/original"} | keys)
+
+
+_NUMBERS = st.integers(-3, 12) | st.floats(-1, 9) | st.sampled_from([1e-300, 1e6, -1e6, 10**9, math.nan, math.inf])
+_VALUES = _NUMBERS | st.booleans() | st.text(max_size=3) | st.lists(_NUMBERS, max_size=3) | st.dates()
+_CLIPS = tomllib.loads(SAMPLE.read_text(encoding="utf-8"))["clip"]
+
+
+def places_in(value, path=()):
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*path, key)
+            yield from places_in(each, (*path, key))
+
+
+@settings(max_examples=250)
+@given(st.sampled_from(list(places_in(_CLIPS))), _VALUES, st.floats(0, 1))
+def test_any_value_in_a_shot_is_refused_or_filmed_and_saved_as_it_is(film, tmp_path, path, value, share):
+    clips = copy.deepcopy(_CLIPS)
+    functools.reduce(operator.getitem, path[:-1], clips)[path[-1]] = value
+    try:
+        shot = shot_from({"source": GAME.source, "agent": GAME.agent, "clip": clips})
+        timeline = film(*shot.clips)
+    except InputError:
+        return
+    assert timeline.at(share * timeline.duration_s).items
+    (tmp_path / "shot.toml").write_text(shot_text(shot, tmp_path), encoding="utf-8")
+    assert read_shot(tmp_path / "shot.toml") == shot
 
 
 def test_unsaved_runs_join_a_recording_that_older_shots_can_still_use(tmp_path):

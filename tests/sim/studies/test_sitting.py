@@ -5,7 +5,8 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.studies.design import read_study
 from playhead.sim.studies.results import STANDING_NAME, read_attempts
 from playhead.sim.studies.sitting import Sitting
-from studies import NUDGE, OTHER_NUDGE, attempt, full_disk, write_study
+from processes import full_disk
+from studies import NUDGE, OTHER_NUDGE, attempt, write_study
 
 
 @pytest.fixture
