@@ -5,6 +5,7 @@ python docs/make_pages.py [keys | films | SHOT ...]
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ FILMS = (
     "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 720x406 --fps 15 "
     "-o docs/images/story.webp",
     "docs/films/demo.toml -o docs/images/demo.gif",
+    "phyre/catapult:000 --agent best --filmstrip 4 --size 960x290 -o docs/images/figure.svg",
 )
 
 
@@ -148,27 +150,56 @@ def film(gui: Gui, save: Save) -> None:
     save("film")
 
 
+def hunt(gui: Gui, save: Save) -> None:
+    save("hunt")
+
+
+def words(gui: Gui, save: Save) -> None:
+    gui.click(gui.point("scrubber", 0.1))
+    save("words")
+
+
+def training(gui: Gui, save: Save) -> None:
+    gui.click(gui.wait(probes.widget_with, "100000_steps"))
+    gui.wait(probes.is_finished)
+    gui.click(gui.point("scrubber", 0.3))
+    gui.key("space")
+    save("training")
+
+
+def study(gui: Gui, save: Save) -> None:
+    gui.click("Start")
+    save("study")
+
+
+# The window's arguments, and the page whose own commands make the file that they name.
 SHOTS = {
-    film: ("why.playhead",),
-    why: ("why.playhead",),
-    library: (),
-    puzzle: (),
-    blocks: (),
-    robot: ("fading/car-easy2", "--seed", "3"),
-    stacks: ("stacks.playhead",),
-    attempts: ("attempts.playhead",),
-    drive: ("drive.playhead",),
+    film: ("why.playhead", "debugging.md"),
+    why: ("why.playhead", "debugging.md"),
+    library: ("", ""),
+    puzzle: ("", ""),
+    blocks: ("", ""),
+    robot: ("fading/car-easy2 --seed 3", ""),
+    stacks: ("stacks.playhead", "debugging.md"),
+    attempts: ("attempts.playhead", "debugging.md"),
+    drive: ("drive.playhead", "debugging.md"),
+    hunt: ("worst.playhead", "agents/experiments.md"),
+    words: ("talk.playhead", "agents/speaking.md"),
+    training: ("ppo", "agents/training-folders.md"),
+    study: ("study examples/study.toml --participant P01", ""),
 }
 
 
 def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None:
-    (folder / "examples").symlink_to(DOCS.parent / "examples")
-    for name in SHOTS[shot]:  # The tutorial's own commands make its recordings.
-        for command in re.findall(
-            rf"^playhead (run .* -o {re.escape(name)})$", (DOCS / "debugging.md").read_text(), re.M
-        ):
-            subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
-    with Gui(display, folder / "home", *SHOTS[shot]) as gui:
+    shutil.copytree(DOCS.parent / "examples", folder / "examples")
+    arguments, page = SHOTS[shot]
+    text = (DOCS / page).read_text(encoding="utf-8") if page else ""
+    for command in re.findall(rf"^playhead (.* -o {re.escape(arguments)})$", text, re.M):
+        subprocess.run([sys.executable, "-m", "playhead.app", *shlex.split(command)], cwd=folder, check=True)
+    if shot is training:
+        code = text.split("```python")[1].split("```")[0].replace("steps = 2048", "steps = 100_000")
+        subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+    with Gui(display, folder / "home", *arguments.split()) as gui:
 
         def save(name: str) -> None:
             gui.move((800, 10))
@@ -183,9 +214,9 @@ if __name__ == "__main__":
     wanted = sys.argv[1:]
     if not wanted or "keys" in wanted:
         (DOCS / "keys.md").write_text(keys_page(), encoding="utf-8")
-    for words in FILMS if not wanted or "films" in wanted else ():
+    for flags in FILMS if not wanted or "films" in wanted else ():
         subprocess.run(
-            [sys.executable, "-m", "playhead.app", "render", *words.split(), "--force"], cwd=DOCS.parent, check=True
+            [sys.executable, "-m", "playhead.app", "render", *flags.split(), "--force"], cwd=DOCS.parent, check=True
         )
     for each in SHOTS:
         if not wanted or each.__name__ in wanted:

@@ -16,7 +16,7 @@ from gui import Gui, virtual_display
 from playhead.app import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names}
 CLUSTER_PORT = "8786"
 
@@ -62,6 +62,8 @@ def commands(text):
 def run_page(page, folder, stack):
     for language, text in blocks(page):
         text = start_cluster(text, stack) if text.startswith("dask ") else text
+        if language == "csv":
+            (folder / "attempts.csv").write_text(text, encoding="utf-8")
         if language == "python" and "from recorder" not in text:  # That one is for the original packages.
             # A block with no imports is a file that the page asks the reader to save.
             (script := folder / ("block.py" if "import " in text else "mine.py")).write_text(text, encoding="utf-8")
