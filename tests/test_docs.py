@@ -26,7 +26,7 @@ def shortened(words):
     is_setup = words[1:] and words[1].endswith("_template")
     few_tasks = "--set tasks=1 --set actions=150"
     budgets = {
-        "render": "--size 320x180 --speed 16 --quality draft",
+        "render": f"--size 320x180 --quality draft {'--fps 1' if '--story' in words else '--speed 16'}",
         "map": "--resolution 32",
         "hunt": "--tries 6",
         "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",

@@ -70,7 +70,7 @@ def test_the_window_s_keys_work_with_no_mouse(read, replay, runs):
         re.findall(r"^\| `(.+?)` \| (.+?) \|", (ROOT / "docs/keys.md").read_text().split("## Mouse")[0], re.M)
     )
     ours = dict(reader.frame.eval_on_selector_all("kbd", "all => all.map(k => [k.textContent, k.nextSibling.data])"))
-    shared = ours.keys() & window.keys()
+    shared = ours.keys() & window.keys() - set("WASDQE")  # Only a replay moves its camera by keys.
     assert len(shared) > 20
     assert {key: ours[key] for key in shared} == {key: window[key] for key in shared}
 
