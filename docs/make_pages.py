@@ -151,11 +151,13 @@ def film(gui: Gui, save: Save) -> None:
 
 
 def hunt(gui: Gui, save: Save) -> None:
+    gui.key("End")
     save("hunt")
 
 
 def words(gui: Gui, save: Save) -> None:
-    gui.click(gui.point("scrubber", 0.1))
+    gui.tab("Timeline")
+    gui.click(gui.point("scrubber", 0.12))
     save("words")
 
 
