@@ -163,6 +163,7 @@ def words(gui: Gui, save: Save) -> None:
 
 def training(gui: Gui, save: Save) -> None:
     gui.click(gui.wait(probes.widget_with, "100000_steps"))
+    gui.wait(probes.has_scene)
     gui.wait(probes.is_finished)
     gui.click(gui.point("scrubber", 0.3))
     gui.key("space")

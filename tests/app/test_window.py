@@ -195,4 +195,4 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):
-    assert run_monkey(display, tmp_path, events=300, seed=0) > 300
+    assert run_monkey(display, tmp_path, events=600, seed=0).keys() == {"play", "debug", "film", "gestures"}

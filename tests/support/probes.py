@@ -123,6 +123,10 @@ def message_with(app: App, part):
     return next((text for text in messages(app) if part in text), None)
 
 
+def workspace(app: App):
+    return app.docking.workspace.id
+
+
 def dialog_title(app: App):
     return app.dialogs.top and app.dialogs.top.title
 
@@ -513,6 +517,10 @@ def vase_count(editor: LayoutEditor):
 
 def open_address(app: App, address):
     app.later(app.open_scene, address)
+
+
+def enter_workspace(app: App, name):
+    app.later(app.run, f"workspace.{name}")
 
 
 def bring_the_controls_forward(app: App):

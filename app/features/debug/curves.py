@@ -1,5 +1,6 @@
 """Success curves and training curves from every open file, and the way from a bad score to its runs."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -128,6 +129,7 @@ def _plot_ui(curves: Sequence[Curve]) -> None:
     implot.setup_axes(curves[0].x_name, curves[0].y_name, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
     if all((score := score_of(curve)) and score.milestones for curve in curves):
         implot.setup_axis_scale(implot.ImAxis_.x1, implot.Scale_.log10)
+        implot.setup_axis_limits_constraints(implot.ImAxis_.y1, 0, math.inf)  # Shares solved, which may all be 0.
     for index, curve in enumerate(curves):
         spec = implot.Spec(line_color=color_of(index), line_weight=px(2))
         implot.plot_line(f"##{index}", np.array(curve.x, float), np.array(curve.y, float), spec)

@@ -50,7 +50,7 @@ def answer_ui(ctx: Context) -> None:
     if answer.futures:
         widgets.section("Futures")
         widgets.legend([(STILL_FAILS, "still fails"), (AVOIDS, "avoids it")])
-        widgets.faint(f"In each, {answer.noise}.")
+        widgets.faint(f"In these futures, {answer.noise}.")
         if viewer.comparison is not None:
             ctx.button("compare.stop", "Show them again")
     widgets.faint(f"{answer.tries} tries{' so far' * inquiry.is_working}. {answer.plays_on}")
