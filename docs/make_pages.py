@@ -25,7 +25,7 @@ FILMS = (
     "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 720x406 --fps 15 "
     "-o docs/images/story.webp",
     "docs/films/demo.toml -o docs/images/demo.gif",
-    "phyre/catapult:000 --agent best --filmstrip 4 --size 960x290 -o docs/images/figure.svg",
+    "phyre/lever:000 --agent best --filmstrip 4 --size 960x290 -o docs/images/figure.svg",
 )
 
 
@@ -162,11 +162,11 @@ def words(gui: Gui, save: Save) -> None:
 
 
 def training(gui: Gui, save: Save) -> None:
-    gui.click(gui.wait(probes.widget_with, "100000_steps"))
+    gui.click(gui.wait(probes.widget_with, "step 100,000"))
     gui.wait(probes.has_scene)
-    gui.wait(probes.is_finished)
-    gui.click(gui.point("scrubber", 0.3))
+    gui.wait(probes.frame, until=lambda frame: frame > 200)
     gui.key("space")
+    gui.tab("Training")
     save("training")
 
 
