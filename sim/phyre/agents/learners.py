@@ -5,6 +5,7 @@ DQN reads the whole table. The bandit, A2C and PPO choose attempts by their own 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ _EXPLORATION = 0.5
 _ENTROPY_WEIGHT, _VALUE_WEIGHT = 0.02, 0.5
 _PPO_EPOCHS, _PPO_CLIP = 3, 0.2
 _DECAY = 0.3
+
+
+class Outcomes(NamedTuple):
+    """Some actions on one task, and the status of each."""
+
+    actions: Array
+    statuses: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +52,13 @@ class Lessons:
         return (picks < self.solutions[tasks, None]).astype(np.float32)
 
 
-def prepare(tasks: Sequence[Task], actions: Array, table: Array) -> Work[Lessons]:
-    """Looks at each task once. Each needs a valid action in its row of `table`."""
-    counts = (table != INVALID).sum(axis=1)
+def prepare(tasks: Sequence[Task], outcomes: Sequence[Outcomes]) -> Work[Lessons]:
+    """Looks at each task once. Each needs a valid action among its outcomes."""
+    counts = np.array([(each.statuses != INVALID).sum() for each in outcomes])
+    solutions = np.array([(each.statuses == SOLVED).sum() for each in outcomes])
     starts = np.cumsum(counts) - counts
     scenes, balls, mirrored = [], np.empty(0), []
-    for index, (task, row) in enumerate(zip(tasks, table, strict=True)):
+    for index, (task, (actions, row)) in enumerate(zip(tasks, outcomes, strict=True)):
         if index % 50 == 0:
             yield Progress(index, len(tasks), "Looking at the training tasks")
         sight = Sight(observe(task))
@@ -59,7 +68,7 @@ def prepare(tasks: Sequence[Task], actions: Array, table: Array) -> Work[Lessons
         balls[starts[index] : starts[index] + counts[index]] = features
         scenes.append(sight.scene())
         mirrored.append(is_mirrored)
-    return Lessons(np.array(scenes), balls, np.concatenate(mirrored), starts, counts, (table == SOLVED).sum(axis=1))
+    return Lessons(np.array(scenes), balls, np.concatenate(mirrored), starts, counts, solutions)
 
 
 def classify(adam: Adam, batch: Batch, solved: Array, shares: Array | float, rate: float, decay: float = 0.0) -> float:

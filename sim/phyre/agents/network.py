@@ -51,6 +51,18 @@ def new_weights(scene_features: int, ball_features: int, width: int, rng: np.ran
     return weights
 
 
+def widened(weights: Arrays, width: int, rng: np.random.Generator) -> Weights:
+    """The same function, in a wider network. The new units start at random, and nothing old listens to them yet."""
+    old = len(weights["fusion"])
+    wide = new_weights(len(weights["scene"]), len(weights["ball"]), width, rng)
+    for name, values in weights.items():
+        columns = np.r_[:old, width : width + old] if name.startswith("film") else np.arange(values.shape[-1])
+        wide[name][..., columns] = (
+            np.pad(values, [(0, len(wide[name]) - len(values)), (0, 0)]) if values.ndim == 2 else values
+        )
+    return wide
+
+
 def forward(weights: Arrays, batch: Batch) -> Pass:
     def layer(name: str, inputs: Array, *, is_rectified: bool = False) -> Array:
         outputs = inputs @ weights[name]

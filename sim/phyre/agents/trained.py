@@ -65,8 +65,13 @@ class Trained:
         what = f"{len(seen)} of these tasks or their templates, such as {seen[0]}" if len(seen) > 1 else seen[0]
         return f"{self.path.name} ({self.setup}, fold {self.fold}) was trained on {what}."
 
-    def ranker(self, learner: str, example: Task, count: object = None, seed: int = 0) -> Ranker:
-        """`learner` decides whether it learns online. `count` is how many actions it ranks, or None for its default."""
+    def ranker(
+        self, learner: str, example: Task, count: object = None, seed: int = 0, updates: int | None = None
+    ) -> Ranker:
+        """`learner` decides whether it learns online, and DQN-O takes `updates` steps after each task.
+
+        `count` is how many actions it ranks. None means the setup's default.
+        """
         tier, is_online = SETUPS[self.setup], learner.endswith(_ONLINE)
         if example.tier != tier:
             raise InputError(f"{self.path} was trained on {self.setup}. Choose an agent for the tier {example.tier}.")
@@ -77,7 +82,8 @@ class Trained:
                 ranker = CountRanker(tier, _count(count, most, most), self.arrays, self.templates, weight)
             else:
                 count = _count(count, _NETWORK_ACTIONS.get(self.setup, _MORE_ACTIONS), MAX_ACTIONS)
-                updates, is_policy = _DQN_UPDATES.get(self.setup, 0) * is_online, learner in ("ppo", "a2c")
+                updates = (_DQN_UPDATES.get(self.setup, 0) if updates is None else updates) * is_online
+                is_policy = learner in ("ppo", "a2c")
                 ranker = NetworkRanker(tier, count, self.arrays, is_policy=is_policy, updates=updates, seed=seed)
             ranker.check(example)
         except InputError:

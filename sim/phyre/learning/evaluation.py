@@ -37,6 +37,7 @@ from .table import Attempts, judge_attempts
 SEARCH_LABEL = "searches with the simulator"
 _OWN_AGENT_ACTIONS = 10_000
 _STRIDE = 60
+_MAX_UPDATES = 1000
 
 _Play = Callable[[Mapper], Iterator[Plan]]
 
@@ -46,7 +47,7 @@ def evaluate(request: EvalRequest) -> Work[Curve]:
     if request.setup not in SETUPS:
         check_option_names(request.options, (*own_options, "actions"))
         return evaluate_on([task_of(registry.resolve(request.setup))], request, is_hosted=True)
-    check_option_names(request.options, (*SHARED_OPTIONS, *own_options))
+    check_option_names(request.options, (*SHARED_OPTIONS, *own_options, "updates"))
     return evaluate_on(scored_tasks(request.setup, request.fold, request.options), request, is_hosted=True)
 
 
@@ -121,6 +122,9 @@ def _prepare(
     name, options, tier = request.agent, request.options, tasks[0].tier
     count = allowance.attempts
     is_trained = name in LEARNERS or (name.lower().endswith(".npz") and registry.is_file(str(Path(name).expanduser())))
+    trained = _unseen(tasks, request) if is_trained and request.setup in SETUPS else None
+    learner = trained.learner if trained and name not in LEARNERS else name
+    updates = _updates(request, learner)
     if name == "random":
         return lambda mapper: plan_random(request.seed, tasks, count), {"actions_ranked": None}
     if name == "best":
@@ -131,11 +135,9 @@ def _prepare(
         }
     if name == "rand":
         ranker, facts = Ranker(tier, action_count(options)), {}
-    elif is_trained and request.setup in SETUPS:
-        trained = _unseen(tasks, request)
-        learner = name if name in LEARNERS else trained.learner
-        ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed)
-        facts = {"weights": str(trained.path)}
+    elif trained:
+        ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed, updates)
+        facts = {"weights": str(trained.path)} | ({} if updates is None else {"updates": updates})
     else:
         actions = candidates(tier, action_count(options, _OWN_AGENT_ACTIONS))
         stride = check_number("The option stride", options.get("stride", _STRIDE), 0, MAX_STEPS, whole=True)
@@ -146,6 +148,14 @@ def _prepare(
         own = OwnAgent(agent, actions, request.seed, stride, allowance)
         return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
     return lambda mapper: plan_ranker(ranker, tasks, mapper, count), {"actions_ranked": len(ranker.actions), **facts}
+
+
+def _updates(request: EvalRequest, learner: str) -> int | None:
+    if "updates" not in request.options:
+        return None
+    if learner != "dqn-o":
+        raise InputError(f"The option updates is for dqn-o, not {learner}. Leave it out.")
+    return check_number("The option updates", request.options["updates"], 0, _MAX_UPDATES, whole=True)
 
 
 def _unseen(tasks: Sequence[Task], request: EvalRequest) -> Trained:

@@ -6,16 +6,17 @@ from ledge_tasks import ledge_task
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest, TrainRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.agents.network import new_weights, pack
+from playhead.sim.phyre.agents.network import Batch, forward, new_weights, pack, widened
 from playhead.sim.phyre.agents.rankers import CountRanker, NetworkRanker
 from playhead.sim.phyre.agents.sight import Sight
 from playhead.sim.phyre.agents.trained import Trained
 from playhead.sim.phyre.learning.evaluation import evaluate_on
+from playhead.sim.phyre.learning.store import store_path
 from playhead.sim.phyre.learning.training import train_on
 from playhead.sim.phyre.world.actions import default_actions
 from playhead.sim.phyre.world.judge import verdicts
 from playhead.sim.phyre.world.raster import observe
-from playhead.sim.policies.trained import read_agent, read_curve
+from playhead.sim.policies.trained import CHECKPOINT_FORMAT, read_agent, read_bundle, read_curve
 
 SETUP = "ball_within_template"
 ACTIONS = 250
@@ -100,3 +101,49 @@ def test_weights_are_refused_on_their_own_tasks_and_templates(tmp_path):
         finish(evaluate_on(TRAIN[1:3], EvalRequest(SETUP, path)))
     with pytest.raises(InputError, match="templates"):
         finish(evaluate_on(TEST, EvalRequest("ball_cross_template", path)))
+
+
+def practice(folder, tasks=TRAIN[:6], **options):
+    return train_on(tasks, TrainRequest(SETUP, "dqn", folder, options={"practice": 50, "width": 24, **options}))
+
+
+def test_practice_learns_without_a_table_and_more_rounds_can_be_added(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "home"))
+    whole = finish(practice(tmp_path / "whole", steps=100))
+    assert not store_path().exists()
+    assert score(whole) > max(85, score("rand") + 25)
+    finish(practice(tmp_path / "parts", steps=25))
+    resumed = finish(practice(tmp_path / "parts", steps=100))
+    for name, array in read_agent(whole).arrays.items():
+        assert (read_agent(resumed).arrays[name] == array).all(), name
+    kept = read_bundle(tmp_path / "whole" / "checkpoint.npz", CHECKPOINT_FORMAT).arrays
+    solutions = kept["actions"][(kept["tasks"] == 3) & (kept["statuses"] == 1)]
+    assert len(solutions) >= 4 and (verdicts(TRAIN[3], solutions) == 1).all()
+
+
+@pytest.mark.parametrize(("learner", "options"), [("ppo", {}), ("mem", {}), ("dqn", {"actions": 10})])
+def test_practice_is_refused_where_it_cannot_apply(learner, options, tmp_path):
+    with pytest.raises(InputError, match="Only dqn can practise"):
+        finish(train_on(TRAIN, TrainRequest(SETUP, learner, tmp_path, options={"practice": 50, **options})))
+
+
+def test_a_widened_network_gives_the_same_scores():
+    sight, rng = Sight(observe(TEST[0])), np.random.default_rng(0)
+    batch = Batch(sight.scene()[None], *(part[None] for part in sight.balls(default_actions("ball", 20))))
+    narrow = new_weights(batch.scenes.shape[-1], batch.balls.shape[-1], 8, rng)
+    narrow = {name: values + rng.normal(0, 0.1, values.shape) for name, values in narrow.items()}
+    wide = widened(narrow, 20, rng)
+    assert wide["head"].shape == (20, 20)
+    assert forward(wide, batch).logits == pytest.approx(forward(narrow, batch).logits, abs=1e-4)
+
+
+def test_the_option_updates_sets_how_much_dqn_o_learns(tmp_path):
+    path = str(finish(train_on(TRAIN[:2], request("dqn-o", tmp_path, steps=1, width=16))))
+
+    def score_with(agent, updates):
+        options = {"actions": ACTIONS, "details": False, "updates": updates}
+        return finish(evaluate_on(TEST[:4], EvalRequest(SETUP, agent, options=options))).facts["auccess"]
+
+    assert score_with(path, 60) > score_with(path, 0) + 10
+    with pytest.raises(InputError, match="updates is for dqn-o, not rand"):
+        score_with("rand", 1)

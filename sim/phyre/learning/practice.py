@@ -1,0 +1,102 @@
+"""DQN without a table: in rounds, it tries the actions that it believes in on each task, and learns from those.
+
+Most of a table is misses that teach nothing, and a hard task has hardly a solution in it. Practice spends the
+simulations where the network is wrong, or nearly right.
+"""
+
+import collections
+import contextlib
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.columns import Array, Arrays
+from ...core.progress import Progress, Work
+from ...jobs.cluster import open_mapper
+from ..agents.learners import Outcomes
+from ..agents.network import Batch, forward
+from ..agents.sight import Sight
+from ..world.actions import random_actions, valid
+from ..world.judge import verdicts
+from ..world.raster import observe
+from ..world.simulation import NOT_SOLVED, SOLVED
+from ..world.task import Task
+
+_RANDOM_CANDIDATES = 500
+_BORROWED_CANDIDATES = 200  # Solutions of the same template's tasks.
+_PARENTS, _CHILDREN = 24, 8
+_JITTER = (0.02, 0.02, 0.06)
+_MOST_ATTEMPTS, _ENOUGH_SOLUTIONS = 24, 4
+_ASSUMED_MISSES = 12
+_PROMISING_SHARE = 0.06
+
+
+class Experience(NamedTuple):
+    """A row for each action of every round so far."""
+
+    tasks: Array  # Indices into the training tasks.
+    actions: Array
+    statuses: Array
+
+    @classmethod
+    def none(cls, balls: int) -> "Experience":
+        return cls(np.empty(0, np.int32), np.empty((0, 3 * balls)), np.empty(0, np.int8))
+
+    def outcomes(self, task_count: int) -> list[Outcomes]:
+        order = np.argsort(self.tasks, kind="stable")
+        rows = np.split(order, np.searchsorted(self.tasks[order], np.arange(1, task_count)))
+        return [Outcomes(self.actions[each], self.statuses[each]) for each in rows]
+
+
+def practise(
+    tasks: Sequence[Task], weights: Arrays, past: Experience, seed: Sequence[int], scheduler: str | None
+) -> Work[Experience]:
+    """One round. Returns `past` with what it has added."""
+    by_template = collections.defaultdict(list)
+    for task, (actions, statuses) in zip(tasks, past.outcomes(len(tasks)), strict=True):
+        by_template[task.template].append(actions[statuses == SOLVED])
+    solutions = {template: np.concatenate(parts) for template, parts in by_template.items()}
+    rng, parts, solved = np.random.default_rng(seed), [past], 0
+    jobs = (
+        (task, rng.permutation(solutions[task.template])[:_BORROWED_CANDIDATES], int(rng.integers(2**63)))
+        for task in tasks
+    )
+    with (
+        open_mapper(scheduler) as mapper,
+        contextlib.closing(mapper(functools.partial(_try, weights), jobs)) as results,
+    ):
+        for index, (actions, statuses) in enumerate(results):
+            parts.append(Experience(np.full(len(actions), index, np.int32), actions, statuses))
+            solved += SOLVED in statuses
+            yield Progress(index + 1, len(tasks), f"Practising: {solved} of {index + 1} tasks solved")
+    return Experience(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _try(weights: Arrays, job: tuple[Task, Array, int]) -> Outcomes:
+    task, borrowed, seed = job
+    rng, sight = np.random.default_rng(seed), Sight(observe(task))
+    scene = sight.scene()[None]
+
+    def logits_of(actions: Array) -> Array:
+        balls, is_mirrored = sight.balls(actions)
+        return forward(weights, Batch(scene, balls[None], is_mirrored[None])).logits[0]
+
+    actions = np.concatenate([random_actions(task, _RANDOM_CANDIDATES, rng), borrowed[valid(task, borrowed)]])
+    logits = logits_of(actions)
+    # The network must also see the actions that it would never try. They nearly all miss, so they are not simulated.
+    unpromising = np.argsort(-logits[:_RANDOM_CANDIDATES])[round(_PROMISING_SHARE * _RANDOM_CANDIDATES) :]
+    misses = actions[rng.choice(unpromising, _ASSUMED_MISSES, replace=False)]
+
+    parents = actions[np.argsort(-logits)[:_PARENTS]].repeat(_CHILDREN, axis=0)
+    children = parents + rng.normal(0, _JITTER * task.balls, parents.shape)
+    if len(children := children[valid(task, children)]):
+        actions, logits = np.concatenate([actions, children]), np.concatenate([logits, logits_of(children)])
+    # With Gumbel noise, sorting draws from the softmax without replacement.
+    chosen = actions[np.argsort(-logits - rng.gumbel(size=len(logits)))[:_MOST_ATTEMPTS]]
+    statuses: list[int] = []
+    while len(statuses) < len(chosen) and statuses.count(SOLVED) < _ENOUGH_SOLUTIONS:
+        statuses.append(int(verdicts(task, chosen[len(statuses), None])[0]))
+    tried = chosen[: len(statuses)]
+    return Outcomes(np.concatenate([tried, misses]), np.array(statuses + [NOT_SOLVED] * len(misses), np.int8))
