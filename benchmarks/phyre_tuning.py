@@ -1,69 +1,83 @@
 """DQN's and DQN-O's cross-template scores, with each fold's settings chosen on that fold's dev templates alone.
 
 For each fold it trains every candidate on the train templates and scores it on dev. It then trains the winner on train
-and dev, and scores that once on test. All work is done by `playhead train` and `playhead eval`. Repeat the command to
-resume: the outcome table and the networks are kept.
+and dev, and scores that once on all test tasks. All work is done by `playhead train` and `playhead eval`. Repeat the
+command to resume: the outcome table and the networks are kept.
 """
 
 import argparse
 import itertools
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from playhead.sim.phyre.agents.trained import shipped_path
 
 SETUP = "ball_cross_template"
+Options = dict[str, object]
 
 
-class Settings(NamedTuple):
-    width: int
-    steps: int
-
-
-def playhead(verb: str, agent: object, fold: int, output: Path, options: dict[str, object]) -> dict[str, Any]:
-    """The command's summary."""
-    words = [verb, SETUP, "--agent", agent, "--fold", fold, "-o", output, "--json"]
+def playhead(verb: str, agent: str, fold: int, output: Path, options: Options) -> dict[str, Any]:
+    """Runs a command, and returns its summary."""
+    words = [verb, SETUP, "--agent", agent, "--fold", str(fold), "-o", str(output), "--json"]
     words += [word for key, value in options.items() for word in ("--set", f"{key}={value}")]
-    done = subprocess.run([sys.executable, "-m", "playhead.app", *map(str, words)], stdout=subprocess.PIPE, check=False)
+    done = subprocess.run([sys.executable, "-m", "playhead.app", *words], stdout=subprocess.PIPE, check=False)
     if done.returncode:
         sys.exit(done.returncode)
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def auccess(arguments: argparse.Namespace, fold: int, split: str, settings: Settings, updates: int) -> float:
-    """With no updates, DQN-O is DQN."""
-    shared = {"split": split, "tasks": arguments.tasks, "actions": arguments.actions}
-    folder = arguments.output / f"fold{fold}-{split}-width{settings.width}-steps{settings.steps}"
-    agent = playhead("train", "dqn-o", fold, folder, shared | settings._asdict())["agent"]
+def train(folder: Path, fold: int, options: Options) -> str:
+    """Returns the network's file."""
+    name = "-".join(f"{key}-{value}" for key, value in {"fold": fold, **options}.items())
+    return playhead("train", "dqn", fold, folder / name, options)["agent"]
+
+
+def auccess(network: str, fold: int, options: Options) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        options = shared | {"updates": updates, "details": "false"}
-        return playhead("eval", agent, fold, Path(scratch) / "runs.playhead", options)["auccess"]
+        summary = playhead("eval", network, fold, Path(scratch) / "runs.playhead", options | {"details": "false"})
+    print(f"{network} {options}: {summary['auccess']:.1f}", file=sys.stderr)
+    return summary["auccess"]
+
+
+def choose(arguments: argparse.Namespace, fold: int) -> Options:
+    """The best width and steps for DQN, and then the best updates for DQN-O with that network. It sees no test task."""
+    dev: Options = {"split": "dev", "tasks": arguments.tasks}
+    sizes = itertools.product(arguments.widths, arguments.steps)
+    candidates: list[Options] = [{"width": width, "steps": steps} for width, steps in sizes]
+    networks = {train(arguments.output, fold, dev | each): each for each in candidates}
+    best = max(networks, key=lambda network: auccess(network, fold, dev))
+    updates = max(arguments.updates, key=lambda count: auccess(best, fold, dev | {"updates": count}))
+    return networks[best] | {"updates": updates}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for the networks")
     parser.add_argument("--folds", type=int, nargs="+", default=range(10))
-    parser.add_argument("--widths", type=int, nargs="+", default=(32, 64, 128))
-    parser.add_argument("--steps", type=int, nargs="+", default=(500, 2000, 8000))
-    parser.add_argument("--updates", type=int, nargs="+", default=(1, 4, 16), help="DQN-O's, after each task")
-    parser.add_argument("--tasks", type=int, default=100, help="of each template")
-    parser.add_argument("--actions", type=int, default=1000)
+    parser.add_argument("--widths", type=int, nargs="+", default=(32, 128))
+    parser.add_argument("--steps", type=int, nargs="+", default=(1000, 4000))
+    parser.add_argument("--updates", type=int, nargs="+", default=(2, 8), help="DQN-O's, after each task")
+    parser.add_argument("--tasks", type=int, default=50, help="of each train and dev template")
+    parser.add_argument("--ship", action="store_true", help="replace the shipped networks with the winners")
     arguments = parser.parse_args()
-    candidates = [Settings(*each) for each in itertools.product(arguments.widths, arguments.steps)]
     print("| Fold | Width | Steps | Updates | `dqn` | `dqn-o` |\n|---|---|---|---|---|---|")
     scores = []
     for fold in arguments.folds:
-        best = max(candidates, key=lambda settings: auccess(arguments, fold, "dev", settings, 0))
-        updates = max(arguments.updates, key=lambda count: auccess(arguments, fold, "dev", best, count))
-        offline, online = (auccess(arguments, fold, "test", best, count) for count in (0, updates))
-        print(f"| {fold} | {best.width} | {best.steps} | {updates} | {offline:.1f} | {online:.1f} |", flush=True)
-        scores.append((offline, online))
-    means = (f"{statistics.mean(each):.1f} ± {statistics.pstdev(each):.1f}" for each in zip(*scores, strict=True))
-    print("| Mean | | | | {} | {} |".format(*means))
+        chosen = choose(arguments, fold)
+        network = train(arguments.output, fold, {"tasks": arguments.tasks} | chosen)
+        scores.append([auccess(network, fold, {"updates": count}) for count in (0, chosen["updates"])])
+        print("| {} | {} | {} | {} | {:.1f} | {:.1f} |".format(fold, *chosen.values(), *scores[-1]), flush=True)
+        if arguments.ship:
+            shutil.copyfile(network, shipped_path("dqn", SETUP, fold))
+    if len(scores) > 1:
+        means = (f"{statistics.mean(each):.1f} ± {statistics.stdev(each):.1f}" for each in zip(*scores, strict=True))
+        print("| Mean | | | | {} | {} |".format(*means))
 
 
 if __name__ == "__main__":

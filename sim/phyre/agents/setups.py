@@ -14,6 +14,7 @@ from ..world.task import Task
 TABLE_ACTIONS = 1000
 MAX_ACTIONS = 100_000
 SHARED_OPTIONS = ("actions", "tasks", "split", "engine")
+_MAX_UPDATES = 1000
 _SPLITS = ("test", "dev")
 _VARIANTS = 100
 
@@ -28,6 +29,13 @@ def template_of(task_id: str) -> str:
 
 def action_count(options: Mapping[str, Any], default: int = TABLE_ACTIONS) -> int:
     return check_number("The option actions", options.get("actions", default), 1, MAX_ACTIONS, whole=True)
+
+
+def update_count(options: Mapping[str, Any]) -> int | None:
+    """DQN-O's gradient steps after each task, if the options give them."""
+    if "updates" not in options:
+        return None
+    return check_number("The option updates", options["updates"], 0, _MAX_UPDATES, whole=True)
 
 
 def split_of(options: Mapping[str, Any]) -> str:

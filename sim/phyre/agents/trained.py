@@ -15,7 +15,7 @@ from ..tasks.folds import FOLDS, SETUPS
 from ..world.task import Task
 from . import LEARNERS
 from .rankers import CountRanker, NetworkRanker, Ranker
-from .setups import MAX_ACTIONS, TABLE_ACTIONS, is_within, template_of
+from .setups import MAX_ACTIONS, TABLE_ACTIONS, is_within, template_of, update_count
 
 FILE_NAME = "agent.npz"
 SHIPPED_DIR = Path(assets.__file__).parent / "agents" / "phyre"
@@ -41,6 +41,7 @@ class Trained:
     task_ids: frozenset[str]
     templates: list[str]  # Those with a row of their own in MEM's counts.
     arrays: Arrays
+    updates: int  # The gradient steps that it takes after each task, when it plays as DQN-O.
 
     @classmethod
     def read(cls, path: Path) -> "Trained":
@@ -52,8 +53,10 @@ class Trained:
             if meta["learner"] not in LEARNERS or meta["target"] not in SETUPS:
                 raise ValueError
             ids, templates = frozenset(map(str, meta["trained_on"])), list(map(str, meta.get("templates", ())))
-            return cls(path, meta["learner"], meta["target"], int(meta["fold"]), ids, templates, bundle.arrays)
-        except (KeyError, TypeError, ValueError) as error:
+            setup, updates = meta["target"], update_count(meta.get("options", {}))
+            updates = _DQN_UPDATES.get(setup, 0) if updates is None else updates
+            return cls(path, meta["learner"], setup, int(meta["fold"]), ids, templates, bundle.arrays, updates)
+        except (KeyError, TypeError, ValueError, InputError) as error:
             raise _damaged(path) from error
 
     def seen_among(self, tasks: Sequence[Task], *, by_template: bool = False) -> list[str]:
@@ -65,13 +68,8 @@ class Trained:
         what = f"{len(seen)} of these tasks or their templates, such as {seen[0]}" if len(seen) > 1 else seen[0]
         return f"{self.path.name} ({self.setup}, fold {self.fold}) was trained on {what}."
 
-    def ranker(
-        self, learner: str, example: Task, count: object = None, seed: int = 0, updates: int | None = None
-    ) -> Ranker:
-        """`learner` decides whether it learns online, and DQN-O takes `updates` steps after each task.
-
-        `count` is how many actions it ranks. None means the setup's default.
-        """
+    def ranker(self, learner: str, example: Task, count: object = None, seed: int = 0) -> Ranker:
+        """`learner` decides whether it learns online. `count` is how many actions it ranks, or the setup's default."""
         tier, is_online = SETUPS[self.setup], learner.endswith(_ONLINE)
         if example.tier != tier:
             raise InputError(f"{self.path} was trained on {self.setup}. Choose an agent for the tier {example.tier}.")
@@ -82,7 +80,7 @@ class Trained:
                 ranker = CountRanker(tier, _count(count, most, most), self.arrays, self.templates, weight)
             else:
                 count = _count(count, _NETWORK_ACTIONS.get(self.setup, _MORE_ACTIONS), MAX_ACTIONS)
-                updates = (_DQN_UPDATES.get(self.setup, 0) if updates is None else updates) * is_online
+                updates = self.updates * is_online
                 is_policy = learner in ("ppo", "a2c")
                 ranker = NetworkRanker(tier, count, self.arrays, is_policy=is_policy, updates=updates, seed=seed)
             ranker.check(example)
@@ -101,6 +99,10 @@ def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged. Make it again with `playhead train`.")
 
 
+def shipped_path(learner: str, setup: str, fold: int) -> Path:
+    return SHIPPED_DIR / learner / setup / f"{learner}-{setup}-{fold}.npz"
+
+
 def available(learner: str, setup: str, fold: int) -> Iterator[Trained]:
     """The shipped file, then the user's own, newest first."""
     name = offline_name(learner)
@@ -109,8 +111,7 @@ def available(learner: str, setup: str, fold: int) -> Iterator[Trained]:
         for each in (name, name + _ONLINE)
         for path in trained_dir().glob(f"{setup}-{each}-fold{fold}-*/{FILE_NAME}")
     ]
-    shipped = SHIPPED_DIR / name / setup / f"{name}-{setup}-{fold}.npz"
-    for path in (shipped, *sorted(own, key=lambda path: -path.stat().st_mtime)):
+    for path in (shipped_path(name, setup, fold), *sorted(own, key=lambda path: -path.stat().st_mtime)):
         if path.is_file():
             yield Trained.read(path)
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,8 @@ from ...jobs.cluster import Mapper, open_mapper
 from ...policies.host import PolicySpec, open_policy
 from ..agents import LEARNERS
 from ..agents.rankers import Ranker, candidates
-from ..agents.setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of
-from ..agents.trained import Trained, available
+from ..agents.setups import SHARED_OPTIONS, action_count, is_within, scored_tasks, split_of, update_count
+from ..agents.trained import Trained, available, offline_name
 from ..analysis import events
 from ..scene import PhyreScene
 from ..specs import NAME, spec_of, task_of
@@ -37,7 +38,6 @@ from .table import Attempts, judge_attempts
 SEARCH_LABEL = "searches with the simulator"
 _OWN_AGENT_ACTIONS = 10_000
 _STRIDE = 60
-_MAX_UPDATES = 1000
 
 _Play = Callable[[Mapper], Iterator[Plan]]
 
@@ -124,7 +124,10 @@ def _prepare(
     is_trained = name in LEARNERS or (name.lower().endswith(".npz") and registry.is_file(str(Path(name).expanduser())))
     trained = _unseen(tasks, request) if is_trained and request.setup in SETUPS else None
     learner = trained.learner if trained and name not in LEARNERS else name
-    updates = _updates(request, learner)
+    if (updates := update_count(options)) is not None:
+        if not trained or name == "dqn" or offline_name(learner) != "dqn":
+            raise InputError(f"The option updates is for dqn-o or a DQN's file, not {name}. Leave it out.")
+        learner, trained = "dqn-o", replace(trained, updates=updates)
     if name == "random":
         return lambda mapper: plan_random(request.seed, tasks, count), {"actions_ranked": None}
     if name == "best":
@@ -136,8 +139,8 @@ def _prepare(
     if name == "rand":
         ranker, facts = Ranker(tier, action_count(options)), {}
     elif trained:
-        ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed, updates)
-        facts = {"weights": str(trained.path)} | ({} if updates is None else {"updates": updates})
+        ranker = trained.ranker(learner, tasks[0], options.get("actions"), request.seed)
+        facts = {"weights": str(trained.path)} | ({"updates": trained.updates} if learner == "dqn-o" else {})
     else:
         actions = candidates(tier, action_count(options, _OWN_AGENT_ACTIONS))
         stride = check_number("The option stride", options.get("stride", _STRIDE), 0, MAX_STEPS, whole=True)
@@ -148,14 +151,6 @@ def _prepare(
         own = OwnAgent(agent, actions, request.seed, stride, allowance)
         return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
     return lambda mapper: plan_ranker(ranker, tasks, mapper, count), {"actions_ranked": len(ranker.actions), **facts}
-
-
-def _updates(request: EvalRequest, learner: str) -> int | None:
-    if "updates" not in request.options:
-        return None
-    if learner != "dqn-o":
-        raise InputError(f"The option updates is for dqn-o, not {learner}. Leave it out.")
-    return check_number("The option updates", request.options["updates"], 0, _MAX_UPDATES, whole=True)
 
 
 def _unseen(tasks: Sequence[Task], request: EvalRequest) -> Trained:

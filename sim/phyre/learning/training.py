@@ -18,7 +18,7 @@ from ..agents import LEARNERS
 from ..agents.learners import RULES, Lessons, Outcomes, Rule, prepare
 from ..agents.network import Adam, Weights, new_weights, pack, unpack, widened
 from ..agents.rankers import candidates
-from ..agents.setups import SHARED_OPTIONS, action_count, is_within, training_tasks
+from ..agents.setups import SHARED_OPTIONS, action_count, is_within, training_tasks, update_count
 from ..agents.sight import Sight
 from ..agents.trained import FILE_NAME, Trained, offline_name
 from ..specs import NAME
@@ -38,13 +38,15 @@ _PRACTICE_ROUNDS = 5
 def train(request: TrainRequest) -> Work[Path]:
     if request.learner not in LEARNERS:
         raise unknown("learner", request.learner, LEARNERS)
-    check_option_names(request.options, (*SHARED_OPTIONS, "steps", "width", "start", "practice"))
+    check_option_names(request.options, (*SHARED_OPTIONS, "steps", "width", "start", "practice", "updates"))
     return train_on(training_tasks(request.target, request.fold, request.options), request)
 
 
 def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
     """The budget starts when the table is complete. Practice, which needs no table, counts towards `--minutes`."""
     rule, round_steps = RULES.get(offline_name(request.learner)), _round_steps(request)
+    if update_count(request.options) is not None and offline_name(request.learner) != "dqn":
+        raise InputError(f"The option updates is for dqn and dqn-o, not {request.learner}. Leave it out.")
     if rule and request.minutes is None:
         request = replace(request, options={"steps": _PRACTICE_ROUNDS * round_steps or rule.steps, **request.options})
     training = Training(request, minutes=1, y_name="loss")  # A bad budget or checkpoint should not wait for the table.

@@ -138,12 +138,17 @@ def test_a_widened_network_gives_the_same_scores():
 
 
 def test_the_option_updates_sets_how_much_dqn_o_learns(tmp_path):
-    path = str(finish(train_on(TRAIN[:2], request("dqn-o", tmp_path, steps=1, width=16))))
+    def trained(learner):
+        return str(finish(train_on(TRAIN[:2], request(learner, tmp_path / learner, steps=1, width=16, updates=60))))
 
-    def score_with(agent, updates):
-        options = {"actions": ACTIONS, "details": False, "updates": updates}
+    def score_with(agent, **options):
+        options |= {"actions": ACTIONS, "details": False}
         return finish(evaluate_on(TEST[:4], EvalRequest(SETUP, agent, options=options))).facts["auccess"]
 
-    assert score_with(path, 60) > score_with(path, 0) + 10
-    with pytest.raises(InputError, match="updates is for dqn-o, not rand"):
-        score_with("rand", 1)
+    offline, online = trained("dqn"), trained("dqn-o")
+    assert score_with(online) == score_with(offline, updates=60) > score_with(offline) + 10
+    assert score_with(online, updates=0) == score_with(offline)
+    with pytest.raises(InputError, match="not rand"):
+        score_with("rand", updates=1)
+    with pytest.raises(InputError, match="not ppo"):
+        trained("ppo")
