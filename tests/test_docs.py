@@ -32,6 +32,7 @@ def shortened(words):
         "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }
+    words = shlex.split(re.sub(r" --set tasks=\d+", "", shlex.join(words)))  # An option is given only once.
     return [*words, *budgets.get(words[0], "").split()]
 
 

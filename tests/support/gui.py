@@ -135,8 +135,14 @@ class Gui:
         return self.point(self.ask(probes.pixel_of, [float(each) for each in point_world]))
 
     def move(self, target):
-        self.xdotool("mousemove", *self.point(target))
-        self.settle()
+        """Follows a widget that moves meanwhile, as those of a new dialog do until it has found its size."""
+        for _ in range(5):
+            x, y = self.point(target)
+            self.xdotool("mousemove", x, y)
+            self.settle()
+            rect = self.ask(probes.widget_rect, target) if isinstance(target, str) else None
+            if rect is None or (rect[0] <= x < rect[2] and rect[1] <= y < rect[3]):
+                return
 
     def click(self, target, button=1):
         self.move(target)
@@ -186,9 +192,11 @@ class Gui:
     def screenshot(self, path=None):
         from PIL import ImageGrab
 
+        self.ask(probes.set_watched, True)
         self.settle()
         (left, top), (width, height) = self.ask(probes.location), self.ask(probes.size)
         image = ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)
+        self.ask(probes.set_watched, False)
         if path is not None:
             image.save(path)
         return image

@@ -63,6 +63,10 @@ def frames_drawn(probe: Probe):
     return probe.frames
 
 
+def set_watched(probe: Probe, is_watched):
+    probe.is_watched = is_watched
+
+
 def is_settled(probe: Probe, frames):
     return probe.is_settled(frames)
 

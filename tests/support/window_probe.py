@@ -1,7 +1,8 @@
 """Runs the real window, and answers questions about it on standard input.
 
 Input still comes from the X server. This only looks: it notes where widgets were drawn, and calls the functions
-of `probes.py` between frames.
+of `probes.py` between frames. The panels' pixels are filled only for a screenshot or a capture, since filling
+them in software takes half of a test's time. Every draw call is still made.
 """
 
 import importlib
@@ -34,6 +35,8 @@ class Probe:
             setattr(imgui, name, self._reading(getattr(imgui, name)))
         for name in WIDGETS.split():
             setattr(imgui, name, self._noting(getattr(imgui, name), opens=name in ("begin_menu", "begin_combo")))
+        self.is_watched = False
+        imgui.render, window.native.flip = self._rendering(imgui.render), self._flipping(window.native.flip)
         window.app.screen.after_frame.append(self._end_frame)
         window.native.register_event_type("on_question")
         window.native.push_handlers(on_question=self._answer)
@@ -59,6 +62,22 @@ class Probe:
             return widget(*args, **kwargs)
 
         return read
+
+    def _rendering(self, render):
+        from pyglet import gl
+
+        def rendering():
+            render()
+            if not self.is_watched and self.window.app.screen.after_frame == [self._end_frame]:
+                gl.glEnable(gl.GL_RASTERIZER_DISCARD)
+                self.window.app.screen.underlays.clear()
+
+        return rendering
+
+    def _flipping(self, flip):
+        from pyglet import gl
+
+        return lambda: gl.glDisable(gl.GL_RASTERIZER_DISCARD) if gl.glIsEnabled(gl.GL_RASTERIZER_DISCARD) else flip()
 
     def _end_frame(self):
         self.texts, self.written = self.written, []
