@@ -7,6 +7,7 @@ Each part runs in a process of its own, with a scratch data folder. `start` and 
 
 import argparse
 import compileall
+import ctypes
 import dataclasses
 import gc
 import itertools
@@ -94,9 +95,9 @@ def many_runs() -> None:
 
 def lists() -> None:
     window = open_window(str(recordings()[1]))
-
     window.app.docking.panels["library"]._shows_variants = True
-    subprocess.run(["xdotool", "mousemove", "130", "400"], check=True)
+    left, top = window.native.get_location()
+    subprocess.run(["xdotool", "mousemove", str(left + 130), str(top + 400)], check=True)
 
     def scroll() -> None:
         window.native.dispatch_event("on_mouse_scroll", 130, 500, 0, -1)
@@ -237,14 +238,13 @@ def long_run() -> None:
 
 
 def verdict() -> None:
-
     window = open_window("phyre/dominoes:000")
     app, counts, seconds = window.app, [], []
     viewport = app.docking.panels["stage"]
     for attempt in range(ROUNDS):
         app.open_scene("phyre/dominoes:000")
         settle(window, 0.3)
-        x, y = viewport.projection.to_pixel((20 + 3 * attempt, 230)) + viewport.origin
+        x, y = viewport.projection.to_pixel((20 + 3 * attempt, 230)) + viewport.origin + window.native.get_location()
         subprocess.run(["xdotool", "mousemove", str(int(x)), str(int(y)), "mousedown", "1"], check=True)
         settle(window, 0.3)
         subprocess.run(["xdotool", "mouseup", "1"], check=True)
@@ -283,6 +283,7 @@ def switches() -> None:
             draw(window)
         settle(window)
         gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)  # glibc holds on to 80 to 200 MB that are free.
         megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
         readings.append((megabytes, sum(bool(is_one(name)) for is_one in kinds for name in range(1, 20_000))))
     (before_mb, before), (after_mb, after) = readings

@@ -102,7 +102,9 @@ def from_pixels(pixels: np.ndarray) -> np.ndarray:
         tight = np.linalg.norm(inner[:, 0, :2] - inner[:, 1, :2], axis=1) < inner[..., 2].sum(axis=1) + 1.01
         inner[..., :2] += room * (pixels[..., :2] > pixels[:, ::-1, :2]) * tight[:, None, None]
     # The smallest ball, against the far edge, has no room to spare.
-    inner[..., :2] = np.where(pixels[..., :2] + inner[..., 2:] == SCENE_PX, pixels[..., :2], inner[..., :2])
+    is_flush = pixels[..., :2] + inner[..., 2:] == SCENE_PX
+    is_last = pixels[..., :2] == SCENE_PX - 1  # Nor has the last pixel: it is 1 exactly.
+    inner[..., :2] = np.where(is_flush | is_last, pixels[..., :2], inner[..., :2])
     actions = (inner - (0, 0, MIN_RADIUS_PX)) / (_POSITION_SCALE, _POSITION_SCALE, _RADIUS_SCALE)
     return actions.reshape(len(pixels), 3 * pixels.shape[1])
 

@@ -119,6 +119,7 @@ def test_a_ball_may_touch_the_edge(ball):
         ((0.5, math.nan, 0.5), "y is nan, outside 0..1"),
         ((0.5, 0.5, math.inf), "radius is inf"),
         ((0.0, 0.5, 0.0), "left edge by 2 px"),
+        (phyre.to_action([(128, 255, 12)]), "top edge by 10.5 px"),
         (phyre.to_action([(120, 130, 15)]), "overlaps the green ball by 3.6 px"),
         (phyre.to_action([(50, 200, 10), (65, 200, 10)]), "centres are 16.0 px apart and need 20.0"),
     ],
