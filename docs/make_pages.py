@@ -205,7 +205,7 @@ def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None
     with Gui(display, folder / "home", *arguments.split()) as gui:
 
         def save(name: str) -> None:
-            gui.move((800, 10))
+            gui.move((800, -40))  # Out of the window.
             gui.wait(probes.is_quiet, patience_s=300)
             time.sleep(1)  # For smooth edges.
             gui.screenshot().save(DOCS / "images" / f"{name}.png", optimize=True)

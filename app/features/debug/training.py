@@ -124,7 +124,8 @@ class TrainingPanel(Panel):
             return
         steps, colors = np.array([each.step for each in marked], float), theme.colors
         first = self._points[id(curves[0])][1]
-        values = np.interp(steps, first.frames, first.values)
+        values = np.interp(steps, first.frames, first.values, left=np.nan, right=np.nan)
+        is_logged = np.isfinite(values)  # A checkpoint from before or after the log has a line, but no value.
         implot.plot_inf_lines("##steps", steps, implot.Spec(line_color=with_alpha(colors.faint, 0.35)))
         is_picked = np.array([each in opened.picked for each in marked])
         for label, among, color, radius in (
@@ -134,15 +135,16 @@ class TrainingPanel(Panel):
             spec = implot.Spec(
                 marker=implot.Marker_.circle, marker_size=px(radius), marker_fill_color=color, marker_line_color=color
             )
-            implot.plot_scatter(label, steps[among], values[among], spec)
+            implot.plot_scatter(label, steps[among & is_logged], values[among & is_logged], spec)
         if not implot.is_plot_hovered():
             return
         index = int(np.abs(steps - implot.get_plot_mouse_pos().x).argmin())
         if abs(implot.plot_to_pixels(steps[index], 0.0).x - imgui.get_mouse_pos().x) < px(_REACH_PX):
             nearest = marked[index]
             imgui.set_mouse_cursor(imgui.MouseCursor_.hand)
+            value = f": {values[index]:.4g}" if is_logged[index] else ""
             imgui.set_tooltip(
-                f"{nearest.name}\nStep {nearest.step:,}: {values[index]:.4g}\n"
+                f"{nearest.name}\nStep {nearest.step:,}{value}\n"
                 "Click to watch it. Right-click to compare it with the last one."
             )
             if imgui.is_mouse_clicked(0):
