@@ -181,8 +181,8 @@ def _encoding(
     container = av.open(f"file:{path.absolute()}", "w", format=kind.name, container_options=options)
     try:
         stream: Any = container.add_stream(kind.encoder, rate, dict(kind.options.get(quality, {})))
-        stream.width, stream.height, stream.pix_fmt = *size_px, kind.pixels
         codec, reformatter = stream.codec_context, VideoReformatter()
+        codec.width, codec.height, codec.pix_fmt = *size_px, kind.pixels
         codec.thread_type = "FRAME"  # Slices, the default, cost quality and make the threads wait for each other.
         if is_yuv := kind.pixels == "yuv420p":
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709

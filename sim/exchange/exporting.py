@@ -82,11 +82,11 @@ class Export:
                 check(path)
                 npz.write_export(path, (run for _, run, _ in played), self.curves)
                 return [path]
-        except FileExistsError as error:
-            raise InputError(
-                f"{error.filename} is a file, and a folder is needed there. Choose another name."
-            ) from error
         except OSError as error:
+            # On Windows a renaming raises this too, with two names.
+            if isinstance(error, FileExistsError) and error.filename2 is None:
+                problem = f"{error.filename} is a file, and a folder is needed there."
+                raise InputError(f"{problem} Choose another name.") from error
             raise write_error(path, error) from error
 
     def _write_recording(self, path: Path, force: bool, report: Callable[[Progress], object]) -> list[Path]:

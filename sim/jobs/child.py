@@ -1,6 +1,5 @@
 """A worker process from the inside: it runs calls from its standard input, and never outlives its parent."""
 
-import _thread
 import contextlib
 import ctypes
 import faulthandler
@@ -108,9 +107,10 @@ class _Server:
         self._cancelled_up_to = up_to_number
         if not self._is_interruptible:
             return
+        # Unlike `_thread.interrupt_main`, a real signal also wakes a sleep.
         if sys.platform == "win32":
-            _thread.interrupt_main()
-        else:  # A real signal also wakes a sleep or a wait.
+            signal.raise_signal(signal.SIGINT)
+        else:
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -62,9 +63,9 @@ class Remote:
         try:
             wire.await_greeting(self._process.stdout)
         except wire.PipeClosedError as closed:
-            reason = " ".join(str(closed).split())
-            if not reason.startswith(("It is Python", "It cannot import")):
-                reason = f"It does not start as a Python does. {_GIVE_A_PYTHON}"
+            # An environment may print words of its own before ours.
+            said = re.search("It (is Python|cannot import).*", " ".join(str(closed).split()))
+            reason = said[0] if said else f"It does not start as a Python does. {_GIVE_A_PYTHON}"
             raise InputError(f"{self._process.args[0]} cannot run the agent. {reason}") from None
         self._exchange([limit_s, "load", module, attribute, keywords, self._import_path])
 

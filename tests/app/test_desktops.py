@@ -47,6 +47,7 @@ def test_200_clicks_and_drags_all_reach_the_scene(open_window):
 
 
 @pytest.mark.parametrize(("screen", "size"), [((1920, 1080), [1632, 918]), ((2880, 1620), [2160, 1350])])
+@pytest.mark.usefixtures("display")  # It skips where there is no X server.
 def test_at_150_percent_the_interface_is_larger_and_the_window_fits_in_the_middle(home, screen, size):
     with virtual_display(screen) as display, contextlib.closing(Display(display)) as server:
         server.screen().root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, b"Xft.dpi: 144\n")

@@ -1,6 +1,7 @@
 """Saving, and simulating missing frames, away from the window's thread."""
 
 import dataclasses
+import sys
 import threading
 
 import numpy as np
@@ -104,6 +105,7 @@ def test_a_failed_save_loses_nothing_and_holds_up_no_other(bench, tmp_path):
     assert contents(open_file(tmp_path / "c.playhead")) == contents(recording) != {}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot read a file once it is deleted")
 def test_a_deleted_file_is_saved_whole(bench, tmp_path):
     write_recording(path := tmp_path / "a.playhead", runs := [play("stacky/random", "random", 0)])
     recording = bench.documents.open(path)

@@ -43,7 +43,8 @@ def test_a_folder_holds_every_frame(stills):
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm", ".gif", ".webp"])
 def test_each_format_decodes_to_the_frames_and_exports_the_same_twice(tmp_path, stills, suffix):
-    path = render(*STACKY, "-o", tmp_path / f"a: фильм{suffix}")
+    colon = ":" * (sys.platform != "win32")  # FFmpeg may take it for a protocol's.
+    path = render(*STACKY, "-o", tmp_path / f"a{colon} фильм{suffix}")
     pictures, duration_s = decode(path)
     assert len(pictures) == 17 and duration_s == pytest.approx(1.7, abs=0.011)
     for index, decoded in enumerate(pictures):

@@ -1,4 +1,5 @@
 import operator
+import os
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,45 +21,18 @@ def folder(tmp_path, monkeypatch):
 def test_a_crossing_becomes_a_test_that_only_a_careful_agent_passes(capsys):
     run = play("fading/point-easy1", SEEKER, 5)
     write_recording("drive.playhead", [run])
-    assert (
-        run_command(
-            [
-                "keep",
-                "drive.playhead",
-                "--at",
-                "150",
-                "--steps",
-                "80",
-                "--expect",
-                "cost <= 0",
-                "-o",
-                "cases/a & <b>.playhead",
-            ]
-        )
-        == 0
-    )
-    assert (
-        run_command(
-            [
-                "keep",
-                "drive.playhead",
-                "--at",
-                "210",
-                "--steps",
-                "9",
-                "--expect",
-                "cost=0 steps>8",
-                "-o",
-                "cases/later/past.playhead",
-            ]
-        )
-        == 0
-    )
+    name = "a & b.playhead" if os.name == "nt" else "a & <b>.playhead"
+    for at, steps, expect, path in (
+        ("150", "80", "cost <= 0", name),
+        ("210", "9", "cost=0 steps>8", "later/past.playhead"),
+    ):
+        words = ["--at", at, "--steps", steps, "--expect", expect, "-o", f"cases/{path}"]
+        assert run_command(["keep", "drive.playhead", *words]) == 0
     shutil.copy("drive.playhead", "cases")  # A plain recording among them is no case.
     assert run_command(["check", "cases", "--agent", "best", "--junit", "report.xml"]) == 0
     assert run_command(["check", "cases", "--agent", SEEKER, "--junit", "report.xml", "-o", "failed.playhead"]) == 1
     cases = ElementTree.parse("report.xml").findall(".//testcase")
-    assert [(each.get("name"), len(each)) for each in cases] == [("a & <b>.playhead", 1), ("later/past.playhead", 0)]
+    assert [(each.get("name"), len(each)) for each in cases] == [(name, 1), ("later/past.playhead", 0)]
     with open_file("failed.playhead") as recording:
         (failed,) = recording
     assert (failed.actions == run.actions[:230]).all() and "cost 15" in failed.note and verify(failed).matches

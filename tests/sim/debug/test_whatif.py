@@ -101,7 +101,9 @@ def test_what_cannot_be_asked_is_explained():
 
 
 def test_the_worst_finding_comes_first_and_totals_last():
-    findings = explain(play("fading/point-easy1", SEEKER, 5))
+    # Long runs differ between platforms, so no one seed is sure to cross two hazards.
+    explained = (explain(play("fading/point-easy1", SEEKER, seed)) for seed in range(5, 15))
+    findings = next(found for found in explained if sum(each.kind == "hazard cost" for each in found) > 1)
     lengths = [int(each.text.split(" for ")[1].split()[0]) for each in findings if each.kind == "hazard cost"]
     assert findings[0].kind == "hazard cost" and len(lengths) > 1 and lengths == sorted(lengths, reverse=True)
     assert findings[-1].kind == "summary"

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 import venv
 from pathlib import Path
@@ -38,17 +39,20 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def bare_env(tmp_path):
+    """It prints as it starts."""
     venv.create(tmp_path / "old env", symlinks=sys.platform != "win32")
+    (packages,) = tmp_path.glob("old env/[Ll]ib/**/site-packages")
+    (packages / "banner.pth").write_text("import sys; print('Welcome')")
     return tmp_path / "old env"
 
 
 @pytest.fixture
 def numpy_env(bare_env):
-    """It has NumPy and no Playhead, and prints as it starts."""
+    """It has NumPy and no Playhead."""
     (packages,) = bare_env.glob("[Ll]ib/**/site-packages")
     for folder in Path(np.__file__).parents[1].glob("numpy*"):
-        (packages / folder.name).symlink_to(folder)
-    (packages / "banner.pth").write_text("import sys; print('Welcome')")
+        link = shutil.copytree if sys.platform == "win32" else os.symlink  # There a link needs a privilege.
+        link(folder, packages / folder.name)
     return bare_env
 
 

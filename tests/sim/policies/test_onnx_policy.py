@@ -1,4 +1,5 @@
 import contextlib
+import sys
 import warnings
 
 import gymnasium as gym
@@ -179,9 +180,11 @@ def test_external_data_is_read_only_from_the_models_folder(ml_agents, tmp_path, 
     outside = (folder / "weights.data").rename(tmp_path / "weights.data")
     with pytest.raises(InputError, match="needs its external data"):
         play(STACKY, path)
-    (folder / "link.data").symlink_to(outside)
+    links = ["link.data"] * (sys.platform != "win32")  # There a link needs a privilege.
+    for name in links:
+        (folder / name).symlink_to(outside)
     model = onnx.load(path, load_external_data=False)
-    for location in ("../weights.data", str(outside), "link.data"):
+    for location in ("../weights.data", str(outside), *links):
         model.graph.initializer[0].external_data[0].value = location
         with pytest.raises(InputError, match="outside its folder"):
             play(STACKY, saved(model, path))
