@@ -138,11 +138,15 @@ def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
 
 def check_format(document: Mapping[str, Any], name: str, newest_version: int, source: object) -> int:
     """Checks a document's `format` and `version` keys, and returns the version."""
+
+    def found(key: str) -> str:
+        return f'{source}: "{key}" is {repr(document[key]) if key in document else "missing"}.'
+
     if document.get("format") != name:
-        raise InputError(f'{source}: "format" is {document.get("format")!r}. It must be "{name}".')
+        raise InputError(f'{found("format")} It must be "{name}".')
     version = document.get("version")
     if type(version) is not int or version < 1:
-        raise InputError(f'{source}: "version" is {version!r}. It must be a whole number, such as {newest_version}.')
+        raise InputError(f"{found('version')} It must be a whole number, such as {newest_version}.")
     if version > newest_version:
         raise InputError(
             f"{source} has version {version}; this Playhead reads up to {newest_version}. Update Playhead."

@@ -8,7 +8,7 @@ import pytest
 from playhead.app.cli import run_command
 from playhead.sim import InputError, registry
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.system.files import decode_text, file_stem, read_document, sqlite_uri, write_text
+from playhead.sim.core.system.files import check_format, decode_text, file_stem, read_document, sqlite_uri, write_text
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -68,3 +68,16 @@ def test_a_document_reads_the_same_in_each_encoding(encoding, title, padding, tm
 
 def test_a_name_in_an_unknown_code_page_does_not_stop_a_table_from_being_read():
     assert decode_text("task_id,x,y,r,agent\n00000:000,0,0,0,ー\n".encode("cp932")).count("00000:000,0,0,0,") == 1
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ({}, '"format" is missing. It must be "kind"'),
+        ({"format": "other"}, "\"format\" is 'other'"),
+        ({"format": "kind"}, '"version" is missing. It must be a whole number, such as 2'),
+    ],
+)
+def test_a_wrong_format_or_version_is_told_from_a_missing_one(document, message):
+    with pytest.raises(InputError, match=message):
+        check_format(document, "kind", 2, "a.toml")
