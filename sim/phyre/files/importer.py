@@ -51,6 +51,7 @@ _STATUS_NAMES |= {"unstably_solved": 2, "stably_solved": 3}
 _BOOLEANS = {"true": "solved", "false": _FAILED, "np.true_": "solved", "np.false_": _FAILED}
 # What a spreadsheet makes of 00012:034: a time of day, a duration, a date, or a number of days.
 _MANGLED_ID = re.compile(r"[0-9][0-9:.,/ T-]*(?:[eE][+-]?[0-9]+)?(?:[AP]M)?|[0-9]+ days?,? [0-9:]+", re.IGNORECASE)
+_NOT_FINITE = ("nan", "inf", "-inf")
 _SMALLEST_PIXELS = 2.0
 _CACHED_TASKS = 8192  # Logs may go round all the official tasks many times.
 
@@ -106,7 +107,7 @@ def import_runs(source: Source) -> Iterator[Run]:
         add_extras(run, {name: [value] for name, value in extras.items()})
         if str(number := record.values.get("attempt")).isdecimal():
             run.info["attempt"] = int(str(number)[:9])
-        if record.values.get(deepphy.UNREADABLE):
+        if np.isnan(action).all():
             run.add_label(UNREADABLE_ANSWER)
         if type(seed := record.values.get("seed")) is int and 0 <= seed < 2**64:
             run.seed = seed
@@ -248,11 +249,14 @@ def _read_attempt(record: SourceRecord, extras: Mapping[str, Any]) -> _Attempt:
         raise InputError("there is no action. Give `action`, or the columns x, y and r.")
     if len(named) == 6 and all(is_blank(cell) for _, cell in named[3:]) and (listed is None or _ball_count(spec) == 1):
         del named[3:]  # One-ball attempts in a table that also has two-ball ones.
-    action = [as_number(name, cell) for name, cell in named]
+    outcome = _read_outcome(values)
+    # An export spells out what made an attempt invalid. Anywhere else, `nan` is a gap in the log.
+    spelled = _NOT_FINITE if "invalid" in (outcome, values.get("outcome")) else ()
+    action = [float(cell) if cell in spelled else as_number(name, cell) for name, cell in named]
     if len(action) != 3 * _ball_count(spec):
         wanted = "3: x, y and r" if _ball_count(spec) == 1 else "6: x, y, r, x2, y2 and r2"
         raise InputError(f"the action has {len(action)} numbers, but {spec.address} takes {wanted}.")
-    return _Attempt(record, spec, action, _read_outcome(values), extras)
+    return _Attempt(record, spec, action, outcome, extras)
 
 
 def _read_spec(values: Mapping[str, Any]) -> SceneSpec:
@@ -275,6 +279,8 @@ def _resolve(address: str, engine: str | None) -> SceneSpec:
     name, options = split_options(address)
     simulator = registry.simulator("phyre")
     spec = simulator.resolve(name, options | ({"engine": engine} if engine else {}))
+    if spec is None and name.partition("/")[0] in registry.simulators():
+        raise InputError(f"{name:.60} is no PHYRE task. Give each simulator's runs a file of their own.")
     if spec is None:
         raise unknown("task", name[:60], (entry.address.removeprefix(_PREFIX) for entry in simulator.catalogue()))
     return spec

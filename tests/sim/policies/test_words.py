@@ -98,6 +98,8 @@ def test_eval_limits_attempts_and_says_that_it_is_not_auccess(flag, outcomes, ca
     assert "".join(run.outcome[0] for run in runs) == outcomes
     if flag:
         assert runs[3].labels == ("unreadable answer",) and "was not allowed" in said(runs)[4]
+    playhead("export a.playhead --to csv -o a.csv")
+    assert [(run.outcome, run.labels) for run in runs_of("a.csv")] == [(run.outcome, run.labels) for run in runs]
 
 
 def test_an_invalid_attempt_can_cost_the_task(capfd):
@@ -161,3 +163,10 @@ def test_the_terminal_prints_words_without_their_control_codes(capfd):
     assert "\n    ball\n" in report and "\x1b" not in report
     playhead("inspect a.playhead --words --json")
     assert json.loads(capfd.readouterr().out)["words"] == [{"name": "reason", "step": 0, "text": "red\x1b[31m\nball"}]
+
+
+def test_a_log_of_two_simulators_is_told_to_be_split(capfd):
+    lines = [{"task_id": "lever:000", "action": [0.5, 0.9, 0.1]}, {"scene": "stacky/original", "actions": [[0, 0]]}]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert run_command(["inspect", "a.jsonl"]) == 2
+    assert "Give each simulator's runs a file of their own" in capfd.readouterr().err
