@@ -17,6 +17,7 @@ from ...sim.core.system.folders import data_dir
 from ...sim.core.system.interrupts import deferred_interrupts
 from ...sim.debug import cases, hunting, junit
 from ...sim.debug.branching import check_branchable
+from ...sim.debug.comparing import first_difference
 from ...sim.debug.whatif import Answer, answering
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
@@ -65,13 +66,24 @@ def whatif(
         finally:  # What was found before Ctrl+C, or before the agent failed, is kept.
             with deferred_interrupts():
                 for branch in (branch for answer in answers.values() for branch in answer.evidence):
-                    recording.add(branch)
+                    _add_once(recording, branch)
                 if recording.is_dirty or (output is not None and answers):
                     recording.save(output)
         for answer in answers.values():
             (_print_answer_json if as_json else _print_answer)(recording, run, answer)
     if not answers:
         print_note(f"Run {run} has no failure to look into.")
+
+
+def _add_once(recording: Recording, branch: Run) -> None:
+    """A question that was asked before finds the same branch again. Its number is then the earlier one's."""
+    for each in recording.family(branch.parent_uid or ""):
+        if (each.parent_uid, each.name, each.note) == (branch.parent_uid, branch.name, branch.note):
+            earlier = recording.load(each.number)
+            if earlier.spec == branch.spec and first_difference(earlier, branch) is None:
+                branch.uid = earlier.uid
+                return
+    recording.add(branch)
 
 
 def _print_answer_json(recording: Recording, run: int, answer: Answer) -> None:

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,12 +39,27 @@ class _Tally:
 
 
 def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
-    """The conditions that go with failures, the most telling first, then the kinds of failure, the commonest first."""
+    """The conditions that go with failures, the most telling first, then the kinds of failure, the commonest first.
+
+    A branch repeats its parent's past, so it is left out where the parent comes before it.
+    """
     kinds, tallies = (
         collections.defaultdict[str, list[int]](list),
         collections.defaultdict[tuple[str, ...], _Tally](_Tally),
     )
-    for number, (kind, sums) in enumerate(parallel_map(_counted, runs, workers=1 if count <= _FEW_RUNS else None)):
+    counted: list[int] = []
+
+    def independent() -> Iterator[Run]:
+        uids = set[str]()
+        for number, run in enumerate(runs):
+            uids.add(run.uid)
+            if run.parent_uid not in uids:
+                counted.append(number)
+                yield run
+
+    results = parallel_map(_counted, independent(), workers=1 if count <= _FEW_RUNS else None)
+    for index, (kind, sums) in enumerate(results):
+        number = counted[index]
         kinds[kind].append(number)
         for key, values in sums.items():
             tally = tallies[key]
@@ -52,7 +67,7 @@ def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
             tally.runs += [number] * (values[0] > 0)
         yield Progress(number + 1, count)
     found = [
-        Pattern(f"{len(numbers):,} of {count:,} runs failed by {kind}.", len(numbers), count, numbers)
+        Pattern(f"{len(numbers):,} of {len(counted):,} runs failed by {kind}.", len(numbers), len(counted), numbers)
         for kind, numbers in sorted(kinds.items(), key=lambda pair: -len(pair[1]))
         if kind
     ]

@@ -88,7 +88,16 @@ def test_the_command_adds_the_branches_and_says_who_played_on(tmp_path, capsys):
         fix = recording.load(line["fix_run"])
         assert (fix.note, fix.is_finished, recording.summary(line["fix_run"]).parent) == (line["fix"], True, 0)
         assert all(recording.load(cause["run"]).note == cause["text"] for cause in line["causes"])
+        count = len(recording)
     assert run_command(["verify", path]) == 0
+
+    capsys.readouterr()
+    assert run_command(["whatif", path, "--at", str(run.last_frame), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == line
+    with open_file(path) as recording:
+        assert len(recording) == count
+    assert run_command(["explain", path, "--common"]) == 0
+    assert "1 of 1 runs failed" in capsys.readouterr().out
 
 
 def test_what_cannot_be_asked_is_explained():
