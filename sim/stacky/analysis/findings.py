@@ -11,13 +11,14 @@ from ...core.run import Marker, Run
 from ...core.scene import Scene
 from ...debug.rollout import Rollouts
 from ..world.moves import Move, action_at, count_text, fill_share, filled_counts, hit_ceiling, hole_counts, preview
-from ..world.playouts import placements
+from ..world.playouts import horizon, placements
 from ..world.rules import Rules, tables_of
 
 WORST_MOVES = 5
 # Smaller losses are within what the greedy play-out itself throws away from one move to the next.
 MIN_LOSS = 0.5
 GOOD_FILL = 0.75
+_ROUNDING = 1e-3
 
 
 def markers(rules: Rules, run: Run) -> list[Marker]:
@@ -62,15 +63,20 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
         yield Finding("ceiling hit", last, text, severity=MIN_LOSS / 2)
 
     worth = np.array([move_values(scene, rules, run, step) for step in range(len(run.steps))])
-    losses = worth.max(axis=(1, 2)) - [values[action_at(run, step)] for step, values in enumerate(worth)]
+    # A strong player earns more after a move than greedy play would, so the move was worth at least that.
+    earned = np.array([run.rewards[step : step + 1 + horizon(rules)].sum() for step in range(len(worth))])
+    by_greedy = np.array([values[action_at(run, step)] for step, values in enumerate(worth)])
+    losses = worth.max(axis=(1, 2)) - np.maximum(by_greedy, earned)
     worst = [step for step in np.argsort(-losses, kind="stable")[:WORST_MOVES].tolist() if losses[step] >= MIN_LOSS]
     for step in worst:
         played, values = action_at(run, step), worth[step]
         move, best = preview(rules, run, step, played), divmod(int(values.argmax()), rules.depth)
+        compared = f"{values[played]:.1f} with greedy play after it, against {values[best]:.1f} at {best}"
+        if earned[step] > values[played] + _ROUNDING:
+            compared = f"{earned[step]:.1f} as the game went on, against {values[best]:.1f} at {best} with greedy play"
         text = (
             f"Move {step + 1} lost {losses[step]:.1f}: {rules.block_set[move.block].name} at {played} was worth "
-            f"{values[played]:.1f} with greedy play after it, against {values[best]:.1f} at {best}, and it covered "
-            f"{_lost_text(rules, move)}."
+            f"{compared}, and it covered {_lost_text(rules, move)}."
         )
         yield Finding("worst move" if step == worst[0] else "costly move", step, text, best, float(losses[step]))
     covered = np.diff(hole_counts(rules, run))

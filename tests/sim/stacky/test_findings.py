@@ -54,6 +54,14 @@ def test_the_worst_move_comes_with_one_that_gains_what_it_says(roofed):
     assert f"lost {gain:.1f}" in worst.text
 
 
+def test_no_move_loses_more_than_the_game_fell_short_of_a_full_grid():
+    scene = registry.open_scene("stacky/random")
+    run = play(scene, "best", 0)
+    full_grid_return = 175.6
+    losses = [each.severity for each in scene.explain(run) if each.better_action is not None]
+    assert max(losses, default=0) <= full_grid_return - run.total_reward
+
+
 def test_holes_and_the_ceiling_are_marked_counted_and_tabled(roofed):
     scene, run = roofed
     assert [(marker.frame, marker.kind) for marker in scene.markers(run)] == [(2, "hole covered"), (4, "ceiling hit")]
