@@ -127,7 +127,10 @@ def _entrants(setup: str, agent: str) -> "list[Entrant]":
     target, options = split_options(agent)
     folder = os.path.expanduser(target)  # noqa: PTH111 (these two never raise)
     is_built_in = any(entry.name == agent for entry in simulator_agents(owner_of(setup)[0]))
-    if is_built_in or not os.path.isdir(folder):  # noqa: PTH112
+    is_folder = os.path.isdir(folder)  # noqa: PTH112
+    if is_built_in and is_folder:
+        print_note(f"Scoring the built-in {agent}. For the folder of that name, give --agent ./{agent}")
+    if is_built_in or not is_folder:
         return [Entrant(agent)]
     warnings: list[str] = []
     entrants = playable(setup, folder, read_training(Path(folder)).checkpoints, warnings, options)

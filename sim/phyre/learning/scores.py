@@ -41,7 +41,7 @@ def comparison_note(curves: Sequence[Curve]) -> str:
     if len({str([facts.get("attempts"), facts.get("counts_invalid")]) for facts in scores}) > 1:
         notes.append("These scores allow or count attempts differently.")
     if len({str(facts.get("actions_ranked")) for facts in scores}) > 1:
-        counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'none'}" for facts in scores)
+        counts = (f"{facts.get('agent')} {facts.get('actions_ranked') or 'does not rank'}" for facts in scores)
         notes.append(f"These scores ranked different numbers of actions ({', '.join(dict.fromkeys(counts))}).")
     if len({str([facts.get(key, "test") for key in ("setup", "fold", "split", "tasks")]) for facts in scores}) > 1:
         notes.append("They were scored on different tasks." if notes else "These scores are from different tasks.")

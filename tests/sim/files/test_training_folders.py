@@ -168,3 +168,10 @@ def test_any_numbers_in_a_progress_log_come_back_but_for_those_not_finite(tmp_pa
         (curve,) = recording.curves
     steps = np.flatnonzero(np.isfinite(values))
     assert list(curve.x) == list(2 * steps) and np.array_equal(np.float32(curve.y), np.float32(values)[steps])
+
+
+def test_eval_says_when_a_built_in_agent_hides_a_folder(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    Path("greedy").mkdir()
+    assert run_command(["eval", "stacky/random", "--agent", "greedy", "--episodes", "2"]) == 0
+    assert "--agent ./greedy" in capfd.readouterr().err
