@@ -252,7 +252,7 @@ def _read_attempt(record: SourceRecord, extras: Mapping[str, Any]) -> _Attempt:
     outcome = _read_outcome(values)
     # An export spells out what made an attempt invalid. Anywhere else, `nan` is a gap in the log.
     spelled = _NOT_FINITE if "invalid" in (outcome, values.get("outcome")) else ()
-    action = [float(cell) if cell in spelled else as_number(name, cell) for name, cell in named]
+    action = [float(str(cell)) if cell in spelled else as_number(name, cell) for name, cell in named]
     if len(action) != 3 * _ball_count(spec):
         wanted = "3: x, y and r" if _ball_count(spec) == 1 else "6: x, y, r, x2, y2 and r2"
         raise InputError(f"the action has {len(action)} numbers, but {spec.address} takes {wanted}.")
