@@ -48,7 +48,7 @@ class ClipPanel(Panel):
         widgets.section(f"{'Clip' if timed.tiles else 'Title card'} {number + 1} of {len(editor.timeline.clips)}")
         clip = timed.clip
         for name in ("title", "caption"):
-            if (text := _text(name.capitalize(), getattr(clip, name))) is not None:
+            if (text := self._text(name.capitalize(), getattr(clip, name))) is not None:
                 self._put(replace(clip, **{name: text}))
         if timed.tiles and (speed := _slider("Speed", clip.tiles[0].speed, 0.05, 20, "%.2f x", flags=_LOGARITHMIC)):
             self._put(
@@ -77,6 +77,15 @@ class ClipPanel(Panel):
         """The playhead stays in the clip, whose length may change."""
         number, _, clip_s = self.editor.here()
         self.ctx.later(lambda: (self.editor.splice(number, 1, clip), self.editor.seek(number, clip_s)))
+
+    def _text(self, label: str, text: str) -> str | None:
+        """None while it is not edited."""
+        with widgets.field(label):
+            if self.editor.field_to_type_in == label:
+                self.editor.field_to_type_in = ""
+                imgui.set_keyboard_focus_here()
+            is_changed, text = imgui.input_text(f"##{label}", text, imgui.InputTextFlags_.auto_select_all)
+        return text[:LONGEST_TEXT] if is_changed else None
 
     def _following_ui(self) -> None:
         editor, other = self.editor, self.viewer.comparison
@@ -108,7 +117,7 @@ class ClipPanel(Panel):
     def _note_ui(self, timed: ClipTimeline, index: int, note: Note) -> None:
         widgets.section("The agent's words" if note.kind == "words" else note.kind)
         changed = note
-        if note.kind != "words" and (text := _text("Text", note.text)) is not None:
+        if note.kind != "words" and (text := self._text("Text", note.text)) is not None:
             changed = replace(note, text=text)
         with widgets.field("Colour"):
             tone = widgets.choices("tone", [each.capitalize() for each in TONES], note.tone.capitalize()).lower()
@@ -132,7 +141,7 @@ class ClipPanel(Panel):
 
         if len(timed.tiles) > 1:
             self._grid_ui(timed)
-            if (text := _text("Label", tile.label or "")) is not None:
+            if (text := self._text("Label", tile.label or "")) is not None:
                 change(label=text or None)
         widgets.section("View")
         if len(info.cameras) > 1:
@@ -206,13 +215,6 @@ class ClipPanel(Panel):
                 )
             ) != clip.columns:
                 self._put(replace(clip, columns=columns))
-
-
-def _text(label: str, text: str) -> str | None:
-    """None while it is not edited."""
-    with widgets.field(label):
-        is_changed, text = imgui.input_text(f"##{label}", text, imgui.InputTextFlags_.auto_select_all)
-    return text[:LONGEST_TEXT] if is_changed else None
 
 
 def _slider(

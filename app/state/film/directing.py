@@ -78,6 +78,7 @@ def add_card(editor: ShotEditor) -> None:
     number += clip_s > (timed.action_s + timed.clip.hold) / 2
     editor.splice(number, 0, Clip((), title="Title", hold=CARD_S, card=True))
     editor.seek(number)
+    editor.field_to_type_in = "Title"
 
 
 def move_clip(editor: ShotEditor, number: int, before: int) -> None:
@@ -139,6 +140,7 @@ def add_note(editor: ShotEditor, kind: str) -> None:
     )
     editor.put(editing.with_note(timed.clip, len(timed.clip.notes), note))
     editor.picked = Pick(number, "notes", len(timed.clip.notes))
+    editor.field_to_type_in = "Text" if note.text else ""
 
 
 def delete(editor: ShotEditor) -> None:

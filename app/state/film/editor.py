@@ -61,6 +61,7 @@ class ShotEditor:
         self.at_hand: dict[Origin, Run] = {}
         self.saved: tuple[Path, Shot] | None = None
         self.picked: Pick | None = None
+        self.field_to_type_in = ""  # After a text is added, keys must go to its field and not cut the film.
         self.wrap: Wrap = unwrapped
         self._tile_index = 0
         self._committed, self._autosaved, self._autosave_path = self.state, NEW_SHOT, _new_autosave_path()

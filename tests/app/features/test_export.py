@@ -73,6 +73,20 @@ def fill(gui, field, text, along=0.5):
     gui.key("Return")
 
 
+def test_typing_after_adding_a_text_fills_it_in_and_cuts_nothing(open_window, games):
+    gui = open_window(games)
+    gui.key("Right", "Right")
+    gui.click("Film workspace")
+    for button in ("Add a caption", "Add a title card"):
+        gui.click(button)
+        gui.settle()
+        gui.type("Looks fine")
+        gui.key("Return")
+    card, clip = gui.wait(probes.film_table)
+    assert card["title"] == clip["notes"][0]["text"] == "Looks fine"
+    assert not clip.keys() & {"to", "from", "freezes", "camera_path"}
+
+
 def test_a_film_is_directed_by_mouse_and_outlives_a_full_disk_and_a_kill(open_window, games, tmp_path):
     gui = open_window(games)
 
