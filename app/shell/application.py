@@ -191,6 +191,9 @@ class App:
         """Makes a frame's widgets, and takes what it can use from the keys pressed."""
         if self.is_typing:
             events.presses.clear()
+        elif imgui.is_popup_open("", imgui.PopupFlags_.any_popup) and imgui.is_key_pressed(imgui.Key.escape, False):
+            imgui.internal.close_popups_except_modals()  # Dear ImGui does so only with keyboard navigation on.
+            events.presses.clear()
         elif events.presses or events.is_key_held:  # One press a frame, since it may change what the next one means.
             self.guard(self.commands.press, events.presses.pop(0) if events.presses else None)
         self._panels_ui()

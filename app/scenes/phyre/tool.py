@@ -145,6 +145,7 @@ class BallTool(BallGame):
     def stage_ui(self) -> None:
         verdict, is_ready = self.verdict, self.can_run and self.is_changed and self.draft.grip is None
         moves = {"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"}
+        moves |= {"phyre.edit": "Edit"} if self._is_draft else {}
         suggested = "phyre.run" if is_ready else "phyre.next" if verdict == "solved" else ""
         self.ctx.moves(moves | ({"phyre.run": "Run"} if is_ready else {}), suggested=suggested)
         if self.hints.text:

@@ -1,5 +1,6 @@
 """Editing a puzzle by mouse."""
 
+import contextlib
 import dataclasses
 import functools
 import math
@@ -8,10 +9,11 @@ from typing import ClassVar, NamedTuple
 
 from .....sim.core.drawing import Drawing
 from .....sim.core.drawing.compose import with_items
+from .....sim.core.errors import InputError
 from .....sim.jobs import Job
 from .....sim.phyre.puzzles.checking import Report, check
 from .....sim.phyre.simulator import puzzles_dir
-from .....sim.phyre.tasks.puzzle_file import save_puzzle
+from .....sim.phyre.tasks.puzzle_file import load_puzzle, save_puzzle
 from .....sim.phyre.view.drawing import outline
 from .....sim.phyre.world.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
 from .....sim.phyre.world.task import Task
@@ -23,6 +25,7 @@ from . import canvas, changes
 
 SELECT, POLYGON = "Select", "Polygon"
 _FINE_PX = 0.5
+_DRAFT_PREFIX = "Last draft: "
 
 
 def draft_path() -> Path:
@@ -49,6 +52,7 @@ class PuzzleTool(Editor[Task]):
         self.report: Report | None = None
         self.check_job: Job | None = None
         self._checked_key = ""
+        self._own_keys = {task.key}  # Of the puzzles that it has written, or started from.
         self._grip: _Grip | None = None
         self._hover: Point | None = None
 
@@ -63,7 +67,7 @@ class PuzzleTool(Editor[Task]):
             return cls(ctx, task, path)
         return cls(
             ctx,
-            dataclasses.replace(task, id="puzzle", title=task.title.removeprefix("Last draft: ") or f"After {task.id}"),
+            dataclasses.replace(task, id="puzzle", title=task.title.removeprefix(_DRAFT_PREFIX) or f"After {task.id}"),
         )
 
     @classmethod
@@ -219,10 +223,22 @@ class PuzzleTool(Editor[Task]):
     def _write(self, path: Path) -> None:
         """With the solution that Check found, which then gives the hints."""
         task = self.draft
+        self._set_aside_other_draft()
+        self._own_keys.add(task.key)
         if self.report is not None and self.report.solution is not None and task.key == self._checked_key:
             task = dataclasses.replace(task, solution=tuple(self.report.solution.action))
-        title = f"Last draft: {task.title}" if path == draft_path() else task.title
+        title = _DRAFT_PREFIX + task.title if path == draft_path() else task.title
         save_puzzle(dataclasses.replace(task, id=path.stem, title=title), path)
+
+    def _set_aside_other_draft(self) -> None:
+        """The last draft of another puzzle may be its only copy, so it gets a file of its own."""
+        other = None
+        with contextlib.suppress(InputError):  # There is none, or nothing in it can be kept.
+            other = load_puzzle(draft_path())
+        if other is not None and other.key not in self._own_keys:
+            name, title = f"draft-{other.key[:8]}", f"Draft: {other.title.removeprefix(_DRAFT_PREFIX)}"
+            save_puzzle(dataclasses.replace(other, id=name, title=title), puzzles_dir() / f"{name}.json")
+            self.bench.catalogue.reload()
 
     def _save(self, path: Path) -> None:
         self._write(path)

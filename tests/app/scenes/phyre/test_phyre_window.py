@@ -125,6 +125,26 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     assert gui.ask(probes.outcome) == "solved"
 
 
+def test_a_tested_draft_leads_back_to_the_editor_and_outlives_the_next_one(open_window, home):
+    gui = open_window("phyre/lever:000")
+    gui.key("e")
+    gui.click("Jar")
+    gui.click(gui.world(200, 220))
+    gui.click("Test the puzzle")
+    gui.click("Edit the puzzle")
+    gui.click("Test the puzzle")
+    first = phyre.load_task(home / "puzzles" / "last-draft.json")
+    gui.ask(probes.open_address, "phyre/nudge:000")
+    gui.click("File")
+    assert gui.has("Quit")
+    gui.key("Escape")
+    assert not gui.has("Quit")
+    gui.key("e")
+    gui.click("Test the puzzle")
+    kept, last = map(phyre.load_task, sorted((home / "puzzles").glob("*.json")))
+    assert kept.key == first.key != last.key and kept.bodies[-1].kind == "jar"
+
+
 def test_the_official_tasks_are_fetched_and_a_failed_attempt_is_mended(official_tasks, reference, open_window):
     gui = open_window()
     gui.click("Get the official PHYRE tasks")
