@@ -83,7 +83,7 @@ def _card(proctor: Proctor) -> tuple[str, str, str, dict[str, str]]:
     if proctor.has_begun:
         return "The practice is over", f"Next: {scored}.", _limits(design), {"study.begin": "Start"}
     if sitting.standing.done or sitting.standing.elapsed_s:
-        note = f"Welcome back. You go on where you left off. {_limits(design)}"
+        note = f"Welcome back. Your progress was kept. {_limits(design)}"
         return design.title, design.instructions, note, {"study.begin": "Continue"}
     plan = f"First {_counted(practice_count, 'practice scene')}, then {scored}." if practice_count else ""
     note = f"{plan or _counted(count, 'scene') + '.'} {_limits(design)}"
@@ -92,7 +92,7 @@ def _card(proctor: Proctor) -> tuple[str, str, str, dict[str, str]]:
 
 def _limits(design: Design) -> str:
     time_limit = f" and {_clock(design.seconds)} on the clock" if design.seconds else ""
-    return f"For each you have {_counted(design.attempts, 'attempt')}{time_limit}."
+    return f"For each scene you have {_counted(design.attempts, 'attempt')}{time_limit}."
 
 
 def _counted(count: int, noun: str) -> str:

@@ -65,7 +65,7 @@ def incidents(world: World, run: Run) -> list[Incident]:
 class _Incident(Incident):
     """Trials end at `horizon`, or when `stop` says that the failure has come."""
 
-    noise = f"each action strays by {_NOISE:.0%} of half its range, drawn afresh every 10 steps"
+    noise = f"actions get noise with a spread of {_NOISE / 2:.0%} of their range, drawn afresh every 10 steps"
 
     def __init__(self, world: World, run: Run, span: range, kind: str, text: str) -> None:
         self.world, self.run, self.span, self.kind, self.text = world, run, span, kind, text

@@ -215,7 +215,8 @@ class _Stage(NamedTuple):
         frame_s = self.scene.describe().frame_s
         start = max(min(better.branch_frame or 0, climax, better.last_frame) - self.frames(_AFTER_S), 0)
         if answer.frame == self.run.last_frame:
-            end = max(better.last_frame, climax)
+            # A game that the fix only prolongs ends in the same way, which would look as if nothing was fixed.
+            end = max(better.last_frame - (better.outcome == self.run.outcome), climax)
         else:
             end = min(self._span(answer).stop + self.frames(_AFTER_S), answer.frame + self.frames(_AFTERMATH_S))
             end = min(end, max(better.last_frame, answer.frame))

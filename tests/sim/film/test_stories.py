@@ -42,6 +42,7 @@ def test_a_missed_puzzle_ends_beside_its_solution(tmp_path):
 def test_a_tower_that_hits_the_ceiling_ends_beside_one_that_goes_on(tmp_path):
     failed, fixed = story(tmp_path, "stacky/original", "--agent", "random", "--seed", 2)[-1].tiles
     assert fixed.run.last_frame > failed.run.last_frame and fixed.run.parent_uid == failed.run.uid
+    assert [tile.run.frames["is_over"][tile.span[1]] for tile in (failed, fixed)] == [True, False]
 
 
 def test_a_success_gets_its_highlights_in_one_command(tmp_path):
