@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--widths", type=int, nargs="+", default=(32, 128))
     parser.add_argument("--steps", type=int, nargs="+", default=(500, 2000))
     parser.add_argument("--updates", type=int, nargs="+", default=(2, 8), help="DQN-O's, after each task")
-    parser.add_argument("--tasks", type=int, default=25, help="of each train and dev template")
+    parser.add_argument("--tasks", type=int, default=100, help="of each train and dev template")
     parser.add_argument("--ship", action="store_true", help="replace the shipped networks with the winners")
     arguments = parser.parse_args()
     print("| Fold | Width | Steps | Updates | `dqn` | `dqn-o` |\n|---|---|---|---|---|---|")

@@ -14,7 +14,7 @@ import numpy as np
 from ...core.columns import Array, Arrays
 
 Weights = dict[str, Array]
-SCENE_WIDTH = 32
+_LEAST_SCENE_WIDTH = 32
 _BETAS = 0.9, 0.99
 
 
@@ -35,10 +35,11 @@ class Pass(NamedTuple):
 
 
 def new_weights(scene_features: int, ball_features: int, width: int, rng: np.random.Generator) -> Weights:
+    scene_width = max(_LEAST_SCENE_WIDTH, width // 2)
     layers = {
-        "scene": (scene_features, SCENE_WIDTH, 1.0),
-        "film": (SCENE_WIDTH, 2 * width, 0.1),
-        "value": (SCENE_WIDTH, 1, 0.0),
+        "scene": (scene_features, scene_width, 1.0),
+        "film": (scene_width, 2 * width, 0.1),
+        "value": (scene_width, 1, 0.0),
         "ball": (ball_features, width, 1.0),
         "fusion": (width, width, 1.0),
         "head": (width, width, 1.0),
