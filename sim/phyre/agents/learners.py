@@ -18,6 +18,7 @@ from .network import Adam, Batch, forward, sigmoid
 from .sight import Sight
 
 _DQN_TASKS, _DQN_ACTIONS = 64, 8
+_ENOUGH_NEAR_MISSES = 8
 _PLAYED_TASKS, _CANDIDATES, _ATTEMPTS = 16, 128, 32
 _EXPLORATION = 0.5
 _ENTROPY_WEIGHT, _VALUE_WEIGHT = 0.02, 0.5
@@ -30,11 +31,12 @@ class Outcomes(NamedTuple):
 
     actions: Array
     statuses: Array
+    near_misses: int = 0  # How many of the first misses the network itself believed in.
 
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    """Every valid pair of task and action. A task's pairs lie together, those that solve it first."""
+    """Every valid pair of task and action. A task's pairs lie together, those that solve it first, then near misses."""
 
     scenes: Array
     balls: Array
@@ -42,6 +44,7 @@ class Lessons:
     starts: Array
     counts: Array
     solutions: Array  # How many of each task's pairs solve it.
+    near_misses: Array
 
     def batch(self, tasks: Array, picks: Array) -> Batch:
         """`picks` has a row for each of `tasks`, of places among that task's pairs."""
@@ -58,7 +61,7 @@ def prepare(tasks: Sequence[Task], outcomes: Sequence[Outcomes]) -> Work[Lessons
     solutions = np.array([(each.statuses == SOLVED).sum() for each in outcomes])
     starts = np.cumsum(counts) - counts
     scenes, balls, mirrored = [], np.empty(0), []
-    for index, (task, (actions, row)) in enumerate(zip(tasks, outcomes, strict=True)):
+    for index, (task, (actions, row, _)) in enumerate(zip(tasks, outcomes, strict=True)):
         if index % 50 == 0:
             yield Progress(index, len(tasks), "Looking at the training tasks")
         sight = Sight(observe(task))
@@ -68,7 +71,8 @@ def prepare(tasks: Sequence[Task], outcomes: Sequence[Outcomes]) -> Work[Lessons
         balls[starts[index] : starts[index] + counts[index]] = features
         scenes.append(sight.scene())
         mirrored.append(is_mirrored)
-    return Lessons(np.array(scenes), balls, np.concatenate(mirrored), starts, counts, solutions)
+    near_misses = np.array([each.near_misses for each in outcomes])
+    return Lessons(np.array(scenes), balls, np.concatenate(mirrored), starts, counts, solutions, near_misses)
 
 
 def classify(adam: Adam, batch: Batch, solved: Array, shares: Array | float, rate: float, decay: float = 0.0) -> float:
@@ -79,13 +83,16 @@ def classify(adam: Adam, batch: Batch, solved: Array, shares: Array | float, rat
 
 
 def dqn_step(adam: Adam, lessons: Lessons, rng: np.random.Generator, rate: float) -> float:
-    """Classifies a batch that is half solutions. Returns the loss."""
+    """Classifies a batch that is half solutions, and up to a quarter near misses. Returns the loss."""
     # A task with a single known solution would otherwise have it learnt by heart.
     odds = np.sqrt(np.minimum(lessons.solutions, 16))
     tasks = rng.choice(len(odds), _DQN_TASKS, p=odds / odds.sum())
     solutions, counts = lessons.solutions[tasks, None], lessons.counts[tasks, None]
     good, bad = rng.random((2, _DQN_TASKS, _DQN_ACTIONS // 2))
-    picks = np.hstack([good * solutions, np.minimum(solutions + bad * (counts - solutions), counts - 1)]).astype(int)
+    misses = counts - solutions
+    if (near := lessons.near_misses[tasks, None]).any():
+        misses = np.where(rng.random(bad.shape) < np.minimum(near / _ENOUGH_NEAR_MISSES, 1) / 2, near, misses)
+    picks = np.hstack([good * solutions, np.minimum(solutions + bad * misses, counts - 1)]).astype(int)
     return classify(adam, lessons.batch(tasks, picks), lessons.rewards(tasks, picks), 1 / picks.size, rate, _DECAY)
 
 

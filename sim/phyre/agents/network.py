@@ -64,6 +64,12 @@ def widened(weights: Arrays, width: int, rng: np.random.Generator) -> Weights:
     return wide
 
 
+def with_scene_width(weights: Arrays, scene_width: int) -> Weights:
+    """Drops the scene code's units beyond `scene_width`."""
+    made = {name: weights[name][..., :scene_width].copy() for name in ("scene", "scene_bias")}
+    return {**weights, **made, **{name: weights[name][:scene_width].copy() for name in ("film", "value")}}
+
+
 def forward(weights: Arrays, batch: Batch) -> Pass:
     def layer(name: str, inputs: Array, *, is_rectified: bool = False) -> Array:
         outputs = inputs @ weights[name]

@@ -1,4 +1,4 @@
-"""DQN without a table: in rounds, it tries the actions that it believes in on each task, and learns from those.
+"""DQN's practice: in rounds, it tries the actions that it believes in on each task, and learns from those.
 
 Most of a table is misses that teach nothing, and a hard task has hardly a solution in it. Practice spends the
 simulations where the network is wrong, or nearly right.
@@ -31,6 +31,7 @@ _JITTER = (0.02, 0.02, 0.06)
 _MOST_ATTEMPTS, _ENOUGH_SOLUTIONS = 24, 4
 _ASSUMED_MISSES = 12
 _PROMISING_SHARE = 0.06
+_TABLE_SOLUTIONS_LENT = 4  # Of each task, so that easy tasks do not crowd out the rest.
 
 
 class Experience(NamedTuple):
@@ -49,14 +50,32 @@ class Experience(NamedTuple):
         rows = np.split(order, np.searchsorted(self.tasks[order], np.arange(1, task_count)))
         return [Outcomes(self.actions[each], self.statuses[each]) for each in rows]
 
+    def before(self, table: Sequence[Outcomes]) -> list[Outcomes]:
+        """Each task's own attempts, and then its row of the table."""
+        return [
+            Outcomes(
+                np.concatenate([own.actions, row.actions]),
+                np.concatenate([own.statuses, row.statuses]),
+                int((own.statuses == NOT_SOLVED).sum()),
+            )
+            for own, row in zip(self.outcomes(len(table)), table, strict=True)
+        ]
+
 
 def practise(
-    tasks: Sequence[Task], weights: Arrays, past: Experience, seed: Sequence[int], scheduler: str | None
+    tasks: Sequence[Task],
+    weights: Arrays,
+    past: Experience,
+    table: Sequence[Outcomes],
+    seed: Sequence[int],
+    scheduler: str | None,
 ) -> Work[Experience]:
-    """One round. Returns `past` with what it has added."""
+    """One round. `table` is empty, or has a row for each task. Returns `past` with what it has added."""
     by_template = collections.defaultdict(list)
-    for task, (actions, statuses) in zip(tasks, past.outcomes(len(tasks)), strict=True):
-        by_template[task.template].append(actions[statuses == SOLVED])
+    for task, own in zip(tasks, past.outcomes(len(tasks)), strict=True):
+        by_template[task.template].append(own.actions[own.statuses == SOLVED])
+    for task, row in zip(tasks, table, strict=False):
+        by_template[task.template].append(row.actions[row.statuses == SOLVED][:_TABLE_SOLUTIONS_LENT])
     solutions = {template: np.concatenate(parts) for template, parts in by_template.items()}
     rng, parts, solved = np.random.default_rng(seed), [past], 0
     jobs = (
@@ -65,16 +84,16 @@ def practise(
     )
     with (
         open_mapper(scheduler) as mapper,
-        contextlib.closing(mapper(functools.partial(_try, weights), jobs)) as results,
+        contextlib.closing(mapper(functools.partial(_try, weights, 0 if table else _ASSUMED_MISSES), jobs)) as results,
     ):
-        for index, (actions, statuses) in enumerate(results):
+        for index, (actions, statuses, _) in enumerate(results):
             parts.append(Experience(np.full(len(actions), index, np.int32), actions, statuses))
             solved += SOLVED in statuses
             yield Progress(index + 1, len(tasks), f"Practising: {solved} of {index + 1} tasks solved")
     return Experience(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _try(weights: Arrays, job: tuple[Task, Array, int]) -> Outcomes:
+def _try(weights: Arrays, assumed_misses: int, job: tuple[Task, Array, int]) -> Outcomes:
     task, borrowed, seed = job
     rng, sight = np.random.default_rng(seed), Sight(observe(task))
     scene = sight.scene()[None]
@@ -85,9 +104,9 @@ def _try(weights: Arrays, job: tuple[Task, Array, int]) -> Outcomes:
 
     actions = np.concatenate([random_actions(task, _RANDOM_CANDIDATES, rng), borrowed[valid(task, borrowed)]])
     logits = logits_of(actions)
-    # The network must also see the actions that it would never try. They nearly all miss, so they are not simulated.
+    # Without a table, it must also see actions that it would never try. Nearly all miss, so none is simulated.
     unpromising = np.argsort(-logits[:_RANDOM_CANDIDATES])[round(_PROMISING_SHARE * _RANDOM_CANDIDATES) :]
-    misses = actions[rng.choice(unpromising, _ASSUMED_MISSES, replace=False)]
+    misses = actions[rng.choice(unpromising, assumed_misses, replace=False)]
 
     parents = actions[np.argsort(-logits)[:_PARENTS]].repeat(_CHILDREN, axis=0)
     children = parents + rng.normal(0, _JITTER * task.balls, parents.shape)

@@ -16,7 +16,7 @@ from ...learning.training import Training
 from ...policies.trained import write_agent
 from ..agents import LEARNERS
 from ..agents.learners import RULES, Lessons, Outcomes, Rule, prepare
-from ..agents.network import Adam, Weights, new_weights, pack, unpack, widened
+from ..agents.network import Adam, Weights, new_weights, pack, unpack, widened, with_scene_width
 from ..agents.rankers import candidates
 from ..agents.setups import SHARED_OPTIONS, action_count, is_within, training_tasks, update_count
 from ..agents.sight import Sight
@@ -43,7 +43,7 @@ def train(request: TrainRequest) -> Work[Path]:
 
 
 def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
-    """The budget starts when the table is complete. Practice, which needs no table, counts towards `--minutes`."""
+    """The budget starts when the table is complete. Practice counts towards `--minutes`."""
     rule, round_steps = RULES.get(offline_name(request.learner)), _round_steps(request)
     if update_count(request.options) is not None and offline_name(request.learner) != "dqn":
         raise InputError(f"The option updates is for dqn and dqn-o, not {request.learner}. Leave it out.")
@@ -54,8 +54,8 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
     weights = _first_weights(tasks[0], request, start)
     seen = {task.id for task in tasks}.union(start.task_ids if start else ())
     meta: dict[str, object] = {"trained_on": sorted(seen)}
-    if round_steps:
-        arrays = yield from _fit_by_practice(training, tasks, weights, round_steps)
+    if round_steps and "actions" not in request.options:
+        arrays = yield from _fit_by_practice(training, tasks, [], weights, round_steps)
     else:
         meta["table_actions"] = count = action_count(request.options)
         table = yield from outcome_table(tasks, count, request.scheduler)
@@ -67,11 +67,15 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
             meta["templates"], arrays = templates, _count_outcomes(training, tasks, table, templates)
         else:
             usable, actions = np.flatnonzero((table != INVALID).any(axis=1)).tolist(), candidates(tasks[0].tier, count)
-            lessons = yield from prepare([tasks[at] for at in usable], [Outcomes(actions, table[at]) for at in usable])
-            training = Training(request, minutes=1, y_name=rule.y_name)
-            adam = _resumed(training, weights)
-            yield from _fit(training, rule, lessons, adam, lambda: training.fraction, {})
-            arrays = pack(weights)
+            tasks, rows = [tasks[at] for at in usable], [Outcomes(actions, table[at]) for at in usable]
+            if round_steps:
+                training = Training(request, minutes=1, y_name=rule.y_name)
+                arrays = yield from _fit_by_practice(training, tasks, rows, weights, round_steps)
+            else:
+                lessons = yield from prepare(tasks, rows)
+                training = Training(request, minutes=1, y_name=rule.y_name)
+                yield from _fit(training, rule, lessons, _resumed(training, weights), lambda: training.fraction, {})
+                arrays = pack(weights)
     path = request.folder / FILE_NAME
     write_agent(path, NAME, {**training.facts(), **meta}, arrays)
     yield training.progress()
@@ -79,11 +83,11 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
 
 
 def _round_steps(request: TrainRequest) -> int:
-    """The gradient steps after each round of practice, or 0 if the learner reads a table."""
+    """The gradient steps after each round of practice, or 0 if there is none."""
     if "practice" not in request.options:
         return 0
-    if offline_name(request.learner) != "dqn" or "actions" in request.options:
-        raise InputError("Only dqn can practise, and it picks its own actions. Use --agent dqn, and no option actions.")
+    if offline_name(request.learner) != "dqn":
+        raise InputError("Only dqn can practise. Use --agent dqn, or leave out the option practice.")
     return check_number("The option practice", request.options["practice"], 1, 10**9, whole=True)
 
 
@@ -123,6 +127,8 @@ def _damaged(training: Training) -> InputError:
 
 
 def _resumed(training: Training, weights: Weights) -> Adam:
+    if training.is_resumed:  # In checkpoints of 1.0.0, the scene code did not grow with the width.
+        weights.update(with_scene_width(weights, len(np.atleast_1d(training.arrays.get("film", ())))))
     adam = Adam(weights)
     if training.is_resumed:
         for name, array in (weights | adam.moments).items():
@@ -132,8 +138,13 @@ def _resumed(training: Training, weights: Weights) -> Adam:
     return adam
 
 
-def _fit_by_practice(training: Training, tasks: Sequence[Task], weights: Weights, round_steps: int) -> Work[Arrays]:
-    """The rate falls to 0 within each round, so a run that is given more rounds is the same as one that had them."""
+def _fit_by_practice(
+    training: Training, tasks: Sequence[Task], table: Sequence[Outcomes], weights: Weights, round_steps: int
+) -> Work[Arrays]:
+    """With a table, the first round learns from that alone.
+
+    The rate falls to 0 within each round, so a run that is given more rounds is the same as one that had them.
+    """
     request, rule = training.request, replace(RULES["dqn"], rate=_PRACTICE_RATE)
     adam, experience, rounds = _resumed(training, weights), Experience.none(tasks[0].balls), 0
     if training.is_resumed:
@@ -146,13 +157,15 @@ def _fit_by_practice(training: Training, tasks: Sequence[Task], weights: Weights
             raise _damaged(training) from error
     while not training.is_over:
         if training.steps == rounds * round_steps:
-            experience = yield from practise(tasks, weights, experience, (request.seed, rounds), request.scheduler)
-            if SOLVED not in experience.statuses:
+            if rounds or not table:
+                seed = request.seed, rounds
+                experience = yield from practise(tasks, weights, experience, table, seed, request.scheduler)
+            if not table and SOLVED not in experience.statuses:
                 raise InputError("Practice solved no training task. Go on from a trained network: --set start=FILE.")
             rounds += 1
         kept = {**experience._asdict(), "rounds": np.array(rounds)}
         training.save(weights | adam.moments | kept)
-        lessons = yield from prepare(tasks, experience.outcomes(len(tasks)))
+        lessons = yield from prepare(tasks, experience.before(table) if table else experience.outcomes(len(tasks)))
         yield from _fit(
             training, rule, lessons, adam, lambda done=rounds - 1: training.steps / round_steps - done, kept
         )

@@ -6,10 +6,11 @@ from ledge_tasks import ledge_task
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest, TrainRequest
 from playhead.sim.core.progress import finish
-from playhead.sim.phyre.agents.network import Batch, forward, new_weights, pack, widened
+from playhead.sim.phyre.agents.network import Batch, forward, new_weights, pack, widened, with_scene_width
 from playhead.sim.phyre.agents.rankers import CountRanker, NetworkRanker
 from playhead.sim.phyre.agents.sight import Sight
 from playhead.sim.phyre.agents.trained import Trained
+from playhead.sim.phyre.learning import training
 from playhead.sim.phyre.learning.evaluation import evaluate_on
 from playhead.sim.phyre.learning.store import store_path
 from playhead.sim.phyre.learning.training import train_on
@@ -121,10 +122,31 @@ def test_practice_learns_without_a_table_and_more_rounds_can_be_added(tmp_path, 
     assert len(solutions) >= 4 and (verdicts(TRAIN[3], solutions) == 1).all()
 
 
-@pytest.mark.parametrize(("learner", "options"), [("ppo", {}), ("mem", {}), ("dqn", {"actions": 10})])
-def test_practice_is_refused_where_it_cannot_apply(learner, options, tmp_path):
+def test_practice_beside_a_table_simulates_every_miss_and_resumes(tmp_path):
+    whole = finish(practice(tmp_path / "whole", steps=150, actions=ACTIONS))
+    assert score(whole) > max(85, score("rand") + 25)
+    finish(practice(tmp_path / "parts", steps=75, actions=ACTIONS))
+    resumed = finish(practice(tmp_path / "parts", steps=150, actions=ACTIONS))
+    for name, array in read_agent(whole).arrays.items():
+        assert (read_agent(resumed).arrays[name] == array).all(), name
+    kept = read_bundle(tmp_path / "whole" / "checkpoint.npz", CHECKPOINT_FORMAT).arrays
+    own = kept["tasks"] == 3
+    assert own.sum() >= 8 and (verdicts(TRAIN[3], kept["actions"][own]) == kept["statuses"][own]).all()
+
+
+def test_a_wide_checkpoint_with_the_narrow_scene_code_of_1_0_0_resumes(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "new_weights", lambda *arguments: with_scene_width(new_weights(*arguments), 32))
+        finish(train_on(TRAIN, request("dqn", tmp_path, steps=25, width=96)))
+    path = finish(train_on(TRAIN, request("dqn", tmp_path, steps=100, width=96)))
+    assert read_agent(path).arrays["film"].shape == (32, 192)
+    assert score(path) > 85
+
+
+@pytest.mark.parametrize("learner", ["ppo", "mem"])
+def test_practice_is_refused_where_it_cannot_apply(learner, tmp_path):
     with pytest.raises(InputError, match="Only dqn can practise"):
-        finish(train_on(TRAIN, TrainRequest(SETUP, learner, tmp_path, options={"practice": 50, **options})))
+        finish(train_on(TRAIN, TrainRequest(SETUP, learner, tmp_path, options={"practice": 50})))
 
 
 def test_a_widened_network_gives_the_same_scores():
