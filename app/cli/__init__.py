@@ -11,12 +11,14 @@ import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from types import FrameType
 from typing import Annotated, NoReturn
 
 import typer
 
 from ...sim.core.errors import PlayheadError, unknown
 from ...sim.core.system.files import remedy_for
+from ...sim.core.system.interrupts import postpone_if_loading
 from ...sim.policies.contract import AgentError
 
 _COMMANDS_BY_MODULE = {
@@ -56,9 +58,16 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         with contextlib.suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # pyright: ignore[reportAttributeAccessIssue]
     with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that `kill` cleans up as Ctrl+C does.
+        signal.signal(signal.SIGTERM, _interrupt)  # So that `kill` cleans up as Ctrl+C does.
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # A shell's background job ignores it.
+            signal.signal(signal.SIGINT, _interrupt)
     sys.unraisablehook = _repeat_swallowed_interrupt
     sys.exit(run_command(sys.argv[1:] if arguments is None else arguments))
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    if not postpone_if_loading(number, frame):
+        raise KeyboardInterrupt
 
 
 def _repeat_swallowed_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
@@ -97,7 +106,7 @@ def run_command(arguments: Sequence[str]) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _refuse(f"{place}{error.strerror or error}. {remedy_for(error)} or choose another place.")
     except Exception as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # As while a C extension loads.
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # A library wrapped it.
             return INTERRUPTED
         # typer's usage errors have no public base class in every version that we support.
         if not hasattr(error, "format_message"):

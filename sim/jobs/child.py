@@ -15,6 +15,7 @@ from types import FrameType, GeneratorType
 from typing import Any
 
 from ..core.progress import Progress, finish
+from ..core.system.interrupts import interrupt_main_thread, postpone_if_loading
 from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_messages, write_message
 
 _PR_SET_PDEATHSIG = 1
@@ -86,8 +87,8 @@ class _Server:
             self._is_interruptible = False  # Cleaning up is not interrupted again.
             raise _Cancelled
 
-    def _on_interrupt(self, _number: int, _frame: FrameType | None) -> None:
-        if self._is_interruptible and self._number <= self._cancelled_up_to:
+    def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
+        if self._is_interruptible and self._number <= self._cancelled_up_to and not postpone_if_loading(number, frame):
             self._is_interruptible = False
             raise _Cancelled
 
@@ -105,13 +106,8 @@ class _Server:
 
     def _cancel(self, up_to_number: int) -> None:
         self._cancelled_up_to = up_to_number
-        if not self._is_interruptible:
-            return
-        # Unlike `_thread.interrupt_main`, a real signal also wakes a sleep.
-        if sys.platform == "win32":
-            signal.raise_signal(signal.SIGINT)
-        else:
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        if self._is_interruptible:
+            interrupt_main_thread()
 
 
 def _adopt(surroundings: Surroundings) -> None:

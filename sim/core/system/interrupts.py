@@ -2,8 +2,36 @@
 
 import contextlib
 import signal
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
+from importlib.machinery import ExtensionFileLoader
+from types import FrameType
+
+_LOADING_CODES = ExtensionFileLoader.create_module.__code__, ExtensionFileLoader.exec_module.__code__
+_RETRY_S = 0.01
+
+
+def interrupt_main_thread(number: int = signal.SIGINT) -> None:
+    """Unlike `_thread.interrupt_main`, a real signal also wakes a sleep."""
+    if sys.platform == "win32":
+        signal.raise_signal(number)
+    else:
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
+
+
+def postpone_if_loading(number: int, frame: FrameType | None) -> bool:
+    """For a signal handler. While a C extension loads, it sends the signal again a moment later, and returns True.
+
+    An exception raised there aborts the process (ImGui), or leaves a module that cannot be imported again.
+    """
+    if frame is None or all(each.f_code not in _LOADING_CODES for each, _ in traceback.walk_stack(frame)):
+        return False
+    timer = threading.Timer(_RETRY_S, interrupt_main_thread, [number])
+    timer.daemon = True
+    timer.start()
+    return True
 
 
 @contextlib.contextmanager

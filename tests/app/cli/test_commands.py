@@ -156,6 +156,28 @@ def test_an_interrupt_and_a_closed_pipe_are_quiet_and_keep_finished_episodes(end
         assert recording.load(0).is_finished
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="uses signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_an_interrupt_while_a_c_extension_loads_is_quiet(name):
+    script = f"""
+import signal, sys, time
+from playhead.app import cli
+def interrupt(frame, *_):  # ImGui makes its enums as it loads, and aborts if that raises.
+    if frame.f_code.co_name == "_create_" and "imgui_bundle" in sys.modules:
+        sys.setprofile(None)
+        signal.raise_signal(signal.{name})
+def load(_):
+    sys.setprofile(interrupt)
+    import imgui_bundle
+    time.sleep(20)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cli._app_for = load
+cli.main(["list"])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
 def test_doctor_says_what_is_lacking_and_how_to_get_it(playhead, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     Path("file").touch()

@@ -1,5 +1,6 @@
 """The functions are local, so they reach the workers by value, as those of a notebook do."""
 
+import importlib
 import os
 import signal
 import subprocess
@@ -84,6 +85,30 @@ def test_cancel_lets_work_clean_up_and_kills_work_that_will_not_stop(tmp_path):
         assert each.is_done and each.is_cancelled and each.error is None
     wait_until(lambda: not any(map(is_running, pids)))
     assert (tmp_path / "tidied").exists()
+
+
+@posix_only
+def test_cancel_waits_for_a_c_extension_to_load(tmp_path, capsys, monkeypatch):
+    def load():
+        def dawdle(frame, *_):  # ImGui makes its enums as it loads, and aborts if that raises.
+            if frame.f_code.co_name == "_create_" and "imgui_bundle" in sys.modules:
+                sys.setprofile(None)
+                (tmp_path / "loading").touch()
+                time.sleep(0.3)
+
+        sys.setprofile(dawdle)
+        try:
+            importlib.import_module("imgui_bundle")
+            time.sleep(600)
+        finally:
+            (tmp_path / "tidied").touch()
+
+    monkeypatch.setattr(job, "_spares", [])
+    loading = Job("", load)
+    wait_until(lambda: loading.poll() is not None and (tmp_path / "loading").exists())
+    loading.cancel()
+    wait_until(lambda: loading.poll(0.1) is not None and loading.has_ended)
+    assert (tmp_path / "tidied").exists() and capsys.readouterr().err == ""
 
 
 @posix_only
