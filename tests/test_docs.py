@@ -28,7 +28,6 @@ def shortened(words):
     budgets = {
         "render": f"--size 320x180 --quality draft {'--fps 1' if '--story' in words else '--speed 16'}",
         "map": "--resolution 32",
-        "hunt": "--tries 6",
         "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }
