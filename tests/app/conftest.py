@@ -4,6 +4,7 @@ import shutil
 
 import probes
 import pytest
+import rigging
 from gui import Gui, virtual_display
 
 
@@ -35,7 +36,7 @@ def open_window(display, home):
         is_fresh = not (home / "settings.json").exists()
         gui = stack.enter_context(Gui(display, home, *args, *flags, **options))
         if workspace == "debug" and is_fresh:
-            gui.ask(probes.bring_the_controls_forward)
+            gui.ask(rigging.bring_the_controls_forward)
             gui.wait(probes.are_tabs_settled)
             gui.settle()
         return gui

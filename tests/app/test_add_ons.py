@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import probes
 import pytest
+import rigging
 from add_ons import LANDER, with_lander
 
 KIT_WITH_A_PANEL = """
@@ -42,13 +43,13 @@ def test_the_lander_is_flown_by_mouse_and_by_its_own_command(open_window, tmp_pa
 def test_a_kit_s_panel_docks_and_goes_with_its_scene(open_window, tmp_path, source):
     (source / "playhead_lander_kit.py").write_text(KIT_WITH_A_PANEL)
     gui = open_window("stacky/random", env=with_lander(tmp_path, source))
-    gui.ask(probes.open_address, "lander/moon")
+    gui.ask(rigging.open_address, "lander/moon")
     gui.wait(probes.address, equals="lander/moon")
     gui.settle()
     gui.tab("Fuel")
     gui.click("Fly for me")
     gui.wait(probes.outcome, equals="solved")
-    gui.ask(probes.open_address, "stacky/random")
+    gui.ask(rigging.open_address, "stacky/random")
     gui.wait(probes.widget_rect, "Fly for me", equals=None)
 
 

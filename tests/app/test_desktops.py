@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import probes
 import pytest
+import rigging
 from gui import Gui, virtual_display
 from playhead.renderers import desktop
 from playhead.sim.policies.playing import play
@@ -25,7 +26,7 @@ def test_200_clicks_and_drags_all_reach_the_scene(open_window):
     gui, rng, sent = open_window("stacky/random", "--agent", "random"), random.Random(0), []
     gui.wait(probes.is_finished)
     gui.key("End")  # Where the game is over, so that no click starts another.
-    gui.ask(probes.watch_gestures)
+    gui.ask(rigging.watch_gestures)
     for is_playing in (False, True):
         if is_playing:
             gui.key("l", "space")
@@ -81,14 +82,14 @@ def test_each_system_s_save_dialog_starts_where_it_can(monkeypatch):
 def open_on_mac(open_window):
     def opened(*args):
         gui = open_window(*args)
-        gui.ask(probes.become_a_mac)
+        gui.ask(rigging.become_a_mac)
         return gui
 
     return opened
 
 
 def send(gui, *events):
-    gui.ask(probes.dispatch, events)
+    gui.ask(rigging.dispatch, events)
     gui.settle()
 
 
@@ -152,7 +153,7 @@ def test_on_a_mac_the_delete_key_deletes_and_keys_have_their_own_names(open_on_m
 
 
 def test_pyglet_s_own_m1_loop_idles_quits_by_closing_and_unwinds_at_ctrl_c():
-    done = subprocess.run([sys.executable, Path(probes.__file__).with_name("fake_appkit.py")], capture_output=True)
+    done = subprocess.run([sys.executable, Path(__file__).with_name("fake_appkit.py")], capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
 
 

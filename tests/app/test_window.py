@@ -9,6 +9,7 @@ from pathlib import Path
 
 import probes
 import pytest
+import rigging
 from file_drop import drop_file
 from gui import Gui, virtual_display
 from monkey import run_monkey
@@ -81,7 +82,7 @@ def test_work_outlives_a_broken_panel_and_a_kill(open_window, home):
     gui = open_window("stacky/random")
     gui.expects_traceback = True
     drop_block(gui)
-    gui.ask(probes.break_the_play_panel)
+    gui.ask(rigging.break_the_play_panel)
     assert "Your work is kept" in gui.wait(probes.messages)[0]
     drop_block(gui)
     gui.wait(probes.autosaved_steps, equals=2)
@@ -151,7 +152,7 @@ def test_the_window_plays_on_during_a_save_and_does_not_end_before_it(open_windo
     gui = open_window(path)
     gui.click(gui.world(2.5, 2.5, 0))
     gui.wait(probes.run_count, equals=2)
-    gui.ask(probes.slow_down_saves, 3)
+    gui.ask(rigging.slow_down_saves, 3)
     gui.key("ctrl+s", "Home")
     assert (gui.ask(probes.frame), gui.ask(probes.is_saving)) == (0, True)
     if end == "quit":

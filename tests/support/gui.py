@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import probes
+import rigging
 
 PATIENCE_S = 60
 _ANYTHING = object()
@@ -43,7 +44,8 @@ def _running(command, **options):
 class Gui:
     """One `playhead ARGS` window. Widgets are named by their text, or by the id after `##` or `###`.
 
-    `ask` and `wait` take a function of `probes`. Leaving the block fails if the window printed a traceback.
+    `ask` and `wait` take a function of `probes` or `rigging`.
+    Leaving the block fails if the window printed a traceback.
     """
 
     def __init__(self, display, home, *args, cwd=None, env=None):
@@ -192,11 +194,11 @@ class Gui:
     def screenshot(self, path=None):
         from PIL import ImageGrab
 
-        self.ask(probes.set_watched, True)
+        self.ask(rigging.set_watched, True)
         self.settle()
         (left, top), (width, height) = self.ask(probes.location), self.ask(probes.size)
         image = ImageGrab.grab((left, top, left + width, top + height), xdisplay=self.display)
-        self.ask(probes.set_watched, False)
+        self.ask(rigging.set_watched, False)
         if path is not None:
             image.save(path)
         return image

@@ -14,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import probes
+import rigging
 from gui import Gui, virtual_display
 
 SCENES = ("phyre/nudge:000", "phyre/rendezvous:001", "stacky/random", "fading/car-easy2", "fading/ant-hard1")
@@ -58,10 +59,10 @@ def run_monkey(display, folder, events, seed):
     """Counts the events by workspace, and the gestures. Fails on a traceback, or if the window stops answering."""
     rng, counts, sent = random.Random(seed), Counter(), 0
     with Gui(display, folder / "home", env={"HOME": str(folder), "PIP_NO_INDEX": "1"}) as gui:
-        gui.ask(probes.confine)
+        gui.ask(rigging.confine)
         for turn in itertools.count(seed):
-            gui.ask(probes.open_address, SCENES[turn % len(SCENES)])
-            gui.ask(probes.enter_workspace, ("play", "debug", "film")[turn % 3])
+            gui.ask(rigging.open_address, SCENES[turn % len(SCENES)])
+            gui.ask(rigging.enter_workspace, ("play", "debug", "film")[turn % 3])
             for _ in range(GESTURES_PER_SCENE // GESTURES_PER_LOOK):
                 gui.settle()  # The monkey is quicker than a window on software GL.
                 if sent >= events:

@@ -1,7 +1,7 @@
 """What the tests ask of a running window: `gui.ask(probes.frame)` calls `frame` in its process, between frames.
 
 The name of a probe's first parameter says what it is given: see `Probe.subject`. Its other arguments and its answer
-travel as JSON. The annotations let an editor follow, and rename, each attribute.
+travel as JSON. The annotations let an editor follow, and rename, each attribute. Probes only read: see `rigging`.
 """
 
 from __future__ import annotations
@@ -63,10 +63,6 @@ def frames_drawn(probe: Probe):
     return probe.frames
 
 
-def set_watched(probe: Probe, is_watched):
-    probe.is_watched = is_watched
-
-
 def is_settled(probe: Probe, frames):
     return probe.is_settled(frames)
 
@@ -98,6 +94,23 @@ def panel_width(probe: Probe, title):
     return probe.panel_window(title).size.x
 
 
+def shown_panels(probe: Probe):
+    """The ids of those in front."""
+    return sorted(
+        name
+        for name in probe.window.app.docking.panels
+        if (each := probe.panel_window(name)) and each.active and not each.hidden
+    )
+
+
+def are_tabs_settled(app: App):
+    return not (app.viewer.has_scene and app.docking._to_reveal)
+
+
+def panel_ids_closed(app: App):
+    return app.docking.layout.closed_panels
+
+
 def is_typing(probe: Probe):
     return probe.imgui.get_io().want_text_input
 
@@ -113,6 +126,10 @@ def can_draw(probe: Probe, text):
 
 def is_layout_saved(probe: Probe):
     return probe.window.app.docking.layout.docks == probe.imgui.save_ini_settings_to_memory()
+
+
+def gestures(probe: Probe):
+    return probe.gestures
 
 
 def pixel_of(viewport: ViewportPanel, point_world):
@@ -168,6 +185,10 @@ def is_solved(app: App, challenge):
 
 def best_scores(app: App, challenge):
     return [result.score for result in app.bench.scores.best(challenge)]
+
+
+def is_saving(app: App):
+    return app.bench.documents.saving is not None
 
 
 def is_archived(app: App):
@@ -514,102 +535,6 @@ def layout_goal(editor: LayoutEditor):
 
 def vase_count(editor: LayoutEditor):
     return len(editor.draft.vases)
-
-
-# Those that change something
-
-
-def open_address(app: App, address):
-    app.later(app.open_scene, address)
-
-
-def enter_workspace(app: App, name):
-    app.later(app.run, f"workspace.{name}")
-
-
-def bring_the_controls_forward(app: App):
-    """A file that has been opened keeps its runs in front of the library."""
-    app.docking._to_reveal += ["library"] * (len(app.bench.documents.recordings) == 1) + ["overlays", "play"]
-    app.wake()
-
-
-def break_the_play_panel(probe: Probe):
-    def panel_ui():
-        probe.imgui.begin_table("left open", 2)
-        raise ZeroDivisionError
-
-    probe.window.app.scene_tool.panel_ui = panel_ui
-
-
-def confine(app: App):
-    """The window can then neither quit nor name a file outside its own folder."""
-    from playhead.app.ui.file_dialog import _PlainDialog  # pyright: ignore[reportMissingImports]
-
-    del app.commands._shared["file.quit"]
-    _PlainDialog._enter = lambda self, folder: None
-
-
-def watch_gestures(probe: Probe):
-    """From now on `gestures` lists those that reach the scene's tool."""
-    tool, viewport = probe.window.app.scene_tool, probe.subject("viewport")
-    handle = tool.pointer
-
-    def noting(pointer):
-        if pointer is not None and pointer.is_released:
-            x, y = (round(each + corner) for each, corner in zip(pointer.pixel, viewport.origin, strict=True))
-            probe.gestures.append(["drag" if pointer.has_moved else "click", x, y])
-        return handle(pointer)
-
-    tool.pointer = noting
-
-
-def gestures(probe: Probe):
-    return probe.gestures
-
-
-def become_a_mac(probe: Probe):
-    from playhead.renderers import desktop  # pyright: ignore[reportMissingImports]
-
-    desktop.IS_MAC = probe.imgui.get_io().config_mac_osx_behaviors = True
-
-
-def dispatch(window: Window, events):
-    """Each is a name and its arguments, as pyglet passes on what the system sent."""
-    for event in events:
-        window.native.dispatch_event(*event)
-
-
-def put_off_saving_the_clocks(app: App):
-    cast(Any, app).proctor.sitting._saved_at_s = float("inf")
-
-
-def slow_down_saves(app: App, seconds):
-    import time
-
-    kind = type(app.viewer.recording)
-    save = kind.save
-    kind.save = lambda *args: (time.sleep(seconds), save(*args))
-
-
-def is_saving(app: App):
-    return app.bench.documents.saving is not None
-
-
-def shown_panels(probe: Probe):
-    """The ids of those in front."""
-    return sorted(
-        name
-        for name in probe.window.app.docking.panels
-        if (each := probe.panel_window(name)) and each.active and not each.hidden
-    )
-
-
-def are_tabs_settled(app: App):
-    return not (app.viewer.has_scene and app.docking._to_reveal)
-
-
-def panel_ids_closed(app: App):
-    return app.docking.layout.closed_panels
 
 
 # Why

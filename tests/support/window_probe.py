@@ -1,8 +1,8 @@
 """Runs the real window, and answers questions about it on standard input.
 
-Input still comes from the X server. This only looks: it notes where widgets were drawn, and calls the functions
-of `probes.py` between frames. The panels' pixels are filled only for a screenshot or a capture, since filling
-them in software takes half of a test's time. Every draw call is still made.
+Input still comes from the X server. This notes where widgets were drawn, and calls the functions of `probes.py` and
+`rigging.py` between frames. The panels' pixels are filled only for a screenshot or a capture, since filling them in
+software takes half of a test's time. Every draw call is still made.
 """
 
 import importlib

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import probes
 import pytest
+import rigging
 from PIL import Image
 from playhead.app import cli
 from playhead.sim import phyre, registry
@@ -44,7 +45,7 @@ def test_three_participants_from_file_to_report(open_window, home, tmp_path):
     assert gui.has("attempt 1")
     task = phyre.load_task("nudge:000")
     ((x, y, radius),) = phyre.place(task, task.solution).balls
-    gui.ask(probes.put_off_saving_the_clocks)  # Or that write would fail first.
+    gui.ask(rigging.put_off_saving_the_clocks)  # Or that write would fail first.
     with full_disk(0, gui.process.pid):
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
         assert gui.ask("proctor.sitting.unwritten_count") == 1 and not gui.has("viewport")

@@ -3,6 +3,7 @@ import time
 
 import probes
 import pytest
+import rigging
 from playhead.sim import phyre
 from playhead.sim.exchange.opening import open_file
 
@@ -134,7 +135,7 @@ def test_a_tested_draft_leads_back_to_the_editor_and_outlives_the_next_one(open_
     gui.click("Edit the puzzle")
     gui.click("Test the puzzle")
     first = phyre.load_task(home / "puzzles" / "last-draft.json")
-    gui.ask(probes.open_address, "phyre/nudge:000")
+    gui.ask(rigging.open_address, "phyre/nudge:000")
     gui.click("File")
     assert gui.has("Quit")
     gui.key("Escape")
