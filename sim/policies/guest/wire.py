@@ -17,8 +17,10 @@ _HEADER = struct.Struct("<BIQ")  # A zero, which starts no text, then the sizes 
 _TAG = "\0"
 _MAX_PRINTED_BYTES = 100_000
 _AWAKE_S = 0.001
+_CROWDED_S = 0.1
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = functools.lru_cache(maxsize=8)(json.loads)  # From step to step, mostly the arrays alone change.
+_crowded_until_s = 0.0
 
 
 class PipeClosedError(EOFError):
@@ -48,12 +50,15 @@ def send(pipe: IO[bytes], message: list[Any]) -> None:
 
 def stay_awake(pipe: IO[bytes]) -> None:
     """Polls for a message for a moment, giving way to other work. Waking a core that slept takes longer than a step."""
-    if sys.platform == "win32":  # It cannot poll a pipe.
+    global _crowded_until_s
+    if sys.platform == "win32" or time.perf_counter() < _crowded_until_s:  # Windows cannot poll a pipe.
         return
     poller, deadline_s = select.poll(), time.perf_counter() + _AWAKE_S
     poller.register(pipe, select.POLLIN)
     while not poller.poll(0) and time.perf_counter() < deadline_s:
         os.sched_yield()
+    if time.perf_counter() > deadline_s + _AWAKE_S:  # Other work kept the core, and would at every step.
+        _crowded_until_s = time.perf_counter() + _CROWDED_S
 
 
 def receive(pipe: IO[bytes]) -> list[Any]:

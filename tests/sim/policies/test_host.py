@@ -1,6 +1,8 @@
 import ast
+import os
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import numpy as np
@@ -101,3 +103,24 @@ def test_every_command_reports_a_hang_alike(command, capfd):
     assert run_command([*command.split(), "--agent", "policies:Hangs", "--timeout", "0.3"]) == 1
     report = capfd.readouterr().err
     assert "policies:Hangs gave no answer for 0.3 s and was stopped" in report and "time.sleep(600)" in report
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot poll a pipe.")
+@pytest.mark.parametrize(("away_s", "polls_again"), [(0.0001, True), (0.003, False)])
+def test_polling_pauses_while_other_work_keeps_the_core(monkeypatch, away_s, polls_again):
+    passed_s = []
+    monkeypatch.setattr(wire, "_crowded_until_s", 0.0)
+    monkeypatch.setattr(wire, "time", types.SimpleNamespace(perf_counter=lambda: sum(passed_s)))
+    monkeypatch.setattr(wire, "os", types.SimpleNamespace(sched_yield=lambda: passed_s.append(away_s)))
+
+    def polls(pipe):
+        count = len(passed_s)
+        wire.stay_awake(pipe)
+        return len(passed_s) > count
+
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as silent, os.fdopen(writing, "wb"):
+        assert polls(silent)
+        assert polls(silent) == polls_again
+        passed_s.append(1.0)
+        assert polls(silent)
