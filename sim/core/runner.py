@@ -17,10 +17,28 @@ from .scene import Scene
 CHECKPOINT_STEPS = 50
 MAX_SEED = 2**32 - 1
 _MAX_RECORDED_SEED = 2**64 - 1  # Gymnasium's and Minari's own seeds are wider than those that we offer.
+TIME_LIMIT = "time_limit"  # The key in `Run.info`.
+
+
+def time_limit(run: Run) -> int | None:
+    """The number of steps after which a run's episode is cut off, where that is known.
+
+    A wrapper's limit is no part of the scene, so branches and cases carry it in their `info`. A truncated run that
+    states none shows it by its length.
+    """
+    limit = run.info.get(TIME_LIMIT, len(run.steps) if run.outcome == "truncated" else None)
+    return limit if type(limit) is int and limit > 0 else None
+
+
+def within_limit(transition: Transition, step_count: int, limit: int | None) -> Transition:
+    """A transition, marked as truncated if the episode has used up its time with `step_count` steps."""
+    if limit is not None and step_count >= limit and transition.outcome == "unfinished":
+        return transition._replace(outcome="truncated")
+    return transition
 
 
 class Runner:
-    """Writes what happens in a scene to a run. The scene's live state is the run's last frame."""
+    """Writes what happens in a scene to a run, up to its `time_limit`. The live state is the run's last frame."""
 
     def __init__(self, scene: Scene, run: Run) -> None:
         self.scene = scene
@@ -36,10 +54,13 @@ class Runner:
         return self.run.outcome
 
     @classmethod
-    def start(cls, scene: Scene, seed: int = 0, agent: str = HUMAN) -> "Runner":
+    def start(cls, scene: Scene, seed: int = 0, agent: str = HUMAN, *, limit: int | None = None) -> "Runner":
+        """Starts an episode, which is truncated after `limit` steps unless the scene ends it sooner."""
         info = scene.describe()
         seed = check_number("The seed", seed, 0, _MAX_RECORDED_SEED, whole=True)
         run = Run(info.spec, seed, agent, labels=info.labels)
+        if limit is not None:
+            run.info[TIME_LIMIT] = limit
         run.frames.append(scene.reset(seed))
         runner = cls(scene, run)
         runner._keep_checkpoint()
@@ -48,6 +69,7 @@ class Runner:
     @classmethod
     def branch(cls, scene: Scene, parent: Run, frame: int, agent: str = HUMAN) -> "Runner":
         """Starts a branch at `frame`. To act there, it must be a `Run.decision_frame`."""
+        limit = time_limit(parent)
         if REPLAY_DIFFERS in parent.labels:
             parent = _replay_up_to(scene, parent, frame)
         if RECONSTRUCTED in parent.labels:
@@ -57,6 +79,8 @@ class Runner:
             raise InputError(f"The run has no frame {frame}. Choose one from 0 to {parent.last_frame}.")
         scene.restore(parent, frame)
         runner = cls(scene, parent.branch(frame, agent))
+        if limit is not None or TIME_LIMIT in parent.info:
+            runner.run.info[TIME_LIMIT] = limit
         runner._keep_checkpoint()
         return runner
 
@@ -77,7 +101,7 @@ class Runner:
         if self.run.is_finished:
             raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
         exact_action = self.exact(action)
-        transition = self.scene.act(exact_action)
+        transition = within_limit(self.scene.act(exact_action), len(self.run.steps) + 1, time_limit(self.run))
         is_due = (len(self.run.steps) + 1) % CHECKPOINT_STEPS == 0
         step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None)
         self.run.append(step)
@@ -89,7 +113,7 @@ class Runner:
             raise InputError("This scene cannot be edited during a run. Take an action instead.")
         run, frame = self.run, self.run.last_frame
         edit = dataclasses.replace(edit, frame=frame)
-        transition = self.scene.edit(edit)
+        transition = within_limit(self.scene.edit(edit), len(run.steps), time_limit(run))
         run.frames.truncate(frame)
         run.frames.extend(transition.frames)
         run.edits.append(dataclasses.replace(edit, end_frame=run.last_frame))

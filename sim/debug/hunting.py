@@ -16,7 +16,7 @@ from ..core.address import SceneSpec, check_number
 from ..core.experiments import Variant, Variants, Varies
 from ..core.progress import Progress, Work, finish
 from ..core.run import Run
-from ..core.runner import MAX_SEED, Runner, note_failure
+from ..core.runner import MAX_SEED, Runner, note_failure, time_limit
 from ..core.scene import Scene
 from ..jobs.cluster import open_mapper
 from ..policies.playing import take_turns
@@ -94,8 +94,10 @@ def hunt(address: str, agent: Any, tries: int = TRIES, seed: int = 0) -> Hunt:
     return finish(hunting(registry.resolve(address), agent, tries, seed))
 
 
-def hunting(spec: SceneSpec, agent: Any, tries: int, seed: int, scheduler: str | None = None) -> Work[Hunt]:
-    """`hunt` as work. `Progress.partial` is the hunt whenever its finds have changed."""
+def hunting(
+    spec: SceneSpec, agent: Any, tries: int, seed: int, scheduler: str | None = None, *, limit: int | None = None
+) -> Work[Hunt]:
+    """`hunt` as work, with a time `limit` on each try. `Progress.partial` is the hunt whenever its finds change."""
     tries = check_number("--tries", tries, 1, MAX_TRIES, whole=True)
     seed = check_number("The seed", seed, 0, MAX_SEED, whole=True)
     scene, policy, rng = registry.build(spec), SharedPolicy(agent), np.random.default_rng(seed)
@@ -111,7 +113,7 @@ def hunting(spec: SceneSpec, agent: Any, tries: int, seed: int, scheduler: str |
                 count = min(max((tries - sampled) // _ROUNDS, _PARENTS), tries - found.tries)
                 chosen = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(count))
                 batch = [variants.vary(parent, rng, found.tries / tries) for parent in chosen]
-            for played in mapper(functools.partial(_play, policy), batch):
+            for played in mapper(functools.partial(_play, policy, limit), batch):
                 kind, is_sampled = played.run.failure or "", found.tries < sampled
                 found.tries, found.sampled = found.tries + 1, found.sampled + is_sampled
                 found.kinds[kind] += 1
@@ -155,10 +157,10 @@ def _described(run: Run) -> str:
     return f"The worst has {cost}a return of {run.total_reward:.4g}."
 
 
-def _play(policy: SharedPolicy, variant: Variant) -> _Played:
+def _play(policy: SharedPolicy, limit: int | None, variant: Variant) -> _Played:
     scene = registry.build(variant.spec)
     with policy.playing(scene) as agent:
-        runner = Runner.start(scene, variant.seed, agent.name)
+        runner = Runner.start(scene, variant.seed, agent.name, limit=limit)
         steps = filter(None, take_turns(runner, agent))
         for _ in itertools.islice(steps, variant.max_steps):
             pass
@@ -180,7 +182,7 @@ def _shrink(hunted: SceneSpec, policy: SharedPolicy, run: Run) -> tuple[Run | No
                 return
             if variant not in tried and registry.build(variant.spec).describe().observation_space == space:
                 tried.add(variant)
-                new = _play(policy, variant).run
+                new = _play(policy, time_limit(run), variant).run
                 if new.failure == run.failure and [*variants.size(new).values()] < [*variants.size(than).values()]:
                     yield new
 

@@ -12,7 +12,7 @@ from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
 from ..core.run import EDITED, Edit, Outcome, Run, Transition
-from ..core.runner import Runner, exact, fill_frames
+from ..core.runner import Runner, exact, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
 from ..core.trials import (
     ActionOverride,
@@ -70,7 +70,7 @@ class Rollouts(contextlib.ExitStack):
         if trial.spec is None:
             runner = Runner.branch(self.scene, run, trial.frame, name)
         else:
-            runner = Runner.start(registry.build(trial.spec), run.seed or 0, name)
+            runner = Runner.start(registry.build(trial.spec), run.seed or 0, name, limit=time_limit(run))
             runner.run.parent_uid, runner.run.branch_frame = run.uid, 0
             runner.run.add_label(EDITED)
         self._steer(runner, trial, agents)
@@ -100,7 +100,7 @@ class Rollouts(contextlib.ExitStack):
             # With a checkpoint at the fork, later trials from there need not replay the steps before it.
             if trial.frame not in self._forks and (state := scene.checkpoint()) is not None:
                 self._forks[trial.frame] = dataclasses.replace(run, checkpoints={**run.checkpoints, trial.frame: state})
-        tally = _Tally(scene, trial)
+        tally = _Tally(scene, trial, run.step_at(trial.frame), time_limit(run))
         self._steer(tally, trial, agents)
         return Result(tally.last_outcome, tally.reward, tally.cost, tally.stopped_at, tally.trace)
 
@@ -179,7 +179,8 @@ def _disturber(scene: Scene, noise: Noise) -> Callable[[Array], Array]:
 class _Tally:
     """Stands in for a `Runner`, and keeps only the sums."""
 
-    def __init__(self, scene: Scene, trial: Trial) -> None:
+    def __init__(self, scene: Scene, trial: Trial, step_count: int, limit: int | None) -> None:
+        self._step_count, self._limit = step_count, limit
         self.scene, self._trial, self._space = scene, trial, scene.describe().action_space
         self._step = scene.advance if isinstance(scene, Advances) else scene.act
         self.frame, self.reward, self.cost = trial.frame, 0.0, 0.0
@@ -195,7 +196,8 @@ class _Tally:
         return exact(action, self._space)
 
     def act(self, action: Any, extras: Arrays | None = None) -> None:
-        self._add(self._step(self.exact(action)))
+        self._step_count += 1
+        self._add(within_limit(self._step(self.exact(action)), self._step_count, self._limit))
 
     def edit(self, edit: Edit) -> None:
         assert isinstance(self.scene, Editable)

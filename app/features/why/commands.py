@@ -5,6 +5,7 @@ import functools
 from imgui_bundle import imgui
 
 from ....sim.core.address import short_agent_name
+from ....sim.core.runner import time_limit
 from ....sim.debug import hunting
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
@@ -26,6 +27,7 @@ class HuntDialog(Dialog):
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._spec, self._scene_title = ctx, ctx.bench.viewer.run.spec, ctx.bench.viewer.info.title
         self._agent, self._tries, self._seed = ctx.bench.agent_for(self._spec), hunting.TRIES, 0
+        self._limit = time_limit(ctx.bench.viewer.run)
         self._finds, self._found_uids = Recording(), set[str]()
         self._report: list[str] = []
         self._job: Job | None = None
@@ -35,6 +37,8 @@ class HuntDialog(Dialog):
             f"Searches for the versions of {self._scene_title} on which {short_agent_name(self._agent)} does worst, "
             "and makes each as small as it can. Choose the agent in the Play panel."
         )
+        if self._limit is not None:
+            widgets.faint(f"Each try ends after {self._limit:,} steps at most, as this run's episode does.")
         job = self._job
         if job is None:
             imgui.push_item_width(px(170))
@@ -48,7 +52,8 @@ class HuntDialog(Dialog):
         choices = ["Hunt"] if job is None else ["Show the runs"] * bool(len(self._finds)) + ["Stop"] * (not job.is_done)
         pressed = buttons_ui(*choices, "Close")
         if pressed == "Hunt":
-            job = Job("Hunting", hunting.hunting, self._spec, PolicySpec(self._agent), self._tries, self._seed)
+            policy = PolicySpec(self._agent)
+            job = Job("Hunting", hunting.hunting, self._spec, policy, self._tries, self._seed, limit=self._limit)
             self._job = self._ctx.bench.jobs.start(job, on_partial=self._take, on_result=self._take)
         elif pressed == "Stop" and job is not None:
             job.cancel()

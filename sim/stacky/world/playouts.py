@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
+from ...core.runner import time_limit
 from ...core.trials import ActionOverride, Result, Trial
 from .boards import Landings, deal, dropped, landings, landings_each
 from .moves import heights_at, order_key
@@ -45,30 +46,36 @@ def placements(rules: Rules, frame: int) -> list[Trial]:
 
 def greedy_results(setup: Setup, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
     """The rollout's shortcut for trials of `placements`, which it plays all at once."""
-    results = []
+    results, limit = [], time_limit(run)
     for trial in trials:
         action = trial.first_action
         if action is None or trial.policy != GREEDY or trial.horizon != trial.frame + 1 + horizon(setup.rules):
             return None
         total, is_over = (each[tuple(action)] for each in greedy_playouts(setup, run, trial.frame))
-        results.append(Result("terminated" if is_over else "unfinished", float(total)))
+        otherwise = "truncated" if limit is not None and trial.horizon >= limit else "unfinished"
+        results.append(Result("terminated" if is_over else otherwise, float(total)))
     return results
 
 
 def greedy_playouts(setup: Setup, run: Run, frame: int) -> tuple[Array, Array]:
     """(width, depth) twice: each placement's reward plus that of its play-out, and whether that ended the game."""
     block, position = (int(run.frames[name][frame]) for name in ("next_block", "order_position"))
-    return _playouts(setup.rules, setup.order, order_key(run), block, position, heights_at(run, frame).tobytes())
+    limit, most = time_limit(run), horizon(setup.rules)
+    if limit is not None:
+        most = min(most, limit - frame - 1)
+    return _playouts(setup.rules, setup.order, order_key(run), block, position, heights_at(run, frame).tobytes(), most)
 
 
 @functools.lru_cache(maxsize=4096)
-def _playouts(rules: Rules, order: Order, key: int, block: int, position: int, board: bytes) -> tuple[Array, Array]:
+def _playouts(
+    rules: Rules, order: Order, key: int, block: int, position: int, board: bytes, most_blocks: int
+) -> tuple[Array, Array]:
     first = np.frombuffer(board, np.int16)[:, None]
     tops, _, rewards = (column[:, 0] for column in landings(rules, first, block))
     live = np.arange(rules.column_count)
     heights, totals = dropped(rules, first, block, live, tops), rewards.copy()
     keys, positions = np.array([key], np.uint64), np.full(len(live), position)
-    for _ in range(horizon(rules)):
+    for _ in range(most_blocks):
         blocks, positions, is_complete = deal(rules, order, keys, positions + 1, heights)
         goes_on = (tops < rules.layers) & ~is_complete
         if not goes_on.all():
