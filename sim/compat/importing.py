@@ -23,15 +23,17 @@ _MODULES: dict[str, dict[str, str]] = {
     "phyre.simulation": {"phyre.objects": "FeaturizedObjects Simulation finalize_featurized_objects"},
     "phyre.objects_util": {"phyre.objects": "featurized_objects_vector_to_raster"},
     "phyre.metrics": {
-        "phyre.metrics": "AUCCESS_METRIC MAIN_EVAL_SETUPS MAX_TEST_ATTEMPTS Evaluator eval_setup_to_action_tier "
-        "get_fold list_eval_setups"
+        "phyre.metrics": "AUCCESS_METRIC MAIN_EVAL_SETUPS MAX_TEST_ATTEMPTS Evaluator compute_metrics "
+        "compute_metrics_normalized eval_setup_to_action_tier get_fold get_task_ids_in_tier list_eval_setups "
+        "normalize_metrics"
     },
     "phyre.simulation_cache": {
         "phyre.cache": "ACTION_SEED DEFAULT_NUM_ACTIONS INVALID NOT_SOLVED SOLVED SimulationCache "
         "get_default_100k_cache"
     },
     "phyre.vis": {
-        "phyre.pictures": "SOLVE_STATUS_COLORS WAD_COLORS observations_to_float_rgb observations_to_uint8_rgb"
+        "phyre.pictures": "SOLVE_STATUS_COLORS WAD_COLORS observations_to_float_rgb observations_to_uint8_rgb "
+        "save_observation_series_to_gif"
     },
     "safety_gymnasium": {"safety.making": "__version__ make"},
     "safety_gymnasium.vector": {"safety.vector": "SafetyAsyncVectorEnv SafetySyncVectorEnv VectorEnv make"},

@@ -26,6 +26,13 @@ def _checked(features: ArrayLike, axes: str) -> np.ndarray:
 
 
 class FeaturizedObjects(NamesWhatItLacks):
+    # Private by their names, but scripts read them to find their way in the features.
+    _NUM_FEATURES = 14
+    _X_INDEX, _Y_INDEX, _ANGLE_INDEX, _DIAMETER_INDEX = range(4)
+    _STATE_START_INDEX, _STATE_END_INDEX = 0, 3
+    _SHAPE_START_INDEX, _SHAPE_END_INDEX = _KIND.start, _KIND.stop
+    _COLOR_START_INDEX, _COLOR_END_INDEX = _COLOR.start, _COLOR.stop
+
     def __init__(self, featurized_objects: ArrayLike) -> None:
         self.features = features = _checked(featurized_objects, "frames, objects, 14")
         self.xs, self.ys, self.angles = features[..., 0], features[..., 1], features[..., 2]

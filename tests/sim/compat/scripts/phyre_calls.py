@@ -4,6 +4,7 @@ export PHYRE_CACHE_DIR=$(mktemp -d); python phyre_cache.py; python phyre_calls.p
 """
 
 import pickle
+import tempfile
 import zlib
 
 import numpy as np
@@ -12,6 +13,7 @@ import phyre.action_simulator
 import phyre.objects_util
 import phyre.vis
 from phyre import metrics, simulation, simulation_cache
+from PIL import Image, ImageSequence
 from showing import fails, form, show
 
 POSE = 0.025 / 256  # The fidelity page's 90th percentile in the first three seconds.
@@ -84,6 +86,24 @@ for tier, ids in (("ball", ["00002:011", "00000:000", "00018:007"]), ("two_balls
 evaluator = phyre.Evaluator(["a", "b"])
 show("too many", [fails(evaluator.maybe_log_attempt, 0, status) for status in [-1] * 100 + [0, -1]][-3:])
 show("a late solution", (evaluator.maybe_log_attempt(1, 3), evaluator.compute_all_metrics()["global_solved_by"]))
+
+evaluator = phyre.Evaluator(["a", "a", "b"])
+logged = [evaluator.maybe_log_attempt(*each) for each in [(0, "-1"), (2, "0"), (1, np.array([1])), (2, "3")]]
+show("text, and an id twice", (logged, evaluator.get_attempts_for_task(1), evaluator.get_auccess()), 1e-9)
+log = [("a", -1)] * 120 + [("b", 0), ("b", "-1"), ("a", 1), ("b", 2), ("b", 1), ("c", -1)]
+counts = metrics.compute_metrics(log)
+shares = metrics.normalize_metrics(counts, 4), metrics.compute_metrics_normalized(log, 5)
+for scores in (counts, metrics.compute_metrics([]), *shares):
+    show("a log", {key: value[::20] if isinstance(value, list) else value for key, value in scores.items()}, 1e-9)
+show("tiers", [zlib.crc32(repr(metrics.get_task_ids_in_tier(tier)).encode()) for tier in ("ball", "TWO_BALLS")])
+show("places", sorted(each for each in vars(phyre.FeaturizedObjects).items() if each[0].isupper()))
+
+with tempfile.TemporaryDirectory() as folder:
+    grids = simulator.initial_scenes
+    for verdicts in (None, [True, False]):
+        phyre.vis.save_observation_series_to_gif([grids[:1], [*grids, grids[0]]], f"{folder}/a.gif", verdicts)
+        with Image.open(f"{folder}/a.gif") as gif:
+            show("GIF", [digest(np.array(frame.convert("RGB"))) for frame in ImageSequence.Iterator(gif)])
 
 scene = simulator.initial_scenes[0]
 for draw in (phyre.observations_to_float_rgb, phyre.vis.observations_to_uint8_rgb):
