@@ -4,7 +4,7 @@ import functools
 import importlib.metadata
 import platform
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +18,9 @@ from .columns import Array, Arrays, Columns
 Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
 
 HUMAN = "human"
+EXPERIMENT = "experiment"  # Acts where a trial forces an action that no agent chose.
+UNKNOWN_ACTOR = "unknown"
+ACTORS = "actors"  # The key of a run's info that holds its turns.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.
@@ -44,12 +47,35 @@ class Transition(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One action and all that a run keeps of it. `checkpoint` is the state after it, where one is due."""
+    """One action and all that a run keeps of it. `checkpoint` is the state after it, where one is due.
+
+    `actor` is who chose the action, if that was not the run's own agent.
+    """
 
     action: Array
     transition: Transition
     extras: Arrays | None = None
     checkpoint: Arrays | None = None
+    actor: str | None = None
+
+
+class Turn(NamedTuple):
+    """`agent` takes the steps that start from `frame` on, up to the next turn."""
+
+    frame: int
+    agent: str
+
+
+def turns_in(info: Mapping[str, Any]) -> list[Turn]:
+    """The turns that a run's info lists. A file can hold any info, so a list of another shape counts as none."""
+    try:
+        return [Turn(int(each["frame"]), str(each["agent"])) for each in info.get(ACTORS, ())]
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return []
+
+
+def stored_turns(turns: Iterable[Turn]) -> list[dict[str, Any]]:
+    return [turn._asdict() for turn in turns]
 
 
 class StepBatch(NamedTuple):
@@ -114,6 +140,7 @@ class Run:
     """One episode or attempt. A branch holds its whole past too, so every run stands alone.
 
     Attributes:
+        agent: Who plays it, or plays on in a branch. `actors` says who took each step.
         frames: The scene's own arrays, a row per frame. A bulk attempt stores none: see `has_frames`.
         steps: The columns `action`, `reward`, `cost` and `end_frame`, a row per step.
         extras: What the agent reported with its action, by step. Steps with no extras are absent.
@@ -201,6 +228,18 @@ class Run:
     def is_finished(self) -> bool:
         return self.outcome != "unfinished"
 
+    @property
+    def turns(self) -> list[Turn]:
+        """Who acted from which frame on, through every take-over and back through every parent."""
+        return turns_in(self.info) or [Turn(0, self.agent)]
+
+    @property
+    def actors(self) -> list[str]:
+        """Who took each step."""
+        frames, agents = zip(*self.turns, strict=True)
+        starts = np.append(0, self.end_frames)[: len(self.steps)]
+        return [agents[at] for at in np.searchsorted(frames[1:], starts, side="right").tolist()]
+
     def start_frame(self, step: int) -> int:
         return int(self.end_frames[step - 1]) if step > 0 else 0
 
@@ -219,6 +258,7 @@ class Run:
     def append(self, step: Step) -> None:
         """With `extend`, the only way in which steps join a run."""
         frames, reward, cost, self.outcome, _ = step.transition
+        self._note_actor(step.actor or self.agent)
         if step.extras:
             self.extras[len(self.steps)] = dict(step.extras)
         self.frames.extend(frames)
@@ -232,6 +272,7 @@ class Run:
         if batch.frames is not None:
             self.frames.extend(batch.frames)
         if count := len(batch.actions):
+            self._note_actor(self.agent)
             start = self.start_frame(len(self.steps))
             ends = np.arange(start + 1, start + count + 1) if batch.end_frames is None else batch.end_frames
             columns = {"action": batch.actions, "reward": batch.rewards, "cost": batch.costs}
@@ -264,9 +305,22 @@ class Run:
             parent_uid=self.uid,
             branch_frame=frame,
         )
+        if step_count:
+            last_start = self.start_frame(step_count - 1)
+            branch.info[ACTORS] = stored_turns(turn for turn in self.turns if turn.frame <= last_start)
         if IMPORTED_STATES in self.labels:
             branch.add_label(APPROXIMATE)
         return branch
+
+    def _note_actor(self, actor: str) -> None:
+        """Starts a turn, if the next step is another's than the last. A run with one actor lists none."""
+        listed = self.info.get(ACTORS)
+        # Every step comes here, so only the last of the turns is read.
+        last = listed[-1] if listed and isinstance(listed, list) else None
+        if actor != (last.get("agent") if isinstance(last, dict) else self.agent):
+            frame = self.start_frame(len(self.steps))
+            turns = [*(turn for turn in self.turns if turn.frame < frame), Turn(frame, actor)]
+            self.info = self.info | {ACTORS: stored_turns(turns)}
 
     def _step_column(self, name: str, empty_type: type) -> Array:
         return self.steps[name] if name in self.steps else np.empty(0, empty_type)
