@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .address import SceneSpec
+from .address import SceneSpec, join_options, split_options
 from .learning import Curve, EvalRequest, Score, TrainRequest
 from .progress import Work
 from .run import Run
@@ -147,6 +147,15 @@ class Simulator(abc.ABC):
 
     def address_of(self, env_id: str) -> str:
         """The scene that plays an environment named in a trainer's files, or "" if it is not this simulator's."""
+        return ""
+
+    def with_keywords(self, address: str, keywords: Mapping[str, Any]) -> str:
+        """The address that plays the environment of `address` when that is made with `keywords`."""
+        name, options = split_options(address)
+        return join_options(name, options | dict(keywords))
+
+    def body_of(self, spec: SceneSpec) -> str:
+        """What a policy controls, such as a robot. One that was trained on another is refused, even if it fits."""
         return ""
 
     def download(self) -> Download | None:

@@ -10,7 +10,7 @@ from ..core.address import SceneSpec, check_option_names, join_options
 from ..core.errors import InputError
 from .layout_file import read_layout
 from .world.layout import Layout
-from .world.rules import FADE_STEPS, ROBOTS
+from .world.rules import FADE_STEPS, PYPI_RELEASE, ROBOTS
 from .world.task import OPTION_NAMES, Task
 
 SIMULATOR_NAME = "fading"
@@ -69,3 +69,18 @@ def parse_env_id(text: str) -> tuple[tuple[str, str, int], dict[str, Any]] | Non
     robot, difficulty, level, suffixes = match.groups()
     options: dict[str, Any] = {"vision": True} if "Vision" in suffixes else {}
     return (robot.lower(), (difficulty or "goal").lower(), int(level)), options
+
+
+def task_of_env_id(text: str) -> Task | None:
+    """The task that an id stands for, where it is a whole word of `text`.
+
+    Safety-Gymnasium's own ids mean its release on PyPI, as they do under `playhead exec`, wherever that differs.
+    """
+    match = _ENV_ID.search(text)
+    if match is None or text[: match.start()][-1:].isalnum() or (parsed := parse_env_id(match[0])) is None:
+        return None
+    (robot, difficulty, level), options = parsed
+    differs = robot == "ant" or (robot in ("car", "racecar") and "vision" in options)
+    if differs and match[0].startswith(("Safety", "Offline")):
+        options["release"] = PYPI_RELEASE
+    return make_task(robot, difficulty, level, options)

@@ -53,6 +53,9 @@ class FadingSimulator(Simulator):
         file = layout_file.parse_layout_file(path, document)
         try:
             address, scene_options = split_options(file.scene)
+            if named := self.address_of(address):
+                address, implied = split_options(named)
+                scene_options = implied | scene_options
             parts = setups.NAMES.get(address.removeprefix(f"{self.name}/"))
             if parts is None:
                 raise unknown("scene", address, (f"{self.name}/{name}" for name in setups.NAMES))
@@ -77,8 +80,11 @@ class FadingSimulator(Simulator):
         return f"playhead/{task.id_stem}{suffix}-v0", keywords, {}
 
     def address_of(self, env_id: str) -> str:
-        parsed = setups.parse_env_id(env_id)
-        return setups.spec_of(setups.make_task(*parsed[0], parsed[1])).address if parsed else ""
+        task = setups.task_of_env_id(env_id)
+        return setups.spec_of(task).address if task else ""
+
+    def body_of(self, spec: SceneSpec) -> str:
+        return setups.task_of(spec).robot
 
     def importer(self) -> Importer:
         from .files.sources import recognises

@@ -1,5 +1,6 @@
 """Stacky-Block in the registry."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,11 @@ class StackySimulator(Simulator):
         return "playhead/Stacky-v0", {key: stored[key] for key in OPTIONS if stored[key] != original[key]}, {}
 
     def address_of(self, env_id: str) -> str:
-        return f"{self.name}/random" if "Stacky-v" in env_id else ""
+        return f"{self.name}/random" if re.search(r"(?<![0-9A-Za-z])Stacky-v[0-9]", env_id) else ""
+
+    def with_keywords(self, address: str, keywords: Mapping[str, Any]) -> str:
+        options = dict(keywords)
+        return super().with_keywords(str(options.pop("brief", address)), options)
 
     def importer(self) -> Importer:
         from .files.importer import import_runs, recognises

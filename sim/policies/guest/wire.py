@@ -7,7 +7,6 @@ import json
 import os
 import select
 import struct
-import sys
 import time
 from typing import IO, Any
 
@@ -18,6 +17,7 @@ _TAG = "\0"
 _MAX_PRINTED_BYTES = 100_000
 _AWAKE_S = 0.001
 _CROWDED_S = 0.1
+_CAN_POLL = hasattr(select, "poll") and hasattr(os, "sched_yield")  # Not on Windows, nor in some builds for macOS.
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = functools.lru_cache(maxsize=8)(json.loads)  # From step to step, mostly the arrays alone change.
 _crowded_until_s = 0.0
@@ -51,7 +51,7 @@ def send(pipe: IO[bytes], message: list[Any]) -> None:
 def stay_awake(pipe: IO[bytes]) -> None:
     """Polls for a message for a moment, giving way to other work. Waking a core that slept takes longer than a step."""
     global _crowded_until_s
-    if sys.platform == "win32" or time.perf_counter() < _crowded_until_s:  # Windows cannot poll a pipe.
+    if not _CAN_POLL or time.perf_counter() < _crowded_until_s:
         return
     poller, deadline_s = select.poll(), time.perf_counter() + _AWAKE_S
     poller.register(pipe, select.POLLIN)

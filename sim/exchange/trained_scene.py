@@ -1,0 +1,71 @@
+"""The scene of a training folder, from everything in it that names one."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from .. import registry
+from ..core.errors import InputError, PlayheadError
+from ..core.run import HUMAN
+from ..policies.loading import AGENT_FILE_SUFFIXES, callable_of, default_agent, split_agent
+from ..policies.provenance.task import TrainedOn, named_by, recorded_in, trained_on, with_trained_options
+from ..recordings.recording import Recording
+from .read.walking import files_under
+
+_MOST_RECORDINGS = 16
+_MOST_NAMED = 4
+
+
+def scene_of_folder(folder: Path, checkpoints: Sequence[Path], logs: Iterable[Path]) -> TrainedOn:
+    """The one task that a folder's configs, logs, recordings and names agree on. It never raises.
+
+    With no `address`, its `problem` says why, unless nothing names a task. What lies around the checkpoints counts
+    first, since other logs may be an evaluation's.
+    """
+    folder, in_folder = folder.absolute(), functools.cache(recorded_in)
+    try:
+        tasks = [trained_on(path, in_folder) for path in checkpoints]
+        if not any(tasks):
+            files = [path.absolute() for path in (*logs, *checkpoints)]
+            places = {folder, *(place for path in files for place in path.parents if place.is_relative_to(folder))}
+            tasks = [each for place in sorted(places) if (each := in_folder(place))]
+            tasks = tasks or [named_by(place) for place in (folder.parent, *sorted(places))]
+    except InputError as error:
+        return TrainedOn(problem=f"a task that cannot be told ({str(error).rstrip('.')})")
+    distinct = {task.address or task.problem: task for task in tasks if task.address or task.problem}
+    if len(distinct) > 1:
+        names = [task.address or task.env_id for task in distinct.values()]
+        return TrainedOn(problem=f"{len(names)} tasks, such as {', '.join(names[:_MOST_NAMED])}")
+    return _with_recorded(folder, next(iter(distinct.values()), TrainedOn()))
+
+
+def _with_recorded(folder: Path, task: TrainedOn) -> TrainedOn:
+    """`Record` keeps the whole scene, with the options that a log leaves out."""
+    recorded = dict(_recorded_scenes(folder))
+    if len(recorded) != 1 or task.options:
+        return task
+    ((address, path),) = recorded.items()
+    if not task.address:  # Also a task of Playhead's that was registered under another id.
+        is_renamed = not task or not (task.env_id.startswith("Safety") or registry.address_of(task.env_id))
+        return TrainedOn(task.env_id or address, address, source=str(path)) if is_renamed else task
+    spec = registry.resolve(address)
+    return dataclasses.replace(task, address=address) if with_trained_options(task, spec) else task
+
+
+def _recorded_scenes(folder: Path) -> Iterator[tuple[str, Path]]:
+    """The scene at the start of each recording that a trainer wrote, and not Playhead by playing an agent."""
+    for path in files_under(folder, lambda path: path.suffix == ".playhead", [])[:_MOST_RECORDINGS]:
+        with contextlib.suppress(PlayheadError), Recording.open(path) as recording:
+            if not len(recording):
+                continue
+            run = recording.load(0)
+            agent = split_agent(run.agent)[0]
+            is_played = agent in (HUMAN, "random", default_agent(run.spec)) or callable_of(agent)
+            is_played = is_played or agent.lower().endswith(AGENT_FILE_SUFFIXES)
+            has_one_scene = registry.address_of(
+                (registry.simulator(run.spec.simulator).environment(run.spec) or [""])[0]
+            )
+            if has_one_scene and not is_played and registry.resolve(run.spec.address) == run.spec:
+                yield run.spec.address, path
