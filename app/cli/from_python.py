@@ -12,9 +12,11 @@ import typer
 
 from ...sim.core.errors import InputError, unknown
 from ...sim.core.run import Run
+from ...sim.core.system.inputs import guarding_inputs, note_input
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import write_recording
 from . import full_app
+from .arguments import guard_inputs
 
 _JOINERS = {"size": "x", "orbit": ","}  # Options whose several numbers make one word.
 
@@ -23,9 +25,12 @@ def render(subject: Any, output: Path, options: Mapping[str, Any]) -> Path:
     options = {name: value for name, value in options.items() if value is not None and value is not False}
     command: Any = typer.main.get_command(full_app(["render"]))
     command = command.commands["render"]
-    if isinstance(subject, Recording) and not subject.is_dirty and (path := subject.path or subject.source):
-        options, subject = ({"scene": subject.address} if subject.address else {}) | options, path
-    with tempfile.TemporaryDirectory(prefix="playhead-render-") as folder:
+    guard_inputs(command)
+    with guarding_inputs(), tempfile.TemporaryDirectory(prefix="playhead-render-") as folder:
+        if isinstance(subject, Recording) and (path := subject.path or subject.source):
+            note_input(path)
+            if not subject.is_dirty:
+                options, subject = ({"scene": subject.address} if subject.address else {}) | options, path
         if not isinstance(subject, str | os.PathLike):
             subject, options = _saved(subject, Path(folder, "runs.playhead"), options)
         words = [*_flags(options, command.params), f"--output={output}", "--", os.fspath(subject)]

@@ -9,10 +9,11 @@ import typer
 from ...sim.core.errors import InputError
 from ...sim.core.run import Run
 from ...sim.core.system.files import check_own, check_replaceable
+from ...sim.core.system.inputs import check_not_input
 from ...sim.core.system.stamps import is_stamped
 from ...sim.exchange.opening import open_file
 from ...sim.recordings.recording import Recording
-from ...sim.recordings.writer import check_output
+from ...sim.recordings.writer import check_output, claim_recording
 from .output import print_note
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]
@@ -56,18 +57,20 @@ def check_branch_path(recording: Recording, file: Path, output: Path | None, *, 
 
 def check_recording_path(path: Path, *, force: bool) -> None:
     """Refuses, before any work, a path that is taken or cannot be written."""
-    check_output(path, force=force)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
     check_replaceable(path)
+    check_output(path, force=force)
     if not force:
         check_own(path)
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+    claim_recording(path)
 
 
 def check_picture_path(path: Path, *, force: bool) -> None:
     """Without `force`, only our own earlier picture, video or folder of frames is replaced."""
+    check_not_input(path)
     for file in () if force else path.glob("frame_*.png") if path.is_dir() else [path]:
         check_own(file, is_stamped)

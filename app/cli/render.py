@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from ...sim.core.errors import InputError
+from ...sim.core.system.files import object_of
+from ...sim.core.system.named_files import note_origin
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from .output import print_note, run_work
 from .play import Timeout
@@ -105,7 +107,7 @@ def render(
         **{"filmstrip": filmstrip, "exposure": exposure, "colour_blind": colour_blind, "quality": quality},
         **{"samples": samples, "look": look, "transparent": transparent, "words": words, "time": time},
         "overlays": overlay and [name for entry in (*overlay, *stray) for name in entry.split(",")],
-        "settings": {name: as_number(value) for name, _, value in pairs} or None,
+        "settings": object_of([(name, as_number(value)) for name, _, value in pairs]) or None,
         "orbit": None if orbit is None else [as_number(part) for part in orbit.split(",")],
     }
     keys = {key: value for key, value in flags.items() if value is not None and value is not False}
@@ -145,6 +147,8 @@ def render(
         layout = {"clip": tiles} if is_list else {"tile": tiles} if len(tiles) > 1 else tiles[0]
         is_figure = not is_replay(output) and format_of(output).is_vector
         shot = shot_from(({"look": "paper"} if is_figure else {}) | keys | layout)
+    for origin in shot.origins:
+        note_origin(origin.source, origin.scene, origin.agent)
     check_picture_path(output, force=force)
     if is_replay(output):
         return write_replay(shot, output, timeout, has_branches=not no_branches, theme=theme)

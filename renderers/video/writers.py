@@ -4,7 +4,6 @@ import collections
 import contextlib
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -16,7 +15,9 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError, unknown
-from ...sim.core.system.files import check_replaceable, replacing, scratch_beside, write_error
+from ...sim.core.system.files import check_replaceable, replacing, write_error
+from ...sim.core.system.inputs import check_not_input
+from ...sim.core.system.scratch import scratch_for
 from ...sim.core.system.stamps import stamp
 from .gif import GifColors
 
@@ -113,9 +114,9 @@ def check_output(path: Path) -> None:
             raise InputError(f"There is no folder {path.parent}. Make it, or choose another place.")
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name.")
-        probe = scratch_beside(path)
-        probe.touch()
-        probe.unlink()
+        check_not_input(path)
+        with scratch_for(path) as probe:
+            probe.touch()
     except OSError as error:
         raise write_error(path, error) from error
 
@@ -217,22 +218,17 @@ def _encoding(
 @contextlib.contextmanager
 def _frame_files(folder: Path) -> Iterator[Write]:
     folder = folder.resolve()
-    scratch, older = scratch_beside(folder), scratch_beside(folder)
-
-    def write(index: int, picture: Array) -> None:
-        save_png(picture, scratch / f"frame_{index:06d}.png", compression=2)
-
     try:
-        scratch.mkdir()
-        yield write
-        check_output(folder)  # Someone may have put files there meanwhile.
-        if folder.exists():
-            folder.rename(older)
-        scratch.rename(folder)
+        with scratch_for(folder) as scratch, scratch_for(folder) as older:
+            scratch.mkdir()
+            yield lambda index, picture: save_png(picture, scratch / f"frame_{index:06d}.png", compression=2)
+            check_output(folder)  # Someone may have put files there meanwhile.
+            try:
+                if folder.exists():
+                    folder.rename(older)
+                scratch.rename(folder)
+            finally:
+                if older.exists() and not folder.exists():
+                    older.rename(folder)
     except OSError as error:
         raise write_error(folder, error) from error
-    finally:
-        if older.exists() and not folder.exists():
-            older.rename(folder)
-        for leftover in (scratch, older):
-            shutil.rmtree(leftover, ignore_errors=True)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.learning import Curve
-from ..core.run import Run
+from ..core.run import ACTORS, Run
 from .file.chunks import to_json
-from .file.store import Packed, Store
+from .file.store import Packed, Store, writing_to
 from .resolving import Resolution
 
 _ANNOTATIONS = ("name", "note", "markers")
@@ -30,7 +30,8 @@ class Signature(NamedTuple):
 
     @classmethod
     def of(cls, run: Run) -> "Signature":
-        facts = to_json([run.agent, run.labels, run.info, [dataclasses.astuple(edit) for edit in run.edits]])
+        info = {key: value for key, value in run.info.items() if key != ACTORS}  # That follows from the parents.
+        facts = to_json([run.agent, run.labels, info, [dataclasses.astuple(edit) for edit in run.edits]])
         content = zlib.crc32(run.actions.tobytes(), zlib.crc32(facts.encode()))
         return cls(run.name, run.note, tuple(to_json(dataclasses.astuple(marker)) for marker in run.markers), content)
 
@@ -97,7 +98,7 @@ class Changes:
     def write(self, path: Path, resolutions: Mapping[str, list[Resolution]], curves: Iterable[Curve]) -> None:
         """One transaction on the user's file. A run that another window has changed meanwhile is not removed."""
         ours = {run.uid: (run, Packed.of(run)) for run in self.changed_runs()}
-        with Store(path, to_write=True) as store, store.writing():
+        with writing_to(path) as store:
             for uid in self.removed:
                 if (theirs := store.find(uid)) is not None and Signature.of(theirs) == self.bases[uid]:
                     store.delete(uid)

@@ -16,6 +16,7 @@ from ..core.columns import Columns
 from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
+from ..core.system.inputs import note_input
 from .autosave import Autosave
 from .changes import Changes, Signature
 from .file.schema import SUFFIX
@@ -75,6 +76,7 @@ class Recording(Listing):
         """Opens a `.playhead` file. With `missing_ok`, one that does not exist yet is empty until `refresh`."""
         recording = cls()
         recording.path = path.absolute()
+        note_input(path)
         if not missing_ok or _has_content(path):
             recording._attach()
         return recording
@@ -83,6 +85,7 @@ class Recording(Listing):
     def for_import(cls, source: Path, address: str) -> Self:
         """An empty recording. `refresh` takes in what is written to its `spool`, which lasts as long as it does."""
         recording = cls()
+        note_input(source)
         handle, name = tempfile.mkstemp(SUFFIX, "playhead-import-")
         os.close(handle)
         weakref.finalize(recording, _remove_spool, Path(name), os.getpid())
@@ -265,7 +268,7 @@ class Recording(Listing):
         else:
             with contextlib.suppress(InputError):  # A damaged file must not stop the work from being saved elsewhere.
                 self.refresh()
-            write_packed(target, self._intact_runs(faults), self.curves)
+            write_packed(target, self._intact_runs(faults), self.curves, replaces=not is_own)
         self.path, self.source = target, None
         self._changes.mark_saved()
         self._added_curves, self._resolutions = [], {}

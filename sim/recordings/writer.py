@@ -1,9 +1,6 @@
 """Writing runs straight to a recording, with no window in between."""
 
-import contextlib
-import math
 import os
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,44 +8,36 @@ from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
 from ..core.system.files import make_folder, replacing
+from ..core.system.inputs import claim_output, claimed_contents, guarding_inputs, note_input
 from .file import schema
-from .file.store import Packed, Store
-
-# Waiting for the disk can take longer than a whole episode. A kill does no harm without it; a power cut can.
-FLUSH_EVERY_S = 1.0
+from .file.store import Contents, Packed, Store, writing_to
+from .replacing import contents_of, move_into_place
 
 
 class RecordingWriter:
     """Appends runs to a recording, which it creates if needed.
 
     Each `append` is one short transaction, and the file is closed in between. So any number of processes can share a
-    path, a writer survives fork and pickle, and a kill loses nothing that `append` has returned from.
+    path, a writer survives fork and pickle, and neither a kill nor a power cut loses what `append` has returned from.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self._flushed_at = -math.inf
-        self._open().close()
+        schema.create(self.path)
+        Store(self.path, to_write=True).close()
 
     def append(self, *runs: Run) -> int:
         """Returns the number that the first of the runs has in the file."""
         packed = [Packed.of(run) for run in runs]
-        is_flush_due = not 0 <= time.monotonic() - self._flushed_at < FLUSH_EVERY_S
-        with self._open() as store, store.writing(waits_for_disk=is_flush_due):
+        with writing_to(self.path) as store:
             number = store.state().run_count
             for each in packed:
                 store.put(each)
-        if is_flush_due:
-            self._flushed_at = time.monotonic()
         return number
 
     def add_curve(self, curve: Curve) -> None:
-        with self._open() as store, store.writing():
+        with writing_to(self.path) as store:
             store.put_curve(curve)
-
-    def _open(self) -> Store:
-        schema.create(self.path)
-        return Store(self.path, to_write=True)
 
 
 def check_output(path: Path, *, force: bool = False) -> None:
@@ -58,29 +47,35 @@ def check_output(path: Path, *, force: bool = False) -> None:
         raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
 
 
+def claim_recording(path: Path) -> None:
+    """For a command that will write `path` later: it may replace what is there now, and nothing that comes since."""
+    claim_output(path, lambda: contents_of(path))
+
+
 def write_recording(
     path: str | os.PathLike[str], runs: Iterable[Run], curves: Iterable[Curve] = (), *, force: bool = False
 ) -> None:
-    """Writes a new recording, whole or not at all. `runs` is read one at a time, and before `curves`."""
+    """Writes a new recording, whole or not at all. `runs` is read one at a time, and before `curves`.
+
+    What another process adds to `path` meanwhile is kept, after `runs`.
+    """
     check_output(Path(path), force=force)
-    write_packed(Path(path), map(Packed.of, runs), curves)
+    with guarding_inputs():
+        if source := getattr(runs, "path", None) or getattr(runs, "source", None):  # As a `Recording` has.
+            note_input(source)
+        write_packed(Path(path), map(Packed.of, runs), curves, replaces=force)
 
 
-def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve]) -> None:
+def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve], *, replaces: bool) -> None:
+    """Only with `replaces` does anything go that a recording at `path` holds."""
     make_folder(path.parent)
-    with replacing(path) as scratch:
-        with Store(scratch, to_write=True, shown_as=path) as store, store.writing():
-            for packed in runs:
-                store.put(packed)
-            for curve in curves:
-                store.put_curve(curve)
-        _settle_journal(path)
-
-
-def _settle_journal(path: Path) -> None:
-    """A journal left by a killed writer belongs to the old file. SQLite would play it back into the new one."""
-    journal = path.with_name(f"{path.name}-journal")
-    if journal.exists():
-        with contextlib.suppress(InputError):
-            Store(path).close()
-        journal.unlink(missing_ok=True)
+    replaced = (claimed_contents(path) or contents_of(path)) if replaces else Contents({}, 0)
+    with (
+        replacing(path, lambda scratch, path: move_into_place(scratch, path, replaced)) as scratch,
+        Store(scratch, to_write=True, shown_as=path) as store,
+        store.writing(),
+    ):
+        for packed in runs:
+            store.put(packed)
+        for curve in curves:
+            store.put_curve(curve)

@@ -5,16 +5,20 @@ import errno
 import json
 import os
 import re
+import tomllib
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .inputs import check_not_input, note_written
+from .scratch import scratch_for
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 # Latin-1 takes the five bytes that Windows-1252 lacks, so that any file has a match.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_TOML_KEY = re.compile(r"""\s*\[*([\w.'" -]+)(=|]+\s*(#|$))""")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -61,9 +65,10 @@ def make_folder(folder: Path) -> None:
 
 
 def check_replaceable(path: Path) -> None:
-    """A file moved onto a device or a pipe would take its place."""
+    """Refuses an input of this command, and a device or a pipe, whose place the new file would take."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a plain file. Choose another name.")
+    check_not_input(path)
 
 
 def check_own(path: Path, is_own: Callable[[Path], bool] = lambda path: False) -> None:
@@ -73,21 +78,20 @@ def check_own(path: Path, is_own: Callable[[Path], bool] = lambda path: False) -
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, move: Callable[[Path, Path], object] = Path.replace) -> Iterator[Path]:
     """Yields a scratch path beside `path`, and moves it into place only if the block succeeds."""
-    scratch = scratch_beside(path)
     try:
         check_replaceable(path)
-        scratch.touch()
-        yield scratch
-        with scratch.open("r+b") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
+        with scratch_for(path) as scratch:
+            scratch.touch()
+            yield scratch
+            with scratch.open("r+b") as file:
+                os.fsync(file.fileno())
+            check_not_input(path)  # The block may have read it.
+            move(scratch, path)
     except OSError as error:
         raise write_error(path, error) from error
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink(missing_ok=True)
+    note_written(path)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -125,8 +129,13 @@ def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
     """Reads a JSON object that a person may have edited, or more quickly, one that Playhead itself wrote."""
     text = _read_small(path) if is_own else read_text(path)
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=None if is_own else object_of)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except json.JSONDecodeError as error:
+        if not (start := error.doc.lstrip()).startswith(("{", "[")) and '":' not in start:
+            kind = "XML, such as a MuJoCo model" if start.startswith("<") else "not JSON" if start else "empty"
+            raise InputError(f"{path} is {kind}, where JSON is needed. Check that it is the right file.") from error
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: {error.msg}. Correct the JSON there.") from error
     except (ValueError, RecursionError) as error:
@@ -134,6 +143,33 @@ def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(f"{path} holds no JSON object. Check that it is the right file.")
     return document
+
+
+def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For `json.loads`, which by itself takes the last of two values for a key, and says nothing."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            both = " and as ".join(f"{json.dumps(each, ensure_ascii=False):.40}" for each in (found[key], value))
+            raise InputError(f"The key {json.dumps(key, ensure_ascii=False):.80} is given twice, as {both}. Keep one.")
+        found[key] = value
+    return found
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Reads a TOML file that a person may have edited. A key given twice is named, which tomllib does not do."""
+    text = read_text(path).rstrip("\r\n") + "\n"
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if not str(error).startswith("Cannot overwrite a value"):
+            raise InputError(f"{path}: {error}. Correct the TOML there.") from error
+        line = int(re.findall(r"at line (\d+)", str(error))[0])
+        earlier = reversed(text.split("\n")[:line])  # A value may fill several lines, and the error is at its end.
+        key = next((found[1].strip() for each in earlier if (found := _TOML_KEY.match(each))), "there")
+        raise InputError(f"{path}, line {line}: The key {key:.80} is given twice. Keep one.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path} is not readable TOML. Check that it is the right file.") from error
 
 
 def check_format(document: Mapping[str, Any], name: str, newest_version: int, source: object) -> int:

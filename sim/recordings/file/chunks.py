@@ -20,6 +20,7 @@ from ...core.columns import Array, Arrays
 from ...core.errors import InputError
 from ...core.limits import MAX_META_BYTES, MAX_RUN_BYTES, check_size
 
+CHECKSUM_BYTES = 4  # A chunk starts with them.
 _WORD = struct.Struct("<I")
 _PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.system.files import scratch_beside, sqlite_uri, write_error
+from ...core.system.files import sqlite_uri, write_error
+from ...core.system.scratch import scratch_for
 from .chunks import DamageError
 
 SUFFIX = ".playhead"
@@ -96,21 +97,18 @@ def create(path: Path) -> None:
     """Makes an empty recording unless the path exists. No other process ever sees it half made."""
     if path.exists():
         return
-    scratch = scratch_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch.touch()
-        with explaining(path):
-            connect(scratch, to_write=True).close()
-        try:
-            os.link(scratch, path)
-        except OSError:  # Another process was first, or this disk has no links and `connect` makes the tables.
-            path.touch()
+        with scratch_for(path) as scratch:
+            scratch.touch()
+            with explaining(path):
+                connect(scratch, to_write=True).close()
+            try:
+                os.link(scratch, path)
+            except OSError:  # Another process was first, or this disk has no links and `connect` makes the tables.
+                path.touch()
     except OSError as error:
         raise write_error(path, error) from error
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
 
 
 @contextlib.contextmanager

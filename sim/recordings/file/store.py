@@ -18,8 +18,9 @@ from ...core.address import SceneSpec
 from ...core.errors import InputError
 from ...core.learning import Curve
 from ...core.run import Run
+from ...core.system.inputs import identity_of
 from . import schema
-from .chunks import DamageError, pack, to_json, unpack
+from .chunks import CHECKSUM_BYTES, DamageError, pack, unpack
 from .flatten import OUTCOMES, curve_facts, curve_from, flatten, spec_from, unflatten
 from .summary import COLUMNS, Row, values_of
 
@@ -52,11 +53,18 @@ class State(NamedTuple):
     curve_count: int
 
 
+class Contents(NamedTuple):
+    """Enough of a recording to tell later what it has gained: each run's uid with its checksum, in order."""
+
+    runs: dict[str, bytes]
+    curve_count: int
+
+
 class Store:
     def __init__(self, path: Path, *, to_write: bool = False, shown_as: Path | None = None) -> None:
         self.path = path
         self._shown_as = shown_as or path
-        self._identity = _identity(path)
+        self._identity = identity_of(path)
         self._specs: dict[str, SceneSpec] = {}
         self._absent: set[str] = set()
         self._to_write = to_write
@@ -79,7 +87,7 @@ class Store:
     @property
     def is_detached(self) -> bool:
         """Whether the file has been deleted or replaced since it was opened."""
-        return _identity(self.path) != self._identity
+        return identity_of(self.path) != self._identity
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
@@ -108,6 +116,14 @@ class Store:
         ids = [run_id for (run_id,) in self._execute("SELECT id FROM runs ORDER BY id")]
         self._expect(len(ids) == state.run_count and all(0 < n <= state.last_id for n in ids), "runs are missing")
         return ids
+
+    def contents(self) -> Contents:
+        runs: dict[str, bytes] = {}
+        with self._connected() as connection:
+            for run_id, uid in self._execute("SELECT id, uid FROM runs ORDER BY id"):
+                with connection.blobopen("bodies", "chunk", run_id, readonly=True) as chunk:  # SQL would read it whole.
+                    runs[uid] = chunk.read(CHECKSUM_BYTES)
+            return Contents(runs, self.state().curve_count)
 
     def rows(self, first_id: int, last_id: int) -> dict[int, Row]:
         found = self._execute(f"{_SELECT_ROWS} WHERE id BETWEEN ? AND ?", first_id, last_id)
@@ -196,9 +212,9 @@ class Store:
             self._execute("UPDATE state SET run_count = run_count - 1, rewrites = rewrites + 1")
 
     def put_curve(self, curve: Curve) -> None:
-        facts = curve_facts(curve)
-        if to_json(facts) not in (to_json(curve_facts(other)) for other in self.curves(self.state())):
-            self._execute("INSERT INTO curves (chunk) VALUES (?)", pack(facts))
+        chunk = pack(curve_facts(curve))
+        if not self._execute("SELECT 1 FROM curves WHERE chunk = ?", chunk):
+            self._execute("INSERT INTO curves (chunk) VALUES (?)", chunk)
             self._execute("UPDATE state SET curve_count = curve_count + 1")
 
     def put_autosave_facts(self, facts: Any) -> None:
@@ -267,6 +283,28 @@ class Store:
         return schema.explaining(self._shown_as)
 
 
+@contextlib.contextmanager
+def writing_to(path: Path) -> Iterator[Store]:
+    """One transaction on the recording at `path`, which is made if there is none.
+
+    Another process may replace the file while this one waits for its turn. The changes then go to the new file.
+    """
+    with contextlib.ExitStack() as stack:
+        while True:
+            schema.create(path)
+            identity = identity_of(path)
+            try:
+                store = stack.enter_context(Store(path, to_write=True))
+                stack.enter_context(store.writing())
+                if not store.is_detached:
+                    break
+            except InputError:
+                if identity_of(path) == identity:
+                    raise
+            stack.close()
+        yield store
+
+
 def _is_sound(row: Row) -> bool:
     is_seed = row.seed is None or (len(row.seed) < 100 and row.seed.removeprefix("-").isdecimal())
     return is_seed and (row.outcome is None or row.outcome in OUTCOMES) and _is_json(row.labels, row.info)
@@ -288,11 +326,3 @@ def _checksum(values: tuple[Any, ...]) -> int:
 @functools.lru_cache(maxsize=8192)
 def _digest(spec: SceneSpec) -> str:
     return hashlib.sha256(json.dumps([spec.simulator, spec.address, spec.setup_json]).encode()).hexdigest()[:32]
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino

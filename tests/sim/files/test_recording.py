@@ -58,6 +58,7 @@ def test_any_array_survives_a_chunk(array):
 def test_every_field_is_kept(tmp_path):
     odd = sample_run(1, name="'; DROP TABLE runs; --\0é", note="lone \udc80", failure="fell", branch_frame=2)
     odd.seed, odd.parent_uid, odd.rewards[0] = 2**64 - 1, "gone", math.nan
+    odd.info["actors"] = [{"frame": 0, "agent": "human"}, {"frame": 2, "agent": "walker"}]
     runs = [odd, sample_run(2), Run(odd.spec, outcome=None)]
     write_recording(tmp_path / "a.playhead", runs, [CURVE])
     with open_file(tmp_path / "a.playhead") as recording:

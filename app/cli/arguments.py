@@ -1,0 +1,43 @@
+"""Noting the files that a command's arguments name as its inputs, so that none of its outputs replaces one."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ...sim.core.system.inputs import guarding_inputs, note_input
+from ...sim.core.system.named_files import note_address, note_agent
+
+_OUTPUT_FLAGS = {"--output", "--junit", "--record"}
+
+
+def guard_inputs(command: Any) -> None:
+    """Makes a click command, or each one of a group, run with its inputs protected."""
+    for each in getattr(command, "commands", {}).values():
+        guard_inputs(each)
+    if hasattr(command, "commands"):
+        return
+    callback = command.callback
+
+    def guarded(**values: Any) -> Any:
+        with guarding_inputs():
+            for parameter in command.params:
+                given = values.get(parameter.name)
+                if given and _OUTPUT_FLAGS.isdisjoint(parameter.opts):
+                    for value in given if isinstance(given, list | tuple) else [given]:
+                        _note(parameter.metavar or "", str(value))
+            return callback(**values)
+
+    command.callback = guarded
+
+
+def _note(metavar: str, value: str) -> None:
+    """An argument's kind is the word that stands for it in the help, so a new command is protected as it is."""
+    kinds = set(re.findall("[A-Z]+", metavar))
+    if kinds & {"FILE", "FOLDER", "STUDY", "WHEEL"}:
+        note_input(Path(value))
+    if kinds & {"ADDRESS", "SETUP", "TARGET"}:
+        note_address(value)
+    if "VALUE" in kinds:
+        note_address(f",{value}")
+    if "A" in kinds:
+        note_agent(value)

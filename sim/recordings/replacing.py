@@ -1,0 +1,77 @@
+"""Putting a new recording in an old one's place, without erasing what another process has added meanwhile."""
+
+import contextlib
+import dataclasses
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..core.errors import InputError
+from .file import schema
+from .file.store import STAYS_CONNECTED, Contents, Packed, Store, writing_to
+
+
+def contents_of(path: Path) -> Contents | None:
+    """What a recording holds now, or None if it is too damaged to tell. Any other file holds nothing."""
+    if not schema.is_recording(path):
+        return Contents({}, 0)
+    try:
+        with Store(path) as store, store.reading():
+            return store.contents()
+    except InputError:
+        return None
+
+
+def move_into_place(scratch: Path, path: Path, replaced: Contents | None) -> None:
+    """Gives `scratch` the name `path`. Whatever that has gained since it held `replaced` joins `scratch` first."""
+    with contextlib.suppress(OSError):  # The name is taken, or this disk has no links.
+        if not _journal_of(path).exists():
+            os.link(scratch, path)
+            return
+    if replaced is None or not schema.is_recording(path) or not os.access(path, os.W_OK):
+        _settle_journal(path)
+        scratch.replace(path)
+        return
+    with writing_to(path) as old:  # No one can add anything from here on.
+        _carry_over(old, scratch, replaced)
+        _journal_of(path).unlink(missing_ok=True)
+        if STAYS_CONNECTED:
+            scratch.replace(path)
+    if not STAYS_CONNECTED:  # Windows refuses this if another writer has opened the file since.
+        scratch.replace(path)
+
+
+def _carry_over(old: Store, scratch: Path, replaced: Contents) -> None:
+    now = old.contents()
+    gained = [uid for uid, checksum in now.runs.items() if replaced.runs.get(uid) != checksum]
+    if not gained and now.curve_count <= replaced.curve_count:
+        return
+    with Store(scratch, to_write=True, shown_as=old.path) as new, new.writing():
+        ours = new.contents().runs
+        for uid in gained:
+            _keep(old, new, uid, ours, replaced)
+        for curve in old.curves(old.state())[replaced.curve_count :]:
+            new.put_curve(curve)
+
+
+def _keep(old: Store, new: Store, uid: str, ours: Mapping[str, bytes], replaced: Contents) -> None:
+    """If both files have changed a run, both versions stay."""
+    run_id = old.id_of(uid)
+    assert run_id is not None
+    packed = old.packed(run_id)
+    if uid in ours and ours[uid] != replaced.runs.get(uid) and not packed.chunk.startswith(ours[uid]):
+        packed = Packed.of(dataclasses.replace(old.load(run_id), uid=uuid.uuid4().hex))
+    new.put(packed)
+
+
+def _journal_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-journal")
+
+
+def _settle_journal(path: Path) -> None:
+    """A journal left by a killed writer belongs to the old file. SQLite would play it back into the new one."""
+    if _journal_of(path).exists():
+        with contextlib.suppress(InputError):
+            Store(path).close()
+        _journal_of(path).unlink(missing_ok=True)
