@@ -27,10 +27,13 @@ SETTLE_S = 0.25
 
 
 def markers_of(scene: Scene, run: Run, partings: list[Marker]) -> list[Marker]:
-    """The scene's own, the stored ones, those of predictions and the branch point, in frame order."""
+    """The scene's own, the stored ones, those of predictions, the branch point and take-overs, in frame order."""
     found = [*run.markers, *(scene.markers(run) if isinstance(scene, Marks) else ()), *partings]
+    take_overs = {turn.frame: short_agent_name(turn.agent) for turn in run.turns[1:]}
     if run.branch_frame:
-        found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {short_agent_name(run.agent)}"))
+        player = take_overs.pop(run.branch_frame, None) or short_agent_name(run.agent)
+        found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {player}"))
+    found += [Marker(frame, "take_over", f"Taken over by {agent}") for frame, agent in take_overs.items()]
     return sorted(found, key=lambda marker: marker.frame)
 
 

@@ -1,6 +1,7 @@
 """Addresses, such as `fading/point-easy1,lidar=fading`, and the specs that they resolve to."""
 
 import contextlib
+import functools
 import json
 import math
 import re
@@ -10,9 +11,13 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from .errors import InputError, unknown
+from .privacy.fields import is_path, shared_keyword
+from .privacy.paths import is_rooted, last_name, without_folders
+from .privacy.secrets import HIDDEN, is_secret_keyword, without_secrets
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
 _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
+_SIMULATORS_SCENE = re.compile(r"\w+/[\w:-]+")
 _COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
 
 
@@ -66,11 +71,56 @@ def join_options(name: str, options: Mapping[str, Any]) -> str:
     return ",".join([name, *parts])
 
 
+@functools.lru_cache(maxsize=1024)
 def short_agent_name(name: str) -> str:
-    """An agent as tables show it, with no folders and no interpreter: `mine:Policy,depth=2`."""
-    target, *pairs = _OPTION_START.split(name)
-    options = (map(str.strip, pair.split("=", 1)) for pair in pairs)
-    return ",".join([_short_path(target), *(f"{key}={_short_path(text)}" for key, text in options if key != "python")])
+    """An agent as this machine's tables show it, with few folders, no secret and no interpreter: `mine:act,depth=2`."""
+    target, options = _as_typed(name)
+    shown = (
+        f"{key}={HIDDEN if is_secret_keyword(key, text) else _short_path(without_secrets(text))}"
+        for key, text in options
+        if key != "python"
+    )
+    return ",".join([_short_path(target), *shown])
+
+
+def shared_agent_name(name: str, removed: dict[str, str] | None = None) -> str:
+    """An agent as others may see it: with no folder at all. `removed` is as for `shared_keyword`."""
+    removed = {} if removed is None else removed
+    target, options = _as_typed(name)
+    match = _FILE.fullmatch(target)
+    if match and match[2]:
+        shared = last_name(match[1]).removesuffix(".py") + match[2]
+        removed |= {match[1]: last_name(match[1])} if is_path("file", match[1]) else {}
+    elif is_path("", target):
+        shared = removed[target] = last_name(target)
+        removed.setdefault(_short_path(target), shared)  # Captions and titles spell it so.
+    else:
+        shared = without_folders(without_secrets(target))
+    keywords = [(key, shared_keyword(key, text, removed)) for key, text in options]
+    return ",".join([shared, *(f"{key}={text}" for key, text in keywords if key != "python")])
+
+
+def shared_address(address: str, simulator: str = "", removed: dict[str, str] | None = None) -> str:
+    """A scene's address, in which a scene file has no folders. Any other starts with its `simulator`, if given."""
+    removed = {} if removed is None else removed
+    name, options = _as_typed(address)
+    if simulator:
+        is_file = not name.startswith(f"{simulator}/") or name.lower().endswith(".json")
+    else:
+        is_file = is_path("", name) and not _SIMULATORS_SCENE.fullmatch(name)
+    if is_file and is_path("file", name):
+        name = removed.setdefault(name, last_name(name))
+    return ",".join([name, *(f"{key}={shared_keyword(key, text, removed)}" for key, text in options)])
+
+
+def _as_typed(name: str) -> tuple[str, list[tuple[str, str]]]:
+    """Like `split_options`, for a name from any machine. A folder such as `lr=0.1,bs=32` stays in its path."""
+    parts = _OPTION_START.split(name)
+    count = 1
+    if not _FILE.fullmatch(parts[0]) and ("=" in parts[0] or is_rooted(parts[0])):
+        count = next((at + 1 for at, part in enumerate(parts) if _FILE.fullmatch(part)), 1)
+    pairs = (part.split("=", 1) for part in parts[count:])
+    return ",".join(parts[:count]), [(key.strip(), text.strip()) for key, text in pairs]
 
 
 def _short_path(text: str) -> str:

@@ -12,14 +12,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import notebook
-from .address import SceneSpec, short_agent_name
+from .address import SceneSpec, shared_address, shared_agent_name
 from .columns import Array, Arrays, Columns
+from .privacy.paths import without_folders
+from .privacy.secrets import without_secrets
 
 Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
 
 HUMAN = "human"
 EXPERIMENT = "experiment"  # Acts where a trial forces an action that no agent chose.
 UNKNOWN_ACTOR = "unknown"
+FAILURES_JOINED_BY = " + "
 ACTORS = "actors"  # The key of a run's info that holds its turns.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
@@ -31,6 +34,7 @@ REPLAY_DIFFERS = "replay differs"  # Shows its file's rewards and costs, which o
 OTHER_RULES = "other rules"  # Starts the label of a run that was recorded under rules which we lack.
 EDITED = "edited"
 ASSISTED = "assisted"
+AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherwise than it was trained.
 
 
 class Transition(NamedTuple):
@@ -147,7 +151,8 @@ class Run:
         checkpoints: Full simulator states, by frame.
         outcome: None only inside an import, for an attempt that `Recording.load` has yet to judge.
         labels: Departures from the original's rules, and how far the frames can be trusted.
-        failure: The kind of failure, "" for none, or None until the scene has been asked.
+        failure: The gravest kind of failure, "" for none, or None until the scene has been asked.
+        other_failures: Its further kinds of failure.
         info: Further facts as JSON values, such as `recorded_outcome`. They appear in a run's JSON line.
     """
 
@@ -170,12 +175,16 @@ class Run:
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
     parent_uid: str | None = None
     branch_frame: int | None = None
+    other_failures: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        about = [self.spec.address, f"seed {self.seed}" * (self.seed is not None), short_agent_name(self.agent)]
+        """A notebook stores this, so it names no folder and no secret."""
+        address = shared_address(self.spec.address, self.spec.simulator)
+        about = [address, f"seed {self.seed}" * (self.seed is not None), shared_agent_name(self.agent)]
+        name = without_folders(without_secrets(self.name))
         steps = f"{len(self.steps):,} step{'s' * (len(self.steps) != 1)}"
         totals = f"{steps}, return {self.total_reward:.4g}, cost {self.total_cost:.4g}"
-        parts = (" ".join(text[:60].split()) + "…" * (len(text) > 60) for text in (self.name, *about) if text)
+        parts = (" ".join(text[:60].split()) + "…" * (len(text) > 60) for text in (name, *about) if text)
         return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"
 
     def _repr_html_(self) -> str:
@@ -227,6 +236,21 @@ class Run:
     @property
     def is_finished(self) -> bool:
         return self.outcome != "unfinished"
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        """Every kind of failure, the gravest first."""
+        return (self.failure, *self.other_failures) if self.failure else ()
+
+    @property
+    def failure_text(self) -> str | None:
+        """`failures` as lists show and store them: "stuck + hazard cost". None until the scene has been asked."""
+        return None if self.failure is None else FAILURES_JOINED_BY.join(self.failures)
+
+    @failure_text.setter
+    def failure_text(self, text: str | None) -> None:
+        first, *others = (text or "").split(FAILURES_JOINED_BY)
+        self.failure, self.other_failures = None if text is None else first, tuple(others)
 
     @property
     def turns(self) -> list[Turn]:
@@ -291,6 +315,8 @@ class Run:
             step_count = min(step_count + 1, len(self.steps))
         edits = [edit for edit in self.edits if edit.frame < frame or edit.end_frame == edit.frame == frame]
         labels = [label for label in self.labels if edits or not label.startswith(EDITED)]
+        if step_count == 0 and agent != self.agent:  # Nothing that the parent's agent did is left.
+            labels = [label for label in labels if not label.startswith(AGENT_CAVEAT)]
         branch = Run(
             self.spec,
             self.seed,

@@ -14,6 +14,7 @@ from ..core.progress import Progress
 from ..core.run import Run
 from ..core.runner import fill_frames
 from ..core.scene import Scene
+from ..core.sharing.cleaner import Cleaner
 from ..core.system.files import check_own, write_error
 from ..core.system.interrupts import deferred_interrupts
 from ..recordings.file.summary import RunSummary
@@ -22,7 +23,6 @@ from ..recordings.selection import Selection
 from ..recordings.writer import check_output, write_recording
 from .opening import input_files
 from .read import npz
-from .sharing import curve_for_sharing, for_sharing
 from .write import tables as csv_out
 
 EXPORT_FORMATS = ("minari", "npz", "csv", "playhead")
@@ -30,12 +30,18 @@ EXPORT_FORMATS = ("minari", "npz", "csv", "playhead")
 
 @dataclass(frozen=True)
 class Export:
-    """What is to be exported, in a form that a job can take. `places` has each run's number and its parent's."""
+    """What is to be exported, in a form that a job can take. Every format gets it with no folders and no secrets.
+
+    Attributes:
+        places: Each run's number and its parent's.
+        agents: The full names of those who play the runs.
+    """
 
     runs: Selection
     places: Sequence[tuple[int, int | None]]
     curves: Sequence[Curve]
     source: Path | None
+    agents: Sequence[str] = ()
 
     @classmethod
     def of(cls, recording: Recording, numbers: Sequence[int] | None = None) -> "Export":
@@ -44,8 +50,11 @@ class Export:
         curves = recording.curves if numbers is None else []
         if not chosen and not curves:
             raise InputError(f"{recording.title} holds no runs. Choose another file.")
-        places = [(number, recording.summary(number).parent) for number in chosen]
-        return cls(recording.selection(chosen), places, curves, recording.source or recording.path)
+        places, agents = [], dict[str, None]()
+        for summary in map(recording.summary, chosen):
+            places.append((summary.number, summary.parent))
+            agents[summary.agent] = None
+        return cls(recording.selection(chosen), places, curves, recording.source or recording.path, list(agents))
 
     def write(
         self,
@@ -64,15 +73,17 @@ class Export:
                     raise InputError(f"{target} is among what is being exported. Choose another name.")
                 check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
 
+        cleaner = Cleaner(self.agents)
+        curves = [cleaner.curve(curve) for curve in self.curves]
         if to == "playhead":
-            return self._write_recording(path, may_replace(path), report)
+            return self._write_recording(path, may_replace(path), cleaner, curves, report)
         check_output(path, force=may_replace(path))
         try:
             with deferred_interrupts() as stop_if_interrupted:
-                played = self._played(report, stop_if_interrupted)
+                played = self._played(cleaner, report, stop_if_interrupted)
                 path.absolute().parent.mkdir(parents=True, exist_ok=True)
                 if to == "csv":
-                    return csv_out.write_tables(path, played, self.curves, check)
+                    return csv_out.write_tables(path, played, curves, check)
                 if to == "minari":
                     from .write.minari import data_sets_in, write_data_sets
 
@@ -80,7 +91,7 @@ class Export:
                         raise InputError(f"{path} already holds a data set. Choose another name, or add --force.")
                     return write_data_sets(path, (each[1:] for each in played), stop_if_interrupted)
                 check(path)
-                npz.write_export(path, (run for _, run, _ in played), self.curves)
+                npz.write_export(path, (run for _, run, _ in played), curves)
                 return [path]
         except OSError as error:
             # On Windows a renaming raises this too, with two names.
@@ -89,17 +100,19 @@ class Export:
                 raise InputError(f"{problem} Choose another name.") from error
             raise write_error(path, error) from error
 
-    def _write_recording(self, path: Path, force: bool, report: Callable[[Progress], object]) -> list[Path]:
+    def _write_recording(
+        self, path: Path, force: bool, cleaner: Cleaner, curves: Sequence[Curve], report: Callable[[Progress], object]
+    ) -> list[Path]:
         def runs() -> Iterator[Run]:
             for done, run in enumerate(self.runs):
                 report(Progress(done, len(self.runs)))
-                yield for_sharing(run)
+                yield cleaner.run(run)
 
         if self._is_source(path):  # Even with `force`, since the runs that were not chosen would be lost.
             raise InputError(f"{path} is among what is being exported. Choose another name.")
         if not force:
             check_own(path)
-        write_recording(path, runs(), map(curve_for_sharing, self.curves), force=force)
+        write_recording(path, runs(), curves, force=force)
         return [path]
 
     def _is_source(self, path: Path) -> bool:
@@ -107,14 +120,15 @@ class Export:
         return any(map(path.samefile, sources))
 
     def _played(
-        self, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]
+        self, cleaner: Cleaner, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]
     ) -> Iterator[tuple[RunSummary, Run, Scene]]:
         build = functools.lru_cache(maxsize=8)(registry.build)
         for done, (run, place) in enumerate(zip(self.runs, self.places, strict=True)):
             report(Progress(done, len(self.runs)))
+            run = cleaner.run(run)
             scene = build(run.spec)
             if not run.has_frames:
-                run = dataclasses.replace(run, frames=Columns())  # A copy, so that the frames are let go again.
+                run = dataclasses.replace(run, frames=Columns())  # So that the frames are let go again.
                 fill_frames(scene, run)
             yield RunSummary.of(run, *place), run, scene
             stop_if_interrupted()

@@ -5,15 +5,17 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..core.address import short_agent_name
+from msgspec.structs import replace
+
 from ..core.drawing import Color
-from ..core.extras.words import Transcript
+from ..core.run import Run
+from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
 from .notes import Pointing, opacity_at
 from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
 from .plot import plot_page
 from .shot import ALL_WORDS, DEFAULT_SIZE_PX, Clip, Shot
-from .subtitles import Wrap, said_at
+from .subtitles import Speech, Wrap
 from .tile import Cast, TileTimeline
 
 _STILL_HEIGHT_PX = 400
@@ -30,7 +32,7 @@ class _Cell(NamedTuple):
 
 
 class ClipTimeline:
-    """`action_s` is how long its longest tile plays, before the hold."""
+    """`action_s` is how long its longest tile plays, before the hold. Its texts show no folder or secret."""
 
     def __init__(self, clip: Clip, shot: Shot, cast: Cast, wrap: Wrap, is_still: bool) -> None:
         self.clip, self._theme, self._wrap = clip, shot.colors, wrap
@@ -39,11 +41,14 @@ class ClipTimeline:
         TileTimeline.compare(self.tiles)
         self._is_still, self._is_figure = is_still, is_still and shot.look == "paper"
         self.action_s = max((tile.pace.duration_s for tile in self.tiles), default=0.0)
-        self._notes = [note for note in clip.notes if self.tiles]
+        cleaner = Cleaner.of(cast[origin][1] for tile in clip.tiles for origin in (tile.origin, tile.ghost) if origin)
+        self._title, self._caption = cleaner.text(clip.title), cleaner.text(clip.caption)
+        self._plot = clip.plot and replace(clip.plot, name=cleaner.text(clip.plot.name))
+        self._notes = [replace(note, text=cleaner.text(note.text)) for note in clip.notes if self.tiles]
         for note in self._notes:
             self.tiles[note.tile - 1].pick_id_of(note)
         self._cells: list[_Cell] = []
-        self.labels = _labels(self.tiles)
+        self.labels = _labels(self.tiles, cleaner)
         for tile, label in zip(self.tiles, self.labels, strict=True):
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
@@ -77,8 +82,8 @@ class ClipTimeline:
             return lambda time_s: card
         width, height = size_px
         unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
-        title, top = self._band(self.clip.title, 32 * unit, width, height, is_top=True)
-        caption, bottom = self._band(self.clip.caption, 22 * unit, width, height, is_top=False)
+        title, top = self._band(self._title, 32 * unit, width, height, is_top=True)
+        caption, bottom = self._band(self._caption, 22 * unit, width, height, is_top=False)
         captions = [note for note in self._notes if not note.is_pointer]
         note_px = max(_NOTE_PX * unit, SMALLEST_TEXT_PX)
         if captions:  # They take turns in one band, which is as high in the next clip, so that the scene stays put.
@@ -91,10 +96,10 @@ class ClipTimeline:
         labels, boxes = self._lay_out(width, top, max(height - top - bottom - plot_px, 1), unit)
         lettering = Page(whole, backdrop, (*title, *labels, *(() if captions else caption)))
         below: list[Page] = []
-        if self.clip.plot:
+        if self._plot:
             box = Box(0, height - bottom - plot_px, width, plot_px)
-            below.append(plot_page(self.clip.plot, self.clip.plot_at, box, self._theme))
-        transcript_of = functools.cache(lambda number: Transcript(self.tiles[number - 1].run))
+            below.append(plot_page(self._plot, self.clip.plot_at, box, self._theme))
+        speech_of = functools.cache(lambda number: Speech(self.tiles[number - 1].run))
 
         @functools.lru_cache(maxsize=len(boxes))  # A tile that has stopped gives the same page again.
         def tile_page(index: int, frame: float, camera_s: float, pointings: tuple[Pointing, ...]) -> Page:
@@ -110,7 +115,7 @@ class ClipTimeline:
             text = note.text
             if note.kind == "words":
                 frame = self.tiles[note.tile - 1].pace.frame_at(time_s)
-                text = said_at(transcript_of(note.tile), note.text or ALL_WORDS, int(frame))
+                text = speech_of(note.tile).at(note.text or ALL_WORDS, int(frame))
             ink = {"good": self._theme.score, "bad": self._theme.cost}.get(note.tone, self._theme.ink)
             lines, middle = self._lines(text, note_px, width), (width / 2, height - bottom / 2)
             return [Text("\n".join(lines), middle, note_px, (*ink[:3], opacity), (0.5, 0.5), 0.96 * width)]
@@ -136,8 +141,8 @@ class ClipTimeline:
 
     def _card(self, width: int, height: int) -> tuple[Text | Plate, ...]:
         unit, theme = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX)), self._theme
-        title = self._fitted(self.clip.title, 64 * unit, 0.86 * width, theme.ink, is_bold=True)
-        caption = self._fitted(self.clip.caption, 28 * unit, 0.8 * width, theme.faint, is_bold=False)
+        title = self._fitted(self._title, 64 * unit, 0.86 * width, theme.ink, is_bold=True)
+        caption = self._fitted(self._caption, 28 * unit, 0.8 * width, theme.faint, is_bold=False)
         gap_px, caption_px = 26 * unit, caption.height_px * bool(caption.text)
         rule_y = (height + title.height_px - caption_px) / 2
         rule = Box(round(width / 2 - 36 * unit), round(rule_y), max(round(72 * unit), 1), max(round(4 * unit), 1))
@@ -206,11 +211,11 @@ class ClipTimeline:
         return [band], min(band.height_px + 2 * margin, height // 3)
 
 
-def _labels(tiles: Sequence[TileTimeline]) -> list[str]:
+def _labels(tiles: Sequence[TileTimeline], cleaner: Cleaner) -> list[str]:
     """Where a tile of a grid has no label, it is named by what sets it apart from the others."""
     aspects = [
-        [each.info.title for each in tiles],
-        [each.run.name or short_agent_name(each.run.agent) for each in tiles],
+        [cleaner.text(each.info.title) for each in tiles],
+        [cleaner.text(each.run.name) or _players(each.run, cleaner) for each in tiles],
         [each.tile.camera or "".join(each.info.cameras[:1]) for each in tiles],
         [f"seed {each.run.seed}" if each.run.seed is not None else "" for each in tiles],
         [f"run {each.tile.origin.run or 0}" for each in tiles],
@@ -220,6 +225,12 @@ def _labels(tiles: Sequence[TileTimeline]) -> list[str]:
         longer = [(*name, text) for name, text in zip(names, texts, strict=True)]
         names = longer if len(set(longer)) > len(set(names)) else names
     return [
-        " · ".join(filter(None, name)) if each.tile.label is None else each.tile.label
+        " · ".join(filter(None, name)) if each.tile.label is None else cleaner.text(each.tile.label)
         for each, name in zip(tiles, names, strict=True)
     ]
+
+
+def _players(run: Run, cleaner: Cleaner) -> str:
+    """The run's agent, and any others who acted since it parted from its parent."""
+    own = (turn.agent for turn in run.turns if turn.frame >= (run.branch_frame or 0))
+    return " and ".join(map(cleaner.agent, dict.fromkeys([run.agent, *own])))

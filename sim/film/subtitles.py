@@ -6,6 +6,7 @@ from functools import lru_cache
 from ..core.errors import unknown
 from ..core.extras.words import Transcript
 from ..core.run import Run
+from ..core.sharing.cleaner import Cleaner
 from .page import LINE_SPACING, Box, Page, Text, Theme
 from .shot import ALL_WORDS
 
@@ -20,19 +21,28 @@ def unwrapped(text: str, size_px: float, room_px: float, is_bold: bool) -> list[
     return [text]
 
 
-def said_at(transcript: Transcript, name: str, frame: int) -> str:
-    """On one line."""
-    said = (each.text for each in transcript.at(frame) if name in (each.name, ALL_WORDS))
-    return " ".join(" · ".join(each[:_MOST_CHARACTERS] for each in said).split())
+class Speech:
+    """What an agent said through a run, as a film may show it: with no folders and no secrets."""
+
+    def __init__(self, run: Run) -> None:
+        self.transcript, cleaner = Transcript(run), Cleaner.of([run])
+        # A text is cleaned before it is cut, which could leave half a secret. It then stays for many frames.
+        self._shown = lru_cache(maxsize=64)(lambda text, name: cleaner.said(name, text)[:_MOST_CHARACTERS])
+
+    def at(self, name: str, frame: int) -> str:
+        """On one line."""
+        said = (each for each in self.transcript.at(frame) if name in (each.name, ALL_WORDS))
+        return " ".join(" · ".join(self._shown(each.text, each.name) for each in said).split())
 
 
 class Subtitles:
     def __init__(self, run: Run, name: str, theme: Theme, wrap: Wrap) -> None:
         """A run with no text has an empty band, so that it can be filmed beside one that speaks."""
-        self._transcript, self._name, self._theme = Transcript(run), name, theme
+        self._speech, self._name, self._theme = Speech(run), name, theme
         self._wrap = lru_cache(maxsize=1)(wrap)  # A text stays for many frames.
-        names = (*self._transcript.sayings, ALL_WORDS)
-        if self._transcript.sayings and name not in names:
+        sayings = self._speech.transcript.sayings
+        names = (*sayings, ALL_WORDS)
+        if sayings and name not in names:
             raise unknown("text extra", name, names)
 
     @staticmethod
@@ -40,7 +50,7 @@ class Subtitles:
         return round(min((_LINES + 0.8) * LINE_SPACING * max(0.03 * min(width, height), 11.0), height / 3))
 
     def page(self, frame: int, box: Box) -> Page:
-        text = said_at(self._transcript, self._name, frame)
+        text = self._speech.at(self._name, frame)
         size_px = box.height / ((_LINES + 0.8) * LINE_SPACING)
         room_px = box.width - 2 * size_px
         lines = self._wrap(text, size_px, room_px, False)

@@ -27,6 +27,8 @@ _PURPOSES = {
     _RECORDING: "The runs with their notes and set-ups, to open in Playhead or attach to a bug report.",
 }
 _REMEDY = "Choose fewer runs, or leave out the branches."
+_NONE_CHOSEN = "Type the numbers of the runs to share."
+_NO_RUN = "What is on show has no run yet. Play it first, or type the numbers of other runs."
 
 
 class ShareDialog(Dialog):
@@ -39,7 +41,8 @@ class ShareDialog(Dialog):
         self._ctx, self._recording = ctx, viewer.recording
         if numbers is None:
             compared = viewer.comparison and viewer.recording.index_of(viewer.comparison.run.uid)
-            numbers = [viewer.run_number or 0, *([] if compared is None else [compared])]
+            # A scene that nobody has played has no run, and no other may stand in for it.
+            numbers = [] if (shown := viewer.run_number) is None else [shown, *([] if compared is None else [compared])]
         self._format, self._text, self._has_branches = _REPLAY, _spelled(numbers), True
         self._numbers, self._summary = list[int](), ""
         self._choose()
@@ -47,7 +50,7 @@ class ShareDialog(Dialog):
     def ui(self, host: Host) -> None:
         before = self._format, self._text, self._has_branches
         self._format = widgets.choices("format", list(_PURPOSES), self._format)
-        widgets.faint(f"{_PURPOSES[self._format]} Paths from this machine are left out.")
+        widgets.faint(f"{_PURPOSES[self._format]} Folders and secret keywords are left out.")
         imgui.set_next_item_width(px(200))
         _, self._text = imgui.input_text_with_hint("Runs###Runs to share", "3, 0-24, 1,4 or all", self._text)
         imgui.same_line(0, px(16))
@@ -65,6 +68,12 @@ class ShareDialog(Dialog):
 
     def _choose(self) -> None:
         recording = self._recording
+        if not self._text.strip():
+            self._numbers, self._summary = (
+                [],
+                _NONE_CHOSEN if self._ctx.bench.viewer.run_number is not None else _NO_RUN,
+            )
+            return
         try:
             numbers = list(dict.fromkeys(run_numbers(self._text, len(recording), recording.title)))
             self._numbers = with_branches(recording, numbers) if self._has_branches else numbers

@@ -9,6 +9,7 @@ from ....sim.core.errors import MissingError, PlayheadError
 from ....sim.core.extras.words import texts_in
 from ....sim.core.progress import finish
 from ....sim.core.run import Run
+from ....sim.core.sharing.cleaner import Cleaner, for_sharing
 from ....sim.core.system.packages import install_command
 from ....sim.exchange.read.extras import NUMBER_PREFIX, TEXT_PREFIX
 from ....sim.exchange.write.tables import step_columns
@@ -28,7 +29,7 @@ def run_html(run: Run) -> str:
     try:
         page = finish(replaying([Shared("0", run)], Opening(), _REMEDY))
     except PlayheadError as error:
-        return f"<p>{html.escape(repr(run))}</p><p>{html.escape(str(error))}</p>"
+        return f"<p>{html.escape(repr(run))}</p><p>{html.escape(Cleaner.of([run]).text(str(error)))}</p>"
     style = f"width: 100%; height: {_PLAYER_HEIGHT_PX}px; border: 0"
     start = f'<iframe title="Replay" sandbox="allow-scripts" style="{style}"'
     return f'<div>{start} srcdoc="{html.escape(page)}"></iframe></div>'
@@ -38,13 +39,21 @@ def recording_html(recording: Recording) -> str:
     """A long recording shows its first and last runs."""
     count, end = len(recording), _ROWS_AT_EACH_END
     numbers = range(count) if count <= 2 * end else [*range(end), *range(count - end, count)]
-    lines = [(each := recording.summary(number)).to_json() | {"agent": each.short_agent} for number in numbers]
+    lines, cleaner = _lines(recording, numbers)
     keys = [key for key in (*_RUN_COLUMNS, *_OPTIONAL_COLUMNS) if any(line.get(key) is not None for line in lines)]
     rows = [[line.get(key) for key in keys] for line in lines]
     rows[end:end] = [["…"] * len(keys)] * (count > 2 * end)
-    curves = [(each.title, len(each.x), each.y[-1] if each.y else None) for each in recording.curves[: 2 * end]]
+    shown = map(cleaner.curve, recording.curves[: 2 * end])
+    curves = [(each.title, len(each.x), each.y[-1] if each.y else None) for each in shown]
     tables = _table(keys, rows) + _table(("curve", "points", "last value"), curves)
     return f"<div><p>{html.escape(repr(recording)[1:-1])}</p>{tables}</div>"
+
+
+def _lines(recording: Recording, numbers: Sequence[int]) -> tuple[list[dict[str, Any]], Cleaner]:
+    """The runs' JSON lines. A notebook stores what it shows, and is passed on, so they are cleaned."""
+    summaries = [recording.summary(number) for number in numbers]
+    cleaner = Cleaner(each.agent for each in summaries)
+    return [cleaner.facts(each.to_json()) for each in summaries], cleaner
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -61,7 +70,8 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 def run_table(run: Run) -> Any:
     """The columns are those of the CSV export. An extra of several numbers is an array in its cell."""
     pandas = _pandas()
-    table = pandas.DataFrame(step_columns(run, registry.build(run.spec)))
+    run = for_sharing(run)
+    table = pandas.DataFrame(step_columns(run, registry.build(run.spec)) | {"agent": run.actors})
     columns: dict[str, list[Any]] = {}
     for step, extras in run.extras.items():
         cells: dict[str, Any] = {TEXT_PREFIX + name: text for name, text in texts_in(extras).items()}
@@ -78,7 +88,7 @@ def run_table(run: Run) -> Any:
 def recording_table(recording: Recording) -> Any:
     pandas = _pandas()
     recording.apply(judge_all(recording.unresolved(with_failures=False)))
-    lines = [recording.summary(number).to_json() for number in range(len(recording))]
+    lines, _ = _lines(recording, range(len(recording)))
     keys = dict.fromkeys([*_RUN_COLUMNS, *_OPTIONAL_COLUMNS, *(key for line in lines for key in line)])
     # As floats, whole numbers with gaps would print as 3.0, and a large seed would change.
     kinds = {"seed": "UInt64", "parent": "Int64", "branch_frame": "Int64", "return": float, "cost": float}

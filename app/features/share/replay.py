@@ -17,10 +17,10 @@ from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
 from ....sim.core.runner import fill_frames, note_failure
 from ....sim.core.scene import Scene
+from ....sim.core.sharing.cleaner import Cleaner
 from ....sim.core.system.files import make_folder, replacing
 from ....sim.core.system.stamps import stamp
 from ....sim.core.view import View
-from ....sim.exchange.sharing import for_sharing, without_folders
 from .story import story_of
 
 SUFFIX = ".html"
@@ -88,9 +88,10 @@ def replaying(runs: Sequence[Shared], opening: Opening, remedy: str = NARROWING)
     counts = {name: last - first + 1 for name, (first, last) in spans.items()}
     check_size(list(counts.values()), remedy)
     build, ids = functools.cache(registry.build), {each.run.uid: each.id for each in runs}
+    cleaner = Cleaner.of(each.run for each in runs)
     reels, footages, stored, done = list[bytes](), dict[str | None, Footage](), dict[str, Any](), 0
     for each in sorted(runs, key=lambda each: each.run.parent_uid in ids):  # Parents first.
-        run, parent = for_sharing(each.run), ids.get(each.run.parent_uid or "")
+        run, parent = cleaner.run(each.run), ids.get(each.run.parent_uid or "")
         fill_frames(scene := build(run.spec), run)
         note_failure(scene, run)
         work = filming(_subject(scene, run, opening), spans[each.id], footages.get(parent), reels)
@@ -100,13 +101,13 @@ def replaying(runs: Sequence[Shared], opening: Opening, remedy: str = NARROWING)
                 yield Progress(done + counts[each.id] * progress.done / progress.total, sum(counts.values()))
         except StopIteration as stop:
             footages[each.id] = stop.value
-        stored[each.id] = _stored(each, footages[each.id], spans[each.id], opening) | {"parent": parent}
+        stored[each.id] = _stored(each, footages[each.id], spans[each.id], opening, cleaner) | {"parent": parent}
         done += counts[each.id]
         if (size := sum(map(len, reels)) * 4 / 3) > MOST_BYTES:
             whole = f"about {size * sum(counts.values()) / done / 1e6:,.0f} MB"
             raise InputError(f"This replay would take {whole}, and the most is {MOST_BYTES / 1e6:g} MB. {remedy}")
-    title = without_folders(opening.title or footages[runs[0].id].subject.scene.describe().title)
-    replay = {"title": title, "caption": without_folders(opening.caption), "runs": [stored[each.id] for each in runs]}
+    title = cleaner.text(opening.title or footages[runs[0].id].subject.scene.describe().title)
+    replay = {"title": title, "caption": cleaner.text(opening.caption), "runs": [stored[each.id] for each in runs]}
     return page_text(title, replay | {"opening": _opening(runs, opening)}, reels)
 
 
@@ -127,13 +128,15 @@ def _shows_depth(scene: Scene, run: Run, overlay: str) -> bool:
     return isinstance(drawing, Drawing3D) and drawing.depth_range_m is not None
 
 
-def _stored(shared: Shared, footage: Footage, span: tuple[int, int], opening: Opening) -> dict[str, Any]:
+def _stored(
+    shared: Shared, footage: Footage, span: tuple[int, int], opening: Opening, cleaner: Cleaner
+) -> dict[str, Any]:
     scene, run = footage.subject.scene, footage.subject.run
     info = scene.describe()
     shown = info.default_view().overlays if opening.overlays is None else opening.overlays
-    return story_of(scene, run, span) | {
+    return story_of(scene, run, span, cleaner) | {
         "id": shared.id,
-        "title": without_folders(shared.label) or f"Run {shared.id}: {run.name or _summary(run, info.has_cost)}",
+        "title": cleaner.text(shared.label) or f"Run {shared.id}: {run.name or _summary(run, info.has_cost)}",
         "simulator": run.spec.simulator,
         "first": span[0],
         "last": span[1],

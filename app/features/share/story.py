@@ -10,24 +10,26 @@ from ....sim.core.extras.predictions import review
 from ....sim.core.extras.words import Transcript
 from ....sim.core.run import Marker, Run, Span
 from ....sim.core.scene import Scene
+from ....sim.core.sharing.cleaner import Cleaner
 from ....sim.debug import explain
-from ....sim.exchange.sharing import without_folders
 from ...state.timeline.series import Series, error_series, run_series
 from ...state.viewer import markers_of
 
 _DEFAULT_PLOTS = 3
+_MOST_TURNS = 6  # To spell out in one line.
 _DIGITS, _ACTION_DIGITS = 4, 2  # Of a plot's values. Actions take the most room, and are read as curves.
 
 
-def story_of(scene: Scene, run: Run, span: tuple[int, int]) -> dict[str, Any]:
+def story_of(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner) -> dict[str, Any]:
+    """`run` is clean already, and `cleaner` is for what the scene says about it."""
     predictions, partings = review(scene, run)
     series = error_series(predictions) | run_series(run, scene.describe())
     defaults = [name for name, each in series.items() if each.is_default and name != "Reward"][:_DEFAULT_PLOTS]
     return {
-        "facts": _facts(scene, run),
+        "facts": _facts(scene, run, cleaner),
         "note": run.note,
-        "markers": _moments(markers_of(scene, run, partings), span),
-        "findings": _moments(_findings(scene, run), span),
+        "markers": _moments(markers_of(scene, run, partings), span, cleaner),
+        "findings": _moments(_findings(scene, run), span, cleaner),
         "words": [
             {"name": name, "frames": [run.start_frame(each.step) for each in said], "texts": [e.text for e in said]}
             for name, sayings in Transcript(run).sayings.items()
@@ -37,14 +39,14 @@ def story_of(scene: Scene, run: Run, span: tuple[int, int]) -> dict[str, Any]:
     }
 
 
-def _facts(scene: Scene, run: Run) -> list[tuple[str, str]]:
+def _facts(scene: Scene, run: Run, cleaner: Cleaner) -> list[tuple[str, str]]:
     info = scene.describe()
     facts = {
         "Scene": run.spec.address,
-        "Goal": without_folders(info.goal),
-        "Agent": run.agent,
+        "Goal": cleaner.text(info.goal),
+        "Agent": _players(run),
         "Seed": "" if run.seed is None else str(run.seed),
-        "Outcome": ": ".join(filter(None, (run.outcome, run.failure))),
+        "Outcome": ": ".join(filter(None, (run.outcome, run.failure_text))),
         "Return": f"{run.total_reward:.4g}",
         "Cost": f"{run.total_cost:.4g}" if info.has_cost else "",
         "Steps": f"{len(run.steps):,}",
@@ -52,6 +54,13 @@ def _facts(scene: Scene, run: Run) -> list[tuple[str, str]]:
         "Error": str(run.info.get("error", "")),
     }
     return [(name, text) for name, text in facts.items() if text]
+
+
+def _players(run: Run) -> str:
+    first, *later = run.turns
+    if len(later) > _MOST_TURNS:
+        return f"{' and '.join(dict.fromkeys(turn.agent for turn in run.turns))}, in turns that the markers show"
+    return ", then ".join([first.agent, *(f"{turn.agent} from frame {turn.frame:,}" for turn in later)])
 
 
 def _findings(scene: Scene, run: Run) -> list[Marker]:
@@ -62,10 +71,10 @@ def _findings(scene: Scene, run: Run) -> list[Marker]:
     return [Marker(each.frame, each.kind, each.text) for each in findings]
 
 
-def _moments(markers: Iterable[Marker], span: tuple[int, int]) -> list[dict[str, Any]]:
+def _moments(markers: Iterable[Marker], span: tuple[int, int], cleaner: Cleaner) -> list[dict[str, Any]]:
     ends = ((each, each.last_frame if isinstance(each, Span) else each.frame) for each in markers)
     return [
-        {"frame": each.frame, "last": last, "text": without_folders(each.text), "tone": each.tone}
+        {"frame": each.frame, "last": last, "text": cleaner.text(each.text), "tone": each.tone}
         for each, last in ends
         if each.frame <= span[1] and last >= span[0]
     ]

@@ -52,7 +52,9 @@ class _DataSet:
         group = self._file.create_group(f"episode_{self._episodes}")
         count, environment = len(run.steps), registry.simulator(run.spec.simulator).environment(run.spec)
         attributes: dict[str, Any] = {"id": self._episodes, "total_steps": count}
-        attributes |= {"scene": _storable(run.spec.address), "agent": _storable(run.agent)}
+        actors = run.actors
+        names = {actor: _storable(actor) for actor in dict.fromkeys(actors)}
+        attributes |= {"scene": _storable(run.spec.address), "agent": " and ".join(names.values())}
         attributes |= {f"options/{key}": value for key, value in (environment[2] if environment else {}).items()}
         for name in ("sum", "mean", "std", "min", "max"):
             attributes[f"rewards_{name}"] = getattr(np, name)(run.rewards)
@@ -66,11 +68,15 @@ class _DataSet:
         group["rewards"] = run.rewards
         group["terminations"], group["truncations"] = is_last & (not is_cut_off), is_last & is_cut_off
         group["infos/cost"] = np.append(0.0, run.costs)
+        # As with the cost, the first is for the reset. Texts of one length can be compressed.
+        by_step = np.array([b"", *(names[actor].encode() for actor in actors)])
+        is_large = by_step.nbytes >= _COMPRESS_FROM_BYTES
+        group.create_dataset("infos/agent", data=by_step, compression="gzip" if is_large else None)
         facts, arrays = flatten(run)
         facts |= {"format": WHOLE_RUN_FORMAT, "version": WHOLE_RUN_VERSION, "scene": dataclasses.astuple(run.spec)}
         group[WHOLE_RUN] = np.frombuffer(pack(facts, arrays), np.uint8)
         self._episodes, self._steps = self._episodes + 1, self._steps + count
-        self._agents[run.agent] = None
+        self._agents |= dict.fromkeys(names.values())
         self._environments.add(to_json(environment and environment[:2]))
         self._stream.raise_failure()
 

@@ -113,8 +113,13 @@ def as_text(text: str) -> str:
 
 
 def _step_columns(summary: RunSummary, run: Run, scene: Scene) -> dict[str, Any]:
-    about = {"scene": summary.scene, "seed": summary.seed, "agent": summary.agent, "name": summary.name}
+    about = {"scene": summary.scene, "seed": summary.seed, "agent": _actors(run), "name": summary.name}
     return {"run": summary.number, **about, **step_columns(run, scene), **_extras_columns(run)}
+
+
+def _actors(run: Run) -> _Ready:
+    cells = {turn.agent: as_text(turn.agent) for turn in run.turns}
+    return _Ready(cells[actor] for actor in run.actors)
 
 
 def step_columns(run: Run, scene: Scene) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from PIL import Image
 from playhead.app import cli
 from playhead.app.features.share import replay
 from playhead.sim import InputError, PlayheadError, branch, open_file, play, render, verify, write_recording
+from playhead.sim.core.privacy.paths import without_folders
 from playhead.sim.core.run import Marker
-from playhead.sim.exchange.sharing import without_folders
 from playhead.sim.phyre import load_task, save_puzzle
 from sample_runs import contents, sample_run
 

@@ -1,0 +1,147 @@
+"""Paths, from any system: cutting one down to its last name, and finding those in a free text."""
+
+import contextlib
+import getpass
+import os
+import re
+from pathlib import Path
+
+HOME = "~"
+
+_HOMES = {"home", "users", "documents and settings"}
+_USUAL_TOPS = {*_HOMES, "root", "tmp", "var", "usr", "opt", "etc", "srv", "mnt", "media", "volumes", "private", "data"}
+_USUAL_TOPS |= {"scratch", "work", "workspace", "project", "projects", "nfs", "gpfs", "lustre", "content", "kaggle"}
+_ENDINGS = (
+    "zip|pt|pth|ckpt|onnx|safetensors|cleanrl_model|pkl|pickle|npz|npy|h5|hdf5|playhead|py|ipynb|json|jsonl|csv|tsv|txt"
+    "|log|toml|yaml|yml|xml|png|jpg|mp4|html|pdf|so|dll|exe"
+)
+_ROOT = (
+    r"(?P<drive>(?:\\{2,4}\?\\+)?[A-Za-z]:(?:\\+|/(?!/)))"
+    r"|(?P<sure>(?:file|s3|gs):/+(?:[A-Za-z]:/)?|(?:~[A-Za-z][\w.-]*|[\w.-]{1,64}@[\w.-]{1,255}:~?)/|\.\.?[/\\]+(?=[\w.])"
+    r"|~[/\\]+(?=[A-Za-z_.])|\\\\(?=[\w.$-]+\\[\w$])|\\{4}(?=[\w.$-]+\\\\[\w$]))"
+    r"|(?P<variable>(?:\$[A-Z_]{3,}|\$\{[A-Z_]{3,}\}|%[A-Z_]{3,}%)[/\\]+)|(?://(?=[\w.-]+/)|/)(?=[\w.])"
+)
+_ROOTED = re.compile(_ROOT)
+_START = re.compile(
+    rf"(?P<address>\b(?!file:|s3:|gs:)[a-z]{{2,12}}://[^\s\"'<>]*)|(?<![\w/\\<.)\]*~-])(?:{_ROOT})"
+    # A relative path shows only by its ending. One whose first name is like a host's is a web address.
+    rf"|(?<![\w/\\<.@+=~-])(?P<relative>(?![\w.-]{{1,255}}\.(?:com|org|net|io|ai|co|edu)/)"
+    rf"(?:[\w.@+-]{{1,255}}(?:/|\\{{1,2}}(?![nt]))(?:[\w.@+=-]{{1,255}}(?:/|\\{{1,2}})){{0,40}})"
+    rf"(?=[\w.=+-]{{1,255}}\.(?:{_ENDINGS})\b))"
+)
+_NAME = re.compile(r'([^/\\\n\r\t"<>|*?`]{0,255})([/\\]*)')
+_FILE_FIRST = re.compile(rf"[^ ]*\.(?:{_ENDINGS})\b")
+_FILE = re.compile(r"[^ ]*[^ .]\.[A-Za-z]\w*\b")
+_FILE_WITH_SPACES = re.compile(rf"(?:[^ ]+ ){{1,5}}?[^ ]*\.(?:{_ENDINGS})\b")
+_LAST_NAME = re.compile(r"(?:[\w.@+~$-]*\w(?:'(?=\w))?)*")
+_PERSON = re.compile(r"[\w.'-]*\w(?:(?: (?:de|la|van|von|der|del|da|di|le))* [A-Z][\w'-]*)*")
+_PROSE = {"and", "or", "to", "then", "is", "was", "not", "with", "from", "in", "at", "but", "so", "as", "on", "the"}
+_CHOICES = {*_PROSE, "up", "down", "left", "right", "forward", "back", "north", "south", "east", "west", "yes", "no"}
+_MOST_WORDS = 10
+
+
+def is_rooted(text: str) -> bool:
+    """Whether a text starts at a root, a drive, a server, a home or the working folder."""
+    return _ROOTED.match(text) is not None
+
+
+def last_name(path: str) -> str:
+    """Of a text that is known to be a path. A user's own folder becomes `~`."""
+    *folders, name = re.split(r"[/\\]+", path.rstrip("/\\"))
+    return HOME if folders and folders[-1].lower() in _HOMES else _without_user(name)
+
+
+def without_folders(text: str) -> str:
+    """Each path in a free text keeps only its last name. What may as well be words or arithmetic stays as it is."""
+    if "/" not in text and "\\" not in text:
+        return text
+    parts, done, at = [], 0, 0
+    while start := _START.search(text, at):
+        at = start.end()
+        if not start["address"] and (found := _path_at(text, start)):
+            at, name = found
+            parts += [text[done : start.start()], name]
+            done = at
+    return "".join([*parts, text[done:]])
+
+
+def with_home_as_tilde(text: str) -> str:
+    """For a report whose paths are there to be followed."""
+    home = os.path.expanduser(HOME).rstrip("/\\")  # noqa: PTH111 (it never raises)
+    return re.sub(rf"(?<![\w/\\]){re.escape(home)}(?![\w.-])", HOME, text) if home else text
+
+
+def _path_at(text: str, start: re.Match[str]) -> tuple[int, str] | None:
+    """Where the path that begins at `start` ends, and what is left of it. None if it is no path."""
+    folders: list[str] = []
+    at = start.end()
+    while not start["relative"] and _is_folder(text, name := _name_at(text, at), folders):
+        folders.append(name[1])
+        at = name.end()
+    rest = _name_at(text, at)[1]
+    if not (start["relative"] or start["sure"] or start["variable"] or _is_path(start, folders, rest)):
+        return None
+    if folders and folders[-1].lower() in _HOMES and not _FILE_FIRST.match(rest) and (person := _PERSON.match(rest)):
+        return at + person.end(), HOME
+    if last := _LAST_NAME.match(rest)[0]:  # pyright: ignore[reportOptionalSubscript]
+        return at + len(last), _without_user(last)
+    if folders and rest[:1] in ("", *" ,.;:')]}"):  # It ends with a slash.
+        return at, last_name("/".join(folders))
+    return (at, "") if folders else None
+
+
+def _name_at(text: str, at: int) -> re.Match[str]:
+    """The text up to the next slash, and that slash if it is there."""
+    match = _NAME.match(text, at)
+    assert match is not None
+    return match
+
+
+def _is_folder(text: str, match: re.Match[str], above: list[str]) -> bool:
+    """Whether the text up to a slash is one folder, and not the end of a path with other words after it."""
+    name, slash = match.groups()
+    words = name.split()
+    if not slash or not words or name[0] == " " or name[-1] in " ,;:=(['" or re.search(r"[ ,;'(=][A-Za-z]:$", name):
+        return False
+    if len(words) == 1:
+        return not re.match(rf".*(?:\.(?:{_ENDINGS})[,;:')\]]|[=,:](?:~|\.\.?)$)", name)
+    if len(words) > _MOST_WORDS or _FILE_FIRST.match(name) or words[-1] in ("~", ".", ".."):
+        return False
+    is_prose = not name[0].isupper() and not _PROSE.isdisjoint(words)
+    if is_prose or re.search(r"\w: |; |[')\]],? [a-z]+ ", name):
+        return False
+    if "\\" in slash or (above and (above[-1].lower() in _HOMES or all(word[0].isupper() for word in words))):
+        return True
+    # Only what follows can show that the path goes on.
+    following = _name_at(text, match.end())
+    if _FILE.match(following[1]) or _FILE_WITH_SPACES.match(following[1]):
+        return True
+    return bool(above and following[2] and re.match(r"[^\W\d]", following[1]) and not following[1].endswith(" "))
+
+
+def _is_path(start: re.Match[str], folders: list[str], rest: str) -> bool:
+    """A slash or a drive letter is not enough: "/up/" is a word, and in "A:\\nDrop" the backslash is an escape."""
+    if (folders and folders[0].lower() in _USUAL_TOPS) or _FILE_FIRST.match(rest):
+        return bool(folders or start["drive"])
+    if start["drive"]:
+        are_escapes = start[0].endswith("\\") and all(name.startswith(("n", "t")) for name in (*folders, rest))
+        is_formula = start[0][0].islower() or any("{" in name for name in folders)
+        return bool(folders) and not is_formula and (not are_escapes or bool(_FILE_WITH_SPACES.match(rest)))
+    if not folders or all(len(name) < 2 or name.isdigit() or name.lower() in _CHOICES for name in folders):
+        return False
+    is_deep = len(folders) + bool(rest[:1].strip()) >= 3
+    is_users = any(_without_user(name) != name for name in (*folders, rest.partition(" ")[0]))
+    return is_deep or is_users or bool(_FILE.match(rest)) or os.path.isdir(f"/{folders[0]}")  # noqa: PTH112
+
+
+def _without_user(name: str) -> str:
+    """A file's or a folder's name, with this user's name taken out of it."""
+    users = set()
+    with contextlib.suppress(KeyError, OSError, RuntimeError):  # A container's user may have no name and no home.
+        users.add(Path.home().name)
+        users.add(getpass.getuser())
+    for user in filter(None, users):
+        if name.casefold() == user.casefold():
+            return HOME
+        name = re.sub(rf"(?<![^\W_]){re.escape(user)}(?![^\W_])", "user", name, flags=re.IGNORECASE)
+    return name

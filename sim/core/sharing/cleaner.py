@@ -1,0 +1,186 @@
+"""Runs, curves and texts as they go to someone else: with no folder, no user's name and no secret.
+
+An agent's name and a scene's address say which of their parts are paths and secrets. Those are then known wherever they
+turn up again, as in an error. Only other paths and secrets in free text have to be told by their look.
+"""
+
+import dataclasses
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..address import SceneSpec, shared_address, shared_agent_name
+from ..learning import Curve
+from ..privacy.fields import is_path_name
+from ..privacy.paths import is_rooted, last_name, without_folders
+from ..privacy.secrets import HIDDEN, is_secret_name, without_secrets
+from ..run import Run
+
+_AGENT_FACTS = ("agent", "baseline")
+_ADDRESS_FACTS = ("scene", "setup", "target", "address")
+_SHORTEST_SECRET = 4  # Anything shorter would be found in other words and numbers.
+
+
+class Cleaner:
+    """Cleans what goes into one file. Two agents or scenes that would get one name are numbered: "model.zip (2)".
+
+    Args:
+        agents: The full names of the file's agents, so that their secrets are known from the first text on.
+    """
+
+    def __init__(self, agents: Iterable[str] = ()) -> None:
+        self._names: dict[str, str] = {}
+        self._name_counts = Counter[str]()
+        self._specs: dict[SceneSpec, SceneSpec] = {}
+        self._removed: dict[str, str] = {}
+        for folder in (os.path.expanduser("~"), os.path.abspath(os.curdir)):  # noqa: PTH100, PTH111
+            self._remove_folder(folder)
+        for name in agents:
+            self.agent(name)
+
+    @classmethod
+    def of(cls, runs: Iterable[Run]) -> "Cleaner":
+        """One that knows the agents and the scenes of some runs."""
+        cleaner = cls()
+        for run in runs:
+            cleaner._learn(run)
+        return cleaner
+
+    def agent(self, name: str) -> str:
+        if name not in self._names:
+            removed: dict[str, str] = {}
+            self._add_name(name, shared_agent_name(name, removed), removed)
+        return self._names[name]
+
+    def address(self, address: str, simulator: str = "") -> str:
+        """With its `simulator`, a scene file is known as one whatever it is called."""
+        if address not in self._names:
+            removed: dict[str, str] = {}
+            self._add_name(address, shared_address(address, simulator, removed), removed)
+        return self._names[address]
+
+    def text(self, text: str) -> str:
+        """For notes, errors, captions and an agent's words."""
+        for private in sorted((each for each in self._removed if each in text), key=len, reverse=True):
+            shared = self._removed[private]
+            if shared == HIDDEN:
+                pattern = re.escape(private) if len(private) >= 8 else rf"(?<!\w){re.escape(private)}(?!\w)"
+            elif private.endswith(("/", "\\")):
+                # The path goes on, so what stands for its folder must still start one.
+                pattern, shared = rf"(?<![\w/\\.]){re.escape(private)}", f".{private[-1]}"
+            else:
+                pattern = rf"(?<![\w/\\.]){re.escape(private)}(?![\w/\\-])"
+            text = re.sub(pattern, shared.replace("\\", r"\\"), text)
+        return without_folders(without_secrets(text))
+
+    def said(self, name: str, text: str) -> str:
+        """For an agent's text extra, whose name may say that it is a secret."""
+        return HIDDEN if is_secret_name(name) else self.text(text)
+
+    def facts(self, value: Any, name: str = "") -> Any:
+        """Any JSON value or array. The `name` that it is stored under may say what it is."""
+        if isinstance(value, dict):
+            return {
+                self.text(key) if isinstance(key, str) else key: self.facts(each, str(key))
+                for key, each in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self.facts(each, name) for each in value]
+        if not isinstance(value, str):
+            return value
+        if name in _AGENT_FACTS:
+            return self.agent(value)
+        if name in _ADDRESS_FACTS:
+            return self.address(value)
+        if is_path_name(name) and not value.startswith("http"):
+            return self._path(value)
+        return HIDDEN if is_secret_name(name) else self.text(value)
+
+    def run(self, run: Run) -> Run:
+        """A copy that shares the run's arrays of numbers."""
+        self._learn(run)
+        return dataclasses.replace(
+            run,
+            spec=self._specs[run.spec],
+            agent=self.agent(run.agent),
+            info=self.facts(run.info),
+            name=self.text(run.name),
+            note=self.text(run.note),
+            labels=tuple(map(self.text, run.labels)),
+            markers=[dataclasses.replace(marker, text=self.text(marker.text)) for marker in run.markers],
+            versions={name: self.text(version) for name, version in run.versions.items()},
+            extras={
+                step: {name: self._extra(name, array) for name, array in extras.items()}
+                for step, extras in run.extras.items()
+            },
+        )
+
+    def curve(self, curve: Curve) -> Curve:
+        facts, title = self.facts(dict(curve.facts)), curve.title
+        for name, value in curve.facts.items():  # A title may name the folder of its log.
+            if isinstance(value, str) and is_path_name(name):
+                folder = value.rpartition("/")[0]
+                if folder and f"({folder}" in title:
+                    title = title.replace(f"({folder}", f"({self._path(folder)}")
+        return dataclasses.replace(curve, title=self.text(title), facts=facts)
+
+    def _learn(self, run: Run) -> None:
+        for name in (*(turn.agent for turn in run.turns), run.agent):
+            self.agent(name)
+        if (spec := run.spec) not in self._specs:
+            shared = dataclasses.replace(spec, address=self.address(spec.address, spec.simulator))
+            # Few set-ups hold anything to remove, and a file may have thousands.
+            if self.text(spec.setup_json) != spec.setup_json and (setup := self._texts(spec.setup)) != spec.setup:
+                shared = SceneSpec.of(spec.simulator, shared.address, setup)
+            self._specs[spec] = shared
+
+    def _texts(self, value: Any) -> Any:
+        """For a scene's set-up, which names no file, and whose keys mean what its simulator says."""
+        if isinstance(value, dict):
+            return {key: self._texts(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._texts(each) for each in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def _extra(self, name: str, array: np.ndarray) -> np.ndarray:
+        if array.dtype.kind != "U":
+            return array
+        return np.array([self.said(name, text) for text in array.ravel().tolist()], str).reshape(array.shape)
+
+    def _path(self, path: str) -> str:
+        if not re.search(r"[/\\]", path):
+            return last_name(path)
+        if path not in self._names:
+            self._add_name(path, last_name(path), {})
+        return self._names[path]
+
+    def _add_name(self, private: str, shared: str, removed: dict[str, str]) -> None:
+        self._name_counts[shared] += 1
+        if (count := self._name_counts[shared]) > 1:
+            shared = f"{shared} ({count})"
+        self._names[private] = shared
+        if shared != private and re.search(r"[/\\=]", private):
+            self._removed[private] = shared
+        for text, stand_in in removed.items():
+            if stand_in == HIDDEN and len(text) < _SHORTEST_SECRET:
+                continue
+            self._removed.setdefault(text, stand_in)
+            self._removed.setdefault(repr(text)[1:-1], stand_in)  # As errors quote it.
+            if is_rooted(text) and stand_in != HIDDEN:
+                self._remove_folder(re.sub(r"[/\\]+[^/\\]*$", "", text))
+
+    def _remove_folder(self, folder: str) -> None:
+        """Makes the paths under a folder known, however odd its name."""
+        slash = "\\" if "\\" in folder else "/"
+        if folder.count(slash) > 1:
+            self._removed.setdefault(folder + slash, "")
+            self._removed.setdefault(folder, last_name(folder))
+
+
+def for_sharing(run: Run) -> Run:
+    """A copy of a run that goes into a file by itself."""
+    return Cleaner().run(run)
