@@ -4,11 +4,12 @@ import functools
 import importlib
 import importlib.metadata
 import os
+import re
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from .core.address import SceneSpec, split_options
+from .core.address import SceneSpec, join_options, split_options
 from .core.errors import InputError, unknown
 from .core.old_add_ons import with_parts
 from .core.scene import Scene
@@ -17,6 +18,7 @@ from .core.system.files import read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"
 _BUILT_IN = ("phyre", "stacky", "fading")
+_ENV_ID = re.compile(r"(?:[\w.]+:)?(?:[\w-]+/)?[A-Za-z][\w-]*-v[0-9]+")  # Gymnasium's module:namespace/Name-v0.
 
 
 @functools.cache
@@ -55,9 +57,10 @@ def scene_formats() -> dict[str, SceneFiles]:
 
 
 def resolve(address: str) -> SceneSpec:
-    """The spec that an address, or the path of a scene file, names."""
-    name, options = (address, {}) if is_file(address) else split_options(address)
+    """The spec that an address, an environment's id, or the path of a scene file names."""
+    name, options = (address, {}) if is_file(address) else split_options(as_address(address))
     if is_file(name):
+        _check_scene_file(Path(name))
         document = read_document(Path(name))
         formats = scene_formats()
         file_format = document.get("format")
@@ -68,10 +71,48 @@ def resolve(address: str) -> SceneSpec:
     spec = simulator(prefix).resolve(rest, options) if prefix in _BUILT_IN or prefix in simulators() else None
     if spec is not None:
         return spec
+    if is_env_id(name):
+        raise InputError(f"Playhead has no scene with the id {name}. `playhead list` shows the addresses that it has.")
+    if os.path.isdir(name):  # noqa: PTH112 (it never raises)
+        raise InputError(
+            f"{name} is a folder, where a scene is needed. `playhead inspect {name}` tells what it holds, and "
+            "`playhead list` shows the scenes."
+        )
     if Path(name).suffix[1:].isalnum() and "," not in name:
         raise InputError(f"There is no file {name}. Check the path.")
     addresses = [entry.address for entry in catalogue()]
     raise unknown("address", name, addresses, hint="`playhead list` shows them all.")
+
+
+def _check_scene_file(path: Path) -> None:
+    """Refuses a file of another kind altogether, which no correction would make a scene."""
+    start = _start_of(path)
+    if start.startswith(b"<"):
+        raise InputError(
+            f"{path} is XML, such as a MuJoCo model. Playhead opens only its own robots and scene files. "
+            "`playhead list` shows the scenes."
+        )
+    if start and not start.startswith(b"{") and not _names_a_scene_format(start):
+        raise InputError(
+            f"{path} is not a scene file. If it holds runs, open it with `playhead {path}`. If it is a policy, give it "
+            "with --agent. `playhead list` shows the scenes."
+        )
+
+
+def is_env_id(text: str) -> bool:
+    """Whether an address is written as a Gymnasium id, such as `SafetyPointGoal1-v0`."""
+    return _ENV_ID.fullmatch(text.partition(",")[0].strip()) is not None
+
+
+def as_address(text: str) -> str:
+    """The address of the scene that an environment's id names, with any options after it. Other text is unchanged."""
+    if not is_env_id(text):
+        return text
+    env_id, options = split_options(text)
+    if is_file(env_id) or env_id.partition("/")[0] in simulators() or not (address := address_of(env_id)):
+        return text
+    name, implied = split_options(address)
+    return join_options(name, implied | options)
 
 
 def address_of(env_id: str) -> str:
@@ -97,15 +138,24 @@ def is_address(text: str) -> bool:
 
 def is_scene_file(path: Path) -> bool:
     """Whether a file is a puzzle or the like, even a faulty one. It reads only the start."""
+    start = _start_of(path)
+    return start.startswith(b"{") and _names_a_scene_format(start)
+
+
+def _start_of(path: Path) -> bytes:
+    """A file's first megabyte from its first character on, in which ASCII can be searched for. Empty if unreadable."""
     try:
         if not path.is_file():  # Opening a pipe would wait for its writer.
-            return False
+            return b""
         with path.open("rb") as file:
             start = file.read(2**20).replace(b"\0", b"")  # So that UTF-16 matches too.
     except OSError:
-        return False
-    formats = (f'"{name}"'.encode() for name in scene_formats())
-    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and any(name in start for name in formats)
+        return b""
+    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+
+
+def _names_a_scene_format(start: bytes) -> bool:
+    return any(f'"{name}"'.encode() in start for name in scene_formats())
 
 
 def is_file(text: str) -> bool:

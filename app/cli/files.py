@@ -1,9 +1,9 @@
 """`inspect`, `import`, `export` and `export-recorder`."""
 
+import contextlib
 import enum
 import hashlib
 import importlib.resources
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -12,13 +12,15 @@ import typer
 
 from ...sim import exchange
 from ...sim.core.errors import InputError
-from ...sim.core.learning import Curve
+from ...sim.core.learning import Checkpoint, Curve
 from ...sim.core.progress import Progress
 from ...sim.core.system.files import check_own, write_text
 from ...sim.exchange.exporting import Export
+from ...sim.exchange.opening import open_apart
 from ...sim.exchange.sharing import with_branches
-from ...sim.exchange.training.folder import Training, read_training
+from ...sim.exchange.training.folder import Training
 from ...sim.learning.scores import score_of
+from ...sim.policies.provenance.task import TrainedOn, trained_on
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import judge_all
@@ -51,22 +53,26 @@ def _inspect(
     words: Annotated[bool, typer.Option("--words", help="Print the text that agents reported.")] = False,
 ) -> None:
     """Prints a line for each run of any file that opens, or for a training's curves and checkpoints."""
-    training = read_training(file) if os.path.isdir(file) else Training()  # noqa: PTH112 (it never raises)
-    with open_any(file, scene) as recording:
+    recording, training = open_apart(file, scene)
+    with recording:
+        for warning in recording.warnings:
+            print_note(warning)
         _judge(recording)
         recording.check()
         if words:
             print_words(recording, as_json=as_json)
             return
         summaries = map(recording.summary, range(len(recording)))
-        curves = training.curves if len(recording) else recording.curves
+        curves = training.curves if len(recording) else [*training.curves, *recording.curves]
         if as_json:
             for summary in summaries:
                 print_json(summary.to_json())
             for number, curve in enumerate(curves):
                 print_json({"curve": number, **curve.facts, **{k: v for k, v in vars(curve).items() if k != "facts"}})
             for each in training.checkpoints:
-                print_json({"checkpoint": each.path, "step": each.step, "scene": training.address or None})
+                task = _task_of(each, training)
+                scene_and_task = {"scene": task.address or None, "task": task.env_id or None}
+                print_json({"checkpoint": each.path, "step": each.step, **scene_and_task})
             return
         if len(recording):
             _print_runs(summaries)
@@ -74,10 +80,18 @@ def _inspect(
         print_text(_describe_curve(curve))
     if training.checkpoints:
         print_table(("checkpoint", "step"), [(each.path, each.step) for each in training.checkpoints])
-    if training.address:
-        print_text(f"Trained on {training.address}")
+    if training.address or training.task:
+        print_text(f"Trained on {training.address or training.task.problem or training.task.env_id}")
     if not len(recording) and not curves and not training:
-        print_note(f"{file} holds no runs yet.")
+        print_note(f"{file} holds no {'points' if training.logs else 'runs'} yet.")
+
+
+def _task_of(checkpoint: Checkpoint, training: Training) -> TrainedOn:
+    """A folder of several trainings has no one task, but each of its checkpoints may."""
+    if training.task.problem and not training.task.env_id:
+        with contextlib.suppress(InputError):  # Playing it says what is wrong.
+            return trained_on(checkpoint.path)
+    return training.task
 
 
 def _import(

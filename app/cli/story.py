@@ -36,8 +36,11 @@ def cut_story(
     shot = shot_from({"look": "studio", "source": source} | keys)
     origin = shot.tiles[0].origin
     if not runs and Path(source).is_dir() and (training := read_training(Path(source))).checkpoints:
+        for warning in training.warnings:
+            print_note(warning)
         if not (address := origin.scene or training.address):
-            raise InputError(f"{source} names no scene. Give --scene with the address that it was trained on.")
+            unnamed = f"{source} names no scene. Give --scene with the address that it was trained on."
+            raise InputError(training.why_no_scene(source) or unnamed)
         work = story_of_training(training, registry.resolve(address), origin.seed or 0, shot)
         return run_work("Playing the checkpoints", work, print_note)
     if holds_runs(source):

@@ -1,10 +1,12 @@
 """Opening any file or folder as a recording. Other people's files go into a temporary one, a run at a time."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from .. import registry
 from ..core import limits
 from ..core.errors import InputError, PlayheadError
 from ..core.learning import Curve
@@ -12,11 +14,11 @@ from ..core.progress import Progress, Work, finish
 from ..recordings.file import schema
 from ..recordings.file.store import Packed, Store
 from ..recordings.recording import Recording
+from .leftovers import name_leftovers
 from .read.files import HDF5_MAGIC, head_of, read_file, stable_uid
 from .read.text import NotOursError
 from .read.walking import files_under
-from .training.folder import curves_of, read_training
-from .training.logs import read_log
+from .training.folder import Training, training_at, training_files
 
 SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz", ".h5", ".hdf5")
 
@@ -36,6 +38,16 @@ def open_file(path: str | os.PathLike[str], *, address: str = "", missing_ok: bo
     return recording
 
 
+def open_apart(path: Path, address: str = "") -> tuple[Recording, Training]:
+    """`open_file`, but a training's curves stay out of the recording, where storing them takes longer than reading."""
+    recording = start_opening(path, address)
+    if recording.spool is None:
+        return recording, Training()
+    training = training_at(path)
+    recording.end_import(finish(_importing(path, address, recording.spool, training, ())))
+    return recording, training
+
+
 def start_opening(path: Path, address: str = "", *, missing_ok: bool = False) -> Recording:
     """A recording as it is. For any other file, an empty one whose `spool` is for `importing` to fill."""
     is_folder = os.path.isdir(path)  # noqa: PTH112 (`Path` raises on long names.)
@@ -50,14 +62,20 @@ def importing(path: Path, address: str, spool: Path, may_be_empty: bool = False)
 
     A folder that is followed `may_be_empty`, since its training has only just begun.
     """
-    warnings: list[str] = []
+    training = training_at(path)
+    return (yield from _importing(path, address, spool, training, training.curves, may_be_empty))
+
+
+def _importing(
+    path: Path, address: str, spool: Path, training: Training, curves: Iterable[Curve], may_be_empty: bool = False
+) -> Work[list[str]]:
+    warnings, address = list(training.warnings), registry.as_address(address)
     with Store(spool, to_write=True, shown_as=Path(f"the temporary copy of {path.name} in {spool.parent}")) as store:
         sink = _Sink(store, path)
+        sink.put_curves(curves)
         if os.path.isdir(path):  # noqa: PTH112
-            yield from _import_folder(sink, path, address, warnings, may_be_empty)
-        elif (log := read_log(path, warnings)) is not None:
-            sink.put_curves(curves_of(path.parent, {path: log}))
-        else:
+            yield from _import_folder(sink, path, training, address, warnings, may_be_empty)
+        elif not training.logs:
             yield from _import_file(sink, path, address, warnings)
         sink.commit()
     return warnings
@@ -65,7 +83,32 @@ def importing(path: Path, address: str, spool: Path, may_be_empty: bool = False)
 
 def input_files(source: Path) -> list[Path]:
     """The files that opening a file or folder reads."""
-    return _files_in(source, []) if source.is_dir() else [source]
+    if not source.is_dir():
+        return [source]
+    return list(dict.fromkeys([*files_under(source, _may_hold_runs, []), *training_files(source)]))
+
+
+def no_runs_error(recording: Recording, name: object) -> InputError:
+    """The error for a command that needs a run, with what can be done with what the file or folder does hold."""
+    training = training_at(recording.source) if recording.source else Training()
+    word = shlex.quote(str(name))
+    if reason := training.why_no_scene(name):
+        return InputError(f"{name} holds a training, and no runs. {reason.replace(str(name), 'It', 1)}")
+    if training.checkpoints:
+        newest = Path(str(name), training.checkpoints[-1].path.relative_to(recording.source or ""))
+        scene = shlex.quote(training.address) if training.address else "ADDRESS"
+        story = (
+            f"playhead render {word} --story" if training.address else f"playhead render {word} --story --scene {scene}"
+        )
+        return InputError(
+            f"{name} holds a training's checkpoints, and no runs. To film the training: `{story} -o story.mp4`. "
+            f"To record a run: `playhead run {scene} --agent {shlex.quote(str(newest))} -o runs.playhead`."
+        )
+    if training.curves or recording.curves:
+        return InputError(
+            f"{name} holds curves, and no runs. `playhead {word}` plots them, and `playhead inspect {word}` lists them."
+        )
+    return InputError(f"{name} holds no runs yet. Record some with `playhead run ADDRESS --agent A -o FILE.playhead`.")
 
 
 class _Sink:
@@ -114,12 +157,12 @@ class _Sink:
 
 
 def _import_folder(
-    sink: _Sink, folder: Path, address: str, warnings: list[str], may_be_empty: bool
+    sink: _Sink, folder: Path, training: Training, address: str, warnings: list[str], may_be_empty: bool
 ) -> Iterator[Progress]:
-    training = read_training(folder)
-    sink.put_curves(training.curves)
-    warnings += training.warnings
-    paths, faults = [path for path in _files_in(folder, warnings) if path not in training.logs], []
+    taken = training.logs | {checkpoint.path for checkpoint in training.checkpoints}
+    files = files_under(folder, lambda path: path not in taken, warnings)
+    paths, faults = list(filter(_may_hold_runs, files)), []
+    unread = [path for path in files if not _may_hold_runs(path) and not _is_minari_note(path)]
     for path in paths:
         number = sink.run_count
         try:
@@ -129,17 +172,33 @@ def _import_folder(
         except PlayheadError as error:
             limits.check_count(folder, "runs", sink.run_count, limits.MAX_RUNS)
             sink.drop_from(number)
-            if not ((training or may_be_empty) and isinstance(error, NotOursError)):  # Such as a trainer's config.
+            if (training or may_be_empty) and isinstance(error, NotOursError):  # Such as a trainer's settings.
+                unread.append(path)
+            else:
                 warnings.append(f"Left out: {error}")
             faults += [] if faults or isinstance(error, NotOursError) else [error]
     if training or may_be_empty or sink.run_count or sink.store.state().curve_count:
-        return
-    if faults:
+        if paths != [folder / "data" / "main_data.hdf5"]:  # A Minari data set is opened as one file is.
+            warnings += name_leftovers(folder, unread, training)
+    elif faults:
         raise faults[0]
-    if any(name.endswith((".arrow", ".parquet")) for _, _, names in os.walk(folder) for name in names):
-        raise InputError(f'{folder} is stored as Arrow or Parquet. Collect it with data_format="hdf5".')
-    reason = warnings[0].removeprefix("Left out: ") if warnings else f"Put in files ending in {', '.join(SUFFIXES)}."
-    raise InputError(f"The folder {folder} holds no runs. {reason}")
+    else:
+        raise InputError(_why_nothing_opens(folder, unread, training, warnings))
+
+
+def _why_nothing_opens(folder: Path, unread: list[Path], training: Training, warnings: list[str]) -> str:
+    if any(path.suffix in (".arrow", ".parquet") for path in unread):
+        return f'{folder} is stored as Arrow or Parquet. Collect it with data_format="hdf5".'
+    if training.logs and not training.warnings:
+        remedy = f"`playhead {shlex.quote(str(folder))} --follow` shows them as they come."
+        return f"The logs in {folder} have no points yet. {remedy}"
+    reasons = [line.removeprefix("Left out: ") for line in warnings[:1]] + name_leftovers(folder, unread, training)
+    if not warnings:
+        reasons.append(
+            "Give the folder that has the event files or progress.csv, or files of runs that end in "
+            f"{', '.join(SUFFIXES)}."
+        )
+    return f"The folder {folder} holds no runs, curves or checkpoints. {' '.join(reasons)}"
 
 
 def _import_file(sink: _Sink, path: Path, address: str, warnings: list[str], file_name: str = "") -> Iterator[Progress]:
@@ -175,11 +234,10 @@ def _import_hdf5(spool: Path, path: Path, address: str, file_name: str) -> Work[
     return warnings
 
 
-def _files_in(folder: Path, warnings: list[str]) -> list[Path]:
-    def may_hold_runs(path: Path) -> bool:
-        is_minari_note = path.name == "namespace_metadata.json" or (
-            path.name == "metadata.json" and path.with_name("main_data.hdf5").exists()
-        )
-        return path.name.lower().endswith(SUFFIXES) and not is_minari_note
+def _may_hold_runs(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES) and not _is_minari_note(path)
 
-    return files_under(folder, may_hold_runs, warnings)
+
+def _is_minari_note(path: Path) -> bool:
+    is_beside_data = path.name == "metadata.json" and path.with_name("main_data.hdf5").exists()
+    return is_beside_data or path.name == "namespace_metadata.json"

@@ -1,6 +1,7 @@
 """The runs and curves of one file. What a file is follows from its content, not from its name."""
 
 import hashlib
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from ...core import limits
 from ...core.errors import InputError
 from ...core.learning import Curve
 from ...core.run import Run, library_versions
+from ...core.runner import TIME_LIMIT
 from ...core.simulator import Importer
 from ...core.sources import ArraySource, RecordSource, Source
 from ...core.system.files import read_error
@@ -37,10 +39,18 @@ def read_file(path: Path, address: str, warnings: list[str]) -> Iterator[Run | C
             count += 1
             if run.versions == library_versions():  # The default, and no record of what wrote the file.
                 run.versions = {}
+            if isinstance(part, ArraySource):
+                _note_time_limit(run, part.meta.get("max_episode_steps"))
             run.uid = stable_uid(identity, count)  # So that an autosave finds its runs again.
             yield run
         if not count:
             raise InputError(f"{part.name} holds no runs. Check that it was saved whole.")
+
+
+def _note_time_limit(run: Run, limit: object) -> None:
+    """An episode that ended by itself does not show the limit at which its branches would have been cut."""
+    if type(limit) is int and run.outcome != "truncated" and len(run.steps) < limit:
+        run.info[TIME_LIMIT] = limit
 
 
 def _parse(path: Path, address: str, warnings: list[str]) -> Iterator[Run | Curve | Source]:
@@ -94,10 +104,18 @@ def _parse_text(path: Path, warnings: list[str]) -> Curve | RecordSource:
         raise read_error(path, error) from error
     if not content.strip():
         raise InputError(f"{path} is empty. Check that it was saved whole.")
+    if re.match(r"\s*<[?!A-Za-z]", content):
+        raise NotOursError(
+            f"{name} is XML or HTML, such as a MuJoCo model or a replay, and holds no runs that Playhead reads. "
+            "Give a recording, or a scene from `playhead list`."
+        )
     if path.suffix.lower() not in _JSON_SUFFIXES and not text.looks_like_json(content):
         source = text.csv_records(name, content, lambda header: _find_importer(header) is not None, warnings)
         if not source.records:
-            raise NotOursError(f"{name} has no row of column names that Playhead knows. {_import_hints()}.")
+            raise NotOursError(
+                f"{name} has no row of column names that Playhead knows. {_import_hints()}; a training log needs a "
+                "column of steps named TotalEnvSteps."
+            )
         return source
     values = text.parse_log(name, content, warnings)
     if len(values) == 1 and isinstance(document := values[0][1], dict):

@@ -101,6 +101,7 @@ def _dataset_meta(file: h5py.File, path: Path) -> dict[str, Any]:
     kwargs, wrappers = spec.get("kwargs"), spec.get("additional_wrappers")
     meta: dict[str, Any] = {"env_id": str(spec.get("id") or metadata.get("dataset_id") or "")}
     meta |= {"agent": agent} if isinstance(agent := metadata.get("algorithm_name"), str) else {}
+    meta["max_episode_steps"] = spec.get("max_episode_steps")
     meta["wrappers"] = [
         {"name": str(each.get("name")), "kwargs": each.get("kwargs")}
         for each in (wrappers if isinstance(wrappers, list) else ())

@@ -147,8 +147,8 @@ def is_export(path: Path) -> bool:
 
 def pickle_error(name: object) -> InputError:
     return NotOursError(
-        f"{name} holds pickled objects, and opening it could run code. To play a trained policy, wrap it in a few "
-        "lines as examples/03_wrap_stable_baselines3.py does, and pass that with --agent."
+        f"{name} holds pickled objects, and opening it could run code. If it is a checkpoint, play it with "
+        "`playhead run ADDRESS --agent FILE`. If it holds runs, save their arrays with numpy.savez."
     )
 
 
@@ -213,6 +213,7 @@ def write_export(path: Path, runs: Iterable[Run], curves: Iterable[Curve]) -> No
             facts, arrays = flatten(run)
             facts |= {"scene": scenes.setdefault(run.spec, len(scenes)), "address": run.spec.address}
             limits.check_size("This run", "its size", sum(a.nbytes for a in arrays.values()), limits.MAX_RUN_BYTES)
+            arrays["agents"] = np.array(run.actors, str)  # Who took each step, for those who read the arrays alone.
             arrays["meta"] = np.array(checked_json(facts))
             _write_arrays(file, {f"run_{count - 1}/{key}": array for key, array in arrays.items()})
         texts = {f"scene_{number}": to_json(dataclasses.astuple(spec)) for spec, number in scenes.items()}

@@ -15,6 +15,10 @@ def files_under(folder: Path, is_wanted: Callable[[Path], bool], warnings: list[
         count += len(folders) + len(names)
         limits.check_count(folder, "files", count, limits.MAX_FOLDER_FILES)
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]
+        for link in (Path(place, name) for name in folders):
+            # Following links could go round in circles. One that leads to another part of the folder hides nothing.
+            if link.is_symlink() and not link.resolve().is_relative_to(folder.resolve()):
+                warnings.append(f"Left out: {link}, which is a link to another folder. Open it by itself.")
         found += filter(is_wanted, (Path(place, name) for name in names if not name.startswith(".")))
     return sorted(found, key=lambda path: [natural_order(part) for part in path.parts])
 

@@ -20,7 +20,10 @@ _SCHEMA = """
 name: "playhead_events.proto"
 message_type { name: "Event"
   field { name: "step" number: 2 type: TYPE_INT64 }
-  field { name: "summary" number: 5 type_name: "Summary" } }
+  field { name: "summary" number: 5 type_name: "Summary" }
+  field { name: "session_log" number: 7 type_name: "SessionLog" } }
+message_type { name: "SessionLog"
+  field { name: "status" number: 1 type: TYPE_INT32 } }
 message_type { name: "Summary"
   field { name: "value" number: 1 type_name: "Value" label: LABEL_REPEATED } }
 message_type { name: "Value"
@@ -33,15 +36,18 @@ message_type { name: "Tensor"
   field { name: "float_val" number: 5 type: TYPE_FLOAT label: LABEL_REPEATED }
   field { name: "double_val" number: 6 type: TYPE_DOUBLE label: LABEL_REPEATED } }
 """
+_START = 1  # A `SessionLog`'s status.
 _CONTENT_FORMATS = {(1, 4): "<f", (2, 8): "<d"}  # By TensorFlow's number for the type, and the size of one value.
 
 
-def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str, int, float]]:
-    """The tag, step and value of each, up to where the file was cut or damaged."""
-    parse = _event_class().FromString
+def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str | None, int, float]]:
+    """The tag, step and value of each, up to where the file was cut or damaged.
+
+    A tag of None marks a restart from that step, as a writer's `purge_step` does.
+    """
+    parse, start = _event_class().FromString, 0
     with path.open("rb") as file:
         while header := file.read(_HEADER.size):
-            start = file.tell() - len(header)
             try:
                 size, checksum = _HEADER.unpack(header)
                 if checksum != _checksum(header[:8]) or size > limits.MAX_RUN_BYTES:
@@ -54,6 +60,9 @@ def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str, int, fl
                 cause = "cut short" if isinstance(error, struct.error) else "damaged"
                 warnings.append(f"Left out: {path} from byte {start:,} on, where it is {cause}.")
                 return
+            start += _HEADER.size + size + 4
+            if event.session_log.status == _START:
+                yield None, event.step, 0.0
             for value in event.summary.value:
                 if (number := _scalar_in(value)) is not None:
                     yield value.tag.decode(errors="replace"), event.step, number

@@ -83,7 +83,8 @@ def test_safepo_cleanrl_and_a_resumed_ml_agents_run(tmp_path):
     for epoch in (499, 99):
         torch.save({}, safepo / "torch_save" / f"model{epoch}.pt")
     training = read_training(safepo)
-    assert (steps(training), training.address) == ([("model99.pt", 1000), ("model499.pt", 5000)], "fading/ant-hard2")
+    assert steps(training) == [("model99.pt", 1000), ("model499.pt", 5000)]
+    assert training.address == "fading/ant-hard2,release=1.0.0"
 
     write_events(cleanrl, [("charts/episodic_return", 1000, 1.0), ("charts/episodic_return", 2000, 2.0)])
     torch.save({}, cleanrl / "ppo.cleanrl_model")
@@ -95,7 +96,10 @@ def test_safepo_cleanrl_and_a_resumed_ml_agents_run(tmp_path):
     for name in ("Stack/Stack-100.onnx", "Stack/Stack-20.onnx", "Stack/Stack-20.pt", "Stack.onnx"):
         (unity / name).touch()
     training = read_training(unity)
-    assert points(training.curves) == {"Policy/Entropy": [(10, 1), (20, 1), (30, 0.5), (40, 0.5)]}
+    assert points(training.curves) == {
+        "Policy/Entropy": [(10, 1), (20, 1), (30, 0.5), (40, 0.5)],
+        "Policy/Entropy (abandoned)": [(30, 1)],
+    }
     assert (steps(training), training.address) == ([("Stack/Stack-20.onnx", 20), ("Stack/Stack-100.onnx", 100)], "")
 
 
