@@ -12,6 +12,7 @@ from .training.tables import listed
 _READ_WITH_CHECKPOINTS = re.compile(
     r"config\.(?:json|yaml)|(?:args|config|env_kwargs)\.yml|.*normaliz.*\.pkl|state[0-9]+\.pkl"
 )
+_BESIDE_A_RECORDING = re.compile(r"\.playhead-(?:journal|queue/[^/]*)$")
 _MODEL_SUFFIXES = (".pt", ".pth", ".onnx")
 _MOST_OF_A_KIND = 3
 _MOST_NAMES = 20
@@ -19,6 +20,7 @@ _MOST_NAMES = 20
 
 def name_leftovers(folder: Path, paths: Sequence[Path], training: Training) -> list[str]:
     """A line for those that may be policies, and one for the others."""
+    paths = [path for path in paths if not _BESIDE_A_RECORDING.search(path.as_posix())]
     if training:
         paths = [path for path in paths if not _READ_WITH_CHECKPOINTS.fullmatch(path.name.lower())]
     lines = []

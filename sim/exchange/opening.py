@@ -50,6 +50,8 @@ def open_apart(path: Path, address: str = "") -> tuple[Recording, Training]:
 
 def start_opening(path: Path, address: str = "", *, missing_ok: bool = False) -> Recording:
     """A recording as it is. For any other file, an empty one whose `spool` is for `importing` to fill."""
+    if schema.is_recording(path):  # Looking at it in any other way could drop this process's lock on it.
+        return Recording.open(path)
     is_folder = os.path.isdir(path)  # noqa: PTH112 (`Path` raises on long names.)
     head = b"" if is_folder else head_of(path, missing_ok)
     if head.startswith(schema.SQLITE_MAGIC) or (missing_ok and not head and not is_folder):
