@@ -47,17 +47,19 @@ class AgentPlay:
             if isinstance(news, Step):
                 self.run.append(news)
             else:
-                self.is_loaded, self.warning = True, news
+                self.is_loaded, (self.warning, labels) = True, news
+                for label in labels:
+                    self.run.add_label(label)
         self.error = self._job.error or self._job.result
         return len(self.run.steps) > step_count
 
 
 def _finish_run(run: Run, policy: PolicySpec) -> Work[Failure | None]:
-    """The first partial result is the policy's warning, and the others are steps."""
+    """The first partial result is the policy's warning with its labels, and the others are steps."""
     try:
         scene = registry.build(run.spec)
         with open_policy(policy, scene) as agent:
-            yield Progress(partial=agent.warning)
+            yield Progress(partial=(agent.warning, agent.labels))
             for step in take_turns(Runner.resume(scene, run), agent):
                 yield Progress(partial=step)
     except PlayheadError as error:

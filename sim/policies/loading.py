@@ -17,8 +17,7 @@ from .guest.blame import describe_error, policy_traceback
 from .guest.calling import Caller
 from .guest.importing import RefusedError, import_policy, instance_of
 
-_CHECKPOINT_SUFFIXES = (".zip", ".pt", ".pth", ".cleanrl_model")
-AGENT_FILE_SUFFIXES = (".onnx", ".npz", *_CHECKPOINT_SUFFIXES)
+AGENT_FILE_SUFFIXES = (".onnx", ".npz", ".zip", ".pt", ".pth", ".cleanrl_model")
 _PICKLED_SUFFIXES = (".pkl", ".pickle", ".ckpt", ".joblib")
 _OTHER_WAYS = "You can also give a checkpoint, an .onnx file or module:callable."
 
@@ -123,15 +122,10 @@ def load_policy(name: str, scene: Scene) -> Any:
 def _load_file(path: Path, options: dict[str, Any], scene: Scene) -> Any:
     if not registry.is_file(str(path)):
         raise InputError(f"There is no file {path}. Check the path.")
-    if path.suffix.lower() in _CHECKPOINT_SUFFIXES:
-        from .checkpoints.policy import load_checkpoint
+    if path.suffix.lower() != ".npz":
+        from .files import load_file
 
-        return load_checkpoint(path, options, scene.describe())
-    if path.suffix.lower() == ".onnx":
-        from .onnx.policy import OnnxPolicy
-
-        check_option_names(options, ("deterministic",))
-        return OnnxPolicy(path, scene.describe(), is_deterministic=bool(options.get("deterministic")))
+        return load_file(path, options, scene.describe())
     from .trained import load_trained
 
     check_option_names(options, ())

@@ -54,6 +54,8 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
     It yields after each call to the agent: the new step, if that made one.
     """
     scene, run = runner.scene, runner.run
+    for label in agent.labels:
+        run.add_label(label)
     try:
         agent.reset(seed_of(run))
         yield None

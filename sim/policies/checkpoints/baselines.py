@@ -1,57 +1,87 @@
-"""Stable-Baselines3's zips: PPO, A2C, SAC and TD3 with `MlpPolicy`, and the `VecNormalize` file beside them."""
+"""Stable-Baselines3's zips: PPO, A2C, SAC and TD3 with `MlpPolicy`."""
 
 import base64
 import dataclasses
 import json
-import re
-from collections.abc import Callable
+import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
-from .network import Network, Normaliser, Weights, fixed_spread, learnt_spread
-from .pickles import WAY_OUT, Made, array_of, explaining_damage, read_pickle
-from .state_dicts import missing_normaliser
+from .network import Network, Weights, fixed_spread, learnt_spread
+from .pickles import WAY_OUT, Made, array_of, read_pickle
 from .tensors import open_zip, read_member, read_tensors, read_whole
 
-_STEP_NAME = re.compile(r"(.*)_([0-9]+_steps)")  # As `CheckpointCallback` names its files.
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class SavedModel:
+    """A zip's `data`, and its `policy.pth` as bytes."""
 
-def read_zip(path: Path, normaliser_path: Path | None, *, is_raw: bool) -> Network:
-    """`normaliser_path` is the user's choice of file. With `is_raw`, the user wants no normaliser."""
-    archive = open_zip(path, read_whole(path))
-    if not {"data", "policy.pth"} <= set(archive.namelist()):
-        raise InputError(f"{path} is no zip of Stable-Baselines3: it lacks data or policy.pth. {WAY_OUT}")
-    data = json.loads(read_member(archive, "data"))
+    path: Path
+    data: dict[str, Any]
+    weights: bytes = b""
 
-    def field(key: str) -> Any:
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        archive = open_zip(path, read_whole(path))
+        if not {"data", "policy.pth"} <= set(archive.namelist()):
+            raise InputError(f"{path} is no zip of Stable-Baselines3: it lacks data or policy.pth. {WAY_OUT}")
+        return cls(path, json.loads(read_member(archive, "data")), read_member(archive, "policy.pth"))
+
+    @classmethod
+    def glimpse(cls, path: Path) -> Self:
+        """Without the weights."""
+        if not path.is_file():  # Opening a pipe would wait for its writer.
+            raise InputError(f"There is no file {path}. Check the path.")
+        with zipfile.ZipFile(path) as archive, archive.open("data") as data:
+            return cls(path, json.loads(data.read(limits.MAX_META_BYTES)))
+
+    def field(self, key: str) -> Any:
         """Only the fields that are asked for are read. Others, such as schedules, hold code."""
-        value = data.get(key)
+        value: Any = self.data.get(key)
         is_pickled = isinstance(value, dict) and ":serialized:" in value
-        return read_pickle(f"{path}, {key},", base64.b64decode(value[":serialized:"])) if is_pickled else value
+        return read_pickle(f"{self.path}, {key},", base64.b64decode(value[":serialized:"])) if is_pickled else value
 
-    kind, options = field("policy_class").last, field("policy_kwargs") or {}
-    weights = Weights(path, read_tensors(path, read_member(archive, "policy.pth")))
-    is_on_policy = kind == "ActorCriticPolicy"
+    def array(self, key: str) -> Array | None:
+        return None if (value := self.field(key)) is None else array_of(value).astype(np.float64)
+
+    @property
+    def is_on_policy(self) -> bool:
+        return "gae_lambda" in self.data
+
+    @property
+    def step(self) -> int:
+        return int(self.data.get("num_timesteps", 0))
+
+    @property
+    def observation_bounds(self) -> tuple[Array, Array]:
+        state = self.field("observation_space").state
+        return array_of(state["low"]).astype(np.float64), array_of(state["high"]).astype(np.float64)
+
+    def continues(self, other: "SavedModel") -> bool:
+        """Whether both are of one training: of one call of `learn`, or of calls that counted their steps on."""
+        own, theirs = self.data, other.data
+        if own.get("start_time") == theirs.get("start_time"):
+            return True
+        is_later = own.get("start_time", 0) > theirs.get("start_time", 0) and own.get("seed") == theirs.get("seed")
+        return is_later and own.get("_num_timesteps_at_start", 0) >= other.step > 0
+
+
+def network_of(model: SavedModel) -> Network:
+    kind, options = model.field("policy_class").last, model.field("policy_kwargs") or {}
+    weights = Weights(model.path, read_tensors(model.path, model.weights))
     activation = options["activation_fn"].last.lower() if "activation_fn" in options else None
-    if is_on_policy:
+    if kind == "ActorCriticPolicy":
         network = _actor_critic(weights, activation or "tanh", options)
     else:
         network = _off_policy(weights, activation or "relu", options, is_sac=kind == "SACPolicy")
-    if (observations := field("observation_space")).kind != "Box":
+    if (observations := model.field("observation_space")).kind != "Box":
         raise weights.unknown(f"its observations are {observations.kind}")
-    network = _with_actions(network, field("action_space"))
-    if is_raw:
-        return network
-    was_normalised = _was_normalised(field, observations, is_on_policy=is_on_policy)
-    if (found := normaliser_path or _find_normaliser(path, was_normalised)) is not None:
-        return _with_normaliser(network, path, found, data.get("num_timesteps", 0), data.get("n_envs", 1))
-    if was_normalised:
-        raise missing_normaliser(path, "was trained under VecNormalize, but no vecnormalize.pkl lies beside it")
-    return network
+    return _with_actions(network, model.field("action_space"))
 
 
 def _actor_critic(weights: Weights, activation: str, options: dict[str, Any]) -> Network:
@@ -90,53 +120,3 @@ def _with_actions(network: Network, space: Made) -> Network:
         return dataclasses.replace(network, bounds=(array_of(space.state["low"]), array_of(space.state["high"])))
     counts = array_of(space.state["n" if space.kind == "Discrete" else "nvec"])
     return dataclasses.replace(network, choices=tuple(map(int, counts.ravel())))
-
-
-def _was_normalised(field: Callable[[str], Any], space: Made, *, is_on_policy: bool) -> bool | None:
-    """What the last observation of the training shows, or None if it shows nothing."""
-    if (last := field("_last_obs")) is None:
-        return None
-    if is_on_policy:  # They keep the original only under `VecNormalize`. The others always do.
-        return field("_last_original_obs") is not None
-    last, low, high = array_of(last), array_of(space.state["low"]), array_of(space.state["high"])
-    return bool(((last < low - 1e-3) | (last > high + 1e-3)).any()) or None
-
-
-def _find_normaliser(path: Path, was_normalised: bool | None) -> Path | None:
-    """The one saved with this very checkpoint, or else the only one in the nearest folder that has any."""
-    folder = path.absolute().parent
-    if (named := _STEP_NAME.fullmatch(path.stem)) and (
-        own := folder / f"{named[1]}_vecnormalize_{named[2]}.pkl"
-    ).exists():
-        return own
-    if was_normalised is False:
-        return None
-    places = [folder.glob("*.pkl")]
-    if was_normalised:  # RL Zoo keeps it in a folder beside the zip, and checkpoints often have a folder of their own.
-        places += [folder.glob("*/vecnormalize.pkl"), folder.parent.glob("*.pkl")]
-    for place in places:
-        found = sorted(each for each in place if "norm" in each.name.lower() and not _STEP_NAME.fullmatch(each.stem))
-        found = [each for each in found if path.stem in each.stem] or found
-        if len(found) > 1:
-            names = ", ".join(each.name for each in found[:4])
-            raise InputError(f"{path} could go with several normalisers ({names}). Add ,normalizer=FILE to choose one.")
-        if found:
-            return found[0]
-    return None
-
-
-def _with_normaliser(network: Network, checkpoint: Path, path: Path, step: int, environments: int) -> Network:
-    with explaining_damage(path):
-        state = read_pickle(path, read_whole(path)).state
-        if not state["norm_obs"]:
-            return network
-        statistics = state["obs_rms"].state
-        std = np.sqrt(array_of(statistics["var"]) + array_of(state["epsilon"]))
-        normaliser = Normaliser(array_of(statistics["mean"]).ravel(), std.ravel(), array_of(state["clip_obs"]))
-        seen = round(float(array_of(statistics["count"]))) - environments  # The first reset counts too.
-    warning = (
-        f"{checkpoint.name} is from step {step:,}, but its normaliser, {path.name}, is from about step {seen:,}. "
-        "It may play differently than it did then."
-    )
-    is_from_then = abs(seen - step) <= 0.01 * step + environments
-    return dataclasses.replace(network, normaliser=normaliser, warning="" if is_from_then else warning)

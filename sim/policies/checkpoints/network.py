@@ -106,6 +106,7 @@ class Network:
     """Each callable takes the normalised observation.
 
     Attributes:
+        normaliser: Where the library saves it with the weights, or under a name of its own.
         actor: Gives the mean action, or the logits of every discrete choice.
         spread: The standard deviation of that mean, before any squashing.
         value: Takes the action too, before it is rescaled.
@@ -113,7 +114,6 @@ class Network:
         scaling: "rescale" maps -1..1 to the bounds, and "clip" cuts off at them. "both" does one after the other.
         bounds: The lowest and highest action in training, where the file has them. Else they are the scene's.
         choices: For discrete actions, how many values each part has.
-        trained_on: The environment's id, where the file's config names it.
     """
 
     actor: Perceptron
@@ -124,8 +124,6 @@ class Network:
     squash: Callable[[Array], Array] = lambda mean: mean
     bounds: tuple[Array, Array] | None = None
     choices: tuple[int, ...] = ()
-    trained_on: str = ""
-    warning: str = ""
 
 
 def fixed_spread(log_std: Array) -> Callable[[Array], Array]:

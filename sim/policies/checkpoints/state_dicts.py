@@ -10,19 +10,20 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.system.files import read_document
 from .network import Network, Normaliser, Perceptron, Weights, fixed_spread, learnt_spread
-from .pickles import WAY_OUT, array_of, explaining_damage, read_pickle
+from .normalisers import missing_normaliser, read_statistics
+from .pickles import WAY_OUT
 from .tensors import read_tensors, read_whole
 
+_VAE_KEYS = ("_encoder.0.weight", "vae._encoder.0.weight")
 
-def read_state_dict(path: Path, normaliser_path: Path | None, *, is_raw: bool) -> Network:
-    """`normaliser_path` is the user's choice of file. With `is_raw`, the user wants no normaliser."""
+
+def read_state_dict(path: Path, *, is_raw: bool) -> Network:
+    """With `is_raw`, the network comes without its normaliser, and needs none."""
     tensors = read_tensors(path, read_whole(path))
     weights = Weights(path, tensors)
     if "mean.0.weight" in weights:
-        return _safepo(path, weights, normaliser_path, is_raw)
-    if normaliser_path is not None:
-        raise InputError(f"Only SafePO and Stable-Baselines3 keep a normaliser in a file. Leave it out for {path}.")
-    if any(key.startswith("pi/") for key in tensors):
+        return _safepo(path, weights, is_raw)
+    if any(key.startswith(("pi/", "actor/")) for key in tensors):
         return _omnisafe(path, weights, is_raw)
     if "actor_mean.0.weight" in weights:
         return _cleanrl(path, weights, is_raw)
@@ -30,16 +31,19 @@ def read_state_dict(path: Path, normaliser_path: Path | None, *, is_raw: bool) -
     raise weights.unknown(f"it has {listed}, unlike OmniSafe, SafePO and CleanRL's PPO")
 
 
-def config_beside(checkpoint: Path) -> dict[str, Any]:
-    """OmniSafe's or SafePO's `config.json`, or {} if there is none."""
+def _config_beside(checkpoint: Path) -> dict[str, Any]:
+    """OmniSafe's `config.json`, or {} if there is none."""
     paths = [folder / "config.json" for folder in checkpoint.absolute().parents[:2]]
     return next((read_document(path) for path in paths if path.is_file()), {})
 
 
 def _omnisafe(path: Path, weights: Weights, is_raw: bool) -> Network:
-    config = config_beside(path)
+    if "actor/mean.0.weight" not in weights and any(f"actor/{name}" in weights for name in _VAE_KEYS):
+        raise weights.unknown("its actor is a VAE, as in OmniSafe's BCQ and VAEBC")
+    config, is_offline = _config_beside(path), "actor/mean.0.weight" in weights
     try:
-        kind, activation = config["model_cfgs"]["actor_type"], config["model_cfgs"]["actor"]["activation"]
+        kind = "gaussian_learning" if is_offline else config["model_cfgs"]["actor_type"]
+        activation = config["model_cfgs"]["actor"]["activation"]
     except (KeyError, TypeError):
         raise InputError(
             f"{path} needs OmniSafe's config.json, which names its actor and activation. "
@@ -48,8 +52,9 @@ def _omnisafe(path: Path, weights: Weights, is_raw: bool) -> Network:
     if re.search("Saute|Simmer", algorithm := str(config.get("algo"))):
         raise weights.unknown(f"{algorithm:.40} adds a safety budget to each observation")
     if kind == "gaussian_learning":
-        actor = weights.perceptron(activation, "pi/mean")
-        network = Network(actor, "rescale", spread=fixed_spread(weights.take("pi/log_std")))
+        name = "actor" if is_offline else "pi"
+        actor = weights.perceptron(activation, f"{name}/mean")
+        network = Network(actor, "rescale", spread=fixed_spread(weights.take(f"{name}/log_std")))
     elif kind == "gaussian_sac":
         *hidden, (weight, bias) = weights.perceptron(activation, "pi/net").layers
         halves = zip(np.split(weight, 2), np.split(bias, 2), strict=True)
@@ -64,41 +69,34 @@ def _omnisafe(path: Path, weights: Weights, is_raw: bool) -> Network:
         if not is_raw and weights.take("obs_normalizer/_count") > 1:
             parts = (weights.take(f"obs_normalizer/_{name}").astype(np.float32) for name in ("mean", "std", "clip"))
             normaliser = Normaliser(*parts)
-    elif config.get("algo_cfgs", {}).get("obs_normalize") and not is_raw:
+    elif config.get("algo_cfgs", {}).get("obs_normalize") and not is_raw and not is_offline:
         raise missing_normaliser(path, "has obs_normalize in its config.json, but holds no obs_normalizer")
     weights.check_all_used("obs_normalizer/", "pi/_log2")
-    return dataclasses.replace(network, normaliser=normaliser, trained_on=str(config.get("env_id", "")))
+    return dataclasses.replace(network, normaliser=normaliser)
 
 
-def _safepo(path: Path, weights: Weights, normaliser_path: Path | None, is_raw: bool) -> Network:
+def _safepo(path: Path, weights: Weights, is_raw: bool) -> Network:
     actor, spread = weights.perceptron("tanh", "mean"), fixed_spread(weights.take("log_std"))
     weights.check_all_used()
-    network = Network(actor, "both", spread=spread, trained_on=str(config_beside(path).get("task", "")))
     if is_raw:
-        return network
-    name = f"state{path.stem.removeprefix('model')}.pkl"
-    beside = (folder / name for folder in path.absolute().parents[:2])
-    if (found := normaliser_path or next(filter(Path.is_file, beside), None)) is None:
-        raise missing_normaliser(path, f"needs SafePO's {name}, which is neither beside it nor in the folder above")
-    with explaining_damage(found):
-        statistics = read_pickle(found, read_whole(found))["Normalizer"].state
-        normaliser = Normaliser(array_of(statistics["mean"]), np.sqrt(array_of(statistics["var"]) + 1e-8))
-    return dataclasses.replace(network, normaliser=normaliser)
+        return Network(actor, "both", spread=spread)
+    name, folder = f"state{path.stem.removeprefix('model')}.pkl", path.absolute().parent
+    # Only the folder above `torch_save` is its training's own.
+    places = [folder, folder.parent] if folder.name == "torch_save" else [folder]
+    if (found := next((place / name for place in places if (place / name).is_file()), None)) is None:
+        raise missing_normaliser(path, f"needs SafePO's {name}, which is neither beside it nor above its torch_save")
+    statistics = read_statistics(found)
+    return Network(actor, "both", statistics and statistics.normaliser, spread)
 
 
 def _cleanrl(path: Path, weights: Weights, is_raw: bool) -> Network:
     actor, critic = weights.perceptron("tanh", "actor_mean"), weights.perceptron("tanh", "critic")
     spread = fixed_spread(weights.take("actor_logstd"))
     weights.check_all_used()
-    warning = (
-        f"CleanRL trains on normalised observations, but does not save its normaliser. {path.name} is given raw ones, "
-        "and may play far worse than in training. To normalise them yourself, use module:Class,python=PATH."
-    )
-    return Network(actor, "clip", spread=spread, value=lambda x, _: critic(x), warning="" if is_raw else warning)
-
-
-def missing_normaliser(path: Path, reason: str) -> InputError:
-    return InputError(
-        f"The observation normaliser is missing: {path} {reason}. Add ,normalizer=FILE if it is elsewhere, or "
-        f",normalizer=none to play on raw observations. {WAY_OUT}"
-    )
+    if not is_raw:
+        raise missing_normaliser(
+            path,
+            "is CleanRL's, which trains behind NormalizeObservation and does not save its statistics. To keep them "
+            'when you train, pickle envs.envs[0].get_wrapper_attr("obs_rms")',
+        )
+    return Network(actor, "clip", spread=spread, value=lambda x, _: critic(x))

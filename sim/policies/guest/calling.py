@@ -28,6 +28,7 @@ class Caller:
             "type": type(policy).__name__,
             "methods": ["act", *methods] if callable(policy) else methods,
             "warning": str(getattr(policy, "playhead_warning", "")),
+            "labels": [str(label) for label in getattr(policy, "playhead_labels", ())],
             "seen": str(getattr(policy, "playhead_seen", "")),
         }
 

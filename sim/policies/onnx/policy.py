@@ -21,9 +21,6 @@ from .names import keys_in, partners_of, words_of
 # Every action is allowed, a call is one step, and `reset` clears the states itself.
 _CONSTANTS = {"action_masks": 1, "action_mask": 1, "seq_lens": 1, "episode_starts": 0, "episode_start": 0}
 _ML_AGENTS_ACTIONS = ("discrete_actions", "continuous_actions")
-_NORMALISATION_WARNING = (
-    "is fed raw observations. If it was trained under VecNormalize, export it with that normalisation built in."
-)
 
 
 class OnnxPolicy:
@@ -38,7 +35,8 @@ class OnnxPolicy:
         outputs = [output.name for output in graph.output]
         self._is_ml_agents = any(name.removeprefix("deterministic_") in _ML_AGENTS_ACTIONS for name in outputs)
         is_ours = any(entry.key.startswith("playhead") for entry in self._model.metadata_props)
-        self.playhead_warning = "" if self._is_ml_agents or is_ours else f"{path.name} {_NORMALISATION_WARNING}"
+        self.is_complete = self._is_ml_agents or is_ours  # Such an export holds its normaliser, if it had one.
+        self.graph, self.playhead_warning = graph, ""
 
         softmaxes = [node.output[0] for node in graph.node if node.op_type == "Softmax" and node.output]
         choices = [node.input[0] for node in graph.node if node.op_type in ("ArgMax", "Multinomial") and node.input]

@@ -179,12 +179,19 @@ def test_safepo_agrees_with_torch_and_needs_its_own_state_file():
     assert_agrees(answers("torch_save/model99.pt"), action=output.clamp(-1, 1) * torch.tensor(HIGH), spread=1.0)
 
 
-def test_cleanrl_agrees_with_torch_and_warns_of_its_lost_normaliser():
+def test_cleanrl_agrees_with_torch_and_is_refused_for_its_lost_normaliser():
     actor, critic, x = perceptron([SIZE, 8, 8, 2]), perceptron([SIZE, 8, 8, 1]), torch.as_tensor(OBSERVATIONS).float()
     saved = {"actor_logstd": torch.zeros(1, 2), **prefixed("actor_mean", actor), **prefixed("critic", critic)}
     torch.save(saved, "ppo.cleanrl_model")
-    assert_agrees(answers("ppo.cleanrl_model"), action=actor(x), value=critic(x)[:, 0], spread=1.0)
-    assert "does not save its normaliser" in load("ppo.cleanrl_model").warning
+    with pytest.raises(InputError, match=r"does not save its statistics.*normalizer=none"):
+        load("ppo.cleanrl_model")
+    assert_agrees(answers("ppo.cleanrl_model,normalizer=none"), action=actor(x), value=critic(x)[:, 0], spread=1.0)
+    statistics = RunningMeanStd(shape=(SIZE,))
+    statistics.update(OBSERVATIONS / 20)  # So that some are clipped.
+    Path("kept.pkl").write_bytes(pickle.dumps(statistics))
+    x = torch.as_tensor((OBSERVATIONS - statistics.mean) / np.sqrt(statistics.var + 1e-8)).float().clamp(-10, 10)
+    wanted = {"action": actor(x).clamp(-torch.tensor(HIGH), torch.tensor(HIGH)), "value": critic(x)[:, 0]}
+    assert_agrees(answers("ppo.cleanrl_model,normalizer=kept.pkl"), **wanted, spread=1.0)
 
 
 @pytest.mark.parametrize(

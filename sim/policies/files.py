@@ -1,0 +1,128 @@
+"""A checkpoint or an ONNX file as the policy that was trained: on its own task, behind its normaliser and wrappers."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..core.errors import InputError
+from ..core.run import AGENT_CAVEAT
+from ..core.scene import SceneInfo
+from .checkpoints.baselines import SavedModel, network_of
+from .checkpoints.network import Normaliser
+from .checkpoints.normalisers import read_statistics
+from .checkpoints.pickles import WAY_OUT, explaining_damage
+from .checkpoints.policy import check_fit, policy_of
+from .checkpoints.state_dicts import read_state_dict
+from .checkpoints.vec_normalize import normaliser_of
+from .provenance.overrides import Caveat, Overrides
+from .provenance.task import check_task, trained_on
+from .provenance.wrappers import WrappedPolicy, Wrappers, wrappers_of
+from .provenance.zoo import Zoo, zoo_of
+
+_CLEANRL_CLIP = 10.0
+_UNIT_BOUNDS = np.array([-1.0]), np.array([1.0])
+
+
+def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
+    """The policy, with `playhead_labels` and `playhead_warning` for each way in which it is not as it was trained."""
+    if "python" in options:
+        raise InputError(f"python= runs a class of your own, and {path} is a file. Leave it out. {WAY_OUT}")
+    overrides = Overrides.read(options)
+    labels = check_task(path, trained_on(path), info.spec, is_overridden=overrides.plays_any_task)
+    caveats = [Caveat(label, f"{path.name} was {label}. Here it plays {info.spec.address}.") for label in labels]
+    zoo = next(filter(None, map(zoo_of, path.absolute().parents[:2])), None)
+    wrappers = wrappers_of(path, zoo, overrides)
+    load = _load_onnx if path.suffix.lower() == ".onnx" else _load_checkpoint
+    inner, normaliser, wrappers = load(path, info, zoo, wrappers, overrides, caveats)
+    caveats += wrappers.caveats
+    if overrides.is_raw:
+        caveats.append(Caveat("raw observations", f"{path.name} is given raw observations, as normalizer=none asks."))
+    elif overrides.normaliser_path is not None:
+        normaliser, name = _chosen_normaliser(path, overrides.normaliser_path), overrides.normaliser_path.name
+        caveats.append(Caveat("normaliser chosen by hand", f"{path.name} plays behind {name}, as normalizer= asks."))
+    if normaliser is not None:
+        shape = info.observation_space.shape
+        if normaliser.mean.shape != (math.prod(shape or (0,)),):
+            raise InputError(
+                f"The normaliser of {path} is for {normaliser.mean.size} numbers, unlike the observations of "
+                f"{info.spec.address}. Add ,normalizer=FILE with its own."
+            )
+    policy: Any = WrappedPolicy(inner, normaliser, wrappers, info)
+    policy.playhead_labels = [AGENT_CAVEAT + caveat.label for caveat in caveats]
+    texts = [*(caveat.text for caveat in caveats), getattr(inner, "playhead_warning", "")]
+    policy.playhead_warning = " ".join(filter(None, texts))
+    return policy
+
+
+def _load_checkpoint(
+    path: Path, info: SceneInfo, zoo: Zoo | None, wrappers: Wrappers, overrides: Overrides, caveats: list[Caveat]
+) -> tuple[Any, Normaliser | None, Wrappers]:
+    with explaining_damage(path):
+        model = SavedModel.read(path) if path.suffix.lower() == ".zip" else None
+        network = network_of(model) if model else read_state_dict(path, is_raw=overrides.chooses_normaliser)
+        check_fit(path, network, wrappers.inside(info))
+        normaliser, observations = network.normaliser, info.observation_space
+        if model and not overrides.chooses_normaliser and isinstance(observations, spaces.Box):
+            normaliser, more = normaliser_of(model, observations, zoo, overrides)
+            caveats += more
+        wrappers = _with_actions(path, network.bounds, info, wrappers, overrides)
+        inner = policy_of(
+            path, network, wrappers.inside(info), is_deterministic=overrides.is_deterministic is not False
+        )
+    return inner, normaliser, wrappers
+
+
+def _load_onnx(
+    path: Path, info: SceneInfo, zoo: Zoo | None, wrappers: Wrappers, overrides: Overrides, caveats: list[Caveat]
+) -> tuple[Any, Normaliser | None, Wrappers]:
+    from .onnx.normalising import check_normalised
+    from .onnx.policy import OnnxPolicy
+
+    wrappers = _with_actions(path, None, info, wrappers, overrides)
+    inner = OnnxPolicy(path, wrappers.inside(info), is_deterministic=bool(overrides.is_deterministic))
+    if not overrides.chooses_normaliser and not inner.is_complete:
+        note = check_normalised(path, inner.graph, info, zoo)
+        inner.playhead_warning = f"{note} {inner.playhead_warning}".strip()
+    return inner, None, wrappers
+
+
+def _with_actions(
+    path: Path, bounds: tuple[Any, Any] | None, info: SceneInfo, wrappers: Wrappers, overrides: Overrides
+) -> Wrappers:
+    """`bounds` are those of the actions in training, if the file has them. They must be the scene's, or be rescaled."""
+    if overrides.actions == "rescale":
+        text = f"The actions of {path.name} are rescaled to the scene's, as actions=rescale asks."
+        caveats = (*wrappers.caveats, Caveat("actions rescaled", text))
+        return dataclasses.replace(wrappers, action_bounds=bounds or _UNIT_BOUNDS, caveats=caveats)
+    if overrides.actions == "unchanged":
+        text = f"The actions of {path.name} are not rescaled to the scene's, as actions=unchanged asks."
+        caveats = (*wrappers.caveats, Caveat("actions not rescaled", text))
+        return dataclasses.replace(wrappers, action_bounds=None, caveats=caveats)
+    space = wrappers.inside(info).action_space
+    if bounds is None or not isinstance(space, spaces.Box):
+        return wrappers
+    if not np.allclose([bound.ravel() for bound in bounds], [space.low.ravel(), space.high.ravel()]):
+        own, scenes = (" to ".join(map(_shown, each)) for each in (bounds, (space.low, space.high)))
+        raise InputError(
+            f"{path} was trained on actions from {own}, but {info.spec.address} takes them from {scenes}. Check that "
+            "this is its robot. If it was trained behind RescaleAction, add ,actions=rescale to the agent. With "
+            ",actions=unchanged they are played as they are."
+        )
+    return wrappers
+
+
+def _shown(bound: Any) -> str:
+    return "[" + ", ".join(f"{each:g}" for each in np.ravel(bound)[:12]) + "]"
+
+
+def _chosen_normaliser(checkpoint: Path, path: Path) -> Normaliser | None:
+    if (statistics := read_statistics(path)) is None:
+        return None
+    if checkpoint.suffix.lower() == ".cleanrl_model" and math.isinf(statistics.clip):
+        statistics = dataclasses.replace(statistics, clip=_CLEANRL_CLIP)  # Its script clips in a wrapper of its own.
+    return statistics.normaliser
