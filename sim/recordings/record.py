@@ -1,6 +1,5 @@
 """Recording a Gymnasium environment's episodes while an agent trains."""
 
-import collections
 import dataclasses
 import functools
 import os
@@ -12,14 +11,12 @@ from typing import Any, Literal, SupportsFloat
 import gymnasium
 
 from .. import registry
-from ..core.abilities import Explains
 from ..core.address import check_number
 from ..core.env import SceneEnv
 from ..core.errors import InputError
 from ..core.run import Run
-from .writer import RecordingWriter
-
-_MAX_UNWRITTEN = 32
+from ..core.runner import TIME_LIMIT, note_failure
+from .batching import EpisodeWriter
 
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -29,7 +26,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
     ends it, it is kept as truncated.
 
     An episode that is cut off by `reset` or `close` is kept as unfinished. If the file cannot be written, training goes
-    on with a warning, and the latest episodes are written once it can be.
+    on with a warning that names a file in the data folder, where episodes are kept until it can be.
 
     Args:
         every: Keep only every n-th episode of this environment, starting with the first.
@@ -68,8 +65,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._every = check_number("every", every, 1, 2**53, whole=True)
         self._is_wanted = is_failure if when == "failures" else when
         self._agent = str(agent)
-        self._writer = RecordingWriter(path)
-        self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
+        self._writer = EpisodeWriter(path)
         self._ended: list[Run | None] = []  # None stands for an episode that is not kept.
         self._episode = 0
         self._taken_steps = 0  # How many of this episode's steps have gone to `_ended`.
@@ -77,6 +73,8 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._is_calling = False  # Whether a `reset` or `step` of this wrapper is under way.
         self._is_ours = False  # Whether this episode is played through this wrapper, which may share its environment.
         self._saw_reset = False
+        self._time_limit = env.spec.max_episode_steps if env.spec else None
+        self._step_calls = 0  # In this episode. A wrapper inside may take several steps for each.
         self._watch()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -101,19 +99,20 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         self._is_calling = self._is_ours = True
+        self._step_calls += 1
         try:
             result = self.env.step(action)
         finally:
             self._is_calling = False
         if result[2] or result[3] or self._ended:
-            self._settle(is_over=result[2] or result[3])
+            self._settle(is_over=result[2] or result[3], is_out_of_time=result[3])
         return result
 
     def close(self) -> None:
         try:
             self._unwatch()
             self._save()
-            self._write()
+            self._writer.flush()
         finally:
             super().close()
 
@@ -125,7 +124,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             return
         if env is not self._scene_env:
             self._unwatch()
-            self._scene_env, self._is_ours = env, env.step_count > 0
+            self._scene_env, self._is_ours, self._time_limit = env, env.step_count > 0, None
         if self._before_reset not in env.watchers:
             env.watchers += (self._before_reset,)
             if env.step_count == 0 and env.run is None and self._is_due:
@@ -151,6 +150,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             self._take()
             self._episode += 1
         self._taken_steps, self._is_whole, self._is_ours = 0, False, self._is_calling
+        self._step_calls = 0
 
     def _take(self) -> None:
         """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
@@ -163,12 +163,14 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         run = env.run if self._is_due else None
         if run is not None:  # Another Record may hold it too.
             run = dataclasses.replace(run, agent=self._agent, info={**run.info, "episode": self._episode})
+            if self._time_limit and self._step_calls == env.step_count < self._time_limit:
+                run.info[TIME_LIMIT] = self._time_limit  # It ended early, but a branch of it may not.
         elif self._is_due:
             _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
         self._ended.append(run)
         self._taken_steps, self._is_whole = env.step_count, run is not None and run.is_finished
 
-    def _settle(self, is_over: bool) -> None:
+    def _settle(self, *, is_over: bool, is_out_of_time: bool) -> None:
         """If the step reset the environment, `is_over` is about the episode before that."""
         self._watch()
         run = self._scene_env.run
@@ -176,24 +178,17 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             self._take()
         if is_over and self._ended and (last := self._ended[-1]) is not None and not last.is_finished:
             last.outcome = "truncated"
+            if is_out_of_time:  # Its length is the limit, which may be a wrapper's that has no spec.
+                last.info.pop(TIME_LIMIT, None)
+            else:
+                last.info.setdefault(TIME_LIMIT, None)
         self._save()
 
     def _save(self) -> None:
         while self._ended:
             run = self._ended.pop(0)
             if run is not None and (self._is_wanted is None or self._is_wanted(run)):
-                self._unwritten.append(run)
-                self._write()
-
-    def _write(self) -> None:
-        if not self._unwritten:
-            return
-        try:
-            self._writer.append(*self._unwritten)
-        except InputError as error:
-            _warn(str(error))
-        else:
-            self._unwritten.clear()
+                self._writer.add(run)
 
 
 def _warn(reason: str) -> None:
@@ -209,6 +204,5 @@ def is_failure(run: Run) -> bool:
         return True
     if run.outcome in ("solved", "unfinished"):
         return False
-    scene = _build(run.spec)
-    run.failure = scene.failure(run) if isinstance(scene, Explains) else ""
+    note_failure(_build(run.spec), run)
     return bool(run.failure)

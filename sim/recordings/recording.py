@@ -19,6 +19,7 @@ from ..core.run import Run
 from ..core.system.inputs import note_input
 from .autosave import Autosave
 from .changes import Changes, Signature
+from .file import queue
 from .file.schema import SUFFIX
 from .file.store import Packed, State, Store
 from .file.summary import Row
@@ -27,6 +28,7 @@ from .resolving import Resolution, complete_attempt
 from .selection import Selection
 from .writer import write_packed
 
+_QUEUE_OVERDUE_S = 2.0  # A live writer has emptied its queue by then.
 _RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
 
 
@@ -64,7 +66,7 @@ class Recording(Listing):
         self._resolutions: dict[str, list[Resolution]] = {}
         self._added_curves: list[Curve] = []
         self._autosave: Autosave | None = None
-        self._has_saved = False
+        self._has_saved = self._is_queue_stuck = False
         self._saving_curve_count = 0
         for run in runs:
             self._changes.add_unchanged(run, is_in_file=False)
@@ -78,6 +80,7 @@ class Recording(Listing):
         recording.path = path.absolute()
         note_input(path)
         if not missing_ok or _has_content(path):
+            recording.warnings += queue.settle(recording.path)
             recording._attach()
         return recording
 
@@ -195,7 +198,8 @@ class Recording(Listing):
         if key > 0 and run.uid not in self._changes.bases:
             self.load(number)
         if self._row(key).outcome is None and run.outcome is not None:  # Keep the verdict after the run is let go.
-            self.apply([Resolution(run.uid, len(run.steps), run.outcome, run.failure, Columns(run.steps.arrays()))])
+            steps = Columns(run.steps.arrays())
+            self.apply([Resolution(run.uid, len(run.steps), run.outcome, run.failure_text, steps)])
         self._set_row(key, Row.of(run))
         self._changes.track(run, is_in_file=key > 0)
 
@@ -234,6 +238,8 @@ class Recording(Listing):
         """Picks up what other processes have written, and returns whether there was anything. New runs go last."""
         if (file := self.path or self.spool) is None or not _has_content(file) or self._changes.is_saving:
             return False
+        if not self._is_queue_stuck:
+            self._is_queue_stuck = bool(queue.settle(file, older_than_s=_QUEUE_OVERDUE_S))
         if self._store is None or self._state is None or self._store.is_detached:
             self._notice_changes()
             self._attach()

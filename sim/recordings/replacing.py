@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..core.errors import InputError
-from .file import schema
+from .file import queue, schema
 from .file.store import STAYS_CONNECTED, Contents, Packed, Store, writing_to
 
 
@@ -16,6 +16,8 @@ def contents_of(path: Path) -> Contents | None:
     """What a recording holds now, or None if it is too damaged to tell. Any other file holds nothing."""
     if not schema.is_recording(path):
         return Contents({}, 0)
+    if queue.settle(path):
+        queue.discard(queue.entries_of(path))
     try:
         with Store(path) as store, store.reading():
             return store.contents()

@@ -11,7 +11,7 @@ from ..core.columns import Columns, LateColumns
 from ..core.errors import PlayheadError
 from ..core.progress import Progress, Work
 from ..core.run import Outcome, Run
-from ..core.runner import fill_frames, judge
+from ..core.runner import fill_frames, judge, note_failure
 from ..core.scene import Scene
 from .file.summary import Row
 from .selection import Selection
@@ -44,7 +44,7 @@ class Resolution(NamedTuple):
         if run.outcome is None and self.steps is not None:
             run.outcome, run.steps = self.outcome, Columns(self.steps.arrays())
         if run.failure is None and (len(run.steps), run.outcome) == (self.step_count, self.outcome):
-            run.failure = self.failure
+            run.failure_text = self.failure
 
 
 def complete_attempt(run: Run) -> None:
@@ -103,4 +103,5 @@ def _find_failure(scene: Scene, run: Run) -> Resolution:
     if not isinstance(scene, Explains) or run.outcome == "solved":
         return Resolution(run.uid, len(run.steps), run.outcome, "")
     fill_frames(scene, run)
-    return Resolution(run.uid, len(run.steps), run.outcome, scene.failure(run))
+    note_failure(scene, run, even_unfinished=True)
+    return Resolution(run.uid, len(run.steps), run.outcome, run.failure_text)

@@ -9,7 +9,8 @@ from ..core.learning import Curve
 from ..core.run import Run
 from ..core.system.files import make_folder, replacing
 from ..core.system.inputs import claim_output, claimed_contents, guarding_inputs, note_input
-from .file import schema
+from ..core.system.scratch import clear_abandoned
+from .file import queue, schema
 from .file.store import Contents, Packed, Store, writing_to
 from .replacing import contents_of, move_into_place
 
@@ -23,6 +24,8 @@ class RecordingWriter:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
+        queue.discard_orphans(self.path)
+        clear_abandoned(self.path.parent)
         schema.create(self.path)
         Store(self.path, to_write=True).close()
 
@@ -69,6 +72,7 @@ def write_recording(
 def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve], *, replaces: bool) -> None:
     """Only with `replaces` does anything go that a recording at `path` holds."""
     make_folder(path.parent)
+    queue.discard_orphans(path)
     replaced = (claimed_contents(path) or contents_of(path)) if replaces else Contents({}, 0)
     with (
         replacing(path, lambda scratch, path: move_into_place(scratch, path, replaced)) as scratch,

@@ -74,9 +74,14 @@ def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
     return _WORD.pack(zlib.crc32(rest)) + rest
 
 
-def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, Array]]:
+def check_whole(chunk: object) -> bytes:
     if not isinstance(chunk, bytes) or len(chunk) < 8 or _WORD.unpack_from(chunk)[0] != zlib.crc32(chunk[4:]):
         raise DamageError("a checksum does not match")
+    return chunk
+
+
+def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, Array]]:
+    chunk = check_whole(chunk)
     header_end = 8 + _WORD.unpack_from(chunk, 4)[0]
     try:
         facts, layout = json.loads(_inflate(chunk[8:header_end], MAX_META_BYTES))

@@ -36,6 +36,8 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     """Everything but the run's spec, which its container stores once for many runs."""
     facts = {name: getattr(run, name) for name in _SIMPLE_FIELDS}
     facts["labels"] = run.labels
+    if run.failure and run.other_failures:
+        facts["other_failures"] = run.other_failures
     facts["edits"] = [dataclasses.astuple(edit) for edit in run.edits]
     facts["markers"] = [dataclasses.astuple(marker) for marker in run.markers]
     arrays = {f"steps/{name}": run.steps[name] for name in run.steps}
@@ -54,6 +56,7 @@ def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays) -> Run:
             extras=_unstack("extras", facts["extras"], arrays),
             checkpoints=dict(_unstack("checkpoints", facts["checkpoints"], arrays)),
             labels=tuple(_checked(label, str) for label in facts["labels"]),
+            other_failures=tuple(_checked(kind, str) for kind in facts.get("other_failures", ())),
             edits=[
                 Edit(_checked(kind, str), tuple(_checked(v, (int, float)) for v in values), int(frame), int(end))
                 for kind, values, frame, end in facts["edits"]

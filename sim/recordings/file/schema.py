@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,6 +17,9 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"PLHD")
 VERSION = 1
 BUSY_TIMEOUT_S = 60.0
+
+# Held while a thread writes episodes. On POSIX, closing any handle on a file drops the whole process's SQLite lock.
+background_lock = threading.RLock()
 
 # `MIGRATIONS[n]` turns version n into n + 1, inside a transaction.
 MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
@@ -38,7 +42,7 @@ def is_recording(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        with path.open("rb") as file:
+        with background_lock, path.open("rb") as file:
             header = file.read(72)
     except OSError:
         return False

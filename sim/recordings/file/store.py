@@ -97,7 +97,7 @@ class Store:
 
     @contextlib.contextmanager
     def writing(self, *, waits_for_disk: bool = True) -> Iterator[None]:
-        """All changes in the block are made, or none. That holds through a power cut only with `waits_for_disk`."""
+        """All changes in the block are made, or none. Only a temporary file may do without `waits_for_disk`."""
         with self._connected() as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if waits_for_disk else 'OFF'}")
             with schema.transaction(connection):
@@ -165,7 +165,9 @@ class Store:
     def load(self, run_id: int) -> Run:
         row, _, spec, facts, arrays = self._read(run_id)
         with self._explaining():
-            return unflatten(spec, facts | {"failure": row.failure}, arrays)
+            run = unflatten(spec, facts, arrays)
+        run.failure_text = row.failure
+        return run
 
     def find(self, uid: str) -> Run | None:
         return None if (run_id := self.id_of(uid)) is None else self.load(run_id)
