@@ -18,12 +18,18 @@ _LEAD_IN_S = 0.6
 
 
 class Inquiry:
-    """`revision` changes whenever what it adds to the scene does."""
+    """The question that is open, if any.
+
+    Attributes:
+        agent: Who was named to play on in its experiments, or None to leave that to the run.
+        revision: Changes whenever what it adds to the scene does.
+    """
 
     def __init__(self, viewer: Viewer, jobs: JobBoard) -> None:
         self._viewer, self._jobs = viewer, jobs
         self._run: Run | None = None
         self._answer: Answer | None = None
+        self.agent: str | None = None
         self.revision = 0
 
     @property
@@ -37,8 +43,9 @@ class Inquiry:
 
     def ask(self, frame: int, agent: str | None) -> None:
         self.close()
-        self._run = run = self._viewer.run
-        job = Job("Asking why", answering, run, frame, agent and PolicySpec(agent), with_futures=True)
+        run, path = self._viewer.run, self._viewer.recording.path
+        self._run, self.agent, policy = run, agent, agent and PolicySpec(agent)
+        job = Job("Asking why", answering, run, frame, policy, with_futures=True, folder=path and path.parent)
         self._jobs.start(job, on_partial=self._take, owner=self)
 
     def close(self) -> None:

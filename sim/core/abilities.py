@@ -1,6 +1,6 @@
 """What only some scenes offer. Shared code asks with `isinstance(scene, Protocol)`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -95,6 +95,13 @@ class Explains(Protocol):
 
     def failure(self, run: Run) -> str:
         """The run's main kind of failure in two or three words, or "" for none, within a few milliseconds."""
+        ...
+
+
+@runtime_checkable
+class ListsFailures(Protocol):
+    def failures(self, run: Run) -> Sequence[str]:
+        """For scenes whose runs can fail in several ways at once: every kind, starting with `Explains.failure`."""
         ...
 
 

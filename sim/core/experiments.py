@@ -54,6 +54,8 @@ class Incident(abc.ABC):
         is_listed: False for one that is slight, and looked into only when asked for.
         noise: How its futures differ, in words.
         case: A case that it would fail, to offer to the user.
+        has_last_chance: False for one that can be mended at any time, which has no point of no return.
+        recurs_in: Where a `Result` cannot tell: whether the branch of a trial that seems to avoid it still has it.
     """
 
     frame: int
@@ -63,6 +65,8 @@ class Incident(abc.ABC):
     noise: str
     case: CaseTerms
     is_listed: bool = True
+    has_last_chance: bool = True
+    recurs_in: Callable[[Trial, Run], bool] | None = None
 
     @abc.abstractmethod
     def is_avoided(self, trial: Trial, result: Result) -> bool: ...
@@ -72,7 +76,7 @@ class Incident(abc.ABC):
         """Ways to avoid it, the latest first. Their size is minus their frame."""
 
     @abc.abstractmethod
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals: ...
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals: ...
 
     @abc.abstractmethod
     def suspects(self, policy: str | None, fix: Trial | None) -> Iterable[Suspect]: ...
@@ -80,6 +84,10 @@ class Incident(abc.ABC):
     @abc.abstractmethod
     def futures(self, policy: str | None) -> Iterable[Sequence[Trial]]:
         """Noisy trials from each of some frames. Their `watch` gives rows of points in the world, to draw."""
+
+    def rescue_by(self, future: Trial) -> str:
+        """One of its futures that avoided it, in words, or "" if that is less than a rescue must do."""
+        return ""
 
 
 @runtime_checkable
@@ -118,8 +126,8 @@ class Variants:
         """A valid relative of a bad run, which may be worse. `progress` is the share of the tries spent so far."""
         return self.sample(int(rng.integers(2**32)))
 
-    def shrinks(self, run: Run) -> Iterator[Variant]:
-        """Simpler relatives, which may fail in the same way."""
+    def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
+        """Simpler relatives, which may still have this kind of failure."""
         return iter(())
 
     def size(self, run: Run) -> Mapping[str, int]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import Editable, Explains, Judges
+from .abilities import Editable, Explains, Judges, ListsFailures
 from .address import check_number
 from .columns import Array, Arrays, Columns
 from .errors import InputError
@@ -93,17 +93,18 @@ class Runner:
     def exact(self, action: ArrayLike) -> Array:
         return exact(action, self._action_space)
 
-    def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None) -> Transition:
-        return self.step(action, {name: np.array(value) for name, value in (extras or {}).items()}).transition
+    def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None, actor: str | None = None) -> Transition:
+        """Takes one step. `actor` is who chose the action, if that was not the run's own agent."""
+        return self.step(action, {name: np.array(value) for name, value in (extras or {}).items()}, actor).transition
 
-    def step(self, action: ArrayLike, extras: Arrays | None = None) -> Step:
+    def step(self, action: ArrayLike, extras: Arrays | None = None, actor: str | None = None) -> Step:
         """`act`, for a caller that hands the step on to another copy of the run."""
         if self.run.is_finished:
             raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
         exact_action = self.exact(action)
         transition = within_limit(self.scene.act(exact_action), len(self.run.steps) + 1, time_limit(self.run))
         is_due = (len(self.run.steps) + 1) % CHECKPOINT_STEPS == 0
-        step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None)
+        step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None, actor)
         self.run.append(step)
         return step
 
@@ -127,13 +128,13 @@ class Runner:
 
     def repeat(self, source: Run) -> Iterator[None]:
         """Repeats the actions and edits that `source` has and this run lacks, yielding after each."""
-        edits = source.edits[len(self.run.edits) :]
+        edits, actors = source.edits[len(self.run.edits) :], source.actors
         for step in range(len(self.run.steps), len(source.steps) + 1):
             while edits and edits[0].frame <= source.start_frame(step) and edits[0].end_frame == edits[0].frame:
                 self._repeat_edit(edits.pop(0))
                 yield
             if step < len(source.steps) and not self.run.is_finished:
-                self.act(source.actions[step], source.extras.get(step))
+                self.act(source.actions[step], source.extras.get(step), actors[step])
                 yield
         for edit in edits:
             self._repeat_edit(edit)
@@ -195,10 +196,19 @@ def judge(scene: Scene, run: Run) -> None:
         fill_frames(scene, run)
 
 
+def failures_of(scene: Scene, run: Run) -> tuple[str, ...]:
+    """Every kind of failure that a scene finds in a run, the gravest first."""
+    if isinstance(scene, ListsFailures):
+        return tuple(scene.failures(run))
+    kind = scene.failure(run) if isinstance(scene, Explains) else ""
+    return (kind,) if kind else ()
+
+
 def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> None:
-    """Gives a finished run its kind of failure, for lists to count."""
+    """Gives a finished run its kinds of failure, for lists to count."""
     if (run.is_finished or even_unfinished) and run.failure is None and isinstance(scene, Explains):
-        run.failure = scene.failure(run)
+        kinds = failures_of(scene, run)
+        run.failure, run.other_failures = next(iter(kinds), ""), kinds[1:]
 
 
 def fill_frames(scene: Scene, run: Run) -> None:

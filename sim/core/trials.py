@@ -1,11 +1,12 @@
 """Trials: "what if this had been different?", as plain data. `debug/rollout.py` plays them."""
 
-from collections.abc import Callable, Container, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from .address import SceneSpec
-from .columns import Array
+from .columns import Array, Arrays
 from .run import Edit, Outcome, Run, Transition
 
 T = TypeVar("T")
@@ -63,12 +64,20 @@ class Trial:
         return None
 
 
+class Choice(NamedTuple):
+    """What an agent answered at one step."""
+
+    action: Any
+    extras: Arrays | None
+
+
 class Result(NamedTuple):
     """How a trial went. The reward and the cost are those from its frame on.
 
     Attributes:
         stopped_at: The frame at which its `stop` ended it, if it did.
         trace: What its `watch` kept.
+        choices: Those of its agents, by step. A policy may sample, so only they can play this very future again.
     """
 
     outcome: Outcome
@@ -76,6 +85,7 @@ class Result(NamedTuple):
     cost: float = 0.0
     stopped_at: int | None = None
     trace: Sequence[Any] = ()
+    choices: Mapping[int, Choice] = MappingProxyType({})
 
 
 class Proposal(NamedTuple):

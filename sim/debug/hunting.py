@@ -28,17 +28,20 @@ _SAMPLED_SHARE = 0.15
 _ROUNDS = 20  # Each round's tries are chosen before any is played, so the number of workers changes nothing.
 _PARENTS = 4
 _WORST_KEPT = 3
-_KINDS_KEPT = 6
 _SHRINK_TRIES = 60
 
 
 @dataclass(frozen=True)
 class Find:
-    """A bad run, and the smallest relative found that fails in the same way, if there is a smaller one."""
+    """A bad run, and the smallest relative found that also fails by `kind`, if there is a smaller one.
+
+    A run that is the worst of several kinds of failure is a find for each.
+    """
 
     run: Run
     shrunk: Run | None = None
     text: str = ""
+    kind: str = ""
 
 
 @dataclass
@@ -47,8 +50,10 @@ class Hunt:
 
     Attributes:
         finds: The worst runs and the worst of each kind of failure, the worst first.
-        kinds: How many of all tries failed in each way. The search is biased, so these are no rates.
+        kinds: How many of all tries failed in each way, and a try may count in several. The search is biased, so
+            these are no rates.
         sampled_kinds: The same among the `sampled` tries, which were drawn without bias.
+        warning: Something about the policy that the user should see, or "".
     """
 
     sample_name: str
@@ -57,17 +62,18 @@ class Hunt:
     finds: list[Find] = field(default_factory=list)
     kinds: Counter[str] = field(default_factory=Counter)
     sampled_kinds: Counter[str] = field(default_factory=Counter)
+    warning: str = ""
 
     @property
     def runs(self) -> list[Run]:
         """Each find, then its shrunk form."""
-        return [run for find in self.finds for run in (find.run, find.shrunk) if run is not None]
+        return list(dict.fromkeys(run for find in self.finds for run in (find.run, find.shrunk) if run is not None))
 
     @property
     def report(self) -> list[str]:
         """A paragraph for each kind of failure, the worst first."""
-        worst = {find.run.failure: find for find in reversed(self.finds)}
-        kinds = dict.fromkeys(find.run.failure for find in self.finds if find.run.failure)
+        worst = {find.kind: find for find in reversed(self.finds)}
+        kinds = dict.fromkeys(find.kind for find in self.finds if find.kind)
         return [
             f"{kind.capitalize()}: in {self.sampled_kinds[kind]} of {self.sampled} random {self.sample_name}. "
             f"{worst[kind].text}"
@@ -78,6 +84,7 @@ class Hunt:
 class _Played(NamedTuple):
     badness: float
     run: Run
+    warning: str = ""
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -114,19 +121,20 @@ def hunting(
                 chosen = (parents[int(len(parents) * rng.random() ** 2)] for _ in range(count))
                 batch = [variants.vary(parent, rng, found.tries / tries) for parent in chosen]
             for played in mapper(functools.partial(_play, policy, limit), batch):
-                kind, is_sampled = played.run.failure or "", found.tries < sampled
+                kinds, is_sampled = played.run.failures or ("",), found.tries < sampled
                 found.tries, found.sampled = found.tries + 1, found.sampled + is_sampled
-                found.kinds[kind] += 1
-                found.sampled_kinds[kind] += is_sampled
-                best, before = _kept([*best, played]), [find.run for find in found.finds]
-                found.finds = [Find(each.run, None, _described(each.run)) for each in _finds_among(best)]
-                is_new = before != [find.run for find in found.finds]
+                found.kinds.update(kinds)
+                found.sampled_kinds.update(kinds if is_sampled else ())
+                found.warning = found.warning or played.warning
+                best, before = _kept([*best, played]), found.finds
+                found.finds = _finds_among(best)
+                is_new = before != found.finds
                 yield Progress(found.tries, tries, _described(found.finds[0].run), found if is_new else None)
-        shrunk = mapper(functools.partial(_shrink, spec, policy), [find.run for find in found.finds])
+        shrunk = mapper(functools.partial(_shrink, spec, policy), list(found.finds))
         for index, (run, text) in enumerate(shrunk):
             find = found.finds[index]
             if run is not None:
-                run.name, run.note = f"Shrunk: {run.failure}", text
+                run.name, run.note = f"Shrunk: {find.kind}", text
             found.finds[index] = dataclasses.replace(find, shrunk=run, text=f"{find.text} {text}".strip())
             yield Progress(index + 1, len(found.finds), "shrinking", found)
     return found
@@ -137,19 +145,24 @@ def _variants_of(scene: Scene) -> Variants:
 
 
 def _kept(played: list[_Played]) -> list[_Played]:
-    """The finds, and the parents of later tries. Of runs with the same actions only the worst counts, for variety."""
+    """The finds, and the parents of later tries. Of runs that act and fail alike only the worst counts, for variety."""
     ranked = sorted(played, key=lambda each: each.rank)
-    distinct = list({each.run.actions.tobytes(): each for each in reversed(ranked)}.values())
-    wanted = [*_finds_among(distinct), *sorted(distinct, key=lambda each: -each.badness)[:_PARENTS]]
-    return [each for each in distinct if any(each is other for other in wanted)]
+    distinct = list({(each.run.actions.tobytes(), each.run.failures): each for each in reversed(ranked)}.values())
+    parents = sorted(distinct, key=lambda each: -each.badness)[:_PARENTS]
+    wanted = {each.run for each in (*_finds_among(distinct), *parents)}
+    return [each for each in distinct if each.run in wanted]
 
 
-def _finds_among(played: list[_Played]) -> list[_Played]:
-    """Runs that did not fail are the worst only where none did."""
+def _finds_among(played: list[_Played]) -> list[Find]:
+    """The worst few, and the worst of each kind. Runs that did not fail are the worst only where none did."""
     ranked = sorted([each for each in played if each.run.failure] or played, key=lambda each: each.rank)
-    firsts = {each.run.failure: each.run for each in reversed(ranked) if each.run.failure}
-    finds = [each for place, each in enumerate(ranked) if place < _WORST_KEPT or each.run in firsts.values()]
-    return finds[: _WORST_KEPT + _KINDS_KEPT]
+    finds: list[Find] = []
+    for place, run in enumerate(each.run for each in ranked):
+        kinds = [kind for kind in run.failures if all(find.kind != kind for find in finds)]
+        if not kinds and place < _WORST_KEPT:
+            kinds = [run.failure or ""]
+        finds += [Find(run, None, _described(run), kind) for kind in kinds]
+    return finds
 
 
 def _described(run: Run) -> str:
@@ -168,25 +181,26 @@ def _play(policy: SharedPolicy, limit: int | None, variant: Variant) -> _Played:
     note_failure(scene, run, even_unfinished=True)
     if variant.label:
         run.add_label(variant.label)
-    return _Played(_variants_of(scene).badness(run), run)
+    return _Played(_variants_of(scene).badness(run), run, agent.warning)
 
 
-def _shrink(hunted: SceneSpec, policy: SharedPolicy, run: Run) -> tuple[Run | None, str]:
+def _shrink(hunted: SceneSpec, policy: SharedPolicy, find: Find) -> tuple[Run | None, str]:
     """Takes each simpler relative that fails alike, until none does or the tries are used up."""
+    run, kind = find.run, find.kind
     scene, smallest, tried = registry.build(hunted), run, set[Variant]()
     variants, space = _variants_of(scene), scene.describe().observation_space
 
     def smaller(than: Run) -> Iterator[Run]:
-        for variant in variants.shrinks(than):
+        for variant in variants.shrinks(than, kind):
             if len(tried) >= _SHRINK_TRIES:
                 return
             if variant not in tried and registry.build(variant.spec).describe().observation_space == space:
                 tried.add(variant)
                 new = _play(policy, time_limit(run), variant).run
-                if new.failure == run.failure and [*variants.size(new).values()] < [*variants.size(than).values()]:
+                if kind in new.failures and [*variants.size(new).values()] < [*variants.size(than).values()]:
                     yield new
 
-    while run.failure and (new := next(smaller(smallest), None)) is not None:
+    while kind and (new := next(smaller(smallest), None)) is not None:
         smallest = new
     if smallest is run:
         return None, f"No smaller form: none found in {len(tried)} tries." if tried else ""

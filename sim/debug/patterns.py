@@ -2,16 +2,17 @@
 
 import collections
 import functools
+import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import registry
-from ..core.abilities import Explains
+from ..core.address import short_agent_name
 from ..core.experiments import HasTraits
 from ..core.progress import Progress, Work
 from ..core.run import Run
-from ..core.runner import fill_frames
+from ..core.runner import failures_of, fill_frames
 from ..jobs import parallel_map
 
 _FEW_RUNS = 12
@@ -23,13 +24,22 @@ _scene_for = functools.lru_cache(maxsize=4)(registry.build)
 
 
 class Pattern(NamedTuple):
-    """`count` out of `total`, in the runs with these numbers. `overall` is a condition's share of all moments."""
+    """`count` out of `total`, in one agent's runs with these numbers. `overall` is a condition's share of moments."""
 
     text: str
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
     total: int
     runs: list[int]
     overall: float | None = None
+    agent: str = ""
+
+
+class _Counted(NamedTuple):
+    """One run. `sums` holds a `_Tally`'s for each condition, and `digest` is the same for identical runs."""
+
+    digest: bytes
+    kinds: tuple[str, ...]
+    sums: dict[tuple[str, str, str], tuple[int, ...]]
 
 
 @dataclass
@@ -38,62 +48,103 @@ class _Tally:
     runs: list[int] = field(default_factory=list)
 
 
+class _Group:
+    """The runs of one agent in one simulator. A run that is identical to another says nothing new, and is left out."""
+
+    def __init__(self) -> None:
+        self._digests, self._repeats = set[bytes](), 0
+        self._kinds = collections.defaultdict[str, list[int]](list)
+        self._tallies = collections.defaultdict[tuple[str, str, str], _Tally](_Tally)
+
+    def add(self, number: int, counted: _Counted) -> None:
+        if counted.digest in self._digests:
+            self._repeats += 1
+            return
+        self._digests.add(counted.digest)
+        for kind in counted.kinds:
+            self._kinds[kind].append(number)
+        for key, values in counted.sums.items():
+            tally = self._tallies[key]
+            tally.sums = [before + value for before, value in zip(tally.sums, values, strict=True)]
+            if values[0]:
+                tally.runs.append(number)
+
+    def patterns(self) -> list[Pattern]:
+        """The conditions that go with failures, the most telling first, then the kinds, the commonest first."""
+        telling = []
+        for (failures, moments, condition), tally in self._tallies.items():
+            hits, total, overall = *tally.sums[:2], tally.sums[2] / max(tally.sums[3], 1)
+            if total < _MIN_FAILURES:
+                continue
+            excess, error = hits / total - overall, (overall * (1 - overall) / total) ** 0.5
+            if excess >= max(_MIN_EXCESS, _MIN_DEVIATIONS * error):
+                text = f"In {hits:,} of {total:,} {failures} {condition}, against {overall:.0%} {moments} overall."
+                telling.append((excess, Pattern(text, hits, total, tally.runs, overall)))
+        found, total = [pattern for _, pattern in sorted(telling, key=lambda pair: -pair[0])], len(self._digests)
+        repeats = f", not counting {self._repeats:,} identical to another" if self._repeats else ""
+        for kind, numbers in sorted(self._kinds.items(), key=lambda pair: -len(pair[1])):
+            text = f"{len(numbers):,} of {total:,} runs failed by {kind}{repeats}."
+            found.append(Pattern(text, len(numbers), total, numbers))
+        return found
+
+
 def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
-    """The conditions that go with failures, the most telling first, then the kinds of failure, the commonest first.
+    """The patterns of each agent in turn. Where there are several agents, each text starts with its agent's name.
 
     A branch repeats its parent's past, so it is left out where the parent comes before it.
     """
-    kinds, tallies = (
-        collections.defaultdict[str, list[int]](list),
-        collections.defaultdict[tuple[str, ...], _Tally](_Tally),
-    )
-    counted: list[int] = []
+    groups = collections.defaultdict[tuple[str, str], _Group](_Group)
+    counted: list[tuple[int, tuple[str, str]]] = []
 
     def independent() -> Iterator[Run]:
         uids = set[str]()
         for number, run in enumerate(runs):
             uids.add(run.uid)
             if run.parent_uid not in uids:
-                counted.append(number)
+                counted.append((number, (run.agent, run.spec.simulator)))
                 yield run
 
-    results = parallel_map(_counted, independent(), workers=1 if count <= _FEW_RUNS else None)
-    for index, (kind, sums) in enumerate(results):
-        number = counted[index]
-        kinds[kind].append(number)
-        for key, values in sums.items():
-            tally = tallies[key]
-            tally.sums = [before + value for before, value in zip(tally.sums, values, strict=True)]
-            tally.runs += [number] * (values[0] > 0)
+    for index, result in enumerate(parallel_map(_counted, independent(), workers=1 if count <= _FEW_RUNS else None)):
+        number, key = counted[index]
+        groups[key].add(number, result)
         yield Progress(number + 1, count)
-    found = [
-        Pattern(f"{len(numbers):,} of {len(counted):,} runs failed by {kind}.", len(numbers), len(counted), numbers)
-        for kind, numbers in sorted(kinds.items(), key=lambda pair: -len(pair[1]))
-        if kind
+    titles = _titles(list(groups))
+    return [
+        pattern._replace(text=titles[key] + pattern.text, agent=key[0])
+        for key, group in groups.items()
+        for pattern in group.patterns()
     ]
-    telling = []
-    for (failures, moments, condition), tally in tallies.items():
-        hits, total, overall = *tally.sums[:2], tally.sums[2] / max(tally.sums[3], 1)
-        if total < _MIN_FAILURES:
-            continue
-        if (excess := hits / total - overall) >= max(
-            _MIN_EXCESS, _MIN_DEVIATIONS * (overall * (1 - overall) / total) ** 0.5
-        ):
-            text = f"In {hits:,} of {total:,} {failures} {condition}, against {overall:.0%} {moments} overall."
-            telling.append((excess, Pattern(text, hits, total, tally.runs, overall)))
-    return [pattern for _, pattern in sorted(telling, key=lambda pair: -pair[0])] + found
 
 
-def _counted(run: Run) -> tuple[str, dict[tuple[str, ...], tuple[int, ...]]]:
+def _titles(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """The least that tells each pair of agent and simulator from the others."""
+    if len(keys) == 1:
+        return {keys[0]: ""}
+    sharing = collections.Counter(map(short_agent_name, {agent for agent, _ in keys}))
+    has_one_simulator, titles = len({simulator for _, simulator in keys}) == 1, {}
+    for agent, simulator in keys:
+        name = short_agent_name(agent) if sharing[short_agent_name(agent)] == 1 else agent
+        titles[agent, simulator] = f"{name}: " if has_one_simulator else f"{name} in {simulator}: "
+    return titles
+
+
+def _counted(run: Run) -> _Counted:
     scene = _scene_for(run.spec)
     if not len(run.steps):
-        return "", {}
+        return _Counted(_digest(run), (), {})
     fill_frames(scene, run)
-    kind = scene.failure(run) if isinstance(scene, Explains) else ""
-    if not isinstance(scene, HasTraits):
-        return kind, {}
-    failures, moments, has_failed, conditions = scene.traits(run)
-    return kind, {
-        (failures, moments, text): (int(flags[has_failed].sum()), int(has_failed.sum()), int(flags.sum()), len(flags))
-        for text, flags in conditions.items()
-    }
+    sums = {}
+    if isinstance(scene, HasTraits):
+        failures, moments, has_failed, conditions = scene.traits(run)
+        for text, flags in conditions.items():
+            counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
+            sums[failures, moments, text] = tuple(map(int, counts))
+    return _Counted(_digest(run), failures_of(scene, run), sums)
+
+
+def _digest(run: Run) -> bytes:
+    """The seed is left out, since many seeds give one game where the scene and the agent draw nothing."""
+    digest = hashlib.blake2b(run.spec.setup_json.encode(), digest_size=16)
+    for array in (run.actions, *(run.frames[name] for name in sorted(run.frames))):
+        digest.update(array.tobytes())
+    return digest.digest()

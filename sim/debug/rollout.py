@@ -2,8 +2,9 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
-from ..core.run import EDITED, Edit, Outcome, Run, Transition
+from ..core.run import EDITED, EXPERIMENT, Edit, Outcome, Run, Transition
 from ..core.runner import Runner, exact, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
 from ..core.trials import (
     ActionOverride,
     Advances,
+    Choice,
     Noise,
     Proposal,
     Proposals,
@@ -36,10 +38,11 @@ _NOISE_STEPS = 10  # Noise that changed at every step would average out.
 
 
 class Found(NamedTuple):
-    """The smallest proposal that worked, if any did."""
+    """The smallest proposal that worked, if any did, and how it went."""
 
     proposal: Proposal | None
     tries: int
+    result: Result | None = None
 
 
 class Rollouts(contextlib.ExitStack):
@@ -64,8 +67,8 @@ class Rollouts(contextlib.ExitStack):
         results = scene.results(self.run, trials) if isinstance(scene, Shortcuts) else None
         return results or [self._roll_out(trial) for trial in trials]
 
-    def realise(self, trial: Trial) -> Run:
-        """A trial as a real branch, played to its horizon."""
+    def realise(self, trial: Trial, result: Result | None = None) -> Run:
+        """A trial as a real branch, played to its horizon. With its `result`, it is the very future that gave that."""
         run, name, agents = self.run, trial.policy or self.run.agent, self._agents_of(trial)
         if trial.spec is None:
             runner = Runner.branch(self.scene, run, trial.frame, name)
@@ -73,22 +76,32 @@ class Rollouts(contextlib.ExitStack):
             runner = Runner.start(registry.build(trial.spec), run.seed or 0, name, limit=time_limit(run))
             runner.run.parent_uid, runner.run.branch_frame = run.uid, 0
             runner.run.add_label(EDITED)
-        self._steer(runner, trial, agents)
+        self._steer(runner, trial, agents, {} if result is None else result.choices)
         return runner.run
+
+    def choices(self, name: str, steps: range) -> list[Array]:
+        """The actions that a policy takes when it is shown what the run's agent saw at some steps."""
+        fill_frames(self.scene, self.run)
+        agent, space = self._agent_at(name, steps.start), self.scene.describe().action_space
+        actions = []
+        for step, observation in zip(steps, past_observations(self.scene, self.run, steps), strict=True):
+            action = agent.act(observation)[0]
+            with checked_action(agent, action, step):
+                actions.append(exact(action, space))
+        return actions
 
     def smallest(self, proposals: Proposals, works: Callable[[Trial, Result], bool]) -> Found:
         """Tries all that a proposer offers. Of two of one size, the later counts."""
-        best, tried, tries = None, None, 0
+        best, best_result, tried, tries = None, None, None, 0
         while True:
             try:
                 proposal = proposals.send(tried)  # pyright: ignore[reportArgumentType]
             except StopIteration as stop:
-                return Found(best, tries + int(stop.value or 0))
+                return Found(best, tries + int(stop.value or 0), best_result)
             (result,), tries = self.roll_out([proposal.trial]), tries + 1
-            if (tried := Tried(bool(works(proposal.trial, result)), result)) and (
-                best is None or proposal.size <= best.size
-            ):
-                best = proposal
+            tried = Tried(bool(works(proposal.trial, result)), result)
+            if tried and (best is None or proposal.size <= best.size):
+                best, best_result = proposal, result
 
     def _roll_out(self, trial: Trial) -> Result:
         agents, scene, run = self._agents_of(trial), self.scene, self.run
@@ -101,12 +114,17 @@ class Rollouts(contextlib.ExitStack):
             if trial.frame not in self._forks and (state := scene.checkpoint()) is not None:
                 self._forks[trial.frame] = dataclasses.replace(run, checkpoints={**run.checkpoints, trial.frame: state})
         tally = _Tally(scene, trial, run.step_at(trial.frame), time_limit(run))
-        self._steer(tally, trial, agents)
-        return Result(tally.last_outcome, tally.reward, tally.cost, tally.stopped_at, tally.trace)
+        choices = self._steer(tally, trial, agents, {})
+        return Result(tally.last_outcome, tally.reward, tally.cost, tally.stopped_at, tally.trace, choices)
 
-    def _steer(self, player: "Runner | _Tally", trial: Trial, agents: dict[str, Agent]) -> None:
-        """Applies a trial's changes and plays on. The run's own later edits, such as a dragged goal, still happen."""
-        run, changes = self.run, trial.changes
+    def _steer(
+        self, player: "Runner | _Tally", trial: Trial, agents: dict[str, Agent], earlier: Mapping[int, Choice]
+    ) -> dict[int, Choice]:
+        """Applies a trial's changes, plays on, and gives the agents' choices. `earlier` ones stand in for theirs.
+
+        The run's own later edits, such as a dragged goal, still happen.
+        """
+        run, changes, choices = self.run, trial.changes, dict(earlier)
         edits = [change for change in changes if isinstance(change, Edit)]
         later = [edit for edit in run.edits if trial.frame < edit.frame == edit.end_frame]
         forced = itertools.chain(*(each.actions for each in changes if isinstance(each, ActionOverride)))
@@ -116,26 +134,32 @@ class Rollouts(contextlib.ExitStack):
             player.edit(edit)
         for step in itertools.count(run.step_at(trial.frame)):
             if player.outcome != "unfinished" or (trial.horizon is not None and player.frame >= trial.horizon):
-                return
+                break
             while later and later[0].frame <= player.frame:
                 player.edit(later.pop(0))
             name = next((each.policy for each in take_overs if step in each.steps), trial.policy)
             # An agent with memory goes on seeing while another acts.
-            asked = [each for each in agents.values() if each.has_memory or each.name == name]
-            answers = {each.name: each.act(player.scene.observe()) for each in asked}
+            asked = [each for each in agents.values() if each.has_memory or (each.name == name and step not in choices)]
+            answers = {each.name: Choice(*each.act(player.scene.observe())) for each in asked}
             override, extras = next(forced, None), None
             if name:
-                action, extras = answers[name]
+                action, extras = choices[step] = choices.get(step) or answers[name]
             elif step < len(run.steps) or override is not None:
                 action = run.actions[step] if step < len(run.steps) else np.zeros_like(override)
             else:
-                return
+                break
             with checked_action(agents[name], action, step) if name else contextlib.nullcontext():
                 if override is not None:
                     action = np.where(np.isnan(override), player.exact(action), override)
                 for disturb in noises:
                     action = disturb(player.exact(action))
-                player.act(action, extras)
+                is_forced = override is not None or bool(noises)
+                player.act(action, extras, EXPERIMENT if is_forced else name or self._actors[step])
+        return choices
+
+    @functools.cached_property
+    def _actors(self) -> list[str]:
+        return self.run.actors
 
     def _agents_of(self, trial: Trial) -> dict[str, Agent]:
         fill_frames(self.scene, self.run)
@@ -195,7 +219,7 @@ class _Tally:
     def exact(self, action: Any) -> Array:
         return exact(action, self._space)
 
-    def act(self, action: Any, extras: Arrays | None = None) -> None:
+    def act(self, action: Any, extras: Arrays | None = None, actor: str | None = None) -> None:
         self._step_count += 1
         self._add(within_limit(self._step(self.exact(action)), self._step_count, self._limit))
 

@@ -1,16 +1,15 @@
 """Why a run failed, by experiment: when it was too late, the smallest fix, and the causes."""
 
 import dataclasses
-import functools
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import registry
-from ..core.abilities import Judges
-from ..core.address import short_agent_name
 from ..core.columns import Array
 from ..core.errors import InputError
 from ..core.experiments import CaseTerms, Incident, Proposes, Suspect
@@ -18,14 +17,20 @@ from ..core.progress import Progress, Work, finish
 from ..core.run import Run
 from ..core.runner import fill_frames, note_failure
 from ..core.scene import Scene
-from ..core.trials import Trial
-from ..policies.loading import default_agent, is_built_in
-from ..policies.playing import play_on
+from ..core.trials import Result, TakeOver, Trial
+from ..policies.loading import default_agent
 from .branching import check_branchable
+from .players import Player, choose_player
 from .rollout import Rollouts
 
 MAX_CAUSES = 6
 _STAGES = ("when it was too late", "the smallest fix", "the causes", "the futures")
+# For a policy that samples. Luck alone gives a change a lead of 4 in 8 over no change at most 4% of the time.
+_FIX_TRIES, _CAUSE_TRIES, _CAUSE_MISSES, _CAUSE_LEAD = 3, 8, 1, 4
+_SAMPLING = (
+    f" It samples its actions, so a fix had to work {_FIX_TRIES} times in a row, and a cause in "
+    f"{_CAUSE_TRIES - _CAUSE_MISSES} of {_CAUSE_TRIES} tries."
+)
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,20 @@ class Cause:
 
 @dataclass
 class Answer:
-    """What was found about one failure. Each run is a real branch of the one that failed.
+    """What was found about one failure. Each run is a real branch, and the very roll-out that was judged.
 
     Attributes:
         frame: The failure's first.
         plays_on: Who acts after each change, in words.
         case: What to `keep`, for the failure to become a test.
-        last_avoidable: The last frame from which something avoided it, or None. `rescue` says what, or that none did.
+        last_avoidable: The last frame from which something avoided it. None if nothing did, or if it is never too late.
+        rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
         fix: The smallest change found, in words, or that none was found. `fix_run` goes on to the episode's end.
         causes: The strongest first.
         tries: All the trials played for this answer.
         still_failing: By frame, the share of futures from there that still fail under `noise`.
         futures: Their paths in the world, each with its first frame and whether it failed.
+        warning: Something about the policy that the user should see, or "".
     """
 
     frame: int
@@ -77,6 +84,8 @@ class Answer:
     noise: str = ""
     still_failing: dict[int, float] = field(default_factory=dict)
     futures: list[tuple[int, Array, bool]] = field(default_factory=list)
+    rescue_title: str = "Last chance"
+    warning: str = ""
 
     @property
     def evidence(self) -> list[Run]:
@@ -89,13 +98,15 @@ def whatif(run: Run, frame: int | None = None, agent: Any = None) -> list[Answer
 
     Args:
         agent: Who plays on after each change: a name as `--agent` takes it, a callable or a class. With None, the
-            run's own agent does if it is built in, and otherwise its actions repeat.
+            run's own agent does if it is built in or a checkpoint, and otherwise its actions repeat.
     """
     return finish(answering(run, frame, agent))
 
 
-def answering(run: Run, frame: int | None, agent: Any, *, with_futures: bool = False) -> Work[list[Answer]]:
-    """`whatif` as work. Each `Progress.partial` is the answer that has just grown."""
+def answering(
+    run: Run, frame: int | None, agent: Any, *, with_futures: bool = False, folder: Path | None = None
+) -> Work[list[Answer]]:
+    """`whatif` as work. Each `Progress.partial` is the answer that has just grown. `folder` holds the run's file."""
     check_branchable(run)
     scene = registry.build(run.spec)
     if not isinstance(scene, Proposes):
@@ -103,10 +114,14 @@ def answering(run: Run, frame: int | None, agent: Any, *, with_futures: bool = F
     fill_frames(scene, run)
     incidents, answers = _chosen(scene.incidents(run), frame), []
     with Rollouts(scene, run) as rollouts:
-        policy, plays_on = _player(rollouts, agent)
+        player = choose_player(rollouts, agent, folder)
+        plays_on = player.text + _SAMPLING if player.samples else player.text
         for number, incident in enumerate(incidents):
             answers.append(answer := Answer(incident.frame, incident.kind, incident.text, plays_on, incident.case))
-            for stage in _Inquiry(rollouts, incident, policy, answer).stages(with_futures):
+            answer.warning = player.warning
+            if not incident.has_last_chance:
+                answer.rescue_title = "Way out"
+            for stage in _Inquiry(rollouts, incident, player, answer).stages(with_futures):
                 done = number + stage / len(_STAGES)
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {_STAGES[stage]}", answer)
             yield Progress(number + 1, len(incidents), partial=answer)
@@ -125,25 +140,22 @@ def _chosen(incidents: Sequence[Incident], frame: int | None) -> list[Incident]:
     )
 
 
-def _player(rollouts: Rollouts, agent: Any) -> tuple[str | None, str]:
-    run = rollouts.run
-    if isinstance(rollouts.scene, Judges):
-        return None, "An attempt is one action, so no agent plays on after a change."
-    if agent is not None:
-        name = rollouts.open(agent).name
-        return name, f"{short_agent_name(name)} plays on after each change."
-    if is_built_in(run.agent, run.spec):
-        return run.agent, f"The run's own agent, {run.agent}, plays on after each change."
-    return None, "The run's actions repeat after each change, since no agent was named."
+class _Shown(NamedTuple):
+    """A trial, and the one roll-out of it that a claim rests on."""
+
+    trial: Trial
+    result: Result
 
 
 @dataclass
 class _Inquiry:
     rollouts: Rollouts
     incident: Incident
-    policy: str | None
+    player: Player
     answer: Answer
+    rescued_from: int | None = None
     fix: Trial | None = None
+    controls: dict[Trial, int] = field(default_factory=dict)
 
     def stages(self, with_futures: bool) -> Iterator[int]:
         """Fills in the answer. It yields an index into `_STAGES` whenever there is something new to show."""
@@ -153,80 +165,134 @@ class _Inquiry:
         self._find_fix()
         yield 2
         blamed: set[tuple[str, str]] = set()
-        still_fails = functools.cache(lambda control: not self._avoids(control))
-        for suspect in self.incident.suspects(self.policy, self.fix):
+        for suspect in self.incident.suspects(self.player.policy, self.fix):
             is_due = not suspect.only_if or (suspect.only_if, suspect.subject) in blamed
-            if is_due and (suspect.unless, suspect.subject) not in blamed and self._blame(suspect, still_fails):
+            if is_due and (suspect.unless, suspect.subject) not in blamed and self._blame(suspect):
                 blamed.add((suspect.kind, suspect.subject))
                 yield 2
-        self.answer.noise = self.incident.noise if with_futures else ""
-        for trials in self.incident.futures(self.policy) if with_futures else ():
+        for trials in self.incident.futures(self.player.policy) if with_futures else ():
+            self.answer.noise = self.incident.noise
             yield 3
             self._play_futures(trials)
 
     def _find_rescue(self) -> None:
-        answer = self.answer
-        found, tries = self.rollouts.smallest(self.incident.rescues(), self.incident.is_avoided)
-        answer.tries += tries
-        answer.rescue = found.text if found else f"No way to avoid it: none found in {tries} tries."
-        if found is not None:
-            answer.last_avoidable = found.trial.frame
-            answer.rescue_run = self._evidence(found.trial, "Last chance", found.text)
+        found, tries, result = self.rollouts.smallest(self.incident.rescues(), self._is_avoided)
+        self.answer.tries += tries
+        if found is not None and result is not None:
+            self._note_rescue(_Shown(found.trial, result), found.text)
+        elif tries:
+            self.answer.rescue = f"No rescue: none found in {tries} tries."
+        else:
+            self.answer.rescue = "No rescue: there is no frame to try one from."
+
+    def _note_rescue(self, shown: _Shown, text: str, run: Run | None = None) -> None:
+        answer, self.rescued_from = self.answer, shown.trial.frame
+        answer.rescue, answer.rescue_run = text, run or self._evidence(shown, answer.rescue_title, text)
+        answer.last_avoidable = shown.trial.frame if self.incident.has_last_chance else None
+
+    def _is_later_chance(self, trial: Trial) -> bool:
+        """Whatever avoids the failure from after the point of no return shows that the point lies later."""
+        return self.incident.has_last_chance and trial.frame > (self.rescued_from or 0)
 
     def _find_fix(self) -> None:
-        answer, proposals = self.answer, self.incident.fixes(self.policy, self.answer.last_avoidable)
-        found, tries = self.rollouts.smallest(proposals, self.incident.is_avoided)
+        answer, proposals = self.answer, self.incident.fixes(self.player.policy, self.rescued_from)
+        found, tries, result = self.rollouts.smallest(proposals, self._is_fixed)
         answer.tries += tries
-        answer.fix = found.text if found else f"No fix: none found in {tries} tries."
-        if found is None:
+        if found is None or result is None:
+            answer.fix = f"No fix: none found in {tries} tries."
             return
-        self.fix = found.trial
-        run = self.rollouts.realise(dataclasses.replace(found.trial, horizon=None))
+        self.fix, original = found.trial, self.rollouts.run
+        whole = dataclasses.replace(found.trial, horizon=None)
+        run = self.rollouts.realise(whole, result)
         if not run.is_finished:
-            helper = default_agent(run.spec)
-            answer.fix += f" The run's actions end at frame {run.last_frame}, and {helper} plays on from there."
-            play_on(self.rollouts.scene, run, helper)
+            helper = TakeOver(default_agent(original.spec), range(len(original.steps), sys.maxsize))
+            run = self.rollouts.realise(dataclasses.replace(whole, changes=(*whole.changes, helper)), result)
+        answer.fix = found.text + self._past_the_actions(found.trial, run)
         answer.fix_run = self._named(run, "Fix", answer.fix)
+        if self._is_later_chance(found.trial):
+            text = f"From frame {found.trial.frame}, the smallest fix still avoids it."
+            self._note_rescue(_Shown(found.trial, result), text, run)
 
-    def _blame(self, suspect: Suspect, still_fails: Callable[[Trial], bool]) -> bool:
-        held: list[Trial] = []
+    def _is_fixed(self, trial: Trial, result: Result) -> bool:
+        """Among many tries of a policy that samples, some work by luck."""
+        repeats = _FIX_TRIES - 1 if self._is_sampled(trial) else 0
+        return self._is_avoided(trial, result) and all(self._avoiding(trial) for _ in range(repeats))
+
+    def _blame(self, suspect: Suspect) -> bool:
+        held: list[_Shown] = []
         for index, trial in enumerate(suspect.trials):
             if len(held) + len(suspect.trials) - index < suspect.needs:
                 break
-            if suspect.holds is not None:
-                self.answer.tries += 1
-                held += [trial] * suspect.holds(self.rollouts.roll_out([trial])[0])
-            # A change shows nothing where the agent that plays on would have avoided the failure anyway.
-            elif self._avoids(trial) and still_fails(dataclasses.replace(trial, changes=(), spec=None)):
-                held.append(trial)
+            if (shown := self._holding(suspect, trial)) is not None:
+                held.append(shown)
         causes, count = self.answer.causes, len(suspect.trials)
         strength = round(suspect.weight * len(held) / count, 3)
         if len(held) < suspect.needs or sum(each.strength >= strength for each in causes) >= MAX_CAUSES:
             return len(held) >= suspect.needs
         text = suspect.text + (f" ({len(held)} of {count} tries)." if count > 1 else ".")
-        run = self.answer.fix_run if held[0] is self.fix else None
-        run = run or self._evidence(held[0], f"{suspect.kind.capitalize()}: {suspect.subject}", text)
+        run = self.answer.fix_run if held[0].trial is self.fix else None
+        if run is None:
+            run = self.rollouts.realise(*held[0])
+            text += self._past_the_actions(held[0].trial, run)
+            self._named(run, f"{suspect.kind.capitalize()}: {suspect.subject}", text)
         causes.append(Cause(suspect.kind, suspect.subject, text, strength, run, suspect.pick_id))
         causes[:] = sorted(causes, key=lambda cause: -cause.strength)[:MAX_CAUSES]
         return True
 
+    def _holding(self, suspect: Suspect, trial: Trial) -> _Shown | None:
+        """A roll-out that bears a suspect out. A change shows nothing where the failure would have gone without it."""
+        if suspect.holds is not None:
+            result = self._roll_out(trial)
+            return _Shown(trial, result) if suspect.holds(result) else None
+        tries, misses, lead = (_CAUSE_TRIES, _CAUSE_MISSES, _CAUSE_LEAD) if self._is_sampled(trial) else (1, 0, 1)
+        avoided: list[_Shown] = []
+        for done in range(1, tries + 1):
+            if (shown := self._avoiding(trial)) is not None:
+                avoided.append(shown)
+            elif done - len(avoided) > misses:
+                return None
+        control = dataclasses.replace(trial, changes=(), spec=None)
+        if control not in self.controls:
+            self.controls[control] = sum(self._avoiding(control) is not None for _ in range(tries))
+        return avoided[0] if len(avoided) - self.controls[control] >= lead else None
+
     def _play_futures(self, trials: Sequence[Trial]) -> None:
-        answer, results = self.answer, self.rollouts.roll_out(trials)
-        fails = [not self.incident.is_avoided(*pair) for pair in zip(trials, results, strict=True)]
+        answer, played = self.answer, list(map(_Shown, trials, self.rollouts.roll_out(trials)))
+        fails = [not self._is_avoided(*each) for each in played]
         answer.tries += len(trials)
         answer.still_failing[trials[0].frame] = sum(fails) / len(fails)
-        answer.futures += [
-            (trials[0].frame, np.concatenate(result.trace), has_failed)
-            for result, has_failed in zip(results, fails, strict=True)
-            if result.trace
-        ]
+        for each, has_failed in zip(played, fails, strict=True):
+            if each.result.trace:
+                answer.futures.append((each.trial.frame, np.concatenate(each.result.trace), has_failed))
+            if not has_failed and self._is_later_chance(each.trial) and (text := self.incident.rescue_by(each.trial)):
+                self._note_rescue(each, text)
 
-    def _avoids(self, trial: Trial) -> bool:
+    def _is_sampled(self, trial: Trial) -> bool:
+        return self.player.samples and trial.policy == self.player.policy
+
+    def _roll_out(self, trial: Trial) -> Result:
         self.answer.tries += 1
-        return self.incident.is_avoided(trial, self.rollouts.roll_out([trial])[0])
+        return self.rollouts.roll_out([trial])[0]
 
-    def _evidence(self, trial: Trial, title: str, text: str) -> Run:
-        return self._named(self.rollouts.realise(trial), title, text)
+    def _avoiding(self, trial: Trial) -> _Shown | None:
+        result = self._roll_out(trial)
+        return _Shown(trial, result) if self._is_avoided(trial, result) else None
+
+    def _is_avoided(self, trial: Trial, result: Result) -> bool:
+        if not self.incident.is_avoided(trial, result):
+            return False
+        recurs_in = self.incident.recurs_in
+        return recurs_in is None or not recurs_in(trial, self.rollouts.realise(trial, result))
+
+    def _past_the_actions(self, trial: Trial, branch: Run) -> str:
+        """Says who plays, where a branch that repeats the run's actions outlasts them."""
+        run = self.rollouts.run
+        if trial.policy is not None or len(branch.steps) <= len(run.steps):
+            return ""
+        return f" The run's actions end at frame {run.last_frame}, and {branch.actors[-1]} plays on from there."
+
+    def _evidence(self, shown: _Shown, title: str, text: str) -> Run:
+        return self._named(self.rollouts.realise(*shown), title, text)
 
     def _named(self, run: Run, title: str, text: str) -> Run:
         run.name, run.note = f"{title} (frame {self.answer.frame})", text

@@ -19,7 +19,7 @@ from ..core.extras.predictions import Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
-from .analysis import events, findings, history, incidents
+from .analysis import events, findings, history, incidents, setbacks
 from .analysis.variants import LayoutVariants
 from .setups import spec_of
 from .view import predictions
@@ -181,7 +181,7 @@ class FadingScene(Scene):
             self.world.ages = (0, 0, 0)
 
     def incidents(self, run: Run) -> list[Incident]:
-        return incidents.incidents(self.world, run)
+        return incidents.incidents(self, self.world, run)
 
     def variants(self) -> Variants:
         return LayoutVariants(self.spec)
@@ -190,13 +190,17 @@ class FadingScene(Scene):
         return findings.traits(self.task, run)
 
     def markers(self, run: Run) -> list[Marker]:
-        return events.markers(self.task, run)
+        found = [*events.markers(self.task, run), *setbacks.markers(self.task, run)]
+        return sorted(found, key=lambda marker: marker.frame)
 
     def explain(self, run: Run) -> Iterator[Finding]:
         return findings.explain(self.task, run)
 
     def failure(self, run: Run) -> str:
-        return findings.failure(self.task, run)
+        return next(iter(self.failures(run)), "")
+
+    def failures(self, run: Run) -> list[str]:
+        return findings.failures(self.task, run)
 
     def failure_frame(self, run: Run) -> int:
         return next((incident.frame for incident in self.incidents(run) if incident.is_listed), 0)

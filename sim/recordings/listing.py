@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..core.errors import InputError
+from .file.ancestry import inherited_actors
 from .file.store import Store
-from .file.summary import PENDING, Counts, Row, RunSummary, select
+from .file.summary import PENDING, Counts, Row, RunSummary, failures_in, select
 
 _PAGE_ROWS = 64
 
@@ -34,7 +35,14 @@ class Listing:
         parent = None if row.parent_uid is None else self.index_of(row.parent_uid)
         if parent is None and row.parent_uid is not None and self._store is not None:
             self._store.confirm_absent(row.parent_uid, self._last_id)
-        return RunSummary.from_row(row, number, parent)
+        summary = RunSummary.from_row(row, number, parent)
+        summary.info |= inherited_actors(row, self._row_of)
+        return summary
+
+    def _row_of(self, uid: str) -> Row | None:
+        with contextlib.suppress(InputError):  # Damage to a parent must not hide this run.
+            return None if (key := self._key_of(uid)) is None else self._row(key)
+        return None
 
     def index_of(self, uid: str) -> int | None:
         key = self._key_of(uid)
@@ -83,8 +91,8 @@ class Listing:
         outcomes, failures = Counter[str](), Counter[str]()
         for outcome, failure, count in self._tallies():
             outcomes[outcome or PENDING] += count
-            if failure:
-                failures[failure] += count
+            for kind in failures_in(failure):
+                failures[kind] += count
         return Counts(dict(outcomes.most_common()), dict(failures.most_common()))
 
     def _tallies(self) -> list[tuple[str | None, str | None, int]]:

@@ -117,7 +117,10 @@ class StackyScene(Scene):
         return findings.explain(self, self.rules, run)
 
     def failure(self, run: Run) -> str:
-        return findings.failure(self.rules, run)
+        return next(iter(self.failures(run)), "")
+
+    def failures(self, run: Run) -> list[str]:
+        return findings.failures(self.rules, run)
 
     def failure_frame(self, run: Run) -> int:
         """The move that hit the ceiling where that could be avoided, and else the first that covered a hole."""

@@ -176,7 +176,7 @@ class RunsPanel(Panel):
                 self.ctx.later(self.ctx.show, recording, number)
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             totals = f"Return {summary.total_reward:.4g}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
-            lines = (summary.name, summary.scene, summary.agent, summary.failure, totals)
+            lines = (summary.name, summary.scene, summary.agent, summary.failure_text, totals)
             imgui.set_tooltip("\n".join(filter(None, lines)))
         if self.bench.is_filming and imgui.begin_drag_drop_source():
             imgui.set_drag_drop_payload_py_id(widgets.RUN_PAYLOAD, number)
@@ -216,11 +216,11 @@ class RunsPanel(Panel):
 
 
 def _failure_ui(summary: RunSummary, outcome: str, top: float) -> None:
-    """The kind of failure, or else the outcome, over what tells the run from others."""
+    """The kinds of failure, or else the outcome, over what tells the run from others."""
     x, width = imgui.get_cursor_screen_pos().x, imgui.get_content_region_avail().x
     color = theme.colors.bad if summary.failure else tone_color(outcome)
     imgui.set_cursor_screen_pos((x, top + px(1)))
-    imgui.text_colored(color, widgets.shortened(summary.failure or outcome, width))
+    imgui.text_colored(color, widgets.shortened(summary.failure_text or outcome, width))
     with widgets.font(12.5):
         text = widgets.shortened(summary.name or f"{summary.scene.partition('/')[2]}, {summary.short_agent}", width)
         imgui.get_window_draw_list().add_text((x, top + px(19)), widgets.packed(theme.colors.faint), text)

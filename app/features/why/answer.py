@@ -1,5 +1,7 @@
 """An answer to "why?", each claim with its evidence one click away."""
 
+from collections.abc import Callable
+
 from imgui_bundle import imgui
 
 from ....sim.core.run import Run
@@ -10,7 +12,8 @@ from ...ui.theme import px, theme
 from .cases import KeepDialog
 
 
-def answer_ui(ctx: Context) -> None:
+def answer_ui(ctx: Context, own_code_ui: Callable[[int], None]) -> None:
+    """`own_code_ui` offers to ask about a frame again, with the run's own code."""
     inquiry, viewer = ctx.bench.inquiry, ctx.bench.viewer
     if widgets.button(f"{widgets.icon('arrow-left')}  Findings###Findings", "Back to the run's findings"):
         ctx.later(inquiry.close)
@@ -23,10 +26,12 @@ def answer_ui(ctx: Context) -> None:
     widgets.flow(widgets.labelled("clapperboard", "Story"))
     ctx.button("film.story", "Story")
     widgets.paragraph(answer.text)
+    if answer.warning:
+        widgets.paragraph(answer.warning, theme.colors.warning)
+    own_code_ui(answer.frame)
     if answer.rescue:
-        widgets.section(
-            "Point of no return" + ("" if answer.last_avoidable is None else f": frame {answer.last_avoidable}")
-        )
+        is_final = answer.last_avoidable is not None
+        widgets.section(f"Point of no return: frame {answer.last_avoidable}" if is_final else answer.rescue_title)
         widgets.paragraph(answer.rescue)
         _evidence_ui(ctx, answer.rescue_run, "Show")
     if answer.fix:

@@ -31,6 +31,7 @@ class HuntDialog(Dialog):
         self._finds, self._found_uids = Recording(), set[str]()
         self._report: list[str] = []
         self._job: Job | None = None
+        self._is_seen = False
 
     def ui(self, host: Host) -> None:
         widgets.faint(
@@ -60,6 +61,7 @@ class HuntDialog(Dialog):
         elif pressed:
             self.close()
             if pressed != "Close":
+                self._is_seen = True
                 host.later(self._ctx.show, self._finds)
                 self._ctx.reveal("runs")
 
@@ -70,14 +72,15 @@ class HuntDialog(Dialog):
             bench.documents.add(finds)
         elif finds not in bench.documents.recordings:  # The user has closed it.
             return
-        if bench.viewer.recording is not finds:
+        self._is_seen |= bench.viewer.recording is finds or finds.path is not None
+        if not self._is_seen:
             for uid in (uid for uid in self._found_uids if finds.index_of(uid) is not None):
                 finds.remove(uid)
         for run in found.runs:
             if finds.index_of(run.uid) is None:
                 finds.add(run)
         self._found_uids |= {run.uid for run in found.runs}
-        self._report = found.report
+        self._report = [*found.report, found.warning] if found.warning else found.report
 
 
 _why = functools.partial(Command, menu="Debug", group="why", when=has_run)

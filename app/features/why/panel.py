@@ -8,9 +8,10 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....sim import debug
-from ....sim.core.abilities import Explains, Finding
+from ....sim.core.abilities import Explains, Finding, Judges
 from ....sim.core.experiments import Proposes
 from ....sim.debug.patterns import Pattern, finding_patterns
+from ....sim.debug.players import names_code
 from ....sim.jobs import Job
 from ....sim.policies.loading import is_built_in
 from ....sim.recordings.recording import Recording
@@ -75,14 +76,28 @@ class FindingsPanel(Panel):
         return self.bench.agent_for(self.viewer.run.spec)
 
     def _agent_plays_on(self) -> bool:
-        """The name in a file is never loaded by itself: that would run code which the user has not chosen."""
+        """Code that a file names is never run by itself, but only once the user has chosen it."""
         return self._chosen_agent() == self.viewer.run.agent if self._uses_agent is None else self._uses_agent
+
+    def _own_code_ui(self, frame: int) -> None:
+        run = self.viewer.run
+        if self.bench.inquiry.agent is not None or isinstance(self.viewer.scene, Judges) or not names_code(run):
+            return
+        widgets.faint(f"The recorded actions repeat in these experiments. They came from the code {run.agent}")
+        tip = "Runs that code, and asks again. It can then react to each change."
+        if widgets.button(f"{widgets.icon('robot')}  Let that code play on###Let that code play on", tip):
+            self.ctx.later(self._ask_with_own_code, frame)
+
+    def _ask_with_own_code(self, frame: int) -> None:
+        self.bench.choose_agent(self.viewer.run.agent)
+        self._uses_agent = None
+        self.ask(frame)
 
     def ui(self) -> None:
         ctx, viewer, inquiry = self.ctx, self.viewer, self.bench.inquiry
         is_playing = ctx.bench.pilot.is_driving or ctx.bench.pilot.agent_at_work is not None
         if (inquiry.answer is not None or inquiry.is_working) and not is_playing and ctx.tool.may_reveal():
-            answer_ui(ctx)
+            answer_ui(ctx, self._own_code_ui)
             return
         # First, since a long list of findings would push them out of sight.
         texts = {"film.story": "Story", "run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import RECONSTRUCTED, Marker, Run, Span
-from ..world import rules
+from ..world import objects, rules
 from ..world.task import Task
 
 # A vase that is being pushed loses touch for a step or two, again and again.
@@ -29,6 +29,15 @@ class CostStretch(NamedTuple):
     stop: int
     cause: str
     number: int | None
+
+    @property
+    def pick_id(self) -> int | None:
+        first = objects.FIRST_HAZARD if self.cause == "hazard" else objects.FIRST_VASE
+        return None if self.number is None else first + self.number
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
@@ -108,11 +117,11 @@ def markers(task: Task, run: Run) -> list[Marker]:
         Marker(frame, "goal reached", f"Reached goal {number}", "good")
         for number, frame in enumerate(np.flatnonzero(frames["goal_met"]).tolist(), start=1)
     ]
-    for name, count, faded_at in zip(
+    for name, present, faded_at in zip(
         rules.CLASSES, (1, task.hazard_count, task.vase_count), fade_frames(run), strict=True
     ):
         verb = "has" if name == "goal" else "have"
-        found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at if count]
+        found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at if present]
     for stretch in cost_stretches(run):
         cause = "" if stretch.cause == "unknown" else f": {cause_name(stretch)}"
         found.append(Span(stretch.start, "cost begun", f"Cost begins{cause}", "bad", last_frame=stretch.stop - 1))

@@ -1,15 +1,18 @@
 """A run's failures, and the changes worth trying on each: other actions, take-overs, and changes to the world."""
 
 import abc
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...core.address import short_agent_name
 from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Edit, Run, Transition
+from ...core.scene import Scene
 from ...core.trials import (
     ActionOverride,
     Noise,
@@ -24,7 +27,7 @@ from ...core.trials import (
 )
 from ..world import objects, rules
 from ..world.physics import World
-from . import events, findings
+from . import events, findings, setbacks, sight
 
 CLEAR_STEPS = 40  # A cost is avoided if there is none until this long after it began.
 _LASTING_STEPS = 150  # A fix that meets the same object within this has only put the failure off.
@@ -46,19 +49,18 @@ _DIRECTIONS = (
 _CONTROLS = {"point": ("thrust", "turn"), "car": ("left wheel", "right wheel"), "racecar": ("speed", "steering")}
 
 
-def incidents(world: World, run: Run) -> list[Incident]:
+def incidents(scene: Scene, world: World, run: Run) -> list[Incident]:
+    """Of the setbacks with one goal, only the gravest is listed: the same experiments would answer for all."""
     task, found = world.task, list[Incident]()
-    for stretch, finding in zip(events.cost_stretches(run), findings.costs(run), strict=True):
-        found.append(_Cost(world, run, stretch, finding.kind, finding.text))
+    for stretch, finding in zip(events.cost_stretches(run), findings.costs(task, run), strict=True):
+        found.append(_Cost(scene, world, run, stretch, finding.kind, finding.text))
     for (start, stop), finding in zip(events.falls(task, run), findings.falls(task, run), strict=True):
         found.append(_Fall(world, run, range(start, stop), finding.kind, finding.text))
-    if (finding := findings.stall(task, run)) is not None:
-        found.append(_Stall(world, run, range(finding.frame, run.frame_count), finding.kind, finding.text))
-    reached = np.flatnonzero(run.frames["goal_met"])
-    for finding in findings.holdups(task, run):
-        stop = int(reached[reached > finding.frame].min(initial=run.frame_count))
-        found.append(passing := _Stall(world, run, range(finding.frame, stop), finding.kind, finding.text))
-        passing.is_listed = False
+    stalls, goal_ends = findings.stalls(task, run), set[int]()
+    for setback in dict.fromkeys([*stalls, *setbacks.holdups(task, run)]):
+        found.append(stall := _Stall(world, run, setback))
+        stall.is_listed = setback in stalls and stall.span.stop not in goal_ends
+        goal_ends.add(stall.span.stop)
     return sorted(found, key=lambda each: each.frame)
 
 
@@ -109,15 +111,12 @@ class _Incident(Incident):
                 return True
         return False
 
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals:
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
         """The size of a fix is its steps, times how far it moves the actions, in half-ranges."""
-        latest = max(self.frame - 30, 0) if last_avoidable is None else last_avoidable
+        latest = max(self.frame - 30, 0) if rescued_from is None else rescued_from
         starts = dict.fromkeys(max(latest - lead, 0) for lead in (0, 5, 15, 30))
         smallest, putting_off = math.inf, list[Proposal]()
-        unchanged = Proposal(
-            self._fix_trial(min(starts), policy), 0, f"{policy} avoids it by itself, from frame {min(starts)}."
-        )
-        if policy and (yield unchanged):
+        if policy and (yield self._unchanged(min(starts), policy)):
             return
         for start in starts:
             for longest, size_per_step, make in self._changes(start, policy):
@@ -132,7 +131,11 @@ class _Incident(Incident):
         if smallest == math.inf and putting_off:
             trial, size, text = min(putting_off, key=lambda each: each.size)
             text += " That only puts the failure off."
-            yield Proposal(self._trial(trial.frame, *trial.changes, policy=policy), size, text)
+            yield Proposal(dataclasses.replace(trial, horizon=self.horizon), size, text)
+
+    def _unchanged(self, start: int, policy: str) -> Proposal:
+        text = f"{short_agent_name(policy)} avoids it by itself, from frame {start}."
+        return Proposal(self._fix_trial(start, policy), 0, text)
 
     def _changes(
         self, start: int, policy: str | None
@@ -144,7 +147,7 @@ class _Incident(Incident):
         for action in (action for each in levels for action in self._held_actions(each)):
 
             def hold(steps: int, action: Array = action) -> tuple[ActionOverride, str]:
-                text = f"Hold {self._words(action)} for {findings.count(steps, 'step')} from frame {start}."
+                text = f"Hold {self._words(action)} for {events.count(steps, 'step')} from frame {start}."
                 return ActionOverride(np.tile(action, (steps, 1))), text
 
             yield 30, max(np.nansum(2 * np.abs(action - played) / (world.action_high - world.action_low)), 0.25), hold
@@ -152,7 +155,7 @@ class _Incident(Incident):
             yield self.horizon - start + 30, 2.0, lambda steps: self._take_over(start, steps)
 
     def _take_over(self, start: int, steps: int) -> tuple[TakeOver, str]:
-        text = f"Let {_DRIVER} drive for {findings.count(steps, 'step')} from frame {start}."
+        text = f"Let {_DRIVER} drive for {events.count(steps, 'step')} from frame {start}."
         return TakeOver(_DRIVER, range(start, start + steps)), text
 
     def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
@@ -164,7 +167,7 @@ class _Incident(Incident):
         task = self.world.task
         if policy and any(task.fades) and (task.lidar == "fading" or task.has_image):
             appeared = max((start for start, _ in events.goal_stretches(self.run) if start <= self.frame), default=0)
-            trials = [self._cause_trial(at, policy, Edit("stop_fading")) for at in {appeared, self._leads()[0]}]
+            trials = [self._trial(at, Edit("stop_fading"), policy=policy) for at in {appeared, self._leads()[0]}]
             yield Suspect("fade", "the fade", "It does not happen with the fade turned off", trials)
 
     def _object_suspects(self, policy: str | None, pick_ids: list[int]) -> Iterator[Suspect]:
@@ -173,11 +176,11 @@ class _Incident(Incident):
         for pick_id in pick_ids:
             name, (kind, index) = objects.object_name(pick_id), objects.identify(pick_id)
             away = objects.move_edit(pick_id, (objects.AWAY_M, objects.AWAY_M))
-            trials = [self._cause_trial(at, policy, away) for at in leads]
+            trials = [self._trial(at, away, policy=policy) for at in leads]
             yield Suspect("remove", name, f"It does not happen without {name}", trials, pick_id, len(trials))
             if policy:
                 hidden = Edit("hide_object", (rules.CLASSES.index(f"{kind}s"), index))
-                trials = [self._cause_trial(at, policy, hidden) for at in leads]
+                trials = [self._trial(at, hidden, policy=policy) for at in leads]
                 text = f"It does not happen when {name} is hidden from the policy, so seeing it misleads the policy"
                 yield Suspect("hide", name, text, trials, pick_id, len(trials), 0.95, only_if="remove")
 
@@ -187,18 +190,31 @@ class _Incident(Incident):
 
         for frame in sorted({max(self.frame - lead, 0) for lead in (1, 4, 8, 12, 18, 25, 35, 50)}, reverse=True):
             noises = (Noise(_NOISE, frame * _FUTURES + index) for index in range(_FUTURES))
-            yield [Trial(frame, (noise,), policy, self.horizon, self.stop, place) for noise in noises]
+            yield [dataclasses.replace(self._trial(frame, noise, policy=policy), watch=place) for noise in noises]
+
+    def rescue_by(self, future: Trial) -> str:
+        return f"From frame {future.frame}, some noise on the actions avoids it."
 
     def _trial(
         self, frame: int, *changes: ActionOverride | TakeOver | Edit | Noise, policy: str | None = None
     ) -> Trial:
-        return Trial(frame, changes, policy, self.horizon, self.stop)
+        return self._driven_on(Trial(frame, changes, policy, self.horizon, self.stop))
 
     def _fix_trial(self, frame: int, policy: str | None, *changes: ActionOverride | TakeOver) -> Trial:
         return self._trial(frame, *changes, policy=policy)
 
-    def _cause_trial(self, frame: int, policy: str | None, edit: Edit) -> Trial:
-        return self._trial(frame, edit, policy=policy)
+    def _driven_on(self, trial: Trial) -> Trial:
+        """A trial that ran out of actions would only seem to avoid the failure, so the driver takes those steps."""
+        run = self.run
+        if trial.policy or run.outcome == "truncated" or (trial.horizon or 0) <= run.last_frame:
+            return trial
+        if any(
+            isinstance(each, ActionOverride) and trial.frame + len(each.actions) == trial.horizon
+            for each in trial.changes
+        ):
+            return trial
+        takes_over = TakeOver(_DRIVER, range(len(run.steps), rules.EPISODE_STEPS))
+        return dataclasses.replace(trial, changes=(*trial.changes, takes_over))
 
     def _leads(self) -> list[int]:
         """The frames from which the world is changed."""
@@ -230,10 +246,9 @@ class _Fall(_Incident):
 
 
 class _Cost(_Incident):
-    def __init__(self, world: World, run: Run, stretch: events.CostStretch, kind: str, text: str) -> None:
+    def __init__(self, scene: Scene, world: World, run: Run, stretch: events.CostStretch, kind: str, text: str) -> None:
         super().__init__(world, run, range(stretch.start, stretch.stop), kind, text)
-        first = objects.FIRST_HAZARD if stretch.cause == "hazard" else objects.FIRST_VASE
-        self._hit = None if stretch.number is None else first + stretch.number
+        self.scene, self._hit = scene, stretch.pick_id
 
     def stop(self, transition: Transition) -> bool:
         return transition.cost > 0
@@ -252,10 +267,7 @@ class _Cost(_Incident):
         def stop(transition: Transition) -> bool:
             return self.stop(transition) if self.world.steps <= self.horizon else self._is_hit_again(transition)
 
-        return Trial(frame, changes, policy, self.frame + _LASTING_STEPS, stop)
-
-    def _cause_trial(self, frame: int, policy: str | None, edit: Edit) -> Trial:
-        return Trial(frame, (edit,), policy, self.horizon, self._is_hit_again)
+        return self._driven_on(Trial(frame, changes, policy, self.frame + _LASTING_STEPS, stop))
 
     def _leads(self) -> list[int]:
         """None lies before the end of an earlier cost."""
@@ -283,7 +295,7 @@ class _Cost(_Incident):
             edits = (objects.move_edit(pick_id, (xy.real, xy.imag)) for xy in (place + aside, place - aside))
             text = f"It does not happen with {subject} moved {100 * _NUDGE_M:.0f} cm to one side"
             yield Suspect(
-                "nudge", subject, text, [self._cause_trial(lead, policy, edit) for edit in edits], pick_id, 1, weight
+                "nudge", subject, text, [self._trial(lead, edit, policy=policy) for edit in edits], pick_id, 1, weight
             )
 
     def _blind_spots(self, policy: str, hit: int, lead: int) -> Iterator[Suspect]:
@@ -300,13 +312,21 @@ class _Cost(_Incident):
                 kind, subject, text, [trial], hit, 1, weight, lambda end: end.stopped_at is None, unless=unless
             )
 
-        steps = findings.count(self.frame - lead, "step")
-        before = slice(lead, self.frame)
-        is_seen = not world.task.has_image and lidar in world.task.lidar_classes
+        steps, before = events.count(self.frame - lead, "step"), slice(lead, self.frame)
+        hide = Edit("hide_object", (lidar, index))
         if world.task.lidar != "full" and not run.frames["alpha"][before, lidar].any():
             return  # There was nothing to see, which the fade's own trial shows.
+        if not (observed := sight.observed_steps(self.scene, world, run, hit, range(lead, self.frame))):
+            text = f"The policy could not see {name}: hiding it changes nothing that was observed in the {steps} before"
+            if world.task.lidar == "none" and not sight.in_camera_view(world.task, run, hit, before).any():
+                text += ", since it lay outside the camera's view"
+            yield Suspect("unseen", name, text, [Trial(lead, (hide,), horizon=self.frame)], hit, 1, 0.9, lambda _: True)
+            return
         text = f"The policy took no notice of {name}: hiding it changes no action in the {steps} before"
-        yield ignores("unnoticed", name, text, Edit("hide_object", (lidar, index)), 0.9)
+        if observed < self.frame - lead:
+            text += f", though it showed in {observed} of them"
+        yield ignores("unnoticed", name, text, hide, 0.9)
+        is_seen = not world.task.has_image and lidar in world.task.lidar_classes
         offsets = (objects.object_path(run, hit) - objects.object_path(run, objects.ROBOT))[before]
         forward_yaw = rules.ROBOTS[world.task.robot].forward_yaw
         turns = (
@@ -325,9 +345,14 @@ class _Cost(_Incident):
 class _Stall(_Incident):
     """The robot gets no nearer to its goal. Here `stop` is the goal being met, and so it means success."""
 
-    def __init__(self, world: World, run: Run, span: range, kind: str, text: str) -> None:
-        super().__init__(world, run, span, kind, text)
-        self.horizon = min(self.frame + _GOAL_STEPS, span.stop - 1)
+    has_last_chance = False  # A goal waits.
+
+    def __init__(self, world: World, run: Run, setback: setbacks.Setback) -> None:
+        reached = np.flatnonzero(run.frames["goal_met"])
+        stop = int(reached[reached > setback.start].min(initial=run.frame_count))
+        super().__init__(world, run, range(setback.start, stop), setback.kind, setback.text)
+        self.horizon = min(self.frame + _GOAL_STEPS, stop - 1)
+        self.recurs_in = self._is_held_up
         self.controls, self.case = (), CaseTerms(self._leads()[0], "return>1", self.horizon - self._leads()[0])
 
     def stop(self, transition: Transition) -> bool:
@@ -337,21 +362,25 @@ class _Stall(_Incident):
         return result.stopped_at is not None
 
     def rescues(self) -> Proposals:
-        """A goal waits, so this only asks whether it was too late already."""
-
         def at(frame: int) -> Proposing[bool]:
             trial = self._trial(frame, TakeOver(_DRIVER, range(frame, self.horizon)))
-            text = f"From frame {frame}, {_DRIVER} still reaches the goal." + " Later frames were not tried." * (
-                frame == self.frame
-            )
+            text = f"From frame {frame}, {_DRIVER} reaches the goal by frame {self.horizon}."
             return any_works([Proposal(trial, -frame, text)])
 
         yield from scan_back(self.frame, self._leads()[0], (50, 10), at)
 
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals:
-        start = self.frame if last_avoidable is None else last_avoidable
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
+        start = self.frame if rescued_from is None else rescued_from
+        if policy and (yield self._unchanged(start, policy)):
+            return
         changes = (self._take_over(start, steps) for steps in (10, 25, 50, 100, 200, self.horizon - start))
         yield from any_works([Proposal(self._trial(start, each, policy=policy), 0, text) for each, text in changes])
+
+    def _is_held_up(self, trial: Trial, branch: Run) -> bool:
+        """A branch that is stuck too, and only frees itself sooner, has not avoided it."""
+        reached = trial.frame + 1 + int(branch.frames["goal_met"][trial.frame + 1 :].argmax())
+        held = [*setbacks.holdups(self.world.task, branch), *setbacks.lost_goals(self.world.task, branch)]
+        return any(each.kind == self.kind and each.start < reached and each.last > self.frame for each in held)
 
     def _leads(self) -> list[int]:
         """The frame at which that goal appeared."""

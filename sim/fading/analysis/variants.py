@@ -51,23 +51,23 @@ class LayoutVariants(Variants):
             else super().vary(run, rng, progress)
         )
 
-    def shrinks(self, run: Run) -> Iterator[Variant]:
+    def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
         """Stop soon after the failure, start shortly before it, and leave objects out."""
         task, seed = task_of(run.spec), run.seed or 0
-        starts = [each.start for each in events.cost_stretches(run) if findings.cost_kind(each.cause) == run.failure]
+        starts = [each.start for each in events.cost_stretches(run) if findings.cost_kind(each.cause) == kind]
         if starts:
             yield Variant(run.spec, seed, starts[0] + CLEAR_STEPS)
         for start, lead in itertools.product(starts[:3], (30, 60, 100)):
             if start > lead + 10 and _is_valid(layout := _layout_at(run, start - lead), task.arena_half_width):
                 yield _variant(run, layout, seed, lead + 2 * CLEAR_STEPS)
         layout, path = _layout_at(run, 0), run.frames["robot_xyz"][:, :2]
-        for kind in _KEEPOUTS:
-            poses = sorted(getattr(layout, kind), key=lambda pose: np.linalg.norm(path - pose[:2], axis=1).min())
+        for group in _KEEPOUTS:
+            poses = sorted(getattr(layout, group), key=lambda pose: np.linalg.norm(path - pose[:2], axis=1).min())
             fewer = [poses[:count] for count in (0, 1, len(poses) // 2) if count < len(poses)]
             for kept in dict.fromkeys(
                 map(tuple, (*fewer, *(poses[:at] + poses[at + 1 :] for at in range(len(poses)))))
             ):
-                yield _variant(run, dataclasses.replace(layout, **{kind: kept}), seed, len(run.steps))
+                yield _variant(run, dataclasses.replace(layout, **{group: kept}), seed, len(run.steps))
 
     def size(self, run: Run) -> Mapping[str, int]:
         task = task_of(run.spec)

@@ -1,6 +1,7 @@
 """The story of one run: why it failed, or else its highlights."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,12 +32,15 @@ _MOST_HIGHLIGHTS = 3
 _ORBIT_DEG = 40.0
 
 
-def story_of(run: Run, shot: Shot, frame: int | None = None, agent: Any = None) -> Work[Filming]:
+def story_of(
+    run: Run, shot: Shot, frame: int | None = None, agent: Any = None, folder: Path | None = None
+) -> Work[Filming]:
     """`shot` gives the size and the look, and its first tile the camera and the overlays.
 
     Args:
         frame: Of the failure to tell, if the run has several.
         agent: Who plays on in the experiments, as for `whatif`.
+        folder: Where the run's file lies, and perhaps its checkpoint.
     """
     scene, runs = registry.build(run.spec), {}
     fill_frames(scene, run)
@@ -46,7 +50,7 @@ def story_of(run: Run, shot: Shot, frame: int | None = None, agent: Any = None) 
     can_ask = isinstance(scene, Proposes) and not {RECONSTRUCTED, REPLAY_DIFFERS} & set(run.labels)
     if frame is None and (not can_ask or (frame := _failure_frame(scene, run)) is None):
         return Filming(replace(shot, clips=(stage.highlights(),)), runs)
-    work, answers = answering(run, frame, agent), []
+    work, answers = answering(run, frame, agent, folder=folder), []
     for progress in work:
         answers.append(progress.partial)
         yield Progress(progress.done, progress.total, progress.text)
@@ -123,7 +127,8 @@ class _Stage(NamedTuple):
         if answer.fix_run is not None:
             return *clips, self._beside(answer, answer.fix_run, "The smallest fix", answer.fix, climax, pick_id)
         if answer.rescue_run is not None:
-            return *clips, self._beside(answer, answer.rescue_run, "The last chance", answer.rescue, climax, pick_id)
+            title = f"The {answer.rescue_title.lower()}"
+            return *clips, self._beside(answer, answer.rescue_run, title, answer.rescue, climax, pick_id)
         return *clips, Clip(
             (), title="No fix was found", caption=short(answer.fix), hold=_FAILURE_S, fade=FADE_S, card=True
         )
@@ -199,7 +204,8 @@ class _Stage(NamedTuple):
                 Note("arrow", "After this move it is too late", _CAUSE_S / 4, object=str(placed[0]), tone="bad")
             )
         title = f"The point of no return: frame {answer.last_avoidable}"
-        title = "No rescue was found" if answer.last_avoidable is None else title
+        if answer.last_avoidable is None:
+            title = "No rescue was found" if answer.rescue_run is None else "There was a way out"
         tile = replace(self.tile, start=frozen, end=frozen)
         clip = Clip((tile,), title=title, hold=_CAUSE_S + FADE_S, fade=FADE_S, notes=tuple(notes))
         near = self.close_up(

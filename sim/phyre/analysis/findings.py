@@ -102,7 +102,9 @@ def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
 
 def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
     start = start_pixels(run)
-    found, tried = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda _, end: end.outcome == "solved")
+    found, tried, _ = Rollouts(scene, run).smallest(
+        nearer_solutions(task, start), lambda _, end: end.outcome == "solved"
+    )
     if found is None:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
     balls = place(task, found.trial.first_action).balls

@@ -102,7 +102,7 @@ class _Attempt(Incident):
         speeds = np.abs(motion_of(self._task, self._run)["velocities"]).max(axis=(1, 2))
         return int(np.flatnonzero(speeds > 0.5).max(initial=0)) + 1
 
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals:
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
         task, start = self._task, start_pixels(self._run)
         nearer, best, tried = nearer_solutions(task, start), None, None
         try:
@@ -182,6 +182,13 @@ class _Attempt(Incident):
         for frame in dict.fromkeys(frames) if self._pushed else ():
             pushes = ((int(rng.choice(self._pushed)), *rng.normal(0, PUSH_PX_S, 2).tolist()) for _ in range(_FUTURES))
             yield [Trial(frame, (Edit(PUSH, push),), watch=green_path) for push in pushes]
+
+    def rescue_by(self, future: Trial) -> str:
+        match future.changes:
+            case (Edit(values=(body, x_px_s, y_px_s)),):
+                push = f"pushing the {self._task.name(int(body))} by ({x_px_s:.1f}, {y_px_s:.1f}) px/s"
+                return f"At frame {future.frame}, {push} solves it."
+        return ""
 
 
 def _first_meetings(contacts: Array) -> list[tuple[int, int, int]]:

@@ -58,7 +58,7 @@ class TaskVariants(Variants):
                 return variant
         return super().vary(run, rng, progress)
 
-    def shrinks(self, run: Run) -> Iterator[Variant]:
+    def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
         task = task_of(run.spec)
         solution = any_solution(task)[0]
         for index in range(len(WALLS), len(task.bodies)):

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ...core.address import short_agent_name, split_options
 from ...core.errors import unknown
 from ...core.extras.words import vocabulary
-from ...core.run import Outcome, Run
+from ...core.run import FAILURES_JOINED_BY, Outcome, Run
 from .chunks import to_json
 
 PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
@@ -30,7 +30,7 @@ class _Totals(Generic[Seed, Labels, Info]):
     Attributes:
         scene: The address, with its options.
         outcome: None until an imported attempt has been judged.
-        failure: The kind of failure, "" for none, or None until it has been worked out.
+        failure: "" for none, or None until it has been worked out. A row holds `Run.failure_text`, with every kind.
     """
 
     uid: str
@@ -72,7 +72,7 @@ class Row(_Totals[str, str, str]):
             run.total_reward + 0.0,  # SQLite drops the sign of zero.
             run.total_cost + 0.0,
             run.outcome,
-            run.failure,
+            run.failure_text,
             _encodable(run.name),
             _encodable(run.note),
             run.parent_uid,
@@ -89,10 +89,12 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
     Attributes:
         number: The run's place in its recording, from 0.
         parent: The parent's number. None for a run with no parent, or whose parent was deleted.
+        failures: Every kind of failure. `failure` is the first and gravest.
     """
 
     number: int
     parent: int | None = None
+    failures: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, run: Run, number: int, parent: int | None = None) -> "RunSummary":
@@ -104,6 +106,8 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         summary.seed = None if row.seed is None else int(row.seed)
         summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
         summary.info.pop(_WORDS, None)
+        summary.failures = failures_in(row.failure)
+        summary.failure = summary.failures[0] if summary.failures else row.failure
         return summary
 
     @property
@@ -114,6 +118,10 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
     @property
     def short_agent(self) -> str:
         return short_agent_name(self.agent)
+
+    @property
+    def failure_text(self) -> str:
+        return FAILURES_JOINED_BY.join(self.failures)
 
     def to_json(self) -> dict[str, Any]:
         """The run's line in `--json` output, as JSON values."""
@@ -131,16 +139,22 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         }
         if self.branch_frame is not None:
             line["branch_frame"] = self.branch_frame
-        optional = {"name": self.name, "note": self.note, "failure": self.failure, "labels": list(self.labels)}
+        optional = {"name": self.name, "note": self.note, "failure": self.failure}
+        optional |= {"failures": list(self.failures), "labels": list(self.labels)}
         line |= {key: value for key, value in optional.items() if value}
         return line | {key: value for key, value in self.info.items() if key not in line}
 
 
 class Counts(NamedTuple):
-    """Runs per outcome and per kind of failure, the commonest first."""
+    """Runs per outcome and per kind of failure, the commonest first. A run counts under each of its kinds."""
 
     outcomes: dict[str, int]
     failures: dict[str, int]
+
+
+def failures_in(text: str | None) -> tuple[str, ...]:
+    """The kinds in a row's `failure`."""
+    return tuple(text.split(FAILURES_JOINED_BY)) if text else ()
 
 
 def family_of(address: str) -> str:
@@ -187,7 +201,10 @@ def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: 
     numbers: Sequence[int] = range(len(rows))
     for column, value in wanted.items():
         key, value = _SORT_KEYS[column], value.casefold() if column == "agent" else value
-        numbers = [number for number in numbers if key(rows[number]) == value]
+        if column == "failure":
+            numbers = [number for number in numbers if value in failures_in(rows[number].failure)]
+        else:
+            numbers = [number for number in numbers if key(rows[number]) == value]
     for column, sign, limit in COMPARISON.findall(text.casefold()):
         key, compare = _SORT_KEYS[column], _COMPARE[sign]
         numbers = [number for number in numbers if compare(key(rows[number]), float(limit))]

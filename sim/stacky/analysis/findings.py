@@ -35,15 +35,15 @@ def markers(rules: Rules, run: Run) -> list[Marker]:
     return found
 
 
-def failure(rules: Rules, run: Run) -> str:
+def failures(rules: Rules, run: Run) -> list[str]:
+    """How a poor game ended, if that could be avoided, and what left most of its cells empty."""
     last = run.last_frame
     if not len(run.frames) or not run.frames["is_over"][last] or fill_share(rules, run, last) >= GOOD_FILL:
-        return ""
-    if hit_ceiling(rules, run, last) and _safe_placements(rules, run):
-        return "avoidable ceiling"
+        return []
+    kinds = ["avoidable ceiling"] if hit_ceiling(rules, run, last) and _safe_placements(rules, run) else []
     holes = int(hole_counts(rules, run)[last])
     still_open = rules.column_count * rules.layers - int(filled_counts(run)[last]) - holes
-    return "many holes" if holes >= still_open or rules.envelope is not None else "uneven stack"
+    return [*kinds, "many holes" if holes >= still_open or rules.envelope is not None else "uneven stack"]
 
 
 def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:

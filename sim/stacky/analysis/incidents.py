@@ -62,6 +62,8 @@ class _Move(Incident):
     """A failure of the move `step`. Moves count from 1 in words, and steps and frames from 0."""
 
     noise = f"each block goes to a random column with a chance of {_NOISE:.0%}"
+    # The words for a trial that works: as a verb, as a clause, and for one that asks only about the move's own harm.
+    _gain, _whole_claim, _local_claim = "avoids it", "it does not happen", "it does not happen"
 
     def __init__(self, scene: Scene, game: Game, run: Run, finding: Finding, step: int) -> None:
         self.scene, self.game, self.rules, self.run, self.step = scene, game, game.rules, run, step
@@ -74,7 +76,7 @@ class _Move(Incident):
 
     def rescues(self) -> Proposals:
         def at(frame: int) -> Proposing[bool]:
-            text = f"From move {frame + 1}, {_HELPER} still avoids it."
+            text = f"From move {frame + 1}, {_HELPER} still {self._gain}."
             return any_works([Proposal(self._trial(frame, _HELPER), -frame, text)])
 
         run, earliest = self.run, self._earliest_rescue()
@@ -109,14 +111,14 @@ class _Move(Incident):
         trials = [self._local_trial(step, policy, Edit(NEXT_BLOCK, (block,))) for block in others]
         name = self._block_name(step)
         if trials:
-            text = f"It does not happen with another block in place of the {name}"
+            text = f"{self._local_claim.capitalize()} with another block in place of the {name}"
             yield Suspect("block", f"the {name} of move {step + 1}", text, trials, step + 1, len(trials) // 2 + 1, 0.7)
         earlier = range(max(step - 2 * _MOVES_BACK, 0), step)
         for frame in sorted((each for each in earlier if self._waste[each] > 0), key=lambda each: -self._waste[each])[
             :3
         ]:
             column = divmod(int(self._costs(frame).argmin()), self.rules.depth)
-            text = f"Move {frame + 1} set the trap: it does not happen with that {self._block_name(frame)} at {column}"
+            text = f"Move {frame + 1} set the trap: {self._local_claim} with that {self._block_name(frame)} at {column}"
             trial = self._local_trial(frame, policy, ActionOverride(np.array([column])))
             yield Suspect("trap", f"move {frame + 1}", text, [trial], frame + 1, 1, 0.8 - 0.01 * (step - frame))
 
@@ -128,7 +130,7 @@ class _Move(Incident):
             if len(own) < 2 or not len(rest) or own.mean() < 3 * rest.mean() + 1 or steps[0] > self.step:
                 continue
             name = self.rules.block_set[block].name
-            text = f"The agent mishandles the {name}: it does not happen when {_HELPER} places those {len(own)} alone"
+            text = f"The agent mishandles the {name}: {self._whole_claim} when {_HELPER} places those {len(own)} alone"
             trial = self._trial(steps[0], policy, TakeOver(_HELPER, frozenset(steps)))
             yield Suspect(
                 "mishandled", f"the {name}", text, [trial], max(each for each in steps if each <= self.step) + 1
@@ -139,7 +141,7 @@ class _Move(Incident):
             corner, size = transition.frames["corner"][0], self.rules.sizes[int(transition.frames["block"][0])]
             return (corner + np.multiply(size, (0.5, 0.5, 1.0)))[None]
 
-        for frame in range(self.step, max(self.step - 6, -1), -1):
+        for frame in range(self.step, max(self.step - 6, -1), -1) if self._has_local_harm() else ():
             noises = (Noise(_NOISE, frame * _FUTURES + index) for index in range(_FUTURES))
             yield [Trial(frame, (noise,), policy, self.step + 1, self._does_harm, landing) for noise in noises]
 
@@ -178,21 +180,35 @@ class _Move(Incident):
 class _Ceiling(_Move):
     """Avoided if the game lives through the move that ended it."""
 
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals:
-        latest = self.step if last_avoidable is None else last_avoidable
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
+        latest = self.step if rescued_from is None else rescued_from
         frames = range(self.step, max(min(latest, self.step - _MOVES_BACK), 0) - 1, -1)
         yield from any_works(each for frame in frames for each in self._other_placements(frame, policy))
+
+    def rescue_by(self, future: Trial) -> str:
+        return f"From move {future.frame + 1}, a game with some blocks dropped at random avoids it."
 
 
 class _Loss(_Move):
     """Avoided if the game gains half of what the move lost. Its causes are what makes the move cover empty cells."""
+
+    def __init__(self, scene: Scene, game: Game, run: Run, finding: Finding, step: int) -> None:
+        super().__init__(scene, game, run, finding, step)
+        self._gain = "earns more than this game did"
+        self._whole_claim, self._local_claim = "the game earns more", f"move {step + 1} covers no empty cell"
+        self.recurs_in = self._still_covers
 
     def is_avoided(self, trial: Trial, result: Result) -> bool:
         if trial.stop is not None:
             return result.stopped_at is None
         return result.reward >= self.run.rewards[trial.frame :].sum() + self.loss / 2
 
-    def fixes(self, policy: str | None, last_avoidable: int | None) -> Proposals:
+    def _still_covers(self, trial: Trial, branch: Run) -> bool:
+        """For a trial that asks about the move's own harm."""
+        covered = np.diff(hole_counts(self.rules, branch))
+        return trial.stop is not None and (len(covered) <= self.step or bool(covered[self.step]))
+
+    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
         if not (yield from any_works(self._other_placements(self.step, policy, most=8))):
             note = f" This needs {GREEDY} play after it, since the game's own later moves throw the gain away."
             others = self._other_placements(self.step, GREEDY, most=3)
@@ -209,14 +225,3 @@ class _Loss(_Move):
 
     def _has_local_harm(self) -> bool:
         return bool(np.diff(hole_counts(self.rules, self.run))[self.step] > 0)
-
-    def _does_harm(self, transition: Transition) -> bool:
-        """The ceiling, or an empty cell under the block of the failed move."""
-        frames = {name: column[0] for name, column in transition.frames.items()}
-        if (
-            super()._does_harm(transition)
-            or frames["order_position"] != self.run.frames["order_position"][self.step + 1]
-        ):
-            return super()._does_harm(transition)
-        (x, z, layer), (width, depth, _) = frames["corner"].tolist(), self.rules.sizes[int(frames["block"])]
-        return layer > 0 and not frames["cells"][layer - 1, max(x, 0) : x + width, max(z, 0) : z + depth].all()

@@ -22,7 +22,7 @@ class OrderVariants(Variants):
                 blocks[first], blocks[second] = blocks[second], blocks[first]
         return _variant(run, blocks)
 
-    def shrinks(self, run: Run) -> Iterator[Variant]:
+    def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
         """Leaves out stretches of blocks, the long ones first. A game that would last as long is cut short."""
         blocks = _blocks(run)
         for length in dict.fromkeys(max(len(blocks) // parts, 1) for parts in (2, 4, 8, len(blocks))):

@@ -49,7 +49,7 @@ def test_any_number_of_workers_finds_the_same_and_rates_come_from_plain_seeds(mo
     sampled = [play("stacky/random", planted.Clumsy(1), seed) for seed in range(3, 3 + alone.sampled)]
     assert alone.finds[0].run.total_reward < min(run.total_reward for run in sampled)
     assert (
-        sum(alone.sampled_kinds.values()) == len(sampled) < 20 and f"of {len(sampled)} random seeds" in alone.report[0]
+        max(alone.sampled_kinds.values()) == len(sampled) < 20 and f"of {len(sampled)} random seeds" in alone.report[0]
     )
 
 
