@@ -11,7 +11,7 @@ from ...sim.core.run import Run
 from ...sim.core.system.files import check_own, check_replaceable
 from ...sim.core.system.inputs import check_not_input
 from ...sim.core.system.stamps import is_stamped
-from ...sim.exchange.opening import open_file
+from ...sim.exchange.opening import no_runs_error, open_file
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import check_output, claim_recording
 from .output import print_note
@@ -36,8 +36,8 @@ def open_runs(file: Path | str, address: str = "") -> Recording:
     """`open_any`, for a command that needs at least one run."""
     recording = open_any(file, address)
     if not len(recording):
-        recording.close()
-        raise InputError(f"{file} holds no runs. Choose a file that does.")
+        with recording:
+            raise no_runs_error(recording, file)
     return recording
 
 

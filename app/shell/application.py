@@ -134,6 +134,9 @@ class App:
             return True
         return False
 
+    def note_inputs(self) -> None:
+        self.bench.note_inputs()
+
     def open_scene(self, scene: str | SceneSpec, seed: int = 0) -> None:
         spec = registry.resolve(scene) if isinstance(scene, str) else scene
         self.leave_editor(lambda: self.viewer.start(spec, seed, self.bench.documents.playground))

@@ -117,12 +117,15 @@ class Files(Part):
                 raise InputError(f"{other.title} is open in this window. Close it first, or choose another name.")
             self.bench.documents.save(recording, path, report)
 
+        def is_own(path: Path) -> bool:
+            return recording.path is not None and path.resolve() == recording.path.resolve()
+
         if recording.path is not None and not asks:
             save_to(None)
         else:
             named = recording.path or recording.source
             name = named.with_suffix(SUFFIX) if named else f"playground{SUFFIX}"
-            ask_save(self.ctx, "Save the recording", name, lambda path: save_to(_as_recording(path)))
+            ask_save(self.ctx, "Save the recording", name, lambda path: save_to(_as_recording(path)), is_own=is_own)
 
     def close_recording(self) -> None:
         recording = self.viewer.recording

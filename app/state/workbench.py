@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from ...sim.core.address import SceneSpec
 from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry
+from ...sim.core.system.named_files import note_address, note_agent, note_origin
 from ...sim.core.view import View
 from ...sim.jobs import Job
 from ...sim.policies.loading import agent_entries, default_agent
@@ -99,6 +100,17 @@ class Workbench:
         self.trainings.close(recording)
         self.documents.close(recording)
         self.viewer.recording = self.documents.playground
+
+    def note_inputs(self) -> None:
+        """Protects the open files, the chosen agent, the scene on show and the film's sources from an output."""
+        for recording in self.documents.recordings:
+            if named := recording.path or recording.source:
+                note_origin(str(named), recording.address, None)
+        note_agent(self.agent)
+        if self.viewer.has_scene:
+            note_address(self.viewer.run.spec.address)
+        for origin in self.shot.shot.origins:
+            note_origin(origin.source, origin.scene, origin.agent)
 
     def autosave_now(self) -> None:
         self.viewer.settle()

@@ -24,6 +24,9 @@ class Host(Protocol):
         """Whether keys belong to a text field or a dialog."""
         ...
 
+    def note_inputs(self) -> None:
+        """Names the files that the window works from, which no output may replace."""
+
     def ask(self, dialog: "Dialog") -> None: ...
 
     def wake(self) -> None:

@@ -10,6 +10,7 @@ from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportM
 
 from ...renderers import desktop
 from ...sim.core.system.folders import data_dir
+from ...sim.core.system.inputs import check_not_input, guarding_inputs
 from . import widgets
 from .dialogs import Dialog, Host, Question, buttons_ui
 from .theme import px, theme
@@ -25,13 +26,33 @@ def ask_folder(host: Host, title: str, accept: Callable[[Path], object]) -> None
     host.ask(_dialog_class()(title, accept, host.start_folder, "", [_FOLDER]))
 
 
-def ask_save(host: Host, title: str, name: str | Path, accept: Callable[[Path], object]) -> None:
-    """`name` is the suggestion, and its suffix is added to a name typed without one. Replacing a file is confirmed."""
+def ask_save(
+    host: Host,
+    title: str,
+    name: str | Path,
+    accept: Callable[[Path], object],
+    *,
+    is_own: Callable[[Path], bool] = lambda path: False,
+) -> None:
+    """Asks where to write. Replacing a file is confirmed, and one that the window works from is refused.
+
+    Args:
+        name: The suggestion. Its suffix is added to a name typed without one.
+        is_own: Whether a file is the document that is being saved, which may be replaced although it is open.
+    """
+
+    def guarded(path: Path) -> None:
+        if path.is_file() and not is_own(path):
+            with guarding_inputs():
+                host.note_inputs()
+                check_not_input(path)
+        accept(path)
+
     path = host.start_folder / name
     if path.is_relative_to(data_dir()):
         with contextlib.suppress(OSError):  # Saving will say why.
             path.parent.mkdir(parents=True, exist_ok=True)
-    host.ask(_dialog_class()(title, accept, path.parent, path.name, [path.suffix]))
+    host.ask(_dialog_class()(title, guarded, path.parent, path.name, [path.suffix]))
 
 
 def _dialog_class() -> "type[_FileDialog]":

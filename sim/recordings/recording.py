@@ -17,6 +17,7 @@ from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
 from ..core.system.inputs import note_input
+from ..core.system.scratch import scratch_for
 from .autosave import Autosave
 from .changes import Changes, Signature
 from .file import queue
@@ -89,12 +90,13 @@ class Recording(Listing):
         """An empty recording. `refresh` takes in what is written to its `spool`, which lasts as long as it does."""
         recording = cls()
         note_input(source)
-        handle, name = tempfile.mkstemp(SUFFIX, "playhead-import-")
-        os.close(handle)
-        weakref.finalize(recording, _remove_spool, Path(name), os.getpid())
-        Store(Path(name), to_write=True).close()
+        holding = contextlib.ExitStack()
+        spool = holding.enter_context(scratch_for(Path(tempfile.gettempdir(), f"playhead-import{SUFFIX}")))
+        weakref.finalize(recording, holding.close)
+        spool.touch(0o600, exist_ok=False)
+        Store(spool, to_write=True).close()
         recording.source, recording.address = source.absolute(), address
-        recording.spool, recording.is_arriving = Path(name), True
+        recording.spool, recording.is_arriving = spool, True
         return recording
 
     def end_import(self, warnings: Iterable[str]) -> None:
@@ -425,12 +427,6 @@ class Recording(Listing):
         if self._autosave is not None:
             self._autosave.delete()
             self._autosave = None
-
-
-def _remove_spool(path: Path, owner_id: int) -> None:
-    if os.getpid() == owner_id:  # A forked child ends with a copy of the recording.
-        with contextlib.suppress(OSError):
-            path.unlink()
 
 
 def _has_content(path: Path) -> bool:

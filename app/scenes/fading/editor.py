@@ -17,6 +17,7 @@ from ....sim.fading.setups import spec_of
 from ....sim.fading.world import objects
 from ....sim.fading.world.layout import MAX_OBJECTS, Layout, Pose
 from ....sim.fading.world.task import Task
+from ....sim.registry import is_scene_file
 from ...plugin import Context, Pointer
 from ...plugin.editor import Editor
 from ...ui import widgets
@@ -97,7 +98,7 @@ class LayoutEditor(Editor[Layout]):
             self._chosen_ui(self.chosen, pose)
         widgets.section("When it is ready")
         if widgets.button(f"{widgets.icon('floppy-disk')}  Save…", "Saved in your layouts, it is in the library"):
-            ctx.later(ask_save, ctx, "Save the layout", layouts_dir() / "layout.json", self._save)
+            ctx.later(self._ask_save)
         imgui.same_line()
         if widgets.button(
             f"{widgets.icon('play')}  Play it", "Drive in it. Edit layout brings you back", is_primary=True
@@ -134,6 +135,9 @@ class LayoutEditor(Editor[Layout]):
             if (pose := wanted[pick_id]) != built:
                 frames = scene.edit(objects.move_edit(pick_id, pose[:2], pose[2])).frames
         return scene, Run(scene.spec, frames=Columns(frames))
+
+    def _ask_save(self) -> None:
+        ask_save(self.ctx, "Save the layout", layouts_dir() / "layout.json", self._save, is_own=is_scene_file)
 
     def _save(self, path: Path) -> None:
         write_layout(path, self._task, self.draft)

@@ -14,6 +14,7 @@ from ....sim.core.drawing.compose import with_items
 from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem, make_folder
 from ....sim.core.view import Orbit, View
+from ....sim.registry import is_scene_file
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
 from ....sim.stacky.view.drawing import draw_brief
 from ....sim.stacky.view.stage import TARGET, block_colors, column_on_ray, ink, outline
@@ -135,7 +136,7 @@ class BriefEditor(Editor[Setup]):
     def save(self) -> None:
         make_folder(briefs_dir())
         suggestion = self.path or briefs_dir() / f"{file_stem(self.draft.title, 'brief')}.json"
-        ask_save(self.ctx, "Save the brief", suggestion.absolute(), self._write)
+        ask_save(self.ctx, "Save the brief", suggestion.absolute(), self._write, is_own=is_scene_file)
 
     def _write(self, path: Path) -> None:
         write_brief(path, self._finished())

@@ -48,7 +48,8 @@ def note_agent(name: str) -> None:
 
 def note_origin(source: str, address: str, agent: str | None) -> None:
     """Protects what a run comes from: a file of runs with the address of its scene, or a scene with its agent."""
-    note_input(Path(source))
+    for path in _existing(source):
+        note_input(path)
     note_address(source)
     note_address(address)
     note_agent(agent or "")

@@ -38,12 +38,14 @@ def scratch_for(path: Path) -> Iterator[Path]:
             break
         os.close(handle)
     scratch = folder / (stem if path.suffix == _LOCK_SUFFIX else f"{stem}{path.suffix}")
+    writer_id = os.getpid()
     try:
         yield scratch
     finally:
-        _remove(scratch)
         os.close(handle)
-        _remove(lock)
+        if os.getpid() == writer_id:  # A forked child ends with a copy of this generator.
+            _remove(scratch)
+            _remove(lock)
 
 
 def clear_abandoned(folder: Path) -> None:

@@ -20,6 +20,7 @@ from ...core.learning import Curve
 from ...core.run import Run
 from ...core.system.inputs import identity_of
 from . import schema
+from .ancestry import inherited_actors
 from .chunks import CHECKSUM_BYTES, DamageError, pack, unpack
 from .flatten import OUTCOMES, curve_facts, curve_from, flatten, spec_from, unflatten
 from .summary import COLUMNS, Row, values_of
@@ -167,6 +168,7 @@ class Store:
         with self._explaining():
             run = unflatten(spec, facts, arrays)
         run.failure_text = row.failure
+        run.info |= inherited_actors(row, self._row_of)
         return run
 
     def find(self, uid: str) -> Run | None:
@@ -221,6 +223,12 @@ class Store:
 
     def put_autosave_facts(self, facts: Any) -> None:
         self._execute("UPDATE state SET autosave = ?", pack(facts))
+
+    def _row_of(self, uid: str) -> Row | None:
+        """None too for a run that is damaged, which must not hide its branches."""
+        with contextlib.suppress(InputError):
+            return None if (run_id := self.id_of(uid)) is None else self.row(run_id)
+        return None
 
     def _put_row(self, run_id: int, row: Row) -> None:
         values = (run_id, *values_of(row))

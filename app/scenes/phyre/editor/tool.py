@@ -17,6 +17,7 @@ from .....sim.phyre.tasks.puzzle_file import load_puzzle, save_puzzle
 from .....sim.phyre.view.drawing import outline
 from .....sim.phyre.world.bodies import MAX_VERTICES, SCENE_PX, WALLS, Body, Point
 from .....sim.phyre.world.task import Task
+from .....sim.registry import is_scene_file
 from ....plugin import Command, Context, Pointer
 from ....plugin.editor import Editor
 from ....state.keyed import kept_while
@@ -127,7 +128,8 @@ class PuzzleTool(Editor[Task]):
 
     def ask_save(self) -> None:
         name = "".join(letter if letter.isalnum() else "-" for letter in self.draft.title.lower()).strip("-")[:60]
-        ask_save(self.ctx, "Save the puzzle", self.path or puzzles_dir() / f"{name or 'puzzle'}.json", self._save)
+        suggestion = self.path or puzzles_dir() / f"{name or 'puzzle'}.json"
+        ask_save(self.ctx, "Save the puzzle", suggestion, self._save, is_own=is_scene_file)
 
     def update(self, elapsed_s: float) -> None:
         if self.report is not None and self.draft.key != self._checked_key:
