@@ -16,12 +16,12 @@ from ..core.runner import fill_frames
 from ..core.scene import Scene
 from ..core.sharing.cleaner import Cleaner
 from ..core.system.files import check_own, write_error
+from ..core.system.inputs import check_not_input, guarding_inputs, note_input
 from ..core.system.interrupts import deferred_interrupts
 from ..recordings.file.summary import RunSummary
 from ..recordings.recording import Recording
 from ..recordings.selection import Selection
 from ..recordings.writer import check_output, write_recording
-from .opening import input_files
 from .read import npz
 from .write import tables as csv_out
 
@@ -66,12 +66,21 @@ class Export:
         """Returns what it wrote. Unless `may_replace` allows it, only an earlier export is replaced."""
         if to not in EXPORT_FORMATS:
             raise unknown("format", to, EXPORT_FORMATS)
+        with guarding_inputs():  # The window's job has no command around it.
+            if self.source is not None:
+                note_input(self.source)
+            if path.is_file():
+                check_not_input(path)
+            return self._write(to, path, may_replace, report)
 
+    def _write(
+        self, to: str, path: Path, may_replace: Callable[[Path], bool], report: Callable[[Progress], object]
+    ) -> list[Path]:
         def check(target: Path) -> None:
-            if target.is_file() and not may_replace(target):
-                if self._is_source(target):
-                    raise InputError(f"{target} is among what is being exported. Choose another name.")
-                check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
+            if target.is_file():
+                check_not_input(target)
+                if not may_replace(target):
+                    check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
 
         cleaner = Cleaner(self.agents)
         curves = [cleaner.curve(curve) for curve in self.curves]
@@ -87,6 +96,8 @@ class Export:
                 if to == "minari":
                     from .write.minari import data_sets_in, write_data_sets
 
+                    for old in data_sets_in(path):
+                        check_not_input(old)
                     if data_sets_in(path) and not may_replace(path):
                         raise InputError(f"{path} already holds a data set. Choose another name, or add --force.")
                     return write_data_sets(path, (each[1:] for each in played), stop_if_interrupted)
@@ -108,16 +119,10 @@ class Export:
                 report(Progress(done, len(self.runs)))
                 yield cleaner.run(run)
 
-        if self._is_source(path):  # Even with `force`, since the runs that were not chosen would be lost.
-            raise InputError(f"{path} is among what is being exported. Choose another name.")
         if not force:
             check_own(path)
         write_recording(path, runs(), curves, force=force)
         return [path]
-
-    def _is_source(self, path: Path) -> bool:
-        sources = filter(Path.exists, input_files(self.source)) if self.source and path.is_file() else ()
-        return any(map(path.samefile, sources))
 
     def _played(
         self, cleaner: Cleaner, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]

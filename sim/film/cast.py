@@ -20,6 +20,7 @@ from ..policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ..policies.loading import default_agent
 from ..policies.playing import take_turns
 from ..recordings.recording import Recording
+from .pins import number_in
 from .shot import Origin, Shot, Tile
 from .tile import Cast, TileTimeline
 
@@ -68,7 +69,7 @@ def cast(
 
 
 def _load(recording: Recording, origin: Origin) -> Run:
-    number = origin.run or 0
+    number = number_in(recording, origin)
     if not len(recording):
         raise InputError(f"{origin.source} holds no runs. Choose another file.")
     if number >= len(recording):

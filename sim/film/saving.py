@@ -10,6 +10,8 @@ from ..core.run import Run
 from ..core.system.files import make_folder, write_text
 from ..recordings.file.schema import SUFFIX
 from ..recordings.recording import Recording
+from .cast import holds_runs
+from .pins import pinned
 from .shot import Origin, Shot
 from .shot_file import shot_text
 
@@ -53,7 +55,7 @@ def runs_path(shot_path: Path) -> Path:
 def save_shot(filming: Filming, path: Path, find: Callable[[Run], Origin | None] = lambda run: None) -> Shot:
     """Returns the shot as written. Held runs that `find` places in no file join a recording beside it.
 
-    That recording only ever grows, so an older shot that names its runs stays right.
+    That recording only ever grows. Runs may be deleted from any other, so each run of a file is pinned.
     """
     shot, runs = filming
     places = {origin: find(runs[origin]) for origin in shot.origins if is_held(origin)}
@@ -68,5 +70,7 @@ def save_shot(filming: Filming, path: Path, find: Callable[[Run], Origin | None]
             if recording.is_dirty:
                 recording.save()
             found |= {origin: Origin(str(side), recording.index_of(runs[origin].uid)) for origin in homeless}
-    write_text(path, shot_text(saved := with_origins(shot, found), path.parent))
+    found |= {origin: origin for origin in shot.origins if origin in runs and holds_runs(origin.source)}
+    pins = {origin: pinned(place, runs[origin]) for origin, place in found.items()}
+    write_text(path, shot_text(saved := with_origins(shot, pins), path.parent))
     return saved

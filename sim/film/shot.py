@@ -33,13 +33,17 @@ _speed, _pause = checks.number(*SPEED_LIMITS), checks.number(0, LONGEST_PAUSE_S)
 
 
 class Origin(Struct, frozen=True):
-    """Where a run comes from: a file and a run's number, or an address that an agent plays from a seed."""
+    """Where a run comes from: a file and a run's number, or an address that an agent plays from a seed.
+
+    `run_id` is written by a save, and finds the same run when its number has changed: see pins.py.
+    """
 
     source: Annotated[str, checks.word] = ""
     run: Annotated[int | None, checks.count] = None
     agent: Annotated[str | None, checks.word] = None
     seed: Annotated[int | None, checks.number(0, MAX_SEED, whole=True)] = None
     scene: Annotated[str, checks.word] = ""  # The address of a file that names none.
+    run_id: Annotated[str, checks.word] = ""
 
 
 class Tile(Struct, frozen=True):

@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from msgspec import Struct
 
 from ..core.address import split_options
 from ..core.errors import InputError
-from ..core.system.files import check_format, read_text
+from ..core.system.files import check_format, read_toml
 from ..registry import is_file
 from .checks import Check, as_list, as_table, checked, checks_of, fields_of
 from .shot import MOST_CLIPS, MOST_TILES, Clip, Note, Origin, Plot, Shot, Tile
@@ -21,7 +20,7 @@ from .shot import MOST_CLIPS, MOST_TILES, Clip, Note, Origin, Plot, Shot, Tile
 Table = dict[str, Any]
 
 FORMAT = "playhead-shot"
-VERSION = 2
+VERSION = 3
 SUFFIX = ".toml"
 CARD_S = 2.5
 
@@ -114,12 +113,7 @@ def table_of(part: Shot | Clip | Tile | Origin | Note | Plot) -> Table:
 
 def read_shot(path: Path, flags: Mapping[str, Any] | None = None) -> Shot:
     """`flags` replace keys at the top. Paths in the file start from its own folder."""
-    try:
-        top = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}. Correct the TOML there.") from error
-    except RecursionError as error:
-        raise InputError(f"{path} is not readable TOML. Check that it is the right file.") from error
+    top = read_toml(path)
     check_format(top, FORMAT, VERSION, path)
     del top["format"], top["version"]
     for table in _tables(top):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....sim.film.shot import Shot
 from ....sim.film.shot_file import table_of
 
-_ONLY_IN_FILES = {"keyframes", "camera_path", "ramps", "freezes", "notes", "fade", "card", "plot", "label"}
+_ONLY_IN_FILES = {"keyframes", "camera_path", "ramps", "freezes", "notes", "fade", "card", "plot", "label", "run_id"}
 
 
 def command_words(shot: Shot, output: str) -> list[str] | None:
@@ -14,7 +14,7 @@ def command_words(shot: Shot, output: str) -> list[str] | None:
     parts, ghost = [*keys.pop("tile", ()), *keys.pop("clip", ())], keys.get("ghost")
     if any(part.keys() - {"source", "run"} for part in parts) or keys.keys() & _ONLY_IN_FILES:
         return None
-    if ghost and (ghost["source"] != keys.get("source") or "run" not in ghost):
+    if ghost and (ghost["source"] != keys.get("source") or "run" not in ghost or "run_id" in ghost):
         return None
     if output.lower().endswith((".svg", ".pdf")):  # Where paper is the default.
         keys["look"] = shot.look

@@ -11,6 +11,8 @@ from ....sim.core.progress import Work
 from ....sim.exchange.opening import open_file
 from ....sim.exchange.sharing import with_branches
 from ....sim.film.cast import cast, holds_runs
+from ....sim.film.pins import number_in
+from ....sim.film.saving import with_origins
 from ....sim.film.shot import NO_OVERLAYS, Origin, Shot, Tile
 from ....sim.film.shot_file import table_of
 from ....sim.film.tile import TileTimeline
@@ -20,7 +22,7 @@ from .replay import Opening, Shared, check_size, writing
 # The keys that a replay follows, and those that ask for what it always has.
 _FOLLOWED = {"source", "run", "agent", "seed", "scene", "ghost", "label", "from", "to", "frame", "speed", "camera"}
 _FOLLOWED |= {"orbit", "overlays", "settings", "title", "caption", "theme", "colour_blind", "clip", "tile"}
-_FOLLOWED |= {"strip", "status", "legend", "words"}
+_FOLLOWED |= {"strip", "status", "legend", "words", "run_id"}
 
 
 def unused_keys(shot: Shot) -> list[str]:
@@ -37,9 +39,15 @@ def related(recording: Recording, number: int) -> list[int]:
 
 def export_replay(shot: Shot, path: Path, timeout_s: float, *, has_branches: bool, theme: str | None) -> Work[str]:
     """The first tile says how the replay opens. `theme` is None unless it was asked for."""
-    tile, clip, origins = shot.tiles[0], shot.clips[0], shot.origins
     with contextlib.ExitStack() as stack:
         recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
+        numbers_now = {
+            each: replace(each, run=number_in(recording_of(each.source, each.scene), each), run_id="")
+            for each in shot.origins
+            if each.run_id and holds_runs(each.source)
+        }
+        shot = with_origins(shot, numbers_now)
+        tile, clip, origins = shot.tiles[0], shot.clips[0], shot.origins
         files = {each: recording_of(each.source, each.scene) for each in origins if holds_runs(each.source)}
         files = {each: recording for each, recording in files.items() if (each.run or 0) < len(recording)}
         if has_branches and tile.origin in files and len({each.origin for each in shot.tiles}) == 1:

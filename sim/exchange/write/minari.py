@@ -5,7 +5,6 @@ import dataclasses
 import io
 import json
 import re
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from ... import registry
 from ...core.errors import InputError
 from ...core.run import Run
 from ...core.scene import Scene
-from ...core.system.files import scratch_beside
+from ...core.system.scratch import scratch_for
 from ...recordings.file.chunks import pack, to_json
 from ...recordings.file.flatten import flatten
 from ..read.hdf5 import ForgivingFile
@@ -110,11 +109,10 @@ def write_data_sets(
     path: Path, runs: Iterable[tuple[Run, Scene]], stop_if_interrupted: Callable[[], None]
 ) -> list[Path]:
     """Writes the data set `path`, or one for each pair of spaces inside it, whole or not at all."""
-    scratch = scratch_beside(path)
     name = re.sub(r"[^-\w]+", "_", re.sub(r"-v[0-9]+$", "", path.absolute().name))
     version = re.search(r"-v[0-9]+$", path.name)
     sets: list[_DataSet] = []
-    try:
+    with scratch_for(path) as scratch:
         with contextlib.ExitStack() as stack:
             for run, scene in runs:
                 if not len(run.steps):
@@ -134,8 +132,6 @@ def write_data_sets(
             each.write_metadata(f"{name}{version.group() if version else ''}/{each.folder.name}")
         _move_into(path, [each.folder for each in sets], scratch)
         return [path / each.folder.name for each in sets]
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def data_sets_in(path: Path) -> list[Path]:
