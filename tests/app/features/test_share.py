@@ -232,3 +232,19 @@ def test_share_in_the_window(family, open_window):
     gui.menu("Small recording", "Save…", "Save")
     gui.wait(probes.message_with, "Wrote runs-run-3.playhead")
     assert [run.uid for run in open_file("runs-run-3.playhead")] == [run.uid for run in family[3:]]
+
+
+def test_share_offers_no_other_run_for_a_puzzle_that_nobody_has_tried(open_window):
+    gui = open_window("phyre/nudge:000")
+    gui.click(gui.world(128, 220))
+    gui.key("Return")
+    gui.wait(probes.run_count, equals=1)
+    gui.key("n")
+    gui.wait("bench.viewer.run_number", equals=None)
+    gui.menu("File", "Share…")
+    gui.wait(probes.texts, until=lambda texts: any("has no run yet" in text for text in texts))
+    assert not gui.has("Save…")
+    gui.screenshot("/tmp/share-shot.png")
+    gui.click("Runs to share")
+    gui.type("0")
+    gui.wait(probes.widget_rect, "Save…")
