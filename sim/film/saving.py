@@ -70,7 +70,8 @@ def save_shot(filming: Filming, path: Path, find: Callable[[Run], Origin | None]
             if recording.is_dirty:
                 recording.save()
             found |= {origin: Origin(str(side), recording.index_of(runs[origin].uid)) for origin in homeless}
-    found |= {origin: origin for origin in shot.origins if origin in runs and holds_runs(origin.source)}
+    files = set(filter(holds_runs, {origin.source for origin in shot.origins}))
+    found |= {origin: origin for origin in shot.origins if origin in runs and origin.source in files}
     pins = {origin: pinned(place, runs[origin]) for origin, place in found.items()}
     write_text(path, shot_text(saved := with_origins(shot, pins), path.parent))
     return saved

@@ -110,7 +110,7 @@ def _is_folder(text: str, match: re.Match[str], above: list[str]) -> bool:
     is_prose = not name[0].isupper() and not _PROSE.isdisjoint(words)
     if is_prose or re.search(r"\w: |; |[')\]],? [a-z]+ ", name):
         return False
-    if "\\" in slash or (above and (above[-1].lower() in _HOMES or all(word[0].isupper() for word in words))):
+    if "\\" in slash or (above and (above[-1].lower() in _HOMES or name[0].isupper())):
         return True
     # Only what follows can show that the path goes on.
     following = _name_at(text, match.end())

@@ -244,7 +244,6 @@ def test_share_offers_no_other_run_for_a_puzzle_that_nobody_has_tried(open_windo
     gui.menu("File", "Share…")
     gui.wait(probes.texts, until=lambda texts: any("has no run yet" in text for text in texts))
     assert not gui.has("Save…")
-    gui.screenshot("/tmp/share-shot.png")
     gui.click("Runs to share")
     gui.type("0")
     gui.wait(probes.widget_rect, "Save…")

@@ -101,8 +101,9 @@ def private_runs(tmp_path, monkeypatch):
     game = play("stacky/original", "random")
     game.agent = agent
     runs = [game, branch(game, 2, "random"), play(str(folder / "puzzle.json"), "best")]
-    for run in runs:
+    for run in runs[:2]:
         run.extras[0] = {"said": np.array(f"Sent {KEY} after reading {folder.absolute()}/notes")}
+    for run in runs:
         run.info |= {"error": f"The agent {agent} raised", "file": f"{folder}/log.csv"}
     curves = [
         Curve("return (zelda/Hyrule/one)", "step", "return", (0.0,), (1.0,), {"log": "zelda/Hyrule/one/progress.csv"}),
