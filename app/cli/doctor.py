@@ -13,12 +13,25 @@ import typer
 
 from ...sim import registry
 from ...sim.core.errors import MissingError
+from ...sim.core.privacy.paths import in_shell_terms
 from ...sim.core.system import folders
 from ...sim.core.system.packages import EXTRAS, install_command
 from ...sim.jobs import Job, core_count
 from .output import JsonFlag, print_json, print_table
 
-_LIBRARIES = ("numpy", "gymnasium", "mujoco", "pymunk", "pyglet", "imgui-bundle", "av", "onnx", "onnxruntime", "h5py")
+_LIBRARIES = (
+    "numpy",
+    "gymnasium",
+    "mujoco",
+    "numba",
+    "pymunk",
+    "pyglet",
+    "imgui-bundle",
+    "av",
+    "onnx",
+    "onnxruntime",
+    "h5py",
+)
 _ENCODERS = {"MP4": "libx264", "WebM": "libvpx-vp9"}
 
 
@@ -37,7 +50,8 @@ def register(app: typer.Typer) -> None:
 
 def doctor(as_json: JsonFlag = False) -> None:
     """Shows what this machine has and lacks."""
-    checks = list(_checks())
+    # People paste this into bug reports.
+    checks = [check._replace(detail=in_shell_terms(check.detail)) for check in _checks()]
     if as_json:
         for check in checks:
             print_json(
@@ -64,9 +78,6 @@ def _checks() -> Iterator[Check]:
     yield Check("Python", True, f"{platform.python_version()} on {platform.system()} {platform.machine()}")
     for name in _LIBRARIES:
         yield _packages(name, (name,), f"Run: {install_command(name)}", is_required=True)
-    remedy = f"pymunk stands in on the official PHYRE tasks. Run: {install_command('ufal.pybox2d')}"
-    builds = [_packages("Box2D", (name,), remedy) for name in ("box2d", "ufal.pybox2d")]
-    yield max(builds, key=lambda build: build.is_present)
     for extra, names in EXTRAS.items():
         yield _packages(f"Extra '{extra}'", names, f"Run: {install_command(*names)}")
     for job in jobs:

@@ -22,6 +22,7 @@ from ..recordings.file.summary import RunSummary
 from ..recordings.recording import Recording
 from ..recordings.selection import Selection
 from ..recordings.writer import check_output, write_recording
+from .opening import no_runs_error
 from .read import npz
 from .write import tables as csv_out
 
@@ -49,7 +50,7 @@ class Export:
         chosen = range(len(recording)) if numbers is None else numbers
         curves = recording.curves if numbers is None else []
         if not chosen and not curves:
-            raise InputError(f"{recording.title} holds no runs. Choose another file.")
+            raise no_runs_error(recording, recording.title)
         places, agents = [], dict[str, None]()
         for summary in map(recording.summary, chosen):
             places.append((summary.number, summary.parent))

@@ -15,7 +15,7 @@ from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.runner import Runner, fill_frames
 from ..core.scene import Scene
-from ..exchange.opening import open_file
+from ..exchange.opening import no_runs_error, open_file
 from ..policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ..policies.loading import default_agent
 from ..policies.playing import take_turns
@@ -71,7 +71,7 @@ def cast(
 def _load(recording: Recording, origin: Origin) -> Run:
     number = number_in(recording, origin)
     if not len(recording):
-        raise InputError(f"{origin.source} holds no runs. Choose another file.")
+        raise no_runs_error(recording, origin.source)
     if number >= len(recording):
         raise InputError(f"{origin.source} has no run {number}. Choose one from 0 to {len(recording) - 1}.")
     return recording.load(number)

@@ -91,7 +91,13 @@ def _story(ctx: Context) -> None:
     ctx.tool.note_assistance()
     answer, agent = bench.inquiry.answer, bench.agent_for(run.spec)
     shot = _story_shot(ctx).changed(camera=view_keys(bench.viewer)["camera"])
-    _start_story(ctx, story_of, run, shot, answer and answer.frame, PolicySpec(agent) if agent == run.agent else None)
+    if answer is not None:  # The film tells the answer that is on show.
+        asked = bench.inquiry.agent
+    else:
+        asked = agent if agent == run.agent else None
+    path = bench.viewer.recording.path
+    policy = PolicySpec(asked) if asked else None
+    _start_story(ctx, story_of, run, shot, answer and answer.frame, policy, path and path.parent)
 
 
 def _training_story(ctx: Context, training: Training, spec: SceneSpec, seed: int) -> None:

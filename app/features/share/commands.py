@@ -28,7 +28,7 @@ _PURPOSES = {
 }
 _REMEDY = "Choose fewer runs, or leave out the branches."
 _NONE_CHOSEN = "Type the numbers of the runs to share."
-_NO_RUN = "What is on show has no run yet. Play it first, or type the numbers of other runs."
+_NO_RUN = "The scene on show has no run yet. Play it first, or type the numbers of other runs."
 
 
 class ShareDialog(Dialog):

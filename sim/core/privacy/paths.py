@@ -65,10 +65,21 @@ def without_folders(text: str) -> str:
     return "".join([*parts, text[done:]])
 
 
-def with_home_as_tilde(text: str) -> str:
-    """For a report whose paths are there to be followed."""
-    home = os.path.expanduser(HOME).rstrip("/\\")  # noqa: PTH111 (it never raises)
-    return re.sub(rf"(?<![\w/\\]){re.escape(home)}(?![\w.-])", HOME, text) if home else text
+def in_shell_terms(text: str) -> str:
+    """For a report whose paths are there to be followed: it names no user, and their shell still finds each path."""
+    variable = "%{}%" if os.name == "nt" else "${}"
+    folders = {
+        os.environ.get("PLAYHEAD_HOME", ""): variable.format("PLAYHEAD_HOME"),
+        os.path.expanduser(HOME): variable.format("USERPROFILE") if os.name == "nt" else HOME,  # noqa: PTH111
+    }
+    for folder, stand_in in folders.items():
+        if is_rooted(folder := folder.rstrip("/\\")):
+            text = text.replace(f"'{folder}/", f"{stand_in}/'")  # A shell expands nothing between quotes.
+            text = re.sub(rf"(?<![\w/\\]){re.escape(folder)}(?![\w.-])", stand_in, text)
+    name = "USERNAME" if os.name == "nt" else "USER"
+    if user := os.environ.get(name):
+        text = re.sub(rf"(?<=[/\\]){re.escape(user)}(?=[/\\]|$)", variable.format(name), text)
+    return text
 
 
 def _path_at(text: str, start: re.Match[str]) -> tuple[int, str] | None:

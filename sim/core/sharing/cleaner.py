@@ -124,8 +124,8 @@ class Cleaner:
         for name, value in curve.facts.items():  # A title may name the folder of its log.
             if isinstance(value, str) and is_path_name(name):
                 folder = value.rpartition("/")[0]
-                if folder and f"({folder}" in title:
-                    title = title.replace(f"({folder}", f"({self._path(folder)}")
+                if folder and f"({folder})" in title:
+                    title = title.replace(f"({folder})", f"({self._path(folder)})")
         return dataclasses.replace(curve, title=self.text(title), facts=facts)
 
     def _learn(self, run: Run) -> None:

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 import pytest
-
 from playhead.app.cli import run_command
 from playhead.sim import InputError, open_file, play, write_recording
 from playhead.sim.core.progress import finish

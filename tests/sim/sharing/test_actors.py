@@ -6,7 +6,6 @@ import json
 import minari
 import numpy as np
 import pytest
-
 from playhead.app.cli import run_command
 from playhead.app.features.share.story import story_of
 from playhead.sim import branch, open_file, play, registry, write_recording

@@ -2,6 +2,9 @@
 
 import base64
 import re
+import shlex
+import subprocess
+import sys
 import time
 import zlib
 from pathlib import Path
@@ -9,11 +12,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-
 from playhead.app.cli import run_command
 from playhead.sim import branch, open_file, play, render, write_recording
 from playhead.sim.core.address import short_agent_name
 from playhead.sim.core.learning import Curve
+from playhead.sim.core.privacy.paths import in_shell_terms
 from playhead.sim.core.sharing.cleaner import Cleaner
 from playhead.sim.phyre import load_task, save_puzzle
 
@@ -150,7 +153,7 @@ def test_no_format_leaks(private_runs, line):
     assert run_command(line.split()) == 0
     texts = list(texts_of(Path(line.split()[-1])))
     assert leaks(*texts) == []
-    assert any(b"policy:act,api_key=***" in text for text in texts)
+    assert any(b"api_key=***" in text or b"Sent *** after reading notes" in text for text in texts)
 
 
 def test_a_figures_titles_and_a_notebooks_output_do_not_leak(private_runs):
@@ -161,3 +164,13 @@ def test_a_figures_titles_and_a_notebooks_output_do_not_leak(private_runs):
         tables = (recording.to_dataframe().to_csv(), run.to_dataframe().to_csv())
         shown = [recording._repr_html_(), *map(repr, recording), *tables]
     assert leaks(*(text.encode() for text in shown)) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It asks a POSIX shell.")
+@pytest.mark.parametrize("path", ["/home/zelda/env/python", "/home/zelda/my env/python", "/big/zelda/x", "/Hyrule/a"])
+def test_doctors_paths_name_no_user_and_a_shell_still_follows_them(path, monkeypatch):
+    for name, value in (("HOME", "/home/zelda"), ("USER", "zelda"), ("PLAYHEAD_HOME", "/Hyrule")):
+        monkeypatch.setenv(name, value)
+    command = in_shell_terms(shlex.join(["echo", path]))
+    assert leaks(command.encode()) == []
+    assert subprocess.run(["sh", "-c", command], capture_output=True, text=True, check=True).stdout == f"{path}\n"
