@@ -91,10 +91,9 @@ def _story(ctx: Context) -> None:
     ctx.tool.note_assistance()
     answer, agent = bench.inquiry.answer, bench.agent_for(run.spec)
     shot = _story_shot(ctx).changed(camera=view_keys(bench.viewer)["camera"])
+    asked = agent if agent == run.agent else None
     if answer is not None:  # The film tells the answer that is on show.
         asked = bench.inquiry.agent
-    else:
-        asked = agent if agent == run.agent else None
     path = bench.viewer.recording.path
     policy = PolicySpec(asked) if asked else None
     _start_story(ctx, story_of, run, shot, answer and answer.frame, policy, path and path.parent)
