@@ -1,11 +1,12 @@
 """`playhead eval` and `playhead train`."""
 
 import contextlib
+import functools
 import itertools
 import os
 import re
 import shlex
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,6 +19,7 @@ from ...sim.core.run import Run
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
 
 if TYPE_CHECKING:
+    from ...sim.exchange.training.folder import Training
     from ...sim.learning.comparison import Entrant
 
 Fold = Annotated[int, typer.Option(min=0, metavar="F", help="Which of a setup's folds.")]
@@ -34,11 +36,13 @@ def register(app: typer.Typer) -> None:
 
 
 def evaluate(
-    setup: Annotated[str, typer.Argument(metavar="SETUP", help="One of PHYRE's four setups, or an address.")],
-    agents: Annotated[
-        list[str],
-        typer.Option("--agent", metavar="A", help="An agent or a training folder. Repeat it to compare several."),
+    setup: Annotated[
+        str, typer.Argument(metavar="SETUP", help="One of PHYRE's four setups, an address, or a training folder.")
     ],
+    agents: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="A", help="An agent or a training folder. Repeat it to compare several."),
+    ] = None,
     fold: Annotated[str, typer.Option(metavar="F", help="Which of a setup's folds, or all.")] = "0",
     episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="For an address; 20 by default.")] = None,
     attempts: Annotated[
@@ -62,6 +66,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
+    from ...sim.exchange.training.folder import read_training
     from ...sim.learning import evaluation
     from ...sim.learning.comparison import Contest
     from ...sim.learning.scores import ALL_FOLDS
@@ -80,8 +85,10 @@ def evaluate(
     on_all_folds = fold.lower() == ALL_FOLDS
     if not on_all_folds and not re.fullmatch("[0-9]{1,9}", fold):
         raise InputError(f"--fold is {fold!r}. Give a number from 0, or {ALL_FOLDS}.")
+    read = functools.cache(read_training)
+    setup, agents = _setup_and_agents(setup, agents or [], read)
     request = EvalRequest(setup, "", 0 if on_all_folds else int(fold), seed, scheduler, options)
-    entrants = [_entrants(setup, agent) for agent in agents]
+    entrants = [_entrants(setup, agent, read) for agent in agents]
     contest = Contest(request, list(itertools.chain(*entrants)), entrants[0][-1], on_all_folds=on_all_folds)
     path = output or new_evaluation_path(setup, agents[0])
     is_address = evaluation.owner_of(setup)[1] is not None and not evaluation.makes_attempts(options)
@@ -117,9 +124,32 @@ def evaluate(
         raise failures[0]
 
 
-def _entrants(setup: str, agent: str) -> "list[Entrant]":
+def _setup_and_agents(setup: str, agents: list[str], read: "Callable[[Path], Training]") -> tuple[str, list[str]]:
+    """A training folder in place of the setup stands for its own scene, and is the first agent."""
+    from ...sim.learning.evaluation import owner_of
+
+    folder = os.path.expanduser(split_options(setup)[0])  # noqa: PTH111 (these two never raise)
+    is_folder = os.path.isdir(folder)  # noqa: PTH112
+    with contextlib.suppress(InputError):  # A folder may be named after a setup or an address.
+        is_folder = is_folder and not (agents and owner_of(setup))
+    if not is_folder:
+        if not agents:
+            raise InputError(f"Say who plays {setup}, as in --agent random. Only a training folder needs no --agent.")
+        return setup, agents
+    training = read(Path(folder))
+    if not training.checkpoints:
+        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+    if not training.address:
+        unnamed = f"{folder} names no scene. Give the one that it was trained on: "
+        raise InputError(
+            training.why_no_scene(folder) or f"{unnamed}playhead eval ADDRESS --agent {shlex.quote(setup)}"
+        )
+    return training.address, [setup, *agents]
+
+
+def _entrants(setup: str, agent: str, read: "Callable[[Path], Training]") -> "list[Entrant]":
     """The agent itself, or a folder's checkpoints with the newest last."""
-    from ...sim.exchange.training.folder import read_training
+    from ...sim.exchange.training.logged import logged_return
     from ...sim.learning.comparison import Entrant, playable
     from ...sim.learning.evaluation import owner_of
     from ...sim.policies.loading import simulator_agents
@@ -132,8 +162,9 @@ def _entrants(setup: str, agent: str) -> "list[Entrant]":
         print_note(f"Scoring the built-in {agent}. For the folder of that name, give --agent ./{agent}")
     if is_built_in or not is_folder:
         return [Entrant(agent)]
-    warnings: list[str] = []
-    entrants = playable(setup, folder, read_training(Path(folder)).checkpoints, warnings, options)
+    training, warnings = read(Path(folder)), []
+    checkpoints = [each.with_options(options) for each in training.checkpoints]
+    entrants = playable(setup, folder, checkpoints, warnings, functools.partial(logged_return, training))
     for warning in warnings:
         print_note(warning)
     return entrants

@@ -64,6 +64,9 @@ def _print_plot(curves: Sequence[Curve]) -> None:
     headers = [curves[0].x_name]
     columns: list[Sequence[object]] = [[int(step) for step in curves[0].x]]
     for curve in curves:
+        if "logged" in curve.facts:
+            headers.append("logged return")
+            columns.append(curve.facts["logged"])
         low, span = min(curve.y), max(curve.y) - min(curve.y) or 1.0
         headers += [curve.y_name, ""]
         columns += [curve.y, ["#" * (1 + round((_BAR_CELLS - 1) * (y - low) / span)) for y in curve.y]]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...sim.core.errors import InputError
 from ...sim.core.run import HUMAN, IMPORTED_STATES, RECONSTRUCTED, Edit, Run, Transition
-from ...sim.core.runner import Runner
+from ...sim.core.runner import Runner, time_limit
 from ...sim.jobs import Failure
 from ...sim.policies.background import AgentPlay
 from ...sim.policies.host import PolicySpec
@@ -183,7 +183,7 @@ class Pilot:
         viewer = self._viewer
         if viewer.run.seed is None:  # Only its first frame says how an unseeded run began.
             return self._branch(0, agent)
-        return Runner.start(viewer.scene, viewer.run.seed, agent)
+        return Runner.start(viewer.scene, viewer.run.seed, agent, limit=time_limit(viewer.run))
 
     def _adopt(self, run: Run) -> None:
         viewer, before = self._viewer, self._viewer.run

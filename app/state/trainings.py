@@ -1,5 +1,6 @@
 """The training folders that are open, and the jobs that read them and play their checkpoints."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from ...sim.exchange.training.folder import LOG_FACT, Training, follow_training,
 from ...sim.jobs import Job
 from ...sim.policies.host import PolicySpec, open_policy
 from ...sim.policies.playing import play
+from ...sim.policies.provenance.task import TrainedOn, trained_on, with_trained_options
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import RecordingWriter
 from .jobs import JobBoard
@@ -27,14 +29,33 @@ class OpenTraining:
     Attributes:
         plotted: The names of the quantities on show, or None until the user chooses.
         picked: The checkpoint that is watched, or the two that are compared.
-        uses_open_scene: Whether checkpoints play the open scene, although the folder names one.
+        uses_open_scene: Whether checkpoints play the open scene, although the folder names one. None until the user
+            chooses: they then do if it is the folder's task.
+        overrides: The options that every checkpoint is given, such as `normalizer`.
     """
 
     folder: Path
     training: Training = field(default_factory=Training)
     plotted: list[str] | None = None
     picked: list[Checkpoint] = field(default_factory=list)
-    uses_open_scene: bool = False
+    uses_open_scene: bool | None = None
+    overrides: dict[str, object] = field(default_factory=dict)
+
+    def to_play(self, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+        return [each.with_options(self.overrides) for each in checkpoints]
+
+    def task_of(self, checkpoint: Checkpoint | None) -> TrainedOn:
+        """The folder's, or the checkpoint's own in a folder of several."""
+        task = self.training.task
+        return trained_on(checkpoint.path) if checkpoint and task.problem and not task.env_id else task
+
+    def scene_for(self, task: TrainedOn, shown: SceneSpec | None) -> SceneSpec | None:
+        """Where checkpoints play while `shown` is open. The user's options for the same task are kept."""
+        if shown is not None and self.uses_open_scene is not False and (kept := with_trained_options(task, shown)):
+            return kept
+        if task.address and not (shown and self.uses_open_scene):
+            return registry.resolve(task.address)
+        return shown
 
 
 class Trainings:
@@ -82,20 +103,23 @@ def play_each(spec: SceneSpec, seed: int, checkpoints: Sequence[Checkpoint]) -> 
     """Each partial result is a policy's warning."""
     scene, runs = registry.build(spec), []
     for checkpoint in checkpoints:
-        with open_policy(PolicySpec(str(checkpoint.path)), scene) as agent:
+        with open_policy(PolicySpec(checkpoint.agent), scene) as agent:
             yield Progress(len(runs), len(checkpoints), checkpoint.name, agent.warning or None)
             runs.append(play(scene, agent, seed))
         note_failure(scene, runs[-1])
     return runs
 
 
-def score_each(address: str, folder: str, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> Work[Path]:
+def score_each(
+    address: str, folder: str, training: Training, checkpoints: Sequence[Checkpoint], baseline: Checkpoint
+) -> Work[Path]:
     """Does what `playhead eval` does, and returns the recording. Each partial result is a warning."""
+    from ...sim.exchange.training.logged import logged_return
     from ...sim.learning.comparison import Contest, playable
     from ...sim.learning.training import new_evaluation_path
 
     warnings: list[str] = []
-    entrants = playable(address, folder, checkpoints, warnings, {})
+    entrants = playable(address, folder, checkpoints, warnings, functools.partial(logged_return, training))
     yield from (Progress(partial=warning) for warning in warnings)
     first = next((each for each in entrants if each.checkpoint == baseline), entrants[-1])
     contest, path = Contest(EvalRequest(address, ""), entrants, first), new_evaluation_path(address, folder)

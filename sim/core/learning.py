@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .address import join_options
 from .errors import InputError
 
 MAX_ATTEMPTS = 100  # As far as AUCCESS counts.
@@ -58,11 +59,23 @@ class Curve:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A policy in a training folder. `name` tells it from the others there. `step` is None if no file gives it."""
+    """A policy in a training folder. `name` tells it from the others there. `step` is None if no file gives it.
+
+    `options` are those that the user gave for it, as they follow its path: ",normalizer=none".
+    """
 
     path: Path
     name: str
     step: int | None
+    options: str = field(default="", compare=False)
+
+    @property
+    def agent(self) -> str:
+        """As `--agent` takes it."""
+        return f"{self.path}{self.options}"
+
+    def with_options(self, options: Mapping[str, Any]) -> "Checkpoint":
+        return replace(self, options=join_options("", options))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lin
 from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
-from ..core.run import Run
+from ..core.run import AGENT_CAVEAT, Run
 from ..core.scene import Scene
+from ..core.sharing.cleaner import Cleaner
 from ..core.view import Orbit, View
 from .cameras import (
     FOLLOWING_ZOOM,
@@ -42,6 +43,7 @@ from .subtitles import Subtitles, Wrap, unwrapped
 Cast = Mapping[Origin, tuple[Scene, Run]]
 
 _PLATE: Color = (0.07, 0.08, 0.10, 0.82)
+_CAVEAT: Color = (0.55, 0.3, 0.0, 0.92)
 _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
 _SMALLEST_LABEL_PX = 4.5
@@ -271,10 +273,23 @@ class TileTimeline:
             x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom, size_px).tolist()
         return dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg + tile.spin * time_s, pan_world=(x, y, z))
 
+    @functools.cached_property
+    def _caveats(self) -> str:
+        """How the agents of the run and of its ghost played otherwise than they were trained."""
+        runs = {"Agent": self.run, **({"Ghost": self._ghost[1]} if self._ghost else {})}
+        said = {
+            who: "; ".join(label.removeprefix(AGENT_CAVEAT) for label in run.labels if label.startswith(AGENT_CAVEAT))
+            for who, run in runs.items()
+        }
+        if said.get("Ghost") == said["Agent"]:
+            del said["Ghost"]
+        text = ". ".join(f"{who}: {words}" for who, words in said.items() if words)
+        return text and Cleaner.of(runs.values()).text(text)
+
     def _notes(
         self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool
     ) -> Iterator[Page | Text | Plate]:
-        """What lies over the scene: the inset, the status line, the legend and the verdict."""
+        """What lies over the scene: the inset, the status line, the agent's caveats, the legend and the verdict."""
         text_px = max((0.026 if self._view.look == "debug" else 0.032) * min(width, height), 11.0)
         margin = round(0.6 * text_px)
         room_px = width - 2 * margin
@@ -293,6 +308,12 @@ class TileTimeline:
         if self.tile.status and drawing.caption:
             yield Text(drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=_PLATE)
         bottom = height - margin
+        if caveats := self._caveats:  # No option hides them, since the film would then mislead.
+            lines = "\n".join(self._wrap(caveats, 0.9 * text_px, width - 2 * margin - text_px, False))
+            yield (
+                text := Text(lines, (margin, bottom), 0.9 * text_px, WHITE, (0, 1), width - 2 * margin, plate=_CAVEAT)
+            )
+            bottom -= text.height_px + round(0.3 * text_px)
         for color, name in reversed(drawing.legend if self.tile.legend else ()):
             yield (text := Text(f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=_PLATE))
             side, top = round(0.8 * text_px), bottom - text.height_px

@@ -2,14 +2,14 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .. import registry
-from ..core.address import join_options, short_agent_name
+from ..core.address import short_agent_name
 from ..core.errors import InputError
 from ..core.learning import Checkpoint, Curve, EvalRequest, Group, Score
 from ..core.progress import Progress, Work
@@ -17,16 +17,21 @@ from ..core.run import Run
 from ..policies.loading import load_policy
 from ..recordings.file.summary import family_of
 from .evaluation import evaluate, mean_and_interval, owner_of
+from .logged import LoggedReturn, logged_facts
 from .scores import ALL_FOLDS, score_of
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """An agent to score. `checkpoint` and `folder` are set if it was found in a training folder."""
+    """An agent to score. `checkpoint` and `folder` are set if it was found in a training folder.
+
+    `logged` is what its training logged at its step, if anything.
+    """
 
     agent: str
     checkpoint: Checkpoint | None = None
     folder: str = ""
+    logged: LoggedReturn | None = None
 
     @property
     def name(self) -> str:
@@ -48,10 +53,14 @@ class _Result:
 
 
 def playable(
-    setup: str, folder: str, checkpoints: Sequence[Checkpoint], warnings: list[str], options: Mapping[str, Any]
+    setup: str,
+    folder: str,
+    checkpoints: Sequence[Checkpoint],
+    warnings: list[str],
+    logged_at: Callable[[Checkpoint], LoggedReturn | None] = lambda checkpoint: None,
 ) -> list[Entrant]:
     """A folder's entrants, without those that cannot play, as with no normaliser. If none can, it raises why."""
-    entrants = [Entrant(join_options(str(checkpoint.path), options), checkpoint, folder) for checkpoint in checkpoints]
+    entrants = [Entrant(each.agent, each, folder, logged_at(each)) for each in checkpoints]
     if not entrants:
         raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
     if (spec := owner_of(setup)[1]) is None:
@@ -127,6 +136,8 @@ class Contest:
         facts = dict(curve.facts)
         if (checkpoint := result.entrant.checkpoint) is not None:
             facts |= {"checkpoint": str(checkpoint.path), "step": checkpoint.step}
+        if result.entrant.logged is not None and "return" in facts:
+            facts |= logged_facts(result.entrant.logged, facts)
         score, other = score_of(curve), baseline.curve and score_of(baseline.curve)
         if self._is_compared() and score and other and (pairs := _paired(score, other)):
             changes = [own - theirs for a, b in pairs for own, theirs in zip(a.scores, b.scores, strict=True)]
@@ -201,4 +212,6 @@ def _by_step(folder: str, curves: Sequence[Curve]) -> Iterator[Curve]:
         steps = tuple(float(curve.facts["step"]) for curve in curves)
         for key in (key for key in (score.key, "cost") if key in curves[0].facts):
             facts = {"folder": folder, "intervals": [curve.facts.get(f"{key}_interval") for curve in curves]}
+            if key == "return" and any("logged_return" in curve.facts for curve in curves):
+                facts["logged"] = [curve.facts.get("logged_return") for curve in curves]
             yield Curve(f"{key} of {folder}", "training step", key, steps, tuple(c.facts[key] for c in curves), facts)

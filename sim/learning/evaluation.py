@@ -13,7 +13,7 @@ from ..core.address import SceneSpec, check_number, check_option_names, short_ag
 from ..core.errors import InputError, unknown
 from ..core.learning import Curve, EvalRequest
 from ..core.progress import Progress, Work
-from ..core.run import Run
+from ..core.run import AGENT_CAVEAT, Run
 from ..core.runner import MAX_SEED, note_failure
 from ..core.scene import Scene
 from ..core.simulator import Benchmarks, Simulator
@@ -34,7 +34,7 @@ def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
     }
     if target in owners:
         return owners[target], None
-    if target.replace("-", "_").isidentifier() and not registry.is_file(target):
+    if target.replace("-", "_").isidentifier() and not registry.is_file(target) and not registry.is_env_id(target):
         raise unknown("setup", target, owners, hint="You can also give an address; `playhead list` shows them.")
     spec = registry.resolve(target)
     return registry.simulator(spec.simulator), spec
@@ -71,9 +71,10 @@ def makes_attempts(options: Mapping[str, object]) -> bool:
 
 
 def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Work[Curve]:
-    groups, warnings = [], []
+    groups, warnings, labels = [], [], {}
     with contextlib.closing(_play_episodes(spec, request, seeds, warnings.append)) as runs:
         for run in runs:
+            labels |= dict.fromkeys(label for label in run.labels if label.startswith(AGENT_CAVEAT))
             groups.append(
                 {"seed": run.seed, "return": run.total_reward, "cost": run.total_cost, "outcome": run.outcome}
             )
@@ -83,6 +84,8 @@ def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> W
         facts[name], facts[f"{name}_interval"] = mean_and_interval([group[name] for group in groups])
     if warning := " ".join(filter(None, warnings)):
         facts["warning"] = warning
+    if labels:
+        facts["labels"] = list(labels)
     returns = tuple(group["return"] for group in groups)
     title = f"{short_agent_name(request.agent)} on {spec.address}"
     return Curve(title, "seed", "return", tuple(map(float, seeds)), returns, {**facts, "groups": groups})

@@ -6,6 +6,7 @@ from typing import Any
 from .. import registry
 from ..core.learning import Curve, Group, Score
 from ..core.simulator import Benchmarks
+from .logged import far_apart_note, logged_remark
 
 ALL_FOLDS = "all"
 
@@ -21,14 +22,19 @@ def score_of(curve: Curve) -> Score | None:
 def comparison_note(curves: Sequence[Curve]) -> str:
     """Why the scores among `curves` are not like for like, or "" if they are."""
     curves = [curve for curve in curves if curve.facts.get("fold") == ALL_FOLDS] or curves
-    return " ".join(filter(None, (each.compare(curves) for each in _benchmarks())))
+    notes = [*(each.compare(curves) for each in _benchmarks()), far_apart_note([curve.facts for curve in curves])]
+    return " ".join(filter(None, notes))
 
 
 def remarks_on(curve: Curve, score: Score) -> list[str]:
-    """The spread over folds, and the comparison with another agent, where the curve has them."""
+    """The logged return, the spread over folds, the comparison and the agent's labels, where the curve has them."""
     remarks = [str(curve.facts["verdict"])] if "verdict" in curve.facts else []
     if isinstance(spread := curve.facts.get(f"{score.key}_std"), float):
         remarks.insert(0, f"The standard deviation over the folds is {spread:.2f}.")
+    if isinstance(labels := curve.facts.get("labels"), list):
+        remarks.append(f"Its runs are labelled {'; '.join(map(str, labels))}.")
+    if logged := logged_remark(curve.facts):
+        remarks.insert(0, logged)
     return remarks
 
 

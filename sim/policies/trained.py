@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from .. import registry
-from ..core.address import split_options
 from ..core.columns import Arrays
 from ..core.errors import InputError
 from ..core.learning import Curve, TrainRequest
@@ -102,17 +100,13 @@ def load_trained(path: Path, scene: Scene) -> Any:
 
 
 def claim_outputs(request: TrainRequest, checkpoint: Path, others: Iterable[Path], *, force: bool) -> None:
-    """Refuses, without `force`, to replace an input, or a file that this same training did not write."""
+    """Refuses to replace an input, or without `force`, a file that this same training did not write."""
     resumed = _identity_in(checkpoint)
     identity = resumed or [getattr(request, key) for key in _IDENTITY]
-    named = (split_options(request.target)[0], *map(str, request.options.values()))
-    inputs = [Path(name).expanduser() for name in named if registry.is_file(os.path.expanduser(name))]  # noqa: PTH111
     for path in (checkpoint, *others):
         check_replaceable(path)
         if force or not path.exists():
             continue
-        if any(map(path.samefile, inputs)):
-            raise InputError(f"{path} is an input of this training. Choose another folder with -o, or add --force.")
         if _identity_in(path) != identity:
             raise InputError(
                 f"{path} already exists, and is not from this training. Choose another folder with -o, or add --force."
@@ -137,7 +131,7 @@ def write_curve(path: Path, curve: Curve) -> None:
 
 
 def read_curve(path: Path) -> Curve:
-    return curve_from(read_document(path), path)
+    return curve_from(read_document(path, is_own=True), path)
 
 
 def curve_from(document: Mapping[str, Any], source: object) -> Curve:

@@ -1,5 +1,6 @@
 """A training folder: its curves with the checkpoints marked on them, to watch, compare and score."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -7,8 +8,7 @@ from typing import TypeVar
 import numpy as np
 from imgui_bundle import imgui, implot
 
-from ....sim import registry
-from ....sim.core.address import SceneSpec
+from ....sim.core.address import SceneSpec, join_options
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Checkpoint, Curve
@@ -26,6 +26,13 @@ T = TypeVar("T")
 
 _MOST_PLOTS = 6
 _REACH_PX = 14
+_OVERRIDES = (
+    ("Sample actions", "deterministic", False),
+    ("Give raw observations", "normalizer", "none"),
+    ("Rescale actions", "actions", "rescale"),
+    ("Skip unknown wrappers", "wrappers", "skip"),
+    ("Play any task", "task", "any"),
+)
 
 
 class TrainingPanel(Panel):
@@ -37,6 +44,7 @@ class TrainingPanel(Panel):
         super().__init__(ctx)
         self._opened: OpenTraining | None = None
         self._points: dict[int, tuple[Curve, Series]] = {}  # By `id(curve)`, which stays valid while it is held here.
+        self._where: tuple[object, SceneSpec | None] | None = None  # Where checkpoints play, after what decides that.
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -153,7 +161,7 @@ class TrainingPanel(Panel):
                 self.ctx.later(self._pick, opened, nearest)
 
     def _checkpoints_ui(self, opened: OpenTraining) -> None:
-        checkpoints, address = opened.training.checkpoints, opened.training.address
+        checkpoints = opened.training.checkpoints
         if not checkpoints:
             widgets.faint("This folder holds no checkpoints.")
             return
@@ -166,13 +174,16 @@ class TrainingPanel(Panel):
             self.ctx.later(self._score, opened, pair, pair[0])
         widgets.flow("Story")
         if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
-            self.ctx.later(lambda: self.ctx.run("film.training", opened.training, *self._scene_of(opened)))
+            self.ctx.later(self._film, opened)
+        widgets.flow("Options")
+        tip = "For checkpoints that are refused. An override labels every run"
+        if widgets.button("Options###training options", tip, is_primary=bool(opened.overrides)):
+            imgui.open_popup("overrides")
+        if imgui.begin_popup("overrides"):
+            _overrides_ui(opened)
+            imgui.end_popup()
         with widgets.font(13.0):
-            if address and self.viewer.has_scene and self.viewer.run.spec.address != address:
-                _, opened.uses_open_scene = imgui.checkbox("Play the open scene", opened.uses_open_scene)
-                widgets.tooltip(f"The folder names {address}")
-            where = "" if address else " They play the open scene, since the folder names none."
-            widgets.faint(f"Click one to watch it, or tick two to compare.{where}")
+            widgets.faint(f"Click one to watch it, or tick two to compare. {self._scene_ui(opened)}")
             imgui.begin_child("list")
             for index in widgets.visible_rows(len(checkpoints)):
                 checkpoint = checkpoints[index]
@@ -185,28 +196,46 @@ class TrainingPanel(Panel):
                 widgets.tooltip(checkpoint.name)
             imgui.end_child()
 
-    def _scene_of(self, opened: OpenTraining) -> tuple[SceneSpec, int]:
+    def _scene_ui(self, opened: OpenTraining) -> str:
+        """Offers the open scene, if it is not the folder's. Returns a sentence on where checkpoints play."""
+        task, shown = opened.training.task, self.viewer.run.spec if self.viewer.has_scene else None
+        if task.problem:
+            return f"They were trained on {task.problem}."
+        if not task.address:
+            return "They play the open scene, since the folder names none."
+        if self._where is None or self._where[0] != (task, shown, opened.uses_open_scene):
+            self._where = (task, shown, opened.uses_open_scene), opened.scene_for(task, shown)
+        address = self._where[1].address if self._where[1] else task.address
+        if shown is not None and shown.address != task.address:
+            is_changed, is_on = imgui.checkbox("Play the open scene", address != task.address)
+            opened.uses_open_scene = is_on if is_changed else opened.uses_open_scene
+            widgets.tooltip(f"The folder names {task.address}")
+        return f"They play {address}."
+
+    def _scene_of(self, opened: OpenTraining, checkpoint: Checkpoint | None = None) -> tuple[SceneSpec, int]:
         """Where the checkpoints play, and the seed of the run on show there."""
-        run = self.viewer.run if self.viewer.has_scene else None
-        if opened.training.address and not (run and opened.uses_open_scene):
-            spec = registry.resolve(opened.training.address)
-        elif run is not None:
-            spec = run.spec
-        else:
+        run, task = self.viewer.run if self.viewer.has_scene else None, opened.task_of(checkpoint)
+        if (spec := opened.scene_for(task, None if run is None else run.spec)) is None:
+            if task.problem:
+                raise InputError(f"{opened.folder.name} was trained on {task.problem}. No one scene here plays that.")
             self.ctx.reveal("library")
             raise InputError(f"{opened.folder.name} names no scene. Open one from the library, then come back here.")
         return spec, (run.seed or 0) if run is not None and run.spec == spec else 0
 
+    def _film(self, opened: OpenTraining) -> None:
+        training = dataclasses.replace(opened.training, checkpoints=opened.to_play(opened.training.checkpoints))
+        self.ctx.run("film.training", training, *self._scene_of(opened))
+
     def _watch(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
-        spec, seed = self._scene_of(opened)
+        (spec, seed), agent = self._scene_of(opened, checkpoint), opened.to_play([checkpoint])[0].agent
 
         def start() -> None:
             opened.picked = [checkpoint]
             self.bench.jobs.cancel(self)
             self.viewer.start(spec, seed, self.bench.documents.playground)
             self.viewer.compare(None)
-            self.bench.choose_agent(str(checkpoint.path))
-            self.bench.pilot.hand_to(str(checkpoint.path), from_start=True)
+            self.bench.choose_agent(agent)
+            self.bench.pilot.hand_to(agent, from_start=True)
             self.ctx.reveal(self.id)
 
         self.ctx.leave_editor(start)
@@ -216,7 +245,7 @@ class TrainingPanel(Panel):
         opened.picked = _toggled(opened.picked, checkpoint, 2)
         self.bench.jobs.cancel(self)
         if len(opened.picked) == 2:
-            job = Job("Playing both", play_each, *self._scene_of(opened), _in_order(opened))
+            job = Job("Playing both", play_each, *self._scene_of(opened, checkpoint), opened.to_play(_in_order(opened)))
             self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_both, owner=self)
 
     def _show_both(self, runs: list[Run]) -> None:
@@ -226,7 +255,8 @@ class TrainingPanel(Panel):
         show_pair(self.ctx, playground, [run.uid for run in runs], self.id)
 
     def _score(self, opened: OpenTraining, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> None:
-        job = Job("Scoring", score_each, self._scene_of(opened)[0].address, opened.folder.name, checkpoints, baseline)
+        address, playing = self._scene_of(opened, baseline)[0].address, opened.to_play(checkpoints)
+        job = Job("Scoring", score_each, address, opened.folder.name, opened.training, playing, baseline)
         self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_scores)
 
     def _show_scores(self, path: Path) -> None:
@@ -235,6 +265,16 @@ class TrainingPanel(Panel):
 
     def _warn(self, text: str) -> None:
         self.ctx.notify(text, "warning")
+
+
+def _overrides_ui(opened: OpenTraining) -> None:
+    for title, key, value in _OVERRIDES:
+        is_changed, is_on = imgui.checkbox(title, opened.overrides.get(key) == value)
+        widgets.tooltip(join_options("", {key: value}))
+        if is_changed and is_on:
+            opened.overrides[key] = value
+        elif is_changed:
+            del opened.overrides[key]
 
 
 def _tick(name: str, is_on: bool) -> bool:

@@ -22,25 +22,22 @@ _PLOT_POINTS = 120
 def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot) -> Work[Filming]:
     """Each partial result is a warning. Of many checkpoints it takes the first, the last and some evenly between."""
     warnings: list[str] = []
-    everyone = [
-        each.checkpoint
-        for each in playable(spec.address, "The folder", training.checkpoints, warnings, {})
-        if each.checkpoint
-    ]
+    entrants = playable(spec.address, "The folder", training.checkpoints, warnings)
+    everyone = [each.checkpoint for each in entrants if each.checkpoint]
     yield from (Progress(partial=warning) for warning in warnings)
     numbers = np.unique(np.linspace(0, len(everyone) - 1, MOST_CHECKPOINTS).round().astype(int)).tolist()
     scene, plot, runs, clips = registry.build(spec), _plot_of(training), {}, []
     info, each_s = scene.describe(), _FILM_S / len(numbers)
     for number in numbers:
         checkpoint = everyone[number]
-        with open_policy(PolicySpec(str(checkpoint.path)), scene) as agent:
+        with open_policy(PolicySpec(checkpoint.agent), scene) as agent:
             yield Progress(len(clips), len(numbers), checkpoint.name, agent.warning or None)
             run = play(scene, agent, seed)
         scene_s = run.last_frame * info.frame_s
         speed = round(min(max(scene_s / (each_s - _HOLD_S), 2 * SLOW), SPEED_LIMITS[1]), 2)
         tile = replace(shot.tiles[0], origin=held(run, runs), speed=speed)
         totals = f"return {run.total_reward:.3g}" + (f", cost {run.total_cost:g}" if info.has_cost else "")
-        title = checkpoint.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
+        title = checkpoint.path.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
         hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"
         clip = Clip((tile,), title=short(title), caption=caption, hold=hold_s, fade=FADE_S * bool(clips))

@@ -10,6 +10,7 @@ from onnx import external_data_helper, inliner
 
 from ...core.errors import InputError
 from ...core.system.files import read_error
+from ...core.system.inputs import note_input
 
 MAX_MODEL_BYTES = 2**30  # With its external data.
 
@@ -100,6 +101,7 @@ def _read_external(tensor: onnx.TensorProto, model_path: Path, bytes_so_far: int
                 f"{model_path} keeps external data outside its folder, at {location!r}. "
                 "Export it as one file, or with its data beside it."
             )
+        note_input(path)
         offset = int(entries.get("offset", 0))
         left = path.stat().st_size - offset
         length = int(entries.get("length", left))
