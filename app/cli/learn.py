@@ -16,6 +16,7 @@ from ...sim.core.address import split_options
 from ...sim.core.errors import InputError, PlayheadError, unknown
 from ...sim.core.learning import EvalRequest, TrainRequest
 from ...sim.core.run import Run
+from ...sim.core.system.files import object_of
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
 
 if TYPE_CHECKING:
@@ -81,7 +82,8 @@ def evaluate(
     if output is not None:
         check_recording_path(output, force=force)
     flags = {"episodes": episodes, "timeout": timeout, "attempts": attempts, "count_invalid": count_invalid or None}
-    options = _options(settings) | {key: value for key, value in flags.items() if value is not None}
+    given = {key: value for key, value in flags.items() if value is not None}
+    options = object_of([*_options(settings).items(), *given.items()])
     on_all_folds = fold.lower() == ALL_FOLDS
     if not on_all_folds and not re.fullmatch("[0-9]{1,9}", fold):
         raise InputError(f"--fold is {fold!r}. Give a number from 0, or {ALL_FOLDS}.")

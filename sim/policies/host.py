@@ -13,6 +13,7 @@ from .. import registry
 from ..core.address import SceneSpec, check_number
 from ..core.errors import InputError
 from ..core.scene import Scene
+from ..core.system.named_files import note_agent
 from .contract import Agent
 from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
 from .remote import Remote
@@ -69,6 +70,7 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     if not isinstance(policy, PolicySpec):
         yield load_agent(policy, scene)
         return
+    note_agent(policy.name)
     target, options = split_agent(policy.name)
     found = callable_of(target)
     python = _interpreter(options.pop("python")) if "python" in options else None
