@@ -29,6 +29,8 @@ _START = re.compile(
     rf"(?:[\w.@+-]{{1,255}}(?:/|\\{{1,2}}(?![nt]))(?:[\w.@+=-]{{1,255}}(?:/|\\{{1,2}})){{0,40}})"
     rf"(?=[\w.=+-]{{1,255}}\.(?:{_ENDINGS})\b))"
 )
+# One quick search spares most texts the one above.
+_HINT = re.compile(rf"[/\\](?<!\w[/\\])|[~$]|\.(?:{_ENDINGS})\b")
 _NAME = re.compile(r'([^/\\\n\r\t"<>|*?`]{0,255})([/\\]*)')
 _FILE_FIRST = re.compile(rf"[^ ]*\.(?:{_ENDINGS})\b")
 _FILE = re.compile(r"[^ ]*[^ .]\.[A-Za-z]\w*\b")
@@ -53,7 +55,7 @@ def last_name(path: str) -> str:
 
 def without_folders(text: str) -> str:
     """Each path in a free text keeps only its last name. What may as well be words or arithmetic stays as it is."""
-    if "/" not in text and "\\" not in text:
+    if ("/" not in text and "\\" not in text) or not _HINT.search(text):
         return text
     parts, done, at = [], 0, 0
     while start := _START.search(text, at):

@@ -37,7 +37,8 @@ _IN_TEXT = tuple(
 )
 # One quick search spares most texts all of the above.
 _HINT = re.compile(
-    r"key|token|pass|secret|credential|auth|sig|bearer|://|sk[-_]|hf_|gh[pousr]_|pat[-_]|xox|aiza|akia|eyj"
+    r"key(?<=[^ ]key)|key[^ a-z]|key [=:]|token|pass(?:w|ph)|secret|credential|authori|auth=|sig=|signature=|bearer"
+    r"|://|sk[-_]|hf_|gh[pousr]_|pat[-_]|xox|aiza|akia|eyj"
 )
 
 

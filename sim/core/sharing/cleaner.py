@@ -16,7 +16,7 @@ import numpy as np
 from ..address import SceneSpec, shared_address, shared_agent_name
 from ..learning import Curve
 from ..privacy.fields import is_path_name
-from ..privacy.paths import is_rooted, last_name, without_folders
+from ..privacy.paths import last_name, without_folders
 from ..privacy.secrets import HIDDEN, is_secret_name, without_secrets
 from ..run import Run
 
@@ -170,7 +170,8 @@ class Cleaner:
                 continue
             self._removed.setdefault(text, stand_in)
             self._removed.setdefault(repr(text)[1:-1], stand_in)  # As errors quote it.
-            if is_rooted(text) and stand_in != HIDDEN:
+            if HIDDEN not in stand_in:
+                self._remove_folder(text.rstrip("/\\"))  # It may name a folder itself.
                 self._remove_folder(re.sub(r"[/\\]+[^/\\]*$", "", text))
 
     def _remove_folder(self, folder: str) -> None:

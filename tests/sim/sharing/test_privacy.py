@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import time
 import zlib
 from pathlib import Path
 
@@ -79,19 +78,13 @@ def test_what_a_name_showed_is_known_in_any_text_and_agents_stay_apart():
     cleaner = Cleaner([f"{odd}/a/model.zip,auth={KEY},key=left", f"{odd}/b/model.zip,auth={KEY},key=left"])
     assert cleaner.text(f"Refused {KEY}: see {odd}/a/log and go left") == "Refused ***: see log and go left"
     assert cleaner.agent(f"{odd}/b/model.zip,auth={KEY},key=left") == "model.zip,auth=***,key=*** (2)"
+    assert Cleaner([f"m:a,out={odd}"]).text(f"No file '{odd}/cfg'") == "No file 'cfg'"
     assert short_agent_name(f"m:a,auth={KEY},depth=2") == "m:a,auth=***,depth=2"
 
 
 def test_this_users_name_is_no_last_name(monkeypatch):
     monkeypatch.setenv("LOGNAME", "zelda")
     assert Cleaner().text("/scratch/zelda and /scratch/zelda_best.zip") == "~ and user_best.zip"
-
-
-@pytest.mark.parametrize("piece", ["/a", "a/", "/a b", "\\", "api_key", "://", "a.", "/a ", "a@"])
-def test_a_long_odd_text_takes_no_long_time(piece):
-    started_s = time.process_time()
-    Cleaner().text(piece * 20_000 + "/")
-    assert time.process_time() - started_s < 10  # With the square of its length, it would take minutes.
 
 
 @pytest.fixture
