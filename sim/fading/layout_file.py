@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, field
 
+from ..core.address import split_options
 from ..core.errors import InputError, at_place
 from ..core.run import RECONSTRUCTED, Run
 from ..core.system.documents import checked, write_document
@@ -48,6 +49,8 @@ def parse_layout_file(path: Path, document: Mapping[str, Any]) -> LayoutFile:
         header = checked(document, _Header)
         if "layout" in header.options:
             raise InputError('"options" has a "layout"; remove it, since this file is one')
+        if repeated := [key for key in split_options(header.scene)[1] if key in header.options]:
+            raise InputError(f'the option "{repeated[0]}" is given twice, in "scene" and in "options"; keep one')
         poses = {key: value for key, value in document.items() if key not in header.__struct_fields__}
         return LayoutFile(document.get("title", path.stem), header.scene, header.options, Layout.from_dict(poses))
 

@@ -28,6 +28,7 @@ from ..world.physics import World
 from ..world.recorded import ESTIMATED_VELOCITIES
 from ..world.task import Task
 from .reconstruct import hazard_distances, looks_raw, reconstruct
+from .releases import is_light_ant, lacks_release
 from .sources import Episode, changed_settings, find_task
 
 _SAME_LAYOUT_M = 1e-5
@@ -44,12 +45,26 @@ _scene_for = lru_cache(maxsize=4)(FadingScene)  # A folder holds a file for each
 
 def import_runs(source: ArraySource) -> Iterator[Run]:
     task = find_task(source)
+    is_release_known = bool(source.address and not source.meta.get("env_id"))  # The user has chosen.
     for each in episodes(source, rules.EPISODE_STEPS):
         episode = Episode(each.name, each.arrays, each.meta)
         layout = _layout(episode)
+        if not is_release_known and lacks_release(task, episode):
+            task, is_release_known = _with_release_that_played(task, episode, layout)
         run = _Import(_scene_for(_with_counts(task, layout)), episode, layout).run()
         add_extras(run, extra_arrays(each, len(run.steps)))
         yield run
+
+
+def _with_release_that_played(task: Task, episode: Episode, layout: Layout | None) -> tuple[Task, bool]:
+    """Also returns whether this episode could tell, for which it needs a start."""
+    tasks = task, dataclasses.replace(task, release=rules.PYPI_RELEASE)
+    heavy, light = (_Import(_scene_for(_with_counts(each, layout)), episode, layout) for each in tasks)
+    if heavy.seed is None and layout is None:
+        return task, False
+    for each in (heavy, light):
+        each.reset(Run(each.scene.spec))
+    return tasks[is_light_ant(heavy.world, light.world, episode, heavy.actions)], True
 
 
 def _layout(episode: Episode) -> Layout | None:
@@ -105,7 +120,7 @@ class _Import:
         agent = episode.meta.get("agent")
         run = Run(self.scene.spec, agent=agent if isinstance(agent, str) else "recorded", labels=task.departures())
         if self.seed is not None or self.layout is not None:
-            self._reset(run)
+            self.reset(run)
             if "qpos" in episode.arrays:
                 self._show_states(run)
             else:
@@ -120,7 +135,7 @@ class _Import:
             run.add_label(f"{OTHER_RULES}: {', '.join(changed)}")
         return run
 
-    def _reset(self, run: Run) -> None:
+    def reset(self, run: Run) -> None:
         """Start the episode. The seed counts only if it gives the recorded layout; a later episode's does not."""
         world, layout = self.world, self.layout
         if self.seed is not None:

@@ -226,3 +226,14 @@ def test_other_simulators_files_are_left_alone(own):
     assert not SIMULATOR.importer().recognises(
         ArraySource("a.npz", {"action": np.zeros((1, 3)), "task_id": np.array(["0:0"])})
     )
+
+
+@pytest.mark.parametrize("kept", ["qpos", "obs", "reward"])
+def test_an_ant_of_no_stated_release_is_told_by_its_first_steps(kept, reference):
+    arrays, meta = read_episode(reference, "ant_easy0_300")
+    meta = {key: meta[key] for key in ("env_id", "seed")}
+    assert "release" not in import_one({key: arrays[key] for key in ("action", kept)}, meta)[1].spec.address
+    _, run = play("fading/ant-easy0,release=1.0.0", 20, seed=meta["seed"])
+    arrays = {"qpos": run.frames["qpos"], "obs": run.frames["obs"], "reward": run.rewards}
+    _, found = import_one({"action": run.actions, kept: arrays[kept]}, meta)
+    assert found.spec == run.spec and "first_mismatch" not in found.info

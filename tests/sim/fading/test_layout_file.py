@@ -58,6 +58,7 @@ def test_any_frame_becomes_a_file_that_is_listed_and_whose_runs_outlive_it(tmp_p
         ({"scene": "fading/cart-hard2"}, "Nearest: fading/car-hard2"),
         ({"scene": 3}, '"scene" is 3; give a task, such as'),
         ({"options": {"layout": {}}}, '"options" has a "layout"; remove it'),
+        ({"scene": "fading/car-hard2,arena=2", "options": {"arena": 3}}, '"arena" is given twice'),
         ({"options": {"lidar": 3}}, "lidar is 3"),
     ],
 )
