@@ -103,6 +103,7 @@ def save_puzzles(
 
     Each has no overlap, is not solved by doing nothing, and holds a stable solution; a two-ball one has no one-ball
     solution in `one_ball_tries` tries. A file that exists is kept as it is, so delete it to have it drawn again.
+    If the template draws none of those that exist, as after a change to it, that is an error.
     """
     if not isinstance(template, Template):
         raise InputError('That is not a template. Put @template("Its title") above the function.')
@@ -111,12 +112,25 @@ def save_puzzles(
     folder = data_dir() / "puzzles" if folder is None else Path(folder)
     paths = [folder / f"{template.name}-{number:03d}.json" for number in range(variants)]
     taken = {load_puzzle(path).key for path in paths if path.exists()}
+    _check_same_template(template, paths, taken)
     for number, path in enumerate(paths):
         if not path.exists():
             task = finish(make_variant(template, number, one_ball_tries=one_ball_tries, taken=taken)).task
             save_puzzle(task, path)
             taken.add(task.key)
     return paths
+
+
+def _check_same_template(template: Template, paths: list[Path], taken: Collection[str]) -> None:
+    """Refuses files of which the template draws none. They may have been edited, so they are not drawn again."""
+    found = {number: path for number, path in enumerate(paths) if path.exists()}
+    draws = (template.variant(number, attempt)[0] for attempt in range(_DRAWS) for number in found)
+    if found and not any(task.key in taken for task in draws):
+        files = paths[0].with_name(f"{template.name}-*.json")
+        raise InputError(
+            f"{files} are not what {template.name} draws: it or they have changed. "
+            "Delete them to draw them again, or give another folder."
+        )
 
 
 def _rng(task: Task, purpose: str) -> np.random.Generator:

@@ -37,6 +37,16 @@ def test_files_that_exist_are_kept(tmp_path):
     assert path.read_text() == edited
 
 
+def test_the_files_of_a_changed_template_are_not_passed_off_as_new(tmp_path):
+    (path,) = save_puzzles(nudge, variants=1, folder=tmp_path)
+    changed, before = replace(nudge, draw=lambda rng: nudge.draw(rng).mirrored()), path.read_text()
+    with pytest.raises(InputError, match="not what nudge draws"):
+        save_puzzles(changed, variants=1, folder=tmp_path)
+    assert path.read_text() == before
+    path.unlink()
+    assert save_puzzles(changed, variants=1, folder=tmp_path)[0].read_text() != before
+
+
 def test_a_template_with_no_idea_is_solved_by_search(tmp_path):
     vague = replace(nudge, draw=lambda rng: replace(nudge.draw(rng), idea=()))
     task = load_puzzle(save_puzzles(vague, variants=1, folder=tmp_path)[0])
