@@ -19,16 +19,13 @@ from .output import print_note
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]
 SceneOption = Annotated[str, typer.Option("--scene", metavar="ADDRESS", help="The scene, for files that name none.")]
 ForceFlag = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
-_MAX_WARNINGS = 20
 
 
 def open_any(file: Path | str, address: str = "") -> Recording:
     """Says what a folder had to leave out."""
     recording = open_file(file, address=address)
-    for warning in recording.warnings[:_MAX_WARNINGS]:
+    for warning in recording.warnings:
         print_note(warning)
-    if len(recording.warnings) > _MAX_WARNINGS:
-        print_note(f"Left out: {len(recording.warnings) - _MAX_WARNINGS} more.")
     return recording
 
 

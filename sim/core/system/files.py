@@ -6,19 +6,17 @@ import json
 import os
 import re
 import tomllib
-import uuid
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .inputs import check_not_input, note_written
+from .inputs import check_not_input, note_input, note_written
 from .scratch import scratch_for
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 # Latin-1 takes the five bytes that Windows-1252 lacks, so that any file has a match.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_TOML_KEY = re.compile(r"""\s*\[*([\w.'" -]+)(=|]+\s*(#|$))""")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -26,11 +24,6 @@ def file_stem(title: str, fallback: str) -> str:
     """A name for a file about `title` that every platform accepts."""
     stem = re.sub(r"\W+", "-", title.lower())[:60].strip("-") or fallback
     return f"{fallback}-{stem}" if _WINDOWS_DEVICE.fullmatch(stem) else stem
-
-
-def scratch_beside(path: Path) -> Path:
-    """A new hidden name on the same disk. It keeps the ending, by which some libraries choose a format."""
-    return path.absolute().parent / f".{path.stem[:40]}.{uuid.uuid4().hex[:8]}.part{path.suffix}"
 
 
 def sqlite_uri(path: Path, query: str) -> str:
@@ -111,6 +104,8 @@ def decode_text(data: bytes) -> str:
 
 
 def read_text(path: Path) -> str:
+    """Reads a file that a person may have written, which makes it an input of the command."""
+    note_input(path)
     return decode_text(_read_small(path))
 
 
@@ -164,12 +159,21 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         if not str(error).startswith("Cannot overwrite a value"):
             raise InputError(f"{path}: {error}. Correct the TOML there.") from error
-        line = int(re.findall(r"at line (\d+)", str(error))[0])
-        earlier = reversed(text.split("\n")[:line])  # A value may fill several lines, and the error is at its end.
-        key = next((found[1].strip() for each in earlier if (found := _TOML_KEY.match(each))), "there")
-        raise InputError(f"{path}, line {line}: The key {key:.80} is given twice. Keep one.") from error
+        lines = text.split("\n")[: int(re.findall(r"at line (\d+)", str(error))[0])]
+        while not _is_toml(lines[:-1]):  # A value may fill several lines, and the error is at its end.
+            lines.pop()
+        key = lines[-1].partition("=")[0].strip("[] \t\r")
+        raise InputError(f"{path}, line {len(lines)}: The key {key:.80} is given twice. Keep one.") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path} is not readable TOML. Check that it is the right file.") from error
+
+
+def _is_toml(lines: list[str]) -> bool:
+    try:
+        tomllib.loads("\n".join([*lines, ""]))
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
 
 
 def check_format(document: Mapping[str, Any], name: str, newest_version: int, source: object) -> int:

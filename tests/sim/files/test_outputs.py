@@ -71,7 +71,7 @@ def test_an_export_never_replaces_its_own_input(refusal):
     for words in ("logs csv logs/a.csv", "logs/steps.csv csv logs", "logs npz logs/all.npz", "logs csv logs"):
         source, kind, target = words.split()
         assert run_command(["export", source, "--to", kind, "-o", target]) == 2
-    assert "being exported" in refusal("export", "logs/all.npz", "--to", "npz", "-o", "logs/../logs/all.npz")
+    assert "an input" in refusal("export", "logs/all.npz", "--to", "npz", "-o", "logs/../logs/all.npz")
     assert everything() == before
 
 
