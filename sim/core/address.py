@@ -14,6 +14,7 @@ from .errors import InputError, unknown
 from .privacy.fields import is_path, shared_keyword
 from .privacy.paths import is_rooted, last_name, without_folders
 from .privacy.secrets import HIDDEN, is_secret_keyword, without_secrets
+from .system.files import object_of
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
 _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
@@ -56,7 +57,9 @@ def split_options(address: str) -> tuple[str, dict[str, Any]]:
         if key in options:
             raise InputError(f"The option {key!r} is given twice in {address!r}. Give it once.")
         try:
-            options[key] = json.loads(text.lower() if text in ("True", "False") else text)
+            options[key] = json.loads(text.lower() if text in ("True", "False") else text, object_pairs_hook=object_of)
+        except InputError as error:
+            raise InputError(f"In the option {key!r}: {error}") from None
         except (ValueError, RecursionError):
             options[key] = text
     return name, options

@@ -187,7 +187,7 @@ def refusal(capsys, *words):
         ("-o out.avi", ".mp4"),
         ("-o nowhere/out.mp4", "no folder"),
         ("-o agent.py/out.mp4", "no folder"),
-        ("-o .", "other than frames"),
+        ("-o .", "is an input"),
     ],
 )
 def test_a_bad_option_is_refused_before_the_agent_plays(tmp_path, monkeypatch, capsys, words, hint):
@@ -217,7 +217,7 @@ def test_a_bad_choice_of_runs_or_frames_is_refused(tmp_path, capsys, attempts, w
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        (HEADER.replace("1", "3"), "Update Playhead"),
+        (HEADER.replace("1", "99"), "Update Playhead"),
         (HEADER + "source = ", "shot.toml"),
         (HEADER, "no source"),
         (HEADER + 'source = "stacky/random"\n[[tile]]\nsped = 2', "In tile 1: Unknown key 'sped'"),
