@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from .errors import InputError, unknown
+from .errors import InputError, object_of, unknown
 from .privacy.fields import is_path, shared_keyword
 from .privacy.paths import is_rooted, last_name, without_folders
 from .privacy.secrets import HIDDEN, is_secret_keyword, without_secrets
-from .system.files import object_of
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
 _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")

@@ -2,7 +2,9 @@
 
 import contextlib
 import difflib
+import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 
 class PlayheadError(Exception):
@@ -34,3 +36,14 @@ def at_place(name: object, place: str = "") -> Iterator[None]:
         yield
     except (InputError, MissingError) as error:
         raise type(error)(f"{name}, {place}: {error}" if place else f"{name}: {error}") from error
+
+
+def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For `json.loads`, which by itself takes the last of two values for a key, and says nothing."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            both = " and as ".join(f"{json.dumps(each, ensure_ascii=False):.40}" for each in (found[key], value))
+            raise InputError(f"The key {json.dumps(key, ensure_ascii=False):.80} is given twice, as {both}. Keep one.")
+        found[key] = value
+    return found

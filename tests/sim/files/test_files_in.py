@@ -344,7 +344,7 @@ def test_import_keeps_the_verdicts_and_never_replaces_silently(tmp_path, refusal
     words = ["import", str(source), "-o", str(output)]
     assert run_command(words) == 0
     assert "--force" in refusal(*words)
-    assert "exists" in refusal("import", source, "-o", source)
+    assert "is an input" in refusal("import", source, "-o", source)
     assert run_command([*words, "--force"]) == 0
     with open_file(output) as recording:
         assert [run.outcome for run in recording] == OUTCOMES
