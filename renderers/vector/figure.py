@@ -13,23 +13,31 @@ from ...sim.core.system.stamps import stamp
 from ...sim.film.page import LINE_SPACING, Box, Page, Plate, Shape, Text
 from ..labels import covered_by, place_labels, set_text
 from ..text import BASELINE
-from .pdf import PdfPen
 from .pen import Pen
 from .solids import draw_solid
 from .strokes import as_color, polylines, stroke
-from .svg import SvgPen
 
-_PENS = {".svg": SvgPen, ".pdf": PdfPen}
 _SEAM_PX = 0.3  # Viewers show a hairline between polygons that only touch.
 _LEAST_IMAGE_PX = 512  # Viewers blur an image that they enlarge.
 
 
 def write_figure(page: Page, path: Path) -> None:
-    pen = _PENS[path.suffix.lower()](page.box.width, page.box.height)
+    pen = _pen_for(path, page.box)
     _draw_page(pen, page)
     with replacing(path) as scratch:
         pen.save(scratch)
         stamp(scratch)
+
+
+def _pen_for(path: Path, box: Box) -> Pen:
+    """Each needs a library that is slow to import."""
+    if path.suffix.lower() == ".svg":
+        from .svg import SvgPen
+
+        return SvgPen(box.width, box.height)
+    from .pdf import PdfPen
+
+    return PdfPen(box.width, box.height)
 
 
 def _draw_page(pen: Pen, page: Page) -> None:

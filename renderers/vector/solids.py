@@ -77,9 +77,14 @@ def _solids(pen: Pen, solids: Solids, projection: Projection, *, has_edges: bool
 
     def paint(faces: list[tuple[Array, Array]], color: Array) -> None:
         edge = as_color(color * (0.55, 0.55, 0.55, 1.0)) if has_edges or solids.has_edges else None
-        for points, normal in faces:
+        for at, (points, normal) in enumerate(faces):
             light = 0.72 + 0.06 * normal[2] + 0.27 * max(normal @ _SUN, 0.0) if solids.is_lit else 1.0
-            pen.polygon(points, as_color(color * (light, light, light, 1.0)), edge, edge_px)
+            light += (1.0 - light) * 0.6 * (1.0 - color[3])  # As in GL, the shaded side of glass stays bright.
+            with contextlib.ExitStack() as stack:
+                # A cylinder's side is its whole outline. Seen through its end as well, it would tint twice.
+                for end, _ in faces[1:] if solids.shape == "cylinder" and at == 0 and color[3] <= 0.99 else ():
+                    stack.enter_context(pen.clipped([(_SQUARE + 1) / 2 * projection.size_px, end]))
+                pen.polygon(points, as_color(color * (light, light, light, 1.0)), edge, edge_px)
 
     for corners, turn, half_sizes, color in zip(corners_of(solids), turns, sizes, colors, strict=True):
         pixels = projection.to_pixel(corners)

@@ -1,4 +1,8 @@
-"""A pen that writes SVG."""
+"""A pen that writes SVG.
+
+Browsers draw its text in fonts that the file embeds. Most other programs ignore those, and would use whatever is
+installed. So each line is also there as outlines, which they draw in place of the text.
+"""
 
 import base64
 import io
@@ -14,8 +18,11 @@ from PIL import Image
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
 from ...sim.film.page import Box
+from .letters import EM, Letter, Letters
 
 _FONTS = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"
+# The programs that load embedded fonts are those that know this rule.
+_SHOW_TEXT = "@supports (font-kerning:none){.playhead-text{opacity:1}.playhead-outlines{display:none}}"
 _ANCHORS = "start", "middle", "end"
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -34,9 +41,11 @@ class SvgPen:
                 "viewBox": f"0 0 {width_px} {height_px}",
                 "font-family": _FONTS,
                 "stroke-linejoin": "round",
+                "text-rendering": "geometricPrecision",
             },
         )
         self._clip_ids = (f"clip{number}" for number in itertools.count())
+        self._letters, self._definitions, self._defined = Letters(), self._add("defs", {}), set[str]()
 
     @contextmanager
     def window(self, box: Box) -> Iterator[None]:
@@ -66,9 +75,27 @@ class SvgPen:
         self._add("rect", box._asdict() | {"rx": radius_px} | _paint("fill", fill))
 
     def text(self, line: str, at: tuple[float, float], pivot: float, size_px: int, color: Color, is_bold: bool) -> None:
+        line = _NOT_XML.sub("\ufffd", line)
         place = {"x": at[0], "y": at[1], "text-anchor": _ANCHORS[round(2 * pivot)], "xml:space": "preserve"}
-        font = {"font-size": size_px, "font-weight": "bold" if is_bold else "normal"}
-        self._add("text", place | font | _paint("fill", color)).text = _NOT_XML.sub("\ufffd", line)
+        font: Attributes = {"font-size": size_px, "font-weight": "bold" if is_bold else "normal"}
+        if (own := self._letters.set_line(line, size_px, is_bold)) is not None:
+            self._outlines(own.letters, at, pivot, size_px / EM, color)
+            font |= {"font-family": ", ".join([*own.families, _FONTS]), "class": "playhead-text", "opacity": 0}
+        self._add("text", place | font | _paint("fill", color)).text = line
+
+    def _outlines(
+        self, letters: Sequence[Letter], at: tuple[float, float], pivot: float, scale: float, color: Color
+    ) -> None:
+        x = -pivot * sum(letter.advance for letter in letters)
+        transform = f"translate({at[0]:.2f} {at[1]:.2f}) scale({scale:.6g})"
+        with self._inside("g", {"class": "playhead-outlines", "transform": transform} | _paint("fill", color)):
+            for letter in letters:
+                if letter.outline:
+                    self._add("use", {"xlink:href": f"#{letter.name}", "x": round(x)})
+                if letter.outline and letter.name not in self._defined:
+                    self._defined.add(letter.name)
+                    ElementTree.SubElement(self._definitions, "path", id=letter.name, d=letter.outline)
+                x += letter.advance
 
     def image(self, image: Image.Image, left: float, top: float, width: float, height: float) -> None:
         image.save(png := io.BytesIO(), "PNG")
@@ -77,6 +104,8 @@ class SvgPen:
         self._add("image", place | {"xlink:href": source})
 
     def save(self, path: Path) -> None:
+        if rules := self._letters.font_rules():
+            ElementTree.SubElement(self._definitions, "style").text = f"{rules}\n{_SHOW_TEXT}"
         ElementTree.indent(self._root, "")
         ElementTree.ElementTree(self._root).write(path, encoding="utf-8", xml_declaration=True)
 

@@ -10,6 +10,7 @@ import resvg_py
 from films import difference, picture, render
 from PIL import Image
 from playhead.app.cli import run_command
+from playhead.renderers.text import font_runs
 from playhead.renderers.vector.figure import write_figure
 from playhead.renderers.video.paint import paint
 from playhead.sim.core.drawing import Drawing3D, Solids
@@ -91,3 +92,27 @@ def test_what_a_format_cannot_do_is_refused(tmp_path, capsys, monkeypatch, words
     monkeypatch.chdir(tmp_path)
     assert run_command(["render", "stacky/original", *words]) != 0
     assert remedy in capsys.readouterr().err and not list(tmp_path.glob("a.*"))
+
+
+def test_an_svg_needs_no_installed_font(tmp_path):
+    def drawn(path, **fonts):
+        return np.asarray(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), **fonts)))), int)
+
+    words = ("stacky/original", "--title", f"{TITLE} 三", "--size", "480x360")
+    svg = render(*words, "-o", tmp_path / "figure.svg")
+    without = drawn(svg, skip_system_fonts=True)
+    assert np.array_equal(without, drawn(svg))
+    assert np.array_equal(without, drawn(svg, font_files=[str(font_runs("a", 9, True)[0][0].path)]))
+    title, expected = (
+        each[:30, :, :3].min(axis=2) < 128
+        for each in (without, picture(render(*words, "--look", "paper", "-o", tmp_path / "figure.png")))
+    )
+    assert title.sum() == pytest.approx(expected.sum(), rel=0.3) and expected.sum() > 100
+
+
+def test_glass_tints_once(tmp_path):
+    disc = Solids("cylinder", np.zeros((1, 3)), (1, 1, 0.1), (0, 0, 1, 0.25), is_lit=False)
+    camera = framed(corners_of(disc), camera_axes(40, 60), 1.0)
+    for path in (tmp_path / "glass.svg", tmp_path / "glass.pdf"):
+        write_figure(Page(Box(0, 0, 100, 100), Drawing3D((disc,), camera, WHITE)), path)
+        assert rasterised(path)[50, 50, :3] == pytest.approx([0.75 * 255, 0.75 * 255, 255], abs=2)
