@@ -4,6 +4,7 @@ import contextlib
 import enum
 import hashlib
 import importlib.resources
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -75,7 +76,7 @@ def _inspect(
                 print_json({"checkpoint": each.path, "step": each.step, **scene_and_task})
             return
         if len(recording):
-            _print_runs(summaries)
+            _print_runs(summaries, file, scene)
     for curve in curves:
         print_text(_describe_curve(curve))
     if training.checkpoints:
@@ -167,7 +168,7 @@ def _judge(recording: Recording) -> None:
             show(Progress(done, len(unresolved)))
 
 
-def _print_runs(summaries: Iterable[RunSummary]) -> None:
+def _print_runs(summaries: Iterable[RunSummary], file: Path, scene: str) -> None:
     lines = [
         each.to_json() | {"agent": each.short_agent, "labels": ", ".join(each.labels) or None} for each in summaries
     ]
@@ -185,7 +186,9 @@ def _print_runs(summaries: Iterable[RunSummary]) -> None:
     keys += [key for key in optional if any(line.get(key) is not None for line in lines)]
     print_table([key.replace("_", " ") for key in keys], ([line.get(key) for key in keys] for line in lines))
     if (run := next((line["run"] for line in lines if "replay_return" in line), None)) is not None:
-        print_note(f"Returns and costs are the file's. For our replay of run {run}, use `branch --run {run} --at 0`.")
+        words = ["playhead", "branch", str(file), "--run", str(run), "--at", "0", "-o", "replay.playhead"]
+        command = shlex.join([*words, "--scene", scene] if scene else words)
+        print_note(f"Returns and costs are the file's. For our replay of run {run}, use `{command}`.")
 
 
 def _describe_curve(curve: Curve) -> str:

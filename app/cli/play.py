@@ -44,8 +44,9 @@ def list_scenes(
 ) -> None:
     """Lists every address and every built-in agent."""
     scenes, agents = [], []
+    wanted = registry.as_address(word).partition(",")[0] if registry.is_env_id(word) else word
     for name, simulator in registry.simulators().items():
-        found = [entry for entry in simulator.catalogue() if word.lower() in f"{entry.address} {entry.title}".lower()]
+        found = [entry for entry in simulator.catalogue() if wanted.lower() in f"{entry.address} {entry.title}".lower()]
         scenes += [(name, entry) for entry in found]
         agents += [(name, entry) for entry in simulator_agents(simulator) if found]
     if as_json:
@@ -55,6 +56,8 @@ def list_scenes(
             print_json({"kind": "agent", "simulator": name, "agent": agent.name, "description": agent.description})
         return
     entries = [entry for _, entry in scenes]
+    if not entries:
+        print_note(f"No scene has {word!r} in its address or title. `playhead list` alone shows them all.")
     is_folded = sys.stdout.isatty() and not word
     print_table(("Address", "Title", "Collection"), _folded(entries) if is_folded else map(_scene_row, entries))
     print_text("")
@@ -153,7 +156,7 @@ def print_runs(runs: Sequence[RunSummary]) -> None:
                 r.total_reward,
                 r.total_cost,
                 r.outcome,
-                r.failure,
+                r.failure_text,
             )
             for r in runs
         ],

@@ -1,12 +1,14 @@
 """`playhead render --story`."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ...sim import registry
+from ...sim.core.address import split_options
 from ...sim.core.errors import InputError
-from ...sim.exchange.training.folder import read_training
+from ...sim.exchange.training.folder import Training, read_training
 from ...sim.film.cast import cast, holds_runs
 from ...sim.film.checks import count
 from ...sim.film.saving import Filming
@@ -41,8 +43,9 @@ def cut_story(
         if not (address := origin.scene or training.address):
             unnamed = f"{source} names no scene. Give --scene with the address that it was trained on."
             raise InputError(training.why_no_scene(source) or unnamed)
-        work = story_of_training(training, registry.resolve(address), origin.seed or 0, shot)
+        work = story_of_training(_with_options(training, agent), registry.resolve(address), origin.seed or 0, shot)
         return run_work("Playing the checkpoints", work, print_note)
+    folder = Path(source).parent if registry.is_file(source) else None
     if holds_runs(source):
         with open_runs(source, origin.scene) as recording:
             numbers = run_numbers(",".join(runs or ["0"]), len(recording), source)
@@ -54,4 +57,16 @@ def cut_story(
     else:
         played = shot_from({"source": source, "seed": origin.seed or 0} | ({"agent": agent} if agent else {}))
         ((_, run),) = run_work("Playing", cast(played, timeout_s=timeout_s)).values()
-    return run_work("Asking why", story_of(run, shot, frame, agent and PolicySpec(agent, timeout_s)))
+    return run_work("Asking why", story_of(run, shot, frame, agent and PolicySpec(agent, timeout_s), folder))
+
+
+def _with_options(training: Training, agent: str | None) -> Training:
+    """For a folder, `--agent` holds the options that its checkpoints play with."""
+    if agent is None:
+        return training
+    name, options = split_options(f",{agent.lstrip(',')}")
+    if name:
+        raise InputError(
+            "A folder's story plays its own checkpoints, so --agent takes only their options, as in normalizer=none."
+        )
+    return dataclasses.replace(training, checkpoints=[each.with_options(options) for each in training.checkpoints])

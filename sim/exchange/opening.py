@@ -11,6 +11,7 @@ from ..core import limits
 from ..core.errors import InputError, PlayheadError
 from ..core.learning import Curve
 from ..core.progress import Progress, Work, finish
+from ..core.system.inputs import note_input
 from ..recordings.file import schema
 from ..recordings.file.store import Packed, Store
 from ..recordings.recording import Recording
@@ -210,6 +211,7 @@ def _import_file(sink: _Sink, path: Path, address: str, warnings: list[str], fil
     # The HDF5 library crashes or hangs on some damaged files, and must not take a window's unsaved work with it.
     from ..jobs import Job, WorkerError
 
+    note_input(path.with_name("metadata.json"))  # The worker reads it, and cannot note it for us.
     sink.commit()
     job, heard_at = Job(path.name, _import_hdf5, sink.store.path, path, address, file_name), time.monotonic()
     try:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shlex
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +17,7 @@ from ...core.runner import TIME_LIMIT
 from ...core.simulator import Importer
 from ...core.sources import ArraySource, RecordSource, Source
 from ...core.system.files import read_error
-from ...recordings.file import schema
+from ...recordings.file import queue, schema
 from ...recordings.file.store import Store
 from . import npz, text
 from .text import NotOursError
@@ -58,6 +59,7 @@ def _parse(path: Path, address: str, warnings: list[str]) -> Iterator[Run | Curv
     if not head:
         raise InputError(f"{path} is empty. Check that it was saved whole.")
     if head.startswith(schema.SQLITE_MAGIC):
+        warnings += queue.settle(path)
         with Store(path) as store:
             with store.reading():
                 state = store.state()
@@ -122,7 +124,9 @@ def _parse_text(path: Path, warnings: list[str]) -> Curve | RecordSource:
         if (curve := _read_curve(name, document)) is not None:
             return curve
         if str(document.get("format")) in registry.scene_formats():
-            raise NotOursError(f"{name} is a scene, and holds no runs. Play it with `playhead run {name}`.")
+            raise NotOursError(
+                f"{name} is a scene, and holds no runs. Play it with `playhead run {shlex.quote(name)} --agent random`."
+            )
     return text.json_records(name, values)
 
 
