@@ -19,6 +19,7 @@ from ..learning.evaluation import evaluate
 from ..policies.host import PolicySpec, open_policy
 from ..policies.loading import agent_entries
 from ..policies.playing import play
+from ..recordings.recording import Recording
 from ..recordings.writer import write_recording
 from . import results
 from .design import Item, Study
@@ -101,8 +102,22 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     points = ((c.facts["kind"], c.facts["agent"], int(x), y) for c in curves for x, y in zip(c.x, c.y, strict=True))
     _write_table(folder / "curves.csv", ("kind", "name", "attempts", "solved_percent"), points)
     runs = (run for _, source in standings for _, run in results.read_attempts(source))
-    write_recording(report.recording_path, runs, curves, force=True)
+    write_recording(report.recording_path, _with_earlier_work(runs, report.recording_path), curves, force=True)
     return report
+
+
+def _with_earlier_work(attempts: Iterable[Run], path: Path) -> Iterator[Run]:
+    """The attempts with the names, notes and bookmarks that the last report's recording has, then its branches."""
+    with Recording.open(path, missing_ok=True) as earlier:
+        for run in attempts:
+            if (number := earlier.index_of(run.uid)) is not None:
+                before = earlier.load(number)
+                run.name, run.note = before.name, before.note or run.note
+                run.markers = sorted(dict.fromkeys([*before.markers, *run.markers]), key=lambda marker: marker.frame)
+            yield run
+        for number in range(len(earlier)):
+            if not results.is_attempt(earlier.summary(number).info):
+                yield earlier.load(number)
 
 
 def _read_participant(
@@ -161,7 +176,10 @@ def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:
         return runs
     scene = registry.build(item.spec)
     with open_policy(PolicySpec(agent), scene) as player:
-        return [play(scene, player, item.seed)]
+        if not item.is_puzzle:
+            return [play(scene, player, item.seed)]
+        # A puzzle is the same for every seed, which only moves the agent on to its next choice.
+        return [play(scene, player, seed) for seed in range(study.design.attempts)]
 
 
 def _scores(player: Player) -> Iterator[tuple[Any, ...]]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -102,18 +103,30 @@ def write_standing(standing: Standing, folder: Path) -> None:
 
 
 def read_attempts(folder: Path, place: str | None = None) -> list[tuple[Attempt, Run]]:
-    """In the order made: all of them, or those at one scene."""
+    """In the order made: all of them, or those at one scene. Branches and other runs in the file are left out."""
     path = folder / ATTEMPTS_NAME
+    found: dict[tuple[str, int], tuple[Attempt, Run]] = {}
     with Recording.open(path, missing_ok=True) as recording:
-        numbers = range(len(recording))
-        with at_place(path):
-            facts = [checked(recording.summary(number).info.get(_INFO_KEY), Attempt) for number in numbers]
-        return [(each, recording.load(at)) for at, each in enumerate(facts) if place in (None, each.place)]
+        for summary in map(recording.summary, range(len(recording))):
+            if not is_attempt(summary.info):
+                continue
+            with at_place(path):
+                attempt = checked(summary.info[_INFO_KEY], Attempt)
+            # Two windows that change one run each keep a copy of it.
+            if place in (None, attempt.place) and (attempt.place, attempt.number) not in found:
+                found[attempt.place, attempt.number] = attempt, recording.load(summary.number)
+    return list(found.values())
+
+
+def is_attempt(info: Mapping[str, object]) -> bool:
+    """Whether a run with this `info` was played in a study. A branch does not inherit that."""
+    return _INFO_KEY in info
 
 
 def numbers_by_place(recording: Recording) -> dict[str, list[int]]:
-    """The runs of a report's recording, by their scene's place in the study file."""
+    """The attempts of a report's recording, by their scene's place in the study file."""
     numbers: dict[str, list[int]] = {}
     for number in range(len(recording)):
-        numbers.setdefault(recording.summary(number).info[_INFO_KEY]["place"], []).append(number)
+        if is_attempt(info := recording.summary(number).info):
+            numbers.setdefault(info[_INFO_KEY]["place"], []).append(number)
     return numbers

@@ -78,6 +78,11 @@ class Sitting:
         """Why the present scene takes no more attempts: solved, attempts or time. "" while it does."""
         if any(run.outcome == "solved" for run in self.runs):
             return "solved"
+        return self.spent_limit
+
+    @property
+    def spent_limit(self) -> str:
+        """The ending that the present scene would have if no attempt had solved it."""
         return "attempts" if len(self.runs) >= self.study.design.attempts else "time" if self.left_s == 0 else ""
 
     @property
@@ -93,13 +98,16 @@ class Sitting:
         return len(self._unwritten)
 
     def pass_time(self, seconds: float, *, is_watching: bool = False) -> None:
-        """Time spent watching an attempt play out counts against the limit, but is not thinking time."""
-        if self.ending:
+        """Time spent watching an attempt play out counts against the limit, but is not thinking time.
+
+        The clock runs on while a solution plays out, since by stopping it would tell that it is one.
+        """
+        if self.spent_limit if is_watching else self.ending:
             return
         self.standing.elapsed_s += seconds
         if not (is_watching or self.is_under_way):
             self.standing.thinking_s += seconds
-        if self.ending or self.standing.elapsed_s - self._saved_at_s >= _SAVE_CLOCKS_EVERY_S:
+        if self.left_s == 0 or self.standing.elapsed_s - self._saved_at_s >= _SAVE_CLOCKS_EVERY_S:
             self.save()
 
     def begin_attempt(self) -> None:

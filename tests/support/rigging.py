@@ -81,3 +81,7 @@ def slow_down_saves(app: App, seconds):
     kind = type(app.viewer.recording)
     save = kind.save
     kind.save = lambda *args: (time.sleep(seconds), save(*args))
+
+
+def set_speed(app: App, speed):
+    app.viewer.playback.speed = speed

@@ -42,9 +42,14 @@ class Proctor(Part):
         return self.viewer.has_scene and not self.sitting.problem
 
     @property
+    def known_ending(self) -> str:
+        """The sitting's ending, as far as the participant may know it. All that they see and can do goes by this."""
+        return self.sitting.spent_limit if self.is_watching else self.sitting.ending
+
+    @property
     def is_locked(self) -> bool:
-        """Whether the scene takes no move now."""
-        return not self.is_playing or bool(self.sitting.ending)
+        """Whether the scene's buttons, keys and mouse tool are out of use."""
+        return not self.is_playing or bool(self.known_ending)
 
     @property
     def may_begin(self) -> bool:
@@ -109,7 +114,7 @@ class Proctor(Part):
             sitting.save()
         if self.viewer.has_scene:
             self._take_moves()
-        pilot.is_locked = self.is_locked
+        pilot.is_locked = self.is_locked or bool(sitting.ending)
         if pilot.is_locked and pilot.is_driving:
             self.viewer.playback.pause()
         if self._shown_state() != before:
@@ -122,7 +127,11 @@ class Proctor(Part):
 
     def _take_moves(self) -> None:
         sitting, run, finished = self.sitting, self.viewer.run, self.bench.pilot.finished_games
-        self.is_watching &= self.viewer.playback.is_playing
+        if self.is_watching and not self.viewer.playback.is_playing:
+            self.is_watching = False
+            if sitting.ending == "solved":  # They may have cut it short, to try again.
+                self.viewer.show(sitting.runs[-1])
+                self.viewer.playback.seek_end()
         if finished or (len(run.steps) and run not in sitting.runs):
             sitting.begin_attempt()
         while finished:

@@ -55,7 +55,7 @@ def column_ui(proctor: Proctor, tool: Tool, caption: str) -> None:
         with widgets.font(18.0, bold=True):
             widgets.paragraph(f"{_clock(sitting.left_s)} left", color)
     imgui.dummy((0, px(8)))
-    if not sitting.ending:
+    if not proctor.known_ending:
         tool.stage_ui()
         widgets.faint(tool.hint())
     elif not proctor.is_watching:
@@ -66,7 +66,7 @@ def column_ui(proctor: Proctor, tool: Tool, caption: str) -> None:
     # These stand at the foot, so that a click meant for Retry cannot skip a scene.
     imgui.set_cursor_pos_y(max(imgui.get_cursor_pos_y(), imgui.get_window_height() - px(52)))
     extras = {"study.instructions": "Instructions"} if design.instructions else {}
-    ctx.moves(extras | ({} if sitting.ending else {"study.next": "Skip"}))
+    ctx.moves(extras | ({} if proctor.known_ending else {"study.next": "Skip"}))
 
 
 def _card(proctor: Proctor) -> tuple[str, str, str, dict[str, str]]:

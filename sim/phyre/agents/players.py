@@ -19,6 +19,8 @@ from .trained import Trained, for_task
 class Player:
     """Seed 0 plays its first choice, seed 1 its second, and so on to the hundredth, so episodes go down its ranking.
 
+    So do the attempts of a series, between which it is not reset.
+
     Attributes:
         playhead_seen: Why this task is no fair test, or "". `playhead eval` refuses the task if there is a reason.
     """
@@ -37,6 +39,7 @@ class Player:
         if not len(self._indices):  # The scene is too crowded for any of them.
             return actions[0].copy(), {}
         place = self._place % len(self._indices)
+        self._place += 1
         return actions[self._indices[place]].copy(), self._ranker.extras(self._indices, self._scores, place)
 
 

@@ -122,3 +122,25 @@ def test_time_ends_a_drive_and_nothing_shows_a_faded_goal(open_window, tmp_path)
     ((facts, run),) = read_attempts(folder)
     assert (run.outcome, len(run.steps)) == ("unfinished", steps)
     assert facts.thinking_s + facts.playing_s == pytest.approx(facts.elapsed_s, abs=0.01) and facts.elapsed_s >= 4
+
+
+def test_nothing_tells_a_solution_from_a_miss_while_the_ball_falls(open_window, tmp_path):
+    path = write_study(tmp_path, scenes=[NUDGE], attempts=5, seconds=600)
+    gui = open_window("study", path, "--participant", "watcher", workspace=None)
+    gui.click("Start")
+    gui.ask(rigging.set_speed, 0.001)
+    task = phyre.load_task("nudge:000")
+    columns = []
+    for x, y, radius in ((225, 200, 8), *phyre.place(task, task.solution).balls):
+        gui.drag(gui.world(x, y), gui.world(x + radius, y))
+        gui.move(gui.world(5, 250))
+        assert gui.ask("proctor.is_watching")
+        left_s = gui.ask("proctor.sitting.left_s")
+        gui.wait("proctor.sitting.left_s", until=lambda now_s, left_s=left_s: now_s < left_s, patience_s=10)
+        _, top, _, _ = gui.rect("Retry")
+        picture = gui.screenshot()
+        columns.append(picture.crop((0, top, gui.rect("viewport")[0] - 4, picture.height)).tobytes())
+        gui.click("Retry")
+    assert columns[0] == columns[1]
+    assert gui.has("Next") and not gui.has("Retry") and gui.ask("tool.verdict") == "solved"
+    assert len(gui.ask(probes.messages)) == 0

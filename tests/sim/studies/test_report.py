@@ -1,0 +1,41 @@
+import pytest
+from playhead.sim import branch, open_file, play
+from playhead.sim.core.progress import finish
+from playhead.sim.core.run import Marker
+from playhead.sim.studies import report
+from playhead.sim.studies.design import read_study
+from playhead.sim.studies.pictures import picturing
+from playhead.sim.studies.results import ATTEMPTS_NAME
+from playhead.sim.studies.sitting import Sitting
+from studies import NUDGE, OTHER_NUDGE, attempt, write_study
+
+
+@pytest.mark.parametrize("agent", ["dqn", "mem", "rand"])
+def test_a_ranking_agent_goes_down_its_ranking_from_the_top(agent, tmp_path):
+    study = read_study(write_study(tmp_path, scenes=[NUDGE, "phyre/lever:000"], attempts=3, seed=7))
+    item = study.scenes[1]
+    ranking = play(item.address, agent, 0).extras[0]["ranked_actions"]
+    tried = [run.actions[0].tolist() for run in report._agent_runs(study, item, agent)]
+    assert len(tried) > 1 and tried == ranking[: len(tried)].tolist()
+
+
+def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path):
+    study = read_study(write_study(tmp_path, scenes=[NUDGE, OTHER_NUDGE], attempts=2))
+    with Sitting(study, "a") as sitting:
+        attempt(sitting, solves=False)
+    first = finish(report.reporting(study))
+    for path in (sitting.folder / ATTEMPTS_NAME, first.recording_path):
+        with open_file(path) as recording:
+            run = recording.load(0)
+            run.note, run.markers = f"Seen in {path.parent.name}", [Marker(len(path.parts), "bookmark", "Here")]
+            recording.update(run)
+            recording.add(solution := branch(run, 0, "best"))
+            recording.save()
+    with Sitting(study, "a") as sitting:
+        assert (len(sitting.runs), sitting.ending) == (1, "")
+        attempt(sitting, solves=False)
+    second = finish(report.reporting(study))
+    finish(picturing(study, second))
+    assert solution.outcome == "solved" and second.scores == [("participant", "a", "phyre", 1, 0.0, 0.0, None, None)]
+    miss, _, kept = open_file(second.recording_path)
+    assert (miss.note, len(miss.markers), kept.uid, kept.parent_uid) == ("Seen in report", 2, solution.uid, miss.uid)
