@@ -10,10 +10,12 @@ import typer
 
 from ...sim import registry
 from ...sim.core.errors import InputError, at_place
+from ...sim.core.experiments import CaseTerms
 from ...sim.core.run import Run
 from ...sim.core.runner import MAX_SEED
 from ...sim.core.system.files import check_own, check_replaceable
 from ...sim.core.system.folders import data_dir
+from ...sim.core.system.inputs import claim_output, is_same_file
 from ...sim.core.system.interrupts import deferred_interrupts
 from ...sim.debug import cases, hunting, junit
 from ...sim.debug.branching import check_branchable
@@ -21,6 +23,7 @@ from ...sim.debug.comparing import first_difference
 from ...sim.debug.whatif import Answer, answering
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
+from ...sim.recordings.draft import Draft
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import write_recording
@@ -59,16 +62,19 @@ def whatif(
         with at_place(file, f"run {run}"):
             check_branchable(parent)
         check_branch_path(recording, file, output, force=force)
-        work = answering(parent, at, None if agent is None else PolicySpec(agent, timeout))
+        work = answering(parent, at, None if agent is None else PolicySpec(agent, timeout), folder=file.parent)
         try:
             with at_place(file, f"run {run}"):
                 run_work("Experimenting", work, lambda answer: answers.update({id(answer): answer}))
         finally:  # What was found before Ctrl+C, or before the agent failed, is kept.
             with deferred_interrupts():
+                recording.refresh()  # A hunt may have rewritten the file meanwhile.
                 for branch in (branch for answer in answers.values() for branch in answer.evidence):
                     _add_once(recording, branch)
                 if recording.is_dirty or (output is not None and answers):
                     recording.save(output)
+        for warning in dict.fromkeys(answer.warning for answer in answers.values() if answer.warning):
+            print_note(warning)
         for answer in answers.values():
             (_print_answer_json if as_json else _print_answer)(recording, run, answer)
     if not answers:
@@ -107,7 +113,7 @@ def _print_answer_json(recording: Recording, run: int, answer: Answer) -> None:
 
 def _print_answer(recording: Recording, run: int, answer: Answer) -> None:
     print_text(f"Run {run}, frame {answer.frame}: {answer.text}")
-    lines = [("Last chance", answer.rescue, answer.rescue_run), ("Smallest fix", answer.fix, answer.fix_run)]
+    lines = [(answer.rescue_title, answer.rescue, answer.rescue_run), ("Smallest fix", answer.fix, answer.fix_run)]
     lines += [("Cause", cause.text, cause.run) for cause in answer.causes] or [
         ("Cause", f"None found in {answer.tries} tries.", None)
     ]
@@ -135,30 +141,33 @@ def hunt(
 ) -> None:
     """Searches for the layouts, orders of blocks or variants on which an agent does worst, and shrinks them."""
     check_recording_path(output, force=force)
-    saved: list[Run] = []
+    draft, saved = Draft(output, force=force), dict[int, Run]()
 
     def save(runs: list[Run]) -> None:
         with deferred_interrupts():
-            write_recording(output, runs, force=force or bool(saved))
-            saved[:] = runs
+            numbers = draft.write(runs)
+            saved.clear()
+            saved.update(zip(numbers, runs, strict=True))
 
     work = hunting.hunting(registry.resolve(address), PolicySpec(agent, timeout), tries, seed, scheduler)
     try:
         found = run_work("Hunting", work, lambda found: save(found.runs))
     except AgentError as error:
         if error.run is not None:  # A scene that breaks the agent is a find too.
-            save([*saved, mark_agent_error(error.run, error)])
+            save([*saved.values(), mark_agent_error(error.run, error)])
         raise
     finally:
-        summaries = [RunSummary.of(run, number) for number, run in enumerate(saved)]
+        summaries = [RunSummary.of(run, number) for number, run in saved.items()]
         for summary in summaries if as_json else ():
             print_json(summary.to_json())
         if summaries and not as_json:
             rows = (
-                (r.number, r.name or "Found", r.seed, r.steps, r.total_reward, r.total_cost, r.failure)
+                (r.number, r.name or "Found", r.seed, r.steps, r.total_reward, r.total_cost, r.failure_text)
                 for r in summaries
             )
             print_table(("Run", "What", "Seed", "Steps", "Return", "Cost", "Failure"), rows)
+    if found.warning:
+        print_note(found.warning)
     for line in found.report:
         (print_note if as_json else print_text)(line)
     print_note(f"To see them: playhead {shlex.quote(str(output))}")
@@ -178,15 +187,16 @@ def keep(
 ) -> None:
     """Saves a situation from a run as a case for `playhead check`."""
     check_recording_path(output, force=force)
-    if output.exists() and file.exists() and output.samefile(file):
-        raise InputError(f"{output} holds the run itself, which would be lost. Choose another name.")
     with open_runs(file, scene) as recording:
         parent = load_run(recording, run)
         with at_place(file, f"run {run}"):
             case = cases.keep(parent, at, expect, steps)
+            stricter = cases.offered(registry.build(parent.spec), parent, CaseTerms(at, expect, steps)).expect
     write_recording(output, [case], force=force)
     if case.last_frame != at:
         print_note(f"Frame {at} lies inside a step, so the case starts at frame {case.last_frame}.")
+    if stricter != expect:
+        print_note(f'An agent that stands still may pass this. To ask for progress too: --expect "{stricter}"')
     print_note(f"Wrote {output}. To try an agent on it: playhead check {shlex.quote(str(output))} --agent A")
 
 
@@ -201,36 +211,53 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Plays saved cases with an agent, and exits with 1 if any fails."""
-    if output is not None:
-        check_recording_path(output, force=force)
-        if output.exists() and path.exists() and output.samefile(path):
-            raise InputError(f"{output} holds the cases, which would be lost. Choose another name.")
-    if junit_path is not None:
-        check_replaceable(junit_path)
-        check_own(junit_path, lambda path: force or junit.is_own_junit(path))
+    report = None if junit_path is None else _start_report(junit_path, agent, output, force=force)
     results: list[cases.Checked] = []
 
     def show(result: cases.Checked) -> None:
         results.append(result)
+        if report is not None:
+            report.add(result)
         if as_json:
             print_json({"case": result.name, "ok": result.passed, "text": result.text})
         else:
             print_text(f"{'passed' if result.passed else 'FAILED'}  {result.name}: {result.text}")
 
+    reason = ""
     try:
-        run_work("Checking", cases.checking(path, PolicySpec(agent, timeout), scheduler), show)
+        if output is not None:
+            check_recording_path(output, force=force)
+        found = cases.find_cases(path)
+        if report is not None:
+            report.expect(found)
+        run_work("Checking", cases.playing(found, PolicySpec(agent, timeout), scheduler), show)
+    except Exception as error:
+        reason = str(error)
+        raise
     finally:
         with deferred_interrupts():
+            if report is not None:
+                report.write(reason)
             if failed := [result.run for result in results if not result.passed]:
-                output = (
-                    output
-                    or data_dir() / "checks" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}.playhead"
-                )
-                write_recording(output, failed, force=force)
-                print_note(f"Saved the runs that failed. To see them: playhead {shlex.quote(str(output))}")
-            if junit_path is not None and results:
-                junit.write_junit(junit_path, results)
+                _save_failed(failed, output, force=force)
     if not as_json:
         print_text(f"Passed: {len(results) - len(failed)}. Failed: {len(failed)}.")
     if failed:
         raise typer.Exit(1)
+
+
+def _start_report(path: Path, agent: str, output: Path | None, *, force: bool) -> junit.JUnitReport:
+    """Comes before all that can fail, so that no earlier report is left standing."""
+    if output is not None and is_same_file(path, output):
+        raise InputError(f"{path} is named for two outputs, and one would be lost. Give each its own name.")
+    check_replaceable(path)
+    claim_output(path)
+    check_own(path, lambda path: force or junit.is_own_junit(path))
+    return junit.JUnitReport(path, agent)
+
+
+def _save_failed(runs: list[Run], output: Path | None, *, force: bool) -> None:
+    if output is None:
+        output = data_dir() / "checks" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}.playhead"
+    write_recording(output, runs, force=force)
+    print_note(f"Saved the runs that failed. To see them: playhead {shlex.quote(str(output))}")

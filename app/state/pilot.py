@@ -13,6 +13,7 @@ from ...sim.jobs import Failure
 from ...sim.policies.background import AgentPlay
 from ...sim.policies.host import PolicySpec
 from ...sim.recordings.recording import Recording
+from ...sim.studies.results import is_attempt
 from .annotations import note_addition
 from .viewer import Viewer
 
@@ -164,7 +165,8 @@ class Pilot:
     def _runner_at(self, frame: int) -> Runner:
         viewer, run = self._viewer, self._viewer.run
         is_own = run.agent == HUMAN and not {IMPORTED_STATES, RECONSTRUCTED} & set(run.labels)
-        if not is_own or run.is_finished or frame != run.last_frame:
+        # A study's attempt that time cut short is a result, which playing on would change.
+        if not is_own or is_attempt(run.info) or run.is_finished or frame != run.last_frame:
             return self._branch(frame, HUMAN)
         if self._runner is not None and self._runner_showing == viewer.showings:
             return self._runner

@@ -1,31 +1,28 @@
 """`--record`. The choice travels to worker processes in an environment variable, and each adds to the one file."""
 
-import collections
 import functools
 import itertools
 import json
 import os
-import warnings
 from pathlib import Path
 
 from ..core.address import check_number
 from ..core.errors import InputError, unknown
 from ..core.run import Run
+from ..recordings.batching import EpisodeWriter
 from ..recordings.file.schema import SUFFIX
 from ..recordings.record import is_failure
 from ..recordings.writer import RecordingWriter
 
 _VARIABLE = "PLAYHEAD_RECORD"
-_MAX_UNWRITTEN = 32
 
 
 class Recorder:
-    """Each run is written as it ends, since a pool of workers is often killed as soon as it has answered."""
+    """Each run is saved as it ends, since a pool of workers is often killed as soon as it has answered."""
 
     def __init__(self, path: str, every: int, when: str | None, agent: str) -> None:
-        self._writer, self._every, self._when, self._agent = RecordingWriter(path), every, when, agent
+        self._writer, self._every, self._when, self._agent = EpisodeWriter(path), every, when, agent
         self._numbers = itertools.count()
-        self._unwritten: collections.deque[Run] = collections.deque(maxlen=_MAX_UNWRITTEN)
 
     def next_number(self) -> int | None:
         """Counts an episode or attempt of this process, from 0. None if it is not to be recorded."""
@@ -37,12 +34,7 @@ class Recorder:
         if self._when and not is_failure(run):
             return
         run.agent = self._agent
-        runs, self._unwritten = (*self._unwritten, run), collections.deque(maxlen=_MAX_UNWRITTEN)
-        try:
-            self._writer.append(*runs)
-        except InputError as error:
-            self._unwritten.extend(runs)
-            warnings.warn(f"Runs are not being recorded. {error}", stacklevel=1)
+        self._writer.add(run)
 
 
 def start(path: Path, every: int, when: str | None, agent: str) -> None:

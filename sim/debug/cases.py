@@ -1,6 +1,7 @@
 """Cases: a situation from a run, with what should hold over the steps that follow, to try new agents on.
 
-A case is a run that stops at the situation. Its `info["case"]` holds `version`, `expect` and `steps`.
+A case is a run that stops at the situation. Its `info["case"]` holds `version`, `expect` and `steps`. Like any
+branch, it carries its episode's time limit.
 """
 
 import contextlib
@@ -11,17 +12,24 @@ import os
 import re
 import time
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .. import registry
+from ..core.abilities import Judges
 from ..core.address import check_number
 from ..core.errors import InputError, at_place
+from ..core.experiments import CaseTerms
 from ..core.progress import Progress, Work, finish
 from ..core.run import Marker, Outcome, Run
 from ..core.runner import note_failure
+from ..core.scene import Scene
+from ..core.sharing.cleaner import for_sharing
+from ..core.system.files import read_error
 from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
 from ..policies.playing import take_turns
@@ -31,9 +39,18 @@ from ..recordings.recording import Recording
 from .branching import check_branchable, start_branch
 from .workers import SharedPolicy, release
 
-VERSION = 1
+VERSION = 2  # From 2 on, a case ends at its time limit.
 _KEY = "case"
 _OUTCOMES = typing.get_args(Outcome)
+_LEAST_PROGRESS = 0.1  # In return, beyond what standing still earns.
+_SHARE_OF_PROGRESS = 0.25  # Of the run's own. A way around a hazard gains less than the way through it.
+
+
+class StoredCase(NamedTuple):
+    name: str
+    address: str
+    path: Path
+    uid: str
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Checked:
 
 
 def keep(run: Run, frame: int, expect: str, steps: int | None = None) -> Run:
-    """A case, to be saved with `write_recording`.
+    """A case, to be saved with `write_recording`. People commit cases, so it holds no folder and no secret.
 
     Args:
         expect: Comparisons of `cost`, `return` or `steps` over what follows, and perhaps an outcome: "cost<=0".
@@ -70,7 +87,32 @@ def keep(run: Run, frame: int, expect: str, steps: int | None = None) -> Run:
     case.parent_uid = case.branch_frame = None
     case.name = f"Case: {expect.strip()}" + (f" for {steps} steps" if steps else "")
     case.info[_KEY] = {"version": VERSION, "expect": expect.strip(), "steps": steps}
-    return case
+    return for_sharing(case)
+
+
+def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
+    """Terms that an agent cannot meet by standing still: `terms`, with a least return if they need one.
+
+    This moves the scene's live state.
+    """
+    if isinstance(scene, Judges):  # An attempt has no way to do nothing.
+        return terms
+    runner = start_branch(run, terms.frame, "", scene)
+    still, first = runner.run, len(runner.run.steps)
+    if still.is_finished:
+        return terms
+    nothing = np.zeros(scene.describe().action_space.shape or ())
+    while not still.is_finished and len(still.steps) - first != terms.steps:
+        runner.step(nothing)
+    # An agent that brakes, or holds still in another way, earns nothing and may be spared the cost of coasting on.
+    coasting = _totals(still, first)
+    most = max(coasting.total_reward, 0.0)
+    if not _holds(terms.expect, dataclasses.replace(coasting, total_cost=0.0, total_reward=most + _LEAST_PROGRESS / 2)):
+        return terms
+    own = float(run.rewards[first:][: terms.steps].sum())
+    least = most + max(_LEAST_PROGRESS, _SHARE_OF_PROGRESS * (own - most))
+    others = re.sub(r"return *>=? *[-0-9.]+", "", terms.expect).strip(" ,")
+    return terms._replace(expect=f"{others} return>{least:.2f}".strip())
 
 
 def check(path: str | os.PathLike[str], agent: Any) -> list[Checked]:
@@ -82,34 +124,62 @@ def check(path: str | os.PathLike[str], agent: Any) -> list[Checked]:
     return finish(checking(Path(path), agent))
 
 
-def checking(path: Path, agent: Any, scheduler: str | None = None) -> Work[list[Checked]]:
+def checking(path: Path, agent: Any) -> Work[list[Checked]]:
     """`check` as work. Each `Progress.partial` is one result."""
-    cases, results = list(_cases_in(path)), []
-    if not cases:
-        raise InputError(f"{path} holds no case. Make one with `playhead keep`.")
+    return (yield from playing(find_cases(path), agent))
+
+
+def playing(cases: Sequence[StoredCase], agent: Any, scheduler: str | None = None) -> Work[list[Checked]]:
+    """Plays the cases in order. Each `Progress.partial` is one result."""
+    results = []
     with open_mapper(scheduler) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
-        for result in mapper(functools.partial(_check, SharedPolicy(agent)), (_load(*each) for each in cases)):
+        for result in mapper(functools.partial(_check, SharedPolicy(agent)), map(_load, cases)):
             results.append(result)
             yield Progress(len(results), len(cases), result.name, result)
     return results
 
 
-def _cases_in(path: Path) -> Iterator[tuple[str, Path, int]]:
-    """All are checked before any is played."""
-    for file in sorted(path.rglob(f"[!.]*{schema.SUFFIX}")) if path.is_dir() else [path]:
+def find_cases(path: Path) -> list[StoredCase]:
+    """The cases of a file or a folder. It refuses a damaged one, so that this shows before any is played."""
+    cases = []
+    for file in sorted(_recordings_under(path, set())) if path.is_dir() else [path]:
         with Recording.open(file) as recording:
             found = [each for each in map(recording.summary, range(len(recording))) if _KEY in each.info]
         for summary in found:
             with at_place(file, f"run {summary.number}"):
                 _terms(summary.info[_KEY])
             name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            yield name + (f", run {summary.number}" if len(found) > 1 else ""), file, summary.number
+            name += f", run {summary.number}" if len(found) > 1 else ""
+            cases.append(StoredCase(name, summary.scene, file, summary.uid))
+    if not cases:
+        raise InputError(f"{path} holds no case. Make one with `playhead keep`.")
+    return cases
 
 
-def _load(name: str, file: Path, number: int) -> tuple[str, Run]:
-    with Recording.open(file) as recording:
-        return name, recording.load(number)
+def _recordings_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Whatever they are called, and through links. A file that only has the ending comes too, to be refused."""
+    seen.add(folder.resolve())
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise read_error(folder, error) from error
+    for path in paths:
+        is_hidden = path.name.startswith(".")
+        if path.is_dir():
+            if path.resolve() not in seen:
+                yield from _recordings_under(path, seen)
+        elif is_hidden and ".part" in path.name:
+            continue  # Still being written.
+        elif schema.is_recording(path) or (path.suffix.lower() == schema.SUFFIX and not is_hidden):
+            yield path
+
+
+def _load(case: StoredCase) -> tuple[str, Run]:
+    with Recording.open(case.path) as recording:
+        if (number := recording.index_of(case.uid)) is None:
+            raise InputError(f"{case.path} has changed during the check. Check again.")
+        return case.name, recording.load(number)
 
 
 def _terms(stored: Any) -> tuple[str, int | None]:
@@ -131,7 +201,7 @@ def _parsed(expect: str) -> tuple[str, list[str]]:
     text = expect.casefold().replace("≤", "<=").replace("≥", ">=").replace("==", "=")
     comparisons = " ".join(match.group() for match in COMPARISON.finditer(text))
     words = [word for word in re.split(r"[\s,]+", COMPARISON.sub(" ", text)) if word not in ("", "and")]
-    if (not comparisons and not words) or len(words) > 1 or not set(words) <= set(_OUTCOMES):
+    if "seed" in comparisons or (not comparisons and not words) or len(words) > 1 or not set(words) <= set(_OUTCOMES):
         raise InputError(
             f"Cannot read the expectation {expect!r:.80}. Compare cost, return or steps with a number, as in "
             f'"cost<=0 return>1", and name at most one outcome: {", ".join(_OUTCOMES)}.'
@@ -155,12 +225,20 @@ def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
         run.markers.append(Marker(run.last_frame, "agent_error", str(error), "bad"))
         return Checked(name, False, str(error), run, True, time.monotonic() - started_s)
     note_failure(scene, run)
-    reward, cost, count = float(run.rewards[first:].sum()), float(run.costs[first:].sum()), len(run.steps) - first
-    row = dataclasses.replace(Row.of(run), total_reward=reward, total_cost=cost, steps=count)
-    comparisons, outcomes = _parsed(expect)
-    passed = bool(select([row], "number", False, comparisons, {"outcome": outcomes[0]} if outcomes else {}))
+    totals = _totals(run, first)
     run.note = (
-        f"Expected {expect} from frame {case.last_frame}. In {count} step{'s' * (count != 1)}: "
-        f"cost {cost:g}, return {reward:.4g}, {run.outcome}."
+        f"Expected {expect} from frame {case.last_frame}. In {totals.steps} step{'s' * (totals.steps != 1)}: "
+        f"cost {totals.total_cost:g}, return {totals.total_reward:.4g}, {run.outcome}."
     )
-    return Checked(name, passed, run.note, run, seconds=time.monotonic() - started_s)
+    return Checked(name, _holds(expect, totals), run.note, run, seconds=time.monotonic() - started_s)
+
+
+def _totals(run: Run, first_step: int) -> Row:
+    """The run's row, as if it began at `first_step`."""
+    reward, cost = float(run.rewards[first_step:].sum()), float(run.costs[first_step:].sum())
+    return dataclasses.replace(Row.of(run), total_reward=reward, total_cost=cost, steps=len(run.steps) - first_step)
+
+
+def _holds(expect: str, totals: Row) -> bool:
+    comparisons, outcomes = _parsed(expect)
+    return bool(select([totals], "number", False, comparisons, {"outcome": outcomes[0]} if outcomes else {}))

@@ -1,30 +1,71 @@
 """The results of `playhead check` as JUnit XML, which CI services show."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ..core.sharing.cleaner import Cleaner
 from ..core.system.files import write_text
-from .cases import Checked
+from .cases import Checked, StoredCase
 
 _HEADER = '<?xml version="1.0" encoding="utf-8"?>\n'
 _START = f'{_HEADER}<testsuites name="playhead check"'
+_STOPPED = "The check was stopped."
+_WRITE_EVERY_S = 1.0
 
 
-def write_junit(path: Path, results: Sequence[Checked]) -> None:
-    errors = sum(each.is_agent_error for each in results)
-    counts = {"tests": len(results), "failures": sum(not each.passed for each in results) - errors, "errors": errors}
-    root = ElementTree.Element("testsuites", name="playhead check")
-    suite = ElementTree.SubElement(
-        root, "testsuite", {key: str(count) for key, count in counts.items()}, name="playhead"
-    )
-    for each in results:
-        names = {"name": _legal(each.name), "classname": _legal(each.run.spec.address)}
-        case = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.3f}")
-        if not each.passed:
-            ElementTree.SubElement(case, "error" if each.is_agent_error else "failure", message=_legal(each.text))
-    ElementTree.indent(root)
-    write_text(path, f"{_HEADER}{ElementTree.tostring(root, 'unicode')}\n")
+class JUnitReport:
+    """A file that is true at every moment, so that no kill leaves it green: a case is an error until it is played.
+
+    It is written at once, over any earlier report.
+    """
+
+    def __init__(self, path: Path, agent: str) -> None:
+        self._path, self._cleaner = path, Cleaner([agent])
+        self._cases: Sequence[StoredCase] = ()
+        self._results: list[Checked] = []
+        self._written_at_s = 0.0
+        self.write()
+
+    def expect(self, cases: Sequence[StoredCase]) -> None:
+        self._cases = cases
+        self.write()
+
+    def add(self, result: Checked) -> None:
+        """Results come in the order of the cases."""
+        self._results.append(result)
+        if time.monotonic() - self._written_at_s >= _WRITE_EVERY_S:
+            self.write()
+
+    def write(self, reason: str = "") -> None:
+        """`reason` is why the check ended early, if it did."""
+        root = ElementTree.Element("testsuites", name="playhead check")
+        suite = ElementTree.SubElement(root, "testsuite", name="playhead")
+        for index, case in enumerate(self._cases):
+            element = self._add_case(suite, case.name, self._cleaner.address(case.address))
+            if index >= len(self._results):
+                self._add_fault(element, "error", f"Not played. {reason or _STOPPED}")
+                continue
+            result = self._results[index]
+            element.set("time", f"{result.seconds:.3f}")
+            if not result.passed:
+                self._add_fault(element, "error" if result.is_agent_error else "failure", result.text)
+        if not self._cases or (reason and len(self._results) == len(self._cases)):
+            self._add_fault(self._add_case(suite, "playhead check", "playhead"), "error", reason or _STOPPED)
+        for key, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+            suite.set(key, str(len(suite.findall(f".//{tag}"))))
+        ElementTree.indent(root)
+        write_text(self._path, f"{_HEADER}{ElementTree.tostring(root, 'unicode')}\n")
+        self._written_at_s = time.monotonic()
+
+    def _add_case(self, suite: ElementTree.Element, name: str, scene: str) -> ElementTree.Element:
+        return ElementTree.SubElement(suite, "testcase", name=_legal(name), classname=_legal(scene))
+
+    def _add_fault(self, case: ElementTree.Element, tag: str, text: str) -> None:
+        """Some services show the message, and others the text."""
+        text = _legal(self._cleaner.text(text))
+        ElementTree.SubElement(case, tag, message=text).text = text
 
 
 def is_own_junit(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +11,13 @@ from msgspec import Meta
 
 from .. import registry
 from ..core.abilities import Judges
-from ..core.address import SceneSpec, split_options
+from ..core.address import SceneSpec, shared_address, split_options
 from ..core.errors import InputError, PlayheadError, unknown
 from ..core.learning import MAX_ATTEMPTS
+from ..core.privacy.paths import is_rooted
 from ..core.runner import MAX_SEED
 from ..core.system.documents import Schema, checked
-from ..core.system.files import check_format, read_text
+from ..core.system.files import check_format, read_toml
 from ..policies.loading import agent_entries
 
 FORMAT = "playhead-study"
@@ -59,7 +59,17 @@ class Design(Schema):
     def rules(self) -> dict[str, Any]:
         """What must stay the same once someone has begun, for results to compare."""
         keys = ("scenes", "practice", "order", "seed", "attempts", "seconds", "may_skip")
-        return {key: getattr(self, key) for key in keys}
+        return shared_rules({key: getattr(self, key) for key in keys})
+
+
+def shared_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Results are copied between machines, so the scenes in their rules name no folder of any."""
+    return {key: list(map(_shared, value)) if isinstance(value, list) else value for key, value in rules.items()}
+
+
+def _shared(name: str) -> str:
+    """A path that starts from the study's folder stays whole."""
+    return shared_address(name) if is_rooted(str(name)) else name
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,7 @@ class Item:
 
     Attributes:
         place: Where the file lists it, such as "scenes[2]". Results are kept under this name.
-        name: The address as the file has it.
+        name: The address as the file has it, less any folder of this machine.
         address: The same, with a scene file's path made whole.
         is_puzzle: Whether an attempt is one action that solves it or not. Any other scene is scored by its return.
     """
@@ -105,12 +115,7 @@ class Study:
 
 def read_study(path: Path) -> Study:
     """Builds every scene, so that nothing is found wanting while someone sits at the window."""
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}. Correct the TOML there.") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not readable TOML. Check that it is the right file.") from error
+    table = read_toml(path)
     check_format(table, FORMAT, VERSION, path)
     del table["format"], table["version"]
     mistakes = _Mistakes()
@@ -168,4 +173,4 @@ def _items(design: Design, key: str, folder: Path, listed: dict[SceneSpec, str],
             if is_puzzle and listed.setdefault(spec, place) != place:
                 raise InputError(f"{name} is the same puzzle as {listed[spec]}. List it once.")
             seed = (design.seed + index + is_practice * len(design.scenes)) % (MAX_SEED + 1)
-            yield Item(place, name, address, spec, seed, is_practice, is_puzzle)
+            yield Item(place, _shared(name), address, spec, seed, is_practice, is_puzzle)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import registry
-from ..core.address import short_agent_name
 from ..core.errors import InputError, at_place
 from ..core.learning import Curve, EvalRequest, auccess, success_curve
 from ..core.progress import Progress, Work, finish
 from ..core.run import Run
+from ..core.sharing.cleaner import Cleaner
 from ..core.system.files import make_folder, replacing
+from ..core.system.inputs import note_written
 from ..exchange.write.tables import as_text
 from ..learning.evaluation import evaluate
 from ..policies.host import PolicySpec, open_policy
@@ -75,7 +76,7 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     if not folders:
         raise InputError(f"Nobody has taken {study.path.name} yet: {study.folder} holds no results. Use --participant.")
     standings = sorted(((results.read_standing(study, each), each) for each in folders), key=lambda pair: pair[1])
-    folder, notes = study.folder / "report", []
+    folder, notes, cleaner = study.folder / "report", [], Cleaner(own_agents)
     rows: list[dict[str, Any]] = []
     players: list[Player] = []
     for done, (standing, source) in enumerate(standings):
@@ -94,7 +95,8 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     if late := [each.name for each in players if each.kind == "participant" and each not in finishers]:
         notes.append(f"Not finished, and so not among the people: {', '.join(late)}.")
     for agent in dict.fromkeys([*study.design.agents, *own_agents]):
-        players.append((yield from _agent_playing(study, agent, notes, is_own=agent in own_agents)))
+        name = cleaner.agent(agent)
+        players.append((yield from _agent_playing(study, agent, name, notes, is_own=agent in own_agents)))
 
     curves = [curve for player in players if (curve := _curve(study, player))]
     report = Report(folder, [row for player in players for row in _scores(player)], curves, notes)
@@ -102,7 +104,9 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     points = ((c.facts["kind"], c.facts["agent"], int(x), y) for c in curves for x, y in zip(c.x, c.y, strict=True))
     _write_table(folder / "curves.csv", ("kind", "name", "attempts", "solved_percent"), points)
     runs = (run for _, source in standings for _, run in results.read_attempts(source))
-    write_recording(report.recording_path, _with_earlier_work(runs, report.recording_path), curves, force=True)
+    runs = map(cleaner.run, _with_earlier_work(runs, report.recording_path))
+    note_written(report.recording_path)  # It is read, but it is the report's own.
+    write_recording(report.recording_path, runs, curves, force=True)
     return report
 
 
@@ -151,11 +155,11 @@ def _read_participant(
     return Player("participant", standing.participant, tallies)
 
 
-def _agent_playing(study: Study, agent: str, notes: list[str], *, is_own: bool) -> Work[Player]:
+def _agent_playing(study: Study, agent: str, name: str, notes: list[str], *, is_own: bool) -> Work[Player]:
     """At a puzzle it has the participants' number of attempts. It plays a game once, on their seed."""
     tallies, labels = [], set()
     for done, item in enumerate(study.scenes):
-        yield Progress(done, len(study.scenes), f"{short_agent_name(agent)} plays {item.name}")
+        yield Progress(done, len(study.scenes), f"{name} plays {item.name}")
         if not is_own and all(entry.name != agent for entry in agent_entries(item.spec)):
             continue  # It is another simulator's.
         with at_place(study.path.name, item.place):
@@ -163,8 +167,8 @@ def _agent_playing(study: Study, agent: str, notes: list[str], *, is_own: bool) 
         tallies.append(Tally.of(item, runs))
         labels.update(label for run in runs for label in run.labels)
     if labels:  # Such as that it searches with the simulator, which people cannot.
-        notes.append(f"The runs of {short_agent_name(agent)} are labelled: {'; '.join(sorted(labels))}.")
-    return Player("agent", short_agent_name(agent), tallies)
+        notes.append(f"The runs of {name} are labelled: {'; '.join(sorted(labels))}.")
+    return Player("agent", name, tallies)
 
 
 def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:

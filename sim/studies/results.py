@@ -13,7 +13,7 @@ from ..core.run import Run
 from ..core.system.documents import Schema, checked, shown
 from ..core.system.files import check_format, file_stem, read_document, write_text
 from ..recordings.recording import Recording
-from .design import Study
+from .design import Study, shared_rules
 
 FORMAT = "playhead-participant"
 VERSION = 1
@@ -88,6 +88,7 @@ def read_standing(study: Study, folder: Path) -> Standing:
         standing = msgspec.convert({key: document[key] for key in document.keys() - {"format", "version"}}, Standing)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is damaged: {error}. Put back a copy, or move its folder away.") from error
+    standing.rules = shared_rules(standing.rules)
     for key, value in study.design.rules.items():
         if (before := standing.rules.get(key)) != value:
             raise InputError(

@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 
 from ..core.errors import InputError
 from ..core.run import Run
+from ..core.sharing.cleaner import for_sharing
 from ..core.system.files import make_folder, write_error
 from ..recordings.writer import RecordingWriter
 from . import results
@@ -142,7 +143,7 @@ class Sitting:
         self._saved_at_s = self.standing.elapsed_s
         try:
             if self._unwritten:
-                RecordingWriter(self.folder / results.ATTEMPTS_NAME).append(*self._unwritten)
+                RecordingWriter(self.folder / results.ATTEMPTS_NAME).append(*map(for_sharing, self._unwritten))
                 self._unwritten = []
             results.write_standing(self.standing, self.folder)
             self.problem = ""
@@ -155,6 +156,9 @@ class Sitting:
         self.standing = standing = results.read_standing(self.study, self.folder) if has_begun else fresh
         made = [] if self.is_complete else results.read_attempts(self.folder, self.item.place)
         self.runs = [run for _, run in made]
+        for run in self.runs:  # The file is made to be copied to other machines, so it has no scene file's path.
+            if run.spec.setup_json == self.item.spec.setup_json:
+                run.spec = self.item.spec
         if len(made) > standing.attempts:  # Killed between the two writes.
             standing.attempts, standing.elapsed_s, standing.thinking_s = len(made), made[-1][0].elapsed_s, 0.0
         results.write_standing(standing, self.folder)

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from ....sim import registry
 from ....sim.core.address import short_agent_name
 from ....sim.core.errors import InputError
 from ....sim.core.experiments import CaseTerms
 from ....sim.debug import cases
+from ....sim.debug.branching import check_branchable
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
 from ....sim.recordings.recording import Recording
@@ -66,7 +68,9 @@ def keep_here(ctx: Context) -> None:
     first = viewer.frame if playback.in_frame is None else playback.in_frame
     steps = None if playback.out_frame is None else run.step_at(playback.out_frame) - run.step_at(first)
     playback.pause()
-    ctx.ask(KeepDialog(ctx, CaseTerms(first, "cost<=0" if viewer.info.has_cost else "return>0", steps)))
+    check_branchable(run)
+    terms = CaseTerms(first, "cost<=0" if viewer.info.has_cost else "return>0", steps or None)
+    ctx.ask(KeepDialog(ctx, cases.offered(registry.build(run.spec), run, terms)))
 
 
 class CheckDialog(Dialog):
@@ -95,10 +99,7 @@ class CheckDialog(Dialog):
                 widgets.faint(result.text)
             imgui.end_child()
         if self._job is not None:
-            counts = f"Passed: {len(self._results) - len(self._failed)}. Failed: {len(self._failed)}."
-            widgets.paragraph(
-                self._job.error.reason if self._job.error else counts if self._job.is_done else "Checking…"
-            )
+            widgets.paragraph(self._status(self._job))
         choices = (
             ["Show the failures"]
             if len(self._failed)
@@ -115,6 +116,14 @@ class CheckDialog(Dialog):
             self.close()
             if pressed != "Close":
                 host.later(self._ctx.show, self._failed)
+
+    def _status(self, job: Job) -> str:
+        if job.error:
+            return job.error.reason
+        if not job.is_done:
+            return "Checking…"
+        counts = f"Passed: {len(self._results) - len(self._failed)}. Failed: {len(self._failed)}."
+        return f"Stopped before all cases were played. {counts}" if job.is_cancelled else counts
 
     def _start(self, path: Path) -> None:
         self._results = []

@@ -1,13 +1,19 @@
 import operator
 import os
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from playhead.app.cli import run_command
-from playhead.sim import InputError, check, keep, open_file, play, verify, write_recording
+from playhead.sim import InputError, check, keep, open_file, play, registry, verify, write_recording
+from playhead.sim.core.experiments import CaseTerms
+from playhead.sim.debug.cases import offered
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 VERSION_1 = Path(__file__).parents[2] / "compat" / "cases" / "case-v1.playhead"
@@ -69,7 +75,7 @@ def test_an_expectation_means_what_python_makes_of_it(terms, gap, joiner):
     assert result.passed == all(_COMPARISONS[sign](totals[name], number) for name, sign, number in terms)
 
 
-@pytest.mark.parametrize("expect", ["", "cots<=0", "cost<=", "cost<=1e-3", "no cost", "solved unsolved"])
+@pytest.mark.parametrize("expect", ["", "cots<=0", "cost<=", "cost<=1e-3", "no cost", "solved unsolved", "seed>=0"])
 def test_a_typo_in_the_expectation_is_refused(expect):
     with pytest.raises(InputError, match="Cannot read the expectation"):
         keep(play("stacky/random", "random"), 2, expect)
@@ -78,7 +84,7 @@ def test_a_typo_in_the_expectation_is_refused(expect):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("keep game.playhead --at 1 --expect cost<=0 -o game.playhead --force", "holds the run itself"),
+        ("keep game.playhead --at 1 --expect cost<=0 -o game.playhead --force", "is an input"),
         ("keep game.playhead --at 999 --expect cost<=0 -o case.playhead", "no frame 999"),
         ("check game.playhead --agent random", "holds no case"),
         ("check game.playhead --agent random --junit notes.xml", "notes.xml"),
@@ -90,3 +96,97 @@ def test_mistakes_are_named_and_nothing_is_replaced(command, message, capsys):
     before = Path("game.playhead").read_bytes()
     assert run_command(command.split()) == 2 and message in capsys.readouterr().err
     assert (Path("game.playhead").read_bytes(), Path("notes.xml").read_text()) == (before, "mine")
+
+
+def test_a_case_of_version_2_ends_at_its_time_limit():
+    (result,) = check(VERSION_1.with_name("case-v2.playhead"), "random")
+    assert (len(result.run.steps), result.run.outcome, result.passed) == (5, "truncated", True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need a privilege on Windows")
+def test_a_folders_cases_are_found_by_what_they_hold():
+    names = [".hidden.playhead", "LOUD.PLAYHEAD", "bare", "linked/far.playhead", "v1.2"]
+    Path("cases").mkdir()
+    Path("elsewhere").mkdir()
+    Path("cases/linked").symlink_to("../elsewhere")
+    Path("elsewhere/back").symlink_to("../cases")
+    Path("cases/README").write_text("No case.")
+    Path("cases/._bare.playhead").write_text("What macOS leaves on a shared disk.")
+    for name in [*names, ".bare.0123abcd.part"]:
+        shutil.copy(VERSION_1, f"cases/{name}")
+    assert [result.name for result in check("cases", "greedy")] == names
+    for damage in ("version https://git-lfs.github.com/spec/v1", ""):
+        Path("cases/pointer.playhead").write_text(damage)
+        with pytest.raises(InputError, match=r"pointer\.playhead"):
+            check("cases", "greedy")
+
+
+def faults_in(path):
+    """Each test's name, with the tag and the text of its fault."""
+    cases = ElementTree.parse(path).findall(".//testcase")
+    return {case.get("name"): [(each.tag, each.text) for each in case] for case in cases}
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("cases --agent missing:act", "missing"),
+        ("no-cases --agent greedy", "no-cases"),
+        ("cases --agent greedy -o taken.playhead", "already exists"),
+    ],
+)
+def test_a_check_that_cannot_begin_leaves_no_green_report(words, reason):
+    shutil.copytree(VERSION_1.parent, "cases")
+    Path("taken.playhead").write_text("mine")
+    assert run_command(["check", "cases", "--agent", "greedy", "--junit", "r.xml"]) == 0
+    assert not any(faults_in("r.xml").values())
+    assert run_command(["check", *words.split(), "--junit", "r.xml"]) != 0
+    faults = faults_in("r.xml").values()
+    assert faults and all(tag == "error" and reason in text for ((tag, text),) in faults)
+
+
+def test_a_killed_check_leaves_its_unplayed_cases_as_errors():
+    shutil.copytree(VERSION_1.parent, "cases")
+    Path("slow.py").write_text("import time\ndef act(board):\n    open('began', 'w')\n    time.sleep(20)")
+    words = ["check", "cases", "--agent", "slow:act", "--junit", "r.xml"]
+    with subprocess.Popen([sys.executable, "-m", "playhead.app", *words]) as process:
+        while process.poll() is None and not Path("began").exists():
+            time.sleep(0.05)
+        process.kill()
+    stopped = [("error", "Not played. The check was stopped.")]
+    assert faults_in("r.xml") == {"case-v1.playhead": stopped, "case-v2.playhead": stopped}
+
+
+def test_a_case_and_its_report_give_reasons_but_no_folder_or_secret(tmp_path):
+    Path("mine.py").write_text(
+        "class P:\n    def __init__(self, api_key, fails=False): self.key, self.fails = api_key, fails\n"
+        "    def __call__(self, board):\n        if self.fails: raise OSError(f'{self.key} in {__file__}')\n"
+        "        return [0, 0]"
+    )
+    agent = f"{tmp_path / 'mine.py'}:P,api_key=hunter2hunter2"
+    write_recording("case.playhead", [keep(play("stacky/random", agent), 1, "return>999")])
+    texts = [repr(vars(open_file("case.playhead").load(0)))]
+    for name, tag, reason in ((agent, "failure", "return>999"), (f"{agent},fails=true", "error", "OSError")):
+        assert run_command(["check", "case.playhead", "--agent", name, "--junit", "r.xml"]) == 1
+        ((found, text),) = faults_in("r.xml")["case.playhead"]
+        assert found == tag and reason in text
+        texts.append(Path("r.xml").read_text())
+    assert not any(private in text for private in ("hunter2", tmp_path.name) for text in texts)
+
+
+def test_the_case_offered_for_a_crossing_fails_an_agent_that_stands_still():
+    run = play("fading/point-easy1", SEEKER, 6)
+    scene = registry.build(run.spec)
+    crossing = scene.incidents(run)[0]
+    write_recording("case.playhead", [keep(run, *offered(scene, run, crossing.case))])
+    results = [check("case.playhead", agent)[0] for agent in (lambda _: np.zeros(2), SEEKER, "best")]
+    assert [each.passed for each in results] == [False, False, True] and results[0].run.total_cost == 0
+
+
+@pytest.mark.parametrize(
+    ("address", "agent", "expect"), [("fading/car-goal0", "best", "cost<=0"), ("stacky/random", "greedy", "return>0")]
+)
+def test_the_case_offered_at_the_playhead_passes_its_own_agent_and_no_idle_one(address, agent, expect):
+    run = play(address, agent)
+    write_recording("case.playhead", [keep(run, *offered(registry.build(run.spec), run, CaseTerms(5, expect, 40)))])
+    assert [check("case.playhead", each)[0].passed for each in (agent, lambda _: np.zeros(2))] == [True, False]

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from playhead.sim import branch, open_file, play
 from playhead.sim.core.progress import finish
@@ -39,3 +42,17 @@ def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path
     assert solution.outcome == "solved" and second.scores == [("participant", "a", "phyre", 1, 0.0, 0.0, None, None)]
     miss, _, kept = open_file(second.recording_path)
     assert (miss.note, len(miss.markers), kept.uid, kept.parent_uid) == ("Seen in report", 2, solution.uid, miss.uid)
+
+
+def test_results_name_no_folder_and_are_taken_up_again(tmp_path):
+    puzzle = shutil.copy(Path(__file__).parents[2] / "compat" / "puzzle-v1.json", tmp_path)
+    study = read_study(write_study(tmp_path, scenes=[str(puzzle)], attempts=2))
+    with Sitting(study, "a") as sitting:
+        sitting.end_attempt(play(str(puzzle), "random"))
+    with Sitting(study, "a") as sitting:
+        assert [run.spec for run in sitting.runs] == [study.scenes[0].spec]
+    (tmp_path / "mine.py").write_text("def act(grid): return [0.9, 0.9, 0.1]")
+    finish(report.reporting(study, [f"{tmp_path / 'mine.py'}:act"]))
+    for path in filter(Path.is_file, study.folder.rglob("*")):
+        texts = [vars(run) for run in open_file(path)] if path.suffix == ".playhead" else path.read_text()
+        assert tmp_path.name not in repr(texts), path
