@@ -105,13 +105,13 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     _write_table(folder / "curves.csv", ("kind", "name", "attempts", "solved_percent"), points)
     runs = (run for _, source in standings for _, run in results.read_attempts(source))
     runs = map(cleaner.run, _with_earlier_work(runs, report.recording_path))
-    note_written(report.recording_path)  # It is read, but it is the report's own.
     write_recording(report.recording_path, runs, curves, force=True)
     return report
 
 
 def _with_earlier_work(attempts: Iterable[Run], path: Path) -> Iterator[Run]:
     """The attempts with the names, notes and bookmarks that the last report's recording has, then its branches."""
+    note_written(path)  # It is read here, but is no input: the report may replace it.
     with Recording.open(path, missing_ok=True) as earlier:
         for run in attempts:
             if (number := earlier.index_of(run.uid)) is not None:

@@ -2,9 +2,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playhead.sim import branch, open_file, play
+from playhead.app.state.pilot import Pilot
+from playhead.app.state.viewer import Viewer
+from playhead.sim import branch, open_file, play, registry
 from playhead.sim.core.progress import finish
 from playhead.sim.core.run import Marker
+from playhead.sim.core.runner import Runner
 from playhead.sim.studies import report
 from playhead.sim.studies.design import read_study
 from playhead.sim.studies.pictures import picturing
@@ -56,3 +59,17 @@ def test_results_name_no_folder_and_are_taken_up_again(tmp_path):
     for path in filter(Path.is_file, study.folder.rglob("*")):
         texts = [vars(run) for run in open_file(path)] if path.suffix == ".playhead" else path.read_text()
         assert tmp_path.name not in repr(texts), path
+
+
+def test_playing_on_from_a_game_that_time_cut_short_leaves_the_attempt_alone(tmp_path):
+    study = read_study(write_study(tmp_path, scenes=["stacky/random"]))
+    with Sitting(study, "a") as sitting:
+        runner = Runner.start(registry.build(sitting.item.spec))
+        runner.act((0, 0))
+        sitting.end_attempt(runner.run)
+    with open_file(sitting.folder / ATTEMPTS_NAME) as recording:
+        viewer = Viewer(recording)
+        viewer.show(recording.load(0))
+        viewer.playback.seek_end()
+        Pilot(viewer).act((2, 2))
+        assert [len(run.steps) for run in recording] == [1, 2]
