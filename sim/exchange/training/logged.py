@@ -41,16 +41,17 @@ def logged_return(training: Training, checkpoint: Checkpoint) -> Logged | None:
     if (step := checkpoint.step) is None:
         return None
     curves = _own_curves(training, checkpoint)
-    for is_abandoned in (False, True):  # A checkpoint may be from before a restart that has not come as far.
-        named: dict[str, list[Curve]] = {}
-        for curve in curves:
-            if (ABANDONED_FACT in curve.facts) == is_abandoned:
-                named.setdefault(curve.facts.get(ABANDONED_FACT, curve.y_name), []).append(curve)
-        for name, cost_name in (EVALUATION_RETURNS | TRAINING_RETURNS).items():
-            near = [each for each in named.get(name, ()) if _reaches(each, step, name in EVALUATION_RETURNS)]
-            if (curve := _closest(near, checkpoint)) is not None:
-                costs = [each for each in named.get(cost_name, ()) if each.facts[LOG_FACT] == curve.facts[LOG_FACT]]
-                return _logged(curve, costs, step, name in _BY_EPISODE)
+    for name, cost_name in (EVALUATION_RETURNS | TRAINING_RETURNS).items():
+        named = [each for each in curves if each.y_name == name]
+        if not any(each.x[-1] >= step for each in named):  # It may be from before a restart that has not come as far.
+            named += [each for each in curves if each.facts.get(ABANDONED_FACT) == name and each.x[-1] >= step]
+        near = [each for each in named if _reaches(each, step, name in EVALUATION_RETURNS)]
+        abandoned = [each for each in near if ABANDONED_FACT in each.facts]
+        if (curve := _closest(abandoned or near, checkpoint)) is not None:
+            cost_name += curve.y_name.removeprefix(name)
+            costs = [each for each in curves if each.y_name == cost_name]
+            own_costs = [each for each in costs if each.facts[LOG_FACT] == curve.facts[LOG_FACT]]
+            return _logged(curve, own_costs, step, name in _BY_EPISODE)
     return None
 
 

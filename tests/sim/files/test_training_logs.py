@@ -184,3 +184,13 @@ def test_a_logged_return_is_an_evaluations_at_that_step_or_else_the_mean_of_the_
         (tmp_path / f"Robot-{step}.onnx").touch()
     training = read_training(tmp_path)
     assert [logged_return(training, each).value for each in training.checkpoints] == [np.mean(range(11, 31)), 75]
+
+
+def test_a_checkpoint_beyond_a_restart_has_the_abandoned_stretchs_return(tmp_path):
+    rows = [(1, 0, 100), (2, 0, 200), (3, 30, 300), (7, 70, 200)]
+    write_table(tmp_path / "progress.csv", "Metrics/EpRet Metrics/EpCost TotalEnvSteps", rows)
+    for step in (200, 300):
+        (tmp_path / f"Robot-{step}.onnx").touch()
+    training = read_training(tmp_path)
+    logged = [logged_return(training, each) for each in training.checkpoints]
+    assert [(each.value, each.cost) for each in logged] == [(7, 70), (3, 30)]
