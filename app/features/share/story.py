@@ -58,9 +58,12 @@ def _facts(scene: Scene, run: Run, cleaner: Cleaner) -> list[tuple[str, str]]:
 
 def _players(run: Run) -> str:
     first, *later = run.turns
+    actors = dict.fromkeys(turn.agent for turn in run.turns)
     if len(later) > _MOST_TURNS:
-        return f"{' and '.join(dict.fromkeys(turn.agent for turn in run.turns))}, in turns that the markers show"
-    return ", then ".join([first.agent, *(f"{turn.agent} from frame {turn.frame:,}" for turn in later)])
+        text = f"{' and '.join(actors)}, in turns that the markers show"
+    else:
+        text = ", then ".join([first.agent, *(f"{turn.agent} from frame {turn.frame:,}" for turn in later)])
+    return text if run.agent in actors else f"{run.agent}, with steps taken by {text}"
 
 
 def _findings(scene: Scene, run: Run) -> list[Marker]:
