@@ -2,6 +2,6 @@
 
 from .job import Job, keep_warm
 from .messages import Failure, WorkerError
-from .pool import core_count, parallel_map, warm_pool
+from .pool import core_count, parallel_map, threaded_map, warm_pool
 
-__all__ = ["Failure", "Job", "WorkerError", "core_count", "keep_warm", "parallel_map", "warm_pool"]
+__all__ = ["Failure", "Job", "WorkerError", "core_count", "keep_warm", "parallel_map", "threaded_map", "warm_pool"]

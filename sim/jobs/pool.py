@@ -6,6 +6,7 @@ import os
 import queue
 import sys
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from .messages import Reply, WorkerError, pack
@@ -61,6 +62,25 @@ def parallel_map(
                 yielded += 1
     finally:
         crew.dismiss()
+
+
+def threaded_map(
+    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int
+) -> Generator[Result, None, None]:
+    """`parallel_map` in threads, for a function that releases the interpreter. Nothing has to start or be pickled."""
+    if workers == 1:
+        yield from map(function, items)
+        return
+    threads, started = ThreadPoolExecutor(workers), collections.deque[Future[Result]]()
+    try:
+        for item in items:
+            started.append(threads.submit(function, item))
+            if len(started) > 2 * workers:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def _take_worker() -> Worker:

@@ -23,7 +23,6 @@ from .view.palette import FLAT
 from .world import raster
 from .world.actions import as_action, place
 from .world.bodies import SCENE_PX
-from .world.engines import available_engine
 from .world.judge import ending, is_stable
 from .world.physics import STEPS_PER_S
 from .world.simulation import INVALID, MAX_STEPS, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED, roll_out
@@ -94,7 +93,7 @@ class PhyreEnv(SceneEnv):
             self._tasks = self._tasks or _default_tasks(self._tier)
             source = self._find(self._tasks[self.np_random.integers(len(self._tasks))])
         is_kept = self._end_episode()
-        self.task = replace(source.task, engine=self._engine or available_engine(source.task.engine, warn=True))
+        self.task = replace(source.task, engine=self._engine or source.task.engine)
         self._source, self._seed, self._action, self.step_count = source, seed, None, 0
         self.run = self._runner().run if is_kept else None
         if self.render_mode == "human":

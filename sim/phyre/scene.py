@@ -1,14 +1,13 @@
 """A PHYRE task behind the scene interface. A run is one step: place the balls, and watch."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 
 import gymnasium
 import numpy as np
 
 from ..core.abilities import Contact, Finding, ObjectHistory, Verdict
-from ..core.address import SceneSpec, split_options
+from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
@@ -20,7 +19,7 @@ from ..core.trials import Result, Trial
 from ..core.view import View
 from .analysis import events, findings, incidents
 from .analysis.variants import TaskVariants
-from .specs import is_official, spec_of, task_of
+from .specs import is_official, task_of
 from .view import overlays, predictions
 from .view.drawing import Painter
 from .view.palette import BOUNDS, LEGEND
@@ -40,7 +39,6 @@ from .world.attempt import (
     to_frames,
 )
 from .world.bodies import SCENE_PX
-from .world.engines import STAND_IN_WARNING, available_engine, has_box2d
 from .world.judge import ending
 from .world.physics import STEPS_PER_S
 from .world.raster import PALETTE, observe
@@ -66,9 +64,6 @@ class PhyreScene(Scene):
     def __init__(self, spec: SceneSpec) -> None:
         task = task_of(spec)
         own_engine = spec.setup.get("own_engine", task.engine)
-        if available_engine(task.engine) != task.engine:
-            spec = spec_of(task, split_options(spec.address)[0])
-            task = replace(task, engine=available_engine(task.engine))
         self.task = task
         self._info = SceneInfo(
             spec,
@@ -81,7 +76,6 @@ class PhyreScene(Scene):
             observation_fields=(Field("grid", 0, SCENE_PX * SCENE_PX),),
             overlays=overlays.OVERLAYS,
             labels=() if task.engine == own_engine else (f"{task.engine} engine",),
-            warning=STAND_IN_WARNING if own_engine == "box2d" and not has_box2d() else "",
         )
         self._script = Script()
         self._frame = 0

@@ -114,7 +114,7 @@ def _official_entries(path: Path, modified_ns: int) -> list[SceneEntry]:
             for task_id in archive.task_ids(tier):
                 template = task_id.partition(":")[0]
                 if template not in goals:
-                    goals[template] = archive.load_official(task_id, engine="box2d").description
+                    goals[template] = archive.load_official(task_id).description
                 found.append(SceneEntry(f"{NAME}/{task_id}", task_id, goals[template], "Official", template, (tag,)))
     except PlayheadError:
         return []  # Opening an official task reports the damage; the other scenes stay usable.

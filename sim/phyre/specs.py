@@ -10,7 +10,6 @@ from ..core.errors import InputError, unknown
 from ..registry import is_file
 from .tasks.archive import load_official
 from .tasks.puzzle_file import from_json, load_puzzle, to_json
-from .world.engines import available_engine
 from .world.task import ENGINES, Engine, Task
 
 NAME = "phyre"
@@ -38,7 +37,7 @@ def find_task(name: str | Path) -> tuple[Task, str]:
         return load_puzzle(text), text
     task_id = text.removeprefix(f"{NAME}/")
     if re.fullmatch(r"\d+(:\d*)?", task_id):
-        return load_official(task_id, engine="box2d"), f"{NAME}/{task_id}"
+        return load_official(task_id), f"{NAME}/{task_id}"
     from .puzzles.collection import entries, load
 
     if (task := load(task_id)) is None:
@@ -47,19 +46,16 @@ def find_task(name: str | Path) -> tuple[Task, str]:
 
 
 def load_task(name: str | Path, *, engine: str | None = None) -> Task:
-    """An official task ("00000:000"), a built-in puzzle ("lever:003") or a puzzle file, on its own engine or another.
-
-    Where Box2D is missing and no engine is named, pymunk stands in, with a warning.
-    """
+    """An official task ("00000:000"), a built-in puzzle ("lever:003") or a puzzle file, on any engine."""
     task, _ = find_task(name)
-    return replace(task, engine=check_engine(engine) or available_engine(task.engine, warn=True))
+    return replace(task, engine=check_engine(engine) or task.engine)
 
 
 def spec_of(task: Task, address: str | None = None, *, engine: str | None = None) -> SceneSpec:
     """The spec of a task, with its geometry, so that it opens anywhere. Another `engine` is a labelled departure."""
     address = address or f"{NAME}/{task.id}"
     own = "box2d" if is_official(address.removeprefix(f"{NAME}/")) else task.engine
-    chosen = check_engine(engine) or available_engine(task.engine)
+    chosen = check_engine(engine) or task.engine
     setup = {"task": to_json(replace(task, engine=chosen))}
     if chosen == own:
         return SceneSpec.of(NAME, address, setup)
@@ -72,7 +68,7 @@ def with_task(spec: SceneSpec, task: Task) -> SceneSpec:
 
 
 def official_spec(task_id: str, engine: str | None = None) -> SceneSpec:
-    return spec_of(load_official(task_id, engine="box2d"), engine=engine)
+    return spec_of(load_official(task_id), engine=engine)
 
 
 @lru_cache(maxsize=256)

@@ -40,8 +40,6 @@ WITH_OPTIONS = [
 def address(request):
     if request.param in OFFICIAL:
         request.getfixturevalue("official_tasks")
-    if "box2d" in request.param:
-        pytest.importorskip("Box2D")
     return request.param
 
 

@@ -8,9 +8,8 @@ from playhead.sim.phyre import Task, ball, bar, to_action
 from playhead.sim.phyre.scene import PhyreScene
 from playhead.sim.phyre.specs import spec_of
 from playhead.sim.phyre.world.bodies import WALLS, Body, Circle, Polygon
-from playhead.sim.phyre.world.engines import has_box2d
 
-ENGINES = ["box2d", "pymunk"] if has_box2d() else ["pymunk"]
+ENGINES = ["box2d", "pymunk"]
 KNOCK = (108, 160, 10)  # Knocks the shelf's ball off to the right.
 MISS = (30, 100, 10)
 

@@ -18,9 +18,8 @@ from ...phyre.world import judge
 from ...phyre.world.actions import Ball, as_action, exact_default_actions, fits_scene, playable_balls
 from ...phyre.world.bodies import SCENE_PX
 from ...phyre.world.features import features_at
-from ...phyre.world.raster import observe
+from ...phyre.world.raster import observe, paint_frames
 from ...phyre.world.simulation import MAX_STEPS
-from ...phyre.world.spans import paint_frames
 from ...phyre.world.task import KEPT_TASKS, TIERS, Task, ball_count
 from ..lacking import NamesWhatItLacks, lack_error
 from ..recording import recorder

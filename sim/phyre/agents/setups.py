@@ -5,10 +5,9 @@ from itertools import groupby
 from typing import Any
 
 from ...core.address import check_number
-from ...core.errors import InputError, MissingError, unknown
+from ...core.errors import InputError, unknown
 from ..tasks.archive import load_official, task_ids
 from ..tasks.folds import SETUPS, get_fold
-from ..world.engines import box2d_advice, has_box2d
 from ..world.task import Task
 
 TABLE_ACTIONS = 1000
@@ -73,6 +72,4 @@ def _check(setup: str, options: Mapping[str, Any]) -> None:
     if setup not in SETUPS:
         raise unknown("PHYRE setup", setup, SETUPS)
     if options.get("engine", "box2d") != "box2d":
-        raise InputError(f"Official scores need Box2D, not {options['engine']}. Leave out the option engine.")
-    if not has_box2d():
-        raise MissingError(f"Official scores need Box2D, which is not installed. {box2d_advice()}")
+        raise InputError(f"Official scores need the engine box2d, not {options['engine']}. Leave that option out.")

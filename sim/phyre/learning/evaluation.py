@@ -67,6 +67,7 @@ def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_hosted: bool 
             for index, run in enumerate(runs):
                 run.seed, run.agent = request.seed, request.agent
                 run.labels += (agent_facts["label"],) if "label" in agent_facts else ()
+                run.labels += tuple(agent_facts.get("labels", ()))
                 if extras := plan.extras[index] if has_details or not index else _texts(plan.extras[index]):
                     run.extras[0] = extras
             solved_at.append(len(runs) if runs and runs[-1].outcome == "solved" else None)
@@ -148,8 +149,10 @@ def _prepare(
         agent = stack.enter_context(open_policy(policy, PhyreScene(spec_of(tasks[0]))))
         if agent.seen and is_trained:
             raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
-        own = OwnAgent(agent, actions, request.seed, stride, allowance)
-        return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None}
+        # A baseline takes its seed as the place in its ranking, and a series of attempts starts at the top.
+        own = OwnAgent(agent, actions, 0 if is_trained else request.seed, stride, allowance)
+        facts = {"labels": list(agent.labels)} if agent.labels else {}
+        return lambda mapper: own.plans(tasks), {"actions_ranked": len(actions) if agent.ranks else None, **facts}
     return lambda mapper: plan_ranker(ranker, tasks, mapper, count), {"actions_ranked": len(ranker.actions), **facts}
 
 

@@ -19,7 +19,7 @@ from ..agents.learners import Outcomes
 from ..agents.network import Batch, forward
 from ..agents.sight import Sight
 from ..world.actions import random_actions, valid
-from ..world.judge import verdicts
+from ..world.judge import verdict
 from ..world.raster import observe
 from ..world.simulation import NOT_SOLVED, SOLVED
 from ..world.task import Task
@@ -116,6 +116,6 @@ def _try(weights: Arrays, assumed_misses: int, job: tuple[Task, Array, int]) -> 
     chosen = actions[np.argsort(-logits - rng.gumbel(size=len(logits)))[:_MOST_ATTEMPTS]]
     statuses: list[int] = []
     while len(statuses) < len(chosen) and statuses.count(SOLVED) < _ENOUGH_SOLUTIONS:
-        statuses.append(int(verdicts(task, chosen[len(statuses), None])[0]))
+        statuses.append(verdict(task, chosen[len(statuses)]))
     tried = chosen[: len(statuses)]
     return Outcomes(np.concatenate([tried, misses]), np.array(statuses + [NOT_SOLVED] * len(misses), np.int8))

@@ -9,12 +9,12 @@ import numpy as np
 from ...core.progress import Progress, Work
 from ...jobs.cluster import open_mapper
 from ..world.actions import default_actions
-from ..world.judge import verdicts
+from ..world.judge import verdict, verdicts
 from ..world.simulation import INVALID, SOLVED
 from ..world.task import Task
 from .store import read_rows, write_rows
 
-_CHUNK = 500
+_CHUNK = 1000
 _WRITE_EVERY_S = 2.0
 
 
@@ -34,7 +34,7 @@ def judge_attempts(attempts: Attempts) -> np.ndarray:
     for index, action in enumerate(attempts.actions):
         if statuses[index] == INVALID:
             if (key := action.tobytes()) not in seen:
-                seen[key] = verdicts(attempts.task, action[None])[0]
+                seen[key] = verdict(attempts.task, action)
             statuses[index] = seen[key]
         if attempts.stops_at_solution and statuses[index] == SOLVED:
             return statuses[: index + 1]

@@ -21,7 +21,6 @@ from ...core.system.files import replacing, sqlite_uri
 from ...core.system.folders import data_dir
 from ...core.system.packages import fetch_wheel
 from ..world.bodies import WALLS, Body, Circle, Kind, Polygon
-from ..world.engines import available_engine
 from ..world.task import Engine, Task, Tier, ball_count
 from .thrift import read_struct
 
@@ -127,15 +126,14 @@ def task_ids(tier: str | None = None) -> list[str]:
     return [id for (id,) in _query("SELECT id FROM tasks WHERE tier = ? ORDER BY id", tier)]
 
 
-def load_official(task_id: str, *, engine: Engine | None = None) -> Task:
-    """An official task such as "00000:000", on Box2D unless another engine is named or Box2D is missing."""
+def load_official(task_id: str, *, engine: Engine = "box2d") -> Task:
+    """An official task such as "00000:000", on PHYRE's own physics unless another engine is named."""
     rows = _query("SELECT tier, geometry FROM tasks WHERE id = ?", task_id)
     if not rows:
         ids = task_ids()
         siblings = [id for id in ids if id[:5] == task_id[:5]]
         nearest = get_close_matches(task_id, siblings or ids, n=3, cutoff=0)
         raise InputError(f"there is no official task {task_id!r}; the nearest are {', '.join(nearest)}")
-    engine = engine or available_engine("box2d", warn=True)
     tier, packed = rows[0]
     try:
         geometry = json.loads(zlib.decompress(packed))

@@ -15,8 +15,9 @@ BAR_THICKNESS_PX = 5.12
 MAX_VERTICES = 8
 MIN_SIZE_PX = 1.0
 MAX_SIZE_PX = 1024.0
-_MIN_JAR_PX = 4.0
-_MIN_EDGE_PX = 0.5  # Box2D welds closer vertices together.
+MIN_JAR_PX = 4.0
+JAR_DIAMETER_PER_HEIGHT = 1.25
+_MIN_EDGE_PX = 0.5  # PHYRE would weld much closer corners together.
 _STICKS_ANGLE = math.radians(77.5)
 
 Kind = Literal["ball", "bar", "jar", "sticks", "polygon", "wall"]
@@ -144,7 +145,7 @@ def bar(
 
 def jar(x: float, y: float, height: float, *, angle: float = 0.0, dynamic: bool = True) -> Body:
     """An open jar whose base plate is centred on (x, y), with its mouth up at angle 0."""
-    height = checked_size("height", height, _MIN_JAR_PX)
+    height = checked_size("height", height, MIN_JAR_PX)
     mouth = height / 1.2
     base = 0.8 * mouth
     thickness = BAR_THICKNESS_PX * math.log(height) / math.log(0.3 * SCENE_PX)

@@ -2,84 +2,88 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.errors import InputError
+from . import painting
 from .actions import Ball
-from .bodies import SCENE_PX, Circle, Polygon, Shape
+from .bodies import SCENE_PX, Body, Circle
+from .engines import as_simulated
+from .engines.solver.loading import loaded_program
+from .painting import Figures
 from .simulation import Rollout
-from .spans import FLAT_EDGE_PX, paint_frames
-from .task import RED, Task
+from .task import KEPT_TASKS, RED, Task
 
 PALETTE = np.array(
     [(255, 255, 255), (243, 79, 70), (107, 206, 187), (24, 119, 242), (75, 74, 164), (185, 202, 210), (0, 0, 0)],
     np.uint8,
 )
-_COLUMNS = np.arange(SCENE_PX, dtype=np.float32)
-
-# A block of the grid, and which of its pixels a shape covers.
-_Patch = tuple[slice, slice, np.ndarray]
+_BLANK = np.zeros((SCENE_PX, SCENE_PX), np.uint8)
 
 
-def _circle(x: float, y: float, radius: float) -> _Patch | None:
-    cx, cy, r = np.float32(x) - np.float32(0.5), np.float32(y) - np.float32(0.5), np.float32(radius)
-    rows = slice(max(int(cy - r) - 1, 0), max(int(cy + r) + 2, 0))
-    columns = slice(max(int(cx - r) - 1, 0), max(int(cx + r) + 2, 0))
-    room = (r * r - (_COLUMNS[rows] - cy) ** 2)[:, None]
-    return rows, columns, ((_COLUMNS[columns] - cx) ** 2 <= room) & ((np.trunc(cx) - cx) ** 2 <= room)
+class _Layout(NamedTuple):
+    """A task's bodies and some balls, ready to paint. The balls' radii and poses have yet to be filled in."""
+
+    figures: Figures
+    poses: np.ndarray  # (1, bodies, 3), at the start.
+    moves: np.ndarray  # Of each body.
 
 
-def _round(values: np.ndarray) -> np.ndarray:
-    return np.rint(values.astype(np.float32))
+def _painted(figures: Figures, poses: np.ndarray, moves: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
+    """A grid for each row of `poses`. The compiled painter is not worth loading for this alone."""
+    grids, program = np.empty((len(poses), SCENE_PX, SCENE_PX), np.uint8), loaded_program()
+    grids[:] = backdrop
+    (painting.paint if program is None else program.paint)(grids, figures, poses, moves)
+    return grids
 
 
-def _side(edges: list[tuple[float, ...]], heights: np.ndarray) -> np.ndarray:
-    """Where a chain of (low x, low y, high x, high y) edges crosses each height."""
-    chain = np.array(sorted(edges, key=lambda edge: edge[3]))
-    x0, y0, x1, y1 = chain[np.minimum(np.searchsorted(chain[:, 3], heights), len(chain) - 1)].T
-    return _round(x0 + ((heights - y0) / (y1 - y0)).astype(np.float32) * (x1 - x0))
+@lru_cache(maxsize=KEPT_TASKS)
+def _layout(task: Task, balls: int, is_under_way: bool) -> _Layout:
+    """In PHYRE even static bodies shift by a rounding error when the simulation begins, which can change a pixel."""
+    shapes = [body.shapes for body in task.bodies] + [(Circle(0.0),)] * balls
+    poses = np.array([[(body.x, body.y, body.angle) for body in task.bodies] + [(np.nan,) * 3] * balls])
+    if is_under_way and task.engine == "box2d":
+        poses[:] = as_simulated(poses)
+    moves = [body.dynamic for body in task.bodies] + [True] * balls
+    return _Layout(Figures.of(shapes, task.colours + (RED,) * balls), poses, np.array(moves))
 
 
-def _polygon(shape: Polygon, x: float, y: float, angle: float) -> _Patch | None:
-    turn = float(np.float32(angle))
-    cos, sin = float(np.float32(np.cos(turn))), float(np.float32(np.sin(turn)))
-    points = [(px * cos - py * sin + x, px * sin + py * cos + y) for px, py in shape.vertices]
-    left, right = [], []
-    for a, b in zip(points, points[1:] + points[:1], strict=True):
-        if b[1] - a[1] >= FLAT_EDGE_PX:
-            right.append((*a, *b))
-        elif a[1] - b[1] >= FLAT_EDGE_PX:
-            left.append((*b, *a))
-    ys = [py for _, py in points]
-    bottom, top = max(round(float(np.float32(min(ys)))), 0), min(round(float(np.float32(max(ys)))), SCENE_PX)
-    if bottom >= top or not left or not right:
-        return None
-    heights = np.arange(bottom, top) + 0.5
-    starts, ends = _side(left, heights), _side(right, heights)
-    columns = slice(max(int(starts.min()), 0), max(int(ends.max()), 0))
-    return slice(bottom, top), columns, (_COLUMNS[columns] >= starts[:, None]) & (_COLUMNS[columns] < ends[:, None])
+@lru_cache(maxsize=128)
+def _backdrop(task: Task, is_under_way: bool) -> np.ndarray:
+    """The grid of the static bodies alone."""
+    figures, poses, moves = _layout(task, 0, is_under_way)
+    return _painted(figures, np.where(moves[:, None], np.nan, poses), ~moves, _BLANK)[0]
 
 
-@lru_cache(maxsize=1024)
-def _patch(shape: Shape, x: float, y: float, angle: float) -> _Patch | None:
-    return _circle(x, y, shape.radius) if isinstance(shape, Circle) else _polygon(shape, x, y, angle)
+def paint_frames(task: Task, balls: Sequence[Ball], poses: np.ndarray, *, is_under_way: bool = True) -> np.ndarray:
+    """uint8 (frames, 256, 256) at a Rollout's `poses`."""
+    figures, start, moves = _layout(task, len(balls), is_under_way)
+    radii, every = figures.radii.copy(), start.repeat(len(poses), axis=0)
+    radii[len(radii) - len(balls) :] = [ball.radius for ball in balls]
+    every[:, moves] = poses
+    return _painted(figures._replace(radii=radii), every, moves, _backdrop(task, is_under_way))
+
+
+def paint_bodies(bodies: Sequence[Body], poses: np.ndarray, colours: Sequence[int]) -> np.ndarray:
+    """The uint8 grid of bodies of no task, at (bodies, 3) poses."""
+    figures = Figures.of([body.shapes for body in bodies], colours)
+    return _painted(figures, np.array([poses], float, order="C"), np.ones(len(bodies), bool), _BLANK)[0]
 
 
 def observe(task: Task, balls: Sequence[Ball] = (), poses: np.ndarray | None = None) -> np.ndarray:
     """The uint8 grid of a task with the player's balls, at the start or at one frame's `poses` (see Rollout)."""
-    layers = [(b.shapes, colour, (b.x, b.y, b.angle)) for b, colour in zip(task.bodies, task.colours, strict=True)]
-    layers += [((Circle(ball.radius),), RED, (ball.x, ball.y, 0.0)) for ball in balls]
-    if poses is not None:
-        for index, pose in zip((*task.moving, *range(len(task.bodies), len(layers))), poses.tolist(), strict=True):
-            layers[index] = (*layers[index][:2], pose)
-    grid = np.zeros((SCENE_PX, SCENE_PX), np.uint8)
-    for shapes, colour, pose in layers:
-        for shape in shapes if np.isfinite(pose[0]) else ():
-            if patch := _patch(shape, *pose):
-                rows, columns, covered = patch
-                grid[rows, columns][covered] = colour
-    return grid
+    if poses is None:
+        return _first_grid(task, tuple(balls)).copy()
+    return paint_frames(task, balls, poses[None])[0]
+
+
+@lru_cache(maxsize=64)
+def _first_grid(task: Task, balls: tuple[Ball, ...]) -> np.ndarray:
+    _, start, moves = _layout(task, 0, False)
+    poses = [*start[0, moves], *((ball.x, ball.y, 0.0) for ball in balls)]
+    return paint_frames(task, balls, np.array([poses]), is_under_way=False)[0]
 
 
 def strided(rollout: Rollout, stride: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Trial
 from .actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, random_actions, to_action, to_pixels, valid
 from .bodies import SCENE_PX
-from .engines import new_world
+from .engines import physics_of
 from .geometry import gaps
 from .judge import is_stable, solves
 from .simulation import MAX_STEPS, TOUCH_STEPS, roll_out
@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
 def promise(task: Task, balls: Sequence[Ball]) -> float:
     """1 for a solution. Otherwise up to 0.9 for the time that the goal bodies touched, or below 0 for their gap."""
-    world, states, touching, streak, longest = new_world(task, balls), [], 0, 0, 0
+    world, states, touching, streak, longest = physics_of(task).new_world(balls), [], 0, 0, 0
     for _ in range(MAX_STEPS // _SAMPLE_STEPS):
         world.step(_SAMPLE_STEPS)
         states.append(world.state())

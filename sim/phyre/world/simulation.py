@@ -1,4 +1,4 @@
-"""The touch rule, and attempts simulated with every frame kept."""
+"""Attempts simulated with every frame kept."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from .actions import Ball, place
 from .bodies import Body, ball
-from .engines import Push, new_world
+from .engines import Push, physics_of
+from .physics import MAX_STEPS, TOUCH_STEPS
 from .task import Task
 
-MAX_STEPS = 1000
-TOUCH_STEPS = 180
 NOT_SOLVED, INVALID, SOLVED, UNSTABLY_SOLVED, STABLY_SOLVED = -1, 0, 1, 2, 3
 
 
@@ -72,43 +71,10 @@ def roll_out(
     steps: int = MAX_STEPS,
 ) -> Rollout:
     """Play balls given in pixels, unchecked. `later` maps a frame to balls that appear in it."""
-    world, later = new_world(task, balls, pushes), later or {}
-    placed = list(balls)
-    states: list[list[float]] = []
-    streaks: list[int] = []
-    points: list[tuple[float, ...]] = []
-    touches = []
-    streak, resting, touching = 0, False, False
-    for frame in range(steps + 1):
-        if frame:
-            if not resting:
-                if contacts:
-                    touches = world.step_with_contacts()
-                else:
-                    world.step(1)
-                touching = world.touching(*task.goal)
-            streak = streak + 1 if touching else 0
-        for added in later.get(frame, ()):
-            world.add_ball(added)
-            placed.append(added)
-            resting = False
-        states.append(states[-1] if resting else world.state())
-        resting = resting or world.at_rest()
-        streaks.append(streak)
-        if touches:
-            points += [(frame, *touch) for touch in touches]
-        if streak == TOUCH_STEPS:
-            break
-    width = len(states[-1])
-    if later:
-        states = [state + [np.nan] * (width - len(state)) for state in states]
-    table = np.array(states, np.float32).reshape(len(states), -1, 6)
-    return Rollout(
-        task,
-        tuple(placed),
-        SOLVED if streak == TOUCH_STEPS else NOT_SOLVED,
-        table[..., :3].copy(),
-        table[..., 3:].copy(),
-        np.array(streaks, np.int16),
-        np.array(points, np.float32).reshape(-1, 5),
+    later = later or {}
+    states, touch_steps, points = physics_of(task).motion(
+        balls, later=later, pushes=pushes, contacts=contacts, steps=steps
     )
+    added = [each for frame in sorted(later) if frame < len(states) for each in later[frame]]
+    status = SOLVED if touch_steps[-1] == TOUCH_STEPS else NOT_SOLVED
+    return Rollout(task, (*balls, *added), status, states[..., :3].copy(), states[..., 3:].copy(), touch_steps, points)

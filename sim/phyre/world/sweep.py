@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.address import check_number
-from ...jobs import core_count, parallel_map
+from ...jobs import core_count, parallel_map, threaded_map
 from . import judge
 from .actions import as_actions, valid
+from .engines import physics_of
 from .simulation import INVALID
 from .task import Task
 
-_MIN_CHUNK, _MAX_CHUNK = 4, 32  # Actions per message, at about 2 ms each.
+_MIN_CHUNK = 4
+_MAX_CHUNK_FOR_PROCESSES, _MAX_CHUNK_FOR_THREADS = 32, 256  # Either takes under a fifth of a second.
 
 
 def _judge_chunk(task: Task, stability: bool, chunk: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -21,13 +23,13 @@ def _judge_chunk(task: Task, stability: bool, chunk: tuple[np.ndarray, np.ndarra
     return places, judge.verdicts(task, actions, stability=stability)
 
 
-def _split(places: np.ndarray, workers: int) -> Iterator[np.ndarray]:
+def _split(places: np.ndarray, workers: int, most: int) -> Iterator[np.ndarray]:
     """Chunks that shrink towards the end, so that the workers finish together. A small job stays in one piece."""
     size = len(places)
-    is_small = size <= _MAX_CHUNK
+    is_small = size <= _MAX_CHUNK_FOR_PROCESSES
     while len(places):
         if not is_small:
-            size = min(max(len(places) // (3 * workers), _MIN_CHUNK), _MAX_CHUNK)
+            size = min(max(len(places) // (3 * workers), _MIN_CHUNK), most)
         yield places[:size]
         places = places[size:]
 
@@ -41,8 +43,13 @@ def sweep(
     is_valid = valid(task, actions)
     invalid, playable = np.flatnonzero(~is_valid), np.flatnonzero(is_valid)
     yield invalid, np.full(len(invalid), INVALID, np.int8)
-    chunks = ((part, actions[part]) for part in _split(playable, workers or core_count()))
-    yield from parallel_map(partial(_judge_chunk, task, stability), chunks, workers=workers, ordered=False)
+    judge_chunk, workers = partial(_judge_chunk, task, stability), workers or core_count()
+    if physics_of(task).releases_interpreter:
+        chunks = ((part, actions[part]) for part in _split(playable, workers, _MAX_CHUNK_FOR_THREADS))
+        yield from threaded_map(judge_chunk, chunks, workers=workers)
+    else:
+        chunks = ((part, actions[part]) for part in _split(playable, workers, _MAX_CHUNK_FOR_PROCESSES))
+        yield from parallel_map(judge_chunk, chunks, workers=workers, ordered=False)
 
 
 def verdicts(task: Task, actions: ArrayLike, *, stability: bool = False, workers: int | None = None) -> np.ndarray:

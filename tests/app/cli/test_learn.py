@@ -10,9 +10,6 @@ from playhead.app.cli import run_command
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.phyre.agents import setups
 from playhead.sim.phyre.agents.trained import SHIPPED_DIR
-from playhead.sim.phyre.world.engines import has_box2d
-
-needs_box2d = pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
 
 
 @pytest.fixture
@@ -114,7 +111,6 @@ class Slow:
 FEW_TASKS = "eval ball_cross_template --set tasks=1"
 
 
-@needs_box2d
 @pytest.mark.parametrize("command", [FEW_TASKS, "eval stacky/random", "run phyre/nudge:000 --episodes 3"])
 def test_an_agent_that_exits_or_hangs_has_failed(playhead, official_tasks, command):
     Path("broken.py").write_text(BROKEN)
@@ -126,7 +122,6 @@ def test_an_agent_that_exits_or_hangs_has_failed(playhead, official_tasks, comma
     assert "no answer for 0.01 s" in message and "--timeout" in message
 
 
-@needs_box2d
 def test_a_slow_ranker_may_be_given_time(playhead, official_tasks):
     Path("broken.py").write_text(BROKEN)
     assert playhead(f"{FEW_TASKS} --agent broken.py:Slow --timeout 0 -o slow.playhead --json")[-1]["tasks"] == 5
@@ -151,7 +146,6 @@ def test_a_model_with_a_loop_is_watched(playhead):
     assert "no answer" in playhead("eval stacky/random --agent loop.onnx --timeout 0.5", 1)
 
 
-@needs_box2d
 def test_a_setup_gives_auccess_and_leads_to_a_templates_failures(playhead, official_tasks):
     options = "--set tasks=2 --set details=false"
     lines = playhead(f"eval ball_cross_template --agent mem --agent dqn {options} -o score.playhead --json")
@@ -166,7 +160,6 @@ def test_a_setup_gives_auccess_and_leads_to_a_templates_failures(playhead, offic
         assert failures.count(worst["unsolved"][0]) == 100
 
 
-@needs_box2d
 def test_train_then_eval_finds_the_users_weights(playhead, official_tasks):
     score = "eval ball_cross_template --agent ppo --fold 7 --set tasks=1 --set actions=20"
     assert "`playhead train ball_cross_template --agent ppo --fold 7`" in playhead(score, 2)
@@ -181,7 +174,6 @@ def test_train_then_eval_finds_the_users_weights(playhead, official_tasks):
     assert "was trained on" in playhead(f"eval ball_cross_template --agent {trained['agent']} --fold 0", 2)
 
 
-@needs_box2d
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -189,7 +181,7 @@ def test_train_then_eval_finds_the_users_weights(playhead, official_tasks):
         ("eval ball_cross_template --agent rnad", "rand"),
         ("eval ball_cross_template --agent rand --fold 10", "0 to 9"),
         ("eval ball_cross_template --agent rand --episodes 3", "Leave out --episodes"),
-        ("eval ball_cross_template --agent rand --set engine=pymunk", "need Box2D"),
+        ("eval ball_cross_template --agent rand --set engine=pymunk", "need the engine box2d"),
         ("eval ball_cross_template --agent mem --set actions=5000", "1 to 1000"),
         ("eval ball_cross_template --agent dqn --set split=dev", "--set split=dev`"),
         ("eval ball_cross_template --agent rand --set actions", "KEY=VALUE"),
@@ -201,11 +193,6 @@ def test_train_then_eval_finds_the_users_weights(playhead, official_tasks):
 )
 def test_bad_input_names_the_remedy(playhead, official_tasks, line, message):
     assert message in playhead(line, 2)
-
-
-def test_official_scores_are_refused_without_box2d(playhead, monkeypatch):
-    monkeypatch.setattr(setups, "has_box2d", lambda: False)
-    assert "need Box2D" in playhead("eval ball_cross_template --agent rand", 2)
 
 
 def test_a_folders_checkpoints_are_paired_with_the_newest(playhead):
@@ -233,7 +220,6 @@ def test_a_worse_agent_is_told_in_words_with_its_seeds(playhead):
     assert "or all" in playhead("eval ball_cross_template --agent random --fold some", status=2)
 
 
-@needs_box2d
 def test_all_folds_give_a_mean_a_spread_and_a_paired_difference(playhead, official_tasks, monkeypatch):
     from playhead.sim.phyre.learning import evaluation
 

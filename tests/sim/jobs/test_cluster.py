@@ -15,7 +15,6 @@ from playhead.sim.jobs import cluster
 from playhead.sim.learning.evaluation import evaluate
 from playhead.sim.phyre.learning.evaluation import evaluate_on
 from playhead.sim.phyre.learning.table import outcome_table
-from playhead.sim.phyre.world.engines import has_box2d
 from playhead.sim.policies.contract import AgentError
 
 distributed = pytest.importorskip("distributed")
@@ -45,7 +44,6 @@ def loopback_cluster(tmp_path):
         yield address, workers
 
 
-@pytest.mark.skipif(not has_box2d(), reason="PHYRE's scores need Box2D")
 def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster, tmp_path, monkeypatch):
     address, workers = loopback_cluster
     tasks = [ledge_task(index) for index in range(40)]

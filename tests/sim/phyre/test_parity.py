@@ -12,9 +12,6 @@ from playhead.sim.core.learning import success_curve
 from playhead.sim.phyre.tasks import folds
 from playhead.sim.phyre.world import judge
 from playhead.sim.phyre.world.bodies import Polygon
-from playhead.sim.phyre.world.engines import has_box2d
-
-needs_box2d = pytest.mark.skipif(not has_box2d(), reason="Box2D has no wheel for this machine")
 
 
 @pytest.fixture
@@ -32,7 +29,7 @@ def test_balls_and_reasons_are_exact(reference, attempts):
             assert [list(ball) for ball in placement.balls] == row["balls"]
 
 
-@pytest.mark.parametrize(("engine", "least"), [pytest.param("box2d", 0.99, marks=needs_box2d), ("pymunk", 0.88)])
+@pytest.mark.parametrize(("engine", "least"), [("box2d", 1), ("pymunk", 0.88)])
 def test_verdicts(reference, attempts, engine, least):
     tasks = reference_tasks(reference, engine)
     valid = [row for row in attempts if row["status"]]
@@ -43,14 +40,12 @@ def test_verdicts(reference, attempts, engine, least):
     assert np.mean(same) >= least
 
 
-@needs_box2d
-def test_stability(reference, attempts):
-    tasks, solved = reference_tasks(reference), [row for row in attempts if row["status"] == 1][::8]
+def test_stability_is_exact(reference, attempts):
+    tasks, solved = reference_tasks(reference), [row for row in attempts if row["status"] == 1]
     ours = [judge.verdicts(tasks[row["task_id"]], [row["action"]], stability=True)[0] for row in solved]
     theirs = [3 if row["stable"] else 2 for row in solved]
-    print(f"stability: {np.equal(ours, theirs).sum()} of {len(ours)}")
     assert set(theirs) == {2, 3}
-    assert np.equal(ours, theirs).mean() >= 0.95
+    assert ours == theirs
 
 
 def test_first_grids_and_features_are_exact(reference):
@@ -58,30 +53,30 @@ def test_first_grids_and_features_are_exact(reference):
     for task_id, task in reference_tasks(reference).items():
         key = task_id.replace(":", "_")
         np.testing.assert_array_equal(phyre.observe(task), grids[key], strict=True)
-        np.testing.assert_allclose(phyre.object_features(task), features[key], rtol=0, atol=1e-7, strict=True)
+        np.testing.assert_array_equal(phyre.object_features(task), features[key], strict=True)
 
 
-@needs_box2d
-def test_trajectories_and_intermediate_grids(reference, attempts):
+def test_trajectories_and_intermediate_grids_are_exact(reference, attempts):
     tasks, actions = reference_tasks(reference), {(r["task_id"], r["index"]): r["action"] for r in attempts}
     paths, grids = (np.load(reference / f"phyre/{name}.npz") for name in ("trajectories", "rollout_frames"))
-    errors_px, late_steps, wrong_pixels = [], [], []
     for row in lines(reference / "phyre/trajectories.jsonl"):
         rollout = phyre.simulate(tasks[row["task_id"]], actions[row["task_id"], row["index"]])
-        ours = phyre.object_features(rollout, 1)[:180, np.array(row["body_indices"]) - 4, :3]
-        error = np.abs(ours - paths[row["key"]][:180])
-        error[..., 2] = np.minimum(error[..., 2], 1 - error[..., 2])
-        errors_px.append(256 * error.max())
-        late_steps.append(abs(rollout.steps - row["frames"]))
+        ours = phyre.object_features(rollout, 1)[:, np.array(row["body_indices"]) - 4, :3]
+        np.testing.assert_array_equal(ours, paths[row["key"]], strict=True, err_msg=row["key"])
         if row["key"] in grids:
-            frames = phyre.frames(rollout)
-            # Rounding inside the two builds of Box2D has not yet grown to a pixel in the first second.
-            np.testing.assert_array_equal(frames[:2], grids[row["key"]][:2])
-            wrong_pixels += [(a != b).sum() for a, b in zip(frames, grids[row["key"]], strict=False)]
-    print(np.percentile(errors_px, [50, 90]), np.mean(np.equal(late_steps, 0)), np.percentile(wrong_pixels, [50, 90]))
-    assert np.median(errors_px) < 1e-3
-    assert np.mean(np.equal(late_steps, 0)) > 0.85
-    assert np.mean(np.equal(wrong_pixels, 0)) > 0.6
+            np.testing.assert_array_equal(phyre.frames(rollout), grids[row["key"]], strict=True, err_msg=row["key"])
+
+
+def test_every_attempt_ends_at_phyres_step(reference, attempts):
+    tasks, valid = reference_tasks(reference), [row for row in attempts if row["status"]]
+    ours = [judge.ending(tasks[row["task_id"]], [phyre.Ball(*ball) for ball in row["balls"]]).steps for row in valid]
+    assert ours == [row["steps"] for row in valid]
+
+
+def test_a_table_of_many_actions_is_exact(reference, official_tasks):
+    table = np.load(reference / "phyre/default_actions_ball.npz")
+    for task_id, statuses in list(zip(table["task_ids"], table["statuses"], strict=True))[::5]:
+        np.testing.assert_array_equal(judge.verdicts(phyre.load_task(str(task_id)), table["actions"]), statuses)
 
 
 def test_constructors_give_the_official_shapes(reference):
@@ -134,7 +129,6 @@ def test_auccess_of_a_real_results_file(reference):
     assert [phyre.auccess([attempt]) for attempt in (1, 101)] == [pytest.approx(100), 0]
 
 
-@needs_box2d
 def test_no_official_task_solves_itself(official_tasks):
     assert not [task_id for task_id in phyre.task_ids() if judge.solves(phyre.load_task(task_id))]
 

@@ -9,7 +9,7 @@ from phyre_tasks import ENGINES, KNOCK, MISS, drop, lines, reference_tasks, shel
 from playhead.sim import phyre
 from playhead.sim.core.errors import InputError
 from playhead.sim.phyre.world import actions, judge
-from playhead.sim.phyre.world.engines import new_world
+from playhead.sim.phyre.world.engines import physics_of
 from playhead.sim.phyre.world.simulation import roll_out
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
@@ -45,7 +45,7 @@ def test_shortcuts_change_no_verdict_and_no_trajectory(reference, engine):
     tasks = reference_tasks(reference, engine)
     for row in [row for row in lines(reference / "phyre/actions.jsonl") if row["status"]][::31]:
         task, balls = tasks[row["task_id"]], [phyre.Ball(*ball) for ball in row["balls"]]
-        world, streak, states = new_world(task, balls), 0, []
+        world, streak, states = physics_of(task).new_world(balls), 0, []
         while len(states) < 1000 and streak < 180:
             world.step(1)
             streak = streak + 1 if world.touching(*task.goal) else 0
@@ -77,7 +77,7 @@ class ScriptedWorld:
 def test_sparse_touch_tests_are_right_for_every_start(monkeypatch, length):
     for start in [*range(1, 45), *range(795, 830)]:
         touches = {start - 2, *range(start, start + length)}
-        monkeypatch.setattr(judge, "new_world", lambda *_, touches=touches: ScriptedWorld(touches))
+        monkeypatch.setattr(physics_of(shelf()), "new_world", lambda *_, touches=touches: ScriptedWorld(touches))
         assert judge.solves(shelf()) == (length >= 180 and start + 179 <= 1000), start
 
 
@@ -157,10 +157,3 @@ def test_a_task_with_no_room_is_reported():
 
 def test_every_public_name_loads():
     assert all(getattr(phyre, name).__name__ == name for name in phyre.__all__)
-
-
-@pytest.mark.skipif("box2d" not in ENGINES, reason="Box2D has no wheel for this machine")
-def test_box2d_shapes_are_freed_with_their_blueprint():
-    from playhead.sim.phyre.world.engines.box2d import Blueprint
-
-    assert all(shape.thisown for _, fixtures in Blueprint(shelf().bodies).parts for _, shape in fixtures)

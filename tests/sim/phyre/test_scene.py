@@ -11,16 +11,12 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
-from playhead.sim.phyre import scene as scene_module
 from playhead.sim.phyre.agents.simple import RandomAgent, SearchAgent
 from playhead.sim.phyre.scene import PhyreScene
-from playhead.sim.phyre.specs import spec_of
 from playhead.sim.phyre.view import preview
-from playhead.sim.phyre.world import engines
 from playhead.sim.phyre.world.attempt import OUTSIDE_RULES, add_ball_edit, no_ball_edit
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
-needs_box2d = pytest.mark.skipif("box2d" not in ENGINES, reason="Box2D has no wheel for this machine")
 
 
 def items(drawing, kind):
@@ -45,7 +41,6 @@ def assert_same_frames(a, b, stop=None):
         np.testing.assert_array_equal(a.frames[name][:stop], b.frames[name][:stop])
 
 
-@needs_box2d
 def test_the_largest_ball_solves_00005_174(official_tasks):
     runner = Runner.start(registry.open_scene("phyre/00005:174"))
     runner.act((0.45, 0.78, 1))
@@ -261,17 +256,6 @@ def test_another_engine_is_a_labelled_departure(official_tasks):
         registry.resolve("phyre/00000:000,engine=bullet")
     with pytest.raises(InputError, match="nearest are 00000:"):
         registry.resolve("phyre/00000:999")
-
-
-@needs_box2d
-def test_pymunk_stands_in_with_a_warning_where_box2d_is_missing(monkeypatch):
-    spec = spec_of(shelf("box2d"))
-    for module in (engines, scene_module):
-        monkeypatch.setattr(module, "has_box2d", lambda: False)
-    scene = PhyreScene(spec)
-    assert (scene.task.engine, scene.describe().labels) == ("pymunk", ("pymunk engine",))
-    assert "pymunk stands in" in scene.describe().warning
-    assert PhyreScene(scene.describe().spec).describe().warning == scene.describe().warning
 
 
 @pytest.mark.parametrize("setup", ["{}", "[]", "not json", '{"task": 3}'])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from playhead.sim.phyre import load_task, observe, place, simulate
-from playhead.sim.phyre.world import actions, judge, spans
+from playhead.sim.phyre.world import actions, judge, raster
 
 TASKS = ("catapult:000", "tipping-jar:001", "dominoes:002", "champagne:000", "tower-bridge:001")
 
@@ -30,4 +30,4 @@ def test_glimpses_and_their_grids_are_those_of_the_whole_attempt(name):
             np.testing.assert_array_equal(poses, rollout.poses[1::stride])
         poses = rollout.poses[1::25]
         expected = [observe(task, rollout.balls, each) for each in poses]
-        assert np.array_equal(spans.paint_frames(task, rollout.balls, poses), expected)
+        assert np.array_equal(raster.paint_frames(task, rollout.balls, poses), expected)
