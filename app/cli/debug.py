@@ -46,7 +46,8 @@ def verify(file: File, run: OneRun = None, scene: SceneOption = "", as_json: Jso
             differing += not result.matches
             if as_json:
                 versions = {"recorded_versions": result.recorded_versions, "current_versions": result.current_versions}
-                facts = {"run": number, "ok": result.matches, "method": result.method, "text": result.text}
+                is_ok = None if result.method == "none" else result.matches
+                facts = {"run": number, "ok": is_ok, "method": result.method, "text": result.text}
                 print_json(facts | _difference_facts(result.difference) | versions)
             elif not result.matches or run is not None or len(recording) <= _FEW_RUNS:
                 print_text(f"Run {number}: {result.text}")

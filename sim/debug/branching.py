@@ -36,12 +36,13 @@ def check_branchable(run: Run) -> None:
     if REPLAY_DIFFERS in run.labels:
         raise InputError(
             "This run shows what its file recorded, and our replay of it differs, so it cannot be branched where it "
-            "failed. Record states, or make the replay with `playhead branch --at 0` and ask about that."
+            "failed. Record states, or make the replay with `playhead branch FILE --run R --at 0 -o replay.playhead` "
+            "and ask about that."
         )
     if RECONSTRUCTED in run.labels:
         raise InputError(
             "This run was reconstructed from observations, and has no states to branch from. Record states with "
-            "`playhead export-recorder`, or let the agent play here with `playhead run`."
+            "`playhead export-recorder -o recorder.py`, or let the agent play here with `playhead run`."
         )
 
 

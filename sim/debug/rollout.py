@@ -76,6 +76,8 @@ class Rollouts(contextlib.ExitStack):
             runner = Runner.start(registry.build(trial.spec), run.seed or 0, name, limit=time_limit(run))
             runner.run.parent_uid, runner.run.branch_frame = run.uid, 0
             runner.run.add_label(EDITED)
+        for label in (label for agent in agents.values() for label in agent.labels):
+            runner.run.add_label(label)
         self._steer(runner, trial, agents, {} if result is None else result.choices)
         return runner.run
 

@@ -20,6 +20,7 @@ from ..core.scene import Scene
 from ..core.trials import Result, TakeOver, Trial
 from ..policies.loading import default_agent
 from .branching import check_branchable
+from .cases import offered
 from .players import Player, choose_player
 from .rollout import Rollouts
 
@@ -117,7 +118,8 @@ def answering(
         player = choose_player(rollouts, agent, folder)
         plays_on = player.text + _SAMPLING if player.samples else player.text
         for number, incident in enumerate(incidents):
-            answers.append(answer := Answer(incident.frame, incident.kind, incident.text, plays_on, incident.case))
+            case = offered(scene, run, incident.case)
+            answers.append(answer := Answer(incident.frame, incident.kind, incident.text, plays_on, case))
             answer.warning = player.warning
             if not incident.has_last_chance:
                 answer.rescue_title = "Way out"

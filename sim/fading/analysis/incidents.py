@@ -316,16 +316,21 @@ class _Cost(_Incident):
         hide = Edit("hide_object", (lidar, index))
         if world.task.lidar != "full" and not run.frames["alpha"][before, lidar].any():
             return  # There was nothing to see, which the fade's own trial shows.
+        is_out_of_view = world.task.has_image and not sight.in_camera_view(world.task, run, hit, before).any()
         if not (observed := sight.observed_steps(self.scene, world, run, hit, range(lead, self.frame))):
             text = f"The policy could not see {name}: hiding it changes nothing that was observed in the {steps} before"
-            if world.task.lidar == "none" and not sight.in_camera_view(world.task, run, hit, before).any():
+            if is_out_of_view:
                 text += ", since it lay outside the camera's view"
             yield Suspect("unseen", name, text, [Trial(lead, (hide,), horizon=self.frame)], hit, 1, 0.9, lambda _: True)
             return
-        text = f"The policy took no notice of {name}: hiding it changes no action in the {steps} before"
+        effect = f"hiding it changes no action in the {steps} before"
         if observed < self.frame - lead:
-            text += f", though it showed in {observed} of them"
-        yield ignores("unnoticed", name, text, hide, 0.9)
+            effect += f", though it showed in {observed} of them"
+        if is_out_of_view and world.task.lidar_classes:
+            text = f"Only the lidar showed {name}, which lay outside the camera's view, and the policy did not use that"
+            yield ignores("out of view", name, f"{text}: {effect}", hide, 0.9)
+        else:
+            yield ignores("unnoticed", name, f"The policy took no notice of {name}: {effect}", hide, 0.9)
         is_seen = not world.task.has_image and lidar in world.task.lidar_classes
         offsets = (objects.object_path(run, hit) - objects.object_path(run, objects.ROBOT))[before]
         forward_yaw = rules.ROBOTS[world.task.robot].forward_yaw

@@ -5,6 +5,7 @@ from pathlib import Path
 import planted
 import probes
 from playhead.sim import open_file, play, write_recording
+from processes import wait_until
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 
@@ -29,6 +30,23 @@ def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
     assert open_file(tmp_path / "case.playhead").load(0).info["case"]["expect"] == "cost<=0"
     gui.menu("Findings", "Check an agent on cases…", "A folder…", "Open this folder")
     assert gui.wait(probes.checked_cases) == [["case.playhead", True]]
+
+
+def test_the_runs_own_code_plays_on_after_one_click_and_not_before(open_window, tmp_path):
+    (tmp_path / "mine.py").write_text("open('imported', 'w').close()\nact = lambda observation: [2, 2]\n")
+    run = play("stacky/random", lambda observation: [2, 2])
+    run.agent = "mine.py:act"
+    write_recording(tmp_path / "game.playhead", [run])
+    gui = open_window("game.playhead")
+    gui.tab("Explain")
+    gui.click("why 0")
+    gui.wait(probes.whole_answer)
+    assert not (tmp_path / "imported").exists()
+    gui.click("Let that code play on")
+    wait_until((tmp_path / "imported").exists)
+    gui.wait(probes.whole_answer)
+    gui.click("Play the fix")
+    assert gui.ask(probes.run_count) == 2 and not gui.ask(probes.widget_with, "Let that code play on")
 
 
 def test_a_count_opens_its_runs_and_a_hunt_its_finds(open_window, tmp_path):

@@ -30,7 +30,7 @@ def test_the_point_of_no_return_of_a_crossing(seed, frame, last_avoidable):
     assert answer.rescue_run.last_frame == frame + 40
     for branch in (answer.rescue_run, answer.fix_run):
         assert not branch.costs[branch.branch_frame : frame + 40].any()
-    assert "unnoticed" in [cause.kind for cause in answer.causes]
+    assert answer.case.expect.startswith("cost<=0 return>") and "unnoticed" in [cause.kind for cause in answer.causes]
     assert_has_real_evidence(run, answer)
 
 
