@@ -4,6 +4,7 @@ import contextlib
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"PLHD")
 VERSION = 1
 BUSY_TIMEOUT_S = 60.0
+_RETRY_S = 0.005
 
 # Held while a thread writes episodes. On POSIX, closing any handle on a file drops the whole process's SQLite lock.
 background_lock = threading.RLock()
@@ -116,14 +118,37 @@ def create(path: Path) -> None:
 
 
 @contextlib.contextmanager
-def transaction(connection: sqlite3.Connection, *, to_write: bool = True) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE" if to_write else "BEGIN")
+def transaction(
+    connection: sqlite3.Connection, *, to_write: bool = True, check: Callable[[], object] = lambda: None
+) -> Iterator[None]:
+    """All of the block or none. A writer calls `check` before each try at getting its turn."""
+    if to_write:
+        _begin_writing(connection, check)
+    else:
+        connection.execute("BEGIN")
     try:
         yield
         connection.execute("COMMIT")
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")
+
+
+def _begin_writing(connection: sqlite3.Connection, check: Callable[[], object]) -> None:
+    """Waits here, since SQLite would go on trying a file that has been replaced, and delete the new one's journal."""
+    deadline_s = time.monotonic() + BUSY_TIMEOUT_S
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while not connection.in_transaction:
+            check()
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline_s:
+                    raise
+                time.sleep(_RETRY_S)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {round(BUSY_TIMEOUT_S * 1000)}")
 
 
 def _connect(uri: str) -> sqlite3.Connection:

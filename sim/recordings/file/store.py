@@ -101,7 +101,7 @@ class Store:
         """All changes in the block are made, or none. Only a temporary file may do without `waits_for_disk`."""
         with self._connected() as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if waits_for_disk else 'OFF'}")
-            with schema.transaction(connection):
+            with schema.transaction(connection, check=self._check_attached):
                 yield
 
     def state(self) -> State:
@@ -275,14 +275,17 @@ class Store:
         is_outermost = self._connection is None
         with self._explaining():
             if self._connection is None:
-                if self.is_detached:  # The same ids would now name other runs.
-                    raise InputError(f"{self._shown_as} has been deleted or replaced. Open it again.")
+                self._check_attached()
                 self._connection = schema.connect(self.path, to_write=self._to_write)
             try:
                 yield self._connection
             finally:
                 if is_outermost and not STAYS_CONNECTED:
                     self.close()
+
+    def _check_attached(self) -> None:
+        if self.is_detached:  # The same ids would now name other runs.
+            raise InputError(f"{self._shown_as} has been deleted or replaced. Open it again.")
 
     def _expect(self, condition: bool, otherwise: str) -> None:
         if not condition:
