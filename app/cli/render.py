@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...sim.core.errors import InputError
-from ...sim.core.system.files import object_of
+from ...sim.core.errors import InputError, object_of
 from ...sim.core.system.named_files import note_origin
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from .output import print_note, run_work

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, object_of
 from .inputs import check_not_input, note_input, note_written
 from .scratch import scratch_for
 
@@ -140,23 +140,14 @@ def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
     return document
 
 
-def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """For `json.loads`, which by itself takes the last of two values for a key, and says nothing."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            both = " and as ".join(f"{json.dumps(each, ensure_ascii=False):.40}" for each in (found[key], value))
-            raise InputError(f"The key {json.dumps(key, ensure_ascii=False):.80} is given twice, as {both}. Keep one.")
-        found[key] = value
-    return found
-
-
 def read_toml(path: Path) -> dict[str, Any]:
     """Reads a TOML file that a person may have edited. A key given twice is named, which tomllib does not do."""
     text = read_text(path).rstrip("\r\n") + "\n"
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        if text.lstrip().startswith(("<", "{")) or "\0" in text:
+            raise InputError(f"{path} is not TOML. Check that it is the right file.") from error
         if not str(error).startswith("Cannot overwrite a value"):
             raise InputError(f"{path}: {error}. Correct the TOML there.") from error
         lines = text.split("\n")[: int(re.findall(r"at line (\d+)", str(error))[0])]
