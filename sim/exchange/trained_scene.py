@@ -10,7 +10,7 @@ from .. import registry
 from ..core.errors import InputError, PlayheadError
 from ..core.run import HUMAN
 from ..policies.loading import AGENT_FILE_SUFFIXES, callable_of, default_agent, split_agent
-from ..policies.provenance.task import TrainedOn, named_by, recorded_in, trained_on, with_trained_options
+from ..policies.provenance.task import TrainedOn, located, named_by, recorded_in, trained_on, with_trained_options
 from ..recordings.recording import Recording
 from .read.walking import files_under
 
@@ -24,11 +24,11 @@ def scene_of_folder(folder: Path, checkpoints: Sequence[Path], logs: Iterable[Pa
     With no `address`, its `problem` says why, unless nothing names a task. What lies around the checkpoints counts
     first, since other logs may be an evaluation's.
     """
-    folder, in_folder = folder.absolute(), functools.cache(recorded_in)
+    folder, in_folder = located(folder), functools.cache(recorded_in)
     try:
         tasks = [trained_on(path, in_folder) for path in checkpoints]
         if not any(tasks):
-            files = [path.absolute() for path in (*logs, *checkpoints)]
+            files = [located(path) for path in (*logs, *checkpoints)]
             places = {folder, *(place for path in files for place in path.parents if place.is_relative_to(folder))}
             tasks = [each for place in sorted(places) if (each := in_folder(place))]
             tasks = tasks or [named_by(place) for place in (folder.parent, *sorted(places))]
@@ -60,12 +60,10 @@ def _recorded_scenes(folder: Path) -> Iterator[tuple[str, Path]]:
         with contextlib.suppress(PlayheadError), Recording.open(path) as recording:
             if not len(recording):
                 continue
-            run = recording.load(0)
-            agent = split_agent(run.agent)[0]
-            is_played = agent in (HUMAN, "random", default_agent(run.spec)) or callable_of(agent)
-            is_played = is_played or agent.lower().endswith(AGENT_FILE_SUFFIXES)
-            has_one_scene = registry.address_of(
-                (registry.simulator(run.spec.simulator).environment(run.spec) or [""])[0]
-            )
-            if has_one_scene and not is_played and registry.resolve(run.spec.address) == run.spec:
-                yield run.spec.address, path
+            first = recording.summary(0)
+            spec, agent = registry.resolve(first.scene), split_agent(first.agent)[0]
+            is_built_in = agent in (HUMAN, "random", default_agent(spec))
+            is_played = is_built_in or callable_of(agent) or agent.lower().endswith(AGENT_FILE_SUFFIXES)
+            environment = registry.simulator(spec.simulator).environment(spec)
+            if environment and registry.address_of(environment[0]) and not is_played:
+                yield spec.address, path

@@ -20,7 +20,7 @@ from .checkpoints.policy import check_fit, policy_of
 from .checkpoints.state_dicts import read_state_dict
 from .checkpoints.vec_normalize import normaliser_of
 from .provenance.overrides import Caveat, Overrides
-from .provenance.task import check_task, trained_on
+from .provenance.task import check_task, located, trained_on
 from .provenance.wrappers import WrappedPolicy, Wrappers, wrappers_of
 from .provenance.zoo import Zoo, zoo_of
 
@@ -32,7 +32,7 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
     """The policy, with `playhead_labels` and `playhead_warning` for each way in which it is not as it was trained."""
     if "python" in options:
         raise InputError(f"python= runs a class of your own, and {path} is a file. Leave it out. {WAY_OUT}")
-    overrides = Overrides.read(options)
+    overrides, path = Overrides.read(options), located(path) if ".." in path.parts else path
     labels = check_task(path, trained_on(path), info.spec, is_overridden=overrides.plays_any_task)
     caveats = [Caveat(label, f"{path.name} was {label}. Here it plays {info.spec.address}.") for label in labels]
     zoo = next(filter(None, map(zoo_of, path.absolute().parents[:2])), None)
@@ -80,10 +80,10 @@ def _load_checkpoint(
 def _load_onnx(
     path: Path, info: SceneInfo, zoo: Zoo | None, wrappers: Wrappers, overrides: Overrides, caveats: list[Caveat]
 ) -> tuple[Any, Normaliser | None, Wrappers]:
-    from .onnx.normalising import check_normalised
+    from .onnx.omissions import check_normalised, source_action_bounds
     from .onnx.policy import OnnxPolicy
 
-    wrappers = _with_actions(path, None, info, wrappers, overrides)
+    wrappers = _with_actions(path, source_action_bounds(path, info), info, wrappers, overrides)
     inner = OnnxPolicy(path, wrappers.inside(info), is_deterministic=bool(overrides.is_deterministic))
     if not overrides.chooses_normaliser and not inner.is_complete:
         note = check_normalised(path, inner.graph, info, zoo)

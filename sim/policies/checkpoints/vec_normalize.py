@@ -24,6 +24,9 @@ from .pickles import explaining_damage
 _SLACK = 1e-6  # Observations are kept as float32.
 _TELLING_FLOORS = 8  # With fewer numbers that cannot be negative, a normalised observation could pass for a raw one.
 _MOST_NEIGHBOURS = 32
+_PLAIN_NAME = re.compile(
+    r"(vec|env|obs|norm(ali[sz](er?|ation))?|stat(istic)?s|final|last|latest|[-_. ])+", re.IGNORECASE
+)
 _KEEP_STATISTICS = "To keep them when you train, pickle the wrapper's obs_rms"
 
 
@@ -93,7 +96,8 @@ def normaliser_of(
 ) -> tuple[Normaliser | None, list[Caveat]]:
     """The normaliser that the model was trained behind, if any. Where the files leave doubt, it refuses."""
     scene_low, scene_high = scene.low.ravel(), scene.high.ravel()
-    low, high = (bound.ravel()[-len(scene_low) :] for bound in model.observation_bounds)
+    # For a stack, `VecFrameStack` repeats each bound in its place.
+    low, high = (bound.reshape(len(scene_low), -1)[:, 0] for bound in model.observation_bounds)
     traces = _Traces.of(model, np.where(np.isinf(low), scene_low, low), np.where(np.isinf(high), scene_high, high))
     caveats = _check_ranges(traces, np.array([low, high]), np.array([scene_low, scene_high]), overrides)
     is_under_vec_normalize = traces.original is not None or not model.is_on_policy
@@ -141,9 +145,10 @@ def _was_normalised(traces: _Traces, zoo: Zoo | None) -> bool | None:
         return True
     if traces.shows_raw or (model.is_on_policy and traces.original is None and model.step):
         return False
-    if zoo is not None and zoo.normalises is not None:
+    is_under_vec_normalize = model.is_on_policy and traces.original is not None
+    if zoo is not None and zoo.config and (zoo.config.get("normalize") or not is_under_vec_normalize):
         return zoo.normalises
-    return True if model.is_on_policy and traces.original is not None else None
+    return is_under_vec_normalize or None
 
 
 class _Search:
@@ -217,11 +222,10 @@ class _Search:
     def _allows(self, path: Path, statistics: Statistics | None) -> bool:
         """For one that the zip does not prove. It notes why not."""
         traces, is_named = self._traces, self._is_named_for_it(path)
-        is_beside = self._path.parent in path.parents and (
-            path.parent == self._path.parent or not any(path.parent.glob("*.zip"))
-        )
+        folder = self._path.parent
+        is_beside = path.parent in (folder, folder / folder.name.rpartition("_")[0])  # RL Zoo's is ENV_1/ENV.
         if statistics is None:
-            return not traces.is_outside(traces.last) and (is_named or path.parent == self._path.parent)
+            return not traces.is_outside(traces.last) and (is_named or is_beside)
         if statistics.mean.shape != traces.low.shape:
             self._foreign.append(f"{path.name} is for {statistics.mean.size} numbers")
             return False
@@ -234,11 +238,21 @@ class _Search:
             if not owner.continues(self._model):
                 self._foreign.append(f"{path.name} belongs to {owner.path.name}, of another training")
             return owner.continues(self._model)
-        if is_named or (self._was_normalised and is_beside and statistics.step >= self._model.step):
+        if is_named or (self._was_normalised and is_beside and self._could_be_its_last(path, statistics)):
             return True
         if self._was_normalised or is_beside:
             self._doubts.append(f"nothing shows that {path} is its own")
         return False
+
+    def _could_be_its_last(self, path: Path, statistics: Statistics) -> bool:
+        """Whether it could be what this training saved at its end, and its name speaks of no other model."""
+        last = self._traces.last
+        if statistics.step < self._model.step or not _PLAIN_NAME.fullmatch(path.stem):
+            return False
+        if last is None or statistics.newest is None:
+            return True
+        # A number whose mean is still 0 has never been anything else.
+        return len(last) == statistics.batch_size and not last[:, statistics.mean == 0].any()
 
     def _is_named_for_it(self, path: Path) -> bool:
         """As `ppo_vecnormalize.pkl` is for `ppo.zip`, unless the name of another zip there fits it better."""

@@ -61,7 +61,7 @@ def trained_on(path: Path, in_folder: Callable[[Path], TrainedOn] | None = None)
 
     `in_folder` stands in for `recorded_in`, for a caller that keeps its answers.
     """
-    path, in_folder = path.absolute(), in_folder or recorded_in
+    path, in_folder = located(path), in_folder or recorded_in
     name = named_by(path)
     for folder in path.parents[:2]:
         # A folder may be shared by the models of several tasks, whose names then tell them apart.
@@ -69,6 +69,13 @@ def trained_on(path: Path, in_folder: Callable[[Path], TrainedOn] | None = None)
             return record
         name = name or named_by(folder)
     return name
+
+
+def located(path: Path) -> Path:
+    """An absolute path whose `parents` are the folders above it. Links stay, since their names may tell something."""
+    if ".." not in path.parts:
+        return path.absolute()
+    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
 
 
 def recorded_in(folder: Path) -> TrainedOn:
@@ -97,8 +104,8 @@ def _from_zoo(folder: Path) -> TrainedOn:
 
 def _from_config(folder: Path) -> TrainedOn:
     """OmniSafe's and SafePO's `config.json`, FSRL's `config.yaml`, and their like."""
-    for path, read in ((folder / "config.json", read_document), (folder / "config.yaml", read_yaml)):
-        config = {}
+    for name, read in (("config.json", read_document), ("config.yaml", read_yaml), ("config.yml", read_yaml)):
+        path, config = folder / name, {}
         with contextlib.suppress(InputError):  # It may be any program's. A checkpoint that needs it says what is wrong.
             config = read(path) if path.is_file() else {}
         keywords = next(filter(None, map(config.get, _KEYWORD_KEYS)), None)

@@ -1,5 +1,7 @@
 """RL Zoo's `config.yml` and `args.yml`, and other trainers' YAML. Python's tags in them stay inert."""
 
+import contextlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from ...core.errors import InputError
 from ...core.system.files import read_text
 
 _NAMES = ("config.yml", "args.yml")
+_TELLING_WORDS = ("collections.OrderedDict", "env_wrapper")
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,8 @@ class Zoo:
         return self.config.get("env_kwargs") if given is None else given
 
     @property
-    def normalises(self) -> bool | None:
-        """Whether observations went through `VecNormalize`. None if there is no config."""
-        if not self.config:
-            return None
+    def normalises(self) -> bool:
+        """Whether the config puts observations through `VecNormalize`."""
         setting = self.config.get("normalize", False)
         if isinstance(setting, Mapping):
             return bool(setting.get("norm_obs", True))
@@ -43,20 +44,29 @@ def zoo_of(folder: Path) -> Zoo | None:
 
     RL Zoo keeps them in a subfolder named after the environment, `ENV_1/ENV/`. On the Hub they lie beside the model.
     """
-    named = folder / folder.name.rpartition("_")[0]
-    places = [place for place in (named, folder) if _has_settings(place)]
+    name = folder.name.rpartition("_")[0]
+    places = [folder / name] if name and _settings_in(folder / name) else []
+    if not places and _is_zoos(folder):
+        places = [folder]
     if not places and any(folder.glob("*.zip")):  # It was renamed. Another training's folder would hold models too.
-        places = [path.parent for path in folder.glob("*/args.yml") if not any(path.parent.glob("*.zip"))]
-        places = places if len(places) == 1 else []
-    if not places:
+        places = [path.parent for path in folder.glob("*/config.yml") if not any(path.parent.glob("*.zip"))]
+        places = list(filter(_is_zoos, places))
+    if len(places) != 1:
         return None
-    config, arguments = (read_yaml(places[0] / name) if (places[0] / name).is_file() else {} for name in _NAMES)
-    is_zoos = {"policy", "env_wrapper", "normalize", "n_timesteps"} & config.keys() or "env_kwargs" in arguments
-    return Zoo(places[0], config, arguments) if is_zoos else None
+    found = {path.name: read_yaml(path) for path in _settings_in(places[0])}
+    return Zoo(places[0], *(found.get(name, {}) for name in _NAMES))
 
 
-def _has_settings(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in _NAMES)
+def _is_zoos(folder: Path) -> bool:
+    """A `config.yml` by itself may be any program's."""
+    if len(found := _settings_in(folder)) == 1:
+        with contextlib.suppress(InputError):
+            return any(word in read_text(found[0]) for word in _TELLING_WORDS)
+    return len(found) == len(_NAMES)
+
+
+def _settings_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _NAMES if os.path.isfile(folder / name)]  # noqa: PTH113 (it never raises)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A training folder, by real mouse."""
 
 import probes
-from checkpoints import omnisafe_checkpoint, omnisafe_folder
+import rigging
+from checkpoints import omnisafe_checkpoint, omnisafe_config, omnisafe_folder
 
 
 def test_a_followed_folders_checkpoints_are_watched_and_compared(open_window, tmp_path):
@@ -18,3 +19,22 @@ def test_a_followed_folders_checkpoints_are_watched_and_compared(open_window, tm
     gui.click("tick epoch-2.pt")
     gui.wait(probes.message_with, "First difference at frame 1: action")
     assert (gui.ask(probes.run_count), gui.ask(probes.frame), gui.ask(probes.total_reward)) == (3, 1, watched)
+
+
+def test_a_refused_checkpoint_plays_with_an_override_and_keeps_the_open_options(open_window, tmp_path):
+    folder = omnisafe_folder(tmp_path / "run", [1])
+    omnisafe_config(folder, "SafetyPointGoal0-v0", algo_cfgs={"steps_per_epoch": 2000, "obs_normalize": True})
+    gui = open_window(folder)
+    gui.rect("training options")
+    gui.ask(rigging.open_address, "fading/point-goal0,goal_size=0.4")
+    gui.tab("Training")
+    gui.click("epoch-1.pt, step 2,000/0")
+    gui.wait(probes.message_with, "normaliser is missing")
+    gui.menu("training options", "Give raw observations")
+    gui.screenshot("/tmp/policy-real/w1.png")
+    gui.key("Escape")
+    gui.click("epoch-1.pt, step 2,000/0")
+    gui.wait(probes.is_finished)
+    gui.screenshot("/tmp/policy-real/w2.png")
+    assert gui.ask(probes.address) == "fading/point-goal0,goal_size=0.4"
+    assert "agent: raw observations" in gui.ask(probes.labels)

@@ -1,4 +1,4 @@
-"""Whether an ONNX model needs a normaliser that its export left out."""
+"""What an ONNX export left out of its training, as far as the files beside it show: a normaliser, or rescaling."""
 
 import contextlib
 import math
@@ -8,11 +8,12 @@ from typing import Any
 import onnx
 from gymnasium import spaces
 
+from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.scene import SceneInfo
 from ..checkpoints.baselines import SavedModel
 from ..checkpoints.normalisers import STEP_NAME, normalisers_near, read_statistics
-from ..checkpoints.pickles import explaining_damage
+from ..checkpoints.pickles import array_of, explaining_damage
 from ..provenance.zoo import Zoo
 
 _RESHAPING = ("Cast", "Flatten", "Reshape", "Identity", "Squeeze", "Unsqueeze")
@@ -73,6 +74,20 @@ def _evidence(path: Path, space: spaces.Space[Any], zoo: Zoo | None) -> str:
     source = zips[0] if len(zips) == 1 else path.with_suffix(".zip")
     with contextlib.suppress(InputError), explaining_damage(source):
         last = SavedModel.glimpse(source).array("_last_obs")
-        if last is not None and isinstance(space, spaces.Box) and (last.reshape(-1, size) < space.low.ravel() - 1e-3).any():
+        if (
+            last is not None
+            and isinstance(space, spaces.Box)
+            and (last.reshape(-1, size) < space.low.ravel() - 1e-3).any()
+        ):
             return f"{source.name}, beside it, was trained behind one"
     return ""
+
+
+def source_action_bounds(path: Path, info: SceneInfo) -> tuple[Array, Array] | None:
+    """The lowest and highest action in training, from the zip of the same name, if they fit the scene's in number."""
+    source = path.with_suffix(".zip")
+    with contextlib.suppress(InputError), explaining_damage(source):
+        state = SavedModel.glimpse(source).field("action_space").state
+        low, high = array_of(state["low"]), array_of(state["high"])
+        return (low, high) if low.shape == info.action_space.shape else None
+    return None
