@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...sim.core.address import split_options
-from ...sim.core.errors import InputError, PlayheadError, unknown
+from ...sim.core.errors import InputError, PlayheadError, object_of, unknown
 from ...sim.core.learning import EvalRequest, TrainRequest
 from ...sim.core.run import Run
-from ...sim.core.system.files import object_of
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
 
 if TYPE_CHECKING:

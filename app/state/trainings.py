@@ -12,7 +12,8 @@ from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.core.runner import note_failure
 from ...sim.core.system.files import make_folder
-from ...sim.exchange.training.folder import LOG_FACT, Training, follow_training, read_training
+from ...sim.exchange.training.curves import LOG_FACT
+from ...sim.exchange.training.folder import Training, follow_training, read_training
 from ...sim.jobs import Job
 from ...sim.policies.host import PolicySpec, open_policy
 from ...sim.policies.playing import play

@@ -13,6 +13,7 @@ from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Checkpoint, Curve
 from ....sim.core.run import Run
+from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
 from ...plugin import Command, Context, Panel
@@ -86,7 +87,7 @@ class TrainingPanel(Panel):
         imgui.end_child()
 
     def _quantities_ui(self, opened: OpenTraining) -> list[str]:
-        names = dict.fromkeys(curve.y_name for curve in opened.training.curves)
+        names = dict.fromkeys(map(_quantity_of, opened.training.curves))
         usual = opened.training.usual_names
         plotted = usual or list(names)[:1] if opened.plotted is None else opened.plotted
         listed = list(dict.fromkeys([*usual, *names]))
@@ -110,7 +111,7 @@ class TrainingPanel(Panel):
         size = ((room.x + gap.x) / columns - gap.x, (room.y + gap.y) / -(-len(plotted) // columns) - gap.y)
         earlier, self._points = self._points, {}
         for index, name in enumerate(plotted):
-            curves = [curve for curve in opened.training.curves if curve.y_name == name]
+            curves = [curve for curve in opened.training.curves if _quantity_of(curve) == name]
             self._points |= {id(curve): earlier.get(id(curve)) or (curve, _series_of(curve)) for curve in curves}
             if index % columns:
                 imgui.same_line()
@@ -127,7 +128,8 @@ class TrainingPanel(Panel):
         for index, curve in enumerate(curves):
             x, y = self._points[id(curve)][1].thinned
             spec = implot.Spec(line_color=color_of(index), line_weight=px(2))
-            implot.plot_line(f"{curve.title.removeprefix(curve.y_name).replace('##', '# #')}##{index}", x, y, spec)
+            legend = curve.title.removeprefix(_quantity_of(curve)).replace("##", "# #")
+            implot.plot_line(f"{legend}##{index}", x, y, spec)
         if not (marked := [each for each in opened.training.checkpoints if each.step is not None]):
             return
         steps, colors = np.array([each.step for each in marked], float), theme.colors
@@ -207,6 +209,7 @@ class TrainingPanel(Panel):
             self._where = (task, shown, opened.uses_open_scene), opened.scene_for(task, shown)
         address = self._where[1].address if self._where[1] else task.address
         if shown is not None and shown.address != task.address:
+            imgui.same_line()
             is_changed, is_on = imgui.checkbox("Play the open scene", address != task.address)
             opened.uses_open_scene = is_on if is_changed else opened.uses_open_scene
             widgets.tooltip(f"The folder names {task.address}")
@@ -292,6 +295,11 @@ def _toggled(chosen: Sequence[T], item: T, most: int) -> list[T]:
 
 def _in_order(opened: OpenTraining) -> list[Checkpoint]:
     return sorted(opened.picked, key=lambda checkpoint: checkpoint.step or 0)
+
+
+def _quantity_of(curve: Curve) -> str:
+    """A stretch that a restart abandoned shares the plot of the curve that replaced it."""
+    return curve.facts.get(ABANDONED_FACT, curve.y_name)
 
 
 def _series_of(curve: Curve) -> Series:
