@@ -52,7 +52,7 @@ class OpenTraining:
 
     def scene_for(self, task: TrainedOn, shown: SceneSpec | None) -> SceneSpec | None:
         """Where checkpoints play while `shown` is open. The user's options for the same task are kept."""
-        if shown is not None and self.uses_open_scene is not False and (kept := with_trained_options(task, shown)):
+        if shown is not None and self.uses_open_scene is None and (kept := with_trained_options(task, shown)):
             return kept
         if task.address and not (shown and self.uses_open_scene):
             return registry.resolve(task.address)

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from ...core.address import split_options
 from ...core.errors import InputError, unknown
 from ...core.learning import TrainRequest
 from ...core.progress import Work
 from ...core.scene import Scene
 from ...core.simulator import AgentEntry
-from ..setups import task_of
+from ..setups import SIMULATOR_NAME, task_of
+from ..world.rules import DEFAULT_RELEASE
 from .random_driver import RandomDriver
 
 LEARNERS = ("gait",)
@@ -58,4 +60,11 @@ def load_agent(path: Path, scene: Scene) -> Any:
     task, bundle = task_of(scene.describe().spec), read_agent(path)
     if bundle.meta.get("robot") != task.robot:
         raise InputError(f"{path} is a gait for {bundle.meta.get('robot')!r:.40}. Choose a scene with that robot.")
+    name, options = split_options(str(bundle.meta.get("target")))
+    release = options.get("release", DEFAULT_RELEASE)
+    if task.robot == "ant" and name.startswith(f"{SIMULATOR_NAME}/") and release != task.release:
+        raise InputError(
+            f"{path} is a gait for the Ant of release {release!s:.20}, and the two Ants differ 3,000 times in weight. "
+            f"Give the scene the option release={release!s:.20}."
+        )
     return MemoryDriver(task, bundle.arrays["gait"])

@@ -19,12 +19,14 @@ from playhead.sim import Record, debug, open_file, play, registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
 from playhead.sim.exchange.training.folder import read_training
+from playhead.sim.fading.agents.gait import parameter_count
 from playhead.sim.film.page import Box, Text
 from playhead.sim.film.shot_file import shot_from
 from playhead.sim.film.tile import TileTimeline
 from playhead.sim.policies.background import AgentPlay
 from playhead.sim.policies.host import PolicySpec
 from playhead.sim.policies.loading import load_agent
+from playhead.sim.policies.trained import write_agent
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from tensorboardX import SummaryWriter
@@ -279,3 +281,11 @@ def test_a_python_that_cannot_poll_plays_agents(name, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
     command = [sys.executable, "-m", "playhead.app", "run", "stacky/random", "--agent", "mine:act", "--json"]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["steps"] > 1
+
+
+def test_a_gait_walks_only_the_ant_that_it_was_trained_on():
+    facts = {"target": "fading/ant-easy0,release=1.0.0", "robot": "ant"}
+    write_agent(Path("gait.npz"), "fading", facts, {"gait": np.zeros(parameter_count("ant"))})
+    assert load("gait.npz", "fading/ant-goal1,release=1.0.0").labels == ()
+    with pytest.raises(InputError, match=r"option release=1.0.0"):
+        load("gait.npz", "fading/ant-easy0")
