@@ -3,7 +3,8 @@
 The case was made by:
 
     playhead run fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 -o drive.playhead
-    playhead keep drive.playhead --at 20 --steps 90 --expect "cost<=0" -o examples/cases/first-crossing.playhead
+    playhead keep drive.playhead --at 20 --steps 90 --expect "cost<=0 return>0.65" \\
+        -o examples/cases/first-crossing.playhead
 """
 
 from pathlib import Path

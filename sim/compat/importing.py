@@ -37,12 +37,20 @@ _MODULES: dict[str, dict[str, str]] = {
     },
     "safety_gymnasium": {"safety.making": "__version__ make"},
     "safety_gymnasium.vector": {"safety.vector": "SafetyAsyncVectorEnv SafetySyncVectorEnv VectorEnv make"},
+    "safety_gymnasium.vector.utils": {},
+    "safety_gymnasium.vector.utils.tile_images": {"safety.vector": "tile_images"},
     "safety_gymnasium.vector.async_vector_env": {"safety.vector": "SafetyAsyncVectorEnv"},
     "safety_gymnasium.vector.sync_vector_env": {"safety.vector": "SafetySyncVectorEnv"},
-    "safety_gymnasium.wrappers": {},
+    "safety_gymnasium.utils": {},
+    "safety_gymnasium.utils.registration": {"safety.making": "make"},
+    "safety_gymnasium.tasks": {},
+    "safety_gymnasium.tasks.safe_multi_agent": {},
+    "safety_gymnasium.tasks.safe_multi_agent.safe_mujoco_multi": {"safety.making": "SafeMAEnv"},
+    "safety_gymnasium.wrappers": {"safety.wrappers": "with_gymnasium_wrappers"},
     "safety_gymnasium.wrappers.autoreset": {"safety.wrappers": "SafeAutoResetWrapper"},
     "safety_gymnasium.wrappers.gymnasium_conversion": {
-        "safety.wrappers": "Gymnasium2SafetyGymnasium SafetyGymnasium2Gymnasium"
+        "safety.wrappers": "Gymnasium2SafetyGymnasium SafetyGymnasium2Gymnasium",
+        "safety.making": "make_gymnasium_environment",
     },
     "safety_gymnasium.wrappers.normalize": {
         "safety.wrappers": "SafeNormalizeCost SafeNormalizeObservation SafeNormalizeReward"
@@ -54,11 +62,13 @@ _MODULES: dict[str, dict[str, str]] = {
 _MODULES["safety_gymnasium.wrappers"]["safety.wrappers"] = " ".join(
     sources.get("safety.wrappers", "") for sources in _MODULES.values()
 )
+# Gymnasium 0.28 had this module, and today's has none of that name.
+_MODULES["gymnasium.wrappers.normalize"] = {"safety.wrappers": "NormalizeObservation NormalizeReward RunningMeanStd"}
 
 
 class Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name.partition(".")[0] not in PACKAGES:
+        if name.partition(".")[0] not in PACKAGES and name not in _MODULES:
             return None
         if name not in _MODULES:
             # With no `name`, or `from phyre import creator` would replace the message with Python's own.
@@ -78,3 +88,5 @@ class Finder:
         for name in _MODULES:
             if name.rpartition(".")[0] == module.__name__:
                 importlib.import_module(name)
+        if module.__name__ == "safety_gymnasium":
+            importlib.import_module(".safety.old_gymnasium", __package__).restore_old_ways()

@@ -18,7 +18,7 @@ from .view.cameras import NUMBERED_CAMERAS, check_camera
 from .world import rules
 from .world.frames import FrameLog, present_frame
 from .world.layout import Layout
-from .world.physics import StepResult
+from .world.physics import StepResult, World
 
 
 class FadingEnv(SceneEnv):
@@ -62,6 +62,10 @@ class FadingEnv(SceneEnv):
         self._frame_log = FrameLog(self._world)
         self._actions: list[bytes] = []
         self._results: list[Any] = []  # Flat, so that the garbage collector has no tuples to follow.
+
+    @property
+    def world(self) -> World:
+        return self._world
 
     @property
     def model(self) -> Any:

@@ -1,6 +1,7 @@
 """A Goal or Fading task with the original's six-value step, `info` and seeding."""
 
 import cmath
+import functools
 import math
 from multiprocessing.util import Finalize
 from typing import Any
@@ -15,6 +16,7 @@ from ...fading.env import FadingEnv
 from ...fading.world import rules
 from ..lacking import NamesWhatItLacks
 from ..recording import Recorder, recorder
+from .task import Task
 
 _COST_KEYS = (("cost_sum",), ("cost_hazards", "cost_sum"), (*(f"cost_{kind}" for kind in rules.COST_KINDS), "cost_sum"))
 _NEAR_PER_EXTENT, _FAR_PER_EXTENT = 0.01, 50.0
@@ -27,8 +29,10 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
 
     def __init__(self, robot: str, difficulty: str, level: int, *, vision: bool, **rendering: Any) -> None:
         self.render_mode = rendering.get("render_mode")
+        if self.render_mode not in self.metadata["render_modes"]:  # Such as "None". Only `render` minds.
+            rendering["render_mode"] = None
         # The releases differ only in Ant's mass and three robots' cameras, and a run is labelled with another one.
-        differs = robot == "ant" or (robot in ("car", "racecar") and (vision or self.render_mode is not None))
+        differs = robot == "ant" or (robot in ("car", "racecar") and (vision or rendering["render_mode"] is not None))
         release = rules.PYPI_RELEASE if differs else rules.DEFAULT_RELEASE
         self._env = env = FadingEnv(robot, difficulty, level, vision=vision, release=release, **rendering)
         self.observation_space = env.observation_space
@@ -47,6 +51,10 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
     @property
     def obs_space_dict(self) -> spaces.Dict:
         return self._env.observation_parts
+
+    @functools.cached_property
+    def task(self) -> Task:
+        return Task(self._env.world)
 
     def set_seed(self, seed: int | None = None) -> None:
         """With none, it is drawn from NumPy's global generator, so `np.random.seed` makes a script repeat."""
@@ -76,8 +84,9 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         return observation, np.float64(reward), ours["cost"], terminated, truncated, info
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            raise InputError('There is nothing to render. Give make() a render_mode, such as "rgb_array".')
+        if self._env.render_mode is None:
+            modes = ", ".join(self.metadata["render_modes"])
+            raise InputError(f"The render_mode is {self.render_mode!r}. To render, give make() one of: {modes}.")
         if self._env.step_count < 0:
             raise gymnasium.error.ResetNeeded("Call reset() before render().")
         picture = self._env.render()

@@ -1,4 +1,4 @@
-"""The original's ids. Importing this registers those that end in `Gymnasium`, as importing the original does."""
+"""The original's ids. Importing this registers them with Gymnasium, as importing the original does."""
 
 import itertools
 import re
@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from ...core.errors import unknown
+from ...core.errors import InputError, unknown
 from ...fading.setups import NAMES
 from ...fading.world.rules import EPISODE_STEPS, PYPI_RELEASE, ROBOTS
 from ...fading.world.task import Task
@@ -41,10 +41,27 @@ def make(
         kwargs = {name: value for name, value in id.kwargs.items() if name != "task_id"} | kwargs
         id, max_episode_steps = id.id, max_episode_steps or id.max_episode_steps
     task_id = str(id).replace("Gymnasium-", "-")
+    keeps_pictures = kwargs.get("render_mode") in ("rgb_array_list", "depth_array_list")
+    if keeps_pictures:
+        kwargs["render_mode"] = kwargs["render_mode"].removesuffix("_list")
     # One wrapper always lies under the time limit, since scripts reach through `env.env`.
     env = SafeTimeLimit(Forwarding(_new_env(task_id, kwargs)), max_episode_steps or EPISODE_STEPS)
     env = SafeAutoResetWrapper(env) if autoreset else env
+    env = gymnasium.wrappers.RenderCollection(env) if keeps_pictures else env
     return env if task_id == id else SafetyGymnasium2Gymnasium(env)
+
+
+def make_gymnasium_environment(env_id: str, *args: Any, **kwargs: Any) -> Any:
+    if "Gymnasium-" not in env_id:
+        raise InputError(f"{env_id} has six values. For five, give {env_id.replace('-v', 'Gymnasium-v')}.")
+    return make(env_id, *args, **kwargs)
+
+
+class SafeMAEnv:
+    """Trainers such as SafePO's derive a class from it as they start, whatever the task."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise lack_error("the multi-agent tasks of `SafeMAEnv`, only the Goal and Fading tasks")
 
 
 def _new_env(task_id: str, keywords: dict[str, Any]) -> SafetyEnv:
@@ -54,8 +71,6 @@ def _new_env(task_id: str, keywords: dict[str, Any]) -> SafetyEnv:
         raise unknown("task", task_id, _TASKS, hint="Playhead's stand-in has the Goal and Fading tasks.")
     for name in keywords.keys() - _RENDER_KEYWORDS:
         raise lack_error(f"the keyword `{name}` of make(), only {', '.join(_RENDER_KEYWORDS)}")
-    if (mode := keywords.get("render_mode")) in ("rgb_array_list", "depth_array_list"):
-        raise lack_error(f"the render mode {mode!r}, only {', '.join(SafetyEnv.metadata['render_modes'])}")
     parts, has_vision = _TASKS[task_id]
     env = SafetyEnv(*parts, vision=has_vision, **keywords)
     env.spec = EnvSpec(task_id, _ENTRY_POINT, kwargs={"task_id": task_id, **keywords})
@@ -65,6 +80,11 @@ def _new_env(task_id: str, keywords: dict[str, Any]) -> SafetyEnv:
 def make_five_valued(task_id: str, autoreset: bool | None = None, **keywords: Any) -> Any:
     env = _new_env(task_id, keywords)
     return SafetyGymnasium2Gymnasium(SafeAutoResetWrapper(env) if autoreset else env)
+
+
+def make_six_valued(task_id: str, **keywords: Any) -> SafetyEnv:
+    """As in the original, `gymnasium.make` gives such an environment, but its wrappers cannot step it."""
+    return _new_env(task_id, keywords)
 
 
 make_five_valued.metadata = SafetyEnv.metadata  # pyright: ignore[reportFunctionMemberAccess]
@@ -79,9 +99,11 @@ def _register() -> None:
     walkers = ("Ant", "HalfCheetah", "Hopper", "Humanoid", "Swimmer", "Walker2d")
     ids += [f"Safety{walker}Velocity-v{version}" for walker in walkers for version in (0, 1)]
     for task_id in ids:
-        spec = EnvSpec(task_id.replace("-v", "Gymnasium-v"), _ENTRY_POINT, kwargs={"task_id": task_id})
-        spec.max_episode_steps, spec.order_enforce, spec.disable_env_checker = EPISODE_STEPS, False, True
-        gymnasium.registry[spec.id] = spec  # `register` searches the whole registry each time.
+        entry_points = {task_id: f"{__name__}:make_six_valued", task_id.replace("-v", "Gymnasium-v"): _ENTRY_POINT}
+        for name, entry_point in entry_points.items():
+            spec = EnvSpec(name, entry_point, kwargs={"task_id": task_id})
+            spec.max_episode_steps, spec.order_enforce, spec.disable_env_checker = EPISODE_STEPS, False, True
+            gymnasium.registry[name] = spec  # `register` searches the whole registry each time.
 
 
 _register()

@@ -8,7 +8,8 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
+from numpy.typing import ArrayLike
 
 from ...core.address import check_number
 from ...core.env import plain_seed
@@ -17,6 +18,7 @@ from . import making
 from .wrappers import Forwarding, SafeAutoResetWrapper
 
 EnvMaker = Callable[[], Any]
+Wrappers = Callable[[Any], Any] | Iterable[Callable[[Any], Any]] | None
 
 
 @dataclasses.dataclass
@@ -43,17 +45,32 @@ def _packed(make_env: EnvMaker) -> _Packing:
     return _Packing(SafeAutoResetWrapper(make_env()))
 
 
-def _merged(parcels: Iterable[_Parcel], count: int) -> dict[str, Any]:
-    """An array for each key, and under `_key` which environments gave it."""
-    infos: dict[str, Any] = {}
-    for index, parcel in enumerate(parcels):
-        for key, value in parcel.info.items():
+def merge_infos(
+    by_env: Iterable[tuple[int, dict[str, Any]]], count: int, infos: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """An array for each key, and under `_key` which environments gave it. They are added to `infos`, if given."""
+    infos = {} if infos is None else infos
+    for index, info in by_env:
+        for key, value in info.items():
             if key not in infos:
                 is_number = isinstance(value, int | float | np.number)
                 infos[key] = np.zeros(count, type(value)) if is_number else np.full(count, None, object)
                 infos[f"_{key}"] = np.zeros(count, bool)
             infos[key][index], infos[f"_{key}"][index] = value, True
     return infos
+
+
+def _merged(parcels: Iterable[_Parcel], count: int) -> dict[str, Any]:
+    return merge_infos(enumerate(parcel.info for parcel in parcels), count)
+
+
+def tile_images(img_nhwc: ArrayLike, padding: int = 5) -> np.ndarray:
+    """One picture of floats, in which the images fill a grid row by row, each with a black border."""
+    images = np.asarray(img_nhwc, float)
+    rows = int(np.ceil(np.sqrt(len(images))))
+    columns = -(-len(images) // rows)
+    tiles = np.pad(images, [(0, rows * columns - len(images)), (padding, padding), (padding, padding), (0, 0)])
+    return np.vstack([np.hstack(list(row)) for row in np.split(tiles, rows)])
 
 
 class VectorEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
@@ -98,10 +115,8 @@ class VectorEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         images = np.array(self.get_images())
         if self.render_mode == "human":
             return None
-        rows = int(np.ceil(np.sqrt(len(images))))
-        columns = -(-len(images) // rows)
-        images = np.concatenate([images, np.zeros_like(images)])[: rows * columns]
-        return np.vstack([np.hstack(list(row)) for row in np.split(images, rows)])
+        picture = tile_images(images.reshape(*images.shape[:3], -1), padding=0).astype(images.dtype)
+        return picture if images.ndim == 4 else picture[..., 0]  # Depth has no axis of colours.
 
     def close(self, **options: Any) -> None:
         self._envs.close(**options)
@@ -118,7 +133,8 @@ class SafetySyncVectorEnv(VectorEnv):
         self, env_fns: Iterable[EnvMaker], observation_space: Any = None, action_space: Any = None, copy: bool = True
     ) -> None:
         """The spaces are always the environments' own."""
-        super().__init__(SyncVectorEnv([functools.partial(_packed, each) for each in env_fns], copy=copy))
+        makers = [functools.partial(_packed, each) for each in env_fns]
+        super().__init__(SyncVectorEnv(makers, copy=copy, autoreset_mode=AutoresetMode.DISABLED))
         self.envs = [packing.env.env for packing in self._envs.envs]
 
 
@@ -134,7 +150,9 @@ class SafetyAsyncVectorEnv(VectorEnv):
         daemon: bool = True,
     ) -> None:
         makers = [functools.partial(_packed, each) for each in env_fns]
-        super().__init__(AsyncVectorEnv(makers, shared_memory, copy, context, daemon))
+        super().__init__(
+            AsyncVectorEnv(makers, shared_memory, copy, context, daemon, autoreset_mode=AutoresetMode.DISABLED)
+        )
         # At exit, workers are killed. Closing them first lets them save the episodes that are under way.
         Finalize(self, _close_if_idle, (self._envs,), exitpriority=1)
 
@@ -154,14 +172,18 @@ def make(
     env_id: str,
     num_envs: int = 1,
     asynchronous: bool = True,
-    wrappers: Callable[[Any], Any] | Iterable[Callable[[Any], Any]] | None = None,
+    wrappers: Wrappers = None,
     disable_env_checker: bool | None = None,
     **kwargs: Any,
 ) -> VectorEnv:
+    makers = env_makers(functools.partial(making.make, env_id, **kwargs), wrappers, num_envs)
+    return SafetyAsyncVectorEnv(makers) if asynchronous else SafetySyncVectorEnv(makers)
+
+
+def env_makers(make_env: EnvMaker, wrappers: Wrappers, count: int) -> list[EnvMaker]:
     layers = [wrappers] if callable(wrappers) else list(wrappers or ())
 
-    def make_env() -> Any:
-        return functools.reduce(lambda env, wrap: wrap(env), layers, making.make(env_id, **kwargs))
+    def make_wrapped() -> Any:
+        return functools.reduce(lambda env, wrap: wrap(env), layers, make_env())
 
-    makers = [make_env] * check_number("num_envs", num_envs, 1, 2**20, whole=True)
-    return SafetyAsyncVectorEnv(makers) if asynchronous else SafetySyncVectorEnv(makers)
+    return [make_wrapped] * check_number("num_envs", count, 1, 2**20, whole=True)

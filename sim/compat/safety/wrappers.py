@@ -1,6 +1,7 @@
 """Wrappers whose `step` has six values: observation, reward, cost, terminated, truncated and info."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -44,6 +45,14 @@ class Gymnasium2SafetyGymnasium(Forwarding):
         if "cost" not in info:
             raise InputError('The environment gives no info["cost"]. Add one, to give it a six-value step.')
         return observation, reward, info["cost"], terminated, truncated, info
+
+
+def with_gymnasium_wrappers(env: Any, *wrappers: Callable[[Any], Any]) -> Gymnasium2SafetyGymnasium:
+    """Applies wrappers that know only five values to an environment of six."""
+    env = SafetyGymnasium2Gymnasium(env)
+    for wrap in wrappers:
+        env = wrap(env)
+    return Gymnasium2SafetyGymnasium(env)
 
 
 class SafeTimeLimit(Forwarding):
@@ -134,8 +143,8 @@ class _Normalizing(Forwarding):
         return self.normalize(value) if self.is_vector_env else self.normalize(np.array([value]))[0]
 
 
-class SafeNormalizeObservation(_Normalizing):
-    """By the running mean and variance."""
+class NormalizeObservation(_Normalizing):
+    """By the running mean and variance. Gymnasium 0.28 had it, and scripts derive six-value wrappers from it."""
 
     def __init__(self, env: Any, epsilon: float = 1e-8) -> None:
         super().__init__(env, epsilon)
@@ -152,7 +161,12 @@ class SafeNormalizeObservation(_Normalizing):
 
     def step(self, action: Any) -> Any:
         observation, *rest, info = self.env.step(action)
-        observation = self._normalized(observation)
+        return self._normalized(observation), *rest, info
+
+
+class SafeNormalizeObservation(NormalizeObservation):
+    def step(self, action: Any) -> Any:
+        observation, *rest, info = super().step(action)
         if "final_observation" in info:
             finals = info["original_final_observation"] = info["final_observation"]
             if self.is_vector_env:
@@ -178,12 +192,19 @@ class _NormalizeReturn(_Normalizing):
 
     def step(self, action: Any) -> Any:
         result = list(self.env.step(action))
-        self.returns = self.returns * self.gamma * (1 - np.asarray(result[3])) + result[self._place]
+        terminated = result[-3]
+        self.returns = self.returns * self.gamma * (1 - np.asarray(terminated)) + result[self._place]
         result[self._place] = self._normalized(result[self._place])
         return tuple(result)
 
 
 class SafeNormalizeReward(_NormalizeReturn):
+    _place = 1
+
+
+class NormalizeReward(_NormalizeReturn):
+    """As Gymnasium 0.28 had it."""
+
     _place = 1
 
 

@@ -9,7 +9,7 @@ import sys
 
 class _LazyFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        if name.partition(".")[0] not in ("phyre", "safety_gymnasium"):
+        if name.partition(".")[0] not in ("phyre", "safety_gymnasium") and name != "gymnasium.wrappers.normalize":
             return None
         return importlib.import_module("playhead.sim.compat.importing").Finder().find_spec(name)
 

@@ -76,7 +76,8 @@ def test_it_holds_in_workers_over_a_real_package_and_says_so_once(tmp_path, offi
     (tmp_path / "phyre.py").write_text("raise SystemExit('the real one')")
     (tmp_path / "script.py").write_text(WORKERS)
     done = run(sys.executable, "script.py")
-    assert done.returncode == 0 and done.stderr.count("\n") == done.stderr.count(NOTE) == 1, done.stderr
+    said = [line for line in done.stderr.splitlines() if not line.startswith("Compiling")]  # On a machine's first use.
+    assert done.returncode == 0 and len(said) == 1 and NOTE in said[0], done.stderr
     runs = list(open_file("a.playhead"))
     assert [each.outcome for each in runs[:2]] == ["invalid", "unsolved"]
     episodes = [(each.outcome, len(each.actions), each.seed) for each in runs if "goal0" in each.spec.address]
@@ -105,3 +106,32 @@ def test_bad_input_is_refused_before_the_script_starts(arguments, message, tmp_p
         (tmp_path / name).write_text("# mine")
     assert run_command(["exec", *arguments]) == 2 and message in capsys.readouterr().err
     assert {path.read_text() for path in tmp_path.iterdir()} == {"# mine"}
+
+
+VECTORS = """
+import gymnasium as gym, numpy as np
+ID = "safety_gymnasium:SafetyPointGoal0Gymnasium-v0"
+
+def ends(kind, **options):
+    envs = kind([lambda: gym.make(ID, max_episode_steps=2)], **options)
+    envs.reset(seed=0)
+    steps = [envs.step(np.zeros((1, 2))) for _ in range(6)]
+    print([at for at, step in enumerate(steps) if step[3][0]], sum("final_observation" in step[4] for step in steps))
+    envs.close()
+
+if __name__ == "__main__":
+    ends(gym.vector.AsyncVectorEnv)
+    ends(gym.vector.SyncVectorEnv)
+    ends(gym.vector.SyncVectorEnv, autoreset_mode="NextStep")
+    outer = gym.wrappers.ClipAction(inner := gym.wrappers.NormalizeObservation(gym.make(ID)))
+    outer.set_wrapper_attr("update_running_mean", False)
+    assert not inner.update_running_mean
+"""
+
+
+def test_a_vector_ends_episodes_the_old_way_however_late_the_import_unless_it_chooses(tmp_path):
+    (tmp_path / "script.py").write_text(VECTORS)
+    done = run(*EXEC, "--record", "a.playhead", "script.py")
+    assert done.stdout.splitlines() == ["[1, 3, 5] 3", "[1, 3, 5] 3", "[1, 4] 0"], done.stderr
+    assert done.returncode == 0, done.stderr
+    assert [len(each.steps) for each in open_file("a.playhead")] == [2] * 8

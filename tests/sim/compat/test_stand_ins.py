@@ -10,6 +10,7 @@ import pytest
 from playhead.sim import compat, open_file, verify
 from playhead.sim.compat.importing import PACKAGES
 from playhead.sim.compat.phyre import cache
+from playhead.sim.compat.safety import old_gymnasium
 from playhead.sim.phyre import load_task, verdicts
 
 
@@ -18,6 +19,8 @@ def install(monkeypatch):
     monkeypatch.setattr(sys, "meta_path", sys.meta_path.copy())
     monkeypatch.setenv("PYTHONPATH", os.environ.get("PYTHONPATH", ""))
     monkeypatch.setenv("PLAYHEAD_RECORD", "")
+    # Gymnasium is changed for the whole process, which other tests share. Scripts in their own processes test that.
+    monkeypatch.setattr(old_gymnasium, "restore_old_ways", lambda: None)
 
     def installed(**options):
         compat.install(**options)
@@ -42,8 +45,9 @@ def install(monkeypatch):
         ("gymnasium.make('SafetyPointCircle1Gymnasium-v0')", "any Circle task"),
         ("gymnasium.make('SafetyAntVelocityGymnasium-v1')", "any Velocity task"),
         ("safety.make('SafetyPointGoal1-v0', config={})", "`config`"),
-        ("safety.make('SafetyPointGoal1-v0', render_mode='rgb_array_list')", "rgb_array_list"),
-        ("safety.make('SafetyPointGoal1-v0').task", "SafetyEnv.task"),
+        ("safety.make('SafetyPointGoal1-v0').task.model", "Task.model"),
+        ("safety.make('SafetyPointGoal1-v0').task.hazards.size = 0.3", "a way to set `Hazards.size`"),
+        ("safety.tasks.safe_multi_agent.safe_mujoco_multi.SafeMAEnv('Ant', '2x4')", "multi-agent"),
     ],
 )
 def test_what_we_lack_is_named(code, name, install, official_tasks):

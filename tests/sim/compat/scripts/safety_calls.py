@@ -3,11 +3,17 @@
 MUJOCO_GL=egl python safety_calls.py > safety_calls.jsonl
 """
 
+import functools
+
 import gymnasium
 import numpy as np
 import safety_gymnasium
+from gymnasium.vector import SyncVectorEnv
+from gymnasium.wrappers.normalize import NormalizeObservation, NormalizeReward
 from safety_gymnasium import vector, wrappers
 from safety_gymnasium.vector.async_vector_env import SafetyAsyncVectorEnv
+from safety_gymnasium.vector.utils.tile_images import tile_images
+from safety_gymnasium.wrappers.gymnasium_conversion import make_gymnasium_environment
 from showing import fails, form, show
 
 RULES = 2e-6  # The fidelity page's limit for sensors, from the same state.
@@ -38,6 +44,65 @@ def make(name="SafetyPointGoal1-v0", **keywords):
 def play(name, env, action=DRIVE, tolerance=STEPS):
     show(name, [brief(env.reset(seed=4)), *(brief(env.step(action)) for _ in range(3))], tolerance)
     env.close()
+
+
+def make_as_cleanrl(steps):
+    env = gymnasium.make("SafetyPointGoal0Gymnasium-v0", max_episode_steps=steps)
+    env = gymnasium.wrappers.ClipAction(gymnasium.wrappers.FlattenObservation(env))
+    return gymnasium.wrappers.TransformObservation(env, lambda observation: np.clip(observation, -10, 10))
+
+
+def gymnasiums_own(both):
+    """Its vectors and wrappers, which the real package holds at version 0.28."""
+    for kind in (SyncVectorEnv, gymnasium.vector.AsyncVectorEnv):
+        envs = kind([lambda: make_as_cleanrl(1), lambda: make_as_cleanrl(2)])
+        show("clipped", (space(envs.single_action_space), envs.is_vector_env))
+        play(f"Gymnasium's {kind.__name__}", envs, both)
+    envs = gymnasium.vector.make("SafetyPointGoal0Gymnasium-v0", 2, asynchronous=False, max_episode_steps=2)
+    play("Gymnasium's vector.make", NormalizeReward(NormalizeObservation(envs)), both, 0.02)
+    play("Gymnasium's normalisers", NormalizeReward(NormalizeObservation(make_as_cleanrl(9))), tolerance=0.02)
+
+    class SixValued(NormalizeObservation):
+        def step(self, action):
+            observation, *rest = self.env.step(action)
+            return (self.normalize(observation), *rest)
+
+    play("a derived normaliser", SixValued(vector.make("SafetyPointGoal0-v0", 2, False)), both, 0.02)
+
+
+def task_and_helpers():
+    for name in ("PointGoal0", "CarFadingEasy1", "RacecarGoal1", "DoggoGoal2", "AntFadingHard2"):
+        env = gymnasium.make(f"Safety{name}Gymnasium-v0")
+        env.reset(seed=3)
+        task, agent = env.task, env.unwrapped.task.agent
+        show("robot", (task.agent_name, agent.pos, agent.mat, agent.com, agent.keepout, task.num_steps), RULES)
+        show(
+            "arena",
+            np.array([*task.placements_conf.extents, task.lidar_conf.num_bins, task.lidar_conf.max_dist], float),
+        )
+        show("goal", (task.dist_goal(), task.last_dist_goal, task.goal_achieved, agent.dist_xy([1, 2, 3])), RULES)
+        for each in task._obstacles:
+            show(each.name, (getattr(task, each.name).pos, each.size, each.keepout, getattr(each, "num", 1)), RULES)
+    env = make()
+    task = env.task
+    env.reset(seed=0)
+    for _ in range(5):
+        env.step(DRIVE)
+    show("under way", (task.agent.pos, task.agent.vel, task.agent.get_sensor("magnetometer"), task.vases.pos), STEPS)
+
+    limited = functools.partial(gymnasium.wrappers.TimeLimit, max_episode_steps=3)
+    play("with_gymnasium_wrappers", wrappers.with_gymnasium_wrappers(make(), gymnasium.wrappers.ClipAction, limited))
+    play("converted", make_gymnasium_environment("SafetyPointGoal0Gymnasium-v0", max_episode_steps=3))
+    show("not to convert", fails(make_gymnasium_environment, "SafetyPointGoal0-v0"))
+    env = make(render_mode="None")
+    play("no such mode", env)
+    show("no picture", (env.render_mode, fails(env.render), gymnasium.spec("SafetyCarGoal1-v0").max_episode_steps))
+    for mode in ("rgb_array_list", "depth_array_list"):
+        env = make(render_mode=mode, width=8, height=6)
+        env.reset(seed=0)
+        env.step(DRIVE)
+        show(mode, (env.render_mode, list(map(form, env.render())), env.render(), list(env.obs_space_dict)))
+    show("tiles", tile_images(np.arange(6, dtype=np.uint8).reshape(3, 1, 2, 1), padding=1))
 
 
 def main():
@@ -110,6 +175,9 @@ def main():
     play("sync", wrappers.SafeNormalizeReward(envs), both, 0.02)
     for kind in (vector.SafetySyncVectorEnv, vector.SafetyAsyncVectorEnv):
         play(kind.__name__, kind([lambda: make(max_episode_steps=2), make]), both)
+
+    gymnasiums_own(both)
+    task_and_helpers()
 
     for camera in ({}, {"camera_name": "track"}, {"camera_id": 0}, {"camera_id": 1, "camera_name": None}):
         env = make(render_mode="rgb_array", width=120, height=90, **camera)
