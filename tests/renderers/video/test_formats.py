@@ -114,7 +114,7 @@ def test_cancelling_leaves_nothing_and_keeps_an_older_file(tmp_path, name):
         shot_from({"source": "stacky/original", "agent": "greedy", "to": 3, "size": "64x48"}), tmp_path / name
     )
     next(progress for progress in work if progress.done == 9)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len([path for path in tmp_path.iterdir() if path.suffix != ".lock"]) == 2
     work.close()
     assert [path.name for path in tmp_path.iterdir()] == [name] and older.read_text() == "older"
 
