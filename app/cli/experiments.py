@@ -68,7 +68,8 @@ def whatif(
                 run_work("Experimenting", work, lambda answer: answers.update({id(answer): answer}))
         finally:  # What was found before Ctrl+C, or before the agent failed, is kept.
             with deferred_interrupts():
-                recording.refresh()  # A hunt may have rewritten the file meanwhile.
+                if recording.refresh() and answers:  # A hunt may have moved the run meanwhile, or dropped it.
+                    run = recording.add(parent)
                 for branch in (branch for answer in answers.values() for branch in answer.evidence):
                     _add_once(recording, branch)
                 if recording.is_dirty or (output is not None and answers):

@@ -42,6 +42,7 @@ from .workers import SharedPolicy, release
 VERSION = 2  # From 2 on, a case ends at its time limit.
 _KEY = "case"
 _OUTCOMES = typing.get_args(Outcome)
+_MOST_STILL_STEPS = 1000  # An add-on's episode may never end.
 _LEAST_PROGRESS = 0.1  # In return, beyond what standing still earns.
 _SHARE_OF_PROGRESS = 0.25  # Of the run's own. A way around a hazard gains less than the way through it.
 
@@ -95,14 +96,15 @@ def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
 
     This moves the scene's live state.
     """
-    if isinstance(scene, Judges):  # An attempt has no way to do nothing.
+    space = scene.describe().action_space
+    nothing = np.zeros(space.shape or (), space.dtype)
+    if isinstance(scene, Judges) or not space.contains(nothing):  # There is no way to do nothing.
         return terms
     runner = start_branch(run, terms.frame, "", scene)
     still, first = runner.run, len(runner.run.steps)
     if still.is_finished:
         return terms
-    nothing = np.zeros(scene.describe().action_space.shape or ())
-    while not still.is_finished and len(still.steps) - first != terms.steps:
+    while not still.is_finished and len(still.steps) - first < (terms.steps or _MOST_STILL_STEPS):
         runner.step(nothing)
     # An agent that brakes, or holds still in another way, earns nothing and may be spared the cost of coasting on.
     coasting = _totals(still, first)
@@ -111,8 +113,11 @@ def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
         return terms
     own = float(run.rewards[first:][: terms.steps].sum())
     least = most + max(_LEAST_PROGRESS, _SHARE_OF_PROGRESS * (own - most))
-    others = re.sub(r"return *>=? *[-0-9.]+", "", terms.expect).strip(" ,")
-    return terms._replace(expect=f"{others} return>{least:.2f}".strip())
+    return terms._replace(expect=f"{without_least_return(terms.expect)} return>{least:.2f}".strip())
+
+
+def without_least_return(expect: str) -> str:
+    return re.sub(r"return *>=? *[-0-9.]+", "", expect).strip(" ,")
 
 
 def check(path: str | os.PathLike[str], agent: Any) -> list[Checked]:

@@ -22,17 +22,22 @@ from ...ui.theme import px, theme
 
 
 class KeepDialog(Dialog):
+    """Until the user types an expectation, the return that it asks for follows the frame and the steps."""
+
     title = "Keep the case"
 
     def __init__(self, ctx: Context, terms: CaseTerms) -> None:
         self._ctx, self._run, self._problem = ctx, ctx.bench.viewer.run, ""
         self._frame, self._expect, self._steps = terms.frame, terms.expect, terms.steps or 0
+        self._offer = terms
 
     def ui(self, host: Host) -> None:
         widgets.faint("Check will let an agent play on from this frame, and see whether the expectation holds.")
         imgui.push_item_width(px(190))
         self._frame = min(max(imgui.input_int("From frame", self._frame)[1], 0), self._run.last_frame)
         self._steps = max(imgui.input_int("Steps (0 for all that are left)", self._steps, 10)[1], 0)
+        if not imgui.is_any_item_active():
+            self._follow_stretch()
         _, self._expect = imgui.input_text_with_hint("Expect", "cost<=0 return>1", self._expect)
         imgui.pop_item_width()
         if self._problem:
@@ -43,8 +48,16 @@ class KeepDialog(Dialog):
         elif pressed:
             self._ask_where()
 
+    def _follow_stretch(self) -> None:
+        offer, steps = self._offer, self._steps or None
+        if self._expect == offer.expect and (self._frame, steps) != (offer.frame, offer.steps):
+            terms = CaseTerms(self._frame, cases.without_least_return(offer.expect) or "return>0", steps)
+            self._offer = cases.offered(registry.build(self._run.spec), self._run, terms)
+            self._expect = self._offer.expect
+
     def _ask_where(self) -> None:
         ctx = self._ctx
+        self._follow_stretch()
         try:
             case = cases.keep(self._run, self._frame, self._expect, self._steps or None)
         except InputError as error:
