@@ -102,7 +102,7 @@ def _own_checkpoint(rollouts: Rollouts, name: str) -> Player:
 
 
 def _samples(rollouts: Rollouts, name: str) -> bool:
-    steps = _compared_steps(rollouts.run)
+    steps = range(min(len(rollouts.run.steps), _COMPARED_STEPS))  # The first, which need no memory rebuilt.
     return not np.array_equal(rollouts.choices(name, steps), rollouts.choices(name, steps))
 
 

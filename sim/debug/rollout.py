@@ -81,6 +81,14 @@ class Rollouts(contextlib.ExitStack):
         self._steer(runner, trial, agents, {} if result is None else result.choices)
         return runner.run
 
+    def replay(self, trial: Trial, result: Result) -> Run:
+        """A branch of just the steps that gave a result. It is quicker than `realise`, since no agent is asked."""
+        if not result.choices or trial.spec is not None:
+            return self.realise(trial, result)
+        runner = Runner.branch(self.scene, self.run, trial.frame, trial.policy or self.run.agent)
+        self._steer(runner, dataclasses.replace(trial, horizon=result.stopped_at or trial.horizon), {}, result.choices)
+        return runner.run
+
     def choices(self, name: str, steps: range) -> list[Array]:
         """The actions that a policy takes when it is shown what the run's agent saw at some steps."""
         fill_frames(self.scene, self.run)
@@ -150,7 +158,7 @@ class Rollouts(contextlib.ExitStack):
                 action = run.actions[step] if step < len(run.steps) else np.zeros_like(override)
             else:
                 break
-            with checked_action(agents[name], action, step) if name else contextlib.nullcontext():
+            with checked_action(agents[name], action, step) if name in agents else contextlib.nullcontext():
                 if override is not None:
                     action = np.where(np.isnan(override), player.exact(action), override)
                 for disturb in noises:

@@ -284,7 +284,7 @@ class _Inquiry:
         if not self.incident.is_avoided(trial, result):
             return False
         recurs_in = self.incident.recurs_in
-        return recurs_in is None or not recurs_in(trial, self.rollouts.realise(trial, result))
+        return recurs_in is None or not recurs_in(trial, self.rollouts.replay(trial, result))
 
     def _past_the_actions(self, trial: Trial, branch: Run) -> str:
         """Says who plays, where a branch that repeats the run's actions outlasts them."""

@@ -27,7 +27,7 @@ def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
 
     gui.menu("Keep the case", "Save…", "Save")
     gui.wait(probes.message_with, "Kept the case")
-    assert open_file(tmp_path / "case.playhead").load(0).info["case"]["expect"] == "cost<=0"
+    assert open_file(tmp_path / "case.playhead").load(0).info["case"]["expect"].startswith("cost<=0 return>")
     gui.menu("Findings", "Check an agent on cases…", "A folder…", "Open this folder")
     assert gui.wait(probes.checked_cases) == [["case.playhead", True]]
 
