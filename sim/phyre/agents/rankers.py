@@ -1,7 +1,7 @@
 """The baselines. Each gives a score to every one of the first so many default actions."""
 
 import collections
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,12 +14,15 @@ from ..world.simulation import SOLVED
 from ..world.task import Task
 from .learners import classify
 from .network import Adam, Batch, forward, unpack
+from .proposals import recall, refined
 from .sight import Sight
 
 _SCORED_AT_ONCE = 2000
 _REMEMBERED_TASKS, _REPLAYED_TASKS = 32, 4
 _ONLINE_RATE = 1e-3
 _SOLUTION_WEIGHT = 8
+_GENERATIONS = 6
+_KEPT_PROPOSALS = 250
 
 
 @lru_cache(maxsize=4)
@@ -37,6 +40,7 @@ class Ranker:
 
     def __init__(self, tier: str, count: int) -> None:
         self.actions = candidates(tier, count)
+        self.default_count = count  # The first of `actions` are the default ones, whose statuses may be cached.
 
     def scores(self, task: Task, indices: Array) -> Array:
         """Of the actions at `indices`. Higher is better."""
@@ -108,8 +112,7 @@ class NetworkRanker(Ranker):
         self._rng = np.random.default_rng(seed)
 
     def scores(self, task: Task, indices: Array) -> Array:
-        parts = np.split(indices, range(_SCORED_AT_ONCE, len(indices), _SCORED_AT_ONCE))
-        logits = np.concatenate([forward(self._adam.weights, self._batch(task, part)).logits[0] for part in parts])
+        logits = self._logits(task, self.actions[indices])
         if not self._is_policy:
             return np.exp(-np.logaddexp(0, -logits.astype(float)))  # Unlike `sigmoid`, tiny chances stay distinct.
         odds = np.exp(logits.astype(float) - logits.max())
@@ -118,17 +121,45 @@ class NetworkRanker(Ranker):
     def learn(self, task: Task, indices: Array, statuses: Array) -> None:
         # Fewer attempts are repeated, so that tasks stack into one batch.
         solved = np.resize(statuses == SOLVED, (1, MAX_ATTEMPTS)).astype(np.float32)
-        self._memory.append((*self._batch(task, np.resize(indices, MAX_ATTEMPTS)), solved))
+        self._memory.append((*self._batch(task, self.actions[np.resize(indices, MAX_ATTEMPTS)]), solved))
         for _ in range(self._updates):
             chosen = [-1, *self._rng.integers(len(self._memory), size=_REPLAYED_TASKS - 1)]
             *batch, solved = map(np.concatenate, zip(*(self._memory[index] for index in chosen), strict=True))
             shares = np.where(solved, _SOLUTION_WEIGHT, 1) / solved.size
             classify(self._adam, Batch(*batch), solved, shares, _ONLINE_RATE)
 
-    def _batch(self, task: Task, indices: Array) -> Batch:
+    def _logits(self, task: Task, actions: Array) -> Array:
+        parts = np.split(actions, range(_SCORED_AT_ONCE, len(actions), _SCORED_AT_ONCE))
+        return np.concatenate([forward(self._adam.weights, self._batch(task, part)).logits[0] for part in parts])
+
+    def _batch(self, task: Task, actions: Array) -> Batch:
         sight, scene = _look_at(task)
-        balls, is_mirrored = sight.balls(self.actions[indices])
+        balls, is_mirrored = sight.balls(actions)
         return Batch(scene[None], balls[None], is_mirrored[None])
+
+
+class PractisedRanker(NetworkRanker):
+    """A DQN that also ranks the solutions that it remembers of the task's template, and variations of the best.
+
+    Those follow the default actions in `actions`, until the next task is ranked.
+    """
+
+    def __init__(self, tier: str, count: int, arrays: Arrays, templates: list[str], *, updates: int, seed: int) -> None:
+        super().__init__(tier, count, arrays, is_policy=False, updates=updates, seed=seed)
+        self._remembered, self._seed = recall(arrays, templates), seed
+        self._proposed_for: Task | None = None
+
+    def rank(self, task: Task) -> tuple[Array, Array]:
+        if task != self._proposed_for:
+            self._proposed_for, defaults = task, self.actions[: self.default_count]
+            known = self._remembered.get(task.template, defaults[:0])
+            known = known[valid(task, known)]
+            if len(known):
+                rng = np.random.default_rng(self._seed)
+                known, logits = refined(task, known, partial(self._logits, task), rng, _GENERATIONS)
+                known = known[np.argsort(-logits, kind="stable")[:_KEPT_PROPOSALS]]
+            self.actions = np.concatenate([defaults, known])
+        return super().rank(task)
 
 
 @lru_cache(maxsize=1)

@@ -14,7 +14,7 @@ from ..specs import NAME
 from ..tasks.folds import FOLDS, SETUPS
 from ..world.task import Task
 from . import LEARNERS
-from .rankers import CountRanker, NetworkRanker, Ranker
+from .rankers import CountRanker, NetworkRanker, PractisedRanker, Ranker
 from .setups import MAX_ACTIONS, TABLE_ACTIONS, is_within, template_of, update_count
 
 FILE_NAME = "agent.npz"
@@ -39,7 +39,7 @@ class Trained:
     setup: str
     fold: int
     task_ids: frozenset[str]
-    templates: list[str]  # Those with a row of their own in MEM's counts.
+    templates: list[str]  # Those with a row of their own in MEM's counts, or with remembered solutions.
     arrays: Arrays
     updates: int  # The gradient steps that it takes after each task, when it plays as DQN-O.
 
@@ -78,6 +78,9 @@ class Trained:
                 most = self.arrays["solved"].shape[1]
                 weight = _MEM_WEIGHTS.get(self.setup, 0.0) * is_online
                 ranker = CountRanker(tier, _count(count, most, most), self.arrays, self.templates, weight)
+            elif "solutions_px" in self.arrays:
+                count, updates = _count(count, TABLE_ACTIONS, MAX_ACTIONS), self.updates * is_online
+                ranker = PractisedRanker(tier, count, self.arrays, self.templates, updates=updates, seed=seed)
             else:
                 count = _count(count, _NETWORK_ACTIONS.get(self.setup, _MORE_ACTIONS), MAX_ACTIONS)
                 updates = self.updates * is_online

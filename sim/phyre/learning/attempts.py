@@ -75,7 +75,7 @@ def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper, count: in
     """As in the paper, an online ranker makes all `count` attempts even after a success, and learns after each task."""
     for task, row in zip(tasks, read_rows(tasks), strict=True):
         indices, scores = (values[:count] for values in ranker.rank(task))
-        _, actions, statuses, _ = _from_list(task, ranker.actions, indices, row)
+        _, actions, statuses, _ = _from_list(task, ranker.actions, indices, row[: ranker.default_count])
         if ranker.is_online and len(indices):
             if not statuses.all():
                 parts = [slice(start, start + _ONLINE_CHUNK) for start in range(0, len(actions), _ONLINE_CHUNK)]

@@ -17,6 +17,7 @@ from ...policies.trained import write_agent
 from ..agents import LEARNERS
 from ..agents.learners import RULES, Lessons, Outcomes, Rule, prepare
 from ..agents.network import Adam, Weights, new_weights, pack, unpack, widened, with_scene_width
+from ..agents.proposals import remember
 from ..agents.rankers import candidates
 from ..agents.setups import SHARED_OPTIONS, action_count, is_within, training_tasks, update_count
 from ..agents.sight import Sight
@@ -76,6 +77,8 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
                 training = Training(request, minutes=1, y_name=rule.y_name)
                 yield from _fit(training, rule, lessons, _resumed(training, weights), lambda: training.fraction, {})
                 arrays = pack(weights)
+    if round_steps:
+        meta["templates"] = sorted({task.template for task in tasks})
     path = request.folder / FILE_NAME
     write_agent(path, NAME, {**training.facts(), **meta}, arrays)
     yield training.progress()
@@ -165,11 +168,12 @@ def _fit_by_practice(
             rounds += 1
         kept = {**experience._asdict(), "rounds": np.array(rounds)}
         training.save(weights | adam.moments | kept)
-        lessons = yield from prepare(tasks, experience.before(table) if table else experience.outcomes(len(tasks)))
+        rng = np.random.default_rng([request.seed, rounds])
+        lessons = yield from prepare(tasks, experience.before(table, rng) if table else experience.outcomes(len(tasks)))
         yield from _fit(
             training, rule, lessons, adam, lambda done=rounds - 1: training.steps / round_steps - done, kept
         )
-    return pack(weights)
+    return {**pack(weights), **remember(experience.solutions(tasks, table))}
 
 
 def _fit(
