@@ -2,12 +2,15 @@
 
 import functools
 import gc
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...renderers.gl.library import load_gl
 from ...sim import registry
+from ...sim.core.address import SceneSpec
 from ...sim.core.errors import InputError
+from ...sim.core.progress import finish_aloud
 from ...sim.jobs import keep_warm
 
 if TYPE_CHECKING:
@@ -31,10 +34,19 @@ def open_window(
 
 def open_study(sitting: "Sitting") -> None:
     load_gl()
+    _prepare(item.spec for item in sitting.items)  # Before any clock runs.
     from .study import StudyApp
     from .window import Window
 
     Window(lambda renderer: StudyApp(renderer, sitting)).run()
+
+
+def _prepare(specs: Iterable[SceneSpec]) -> None:
+    """Does what these scenes need once, such as compiling, while the terminal is still in view."""
+    for spec in specs:
+        preparation = registry.simulator(spec.simulator).preparation(spec)
+        if preparation is not None and not preparation.is_done():
+            finish_aloud(preparation.title, preparation.work())
 
 
 def prepare_window(
@@ -59,6 +71,7 @@ def prepare_window(
     for opening in openings:
         opening.wait_for_something()
     load_gl()
+    _prepare(specs)
     from .window import Window
 
     window = Window()

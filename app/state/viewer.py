@@ -22,6 +22,7 @@ from .history import History
 from .jobs import Errands
 from .keyed import kept_while
 from .playback import Playback
+from .preparations import Preparations
 
 SETTLE_S = 0.25
 
@@ -66,8 +67,9 @@ class Viewer:
     info: SceneInfo
     run: Run
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, preparations: Preparations | None = None) -> None:
         self.recording = recording
+        self._preparations = preparations
         self.has_scene = False
         self.playback = Playback()
         self.history = History()
@@ -105,6 +107,8 @@ class Viewer:
 
     def start(self, spec: SceneSpec, seed: int, recording: Recording | None = None) -> None:
         """Shows a new run, at frame 0."""
+        if self.must_wait(spec, lambda: self.start(spec, seed, recording)):
+            return
         scene = self._scene_for(spec)
         self._show(scene, Runner.start(scene, seed).run, recording)
         self.playback.seek(0)
@@ -113,11 +117,17 @@ class Viewer:
         """Shows a run, as soon as it has frames. Within one tree of branches the playhead stays where it is."""
         owner = self.recording if recording is None else recording
 
-        def show_filled() -> None:
+        def show_if_still_there() -> None:
             if owner.index_of(run.uid) is not None:  # It may have been deleted meanwhile.
-                owner.update(run)
                 self.show(run, owner, then=then)
 
+        def show_filled() -> None:
+            if owner.index_of(run.uid) is not None:
+                owner.update(run)
+            show_if_still_there()
+
+        if self.must_wait(run.spec, show_if_still_there):
+            return
         if not run.has_frames:
             _fill_later(self.fillings, run, show_filled)
             return
@@ -127,6 +137,10 @@ class Viewer:
         self._show(scene, run, owner)
         self.playback.seek(self.playback.frame if is_related else 0)
         then()
+
+    def must_wait(self, spec: SceneSpec, again: Callable[[], object], slot: str = "shown") -> bool:
+        """Whether a scene is still being prepared. If so, `again` is called when it is ready."""
+        return self._preparations is not None and self._preparations.postpones(spec, again, slot)
 
     def close_scene(self) -> None:
         self.settle()
@@ -140,6 +154,8 @@ class Viewer:
         self.compared_fillings.cancel()
         if run is None:
             self.comparison = None
+        elif self.must_wait(run.spec, lambda: self.has_scene and self.compare(run, is_ghost=is_ghost), "compared"):
+            return
         elif not run.has_frames:
             _fill_later(self.compared_fillings, run, lambda: self.compare(run, is_ghost=is_ghost))
         else:
@@ -235,6 +251,7 @@ def _fill_later(errands: Errands, run: Run, then: Callable[[], object]) -> None:
         outcome.result()
         run.frames, run.steps = played.frames, played.steps
         run.checkpoints, run.outcome = played.checkpoints, played.outcome
+        run.labels, run.markers, run.info = played.labels, played.markers, played.info
         then()
 
     errands.cancel()

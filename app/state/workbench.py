@@ -17,6 +17,7 @@ from .inquiry import Inquiry
 from .jobs import JobBoard
 from .pilot import Pilot
 from .playback import Playback
+from .preparations import Preparations
 from .previews import preview_drawings
 from .scores import Scores
 from .settings import MAX_OWN_AGENTS, Settings
@@ -42,7 +43,7 @@ class Workbench:
         self.jobs = JobBoard(report_failure)
         self.documents = Documents(self.jobs)
         self.trainings = Trainings(self.jobs)
-        self.viewer = Viewer(self.documents.playground)
+        self.viewer = Viewer(self.documents.playground, Preparations(self.jobs))
         self.history = self.viewer.history
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
@@ -78,11 +79,16 @@ class Workbench:
 
     def show(self, recording: Recording, number: int) -> None:
         """Shows one of a recording's runs; -1 is the last."""
-        if len(recording):
-            self.viewer.show(recording.load(number % len(recording)), recording)
-        else:
+
+        def show_if_open() -> None:
+            if recording in self.documents.recordings:
+                self.show(recording, number)
+
+        if not len(recording):
             self.viewer.close_scene()
             self.viewer.recording = recording
+        elif not self.viewer.must_wait(recording.spec_of(number % len(recording)), show_if_open):
+            self.viewer.show(recording.load(number % len(recording)), recording)
 
     def follow(self) -> None:
         """Moves on to the newest episode, unless the user has turned to an older one or has paused this one."""

@@ -1,5 +1,6 @@
 """How long work reports on itself: it is a generator that yields `Progress`, and may return a result."""
 
+import sys
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
@@ -32,3 +33,12 @@ def finish(work: Work[T], report: Callable[[Progress], object] | None = None) ->
                 report(progress)
     finally:
         work.close()
+
+
+def finish_aloud(title: str, work: Work[T]) -> T:
+    """`finish`, for slow work that happens once and that nobody asked for. Standard error says what the wait is for."""
+    print(f"{title}, which happens once: ", end="", file=sys.stderr, flush=True)
+    try:
+        return finish(work, lambda progress: print(".", end="", file=sys.stderr, flush=True))
+    finally:
+        print(file=sys.stderr, flush=True)

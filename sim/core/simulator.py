@@ -58,6 +58,18 @@ class Download:
 
 
 @dataclass(frozen=True)
+class Preparation:
+    """Slow work that a scene needs once on each machine, such as compiling. The scene does it itself if nobody has.
+
+    `work` is a module-level function, so that a job can run it. Once it `is_done`, it only loads what it made.
+    """
+
+    title: str
+    is_done: Callable[[], bool]
+    work: Callable[[], Work[None]]
+
+
+@dataclass(frozen=True)
 class SceneFiles:
     """JSON files that each hold a scene. `resolve` takes a file's path, its parsed text and the address's options."""
 
@@ -157,6 +169,10 @@ class Simulator(abc.ABC):
     def body_of(self, spec: SceneSpec) -> str:
         """What a policy controls, such as a robot. One that was trained on another is refused, even if it fits."""
         return ""
+
+    def preparation(self, spec: SceneSpec) -> Preparation | None:
+        """What the window gets done, with progress, before it shows this scene."""
+        return None
 
     def download(self) -> Download | None:
         return None

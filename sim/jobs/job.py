@@ -7,12 +7,13 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from ..core.progress import Progress
+from ..core.progress import Progress, Work, finish
 from .messages import Failure, Reply, pack
 from .worker import Worker
 
 _spares: list[Worker] = []
 _warm_modules: list[str] = []
+_warm_work: list[Callable[[], Work[Any]]] = []
 
 
 def keep_warm(*modules: str) -> None:
@@ -20,12 +21,21 @@ def keep_warm(*modules: str) -> None:
     _warm_modules.extend(name for name in modules if name not in _warm_modules)
     if not _spares:
         _spares.append(Worker("job"))
-    _spares[0].call(pack((_warm_modules, {})), pack(_import))
+    _spares[0].call(pack(((_warm_modules, _warm_work), {})), pack(_warm_up))
 
 
-def _import(*modules: str) -> None:
+def keep_ready(work: Callable[[], Work[Any]]) -> None:
+    """Like `keep_warm`, for work that a process does once, such as loading compiled code."""
+    if work not in _warm_work:
+        _warm_work.append(work)
+        keep_warm()
+
+
+def _warm_up(modules: list[str], works: list[Callable[[], Work[Any]]]) -> None:
     for name in modules:
         importlib.import_module(name)
+    for work in works:
+        finish(work())
 
 
 def _fresh_worker() -> Worker:
@@ -59,13 +69,18 @@ class Job:
         self._partials: list[Any] = []
         self._first_report: tuple[float, Progress] | None = None
         self._replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
+        self._number = 0
+        self._stop_worker = weakref.finalize(self, self._start(function, args, kwargs))
+
+    def _start(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[[], object]:
+        """Starts the work, which sends its news to `_replies`. Returns what stops it."""
         call = pack((args, kwargs)), pack(function)
         worker = _fresh_worker()
         worker.deliver = self._replies.put
         self._number = worker.call(*call)
-        self._stop_worker = weakref.finalize(self, worker.stop)
         if worker.has_ended and self._replies.empty():
             self._replies.put(Reply(0, "ended", Failure("A worker process could not start. Close some programs.")))
+        return worker.stop
 
     def poll(self, wait_s: float = 0.0) -> bool:
         """Takes in what the process has sent, waiting up to `wait_s` for the first of it. True if there was any."""

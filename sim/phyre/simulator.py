@@ -8,7 +8,17 @@ from typing import Any
 from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, PlayheadError
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, Benchmarks, Download, Importer, Learners, SceneEntry, SceneFiles, Simulator
+from ..core.simulator import (
+    AgentEntry,
+    Benchmarks,
+    Download,
+    Importer,
+    Learners,
+    Preparation,
+    SceneEntry,
+    SceneFiles,
+    Simulator,
+)
 from ..core.system.folders import data_dir
 from .agents import LEARNERS
 from .agents.entries import baseline_entries
@@ -18,6 +28,7 @@ from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of
 from .tasks import archive
 from .tasks.folds import FOLDS, SETUPS
 from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
+from .world.engines.solver import loading
 
 
 def puzzles_dir() -> Path:
@@ -70,6 +81,11 @@ class PhyreSimulator(Simulator):
         task, name = task_of(spec), split_options(spec.address)[0].removeprefix(f"{NAME}/")
         keywords = {"engine": task.engine} if "own_engine" in spec.setup else {}
         return ENV_IDS[task.tier], keywords, {"task": name}
+
+    def preparation(self, spec: SceneSpec) -> Preparation | None:
+        if task_of(spec).engine != "box2d":
+            return None
+        return Preparation(loading.TITLE, loading.is_compiled, loading.preparing)
 
     def download(self) -> Download:
         description = "The benchmark's 5,000 tasks, from the phyre package (16 MB, Apache-2.0)."

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..core import notebook
+from ..core.address import SceneSpec
 from ..core.columns import Columns
 from ..core.errors import InputError
 from ..core.learning import Curve
@@ -150,6 +151,10 @@ class Recording(Listing):
     @property
     def curves(self) -> list[Curve]:
         return self._curves + self._added_curves
+
+    def spec_of(self, number: int) -> SceneSpec:
+        """A run's scene. Unlike `load`, this never simulates."""
+        return self._stored(number).spec
 
     def load(self, number: int) -> Run:
         """The same object for as long as anyone holds it. A bulk attempt's frames are simulated when first read."""

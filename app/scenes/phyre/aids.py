@@ -7,11 +7,12 @@ import numpy as np
 
 from ....sim.core.drawing import Color, Item2D, Lines
 from ....sim.core.drawing.shapes import arcs, with_alpha
-from ....sim.jobs import Job
+from ....sim.jobs import Job, ThreadJob
 from ....sim.phyre.analysis import maps
 from ....sim.phyre.puzzles import hinting
 from ....sim.phyre.view.drawing import ghost_balls
 from ....sim.phyre.world.actions import Ball, to_pixels
+from ....sim.phyre.world.engines import physics_of
 from ....sim.phyre.world.task import Task
 from ...state.viewer import Viewer
 from ...state.workbench import Workbench
@@ -61,11 +62,18 @@ class LiveMap:
         self.picture: maps.SolutionMap | None = None
         self.items: list[Item2D] = []
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether it can work in threads. It then starts at once, and follows the ball's size during a drag."""
+        return physics_of(self._task).releases_interpreter
+
     def ask(self, radius_px: int, held: Ball | None, held_first: bool) -> None:
         if (key := (radius_px, held, held_first)) != self._key:
             self.cancel()
             self._key = key
-            job = Job("Solution map", maps.mapping, self._task, radius_px, held=held, held_first=held_first)
+            kind, resolution = (ThreadJob, 256) if self.is_quick else (Job, 128)
+            options = {"held": held, "held_first": held_first, "resolution": resolution}
+            job = kind("Solution map", maps.mapping, self._task, radius_px, **options)
             self._bench.jobs.start(job, on_partial=self._show, owner=self)
 
     def cancel(self) -> None:

@@ -171,7 +171,7 @@ class BallGame(Tool):
                 draft.set_balls(self._run_balls)
         if (key := (id(viewer.recording), len(viewer.recording), len(self.bench.pilot.agents))) != self._attempts_key:
             self._attempts_key, self._attempts = key, aids.attempts_on_task(viewer)
-        if self.shows_map and not viewer.playback.is_playing and not imgui.is_any_mouse_down():
+        if self.shows_map and not viewer.playback.is_playing and (self.map.is_quick or not imgui.is_any_mouse_down()):
             self._ask_map()
 
     def pointer(self, pointer: Pointer | None) -> bool:

@@ -21,6 +21,7 @@ from ...core.system.files import replacing, sqlite_uri
 from ...core.system.folders import data_dir
 from ...core.system.packages import fetch_wheel
 from ..world.bodies import WALLS, Body, Circle, Kind, Polygon
+from ..world.engines.solver import loading
 from ..world.task import Engine, Task, Tier, ball_count
 from .thrift import read_struct
 
@@ -48,14 +49,14 @@ def install(wheel: str | Path | None = None) -> int:
 
 def installing(wheel: str | Path | None = None) -> Work[int]:
     if wheel is None:
-        yield Progress(0, 3, "Downloading phyre 0.2.2 (16 MB)")
+        yield Progress(0, 4, "Downloading phyre 0.2.2 (16 MB)")
         with tempfile.TemporaryDirectory() as scratch:
             packed = _download(Path(scratch))
     else:
         packed = _read_member(Path(wheel), str(wheel), "give a wheel of phyre 0.2.2")
-    yield Progress(1, 3, "Unpacking the tasks")
+    yield Progress(1, 4, "Unpacking the tasks")
     rows = [_row(task) for task in read_struct(lzma.decompress(packed))[1] if task[9] in _TIERS]
-    yield Progress(2, 3, "Storing the tasks")
+    yield Progress(2, 4, "Storing the tasks")
     target = archive_path()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +66,9 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
             store.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"{target}: cannot be written ({error}); free some space or set PLAYHEAD_HOME") from None
+    if not loading.is_compiled():
+        for progress in loading.preparing():
+            yield Progress(3 + progress.done / max(progress.total, 1), 4, loading.TITLE)
     return len(rows)
 
 

@@ -22,7 +22,7 @@ class Couple(NamedTuple):
 class Nearest(NamedTuple):
     """The one or two couples between which the shapes are nearest. With one, `second` means nothing."""
 
-    count: int
+    couples: int
     first: Couple
     second: Couple
 
@@ -52,7 +52,7 @@ def _couple(a: Shape, frame_a: Frame, corner_a: int, b: Shape, frame_b: Frame, c
 def _is_among(couple: Couple, nearest: Nearest) -> bool:
     is_first = couple.corner_a == nearest.first.corner_a and couple.corner_b == nearest.first.corner_b
     is_second = couple.corner_a == nearest.second.corner_a and couple.corner_b == nearest.second.corner_b
-    return is_first or (is_second and nearest.count == 2)
+    return is_first or (is_second and nearest.couples == 2)
 
 
 @inlined
@@ -98,9 +98,9 @@ def _nearest_of_three(one: Couple, two: Couple, three: Couple) -> Nearest:
 def _resumed(last: Nearest, a: Shape, frame_a: Frame, b: Shape, frame_b: Frame) -> Nearest:
     """The last search's couples in new frames, or the first corners if there were none or they have changed much."""
     first = _couple(a, frame_a, last.first.corner_a, b, frame_b, last.first.corner_b)
-    if last.count == 1:
+    if last.couples == 1:
         return Nearest(1, first, first)
-    if last.count == 2:
+    if last.couples == 2:
         second = _couple(a, frame_a, last.second.corner_a, b, frame_b, last.second.corner_b)
         old_size = length(offset_of(last.first) - offset_of(last.second))
         size = length(offset_of(first) - offset_of(second))
@@ -114,13 +114,13 @@ def _resumed(last: Nearest, a: Shape, frame_a: Frame, b: Shape, frame_b: Frame) 
 def find_nearest(a: Shape, frame_a: Frame, b: Shape, frame_b: Frame, last: Nearest) -> Nearest:
     """Where two shapes are nearest, starting from the last search's answer. It has no couples if they overlap."""
     before = _resumed(last, a, frame_a, b, frame_b)
-    nearest = _nearest_of_two(before.first, before.second) if before.count == 2 else before
+    nearest = _nearest_of_two(before.first, before.second) if before.couples == 2 else before
     latest = before.first  # With `before`, the couples that this round began with. Coming back to one ends the search.
     for _ in range(_MOST_ROUNDS):
-        if nearest.count == 0:
+        if nearest.couples == 0:
             break
         direction = -offset_of(nearest.first)
-        if nearest.count == 2:
+        if nearest.couples == 2:
             edge = offset_of(nearest.second) - offset_of(nearest.first)
             direction = -right_of(edge) if cross(edge, direction) > ZERO else right_of(edge)
         if dot(direction, direction) < EPSILON * EPSILON:
@@ -131,7 +131,7 @@ def find_nearest(a: Shape, frame_a: Frame, b: Shape, frame_b: Frame, last: Neare
         if _is_among(added, before) or _is_among(added, Nearest(1, latest, latest)):
             break
         before, latest = nearest, added
-        if nearest.count == 1:
+        if nearest.couples == 1:
             nearest = _nearest_of_two(nearest.first, added)
         else:
             nearest = _nearest_of_three(nearest.first, nearest.second, added)
@@ -142,9 +142,9 @@ def find_nearest(a: Shape, frame_a: Frame, b: Shape, frame_b: Frame, last: Neare
 def distance_at(nearest: Nearest) -> float:
     """The distance between the shapes at the place that `find_nearest` found."""
     first, second = nearest.first, nearest.second
-    if nearest.count == 0:
+    if nearest.couples == 0:
         return ZERO
-    if nearest.count == 1:
+    if nearest.couples == 1:
         return length(offset_of(first))
     of_first, of_second = _weights(first, second)
     scale = ONE / (of_first + of_second)

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .....core.progress import Progress, Work, finish
+from .....core.progress import Progress, Work, finish, finish_aloud
 from .....core.system.folders import cache_dir
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 TITLE = "Compiling PHYRE's physics"
 _HERE = Path(__file__).parent
 _OTHER_SOURCES = ("bodies.py", "painting.py", "physics.py", "sine.py")
-_WAIT_S = 0.25
+_WAIT_S = 1.0
 
 _loaded: list["Program"] = []
 _loading = threading.Lock()
@@ -29,7 +29,10 @@ _loading = threading.Lock()
 @cache
 def _cache_name() -> str:
     """A name that changes with all that the compiled code depends on. numba itself looks at only one file."""
-    sources = [*sorted(_HERE.glob("*.py")), *(_HERE.parent.parent / name for name in _OTHER_SOURCES)]
+    sources = [
+        *sorted(set(_HERE.glob("*.py")) - {Path(__file__)}),
+        *(_HERE.parent.parent / name for name in _OTHER_SOURCES),
+    ]
     facts = (_HERE, sys.version, importlib.metadata.version("numba"), os.environ.get("NUMBA_BOUNDSCHECK"))
     digest = hashlib.sha256(repr(facts).encode() + b"".join(path.read_bytes() for path in sources))
     return f"phyre-solver-{digest.hexdigest()[:16]}"
@@ -87,7 +90,8 @@ def preparing() -> Work[None]:
 def program() -> "Program":
     """The solver's compiled functions. If they have to be compiled first, it says so on standard error."""
     if not _loaded:
-        if not is_compiled():
-            print(f"{TITLE}. This happens once, and takes about half a minute.", file=sys.stderr, flush=True)
-        finish(preparing())
+        if is_compiled():
+            finish(preparing())
+        else:
+            finish_aloud(TITLE, preparing())
     return _loaded[0]

@@ -117,7 +117,7 @@ def first_meeting(body_a: Body, a: Shape, body_b: Body, b: Shape) -> float:
         if distance < meeting_distance(a, b) + TOLERANCE_M:
             return share
         corner_a, corner_b = a.corners[first.corner_a], b.corners[first.corner_b]
-        if nearest.count == 1:
+        if nearest.couples == 1:
             axis = _Axis(False, unit(offset_of(first)), ZERO_VECTOR)
             is_settled, share = _advance_along(axis, body_a, a, body_b, b, share)
         elif first.corner_a == second.corner_a:

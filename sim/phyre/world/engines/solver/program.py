@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba.core import config
 from numba.extending import register_jitable
 
 from .....core.progress import Progress, Work
@@ -65,14 +66,14 @@ def _examples() -> dict[Callable[..., Any], tuple[Any, ...]]:
 def compiling(cache_folder: Path | None) -> Work[Program]:
     """Compiles each function, or loads it from the folder if it is there."""
     examples, functions = _examples(), []
-    config: Any = numba.config
+    settings: Any = config  # numba reads its folder from there when a function is decorated.
     for done, (function, arguments) in enumerate(examples.items()):
         yield Progress(done, len(examples), "This happens once")
-        users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder or "")
+        users_folder, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder or "")
         try:
             dispatcher: Any = numba.njit(cache=cache_folder is not None, nogil=True, **OPTIONS)(function)
         finally:
-            config.CACHE_DIR = users_folder
+            settings.CACHE_DIR = users_folder
         dispatcher.compile(tuple(map(numba.typeof, arguments)))
         dispatcher.disable_compile()
         functions.append(dispatcher)

@@ -3,7 +3,7 @@
 Each class gives the fields of one kind of record. A float is a float32, and a complex is a vector or a rotation.
 """
 
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...bodies import MAX_VERTICES
 NONE = -1  # In place of an index.
 STEPS_PER_TRAIL_ROW = 4
 _Row = TypeVar("_Row")
-Rows = list[_Row] if TYPE_CHECKING else list  # An array, of which compiled code reads one row at a time.
+Rows: TypeAlias = list[_Row]  # An array, of which compiled code reads one row at a time.
 
 
 class Body:
