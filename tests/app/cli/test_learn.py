@@ -56,8 +56,8 @@ def test_a_recording_is_not_replaced_silently(playhead):
 
 def test_eval_replaces_no_other_file_and_no_input(playhead):
     Path("mine.py").write_text(code := "def act(observation):\n    return [0, 0]\n")
-    for agent in ("random", "mine.py:act"):
-        assert "--force" in playhead(f"eval stacky/random --agent {agent} -o mine.py", 2)
+    for agent, words in (("random", "--force"), ("mine.py:act", "is an input")):
+        assert words in playhead(f"eval stacky/random --agent {agent} -o mine.py", 2)
     assert Path("mine.py").read_text() == code
 
 
