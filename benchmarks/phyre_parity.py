@@ -1,16 +1,16 @@
-"""Compares the official tasks with the real package: first grid, features, self-solving, validity, verdicts, frames.
+"""Compares the official tasks with the real package, with `==`: validity, verdicts, and every step's poses and grid.
 
-It needs the official tasks: `playhead tasks install`.
+Our side is the stand-in that `playhead exec` gives a script. It needs the official tasks: `playhead tasks install`.
 """
 
 import argparse
 from collections import Counter
 
 import numpy as np
-from phyre_peer import Peer, checksum
+from phyre_peer import Peer, answer
 from playhead.sim import phyre
+from playhead.sim.compat.phyre.simulator import initialize_simulator
 from playhead.sim.phyre.world import actions, judge
-from playhead.sim.phyre.world.task import TIERS
 
 
 def grazing_actions(task: phyre.Task, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -25,31 +25,31 @@ def grazing_actions(task: phyre.Task, count: int, rng: np.random.Generator) -> n
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
-    parser.add_argument("--every", type=int, default=11, help="take every Nth task; all 5,000 need 3 GB of memory")
+    parser.add_argument("--every", type=int, default=1, help="take every Nth task")
     arguments = parser.parse_args()
-    tasks = [phyre.load_task(task_id, engine="box2d") for task_id in phyre.task_ids()[:: arguments.every]]
-    peer = Peer(arguments.phyre_python, {tier: [task.id for task in tasks if task.tier == tier] for tier in TIERS})
-    rng = np.random.default_rng(0)
+    ids, rng = phyre.task_ids()[:: arguments.every], np.random.default_rng(0)
     same, total = Counter[str](), Counter[str]()
 
-    def count(name: str, agrees: object) -> None:
-        same[name] += int(np.sum(agrees))
-        total[name] += np.size(agrees)
+    def count(name: str, ours: list, theirs: list) -> None:
+        same[name] += sum(a == b for a, b in zip(ours, theirs, strict=False))
+        total[name] += max(len(ours), len(theirs))
 
-    for task in tasks:
-        tried = np.concatenate([actions.random_actions(task, 1, rng), grazing_actions(task, 2, rng)])
-        theirs = peer.ask(task.id, task.tier, tried.tolist(), need_images=True)
-        ours, statuses = judge.verdicts(task, tried), np.array(theirs["statuses"])
-        count("first grid", checksum(phyre.observe(task)) == theirs["grid"])
-        count("features, within 1e-6", np.allclose(phyre.object_features(task), theirs["features"], 0, 1e-6))
-        count("not solved with no ball", not judge.solves(task))
-        count("validity of grazing balls", (ours[1:] == 0) == (statuses[1:] == 0))
-        count("verdict of a random ball", ours[0] == statuses[0])
-        frames = map(checksum, phyre.frames(phyre.simulate(task, tried[0])))
-        count("its intermediate grids", [a == b for a, b in zip(frames, theirs["frames"][0], strict=False)])
+    peer = Peer(arguments.phyre_python)
+    for task in map(phyre.load_task, ids):
+        simulator = initialize_simulator([task.id], task.tier)
+        action, options = actions.random_actions(task, 1, rng).tolist(), {"need_featurized_objects": True, "stride": 1}
+        ours = answer(simulator, action, need_images=True, **options)
+        theirs = peer.ask(task.id, task.tier, action, need_images=True, **options)
+        count("first grid and features", [ours["start"]], [theirs["start"]])
+        count("verdict of a random action", ours["statuses"], theirs["statuses"])
+        count("its poses, by step", ours["features"][0], theirs["features"][0])
+        count("its grids, by step", ours["frames"][0], theirs["frames"][0])
+        tried = np.concatenate([actions.random_actions(task, 2, rng), grazing_actions(task, 2, rng)])
+        theirs = peer.ask(task.id, task.tier, tried.tolist())
+        count("statuses in bulk, half grazing", judge.verdicts(task, tried).tolist(), theirs["statuses"])
     peer.close()
     for name in total:
-        print(f"{name:28} {same[name]:6} of {total[name]:6}  {same[name] / total[name]:.2%}")
+        print(f"{name:32} {same[name]:9,} of {total[name]:9,}")
 
 
 if __name__ == "__main__":

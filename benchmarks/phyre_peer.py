@@ -9,13 +9,11 @@ from typing import Any
 
 
 class Peer:
-    def __init__(self, python: str, ids_by_tier: dict) -> None:
-        pipe = subprocess.PIPE
-        self._process = subprocess.Popen([python, __file__], stdin=pipe, stdout=pipe, text=True)
-        print(json.dumps(ids_by_tier), file=self._process.stdin)
+    def __init__(self, python: str) -> None:
+        self._process = subprocess.Popen([python, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def ask(self, task_id: str, tier: str, actions: list, **options: Any) -> dict:
-        """Statuses and CPU seconds; checksums of the first grid and, with `need_images`, of each attempt's."""
+        """The real package's `answer`."""
         assert self._process.stdin and self._process.stdout
         print(json.dumps([task_id, tier, actions, options]), file=self._process.stdin, flush=True)
         reply = self._process.stdout.readline()
@@ -27,29 +25,36 @@ class Peer:
         self._process.communicate()
 
 
-def checksum(grid: Any) -> int:
-    return zlib.crc32(grid.astype("uint8").tobytes())
+def grid_checksum(grid: Any) -> int:
+    return zlib.crc32(grid.astype("uint8", order="C", copy=False))
+
+
+def feature_checksum(features: Any) -> int:
+    return zlib.crc32((features + 0).astype("float32").tobytes())  # Adding 0 drops the sign of a zero.
+
+
+def answer(simulator: Any, actions: list, **options: Any) -> dict:
+    """Statuses and CPU seconds on a simulator's one task, with checksums of its start and of each attempt's frames."""
+    start = time.process_time()
+    results = [simulator.simulate_action(0, action, **{"need_images": False, **options}) for action in actions]
+    cpu_s = time.process_time() - start
+    objects = [result.featurized_objects for result in results]
+    first_features = simulator.initial_featurized_objects[0].features
+    return {
+        "cpu_s": cpu_s,
+        "statuses": [int(result.status) for result in results],
+        "frames": [[] if result.images is None else list(map(grid_checksum, result.images)) for result in results],
+        "features": [[] if each is None else list(map(feature_checksum, each.features)) for each in objects],
+        "start": [grid_checksum(simulator.initial_scenes[0]), feature_checksum(first_features)],
+    }
 
 
 def serve() -> None:
     import phyre
 
-    ids_by_tier = json.loads(sys.stdin.readline())
-    simulators = {tier: phyre.initialize_simulator(ids, tier) for tier, ids in ids_by_tier.items()}
     for line in sys.stdin:
         task_id, tier, actions, options = json.loads(line)
-        simulator = simulators[tier]
-        index, options = simulator.task_ids.index(task_id), {"need_images": False, **options}
-        start = time.process_time()
-        results = [simulator.simulate_action(index, action, **options) for action in actions]
-        reply = {
-            "cpu_s": time.process_time() - start,
-            "statuses": [int(result.status) for result in results],
-            "frames": [[] if result.images is None else list(map(checksum, result.images)) for result in results],
-            "grid": checksum(simulator.initial_scenes[index]),
-            "features": simulator.initial_featurized_objects[index].features[0].tolist(),
-        }
-        print(json.dumps(reply), flush=True)
+        print(json.dumps(answer(phyre.initialize_simulator([task_id], tier), actions, **options)), flush=True)
 
 
 if __name__ == "__main__":

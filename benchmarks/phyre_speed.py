@@ -15,8 +15,9 @@ from unittest import mock
 import numpy as np
 from phyre_peer import Peer
 from playhead.sim import phyre
-from playhead.sim.jobs import Job, core_count
+from playhead.sim.jobs import ThreadJob, core_count
 from playhead.sim.phyre.analysis import maps
+from playhead.sim.phyre.world import judge
 from playhead.sim.phyre.world.actions import random_actions
 from playhead.sim.phyre.world.task import TIERS
 
@@ -29,23 +30,29 @@ def sample(tier: str, every: int = 100) -> list[phyre.Task]:
 
 
 def one_core(peer: Peer, tier: str, count: int) -> None:
-    seconds, rng, tasks = dict.fromkeys(("phyre", "box2d", "pymunk"), 0.0), np.random.default_rng(0), sample(tier)
+    seconds = dict.fromkeys(("phyre", "one verdict", "many actions", "pymunk"), 0.0)
+    rng, tasks = np.random.default_rng(0), sample(tier)
+    judge.solves(tasks[0])  # Loads the solver.
     for task in tasks:
         actions = random_actions(task, count, rng)
         seconds["phyre"] += peer.ask(task.id, tier, actions.tolist())["cpu_s"]
-        for engine in ("box2d", "pymunk"):
+        start = time.process_time()
+        for action in actions:
+            judge.verdict(task, action)
+        seconds["one verdict"] += time.process_time() - start
+        for name, engine in (("many actions", "box2d"), ("pymunk", "pymunk")):
             start = time.process_time()
             phyre.verdicts(replace(task, engine=engine), actions, workers=1)
-            seconds[engine] += time.process_time() - start
+            seconds[name] += time.process_time() - start
     for name, spent in seconds.items():
         rate = count * len(tasks) / spent
-        print(f"{tier:10} {name:7} one core   {rate:6.0f} verdicts/s  {seconds['phyre'] / spent:.2f} x")
+        print(f"{tier:10} {name:12} one core   {rate:6.0f} verdicts/s  {seconds['phyre'] / spent:.2f} x")
 
 
 def all_cores(peer: Peer, tier: str, count: int) -> None:
     theirs = ours = 0.0
     rng, tasks = np.random.default_rng(1), sample(tier)
-    phyre.verdicts(tasks[0], random_actions(tasks[0], 64 * core_count(), rng))  # Starts the workers.
+    phyre.verdicts(tasks[0], random_actions(tasks[0], 64 * core_count(), rng))
     for task in tasks:
         actions = random_actions(task, count, rng)
         start = time.perf_counter()
@@ -54,11 +61,11 @@ def all_cores(peer: Peer, tier: str, count: int) -> None:
         phyre.verdicts(task, actions)
         theirs, ours = theirs + middle - start, ours + time.perf_counter() - middle
     rate = count * len(tasks) / ours
-    print(f"{tier:10} box2d   {core_count()} cores    {rate:6.0f} verdicts/s  {theirs / ours:.2f} x (wall time)")
+    print(f"{tier:10} many actions {core_count()} cores    {rate:6.0f} verdicts/s  {theirs / ours:.2f} x (wall time)")
 
 
 def first_picture() -> None:
-    """Against 1,024 valid verdicts on workers that are already running."""
+    """Against 1,024 valid verdicts."""
     verdicts_s = warm_s = cold_s = 0.0
     tasks = sample("ball", 500)
     for task in tasks:
@@ -72,22 +79,22 @@ def first_picture() -> None:
             warm_s += time.perf_counter() - start
             os.environ["PLAYHEAD_HOME"] = str(Path(home) / "second")  # No cached map.
             start = time.perf_counter()
-            Job("Map", maps.mapping, task, MAP_RADIUS_PX, resolution=32).wait()
+            ThreadJob("Map", maps.mapping, task, MAP_RADIUS_PX, resolution=32).wait()
             cold_s += time.perf_counter() - start
     print(f"1,024 verdicts on all cores         {verdicts_s / len(tasks):.2f} s")
-    for name, spent in (("running workers", warm_s), ("a new job      ", cold_s)):
+    for name, spent in (("from Python", warm_s), ("as a job   ", cold_s)):
         print(f"first 32 x 32 map, {name}  {spent / len(tasks):.2f} s  {spent / verdicts_s:.2f} x")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
-    parser.add_argument("--actions", type=int, default=40, help="per task on one core; five times as many on all")
+    parser.add_argument("--actions", type=int, default=100, help="per task")
     arguments = parser.parse_args()
-    peer = Peer(arguments.phyre_python, {tier: [task.id for task in sample(tier)] for tier in TIERS})
+    peer = Peer(arguments.phyre_python)
     for tier in TIERS:
         one_core(peer, tier, arguments.actions)
-        all_cores(peer, tier, 5 * arguments.actions)
+        all_cores(peer, tier, arguments.actions)
     peer.close()
     first_picture()
 

@@ -149,6 +149,13 @@ class MapsAttempts(Protocol):
 
 
 @runtime_checkable
+class ChangedEngine(Protocol):
+    def engine_change(self, run: Run) -> str:
+        """A sentence that says which other engine made the run, or "" if the scene's present one did."""
+        ...
+
+
+@runtime_checkable
 class ChecksStates(Protocol):
     def check_states(self, run: Run) -> Difference | None:
         """For imported states: the first step that is further from our physics than the known tolerance."""

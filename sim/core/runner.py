@@ -7,11 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import Editable, Explains, Judges, ListsFailures
+from .abilities import ChangedEngine, Editable, Explains, Judges, ListsFailures
 from .address import check_number
 from .columns import Array, Arrays, Columns
 from .errors import InputError
-from .run import EDITED, HUMAN, RECONSTRUCTED, REPLAY_DIFFERS, Edit, Outcome, Run, Step, Transition
+from .run import (
+    APPROXIMATE,
+    EDITED,
+    HUMAN,
+    MISMATCH,
+    RECONSTRUCTED,
+    REPLAY_DIFFERS,
+    Edit,
+    Marker,
+    Outcome,
+    Run,
+    Step,
+    Transition,
+)
 from .scene import Scene
 
 CHECKPOINT_STEPS = 50
@@ -70,7 +83,8 @@ class Runner:
     def branch(cls, scene: Scene, parent: Run, frame: int, agent: str = HUMAN) -> "Runner":
         """Starts a branch at `frame`. To act there, it must be a `Run.decision_frame`."""
         limit = time_limit(parent)
-        if REPLAY_DIFFERS in parent.labels:
+        is_approximate = bool(engine_change(scene, parent))
+        if REPLAY_DIFFERS in parent.labels or is_approximate:
             parent = _replay_up_to(scene, parent, frame)
         if RECONSTRUCTED in parent.labels:
             raise InputError("This run was rebuilt from observations and has no states to branch from. Record states.")
@@ -79,6 +93,8 @@ class Runner:
             raise InputError(f"The run has no frame {frame}. Choose one from 0 to {parent.last_frame}.")
         scene.restore(parent, frame)
         runner = cls(scene, parent.branch(frame, agent))
+        if is_approximate:
+            runner.run.add_label(APPROXIMATE)
         if limit is not None or TIME_LIMIT in parent.info:
             runner.run.info[TIME_LIMIT] = limit
         runner._keep_checkpoint()
@@ -171,9 +187,14 @@ def exact(action: ArrayLike, space: Any) -> Array:
     return values.astype(np.int64)
 
 
+def engine_change(scene: Scene, run: Run) -> str:
+    """A sentence that says which other engine made a run, or "" if the scene's present one did."""
+    return scene.engine_change(run) if isinstance(scene, ChangedEngine) else ""
+
+
 def _replay_up_to(scene: Scene, recorded: Run, frame: int) -> Run:
-    """Our replay of an imported run, to stand in as the parent of a branch at `frame`."""
-    parted = recorded.info["first_mismatch"]
+    """Our replay of a run that another simulator made, to stand in as the parent of a branch at `frame`."""
+    parted = recorded.info.get("first_mismatch", 0)
     if RECONSTRUCTED in recorded.labels and frame >= max(parted, 1):
         raise InputError(
             f"From frame {parted} on, this run is known only from its observations, and has no states to branch from. "
@@ -212,12 +233,24 @@ def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> No
 
 
 def fill_frames(scene: Scene, run: Run) -> None:
-    """Simulates a run that holds only its actions. This resets the scene's live state."""
+    """Simulates a run that holds only its actions. This resets the scene's live state.
+
+    A verdict that was stored stands, and the run is labelled if the frames now show another.
+    """
     if run.has_frames:
         return
     runner = Runner.start(scene, run.seed or 0, run.agent)
     for _ in runner.repeat(run):
         pass
     played = runner.run
+    if {run.outcome, played.outcome} == {"solved", "unsolved"}:
+        text = f"It was {run.outcome} when it was recorded, and its replay is {played.outcome}."
+        run.markers = [
+            *run.markers,
+            Marker(played.last_frame, MISMATCH, f"{text} {engine_change(scene, run)}".strip(), "bad"),
+        ]
+        run.info = {**run.info, "first_mismatch": played.last_frame, "replay_return": played.total_reward}
+        run.add_label(REPLAY_DIFFERS)
+        played.rewards[:], played.outcome = run.rewards, run.outcome
     run.frames, run.checkpoints, run.outcome = played.frames, played.checkpoints, played.outcome
     run.steps = Columns(played.steps.arrays())

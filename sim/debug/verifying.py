@@ -20,7 +20,7 @@ from ..core.run import (
     Run,
     library_versions,
 )
-from ..core.runner import Runner, judge
+from ..core.runner import Runner, engine_change, judge
 from ..core.scene import Scene
 from .comparing import OPENING, describe_difference, differences, first_unequal_row
 
@@ -33,7 +33,7 @@ class Verification:
         difference: Where the replay first parts from the run, or None.
         method: "exact" for a replay compared bit for bit, "states" for imported states checked a step at a time within
             a tolerance, or "none" for a run that cannot be checked.
-        detail: For an imported run, what its file said instead.
+        detail: What an imported run's file said instead, or which other engine made the run.
     """
 
     difference: Difference | None
@@ -84,6 +84,8 @@ def verify(run: Run, *, scene: Scene | None = None) -> Verification:
         difference, detail = _check_source(scene, run)
     elif difference is not None and method == "states":
         detail = _check_source(scene, run)[1]
+    if difference is not None and (change := engine_change(scene, run)) not in detail:
+        detail = f"{detail} {change}".strip()
     return Verification(difference, method, dict(run.versions), dict(library_versions()), detail)
 
 

@@ -13,7 +13,7 @@ from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
 from ..core.experiments import Incident, Traits, Variants
 from ..core.extras.predictions import Prediction
-from ..core.run import Edit, Marker, Run, Transition
+from ..core.run import OWN_BOX2D, Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Trial
 from ..core.view import View
@@ -152,6 +152,13 @@ class PhyreScene(Scene):
             return Verdict("invalid", 0.0, 0)
         solved, steps, _ = ending(self.task, placement.balls)
         return Verdict("solved" if solved else "unsolved", float(solved), steps)
+
+    def engine_change(self, run: Run) -> str:
+        version = run.versions.get("box2d")
+        if self.task.engine != "box2d" or version == OWN_BOX2D:
+            return ""
+        binding = f"the binding box2d {version}" if version else "a binding of Box2D"
+        return f"The engine has changed from {binding} to Playhead's own solver, which matches PHYRE."
 
     def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
         return incidents.verdicts_of(self.task, run, trials)

@@ -9,6 +9,8 @@ from playhead.sim.phyre.specs import task_of
 
 with open_file(Path(__file__).with_name("exact-runs-v1.playhead")) as recording:
     RUNS = list(recording)
+# Those of Box2D's binding cannot: tests/sim/phyre/solver has what holds for them.
+REPLAYABLE = [run for run in RUNS if run.spec.simulator != "phyre" or task_of(run.spec).engine != "box2d"]
 
 
 def changes_since(run, result):
@@ -20,7 +22,7 @@ def changes_since(run, result):
     return [f"{name} {now.get(name)}, not {then[name]}" for name in ("machine", engine) if now.get(name) != then[name]]
 
 
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+@pytest.mark.parametrize("run", REPLAYABLE, ids=lambda run: run.name)
 def test_a_run_of_the_first_release_replays_exactly(run):
     result = debug.verify(run)
     if not result.matches and (changes := changes_since(run, result)):

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.address import check_number
 from ...core.progress import Progress, finish
 from ...jobs import core_count
-from ...phyre.learning.store import read_rows, store_path
+from ...phyre.learning.store import known_counts, read_rows, store_path
 from ...phyre.learning.table import outcome_table
 from ...phyre.tasks import archive
 from ...phyre.world.actions import default_actions
@@ -22,7 +22,7 @@ from .simulator import check_task_ids, check_tier, load_task
 
 ACTION_SEED = 42
 DEFAULT_NUM_ACTIONS = 100_000
-_ACTION_S = 0.002  # Of one core, roughly, invalid actions included.
+_ACTION_S = {"ball": 0.00015, "two_balls": 0.00025}  # Of one core, roughly, invalid actions included.
 _REPORT_EVERY_S = 5.0
 
 
@@ -37,6 +37,7 @@ class SimulationCache(NamesWhatItLacks):
         if tier not in TIERS:
             raise lack_error(f"a SimulationCache of the folder {tier}, only get_default_100k_cache(tier)")
         self._tier = tier
+        self._walked_ids: set[str] = set()
 
     def __len__(self) -> int:
         return DEFAULT_NUM_ACTIONS
@@ -56,11 +57,26 @@ class SimulationCache(NamesWhatItLacks):
         task_ids = self.task_ids if task_ids is None else task_ids
         chosen = check_task_ids(task_ids, self._tier)
         count = len(self) if num_actions is None else check_number("num_actions", num_actions, 0, len(self), whole=True)
+        if len(chosen) == 1 and chosen[0] not in self._walked_ids:
+            self._walked_ids.add(chosen[0])
+            if len(self._walked_ids) == 2:  # A second task on its own is the sign of a loop over them.
+                _tell_whole_walk(self.task_ids, self._tier, count)
         return {
             "task_ids": task_ids,
             "actions": self.action_array[:count],
             "simulation_statuses": _statuses(chosen, self._tier, count),
         }
+
+
+def _tell_whole_walk(task_ids: Collection[str], tier: str, count: int) -> None:
+    """Says how long a script will take that asks for every task, one at a time."""
+    known = known_counts([load_task(task_id, tier) for task_id in task_ids])
+    missing = sum(max(count - each, 0) for each in known)
+    if (expected_s := missing * _ACTION_S[tier] / core_count()) > _REPORT_EVERY_S:
+        _say(
+            f"this script asks task by task. A walk over all {len(task_ids):,} tasks simulates {missing:,} more "
+            f"outcomes, which takes about {_in_words(expected_s)} on {core_count()} cores."
+        )
 
 
 def _statuses(task_ids: tuple[str, ...], tier: str, count: int) -> np.ndarray:
@@ -70,7 +86,7 @@ def _statuses(task_ids: tuple[str, ...], tier: str, count: int) -> np.ndarray:
     if not (missing := len(tasks) * count - known):
         return np.array(rows, np.int8).reshape(len(tasks), count)
     del rows
-    if (expected_s := missing * _ACTION_S / core_count()) > _REPORT_EVERY_S:
+    if (expected_s := missing * _ACTION_S[tier] / core_count()) > _REPORT_EVERY_S:
         _say(
             f"{missing:,} outcomes have yet to be simulated, which takes about {_in_words(expected_s)} on "
             f"{core_count()} cores. They are kept in {store_path()}, so Ctrl+C loses nothing. "

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError
 from ...phyre.world import bodies
 from ...phyre.world.bodies import BAR_THICKNESS_PX, SCENE_PX, Body
-from ...phyre.world.spans import Shapes, paint_bodies
+from ...phyre.world.raster import paint_bodies
 from ..lacking import NamesWhatItLacks
 
 _SHAPES = ("BALL", "BAR", "JAR", "STANDINGSTICKS")
@@ -103,4 +103,4 @@ def featurized_objects_vector_to_raster(featurized_objects: ArrayLike) -> np.nda
     poses = features[:, :3] * (SCENE_PX, SCENE_PX, math.tau)
     poses[:, :2] -= offsets[0]
     colours = 1 + features[:, _COLOR].argmax(axis=1)
-    return paint_bodies(Shapes.of([body.shapes for body in made]), poses, colours).astype(np.int64)
+    return paint_bodies(made, poses, colours).astype(np.int64)

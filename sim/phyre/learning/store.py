@@ -52,6 +52,15 @@ def read_rows(tasks: Sequence[Task]) -> list[np.ndarray]:
         return [np.frombuffer(zlib.decompress(row[0]) if row else b"", np.int8) for row in rows]
 
 
+def known_counts(tasks: Sequence[Task]) -> list[int]:
+    """How many statuses of each task are known."""
+    if not store_path().is_file():
+        return [0] * len(tasks)
+    with _open() as store:
+        counts = dict(store.execute("SELECT task, count FROM outcomes").fetchall())
+    return [counts.get(_key(task), 0) for task in tasks]
+
+
 def write_rows(rows: Sequence[tuple[Task, np.ndarray]]) -> None:
     """Stores rows, unless another process has meanwhile stored longer ones."""
     with _open() as store:

@@ -140,7 +140,8 @@ def faults(task: Task, actions: ArrayLike) -> np.ndarray:
     array = as_actions(actions, task.balls)
     found = _geometric_faults(array)
     rest = np.flatnonzero(found == 0)
-    found[rest[(blockers(outlines(task), to_pixels(array[rest])) >= 0).any(axis=1)]] = REASONS.index("occlusion")
+    is_blocked = outlines(task).overlapped(to_pixels(array[rest]).reshape(-1, 3), _TANGENCY_PX)
+    found[rest[is_blocked.reshape(-1, task.balls).any(axis=1)]] = REASONS.index("occlusion")
     return found
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.address import check_number
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
-from ...core.run import Edit, Run
+from ...core.run import OWN_BOX2D, Edit, Run
 from .actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, Placement, place
 from .bodies import SCENE_PX, Body, ball
 from .engines import Push
@@ -23,6 +23,7 @@ NO_BALL = "no_ball"
 ADD_BALL = "add_ball"
 PUSH = "push"
 _MAX_PUSH_PX_S = 1000
+_PARTED_PX = 0.02
 MAX_ADDED_BALLS = 4
 OUTSIDE_RULES = "outside the benchmark's rules"
 
@@ -130,13 +131,37 @@ def motion_of(task: Task, run: Run) -> Arrays:
 
 
 @lru_cache(maxsize=8)
-def _contacts(task: Task, script: Script, steps: int) -> Array:
-    return script.play(task, contacts=True, steps=steps).contacts
+def _replayed(task: Task, script: Script, steps: int) -> Rollout:
+    return script.play(task, contacts=True, steps=steps)
 
 
 def contacts_of(task: Task, run: Run) -> Array:
-    """Rows of frame, two body indices, x and y, in frame order. Runs do not store them; they come from a replay."""
-    return _contacts(task, script_of(task, run), len(frames_of(task, run)["poses"]) - 1)
+    """Rows of frame, two body indices, x and y, in frame order. Runs do not store them; they come from a replay.
+
+    Where the replay has parted from the run's own frames, each step is replayed from the frame before it.
+    """
+    frames = frames_of(task, run)
+    replay = _replayed(task, script_of(task, run), len(frames["poses"]) - 1)
+    if task.engine != "box2d" or run.versions.get("box2d") == OWN_BOX2D:
+        return replay.contacts
+    count, rows, _ = replay.poses.shape
+    is_apart = (np.abs(frames["poses"][1:count, :rows] - replay.poses[1:]) > _PARTED_PX).any(axis=(1, 2))
+    parted = int(is_apart.argmax()) + 1 if is_apart.any() else count
+    later = _contacts_from_frames(task, run, len(frames["poses"]), parted)
+    return np.concatenate([replay.contacts[replay.contacts[:, 0] < parted], later])
+
+
+@lru_cache(maxsize=8)
+def _contacts_from_frames(task: Task, run: Run, frame_count: int, first_frame: int) -> Array:
+    from .engines.box2d import contacts_after
+
+    frames, found = motion_of(task, run), [np.empty((0, 5), np.float32)]
+    for frame in range(first_frame, frame_count):
+        radii = frames["ball_radii"][frame - 1]
+        states = np.hstack([frames["poses"][frame - 1], frames["velocities"][frame - 1]])
+        found.append(contacts_after(task, radii[radii > 0].tolist(), states))
+        found[-1][:, 0] = frame
+    return np.concatenate(found)
 
 
 def pick_ids(task: Task) -> tuple[int, ...]:

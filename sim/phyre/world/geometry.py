@@ -34,8 +34,30 @@ class Outlines:
         self._owners = np.array(polygon_owners + circle_owners)
 
     @cached_property
+    def _box_sides(self) -> np.ndarray:
+        """(polygons, 4): the left, bottom, right and top of each."""
+        return np.concatenate([self._starts.min(axis=1), self._starts.max(axis=1)], axis=1)
+
+    @cached_property
     def _boxes(self) -> list[list[float]]:
-        return np.concatenate([self._starts.min(axis=1), self._starts.max(axis=1)], axis=1).tolist()
+        return self._box_sides.tolist()
+
+    def overlapped(self, discs: np.ndarray, allowance: float) -> np.ndarray:
+        """For (n, 3) rows of x, y and radius: whether each reaches into any body by more than `allowance`."""
+        found = np.empty(len(discs), bool)
+        left, bottom, right, top = self._box_sides.T[:, :, None]
+        for start in range(0, len(discs), _CHUNK):
+            x, y, radius = np.ascontiguousarray(discs[start : start + _CHUNK].T)
+            circle_x, circle_y, circle_radius = self._circles.T[:, :, None]
+            to_circles = np.sqrt((x - circle_x) ** 2 + (y - circle_y) ** 2) - circle_radius
+            is_hit = (to_circles + allowance < radius).any(axis=0)
+            # Most discs are far from most polygons, and their boxes show it.
+            is_near = (x + radius > left) & (x - radius < right) & (y + radius > bottom) & (y - radius < top)
+            polygons, near = is_near.nonzero()
+            distances = self._to_polygons(x[near, None], y[near, None], polygons)
+            is_hit[near[distances + allowance < radius[near]]] = True
+            found[start : start + _CHUNK] = is_hit
+        return found
 
     def reaches(self, x: float, y: float, reach: float) -> bool:
         """Whether any body is nearer to one point than `reach`."""
@@ -63,13 +85,17 @@ class Outlines:
             distances[part], owners[part] = to_shapes.min(axis=1), self._owners[to_shapes.argmin(axis=1)]
         return distances, owners
 
+    def _to_polygons(self, x: np.ndarray, y: np.ndarray, which: np.ndarray | slice) -> np.ndarray:
+        """The distance from points to some polygons, 0 inside one. `x` and `y` broadcast against (polygons, edges)."""
+        dx, dy = x - self._starts[which, :, 0], y - self._starts[which, :, 1]
+        ex, ey = self._edges[which, :, 0], self._edges[which, :, 1]
+        along = np.clip((dx * ex + dy * ey) / self._squared_lengths[which], 0.0, 1.0)
+        distances = np.sqrt(((dx - along * ex) ** 2 + (dy - along * ey) ** 2).min(axis=-1))
+        distances[(ex * dy >= ey * dx).all(axis=-1)] = 0.0
+        return distances
+
     def _to_shapes(self, points: np.ndarray) -> np.ndarray:
-        dx = points[:, 0, None, None] - self._starts[..., 0]
-        dy = points[:, 1, None, None] - self._starts[..., 1]
-        ex, ey = self._edges[..., 0], self._edges[..., 1]
-        along = np.clip((dx * ex + dy * ey) / self._squared_lengths, 0.0, 1.0)
-        to_polygons = np.sqrt(((dx - along * ex) ** 2 + (dy - along * ey) ** 2).min(axis=2))
-        to_polygons[(ex * dy >= ey * dx).all(axis=2)] = 0.0
+        to_polygons = self._to_polygons(points[:, 0, None, None], points[:, 1, None, None], slice(None))
         x, y, radius = self._circles.T
         to_circles = np.maximum(np.hypot(points[:, :1] - x, points[:, 1:] - y) - radius, 0.0)
         return np.concatenate([to_polygons, to_circles], axis=1)

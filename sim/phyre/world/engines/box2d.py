@@ -1,6 +1,7 @@
 """The engine `box2d`: whole attempts on our solver. A world is plain arrays, so an attempt goes on from a snapshot."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -199,6 +200,18 @@ class Box2DPhysics(Physics):
         statics = _built([body for body in self._task.bodies if not body.dynamic], (NONE, NONE))
         kept = Trail(*(column[:rows].copy() for column in trail))
         return _Undisturbed(statics.world, kept, last_frame, is_solved=not is_too_late.any())
+
+
+def contacts_after(task: Task, ball_radii: Sequence[float], states: np.ndarray) -> np.ndarray:
+    """The contacts of one step from recorded `states`, which have a row for each dynamic body and then each ball."""
+    bodies, rows = list(task.bodies), states[: len(task.moving) + len(ball_radii)].tolist()
+    for index, (x, y, angle, *_) in zip(task.moving, rows, strict=False):
+        bodies[index] = replace(bodies[index], x=x, y=y, angle=angle)
+    balls = [Ball(x, y, radius) for (x, y, *_), radius in zip(rows[len(task.moving) :], ball_radii, strict=True)]
+    world = Box2DWorld(_built(bodies, (NONE, NONE)), balls)
+    for row, (*_, x_px_s, y_px_s, spin_rad_s) in enumerate(rows):
+        world.push(row, (x_px_s, y_px_s), spin_rad_s)
+    return world.play(1, stride=None, contacts=True).contacts.copy()
 
 
 def _judged(start: _Snapshot, balls_px: np.ndarray, undisturbed: _Undisturbed | None) -> np.ndarray:
