@@ -14,6 +14,8 @@ from ..world.task import Task
 
 _MOST_PER_TEMPLATE = 2000
 _PARENTS, _CHILDREN = 16, 96
+_ALIKE_PX = (4.0, 13.0, 2.7)  # In x, y and radius.
+_LOGITS_LOST_TO_A_MISS = 3.0
 _JITTER, _JITTER_SCALES = (0.02, 0.02, 0.06), (0.0, 0.5, 1.0, 2.0)
 
 
@@ -41,8 +43,7 @@ def refined(
     """
     logits = logits_of(actions)
     for _ in range(generations):
-        parents = actions[np.argsort(-logits)[:_PARENTS]].reshape(-1, task.balls, 3)
-        parents = np.take_along_axis(parents, parents[..., :1].argsort(axis=1), axis=1)  # The left ball first.
+        parents = _left_first(actions[np.argsort(-logits)[:_PARENTS]].reshape(-1, task.balls, 3))
         children = parents[rng.integers(len(parents), size=_CHILDREN)]
         if task.balls == 2:
             children[::2, 1] = parents[rng.integers(len(parents), size=len(children[::2])), 1]
@@ -52,3 +53,26 @@ def refined(
             actions, logits = np.concatenate([actions, children]), np.concatenate([logits, logits_of(children)])
     distinct = np.sort(np.unique(to_pixels(actions), axis=0, return_index=True)[1])
     return actions[distinct], logits[distinct]
+
+
+def spread_out(actions: Array, logits: Array, count: int) -> tuple[Array, Array]:
+    """The indices of some actions in the order to try them, and their logits by then. The first `count` are spread.
+
+    An attempt is made only if those before it missed, and a miss makes a nearly equal action less likely to solve.
+    """
+    places = (_left_first(to_pixels(actions)) / _ALIKE_PX).reshape(len(actions), -1)
+    logits, is_chosen, order = logits.astype(float), np.zeros(len(actions), bool), []
+    for _ in range(min(count, len(actions))):
+        best = int(np.where(is_chosen, -np.inf, logits).argmax())
+        order.append(best)
+        is_chosen[best] = True
+        likeness = np.exp(-((places[~is_chosen] - places[best]) ** 2).sum(axis=1) / 2)
+        logits[~is_chosen] -= _LOGITS_LOST_TO_A_MISS * likeness
+    rest = np.flatnonzero(~is_chosen)
+    order = np.concatenate([order, rest[np.argsort(-logits[rest], kind="stable")]]).astype(int)
+    return order, logits[order]
+
+
+def _left_first(balls: Array) -> Array:
+    """(n, balls, 3) with each action's balls in order from the left."""
+    return np.take_along_axis(balls, balls[..., :1].argsort(axis=1), axis=1)

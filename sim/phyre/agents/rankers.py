@@ -14,7 +14,7 @@ from ..world.simulation import SOLVED
 from ..world.task import Task
 from .learners import classify
 from .network import Adam, Batch, forward, unpack
-from .proposals import recall, refined
+from .proposals import recall, refined, spread_out
 from .sight import Sight
 
 _SCORED_AT_ONCE = 2000
@@ -22,7 +22,7 @@ _REMEMBERED_TASKS, _REPLAYED_TASKS = 32, 4
 _ONLINE_RATE = 1e-3
 _SOLUTION_WEIGHT = 8
 _GENERATIONS = 6
-_KEPT_PROPOSALS = 250
+_KEPT_PROPOSALS, _SPREAD_AMONG = 500, 1000
 
 
 @lru_cache(maxsize=4)
@@ -114,7 +114,7 @@ class NetworkRanker(Ranker):
     def scores(self, task: Task, indices: Array) -> Array:
         logits = self._logits(task, self.actions[indices])
         if not self._is_policy:
-            return np.exp(-np.logaddexp(0, -logits.astype(float)))  # Unlike `sigmoid`, tiny chances stay distinct.
+            return _chances(logits)
         odds = np.exp(logits.astype(float) - logits.max())
         return odds / odds.sum()
 
@@ -159,7 +159,17 @@ class PractisedRanker(NetworkRanker):
                 known, logits = refined(task, known, partial(self._logits, task), rng, _GENERATIONS)
                 known = known[np.argsort(-logits, kind="stable")[:_KEPT_PROPOSALS]]
             self.actions = np.concatenate([defaults, known])
-        return super().rank(task)
+        indices, chances = (column[:_SPREAD_AMONG] for column in super().rank(task))
+        if not len(indices):
+            return indices, chances
+        chances = chances.clip(np.finfo(float).tiny, 1 - np.finfo(float).eps)
+        order, logits = spread_out(self.actions[indices], np.log(chances / (1 - chances)), MAX_ATTEMPTS)
+        return indices[order], _chances(logits)
+
+
+def _chances(logits: Array) -> Array:
+    """The sigmoid, in a form in which tiny chances stay distinct."""
+    return np.exp(-np.logaddexp(0, -logits.astype(float)))
 
 
 @lru_cache(maxsize=1)

@@ -78,14 +78,14 @@ class Trained:
                 most = self.arrays["solved"].shape[1]
                 weight = _MEM_WEIGHTS.get(self.setup, 0.0) * is_online
                 ranker = CountRanker(tier, _count(count, most, most), self.arrays, self.templates, weight)
-            elif "solutions_px" in self.arrays:
-                count, updates = _count(count, TABLE_ACTIONS, MAX_ACTIONS), self.updates * is_online
-                ranker = PractisedRanker(tier, count, self.arrays, self.templates, updates=updates, seed=seed)
             else:
                 count = _count(count, _NETWORK_ACTIONS.get(self.setup, _MORE_ACTIONS), MAX_ACTIONS)
                 updates = self.updates * is_online
                 is_policy = learner in ("ppo", "a2c")
-                ranker = NetworkRanker(tier, count, self.arrays, is_policy=is_policy, updates=updates, seed=seed)
+                if "solutions_px" in self.arrays:
+                    ranker = PractisedRanker(tier, count, self.arrays, self.templates, updates=updates, seed=seed)
+                else:
+                    ranker = NetworkRanker(tier, count, self.arrays, is_policy=is_policy, updates=updates, seed=seed)
             ranker.check(example)
         except InputError:
             raise

@@ -7,14 +7,16 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest, TrainRequest
 from playhead.sim.core.progress import finish
 from playhead.sim.phyre.agents.network import Batch, forward, new_weights, pack, widened, with_scene_width
+from playhead.sim.phyre.agents.proposals import recall, spread_out
 from playhead.sim.phyre.agents.rankers import CountRanker, NetworkRanker
 from playhead.sim.phyre.agents.sight import Sight
 from playhead.sim.phyre.agents.trained import Trained
 from playhead.sim.phyre.learning import training
 from playhead.sim.phyre.learning.evaluation import evaluate_on
 from playhead.sim.phyre.learning.store import store_path
+from playhead.sim.phyre.learning.table import outcome_table
 from playhead.sim.phyre.learning.training import train_on
-from playhead.sim.phyre.world.actions import default_actions
+from playhead.sim.phyre.world.actions import default_actions, to_action
 from playhead.sim.phyre.world.judge import verdicts
 from playhead.sim.phyre.world.raster import observe
 from playhead.sim.policies.trained import CHECKPOINT_FORMAT, read_agent, read_bundle, read_curve
@@ -174,3 +176,25 @@ def test_the_option_updates_sets_how_much_dqn_o_learns(tmp_path):
         score_with("rand", updates=1)
     with pytest.raises(InputError, match="not ppo"):
         trained("ppo")
+
+
+def test_a_practised_network_ranks_its_own_solutions_and_trusts_the_cache_only_for_default_actions(tmp_path):
+    path = finish(practice(tmp_path, steps=100))
+    trained = Trained.read(path)
+    remembered = recall(trained.arrays, trained.templates)["ledge"]
+    assert np.any([verdicts(task, remembered) == 1 for task in TRAIN[:6]], axis=0).all()
+    finish(outcome_table(TEST, 300))
+    reports = []
+    curve = finish(
+        evaluate_on(TEST, EvalRequest(SETUP, str(path), options={"actions": 1, "details": False})), reports.append
+    )
+    assert curve.facts["auccess"] > 85  # One default action could never do that.
+    for task, report in zip(TEST, reports, strict=True):
+        statuses = verdicts(task, [run.actions[0] for run in report.partial])
+        assert [run.outcome == "solved" for run in report.partial] == (statuses == 1).tolist()
+
+
+def test_a_near_twin_of_the_first_choice_waits_behind_a_different_action():
+    actions = np.array([to_action([ball]) for ball in [(50, 100, 10), (51, 100, 10), (150, 100, 10)]])
+    order, logits = spread_out(actions, np.array([2.0, 1.9, 1.0]), 100)
+    assert order.tolist() == [0, 2, 1] and logits[:2].tolist() == [2, 1] and logits[2] < 0
