@@ -15,25 +15,37 @@ _ENDINGS = (
     "zip|pt|pth|ckpt|onnx|safetensors|cleanrl_model|pkl|pickle|npz|npy|h5|hdf5|playhead|py|ipynb|json|jsonl|csv|tsv|txt"
     "|log|toml|yaml|yml|xml|png|jpg|mp4|html|pdf|so|dll|exe"
 )
+# In `1/np.log(2)` and `n/reply.json()` it is a function's name.
+_ENDING = rf"(?<!\bnp)(?<!\bmath)(?<!\btorch)\.(?!log\()(?:{_ENDINGS})(?![^\W_]|_\w|\(\))"
+# Addresses that lead to files, as does any with no host, such as `sqlite:///`.
+FILE_ADDRESS = r"(?:file|s3a?|gs):/+|[a-z][a-z0-9+]{1,30}:/{3,}|(?:s?ftps?|ssh|scp|rsync|smb|nfs|hdfs|az)://[^\s/]*/"
 _ROOT = (
     r"(?P<drive>(?:\\{2,4}\?\\+)?[A-Za-z]:(?:\\+|/(?!/)))"
-    r"|(?P<sure>(?:file|s3|gs):/+(?:[A-Za-z]:/)?|(?:~[A-Za-z][\w.-]*|[\w.-]{1,64}@[\w.-]{1,255}:~?)/|\.\.?[/\\]+(?=[\w.])"
-    r"|~[/\\]+(?=[A-Za-z_.])|\\\\(?=[\w.$-]+\\[\w$])|\\{4}(?=[\w.$-]+\\\\[\w$]))"
+    rf"|(?P<sure>(?:{FILE_ADDRESS})(?:[A-Za-z]:/)?"
+    r"|(?:~[A-Za-z][\w.-]*|[\w.-]{1,64}@[\w.-]{1,255}:~?)/|\.\.[/\\]+(?=[\w.])"
+    r"|~[/\\]+(?=[A-Za-z_.])|\\\\(?=[\w.$-]+\\[\w$])|\\{4}(?=[\w.$-]+\\\\[\w$])"
+    rf"|\\(?=(?i:users|home)\\|(?:(?![nrt])[\w.-]{{2,255}}\\){{2,40}}[\w.-]{{1,255}}{_ENDING}))"
+    r"|(?P<here>\.[/\\]+(?=[\w.]))"
     r"|(?P<variable>(?:\$[A-Z_]{3,}|\$\{[A-Z_]{3,}\}|%[A-Z_]{3,}%)[/\\]+)|(?://(?=[\w.-]+/)|/)(?=[\w.])"
 )
 _ROOTED = re.compile(_ROOT)
+# Markup, a bracket, an escape, a compiler's flag, a terminal's colour, or a script that has no spaces.
+_GLUE = r"(?<=[*<.)\]~_-])|(?<=\\[nrt])|(?<=(?<!\w)-[A-Z])|(?<=[0-9]m)|(?<=[^\x00-\u2e7f])"
+_INNER_HOME = r"(?<!\.(?:com|org|net|edu))[/\\]{1,2}(?=(?:home|Users)[/\\]{1,2}\w[^/\\\n]{0,64}[/\\])"
 _START = re.compile(
-    rf"(?P<address>\b(?!file:|s3:|gs:)[a-z]{{2,12}}://[^\s\"'<>]*)|(?<![\w/\\<.)\]*~-])(?:{_ROOT})"
+    rf"(?P<address>\b(?!{FILE_ADDRESS})[a-z]{{2,12}}://(?:(?!{_INNER_HOME})[^\s\"'<>])*)"
+    rf"|(?:(?<![\w/\\<.)\]*~-])|(?P<glued>{_GLUE}))(?:{_ROOT})|(?P<inner>{_INNER_HOME})"
     # A relative path shows only by its ending. One whose first name is like a host's is a web address.
-    rf"|(?<![\w/\\<.@+=~-])(?P<relative>(?![\w.-]{{1,255}}\.(?:com|org|net|io|ai|co|edu)/)"
+    rf"|(?:(?<![\w/\\.@+=~-])(?!-[A-Z]/|_/)|(?<=\\[nrt]))"
+    rf"(?P<relative>(?![\w.-]{{1,255}}\.(?:com|org|net|io|ai|co|edu)/)"
     rf"(?:[\w.@+-]{{1,255}}(?:/|\\{{1,2}}(?![nt]))(?:[\w.@+=-]{{1,255}}(?:/|\\{{1,2}})){{0,40}})"
-    rf"(?=[\w.=+-]{{1,255}}\.(?:{_ENDINGS})\b))"
+    rf"(?=[\w.=+-]{{1,255}}{_ENDING}))"
 )
 # One quick search spares most texts the one above.
-_HINT = re.compile(rf"[/\\](?<!\w[/\\])|[~$]|\.(?:{_ENDINGS})\b")
+_HINT = re.compile(rf"[/\\](?:(?<![a-z0-9][/\\])|(?<=\\[nrt].)|(?<=[0-9]m.)|home|Users)|[~$]|:[/\\]|\.(?:{_ENDINGS})")
 _NAME = re.compile(r'([^/\\\n\r\t"<>|*?`]{0,255})([/\\]*)')
-_FILE_FIRST = re.compile(rf"[^ ]*\.(?:{_ENDINGS})\b")
-_FILE = re.compile(r"[^ ]*[^ .]\.[A-Za-z]\w*\b")
+_FILE_FIRST = re.compile(rf"[^ ]*{_ENDING}")
+_FILE = re.compile(r"[^ (]*[^ .(]\.[A-Za-z]\w*\b(?!\()")
 _FILE_WITH_SPACES = re.compile(rf"(?:[^ ]+ ){{1,5}}?[^ ]*\.(?:{_ENDINGS})\b")
 _LAST_NAME = re.compile(r"(?:[\w.@+~$-]*\w(?:'(?=\w))?)*")
 _PERSON = re.compile(r"[\w.'-]*\w(?:(?: (?:de|la|van|von|der|del|da|di|le))* [A-Z][\w'-]*)*")
@@ -53,6 +65,11 @@ def last_name(path: str) -> str:
     return HOME if folders and folders[-1].lower() in _HOMES else _without_user(name)
 
 
+def names_user(path: str) -> bool:
+    """Whether this user's name is in a path."""
+    return any(_without_user(name) != name for name in re.split(r"[/\\]+", path))
+
+
 def without_folders(text: str) -> str:
     """Each path in a free text keeps only its last name. What may as well be words or arithmetic stays as it is."""
     if ("/" not in text and "\\" not in text) or not _HINT.search(text):
@@ -62,7 +79,7 @@ def without_folders(text: str) -> str:
         at = start.end()
         if not start["address"] and (found := _path_at(text, start)):
             at, name = found
-            parts += [text[done : start.start()], name]
+            parts += [text[done : start.start()], start["inner"] or "", name]
             done = at
     return "".join([*parts, text[done:]])
 
@@ -92,7 +109,7 @@ def _path_at(text: str, start: re.Match[str]) -> tuple[int, str] | None:
         folders.append(name[1])
         at = name.end()
     rest = _name_at(text, at)[1]
-    if not (start["relative"] or start["sure"] or start["variable"] or _is_path(start, folders, rest)):
+    if not _is_path(start, folders, rest):
         return None
     if folders and folders[-1].lower() in _HOMES and not _FILE_FIRST.match(rest) and (person := _PERSON.match(rest)):
         return at + person.end(), HOME
@@ -134,17 +151,39 @@ def _is_folder(text: str, match: re.Match[str], above: list[str]) -> bool:
 
 def _is_path(start: re.Match[str], folders: list[str], rest: str) -> bool:
     """A slash or a drive letter is not enough: "/up/" is a word, and in "A:\\nDrop" the backslash is an escape."""
-    if (folders and folders[0].lower() in _USUAL_TOPS) or _FILE_FIRST.match(rest):
+    if start["sure"] or start["variable"]:
+        return True
+    if start["relative"]:
+        folders = re.split(r"[/\\]+", start["relative"])[:-1]
+        is_unit = len(folders) == 1 and re.match(r"\w{1,4}\.so\b", rest)  # As in "10 km/h.so I slow down".
+        return not is_unit and not all(map(_is_term, folders))
+    has_file = bool(_FILE_FIRST.match(rest))
+    if start["here"]:  # In `a ./b` it divides.
+        return has_file or not all(_is_term(name.rstrip(".")) for name in folders)
+    is_home = bool(folders) and folders[0].lower() in _HOMES
+    if start["inner"]:
+        return not all(map(_is_term, folders[1:]))
+    if len(folders) == 1 and not is_home and re.match(r"\w(?![\w.-])", rest) and not names_user(folders[0]):
+        return False  # Such as `a /var/n`.
+    if start["glued"] is not None and not start["drive"] and not is_home:  # `f(x)/mean/count` is likelier.
+        is_usual = len(folders) > 1 and folders[0].lower() in _USUAL_TOPS
+        return is_usual or (has_file and not all(map(_is_term, folders))) or names_user("/".join(folders))
+    if (folders and folders[0].lower() in _USUAL_TOPS) or has_file:
         return bool(folders or start["drive"])
     if start["drive"]:
         are_escapes = start[0].endswith("\\") and all(name.startswith(("n", "t")) for name in (*folders, rest))
         is_formula = start[0][0].islower() or any("{" in name for name in folders)
         return bool(folders) and not is_formula and (not are_escapes or bool(_FILE_WITH_SPACES.match(rest)))
-    if not folders or all(len(name) < 2 or name.isdigit() or name.lower() in _CHOICES for name in folders):
+    if all(map(_is_term, folders)) or re.fullmatch(r"api|v[0-9]", folders[0]):
         return False
     is_deep = len(folders) + bool(rest[:1].strip()) >= 3
-    is_users = any(_without_user(name) != name for name in (*folders, rest.partition(" ")[0]))
+    is_users = names_user("/".join([*folders, rest.partition(" ")[0]]))
     return is_deep or is_users or bool(_FILE.match(rest)) or os.path.isdir(f"/{folders[0]}")  # noqa: PTH112
+
+
+def _is_term(name: str) -> bool:
+    """Whether a name before a slash is likelier a variable, a number or one of some choices than a folder."""
+    return len(name) < 2 or name.lower() in _CHOICES or re.fullmatch(r"[-+]?[0-9.]+", name) is not None
 
 
 def _without_user(name: str) -> str:

@@ -1,18 +1,22 @@
 """Secrets: the values of keywords such as `api_key=`, and keys that show by their shape what they are."""
 
+import functools
 import re
 
 HIDDEN = "***"
 
 # Wherever these name a value, it is a secret.
-_SURE_NAME = (
-    r"(?:api|access|secret|private|licen[cs]e|subscription)[-_]?key(?:[-_]?id)?|pass(?:word|wd|phrase)|secret"
-    r"|credentials?|authori[sz]ation|(?:api|access|auth|bearer|refresh|session|hf|hub)[-_]?token"
+_SERVICES = "wandb|openai|anthropic|openrouter|gemini|google|azure|aws|github|gitlab|comet|neptune|slack|hf|hub"
+_KEY_NAME = (
+    rf"(?:api|access|secret|private|licen[cs]e|subscription|{_SERVICES})[-_]?key(?:[-_]?id)?|pass(?:word|wd|phrase)"
+    rf"|(?:api|access|auth|bearer|refresh|session|{_SERVICES})[-_]?token"
 )
+_SURE_NAME = rf"{_KEY_NAME}|secret|credentials?|authori[sz]ation"
 # In an agent's own words these may mean anything. As its keywords they are taken for secrets, or for a user's name.
 _LIKELY_WORDS = {"key", "keys", "token", "auth", "bearer", "cookie", "cookies", "pass", "pw", "pwd", "pin", "pat"}
 _LIKELY_WORDS |= {"secrets", "creds", "jwt", "otp", "sig", "signature", "dsn", "webhook", "headers"}
-_LIKELY_WORDS |= {"user", "username", "login", "email", "account", "entity"}
+_LOGIN_WORDS = {"user", "username", "login", "email", "account", "entity"}
+_LIKELY_WORDS |= _LOGIN_WORDS
 # With one of these in its name, a key or a token is a dictionary's or a language model's.
 _PLAIN_WORDS = {"obs", "observation", "action", "reward", "cost", "info", "state", "image", "sort", "group", "prompt"}
 _PLAIN_WORDS |= {"stop", "start", "end", "eos", "bos", "pad", "max", "min", "limit", "budget"}
@@ -20,6 +24,11 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SETTING = re.compile(r"[-+]?[0-9]{0,6}\.?[0-9]+(?:e[-+]?[0-9]+)?|true|false|none|null|", re.IGNORECASE)
 _SWITCHES = ("true", "false", "none", "null", "")
 _RANDOM = re.compile(r"(?=(?:\D*[0-9]){3})(?=.*[A-Za-z])[A-Za-z0-9+=]{24,}")
+_PLAIN_PART = r"(?:[A-Z]?[a-z]{1,11}(?:[A-Z][a-z]{2,11}){0,3}|[A-Z]{1,11})"
+# A number, or words such as `left`, `ArrowUp` and `hazard_12`.
+_PLAIN = re.compile(rf"[-+]?[0-9]{{0,7}}\.[0-9]+|\W*{_PLAIN_PART}(?:[-_./]{_PLAIN_PART}){{0,3}}(?:_?[0-9]{{1,2}})?\W*")
+_SHORTEST_KEY = 8
+_NO_VALUE = "none|null|true|false|not?|missing|unknown|unset|invalid|required|empty|expired|please|the|str"
 
 _VALUE = r"""[^\s,;&'"()\[\]{}<>]*[^\s,;&'"()\[\]{}<>.]"""
 # Each ends with the group `secret`.
@@ -28,12 +37,19 @@ _IN_TEXT = tuple(
     for pattern in (
         r"(?<=://)(?P<secret>[^\s/@]{1,2000})(?=@)",
         rf"(?i)[?&](?:key|token|auth|sig|[\w-]{{0,20}}signature)=(?P<secret>{_VALUE})",
-        rf"(?i)(?:{_SURE_NAME}|\btoken)=(?![0-9]{{1,3}}\b)(?P<secret>{_VALUE})",
+        rf"(?i)(?:{_SURE_NAME}|\btoken)=(?![0-9]{{1,3}}\b|(?<=\btoken=)[0-9]{{4,6}}\b)(?P<secret>{_VALUE})",
+        rf"(?i)(?:(?:{_KEY_NAME}|api key)(?:\\?[\"'])? *[:=] *|--(?:{_KEY_NAME}) +(?!-))(?!(?:{_NO_VALUE})\b|\\)"
+        rf"(?P<secret>{_VALUE})",
         rf"""(?i)(?:{_SURE_NAME})(?:\\?["']: *| *= *)\\?["'](?P<secret>[^"'\\\n]+)""",
         rf"(?i)(?:{_SURE_NAME})(?: *[:=] *| )(?=[\w-]{{0,60}}[0-9])(?=[\w-]{{12}})(?P<secret>{_VALUE})",
         r"\b(?:Bearer|Authorization: \w+) (?=[\w.+/=-]{12})(?P<secret>[\w.+/=-]*[\w=])",
         r"\b(?P<secret>(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|AKIA|eyJ)[\w-]{16,}(?:\.[\w-]+)*)",
     )
+)
+# These are secrets only if `is_secret_value` says so.
+_NAMED = re.compile(
+    rf"""(?i)(?<![\w-])(?P<name>[\w-]{{0,40}}(?:key|token|secret))(?:\\?["'])? *[:=] *(?:\\?["'])?"""
+    r"(?P<secret>[\w.+/=~-]*[\w=])"
 )
 # One quick search spares most texts all of the above.
 _HINT = re.compile(
@@ -47,9 +63,39 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+@functools.lru_cache(maxsize=1024)
 def is_secret_name(name: str) -> bool:
     """Whether a value under this name is a secret, wherever it is found."""
     return re.search(rf"(?:{_SURE_NAME})[0-9]*$", name, re.IGNORECASE) is not None
+
+
+def is_secret_value(name: str, value: str) -> bool:
+    """Whether a stored text is a secret. Under `key` or `token` it may also be a keyboard's or a language model's."""
+    if value.lower() in _SWITCHES:
+        return False
+    if is_secret_name(name):
+        return True
+    if len(value) < _SHORTEST_KEY or not _may_name_secret(name):
+        return False
+    return not re.search(r"[^!-~]", value) and not _PLAIN.fullmatch(value)
+
+
+@functools.lru_cache(maxsize=1024)
+def _may_name_secret(name: str) -> bool:
+    words = words_of(name)
+    if not words or _PLAIN_WORDS.intersection(words) or words[-1] in _LOGIN_WORDS:
+        return False
+    return words[-1] in _LIKELY_WORDS or words[-1].endswith(("key", "token"))
+
+
+def is_login(name: str, value: str) -> bool:
+    """Whether a stored fact is someone's name. A longer text under `user` is a prompt."""
+    return not _LOGIN_WORDS.isdisjoint(_last_word(name)) and 0 < len(value.split()) <= 3
+
+
+@functools.lru_cache(maxsize=1024)
+def _last_word(name: str) -> tuple[str, ...]:
+    return tuple(words_of(re.sub(r"[-_]?(?:name|id)$", "", name, flags=re.IGNORECASE))[-1:])
 
 
 def is_secret_keyword(name: str, value: str) -> bool:
@@ -57,7 +103,7 @@ def is_secret_keyword(name: str, value: str) -> bool:
     words = words_of(name)
     if value.lower() in _SWITCHES:
         return False
-    if is_secret_name(name) or _RANDOM.fullmatch(value):
+    if is_secret_value(name, value) or _RANDOM.fullmatch(value):
         return True
     if _PLAIN_WORDS.intersection(words):
         return False
@@ -71,11 +117,23 @@ def secrets_in(text: str) -> list[str]:
     """What a free text shows to be secrets."""
     if not _HINT.search(text.lower()):
         return []
-    return [match["secret"] for pattern in _IN_TEXT for match in pattern.finditer(text)]
+    named = [match["secret"] for match in _NAMED.finditer(text) if _is_named_secret(match)]
+    return named + [match["secret"] for pattern in _IN_TEXT for match in pattern.finditer(text)]
 
 
 def without_secrets(text: str) -> str:
     if _HINT.search(text.lower()):
         for pattern in _IN_TEXT:
-            text = pattern.sub(lambda match: match[0].removesuffix(match["secret"]) + HIDDEN, text)
+            text = pattern.sub(_hidden, text)
+        text = _NAMED.sub(lambda match: _hidden(match) if _is_named_secret(match) else match[0], text)
     return text
+
+
+def _is_named_secret(match: re.Match[str]) -> bool:
+    """In a sentence, even "the secret:" may go on with a word."""
+    name = "key" if is_secret_name(match["name"]) else match["name"]
+    return is_secret_value(name, match["secret"])
+
+
+def _hidden(match: re.Match[str]) -> str:
+    return match[0].removesuffix(match["secret"]) + HIDDEN

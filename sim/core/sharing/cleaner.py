@@ -15,14 +15,15 @@ import numpy as np
 
 from ..address import SceneSpec, shared_address, shared_agent_name
 from ..learning import Curve
-from ..privacy.fields import is_path_name
+from ..privacy.fields import is_named_path, is_path_name, numbered
 from ..privacy.paths import last_name, without_folders
-from ..privacy.secrets import HIDDEN, is_secret_name, without_secrets
+from ..privacy.secrets import HIDDEN, is_login, is_secret_name, is_secret_value, without_secrets
 from ..run import Run
 
 _AGENT_FACTS = ("agent", "baseline")
 _ADDRESS_FACTS = ("scene", "setup", "target", "address")
 _SHORTEST_SECRET = 4  # Anything shorter would be found in other words and numbers.
+_MOST_LEARNT = 1000  # Each text is searched for all of them, and every run of a file may bring its own.
 
 
 class Cleaner:
@@ -37,6 +38,7 @@ class Cleaner:
         self._name_counts = Counter[str]()
         self._specs: dict[SceneSpec, SceneSpec] = {}
         self._removed: dict[str, str] = {}
+        self._extra_names: dict[str, str] = {}
         for folder in (os.path.expanduser("~"), os.path.abspath(os.curdir)):  # noqa: PTH100, PTH111
             self._remove_folder(folder)
         for name in agents:
@@ -71,7 +73,7 @@ class Cleaner:
                 pattern = re.escape(private) if len(private) >= 8 else rf"(?<!\w){re.escape(private)}(?!\w)"
             elif private.endswith(("/", "\\")):
                 # The path goes on, so what stands for its folder must still start one.
-                pattern, shared = rf"(?<![\w/\\.]){re.escape(private)}", f".{private[-1]}"
+                pattern, shared = rf"(?<![\w/\\.]){re.escape(private)}", f"..{private[-1]}"
             else:
                 pattern = rf"(?<![\w/\\.]){re.escape(private)}(?![\w/\\-])"
             text = re.sub(pattern, shared.replace("\\", r"\\"), text)
@@ -79,26 +81,29 @@ class Cleaner:
 
     def said(self, name: str, text: str) -> str:
         """For an agent's text extra, whose name may say that it is a secret."""
-        return HIDDEN if is_secret_name(name) else self.text(text)
+        return HIDDEN if is_secret_value(name, text) else self.text(text)
 
     def facts(self, value: Any, name: str = "") -> Any:
         """Any JSON value or array. The `name` that it is stored under may say what it is."""
         if isinstance(value, dict):
-            return {
-                self.text(key) if isinstance(key, str) else key: self.facts(each, str(key))
-                for key, each in value.items()
-            }
+            shared: dict[Any, Any] = {}
+            for key, each in value.items():
+                shared_key = numbered(self.text(key), shared) if isinstance(key, str) else key
+                shared[shared_key] = self.facts(each, name if is_secret_name(name) else str(key))
+            return shared
         if isinstance(value, list | tuple):
             return [self.facts(each, name) for each in value]
+        if isinstance(value, str | int) and is_secret_value(name, str(value)):
+            return HIDDEN
         if not isinstance(value, str):
             return value
         if name in _AGENT_FACTS:
             return self.agent(value)
         if name in _ADDRESS_FACTS:
             return self.address(value)
-        if is_path_name(name) and not value.startswith("http"):
-            return self._path(value)
-        return HIDDEN if is_secret_name(name) else self.text(value)
+        if is_named_path(name, value):
+            return without_secrets(self._path(value))
+        return HIDDEN if is_login(name, value) else self.text(value)
 
     def run(self, run: Run) -> Run:
         """A copy that shares the run's arrays of numbers."""
@@ -114,7 +119,7 @@ class Cleaner:
             markers=[dataclasses.replace(marker, text=self.text(marker.text)) for marker in run.markers],
             versions={name: self.text(version) for name, version in run.versions.items()},
             extras={
-                step: {name: self._extra(name, array) for name, array in extras.items()}
+                step: {self._extra_name(name): self._extra(name, array) for name, array in extras.items()}
                 for step, extras in run.extras.items()
             },
         )
@@ -131,12 +136,22 @@ class Cleaner:
     def _learn(self, run: Run) -> None:
         for name in (*(turn.agent for turn in run.turns), run.agent):
             self.agent(name)
+        self._learn_secrets(run.info)
         if (spec := run.spec) not in self._specs:
             shared = dataclasses.replace(spec, address=self.address(spec.address, spec.simulator))
             # Few set-ups hold anything to remove, and a file may have thousands.
             if self.text(spec.setup_json) != spec.setup_json and (setup := self._texts(spec.setup)) != spec.setup:
                 shared = SceneSpec.of(spec.simulator, shared.address, setup)
             self._specs[spec] = shared
+
+    def _learn_secrets(self, value: Any, name: str = "") -> None:
+        """A secret among a run's facts, such as its configuration, may be quoted in an error."""
+        if isinstance(value, dict):
+            for key, each in value.items():
+                self._learn_secrets(each, str(key))
+        elif isinstance(value, str) and is_secret_value(name, value):
+            if len(value) >= 2 * _SHORTEST_SECRET and len(self._removed) < _MOST_LEARNT:
+                self._removed.setdefault(value, HIDDEN)
 
     def _texts(self, value: Any) -> Any:
         """For a scene's set-up, which names no file, and whose keys mean what its simulator says."""
@@ -146,7 +161,17 @@ class Cleaner:
             return [self._texts(each) for each in value]
         return self.text(value) if isinstance(value, str) else value
 
+    def _extra_name(self, name: str) -> str:
+        if name not in self._extra_names:
+            shared = self.text(name)
+            self._extra_names[name] = numbered(shared, self._extra_names.values())
+        return self._extra_names[name]
+
     def _extra(self, name: str, array: np.ndarray) -> np.ndarray:
+        if array.dtype.kind == "S":
+            texts = [each.decode(errors="surrogateescape") for each in array.ravel().tolist()]
+            cleaned = [self.said(name, text).encode(errors="surrogateescape") for text in texts]
+            return np.array(cleaned, bytes).reshape(array.shape)
         if array.dtype.kind != "U":
             return array
         return np.array([self.said(name, text) for text in array.ravel().tolist()], str).reshape(array.shape)
