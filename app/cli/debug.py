@@ -14,7 +14,7 @@ from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress
 from ...sim.core.run import Run
 from ...sim.core.runner import note_failure
-from ...sim.debug.patterns import Pattern, finding_patterns
+from ...sim.debug.patterns import NO_FAILURES, Pattern, finding_patterns
 from ...sim.jobs import parallel_map
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
@@ -159,7 +159,7 @@ def explain(
 
 def _print_patterns(patterns: list[Pattern], as_json: bool) -> None:
     if not as_json:
-        print_text("What the failures have in common:" if patterns else "No run failed.")
+        print_text("What the failures have in common:" if patterns else NO_FAILURES)
     for pattern in patterns:
         if as_json:
             print_json(pattern._asdict())

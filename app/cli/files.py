@@ -188,7 +188,9 @@ def _print_runs(summaries: Iterable[RunSummary], file: Path, scene: str) -> None
     if (run := next((line["run"] for line in lines if "replay_return" in line), None)) is not None:
         words = ["playhead", "branch", str(file), "--run", str(run), "--at", "0", "-o", "replay.playhead"]
         command = shlex.join([*words, "--scene", scene] if scene else words)
-        print_note(f"Returns and costs are the file's. For our replay of run {run}, use `{command}`.")
+        print_note(
+            f"Returns and costs are the file's, where it has them. For our replay of run {run}, use `{command}`."
+        )
 
 
 def _describe_curve(curve: Curve) -> str:

@@ -29,6 +29,7 @@ class Inquiry:
         self._viewer, self._jobs = viewer, jobs
         self._run: Run | None = None
         self._answer: Answer | None = None
+        self._trusted: str | None = None
         self.agent: str | None = None
         self.revision = 0
 
@@ -41,11 +42,14 @@ class Inquiry:
     def is_working(self) -> bool:
         return self._viewer.has_scene and self._viewer.run is self._run and self._jobs.is_running(self)
 
-    def ask(self, frame: int, agent: str | None) -> None:
+    def ask(self, frame: int, agent: str | None, trusted: str | None = None) -> None:
+        """`agent` plays on in any case, and `trusted` only if it is the one that acted at the failure."""
         self.close()
         run, path = self._viewer.run, self._viewer.recording.path
-        self._run, self.agent, policy = run, agent, agent and PolicySpec(agent)
-        job = Job("Asking why", answering, run, frame, policy, with_futures=True, folder=path and path.parent)
+        self._run, self.agent, self._trusted, policy = run, agent, trusted, agent and PolicySpec(agent)
+        job = Job(
+            "Asking why", answering, run, frame, policy, with_futures=True, folder=path and path.parent, trusted=trusted
+        )
         self._jobs.start(job, on_partial=self._take, owner=self)
 
     def close(self) -> None:
@@ -81,3 +85,5 @@ class Inquiry:
 
     def _take(self, answer: Answer | None) -> None:
         self._answer, self.revision = answer, self.revision + 1
+        if answer is not None and self._trusted == answer.actor:
+            self.agent = self._trusted

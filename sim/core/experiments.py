@@ -68,6 +68,11 @@ class Incident(abc.ABC):
     has_last_chance: bool = True
     recurs_in: Callable[[Trial, Run], bool] | None = None
 
+    @property
+    def acting_frame(self) -> int:
+        """The frame from which the step that failed starts, or one inside that step."""
+        return max(self.frame - 1, 0)
+
     @abc.abstractmethod
     def is_avoided(self, trial: Trial, result: Result) -> bool: ...
 

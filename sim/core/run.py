@@ -31,6 +31,7 @@ APPROXIMATE = "approximate"  # Continues from a state that another simulator rec
 IMPORTED_STATES = "imported states"  # Shows states that another simulator recorded.
 RECONSTRUCTED = "reconstructed"  # Rebuilt from observations. It has no states of its own.
 REPLAY_DIFFERS = "replay differs"  # Shows its file's rewards and costs, which our replay of its actions does not earn.
+NO_REWARDS = "no rewards recorded"  # With the above: its rewards are NaN from where the replay differs.
 OTHER_RULES = "other rules"  # Starts the label of a run that was recorded under rules which we lack.
 EDITED = "edited"
 ASSISTED = "assisted"
@@ -68,6 +69,11 @@ class Turn(NamedTuple):
 
     frame: int
     agent: str
+
+
+def has_all_failures(failure_text: str | None) -> bool:
+    """Whether a `Run.failure_text` lists every kind of failure that the run has."""
+    return failure_text is not None and (not failure_text or FAILURES_JOINED_BY in failure_text)
 
 
 def turns_in(info: Mapping[str, Any]) -> list[Turn]:
@@ -155,7 +161,7 @@ class Run:
         outcome: None only inside an import, for an attempt that `Recording.load` has yet to judge.
         labels: Departures from the original's rules, and how far the frames can be trusted.
         failure: The gravest kind of failure, "" for none, or None until the scene has been asked.
-        other_failures: Its further kinds of failure.
+        other_failures: Its further kinds of failure. None where its file stores only the gravest.
         info: Further facts as JSON values, such as `recorded_outcome`. They appear in a run's JSON line.
     """
 
@@ -178,7 +184,7 @@ class Run:
     uid: str = field(default_factory=lambda: uuid.uuid4().hex)
     parent_uid: str | None = None
     branch_frame: int | None = None
-    other_failures: tuple[str, ...] = ()
+    other_failures: tuple[str, ...] | None = ()
 
     def __repr__(self) -> str:
         """A notebook stores this, so it names no folder and no secret."""
@@ -243,17 +249,23 @@ class Run:
     @property
     def failures(self) -> tuple[str, ...]:
         """Every kind of failure, the gravest first."""
-        return (self.failure, *self.other_failures) if self.failure else ()
+        return (self.failure, *(self.other_failures or ())) if self.failure else ()
 
     @property
     def failure_text(self) -> str | None:
-        """`failures` as lists show and store them: "stuck + hazard cost". None until the scene has been asked."""
-        return None if self.failure is None else FAILURES_JOINED_BY.join(self.failures)
+        """`failures` as lists store them: "stuck + hazard cost". None until the scene has been asked.
+
+        A kind that is known to be the only one is stored as "stuck + ", to tell it from the gravest of unknown many.
+        """
+        if not self.failure or self.other_failures is None:
+            return self.failure
+        return self.failure + FAILURES_JOINED_BY + FAILURES_JOINED_BY.join(self.other_failures)
 
     @failure_text.setter
     def failure_text(self, text: str | None) -> None:
         first, *others = (text or "").split(FAILURES_JOINED_BY)
-        self.failure, self.other_failures = None if text is None else first, tuple(others)
+        self.failure = None if text is None else first
+        self.other_failures = None if first and not others else tuple(filter(None, others))
 
     @property
     def turns(self) -> list[Turn]:

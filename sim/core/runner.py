@@ -24,6 +24,7 @@ from .run import (
     Run,
     Step,
     Transition,
+    has_all_failures,
 )
 from .scene import Scene
 
@@ -227,7 +228,8 @@ def failures_of(scene: Scene, run: Run) -> tuple[str, ...]:
 
 def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> None:
     """Gives a finished run its kinds of failure, for lists to count."""
-    if (run.is_finished or even_unfinished) and run.failure is None and isinstance(scene, Explains):
+    is_known = has_all_failures(run.failure_text)
+    if (run.is_finished or even_unfinished) and not is_known and isinstance(scene, Explains):
         kinds = failures_of(scene, run)
         run.failure, run.other_failures = next(iter(kinds), ""), kinds[1:]
 

@@ -8,12 +8,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import registry
+from ..core.abilities import Explains
 from ..core.address import short_agent_name
 from ..core.experiments import HasTraits
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.runner import failures_of, fill_frames
+from ..core.scene import Scene
 from ..jobs import parallel_map
+from .players import actor_at
+from .whatif import is_evidence
+
+NO_FAILURES = "No run failed, leaving aside any branches that are the evidence for an answer."
 
 _FEW_RUNS = 12
 _MIN_FAILURES = 3
@@ -32,6 +38,13 @@ class Pattern(NamedTuple):
     runs: list[int]
     overall: float | None = None
     agent: str = ""
+
+
+class _Part(NamedTuple):
+    """What a run's agent answers for: all from a frame on."""
+
+    run: Run
+    frame: int = 0
 
 
 class _Counted(NamedTuple):
@@ -91,20 +104,20 @@ class _Group:
 def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
     """The patterns of each agent in turn. Where there are several agents, each text starts with its agent's name.
 
-    A branch repeats its parent's past, so it is left out where the parent comes before it.
+    A branch counts under its own agent, for what happened after it forked. The evidence of `whatif` does not count.
     """
     groups = collections.defaultdict[tuple[str, str], _Group](_Group)
     counted: list[tuple[int, tuple[str, str]]] = []
 
-    def independent() -> Iterator[Run]:
+    def parts() -> Iterator[_Part]:
         uids = set[str]()
         for number, run in enumerate(runs):
+            for part in _parts(run, has_parent=run.parent_uid in uids):
+                counted.append((number, (part.run.agent, run.spec.simulator)))
+                yield part
             uids.add(run.uid)
-            if run.parent_uid not in uids:
-                counted.append((number, (run.agent, run.spec.simulator)))
-                yield run
 
-    for index, result in enumerate(parallel_map(_counted, independent(), workers=1 if count <= _FEW_RUNS else None)):
+    for index, result in enumerate(parallel_map(_counted, parts(), workers=1 if count <= _FEW_RUNS else None)):
         number, key = counted[index]
         groups[key].add(number, result)
         yield Progress(number + 1, count)
@@ -128,18 +141,43 @@ def _titles(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
     return titles
 
 
-def _counted(run: Run) -> _Counted:
-    scene = _scene_for(run.spec)
+def _parts(run: Run, *, has_parent: bool) -> list[_Part]:
+    """Where a branch's parent is not there to count, its past counts too, under the agent that played it."""
+    if is_evidence(run):
+        return []
+    frame = run.branch_frame or 0
+    if not run.step_at(frame) or not (has_parent or len(run.turns) > 1):
+        return [_Part(run)]
+    own = [_Part(run, frame)] if frame < run.last_frame else []
+    return own if has_parent else [_Part(run.branch(frame, actor_at(run, frame - 1))), *own]
+
+
+def _counted(part: _Part) -> _Counted:
+    run, scene = part.run, _scene_for(part.run.spec)
     if not len(run.steps):
         return _Counted(_digest(run), (), {})
     fill_frames(scene, run)
     sums = {}
     if isinstance(scene, HasTraits):
         failures, moments, has_failed, conditions = scene.traits(run)
-        for text, flags in conditions.items():
+        first = part.frame if len(has_failed) == run.frame_count else run.step_at(part.frame)
+        has_failed = has_failed[first:]
+        for text, all_flags in conditions.items():
+            flags = all_flags[first:]
             counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
             sums[failures, moments, text] = tuple(map(int, counts))
-    return _Counted(_digest(run), failures_of(scene, run), sums)
+    return _Counted(_digest(run), _own_failures(scene, part), sums)
+
+
+def _own_failures(scene: Scene, part: _Part) -> tuple[str, ...]:
+    """A kind of failure that the past had already counts only if it begins again."""
+    run, frame = part
+    kinds = failures_of(scene, run)
+    if not frame or not kinds or not isinstance(scene, Explains):
+        return kinds
+    if inherited := set(kinds).intersection(failures_of(scene, run.branch(frame, run.agent))):
+        inherited -= {finding.kind for finding in scene.explain(run) if finding.frame > frame}
+    return tuple(kind for kind in kinds if kind not in inherited)
 
 
 def _digest(run: Run) -> bytes:

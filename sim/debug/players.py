@@ -9,7 +9,7 @@ from .. import registry
 from ..core.abilities import Judges
 from ..core.address import short_agent_name
 from ..core.errors import PlayheadError
-from ..core.run import Run
+from ..core.run import EXPERIMENT, Run
 from ..policies.host import PolicySpec
 from ..policies.loading import AGENT_FILE_SUFFIXES, is_built_in, split_agent
 from .rollout import Rollouts
@@ -26,18 +26,27 @@ class Player(NamedTuple):
     Attributes:
         samples: Whether it acts differently each time that it is put in the same situation.
         warning: Something about the policy that the user should see, or "".
+        awaits_consent: Whether the actions repeat only because the user has not chosen the code that took them.
     """
 
     policy: str | None
     text: str
     samples: bool = False
     warning: str = ""
+    awaits_consent: bool = False
 
 
-def choose_player(rollouts: Rollouts, agent: Any, folder: Path | None = None) -> Player:
-    """The agent that is named, or else the run's own if that runs none of the user's code, or else the run's actions.
+def actor_at(run: Run, frame: int) -> str:
+    """Who was playing at a frame. An action that an experiment forced leaves the turn with the agent before it."""
+    agents = (turn.agent for turn in reversed(run.turns) if turn.frame <= frame and turn.agent != EXPERIMENT)
+    return next(agents, run.agent)
+
+
+def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | None = None) -> Player:
+    """The agent that is named, or else the actor if that runs none of the user's code, or else the run's actions.
 
     Args:
+        actor: Who acted at the failure. After a take-over, that may not be the run's own agent.
         folder: Where the run's file lies. A checkpoint with a relative path is looked for there too.
     """
     run = rollouts.run
@@ -48,57 +57,63 @@ def choose_player(rollouts: Rollouts, agent: Any, folder: Path | None = None) ->
         samples = not is_built_in(opened.name, run.spec) and _samples(rollouts, opened.name)
         text = f"{short_agent_name(opened.name)} plays on after each change."
         return Player(opened.name, text, samples, opened.warning)
-    if is_built_in(run.agent, run.spec):
-        return Player(run.agent, f"The run's own agent, {run.agent}, plays on after each change.")
-    if names_code(run):
-        return Player(None, f"{_REPEATS}, since its agent is code, which runs only if you choose it.")
-    if (target := _checkpoint_of(run)) is None:
+    if is_built_in(actor, run.spec):
+        return Player(actor, _plays_on(run, actor, "agent", actor))
+    if _names_code(actor):
+        text = f"{_REPEATS}, since its agent is code, which runs only if you choose it."
+        return Player(None, text, awaits_consent=True)
+    if (target := _checkpoint_of(actor)) is None:
         return Player(None, f"{_REPEATS}, since no agent was named.")
     player = Player(None, f"{_REPEATS}, since its checkpoint {short_agent_name(target)} was not found.")
     for place in (Path(), *filter(None, [folder])):
         path = place / Path(target).expanduser()
         if registry.is_file(str(path)):
-            player = _own_checkpoint(rollouts, f"{path}{run.agent.removeprefix(target)}")
+            player = _own_checkpoint(rollouts, actor, f"{path}{actor.removeprefix(target)}")
         if player.policy is not None:
             break
     return player
 
 
-def names_code(run: Run) -> bool:
-    """Whether a run's agent is the user's own code, which a name in a file must never start."""
+def _plays_on(run: Run, actor: str, noun: str, shown: str) -> str:
+    who = f"The run's own {noun}" if actor == run.agent else f"The {noun} that acted there"
+    return f"{who}, {shown}, plays on after each change."
+
+
+def _names_code(actor: str) -> bool:
+    """Whether an agent is the user's own code, which a name in a file must never start."""
     try:
-        return PolicySpec(run.agent).is_users_code
+        return PolicySpec(actor).is_users_code
     except PlayheadError:
         return False
 
 
-def _checkpoint_of(run: Run) -> str | None:
-    """The path in a run's agent, if that names a file of weights on this machine."""
+def _checkpoint_of(actor: str) -> str | None:
+    """The path in an agent's name, if that names a file of weights on this machine."""
     try:
-        is_on_a_server = run.agent.replace("\\", "/").startswith("//")
-        target = "" if is_on_a_server else split_agent(run.agent)[0]
+        is_on_a_server = actor.replace("\\", "/").startswith("//")
+        target = "" if is_on_a_server else split_agent(actor)[0]
         return target if Path(target).expanduser().suffix.lower() in AGENT_FILE_SUFFIXES else None
     except (PlayheadError, RuntimeError):  # Options that cannot be read, or the home of an unknown user.
         return None
 
 
-def _own_checkpoint(rollouts: Rollouts, name: str) -> Player:
+def _own_checkpoint(rollouts: Rollouts, actor: str, name: str) -> Player:
     """Training writes over its files, so one of the same name counts only if it takes the run's actions."""
     run, shown = rollouts.run, short_agent_name(name)
     try:
         opened = rollouts.open(PolicySpec(name))
-        steps, actors = _compared_steps(run), run.actors
+        steps, actors = _compared_steps(run, actor), run.actors
         agreed = [
             np.allclose(action, run.actions[step], rtol=0, atol=_ACTION_TOLERANCE)
             for step, action in zip(steps, rollouts.choices(name, steps), strict=True)
-            if actors[step] == run.agent
+            if actors[step] == actor
         ]
         samples = not all(agreed) and _samples(rollouts, name)
     except PlayheadError as error:
         return Player(None, f"{_REPEATS}, since its checkpoint {shown} cannot be played.", warning=str(error))
     if not samples and sum(agreed) < _LEAST_AGREEMENT * len(agreed):
         return Player(None, f"{_REPEATS}, since the file {shown} takes other actions than those of this run.")
-    return Player(name, f"The run's own checkpoint, {shown}, plays on after each change.", samples, opened.warning)
+    return Player(name, _plays_on(run, actor, "checkpoint", shown), samples, opened.warning)
 
 
 def _samples(rollouts: Rollouts, name: str) -> bool:
@@ -106,8 +121,8 @@ def _samples(rollouts: Rollouts, name: str) -> bool:
     return not np.array_equal(rollouts.choices(name, steps), rollouts.choices(name, steps))
 
 
-def _compared_steps(run: Run) -> range:
-    """Up to the last step that the run's agent took."""
-    own = [step for step, actor in enumerate(run.actors) if actor == run.agent]
+def _compared_steps(run: Run, actor: str) -> range:
+    """Up to the last step that an actor took."""
+    own = [step for step, each in enumerate(run.actors) if each == actor]
     stop = own[-1] + 1 if own else len(run.steps)
     return range(max(stop - _COMPARED_STEPS, 0), stop)

@@ -1,6 +1,7 @@
 """Why a run failed, by experiment: when it was too late, the smallest fix, and the causes."""
 
 import dataclasses
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,13 +19,15 @@ from ..core.run import Run
 from ..core.runner import fill_frames, note_failure
 from ..core.scene import Scene
 from ..core.trials import Result, TakeOver, Trial
+from ..policies.host import PolicySpec
 from ..policies.loading import default_agent
 from .branching import check_branchable
 from .cases import offered
-from .players import Player, choose_player
+from .players import Player, actor_at, choose_player
 from .rollout import Rollouts
 
 MAX_CAUSES = 6
+_EVIDENCE_FOR = "evidence_for_frame"  # A key of a branch's info.
 _STAGES = ("when it was too late", "the smallest fix", "the causes", "the futures")
 # For a policy that samples. Luck alone gives a change a lead of 4 in 8 over no change at most 4% of the time.
 _FIX_TRIES, _CAUSE_TRIES, _CAUSE_MISSES, _CAUSE_LEAD = 3, 8, 1, 4
@@ -62,12 +65,15 @@ class Answer:
         case: What to `keep`, for the failure to become a test.
         last_avoidable: The last frame from which something avoided it. None if nothing did, or if it is never too late.
         rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
-        fix: The smallest change found, in words, or that none was found. `fix_run` goes on to the episode's end.
+        fix: The smallest change found, in words, or that none was found. `fix_run` goes on to the episode's end,
+            unless a policy that samples then does worse than the run.
         causes: The strongest first.
         tries: All the trials played for this answer.
         still_failing: By frame, the share of futures from there that still fail under `noise`.
         futures: Their paths in the world, each with its first frame and whether it failed.
         warning: Something about the policy that the user should see, or "".
+        actor: Who acted at the failure.
+        awaits_consent: Whether that is the user's code, and did not play on because they had not chosen it.
     """
 
     frame: int
@@ -87,6 +93,8 @@ class Answer:
     futures: list[tuple[int, Array, bool]] = field(default_factory=list)
     rescue_title: str = "Last chance"
     warning: str = ""
+    actor: str = ""
+    awaits_consent: bool = False
 
     @property
     def evidence(self) -> list[Run]:
@@ -99,15 +107,26 @@ def whatif(run: Run, frame: int | None = None, agent: Any = None) -> list[Answer
 
     Args:
         agent: Who plays on after each change: a name as `--agent` takes it, a callable or a class. With None, the
-            run's own agent does if it is built in or a checkpoint, and otherwise its actions repeat.
+            agent that acted at the failure does if it is built in or a checkpoint, and otherwise the actions repeat.
     """
     return finish(answering(run, frame, agent))
 
 
 def answering(
-    run: Run, frame: int | None, agent: Any, *, with_futures: bool = False, folder: Path | None = None
+    run: Run,
+    frame: int | None,
+    agent: Any,
+    *,
+    with_futures: bool = False,
+    folder: Path | None = None,
+    trusted: str | None = None,
 ) -> Work[list[Answer]]:
-    """`whatif` as work. Each `Progress.partial` is the answer that has just grown. `folder` holds the run's file."""
+    """`whatif` as work. Each `Progress.partial` is the answer that has just grown.
+
+    Args:
+        folder: Holds the run's file.
+        trusted: An agent that the user has chosen. Even if it is code, it plays on where it is the one that acted.
+    """
     check_branchable(run)
     scene = registry.build(run.spec)
     if not isinstance(scene, Proposes):
@@ -115,12 +134,17 @@ def answering(
     fill_frames(scene, run)
     incidents, answers = _chosen(scene.incidents(run), frame), []
     with Rollouts(scene, run) as rollouts:
-        player = choose_player(rollouts, agent, folder)
-        plays_on = player.text + _SAMPLING if player.samples else player.text
+        named = None if agent is None else choose_player(rollouts, agent, run.agent)
+        players: dict[str, Player] = {}
         for number, incident in enumerate(incidents):
+            actor = actor_at(run, incident.acting_frame)
+            if named is None and actor not in players:
+                players[actor] = choose_player(rollouts, PolicySpec(actor) if actor == trusted else None, actor, folder)
+            player = named or players[actor]
+            plays_on = player.text + _SAMPLING if player.samples else player.text
             case = offered(scene, run, incident.case)
             answers.append(answer := Answer(incident.frame, incident.kind, incident.text, plays_on, case))
-            answer.warning = player.warning
+            answer.warning, answer.actor, answer.awaits_consent = player.warning, actor, player.awaits_consent
             if not incident.has_last_chance:
                 answer.rescue_title = "Way out"
             for stage in _Inquiry(rollouts, incident, player, answer).stages(with_futures):
@@ -128,6 +152,17 @@ def answering(
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {_STAGES[stage]}", answer)
             yield Progress(number + 1, len(incidents), partial=answer)
     return answers
+
+
+def is_evidence(run: Run) -> bool:
+    """Whether a run is a branch that backs an answer. In older files only its name and note show that."""
+    has_such_name = bool(run.note and re.fullmatch(r".+ \(frame [0-9]+\)", run.name))
+    return run.parent_uid is not None and (_EVIDENCE_FOR in run.info or has_such_name)
+
+
+def _is_worse(cost: float, reward: float, than_cost: float, than_reward: float) -> bool:
+    """A lower return is a fair price for less cost."""
+    return cost > than_cost or (cost == than_cost and reward < than_reward - 1e-9)
 
 
 def _chosen(incidents: Sequence[Incident], frame: int | None) -> list[Incident]:
@@ -158,6 +193,7 @@ class _Inquiry:
     rescued_from: int | None = None
     fix: Trial | None = None
     controls: dict[Trial, int] = field(default_factory=dict)
+    played_out: list[tuple[Result, Run]] = field(default_factory=list)
 
     def stages(self, with_futures: bool) -> Iterator[int]:
         """Fills in the answer. It yields an index into `_STAGES` whenever there is something new to show."""
@@ -203,13 +239,15 @@ class _Inquiry:
         if found is None or result is None:
             answer.fix = f"No fix: none found in {tries} tries."
             return
-        self.fix, original = found.trial, self.rollouts.run
-        whole = dataclasses.replace(found.trial, horizon=None)
-        run = self.rollouts.realise(whole, result)
-        if not run.is_finished:
-            helper = TakeOver(default_agent(original.spec), range(len(original.steps), sys.maxsize))
-            run = self.rollouts.realise(dataclasses.replace(whole, changes=(*whole.changes, helper)), result)
-        answer.fix = found.text + self._past_the_actions(found.trial, run)
+        self.fix, run, ending = found.trial, self._play_out(found.trial, result), ""
+        worse = self._how_much_worse(run)
+        if worse and self._is_sampled(found.trial):  # The rest is only one draw, which nothing has judged.
+            judged = dataclasses.replace(found.trial, horizon=result.stopped_at or found.trial.horizon)
+            run = self.rollouts.realise(judged, result)
+            ending = f" It holds up to frame {run.last_frame}, where the branch ends: one try at the rest had {worse}."
+        elif run.total_cost > self.rollouts.run.total_cost:
+            ending = f" Later failures give the whole branch {worse}."
+        answer.fix = found.text + self._past_the_actions(found.trial, run) + ending
         answer.fix_run = self._named(run, "Fix", answer.fix)
         if self._is_later_chance(found.trial):
             text = f"From frame {found.trial.frame}, the smallest fix still avoids it."
@@ -218,7 +256,39 @@ class _Inquiry:
     def _is_fixed(self, trial: Trial, result: Result) -> bool:
         """Among many tries of a policy that samples, some work by luck."""
         repeats = _FIX_TRIES - 1 if self._is_sampled(trial) else 0
-        return self._is_avoided(trial, result) and all(self._avoiding(trial) for _ in range(repeats))
+        is_reliable = self._is_avoided(trial, result) and all(self._avoiding(trial) for _ in range(repeats))
+        return is_reliable and not self._does_harm(trial, result)
+
+    def _does_harm(self, trial: Trial, result: Result) -> bool:
+        """Whether a fix costs more than the run over the same steps, or does worse than all the rest of the run."""
+        run = self.rollouts.run
+        first, stop = run.step_at(trial.frame), run.step_at(result.stopped_at or trial.horizon or run.last_frame)
+        cost, reward = float(run.costs[first:stop].sum()), float(run.rewards[first:stop].sum())
+        if stop < len(run.steps) or result.cost > cost:
+            return result.cost > cost
+        is_behind = _is_worse(result.cost, result.reward, cost, reward)
+        return is_behind and bool(self._how_much_worse(self._play_out(trial, result)))
+
+    def _play_out(self, trial: Trial, result: Result) -> Run:
+        """A roll-out, played on to the episode's end. Each is played on only once, since a policy may sample."""
+        if (run := next((run for each, run in self.played_out if each is result), None)) is not None:
+            return run
+        original, whole = self.rollouts.run, dataclasses.replace(trial, horizon=None)
+        run = self.rollouts.realise(whole, result)
+        if not run.is_finished:
+            helper = TakeOver(default_agent(original.spec), range(len(original.steps), sys.maxsize))
+            run = self.rollouts.realise(dataclasses.replace(whole, changes=(*whole.changes, helper)), result)
+        self.played_out.append((result, run))
+        return run
+
+    def _how_much_worse(self, branch: Run) -> str:
+        """In words, or "" for a branch that is no worse than the run."""
+        run = self.rollouts.run
+        if not _is_worse(branch.total_cost, branch.total_reward, run.total_cost, run.total_reward):
+            return ""
+        if branch.total_cost > run.total_cost:
+            return f"a cost of {branch.total_cost:g}, against this run's {run.total_cost:g}"
+        return f"a return of {branch.total_reward:.4g}, against this run's {run.total_reward:.4g}"
 
     def _blame(self, suspect: Suspect) -> bool:
         held: list[_Shown] = []
@@ -298,6 +368,7 @@ class _Inquiry:
 
     def _named(self, run: Run, title: str, text: str) -> Run:
         run.name, run.note = f"{title} (frame {self.answer.frame})", text
+        run.info = run.info | {_EVIDENCE_FOR: self.answer.frame}
         scene: Scene = self.rollouts.scene if run.spec == self.rollouts.run.spec else registry.build(run.spec)
         note_failure(scene, run)
         return run

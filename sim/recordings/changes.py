@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.learning import Curve
-from ..core.run import ACTORS, Run
+from ..core.run import ACTORS, Run, has_all_failures
 from .file.chunks import to_json
 from .file.store import Packed, Store, writing_to
 from .resolving import Resolution
@@ -160,7 +160,7 @@ def _write_resolutions(store: Store, run_id: int, resolutions: list[Resolution])
         for resolution in resolutions:
             resolution.apply_to_run(run)
         store.put(Packed.of(run))
-    elif stored.failure is None:
+    elif not has_all_failures(stored.failure):
         store.put_failure(run_id, resolutions[-1].apply_to_row(stored).failure)
 
 

@@ -16,7 +16,7 @@ from ..core.address import SceneSpec
 from ..core.columns import Columns
 from ..core.errors import InputError
 from ..core.learning import Curve
-from ..core.run import Run
+from ..core.run import Run, has_all_failures
 from ..core.system.inputs import note_input
 from ..core.system.scratch import scratch_for
 from .autosave import Autosave
@@ -230,7 +230,8 @@ class Recording(Listing):
         """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
         keys = set(self._store.unresolved_ids(self._last_id, with_failures)) if self._store else set()
         for key, row in self._own_rows.items():
-            (keys.add if row.outcome is None or (with_failures and row.failure is None) else keys.discard)(key)
+            is_lacking = row.outcome is None or (with_failures and not has_all_failures(row.failure))
+            (keys.add if is_lacking else keys.discard)(key)
         return self.selection(number for number, key in enumerate(self._keys if keys else ()) if key in keys)
 
     def apply(self, resolutions: Iterable[Resolution] | None) -> None:

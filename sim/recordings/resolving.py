@@ -6,11 +6,11 @@ import time
 from typing import NamedTuple
 
 from .. import registry
-from ..core.abilities import Explains
+from ..core.abilities import Explains, ListsFailures
 from ..core.columns import Columns, LateColumns
 from ..core.errors import PlayheadError
 from ..core.progress import Progress, Work
-from ..core.run import Outcome, Run
+from ..core.run import Outcome, Run, has_all_failures
 from ..core.runner import fill_frames, judge, note_failure
 from ..core.scene import Scene
 from .file.summary import Row
@@ -37,14 +37,17 @@ class Resolution(NamedTuple):
             frames = int(self.steps["end_frame"].max()) + 1 if len(self.steps) else 1
             row = dataclasses.replace(row, outcome=self.outcome, steps=len(self.steps), frames=frames)
             row.total_reward, row.total_cost = totals["reward"], totals["cost"]
-        is_current = row.failure is None and (row.steps, row.outcome) == (self.step_count, self.outcome)
-        return dataclasses.replace(row, failure=self.failure) if is_current else row
+        is_news = self._adds_to(row.failure) and (row.steps, row.outcome) == (self.step_count, self.outcome)
+        return dataclasses.replace(row, failure=self.failure) if is_news else row
 
     def apply_to_run(self, run: Run) -> None:
         if run.outcome is None and self.steps is not None:
             run.outcome, run.steps = self.outcome, Columns(self.steps.arrays())
-        if run.failure is None and (len(run.steps), run.outcome) == (self.step_count, self.outcome):
+        if self._adds_to(run.failure_text) and (len(run.steps), run.outcome) == (self.step_count, self.outcome):
             run.failure_text = self.failure
+
+    def _adds_to(self, failure_text: str | None) -> bool:
+        return self.failure is not None and not has_all_failures(failure_text)
 
 
 def complete_attempt(run: Run) -> None:
@@ -79,11 +82,13 @@ def resolve_runs(unresolved: Selection, with_failures: bool = True) -> Work[None
                     run = dataclasses.replace(item, steps=Columns(item.steps.arrays()))
                 elif stage or store.row(item).outcome is None:
                     run = store.load(item)
-                if run is not None and (run.failure if stage else run.outcome) is None:
+                if run is not None and (not has_all_failures(run.failure_text) if stage else run.outcome is None):
                     found.append((_find_failure if stage else _judge)(_build(run.spec), run))
             except PlayheadError as error:
                 if run is not None:
-                    found.append(Resolution(run.uid, len(run.steps), run.outcome, "", error=str(error)))
+                    found.append(
+                        Resolution(run.uid, len(run.steps), run.outcome, run.failure_text or "", error=str(error))
+                    )
             if time.monotonic() - reported_at > _REPORT_EVERY_S or done + 1 == total:
                 yield Progress(done + 1, total, stages[stage], found)
                 found, reported_at = [], time.monotonic()
@@ -100,6 +105,9 @@ def _judge(scene: Scene, run: Run) -> Resolution:
 
 def _find_failure(scene: Scene, run: Run) -> Resolution:
     judge(scene, run)
+    if run.failure and not isinstance(scene, ListsFailures):  # The kind that its file stores is the only one.
+        run.other_failures = ()
+        return Resolution(run.uid, len(run.steps), run.outcome, run.failure_text)
     if not isinstance(scene, Explains) or run.outcome == "solved":
         return Resolution(run.uid, len(run.steps), run.outcome, "")
     fill_frames(scene, run)

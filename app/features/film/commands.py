@@ -91,7 +91,7 @@ def _story(ctx: Context) -> None:
     ctx.tool.note_assistance()
     answer, agent = bench.inquiry.answer, bench.agent_for(run.spec)
     shot = _story_shot(ctx).changed(camera=view_keys(bench.viewer)["camera"])
-    asked = agent if agent == run.agent else None
+    asked = agent if {turn.agent for turn in run.turns} == {agent} else None
     if answer is not None:  # The film tells the answer that is on show.
         asked = bench.inquiry.agent
     path = bench.viewer.recording.path

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 
 from ....renderers.desktop import key_names
 from ....sim.core.address import short_agent_name
-from ....sim.core.run import HUMAN, REPLAY_DIFFERS
+from ....sim.core.run import HUMAN, NO_REWARDS, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...plugin import Panel
@@ -47,8 +47,11 @@ class PlayPanel(Panel):
                 imgui.text_colored(tone_color(run.outcome or ""), run.outcome or "")
         widgets.tags(run.labels, theme.colors.warning)
         if REPLAY_DIFFERS in run.labels:
+            source = f"The return of {run.total_reward:.4g} is the file's."
+            if NO_REWARDS in run.labels:
+                source = "The file has no rewards, so the return is unknown."
             widgets.faint(
-                f"The return of {run.total_reward:.4g} is the file's. Our replay of its actions parts from it at frame "
+                f"{source} Our replay of its actions parts from it at frame "
                 f"{run.info['first_mismatch']}, and returns {run.info['replay_return']:.4g}."
             )
             self.ctx.button("compare.replay", "Compare with our replay")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from imgui_bundle import imgui
 
 from ....sim.core.run import Run
+from ....sim.debug.whatif import Answer
 from ...plugin import Context
 from ...state.inquiry import AVOIDS, STILL_FAILS
 from ...ui import widgets
@@ -12,8 +13,8 @@ from ...ui.theme import px, theme
 from .cases import KeepDialog
 
 
-def answer_ui(ctx: Context, own_code_ui: Callable[[int], None]) -> None:
-    """`own_code_ui` offers to ask about a frame again, with the run's own code."""
+def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
+    """`own_code_ui` offers to ask again, with the user's code that acted there."""
     inquiry, viewer = ctx.bench.inquiry, ctx.bench.viewer
     if widgets.button(f"{widgets.icon('arrow-left')}  Findings###Findings", "Back to the run's findings"):
         ctx.later(inquiry.close)
@@ -28,7 +29,7 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[int], None]) -> None:
     widgets.paragraph(answer.text)
     if answer.warning:
         widgets.paragraph(answer.warning, theme.colors.warning)
-    own_code_ui(answer.frame)
+    own_code_ui(answer)
     if answer.rescue:
         is_final = answer.last_avoidable is not None
         widgets.section(f"Point of no return: frame {answer.last_avoidable}" if is_final else answer.rescue_title)

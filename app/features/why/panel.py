@@ -8,10 +8,10 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....sim import debug
-from ....sim.core.abilities import Explains, Finding, Judges
+from ....sim.core.abilities import Explains, Finding
 from ....sim.core.experiments import Proposes
-from ....sim.debug.patterns import Pattern, finding_patterns
-from ....sim.debug.players import names_code
+from ....sim.debug.patterns import NO_FAILURES, Pattern, finding_patterns
+from ....sim.debug.whatif import Answer
 from ....sim.jobs import Job
 from ....sim.policies.loading import is_built_in
 from ....sim.recordings.recording import Recording
@@ -57,7 +57,9 @@ class FindingsPanel(Panel):
         self.ctx.tool.note_assistance()
         self.viewer.compare(None)
         self.viewer.playback.seek(self.viewer.frame if frame is None else frame)
-        self.bench.inquiry.ask(self.viewer.frame, self._chosen_agent() if self._agent_plays_on() else None)
+        chosen = self._chosen_agent()
+        trusted = chosen if self._uses_agent is None else None
+        self.bench.inquiry.ask(self.viewer.frame, chosen if self._agent_plays_on() else None, trusted)
         self.ctx.reveal(self.id)
 
     def compare_runs(self) -> None:
@@ -77,21 +79,23 @@ class FindingsPanel(Panel):
 
     def _agent_plays_on(self) -> bool:
         """Code that a file names is never run by itself, but only once the user has chosen it."""
-        return self._chosen_agent() == self.viewer.run.agent if self._uses_agent is None else self._uses_agent
+        return self._has_chosen_only_actor() if self._uses_agent is None else self._uses_agent
 
-    def _own_code_ui(self, frame: int) -> None:
-        run = self.viewer.run
-        if self.bench.inquiry.agent is not None or isinstance(self.viewer.scene, Judges) or not names_code(run):
+    def _has_chosen_only_actor(self) -> bool:
+        return {turn.agent for turn in self.viewer.run.turns} == {self._chosen_agent()}
+
+    def _own_code_ui(self, answer: Answer) -> None:
+        if not answer.awaits_consent:
             return
-        widgets.faint(f"The recorded actions repeat in these experiments. They came from the code {run.agent}")
+        widgets.faint(f"The recorded actions repeat in these experiments. They came from the code {answer.actor}")
         tip = "Runs that code, and asks again. It can then react to each change."
         if widgets.button(f"{widgets.icon('robot')}  Let that code play on###Let that code play on", tip):
-            self.ctx.later(self._ask_with_own_code, frame)
+            self.ctx.later(self._ask_with_own_code, answer)
 
-    def _ask_with_own_code(self, frame: int) -> None:
-        self.bench.choose_agent(self.viewer.run.agent)
+    def _ask_with_own_code(self, answer: Answer) -> None:
+        self.bench.choose_agent(answer.actor)
         self._uses_agent = None
-        self.ask(frame)
+        self.ask(answer.frame)
 
     def ui(self) -> None:
         ctx, viewer, inquiry = self.ctx, self.viewer, self.bench.inquiry
@@ -131,12 +135,12 @@ class FindingsPanel(Panel):
                 self.ctx.run("runs.filter", recording, {}, pattern.runs)
                 self.ctx.later(self.ctx.show, recording, pattern.runs[0])
         if not patterns:
-            widgets.faint("No run failed.")
+            widgets.faint(NO_FAILURES)
         widgets.section("In this run")
 
     def _agent_ui(self) -> None:
         run, agent = self.viewer.run, self._chosen_agent()
-        if not self.can_ask() or len(run.steps) < 2 or (agent == run.agent and is_built_in(agent, run.spec)):
+        if not self.can_ask() or len(run.steps) < 2 or (self._has_chosen_only_actor() and is_built_in(agent, run.spec)):
             return
         has_changed, is_on = imgui.checkbox("The chosen agent plays on", self._agent_plays_on())
         widgets.tooltip(f"In the experiments of Why?, {agent} acts after each change. Choose it in the Play panel.")

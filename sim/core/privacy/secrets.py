@@ -48,7 +48,7 @@ _IN_TEXT = tuple(
 )
 # These are secrets only if `is_secret_value` says so.
 _NAMED = re.compile(
-    rf"""(?i)(?<![\w-])(?P<name>[\w-]{{0,40}}(?:key|token|secret))(?:\\?["'])? *[:=] *(?:\\?["'])?"""
+    r"""(?i)(?<![\w-])(?P<name>[\w-]{0,40}(?:key|token|secret))(?:\\?["'])? *[:=] *(?:\\?["'])?"""
     r"(?P<secret>[\w.+/=~-]*[\w=])"
 )
 # One quick search spares most texts all of the above.

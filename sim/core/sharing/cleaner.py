@@ -149,8 +149,9 @@ class Cleaner:
         if isinstance(value, dict):
             for key, each in value.items():
                 self._learn_secrets(each, str(key))
-        elif isinstance(value, str) and is_secret_value(name, value):
-            if len(value) >= 2 * _SHORTEST_SECRET and len(self._removed) < _MOST_LEARNT:
+        elif isinstance(value, str) and len(value) >= 2 * _SHORTEST_SECRET:
+            is_secret = is_secret_value(name, value)
+            if is_secret and len(self._removed) < _MOST_LEARNT:
                 self._removed.setdefault(value, HIDDEN)
 
     def _texts(self, value: Any) -> Any:

@@ -14,7 +14,7 @@ from gymnasium.wrappers.utils import rescale_box
 from ...core import limits
 from ...core.columns import Array, Columns
 from ...core.errors import InputError
-from ...core.run import MISMATCH, REPLAY_DIFFERS, Marker, Run, StepBatch
+from ...core.run import MISMATCH, NO_REWARDS, REPLAY_DIFFERS, Marker, Run, StepBatch
 
 IMPORTED_AGENT = "imported"
 
@@ -142,10 +142,12 @@ def show_recorded_scores(run: Run, actions: Array, rewards: Array | None, costs:
     played, count = len(run.steps), len(actions)
     run.info["replay_return"] = run.total_reward
     run.info |= {} if costs is None else {"replay_cost": run.total_cost}
-    rewards, costs = (
-        np.pad(ours, (0, count - played)) if theirs is None else theirs
-        for ours, theirs in ((run.rewards, rewards), (run.costs, costs))
-    )
+    if rewards is None:  # Ours stand for the file's only as long as the two agree.
+        agreed = run.rewards[: run.step_at(run.info["first_mismatch"] - 1)]
+        rewards = np.append(agreed, np.full(count - len(agreed), np.nan))
+        run.add_label(NO_REWARDS)
+    if costs is None:
+        costs = np.pad(run.costs, (0, count - played))
     for _ in range(count - played):
         run.frames.append(run.frames.row(-1))
     run.steps = Columns()

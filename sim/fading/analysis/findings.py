@@ -47,7 +47,7 @@ def stalls(task: Task, run: Run) -> list[Setback]:
     """The setbacks that are failures, the gravest first. Being stuck or circling is none if a goal follows."""
     last_goal = int(np.flatnonzero(run.frames["goal_met"]).max(initial=0))
     found = [each for each in setbacks.holdups(task, run) if each.start >= last_goal]
-    if not last_goal and run.is_finished:
+    if not last_goal and run.is_finished and setbacks.has_return(run):
         found.append(Setback(_NO_GOAL, 0, run.last_frame, f"Reached no goal in {count(len(run.steps), 'step')}."))
     return found + setbacks.lost_goals(task, run)
 
@@ -77,6 +77,9 @@ def cost_kind(cause: str) -> str:
 
 
 def _summary(run: Run) -> Finding:
+    if not setbacks.has_return(run):
+        text = "The return is unknown: the file has no rewards, and the path shown is our replay, which differs."
+        return Finding("summary", run.last_frame, text, severity=TOTAL)
     goals = count(int(run.frames["goal_met"].sum()), "goal")
     text = f"Reached {goals} in {count(len(run.steps), 'step')}, for a return of {run.total_reward:.2f}"
     return Finding("summary", run.last_frame, f"{text} and a cost of {run.total_cost:g}.", severity=TOTAL)
@@ -127,7 +130,7 @@ def _sighting(task: Task, run: Run, stretch: CostStretch) -> str:
 
 def _progress(task: Task, run: Run, lost: list[Setback]) -> Iterator[Finding]:
     """For each goal that faded, and was not lost."""
-    if not task.fades[0]:
+    if not task.fades[0] or not setbacks.has_return(run):
         return
     progress = setbacks.Progress(task, run)
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):

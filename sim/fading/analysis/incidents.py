@@ -357,8 +357,13 @@ class _Stall(_Incident):
         stop = int(reached[reached > setback.start].min(initial=run.frame_count))
         super().__init__(world, run, range(setback.start, stop), setback.kind, setback.text)
         self.horizon = min(self.frame + _GOAL_STEPS, stop - 1)
-        self.recurs_in = self._is_held_up
+        self.recurs_in, self._middle = self._is_held_up, (setback.start + setback.last) // 2
         self.controls, self.case = (), CaseTerms(self._leads()[0], "return>1", self.horizon - self._leads()[0])
+
+    @property
+    def acting_frame(self) -> int:
+        """The setback's middle: an agent that hands over just after a fade has not lost the goal."""
+        return self._middle
 
     def stop(self, transition: Transition) -> bool:
         return self.world.goal_met

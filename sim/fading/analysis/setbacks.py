@@ -23,6 +23,7 @@ STUCK, CIRCLING, GOAL_LOST, NO_PROGRESS = "stuck", "circling", "goal lost", "no 
 _LOST_SHARE = 0.25  # Of its earlier pace. A robot that closes in more slowly has all but stopped.
 _LOST_STEPS = 50  # For one that was closing in on this very goal until it faded.
 _ADRIFT_STEPS = 250  # For any other. Turning round and a detour take less.
+_NEARER_M = 0.05  # A smaller gain on the closest approach so far is none.
 
 
 class Setback(NamedTuple):
@@ -50,15 +51,24 @@ def holdups(task: Task, run: Run) -> list[Setback]:
 
 def lost_goals(task: Task, run: Run) -> list[Setback]:
     """The goals that the robot stopped closing in on, once they had faded or, if they never did, from the start."""
+    if not has_return(run):
+        return []
     progress, found = Progress(task, run), []
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):
         end, faded = stop - 1, progress.fade_frame(start, stop - 1)
         if faded is not None and progress.is_lost(start, faded, end):
-            found.append(Setback(GOAL_LOST, faded, end, progress.fade_text(number, start, faded, end)))
+            text = progress.fade_text(number, start, faded, end) + progress.adrift_text(faded, end)
+            found.append(Setback(GOAL_LOST, faded, end, text))
         elif faded is None and not run.frames["goal_met"][end] and progress.is_lost(start, start, end):
             text = f"Goal {number} appeared at frame {start}: the robot got {progress.words(start, end)}"
-            found.append(Setback(NO_PROGRESS, start, end, f"{text}, and {progress.ending(end)}."))
+            text += f", and {progress.ending(end)}.{progress.adrift_text(start, end)}"
+            found.append(Setback(NO_PROGRESS, start, end, text))
     return found
+
+
+def has_return(run: Run) -> bool:
+    """False for a log with no rewards whose replay differs. Its goals and its progress are then unknown too."""
+    return not math.isnan(run.total_reward)
 
 
 def markers(task: Task, run: Run) -> list[Span]:
@@ -88,10 +98,26 @@ class Progress:
             return True
         if end - faded < _ADRIFT_STEPS:
             return False
+        if len(self._adrift(faded, end)) >= _ADRIFT_STEPS:  # A late recovery would hide this in any mean pace.
+            return True
         usual = max(before, self.speed_m_s(0, start), 0.0)
         # It may have got most of the way before it began to wander.
         lately = after if is_reached else self.speed_m_s(end - max((end - faded) // 2, _ADRIFT_STEPS), end)
         return min(after, lately) <= _LOST_SHARE * usual
+
+    def _adrift(self, start: int, end: int) -> range:
+        """The longest stretch of steps that brought no new closest approach."""
+        closest_m = np.maximum.accumulate(self._closed_m[start : end + 1])
+        lasts = np.searchsorted(closest_m, closest_m + _NEARER_M) - 1
+        first = int((lasts - np.arange(len(lasts))).argmax())
+        return range(start + first, start + int(lasts[first]))
+
+    def adrift_text(self, start: int, end: int) -> str:
+        """A further sentence, where a long stretch with no gain was only a part of these frames."""
+        if not _ADRIFT_STEPS <= len(steps := self._adrift(start, end)) < end - start:
+            return ""
+        gain = f"gained under {100 * _NEARER_M:.0f} cm on its closest approach"
+        return f" From frame {steps.start} to {steps.stop} it {gain}."
 
     def words(self, start: int, end: int) -> str:
         metres = float(self._closed_m[end] - self._closed_m[start])

@@ -296,8 +296,7 @@ class _Import:
         if mismatch is not None:
             text = f"The replay stops matching the file at frame {mismatch[0]}: {mismatch[1]}."
             mark_mismatch(run, mismatch[0], text, self.episode.meta)
-            if self.rewards is not None or self.costs is not None:
-                self._show_recorded(run, strayed and strayed[0])
+            self._show_recorded(run, strayed and strayed[0])
 
     def _show_recorded(self, run: Run, strayed_frame: int | None) -> None:
         """What the file recorded takes the place of a replay that differs from it. A branch gives that replay back."""
@@ -312,6 +311,8 @@ class _Import:
         obs = self.obs
         if strayed_frame is not None and obs is not None and self.rewards is not None and looks_raw(obs, self.world):
             self._rebuild_frames(run, obs, first if strayed_frame else None)
+        elif self.costs is None and self.world.task.level:
+            run.add_label("costs of our replay")
 
     def _score_mismatches(self, run: Run) -> Iterator[tuple[int, str]]:
         played = len(run.steps)

@@ -36,7 +36,7 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     """Everything but the run's spec, which its container stores once for many runs."""
     facts = {name: getattr(run, name) for name in _SIMPLE_FIELDS}
     facts["labels"] = run.labels
-    if run.failure and run.other_failures:
+    if run.failure and run.other_failures is not None:
         facts["other_failures"] = run.other_failures
     facts["edits"] = [dataclasses.astuple(edit) for edit in run.edits]
     facts["markers"] = [dataclasses.astuple(marker) for marker in run.markers]
@@ -67,6 +67,8 @@ def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays) -> Run:
             ],
             **{name: _checked(facts[name], kinds) for name, kinds in _SIMPLE_FIELDS.items()},
         )
+        if run.failure and "other_failures" not in facts:
+            run.other_failures = None
         _check_steps(run)
     except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise DamageError(f"a run is incomplete: {error}") from error

@@ -17,7 +17,7 @@ from ...core import limits
 from ...core.address import SceneSpec
 from ...core.errors import InputError
 from ...core.learning import Curve
-from ...core.run import Run
+from ...core.run import FAILURES_JOINED_BY, Run
 from ...core.system.inputs import identity_of
 from . import schema
 from .ancestry import inherited_actors
@@ -152,7 +152,9 @@ class Store:
         return [run_id for (run_id,) in self._execute("SELECT id FROM runs WHERE parent_uid = ?", uid)]
 
     def unresolved_ids(self, last_id: int, with_failures: bool) -> list[int]:
-        lacking = "outcome IS NULL OR failure IS NULL" if with_failures else "outcome IS NULL"
+        lacking = "outcome IS NULL"
+        if with_failures:
+            lacking += f" OR failure IS NULL OR (failure != '' AND NOT instr(failure, '{FAILURES_JOINED_BY}'))"
         return sorted(
             run_id for (run_id,) in self._execute(f"SELECT id FROM runs WHERE ({lacking}) AND +id <= ?", last_id)
         )

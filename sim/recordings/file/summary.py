@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ...core.address import short_agent_name, split_options
 from ...core.errors import unknown
 from ...core.extras.words import vocabulary
-from ...core.run import FAILURES_JOINED_BY, Outcome, Run
+from ...core.run import FAILURES_JOINED_BY, Outcome, Run, has_all_failures
 from .chunks import to_json
 
 PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
@@ -89,12 +89,14 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
     Attributes:
         number: The run's place in its recording, from 0.
         parent: The parent's number. None for a run with no parent, or whose parent was deleted.
-        failures: Every kind of failure. `failure` is the first and gravest.
+        failures: Its kinds of failure. `failure` is the first and gravest.
+        has_all_failures: False until they have been worked out, and where the file stores only the gravest.
     """
 
     number: int
     parent: int | None = None
     failures: tuple[str, ...] = ()
+    has_all_failures: bool = True
 
     @classmethod
     def of(cls, run: Run, number: int, parent: int | None = None) -> "RunSummary":
@@ -106,7 +108,7 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         summary.seed = None if row.seed is None else int(row.seed)
         summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
         summary.info.pop(_WORDS, None)
-        summary.failures = failures_in(row.failure)
+        summary.failures, summary.has_all_failures = failures_in(row.failure), has_all_failures(row.failure)
         summary.failure = summary.failures[0] if summary.failures else row.failure
         return summary
 
@@ -140,7 +142,7 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         if self.branch_frame is not None:
             line["branch_frame"] = self.branch_frame
         optional = {"name": self.name, "note": self.note, "failure": self.failure}
-        optional |= {"failures": list(self.failures), "labels": list(self.labels)}
+        optional |= {"failures": list(self.failures) if self.has_all_failures else None, "labels": list(self.labels)}
         line |= {key: value for key, value in optional.items() if value}
         return line | {key: value for key, value in self.info.items() if key not in line}
 
@@ -154,7 +156,7 @@ class Counts(NamedTuple):
 
 def failures_in(text: str | None) -> tuple[str, ...]:
     """The kinds in a row's `failure`."""
-    return tuple(text.split(FAILURES_JOINED_BY)) if text else ()
+    return tuple(filter(None, text.split(FAILURES_JOINED_BY))) if text else ()
 
 
 def family_of(address: str) -> str:

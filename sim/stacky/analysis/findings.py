@@ -7,7 +7,7 @@ import numpy as np
 from ...core.abilities import TOTAL, Finding, ObjectHistory
 from ...core.columns import Array, Arrays
 from ...core.experiments import Traits
-from ...core.run import Marker, Run
+from ...core.run import NO_REWARDS, Marker, Run
 from ...core.scene import Scene
 from ...debug.rollout import Rollouts
 from ..world.moves import Move, action_at, count_text, fill_share, filled_counts, hit_ceiling, hole_counts, preview
@@ -55,6 +55,10 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
     text = f"{count_text(last, 'block')} filled {filled} of {total} cells and covered over {holes} empty ones"
     if rules.envelope is not None:
         text += f", leaving the envelope {fill_share(rules, run, last):.0%} full"
+    if NO_REWARDS in run.labels:
+        text += " in our replay, which differs from the file. The file has no rewards, so the return is unknown."
+        yield Finding("fill", last, text, severity=TOTAL)
+        return
     yield Finding("fill", last, f"{text}, for a return of {run.total_reward:.1f}.", severity=TOTAL)
     if hit_ceiling(rules, run, last):
         safe = _safe_placements(rules, run)

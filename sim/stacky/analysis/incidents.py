@@ -70,6 +70,10 @@ class _Move(Incident):
         self.frame, self.kind, self.text, self.loss = finding.frame, finding.kind, finding.text, finding.severity
         self.span, self.case = range(self.frame, step + 2), self._case()
 
+    @property
+    def acting_frame(self) -> int:
+        return self.step
+
     def _case(self) -> CaseTerms:
         frame = max(self.step - _MOVES_BACK, 0)
         return CaseTerms(frame, "unfinished", self.step + 1 - frame)
@@ -81,7 +85,8 @@ class _Move(Incident):
 
         run, earliest = self.run, self._earliest_rescue()
         # Where the helper has played already, it would only play the same again.
-        latest = min(self.step, (run.branch_frame or 0) - 1) if run.agent == _HELPER else self.step
+        others = (step for step, actor in enumerate(run.actors[: self.step + 1]) if actor != _HELPER)
+        latest = max(others, default=-1)
         if not (yield from scan_back(latest, max(latest - 5, earliest), (1,), at)):
             yield from scan_back(latest - 6, earliest, (6, 2, 1), at)
 

@@ -125,8 +125,8 @@ def _replay(
         run.info["recorded_return"] = total if math.isfinite(total := sum(rewards)) else None
     if (mismatch := _first_mismatch(scene, run, len(moves), rewards, observations)) is not None:
         mark_mismatch(run, *mismatch, meta)
-        if rewards:
-            show_recorded_scores(run, np.array(moves, np.int64), np.array(rewards), None)
+        if rewards or observations is not None:
+            show_recorded_scores(run, np.array(moves, np.int64), np.array(rewards) if rewards else None, None)
     return run
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import planted
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim import hunt, open_file, play, registry, write_recording
+from playhead.sim import branch, hunt, open_file, play, registry, whatif, write_recording
 from playhead.sim.core.progress import finish
 from playhead.sim.core.runner import Runner, note_failure
 from playhead.sim.debug.patterns import finding_patterns
@@ -87,3 +87,61 @@ def test_a_goal_is_lost_although_the_robot_was_coasting_away_when_it_appeared(na
     (event,) = (each for each in scene.markers(run) if each.tone == "bad")
     assert (event.kind, event.last_frame) == (kind, 500) and scene.failure_frame(run) == event.frame
     assert scene.failures(run.branch(reached + 150, run.agent)) == []  # It might yet be turning round.
+
+
+def test_a_goal_that_is_found_again_much_later_was_lost():
+    resting = play("fading/point-easy0", lambda observation: [0, 0], 1)
+    run, scene = branch(resting, 650, "best"), registry.build(resting.spec)
+    assert run.frames["goal_met"].any() and scene.failures(run) == ["goal lost"]
+    (lost,) = (each for each in scene.explain(run) if each.kind == "goal lost")
+    assert lost.frame == 150 and "From frame 150 to 6" in lost.text
+    assert scene.failures(branch(resting, 200, "best")) == []
+
+
+def kinds_by_agent(runs):
+    patterns = finish(finding_patterns(runs, len(runs)))
+    return {(each.agent, each.text.rpartition(" by ")[2], *each.runs) for each in patterns if each.overall is None}
+
+
+def test_a_branchs_failure_counts_under_its_own_agent_but_evidence_does_not():
+    good = play("stacky/random", "best")
+    bad = branch(good, 3, "random")
+    kinds = registry.build(bad.spec).failures(bad)
+    assert kinds and kinds_by_agent([good]) == set()
+    assert kinds_by_agent([good, bad]) == {("random", f"{kind}.", 1) for kind in kinds}
+    evidence = whatif(bad, bad.last_frame)[0].evidence
+    for run in evidence:
+        run.name = "Renamed"
+    assert evidence and kinds_by_agent([good, bad, *evidence]) == kinds_by_agent([good, bad])
+
+
+def test_a_branch_does_not_answer_for_its_parents_past():
+    crossed = play(CROSSING, Lurches)
+    past_it = int(np.flatnonzero(crossed.costs)[-1]) + 5
+    before = branch(crossed, 5, lambda observation: [1, 0])
+    runner = Runner.branch(registry.build(crossed.spec), crossed, past_it, "rests")
+    runner.act([0, 0])
+
+    def costs(runs):
+        return {(agent, *numbers) for agent, kind, *numbers in kinds_by_agent(runs) if "cost" in kind}
+
+    assert costs([crossed, runner.run]) == costs([runner.run]) == {("Lurches", 0)}
+    assert costs([crossed, before]) == {("Lurches", 0), (before.agent, 1)}
+
+
+@pytest.mark.parametrize("suffix", ["playhead", "npz"])
+def test_a_file_that_stores_one_kind_does_not_pass_it_off_as_all(suffix, tmp_path):
+    run, only = play(CROSSING, Lurches), play("stacky/original", "random")
+    run.failure, run.other_failures = "stuck", None
+    only.failure, only.other_failures = "many holes", ()
+    write_recording(tmp_path / "old.playhead", [run, only])
+    assert (
+        run_command(["export", str(tmp_path / "old.playhead"), "--to", suffix, "-o", str(tmp_path / f"a.{suffix}")])
+        == 0
+    )
+    with open_file(tmp_path / f"a.{suffix}") as recording:
+        old, new = (recording.summary(number).to_json() for number in (0, 1))
+        assert old["failure"] == "stuck" and "failures" not in old and new["failures"] == ["many holes"]
+        for progress in resolve_runs(recording.unresolved()):
+            recording.apply(progress.partial)
+        assert "hazard cost" in recording.summary(0).to_json()["failures"] and not recording.unresolved()

@@ -187,3 +187,28 @@ def test_an_import_has_only_the_versions_that_its_file_names(record, versions, t
         tmp_path, {"action": np.ones((5, 2)), "reward": np.ones(5)}, {"env_id": "SafetyPointGoal1-v0", "seed": 0}
     )
     assert "Recorded with unknown versions" in verify(run).text
+
+
+@pytest.mark.parametrize("keys", [("obs",), ("obs", "cost")])
+def test_a_log_with_no_rewards_has_no_return_once_its_replay_differs(keys, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    actions = np.tile([1.0, 0.0], (40, 1))
+    actions[20:, 1] = 1
+    steps = iter(actions)
+    played = sim.play("fading/point-goal1", lambda observation: next(steps, actions[-1]), 3)
+    arrays = {"obs": played.frames["obs"][:41], "cost": played.costs[:40]}
+    actions[20:, 1] = -1
+    meta = {"env_id": "SafetyPointGoal1-v0", "seed": 3}
+    run = opened(tmp_path, {"action": actions} | {key: arrays[key] for key in keys}, meta)
+    agreed = run.info["first_mismatch"] - 1
+    assert 20 <= agreed < 25 and np.array_equal(run.rewards[:20], played.rewards[:20])
+    assert np.isnan(run.rewards[agreed:]).all() and "no rewards recorded" in run.labels
+    assert ("costs of our replay" in run.labels) == ("cost" not in keys)
+    assert branch(run, 0).total_reward == run.info["replay_return"] and verify(run).difference.frame == agreed + 1
+    assert "unknown" in explain(run)[-1].text and "nan" not in str(explain(run))
+    assert run_command(["inspect", "episode.npz", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["return"] is None
+    for line in ("render episode.npz -o a.html", "export episode.npz --to playhead -o a.playhead"):
+        assert run_command(line.split()) == 0
+    with open_file("a.playhead") as recording:
+        assert np.isnan(recording.summary(0).total_reward)
