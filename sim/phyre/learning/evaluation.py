@@ -27,7 +27,7 @@ from ..analysis import events
 from ..scene import PhyreScene
 from ..specs import NAME, spec_of, task_of
 from ..tasks.folds import SETUPS
-from ..world.actions import UNREADABLE_ANSWER, place
+from ..world.actions import UNREADABLE_ANSWER, playable_balls
 from ..world.attempt import frames_of
 from ..world.judge import ending
 from ..world.simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
@@ -177,7 +177,8 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
         run = Run(spec, info={"attempt": index + 1})
         run.extend(StepBatch(action[None], [0.0], [0.0], "unsolved", end_frames=[MAX_STEPS]))
         runs.append(run)
-        if not place(task, action).valid:
+        balls = playable_balls(task, action)
+        if balls is None:
             run.outcome, run.end_frames[0] = "invalid", 0
             run.labels = (UNREADABLE_ANSWER,) if np.isnan(action).all() else ()
             continue
@@ -187,7 +188,7 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
         else:
             is_solved = judge_attempts(Attempts(task, action[None], attempts.known[index : index + 1]))[0] == SOLVED
         if is_solved:
-            run.outcome, run.rewards[0], run.end_frames[0] = "solved", 1.0, ending(task, place(task, action).balls)[1]
+            run.outcome, run.rewards[0], run.end_frames[0] = "solved", 1.0, ending(task, balls).steps
             break
     return runs
 
