@@ -212,3 +212,15 @@ def test_a_log_with_no_rewards_has_no_return_once_its_replay_differs(keys, tmp_p
         assert run_command(line.split()) == 0
     with open_file("a.playhead") as recording:
         assert np.isnan(recording.summary(0).total_reward)
+
+
+def test_a_stacky_log_with_no_rewards_has_no_return_once_its_grids_differ(tmp_path):
+    game = sim.play("stacky/original", "random")
+    scene, actions = registry.build(game.spec), game.actions.copy()
+    actions[4] = (actions[4] + 2) % 5
+    grids = np.array([scene.recall(game, frame) for frame in range(game.frame_count)])
+    run = opened(
+        tmp_path, {"action": actions, "obs": grids}, {"scene": "stacky/original", "env_id": "playhead/Stacky-v0"}
+    )
+    assert np.array_equal(run.rewards[:4], game.rewards[:4]) and np.isnan(run.rewards[4:]).all()
+    assert "the return is unknown" in explain(run)[-1].text
