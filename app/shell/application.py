@@ -248,6 +248,8 @@ class App:
         if self.bench.jobs.poll() | self.messages.expire():
             self.wake()
         self.files.take_in_imports()
+        while self.bench.preparations.notices:
+            self.notify(self.bench.preparations.notices.pop(0))
         while self.bench.pilot.notices:
             self.notify(*self.bench.pilot.notices.pop(0))
             self.reveal("play")

@@ -14,6 +14,7 @@ class Preparations:
 
     def __init__(self, jobs: JobBoard) -> None:
         self._jobs = jobs
+        self.notices: list[str] = []  # For the window to show.
         self._done: set[str] = set()
         self._waiting: dict[object, Callable[[], object]] = {}
 
@@ -28,6 +29,7 @@ class Preparations:
             return False
         self._waiting[slot] = again
         if not self._jobs.is_running(self):
+            self.notices.append(f"{preparation.title}. This happens once, and the scene opens when it is done.")
             job = Job(preparation.title, preparation.work)
             self._jobs.start(job, on_result=lambda _: self._finish(preparation), owner=self)
         return True

@@ -43,7 +43,8 @@ class Workbench:
         self.jobs = JobBoard(report_failure)
         self.documents = Documents(self.jobs)
         self.trainings = Trainings(self.jobs)
-        self.viewer = Viewer(self.documents.playground, Preparations(self.jobs))
+        self.preparations = Preparations(self.jobs)
+        self.viewer = Viewer(self.documents.playground, self.preparations)
         self.history = self.viewer.history
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)

@@ -14,8 +14,8 @@ from .engines import physics_of
 from .simulation import INVALID
 from .task import Task
 
-_MIN_CHUNK = 4
-_MAX_CHUNK_FOR_PROCESSES, _MAX_CHUNK_FOR_THREADS = 32, 256  # Either takes under a fifth of a second.
+# The fewest and the most actions at a time. The most take under a fifth of a second.
+_CHUNK_FOR_PROCESSES, _CHUNK_FOR_THREADS = (4, 32), (32, 256)
 
 
 def _judge_chunk(task: Task, stability: bool, chunk: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -23,13 +23,13 @@ def _judge_chunk(task: Task, stability: bool, chunk: tuple[np.ndarray, np.ndarra
     return places, judge.verdicts(task, actions, stability=stability)
 
 
-def _split(places: np.ndarray, workers: int, most: int) -> Iterator[np.ndarray]:
+def _split(places: np.ndarray, workers: int, least: int, most: int) -> Iterator[np.ndarray]:
     """Chunks that shrink towards the end, so that the workers finish together. A small job stays in one piece."""
     size = len(places)
-    is_small = size <= _MAX_CHUNK_FOR_PROCESSES
+    is_small = size <= _CHUNK_FOR_PROCESSES[1]
     while len(places):
         if not is_small:
-            size = min(max(len(places) // (3 * workers), _MIN_CHUNK), most)
+            size = most if workers == 1 else min(max(len(places) // (3 * workers), least), most)
         yield places[:size]
         places = places[size:]
 
@@ -45,10 +45,10 @@ def sweep(
     yield invalid, np.full(len(invalid), INVALID, np.int8)
     judge_chunk, workers = partial(_judge_chunk, task, stability), workers or core_count()
     if physics_of(task).releases_interpreter:
-        chunks = ((part, actions[part]) for part in _split(playable, workers, _MAX_CHUNK_FOR_THREADS))
+        chunks = ((part, actions[part]) for part in _split(playable, workers, *_CHUNK_FOR_THREADS))
         yield from threaded_map(judge_chunk, chunks, workers=workers)
     else:
-        chunks = ((part, actions[part]) for part in _split(playable, workers, _MAX_CHUNK_FOR_PROCESSES))
+        chunks = ((part, actions[part]) for part in _split(playable, workers, *_CHUNK_FOR_PROCESSES))
         yield from parallel_map(judge_chunk, chunks, workers=workers, ordered=False)
 
 
