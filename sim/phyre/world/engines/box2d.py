@@ -216,10 +216,11 @@ def contacts_after(task: Task, ball_radii: Sequence[float], states: np.ndarray) 
 
 def _judged(start: _Snapshot, balls_px: np.ndarray, undisturbed: _Undisturbed | None) -> np.ndarray:
     """The verdict of each attempt that goes on from a snapshot with its own balls."""
-    world, solved = start.room_for(balls_px.shape[1]), np.empty(len(balls_px), bool)
+    first, verdicts = start.room_for(balls_px.shape[1]), np.zeros(len(balls_px), np.int8)
+    second = start.room_for(balls_px.shape[1]) if len(balls_px) > 1 else first  # With one attempt it stays unused.
     shortcut = undisturbed or _Undisturbed(start.world, _NO_TRAIL, 0, is_solved=False)
-    program().judge(world, start.world, *shortcut, balls_px, solved)
-    return solved
+    program().judge(first, second, start.world, *shortcut, balls_px, verdicts)
+    return verdicts > 0
 
 
 def _as_rows(balls: Sequence[Ball]) -> np.ndarray:

@@ -12,7 +12,7 @@ from .constants import PX_PER_M
 from .contacts import place_in_world
 from .motion import stored_frame, wake
 from .pairs import boxes_overlap
-from .records import STEPS_PER_TRAIL_ROW, Plan, Trail, World
+from .records import NONE, STEPS_PER_TRAIL_ROW, Plan, Trail, World
 from .vectors import scaled
 
 _UNDECIDED, _SOLVED, _UNSOLVED = 0, 1, -1
@@ -179,20 +179,51 @@ def _keeps_off_trail(world: World, trail: Trail, last_frame: int) -> bool:
     return True
 
 
-def judge(
-    world: World, start: World, statics: World, trail: Trail, last_frame: int, verdict: bool, balls_px: Any, solved: Any
-) -> None:
-    """Marks in `solved` each attempt of (attempts, balls, 3) that solves the task, going on from `start`.
+@inlined
+def _take_turn(world: World, attempt: int, waiting: int, start: World, balls_px: Any, verdicts: Any) -> tuple[int, int]:
+    """If a world's attempt is decided, notes that and starts the next undecided one from `waiting` on.
 
-    If the trail has rows, an attempt whose balls keep off it until `last_frame` gets the trail's own `verdict`.
+    Returns the world's attempt, or NONE if none is left, and the first that still waits.
     """
-    for attempt in range(len(balls_px)):
-        if len(trail.boxes):
-            restart(world, statics, balls_px[attempt])
-            if _keeps_off_trail(world, trail, last_frame):
-                solved[attempt] = verdict
-                continue
+    while attempt == NONE or _verdict(world) != _UNDECIDED:
+        if attempt != NONE:
+            verdicts[attempt] = _verdict(world)
+        while waiting < len(verdicts) and verdicts[waiting] != _UNDECIDED:
+            waiting += 1
+        if waiting == len(verdicts):
+            return NONE, waiting
+        attempt, waiting = waiting, waiting + 1
         restart(world, start, balls_px[attempt])
-        while _verdict(world) == _UNDECIDED:
-            stepping.step(world)
-        solved[attempt] = _verdict(world) == _SOLVED
+    return attempt, waiting
+
+
+def judge(
+    first: World,
+    second: World,
+    start: World,
+    statics: World,
+    trail: Trail,
+    last_frame: int,
+    is_trail_solved: bool,
+    balls_px: Any,
+    verdicts: Any,
+) -> None:
+    """Plays each attempt of (attempts, balls, 3) on from `start`, and writes 1 if it solves the task, and else -1.
+
+    `verdicts` begins as zeros, and the first two worlds are room to work in. If the trail has rows, an attempt whose
+    balls keep off it until `last_frame` gets the trail's own verdict.
+    """
+    for attempt in range(len(balls_px) if len(trail.boxes) else 0):
+        restart(first, statics, balls_px[attempt])
+        if _keeps_off_trail(first, trail, last_frame):
+            verdicts[attempt] = _SOLVED if is_trail_solved else _UNSOLVED
+    in_first, in_second, waiting = NONE, NONE, 0
+    while True:
+        in_first, waiting = _take_turn(first, in_first, waiting, start, balls_px, verdicts)
+        in_second, waiting = _take_turn(second, in_second, waiting, start, balls_px, verdicts)
+        if in_first != NONE and in_second != NONE:
+            stepping.step_both(first, second)
+        elif in_first != NONE or in_second != NONE:
+            stepping.step(first if in_second == NONE else second)
+        else:
+            return

@@ -23,5 +23,5 @@ def inlined(function: _Function) -> _Function:
 
 
 def merged(function: _Function) -> _Function:
-    """Makes a function part of its one caller before compiling. Each function that calls `step` compiles it anew."""
+    """Makes a function part of its callers before compiling. Each level of calls compiles all below it anew."""
     return cast(_Function, numba.njit(inline="always", **_INNER)(function))

@@ -7,7 +7,7 @@ from .motion import move, settle, start_path
 from .overlap import correct_overlap
 from .pairs import older_pair, other_body, refit
 from .records import NONE, Group, World
-from .sweeps import keep_impulses, prepare, sweep_groups, warm_start
+from .sweeps import keep_impulses, prepare, warm_start
 from .vectors import dot
 
 _FALL_PER_STEP_M_S = STEP_S * single(-physics.GRAVITY_M_S2)
@@ -81,25 +81,30 @@ def _finish_group(world: World, group: Group) -> None:
 
 
 @inlined
-def solve_groups(world: World) -> None:
-    """Moves every awake body, and all that it touches, through one step."""
-    bodies, pairs, constraints = world.bodies, world.pairs, world.constraints
-    group_count, member_count, constraint_count = _form_groups(world)
-    for place in range(member_count):
+def prepare_groups(world: World) -> None:
+    """Groups every awake body with all that it touches, lets gravity act, and readies the groups for their sweeps."""
+    tally, bodies, pairs, constraints = world.tally[0], world.bodies, world.pairs, world.constraints
+    tally.group_count, tally.member_count, tally.constraint_count = _form_groups(world)
+    for place in range(tally.member_count):
         body = bodies[world.members[place]]
         start_path(body)
         body.velocity = complex(body.velocity.real, body.velocity.imag + _FALL_PER_STEP_M_S)
         body.spin *= _SPIN_KEPT_PER_STEP
-    for number in range(constraint_count):
+    for number in range(tally.constraint_count):
         prepare(constraints[number], pairs[constraints[number].pair], bodies)
-    for number in range(constraint_count):
+    for number in range(tally.constraint_count):
         warm_start(constraints[number], pairs[constraints[number].pair], bodies)
-    sweep_groups(world, group_count)
-    for number in range(constraint_count):
+
+
+@inlined
+def move_groups(world: World) -> None:
+    """Moves the groups through one step, at the velocities that their sweeps left."""
+    tally, bodies, pairs, constraints = world.tally[0], world.bodies, world.pairs, world.constraints
+    for number in range(tally.constraint_count):
         pair = pairs[constraints[number].pair]
         keep_impulses(constraints[number], pair)
         pair.is_grouped = False
-    for place in range(member_count):
+    for place in range(tally.member_count):
         move(bodies[world.members[place]], STEP_S)
-    for number in range(group_count):
+    for number in range(tally.group_count):
         _finish_group(world, world.groups[number])

@@ -9,7 +9,7 @@ from .motion import advance, move, settle, start_path, wake
 from .overlap import correct_overlap
 from .pairs import UNKNOWN_SHARE, look_for_pairs, older_pair, other_body, refit
 from .records import NONE, Pair, World
-from .sweeps import prepare, sweep_groups
+from .sweeps import prepare, sweep
 
 _MOST_IMPACTS = 8  # Of one pair in one step.
 _MOST_PAIRS = 32  # That are solved together at an impact.
@@ -95,7 +95,8 @@ def _solve_impact(world: World, first_pair: int, body_number: int, share: float)
     for index in range(count):
         prepare(constraints[index], world.pairs[constraints[index].pair], world.bodies)
         world.bodies[constraints[index].body_a].start_share = share
-    sweep_groups(world, 1)  # These impulses are large, and are not kept for the next step.
+    world.tally[0].group_count = 1
+    sweep(world)  # These impulses are large, and are not kept for the next step.
     move(body, (ONE - share) * STEP_S)
     settle(body)
     refit(world, body)

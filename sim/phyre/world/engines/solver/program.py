@@ -38,6 +38,10 @@ for _plain in (stepping.are_touching, stepping.is_at_rest):
     register_jitable(forceinline=True, **OPTIONS)(_plain)
 
 
+# How long each takes to compile, beside the small ones.
+_EFFORTS = {attempts.build: 6, attempts.restart: 3, painting.paint: 4, attempts.play: 32, attempts.judge: 10}
+
+
 def _array(dtype: Any, axes: int = 1) -> Any:
     return np.empty((0,) * axes, dtype)
 
@@ -59,7 +63,7 @@ def _examples() -> dict[Callable[..., Any], tuple[Any, ...]]:
         stepping.is_at_rest: (world,),
         painting.paint: (_array(np.uint8, 3), painting.Figures.of([], []), _array(float, 3), flags),
         attempts.play: (world, 0, 0, 0, tables, _array(np.int16), table, trail),
-        attempts.judge: (world, world, world, trail, 0, False, tables, flags),
+        attempts.judge: (world, world, world, world, trail, 0, False, tables, _array(np.int8)),
     }
 
 
@@ -67,8 +71,9 @@ def compiling(cache_folder: Path | None) -> Work[Program]:
     """Compiles each function, or loads it from the folder if it is there."""
     examples, functions = _examples(), []
     settings: Any = config  # numba reads its folder from there when a function is decorated.
-    for done, (function, arguments) in enumerate(examples.items()):
-        yield Progress(done, len(examples), "This happens once")
+    efforts = [_EFFORTS.get(function, 1) for function in examples]
+    for index, (function, arguments) in enumerate(examples.items()):
+        yield Progress(sum(efforts[:index]), sum(efforts), "This happens once")
         users_folder, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder or "")
         try:
             dispatcher: Any = numba.njit(cache=cache_folder is not None, nogil=True, **OPTIONS)(function)

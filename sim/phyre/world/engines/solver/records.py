@@ -141,6 +141,9 @@ class Tally:
     shape_count: int
     moved_count: int
     pair_count: int
+    group_count: int
+    member_count: int
+    constraint_count: int
     frame: int
     goal_a: int
     goal_b: int

@@ -1,12 +1,13 @@
 """One step of a world, and PHYRE's test of whether the goal bodies touch after it."""
 
 from ... import physics
-from .compiling import compiled
+from .compiling import compiled, merged
 from .constants import single
-from .groups import solve_groups
+from .groups import move_groups, prepare_groups
 from .impacts import handle_impacts
 from .pairs import look_for_pairs, older_pair, other_body, update_pairs
 from .records import NONE, World
+from .sweeps import sweep, sweep_both
 from .vectors import length
 
 _BALL_TOUCH_M = single(physics.BALL_TOUCH_PX / physics.PX_PER_M)
@@ -36,14 +37,36 @@ def is_at_rest(world: World) -> bool:
 
 
 @compiled
-def step(world: World) -> None:
-    """Moves the world on by a sixtieth of a second, and counts for how long the goal bodies have touched."""
-    tally = world.tally[0]
+def _before_sweeps(world: World) -> None:
     look_for_pairs(world)  # Those of bodies that are new.
     update_pairs(world)
-    solve_groups(world)
+    prepare_groups(world)
+
+
+@compiled
+def _after_sweeps(world: World) -> None:
+    tally = world.tally[0]
+    move_groups(world)
     look_for_pairs(world)
     handle_impacts(world)
     tally.frame += 1
     is_touching = tally.goal_a != NONE and are_touching(world, tally.goal_a, tally.goal_b)
     tally.touch_steps = tally.touch_steps + 1 if is_touching else 0
+
+
+@merged
+def step(world: World) -> None:
+    """Moves the world on by a sixtieth of a second, and counts for how long the goal bodies have touched."""
+    _before_sweeps(world)
+    sweep(world)
+    _after_sweeps(world)
+
+
+@merged
+def step_both(first: World, second: World) -> None:
+    """`step` for two worlds, which is quicker than one after the other."""
+    _before_sweeps(first)
+    _before_sweeps(second)
+    sweep_both(first, second)
+    _after_sweeps(first)
+    _after_sweeps(second)

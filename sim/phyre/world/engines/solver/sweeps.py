@@ -196,26 +196,40 @@ def _improve(constraint: Constraint, a: Body, b: Body, a_moves: bool) -> bool:
 
 
 @inlined
-def sweep_groups(world: World, group_count: int) -> None:
-    """Sweeps each group's constraints 15 times, or until a sweep changes nothing, since the next would repeat it.
+def _sweep_once(world: World) -> bool:
+    """Sweeps each group that has not converged: one whose sweep changes nothing would only repeat it.
 
-    Groups share nothing, so they take turns, and the processor works on several at once.
+    Returns whether any group needs another sweep.
     """
+    needs_more = False
+    for number in range(world.tally[0].group_count):
+        group = world.groups[number]
+        if group.has_converged:
+            continue
+        has_changed = False
+        for index in range(group.first_constraint, group.end_constraint):
+            constraint = world.constraints[index]
+            a, b = world.bodies[constraint.body_a], world.bodies[constraint.body_b]
+            if constraint.a_moves:
+                has_changed |= _improve(constraint, a, b, True)
+            else:
+                has_changed |= _improve(constraint, a, b, False)
+        group.has_converged = not has_changed
+        needs_more |= has_changed
+    return needs_more
+
+
+@inlined
+def sweep(world: World) -> None:
+    """Sweeps each group's constraints up to 15 times."""
     for _ in range(physics.VELOCITY_ITERATIONS):
-        have_all_converged = True
-        for number in range(group_count):
-            group = world.groups[number]
-            if group.has_converged:
-                continue
-            has_changed = False
-            for index in range(group.first_constraint, group.end_constraint):
-                constraint = world.constraints[index]
-                a, b = world.bodies[constraint.body_a], world.bodies[constraint.body_b]
-                if constraint.a_moves:
-                    has_changed |= _improve(constraint, a, b, True)
-                else:
-                    has_changed |= _improve(constraint, a, b, False)
-            group.has_converged = not has_changed
-            have_all_converged &= not has_changed
-        if have_all_converged:
+        if not _sweep_once(world):
+            return
+
+
+@inlined
+def sweep_both(first: World, second: World) -> None:
+    """Sweeps two worlds in turns. A sweep mostly waits for its own last result, so the processor overlaps the two."""
+    for _ in range(physics.VELOCITY_ITERATIONS):
+        if not _sweep_once(first) | _sweep_once(second):
             return
