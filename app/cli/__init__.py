@@ -115,7 +115,12 @@ def run_command(arguments: Sequence[str]) -> int:
         if not hasattr(error, "format_message"):
             raise
         path = getattr(getattr(error, "ctx", None), "command_path", "playhead")
-        return _refuse(f"{getattr(error, 'format_message')().rstrip('.')}. See `{path} --help`.")  # noqa: B009
+        message = f"{getattr(error, 'format_message')().rstrip('.')}. See `{path} --help`."  # noqa: B009
+        if words[:1] == ["check"]:
+            from .experiments import withdraw_report
+
+            withdraw_report(words, message)
+        return _refuse(message)
     return 0
 
 

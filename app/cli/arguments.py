@@ -39,5 +39,5 @@ def _note(metavar: str, value: str) -> None:
         note_address(value)
     if "VALUE" in kinds:
         note_address(f",{value}")
-    if "A" in kinds:
+    if kinds & {"A", "SETUP"}:  # A training folder in place of a setup is an agent too.
         note_agent(value)

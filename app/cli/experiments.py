@@ -1,8 +1,11 @@
 """`playhead whatif`, `hunt`, `keep` and `check`."""
 
+import contextlib
+import itertools
 import shlex
 import time
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,13 +27,23 @@ from ...sim.debug.whatif import Answer, answering
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ...sim.recordings.draft import Draft
+from ...sim.recordings.file import schema
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import write_recording
 from .learn import Scheduler
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_work
 from .play import AGENT_HELP, Timeout, mark_agent_error
-from .recordings import File, ForceFlag, SceneOption, check_branch_path, check_recording_path, load_run, open_runs
+from .recordings import (
+    File,
+    ForceFlag,
+    SceneOption,
+    check_branch_path,
+    check_not_code,
+    check_recording_path,
+    load_run,
+    open_runs,
+)
 
 RunNumber = Annotated[int, typer.Option("--run", metavar="R", help="The run, counted from 0.")]
 Agent = Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)]
@@ -220,9 +233,10 @@ def check(
         if report is not None:
             report.add(result)
         if as_json:
-            print_json({"case": result.name, "ok": result.passed, "text": result.text})
+            print_json({"case": result.name, "ok": result.passed, "text": result.text, "labels": list(result.labels)})
         else:
-            print_text(f"{'passed' if result.passed else 'FAILED'}  {result.name}: {result.text}")
+            labels = f" ({'; '.join(result.labels)})" if result.labels else ""
+            print_text(f"{'passed' if result.passed else 'FAILED'}  {result.name}: {result.text}{labels}")
 
     reason = ""
     try:
@@ -250,11 +264,31 @@ def check(
 def _start_report(path: Path, agent: str, output: Path | None, *, force: bool) -> junit.JUnitReport:
     """Comes before all that can fail, so that no earlier report is left standing."""
     if output is not None and is_same_file(path, output):
-        raise InputError(f"{path} is named for two outputs, and one would be lost. Give each its own name.")
+        reason = f"{path} is named for two outputs, and one would be lost. Give each its own name."
+        _withdraw(path, reason)
+        raise InputError(reason)
     check_replaceable(path)
     claim_output(path)
+    check_not_code(path)
+    # The cases have not been listed yet, and they may have any name and lie behind any link.
+    if path.is_file() and (schema.is_recording(path) or path.suffix.lower() == schema.SUFFIX):
+        raise InputError(f"{path} is a recording, which may be an input and would be lost. Choose another name.")
     check_own(path, lambda path: force or junit.is_own_junit(path))
     return junit.JUnitReport(path, agent)
+
+
+def withdraw_report(words: Sequence[str], reason: str) -> None:
+    """For a command line of `check` that cannot be parsed: an earlier report must not pass for its result."""
+    for word, following in itertools.pairwise([*words, ""]):
+        flag, _, value = word.partition("=")
+        if flag == "--junit":
+            _withdraw(Path(value or following), reason)
+
+
+def _withdraw(path: Path, reason: str) -> None:
+    with contextlib.suppress(OSError, InputError):  # The command's own fault is the one to tell.
+        if path.is_file() and junit.is_own_junit(path):
+            junit.JUnitReport(path, "").write(reason)
 
 
 def _save_failed(runs: list[Run], output: Path | None, *, force: bool) -> None:

@@ -19,7 +19,7 @@ from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.policies.contract import Agent, AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
-from ...sim.policies.loading import simulator_agents
+from ...sim.policies.loading import default_agent, simulator_agents
 from ...sim.policies.playing import play
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.writer import RecordingWriter, write_recording
@@ -86,7 +86,9 @@ def _folded(entries: Sequence[SceneEntry]) -> list[tuple[str, str, str]]:
 
 def run_episodes(
     address: Annotated[str, typer.Argument(metavar="ADDRESS", help="A scene, as in `playhead list`, or its file.")],
-    agent: Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)],
+    agent: Annotated[
+        str | None, typer.Option(metavar="A", help=f"{AGENT_HELP} Without it, the scene's default agent plays.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, metavar="N", help="Episode i uses seed N + i.")] = 0,
     episodes: Annotated[int, typer.Option(min=1, metavar="N", help="How many episodes to play.")] = 1,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Record them here.")] = None,
@@ -102,6 +104,8 @@ def run_episodes(
     scene = registry.open_scene(address)
     if warning := scene.describe().warning:
         print_note(warning)
+    if agent is None:
+        agent = default_agent(scene.describe().spec)
     summaries: list[RunSummary] = []
 
     def keep(run: Run) -> None:

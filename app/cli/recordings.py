@@ -57,6 +57,7 @@ def check_recording_path(path: Path, *, force: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
     check_replaceable(path)
+    check_not_code(path)
     check_output(path, force=force)
     if not force:
         check_own(path)
@@ -64,6 +65,12 @@ def check_recording_path(path: Path, *, force: bool) -> None:
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
     claim_recording(path)
+
+
+def check_not_code(path: Path) -> None:
+    """An agent may import any Python file, so none is replaced, even with `--force`."""
+    if path.is_file() and ".py" in (path.suffix.lower(), path.resolve().suffix.lower()):
+        raise InputError(f"{path} is Python code, which may be an input and would be lost. Choose another name.")
 
 
 def check_picture_path(path: Path, *, force: bool) -> None:

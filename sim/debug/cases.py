@@ -62,6 +62,7 @@ class Checked:
         name: The case's file, with its run's number if the file has several.
         text: What was expected and what happened, or why the agent failed.
         run: The case as the agent played it.
+        labels: How the agent played otherwise than it was trained.
     """
 
     name: str
@@ -70,6 +71,7 @@ class Checked:
     run: Run
     is_agent_error: bool = False
     seconds: float = 0.0
+    labels: tuple[str, ...] = ()
 
 
 def keep(run: Run, frame: int, expect: str, steps: int | None = None) -> Run:
@@ -220,22 +222,22 @@ def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
     scene = registry.build(case.spec)
     runner = start_branch(case, case.last_frame, "", scene)
     run, first = runner.run, len(runner.run.steps)
-    run.name = name
+    run.name, labels = name, ()
     try:
         with at_place(name), policy.playing(scene) as agent:
-            run.agent = agent.name
+            run.agent, labels = agent.name, agent.labels
             for _ in itertools.islice(filter(None, take_turns(runner, agent)), steps):
                 pass
     except AgentError as error:
         run.markers.append(Marker(run.last_frame, "agent_error", str(error), "bad"))
-        return Checked(name, False, str(error), run, True, time.monotonic() - started_s)
+        return Checked(name, False, str(error), run, True, time.monotonic() - started_s, labels)
     note_failure(scene, run)
     totals = _totals(run, first)
     run.note = (
         f"Expected {expect} from frame {case.last_frame}. In {totals.steps} step{'s' * (totals.steps != 1)}: "
         f"cost {totals.total_cost:g}, return {totals.total_reward:.4g}, {run.outcome}."
     )
-    return Checked(name, _holds(expect, totals), run.note, run, seconds=time.monotonic() - started_s)
+    return Checked(name, _holds(expect, totals), run.note, run, seconds=time.monotonic() - started_s, labels=labels)
 
 
 def _totals(run: Run, first_step: int) -> Row:

@@ -51,6 +51,10 @@ class JUnitReport:
             element.set("time", f"{result.seconds:.3f}")
             if not result.passed:
                 self._add_fault(element, "error" if result.is_agent_error else "failure", result.text)
+            if result.labels:
+                ElementTree.SubElement(element, "system-out").text = _legal(
+                    self._cleaner.text("; ".join(result.labels))
+                )
         if not self._cases or (reason and len(self._results) == len(self._cases)):
             self._add_fault(self._add_case(suite, "playhead check", "playhead"), "error", reason or _STOPPED)
         for key, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):

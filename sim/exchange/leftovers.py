@@ -1,10 +1,12 @@
 """Naming the files of a folder that opening it did not use."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..policies.checkpoints.normalisers import is_normaliser
 from .training.folder import Training
 from .training.tables import listed
 
@@ -23,11 +25,14 @@ def name_leftovers(folder: Path, paths: Sequence[Path], training: Training) -> l
     paths = [path for path in paths if not _BESIDE_A_RECORDING.search(path.as_posix())]
     if training:
         paths = [path for path in paths if not _READ_WITH_CHECKPOINTS.fullmatch(path.name.lower())]
+        paths = [path for path in paths if not is_normaliser(path)]
     lines = []
     if models := [path for path in paths if path.suffix.lower() in _MODEL_SUFFIXES]:
+        example = next((path for path in models if path.suffix.lower() == ".onnx"), models[0])
+        command = shlex.join(["playhead", "run", training.address or "ADDRESS", "--agent", str(example)])
         lines.append(
             f"Left out of {folder}, as not named like a library's checkpoint: {_names(folder, models)}. "
-            "To try one, give it with --agent."
+            f"One that is ONNX, or a renamed checkpoint, plays by itself: {command}"
         )
     if others := [path for path in paths if path.suffix.lower() not in _MODEL_SUFFIXES]:
         lines.append(

@@ -10,7 +10,8 @@ from .. import registry
 from ..core.errors import InputError, PlayheadError
 from ..core.run import HUMAN
 from ..policies.loading import AGENT_FILE_SUFFIXES, callable_of, default_agent, split_agent
-from ..policies.provenance.task import TrainedOn, located, named_by, recorded_in, trained_on, with_trained_options
+from ..policies.provenance.places import located
+from ..policies.provenance.task import TrainedOn, named_by, recorded_in, trained_on, with_trained_options
 from ..recordings.recording import Recording
 from .read.walking import files_under
 

@@ -55,6 +55,7 @@ class Agent:
     Attributes:
         warning: Something about the policy that the user should see, or "".
         labels: For each run in which it acts: how it plays otherwise than it was trained.
+        time_limit: The steps after which its training cut an episode off, if its files say so.
         seen: Why the scene is no fair test of the policy, or "".
         ranks, learns, has_memory: Whether the policy has `rank`, `feedback` and `reset`.
         forks: Whether `snapshot` and `restore` work. They do for a policy with no memory too.
@@ -71,6 +72,7 @@ class Agent:
         self.name = name
         self.warning: str = facts["warning"]
         self.labels: tuple[str, ...] = tuple(facts["labels"])
+        self.time_limit: int | None = facts["time_limit"]
         self.seen: str = facts["seen"]
         self.ranks, self.learns, self.has_memory = ("rank" in methods, "feedback" in methods, "reset" in methods)
         self._acts, self._has_snapshots = "act" in methods, "snapshot" in methods and "restore" in methods

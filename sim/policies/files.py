@@ -14,13 +14,14 @@ from ..core.run import AGENT_CAVEAT
 from ..core.scene import SceneInfo
 from .checkpoints.baselines import SavedModel, network_of
 from .checkpoints.network import Normaliser
-from .checkpoints.normalisers import read_statistics
+from .checkpoints.normalisers import normalisers_near, read_statistics
 from .checkpoints.pickles import WAY_OUT, explaining_damage
 from .checkpoints.policy import check_fit, policy_of
 from .checkpoints.state_dicts import read_state_dict
 from .checkpoints.vec_normalize import normaliser_of
 from .provenance.overrides import Caveat, Overrides
-from .provenance.task import check_task, located, trained_on
+from .provenance.places import located, real_path
+from .provenance.task import check_task, recorded_in, trained_on
 from .provenance.wrappers import WrappedPolicy, Wrappers, wrappers_of
 from .provenance.zoo import Zoo, zoo_of
 
@@ -32,10 +33,13 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
     """The policy, with `playhead_labels` and `playhead_warning` for each way in which it is not as it was trained."""
     if "python" in options:
         raise InputError(f"python= runs a class of your own, and {path} is a file. Leave it out. {WAY_OUT}")
-    overrides, path = Overrides.read(options), located(path) if ".." in path.parts else path
-    labels = check_task(path, trained_on(path), info.spec, is_overridden=overrides.plays_any_task)
+    overrides, task, path = Overrides.read(options), trained_on(path), _among_its_files(path)
+    labels = check_task(path, task, info.spec, is_overridden=overrides.plays_any_task)
     caveats = [Caveat(label, f"{path.name} was {label}. Here it plays {info.spec.address}.") for label in labels]
-    zoo = next(filter(None, map(zoo_of, path.absolute().parents[:2])), None)
+    if task.time_limit:
+        label = f"trained on episodes of {task.time_limit} steps"
+        caveats.append(Caveat(label, f"{path.name} was {label}, so those that it starts are cut off there."))
+    zoo = _zoo_around(path)
     wrappers = wrappers_of(path, zoo, overrides)
     load = _load_onnx if path.suffix.lower() == ".onnx" else _load_checkpoint
     inner, normaliser, wrappers = load(path, info, zoo, wrappers, overrides, caveats)
@@ -56,7 +60,25 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
     policy.playhead_labels = [AGENT_CAVEAT + caveat.label for caveat in caveats]
     texts = [*(caveat.text for caveat in caveats), getattr(inner, "playhead_warning", "")]
     policy.playhead_warning = " ".join(filter(None, texts))
+    policy.playhead_time_limit = task.time_limit
     return policy
+
+
+def _among_its_files(path: Path) -> Path:
+    """A link, such as latest.zip, stands for its target if that lies with a training's files."""
+    real = real_path(path)
+    is_link = real != located(path)
+    if is_link and (_zoo_around(real) or any(map(recorded_in, real.parents[:2])) or _lies_with_a_normaliser(real)):
+        return real
+    return located(path) if ".." in path.parts else path
+
+
+def _lies_with_a_normaliser(path: Path) -> bool:
+    return bool(normalisers_near(path)) or any(path.parent.glob("*_vecnormalize_*_steps.pkl"))
+
+
+def _zoo_around(path: Path) -> Zoo | None:
+    return next(filter(None, map(zoo_of, path.absolute().parents[:2])), None)
 
 
 def _load_checkpoint(

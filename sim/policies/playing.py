@@ -7,7 +7,7 @@ from typing import Any
 from .. import registry
 from ..core.errors import InputError
 from ..core.run import APPROXIMATE, IMPORTED_STATES, Run, Step
-from ..core.runner import MAX_SEED, Runner
+from ..core.runner import MAX_SEED, TIME_LIMIT, Runner, time_limit
 from ..core.scene import Scene
 from .contract import Agent, AgentError, check_answer
 from .host import open_policy
@@ -51,11 +51,15 @@ def check_playable(run: Run) -> None:
 def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
     """Resets the agent, rebuilds its memory of the run so far, and plays to the end.
 
+    An episode that the agent starts ends at its training's time limit. A branch keeps its parent's.
+
     It yields after each call to the agent: the new step, if that made one.
     """
     scene, run = runner.scene, runner.run
     for label in agent.labels:
         run.add_label(label)
+    if agent.time_limit and run.parent_uid is None and not len(run.steps):
+        run.info[TIME_LIMIT] = min(agent.time_limit, time_limit(run) or agent.time_limit)
     try:
         agent.reset(seed_of(run))
         yield None

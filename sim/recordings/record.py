@@ -17,13 +17,14 @@ from ..core.errors import InputError
 from ..core.run import Run
 from ..core.runner import TIME_LIMIT, note_failure
 from .batching import EpisodeWriter
+from .time_limits import OuterLimits
 
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Appends episodes to a `.playhead` file, each as it ends. Any number of environments can share one path.
 
     An episode is what the simulator played between two of its resets, whatever wrappers lie in between. If one of them
-    ends it, it is kept as truncated.
+    ends it, or a `TimeLimit` outside does, it is kept as truncated.
 
     An episode that is cut off by `reset` or `close` is kept as unfinished. If the file cannot be written, training goes
     on with a warning that names a file in the data folder, where episodes are kept until it can be.
@@ -75,6 +76,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._saw_reset = False
         self._time_limit = env.spec.max_episode_steps if env.spec else None
         self._step_calls = 0  # In this episode. A wrapper inside may take several steps for each.
+        self._outer = OuterLimits()
         self._watch()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -100,12 +102,16 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         self._is_calling = self._is_ours = True
         self._step_calls += 1
+        if self._step_calls == 1:
+            self._outer = OuterLimits.around(self.env)
         try:
             result = self.env.step(action)
         finally:
             self._is_calling = False
-        if result[2] or result[3] or self._ended:
-            self._settle(is_over=result[2] or result[3], is_out_of_time=result[3])
+        self._outer.note_step(self._scene_env.step_count)
+        is_out_of_time = result[3] or self._outer.is_reached
+        if result[2] or is_out_of_time or self._ended:
+            self._settle(is_over=result[2] or is_out_of_time, is_out_of_time=is_out_of_time)
         return result
 
     def close(self) -> None:
@@ -150,7 +156,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             self._take()
             self._episode += 1
         self._taken_steps, self._is_whole, self._is_ours = 0, False, self._is_calling
-        self._step_calls = 0
+        self._step_calls, self._outer = 0, OuterLimits()
 
     def _take(self) -> None:
         """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
@@ -167,8 +173,10 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
                 run.info[TIME_LIMIT] = self._time_limit  # It ended early, but a branch of it may not.
         elif self._is_due:
             _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
-        self._ended.append(run)
         self._taken_steps, self._is_whole = env.step_count, run is not None and run.is_finished
+        if run is not None:
+            self._outer.apply_to(run)
+        self._ended.append(run)
 
     def _settle(self, *, is_over: bool, is_out_of_time: bool) -> None:
         """If the step reset the environment, `is_over` is about the episode before that."""

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError
 from ...fading.env import FadingEnv
 from ...fading.world import rules
+from ...recordings.time_limits import OuterLimits
 from ..lacking import NamesWhatItLacks
 from ..recording import Recorder, recorder
 from .task import Task
@@ -43,6 +44,7 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         self._is_over = True
         self._extent_m = 0.0
         self._save: Finalize | None = None
+        self._limits = OuterLimits()
         self.set_seed()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -78,8 +80,12 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         info = {key: ours[key] for key in self._cost_keys}
         if ours["goal_met"]:
             info["goal_met"] = True
+        if self._save is not None:
+            self._limits.note_step(env.step_count)
         if terminated or truncated:
             self._is_over = True
+            self._end_run()
+        elif self._limits.is_reached:
             self._end_run()
         return observation, np.float64(reward), ours["cost"], terminated, truncated, info
 
@@ -99,18 +105,13 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         self._end_run()
         self._env.close()
 
-    def note_time_limit(self) -> None:
-        """A wrapper has truncated the episode."""
-        if self._save is not None and (run := self._env.run) is not None:
-            run.outcome = "truncated"
-            self._end_run()
-
     def _start_run(self) -> None:
         """At the first step, so that a reset that is followed by another counts as no episode."""
         if (current := recorder()) is not None and (number := current.next_number()) is not None:
             self._env.start_run()
+            self._limits = OuterLimits.around(self)
             # Unlike atexit, this also runs as a worker process ends, and when the environment is dropped.
-            self._save = Finalize(self, _save_run, (current, self._env, number), exitpriority=0)
+            self._save = Finalize(self, _save_run, (current, self._env, number, self._limits), exitpriority=0)
 
     def _end_run(self) -> None:
         save, self._save = self._save, None
@@ -131,8 +132,9 @@ class SafetyEnv(NamesWhatItLacks, gymnasium.Env[Any, Any]):
         return float(((centres + radii).max(axis=0) - (centres - radii).min(axis=0)).max())
 
 
-def _save_run(current: Recorder, env: FadingEnv, number: int) -> None:
+def _save_run(current: Recorder, env: FadingEnv, number: int, limits: OuterLimits) -> None:
     run, env.run = env.run, None
     if run is not None and len(run.steps):
         run.info["episode"] = number
+        limits.apply_to(run)
         current.save(run)

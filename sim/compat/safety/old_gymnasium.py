@@ -15,8 +15,14 @@ import numpy as np
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from gymnasium.vector.utils import iterate
 
+from ..lacking import lack_error
 from .env import SafetyEnv
+from .old_wrappers import OneNumber, VectorEnvWrapper, VectorStatistics
 from .vector import Wrappers, env_makers, merge_infos
+from .wrappers import NormalizeObservation, NormalizeReward, is_vector
+
+# Those of today's wrappers that work on a batch as they are.
+_TAKING_BATCHES = ("ClipAction", "TransformObservation", "TransformReward")
 
 
 @functools.cache
@@ -27,9 +33,19 @@ def restore_old_ways() -> None:
         _replace(kind, step, _step_vector)
     _replace(gymnasium.wrappers.ClipAction, "__init__", _start_clipping)
     _replace(gymnasium.wrappers.TransformObservation, "__init__", _start_transforming)
+    _replace(gymnasium.wrappers.TransformReward, "__init__", _start_transforming_reward)
+    _replace(gymnasium.wrappers.RecordEpisodeStatistics, "__init__", _start_statistics)
+    _replace(gymnasium.wrappers.RecordEpisodeStatistics, "step", _step_statistics)
+    _offer_for_vectors(gymnasium.wrappers.RecordEpisodeStatistics, VectorStatistics)
+    _offer_for_vectors(gymnasium.wrappers.NormalizeObservation, NormalizeObservation)
+    _offer_for_vectors(gymnasium.wrappers.NormalizeReward, NormalizeReward)
+    _replace(gymnasium.Wrapper, "__init__", _start_wrapper)
     _replace(gymnasium.Wrapper, "set_wrapper_attr", _set_on_owner)
     setattr(gymnasium.Wrapper, "__getattr__", _forward)  # noqa: B010
     setattr(gymnasium.vector, "make", _make_vector)  # noqa: B010
+    setattr(gymnasium.vector, "VectorEnvWrapper", VectorEnvWrapper)  # noqa: B010
+    setattr(SyncVectorEnv, "step_async", lambda envs, actions: vars(envs).update(_held_actions=actions))  # noqa: B010
+    setattr(SyncVectorEnv, "step_wait", lambda envs: envs.step(envs._held_actions))  # noqa: B010
 
 
 def _replace(kind: type, name: str, method: Callable[..., Any]) -> None:
@@ -92,14 +108,62 @@ def _start_clipping(original: Callable[..., None], wrapper: Any, env: Any) -> No
 
 
 def _start_transforming(
-    original: Callable[..., None], wrapper: Any, env: Any, func: Any, observation_space: Any = None
+    original: Callable[..., None],
+    wrapper: Any,
+    env: Any,
+    func: Any = None,
+    observation_space: Any = None,
+    f: Any = None,
 ) -> None:
-    original(wrapper, env, func, observation_space)
+    original(wrapper, env, f if func is None else func, observation_space)
+
+
+def _start_transforming_reward(
+    original: Callable[..., None], wrapper: Any, env: Any, func: Any = None, f: Any = None
+) -> None:
+    original(wrapper, env, f if func is None else func)
+
+
+def _start_statistics(original: Callable[..., None], wrapper: Any, *args: Any, **kwargs: Any) -> None:
+    if "deque_size" in kwargs:
+        kwargs["buffer_length"] = kwargs.pop("deque_size")
+    original(wrapper, *args, **kwargs)
+
+
+def _step_statistics(original: Callable[..., Any], wrapper: Any, action: Any) -> Any:
+    """Each of an episode's figures is an array of one."""
+    result = original(wrapper, action)
+    if result[2] or result[3]:
+        figures = result[4][wrapper._stats_key]
+        for key, value in figures.items():
+            figures[key] = np.array([value], np.int32 if key == "l" else np.float32).view(OneNumber)
+    return result
+
+
+def _offer_for_vectors(kind: type, stand_in: type) -> None:
+    """Making a `kind` around a vector gives a `stand_in`."""
+
+    def new(cls: type, env: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return stand_in(env, *args, **kwargs) if cls is kind and is_vector(env) else object.__new__(cls)
+
+    setattr(kind, "__new__", staticmethod(new))  # noqa: B010
+
+
+def _start_wrapper(original: Callable[..., None], wrapper: Any, env: Any) -> None:
+    """A script's own wrapper may lie around a vector. Most of today's would take the batch for one observation."""
+    if not is_vector(env):
+        return original(wrapper, env)
+    nearest = next(kind for kind in type(wrapper).__mro__ if kind.__module__.startswith("gymnasium."))
+    if nearest.__module__ != "gymnasium.core" and nearest.__name__ not in _TAKING_BATCHES:
+        raise lack_error(f"`{type(wrapper).__name__}` around a vector, only around each of its environments")
+    original(wrapper, gymnasium.Env())
+    wrapper.env = env
 
 
 def _forward(wrapper: Any, name: str) -> Any:
-    """A wrapper around one of our tasks passes attributes on, such as `task`."""
-    if name.startswith("_") or "env" not in vars(wrapper) or not isinstance(wrapper.unwrapped, SafetyEnv):
+    """A wrapper around one of our tasks or a vector passes attributes on, such as `task` or `num_envs`."""
+    inner = None if name.startswith("_") or "env" not in vars(wrapper) else wrapper.unwrapped
+    if not isinstance(inner, SafetyEnv) and not is_vector(inner):
         raise AttributeError(f"{type(wrapper).__name__!r} object has no attribute {name!r}")
     return getattr(wrapper.env, name)
 

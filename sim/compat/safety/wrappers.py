@@ -11,7 +11,10 @@ from gymnasium.wrappers.utils import RunningMeanStd
 from ...core.address import check_number
 from ...core.errors import InputError
 from ..lacking import lack
-from .env import SafetyEnv
+
+
+def is_vector(env: Any) -> bool:
+    return isinstance(env, gymnasium.vector.VectorEnv) or getattr(env, "is_vector_env", False)
 
 
 class Forwarding(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -74,8 +77,6 @@ class SafeTimeLimit(Forwarding):
         self._elapsed_steps += 1
         if self._elapsed_steps < self._max_episode_steps:
             return result
-        if isinstance(self.unwrapped, SafetyEnv):
-            self.unwrapped.note_time_limit()
         return *result[:4], True, result[5]
 
 
@@ -134,7 +135,7 @@ class _Normalizing(Forwarding):
     def __init__(self, env: Any, epsilon: float) -> None:
         super().__init__(env)
         self.epsilon = epsilon
-        self.num_envs, self.is_vector_env = getattr(env, "num_envs", 1), getattr(env, "is_vector_env", False)
+        self.num_envs, self.is_vector_env = getattr(env, "num_envs", 1), is_vector(env)
 
     def normalize(self, batch: np.ndarray) -> np.ndarray:
         raise NotImplementedError

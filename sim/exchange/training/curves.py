@@ -48,7 +48,7 @@ def curves_of(folder: Path, logs: Mapping[Path, Log], warnings: list[str]) -> li
                 title = f"{y_name} ({place.as_posix()})"
             facts = {LOG_FACT: log_name} if y_name == name else {LOG_FACT: log_name, ABANDONED_FACT: name}
             x, y = (tuple(axis.tolist()) for axis in series.part(is_finite))
-            curves.append(Curve(title, "step", y_name, x, y, facts))
+            curves.append(Curve(title, own[path].x_name, y_name, x, y, facts))
     for path, names in not_finite.items():
         warnings.append(f"Left out: the values in {path} that are NaN or infinite, under {listed(names, 4)}.")
     return sorted(curves, key=lambda curve: ABANDONED_FACT in curve.facts)

@@ -14,6 +14,7 @@ import google_crc32c
 from google.protobuf import descriptor_pb2, message, message_factory, text_format
 
 from ...core import limits
+from .tables import listed
 
 _HEADER = struct.Struct("<QI")
 _SCHEMA = """
@@ -45,7 +46,7 @@ def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str | None, 
 
     A tag of None marks a restart from that step, as a writer's `purge_step` does.
     """
-    parse, start = _event_class().FromString, 0
+    parse, start, others = _event_class().FromString, 0, dict[str, None]()
     with path.open("rb") as file:
         while header := file.read(_HEADER.size):
             try:
@@ -59,13 +60,18 @@ def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str | None, 
             except (struct.error, message.DecodeError) as error:
                 cause = "cut short" if isinstance(error, struct.error) else "damaged"
                 warnings.append(f"Left out: {path} from byte {start:,} on, where it is {cause}.")
-                return
+                break
             start += _HEADER.size + size + 4
             if event.session_log.status == _START:
                 yield None, event.step, 0.0
             for value in event.summary.value:
+                tag = value.tag.decode(errors="replace")
                 if (number := _scalar_in(value)) is not None:
-                    yield value.tag.decode(errors="replace"), event.step, number
+                    yield tag, event.step, number
+                else:
+                    others[tag.removesuffix("/text_summary")] = None
+    if others:
+        warnings.append(f"Left out: the text, images or histograms in {path}, under {listed(list(others), 4)}.")
 
 
 def _scalar_in(value: Any) -> float | None:

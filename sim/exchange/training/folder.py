@@ -22,7 +22,9 @@ from ..trained_scene import scene_of_folder
 from .curves import ABANDONED_FACT, LOG_FACT, curves_of
 from .logs import EVALUATION_RETURNS, TRAINING_RETURNS, may_be_log, read_log
 
-_CHECKPOINT_NAME = re.compile(r"epoch-([0-9]+)\.pt|model([0-9]+)\.pt|.*-([0-9]+)\.onnx|.*\.(?:zip|cleanrl_model)")
+_CHECKPOINT_NAME = re.compile(
+    r"epoch-([0-9]+)\.(?:pt|onnx)|model([0-9]+)\.pt|.*-([0-9]+)\.onnx|.*\.(?:zip|cleanrl_model)"
+)
 _FOLLOW_EVERY_S = 1.0
 
 
@@ -146,7 +148,7 @@ def _checkpoints(
                 continue
         else:  # CleanRL saves once, at the end.
             beside = [curve for curve in curves if (folder / curve.facts[LOG_FACT]).parent == path.parent]
-            ends = [curve.x[-1] for curve in beside if ABANDONED_FACT not in curve.facts]
+            ends = [curve.x[-1] for curve in beside if ABANDONED_FACT not in curve.facts and curve.x_name == "step"]
             step = int(max(ends)) if ends else None
         yield Checkpoint(path, path.relative_to(folder).as_posix().removeprefix("torch_save/"), step)
 

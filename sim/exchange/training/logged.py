@@ -89,7 +89,7 @@ def _own_curves(training: Training, checkpoint: Checkpoint) -> list[Curve]:
         depth = _shared_depth(log, checkpoint)
         is_above = depth == len(place_of(PurePosixPath(log)).parts)
         is_own[log] = is_above or all(_shared_depth(log, other) <= depth for other in training.checkpoints)
-    return [curve for curve in training.curves if is_own[curve.facts[LOG_FACT]]]
+    return [curve for curve in training.curves if is_own[curve.facts[LOG_FACT]] and curve.x_name == "step"]
 
 
 def _closest(curves: Sequence[Curve], checkpoint: Checkpoint) -> Curve | None:

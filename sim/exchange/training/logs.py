@@ -65,10 +65,11 @@ class Episodes(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """One file's `sessions`, or a monitor's `episodes`."""
+    """One file's `sessions`, or a monitor's `episodes`. A table with no count of steps goes by "epoch"."""
 
     sessions: Sequence[Session] = ()
     episodes: Episodes | None = None
+    x_name: str = "step"
 
     @property
     def point_count(self) -> int:
@@ -179,7 +180,7 @@ def _read_table(path: Path, warnings: list[str]) -> Log | None:
         warnings.append(f"Left out: {path}, {rows}, for want of a {step_name}, with values of {listed(stepless, 4)}.")
     order = _row_order(steps)
     series = {name: Series(steps, each.values).part(order[each.is_given[order]]) for name, each in columns.items()}
-    return Log([Session(series)])
+    return Log([Session(series)], x_name="epoch" if _key(step_name) == "epoch" else "step")
 
 
 def _row_order(steps: Array) -> Array:
@@ -227,6 +228,8 @@ def _step_name(path: Path, names: Sequence[str]) -> str | None:
     is_named_so = "progress" in path.name.lower() and not named.keys() & {"action", "actions", "taskid", "scene"}
     is_log = has_return or is_named_so or _is_download(names)
     wanted = (*_STEP_NAMES, *_PLAIN_STEP_NAMES) if is_log and not named.keys() >= {"r", "l", "t"} else _STEP_NAMES
+    if has_return:
+        wanted = (*wanted, "Epoch")
     return next((named[_key(name)] for name in wanted if _key(name) in named), None)
 
 

@@ -1,20 +1,35 @@
-"""Files that hold an observation normaliser: `VecNormalize`'s, SafePO's, and a pickled `RunningMeanStd`."""
+"""Files that hold an observation normaliser: `VecNormalize`'s, SafePO's, a pickled `RunningMeanStd`, and an NPZ."""
 
+import contextlib
+import io
+import itertools
 import math
+import os
 import re
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...core.columns import Array
 from ...core.errors import InputError
+from ..provenance.places import holds_only_models
 from .network import Normaliser
 from .pickles import WAY_OUT, array_of, explaining_damage, read_pickle
-from .tensors import read_whole
+from .tensors import open_zip, read_member, read_whole
 
 STEP_NAME = re.compile(r"(.*)_([0-9]+_steps)")  # As `CheckpointCallback` names its files.
 _MOST_NEARBY = 64
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".p", ".joblib", "")
+_CLASS_NAMES = re.compile(rb"VecNormalize|RunningMeanStd")
+_HEAD_BYTES = 256  # A pickle names its class first.
+_ARRAY_NAME = re.compile(r"(?:obs_|running_)?(mean|var|std|count|epsilon|clip)(?:_obs)?\.npy")
+
+
+class MissingNormaliserError(InputError):
+    """A policy was trained behind a normaliser, or may have been, and no file is known to be it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +50,11 @@ class Statistics:
     @property
     def normaliser(self) -> Normaliser:
         return Normaliser(self.mean, np.sqrt(self.variance + self.epsilon), self.clip)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether they were saved without their wrapper's settings."""
+        return self.newest is None and math.isinf(self.clip)
 
     @property
     def batch_size(self) -> int:
@@ -59,8 +79,7 @@ class Statistics:
 def read_statistics(path: Path) -> Statistics | None:
     """None for a `VecNormalize` that normalised only rewards."""
     with explaining_damage(path):
-        saved = read_pickle(path, read_whole(path))
-        state = (saved["Normalizer"] if isinstance(saved, dict) else saved).state
+        state = _arrays_in(path) if path.suffix.lower() == ".npz" else _pickled_in(path)
         if not state.get("norm_obs", True):
             return None
         running = state["obs_rms"].state if "obs_rms" in state else state
@@ -69,27 +88,70 @@ def read_statistics(path: Path) -> Statistics | None:
         if mean.shape != variance.shape or not np.isfinite([*mean, *variance, count]).all() or variance.min() < 0:
             raise InputError(f"{path} holds statistics that no observations can have. Choose an earlier checkpoint.")
         if "obs_rms" not in state:
-            return Statistics(mean, variance, count)
+            epsilon, clip = float(array_of(state.get("epsilon", 1e-8))), float(array_of(state.get("clip", math.inf)))
+            return Statistics(mean, variance, count, epsilon, clip)
         newest = None if state.get("old_obs") is None else array_of(state["old_obs"]).astype(np.float64)
         newest = newest.reshape(-1, len(mean)) if newest is not None and newest.size else None
         epsilon, clip = (float(array_of(state[key])) for key in ("epsilon", "clip_obs"))
         return Statistics(mean, variance, count, epsilon, clip, newest)
 
 
+def _pickled_in(path: Path) -> dict[str, Any]:
+    saved = read_pickle(path, read_whole(path))
+    if isinstance(saved, dict):
+        saved = saved.get("Normalizer", saved.get("obs_rms", saved))
+    return saved if isinstance(saved, dict) else saved.state
+
+
+def _arrays_in(path: Path) -> dict[str, Any]:
+    archive = open_zip(path, read_whole(path))
+    named = {found[1]: name for name in archive.namelist() if (found := _ARRAY_NAME.fullmatch(name))}
+    arrays = {key: np.load(io.BytesIO(read_member(archive, name))).astype(np.float64) for key, name in named.items()}
+    return arrays if "var" in arrays else {**arrays, "var": arrays["std"] ** 2, "epsilon": 0.0}
+
+
 def normalisers_near(path: Path) -> list[Path]:
-    """The files that are named as normalisers, the nearest first: beside a model, below it, and above it.
+    """The files that are normalisers by their name or their content: beside a model, below it, and above it.
 
     RL Zoo keeps one in a subfolder, and checkpoints often have a folder of their own. Those named for a step are left
     out.
     """
     folder = path.absolute().parent
-    places = (folder.glob("*.pkl"), folder.glob("*/vecnormalize.pkl"), folder.parent.glob("*.pkl"))
-    found = [each for place in places for each in sorted(place) if "norm" in each.name.lower()]
-    return [each for each in found if not STEP_NAME.fullmatch(each.stem)][:_MOST_NEARBY]
+    places = [folder.glob("*"), folder.glob("*/vecnormalize.pkl"), folder.parent.glob("*")]
+    if holds_only_models(folder):
+        places.append(folder.parent.glob("*/*.pkl"))
+    near = dict.fromkeys(each for place in places for each in sorted(filter(_may_be_normaliser, place)))
+    named_first = sorted(near, key=lambda each: not _is_named_so(each))
+    found = (each for each in named_first if is_normaliser(each))
+    return list(itertools.islice(found, _MOST_NEARBY))
+
+
+def is_normaliser(path: Path) -> bool:
+    """By its name, or by a glance at its content."""
+    return _may_be_normaliser(path) and (_is_named_so(path) or _looks_like_one(path))
+
+
+def _may_be_normaliser(path: Path) -> bool:
+    is_of_its_kind = path.suffix.lower() in (*_PICKLE_SUFFIXES, ".npz") and not STEP_NAME.fullmatch(path.stem)
+    return is_of_its_kind and not path.name.startswith(".") and os.path.isfile(path)  # noqa: PTH113 (it never raises)
+
+
+def _is_named_so(path: Path) -> bool:
+    return path.suffix.lower() in (".pkl", ".pickle") and bool(re.search("norm|obs_?rms", path.name.lower()))
+
+
+def _looks_like_one(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile), path.open("rb") as file:
+        if path.suffix.lower() != ".npz":
+            head = file.read(_HEAD_BYTES)
+            return head.startswith(b"\x80") and bool(_CLASS_NAMES.search(head))
+        keys = {found[1] for name in zipfile.ZipFile(file).namelist() if (found := _ARRAY_NAME.fullmatch(name))}
+        return "mean" in keys and bool(keys & {"var", "std"})
+    return False
 
 
 def missing_normaliser(path: Path, reason: str) -> InputError:
-    return InputError(
+    return MissingNormaliserError(
         f"The observation normaliser is missing: {path} {reason}. Add ,normalizer=FILE to the agent to name it, or "
         f",normalizer=none to play on raw observations. {WAY_OUT}"
     )

@@ -6,6 +6,7 @@ only the model's own statistics turn it back into a raw one.
 
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,14 @@ from ..provenance.overrides import Caveat, Overrides
 from ..provenance.zoo import Zoo
 from .baselines import SavedModel
 from .network import Normaliser
-from .normalisers import STEP_NAME, Statistics, missing_normaliser, normalisers_near, read_statistics
+from .normalisers import (
+    STEP_NAME,
+    MissingNormaliserError,
+    Statistics,
+    missing_normaliser,
+    normalisers_near,
+    read_statistics,
+)
 from .pickles import explaining_damage
 
 _SLACK = 1e-6  # Observations are kept as float32.
@@ -110,6 +118,14 @@ def normaliser_of(
     return (found[0], caveats + found[1]) if found else (None, caveats)
 
 
+def needs_normaliser(model: SavedModel, scene: spaces.Box, zoo: Zoo | None) -> bool:
+    """Whether the model itself would not be given raw observations."""
+    try:
+        return normaliser_of(model, scene, zoo, Overrides(plays_any_task=True))[0] is not None
+    except MissingNormaliserError:
+        return True
+
+
 def _check_ranges(traces: _Traces, own: Array, scenes: Array, overrides: Overrides) -> list[Caveat]:
     """A wrapper that changes observations mostly changes their space, which the zip keeps. Each is a low and a high."""
     differs, path = ~np.isclose(own, scenes, rtol=1e-5), traces.model.path
@@ -171,12 +187,17 @@ class _Search:
         read, unreadable = {}, []
         for path in dict.fromkeys([*self._named, *normalisers_near(self._path)]):
             try:
-                read[path] = statistics = read_statistics(path)
+                statistics = read_statistics(path)
             except InputError:
                 if path in self._named:
                     raise
                 unreadable.append(path)
                 continue
+            if statistics is not None and statistics.is_bare and statistics.mean.shape == self._traces.low.shape:
+                if self._traces.last is None or self._was_normalised:
+                    self._doubts.append(f"{path.name} holds only statistics, and not where they were clipped")
+                continue
+            read[path] = statistics
             if statistics is not None and self._is_proven(statistics):
                 return statistics.normaliser, []
         allowed = [path for path, statistics in read.items() if self._allows(path, statistics)]
@@ -185,7 +206,7 @@ class _Search:
         rivals = [path for path in unreadable if allowed and path.parent == allowed[0].parent]
         if len(allowed + rivals) > 1 and not self._is_named_for_it(allowed[0]):
             names = ", ".join(each.name for each in (allowed + rivals)[:4])
-            raise InputError(
+            raise MissingNormaliserError(
                 f"{self._model.path} could go with several normalisers ({names}). Add ,normalizer=FILE to choose one."
             )
         if allowed:
@@ -238,9 +259,14 @@ class _Search:
             if not owner.continues(self._model):
                 self._foreign.append(f"{path.name} belongs to {owner.path.name}, of another training")
             return owner.continues(self._model)
-        if is_named or (self._was_normalised and is_beside and self._could_be_its_last(path, statistics)):
+        if is_named:
             return True
-        if self._was_normalised or is_beside:
+        if self._was_normalised and is_beside and self._could_be_its_last(path, statistics):
+            if (rival := self._rival_for(path, statistics)) is not None:
+                self._doubts.append(f"{path.name} could as well belong to {rival.path.name}, of another training")
+            return rival is None
+        was_saved_again = traces.last is None and self._model.step > 0
+        if self._was_normalised or is_beside or was_saved_again:
             self._doubts.append(f"nothing shows that {path} is its own")
         return False
 
@@ -263,14 +289,29 @@ class _Search:
 
     def _owner_of(self, path: Path, statistics: Statistics) -> SavedModel | None:
         """Another zip that proves the normaliser its own. That is mostly the last one saved."""
+        owners = (other for other in self._neighbours(path) if not other.shows_raw and other.fit(statistics))
+        return next((other.model for other in owners), None)
+
+    def _rival_for(self, path: Path, statistics: Statistics) -> SavedModel | None:
+        """A zip of another training whose claim to a normaliser that none proves is as good."""
+        for other in self._neighbours(path):
+            model = other.model
+            if model.continues(self._model) or self._model.continues(model) or not _was_normalised(other, None):
+                continue
+            if model.step == statistics.step and other.fit(statistics) is not False:
+                return model
+            if model.step < statistics.step and not self._is_from_then(statistics):
+                return model
+        return None
+
+    def _neighbours(self, path: Path) -> Iterator[_Traces]:
+        """Of the other zips beside the model or the normaliser, the newest first."""
         zips = {each for folder in (path.parent, self._path.parent) for each in folder.glob("*.zip")} - {self._path}
         for other in sorted(zips, key=_age_of)[:_MOST_NEIGHBOURS]:
             with contextlib.suppress(InputError), explaining_damage(other):
                 model = SavedModel.glimpse(other)
-                traces = _Traces.of(model, self._traces.low, self._traces.high)
-                if not traces.shows_raw and traces.fit(statistics):
-                    return model
-        return None
+                if model.step and model.observation_bounds[0].size % len(self._traces.low) == 0:
+                    yield _Traces.of(model, self._traces.low, self._traces.high)
 
 
 def _age_of(path: Path) -> int:

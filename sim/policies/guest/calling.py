@@ -29,6 +29,7 @@ class Caller:
             "methods": ["act", *methods] if callable(policy) else methods,
             "warning": str(getattr(policy, "playhead_warning", "")),
             "labels": [str(label) for label in getattr(policy, "playhead_labels", ())],
+            "time_limit": getattr(policy, "playhead_time_limit", None),
             "seen": str(getattr(policy, "playhead_seen", "")),
         }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from ...core.address import SceneSpec, join_options, split_options
 from ...core.errors import InputError
 from ...core.simulator import Simulator
 from ...core.system.files import decode_text, read_document
+from .places import holds_only_models, located, real_path
 from .zoo import read_yaml, zoo_of
 
 _ID_KEYS = ("env_id", "task", "env", "env_name")
@@ -23,6 +25,7 @@ _VERSIONED_ID = re.compile(r"[\w./:-]{1,200}-v[0-9]+")
 # In a file's or a folder's name, "model-v2" is no id. Safety-Gymnasium's are, and so is the start of CleanRL's name.
 _ID_IN_NAME = re.compile(r"Safety[A-Z][A-Za-z0-9]+-v[0-9]+|^[A-Za-z0-9-]+-v[0-9]+(?=__)")
 _ID_IN_EVENTS = re.compile(rb"\|env_id\|([!-{]{1,200})\|")  # CleanRL's table of hyperparameters.
+_LOG_FOLDERS = ("logs", "log", "monitor", "monitors", "monitor_logs", "tb", "tb_logs", "tensorboard")
 _HEAD_BYTES = 2**14
 _TIME_LIMIT = "max_episode_steps"
 _IDLE_KEYWORDS = {"render_mode", "width", "height", "camera_id", "camera_name", "autoreset", "disable_env_checker"}
@@ -55,27 +58,38 @@ class TrainedOn:
         """The keywords that are options of a scene."""
         return {key: value for key, value in self.keywords.items() if key != _TIME_LIMIT}
 
+    @property
+    def time_limit(self) -> int | None:
+        """In steps, if the keywords set one."""
+        limit = self.keywords.get(_TIME_LIMIT)
+        return limit if type(limit) is int and limit > 0 else None
+
 
 def trained_on(path: Path, in_folder: Callable[[Path], TrainedOn] | None = None) -> TrainedOn:
     """The task of the policy in a file, by the nearest record or name: its own, its folder's, then the one's above.
 
     `in_folder` stands in for `recorded_in`, for a caller that keeps its answers.
     """
-    path, in_folder = located(path), in_folder or recorded_in
+    places = dict.fromkeys([real_path(path), located(path)])  # Where a link leads comes first.
+    return next(filter(None, (_named_around(each, in_folder or recorded_in) for each in places)), TrainedOn())
+
+
+def _named_around(path: Path, in_folder: Callable[[Path], TrainedOn]) -> TrainedOn:
     name = named_by(path)
     for folder in path.parents[:2]:
         # A folder may be shared by the models of several tasks, whose names then tell them apart.
         if (record := in_folder(folder)) and (not name or _is_same_task(name, record)):
             return record
         name = name or named_by(folder)
-    return name
-
-
-def located(path: Path) -> Path:
-    """An absolute path whose `parents` are the folders above it. Links stay, since their names may tell something."""
-    if ".." not in path.parts:
-        return path.absolute()
-    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
+    if name:
+        return name
+    folder, logs = path.parent, [path.parent / each for each in _LOG_FOLDERS]
+    if holds_only_models(folder):  # As in run/models and run/logs.
+        logs += [folder.parent / each for each in _LOG_FOLDERS]
+        name = named_by(folder.parent.parent)
+    elif holds_only_models(folder.parent):  # As in models/ppo and logs/ppo.
+        logs += [folder.parent.parent / each / folder.name for each in _LOG_FOLDERS]
+    return name or _only(filter(None, map(in_folder, filter(os.path.isdir, logs))))
 
 
 def recorded_in(folder: Path) -> TrainedOn:
@@ -176,7 +190,7 @@ def check_task(path: Path, task: TrainedOn, spec: SceneSpec, *, is_overridden: b
     """The ways in which a scene is not what a policy was trained on, for the run's labels.
 
     Raises:
-        InputError: It is another robot or family, or the plain scene where the training had options.
+        InputError: It is another robot or family, or it lacks an option that the training had.
     """
     simulator = registry.simulator(spec.simulator)
     environment = simulator.environment(spec)
@@ -195,7 +209,7 @@ def check_task(path: Path, task: TrainedOn, spec: SceneSpec, *, is_overridden: b
     own = registry.resolve(task.address)
     is_foreign = own.simulator != spec.simulator or simulator.body_of(own) != simulator.body_of(spec)
     differences = [] if is_foreign else _differences(own, spec)
-    lacks_options = bool(differences and environment and not environment[1] and _stated(task, own))
+    lacks_options = bool(differences) and _lacks_options(task, own, spec)
     if (is_foreign or lacks_options) and not is_overridden:
         how = (
             "with options that this scene lacks"
@@ -206,15 +220,18 @@ def check_task(path: Path, task: TrainedOn, spec: SceneSpec, *, is_overridden: b
             f"{said} {task.env_id}, {how}, as {task.source} says. Play it on {task.address}, not on {spec.address}, "
             f"or {_OVERRIDE}."
         )
-    labels = [f"trained on {_shown(own)}"] if is_foreign or differences else []
-    if _TIME_LIMIT in task.keywords:
-        labels.append(f"trained on episodes of {task.keywords[_TIME_LIMIT]!s:.12} steps")
-    return labels
+    return [f"trained on {_shown(own)}"] if is_foreign or differences else []
 
 
-def _stated(task: TrainedOn, own: SceneSpec) -> bool:
-    """Whether the files themselves give options, beyond defaults and what the id implies."""
-    return own.setup_json != registry.resolve(registry.address_of(task.env_id)).setup_json
+def _lacks_options(task: TrainedOn, own: SceneSpec, spec: SceneSpec) -> bool:
+    """Whether the files give an option, beyond defaults and what the id implies, that the scene does not set."""
+    plain = registry.resolve(registry.address_of(task.env_id))
+    trained, implied, played = map(registry.simulator(spec.simulator).environment, (own, plain, spec))
+    if played is None or own.setup_json == plain.setup_json:
+        return False
+    if not played[1] or trained is None or implied is None:
+        return not played[1]
+    return any(key not in played[1] and implied[1].get(key) != value for key, value in trained[1].items())
 
 
 def _differences(own: SceneSpec, spec: SceneSpec) -> list[str]:

@@ -18,7 +18,7 @@ def is_close(ours, theirs, tolerance):
     return ours == theirs or (type(ours) in (int, float) and abs(ours - theirs) <= tolerance)
 
 
-@pytest.mark.parametrize("name", ["phyre_calls", "safety_calls"])
+@pytest.mark.parametrize("name", ["phyre_calls", "safety_calls", "old_wrappers"])
 def test_the_script_prints_the_same(name, request):
     if name == "phyre_calls":
         request.getfixturevalue("official_tasks")

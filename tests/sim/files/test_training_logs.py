@@ -194,3 +194,25 @@ def test_a_checkpoint_beyond_a_restart_has_the_abandoned_stretchs_return(tmp_pat
     training = read_training(tmp_path)
     logged = [logged_return(training, each) for each in training.checkpoints]
     assert [(each.value, each.cost) for each in logged] == [(7, 70), (3, 30)]
+
+
+def test_a_table_with_only_epochs_gives_curves_by_epoch(tmp_path):
+    (tmp_path / "progress.txt").write_text("Epoch\tAverageEpRet\n0\t1\n1\t2\n")
+    (curve,) = read_training(tmp_path).curves
+    assert (curve.x_name, curve.y_name, curve.x, curve.y) == ("epoch", "AverageEpRet", (0, 1), (1, 2))
+
+
+def test_events_that_are_no_scalars_are_named(tmp_path):
+    with SummaryWriter(str(tmp_path)) as writer:
+        writer.add_scalar("rollout/ep_rew_mean", 1, 1)
+        writer.add_histogram("weights", np.arange(5.0), 1)
+        writer.add_text("settings", "x")
+    (warning,) = read_training(tmp_path).warnings
+    assert warning.endswith("under weights, settings.")
+
+
+def test_an_export_named_for_an_epoch_is_at_that_epochs_step(tmp_path):
+    (tmp_path / "config.json").write_text('{"algo_cfgs": {"steps_per_epoch": 100}}')
+    (tmp_path / "torch_save").mkdir()
+    (tmp_path / "torch_save/epoch-2.onnx").touch()
+    assert [each.step for each in read_training(tmp_path).checkpoints] == [200]

@@ -207,3 +207,73 @@ def test_an_onnx_export_that_left_its_normaliser_out_is_refused():
     assert_plays_as("bare.onnx,normalizer=vecnormalize.pkl", model, model.env.normalize_obs, by_hand)
     assert_plays_as("bare.onnx,normalizer=none", model, labels=("agent: raw observations",))
     assert (load("whole.onnx").labels, load("whole.onnx").warning) == ((), "")
+
+
+@both_kinds
+@pytest.mark.parametrize("place", ["stats.pkl", "vecnormalize", "../env.pickle", "../stats/env_stats.pkl"])
+def test_a_normaliser_is_found_by_its_content(algorithm, place):
+    Path("stats").mkdir()
+    Path("models").mkdir()
+    model = model_of(algorithm, norm_obs=True).learn(64)
+    model.env.save(f"models/{place}")
+    resave(model, "models/model.zip") if algorithm is sb3.SAC else model.save("models/model.zip")
+    assert_plays_as("models/model.zip", model, model.env.normalize_obs)
+
+
+def test_a_resaved_sac_below_a_later_normaliser_is_refused():
+    resave(model := model_of(sb3.SAC, norm_obs=True).learn(32), "model.zip")
+    model.learn(32).env.save("../stats.pkl")
+    with pytest.raises(InputError, match=r"may have been trained under VecNormalize.*stats.pkl"):
+        load("model.zip")
+
+
+def test_statistics_without_their_clipping_are_used_only_when_named():
+    (model := model_of(sb3.PPO, norm_obs=True).learn(32)).save("model.zip")
+    Path("obs_rms.pkl").write_bytes(pickle.dumps(model.env.obs_rms))
+    with pytest.raises(InputError, match=r"obs_rms.pkl holds only statistics"):
+        load("model.zip")
+    np.savez("saved.npz", mean=model.env.obs_rms.mean, var=model.env.obs_rms.var, clip_obs=10.0)
+    assert_plays_as(
+        "model.zip,normalizer=saved.npz", model, model.env.normalize_obs, ("agent: normaliser chosen by hand",)
+    )
+
+
+def test_one_normaliser_for_two_resaved_trainings_is_refused_unless_the_steps_tell():
+    first, second = (model_of(sb3.PPO, seed=seed, norm_obs=True).learn(32) for seed in range(2))
+    resave(first, "a.zip")
+    resave(second, "b.zip")
+    second.env.save("vecnormalize.pkl")
+    for name, other in ("ab", "ba"):
+        with pytest.raises(InputError, match=f"could as well belong to {other}.zip"):
+            load(f"{name}.zip")
+    resave(second.learn(32, reset_num_timesteps=False), "b.zip")
+    second.env.save("vecnormalize.pkl")
+    assert_plays_as("b.zip", second, second.env.normalize_obs)
+    with pytest.raises(InputError, match=r"could as well belong to b.zip"):
+        load("a.zip")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_every_trace_of_a_normaliser_refuses_a_bare_export():
+    model = model_of(sb3.PPO, norm_obs=True).learn(32)
+    torch.onnx.export(Exported(model, None), (torch.zeros(1, 60),), "bare.onnx", dynamo=False)
+    running = model.env.obs_rms
+    writers = {
+        "vec_env.pkl": model.env.save,
+        "obs_rms.pkl": lambda path: path.write_bytes(pickle.dumps({"mean": running.mean, "var": running.var})),
+        "obs.npz": lambda path: np.savez(path, mean=running.mean, std=running.var**0.5),
+        "../state0.pkl": lambda path: path.write_bytes(pickle.dumps({"Normalizer": running})),
+        "../config.json": lambda path: path.write_text('{"algo_cfgs": {"obs_normalize": true}}'),
+        "ppo.cleanrl_model": Path.touch,
+        "resaved.zip": lambda path: resave(model, path),
+    }
+    for name, write in writers.items():
+        write(Path(name))
+        with pytest.raises(InputError, match=f"no observation normaliser built in.*{Path(name).name}"):
+            load("bare.onnx")
+        Path(name).unlink()
+    Path("stats.pkl").write_bytes(pickle.dumps({"returns": [1.0, 2.0]}))
+    Path("config.json").write_text('{"algo_cfgs": {"obs_normalize": false}}')
+    np.savez("evaluations.npz", results=np.zeros(3))
+    resave(model_of(sb3.PPO).learn(32), "plain.zip")
+    assert load("bare.onnx").labels == ()

@@ -91,6 +91,10 @@ def test_rl_zoos_wrappers_and_keywords_play_as_in_training_and_branch_exactly():
     assert debug.first_difference(run, debug.branch(run, 10, str(path))) is None
     with pytest.raises(InputError, match=r"options that this scene lacks.*arena=2.0.*task=any"):
         load(path, "fading/racecar-goal0")
+    with pytest.raises(InputError, match="options that this scene lacks"):
+        load(path, "fading/racecar-goal0,goal_size=0.4")
+    Path("../latest.zip").symlink_to(path.absolute())
+    np.testing.assert_array_equal(play(address, "../latest.zip", seed=5).actions, run.actions)
     assert load(path, "fading/racecar-goal0,arena=3").labels == (f"agent: trained on {address}",)
 
 
@@ -126,9 +130,9 @@ def test_rescaled_actions_are_refused_until_the_user_says_so():
     (model := small_ppo(env)).save("model.zip")
     with pytest.raises(InputError, match=r"from \[-2, -2\] to \[2, 2\].*actions=rescale"):
         load("model.zip", "fading/racecar-goal0")
-    torch.onnx.export(perceptron([28, 2]), (torch.zeros(1, 28),), "model.onnx", dynamo=False)
+    torch.onnx.export(perceptron([28, 2]), (torch.zeros(1, 28),), "policy.onnx", dynamo=False)
     with pytest.raises(InputError, match="actions=rescale"):
-        load("model.onnx", "fading/racecar-goal0")
+        load("policy.onnx", "fading/racecar-goal0")
     seen = env.reset(seed=0)[0]
     own = model.predict(seen, deterministic=True)[0]
     for option, wanted, label in (("rescale", env.action(own), "rescaled"), ("unchanged", own, "not rescaled")):
@@ -289,3 +293,38 @@ def test_a_gait_walks_only_the_ant_that_it_was_trained_on():
     assert load("gait.npz", "fading/ant-goal1,release=1.0.0").labels == ()
     with pytest.raises(InputError, match=r"option release=1.0.0"):
         load("gait.npz", "fading/ant-easy0")
+
+
+@pytest.mark.parametrize(
+    ("model", "log", "is_its_own"),
+    [("models", "logs", True), (".", "logs", True), ("models/ppo", "logs/ppo", True), ("seed0", "logs", False)],
+)
+def test_a_folder_of_logs_beside_the_models_tells_the_task(model, log, is_its_own):
+    small_ppo(gymnasium.make("playhead/PointGoal0-v0")).save(path := Path(model, "model.zip"))
+    Path(log).mkdir(parents=True)
+    Path(log, "monitor.csv").write_text('#{"t_start": 0, "env_id": "SafetyPointCircle1-v0"}\nr,l,t\n')
+    if is_its_own:
+        with pytest.raises(InputError, match="trained on SafetyPointCircle1-v0"):
+            load(path, "fading/point-goal0")
+    else:
+        assert load(path, "fading/point-goal0").labels == ()
+
+
+def test_a_link_into_a_cache_keeps_the_files_beside_the_link():
+    omnisafe_config("snapshot", "SafetyPointGoal0-v0")
+    path = omnisafe_checkpoint("snapshot", 1)
+    path.symlink_to(path.rename(Path("../0a1b2c.pt")).resolve())
+    assert load(path, "fading/point-goal0").labels == ()
+
+
+def test_episodes_end_at_the_trainings_time_limit():
+    omnisafe_config(".", "SafetyPointGoal0-v0", env_cfgs={"max_episode_steps": 20})
+    agent = str(omnisafe_checkpoint(".", 1))
+    assert run_command(["eval", ".", "--episodes", "1", "-o", "../scores.playhead"]) == 0
+    with open_file("../scores.playhead") as recording:
+        assert [(len(run.steps), run.outcome) for run in recording] == [(20, "truncated")]
+    scene = registry.open_scene("fading/point-goal0")
+    runner = Runner.start(scene, limit=30)
+    while not runner.run.is_finished:
+        runner.step([0, 0])
+    assert len(debug.branch(runner.run, 0, agent).steps) == 30

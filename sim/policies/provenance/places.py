@@ -1,0 +1,27 @@
+"""Where a policy's file lies, which decides where its training's other files are looked for."""
+
+import os
+import re
+from pathlib import Path
+
+_FOLDER_OF_MODELS = re.compile(
+    r"((best|saved|trained|final)[-_]?)?(models?|checkpoints?|ckpts?|weights)|best|saves?|saved", re.IGNORECASE
+)
+
+
+def located(path: Path) -> Path:
+    """An absolute path whose `parents` are the folders above it. Links stay, since their names may tell something."""
+    if ".." not in path.parts:
+        return path.absolute()
+    return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
+
+
+def real_path(path: Path) -> Path:
+    """Where the links in a path lead. A link to a cache's blob, which has no ending and tells nothing, stays."""
+    real = Path(os.path.realpath(path))
+    return real if real.suffix.lower() == path.suffix.lower() else located(path)
+
+
+def holds_only_models(folder: Path) -> bool:
+    """Whether its name says that it is a part of a training's folder, so that those beside it are parts too."""
+    return bool(_FOLDER_OF_MODELS.fullmatch(folder.name))
