@@ -1,6 +1,7 @@
 """The scene of a training folder, from everything in it that names one."""
 
 import contextlib
+import contextvars
 import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from .. import registry
 from ..core.errors import InputError, PlayheadError
 from ..core.run import HUMAN
+from ..core.system.inputs import note_input
 from ..policies.loading import AGENT_FILE_SUFFIXES, callable_of, default_agent, split_agent
 from ..policies.provenance.places import located
 from ..policies.provenance.task import TrainedOn, named_by, recorded_in, trained_on, with_trained_options
@@ -58,7 +60,8 @@ def _with_recorded(folder: Path, task: TrainedOn) -> TrainedOn:
 def _recorded_scenes(folder: Path) -> Iterator[tuple[str, Path]]:
     """The scene at the start of each recording that a trainer wrote, and not Playhead by playing an agent."""
     for path in files_under(folder, lambda path: path.suffix == ".playhead", [])[:_MOST_RECORDINGS]:
-        with contextlib.suppress(PlayheadError), Recording.open(path) as recording:
+        # It is opened outside the command's guard, since earlier scores there are no input, and may be replaced.
+        with contextlib.suppress(PlayheadError), contextvars.Context().run(Recording.open, path) as recording:
             if not len(recording):
                 continue
             first = recording.summary(0)
@@ -67,4 +70,5 @@ def _recorded_scenes(folder: Path) -> Iterator[tuple[str, Path]]:
             is_played = is_built_in or callable_of(agent) or agent.lower().endswith(AGENT_FILE_SUFFIXES)
             environment = registry.simulator(spec.simulator).environment(spec)
             if environment and registry.address_of(environment[0]) and not is_played:
+                note_input(path)
                 yield spec.address, path

@@ -70,6 +70,7 @@ def read_scalars(path: Path, warnings: list[str]) -> Iterator[tuple[str | None, 
                     yield tag, event.step, number
                 else:
                     others[tag.removesuffix("/text_summary")] = None
+    others.pop("hyperparameters", None)  # CleanRL's table is read, for the task that it names.
     if others:
         warnings.append(f"Left out: the text, images or histograms in {path}, under {listed(list(others), 4)}.")
 

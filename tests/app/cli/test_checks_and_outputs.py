@@ -76,3 +76,10 @@ def test_run_needs_no_agent(capfd):
     assert run_command(["run", "SafetyPointGoal1-v0", "--json"]) == 0
     summary = json.loads(capfd.readouterr().out)
     assert (summary["agent"], summary["scene"], summary["steps"]) == ("best", "fading/point-goal1", 1000)
+
+
+def test_eval_replaces_its_earlier_scores_in_a_folder_but_not_the_trainings_recording():
+    omnisafe_folder("trained", [1])
+    shutil.copy("run.playhead", "trained/own.playhead")
+    line = ["eval", "trained", "--episodes", "1", "--force", "-o"]
+    assert [run_command([*line, f"trained/{name}.playhead"]) for name in ("scores", "scores", "own")] == [0, 0, 2]

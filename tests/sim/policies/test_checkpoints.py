@@ -101,10 +101,11 @@ def test_stable_baselines3_agrees_under_vecnormalize(algorithm, options):
     assert_agrees(answers("ppo_32_steps.zip"), **wanted)
     assert load("ppo_32_steps.zip").warning == ""
 
-    Path("ppo_vecnormalize_32_steps.pkl").rename("elsewhere.pkl")
+    Path("far").mkdir()
+    Path("ppo_vecnormalize_32_steps.pkl").rename("far/elsewhere.pkl")
     with pytest.raises(InputError, match=r"normaliser is missing.*VecNormalize.*python="):
         load("ppo_32_steps.zip")
-    assert_agrees(answers("ppo_32_steps.zip,normalizer=elsewhere.pkl"), **wanted)
+    assert_agrees(answers("ppo_32_steps.zip,normalizer=far/elsewhere.pkl"), **wanted)
 
 
 def test_discrete_actions_agree_and_another_models_normaliser_is_left_alone():
