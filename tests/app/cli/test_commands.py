@@ -118,7 +118,7 @@ def test_verify_fails_on_the_one_run_among_many_that_differs(playhead):
     [
         ("lst", "list"),
         ("--sed 3", "--seed"),
-        ("run stacky/random", "--agent"),
+        ("run stacky/random --agent", "--agent"),
         ("run stacky/randon --agent random", "stacky/random"),
         ("run stacky/random --agent random --episodes 0", "--episodes"),
         ("run stacky/random --agent random --seed -1", "--seed"),
