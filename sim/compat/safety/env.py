@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError
 from ...fading.env import FadingEnv
 from ...fading.world import rules
-from ...recordings.time_limits import OuterLimits
+from ...recordings.record import OuterLimits
 from ..lacking import NamesWhatItLacks
 from ..recording import Recorder, recorder
 from .task import Task
