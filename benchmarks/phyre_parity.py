@@ -38,7 +38,7 @@ def main() -> None:
     for task in map(phyre.load_task, ids):
         simulator = initialize_simulator([task.id], task.tier)
         action, options = actions.random_actions(task, 1, rng).tolist(), {"need_featurized_objects": True, "stride": 1}
-        ours = answer(simulator, action, need_images=True, **options)
+        ours = answer(simulator, 0, action, need_images=True, **options)
         theirs = peer.ask(task.id, task.tier, action, need_images=True, **options)
         count("first grid and features", [ours["start"]], [theirs["start"]])
         count("verdict of a random action", ours["statuses"], theirs["statuses"])

@@ -33,28 +33,32 @@ def feature_checksum(features: Any) -> int:
     return zlib.crc32((features + 0).astype("float32").tobytes())  # Adding 0 drops the sign of a zero.
 
 
-def answer(simulator: Any, actions: list, **options: Any) -> dict:
-    """Statuses and CPU seconds on a simulator's one task, with checksums of its start and of each attempt's frames."""
+def answer(simulator: Any, index: int, actions: list, **options: Any) -> dict:
+    """Statuses and CPU seconds on one task, with checksums of its start and of each attempt's frames."""
     start = time.process_time()
-    results = [simulator.simulate_action(0, action, **{"need_images": False, **options}) for action in actions]
+    results = [simulator.simulate_action(index, action, **{"need_images": False, **options}) for action in actions]
     cpu_s = time.process_time() - start
     objects = [result.featurized_objects for result in results]
-    first_features = simulator.initial_featurized_objects[0].features
+    first_features = simulator.initial_featurized_objects[index].features
     return {
         "cpu_s": cpu_s,
         "statuses": [int(result.status) for result in results],
         "frames": [[] if result.images is None else list(map(grid_checksum, result.images)) for result in results],
         "features": [[] if each is None else list(map(feature_checksum, each.features)) for each in objects],
-        "start": [grid_checksum(simulator.initial_scenes[0]), feature_checksum(first_features)],
+        "start": [grid_checksum(simulator.initial_scenes[index]), feature_checksum(first_features)],
     }
 
 
 def serve() -> None:
     import phyre
 
+    simulators = {}  # Each takes seconds to make, and 2 GB.
     for line in sys.stdin:
         task_id, tier, actions, options = json.loads(line)
-        print(json.dumps(answer(phyre.initialize_simulator([task_id], tier), actions, **options)), flush=True)
+        if tier not in simulators:
+            simulators = {tier: phyre.initialize_simulator(sum(phyre.get_fold(f"{tier}_cross_template", 0), ()), tier)}
+        index = simulators[tier].task_ids.index(task_id)
+        print(json.dumps(answer(simulators[tier], index, actions, **options)), flush=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from playhead.sim.phyre.world.actions import random_actions
 from playhead.sim.phyre.world.task import TIERS
 
 MAP_RADIUS_PX = 12
+PYMUNK_EVERY = 10  # It is slow, so it plays a sample of the actions.
 
 
 def sample(tier: str, every: int = 100) -> list[phyre.Task]:
@@ -40,10 +41,12 @@ def one_core(peer: Peer, tier: str, count: int) -> None:
         for action in actions:
             judge.verdict(task, action)
         seconds["one verdict"] += time.process_time() - start
-        for name, engine in (("many actions", "box2d"), ("pymunk", "pymunk")):
-            start = time.process_time()
-            phyre.verdicts(replace(task, engine=engine), actions, workers=1)
-            seconds[name] += time.process_time() - start
+        start = time.process_time()
+        phyre.verdicts(task, actions, workers=1)
+        seconds["many actions"] += time.process_time() - start
+        start = time.process_time()
+        phyre.verdicts(replace(task, engine="pymunk"), actions[::PYMUNK_EVERY], workers=1)
+        seconds["pymunk"] += (time.process_time() - start) * count / len(actions[::PYMUNK_EVERY])
     for name, spent in seconds.items():
         rate = count * len(tasks) / spent
         print(f"{tier:10} {name:12} one core   {rate:6.0f} verdicts/s  {seconds['phyre'] / spent:.2f} x")
@@ -52,7 +55,6 @@ def one_core(peer: Peer, tier: str, count: int) -> None:
 def all_cores(peer: Peer, tier: str, count: int) -> None:
     theirs = ours = 0.0
     rng, tasks = np.random.default_rng(1), sample(tier)
-    phyre.verdicts(tasks[0], random_actions(tasks[0], 64 * core_count(), rng))
     for task in tasks:
         actions = random_actions(task, count, rng)
         start = time.perf_counter()
@@ -89,7 +91,7 @@ def first_picture() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--phyre-python", required=True, help="a Python 3.9 that has phyre 0.2.2")
-    parser.add_argument("--actions", type=int, default=100, help="per task")
+    parser.add_argument("--actions", type=int, default=200, help="per task")
     arguments = parser.parse_args()
     peer = Peer(arguments.phyre_python)
     for tier in TIERS:
