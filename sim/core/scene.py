@@ -32,7 +32,7 @@ class SceneInfo:
         frame_s: How long a frame lasts at normal speed.
         cameras: The names that `View.camera` takes. The first is the default.
         labels: Departures from the original that this spec has. Every run carries them.
-        warning: Something that the user must see, such as a stand-in physics engine.
+        warning: Something that the user must see, such as a feature that this machine lacks.
         has_cost: Whether a cost is worth plotting.
     """
 

@@ -22,7 +22,7 @@ from .simulator import check_task_ids, check_tier, load_task
 
 ACTION_SEED = 42
 DEFAULT_NUM_ACTIONS = 100_000
-_ACTION_S = {"ball": 0.00015, "two_balls": 0.00025}  # Of one core, roughly, invalid actions included.
+_ACTION_S = {"ball": 0.0002, "two_balls": 0.00035}  # Of one core, roughly, invalid actions included.
 _REPORT_EVERY_S = 5.0
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import sys
 
 import gymnasium
@@ -90,7 +91,7 @@ def test_environments_count_together_and_a_copy_records_nothing_twice(install, t
     assert [(run.seed, len(run.actions)) for run in open_file(tmp_path / "a.playhead")] == [(0, 2), (2, 2)]
 
 
-def test_the_cache_keeps_what_it_simulated_and_warns_of_hours(official_tasks, monkeypatch, capsys):
+def test_the_cache_keeps_what_it_simulated_and_says_how_long_it_takes(official_tasks, monkeypatch, capsys):
     monkeypatch.setattr(cache, "DEFAULT_NUM_ACTIONS", 20)
     small = cache.SimulationCache("two_balls")
     states = small.load_simulation_states("00101:000")
@@ -107,4 +108,7 @@ def test_the_cache_keeps_what_it_simulated_and_warns_of_hours(official_tasks, mo
     assert not capsys.readouterr().err
     with pytest.raises(KeyboardInterrupt):
         whole.get_sample(sorted(whole.task_ids)[-90:])
-    assert "9,000,000 outcomes have yet to be simulated, which takes about 2 hours" in capsys.readouterr().err
+    assert "9,000,000 outcomes have yet to be simulated, which takes about 26 minutes" in capsys.readouterr().err
+    with pytest.raises(KeyboardInterrupt):
+        whole.load_simulation_states("00100:000")
+    assert re.search(r"A walk over all 2,500 tasks simulates .* about 12 hours on 2 cores", capsys.readouterr().err)
