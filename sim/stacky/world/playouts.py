@@ -48,11 +48,11 @@ def greedy_results(setup: Setup, run: Run, trials: Sequence[Trial]) -> list[Resu
     """The rollout's shortcut for trials of `placements`, which it plays all at once."""
     results, limit = [], time_limit(run)
     for trial in trials:
-        action = trial.first_action
-        if action is None or trial.policy != GREEDY or trial.horizon != trial.frame + 1 + horizon(setup.rules):
+        action, last_frame = trial.first_action, trial.frame + 1 + horizon(setup.rules)
+        if action is None or trial.policy != GREEDY or trial.horizon != last_frame:
             return None
         total, is_over = (each[tuple(action)] for each in greedy_playouts(setup, run, trial.frame))
-        otherwise = "truncated" if limit is not None and trial.horizon >= limit else "unfinished"
+        otherwise = "truncated" if limit is not None and last_frame >= limit else "unfinished"
         results.append(Result("terminated" if is_over else otherwise, float(total)))
     return results
 
