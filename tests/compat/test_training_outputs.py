@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim.agents.playing import play
 from playhead.sim.agents.training import Training
 from playhead.sim.core import registry

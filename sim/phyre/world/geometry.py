@@ -3,12 +3,21 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from .bodies import MAX_VERTICES, Body, Circle
+from .bodies import MAX_VERTICES, Body, Circle, Point
+from .sine import rotation_by
 
 _CHUNK = 2048
+
+
+def _as_phyre_places(body: Body, corners: Sequence[Point]) -> list[Point]:
+    """Corners in the scene, turned by PHYRE's float32 sine. At the end of a long bar that decides a grazing ball."""
+    rotation = rotation_by(cast(float, np.float32(body.angle)))
+    placed = (complex(*corner) * rotation + complex(body.x, body.y) for corner in corners)
+    return [(point.real, point.imag) for point in placed]
 
 
 class Outlines:
@@ -22,7 +31,7 @@ class Outlines:
                     circles.append((body.x, body.y, shape.radius))
                     circle_owners.append(index)
                 else:
-                    polygons.append(body.to_scene(shape.vertices))
+                    polygons.append(_as_phyre_places(body, shape.vertices))
                     polygon_owners.append(index)
         corners = max(map(len, polygons), default=MAX_VERTICES)
         # Shorter polygons go round again, which repeats edges and changes no distance.

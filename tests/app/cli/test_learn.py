@@ -56,8 +56,11 @@ def test_a_recording_is_not_replaced_silently(playhead):
 
 def test_eval_replaces_no_other_file_and_no_input(playhead):
     Path("mine.py").write_text(code := "def act(observation):\n    return [0, 0]\n")
-    for agent, words in (("random", "--force"), ("mine.py:act", "is an input")):
-        assert words in playhead(f"eval stacky/random --agent {agent} -o mine.py", 2)
+    for agent in ("random", "mine.py:act"):
+        assert "an input" in playhead(f"eval stacky/random --agent {agent} -o mine.py --force", 2)
+    Path("notes.playhead").write_text("notes")
+    assert "--force" in playhead("eval stacky/random --agent random -o notes.playhead", 2)
+    assert Path("notes.playhead").read_text() == "notes"
     assert Path("mine.py").read_text() == code
 
 

@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish

@@ -48,6 +48,12 @@ def test_stability_is_exact(reference, attempts):
     assert ours == theirs
 
 
+def test_a_ball_that_grazes_a_long_ramp_is_valid_as_in_phyre(official_tasks):
+    action = (0.28543248344269057, 0.13194745236669592, 0.4945933056841144)  # With a float64 sine it would overlap.
+    assert phyre.place(phyre.load_task("00006:120"), action).valid
+    assert judge.verdict(phyre.load_task("00006:120"), action) == -1
+
+
 def test_first_grids_and_features_are_exact(reference):
     grids, features = (np.load(reference / f"phyre/{name}.npz") for name in ("observations", "initial_features"))
     for task_id, task in reference_tasks(reference).items():

@@ -3,7 +3,7 @@ import types
 
 import numpy as np
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim import registry
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim.phyre.agents.network import Adam, Batch, forward, new_weights, pack, unpack
 from playhead.sim.phyre.agents.sight import Sight
 from playhead.sim.phyre.world.actions import to_action

@@ -52,7 +52,8 @@ def test_shipped_files_cover_every_setup_and_saw_no_test_task(official_tasks):
     for setup in SETUPS:
         assert all(list(available(learner, setup, 0)) for learner in LEARNERS)
     paths = list(SHIPPED_DIR.rglob("*.npz"))
-    assert len(paths) == 65
+    assert len(paths) == 69
+    assert sum(path.stat().st_size for path in paths) < 10_000_000
     for path in paths:
         trained = Trained.read(path)
         assert path.parent == SHIPPED_DIR / trained.learner / trained.setup

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.phyre.learning.store import read_rows, store_path
@@ -56,7 +56,7 @@ def test_the_cache_follows_geometry_and_engine_but_not_names(empty_cache):
 def test_a_killed_build_resumes(empty_cache, request):
     script = (
         f"import sys; sys.path.insert(0, {str(request.config.rootpath / 'tests' / 'support')!r})\n"
-        "from ledge_tasks import ledge_task\n"
+        "from phyre_tasks import ledge_task\n"
         "from playhead.sim.phyre.learning import table\n"
         "table._WRITE_EVERY_S = 0\n"
         "list(table.outcome_table([ledge_task(index) for index in range(500)], 40))"

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from ledge_tasks import ledge_task
+from phyre_tasks import ledge_task
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import EvalRequest, TrainRequest
 from playhead.sim.core.progress import finish
