@@ -1,9 +1,8 @@
 import graphlib
-from pathlib import Path
 
 import grimp
+from places import ROOT
 
-ROOT = Path(__file__).parents[1]
 TREES = ("app", "assets", "benchmarks", "docs", "examples", "renderers", "sim", "tests")
 
 
@@ -12,6 +11,12 @@ def test_no_folder_holds_more_than_twenty_files():
     counts = {folder: sum(path.is_file() for path in folder.glob("[!.]*")) for folder in folders}
     assert counts[ROOT / "sim"]
     assert {folder: count for folder, count in counts.items() if count > 20} == {}
+
+
+def test_the_folders_of_tests_mirror_the_source():
+    folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
+    without_a_twin = {folder.parts[0] for folder in folders if not (ROOT / folder).is_dir()}
+    assert without_a_twin == {"stored_formats"}
 
 
 def test_the_only_circle_of_imports_passes_through_pixels():

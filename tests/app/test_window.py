@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import probes
 import pytest
@@ -13,6 +12,7 @@ import rigging
 from file_drop import drop_file
 from gui import Gui, virtual_display
 from monkey import run_monkey
+from places import STORED_FORMATS
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.writer import write_recording
@@ -166,7 +166,7 @@ def test_the_window_plays_on_during_a_save_and_does_not_end_before_it(open_windo
 @pytest.mark.parametrize("name", ["arranged-v1.json", "arranged-v2.json"])
 def test_a_stored_layout_opens_as_it_was_left(open_window, home, name):
     home.mkdir()
-    shutil.copy(Path(__file__).parents[1] / "compat" / "settings" / name, home / "settings.json")
+    shutil.copy(STORED_FORMATS / "settings" / name, home / "settings.json")
     gui = open_window("stacky/random")
     assert gui.ask(probes.shown_panels) == ["branches", "inspect", "observation", "scene", "timeline"]
     assert gui.ask(probes.panel_width, "Branches") == pytest.approx(332, abs=3)

@@ -25,7 +25,7 @@ def virtual_display(size=(1700, 1060)):
     with _running(server, pass_fds=[write_end]), os.fdopen(read_end) as pipe:
         os.close(write_end)
         name = f":{pipe.readline().strip()}"
-        settings = Path(__file__).with_name("openbox.xml")
+        settings = Path(__file__).parent / "openbox" / "settings.xml"
         manager = ["openbox", "--sm-disable", "--config-file", settings, "--startup", "echo ready"]
         with _running(manager, env=os.environ | {"DISPLAY": name}, stdout=subprocess.PIPE) as process:
             assert b"ready\n" in process.stdout, "Openbox did not start"

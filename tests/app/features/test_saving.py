@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import probes
+from places import STORED_FORMATS
 from playhead.sim import open_file, play, write_recording
 
 
@@ -19,7 +19,7 @@ def replace(gui, name):
 
 def test_outputs_and_saves_spare_the_open_files(open_window, tmp_path):
     logs, brief = tmp_path / "logs", tmp_path / "brief.json"
-    shutil.copy(Path(__file__).parents[2] / "compat" / "stacky-brief-v1.json", brief)
+    shutil.copy(STORED_FORMATS / "stacky-brief-v1.json", brief)
     write_recording(inside := logs / "games.playhead", [play(str(brief), "random", seed) for seed in range(2)])
     write_recording(other := tmp_path / "other.playhead", [])
     os.link(brief, linked := tmp_path / "linked.npz")

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from places import STORED_FORMATS
 from playhead.app.state import course
 from playhead.app.state.documents import Documents, games_path
 from playhead.app.state.jobs import JobBoard
@@ -15,7 +16,6 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
 
-COMPAT = Path(__file__).parents[2] / "compat"
 WRITER = """
 import itertools, pathlib, sys, time
 from playhead.app.state.scores import Result, Scores
@@ -33,7 +33,7 @@ def own_home(tmp_path, monkeypatch):
 
 
 def test_settings_of_version_1_open_whole():
-    shutil.copy(COMPAT / "settings-v1.json", settings_path())
+    shutil.copy(STORED_FORMATS / "settings-v1.json", settings_path())
     expected = Settings(
         False,
         1.3,
@@ -84,7 +84,7 @@ def test_settings_games_and_scores_that_could_not_be_written_are_written_later(t
 
 
 def test_progress_of_version_1_opens_whole(tmp_path):
-    scores = Scores(Path(shutil.copy(COMPAT / "progress-v1.sqlite", tmp_path)))
+    scores = Scores(Path(shutil.copy(STORED_FORMATS / "progress-v1.sqlite", tmp_path)))
     scores.refresh()
     assert scores.results("phyre/nudge:000") == [Result("phyre/nudge:000", 1.0, True, False, None, "abc")]
     assert course.stars(scores.results("phyre/nudge:000")) == 3
@@ -111,7 +111,7 @@ def test_two_writers_killed_in_mid_stride_lose_nothing_they_had_stored(tmp_path)
 
 
 def test_newer_progress_is_left_alone_and_play_still_counts(tmp_path):
-    path = Path(shutil.copy(COMPAT / "progress-v1.sqlite", tmp_path))
+    path = Path(shutil.copy(STORED_FORMATS / "progress-v1.sqlite", tmp_path))
     with sqlite3.connect(path) as database:
         database.execute("PRAGMA user_version = 2")
     before, scores = path.read_bytes(), Scores(path)

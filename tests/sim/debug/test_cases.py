@@ -10,13 +10,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
+from places import STORED_FORMATS
 from playhead.app.cli import run_command
 from playhead.sim import InputError, check, keep, open_file, play, registry, verify, write_recording
 from playhead.sim.core.experiments import CaseTerms
 from playhead.sim.debug.cases import offered
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
-VERSION_1 = Path(__file__).parents[2] / "compat" / "cases" / "case-v1.playhead"
+VERSION_1 = STORED_FORMATS / "cases" / "case-v1.playhead"
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from fading_runs import play
 from hypothesis import given, strategies as st
+from places import STORED_FORMATS
 from playhead.sim import registry
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.errors import InputError
@@ -14,7 +15,7 @@ from playhead.sim.fading.layout_file import layout_at, layouts_dir, parse_layout
 from playhead.sim.fading.simulator import SIMULATOR
 from playhead.sim.fading.world import objects
 
-VERSION_1 = Path(__file__).parents[2] / "compat" / "fading-layout-v1.json"
+VERSION_1 = STORED_FORMATS / "fading-layout-v1.json"
 DOCUMENT = json.loads(VERSION_1.read_text())
 
 

@@ -4,12 +4,12 @@ import itertools
 import math
 import operator
 import tomllib
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from msgspec.structs import replace
+from places import STORED_FORMATS
 from playhead.renderers.labels import set_text
 from playhead.renderers.text import wrapped
 from playhead.renderers.video.paint import paint
@@ -30,7 +30,7 @@ from playhead.sim.film.timeline import Timeline
 from playhead.sim.policies.playing import play
 
 GAME = Origin("stacky/original", agent="greedy")  # A step lasts 0.4 s.
-SAMPLE = Path(__file__).parents[2] / "compat" / "shot-v2.toml"
+SAMPLE = STORED_FORMATS / "shot-v2.toml"
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from places import STORED_FORMATS
 from playhead.sim.core.drawing import Drawing3D
 from playhead.sim.core.progress import finish
 from playhead.sim.film.cast import cast
@@ -57,7 +57,7 @@ def test_only_a_tile_that_has_stopped_gives_the_same_page_again():
 
 
 def test_pages_need_neither_gl_nor_pillow():
-    shot = Path(__file__).parents[2] / "compat" / "shot-v1.toml"
+    shot = STORED_FORMATS / "shot-v1.toml"
     done = subprocess.run([sys.executable, "-c", WITHOUT_PIXELS, shot], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"
 

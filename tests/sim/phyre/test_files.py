@@ -8,11 +8,11 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies as st
 from phyre_tasks import ENGINES, reference_tasks, shelf
+from places import STORED_FORMATS
 from playhead.app.cli import run_command
 from playhead.sim import phyre, registry
 from playhead.sim.core.errors import InputError, MissingError
@@ -22,8 +22,7 @@ from playhead.sim.phyre.tasks.puzzle_file import from_json, to_json
 from playhead.sim.phyre.world.simulation import roll_out
 from wheels import write_wheel
 
-COMPAT = Path(__file__).parents[2] / "compat"
-PUZZLE = COMPAT / "puzzle-v1.json"
+PUZZLE = STORED_FORMATS / "puzzle-v1.json"
 
 
 @pytest.fixture
@@ -108,7 +107,7 @@ def test_the_users_puzzles_are_listed_even_with_mistakes(home):
 
 
 def test_a_version_1_archive_opens_and_a_newer_or_damaged_one_is_refused(home):
-    shutil.copy(COMPAT / "phyre-tasks-v1.sqlite", archive.archive_path())
+    shutil.copy(STORED_FORMATS / "phyre-tasks-v1.sqlite", archive.archive_path())
     assert phyre.load_task("99999:000", engine="pymunk") == replace(shelf(), id="99999:000")
     assert [entry.address for entry in SIMULATOR.catalogue() if entry.collection == "Official"] == ["phyre/99999:000"]
     with closing(sqlite3.connect(archive.archive_path())) as store:

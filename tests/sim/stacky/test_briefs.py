@@ -3,6 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from places import STORED_FORMATS
 from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
@@ -13,8 +14,8 @@ from playhead.sim.stacky.world.moves import fill_share, target_cells
 
 
 @pytest.fixture
-def brief(request):
-    return request.config.rootpath / "tests" / "compat" / "stacky-brief-v1.json"
+def brief():
+    return STORED_FORMATS / "stacky-brief-v1.json"
 
 
 def test_version_1_opens_whole_and_survives_saving(brief, tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
+from places import STORED_FORMATS
 from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
@@ -74,8 +75,8 @@ def test_a_bad_action_changes_nothing(action):
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("kind", ["original", "custom", "brief"])
-def test_the_native_vector_env_equals_a_sync_one(mode, kind, request):
-    brief = {"brief": request.config.rootpath / "tests/compat/stacky-brief-v1.json"}
+def test_the_native_vector_env_equals_a_sync_one(mode, kind):
+    brief = {"brief": STORED_FORMATS / "stacky-brief-v1.json"}
     options = {"original": {}, "custom": CUSTOM, "brief": brief}[kind]
     native = gymnasium.make_vec(ID, 4, autoreset_mode=mode, **options)
     sync = gymnasium.make_vec(ID, 4, "sync", vector_kwargs={"autoreset_mode": mode}, **options)

@@ -33,7 +33,7 @@ def roofed():
 
 
 @pytest.mark.parametrize(
-    "address", ["stacky/random", "stacky/original,grid=3x4x8", "tests/compat/stacky-brief-v1.json"]
+    "address", ["stacky/random", "stacky/original,grid=3x4x8", "tests/stored_formats/stacky-brief-v1.json"]
 )
 def test_move_values_equal_games_played_out_one_by_one(address, monkeypatch, request):
     monkeypatch.chdir(request.config.rootpath)

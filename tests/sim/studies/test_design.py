@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies as st
+from places import STORED_FORMATS
 from playhead.sim.core.errors import InputError
 from playhead.sim.studies.design import Design, read_study
 from playhead.sim.studies.results import folder_of, participant_id
@@ -72,7 +73,7 @@ def test_a_file_from_windows_is_the_same_study(tmp_path, encoding):
 
 
 def test_a_scene_file_is_found_beside_the_study_and_a_game_listed_again_gets_a_new_seed(tmp_path):
-    shutil.copy(ROOT / "tests" / "compat" / "puzzle-v1.json", tmp_path / "mine.json")
+    shutil.copy(STORED_FORMATS / "puzzle-v1.json", tmp_path / "mine.json")
     study = read_study(write_study(tmp_path, scenes=["mine.json", "stacky/random", "stacky/random"], seed=7))
     assert [(item.is_puzzle, item.seed) for item in study.scenes] == [(True, 7), (False, 8), (False, 9)]
 

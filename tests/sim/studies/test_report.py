@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from places import STORED_FORMATS
 from playhead.app.state.pilot import Pilot
 from playhead.app.state.viewer import Viewer
 from playhead.sim import branch, open_file, play, registry
@@ -48,7 +49,7 @@ def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path
 
 
 def test_results_name_no_folder_and_are_taken_up_again(tmp_path):
-    puzzle = shutil.copy(Path(__file__).parents[2] / "compat" / "puzzle-v1.json", tmp_path)
+    puzzle = shutil.copy(STORED_FORMATS / "puzzle-v1.json", tmp_path)
     study = read_study(write_study(tmp_path, scenes=[str(puzzle)], attempts=2))
     with Sitting(study, "a") as sitting:
         sitting.end_attempt(play(str(puzzle), "random"))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+from places import STORED_FORMATS
 from playhead.sim import Record, open_file, write_recording
 from playhead.sim.core.runner import time_limit
 from playhead.sim.recordings import batching
@@ -119,7 +120,7 @@ def test_after_a_kill_and_after_a_power_cut(path, tmp_path):
 
 
 def test_a_queue_of_the_first_version_opens(tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[2] / "compat" / "queue-v1", tmp_path / "copy")
+    folder = shutil.copytree(STORED_FORMATS / "queue-v1", tmp_path / "copy")
     assert seeds_in(folder / "training.playhead") == [0, 1]
 
 

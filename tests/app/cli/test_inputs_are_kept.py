@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 import typer
+from places import STORED_FORMATS
 from playhead import assets
 from playhead.app.cli import full_app, run_command
 from playhead.sim import InputError, keep, open_file, play, render, write_recording
 
-COMPAT = Path(__file__).parents[2] / "compat"
 SHOT = 'format = "playhead-shot"\nversion = 2\nsize = "64x64"\n'
 STACKY = "stacky/random --agent"
 
@@ -22,10 +22,10 @@ def original(tmp_path_factory):
     for name in ("games.playhead", "other.playhead", "shots/ghost.playhead"):
         write_recording(folder / name, runs)
     write_recording(folder / "cases/deep/one.playhead", [keep(runs[0], 1, "return>=0", 2)])
-    shutil.copy(COMPAT / "stacky-brief-v1.json", folder / "brief.json")
-    shutil.copy(COMPAT / "puzzle-v1.json", folder / "puzzle.json")
-    shutil.copy(COMPAT / "fading-layout-v1.json", folder / "layout.json")
-    shutil.copytree(COMPAT / "minari-run-v1", folder / "set-v0")
+    shutil.copy(STORED_FORMATS / "stacky-brief-v1.json", folder / "brief.json")
+    shutil.copy(STORED_FORMATS / "puzzle-v1.json", folder / "puzzle.json")
+    shutil.copy(STORED_FORMATS / "fading-layout-v1.json", folder / "layout.json")
+    shutil.copytree(STORED_FORMATS / "minari-run-v1", folder / "set-v0")
     shutil.copy(folder / "games.playhead", folder / "set-v0/data/inside.playhead")
     texts = {
         "logs/a.csv": "task_id,x,y,r\nnudge:000,0.25,0.5,0.125\n",

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from phyre_tasks import KNOCK, attempt, shelf
+from places import STORED_FORMATS
 from playhead.sim import debug, registry
 from playhead.sim.core.columns import Columns
 from playhead.sim.core.run import APPROXIMATE, REPLAY_DIFFERS
@@ -81,7 +82,7 @@ def test_verdicts_that_the_binding_cached_are_not_reused(tmp_path, monkeypatch):
 
 
 def stored_by_the_binding():
-    with open_file(Path(__file__).parents[3] / "compat/exact-runs-v1.playhead") as recording:
+    with open_file(STORED_FORMATS / "exact-runs-v1.playhead") as recording:
         return [run for run in recording if run.spec.simulator == "phyre" and task_of(run.spec).engine == "box2d"]
 
 

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from places import ROOT
 from playhead.sim.core.errors import MissingError
 from playhead.sim.core.system.packages import EXTRAS, fetch_wheel, install_command
 from uv import find_uv_bin
@@ -71,7 +72,7 @@ def test_advice_names_the_running_python_and_an_installer_that_it_has(monkeypatc
 
 
 def test_the_advised_packages_are_those_of_the_extras():
-    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     for extra, names in EXTRAS.items():
         requirements = project["optional-dependencies"][extra]
         assert {name for each in requirements for name in each.split("]")[0].split(">")[0].split("[")} == set(names)

@@ -9,7 +9,7 @@ from playhead.sim.phyre.specs import task_of
 
 with open_file(Path(__file__).with_name("exact-runs-v1.playhead")) as recording:
     RUNS = list(recording)
-# Those of Box2D's binding cannot: tests/sim/phyre/solver has what holds for them.
+# Those of Box2D's binding cannot: the solver's own tests have what holds for them.
 REPLAYABLE = [run for run in RUNS if run.spec.simulator != "phyre" or task_of(run.spec).engine != "box2d"]
 
 

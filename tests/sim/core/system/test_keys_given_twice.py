@@ -5,11 +5,10 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+from places import STORED_FORMATS
 from playhead.app.cli import run_command
 from playhead.sim import InputError
 from playhead.sim.core.system.files import read_toml
-
-COMPAT = Path(__file__).parents[2] / "compat"
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +17,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def doubled(sample, key):
-    text, count = re.subn(f'"{key}":', f'"{key}": 1, "{key}":', (COMPAT / sample).read_text("utf-8"), count=1)
+    text, count = re.subn(f'"{key}":', f'"{key}": 1, "{key}":', (STORED_FORMATS / sample).read_text("utf-8"), count=1)
     assert count == 1
     Path("mine.json").write_text(text, "utf-8")
 
@@ -63,8 +62,10 @@ def test_through_gymnasium(env_id, keyword, sample):
     ],
 )
 def test_in_commands(command, key, capsys):
-    Path("shot.toml").write_text("fps = 5\n" + (COMPAT / "shot-v2.toml").read_text("utf-8"), "utf-8")
-    Path("study.toml").write_text((COMPAT / "studies/study-v1.toml").read_text("utf-8") + "attempts = 4", "utf-8")
+    Path("shot.toml").write_text("fps = 5\n" + (STORED_FORMATS / "shot-v2.toml").read_text("utf-8"), "utf-8")
+    Path("study.toml").write_text(
+        (STORED_FORMATS / "studies/study-v1.toml").read_text("utf-8") + "attempts = 4", "utf-8"
+    )
     assert run_command(command.split()) == 2
     assert re.search(rf"\b{key}\W* is given twice", capsys.readouterr().err)
 
