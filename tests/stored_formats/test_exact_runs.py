@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import pytest
-from playhead.sim import debug
-from playhead.sim.formats import open_file
+from playhead.sim import debug, open_file
 from playhead.sim.phyre.specs import task_of
 
 with open_file(Path(__file__).with_name("exact-runs-v1.playhead")) as recording:

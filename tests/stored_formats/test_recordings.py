@@ -4,10 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playhead.sim.core import registry
+from playhead.sim import open_file, registry
 from playhead.sim.core.run import Marker
 from playhead.sim.core.runner import Runner
-from playhead.sim.formats import RecordingWriter, open_file, recoverable
+from playhead.sim.exchange.recovery import recoverable
+from playhead.sim.recordings.writer import RecordingWriter
 
 HERE = Path(__file__).parent
 

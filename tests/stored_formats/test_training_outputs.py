@@ -3,12 +3,11 @@ from pathlib import Path
 
 import pytest
 from phyre_tasks import ledge_task
-from playhead.sim.agents.playing import play
-from playhead.sim.agents.training import Training
-from playhead.sim.core import registry
+from playhead.sim import open_file, registry
 from playhead.sim.core.learning import TrainRequest
-from playhead.sim.formats import open_file
+from playhead.sim.learning.training import Training
 from playhead.sim.phyre.specs import spec_of
+from playhead.sim.policies.playing import play
 
 HERE = Path(__file__).parent
 

@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 from phyre_tasks import KNOCK, attempt, shelf
 from places import STORED_FORMATS
-from playhead.sim import debug, registry
+from playhead.sim import debug, open_file, registry
 from playhead.sim.core.columns import Columns
 from playhead.sim.core.run import APPROXIMATE, REPLAY_DIFFERS
 from playhead.sim.core.runner import Runner, fill_frames
-from playhead.sim.formats import open_file
 from playhead.sim.phyre.learning import store
 from playhead.sim.phyre.specs import task_of
 from playhead.sim.phyre.world.attempt import contacts_of
