@@ -19,9 +19,10 @@ from ...sim.jobs import parallel_map
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.recording import Recording
+from ..operations.opening import load_run
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, progress_bar, run_work
 from .play import AGENT_HELP, Timeout, mark_agent_error, open_agent, print_runs
-from .recordings import File, ForceFlag, SceneOption, check_branch_path, load_run, open_runs
+from .recordings import File, ForceFlag, SceneOption, check_branch_path, open_runs
 
 T = TypeVar("T")
 

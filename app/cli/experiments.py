@@ -16,9 +16,8 @@ from ...sim.core.errors import InputError, at_place
 from ...sim.core.experiments import CaseTerms
 from ...sim.core.run import Run
 from ...sim.core.runner import MAX_SEED
-from ...sim.core.system.files import check_own, check_replaceable
 from ...sim.core.system.folders import data_dir
-from ...sim.core.system.inputs import claim_output, is_same_file
+from ...sim.core.system.inputs import is_same_file
 from ...sim.core.system.interrupts import deferred_interrupts
 from ...sim.debug import cases, hunting, junit
 from ...sim.debug.branching import check_branchable
@@ -27,23 +26,15 @@ from ...sim.debug.whatif import Answer, answering
 from ...sim.policies.contract import AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ...sim.recordings.draft import Draft
-from ...sim.recordings.file import schema
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.writer import write_recording
+from ..operations.opening import load_run
+from ..operations.outputs import check_recording_path, check_report_path
 from .learn import Scheduler
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_work
 from .play import AGENT_HELP, Timeout, mark_agent_error
-from .recordings import (
-    File,
-    ForceFlag,
-    SceneOption,
-    check_branch_path,
-    check_not_code,
-    check_recording_path,
-    load_run,
-    open_runs,
-)
+from .recordings import File, ForceFlag, SceneOption, check_branch_path, open_runs
 
 RunNumber = Annotated[int, typer.Option("--run", metavar="R", help="The run, counted from 0.")]
 Agent = Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)]
@@ -267,13 +258,7 @@ def _start_report(path: Path, agent: str, output: Path | None, *, force: bool) -
         reason = f"{path} is named for two outputs, and one would be lost. Give each its own name."
         _withdraw(path, reason)
         raise InputError(reason)
-    check_replaceable(path)
-    claim_output(path)
-    check_not_code(path)
-    # The cases have not been listed yet, and they may have any name and lie behind any link.
-    if path.is_file() and (schema.is_recording(path) or path.suffix.lower() == schema.SUFFIX):
-        raise InputError(f"{path} is a recording, which may be an input and would be lost. Choose another name.")
-    check_own(path, lambda path: force or junit.is_own_junit(path))
+    check_report_path(path, junit.is_own_junit, force=force)
     return junit.JUnitReport(path, agent)
 
 

@@ -25,8 +25,9 @@ from ...sim.policies.provenance.task import TrainedOn, trained_on
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import judge_all
+from ..operations.outputs import check_recording_path
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
-from .recordings import File, ForceFlag, SceneOption, check_recording_path, open_any
+from .recordings import File, ForceFlag, SceneOption, open_any
 from .words import print_words
 
 _ATTEMPTS_PER_BATCH = 100

@@ -74,8 +74,8 @@ def evaluate(
     from ...sim.policies.contract import AgentError
     from ...sim.recordings.file.summary import RunSummary
     from ...sim.recordings.writer import write_recording
+    from ..operations.outputs import check_recording_path
     from .play import mark_agent_error
-    from .recordings import check_recording_path
     from .scores import print_scores
 
     if output is not None:

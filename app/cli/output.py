@@ -1,19 +1,18 @@
 """What commands print. Results go to standard output; progress, notes and users' own prints go to standard error."""
 
 import contextlib
-import json
-import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePath
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, TextIO, TypeVar
 
 import typer
 from rich.cells import cell_len
 
 from ...sim.core.progress import Progress, Work, finish
+from ..operations.calling import Note
+from ..operations.encoding import encode, to_json_line
 
 T = TypeVar("T")
 
@@ -49,9 +48,9 @@ def guarded_stdout() -> Iterator[None]:
         yield
 
 
-def print_json(line: Mapping[str, Any]) -> None:
-    """One line of strict JSON. NumPy values become plain ones; NaN and infinity become null."""
-    _write(json.dumps(_plain(line), allow_nan=False))
+def print_json(result: object) -> None:
+    """Prints a result as one line of JSON."""
+    _write(to_json_line(result))
 
 
 def print_text(text: str) -> None:
@@ -70,7 +69,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     lines = [list(headers), *([_cell(value) for value in row] for row in values)]
     columns = range(len(headers))
     widths = [max(cell_len(line[column]) for line in lines) for column in columns]
-    is_numeric = [all(isinstance(_plain(row[column]), int | float | None) for row in values) for column in columns]
+    is_numeric = [all(isinstance(encode(row[column]), int | float | None) for row in values) for column in columns]
     for line in lines:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = [gap + cell if right else cell + gap for cell, gap, right in zip(line, gaps, is_numeric, strict=True)]
@@ -83,15 +82,32 @@ def printable(text: str) -> str:
 
 
 def run_work(title: str, work: Work[T], on_partial: Callable[[Any], object] | None = None) -> T:
-    """Runs work in this process under a progress bar, and returns its result."""
+    """Runs work in this process under a progress bar, prints its notes, and returns its result.
+
+    Args:
+        on_partial: Is called with each early result.
+    """
     with guarded_stdout(), progress_bar(title) as show:
 
         def report(progress: Progress) -> None:
+            if isinstance(progress.partial, Note):
+                print_note(progress.partial.text)
+                return
             show(progress)
             if on_partial is not None and progress.partial is not None:
                 on_partial(progress.partial)
 
         return finish(work, report)
+
+
+def run_quick(work: Work[T]) -> T:
+    """Runs work that is too short for a progress bar, prints its notes, and returns its result."""
+
+    def report(progress: Progress) -> None:
+        if isinstance(progress.partial, Note):
+            print_note(progress.partial.text)
+
+    return finish(work, report)
 
 
 @contextlib.contextmanager
@@ -141,17 +157,7 @@ def _write(line: str) -> None:
 
 
 def _cell(value: object) -> str:
-    plain = _plain(value)
-    return "" if plain is None else f"{plain:.2f}" if isinstance(plain, float) else printable(str(plain))
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, PurePath) else value
+    plain = encode(value)
+    if plain is None:
+        return ""
+    return f"{plain:.2f}" if isinstance(plain, float) else printable(str(plain))

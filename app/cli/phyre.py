@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...sim.core.errors import InputError
+from ..operations.outputs import check_picture_path
 from .output import print_note, print_text, run_work
 from .pictures import write_png
-from .recordings import ForceFlag, check_picture_path, open_any
+from .recordings import ForceFlag, open_any
 
 if TYPE_CHECKING:
     from ...sim.core.drawing import Item2D

@@ -1,7 +1,6 @@
 """`playhead list` and `playhead run`."""
 
 import contextlib
-import dataclasses
 import itertools
 import sys
 from collections.abc import Iterator, Sequence
@@ -19,12 +18,14 @@ from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.policies.contract import Agent, AgentError
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
-from ...sim.policies.loading import default_agent, simulator_agents
+from ...sim.policies.loading import default_agent
 from ...sim.policies.playing import play
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.writer import RecordingWriter, write_recording
-from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar
-from .recordings import ForceFlag, check_recording_path
+from ..operations import listing
+from ..operations.outputs import check_recording_path
+from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar, run_quick
+from .recordings import ForceFlag
 
 AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, module:callable, or a file from `playhead train`."
 
@@ -43,29 +44,21 @@ def list_scenes(
     as_json: JsonFlag = False,
 ) -> None:
     """Lists every address and every built-in agent."""
-    scenes, agents = [], []
-    wanted = registry.as_address(word).partition(",")[0] if registry.is_env_id(word) else word
-    for name, simulator in registry.simulators().items():
-        found = [entry for entry in simulator.catalogue() if wanted.lower() in f"{entry.address} {entry.title}".lower()]
-        scenes += [(name, entry) for entry in found]
-        agents += [(name, entry) for entry in simulator_agents(simulator) if found]
+    found = run_quick(listing.list_scenes(listing.ListRequest(word=word)))
     if as_json:
-        for name, scene in scenes:
-            print_json({"kind": "scene", "simulator": name, **dataclasses.asdict(scene)})
-        for name, agent in agents:
-            print_json({"kind": "agent", "simulator": name, "agent": agent.name, "description": agent.description})
+        for line in (*found.scenes, *found.agents):
+            print_json(line)
         return
-    entries = [entry for _, entry in scenes]
+    entries = [scene.entry for scene in found.scenes]
     if not entries:
         print_note(f"No scene has {word!r} in its address or title. `playhead list` alone shows them all.")
     is_folded = sys.stdout.isatty() and not word
     print_table(("Address", "Title", "Collection"), _folded(entries) if is_folded else map(_scene_row, entries))
     print_text("")
-    print_table(("Simulator", "Agent", "What it does"), [(name, each.name, each.description) for name, each in agents])
-    for simulator in registry.simulators().values():
-        download = simulator.download()
-        if download is not None and not download.is_installed():
-            print_note(f"Not installed: {download.title}. `{download.command}` gets them.")
+    agent_rows = [(each.simulator, each.agent, each.description) for each in found.agents]
+    print_table(("Simulator", "Agent", "What it does"), agent_rows)
+    for download in found.missing:
+        print_note(f"Not installed: {download.title}. `{download.command}` gets them.")
 
 
 def _scene_row(entry: SceneEntry) -> tuple[str, str, str]:

@@ -11,9 +11,10 @@ import typer
 from ...sim.core.errors import InputError, object_of
 from ...sim.core.system.named_files import note_origin
 from ...sim.policies.host import DEFAULT_TIMEOUT_S
+from ..operations.outputs import check_picture_path
 from .output import print_note, run_work
 from .play import Timeout
-from .recordings import ForceFlag, check_picture_path, open_runs
+from .recordings import ForceFlag, open_runs
 
 _MOST_EPISODES = 1000
 

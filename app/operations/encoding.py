@@ -1,0 +1,74 @@
+"""The JSON form of results, which is what `--json` prints.
+
+A dataclass becomes an object with a key for each field, in order. A mark in a field's `Annotated` type changes that.
+"""
+
+import dataclasses
+import enum
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, TypeAlias
+
+JsonValue: TypeAlias = bool | int | float | str | Sequence["JsonValue"] | Mapping[str, "JsonValue"] | None
+
+
+@dataclass(frozen=True)
+class Key:
+    """Marks a field whose key in JSON is not its name, as in `Annotated[float, Key("return")]`."""
+
+    name: str
+
+
+class Mark(enum.Enum):
+    """Marks a field that is not simply a key and its value."""
+
+    OPTIONAL = "left out when it is None or an empty text or collection"
+    INLINE = "a record or a mapping whose own keys stand in its place"
+    HIDDEN = "left out always, since it is for callers in this process"
+
+
+def to_json_line(result: object) -> str:
+    """Encodes a result as one line of strict JSON."""
+    return json.dumps(encode(result), allow_nan=False)
+
+
+def encode(value: Any) -> Any:
+    """Turns a result into plain JSON values. NumPy values become Python's, paths text, and NaN and infinity None.
+
+    A record that files store too, such as a `RunSummary`, gives its form through its own `to_json`.
+    """
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {str(key): encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [encode(item) for item in value]
+    if isinstance(value, PurePath):
+        return str(value)
+    if hasattr(value, "to_json"):
+        return encode(value.to_json())
+    if dataclasses.is_dataclass(value):
+        return _encode_fields(value)
+    return value
+
+
+def _encode_fields(record: Any) -> dict[str, Any]:
+    encoded: dict[str, Any] = {}
+    for field in dataclasses.fields(record):
+        marks = getattr(field.type, "__metadata__", ())
+        if Mark.HIDDEN in marks:
+            continue
+        value = encode(getattr(record, field.name))
+        if Mark.OPTIONAL in marks and value in (None, "", [], {}):
+            continue
+        if Mark.INLINE in marks:
+            encoded.update(value)
+        else:
+            key = next((mark.name for mark in marks if isinstance(mark, Key)), field.name)
+            encoded[key] = value
+    return encoded
