@@ -1,0 +1,1 @@
+"""What any MuJoCo scene shares: a model as plain arrays, and its drawing, cameras and contacts."""
