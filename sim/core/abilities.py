@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from .assets import Asset
 from .columns import Array, Arrays
 from .drawing import Drawing, Drawing2D
 from .run import Edit, Marker, Outcome, Run, Transition
@@ -63,6 +64,15 @@ class Difference(NamedTuple):
 class Editable(Protocol):
     def edit(self, edit: Edit) -> Transition:
         """Changes the live state. The first frame returned replaces the present one."""
+        ...
+
+
+@runtime_checkable
+class HasAssets(Protocol):
+    """A scene whose runs carry what `draw` needs besides their frames: a model, meshes, textures or pictures."""
+
+    def assets(self) -> Mapping[str, Asset]:
+        """The assets of the live state, by name. A run asks after the reset and each step, and keeps what is new."""
         ...
 
 

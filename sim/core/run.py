@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import notebook
 from .address import SceneSpec, shared_address, shared_agent_name
+from .assets import Asset, RunAssets
 from .columns import Array, Arrays, Columns
 from .privacy.paths import without_folders
 from .privacy.secrets import without_secrets
@@ -54,7 +55,7 @@ class Transition(NamedTuple):
 class Step(NamedTuple):
     """One action and all that a run keeps of it. `checkpoint` is the state after it, where one is due.
 
-    `actor` is who chose the action, if that was not the run's own agent.
+    `actor` is who chose the action, if that was not the run's own agent. `assets` are those that the step changed.
     """
 
     action: Array
@@ -62,6 +63,7 @@ class Step(NamedTuple):
     extras: Arrays | None = None
     checkpoint: Arrays | None = None
     actor: str | None = None
+    assets: Mapping[str, Asset] | None = None
 
 
 class Turn(NamedTuple):
@@ -158,6 +160,7 @@ class Run:
         steps: The columns `action`, `reward`, `cost` and `end_frame`, a row per step.
         extras: What the agent reported with its action, by step. Steps with no extras are absent.
         checkpoints: Full simulator states, by frame.
+        assets: What its scene needs to draw it besides the frames, such as a model, meshes or pictures.
         outcome: None only inside an import, for an attempt that `Recording.load` has yet to judge.
         labels: Departures from the original's rules, and how far the frames can be trusted.
         failure: The gravest kind of failure, "" for none, or None until the scene has been asked.
@@ -185,6 +188,7 @@ class Run:
     parent_uid: str | None = None
     branch_frame: int | None = None
     other_failures: tuple[str, ...] | None = ()
+    assets: RunAssets = field(default_factory=RunAssets)
 
     def __repr__(self) -> str:
         """A notebook stores this, so it names no folder and no secret."""
@@ -305,6 +309,8 @@ class Run:
         self.steps.append({"action": step.action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
         if step.checkpoint is not None:
             self.checkpoints[end_frame] = step.checkpoint
+        if step.assets:
+            self.assets.add(end_frame, step.assets)
         self.failure = None
 
     def extend(self, batch: StepBatch) -> None:
@@ -341,6 +347,7 @@ class Run:
             extras={step: extras for step, extras in self.extras.items() if step < step_count},
             edits=edits,
             checkpoints={at: state for at, state in self.checkpoints.items() if at <= frame},
+            assets=self.assets.up_to(frame),
             outcome=self.outcome if 0 < frame == self.last_frame else "unfinished",
             labels=tuple(label for label in labels if not label.startswith((IMPORTED_STATES, ASSISTED, OTHER_RULES))),
             parent_uid=self.uid,

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import ChangedEngine, Editable, Explains, Judges, ListsFailures
+from .abilities import ChangedEngine, Editable, Explains, HasAssets, Judges, ListsFailures
 from .address import check_number
+from .assets import Asset
 from .columns import Array, Arrays, Columns
 from .errors import InputError
 from .run import (
@@ -58,6 +59,7 @@ class Runner:
         self.scene = scene
         self.run = run
         self._action_space = scene.describe().action_space
+        self._asset_source = scene if isinstance(scene, HasAssets) else None  # Asked once, since that is slow.
 
     @property
     def frame(self) -> int:
@@ -77,6 +79,7 @@ class Runner:
             run.info[TIME_LIMIT] = limit
         run.frames.append(scene.reset(seed))
         runner = cls(scene, run)
+        run.assets.add(0, runner._new_assets())
         runner._keep_checkpoint()
         return runner
 
@@ -121,7 +124,8 @@ class Runner:
         exact_action = self.exact(action)
         transition = within_limit(self.scene.act(exact_action), len(self.run.steps) + 1, time_limit(self.run))
         is_due = (len(self.run.steps) + 1) % CHECKPOINT_STEPS == 0
-        step = Step(exact_action, transition, extras, self.scene.checkpoint() if is_due else None, actor)
+        checkpoint = self.scene.checkpoint() if is_due else None
+        step = Step(exact_action, transition, extras, checkpoint, actor=actor, assets=self._new_assets())
         self.run.append(step)
         return step
 
@@ -134,6 +138,8 @@ class Runner:
         transition = within_limit(self.scene.edit(edit), len(run.steps), time_limit(run))
         run.frames.truncate(frame)
         run.frames.extend(transition.frames)
+        run.assets = run.assets.up_to(frame)
+        run.assets.add(frame, self._new_assets())
         run.edits.append(dataclasses.replace(edit, end_frame=run.last_frame))
         if len(run.steps) and (run.last_frame > frame or run.end_frames[-1] > frame):
             # The edit took over the rest of a step that was under way.
@@ -166,6 +172,10 @@ class Runner:
             self.scene.restore(self.run, edit.frame)
             self.run.frames.truncate(edit.frame + 1)
         self.edit(edit)
+
+    def _new_assets(self) -> dict[str, Asset]:
+        """The assets of the live state that differ from the run's latest."""
+        return {} if self._asset_source is None else self.run.assets.news_in(self._asset_source.assets())
 
     def _keep_checkpoint(self) -> None:
         state = self.scene.checkpoint()
@@ -255,4 +265,4 @@ def fill_frames(scene: Scene, run: Run) -> None:
         run.add_label(REPLAY_DIFFERS)
         played.rewards[:], played.outcome = run.rewards, run.outcome
     run.frames, run.checkpoints, run.outcome = played.frames, played.checkpoints, played.outcome
-    run.steps = Columns(played.steps.arrays())
+    run.steps, run.assets = Columns(played.steps.arrays()), played.assets

@@ -16,7 +16,7 @@ from .file.store import Packed, Store, writing_to
 from .resolving import Resolution
 
 _ANNOTATIONS = ("name", "note", "markers")
-_MUTABLE_FIELDS = ("frames", "steps", "extras", "edits", "checkpoints", "markers", "info")
+_MUTABLE_FIELDS = ("frames", "steps", "extras", "edits", "checkpoints", "assets", "markers", "info")
 _RUN_FIELDS = tuple(field.name for field in dataclasses.fields(Run))
 
 
