@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playhead.app.features.film.export import export
+from playhead.app.operations.films.export import export
 from playhead.renderers.video.writers import MP4, writing
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish

@@ -91,7 +91,7 @@ def render(
     from ...sim.film.checks import as_number
     from ...sim.film.saving import save_shot
     from ...sim.film.shot_file import SUFFIX, read_shot, shot_from
-    from ..features.film.export import export
+    from ..operations.films.export import export
     from .replay import is_replay, write_replay
 
     # `--overlay A B` names two overlays, although B arrives as a source.

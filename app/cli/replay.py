@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ...sim.film.shot import Shot
-from ..features.share.from_shot import export_replay, unused_keys
-from ..features.share.replay import SUFFIX
+from ..operations.replays.from_shot import export_replay, unused_keys
+from ..operations.replays.writing import SUFFIX
 from .output import print_note, run_work
 
 

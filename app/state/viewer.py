@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...sim import registry
-from ...sim.core.abilities import Marks
 from ...sim.core.address import SceneSpec, short_agent_name
 from ...sim.core.columns import Columns
 from ...sim.core.drawing import Drawing
@@ -17,6 +16,7 @@ from ...sim.core.run import Marker, Run
 from ...sim.core.runner import Runner, fill_frames, note_failure
 from ...sim.core.scene import Scene, SceneInfo
 from ...sim.core.view import Orbit, View
+from ...sim.debug.markers import markers_of
 from ...sim.recordings.recording import Recording
 from .history import History
 from .jobs import Errands
@@ -25,17 +25,6 @@ from .playback import Playback
 from .preparations import Preparations
 
 SETTLE_S = 0.25
-
-
-def markers_of(scene: Scene, run: Run, partings: list[Marker]) -> list[Marker]:
-    """The scene's own, the stored ones, those of predictions, the branch point and take-overs, in frame order."""
-    found = [*run.markers, *(scene.markers(run) if isinstance(scene, Marks) else ()), *partings]
-    take_overs = {turn.frame: short_agent_name(turn.agent) for turn in run.turns[1:]}
-    if run.branch_frame:
-        player = take_overs.pop(run.branch_frame, None) or short_agent_name(run.agent)
-        found.append(Marker(run.branch_frame, "branch", f"Branched here, played on by {player}"))
-    found += [Marker(frame, "take_over", f"Taken over by {agent}") for frame, agent in take_overs.items()]
-    return sorted(found, key=lambda marker: marker.frame)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 
 def call(name: str, subject: object) -> Any:
-    return pkgutil.resolve_name(f"playhead.app.features.share.notebook:{name}")(subject)
+    return pkgutil.resolve_name(f"playhead.app.operations.notebook:{name}")(subject)
 
 
 def render(runs: Any, output: str | os.PathLike[str], **options: Any) -> Path:

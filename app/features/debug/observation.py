@@ -11,9 +11,9 @@ from ....sim.core.abilities import ShowsObservation
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.scene import SceneInfo
+from ....sim.debug.series import action_names
 from ...plugin import Context, Panel
 from ...state.keyed import kept_while
-from ...state.timeline.series import action_names
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px

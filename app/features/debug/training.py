@@ -13,11 +13,11 @@ from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Checkpoint, Curve
 from ....sim.core.run import Run
+from ....sim.debug.series import Series
 from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
 from ...plugin import Command, Context, Panel
-from ...state.timeline.series import Series
 from ...state.trainings import OpenTraining, play_each, score_each
 from ...ui import widgets
 from ...ui.theme import px, theme

@@ -142,7 +142,7 @@ class ExportPanel(Panel):
     def _start(self, filming: Filming, path: Path) -> None:
         from ....renderers.video.export import check_fits
         from ....renderers.video.writers import check_output, format_of
-        from .export import export
+        from ...operations.films.export import export
 
         check_fits(filming.shot, format_of(path))
         check_output(path)

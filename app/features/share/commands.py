@@ -14,12 +14,12 @@ from ....sim.film.shot import run_numbers
 from ....sim.jobs import Job
 from ....sim.recordings.file import schema
 from ....sim.recordings.recording import Recording
+from ...operations.replays.writing import SUFFIX, FirstView, ReplayRun, check_size, writing_replay
 from ...plugin import Command, Context
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
-from .replay import SUFFIX, Opening, Shared, check_size, writing
 
 _REPLAY, _RECORDING = "Replay for a browser", "Small recording"
 _PURPOSES = {
@@ -93,7 +93,7 @@ class ShareDialog(Dialog):
                 f"Sharing {path.name}", Export.of(recording, self._numbers).write, "playhead", path, lambda _: True
             )
         elif path.suffix.lower() == SUFFIX:
-            job = Job(f"Sharing {path.name}", writing, *_as_seen(ctx, recording, self._numbers), path, _REMEDY)
+            job = Job(f"Sharing {path.name}", writing_replay, *_as_seen(ctx, recording, self._numbers), path, _REMEDY)
         else:
             raise InputError(f"A browser would not open {path.name}. Choose a name that ends in {SUFFIX}.")
 
@@ -103,15 +103,17 @@ class ShareDialog(Dialog):
         ctx.bench.jobs.start(job, on_result=report)
 
 
-def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tuple[list[Shared], Opening]:
+def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tuple[list[ReplayRun], FirstView]:
     """If the run on show is among them, the replay opens on it, as the window has it."""
     viewer, colour_blind = ctx.bench.viewer, ctx.bench.settings.colour_blind
     shown = viewer.run_number if viewer.recording is recording else None
-    runs = [Shared(str(number), recording.load(number)) for number in sorted(numbers, key=lambda each: each != shown)]
+    runs = [
+        ReplayRun(str(number), recording.load(number)) for number in sorted(numbers, key=lambda each: each != shown)
+    ]
     if shown not in numbers:
-        return runs, Opening(colour_blind=colour_blind)
+        return runs, FirstView(colour_blind=colour_blind)
     view, comparison = viewer.view, viewer.comparison
-    return runs, Opening(
+    return runs, FirstView(
         frame=viewer.frame,
         other=next((each.id for each in runs if comparison and each.run.uid == comparison.run.uid), None),
         is_ghost=comparison is None or comparison.is_ghost,

@@ -7,10 +7,10 @@ from imgui_bundle import imgui
 
 from ....sim.core.drawing import Color
 from ....sim.core.drawing.shapes import with_alpha
+from ....sim.debug.series import Series
 from ....sim.debug.whatif import Answer
 from ....sim.recordings.file.summary import RunSummary
 from ...state.inquiry import AVOIDS, STILL_FAILS
-from ...state.timeline.series import Series
 from ...ui import widgets
 from ...ui.theme import px, theme
 from ...ui.track import Track, write

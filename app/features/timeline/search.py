@@ -2,8 +2,8 @@
 
 from imgui_bundle import imgui
 
+from ....sim.debug.series import CONDITIONS, CONTACT
 from ...plugin.parts import Part
-from ...state.timeline.series import CONDITIONS, CONTACT
 from ...ui import widgets
 from ...ui.theme import px
 

@@ -7,11 +7,11 @@ from ....sim.core.extras.predictions import review
 from ....sim.core.run import Run
 from ....sim.core.scene import Scene
 from ....sim.debug.contacts import finding_contacts
+from ....sim.debug.series import CONTACT, Series, contact_series, error_series, run_series
 from ....sim.jobs import Job
 from ..jobs import JobBoard
 from ..keyed import kept_while
 from ..viewer import Viewer
-from .series import CONTACT, Series, contact_series, error_series, run_series
 
 _DEFAULT_COUNT = 4
 

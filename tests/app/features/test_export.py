@@ -5,7 +5,7 @@ import probes
 import pytest
 from films import decode, difference, picture, render
 from playhead.app.features.film.command_line import command_words
-from playhead.app.features.film.export import export
+from playhead.app.operations.films.export import export
 from playhead.app.state.film.editor import ShotEditor
 from playhead.app.state.viewer import Viewer
 from playhead.sim.core.progress import finish

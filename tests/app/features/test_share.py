@@ -15,7 +15,7 @@ import probes
 import pytest
 from PIL import Image
 from playhead.app import cli
-from playhead.app.features.share import replay
+from playhead.app.operations.replays import writing
 from playhead.sim import InputError, PlayheadError, branch, open_file, play, render, verify, write_recording
 from playhead.sim.core.privacy.paths import without_folders
 from playhead.sim.core.run import Marker
@@ -100,7 +100,7 @@ def test_too_large_a_selection_is_refused_with_its_size(family, capsys, monkeypa
     write_recording("many.playhead", [sample_run(seed, steps=299) for seed in range(170)])
     assert playhead("render many.playhead --run all -o a.html") == 2
     assert re.search(r"170 runs with 51,000 frames.*--run", capsys.readouterr().err)
-    monkeypatch.setattr(replay, "MOST_BYTES", 1000)
+    monkeypatch.setattr(writing, "MOST_BYTES", 1000)
     assert playhead("render runs.playhead -o a.html") == 2
     assert re.search(r"would take about \d+ MB.*--to", capsys.readouterr().err)
     assert sorted(path.name for path in Path().iterdir()) == ["many.playhead", "runs.playhead"]

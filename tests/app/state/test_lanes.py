@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from playhead.app.state.timeline.series import MAX_POINTS, Series, contact_series, error_series
 from playhead.app.state.timeline.time_axis import TimeAxis
 from playhead.sim import play, registry
 from playhead.sim.core.extras.predictions import review
 from playhead.sim.core.run import Span
+from playhead.sim.debug.series import MAX_POINTS, Series, contact_series, error_series
 
 
 def test_zooming_keeps_the_frame_under_the_mouse_and_stays_within_the_run():

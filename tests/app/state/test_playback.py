@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from playhead.app.state.playback import Playback
-from playhead.app.state.timeline.series import MAX_POINTS, Series
+from playhead.sim.debug.series import MAX_POINTS, Series
 
 
 def playing(**fields):

@@ -9,7 +9,7 @@ import av
 import numpy as np
 import pytest
 from films import decode, difference, picture, render
-from playhead.app.features.film.export import export
+from playhead.app.operations.films.export import export
 from playhead.renderers.video.live import Cursor, LiveFilm
 from playhead.renderers.video.paint import blank
 from playhead.sim.film.shot_file import shot_from

@@ -7,7 +7,7 @@ import minari
 import numpy as np
 import pytest
 from playhead.app.cli import run_command
-from playhead.app.features.share.story import story_of
+from playhead.app.operations.replays.commentary import commentary_on
 from playhead.sim import branch, open_file, play, registry, write_recording
 from playhead.sim.core.run import HUMAN
 from playhead.sim.core.runner import Runner
@@ -69,9 +69,9 @@ def test_other_programs_read_the_actors(handed_back, tmp_path, monkeypatch, caps
 
 def test_a_replay_names_each_take_over(handed_back):
     run, _ = handed_back
-    story = story_of(registry.build(run.spec), run, (0, run.last_frame), Cleaner())
-    assert dict(story["facts"])["Agent"] == "greedy, then human from frame 2, then greedy from frame 4"
-    assert (2, "Taken over by human") in [(each["frame"], each["text"]) for each in story["markers"]]
+    commentary = commentary_on(registry.build(run.spec), run, (0, run.last_frame), Cleaner())
+    assert dict(commentary["facts"])["Agent"] == "greedy, then human from frame 2, then greedy from frame 4"
+    assert (2, "Taken over by human") in [(each["frame"], each["text"]) for each in commentary["markers"]]
 
 
 @pytest.mark.parametrize("stored", [5, "human", [1], [{"frame": "x"}], {"frame": 1}, None])

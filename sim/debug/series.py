@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....sim.core.abilities import Contact
-from ....sim.core.columns import Array
-from ....sim.core.extras.predictions import Prediction, is_prediction
-from ....sim.core.run import Run
-from ....sim.core.scene import SceneInfo
+from ..core.abilities import Contact
+from ..core.columns import Array
+from ..core.extras.predictions import Prediction, is_prediction
+from ..core.run import Run
+from ..core.scene import SceneInfo
 
 MAX_POINTS = 240
 MAX_COMPONENTS = 4

@@ -17,7 +17,7 @@ from ....sim.film.shot import NO_OVERLAYS, Origin, Shot, Tile
 from ....sim.film.shot_file import table_of
 from ....sim.film.tile import TileTimeline
 from ....sim.recordings.recording import Recording
-from .replay import Opening, Shared, check_size, writing
+from .writing import FirstView, ReplayRun, check_size, writing_replay
 
 # The keys that a replay follows, and those that ask for what it always has.
 _FOLLOWED = {"source", "run", "agent", "seed", "scene", "ghost", "label", "from", "to", "frame", "speed", "camera"}
@@ -64,14 +64,14 @@ def export_replay(shot: Shot, path: Path, timeout_s: float, *, has_branches: boo
     scene, run = found[tile.origin]
     ids, labels = _ids(origins), {each.origin: each.label for each in reversed(shot.tiles)}
     runs = [
-        Shared(ids[each], found[each][1], labels.get(each) or "", _span(tile, found[each][1].last_frame))
+        ReplayRun(ids[each], found[each][1], labels.get(each) or "", _span(tile, found[each][1].last_frame))
         for each in origins
     ]
     info = scene.describe()
     usual = {each.name: each.opacity for each in info.overlays}
     overlays = {} if NO_OVERLAYS in tile.overlays else dict(info.default_view().overlays)
     overlays |= {name: usual.get(name, 0) if opacity is None else opacity for name, opacity in tile.overlays.items()}
-    opening = Opening(
+    opening = FirstView(
         title=clip.title,
         caption=clip.caption,
         frame=_counted(tile.frame or 0, run.last_frame),
@@ -84,7 +84,7 @@ def export_replay(shot: Shot, path: Path, timeout_s: float, *, has_branches: boo
         speed=tile.speed,
         theme=theme or ("light" if shot.theme == "light" else None),
     )
-    return (yield from writing(runs, opening, path))
+    return (yield from writing_replay(runs, opening, path))
 
 
 def _ids(origins: list[Origin]) -> dict[Origin, str]:

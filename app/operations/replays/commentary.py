@@ -12,16 +12,19 @@ from ....sim.core.run import FAILURES_JOINED_BY, Marker, Run, Span
 from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
 from ....sim.debug import explain
-from ...state.timeline.series import Series, error_series, run_series
-from ...state.viewer import markers_of
+from ....sim.debug.markers import markers_of
+from ....sim.debug.series import Series, error_series, run_series
 
 _DEFAULT_PLOTS = 3
 _MOST_TURNS = 6  # To spell out in one line.
 _DIGITS, _ACTION_DIGITS = 4, 2  # Of a plot's values. Actions take the most room, and are read as curves.
 
 
-def story_of(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner) -> dict[str, Any]:
-    """`run` is clean already, and `cleaner` is for what the scene says about it."""
+def commentary_on(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner) -> dict[str, Any]:
+    """Gathers a run's facts, markers, findings, words and plots, for the frames in `span`.
+
+    `run` is clean already, and `cleaner` is for what the scene says about it.
+    """
     predictions, partings = review(scene, run)
     series = error_series(predictions) | run_series(run, scene.describe())
     defaults = [name for name, each in series.items() if each.is_default and name != "Reward"][:_DEFAULT_PLOTS]
@@ -30,13 +33,20 @@ def story_of(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner) ->
         "note": run.note,
         "markers": _moments(markers_of(scene, run, partings), span, cleaner),
         "findings": _moments(_findings(scene, run), span, cleaner),
-        "words": [
-            {"name": name, "frames": [run.start_frame(each.step) for each in said], "texts": [e.text for e in said]}
-            for name, sayings in Transcript(run).sayings.items()
-            if (said := [each for each in sayings if each.step <= min(len(run.steps), run.step_at(span[1]))])
-        ],
+        "words": _words(run, last_frame=span[1]),
         "series": [{"name": name, "isDefault": name in defaults, **_plot(name, series[name], span)} for name in series],
     }
+
+
+def _words(run: Run, last_frame: int) -> list[dict[str, Any]]:
+    """Lists the texts that the agent reported up to a frame, by their names."""
+    last_step = min(len(run.steps), run.step_at(last_frame))
+    words = []
+    for name, sayings in Transcript(run).sayings.items():
+        if said := [each for each in sayings if each.step <= last_step]:
+            frames = [run.start_frame(each.step) for each in said]
+            words.append({"name": name, "frames": frames, "texts": [each.text for each in said]})
+    return words
 
 
 def _facts(scene: Scene, run: Run, cleaner: Cleaner) -> list[tuple[str, str]]:
@@ -57,6 +67,7 @@ def _facts(scene: Scene, run: Run, cleaner: Cleaner) -> list[tuple[str, str]]:
 
 
 def _players(run: Run) -> str:
+    """Says who took the run's steps, and from which frames."""
     first, *later = run.turns
     actors = dict.fromkeys(turn.agent for turn in run.turns)
     if len(later) > _MOST_TURNS:
@@ -84,7 +95,7 @@ def _moments(markers: Iterable[Marker], span: tuple[int, int], cleaner: Cleaner)
 
 
 def _plot(name: str, series: Series, span: tuple[int, int]) -> dict[str, Any]:
-    """A frame's last value counts, and is stored only if it is new or the last of all."""
+    """Packs a series for the viewer. A frame's last value counts, and is kept only if it is new or the last of all."""
     series = series.between(*span)
     is_last = np.diff(series.frames, append=np.inf) > 0
     digits = _ACTION_DIGITS if name.startswith("Action") else _DIGITS

@@ -1,0 +1,1 @@
+"""Pictures and videos: choosing what to film, and writing it."""

@@ -1,0 +1,1 @@
+"""HTML replays: one page that plays runs in a browser."""

@@ -1,0 +1,209 @@
+"""Makes the HTML replay of some runs, for `playhead render`, the window and notebooks alike."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ....renderers.html.footage import Footage, filming
+from ....renderers.html.layers import Subject
+from ....renderers.html.page import page_text
+from ....sim import registry
+from ....sim.core.drawing import HOME, Drawing3D, Orbit
+from ....sim.core.errors import InputError
+from ....sim.core.progress import Progress, Work
+from ....sim.core.run import Run
+from ....sim.core.runner import fill_frames, note_failure
+from ....sim.core.scene import Scene
+from ....sim.core.sharing.cleaner import Cleaner
+from ....sim.core.system.files import make_folder, replacing
+from ....sim.core.system.stamps import stamp
+from ....sim.core.view import View
+from .commentary import commentary_on
+
+SUFFIX = ".html"
+MOST_RUNS = 200
+MOST_FRAMES = 50_000
+MOST_BYTES = 50_000_000
+NARROWING = "Choose fewer runs with --run, leave out branches with --no-branches, or keep a part with --from and --to."
+_BASE64_GROWTH = 4 / 3
+
+
+class ReplayRun(NamedTuple):
+    """A run of a replay. Links name it by `id`. `span` is its first and last frame, if it is cut."""
+
+    id: str
+    run: Run
+    label: str = ""
+    span: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class FirstView:
+    """What a replay shows when it opens, on its first run.
+
+    Attributes:
+        other: The id of the run to compare with. By default it is the parent or a branch, if there is one.
+        overlays: The opacity of each overlay that is on, by name. By default, the scene's usual ones.
+        theme: By default, that of the reader's system.
+    """
+
+    title: str = ""
+    caption: str = ""
+    frame: int = 0
+    other: str | None = None
+    is_ghost: bool = True
+    camera: str = ""
+    orbit: Orbit = HOME
+    overlays: Mapping[str, float] | None = None
+    settings: Mapping[str, int] = field(default_factory=dict)
+    colour_blind: bool = False
+    speed: float = 1.0
+    theme: str | None = None
+
+
+def check_size(frame_counts: Sequence[int], remedy: str = NARROWING) -> None:
+    """Refuses more runs or frames than a replay holds. It takes only counts, so that no run need be loaded first."""
+    if len(frame_counts) > MOST_RUNS or sum(frame_counts) > MOST_FRAMES:
+        raise InputError(
+            f"This replay would hold {_count_of_runs(len(frame_counts))} with {sum(frame_counts):,} frames, and the "
+            f"most is {MOST_RUNS} runs or {MOST_FRAMES:,} frames. {remedy}"
+        )
+
+
+def writing_replay(runs: Sequence[ReplayRun], view: FirstView, path: Path, remedy: str = NARROWING) -> Work[str]:
+    """Writes the replay to a file, and returns what that holds and its size, in words."""
+    make_folder(path.parent)
+    with replacing(path) as scratch:
+        page = yield from making_page(runs, view, remedy)
+        scratch.write_bytes(page.encode(errors="replace"))
+        stamp(scratch)
+    return f"{_count_of_runs(len(runs))}, {path.stat().st_size / 1e6:.2f} MB"
+
+
+def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROWING) -> Work[str]:
+    """Draws the runs, and returns the text of the replay's page. `remedy` ends the error for one that is too large."""
+    spans = {each.id: each.span or (0, each.run.last_frame) for each in runs}
+    frame_counts = {name: last - first + 1 for name, (first, last) in spans.items()}
+    check_size(list(frame_counts.values()), remedy)
+    all_frames, frames_done = sum(frame_counts.values()), 0
+    build = functools.cache(registry.build)
+    id_by_uid = {each.run.uid: each.id for each in runs}
+    cleaner = Cleaner.of(each.run for each in runs)
+    reels: list[bytes] = []
+    footages: dict[str | None, Footage] = {}
+    entries: dict[str, Any] = {}
+    for each in sorted(runs, key=lambda each: each.run.parent_uid in id_by_uid):  # Parents first.
+        run = cleaner.run(each.run)
+        parent_id = id_by_uid.get(each.run.parent_uid or "")
+        scene = build(run.spec)
+        fill_frames(scene, run)
+        note_failure(scene, run)
+        work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), reels)
+        try:
+            while True:
+                progress = next(work)
+                yield Progress(frames_done + frame_counts[each.id] * progress.done / progress.total, all_frames)
+        except StopIteration as stop:
+            footages[each.id] = stop.value
+        entries[each.id] = _run_entry(each, footages[each.id], spans[each.id], view, cleaner) | {"parent": parent_id}
+        frames_done += frame_counts[each.id]
+        size_bytes = sum(map(len, reels)) * _BASE64_GROWTH
+        if size_bytes > MOST_BYTES:
+            whole = f"about {size_bytes * all_frames / frames_done / 1e6:,.0f} MB"
+            raise InputError(f"This replay would take {whole}, and the most is {MOST_BYTES / 1e6:g} MB. {remedy}")
+    title = cleaner.text(view.title or footages[runs[0].id].subject.scene.describe().title)
+    replay = {
+        "title": title,
+        "caption": cleaner.text(view.caption),
+        "runs": [entries[each.id] for each in runs],
+        "opening": _opening_entry(runs, view),
+    }
+    return page_text(title, replay, reels)
+
+
+def _count_of_runs(count: int) -> str:
+    return "1 run" if count == 1 else f"{count:,} runs"
+
+
+def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:
+    """Gathers what is to be drawn of a run: every camera, and every overlay that a browser can show."""
+    info, chosen = scene.describe(), view.overlays or {}
+    cameras = list(info.cameras) or [""]
+    if info.cameras and view.camera and view.camera not in cameras:  # A scene may know more cameras than it lists.
+        cameras.append(view.camera)
+    opacities = {}
+    for overlay in info.overlays:
+        if not info.cameras or not _shows_depth(scene, run, overlay.name):
+            opacities[overlay.name] = chosen.get(overlay.name) or overlay.opacity
+        elif chosen.get(overlay.name):
+            raise InputError(
+                f"A replay cannot show depth. Turn the overlay {overlay.name} off, or write a PNG or a video."
+            )
+    return Subject(scene, run, cameras, opacities, View(settings=view.settings, colour_blind=view.colour_blind))
+
+
+def _shows_depth(scene: Scene, run: Run, overlay: str) -> bool:
+    drawing = scene.draw(run, 0, View(overlays={overlay: 1.0}))
+    return isinstance(drawing, Drawing3D) and drawing.depth_range_m is not None
+
+
+def _run_entry(
+    shared: ReplayRun, footage: Footage, span: tuple[int, int], view: FirstView, cleaner: Cleaner
+) -> dict[str, Any]:
+    """Describes a run to the viewer, as a `Run` of renderers/html/viewer/types.d.ts."""
+    scene, run = footage.subject.scene, footage.subject.run
+    info = scene.describe()
+    shown = info.default_view().overlays if view.overlays is None else view.overlays
+    return commentary_on(scene, run, span, cleaner) | {
+        "id": shared.id,
+        "title": cleaner.text(shared.label) or f"Run {shared.id}: {run.name or _stand_in_name(run, info.has_cost)}",
+        "simulator": run.spec.simulator,
+        "first": span[0],
+        "last": span[1],
+        "frameS": info.frame_s,
+        "perFrame": footage.per_frame,
+        "cuts": footage.cuts,
+        "cameras": footage.subject.cameras,
+        "overlays": [
+            {
+                "name": each.name,
+                "title": each.title,
+                "description": each.description,
+                "isOn": bool(shown.get(each.name)),
+            }
+            for each in info.overlays
+            if each.name in footage.overlays
+        ],
+    }
+
+
+def _stand_in_name(run: Run, has_cost: bool) -> str:
+    """Names a run that has no name by its agent and its result, so that a list tells it from the others."""
+    player = run.agent if run.branch_frame is None else f"{run.agent} from frame {run.branch_frame}"
+    if run.outcome in ("solved", "unsolved", "invalid"):
+        return f"{player}, {run.outcome}"
+    if has_cost:
+        return f"{player}, return {run.total_reward:.3g}, cost {run.total_cost:.3g}"
+    return f"{player}, return {run.total_reward:.3g}"
+
+
+def _opening_entry(runs: Sequence[ReplayRun], view: FirstView) -> dict[str, Any]:
+    """Tells the viewer what to show first."""
+    first = runs[0].run
+    kin = [each for each in runs if first.uid == each.run.parent_uid or each.run.uid == first.parent_uid]
+    # The parent, or else a branch that was played to its end, as a fix is.
+    kin.sort(key=lambda each: (each.run.uid != first.parent_uid, not each.run.is_finished))
+    yaw_deg, pitch_deg, zoom, pan_world = dataclasses.astuple(view.orbit)
+    return {
+        "run": runs[0].id,
+        "frame": view.frame,
+        "other": view.other or next((each.id for each in kin), None),
+        "isGhost": view.is_ghost,
+        "camera": view.camera,
+        "orbit": {"yawDeg": yaw_deg, "pitchDeg": pitch_deg, "zoom": zoom, "pan": pan_world},
+        "speed": view.speed,
+        "theme": view.theme,
+    }
