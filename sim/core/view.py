@@ -26,6 +26,8 @@ class Overlay:
     """Something that a scene can draw over itself. `name` is what `--overlay` takes.
 
     `is_default` turns it on in the window and the debug look, and `tells_story` in the other looks.
+    `only_adds` promises that it changes nothing in a drawing but to add items that name it. A replay draws all such
+    overlays at once, and each of the others by itself, which takes longer.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Overlay:
     opacity: float = 1.0
     settings: tuple[Setting, ...] = ()
     tells_story: bool = False
+    only_adds: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,9 @@ class View:
 
     @property
     def is_dark(self) -> bool:
+        """Whether the backdrop is dark, so that what is drawn on it should be light."""
         return sum(self.backdrop[:3]) <= 1.5
 
     def opacity(self, overlay: str) -> float:
-        """0 for an overlay that is off."""
+        """The opacity of an overlay, which is 0 if it is off."""
         return self.overlays.get(overlay, 0.0)

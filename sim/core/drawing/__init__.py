@@ -2,12 +2,15 @@
 
 Shapes come in batches, one array row per shape, so a frame costs few Python objects. Colours are sRGB with straight
 alpha, in 0..1. Sizes ending in `_px` are pixels of a picture 720 high, and scale with the picture.
+
+An item's `overlay` is the name of the overlay that it belongs to, or "" if it is always drawn.
 """
 
 from dataclasses import dataclass
 from typing import Literal
 
 from ..columns import Array
+from .surfaces import Material, Mesh, Texture
 
 Color = tuple[float, float, float, float]
 
@@ -17,16 +20,21 @@ Role = Literal["scenery", "body", "overlay"]
 # debug is plain and quick. studio has a sky, fog and soft light. paper has no floor, and outlines that print well.
 LOOKS = ("studio", "paper", "debug")
 
+SolidShape = Literal["box", "sphere", "cylinder", "capsule", "plane", "mesh"]
+
 NO_PICK = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Discs:
+    """Filled circles."""
+
     centers_world: Array  # (n, 2)
     radii_world: Array  # (n,)
     colors: Array  # (n, 4)
     pick_ids: Array | None = None  # (n,), NO_PICK for none
     role: Role = "body"
+    overlay: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +45,12 @@ class Polygons:
     colors: Array  # (n, 4)
     pick_ids: Array | None = None
     role: Role = "body"
+    overlay: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image lying in a 2D drawing, shown without smoothing. Row 0 is the bottom.
+    """An image lying in a 2D drawing. Row 0 is the bottom.
 
     With `values`, the window shows the value under the cursor, named by `value_names` if there are any.
     """
@@ -52,6 +61,8 @@ class Picture:
     values: Array | None = None  # (h, w)
     value_names: tuple[str, ...] = ()
     role: Role = "overlay"
+    overlay: str = ""
+    is_smooth: bool = False  # Blend between its pixels, as suits a photograph and not a grid of cells.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +74,7 @@ class Lines:
     width_px: float = 2.0
     on_top: bool = False  # In 3D: never hidden behind solids.
     role: Role = "overlay"
+    overlay: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +87,7 @@ class Label:
     size_px: float = 15.0
     backdrop: Color | None = None  # A rounded plate behind the text.
     role: Role = "overlay"
+    overlay: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +95,11 @@ class Solids:
     """3D shapes of one kind.
 
     `half_sizes_m` are half-extents along the local axes, so a sphere can be an ellipsoid. Cylinders and capsules lie
-    along local z; a capsule's are (radius, radius, half the distance between its cap centres).
+    along local z; a capsule's are (radius, radius, half the distance between its cap centres). A plane is a
+    rectangle in local x and y, seen only from +z. A mesh is stretched from its own `half_size_m` to these.
     """
 
-    shape: Literal["box", "sphere", "cylinder", "capsule"]
+    shape: SolidShape
     positions_world: Array  # (n, 3)
     half_sizes_m: Array  # (n, 3)
     colors: Array  # (n, 4); translucent ones are drawn last
@@ -95,17 +109,37 @@ class Solids:
     casts_shadow: bool = True  # Onto the floor; only opaque solids do.
     has_edges: bool = False  # Boxes: darken the edges, so that neighbours of one colour stay apart.
     role: Role = "body"
+    overlay: str = ""
+    mesh: Mesh | None = None  # For the shape "mesh".
+    material: Material | None = None
+
+    def __post_init__(self) -> None:
+        if (self.shape == "mesh") != (self.mesh is not None):
+            raise ValueError('Solids take a mesh if their shape is "mesh", and only then. Give both or neither.')
 
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """A chequered square at z = 0. In the studio look it is the lit part of an endless floor with a grid."""
+    """The level ground, which takes shadows: a chequered square, or with a material a textured one.
+
+    In the studio look it is the lit part of an endless floor with a grid, and on paper only its shade shows. In both,
+    `square_m` also sets how fine the shadows are.
+    """
 
     half_size_m: float
     square_m: float
     colors: tuple[Color, Color]
     center_world: tuple[float, float] = (0.0, 0.0)
     role: Role = "scenery"
+    overlay: str = ""
+    height_m: float = 0.0
+    half_size_y_m: float | None = None  # Makes it a rectangle, whose half size along x is `half_size_m`.
+    material: Material | None = None  # Takes the place of the squares, and multiplies the first colour.
+
+    @property
+    def half_sizes_m(self) -> tuple[float, float]:
+        """Half its extent along x and y."""
+        return self.half_size_m, self.half_size_m if self.half_size_y_m is None else self.half_size_y_m
 
 
 @dataclass(frozen=True)
@@ -162,7 +196,8 @@ class Drawing3D:
 
     `look` is one of `LOOKS`, and says how to light them. `is_fine` asks for the effects that take long.
     With `depth_range_m`, it shows what a depth camera would: opaque scenery and bodies, from white at the first
-    distance to black at the second.
+    distance to black at the second. `sky` is a cube that the debug look shows in place of the background, with its
+    +y face at the zenith.
     """
 
     items: tuple[Item3D, ...]
@@ -173,6 +208,7 @@ class Drawing3D:
     look: str = "debug"
     is_fine: bool = False
     depth_range_m: tuple[float, float] | None = None
+    sky: Texture | None = None
 
 
 Drawing = Drawing2D | Drawing3D

@@ -8,16 +8,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns import Array
-from . import Color, Discs, Drawing, Drawing2D, Drawing3D, Item2D, Item3D, Lines, Polygons, Solids
+from . import Color, Discs, Drawing, Drawing2D, Drawing3D, Item2D, Item3D, Lines, Picture, Polygons, Solids
 from .shapes import arcs
 
 D = TypeVar("D", Drawing2D, Drawing3D, Drawing)
+ItemT = TypeVar("ItemT", bound=Item2D | Item3D)
+Shapes = Discs | Polygons | Solids
 
 HIGHLIGHT: Color = (1.0, 0.72, 0.15, 1.0)
 GHOST_TINT: Color = (1.0, 0.62, 0.2, 0.45)
 
 
+def in_overlay(name: str, items: Iterable[ItemT]) -> list[ItemT]:
+    """Copies of the items that name this overlay as theirs."""
+    named = []
+    for item in items:
+        # `dataclasses.replace` takes five times as long, and this runs for every item of every frame.
+        copy = object.__new__(type(item))
+        vars(copy).update(vars(item), overlay=name)
+        named.append(copy)
+    return named
+
+
 def with_items(drawing: D, items: Iterable[Item2D | Item3D]) -> D:
+    """The drawing with more items, painted after its own."""
     return replace(drawing, items=(*drawing.items, *items))
 
 
@@ -27,6 +41,8 @@ def with_ghost(drawing: D, other: Drawing, opacity: float = 0.4, tint: Color | N
 
 
 def ghost_items(drawing: Drawing, other: Drawing, opacity: float, tint: Color | None) -> Iterator[Item2D | Item3D]:
+    """The items that `with_ghost` adds: translucent copies of the bodies of `other` that differ in `drawing`."""
+    yield from _ghost_pictures(drawing, other, opacity, tint)
     shown = {row.tobytes() for item in _bodies(drawing) for row in _geometry(item)}
     for item in _bodies(other):
         ghost = _select(item, np.array([row.tobytes() not in shown for row in _geometry(item)]))
@@ -38,11 +54,25 @@ def ghost_items(drawing: Drawing, other: Drawing, opacity: float, tint: Color | 
             yield replace(ghost, colors=colors, pick_ids=None, role="overlay")
 
 
+def _ghost_pictures(drawing: Drawing, other: Drawing, opacity: float, tint: Color | None) -> Iterator[Picture]:
+    """The pixels of `other` that differ from those of `drawing`, for scenes whose bodies are only in a picture."""
+    shown, others = (
+        [item for item in each.items if isinstance(item, Picture) and item.role == "body"] for each in (drawing, other)
+    )
+    for picture, ghost in zip(shown, others, strict=False):
+        rgba = np.array(ghost.rgba, np.uint8)
+        if rgba.shape == picture.rgba.shape:
+            rgba[(rgba == picture.rgba).all(axis=2)] = 0
+        if tint is not None:
+            rgba[..., :3] = rgba[..., :3] * (1 - tint[3]) + 255 * tint[3] * np.array(tint[:3])
+        yield replace(ghost, rgba=rgba, opacity=opacity * ghost.opacity, values=None, role="overlay")
+
+
 def with_highlight(drawing: D, pick_id: int | None, color: Color = HIGHLIGHT) -> D:
     """Marks the shapes that have a pick id: an outline in 2D, a glowing shell in 3D."""
     marks: list[Item2D | Item3D] = []
     for item in drawing.items:
-        if pick_id is None or not isinstance(item, Discs | Polygons | Solids) or item.pick_ids is None:
+        if pick_id is None or not isinstance(item, Shapes) or item.pick_ids is None:
             continue
         is_chosen = np.asarray(item.pick_ids) == pick_id
         if is_chosen.any():
@@ -50,28 +80,31 @@ def with_highlight(drawing: D, pick_id: int | None, color: Color = HIGHLIGHT) ->
     return with_items(drawing, marks) if marks else drawing
 
 
-def _mark(item: Discs | Polygons | Solids, color: Color) -> Lines | Solids:
+def _mark(item: Shapes, color: Color) -> Lines | Solids:
+    """The outlines of flat shapes, or translucent shells around solids."""
     if isinstance(item, Discs):
         return Lines(arcs(item.centers_world, item.radii_world), np.array(color), 3.5)
     if isinstance(item, Polygons):
         return Lines(np.concatenate([item.vertices_world, item.vertices_world[:, :1]], axis=1), np.array(color), 3.5)
     grown_m = item.half_sizes_m + 0.06 * item.half_sizes_m.max(axis=1, keepdims=True)
     colors = np.tile((*color[:3], 0.45 * color[3]), (len(grown_m), 1))
-    return replace(item, half_sizes_m=grown_m, colors=colors, pick_ids=None, is_lit=False, role="overlay")
+    return replace(item, half_sizes_m=grown_m, colors=colors, pick_ids=None, is_lit=False, role="overlay", material=None)
 
 
-def _bodies(drawing: Drawing) -> list[Discs | Polygons | Solids]:
-    shapes = (item for item in drawing.items if isinstance(item, Discs | Polygons | Solids))
+def _bodies(drawing: Drawing) -> list[Shapes]:
+    """The drawing's batches of shapes whose role is "body", without the empty ones."""
+    shapes = (item for item in drawing.items if isinstance(item, Shapes))
     return [item for item in shapes if item.role == "body" and _count(item)]
 
 
-def _count(item: Discs | Polygons | Solids) -> int:
+def _count(item: Shapes) -> int:
+    """The number of shapes in a batch."""
     if isinstance(item, Solids):
         return len(item.positions_world)
     return len(item.centers_world if isinstance(item, Discs) else item.vertices_world)
 
 
-def _columns(item: Discs | Polygons | Solids) -> dict[str, Array]:
+def _columns(item: Shapes) -> dict[str, Array]:
     """The item's geometry, a row per shape."""
     columns: dict[str, tuple[int, ...]]
     if isinstance(item, Discs):
@@ -85,16 +118,18 @@ def _columns(item: Discs | Polygons | Solids) -> dict[str, Array]:
     return {name: _per_shape(item, getattr(item, name), shape) for name, shape in columns.items()}
 
 
-def _per_shape(item: Discs | Polygons | Solids, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+def _per_shape(item: Shapes, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """The values with a row for each shape, even if the batch gave one for all."""
     return np.broadcast_to(values, (_count(item), *shape))
 
 
-def _geometry(item: Discs | Polygons | Solids) -> Array:
+def _geometry(item: Shapes) -> Array:
     """Rows that are equal for shapes that coincide to within a thousandth of a unit."""
     rows = np.concatenate([column.reshape(len(column), -1) for column in _columns(item).values()], axis=1)
     return np.round(rows.astype(float), 3) + 0.0  # Adding 0 turns -0 into 0.
 
 
-def _select(item: Discs | Polygons | Solids, is_kept: Array) -> Discs | Polygons | Solids:
+def _select(item: Shapes, is_kept: Array) -> Shapes:
+    """A batch of only the kept shapes, without pick ids."""
     changes: dict[str, Any] = {name: column[is_kept] for name, column in _columns(item).items()}
     return replace(item, colors=_per_shape(item, item.colors, (4,))[is_kept], pick_ids=None, **changes)

@@ -13,7 +13,7 @@ _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 
 
 def camera_axes(azimuth_deg: float, elevation_deg: float) -> Array:
-    """Columns are the right, up and backward directions. At azimuth 0 the camera stands towards -y."""
+    """A camera's right, up and backward directions, as columns. At azimuth 0 the camera stands towards -y."""
     angles = np.radians((azimuth_deg, elevation_deg))
     (cos, level), (sin, rise) = np.cos(angles), np.sin(angles)
     return np.array([(cos, sin, 0.0), (-sin * rise, cos * rise, level), (sin * level, -cos * level, rise)]).T
@@ -34,20 +34,22 @@ def framed(
     target = middle + axes[:, :2] @ (high - low) / 2
     eye = target + axes[:, 2] * distances.max()
     return Camera(
-        tuple(eye.tolist()),
-        tuple(target.tolist()),
-        tuple(axes[:, 1].tolist()),
-        float(np.degrees(2 * np.arctan(tangent))),
+        eye_world=tuple(eye.tolist()),
+        target_world=tuple(target.tolist()),
+        up_world=tuple(axes[:, 1].tolist()),
+        fovy_deg=float(np.degrees(2 * np.arctan(tangent))),
         min_aspect=float(aspect * min(distances[0] / distances[1], 1.0)),
         is_orthographic=is_orthographic,
     )
 
 
 def corners_of(solids: Solids) -> Array:
-    """(n, 8, 3): a box around each solid."""
+    """The corners, (n, 8, 3) in the world, of a box around each solid."""
     half_sizes = np.array(np.broadcast_to(solids.half_sizes_m, np.shape(solids.positions_world)), float)
     if solids.shape == "capsule":
         half_sizes[:, 2] += half_sizes[:, 0]
+    elif solids.shape == "plane":
+        half_sizes[:, 2] = 0.0
     offsets = _CORNERS * half_sizes[:, None]
     if solids.world_from_local is not None:
         offsets = offsets @ np.swapaxes(solids.world_from_local, -1, -2)

@@ -1,11 +1,16 @@
 """Which shape of a drawing lies under a point or along a ray."""
 
+from typing import assert_never
+
 import numpy as np
 
 from ..columns import Array
 from . import NO_PICK, Discs, Drawing2D, Drawing3D, Polygons, Solids
+from .surfaces import Mesh
 
 _TINY = 1e-12
+# Each of these shapes is an intersection of unit balls: in one dimension (a slab), two (a tube) or three.
+_BOX_AXES, _CYLINDER_AXES, _SPHERE_AXES = ([0], [1], [2]), ([0, 1], [2]), ([0, 1, 2],)
 
 
 def pick_flat(drawing: Drawing2D, point_world: Array, reach_world: float) -> int | None:
@@ -36,7 +41,7 @@ def pick_solid(drawing: Drawing3D, origin_world: Array, direction_world: Array) 
             origins = np.einsum("nij,ni->nj", item.world_from_local, origins)
             directions = np.einsum("nij,ni->nj", item.world_from_local, directions)
         half_sizes = np.maximum(np.broadcast_to(item.half_sizes_m, origins.shape), 1e-9)
-        distances = _entries(item.shape, origins, directions, half_sizes)
+        distances = _entries(item, origins, directions, half_sizes)
         distances[np.asarray(item.pick_ids) == NO_PICK] = np.inf
         index = int(distances.argmin())
         if distances[index] < nearest:
@@ -53,14 +58,32 @@ def _polygon_gaps(vertices: Array, point: Array) -> Array:
     return np.where(is_inside, 0.0, np.linalg.norm(offsets - along[..., None] * edges, axis=2).min(axis=1))
 
 
-def _entries(shape: str, origins: Array, directions: Array, half_sizes: Array) -> Array:
+def _entries(solids: Solids, origins: Array, directions: Array, half_sizes: Array) -> Array:
     """How far each ray, in its solid's frame, goes before it enters; infinity for a miss or a start inside."""
-    if shape == "capsule":
-        radii, cap = half_sizes[:, :1].repeat(3, axis=1), half_sizes * (0, 0, 1)
-        caps = [_entries("sphere", origins + side * cap, directions, radii) for side in (-1, 1)]
-        return np.min([*caps, _entries("cylinder", origins, directions, half_sizes)], axis=0)
-    # Each shape is an intersection of unit balls: in one dimension (a slab), two (a tube) or three.
-    groups = {"box": ([0], [1], [2]), "cylinder": ([0, 1], [2]), "sphere": ([0, 1, 2],)}[shape]
+    match solids.shape:
+        case "box":
+            return _convex_entries(_BOX_AXES, origins, directions, half_sizes)
+        case "cylinder":
+            return _convex_entries(_CYLINDER_AXES, origins, directions, half_sizes)
+        case "sphere":
+            return _convex_entries(_SPHERE_AXES, origins, directions, half_sizes)
+        case "capsule":
+            radii, cap = half_sizes[:, :1].repeat(3, axis=1), half_sizes * (0, 0, 1)
+            caps = [_convex_entries(_SPHERE_AXES, origins + side * cap, directions, radii) for side in (-1, 1)]
+            return np.min([*caps, _convex_entries(_CYLINDER_AXES, origins, directions, half_sizes)], axis=0)
+        case "plane":
+            distances = -origins[:, 2] / np.minimum(directions[:, 2], -_TINY)
+            is_inside = (np.abs(origins + distances[:, None] * directions) <= half_sizes)[:, :2].all(axis=1)
+            return np.where((origins[:, 2] > 0) & (directions[:, 2] < 0) & is_inside, distances, np.inf)
+        case "mesh":
+            assert solids.mesh is not None
+            return _mesh_entries(solids.mesh, origins, directions, half_sizes)
+        case _:
+            assert_never(solids.shape)
+
+
+def _convex_entries(groups: tuple[list[int], ...], origins: Array, directions: Array, half_sizes: Array) -> Array:
+    """`_entries` for a shape that is a unit ball in each of these groups of axes."""
     origins, directions = origins / half_sizes, np.where(np.abs(directions) < _TINY, _TINY, directions) / half_sizes
     enter, leave = np.full(len(origins), -np.inf), np.full(len(origins), np.inf)
     for axes in groups:
@@ -71,3 +94,31 @@ def _entries(shape: str, origins: Array, directions: Array, half_sizes: Array) -
         half = np.where(slack >= 0, np.sqrt(np.abs(slack) / speed_squared), -np.inf)
         enter, leave = np.maximum(enter, middle - half), np.minimum(leave, middle + half)
     return np.where((enter > 0) & (enter <= leave), enter, np.inf)
+
+
+def _mesh_entries(mesh: Mesh, origins: Array, directions: Array, half_sizes: Array) -> Array:
+    """`_entries` for a mesh. Only a ray that meets the box around it is tried on its triangles."""
+    enters_box = np.isfinite(_convex_entries(_BOX_AXES, origins, directions, half_sizes))
+    starts_in_box = (np.abs(origins) <= half_sizes).all(axis=1)
+    distances = np.full(len(origins), np.inf)
+    for index in np.flatnonzero(enters_box | starts_in_box):
+        scale = mesh.half_size_m / half_sizes[index]
+        distances[index] = _first_front_face(mesh, origins[index] * scale, directions[index] * scale)
+    return distances
+
+
+def _first_front_face(mesh: Mesh, origin: Array, direction: Array) -> float:
+    """How many times `direction` a ray goes before it meets a triangle from outside, or infinity."""
+    # Seen along the ray, a triangle that it meets has corners on both sides of it, both across and up. That leaves few.
+    across = np.cross(direction, np.eye(3)[np.abs(direction).argmin()])
+    offsets = mesh.vertices_m - origin
+    triangles = mesh.triangles
+    for axis in (across, np.cross(direction, across)):
+        sides = np.sign(offsets @ axis).astype(np.int8)[triangles]
+        triangles = triangles[np.abs(sides[:, 0] + sides[:, 1] + sides[:, 2]) < 3]
+    corners = offsets[triangles]
+    is_inside = (np.cross(corners, np.roll(corners, -1, axis=1)) @ direction <= 0).all(axis=1)
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    is_met = is_inside & (normals @ direction < 0)
+    distances = (normals * corners[:, 0]).sum(axis=1)[is_met] / (normals @ direction)[is_met]
+    return float(distances[distances > 0].min(initial=np.inf))

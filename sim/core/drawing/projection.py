@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,15 @@ _NEAR_PER_DISTANCE = 0.02
 _ORTHOGRAPHIC_DEPTH = 50  # How far such a camera sees, in distances to its target.
 
 
+class Box(NamedTuple):
+    """A rectangle of whole pixels. (x, y) is its top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
 class Projection:
     """How a drawing lies in a picture of a given size.
 
@@ -29,20 +39,29 @@ class Projection:
 
     def __init__(self, drawing: Drawing, size_px: Sequence[float], orbit: Orbit = HOME) -> None:
         self.drawing = drawing
-        self.size_px = width, height = max(size_px[0], 1), max(size_px[1], 1)
+        self.size_px = max(size_px[0], 1), max(size_px[1], 1)
         self.clip_from_world = np.zeros((4, 4))
         if isinstance(drawing, Drawing2D):
-            left, bottom, right, top = drawing.bounds_world
-            self.world_per_px = max((right - left) / width, (top - bottom) / height) / orbit.zoom
-            x, y = (left + right) / 2 + orbit.pan_world[0], (bottom + top) / 2 + orbit.pan_world[1]
-            self.eye_world = np.array([x, y, 1.0])
-            self.view_from_world = np.diag([1.0, 1.0, -1.0])
-            scale_x, scale_y = 2 / (width * self.world_per_px), -2 / (height * self.world_per_px)
-            self.clip_from_world[:2] = (scale_x, 0, 0, -x * scale_x), (0, scale_y, 0, -y * scale_y)
-            self.clip_from_world[3, 3] = 1.0
-            return
-        camera = drawing.camera
-        self.eye_world, self.view_from_world, distance = _place(camera, orbit if camera.can_orbit else HOME)
+            self._fit_bounds(drawing.bounds_world, orbit)
+        else:
+            self._look_through(drawing.camera, orbit if drawing.camera.can_orbit else HOME)
+
+    def _fit_bounds(self, bounds_world: tuple[float, float, float, float], orbit: Orbit) -> None:
+        """Sets the attributes for a 2D drawing, whose bounds just fit the picture before the orbit zooms and pans."""
+        width, height = self.size_px
+        left, bottom, right, top = bounds_world
+        self.world_per_px = max((right - left) / width, (top - bottom) / height) / orbit.zoom
+        x, y = (left + right) / 2 + orbit.pan_world[0], (bottom + top) / 2 + orbit.pan_world[1]
+        self.eye_world = np.array([x, y, 1.0])
+        self.view_from_world = np.diag([1.0, 1.0, -1.0])
+        scale_x, scale_y = 2 / (width * self.world_per_px), -2 / (height * self.world_per_px)
+        self.clip_from_world[:2] = (scale_x, 0, 0, -x * scale_x), (0, scale_y, 0, -y * scale_y)
+        self.clip_from_world[3, 3] = 1.0
+
+    def _look_through(self, camera: Camera, orbit: Orbit) -> None:
+        """Sets the attributes for a 3D drawing, and also `focal_px` and `near_m`."""
+        width, height = self.size_px
+        self.eye_world, self.view_from_world, distance = _place(camera, orbit)
         aspect = width / height
         tangent = math.tan(math.radians(camera.fovy_deg) / 2) * max(1.0, camera.min_aspect / aspect)
         self.focal_px = height / (2 * tangent)
@@ -76,7 +95,7 @@ class Projection:
         return self.eye_world.copy(), direction / np.linalg.norm(direction)
 
     def to_world(self, pixel: Sequence[float], height_m: float = 0.0) -> Array | None:
-        """In 2D, (x, y). In 3D, the (x, y, z) at which the pixel's ray meets a level plane, or None if it misses."""
+        """The point under a pixel: (x, y) in 2D, and in 3D where its ray meets a level plane, or None if it misses."""
         origin, direction = self.ray(pixel)
         if isinstance(self.drawing, Drawing2D):
             return origin[:2]
@@ -84,7 +103,7 @@ class Projection:
         return origin + direction * rise / direction[2] if rise * direction[2] > 1e-9 else None
 
     def pick(self, pixel: Sequence[float]) -> int | None:
-        """The pick id of the front shape that has one."""
+        """The pick id of the front shape under a pixel, among those that have one."""
         found = self._find(pixel)
         return found[0] if found else None
 
@@ -94,6 +113,7 @@ class Projection:
         return found[1] if found else None
 
     def _find(self, pixel: Sequence[float]) -> tuple[int, Array] | None:
+        """The pick id of the front shape under a pixel, and the point of the world at which it shows there."""
         origin, direction = self.ray(pixel)
         if not isinstance(self.drawing, Drawing2D):
             return pick_solid(self.drawing, origin, direction)
@@ -105,7 +125,7 @@ class Projection:
 
 
 def _place(camera: Camera, orbit: Orbit) -> tuple[Array, Array, float]:
-    """The eye, the rows right, up and forward, and the distance to the target."""
+    """Moves a camera by an orbit. Returns its eye, its rows right, up and forward, and its distance to the target."""
     x, y, z = (target - eye for target, eye in zip(camera.target_world, camera.eye_world, strict=True))
     distance = math.hypot(x, y, z) or 1.0
     forward = (x / distance, y / distance, z / distance)
@@ -129,5 +149,5 @@ def _place(camera: Camera, orbit: Orbit) -> tuple[Array, Array, float]:
 
 
 def _cross(a: Sequence[float], b: Sequence[float]) -> tuple[float, float, float]:
-    # np.cross takes thirty times as long.
+    """The cross product of two vectors. `np.cross` takes thirty times as long."""
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
