@@ -1,12 +1,11 @@
-"""Where text goes, for pixels and vectors alike. Labels stay inside the picture, and clear of each other."""
+"""Where a drawing's labels go, for pixels and vectors alike. They stay inside the picture, and clear of each other."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..sim.core.drawing import Label
-from ..sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
-from ..sim.film.page import Box, Page, Shape, Text
+from ..sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Box, Projection
 from .text import block_size_px, shortened
 
 _SIZE_LIMITS_PX = 10, 400
@@ -16,7 +15,7 @@ _FARTHEST_MOVE = 3.5  # In the label's own heights. Any further, and it would se
 
 
 class PlacedLabel(NamedTuple):
-    """`text` is cut to fit the view. `box` holds it and the padding of any plate."""
+    """A label with its place. `text` is cut to fit the view. `box` holds it and the padding of any plate."""
 
     label: Label
     text: str
@@ -26,8 +25,9 @@ class PlacedLabel(NamedTuple):
 
 
 def place_labels(projection: Projection, covered: Sequence[Box] = ()) -> list[PlacedLabel]:
-    """Later labels choose first. One is left out if what it names is out of view, or if there is no room near it.
+    """Finds a place for each label of the projection's drawing.
 
+    Later labels choose first. One is left out if what it names is out of view, or if there is no room near it.
     `covered` are the parts of the picture that something else will be drawn over.
     """
     labels = [item for item in projection.drawing.items if isinstance(item, Label) and item.text]
@@ -55,11 +55,13 @@ def place_labels(projection: Projection, covered: Sequence[Box] = ()) -> list[Pl
 
 
 def _inside(box: Box, view: Box) -> Box:
+    """The box, moved as little as it takes to lie within the view."""
     x = max(min(box.x, view.x + view.width - box.width), view.x)
     return box._replace(x=x, y=max(min(box.y, view.y + view.height - box.height), view.y))
 
 
 def _nearest_free(wanted: Box, view: Box, taken: Sequence[Box], farthest_px: float) -> Box | None:
+    """The place nearest to the wanted one that is in view and overlaps none taken, if one is near enough."""
     if wanted.width > view.width or wanted.height > view.height:
         return None
     if not any(_overlap(wanted, other) for other in taken):
@@ -77,19 +79,5 @@ def _nearest_free(wanted: Box, view: Box, taken: Sequence[Box], farthest_px: flo
 
 
 def _overlap(a: Box, b: Box) -> bool:
+    """Whether two boxes share a pixel."""
     return a.x < b.x + b.width and b.x < a.x + a.width and a.y < b.y + b.height and b.y < a.y + a.height
-
-
-def set_text(text: Text) -> tuple[str, Box]:
-    """A page's text, cut to its room, and the box of it and its padding."""
-    font_px, pad_x = round(text.font_px), text.padding_px[0]
-    shown = shortened(text.text, font_px, text.room_px - 2 * pad_x, text.is_bold)
-    width, height = block_size_px(shown, font_px, text.is_bold)[0] + 2 * pad_x, text.height_px
-    x, y = round(text.at[0] - text.pivot[0] * width), round(text.at[1] - text.pivot[1] * height)
-    return shown, Box(x, y, width, height)
-
-
-def covered_by(page: Page) -> list[Box]:
-    """Where the page's items hide its drawing."""
-    solid = (item for item in page.items if not isinstance(item, Shape))
-    return [set_text(item)[1] if isinstance(item, Text) else item.box for item in solid]

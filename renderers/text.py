@@ -14,8 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .. import assets
 from ..sim.core.columns import Array
-from ..sim.film.page import LINE_SPACING
-from . import desktop
+from ..sim.core.drawing import LINE_SPACING
+from ..sim.core.system import desktop
 
 BASELINE = 0.97  # Below the top of a line, in font sizes.
 _NO_SUCH_CHARACTER = "\U0010ffff"

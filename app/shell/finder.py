@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
-from ...renderers.desktop import key_names
+from ...sim.core.system.desktop import key_names
 from ..plugin import Context
 from ..plugin.command import BoundCommand
 from ..ui import widgets

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from imgui_bundle import imgui
 
-from ...renderers.desktop import key_names
+from ...sim.core.system.desktop import key_names
 from ..ui import widgets
 from ..ui.dialogs import Dialog, Host, buttons_ui
 from ..ui.theme import px, theme

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from ...renderers.desktop import key_names
+from ...sim.core.system.desktop import key_names
 from ...sim.jobs import Job
 from ..plugin import Context
 from ..ui import widgets

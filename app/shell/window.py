@@ -9,9 +9,11 @@ import pyglet
 from imgui_bundle import imgui, implot
 from pyglet import gl
 
-from ...renderers import desktop
+from ...renderers.gl import contexts
 from ...renderers.gl.renderer import Renderer
 from ...sim.core.errors import MissingError
+from ...sim.core.system import desktop
+from ..ui import event_loop
 from ..ui.file_drops import mend_x11_drops
 from ..ui.fonts import Fonts
 from ..ui.input import Input
@@ -30,14 +32,14 @@ _LONGEST_STEP_S = 0.25
 def create_window() -> pyglet.window.BaseWindow:
     """Raises `MissingError` if there is no display, or no GL 3.3 on it."""
     try:
-        desktop.import_event_loop()
+        contexts.import_event_loop()
         screen = pyglet.display.get_display().get_default_screen()
     except Exception as error:
         where = f"The display {os.environ['DISPLAY']} cannot be opened" if os.environ.get("DISPLAY") else "No display"
         raise MissingError(
             f"{where}, so the window cannot open. Use a desktop session or `ssh -X`; `playhead render` needs neither."
         ) from error
-    scale, room = desktop.window_units_per_point(screen), (screen.width, screen.height)
+    scale, room = event_loop.window_units_per_point(screen), (screen.width, screen.height)
 
     def fitted(size_pt: tuple[int, int]) -> list[int]:
         return [int(min(side * scale, most * _MOST_OF_SCREEN)) for side, most in zip(size_pt, room, strict=True)]
@@ -93,7 +95,7 @@ class Window:
         """Returns when the user has quit. Ctrl+C and SIGTERM autosave on their way out."""
         try:
             self._schedule(0.0)
-            desktop.run_event_loop(self.native)
+            event_loop.run_event_loop(self.native)
         finally:
             self.app.close(is_clean=self.app.has_quit)
             self.native.close()

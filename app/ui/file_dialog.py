@@ -8,7 +8,7 @@ from typing import Any
 
 from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportMissingModuleSource]
 
-from ...renderers import desktop
+from ...sim.core.system import desktop
 from ...sim.core.system.folders import data_dir
 from ...sim.core.system.inputs import check_not_input, guarding_inputs
 from . import widgets

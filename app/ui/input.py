@@ -11,7 +11,7 @@ import pyglet
 from imgui_bundle import imgui
 from pyglet.window import key, mouse
 
-from ...renderers import desktop
+from ...sim.core.system import desktop
 from .keys import Chord
 
 _KEYS = {

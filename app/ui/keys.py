@@ -4,7 +4,7 @@ import functools
 
 from imgui_bundle import imgui
 
-from ...renderers.desktop import shortcut
+from ...sim.core.system.desktop import shortcut
 
 Chord = tuple[int, imgui.Key]  # Modifier bits, and a key.
 

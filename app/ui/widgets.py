@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from imgui_bundle import icons_fontawesome_6 as icons, imgui
 
-from ...renderers.desktop import key_names
 from ...sim.core.drawing import Color
 from ...sim.core.drawing.shapes import with_alpha
+from ...sim.core.system.desktop import key_names
 from .fonts import FONT_PX
 from .theme import CLEAR, WHITE, px, theme
 

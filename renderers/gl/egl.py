@@ -10,7 +10,7 @@ from ctypes import CFUNCTYPE, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
 from typing import Any
 
 from ...sim.core.errors import MissingError
-from ..desktop import GL_REMEDY
+from ...sim.core.system.desktop import GL_REMEDY
 
 _NONE, _EXTENSIONS, _DRAW, _READ = 0x3038, 0x3055, 0x3059, 0x305A
 _OPENGL_API, _PLATFORM_DEVICE, _PLATFORM_SURFACELESS = 0x30A2, 0x313F, 0x31DD

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...sim.core.drawing.projection import Projection
-from ...sim.film.page import Box
+from ...sim.core.drawing.projection import Box, Projection
 from .resources import Device, gl
 
 _ATLAS_PX = 2048

@@ -4,7 +4,7 @@ import os
 import sys
 
 from ...sim.core.errors import MissingError
-from ..desktop import GL_REMEDY
+from ...sim.core.system.desktop import GL_REMEDY
 
 
 def load_gl() -> None:

@@ -11,11 +11,11 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing, Drawing3D
-from ...sim.core.drawing.projection import HOME, Projection
+from ...sim.core.drawing.projection import HOME, Box, Projection
 from ...sim.core.errors import MissingError
+from ...sim.core.system import desktop
 from ...sim.core.view import Orbit
-from ...sim.film.page import Box
-from .. import desktop
+from . import contexts
 from .library import load_gl
 
 if TYPE_CHECKING:
@@ -83,16 +83,16 @@ class _HiddenWindow:
     """Where there is no EGL."""
 
     def __init__(self) -> None:
-        self._window = desktop.make_hidden_window(self._make)
+        self._window = contexts.make_hidden_window(self._make)
 
     @staticmethod
     def _make() -> Any:
         try:
-            desktop.import_event_loop()
+            contexts.import_event_loop()
             import pyglet.window
 
             config = pyglet.gl.Config(major_version=3, minor_version=3, forward_compatible=True)  # pyright: ignore
-            with desktop.restoring_gl_context():
+            with contexts.restoring_gl_context():
                 window = pyglet.window.Window(16, 16, visible=False, config=config)  # pyright: ignore
         except Exception as error:  # Each platform has errors of its own.
             reason = type(error).__name__
@@ -102,7 +102,7 @@ class _HiddenWindow:
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
-        with desktop.restoring_gl_context():
+        with contexts.restoring_gl_context():
             self._window.switch_to()
             yield
 

@@ -20,9 +20,8 @@ from ...sim.core.drawing import (
     Polygons,
     Solids,
 )
-from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
+from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Box, Projection
 from ...sim.core.view import Orbit
-from ...sim.film.page import Box
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .resources import Device, blend_over, get_integer, gl

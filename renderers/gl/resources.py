@@ -10,7 +10,7 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import MissingError
-from ..desktop import GL_REMEDY
+from ...sim.core.system.desktop import GL_REMEDY
 from .library import load_gl
 
 load_gl()

@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from ...sim.core.drawing import Drawing
-from .. import desktop
+from . import contexts
 from .library import load_gl
 
 _LONGEST_CATCH_UP_S = 0.1
@@ -19,11 +19,11 @@ class Viewer:
         self._window: Any = None
         self._due_s = 0.0
         try:
-            desktop.import_event_loop()
+            contexts.import_event_loop()
             import pyglet.window
 
             config = pyglet.gl.Config(major_version=3, minor_version=3, forward_compatible=True, double_buffer=True)  # pyright: ignore
-            with desktop.restoring_gl_context():
+            with contexts.restoring_gl_context():
                 window = pyglet.window.Window(*size_px, title, resizable=True, vsync=False, config=config)  # pyright: ignore
                 from .renderer import Renderer, Target
 
@@ -47,7 +47,7 @@ class Viewer:
             return
         time.sleep(max(-late_s, 0.0))
         self._due_s = (self._due_s if late_s < _LONGEST_CATCH_UP_S else time.monotonic()) + duration_s
-        with desktop.restoring_gl_context():
+        with contexts.restoring_gl_context():
             self._window.switch_to()
             self._window.dispatch_events()
             self._target.resize(*self._window.get_framebuffer_size())
@@ -59,7 +59,7 @@ class Viewer:
 
     def close(self) -> None:
         if self._window is not None:
-            with desktop.restoring_gl_context():
+            with contexts.restoring_gl_context():
                 self._window.switch_to()
                 self._renderer.delete()
                 self._target.delete()

@@ -11,7 +11,8 @@ from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
 from ...sim.film.page import LINE_SPACING, Box, Page, Plate, Shape, Text
-from ..labels import covered_by, place_labels, set_text
+from ..labels import place_labels
+from ..page_text import covered_by, set_text
 from ..text import BASELINE
 from .pen import Pen
 from .solids import draw_solid

@@ -17,8 +17,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
+from ...sim.core.drawing.projection import Box
 from ...sim.core.errors import InputError
-from ...sim.film.page import Box
 from ..text import font_runs
 
 _POINTS_PER_PX = 0.75  # 96 pixels to the inch, as in SVG.

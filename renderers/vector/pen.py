@@ -9,7 +9,7 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
-from ...sim.film.page import Box
+from ...sim.core.drawing.projection import Box
 
 
 class Pen(Protocol):

@@ -11,9 +11,8 @@ from pymunk.autogeometry import to_convex_hull
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing3D, Floor, Lines, Solids
 from ...sim.core.drawing.framing import camera_axes, corners_of
-from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Box, Projection
 from ...sim.core.errors import InputError
-from ...sim.film.page import Box
 from ..gl import meshes
 from .pen import Pen
 from .strokes import as_color, polylines, stroke

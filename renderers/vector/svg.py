@@ -17,7 +17,7 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
-from ...sim.film.page import Box
+from ...sim.core.drawing.projection import Box
 from .letters import EM, Letter, Letters
 
 _FONTS = "Roboto, Helvetica, Arial, 'Liberation Sans', sans-serif"

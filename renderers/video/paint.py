@@ -11,7 +11,7 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Drawing2D
 from ...sim.film.page import Page, Plate, Shape, Text
 from ..gl.offscreen import render_image
-from ..labels import covered_by, set_text
+from ..page_text import covered_by, set_text
 from ..text import text_mask
 
 _FINE = 4  # Samples along a pixel's side, for a shape's edges.

@@ -26,7 +26,7 @@ def render_pixels(drawing: Drawing, width_px: int, height_px: int, *, samples: i
 
 
 def render_depth(drawing: Drawing3D, width_px: int, height_px: int) -> Array:
-    """Renders a depth image: (height, width) float32 metres along the camera's axis to the nearest opaque thing, or infinity."""
+    """Renders (height, width) float32 metres along the camera's axis to the nearest opaque thing, or infinity."""
     from ...renderers.gl.offscreen import render_distances
 
     return render_distances(drawing, (width_px, height_px))

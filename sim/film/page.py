@@ -7,20 +7,12 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..core.drawing import Color, Drawing
-from ..core.drawing.projection import HOME
+from ..core.drawing import LINE_SPACING, Color, Drawing
+from ..core.drawing.projection import HOME, Box
 from ..core.view import DARK_BACKDROP, Orbit
 
 WHITE: Color = (1.0, 1.0, 1.0, 1.0)
 SMALLEST_TEXT_PX = 9.0
-LINE_SPACING = 1.25
-
-
-class Box(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
 
 
 class Plate(NamedTuple):

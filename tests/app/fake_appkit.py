@@ -8,7 +8,9 @@ from unittest.mock import MagicMock
 
 import pyglet
 import pytest
-from playhead.renderers import desktop
+from playhead.app.ui import event_loop
+from playhead.renderers.gl import contexts
+from playhead.sim.core.system import desktop
 
 classes, darwin = defaultdict(MagicMock), MagicMock()
 for runtime in (darwin.cocoapy, darwin.cocoapy.runtime):
@@ -20,7 +22,7 @@ application = classes["NSApplication"].sharedApplication()
 application.isRunning.return_value = False
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-desktop.import_event_loop()
+contexts.import_event_loop()
 assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
 
@@ -32,7 +34,7 @@ def press_ctrl_c():
 
 application.run, window = press_ctrl_c, MagicMock()
 with pytest.raises(KeyboardInterrupt):
-    desktop.run_event_loop(window)
+    event_loop.run_event_loop(window)
 application.stop_.assert_called_once()
 application.terminate_.assert_not_called()
 

@@ -12,7 +12,8 @@ import probes
 import pytest
 import rigging
 from gui import Gui, virtual_display
-from playhead.renderers import desktop
+from playhead.app.ui import event_loop
+from playhead.sim.core.system import desktop
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.writer import write_recording
 from Xlib import Xatom
@@ -63,7 +64,7 @@ def test_at_150_percent_the_interface_is_larger_and_the_window_fits_in_the_middl
 
 def test_a_retina_screen_is_measured_in_points(monkeypatch):
     monkeypatch.setattr(desktop, "IS_MAC", True)
-    assert desktop.window_units_per_point(SimpleNamespace(get_scale=lambda: 2.0)) == 1
+    assert event_loop.window_units_per_point(SimpleNamespace(get_scale=lambda: 2.0)) == 1
 
 
 def test_each_system_s_save_dialog_starts_where_it_can(monkeypatch):

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from gui import virtual_display
 from hypothesis import given, strategies as st
-from playhead.renderers import desktop
 from playhead.renderers.gl import offscreen
 from playhead.renderers.gl.offscreen import render_image
 from playhead.sim.core.drawing import (
@@ -30,6 +29,7 @@ from playhead.sim.core.drawing import (
 from playhead.sim.core.drawing.compose import with_ghost, with_highlight
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import MissingError
+from playhead.sim.core.system import desktop
 from playhead.sim.core.view import Orbit
 
 BLACK, WHITE = (0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0)
@@ -225,7 +225,7 @@ def test_threads_and_forked_workers_draw_after_their_parent_has():
 
 DRAW_ON_THREADS_IN_A_HIDDEN_WINDOW = """
 from concurrent.futures import ThreadPoolExecutor
-from playhead.renderers import desktop
+from playhead.sim.core.system import desktop
 from playhead.renderers.gl import offscreen
 from test_renderer import disc_area
 desktop.IS_LINUX = False

@@ -60,7 +60,7 @@ def watch_gestures(probe: Probe):
 
 
 def become_a_mac(probe: Probe):
-    from playhead.renderers import desktop  # pyright: ignore[reportMissingImports]
+    from playhead.sim.core.system import desktop  # pyright: ignore[reportMissingImports]
 
     desktop.IS_MAC = probe.imgui.get_io().config_mac_osx_behaviors = True
 

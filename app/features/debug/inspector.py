@@ -2,8 +2,8 @@
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim.core.abilities import Inspectable, ObjectHistory
+from ....sim.core.system.desktop import key_names
 from ...plugin import Panel
 from ...state.keyed import kept_while
 from ...state.timeline.lanes import lane_name

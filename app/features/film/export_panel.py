@@ -7,9 +7,9 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import shell_line
 from ....sim.core.drawing import LOOKS
 from ....sim.core.errors import PlayheadError
+from ....sim.core.system.desktop import shell_line
 from ....sim.core.system.files import file_stem
 from ....sim.film import shot_file
 from ....sim.film.page import THEMES

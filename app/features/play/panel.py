@@ -5,10 +5,10 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim.core.address import short_agent_name
 from ....sim.core.run import HUMAN, NO_REWARDS, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
+from ....sim.core.system.desktop import key_names
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...plugin import Panel
 from ...ui import widgets

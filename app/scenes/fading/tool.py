@@ -7,11 +7,11 @@ from collections.abc import Hashable, Mapping
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import ASSISTED, HUMAN, RECONSTRUCTED, Run
+from ....sim.core.system.desktop import key_names
 from ....sim.fading.agents.steering import ARRIVED_M, Steering, seen_from_robot
 from ....sim.fading.layout_file import layout_at
 from ....sim.fading.scene import FadingScene

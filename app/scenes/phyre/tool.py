@@ -6,11 +6,11 @@ from collections.abc import Hashable
 
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim.core.columns import Columns
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import Run
+from ....sim.core.system.desktop import key_names
 from ....sim.core.view import View
 from ....sim.phyre.analysis import maps
 from ....sim.phyre.puzzles import collection

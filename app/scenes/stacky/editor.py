@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.errors import InputError
+from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem, make_folder
 from ....sim.core.view import Orbit, View
 from ....sim.registry import is_scene_file

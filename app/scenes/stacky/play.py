@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from imgui_bundle import imgui
 
-from ....renderers.desktop import key_names
 from ....sim import registry
 from ....sim.core.address import SceneSpec
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
+from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem
 from ....sim.jobs import Job
 from ....sim.policies.playing import play_on

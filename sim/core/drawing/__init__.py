@@ -24,6 +24,8 @@ SolidShape = Literal["box", "sphere", "cylinder", "capsule", "plane", "mesh"]
 
 NO_PICK = -1
 
+LINE_SPACING = 1.25  # The distance between lines of text, in font sizes.
+
 
 @dataclass(frozen=True, eq=False)
 class Discs:

@@ -88,7 +88,9 @@ def _mark(item: Shapes, color: Color) -> Lines | Solids:
         return Lines(np.concatenate([item.vertices_world, item.vertices_world[:, :1]], axis=1), np.array(color), 3.5)
     grown_m = item.half_sizes_m + 0.06 * item.half_sizes_m.max(axis=1, keepdims=True)
     colors = np.tile((*color[:3], 0.45 * color[3]), (len(grown_m), 1))
-    return replace(item, half_sizes_m=grown_m, colors=colors, pick_ids=None, is_lit=False, role="overlay", material=None)
+    return replace(
+        item, half_sizes_m=grown_m, colors=colors, pick_ids=None, is_lit=False, role="overlay", material=None
+    )
 
 
 def _bodies(drawing: Drawing) -> list[Shapes]:

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns import Array
-from ..view import DARK_BACKDROP
 from . import Color, Drawing2D, Picture, Role, Solids
 from .surfaces import Mesh
 
@@ -42,7 +41,7 @@ def heat_colors(values: ArrayLike, alpha: float = 1.0) -> Array:
     return np.stack([*channels, np.full(levels.shape, alpha)], axis=-1)
 
 
-def picture_drawing(rgb: Array, *, surround: Color = DARK_BACKDROP, caption: str = "") -> Drawing2D:
+def picture_drawing(rgb: Array, *, surround: Color = Drawing2D.surround, caption: str = "") -> Drawing2D:
     """A drawing that shows only an image: (height, width, 3) uint8, top row first. A pixel is one unit wide."""
     height, width, _ = rgb.shape
     rgba = np.full((height, width, 4), 255, np.uint8)

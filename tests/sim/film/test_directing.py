@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from msgspec.structs import replace
 from places import STORED_FORMATS
-from playhead.renderers.labels import set_text
+from playhead.renderers.page_text import set_text
 from playhead.renderers.text import wrapped
 from playhead.renderers.video.paint import paint
 from playhead.sim.core.drawing.projection import Projection
