@@ -1,5 +1,6 @@
 """Runs that release 1.0.0 made still replay bit for bit: every engine and robot, with branches and edits."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,10 @@ def changes_since(run, result):
         return []
     engine = task_of(run.spec).engine if run.spec.simulator == "phyre" else "mujoco"
     then, now = result.recorded_versions, result.current_versions
-    return [f"{name} {now.get(name)}, not {then[name]}" for name in ("machine", engine) if now.get(name) != then[name]]
+    names = ["machine"]
+    if not os.environ.get("PLAYHEAD_PINNED_ENGINES"):  # tests/run pins them, so there an engine excuses nothing.
+        names.append(engine)
+    return [f"{name} {now.get(name)}, not {then[name]}" for name in names if now.get(name) != then[name]]
 
 
 @pytest.mark.parametrize("run", REPLAYABLE, ids=lambda run: run.name)
