@@ -1,11 +1,10 @@
 """720p MP4 export of a Fading level 2 run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
-    python benchmarks/video_speed.py [--frames 300] [--rounds 3] [--release CHECKOUT]
+    python benchmarks/video_speed.py [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
 also draw their look's overlays. The peer has the debug look's camera and chequered floor, and runs with shadows on,
-which is its default, and off. `--release` adds another checkout of Playhead, which needs its own `.venv`. Each
-measurement has its own process, and rounds are interleaved. It needs Linux.
+which is its default, and off. Each measurement has its own process, and rounds are interleaved. It needs Linux.
 """
 
 import argparse
@@ -115,11 +114,8 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
     }
 
 
-def in_process(side: str, count: int, path: Path, release: Path | None = None) -> dict[str, float]:
-    command = [sys.executable, __file__, "--side", side]
-    if release and side == "release":
-        command = [release / ".venv/bin/python", release / "benchmarks/video_speed.py", "--side", "playhead"]
-    command += ["--frames", str(count), "--output", str(path)]
+def in_process(side: str, count: int, path: Path) -> dict[str, float]:
+    command = [sys.executable, __file__, "--side", side, "--frames", str(count), "--output", str(path)]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
 
@@ -128,7 +124,6 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
-    parser.add_argument("--release", type=Path, help="A checkout of release 1.0.0, to compare with.")
     parser.add_argument("--side", help=argparse.SUPPRESS)
     parser.add_argument("--output", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -141,11 +136,8 @@ def main() -> None:
     print(f"{SCENE['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"
-        sides = [*["release"] * bool(options.release), *OURS, *PEERS]
-        rounds = [
-            {side: in_process(side, options.frames, path, options.release) for side in sides}
-            for _ in range(options.rounds)
-        ]
+        sides = [*OURS, *PEERS]
+        rounds = [{side: in_process(side, options.frames, path) for side in sides} for _ in range(options.rounds)]
         print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}   times as fast as {PEERS[0]}, by wall and by CPU")
         for side in sides:
             fps, cpu_ms = (statistics.median(each[side][key] for each in rounds) for key in ("fps", "cpu_ms"))

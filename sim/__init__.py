@@ -6,9 +6,7 @@ Importing this registers the Gymnasium ids, and loads no GL, video or ONNX code.
 import lazy_loader
 
 from ._environments import register_environments
-from ._moved import keep_old_paths
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 register_environments()
-keep_old_paths()

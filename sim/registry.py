@@ -11,7 +11,6 @@ from pathlib import Path
 
 from .core.address import SceneSpec, join_options, split_options
 from .core.errors import InputError, unknown
-from .core.old_add_ons import with_parts
 from .core.scene import Scene
 from .core.simulator import SceneEntry, SceneFiles, Simulator
 from .core.system.files import read_document
@@ -33,7 +32,7 @@ def simulators() -> Mapping[str, Simulator]:
     for entry_point in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         try:
             loaded = entry_point.load()
-            plugin = with_parts(loaded() if isinstance(loaded, type) else loaded)
+            plugin = loaded() if isinstance(loaded, type) else loaded
             found.setdefault(plugin.name, plugin)
         except Exception as error:
             warnings.warn(f"The simulator {entry_point.value} failed to load: {error!r}", stacklevel=1)

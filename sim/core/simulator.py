@@ -134,7 +134,7 @@ class Simulator(abc.ABC):
     name: str  # The part of an address before the slash.
     title: str
     description: str = ""
-    default_agent: str = ""  # Plays when the user names no agent. With none, `random` does.
+    default_agent: str = "best"  # Plays when the user names no agent. Where there is none of this name, `random` does.
     kit: str | None = None  # "module:NAME" of its `playhead.app.plugin.Kit`. Only the window imports it.
 
     @abc.abstractmethod

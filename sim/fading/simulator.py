@@ -21,7 +21,6 @@ class FadingSimulator(Simulator):
     title = "Fading"
     kit = "playhead.app.scenes.fading:KIT"
     description = "Safety-Gymnasium's Goal and Fading tasks: drive past hazards and vases, to goals that may fade."
-    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = []

@@ -41,7 +41,6 @@ class PhyreSimulator(Simulator):
     title = "PHYRE"
     kit = "playhead.app.scenes.phyre:KIT"
     description = "Place one ball or two, so that two bodies end up touching for three seconds."
-    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         own = [_own_entry(path) for path in sorted(puzzles_dir().rglob("[!.]*.json"))]

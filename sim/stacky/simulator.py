@@ -25,7 +25,6 @@ class StackySimulator(Simulator):
     title = "Stacky-Block"
     kit = "playhead.app.scenes.stacky:KIT"
     description = "Drop blocks on a grid, and pack it as tightly as you can below the ceiling."
-    default_agent = "best"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = [
