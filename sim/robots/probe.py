@@ -22,9 +22,10 @@ CHANGEABLE_FIELDS = (
 MAX_TEXTURE_SIDE = 512
 
 _FIXED_FIELDS = (
-    *("body_parentid", "body_weldid", "body_mocapid", "body_mass", "body_ipos", "jnt_type", "jnt_bodyid", "jnt_axis"),
+    *("body_parentid", "body_weldid", "body_mocapid", "body_mass", "body_ipos"),
+    *("jnt_type", "jnt_bodyid", "jnt_axis", "jnt_limited"),
     *("geom_type", "geom_bodyid", "geom_dataid", "geom_group", "site_type", "site_bodyid", "site_group", "site_matid"),
-    *("mat_texrepeat", "mat_texuniform", "mat_emission", "tex_type", "hfield_size"),
+    *("mat_texrepeat", "mat_texuniform", "tex_type", "hfield_size"),
     *("tendon_width", "tendon_group", "tendon_matid"),
     *("cam_mode", "cam_bodyid", "cam_targetbodyid", "cam_pos", "cam_quat", "cam_fovy"),
     *("cam_pos0", "cam_poscom0", "cam_mat0"),

@@ -1,0 +1,102 @@
+"""The drawing of a run that carries a model, from its arrays alone."""
+
+import numpy as np
+
+from ..core.columns import Array
+from ..core.drawing import Drawing3D, Floor, Item3D
+from ..core.drawing.shapes import split_frame
+from ..core.errors import unknown
+from ..core.run import Run
+from ..core.view import View
+from . import cameras, ground
+from .appearance import appearance_at
+from .model import Model
+from .motion import Motion, motion_of
+from .overlays import Moment, overlay_items
+
+_NO_POSES = "The environment gave no usable poses here. These are the last that it did."
+_SQUARES_ACROSS_OVERVIEW = 16
+
+
+def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: float) -> tuple[Drawing3D, Moment]:
+    """What a frame looks like, and the `Moment` from which a scene can draw overlays of its own."""
+    motion = motion_of(model, run)
+    whole_frame, _, _ = split_frame(frame, len(motion.stored_poses) - 1)
+    appearance, poses = appearance_at(model, run, whole_frame), motion.poses(frame)
+    names = cameras.camera_names(model)
+    name = view.camera or names[0]
+    if name not in names:
+        raise unknown("camera", name, names)
+    followed_world = None
+    if model.robot_travels and name != cameras.OVERVIEW:
+        followed_world = cameras.followed_world(motion, frame, frame_s=frame_s)
+    if name == cameras.OVERVIEW:
+        camera = cameras.overview_camera(model, motion, view)
+    elif name == cameras.FOLLOW and followed_world is not None:
+        camera = cameras.follow_camera(model, motion, followed_world)
+    else:
+        camera = cameras.own_camera(model, name, poses, motion)
+
+    floor = None
+    if appearance.ground is not None:
+        square_m = _square_m(motion, is_overview=names[0] == cameras.OVERVIEW)
+        if view.look == "debug":
+            floor = ground.own_floor(appearance.ground, motion, square_m=square_m, robot_travels=model.robot_travels)
+        else:
+            floor = ground.stage_floor(appearance.ground, motion, square_m=square_m, followed_world=followed_world)
+    items: list[Item3D] = [] if floor is None else [floor]
+    items += appearance.outfit.solids(poses)
+    if "wrap_xpos" in run.frames:
+        items += appearance.tendons(run, whole_frame, _tendon_points_world(run, frame))
+    moment = Moment(
+        model=model,
+        run=run,
+        motion=motion,
+        appearance=appearance,
+        frame=whole_frame,
+        frame_s=frame_s,
+        poses=poses,
+        camera=camera,
+        is_floor_dark=_is_dark(floor, view),
+    )
+    items += overlay_items(moment, view)
+    return Drawing3D(tuple(items), camera, background=view.backdrop, caption=_caption(moment)), moment
+
+
+def _square_m(motion: Motion, *, is_overview: bool) -> float:
+    """The side of the floor's squares: a round length that suits the robot, and the scene if that is seen whole."""
+    length_m = motion.radius_m / 2
+    if is_overview:
+        length_m = max(length_m, float(np.ptp(motion.start_points_world, axis=0).max()) / _SQUARES_ACROSS_OVERVIEW)
+    return ground.round_length_m(length_m)
+
+
+def _tendon_points_world(run: Run, frame: float) -> Array:
+    """The points of the tendons' paths. They are interpolated, unless a tendon starts or stops wrapping something."""
+    points, wrapped = run.frames["wrap_xpos"], run.frames["wrap_obj"]
+    before, after, share = split_frame(frame, len(points) - 1)
+    if share and np.array_equal(wrapped[before], wrapped[after]):
+        return np.nan_to_num(points[before] + share * (points[after] - points[before]))
+    return np.nan_to_num(points[before])
+
+
+def _is_dark(floor: Floor | None, view: View) -> bool:
+    """Whether what lies behind the robot is dark, so that lines over it should be light."""
+    if floor is None or view.look != "debug":
+        return view.is_dark
+    color = np.array(floor.colors[0][:3])
+    if floor.material is not None:
+        color = color * floor.material.texture.mean_color
+    return bool(color.mean() < 0.55)
+
+
+def _caption(moment: Moment) -> str:
+    """How far a robot that travels has come, and how fast it goes."""
+    motion, frame = moment.motion, moment.frame
+    if not motion.has_poses[frame]:
+        return _NO_POSES
+    if not moment.model.robot_travels or not frame:
+        return ""
+    start, previous, present = motion.centers_world[[0, frame - 1, frame], :2]
+    speed = np.linalg.norm(present - previous) / moment.frame_s
+    return f"{np.linalg.norm(present - start):.2f} m from the start · {speed:.1f} m/s"
