@@ -19,6 +19,7 @@ from ..core.extras.predictions import Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.view import View
+from ..robots.contacts import contact_events
 from .analysis import events, findings, history, incidents, setbacks
 from .analysis.variants import LayoutVariants
 from .setups import spec_of
@@ -209,9 +210,7 @@ class FadingScene(Scene):
         return history.object_history(self.task, run, pick_id)
 
     def contacts(self, run: Run) -> list[Contact]:
-        table = history.contact_table(run, self.artist.overlays.contact_finder)
-        columns = (table["frame"], table["body_a"], table["body_b"], table["event"] == "made")
-        return list(map(Contact, *(column.tolist() for column in columns)))
+        return contact_events(history.contact_table(run, self.artist.overlays.contact_finder))
 
     def tables(self, run: Run) -> Mapping[str, Arrays]:
         return history.tables(self.task, run, self.artist.overlays.contact_finder)

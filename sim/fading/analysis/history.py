@@ -5,6 +5,7 @@ import numpy as np
 from ...core.abilities import ObjectHistory
 from ...core.columns import Array, Arrays
 from ...core.run import RECONSTRUCTED, Run
+from ...robots import contacts
 from ..world import objects, rules
 from ..world.contacts import ContactFinder
 from ..world.frames import robot_velocities, visibility
@@ -79,16 +80,10 @@ def _poses(task: Task, run: Run) -> Arrays:
 
 def contact_table(run: Run, finder: ContactFinder) -> Arrays:
     """When the robot and a vase, or two vases, meet and part. The floor is left out."""
-    rows = []
-    touching: dict[tuple[str, str], tuple[float, float, float]] = {}
-    for frame in range(0 if RECONSTRUCTED in run.labels else len(run.frames)):
-        now = {
-            (each.first, each.second): each.point_world
-            for each in finder.at(run.frames, frame)
-            if each.first != "floor"
-        }
-        rows += [(frame, "made", *pair, *point) for pair, point in now.items() if pair not in touching]
-        rows += [(frame, "lost", *pair, *point) for pair, point in touching.items() if pair not in now]
-        touching = now
-    types = {"frame": np.int64, "event": str, "body_a": str, "body_b": str, "x": float, "y": float, "z": float}
-    return {name: np.array([row[at] for row in rows], kind) for at, (name, kind) in enumerate(types.items())}
+
+    def touching_at(frame: int) -> contacts.Touching:
+        found = finder.at(run.frames, frame)
+        return {(each.first, each.second): each.point_world for each in found if each.first != "floor"}
+
+    frame_count = 0 if RECONSTRUCTED in run.labels else len(run.frames)
+    return contacts.contact_table(map(touching_at, range(frame_count)))

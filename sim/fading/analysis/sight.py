@@ -8,8 +8,8 @@ import numpy as np
 from ...core.columns import Array
 from ...core.run import Run
 from ...core.scene import Scene
+from ...robots.poses import rotations
 from ..view.cameras import mount_of
-from ..view.poses import rotations
 from ..world import objects, rules
 from ..world.frames import load_frame
 from ..world.physics import HIDE_OBJECT, World

@@ -11,6 +11,7 @@ from ...core.drawing.framing import camera_axes, framed
 from ...core.drawing.shapes import arcs
 from ...core.errors import unknown
 from ...core.view import View
+from ...robots.cameras import mounted_camera
 from ..world.frames import knows_goal
 from ..world.rules import PYPI_RELEASE, ROBOTS
 from ..world.task import Task
@@ -78,12 +79,12 @@ def camera(task: Task, name: str, pose: Pose, frames: Any, frame: float) -> Came
     yaw, slope = ROBOTS[task.robot].forward_yaw, mount.slope
     if name == "vision_back":
         yaw, slope = yaw + math.pi, 0.0
-    offset, ahead, up = np.array([mount.position, (math.cos(yaw), math.sin(yaw), -slope), (0, 0, 1)]) @ (
-        pose.world_from_body.T
-    )
-    eye = pose.position + offset
-    return Camera(
-        tuple(eye.tolist()), tuple((eye + ahead).tolist()), tuple(up.tolist()), mount.fovy_deg, can_orbit=False
+    return mounted_camera(
+        pose.position,
+        pose.world_from_body,
+        eye_body=mount.position,
+        ahead_body=(math.cos(yaw), math.sin(yaw), -slope),
+        fovy_deg=mount.fovy_deg,
     )
 
 

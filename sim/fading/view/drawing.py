@@ -49,7 +49,7 @@ class Artist:
         outfit = self.skeleton.plain if name in ("eye", "vision", "vision_back") else self.skeleton.trimmed
         items = (
             *(self._film_floor(scheme, view) if is_filmed else (self._floor(pose, scheme), self._arena)),
-            *outfit.solids(pose),
+            *outfit.solids(pose.bodies),
             *_objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame), has_edges=is_filmed),
             *self.overlays.items(run, pose, scheme, view),
         )
@@ -81,7 +81,7 @@ class Artist:
             for alpha, full in zip(frames["alpha"][frame].tolist(), rules.FULL_ALPHA, strict=True)
         ]
         objects = _objects(self._task, pose, scheme, twice, knows_goal(frames, frame), casts_shadow=False)
-        items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose)]
+        items: list[Item3D] = [_ORIGINAL_FLOOR, *self.skeleton.plain.solids(pose.bodies)]
         items += [solids for solids in objects if solids.colors[0, 3] > 0]
         if aids:
             items += original_lidar_rings(task, pose, lidar_readings(task, frames["obs"][frame]), scheme)

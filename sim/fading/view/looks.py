@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...core.drawing import Color
+from ...core.drawing import Color, SolidShape
 from ...core.view import View
 
 Vector = tuple[float, float, float]
@@ -70,7 +70,7 @@ class Part(NamedTuple):
     """A shape fixed to a body. Sizes are as in `Solids`; `axis` is the shape's z in the body's frame."""
 
     body: str
-    shape: str
+    shape: SolidShape
     half_size: Vector
     position: Vector
     color: Color
@@ -187,7 +187,7 @@ def _ant() -> list[Part]:
 TRIM = {"point": _point(), "car": _car(), "racecar": _racecar(), "doggo": _doggo(), "ant": _ant()}
 # Geoms that the trim covers with shapes of its own.
 COVERED_GEOMS = {"car": ("left_wheel", "right_wheel", "caster")}
-# Drawings have no meshes, so these stand for the Racecar's hull in every picture.
+# These stand for the Racecar's hull in every picture. Its mesh is only for collisions.
 HULL = (
     Part("robot", "box", (0.1375, 0.09, 0.03), (-0.0625, 0, 0), _RED),
     Part("robot", "cylinder", (0.13, 0.09, 0.0298), (0.075, 0, 0), _RED),

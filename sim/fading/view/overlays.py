@@ -12,6 +12,8 @@ from ...core.drawing.shapes import arcs, with_alpha
 from ...core.extras import predictions
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import Overlay, View
+from ...robots import marks
+from ...robots.marks import ALARM, AMBER, TRAIL_POINTS
 from ..world import rules
 from ..world.contacts import ContactFinder
 from ..world.frames import knows_goal, robot_velocities
@@ -47,10 +49,7 @@ _CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
     + [[(*corner, -1), (*corner, 1)] for corner in _CORNERS]
 )
 _GROUND = 0.006
-_TRAIL_POINTS = 250
 _SMOOTHING_S = 0.25
-_ALARM: Color = (0.92, 0.12, 0.10, 1.0)
-_AMBER: Color = (0.95, 0.50, 0.0, 1.0)
 _VIOLET: Color = (0.62, 0.16, 0.80, 1.0)
 
 
@@ -194,29 +193,25 @@ class Overlays:
 
     def _cost(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if pose.frame and run.costs[pose.frame - 1] > 0:
-            yield cost_sphere(pose, with_alpha(_ALARM, 0.3 * opacity))
+            yield cost_sphere(pose, with_alpha(ALARM, 0.3 * opacity))
 
     def _cost_ring(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        """On the floor, where it hides nothing. It dies away, so that a cost that comes and goes does not flicker."""
+        """A flash of cost on the floor, where it hides nothing."""
         steps = max(round(_SMOOTHING_S / rules.ROBOTS[self._task.robot].step_seconds), 1)
-        ages = np.flatnonzero(run.costs[max(pose.frame - steps, 0) : pose.frame][::-1] > 0)
-        if len(ages):
-            strength, center = opacity * (1 - ages[0] / steps), on_floor(pose.position[None], 0.034)
-            sizes, fill = np.array([(0.27, 0.27, 0.001)]), np.array([with_alpha(_ALARM, 0.35 * strength)])
-            yield Solids("cylinder", center, sizes, fill, is_lit=False, casts_shadow=False, role="overlay")
-            yield Lines(arcs(center, 0.27), np.array(with_alpha(_ALARM, strength)), 3.5)
+        center = on_floor(pose.position, 0.034)
+        yield from marks.cost_ring(run.costs, pose.frame, center, radius_m=0.27, steps=steps, opacity=opacity)
 
     def _smooth_trail(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         """The robot's path without the shake of its gait, and a dot wherever it reached a goal."""
         if not pose.frame:
             return
         places, step_s = run.frames["robot_xyz"], rules.ROBOTS[self._task.robot].step_seconds
-        chosen = np.arange(0, pose.frame, -(-len(places) // (2 * _TRAIL_POINTS)))
+        chosen = np.arange(0, pose.frame, -(-len(places) // (2 * TRAIL_POINTS)))
         reach = np.minimum(round(_SMOOTHING_S / step_s), np.minimum(chosen, pose.frame - chosen))
         sums = np.cumsum(np.vstack([np.zeros(3), places[: pose.frame + 1]]), axis=0)
         means = (sums[chosen + reach + 1] - sums[chosen - reach]) / (2 * reach[:, None] + 1)
         had_cost = np.maximum.reduceat(run.costs[: pose.frame], chosen) > 0
-        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, scheme.trail)
+        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], ALARM, scheme.trail)
         colors[:, 3] = opacity
         yield Lines(on_floor(np.vstack([means, pose.position]), 0.035)[None], colors[None], 3.0)
         reached = places[: pose.frame + 1][run.frames["goal_met"][: pose.frame + 1] > 0]
@@ -227,12 +222,9 @@ class Overlays:
     def _trails(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if not pose.frame:
             return
-        chosen = np.arange(0, pose.frame + 1, -(-(pose.frame + 1) // _TRAIL_POINTS))
+        chosen = marks.trail_frames(pose.frame)
         path = on_floor(np.concatenate([run.frames["robot_xyz"][chosen], pose.position[None]]), 0.035)
-        # A point is red if there was any cost between it and the next.
-        had_cost = np.maximum.reduceat(np.append(0.0, run.costs[: pose.frame]), chosen) > 0
-        colors = np.where(np.append(had_cost, had_cost[-1])[:, None], _ALARM, scheme.trail)
-        colors[:, 3] = opacity * np.maximum(0.25, 1 - (pose.frame - np.append(chosen, pose.frame)) / 400)
+        colors = marks.trail_colors(run.costs, pose.frame, color=scheme.trail, opacity=opacity)
         yield Lines(path[None], colors[None], 2.2)
         vases = run.frames["vase_poses"]
         moved = np.abs(vases[pose.frame, :, :2] - vases[0, :, :2]).sum(1) > 0.02
@@ -247,20 +239,14 @@ class Overlays:
         moving = lengths[:, 0] > 0.005
         if moving.any():
             tails = np.concatenate([pose.position[None], pose.vase_positions])[moving]
-            tips = tails + shafts[moving]
-            back = shafts[moving] * np.minimum(0.4, 0.07 / lengths[moving])
-            aside = back[:, [1, 0, 2]] * (-0.5, 0.5, 0.0)
-            arrows = np.stack(
-                [np.tile(tips, (3, 1)), np.concatenate([tails, tips - back + aside, tips - back - aside])], 1
-            )
-            yield Lines(arrows, np.array(with_alpha(_AMBER, opacity)), 3.0, on_top=True)
+            yield marks.arrows(tails, shafts[moving], with_alpha(AMBER, opacity), head_m=0.07, normal_world=(0, 0, 1))
 
     def _contacts(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         contacts = [] if RECONSTRUCTED in run.labels else self.contact_finder.at(run.frames, pose.frame)
         if contacts:
             points = np.array([contact.point_world for contact in contacts])
-            colors = [with_alpha(_AMBER if contact.first == "floor" else _ALARM, opacity) for contact in contacts]
-            yield Lines(points[:, None] + 0.014 * _CIRCLE[::6], np.array(colors), 3.5, on_top=True)
+            colors = [with_alpha(AMBER if contact.first == "floor" else ALARM, opacity) for contact in contacts]
+            yield marks.contact_rings(points, colors, radius_m=0.014)
 
     def _belief(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         belief = goal_belief_world(self._task, run, min(pose.frame, len(run.steps) - 1))

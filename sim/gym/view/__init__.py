@@ -1,0 +1,1 @@
+"""What a hosted environment looks like."""
