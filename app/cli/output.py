@@ -88,24 +88,22 @@ def run_work(title: str, work: Work[T], on_partial: Callable[[Any], object] | No
         on_partial: Is called with each early result.
     """
     with guarded_stdout(), progress_bar(title) as show:
-
-        def report(progress: Progress) -> None:
-            if isinstance(progress.partial, Note):
-                print_note(progress.partial.text)
-                return
-            show(progress)
-            if on_partial is not None and progress.partial is not None:
-                on_partial(progress.partial)
-
-        return finish(work, report)
+        return _run(work, show, on_partial)
 
 
-def run_quick(work: Work[T]) -> T:
-    """Runs work that is too short for a progress bar, prints its notes, and returns its result."""
+def run_quick(work: Work[T], on_partial: Callable[[Any], object] | None = None) -> T:
+    """Does what `run_work` does, for work that is too short for a progress bar."""
+    return _run(work, show=lambda progress: None, on_partial=on_partial)
 
+
+def _run(work: Work[T], show: Callable[[Progress], None], on_partial: Callable[[Any], object] | None) -> T:
     def report(progress: Progress) -> None:
         if isinstance(progress.partial, Note):
             print_note(progress.partial.text)
+            return
+        show(progress)
+        if on_partial is not None and progress.partial is not None:
+            on_partial(progress.partial)
 
     return finish(work, report)
 

@@ -1,30 +1,19 @@
 """`playhead list` and `playhead run`."""
 
-import contextlib
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...sim import registry
-from ...sim.core.errors import InputError
-from ...sim.core.progress import Progress
-from ...sim.core.run import Marker, Run
-from ...sim.core.runner import MAX_SEED, note_failure
-from ...sim.core.scene import Scene
+from ...sim.core.runner import MAX_SEED
 from ...sim.core.simulator import SceneEntry
-from ...sim.policies.contract import Agent, AgentError
-from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
-from ...sim.policies.loading import default_agent
-from ...sim.policies.playing import play
+from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
-from ...sim.recordings.writer import RecordingWriter, write_recording
-from ..operations import listing
-from ..operations.outputs import check_recording_path
-from .output import JsonFlag, guarded_stdout, print_json, print_note, print_table, print_text, progress_bar, run_quick
+from ..operations import listing, playing
+from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
 from .recordings import ForceFlag
 
 AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, module:callable, or a file from `playhead train`."
@@ -66,7 +55,7 @@ def _scene_row(entry: SceneEntry) -> tuple[str, str, str]:
 
 
 def _folded(entries: Sequence[SceneEntry]) -> list[tuple[str, str, str]]:
-    """For a terminal: the numbered variants of a scene share a row."""
+    """Makes the rows for a terminal, where the numbered variants of a scene share one."""
     rows = []
     for _, group in itertools.groupby(entries, lambda entry: entry.address.rsplit(":", 1)[0]):
         first, *others = group
@@ -90,75 +79,33 @@ def run_episodes(
     as_json: JsonFlag = False,
 ) -> None:
     """Lets an agent play, with no window."""
-    if seed + episodes - 1 > MAX_SEED:
-        raise InputError(f"The last episode would have seed {seed + episodes - 1}. Keep seeds within {MAX_SEED}.")
-    if output is not None:
-        check_recording_path(output, force=force)
-    scene = registry.open_scene(address)
-    if warning := scene.describe().warning:
-        print_note(warning)
-    if agent is None:
-        agent = default_agent(scene.describe().spec)
-    summaries: list[RunSummary] = []
+    request = playing.RunRequest(
+        address=address, agent=agent, seed=seed, episodes=episodes, output=output, force=force, timeout_s=timeout
+    )
+    played: list[RunSummary] = []
 
-    def keep(run: Run) -> None:
-        note_failure(scene, run)
-        if output is not None and not summaries:
-            write_recording(output, [run], force=force)
-        elif output is not None:
-            RecordingWriter(output).append(run)
-        summaries.append(RunSummary.of(run, len(summaries)))
+    def show(summary: RunSummary) -> None:
+        played.append(summary)
         if as_json:
-            print_json(summaries[-1].to_json())
+            print_json(summary)
 
     try:
-        with guarded_stdout(), progress_bar(f"{agent} plays") as show, open_agent(agent, timeout, scene) as player:
-            for episode in range(episodes):
-                keep(play(scene, player, seed + episode))
-                show(Progress(len(summaries), episodes))
-    except AgentError as error:
-        if error.run is not None:
-            keep(mark_agent_error(error.run, error))
-        raise
+        run_work(f"{agent or 'The default agent'} plays", playing.run_episodes(request), show)
     finally:
-        if summaries and not as_json:
-            print_runs(summaries)
-
-
-@contextlib.contextmanager
-def open_agent(name: str, timeout_s: float, scene: Scene) -> Iterator[Agent]:
-    with open_policy(PolicySpec(name, timeout_s), scene) as agent:
-        if agent.warning:
-            print_note(agent.warning)
-        yield agent
-
-
-def mark_agent_error(run: Run, error: AgentError) -> Run:
-    run.markers.append(Marker(run.last_frame, "agent_error", str(error), "bad"))
-    run.info["error"] = str(error)
-    return run
+        if played and not as_json:
+            print_runs(played)
 
 
 def print_runs(runs: Sequence[RunSummary]) -> None:
-    print_table(
-        ("Run", "Scene", "Seed", "Agent", "Steps", "Frames", "Return", "Cost", "Outcome", "Failure"),
-        [
-            (
-                r.number,
-                r.scene,
-                r.seed,
-                r.short_agent,
-                r.steps,
-                r.frames,
-                r.total_reward,
-                r.total_cost,
-                r.outcome,
-                r.failure_text,
-            )
-            for r in runs
-        ],
-    )
+    """Prints a table with a row for each run, and the means of several."""
+    headers = ("Run", "Scene", "Seed", "Agent", "Steps", "Frames", "Return", "Cost", "Outcome", "Failure")
+    print_table(headers, map(_run_row, runs))
     if len(runs) > 1:
         mean_return = sum(run.total_reward for run in runs) / len(runs)
         mean_cost = sum(run.total_cost for run in runs) / len(runs)
         print_text(f"Mean of {len(runs)} runs: return {mean_return:.2f}, cost {mean_cost:.2f}")
+
+
+def _run_row(run: RunSummary) -> tuple[object, ...]:
+    played = (run.number, run.scene, run.seed, run.short_agent, run.steps, run.frames)
+    return (*played, run.total_reward, run.total_cost, run.outcome, run.failure_text)

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ...sim.core.errors import InputError
 from ...sim.recordings.recording import Recording
 from ..operations import opening
-from ..operations.outputs import check_recording_path
 from .output import run_quick
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, a trajectory file, a data set or a folder.")]
@@ -24,11 +22,3 @@ def open_any(file: Path | str, address: str = "") -> Recording:
 def open_runs(file: Path | str, address: str = "") -> Recording:
     """`open_any`, for a command that needs at least one run."""
     return run_quick(opening.open_runs(file, address))
-
-
-def check_branch_path(recording: Recording, file: Path, output: Path | None, *, force: bool) -> None:
-    """Branches go into the recording itself, unless `output` names another."""
-    if output is None and recording.path is None:
-        raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
-    if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
-        check_recording_path(output, force=force)

@@ -1,45 +1,34 @@
 """What `playhead eval` prints."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ...sim.core.learning import Curve, Score
 from ...sim.learning import scores
-from .output import print_json, print_note, print_table, print_text
+from ..operations.evaluating import Evaluation
+from .output import print_json, print_table, print_text
 
 _WORST_SHOWN = 5
 _BAR_CELLS = 20
 
 
-def print_scores(curves: Sequence[Curve], *, is_address: bool, as_json: bool, more: Mapping[str, Any]) -> None:
-    """`more` goes into each summary line of JSON."""
-    note = scores.comparison_note(curves)
-    for warning in filter(None, dict.fromkeys(curve.facts.get("warning") for curve in curves)):
-        print_note(warning)
+def print_evaluation(evaluation: Evaluation, *, as_json: bool) -> None:
+    """Prints each agent's score, and for people also a plot for each training folder."""
+    if as_json:
+        for agent_score in evaluation.scores:
+            for line in (*agent_score.groups, agent_score):
+                print_json(line)
+        return
+    curves = evaluation.curves
     has_all_folds = any(curve.facts.get("fold") == scores.ALL_FOLDS for curve in curves)
     for curve in curves:
-        if (score := scores.score_of(curve)) and not as_json:
+        if score := scores.score_of(curve):
             if not has_all_folds and "checkpoint" not in curve.facts:  # Or there would be a table for each.
-                _print_tables(curve, score, _WORST_SHOWN if is_address else None)
+                _print_tables(curve, score, most_rows=_WORST_SHOWN if evaluation.is_by_episodes else None)
             _print_words(curve, score)
-        elif as_json and "folder" not in curve.facts:
-            _print_lines(curve, is_address, {**more, **({"comparison": note} if note else {})})
-    if as_json:
-        return
     for folder in dict.fromkeys(curve.facts["folder"] for curve in curves if "folder" in curve.facts):
         _print_plot([curve for curve in curves if curve.facts.get("folder") == folder])
-    if note:
-        print_text(note)
-
-
-def _print_lines(curve: Curve, is_address: bool, more: Mapping[str, Any]) -> None:
-    facts = dict(curve.facts)
-    groups = facts.pop("groups", ())
-    if not is_address:  # An address's episodes have had their lines.
-        for group in groups:
-            print_json({"agent": facts["agent"], "fold": facts.get("fold"), **group})
-        facts["success_curve"] = curve.y
-    print_json({"summary": True, **facts, **more})
+    if evaluation.comparison:
+        print_text(evaluation.comparison)
 
 
 def _print_tables(curve: Curve, score: Score, most_rows: int | None) -> None:
@@ -60,7 +49,7 @@ def _print_words(curve: Curve, score: Score) -> None:
 
 
 def _print_plot(curves: Sequence[Curve]) -> None:
-    """A row for each training step. Each bar runs from its curve's lowest value to its highest."""
+    """Prints a row of bars for each training step. Each bar runs from its curve's lowest value to its highest."""
     headers = [curves[0].x_name]
     columns: list[Sequence[object]] = [[int(step) for step in curves[0].x]]
     for curve in curves:

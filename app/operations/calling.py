@@ -5,14 +5,16 @@ import contextvars
 import dataclasses
 import enum
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
+from ...sim.core.address import join_options
 from ...sim.core.progress import Progress, Work
 from ...sim.core.system.inputs import guarding_inputs, note_input
 from ...sim.core.system.named_files import note_address, note_agent
+from .encoding import JsonValue
 
 Request = TypeVar("Request")
 Result = TypeVar("Result")
@@ -31,6 +33,7 @@ InputPath = Annotated[Path, Role.INPUT]
 OutputPath = Annotated[Path, Role.OUTPUT]
 Address = Annotated[str, Role.ADDRESS]
 AgentName = Annotated[str, Role.AGENT]
+Options = Annotated[Mapping[str, JsonValue], Role.ADDRESS]  # They may name files, as those of an address do.
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ def named_by(request: Any) -> Iterator[tuple[Role, str]]:
     """Lists the paths, addresses and agents in a request, each with its role. Empty fields are left out."""
     for field in dataclasses.fields(request):
         value = getattr(request, field.name)
+        if value and isinstance(value, Mapping):
+            value = join_options("", value)
         values = value if isinstance(value, list | tuple) else [value]
         for role in _roles_in(field.type):
             yield from ((role, str(each)) for each in values if each)
@@ -98,3 +103,34 @@ def _in_own_context(work: Work[Result]) -> Work[Result]:
             except StopIteration as stop:
                 return stop.value
             yield progress
+
+
+def relaying(work: Work[Result], take: Callable[[Any], object]) -> Work[Result]:
+    """Runs other work, and hands each of its early results to `take`. What that returns, if anything, is passed on."""
+    with contextlib.closing(work):
+        while True:
+            try:
+                progress = next(work)
+            except StopIteration as stop:
+                return stop.value
+            if progress.partial is None or isinstance(progress.partial, Note):
+                yield progress
+            else:
+                yield dataclasses.replace(progress, partial=take(progress.partial))
+
+
+def ending_with(work: Work[Result], wrap_up: Callable[[], Sequence[Progress]]) -> Work[Result]:
+    """Runs work, then calls `wrap_up` however the work ended, and yields what that returns.
+
+    It stands for a `finally` that has something to say, where a `yield` would be an error once the caller has gone.
+    """
+    try:
+        result = yield from work
+    except GeneratorExit:
+        wrap_up()
+        raise
+    except BaseException:
+        yield from wrap_up()
+        raise
+    yield from wrap_up()
+    return result

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.abilities import OffersAttempts
 from ..core.columns import Array
 from ..core.errors import InputError, PlayheadError
-from ..core.run import Run
+from ..core.run import Marker, Run
 from ..core.scene import Scene
 
 _SAMPLED_CANDIDATES = 1000
@@ -26,6 +26,13 @@ class AgentError(PlayheadError):
         super().__init__(reason)
         self.traceback = traceback
         self.run: Run | None = None
+
+    def marked_run(self) -> Run | None:
+        """Writes this error into its run, as a marker on the last frame, and returns the run to be saved."""
+        if self.run is not None:
+            self.run.markers.append(Marker(self.run.last_frame, "agent_error", str(self), "bad"))
+            self.run.info["error"] = str(self)
+        return self.run
 
 
 class Forkable:

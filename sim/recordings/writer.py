@@ -1,7 +1,8 @@
 """Writing runs straight to a recording, with no window in between."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -70,7 +71,20 @@ def write_recording(
 
 
 def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve], *, replaces: bool) -> None:
-    """Only with `replaces` does anything go that a recording at `path` holds."""
+    """Writes a new recording of runs that are already packed. `replaces` is as for `new_recording`."""
+    with new_recording(path, replaces=replaces) as store:
+        for packed in runs:
+            store.put(packed)
+        for curve in curves:
+            store.put_curve(curve)
+
+
+@contextlib.contextmanager
+def new_recording(path: Path, *, replaces: bool) -> Iterator[Store]:
+    """Yields a store to fill, which becomes the recording at `path` only if the block succeeds.
+
+    Only with `replaces` does anything go that a recording at `path` holds.
+    """
     make_folder(path.parent)
     queue.discard_orphans(path)
     replaced = (claimed_contents(path) or contents_of(path)) if replaces else Contents({}, 0)
@@ -79,7 +93,4 @@ def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve], *,
         Store(scratch, to_write=True, shown_as=path) as store,
         store.writing(),
     ):
-        for packed in runs:
-            store.put(packed)
-        for curve in curves:
-            store.put_curve(curve)
+        yield store

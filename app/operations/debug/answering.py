@@ -1,0 +1,177 @@
+"""Asking why a run of a file failed, and saving the branches that are the evidence."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from ....sim.core.errors import at_place
+from ....sim.core.progress import Work
+from ....sim.core.run import Run
+from ....sim.core.system.interrupts import deferred_interrupts
+from ....sim.debug.branching import check_branchable
+from ....sim.debug.comparing import first_difference
+from ....sim.debug.whatif import Answer, answering
+from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
+from ....sim.recordings.recording import Recording
+from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
+from ..encoding import Key, Mark
+from ..opening import load_run, open_runs
+from .branching import check_branch_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhatifRequest:
+    """Which failures to ask about.
+
+    Attributes:
+        file: Holds the run, and takes the new branches unless there is an `output`.
+        run: Its number, from 0.
+        frame: A frame of the only failure to ask about, or None for all.
+        agent: Who plays on after each change. With None, the run's own agent does unless it is the user's code.
+        output: Another recording, for the file's runs and the new branches.
+        force: Whether `output` may replace a file.
+        timeout_s: How long the user's agent may take over one step, or 0 for no limit.
+        scene: The scene, for a file that names none.
+    """
+
+    file: InputPath
+    run: int = 0
+    frame: int | None = None
+    agent: AgentName | None = None
+    output: OutputPath | None = None
+    force: bool = False
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    scene: Address = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedCause:
+    """Something without which the failure does not happen.
+
+    Attributes:
+        kind: The experiment, such as "remove", "nudge" or "hide".
+        subject: What was changed.
+        strength: From 0 to 1.
+        run: The number of the branch that shows it.
+    """
+
+    kind: str
+    subject: Annotated[str, Key("object")]
+    strength: float
+    text: str
+    run: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedAnswer:
+    """What was found about one failure, with its evidence named by run numbers in the recording.
+
+    Attributes:
+        run, frame, kind, text: The run that failed, the failure's first frame, its kind, and what happened.
+        plays_on: Who acts after each change, in words.
+        last_avoidable: The last frame from which something avoided it. None if nothing did, or if it is never too late.
+        rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
+        tries: All the trials played for this answer.
+        fix: The smallest change found, in words, or that none was found.
+        causes: The strongest first.
+    """
+
+    run: int
+    frame: int
+    kind: str
+    text: str
+    plays_on: str
+    last_avoidable: int | None
+    rescue: str
+    rescue_title: Annotated[str, Mark.HIDDEN]
+    tries: int
+    fix: str
+    rescue_run: int | None
+    fix_run: int | None
+    causes: tuple[SavedCause, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhatifResult:
+    """An answer for each failure that was asked about. There is none for a run that did not fail."""
+
+    answers: tuple[SavedAnswer, ...]
+
+
+@operation
+def whatif(request: WhatifRequest) -> Work[WhatifResult]:
+    """Finds by experiment when each failure of a run became certain, its smallest fix and its causes.
+
+    What has been found is saved even if the work is stopped, or the agent fails.
+    """
+    policy = None if request.agent is None else PolicySpec(request.agent, request.timeout_s)
+    number, place = request.run, f"run {request.run}"
+    answers: dict[int, Answer] = {}
+
+    def take(answer: Answer) -> None:
+        answers[id(answer)] = answer  # Each comes again whenever it has grown.
+
+    with (yield from open_runs(request.file, request.scene)) as recording:
+        parent = load_run(recording, number)
+        with at_place(request.file, place):
+            check_branchable(parent)
+        check_branch_path(recording, request.file, request.output, force=request.force)
+        try:
+            with at_place(request.file, place):
+                yield from relaying(answering(parent, request.frame, policy, folder=request.file.parent), take)
+        finally:
+            with deferred_interrupts():
+                if recording.refresh() and answers:  # A hunt may have moved the run meanwhile, or dropped it.
+                    number = recording.add(parent)
+                for answer in answers.values():
+                    for branch in answer.evidence:
+                        add_evidence(recording, branch)
+                if recording.is_dirty or (request.output is not None and answers):
+                    recording.save(request.output)
+        saved = tuple(_describe(answer, recording, number) for answer in answers.values())
+    for warning in dict.fromkeys(answer.warning for answer in answers.values() if answer.warning):
+        yield note(warning)
+    return WhatifResult(answers=saved)
+
+
+def add_evidence(recording: Recording, branch: Run) -> bool:
+    """Adds an answer's branch to a recording that does not hold it yet, and returns whether it did.
+
+    A question that was asked before finds the same branch again. `branch` then takes the earlier one's `uid`.
+    """
+    if recording.index_of(branch.uid) is not None:
+        return False
+    for relative in recording.family(branch.parent_uid or ""):
+        if (relative.parent_uid, relative.name, relative.note) == (branch.parent_uid, branch.name, branch.note):
+            earlier = recording.load(relative.number)
+            if earlier.spec == branch.spec and first_difference(earlier, branch) is None:
+                branch.uid = earlier.uid
+                return False
+    recording.add(branch)
+    return True
+
+
+def _describe(answer: Answer, recording: Recording, parent_number: int) -> SavedAnswer:
+    def number_of(run: Run | None) -> int | None:
+        return None if run is None else recording.index_of(run.uid)
+
+    causes = tuple(
+        SavedCause(
+            kind=each.kind, subject=each.subject, strength=each.strength, text=each.text, run=number_of(each.run)
+        )
+        for each in answer.causes
+    )
+    return SavedAnswer(
+        run=parent_number,
+        frame=answer.frame,
+        kind=answer.kind,
+        text=answer.text,
+        plays_on=answer.plays_on,
+        last_avoidable=answer.last_avoidable,
+        rescue=answer.rescue,
+        rescue_title=answer.rescue_title,
+        tries=answer.tries,
+        fix=answer.fix,
+        rescue_run=number_of(answer.rescue_run),
+        fix_run=number_of(answer.fix_run),
+        causes=causes,
+    )

@@ -1,0 +1,82 @@
+"""Adding a branch to a recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ....sim import debug
+from ....sim.core.errors import InputError, at_place
+from ....sim.core.progress import Work
+from ....sim.core.run import Run
+from ....sim.core.runner import note_failure
+from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ....sim.recordings.file.summary import RunSummary
+from ....sim.recordings.recording import Recording
+from ..agents import keeping_broken_run
+from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
+from ..opening import load_run, open_runs
+from ..outputs import check_recording_path
+from .each_run import scene_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchRequest:
+    """Where to branch, and who plays on.
+
+    Attributes:
+        file: Holds the parent, and takes the branch unless there is an `output`.
+        run: The parent's number, from 0.
+        frame: The last frame that the branch shares with its parent.
+        agent: Who plays on, or None to repeat the parent's actions.
+        output: Another recording, for the file's runs and the branch.
+        force: Whether `output` may replace a file.
+        timeout_s: How long the user's agent may take over one step, or 0 for no limit.
+        scene: The scene, for a file that names none.
+    """
+
+    file: InputPath
+    run: int = 0
+    frame: int
+    agent: AgentName | None = None
+    output: OutputPath | None = None
+    force: bool = False
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    scene: Address = ""
+
+
+@operation
+def branch(request: BranchRequest) -> Work[RunSummary]:
+    """Adds a branch to a recording, and leaves its parent as it is.
+
+    If the agent fails, the branch is saved as far as it got, and its `RunSummary` is an early result.
+    """
+    with (yield from open_runs(request.file, request.scene)) as recording:
+        check_branch_path(recording, request.file, request.output, force=request.force)
+        parent = load_run(recording, request.run)
+
+        def keep(run: Run) -> RunSummary:
+            note_failure(scene_for(run.spec), run)
+            recording.add(run)
+            recording.save(request.output)
+            return recording.summary(recording.index_of(run.uid) or 0)
+
+        return keep((yield from keeping_broken_run(_playing_on(parent, request), keep)))
+
+
+def check_branch_path(recording: Recording, file: Path, output: Path | None, *, force: bool) -> None:
+    """Refuses a place that cannot take new branches. They go into the recording itself, unless there is an `output`."""
+    if output is None and recording.path is None:
+        raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
+    if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
+        check_recording_path(output, force=force)
+
+
+def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
+    """Plays the branch to its end."""
+    with at_place(request.file, f"run {request.run}"):
+        scene = scene_for(parent.spec)
+        if request.agent is None:
+            return debug.branch(parent, request.frame, scene=scene)
+        with open_policy(PolicySpec(request.agent, request.timeout_s), scene) as agent:
+            if agent.warning:
+                yield note(agent.warning)
+            return debug.branch(parent, request.frame, agent, scene=scene)

@@ -1,0 +1,95 @@
+"""Letting an agent play episodes, and recording them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...sim import registry
+from ...sim.core.address import check_number
+from ...sim.core.errors import InputError
+from ...sim.core.progress import Progress, Work
+from ...sim.core.run import Run
+from ...sim.core.runner import MAX_SEED, note_failure
+from ...sim.core.scene import Scene
+from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ...sim.policies.loading import default_agent
+from ...sim.policies.playing import play
+from ...sim.recordings.file.summary import RunSummary
+from ...sim.recordings.writer import RecordingWriter, write_recording
+from .agents import keeping_broken_run
+from .calling import Address, AgentName, OutputPath, note, operation, relaying
+from .outputs import check_recording_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    """Which episodes to play.
+
+    Attributes:
+        address: The scene, or its file.
+        agent: Who plays, or None for the scene's default agent.
+        seed: The first episode's. Each later episode has the next.
+        episodes: How many to play.
+        output: The recording to write them to, or None to keep only their totals.
+        force: Whether `output` may replace a file.
+        timeout_s: How long the user's agent may take over one step, or 0 for no limit.
+    """
+
+    address: Address
+    agent: AgentName | None = None
+    seed: int = 0
+    episodes: int = 1
+    output: OutputPath | None = None
+    force: bool = False
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    """The totals of each episode, in the order played."""
+
+    runs: tuple[RunSummary, ...]
+
+
+@operation
+def run_episodes(request: RunRequest) -> Work[RunResult]:
+    """Lets an agent play. Each early result is the `RunSummary` of an episode, which is already in the recording."""
+    check_number("The seed", request.seed, 0, MAX_SEED, whole=True)
+    check_number("The number of episodes", request.episodes, 1, MAX_SEED + 1, whole=True)
+    seeds = range(request.seed, request.seed + request.episodes)
+    if seeds[-1] > MAX_SEED:
+        raise InputError(f"The last episode would have seed {seeds[-1]}. Keep seeds within {MAX_SEED}.")
+    if request.output is not None:
+        check_recording_path(request.output, force=request.force)
+    scene = registry.open_scene(request.address)
+    if warning := scene.describe().warning:
+        yield note(warning)
+    agent = default_agent(scene.describe().spec) if request.agent is None else request.agent
+    summaries: list[RunSummary] = []
+
+    def keep(run: Run) -> RunSummary:
+        if request.output is not None and not summaries:
+            write_recording(request.output, [run], force=request.force)
+        elif request.output is not None:
+            RecordingWriter(request.output).append(run)
+        summaries.append(RunSummary.of(run, len(summaries)))
+        return summaries[-1]
+
+    yield from relaying(playing_seeds(scene, PolicySpec(agent, request.timeout_s), seeds), keep)
+    return RunResult(runs=tuple(summaries))
+
+
+def playing_seeds(scene: Scene, policy: PolicySpec, seeds: Sequence[int]) -> Work[None]:
+    """Plays an episode for each seed. Each early result is a `Run`, and so is the one in which the agent failed."""
+
+    def with_failures(run: Run) -> Run:
+        note_failure(scene, run)
+        return run
+
+    def episodes() -> Work[None]:
+        with open_policy(policy, scene) as agent:
+            if agent.warning:
+                yield note(agent.warning)
+            for done, seed in enumerate(seeds, 1):
+                yield Progress(done, len(seeds), partial=with_failures(play(scene, agent, seed)))
+
+    yield from keeping_broken_run(episodes(), with_failures)
