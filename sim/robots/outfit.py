@@ -1,6 +1,5 @@
 """Shapes that are fixed to bodies, and the solids that they make once the bodies are posed."""
 
-import dataclasses
 import enum
 import itertools
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..core.columns import Array
 from ..core.drawing import Role, Solids, SolidShape
+from ..core.drawing.compose import changed
 from ..core.drawing.framing import corners_of
 from ..core.drawing.surfaces import Material, Mesh
 from .poses import BodyPoses, rotations
@@ -96,13 +96,11 @@ class Outfit:
         positions_world = poses.to_world(self._bodies, self._positions_body)
         world_from_local = poses.world_from_body[self._bodies] @ self._body_from_local
         return [
-            dataclasses.replace(batch, positions_world=positions_world[span], world_from_local=world_from_local[span])
+            changed(batch, positions_world=positions_world[span], world_from_local=world_from_local[span])
             for span, batch in self._batches
         ]
 
     def boxes_body(self) -> tuple[Array, Array]:
         """The body of each shape, and the (shapes, 8, 3) corners of a box around it, in that body's frame."""
-        local = (
-            dataclasses.replace(batch, world_from_local=self._body_from_local[span]) for span, batch in self._batches
-        )
+        local = (changed(batch, world_from_local=self._body_from_local[span]) for span, batch in self._batches)
         return self._bodies, np.concatenate([np.empty((0, 8, 3)), *map(corners_of, local)])

@@ -19,15 +19,16 @@ HIGHLIGHT: Color = (1.0, 0.72, 0.15, 1.0)
 GHOST_TINT: Color = (1.0, 0.62, 0.2, 0.45)
 
 
+def changed(item: ItemT, **fields: Any) -> ItemT:
+    """A copy of an item with other values for some fields. `dataclasses.replace` takes five times as long."""
+    copy = object.__new__(type(item))
+    vars(copy).update(vars(item), **fields)
+    return copy
+
+
 def in_overlay(name: str, items: Iterable[ItemT]) -> list[ItemT]:
     """Copies of the items that name this overlay as theirs."""
-    named = []
-    for item in items:
-        # `dataclasses.replace` takes five times as long, and this runs for every item of every frame.
-        copy = object.__new__(type(item))
-        vars(copy).update(vars(item), overlay=name)
-        named.append(copy)
-    return named
+    return [changed(item, overlay=name) for item in items]
 
 
 def with_items(drawing: D, items: Iterable[Item2D | Item3D]) -> D:
