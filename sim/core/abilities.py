@@ -77,6 +77,24 @@ class HasAssets(Protocol):
 
 
 @runtime_checkable
+class PacksActions(Protocol):
+    """A scene whose actions have parts, or whose steps depend on the precision in which an action is given."""
+
+    def pack_action(self, action: Any) -> Array:
+        """An agent's action as one array in the scene's action space. One given in float32 stays in float32."""
+        ...
+
+
+@runtime_checkable
+class DoubtsRestores(Protocol):
+    """A scene that cannot promise to restore every run exactly, since it plays somebody else's code."""
+
+    def restore_labels(self) -> Sequence[str]:
+        """The labels that a future played on from the last `restore` must carry. An exact one gets none."""
+        ...
+
+
+@runtime_checkable
 class Marks(Protocol):
     def markers(self, run: Run) -> list[Marker]:
         """The run's events in frame order, within a few milliseconds."""

@@ -25,6 +25,8 @@ EXPERIMENT = "experiment"  # Acts where a trial forces an action that no agent c
 UNKNOWN_ACTOR = "unknown"
 FAILURES_JOINED_BY = " + "
 ACTORS = "actors"  # The key of a run's info that holds its turns.
+INFO_PREFIX = "info/"  # Starts the name of an extra that the scene reported, and not the agent.
+FLOAT32_ACTION = "float32_action"  # A column of frames: whether the action that led to each was given in float32.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.
@@ -42,7 +44,8 @@ AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherw
 class Transition(NamedTuple):
     """What one action or edit did. Each array in `frames` has one row per frame; there may be none.
 
-    An edit's `caveat`, such as "outside the benchmark's rules", joins the run's labels.
+    An edit's `caveat`, such as "outside the benchmark's rules", joins the run's labels. A step's `info` holds further
+    numbers about it, which join the run's extras under `INFO_PREFIX`.
     """
 
     frames: Arrays
@@ -50,6 +53,7 @@ class Transition(NamedTuple):
     cost: float = 0.0
     outcome: Outcome = "unfinished"
     caveat: str = ""
+    info: Arrays | None = None
 
 
 class Step(NamedTuple):
@@ -286,6 +290,13 @@ class Run:
     def start_frame(self, step: int) -> int:
         return int(self.end_frames[step - 1]) if step > 0 else 0
 
+    def action_at(self, step: int) -> Array:
+        """A step's action in the precision in which it was given, which an exact repeat of the step needs."""
+        action = self.actions[step]
+        if FLOAT32_ACTION in self.frames and self.frames[FLOAT32_ACTION][self.end_frames[step]]:
+            return action.astype(np.float32)
+        return action
+
     def step_at(self, frame: int) -> int:
         """The step that starts at `frame` or is under way there. At the end of a run it is `len(steps)`."""
         return int(np.searchsorted(self.end_frames, frame, side="right")) if frame > 0 else 0
@@ -300,13 +311,17 @@ class Run:
 
     def append(self, step: Step) -> None:
         """With `extend`, the only way in which steps join a run."""
-        frames, reward, cost, self.outcome, _ = step.transition
+        frames, reward, cost, self.outcome, _, info = step.transition
         self._note_actor(step.actor or self.agent)
-        if step.extras:
-            self.extras[len(self.steps)] = dict(step.extras)
+        extras = dict(step.extras or {})
+        if info:
+            extras |= {INFO_PREFIX + name: value for name, value in info.items()}
+        if extras:
+            self.extras[len(self.steps)] = extras
         self.frames.extend(frames)
         end_frame = max(len(self.frames) - 1, 0)
-        self.steps.append({"action": step.action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
+        action = step.action.astype(np.float64) if step.action.dtype == np.float32 else step.action
+        self.steps.append({"action": action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
         if step.checkpoint is not None:
             self.checkpoints[end_frame] = step.checkpoint
         if step.assets:

@@ -1,13 +1,14 @@
 """Playing a scene into a run: starting, branching, acting, editing and replaying."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import ChangedEngine, Editable, Explains, HasAssets, Judges, ListsFailures
+from .abilities import ChangedEngine, DoubtsRestores, Editable, Explains, HasAssets, Judges, ListsFailures, PacksActions
 from .address import check_number
 from .assets import Asset
 from .columns import Array, Arrays, Columns
@@ -58,7 +59,7 @@ class Runner:
     def __init__(self, scene: Scene, run: Run) -> None:
         self.scene = scene
         self.run = run
-        self._action_space = scene.describe().action_space
+        self._pack_action = action_packer(scene)
         self._asset_source = scene if isinstance(scene, HasAssets) else None  # Asked once, since that is slow.
 
     @property
@@ -99,6 +100,8 @@ class Runner:
         runner = cls(scene, parent.branch(frame, agent))
         if is_approximate:
             runner.run.add_label(APPROXIMATE)
+        for label in restore_labels(scene):
+            runner.run.add_label(label)
         if limit is not None or TIME_LIMIT in parent.info:
             runner.run.info[TIME_LIMIT] = limit
         runner._keep_checkpoint()
@@ -108,10 +111,12 @@ class Runner:
     def resume(cls, scene: Scene, run: Run) -> "Runner":
         """Goes on writing an unfinished run."""
         scene.restore(run, run.last_frame)
+        for label in restore_labels(scene):
+            run.add_label(label)
         return cls(scene, run)
 
     def exact(self, action: ArrayLike) -> Array:
-        return exact(action, self._action_space)
+        return self._pack_action(action)
 
     def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None, actor: str | None = None) -> Transition:
         """Takes one step. `actor` is who chose the action, if that was not the run's own agent."""
@@ -157,7 +162,7 @@ class Runner:
                 self._repeat_edit(edits.pop(0))
                 yield
             if step < len(source.steps) and not self.run.is_finished:
-                self.act(source.actions[step], source.extras.get(step), actors[step])
+                self.act(source.action_at(step), source.extras.get(step), actors[step])
                 yield
         for edit in edits:
             self._repeat_edit(edit)
@@ -196,6 +201,18 @@ def exact(action: ArrayLike, space: Any) -> Array:
     if not np.all(np.abs(values) < 2**53) or np.any(values != np.round(values)):
         raise InputError(f"The action {values.tolist()} is not whole numbers. Give one in {space}.")
     return values.astype(np.int64)
+
+
+def action_packer(scene: Scene) -> Callable[[Any], Array]:
+    """The function that checks an agent's action, and gives the array that `scene.act` takes."""
+    if isinstance(scene, PacksActions):
+        return scene.pack_action
+    return functools.partial(exact, space=scene.describe().action_space)
+
+
+def restore_labels(scene: Scene) -> Sequence[str]:
+    """The ways in which the scene's last `restore` may not have been exact, as labels."""
+    return scene.restore_labels() if isinstance(scene, DoubtsRestores) else ()
 
 
 def engine_change(scene: Scene, run: Run) -> str:

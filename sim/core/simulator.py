@@ -166,6 +166,13 @@ class Simulator(abc.ABC):
         name, options = split_options(address)
         return join_options(name, options | dict(keywords))
 
+    def code_of(self, spec: SceneSpec) -> str:
+        """In words, all the code beyond the simulator's own that playing a spec runs, or "" if there is none.
+
+        A scene with any calls `trust.require` with this text before it starts that code.
+        """
+        return ""
+
     def body_of(self, spec: SceneSpec) -> str:
         """What a policy controls, such as a robot. One that was trained on another is refused, even if it fits."""
         return ""

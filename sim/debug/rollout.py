@@ -13,7 +13,7 @@ from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
 from ..core.run import EDITED, EXPERIMENT, Edit, Outcome, Run, Transition
-from ..core.runner import Runner, exact, fill_frames, time_limit, within_limit
+from ..core.runner import Runner, action_packer, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
 from ..core.trials import (
     ActionOverride,
@@ -92,12 +92,12 @@ class Rollouts(contextlib.ExitStack):
     def choices(self, name: str, steps: range) -> list[Array]:
         """The actions that a policy takes when it is shown what the run's agent saw at some steps."""
         fill_frames(self.scene, self.run)
-        agent, space = self._agent_at(name, steps.start), self.scene.describe().action_space
+        agent, pack_action = self._agent_at(name, steps.start), action_packer(self.scene)
         actions = []
         for step, observation in zip(steps, past_observations(self.scene, self.run, steps), strict=True):
             action = agent.act(observation)[0]
             with checked_action(agent, action, step):
-                actions.append(exact(action, space))
+                actions.append(pack_action(action))
         return actions
 
     def smallest(self, proposals: Proposals, works: Callable[[Trial, Result], bool]) -> Found:
@@ -155,7 +155,7 @@ class Rollouts(contextlib.ExitStack):
             if name:
                 action, extras = choices[step] = choices.get(step) or answers[name]
             elif step < len(run.steps) or override is not None:
-                action = run.actions[step] if step < len(run.steps) else np.zeros_like(override)
+                action = run.action_at(step) if step < len(run.steps) else np.zeros_like(override)
             else:
                 break
             with checked_action(agents[name], action, step) if name in agents else contextlib.nullcontext():
@@ -215,7 +215,7 @@ class _Tally:
 
     def __init__(self, scene: Scene, trial: Trial, step_count: int, limit: int | None) -> None:
         self._step_count, self._limit = step_count, limit
-        self.scene, self._trial, self._space = scene, trial, scene.describe().action_space
+        self.scene, self._trial, self._pack_action = scene, trial, action_packer(scene)
         self._step = scene.advance if isinstance(scene, Advances) else scene.act
         self.frame, self.reward, self.cost = trial.frame, 0.0, 0.0
         self.last_outcome: Outcome = "unfinished"
@@ -227,7 +227,7 @@ class _Tally:
         return self.last_outcome if self.stopped_at is None else None
 
     def exact(self, action: Any) -> Array:
-        return exact(action, self._space)
+        return self._pack_action(action)
 
     def act(self, action: Any, extras: Arrays | None = None, actor: str | None = None) -> None:
         self._step_count += 1

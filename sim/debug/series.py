@@ -9,7 +9,7 @@ import numpy as np
 from ..core.abilities import Contact
 from ..core.columns import Array
 from ..core.extras.predictions import Prediction, is_prediction
-from ..core.run import Run
+from ..core.run import INFO_PREFIX, Run
 from ..core.scene import SceneInfo
 
 MAX_POINTS = 240
@@ -71,7 +71,7 @@ def run_series(run: Run, info: SceneInfo) -> dict[str, Series]:
         return Series(frames, np.concatenate([[0.0], np.column_stack([sums - values, sums]).ravel()]), True)
 
     series = {"Return": total(run.rewards), "Reward": Series(ends, run.rewards.copy(), len(ends) > 1)}
-    if info.has_cost:
+    if info.has_cost or run.total_cost:
         series |= {"Total cost": total(run.costs), "Cost": Series(ends, run.costs.copy())}
     if len(ends) > 1:
         series |= _extras_series(run, starts)
@@ -123,6 +123,11 @@ def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
                 steps.append(step)
                 values.append(value)
     return {
-        f"Agent: {name}": Series(start_frames[steps], np.array(values, np.float64), True)
+        _title_of_extra(name): Series(start_frames[steps], np.array(values, np.float64), True)
         for name, (steps, values) in columns.items()
     }
+
+
+def _title_of_extra(name: str) -> str:
+    """A series' title, which says whether the scene or the agent reported it."""
+    return f"Info: {name.removeprefix(INFO_PREFIX)}" if name.startswith(INFO_PREFIX) else f"Agent: {name}"

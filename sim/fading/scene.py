@@ -99,8 +99,8 @@ class FadingScene(Scene):
         return {name: column[0, ...] for name, column in present_frame(self.world).items()}
 
     def act(self, action: Array) -> Transition:
-        _, reward, cost, outcome, _ = self.advance(action)
-        return Transition(present_frame(self.world), reward, cost, outcome)
+        transition = self.advance(action)
+        return transition._replace(frames=present_frame(self.world))
 
     def advance(self, action: Array) -> Transition:
         result = self.world.step(action)

@@ -2,8 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +14,7 @@ from ..core.scene import Scene
 from ..core.system.named_files import note_agent
 from .contract import Agent
 from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
-from .remote import Remote
+from .remote import Remote, interpreter_of
 
 DEFAULT_TIMEOUT_S = 20.0
 
@@ -73,7 +71,7 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     note_agent(policy.name)
     target, options = split_agent(policy.name)
     found = callable_of(target)
-    python = _interpreter(options.pop("python")) if "python" in options else None
+    python = interpreter_of(options.pop("python")) if "python" in options else None
     if python and not found:
         raise InputError(f"python= runs your own code, and {target} names none. Give module:callable,python=PATH.")
     if not python and not (is_hosted and policy.is_remote(spec)):
@@ -84,15 +82,6 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     with contextlib.closing(Remote(policy.name, policy.timeout_s, python)) as remote:
         remote.load(*found, options)
         yield Agent(policy.name, remote, scene)
-
-
-def _interpreter(given: object) -> str:
-    """The program that `python=` names: a path, a command, or the folder of an environment."""
-    if not isinstance(given, str) or not given:
-        raise InputError("python= needs the path of a Python or of its environment, as in python=~/envs/old.")
-    path = os.path.expanduser(given)  # noqa: PTH111 (`Path` would turn ./python into a command.)
-    inside = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
-    return next((str(Path(path, name)) for name in inside if registry.is_file(str(Path(path, name)))), path)
 
 
 class _FilePolicy:

@@ -97,7 +97,7 @@ def past_observations(scene: Scene, run: Run, steps: range) -> Iterator[Any]:
         if (frame := run.start_frame(step)) in restored_at:
             scene.restore(run, frame)
         else:
-            scene.act(run.actions[step - 1])
+            scene.act(run.action_at(step - 1))
         yield scene.observe()
 
 

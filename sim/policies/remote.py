@@ -1,4 +1,4 @@
-"""The host's end of the pipe to a policy in a process of its own. One that hangs, exits or crashes is reported."""
+"""The host's end of the pipe to the user's code, in a process of its own. A hang, an exit or a crash is reported."""
 
 import contextlib
 import os
@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from .. import registry
 from ..core.errors import InputError
 from ..jobs.messages import GRACE_S
 from ..jobs.worker import describe_status, kill_group
@@ -19,7 +20,7 @@ from .guest.serving import TICK_S, Stopwatch
 
 _MIN_LOADING_S = 120.0
 _GIVE_A_PYTHON = "Give python= the path of a Python, or of its environment."
-# The guest's folder becomes a package by itself, since the interpreter may have no Playhead.
+# The folder `sim` becomes a package by itself, since the interpreter may have no Playhead.
 _BOOT = """import sys
 if sys.version_info < (3, 8):
     print("It is Python %d.%d, and 3.8 or later is needed. Give a newer one." % sys.version_info[:2])
@@ -28,7 +29,7 @@ sys.path[:] = filter(None, sys.path)
 guest = sys.modules["_playhead_guest"] = type(sys)("_playhead_guest")
 guest.__path__ = [sys.argv.pop()]
 try:
-    from _playhead_guest.serving import main
+    from _playhead_guest.policies.guest.serving import main
 except Exception as error:
     print("It cannot import NumPy (%s). Install that: %s -m pip install numpy" % (error, sys.executable))
     sys.exit(1)
@@ -36,29 +37,59 @@ main(int(sys.argv.pop()))
 """
 
 
+class Role(NamedTuple):
+    """What a guest hosts.
+
+    Attributes:
+        noun: Its name in messages.
+        loader: The module, named from `sim`, whose `load` makes the object that the guest serves.
+        error: What is raised when it fails.
+    """
+
+    noun: str
+    loader: str
+    error: type[AgentError]
+
+
+AGENT = Role("agent", "policies.guest.calling", AgentError)
+
+
+def interpreter_of(given: object) -> str:
+    """The program that `python=` names: a path, a command, or the folder of an environment."""
+    if not isinstance(given, str) or not given:
+        raise InputError("python= needs the path of a Python or of its environment, as in python=~/envs/old.")
+    path = os.path.expanduser(given)  # noqa: PTH111 (`Path` would turn ./python into a command.)
+    inside = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
+    return next((str(Path(path, name)) for name in inside if registry.is_file(str(Path(path, name)))), path)
+
+
 class Remote:
-    """Starts a guest process. Call it with the name of a method of `guest.calling.Caller`, and close it at the end.
+    """Starts a guest process. Call it with the name of a method of the object that it serves, and close it at the end.
 
     Args:
         timeout_s: For one call. 0 is no limit.
         python: The guest's interpreter, if it is not ours.
     """
 
-    def __init__(self, name: str, timeout_s: float, python: str | None) -> None:
-        self._name, self._timeout_s = name, timeout_s
+    def __init__(self, name: str, timeout_s: float, python: str | None, role: Role = AGENT) -> None:
+        self.name, self.timeout_s, self._role = name, timeout_s, role
         self._import_path = None if python else [str(entry) for entry in sys.path]
         self._stopwatch, self._was_stopped = Stopwatch(), False
-        command = [python or sys.executable, "-u", "-c", _BOOT, str(os.getpid()), Path(wire.__file__).parent]
+        command = [python or sys.executable, "-u", "-c", _BOOT, str(os.getpid()), Path(__file__).parents[1]]
         # A group of its own lets us end whatever the policy has started.
         group: dict[str, Any] = {} if sys.platform == "win32" else {"process_group": 0}
         try:
             self._process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **group)
         except OSError as error:
             raise InputError(f"Cannot start {command[0]}: {error.strerror}. {_GIVE_A_PYTHON}") from error
-        threading.Thread(target=self._watch, name="playhead policy", daemon=True).start()
+        threading.Thread(target=self._watch, name=f"playhead {role.noun}", daemon=True).start()
 
-    def load(self, module: str, attribute: str, keywords: dict[str, Any]) -> None:
-        limit_s = self._timeout_s and max(self._timeout_s, _MIN_LOADING_S)
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def load(self, *arguments: Any) -> None:
+        """Waits for the guest to start, and has it make the served object from the arguments."""
         self._stopwatch.call = (_MIN_LOADING_S,)
         try:
             wire.await_greeting(self._process.stdout)
@@ -66,11 +97,16 @@ class Remote:
             # An environment may print words of its own before ours.
             said = re.search("It (is Python|cannot import).*", " ".join(str(closed).split()))
             reason = said[0] if said else f"It does not start as a Python does. {_GIVE_A_PYTHON}"
-            raise InputError(f"{self._process.args[0]} cannot run the agent. {reason}") from None
-        self._exchange([limit_s, "load", module, attribute, keywords, self._import_path])
+            raise InputError(f"{self._process.args[0]} cannot run the {self._role.noun}. {reason}") from None
+        self.call_patiently("load", self._role.loader, self._import_path, *arguments)
 
     def __call__(self, method: str, *arguments: Any) -> Any:
-        return self._exchange([self._timeout_s, method, *arguments])
+        return self._exchange([self.timeout_s, method, *arguments])
+
+    def call_patiently(self, method: str, *arguments: Any) -> Any:
+        """Calls a method that imports or builds something, and so gets the longer time limit of loading."""
+        limit_s = self.timeout_s and max(self.timeout_s, _MIN_LOADING_S)
+        return self._exchange([limit_s, method, *arguments])
 
     def close(self) -> None:
         """A policy that is not in the middle of a call gets a moment to exit, so that its own files are flushed."""
@@ -102,17 +138,16 @@ class Remote:
     def _failure(self, kind: str, limit_s: float, text: str, traceback: str) -> Exception:
         if kind == "refused":
             return PolicyImportError(text, traceback)
+        error, who = self._role.error, f"The {self._role.noun} {self.name}"
         if kind == "raised":
-            return AgentError(f"The agent {self._name} raised {text}", traceback)
+            return error(f"{who} raised {text}", traceback)
         if kind == "hung":
             remedy = "If it is only slow, raise --timeout (0 for no limit)."
-            return AgentError(
-                f"The agent {self._name} gave no answer for {limit_s:g} s and was stopped. {remedy}", traceback
-            )
+            return error(f"{who} gave no answer for {limit_s:g} s and was stopped. {remedy}", traceback)
         _, mark, stack = traceback.partition("Stack (most recent call first):\n")
         stack = mark and f"Crashed at (most recent call first):\n{stack.partition(chr(10) * 2)[0]}\n"
         status = describe_status(self._process.wait())
-        return AgentError(f"The agent {self._name} stopped. Its process ended unexpectedly ({status}).", stack)
+        return error(f"{who} stopped. Its process ended unexpectedly ({status}).", stack)
 
     def _watch(self) -> None:
         """Ends a guest that hangs in C, where it cannot report. Its children go too, or they would hold the pipe."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 _SIM, _LIBRARY = Path(__file__).parents[2], Path(contextlib.__file__).parent
 _PLUMBING = (
-    *(str(_SIM / folder) for folder in ("policies", "jobs", "core")),
+    *(str(_SIM / folder) for folder in ("policies", "jobs", "core", "gym", "robots")),
     *(str(_LIBRARY / name) for name in ("contextlib.py", "importlib")),
     "<frozen",
     "<string>",

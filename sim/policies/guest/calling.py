@@ -9,9 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from .importing import import_policy
+
 MAX_TEXT_CHARACTERS = 1_000_000
 _MAX_EXTRAS_DEPTH = 4
 _OPTIONAL_METHODS = ("reset", "rank", "feedback", "snapshot", "restore")
+
+
+def load(module_name: str, attribute: str, keywords: Mapping[str, Any]) -> Caller:
+    """Imports a policy, as the object that a guest serves."""
+    return Caller(import_policy(module_name, attribute, keywords))
 
 
 class Caller:
@@ -40,8 +47,8 @@ class Caller:
         answer: Any = self._policy(observation)
         is_pair = isinstance(answer, (tuple, list)) and len(answer) == 2
         if is_pair and (answer[1] is None or isinstance(answer[1], Mapping)):
-            return _numbers_or_text(answer[0]), kept_extras(answer[1] or {})
-        return _numbers_or_text(answer), {}
+            return _plain_action(answer[0]), kept_extras(answer[1] or {})
+        return _plain_action(answer), {}
 
     def replay(self, observations: list[Any]) -> None:
         for observation in observations:
@@ -67,6 +74,15 @@ def _numbers(value: Any) -> Any:
     except (TypeError, ValueError):
         return None
     return array if array.dtype.kind in "biuf" else None
+
+
+def _plain_action(action: Any) -> Any:
+    """An action as an array. One for a Dict or a Tuple space keeps its parts, each as an array."""
+    if isinstance(action, Mapping):
+        return {str(key): _plain_action(part) for key, part in action.items()}
+    if isinstance(action, tuple) and any(isinstance(part, (np.ndarray, Mapping, tuple, list)) for part in action):
+        return tuple(_plain_action(part) for part in action)
+    return _numbers_or_text(action)
 
 
 def _numbers_or_text(value: Any) -> Any:

@@ -26,15 +26,19 @@ class RefusedError(Exception):
 
 
 def import_policy(module_name: str, attribute: str, keywords: Mapping[str, Any]) -> Any:
-    module = _import(module_name)
+    found = find_callable(import_users_module(module_name), module_name, attribute)
+    return instance_of(found, f"{module_name}:{attribute}", keywords)
+
+
+def find_callable(module: ModuleType, module_name: str, attribute: str) -> Any:
+    """What a dotted name stands for in a module. An unknown one is refused, with the nearest that there are."""
     try:
-        found = functools.reduce(getattr, attribute.split("."), module)
+        return functools.reduce(getattr, attribute.split("."), module)
     except AttributeError:
         own = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         nearest = ", ".join(difflib.get_close_matches(attribute, own, n=8, cutoff=0.0))
         advice = f"Choose from: {nearest}." if own else "It has none; name another module."
         raise RefusedError(f"Unknown callable in {module_name}: {attribute!r}. {advice}") from None
-    return instance_of(found, f"{module_name}:{attribute}", keywords)
 
 
 def instance_of(found: Any, name: str, keywords: Mapping[str, Any]) -> Any:
@@ -46,10 +50,11 @@ def instance_of(found: Any, name: str, keywords: Mapping[str, Any]) -> Any:
     except (Exception, SystemExit) as error:
         if any(base.__name__ == "PlayheadError" for base in type(error).__mro__):  # Its text is complete.
             raise RefusedError(str(error)) from error
-        raise _refusal(f"Making {name} with {', '.join(keywords) or 'no arguments'}", error) from error
+        raise refusal(f"Making {name} with {', '.join(keywords) or 'no arguments'}", error) from error
 
 
-def _import(name: str) -> ModuleType:
+def import_users_module(name: str) -> ModuleType:
+    """Imports a module from the current folder or the installed packages, or a file by its path."""
     is_path = name.endswith(".py")
     path = Path(name).expanduser().resolve() if is_path else _shadowed_file(name)
     if path and not os.path.isfile(path):  # noqa: PTH113 (it never raises)
@@ -70,7 +75,7 @@ def _import(name: str) -> ModuleType:
                 f"There is no module {name!r} in {Path.cwd()} or among the installed packages. "
                 "Start from the folder that holds it, or give path/to/file.py:callable."
             ) from None
-        raise _refusal(f"Importing {name}", error) from error
+        raise refusal(f"Importing {name}", error) from error
     finally:
         sys.dont_write_bytecode = wrote_no_bytecode
 
@@ -97,5 +102,6 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def _refusal(what: str, error: BaseException) -> RefusedError:
+def refusal(what: str, error: BaseException) -> RefusedError:
+    """The report of an error that the user's code raised while `what` was being done."""
     return RefusedError(f"{what} raised {describe_error(error)} Correct that and try again.", policy_traceback(error))

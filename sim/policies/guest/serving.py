@@ -1,9 +1,10 @@
-"""The guest process. Each request is a method of `Caller` with its arguments, and each reply starts with its kind."""
+"""The guest process. Each request is a method of the served object, and each reply starts with its kind."""
 
 from __future__ import annotations
 
 import contextlib
 import faulthandler
+import importlib
 import os
 import signal
 import sys
@@ -13,8 +14,7 @@ import traceback
 from typing import Any
 
 from .blame import describe_error, policy_stack, policy_traceback
-from .calling import Caller
-from .importing import RefusedError, import_policy
+from .importing import RefusedError
 from .wire import PipeClosedError, greet, receive, send, stay_awake
 
 TICK_S = 0.1
@@ -42,7 +42,7 @@ class _Guest:
         os.dup2(2, 1)
         faulthandler.enable(self._replies, all_threads=False)
         self._stopwatch = Stopwatch()
-        self.caller = Caller(None)
+        self.served: Any = None
 
     def serve(self, host_pid: int) -> None:
         threading.Thread(target=self._watch, args=(host_pid,), daemon=True).start()
@@ -52,7 +52,7 @@ class _Guest:
             limit_s, method, *arguments = receive(self._requests)
             self._stopwatch.call = (limit_s,)
             try:
-                reply = ["answer", (self._load if method == "load" else getattr(self.caller, method))(*arguments)]
+                reply = ["answer", (self._load if method == "load" else getattr(self.served, method))(*arguments)]
             except RefusedError as error:
                 reply = ["refused", *error.args]
             except BaseException as error:
@@ -60,9 +60,10 @@ class _Guest:
             self._stopwatch.call = None
             send(self._replies, reply)
 
-    def _load(self, module: str, attribute: str, keywords: dict[str, Any], import_path: list[str] | None) -> None:
+    def _load(self, loader: str, import_path: list[str] | None, *arguments: Any) -> None:
+        """Makes the served object, with the `load` of a module that is named from the folder `sim`."""
         sys.path[:] = import_path or sys.path
-        self.caller = Caller(import_policy(module, attribute, keywords))
+        self.served = importlib.import_module(f"...{loader}", __package__).load(*arguments)
 
     def _watch(self, host_pid: int) -> None:
         """Reports where a policy hangs, and sees that it never outlives its host."""
@@ -101,4 +102,4 @@ def main(host_pid: int) -> None:
     guest = _Guest()
     with contextlib.suppress(PipeClosedError, BrokenPipeError):
         guest.serve(host_pid)
-    del guest.caller  # The watching thread would keep the policy, and its open files, to the very end.
+    del guest.served  # The watching thread would keep the policy, and its open files, to the very end.

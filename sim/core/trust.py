@@ -1,0 +1,88 @@
+"""Whether the code that a scene names may run. A file may name any, so none runs without the user's word.
+
+The user gives that word by typing an address, with `--trust`, or in the window. It is kept in the process's
+environment, which workers take over with each piece of work.
+"""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+
+from .errors import PlayheadError
+
+TRUSTED_VARIABLE = "PLAYHEAD_TRUSTED"
+_EVERYTHING = "everything"
+
+
+class UntrustedError(PlayheadError):
+    """A scene needs code that the user has not agreed to run. `code` says in words what that is."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+    def __str__(self) -> str:
+        return (
+            f"This would run code that a file names: {self.code}. If you trust it, add --trust (in Python, "
+            "trust=True). Viewing, filming and sharing the file need no code."
+        )
+
+
+def require(code: str) -> None:
+    """Raises `UntrustedError` unless the user has agreed to run `code`, as `Simulator.code_of` describes it."""
+    if not is_trusted(code):
+        raise UntrustedError(code)
+
+
+def is_trusted(code: str) -> bool:
+    """Whether the user has agreed to run `code`. The empty text stands for none, which needs no agreement."""
+    granted = _granted()
+    return not code or _EVERYTHING in granted or _digest(code) in granted
+
+
+def grant(code: str) -> None:
+    """Notes that the user agrees to run `code`, in this process and its workers."""
+    if not is_trusted(code):
+        _add(_digest(code))
+
+
+def grant_everything() -> None:
+    """Notes that the user agrees to run whatever files name. Call it inside `temporarily`."""
+    _add(_EVERYTHING)
+
+
+@contextlib.contextmanager
+def temporarily() -> Iterator[None]:
+    """Takes back, at the end of the block, what was granted inside it."""
+    before = os.environ.get(TRUSTED_VARIABLE)
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(TRUSTED_VARIABLE, None)
+        else:
+            os.environ[TRUSTED_VARIABLE] = before
+
+
+@contextlib.contextmanager
+def trusting(is_trusting: bool) -> Iterator[None]:
+    """For a function's `trust` argument: if it is true, whatever files name may run inside the block."""
+    if not is_trusting:
+        yield
+        return
+    with temporarily():
+        grant_everything()
+        yield
+
+
+def _granted() -> list[str]:
+    return os.environ.get(TRUSTED_VARIABLE, "").split()
+
+
+def _add(word: str) -> None:
+    os.environ[TRUSTED_VARIABLE] = " ".join([*_granted(), word])
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(code.encode(errors="backslashreplace")).hexdigest()
