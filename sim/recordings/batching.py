@@ -62,7 +62,7 @@ class _Batches:
         self._is_watched = False
 
     def add(self, packed: Packed) -> None:
-        if time.monotonic() < self._due_s:
+        if time.monotonic() < self._due_s and packed.asset_bytes <= queue.MAX_QUEUED_ASSET_BYTES:
             with contextlib.suppress(OSError, RuntimeError):  # The latter if Python is exiting, and starts no thread.
                 self._watch()
                 queue.enqueue(self._queue, packed)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from .file import queue, schema
-from .file.store import STAYS_CONNECTED, Contents, Packed, Store, writing_to
+from .file.database import STAYS_CONNECTED
+from .file.store import Contents, Packed, Store, writing_to
 
 
 def contents_of(path: Path) -> Contents | None:

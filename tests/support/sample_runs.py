@@ -4,11 +4,12 @@ import dataclasses
 
 import numpy as np
 from playhead.sim.core.address import SceneSpec
+from playhead.sim.core.assets import Asset
 from playhead.sim.core.run import Edit, Marker, Run, Step, Transition
 
 
 def sample_run(seed=0, steps=5, width=4, **fields):
-    """A run with something in every field."""
+    """A run with something in every field. Odd seeds have assets: one that they share, and one of their own."""
     random = np.random.default_rng(seed)
     run = Run(SceneSpec.of("toy", f"toy/walk:{seed % 3:03}", {"size": seed % 3}), seed, "walker")
     for frame in range(steps + 1):
@@ -17,6 +18,9 @@ def sample_run(seed=0, steps=5, width=4, **fields):
             run.append(Step(random.normal(size=2), Transition({}, seed, frame % 2)))
     run.extras = {0: {"value": np.array(0.5), "word": np.array("left")}, 2: {"value": np.arange(3, dtype=np.int16)}}
     run.checkpoints = {0: {"state": random.normal(size=7), "key": np.array([2**64 - 1], np.uint64)}, 3: {}}
+    if seed % 2:
+        run.assets.add(0, {"mesh": Asset({"corners": np.eye(3, dtype=np.float32), "name": "wedge"})})
+        run.assets.add(1, {"model": Asset({"mass": seed})})
     run.edits = [Edit("move goal", (0.1, 2.0), 1, 1)]
     run.markers = [Marker(2, "bookmark", "Here it turns", "good")]
     run.outcome, run.labels, run.info = "truncated", ("edited",), {"episode": seed}
@@ -32,6 +36,7 @@ def contents(run):
     return vars(run) | {
         "frames": exact(run.frames.arrays()),
         "steps": exact(run.steps.arrays()),
+        "assets": list(run.assets),
         "extras": {step: exact(extras) for step, extras in run.extras.items()},
         "checkpoints": {frame: exact(state) for frame, state in run.checkpoints.items()},
     }

@@ -8,12 +8,13 @@ import dataclasses
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from ..address import SceneSpec, shared_address, shared_agent_name
+from ..assets import Asset, RunAssets
 from ..learning import Curve
 from ..privacy.fields import is_named_path, is_path_name, numbered
 from ..privacy.paths import last_name, without_folders
@@ -117,6 +118,7 @@ class Cleaner:
             note=self.text(run.note),
             labels=tuple(map(self.text, run.labels)),
             markers=[dataclasses.replace(marker, text=self.text(marker.text)) for marker in run.markers],
+            assets=self._assets(run.assets),
             versions={name: self.text(version) for name, version in run.versions.items()},
             extras={
                 step: {self._extra_name(name): self._extra(name, array) for name, array in extras.items()}
@@ -162,6 +164,20 @@ class Cleaner:
             return [self._texts(each) for each in value]
         return self.text(value) if isinstance(value, str) else value
 
+    def _assets(self, assets: RunAssets) -> RunAssets:
+        """A run's assets with their texts cleaned, such as the names of a model's files."""
+        cleaned = RunAssets()
+        for use in assets:
+            cleaned.add(use.frame, {use.name: self._asset(use.asset)})
+        return cleaned
+
+    def _asset(self, asset: Asset) -> Asset:
+        """An asset with its arrays of text cleaned. Their names are the scene's own words, and stay."""
+        texts = {name: array for name, array in asset.arrays.items() if array.dtype.kind in "SU"}
+        cleaned = {name: _with_texts_changed(array, self.text) for name, array in texts.items()}
+        changed = {name: array for name, array in cleaned.items() if not np.array_equal(array, texts[name])}
+        return Asset({**asset.arrays, **changed}) if changed else asset
+
     def _extra_name(self, name: str) -> str:
         if name not in self._extra_names:
             shared = self.text(name)
@@ -169,13 +185,7 @@ class Cleaner:
         return self._extra_names[name]
 
     def _extra(self, name: str, array: np.ndarray) -> np.ndarray:
-        if array.dtype.kind == "S":
-            texts = [each.decode(errors="surrogateescape") for each in array.ravel().tolist()]
-            cleaned = [self.said(name, text).encode(errors="surrogateescape") for text in texts]
-            return np.array(cleaned, bytes).reshape(array.shape)
-        if array.dtype.kind != "U":
-            return array
-        return np.array([self.said(name, text) for text in array.ravel().tolist()], str).reshape(array.shape)
+        return _with_texts_changed(array, lambda text: self.said(name, text))
 
     def _path(self, path: str) -> str:
         if not re.search(r"[/\\]", path):
@@ -206,6 +216,16 @@ class Cleaner:
         if folder.count(slash) > 1:
             self._removed.setdefault(folder + slash, "")
             self._removed.setdefault(folder, last_name(folder))
+
+
+def _with_texts_changed(array: np.ndarray, change: Callable[[str], str]) -> np.ndarray:
+    """An array of text or bytes with `change` applied to each item. An array of numbers is returned as it is."""
+    if array.dtype.kind == "S":
+        texts = [each.decode(errors="surrogateescape") for each in array.ravel().tolist()]
+        return np.array([change(text).encode(errors="surrogateescape") for text in texts], bytes).reshape(array.shape)
+    if array.dtype.kind == "U":
+        return np.array([change(text) for text in array.ravel().tolist()], str).reshape(array.shape)
+    return array
 
 
 def for_sharing(run: Run) -> Run:

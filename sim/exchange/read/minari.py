@@ -9,11 +9,13 @@ import h5py
 import numpy as np
 
 from ...core import limits
+from ...core.assets import Asset, asset_in_use
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.run import Run
 from ...core.sources import ArraySource
 from ...core.system.files import check_format, read_document
+from ...recordings.file.assets import unpack_asset
 from ...recordings.file.chunks import unpack
 from ...recordings.file.flatten import spec_from, unflatten
 from .episodes import OUR_NAMES
@@ -24,6 +26,8 @@ from .text import parse_meta
 WHOLE_RUN = "playhead_run"
 WHOLE_RUN_FORMAT = "playhead-run"
 WHOLE_RUN_VERSION = 1
+WHOLE_RUN_VERSION_WITH_ASSETS = 2
+ASSET_PREFIX = "playhead_asset_"  # Then its digest. Episodes that share an asset link to one dataset.
 
 # These leave a flat observation's numbers as they are.
 _HARMLESS_WRAPPERS = ("FlattenObservation", "DtypeObservation")
@@ -54,6 +58,10 @@ class _Episode(Mapping[str, Array]):
         if key not in self.known:
             self.known[key] = self._stored[self._paths[key]]
         return self.known[key]
+
+    def asset(self, digest: str, limit_bytes: int) -> Asset:
+        """An asset of the whole run that our export keeps in the episode."""
+        return asset_in_use(digest) or unpack_asset(self._stored[ASSET_PREFIX + digest].tobytes(), digest, limit_bytes)
 
 
 def episode_names(name: str, file: h5py.File) -> list[str]:
@@ -86,8 +94,8 @@ def _whole_run(name: str, arrays: _Episode) -> Run | None:
     """None if the actions or the rewards have been changed since the export."""
     with explaining(name):
         facts, run_arrays = unpack(arrays[WHOLE_RUN].tobytes())
-        check_format(dict(facts), WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION, name)
-        run = unflatten(spec_from(facts["scene"]), facts, run_arrays)
+        check_format(dict(facts), WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION_WITH_ASSETS, name)
+        run = unflatten(spec_from(facts["scene"]), facts, run_arrays, read_asset=arrays.asset)
         pairs = ((run.actions, arrays["action"]), (run.rewards, arrays.get("reward", run.rewards)))
         is_same = all(np.array_equal(ours.astype(theirs.dtype), theirs, equal_nan=True) for ours, theirs in pairs)
         return run if is_same else None

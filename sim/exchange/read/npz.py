@@ -19,25 +19,30 @@ import numpy as np
 
 from ...core import limits
 from ...core.address import SceneSpec
+from ...core.assets import Asset, asset_in_use
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
 from ...core.learning import Curve
 from ...core.run import Run
 from ...core.sources import ArraySource, StoredArrays, blocks_of
 from ...core.system.files import check_format, replacing
+from ...recordings.file.assets import checked_asset
 from ...recordings.file.chunks import DamageError, checked_json, plain_array, reporting_damage, to_json
-from ...recordings.file.flatten import curve_facts, curve_from, flatten, spec_from, unflatten
+from ...recordings.file.flatten import ReadAsset, curve_facts, curve_from, flatten, spec_from, unflatten
 from .text import NotOursError, parse_json, parse_meta
 
 FORMAT = "playhead-runs"
 VERSION = 1
+VERSION_WITH_ASSETS = 2  # Only an export that has assets needs it.
 
 _FAULTS = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError, SyntaxError),
     *(ValueError, TypeError, KeyError, IndexError, OverflowError, struct.error),
 )
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")  # Magic, flags, method, CRC, both sizes, lengths of name and extra.
+_NPY_HEADER_BYTES = 256  # At most, for an array of ours.
 _RUN_FOLDER = re.compile(r"run_([0-9]{1,9})/")
+_ASSET_FOLDER = re.compile(r"asset_([0-9a-f]{32})/")
 
 _explaining = functools.partial(reporting_damage, faults=_FAULTS)
 
@@ -115,7 +120,7 @@ def read_npz(path: Path, address: str) -> Iterator[Run | Curve | ArraySource]:
     with _explaining(name), path.open("rb") as file:
         first, open_member = next(_members_in_order(file), None), functools.partial(_open_in_place, file)
         if first is not None and first.filename.startswith("run_0/"):
-            shared = Archive(name, (m for m in _members_in_order(file) if "/" not in m.filename), open_member)
+            shared = Archive(name, (m for m in _members_in_order(file) if _run_number(m) < 0), open_member)
             if shared.meta().get("format") == FORMAT:
                 yield from _read_export(shared, _members_in_order(file), open_member)
                 return
@@ -141,7 +146,8 @@ def is_export(path: Path) -> bool:
     with contextlib.suppress(InputError), _explaining(str(path)), path.open("rb") as file:
         others = (member for member in _members_in_order(file) if _run_number(member) < 0)
         shared = Archive(str(path), others, functools.partial(_open_in_place, file))
-        return all(re.fullmatch(r"meta|scene_[0-9]+", key) for key in shared) and shared.meta().get("format") == FORMAT
+        is_all_ours = all(re.fullmatch(r"meta|scene_[0-9]+", key) or _ASSET_FOLDER.match(key) for key in shared)
+        return is_all_ours and shared.meta().get("format") == FORMAT
     return False
 
 
@@ -154,7 +160,8 @@ def pickle_error(name: object) -> InputError:
 
 def _read_export(shared: Archive, members: Iterable[zipfile.ZipInfo], open_member: OpenMember) -> Iterator[Run | Curve]:
     name, meta, count = shared.name, shared.meta(), 0
-    check_format(meta, FORMAT, VERSION, name)
+    check_format(meta, FORMAT, VERSION_WITH_ASSETS, name)
+    read_asset = _asset_reader(shared)
     spec_of = functools.cache(lambda scene: spec_from(parse_json(name, str(shared.text(f"scene_{scene}")))[0][1]))
     with _explaining(name):
         limits.check_count(name, "runs", meta["runs"], limits.MAX_RUNS)
@@ -164,10 +171,27 @@ def _read_export(shared: Archive, members: Iterable[zipfile.ZipInfo], open_membe
             limits.check_size(name, f"run {number}", size_bytes, 2 * limits.MAX_RUN_BYTES)
             facts = parse_meta(f"{name}, run_{number}/meta", archive.text(f"run_{number}/meta"))
             arrays = {key.partition("/")[2]: archive[key] for key in archive}
-            yield unflatten(spec_of(facts["scene"]), facts, arrays)
+            run = unflatten(spec_of(facts["scene"]), facts, arrays, read_asset=read_asset)
+            yield run  # Held until the next is read, which finds the assets that they share in memory.
         if count != meta["runs"]:
             raise DamageError(f"it has {count} of its {meta['runs']} runs")
         yield from map(curve_from, meta["curves"])
+
+
+def _asset_reader(shared: Archive) -> ReadAsset:
+    """The function that reads an export's assets, each from the arrays in its folder `asset_DIGEST/`."""
+    keys_by_digest: dict[str, list[str]] = {}
+    for key in shared:
+        if match := _ASSET_FOLDER.match(key):
+            keys_by_digest.setdefault(match[1], []).append(key)
+
+    def read(digest: str, limit_bytes: int) -> Asset:
+        keys = keys_by_digest.get(digest, [])
+        if sum(shared.members[key].file_size for key in keys) > limit_bytes + len(keys) * _NPY_HEADER_BYTES:
+            raise DamageError("a run unpacks to more than the limit")
+        return asset_in_use(digest) or checked_asset({key.partition("/")[2]: shared[key] for key in keys}, digest)
+
+    return read
 
 
 def _members_in_order(file: IO[bytes]) -> Iterator[zipfile.ZipInfo]:
@@ -207,6 +231,7 @@ def _values(key: str, data: bytes, dtype: np.dtype[Any]) -> Array:
 
 def write_export(path: Path, runs: Iterable[Run], curves: Iterable[Curve]) -> None:
     scenes: dict[SceneSpec, int] = {}
+    written_assets: set[str] = set()
     count = 0
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as file:
         for count, run in enumerate(runs, 1):
@@ -216,9 +241,14 @@ def write_export(path: Path, runs: Iterable[Run], curves: Iterable[Curve]) -> No
             arrays["agents"] = np.array(run.actors, str)  # Who took each step, for those who read the arrays alone.
             arrays["meta"] = np.array(checked_json(facts))
             _write_arrays(file, {f"run_{count - 1}/{key}": array for key, array in arrays.items()})
+            for asset in run.assets.distinct():
+                if asset.digest not in written_assets:
+                    _write_arrays(file, {f"asset_{asset.digest}/{key}": array for key, array in asset.arrays.items()})
+                    written_assets.add(asset.digest)
+        version = VERSION_WITH_ASSETS if written_assets else VERSION
         texts = {f"scene_{number}": to_json(dataclasses.astuple(spec)) for spec, number in scenes.items()}
         flat_curves = [curve_facts(curve) for curve in curves]
-        texts["meta"] = checked_json({"format": FORMAT, "version": VERSION, "runs": count, "curves": flat_curves})
+        texts["meta"] = checked_json({"format": FORMAT, "version": version, "runs": count, "curves": flat_curves})
         _write_arrays(file, {key: np.array(text) for key, text in texts.items()})
 
 

@@ -19,10 +19,11 @@ from ...core.errors import InputError
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.system.scratch import scratch_for
+from ...recordings.file.assets import pack_asset
 from ...recordings.file.chunks import pack, to_json
 from ...recordings.file.flatten import flatten
 from ..read.hdf5 import ForgivingFile
-from ..read.minari import WHOLE_RUN, WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION
+from ..read.minari import ASSET_PREFIX, WHOLE_RUN, WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION, WHOLE_RUN_VERSION_WITH_ASSETS
 
 MINARI_VERSION = "0.5.3"  # Minari loads only the versions on a list of its own.
 
@@ -41,6 +42,7 @@ class _DataSet:
         self._episodes = self._steps = 0
         self._agents: dict[str, None] = {}
         self._environments: set[str] = set()
+        self._asset_paths: dict[str, str] = {}  # Where in the file each asset was first written, by its key.
 
     def takes(self, scene: Scene) -> bool:
         info = scene.describe()
@@ -71,13 +73,25 @@ class _DataSet:
         by_step = np.array([b"", *(names[actor].encode() for actor in actors)])
         is_large = by_step.nbytes >= _COMPRESS_FROM_BYTES
         group.create_dataset("infos/agent", data=by_step, compression="gzip" if is_large else None)
-        facts, arrays = flatten(run)
-        facts |= {"format": WHOLE_RUN_FORMAT, "version": WHOLE_RUN_VERSION, "scene": dataclasses.astuple(run.spec)}
-        group[WHOLE_RUN] = np.frombuffer(pack(facts, arrays), np.uint8)
+        self._write_whole_run(group, run)
         self._episodes, self._steps = self._episodes + 1, self._steps + count
         self._agents |= dict.fromkeys(names.values())
         self._environments.add(to_json(environment and environment[:2]))
         self._stream.raise_failure()
+
+    def _write_whole_run(self, group: h5py.Group, run: Run) -> None:
+        """Stores a run and its assets beside Minari's arrays, so that the episode opens again as it was."""
+        facts, arrays = flatten(run)
+        version = WHOLE_RUN_VERSION_WITH_ASSETS if run.assets else WHOLE_RUN_VERSION
+        facts |= {"format": WHOLE_RUN_FORMAT, "version": version, "scene": dataclasses.astuple(run.spec)}
+        group[WHOLE_RUN] = np.frombuffer(pack(facts, arrays), np.uint8)
+        for asset in run.assets.distinct():
+            key = ASSET_PREFIX + asset.digest
+            if key in self._asset_paths:
+                group[key] = self._file[self._asset_paths[key]]  # A hard link.
+            else:
+                group[key] = np.frombuffer(pack_asset(asset), np.uint8)
+                self._asset_paths[key] = f"{group.name}/{key}"
 
     def close(self) -> None:
         with self._stream:

@@ -8,7 +8,6 @@ slowly then becomes long runs of zeros.
 import contextlib
 import json
 import math
-import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -16,13 +15,13 @@ from typing import Any
 
 import numpy as np
 
+from ...core.assets import PLAIN_TYPE
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
 from ...core.limits import MAX_META_BYTES, MAX_RUN_BYTES, check_size
 
 CHECKSUM_BYTES = 4  # A chunk starts with them.
 _WORD = struct.Struct("<I")
-_PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")
 
 
 class DamageError(ValueError):
@@ -49,7 +48,7 @@ def to_json(value: Any) -> str:
 
 
 def checked_json(value: Any) -> str:
-    """`to_json` for a file. What our readers would refuse is never written."""
+    """`to_json` for a file. Raises `InputError` for a text that our readers would refuse as too long."""
     text = to_json(value)
     check_size("This run or curve", "its description", len(text), MAX_META_BYTES)
     return text
@@ -58,12 +57,13 @@ def checked_json(value: Any) -> str:
 def plain_array(value: Any) -> Array:
     """An array of numbers or text. Objects, which only pickle could store, become their text."""
     array = np.asarray(value)
-    if _PLAIN_TYPE.fullmatch(array.dtype.str):
+    if PLAIN_TYPE.fullmatch(array.dtype.str):
         return array
     return np.array([str(item) for item in array.flat], dtype=str).reshape(array.shape)
 
 
 def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
+    """A chunk that holds JSON values and named arrays, without loss."""
     plain = {name: plain_array(array) for name, array in (arrays or {}).items()}
     layout = [[name, array.dtype.str, array.shape] for name, array in plain.items()]
     header = zlib.compress(checked_json([facts, layout]).encode(), 3)
@@ -75,12 +75,16 @@ def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
 
 
 def check_whole(chunk: object) -> bytes:
+    """Returns a chunk if its checksum is right, and else raises `DamageError`."""
     if not isinstance(chunk, bytes) or len(chunk) < 8 or _WORD.unpack_from(chunk)[0] != zlib.crc32(chunk[4:]):
         raise DamageError("a checksum does not match")
     return chunk
 
 
-def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, Array]]:
+def unpack(
+    chunk: object, *, with_arrays: bool = True, limit_bytes: int = MAX_RUN_BYTES
+) -> tuple[Any, dict[str, Array]]:
+    """The facts and arrays in a chunk. Arrays of over `limit_bytes` together are refused before any is allocated."""
     chunk = check_whole(chunk)
     header_end = 8 + _WORD.unpack_from(chunk, 4)[0]
     try:
@@ -88,7 +92,7 @@ def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, A
         if not with_arrays:
             return facts, {}
         sizes = [_size_bytes(type_name, shape) for _, type_name, shape in layout]
-        if sum(sizes) > MAX_RUN_BYTES:
+        if sum(sizes) > min(limit_bytes, MAX_RUN_BYTES):
             raise DamageError("a run unpacks to more than the limit")
         data = np.frombuffer(_inflate(chunk[header_end:], sum(sizes)), np.uint8)
         arrays, start = {}, 0
@@ -101,16 +105,19 @@ def unpack(chunk: object, *, with_arrays: bool = True) -> tuple[Any, dict[str, A
 
 
 def _plain_value(value: Any) -> Any:
+    """What JSON stores for a value that it does not know: NumPy's as numbers or lists, any other as its text."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def _size_bytes(type_name: str, shape: list[int]) -> int:
-    if not _PLAIN_TYPE.fullmatch(type_name) or not all(type(n) is int and 0 <= n <= MAX_RUN_BYTES for n in shape):
+    """The size of an array that a chunk's header describes. Raises `DamageError` for one that we never write."""
+    if not PLAIN_TYPE.fullmatch(type_name) or not all(type(n) is int and 0 <= n <= MAX_RUN_BYTES for n in shape):
         raise DamageError("an array has an impossible type or shape")
     return np.dtype(type_name).itemsize * math.prod(shape)
 
 
 def _inflate(data: bytes, limit_bytes: int) -> bytes:
+    """Decompresses a whole zlib stream of at most `limit_bytes`."""
     inflater = zlib.decompressobj()
     result = inflater.decompress(data, limit_bytes + 1)
     if not inflater.eof or len(result) > limit_bytes:
@@ -119,6 +126,7 @@ def _inflate(data: bytes, limit_bytes: int) -> bytes:
 
 
 def _shuffle(array: Array) -> Array:
+    """An array's bytes in the order that compresses well: rows XORed with the row before, and time running fastest."""
     rows = np.ascontiguousarray(array).view(np.uint8).reshape(len(array) if array.ndim else 1, -1)
     changes = rows.copy()
     changes[1:] ^= rows[:-1]
@@ -126,6 +134,7 @@ def _shuffle(array: Array) -> Array:
 
 
 def _unshuffle(data: Array, dtype: np.dtype[Any], shape: list[int]) -> Array:
+    """The array whose bytes `_shuffle` rearranged."""
     if not dtype.itemsize * math.prod(shape):
         return np.empty(shape, dtype)
     changes = data.reshape(dtype.itemsize, -1, shape[0] if shape else 1)

@@ -1,21 +1,28 @@
 """A run as JSON facts and flat named arrays, and back. Recordings and NPZ exports both store this."""
 
 import dataclasses
+import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ...core.address import SceneSpec
+from ...core.assets import Asset, RunAssets
 from ...core.columns import Array, Arrays, Columns
 from ...core.learning import Curve
+from ...core.limits import MAX_ASSET_BYTES, check_size
 from ...core.run import Edit, Marker, Outcome, Run
 from .chunks import DamageError, plain_array
 
 OUTCOMES: tuple[str, ...] = typing.get_args(Outcome)
 MAX_FRAMES = 100_000_000
 
+# Gives the asset of a digest, and refuses to read one of more bytes than the number.
+ReadAsset = Callable[[str, int], Asset]
+
+_DIGEST = re.compile("[0-9a-f]{32}")
 _NONE = type(None)
 _SIMPLE_FIELDS = {
     "uid": str,
@@ -33,7 +40,10 @@ _SIMPLE_FIELDS = {
 
 
 def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Everything but the run's spec, which its container stores once for many runs."""
+    """A run as JSON facts and named arrays.
+
+    Its spec and its assets' content are left out, since their container stores them once for many runs.
+    """
     facts = {name: getattr(run, name) for name in _SIMPLE_FIELDS}
     facts["labels"] = run.labels
     if run.failure and run.other_failures is not None:
@@ -44,10 +54,15 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     arrays |= {f"frames/{name}": run.frames[name] for name in run.frames} if run.has_frames else {}
     facts["extras"] = _stack("extras", run.extras, arrays)
     facts["checkpoints"] = _stack("checkpoints", run.checkpoints, arrays)
+    if run.assets:
+        size_bytes = sum(asset.size_bytes for asset in run.assets.distinct())
+        check_size("This run", "the size of its models and pictures", size_bytes, MAX_ASSET_BYTES)
+        facts["assets"] = [(use.name, use.frame, use.asset.digest) for use in run.assets]
     return facts, arrays
 
 
-def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays) -> Run:
+def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays, *, read_asset: ReadAsset | None = None) -> Run:
+    """The run that `flatten` took apart. Raises `DamageError` for anything that no run can hold."""
     try:
         run = Run(
             spec,
@@ -72,20 +87,53 @@ def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays) -> Run:
         _check_steps(run)
     except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise DamageError(f"a run is incomplete: {error}") from error
+    if "assets" in facts:
+        run.assets = _assets_from(facts, read_asset)
     return run
 
 
+def asset_digests(facts: Mapping[str, Any]) -> list[str]:
+    """The digests of the assets that a flattened run uses, once each."""
+    return list(dict.fromkeys(digest for _, _, digest in _asset_uses(facts)))
+
+
+def _asset_uses(facts: Mapping[str, Any]) -> list[list[Any]]:
+    """The name, first frame and digest of each asset that a flattened run lists, with their types checked."""
+    uses = _checked(facts.get("assets", []), list)
+    for use in uses:
+        if not isinstance(use, list) or list(map(type, use)) != [str, int, str] or not _DIGEST.fullmatch(use[2]):
+            raise DamageError("its list of assets is unreadable")
+    return uses
+
+
+def _assets_from(facts: Mapping[str, Any], read_asset: ReadAsset | None) -> RunAssets:
+    """Reads the assets that a flattened run lists, within the limit on their size together."""
+    by_digest, room_bytes = {}, MAX_ASSET_BYTES
+    for digest in asset_digests(facts):
+        if read_asset is None:
+            raise DamageError("an asset is missing")
+        by_digest[digest] = read_asset(digest, room_bytes)
+        room_bytes -= by_digest[digest].size_bytes
+    assets = RunAssets()
+    for name, frame, digest in _asset_uses(facts):
+        assets.add(frame, {name: by_digest[digest]})
+    return assets
+
+
 def spec_from(facts: Any) -> SceneSpec:
+    """A scene's spec from its stored list of three texts."""
     if not isinstance(facts, list) or len(facts) != 3:
         raise DamageError("a scene is incomplete")
     return SceneSpec(*(_checked(text, str) for text in facts))
 
 
 def curve_facts(curve: Curve) -> dict[str, Any]:
+    """A curve as JSON values."""
     return vars(curve) | {"facts": dict(curve.facts)}
 
 
 def curve_from(facts: Any) -> Curve:
+    """The curve that `curve_facts` stored, with its types checked."""
     try:
         x, y = (tuple(_checked(value, (int, float)) for value in facts[axis]) for axis in "xy")
         title, x_name, y_name = (_checked(facts[name], str) for name in ("title", "x_name", "y_name"))
@@ -95,12 +143,14 @@ def curve_from(facts: Any) -> Curve:
 
 
 def _checked(value: Any, kinds: Any) -> Any:
+    """Returns a value if it is an instance of `kinds`, and else raises `DamageError`."""
     if not isinstance(value, kinds):
         raise DamageError(f"{value!r:.40} has the wrong type")
     return value
 
 
 def _check_steps(run: Run) -> None:
+    """Raises `DamageError` unless a run's outcome and columns of steps are possible."""
     if run.outcome is not None and run.outcome not in OUTCOMES:
         raise DamageError(f"{run.outcome!r:.40} is not an outcome")
     if not len(run.steps):
@@ -115,6 +165,7 @@ def _check_steps(run: Run) -> None:
 
 
 def _columns(prefix: str, arrays: Arrays) -> Columns:
+    """The table made of the arrays whose names start with `prefix`."""
     columns = {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
     if len({len(array) for array in columns.values()}) > 1:
         raise DamageError("its columns differ in length")
@@ -122,7 +173,10 @@ def _columns(prefix: str, arrays: Arrays) -> Columns:
 
 
 def _stack(prefix: str, by_index: Mapping[int, Arrays], arrays: dict[str, Array]) -> dict[str, Any]:
-    """Stacks like arrays from many steps into one, which is far smaller and quicker than an array for each."""
+    """Adds the arrays of many steps or frames to `arrays`, and returns the facts that `_unstack` needs.
+
+    Like arrays are stacked into one, which is far smaller and quicker than an array for each.
+    """
     groups: dict[tuple[str, str, tuple[int, ...]], dict[int, Array]] = {}
     for index, values in by_index.items():
         for name, value in values.items():
@@ -135,6 +189,7 @@ def _stack(prefix: str, by_index: Mapping[int, Arrays], arrays: dict[str, Array]
 
 
 def _unstack(prefix: str, facts: Mapping[str, Any], arrays: Arrays) -> dict[int, dict[str, Array]]:
+    """The arrays that `_stack` stored, by step or frame."""
     by_index: dict[int, dict[str, Array]] = {int(index): {} for index in facts["empty"]}
     for number, name in enumerate(facts["names"]):
         stacked = arrays[f"{prefix}/{number}/{name}"]

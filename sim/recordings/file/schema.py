@@ -1,4 +1,8 @@
-"""The tables of a `.playhead` file, and opening one safely."""
+"""The tables of a `.playhead` file, and opening one safely.
+
+A file has version 1 until it gains its first asset, and version 2 from then on. So a release that knows no assets can
+still read, and append to, every file that has none.
+"""
 
 import contextlib
 import os
@@ -16,15 +20,13 @@ from .chunks import DamageError
 SUFFIX = ".playhead"
 SQLITE_MAGIC = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"PLHD")
-VERSION = 1
+FIRST_VERSION = 1
+VERSION_WITH_ASSETS = 2
 BUSY_TIMEOUT_S = 60.0
 _RETRY_S = 0.005
 
 # Held while a thread writes episodes. On POSIX, closing any handle on a file drops the whole process's SQLite lock.
 background_lock = threading.RLock()
-
-# `MIGRATIONS[n]` turns version n into n + 1, inside a transaction.
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {}
 
 # Files are compared with this text, so any change to it needs a new version.
 _TABLES = (
@@ -38,9 +40,16 @@ _TABLES = (
     "CREATE TABLE bodies (id INTEGER PRIMARY KEY, chunk BLOB)",
     "CREATE TABLE curves (id INTEGER PRIMARY KEY, chunk BLOB)",
 )
+_ASSET_TABLES = (
+    "CREATE TABLE assets (id INTEGER PRIMARY KEY, digest TEXT UNIQUE, chunk BLOB)",
+    "CREATE TABLE asset_uses (run_id INTEGER, asset_id INTEGER, PRIMARY KEY (run_id, asset_id)) WITHOUT ROWID",
+    "CREATE INDEX uses_by_asset ON asset_uses (asset_id)",
+)
+_TABLES_BY_VERSION = {FIRST_VERSION: {*_TABLES}, VERSION_WITH_ASSETS: {*_TABLES, *_ASSET_TABLES}}
 
 
 def is_recording(path: Path) -> bool:
+    """Whether a file starts as a recording does, whatever its name."""
     try:
         if not path.is_file():
             return False
@@ -75,28 +84,39 @@ def explaining(path: Path) -> Iterator[None]:
 
 
 def connect(path: Path, *, to_write: bool) -> sqlite3.Connection:
-    """Opens an existing recording. One of an older version is upgraded: in place to write, else in a private copy."""
+    """Opens an existing recording, after checking its version and tables. A writer gives an empty file its tables."""
     # Readers ask for write access too, where they can have it: undoing a killed writer's half transaction needs it.
     connection = _connect(sqlite_uri(path, "mode=rw"))
     try:
         if to_write and not connection.execute("PRAGMA page_count").fetchone()[0]:
             _create_tables(connection)
-        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise InputError(f"{path} is not a Playhead recording. Check that it is the right file.")
-        version = _version(connection)
-        if version > VERSION:
-            raise InputError(f"{path} has version {version}; this Playhead reads up to {VERSION}. Update Playhead.")
-        if version < VERSION:
-            connection = _upgrade(connection, to_write)
-        # A trigger or a view would be code from the file, so anything but our own tables is refused.
-        found = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master") if sql is not None}
-        if found != set(_TABLES):
-            raise DamageError("its tables are not those of a recording")
+        with transaction(connection, to_write=False):  # A writer may be adding the tables of assets just now.
+            _check_tables(connection, path)
         connection.execute(f"PRAGMA query_only = {not to_write}")
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def _check_tables(connection: sqlite3.Connection, path: Path) -> None:
+    """Refuses a database that is no recording of a version that we know, with exactly that version's tables."""
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise InputError(f"{path} is not a Playhead recording. Check that it is the right file.")
+    version, newest = version_of(connection), max(_TABLES_BY_VERSION)
+    if version > newest:
+        raise InputError(f"{path} has version {version}; this Playhead reads up to {newest}. Update Playhead.")
+    # A trigger or a view would be code from the file, so anything but our own tables is refused.
+    found = {sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master") if sql is not None}
+    if found != _TABLES_BY_VERSION.get(version):
+        raise DamageError("its tables are not those of a recording")
+
+
+def add_asset_tables(connection: sqlite3.Connection) -> None:
+    """Turns a recording of version 1 into one of version 2, as part of the transaction that is under way."""
+    for statement in _ASSET_TABLES:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {VERSION_WITH_ASSETS}")
 
 
 def create(path: Path) -> None:
@@ -121,7 +141,7 @@ def create(path: Path) -> None:
 def transaction(
     connection: sqlite3.Connection, *, to_write: bool = True, check: Callable[[], object] = lambda: None
 ) -> Iterator[None]:
-    """All of the block or none. A writer calls `check` before each try at getting its turn."""
+    """Makes a block one transaction: all of it or none. A writer calls `check` before each try at getting its turn."""
     if to_write:
         _begin_writing(connection, check)
     else:
@@ -135,7 +155,10 @@ def transaction(
 
 
 def _begin_writing(connection: sqlite3.Connection, check: Callable[[], object]) -> None:
-    """Waits here, since SQLite would go on trying a file that has been replaced, and delete the new one's journal."""
+    """Takes the lock for writing, and waits its turn.
+
+    SQLite's own waiting would go on trying a file that has been replaced, and delete the new one's journal.
+    """
     deadline_s = time.monotonic() + BUSY_TIMEOUT_S
     connection.execute("PRAGMA busy_timeout = 0")
     try:
@@ -152,17 +175,20 @@ def _begin_writing(connection: sqlite3.Connection, check: Callable[[], object]) 
 
 
 def _connect(uri: str) -> sqlite3.Connection:
+    """Opens a database with SQLite's guards against hostile files switched on."""
     connection = sqlite3.connect(uri, BUSY_TIMEOUT_S, uri=True, isolation_level=None, check_same_thread=False)
     connection.execute("PRAGMA trusted_schema = OFF")
     connection.execute("PRAGMA cell_size_check = ON")
     return connection
 
 
-def _version(connection: sqlite3.Connection) -> int:
+def version_of(connection: sqlite3.Connection) -> int:
+    """The version of a recording's format."""
     return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
+    """Makes an empty database a recording, unless another process just has."""
     connection.execute("PRAGMA auto_vacuum = FULL")  # Deleting runs gives the space back.
     with transaction(connection):
         if connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
@@ -171,20 +197,4 @@ def _create_tables(connection: sqlite3.Connection) -> None:
             connection.execute(statement)
         connection.execute("INSERT INTO state VALUES (0, 0, 0, 0, NULL)")
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _upgrade(connection: sqlite3.Connection, in_place: bool) -> sqlite3.Connection:
-    has_code = connection.execute("SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR NOT rootpage")
-    if _version(connection) not in MIGRATIONS or has_code.fetchall():
-        raise DamageError("its version or its tables are not those of a recording")
-    if not in_place:
-        copy = _connect("")
-        with contextlib.closing(connection):
-            connection.backup(copy)
-        connection = copy
-    with transaction(connection):
-        for version in range(_version(connection), VERSION):
-            MIGRATIONS[version](connection)
-        connection.execute(f"PRAGMA user_version = {VERSION}")
-    return connection
+        connection.execute(f"PRAGMA user_version = {FIRST_VERSION}")

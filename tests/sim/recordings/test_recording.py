@@ -15,7 +15,7 @@ from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker, Run, Step, Transition
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.exchange.recovery import recoverable
-from playhead.sim.recordings.file import schema, store
+from playhead.sim.recordings.file import database
 from playhead.sim.recordings.file.chunks import pack, unpack
 from playhead.sim.recordings.recording import Recording
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
@@ -206,7 +206,7 @@ def test_two_windows_and_a_trainer_lose_nothing_of_each_other(path):
 
 
 def test_on_windows_an_open_recording_does_not_hold_its_file(path, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "STAYS_CONNECTED", False)
+    monkeypatch.setattr(database, "STAYS_CONNECTED", False)
     with open_file(path) as recording:
         kept = recording.load(1)
         change(recording, 2, note="mine")
@@ -270,7 +270,8 @@ def test_a_recording_is_never_replaced_silently(path):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "Update Playhead"),
+        ("PRAGMA user_version = 3", "Update Playhead"),
+        ("PRAGMA user_version = 1", "not those of a recording"),
         ("PRAGMA application_id = 7", "not a Playhead recording"),
         ("CREATE TRIGGER t AFTER INSERT ON runs BEGIN DELETE FROM runs; END", "not those of a recording"),
         ("ALTER TABLE runs RENAME TO r; CREATE VIEW runs AS SELECT * FROM r", "not those of a recording"),
@@ -284,19 +285,6 @@ def test_a_foreign_or_altered_database_is_refused(path, statement, message):
     connection.close()
     with pytest.raises(InputError, match=message), open_file(path) as recording:
         list(recording)
-
-
-def test_an_older_version_is_upgraded_only_when_written_to(path, monkeypatch):
-    calls = []
-    monkeypatch.setattr(schema, "VERSION", 2)
-    monkeypatch.setitem(schema.MIGRATIONS, 1, calls.append)
-    before = path.read_bytes()
-    with open_file(path) as recording:
-        assert calls and path.read_bytes() == before
-        recording.add(sample_run(9))
-        recording.save()
-        assert seeds(recording) == [0, 1, 2, 3, 9]
-    assert int.from_bytes(path.read_bytes()[60:64]) == 2
 
 
 @given(st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 99)), max_size=25))
