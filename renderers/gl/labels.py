@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...sim.core.drawing.projection import Box, Projection
-from .resources import Device, gl
+from .resources import Device, Shader, gl
 
 _ATLAS_PX = 2048
+_LABEL_SHADER = Shader(("label",))
 
 
 class LabelPainter:
-    """Keeps the texts it has set in one texture, on shelves, and starts afresh when that is full."""
+    """Draws labels. It keeps the texts it has set in one texture, on shelves, and starts afresh when that is full."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -21,6 +22,7 @@ class LabelPainter:
         self._rows: list[tuple[float, ...]] = []
 
     def draw(self, projection: Projection, covered: Sequence[Box]) -> None:
+        """Draws the labels of the projection's drawing, clear of the `covered` boxes."""
         from ..labels import place_labels  # Image observations have no text, and need not wait for Pillow.
 
         if not self._atlas:
@@ -37,10 +39,12 @@ class LabelPainter:
         self._flush()
 
     def _flush(self) -> None:
-        self._device.draw("label", np.array(self._rows, np.float32), 6 * len(self._rows))
+        """Draws the labels gathered so far."""
+        self._device.draw(_LABEL_SHADER, np.array(self._rows, np.float32), 6 * len(self._rows))
         self._rows = []
 
     def _place(self, text: str, size_px: int) -> tuple[int, int, int, int]:
+        """The box of a text in the atlas, where it is set on first use."""
         if place := self._places.get((text, size_px)):
             return place
         from ..text import text_mask

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
-from contextlib import nullcontext
+from typing import assert_never
 
 import numpy as np
 
@@ -20,20 +20,24 @@ from ...sim.core.drawing import (
     Polygons,
     Solids,
 )
+from ...sim.core.drawing.kinds import misplaced, sorted_3d
 from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Box, Projection
 from ...sim.core.view import Orbit
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
-from .resources import Device, blend_over, get_integer, gl
-from .solids import PLAIN_SHADER, SolidPainter, corners_world_of, covered_px, solid_rows
+from .resources import Device, Shader, blend_over, get_integer, gl
+from .solid_table import SolidTable, covered_px, solid_table
+from .solids import DEPTH_SHADER, PLAIN_SHADER, SolidPainter
 from .studio import Lighting, StudioPainter
 from .target import Target
 
 __all__ = ["Renderer", "Target"]
 
+_FILL_SHADER = Shader(("fill",))
+
 
 class Renderer:
-    """Holds a fixed, small set of GL objects, however many drawings it draws."""
+    """Draws drawings into targets. The GL objects that it holds stay within a bound, however many it draws."""
 
     def __init__(self) -> None:
         self._device = Device()
@@ -43,7 +47,7 @@ class Renderer:
         self._studio = StudioPainter(self._device, self._solids)
 
     def render(self, drawing: Drawing, target: Target, orbit: Orbit = HOME, covered: Sequence[Box] = ()) -> None:
-        """Labels keep clear of the `covered` boxes.
+        """Draws a drawing over the whole target. Labels keep clear of the `covered` boxes.
 
         Afterwards the framebuffer and viewport are as before, and depth, culling, blending and scissor are off.
         """
@@ -53,10 +57,8 @@ class Renderer:
         constants = np.zeros((16, 4), np.float32)
         constants[:4] = projection.clip_from_world.T
         constants[4] = (*target.size_px, target.size_px[1] / REFERENCE_HEIGHT_PX, projection.world_per_px)
-        constants[5], constants[6:9, :3] = (
-            (*projection.eye_world, isinstance(drawing, Drawing3D)),
-            projection.view_from_world,
-        )
+        constants[5] = (*projection.eye_world, isinstance(drawing, Drawing3D))
+        constants[6:9, :3] = projection.view_from_world
         try:
             _switch_off()
             target.bind()
@@ -75,48 +77,63 @@ class Renderer:
             _switch_off()
             gl.glBindVertexArray(0)
             gl.glUseProgram(0)
+            self._solids.uploads.end_drawing()
             gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
             gl.glViewport(*viewport)
 
     def delete(self) -> None:
+        """Frees its GL objects."""
+        self._solids.uploads.delete()
         self._device.pool.delete()
 
     def _draw_2d(self, drawing: Drawing2D, projection: Projection) -> None:
+        """Draws the grounds, and all items but the labels in their order."""
         corners_px = np.round(projection.to_pixel(np.reshape(drawing.bounds_world, (2, 2))))
         (left, bottom), (right, top) = np.clip(corners_px, 0, projection.size_px).astype(int).tolist()
         _clear(drawing.surround)
         gl.glEnable(gl.GL_SCISSOR_TEST)
         gl.glScissor(left, top, right - left, bottom - top)
         # Mesa clears part of a picture far more slowly than it fills a rectangle.
-        self._device.draw("fill", np.array([*drawing.background[:3], 1.0]), 6)
+        self._device.draw(_FILL_SHADER, np.array([*drawing.background[:3], 1.0]), 6)
         blend_over()
         for item in drawing.items:
-            if isinstance(item, Discs):
-                draw_discs(self._device, item)
-            elif isinstance(item, Polygons):
-                draw_polygons(self._device, item)
-            elif isinstance(item, Lines):
-                draw_lines(self._device, [item])
-            elif isinstance(item, Picture):
-                self._pictures.draw(item)
+            match item:
+                case Discs():
+                    draw_discs(self._device, item)
+                case Polygons():
+                    draw_polygons(self._device, item)
+                case Lines():
+                    draw_lines(self._device, [item])
+                case Picture():
+                    self._pictures.draw(item, projection.world_per_px)
+                case Label():
+                    pass  # They go over everything, and `render` draws them together.
+                case Solids() | Floor():
+                    raise misplaced(item)
+                case _:
+                    assert_never(item)
 
     def _draw_depth(self, drawing: Drawing3D, projection: Projection, constants: Array) -> None:
-        solids = [_slab(item) if isinstance(item, Floor) else item for item in drawing.items if item.role != "overlay"]
+        """Draws the opaque scenery and bodies in grey, by their distance."""
+        items = sorted_3d(item for item in drawing.items if item.role != "overlay")
         constants[13, :2] = drawing.depth_range_m
         self._device.begin(constants)
         _clear((0.0, 0.0, 0.0, 1.0), gl.GL_DEPTH_BUFFER_BIT)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        rows = solid_rows([item for item in solids if isinstance(item, Solids)], projection)
-        self._solids.draw_opaque(rows, projection, ("depth", "PLAIN"))
+        table = solid_table([*map(_slab, items.floors), *items.solids], projection)
+        self._solids.draw_opaque(table, projection, DEPTH_SHADER, in_color=False)
 
     def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target, constants: Array) -> None:
-        rows = solid_rows([item for item in drawing.items if isinstance(item, Solids)], projection)
-        lines = [item for item in drawing.items if isinstance(item, Lines) and not item.on_top]
+        """Draws the ground, and all items but the labels, in the drawing's look."""
+        items = sorted_3d(drawing.items)
+        table, floor = solid_table(items.solids, projection), items.floors[0] if items.floors else None
         _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
-        shader = PLAIN_SHADER
-        if drawing.look != "debug":
-            lighting = Lighting(drawing, rows, projection)
+        if drawing.look == "debug":
+            shader = PLAIN_SHADER
+            self._draw_debug_ground(drawing, items.floors, table, projection)
+        else:
+            lighting = Lighting(drawing, floor, table, projection)
             constants[9:], shader = lighting.constants, lighting.shader
             self._device.begin(constants)
             self._studio.prepare(lighting, projection)
@@ -124,36 +141,52 @@ class Renderer:
             self._studio.draw_ground(lighting, projection)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        for item in drawing.items:
-            if isinstance(item, Floor) and drawing.look == "debug" and projection.eye_world[2] > 0:
-                self._solids.draw_floor(item, drawing.background, rows)
-        is_smoothed = target.is_multisampled and len(rows) > 0
-        patches_px = covered_px(corners_world_of(rows), projection) if is_smoothed else np.empty((0, 4))
-        with target.multisampling(self._device, patches_px) if is_smoothed else nullcontext():
-            self._solids.draw_opaque(rows, projection, shader)
+
+        def draw_solids_and_lines() -> None:
+            self._solids.draw_opaque(table, projection, shader)
             gl.glDepthMask(False)
             blend_over()
-            draw_lines(self._device, lines)
-            self._solids.draw_translucent(rows, projection, shader)
-            if is_smoothed:  # The lines once more, for where there are no solids.
+            draw_lines(self._device, items.lines)
+            self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
+
+        if target.is_multisampled and len(table.rows):
+            with target.multisampling(self._device, covered_px(table.corners_world(), projection)):
+                draw_solids_and_lines()
                 target.bind()
-                draw_lines(self._device, lines)
+                draw_lines(self._device, items.lines)  # Once more, for where there are no solids.
+        else:
+            draw_solids_and_lines()
         gl.glDisable(gl.GL_DEPTH_TEST)
         blend_over()
-        draw_lines(self._device, [item for item in drawing.items if isinstance(item, Lines) and item.on_top])
+        draw_lines(self._device, items.lines_on_top)
+
+    def _draw_debug_ground(
+        self, drawing: Drawing3D, floors: Sequence[Floor], table: SolidTable, projection: Projection
+    ) -> None:
+        """Draws the floors that the camera is above, and the sky unless the backdrop is transparent."""
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        for floor in floors:
+            if projection.eye_world[2] > floor.height_m:
+                self._solids.draw_floor(floor, drawing.background, table)
+        if drawing.sky is not None and drawing.background[3]:
+            self._solids.draw_sky(drawing.sky)
 
 
 def _slab(floor: Floor) -> Solids:
-    half_sizes_m = np.array([(floor.half_size_m, floor.half_size_m, 1e-4)])
-    return Solids("box", np.array([(*floor.center_world, -1e-4)]), half_sizes_m, np.ones((1, 4)))
+    """A thin box whose top is the floor."""
+    position_world = np.array([(*floor.center_world, floor.height_m - 1e-4)])
+    return Solids("box", position_world, half_sizes_m=np.array([(*floor.half_sizes_m, 1e-4)]), colors=np.ones((1, 4)))
 
 
 def _clear(color: Color, other_buffers: int = 0) -> None:
+    """Fills the picture with an opaque colour, and clears any other buffers named."""
     gl.glClearColor(*color[:3], 1.0)
     gl.glClear(gl.GL_COLOR_BUFFER_BIT | other_buffers)
 
 
 def _switch_off() -> None:
+    """Puts GL's tests and blending back to their defaults."""
     for feature in (gl.GL_DEPTH_TEST, gl.GL_CULL_FACE, gl.GL_BLEND, gl.GL_SCISSOR_TEST, gl.GL_POLYGON_OFFSET_FILL):
         gl.glDisable(feature)
     gl.glDepthMask(True)

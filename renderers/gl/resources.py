@@ -4,7 +4,7 @@ import ctypes
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,15 +20,31 @@ import pyglet.gl  # noqa: E402
 gl: Any = pyglet.gl  # Its signatures ask for ctypes values, where plain numbers do.
 
 _SHADERS = Path(__file__).with_name("shaders")
+# The samplers that shaders may declare, by their texture unit. Any other uses unit 0.
+_SAMPLERS = {1: b"rows", 2: b"depths", 3: b"sun_depths", 4: b"crowding", 5: b"skin"}
+SKIN_UNIT = 5
+
+
+class Shader(NamedTuple):
+    """A program: files of shaders/, which follow common.glsl and hold both stages, and what is defined for them."""
+
+    files: tuple[str, ...]
+    defines: tuple[str, ...] = ()
+
+    def defining(self, define: str) -> "Shader":
+        """The same program with one more define, which may have a value after a space."""
+        return Shader(self.files, (*self.defines, define))
 
 
 def get_integer(name: int) -> int:
+    """The value of one of GL's integer states or limits."""
     value = ctypes.c_int()
     gl.glGetIntegerv(name, value)
     return value.value
 
 
 def describe_driver() -> dict[str, str]:
+    """The `renderer`, `vendor` and `version` of the current context."""
     names = {"renderer": gl.GL_RENDERER, "vendor": gl.GL_VENDOR, "version": gl.GL_VERSION}
     return {key: ctypes.string_at(gl.glGetString(name)).decode(errors="replace") for key, name in names.items()}
 
@@ -40,7 +56,7 @@ class Pool:
         self._deletions: list[Callable[[], object]] = []
 
     def make(self, kind: str) -> int:
-        """`kind` is what follows `glGen`: "Buffers", "Textures" and so on."""
+        """Makes an object and returns its name. `kind` is what follows `glGen`: "Buffers", "Textures" and so on."""
         name = ctypes.c_uint()
         getattr(gl, f"glGen{kind}")(1, name)
         self._deletions.append(functools.partial(getattr(gl, f"glDelete{kind}"), 1, name))
@@ -56,31 +72,32 @@ class Pool:
             gl.glTexParameteri(gl.GL_TEXTURE_2D, name, gl.GL_CLAMP_TO_EDGE)
         return texture
 
-    def program(self, name: str, define: str) -> int:
-        """Links shaders/<name>.glsl, which holds both stages. A name or a define may list several, with commas."""
-        files = (_SHADERS / f"{part}.glsl" for part in ("common", *name.split(",")))
-        source = "".join(f"#define {each}\n" for each in define.split(","))
+    def program(self, shader: Shader) -> int:
+        """Compiles and links a program. A driver that refuses it is a `MissingError`."""
+        files = (_SHADERS / f"{name}.glsl" for name in ("common", *shader.files))
+        source = "".join(f"#define {each}\n" for each in shader.defines)
         source += "".join(file.read_text(encoding="utf-8") for file in files)
         program = gl.glCreateProgram()
         self._deletions.append(functools.partial(gl.glDeleteProgram, program))
         log, is_linked = ctypes.create_string_buffer(400), ctypes.c_int()
         for stage, kind in (("VERTEX", gl.GL_VERTEX_SHADER), ("FRAGMENT", gl.GL_FRAGMENT_SHADER)):
             text = ctypes.create_string_buffer(f"#version 330 core\n#define {stage}\n{source}".encode())
-            shader = gl.glCreateShader(kind)
-            gl.glShaderSource(shader, 1, ctypes.cast(text, ctypes.POINTER(ctypes.c_char)), None)
-            gl.glCompileShader(shader)
+            compiled = gl.glCreateShader(kind)
+            gl.glShaderSource(compiled, 1, ctypes.cast(text, ctypes.POINTER(ctypes.c_char)), None)
+            gl.glCompileShader(compiled)
             if not log.value:
-                gl.glGetShaderInfoLog(shader, len(log), None, log)
-            gl.glAttachShader(program, shader)
-            gl.glDeleteShader(shader)
+                gl.glGetShaderInfoLog(compiled, len(log), None, log)
+            gl.glAttachShader(program, compiled)
+            gl.glDeleteShader(compiled)
         gl.glLinkProgram(program)
         gl.glGetProgramiv(program, gl.GL_LINK_STATUS, is_linked)
         if not is_linked.value:
             reason = " ".join(log.value.decode(errors="replace").split())
-            raise MissingError(f"The driver refused the {name} shader ({reason}). {GL_REMEDY}")
+            raise MissingError(f"The driver refused the {shader.files[-1]} shader ({reason}). {GL_REMEDY}")
         return program
 
     def delete(self) -> None:
+        """Deletes all that it has made."""
         while self._deletions:
             self._deletions.pop()()
 
@@ -93,7 +110,7 @@ class Device:
 
     def __init__(self) -> None:
         self.pool = Pool()
-        self._programs: dict[tuple[str, str], int] = {}
+        self._programs: dict[Shader, int] = {}
         self._no_vertices = self.pool.make("VertexArrays")
         self._frame_buffer, self._row_buffer = self.pool.make("Buffers"), self.pool.make("Buffers")
         self._row_texture = self.pool.make("Textures")
@@ -108,21 +125,22 @@ class Device:
         gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, gl.GL_RGBA32F, self._row_buffer)
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
-    def load(self, name: str, rows: Array, define: str = "PLAIN") -> None:
+    def load(self, shader: Shader, rows: Array) -> None:
         """Selects a shader, compiling it on first use, and uploads its rows."""
-        program = self._programs.get((name, define))
+        program = self._programs.get(shader)
         if program is None:
-            program = self._programs[name, define] = self.pool.program(name, define)
+            program = self._programs[shader] = self.pool.program(shader)
             gl.glUseProgram(program)
-            for unit, sampler in enumerate((b"rows", b"depths", b"sun_depths", b"crowding"), start=1):
+            for unit, sampler in _SAMPLERS.items():
                 gl.glUniform1i(gl.glGetUniformLocation(program, sampler), unit)
         gl.glUseProgram(program)
         rows = np.ascontiguousarray(rows, np.float32)
         gl.glBufferData(gl.GL_TEXTURE_BUFFER, rows.nbytes, rows.ctypes.data, gl.GL_STREAM_DRAW)
 
-    def draw(self, name: str, rows: Array, vertex_count: int, define: str = "PLAIN") -> None:
+    def draw(self, shader: Shader, rows: Array, vertex_count: int) -> None:
+        """Draws triangles whose vertices the shader makes from the rows."""
         if vertex_count > 0:
-            self.load(name, rows, define)
+            self.load(shader, rows)
             gl.glBindVertexArray(self._no_vertices)
             gl.glDrawArrays(gl.GL_TRIANGLES, 0, vertex_count)
 

@@ -7,13 +7,16 @@ import numpy as np
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing3D, Floor
 from ...sim.core.drawing.framing import camera_axes
-from ...sim.core.drawing.projection import Projection
-from .resources import Device, gl
-from .solids import Shader, SolidPainter, casters_of, corners_world_of, covered_px
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from .crowding import crowding_volume
+from .resources import Device, Shader, gl
+from .solid_table import SolidTable, covered_px
+from .solids import SolidPainter
 
 _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that stands towards -y.
 _MAP_PX = 1024
-_MOST_VOXELS = 96
+_COARSEST_TEXEL_PX = 4.0  # At the camera's target. A scene too wide for that has shadows only around there.
+_NO_FLOOR_Z_M = -1e4
 # The shadow map's texel, and the reach of contact shading, in squares of the floor.
 _TEXEL, _CONTACT_REACH = 0.028, 0.42
 # The floor where it is lit and far from there, the horizon, and the top of the sky.
@@ -31,51 +34,57 @@ class Lighting:
     Attributes:
         constants: The last seven rows of the block `Frame` of common.glsl.
         crowding: A (z, y, x) volume: the share of the space around each voxel that solids fill.
+        shader: The program for solids.
+        reach_m: How far from a solid its contact shading reaches.
     """
 
-    def __init__(self, drawing: Drawing3D, rows: Array, projection: Projection) -> None:
-        self.drawing = drawing
-        self.floor = next((item for item in drawing.items if isinstance(item, Floor)), None)
-        self.shader: Shader = "light,studio", f"SUN_MAP_PX {_MAP_PX}.0" + ",FINE" * drawing.is_fine
-        self.casters = casters_of(rows)
-        self.corners_world = corners_world_of(self.casters)
-        square_m = self.floor.square_m if self.floor else 50 * projection.world_per_px
+    def __init__(self, drawing: Drawing3D, floor: Floor | None, table: SolidTable, projection: Projection) -> None:
+        self.drawing, self.floor = drawing, floor
+        defines = [f"SUN_MAP_PX {_MAP_PX}.0"]
+        if drawing.is_fine:
+            defines.append("FINE")
+        self.shader = Shader(("material", "place", "light", "studio"), tuple(defines))
+        self.casters = table.casters()
+        self.corners_world = self.casters.corners_world()
+        square_m = floor.square_m if floor else 50 * projection.world_per_px
         self.reach_m = _CONTACT_REACH * square_m
         self.constants = np.zeros((7, 4), np.float32)
-        corners_world = self.corners_world if len(self.casters) else np.zeros((1, 8, 3))
-        self._aim_sun(corners_world.reshape(-1, 3), _TEXEL * square_m)
-        self.crowding = self._crowd(corners_world)
+        region_world = self._aim_sun(_TEXEL * square_m, projection)
+        self.crowding, low_world, size_m = crowding_volume(self.casters, self.reach_m, region_world)
+        self.constants[5] = (*low_world, self.reach_m)
+        self.constants[6] = (*size_m, floor.height_m if floor else _NO_FLOOR_Z_M)
 
-    def _aim_sun(self, points_world: Array, finest_m: float) -> None:
-        """The map's texels keep their size and place in the world, so that the edges of still shadows do not crawl."""
+    def _aim_sun(self, finest_m: float, projection: Projection) -> tuple[Array, Array] | None:
+        """Fits the shadow map around the casters. If it holds only some, returns the corners of that region.
+
+        Its texels keep their size and place in the world, so that the edges of still shadows do not crawl.
+        """
         axes = _SUN_AXES * (1, -1, -1)  # Mirrored as the camera's picture is, so that the same faces are culled.
-        points = points_world @ axes
+        points = self.corners_world.reshape(-1, 3) @ axes if len(self.corners_world) else np.zeros((1, 3))
         low, high = points.min(axis=0), points.max(axis=0)
-        doublings = math.ceil(math.log2(max(1.05 * (high - low).max() / (_MAP_PX * finest_m), 1.0)))
-        texel_m = finest_m * 2**doublings
-        side_m, middle = texel_m * _MAP_PX, np.round((low + high) / 2 / texel_m) * texel_m
+        texel_m = _doubled_up_to(finest_m, 1.05 * (high - low).max() / _MAP_PX)
+        reference_px_m = projection.world_per_px * projection.size_px[1] / REFERENCE_HEIGHT_PX
+        coarsest_m = _doubled_up_to(finest_m, _COARSEST_TEXEL_PX * reference_px_m)
+        middle, region_world = (low + high) / 2, None
+        if texel_m > coarsest_m:
+            distance_m = projection.world_per_px * projection.focal_px
+            target_world = projection.eye_world + distance_m * projection.view_from_world[2]
+            texel_m, middle = coarsest_m, target_world @ axes
+            region_world = target_world - texel_m * _MAP_PX / 4, target_world + texel_m * _MAP_PX / 4
+        side_m, middle = texel_m * _MAP_PX, np.round(middle / texel_m) * texel_m
         self.constants[:3, :3], self.constants[3] = axes / side_m, (*(0.5 - middle / side_m), 1.0)
         self.constants[4] = (*_SUN_AXES[:, 2], texel_m)
+        return region_world
 
-    def _crowd(self, corners_world: Array) -> Array:
-        """Each solid counts as an upright box. A blurred box is a product of three curves, so the sum is quick."""
-        centers, halves, reach_m = corners_world.mean(axis=1), corners_world.std(axis=1), self.reach_m
-        low, high = (centers - halves).min(axis=0) - reach_m, (centers + halves).max(axis=0) + reach_m
-        voxel_m = reach_m / 2.5 * np.ceil((high - low) / (reach_m / 2.5) / _MOST_VOXELS)
-        low = (np.floor(low / voxel_m) - 1) * voxel_m  # The outer voxels are empty, and stand for all beyond.
-        counts = np.ceil((high - low) / voxel_m).astype(int) + 1
-        self.constants[5], self.constants[6, :3] = (*low, reach_m), counts * voxel_m
-        curves = []
-        for axis, count in enumerate(counts):
-            offsets = low[axis] + (np.arange(count) + 0.5) * voxel_m[axis] - centers[:, axis, None]
-            ends = np.clip((offsets + np.multiply.outer((1, -1), halves[:, axis, None])) / reach_m, -1, 1)
-            curves.append(np.subtract(*np.sin(ends * np.pi / 2), dtype=np.float32) / 2)
-        x, y, z = curves
-        filled = (z[:, :, None] * y[:, None]).reshape(len(x), -1).T @ x
-        return (np.minimum(filled, 1) * 255).astype(np.uint8).reshape(counts[::-1])
+
+def _doubled_up_to(size: float, least: float) -> float:
+    """The size, doubled as often as it takes to reach `least`."""
+    return size * 2 ** math.ceil(math.log2(max(least / size, 1.0)))
 
 
 class StudioPainter:
+    """Draws the shadow map and the ground of the studio and paper looks."""
+
     def __init__(self, device: Device, solids: SolidPainter) -> None:
         self._device, self._solids = device, solids
         self._framebuffer = self._sun_depths = self._crowding = 0
@@ -89,7 +98,7 @@ class StudioPainter:
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        self._solids.draw_opaque(lighting.casters, projection, ("light,studio", f"{lighting.shader[1]},DEPTH"))
+        self._solids.draw_opaque(lighting.casters, projection, lighting.shader.defining("DEPTH"), in_color=False)
         gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glActiveTexture(gl.GL_TEXTURE3)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._sun_depths)
@@ -101,39 +110,45 @@ class StudioPainter:
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
     def draw_ground(self, lighting: Lighting, projection: Projection) -> None:
-        """On paper and on a transparent backdrop, the floor shows only in the shade around what stands on it."""
+        """Draws the floor and the sky. On paper and on a transparent backdrop, only the shade on the floor shows."""
         floor, drawing = lighting.floor, lighting.drawing
-        if floor is None or projection.eye_world[2] <= 0:
+        if floor is None or projection.eye_world[2] <= floor.height_m:
             return
+        shader = Shader(("light", "ground"), lighting.shader.defines)
         rows = np.zeros((6, 4), np.float32)
         rows[0] = (*floor.center_world, floor.half_size_m, floor.square_m)
         shade = _PAPER_SHADE
         if drawing.look == "studio" and drawing.background[3]:
             colors, shade = (_DAY, _DAY_SHADE) if sum(drawing.background[:3]) > 1.5 else (_NIGHT, _NIGHT_SHADE)
             rows[1:5, :3], rows[5, 2:] = colors, projection.size_px
-            self._device.draw("light,ground", rows, 6, lighting.shader[1])
-        if not len(lighting.casters):
+            self._device.draw(shader, rows, 6)
+        if not len(lighting.corners_world):
             return
         # Only the pixels near a solid or in its shadow pay for looking them up.
         corners = lighting.corners_world
-        shadows = corners - corners[..., 2:] * _SUN_AXES[:, 2] / _SUN_AXES[2, 2]
+        shadows = corners - (corners[..., 2:] - floor.height_m) * _SUN_AXES[:, 2] / _SUN_AXES[2, 2]
         low = np.minimum(corners.min(axis=1) - lighting.reach_m, shadows.min(axis=1) - lighting.reach_m / 3)
         high = np.maximum(corners.max(axis=1) + lighting.reach_m, shadows.max(axis=1) + lighting.reach_m / 3)
         around = np.stack([low, high, np.where((1, 0, 0), low, high), np.where((1, 0, 0), high, low)], axis=1)
-        patches_px = covered_px(around * (1, 1, 0), projection)
+        around[..., 2] = floor.height_m
+        patches_px = covered_px(around, projection)
         rows[1:3, :3] = shade
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendEquation(gl.GL_FUNC_ADD)
         gl.glBlendFunc(gl.GL_ZERO, gl.GL_SRC_COLOR)
-        defines = f"{lighting.shader[1]},SHADE"
-        self._device.draw("light,ground", np.concatenate([rows[:5], patches_px]), 6 * len(patches_px), defines)
+        self._device.draw(shader.defining("SHADE"), np.concatenate([rows[:5], patches_px]), 6 * len(patches_px))
         gl.glDisable(gl.GL_BLEND)
 
     def _allocate(self) -> None:
+        """Makes the shadow map with its framebuffer, and the texture for the volume."""
         pool, flat, volume = self._device.pool, gl.GL_TEXTURE_2D, gl.GL_TEXTURE_3D
         self._sun_depths, size = pool.texture(gl.GL_LINEAR), (_MAP_PX, _MAP_PX)
         gl.glTexImage2D(flat, 0, gl.GL_DEPTH_COMPONENT32F, *size, 0, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, None)
         gl.glTexParameteri(flat, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)
+        # Beyond the map there is no shadow.
+        gl.glTexParameterfv(flat, gl.GL_TEXTURE_BORDER_COLOR, (gl.GLfloat * 4)(1.0, 1.0, 1.0, 1.0))
+        for name in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
+            gl.glTexParameteri(flat, name, gl.GL_CLAMP_TO_BORDER)
         gl.glBindTexture(flat, 0)
         self._framebuffer = pool.make("Framebuffers")
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffer)

@@ -8,7 +8,9 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError
-from .resources import Device, Pool, get_integer, gl
+from .resources import Device, Pool, Shader, get_integer, gl
+
+_PATCH_SHADER = Shader(("patch",))
 
 
 class Target:
@@ -38,7 +40,7 @@ class Target:
             raise
 
     def resize(self, width_px: int, height_px: int, samples: int | None = None) -> None:
-        """Does nothing if nothing changes. `texture_id` stays the same."""
+        """Sets the size, and the samples if given. It costs nothing if nothing changes. `texture_id` stays the same."""
         self.samples = self.samples if samples is None else samples
         size_px = max(int(width_px), 1), max(int(height_px), 1)
         if size_px == self.size_px:
@@ -62,15 +64,17 @@ class Target:
 
     @property
     def is_multisampled(self) -> bool:
+        """Whether the edges of solids are to be smoothed, and the driver can."""
         return min(self.samples, self._most_samples) > 1
 
     def bind(self) -> None:
+        """Makes this the picture that GL draws into."""
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._plain)
         gl.glViewport(0, 0, *self.size_px)
 
     @contextlib.contextmanager
     def multisampling(self, device: Device, patches_px: Array) -> Iterator[None]:
-        """What is drawn inside goes, smoothed, to these rectangles only. A software renderer pays for each pixel."""
+        """Smooths what is drawn inside it, in these rectangles only: a software renderer pays for each pixel."""
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
         samples = self._allocate_samples()
         gl.glActiveTexture(gl.GL_TEXTURE2)
@@ -80,14 +84,14 @@ class Target:
         gl.glDisable(gl.GL_BLEND)
         gl.glDepthMask(True)
         gl.glDepthFunc(gl.GL_ALWAYS)
-        device.draw("patch", patches_px, 6 * len(patches_px), "COPY")
+        device.draw(_PATCH_SHADER.defining("COPY"), patches_px, 6 * len(patches_px))
         gl.glDepthFunc(gl.GL_LEQUAL)
         yield
         self.bind()
         gl.glDisable(gl.GL_BLEND)
         gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glBindTexture(gl.GL_TEXTURE_2D_MULTISAMPLE, self._sample_colors)
-        device.draw("patch", patches_px, 6 * len(patches_px), f"SAMPLES {samples}")
+        device.draw(_PATCH_SHADER.defining(f"SAMPLES {samples}"), patches_px, 6 * len(patches_px))
 
     def read(self, channels: int = 3) -> Array:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""
@@ -111,7 +115,7 @@ class Target:
         gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
 
     def copy_to_window(self, left_px: int, top_px: int, size_px: tuple[int, int] | None = None) -> None:
-        """Onto the bound framebuffer, whose y points up. With a size, it is stretched."""
+        """Copies the picture onto the bound framebuffer, whose y points up. With a size, it is stretched."""
         width, height = size_px or self.size_px
         smoothing = gl.GL_NEAREST if (width, height) == self.size_px else gl.GL_LINEAR
         before = get_integer(gl.GL_READ_FRAMEBUFFER_BINDING)
@@ -121,10 +125,11 @@ class Target:
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, before)
 
     def delete(self) -> None:
+        """Frees its GL objects."""
         self._pool.delete()
 
     def _allocate_samples(self) -> int:
-        """Returns the number that the driver gave, which can be more than was asked for."""
+        """Makes room for the samples. Returns how many the driver gave, which can be more than was asked for."""
         samples, kind, given = min(self.samples, self._most_samples), gl.GL_TEXTURE_2D_MULTISAMPLE, ctypes.c_int()
         gl.glBindTexture(kind, self._sample_colors)
         if samples != self._allocated_samples:
@@ -143,6 +148,7 @@ class Target:
 
 
 def _check_complete() -> None:
+    """Raises a `MissingError` if the driver could not make the bound framebuffer."""
     if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:
         raise MissingError("The GL driver has no room for a picture this large. Choose a smaller size.")
 

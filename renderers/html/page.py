@@ -53,7 +53,7 @@ def _script() -> str:
 @functools.cache
 def _graphics() -> dict[str, Any]:
     shaders = {}
-    for name in ("common", "floor", "line", "shadow", "solid"):
+    for name in ("common", "material", "place", "floor", "line", "shadow", "solid"):
         shaders[name] = re.sub(r" *//.*", "", _read(f"shaders/{name}.glsl", "gl"))
         for desktop, web in _DIALECT.items():
             shaders[name] = shaders[name].replace(desktop, web)

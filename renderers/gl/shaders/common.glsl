@@ -9,11 +9,15 @@ layout(std140) uniform Frame {
     mat4 sun_from_world;
     vec4 sun_world;  // w is the shadow map's texel, in metres.
     vec4 volume_low_world;  // w is the reach of contact shading.
-    vec4 volume_size_m;
+    vec3 volume_size_m;
+    float floor_z_m;
 };
 
 // How far a shadow moves along the floor for each metre of height.
 const vec2 SHADOW_SLANT = vec2(0.16, 0.24);
+
+// How much light the debug look's shadow takes. It pales as its solid rises.
+float shadow_strength(float height_m, float girth_m) { return 0.42 / (1.0 + 0.06 * height_m / max(girth_m, 1e-6)); }
 
 #ifdef VERTEX
 #define between out

@@ -10,12 +10,13 @@ void main() {
     near = row(1).rgb, far = row(2).rgb, haze = row(3).rgb, zenith = row(4).rgb;
     vec4 rect = row(5 + gl_VertexID / 6);
     gl_Position = clip_from_px(mix(rect.xy, rect.zw, quad_corner(gl_VertexID % 6) * 0.5 + 0.5), 0.0);
-    mat3 clip_from_floor = mat3(clip_from_world[0].xyw, clip_from_world[1].xyw, clip_from_world[3].xyw);
+    vec4 origin = clip_from_world[3] + floor_z_m * clip_from_world[2];
+    mat3 clip_from_floor = mat3(clip_from_world[0].xyw, clip_from_world[1].xyw, origin.xyw);
     on_floor = inverse(clip_from_floor) * vec3(gl_Position.xy, 1.0);
 }
 #elif defined(SHADE)
 void main() {
-    vec3 point = vec3(on_floor.xy / max(on_floor.z, 1e-6), 0.0);
+    vec3 point = vec3(on_floor.xy / max(on_floor.z, 1e-6), floor_z_m);
     float sun = sunlight((sun_from_world * vec4(point, 1.0)).xyz, vec2(0.0));
     float crowd = min(1.5 * crowd_at(point + vec3(0.0, 0.0, 0.7 * volume_low_world.w)), 1.0);
     result = vec4(mix(near, vec3(1.0), sun) * mix(vec3(1.0), far, crowd), 1.0);
@@ -27,7 +28,7 @@ void main() {
     vec2 cells = offset / pool.w, pixel = fwidth(cells) + 1e-9;
     vec2 line = clamp(0.5 + 0.45 * px_scale - abs(fract(cells + 0.5) - 0.5) / pixel, 0.0, 1.0);
     line *= clamp(1.0 - 7.0 * pixel, 0.0, 1.0);  // Lines fade before they crowd together.
-    float dip = on_floor.z * eye_world.z;  // About the angle below the horizon.
+    float dip = on_floor.z * (eye_world.z - floor_z_m);  // About the angle below the horizon.
     float fog = 1.0 - clamp(1.4 * dip, 0.0, 1.0);
     vec3 ground = mix(mix(far, haze, fog * fog), near, glow) + (0.66 - near) * (0.24 * glow * glow * max(line.x, line.y));
     result = vec4(mix(ground, zenith, smoothstep(0.0, 0.35, -dip)), 1.0);

@@ -23,7 +23,7 @@ float sunlight(vec3 place, vec2 slope) {
 }
 
 // The share of the space around a point that solids fill.
-float crowd_at(vec3 point_world) { return texture(crowding, (point_world - volume_low_world.xyz) / volume_size_m.xyz).r; }
+float crowd_at(vec3 point_world) { return texture(crowding, (point_world - volume_low_world.xyz) / volume_size_m).r; }
 #else
 vec2 slope_in_sun(vec3 normal_world) {
     vec3 normal = normalize(mat3(sun_from_world) * normal_world);

@@ -1,4 +1,4 @@
-// Rows as in solid.glsl, with the floor's centre and half size in place of the colour.
+// Rows as in place.glsl, with the floor's height after the half sizes, and its centre and half sizes for the colour.
 // A box's shadow is where three strips cross, and a round solid's is the surroundings of a segment. Both are worked out
 // in units of the soft edge's width, on a quad around the shadow.
 #if defined(VERTEX) || defined(MEASURE)
@@ -14,7 +14,9 @@ vec2 normal_to(vec2 direction) { return normalize(vec2(-direction.y, direction.x
 
 void main() {
     int first = gl_VertexID / 6 * 6;
-    vec4 position = row(first), square = row(first + 2);
+    vec4 position = row(first), rectangle = row(first + 2);
+    float floor_height = row(first + 1).w;
+    position.z -= floor_height;
     vec3 sizes = row(first + 1).xyz, z = row(first + 5).xyz;
     vec2 center = on_floor(position.xyz);
     vec2 a = on_floor(row(first + 3).xyz) * sizes.x, b = on_floor(row(first + 4).xyz) * sizes.y, c = on_floor(z) * sizes.z;
@@ -29,7 +31,7 @@ void main() {
     float height = max(position.z, 0.0), girth = is_round ? radius : sqrt(sizes.x * sizes.y);
     float soft = max(0.3 * min(girth, 2.0 * height) + 0.1 * height, 1e-4);
     vec2 reach = (is_round ? abs(c) + radius : abs(a) + abs(b) + abs(c)) + 1.3 * soft;
-    vec2 point = clamp(center + quad_corner(gl_VertexID % 6) * reach, square.xy - square.z, square.xy + square.z);
+    vec2 point = clamp(center + quad_corner(gl_VertexID % 6) * reach, rectangle.xy - rectangle.zw, rectangle.xy + rectangle.zw);
     vec2 offset = point - center;
     if (is_round) {
         vec2 across = normal_to(c);
@@ -40,8 +42,8 @@ void main() {
         place = offset * normals / soft;
         extent = (abs(a * normals) + abs(b * normals) + abs(c * normals)) / soft;
     }
-    style = vec2(is_round, 0.42 / (1.0 + 0.06 * height / max(girth, 1e-6)));
-    gl_Position = clip_from_world * vec4(point, 0.0, 1.0);
+    style = vec2(is_round, shadow_strength(height, girth));
+    gl_Position = clip_from_world * vec4(point, floor_height, 1.0);
 }
 #elif defined(MEASURE)
 void main() {

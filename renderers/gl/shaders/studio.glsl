@@ -1,4 +1,4 @@
-// Rows as in solid.glsl. DEPTH draws the shadow map. GLASS takes no shade.
+// Solids in the studio and paper looks. It comes after place.glsl. DEPTH draws the shadow map. GLASS takes no shade.
 // Light is worked out at the vertices, and only its shade at each pixel: a software renderer pays dearly for those.
 #ifndef DEPTH
 between vec3 skylit, sunlit, in_sun, outside_world;
@@ -10,37 +10,29 @@ between vec2 face;
 #endif
 
 #ifdef VERTEX
-layout(location = 0) in vec4 vertex;
-layout(location = 1) in vec3 normal_local;
-
 const vec3 SKY = vec3(0.50, 0.54, 0.62), BOUNCE = vec3(0.27, 0.27, 0.30), SUN = vec3(0.80, 0.74, 0.64);
 const vec3 RIM = vec3(0.55, 0.70, 1.0);
 
 void main() {
-    int first = gl_InstanceID * 6;
-    vec4 position = row(first), x = row(first + 3);
-    vec3 half_sizes = max(row(first + 1).xyz, 1e-6);
-    mat3 world_from_local = mat3(x.xyz, row(first + 4).xyz, row(first + 5).xyz);
-    float cap = position.w == 3.0 ? half_sizes.z : 0.0;
-    if (position.w == 3.0) half_sizes.z = half_sizes.x;
-    vec4 here = vec4(position.xyz + world_from_local * (vertex.xyz * half_sizes + vec3(0.0, 0.0, vertex.w * cap)), 1.0);
+    Placed placed = place_vertex();
+    vec4 here = vec4(placed.point, 1.0);
 #ifdef DEPTH
     gl_Position = vec4((sun_from_world * here).xyz * 2.0 - 1.0, 1.0);
 #else
-    vec4 color = row(first + 2);
-    vec3 normal = normalize(world_from_local * (normal_local / half_sizes));
+    vec4 color = placed.color;
+    vec3 normal = placed.normal;
     vec3 to_eye = normalize(eye_world.xyz - here.xyz), albedo = color.rgb * color.rgb;
-    float facing = max(dot(normal, to_eye), 0.0), rim = pow(1.0001 - facing, 3.0) * x.w;
+    float facing = max(dot(normal, to_eye), 0.0), rim = pow(1.0001 - facing, 3.0) * placed.is_lit;
     float sun = max(dot(normal, sun_world.xyz), 0.0);
     float gloss = pow(max(dot(normal, normalize(sun_world.xyz + to_eye)), 0.0), 32.0);
-    float shaded = x.w * (0.3 + 0.7 * color.a);  // Light passes through glass, and an unlit solid keeps its colour.
+    float shaded = placed.is_lit * (0.3 + 0.7 * color.a);  // Light passes through glass, and an unlit solid keeps its colour.
     vec3 sky = mix(BOUNCE, SKY, 0.5 + 0.5 * normal.z) + 0.13 * facing;
     skylit = albedo * mix(vec3(1.0), sky, shaded) + RIM * rim * (0.05 + 0.25 * albedo);
     sunlit = (albedo + 0.14 * gloss) * SUN * sun * shaded;
     alpha = color.a + 1.6 * rim * color.a * (1.0 - color.a);  // Glass is denser at its outline.
     in_sun = (sun_from_world * vec4(here.xyz + normal * 1.6 * sun_world.w, 1.0)).xyz;  // Or a face would shade itself.
     slope = slope_in_sun(normal);
-    outside_world = x.w > 0.0 ? here.xyz + normal * volume_low_world.w : vec3(0.0, 0.0, 1e4);
+    outside_world = placed.is_lit > 0.0 ? here.xyz + normal * volume_low_world.w : vec3(0.0, 0.0, 1e4);
     gl_Position = clip_from_world * here;
 #endif
 #ifdef EDGES
@@ -57,12 +49,18 @@ vec3 tone_mapped(vec3 light) {
 }
 
 void main() {
+    vec3 tint = vec3(1.0);
+#ifdef TEXTURED
+    tint = texture_color();
+    tint *= tint;
+#endif
 #ifdef GLASS
-    result = vec4(sqrt(skylit + sunlit), alpha);
+    result = vec4(sqrt(tint * (skylit + sunlit)), alpha);
 #else
-    float by_floor = 0.5 - 0.5 * smoothstep(0.0, volume_low_world.w, outside_world.z);
+    float by_floor = 0.5 - 0.5 * smoothstep(0.0, volume_low_world.w, outside_world.z - floor_z_m);
     float open = 1.0 - min(crowd_at(outside_world) + 0.8 * by_floor, 0.8);
-    result = vec4(sqrt(tone_mapped(skylit * open + sunlit * (sunlight(in_sun, slope) * (0.6 + 0.4 * open)))), alpha);
+    vec3 light = skylit * open + sunlit * (sunlight(in_sun, slope) * (0.6 + 0.4 * open));
+    result = vec4(sqrt(tone_mapped(tint * light)), alpha);
 #endif
 #ifdef EDGES
     vec2 inside_px = (1.0 - abs(face)) / fwidth(face);

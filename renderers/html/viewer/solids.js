@@ -86,12 +86,12 @@ export class SolidPainter {
   /** @param {Part} floor @param {Vector} background @param {Solid[]} opaque */
   paintFloor(floor, background, opaque) {
     const { gl } = this;
-    const square = [...floor.points[0], floor.sizes[0][0], floor.style.squareM];
+    const square = [...floor.points[0], floor.sizes[0][0], floor.sizes[0][0]];
     gl.disable(gl.BLEND);
     gl.enable(gl.DEPTH_TEST);
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(1, 4);
-    this.triangles("floor", "PLAIN", [...square, ...floor.colors[0], ...background], 6);
+    this.triangles("floor", "PLAIN", [...square, 0, floor.style.squareM, 0, 0, ...floor.colors[0], ...background], 6);
     gl.disable(gl.POLYGON_OFFSET_FILL);
     // The first pass keeps the least light in the alpha channel. The second multiplies the colour by it.
     const casters = opaque.filter((solid) => solid.style.castsShadow);
@@ -160,9 +160,10 @@ export class SolidPainter {
   /** @param {string} name @param {string} define */
   program(name, define) {
     const source = `#define ${define}\nprecision highp float;\nprecision highp int;\n${this.shaders.common}`;
+    const body = this.shaders.material + (name === "solid" ? this.shaders.place : "") + this.shaders[name];
     this.programs[name + define] ??= twgl.createProgramInfo(
       this.gl,
-      ["VERTEX", "FRAGMENT"].map((stage) => `#version 300 es\n#define ${stage}\n${source}${this.shaders[name]}`),
+      ["VERTEX", "FRAGMENT"].map((stage) => `#version 300 es\n#define ${stage}\n${source}${body}`),
     );
     return this.programs[name + define];
   }

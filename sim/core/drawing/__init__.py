@@ -212,5 +212,9 @@ class Drawing3D:
     depth_range_m: tuple[float, float] | None = None
     sky: Texture | None = None
 
+    def __post_init__(self) -> None:
+        if self.sky is not None and not self.sky.is_cube:
+            raise ValueError("A sky is a texture with six faces. Give it pixels of shape (6, side, side, 3).")
+
 
 Drawing = Drawing2D | Drawing3D

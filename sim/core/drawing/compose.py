@@ -63,7 +63,7 @@ def _ghost_pictures(drawing: Drawing, other: Drawing, opacity: float, tint: Colo
     for picture, ghost in zip(shown, others, strict=False):
         rgba = np.array(ghost.rgba, np.uint8)
         if rgba.shape == picture.rgba.shape:
-            rgba[(rgba == picture.rgba).all(axis=2)] = 0
+            rgba[(rgba == picture.rgba).all(axis=2), 3] = 0
         if tint is not None:
             rgba[..., :3] = rgba[..., :3] * (1 - tint[3]) + 255 * tint[3] * np.array(tint[:3])
         yield replace(ghost, rgba=rgba, opacity=opacity * ghost.opacity, values=None, role="overlay")
