@@ -131,7 +131,7 @@ def test_each_limit_is_enforced(tmp_path, monkeypatch, refusal):
 
 
 def test_a_newer_export_is_refused(tmp_path, refusal):
-    np.savez(tmp_path / "a.npz", meta=json.dumps({"format": npz.FORMAT, "version": npz.VERSION + 1}))
+    np.savez(tmp_path / "a.npz", meta=json.dumps({"format": npz.FORMAT, "version": npz.VERSION_WITH_ASSETS + 1}))
     assert "Update Playhead" in refusal("inspect", tmp_path / "a.npz")
 
 
