@@ -1,4 +1,4 @@
-"""What a model looks like, once its environment's changes are applied: its ground, its shapes and its tendons."""
+"""What a model looks like, once its environment's changes are applied: its ground and its shapes."""
 
 import functools
 from typing import Literal
@@ -6,8 +6,6 @@ from typing import Literal
 import numpy as np
 
 from ..core.columns import Array
-from ..core.drawing import Solids
-from ..core.drawing.shapes import capsules_between
 from ..core.drawing.surfaces import Material
 from ..core.run import Run
 from .model import WORLD_BODY, Model
@@ -15,11 +13,11 @@ from .outfit import GeomType, Outfit, Shape, primitive_of
 from .poses import rotations
 from .probe import CHANGEABLE_FIELDS
 
+SHOWN_GROUPS = (0, 1, 2)  # Of sites and tendons.
+
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)  # A shape of any other colour keeps it, whatever its material's is.
-_SHOWN_GROUPS = (0, 1, 2)
 _FAINT_ALPHA = 0.15
 _ENDLESS_HALF_SIZE_M = 50.0  # MuJoCo gives an endless plane the size 0.
-_PULLEY = -2  # In `wrap_obj`, it parts the branches of a tendon.
 
 Kind = Literal["geom", "site"]
 
@@ -38,6 +36,7 @@ class Appearance:
     """A model's shapes, after the changes that a frame's `model_changes` lists.
 
     Attributes:
+        fields: The model's changeable arrays as they now are.
         ground: The first level plane that is fixed to the world, if there is one.
         shapes: The other geoms and the sites that the environment's own renderer shows.
         outfit: Those shapes, ready to be posed.
@@ -57,7 +56,8 @@ class Appearance:
         is_in_view = np.isin(model["geom_group"], model["visible_geom_groups"])
         self._is_shown = [bool(is_in_view[index]) and _is_visible(shape) for index, shape in enumerate(self._geoms)]
         geoms = [shape for shape, is_shown in zip(self._geoms, self._is_shown, strict=True) if is_shown]
-        sites = [self._shape("site", index) for index in np.flatnonzero(np.isin(model["site_group"], _SHOWN_GROUPS))]
+        shown_sites = np.flatnonzero(np.isin(model["site_group"], SHOWN_GROUPS)).tolist()
+        sites = [self._shape("site", index) for index in shown_sites]
         self.ground = next((shape for shape in geoms if _is_ground(shape)), None)
         self.shapes = [shape for shape in geoms + sites if shape is not self.ground and _is_visible(shape)]
         self.outfit = Outfit(self.shapes)
@@ -67,28 +67,11 @@ class Appearance:
         hidden = (shape for shape, is_shown in zip(self._geoms, self._is_shown, strict=True) if not is_shown)
         return [shape for shape in hidden if shape.solid != "plane"]
 
-    def tendons(self, run: Run, frame: int, points_world: Array) -> list[Solids]:
-        """The tendons that have a path, as capsules. `points_world` stands for the frame's `wrap_xpos`."""
-        frames, model = run.frames, self._model
-        wrapped = frames["wrap_obj"][frame]
-        starts, radii_m, colors = [], [], []
-        for tendon in np.flatnonzero(np.isin(model["tendon_group"], _SHOWN_GROUPS)).tolist():
-            first, count = int(frames["ten_wrapadr"][frame, tendon]), int(frames["ten_wrapnum"][frame, tendon])
-            color = self._color("tendon", tendon)
-            for start in range(first, first + count - 1):
-                if _PULLEY not in wrapped[start : start + 2]:
-                    starts.append(start)
-                    radii_m.append(model["tendon_width"][tendon])
-                    colors.append(color)
-        if not starts:
-            return []
-        return [capsules_between(points_world[starts], points_world[np.add(starts, 1)], radii_m, colors)]
-
     def _shape(self, kind: Kind, index: int) -> Shape:
         """A geom or a site as a shape."""
         model, fields = self._model, self.fields
         geom_type, body = int(model[f"{kind}_type"][index]), int(model[f"{kind}_bodyid"][index])
-        mesh, color = None, self._color(kind, index)
+        mesh, color = None, self.color(kind, index)
         if kind == "geom" and geom_type == GeomType.HEIGHT_FIELD:
             mesh = model.height_field(int(model["geom_dataid"][index]))
         elif kind == "geom" and geom_type in (GeomType.MESH, GeomType.DISTANCE_FIELD):
@@ -120,7 +103,7 @@ class Appearance:
     def _pick_ids(self) -> dict[Kind, Array]:
         return {"geom": self._model.pick_ids("geom"), "site": self._model.pick_ids("site")}
 
-    def _color(self, kind: str, index: int) -> Array:
+    def color(self, kind: str, index: int) -> Array:
         """The colour of a geom, a site or a tendon: its own, or else its material's."""
         own, material = self.fields[f"{kind}_rgba"][index], int(self.fields[f"{kind}_matid"][index])
         if material >= 0 and tuple(own.tolist()) == _DEFAULT_RGBA:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..core.columns import Array
 from ..core.drawing import Drawing3D, Floor, Item3D
 from ..core.drawing.shapes import split_frame
 from ..core.errors import unknown
@@ -13,6 +12,7 @@ from .appearance import appearance_at
 from .model import Model
 from .motion import Motion, motion_of
 from .overlays import Moment, overlay_items
+from .tendons import tendon_solids
 
 _NO_POSES = "The environment gave no usable poses here. These are the last that it did."
 _SQUARES_ACROSS_OVERVIEW = 16
@@ -46,8 +46,7 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
             floor = ground.stage_floor(appearance.ground, motion, square_m=square_m, followed_world=followed_world)
     items: list[Item3D] = [] if floor is None else [floor]
     items += appearance.outfit.solids(poses)
-    if "wrap_xpos" in run.frames:
-        items += appearance.tendons(run, whole_frame, _tendon_points_world(run, frame))
+    items += tendon_solids(model, appearance, run, frame, poses)
     moment = Moment(
         model=model,
         run=run,
@@ -69,15 +68,6 @@ def _square_m(motion: Motion, *, is_overview: bool) -> float:
     if is_overview:
         length_m = max(length_m, float(np.ptp(motion.start_points_world, axis=0).max()) / _SQUARES_ACROSS_OVERVIEW)
     return ground.round_length_m(length_m)
-
-
-def _tendon_points_world(run: Run, frame: float) -> Array:
-    """The points of the tendons' paths. They are interpolated, unless a tendon starts or stops wrapping something."""
-    points, wrapped = run.frames["wrap_xpos"], run.frames["wrap_obj"]
-    before, after, share = split_frame(frame, len(points) - 1)
-    if share and np.array_equal(wrapped[before], wrapped[after]):
-        return np.nan_to_num(points[before] + share * (points[after] - points[before]))
-    return np.nan_to_num(points[before])
 
 
 def _is_dark(floor: Floor | None, view: View) -> bool:

@@ -36,7 +36,7 @@ def arrows(
     tips = tails_world + shafts_world
     lengths_m = np.linalg.norm(shafts_world, axis=1, keepdims=True)
     back = shafts_world * np.minimum(0.4, head_m / np.maximum(lengths_m, 1e-12))
-    aside = 0.5 * np.cross(normal_world, back)
+    aside = 0.5 * np.cross(np.asarray(normal_world, float), back)
     ends = np.concatenate([tails_world, tips - back + aside, tips - back - aside])
     return Lines(np.stack([np.tile(tips, (3, 1)), ends], axis=1), np.array(color), 3.0, on_top=True)
 

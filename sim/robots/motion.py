@@ -45,7 +45,7 @@ class Motion:
 
     def __init__(self, model: Model, stored_poses: Array, outfit: Outfit) -> None:
         self._model = model
-        self.has_poses = np.isfinite(stored_poses).all(axis=(1, 2))
+        self.has_poses: Array = np.all(np.isfinite(stored_poses), axis=(1, 2))
         if not self.has_poses.all():
             latest = np.maximum.accumulate(np.where(self.has_poses, np.arange(len(stored_poses)), 0))
             stored_poses = np.where(np.isfinite(stored_poses[latest]), stored_poses[latest], (0, 0, 0, 1, 0, 0, 0))

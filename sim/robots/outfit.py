@@ -71,8 +71,8 @@ class Outfit:
             by_batch.setdefault((shape.solid, shape.role, shape.mesh, shape.material), []).append(shape)
         ordered = list(itertools.chain.from_iterable(by_batch.values()))
         self._bodies = np.array([shape.body for shape in ordered], int)
-        self._positions_body = np.reshape([shape.position_body for shape in ordered], (-1, 3))
-        self._body_from_local = rotations(np.reshape([shape.quaternion_body for shape in ordered], (-1, 4)))
+        self._positions_body = np.array([shape.position_body for shape in ordered], float).reshape(-1, 3)
+        self._body_from_local = rotations(np.array([shape.quaternion_body for shape in ordered], float).reshape(-1, 4))
         self._batches: list[tuple[slice, Solids]] = []
         start = 0
         for (solid, role, mesh, material), members in by_batch.items():

@@ -79,13 +79,14 @@ def overlay_items(moment: Moment, view: View) -> list[Item3D]:
     return items
 
 
-def force_arrows(moment: Moment, points_world: Array, forces_n: Array, color: Color) -> list[Item3D]:
+def force_arrows(
+    moment: Moment, points_world: Array, forces_n: Array, color: Color, *, weight_n: float
+) -> list[Item3D]:
     """Arrows that start at the points, and a label with the strongest force.
 
-    The robot's weight is half its radius long. Lengths grow with the square root, so that an impact stays in view.
+    `weight_n` is half the robot's radius long. Lengths grow with the square root, so that an impact stays in view.
     """
     sizes_n, radius_m = np.linalg.norm(forces_n, axis=1, keepdims=True), moment.motion.radius_m
-    weight_n = moment.model.weight_n(moment.model.robot_bodies[0])
     lengths_m = radius_m * np.minimum(0.5 * np.sqrt(sizes_n / weight_n), _LONGEST_ARROW_RADII)
     shafts_world = forces_n * lengths_m / np.maximum(sizes_n, 1e-12)
     ahead_world = np.subtract(moment.camera.target_world, moment.camera.eye_world)
@@ -100,6 +101,12 @@ def force_arrows(moment: Moment, points_world: Array, forces_n: Array, color: Co
         backdrop=with_alpha(np.multiply(color, 0.65), 0.85 * color[3]),
     )
     return [marks.arrows(points_world, shafts_world, color, head_m=0.09 * radius_m, normal_world=ahead_world), label]
+
+
+def force_of_arrow(shaft_world: Array, *, radius_m: float, weight_n: float) -> Array:
+    """The force in newtons that `force_arrows` would draw with this shaft, for a robot of this radius."""
+    length_m = max(float(np.linalg.norm(shaft_world)), 1e-12)
+    return shaft_world / length_m * weight_n * (2 * min(length_m / radius_m, _LONGEST_ARROW_RADII)) ** 2
 
 
 def newtons_text(force_n: float) -> str:
@@ -156,7 +163,8 @@ def _forces(moment: Moment, opacity: float) -> list[Item3D]:
     contacts = contacts_at(moment.model, moment.run, moment.frame)
     if not len(contacts.geoms):
         return []
-    return force_arrows(moment, contacts.points_world, contacts.forces_world_n, with_alpha(_FORCE, opacity))
+    color, weight_n = with_alpha(_FORCE, opacity), moment.model.weight_n(moment.model.robot_bodies[0])
+    return force_arrows(moment, contacts.points_world, contacts.forces_world_n, color, weight_n=weight_n)
 
 
 def _hidden(moment: Moment, opacity: float) -> list[Item3D]:

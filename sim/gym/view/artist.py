@@ -97,7 +97,8 @@ def _push_arrows(moment: Moment, opacity: float) -> list[Item3D]:
     bodies = np.array([[push.values[0]] for push in pushes], int)
     points_world = np.array([mass_center_world(moment.model, moment.poses, body) for body in bodies])
     forces_n = np.array([push.values[1:4] for push in pushes])
-    return force_arrows(moment, points_world, forces_n, with_alpha(PUSH_COLOR, opacity))
+    weight_n = moment.model.weight_n(bodies[-1, 0])
+    return force_arrows(moment, points_world, forces_n, with_alpha(PUSH_COLOR, opacity), weight_n=weight_n)
 
 
 def _is_under_way(push: Edit, moment: Moment) -> bool:
