@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playhead.app.operations.films.export import export
+from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.renderers.video.writers import MP4, writing
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
@@ -98,10 +98,12 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
         shot = shot_from(
             SCENE | OURS[side] | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)}
         )
-        finish(export(shot_from(SCENE | OURS[side] | {"to": 1}), path, {origin: run}))
+        opening = shot_from(SCENE | OURS[side] | {"to": 1})
+        finish(export_film(FilmRequest(shot=opening, output=path, at_hand={origin: run})))
 
         def film() -> object:
-            assert f" {count} frames" in finish(export(shot, path, {origin: run}))
+            film = finish(export_film(FilmRequest(shot=shot, output=path, at_hand={origin: run})))
+            assert f" {count} frames" in film.summary
 
     else:
         film = peer(scene, run, frames, path, shadows="no shadows" not in side)

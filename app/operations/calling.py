@@ -66,11 +66,14 @@ def operation(function: Callable[[Request], Work[Result]]) -> Callable[[Request]
 def named_by(request: Any) -> Iterator[tuple[Role, str]]:
     """Lists the paths, addresses and agents in a request, each with its role. Empty fields are left out."""
     for field in dataclasses.fields(request):
+        roles = list(_roles_in(field.type))
+        if not roles:
+            continue
         value = getattr(request, field.name)
         if value and isinstance(value, Mapping):
             value = join_options("", value)
         values = value if isinstance(value, list | tuple) else [value]
-        for role in _roles_in(field.type):
+        for role in roles:
             yield from ((role, str(each)) for each in values if each)
 
 

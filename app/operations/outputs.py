@@ -21,7 +21,7 @@ def check_recording_path(path: Path, *, force: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'runs.playhead'}.")
     check_replaceable(path)
-    _check_not_code(path)
+    check_not_code(path)
     check_output(path, force=force)
     if not force:
         check_own(path)
@@ -45,7 +45,7 @@ def check_report_path(path: Path, is_own: Callable[[Path], bool], *, force: bool
     """Refuses a path for a report that holds anything but an earlier one, which `is_own` recognises, and claims it."""
     check_replaceable(path)
     claim_output(path)
-    _check_not_code(path)
+    check_not_code(path)
     # The inputs may not have been listed yet, and recordings can have any name and lie behind any link.
     if path.is_file() and (schema.is_recording(path) or path.suffix.lower() == schema.SUFFIX):
         raise InputError(f"{path} is a recording, which may be an input and would be lost. Choose another name.")
@@ -53,7 +53,7 @@ def check_report_path(path: Path, is_own: Callable[[Path], bool], *, force: bool
         check_own(path, is_own)
 
 
-def _check_not_code(path: Path) -> None:
+def check_not_code(path: Path) -> None:
     """Refuses a Python file, even with `force`, since an agent may import any."""
     if path.is_file() and ".py" in (path.suffix.lower(), path.resolve().suffix.lower()):
         raise InputError(f"{path} is Python code, which may be an input and would be lost. Choose another name.")

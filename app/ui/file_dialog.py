@@ -11,6 +11,7 @@ from imgui_bundle import imgui, portable_file_dialogs  # pyright: ignore[reportM
 from ...sim.core.system import desktop
 from ...sim.core.system.folders import data_dir
 from ...sim.core.system.inputs import check_not_input, guarding_inputs
+from ..operations.outputs import check_not_code
 from . import widgets
 from .dialogs import Dialog, Host, Question, buttons_ui
 from .theme import px, theme
@@ -34,7 +35,7 @@ def ask_save(
     *,
     is_own: Callable[[Path], bool] = lambda path: False,
 ) -> None:
-    """Asks where to write. Replacing a file is confirmed, and one that the window works from is refused.
+    """Asks where to write. Replacing a file is confirmed. Python code and the window's own inputs are refused.
 
     Args:
         name: The suggestion. Its suffix is added to a name typed without one.
@@ -46,6 +47,7 @@ def ask_save(
             with guarding_inputs():
                 host.note_inputs()
                 check_not_input(path)
+            check_not_code(path)
         accept(path)
 
     path = host.start_folder / name

@@ -1,16 +1,11 @@
-"""The door from runs and recordings up to what shows them, for notebooks and scripts.
+"""The one door from runs and recordings up to the operations that show them, for notebooks and scripts.
 
-That code lies in `app`, which `sim` may not import, so it is found by name when it is called, as a simulator's kit is.
+Each import waits for its call, so that `import playhead.sim` loads no renderer.
 """
 
 import os
-import pkgutil
 from pathlib import Path
 from typing import Any
-
-
-def call(name: str, subject: object) -> Any:
-    return pkgutil.resolve_name(f"playhead.app.operations.notebook:{name}")(subject)
 
 
 def render(runs: Any, output: str | os.PathLike[str], **options: Any) -> Path:
@@ -21,4 +16,32 @@ def render(runs: Any, output: str | os.PathLike[str], **options: Any) -> Path:
         output: Its ending chooses the format, such as .mp4, .png, .pdf or .html.
         options: The command's, with _ for -. A list repeats one, `from_` is --from, and `ghost` may be a `Run`.
     """
-    return pkgutil.resolve_name("playhead.app.cli.from_python:render")(runs, Path(output), options)
+    from ...app.operations.notebooks import calls
+
+    return calls.render_from_python(runs, Path(output), options)
+
+
+def run_html(run: Any) -> str:
+    """Makes the player that a notebook shows for a run."""
+    return _showing().run_html(run)
+
+
+def run_table(run: Any) -> Any:
+    """Makes a pandas table with a row for each step of a run."""
+    return _showing().run_table(run)
+
+
+def recording_html(recording: Any) -> str:
+    """Makes the tables that a notebook shows for a recording."""
+    return _showing().recording_html(recording)
+
+
+def recording_table(recording: Any) -> Any:
+    """Makes a pandas table with a row for each run of a recording."""
+    return _showing().recording_table(recording)
+
+
+def _showing():  # noqa: ANN202 (With no annotation, the type checker knows the module's functions.)
+    from ...app.operations.notebooks import showing
+
+    return showing

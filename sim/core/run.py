@@ -205,11 +205,11 @@ class Run:
         return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"
 
     def _repr_html_(self) -> str:
-        return notebook.call("run_html", self)
+        return notebook.run_html(self)
 
     def to_dataframe(self) -> Any:
         """A pandas table with a row per step: its frames, the action's parts, reward, cost and the agent's extras."""
-        return notebook.call("run_table", self)
+        return notebook.run_table(self)
 
     @property
     def actions(self) -> Array:

@@ -1,11 +1,14 @@
 """A shot: clips one after another, each a grid of tiles, each of which shows a run.
 
 A field's annotation holds the check that turns the value of its key, in a shot file or a flag, into the field's own.
+Marks follow the check. A `Flag` makes the key an option of `playhead render` and of Python's `render`, and each `Use`
+says what else takes it. So a new option is one field here.
 """
 
 import dataclasses
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from msgspec import Struct, field
@@ -16,6 +19,7 @@ from ..core.errors import InputError
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
 from . import checks
+from .flags import Flag, Use, read_orbit, read_overlays, read_settings, read_size, switch_flag
 from .page import STUDIO_NIGHT, THEMES, Theme
 
 DEFAULT_SIZE_PX = (1280, 720)
@@ -38,49 +42,91 @@ class Origin(Struct, frozen=True):
     `run_id` is written by a save, and finds the same run when its number has changed: see pins.py.
     """
 
-    source: Annotated[str, checks.word] = ""
-    run: Annotated[int | None, checks.count] = None
-    agent: Annotated[str | None, checks.word] = None
-    seed: Annotated[int | None, checks.number(0, MAX_SEED, whole=True)] = None
-    scene: Annotated[str, checks.word] = ""  # The address of a file that names none.
-    run_id: Annotated[str, checks.word] = ""
+    source: Annotated[str, checks.word, Use.CHOICE, Use.REPLAY] = ""
+    run: Annotated[int | None, checks.count, Use.CHOICE, Use.REPLAY] = None
+    agent: Annotated[str | None, checks.word, Use.CHOICE, Use.REPLAY] = None
+    seed: Annotated[int | None, checks.number(0, MAX_SEED, whole=True), Use.CHOICE, Use.STORY, Use.REPLAY] = None
+    scene: Annotated[str, checks.word, Use.CHOICE, Use.STORY, Use.REPLAY] = ""  # The address of a file that names none.
+    run_id: Annotated[str, checks.word, Use.REPLAY] = ""
 
 
 class Tile(Struct, frozen=True):
-    """Frames below 0 count from the end. `overlays` change the scene's defaults; None is the usual opacity.
+    """One run in a clip: which of its frames show, how fast, through which camera, and with what over them.
 
-    `keyframes` go by the run's frames, and `camera_path` by the clip's seconds, so that it moves during a freeze.
+    Frames below 0 count from the end. `overlays` change the scene's defaults; None is the usual opacity. `keyframes` go
+    by the run's frames, and `camera_path` by the clip's seconds, so that it moves during a freeze.
     """
 
     origin: Origin = Origin()
     ghost: Origin | None = None
-    label: Annotated[str | None, checks.text] = None
-    start: Annotated[int, checks.frame] = field(default=0, name="from")
-    end: Annotated[int | None, checks.frame] = field(default=None, name="to")
-    frame: Annotated[int | None, checks.frame] = None
-    speed: Annotated[float, _speed] = 1.0
+    label: Annotated[str | None, checks.text, Use.REPLAY] = None
+    start: Annotated[int, checks.frame, Flag(int, "N", "The first frame."), Use.REPLAY] = field(default=0, name="from")
+    end: Annotated[int | None, checks.frame, Flag(int, "N", "The last frame."), Use.REPLAY] = field(
+        default=None, name="to"
+    )
+    frame: Annotated[
+        int | None, checks.frame, Flag(int, "N", "Show one frame; -1 is the last, and a PNG's default."), Use.REPLAY
+    ] = None
+    speed: Annotated[float, _speed, Flag(float, "X", "0.25 is slow motion, 4 is fast."), Use.REPLAY] = 1.0
     ramps: Annotated[Mapping[int, float], checks.keyed("frame", checks.count, "speed", _speed)] = {}
     freezes: Annotated[Mapping[int, float], checks.keyed("frame", checks.count, "seconds", _pause)] = {}
-    camera: Annotated[str, checks.word] = ""
-    orbit: Annotated[Orbit | None, checks.orbit] = None
-    spin: Annotated[float, checks.number(-720, 720)] = 0.0
-    follow: Annotated[str, checks.object_name] = ""
+    camera: Annotated[str, checks.word, Use.CHOICE, Use.STORY, Use.REPLAY] = ""
+    orbit: Annotated[
+        Orbit | None,
+        checks.orbit,
+        Flag(str, "YAW,PITCH,ZOOM[,X,Y,Z]", "Turn (in degrees), zoom and pan.", read_orbit),
+        Use.REPLAY,
+    ] = None
+    spin: Annotated[
+        float, checks.number(-720, 720), Flag(float, "DEG", "Circle the scene by this many degrees a second.")
+    ] = 0.0
+    follow: Annotated[str, checks.object_name, Flag(str, "OBJECT", "Keep an object in the middle, by its name.")] = ""
     keyframes: Annotated[Mapping[int, Orbit], checks.keyed("frame", checks.count, "orbit", checks.orbit, Orbit())] = {}
     camera_path: Annotated[
         Mapping[float, Orbit], checks.keyed("time", checks.time, "orbit", checks.orbit, Orbit())
     ] = {}
-    overlays: Annotated[Mapping[str, float | None], checks.overlays] = {}
-    settings: Annotated[Mapping[str, int], checks.settings] = {}
-    inset: Annotated[bool, checks.switch] = False
-    strip: Annotated[bool, checks.switch] = False
-    status: Annotated[bool, checks.switch] = False
-    legend: Annotated[bool, checks.switch] = False
-    words: Annotated[str, checks.word] = ""  # The name of the text extra to show below the scene, or `ALL_WORDS`.
-    exposure: Annotated[int, checks.number(2, 100, whole=True)] = 0
+    overlays: Annotated[
+        Mapping[str, float | None],
+        checks.overlays,
+        Flag(
+            list[str],
+            "NAME[=OPACITY]",
+            "Add an overlay to the usual ones. `none` drops those.",
+            read_overlays,
+            name="overlay",
+        ),
+        Use.STORY,
+        Use.REPLAY,
+    ] = {}
+    settings: Annotated[
+        Mapping[str, int],
+        checks.settings,
+        Flag(list[str], "NAME=N", "Tune an overlay, as in layer=3.", read_settings, name="set"),
+        Use.STORY,
+        Use.REPLAY,
+    ] = {}
+    inset: Annotated[bool, checks.switch, switch_flag("Show what the agent sees."), Use.STORY] = False
+    strip: Annotated[
+        bool, checks.switch, switch_flag("Show return and cost, with a live plot."), Use.STORY, Use.REPLAY
+    ] = False
+    status: Annotated[
+        bool, checks.switch, switch_flag("Show the scene's line on the state of things."), Use.STORY, Use.REPLAY
+    ] = False
+    legend: Annotated[bool, checks.switch, switch_flag("Name the colours."), Use.STORY, Use.REPLAY] = False
+    words: Annotated[
+        str,
+        checks.word,
+        Flag(str, f"NAME|{ALL_WORDS}", "Caption each run with a text that its agent reported."),
+        Use.STORY,
+        Use.REPLAY,
+    ] = ""
+    exposure: Annotated[
+        int, checks.number(2, 100, whole=True), Flag(int, "N", "A picture of N moments laid over each other.")
+    ] = 0
 
 
 class Note(Struct, frozen=True):
-    """Shown from `start` to `end`, in the clip's seconds.
+    """A caption, label, arrow or subtitle, shown from `start` to `end` in the clip's seconds.
 
     A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
     `offset` leads from there to its text, in heights of the tile.
@@ -118,47 +164,80 @@ def _notes(name: str, value: Any) -> tuple[Note, ...]:
 
 
 def _plot(name: str, value: Any) -> Plot:
-    if not 0 < len((plot := checks.struct(Plot, name, value)).x) == len(plot.y):
+    plot = checks.struct(Plot, name, value)
+    if not plot.x or len(plot.x) != len(plot.y):
         raise InputError(f"The plot has {len(plot.x)} x and {len(plot.y)} y. Give as many of each, and at least one.")
     return plot
 
 
 class Clip(Struct, frozen=True):
-    """A `card` has no tiles: it shows its title and caption for `hold` seconds. `fade` overlaps the clip before."""
+    """A stretch of the film: a grid of tiles, with its texts.
+
+    A `card` has no tiles: it shows its title and caption for `hold` seconds. `fade` overlaps the clip before.
+    """
 
     tiles: tuple[Tile, ...] = (Tile(),)
-    columns: Annotated[int, checks.number(1, MOST_TILES, whole=True)] = 0
-    title: Annotated[str, checks.text] = ""
-    caption: Annotated[str, checks.text] = ""
-    hold: Annotated[float, _pause] = 0.0
+    columns: Annotated[int, checks.number(1, MOST_TILES, whole=True), Flag(int, "N", "The columns of a grid.")] = 0
+    title: Annotated[str, checks.text, Flag(str, "TEXT", "Text above the picture."), Use.REPLAY] = ""
+    caption: Annotated[str, checks.text, Flag(str, "TEXT", "Text below the picture."), Use.REPLAY] = ""
+    hold: Annotated[float, _pause, Flag(float, "S", "Stay on the last frame for this many seconds.")] = 0.0
     fade: Annotated[float, checks.number(0, 60)] = 0.0
     card: Annotated[bool, checks.switch] = False
     notes: Annotated[tuple[Note, ...], _notes] = ()
     plot: Annotated[Plot | None, _plot] = None
     plot_at: Annotated[float | None, checks.number(-1e300, 1e300)] = None
-    filmstrip: Annotated[int, checks.number(2, MOST_TILES, whole=True)] = 0
+    filmstrip: Annotated[
+        int, checks.number(2, MOST_TILES, whole=True), Flag(int, "N", "A picture of N stills side by side.")
+    ] = 0
 
 
 class Shot(Struct, frozen=True):
-    """`size` and `fps` are None where the file's format, or the layout, is to choose. A still shows `time`."""
+    """A whole film: its clips, its size and its look.
+
+    `size` and `fps` are None where the file's format, or the layout, is to choose. A still shows `time`.
+    """
 
     clips: tuple[Clip, ...] = (Clip(),)
-    size: Annotated[tuple[int, int] | None, checks.size] = None
-    fps: Annotated[float | None, checks.number(1, 240)] = None
-    samples: Annotated[int, checks.number(1, 16, whole=True)] = 4
-    quality: Annotated[str, checks.choice(QUALITIES)] = "good"
-    theme: Annotated[str, checks.choice(THEMES)] = "dark"
-    colour_blind: Annotated[bool, checks.switch] = False
-    look: Annotated[str, checks.choice(LOOKS)] = "debug"
-    transparent: Annotated[bool, checks.switch] = False
-    time: Annotated[float | None, checks.number(0, checks.LONGEST_S)] = None
+    size: Annotated[
+        tuple[int, int] | None,
+        checks.size,
+        Flag(str, "WxH", "In pixels, up to 4096 a side. Default: 1280x720.", read_size),
+    ] = None
+    fps: Annotated[
+        float | None, checks.number(1, 240), Flag(float, "N", "Frames a second. Default: 30, or 25 for GIF and WebP.")
+    ] = None
+    samples: Annotated[
+        int, checks.number(1, 16, whole=True), Flag(int, "N", "Anti-aliasing samples for 3D. Default: 4.")
+    ] = 4
+    quality: Annotated[
+        str, checks.choice(QUALITIES), Flag(str, "draft|good|best", "The encoder's care. Default: good.")
+    ] = "good"
+    theme: Annotated[
+        str, checks.choice(THEMES), Flag(str, "dark|light", "The backdrop. Default: dark."), Use.REPLAY
+    ] = "dark"
+    colour_blind: Annotated[bool, checks.switch, switch_flag("Use the colour-blind palette."), Use.REPLAY] = False
+    look: Annotated[
+        str, checks.choice(LOOKS), Flag(str, "studio|paper|debug", "For a film, for print, or the window's own.")
+    ] = "debug"
+    transparent: Annotated[bool, checks.switch, switch_flag("Leave the backdrop out of a picture.")] = False
+    time: Annotated[
+        float | None,
+        checks.number(0, checks.LONGEST_S),
+        Flag(float, "S", "For a picture: the moment of the film to show."),
+    ] = None
 
     @property
     def colors(self) -> Theme:
-        """Paper is white in any theme. A transparent backdrop keeps its colour, which decides that of the text."""
-        theme = THEMES["light" if self.look == "paper" else self.theme]
-        theme = STUDIO_NIGHT if (self.look, self.theme) == ("studio", "dark") else theme
-        return dataclasses.replace(theme, backdrop=(*theme.backdrop[:3], 0.0)) if self.transparent else theme
+        """The colours of the page. Paper is white in any theme."""
+        if self.look == "paper":
+            theme = THEMES["light"]
+        elif (self.look, self.theme) == ("studio", "dark"):
+            theme = STUDIO_NIGHT
+        else:
+            theme = THEMES[self.theme]
+        if self.transparent:  # The backdrop keeps its colour, which decides that of the text.
+            return dataclasses.replace(theme, backdrop=(*theme.backdrop[:3], 0.0))
+        return theme
 
     @property
     def tiles(self) -> list[Tile]:
@@ -175,6 +254,30 @@ class Shot(Struct, frozen=True):
             return replace(part, **inner | {name: changes[name] for name in changes if name in part.__struct_fields__})
 
         return apply(self, clips=tuple(apply(clip, tiles=tuple(map(apply, clip.tiles))) for clip in self.clips))
+
+
+# The marks on each key of a shot file, and among those the flags.
+MARKS: dict[str, tuple[object, ...]] = {
+    key: each.type.__metadata__[1:]
+    for part in (Origin, Tile, Clip, Shot)
+    for key, each in checks.fields_of(part).items()
+}
+FLAGS = {key: mark for key, marks in MARKS.items() for mark in marks if isinstance(mark, Flag)}
+
+
+def keys_for(use: Use) -> set[str]:
+    """Lists the keys whose fields are marked with a use."""
+    return {key for key, marks in MARKS.items() if use in marks}
+
+
+def spell_runs(numbers: Sequence[int], separator: str = ",") -> str:
+    """Spells runs' numbers as `run_numbers` reads them, as in "0-24,31"."""
+    parts = []
+    # Along a stretch of consecutive numbers, a number less its place in the list stays the same.
+    for _, stretch in itertools.groupby(enumerate(numbers), lambda entry: entry[1] - entry[0]):
+        first, *others = (number for _, number in stretch)
+        parts.append(f"{first}-{others[-1]}" if others else str(first))
+    return separator.join(parts)
 
 
 def run_numbers(text: str, count: int, source: str) -> list[int]:

@@ -128,11 +128,11 @@ class Recording(Listing):
         return f"<Recording {self.title!r}: {len(self):,} run{'s' * (len(self) != 1)}{curves}>"
 
     def _repr_html_(self) -> str:
-        return notebook.call("recording_html", self)
+        return notebook.recording_html(self)
 
     def to_dataframe(self) -> Any:
         """A pandas table with a row per run, whose columns are the keys of `playhead inspect --json`."""
-        return notebook.call("recording_table", self)
+        return notebook.recording_table(self)
 
     @property
     def title(self) -> str:

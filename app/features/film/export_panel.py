@@ -8,18 +8,20 @@ from typing import Any
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import LOOKS
-from ....sim.core.errors import PlayheadError
+from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.system.desktop import shell_line
 from ....sim.core.system.files import file_stem
+from ....sim.core.system.inputs import guarding_inputs
 from ....sim.film import shot_file
 from ....sim.film.page import THEMES
 from ....sim.film.saving import Filming, is_held
 from ....sim.film.shot import DEFAULT_SIZE_PX, QUALITIES
 from ....sim.jobs import Job
+from ...operations.outputs import check_picture_path
 from ...plugin import Command, Context, Panel
 from ...state.keyed import kept_while
 from ...ui import widgets
-from ...ui.dialogs import TextPrompt
+from ...ui.dialogs import Question, TextPrompt
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
 from .capture import RECORDING_KEYS, Capture
@@ -86,6 +88,7 @@ class ExportPanel(Panel):
 
     @kept_while(lambda self: (self.editor.timeline, self.editor.state))
     def problem(self) -> str:
+        """Says why the film cannot be written in the chosen format, or "" if it can."""
         from ....renderers.video.export import check_fits
         from ....renderers.video.writers import format_of
 
@@ -119,11 +122,12 @@ class ExportPanel(Panel):
                 self.ctx.run("film.write")
             return
         seconds, fraction = job.seconds_left, job.fraction
-        text = (
-            "Starting"
-            if fraction is None
-            else f"{fraction:.0%}" + ("" if seconds is None else f", {seconds:.0f} s left")
-        )
+        if fraction is None:
+            text = "Starting"
+        elif seconds is None:
+            text = f"{fraction:.0%}"
+        else:
+            text = f"{fraction:.0%}, {seconds:.0f} s left"
         imgui.push_style_color(imgui.Col_.plot_histogram, theme.colors.accent)
         imgui.progress_bar(fraction or 0.0, (width - px(76), 0), text)
         imgui.pop_style_color()
@@ -132,24 +136,36 @@ class ExportPanel(Panel):
             job.cancel()
 
     def _ask_output(self) -> None:
-        start = functools.partial(self._start, self.editor.filming())
-        if self.editor.suffix:
-            ask_save(self.ctx, "Export", self._output_path(), start)
+        filming = self.editor.filming()
+        if self.editor.suffix:  # That dialog asks before it replaces a file.
+            ask_save(self.ctx, "Export", self._output_path(), functools.partial(self._start, filming, force=True))
         else:
-            folder = str(self._output_path().absolute())
-            self.ctx.ask(TextPrompt("A new folder for the frames", folder, lambda text: start(Path(text).expanduser())))
+            take = functools.partial(self._take_folder, filming)
+            self.ctx.ask(TextPrompt("A new folder for the frames", str(self._output_path().absolute()), take))
 
-    def _start(self, filming: Filming, path: Path) -> None:
-        from ....renderers.video.export import check_fits
-        from ....renderers.video.writers import check_output, format_of
-        from ...operations.films.export import export
+    def _take_folder(self, filming: Filming, name: str) -> None:
+        """Starts the export to a typed name. If that holds pictures that Playhead did not draw, it asks first."""
+        path = Path(name).expanduser()
+        try:
+            check_picture_path(path, force=False)
+        except InputError:
+            answers = {"Replace": lambda: self._start(filming, path, force=True), "Cancel": None}
+            self.ctx.ask(Question("Replace the pictures?", f"Playhead did not draw what is in {path}.", answers))
+        else:
+            self._start(filming, path, force=False)
 
-        check_fits(filming.shot, format_of(path))
-        check_output(path)
-        self._output, path = path, path.absolute()
+    def _start(self, filming: Filming, path: Path, *, force: bool) -> None:
+        from ...operations.films.export import FilmRequest, check_film, export_film
+
+        request = FilmRequest(shot=filming.shot, output=path.absolute(), force=force, at_hand=filming.runs)
+        with guarding_inputs():
+            self.bench.note_inputs()
+            check_film(request)
+        self._output = path
         self.job = self.bench.jobs.start(
-            Job(f"Exporting {path.name}", export, filming.shot, path, filming.runs),
-            on_result=lambda summary: self.ctx.notify(f"Exported {path} ({summary})", "good"),
+            Job(f"Exporting {path.name}", export_film, request),
+            on_partial=lambda note: self.ctx.notify(note.text, "warning"),
+            on_result=lambda film: self.ctx.notify(f"Exported {film.output} ({film.summary})", "good"),
         )
 
     def _ask_shot_file(self) -> None:
@@ -170,7 +186,8 @@ class ExportPanel(Panel):
     def _choose(self, name: str, options: Sequence[str], tip: str = "") -> None:
         with widgets.field(name.capitalize(), tip):
             index = options.index(getattr(self.editor.shot, name))
-            self._edit(name, ((chosen := widgets.combo(name.capitalize(), options, index)) != index, options[chosen]))
+            chosen = widgets.combo(name.capitalize(), options, index)
+            self._edit(name, (chosen != index, options[chosen]))
 
     def _file_ui(self) -> None:
         editor, shot = self.editor, self.editor.shot

@@ -1,6 +1,5 @@
 """Share, in the window: a dialog that chooses runs, and a job that writes them."""
 
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem
 from ....sim.exchange.exporting import Export
 from ....sim.exchange.sharing import with_branches
-from ....sim.film.shot import run_numbers
+from ....sim.film.shot import run_numbers, spell_runs
 from ....sim.jobs import Job
 from ....sim.recordings.file import schema
 from ....sim.recordings.recording import Recording
@@ -43,7 +42,7 @@ class ShareDialog(Dialog):
             compared = viewer.comparison and viewer.recording.index_of(viewer.comparison.run.uid)
             # A scene that nobody has played has no run, and no other may stand in for it.
             numbers = [] if (shown := viewer.run_number) is None else [shown, *([] if compared is None else [compared])]
-        self._format, self._text, self._has_branches = _REPLAY, _spelled(numbers), True
+        self._format, self._text, self._has_branches = _REPLAY, spell_runs(numbers, ", "), True
         self._numbers, self._summary = list[int](), ""
         self._choose()
 
@@ -124,16 +123,6 @@ def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tupl
         colour_blind=colour_blind,
         speed=viewer.playback.speed,
     )
-
-
-def _spelled(numbers: Sequence[int]) -> str:
-    """As `--run` takes them: "0-24, 31"."""
-    stretches = ([number for _, number in group] for _, group in itertools.groupby(enumerate(numbers), _offset))
-    return ", ".join(str(each[0]) if len(each) == 1 else f"{each[0]}-{each[-1]}" for each in stretches)
-
-
-def _offset(numbered: tuple[int, int]) -> int:
-    return numbered[1] - numbered[0]
 
 
 def _share(ctx: Context, numbers: Sequence[int] | None = None) -> None:

@@ -1,27 +1,61 @@
-"""Filming a shot, for the window and `playhead render` alike. It needs no window."""
+"""Filming a shot as a picture or a video, for the window and `render` alike."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import dataclass, field
+from typing import Annotated
 
 from ....renderers.gl.offscreen import gl_info
 from ....renderers.video.export import check_fits, summary_of, timeline_for, write_film
 from ....renderers.video.writers import check_output, format_of
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
+from ....sim.core.system.named_files import note_origin
 from ....sim.film.cast import cast
 from ....sim.film.shot import Origin, Shot
 from ....sim.policies.host import DEFAULT_TIMEOUT_S
+from ..calling import OutputPath, note, operation
+from ..encoding import Mark
+from ..outputs import check_picture_path
+from .request import Rendered
 
 
-def export(
-    shot: Shot, path: Path, runs: Mapping[Origin, Run] | None = None, timeout_s: float = DEFAULT_TIMEOUT_S
-) -> Work[str]:
-    """Returns the film's size and length, in words. `runs` stand in for those that the shot names."""
-    kind = format_of(path)
-    check_fits(shot, kind)
-    check_output(path)
+@dataclass(frozen=True, kw_only=True)
+class FilmRequest:
+    """A shot to film.
+
+    Attributes:
+        output: Its ending chooses the format. A name with no ending is a folder of PNGs.
+        force: Whether to replace an output that Playhead did not draw.
+        timeout_s: How long the user's agent may take over one step. 0 is no limit.
+        at_hand: Runs that stand in for those that the shot names, such as unsaved ones.
+    """
+
+    shot: Shot
+    output: OutputPath
+    force: bool = False
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    at_hand: Annotated[Mapping[Origin, Run], Mark.HIDDEN] = field(default_factory=dict)
+
+
+def check_film(request: FilmRequest) -> None:
+    """Refuses, with no long work, an output that may not be replaced, cannot be written or cannot hold the shot."""
+    for origin in request.shot.origins:
+        note_origin(origin.source, origin.scene, origin.agent)
+    check_picture_path(request.output, force=request.force)
+    check_fits(request.shot, format_of(request.output))
+    check_output(request.output)
+
+
+@operation
+def export_film(request: FilmRequest) -> Work[Rendered]:
+    """Finds or plays the runs of a shot, and writes its picture or video."""
+    check_film(request)
+    shot, kind = request.shot, format_of(request.output)
     if not kind.is_vector:
         gl_info()  # Without GL, no agent should play first.
-    timeline = timeline_for(shot, (yield from cast(shot, runs, is_still=kind.is_still, timeout_s=timeout_s)), kind)
-    yield from write_film(timeline, path, shot.quality, is_transparent=shot.transparent)
-    return summary_of(timeline)
+    found = yield from cast(shot, request.at_hand, is_still=kind.is_still, timeout_s=request.timeout_s)
+    timeline = timeline_for(shot, found, kind)
+    yield from write_film(timeline, request.output, shot.quality, is_transparent=shot.transparent)
+    if shot.size and kind.size_px(shot.size) != shot.size:
+        yield note("This format needs even sides, so the picture grew by a pixel.")
+    return Rendered(output=request.output, kind="film", summary=summary_of(timeline))

@@ -5,7 +5,7 @@ import probes
 import pytest
 from films import decode, difference, picture, render
 from playhead.app.features.film.command_line import command_words
-from playhead.app.operations.films.export import export
+from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.app.state.film.editor import ShotEditor
 from playhead.app.state.viewer import Viewer
 from playhead.sim.core.progress import finish
@@ -53,7 +53,7 @@ def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, r
         filming = editor.filming()
         located = editor.located(filming.shot, [recording])
     by_panel, by_command = (tmp_path / f"{name}{suffix}" for name in ("panel", "command"))
-    finish(export(filming.shot, by_panel, filming.runs))
+    finish(export_film(FilmRequest(shot=filming.shot, output=by_panel, at_hand=filming.runs)))
     render(*command_words(located, str(by_command))[1:])
     assert by_panel.read_bytes() == by_command.read_bytes()
 

@@ -9,7 +9,7 @@ import av
 import numpy as np
 import pytest
 from films import decode, difference, picture, render
-from playhead.app.operations.films.export import export
+from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.renderers.video.live import Cursor, LiveFilm
 from playhead.renderers.video.paint import blank
 from playhead.sim.film.shot_file import shot_from
@@ -110,9 +110,8 @@ def test_cancelling_leaves_nothing_and_keeps_an_older_file(tmp_path, name):
     older = tmp_path / name if "." in name else tmp_path / name / "frame_000000.png"
     older.parent.mkdir(exist_ok=True)
     older.write_text("older")
-    work = export(
-        shot_from({"source": "stacky/original", "agent": "greedy", "to": 3, "size": "64x48"}), tmp_path / name
-    )
+    shot = shot_from({"source": "stacky/original", "agent": "greedy", "to": 3, "size": "64x48"})
+    work = export_film(FilmRequest(shot=shot, output=tmp_path / name, force=True))
     next(progress for progress in work if progress.done == 9)
     assert len([path for path in tmp_path.iterdir() if path.suffix != ".lock"]) == 2
     work.close()

@@ -4,18 +4,18 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
-from ...sim import registry
-from ...sim.core.errors import MissingError, PlayheadError
-from ...sim.core.extras.words import texts_in
-from ...sim.core.progress import finish
-from ...sim.core.run import Run
-from ...sim.core.sharing.cleaner import Cleaner, for_sharing
-from ...sim.core.system.packages import install_command
-from ...sim.exchange.read.extras import NUMBER_PREFIX, TEXT_PREFIX
-from ...sim.exchange.write.tables import step_columns
-from ...sim.recordings.recording import Recording
-from ...sim.recordings.resolving import judge_all
-from .replays.writing import FirstView, ReplayRun, making_page
+from ....sim import registry
+from ....sim.core.errors import MissingError, PlayheadError
+from ....sim.core.extras.words import texts_in
+from ....sim.core.progress import finish
+from ....sim.core.run import Run
+from ....sim.core.sharing.cleaner import Cleaner, for_sharing
+from ....sim.core.system.packages import install_command
+from ....sim.exchange.read.extras import NUMBER_PREFIX, TEXT_PREFIX
+from ....sim.exchange.write.tables import step_columns
+from ....sim.recordings.recording import Recording
+from ....sim.recordings.resolving import judge_all
+from ..replays.writing import FirstView, ReplayRun, making_page
 
 _PLAYER_HEIGHT_PX = 640
 _ROWS_AT_EACH_END = 15

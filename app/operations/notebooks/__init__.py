@@ -1,0 +1,1 @@
+"""What notebooks and scripts reach through `sim/core/notebook.py`."""
