@@ -1,4 +1,4 @@
-"""Every command and Python block in the manual runs, page by page, and every link leads somewhere."""
+"""Every command and Python block in the manual runs, prints the figures beside it, and every link leads somewhere."""
 
 import contextlib
 import os
@@ -8,27 +8,44 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer.main
 from gui import Gui, virtual_display
+from places import ROOT
 from playhead.app import cli
+from playhead.sim.studies.design import read_study
+from playhead.sim.studies.sitting import Sitting
+from stored.figures import figures_beside_commands, is_printed
+from studies import attempt
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names}
 CLUSTER_PORT = "8786"
+# Figures that stand beside a page's commands, and are about something else.
+NOT_FROM_THE_COMMANDS = {
+    "debugging.md": {"frame 939"},
+    "replays.md": {"frame 18"},
+    "stacky-baselines.md": {"175.6"},
+    "videos.md": {"frame 0"},
+}
+# Where a page gives the result of a variant of its commands.
+VARIANTS = {"experiments.md": "check cases --agent greedy"}
 
 
 def shortened(words):
     """A command that would take minutes gets a smaller budget. A later flag overrides an earlier one."""
     is_setup = words[1:] and words[1].endswith("_template")
     few_tasks = "--set tasks=1 --set actions=150"
+    eval_budget = "--episodes 2"
+    if is_setup:
+        eval_budget = few_tasks
+    elif "--attempts" in words or "stacky/random" in words:  # These are quick, and the manual quotes their scores.
+        eval_budget = ""
     budgets = {
         "render": f"--size 320x180 --quality draft {'--fps 1' if '--story' in words else '--speed 16'}",
         "map": "--resolution 32",
-        "eval": few_tasks if is_setup else "" if "--attempts" in words else "--episodes 2",
+        "eval": eval_budget,
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }
     words = shlex.split(re.sub(r" --set tasks=\d+", "", shlex.join(words)))  # An option is given only once.
@@ -79,15 +96,44 @@ def run_page(page, folder, stack):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_the_page_runs(page, tmp_path, monkeypatch, request):
+def test_the_page_runs_and_prints_its_figures(page, tmp_path, monkeypatch, request, capfd):
     if not shutil.which("Xvfb") and not os.environ.get("CI"):
         pytest.skip("The window's commands need Xvfb")
-    if re.search(r"^playhead (tasks|eval \w+_template)", page.read_text(encoding="utf-8"), re.M):
+    text = page.read_text(encoding="utf-8")
+    if re.search(r"^playhead (tasks|eval \w+_template)", text, re.M):
         request.getfixturevalue("official_tasks")
+    if re.search(r"^playhead doctor", text, re.M):  # The manual shows a new install.
+        request.getfixturevalue("own_home")
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     with contextlib.ExitStack() as stack:
         run_page(page, tmp_path, stack)
+    if page.name in VARIANTS:
+        cli.run_command(VARIANTS[page.name].split())
+    printed = "".join(capfd.readouterr())
+    missing = {figure for figure in figures_beside_commands(text) if not is_printed(figure, printed)}
+    assert missing <= NOT_FROM_THE_COMMANDS.get(page.name, set()), printed
+
+
+def test_a_figure_that_is_a_little_off_is_noticed():
+    sentence = "With Python 3.11 they part at frame 6, and return 53.4."
+    page = f"```sh\nplayhead diff\n```\n\n{sentence}\n\n```text\n  9 tries\n```\n"
+    figures = figures_beside_commands(page)
+    assert figures == ["frame 6", "53.4", "9 tries"]
+    assert all(is_printed(figure, "At frame 6: 53.44\n9  tries") for figure in figures)
+    assert not any(is_printed(figure, "At frame 61: 53.46\n19 tries") for figure in figures)
+
+
+def test_the_study_s_report_is_the_one_in_the_manual(tmp_path, capsys):
+    shown = dict(reversed(blocks(ROOT / "docs" / "studies" / "people.md")))
+    (tmp_path / "study.toml").write_text(shown["toml"], encoding="utf-8")
+    with Sitting(read_study(tmp_path / "study.toml"), "P01") as sitting:
+        for _ in sitting.items:
+            attempt(sitting, solves=True)
+            sitting.leave_scene()
+    assert cli.run_command(["study", str(tmp_path / "study.toml"), "--report"]) == 0
+    table = shown["console"].partition("--report\n")[2]
+    assert is_printed(" ".join(table.split()), capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
