@@ -320,7 +320,9 @@ class Run:
             self.extras[len(self.steps)] = extras
         self.frames.extend(frames)
         end_frame = max(len(self.frames) - 1, 0)
-        action = step.action.astype(np.float64) if step.action.dtype == np.float32 else step.action
+        action = np.asarray(step.action)
+        if action.dtype == np.float32:
+            action = action.astype(np.float64)
         self.steps.append({"action": action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
         if step.checkpoint is not None:
             self.checkpoints[end_frame] = step.checkpoint
