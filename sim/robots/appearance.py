@@ -13,10 +13,8 @@ from .outfit import GeomType, Outfit, Shape, primitive_of
 from .poses import rotations
 from .probe import CHANGEABLE_FIELDS
 
-SHOWN_GROUPS = (0, 1, 2)  # Of sites and tendons.
-
-_DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)  # A shape of any other colour keeps it, whatever its material's is.
-_FAINT_ALPHA = 0.15
+DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)  # A shape of any other colour keeps it, whatever its material's is.
+_FAINT_ALPHA = 0.25
 _ENDLESS_HALF_SIZE_M = 50.0  # MuJoCo gives an endless plane the size 0.
 
 Kind = Literal["geom", "site"]
@@ -53,10 +51,10 @@ class Appearance:
         self.fields["site_matid"] = model["site_matid"]
         self.fields["tendon_matid"] = model["tendon_matid"]
         self._geoms = [self._shape("geom", index) for index in range(model.geom_count)]
-        is_in_view = np.isin(model["geom_group"], model["visible_geom_groups"])
+        is_in_view = model.is_in_view("geom")
         self._is_shown = [bool(is_in_view[index]) and _is_visible(shape) for index, shape in enumerate(self._geoms)]
         geoms = [shape for shape, is_shown in zip(self._geoms, self._is_shown, strict=True) if is_shown]
-        shown_sites = np.flatnonzero(np.isin(model["site_group"], SHOWN_GROUPS)).tolist()
+        shown_sites = np.flatnonzero(model.is_in_view("site")).tolist()
         sites = [self._shape("site", index) for index in shown_sites]
         self.ground = next((shape for shape in geoms if _is_ground(shape)), None)
         self.shapes = [shape for shape in geoms + sites if shape is not self.ground and _is_visible(shape)]
@@ -84,8 +82,9 @@ class Appearance:
             solid, half_sizes_m = "mesh", mesh.half_size_m
         if solid == "plane":
             half_sizes_m = np.where(half_sizes_m > 0, half_sizes_m, _ENDLESS_HALF_SIZE_M) * (1, 1, 1e-6)
-        is_backdrop = geom_type in (GeomType.PLANE, GeomType.HEIGHT_FIELD) or color[3] < _FAINT_ALPHA
-        is_scenery = (kind == "geom" and body == WORLD_BODY) or (is_backdrop and not model.can_move[body])
+        # Where a robot travels, what has a body of its own is a goal or a hazard. Around an arm it is furniture.
+        is_prop = body != WORLD_BODY and model.robot_travels and color[3] >= _FAINT_ALPHA and solid != "plane"
+        is_scenery = kind == "geom" and not model.can_move[body] and not is_prop
         return Shape(
             solid,
             body=body,
@@ -106,9 +105,11 @@ class Appearance:
     def color(self, kind: str, index: int) -> Array:
         """The colour of a geom, a site or a tendon: its own, or else its material's."""
         own, material = self.fields[f"{kind}_rgba"][index], int(self.fields[f"{kind}_matid"][index])
-        if material >= 0 and tuple(own.tolist()) == _DEFAULT_RGBA:
+        if material >= 0 and tuple(own.tolist()) == DEFAULT_RGBA:
             own = self.fields["mat_rgba"][material]
-        return own.clip(0.0, 1.0)
+        color = own.clip(0.0, 1.0)
+        color[3] = 1 - (1 - color[3]) ** 2  # MuJoCo blends in both the near and the far face, and we only the near.
+        return color
 
     def _material(self, index: int) -> Material | None:
         """One of the model's materials, or None if there is none or it has no texture."""

@@ -19,7 +19,8 @@ FOLLOW, OVERVIEW = "follow", "overview"
 
 _FIXED, _TRACK, _TRACK_MASS, _AIM_AT_BODY, _AIM_AT_MASS = range(5)  # MuJoCo's modes of a camera
 _FOVY_DEG = 32.0
-_FOLLOW_MARGIN = 1.22
+_FOLLOW_MARGIN = 1.25
+_FOLLOW_SLACK_RADII = 0.35
 _STEADYING_S = 0.5
 _HEIGHT_STEADYING_S = 1.2  # Longer, so that a hop moves the robot and not the horizon.
 # The azimuth and the elevation in degrees, by the plane in which the robot moves.
@@ -41,13 +42,19 @@ def followed_world(motion: Motion, frame: float, *, frame_s: float) -> Array:
     """The point at which the following camera looks."""
     point = motion.steady_center_world(frame, reach_frames=_STEADYING_S / frame_s)
     point[2] = motion.steady_center_world(frame, reach_frames=_HEIGHT_STEADYING_S / frame_s)[2]
-    return point
+    # Steadying must not let a robot that drops or darts get out of view.
+    center = motion.steady_center_world(frame, reach_frames=0.0)
+    slack_m = _FOLLOW_SLACK_RADII * motion.radius_m
+    return center + slack_m * np.tanh((point - center) / slack_m)
 
 
 def follow_camera(model: Model, motion: Motion, target_world: Array) -> Camera:
     """A camera that holds the whole robot when that is at the target. It never turns."""
-    backward = camera_axes(*_FOLLOW_ANGLES[model.motion_plane])[:, 2]
-    distance_m = _FOLLOW_MARGIN * motion.radius_m / math.sin(math.radians(_FOVY_DEG / 2))
+    azimuth_deg, elevation_deg = _FOLLOW_ANGLES[model.motion_plane]
+    distance_m = _FOLLOW_MARGIN * motion.reach_m / math.sin(math.radians(_FOVY_DEG / 2))
+    if GeomType.HEIGHT_FIELD in model["geom_type"]:  # Show the terrain, and keep above its hills.
+        distance_m, elevation_deg = 1.8 * distance_m, max(elevation_deg, 32.0)
+    backward = camera_axes(azimuth_deg, elevation_deg)[:, 2]
     return Camera(
         _triple(target_world + distance_m * backward), _triple(target_world), fovy_deg=_FOVY_DEG, min_aspect=1.0
     )
@@ -124,10 +131,10 @@ def _own_names(model: Model) -> list[str]:
 
 def _has_props(model: Model) -> bool:
     """Whether there is more to see than the robot and the ground, such as goals, hazards or walls."""
-    is_shown = np.isin(model["geom_group"], model["visible_geom_groups"]) & (model["geom_rgba"][:, 3] > 0)
+    is_shown = model.is_in_view("geom") & (model["geom_rgba"][:, 3] > 0)
     is_ground = np.isin(model["geom_type"], (GeomType.PLANE, GeomType.HEIGHT_FIELD))
     is_prop = is_shown & ~is_ground & ~model.is_robot[model["geom_bodyid"]]
-    is_target = (model["site_bodyid"] == WORLD_BODY) & (model["site_group"] < 3)
+    is_target = (model["site_bodyid"] == WORLD_BODY) & model.is_in_view("site")
     return bool(is_prop.any() or is_target.any())
 
 

@@ -10,6 +10,7 @@ from ..core.columns import Array
 from ..core.drawing import Color, Floor
 from ..core.drawing.shapes import with_alpha
 from ..core.drawing.surfaces import Texture
+from .appearance import DEFAULT_RGBA
 from .motion import Motion
 from .outfit import Shape
 
@@ -36,6 +37,8 @@ def own_floor(ground: Shape, motion: Motion, *, square_m: float, robot_travels: 
     if material is not None and _is_harsh(material.texture):
         colors, material = _SLATE, None
         margin_m = _HORIZON_RADII * motion.radius_m
+    elif material is None and color == DEFAULT_RGBA:  # A robot that was given no colour either would vanish on it.
+        colors = _SLATE
     growth = np.ones(2)
     if robot_travels:
         needed_m = np.abs(motion.centers_world[:, :2] - (center_x, center_y)).max(axis=0) + margin_m

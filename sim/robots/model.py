@@ -17,6 +17,7 @@ WORLD_BODY = 0
 
 _FREE_JOINT, _BALL_JOINT, _SLIDE_JOINT, _HINGE_JOINT = range(4)
 _PART_KINDS = ("mesh/", "texture/", "hfield/")
+_SHOWN_GROUPS, _LAST_GROUP = (0, 1, 2), 5
 _STANDARD_GRAVITY = 9.81
 
 # The plane in which a robot moves: upright like a hopper's, level like a swimmer's, or none.
@@ -82,8 +83,9 @@ class Model:
         self.can_move = (arrays["body_weldid"] != WORLD_BODY) | is_mocap[roots]
         self.is_pushable = self.can_move & ~is_mocap[arrays["body_weldid"]] & (arrays["body_weldid"] != WORLD_BODY)
         of_robot = joint_roots == robot_root
-        types, is_limited = arrays["jnt_type"][of_robot], arrays["jnt_limited"][of_robot] != 0
-        self.robot_travels = bool(((types == _FREE_JOINT) | ((types == _SLIDE_JOINT) & ~is_limited)).any())
+        types = arrays["jnt_type"][of_robot]
+        is_tethered = ((arrays["jnt_limited"] != 0) | (arrays["jnt_stiffness"] > 0))[of_robot]
+        self.robot_travels = bool(((types == _FREE_JOINT) | ((types == _SLIDE_JOINT) & ~is_tethered)).any())
         self.motion_plane = _motion_plane(types, arrays["jnt_axis"][of_robot])
 
     def __getitem__(self, field: str) -> Array:
@@ -106,6 +108,11 @@ class Model:
             if name and not self._names["body"][body]:
                 bodies[body] = name
         return bodies + self.names("geom") + self.names("site")
+
+    def is_in_view(self, kind: Literal["geom", "site", "tendon"]) -> Array:
+        """Whether each is in a group that the environment's renderer shows. Groups past the last count as the last."""
+        groups = self["visible_geom_groups"] if kind == "geom" else _SHOWN_GROUPS
+        return np.isin(self[f"{kind}_group"].clip(0, _LAST_GROUP), groups)
 
     def pick_ids(self, kind: Literal["geom", "site"]) -> Array:
         """The pick id of each geom or site."""

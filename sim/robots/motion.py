@@ -17,6 +17,8 @@ from .poses import BodyPoses, paths_of, poses_at
 _LARGEST_FRAMED, _FURTHEST_FRAMED, _LONGEST_GLIDE = 12.0, 60.0, 4.0
 _FRAMES_PER_SAMPLE = 4
 _GROWTH_STEP = 0.12  # An overview grows by this share of its first size at a time, so that it seldom changes.
+_MOST_REACH_STEPS = 8
+_MARKS_ACROSS_SCENE = 5
 _FALLBACK_RADIUS_M = 0.5
 _EVERY_FRAME = slice(None)
 
@@ -84,6 +86,21 @@ class Motion:
         return gaps_m < _FURTHEST_FRAMED * self.radius_m
 
     @functools.cached_property
+    def reach_m(self) -> float:
+        """About how far the robot ever reaches from its centre of mass. It grows in steps, as `bounds_world` does."""
+        frames = slice(None, None, _FRAMES_PER_SAMPLE)
+        points = self._boxes_world(self._model.is_robot[self._box_bodies], self.stored_poses[frames])
+        centers = self.centers_world[frames]
+        offsets = points.reshape(len(centers), len(points) // len(centers), 3) - centers[:, None]
+        excess = np.linalg.norm(offsets, axis=-1).max(initial=self.radius_m) / self.radius_m - 1
+        return self.radius_m * (1 + 2 * _GROWTH_STEP * min(round(excess / (2 * _GROWTH_STEP)), _MOST_REACH_STEPS))
+
+    @functools.cached_property
+    def mark_scale_m(self) -> float:
+        """The length by which arrows and rings are sized: the robot's radius, or more for a small one in an arena."""
+        return max(self.radius_m, float(np.ptp(self.start_points_world, axis=0).max()) / _MARKS_ACROSS_SCENE)
+
+    @functools.cached_property
     def start_points_world(self) -> Array:
         """(n, 3) points around all that an overview should hold at frame 0."""
         points = self._boxes_world(self._is_framed, self.stored_poses[:1])
@@ -104,9 +121,15 @@ class Motion:
 
     @functools.cached_property
     def _is_framed(self) -> Array:
-        """For each shape, whether it is small enough for an overview to hold it."""
+        """For each shape, whether an overview holds it. It leaves out the huge, and the table that an arm works on."""
         diagonals_m = np.linalg.norm(np.ptp(self._boxes_body, axis=1), axis=1)
-        return diagonals_m < 2 * _LARGEST_FRAMED * self.radius_m
+        is_small = diagonals_m < 2 * _LARGEST_FRAMED * self.radius_m
+        if self._model.robot_travels:
+            return is_small
+        heights_m = self._boxes_world(self._box_bodies >= 0, self.stored_poses[:1])[:, 2].reshape(-1, 8)
+        can_move = self._model.can_move[self._box_bodies]
+        lowest_moving_m = heights_m[can_move].min(initial=self.centers_world[0, 2])
+        return is_small & (can_move | (heights_m.max(axis=1) > lowest_moving_m + 0.01 * self.radius_m))
 
     def _boxes_world(self, is_chosen: Array, stored_poses: Array) -> Array:
         """(n, 3): the corners of a box around each chosen shape, in each of these frames."""

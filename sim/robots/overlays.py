@@ -53,7 +53,7 @@ _HIDDEN: Color = (0.62, 0.30, 0.90, 1.0)
 _DARK_TRAIL: Color = (0.16, 0.18, 0.24, 1.0)
 _LIGHT_TRAIL: Color = (1.0, 0.96, 0.86, 1.0)
 _FLASH_S = 0.25
-_LONGEST_ARROW_RADII = 1.2
+_LONGEST_ARROW_SCALES = 1.2
 
 
 class Moment(NamedTuple):
@@ -84,15 +84,15 @@ def force_arrows(
 ) -> list[Item3D]:
     """Arrows that start at the points, and a label with the strongest force.
 
-    `weight_n` is half the robot's radius long. Lengths grow with the square root, so that an impact stays in view.
+    `weight_n` is half of `Motion.mark_scale_m` long. Lengths grow with the square root, so an impact stays in view.
     """
-    sizes_n, radius_m = np.linalg.norm(forces_n, axis=1, keepdims=True), moment.motion.radius_m
-    lengths_m = radius_m * np.minimum(0.5 * np.sqrt(sizes_n / weight_n), _LONGEST_ARROW_RADII)
+    sizes_n, scale_m = np.linalg.norm(forces_n, axis=1, keepdims=True), moment.motion.mark_scale_m
+    lengths_m = scale_m * np.minimum(0.5 * np.sqrt(sizes_n / weight_n), _LONGEST_ARROW_SCALES)
     shafts_world = forces_n * lengths_m / np.maximum(sizes_n, 1e-12)
     ahead_world = np.subtract(moment.camera.target_world, moment.camera.eye_world)
     ahead_world /= np.linalg.norm(ahead_world)
     strongest = int(sizes_n.argmax())
-    beyond_tip = points_world[strongest] + shafts_world[strongest] * (1 + 0.14 * radius_m / max(lengths_m.max(), 1e-12))
+    beyond_tip = points_world[strongest] + shafts_world[strongest] * (1 + 0.14 * scale_m / max(lengths_m.max(), 1e-12))
     label = Label(
         tuple(beyond_tip.tolist()),
         text=newtons_text(float(sizes_n.max())),
@@ -100,13 +100,13 @@ def force_arrows(
         size_px=13.0,
         backdrop=with_alpha(np.multiply(color, 0.65), 0.85 * color[3]),
     )
-    return [marks.arrows(points_world, shafts_world, color, head_m=0.09 * radius_m, normal_world=ahead_world), label]
+    return [marks.arrows(points_world, shafts_world, color, head_m=0.09 * scale_m, normal_world=ahead_world), label]
 
 
-def force_of_arrow(shaft_world: Array, *, radius_m: float, weight_n: float) -> Array:
-    """The force in newtons that `force_arrows` would draw with this shaft, for a robot of this radius."""
+def force_of_arrow(shaft_world: Array, *, scale_m: float, weight_n: float) -> Array:
+    """The force in newtons that `force_arrows` would draw with this shaft."""
     length_m = max(float(np.linalg.norm(shaft_world)), 1e-12)
-    return shaft_world / length_m * weight_n * (2 * min(length_m / radius_m, _LONGEST_ARROW_RADII)) ** 2
+    return shaft_world / length_m * weight_n * (2 * min(length_m / scale_m, _LONGEST_ARROW_SCALES)) ** 2
 
 
 def newtons_text(force_n: float) -> str:
@@ -155,7 +155,7 @@ def _contacts(moment: Moment, opacity: float) -> list[Item3D]:
         return []
     both_move = model.can_move[model["geom_bodyid"][contacts.geoms[:, 0]]]
     colors = np.where(both_move[:, None], with_alpha(marks.ALARM, opacity), with_alpha(marks.AMBER, opacity))
-    return [marks.contact_rings(contacts.points_world, colors, radius_m=0.04 * moment.motion.radius_m)]
+    return [marks.contact_rings(contacts.points_world, colors, radius_m=0.04 * moment.motion.mark_scale_m)]
 
 
 def _forces(moment: Moment, opacity: float) -> list[Item3D]:

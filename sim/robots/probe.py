@@ -23,7 +23,7 @@ MAX_TEXTURE_SIDE = 512
 
 _FIXED_FIELDS = (
     *("body_parentid", "body_weldid", "body_mocapid", "body_mass", "body_ipos"),
-    *("jnt_type", "jnt_bodyid", "jnt_axis", "jnt_limited"),
+    *("jnt_type", "jnt_bodyid", "jnt_axis", "jnt_limited", "jnt_stiffness"),
     *("geom_type", "geom_bodyid", "geom_dataid", "geom_group", "site_type", "site_bodyid", "site_group", "site_matid"),
     *("mat_texrepeat", "mat_texuniform", "tex_type", "hfield_size"),
     *("tendon_width", "tendon_group", "tendon_matid"),

@@ -8,7 +8,7 @@ from ..core.columns import Array
 from ..core.drawing import Solids
 from ..core.drawing.shapes import capsules_between, split_frame
 from ..core.run import Run
-from .appearance import SHOWN_GROUPS, Appearance
+from .appearance import Appearance
 from .model import Model
 from .outfit import GeomType
 from .poses import BodyPoses, rotations
@@ -29,7 +29,7 @@ def tendon_solids(model: Model, appearance: Appearance, run: Run, frame: float, 
     if not np.isfinite(points_world).all():
         return []
     starts, ends, radii_m, colors = [], [], [], []
-    for tendon in np.flatnonzero(np.isin(model["tendon_group"], SHOWN_GROUPS)).tolist():
+    for tendon in np.flatnonzero(model.is_in_view("tendon")).tolist():
         first, count = int(frames["ten_wrapadr"][before, tendon]), int(frames["ten_wrapnum"][before, tendon])
         color = appearance.color("tendon", tendon)
         for at in range(first, first + count - 1):

@@ -125,7 +125,7 @@ def test_every_shape_is_where_mujoco_has_it_after_the_model_is_written_to():
             (item, index)
             for item, index in ours
             if np.allclose(item.positions_world[index], geom.pos, atol=1e-5)
-            and np.allclose(item.colors[index], geom.rgba, atol=1e-5)
+            and np.allclose(item.colors[index], (*geom.rgba[:3], 1 - (1 - geom.rgba[3]) ** 2), atol=1e-5)
         )
         assert item.world_from_local[index][:, 2] == pytest.approx(geom.mat[:, 2], abs=1e-4)
         if item.shape != "mesh":
