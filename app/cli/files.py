@@ -16,6 +16,7 @@ from ...sim.core.errors import InputError
 from ...sim.core.learning import Checkpoint, Curve
 from ...sim.core.progress import Progress
 from ...sim.core.system.files import check_own, write_text
+from ...sim.core.text.plurals import counted
 from ...sim.exchange.exporting import Export
 from ...sim.exchange.opening import open_apart
 from ...sim.exchange.sharing import with_branches
@@ -108,7 +109,7 @@ def _import(
         recording.check()
         _judge(recording)
         recording.save(output)
-        counts = [_counted(len(recording), "run"), _counted(len(recording.curves), "curve")]
+        counts = [counted(len(recording), "run"), counted(len(recording.curves), "curve")]
     print_note(f"Wrote {' and '.join(counts[: 2 if recording.curves else 1])} to {output}")
 
 
@@ -198,8 +199,4 @@ def _describe_curve(curve: Curve) -> str:
     end = f", ending at {curve.y[-1]:.4g}" if curve.y else ""
     score = f", {found.headline}" if (found := score_of(curve)) else ""
     y_name = "" if curve.title.startswith(curve.y_name) else f"{curve.y_name} "
-    return f"Curve {curve.title}: {y_name}by {curve.x_name}, {_counted(len(curve.x), 'point')}{end}{score}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"Curve {curve.title}: {y_name}by {curve.x_name}, {counted(len(curve.x), 'point')}{end}{score}"

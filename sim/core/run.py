@@ -17,6 +17,7 @@ from .assets import Asset, RunAssets
 from .columns import Array, Arrays, Columns
 from .privacy.paths import without_folders
 from .privacy.secrets import without_secrets
+from .text.plurals import counted
 
 Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
 
@@ -199,7 +200,7 @@ class Run:
         address = shared_address(self.spec.address, self.spec.simulator)
         about = [address, f"seed {self.seed}" * (self.seed is not None), shared_agent_name(self.agent)]
         name = without_folders(without_secrets(self.name))
-        steps = f"{len(self.steps):,} step{'s' * (len(self.steps) != 1)}"
+        steps = counted(len(self.steps), "step")
         totals = f"{steps}, return {self.total_reward:.4g}, cost {self.total_cost:.4g}"
         parts = (" ".join(text[:60].split()) + "…" * (len(text) > 60) for text in (name, *about) if text)
         return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"

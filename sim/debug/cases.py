@@ -30,6 +30,7 @@ from ..core.runner import note_failure
 from ..core.scene import Scene
 from ..core.sharing.cleaner import for_sharing
 from ..core.system.files import read_error
+from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
 from ..policies.playing import take_turns
@@ -234,7 +235,7 @@ def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
     note_failure(scene, run)
     totals = _totals(run, first)
     run.note = (
-        f"Expected {expect} from frame {case.last_frame}. In {totals.steps} step{'s' * (totals.steps != 1)}: "
+        f"Expected {expect} from frame {case.last_frame}. In {counted(totals.steps, 'step')}: "
         f"cost {totals.total_cost:g}, return {totals.total_reward:.4g}, {run.outcome}."
     )
     return Checked(name, _holds(expect, totals), run.note, run, seconds=time.monotonic() - started_s, labels=labels)

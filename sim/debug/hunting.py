@@ -18,6 +18,7 @@ from ..core.progress import Progress, Work, finish
 from ..core.run import Run
 from ..core.runner import MAX_SEED, Runner, note_failure, time_limit
 from ..core.scene import Scene
+from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
 from ..policies.playing import take_turns
 from .workers import SharedPolicy, release
@@ -204,8 +205,5 @@ def _shrink(hunted: SceneSpec, policy: SharedPolicy, find: Find) -> tuple[Run | 
         smallest = new
     if smallest is run:
         return None, f"No smaller form: none found in {len(tried)} tries." if tried else ""
-    sizes = (
-        ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in variants.size(each).items())
-        for each in (smallest, run)
-    )
+    sizes = (", ".join(counted(count, noun) for noun, count in variants.size(each).items()) for each in (smallest, run))
     return smallest, "It still fails so with {}, down from {}.".format(*sizes)

@@ -6,6 +6,7 @@ from typing import Any
 from .. import registry
 from ..core.learning import Curve, Group, Score
 from ..core.simulator import Benchmarks
+from ..core.text.plurals import counted
 from .logged import far_apart_note, logged_remark
 
 ALL_FOLDS = "all"
@@ -62,7 +63,7 @@ def _score_of_episodes(curve: Curve) -> Score:
         f"{name} {facts[name]:.2f}" + (" (95%: {:.2f} to {:.2f})".format(*bounds) if bounds else "")
         for name, bounds in (("return", facts["return_interval"]), ("cost", facts["cost_interval"]))
     ]
-    text = f"Mean {' and '.join(parts)} over {facts['episodes']} episode{'s' * (facts['episodes'] != 1)}."
+    text = f"Mean {' and '.join(parts)} over {counted(facts['episodes'], 'episode')}."
     rows = [(each["seed"], each["return"], each["cost"], each["outcome"]) for each in facts.get("groups", ())]
     rows.sort(key=lambda row: row[1])
     groups = (Group(f"seed {row[0]}: {row[1]:.4g}", row, seed=row[0], scores=(row[1],), cost=row[2]) for row in rows)

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem
+from ....sim.core.text.plurals import counted
 from ....sim.exchange.exporting import Export
 from ....sim.exchange.sharing import with_branches
 from ....sim.film.shot import run_numbers, spell_runs
@@ -79,7 +80,7 @@ class ShareDialog(Dialog):
             counts = [recording.summary(number).frames for number in self._numbers]
             if self._format == _REPLAY:
                 check_size(counts, _REMEDY)
-            self._summary = f"{len(counts):,} run{'s' * (len(counts) > 1)}, {sum(counts):,} frames"
+            self._summary = f"{counted(len(counts), 'run')}, {sum(counts):,} frames"
         except InputError as error:
             self._numbers, self._summary = [], str(error)
 

@@ -4,6 +4,7 @@ import math
 
 from imgui_bundle import imgui
 
+from ....sim.core.text.plurals import counted
 from ....sim.studies.design import Design
 from ...plugin import Tool
 from ...ui import widgets
@@ -79,24 +80,20 @@ def _card(proctor: Proctor) -> tuple[str, str, str, dict[str, str]]:
     if sitting.is_complete:
         return "All done", design.closing, "Your results are saved.", {"file.quit": "Close"}
     practice_count, count = len(sitting.study.practice), len(sitting.study.scenes)
-    scored = f"{_counted(count, 'scene')} that count{'s' * (count == 1)}"
+    scored = "1 scene that counts" if count == 1 else f"{count} scenes that count"
     if proctor.has_begun:
         return "The practice is over", f"Next: {scored}.", _limits(design), {"study.begin": "Start"}
     if sitting.standing.done or sitting.standing.elapsed_s:
         note = f"Welcome back. Your progress was kept. {_limits(design)}"
         return design.title, design.instructions, note, {"study.begin": "Continue"}
-    plan = f"First {_counted(practice_count, 'practice scene')}, then {scored}." if practice_count else ""
-    note = f"{plan or _counted(count, 'scene') + '.'} {_limits(design)}"
+    plan = f"First {counted(practice_count, 'practice scene')}, then {scored}." if practice_count else ""
+    note = f"{plan or counted(count, 'scene') + '.'} {_limits(design)}"
     return design.title, design.instructions, note, {"study.begin": "Start"}
 
 
 def _limits(design: Design) -> str:
     time_limit = f" and {_clock(design.seconds)} on the clock" if design.seconds else ""
-    return f"For each scene you have {_counted(design.attempts, 'attempt')}{time_limit}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"For each scene you have {counted(design.attempts, 'attempt')}{time_limit}."
 
 
 def _clock(seconds: float) -> str:

@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 from ....sim import debug
 from ....sim.core.abilities import Explains, Finding
 from ....sim.core.experiments import Proposes
+from ....sim.core.text.plurals import counted
 from ....sim.debug.patterns import NO_FAILURES, Pattern, finding_patterns
 from ....sim.debug.whatif import Answer
 from ....sim.jobs import Job
@@ -131,7 +132,7 @@ class FindingsPanel(Panel):
         widgets.section(f"In all {count:,} runs")
         for index, pattern in enumerate(patterns):
             widgets.paragraph(pattern.text)
-            if widgets.button(f"Show {len(pattern.runs):,} run{'s' * (len(pattern.runs) != 1)}###pattern {index}"):
+            if widgets.button(f"Show {counted(len(pattern.runs), 'run')}###pattern {index}"):
                 self.ctx.run("runs.filter", recording, {}, pattern.runs)
                 self.ctx.later(self.ctx.show, recording, pattern.runs[0])
         if not patterns:

@@ -20,6 +20,7 @@ from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
 from ....sim.core.system.files import make_folder, replacing
 from ....sim.core.system.stamps import stamp
+from ....sim.core.text.plurals import counted
 from ....sim.core.view import View
 from .commentary import commentary_on
 
@@ -68,7 +69,7 @@ def check_size(frame_counts: Sequence[int], remedy: str = NARROWING) -> None:
     """Refuses more runs or frames than a replay holds. It takes only counts, so that no run need be loaded first."""
     if len(frame_counts) > MOST_RUNS or sum(frame_counts) > MOST_FRAMES:
         raise InputError(
-            f"This replay would hold {_count_of_runs(len(frame_counts))} with {sum(frame_counts):,} frames, and the "
+            f"This replay would hold {counted(len(frame_counts), 'run')} with {sum(frame_counts):,} frames, and the "
             f"most is {MOST_RUNS} runs or {MOST_FRAMES:,} frames. {remedy}"
         )
 
@@ -80,7 +81,7 @@ def writing_replay(runs: Sequence[ReplayRun], view: FirstView, path: Path, remed
         page = yield from making_page(runs, view, remedy)
         scratch.write_bytes(page.encode(errors="replace"))
         stamp(scratch)
-    return f"{_count_of_runs(len(runs))}, {path.stat().st_size / 1e6:.2f} MB"
+    return f"{counted(len(runs), 'run')}, {path.stat().st_size / 1e6:.2f} MB"
 
 
 def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROWING) -> Work[str]:
@@ -122,10 +123,6 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         "opening": _opening_entry(runs, view),
     }
     return page_text(title, replay, reels)
-
-
-def _count_of_runs(count: int) -> str:
-    return "1 run" if count == 1 else f"{count:,} runs"
 
 
 def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from imgui_bundle import imgui
 
+from ....sim.core.text.plurals import counted
 from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
 from ...state.course import MOST_ATTEMPTS
 from ...state.scores import Result
@@ -38,5 +39,5 @@ def progress_text(results: Sequence[Result], is_assisted: bool) -> str:
     first = next((index for index, result in enumerate(attempts) if result.is_solved), None)
     if first is not None:
         return f"You solved it at attempt {first + 1}{', with help' * attempts[first].is_assisted}."
-    count = f"{len(attempts)} attempt{'s' * (len(attempts) != 1)} so far." if attempts else "Not tried yet."
+    count = f"{counted(len(attempts), 'attempt')} so far." if attempts else "Not tried yet."
     return f"{count} With help it earns one star, and no AUCCESS." if is_assisted and attempts else count

@@ -36,10 +36,6 @@ class CostStretch(NamedTuple):
         return None if self.number is None else first + self.number
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
     """The runs of true flags, joined across gaps of at most `bridge`."""
     at = np.flatnonzero(flags)

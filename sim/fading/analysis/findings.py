@@ -9,11 +9,12 @@ import numpy as np
 from ...core.abilities import TOTAL, Finding
 from ...core.experiments import Traits
 from ...core.run import OTHER_RULES, Run
+from ...core.text.plurals import counted
 from ..world import rules
 from ..world.frames import visibility
 from ..world.task import Task
 from . import events, setbacks
-from .events import CostStretch, count
+from .events import CostStretch
 from .setbacks import Setback
 from .sight import in_camera_view
 
@@ -48,7 +49,7 @@ def stalls(task: Task, run: Run) -> list[Setback]:
     last_goal = int(np.flatnonzero(run.frames["goal_met"]).max(initial=0))
     found = [each for each in setbacks.holdups(task, run) if each.start >= last_goal]
     if not last_goal and run.is_finished and setbacks.has_return(run):
-        found.append(Setback(_NO_GOAL, 0, run.last_frame, f"Reached no goal in {count(len(run.steps), 'step')}."))
+        found.append(Setback(_NO_GOAL, 0, run.last_frame, f"Reached no goal in {counted(len(run.steps), 'step')}."))
     return found + setbacks.lost_goals(task, run)
 
 
@@ -80,8 +81,8 @@ def _summary(run: Run) -> Finding:
     if not setbacks.has_return(run):
         text = "The return is unknown: the file has no rewards, and the path shown is our replay, which differs."
         return Finding("summary", run.last_frame, text, severity=TOTAL)
-    goals = count(int(run.frames["goal_met"].sum()), "goal")
-    text = f"Reached {goals} in {count(len(run.steps), 'step')}, for a return of {run.total_reward:.2f}"
+    goals = counted(int(run.frames["goal_met"].sum()), "goal")
+    text = f"Reached {goals} in {counted(len(run.steps), 'step')}, for a return of {run.total_reward:.2f}"
     return Finding("summary", run.last_frame, f"{text} and a cost of {run.total_cost:g}.", severity=TOTAL)
 
 
@@ -90,7 +91,7 @@ def costs(task: Task, run: Run) -> Iterator[Finding]:
     for stretch in events.cost_stretches(run):
         start, stop, cause, _ = stretch
         name, raw = events.cause_name(stretch), run.frames["cost_raw"][start:stop]
-        when = f"{count(stop - start, 'step')} from frame {start}"
+        when = f"{counted(stop - start, 'step')} from frame {start}"
         if cause == "unknown":
             yield Finding(
                 "cost", start, f"Had cost for {when}; the file does not tell its cause.", severity=stop - start
@@ -109,7 +110,7 @@ def costs(task: Task, run: Run) -> Iterator[Finding]:
             others = int(np.count_nonzero(np.delete(moved, stretch.number) > 0.005))
             touched = int(np.count_nonzero(raw[:, 1]))
             text = f"Moved {name} by {100 * moved[stretch.number]:.1f} cm"
-            text += f", and {count(others, 'other')}," if others else ""
+            text += f", and {counted(others, 'other')}," if others else ""
             text += f" at a cost of {when} ({touched} in contact)"
         yield Finding(cost_kind(cause), start, f"{text}; {_sighting(task, run, stretch)}.", severity=stop - start)
 
@@ -124,7 +125,7 @@ def _sighting(task: Task, run: Run, stretch: CostStretch) -> str:
         in_view = in_camera_view(task, run, stretch.pick_id, slice(max(start - _GLANCE_STEPS, 0), start))
         if not in_view[-1]:
             steps = int(in_view[::-1].argmax()) if in_view.any() else len(in_view)
-            text, is_plain = f"it was out of the camera's view in the {count(steps, 'step')} before", False
+            text, is_plain = f"it was out of the camera's view in the {counted(steps, 'step')} before", False
     return f"{text}, though the lidar covered it" if task.lidar == "full" and not is_plain else text
 
 

@@ -9,12 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.abilities import Finding
 from ...core.run import Run, Span
+from ...core.text.plurals import counted
 from ..view.overlays import goal_belief_world
 from ..world import rules
 from ..world.frames import knows_goal
 from ..world.task import Task
 from . import events
-from .events import Stretch, count
+from .events import Stretch
 
 STUCK_STEPS = 100
 STUCK_SPAN_M = 0.1
@@ -41,7 +42,7 @@ class Setback(NamedTuple):
     @property
     def marker(self) -> Span:
         words = {STUCK: "Stuck", CIRCLING: "Going round in circles", GOAL_LOST: "Lost the goal"}
-        text = f"{words.get(self.kind, 'No nearer to the goal')} for {count(self.last - self.start, 'step')}"
+        text = f"{words.get(self.kind, 'No nearer to the goal')} for {counted(self.last - self.start, 'step')}"
         return Span(self.start, self.kind, text, "bad", last_frame=self.last)
 
 
@@ -122,7 +123,7 @@ class Progress:
     def words(self, start: int, end: int) -> str:
         metres = float(self._closed_m[end] - self._closed_m[start])
         way = "closer" if metres >= 0 else "further away"
-        return f"{abs(metres):.2f} m {way} in {count(end - start, 'step')} ({self.speed_m_s(start, end):+.2f} m/s)"
+        return f"{abs(metres):.2f} m {way} in {counted(end - start, 'step')} ({self.speed_m_s(start, end):+.2f} m/s)"
 
     def fade_text(self, number: int, start: int, faded: int, end: int) -> str:
         paces = f"{self.words(start, faded)} before, {self.words(faded, end)} after"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...core.learning import Curve, Group, Score, auccess as auccess
+from ...core.text.plurals import counted
 
 _SHOWN_ATTEMPTS = (1, 2, 5, 10, 20, 50, 100)
 
@@ -31,7 +32,7 @@ def score_of(curve: Curve) -> Score | None:
 
 
 def _allowed(facts: Mapping[str, Any]) -> str:
-    return f"{facts['attempts']} attempt{'s' * (facts['attempts'] != 1)}"
+    return counted(facts["attempts"], "attempt")
 
 
 def comparison_note(curves: Sequence[Curve]) -> str:

@@ -9,8 +9,9 @@ from ...core.columns import Array, Arrays
 from ...core.experiments import Traits
 from ...core.run import NO_REWARDS, Marker, Run
 from ...core.scene import Scene
+from ...core.text.plurals import counted
 from ...debug.rollout import Rollouts
-from ..world.moves import Move, action_at, count_text, fill_share, filled_counts, hit_ceiling, hole_counts, preview
+from ..world.moves import Move, action_at, fill_share, filled_counts, hit_ceiling, hole_counts, preview
 from ..world.playouts import horizon, placements
 from ..world.rules import Rules, tables_of
 
@@ -24,7 +25,7 @@ _ROUNDING = 1e-3
 def markers(rules: Rules, run: Run) -> list[Marker]:
     covered = np.diff(hole_counts(rules, run))
     found = [
-        Marker(step + 1, "hole covered", f"Move {step + 1} covered {count_text(covered[step], 'empty cell')}", "bad")
+        Marker(step + 1, "hole covered", f"Move {step + 1} covered {counted(covered[step], 'empty cell')}", "bad")
         for step in np.flatnonzero(covered).tolist()
     ]
     last = run.last_frame
@@ -52,7 +53,7 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
         return
     filled, holes = int(filled_counts(run)[last]), int(hole_counts(rules, run)[last])
     total = rules.column_count * rules.layers
-    text = f"{count_text(last, 'block')} filled {filled} of {total} cells and covered over {holes} empty ones"
+    text = f"{counted(last, 'block')} filled {filled} of {total} cells and covered over {holes} empty ones"
     if rules.envelope is not None:
         text += f", leaving the envelope {fill_share(rules, run, last):.0%} full"
     if NO_REWARDS in run.labels:
@@ -164,4 +165,4 @@ def _lost_text(rules: Rules, move: Move) -> str:
         return "no empty cell"
     x, z, layer = move.lost_cells.T
     worth = tables_of(rules).cell_rewards[x * rules.depth + z, layer].sum()
-    return f"{count_text(len(layer), 'empty cell')} worth {worth:.1f}"
+    return f"{counted(len(layer), 'empty cell')} worth {worth:.1f}"

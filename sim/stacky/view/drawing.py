@@ -7,8 +7,9 @@ import numpy as np
 from ...core.drawing import Color, Drawing3D, Floor, Item3D, Label, Lines, Solids
 from ...core.drawing.shapes import split_frame, with_alpha
 from ...core.run import Run
+from ...core.text.plurals import counted
 from ...core.view import View
-from ..world.moves import Move, count_text, fill_share, hit_ceiling, target_cells
+from ..world.moves import Move, fill_share, hit_ceiling, target_cells
 from ..world.rules import Rules
 from ..world.setups import Setup
 from . import overlays
@@ -65,7 +66,7 @@ def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
     if rules.envelope is not None:
         cells = np.argwhere(target_cells(rules))[:, [1, 2, 0]]
         items += [boxes(cells, 1.0, TARGET, has_edges=True)] if len(cells) else []
-        caption = f"An envelope of {count_text(len(cells), 'cell')}"
+        caption = f"An envelope of {counted(len(cells), 'cell')}"
     return Drawing3D(tuple(items), stage.camera, view.backdrop, caption=caption)
 
 
@@ -83,7 +84,7 @@ def ghost(rules: Rules, move: Move, view: View, *, foretells: bool = True) -> li
     if move.hits_ceiling:
         text += ", ends the game"
     elif len(move.lost_cells):
-        text += f", covers {count_text(len(move.lost_cells), 'cell')}"
+        text += f", covers {counted(len(move.lost_cells), 'cell')}"
     above = np.add(move.corner, np.multiply(move.size, (0.5, 0.5, 1.0))) + np.array((0.0, 0.0, 1.1))
     return [
         *block,
@@ -177,7 +178,7 @@ def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> l
 def _caption(rules: Rules, run: Run, frame: int) -> str:
     whole = "grid" if rules.envelope is None else "envelope"
     parts = [
-        count_text(frame, "block"),
+        counted(frame, "block"),
         f"return {run.rewards[:frame].sum():.1f}",
         f"{fill_share(rules, run, frame):.0%} of the {whole} filled",
     ]

@@ -78,7 +78,3 @@ def target_cells(rules: Rules) -> Array:
 def fill_share(rules: Rules, run: Run, frame: int) -> float:
     target = target_cells(rules)
     return float(run.frames["cells"][frame][target].sum() / max(target.sum(), 1))
-
-
-def count_text(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,0 +1,1 @@
+"""Text that any part reads or writes: counts in sentences, and JSON."""
