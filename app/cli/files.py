@@ -26,8 +26,9 @@ from ...sim.policies.provenance.task import TrainedOn, trained_on
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.recording import Recording
 from ...sim.recordings.resolving import judge_all
+from ..operations.opening import open_any_to_edit
 from ..operations.outputs import check_recording_path
-from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar
+from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_quick
 from .recordings import File, ForceFlag, SceneOption, open_any
 from .words import print_words
 
@@ -105,7 +106,7 @@ def _import(
 ) -> None:
     """Saves any file that opens as a recording."""
     check_recording_path(output, force=force)
-    with open_any(file, scene) as recording:
+    with run_quick(open_any_to_edit(file, scene)) as recording:
         recording.check()
         _judge(recording)
         recording.save(output)

@@ -5,14 +5,34 @@ from pathlib import Path
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Work
 from ...sim.core.run import Run
-from ...sim.exchange.opening import no_runs_error, open_file
+from ...sim.exchange.opening import AnyRecording, no_runs_error, open_editable, open_file
+from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.recording import Recording
 from .calling import note
 
 
 def open_any(file: Path | str, address: str = "") -> Work[Recording]:
     """Opens a recording, a log or a folder, with a note for each thing that had to be left out."""
-    recording = open_file(file, address=address)
+    return (yield from _noting_warnings(open_file(file, address=address)))
+
+
+def open_any_to_edit(file: Path | str, address: str = "") -> Work[EditableRecording]:
+    """Opens a file as `open_any` does, for an operation that adds to it or saves it."""
+    return (yield from _noting_warnings(open_editable(file, address=address)))
+
+
+def open_runs(file: Path | str, address: str = "") -> Work[Recording]:
+    """Opens a file as `open_any` does, and refuses one that holds no run."""
+    return _refusing_empty((yield from open_any(file, address)), file)
+
+
+def open_runs_to_edit(file: Path | str, address: str = "") -> Work[EditableRecording]:
+    """Opens a file as `open_any_to_edit` does, and refuses one that holds no run."""
+    return _refusing_empty((yield from open_any_to_edit(file, address)), file)
+
+
+def _noting_warnings(recording: AnyRecording) -> Work[AnyRecording]:
+    """Yields a note for each of a recording's warnings, and returns it. It is closed if the work is dropped."""
     try:
         for warning in recording.warnings:
             yield note(warning)
@@ -22,9 +42,8 @@ def open_any(file: Path | str, address: str = "") -> Work[Recording]:
     return recording
 
 
-def open_runs(file: Path | str, address: str = "") -> Work[Recording]:
-    """Opens a file as `open_any` does, and refuses one that holds no run."""
-    recording = yield from open_any(file, address)
+def _refusing_empty(recording: AnyRecording, file: Path | str) -> AnyRecording:
+    """Returns a recording that holds runs. An empty one is closed, with an error that says what `file` does hold."""
     if not len(recording):
         with recording:
             raise no_runs_error(recording, file)

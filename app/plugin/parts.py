@@ -12,7 +12,7 @@ from ...sim.core.drawing import Drawing
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.run import Run
 from ...sim.core.view import View
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from ..state.history import History
 from ..state.scores import Result
 from ..state.workbench import Workbench
@@ -61,7 +61,7 @@ class Context(Host, Protocol):
     def open_scene(self, scene: str | SceneSpec, seed: int = 0) -> None:
         """Starts a new run in the playground, from an address or a spec."""
 
-    def show(self, recording: Recording, number: int = 0) -> None:
+    def show(self, recording: EditableRecording, number: int = 0) -> None:
         """Shows one of a recording's runs; -1 is the last."""
 
     def open_editor(self, editor: "Tool") -> None:

@@ -15,7 +15,7 @@ from ...sim.core.address import SceneSpec
 from ...sim.core.errors import PlayheadError
 from ...sim.core.system.folders import data_dir
 from ...sim.jobs import Job
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from ..plugin import Tool
 from ..plugin.kit import kit_of, tool_class
 from ..state.settings import load_settings, save_settings
@@ -141,7 +141,7 @@ class App:
         spec = registry.resolve(scene) if isinstance(scene, str) else scene
         self.leave_editor(lambda: self.viewer.start(spec, seed, self.bench.documents.playground))
 
-    def show(self, recording: Recording, number: int = 0) -> None:
+    def show(self, recording: EditableRecording, number: int = 0) -> None:
         self.leave_editor(lambda: self.bench.show(recording, number))
 
     def open_editor(self, editor: Tool) -> None:

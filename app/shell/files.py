@@ -8,8 +8,8 @@ from ...sim import registry
 from ...sim.core.errors import InputError, PlayheadError
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
+from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.file.schema import SUFFIX, is_recording
-from ...sim.recordings.recording import Recording
 from ..plugin import Command, Context
 from ..plugin.parts import Part
 from ..state.documents import games_path
@@ -76,11 +76,11 @@ class Files(Part):
             elif opening.has_something:
                 self._add(recording)
 
-    def _tell_what_is_missing(self, recording: Recording) -> None:
+    def _tell_what_is_missing(self, recording: EditableRecording) -> None:
         while recording.warnings:
             self.ctx.notify(recording.warnings.pop(0), "warning")
 
-    def _add(self, recording: Recording, number: int = 0) -> None:
+    def _add(self, recording: EditableRecording, number: int = 0) -> None:
         self.bench.documents.add(recording)
         self.present(recording, number)
 
@@ -89,7 +89,7 @@ class Files(Part):
             raise InputError("You have not finished a game yet. Choose a scene in the library.")
         self.present(self.bench.documents.open(games_path()), -1)
 
-    def present(self, recording: Recording, number: int = 0) -> None:
+    def present(self, recording: EditableRecording, number: int = 0) -> None:
         """Shows a recording that has just been opened."""
         self._tell_what_is_missing(recording)
         if (path := recording.path or recording.source) is not None:
@@ -102,7 +102,9 @@ class Files(Part):
             self.bench.trainings.read(recording, folder, follow=follow, then=show)
         self.ctx.show(recording, number)
 
-    def save(self, recording: Recording, then: Callable[[], object] = lambda: None, *, asks: bool = False) -> None:
+    def save(
+        self, recording: EditableRecording, then: Callable[[], object] = lambda: None, *, asks: bool = False
+    ) -> None:
 
         def report() -> None:
             if recording.path is not None:
@@ -158,7 +160,7 @@ class Files(Part):
 
         self.ctx.leave_editor(lambda: self.confirm_loss(list(self.bench.documents.recordings), store))
 
-    def confirm_loss(self, recordings: list[Recording], then: Callable[[], object]) -> None:
+    def confirm_loss(self, recordings: list[EditableRecording], then: Callable[[], object]) -> None:
         """Asks about each recording that has unsaved work, then goes on unless the user cancels."""
         documents = self.bench.documents
         if documents.saving is not None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...sim.core.run import Marker, Run
-from ...sim.recordings.recording import Recording, Removed
+from ...sim.recordings.editable import EditableRecording, Removed
 from .history import Change
 from .viewer import Viewer
 
@@ -50,7 +50,7 @@ def _set(viewer: Viewer, run: Run, attribute: str, value: Any, title: str) -> No
         viewer.history.do(Change(title, lambda: assign(before), lambda: assign(value)))
 
 
-def _removal(viewer: Viewer, recording: Recording, run: Run, fallback_uid: str | None) -> tuple[Any, Any]:
+def _removal(viewer: Viewer, recording: EditableRecording, run: Run, fallback_uid: str | None) -> tuple[Any, Any]:
     """Two functions: one takes the run out and shows another in its place, and one puts it back."""
     removed = Removed(run, len(recording))
 

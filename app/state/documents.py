@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...sim.core.run import HUMAN, Run
 from ...sim.core.system.folders import data_dir
-from ...sim.exchange.opening import open_file
+from ...sim.exchange.opening import open_editable
 from ...sim.jobs import Job
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.resolving import resolve_runs
 from ...sim.recordings.writer import RecordingWriter
 from .jobs import Errands, JobBoard
@@ -28,44 +28,44 @@ class Documents:
 
     def __init__(self, jobs: JobBoard) -> None:
         self._jobs = jobs
-        self.playground = Recording()
+        self.playground = EditableRecording()
         self.recordings = [self.playground]
-        self.followed: dict[Recording, int] = {}  # With how many of its runs have been shown.
+        self.followed: dict[EditableRecording, int] = {}  # With how many of its runs have been shown.
         self.unarchived: list[Run] = []
         self.saves = Errands()
-        self.saving: Recording | None = None  # The one that is being written.
+        self.saving: EditableRecording | None = None  # The one that is being written.
         self._archived_uids: set[str] = set()
-        self._unsorted: set[Recording] = set()
+        self._unsorted: set[EditableRecording] = set()
         self._autosaved_at_s = time.monotonic()
 
-    def title_of(self, recording: Recording) -> str:
+    def title_of(self, recording: EditableRecording) -> str:
         return "Playground" if recording is self.playground and recording.path is None else recording.title
 
-    def find(self, path: Path) -> Recording | None:
+    def find(self, path: Path) -> EditableRecording | None:
         paths = {
             (each.path or each.source or Path()).resolve(): each for each in self.recordings if each.path or each.source
         }
         return paths.get(path.resolve())
 
-    def open(self, path: Path) -> Recording:
+    def open(self, path: Path) -> EditableRecording:
         recording = self.find(path)
         if recording is None:
-            recording = open_file(path)
+            recording = open_editable(path)
             self.add(recording)
         else:
             recording.refresh()
         return recording
 
-    def add(self, recording: Recording, *, follow: bool = False) -> None:
+    def add(self, recording: EditableRecording, *, follow: bool = False) -> None:
         if follow:
             self.followed[recording] = len(recording)
         self.recordings.append(recording)
         self._unsorted.add(recording)
 
-    def note_new_runs(self, recording: Recording) -> None:
+    def note_new_runs(self, recording: EditableRecording) -> None:
         self._unsorted.add(recording)
 
-    def save(self, recording: Recording, path: Path | None, then: Callable[[], object]) -> None:
+    def save(self, recording: EditableRecording, path: Path | None, then: Callable[[], object]) -> None:
         """Writes in the background. `saves.poll` calls `then`, or raises the error; the work then stays unsaved."""
         if self.saving is not None:
             self.after_saves(lambda: self.save(recording, path, then))
@@ -86,17 +86,17 @@ class Documents:
     def after_saves(self, then: Callable[[], object]) -> None:
         self.saves.start(lambda: None, lambda _: then())
 
-    def close(self, recording: Recording) -> None:
+    def close(self, recording: EditableRecording) -> None:
         self._jobs.cancel(recording)
         self.followed.pop(recording, None)
         self._unsorted.discard(recording)
         self.recordings.remove(recording)
         recording.close()
         if recording is self.playground:
-            self.playground = Recording()
+            self.playground = EditableRecording()
             self.recordings.insert(0, self.playground)
 
-    def resolve(self, recording: Recording) -> None:
+    def resolve(self, recording: EditableRecording) -> None:
         """Works out missing verdicts and kinds of failure in the background. Call it when a list shows them."""
         if recording in self._unsorted and not recording.is_arriving and not self._jobs.is_running(recording):
             self._unsorted.discard(recording)
@@ -111,7 +111,7 @@ class Documents:
             self._archived_uids.update(run.uid for run in runs)
             self.unarchived = []
 
-    def has_unsaved_work(self, recording: Recording) -> bool:
+    def has_unsaved_work(self, recording: EditableRecording) -> bool:
         """Finished games are kept anyway, and an agent's plain run can be played again."""
         if recording is not self.playground or recording.path is not None:
             return recording.is_dirty
@@ -121,7 +121,7 @@ class Documents:
                 return True
         return False
 
-    def refresh_followed(self) -> list[Recording]:
+    def refresh_followed(self) -> list[EditableRecording]:
         """Returns those that have changed."""
         changed = [recording for recording in self.followed if recording.refresh()]
         self._unsorted.update(changed)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...sim.exchange.opening import importing, start_opening
 from ...sim.jobs import Job
+from ...sim.recordings.editable import EditableRecording
 
 _PATIENCE_S = 1.0
 
@@ -13,7 +14,7 @@ class Opening:
     """`job` is None for a recording, which opens at once."""
 
     def __init__(self, path: Path, *, missing_ok: bool = False) -> None:
-        self.recording = start_opening(path, missing_ok=missing_ok)
+        self.recording = start_opening(EditableRecording, path, missing_ok=missing_ok)
         spool = self.recording.spool
         self.job = None if spool is None else Job(f"Opening {path.name}", importing, path, "", spool, missing_ok)
         self._seen: object = None

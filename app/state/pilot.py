@@ -12,7 +12,7 @@ from ...sim.core.runner import Runner, time_limit
 from ...sim.jobs import Failure
 from ...sim.policies.background import AgentPlay
 from ...sim.policies.host import PolicySpec
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from ...sim.studies.results import is_attempt
 from .annotations import note_addition
 from .viewer import Viewer
@@ -24,7 +24,7 @@ _DRIVING_BUDGET_S = 0.02
 class AgentAtWork:
     play: AgentPlay
     run: Run
-    recording: Recording
+    recording: EditableRecording
 
 
 class Pilot:
@@ -99,7 +99,7 @@ class Pilot:
         viewer.playback.seek(frame)
         viewer.playback.play(rewind=False)
 
-    def stop_agents(self, recording: Recording | None = None) -> None:
+    def stop_agents(self, recording: EditableRecording | None = None) -> None:
         for each in self.agents:
             if recording is None or each.recording is recording:
                 each.play.cancel()

@@ -17,7 +17,7 @@ from ...sim.core.runner import Runner, fill_frames, note_failure
 from ...sim.core.scene import Scene, SceneInfo
 from ...sim.core.view import Orbit, View
 from ...sim.debug.markers import markers_of
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from .history import History
 from .jobs import Errands
 from .keyed import kept_while
@@ -56,7 +56,7 @@ class Viewer:
     info: SceneInfo
     run: Run
 
-    def __init__(self, recording: Recording, preparations: Preparations | None = None) -> None:
+    def __init__(self, recording: EditableRecording, preparations: Preparations | None = None) -> None:
         self.recording = recording
         self._preparations = preparations
         self.has_scene = False
@@ -94,7 +94,7 @@ class Viewer:
         number, agent = self.recording.index_of(run.uid), short_agent_name(run.agent)
         return run.name or (agent if number is None else f"Run {number}, {agent}")
 
-    def start(self, spec: SceneSpec, seed: int, recording: Recording | None = None) -> None:
+    def start(self, spec: SceneSpec, seed: int, recording: EditableRecording | None = None) -> None:
         """Shows a new run, at frame 0."""
         if self.must_wait(spec, lambda: self.start(spec, seed, recording)):
             return
@@ -102,7 +102,9 @@ class Viewer:
         self._show(scene, Runner.start(scene, seed).run, recording)
         self.playback.seek(0)
 
-    def show(self, run: Run, recording: Recording | None = None, *, then: Callable[[], object] = lambda: None) -> None:
+    def show(
+        self, run: Run, recording: EditableRecording | None = None, *, then: Callable[[], object] = lambda: None
+    ) -> None:
         """Shows a run, as soon as it has frames. Within one tree of branches the playhead stays where it is."""
         owner = self.recording if recording is None else recording
 
@@ -173,7 +175,7 @@ class Viewer:
         if self.run.is_finished:
             self.settle()
 
-    def note_change(self, run: Run, recording: Recording) -> None:
+    def note_change(self, run: Run, recording: EditableRecording) -> None:
         """Call when any run's name, note or markers have changed."""
         recording.update(run)
         self.revision += 1
@@ -194,7 +196,7 @@ class Viewer:
     def _scene_for(self, spec: SceneSpec) -> Scene:
         return self.scene if self.has_scene and spec == self.run.spec else registry.build(spec)
 
-    def _show(self, scene: Scene, run: Run, recording: Recording | None) -> None:
+    def _show(self, scene: Scene, run: Run, recording: EditableRecording | None) -> None:
         self.settle()
         self.fillings.cancel()
         if not self.has_scene or scene is not self.scene:

@@ -9,7 +9,7 @@ from ...sim.core.system.named_files import note_address, note_agent, note_origin
 from ...sim.core.view import View
 from ...sim.jobs import Job
 from ...sim.policies.loading import agent_entries, default_agent
-from ...sim.recordings.recording import Recording
+from ...sim.recordings.editable import EditableRecording
 from .catalogue import Catalogue
 from .documents import Documents
 from .film.editor import ShotEditor
@@ -78,7 +78,7 @@ class Workbench:
         self.agent = next((name for name in wanted if name in usable), None) or default_agent(spec)
         return self.agent
 
-    def show(self, recording: Recording, number: int) -> None:
+    def show(self, recording: EditableRecording, number: int) -> None:
         """Shows one of a recording's runs; -1 is the last."""
 
         def show_if_open() -> None:
@@ -99,7 +99,7 @@ class Workbench:
             self.documents.followed[recording] = len(recording)
             viewer.show(recording.load(len(recording) - 1), recording, then=viewer.playback.play)
 
-    def close_recording(self, recording: Recording) -> None:
+    def close_recording(self, recording: EditableRecording) -> None:
         """Without asking about unsaved work."""
         self.pilot.stop_agents(recording)
         self.viewer.close_scene()

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from .. import registry
 from ..core import limits
@@ -12,6 +13,7 @@ from ..core.errors import InputError, PlayheadError
 from ..core.learning import Curve
 from ..core.progress import Progress, Work, finish
 from ..core.system.inputs import note_input
+from ..recordings.editable import EditableRecording
 from ..recordings.file import schema
 from ..recordings.file.store import Packed, Store
 from ..recordings.recording import Recording
@@ -25,6 +27,8 @@ SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz",
 
 _COMMIT_EVERY_S = 0.2
 
+AnyRecording = TypeVar("AnyRecording", bound=Recording)
+
 
 def open_file(path: str | os.PathLike[str], *, address: str = "", missing_ok: bool = False) -> Recording:
     """Opens a recording, a trajectory file, a data set, a curve, or a folder of them.
@@ -33,15 +37,25 @@ def open_file(path: str | os.PathLike[str], *, address: str = "", missing_ok: bo
         address: The scene, for arrays that name none.
         missing_ok: Open a recording that does not exist yet as an empty one, which `refresh` fills.
     """
-    recording = start_opening(Path(path), address, missing_ok=missing_ok)
+    return _open_whole(Recording, Path(path), address, missing_ok=missing_ok)
+
+
+def open_editable(path: str | os.PathLike[str], *, address: str = "", missing_ok: bool = False) -> EditableRecording:
+    """Opens what `open_file` does, for a caller that will change the runs or save them."""
+    return _open_whole(EditableRecording, Path(path), address, missing_ok=missing_ok)
+
+
+def _open_whole(kind: type[AnyRecording], path: Path, address: str, *, missing_ok: bool) -> AnyRecording:
+    """Opens a file as a `kind` of recording, and imports all its runs if it is not one of ours."""
+    recording = start_opening(kind, path, address, missing_ok=missing_ok)
     if recording.spool is not None:
-        recording.end_import(finish(importing(Path(path), address, recording.spool)))
+        recording.end_import(finish(importing(path, address, recording.spool)))
     return recording
 
 
 def open_apart(path: Path, address: str = "") -> tuple[Recording, Training]:
     """`open_file`, but a training's curves stay out of the recording, where storing them takes longer than reading."""
-    recording = start_opening(path, address)
+    recording = start_opening(Recording, path, address)
     if recording.spool is None:
         return recording, Training()
     training = training_at(path)
@@ -49,15 +63,15 @@ def open_apart(path: Path, address: str = "") -> tuple[Recording, Training]:
     return recording, training
 
 
-def start_opening(path: Path, address: str = "", *, missing_ok: bool = False) -> Recording:
-    """A recording as it is. For any other file, an empty one whose `spool` is for `importing` to fill."""
+def start_opening(kind: type[AnyRecording], path: Path, address: str = "", *, missing_ok: bool = False) -> AnyRecording:
+    """Opens a recording. For any other file it gives an empty one, whose `spool` is for `importing` to fill."""
     if schema.is_recording(path):  # Looking at it in any other way could drop this process's lock on it.
-        return Recording.open(path)
+        return kind.open(path)
     is_folder = os.path.isdir(path)  # noqa: PTH112 (`Path` raises on long names.)
     head = b"" if is_folder else head_of(path, missing_ok)
     if head.startswith(schema.SQLITE_MAGIC) or (missing_ok and not head and not is_folder):
-        return Recording.open(path, missing_ok=missing_ok)
-    return Recording.for_import(path, address)
+        return kind.open(path, missing_ok=missing_ok)
+    return kind.for_import(path, address)
 
 
 def importing(path: Path, address: str, spool: Path, may_be_empty: bool = False) -> Work[list[str]]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from ..core.errors import InputError, PlayheadError
 from ..recordings.autosave import Autosave, autosave_folder
 from ..recordings.changes import Signature
+from ..recordings.editable import EditableRecording
 from ..recordings.file import schema
 from ..recordings.file.store import Store
-from ..recordings.recording import Recording
-from .opening import open_file
+from .opening import open_editable
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Recoverable:
     time: datetime.datetime
     run_count: int
 
-    def restore(self) -> Recording:
+    def restore(self) -> EditableRecording:
         """The recording as it was, still unsaved. If its file no longer opens, the changed runs come back alone."""
         autosave = Autosave.claim(self.path)
         if autosave is None or not self.path.exists():
@@ -40,14 +40,14 @@ class Recoverable:
         if (autosave := Autosave.claim(self.path)) is not None:
             autosave.delete()
 
-    def _restore(self, autosave: Autosave) -> Recording:
+    def _restore(self, autosave: Autosave) -> EditableRecording:
         with Store(self.path) as store:
             facts, state = store.autosave_facts(), store.state()
             runs, curves = [store.load(run_id) for run_id in store.ids(state)], store.curves(state)
-        recording = Recording()
+        recording = EditableRecording()
         if facts["origin"]:
             try:
-                recording = open_file(facts["origin"], address=facts["address"])
+                recording = open_editable(facts["origin"], address=facts["address"])
             except PlayheadError as error:
                 recording.warnings.append(f"Only the unsaved runs were restored. {error}")
         bases = {

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from ..core.run import Run
 from ..core.system.files import make_folder, write_text
+from ..recordings.editable import EditableRecording
 from ..recordings.file.schema import SUFFIX
-from ..recordings.recording import Recording
 from .cast import holds_runs
 from .pins import pinned
 from .shot import Origin, Shot
@@ -62,7 +62,7 @@ def save_shot(filming: Filming, path: Path, find: Callable[[Run], Origin | None]
     found = {origin: place for origin, place in places.items() if place}
     if homeless := [origin for origin in places if origin not in found]:
         make_folder(path.parent)
-        with Recording.open(side := runs_path(path.absolute()), missing_ok=True) as recording:
+        with EditableRecording.open(side := runs_path(path.absolute()), missing_ok=True) as recording:
             for origin in homeless:
                 number = recording.index_of((run := runs[origin]).uid)
                 if number is None or recording.summary(number).steps != len(run.steps):

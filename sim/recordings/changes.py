@@ -30,25 +30,47 @@ class Signature(NamedTuple):
 
     @classmethod
     def of(cls, run: Run) -> "Signature":
+        """The signature of a run as it is now."""
         info = {key: value for key, value in run.info.items() if key != ACTORS}  # That follows from the parents.
         facts = to_json([run.agent, run.labels, info, [dataclasses.astuple(edit) for edit in run.edits]])
         content = zlib.crc32(run.actions.tobytes(), zlib.crc32(facts.encode()))
         return cls(run.name, run.note, tuple(to_json(dataclasses.astuple(marker)) for marker in run.markers), content)
 
 
-class Changes:
-    """The runs of an open recording that are in memory, and how they differ from its file. All go by their uids.
+class RunsInMemory:
+    """The runs of an open recording that are in memory, by uid.
 
     Attributes:
         held: Runs that the file lacks or has differently.
         loaded: Runs as the file has them, for as long as a caller keeps them.
-        bases: Each run as it was before any change. Added runs have none.
-        not_autosaved: Runs that were changed, removed or put back since the last autosave.
     """
 
     def __init__(self) -> None:
         self.held: dict[str, Run] = {}
         self.loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+
+    def find(self, uid: str) -> Run | None:
+        """The run of this uid, if it is in memory."""
+        return self.held.get(uid) or self.loaded.get(uid)
+
+    def add_unchanged(self, run: Run, *, is_in_file: bool) -> None:
+        """Takes in a run as it was read or given. One that is in no file is held, since it cannot be read again."""
+        if is_in_file:
+            self.loaded[run.uid] = run
+        else:
+            self.held[run.uid] = run
+
+
+class Changes(RunsInMemory):
+    """The runs of a recording that are in memory, and how they differ from its file. All go by their uids.
+
+    Attributes:
+        bases: Each run as it was before any change. Added runs have none.
+        not_autosaved: Runs that were changed, removed or put back since the last autosave.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
         self.bases: dict[str, Signature] = {}
         self.changed: set[str] = set()
         self.removed: set[str] = set()
@@ -57,14 +79,13 @@ class Changes:
         self._being_written: dict[str, Signature] = {}
         self._being_removed: set[str] = set()
 
-    def in_memory(self, uid: str) -> Run | None:
-        return self.held.get(uid) or self.loaded.get(uid)
-
     def changed_runs(self) -> list[Run]:
+        """The runs that differ from the file, or are new to it."""
         return [run for uid, run in self.held.items() if uid in self.changed]
 
     def add_unchanged(self, run: Run, *, is_in_file: bool) -> None:
-        (self.loaded if is_in_file else self.held)[run.uid] = run
+        """Takes in a run as it was read or given, as the base for telling later changes."""
+        super().add_unchanged(run, is_in_file=is_in_file)
         self.bases[run.uid] = Signature.of(run)
 
     def track(self, run: Run, *, is_in_file: bool) -> None:
@@ -72,7 +93,10 @@ class Changes:
         is_changed = run.uid not in self.bases or Signature.of(run) != self.bases[run.uid]
         if is_changed or run.uid in self.changed:
             self.not_autosaved.add(run.uid)
-        (self.changed.add if is_changed else self.changed.discard)(run.uid)
+        if is_changed:
+            self.changed.add(run.uid)
+        else:
+            self.changed.discard(run.uid)
         if is_changed or not is_in_file or self.is_saving:  # During a save, the file's copy may be about to change.
             self.held[run.uid] = run
         else:
@@ -84,6 +108,7 @@ class Changes:
         return run.uid in self.bases and run.uid not in self.changed and Signature.of(run) != self.bases[run.uid]
 
     def remove(self, uid: str) -> None:
+        """Takes note that a run was removed."""
         self.held.pop(uid, None)
         self.changed.discard(uid)
         if uid in self.bases:
@@ -91,19 +116,21 @@ class Changes:
         self.not_autosaved.add(uid)
 
     def put_back(self, run: Run, *, is_in_file: bool) -> None:
+        """Takes note that a run was added, or its removal undone."""
         self.removed.discard(run.uid)
         self.not_autosaved.add(run.uid)
         self.track(run, is_in_file=is_in_file)
 
     def write(self, path: Path, resolutions: Mapping[str, list[Resolution]], curves: Iterable[Curve]) -> None:
-        """One transaction on the user's file. A run that another window has changed meanwhile is not removed."""
+        """Merges the changes into a file, in one transaction. A run that another window has changed is not removed."""
         ours = {run.uid: (run, Packed.of(run)) for run in self.changed_runs()}
         with writing_to(path) as store:
             for uid in self.removed:
                 if (theirs := store.find(uid)) is not None and Signature.of(theirs) == self.bases[uid]:
                     store.delete(uid)
             for uid, (run, packed) in ours.items():
-                merged = run if (theirs := store.find(uid)) is None else _merge(self.bases.get(uid), run, theirs)
+                theirs = store.find(uid)
+                merged = run if theirs is None else _merge(self.bases.get(uid), ours=run, theirs=theirs)
                 store.put(packed if merged is run else Packed.of(merged))
             for uid in resolutions.keys() - ours.keys():
                 if (run_id := store.id_of(uid)) is not None:
@@ -112,11 +139,12 @@ class Changes:
                 store.put_curve(curve)
 
     def mark_saved(self) -> None:
+        """Takes note that the file now holds every change."""
         self.loaded.update(self.held)
         self.held, self.changed, self.removed, self.not_autosaved = {}, set(), set(), set()
 
     def begin_save(self) -> "Changes":
-        """A copy that shares nothing that can change."""
+        """A copy of the changes for another thread to write, which shares nothing that can change."""
         snapshot = Changes()
         snapshot.bases, snapshot.changed, snapshot.removed = dict(self.bases), set(self.changed), set(self.removed)
         for uid, run in self.held.items():
@@ -128,7 +156,7 @@ class Changes:
         return snapshot
 
     def end_save(self, *, has_saved: bool) -> None:
-        """If the copy was saved, changes count from it."""
+        """Ends a save in the background. If it worked, changes now count from what it wrote."""
         self.is_saving = False
         if not has_saved:
             return
@@ -154,6 +182,7 @@ class Changes:
 
 
 def _write_resolutions(store: Store, run_id: int, resolutions: list[Resolution]) -> None:
+    """Stores the verdict and kinds of failure that were worked out for a run, where the file lacks them."""
     stored = store.row(run_id)
     if stored.outcome is None:
         run = store.load(run_id)
@@ -164,6 +193,11 @@ def _write_resolutions(store: Store, run_id: int, resolutions: list[Resolution])
         store.put_failure(run_id, resolutions[-1].apply_to_row(stored).failure)
 
 
+def _is_in_conflict(part: str, base: Signature, mine: Signature, other: Signature) -> bool:
+    """Whether two windows have both changed one part of a run, each in its own way."""
+    return len({getattr(signature, part) for signature in (base, mine, other)}) == 3
+
+
 def _merge(base: Signature | None, ours: Run, theirs: Run) -> Run:
     """What to store for a run that two windows may have changed since `base`.
 
@@ -172,7 +206,7 @@ def _merge(base: Signature | None, ours: Run, theirs: Run) -> Run:
     mine, other = Signature.of(ours), Signature.of(theirs)
     if other in (base, mine):
         return ours
-    if base is None or any(len({base[part], mine[part], other[part]}) == 3 for part in (0, 1, 3)):
+    if base is None or any(_is_in_conflict(part, base, mine, other) for part in ("name", "note", "content")):
         return dataclasses.replace(ours, uid=uuid.uuid4().hex)
     dropped = set(base.markers) - (set(mine.markers) & set(other.markers))
     markers = dict(zip(mine.markers + other.markers, ours.markers + theirs.markers, strict=True))

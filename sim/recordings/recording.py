@@ -1,51 +1,40 @@
-"""An open recording: the runs of a file, plus changes that stay out of that file until `save`."""
+"""An open recording, for reading: its runs and curves, and what other processes add to it."""
 
-import collections
 import contextlib
-import copy
 import functools
-import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from ..core import notebook
 from ..core.address import SceneSpec
 from ..core.columns import Columns
-from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run, has_all_failures
 from ..core.system.inputs import note_input
 from ..core.system.scratch import scratch_for
-from .autosave import Autosave
-from .changes import Changes, Signature
+from ..core.text.plurals import counted
+from .changes import RunsInMemory
 from .file import queue
 from .file.schema import SUFFIX
-from .file.store import Packed, State, Store
+from .file.store import State, Store
 from .file.summary import Row
 from .listing import Listing
 from .resolving import Resolution, complete_attempt
 from .selection import Selection
-from .writer import write_packed
 
 _QUEUE_OVERDUE_S = 2.0  # A live writer has emptied its queue by then.
-_RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
-
-
-class Removed(NamedTuple):
-    """What `Recording.put_back` needs to undo a removal."""
-
-    run: Run
-    number: int
 
 
 class Recording(Listing):
-    """Runs are numbered from 0. Removing, refreshing and saving can change numbers, but never a run's `uid`.
+    """The runs of a file, read as they are needed. `EditableRecording` also changes and saves them.
+
+    Runs are numbered from 0. A refresh can change their numbers, but never a run's `uid`.
 
     Attributes:
-        path: The `.playhead` file that `save` writes to, or None if there is none yet.
+        path: The `.playhead` file, or None if there is none.
         source: The file or folder that the runs were imported from, if they were.
         address: The scene that the user named for an import.
         spool: For an import, the temporary recording that holds its runs.
@@ -54,7 +43,7 @@ class Recording(Listing):
     """
 
     def __init__(self, runs: Iterable[Run] = (), curves: Iterable[Curve] = ()) -> None:
-        """`runs` and `curves` can be had again from elsewhere, so they do not count as changes."""
+        """A recording of runs and curves that are in no file."""
         super().__init__()
         self.path: Path | None = None
         self.source: Path | None = None
@@ -63,15 +52,11 @@ class Recording(Listing):
         self.is_arriving = False
         self.warnings: list[str] = []
         self._state: State | None = None
-        self._changes = Changes()
-        self._recent: collections.deque[Run] = collections.deque()
+        self._memory = RunsInMemory()
         self._resolutions: dict[str, list[Resolution]] = {}
-        self._added_curves: list[Curve] = []
-        self._autosave: Autosave | None = None
-        self._has_saved = self._is_queue_stuck = False
-        self._saving_curve_count = 0
+        self._is_queue_stuck = False
         for run in runs:
-            self._changes.add_unchanged(run, is_in_file=False)
+            self._memory.add_unchanged(run, is_in_file=False)
             self._insert(len(self), Row.of(run))
         self._curves = list(curves)
 
@@ -81,14 +66,14 @@ class Recording(Listing):
         recording = cls()
         recording.path = path.absolute()
         note_input(path)
-        if not missing_ok or _has_content(path):
+        if not missing_ok or has_content(path):
             recording.warnings += queue.settle(recording.path)
-            recording._attach()
+            recording._read_file()
         return recording
 
     @classmethod
     def for_import(cls, source: Path, address: str) -> Self:
-        """An empty recording. `refresh` takes in what is written to its `spool`, which lasts as long as it does."""
+        """An empty recording whose `refresh` takes in what is written to its `spool`, a file that ends with it."""
         recording = cls()
         note_input(source)
         holding = contextlib.ExitStack()
@@ -101,6 +86,7 @@ class Recording(Listing):
         return recording
 
     def end_import(self, warnings: Iterable[str]) -> None:
+        """Takes in the last runs of an import, and its lines on what it left out."""
         self.refresh()
         self.warnings += warnings
         self.is_arriving = False
@@ -112,22 +98,21 @@ class Recording(Listing):
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Unsaved changes belong to one window, and cannot be sent."""
-        if self.is_dirty:
-            raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
+        """Pickles as its path, or as all its runs if it has none."""
         if self.path is not None:
-            return functools.partial(Recording.open, missing_ok=True), (self.path,)
+            return functools.partial(type(self).open, missing_ok=True), (self.path,)
         origin = {"source": self.source, "address": self.address, "warnings": self.warnings}
-        return Recording, ([self._stored(number) for number in range(len(self))], self.curves), origin
+        return type(self), ([self._as_stored(number) for number in range(len(self))], self.curves), origin
 
     def __iter__(self) -> Iterator[Run]:
         return map(self.load, range(len(self)))
 
     def __repr__(self) -> str:
-        curves = f", {len(self.curves):,} curve{'s' * (len(self.curves) > 1)}" if self.curves else ""
-        return f"<Recording {self.title!r}: {len(self):,} run{'s' * (len(self) != 1)}{curves}>"
+        curves = f", {counted(len(self.curves), 'curve')}" if self.curves else ""
+        return f"<Recording {self.title!r}: {counted(len(self), 'run')}{curves}>"
 
     def _repr_html_(self) -> str:
+        """How a notebook shows it."""
         return notebook.recording_html(self)
 
     def to_dataframe(self) -> Any:
@@ -136,121 +121,71 @@ class Recording(Listing):
 
     @property
     def title(self) -> str:
+        """The name of its file or folder, or "Untitled"."""
         named = self.path or self.source
         return named.name if named else "Untitled"
 
     @property
-    def is_dirty(self) -> bool:
-        return bool(self._changes.changed or self._changes.removed or self._added_curves)
-
-    @property
-    def is_detached(self) -> bool:
-        """Whether its file has been deleted or replaced since it was read."""
-        return self._store is not None and self._store.is_detached
-
-    @property
     def curves(self) -> list[Curve]:
-        return self._curves + self._added_curves
+        """Its success and training curves."""
+        return list(self._curves)
 
     def spec_of(self, number: int) -> SceneSpec:
         """A run's scene. Unlike `load`, this never simulates."""
-        return self._stored(number).spec
+        return self._as_stored(number).spec
 
     def load(self, number: int) -> Run:
-        """The same object for as long as anyone holds it. A bulk attempt's frames are simulated when first read."""
-        run = self._stored(number)
+        """The run of a number: the same object for as long as anyone holds it.
+
+        A bulk attempt's frames are simulated when they are first read.
+        """
+        run = self._as_stored(number)
         if run.frames.is_ready and not run.has_frames and len(run.steps):
             complete_attempt(run)
-            if self._row(self._keys[number]).outcome is None:
-                self.update(run)
-        if not any(run is each for each in self._recent):
-            self._recent.append(run)
-        if len(self._recent) > _RECENT_RUNS:
-            self._notice_change(self._recent.popleft())
+            self._keep_verdict(run, self._keys[number])
         return run
 
     def selection(self, numbers: Iterable[int]) -> Selection:
-        """Runs in a form that is cheap to send to a job."""
-        held = {self._own_keys[uid]: run for uid, run in self._changes.held.items()}
+        """Some runs, in a form that is cheap to send to a job."""
+        held = {self._own_keys[uid]: run for uid, run in self._memory.held.items()}
         keys = map(self._key_at, numbers)
         return Selection([held.get(key, key) for key in keys], self._store.path if self._store else None)
 
     def check(self) -> None:
         """Reads every stored run's checksum, and raises `InputError` at the first damage."""
         if self._store is not None:
-            for key in (key for key in self._keys if key > 0):
-                self._store.packed(key)
-
-    def add(self, run: Run) -> int:
-        """Appends a run and returns its number. Call `update` when it has grown or changed."""
-        number = self.index_of(run.uid)
-        if number is None:
-            self.put_back(Removed(run, len(self)))
-            return len(self) - 1
-        self.update(run)
-        return number
-
-    def add_curve(self, curve: Curve) -> None:
-        self._added_curves.append(curve)
-        self._changes.not_autosaved.add("")  # No run has this uid, but the next autosave is due.
-        self.revision += 1
-
-    def update(self, run: Run) -> None:
-        """Takes note of changes to a run. A verdict, a kind of failure or a bulk attempt's frames are no change."""
-        key = self._key_of(run.uid)
-        if key is None or (number := self._number_of(key)) is None:
-            if run.uid not in self._changes.removed and key is None:
-                self.add(run)
-            return
-        if key > 0 and run.uid not in self._changes.bases:
-            self.load(number)
-        if self._row(key).outcome is None and run.outcome is not None:  # Keep the verdict after the run is let go.
-            steps = Columns(run.steps.arrays())
-            self.apply([Resolution(run.uid, len(run.steps), run.outcome, run.failure_text, steps)])
-        self._set_row(key, Row.of(run))
-        self._changes.track(run, is_in_file=key > 0)
-
-    def remove(self, uid: str) -> Removed:
-        """Takes a run out. Its branches hold their own past, so they stay whole."""
-        number = self.index_of(uid)
-        if number is None:
-            raise InputError("That run is no longer in this recording. Choose another.")
-        run = self.load(number)
-        self._set_keys([*self._keys[:number], *self._keys[number + 1 :]])
-        self._changes.remove(uid)
-        return Removed(run, number)
-
-    def put_back(self, removed: Removed) -> None:
-        run = removed.run
-        if self.index_of(run.uid) is None:
-            key = self._insert(removed.number, Row.of(run), self._key_of(run.uid))
-            self._changes.put_back(run, is_in_file=key > 0)
+            for key in self._keys:
+                if key > 0:
+                    self._store.packed(key)
 
     def unresolved(self, *, with_failures: bool = True) -> Selection:
-        """The argument for `resolve_runs`. It is empty if nothing is left to work out."""
+        """The runs that lack a verdict or, `with_failures`, their kinds of failure. It is for `resolve_runs`."""
         keys = set(self._store.unresolved_ids(self._last_id, with_failures)) if self._store else set()
         for key, row in self._own_rows.items():
-            is_lacking = row.outcome is None or (with_failures and not has_all_failures(row.failure))
-            (keys.add if is_lacking else keys.discard)(key)
-        return self.selection(number for number, key in enumerate(self._keys if keys else ()) if key in keys)
+            if row.outcome is None or (with_failures and not has_all_failures(row.failure)):
+                keys.add(key)
+            else:
+                keys.discard(key)
+        return self.selection([number for number, key in enumerate(self._keys) if key in keys] if keys else [])
 
     def apply(self, resolutions: Iterable[Resolution] | None) -> None:
+        """Takes in the verdicts and kinds of failure that `resolve_runs` has worked out."""
         for resolution in resolutions or ():
             if (key := self._key_of(resolution.uid)) is not None:
                 self._resolutions.setdefault(resolution.uid, []).append(resolution)
                 self._set_row(key, resolution.apply_to_row(self._row(key)))
-                if (run := self._changes.in_memory(resolution.uid)) is not None:
+                if (run := self._memory.find(resolution.uid)) is not None:
                     resolution.apply_to_run(run)
 
     def refresh(self) -> bool:
         """Picks up what other processes have written, and returns whether there was anything. New runs go last."""
-        if (file := self.path or self.spool) is None or not _has_content(file) or self._changes.is_saving:
+        file = self.path or self.spool
+        if file is None or not has_content(file):
             return False
         if not self._is_queue_stuck:
             self._is_queue_stuck = bool(queue.settle(file, older_than_s=_QUEUE_OVERDUE_S))
         if self._store is None or self._state is None or self._store.is_detached:
-            self._notice_changes()
-            self._attach()
+            self._read_rewritten_file()
             return True
         with self._store.reading():
             state = self._store.state()
@@ -258,153 +193,44 @@ class Recording(Listing):
                 return False
             ids, self._curves = self._store.ids(state), self._store.curves(state)
         if state.rewrites != self._state.rewrites:
-            self._notice_changes()
-            self._attach()
+            self._read_rewritten_file()
             return True
         fresh = ids[len(ids) - (state.run_count - self._state.run_count) :]
         self._set_keys(ids if isinstance(self._keys, range) else [*self._keys, *fresh])
         self._state, self._last_id = state, state.last_id
         return True
 
-    def save(self, path: str | os.PathLike[str] | None = None) -> None:
-        """Writes all changes or none. To its own file, it keeps what others have written; another file is replaced."""
-        target = self.path if path is None else Path(path).absolute()
-        if target is None:
-            raise InputError("This recording has no file yet. Choose a name for it.")
-        if self.is_arriving:
-            raise InputError(f"{self.title} is still being read. Save it when all its runs have arrived.")
-        is_own = self.path is not None and target.resolve() == self.path.resolve()
-        faults: list[InputError] = []
-        self._notice_changes()
-        if is_own and _has_content(target):
-            self.refresh()
-            self._changes.write(target, self._resolutions, self._added_curves)
-        else:
-            with contextlib.suppress(InputError):  # A damaged file must not stop the work from being saved elsewhere.
-                self.refresh()
-            write_packed(target, self._intact_runs(faults), self.curves, replaces=not is_own)
-        self.path, self.source = target, None
-        self._changes.mark_saved()
-        self._added_curves, self._resolutions = [], {}
-        self._attach()
-        self._has_saved = True
-        self.autosave()
-        if faults:
-            raise InputError(f"{target.name} was saved without {len(faults):,} unreadable runs. {faults[0]}")
-
-    def begin_save(self) -> "Recording":
-        """A snapshot that another thread may `save` while this recording goes on changing. Give it to `end_save`.
-
-        It needs a connection of its own, so a recording that `is_detached` can only `save` itself.
-        """
-        self._notice_changes()
-        snapshot = Recording()
-        own = ("_changes", "_recent", "_autosave", "_store", "_has_saved")
-        vars(snapshot).update({name: copy.copy(value) for name, value in vars(self).items() if name not in own})
-        snapshot._store = Store(self._store.path) if self._store else None
-        snapshot._changes = self._changes.begin_save()
-        self._saving_curve_count = len(self._added_curves)
-        return snapshot
-
-    def end_save(self, snapshot: "Recording") -> None:
-        """Whether the snapshot's save worked or failed. What has changed since `begin_save` stays unsaved."""
-        snapshot.close()
-        self._notice_changes()
-        self._changes.end_save(has_saved=snapshot._has_saved)
-        if snapshot._has_saved:
-            del self._added_curves[: self._saving_curve_count]
-            self.path, self.source = snapshot.path, None
-            self._attach()
-            self.autosave()
-        else:
-            for run in list(self._changes.held.values()):  # Those held only for the save's sake are let go.
-                self.update(run)
-
-    def autosave(self) -> None:
-        """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""
-        changes = self._changes
-        if not self.is_dirty:
-            self._drop_autosave()
-        elif changes.not_autosaved or self._autosave is None:
-            uids = changes.not_autosaved if self._autosave else changes.changed
-            self._autosave = self._autosave or Autosave.start()
-            changes.not_autosaved |= uids
-            origin = self.path or self.source
-            facts = {
-                "title": self.title,
-                "origin": str(origin) if origin else None,
-                "address": self.address,
-                "removed": sorted(changes.removed),
-                "bases": {uid: changes.bases[uid] for uid in changes.changed | changes.removed if uid in changes.bases},
-            }
-            runs = [run for run in changes.changed_runs() if run.uid in uids]
-            self._autosave.write(runs, uids - changes.changed, self._added_curves, facts)
-        changes.not_autosaved.clear()
-
-    def close(self, *, keep_autosave: bool = False) -> None:
-        """Drops unsaved changes, unless `keep_autosave` leaves the last autosave to be offered at the next start."""
-        if keep_autosave and self._autosave is not None:
-            self._autosave.release()
-            self._autosave = None
-        self._drop_autosave()
+    def close(self) -> None:
+        """Lets go of the file."""
         if self._store is not None:
             self._store.close()
 
-    def recover(self, autosave: Autosave, runs: list[Run], removed: list[str], bases: dict[str, Signature]) -> None:
-        """Makes an abandoned autosave's changes again, and takes it over."""
-        changes = self._changes
-        for run in runs:
-            self.add(run)
-        for uid in removed:
-            if (number := self.index_of(uid)) is not None and Signature.of(self.load(number)) == bases.get(uid):
-                self.remove(uid)
-        changes.bases |= {uid: base for uid, base in bases.items() if uid in changes.changed and uid in changes.bases}
-        self._autosave = autosave
-
-    def _notice_changes(self) -> None:
-        """Catches up on runs that have changed since their last `update`, before the file is read over them."""
-        for run in list(self._changes.loaded.values()):
-            self._notice_change(run)
-
-    def _notice_change(self, run: Run) -> None:
-        if self._changes.is_untracked(run):
-            self.update(run)
-
-    def _stored(self, number: int) -> Run:
+    def _as_stored(self, number: int) -> Run:
+        """The run of a number, from memory or the file, with nothing simulated."""
         key = self._key_at(number)
         uid = self._row(key).uid
-        run = self._changes.in_memory(uid)
+        run = self._memory.find(uid)
         if run is None:
             assert self._store is not None
             run = self._store.load(key)
-            self._changes.add_unchanged(run, is_in_file=True)
+            self._memory.add_unchanged(run, is_in_file=True)
         for resolution in self._resolutions.get(uid, ()):
             resolution.apply_to_run(run)
         return run
 
-    def _intact_runs(self, faults: list[InputError]) -> Iterator[Packed]:
-        for number, key in enumerate(self._keys):
-            try:
-                yield self._packed(number)
-            except InputError as error:
-                if key in self._own_rows and self._own_rows[key].uid in self._changes.held:
-                    raise
-                faults.append(error)
+    def _keep_verdict(self, run: Run, key: int) -> None:
+        """Notes the verdict of a run whose row has none, so that it outlasts the run in memory."""
+        if self._row(key).outcome is None and run.outcome is not None:
+            steps = Columns(run.steps.arrays())
+            self.apply([Resolution(run.uid, len(run.steps), run.outcome, failure=run.failure_text, steps=steps)])
 
-    def _packed(self, number: int) -> Packed:
-        key = self._keys[number]
-        row = self._row(key)
-        if self._store is not None and row.uid not in self._changes.held:
-            if self._store.is_detached and (run := self._changes.loaded.get(row.uid)) is not None:
-                return Packed.of(run)
-            packed = self._store.packed(key)
-            if packed.row.outcome == row.outcome:
-                packed.row.failure = row.failure
-                return packed
-        return Packed.of(self._stored(number))
+    def _read_rewritten_file(self) -> None:
+        """Reads the file again after another process has changed runs in it, or replaced it."""
+        self._memory.loaded.clear()
+        self._read_file()
 
-    def _attach(self) -> None:
-        """Reads the file afresh, and lays the unsaved changes over it."""
+    def _read_file(self) -> None:
+        """Connects to the file afresh, and lists its runs and curves."""
         file = self.path or self.spool
         assert file is not None
         with contextlib.ExitStack() as on_failure:
@@ -417,25 +243,17 @@ class Recording(Listing):
             self._store.close()
         self._store, self._state, self._last_id, self._curves = store, state, state.last_id, curves
         self._stored_rows, self._own_rows, self._own_keys = {}, {}, {}
-        gone = {store.id_of(uid) for uid in self._changes.removed}
-        self._set_keys([key for key in ids if key not in gone] if gone else ids)
-        self._changes.catch_up(store)
-        for uid, run in self._changes.held.items():
-            if (key := store.id_of(uid)) is None:
-                self._insert(len(self), Row.of(run))
-                self._changes.bases.pop(uid, None)
-            else:
-                self._set_row(key, Row.of(run))
+        self._list_runs(store, ids)
         resolutions, self._resolutions = self._resolutions, {}
         self.apply(each for found in resolutions.values() for each in found)
 
-    def _drop_autosave(self) -> None:
-        if self._autosave is not None:
-            self._autosave.delete()
-            self._autosave = None
+    def _list_runs(self, store: Store, ids: Sequence[int]) -> None:
+        """Makes the list of runs from the ids in a file that has just been read."""
+        self._set_keys(ids)
 
 
-def _has_content(path: Path) -> bool:
+def has_content(path: Path) -> bool:
+    """Whether a file exists and is not empty."""
     try:
         return path.stat().st_size > 0
     except OSError:

@@ -200,7 +200,7 @@ def playground_steps(app: App):
 
 
 def autosaved_steps(app: App):
-    return None if app.bench.documents.playground._changes.not_autosaved else playground_steps(app)
+    return None if app.bench.documents.playground._memory.not_autosaved else playground_steps(app)
 
 
 def agent_failures(app: App):

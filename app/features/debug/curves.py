@@ -11,7 +11,7 @@ from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Group, Score
 from ....sim.learning.scores import comparison_note, losses_in, remarks_on, score_of
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ...plugin import Context, Panel
 from ...state.trainings import has_training_curves
 from ...ui import widgets
@@ -64,7 +64,7 @@ class CurvesPanel(Panel):
                 self._worst_ui(recording, curve, score)
             imgui.pop_id()
 
-    def _losses_ui(self, recording: Recording, curve: Curve) -> None:
+    def _losses_ui(self, recording: EditableRecording, curve: Curve) -> None:
         """Where the agent did worse than the baseline. A click shows both runs."""
         with widgets.font(13.0):
             for index, (label, uids) in enumerate(losses_in(curve)[:_WORST_SHOWN]):
@@ -75,7 +75,7 @@ class CurvesPanel(Panel):
                 if widgets.button(f"{label}###worse {index}", "Show both runs side by side", is_enabled=len(uids) == 2):
                     self.ctx.later(show_pair, self.ctx, recording, uids, "timeline")
 
-    def _worst_ui(self, recording: Recording, curve: Curve, score: Score) -> None:
+    def _worst_ui(self, recording: EditableRecording, curve: Curve, score: Score) -> None:
         """The templates or seeds that scored worst. A click shows their runs."""
         with widgets.font(13.0):
             for index, group in enumerate(score.groups[:_WORST_SHOWN]):
@@ -86,7 +86,7 @@ class CurvesPanel(Panel):
                 if widgets.button(f"{group.label}###group {index}", "Show these runs"):
                     self.ctx.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
-    def _show(self, recording: Recording, agent: str, group: Group) -> None:
+    def _show(self, recording: EditableRecording, agent: str, group: Group) -> None:
         filters: dict[str, Any] = {"agent": agent} if agent else {}
         if group.family:
             filters["family"] = group.family
@@ -101,7 +101,7 @@ class CurvesPanel(Panel):
             self.ctx.reveal("timeline")
 
 
-def show_pair(ctx: Context, recording: Recording, uids: Sequence[str], panel_id: str) -> None:
+def show_pair(ctx: Context, recording: EditableRecording, uids: Sequence[str], panel_id: str) -> None:
     """Shows two runs side by side, at their first difference, and brings a panel to the front."""
     numbers = [number for uid in uids if (number := recording.index_of(uid)) is not None]
     if len(numbers) < 2:

@@ -8,8 +8,8 @@ from collections.abc import Hashable, Sequence
 from imgui_bundle import imgui
 
 from ....sim.core.abilities import LocatesFailure
+from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
-from ....sim.recordings.recording import Recording
 from ...plugin import Command, Context, Panel
 from ...state.viewer import Viewer
 from ...ui import widgets
@@ -43,7 +43,7 @@ class RunsPanel(Panel):
         self._text = ""
         self._filters: dict[str, str] = {}
         self._sort = ("number", False)
-        self._recording: Recording | None = None
+        self._recording: EditableRecording | None = None
         self._query_key: Hashable = None
         self._revision, self._queried_at_s = -1, 0.0
         self._numbers: Sequence[int] = ()
@@ -75,7 +75,7 @@ class RunsPanel(Panel):
         if number < len(recording):
             viewer.show(recording.load(number), then=lambda: viewer.playback.seek(_failure_frame(viewer)))
 
-    def filter(self, recording: Recording, filters: dict[str, str], among: Sequence[int] | None = None) -> None:
+    def filter(self, recording: EditableRecording, filters: dict[str, str], among: Sequence[int] | None = None) -> None:
         """Shows the runs with a given `outcome`, `failure`, `family`, `scene` or `agent`, or those `among` some."""
         self._recording, self._text, self._filters = recording, "", filters
         self._among = None if among is None else frozenset(recording.summary(number).uid for number in among)
@@ -135,7 +135,7 @@ class RunsPanel(Panel):
                 if widgets.button(label, "Show all again", is_primary=True):
                     self._among = None
 
-    def _table_ui(self, recording: Recording) -> None:
+    def _table_ui(self, recording: EditableRecording) -> None:
         style = imgui.get_style()
         room = imgui.get_content_region_avail().x - style.scrollbar_size + 2 * style.cell_padding.x
         rights = itertools.accumulate(px(width) + 2 * style.cell_padding.x for _, _, width in _COLUMNS)
@@ -165,7 +165,7 @@ class RunsPanel(Panel):
                 self._row_ui(recording, recording.summary(number), height, is_shown=number == shown)
         imgui.end_table()
 
-    def _row_ui(self, recording: Recording, summary: RunSummary, height: float, *, is_shown: bool) -> None:
+    def _row_ui(self, recording: EditableRecording, summary: RunSummary, height: float, *, is_shown: bool) -> None:
         imgui.table_next_column()
         corner, number = imgui.get_cursor_screen_pos(), summary.number
         flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_double_click
@@ -198,7 +198,7 @@ class RunsPanel(Panel):
                 imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))
                 imgui.text_colored(theme.colors.text, text.replace("\n", " "))
 
-    def _refresh(self, recording: Recording) -> None:
+    def _refresh(self, recording: EditableRecording) -> None:
         if recording is not self._recording:
             self._recording, self._text, self._filters, self._among = recording, "", {}, None
         key = (id(recording), len(recording), self._text, tuple(self._filters.items()), self._sort, self._among)

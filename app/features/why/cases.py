@@ -12,7 +12,7 @@ from ....sim.debug import cases
 from ....sim.debug.branching import check_branchable
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.writer import write_recording
 from ...plugin import Context
 from ...ui import widgets
@@ -95,7 +95,7 @@ class CheckDialog(Dialog):
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._agent = ctx, ctx.bench.agent_for(ctx.bench.viewer.run.spec)
         self._results: list[cases.Checked] = []
-        self._failed = Recording()
+        self._failed = EditableRecording()
         self._job: Job | None = None
 
     def ui(self, host: Host) -> None:

@@ -9,7 +9,7 @@ from ....sim.core.runner import time_limit
 from ....sim.debug import hunting
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ...plugin import Command, Context
 from ...plugin.parts import has_run
 from ...ui import widgets
@@ -28,7 +28,7 @@ class HuntDialog(Dialog):
         self._ctx, self._spec, self._scene_title = ctx, ctx.bench.viewer.run.spec, ctx.bench.viewer.info.title
         self._agent, self._tries, self._seed = ctx.bench.agent_for(self._spec), hunting.TRIES, 0
         self._limit = time_limit(ctx.bench.viewer.run)
-        self._finds, self._found_uids = Recording(), set[str]()
+        self._finds, self._found_uids = EditableRecording(), set[str]()
         self._report: list[str] = []
         self._job: Job | None = None
         self._is_seen = False

@@ -11,10 +11,10 @@ from ....sim.debug.branching import check_branchable
 from ....sim.debug.comparing import first_difference
 from ....sim.debug.whatif import Answer, answering
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
 from ..encoding import Key, Mark
-from ..opening import load_run, open_runs
+from ..opening import load_run, open_runs_to_edit
 from .branching import check_branch_path
 
 
@@ -110,7 +110,7 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
     def take(answer: Answer) -> None:
         answers[id(answer)] = answer  # Each comes again whenever it has grown.
 
-    with (yield from open_runs(request.file, request.scene)) as recording:
+    with (yield from open_runs_to_edit(request.file, request.scene)) as recording:
         parent = load_run(recording, number)
         with at_place(request.file, place):
             check_branchable(parent)
@@ -133,7 +133,7 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
     return WhatifResult(answers=saved)
 
 
-def add_evidence(recording: Recording, branch: Run) -> bool:
+def add_evidence(recording: EditableRecording, branch: Run) -> bool:
     """Adds an answer's branch to a recording that does not hold it yet, and returns whether it did.
 
     A question that was asked before finds the same branch again. `branch` then takes the earlier one's `uid`.
@@ -150,7 +150,7 @@ def add_evidence(recording: Recording, branch: Run) -> bool:
     return True
 
 
-def _describe(answer: Answer, recording: Recording, parent_number: int) -> SavedAnswer:
+def _describe(answer: Answer, recording: EditableRecording, parent_number: int) -> SavedAnswer:
     def number_of(run: Run | None) -> int | None:
         return None if run is None else recording.index_of(run.uid)
 

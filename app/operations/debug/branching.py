@@ -13,7 +13,7 @@ from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
 from ..agents import keeping_broken_run
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
-from ..opening import load_run, open_runs
+from ..opening import load_run, open_runs_to_edit
 from ..outputs import check_recording_path
 from .each_run import scene_for
 
@@ -49,7 +49,7 @@ def branch(request: BranchRequest) -> Work[RunSummary]:
 
     If the agent fails, the branch is saved as far as it got, and its `RunSummary` is an early result.
     """
-    with (yield from open_runs(request.file, request.scene)) as recording:
+    with (yield from open_runs_to_edit(request.file, request.scene)) as recording:
         check_branch_path(recording, request.file, request.output, force=request.force)
         parent = load_run(recording, request.run)
 

@@ -17,7 +17,7 @@ from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem
 from ....sim.jobs import Job
 from ....sim.policies.playing import play_on
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ....sim.stacky.files.obj_file import write_obj
 from ....sim.stacky.view.drawing import ghost
 from ....sim.stacky.view.stage import column_on_ray
@@ -242,12 +242,12 @@ class StackyTool(Tool):
             self.viewer.playback.speed = 1.0
         self._is_hurried = False
 
-    def _show(self, run: Run, recording: Recording, frame: int) -> None:
+    def _show(self, run: Run, recording: EditableRecording, frame: int) -> None:
         if recording.index_of(run.uid) is not None:
             self.viewer.show(run, recording)
             self.viewer.playback.seek(frame)
 
-    def _meet(self, recording: Recording, rival: Run) -> None:
+    def _meet(self, recording: EditableRecording, rival: Run) -> None:
         if self.viewer.recording is recording:
             self._rival, rival.name = rival, "best"
             recording.add(rival)

@@ -22,7 +22,7 @@ from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Origin, Shot, Tile
 from ....sim.film.shot_file import SUFFIX, shot_from, table_of
 from ....sim.film.subtitles import Wrap, unwrapped
 from ....sim.film.timeline import Timeline
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ..history import Change
 from ..playback import Playback
 from ..viewer import Viewer
@@ -243,13 +243,13 @@ class ShotEditor:
             shot = replace(shot, time=None if self.is_moving else round(self.time_s, 3))
         return Filming(shot_from(table_of(shot)), {origin: runs[origin] for origin in shot.origins})
 
-    def located(self, shot: Shot, recordings: Sequence[Recording]) -> Shot:
+    def located(self, shot: Shot, recordings: Sequence[EditableRecording]) -> Shot:
         """With the file of each run that has one."""
         runs = self._resolved().runs
         places = {origin: place_of(runs[origin], recordings) for origin in shot.origins if is_held(origin)}
         return with_origins(shot, {origin: place for origin, place in places.items() if place})
 
-    def save(self, path: Path, recordings: Sequence[Recording]) -> None:
+    def save(self, path: Path, recordings: Sequence[EditableRecording]) -> None:
         """A label such as "run 7" is written out, since the run may get another number."""
 
         def labelled(clip: Clip, timed: ClipTimeline) -> Clip:

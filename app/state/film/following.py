@@ -8,7 +8,7 @@ from ....sim.core.view import Orbit
 from ....sim.film.cameras import rounded
 from ....sim.film.saving import Filming, held
 from ....sim.film.shot import Origin, Shot, run_numbers
-from ....sim.recordings.recording import Recording
+from ....sim.recordings.editable import EditableRecording
 from ..viewer import Viewer
 
 
@@ -43,7 +43,7 @@ def view_keys(viewer: Viewer) -> dict[str, Any]:
     return looks | {"camera": view.camera, "orbit": None if view.orbit == Orbit() else rounded(view.orbit)}
 
 
-def place_of(run: Run, recordings: Sequence[Recording]) -> Origin | None:
+def place_of(run: Run, recordings: Sequence[EditableRecording]) -> Origin | None:
     """Where a command would find a run, if anywhere."""
     for recording in recordings:
         file, number = recording.path or recording.source, recording.index_of(run.uid)

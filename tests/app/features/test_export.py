@@ -10,15 +10,15 @@ from playhead.app.state.film.editor import ShotEditor
 from playhead.app.state.viewer import Viewer
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.policies.playing import play
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 from processes import full_disk
 
 
 @pytest.fixture
 def games(tmp_path):
-    with Recording([play("stacky/random", "random", seed) for seed in range(3)]) as recording:
+    with EditableRecording([play("stacky/random", "random", seed) for seed in range(3)]) as recording:
         recording.save(path := tmp_path / "my games.playhead")
     return path
 
@@ -36,7 +36,7 @@ def games(tmp_path):
     ],
 )
 def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):
-    with open_file(games) as recording:
+    with open_editable(games) as recording:
         editor = ShotEditor(viewer := Viewer(recording))
         editor.change(size=(160, 120), fps=5)
         viewer.show(recording.load(1))

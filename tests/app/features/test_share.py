@@ -19,6 +19,7 @@ from playhead.app.operations.replays import writing
 from playhead.sim import InputError, PlayheadError, branch, open_file, play, render, verify, write_recording
 from playhead.sim.core.privacy.paths import without_folders
 from playhead.sim.core.run import Marker
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.phyre import load_task, save_puzzle
 from sample_runs import contents, sample_run
 
@@ -163,7 +164,7 @@ def test_a_path_keeps_its_last_name_and_other_text_stays(text, left):
 
 
 def test_runs_and_recordings_print_briefly_and_become_tables(family, monkeypatch):
-    run, recording = family[1], open_file("runs.playhead")
+    run, recording = family[1], open_editable("runs.playhead")
     run.name = "<b>\n" + "long " * 100
     run.extras = {1: {"value": np.array(0.5), "plan": np.array("go left"), "xy": np.array([1.0, 2.0])}}
     recording.add(branched := branch(run, 1, "random"))

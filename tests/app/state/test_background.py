@@ -12,10 +12,10 @@ from playhead.app.state.workbench import Workbench
 from playhead.sim import debug, registry
 from playhead.sim.core.columns import Columns
 from playhead.sim.core.errors import InputError
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.policies.playing import play
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 from playhead.sim.recordings.writer import write_recording
 
 
@@ -45,7 +45,7 @@ def contents(recording):
 def saved(bench, recording, path=None):
     bench.documents.save(recording, path, lambda: None)
     bench.documents.saves.poll(waits=True)
-    return contents(open_file(recording.path))
+    return contents(open_editable(recording.path))
 
 
 @pytest.mark.parametrize("to", [None, "other.playhead"])
@@ -58,7 +58,7 @@ def test_what_changes_during_a_save_stays_unsaved_and_the_next_save_has_it(bench
     recording.add(added := play("stacky/random", "random", 7))
     removal = recording.remove(put_back.uid)
     annotations.rename(viewer, undone, "a mistake")
-    before, gate = contents(recording), held_up(monkeypatch, Recording, "save")
+    before, gate = contents(recording), held_up(monkeypatch, EditableRecording, "save")
 
     bench.documents.save(recording, to and tmp_path / to, lambda: None)
     bench.history.undo()
@@ -73,7 +73,7 @@ def test_what_changes_during_a_save_stays_unsaved_and_the_next_save_has_it(bench
     gate.set()
     bench.documents.saves.poll(waits=True)
 
-    assert contents(open_file(tmp_path / (to or "a.playhead"))) == before != after
+    assert contents(open_editable(tmp_path / (to or "a.playhead"))) == before != after
     assert contents(recording) == after and recording.is_dirty
     assert saved(bench, recording) == after and not recording.is_dirty
     assert debug.verify(viewer.run).matches
@@ -102,7 +102,7 @@ def test_a_failed_save_loses_nothing_and_holds_up_no_other(bench, tmp_path):
     assert (done, recording.is_dirty, recording.path) == ([], True, None)
     bench.documents.saves.poll(waits=True)
     assert done == ["b.playhead", "c.playhead"]
-    assert contents(open_file(tmp_path / "c.playhead")) == contents(recording) != {}
+    assert contents(open_editable(tmp_path / "c.playhead")) == contents(recording) != {}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot read a file once it is deleted")
@@ -115,7 +115,7 @@ def test_a_deleted_file_is_saved_whole(bench, tmp_path):
 
 def test_missing_frames_are_simulated_in_the_background_and_the_last_choice_wins(bench, monkeypatch):
     runs = [play("stacky/random", "random", seed) for seed in range(3)]
-    recording = Recording(dataclasses.replace(run, frames=Columns()) for run in runs)
+    recording = EditableRecording(dataclasses.replace(run, frames=Columns()) for run in runs)
     gate, viewer = held_up(monkeypatch, viewer_module, "fill_frames"), bench.viewer
     bench.show(recording, 0)
     bench.show(recording, 1)

@@ -8,11 +8,11 @@ from playhead.app.state.viewer import Viewer
 from playhead.sim import debug, registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.run import Marker
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 
 
 def started(address):
-    viewer = Viewer(Recording())
+    viewer = Viewer(EditableRecording())
     viewer.start(registry.resolve(address), 3)
     return viewer, Pilot(viewer)
 

@@ -11,7 +11,7 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import Progress
 from playhead.sim.core.simulator import Preparation
 from playhead.sim.jobs import ThreadJob
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 
 
 @pytest.mark.parametrize(("then", "shown"), [(None, "stacky"), ("phyre/nudge:000", "phyre")])
@@ -27,7 +27,7 @@ def test_a_scene_shows_when_it_is_prepared_unless_another_was_chosen(tmp_path, m
         registry.simulator("stacky"), "preparation", lambda _: Preparation("Compiling", done.exists, work)
     )
     jobs = JobBoard(lambda job: pytest.fail(job.error.traceback))
-    viewer = Viewer(Recording(), Preparations(jobs))
+    viewer = Viewer(EditableRecording(), Preparations(jobs))
     viewer.start(registry.resolve("stacky/random"), 0)
     assert not viewer.has_scene and [job.title for job in jobs.listed] == ["Compiling"]
     if then:

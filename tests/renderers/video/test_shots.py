@@ -12,7 +12,7 @@ from playhead.sim.core.view import Orbit
 from playhead.sim.film.cameras import eased
 from playhead.sim.film.shot_file import read_shot, shot_text
 from playhead.sim.policies.playing import play
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 
 ROOT = Path(__file__).parents[3]
 HEADER = 'format = "playhead-shot"\nversion = 1\n'
@@ -26,7 +26,7 @@ def attempts(tmp_path_factory):
     runs = [play(scene, "random", seed) for seed in range(4)]
     branch = Runner.branch(scene, runs[0], 0)
     branch.act(runs[1].actions[0])
-    with Recording([*runs, branch.run]) as recording:
+    with EditableRecording([*runs, branch.run]) as recording:
         recording.save(path := tmp_path_factory.mktemp("runs") / "attempts.playhead")
     return path
 

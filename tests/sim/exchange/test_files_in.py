@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from data_sets import collect
 from playhead.app.cli import run_command
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable, open_file
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.phyre.specs import load_task
 from playhead.sim.recordings.resolving import resolve_runs
@@ -118,8 +118,8 @@ def test_stacky_actions_as_numpy_prints_them(tmp_path, inspect):
 def test_an_attempt_has_its_verdict_and_frames_as_soon_as_it_is_loaded(is_saved, tmp_path):
     path = written(tmp_path, "a.csv", table([row[:4] for row in ROWS]))
     if is_saved:
-        open_file(path).save(path := tmp_path / "a.playhead")
-    runs = list(open_file(path))
+        open_editable(path).save(path := tmp_path / "a.playhead")
+    runs = list(open_editable(path))
     assert [(run.outcome, run.total_reward) for run in runs] == list(zip(OUTCOMES, [1, 0, 0], strict=True))
     for run in pickle.loads(pickle.dumps(runs)):
         last_frame = run.last_frame
@@ -226,7 +226,7 @@ def test_our_verdicts_match_those_of_phyre(tmp_path, reference, inspect):
 
 @pytest.mark.parametrize("is_saved", [False, True])
 def test_attempts_are_judged_later_without_becoming_changes(is_saved, tmp_path, inspect):
-    recording = open_file(written(tmp_path, "a.csv", table()))
+    recording = open_editable(written(tmp_path, "a.csv", table()))
     if is_saved:
         recording.save(tmp_path / "a.playhead")
     with recording:
@@ -239,12 +239,12 @@ def test_attempts_are_judged_later_without_becoming_changes(is_saved, tmp_path, 
     assert recording.load(0).total_reward == 1 and not recording.unresolved() and not recording.is_dirty
     recording.save(tmp_path / "a.playhead")
     recording.close()
-    with open_file(tmp_path / "a.playhead") as again:
+    with open_editable(tmp_path / "a.playhead") as again:
         assert not again.unresolved() and [run.outcome for run in again] == OUTCOMES
 
 
 def test_changes_to_an_import_are_recovered(tmp_path, monkeypatch):
-    recording = open_file(written(tmp_path, "a.csv", table()))
+    recording = open_editable(written(tmp_path, "a.csv", table()))
     monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "home"))
     recording.load(1).note = "look here"
     recording.update(recording.load(1))

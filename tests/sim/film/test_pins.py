@@ -8,6 +8,7 @@ import pytest
 from playhead.app.cli import run_command
 from playhead.sim import InputError, open_file, play, write_recording
 from playhead.sim.core.progress import finish
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.film.cast import cast
 from playhead.sim.film.saving import Filming, save_shot
 from playhead.sim.film.shot import Clip, Origin, Shot, Tile
@@ -32,7 +33,7 @@ def filmed_seeds():
 
 
 def delete_first():
-    with open_file("games.playhead") as recording:
+    with open_editable("games.playhead") as recording:
         recording.remove(recording.summary(0).uid)
         recording.save()
 

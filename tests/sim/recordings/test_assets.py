@@ -23,6 +23,7 @@ from playhead.sim.core.run import Edit, Transition
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.scene import Scene, SceneInfo
 from playhead.sim.core.sharing.cleaner import for_sharing
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.read.npz import is_export, write_export
 from playhead.sim.exchange.write.minari import write_data_sets
 from playhead.sim.recordings.batching import EpisodeWriter
@@ -148,7 +149,7 @@ def test_a_recording_holds_each_asset_once_and_drops_it_with_its_last_run(tmp_pa
     path, runs = tmp_path / "a.playhead", [counted(seed, [seed]) for seed in range(6)]
     write_recording(path, runs)
     assert stored_digests(path) == digests_of(*runs) and path.stat().st_size < 1.3 * TEXTURE_BYTES
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         removed = [recording.remove(run.uid) for run in runs[1:]]
         recording.save()
         assert stored_digests(path) == digests_of(runs[0])
@@ -162,7 +163,7 @@ def test_a_recording_holds_each_asset_once_and_drops_it_with_its_last_run(tmp_pa
 
 def save_as(path, runs):
     write_recording(path.with_name("first.playhead"), runs)
-    with open_file(path.with_name("first.playhead")) as recording:
+    with open_editable(path.with_name("first.playhead")) as recording:
         recording.save(path)
 
 
@@ -235,7 +236,7 @@ def test_a_damaged_asset_is_reported_and_spreads_to_no_other_run(statement, valu
     write_recording(path, [counted(0), sample_run(0)])
     sql(path, f"{statement} WHERE digest = '{texture}'", *values)
     forget(texture)
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         with pytest.raises(InputError, match=f"a.playhead is damaged.*{message}"):
             recording.load(0)
         with pytest.raises(InputError, match="saved without 1 unreadable"):

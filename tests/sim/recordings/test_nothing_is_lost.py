@@ -15,7 +15,7 @@ import sample_runs
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
 from playhead.sim.exchange.exporting import Export
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
@@ -28,9 +28,9 @@ PRELUDE = """
 import itertools, os, signal, sqlite3, sys
 from sample_runs import sample_run
 from playhead.sim.exchange.exporting import Export
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.recovery import recoverable
-from playhead.sim.recordings.recording import Recording
+from playhead.sim.recordings.editable import EditableRecording
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
 path = sys.argv[1]
 
@@ -65,14 +65,14 @@ def start(code, *arguments):
 
 
 def seeds(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         return [run.seed for run in recording]
 
 
 @pytest.mark.parametrize("saving", ["recording.save()", "recording.save(path + '.other')", "recording.autosave()"])
 def test_a_kill_during_a_save_or_an_autosave(saving, path):
     code = f"""
-        recording = open_file(path)
+        recording = open_editable(path)
         recording.add(sample_run(7))
         recording.autosave()
         recording.add(sample_run(8, steps=300, width=99))
@@ -112,7 +112,7 @@ def test_trainers_killed_at_any_moment_leave_every_finished_episode(tmp_path):
         for trainer in trainers:
             stack.callback(trainer.kill)
         finished += [int(trainer.stdout.readline()) for trainer in trainers]
-        window = stack.enter_context(open_file(path))
+        window = stack.enter_context(open_editable(path))
         for at, trainer in enumerate(trainers):
             window.refresh()
             window.add(sample_run(10**6 + at))
@@ -125,7 +125,7 @@ def test_trainers_killed_at_any_moment_leave_every_finished_episode(tmp_path):
 
 
 def test_a_live_windows_autosave_is_not_offered_until_it_dies(path):
-    code = "recording = open_file(path); recording.add(sample_run(7)); recording.autosave(); print(flush=True)"
+    code = "recording = open_editable(path); recording.add(sample_run(7)); recording.autosave(); print(flush=True)"
     with start(f"{code}; signal.pause()", path) as window:
         try:
             window.stdout.readline()
@@ -137,7 +137,7 @@ def test_a_live_windows_autosave_is_not_offered_until_it_dies(path):
 
 def test_a_full_disk_keeps_the_file_and_the_work(path):
     large = sample_run(8, steps=300, width=99)
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         recording.add(sample_run(7))
         recording.autosave()
         recording.add(large)
@@ -157,7 +157,7 @@ def test_a_full_disk_keeps_the_file_and_the_work(path):
 @pytest.mark.parametrize("to", ["minari", "npz", "csv"])
 def test_an_export_to_a_full_disk_leaves_nothing_behind(to, tmp_path):
     write_recording(tmp_path / "a.playhead", [play("stacky/random", "random", seed) for seed in range(30)])
-    with open_file(tmp_path / "a.playhead") as recording:
+    with open_editable(tmp_path / "a.playhead") as recording:
         Export.of(recording, [0]).write(to, tmp_path / "warm")  # Imports write files too.
         with pytest.raises(InputError, match="Free some space"), full_disk(20_000):
             Export.of(recording).write(to, tmp_path / "out" / "data")
@@ -170,7 +170,7 @@ def test_a_read_only_folder(monkeypatch):
         run = sample_run(7)
         if os.getuid() == 0:
             os.setuid(65534)  # Permissions do not bind root.
-        recording = open_file(path)
+        recording = open_editable(path)
         recording.add(run)
         for write in (recording.save, recording.autosave, lambda: recording.save(path + "2")):
             try:
@@ -198,7 +198,7 @@ def test_short_files_and_flipped_bytes_are_never_misread(tmp_path):
     write_recording(path, runs, [Curve("c", "x", "y", (1,), (2,))])
 
     def everything():
-        with open_file(path) as recording:
+        with open_editable(path) as recording:
             summaries = [recording.summary(number) for number in range(len(recording))]
             return [contents(run) for run in recording], summaries, recording.curves
 
@@ -225,7 +225,7 @@ def test_short_files_and_flipped_bytes_are_never_misread(tmp_path):
 def test_one_damaged_run_leaves_the_others_readable(path, refusal):
     data = path.read_bytes()
     path.write_bytes(data.replace(b'{"episode":1', b'{"episode":9'))
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         assert [recording.load(number).seed for number in (0, 2)] == [0, 2]
         recording.add(sample_run(7))
         with pytest.raises(InputError, match="saved without 1 unreadable"):

@@ -13,11 +13,11 @@ from playhead.sim import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker, Run, Step, Transition
-from playhead.sim.exchange.opening import open_file
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.recovery import recoverable
+from playhead.sim.recordings.editable import EditableRecording
 from playhead.sim.recordings.file import database
 from playhead.sim.recordings.file.chunks import pack, unpack
-from playhead.sim.recordings.recording import Recording
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
 from sample_runs import contents, sample_run
 
@@ -61,7 +61,7 @@ def test_every_field_is_kept(tmp_path):
     odd.info["actors"] = [{"frame": 0, "agent": "human"}, {"frame": 2, "agent": "walker"}]
     runs = [odd, sample_run(2), Run(odd.spec, outcome=None)]
     write_recording(tmp_path / "a.playhead", runs, [CURVE])
-    with open_file(tmp_path / "a.playhead") as recording:
+    with open_editable(tmp_path / "a.playhead") as recording:
         assert [contents(run) for run in recording] == [contents(run) for run in runs]
         assert recording.curves == [CURVE]
         line = recording.summary(0).to_json()
@@ -76,7 +76,7 @@ def test_every_field_is_kept(tmp_path):
 
 def test_changes_stay_out_of_the_file_until_saved(path):
     before = path.read_bytes()
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         change(recording, 1, name="good one")
         recording.remove(recording.summary(0).uid)
         assert recording.add(sample_run(9)) == 3
@@ -85,21 +85,21 @@ def test_changes_stay_out_of_the_file_until_saved(path):
         assert recording.is_dirty and path.read_bytes() == before
         recording.save()
         assert not recording.is_dirty and seeds(recording) == [1, 2, 3, 9]
-    with open_file(path) as again:
+    with open_editable(path) as again:
         assert (seeds(again), again.summary(0).name, again.curves) == ([1, 2, 3, 9], "good one", [CURVE])
 
 
 def test_save_as_leaves_the_first_file_alone(path, tmp_path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         change(recording, 0, note="copy")
         recording.save(tmp_path / "b.playhead")
         assert (recording.title, recording.load(0).note, seeds(recording)) == ("b.playhead", "copy", [0, 1, 2, 3])
-    with open_file(path) as first:
+    with open_editable(path) as first:
         assert first.load(0).note == ""
 
 
 def test_a_live_run_can_grow_across_saves(tmp_path):
-    with Recording() as recording:
+    with EditableRecording() as recording:
         run = sample_run()
         recording.add(run)
         recording.save(tmp_path / "a.playhead")
@@ -109,12 +109,12 @@ def test_a_live_run_can_grow_across_saves(tmp_path):
         recording.update(run)
         assert recording.is_dirty
         recording.save()
-    with open_file(tmp_path / "a.playhead") as again:
+    with open_editable(tmp_path / "a.playhead") as again:
         assert [contents(each) for each in again] == [contents(run)]
 
 
 def test_undoing_a_change_makes_it_clean_again(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         removed = recording.remove(recording.summary(1).uid)
         assert seeds(recording) == [0, 2, 3] and recording.is_dirty
         recording.put_back(removed)
@@ -125,7 +125,7 @@ def test_undoing_a_change_makes_it_clean_again(path):
 
 
 def test_a_removal_can_be_undone_after_saving(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         removed = recording.remove(recording.summary(1).uid)
         recording.save()
         recording.put_back(removed)
@@ -135,7 +135,7 @@ def test_a_removal_can_be_undone_after_saving(path):
 
 
 def test_branches_outlive_their_parent(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         parent = recording.load(1)
         child, sibling = parent.branch(3, "a"), parent.branch(2, "b")
         for run in (child, sibling):
@@ -148,12 +148,12 @@ def test_branches_outlive_their_parent(path):
         recording.remove(parent.uid)
         recording.save()
         assert [each.parent for each in recording.family(sibling.uid)] == [None, None, 3]
-    with open_file(path) as again:
+    with open_editable(path) as again:
         assert np.array_equal(again.load(3).frames["pose"], parent.frames["pose"][:4])
 
 
 def test_queries_see_the_file_and_the_changes(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         assert recording.counts().outcomes == {"truncated": 4}
         change(recording, 1, name="Élan 50%")
         recording.add(sample_run(2, outcome=None))
@@ -168,7 +168,7 @@ def test_queries_see_the_file_and_the_changes(path):
 
 
 def test_following_a_file_that_does_not_exist_yet(tmp_path):
-    with open_file(tmp_path / "live.playhead", missing_ok=True) as recording:
+    with open_editable(tmp_path / "live.playhead", missing_ok=True) as recording:
         assert (len(recording), recording.refresh()) == (0, False)
         writer = RecordingWriter(tmp_path / "live.playhead")
         assert writer.append(sample_run(0)) == 0
@@ -182,7 +182,7 @@ def test_following_a_file_that_does_not_exist_yet(tmp_path):
 
 
 def test_two_windows_and_a_trainer_lose_nothing_of_each_other(path):
-    with open_file(path) as one, open_file(path) as two:
+    with open_editable(path) as one, open_editable(path) as two:
         change(one, 0, name="named by one", markers=[*one.load(0).markers, Marker(1, "bookmark", "one")])
         change(two, 0, note="noted by two", markers=[Marker(4, "bookmark", "two")])
         change(one, 1, note="one's view")
@@ -196,7 +196,7 @@ def test_two_windows_and_a_trainer_lose_nothing_of_each_other(path):
         RecordingWriter(path).append(sample_run(30))
         one.save()
         two.save()
-    with open_file(path) as both:
+    with open_editable(path) as both:
         runs = list(both)
     assert sorted(run.seed for run in runs) == [0, 1, 1, 2, 3, 10, 20, 30]
     assert (runs[0].name, runs[0].note) == ("named by one", "noted by two")
@@ -207,7 +207,7 @@ def test_two_windows_and_a_trainer_lose_nothing_of_each_other(path):
 
 def test_on_windows_an_open_recording_does_not_hold_its_file(path, tmp_path, monkeypatch):
     monkeypatch.setattr(database, "STAYS_CONNECTED", False)
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         kept = recording.load(1)
         change(recording, 2, note="mine")
         recording.save()
@@ -220,15 +220,15 @@ def test_on_windows_an_open_recording_does_not_hold_its_file(path, tmp_path, mon
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot read a file once it is deleted")
 def test_a_deleted_file_is_saved_whole(path):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         path.unlink()
         recording.save()
-    with open_file(path) as again:
+    with open_editable(path) as again:
         assert seeds(again) == [0, 1, 2, 3]
 
 
 def test_an_autosave_is_offered_only_when_its_window_is_gone(path):
-    recording = open_file(path)
+    recording = open_editable(path)
     change(recording, 1, name="kept")
     recording.add(undone := sample_run(8))
     recording.autosave()
@@ -248,7 +248,7 @@ def test_an_autosave_is_offered_only_when_its_window_is_gone(path):
 
 
 def test_an_autosave_outlives_its_file_and_can_be_discarded(path):
-    recording = open_file(path)
+    recording = open_editable(path)
     change(recording, 1, name="kept")
     recording.autosave()
     recording.close(keep_autosave=True)
@@ -263,7 +263,7 @@ def test_an_autosave_outlives_its_file_and_can_be_discarded(path):
 def test_a_recording_is_never_replaced_silently(path):
     with pytest.raises(InputError, match="--force"):
         write_recording(path, [])
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         assert len(recording) == 4
 
 
@@ -283,7 +283,7 @@ def test_a_foreign_or_altered_database_is_refused(path, statement, message):
     connection = sqlite3.connect(path)
     connection.executescript(statement)
     connection.close()
-    with pytest.raises(InputError, match=message), open_file(path) as recording:
+    with pytest.raises(InputError, match=message), open_editable(path) as recording:
         list(recording)
 
 
@@ -292,7 +292,7 @@ def test_any_order_of_moves_agrees_with_a_plain_dict(moves):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.playhead")
         write_recording(path, [sample_run(seed, steps=2) for seed in range(3)])
-        recording, names, undo = open_file(path), dict.fromkeys(range(3), ""), []
+        recording, names, undo = open_editable(path), dict.fromkeys(range(3), ""), []
         for seed, (move, choice) in enumerate(moves, 3):
             if move in ("add", "append"):
                 names[seed] = ""
@@ -313,13 +313,13 @@ def test_any_order_of_moves_agrees_with_a_plain_dict(moves):
                 recording.autosave()
                 recording.close(keep_autosave=True)
                 recording, undo = next((found.restore() for found in recoverable()), None), []
-                recording = open_file(path) if recording is None else recording
+                recording = open_editable(path) if recording is None else recording
             listed = [recording.summary(number) for number in recording.query(sort="seed")]
             assert [(each.seed, each.name) for each in listed] == sorted(names.items())
             assert sum(recording.counts().outcomes.values()) == len(names)
         recording.save()
         recording.close()
-        with open_file(path) as again:
+        with open_editable(path) as again:
             assert sorted((run.seed, run.name) for run in again) == sorted(names.items())
 
 
@@ -327,4 +327,4 @@ def test_a_query_compares_totals_and_seeds():
     runs = [play("stacky/random", "random", seed) for seed in range(8)]
     wanted = [run.seed for run in runs if run.total_reward < 50.5 and run.seed >= 2]
     assert 0 < len(wanted) < 6
-    assert Recording(runs).query(text="Return < 50.5 stacky seed>=2") == wanted
+    assert EditableRecording(runs).query(text="Return < 50.5 stacky seed>=2") == wanted

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim import open_file, play, write_recording
+from playhead.sim import play, write_recording
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker
 from playhead.sim.core.system.files import write_text
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.recordings.file.store import writing_to
 from playhead.sim.recordings.writer import RecordingWriter
 from sample_runs import sample_run
@@ -41,7 +42,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def seeds(path="out.playhead"):
-    with open_file(path) as recording:
+    with open_editable(path) as recording:
         return [run.seed for run in recording]
 
 
@@ -71,7 +72,7 @@ def test_a_recording_that_appears_during_the_write_is_joined():
         yield sample_run(2)
 
     write_recording("out.playhead", runs())
-    assert seeds() == [1, 2, 7] and open_file("out.playhead").curves == [curve]
+    assert seeds() == [1, 2, 7] and open_editable("out.playhead").curves == [curve]
 
 
 def test_a_note_or_a_marker_on_an_old_run_is_an_addition_too():
@@ -79,7 +80,7 @@ def test_a_note_or_a_marker_on_an_old_run_is_an_addition_too():
     write_recording("out.playhead", old)
 
     def annotate():
-        with open_file("out.playhead") as theirs:
+        with open_editable("out.playhead") as theirs:
             theirs.load(0).markers.append(Marker(1, "note", "look", "bad"))
             theirs.load(1).note = theirs.load(2).note = "theirs"
             theirs.save()
@@ -91,7 +92,7 @@ def test_a_note_or_a_marker_on_an_old_run_is_an_addition_too():
         yield from old[1:3]
 
     write_recording("out.playhead", runs(), force=True)
-    kept = [(run.seed, run.note, run.markers[-1].text == "look") for run in open_file("out.playhead")]
+    kept = [(run.seed, run.note, run.markers[-1].text == "look") for run in open_editable("out.playhead")]
     assert kept == [(1, "theirs", False), (2, "ours", False), (0, old[0].note, True), (2, "theirs", False)]
 
 
@@ -110,7 +111,7 @@ def test_a_writer_that_waited_for_a_replaced_file_writes_to_the_new_one():
 
 def test_a_save_follows_its_file_through_a_replacement():
     write_recording("out.playhead", [sample_run(1)])
-    with open_file("out.playhead") as recording:
+    with open_editable("out.playhead") as recording:
         recording.add(sample_run(2))
         write_recording("out.playhead", [sample_run(3)], force=True)
         recording.save()
@@ -121,14 +122,14 @@ STUCK_WRITER = """
 import sys
 from pathlib import Path
 from playhead.sim.core.system.scratch import scratch_for
-from playhead.sim import open_file, play, write_recording
+from playhead.sim import play, write_recording
 
 def runs():
     yield play("stacky/random", "random", 4)
     print(flush=True)
     input()
 
-imported = open_file("log.csv")
+imported = open_editable("log.csv")
 with scratch_for(Path("frames")) as frames:
     frames.mkdir()
     (frames / "frame_000000.png").touch()
@@ -150,7 +151,7 @@ def test_scratch_files_are_cleared_once_their_writer_is_dead(tmp_path, monkeypat
         dead.wait()
         assert list(Path().glob(".dead.*.part.playhead-journal")) and len(list(temporary.glob("*.playhead"))) == 2
         write_text(Path("any.txt"), "")
-        open_file("log.csv")
+        open_editable("log.csv")
         assert not list(Path().glob(".dead*")) and len(list(Path().glob(".frames.*.part"))) == 1
         assert len(list(temporary.glob("*.playhead"))) == 1
         live.communicate(b"\n")

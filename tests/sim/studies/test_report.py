@@ -9,6 +9,7 @@ from playhead.sim import branch, open_file, play, registry
 from playhead.sim.core.progress import finish
 from playhead.sim.core.run import Marker
 from playhead.sim.core.runner import Runner
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.studies import report
 from playhead.sim.studies.design import read_study
 from playhead.sim.studies.pictures import picturing
@@ -32,7 +33,7 @@ def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path
         attempt(sitting, solves=False)
     first = finish(report.reporting(study))
     for path in (sitting.folder / ATTEMPTS_NAME, first.recording_path):
-        with open_file(path) as recording:
+        with open_editable(path) as recording:
             run = recording.load(0)
             run.note, run.markers = f"Seen in {path.parent.name}", [Marker(len(path.parts), "bookmark", "Here")]
             recording.update(run)
@@ -44,7 +45,7 @@ def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path
     second = finish(report.reporting(study))
     finish(picturing(study, second))
     assert solution.outcome == "solved" and second.scores == [("participant", "a", "phyre", 1, 0.0, 0.0, None, None)]
-    miss, _, kept = open_file(second.recording_path)
+    miss, _, kept = open_editable(second.recording_path)
     assert (miss.note, len(miss.markers), kept.uid, kept.parent_uid) == ("Seen in report", 2, solution.uid, miss.uid)
 
 

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from playhead.app.cli import run_command
-from playhead.sim import open_file
 from playhead.sim.core.progress import finish
+from playhead.sim.exchange.opening import open_editable
 from playhead.sim.film.cast import cast
 from playhead.sim.film.shot_file import read_shot
 
@@ -24,17 +24,17 @@ FIRST_ACTORS = [
 
 
 def test_actors_are_worked_out_from_parents_and_travel_without_them(tmp_path):
-    with open_file(RECORDING) as recording:
+    with open_editable(RECORDING) as recording:
         assert [run.actors[:5] for run in recording] == FIRST_ACTORS
         assert recording.summary(4).to_json()["actors"] == recording.load(4).info["actors"]
         assert not recording.is_dirty
     assert run_command(["export", str(RECORDING), "--run", "4", "--to", "npz", "-o", str(tmp_path / "a.npz")]) == 0
-    with open_file(tmp_path / "a.npz") as exported:
+    with open_editable(tmp_path / "a.npz") as exported:
         assert exported.load(0).actors[:5] == FIRST_ACTORS[4]
 
 
 def test_a_parent_and_its_branch_can_be_deleted_together(tmp_path):
-    with open_file(shutil.copy(RECORDING, tmp_path)) as recording:
+    with open_editable(shutil.copy(RECORDING, tmp_path)) as recording:
         for uid in [recording.summary(number).uid for number in range(3)]:
             recording.remove(uid)
         recording.save()
