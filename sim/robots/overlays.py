@@ -82,17 +82,14 @@ def overlay_items(moment: Moment, view: View) -> list[Item3D]:
 def force_arrows(
     moment: Moment, points_world: Array, forces_n: Array, color: Color, *, weight_n: float
 ) -> list[Item3D]:
-    """Arrows that start at the points, and a label with the strongest force.
-
-    `weight_n` is half of `Motion.mark_scale_m` long. Lengths grow with the square root, so an impact stays in view.
-    """
-    sizes_n, scale_m = np.linalg.norm(forces_n, axis=1, keepdims=True), moment.motion.mark_scale_m
-    lengths_m = scale_m * np.minimum(0.5 * np.sqrt(sizes_n / weight_n), _LONGEST_ARROW_SCALES)
-    shafts_world = forces_n * lengths_m / np.maximum(sizes_n, 1e-12)
+    """Arrows that start at the points, and a label with the strongest force."""
+    sizes_n, scale_m = np.linalg.norm(forces_n, axis=1), moment.motion.mark_scale_m
+    shafts_world = shafts_of_forces(forces_n, scale_m=scale_m, weight_n=weight_n)
     ahead_world = np.subtract(moment.camera.target_world, moment.camera.eye_world)
     ahead_world /= np.linalg.norm(ahead_world)
     strongest = int(sizes_n.argmax())
-    beyond_tip = points_world[strongest] + shafts_world[strongest] * (1 + 0.14 * scale_m / max(lengths_m.max(), 1e-12))
+    direction_world = forces_n[strongest] / max(sizes_n[strongest], 1e-12)
+    beyond_tip = points_world[strongest] + shafts_world[strongest] + 0.14 * scale_m * direction_world
     label = Label(
         tuple(beyond_tip.tolist()),
         text=newtons_text(float(sizes_n.max())),
@@ -103,8 +100,15 @@ def force_arrows(
     return [marks.arrows(points_world, shafts_world, color, head_m=0.09 * scale_m, normal_world=ahead_world), label]
 
 
+def shafts_of_forces(forces_n: Array, *, scale_m: float, weight_n: float) -> Array:
+    """An arrow's shaft for each force. It is half of `scale_m` long for `weight_n`, and grows with the square root."""
+    sizes_n = np.linalg.norm(forces_n, axis=1, keepdims=True)
+    lengths_m = scale_m * np.minimum(0.5 * np.sqrt(sizes_n / weight_n), _LONGEST_ARROW_SCALES)
+    return forces_n * lengths_m / np.maximum(sizes_n, 1e-12)
+
+
 def force_of_arrow(shaft_world: Array, *, scale_m: float, weight_n: float) -> Array:
-    """The force in newtons that `force_arrows` would draw with this shaft."""
+    """The force in newtons for which `shafts_of_forces` gives this shaft."""
     length_m = max(float(np.linalg.norm(shaft_world)), 1e-12)
     return shaft_world / length_m * weight_n * (2 * min(length_m / scale_m, _LONGEST_ARROW_SCALES)) ** 2
 
