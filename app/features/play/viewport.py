@@ -24,6 +24,8 @@ from .words import WordsColumn
 _DRAG_THRESHOLD_PX = 4.0
 _GHOST_OPACITY = 0.45
 _STILL_S = 0.15
+_MOST_CAMERA_BUTTONS = 4
+_CAMERA_LIST_PX = 130
 _ANY_BUTTON = (
     imgui.ButtonFlags_.mouse_button_left
     | imgui.ButtonFlags_.mouse_button_right
@@ -123,6 +125,10 @@ class ViewportPanel(Panel):
         cameras = viewer.info.cameras if len(viewer.info.cameras) > 1 else ()
         names = [camera.capitalize() for camera in cameras]
         buttons_width = sum(imgui.calc_text_size(name).x + px(23) for name in names) + px(36)
+        # A model may have any number of cameras, by any names. "##" would hide the rest of a button's.
+        is_listed = len(cameras) > _MOST_CAMERA_BUTTONS or any("##" in name or len(name) > 12 for name in names)
+        if is_listed:
+            buttons_width = px(_CAMERA_LIST_PX + 44)
         top = start.y + px(5)
         with widgets.font(bold=True):
             text = widgets.shortened(tool.title(), width - buttons_width - px(20))
@@ -131,11 +137,17 @@ class ViewportPanel(Panel):
             imgui.text_unformatted(text)
         widgets.tooltip(tool.title() if text != tool.title() else "")
         imgui.set_cursor_screen_pos((start.x + width - buttons_width, top))
-        for index, (camera, name) in enumerate(zip(cameras, names, strict=True)):
-            is_chosen = camera == viewer.view.camera if viewer.view.camera else index == 0
-            if widgets.button(name, f"{name} camera", keys="[  ]", is_primary=is_chosen):
-                viewer.change_view(camera=camera, orbit=Orbit())
+        shown = cameras.index(viewer.view.camera) if viewer.view.camera in cameras else 0
+        if is_listed:
+            if (chosen := widgets.combo("Camera", names, shown, px(_CAMERA_LIST_PX))) != shown:
+                viewer.change_view(camera=cameras[chosen], orbit=Orbit())
+            widgets.tooltip("Camera", "[  ]")
             imgui.same_line()
+        else:
+            for index, name in enumerate(names):
+                if widgets.button(name, f"{name} camera", keys="[  ]", is_primary=index == shown):
+                    viewer.change_view(camera=cameras[index], orbit=Orbit())
+                imgui.same_line()
         self.ctx.button("camera.reset")
         imgui.set_cursor_screen_pos((start.x, top + imgui.get_frame_height() + px(5)))
 
