@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
+import google_crc32c
 import msgspec
 
 from ...sim.core.errors import InputError
@@ -99,10 +100,5 @@ def _migrated_layout(document: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tab_id(window_name: str) -> int:
-    """Dear ImGui's text names the tab in front by this CRC-32C."""
-    crc = 0xFFFFFFFF
-    for byte in f"{window_name}#TAB".encode():
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-    return crc ^ 0xFFFFFFFF
+    """The number by which Dear ImGui's saved layout names a window's tab."""
+    return google_crc32c.value(f"{window_name}#TAB".encode())
