@@ -9,42 +9,8 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.errors import InputError
+from ..perceptron import ACTIVATIONS, Perceptron
 from .pickles import WAY_OUT
-
-
-def _sigmoid(x: Array) -> Array:
-    return (1 + np.tanh(x / 2)) / 2
-
-
-# By the names of torch's classes in lower case, with torch's default parameters.
-_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "identity": lambda x: x,
-    "tanh": np.tanh,
-    "relu": lambda x: np.maximum(x, 0),
-    "leakyrelu": lambda x: np.maximum(x, 0.01 * x),
-    "elu": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
-    "gelu": lambda x: x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2,
-    "sigmoid": _sigmoid,
-    "silu": lambda x: x * _sigmoid(x),
-    "softplus": lambda x: np.logaddexp(0, x),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Perceptron:
-    """Linear layers, each a weight and a bias, with the activation between them."""
-
-    layers: list[tuple[Array, Array]]
-    activation: str
-
-    @property
-    def input_size(self) -> int:
-        return self.layers[0][0].shape[1]
-
-    def __call__(self, x: Array) -> Array:
-        for index, (weight, bias) in enumerate(self.layers):
-            x = weight @ (_ACTIVATIONS[self.activation](x) if index else x) + bias
-        return x
 
 
 class Weights:
@@ -66,7 +32,7 @@ class Weights:
 
     def perceptron(self, activation: str, sequence: str, head: str = "") -> Perceptron:
         """From a `Sequential` with a linear layer at every even place, and then the linear layer `head`."""
-        if activation not in _ACTIVATIONS:
+        if activation not in ACTIVATIONS:
             raise self.unknown(f"its activation is {activation!r:.40}")
         names = []
         while f"{sequence}.{2 * len(names)}.weight" in self:

@@ -9,7 +9,8 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.system.files import read_document
-from .network import Network, Normaliser, Perceptron, Weights, fixed_spread, learnt_spread
+from ..perceptron import Perceptron
+from .network import Network, Normaliser, Weights, fixed_spread, learnt_spread
 from .normalisers import missing_normaliser, read_statistics
 from .pickles import WAY_OUT
 from .tensors import read_tensors, read_whole

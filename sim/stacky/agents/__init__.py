@@ -18,7 +18,7 @@ from ...policies.trained import Bundle, read_agent, write_agent
 from ..world.rules import Rules, tables_of
 from ..world.setups import NAME, setup_of
 from .best import BestAgent, cell_worth, estimated_value, learned_value
-from .networks import layers_of, read_weights, shape_facts
+from .networks import perceptron_of, read_weights, shape_facts
 from .ppo import PpoAgent
 from .simple import GreedyAgent, RandomAgent
 
@@ -44,8 +44,8 @@ def agent_entries() -> list[AgentEntry]:
 def best_agent(rules: Rules) -> BestAgent:
     if not _is_like_original(rules):
         return BestAgent(rules, estimated_value(rules))
-    layers = layers_of("value", _shipped("best").arrays)
-    return BestAgent(rules, learned_value(rules, layers, cell_worth(rules) / cell_worth(Rules())))
+    network = perceptron_of("value", _shipped("best").arrays)
+    return BestAgent(rules, learned_value(rules, network, cell_worth(rules) / cell_worth(Rules())))
 
 
 def ppo_agent(rules: Rules) -> PpoAgent:
@@ -60,7 +60,7 @@ def load_agent(path: Path, scene: Scene) -> BestAgent | PpoAgent:
     if bundle.meta.get("learner") == "ppo":
         agent = PpoAgent(rules, bundle.arrays)
     else:
-        agent = BestAgent(rules, learned_value(rules, layers_of("value", bundle.arrays)))
+        agent = BestAgent(rules, learned_value(rules, perceptron_of("value", bundle.arrays)))
     try:
         agent(scene.describe().observation_space.low)  # pyright: ignore[reportAttributeAccessIssue]
     except (ValueError, IndexError, TypeError) as error:

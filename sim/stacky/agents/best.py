@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.columns import Array
+from ...policies.perceptron import Perceptron
 from ..world.boards import afterstates, earning_types, landings, landings_each, room_left
 from ..world.game import heights_seen
 from ..world.rules import CEILING_REWARD, Rules, tables_of
-from .networks import LOSS_UNIT, Layers, board_features, forward
+from .networks import LOSS_UNIT, board_features
 from .simple import Decision, action_of
 
 # From boards, (columns, n), to the return still to come on each.
@@ -27,9 +28,11 @@ def ceiling_of(rules: Rules) -> float:
     return CEILING_REWARD if rules.envelope is None else 0.0
 
 
-def learned_value(rules: Rules, layers: Layers, scale: float = 1.0) -> BoardValue:
+def learned_value(rules: Rules, network: Perceptron, scale: float = 1.0) -> BoardValue:
+    """Values boards by a network that predicts the return still to be lost."""
+
     def value(heights: Array) -> Array:
-        lost = LOSS_UNIT * scale * forward(layers, board_features(rules, heights))
+        lost = LOSS_UNIT * scale * network(board_features(rules, heights))[0]
         return room_left(rules, heights) + ceiling_of(rules) - lost
 
     return value

@@ -1,6 +1,5 @@
 """What the two trained agents see of a board, and their networks in plain NumPy."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,10 @@ import numpy as np
 
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
+from ...policies.perceptron import Perceptron
 from ...policies.trained import Bundle, read_agent
 from ..world.boards import afterstates, landings_each
 from ..world.rules import Rules, tables_of
-
-Layers = Sequence[tuple[Array, Array]]
 
 # Networks predict the return that will be lost, in units of this much reward.
 LOSS_UNIT = 10.0
@@ -21,17 +19,8 @@ PLACEMENT_FEATURES = 12
 _TOP_LAYERS = 4
 
 
-def forward(layers: Layers, inputs: Array) -> Array:
-    """A ReLU network with one output, for inputs of shape (features, n)."""
-    for weights, biases in layers[:-1]:
-        inputs = weights @ inputs
-        inputs += biases[:, None]
-        np.maximum(inputs, 0.0, out=inputs)
-    return (layers[-1][0] @ inputs)[0] + layers[-1][1]
-
-
 def torch_network(*sizes: int) -> Any:
-    """The trainable twin of `forward`, for inputs of shape (..., features)."""
+    """A trainable ReLU network with one output, for inputs of shape (..., features)."""
     from torch import nn
 
     hidden = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU())]
@@ -47,9 +36,11 @@ def arrays_of(name: str, network: Any) -> dict[str, Array]:
     }
 
 
-def layers_of(name: str, arrays: Arrays) -> Layers:
+def perceptron_of(name: str, arrays: Arrays) -> Perceptron:
+    """The ReLU network whose weights `arrays_of` stored under a name."""
     count = sum(key.startswith(f"{name}.") for key in arrays) // 2
-    return [(arrays[f"{name}.{index}.weight"], arrays[f"{name}.{index}.bias"]) for index in range(count)]
+    layers = [(arrays[f"{name}.{index}.weight"], arrays[f"{name}.{index}.bias"]) for index in range(count)]
+    return Perceptron(layers, "relu")
 
 
 def shape_facts(rules: Rules) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from ...learning.training import Training, restore_torch, torch_arrays
 from ..world.boards import Games, room_left
 from ..world.setups import Setup
 from .best import BoardValue, ceiling_of, learned_value, one_move_values
-from .networks import LOSS_UNIT, arrays_of, board_features, layers_of, torch_network
+from .networks import LOSS_UNIT, arrays_of, board_features, perceptron_of, torch_network
 from .practice import Scores, practice_games
 
 HIDDEN = (128, 48)
@@ -28,7 +28,7 @@ def learn(setup: Setup, training: Training) -> Work[Arrays]:
     if training.is_resumed:
         restore_torch(training.arrays, network, optimizer)
     weights = arrays_of("value", network)
-    value = learned_value(rules, layers_of("value", weights))
+    value = learned_value(rules, perceptron_of("value", weights))
     while not training.is_over:
         heights, returns = _play(games, value, scores)
         lost = (room_left(rules, heights) + ceiling_of(rules) - returns) / LOSS_UNIT
