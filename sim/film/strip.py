@@ -1,11 +1,13 @@
 """The strip under a tile: return and cost so far, and a plot that grows as the run plays."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..core.columns import Array
-from ..core.drawing import Discs, Drawing2D, Item2D, Lines
+from ..core.drawing import Drawing2D, Item2D
+from ..core.drawing.charts import LineChart
 from ..core.drawing.projection import REFERENCE_HEIGHT_PX
 from ..core.drawing.shapes import with_alpha
 from ..core.run import Run
@@ -70,15 +72,22 @@ class Strip:
         margin, line_px = 0.2 * height, max(0.03 * height, 1.2) * REFERENCE_HEIGHT_PX / height
         whole = np.linspace(*self._span, _PLOT_POINTS)
         shown = np.append(whole[whole < frame], frame)
-        x = np.interp((shown - self._span[0]) * self._frame_s, (0, self.duration_s), (margin, width - margin))
-        axis = np.array([[(margin, margin), (width - margin, margin)]])
-        items: list[Item2D] = [Lines(axis, np.array(with_alpha(self._theme.faint, 0.35)), line_px / 2)]
+        times_s = (shown - self._span[0]) * self._frame_s
+        area = LineChart(
+            left=margin,
+            bottom=margin,
+            right=width - margin,
+            top=height - margin,
+            x_range=(0, self.duration_s),
+            y_range=(0, 1),
+        )
+        items: list[Item2D] = [area.level(0, with_alpha(self._theme.faint, 0.35), line_px / 2)]
         for name, (totals, color) in reversed(self._totals.items()):
             low, high = self.ranges[name]
-            y = np.interp(np.nan_to_num(self._at(totals, shown)), (low, high + 1e-9), (margin, height - margin))
-            points = np.column_stack([x, y])
-            items.append(Lines(points[None], np.array(color), line_px))
-            items.append(Discs(points[-1:], np.array([0.055 * height]), np.array([color])))
+            chart = dataclasses.replace(area, y_range=(low, high + 1e-9))  # A level curve lies at the bottom.
+            values = np.nan_to_num(self._at(totals, shown))
+            items.append(chart.curve(times_s, values, color, line_px))
+            items.append(chart.dot(times_s[-1], values[-1], color, radius=0.055 * height))
         return Drawing2D(tuple(items), (0, 0, width, height), self._theme.panel)
 
 

@@ -1,12 +1,14 @@
 """A report's pictures: the success curves, and everyone's attempts on each scene's map."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from .. import registry
 from ..core.abilities import MapsAttempts
-from ..core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons
+from ..core.drawing import Color, Discs, Drawing2D, Item2D, Label, Polygons
+from ..core.drawing.charts import LineChart
 from ..core.learning import Curve
 from ..core.progress import Progress, Work
 from ..core.system.files import file_stem
@@ -33,7 +35,7 @@ _LINE_WIDTHS_PX = {"participant": 1.5, "people": 6.0, "agent": 2.5}  # The peopl
 
 
 def picturing(study: Study, report: Report) -> Work[None]:
-    """Each `Progress.partial` is a file's name and its drawing, or None."""
+    """Draws a report's pictures. Each `Progress.partial` is a file's name and its drawing, or None."""
     if report.curves:
         yield Progress(0, len(study.scenes), partial=("curves.png", curves_drawing(report.curves)))
     with Recording.open(report.recording_path) as recording:
@@ -48,17 +50,17 @@ def picturing(study: Study, report: Report) -> Work[None]:
 
 
 def curves_drawing(curves: Sequence[Curve]) -> Drawing2D:
-    """Each participant is a faint line. The people together and the agents are named, with their AUCCESS."""
+    """Draws success against attempts. Participants are faint lines; the people together and the agents are named."""
     left, bottom, right, top = _BOUNDS
     count = len(curves[0].x)
-    xs = np.linspace(0.0, _PLOT_WIDTH, count + 1)
+    chart = LineChart(left=0, bottom=0, right=_PLOT_WIDTH, top=_PLOT_HEIGHT, x_range=(0, count), y_range=(0, 100))
     paper = np.array([[(left, bottom), (right, bottom), (right, top), (left, top)]])
     items: list[Item2D] = [Polygons(paper, np.array([_WHITE]))]
     for percent in range(0, 101, 25):
-        y = percent / 100 * _PLOT_HEIGHT
-        items += [Lines(np.array([[(0.0, y), (_PLOT_WIDTH, y)]]), np.array(_GRID), 1.0)]
-        items += [Label((-11.0, y), f"{percent}%", _INK)]
-    items += [Label((xs[tick], -7.0), str(tick), _INK) for tick in range(0, count + 1, -(-count // _MOST_TICKS))]
+        items.append(chart.level(percent, _GRID, 1.0))
+        items.append(Label((-11.0, float(chart.place_y(percent))), f"{percent}%", _INK))
+    for tick in range(0, count + 1, math.ceil(count / _MOST_TICKS)):
+        items.append(Label((float(chart.place_x(tick)), -7.0), str(tick), _INK))
     items += [Label((_PLOT_WIDTH / 2, -18.0), "Attempts", _INK), Label((250.0, 162.0), "AUCCESS", _INK, 18.0)]
     items += [Label((_PLOT_WIDTH / 2, 162.0), "Puzzles solved", _INK, 18.0)]
     agents = [curve for curve in curves if curve.facts["kind"] == "agent"]
@@ -66,10 +68,10 @@ def curves_drawing(curves: Sequence[Curve]) -> Drawing2D:
     named += [(curve, _AGENTS[index % len(_AGENTS)]) for index, curve in enumerate(agents)]
     faint = [(curve, _PARTICIPANT) for curve in curves if curve.facts["kind"] == "participant"]
     for curve, color in (*faint, *named):
-        points = np.column_stack([xs, np.array([0.0, *curve.y]) / 100 * _PLOT_HEIGHT])
-        items.append(Lines(points[None], np.array(color), _LINE_WIDTHS_PX[curve.facts["kind"]]))
+        items.append(chart.curve(range(count + 1), [0.0, *curve.y], color, _LINE_WIDTHS_PX[curve.facts["kind"]]))
     legend = [(f"{curve.title[:20]}  {curve.facts['auccess']:.1f}", color) for curve, color in named]
-    legend += [("each participant", _PARTICIPANT)] if faint else []
+    if faint:
+        legend.append(("each participant", _PARTICIPANT))
     for row, (text, color) in enumerate(legend):
         y = _PLOT_HEIGHT - row * min(10.0, _PLOT_HEIGHT / len(legend))
         items += [Discs(np.array([(212.0, y)]), np.array([2.0]), np.array([color])), Label((250.0, y), text, _INK)]
