@@ -85,8 +85,8 @@ class Pilot:
             return
         self._driver = driver
 
-    def hand_to(self, agent: str, *, from_start: bool = False) -> None:
-        """Lets an agent play on from the playhead, or afresh on the same seed."""
+    def hand_to(self, agent: str, *, from_start: bool = False, edit: Edit | None = None) -> None:
+        """Lets an agent play on from the playhead, or afresh on the same seed. An `edit` is made before it does."""
         viewer = self._viewer
         if from_start or viewer.run_number is None:
             frame, runner = 0, self._restart(agent)
@@ -94,6 +94,8 @@ class Pilot:
             frame = viewer.run.decision_frame(viewer.frame)
             runner = self._branch(frame, agent)
         self._runner = self._driver = None
+        if edit is not None:
+            runner.edit(edit)
         self.agents.append(AgentAtWork(AgentPlay(runner.run, PolicySpec(agent)), runner.run, viewer.recording))
         self._adopt(runner.run)
         viewer.playback.seek(frame)
