@@ -1,5 +1,6 @@
 """Finds simulators, and turns addresses into scenes."""
 
+import contextlib
 import functools
 import importlib
 import importlib.metadata
@@ -9,14 +10,15 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
+from .core import trust
 from .core.address import SceneSpec, join_options, split_options
-from .core.errors import InputError, unknown
+from .core.errors import InputError, PlayheadError, unknown
 from .core.scene import Scene
 from .core.simulator import SceneEntry, SceneFiles, Simulator
 from .core.system.files import read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"
-_BUILT_IN = ("phyre", "stacky", "fading")
+_BUILT_IN = ("phyre", "stacky", "fading", "gym")
 _ENV_ID = re.compile(r"(?:[\w.]+:)?(?:[\w-]+/)?[A-Za-z][\w-]*-v[0-9]+")  # Gymnasium's module:namespace/Name-v0.
 
 
@@ -71,7 +73,10 @@ def resolve(address: str) -> SceneSpec:
     if spec is not None:
         return spec
     if is_env_id(name):
-        raise InputError(f"Playhead has no scene with the id {name}. `playhead list` shows the addresses that it has.")
+        raise InputError(
+            f"Playhead has no scene with the id {name}. `playhead list` shows the addresses that it has, and "
+            f"gym/{name} plays the environment itself."
+        )
     if os.path.isdir(name):  # noqa: PTH112 (it never raises)
         raise InputError(
             f"{name} is a folder, where a scene is needed. `playhead inspect {name}` tells what it holds, and "
@@ -124,7 +129,20 @@ def build(spec: SceneSpec) -> Scene:
 
 
 def open_scene(address: str) -> Scene:
+    """The scene at an address that the user typed. For one from a file, use `resolve` and `build`."""
+    trust_typed(address)
     return build(resolve(address))
+
+
+def trust_typed(text: str) -> None:
+    """Notes that the user typed `text`. If it is an address, the code that it names may run. A file's may not."""
+    with contextlib.suppress(PlayheadError):  # Whatever uses the address reports a mistake in it.
+        prefix, slash, _ = as_address(text).strip().partition("/")
+        if not slash or is_file(text) or is_file(split_options(text)[0]):
+            return
+        owner = simulator(prefix)
+        if type(owner).code_of is not Simulator.code_of:  # Resolving the addresses of others may take long.
+            trust.grant(owner.code_of(resolve(text)))
 
 
 def is_address(text: str) -> bool:

@@ -16,6 +16,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from ...sim.core import trust
 from ...sim.core.errors import PlayheadError, unknown
 from ...sim.core.system.files import remedy_for
 from ...sim.core.system.interrupts import postpone_if_loading
@@ -90,7 +91,7 @@ def run_command(arguments: Sequence[str]) -> int:
         command = typer.main.get_command(_app_for(words))
         if hasattr(command, "commands"):  # The window has a guard of its own, since it may save what it opened.
             guard_inputs(command)
-        with command.make_context("playhead", words) as context:
+        with trust.temporarily(), command.make_context("playhead", words) as context:
             command.invoke(context)
         sys.stdout.flush()
     except typer.Exit as stop:

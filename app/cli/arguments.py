@@ -1,11 +1,18 @@
-"""Noting the files that a command's arguments name as its inputs, so that none of its outputs replaces one."""
+"""What holds for every command's arguments.
+
+The files that they name are its inputs, which no output may replace. The addresses among them are trusted, since the
+user typed them. `--trust` and `--timeout` apply to whatever scene the command comes to play.
+"""
 
 import re
 from pathlib import Path
 from typing import Any
 
+from ...sim import registry
+from ...sim.core import trust
 from ...sim.core.system.inputs import guarding_inputs, note_input
 from ...sim.core.system.named_files import note_address, note_agent
+from ...sim.policies.host import DEFAULT_TIMEOUT_S, limiting_scenes
 
 _OUTPUT_FLAGS = {"--output", "--junit", "--record"}
 
@@ -19,7 +26,9 @@ def guard_inputs(command: Any) -> None:
     callback = command.callback
 
     def guarded(**values: Any) -> Any:
-        with guarding_inputs():
+        with guarding_inputs(), limiting_scenes(_timeout_of(values)):
+            if values.get("trust"):
+                trust.grant_everything()
             for parameter in command.params:
                 given = values.get(parameter.name)
                 if given and _OUTPUT_FLAGS.isdisjoint(parameter.opts):
@@ -30,6 +39,11 @@ def guard_inputs(command: Any) -> None:
     command.callback = guarded
 
 
+def _timeout_of(values: dict[str, Any]) -> float:
+    given = values.get("timeout")
+    return DEFAULT_TIMEOUT_S if given is None else given
+
+
 def _note(metavar: str, value: str) -> None:
     """An argument's kind is the word that stands for it in the help, so a new command is protected as it is."""
     kinds = set(re.findall("[A-Z]+", metavar))
@@ -37,6 +51,7 @@ def _note(metavar: str, value: str) -> None:
         note_input(Path(value))
     if kinds & {"ADDRESS", "SETUP", "TARGET"}:
         note_address(value)
+        registry.trust_typed(value)
     if "VALUE" in kinds:
         note_address(f",{value}")
     if kinds & {"A", "SETUP"}:  # A training folder in place of a setup is an agent too.

@@ -99,6 +99,7 @@ def hunt(address: str, agent: Any, tries: int = TRIES, seed: int = 0) -> Hunt:
         agent: A name as `--agent` takes it, a callable or a class.
         tries: The episodes of the search. Shrinking the finds takes some more.
     """
+    registry.trust_typed(address)
     return finish(hunting(registry.resolve(address), agent, tries, seed))
 
 

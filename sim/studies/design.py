@@ -168,7 +168,7 @@ def _items(design: Design, key: str, folder: Path, listed: dict[SceneSpec, str],
         with mistakes.at(place):
             is_file = split_options(name)[0].lower().endswith(".json")
             address = str(folder.absolute() / name) if is_file else name
-            scene = registry.open_scene(address)
+            scene = registry.build(registry.resolve(address))
             spec, is_puzzle = scene.describe().spec, isinstance(scene, Judges)
             if is_puzzle and listed.setdefault(spec, place) != place:
                 raise InputError(f"{name} is the same puzzle as {listed[spec]}. List it once.")

@@ -1,0 +1,153 @@
+"""A hosted environment behind the scene interface."""
+
+import copy
+import itertools
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..core.abilities import (
+    Contact,
+    DoubtsRestores,
+    Editable,
+    HasAssets,
+    Inspectable,
+    ListsContacts,
+    ObjectHistory,
+    PacksActions,
+    Tabulates,
+)
+from ..core.address import SceneSpec
+from ..core.assets import Asset
+from ..core.columns import Array, Arrays
+from ..core.drawing import Drawing
+from ..core.run import Edit, Run, Transition
+from ..core.scene import Field, Scene, SceneInfo
+from ..core.trials import Advances
+from ..core.view import View
+from .catalogue import goal_of
+from .facts import Facts, Setup, damaged, setup_of
+from .link import Link, borrow
+from .live import Live
+from .spaces import Actions, space_of, stored_observation
+from .view.artist import MODEL_OVERLAYS, Artist
+
+_GOALS_BY_COST = {False: "Earn as much reward as you can.", True: "Earn as much reward as you can, at no cost."}
+
+
+class GymScene(
+    Scene, Advances, DoubtsRestores, Editable, HasAssets, Inspectable, ListsContacts, PacksActions, Tabulates
+):
+    """Each step yields one frame. Only what works on the live state starts the environment.
+
+    `describe` starts it too, for a scene that was built from an address and not from a run.
+    """
+
+    def __init__(self, spec: SceneSpec) -> None:
+        self._given_spec = spec
+        setup = setup_of(spec)
+        self.source, self._facts = setup.source, setup.facts
+        self._link: Link | None = None
+        self._live_state: Live | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GymScene, (self._given_spec if self._facts is None else self.describe().spec,)
+
+    @property
+    def facts(self) -> Facts:
+        if self._facts is None:
+            self._facts = self._running_link().facts()
+        return self._facts
+
+    @cached_property
+    def artist(self) -> Artist:
+        return Artist(self.facts.frame_s)
+
+    def describe(self) -> SceneInfo:
+        return self._info
+
+    @cached_property
+    def _info(self) -> SceneInfo:
+        facts, spec = self.facts, self._given_spec
+        if "facts" not in spec.setup:
+            spec = Setup(self.source, facts).spec(spec.address)
+        try:
+            action_space, observation_space = self._actions.space, space_of(facts.observation_space)
+        except (LookupError, TypeError, ValueError, AssertionError, OverflowError) as error:
+            raise damaged(spec, error) from None
+        stops = list(itertools.accumulate(size for _, size in facts.observation_parts))
+        parts = zip(facts.observation_parts, stops, strict=True)
+        return SceneInfo(
+            spec=spec,
+            title=self.source.name,
+            goal=goal_of(self.source.target) or _GOALS_BY_COST[facts.has_cost],
+            frame_s=facts.frame_s,
+            action_space=action_space,
+            observation_space=observation_space,
+            action_names=tuple(facts.action_names),
+            observation_fields=tuple(Field(name, stop - size, stop) for (name, size), stop in parts),
+            cameras=tuple(facts.cameras),
+            overlays=() if facts.model is None else MODEL_OVERLAYS,
+            warning=facts.picture_problem and f"The environment gives no pictures. {facts.picture_problem}",
+            has_cost=facts.has_cost,
+        )
+
+    @cached_property
+    def _actions(self) -> Actions:
+        return Actions(self.facts.action_space)
+
+    def _running_link(self) -> Link:
+        """The scene's guest. One that has failed is replaced."""
+        if self._link is None or not self._link.is_running:
+            self._link, self._live_state = borrow(self.source, self), None
+        return self._link
+
+    @property
+    def _live(self) -> Live:
+        link = self._running_link()
+        if self._live_state is None:
+            self.describe()  # It checks the facts.
+            self._live_state = Live(link, self.facts, self._actions, is_gymnasiums_own=self.source.is_gymnasiums_own)
+        return self._live_state
+
+    def pack_action(self, action: Any) -> Array:
+        return self._actions.pack(action)
+
+    def reset(self, seed: int) -> Arrays:
+        return self._live.reset(seed)
+
+    def act(self, action: Array) -> Transition:
+        return self._live.step(self.pack_action(action), makes_frame=True)
+
+    def advance(self, action: Array) -> Transition:
+        return self._live.step(self.pack_action(action), makes_frame=False)
+
+    def edit(self, edit: Edit) -> Transition:
+        return self._live.edit(edit)
+
+    def restore(self, run: Run, frame: int) -> None:
+        self._live.restore(run, frame)
+
+    def restore_labels(self) -> Sequence[str]:
+        return () if self._live_state is None else self._live_state.labels
+
+    def observe(self) -> Any:
+        return copy.deepcopy(self._live.observation)
+
+    def assets(self) -> Mapping[str, Asset]:
+        return self._live.assets(with_picture=True)
+
+    def recall(self, run: Run, frame: int) -> Any:
+        return stored_observation(self.facts.observation_space, run.frames, frame)
+
+    def draw(self, run: Run, frame: float, view: View) -> Drawing:
+        return self.artist.draw(run, frame, view)
+
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
+        return self.artist.history(run, pick_id)
+
+    def contacts(self, run: Run) -> list[Contact]:
+        return self.artist.contacts(run)
+
+    def tables(self, run: Run) -> Mapping[str, Arrays]:
+        return self.artist.tables(run)
