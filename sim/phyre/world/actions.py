@@ -18,7 +18,6 @@ MIN_RADIUS_PX = 2
 MAX_RADIUS_PX = 32
 _POSITION_SCALE = SCENE_PX - 1
 _RADIUS_SCALE = MAX_RADIUS_PX - MIN_RADIUS_PX
-_TANGENCY_PX = 1e-5
 _INSIDE_PX = 1e-4  # Keeps a whole number from rounding down, even after a trip through float32.
 
 Reason = Literal["out_of_range", "out_of_scene", "balls_too_close", "occlusion"]
@@ -131,8 +130,8 @@ def outlines(task: Task) -> Outlines:
 def blockers(obstacles: Outlines, pixels: np.ndarray) -> np.ndarray:
     """For (..., 3) balls: the index of the body that each overlaps, or -1."""
     flat = pixels.reshape(-1, 3)
-    distances, owners = obstacles.nearest(flat[:, :2])
-    return np.where(distances + _TANGENCY_PX < flat[:, 2], owners, -1).reshape(pixels.shape[:-1])
+    _, owners = obstacles.nearest(flat[:, :2])
+    return np.where(obstacles.overlapped(flat), owners, -1).reshape(pixels.shape[:-1])
 
 
 def faults(task: Task, actions: ArrayLike) -> np.ndarray:
@@ -140,7 +139,7 @@ def faults(task: Task, actions: ArrayLike) -> np.ndarray:
     array = as_actions(actions, task.balls)
     found = _geometric_faults(array)
     rest = np.flatnonzero(found == 0)
-    is_blocked = outlines(task).overlapped(to_pixels(array[rest]).reshape(-1, 3), _TANGENCY_PX)
+    is_blocked = outlines(task).overlapped(to_pixels(array[rest]).reshape(-1, 3))
     found[rest[is_blocked.reshape(-1, task.balls).any(axis=1)]] = REASONS.index("occlusion")
     return found
 
@@ -168,7 +167,7 @@ def fits_scene(values: Sequence[float]) -> list[tuple[float, float, float]]:
 def playable_balls(task: Task, action: ArrayLike) -> tuple[Ball, ...] | None:
     """The balls of one action, or None if it is invalid. In plain Python, it is several times as quick as `place`."""
     balls = tuple(Ball(int(x), int(y), round(r)) for x, y, r in fits_scene(as_action(action, task.balls).tolist()))
-    return None if not balls or any(outlines(task).reaches(x, y, r - _TANGENCY_PX) for x, y, r in balls) else balls
+    return None if not balls or any(outlines(task).overlap_disc(*ball) for ball in balls) else balls
 
 
 def place(task: Task, action: ArrayLike) -> Placement:

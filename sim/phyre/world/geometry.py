@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from .bodies import MAX_VERTICES, Body, Circle, Point
 from .sine import rotation_by
 
 _CHUNK = 2048
+_TANGENCY_PX = 1e-5  # A ball may reach this far into a body.
+
+
+def _circles_overlap(apart_px: Any, both_radii_px: Any) -> Any:
+    """Whether circles overlap whose centres lie so far apart. PHYRE decides that in float32."""
+    return np.float32(apart_px) + np.float32(_TANGENCY_PX) < np.float32(both_radii_px)
 
 
 def _as_phyre_places(body: Body, corners: Sequence[Point]) -> list[Point]:
@@ -51,27 +57,30 @@ class Outlines:
     def _boxes(self) -> list[list[float]]:
         return self._box_sides.tolist()
 
-    def overlapped(self, discs: np.ndarray, allowance: float) -> np.ndarray:
-        """For (n, 3) rows of x, y and radius: whether each reaches into any body by more than `allowance`."""
+    def overlapped(self, discs: np.ndarray) -> np.ndarray:
+        """For (n, 3) rows of x, y and radius: whether each overlaps any body, by PHYRE's rule."""
         found = np.empty(len(discs), bool)
         left, bottom, right, top = self._box_sides.T[:, :, None]
         for start in range(0, len(discs), _CHUNK):
             x, y, radius = np.ascontiguousarray(discs[start : start + _CHUNK].T)
             circle_x, circle_y, circle_radius = self._circles.T[:, :, None]
-            to_circles = np.sqrt((x - circle_x) ** 2 + (y - circle_y) ** 2) - circle_radius
-            is_hit = (to_circles + allowance < radius).any(axis=0)
+            to_centres = np.sqrt((x - circle_x) ** 2 + (y - circle_y) ** 2)
+            is_hit = _circles_overlap(to_centres, circle_radius + radius).any(axis=0)
             # Most discs are far from most polygons, and their boxes show it.
             is_near = (x + radius > left) & (x - radius < right) & (y + radius > bottom) & (y - radius < top)
             polygons, near = is_near.nonzero()
             distances = self._to_polygons(x[near, None], y[near, None], polygons)
-            is_hit[near[distances + allowance < radius[near]]] = True
+            is_hit[near[distances + _TANGENCY_PX < radius[near]]] = True
             found[start : start + _CHUNK] = is_hit
         return found
 
-    def reaches(self, x: float, y: float, reach: float) -> bool:
-        """Whether any body is nearer to one point than `reach`."""
-        if any(math.hypot(x - cx, y - cy) - radius < reach for cx, cy, radius in self._circles.tolist()):
-            return True
+    def overlap_disc(self, x: float, y: float, radius: float) -> bool:
+        """Whether one disc overlaps any body. It is `overlapped` in plain Python, which is quicker for one."""
+        for circle_x, circle_y, circle_radius in self._circles.tolist():
+            apart, both_radii = math.hypot(x - circle_x, y - circle_y), circle_radius + radius
+            if apart < both_radii and _circles_overlap(apart, both_radii):
+                return True
+        reach = radius - _TANGENCY_PX
         for index, (left, bottom, right, top) in enumerate(self._boxes):
             if left - reach < x < right + reach and bottom - reach < y < top + reach:
                 is_inside = True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .actions import Ball, as_actions, blockers, outlines, playable_balls, to_pixels, valid
+from .actions import Ball, as_actions, outlines, playable_balls, to_pixels, valid
 from .engines import Ending, Push, physics_of
 from .simulation import INVALID, NOT_SOLVED, SOLVED, STABLY_SOLVED, UNSTABLY_SOLVED
 from .task import Task
@@ -32,7 +32,8 @@ def nudged_verdicts(task: Task, balls: Sequence[Ball], *, stop_early: bool = Fal
     """Whether the balls still solve at each of PHYRE's eight half-pixel offsets that overlaps nothing."""
     nudged = np.array(balls, np.float64) + _NUDGES_PX[:, None]
     results = []
-    for rows in nudged[(blockers(outlines(task), nudged) < 0).all(axis=1)].tolist():
+    is_blocked = outlines(task).overlapped(nudged.reshape(-1, 3)).reshape(len(nudged), -1).any(axis=1)
+    for rows in nudged[~is_blocked].tolist():
         results.append(solves(task, [Ball(*row) for row in rows]))
         if stop_early and not results[-1]:
             break

@@ -54,6 +54,17 @@ def test_a_ball_that_grazes_a_long_ramp_is_valid_as_in_phyre(official_tasks):
     assert judge.verdict(phyre.load_task("00006:120"), action) == -1
 
 
+@pytest.mark.parametrize(
+    ("task_id", "ball_px", "is_valid"), [("00022:549", (54, 152, 30), True), ("00023:428", (226, 18, 2), False)]
+)
+def test_a_ball_that_grazes_another_is_valid_as_in_phyre(official_tasks, task_id, ball_px, is_valid):
+    """Both reach 1.08e-5 px into a ball of the task, and only float32's rounding tells them apart."""
+    task, (x, y, radius) = phyre.load_task(task_id), ball_px
+    action = ((x + 1e-7) / 255, (y + 1e-7) / 255, (radius - 2 + 1e-7) / 30)
+    assert phyre.place(task, action).valid == is_valid
+    assert (judge.verdict(task, action) != 0) == is_valid
+
+
 def test_first_grids_and_features_are_exact(reference):
     grids, features = (np.load(reference / f"phyre/{name}.npz") for name in ("observations", "initial_features"))
     for task_id, task in reference_tasks(reference).items():
