@@ -21,7 +21,7 @@ from ...sim.core.errors import PlayheadError, unknown
 from ...sim.core.system.files import remedy_for
 from ...sim.core.system.interrupts import postpone_if_loading
 from ...sim.policies.contract import AgentError
-from .arguments import guard_inputs
+from .arguments import apply_arguments
 
 _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
@@ -89,8 +89,8 @@ def run_command(arguments: Sequence[str]) -> int:
             print(f"playhead {importlib.metadata.version('playhead')}")
             return 0
         command = typer.main.get_command(_app_for(words))
-        if hasattr(command, "commands"):  # The window has a guard of its own, since it may save what it opened.
-            guard_inputs(command)
+        if hasattr(command, "commands"):  # The window asks for trust itself.
+            apply_arguments(command)
         with trust.temporarily(), command.make_context("playhead", words) as context:
             command.invoke(context)
         sys.stdout.flush()

@@ -1,46 +1,33 @@
 """`inspect`, `import`, `export` and `export-recorder`."""
 
-import contextlib
-import enum
-import hashlib
-import importlib.resources
 import shlex
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...sim import exchange
-from ...sim.core.errors import InputError
-from ...sim.core.learning import Checkpoint, Curve
-from ...sim.core.progress import Progress
-from ...sim.core.system.files import check_own, write_text
 from ...sim.core.text.plurals import counted
-from ...sim.exchange.exporting import Export
-from ...sim.exchange.opening import open_apart
-from ...sim.exchange.sharing import with_branches
-from ...sim.exchange.training.folder import Training
-from ...sim.learning.scores import score_of
-from ...sim.policies.provenance.task import TrainedOn, trained_on
-from ...sim.recordings.file.summary import RunSummary
-from ...sim.recordings.recording import Recording
-from ...sim.recordings.resolving import judge_all
-from ..operations.opening import open_any_to_edit
-from ..operations.outputs import check_recording_path
-from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_quick
-from .recordings import File, ForceFlag, SceneOption, open_any
-from .words import print_words
+from ..operations.files.formats import ExportFormat
+from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_mostly_quick, run_quick
+from .recordings import File, ForceFlag, SceneOption
 
-_ATTEMPTS_PER_BATCH = 100
-_RELEASED_RECORDERS = ("e94860aacf23c8bc",)  # The `_digest` of each earlier release's recorder.
+if TYPE_CHECKING:
+    from ...sim.recordings.file.summary import RunSummary
+    from ..operations.files.inspecting import Inspection, InspectRequest, ListedCurve, RunWords
 
-
-class ExportFormat(enum.StrEnum):
-    MINARI = "minari"
-    NPZ = "npz"
-    CSV = "csv"
-    PLAYHEAD = "playhead"
+_COLUMNS = ("run", "scene", "seed", "agent", "steps", "frames", "return", "cost", "outcome")
+# Each of these is shown only if some run has it.
+_OPTIONAL_COLUMNS = (
+    "recorded_outcome",
+    "first_mismatch",
+    "replay_return",
+    "replay_cost",
+    "parent",
+    "name",
+    "labels",
+    "file",
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -57,45 +44,18 @@ def _inspect(
     words: Annotated[bool, typer.Option("--words", help="Print the text that agents reported.")] = False,
 ) -> None:
     """Prints a line for each run of any file that opens, or for a training's curves and checkpoints."""
-    recording, training = open_apart(file, scene)
-    with recording:
-        for warning in recording.warnings:
-            print_note(warning)
-        _judge(recording)
-        recording.check()
-        if words:
-            print_words(recording, as_json=as_json)
-            return
-        summaries = map(recording.summary, range(len(recording)))
-        curves = training.curves if len(recording) else [*training.curves, *recording.curves]
-        if as_json:
-            for summary in summaries:
-                print_json(summary.to_json())
-            for number, curve in enumerate(curves):
-                print_json({"curve": number, **curve.facts, **{k: v for k, v in vars(curve).items() if k != "facts"}})
-            for each in training.checkpoints:
-                task = _task_of(each, training)
-                scene_and_task = {"scene": task.address or None, "task": task.env_id or None}
-                print_json({"checkpoint": each.path, "step": each.step, **scene_and_task})
-            return
-        if len(recording):
-            _print_runs(summaries, file, scene)
-    for curve in curves:
-        print_text(_describe_curve(curve))
-    if training.checkpoints:
-        print_table(("checkpoint", "step"), [(each.path, each.step) for each in training.checkpoints])
-    if training.address or training.task:
-        print_text(f"Trained on {training.address or training.task.problem or training.task.env_id}")
-    if not len(recording) and not curves and not training:
-        print_note(f"{file} holds no {'points' if training.logs else 'runs'} yet.")
+    from ..operations.files import inspecting
 
-
-def _task_of(checkpoint: Checkpoint, training: Training) -> TrainedOn:
-    """A folder of several trainings has no one task, but each of its checkpoints may."""
-    if training.task.problem and not training.task.env_id:
-        with contextlib.suppress(InputError):  # Playing it says what is wrong.
-            return trained_on(checkpoint.path)
-    return training.task
+    request = inspecting.InspectRequest(file=file, scene=scene, with_words=words)
+    found = run_mostly_quick("Reading", inspecting.inspect_file(request))
+    if as_json:
+        for line in found.words if words else (*found.runs, *found.curves, *found.checkpoints):
+            print_json(line)
+    elif words:
+        for run_words in found.words:
+            _print_words(run_words)
+    else:
+        _print_inspection(found, request)
 
 
 def _import(
@@ -105,13 +65,14 @@ def _import(
     force: ForceFlag = False,
 ) -> None:
     """Saves any file that opens as a recording."""
-    check_recording_path(output, force=force)
-    with run_quick(open_any_to_edit(file, scene)) as recording:
-        recording.check()
-        _judge(recording)
-        recording.save(output)
-        counts = [counted(len(recording), "run"), counted(len(recording.curves), "curve")]
-    print_note(f"Wrote {' and '.join(counts[: 2 if recording.curves else 1])} to {output}")
+    from ..operations.files import importing
+
+    request = importing.ImportRequest(file=file, output=output, scene=scene, force=force)
+    imported = run_mostly_quick("Importing", importing.import_file(request))
+    contents = counted(imported.run_count, "run")
+    if imported.curve_count:
+        contents += f" and {counted(imported.curve_count, 'curve')}"
+    print_note(f"Wrote {contents} to {imported.output}")
 
 
 def _export(
@@ -128,13 +89,21 @@ def _export(
     force: ForceFlag = False,
 ) -> None:
     """Writes runs as a Minari data set, an NPZ file, CSV tables, or a small recording to share."""
-    with open_any(file, scene) as recording, progress_bar("Exporting") as show:
-        if runs and to is ExportFormat.PLAYHEAD:
-            runs = list(dict.fromkeys(runs)) if no_branches else with_branches(recording, runs)
-        written = Export.of(recording, runs or None).write(to.value, output, lambda _: force, show)
-    if to is ExportFormat.MINARI and len(written) > 1:
-        print_note(f"A Minari data set has one pair of spaces, so these runs make {len(written)} data sets.")
-    for path in written:
+    from ..operations.files import exporting
+
+    with progress_bar("Exporting") as show:
+        request = exporting.ExportRequest(
+            file=file,
+            to=to,
+            output=output,
+            runs=tuple(runs or ()),
+            has_branches=not no_branches,
+            scene=scene,
+            force=force,
+            report=show,
+        )
+        exported = run_quick(exporting.export_runs(request))
+    for path in exported.paths:
         print_note(f"Wrote {path}")
 
 
@@ -143,61 +112,54 @@ def _export_recorder(
     force: ForceFlag = False,
 ) -> None:
     """Writes a one-file recorder for the original PHYRE and Safety-Gymnasium packages (Python 3.7 and later)."""
-    source = importlib.resources.files(exchange).joinpath("recorder.py.txt").read_text(encoding="utf-8")
-    if not force:
-        check_own(output, lambda path: _digest(path.read_bytes()) in (_digest(source.encode()), *_RELEASED_RECORDERS))
-    write_text(output, source)
+    from ..operations.files import exporting
+
+    run_quick(exporting.export_recorder(exporting.RecorderRequest(output=output, force=force)))
     print_note(f"Wrote {output}. Its first lines show how to use it.")
 
 
-def _digest(source: bytes) -> str:
-    return hashlib.sha256(b"\n".join(source.splitlines())).hexdigest()[:16]
+def _print_inspection(found: "Inspection", request: "InspectRequest") -> None:
+    if found.runs:
+        _print_runs(found.runs, request)
+    for curve in found.curves:
+        print_text(_describe_curve(curve))
+    if found.checkpoints:
+        print_table(("checkpoint", "step"), [(each.path, each.step) for each in found.checkpoints])
+    if found.trained_on:
+        print_text(f"Trained on {found.trained_on}")
+    if found.lacking:
+        print_note(f"{request.file} holds no {found.lacking} yet.")
 
 
-def _judge(recording: Recording) -> None:
-    """Gives every imported attempt our verdict, on all cores."""
-    unresolved = recording.unresolved(with_failures=False)
-    if not unresolved:
-        return
-    from ...sim.jobs import parallel_map
-
-    done = 0
-    with progress_bar("Judging attempts") as show:
-        for resolutions in parallel_map(judge_all, unresolved.split(_ATTEMPTS_PER_BATCH), ordered=False):
-            for failed in (each for each in resolutions if each.error):
-                raise InputError(f"{recording.title}, run {recording.index_of(failed.uid)}: {failed.error}")
-            recording.apply(resolutions)
-            done += len(resolutions)
-            show(Progress(done, len(unresolved)))
-
-
-def _print_runs(summaries: Iterable[RunSummary], file: Path, scene: str) -> None:
-    lines = [
-        each.to_json() | {"agent": each.short_agent, "labels": ", ".join(each.labels) or None} for each in summaries
-    ]
-    keys = ["run", "scene", "seed", "agent", "steps", "frames", "return", "cost", "outcome"]
-    optional = (
-        "recorded_outcome",
-        "first_mismatch",
-        "replay_return",
-        "replay_cost",
-        "parent",
-        "name",
-        "labels",
-        "file",
-    )
-    keys += [key for key in optional if any(line.get(key) is not None for line in lines)]
+def _print_runs(runs: Sequence["RunSummary"], request: "InspectRequest") -> None:
+    lines = [each.to_json() | {"agent": each.short_agent, "labels": ", ".join(each.labels) or None} for each in runs]
+    keys = [*_COLUMNS, *(key for key in _OPTIONAL_COLUMNS if any(line.get(key) is not None for line in lines))]
     print_table([key.replace("_", " ") for key in keys], ([line.get(key) for key in keys] for line in lines))
-    if (run := next((line["run"] for line in lines if "replay_return" in line), None)) is not None:
-        words = ["playhead", "branch", str(file), "--run", str(run), "--at", "0", "-o", "replay.playhead"]
-        command = shlex.join([*words, "--scene", scene] if scene else words)
+    replayed = next((line["run"] for line in lines if "replay_return" in line), None)
+    if replayed is not None:
+        words = ["playhead", "branch", str(request.file), "--run", str(replayed), "--at", "0", "-o", "replay.playhead"]
+        if request.scene:
+            words += ["--scene", request.scene]
         print_note(
-            f"Returns and costs are the file's, where it has them. For our replay of run {run}, use `{command}`."
+            f"Returns and costs are the file's, where it has them. For our replay of run {replayed}, use "
+            f"`{shlex.join(words)}`."
         )
 
 
-def _describe_curve(curve: Curve) -> str:
-    end = f", ending at {curve.y[-1]:.4g}" if curve.y else ""
-    score = f", {found.headline}" if (found := score_of(curve)) else ""
-    y_name = "" if curve.title.startswith(curve.y_name) else f"{curve.y_name} "
-    return f"Curve {curve.title}: {y_name}by {curve.x_name}, {counted(len(curve.x), 'point')}{end}{score}"
+def _print_words(found: "RunWords") -> None:
+    run = found.run
+    print_text(f"Run {run.number}: {run.scene}, {run.short_agent}, {run.outcome}")
+    for reported in found.words:
+        print_text(f"  step {reported.step}, {reported.name}:")
+        for line in reported.text.splitlines():
+            print_text(f"    {line}")
+
+
+def _describe_curve(curve: "ListedCurve") -> str:
+    axes = f"by {curve.x_name}" if curve.title.startswith(curve.y_name) else f"{curve.y_name} by {curve.x_name}"
+    parts = [axes, counted(len(curve.x), "point")]
+    if curve.y:
+        parts.append(f"ending at {curve.y[-1]:.4g}")
+    if curve.headline:
+        parts.append(curve.headline)
+    return f"Curve {curve.title}: {', '.join(parts)}"

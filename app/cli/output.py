@@ -1,6 +1,7 @@
 """What commands print. Results go to standard output; progress, notes and users' own prints go to standard error."""
 
 import contextlib
+import functools
 import os
 import sys
 import time
@@ -94,6 +95,13 @@ def run_work(title: str, work: Work[T], on_partial: Callable[[Any], object] | No
 def run_quick(work: Work[T], on_partial: Callable[[Any], object] | None = None) -> T:
     """Does what `run_work` does, for work that is too short for a progress bar."""
     return _run(work, show=lambda progress: None, on_partial=on_partial)
+
+
+def run_mostly_quick(title: str, work: Work[T]) -> T:
+    """Does what `run_work` does, but starts the bar, which is slow to import, only if the work reports progress."""
+    with contextlib.ExitStack() as stack:
+        start_bar = functools.cache(lambda: stack.enter_context(progress_bar(title)))
+        return _run(work, show=lambda progress: start_bar()(progress), on_partial=None)
 
 
 def _run(work: Work[T], show: Callable[[Progress], None], on_partial: Callable[[Any], object] | None) -> T:

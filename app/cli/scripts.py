@@ -10,8 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ...sim.compat.installing import prepare_children
-from ...sim.core.errors import InputError
+from .output import run_quick
 
 
 class _When(enum.StrEnum):
@@ -34,12 +33,17 @@ def _exec(
     when: Annotated[_When | None, typer.Option(help="Record only these.")] = None,
 ) -> None:
     """Runs a script with `phyre` and `safety_gymnasium` provided by Playhead."""
-    if record is None and (every != 1 or when):
-        raise InputError("--every and --when choose what to record. Add --record FILE.")
-    if not is_module and script != "-" and not Path(script).exists():
-        raise InputError(f"There is no script {script}. Check the path, or put -m before a module's name.")
-    prepare_children(record, every, when and when.value, script if is_module else Path(script).name)
-    command = [sys.executable, "-m" if is_module else "--", script, *(arguments or ())]
+    from ..operations.scripts import ScriptRequest, prepare_script
+
+    request = ScriptRequest(
+        script=script,
+        arguments=tuple(arguments or ()),
+        is_module=is_module,
+        record=record,
+        every=every,
+        when=when.value if when else None,
+    )
+    command = run_quick(prepare_script(request)).command
     if os.name == "nt":  # There, exec would return to the shell at once. The console gives Ctrl+C to both processes.
         signal.signal(signal.SIGINT, lambda *_: None)
         raise typer.Exit(subprocess.call(command))

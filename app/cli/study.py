@@ -1,18 +1,16 @@
 """`playhead study`."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...sim.core.errors import InputError
-from ...sim.core.system.files import replacing
-from .output import print_note, print_table, print_text, run_work
-from .pictures import write_png
+from .output import print_note, print_table, print_text, run_quick, run_work
 
 if TYPE_CHECKING:
-    from ...sim.core.drawing import Drawing2D
-    from ...sim.studies.design import Study
+    from ..operations.studies import StudyReport
 
 
 def register(app: typer.Typer) -> None:
@@ -30,46 +28,37 @@ def study_command(
     ] = None,
 ) -> None:
     """Runs a study with people, or reports on it. With neither option, it checks the file."""
-    from ...sim.studies.design import read_study
+    from ..operations import studies
 
     if report and participant is not None:
         raise InputError("--participant and --report are two steps. Give one of them.")
     if agent and not report:
         raise InputError("--agent adds an agent to the report. Add --report, or leave it out.")
-    study = read_study(path)
     if report:
-        _report(study, agent or [])
+        request = studies.StudyReportRequest(file=path, agents=tuple(agent or ()))
+        written = run_work("Reporting", studies.report_study(request), on_partial=_print_scores)
+        print_note(f"Wrote the report in {written.folder}")
     elif participant is not None:
-        _sit(study, participant)
+        _open_window(path, participant)
     else:
-        counts = f"{len(study.scenes)} scored and {len(study.practice)} for practice"
+        study = run_quick(studies.check_study(studies.StudyRequest(file=path)))
+        counts = f"{study.scored_count} scored and {study.practice_count} for practice"
         print_text(f"{path} has no mistakes. Its scenes are {counts}, and results go to {study.folder}")
 
 
-def _sit(study: "Study", participant: str) -> None:
+def _open_window(path: Path, participant: str) -> None:
+    """Opens the study's window for one person, and says afterwards how far they have come."""
+    from ...sim.studies.design import read_study
     from ...sim.studies.sitting import Sitting
     from ..shell.launch import open_study
 
-    with Sitting(study, participant) as sitting:
+    with Sitting(read_study(path), participant) as sitting:
         open_study(sitting)
     if sitting.unwritten_count:
         raise InputError(f"{sitting.participant}'s last attempt was not saved. {sitting.problem}")
     print_note(f"{sitting.participant} has done {sitting.standing.done} of {len(sitting.items)}: {sitting.folder}")
 
 
-def _report(study: "Study", own_agents: list[str]) -> None:
-    from ...sim.studies.pictures import picturing
-    from ...sim.studies.report import reporting
-
-    report = run_work("Scoring", reporting(study, own_agents))
-    print_table(("Kind", "Name", "Simulator", "Scenes", "Solved (%)", "AUCCESS", "Return", "Cost"), report.scores)
-    for note in report.notes:
-        print_note(note)
-
-    def write(named: "tuple[str, Drawing2D]") -> None:
-        name, drawing = named
-        with replacing(report.folder / name) as scratch:
-            write_png(drawing, scratch)
-
-    run_work("Mapping", picturing(study, report), write)
-    print_note(f"Wrote the report in {report.folder}")
+def _print_scores(report: "StudyReport") -> None:
+    headers = ("Kind", "Name", "Simulator", "Scenes", "Solved (%)", "AUCCESS", "Return", "Cost")
+    print_table(headers, map(dataclasses.astuple, report.scores))

@@ -6,10 +6,11 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from ....sim.core.errors import InputError
-from ....sim.exchange.exporting import Export
 from ....sim.jobs import Job
 from ....sim.recordings.file.schema import is_recording
 from ....sim.recordings.recording import Recording
+from ...operations.files.exporting import Exported, ExportRequest, choose_runs, export_runs
+from ...operations.files.formats import ExportFormat
 from ...plugin import Context
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
@@ -17,9 +18,9 @@ from ...ui.file_dialog import ask_save
 
 # The exporter's name for each format, the file name suggested, and what it is good for.
 _FORMATS = {
-    "Minari": ("minari", "runs-v0", "A data set for offline learning, in a new folder."),
-    "NPZ": ("npz", "runs.npz", "Every array of the runs. It opens here again, whole."),
-    "CSV": ("csv", "runs.csv", "Tables of steps, poses and contact events."),
+    "Minari": (ExportFormat.MINARI, "runs-v0", "A data set for offline learning, in a new folder."),
+    "NPZ": (ExportFormat.NPZ, "runs.npz", "Every array of the runs. It opens here again, whole."),
+    "CSV": (ExportFormat.CSV, "runs.csv", "Tables of steps, poses and contact events."),
 }
 
 
@@ -46,18 +47,22 @@ class RunExportDialog(Dialog):
             self.close()
         if pressed == "Export…":
             viewer.settle()
-            numbers = None if self._is_all or viewer.run_number is None else [viewer.run_number]
+            numbers = [] if self._is_all or viewer.run_number is None else [viewer.run_number]
             ctx.later(ask_save, ctx, "Export runs", name, lambda path: _start(ctx, viewer.recording, numbers, to, path))
 
 
-def _start(ctx: Context, recording: Recording, numbers: Sequence[int] | None, to: str, path: Path) -> None:
-    def report(paths: Sequence[Path]) -> None:
-        ctx.notify(f"Exported {', '.join(each.name for each in paths)} to {path.parent}.", "good")
+def _start(ctx: Context, recording: Recording, numbers: Sequence[int], to: ExportFormat, path: Path) -> None:
+    """Starts the job that exports the runs in `numbers`, or with none, all runs and curves."""
+
+    def report(exported: Exported) -> None:
+        ctx.notify(f"Exported {', '.join(each.name for each in exported.paths)} to {path.parent}.", "good")
 
     if ctx.bench.documents.find(path) is not None or is_recording(path):
         raise InputError(f"{path.name} is a recording, or is open in this window. Choose another name.")
-    if recording.is_arriving:
-        raise InputError(f"{recording.title} is still being read. Export it when all its runs have arrived.")
     # The dialog has asked about replacing `path`, but not about the tables that go beside it.
-    job = Job(f"Exporting {path.name}", Export.of(recording, numbers).write, to, path, lambda target: target == path)
-    ctx.bench.jobs.start(job, on_result=report)
+    request = ExportRequest(file=None, at_hand=choose_runs(recording, numbers), to=to, output=path, is_confirmed=True)
+    ctx.bench.jobs.start(
+        Job(f"Exporting {path.name}", export_runs, request),
+        on_partial=lambda note: ctx.notify(note.text, "warning"),
+        on_result=report,
+    )

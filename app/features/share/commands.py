@@ -8,12 +8,12 @@ from imgui_bundle import imgui
 from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem
 from ....sim.core.text.plurals import counted
-from ....sim.exchange.exporting import Export
-from ....sim.exchange.sharing import with_branches
 from ....sim.film.shot import run_numbers, spell_runs
 from ....sim.jobs import Job
 from ....sim.recordings.file import schema
 from ....sim.recordings.recording import Recording
+from ...operations.files.exporting import ExportRequest, choose_runs, export_runs, runs_to_share
+from ...operations.files.formats import ExportFormat
 from ...operations.replays.writing import SUFFIX, FirstView, ReplayRun, check_size, writing_replay
 from ...plugin import Command, Context
 from ...ui import widgets
@@ -40,9 +40,7 @@ class ShareDialog(Dialog):
         viewer.settle()
         self._ctx, self._recording = ctx, viewer.recording
         if numbers is None:
-            compared = viewer.comparison and viewer.recording.index_of(viewer.comparison.run.uid)
-            # A scene that nobody has played has no run, and no other may stand in for it.
-            numbers = [] if (shown := viewer.run_number) is None else [shown, *([] if compared is None else [compared])]
+            numbers = _numbers_on_show(ctx)
         self._format, self._text, self._has_branches = _REPLAY, spell_runs(numbers, ", "), True
         self._numbers, self._summary = list[int](), ""
         self._choose()
@@ -58,7 +56,7 @@ class ShareDialog(Dialog):
         if before != (self._format, self._text, self._has_branches):
             self._choose()
         widgets.paragraph(self._summary, None if self._numbers else theme.colors.bad)
-        pressed = buttons_ui(*["Save…"] * bool(self._numbers), "Cancel")
+        pressed = buttons_ui("Save…", "Cancel") if self._numbers else buttons_ui("Cancel")
         if pressed:
             self.close()
         if pressed == "Save…":
@@ -67,16 +65,15 @@ class ShareDialog(Dialog):
             host.later(ask_save, self._ctx, "Share", name, self._start)
 
     def _choose(self) -> None:
+        """Works out which runs the typed numbers name, and the line that says so or says what is wrong."""
         recording = self._recording
         if not self._text.strip():
-            self._numbers, self._summary = (
-                [],
-                _NONE_CHOSEN if self._ctx.bench.viewer.run_number is not None else _NO_RUN,
-            )
+            self._numbers = []
+            self._summary = _NO_RUN if self._ctx.bench.viewer.run_number is None else _NONE_CHOSEN
             return
         try:
-            numbers = list(dict.fromkeys(run_numbers(self._text, len(recording), recording.title)))
-            self._numbers = with_branches(recording, numbers) if self._has_branches else numbers
+            numbers = run_numbers(self._text, len(recording), recording.title)
+            self._numbers = runs_to_share(recording, numbers, has_branches=self._has_branches)
             counts = [recording.summary(number).frames for number in self._numbers]
             if self._format == _REPLAY:
                 check_size(counts, _REMEDY)
@@ -89,9 +86,9 @@ class ShareDialog(Dialog):
         if ctx.bench.documents.find(path) is not None:
             raise InputError(f"{path.name} is open in this window. Choose another name.")
         if self._format == _RECORDING:
-            job = Job(
-                f"Sharing {path.name}", Export.of(recording, self._numbers).write, "playhead", path, lambda _: True
-            )
+            chosen = choose_runs(recording, self._numbers)
+            request = ExportRequest(file=None, at_hand=chosen, to=ExportFormat.PLAYHEAD, output=path, is_confirmed=True)
+            job = Job(f"Sharing {path.name}", export_runs, request)
         elif path.suffix.lower() == SUFFIX:
             job = Job(f"Sharing {path.name}", writing_replay, *_as_seen(ctx, recording, self._numbers), path, _REMEDY)
         else:
@@ -103,8 +100,17 @@ class ShareDialog(Dialog):
         ctx.bench.jobs.start(job, on_result=report)
 
 
+def _numbers_on_show(ctx: Context) -> list[int]:
+    """Lists the run on show, and the one that it is compared with."""
+    viewer = ctx.bench.viewer
+    if viewer.run_number is None:  # A scene that nobody has played has no run, and no other may stand in for it.
+        return []
+    compared = None if viewer.comparison is None else viewer.recording.index_of(viewer.comparison.run.uid)
+    return [viewer.run_number] if compared is None else [viewer.run_number, compared]
+
+
 def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tuple[list[ReplayRun], FirstView]:
-    """If the run on show is among them, the replay opens on it, as the window has it."""
+    """Loads the runs of a replay. If the run on show is among them, the replay opens on it, as the window has it."""
     viewer, colour_blind = ctx.bench.viewer, ctx.bench.settings.colour_blind
     shown = viewer.run_number if viewer.recording is recording else None
     runs = [

@@ -169,14 +169,12 @@ def test_from_python():
     os.link("logs/a.csv", "picture.svg")
     before = everything()
     with open_file("logs") as attempts, open_file("games.playhead") as games:
-        changed = open_file("logs/a.csv")
-        changed.add(games.load(0))
         for write in (
             lambda: write_recording("logs/a.csv", attempts, force=True),
             lambda: write_recording("games.playhead", games, force=True),
             lambda: write_recording("logs/a.csv", (run for each in ["logs"] for run in open_file(each)), force=True),
             lambda: render("logs/a.csv", "picture.svg", force=True),
-            lambda: render(changed, "picture.svg", force=True),
+            lambda: render(attempts, "picture.svg", force=True),
         ):
             with pytest.raises(InputError, match="an input"):
                 write()

@@ -1,0 +1,1 @@
+"""Looking into files of runs, and bringing runs in and out."""
