@@ -1,10 +1,12 @@
-"""720p MP4 export of a Fading level 2 run, beside `mujoco.Renderer` into the same encoder, and memory against length.
+"""720p MP4 export of a run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
-    python benchmarks/video_speed.py [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py [--scene fading|adroit] [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
-also draw their look's overlays. The peer has the debug look's camera and chequered floor, and runs with shadows on,
-which is its default, and off. Each measurement has its own process, and rounds are interleaved. It needs Linux.
+also draw their look's overlays. The peer runs with shadows on, which is its default, and off. For a Fading level 2 run
+it has the debug look's camera and chequered floor. For AdroitHandDoor, which needs gymnasium-robotics, it draws the
+environment's own model, and all sides use that model's camera. Each measurement has its own process, and rounds are
+interleaved. It needs Linux.
 """
 
 import argparse
@@ -29,7 +31,12 @@ from playhead.sim.core.view import View
 from playhead.sim.film.cast import cast
 from playhead.sim.film.shot_file import shot_from
 
-SCENE = {"source": "fading/car-easy2", "agent": "random"}
+ADROIT_ID = "gymnasium_robotics:AdroitHandDoor-v1"
+ADROIT_CAMERA = "fixed"
+SCENES = {
+    "fading": {"source": "fading/car-easy2", "agent": "random"},
+    "adroit": {"source": f"gym/{ADROIT_ID}", "agent": "random", "camera": ADROIT_CAMERA},
+}
 SIZE_PX = (1280, 720)
 FPS = 30
 OURS = {"debug": {}, "studio": {"look": "studio"}, "studio, best": {"look": "studio", "quality": "best"}}
@@ -50,7 +57,8 @@ STAGE = """
 """
 
 
-def peer(scene: Any, run: Any, frames: np.ndarray, path: Path, *, shadows: bool) -> Callable[[], object]:
+def fading_peer(scene: Any, run: Any, *, shadows: bool) -> Callable[[float], np.ndarray]:
+    """A function that has MuJoCo draw the solids of one of our frames."""
     import mujoco as untyped
 
     mujoco: Any = untyped
@@ -77,28 +85,44 @@ def peer(scene: Any, run: Any, frames: np.ndarray, path: Path, *, shadows: bool)
                 renderer.scene.ngeom += 1
         return renderer.render()
 
-    def film() -> None:
-        with writing(path, SIZE_PX, FPS) as write:
-            for index, frame in enumerate(frames):
-                write(index, picture(frame))
-
-    picture(0)
-    return film
+    return picture
 
 
-def measure(side: str, count: int, path: Path) -> dict[str, float]:
+def adroit_peer(run: Any, *, shadows: bool) -> Callable[[float], np.ndarray]:
+    """A function that has MuJoCo draw the environment's own model, with the joints of a frame of the run."""
+    import gymnasium
+    import mujoco as untyped
+
+    mujoco: Any = untyped
+    env: Any = gymnasium.make(ADROIT_ID).unwrapped
+    env.reset(seed=run.seed)
+    model, data = env.model, env.data
+    model.vis.global_.offwidth, model.vis.global_.offheight = SIZE_PX
+    model.vis.quality.offsamples = 4
+    renderer = mujoco.Renderer(model, SIZE_PX[1], SIZE_PX[0])
+    renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = shadows
+
+    def picture(frame: float) -> np.ndarray:
+        data.qpos[:] = run.frames["qpos"][min(round(frame), run.last_frame)]
+        mujoco.mj_fwdPosition(model, data)
+        renderer.update_scene(data, ADROIT_CAMERA)
+        return renderer.render()
+
+    return picture
+
+
+def measure(scene_name: str, side: str, count: int, path: Path) -> dict[str, float]:
     """Playing the run and compiling shaders come before the clock starts."""
     if side in PEERS:
         os.environ["MUJOCO_GL"] = "egl"
-    shot = shot_from(SCENE | {"to": 1000})
+    keys = SCENES[scene_name]
+    shot = shot_from(keys | {"to": 1000} if scene_name == "fading" else keys)
     ((origin, (scene, run)),) = finish(cast(shot)).items()
     frames = np.arange(count) / FPS / scene.describe().frame_s
     if side in OURS:
         last = min(int(frames[-1]), run.last_frame)
-        shot = shot_from(
-            SCENE | OURS[side] | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)}
-        )
-        opening = shot_from(SCENE | OURS[side] | {"to": 1})
+        shot = shot_from(keys | OURS[side] | {"to": last, "speed": last / frames[-1], "size": "{}x{}".format(*SIZE_PX)})
+        opening = shot_from(keys | OURS[side] | {"to": 1})
         finish(export_film(FilmRequest(shot=opening, output=path, at_hand={origin: run})))
 
         def film() -> object:
@@ -106,7 +130,17 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
             assert f" {count} frames" in film.summary
 
     else:
-        film = peer(scene, run, frames, path, shadows="no shadows" not in side)
+        shadows = "no shadows" not in side
+        picture = (
+            adroit_peer(run, shadows=shadows) if scene_name == "adroit" else fading_peer(scene, run, shadows=shadows)
+        )
+        picture(0)
+
+        def film() -> object:
+            with writing(path, SIZE_PX, FPS) as write:
+                for index, frame in enumerate(frames * min(run.last_frame / frames[-1], 1)):
+                    write(index, picture(frame))
+
     wall_s, cpu_s = time.perf_counter(), time.process_time()
     film()
     return {
@@ -116,13 +150,15 @@ def measure(side: str, count: int, path: Path) -> dict[str, float]:
     }
 
 
-def in_process(side: str, count: int, path: Path) -> dict[str, float]:
-    command = [sys.executable, __file__, "--side", side, "--frames", str(count), "--output", str(path)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
+def in_process(scene_name: str, side: str, count: int, path: Path) -> dict[str, float]:
+    command = [sys.executable, __file__, "--scene", scene_name, "--side", side]
+    command += ["--frames", str(count), "--output", str(path)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--scene", choices=SCENES, default="fading")
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
@@ -130,16 +166,19 @@ def main() -> None:
     parser.add_argument("--output", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.side:
-        print(json.dumps(measure(options.side, options.frames, options.output)))
+        print(json.dumps(measure(options.scene, options.side, options.frames, options.output)))
         return
     from playhead.renderers.gl.offscreen import gl_info
 
     print(f"{gl_info()['renderer']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    print(f"{SCENE['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
+    print(f"{SCENES[options.scene]['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"
         sides = [*OURS, *PEERS]
-        rounds = [{side: in_process(side, options.frames, path) for side in sides} for _ in range(options.rounds)]
+        rounds = [
+            {side: in_process(options.scene, side, options.frames, path) for side in sides}
+            for _ in range(options.rounds)
+        ]
         print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}   times as fast as {PEERS[0]}, by wall and by CPU")
         for side in sides:
             fps, cpu_ms = (statistics.median(each[side][key] for each in rounds) for key in ("fps", "cpu_ms"))
@@ -147,7 +186,9 @@ def main() -> None:
             by_cpu = statistics.median(each[PEERS[0]]["cpu_ms"] / each[side]["cpu_ms"] for each in rounds)
             print(f"{side:30}{fps:10.1f}{cpu_ms:10.1f}{by_wall:14.2f} x{by_cpu:13.2f} x")
         for suffix in () if options.no_memory else (".mp4", ".webm"):
-            short, long = (in_process("studio", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200))
+            short, long = (
+                in_process(options.scene, "studio", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200)
+            )
             print(
                 f"Peak memory, {suffix}: {short:.0f} MB for 120 frames, {long:.0f} MB for 1200 ({long / short:.2f} x)"
             )

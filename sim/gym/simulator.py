@@ -39,6 +39,7 @@ class GymSimulator(Simulator):
     name = SIMULATOR_NAME
     title = "Gymnasium"
     description = "Any Gymnasium environment, as it is: gym/ID, gym/MODULE:ID or gym/MODULE:FACTORY."
+    kit = "playhead.app.scenes.gym:KIT"
 
     def catalogue(self) -> Sequence[SceneEntry]:
         return gymnasiums_entries()

@@ -20,10 +20,10 @@ from ...robots.contacts import contact_events
 from ...robots.drawing import draw_model
 from ...robots.model import model_of
 from ...robots.overlays import OVERLAYS, Moment, force_arrows
+from ..edits import PUSH
 from .bars import draw_numbers
 
 PICTURE_ASSET = "picture"
-PUSH = "push"  # The kind of edit whose values are a body, a force's x, y and z in newtons, and a number of steps.
 PUSH_COLOR: Color = (1.0, 0.36, 0.62, 1.0)
 MODEL_OVERLAYS = (
     *OVERLAYS,
