@@ -240,9 +240,7 @@ def _fill_later(errands: Errands, run: Run, then: Callable[[], object]) -> None:
 
     def take(outcome: Future[None]) -> None:
         outcome.result()
-        run.frames, run.steps = played.frames, played.steps
-        run.checkpoints, run.outcome = played.checkpoints, played.outcome
-        run.labels, run.markers, run.info = played.labels, played.markers, played.info
+        run.adopt_filled_copy(played)
         then()
 
     errands.cancel()

@@ -1,5 +1,9 @@
-"""What only some scenes offer. Shared code asks with `isinstance(scene, Protocol)`."""
+"""What only some scenes offer. Shared code asks with `isinstance(scene, Protocol)`.
 
+A scene lists the protocols that it meets as its bases. One that misspells a method then cannot be built.
+"""
+
+import abc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -7,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from .assets import Asset
 from .columns import Array, Arrays
 from .drawing import Drawing, Drawing2D
-from .run import Edit, Marker, Outcome, Run, Transition
+from .run import Edit, Marker, Run, Transition, Verdict
 from .view import View
 
 TOTAL = -1.0  # The severity of a finding that only sums a run up.
@@ -46,12 +50,6 @@ class Contact(NamedTuple):
     begins: bool
 
 
-class Verdict(NamedTuple):
-    outcome: Outcome
-    reward: float
-    end_frame: int
-
-
 class Difference(NamedTuple):
     """Where two runs, or a run and its replay, first part."""
 
@@ -62,6 +60,9 @@ class Difference(NamedTuple):
 
 @runtime_checkable
 class Editable(Protocol):
+    """A scene whose world can be changed in the middle of a run, other than by an action."""
+
+    @abc.abstractmethod
     def edit(self, edit: Edit) -> Transition:
         """Changes the live state. The first frame returned replaces the present one."""
         ...
@@ -71,6 +72,7 @@ class Editable(Protocol):
 class HasAssets(Protocol):
     """A scene whose runs carry what `draw` needs besides their frames: a model, meshes, textures or pictures."""
 
+    @abc.abstractmethod
     def assets(self) -> Mapping[str, Asset]:
         """The assets of the live state, by name. A run asks after the reset and each step, and keeps what is new."""
         ...
@@ -80,6 +82,7 @@ class HasAssets(Protocol):
 class PacksActions(Protocol):
     """A scene whose actions have parts, or whose steps depend on the precision in which an action is given."""
 
+    @abc.abstractmethod
     def pack_action(self, action: Any) -> Array:
         """An agent's action as one array in the scene's action space. One given in float32 stays in float32."""
         ...
@@ -89,6 +92,7 @@ class PacksActions(Protocol):
 class DoubtsRestores(Protocol):
     """A scene that cannot promise to restore every run exactly, since it plays somebody else's code."""
 
+    @abc.abstractmethod
     def restore_labels(self) -> Sequence[str]:
         """The labels that a future played on from the last `restore` must carry. An exact one gets none."""
         ...
@@ -96,6 +100,9 @@ class DoubtsRestores(Protocol):
 
 @runtime_checkable
 class Marks(Protocol):
+    """A scene that finds the events of a run, for the timeline."""
+
+    @abc.abstractmethod
     def markers(self, run: Run) -> list[Marker]:
         """The run's events in frame order, within a few milliseconds."""
         ...
@@ -103,6 +110,9 @@ class Marks(Protocol):
 
 @runtime_checkable
 class LocatesFailure(Protocol):
+    """A scene that can say at which frame a run failed."""
+
+    @abc.abstractmethod
     def failure_frame(self, run: Run) -> int:
         """The frame that best shows how the run failed, or 0 if it did not, within a few milliseconds."""
         ...
@@ -110,17 +120,27 @@ class LocatesFailure(Protocol):
 
 @runtime_checkable
 class ListsContacts(Protocol):
+    """A scene that can list when its bodies touch."""
+
+    @abc.abstractmethod
     def contacts(self, run: Run) -> list[Contact]:
-        """In frame order. It may take seconds, so the window calls this in a job."""
+        """Every start and end of a touch in a run, in frame order.
+
+        It may take seconds, so the window calls it in a job.
+        """
         ...
 
 
 @runtime_checkable
 class Explains(Protocol):
+    """A scene that can say why a run went as it did."""
+
+    @abc.abstractmethod
     def explain(self, run: Run) -> Iterator[Finding]:
         """Findings, the quick ones first. The rest may take seconds, so the window calls this in a job."""
         ...
 
+    @abc.abstractmethod
     def failure(self, run: Run) -> str:
         """The run's main kind of failure in two or three words, or "" for none, within a few milliseconds."""
         ...
@@ -128,18 +148,29 @@ class Explains(Protocol):
 
 @runtime_checkable
 class ListsFailures(Protocol):
+    """A scene whose runs can fail in several ways at once."""
+
+    @abc.abstractmethod
     def failures(self, run: Run) -> Sequence[str]:
-        """For scenes whose runs can fail in several ways at once: every kind, starting with `Explains.failure`."""
+        """Every kind of failure that a run has, starting with `Explains.failure`."""
         ...
 
 
 @runtime_checkable
 class Inspectable(Protocol):
-    def history(self, run: Run, pick_id: int) -> ObjectHistory | None: ...
+    """A scene whose objects can be picked and followed through a run."""
+
+    @abc.abstractmethod
+    def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
+        """The facts and series of the object with this `pick_id` in drawings, or None if there is no such object."""
+        ...
 
 
 @runtime_checkable
 class ShowsObservation(Protocol):
+    """A scene that can draw what its agent saw."""
+
+    @abc.abstractmethod
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
         """A picture of what the agent saw, for a square panel or an inset."""
         ...
@@ -147,23 +178,29 @@ class ShowsObservation(Protocol):
 
 @runtime_checkable
 class Judges(Protocol):
+    """A puzzle that can tell how an attempt ends more quickly than by playing it."""
+
+    @abc.abstractmethod
     def judge(self, action: Array) -> Verdict:
-        """For scenes whose runs are one step: what `act` would give after `reset`, without making the frames."""
+        """What `act` would give after `reset`, without making the frames."""
         ...
 
 
 @runtime_checkable
 class OffersAttempts(Protocol):
-    """A scene that serves the optional methods `rank` and `feedback`."""
+    """A puzzle that serves an agent's optional methods `rank` and `feedback`."""
 
+    @abc.abstractmethod
     def candidates(self) -> Array:
         """The actions that an agent's `rank` is given, one per row."""
         ...
 
+    @abc.abstractmethod
     def accepts(self, action: Array) -> bool:
         """Whether an action is valid."""
         ...
 
+    @abc.abstractmethod
     def feedback(self, run: Run) -> tuple[int, Any]:
         """The status and the frames that an agent's `feedback` is given after a finished attempt."""
         ...
@@ -171,6 +208,9 @@ class OffersAttempts(Protocol):
 
 @runtime_checkable
 class MapsAttempts(Protocol):
+    """A puzzle that can draw which actions solve it."""
+
+    @abc.abstractmethod
     def map_attempts(self, runs: Iterable[Run]) -> Drawing2D:
         """A picture of where actions solve the scene, with these attempts marked. It may take seconds."""
         ...
@@ -178,6 +218,9 @@ class MapsAttempts(Protocol):
 
 @runtime_checkable
 class ChangedEngine(Protocol):
+    """A scene whose older runs may come from another physics engine."""
+
+    @abc.abstractmethod
     def engine_change(self, run: Run) -> str:
         """A sentence that says which other engine made the run, or "" if the scene's present one did."""
         ...
@@ -185,13 +228,19 @@ class ChangedEngine(Protocol):
 
 @runtime_checkable
 class ChecksStates(Protocol):
+    """A scene that can check another simulator's recorded states against its own physics."""
+
+    @abc.abstractmethod
     def check_states(self, run: Run) -> Difference | None:
-        """For imported states: the first step that is further from our physics than the known tolerance."""
+        """The first step of an imported run that is further from our physics than the known tolerance, or None."""
         ...
 
 
 @runtime_checkable
 class Tabulates(Protocol):
+    """A scene that has tables of its own for a CSV export."""
+
+    @abc.abstractmethod
     def tables(self, run: Run) -> Mapping[str, Arrays]:
         """Tables for export, such as "poses" and "contacts". Each is a set of 1-D columns, `frame` first."""
         ...

@@ -97,6 +97,7 @@ class Incident(abc.ABC):
 
 @runtime_checkable
 class Proposes(Protocol):
+    @abc.abstractmethod
     def incidents(self, run: Run) -> Sequence[Incident]:
         """The run's failures in frame order. Their trials are to be played in this scene."""
         ...
@@ -142,6 +143,7 @@ class Variants:
 
 @runtime_checkable
 class Varies(Protocol):
+    @abc.abstractmethod
     def variants(self) -> Variants: ...
 
 
@@ -161,4 +163,5 @@ class Traits(NamedTuple):
 
 @runtime_checkable
 class HasTraits(Protocol):
+    @abc.abstractmethod
     def traits(self, run: Run) -> Traits: ...

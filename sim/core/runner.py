@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 from .abilities import ChangedEngine, DoubtsRestores, Editable, Explains, HasAssets, Judges, ListsFailures, PacksActions
 from .address import check_number
 from .assets import Asset
-from .columns import Array, Arrays, Columns
+from .columns import Array, Arrays
 from .errors import InputError
 from .run import (
     APPROXIMATE,
-    EDITED,
     HUMAN,
     MISMATCH,
     RECONSTRUCTED,
@@ -64,10 +63,12 @@ class Runner:
 
     @property
     def frame(self) -> int:
+        """The frame of the live state, which is the run's last."""
         return self.run.last_frame
 
     @property
     def outcome(self) -> Outcome | None:
+        """How the run stands now."""
         return self.run.outcome
 
     @classmethod
@@ -109,13 +110,14 @@ class Runner:
 
     @classmethod
     def resume(cls, scene: Scene, run: Run) -> "Runner":
-        """Goes on writing an unfinished run."""
+        """A runner that goes on writing an unfinished run, with the scene restored to its last frame."""
         scene.restore(run, run.last_frame)
         for label in restore_labels(scene):
             run.add_label(label)
         return cls(scene, run)
 
     def exact(self, action: ArrayLike) -> Array:
+        """An action, checked, as the array that the scene takes."""
         return self._pack_action(action)
 
     def act(self, action: ArrayLike, extras: Mapping[str, Any] | None = None, actor: str | None = None) -> Transition:
@@ -123,7 +125,7 @@ class Runner:
         return self.step(action, {name: np.array(value) for name, value in (extras or {}).items()}, actor).transition
 
     def step(self, action: ArrayLike, extras: Arrays | None = None, actor: str | None = None) -> Step:
-        """`act`, for a caller that hands the step on to another copy of the run."""
+        """Takes one step as `act` does, and returns all of it, for a caller that hands it on to a copy of the run."""
         if self.run.is_finished:
             raise InputError("This run has ended. Branch from an earlier frame, or start a new run.")
         exact_action = self.exact(action)
@@ -138,19 +140,9 @@ class Runner:
         """Applies an edit at the run's last frame."""
         if not isinstance(self.scene, Editable):
             raise InputError("This scene cannot be edited during a run. Take an action instead.")
-        run, frame = self.run, self.run.last_frame
-        edit = dataclasses.replace(edit, frame=frame)
-        transition = within_limit(self.scene.edit(edit), len(run.steps), time_limit(run))
-        run.frames.truncate(frame)
-        run.frames.extend(transition.frames)
-        run.assets = run.assets.up_to(frame)
-        run.assets.add(frame, self._new_assets())
-        run.edits.append(dataclasses.replace(edit, end_frame=run.last_frame))
-        if len(run.steps) and (run.last_frame > frame or run.end_frames[-1] > frame):
-            # The edit took over the rest of a step that was under way.
-            run.rewards[-1], run.costs[-1], run.end_frames[-1] = transition.reward, transition.cost, run.last_frame
-        run.outcome, run.failure = transition.outcome, None
-        run.add_label(f"{EDITED}, {transition.caveat}" if transition.caveat else EDITED)
+        edit = dataclasses.replace(edit, frame=self.run.last_frame)
+        transition = within_limit(self.scene.edit(edit), len(self.run.steps), time_limit(self.run))
+        self.run.add_edit(edit, transition, self._new_assets())
         self._keep_checkpoint()
         return transition
 
@@ -168,14 +160,15 @@ class Runner:
             self._repeat_edit(edit)
             yield
         if source.outcome == "truncated" and not self.run.is_finished:
-            self.run.outcome = "truncated"  # By a time limit outside the scene.
+            self.run.set_outcome("truncated")  # By a time limit outside the scene.
 
     def _repeat_edit(self, edit: Edit) -> None:
+        """Makes an edit of another run again, at its own frame, which may lie inside the last step."""
         if edit.frame > self.run.last_frame:
             return  # The replay ended earlier than its source did.
         if edit.frame < self.run.last_frame:
             self.scene.restore(self.run, edit.frame)
-            self.run.frames.truncate(edit.frame + 1)
+            self.run.drop_frames_after(edit.frame)
         self.edit(edit)
 
     def _new_assets(self) -> dict[str, Asset]:
@@ -183,13 +176,12 @@ class Runner:
         return {} if self._asset_source is None else self.run.assets.news_in(self._asset_source.assets())
 
     def _keep_checkpoint(self) -> None:
-        state = self.scene.checkpoint()
-        if state is not None:
-            self.run.checkpoints[self.run.last_frame] = state
+        """Stores the live state as the checkpoint of the run's last frame."""
+        self.run.add_checkpoint(self.run.last_frame, self.scene.checkpoint())
 
 
 def exact(action: ArrayLike, space: Any) -> Array:
-    """An action as runs store it: float64, or int64 for a discrete space."""
+    """An action as runs store it, checked against a space: float64, or int64 for a discrete space."""
     try:
         values = np.array(action, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -240,7 +232,7 @@ def judge(scene: Scene, run: Run) -> None:
     if run.outcome is not None:
         return
     if isinstance(scene, Judges) and len(run.steps) == 1:
-        run.outcome, run.rewards[0], run.end_frames[0] = scene.judge(run.actions[0])
+        run.set_verdict(scene.judge(run.actions[0]))
     else:
         fill_frames(scene, run)
 
@@ -257,8 +249,7 @@ def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> No
     """Gives a finished run its kinds of failure, for lists to count."""
     is_known = has_all_failures(run.failure_text)
     if (run.is_finished or even_unfinished) and not is_known and isinstance(scene, Explains):
-        kinds = failures_of(scene, run)
-        run.failure, run.other_failures = next(iter(kinds), ""), kinds[1:]
+        run.set_failures(failures_of(scene, run))
 
 
 def fill_frames(scene: Scene, run: Run) -> None:
@@ -271,15 +262,17 @@ def fill_frames(scene: Scene, run: Run) -> None:
     runner = Runner.start(scene, run.seed or 0, run.agent)
     for _ in runner.repeat(run):
         pass
-    played = runner.run
-    if {run.outcome, played.outcome} == {"solved", "unsolved"}:
-        text = f"It was {run.outcome} when it was recorded, and its replay is {played.outcome}."
-        run.markers = [
-            *run.markers,
-            Marker(played.last_frame, MISMATCH, f"{text} {engine_change(scene, run)}".strip(), "bad"),
-        ]
-        run.info = {**run.info, "first_mismatch": played.last_frame, "replay_return": played.total_reward}
-        run.add_label(REPLAY_DIFFERS)
-        played.rewards[:], played.outcome = run.rewards, run.outcome
-    run.frames, run.checkpoints, run.outcome = played.frames, played.checkpoints, played.outcome
-    run.steps, run.assets = Columns(played.steps.arrays()), played.assets
+    replay = runner.run
+    if {run.outcome, replay.outcome} == {"solved", "unsolved"}:
+        _note_other_verdict(scene, run, replay)
+        replay.rewards[:] = run.rewards
+        replay.set_outcome(run.outcome)
+    run.adopt_replay(replay)
+
+
+def _note_other_verdict(scene: Scene, run: Run, replay: Run) -> None:
+    """Labels and marks an attempt whose replay is solved where it was not, or the other way round."""
+    text = f"It was {run.outcome} when it was recorded, and its replay is {replay.outcome}. {engine_change(scene, run)}"
+    run.markers = [*run.markers, Marker(replay.last_frame, MISMATCH, text.strip(), tone="bad")]
+    run.info = {**run.info, "first_mismatch": replay.last_frame, "replay_return": replay.total_reward}
+    run.add_label(REPLAY_DIFFERS)

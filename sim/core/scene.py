@@ -34,6 +34,8 @@ class SceneInfo:
         labels: Departures from the original that this spec has. Every run carries them.
         warning: Something that the user must see, such as a feature that this machine lacks.
         has_cost: Whether a cost is worth plotting.
+        is_puzzle: Whether a run is an attempt: one action, which solves the scene or does not. A puzzle is scored by
+            how many attempts it takes, and any other scene by its return.
     """
 
     spec: SceneSpec
@@ -49,9 +51,14 @@ class SceneInfo:
     labels: tuple[str, ...] = ()
     warning: str = ""
     has_cost: bool = False
+    is_puzzle: bool = False
 
     def default_view(self, look: str = "debug") -> View:
-        shown = [each for each in self.overlays if (each.is_default if look == "debug" else each.tells_story)]
+        """The view that a look starts with: the default camera, and the overlays that suit that look."""
+        if look == "debug":
+            shown = [overlay for overlay in self.overlays if overlay.is_default]
+        else:
+            shown = [overlay for overlay in self.overlays if overlay.tells_story]
         return View(overlays={overlay.name: overlay.opacity for overlay in shown}, look=look)
 
 
@@ -63,7 +70,9 @@ class Scene(abc.ABC):
     """
 
     @abc.abstractmethod
-    def describe(self) -> SceneInfo: ...
+    def describe(self) -> SceneInfo:
+        """What stays the same through all the scene's runs, such as its spec, spaces and overlays."""
+        ...
 
     @abc.abstractmethod
     def reset(self, seed: int) -> Arrays:

@@ -1,5 +1,6 @@
 """Trials: "what if this had been different?", as plain data. `debug/rollout.py` plays them."""
 
+import abc
 from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -134,6 +135,7 @@ def scan_back(last: int, first: int, strides: Sequence[int], at: Callable[[int],
 
 @runtime_checkable
 class Shortcuts(Protocol):
+    @abc.abstractmethod
     def results(self, run: Run, trials: Sequence[Trial]) -> Sequence[Result] | None:
         """What the rollout would give, where the scene knows a quicker way that leaves its live state alone."""
         ...
@@ -141,6 +143,7 @@ class Shortcuts(Protocol):
 
 @runtime_checkable
 class Advances(Protocol):
+    @abc.abstractmethod
     def advance(self, action: Array) -> Transition:
         """For scenes whose steps make one frame each: `act`, without the work of making that frame."""
         ...

@@ -20,7 +20,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import registry
-from ..core.abilities import Judges
 from ..core.address import check_number
 from ..core.errors import InputError, at_place
 from ..core.experiments import CaseTerms
@@ -101,7 +100,7 @@ def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
     """
     space = scene.describe().action_space
     nothing = np.zeros(space.shape or (), space.dtype)
-    if isinstance(scene, Judges) or not space.contains(nothing):  # There is no way to do nothing.
+    if scene.describe().is_puzzle or not space.contains(nothing):  # There is no way to do nothing.
         return terms
     runner = start_branch(run, terms.frame, "", scene)
     still, first = runner.run, len(runner.run.steps)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import registry
-from ..core.abilities import Judges
 from ..core.address import short_agent_name
 from ..core.errors import PlayheadError
 from ..core.run import EXPERIMENT, Run
@@ -50,7 +49,7 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
         folder: Where the run's file lies. A checkpoint with a relative path is looked for there too.
     """
     run = rollouts.run
-    if isinstance(rollouts.scene, Judges):
+    if rollouts.scene.describe().is_puzzle:
         return Player(None, "An attempt is one action, so no agent plays on after a change.")
     if agent is not None:
         opened = rollouts.open(agent)

@@ -130,8 +130,8 @@ class FadingEnv(SceneEnv):
 
     def start_run(self) -> None:
         task, world = self._episode_task, self._world
-        self._run = Run(spec_of(task), self._seed, labels=task.departures(), checkpoints={0: world.checkpoint()})
-        self._run.frames.extend(present_frame(world))
+        first_frame = {name: rows[0] for name, rows in present_frame(world).items()}
+        self._run = Run.starting(spec_of(task), self._seed, first_frame, world.checkpoint(), labels=task.departures())
 
     def step(self, action: ArrayLike) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         world = self._world
@@ -145,7 +145,7 @@ class FadingEnv(SceneEnv):
             self._actions.append(world.ctrl.tobytes())
             self._results += result
             if world.steps % CHECKPOINT_STEPS == 0:
-                self._run.checkpoints[world.steps] = world.checkpoint()
+                self._run.add_checkpoint(world.steps, world.checkpoint())
         if self.render_mode == "human":
             self.show(self.draw(), self.dt)
         if self._has_image:
@@ -170,7 +170,7 @@ class FadingEnv(SceneEnv):
         if run is not None:
             outcome = run.outcome
             Runner(self._scene, run).edit(Edit(SET_STATE, (*self._world.qpos.tolist(), *self._world.qvel.tolist())))
-            run.outcome = outcome
+            run.set_outcome(outcome)
 
     def draw(self) -> Drawing3D:
         return self._scene.artist.draw_plain(present_frame(self._world), 0, self._camera_name, aids=True)

@@ -9,15 +9,31 @@ import numpy as np
 from gymnasium import spaces
 
 from ..core import pixels
-from ..core.abilities import Contact, Difference, Finding, ObjectHistory
+from ..core.abilities import (
+    ChecksStates,
+    Contact,
+    Difference,
+    Editable,
+    Explains,
+    Finding,
+    Inspectable,
+    ListsContacts,
+    ListsFailures,
+    LocatesFailure,
+    Marks,
+    ObjectHistory,
+    ShowsObservation,
+    Tabulates,
+)
 from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
-from ..core.experiments import Incident, Traits, Variants
-from ..core.extras.predictions import Prediction
+from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
+from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
+from ..core.trials import Advances
 from ..core.view import View
 from ..robots.contacts import contact_events
 from .analysis import events, findings, history, incidents, setbacks
@@ -43,7 +59,24 @@ def outcome_of(result: StepResult) -> Outcome:
     return "terminated" if result.terminated else "truncated" if result.truncated else "unfinished"
 
 
-class FadingScene(Scene):
+class FadingScene(
+    Scene,
+    Editable,
+    Marks,
+    LocatesFailure,
+    ListsContacts,
+    Explains,
+    ListsFailures,
+    Inspectable,
+    ShowsObservation,
+    ChecksStates,
+    Tabulates,
+    Proposes,
+    Varies,
+    HasTraits,
+    Advances,
+    ChecksPredictions,
+):
     """Each step yields one frame, so frame n is the state after n steps."""
 
     def __init__(self, task: Task, spec: SceneSpec | None = None) -> None:

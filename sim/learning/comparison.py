@@ -142,30 +142,34 @@ class Contest:
         if self._is_compared() and score and other and (pairs := _paired(score, other)):
             changes = [own - theirs for a, b in pairs for own, theirs in zip(a.scores, b.scores, strict=True)]
             costs = [a.cost - b.cost for a, b in pairs] if any(a.cost or b.cost for a, b in pairs) else []
-            facts |= self._difference(result.entrant, score.key, changes, costs)
+            facts |= self._difference(result.entrant, score.name, changes, costs)
             facts["worse"] = _worse(pairs, result, baseline)
         return dataclasses.replace(curve, facts=facts)
 
-    def _difference(self, entrant: Entrant, key: str, changes: list[float], costs: list[float]) -> dict[str, Any]:
+    def _difference(
+        self, entrant: Entrant, score_name: str, changes: list[float], costs: list[float]
+    ) -> dict[str, Any]:
         facts: dict[str, Any] = {"baseline": self._baseline.agent}
         sentences = []
-        for prefix, name, values in (("", key, changes), ("cost_", "cost", costs)):
+        for prefix, name, values in (("", score_name, changes), ("cost_", "cost", costs)):
             if values:
                 mean, interval = (0.0, [0.0, 0.0]) if entrant is self._baseline else mean_and_interval(values)
                 facts |= {f"{prefix}difference": mean, f"{prefix}difference_interval": interval}
-                sentences.append(_in_words("AUCCESS" if name == "auccess" else name, mean, interval))
+                sentences.append(_in_words(name, mean, interval))
         against = f"Against {self._baseline.name}: {'; '.join(sentences)}."
         return facts | {"verdict": "The others are compared with this one." if entrant is self._baseline else against}
 
     def _over_folds(self, entrant: Entrant, curves: list[Curve], baselines: list[Curve]) -> Curve:
         """The mean of the folds' curves, with their scores' mean and sample standard deviation."""
-        first, key = curves[0], score.key if (score := score_of(curves[0])) else ""
+        first, score = curves[0], score_of(curves[0])
         varying = ("tasks", "solved", "groups", "worse", "weights")
         facts = {name: value for name, value in first.facts.items() if name not in varying} | {"fold": ALL_FOLDS}
-        if key:
+        if score:
+            key = score.key
             own, theirs = (np.array([curve.facts[key] for curve in each]) for each in (curves, baselines))
             facts |= {key: float(own.mean()), f"{key}_std": float(own.std(ddof=1)), "by_fold": own.tolist()}
-            facts |= self._difference(entrant, key, (own - theirs).tolist(), []) if self._is_compared() else {}
+            if self._is_compared():
+                facts |= self._difference(entrant, score.name, changes=(own - theirs).tolist(), costs=[])
         title = f"{entrant.name} on {self._request.setup}, mean of {len(curves)} folds"
         mean = np.mean([curve.y for curve in curves], axis=0)
         return Curve(title, first.x_name, first.y_name, first.x, tuple(mean.tolist()), facts)

@@ -6,16 +6,33 @@ from functools import cache, cached_property
 import gymnasium
 import numpy as np
 
-from ..core.abilities import Contact, Finding, ObjectHistory, Verdict
+from ..core.abilities import (
+    ChangedEngine,
+    Contact,
+    Editable,
+    Explains,
+    Finding,
+    Inspectable,
+    Judges,
+    ListsContacts,
+    LocatesFailure,
+    MapsAttempts,
+    Marks,
+    ObjectHistory,
+    OffersAttempts,
+    ShowsObservation,
+    Tabulates,
+    Verdict,
+)
 from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
-from ..core.experiments import Incident, Traits, Variants
-from ..core.extras.predictions import Prediction
+from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
+from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import OWN_BOX2D, Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
-from ..core.trials import Result, Trial
+from ..core.trials import Result, Shortcuts, Trial
 from ..core.view import View
 from .analysis import events, findings, incidents
 from .analysis.variants import TaskVariants
@@ -58,7 +75,26 @@ def observation_space() -> gymnasium.spaces.Box:
 _shared_observation_space = cache(observation_space)  # Its bounds take 256 kB, and a file can hold 5,000 scenes.
 
 
-class PhyreScene(Scene):
+class PhyreScene(
+    Scene,
+    Editable,
+    Marks,
+    LocatesFailure,
+    ListsContacts,
+    Explains,
+    Inspectable,
+    ShowsObservation,
+    Judges,
+    OffersAttempts,
+    MapsAttempts,
+    ChangedEngine,
+    Tabulates,
+    Proposes,
+    Varies,
+    HasTraits,
+    Shortcuts,
+    ChecksPredictions,
+):
     """The live state is only what the player has done and a frame number, since replaying takes milliseconds."""
 
     def __init__(self, spec: SceneSpec) -> None:
@@ -76,6 +112,7 @@ class PhyreScene(Scene):
             observation_fields=(Field("grid", 0, SCENE_PX * SCENE_PX),),
             overlays=overlays.OVERLAYS,
             labels=() if task.engine == own_engine else (f"{task.engine} engine",),
+            is_puzzle=True,
         )
         self._script = Script()
         self._frame = 0

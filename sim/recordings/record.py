@@ -186,7 +186,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         if (is_over and not self._ended and not self._taken_steps) or (run is not None and run.is_finished):
             self._take()
         if is_over and self._ended and (last := self._ended[-1]) is not None and not last.is_finished:
-            last.outcome = "truncated"
+            last.set_outcome("truncated")
             if is_out_of_time:  # Its length is the limit, which may be a wrapper's that has no spec.
                 last.info.pop(TIME_LIMIT, None)
             else:
@@ -244,7 +244,7 @@ class OuterLimits:
         if self.steps is None or run.outcome == "truncated":
             return
         if not run.is_finished and len(run.steps) >= self.steps:
-            run.outcome = "truncated"
+            run.set_outcome("truncated")
             run.info.pop(TIME_LIMIT, None)  # Its length is the limit.
         else:  # It ended early, but a branch of it may not.
             run.info[TIME_LIMIT] = min(self.steps, run.info.get(TIME_LIMIT) or self.steps)

@@ -2,21 +2,25 @@
 
 import dataclasses
 import functools
+import itertools
 import time
 from typing import NamedTuple
 
 from .. import registry
 from ..core.abilities import Explains, ListsFailures
-from ..core.columns import Columns, LateColumns
+from ..core.columns import Columns
 from ..core.errors import PlayheadError
 from ..core.progress import Progress, Work
 from ..core.run import Outcome, Run, has_all_failures
 from ..core.runner import fill_frames, judge, note_failure
 from ..core.scene import Scene
+from .file.store import Store
 from .file.summary import Row
 from .selection import Selection
 
 _REPORT_EVERY_S = 0.2
+_JUDGING = "Judging attempts"
+_SORTING = "Sorting failures"
 
 _build = functools.lru_cache(maxsize=8)(registry.build)
 
@@ -32,6 +36,7 @@ class Resolution(NamedTuple):
     error: str = ""
 
     def apply_to_row(self, row: Row) -> Row:
+        """A run's row with the verdict and the kinds of failure that it lacked."""
         if row.outcome is None and self.steps is not None:
             totals = {name: float(self.steps[name].sum()) if len(self.steps) else 0.0 for name in ("reward", "cost")}
             frames = int(self.steps["end_frame"].max()) + 1 if len(self.steps) else 1
@@ -41,12 +46,14 @@ class Resolution(NamedTuple):
         return dataclasses.replace(row, failure=self.failure) if is_news else row
 
     def apply_to_run(self, run: Run) -> None:
+        """Gives a run the verdict and the kinds of failure that it lacks."""
         if run.outcome is None and self.steps is not None:
-            run.outcome, run.steps = self.outcome, Columns(self.steps.arrays())
+            run.adopt_steps(self.outcome, self.steps)
         if self._adds_to(run.failure_text) and (len(run.steps), run.outcome) == (self.step_count, self.outcome):
             run.failure_text = self.failure
 
     def _adds_to(self, failure_text: str | None) -> bool:
+        """Whether this knows kinds of failure where `failure_text` does not list them all."""
         return self.failure is not None and not has_all_failures(failure_text)
 
 
@@ -55,58 +62,65 @@ def complete_attempt(run: Run) -> None:
     if run.outcome is None or (run.outcome != "invalid" and not run.last_frame):
         judged = dataclasses.replace(run, steps=Columns(run.steps.arrays()), outcome=None)
         judge(_build(run.spec), judged)
-        if run.outcome is None:
-            run.outcome, run.steps = judged.outcome, judged.steps
-        else:  # The verdict that was stored stands.
-            run.end_frames[:] = judged.end_frames
-    run.frames = LateColumns(functools.partial(_frames_of, dataclasses.replace(run, frames=Columns())))
+        run.adopt_steps(judged.outcome, judged.steps)
+    run.defer_frames(_fill_frames)
 
 
-def _frames_of(run: Run) -> Columns:
-    checkpoints = run.checkpoints  # Shared with the run that the frames are for.
+def _fill_frames(run: Run) -> None:
+    """Simulates a run that holds only its actions, in a scene built for it."""
     fill_frames(_build(run.spec), run)
-    checkpoints.update(run.checkpoints)
-    return run.frames
 
 
 def resolve_runs(unresolved: Selection, with_failures: bool = True) -> Work[None]:
     """Judges all the runs, then finds their failures. Give each `Progress.partial` to `Recording.apply`."""
-    stages = ["Judging attempts", "Sorting failures"][: 1 + with_failures]
+    stages = [_JUDGING, _SORTING] if with_failures else [_JUDGING]
     total, found, reported_at = len(stages) * len(unresolved), [], time.monotonic()
     with unresolved.open() as store:
-        for done in range(total):
-            stage, index = divmod(done, len(unresolved))
-            item, run = unresolved.runs[index], None
-            try:
-                if isinstance(item, Run):  # A copy, so that the caller's run stays as it is.
-                    run = dataclasses.replace(item, steps=Columns(item.steps.arrays()))
-                elif stage or store.row(item).outcome is None:
-                    run = store.load(item)
-                if run is not None and (not has_all_failures(run.failure_text) if stage else run.outcome is None):
-                    found.append((_find_failure if stage else _judge)(_build(run.spec), run))
-            except PlayheadError as error:
-                if run is not None:
-                    found.append(
-                        Resolution(run.uid, len(run.steps), run.outcome, run.failure_text or "", error=str(error))
-                    )
-            if time.monotonic() - reported_at > _REPORT_EVERY_S or done + 1 == total:
-                yield Progress(done + 1, total, stages[stage], found)
+        for done, (stage, item) in enumerate(itertools.product(stages, unresolved.runs), 1):
+            if resolution := _resolve(stage, item, store):
+                found.append(resolution)
+            if time.monotonic() - reported_at > _REPORT_EVERY_S or done == total:
+                yield Progress(done, total, stage, found)
                 found, reported_at = [], time.monotonic()
 
 
+def _resolve(stage: str, item: Run | int, store: Store) -> Resolution | None:
+    """What a stage finds out about a run or the id of one. None if that is known already, or it cannot be read."""
+    try:
+        if isinstance(item, Run):  # A copy, so that the caller's run stays as it is.
+            run = dataclasses.replace(item, steps=Columns(item.steps.arrays()))
+        elif stage == _SORTING or store.row(item).outcome is None:
+            run = store.load(item)
+        else:
+            return None
+    except PlayheadError:
+        return None
+    try:
+        if stage == _JUDGING and run.outcome is None:
+            return _judge(_build(run.spec), run)
+        if stage == _SORTING and not has_all_failures(run.failure_text):
+            return _find_failure(_build(run.spec), run)
+    except PlayheadError as error:
+        return Resolution(run.uid, len(run.steps), run.outcome, failure=run.failure_text or "", error=str(error))
+    return None
+
+
 def judge_all(unresolved: Selection) -> list[Resolution]:
-    return [resolution for progress in resolve_runs(unresolved, False) for resolution in progress.partial]
+    """The verdicts of all the runs that lack one, worked out in this process."""
+    return [resolution for progress in resolve_runs(unresolved, with_failures=False) for resolution in progress.partial]
 
 
 def _judge(scene: Scene, run: Run) -> Resolution:
+    """Works out a run's verdict."""
     judge(scene, run)
     return Resolution(run.uid, len(run.steps), run.outcome, None, run.steps)
 
 
 def _find_failure(scene: Scene, run: Run) -> Resolution:
+    """Works out a run's kinds of failure, simulating it if it has no frames."""
     judge(scene, run)
     if run.failure and not isinstance(scene, ListsFailures):  # The kind that its file stores is the only one.
-        run.other_failures = ()
+        run.set_failures([run.failure])
         return Resolution(run.uid, len(run.steps), run.outcome, run.failure_text)
     if not isinstance(scene, Explains) or run.outcome == "solved":
         return Resolution(run.uid, len(run.steps), run.outcome, "")

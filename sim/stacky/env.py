@@ -89,10 +89,9 @@ class StackyEnv(SceneEnv):
 
     def start_run(self) -> None:
         info = self._scene.describe()
-        self.run = self._episode = Run(
-            info.spec, self._seed, labels=info.labels, checkpoints={0: self._scene.checkpoint()}
+        self.run = self._episode = Run.starting(
+            info.spec, self._seed, self._game.frame(), self._scene.checkpoint(), labels=info.labels
         )
-        self._episode.frames.append(self._game.frame())
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if self.step_count < 0:

@@ -4,16 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ..core.abilities import Finding, ObjectHistory
+from ..core.abilities import (
+    Editable,
+    Explains,
+    Finding,
+    Inspectable,
+    ListsFailures,
+    LocatesFailure,
+    Marks,
+    ObjectHistory,
+    ShowsObservation,
+    Tabulates,
+)
 from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing2D, Drawing3D
 from ..core.errors import InputError, unknown
-from ..core.experiments import Incident, Traits, Variants
-from ..core.extras.predictions import Prediction
+from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
+from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
-from ..core.trials import Result, Trial
+from ..core.trials import Result, Shortcuts, Trial
 from ..core.view import View
 from .analysis import findings
 from .analysis.incidents import NEXT_BLOCK, incidents
@@ -30,7 +41,22 @@ FRAME_S = 0.4
 TITLES = {"random": "Stacky-Block", "original": "Stacky-Block, original order"}
 
 
-class StackyScene(Scene):
+class StackyScene(
+    Scene,
+    Editable,
+    Marks,
+    LocatesFailure,
+    Explains,
+    ListsFailures,
+    Inspectable,
+    ShowsObservation,
+    Tabulates,
+    Proposes,
+    Varies,
+    HasTraits,
+    Shortcuts,
+    ChecksPredictions,
+):
     def __init__(self, spec: SceneSpec) -> None:
         self.setup = setup_of(spec)
         self.rules = rules = self.setup.rules

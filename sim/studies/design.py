@@ -10,10 +10,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from .. import registry
-from ..core.abilities import Judges
 from ..core.address import SceneSpec, shared_address, split_options
 from ..core.errors import InputError, PlayheadError, unknown
-from ..core.learning import MAX_ATTEMPTS
+from ..core.learning.puzzles import MAX_ATTEMPTS
 from ..core.privacy.paths import is_rooted
 from ..core.runner import MAX_SEED
 from ..core.system.documents import Schema, checked
@@ -169,7 +168,7 @@ def _items(design: Design, key: str, folder: Path, listed: dict[SceneSpec, str],
             is_file = split_options(name)[0].lower().endswith(".json")
             address = str(folder.absolute() / name) if is_file else name
             scene = registry.build(registry.resolve(address))
-            spec, is_puzzle = scene.describe().spec, isinstance(scene, Judges)
+            spec, is_puzzle = scene.describe().spec, scene.describe().is_puzzle
             if is_puzzle and listed.setdefault(spec, place) != place:
                 raise InputError(f"{name} is the same puzzle as {listed[spec]}. List it once.")
             seed = (design.seed + index + is_practice * len(design.scenes)) % (MAX_SEED + 1)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from .. import registry
 from ..core.errors import InputError, at_place
-from ..core.learning import Curve, EvalRequest, auccess, success_curve
+from ..core.learning import Curve, EvalRequest
+from ..core.learning.puzzles import auccess, success_curve
 from ..core.progress import Progress, Work, finish
 from ..core.run import Run
 from ..core.sharing.cleaner import Cleaner

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from ....sim import registry
 from ....sim.core.abilities import Judges
 from ....sim.core.errors import PlayheadError
-from ....sim.core.learning import MAX_ATTEMPTS, auccess
+from ....sim.core.learning.puzzles import MAX_ATTEMPTS, auccess
 from ....sim.core.progress import Progress, Work
 from ....sim.jobs import Job, parallel_map
 from ....sim.policies.loading import load_agent

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, unknown
-from ...core.learning import MAX_ATTEMPTS
+from ...core.learning.puzzles import MAX_ATTEMPTS
 from ...phyre.tasks.archive import task_ids
 from ...phyre.tasks.folds import SETUPS, split_by_seed
 from ..lacking import NamesWhatItLacks, lack_error

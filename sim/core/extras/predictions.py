@@ -1,5 +1,6 @@
 """What an agent expected to happen, against what did. Each scene says what a predicted path or grid means for it."""
 
+import abc
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -35,6 +36,7 @@ class Prediction(NamedTuple):
 
 @runtime_checkable
 class ChecksPredictions(Protocol):
+    @abc.abstractmethod
     def predictions(self, run: Run, step: int) -> Iterable[Prediction]:
         """Those among a step's extras. One that does not follow the scene's convention raises `InputError`."""
         ...

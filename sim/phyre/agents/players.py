@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
-from ...core.learning import MAX_ATTEMPTS
+from ...core.learning.puzzles import MAX_ATTEMPTS
 from ...core.scene import Scene
 from ..specs import task_of
 from ..world.simulation import INVALID

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ...core.columns import Array, Arrays
-from ...core.learning import MAX_ATTEMPTS
+from ...core.learning.puzzles import MAX_ATTEMPTS
 from ...policies.contract import SHOWN_RANKS, AgentError
 from ..world.actions import default_actions, valid
 from ..world.raster import observe

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.errors import InputError
-from ...core.learning import MAX_ATTEMPTS
+from ...core.learning.puzzles import MAX_ATTEMPTS
 from ...jobs.cluster import Mapper
 from ...policies.contract import SHOWN_RANKS, Agent, AgentError, check_answer
 from ..agents.rankers import Ranker

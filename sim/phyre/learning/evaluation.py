@@ -14,9 +14,10 @@ from ... import registry
 from ...core.address import check_number, check_option_names, short_agent_name
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
-from ...core.learning import MAX_ATTEMPTS, Curve, EvalRequest, auccess, success_curve
+from ...core.learning import Curve, EvalRequest
+from ...core.learning.puzzles import MAX_ATTEMPTS, auccess, success_curve
 from ...core.progress import Progress, Work
-from ...core.run import Run, StepBatch
+from ...core.run import Run, StepBatch, Verdict
 from ...jobs.cluster import Mapper, open_mapper
 from ...policies.host import PolicySpec, open_policy
 from ..agents import LEARNERS
@@ -179,16 +180,18 @@ def _runs(has_details: bool, attempts: Attempts) -> list[Run]:
         runs.append(run)
         balls = playable_balls(task, action)
         if balls is None:
-            run.outcome, run.end_frames[0] = "invalid", 0
-            run.labels = (UNREADABLE_ANSWER,) if np.isnan(action).all() else ()
+            run.set_verdict(Verdict("invalid", reward=0.0, end_frame=0))
+            if np.isnan(action).all():
+                run.add_label(UNREADABLE_ANSWER)
             continue
         if has_details:
-            run.failure = events.failure(task, run)
+            failure = events.failure(task, run)
+            run.set_failures([failure] if failure else [])
             is_solved = frames_of(task, run)["touch_steps"][-1] == TOUCH_STEPS
         else:
             is_solved = judge_attempts(Attempts(task, action[None], attempts.known[index : index + 1]))[0] == SOLVED
         if is_solved:
-            run.outcome, run.rewards[0], run.end_frames[0] = "solved", 1.0, ending(task, balls).steps
+            run.set_verdict(Verdict("solved", reward=1.0, end_frame=ending(task, balls).steps))
             break
     return runs
 

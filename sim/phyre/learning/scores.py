@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.learning import Curve, Group, Score, auccess as auccess
+from ...core.learning import Curve, Group, Score
+from ...core.learning.puzzles import auccess as auccess
 from ...core.text.plurals import counted
 
 _SHOWN_ATTEMPTS = (1, 2, 5, 10, 20, 50, 100)
@@ -28,7 +29,8 @@ def score_of(curve: Curve) -> Score | None:
     )
     columns = ("template", column, "solved", "tasks")
     milestones = tuple(sorted({*_SHOWN_ATTEMPTS, facts.get("attempts", 1)}))
-    return Score(headline, f"{headline}{solved}{ranked}.{caveat}", columns, groups, milestones, key)
+    text, name = f"{headline}{solved}{ranked}.{caveat}", "AUCCESS" if key == "auccess" else key
+    return Score(headline, text, columns, groups, milestones=milestones, key=key, name=name)
 
 
 def _allowed(facts: Mapping[str, Any]) -> str:

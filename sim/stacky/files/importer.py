@@ -119,7 +119,7 @@ def _replay(
         if not run.is_finished:
             runner.act((x, z))
     if not run.is_finished and values.get("is_truncated") is True:
-        run.outcome = "truncated"
+        run.set_outcome("truncated")
     rewards = _read_rewards(first_of(values, "rewards"), len(moves))
     if rewards:
         run.info["recorded_return"] = total if math.isfinite(total := sum(rewards)) else None

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from phyre_tasks import lines, reference_tasks
 from playhead.sim import phyre
-from playhead.sim.core.learning import success_curve
+from playhead.sim.core.learning.puzzles import success_curve
 from playhead.sim.phyre.tasks import folds
 from playhead.sim.phyre.world import judge
 from playhead.sim.phyre.world.bodies import Polygon

@@ -1,158 +1,41 @@
 """A run: one episode or attempt, as plain data."""
 
+import dataclasses
 import functools
-import importlib.metadata
-import platform
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from . import notebook
-from .address import SceneSpec, shared_address, shared_agent_name
-from .assets import Asset, RunAssets
-from .columns import Array, Arrays, Columns
-from .privacy.paths import without_folders
-from .privacy.secrets import without_secrets
-from .text.plurals import counted
-
-Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "unfinished"]
-
-HUMAN = "human"
-EXPERIMENT = "experiment"  # Acts where a trial forces an action that no agent chose.
-UNKNOWN_ACTOR = "unknown"
-FAILURES_JOINED_BY = " + "
-ACTORS = "actors"  # The key of a run's info that holds its turns.
-INFO_PREFIX = "info/"  # Starts the name of an extra that the scene reported, and not the agent.
-FLOAT32_ACTION = "float32_action"  # A column of frames: whether the action that led to each was given in float32.
-MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
-
-# Labels that shared code reads. Scenes add their own for departures from an original.
-APPROXIMATE = "approximate"  # Continues from a state that another simulator recorded.
-IMPORTED_STATES = "imported states"  # Shows states that another simulator recorded.
-RECONSTRUCTED = "reconstructed"  # Rebuilt from observations. It has no states of its own.
-REPLAY_DIFFERS = "replay differs"  # Shows its file's rewards and costs, which our replay of its actions does not earn.
-NO_REWARDS = "no rewards recorded"  # With the above: its rewards are NaN from where the replay differs.
-OTHER_RULES = "other rules"  # Starts the label of a run that was recorded under rules which we lack.
-EDITED = "edited"
-ASSISTED = "assisted"
-AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherwise than it was trained.
-
-
-class Transition(NamedTuple):
-    """What one action or edit did. Each array in `frames` has one row per frame; there may be none.
-
-    An edit's `caveat`, such as "outside the benchmark's rules", joins the run's labels. A step's `info` holds further
-    numbers about it, which join the run's extras under `INFO_PREFIX`.
-    """
-
-    frames: Arrays
-    reward: float = 0.0
-    cost: float = 0.0
-    outcome: Outcome = "unfinished"
-    caveat: str = ""
-    info: Arrays | None = None
-
-
-class Step(NamedTuple):
-    """One action and all that a run keeps of it. `checkpoint` is the state after it, where one is due.
-
-    `actor` is who chose the action, if that was not the run's own agent. `assets` are those that the step changed.
-    """
-
-    action: Array
-    transition: Transition
-    extras: Arrays | None = None
-    checkpoint: Arrays | None = None
-    actor: str | None = None
-    assets: Mapping[str, Asset] | None = None
-
-
-class Turn(NamedTuple):
-    """`agent` takes the steps that start from `frame` on, up to the next turn."""
-
-    frame: int
-    agent: str
+from .. import notebook
+from ..address import SceneSpec, shared_address, shared_agent_name
+from ..assets import Asset, RunAssets
+from ..columns import Array, Arrays, Columns, LateColumns
+from ..privacy.paths import without_folders
+from ..privacy.secrets import without_secrets
+from ..text.plurals import counted
+from .names import (
+    ACTORS,
+    AGENT_CAVEAT,
+    APPROXIMATE,
+    ASSISTED,
+    EDITED,
+    FAILURES_JOINED_BY,
+    FLOAT32_ACTION,
+    HUMAN,
+    IMPORTED_STATES,
+    INFO_PREFIX,
+    OTHER_RULES,
+)
+from .parts import Edit, Marker, Outcome, Step, StepBatch, Transition, Turn, Verdict, stored_turns, turns_in
+from .versions import library_versions
 
 
 def has_all_failures(failure_text: str | None) -> bool:
     """Whether a `Run.failure_text` lists every kind of failure that the run has."""
     return failure_text is not None and (not failure_text or FAILURES_JOINED_BY in failure_text)
-
-
-def turns_in(info: Mapping[str, Any]) -> list[Turn]:
-    """The turns that a run's info lists. A file can hold any info, so a list of another shape counts as none."""
-    try:
-        return [Turn(int(each["frame"]), str(each["agent"])) for each in info.get(ACTORS, ())]
-    except (KeyError, TypeError, ValueError, OverflowError):
-        return []
-
-
-def stored_turns(turns: Iterable[Turn]) -> list[dict[str, Any]]:
-    return [turn._asdict() for turn in turns]
-
-
-class StepBatch(NamedTuple):
-    """Many steps, a row each. Each makes one frame, unless `end_frames` says otherwise.
-
-    `frames` is left out where the run has them already, or is a bulk attempt that keeps none.
-    """
-
-    actions: Array
-    rewards: ArrayLike
-    costs: ArrayLike
-    outcome: Outcome | None
-    frames: Arrays | None = None
-    end_frames: ArrayLike | None = None
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A change to the world that is not an action, such as dragging the goal.
-
-    It rewrites its frame. If the world then moves on by itself, the edit yields those frames too, up to `end_frame`.
-    `frame` and `end_frame` are filled in when the edit joins a run.
-    """
-
-    kind: str
-    values: tuple[float, ...] = ()
-    frame: int = 0
-    end_frame: int = 0
-
-
-@dataclass(frozen=True)
-class Marker:
-    """A point on the timeline. Runs store kinds such as `bookmark` and `mismatch`; scenes compute the others."""
-
-    frame: int
-    kind: str
-    text: str
-    tone: Literal["good", "bad", "neutral"] = "neutral"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Span(Marker):
-    """An event that lasts from `frame` to `last_frame`. Scenes compute these; runs store only points."""
-
-    last_frame: int
-
-
-OWN_BOX2D = "own solver 1"  # The engine is ours, so no package has its version. Raise it if a trajectory changes.
-
-
-@functools.cache
-def library_versions() -> Mapping[str, str]:
-    """The versions that decide whether a run replays exactly."""
-    versions = {"python": platform.python_version(), "machine": platform.machine(), "box2d": OWN_BOX2D}
-    for name in ("playhead", "numpy", "mujoco", "pymunk"):
-        try:
-            versions[name] = importlib.metadata.version(name)
-        except importlib.metadata.PackageNotFoundError:
-            continue
-    return versions
 
 
 @dataclass(eq=False, repr=False)
@@ -195,17 +78,28 @@ class Run:
     other_failures: tuple[str, ...] | None = ()
     assets: RunAssets = field(default_factory=RunAssets)
 
+    @classmethod
+    def starting(
+        cls, spec: SceneSpec, seed: int | None, first_frame: Arrays, checkpoint: Arrays | None, **fields: Any
+    ) -> "Run":
+        """A run with no steps yet, from frame 0 as one row and the scene's state there."""
+        run = cls(spec, seed, **fields)
+        run.frames.append(first_frame)
+        run.add_checkpoint(0, checkpoint)
+        return run
+
     def __repr__(self) -> str:
-        """A notebook stores this, so it names no folder and no secret."""
+        """Its scene, agent and totals in a line. A notebook stores this, so it names no folder and no secret."""
         address = shared_address(self.spec.address, self.spec.simulator)
-        about = [address, f"seed {self.seed}" * (self.seed is not None), shared_agent_name(self.agent)]
+        seed = "" if self.seed is None else f"seed {self.seed}"
         name = without_folders(without_secrets(self.name))
         steps = counted(len(self.steps), "step")
         totals = f"{steps}, return {self.total_reward:.4g}, cost {self.total_cost:.4g}"
-        parts = (" ".join(text[:60].split()) + "…" * (len(text) > 60) for text in (name, *about) if text)
+        parts = (_one_short_line(text) for text in (name, address, seed, shared_agent_name(self.agent)) if text)
         return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"
 
     def _repr_html_(self) -> str:
+        """How a notebook shows it."""
         return notebook.run_html(self)
 
     def to_dataframe(self) -> Any:
@@ -214,14 +108,17 @@ class Run:
 
     @property
     def actions(self) -> Array:
+        """The action of each step, a row each."""
         return self._step_column("action", np.float64)
 
     @property
     def rewards(self) -> Array:
+        """The reward of each step."""
         return self._step_column("reward", np.float64)
 
     @property
     def costs(self) -> Array:
+        """The cost of each step."""
         return self._step_column("cost", np.float64)
 
     @property
@@ -231,28 +128,32 @@ class Run:
 
     @property
     def has_frames(self) -> bool:
-        """False for a bulk attempt that has not been simulated yet."""
+        """Whether its frames are at hand. A bulk attempt's are not until it has been simulated."""
         return self.frames.is_ready and len(self.frames) > 0
 
     @property
     def frame_count(self) -> int:
-        """Counts frame 0, and frames that a bulk attempt has not computed yet."""
+        """The number of frames, with frame 0 and those that a bulk attempt has not computed yet."""
         return len(self.frames) if self.has_frames else int(self.end_frames.max(initial=0)) + 1
 
     @property
     def last_frame(self) -> int:
+        """The number of its final frame."""
         return self.frame_count - 1
 
     @property
     def total_reward(self) -> float:
+        """The return: the sum of its rewards."""
         return float(self.rewards.sum())
 
     @property
     def total_cost(self) -> float:
+        """The sum of its costs."""
         return float(self.costs.sum())
 
     @property
     def is_finished(self) -> bool:
+        """Whether it has ended, so that no step can follow."""
         return self.outcome != "unfinished"
 
     @property
@@ -274,7 +175,8 @@ class Run:
     def failure_text(self, text: str | None) -> None:
         first, *others = (text or "").split(FAILURES_JOINED_BY)
         self.failure = None if text is None else first
-        self.other_failures = None if first and not others else tuple(filter(None, others))
+        is_gravest_of_unknown_many = bool(first) and not others
+        self.other_failures = None if is_gravest_of_unknown_many else tuple(filter(None, others))
 
     @property
     def turns(self) -> list[Turn]:
@@ -289,6 +191,7 @@ class Run:
         return [agents[at] for at in np.searchsorted(frames[1:], starts, side="right").tolist()]
 
     def start_frame(self, step: int) -> int:
+        """The frame at which a step starts."""
         return int(self.end_frames[step - 1]) if step > 0 else 0
 
     def action_at(self, step: int) -> Array:
@@ -307,11 +210,12 @@ class Run:
         return self.start_frame(self.step_at(frame))
 
     def add_label(self, label: str) -> None:
+        """Adds a label, unless it has that one."""
         if label not in self.labels:
             self.labels = (*self.labels, label)
 
     def append(self, step: Step) -> None:
-        """With `extend`, the only way in which steps join a run."""
+        """Adds one step, with its frames, extras, checkpoint and assets."""
         frames, reward, cost, self.outcome, _, info = step.transition
         self._note_actor(step.actor or self.agent)
         extras = dict(step.extras or {})
@@ -325,13 +229,13 @@ class Run:
         if action.dtype == np.float32:
             action = action.astype(np.float64)
         self.steps.append({"action": action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
-        if step.checkpoint is not None:
-            self.checkpoints[end_frame] = step.checkpoint
+        self.add_checkpoint(end_frame, step.checkpoint)
         if step.assets:
             self.assets.add(end_frame, step.assets)
         self.failure = None
 
     def extend(self, batch: StepBatch) -> None:
+        """Adds many steps at once, all taken by its own agent."""
         if batch.frames is not None:
             self.frames.extend(batch.frames)
         if count := len(batch.actions):
@@ -341,6 +245,65 @@ class Run:
             columns = {"action": batch.actions, "reward": batch.rewards, "cost": batch.costs}
             self.steps.extend({**columns, "end_frame": np.asarray(ends, np.int64)})
         self.outcome, self.failure = batch.outcome, None
+
+    def add_edit(self, edit: Edit, transition: Transition, assets: Mapping[str, Asset]) -> None:
+        """Adds an edit that was made at the last frame. The first of its frames replaces that one."""
+        frame = self.last_frame
+        self.frames.truncate(frame)
+        self.frames.extend(transition.frames)
+        self.assets.add(frame, assets)
+        self.edits.append(dataclasses.replace(edit, frame=frame, end_frame=self.last_frame))
+        if len(self.steps) and (self.last_frame > frame or self.end_frames[-1] > frame):
+            # The edit took over the rest of a step that was under way.
+            self.rewards[-1], self.costs[-1], self.end_frames[-1] = transition.reward, transition.cost, self.last_frame
+        self.outcome, self.failure = transition.outcome, None
+        self.add_label(f"{EDITED}, {transition.caveat}" if transition.caveat else EDITED)
+
+    def add_checkpoint(self, frame: int, state: Arrays | None) -> None:
+        """Keeps the scene's state at a frame. A scene that needs none gives None."""
+        if state is not None:
+            self.checkpoints[frame] = state
+
+    def drop_frames_after(self, frame: int) -> None:
+        """Forgets the later frames of a step that is under way at `frame`, so that an edit can take over there."""
+        self.frames.truncate(frame + 1)
+        self.assets = self.assets.up_to(frame)
+
+    def set_outcome(self, outcome: Outcome | None) -> None:
+        """Gives it an outcome that no step gave, such as the truncation by a wrapper's time limit."""
+        self.outcome = outcome
+
+    def set_verdict(self, verdict: Verdict) -> None:
+        """Gives an attempt of one step its outcome, reward and length."""
+        self.outcome, self.rewards[0], self.end_frames[0] = verdict
+
+    def set_failures(self, kinds: Sequence[str]) -> None:
+        """Stores every kind of failure that the run has, the gravest first. With none, it is known not to fail."""
+        self.failure, self.other_failures = kinds[0] if kinds else "", tuple(kinds[1:])
+
+    def adopt_steps(self, outcome: Outcome | None, steps: Columns) -> None:
+        """Takes what judging its actions gave: the steps with their rewards and end frames, and the outcome.
+
+        An outcome that the run already has stands, with its rewards. It then takes only the end frames.
+        """
+        if self.outcome is None:
+            self.outcome, self.steps = outcome, Columns(steps.arrays())
+        else:
+            self.end_frames[:] = steps["end_frame"]
+
+    def adopt_replay(self, replay: "Run") -> None:
+        """Takes all that playing its actions gave: frames, steps, checkpoints, assets and the outcome."""
+        self.frames, self.steps = replay.frames, Columns(replay.steps.arrays())
+        self.checkpoints, self.assets, self.outcome = replay.checkpoints, replay.assets, replay.outcome
+
+    def adopt_filled_copy(self, filled: "Run") -> None:
+        """Takes the frames that a copy of it was given elsewhere, with any mismatch that was noted on the way."""
+        self.adopt_replay(filled)
+        self.labels, self.markers, self.info = filled.labels, filled.markers, filled.info
+
+    def defer_frames(self, fill: Callable[["Run"], None]) -> None:
+        """Has `fill` simulate a copy of this run, which holds only its actions, when its frames are first read."""
+        self.frames = LateColumns(functools.partial(_filled_frames, fill, dataclasses.replace(self, frames=Columns())))
 
     def checkpoint_before(self, frame: int) -> tuple[int, Arrays]:
         """The latest checkpoint up to `frame`, with its frame."""
@@ -389,4 +352,21 @@ class Run:
             self.info = self.info | {ACTORS: stored_turns(turns)}
 
     def _step_column(self, name: str, empty_type: type) -> Array:
+        """A column of its steps, or an empty array of `empty_type` if it has no steps."""
         return self.steps[name] if name in self.steps else np.empty(0, empty_type)
+
+
+def _filled_frames(fill: Callable[[Run], None], copy: Run) -> Columns:
+    """The frames that `fill` gives a copy of a run. The original gets the checkpoints and assets, which they share."""
+    checkpoints, assets = copy.checkpoints, copy.assets
+    fill(copy)
+    checkpoints.update(copy.checkpoints)
+    for use in copy.assets:
+        assets.add(use.frame, {use.name: use.asset})
+    return copy.frames
+
+
+def _one_short_line(text: str) -> str:
+    """A text's first 60 characters on one line, with an ellipsis if there are more."""
+    line = " ".join(text[:60].split())
+    return f"{line}…" if len(text) > 60 else line

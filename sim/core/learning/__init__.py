@@ -1,22 +1,16 @@
-"""What `playhead train` and `playhead eval` ask of a simulator, and the scores of attempts."""
+"""What `playhead train` and `playhead eval` ask of a simulator, and the curves and scores that they give."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .address import join_options
-from .errors import InputError
-
-MAX_ATTEMPTS = 100  # As far as AUCCESS counts.
+from ..address import join_options
 
 
 @dataclass(frozen=True)
 class TrainRequest:
-    """Train `learner` for `target`, which is a setup or an address.
+    """A request to train `learner` for `target`, which is a setup or an address.
 
     Attributes:
         folder: Takes the trained agent, its checkpoint and its curve. A checkpoint found there is resumed.
@@ -35,7 +29,7 @@ class TrainRequest:
 
 @dataclass(frozen=True)
 class EvalRequest:
-    """Score `agent` on one of a simulator's setups."""
+    """A request to score `agent` on one of a simulator's setups."""
 
     setup: str
     agent: str
@@ -71,10 +65,11 @@ class Checkpoint:
 
     @property
     def agent(self) -> str:
-        """As `--agent` takes it."""
+        """Its path and options, as `--agent` takes them."""
         return f"{self.path}{self.options}"
 
     def with_options(self, options: Mapping[str, Any]) -> "Checkpoint":
+        """A copy with these options in place of its own."""
         return replace(self, options=join_options("", options))
 
 
@@ -102,11 +97,12 @@ class Score:
     """An evaluation's result, as read from its curve.
 
     Attributes:
-        headline: The score's name and value, as in "AUCCESS 44.12".
+        headline: The score's name and value, as in "return 25.40".
         text: The whole result in a sentence.
         groups: The worst first.
         milestones: Where the score is the area under the curve on a log scale: the x values worth a table.
         key: The curve's fact that holds the score.
+        name: What a sentence calls the score.
     """
 
     headline: str
@@ -115,23 +111,4 @@ class Score:
     groups: tuple[Group, ...]
     milestones: tuple[int, ...] = ()
     key: str = "return"
-
-
-def success_curve(solved_at: Sequence[int | None]) -> np.ndarray:
-    """Entry k, for 0..100, is the share of tasks solved within k attempts.
-
-    `solved_at` gives, per task, the valid attempt (from 1) that first solved it; None or 0 if none did.
-    """
-    if not len(solved_at):
-        raise InputError("there are no tasks to score; give one entry per task")
-    attempts = np.array([attempt or 0 for attempt in solved_at], int)
-    if (attempts < 0).any():
-        raise InputError("an attempt number is negative; count from 1, and give None for an unsolved task")
-    counts = np.bincount(attempts[(attempts >= 1) & (attempts <= MAX_ATTEMPTS)], minlength=MAX_ATTEMPTS + 1)
-    return np.cumsum(counts) / len(attempts)
-
-
-def auccess(solved_at: Sequence[int | None]) -> float:
-    """The area under `success_curve`, weighted towards early attempts, in percent."""
-    weights = np.diff(np.log(np.arange(1, MAX_ATTEMPTS + 2)))
-    return 100 * float(weights @ success_curve(solved_at)[1:]) / math.log(MAX_ATTEMPTS + 1)
+    name: str = "return"
