@@ -18,6 +18,7 @@ from .privacy.secrets import HIDDEN, is_secret_keyword, without_secrets
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
 _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
 _SIMULATORS_SCENE = re.compile(r"\w+/[\w:-]+")
+_SCENE_IN_PYTHON_FILE = re.compile(r"(\w+/)(.+\.py)(:[\w./-]+)")
 _COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
 
 
@@ -103,14 +104,21 @@ def shared_agent_name(name: str, removed: dict[str, str] | None = None) -> str:
 
 
 def shared_address(address: str, simulator: str = "", removed: dict[str, str] | None = None) -> str:
-    """A scene's address, in which a scene file has no folders. Any other starts with its `simulator`, if given."""
+    """A scene's address as others may see it: its files have no folders, and its options no secrets.
+
+    With `simulator`, any address that does not start with that name is known to be a scene file.
+    """
     removed = {} if removed is None else removed
     name, options = _as_typed(address)
     if simulator:
         is_file = not name.startswith(f"{simulator}/") or name.lower().endswith(".json")
     else:
         is_file = is_path("", name) and not _SIMULATORS_SCENE.fullmatch(name)
-    if is_file and is_path("file", name):
+    if match := _SCENE_IN_PYTHON_FILE.fullmatch(name):
+        prefix, file, attribute = match.groups()
+        if is_path("file", file):
+            name = prefix + removed.setdefault(file, last_name(file)) + attribute
+    elif is_file and is_path("file", name):
         name = removed.setdefault(name, last_name(name))
     return ",".join([name, *(f"{key}={shared_keyword(key, text, removed)}" for key, text in options)])
 

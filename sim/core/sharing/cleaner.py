@@ -17,12 +17,13 @@ from ..address import SceneSpec, shared_address, shared_agent_name
 from ..assets import Asset, RunAssets
 from ..learning import Curve
 from ..privacy.fields import is_named_path, is_path_name, numbered
-from ..privacy.paths import last_name, without_folders
+from ..privacy.paths import is_rooted, last_name, without_folders
 from ..privacy.secrets import HIDDEN, is_login, is_secret_name, is_secret_value, without_secrets
 from ..run import Run
 
 _AGENT_FACTS = ("agent", "baseline")
 _ADDRESS_FACTS = ("scene", "setup", "target", "address")
+_PATH_IN_JSON = re.compile(r'"(?:[/~]|[A-Za-z]:[/\\]|\\\\)')  # A text that starts as a rooted path does.
 _SHORTEST_SECRET = 4  # Anything shorter would be found in other words and numbers.
 _MOST_LEARNT = 1000  # Each text is searched for all of them, and every run of a file may bring its own.
 
@@ -142,7 +143,8 @@ class Cleaner:
         if (spec := run.spec) not in self._specs:
             shared = dataclasses.replace(spec, address=self.address(spec.address, spec.simulator))
             # Few set-ups hold anything to remove, and a file may have thousands.
-            if self.text(spec.setup_json) != spec.setup_json and (setup := self._texts(spec.setup)) != spec.setup:
+            may_be_private = _PATH_IN_JSON.search(spec.setup_json) or self.text(spec.setup_json) != spec.setup_json
+            if may_be_private and (setup := self._texts(spec.setup)) != spec.setup:
                 shared = SceneSpec.of(spec.simulator, shared.address, setup)
             self._specs[spec] = shared
 
@@ -156,13 +158,17 @@ class Cleaner:
             if is_secret and len(self._removed) < _MOST_LEARNT:
                 self._removed.setdefault(value, HIDDEN)
 
-    def _texts(self, value: Any) -> Any:
-        """For a scene's set-up, which names no file, and whose keys mean what its simulator says."""
+    def _texts(self, value: Any, name: str = "") -> Any:
+        """Cleans the texts of a scene's set-up. Its keys mean what its simulator says, and stay."""
         if isinstance(value, dict):
-            return {key: self._texts(each) for key, each in value.items()}
+            return {key: self._texts(each, key) for key, each in value.items()}
         if isinstance(value, list):
-            return [self._texts(each) for each in value]
-        return self.text(value) if isinstance(value, str) else value
+            return [self._texts(each, name) for each in value]
+        if not isinstance(value, str):
+            return value
+        if is_path_name(name) and is_rooted(value):  # Its look alone may not show where a path with spaces ends.
+            return without_secrets(last_name(value))
+        return self.text(value)
 
     def _assets(self, assets: RunAssets) -> RunAssets:
         """A run's assets with their texts cleaned, such as the names of a model's files."""
