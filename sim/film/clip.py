@@ -11,6 +11,7 @@ from ..core.drawing import Color
 from ..core.run import Run
 from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
+from .moments import distinct_times
 from .notes import Pointing, opacity_at
 from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
 from .plot import plot_page
@@ -52,8 +53,10 @@ class ClipTimeline:
         for tile, label in zip(self.tiles, self.labels, strict=True):
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
-            for index, (frame, event) in enumerate(tile.moments(clip.filmstrip)):
-                text = " · ".join(filter(None, ("" if index else label, f"{frame * tile.info.frame_s:.1f} s", event)))
+            stills = tile.moments(clip.filmstrip)
+            times = distinct_times([frame * tile.info.frame_s for frame, _ in stills])
+            for index, (frame, event) in enumerate(stills):
+                text = " · ".join(filter(None, ("" if index else label, times[index], event)))
                 self._cells.append(_Cell(tile, text, (frame, tile.pace.time_s(frame))))
         self._aspect = sum(tile.aspect for tile in self.tiles) / max(len(self.tiles), 1)
 

@@ -8,6 +8,7 @@ from ..core.run import Marker
 
 # Between two stills, as shares of the gap that even spacing would give. An event of a kind already shown needs more.
 _LEAST_GAP, _LEAST_REPEAT_GAP = 0.25, 0.7
+_MOST_DECIMALS = 3
 
 
 def moments(events: Sequence[Marker], span: tuple[int, int], count: int) -> list[tuple[int, str]]:
@@ -37,3 +38,12 @@ def moments(events: Sequence[Marker], span: tuple[int, int], count: int) -> list
         parts[np.argmax(gaps / (parts + 1))] += 1
     frames = [start + gap * part // n for start, gap, n in zip(chosen, gaps, parts, strict=False) for part in range(n)]
     return [(int(frame), kinds.get(frame, "")) for frame in (*frames, last)]
+
+
+def distinct_times(times_s: Sequence[float]) -> list[str]:
+    """Spells times in seconds, with as few decimals as tell them apart, and at least one."""
+    for decimals in range(1, _MOST_DECIMALS + 1):
+        texts = [f"{time_s:.{decimals}f} s" for time_s in times_s]
+        if len(set(texts)) == len(set(times_s)):
+            return texts
+    return [f"{time_s:g} s" for time_s in times_s]

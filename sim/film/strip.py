@@ -65,7 +65,9 @@ class Strip:
     def _scale(self, x: float, height: int) -> list[Text]:
         """Beside the plot: the value at its top, in each curve's colour, and the time at its end."""
         ends = [(f"{high:.3g}", self._totals[name][1]) for name, (_, high) in self.ranges.items()]
-        rows = [*zip((0.22, 0.5), ends, strict=False), (0.78, (f"{self.duration_s:.3g} s", self._theme.faint))]
+        digits = 2 if self.duration_s < 1 else 3  # There is room for four characters before the unit.
+        duration = f"{self.duration_s:.{digits}g} s", self._theme.faint
+        rows = [*zip((0.22, 0.5), ends, strict=False), (0.78, duration)]
         return [Text(text, (x, y * height), 0.19 * height, color, pivot=(0.0, 0.5)) for y, (text, color) in rows]
 
     def _plot(self, frame: float, width: int, height: int) -> Drawing2D:

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
 from ..core.columns import Array
-from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
+from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines, Picture
 from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
@@ -236,8 +236,10 @@ class TileTimeline:
         if isinstance(drawing, Drawing2D) and view.look == "paper" and min(drawing.background) > _OFF_WHITE:
             drawing = dataclasses.replace(drawing, background=view.backdrop)
         if self.tile.exposure:
-            first_body = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
-            under, over = drawing.items[:first_body], drawing.items[first_body:]
+            place = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
+            if drawing.items and isinstance(drawing.items[place], Picture):  # It would hide whatever lay under it.
+                place += 1
+            under, over = drawing.items[:place], drawing.items[place:]
             drawing = dataclasses.replace(drawing, items=(*under, *self._exposures(drawing, frame), *over))
         if isinstance(drawing, Drawing2D) and drawing.background[:3] == drawing.surround[:3]:
             # White on white needs an edge.

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ....sim import registry
 from ....sim.core.address import split_options
-from ....sim.core.errors import InputError
+from ....sim.core.errors import InputError, MissingError
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
+from ....sim.core.trust import UntrustedError
 from ....sim.exchange.training.folder import Training, read_training
 from ....sim.film.cast import cast
 from ....sim.film.checks import checks_of, count
@@ -15,7 +16,7 @@ from ....sim.film.flags import Use
 from ....sim.film.saving import Filming
 from ....sim.film.shot import FLAGS, Origin, Shot, keys_for, run_numbers
 from ....sim.film.shot_file import shot_from
-from ....sim.film.stories.runs import story_of
+from ....sim.film.stories.runs import highlights_of, story_of
 from ....sim.film.stories.training import story_of_training
 from ....sim.policies.host import PolicySpec
 from ..calling import Note, note, relaying
@@ -40,7 +41,13 @@ def cutting_story(request: RenderRequest, sources: Sources) -> Work[Filming]:
         run = yield from _playing_run(request, agent)
     policy = PolicySpec(agent, request.timeout_s) if agent else None
     folder = Path(source).parent if registry.is_file(source) else None
-    return (yield from story_of(run, shot, frame=frame, agent=policy, folder=folder))
+    try:
+        return (yield from story_of(run, shot, frame=frame, agent=policy, folder=folder))
+    except (UntrustedError, MissingError) as error:
+        if frame is not None or agent is not None:  # Then the experiments are what was asked for.
+            raise
+        yield note(f"The story shows only the run's highlights, since no experiment could be made. {error}")
+        return highlights_of(run, shot)
 
 
 def _look_and_frame(request: RenderRequest) -> tuple[Shot, int | None]:

@@ -35,26 +35,38 @@ _ORBIT_DEG = 40.0
 def story_of(
     run: Run, shot: Shot, frame: int | None = None, agent: Any = None, folder: Path | None = None
 ) -> Work[Filming]:
-    """`shot` gives the size and the look, and its first tile the camera and the overlays.
+    """Cuts the story of a run's failure from experiments on it, or its highlights if it has no failure to ask about.
 
     Args:
+        shot: Gives the size and the look, and its first tile the camera and the overlays.
         frame: Of the failure to tell, if the run has several.
         agent: Who plays on in the experiments, as for `whatif`.
         folder: Where the run's file lies, and perhaps its checkpoint.
     """
-    scene, runs = registry.build(run.spec), {}
-    fill_frames(scene, run)
-    if not len(run.steps):
-        raise InputError("This run has no steps, so it has no story. Play first, or choose another run.")
-    stage = _Stage(scene, run, shot, replace(shot.tiles[0], origin=held(run, runs)), runs)
-    can_ask = isinstance(scene, Proposes) and not {RECONSTRUCTED, REPLAY_DIFFERS} & set(run.labels)
-    if frame is None and (not can_ask or (frame := _failure_frame(scene, run)) is None):
-        return Filming(replace(shot, clips=(stage.highlights(),)), runs)
+    stage = _stage_for(run, shot)
+    if frame is None and not {RECONSTRUCTED, REPLAY_DIFFERS} & set(run.labels):
+        frame = _failure_frame(stage.scene, run)
+    if frame is None:
+        return Filming(replace(shot, clips=(stage.highlights(),)), stage.runs)
     work, answers = answering(run, frame, agent, folder=folder), []
     for progress in work:
         answers.append(progress.partial)
         yield Progress(progress.done, progress.total, progress.text)
-    return Filming(replace(shot, clips=stage.failure(answers[-1])), runs)
+    return Filming(replace(shot, clips=stage.failure(answers[-1])), stage.runs)
+
+
+def highlights_of(run: Run, shot: Shot) -> Filming:
+    """Cuts a run's highlights. It makes no experiment, and so needs only what the run recorded."""
+    stage = _stage_for(run, shot)
+    return Filming(replace(shot, clips=(stage.highlights(),)), stage.runs)
+
+
+def _stage_for(run: Run, shot: Shot) -> "_Stage":
+    scene, runs = registry.build(run.spec), {}
+    fill_frames(scene, run)
+    if not len(run.steps):
+        raise InputError("This run has no steps, so it has no story. Play first, or choose another run.")
+    return _Stage(scene, run, shot, replace(shot.tiles[0], origin=held(run, runs)), runs)
 
 
 def _failure_frame(scene: Scene, run: Run) -> int | None:

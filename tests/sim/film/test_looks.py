@@ -11,7 +11,7 @@ from playhead.sim.core.progress import finish
 from playhead.sim.core.run import Marker
 from playhead.sim.core.view import View
 from playhead.sim.film.cast import cast
-from playhead.sim.film.moments import moments
+from playhead.sim.film.moments import distinct_times, moments
 from playhead.sim.film.page import Page
 from playhead.sim.film.shot import Clip, Origin, Shot, Tile
 from playhead.sim.film.timeline import Timeline
@@ -131,3 +131,8 @@ def test_a_filmstrip_takes_the_weightiest_events_and_fills_the_gaps():
     assert moments(events, (0, 100), 5) == [(0, ""), (7, "hit"), (34, ""), (61, "lost"), (100, "")]
     assert moments([], (10, 50), 5) == [(frame, "") for frame in (10, 20, 30, 40, 50)]
     assert [frame for frame, _ in moments(events, (7, 8), 4)] == [7, 7, 8, 8]
+
+
+def test_the_stills_of_a_short_run_get_times_that_differ():
+    assert distinct_times([0.0, 0.4, 0.8]) == ["0.0 s", "0.4 s", "0.8 s"]
+    assert distinct_times([0.0, 0.064, 0.136, 0.136]) == ["0.00 s", "0.06 s", "0.14 s", "0.14 s"]
