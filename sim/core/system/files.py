@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, object_of
+from ..errors import InputError
+from ..text.json_text import parse_object
 from .inputs import check_not_input, note_input, note_written
 from .scratch import scratch_for
 
@@ -122,22 +123,13 @@ def _read_small(path: Path) -> bytes:
 
 def read_document(path: Path, *, is_own: bool = False) -> dict[str, Any]:
     """Reads a JSON object that a person may have edited, or more quickly, one that Playhead itself wrote."""
-    text = _read_small(path) if is_own else read_text(path)
-    try:
-        document = json.loads(text, object_pairs_hook=None if is_own else object_of)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except json.JSONDecodeError as error:
-        if not (start := error.doc.lstrip()).startswith(("{", "[")) and '":' not in start:
-            kind = "XML, such as a MuJoCo model" if start.startswith("<") else "not JSON" if start else "empty"
-            raise InputError(f"{path} is {kind}, where JSON is needed. Check that it is the right file.") from error
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{path}, {place}: {error.msg}. Correct the JSON there.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not readable JSON. Check that it is the right file.") from error
-    if not isinstance(document, dict):
-        raise InputError(f"{path} holds no JSON object. Check that it is the right file.")
-    return document
+    if not is_own:
+        return parse_object(path, read_text(path))
+    data = _read_small(path)
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(document := json.loads(data), dict):
+            return document
+    return parse_object(path, decode_text(data))  # Somebody has changed it after all.
 
 
 def read_toml(path: Path) -> dict[str, Any]:

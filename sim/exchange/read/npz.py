@@ -26,10 +26,11 @@ from ...core.learning import Curve
 from ...core.run import Run
 from ...core.sources import ArraySource, StoredArrays, blocks_of
 from ...core.system.files import check_format, replacing
+from ...core.text.json_text import parse_values
 from ...recordings.file.assets import checked_asset
 from ...recordings.file.chunks import DamageError, checked_json, plain_array, reporting_damage, to_json
 from ...recordings.file.flatten import ReadAsset, curve_facts, curve_from, flatten, spec_from, unflatten
-from .text import NotOursError, parse_json, parse_meta
+from .text import NotOursError, parse_meta
 
 FORMAT = "playhead-runs"
 VERSION = 1
@@ -162,7 +163,7 @@ def _read_export(shared: Archive, members: Iterable[zipfile.ZipInfo], open_membe
     name, meta, count = shared.name, shared.meta(), 0
     check_format(meta, FORMAT, VERSION_WITH_ASSETS, name)
     read_asset = _asset_reader(shared)
-    spec_of = functools.cache(lambda scene: spec_from(parse_json(name, str(shared.text(f"scene_{scene}")))[0][1]))
+    spec_of = functools.cache(lambda scene: spec_from(parse_values(name, str(shared.text(f"scene_{scene}")))[0][1]))
     with _explaining(name):
         limits.check_count(name, "runs", meta["runs"], limits.MAX_RUNS)
         for number, own in itertools.groupby((m for m in members if _run_number(m) >= 0), _run_number):

@@ -9,17 +9,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from ...core import limits
 from ...core.errors import InputError
 from ...core.sources import RecordSource, SourceRecord
 from ...core.system.files import decode_text
+from ...core.text.json_text import object_without_conflicts, parse_values, without_strings
 
-_JSON_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff\x1e]*+")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 50
 
@@ -44,46 +40,26 @@ def looks_like_json(text: str) -> bool:
     return re.match(r'\s*+(?:\{\s*+["\'}]|\[\s*+[\[{\]])', text) is not None
 
 
-def parse_json(name: str, text: str) -> list[tuple[str, Any]]:
-    """Every top-level value with its place: one for a JSON file, one a line for JSON Lines."""
-    _check_nesting(name, text)
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    values, position, line, counted = [], 0, 1, 0
-    while (position := _skip_space(text, position)) < len(text):
-        line, counted = line + text.count("\n", counted, position), position
-        limits.check_count(name, "records", len(values) + 1, limits.MAX_RUNS)
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise InputError(f"{name}, {place}: {_json_fault(error)}. Correct the JSON there.") from error
-        except ValueError as error:
-            reason = error if isinstance(error, InputError) else "a number has far too many digits. Correct it."
-            raise InputError(f"{name}, line {line}: {reason}") from error
-        values.append((f"line {line}", value))
-    return values
-
-
 def parse_log(name: str, text: str, warnings: list[str]) -> list[tuple[str, Any]]:
-    """`parse_json`, except that JSON Lines may end in a line that a kill cut short."""
+    """Reads every top-level value, with its place. JSON Lines may end in a line that a kill cut short."""
     whole, _, last = text.rstrip().rpartition("\n")
     if last.startswith("{") and whole.rstrip().endswith("}"):
         try:
             json.JSONDecoder().raw_decode(last)
         except json.JSONDecodeError:
-            outside_strings = _JSON_STRING.sub("", last)
+            outside_strings = without_strings(last)
             if outside_strings.count("{") > outside_strings.count("}"):
                 warnings.append(_cut_short(name, whole.count("\n") + 2))
                 text = whole
         except (ValueError, RecursionError):
-            pass  # `parse_json` says what is wrong.
-    return parse_json(name, text)
+            pass  # `parse_values` says what is wrong.
+    return parse_values(name, text)
 
 
 def parse_meta(name: str, text: str | bytes) -> dict[str, Any]:
     """A JSON object that is stored inside another file."""
     limits.check_size(name, "its description", len(text), limits.MAX_META_BYTES)
-    values = parse_json(name, text if isinstance(text, str) else decode(name, text))
+    values = parse_values(name, text if isinstance(text, str) else decode(name, text))
     if len(values) != 1 or not isinstance(values[0][1], dict):
         raise InputError(f"{name} is not one JSON object. Write it with json.dumps.")
     return values[0][1]
@@ -128,8 +104,9 @@ def csv_records(name: str, text: str, is_known: Callable[[RecordSource], bool], 
     limits.check_count(name, "columns", len(keys), limits.MAX_COLUMNS)
     rows = csv_rows(name, without_half_row(name, text, separator, len(keys), warnings), separator)
     header_line = next(line for line, cells in rows if [plain_key(cell) for cell in cells] == keys)
-    for key in (key for at, key in enumerate(keys) if key and key in keys[:at]):
-        raise InputError(f"{name}, line {header_line}: two columns are named {key!r:.40}. Remove one.")
+    for at, key in enumerate(keys):
+        if key and key in keys[:at]:
+            raise InputError(f"{name}, line {header_line}: two columns are named {key!r:.40}. Remove one.")
     width = max(at for at, key in enumerate(keys, 1) if key)
     records = []
     for line, cells in rows:
@@ -202,45 +179,9 @@ def csv_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[s
         raise InputError(f"{name}, line {line}: {error}. Check the quotes there.") from error
 
 
-def _skip_space(text: str, position: int) -> int:
-    match = _BETWEEN_VALUES.match(text, position)
-    return match.end() if match else position
-
-
-def _check_nesting(name: str, text: str) -> None:
-    outside_strings = _JSON_STRING.sub("", text).encode(errors="replace")
-    brackets = np.frombuffer(outside_strings.translate(None, _NOT_BRACKETS), np.uint8)
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
-    if np.cumsum(opens.view(np.int8) * np.int8(2) - np.int8(1), dtype=np.int32).max(initial=0) > limits.MAX_NESTING:
-        raise InputError(f"{name} nests deeper than the limit of {limits.MAX_NESTING} levels. Check its brackets.")
-
-
-def _json_fault(error: json.JSONDecodeError) -> str:
-    rest, before = error.doc[error.pos :].lstrip()[:5], error.doc[: error.pos].rstrip()[-1:]
-    if not rest:
-        return "the file ends in the middle of a value, so it was cut short"
-    if rest.startswith(("//", "/*", "#")):
-        return "JSON has no comments"
-    if rest.startswith(("'", "“", "‘", "„")):
-        return "JSON needs plain double quotes"
-    if rest.startswith(("True", "False", "None")):
-        return "JSON spells these true, false and null"
-    if rest.startswith(",") or (before == "," and rest[0] in "]}"):
-        return "there is a comma too many"
-    return error.msg.removesuffix(" at").removesuffix(" starting")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values = dict(pairs)
-    if len(values) < len(pairs):
-        for key in (key for key, value in pairs if values[key] is not value and values[key] != value):
-            raise InputError(f"the key {key!r:.40} has two different values. Remove one.")
-    return values
-
-
 def _with_plain_keys(name: str, place: str, values: Mapping[str, Any]) -> dict[str, Any]:
     try:  # Not `at_place`, which would slow down every record.
-        return _without_repeats([(plain_key(key), value) for key, value in values.items()])
+        return object_without_conflicts([(plain_key(key), value) for key, value in values.items()])
     except InputError as error:
         raise InputError(f"{name}, {place}: {error}") from error
 

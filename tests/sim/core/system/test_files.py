@@ -66,6 +66,29 @@ def test_a_document_reads_the_same_in_each_encoding(encoding, title, padding, tm
     assert read_document(tmp_path / "a.json") == document
 
 
+@pytest.mark.parametrize("is_own", [False, True])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{\n  "a": 1,\n}', "line 3, column 1: there is a comma too many"),
+        ('{\n  // why\n  "a": 1}', "line 2, column 3: JSON has no comments"),
+        ("{'a': 1}", "line 1, column 2: JSON needs plain double quotes"),
+        ('{"a": True}', "line 1, column 7: JSON spells these true, false and null"),
+        ('{"a": [1, 2', "cut short"),
+        ('{"a": 1}\n}', "line 2, column 1: more follows the closing brace"),
+        ('{"a": ' + "[" * 5000, "nests deeper"),
+        ("[1]", "holds no JSON object"),
+        ("<mujoco/>", "is XML"),
+        (" \n", "is empty"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_slip_in_a_document_is_named(text, message, is_own, tmp_path):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(InputError, match=rf"a\.json.*{message}"):
+        read_document(tmp_path / "a.json", is_own=is_own)
+
+
 def test_a_name_in_an_unknown_code_page_does_not_stop_a_table_from_being_read():
     assert decode_text("task_id,x,y,r,agent\n00000:000,0,0,0,ー\n".encode("cp932")).count("00000:000,0,0,0,") == 1
 
