@@ -1,10 +1,11 @@
 """Letting an agent play episodes, and recording them."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...sim import registry
-from ...sim.core.address import check_number
+from ...sim.core.address import SceneSpec, check_number
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
@@ -67,6 +68,7 @@ def run_episodes(request: RunRequest) -> Work[RunResult]:
     summaries: list[RunSummary] = []
 
     def keep(run: Run) -> RunSummary:
+        note_failure(scene, run)
         if request.output is not None and not summaries:
             write_recording(request.output, [run], force=request.force)
         elif request.output is not None:
@@ -74,22 +76,36 @@ def run_episodes(request: RunRequest) -> Work[RunResult]:
         summaries.append(RunSummary.of(run, len(summaries)))
         return summaries[-1]
 
-    yield from relaying(playing_seeds(scene, PolicySpec(agent, request.timeout_s), seeds), keep)
+    episodes = _playing_seeds(scene, PolicySpec(agent, request.timeout_s), seeds)
+    yield from keeping_broken_run(relaying(episodes, keep), keep)
     return RunResult(runs=tuple(summaries))
 
 
-def playing_seeds(scene: Scene, policy: PolicySpec, seeds: Sequence[int]) -> Work[None]:
-    """Plays an episode for each seed. Each early result is a `Run`, and so is the one in which the agent failed."""
+def play_each(spec: SceneSpec, seed: int, agents: Mapping[str, str]) -> Work[list[Run]]:
+    """Lets several agents play the same seed. If one fails, the run in which it did is an early result.
 
-    def with_failures(run: Run) -> Run:
+    Args:
+        agents: Each agent as `--agent` takes it, with the name that its progress shows.
+    """
+    scene, runs = registry.build(spec), list[Run]()
+
+    def keep(run: Run) -> None:
         note_failure(scene, run)
-        return run
+        runs.append(run)
 
-    def episodes() -> Work[None]:
-        with open_policy(policy, scene) as agent:
-            if agent.warning:
-                yield note(agent.warning)
-            for done, seed in enumerate(seeds, 1):
-                yield Progress(done, len(seeds), partial=with_failures(play(scene, agent, seed)))
+    for agent, name in agents.items():
+        so_far = Progress(len(runs), len(agents), name)
+        yield so_far
+        episode = keeping_broken_run(relaying(_playing_seeds(scene, PolicySpec(agent), [seed]), keep), lambda run: run)
+        for progress in episode:
+            yield dataclasses.replace(so_far, partial=progress.partial)
+    return runs
 
-    yield from keeping_broken_run(episodes(), with_failures)
+
+def _playing_seeds(scene: Scene, policy: PolicySpec, seeds: Sequence[int]) -> Work[None]:
+    """Plays an episode for each seed. Each `Run` is an early result."""
+    with open_policy(policy, scene) as agent:
+        if agent.warning:
+            yield note(agent.warning)
+        for done, seed in enumerate(seeds, 1):
+            yield Progress(done, len(seeds), partial=play(scene, agent, seed))

@@ -250,6 +250,8 @@ class App:
         self.files.take_in_imports()
         while self.bench.preparations.notices:
             self.notify(self.bench.preparations.notices.pop(0))
+        while self.bench.jobs.notices:
+            self.notify(self.bench.jobs.notices.pop(0), "warning")
         while self.bench.pilot.notices:
             self.notify(*self.bench.pilot.notices.pop(0))
             self.reveal("play")

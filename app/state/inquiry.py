@@ -8,6 +8,7 @@ from ...sim.core.run import Run
 from ...sim.debug.whatif import Answer, answering
 from ...sim.jobs import Job
 from ...sim.policies.host import PolicySpec
+from ..operations.debug.answering import add_evidence
 from .annotations import note_addition
 from .jobs import JobBoard
 from .viewer import Viewer
@@ -35,7 +36,7 @@ class Inquiry:
 
     @property
     def answer(self) -> Answer | None:
-        """Only while the run that was asked about is on show."""
+        """The answer so far, while the run that was asked about is on show."""
         return self._answer if self._viewer.has_scene and self._viewer.run is self._run else None
 
     @property
@@ -43,13 +44,18 @@ class Inquiry:
         return self._viewer.has_scene and self._viewer.run is self._run and self._jobs.is_running(self)
 
     def ask(self, frame: int, agent: str | None, trusted: str | None = None) -> None:
-        """`agent` plays on in any case, and `trusted` only if it is the one that acted at the failure."""
+        """Starts the experiments on the failure at a frame of the run on show.
+
+        Args:
+            agent: Plays on after each change in any case.
+            trusted: Plays on only if it is the one that acted at the failure.
+        """
         self.close()
         run, path = self._viewer.run, self._viewer.recording.path
-        self._run, self.agent, self._trusted, policy = run, agent, trusted, agent and PolicySpec(agent)
-        job = Job(
-            "Asking why", answering, run, frame, policy, with_futures=True, folder=path and path.parent, trusted=trusted
-        )
+        self._run, self.agent, self._trusted = run, agent, trusted
+        policy = PolicySpec(agent) if agent else None
+        folder = None if path is None else path.parent
+        job = Job("Asking why", answering, run, frame, policy, with_futures=True, folder=folder, trusted=trusted)
         self._jobs.start(job, on_partial=self._take, owner=self)
 
     def close(self) -> None:
@@ -57,13 +63,13 @@ class Inquiry:
         self._take(None)
 
     def play_as_ghost(self, evidence: Run) -> None:
-        """Adds a branch to the recording, and plays it over the run from just before the two part."""
+        """Adds a branch to the recording once, and plays it over the run from just before the two part."""
         viewer = self._viewer
-        if (number := viewer.recording.index_of(evidence.uid)) is None:
-            number = viewer.recording.add(evidence)
+        if add_evidence(viewer.recording, evidence):
             note_addition(viewer, evidence, viewer.run)
+        branch = viewer.recording.load(viewer.recording.index_of(evidence.uid) or 0)
         # A task with a body removed or moved is another scene, and a ghost would not show how it differs.
-        viewer.compare(viewer.recording.load(number), is_ghost=evidence.spec == viewer.run.spec)
+        viewer.compare(branch, is_ghost=evidence.spec == viewer.run.spec)
         viewer.playback.seek((evidence.branch_frame or 0) - _LEAD_IN_S / viewer.info.frame_s)
         viewer.playback.play(rewind=False)
 

@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ...sim.jobs import Job
+from ..operations.calling import Note
 
 Callback = Callable[[Any], object]
 
@@ -18,18 +19,23 @@ class _Watched(NamedTuple):
 
 
 class JobBoard:
-    """Polls jobs and calls their callbacks in the window's thread. A cancelled job calls nothing more."""
+    """Polls jobs and calls their callbacks in the window's thread. A cancelled job calls nothing more.
+
+    Attributes:
+        notices: What operations have told the user, for the window to take and show.
+    """
 
     def __init__(self, report_failure: Callable[[Job], None]) -> None:
         self._report_failure = report_failure
         self._watched: list[_Watched] = []
+        self.notices: list[str] = []
 
     def __bool__(self) -> bool:
         return bool(self._watched)
 
     @property
     def listed(self) -> list[Job]:
-        """Those shown with progress and a cancel button."""
+        """The jobs that are shown with progress and a cancel button."""
         return [each.job for each in self._watched if each.is_listed and not each.job.is_done]
 
     def start(
@@ -41,14 +47,14 @@ class JobBoard:
         is_listed: bool = True,
         owner: object = None,
     ) -> Job:
-        """An `owner` has one job at a time: its last one is cancelled."""
+        """Watches a job until it is done. An `owner` has one job at a time: its last one is cancelled."""
         if owner is not None:
             self.cancel(owner)
         self._watched.append(_Watched(job, on_partial, on_result, is_listed, owner))
         return job
 
     def poll(self) -> bool:
-        """Returns whether there was any news."""
+        """Takes in what the jobs have sent, calls their callbacks, and returns whether there was any news."""
         has_news = False
         for each in list(self._watched):
             job = each.job
@@ -56,7 +62,11 @@ class JobBoard:
             if job.is_done:
                 self._watched.remove(each)
             for partial in job.take_partials():
-                if each.on_partial is not None and not job.is_cancelled:
+                if job.is_cancelled:
+                    break
+                if isinstance(partial, Note):
+                    self.notices.append(partial.text)
+                elif each.on_partial is not None:
                     each.on_partial(partial)
             if job.error is not None:
                 self._report_failure(job)
@@ -98,6 +108,6 @@ class Errands:
             then(future)
 
     def cancel(self) -> None:
-        """One that has begun runs to its end, unheard."""
+        """Drops the errands that wait. One that has begun runs to its end, unheard."""
         while self._waiting:
             self._waiting.pop()[0].cancel()

@@ -1,25 +1,17 @@
 """The training folders that are open, and the jobs that read them and play their checkpoints."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...sim import registry
 from ...sim.core.address import SceneSpec
-from ...sim.core.learning import Checkpoint, EvalRequest
-from ...sim.core.progress import Progress, Work
-from ...sim.core.run import Run
-from ...sim.core.runner import note_failure
-from ...sim.core.system.files import make_folder
+from ...sim.core.learning import Checkpoint
 from ...sim.exchange.training.curves import LOG_FACT
 from ...sim.exchange.training.folder import Training, follow_training, read_training
 from ...sim.jobs import Job
-from ...sim.policies.host import PolicySpec, open_policy
-from ...sim.policies.playing import play
 from ...sim.policies.provenance.task import TrainedOn, trained_on, with_trained_options
 from ...sim.recordings.recording import Recording
-from ...sim.recordings.writer import RecordingWriter
 from .jobs import JobBoard
 
 
@@ -98,37 +90,3 @@ def has_training_curves(recording: Recording) -> bool:
     """Whether it is a training folder's, whose curves have a panel of their own."""
     is_folder = recording.source is not None and recording.source.is_dir()
     return is_folder and any(LOG_FACT in curve.facts for curve in recording.curves[:1])
-
-
-def play_each(spec: SceneSpec, seed: int, checkpoints: Sequence[Checkpoint]) -> Work[list[Run]]:
-    """Each partial result is a policy's warning."""
-    scene, runs = registry.build(spec), []
-    for checkpoint in checkpoints:
-        with open_policy(PolicySpec(checkpoint.agent), scene) as agent:
-            yield Progress(len(runs), len(checkpoints), checkpoint.name, agent.warning or None)
-            runs.append(play(scene, agent, seed))
-        note_failure(scene, runs[-1])
-    return runs
-
-
-def score_each(
-    address: str, folder: str, training: Training, checkpoints: Sequence[Checkpoint], baseline: Checkpoint
-) -> Work[Path]:
-    """Does what `playhead eval` does, and returns the recording. Each partial result is a warning."""
-    from ...sim.exchange.training.logged import logged_return
-    from ...sim.learning.comparison import Contest, playable
-    from ...sim.learning.training import new_evaluation_path
-
-    warnings: list[str] = []
-    entrants = playable(address, folder, checkpoints, warnings, functools.partial(logged_return, training))
-    yield from (Progress(partial=warning) for warning in warnings)
-    first = next((each for each in entrants if each.checkpoint == baseline), entrants[-1])
-    contest, path = Contest(EvalRequest(address, ""), entrants, first), new_evaluation_path(address, folder)
-    make_folder(path.parent)
-    writer = RecordingWriter(path)
-    for progress in contest.play():
-        writer.append(*progress.partial or ())
-        yield Progress(progress.done, progress.total, progress.text)
-    for curve in contest.curves():
-        writer.add_curve(curve)
-    return path

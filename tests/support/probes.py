@@ -219,6 +219,10 @@ def run_count(viewer: Viewer):
     return len(viewer.recording)
 
 
+def recording_title(viewer: Viewer):
+    return viewer.recording.title
+
+
 def is_dirty(viewer: Viewer):
     return viewer.recording.is_dirty
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -17,8 +16,10 @@ from ....sim.debug.series import Series
 from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
+from ...operations.evaluating import Evaluation, evaluate_checkpoints
+from ...operations.playing import play_each
 from ...plugin import Command, Context, Panel
-from ...state.trainings import OpenTraining, play_each, score_each
+from ...state.trainings import OpenTraining
 from ...ui import widgets
 from ...ui.theme import px, theme
 from .curves import color_of, show_pair
@@ -89,7 +90,9 @@ class TrainingPanel(Panel):
     def _quantities_ui(self, opened: OpenTraining) -> list[str]:
         names = dict.fromkeys(map(_quantity_of, opened.training.curves))
         usual = opened.training.usual_names
-        plotted = usual or list(names)[:1] if opened.plotted is None else opened.plotted
+        plotted = opened.plotted
+        if plotted is None:
+            plotted = usual or list(names)[:1]
         listed = list(dict.fromkeys([*usual, *names]))
         with widgets.font(13.0):
             for index in widgets.visible_rows(len(listed)):
@@ -116,7 +119,9 @@ class TrainingPanel(Panel):
             if index % columns:
                 imgui.same_line()
             flags = implot.Flags_.no_frame | implot.Flags_.no_menus | implot.Flags_.no_box_select
-            flags |= implot.Flags_.no_mouse_text | implot.Flags_.no_legend * (len(curves) < 2)
+            flags |= implot.Flags_.no_mouse_text
+            if len(curves) < 2:
+                flags |= implot.Flags_.no_legend
             if curves and implot.begin_plot(f"{name.replace('##', '# #')}###plot {index}", size, flags):
                 try:
                     self._plot_ui(opened, curves)
@@ -244,12 +249,18 @@ class TrainingPanel(Panel):
         self.ctx.leave_editor(start)
 
     def _pick(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
-        """With the second, both play the same seed."""
+        """Ticks or unticks a checkpoint. Once two are ticked, both play the same seed."""
         opened.picked = _toggled(opened.picked, checkpoint, 2)
         self.bench.jobs.cancel(self)
         if len(opened.picked) == 2:
-            job = Job("Playing both", play_each, *self._scene_of(opened, checkpoint), opened.to_play(_in_order(opened)))
-            self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_both, owner=self)
+            spec, seed = self._scene_of(opened, checkpoint)
+            agents = {each.agent: each.name for each in opened.to_play(_in_order(opened))}
+            job = Job("Playing both", play_each, spec, seed, agents)
+            self.bench.jobs.start(job, on_partial=self._show_broken, on_result=self._show_both, owner=self)
+
+    def _show_broken(self, run: Run) -> None:
+        playground = self.bench.documents.playground
+        self.ctx.show(playground, playground.add(run))
 
     def _show_both(self, runs: list[Run]) -> None:
         playground = self.bench.documents.playground
@@ -259,15 +270,22 @@ class TrainingPanel(Panel):
 
     def _score(self, opened: OpenTraining, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> None:
         address, playing = self._scene_of(opened, baseline)[0].address, opened.to_play(checkpoints)
-        job = Job("Scoring", score_each, address, opened.folder.name, opened.training, playing, baseline)
-        self.bench.jobs.start(job, on_partial=self._warn, on_result=self._show_scores)
+        job = Job(
+            "Scoring",
+            evaluate_checkpoints,
+            address,
+            folder=opened.folder.name,
+            training=opened.training,
+            checkpoints=playing,
+            baseline=baseline,
+        )
+        self.bench.jobs.start(job, on_partial=self._show_scores, on_result=self._show_scores)
 
-    def _show_scores(self, path: Path) -> None:
-        self.viewer.compare(None)
-        self.ctx.run("file.open_path", path)
-
-    def _warn(self, text: str) -> None:
-        self.ctx.notify(text, "warning")
+    def _show_scores(self, result: object) -> None:
+        """Opens an evaluation's recording. That comes early if a checkpoint has failed."""
+        if isinstance(result, Evaluation):
+            self.viewer.compare(None)
+            self.ctx.run("file.open_path", result.recording)
 
 
 def _overrides_ui(opened: OpenTraining) -> None:
@@ -281,7 +299,7 @@ def _overrides_ui(opened: OpenTraining) -> None:
 
 
 def _tick(name: str, is_on: bool) -> bool:
-    """Whether it was clicked."""
+    """Draws a small checkbox, and returns whether it was clicked."""
     imgui.push_style_var(imgui.StyleVar_.frame_padding, (0, 0))
     is_clicked = imgui.checkbox(f"###tick {name}", is_on)[0]
     imgui.pop_style_var()
@@ -289,7 +307,7 @@ def _tick(name: str, is_on: bool) -> bool:
 
 
 def _toggled(chosen: Sequence[T], item: T, most: int) -> list[T]:
-    """Past `most`, the oldest choice makes room."""
+    """Adds an item to those chosen, or takes it out. Past `most`, the oldest choice makes room."""
     return [each for each in chosen if each != item] if item in chosen else [*chosen, item][-most:]
 
 
@@ -298,7 +316,7 @@ def _in_order(opened: OpenTraining) -> list[Checkpoint]:
 
 
 def _quantity_of(curve: Curve) -> str:
-    """A stretch that a restart abandoned shares the plot of the curve that replaced it."""
+    """Names a curve's plot. A stretch that a restart abandoned shares that of the curve that replaced it."""
     return curve.facts.get(ABANDONED_FACT, curve.y_name)
 
 

@@ -11,9 +11,10 @@ from ....sim.core.experiments import CaseTerms
 from ....sim.debug import cases
 from ....sim.debug.branching import check_branchable
 from ....sim.jobs import Job
-from ....sim.policies.host import PolicySpec
 from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.writer import write_recording
+from ...operations.debug.cases import CheckedCase, CheckRequest, check, make_case
+from ...operations.outputs import check_recording_path
 from ...plugin import Context
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
@@ -22,7 +23,7 @@ from ...ui.theme import px, theme
 
 
 class KeepDialog(Dialog):
-    """Until the user types an expectation, the return that it asks for follows the frame and the steps."""
+    """Asks for a case's terms. Until the user types an expectation, its least return follows the frame and steps."""
 
     title = "Keep the case"
 
@@ -59,7 +60,7 @@ class KeepDialog(Dialog):
         ctx = self._ctx
         self._follow_stretch()
         try:
-            case = cases.keep(self._run, self._frame, self._expect, self._steps or None)
+            case, stricter = make_case(self._run, CaseTerms(self._frame, self._expect, self._steps or None))
         except InputError as error:
             self._problem = str(error)
             return
@@ -67,15 +68,18 @@ class KeepDialog(Dialog):
         def save(path: Path) -> None:
             if ctx.bench.documents.find(path) is not None:
                 raise InputError(f"{path.name} is open in this window. Choose another name.")
-            write_recording(path, [case], force=True)  # The dialog has asked.
+            check_recording_path(path, force=True)  # The dialog has asked.
+            write_recording(path, [case], force=True)
             ctx.notify(f"Kept the case in {path.name}.", "good")
+            if stricter is not None:
+                ctx.notify(f"An agent that stands still may pass it. To ask for progress, expect {stricter}", "warning")
 
         self.close()
         ctx.later(ask_save, ctx, self.title, "case.playhead", save)
 
 
 def keep_here(ctx: Context) -> None:
-    """From the in point to the out point if there are any, and otherwise from the playhead."""
+    """Offers to keep a case: from the in point to the out point if there are any, and otherwise from the playhead."""
     viewer = ctx.bench.viewer
     run, playback = viewer.run, viewer.playback
     first = viewer.frame if playback.in_frame is None else playback.in_frame
@@ -87,15 +91,15 @@ def keep_here(ctx: Context) -> None:
 
 
 class CheckDialog(Dialog):
-    """The check goes on if the dialog is closed. The runs that fail are opened as a recording."""
+    """Starts a check, which goes on if this is closed. The runs that fail are opened as a recording."""
 
     title = "Check an agent"
     width_px = 620.0
 
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._agent = ctx, ctx.bench.agent_for(ctx.bench.viewer.run.spec)
-        self._results: list[cases.Checked] = []
         self._failed = EditableRecording()
+        self._results: list[CheckedCase] = []
         self._job: Job | None = None
 
     def ui(self, host: Host) -> None:
@@ -110,17 +114,12 @@ class CheckDialog(Dialog):
                     theme.colors.good if result.passed else theme.colors.bad,
                 )
                 widgets.faint(result.text)
+                if result.labels:
+                    widgets.faint(f"Its run is labelled {'; '.join(result.labels)}.")
             imgui.end_child()
         if self._job is not None:
             widgets.paragraph(self._status(self._job))
-        choices = (
-            ["Show the failures"]
-            if len(self._failed)
-            else []
-            if self._job and not self._job.is_done
-            else ["A case…", "A folder…"]
-        )
-        pressed = buttons_ui(*choices, "Close")
+        pressed = buttons_ui(*self._choices(), "Close")
         if pressed == "A case…":
             ask_open(host, "Choose a case", self._start, suffixes=[".playhead"])
         elif pressed == "A folder…":
@@ -129,6 +128,13 @@ class CheckDialog(Dialog):
             self.close()
             if pressed != "Close":
                 host.later(self._ctx.show, self._failed)
+
+    def _choices(self) -> list[str]:
+        if len(self._failed):
+            return ["Show the failures"]
+        if self._job is not None and not self._job.is_done:
+            return []
+        return ["A case…", "A folder…"]
 
     def _status(self, job: Job) -> str:
         if job.error:
@@ -140,10 +146,10 @@ class CheckDialog(Dialog):
 
     def _start(self, path: Path) -> None:
         self._results = []
-        job = Job("Checking", cases.checking, path, PolicySpec(self._agent))
+        job = Job("Checking", check, CheckRequest(path=path, agent=self._agent, saves_failed=False))
         self._job = self._ctx.bench.jobs.start(job, on_partial=self._take)
 
-    def _take(self, result: cases.Checked) -> None:
+    def _take(self, result: CheckedCase) -> None:
         self._results.append(result)
         if not result.passed:
             if not len(self._failed):

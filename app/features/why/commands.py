@@ -10,6 +10,7 @@ from ....sim.debug import hunting
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
 from ....sim.recordings.editable import EditableRecording
+from ...operations.debug.hunting import Finds, finding
 from ...plugin import Command, Context
 from ...plugin.parts import has_run
 from ...ui import widgets
@@ -19,7 +20,7 @@ from .cases import CheckDialog, keep_here
 
 
 class HuntDialog(Dialog):
-    """The hunt goes on if the dialog is closed. Its finds gather in a new recording, and stay if it is stopped."""
+    """Starts a hunt, which goes on if this is closed. Its finds gather in a new recording, and stay if it stops."""
 
     title = "Hunt for failures"
     width_px = 560.0
@@ -50,11 +51,10 @@ class HuntDialog(Dialog):
             imgui.progress_bar(job.fraction or 0.0, (-1, 0), job.progress.text)
         for line in [job.error.reason] if job and job.error else self._report:
             widgets.paragraph(line)
-        choices = ["Hunt"] if job is None else ["Show the runs"] * bool(len(self._finds)) + ["Stop"] * (not job.is_done)
-        pressed = buttons_ui(*choices, "Close")
+        pressed = buttons_ui(*self._choices(), "Close")
         if pressed == "Hunt":
             policy = PolicySpec(self._agent)
-            job = Job("Hunting", hunting.hunting, self._spec, policy, self._tries, self._seed, limit=self._limit)
+            job = Job("Hunting", finding, self._spec, policy, tries=self._tries, seed=self._seed, limit=self._limit)
             self._job = self._ctx.bench.jobs.start(job, on_partial=self._take, on_result=self._take)
         elif pressed == "Stop" and job is not None:
             job.cancel()
@@ -65,8 +65,18 @@ class HuntDialog(Dialog):
                 host.later(self._ctx.show, self._finds)
                 self._ctx.reveal("runs")
 
-    def _take(self, found: hunting.Hunt) -> None:
-        """Earlier finds make way for worse ones, unless the user has begun to look at them."""
+    def _choices(self) -> list[str]:
+        if self._job is None:
+            return ["Hunt"]
+        choices = []
+        if len(self._finds):
+            choices.append("Show the runs")
+        if not self._job.is_done:
+            choices.append("Stop")
+        return choices
+
+    def _take(self, found: Finds) -> None:
+        """Puts the finds in the recording. Earlier ones make way, unless the user has begun to look at them."""
         finds, bench = self._finds, self._ctx.bench
         if not self._found_uids:
             bench.documents.add(finds)
@@ -80,7 +90,9 @@ class HuntDialog(Dialog):
             if finds.index_of(run.uid) is None:
                 finds.add(run)
         self._found_uids |= {run.uid for run in found.runs}
-        self._report = [*found.report, found.warning] if found.warning else found.report
+        self._report = list(found.report)
+        if found.warning:
+            self._report.append(found.warning)
 
 
 _why = functools.partial(Command, menu="Debug", group="why", when=has_run)

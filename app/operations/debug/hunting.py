@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ....sim import registry
+from ....sim.core.address import SceneSpec
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
 from ....sim.core.system.interrupts import deferred_interrupts
@@ -79,21 +80,34 @@ def hunt(request: HuntRequest) -> Work[HuntResult]:
             summaries = tuple(RunSummary.of(run, number) for run, number in zip(finds.runs, numbers, strict=True))
             saved = HuntResult(runs=summaries, report=finds.report)
 
-    search = hunting(
+    search = finding(
         registry.resolve(request.address),
         PolicySpec(request.agent, request.timeout_s),
         tries=request.tries,
         seed=request.seed,
         scheduler=request.scheduler,
     )
-    finds = yield from ending_with(relaying(gathering(search), save), lambda: [Progress(1, 1, partial=saved)])
+    finds = yield from ending_with(relaying(search, save), lambda: [Progress(1, 1, partial=saved)])
     if finds.warning:
         yield note(finds.warning)
     return HuntResult(runs=saved.runs, report=finds.report)
 
 
-def gathering(search: Work[Hunt]) -> Work[Finds]:
-    """Runs a search, with `Finds` for its early results. A scene that breaks the agent is a find too."""
+def finding(
+    spec: SceneSpec,
+    policy: PolicySpec,
+    *,
+    tries: int,
+    seed: int,
+    scheduler: str | None = None,
+    limit: int | None = None,
+) -> Work[Finds]:
+    """Hunts without saving. Each early result is the `Finds` so far. A run that breaks the agent joins them.
+
+    Args:
+        limit: The most steps of each try.
+    """
+    search = hunting(spec, policy, tries=tries, seed=seed, scheduler=scheduler, limit=limit)
     latest = Finds()
 
     def take(found: Hunt) -> Finds:

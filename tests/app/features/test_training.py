@@ -2,6 +2,7 @@
 
 import probes
 import rigging
+import torch
 from checkpoints import omnisafe_checkpoint, omnisafe_config, omnisafe_folder
 
 
@@ -36,3 +37,19 @@ def test_a_refused_checkpoint_plays_with_an_override_and_keeps_the_open_options(
     gui.wait(probes.is_finished)
     assert gui.ask(probes.address) == "fading/point-goal0,goal_size=0.4"
     assert "agent: raw observations" in gui.ask(probes.labels)
+
+
+def test_scoring_and_comparing_show_the_run_in_which_a_checkpoint_failed(open_window, tmp_path):
+    folder = omnisafe_folder(tmp_path / "run", [1, 2])
+    stored = torch.load(path := folder / "torch_save" / "epoch-1.pt")
+    stored["pi"]["mean.0.weight"][:] = torch.inf  # It loads, and then acts with NaN.
+    torch.save(stored, path)
+    gui = open_window(folder)
+    gui.menu("tick epoch-1.pt", "tick epoch-2.pt")
+    gui.wait(probes.message_with, "bad action")
+    assert gui.ask(probes.markers) == [[0, "agent_error"]]
+    assert not list((tmp_path / "home").glob("evaluations/*"))
+    gui.tab("Training")
+    gui.click("Score all")
+    gui.wait(probes.recording_title, until=lambda title: title.startswith("fading-point-goal0-run"))
+    assert gui.ask(probes.markers) == [[0, "agent_error"]]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import planted
 import probes
+from playhead.app.cli import run_command
 from playhead.sim import open_file, play, write_recording
 from processes import wait_until
 
@@ -70,3 +71,37 @@ def test_a_count_opens_its_runs_and_a_hunt_its_finds(open_window, tmp_path):
     gui.click("Show the runs")
     worst_of_plain_seeds = min(play("stacky/random", "random", seed).total_reward for seed in range(3))
     assert gui.ask(probes.run_count) >= 3 and gui.ask(probes.total_reward) < worst_of_plain_seeds
+
+
+def test_a_fix_that_is_in_the_file_is_not_added_again_and_no_case_replaces_code(open_window, tmp_path):
+    path, code = tmp_path / "game.playhead", tmp_path / "mine.py"
+    write_recording(path, [play("stacky/random", lambda observation: [2, 2], 3)])
+    code.write_text("kept = True\n")
+    assert run_command(["whatif", str(path)]) == 0
+    gui = open_window(path)
+    count = gui.ask(probes.run_count)
+    gui.tab("Explain")
+    gui.click("Next marker")
+    gui.click("Why did it fail here?")
+    gui.wait(probes.whole_answer)
+    gui.click("Play the fix")
+    assert gui.ask(probes.is_ghost) and gui.ask(probes.run_count) == count > 1
+    assert not gui.ask(probes.is_dirty)
+
+    gui.menu("Keep the case", "Save…")
+    gui.rect("Save")
+    gui.settle()
+    gui.type("mine.py")
+    gui.key("Return")
+    gui.click("Replace")
+    gui.wait(probes.message_with, "is Python code")
+    assert code.read_text() == "kept = True\n"
+
+
+def test_a_hunt_keeps_the_run_that_broke_the_agent(open_window, tmp_path):
+    (tmp_path / "fussy.py").write_text("def act(observation):\n    raise ValueError('no thanks')\n")
+    gui = open_window("stacky/random", "--agent", "fussy.py:act")
+    gui.menu("Debug", "Hunt for failures…", "Hunt")
+    gui.wait(probes.widget_with, "Show the runs")
+    gui.click("Show the runs")
+    assert gui.ask(probes.markers) == [[0, "agent_error"]]
