@@ -30,7 +30,7 @@ from .facts import Facts, Setup, damaged, setup_of
 from .link import Link, borrow
 from .live import Live
 from .spaces import Actions, space_of, stored_observation
-from .view.artist import MODEL_OVERLAYS, Artist
+from .view.artist import Artist, model_overlays
 
 _GOALS_BY_COST = {False: "Earn as much reward as you can.", True: "Earn as much reward as you can, at no cost."}
 
@@ -87,7 +87,7 @@ class GymScene(
             action_names=tuple(facts.action_names),
             observation_fields=tuple(Field(name, stop - size, stop) for (name, size), stop in parts),
             cameras=tuple(facts.cameras),
-            overlays=() if facts.model is None else MODEL_OVERLAYS,
+            overlays=() if facts.model is None else model_overlays(has_cost=facts.has_cost),
             warning=facts.picture_problem and f"The environment gives no pictures. {facts.picture_problem}",
             has_cost=facts.has_cost,
         )

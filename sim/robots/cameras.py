@@ -38,6 +38,11 @@ def camera_names(model: Model) -> tuple[str, ...]:
     return FOLLOW, OVERVIEW, *_own_names(model)
 
 
+def usual_view_world(model: Model) -> Array:
+    """About the direction in which the following camera and the overview look."""
+    return -camera_axes(*_FOLLOW_ANGLES[model.motion_plane])[:, 2]
+
+
 def followed_world(motion: Motion, frame: float, *, frame_s: float) -> Array:
     """The point at which the following camera looks."""
     point = motion.steady_center_world(frame, reach_frames=_STEADYING_S / frame_s)

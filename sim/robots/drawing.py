@@ -55,7 +55,6 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         frame=whole_frame,
         frame_s=frame_s,
         poses=poses,
-        camera=camera,
         is_floor_dark=_is_dark(floor, view),
     )
     items += overlay_items(moment, view)

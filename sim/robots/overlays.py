@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.columns import Array
-from ..core.drawing import NO_PICK, Camera, Color, Item3D, Label, Lines
+from ..core.drawing import NO_PICK, Color, Item3D, Label, Lines
 from ..core.drawing.compose import in_overlay
 from ..core.drawing.shapes import with_alpha
 from ..core.run import Run
 from ..core.view import Overlay, View
 from . import marks
 from .appearance import Appearance
-from .cameras import mass_center_world
+from .cameras import mass_center_world, usual_view_world
 from .contacts import contacts_at
 from .model import Model
 from .motion import Motion
@@ -66,7 +66,6 @@ class Moment(NamedTuple):
     frame: int
     frame_s: float
     poses: BodyPoses
-    camera: Camera
     is_floor_dark: bool
 
 
@@ -85,8 +84,7 @@ def force_arrows(
     """Arrows that start at the points, and a label with the strongest force."""
     sizes_n, scale_m = np.linalg.norm(forces_n, axis=1), moment.motion.mark_scale_m
     shafts_world = shafts_of_forces(forces_n, scale_m=scale_m, weight_n=weight_n)
-    ahead_world = np.subtract(moment.camera.target_world, moment.camera.eye_world)
-    ahead_world /= np.linalg.norm(ahead_world)
+    ahead_world = usual_view_world(moment.model)  # Not the camera's own, so that replays store the arrows once.
     strongest = int(sizes_n.argmax())
     direction_world = forces_n[strongest] / max(sizes_n[strongest], 1e-12)
     beyond_tip = points_world[strongest] + shafts_world[strongest] + 0.14 * scale_m * direction_world

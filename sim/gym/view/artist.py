@@ -25,14 +25,16 @@ from .bars import draw_numbers
 
 PICTURE_ASSET = "picture"
 PUSH_COLOR: Color = (1.0, 0.36, 0.62, 1.0)
-MODEL_OVERLAYS = (
-    *OVERLAYS,
-    Overlay(
-        "pushes", "Pushes", "An arrow on a body while it is pushed.", is_default=True, tells_story=True, only_adds=True
-    ),
-)
 
+_PUSHES = Overlay(
+    "pushes", "Pushes", "An arrow on a body while it is pushed.", is_default=True, tells_story=True, only_adds=True
+)
 _PUSH_SHOWN_S = 0.3  # A short push is shown at least this long, or a film would miss it.
+
+
+def model_overlays(*, has_cost: bool) -> tuple[Overlay, ...]:
+    """What can be drawn over an environment that has a MuJoCo model."""
+    return tuple(overlay for overlay in (*OVERLAYS, _PUSHES) if has_cost or overlay.name != "cost")
 
 
 class Artist:
