@@ -10,11 +10,11 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from .core import trust
 from .core.address import SceneSpec, join_options, split_options
 from .core.errors import InputError, PlayheadError, unknown
 from .core.scene import Scene
 from .core.simulator import SceneEntry, SceneFiles, Simulator
+from .core.system import trust
 from .core.system.files import read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"

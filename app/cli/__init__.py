@@ -16,10 +16,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ...sim.core import trust
 from ...sim.core.errors import PlayheadError, unknown
+from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.system.files import remedy_for
 from ...sim.core.system.interrupts import postpone_if_loading
+from ...sim.core.system.trust import grant_everything
+from ...sim.core.system.variables import limit_scenes, temporary_terms
 from ...sim.policies.contract import AgentError
 from .arguments import apply_arguments
 
@@ -91,7 +93,8 @@ def run_command(arguments: Sequence[str]) -> int:
         command = typer.main.get_command(_app_for(words))
         if hasattr(command, "commands"):  # The window asks for trust itself.
             apply_arguments(command)
-        with trust.temporarily(), command.make_context("playhead", words) as context:
+        with temporary_terms(), command.make_context("playhead", words) as context:
+            limit_scenes(DEFAULT_TIMEOUT_S)
             command.invoke(context)
         sys.stdout.flush()
     except typer.Exit as stop:
@@ -163,10 +166,13 @@ def _window(
         _Workspace | None,
         typer.Option(help="Where to start. An address opens in play, and a file or an agent in debug."),
     ] = None,
+    trust: Annotated[bool, typer.Option("--trust", help="Run the code that files name, without asking.")] = False,
 ) -> None:
     """Opens the window."""
     from ..shell.launch import open_window
 
+    if trust:
+        grant_everything()
     open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace and workspace.value)
 
 

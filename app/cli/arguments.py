@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from ...sim import registry
-from ...sim.core import trust
-from ...sim.policies.host import DEFAULT_TIMEOUT_S, limiting_scenes
+from ...sim.core.system import trust
+from ...sim.core.system.variables import limit_scenes
 
 
 def apply_arguments(command: Any) -> None:
@@ -21,22 +21,18 @@ def apply_arguments(command: Any) -> None:
     callback = command.callback
 
     def with_arguments(**values: Any) -> Any:
-        with limiting_scenes(_timeout_of(values)):
-            if values.get("trust"):
-                trust.grant_everything()
-            for parameter in command.params:
-                given = values.get(parameter.name)
-                if given and _takes_address(parameter.metavar or ""):
-                    for value in given if isinstance(given, list | tuple) else [given]:
-                        registry.trust_typed(str(value))
-            return callback(**values)
+        if values.get("timeout") is not None:
+            limit_scenes(values["timeout"])
+        if values.get("trust"):
+            trust.grant_everything()
+        for parameter in command.params:
+            given = values.get(parameter.name)
+            if given and _takes_address(parameter.metavar or ""):
+                for value in given if isinstance(given, list | tuple) else [given]:
+                    registry.trust_typed(str(value))
+        return callback(**values)
 
     command.callback = with_arguments
-
-
-def _timeout_of(values: dict[str, Any]) -> float:
-    given = values.get("timeout")
-    return DEFAULT_TIMEOUT_S if given is None else given
 
 
 def _takes_address(metavar: str) -> bool:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.debug.patterns import NO_FAILURES
-from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
 from ..operations.debug import branching, comparing, explaining, verifying
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, run_quick, run_work
-from .play import AGENT_HELP, Timeout, print_runs
+from .play import AGENT_HELP, Timeout, TrustFlag, print_runs
 from .recordings import File, ForceFlag, SceneOption
 
 OneRun = Annotated[int | None, typer.Option("--run", metavar="R", help="Only this run, counted from 0.")]
@@ -23,7 +23,14 @@ def register(app: typer.Typer) -> None:
         app.command()(command)
 
 
-def verify(file: File, run: OneRun = None, scene: SceneOption = "", as_json: JsonFlag = False) -> None:
+def verify(
+    file: File,
+    run: OneRun = None,
+    scene: SceneOption = "",
+    as_json: JsonFlag = False,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
+    trust: TrustFlag = False,
+) -> None:
     """Simulates runs again, and names the first frame that differs."""
     request = verifying.VerifyRequest(file=file, run=run, scene=scene)
     result = run_work("Verifying", verifying.verify(request), print_json if as_json else _print_verified)
@@ -52,6 +59,7 @@ def branch(
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
     scene: SceneOption = "",
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Adds a branch to a recording. Its parent stays as it is."""

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
+from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
 from ...sim.debug.hunting import MAX_TRIES, TRIES
-from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
 from ..operations.debug import answering, cases, hunting
 from .learn import Scheduler
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
-from .play import AGENT_HELP, Timeout
+from .play import AGENT_HELP, Timeout, TrustFlag
 from .recordings import File, ForceFlag, SceneOption
 
 RunNumber = Annotated[int, typer.Option("--run", metavar="R", help="The run, counted from 0.")]
@@ -40,6 +40,7 @@ def whatif(
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
     scene: SceneOption = "",
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Finds by experiment when each failure of a run became certain, its smallest fix and its causes."""
@@ -126,6 +127,8 @@ def keep(
     steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many follow; else all to the end.")] = None,
     force: ForceFlag = False,
     scene: SceneOption = "",
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
+    trust: TrustFlag = False,
 ) -> None:
     """Saves a situation from a run as a case for `playhead check`."""
     request = cases.KeepRequest(
@@ -147,6 +150,7 @@ def check(
     scheduler: Scheduler = None,
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Plays saved cases with an agent, and exits with 1 if any fails."""

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
 from ...sim.core.simulator import SceneEntry
-from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
 from ..operations import listing, playing
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
@@ -18,8 +18,11 @@ from .recordings import ForceFlag
 
 AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, module:callable, or a file from `playhead train`."
 
+# `arguments.py` applies these two to any scene that a command plays.
+TrustFlag = Annotated[bool, typer.Option("--trust", help="Run the environment's code that the file names.")]
 Timeout = Annotated[
-    float, typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one step; 0 for no limit.")
+    float,
+    typer.Option(min=0, metavar="SECONDS", help="How long your code may take over one step; 0 for no limit."),
 ]
 
 

@@ -10,12 +10,12 @@ import typer
 
 from ...sim import registry
 from ...sim.core.errors import InputError
+from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.film.flags import Flag
 from ...sim.film.shot import FLAGS
-from ...sim.policies.host import DEFAULT_TIMEOUT_S
 from ..operations.films.request import MOST_EPISODES, RenderRequest
 from .output import print_note, run_work
-from .play import Timeout
+from .play import Timeout, TrustFlag
 from .recordings import ForceFlag
 
 _PREFIX = "key_"  # Of the parameters that stand for a shot's keys, since `from` cannot name one.
@@ -71,6 +71,7 @@ def render_command(
     no_branches: Annotated[bool, _switch("--no-branches", "Leave a run's branches out of its HTML replay.")] = False,
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
+    trust: TrustFlag = False,
     **flags: Any,
 ) -> None:
     """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene."""

@@ -8,6 +8,7 @@ import typer
 
 from ...sim.core.errors import InputError
 from .output import print_note, print_table, print_text, run_quick, run_work
+from .play import TrustFlag
 
 if TYPE_CHECKING:
     from ..operations.studies import StudyReport
@@ -26,6 +27,7 @@ def study_command(
     agent: Annotated[
         list[str] | None, typer.Option(metavar="A", help="With --report: score this agent too. May be repeated.")
     ] = None,
+    trust: TrustFlag = False,
 ) -> None:
     """Runs a study with people, or reports on it. With neither option, it checks the file."""
     from ..operations import studies

@@ -13,6 +13,7 @@ from ...renderers.gl.renderer import Renderer
 from ...sim import registry
 from ...sim.core.address import SceneSpec
 from ...sim.core.errors import PlayheadError
+from ...sim.core.system import trust
 from ...sim.core.system.folders import data_dir
 from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
@@ -30,6 +31,7 @@ from .commands import CommandTable
 from .docking import Docking
 from .files import Files
 from .menus import menu_bar_ui
+from .trust import TrustQuestion
 
 _CHORES_S = 0.5
 
@@ -126,6 +128,8 @@ class App:
     def guard(self, function: Callable[..., object], *args: Any) -> bool:
         try:
             function(*args)
+        except trust.UntrustedError as error:
+            self._ask_for_trust(error.code)
         except PlayheadError as error:
             self.messages.show(str(error), "bad", details=getattr(error, "traceback", ""))
         except Exception as error:
@@ -169,7 +173,7 @@ class App:
         viewer, pilot = self.viewer, self.bench.pilot
         queue, self._queue = self._queue, []
         for function in queue:
-            self.guard(function)
+            self.guard(self._do_once_trusted, function)
         self.guard(self._poll)
         for errands in filter(None, (self.bench.documents.saves, viewer.fillings, viewer.compared_fillings)):
             self.guard(errands.poll)
@@ -304,8 +308,29 @@ class App:
         except Exception as error:
             self._report_bug(error)
 
+    def _do_once_trusted(self, function: Callable[[], object]) -> None:
+        """Calls a function. If it needs code that a file names, it is called again once the user has agreed."""
+        try:
+            function()
+        except trust.UntrustedError as error:
+            self._ask_for_trust(error.code, then=function)
+
+    def _ask_for_trust(self, code: str, then: Callable[[], object] | None = None) -> None:
+        def agree() -> None:
+            trust.grant(code)
+            if then is None:
+                self.notify("The environment may run now. Do that again.")
+            else:
+                self.later(then)
+
+        if not isinstance(self.dialogs.top, TrustQuestion):
+            self.ask(TrustQuestion(code, agree))
+
     def _report_job(self, job: Job) -> None:
-        if job.error is not None:
+        error = job.error and job.error.as_error()
+        if isinstance(error, trust.UntrustedError):
+            self._ask_for_trust(error.code)
+        elif job.error is not None:
             self.messages.show(f"{job.title}: {job.error.reason}", "bad", details=job.error.traceback)
 
     def _report_bug(self, error: Exception) -> None:

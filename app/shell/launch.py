@@ -64,6 +64,8 @@ def prepare_window(
     shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
     targets = [target for target in targets if target not in shots]
     paths = [Path(target) for target in targets if not registry.is_address(target)]
+    for target in targets:
+        registry.trust_typed(target)
     specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
     if follow and not paths:
         raise InputError("--follow needs a recording or a training folder. Give the path that is written to.")

@@ -19,6 +19,7 @@ MAX_CHECKPOINT_BYTES = 512 * MB
 MAX_PICKLE_STEPS = 1_000_000
 MAX_TENSORS = 10_000
 MAX_CURVE_POINTS = 20_000_000  # In one training folder.
+DEFAULT_TIMEOUT_S = 20.0  # For one call to the user's policy or environment.
 MAX_HDF5_SILENCE_S = 300.0  # From one run to the next.
 
 

@@ -7,19 +7,25 @@ from ..core.errors import InputError
 from ..core.run import RECONSTRUCTED, REPLAY_DIFFERS, Run
 from ..core.runner import Runner, fill_frames
 from ..core.scene import Scene
+from ..core.system.trust import trusting
 from ..policies.host import open_policy
 from ..policies.playing import play_on
 
 
-def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = None) -> Run:
+def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = None, trust: bool = False) -> Run:
     """A new run that shares `run`'s past up to `frame`, played to its end.
 
     Args:
         agent: Who plays on: a name as `--agent` takes it, a callable or a class. Inside a step, such as an attempt,
             it takes over where that step began. With None, the run's own actions and edits are repeated.
         scene: The run's scene, if you have built it. Its live state is changed.
+        trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
-    scene = scene or registry.build(run.spec)
+    with trusting(trust):
+        return _played_branch(run, frame, agent, scene or registry.build(run.spec))
+
+
+def _played_branch(run: Run, frame: int, agent: Any, scene: Scene) -> Run:
     if agent is not None:
         with open_policy(agent, scene) as player:
             new = start_branch(run, frame, player.name, scene).run

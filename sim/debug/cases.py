@@ -29,6 +29,7 @@ from ..core.runner import note_failure
 from ..core.scene import Scene
 from ..core.sharing.cleaner import for_sharing
 from ..core.system.files import read_error
+from ..core.system.trust import trusting
 from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
@@ -74,17 +75,19 @@ class Checked:
     labels: tuple[str, ...] = ()
 
 
-def keep(run: Run, frame: int, expect: str, steps: int | None = None) -> Run:
+def keep(run: Run, frame: int, expect: str, steps: int | None = None, *, trust: bool = False) -> Run:
     """A case, to be saved with `write_recording`. People commit cases, so it holds no folder and no secret.
 
     Args:
         expect: Comparisons of `cost`, `return` or `steps` over what follows, and perhaps an outcome: "cost<=0".
         steps: How many steps follow, or None for the rest of the episode.
+        trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
     check_branchable(run)
     _parsed(expect)
     steps = None if steps is None else check_number("--steps", steps, 1, 10**9, whole=True)
-    case = start_branch(run, frame, run.agent, registry.build(run.spec)).run
+    with trusting(trust):
+        case = start_branch(run, frame, run.agent, registry.build(run.spec)).run
     if case.is_finished:
         raise InputError(f"The run ends at frame {frame}, so no step follows. Choose an earlier frame.")
     case.parent_uid = case.branch_frame = None
@@ -122,13 +125,15 @@ def without_least_return(expect: str) -> str:
     return re.sub(r"return *>=? *[-0-9.]+", "", expect).strip(" ,")
 
 
-def check(path: str | os.PathLike[str], agent: Any) -> list[Checked]:
+def check(path: str | os.PathLike[str], agent: Any, *, trust: bool = False) -> list[Checked]:
     """Plays every case of a file, or of the files in a folder and its subfolders, with an agent.
 
     Args:
         agent: A name as `--agent` takes it, a callable or a class.
+        trust: Whether to run the code that a case's environment needs, if that is not one of Gymnasium's own.
     """
-    return finish(checking(Path(path), agent))
+    with trusting(trust):
+        return finish(checking(Path(path), agent))
 
 
 def checking(path: Path, agent: Any) -> Work[list[Checked]]:

@@ -22,6 +22,7 @@ from ..core.run import (
 )
 from ..core.runner import Runner, engine_change, judge
 from ..core.scene import Scene
+from ..core.system.trust import trusting
 from .comparing import OPENING, describe_difference, differences, first_unequal_row
 
 
@@ -64,9 +65,17 @@ class Verification:
         return None if self.difference is None else Marker(self.difference.frame, MISMATCH, self.text, "bad")
 
 
-def verify(run: Run, *, scene: Scene | None = None) -> Verification:
-    """Simulates a run again from its seed and actions, and compares that with what it stores."""
-    scene = scene or registry.build(run.spec)
+def verify(run: Run, *, scene: Scene | None = None, trust: bool = False) -> Verification:
+    """Simulates a run again from its seed and actions, and compares that with what it stores.
+
+    Args:
+        trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
+    """
+    with trusting(trust):
+        return _verification(run, scene or registry.build(run.spec))
+
+
+def _verification(run: Run, scene: Scene) -> Verification:
     if REPLAY_DIFFERS in run.labels:
         method, found = "exact", [_check_replay(scene, run, None)] if not _check_source(scene, run)[0] else []
     elif RECONSTRUCTED in run.labels:

@@ -18,6 +18,7 @@ from ..core.progress import Progress, Work, finish
 from ..core.run import Run
 from ..core.runner import fill_frames, note_failure
 from ..core.scene import Scene
+from ..core.system.trust import trusting
 from ..core.trials import Result, TakeOver, Trial
 from ..policies.host import PolicySpec
 from ..policies.loading import default_agent
@@ -102,14 +103,16 @@ class Answer:
         return list({run.uid: run for run in runs if run is not None}.values())
 
 
-def whatif(run: Run, frame: int | None = None, agent: Any = None) -> list[Answer]:
+def whatif(run: Run, frame: int | None = None, agent: Any = None, *, trust: bool = False) -> list[Answer]:
     """An answer for each failure of a run, or for the one at `frame`.
 
     Args:
         agent: Who plays on after each change: a name as `--agent` takes it, a callable or a class. With None, the
             agent that acted at the failure does if it is built in or a checkpoint, and otherwise the actions repeat.
+        trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
-    return finish(answering(run, frame, agent))
+    with trusting(trust):
+        return finish(answering(run, frame, agent))
 
 
 def answering(

@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from ..core import trust
+from ..core.system import trust
+from ..core.system.variables import scene_timeout_s
 from ..policies.contract import AgentError
-from ..policies.host import scene_timeout_s
 from ..policies.remote import Remote, Role
 from ..robots.cameras import camera_names
 from ..robots.model import Model, model_assets

@@ -13,6 +13,7 @@ from typing import Any
 from ..core.errors import InputError, MissingError
 from ..core.run import library_versions
 from ..core.system.packages import extra_advice
+from ..core.system.variables import adopt_terms, current_terms
 from .pool import parallel_map
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Generator[Any, None, None]]
@@ -63,7 +64,7 @@ def _decisive_versions() -> dict[str, str]:
     return {name: version for name, version in library_versions().items() if name not in ("python", "numpy")}
 
 
-def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str]) -> Any:
+def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str], terms: dict[str, str | None]) -> Any:
     """Runs on a worker. Workers can join at any time, so every call checks that this one computes as we do."""
     import cloudpickle
 
@@ -71,6 +72,7 @@ def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str])
     for name, version in wanted.items():
         if found.get(name) != version:
             raise InputError(f"A worker has {name} {found.get(name)}, not {version}. Give all machines the same.")
+    adopt_terms(terms)
     return function(cloudpickle.loads(packed))
 
 
@@ -90,7 +92,8 @@ class _Cluster:
                 for item in itertools.islice(rest, ahead - len(futures)):
                     # As bytes, since Dask searches plain arguments for tasks and rebuilds dataclasses.
                     packed = cloudpickle.dumps(item)
-                    futures.append(self._client.submit(_call, function, packed, _decisive_versions(), pure=False))
+                    arguments = (function, packed, _decisive_versions(), current_terms())
+                    futures.append(self._client.submit(_call, *arguments, pure=False))
                 if not futures:
                     return
                 yield self._result(futures.popleft())

@@ -4,7 +4,7 @@ from .. import registry
 from ..core.errors import PlayheadError
 from ..core.progress import Progress, Work
 from ..core.run import Run, Step
-from ..core.runner import Runner
+from ..core.runner import Runner, restore_labels
 from ..jobs import Failure, Job
 from .host import PolicySpec, open_policy
 from .playing import check_playable, take_turns
@@ -55,12 +55,13 @@ class AgentPlay:
 
 
 def _finish_run(run: Run, policy: PolicySpec) -> Work[Failure | None]:
-    """The first partial result is the policy's warning with its labels, and the others are steps."""
+    """The first partial result is the policy's warning with the run's new labels, and the others are steps."""
     try:
         scene = registry.build(run.spec)
         with open_policy(policy, scene) as agent:
-            yield Progress(partial=(agent.warning, agent.labels))
-            for step in take_turns(Runner.resume(scene, run), agent):
+            runner = Runner.resume(scene, run)
+            yield Progress(partial=(agent.warning, (*restore_labels(scene), *agent.labels)))
+            for step in take_turns(runner, agent):
                 yield Progress(partial=step)
     except PlayheadError as error:
         return Failure(str(error), getattr(error, "traceback", ""))

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,33 +10,12 @@ from typing import Any
 from .. import registry
 from ..core.address import SceneSpec, check_number
 from ..core.errors import InputError
+from ..core.limits import DEFAULT_TIMEOUT_S
 from ..core.scene import Scene
 from ..core.system.named_files import note_agent
 from .contract import Agent
 from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
 from .remote import Remote, interpreter_of
-
-DEFAULT_TIMEOUT_S = 20.0
-_TIMEOUT_VARIABLE = "PLAYHEAD_TIMEOUT_S"  # Workers take over the environment, and the limit with it.
-
-
-@contextlib.contextmanager
-def limiting_scenes(timeout_s: float) -> Iterator[None]:
-    """Inside the block, a scene that plays the user's code gives each call to it `timeout_s`, as a policy's has."""
-    before = os.environ.get(_TIMEOUT_VARIABLE)
-    os.environ[_TIMEOUT_VARIABLE] = repr(float(timeout_s))
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[_TIMEOUT_VARIABLE]
-        else:
-            os.environ[_TIMEOUT_VARIABLE] = before
-
-
-def scene_timeout_s() -> float:
-    """The limit that `limiting_scenes` has set. Outside it there is none, which is 0, as for a policy from Python."""
-    return float(os.environ.get(_TIMEOUT_VARIABLE, 0))
 
 
 @dataclass(frozen=True)

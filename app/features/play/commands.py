@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+from ....sim import registry
 from ....sim.core.view import Orbit
 from ...plugin import Command, Context
 from ...plugin.parts import has_run
@@ -19,7 +20,12 @@ def _go_home(ctx: Context) -> None:
 
 def _ask_address(ctx: Context) -> None:
     address = ctx.bench.viewer.run.spec.address if ctx.bench.viewer.has_scene else ""
-    ctx.ask(TextPrompt("Open an address", address, ctx.open_scene, hint="simulator/scene,option=value"))
+
+    def open_typed(typed: str) -> None:
+        registry.trust_typed(typed)
+        ctx.open_scene(typed)
+
+    ctx.ask(TextPrompt("Open an address", address, open_typed, hint="simulator/scene,option=value"))
 
 
 def _start_again(ctx: Context) -> None:

@@ -7,10 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ....sim import registry
 from ....sim.core.errors import InputError, unknown
 from ....sim.core.progress import Progress, finish
 from ....sim.core.run import Run
 from ....sim.core.system.inputs import guarding_inputs, note_input
+from ....sim.core.system.trust import trusting
 from ....sim.film import checks
 from ....sim.film.flags import all_values, one_value
 from ....sim.film.shot import FLAGS
@@ -27,7 +29,10 @@ def render_from_python(subject: Any, output: Path, keywords: Mapping[str, Any]) 
     """Renders runs, a recording, a file or an address. Notes go to standard error, as the command's do."""
     given = {name.removesuffix("_"): value for name, value in keywords.items() if is_given(value)}
     ghost = given.pop("ghost") if isinstance(given.get("ghost"), Run) else None
-    with guarding_inputs():
+    is_trusting = checks.switch("trust", given.pop("trust", False))
+    if isinstance(subject, str):
+        registry.trust_typed(subject)
+    with guarding_inputs(), trusting(is_trusting):
         request = _with_subject(_request_for(output, given), subject)
         if ghost is not None:
             at_hand = (*request.at_hand, ghost)

@@ -1,7 +1,6 @@
 """Whether the code that a scene names may run. A file may name any, so none runs without the user's word.
 
-The user gives that word by typing an address, with `--trust`, or in the window. It is kept in the process's
-environment, which workers take over with each piece of work.
+The user gives that word by typing an address, with `--trust`, or in the window. It holds for workers too.
 """
 
 import contextlib
@@ -9,9 +8,9 @@ import hashlib
 import os
 from collections.abc import Iterator
 
-from .errors import PlayheadError
+from ..errors import PlayheadError
+from .variables import TRUSTED, temporary_terms
 
-TRUSTED_VARIABLE = "PLAYHEAD_TRUSTED"
 _EVERYTHING = "everything"
 
 
@@ -48,21 +47,8 @@ def grant(code: str) -> None:
 
 
 def grant_everything() -> None:
-    """Notes that the user agrees to run whatever files name. Call it inside `temporarily`."""
+    """Notes that the user agrees to run whatever files name. Call it inside `temporary_terms`."""
     _add(_EVERYTHING)
-
-
-@contextlib.contextmanager
-def temporarily() -> Iterator[None]:
-    """Takes back, at the end of the block, what was granted inside it."""
-    before = os.environ.get(TRUSTED_VARIABLE)
-    try:
-        yield
-    finally:
-        if before is None:
-            os.environ.pop(TRUSTED_VARIABLE, None)
-        else:
-            os.environ[TRUSTED_VARIABLE] = before
 
 
 @contextlib.contextmanager
@@ -71,17 +57,17 @@ def trusting(is_trusting: bool) -> Iterator[None]:
     if not is_trusting:
         yield
         return
-    with temporarily():
+    with temporary_terms():
         grant_everything()
         yield
 
 
 def _granted() -> list[str]:
-    return os.environ.get(TRUSTED_VARIABLE, "").split()
+    return os.environ.get(TRUSTED, "").split()
 
 
 def _add(word: str) -> None:
-    os.environ[TRUSTED_VARIABLE] = " ".join([*_granted(), word])
+    os.environ[TRUSTED] = " ".join([*_granted(), word])
 
 
 def _digest(code: str) -> str:
