@@ -63,6 +63,11 @@ class GymScene(
     def artist(self) -> Artist:
         return Artist(self.facts.frame_s)
 
+    @property
+    def forks_by_snapshot(self) -> bool:
+        """Whether the live episode can be forked without playing it again from its start."""
+        return self._live.link("takes_snapshots")
+
     def describe(self) -> SceneInfo:
         return self._info
 

@@ -106,6 +106,10 @@ class Hosting:
     def model(self) -> dict[str, np.ndarray] | None:
         return self._episode.model_arrays
 
+    def takes_snapshots(self) -> bool:
+        """Whether the live episode is forked by snapshots, and not by replay."""
+        return self._episode.takes_snapshots
+
     def picture(self) -> np.ndarray | None:
         return self._episode.picture()
 

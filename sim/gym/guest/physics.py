@@ -25,33 +25,35 @@ class PhysicsCopier:
     """Copies the `MjModel` and `MjData` objects of one environment, and writes the copies back."""
 
     def __init__(self) -> None:
-        self._models: dict[int, _ModelCopier] = {}
+        self._copiers: dict[int, _FieldCopier] = {}
 
-    def copy(self, target: Any) -> tuple[Callable[[], None], int]:
+    def copy(self, target: Any) -> tuple[Callable[[], object], int]:
         """A function that makes a model or a data as it is now, and the bytes that this takes."""
         mujoco = sys.modules["mujoco"]
-        if isinstance(target, mujoco.MjData):
-            saved = copy.copy(target)
-            return functools.partial(self._write_data, target, saved), target.nbuffer + target.maxuse_arena
-        if id(target) not in self._models:
-            self._models[id(target)] = _ModelCopier(target)
-        return self._models[id(target)].copy()
-
-    def _write_data(self, data: Any, saved: Any) -> None:
-        mujoco = sys.modules["mujoco"]
-        if hasattr(mujoco, "mj_copyData") and hasattr(data, "model"):
-            mujoco.mj_copyData(data, data.model, saved)
-            return
-        # An older MuJoCo cannot copy into an `MjData`. The next step finds the contacts anew.
-        for name in _fixed_arrays_of_data(data):
-            getattr(data, name)[...] = getattr(saved, name)
-        data.time = saved.time
+        is_data = isinstance(target, mujoco.MjData)
+        if is_data and hasattr(mujoco, "mj_copyData") and hasattr(target, "model"):
+            write = functools.partial(mujoco.mj_copyData, target, target.model, copy.copy(target))
+            return write, target.nbuffer + target.maxuse_arena
+        if id(target) not in self._copiers:
+            self._copiers[id(target)] = _data_copier(target) if is_data else _model_copier(target)
+        return self._copiers[id(target)].copy()
 
 
-def _fixed_arrays_of_data(data: Any) -> list[str]:
-    """The names of the arrays in an `MjData` whose sizes do not depend on the contacts."""
-    names = _public_names(type(data))
-    return [name for name in names if not name.startswith(("efc_", "island")) and _is_array(getattr(data, name))]
+def _data_copier(data: Any) -> _FieldCopier:
+    """For an older MuJoCo, which cannot copy into an `MjData`. The next step finds the contacts anew."""
+    names = [name for name in _public_names(type(data)) if not name.startswith(("efc_", "island"))]
+    return _FieldCopier(data, [getattr(data, name) for name in names], [(data, "time")])
+
+
+def _model_copier(model: Any) -> _FieldCopier:
+    fields = [getattr(model, name) for name in _public_names(type(model)) if not name.startswith(_FIXED_PREFIXES)]
+    scalars = []
+    for owner in (model.opt, model.stat):
+        for name in _public_names(type(owner)):
+            fields.append(getattr(owner, name))
+            if isinstance(fields[-1], (int, float)):
+                scalars.append((owner, name))
+    return _FieldCopier(model, fields, scalars)
 
 
 @functools.lru_cache(maxsize=None)
@@ -63,20 +65,13 @@ def _is_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.size > 0 and value.flags.writeable and value.flags.c_contiguous
 
 
-class _ModelCopier:
-    """Copies all of a model that may change. Most never does, so a copy is shared for as long as it holds."""
+class _FieldCopier:
+    """Copies the arrays among some fields, and some attributes. A copy is shared for as long as nothing changes."""
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
-        self._arrays: list[np.ndarray] = []
-        self._scalars: list[tuple[Any, str]] = []
-        for owner in (model, model.opt, model.stat):
-            for name in _public_names(type(owner)):
-                value = None if name.startswith(_FIXED_PREFIXES) else getattr(owner, name)
-                if _is_array(value):
-                    self._arrays.append(value)  # pyright: ignore[reportArgumentType]
-                elif owner is not model and isinstance(value, (int, float)):
-                    self._scalars.append((owner, name))
+    def __init__(self, owner: Any, fields: list[Any], scalars: list[tuple[Any, str]]) -> None:
+        self._owner = owner  # So that its memory, and its id, stay its own.
+        self._arrays = list(filter(_is_array, fields))
+        self._scalars = scalars
         self._latest: tuple[bytes, list[Any]] | None = None
 
     def copy(self) -> tuple[Callable[[], None], int]:
