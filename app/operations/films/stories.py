@@ -8,7 +8,7 @@ from ....sim.core.address import split_options
 from ....sim.core.errors import InputError, MissingError
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
-from ....sim.core.trust import UntrustedError
+from ....sim.core.system.trust import UntrustedError
 from ....sim.exchange.training.folder import Training, read_training
 from ....sim.film.cast import cast
 from ....sim.film.checks import checks_of, count
