@@ -485,6 +485,10 @@ def map_resolution(tool: BallTool):
     return tool.map.picture.resolution if tool.map.picture else 0
 
 
+def map_radius_px(tool: BallTool):
+    return tool.map.picture and tool.map.picture.radius
+
+
 def map_solutions(tool: BallTool):
     return tool.map.picture and tool.map.picture.solving
 

@@ -168,3 +168,9 @@ def test_the_official_tasks_are_fetched_and_a_failed_attempt_is_mended(official_
     gui.tab("Explain")
     gui.click(gui.wait(probes.widget_with, "###try"))
     assert [gui.ask(probes.outcome), gui.ask(probes.parent_of, 3876)] == ["solved", number]
+
+    gui.key("r", "m")
+    radius_px = gui.wait(probes.map_radius_px)
+    gui.key("shift+Down")
+    gui.wait(probes.map_radius_px, equals=radius_px - 1)
+    gui.wait(probes.map_resolution, until=lambda resolution: resolution >= 64)
