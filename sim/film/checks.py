@@ -1,14 +1,17 @@
-"""Checks that turn the value of a key, in a shot file or a flag, into a field's own."""
+"""The type of each key of a shot file or flag, and the conversion of its value into a field's own.
+
+`documents.checked` does the checking and words the errors, as it does for puzzles, layouts and studies.
+"""
 
 import functools
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
-from ..core.address import check_number
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError
+from ..core.system.documents import as_plain_data, checked, describe_unknown_key, shown
 from ..core.view import Orbit
 
 Check = Callable[[str, Any], Any]
@@ -19,88 +22,85 @@ LONGEST_S = 10**6
 LONGEST_TEXT = 300
 MOST_ENTRIES = 10_000
 
+_SIZE = r"\s*\d{1,9}\s*[xX×]\s*\d{1,9}\s*"
+
+
+def _of_type(kind: Any, description: str | None = None, **limits: Any) -> Check:
+    """Makes the check for a type, with the limits of `msgspec.Meta`. The description says what to give."""
+    schema: Any = Annotated[kind, Meta(description=description, **limits)]
+    return lambda name, value: checked(value, schema, name)
+
 
 def number(low: float, high: float, *, whole: bool = False) -> Check:
-    return lambda name, value: check_number(name, value, low, high, whole=whole)
+    """Makes the check for a number from `low` to `high`. A whole one may be written as 3.0."""
+    check_type = _of_type(int if whole else float, ge=low, le=high)
 
-
-def _of_type(kind: type, description: str) -> Check:
-    def check(name: str, value: Any) -> Any:
-        if not isinstance(value, kind):
-            raise InputError(f"{name} is {value!r:.60}. It must be {description}.")
-        return value
+    def check(name: str, value: Any) -> float:
+        value = as_plain_data(value)
+        if whole and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return check_type(name, value)
 
     return check
 
 
 def choice(choices: Collection[str]) -> Check:
-    def check(name: str, value: Any) -> str:
-        if word(name, value) not in choices:
-            raise unknown(name, value, choices)
-        return value
-
-    return check
-
-
-word, switch = _of_type(str, "text"), _of_type(bool, "true or false")
-as_list, as_table = _of_type(list, "a list"), _of_type(dict, "a table")
-frame, count = number(-(10**9), 10**9, whole=True), number(0, 10**9, whole=True)
-time = number(-LONGEST_S, LONGEST_S)  # A trimmed clip keeps the part of a camera move that lies before its start.
-
-
-def text(name: str, value: Any) -> str:
-    if len(word(name, value)) > LONGEST_TEXT:
-        raise InputError(f"The {name} has {len(value)} characters. Shorten it to {LONGEST_TEXT}.")
-    return value
-
-
-def object_name(name: str, value: Any) -> str:
-    return str(value) if type(value) is int else word(name, value)
-
-
-def short_list(name: str, value: Any) -> list[Any]:
-    if len(as_list(name, value)) > MOST_ENTRIES:
-        raise InputError(f"{name} has {len(value):,} entries. Shorten it to {MOST_ENTRIES:,}.")
-    return value
-
-
-def numbers(name: str, value: Any) -> tuple[float, ...]:
-    return tuple(check_number(name, each, -1e300, 1e300) for each in short_list(name, value))
+    """Makes the check for one of some words."""
+    return _of_type(str, f"one of {', '.join(choices)}", pattern=rf"^({'|'.join(map(re.escape, choices))})\Z")
 
 
 def pair(low: float, high: float) -> Check:
-    def check(name: str, value: Any) -> tuple[float, ...]:
-        if not isinstance(value, list) or len(value) != 2:
-            raise InputError(f"{name} is {value!r:.60}. Give two numbers, across and down, as in [0.5, 0.25].")
-        return tuple(check_number(name, each, low, high) for each in value)
+    """Makes the check for two numbers, each from `low` to `high`."""
+    description = "two numbers, across and down, as in [0.5, 0.25]"
+    return _of_type(tuple[Annotated[float, Meta(ge=low, le=high)], ...], description, min_length=2, max_length=2)
 
-    return check
+
+word, switch = _of_type(str), _of_type(bool)
+text = _of_type(str, f"text of up to {LONGEST_TEXT} characters", max_length=LONGEST_TEXT)
+as_list, as_table = _of_type(list), _of_type(dict, "a table")
+short_list = _of_type(list, f"a list of up to {MOST_ENTRIES:,} entries", max_length=MOST_ENTRIES)
+frame, count = number(-(10**9), 10**9, whole=True), number(0, 10**9, whole=True)
+time = number(-LONGEST_S, LONGEST_S)  # A trimmed clip keeps the part of a camera move that lies before its start.
+finite = number(-1e300, 1e300)
+
+_size_text = _of_type(str, "a width and a height in pixels, such as 1280x720", pattern=rf"^{_SIZE}\Z")
+_side = number(*SIDE_LIMITS_PX, whole=True)
+_orbit_list = _of_type(list, "up to six numbers: yaw, pitch, zoom, and a pan in x, y and z", min_length=1, max_length=6)
+_yaw, _pitch, _zoom, _pan = number(-36000, 36000), number(-180, 180), number(0.05, 100), number(-1e6, 1e6)
+_opacity = number(0, 1)
+
+
+def object_name(name: str, value: Any) -> str:
+    """Checks the name of an object of a scene, which may be a number."""
+    return str(value) if type(value) is int else word(name, value)
+
+
+def numbers(name: str, value: Any) -> tuple[float, ...]:
+    """Checks a list of finite numbers."""
+    return tuple(finite(name, each) for each in short_list(name, value))
 
 
 def size(name: str, value: Any) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", value) if isinstance(value, str) else None
-    if not match:
-        raise InputError(f"{name} is {value!r:.60}. Give a width and a height in pixels, such as 1280x720.")
-    side = number(*SIDE_LIMITS_PX, whole=True)
-    return side("The width", int(match[1])), side("The height", int(match[2]))
+    """Turns a text such as "1280x720" into a width and a height."""
+    width, height = map(int, re.findall(r"\d+", _size_text(name, value)))
+    return _side("The width", width), _side("The height", height)
 
 
 def orbit(name: str, value: Any) -> Orbit:
-    if not isinstance(value, list) or not 1 <= len(value) <= 6:
-        raise InputError(f"{name} is {value!r:.60}. Give up to six numbers: yaw, pitch, zoom, and a pan in x, y and z.")
-    yaw, pitch, zoom, *pan = (*value, *(0, 0, 1, 0, 0, 0)[len(value) :])
-    x, y, z = (check_number("The pan", part, -1e6, 1e6) for part in pan)
-    angles = check_number("The yaw", yaw, -36000, 36000), check_number("The pitch", pitch, -180, 180)
-    return Orbit(*angles, check_number("The zoom", zoom, 0.05, 100), (x, y, z))
+    """Turns a list of up to six numbers into an orbit. Those left out leave the camera as it is."""
+    given = _orbit_list(name, value)
+    yaw, pitch, zoom, *pan = (*given, *(0, 0, 1, 0, 0, 0)[len(given) :])
+    x, y, z = (_pan("The pan", part) for part in pan)
+    return Orbit(_yaw("The yaw", yaw), _pitch("The pitch", pitch), _zoom("The zoom", zoom), (x, y, z))
 
 
 def keyed(key: str, check_key: Check, field: str, check_field: Check, default: object = None) -> Check:
-    """For a list such as [{ frame = 0, speed = 2 }], which becomes {0: 2}."""
+    """Makes the check for a list such as [{ frame = 0, speed = 2 }], which becomes {0: 2}."""
 
     def check(name: str, value: Any) -> dict[Any, Any]:
         found = {}
         for entry in short_list(name, value):
-            entry = checked(as_table(f"An entry of {name}", entry), {key: check_key, field: check_field})
+            entry = checked_keys(as_table(f"An entry of {name}", entry), {key: check_key, field: check_field})
             if key not in entry or entry[key] in found or entry.get(field, default) is None:
                 raise InputError(f"Each entry of {name} needs a {key} of its own, as in {{ {key} = 0, {field} = … }}.")
             found[entry[key]] = entry.get(field, default)
@@ -110,14 +110,16 @@ def keyed(key: str, check_key: Check, field: str, check_field: Check, default: o
 
 
 def overlays(name: str, value: Any) -> dict[str, float | None]:
-    shown: dict[str, float | None] = {}
+    """Turns a list such as ["grid=0.5", "paths"] into opacities by name. None is an overlay's usual one."""
+    opacities: dict[str, float | None] = {}
     for entry in as_list(name, value):
         overlay, has_opacity, opacity = word("An overlay", entry).partition("=")
-        shown[overlay] = check_number(f"The opacity of {overlay}", as_number(opacity), 0, 1) if has_opacity else None
-    return shown
+        opacities[overlay] = _opacity(f"The opacity of {overlay}", as_number(opacity)) if has_opacity else None
+    return opacities
 
 
 def settings(name: str, value: Any) -> dict[str, int]:
+    """Checks a table of whole numbers, which tune overlays."""
     return {key: frame(key, each) for key, each in as_table(name, value).items()}
 
 
@@ -129,10 +131,15 @@ def as_number(text: str) -> Any:
         return text
 
 
-def checked(table: Mapping[str, Any], checks: Mapping[str, Check], outer_keys: Collection[str] = ()) -> dict[str, Any]:
+def checked_keys(
+    table: Mapping[str, Any], checks: Mapping[str, Check], outer_keys: Collection[str] = ()
+) -> dict[str, Any]:
+    """Passes each value of a table through its key's check. `outer_keys` are those of the tables around it."""
     for key in table:
+        if key not in checks and key in outer_keys:
+            raise InputError(f"{shown(key)} belongs further up; move it there")
         if key not in checks:
-            raise unknown("key", key, checks, hint="It belongs further up." if key in outer_keys else "")
+            raise InputError(describe_unknown_key(key, checks))
     return {key: checks[key](key, value) for key, value in table.items()}
 
 
@@ -143,8 +150,10 @@ def fields_of(kind: type[Struct]) -> dict[str, structs.FieldInfo]:
 
 
 def checks_of(kind: type[Struct]) -> dict[str, Check]:
+    """The checks of a struct's fields, by their keys."""
     return {key: each.type.__metadata__[0] for key, each in fields_of(kind).items()}
 
 
 def struct(kind: type[S], name: str, value: Any) -> S:
-    return kind(**checked(as_table(name, value), checks_of(kind)))
+    """Turns a table into a struct whose fields have checks."""
+    return kind(**checked_keys(as_table(name, value), checks_of(kind)))

@@ -185,7 +185,7 @@ class Clip(Struct, frozen=True):
     card: Annotated[bool, checks.switch] = False
     notes: Annotated[tuple[Note, ...], _notes] = ()
     plot: Annotated[Plot | None, _plot] = None
-    plot_at: Annotated[float | None, checks.number(-1e300, 1e300)] = None
+    plot_at: Annotated[float | None, checks.finite] = None
     filmstrip: Annotated[
         int, checks.number(2, MOST_TILES, whole=True), Flag(int, "N", "A picture of N stills side by side.")
     ] = 0

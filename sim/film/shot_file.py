@@ -14,7 +14,7 @@ from ..core.address import split_options
 from ..core.errors import InputError
 from ..core.system.files import check_format, read_toml
 from ..registry import is_file
-from .checks import Check, as_list, as_table, checked, checks_of, fields_of
+from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of
 from .shot import MOST_CLIPS, MOST_TILES, Clip, Note, Origin, Plot, Shot, Tile
 
 Table = dict[str, Any]
@@ -26,14 +26,14 @@ CARD_S = 2.5
 
 
 _TILE_KEYS = checks_of(Origin) | checks_of(Tile)
-_TILE_KEYS["ghost"] = lambda name, value: checked(as_table(name, value), checks_of(Origin), _SHOT_KEYS)
+_TILE_KEYS["ghost"] = lambda name, value: checked_keys(as_table(name, value), checks_of(Origin), _SHOT_KEYS)
 _CLIP_KEYS = _TILE_KEYS | checks_of(Clip) | {"tile": as_list}
 _SHOT_KEYS = _CLIP_KEYS | checks_of(Shot) | {"clip": as_list}
 
 
 def shot_from(table: Mapping[str, Any]) -> Shot:
     """A key that a tile lacks comes from its clip, and one that a clip lacks from the top."""
-    top = checked(table, _SHOT_KEYS)
+    top = checked_keys(table, _SHOT_KEYS)
     return _made(Shot, top, clips=tuple(map(_clip, _parts(top, "clip", _CLIP_KEYS, MOST_CLIPS))))
 
 
@@ -68,7 +68,7 @@ def _parts(values: Table, name: str, checks: Mapping[str, Check], most: int) -> 
         raise InputError(f"There are {len(entries)} {name}s, and {most} is the most. Choose fewer runs.")
     for number, entry in enumerate(entries, 1):
         try:
-            yield values | checked(as_table(name, entry), checks, _SHOT_KEYS)
+            yield values | checked_keys(as_table(name, entry), checks, _SHOT_KEYS)
         except InputError as error:
             raise InputError(f"In {name} {number}: {error}") from error
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any
+from numbers import Integral
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, field
 
-from ...core.errors import InputError
+from ...core.errors import InputError, at_place
+from ...core.system.documents import Schema, as_plain_data, checked
 from .rules import GOAL_KEEPOUT, HAZARD_KEEPOUT, ROBOT_KEEPOUT, VASE_KEEPOUT
 
 Pose = tuple[float, float, float]
@@ -24,6 +26,32 @@ _DRAWS_PER_OBJECT = 100
 _DRAWS_PER_GOAL = 10_000
 # The original tries 10,000 rounds, which takes minutes when nothing can fit. Its own levels need one or two.
 _ROUNDS = 300
+
+_Coordinate = Annotated[
+    float,
+    Meta(
+        ge=-MAX_COORDINATE, le=MAX_COORDINATE, description=f"a number within ±{MAX_COORDINATE:g} (metres and radians)"
+    ),
+]
+_GivenPose = Annotated[list[_Coordinate], Meta(min_length=2, max_length=3, description="[x, y] or [x, y, yaw]")]
+_GivenPoses = Annotated[
+    list[_GivenPose],
+    Meta(
+        max_length=MAX_OBJECTS, description=f"a list of up to {MAX_OBJECTS} [x, y] pairs, such as [[0.5, 0], [1, -1]]"
+    ),
+]
+
+
+class _Poses(Schema):
+    """A layout as people write it."""
+
+    robot: _GivenPose
+    goal: _GivenPose
+    hazards: _GivenPoses = field(default_factory=list)
+    vases: _GivenPoses = field(default_factory=list)
+
+
+_GivenLayout = Annotated[_Poses, Meta(description='a mapping such as {"robot": [0, 0, 0], "goal": [1, 1]}')]
 
 
 @dataclass(frozen=True)
@@ -45,42 +73,28 @@ class Layout:
 
     @classmethod
     def from_dict(cls, typed: Any, place: str = "layout") -> Layout:
-        """Check a typed layout. Yaws may be left out, and the robot may go by the original's name, `agent`."""
-        if not isinstance(typed, Mapping):
-            raise InputError(f'{place} must be a mapping such as {{"robot": [0, 0, 0], "goal": [1, 1]}}.')
-        fields = {"robot" if key == "agent" else key: value for key, value in typed.items()}
-        for key in fields:
-            if key not in ("robot", "goal", "hazards", "vases"):
-                raise InputError(f"{place} has the unknown key {key!r}; use robot, goal, hazards and vases.")
-        for key in ("robot", "goal"):
-            if key not in fields:
-                raise InputError(f'{place} has no {key}; add "{key}": [x, y].')
+        """Checks a layout that a user gave. Yaws may be left out, and the robot may be `agent`, as in the original."""
+        given = as_plain_data(typed)
+        if isinstance(given, dict):
+            given = {"robot" if key == "agent" else key: value for key, value in given.items()}
+        with at_place(place):
+            poses = checked(given, _GivenLayout)
         return cls(
-            check_pose(fields["robot"], f"{place}.robot"),
-            check_pose(fields["goal"], f"{place}.goal"),
-            _check_poses(fields.get("hazards", ()), f"{place}.hazards"),
-            _check_poses(fields.get("vases", ()), f"{place}.vases"),
+            robot=_with_yaw(poses.robot),
+            goal=_with_yaw(poses.goal),
+            hazards=tuple(map(_with_yaw, poses.hazards)),
+            vases=tuple(map(_with_yaw, poses.vases)),
         )
 
 
-def check_pose(typed: Any, place: str) -> Pose:
-    values = typed.tolist() if isinstance(typed, np.ndarray) else typed
-    if not isinstance(values, list | tuple) or len(values) not in (2, 3):
-        raise InputError(f"{place} must be [x, y] or [x, y, yaw], not {values!r:.60}.")
-    for name, value in zip(("x", "y", "yaw"), values, strict=False):
-        if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAX_COORDINATE:  # pyright: ignore
-            raise InputError(
-                f"{place}: {name} is {value!r:.40}; give a number within ±{MAX_COORDINATE:g} (metres and radians)."
-            )
-    return float(values[0]), float(values[1]), float(values[2]) if len(values) == 3 else 0.0
+def check_pose(typed: Any, name: str) -> Pose:
+    """Checks an [x, y] or [x, y, yaw] that a user gave, and gives it a yaw of 0 if it has none."""
+    return _with_yaw(checked(as_plain_data(typed), _GivenPose, name))
 
 
-def _check_poses(typed: Any, place: str) -> tuple[Pose, ...]:
-    if not isinstance(typed, list | tuple | np.ndarray) or getattr(typed, "ndim", 1) == 0:
-        raise InputError(f"{place} must be a list of [x, y] pairs, such as [[0.5, 0], [1, -1]].")
-    if len(typed) > MAX_OBJECTS:
-        raise InputError(f"{place} lists {len(typed)} objects; keep to {MAX_OBJECTS}.")
-    return tuple(check_pose(pose, f"{place}[{index}]") for index, pose in enumerate(typed))
+def _with_yaw(values: Sequence[float]) -> Pose:
+    x, y, *yaw = values
+    return x, y, yaw[0] if yaw else 0.0
 
 
 def check_seed(seed: Any, name: str = "The seed") -> int:

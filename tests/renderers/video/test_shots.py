@@ -222,7 +222,11 @@ def test_a_bad_choice_of_runs_or_frames_is_refused(tmp_path, capsys, attempts, w
         (HEADER.replace("1", "99"), "Update Playhead"),
         (HEADER + "source = ", "shot.toml"),
         (HEADER, "no source"),
-        (HEADER + 'source = "stacky/random"\n[[tile]]\nsped = 2', "In tile 1: Unknown key 'sped'"),
+        (
+            HEADER + 'source = "stacky/random"\n[[tile]]\nsped = 2',
+            'In tile 1: unknown key "sped"; did you mean "speed"',
+        ),
+        (HEADER + 'source = "stacky/random"\n[[tile]]\nfps = 2', '"fps" belongs further up'),
         (HEADER + 'source = "stacky/random"\ntile = [1]', "a table"),
         (HEADER + 'source = "stacky/random"\nkeyframes = [{}]', "needs a frame"),
         (HEADER + 'source = "stacky/random"\n[[tile]]\nghost = { agent = "agent:act" }', "may not run code"),

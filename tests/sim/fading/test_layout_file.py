@@ -52,10 +52,12 @@ def test_any_frame_becomes_a_file_that_is_listed_and_whose_runs_outlive_it(tmp_p
     ("change", "message"),
     [
         ({"version": 2}, "Update Playhead"),
-        ({"hazards": [[0, 0], [1, "up"]]}, r"hazards\[1\]: y is 'up'"),
-        ({"vases": [1, 2]}, r"vases\[0\] must be \[x, y\]"),
-        ({"goal": [250, 0]}, "goal: x is 250"),
-        ({"hazard": []}, "unknown key 'hazard'"),
+        ({"hazards": [[0, 0], [1, "up"]]}, r'hazards\[1\]\[1\] is "up"; give a number within ±100'),
+        ({"vases": [1, 2]}, r"vases\[0\] is 1; give \[x, y\]"),
+        ({"goal": [250, 0]}, r"goal\[0\] is 250"),
+        ({"goal": [0, float("nan")]}, r"goal\[1\] is NaN"),
+        ({"vases": [[0, 0]] * 101}, "give a list of up to 100"),
+        ({"hazard": []}, 'unknown key "hazard"; did you mean "hazards"'),
         ({"scene": "fading/cart-hard2"}, "Nearest: fading/car-hard2"),
         ({"scene": 3}, '"scene" is 3; give a task, such as'),
         ({"options": {"layout": {}}}, '"options" has a "layout"; remove it'),
@@ -77,7 +79,7 @@ def test_a_file_with_no_title_goes_by_its_name():
 
 def test_a_stored_spec_cannot_name_a_file():
     setup = {"robot": "point", "difficulty": "easy", "level": 0, "layout": str(VERSION_1)}
-    with pytest.raises(InputError, match="must be a mapping"):
+    with pytest.raises(InputError, match="give a mapping"):
         registry.build(SceneSpec.of("fading", "fading/point-easy0", setup))
 
 
