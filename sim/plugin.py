@@ -4,6 +4,7 @@ from .core.abilities import Finding, ObjectHistory
 from .core.address import SceneSpec
 from .core.drawing import Camera, Discs, Drawing2D, Drawing3D, Floor, Label, Lines, Picture, Polygons, Solids
 from .core.drawing.shapes import split_frame
+from .core.drawing.surfaces import Material, Mesh, Texture
 from .core.run import Edit, Marker, Transition
 from .core.scene import Field, Scene, SceneInfo
 from .core.simulator import AgentEntry, SceneEntry, Simulator
@@ -22,6 +23,8 @@ __all__ = [
     "Label",
     "Lines",
     "Marker",
+    "Material",
+    "Mesh",
     "ObjectHistory",
     "Overlay",
     "Picture",
@@ -32,6 +35,7 @@ __all__ = [
     "SceneSpec",
     "Simulator",
     "Solids",
+    "Texture",
     "Transition",
     "View",
     "split_frame",

@@ -20,6 +20,7 @@ THRUST_M_S2 = 4.0
 GOAL = "Land on the green pad at under 1 m/s."
 HULL_M = np.array([(-0.5, 0.0), (0.5, 0.0), (0.3, 0.9), (-0.3, 0.9)])
 GROUND_AND_PAD_M = np.array([[(-half, -1), (half, -1), (half, 0), (-half, 0)] for half in (12.0, 1.5)])
+TRAIL = plugin.Overlay("trail", "Trail", "The path so far.", is_default=True, tells_story=True, only_adds=True)
 
 
 class LanderScene(plugin.Scene):
@@ -32,7 +33,16 @@ class LanderScene(plugin.Scene):
     def describe(self) -> plugin.SceneInfo:
         spaces = Box(-1.0, 1.0, (2,), np.float64), Box(-np.inf, np.inf, (4,), np.float64)
         fields = plugin.Field("position (m)", 0, 2), plugin.Field("velocity (m/s)", 2, 4)
-        return plugin.SceneInfo(self.spec, "Moon lander", GOAL, STEP_S, *spaces, ("thrust x", "thrust y"), fields)
+        return plugin.SceneInfo(
+            self.spec,
+            "Moon lander",
+            GOAL,
+            STEP_S,
+            *spaces,
+            action_names=("thrust x", "thrust y"),
+            observation_fields=fields,
+            overlays=(TRAIL,),
+        )
 
     def reset(self, seed: int) -> dict[str, Array]:
         self.state = np.random.default_rng(seed).uniform((-8, 8, -1, -1), (8, 10, 1, 0))
@@ -64,10 +74,13 @@ class LanderScene(plugin.Scene):
         states = run.frames["state"]
         state = (1 - share) * states[before] + share * states[after]
         ground = plugin.Polygons(GROUND_AND_PAD_M, np.array([(0.4, 0.4, 0.45, 1), (0.2, 0.75, 0.4, 1)]), role="scenery")
-        trail = plugin.Lines(np.vstack([states[: before + 1, :2], state[:2]])[None], np.array((0.5, 0.7, 1.0, 0.6)))
+        path_m = np.vstack([states[: before + 1, :2], state[:2]])
+        items: list[plugin.Polygons | plugin.Lines] = [ground]
+        if opacity := view.opacity(TRAIL.name):
+            items.append(plugin.Lines(path_m[None], np.array((0.5, 0.7, 1.0, 0.6 * opacity)), overlay=TRAIL.name))
         hull = plugin.Polygons((HULL_M + state[:2])[None], np.array([(0.95, 0.8, 0.3, 1)]))
         speed = f"{np.hypot(*state[2:]):.1f} m/s"
-        return plugin.Drawing2D((ground, trail, hull), (-12, -1, 12, 12.5), (0.03, 0.04, 0.1, 1), view.backdrop, speed)
+        return plugin.Drawing2D((*items, hull), (-12, -1, 12, 12.5), (0.03, 0.04, 0.1, 1), view.backdrop, speed)
 
 
 def autopilot(observation: Array) -> Array:

@@ -23,6 +23,8 @@ _NOISE = 2 / (12 * _STEPS**2)  # The same for a parent's own rounding.
 
 
 class ColumnWriter:
+    """Gathers columns, which it numbers from 0, into streams of whole numbers."""
+
     def __init__(self) -> None:
         self._count = 0
         self._streams: dict[str, list[Array]] = {
@@ -60,10 +62,11 @@ class ColumnWriter:
         return self._append(starts, moving, steps, terms)
 
     def streams(self) -> dict[str, Array]:
+        """All the columns so far, as the viewer reads them."""
         return {name: np.concatenate(chunks) for name, chunks in self._streams.items()}
 
     def _append(self, starts: Array, moving: Array, steps: Array, terms: dict[int, tuple[Array, Array]]) -> int:
-        """`steps` has a row for each of the `moving` columns."""
+        """Appends columns to the streams, and returns the first one's index. Only `moving` ones have `steps`."""
         changes = np.diff(steps)
         is_restless = np.count_nonzero(changes, axis=1) > 0.6 * changes.shape[1]  # Then a 0 costs less than a gap.
         rows, moments = np.nonzero((changes != 0) | is_restless[:, None])
@@ -91,6 +94,7 @@ class _Parents:
         self._products = np.zeros((_MOST_PARENTS, _MOST_PARENTS))
 
     def add(self, index: int, wanted: Array, stored: Array) -> None:
+        """Offers a column as a parent, in place of the oldest if there are too many."""
         at, self._added = self._added % _MOST_PARENTS, self._added + 1
         self._indices[at], self._moves[at], self._stored[at] = index, np.diff(wanted), stored
         self._products[at] = self._products[:, at] = self._moves @ self._moves[at]
@@ -122,13 +126,16 @@ class _Parents:
 
 
 def _scaled(values: Array, tolerance: float) -> Array:
+    """The values in tolerances, within what the streams can hold."""
     return np.nan_to_num(values.astype(float) / tolerance).clip(-_LARGEST, _LARGEST)
 
 
 def _corrections(rests: Array) -> Array:
     """Whole steps that start at 0 and stay within a tolerance of each row, changing as seldom as they can."""
     steps, held = np.zeros(rests.shape), np.zeros(len(rests))
-    for moment in range(1, rests.shape[1]) if np.abs(rests).max() > _STEPS else ():
+    if np.abs(rests).max() <= _STEPS:
+        return steps
+    for moment in range(1, rests.shape[1]):
         rest = rests[:, moment]
         steps[:, moment] = held = np.where(np.abs(rest - held) > _STEPS, np.rint(rest), held)
     return steps

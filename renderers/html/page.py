@@ -7,16 +7,16 @@ import html
 import importlib.resources
 import re
 import string
-from collections.abc import Sequence
 from typing import Any
 
 from ..gl import meshes
-from .layers import BACKDROPS
-from .reel import pack
+from .blocks import Blocks, pack
+from .parts import style_of
+from .subject import BACKDROPS
 
 # The viewer's modules, each after those that it imports.
 _MODULES = (
-    *("dom", "columns", "reel", "compose", "projection", "flat", "solids", "labels"),
+    *("dom", "blocks", "columns", "pictures", "reel", "compose", "projection", "flat", "surfaces", "solids", "labels"),
     *("player", "stage", "timeline", "panels", "keys", "link", "main"),
 )
 # The window's shaders, in the dialect of WebGL 2. It has no buffer textures, and lines already divide by depth.
@@ -27,11 +27,12 @@ _DIALECT = {
 }
 
 
-def page_text(title: str, replay: dict[str, Any], reels: Sequence[bytes]) -> str:
-    """`replay` is a `Replay` of viewer/types.d.ts, without what every replay has."""
-    blobs = [pack(replay | {"backdrops": BACKDROPS, **_graphics()}, {}), *reels]
+def page_text(title: str, replay: dict[str, Any], blocks: Blocks) -> str:
+    """The whole page. `replay` is a `Replay` of viewer/types.d.ts, without what every replay has."""
+    blobs = [pack(replay | {"backdrops": BACKDROPS, **_graphics()}, {}), *blocks.contents]
+    style_of.cache_clear()  # Or it would keep the runs' meshes and textures in memory.
     script, style = _script(), _read("viewer/style.css")
-    return string.Template(_read("viewer/page.html")).substitute(
+    return string.Template(_read("page.html")).substitute(
         title=html.escape(title),
         style=style,
         script=script,
@@ -52,12 +53,13 @@ def _script() -> str:
 
 @functools.cache
 def _graphics() -> dict[str, Any]:
+    """The shaders and the unit meshes, as a `Replay` has them."""
     shaders = {}
-    for name in ("common", "material", "place", "floor", "line", "shadow", "solid"):
+    for name in ("common", "material", "place", "floor", "line", "shadow", "silhouette", "sky", "solid"):
         shaders[name] = re.sub(r" *//.*", "", _read(f"shaders/{name}.glsl", "gl"))
         for desktop, web in _DIALECT.items():
             shaders[name] = shaders[name].replace(desktop, web)
-    shapes = {"box": meshes.box(), "cylinder": meshes.cylinder(48), "ball": meshes.ball(20)}
+    shapes = {"box": meshes.box(), "plane": meshes.plane(), "cylinder": meshes.cylinder(48), "ball": meshes.ball(20)}
     return {
         "shaders": shaders,
         "meshes": {
@@ -68,8 +70,10 @@ def _graphics() -> dict[str, Any]:
 
 
 def _read(name: str, folder: str = "html") -> str:
+    """The text of a file in one of the renderers' folders."""
     return (importlib.resources.files(f"playhead.renderers.{folder}") / name).read_text(encoding="utf-8")
 
 
 def _hash(text: str) -> str:
+    """The digest by which the page's security policy allows a script or a style."""
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,6 +1,7 @@
 """A drawing as a flat list of parts, so that two drawings can be compared and only their difference stored."""
 
-from typing import NamedTuple
+import functools
+from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,102 +12,243 @@ from ...sim.core.drawing import (
     Discs,
     Drawing,
     Drawing2D,
+    Drawing3D,
     Floor,
     Item2D,
     Item3D,
+    Label,
     Lines,
     Picture,
     Polygons,
     Solids,
 )
-
-Style = tuple[tuple[str, str | float | bool], ...]
+from ...sim.core.drawing.kinds import misplaced
+from ...sim.core.drawing.surfaces import Material, Mesh
+from ..gl.solid_table import material_row
 
 _UPRIGHT = np.eye(3)
 
 
-class Part(NamedTuple):
+class Style:
+    """What seldom changes in a part. `style_of` gives one object for equal styles, so they compare quickly.
+
+    Attributes:
+        fields: The names of the part's arrays.
+        entries: A `Style` of viewer/types.d.ts, with the meshes and textures themselves in place of their blocks.
+    """
+
+    def __init__(self, fields: tuple[str, ...], entries: dict[str, Any]) -> None:
+        self.fields, self.entries = fields, entries
+
+
+@functools.lru_cache(maxsize=4096)
+def style_of(kind: str, fields: tuple[str, ...], **entries: Any) -> Style:
+    """The shared style of a kind of part that has these arrays."""
+    return Style(fields, {"kind": kind} | {name: value for name, value in entries.items() if value is not None})
+
+
+class Part:
     """An item of a drawing, or its camera, ground, caption or a line of its legend. viewer/types.d.ts lists the kinds.
 
     Attributes:
-        style: What seldom changes, starting with the kind.
-        arrays: Each has a row per shape.
-        identity: Equal for parts that look the same.
+        count: The number of shapes.
+        arrays: For each of the style's fields, the bytes of `count` rows of float32.
+        rgba: A picture's pixels.
     """
 
-    style: Style
-    arrays: dict[str, Array]
-    text: str
-    identity: tuple[object, ...]
+    __slots__ = ("_identity", "arrays", "count", "rgba", "style", "text")
+
+    def __init__(
+        self, style: Style, count: int, arrays: tuple[bytes, ...], text: str = "", rgba: Array | None = None
+    ) -> None:
+        self.style, self.count, self.arrays, self.text, self.rgba = style, count, arrays, text, rgba
+        self._identity: int | None = None
+
+    @property
+    def identity(self) -> int:
+        """A hash that is equal for parts that look the same."""
+        if self._identity is None:
+            pixels = b"" if self.rgba is None else self.rgba.tobytes()
+            self._identity = hash((self.style, self.count, self.arrays, self.text, pixels))
+        return self._identity
 
 
-def parts_of(drawing: Drawing, backdrop: Color) -> list[Part]:
-    """The `backdrop` is left for the viewer to fill in, so that most scenes are the same in both themes."""
-    if isinstance(drawing, Drawing2D):
-        parts = [_part({"kind": "bounds"}, 1, points=drawing.bounds_world)]
-        grounds = {"background": drawing.background, "surround": drawing.surround}
-    else:
-        camera = drawing.camera
-        lens = {"fovyDeg": round(camera.fovy_deg, 1), "minAspect": round(camera.min_aspect, 2)}
-        style = {"kind": "camera", "canOrbit": camera.can_orbit, "isOrthographic": camera.is_orthographic, **lens}
-        parts = [_part(style, 1, points=(*camera.eye_world, *camera.target_world), axes=camera.up_world)]
-        grounds = {"background": drawing.background}
-    parts += [_part({"kind": kind}, 1, colors=color) for kind, color in grounds.items() if tuple(color) != backdrop]
-    parts.append(_part({"kind": "caption"}, 1, drawing.caption))
-    parts += filter(None, map(_item_part, drawing.items))
-    return parts + [_part({"kind": "legend"}, 1, name, colors=color) for color, name in drawing.legend]
+def setting_parts(drawing: Drawing, backdrop: Color) -> list[Part]:
+    """The parts that come before a drawing's items: its bounds or camera, its grounds and its caption.
+
+    A ground in the `backdrop`'s colour is left for the viewer to fill in, so most scenes are the same in both themes.
+    """
+    grounds = {"background": drawing.background}
+    match drawing:
+        case Drawing2D():
+            parts = [Part(style_of("bounds", ("points",)), 1, (_floats(drawing.bounds_world),))]
+            grounds["surround"] = drawing.surround
+        case Drawing3D():
+            parts = [_camera_part(drawing)]
+            if drawing.sky is not None:
+                parts.append(Part(style_of("sky", (), texture=drawing.sky), 1, ()))
+        case _:
+            assert_never(drawing)
+    for kind, color in grounds.items():
+        if tuple(color) != backdrop:
+            parts.append(Part(style_of(kind, ("colors",)), 1, (_floats(color),)))
+    parts.append(Part(style_of("caption", ()), 1, (), drawing.caption))
+    return parts
 
 
-def _item_part(item: Item2D | Item3D) -> Part | None:
-    if isinstance(item, Solids):
-        count = len(item.positions_world)
-        flags = {"isLit": item.is_lit, "castsShadow": item.casts_shadow, "hasEdges": item.has_edges}
-        style = {"kind": "solids", "isBody": item.role == "body", "shape": item.shape, **flags}
-        sizes, colors = _each(item.half_sizes_m, count, 3), _each(item.colors, count, 4)
-        turns = {} if item.world_from_local is None else {"axes": _seen_axes(item, sizes)}
-        return _part(style, count, **turns, points=item.positions_world, sizes=sizes, colors=colors) if count else None
-    if isinstance(item, Lines):
-        if not np.size(item.points_world):
-            return None
-        count, length, dimensions = np.shape(item.points_world)
-        colors = _each(item.colors, count, length, 4) if np.ndim(item.colors) == 3 else _each(item.colors, count, 4)
-        style = {"kind": "lines", "widthPx": round(item.width_px, 1), "onTop": item.on_top, "dimensions": dimensions}
-        return _part(style | {"isShaded": colors.ndim == 3}, count, points=item.points_world, colors=colors)
-    if isinstance(item, Discs):
-        count, style = len(item.centers_world), {"kind": "discs", "isBody": item.role == "body"}
-        radii, colors = _each(item.radii_world, count), _each(item.colors, count, 4)
-        return _part(style, count, points=item.centers_world, sizes=radii, colors=colors) if count else None
-    if isinstance(item, Polygons):
-        count, style = len(item.vertices_world), {"kind": "polygons", "isBody": item.role == "body"}
-        return _part(style, count, points=item.vertices_world, colors=_each(item.colors, count, 4)) if count else None
-    if isinstance(item, Floor):
-        style = {"kind": "floor", "squareM": item.square_m}
-        return _part(style, 1, points=item.center_world, sizes=item.half_size_m, colors=item.colors)
-    if isinstance(item, Picture):
-        rgba = np.ascontiguousarray(item.rgba, np.uint8)
-        style = {"kind": "picture", "height": rgba.shape[0], "width": rgba.shape[1]}
-        part = _part(style, 1, points=item.rect_world, colors=item.opacity)
-        pixels = rgba.view("<u4").ravel()
-        return part._replace(arrays=part.arrays | {"pixels": pixels}, identity=(*part.identity, pixels.tobytes()))
-    style = {"kind": "label", "sizePx": round(item.size_px, 1), "hasPlate": item.backdrop is not None}
-    colors = (item.color, item.backdrop or item.color)
-    return _part(style, 1, item.text, points=(*item.position_world, 0.0)[:3], colors=colors)
+def legend_part(color: Color, name: str) -> Part:
+    """The part for a line of a legend."""
+    return Part(style_of("legend", ("colors",)), 1, (_floats(color),), name)
 
 
-def _seen_axes(solids: Solids, sizes: Array) -> Array:
-    """A turn that cannot be seen is not stored: a capsule keeps only its z axis, and a round ball stays upright."""
-    axes = _each(np.asarray(solids.world_from_local), len(sizes), 3, 3)
-    if solids.shape == "sphere":
+def item_part(item: Item2D | Item3D, *, is_3d: bool) -> Part | None:
+    """The part for an item of a 2D or a 3D drawing, or None if it has no shapes."""
+    match item:
+        case Lines():
+            return _lines_part(item)
+        case Label():
+            return _label_part(item)
+        case Solids() | Floor():
+            if not is_3d:
+                raise misplaced(item)
+            return _solids_part(item) if isinstance(item, Solids) else _floor_part(item)
+        case Discs() | Polygons() | Picture():
+            if is_3d:
+                raise misplaced(item)
+            return _picture_part(item) if isinstance(item, Picture) else _flat_shapes_part(item)
+        case _:
+            assert_never(item)
+
+
+def _camera_part(drawing: Drawing3D) -> Part:
+    """The part for a drawing's camera: its points are the eye and the target, and its axes the up direction."""
+    camera = drawing.camera
+    style = style_of(
+        "camera",
+        ("points", "axes"),
+        canOrbit=camera.can_orbit,
+        isOrthographic=camera.is_orthographic,
+        fovyDeg=round(camera.fovy_deg, 1),
+        minAspect=round(camera.min_aspect, 2),
+    )
+    return Part(style, 1, (_floats((*camera.eye_world, *camera.target_world)), _floats(camera.up_world)))
+
+
+def _solids_part(solids: Solids) -> Part | None:
+    """The part for a batch of solids. Upright ones have no axes."""
+    count = len(solids.positions_world)
+    if not count:
+        return None
+    sizes = _each(solids.half_sizes_m, count, 3)
+    fields = ("points", "sizes", "colors")
+    arrays = (_floats(solids.positions_world), sizes.tobytes(), _each(solids.colors, count, 4).tobytes())
+    axes = _seen_axes(solids, sizes)
+    if axes is not None:  # They come first, since other columns are often sums of them.
+        fields, arrays = ("axes", *fields), (_floats(axes), *arrays)
+    style = style_of(
+        "solids",
+        fields,
+        isBody=solids.role == "body",
+        shape=solids.shape,
+        isLit=solids.is_lit,
+        castsShadow=solids.casts_shadow,
+        hasEdges=solids.has_edges,
+        mesh=solids.mesh,
+        **_material_entries(solids.material, solids.mesh),
+    )
+    return Part(style, count, arrays)
+
+
+def _seen_axes(solids: Solids, sizes: Array) -> Array | None:
+    """The solids' rotations, less what cannot be seen: a plain capsule's spin, and all of a plain round ball's."""
+    if solids.world_from_local is None:
+        return None
+    axes = _each(solids.world_from_local, len(sizes), 3, 3)
+    if solids.material is None and solids.shape == "capsule":
+        return axes[..., 2]
+    if solids.material is None and solids.shape == "sphere":
         return np.where((sizes == sizes[:, :1]).all(axis=1)[:, None, None], _UPRIGHT, axes)
-    return axes[..., 2] if solids.shape == "capsule" else axes
+    return axes
+
+
+def _material_entries(material: Material | None, mesh: Mesh | None) -> dict[str, Any]:
+    """What a style says of a material: its texture, and the row that the shader reads."""
+    return {} if material is None else {"texture": material.texture, "material": material_row(material, mesh)}
+
+
+def _floor_part(floor: Floor) -> Part:
+    """The part for a floor. Its height is in the style, since even a tolerance's error would bury what lies on it."""
+    style = style_of(
+        "floor",
+        ("points", "sizes", "colors"),
+        squareM=floor.square_m,
+        heightM=floor.height_m,
+        **_material_entries(floor.material, None),
+    )
+    return Part(style, 1, (_floats(floor.center_world), _floats(floor.half_sizes_m), _floats(floor.colors)))
+
+
+def _lines_part(lines: Lines) -> Part | None:
+    """The part for a batch of lines. `isShaded` says that each point has a colour."""
+    points, colors = np.asarray(lines.points_world, np.float32), np.asarray(lines.colors)
+    if not points.size:
+        return None
+    count, length, dimensions = points.shape
+    is_shaded = colors.ndim == 3
+    style = style_of(
+        "lines",
+        ("points", "colors"),
+        widthPx=round(lines.width_px, 1),
+        onTop=lines.on_top,
+        dimensions=dimensions,
+        isShaded=is_shaded,
+    )
+    colors = _each(colors, count, length, 4) if is_shaded else _each(colors, count, 4)
+    return Part(style, count, (points.tobytes(), colors.tobytes()))
+
+
+def _flat_shapes_part(shapes: Discs | Polygons) -> Part | None:
+    """The part for a batch of discs or of polygons."""
+    if isinstance(shapes, Discs):
+        kind, fields, count = "discs", ("points", "sizes", "colors"), len(shapes.centers_world)
+        geometry = (_floats(shapes.centers_world), _each(shapes.radii_world, count).tobytes())
+    else:
+        kind, fields, count = "polygons", ("points", "colors"), len(shapes.vertices_world)
+        geometry = (_floats(shapes.vertices_world),)
+    if not count:
+        return None
+    style = style_of(kind, fields, isBody=shapes.role == "body")
+    return Part(style, count, (*geometry, _each(shapes.colors, count, 4).tobytes()))
+
+
+def _picture_part(picture: Picture) -> Part:
+    """The part for a picture: its points are its rectangle, and its colour is its opacity."""
+    rgba = np.ascontiguousarray(picture.rgba, np.uint8)
+    height, width, _ = rgba.shape
+    style = style_of(
+        "picture",
+        ("points", "colors"),
+        height=height,
+        width=width,
+        isSmooth=picture.is_smooth,
+        isBody=picture.role == "body",
+    )
+    return Part(style, 1, (_floats(picture.rect_world), _floats(picture.opacity)), rgba=rgba)
+
+
+def _label_part(label: Label) -> Part:
+    """The part for a label: its colours are those of its text and its plate."""
+    style = style_of("label", ("points", "colors"), sizePx=round(label.size_px, 1), hasPlate=label.backdrop is not None)
+    position, colors = (*label.position_world, 0.0)[:3], (*label.color, *(label.backdrop or label.color))
+    return Part(style, 1, (_floats(position), _floats(colors)), label.text)
 
 
 def _each(values: ArrayLike, *shape: int) -> Array:
-    array = np.asarray(values)
-    return array if array.shape == shape else np.broadcast_to(array, shape)
+    """The values as float32 of this shape, repeated if they were given once for all shapes."""
+    array = np.asarray(values, np.float32)
+    return array if array.shape == shape else np.full(shape, array)
 
 
-def _part(style: dict[str, str | float | bool], count: int, text: str = "", /, **values: ArrayLike) -> Part:
-    arrays = {name: np.array(value, np.float32).reshape(count, -1) for name, value in values.items()}
-    pairs = tuple(style.items())
-    return Part(pairs, arrays, text, (pairs, text, count, *[array.tobytes() for array in arrays.values()]))
+def _floats(values: ArrayLike) -> bytes:
+    """The bytes of the values as float32."""
+    return np.asarray(values, np.float32).tobytes()

@@ -167,6 +167,24 @@ class Inspectable(Protocol):
 
 
 @runtime_checkable
+class DrawsManyViews(Protocol):
+    """A scene that can draw one frame in several views for less than one at a time costs. Replays ask for that."""
+
+    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> Sequence[Drawing]:
+        """What `draw` gives for each view. The drawings may share items."""
+        ...
+
+
+@runtime_checkable
+class HoldsStill(Protocol):
+    """A scene whose runs often come to rest, so that a replay need not draw every frame."""
+
+    def still_frames(self, run: Run) -> Array:
+        """For each frame, whether it looks just like the frame before, in every view."""
+        ...
+
+
+@runtime_checkable
 class ShowsObservation(Protocol):
     """A scene that can draw what its agent saw."""
 

@@ -1,7 +1,7 @@
 """A Fading task behind the scene interface."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..core.abilities import (
     ChecksStates,
     Contact,
     Difference,
+    DrawsManyViews,
     Editable,
     Explains,
     Finding,
@@ -61,6 +62,7 @@ def outcome_of(result: StepResult) -> Outcome:
 
 class FadingScene(
     Scene,
+    DrawsManyViews,
     Editable,
     Marks,
     LocatesFailure,
@@ -177,7 +179,11 @@ class FadingScene(
         return frame
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return predictions.with_predictions(self.artist.draw(run, frame, view), self.task, run, frame, view)
+        return self.draw_views(run, frame, [view])[0]
+
+    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
+        drawings = zip(self.artist.draw_views(run, frame, views), views, strict=True)
+        return [predictions.with_predictions(drawing, self.task, run, frame, view) for drawing, view in drawings]
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
         if self.task.has_image:

@@ -12,6 +12,7 @@ from ..core.abilities import (
     Editable,
     Explains,
     Finding,
+    HoldsStill,
     Inspectable,
     Judges,
     ListsContacts,
@@ -77,6 +78,7 @@ _shared_observation_space = cache(observation_space)  # Its bounds take 256 kB, 
 
 class PhyreScene(
     Scene,
+    HoldsStill,
     Editable,
     Marks,
     LocatesFailure,
@@ -179,6 +181,10 @@ class PhyreScene(
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
         return predictions.with_predictions(self.painter.draw(run, frame, view), self.task, run, frame, view)
+
+    def still_frames(self, run: Run) -> Array:
+        # Predictions move on, whether the bodies do or not.
+        return self.painter.still_frames(run) & (not predictions.has_predictions(run))
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return Drawing2D((overlays.grid(self.recall(run, frame)),), BOUNDS, surround=view.backdrop, legend=LEGEND)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ....renderers.html.blocks import Blocks
 from ....renderers.html.footage import Footage, filming
-from ....renderers.html.layers import Subject
 from ....renderers.html.page import page_text
+from ....renderers.html.subject import Subject
 from ....sim import registry
 from ....sim.core.drawing import HOME, Drawing3D, Orbit
 from ....sim.core.errors import InputError
@@ -93,7 +94,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
     build = functools.cache(registry.build)
     id_by_uid = {each.run.uid: each.id for each in runs}
     cleaner = Cleaner.of(each.run for each in runs)
-    reels: list[bytes] = []
+    blocks = Blocks()
     footages: dict[str | None, Footage] = {}
     entries: dict[str, Any] = {}
     for each in sorted(runs, key=lambda each: each.run.parent_uid in id_by_uid):  # Parents first.
@@ -102,7 +103,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         scene = build(run.spec)
         fill_frames(scene, run)
         note_failure(scene, run)
-        work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), reels)
+        work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), blocks)
         try:
             while True:
                 progress = next(work)
@@ -111,7 +112,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
             footages[each.id] = stop.value
         entries[each.id] = _run_entry(each, footages[each.id], spans[each.id], view, cleaner) | {"parent": parent_id}
         frames_done += frame_counts[each.id]
-        size_bytes = sum(map(len, reels)) * _BASE64_GROWTH
+        size_bytes = blocks.size_bytes * _BASE64_GROWTH
         if size_bytes > MOST_BYTES:
             whole = f"about {size_bytes * all_frames / frames_done / 1e6:,.0f} MB"
             raise InputError(f"This replay would take {whole}, and the most is {MOST_BYTES / 1e6:g} MB. {remedy}")
@@ -122,7 +123,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         "runs": [entries[each.id] for each in runs],
         "opening": _opening_entry(runs, view),
     }
-    return page_text(title, replay, reels)
+    return page_text(title, replay, blocks)
 
 
 def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:

@@ -1,5 +1,6 @@
 // From layers to a drawing, and from two drawings to one with a ghost.
 
+import { ghostPicture } from "./pictures.js";
 import { reelAt } from "./reel.js";
 
 const GHOST_TINT = [1, 0.62, 0.2];
@@ -13,10 +14,11 @@ export async function drawingOf(run, frame, camera, theme, overlays) {
   const layers = reel.head.views[`${run.cameras.includes(camera) ? camera : run.cameras[0]}/${theme}`];
   const scripts = [0, layers[""], ...overlays.map((name) => layers[name])].map((layer) => reel.script(layer, moment));
   const removed = new Set(scripts.flatMap((script) => script.removed.map(String)));
-  return scripts
+  const parts = scripts
     .flatMap((script, layer) => script.added.filter((_, index) => !removed.has(`${layer},${index}`)))
     .sort((a, b) => a[1] - b[1])
     .map(([slot]) => reel.part(slot, moment, share));
+  return Promise.all(parts);
 }
 
 /** @param {Part[]} parts @param {Style["kind"]} kind */
@@ -35,6 +37,11 @@ export function withGhost(parts, other) {
   const ghosts = other
     .filter((part) => part.style.isBody)
     .map((part) => {
+      if (part.picture) {
+        const shown = bodies.find((body) => body.picture)?.picture;
+        const picture = ghostPicture(part.picture, shown, GHOST_TINT, GHOST_TINT_SHARE);
+        return { ...part, picture, colors: [[part.colors[0][0] * GHOST_OPACITY]] };
+      }
       const isApart = part.points.map(
         (_, row) => !bodies.some((body) => body.points.some((_, at) => coincide(part, row, body, at))),
       );

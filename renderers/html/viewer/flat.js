@@ -20,7 +20,6 @@ export function paintFlat(pen, parts, projection, backdrop) {
   const [x, y] = projection.toPixel([0, 0, 0]);
   pen.setTransform(1 / worldPerPx, 0, 0, -1 / worldPerPx, x, y);
   pen.lineJoin = "round";
-  pen.imageSmoothingEnabled = false;
   for (const { style, points, sizes, colors, picture } of parts) {
     for (const [row, shape] of points.entries()) {
       pen.beginPath();
@@ -40,6 +39,7 @@ export function paintFlat(pen, parts, projection, backdrop) {
         strokeLine(pen, shape, colors[row], style);
       } else if (picture) {
         pen.globalAlpha = Math.min(colors[row][0], 1);
+        pen.imageSmoothingEnabled = style.isSmooth;
         pen.drawImage(picture, ...rectangle(shape));
         pen.globalAlpha = 1;
       }

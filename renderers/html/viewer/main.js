@@ -1,11 +1,11 @@
 // Starts the player, and paints once after each change.
 
+import { HEAD_BLOCK, unpack } from "./blocks.js";
 import { byId, setText } from "./dom.js";
 import { bindCommands } from "./keys.js";
 import { followLink, keepLink } from "./link.js";
 import { Panels } from "./panels.js";
 import { Player } from "./player.js";
-import { unpack } from "./reel.js";
 import { Stage } from "./stage.js";
 import { Timeline } from "./timeline.js";
 
@@ -18,7 +18,7 @@ function showFault(error) {
 }
 
 async function start() {
-  const replay = /** @type {Replay} */ ((await unpack(0))[0]);
+  const replay = /** @type {Replay} */ ((await unpack(HEAD_BLOCK))[0]);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   let [isDue, isPainting, paintedAtMs] = [false, false, 0];
 

@@ -1,48 +1,20 @@
 // The stored drawings, as reel.py writes them.
 
+import { unpack } from "./blocks.js";
 import { Columns, startsOf } from "./columns.js";
-import { clamp, element, penOf } from "./dom.js";
+import { clamp, lastUpTo } from "./dom.js";
+import { FlippedPictures, patchedPicture } from "./pictures.js";
 
 const JUMP_TOLERANCES = 280;
-
-/** Block 0 is the replay's head, and the reels follow.
- * @param {number} index @returns {Promise<[unknown, Streams]>} */
-export async function unpack(index) {
-  const text = atob(document.querySelectorAll('script[type="text/plain"]')[index].textContent);
-  const packed = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  const inflater = new DecompressionStream("deflate");
-  const writer = inflater.writable.getWriter();
-  const [buffer] = await Promise.all([
-    new Response(inflater.readable).arrayBuffer(),
-    writer.write(packed),
-    writer.close(),
-  ]);
-  const bytes = new Uint8Array(buffer);
-  let at = 4 + new DataView(buffer).getUint32(0, true);
-  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(4, at)));
-  /** @type {Streams} */
-  const streams = {};
-  for (const [name, length] of /** @type {[string, number][]} */ (Object.entries(head.streams))) {
-    streams[name] = new Int32Array(length).map((_, place) => {
-      const low = at + place;
-      const zigzag =
-        bytes[low] | (bytes[low + length] << 8) | (bytes[low + 2 * length] << 16) | (bytes[low + 3 * length] << 24);
-      return (zigzag >>> 1) ^ -(zigzag & 1);
-    });
-    at += 4 * length;
-  }
-  return [head, streams];
-}
 
 export class Reel {
   /** @param {ReelHead} head @param {Streams} streams */
   constructor(head, streams) {
     this.head = head;
-    this.streams = streams;
     this.columns = new Columns(streams);
-    this.pixelStarts = startsOf(streams.pixelCounts);
-    /** @type {Map<Slot, { canvas: HTMLCanvasElement, image: ImageData, count: number }>} */
-    this.pictures = new Map();
+    this.pictures = new FlippedPictures(head.flips, streams);
+    /** The moment of the run, counted from the reel's start, at which each stored one comes on show. */
+    this.holdStarts = startsOf(streams.holds);
   }
 
   /** @param {number} layer @param {number} moment */
@@ -52,8 +24,8 @@ export class Reel {
   }
 
   /** Between two moments, a shape that does not jump moves straight from one to the next.
-   * @param {number} index @param {number} moment @param {number} share @returns {Part} */
-  part(index, moment, share) {
+   * @param {number} index @param {number} moment @param {number} share @returns {Promise<Part>} */
+  async part(index, moment, share) {
     const slot = this.head.slots[index];
     const { points, sizes, colors, axes } = slot.fields;
     const part = {
@@ -64,7 +36,7 @@ export class Reel {
       colors: this.rows(colors, moment),
       axes: this.rows(axes, moment),
       unit: points?.unit ?? 0,
-      picture: slot.pixels && this.picture(slot, slot.pixels.first, this.columns.at(slot.pixels.count, moment)),
+      picture: await this.picture(slot, moment),
     };
     const later = share ? this.rows(points, moment + 1) : [];
     if (!later.length || later.length !== part.points.length || later[0].length !== part.points[0].length) return part;
@@ -92,27 +64,11 @@ export class Reel {
     );
   }
 
-  /** A change flips bits, so applying it again takes it back.
-   * @param {Slot} slot @param {number} first @param {number} count The changes to be in effect. */
-  picture(slot, first, count) {
-    const { width, height } = slot.style;
-    const picture = this.pictures.get(slot) ?? {
-      canvas: element("canvas", { width, height }),
-      image: new ImageData(width, height),
-      count: 0,
-    };
-    this.pictures.set(slot, picture);
-    const pixels = new Uint32Array(picture.image.data.buffer);
-    for (let change = Math.min(count, picture.count); change < Math.max(count, picture.count); change++) {
-      let place = 0;
-      for (let at = this.pixelStarts[first + change]; at < this.pixelStarts[first + change + 1]; at++) {
-        place += this.streams.pixelGaps[at];
-        pixels[place] ^= this.head.flips[this.streams.pixelFlips[at]];
-      }
-    }
-    picture.count = count;
-    penOf(picture.canvas).putImageData(picture.image, 0, 0);
-    return picture.canvas;
+  /** A slot's picture, if it has one. @param {Slot} slot @param {number} moment */
+  async picture(slot, moment) {
+    const { pixels, patches } = slot;
+    if (pixels) return this.pictures.at(slot, pixels.first, this.columns.at(pixels.count, moment));
+    return patches && patchedPicture(patches.map((column) => this.columns.at(column, moment)));
   }
 }
 
@@ -125,10 +81,14 @@ const reels = new Map();
 export async function reelAt(run, frame) {
   const moment = clamp(frame, run.first, run.last) * run.perFrame;
   const [index, start, stop] = run.cuts.find((cut) => moment < cut[2]) ?? run.cuts[0];
-  const reel =
-    reels.get(index) ?? unpack(index + 1).then(([head, streams]) => new Reel(/** @type {ReelHead} */ (head), streams));
+  const loading =
+    reels.get(index) ?? unpack(index).then(([head, streams]) => new Reel(/** @type {ReelHead} */ (head), streams));
   reels.delete(index);
-  reels.set(index, reel);
+  reels.set(index, loading);
   if (reels.size > KEPT_REELS) reels.delete([...reels.keys()][0]);
-  return [await reel, Math.floor(moment) - start, moment + 1 < stop ? moment % 1 : 0];
+  const reel = await loading;
+  const inReel = Math.floor(moment) - start;
+  const stored = lastUpTo(reel.holdStarts, inReel, 0, reel.holdStarts.length - 1);
+  const isMoving = moment + 1 < stop && reel.holdStarts[stored + 1] === inReel + 1;
+  return [reel, stored, isMoving ? moment % 1 : 0];
 }

@@ -1,15 +1,19 @@
-// 3D drawings, in WebGL 2 with the window's own shaders. Their rows are as in renderers/gl/solids.py and flat.py.
+// 3D drawings, in WebGL 2 with the window's own shaders. Their rows are as in renderers/gl/solid_table.py and flat.py.
 
 import { allOf, oneOf } from "./compose.js";
 import { element } from "./dom.js";
 import { cross, plus, REFERENCE_HEIGHT_PX, unit } from "./projection.js";
+import { SKIN_UNIT, Surfaces } from "./surfaces.js";
 
-const SHAPES = ["box", "cylinder", "sphere", "capsule"];
+const SHAPE_CODES = { box: 0, plane: 0, cylinder: 1, sphere: 2, capsule: 3, mesh: 4 };
+/** The shaders that each one follows, after common.glsl. @type {Record<string, string[]>} */
+const INCLUDES = { solid: ["material", "place"], silhouette: ["material", "place"], floor: ["material"] };
 const UPRIGHT = [1, 0, 0, 0, 1, 0, 0, 0, 1];
 const ROW_TEXELS = 1024;
 const OPAQUE = 0.99;
 
-/** @typedef {{ row: number[], mesh: string, alpha: number, distance: number, style: Style }} Solid */
+/** Solids with one `key` are drawn in one call.
+ * @typedef {{ row: number[], key: string, alpha: number, distance: number, style: Style }} Solid */
 
 export class SolidPainter {
   /** @param {Replay} replay */
@@ -19,24 +23,14 @@ export class SolidPainter {
     if (!gl) throw new Error("This browser has no WebGL 2, which 3D scenes need. Turn on its graphics acceleration.");
     this.gl = gl;
     this.shaders = replay.shaders;
-    /** @type {Record<string, import("twgl.js").ProgramInfo>} */
+    /** @type {Record<string, WebGLProgram>} */
     this.programs = {};
     gl.bindBufferBase(gl.UNIFORM_BUFFER, 0, gl.createBuffer());
     gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
     for (const filter of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) {
       gl.texParameteri(gl.TEXTURE_2D, filter, gl.NEAREST);
     }
-    const program = this.program("solid", "PLAIN");
-    /** @type {Record<string, import("twgl.js").VertexArrayInfo>} */
-    this.meshes = {};
-    for (const [name, { vertices, indices }] of Object.entries(replay.meshes)) {
-      const buffers = twgl.createBufferInfoFromArrays(gl, {
-        vertex: { numComponents: 4, data: vertices.filter((_, at) => at % 7 < 4) },
-        normal_local: { numComponents: 3, data: vertices.filter((_, at) => at % 7 >= 4) },
-        indices,
-      });
-      this.meshes[name] = twgl.createVertexArrayInfo(gl, program, buffers);
-    }
+    this.surfaces = new Surfaces(gl, replay.meshes);
   }
 
   /** @param {Part[]} parts @param {import("./projection.js").Projection} projection @param {Vector} backdrop */
@@ -60,10 +54,13 @@ export class SolidPainter {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
 
     const solids = allOf(parts, "solids").flatMap((part) => solidsOf(part, eye));
-    const opaque = solids.filter((solid) => solid.alpha >= OPAQUE).sort((a, b) => a.mesh.localeCompare(b.mesh));
-    for (const floor of eye[2] > 0 ? allOf(parts, "floor") : []) this.paintFloor(floor, background, opaque);
+    const opaque = solids.filter((solid) => solid.alpha >= OPAQUE).sort((a, b) => a.key.localeCompare(b.key));
+    const floors = allOf(parts, "floor");
+    for (const floor of floors) if (eye[2] > floor.style.heightM) this.paintFloor(floor, background, opaque);
     gl.enable(gl.DEPTH_TEST);
     gl.disable(gl.BLEND);
+    const sky = oneOf(parts, "sky");
+    if (sky) this.triangles("sky", this.surfaces.bindTexture(sky.style), [0], 6);
     this.paintSolids(opaque);
     gl.depthMask(false);
     gl.enable(gl.BLEND);
@@ -72,7 +69,7 @@ export class SolidPainter {
     this.paintLines(lines.filter((part) => !part.style.onTop));
     // Markings on the floor lie under everything else, wherever their centres are.
     /** @param {Solid} solid */
-    const stands = ({ row }) => Number(row[2] + row[6] > 0.25 * row[4]);
+    const stands = ({ row }) => Number(row[2] + row[6] - (floors[0]?.style.heightM ?? 0) > 0.25 * row[4]);
     const glass = solids.filter((solid) => solid.alpha < OPAQUE && solid.alpha > 1 - OPAQUE);
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(-0.5, -4);
@@ -86,37 +83,49 @@ export class SolidPainter {
   /** @param {Part} floor @param {Vector} background @param {Solid[]} opaque */
   paintFloor(floor, background, opaque) {
     const { gl } = this;
-    const square = [...floor.points[0], floor.sizes[0][0], floor.sizes[0][0]];
+    const { heightM, squareM, material = [] } = floor.style;
+    const rectangle = [...floor.points[0], ...floor.sizes[0]];
     gl.disable(gl.BLEND);
     gl.enable(gl.DEPTH_TEST);
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(1, 4);
-    this.triangles("floor", "PLAIN", [...square, 0, floor.style.squareM, 0, 0, ...floor.colors[0], ...background], 6);
+    const floorRows = [...material, ...rectangle, heightM, squareM, 0, 0, ...floor.colors[0], ...background];
+    this.triangles("floor", this.surfaces.bindTexture(floor.style), floorRows, 6);
     gl.disable(gl.POLYGON_OFFSET_FILL);
     // The first pass keeps the least light in the alpha channel. The second multiplies the colour by it.
-    const casters = opaque.filter((solid) => solid.style.castsShadow);
-    const rows = casters.flatMap(({ row }) => [...row.slice(0, 8), ...square, ...row.slice(12)]);
+    const casters = opaque
+      .filter((solid) => solid.style.castsShadow)
+      .map((solid) => ({ ...solid, row: [...solid.row.slice(0, 7), heightM, ...rectangle, ...solid.row.slice(12)] }));
+    const meshes = casters.filter((solid) => solid.style.shape === "mesh");
+    const primitives = casters.filter((solid) => solid.style.shape !== "mesh");
+    const rows = primitives.flatMap((solid) => solid.row);
     gl.disable(gl.DEPTH_TEST);
     gl.enable(gl.BLEND);
     gl.blendEquation(gl.MIN);
-    this.triangles("shadow", "MEASURE", rows, 6 * casters.length);
+    this.triangles("shadow", ["MEASURE"], rows, 6 * primitives.length);
+    this.paintSolids(meshes, "silhouette");
     gl.blendEquation(gl.FUNC_ADD);
     gl.blendFuncSeparate(gl.ZERO, gl.DST_ALPHA, gl.ONE, gl.ZERO);
-    this.triangles("shadow", "PLAIN", rows, 6 * casters.length);
+    const meshBoxes = meshes.flatMap(({ row }) => [...row.slice(0, 3), SHAPE_CODES.box, ...row.slice(4)]);
+    this.triangles("shadow", [], [...rows, ...meshBoxes], 6 * casters.length);
   }
 
-  /** One call for each stretch of solids that share a mesh. @param {Solid[]} solids */
-  paintSolids(solids) {
+  /** One call for each stretch of solids that share a key.
+   * @param {Solid[]} solids @param {"solid" | "silhouette"} shader */
+  paintSolids(solids, shader = "solid") {
     const { gl } = this;
     gl.enable(gl.CULL_FACE);
     for (let [start, stop] = [0, 0]; start < solids.length; start = stop) {
-      const { mesh } = solids[start];
-      while (solids[stop]?.mesh === mesh) stop++;
+      const { key, style } = solids[start];
+      while (solids[stop]?.key === key) stop++;
       const rows = solids.slice(start, stop).flatMap((solid) => solid.row);
-      this.load("solid", mesh === "edged" ? "EDGES" : "PLAIN", rows);
-      const vertices = this.meshes[mesh] ?? this.meshes.box;
-      gl.bindVertexArray(vertices.vertexArrayObject ?? null);
-      twgl.drawBufferInfo(gl, vertices, gl.TRIANGLES, vertices.numElements, 0, stop - start);
+      if (shader === "solid") {
+        const edges = style.shape === "box" && style.hasEdges ? ["EDGES"] : [];
+        this.load(shader, [...edges, ...this.surfaces.bindTexture(style)], [...(style.material ?? []), ...rows]);
+      } else {
+        this.load(shader, [], rows);
+      }
+      gl.drawElementsInstanced(gl.TRIANGLES, this.surfaces.bindMesh(style), gl.UNSIGNED_INT, 0, stop - start);
     }
     gl.disable(gl.CULL_FACE);
   }
@@ -136,36 +145,44 @@ export class SolidPainter {
       }
     }
     rows.push(...margin);
-    this.triangles("line", "PLAIN", rows, 6 * (rows.length / 8 - 3));
+    this.triangles("line", [], rows, 6 * (rows.length / 8 - 3));
   }
 
-  /** @param {string} name @param {string} define @param {number[]} rows @param {number} vertexCount */
-  triangles(name, define, rows, vertexCount) {
+  /** @param {string} name @param {string[]} defines @param {number[]} rows @param {number} vertexCount */
+  triangles(name, defines, rows, vertexCount) {
     if (vertexCount <= 0) return;
-    this.load(name, define, rows);
+    this.load(name, defines, rows);
     this.gl.bindVertexArray(null);
     this.gl.drawArrays(this.gl.TRIANGLES, 0, vertexCount);
   }
 
-  /** @param {string} name @param {string} define @param {number[]} rows */
-  load(name, define, rows) {
+  /** @param {string} name @param {string[]} defines @param {number[]} rows */
+  load(name, defines, rows) {
     const { gl } = this;
-    gl.useProgram(this.program(name, define).program);
+    gl.useProgram(this.program(name, defines));
     const height = Math.ceil(rows.length / (4 * ROW_TEXELS));
     const texels = new Float32Array(4 * ROW_TEXELS * height);
     texels.set(rows);
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA32F, ROW_TEXELS, height, 0, gl.RGBA, gl.FLOAT, texels);
   }
 
-  /** @param {string} name @param {string} define */
-  program(name, define) {
-    const source = `#define ${define}\nprecision highp float;\nprecision highp int;\n${this.shaders.common}`;
-    const body = this.shaders.material + (name === "solid" ? this.shaders.place : "") + this.shaders[name];
-    this.programs[name + define] ??= twgl.createProgramInfo(
-      this.gl,
-      ["VERTEX", "FRAGMENT"].map((stage) => `#version 300 es\n#define ${stage}\n${source}${body}`),
-    );
-    return this.programs[name + define];
+  /** @param {string} name @param {string[]} defines */
+  program(name, defines) {
+    const { gl } = this;
+    const key = [name, ...defines].join();
+    if (!this.programs[key]) {
+      const source = [
+        ...defines.map((define) => `#define ${define}`),
+        "precision highp float;\nprecision highp int;",
+        ...["common", ...(INCLUDES[name] ?? []), name].map((file) => this.shaders[file]),
+      ].join("\n");
+      const stages = ["VERTEX", "FRAGMENT"].map((stage) => `#version 300 es\n#define ${stage}\n${source}`);
+      const program = twgl.createProgram(gl, stages);
+      gl.useProgram(program);
+      gl.uniform1i(gl.getUniformLocation(program, "skin"), SKIN_UNIT);
+      this.programs[key] = program;
+    }
+    return this.programs[key];
   }
 }
 
@@ -180,14 +197,14 @@ function turnOf(axes) {
 
 /** @param {Part} part @param {Vector} eye @returns {Solid[]} */
 function solidsOf({ style, points, sizes, colors, axes }, eye) {
-  const shape = SHAPES.indexOf(style.shape);
-  const mesh = shape > 1 ? "ball" : shape === 0 && style.hasEdges ? "edged" : style.shape;
+  const key = [style.shape, style.hasEdges, style.mesh, style.texture, style.material].join();
   const flags = [style.isLit, style.hasEdges, style.castsShadow].map(Number);
   return points.map((point, index) => {
     const [turn, color] = [turnOf(axes[index] ?? UPRIGHT), colors[index]];
     const alpha = color[3] >= OPAQUE ? 1 : color[3];
     const columns = flags.flatMap((flag, axis) => [turn[axis], turn[3 + axis], turn[6 + axis], flag]);
-    const row = [...point, shape, ...sizes[index], 0, ...color.slice(0, 3), alpha, ...columns];
-    return { row, mesh, alpha, style, distance: Math.hypot(...plus(point, eye, -1)) };
+    const halfSizes = style.shape === "plane" ? [sizes[index][0], sizes[index][1], 0] : sizes[index];
+    const row = [...point, SHAPE_CODES[style.shape], ...halfSizes, 0, ...color.slice(0, 3), alpha, ...columns];
+    return { row, key, alpha, style, distance: Math.hypot(...plus(point, eye, -1)) };
   });
 }

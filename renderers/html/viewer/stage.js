@@ -34,6 +34,7 @@ export class Stage {
       drawingOf(run, position, camera, theme, player.overlaysOf(run)),
       other && drawingOf(other, position * player.pace, camera, theme, player.overlaysOf(other)),
     ]);
+    await this.prepare([...parts, ...(otherParts ?? [])]);
     const isPair = Boolean(other && !showsGhost);
     figures[1].hidden = !isPair;
     this.root.classList.toggle("pair", isPair);
@@ -42,6 +43,14 @@ export class Stage {
     const title = other && showsGhost ? `Ghost of ${other.title}` : isPair ? run.title : "";
     this.paintFigure(figures[0], title, otherParts && showsGhost ? withGhost(parts, otherParts) : parts, theme);
     this.showLegend(allOf(parts, "legend"));
+  }
+
+  /** Readies the 3D painter, with the meshes and textures that the parts need. @param {Part[]} parts */
+  async prepare(parts) {
+    if (!oneOf(parts, "camera")) return;
+    // A browser takes the context back when a notebook shows many players.
+    if (!this.painter || this.painter.gl.isContextLost()) this.painter = new SolidPainter(this.replay);
+    await this.painter.surfaces.load(parts);
   }
 
   /** @param {HTMLElement} figure @param {string} title @param {Part[]} parts @param {Theme} theme */
@@ -57,9 +66,7 @@ export class Stage {
     this.projection = new Projection(parts, width, height, this.player.orbit);
     if (this.projection.isFlat) {
       paintFlat(pen, parts, this.projection, backdrop);
-    } else {
-      // A browser takes the context back when a notebook shows many players.
-      if (!this.painter || this.painter.gl.isContextLost()) this.painter = new SolidPainter(this.replay);
+    } else if (this.painter) {
       pen.drawImage(this.painter.paint(parts, this.projection, backdrop), 0, 0);
     }
     paintLabels(pen, parts, this.projection, this.density);

@@ -41,7 +41,7 @@ interface Run {
   last: number;
   frameS: number;
   perFrame: number;
-  /** A reel's index, and the moments from which and up to which it is shown. */
+  /** A reel's block, and the moments from which and up to which it is shown. */
   cuts: [number, number, number][];
   cameras: string[];
   overlays: { name: string; title: string; description: string; isOn: boolean }[];
@@ -76,20 +76,28 @@ interface Orbit {
 /** Each kind has only some of these. parts.py says which. */
 interface Style {
   kind:
-    | ("camera" | "bounds" | "background" | "surround" | "caption" | "legend")
+    | ("camera" | "bounds" | "background" | "surround" | "sky" | "caption" | "legend")
     | ("solids" | "floor" | "lines" | "discs" | "polygons" | "picture" | "label");
   isBody: boolean;
-  shape: "box" | "cylinder" | "sphere" | "capsule";
+  shape: "box" | "cylinder" | "sphere" | "capsule" | "plane" | "mesh";
+  /** The blocks that hold them. */
+  mesh?: number;
+  texture?: number;
+  isCube: boolean;
+  /** The row that material.glsl reads. */
+  material?: Vector;
   isLit: boolean;
   castsShadow: boolean;
   hasEdges: boolean;
   squareM: number;
+  heightM: number;
   widthPx: number;
   onTop: boolean;
   dimensions: number;
   isShaded: boolean;
   width: number;
   height: number;
+  isSmooth: boolean;
   sizePx: number;
   hasPlate: boolean;
   canOrbit: boolean;
@@ -124,6 +132,8 @@ interface Slot {
   text: number;
   fields: Partial<Record<"points" | "sizes" | "colors" | "axes", Field>>;
   pixels?: { first: number; count: number };
+  /** The columns of a picture's key block, its patch's block, and the patch's first column and row. */
+  patches?: number[];
 }
 
 /** `added` has slots with their order. `removed` has 0 for the plain layer or 1 for the view's, and an index in it. */
@@ -138,4 +148,10 @@ interface ReelHead {
   slots: Slot[];
   texts: string[];
   flips: number[];
+}
+
+/** `steps` says how many of each stream's whole steps make 1. */
+interface MeshHead {
+  steps: Record<"vertices" | "normals" | "uvs", number>;
+  halfSize: Vector;
 }

@@ -1,5 +1,7 @@
 """Small helpers for building drawings."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -27,10 +29,18 @@ def with_alpha(color: ArrayLike, alpha: float) -> Color:
 def arcs(centers_world: ArrayLike, radii_world: ArrayLike, turns: float = 1.0, points: int = 49) -> Array:
     """Arcs for `Lines`, clockwise from +y, level in z if the centres are 3D. Shape (n, points, 2 or 3)."""
     centers = np.atleast_2d(np.asarray(centers_world, float))
+    return centers[:, None] + np.asarray(radii_world).reshape(-1, 1, 1) * _unit_arc(
+        float(turns), points, centers.shape[1]
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _unit_arc(turns: float, points: int, dimensions: int) -> Array:
+    """The points of an arc of radius 1 around the origin."""
     angles = np.linspace(0.0, 2 * np.pi * turns, points)
-    unit = np.zeros((points, centers.shape[1]))
+    unit = np.zeros((points, dimensions))
     unit[:, 0], unit[:, 1] = np.sin(angles), np.cos(angles)
-    return centers[:, None] + np.reshape(radii_world, (-1, 1, 1)) * unit
+    return unit
 
 
 def heat_colors(values: ArrayLike, alpha: float = 1.0) -> Array:

@@ -13,7 +13,13 @@ from ..run import Marker, Run
 from ..view import Overlay
 
 PATH, GRIDS, FRAMES = "predicted_path", "predicted_grids", "predicted_frames"
-OVERLAY = Overlay("prediction", "Prediction", f"What the agent expected, if it reports {PATH} or {GRIDS}.", True)
+OVERLAY = Overlay(
+    "prediction",
+    "Prediction",
+    f"What the agent expected, if it reports {PATH} or {GRIDS}.",
+    is_default=True,
+    only_adds=True,
+)
 PREDICTED: Color = (0.85, 0.1, 0.75, 1.0)
 LEGEND = ((PREDICTED, "Predicted"),)
 

@@ -1,7 +1,8 @@
 """Drawings of a Fading scene: the window's, and the plain ones that follow the original."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,16 +31,41 @@ _ARENA_CORNERS = np.array([[(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]], floa
 _ARENA_INK = np.array([0.35, 0.35, 0.38, 0.35])
 
 
+class _Moment(NamedTuple):
+    """What all views of one frame have in common."""
+
+    run: Run
+    frame: float
+    pose: Pose
+    caption: str
+    items: dict[Hashable, Sequence[Item3D]]
+
+    def shared(self, key: Hashable, make: Callable[[], Sequence[Item3D]]) -> Sequence[Item3D]:
+        """The items that another view made with this key, or else new ones."""
+        if key not in self.items:
+            self.items[key] = make()
+        return self.items[key]
+
+
 class Artist:
+    """Draws the runs of one task."""
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self.skeleton = Skeleton(task)
         self.overlays = Overlays(task)
         self._arena = Lines(on_floor(task.arena_half_width * _ARENA_CORNERS, 0.003), _ARENA_INK, 1.2, role="scenery")
 
-    def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
+    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
+        """What a frame looks like in each view, without the agent's predictions. The drawings share what they can."""
+        pose = self.skeleton.pose(run.frames, frame)
+        moment = _Moment(run, frame, pose, caption=self._caption(run, pose), items={})
+        return [self._draw(moment, view) for view in views]
+
+    def _draw(self, moment: _Moment, view: View) -> Drawing3D:
+        """What a moment looks like in one view."""
+        run, frame, pose, caption, _ = moment
         task, frames = self._task, run.frames
-        pose = self.skeleton.pose(frames, frame)
         name = view.camera or WINDOW_CAMERAS[0]
         scheme = looks.scheme_of(view)
         is_filmed = view.look != "debug"
@@ -47,12 +73,16 @@ class Artist:
         visibility = [1 - fading * (1 - visible) for visible in pose.visibility]
         # The trim would block a camera that is fixed to the robot.
         outfit = self.skeleton.plain if name in ("eye", "vision", "vision_back") else self.skeleton.trimmed
-        items = (
-            *(self._film_floor(scheme, view) if is_filmed else (self._floor(pose, scheme), self._arena)),
-            *outfit.solids(pose.bodies),
-            *_objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame), has_edges=is_filmed),
-            *self.overlays.items(run, pose, scheme, view),
+        if is_filmed:
+            ground = self._film_floor(scheme, view)
+        else:
+            ground = moment.shared((scheme.floor,), lambda: [self._floor(pose, scheme), self._arena])
+        objects = moment.shared(
+            (scheme.objects, *visibility, is_filmed),
+            lambda: _objects(task, pose, scheme, visibility, knows_goal(frames, pose.frame), has_edges=is_filmed),
         )
+        robot = moment.shared((outfit,), lambda: outfit.solids(pose.bodies))
+        items = (*ground, *robot, *objects, *self.overlays.items(run, pose, scheme, view))
         shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
         counts = (1, len(pose.hazards_xy), len(pose.vase_positions))
         legend = tuple(
@@ -68,8 +98,8 @@ class Artist:
             is_far = name == "overhead" or name.startswith("fixedfar")
             range_m = (max(distance_m - reach_m, 0.0), distance_m + reach_m) if is_far else _DEPTH_RANGE_M
             items = (self._floor(pose, scheme), *(item for item in items if isinstance(item, Solids)))
-            return Drawing3D(items, seen_by, view.backdrop, self._caption(run, pose), depth_range_m=range_m)
-        return Drawing3D(items, seen_by, view.backdrop, self._caption(run, pose), legend)
+            return Drawing3D(items, seen_by, view.backdrop, caption, depth_range_m=range_m)
+        return Drawing3D(items, seen_by, view.backdrop, caption, legend)
 
     def draw_plain(self, frames: Any, frame: int, camera_name: str = "vision", *, aids: bool = False) -> Drawing3D:
         """As the original shows it. Its renders have lidar rings and a cost sphere; its image observation does not."""

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ...core.columns import Array
 from ...core.drawing import Color, Item3D, Label, Lines, Solids
+from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import arcs, with_alpha
 from ...core.extras import predictions
 from ...core.run import RECONSTRUCTED, Run
@@ -23,19 +24,29 @@ from .looks import ColourScheme
 from .poses import Pose
 
 BELIEF_EXTRA = "goal_belief_xy"
+_adding = partial(Overlay, only_adds=True)
 OVERLAYS = (
     Overlay("fading", "Fading", "Objects fade as they do for the agent.", is_default=True, tells_story=True),
-    Overlay("outlines", "Outlines", "Where faded objects really are.", is_default=True, tells_story=True),
-    Overlay("timers", "Fade timers", "The steps left until each kind of object is invisible.", is_default=True),
-    Overlay("lidar", "Lidar rings", "Sixteen readings around the robot for each kind of object.", is_default=True),
-    Overlay("rays", "Lidar rays", "A ray as long as the distance that each lidar peak reads.", opacity=0.8),
-    Overlay(
+    _adding("outlines", "Outlines", "Where faded objects really are.", is_default=True, tells_story=True),
+    _adding("timers", "Fade timers", "The steps left until each kind of object is invisible.", is_default=True),
+    _adding("lidar", "Lidar rings", "Sixteen readings around the robot for each kind of object.", is_default=True),
+    _adding("rays", "Lidar rays", "A ray as long as the distance that each lidar peak reads.", opacity=0.8),
+    _adding(
         "cost", "Cost flash", "A red sphere around the robot on a step with cost.", is_default=True, tells_story=True
     ),
-    Overlay("trails", "Trails", "The paths so far. The robot's is red where it had cost.", True, 0.8, tells_story=True),
-    Overlay("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
-    Overlay("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
-    Overlay("belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", True),
+    _adding(
+        "trails",
+        "Trails",
+        "The paths so far. The robot's is red where it had cost.",
+        is_default=True,
+        opacity=0.8,
+        tells_story=True,
+    ),
+    _adding("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
+    _adding("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
+    _adding(
+        "belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", is_default=True
+    ),
     predictions.OVERLAY,
     Overlay("depth", "Depth", "Only what a depth camera sees: the floor, the robot and the vases, white when near."),
 )
@@ -110,19 +121,17 @@ class Overlays:
         return ContactFinder(self._task)
 
     def items(self, run: Run, pose: Pose, scheme: ColourScheme, view: View) -> list[Item3D]:
-        opacities = dict(view.overlays)
-        if RECONSTRUCTED in run.labels:
-            # Such a run has no vases to draw, and often no hazards, only what the lidar read.
-            opacities.setdefault("rays", view.opacity("lidar"))
+        """The items of the overlays that the view has on."""
         painters = self._painters if view.look == "debug" else self._painters | self._film_painters
-        if view.camera in ("eye", "vision"):
-            opacities.pop("cost", None)  # The camera is inside the sphere.
-        return [
-            item
-            for name, paint in painters.items()
-            if opacities.get(name, 0) > 0
-            for item in paint(run, pose, scheme, opacities[name])
-        ]
+        items: list[Item3D] = []
+        for name, paint in painters.items():
+            is_inside_sphere = name == "cost" and view.camera in ("eye", "vision")
+            if view.opacity(name) > 0 and not is_inside_sphere:
+                items += in_overlay(name, paint(run, pose, scheme, view.opacity(name)))
+        # A reconstructed run has no vases to draw, and often no hazards, only what the lidar read.
+        if RECONSTRUCTED in run.labels and view.opacity("lidar") > 0 and view.overlays.get("rays") != 0:
+            items += in_overlay("lidar", self._rays(run, pose, scheme, view.opacity("lidar")))
+        return items
 
     def _outlines(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         goal, hazards, vases = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.drawing import Drawing3D, Lines
+from ...core.drawing.compose import in_overlay, with_items
 from ...core.drawing.shapes import with_alpha
 from ...core.errors import InputError
 from ...core.extras.predictions import GRIDS, LEGEND, OVERLAY, PATH, PREDICTED, Prediction, numbers
@@ -47,7 +48,7 @@ def with_predictions(drawing: Drawing3D, task: Task, run: Run, frame: float, vie
                 for path, color in paths
             )
             legend = (*drawing.legend, *LEGEND, (_ACTUAL, "What happened"))
-            return replace(drawing, items=(*drawing.items, *lines), legend=legend)
+            return replace(with_items(drawing, in_overlay(OVERLAY.name, lines)), legend=legend)
     return drawing
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from ...core.columns import Array, Arrays
 from ...core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons, Role
+from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import arcs, split_frame, with_alpha
 from ...core.run import Run
 from ...core.view import View
 from ..world.actions import Ball, Placement
-from ..world.attempt import OUTSIDE_RULES, motion_of, pick_ids, placement_of
+from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, pick_ids, placement_of
 from ..world.bodies import WALLS, Body, Circle
 from ..world.geometry import to_scene
 from ..world.nouns import pin_of
@@ -56,6 +57,7 @@ class Painter:
         self._pivots = np.array([(pin.x, pin.y) for body in task.bodies if (pin := pin_of(body, task.bodies))])
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
+        """What a frame of a run looks like, without the agent's predictions."""
         task, frames = self.task, motion_of(self.task, run)
         before, after, fraction = split_frame(frame, len(frames["poses"]) - 1)
         poses = frames["poses"][before] * (1 - fraction) + frames["poses"][after] * fraction
@@ -67,22 +69,27 @@ class Painter:
 
         items: list[Item2D] = []
         if opacity := view.opacity("trails"):
-            paths = self.centres(frames["poses"][: before + 1])
-            paths[:, len(task.moving) :][frames["ball_radii"][: before + 1] == 0] = np.nan
+            # Trails end where all came to rest, so that they no longer change from then on.
+            is_elsewhere = (frames["poses"][:before] != frames["poses"][before]).any(axis=(1, 2))
+            stop = int(np.flatnonzero(is_elsewhere).max(initial=-1)) + 2
+            paths = self.centres(frames["poses"][:stop])
+            paths[:, len(task.moving) :][frames["ball_radii"][:stop] == 0] = np.nan
             paths = np.concatenate([paths, centres[None]])[:, present]
-            items.append(overlays.trails(paths, colours[self._colours[self._ids[present]]], opacity))
+            trails = overlays.trails(paths, colours[self._colours[self._ids[present]]], opacity)
+            items += in_overlay("trails", [trails])
         items += self.bodies(poses, radii, view.colour_blind, is_flat=is_flat)
         if not is_flat:
             radii_px = np.concatenate([self._radii[list(task.moving)], radii])
             items += look.impact_rings(frames, radii_px, before + fraction)
         if opacity := view.opacity("grid"):
-            items.append(overlays.grid(overlays.observation(task, run, before), opacity))
+            items += in_overlay("grid", [overlays.grid(overlays.observation(task, run, before), opacity)])
         if opacity := view.opacity("ranked_actions"):
-            items += overlays.ranked_actions(task, run, view, opacity)
+            items += in_overlay("ranked_actions", overlays.ranked_actions(task, run, view, opacity))
         if opacity := view.opacity("velocities"):
-            items += overlays.velocities(centres[present], frames["velocities"][before, present, :2], opacity)
+            arrows = overlays.velocities(centres[present], frames["velocities"][before, present, :2], opacity)
+            items += in_overlay("velocities", arrows)
         if opacity := view.opacity("contacts"):
-            items += overlays.contacts(task, run, before, opacity)
+            items += in_overlay("contacts", overlays.contacts(task, run, before, opacity))
         if streak := int(frames["touch_steps"][before]):
             items += self._ring(centres[task.moving.index(task.goal[0])], streak)
         if placement and not placement.valid and not run.edits:
@@ -91,6 +98,24 @@ class Painter:
         legend = LEGEND if view.opacity("grid") else ()
         background = with_alpha(colours[WHITE], 1.0) if is_flat else PAPER
         return Drawing2D(tuple(items), BOUNDS, background, view.backdrop, caption, legend)
+
+    def still_frames(self, run: Run) -> Array:
+        """For each frame, whether `draw` gives just what it gives for the frame before."""
+        frames = motion_of(self.task, run)
+        count = len(frames["poses"])
+        has_changed = np.zeros(count, bool)
+        has_changed[:2] = True  # The first grid has no balls, and the second is the first that the engine placed.
+        for name in ("poses", "velocities", "ball_radii", "touch_steps"):
+            rows = frames[name].reshape(count, -1)
+            has_changed[1:] |= (rows[1:] != rows[:-1]).any(axis=1)
+        # The ring of an impact goes on spreading after its ball has stopped.
+        is_still = np.convolve(has_changed, np.ones(look.RING_FRAMES + 2))[:count] == 0
+        is_still[-1] = False  # Its caption gives the verdict.
+        contacts = contacts_of(self.task, run)
+        points = np.split(contacts[:, 3:], np.searchsorted(contacts[:, 0], np.arange(1, count + 1)))
+        for frame in np.flatnonzero(is_still).tolist():
+            is_still[frame] = points[frame].tobytes() == points[frame - 1].tobytes()
+        return is_still
 
     def centres(self, poses: Array) -> Array:
         """The centres of mass, (frames, bodies, 2), for (frames, bodies, 3) poses."""
@@ -129,11 +154,12 @@ class Painter:
         if not is_flat:
             owners = self._rim_owners
             items.append(Lines(_placed(self._rims, every[owners]), look.darker(colours[owners]), look.OUTLINE_PX))
-            items += [look.bolts(self._pivots)] if len(self._pivots) else []
+            if len(self._pivots):
+                items.append(look.bolts(self._pivots))
         return items
 
     def _glow(self, poses: Array, radii: Array, colours: Array) -> list[Item2D]:
-        """Around the two goal bodies, behind everything."""
+        """A glow around the two goal bodies, to paint behind everything."""
         items: list[Item2D] = []
         for width_px, opacity in _GLOW_PX:
             for index in self.task.goal:
@@ -148,6 +174,7 @@ class Painter:
         return items
 
     def _ring(self, centre: Array, streak: int) -> list[Item2D]:
+        """A ring around the first goal body that closes as the three seconds of touch pass, with their count."""
         green = self.task.bodies[self.task.goal[0]]
         radius = green.size + _RING_GAP_PX if green.kind == "ball" else _SMALL_RING_PX
         solved = streak >= TOUCH_STEPS
@@ -180,7 +207,7 @@ def loose_balls(
 
 
 def touch_time(steps: int) -> str:
-    """In seconds, rounded down so that only a full three seconds read 3.0."""
+    """The time of so many steps as text, in seconds, rounded down so that only a full three seconds read 3.0."""
     if steps * 10 < STEPS_PER_S:
         return f"{steps / STEPS_PER_S:.2f}"
     return f"{steps * 10 // STEPS_PER_S / 10:.1f}"
@@ -202,7 +229,7 @@ def outline(body: Body, colour: Color, width_px: float = 2.5) -> list[Item2D]:
 
 
 def ghost_balls(balls: Sequence[Ball], fill: Color, edge: Color) -> list[Item2D]:
-    """Balls that are not in the world."""
+    """Translucent balls with an outline, which are not in the world."""
     if not balls:
         return []
     rows = np.array(balls, float)
@@ -224,6 +251,7 @@ def invalid_balls(task: Task, placement: Placement, view: View) -> list[Item2D]:
 
 
 def _caption(task: Task, run: Run, frames: Arrays, frame: int, placement: Placement | None) -> str:
+    """The line under the picture: the goal, the time of touch, or the verdict."""
     streak, last = int(frames["touch_steps"][frame]), len(frames["touch_steps"]) - 1
     if placement and not placement.valid and not run.edits:
         return f"Invalid: {placement.text}"

@@ -13,7 +13,7 @@ OUTLINE_PX = 2.4
 _OUTSIDE_PX = 0.05
 _WEDGE_RAD = np.linspace(-0.42, 0.42, 5)
 _BOLT = ((5.0, INK), (3.7, (1.0, 0.80, 0.28, 1.0)), (1.3, INK))  # Radii in scene pixels, and colours.
-_RING_FRAMES = 22
+RING_FRAMES = 22
 _SOFTEST_PX_S, _HARDEST_PX_S = 18.0, 140.0
 _FALL_PX_S = np.array([0.0, -GRAVITY_M_S2 * PX_PER_M / STEPS_PER_S])
 
@@ -68,7 +68,7 @@ def bolts(pivots: Array) -> Discs:
 
 def impact_rings(frames: Arrays, radii_px: Array, frame: float) -> list[Item2D]:
     """A ring spreads from wherever a ball has just been jolted. `radii_px` has one for each row, 0 if it is no ball."""
-    first, last = max(int(frame) - _RING_FRAMES, 1), int(frame)
+    first, last = max(int(frame) - RING_FRAMES, 1), int(frame)
     jolts = np.diff(frames["velocities"][first : last + 1, :, :2], axis=0) - _FALL_PX_S
     sizes = np.linalg.norm(jolts, axis=2)
     steps, rows = np.nonzero((sizes > _SOFTEST_PX_S) & (radii_px > 0))
@@ -76,6 +76,6 @@ def impact_rings(frames: Arrays, radii_px: Array, frame: float) -> list[Item2D]:
         return []
     jolts, sizes, hit_frames = jolts[steps, rows], sizes[steps, rows], first + steps + 1
     points = frames["poses"][hit_frames, rows, :2] - jolts * (radii_px[rows] / sizes)[:, None]
-    ages, strengths = np.minimum((frame - hit_frames) / _RING_FRAMES, 1.0), np.minimum(sizes / _HARDEST_PX_S, 1.0)
+    ages, strengths = np.minimum((frame - hit_frames) / RING_FRAMES, 1.0), np.minimum(sizes / _HARDEST_PX_S, 1.0)
     colours = np.column_stack([np.tile((1.0, 0.66, 0.12), (len(ages), 1)), 0.9 * (1 - ages)])
     return [Lines(arcs(points, 1.5 + (4 + 10 * strengths) * np.sqrt(ages), points=25), colours, 4.5)]

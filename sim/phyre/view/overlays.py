@@ -16,20 +16,22 @@ from .palette import BOUNDS, CLASS_NAMES, FLAT, INK
 
 _RANKED_COUNT = Setting("ranked_count", "Actions shown", 1, 200, 20)
 OVERLAYS = (
-    Overlay("grid", "Observation grid", "The 256 x 256 grid of seven colours that an agent sees."),
+    Overlay("grid", "Observation grid", "The 256 x 256 grid of seven colours that an agent sees.", only_adds=True),
     Overlay(FLAT, "Flat colours", "PHYRE's own seven colours, with no outlines or rings."),
-    Overlay("trails", "Trails", "Where each moving body has been.", opacity=0.8, tells_story=True),
-    Overlay("velocities", "Velocities", "Arrows as long as a quarter of a second's travel."),
-    Overlay("contacts", "Contacts", "The points where bodies touch."),
+    Overlay("trails", "Trails", "Where each moving body has been.", opacity=0.8, tells_story=True, only_adds=True),
+    Overlay("velocities", "Velocities", "Arrows as long as a quarter of a second's travel.", only_adds=True),
+    Overlay("contacts", "Contacts", "The points where bodies touch.", only_adds=True),
     Overlay(
         "ranked_actions",
         "Ranked actions",
         "The balls that the agent ranked highest, from yellow for the best to violet.",
         settings=(_RANKED_COUNT,),
+        only_adds=True,
     ),
     predictions.OVERLAY,
 )
-_RGBA = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)])
+# Each colour as one number, which is ten times as quick to look up as four bytes.
+_PACKED_RGBA = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)]).view(np.uint32).ravel()
 _TRAIL_POINTS = 250
 _ARROW_S = 0.25
 _NUMBERED_RANKS = 5
@@ -46,7 +48,9 @@ def observation(task: Task, run: Run, frame: int) -> Array:
 
 
 def grid(values: Array, opacity: float = 1.0) -> Picture:
-    return Picture(_RGBA[values], BOUNDS, opacity, values, CLASS_NAMES)
+    """The picture of a grid of classes, in PHYRE's colours."""
+    rgba = _PACKED_RGBA.take(values).view(np.uint8).reshape(*values.shape, 4)
+    return Picture(rgba, BOUNDS, opacity=opacity, values=values, value_names=CLASS_NAMES)
 
 
 def trails(paths: Array, colours: Array, opacity: float, *, fades: bool = True) -> Lines:
@@ -61,6 +65,7 @@ def trails(paths: Array, colours: Array, opacity: float, *, fades: bool = True) 
 
 
 def velocities(centres: Array, velocities_px_s: Array, opacity: float) -> list[Item2D]:
+    """An arrow from each centre, as far as its body would go in a quarter of a second."""
     shafts = velocities_px_s.astype(float) * _ARROW_S
     lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
     shown = lengths[:, 0] > 0.5
@@ -77,6 +82,7 @@ def velocities(centres: Array, velocities_px_s: Array, opacity: float) -> list[I
 
 
 def contacts(task: Task, run: Run, frame: int, opacity: float) -> list[Item2D]:
+    """A dot with a dark rim wherever two bodies touch at a frame."""
     rows = contacts_of(task, run)
     points = rows[rows[:, 0] == frame, 3:]
     return [
@@ -84,8 +90,7 @@ def contacts(task: Task, run: Run, frame: int, opacity: float) -> list[Item2D]:
             points,
             np.full(len(points), radius),
             np.tile(with_alpha(colour, opacity), (len(points), 1)),
-            None,
-            "overlay",
+            role="overlay",
         )
         for radius, colour in ((1.9, INK), (1.3, (1.0, 0.84, 0.1)))
         if len(points)
@@ -93,7 +98,7 @@ def contacts(task: Task, run: Run, frame: int, opacity: float) -> list[Item2D]:
 
 
 def ranked_actions(task: Task, run: Run, view: View, opacity: float) -> list[Item2D]:
-    """From the extras `ranked_actions` and `ranked_scores`. With no scores, the order is the ranking."""
+    """The balls of the best of the extra `ranked_actions`, by `ranked_scores`, or by their order if it has none."""
     extras = run.extras.get(0, {})
     actions = np.asarray(extras.get("ranked_actions", ()))
     if actions.ndim != 2 or actions.shape[1] != 3 * task.balls or actions.dtype.kind not in "fiu":

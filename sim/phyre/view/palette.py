@@ -1,5 +1,7 @@
 """Colours for drawings. Observations always keep PHYRE's own."""
 
+import functools
+
 import numpy as np
 
 from ...core.columns import Array
@@ -44,10 +46,15 @@ _OWN = (
 )
 
 
+@functools.cache
 def palette(colour_blind: bool = False, *, is_flat: bool = False) -> Array:
-    """RGBA in 0..1 for each of the seven classes."""
-    colours = _COLOUR_BLIND if colour_blind else PALETTE if is_flat else _OWN
-    return np.column_stack([np.array(colours) / 255, np.ones(len(PALETTE))])
+    """The RGBA colour, in 0..1, of each of the seven classes. The array is shared, and read-only."""
+    colours = PALETTE if is_flat else _OWN
+    if colour_blind:
+        colours = _COLOUR_BLIND
+    rgba = np.column_stack([np.array(colours) / 255, np.ones(len(PALETTE))])
+    rgba.flags.writeable = False
+    return rgba
 
 
 LEGEND = tuple(

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.drawing import Discs, Drawing2D, Item2D, Label, Lines, Picture
+from ...core.drawing.compose import in_overlay, with_items
 from ...core.drawing.shapes import arcs, with_alpha
 from ...core.errors import InputError, unknown
 from ...core.extras.predictions import FRAMES, GRIDS, LEGEND, OVERLAY, PATH, PREDICTED, Prediction, numbers
@@ -38,13 +39,21 @@ def predictions(task: Task, run: Run) -> Iterator[Prediction]:
 
 
 def with_predictions(drawing: Drawing2D, task: Task, run: Run, frame: float, view: View) -> Drawing2D:
+    """Adds the grid predicted for about this frame, and each predicted path beside the real one."""
     items: list[Item2D] = []
     if (opacity := view.opacity(OVERLAY.name)) and run.extras and run.outcome != "invalid":
         with contextlib.suppress(InputError):  # A marker says what is wrong.
             items += _grid_items(run, frame, opacity)
             for path in _paths(task, run):
                 items += _path_items(*path, frame, opacity)
-    return replace(drawing, items=(*drawing.items, *items), legend=(*drawing.legend, *LEGEND)) if items else drawing
+    if not items:
+        return drawing
+    return replace(with_items(drawing, in_overlay(OVERLAY.name, items)), legend=(*drawing.legend, *LEGEND))
+
+
+def has_predictions(run: Run) -> bool:
+    """Whether the run's agent reported a path or grids."""
+    return any(name.partition("/")[0] in (PATH, GRIDS) for name in run.extras.get(0, {}))
 
 
 def _reached_frames(run: Run, count: int) -> Array:

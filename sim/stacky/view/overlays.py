@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.drawing import Color, Drawing2D, Item2D, Item3D, Label, Lines, Picture, Solids
+from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import heat_colors, with_alpha
 from ...core.extras import predictions
 from ...core.run import Run
@@ -30,47 +31,65 @@ Legend = tuple[tuple[Color, str], ...]
 
 
 def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
+    """The overlays that a game with these rules offers."""
     layer = Setting("layer", "Layer", ALL_LAYERS, rules.layers - 1, ALL_LAYERS, "all")
     cell_count = rules.column_count * rules.layers
     overlays = (
         Overlay("cells", "Occupancy cells", f"The {cell_count} cells that the agent observes.", settings=(layer,)),
-        Overlay("probabilities", "Probabilities", "The agent's chance of choosing each column.", True, 0.9),
+        Overlay(
+            "probabilities",
+            "Probabilities",
+            "The agent's chance of choosing each column.",
+            is_default=True,
+            opacity=0.9,
+            only_adds=True,
+        ),
         Overlay("values", "Move values", "Each placement's reward plus a greedy play-out on the same order."),
-        Overlay("holes", "Lost cells", "Empty cells that a block has covered over."),
+        Overlay("holes", "Lost cells", "Empty cells that a block has covered over.", only_adds=True),
         predictions.OVERLAY,
         Overlay("depth", "Depth", "Only what a depth camera sees: the board and the blocks, white when near."),
     )
     if rules.envelope is None:
         return overlays
-    envelope = Overlay("envelope", "Target envelope", "The volume that the brief asks to fill.", True, tells_story=True)
+    envelope = Overlay(
+        "envelope",
+        "Target envelope",
+        "The volume that the brief asks to fill.",
+        is_default=True,
+        tells_story=True,
+        only_adds=True,
+    )
     return (*overlays, envelope)
 
 
 def draw(setup: Setup, run: Run, frame: int, stage: Stage, view: View) -> tuple[list[Item3D], Legend]:
+    """The items of the overlays that the view has on, and their lines of the legend."""
     rules, cells, heights = setup.rules, run.frames["cells"][frame], run.frames["heights"][frame]
     items: list[Item3D] = []
     legend: list[tuple[Color, str]] = []
     if (opacity := view.opacity("envelope")) and rules.envelope is not None:
-        items += _envelope(np.array(rules.envelope), heights, opacity)
+        items += in_overlay("envelope", _envelope(np.array(rules.envelope), heights, opacity))
         legend.append((TARGET, "Target envelope"))
     if opacity := view.opacity("cells"):
-        items += _cells(rules, cells, view.settings.get("layer", ALL_LAYERS), opacity)
+        items += in_overlay("cells", _cells(rules, cells, view.settings.get("layer", ALL_LAYERS), opacity))
         legend += [(FILLED, "Filled (1)"), (EMPTY, "Empty (0)")]
     if opacity := view.opacity("holes"):
         is_lost = (cells == 0) & (np.arange(rules.layers)[:, None, None] < heights)
-        items += lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity)
+        items += in_overlay("holes", lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity))
         legend.append((DANGER, "Lost cell"))
     chances = run.extras.get(frame, {}).get("probabilities")
     if (opacity := view.opacity("probabilities")) and chances is not None and chances.size == heights.size:
-        items += _probabilities(chances, heights, opacity)
+        items += in_overlay("probabilities", _probabilities(chances, heights, opacity))
     if (opacity := view.opacity("values")) and not run.frames["is_over"][frame]:
-        items += _values(setup, run, frame, stage, view, opacity)
-        legend += [(CHOSEN, "Move played")] * (frame < len(run.steps)) + [(ink(view), "Best move")]
+        items += in_overlay("values", _values(setup, run, frame, stage, view, opacity))
+        if frame < len(run.steps):
+            legend.append((CHOSEN, "Move played"))
+        legend.append((ink(view), "Best move"))
     return items, tuple(legend)
 
 
 def lost_cells(cells: Array, opacity: float) -> list[Item3D]:
-    """`cells` is (n, 3): x, z and layer. Their outlines show through the stack."""
+    """Marks for (n, 3) cells, as x, z and layer. Their outlines show through the stack."""
     if not len(cells):
         return []
     return [
@@ -85,11 +104,13 @@ def _columns(heights: Array) -> Array:
 
 
 def _tiles(corners: Array, colors: Array | Color) -> Solids:
+    """Flat tiles on the floors of the cells with these low corners."""
     lifted = corners + np.array((0.06, 0.06, 0.03))
     return boxes(lifted, (0.88, 0.88, 0.04), colors, role="overlay", is_lit=False, casts_shadow=False)
 
 
 def _envelope(target: Array, heights: Array, opacity: float) -> list[Item3D]:
+    """The part of the target's columns that is still to be filled, as glass with a rim on top."""
     is_open = (heights < target).ravel()
     if not is_open.any():
         return []
@@ -103,6 +124,7 @@ def _envelope(target: Array, heights: Array, opacity: float) -> list[Item3D]:
 
 
 def _cells(rules: Rules, cells: Array, layer: int, opacity: float) -> list[Item3D]:
+    """The observed cells: all of them as small cubes, or one layer at full size."""
     corners, is_filled = np.indices(cells.shape).reshape(3, -1).T[:, [1, 2, 0]], cells.ravel() > 0
     colors = np.where(is_filled[:, None], with_alpha(FILLED, opacity), with_alpha(EMPTY, opacity))
     if not 0 <= layer < rules.layers:
@@ -182,7 +204,8 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         move = preview(rules, run, frame, action)
         items.append(Lines(ring[None], np.array(color), 3.5, on_top=True))
         items.append(outline(np.add(move.corner, inset), np.subtract(move.size, 2 * inset), color, 2.5, on_top=True))
-        items += lost_cells(move.lost_cells, opacity) if inset else []
+        if inset:
+            items += lost_cells(move.lost_cells, opacity)
     below = at(rules.width / 2, 0.0) - stage.axes[:, 1] * stage.side_m * 0.09
     return [*items, Label(point(below), verdict, ink(view), 18.0)]
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Drawing3D
+from ...core.drawing import Drawing3D, Item3D
+from ...core.drawing.compose import in_overlay, with_items
 from ...core.drawing.shapes import with_alpha
 from ...core.errors import InputError
 from ...core.extras.predictions import GRIDS, OVERLAY, PATH, PREDICTED, Prediction, numbers
@@ -35,7 +36,8 @@ def with_predictions(drawing: Drawing3D, run: Run, frame: float, view: View) -> 
         if step is not None and shown - step <= len(grids := _grids(run, step)):
             predicted, actual = grids[shown - step - 1], run.frames["cells"][shown] > 0
             surplus, missed = (np.argwhere(each)[:, [1, 2, 0]] for each in (predicted & ~actual, actual & ~predicted))
-            items, legend = list(drawing.items), list(drawing.legend)
+            items: list[Item3D] = []
+            legend = list(drawing.legend)
             if len(surplus):
                 color = with_alpha(PREDICTED, 0.45 * opacity)
                 items.append(boxes(surplus, 1.0, color, 0.04, role="overlay", is_lit=False, casts_shadow=False))
@@ -43,10 +45,10 @@ def with_predictions(drawing: Drawing3D, run: Run, frame: float, view: View) -> 
             if len(missed):
                 items.append(outline(missed + 0.1, np.full(3, 0.8), ink(view, opacity), 1.6, on_top=True))
                 legend.append((ink(view), "Filled, but not predicted"))
-            return replace(drawing, items=tuple(items), legend=tuple(legend))
+            return replace(with_items(drawing, in_overlay(OVERLAY.name, items)), legend=tuple(legend))
     return drawing
 
 
 def _grids(run: Run, step: int) -> Array:
-    """Chances count as filled from one half."""
+    """The cells that an agent predicted to be filled after each next move. Chances count from one half."""
     return numbers(GRIDS, run.extras[step][GRIDS], run.frames["cells"].shape[1:]) >= 0.5

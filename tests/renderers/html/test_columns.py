@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given, strategies as st
+from playhead.renderers.html.blocks import pack
 from playhead.renderers.html.columns import ColumnWriter
-from playhead.renderers.html.reel import pack
 
 
 def decoded(streams, length):
