@@ -146,7 +146,8 @@ class ClipTimeline:
         unit, theme = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX)), self._theme
         title = self._fitted(self._title, 64 * unit, 0.86 * width, theme.ink, is_bold=True)
         caption = self._fitted(self._caption, 28 * unit, 0.8 * width, theme.faint, is_bold=False)
-        gap_px, caption_px = 26 * unit, caption.height_px * bool(caption.text)
+        gap_px = 26 * unit
+        caption_px = caption.height_px if caption.text else 0
         rule_y = (height + title.height_px - caption_px) / 2
         rule = Box(round(width / 2 - 36 * unit), round(rule_y), max(round(72 * unit), 1), max(round(4 * unit), 1))
         return (

@@ -56,7 +56,8 @@ class Strip:
             scale_px = round(0.7 * height) if width - left > 3 * height else 0
             plot = Box(left, 0, width - left - scale_px, height)
             items.append(Page(plot, self._plot(frame, plot.width, height)))
-            items += self._scale(width - scale_px - 0.08 * height, height) if scale_px else ()
+            if scale_px:
+                items += self._scale(width - scale_px - 0.08 * height, height)
         return Page(box, theme.panel, tuple(items))
 
     def _at(self, totals: Array, frames: Array | float) -> Array:

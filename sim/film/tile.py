@@ -103,7 +103,8 @@ class TileTimeline:
             last = max(last, round(run.last_frame / self._ghost_pace))
         self.last_frame = last
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
-        end = last if last_asked is None else _within(last_asked, last, math.inf if tile.frame is None else longest)
+        latest_allowed = math.inf if tile.frame is None else longest
+        end = last if last_asked is None else _within(last_asked, last, latest_allowed)
         self.span = _within(first_asked, last, longest), end
         if self.span[0] > end:
             raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")

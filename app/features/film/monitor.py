@@ -214,7 +214,11 @@ class MonitorPanel(Panel):
                     ) is not orbit:
                         self.ctx.later(editor.put, editing.with_view(timed, editor.tile_index, clip_s, moved))
         has_keys = editing.camera_keys(timed.tiles[editor.tile_index])
-        return _HINTS["note" if note else "keys" if has_keys else "camera" if editor.is_own else "follows"]
+        if note:
+            return _HINTS["note"]
+        if has_keys:
+            return _HINTS["keys"]
+        return _HINTS["camera" if editor.is_own else "follows"]
 
     def _placed(self, note: Note, projection: Projection, pixel: Point, is_released: bool) -> Note:
         """A click says what it points at, and a drag where its text stands."""

@@ -25,7 +25,7 @@ _REMEDY = 'Write a part of it with `playhead.sim.render(run, "part.html", from_=
 
 
 def run_html(run: Run) -> str:
-    """The player has a frame of its own, so that neither its styles nor its keys reach the notebook."""
+    """Makes a run's player, in a frame of its own so that neither its styles nor its keys reach the notebook."""
     try:
         page = finish(making_page([ReplayRun("0", run)], FirstView(), _REMEDY))
     except PlayheadError as error:
@@ -36,13 +36,14 @@ def run_html(run: Run) -> str:
 
 
 def recording_html(recording: Recording) -> str:
-    """A long recording shows its first and last runs."""
+    """Makes a table of a recording's runs, and one of its curves. A long recording shows its first and last runs."""
     count, end = len(recording), _ROWS_AT_EACH_END
     numbers = range(count) if count <= 2 * end else [*range(end), *range(count - end, count)]
     lines, cleaner = _lines(recording, numbers)
     keys = [key for key in (*_RUN_COLUMNS, *_OPTIONAL_COLUMNS) if any(line.get(key) is not None for line in lines)]
     rows = [[line.get(key) for key in keys] for line in lines]
-    rows[end:end] = [["…"] * len(keys)] * (count > 2 * end)
+    if count > 2 * end:
+        rows.insert(end, ["…"] * len(keys))
     shown = map(cleaner.curve, recording.curves[: 2 * end])
     curves = [(each.title, len(each.x), each.y[-1] if each.y else None) for each in shown]
     tables = _table(keys, rows) + _table(("curve", "points", "last value"), curves)
@@ -50,7 +51,7 @@ def recording_html(recording: Recording) -> str:
 
 
 def _lines(recording: Recording, numbers: Sequence[int]) -> tuple[list[dict[str, Any]], Cleaner]:
-    """The runs' JSON lines. A notebook stores what it shows, and is passed on, so they are cleaned."""
+    """Gives the runs' JSON lines, cleaned: a notebook stores what it shows, and is passed on."""
     summaries = [recording.summary(number) for number in numbers]
     cleaner = Cleaner(each.agent for each in summaries)
     return [cleaner.facts(each.to_json()) for each in summaries], cleaner
@@ -58,8 +59,7 @@ def _lines(recording: Recording, numbers: Sequence[int]) -> tuple[list[dict[str,
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     def row(tag: str, cells: Sequence[object]) -> str:
-        texts = ("" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-        return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>"
+        return "<tr>" + "".join(f"<{tag}>{html.escape(_cell_text(cell))}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(row("td", cells) for cells in rows)
     # The classes keep MathJax from setting a name that holds dollar signs.
@@ -67,18 +67,26 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return f"{start}<thead>{row('th', headings)}</thead><tbody>{body}</tbody></table>" if rows else ""
 
 
+def _cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+
 def run_table(run: Run) -> Any:
-    """The columns are those of the CSV export. An extra of several numbers is an array in its cell."""
+    """Makes a pandas table of a run's steps, as the CSV export does. An extra of several numbers stays an array."""
     pandas = _pandas()
     run = for_sharing(run)
     table = pandas.DataFrame(step_columns(run, registry.build(run.spec)) | {"agent": run.actors})
     columns: dict[str, list[Any]] = {}
     for step, extras in run.extras.items():
+        if step >= len(table):
+            continue
         cells: dict[str, Any] = {TEXT_PREFIX + name: text for name, text in texts_in(extras).items()}
         for name, array in extras.items():
             if array.dtype.kind != "U":
                 cells[NUMBER_PREFIX + name] = array.item() if array.size == 1 else array.copy()
-        for name, cell in cells.items() if step < len(table) else ():
+        for name, cell in cells.items():
             if name not in columns:
                 columns[name] = [None] * len(table)
             columns[name][step] = cell
@@ -86,6 +94,7 @@ def run_table(run: Run) -> Any:
 
 
 def recording_table(recording: Recording) -> Any:
+    """Makes a pandas table of a recording's runs, with the keys of `playhead inspect --json` as its columns."""
     pandas = _pandas()
     recording.apply(judge_all(recording.unresolved(with_failures=False)))
     lines, _ = _lines(recording, range(len(recording)))

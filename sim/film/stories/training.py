@@ -20,7 +20,10 @@ _PLOT_POINTS = 120
 
 
 def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot) -> Work[Filming]:
-    """Each partial result is a warning. Of many checkpoints it takes the first, the last and some evenly between."""
+    """Plays one seed at a training's checkpoints, and cuts a clip of each. Each partial result is a warning.
+
+    Of many checkpoints it takes the first, the last and some evenly between.
+    """
     warnings: list[str] = []
     entrants = playable(spec.address, "The folder", training.checkpoints, warnings)
     everyone = [each.checkpoint for each in entrants if each.checkpoint]
@@ -40,7 +43,7 @@ def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot
         title = checkpoint.path.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
         hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"
-        clip = Clip((tile,), title=short(title), caption=caption, hold=hold_s, fade=FADE_S * bool(clips))
+        clip = Clip((tile,), title=short(title), caption=caption, hold=hold_s, fade=FADE_S if clips else 0.0)
         clips.append(replace(clip, plot=plot, plot_at=checkpoint.step))
     return Filming(replace(shot, clips=tuple(clips)), runs)
 
