@@ -38,10 +38,12 @@ class SceneSpec:
 
     @classmethod
     def of(cls, simulator: str, address: str, setup: Mapping[str, Any]) -> "SceneSpec":
+        """A spec whose set-up is stored as JSON with sorted keys, so that equal set-ups give equal specs."""
         return cls(simulator, address, json.dumps(setup, sort_keys=True, separators=(",", ":")))
 
     @property
     def setup(self) -> dict[str, Any]:
+        """The simulator's description of the task, parsed. Raises `InputError` if a file has damaged it."""
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(setup := json.loads(self.setup_json), dict):
                 return setup
@@ -66,7 +68,7 @@ def split_options(address: str) -> tuple[str, dict[str, Any]]:
 
 
 def join_options(name: str, options: Mapping[str, Any]) -> str:
-    """The inverse of `split_options`."""
+    """An address made of a name and options, as `name,key=value`. It is the inverse of `split_options`."""
     parts = [
         f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
         for key, value in options.items()
@@ -76,8 +78,8 @@ def join_options(name: str, options: Mapping[str, Any]) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def short_agent_name(name: str) -> str:
-    """An agent as this machine's tables show it, with few folders, no secret and no interpreter: `mine:act,depth=2`."""
-    target, options = _as_typed(name)
+    """An agent's name as this machine's tables show it, with few folders, no secret and no interpreter."""
+    target, options = _split_as_typed(name)
     shown = (
         f"{key}={HIDDEN if is_secret_keyword(key, text) else _short_path(without_secrets(text))}"
         for key, text in options
@@ -87,13 +89,17 @@ def short_agent_name(name: str) -> str:
 
 
 def shared_agent_name(name: str, removed: dict[str, str] | None = None) -> str:
-    """An agent as others may see it: with no folder at all. `removed` is as for `shared_keyword`."""
+    """An agent's name as others may see it: with no folder, secret or interpreter.
+
+    `removed` gains each private text that was taken out, and what stands for it.
+    """
     removed = {} if removed is None else removed
-    target, options = _as_typed(name)
+    target, options = _split_as_typed(name)
     match = _FILE.fullmatch(target)
     if match and match[2]:
         shared = last_name(match[1]).removesuffix(".py") + match[2]
-        removed |= {match[1]: last_name(match[1])} if is_path("file", match[1]) else {}
+        if is_path("file", match[1]):
+            removed[match[1]] = last_name(match[1])
     elif is_path("", target):
         shared = removed[target] = last_name(target)
         removed.setdefault(_short_path(target), shared)  # Captions and titles spell it so.
@@ -104,12 +110,13 @@ def shared_agent_name(name: str, removed: dict[str, str] | None = None) -> str:
 
 
 def shared_address(address: str, simulator: str = "", removed: dict[str, str] | None = None) -> str:
-    """A scene's address as others may see it: its files have no folders, and its options no secrets.
+    """A scene's address as others may see it: with no folder and no secret.
 
-    With `simulator`, any address that does not start with that name is known to be a scene file.
+    If `simulator` is given, an address that does not start with it is taken for a scene file. `removed` gains each
+    private text that was taken out, and what stands for it.
     """
     removed = {} if removed is None else removed
-    name, options = _as_typed(address)
+    name, options = _split_as_typed(address)
     if simulator:
         is_file = not name.startswith(f"{simulator}/") or name.lower().endswith(".json")
     else:
@@ -123,8 +130,11 @@ def shared_address(address: str, simulator: str = "", removed: dict[str, str] | 
     return ",".join([name, *(f"{key}={shared_keyword(key, text, removed)}" for key, text in options)])
 
 
-def _as_typed(name: str) -> tuple[str, list[tuple[str, str]]]:
-    """Like `split_options`, for a name from any machine. A folder such as `lr=0.1,bs=32` stays in its path."""
+def _split_as_typed(name: str) -> tuple[str, list[tuple[str, str]]]:
+    """Splits a name from any machine into its target and its options, whose values stay text.
+
+    A folder such as `lr=0.1,bs=32` stays in its path.
+    """
     parts = _OPTION_START.split(name)
     count = 1
     if not _FILE.fullmatch(parts[0]) and ("=" in parts[0] or is_rooted(parts[0])):
@@ -134,7 +144,10 @@ def _as_typed(name: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _short_path(text: str) -> str:
-    """A file with a common name keeps its folder, to tell it from others. A name like `org/model-7b` is no file."""
+    """A file's path cut down to its name, with its folder if the name is common.
+
+    `org/model-7b` is no file, and stays.
+    """
     if not (match := _FILE.fullmatch(text)):
         return text
     path = PureWindowsPath(match[1])  # It takes both kinds of slash, and recordings travel.
@@ -144,13 +157,14 @@ def _short_path(text: str) -> str:
 
 
 def check_option_names(options: Mapping[str, Any], valid: Collection[str]) -> None:
+    """Raises `InputError` for an option that is not among the `valid` ones."""
     for key in options:
         if key not in valid:
             raise unknown("option", key, valid)
 
 
 def check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> Any:
-    """Returns `value` as an int or a float, if it is a number from `low` to `high`."""
+    """Returns `value` as an int or a float if it is a number from `low` to `high`, and else raises `InputError`."""
     if _is_number(value) and low <= value <= high and math.isfinite(value) and (not whole or value == int(value)):
         return int(value) if whole else float(value)
     kind = "a whole number" if whole else "a number"
@@ -158,4 +172,5 @@ def check_number(name: str, value: Any, low: float, high: float, *, whole: bool 
 
 
 def _is_number(value: object) -> bool:
+    """Whether a value is one number, of Python's or NumPy's. True and False are not."""
     return not isinstance(value, bool | str) and hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0

@@ -42,7 +42,7 @@ class Columns:
         return True
 
     def arrays(self, start: int = 0, stop: int | None = None) -> dict[str, Array]:
-        """Views of a range of rows."""
+        """Views of a range of rows of every column, by name."""
         return {name: self[name][start:stop] for name in self._buffers}
 
     def row(self, index: int) -> dict[str, Array]:
@@ -50,6 +50,7 @@ class Columns:
         return {name: np.array(self[name][index]) for name in self._buffers}
 
     def append(self, row: Mapping[str, ArrayLike]) -> None:
+        """Adds one row, given without the first dimension."""
         if self._length == self._capacity:
             self.extend({name: np.asarray(value)[None] for name, value in row.items()})
             return
@@ -58,6 +59,7 @@ class Columns:
         self._length += 1
 
     def extend(self, rows: Mapping[str, ArrayLike]) -> None:
+        """Adds many rows to every column."""
         arrays = {name: np.asarray(value) for name, value in rows.items()}
         if not arrays:
             return
@@ -73,9 +75,11 @@ class Columns:
         self._length = stop
 
     def truncate(self, length: int) -> None:
+        """Drops all rows after the first `length`."""
         self._length = min(self._length, length)
 
     def _grow(self, capacity: int) -> None:
+        """Moves the columns into buffers with room for `capacity` rows."""
         for name, buffer in self._buffers.items():
             grown = np.empty((capacity, *buffer.shape[1:]), buffer.dtype)
             grown[: self._length] = buffer[: self._length]
@@ -90,6 +94,7 @@ class LateColumns(Columns):
         self._compute = compute
 
     def __getattr__(self, name: str) -> Any:
+        """Computes the columns when their buffers are first needed."""
         if name not in ("_buffers", "_length", "_capacity"):
             raise AttributeError(name)
         vars(self).update(vars(self._compute()))
@@ -100,4 +105,5 @@ class LateColumns(Columns):
 
     @property
     def is_ready(self) -> bool:
+        """Whether the columns have been computed."""
         return "_buffers" in vars(self)

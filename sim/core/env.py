@@ -16,22 +16,26 @@ _LEAST_WINDOW_PX = 600
 
 
 def plain_seed(seed: Any) -> Any:
-    """Gymnasium refuses a NumPy integer as a seed."""
+    """A seed with a NumPy integer turned into Python's own, since Gymnasium refuses NumPy's."""
     return int(seed) if isinstance(seed, Integral) and not isinstance(seed, bool) else seed
 
 
 def choose_camera(camera_name: str | None, camera_id: int | None, numbered: Sequence[str], default: str) -> str:
-    """A name outranks an id, since callers such as OmniSafe give both."""
-    if camera_name is not None or camera_id is None:
-        return default if camera_name is None else camera_name
+    """The name of the camera that a name or an id asks for. A name outranks an id, since some callers give both."""
+    if camera_name is not None:
+        return camera_name
+    if camera_id is None:
+        return default
     return numbered[int(check_number("camera_id", camera_id, 0, len(numbered) - 1, whole=True))]
 
 
-def check_size(width: int, height: int) -> tuple[int, int]:
+def check_picture_size(width: int, height: int) -> tuple[int, int]:
+    """A picture's width and height in pixels, as ints. Raises `InputError` unless each is from 1 to 8192."""
     return check_number("width", width, 1, 8192, whole=True), check_number("height", height, 1, 8192, whole=True)
 
 
-def picture_of(drawing: Drawing, render_mode: str, size_px: tuple[int, int]) -> Any:
+def render_in_mode(drawing: Drawing, render_mode: str, size_px: tuple[int, int]) -> Any:
+    """Renders a drawing as Gymnasium's render mode asks: as depths for `depth_array`, and else as RGB pixels."""
     if render_mode == "depth_array" and isinstance(drawing, Drawing3D):
         return pixels.render_depth(drawing, *size_px)
     return pixels.render_pixels(drawing, *size_px, samples=4)
@@ -65,17 +69,18 @@ class SceneEnv(gymnasium.Env[Any, Any]):
         raise NotImplementedError
 
     def draw(self) -> Drawing:
-        """What `render` shows now."""
+        """The drawing of the live state that `render` shows."""
         raise NotImplementedError
 
     def render(self) -> Any:
-        """In the mode `human`, `reset` and `step` show the window themselves."""
+        """A picture of the live state, or in the mode `human` a window, which `reset` and `step` also show."""
         if self.render_mode == "human":
             self.show(self.draw(), 0.0)
         elif self.render_mode is not None:
-            return picture_of(self.draw(), self.render_mode, self.size_px)
+            return render_in_mode(self.draw(), self.render_mode, self.size_px)
 
     def show(self, drawing: Drawing, duration_s: float) -> None:
+        """Shows a drawing for `duration_s` in the environment's window, which opens on first use."""
         if self._viewer is None:
             scale = max(_LEAST_WINDOW_PX / max(self.size_px), 1.0)
             title = f"Playhead: {self.spec.id}" if self.spec else "Playhead"
@@ -83,16 +88,18 @@ class SceneEnv(gymnasium.Env[Any, Any]):
         self._viewer.show(drawing, duration_s)
 
     def close(self) -> None:
+        """Closes its window, if it has one."""
         if self._viewer is not None:
             self._viewer.close()
             self._viewer = None
 
     def _end_episode(self) -> bool:
-        """Tells the watchers, and returns whether to keep the next episode."""
+        """Tells the watchers that a reset is coming, and returns whether to keep the next episode as a run."""
         answers = [watcher() for watcher in self.watchers]
         return self.keeps_runs or any(answers)
 
     def set_render_mode(self, render_mode: str | None) -> None:
+        """Sets the render mode, or raises `InputError` for one that it lacks."""
         if render_mode is not None and render_mode not in self.metadata["render_modes"]:
             raise unknown("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode

@@ -39,7 +39,10 @@ def at_place(name: object, place: str = "") -> Iterator[None]:
 
 
 def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """For `json.loads`, which by itself takes the last of two values for a key, and says nothing."""
+    """A JSON object from its pairs, for `json.loads`. Raises `InputError` for a key that is given twice.
+
+    By itself, `json.loads` takes the last of two values, and says nothing.
+    """
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:

@@ -24,6 +24,7 @@ MAX_HDF5_SILENCE_S = 300.0  # From one run to the next.
 
 
 def check_size(name: object, what: str, size_bytes: int, limit_bytes: int) -> None:
+    """Raises `InputError` if `what`, a part of the file `name`, is larger than its limit."""
     if size_bytes > limit_bytes:
         raise InputError(
             f"{name}: {what} is {-(-size_bytes // MB):,} MB, over the limit of {limit_bytes // MB:,} MB. "
@@ -32,5 +33,6 @@ def check_size(name: object, what: str, size_bytes: int, limit_bytes: int) -> No
 
 
 def check_count(name: object, what: str, count: int, limit: int) -> None:
+    """Raises `InputError` if the file `name` has more of `what` than the limit."""
     if count > limit:
         raise InputError(f"{name} has more {what} than the limit of {limit:,}. Split it into smaller parts.")

@@ -42,6 +42,7 @@ def recording_table(recording: Any) -> Any:
 
 
 def _showing():  # noqa: ANN202 (With no annotation, the type checker knows the module's functions.)
+    """The module that makes a notebook's views, imported on first use."""
     from ...app.operations.notebooks import showing
 
     return showing

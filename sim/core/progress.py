@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress:
-    """`total` is 0 while it is unknown. `partial` is an early result, such as a coarse picture or a finding."""
+    """A report on how far some work has got.
+
+    `total` is 0 while it is unknown. `partial` is an early result, such as a coarse picture or a finding.
+    """
 
     done: float = 0
     total: float = 0
@@ -36,7 +39,10 @@ def finish(work: Work[T], report: Callable[[Progress], object] | None = None) ->
 
 
 def finish_aloud(title: str, work: Work[T]) -> T:
-    """`finish`, for slow work that happens once and that nobody asked for. Standard error says what the wait is for."""
+    """Runs work to its end as `finish` does, and says on standard error what the wait is for.
+
+    It is for slow work that happens once, and that nobody asked for.
+    """
     print(f"{title}, which happens once: ", end="", file=sys.stderr, flush=True)
     try:
         return finish(work, lambda progress: print(".", end="", file=sys.stderr, flush=True))

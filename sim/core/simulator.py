@@ -79,7 +79,7 @@ class SceneFiles:
 
 @dataclass(frozen=True)
 class Importer:
-    """Reads other people's files.
+    """A simulator's reader of other people's files.
 
     Attributes:
         hint: What it needs of a file, for the message about one that no simulator recognises.
@@ -113,7 +113,7 @@ class Benchmarks:
 
 @dataclass(frozen=True)
 class Learners:
-    """For `playhead train`.
+    """The agents that `playhead train` can train for a simulator.
 
     Attributes:
         train: Returns the agent's file. Each `Progress.partial` is the `Curve` so far, or None.
@@ -126,7 +126,9 @@ class Learners:
 
 
 class Simulator(abc.ABC):
-    """Three methods are required. Each of the others gives an optional part, or None.
+    """A family of scenes: it lists them, turns their addresses into specs, and builds them.
+
+    Three methods are required. Each of the others gives an optional part, or None.
 
     Making a simulator is cheap: heavy libraries are imported when a scene is built or a part is asked for.
     """
@@ -147,7 +149,7 @@ class Simulator(abc.ABC):
 
     @abc.abstractmethod
     def build(self, spec: SceneSpec) -> Scene:
-        """A new scene. The spec may come from a damaged file, so check it."""
+        """Makes a new scene from a spec. That may come from a damaged file, so check it."""
 
     def agents(self) -> Sequence[AgentEntry]:
         """Built-in agents. A simulator that lists no `random` gets one that samples the action space."""
@@ -174,24 +176,32 @@ class Simulator(abc.ABC):
         return ""
 
     def body_of(self, spec: SceneSpec) -> str:
-        """What a policy controls, such as a robot. One that was trained on another is refused, even if it fits."""
+        """The name of what a policy controls, such as a robot.
+
+        A policy trained on another is refused, even if it fits.
+        """
         return ""
 
     def preparation(self, spec: SceneSpec) -> Preparation | None:
-        """What the window gets done, with progress, before it shows this scene."""
+        """The slow work that the window gets done, with progress, before it shows this scene. None if there is none."""
         return None
 
     def download(self) -> Download | None:
+        """Its scenes that must be fetched first, or None."""
         return None
 
     def scene_files(self) -> SceneFiles | None:
+        """Its format of files that each hold a scene, or None."""
         return None
 
     def importer(self) -> Importer | None:
+        """Its reader of other people's files, or None."""
         return None
 
     def benchmarks(self) -> Benchmarks | None:
+        """Its fixed sets of tasks for `playhead eval`, or None."""
         return None
 
     def training(self) -> Learners | None:
+        """Its learners for `playhead train`, or None."""
         return None

@@ -18,7 +18,7 @@ class SourceRecord:
 
 @dataclass(frozen=True)
 class RecordSource:
-    """From JSON, JSON Lines or CSV. `name` is the file, for messages. In CSV, numbers are text too."""
+    """The rows of a JSON, JSON Lines or CSV file. `name` is the file, for messages. In CSV, numbers are text too."""
 
     name: str
     records: Sequence[SourceRecord]
@@ -40,15 +40,19 @@ class StoredArrays(Mapping[str, Array]):
         return key in self.members
 
     @abc.abstractmethod
-    def shape(self, key: str) -> tuple[int, ...]: ...
+    def shape(self, key: str) -> tuple[int, ...]:
+        """The shape of an array, without reading its values."""
+        ...
 
     @abc.abstractmethod
-    def blocks(self, key: str, rows: int) -> Iterator[Array]: ...
+    def blocks(self, key: str, rows: int) -> Iterator[Array]:
+        """Reads an array in pieces of `rows` rows."""
+        ...
 
 
 @dataclass(frozen=True, eq=False)
 class ArraySource:
-    """From an NPZ file, a flat HDF5 file, or one Minari episode.
+    """The named arrays of an NPZ file, a flat HDF5 file, or one Minari episode.
 
     A Minari episode's arrays are `obs` (T + 1 rows), `action`, `reward`, `terminated`, `truncated` and `info_<key>`,
     with `cost` (T rows) if its infos have one. Its `meta` holds `env_id`, `env_kwargs`, `wrappers`, `seed` and
@@ -65,6 +69,7 @@ class ArraySource:
     address: str = ""
 
     def shape(self, key: str) -> tuple[int, ...]:
+        """The shape of an array, without reading it if it is still in its file."""
         return self.arrays.shape(key) if isinstance(self.arrays, StoredArrays) else self.arrays[key].shape
 
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
@@ -75,6 +80,7 @@ class ArraySource:
 
 
 def blocks_of(array: Array, rows: int) -> Iterator[Array]:
+    """Views of an array in pieces of `rows` rows."""
     return (array[start : start + rows] for start in range(0, len(array), rows))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..core.address import check_option_names
 from ..core.drawing import Drawing3D
-from ..core.env import SceneEnv, check_size, choose_camera, plain_seed
+from ..core.env import SceneEnv, check_picture_size, choose_camera, plain_seed
 from ..core.run import Edit, Run, StepBatch
 from ..core.runner import CHECKPOINT_STEPS, Runner
 from .scene import SET_STATE, FadingScene, outcome_of
@@ -48,7 +48,7 @@ class FadingEnv(SceneEnv):
         self.set_render_mode(render_mode)
         default = "overhead" if render_mode == "human" else "vision"
         self._camera_name = check_camera(task, choose_camera(camera_name, camera_id, NUMBERED_CAMERAS, default))
-        self.size_px = check_size(width, height)
+        self.size_px = check_picture_size(width, height)
         self._scene = FadingScene(task)
         self._world = self._scene.world
         self._has_image = task.has_image

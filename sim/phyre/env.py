@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
 from ..core.drawing import Drawing
-from ..core.env import SceneEnv, check_size, plain_seed
+from ..core.env import SceneEnv, check_picture_size, plain_seed
 from ..core.errors import InputError
 from ..core.run import Run
 from ..core.runner import Runner
@@ -69,7 +69,7 @@ class PhyreEnv(SceneEnv):
         height: int = _RENDER_PX,
     ) -> None:
         self.set_render_mode(render_mode)
-        self.size_px = check_size(width, height)
+        self.size_px = check_picture_size(width, height)
         self.action_space = action_space(ball_count(tier))
         self.observation_space = observation_space()
         self.task: Task | None = None

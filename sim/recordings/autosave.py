@@ -19,12 +19,15 @@ from .file.store import Packed, Store
 
 
 def autosave_folder() -> Path:
+    """The folder that holds every window's autosaves."""
     return data_dir() / "autosave"
 
 
 class Autosave:
+    """One autosave's file, locked by this process."""
+
     def __init__(self, path: Path) -> None:
-        """Takes the lock, or raises `OSError`."""
+        """Takes the lock of the autosave at `path`, or raises `OSError`."""
         from filelock import FileLock  # Slow to import, and most starts find no autosave.
 
         self.path = path
@@ -33,6 +36,7 @@ class Autosave:
 
     @classmethod
     def start(cls) -> "Autosave":
+        """Takes the lock of a new autosave. Its file is made by the first `write`."""
         folder = autosave_folder()
         make_folder(folder)
         path = folder / f"{uuid.uuid4().hex}{schema.SUFFIX}"
@@ -50,6 +54,7 @@ class Autosave:
             return None
 
     def write(self, runs: Iterable[Run], dropped_uids: Iterable[str], curves: Iterable[Curve], facts: Any) -> None:
+        """Brings the autosave up to date in one transaction. `facts` say which recording it belongs to."""
         packed = [Packed.of(run) for run in runs]
         schema.create(self.path)
         with Store(self.path, to_write=True) as store, store.writing():
@@ -62,9 +67,11 @@ class Autosave:
             store.put_autosave_facts(facts)
 
     def release(self) -> None:
+        """Lets go of the lock and keeps the file, which the next start then offers."""
         self._lock.release()
 
     def delete(self) -> None:
+        """Deletes the autosave and its lock."""
         for path in (self.path, self.path.with_name(f"{self.path.name}-journal")):
             with contextlib.suppress(OSError):
                 path.unlink()

@@ -35,6 +35,7 @@ class EpisodeWriter:
         self.path = RecordingWriter(path).path
 
     def add(self, run: Run) -> None:
+        """Records a run: at once, or through the recording's queue if another was written just now."""
         try:
             packed = Packed.of(run)
         except InputError as error:
@@ -53,7 +54,7 @@ class EpisodeWriter:
 
 
 class _Batches:
-    """Waits for the disk once in `BATCH_S`. Runs that come sooner wait in the recording's queue."""
+    """Writes runs to one recording, waiting for the disk once in `BATCH_S`. Runs that come sooner wait in its queue."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._queue = path, queue.folder_of(path)
@@ -62,6 +63,7 @@ class _Batches:
         self._is_watched = False
 
     def add(self, packed: Packed) -> None:
+        """Puts a run in the queue, or writes it with the whole queue if a batch is due."""
         if time.monotonic() < self._due_s and packed.asset_bytes <= queue.MAX_QUEUED_ASSET_BYTES:
             with contextlib.suppress(OSError, RuntimeError):  # The latter if Python is exiting, and starts no thread.
                 self._watch()
@@ -71,22 +73,25 @@ class _Batches:
         self.write([packed])
 
     def write(self, more: Iterable[Packed] = ()) -> None:
-        """Writes the queue, then `more`."""
+        """Writes the queue to the recording, and then `more`."""
         self._due_s, self._is_waiting = -math.inf, False  # After a failure, the next run is to meet it too.
         queue.take_in(self.path, queue.entries_of(self.path), more)
         self._due_s = time.monotonic() + BATCH_S
 
     def flush(self) -> None:
+        """Writes the queue, if any of this process's runs may be in it."""
         if self._is_waiting or self._due_s == -math.inf:
             self.write()
 
     def _watch(self) -> None:
+        """Starts the thread that writes the queue if no further episode comes, unless it is running."""
         if not self._is_watched:
             threading.Thread(target=self._write_if_idle, name="playhead recording", daemon=False).start()
             self._is_watched = True
 
     def _write_if_idle(self) -> None:
-        """For when no further episode comes. Joining the main thread is a sleep that ends as Python exits."""
+        """Sleeps until a batch is overdue or Python exits, and then writes the queue if nobody else has."""
+        # Joining the main thread is a sleep that ends as Python exits.
         threading.main_thread().join(max(self._due_s + _IDLE_S - time.monotonic(), 0))
         with schema.background_lock, contextlib.suppress(InputError):  # The runs then stay in the queue.
             self._is_watched = False
@@ -110,6 +115,7 @@ class _Destination:
         self._retry_s = -math.inf
 
     def add(self, packed: Packed) -> None:
+        """Writes a run to the recording, or to the spill for as long as that fails."""
         if self._spill is None:
             try:
                 return self._batches.add(packed)
@@ -120,6 +126,7 @@ class _Destination:
         self._divert([packed])
 
     def flush(self) -> None:
+        """Writes what is waiting to the recording, or to the spill if that fails."""
         if self._spill is None:
             try:
                 return self._batches.flush()
@@ -130,7 +137,7 @@ class _Destination:
         self._divert([], at_once=True)
 
     def _recover(self, newest: list[Packed]) -> bool:
-        """Moves the spill's runs to the recording, if that can be written again."""
+        """Moves the spill's runs and then `newest` to the recording, and returns whether that worked."""
         assert self._spill is not None
         started_s = time.monotonic()
         try:
@@ -146,6 +153,7 @@ class _Destination:
         return True
 
     def _divert(self, runs: list[Packed], *, at_once: bool = False) -> None:
+        """Writes runs and the recording's queue to the spill, or else holds them in memory, and warns the user."""
         path = self._batches.path
         if self._spill is None:
             name = f"{path.stem[:40]}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}{schema.SUFFIX}"
@@ -165,6 +173,7 @@ class _Destination:
         warnings.warn(f"Episodes are not being recorded in {path.name}. {self._fault} {place}", stacklevel=1)
 
     def _hold(self, runs: list[Packed]) -> str:
+        """Keeps runs in memory, dropping the oldest past a limit, and returns the sentence that tells the user so."""
         self._held.extend(runs)
         self._held_bytes += sum(len(each.chunk) for each in runs)
         if self._held_bytes <= _MAX_HELD_BYTES:
@@ -175,6 +184,7 @@ class _Destination:
 
 
 def _runs_in(spill: _Batches) -> Iterator[Packed]:
+    """Every run that a spill has taken, packed."""
     if spill.path.exists():
         spill.flush()
         with Store(spill.path) as store:

@@ -9,7 +9,9 @@ from .writer import write_recording
 
 
 class Draft:
-    """Once anyone else has added to the file or changed a run in it, nothing is taken out, and new runs go last.
+    """A recording whose runs are replaced by each `write`, until someone else changes the file.
+
+    From then on nothing is taken out, and new runs go last.
 
     So branches keep their parents, and the run numbers that people have been told stay true.
     """
@@ -32,8 +34,9 @@ class Draft:
                 is_untouched = list(before.runs) == [run.uid for run in runs]
             else:
                 is_untouched = before == self._untouched
-                for uid in before.runs if is_untouched else ():
-                    store.delete(uid)
+                if is_untouched:
+                    for uid in before.runs:
+                        store.delete(uid)
             for each in packed:
                 if store.id_of(each.row.uid) is None:
                     store.put(each)

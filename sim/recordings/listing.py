@@ -13,7 +13,10 @@ _PAGE_ROWS = 64
 
 
 class Listing:
-    """Runs are known by key: the id of a run in the file, or a negative number for one that is only in memory."""
+    """The numbered list of a recording's runs, for summaries, searches and counts that load no run.
+
+    Inside it, runs are known by key: the id of a run in the file, or a negative number for one that is only in memory.
+    """
 
     def __init__(self) -> None:
         self._store: Store | None = None
@@ -31,6 +34,7 @@ class Listing:
         return len(self._keys)
 
     def summary(self, number: int) -> RunSummary:
+        """The totals of the run with this number, without loading it."""
         row = self._row(self._key_at(number))
         parent = None if row.parent_uid is None else self.index_of(row.parent_uid)
         if parent is None and row.parent_uid is not None and self._store is not None:
@@ -40,11 +44,13 @@ class Listing:
         return summary
 
     def _row_of(self, uid: str) -> Row | None:
+        """The row of the run with this uid, or None if it is absent or damaged."""
         with contextlib.suppress(InputError):  # Damage to a parent must not hide this run.
             return None if (key := self._key_of(uid)) is None else self._row(key)
         return None
 
     def index_of(self, uid: str) -> int | None:
+        """The number of the run with this uid, or None if it is not listed."""
         key = self._key_of(uid)
         return None if key is None else self._number_of(key)
 
@@ -88,6 +94,7 @@ class Listing:
         return select(self._rows(), sort, descending, text, wanted)
 
     def counts(self) -> Counts:
+        """How many runs have each outcome, and each kind of failure."""
         outcomes, failures = Counter[str](), Counter[str]()
         for outcome, failure, count in self._tallies():
             outcomes[outcome or PENDING] += count
@@ -96,23 +103,27 @@ class Listing:
         return Counts(dict(outcomes.most_common()), dict(failures.most_common()))
 
     def _tallies(self) -> list[tuple[str | None, str | None, int]]:
+        """Each pair of outcome and stored failure text, with how many runs have it."""
         if self._store is not None and not self._own_rows and isinstance(self._keys, range):
             return self._store.tallies(self._last_id)
         pairs = Counter((row.outcome, row.failure) for row in self._rows())
         return [(outcome, failure, count) for (outcome, failure), count in pairs.items()]
 
     def _key_at(self, number: int) -> int:
+        """The key of the run with this number. Raises `InputError` if there is none."""
         if not 0 <= number < len(self):
             advice = f"Choose one from 0 to {len(self) - 1}." if len(self) else "The file holds no runs."
             raise InputError(f"There is no run {number}. {advice}")
         return self._keys[number]
 
     def _key_of(self, uid: str) -> int | None:
+        """The key of the run with this uid, even one that is no longer listed, or None."""
         if uid in self._own_keys or self._store is None:
             return self._own_keys.get(uid)
         return self._store.id_of(uid)
 
     def _number_of(self, key: int) -> int | None:
+        """The number of the run with this key, or None if it is not listed."""
         if isinstance(self._keys, range):
             return self._keys.index(key) if key in self._keys else None
         if self._numbers is None:
@@ -120,6 +131,7 @@ class Listing:
         return self._numbers.get(key)
 
     def _row(self, key: int) -> Row:
+        """The row of a key. One from the file is read with a page of its neighbours."""
         if key in self._own_rows:
             return self._own_rows[key]
         if key not in self._stored_rows:
@@ -131,17 +143,20 @@ class Listing:
         return self._stored_rows[key]
 
     def _rows(self) -> list[Row]:
+        """The rows of all runs, by number."""
         if self._all_rows is None:
             self._all_rows = [self._row(key) for key in self._keys]
         return self._all_rows
 
     def _set_row(self, key: int, row: Row) -> None:
+        """Gives a key a row in memory, which hides the file's."""
         self._own_rows[key], self._own_keys[row.uid] = row, key
         if self._all_rows is not None and (number := self._number_of(key)) is not None:
             self._all_rows[number] = row
         self.revision += 1
 
     def _insert(self, number: int, row: Row, key: int | None = None) -> int:
+        """Lists a run at `number`, and returns its key: the one given, or a new negative one."""
         if key is None:
             key = self._lowest_key = self._lowest_key - 1
         self._own_rows[key], self._own_keys[row.uid] = row, key
@@ -157,5 +172,6 @@ class Listing:
         return key
 
     def _set_keys(self, keys: Sequence[int]) -> None:
+        """Replaces the whole list of runs."""
         self._keys, self._numbers, self._all_rows = keys, None, None
         self.revision += 1

@@ -46,6 +46,7 @@ def move_into_place(scratch: Path, path: Path, replaced: Contents | None) -> Non
 
 
 def _carry_over(old: Store, scratch: Path, replaced: Contents) -> None:
+    """Copies into `scratch` the runs and curves that the old file has gained or changed since it held `replaced`."""
     now = old.contents()
     gained = [uid for uid, checksum in now.runs.items() if replaced.runs.get(uid) != checksum]
     if not gained and now.curve_count <= replaced.curve_count:
@@ -59,7 +60,7 @@ def _carry_over(old: Store, scratch: Path, replaced: Contents) -> None:
 
 
 def _keep(old: Store, new: Store, uid: str, ours: Mapping[str, bytes], replaced: Contents) -> None:
-    """If both files have changed a run, both versions stay."""
+    """Copies a run from the old file to the new. If both have changed it, the old one's goes in under a new uid."""
     run_id = old.id_of(uid)
     assert run_id is not None
     packed = old.packed(run_id)
@@ -69,11 +70,12 @@ def _keep(old: Store, new: Store, uid: str, ours: Mapping[str, bytes], replaced:
 
 
 def _journal_of(path: Path) -> Path:
+    """The path of a database's rollback journal."""
     return path.with_name(f"{path.name}-journal")
 
 
 def _settle_journal(path: Path) -> None:
-    """A journal left by a killed writer belongs to the old file. SQLite would play it back into the new one."""
+    """Plays back and deletes a journal that a killed writer left, or SQLite would play it into the new file."""
     if _journal_of(path).exists():
         with contextlib.suppress(InputError):
             Store(path).close()

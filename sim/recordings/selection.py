@@ -11,7 +11,7 @@ from .file.store import Store
 
 @dataclass(frozen=True)
 class Selection:
-    """An int among `runs` is the id of a run in the file `path`."""
+    """Some runs of a recording, cheap to pickle. Each is a `Run`, or the id of one in the file `path`."""
 
     runs: Sequence[Run | int]
     path: Path | None = None
@@ -25,10 +25,11 @@ class Selection:
                 yield item if isinstance(item, Run) else store.load(item)
 
     def open(self) -> Store:
-        """The file, if any run is in it."""
+        """Opens the file, as a context manager. It gives None if all the runs are in memory."""
         if self.path is None or all(isinstance(item, Run) for item in self.runs):
             return contextlib.nullcontext()  # pyright: ignore[reportReturnType]
         return Store(self.path)
 
     def split(self, size: int) -> list["Selection"]:
+        """The same runs as selections of at most `size` each."""
         return [Selection(self.runs[at : at + size], self.path) for at in range(0, len(self), size)]

@@ -31,7 +31,7 @@ class RecordingWriter:
         Store(self.path, to_write=True).close()
 
     def append(self, *runs: Run) -> int:
-        """Returns the number that the first of the runs has in the file."""
+        """Appends runs in one transaction, and returns the number that the first of them has in the file."""
         packed = [Packed.of(run) for run in runs]
         with writing_to(self.path) as store:
             number = store.state().run_count
@@ -40,19 +40,23 @@ class RecordingWriter:
         return number
 
     def add_curve(self, curve: Curve) -> None:
+        """Appends a curve, unless the file has the same one."""
         with writing_to(self.path) as store:
             store.put_curve(curve)
 
 
 def check_output(path: Path, *, force: bool = False) -> None:
-    """The rule for every `-o`: a recording, even a damaged one, is replaced only with `--force`."""
+    """Refuses to replace a recording, even a damaged one, without `force`. This is the rule for every `-o`."""
     is_taken = path.suffix.lower() == schema.SUFFIX and path.is_file() and path.stat().st_size > 0
     if not force and (is_taken or schema.is_recording(path)):
         raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
 
 
 def claim_recording(path: Path) -> None:
-    """For a command that will write `path` later: it may replace what is there now, and nothing that comes since."""
+    """Reserves `path` for a recording that this command writes later.
+
+    The command may replace what is there now, and nothing that comes since.
+    """
     claim_output(path, lambda: contents_of(path))
 
 
@@ -71,7 +75,10 @@ def write_recording(
 
 
 def write_packed(path: Path, runs: Iterable[Packed], curves: Iterable[Curve], *, replaces: bool) -> None:
-    """Writes a new recording of runs that are already packed. `replaces` is as for `new_recording`."""
+    """Writes packed runs and curves as a new recording, whole or not at all.
+
+    What a recording at `path` holds is kept after them, unless `replaces`.
+    """
     with new_recording(path, replaces=replaces) as store:
         for packed in runs:
             store.put(packed)

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.address import SceneSpec, check_option_names
 from ..core.columns import Array
 from ..core.drawing import Drawing
-from ..core.env import SceneEnv, check_size, choose_camera, plain_seed
+from ..core.env import SceneEnv, check_picture_size, choose_camera, plain_seed
 from ..core.errors import InputError, unknown
 from ..core.run import Run, Step
 from ..core.system.files import read_document
@@ -61,7 +61,10 @@ class StackyEnv(SceneEnv):
     ) -> None:
         self.set_render_mode(render_mode)
         self._scene = StackyScene(spec_from_keywords(brief, options))
-        self._view, self.size_px = view_from_keywords(self._scene, camera_name, camera_id), check_size(width, height)
+        self._view, self.size_px = (
+            view_from_keywords(self._scene, camera_name, camera_id),
+            check_picture_size(width, height),
+        )
         self._game = self._scene.game
         self._seed: int | None = None
         self._episode: Run | None = None  # Kept only for `run` and for rendering.

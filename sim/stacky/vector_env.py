@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
-from ..core.env import check_size, picture_of
+from ..core.env import check_picture_size, render_in_mode
 from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.runner import Runner
@@ -49,7 +49,10 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {**_METADATA, "autoreset_mode": self._mode}
         self.num_envs = count = check_number("num_envs", num_envs, 1, 2**20, whole=True)
         self._scene = StackyScene(spec_from_keywords(brief, options))
-        self._view, self._size_px = view_from_keywords(self._scene, camera_name, camera_id), check_size(width, height)
+        self._view, self._size_px = (
+            view_from_keywords(self._scene, camera_name, camera_id),
+            check_picture_size(width, height),
+        )
         info, rules = self._scene.describe(), self._scene.rules
         self.single_action_space, self.single_observation_space = info.action_space, info.observation_space
         self.action_space = batch_space(info.action_space, count)
@@ -130,7 +133,7 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
             for action in actions:
                 runner.act(action)
             drawing = scene.draw(runner.run, runner.run.last_frame, self._view)
-            images.append(picture_of(drawing, self.render_mode, self._size_px))
+            images.append(render_in_mode(drawing, self.render_mode, self._size_px))
         return tuple(images)
 
     def _placements(self, actions: Any) -> Array:

@@ -35,25 +35,34 @@ class Prediction(NamedTuple):
 
     @property
     def parting(self) -> int | None:
-        """The index of the first error past the tolerance."""
+        """The index of the first error past the tolerance, or None if there is none."""
         is_off = self.errors > self.tolerance
         return int(is_off.argmax()) if is_off.any() else None
 
 
 @runtime_checkable
 class ChecksPredictions(Protocol):
+    """A scene that can compare what an agent predicted with what happened."""
+
     @abc.abstractmethod
     def predictions(self, run: Run, step: int) -> Iterable[Prediction]:
-        """Those among a step's extras. One that does not follow the scene's convention raises `InputError`."""
+        """The errors of the predictions in a step's extras.
+
+        One that breaks the scene's convention raises `InputError`.
+        """
         ...
 
 
 def is_prediction(name: str) -> bool:
+    """Whether an extra of this name is a predicted path, grid or list of frames."""
     return name.startswith((PATH, GRIDS, FRAMES))
 
 
 def numbers(name: str, array: Array, shape: tuple[int, ...]) -> Array:
-    """An extra as rows of `shape`, one for each predicted moment. A single moment needs no first dimension."""
+    """A predicted extra as rows of `shape`, one for each moment, or `InputError` if it is no such finite numbers.
+
+    A single moment needs no first dimension.
+    """
     rows = array[None] if array.shape == shape else array
     if rows.dtype.kind not in "biuf" or rows.shape[1:] != shape or rows.ndim != len(shape) + 1:
         wanted = ", ".join(["moments", *map(str, shape)])
@@ -64,7 +73,10 @@ def numbers(name: str, array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def review(scene: object, run: Run) -> tuple[list[Prediction], list[Marker]]:
-    """For each name, the worst error at each frame over all steps' predictions. The markers say where they part."""
+    """How far a run's predictions were off, and markers where they first part from what happened.
+
+    Each name gets one `Prediction`, with the worst error at each frame over all steps.
+    """
     if not isinstance(scene, ChecksPredictions):
         return [], []
     by_name: dict[str, list[Prediction]] = {}
@@ -80,10 +92,12 @@ def review(scene: object, run: Run) -> tuple[list[Prediction], list[Marker]]:
 
 
 def _predicting_steps(run: Run) -> list[int]:
+    """The steps whose extras hold a prediction."""
     return [step for step, extras in run.extras.items() if step < len(run.steps) and any(map(is_prediction, extras))]
 
 
 def _worst(group: list[Prediction]) -> Prediction:
+    """Joins predictions of one name into one, with the largest error at each frame."""
     frames, places = np.unique(np.concatenate([each.frames for each in group]), return_inverse=True)
     errors = np.zeros(len(frames))
     np.maximum.at(errors, places, np.concatenate([each.errors for each in group]))
@@ -91,6 +105,7 @@ def _worst(group: list[Prediction]) -> Prediction:
 
 
 def _partings(predictions: list[Prediction]) -> Iterator[Marker]:
+    """A marker for each prediction, at the first frame where it is off by more than its tolerance."""
     for each in predictions:
         if (index := each.parting) is not None:
             text = f"{each.name} parts from what happened here, by {each.errors[index]:.3g} {each.unit}."

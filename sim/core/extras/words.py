@@ -8,6 +8,8 @@ from ..run import Run
 
 
 class Saying(NamedTuple):
+    """One text that an agent reported at a step, under the name of its extra."""
+
     name: str
     step: int
     text: str

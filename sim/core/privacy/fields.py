@@ -40,6 +40,7 @@ def is_path(name: str, value: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def is_path_name(name: str) -> bool:
+    """Whether a keyword's name, such as `log_dir`, says that its value is a path."""
     return any(word in _PATH_WORDS or word.endswith(("dir", "path")) for word in words_of(name)[-1:])
 
 
@@ -54,7 +55,7 @@ def is_named_path(name: str, value: str) -> bool:
 
 
 def numbered(name: str, taken: Container[str]) -> str:
-    """A name that is not among those taken, since two that lose their folders may be left alike."""
+    """`name`, or "name (2)" and so on if that is taken. Two names that lose their folders may be left alike."""
     free, count = name, 1
     while free in taken:
         count += 1
@@ -87,6 +88,7 @@ def shared_keyword(name: str, value: str, removed: dict[str, str]) -> str:
 
 
 def _shared_json(name: str, value: Any, removed: dict[str, str]) -> Any:
+    """A keyword's JSON value with no folder and no secret in any key or text. `removed` is as for `shared_keyword`."""
     if isinstance(value, dict):
         shared: dict[str, Any] = {}
         for key, each in value.items():

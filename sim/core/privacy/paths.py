@@ -60,7 +60,7 @@ def is_rooted(text: str) -> bool:
 
 
 def last_name(path: str) -> str:
-    """Of a text that is known to be a path. A user's own folder becomes `~`."""
+    """The last name of a path, with the user's name taken out. A user's own folder becomes `~`."""
     *folders, name = re.split(r"[/\\]+", path.rstrip("/\\"))
     return HOME if folders and folders[-1].lower() in _HOMES else _without_user(name)
 
@@ -71,7 +71,7 @@ def names_user(path: str) -> bool:
 
 
 def without_folders(text: str) -> str:
-    """Each path in a free text keeps only its last name. What may as well be words or arithmetic stays as it is."""
+    """A free text with each path in it cut down to its last name. What may as well be words or arithmetic stays."""
     if ("/" not in text and "\\" not in text) or not _HINT.search(text):
         return text
     parts, done, at = [], 0, 0
@@ -85,7 +85,10 @@ def without_folders(text: str) -> str:
 
 
 def in_shell_terms(text: str) -> str:
-    """For a report whose paths are there to be followed: it names no user, and their shell still finds each path."""
+    """A text with the user's folders and name replaced by what a shell expands to them, such as `~` and `$USER`.
+
+    It is for a report whose paths are there to be followed.
+    """
     variable = "%{}%" if os.name == "nt" else "${}"
     folders = {
         os.environ.get("PLAYHEAD_HOME", ""): variable.format("PLAYHEAD_HOME"),
@@ -150,7 +153,10 @@ def _is_folder(text: str, match: re.Match[str], above: list[str]) -> bool:
 
 
 def _is_path(start: re.Match[str], folders: list[str], rest: str) -> bool:
-    """A slash or a drive letter is not enough: "/up/" is a word, and in "A:\\nDrop" the backslash is an escape."""
+    """Whether the folders and the last name that follow `start` make a path, and not words or a formula.
+
+    A slash or a drive letter is not enough: "/up/" is a word, and in "A:\\nDrop" the backslash is an escape.
+    """
     if start["sure"] or start["variable"]:
         return True
     if start["relative"]:

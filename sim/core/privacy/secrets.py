@@ -82,6 +82,7 @@ def is_secret_value(name: str, value: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _may_name_secret(name: str) -> bool:
+    """Whether a name such as `key` or `hub_token` may be a secret's, depending on its value."""
     words = words_of(name)
     if not words or _PLAIN_WORDS.intersection(words) or words[-1] in _LOGIN_WORDS:
         return False
@@ -95,6 +96,7 @@ def is_login(name: str, value: str) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _last_word(name: str) -> tuple[str, ...]:
+    """The last word of a name, leaving out a final "name" or "id", as a tuple that is empty if there is none."""
     return tuple(words_of(re.sub(r"[-_]?(?:name|id)$", "", name, flags=re.IGNORECASE))[-1:])
 
 
@@ -114,7 +116,7 @@ def is_secret_keyword(name: str, value: str) -> bool:
 
 
 def secrets_in(text: str) -> list[str]:
-    """What a free text shows to be secrets."""
+    """The parts of a free text that show themselves to be secrets."""
     if not _HINT.search(text.lower()):
         return []
     named = [match["secret"] for match in _NAMED.finditer(text) if _is_named_secret(match)]
@@ -122,6 +124,7 @@ def secrets_in(text: str) -> list[str]:
 
 
 def without_secrets(text: str) -> str:
+    """A free text with each secret in it replaced by `HIDDEN`."""
     if _HINT.search(text.lower()):
         for pattern in _IN_TEXT:
             text = pattern.sub(_hidden, text)
@@ -130,10 +133,11 @@ def without_secrets(text: str) -> str:
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
-    """In a sentence, even "the secret:" may go on with a word."""
+    """Whether a match of `name: value` in a text gives a secret. Even "the secret:" may go on with a plain word."""
     name = "key" if is_secret_name(match["name"]) else match["name"]
     return is_secret_value(name, match["secret"])
 
 
 def _hidden(match: re.Match[str]) -> str:
+    """A match's text, with the secret at its end replaced by `HIDDEN`."""
     return match[0].removesuffix(match["secret"]) + HIDDEN

@@ -173,6 +173,7 @@ class Run:
 
     @failure_text.setter
     def failure_text(self, text: str | None) -> None:
+        """Sets its kinds of failure from the text that lists store."""
         first, *others = (text or "").split(FAILURES_JOINED_BY)
         self.failure = None if text is None else first
         is_gravest_of_unknown_many = bool(first) and not others

@@ -48,27 +48,28 @@ class Cleaner:
 
     @classmethod
     def of(cls, runs: Iterable[Run]) -> "Cleaner":
-        """One that knows the agents and the scenes of some runs."""
+        """A cleaner that already knows the agents, scenes and secrets of some runs."""
         cleaner = cls()
         for run in runs:
             cleaner._learn(run)
         return cleaner
 
     def agent(self, name: str) -> str:
+        """An agent's name as others may see it. Its folders and secrets are known in all later texts."""
         if name not in self._names:
             removed: dict[str, str] = {}
             self._add_name(name, shared_agent_name(name, removed), removed)
         return self._names[name]
 
     def address(self, address: str, simulator: str = "") -> str:
-        """With its `simulator`, a scene file is known as one whatever it is called."""
+        """An address as others may see it. With its `simulator`, a scene file is known as one whatever it is called."""
         if address not in self._names:
             removed: dict[str, str] = {}
             self._add_name(address, shared_address(address, simulator, removed), removed)
         return self._names[address]
 
     def text(self, text: str) -> str:
-        """For notes, errors, captions and an agent's words."""
+        """A free text, such as a note or an error, without folders and secrets."""
         for private in sorted((each for each in self._removed if each in text), key=len, reverse=True):
             shared = self._removed[private]
             if shared == HIDDEN:
@@ -82,11 +83,11 @@ class Cleaner:
         return without_folders(without_secrets(text))
 
     def said(self, name: str, text: str) -> str:
-        """For an agent's text extra, whose name may say that it is a secret."""
+        """An agent's text extra, cleaned, or hidden whole if its name says that it is a secret."""
         return HIDDEN if is_secret_value(name, text) else self.text(text)
 
     def facts(self, value: Any, name: str = "") -> Any:
-        """Any JSON value or array. The `name` that it is stored under may say what it is."""
+        """A JSON value with every key and text in it cleaned. The `name` that it is stored under may say what it is."""
         if isinstance(value, dict):
             shared: dict[Any, Any] = {}
             for key, each in value.items():
@@ -108,7 +109,7 @@ class Cleaner:
         return HIDDEN if is_login(name, value) else self.text(value)
 
     def run(self, run: Run) -> Run:
-        """A copy that shares the run's arrays of numbers."""
+        """A copy of a run with all its texts cleaned. It shares the run's arrays of numbers."""
         self._learn(run)
         return dataclasses.replace(
             run,
@@ -128,6 +129,7 @@ class Cleaner:
         )
 
     def curve(self, curve: Curve) -> Curve:
+        """A copy of a curve with its title and facts cleaned."""
         facts, title = self.facts(dict(curve.facts)), curve.title
         for name, value in curve.facts.items():  # A title may name the folder of its log.
             if isinstance(value, str) and is_path_name(name):
@@ -137,6 +139,7 @@ class Cleaner:
         return dataclasses.replace(curve, title=self.text(title), facts=facts)
 
     def _learn(self, run: Run) -> None:
+        """Takes note of the folders and secrets in a run's agents, info and scene, and keeps its cleaned spec."""
         for name in (*(turn.agent for turn in run.turns), run.agent):
             self.agent(name)
         self._learn_secrets(run.info)
@@ -149,7 +152,7 @@ class Cleaner:
             self._specs[spec] = shared
 
     def _learn_secrets(self, value: Any, name: str = "") -> None:
-        """A secret among a run's facts, such as its configuration, may be quoted in an error."""
+        """Takes note of the secrets in a JSON value, such as a run's configuration, since an error may quote them."""
         if isinstance(value, dict):
             for key, each in value.items():
                 self._learn_secrets(each, str(key))
@@ -159,7 +162,7 @@ class Cleaner:
                 self._removed.setdefault(value, HIDDEN)
 
     def _texts(self, value: Any, name: str = "") -> Any:
-        """Cleans the texts of a scene's set-up. Its keys mean what its simulator says, and stay."""
+        """A scene's set-up with its texts cleaned. Its keys stay, since they mean what its simulator says."""
         if isinstance(value, dict):
             return {key: self._texts(each, key) for key, each in value.items()}
         if isinstance(value, list):
@@ -185,15 +188,18 @@ class Cleaner:
         return Asset({**asset.arrays, **changed}) if changed else asset
 
     def _extra_name(self, name: str) -> str:
+        """The cleaned name of an extra, numbered if another extra has it."""
         if name not in self._extra_names:
             shared = self.text(name)
             self._extra_names[name] = numbered(shared, self._extra_names.values())
         return self._extra_names[name]
 
     def _extra(self, name: str, array: np.ndarray) -> np.ndarray:
+        """An extra's array, cleaned if it holds text."""
         return _with_texts_changed(array, lambda text: self.said(name, text))
 
     def _path(self, path: str) -> str:
+        """The last name of a path, numbered if another path has it."""
         if not re.search(r"[/\\]", path):
             return last_name(path)
         if path not in self._names:
@@ -201,6 +207,7 @@ class Cleaner:
         return self._names[path]
 
     def _add_name(self, private: str, shared: str, removed: dict[str, str]) -> None:
+        """Takes note that `shared` stands for the name `private`, and of the private texts `removed` from it."""
         self._name_counts[shared] += 1
         if (count := self._name_counts[shared]) > 1:
             shared = f"{shared} ({count})"
@@ -217,7 +224,7 @@ class Cleaner:
                 self._remove_folder(re.sub(r"[/\\]+[^/\\]*$", "", text))
 
     def _remove_folder(self, folder: str) -> None:
-        """Makes the paths under a folder known, however odd its name."""
+        """Has later texts lose this folder from any path, however odd its name."""
         slash = "\\" if "\\" in folder else "/"
         if folder.count(slash) > 1:
             self._removed.setdefault(folder + slash, "")
@@ -235,5 +242,5 @@ def _with_texts_changed(array: np.ndarray, change: Callable[[str], str]) -> np.n
 
 
 def for_sharing(run: Run) -> Run:
-    """A copy of a run that goes into a file by itself."""
+    """A copy of a run with no folder, user's name or secret, for a file that holds it alone."""
     return Cleaner().run(run)

@@ -70,6 +70,7 @@ def font_files() -> list[Path]:
         folders += [home / ".fonts"]
 
     def rank(path: Path) -> tuple[object, ...]:
+        """A key that sorts the best fonts for East Asian text first."""
         name = path.stem.lower()
         return [not name.startswith(start) for start in _BEST_FONTS], "regular" not in name, len(name), path
 

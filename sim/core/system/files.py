@@ -28,20 +28,26 @@ def file_stem(title: str, fallback: str) -> str:
 
 
 def sqlite_uri(path: Path, query: str) -> str:
-    """SQLite refuses a host in a URI, so a Windows network path goes into the path part whole."""
+    """The URI by which SQLite opens a path.
+
+    It refuses a host, so a Windows network path goes whole into the path part.
+    """
     rest = path.absolute().as_uri().removeprefix("file:")
     return f"file:{rest if rest.startswith('///') else f'//{rest}'}?{query}"
 
 
 def read_error(path: Path, error: OSError) -> InputError:
+    """The error to raise for a file that cannot be read, with the cause and a remedy."""
     return InputError(f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions.")
 
 
 def write_error(path: Path, error: OSError) -> InputError:
+    """The error to raise for a file that cannot be written, with the cause and a remedy."""
     return InputError(f"Cannot write {path}: {error.strerror or error}. {remedy_for(error)} or choose another place.")
 
 
 def remedy_for(error: OSError) -> str:
+    """What a user can do about a failed write, as the start of a sentence."""
     if isinstance(error, FileNotFoundError | NotADirectoryError | FileExistsError):
         return "Check its folder"
     if isinstance(error, PermissionError):  # Windows also says this of a file that is open.
@@ -52,6 +58,7 @@ def remedy_for(error: OSError) -> str:
 
 
 def make_folder(folder: Path) -> None:
+    """Makes a folder and its parents if they are missing, or raises `InputError`."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -66,7 +73,10 @@ def check_replaceable(path: Path) -> None:
 
 
 def check_own(path: Path, is_own: Callable[[Path], bool] = lambda path: False) -> None:
-    """The rule for every output without `--force`: only what the same command wrote earlier is replaced."""
+    """Refuses to replace a file with content, unless `is_own` says that the same command wrote it.
+
+    This is the rule for every output without `--force`.
+    """
     if path.is_file() and path.stat().st_size and not is_own(path):
         raise InputError(f"{path} already exists. Choose another name, or add --force to replace it.")
 
@@ -97,7 +107,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def decode_text(data: bytes) -> str:
-    """Text as people save it: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
+    """Decodes bytes as people save text: UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark."""
     import chardet  # Slow to import, and most commands read no text.
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
@@ -111,6 +121,7 @@ def read_text(path: Path) -> str:
 
 
 def _read_small(path: Path) -> bytes:
+    """The bytes of a file. Raises `InputError` if it cannot be read, or is too large for a document."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_DOCUMENT_BYTES + 1)
@@ -152,6 +163,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _is_toml(lines: list[str]) -> bool:
+    """Whether some lines are valid TOML."""
     try:
         tomllib.loads("\n".join([*lines, ""]))
     except tomllib.TOMLDecodeError:
@@ -163,6 +175,7 @@ def check_format(document: Mapping[str, Any], name: str, newest_version: int, so
     """Checks a document's `format` and `version` keys, and returns the version."""
 
     def found(key: str) -> str:
+        """The start of an error, which says what the document has under a key."""
         return f'{source}: "{key}" is {repr(document[key]) if key in document else "missing"}.'
 
     if document.get("format") != name:

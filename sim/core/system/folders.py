@@ -7,12 +7,12 @@ import platformdirs
 
 
 def data_dir() -> Path:
-    """What cannot be made again, or only by a download: progress, puzzles, settings, autosaves, official tasks."""
+    """The folder for what cannot be made again: progress, puzzles, settings, autosaves, and downloaded tasks."""
     home = os.environ.get("PLAYHEAD_HOME")
     return Path(home) if home else platformdirs.user_data_path("playhead", appauthor=False)
 
 
 def cache_dir() -> Path:
-    """What can be computed again: outcome tables, solution maps."""
+    """The folder for what can be computed again: outcome tables and solution maps."""
     home = os.environ.get("PLAYHEAD_HOME")
     return Path(home) / "cache" if home else platformdirs.user_cache_path("playhead", appauthor=False)

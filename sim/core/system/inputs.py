@@ -20,6 +20,8 @@ _RESULT_SUFFIXES = (".png", ".gif", ".webp", ".mp4", ".webm", ".svg", ".pdf", ".
 
 @dataclass
 class _Ledger:
+    """What one command has read, claimed as outputs, and written."""
+
     files: set[Path] = field(default_factory=set)
     groups: list[Callable[[], Iterable[Path]]] = field(default_factory=list)
     outputs: dict[Path, Any] = field(default_factory=dict)
@@ -68,7 +70,9 @@ def check_not_input(path: Path) -> None:
     if ledger is None or path.absolute() in ledger.written:
         return
     doomed = {identity: file for file in _files_in(path) if (identity := identity_of(file))}
-    for group in [lambda: ledger.files, *ledger.groups] if doomed else ():
+    if not doomed:
+        return
+    for group in [lambda: ledger.files, *ledger.groups]:
         for source in group():
             if (identity := identity_of(source)) in doomed:
                 file = doomed[identity]
@@ -77,7 +81,9 @@ def check_not_input(path: Path) -> None:
 
 
 def claim_output(path: Path, read_contents: Callable[[], Any] = lambda: None) -> None:
-    """For each output that the user names, once and before any work: refuses an input, or another output's name.
+    """Reserves a path as an output of this command, or refuses it if it is an input or another output.
+
+    Call it for each output that the user names, once and before any work.
 
     Args:
         read_contents: Gives what the file holds now, for `claimed_contents`.
@@ -105,7 +111,7 @@ def is_same_file(a: Path, b: Path) -> bool:
 
 
 def identity_of(path: Path) -> tuple[int, int] | None:
-    """What all the names of a file have in common, or None if there is no such file."""
+    """A file's device and inode, which all its names have in common, or None if there is no such file."""
     try:
         status = path.stat()
     except (OSError, ValueError):
@@ -114,7 +120,7 @@ def identity_of(path: Path) -> tuple[int, int] | None:
 
 
 def _files_in(path: Path) -> Iterator[Path]:
-    """Everything below a folder, or a file itself."""
+    """Every file below a folder, or a file itself."""
     if not os.path.isdir(path):  # noqa: PTH112
         yield path
     for place, _, names in os.walk(path):

@@ -14,7 +14,7 @@ _RETRY_S = 0.01
 
 
 def interrupt_main_thread(number: int = signal.SIGINT) -> None:
-    """Unlike `_thread.interrupt_main`, a real signal also wakes a sleep."""
+    """Sends a signal to the main thread. Unlike `_thread.interrupt_main`, a real signal also wakes a sleep."""
     if sys.platform == "win32":
         signal.raise_signal(number)
     else:
@@ -22,7 +22,7 @@ def interrupt_main_thread(number: int = signal.SIGINT) -> None:
 
 
 def postpone_if_loading(number: int, frame: FrameType | None) -> bool:
-    """For a signal handler. While a C extension loads, it sends the signal again a moment later, and returns True.
+    """If a C extension is loading, sends a signal again a moment later and returns True. It is for signal handlers.
 
     An exception raised there aborts the process (ImGui), or leaves a module that cannot be imported again.
     """
@@ -47,6 +47,7 @@ def deferred_interrupts() -> Iterator[Callable[[], None]]:
     waiting: list[int] = []
 
     def deliver() -> None:
+        """Passes the first signal that was held back, if any, to its own handler."""
         if waiting:
             number = waiting[0]
             waiting.clear()

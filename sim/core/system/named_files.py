@@ -56,7 +56,7 @@ def note_origin(source: str, address: str, agent: str | None) -> None:
 
 
 def _split(name: str) -> tuple[str, dict[str, Any]]:
-    """A mistake in the name is reported by whatever uses it."""
+    """A name's target and options. One that is a file, or has a mistake, stays whole: whatever uses it reports that."""
     if not os.path.exists(name):  # noqa: PTH110 (it never raises)
         with contextlib.suppress(InputError):
             return split_options(name)
@@ -73,7 +73,7 @@ def _existing(value: Any) -> Iterator[Path]:
 
 
 def _companions_in(folder: Path) -> Iterator[Path]:
-    """They lie beside the checkpoint, in a folder beside it, or up to two folders above."""
+    """The files that a checkpoint in `folder` may depend on: beside it, in a folder beside it, or up to two above."""
     places = [(folder, "*"), (folder, "*/*"), *((above, "*") for above in folder.parents[:2])]
     for place, pattern in places:
         with contextlib.suppress(OSError):

@@ -24,13 +24,14 @@ _UV_VARIABLES = {
 
 
 def install_command(*packages: str) -> str:
-    """What to type, in any folder, to add `packages` to the Python that runs this."""
+    """The command to type, in any folder, to add `packages` to the Python that runs this."""
     installer = ["uv", "pip", "install", "--python", sys.executable]
     words = [*(installer if _is_managed_by_uv() else [sys.executable, "-m", "pip", "install"]), *packages]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def extra_advice(extra: str) -> str:
+    """The sentence that tells a user how to install one of Playhead's optional `EXTRAS`."""
     return f"Run `{install_command(*EXTRAS[extra])}`, which adds Playhead's extra [{extra}]."
 
 
@@ -66,23 +67,28 @@ def fetch_wheel(requirement: str, python_version: str, scratch: Path) -> Path:
 
 
 def _run(*command: str | Path, environment: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs a program to its end with no input, and captures its output as text."""
     return subprocess.run(command, env=environment, input="", capture_output=True, encoding="utf-8", errors="replace")
 
 
 def _is_managed_by_uv() -> bool:
+    """Whether packages here are installed with uv: it installed Playhead, or there is no pip."""
     installers = [each.read_text("INSTALLER") or "" for each in importlib.metadata.distributions(name="playhead")]
     return "uv" in map(str.strip, installers) or importlib.util.find_spec("pip") is None
 
 
 def _has_index_settings(uv: str) -> bool:
-    """uv knows where its settings files are, so it is asked for its indexes with and without them."""
+    """Whether the user has told uv to use a package index of their own.
+
+    uv knows where its settings files are, so it is asked for its indexes with and without them.
+    """
     ask = [uv, "pip", "compile", "-", "--python", sys.executable, "--no-cache", "--no-header"]
     ask += ["--emit-index-url", "--emit-find-links"]
     return any(map(os.environ.get, _UV_VARIABLES)) or _run(*ask).stdout != _run(*ask, "--no-config").stdout
 
 
 def _python_with_pip(scratch: Path) -> str | None:
-    """This Python, or a throwaway one with the pip that Python itself bundles."""
+    """The path of a Python that has pip: this one, or a throwaway one in `scratch`. None if none can be made."""
     if importlib.util.find_spec("pip") is not None:
         return sys.executable
     if _run(sys.executable, "-I", "-m", "venv", scratch / "pip").returncode:

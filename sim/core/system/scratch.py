@@ -68,7 +68,10 @@ def clear_abandoned(folder: Path) -> None:
 
 
 def _is_abandoned(lock: Path, paths: list[Path]) -> bool:
-    """Raises `OSError` while the writer lives."""
+    """Whether the writer of some scratch files has died, whose lock file this then removes.
+
+    It raises `OSError` while the writer holds its lock. With no lock file, only the age of the files tells.
+    """
     if not lock.exists():
         return all(time.time() - path.lstat().st_mtime > _UNLOCKED_LIFE_S for path in paths)
     with contextlib.ExitStack() as stack:
@@ -79,7 +82,10 @@ def _is_abandoned(lock: Path, paths: list[Path]) -> bool:
 
 
 def _lock(handle: int, *, waits: bool) -> None:
-    """Not with filelock, which is slow to import and makes folders that are missing."""
+    """Takes the lock on an open file, or raises `OSError`. On Windows, having the file open is the lock.
+
+    It does without filelock, which is slow to import and makes folders that are missing.
+    """
     if sys.platform != "win32":
         import fcntl
 
@@ -87,6 +93,7 @@ def _lock(handle: int, *, waits: bool) -> None:
 
 
 def _remove(path: Path) -> None:
+    """Deletes a file or a whole folder, if it can."""
     with contextlib.suppress(OSError):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path, ignore_errors=True)

@@ -24,6 +24,7 @@ _STAMPS = {
 
 
 def stamp(path: Path) -> None:
+    """Adds our mark near the end of a finished file, in the way that its format allows."""
     kept, mark = _STAMPS[path.suffix.lower()]
     with path.open("r+b") as file:
         start = file.seek(-kept, os.SEEK_END)
@@ -36,6 +37,7 @@ def stamp(path: Path) -> None:
 
 
 def is_stamped(path: Path) -> bool:
+    """Whether a file ends with our mark."""
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 64, 0))
         return _MARK in file.read()

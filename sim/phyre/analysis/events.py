@@ -43,16 +43,20 @@ class Touch(NamedTuple):
 
     @property
     def steps(self) -> int:
+        """How many frames it lasts."""
         return self.last - self.first + 1
 
 
 class Hit(NamedTuple):
+    """The frame at which a player's ball first meets a dynamic body, with the indices of both."""
+
     frame: int
     ball: int
     body: int
 
 
 def touches(frames: Arrays) -> list[Touch]:
+    """Every stretch of frames in which the goal bodies touch, in order."""
     streaks = frames["touch_steps"]
     ends = np.flatnonzero((streaks > 0) & (np.append(streaks[1:], 0) == 0)).tolist()
     return [Touch(end - int(streaks[end]) + 1, end) for end in ends]
@@ -66,9 +70,9 @@ def goal_gaps(task: Task, frames: Arrays) -> Array:
 
 
 def first_hits(task: Task, frames: Arrays) -> list[Hit]:
-    """For each ball that meets a dynamic body of the task, when it first does and which."""
+    """Each player's ball's first meeting with a dynamic body of the task, for those that have one."""
     hits = []
-    lag = int(task.engine == "box2d")  # It acts on an overlap in the step after the one that made it.
+    lag = 1 if task.engine == "box2d" else 0  # It acts on an overlap in the step after the one that made it.
     for row, index in list(enumerate(pick_ids(task)))[len(task.moving) :]:
         if (track := body_track(task, frames, index)) is None:
             break
@@ -79,7 +83,7 @@ def first_hits(task: Task, frames: Arrays) -> list[Hit]:
             fall = (0.0, GRAVITY_M_S2 * PX_PER_M / STEPS_PER_S)
             jolts = np.linalg.norm(np.diff(frames["velocities"][:, row, :2], axis=0) + fall, axis=1)
             speeds = np.linalg.norm(frames["velocities"][:-1, :, :2], axis=2).max(axis=1)
-            reach_px[1:] += (jolts > 1.5 * fall[1]) * 2 * RESTITUTION * speeds / STEPS_PER_S
+            reach_px[1:] += np.where(jolts > 1.5 * fall[1], 2 * RESTITUTION * speeds / STEPS_PER_S, 0.0)
         found = []
         for other_row, other in enumerate(task.moving):
             body, other_poses = task.bodies[other], frames["poses"][:, other_row].astype(float)
@@ -88,12 +92,15 @@ def first_hits(task: Task, frames: Arrays) -> list[Hit]:
             near = np.flatnonzero(apart <= reach_px)
             if len(near):
                 met = near[gaps(ball, poses[near], body, other_poses[near]) <= reach_px[near]]
-                found += [Hit(min(int(frame) + lag, len(poses) - 1), index, other) for frame in met[:1]]
-        hits += sorted(found)[:1]
+                if len(met):
+                    found.append(Hit(frame=min(int(met[0]) + lag, len(poses) - 1), ball=index, body=other))
+        if found:
+            hits.append(min(found))
     return hits
 
 
 def markers(task: Task, run: Run) -> list[Marker]:
+    """An attempt's events for the timeline, in frame order: hits, edits, the goal bodies' touches and the ending."""
     placement, frames = placement_of(task, run), motion_of(task, run)
     if placement and not placement.valid and not run.edits:
         return [Marker(0, "invalid", placement.text, "bad")]
@@ -117,7 +124,7 @@ def markers(task: Task, run: Run) -> list[Marker]:
 
 
 def failure_frame(task: Task, run: Run) -> int:
-    """Where the goal bodies' longest touch ended, or else where they came closest."""
+    """The frame that best shows a failure: where the goal bodies' longest touch ended, or else they came closest."""
     if run.outcome != "unsolved":
         return 0
     frames = motion_of(task, run)
@@ -127,6 +134,7 @@ def failure_frame(task: Task, run: Run) -> int:
 
 
 def failure(task: Task, run: Run) -> str:
+    """The kind of an attempt's failure, such as "ball missed", or "" if it did not fail."""
     placement = placement_of(task, run)
     if placement and placement.reason and not run.edits:
         return UNREADABLE_ANSWER if UNREADABLE_ANSWER in run.labels else _INVALID[placement.reason]
@@ -146,12 +154,12 @@ def failure(task: Task, run: Run) -> str:
 
 
 def history(task: Task, run: Run, index: int) -> ObjectHistory | None:
+    """The facts and series of the body with this index through an attempt, or None if there is no such body."""
     frames = motion_of(task, run)
     if (track := body_track(task, frames, index)) is None:
         return None
     body, poses = track
-    role = "player's ball" if index >= len(task.bodies) else "goal body" if index in task.goal else "obstacle"
-    facts = {"role": role, "kind": body.kind, "motion": "dynamic" if body.dynamic else "static"}
+    facts = {"role": _role_of(task, index), "kind": body.kind, "motion": "dynamic" if body.dynamic else "static"}
     facts[SIZE_NAMES.get(body.kind, "diameter")] = f"{body.size:.4g} px"
     series = {"x (px)": poses[:, 0], "y (px)": poses[:, 1], "angle (deg)": np.degrees(poses[:, 2])}
     if body.dynamic:
@@ -165,8 +173,15 @@ def history(task: Task, run: Run, index: int) -> ObjectHistory | None:
     return ObjectHistory(task.name(index), facts, series)
 
 
+def _role_of(task: Task, index: int) -> str:
+    """What a body is in its task: a player's ball, a goal body or an obstacle."""
+    if index >= len(task.bodies):
+        return "player's ball"
+    return "goal body" if index in task.goal else "obstacle"
+
+
 def pose_table(task: Task, run: Run) -> Arrays:
-    """A row for each dynamic body in each frame."""
+    """The export's table of poses and velocities, with a row for each dynamic body in each frame."""
     frames = motion_of(task, run)
     present = np.column_stack([np.ones((len(frames["poses"]), len(task.moving)), bool), frames["ball_radii"] > 0])
     at, rows = np.nonzero(present)
@@ -177,7 +192,7 @@ def pose_table(task: Task, run: Run) -> Arrays:
 
 
 def contact_table(task: Task, run: Run) -> Arrays:
-    """A row when two bodies begin to touch, and one at the first frame that they are apart again."""
+    """The export's table of contacts: a row when two bodies begin to touch, and one when they are apart again."""
     last_frame = len(frames_of(task, run)["poses"]) - 1
     points: dict[tuple[int, int, int], tuple[float, float]] = {}
     for frame, a, b, x, y in contacts_of(task, run).tolist():
@@ -203,4 +218,5 @@ def contact_table(task: Task, run: Run) -> Arrays:
 
 
 def _names(task: Task) -> Array:
+    """The name of every body and ball, by index, for an export."""
     return np.array([*task.kind_names, *map(task.name, range(len(task.bodies), pick_ids(task)[-1] + 1))])

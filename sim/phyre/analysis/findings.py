@@ -25,12 +25,13 @@ _MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in ra
 
 
 def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
+    """Findings on why an attempt went as it did: the quick ones first, then the nearest solution or its stability."""
     placement, script = placement_of(task, run), script_of(task, run)
     if placement and not placement.valid and not run.edits:
         yield Finding(
             "invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}", severity=2.0
         )
-        yield _nearest(scene, task, run)
+        yield _nearest_solution_finding(scene, task, run)
         return
     frames = motion_of(task, run)
     last = len(frames["poses"]) - 1
@@ -42,18 +43,19 @@ def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     yield dataclasses.replace(closest_call(task, frames), severity=2.0)
     if run.outcome == "unsolved":
         yield Finding("unsolved", last, f"Time ran out after {last / STEPS_PER_S:.1f} s.", severity=TOTAL)
-    yield from _hits(task, run, len(script.balls) + len(script.added), last)
+    yield from _first_hit_findings(task, run, ball_count=len(script.balls) + len(script.added), last=last)
     if not script.balls or run.edits or not run.is_finished:
         return
     if frames["touch_steps"][-1] < TOUCH_STEPS:
-        yield _nearest(scene, task, run)
+        yield _nearest_solution_finding(scene, task, run)
         return
     if solves(task):
         yield Finding("self_solving", 0, f"The task also solves itself with no ball, on {task.engine}.")
-    yield _stability(task, script.balls, last)
+    yield _stability_finding(task, script.balls, last)
 
 
 def closest_call(task: Task, frames: Arrays) -> Finding:
+    """The finding on the goal bodies: how near they came, or how long their longest touch was."""
     pair = "The {} and the {}".format(*map(task.name, task.goal))
     every, last = touches(frames), len(frames["poses"]) - 1
     if not every:
@@ -73,9 +75,10 @@ def closest_call(task: Task, frames: Arrays) -> Finding:
     return Finding("parted", touch.last + 1, f"{lead}, parted at frame {touch.last + 1}{among}.")
 
 
-def _hits(task: Task, run: Run, balls: int, last: int) -> Iterator[Finding]:
+def _first_hit_findings(task: Task, run: Run, ball_count: int, last: int) -> Iterator[Finding]:
+    """A finding for each of the player's balls: the first moving body that it met, or that it met none."""
     contacts, first_ball = contacts_of(task, run)[:, :3].astype(int), len(task.bodies)
-    for index in range(first_ball, first_ball + balls):
+    for index in range(first_ball, first_ball + ball_count):
         own = contacts[(contacts[:, 1:] == index).any(axis=1)]
         others = own[:, 1:].sum(axis=1) - index
         moving = np.flatnonzero(np.isin(others, task.moving) | (others >= first_ball))
@@ -90,7 +93,8 @@ def _hits(task: Task, run: Run, balls: int, last: int) -> Iterator[Finding]:
             yield Finding("ball_missed", int(own[0, 0]) if len(own) else 0, text)
 
 
-def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
+def _stability_finding(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
+    """The finding on whether a solution still solves when its balls are shifted by half a pixel."""
     results = nudged_verdicts(task, balls)
     if all(results):
         return Finding(
@@ -100,7 +104,8 @@ def _stability(task: Task, balls: tuple[Ball, ...], last: int) -> Finding:
     return Finding("unstable", last, text)
 
 
-def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
+def _nearest_solution_finding(scene: Scene, task: Task, run: Run) -> Finding:
+    """Searches for the solving action nearest to an attempt's, and gives the finding that offers it, or says none."""
     start = start_pixels(run)
     found, tried, _ = Rollouts(scene, run).smallest(
         nearer_solutions(task, start), lambda _, end: end.outcome == "solved"
@@ -109,18 +114,23 @@ def _nearest(scene: Scene, task: Task, run: Run) -> Finding:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
     balls = place(task, found.trial.first_action).balls
     text = f"The nearest solving action found in {tried} tries puts {placement_words(task, balls, start)}."
-    return Finding("nearest_solution", 0, text, tuple(to_action(balls).tolist()), severity=1.0)
+    return Finding("nearest_solution", 0, text, better_action=tuple(to_action(balls).tolist()), severity=1.0)
 
 
 def start_pixels(run: Run) -> Array:
-    """(balls, 3): where the run's action put its balls, or the nearest to that if it was out of range."""
+    """The x, y and radius in pixels of each ball of a run's action, a row each, clipped if they are out of range."""
     return to_pixels(np.clip(np.nan_to_num(run.actions[:1], nan=0.5), 0.0, 1.0))[0]
 
 
 def placement_words(task: Task, balls: tuple[Ball, ...], start: Array) -> str:
+    """Where some balls lie and how that differs from `start`, as part of a sentence."""
     parts = []
     for number, (ball, old) in enumerate(zip(balls, start, strict=True)):
-        changes = [f"{abs(d):g} px {words[int(d > 0)]}" for d, words in zip(ball - old, _MOVES, strict=True) if d]
+        changes = [
+            f"{abs(change_px):g} px {more if change_px > 0 else less}"
+            for change_px, (less, more) in zip(ball - old, _MOVES, strict=True)
+            if change_px
+        ]
         subject = "the ball" if task.balls == 1 else ("the first ball", "the second")[number]
         parts.append(
             f"{subject} at ({ball.x}, {ball.y}) with radius {ball.radius} ({', '.join(changes) or 'unchanged'})"
@@ -129,7 +139,7 @@ def placement_words(task: Task, balls: tuple[Ball, ...], start: Array) -> str:
 
 
 def traits(task: Task, run: Run) -> Traits:
-    """At the attempts that failed, against all attempts."""
+    """Yes-or-no facts about an attempt, such as a small ball, by which failed attempts are compared with all."""
     balls, hits = start_pixels(run), first_hits(task, motion_of(task, run))
     conditions = {
         "no ball met anything that moves": not hits,

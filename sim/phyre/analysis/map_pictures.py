@@ -20,8 +20,8 @@ _RESOLUTION = 64
 
 
 def map_drawing(task: Task, found: SolutionMap, marks: Sequence[Item2D], remark: str = "") -> Drawing2D:
-    """The map over the scene, above a footer with the count, the legend and any remark."""
-    bottom = -_FOOTER_PX - _LINE_PX * bool(remark)
+    """A drawing of a solution map over its scene, above a footer with the count, the legend and any remark."""
+    bottom = -(_FOOTER_PX + _LINE_PX) if remark else -_FOOTER_PX
     corners = np.array([[(0, bottom), (SCENE_PX, bottom), (SCENE_PX, 0), (0, 0)]], float)
     items = [*found.items(), *Painter(task).bodies(), *marks, Polygons(corners, np.array([DARK_BACKDROP]))]
     items.append(Label((SCENE_PX / 2, -7.0), found.text))
@@ -34,7 +34,10 @@ def map_drawing(task: Task, found: SolutionMap, marks: Sequence[Item2D], remark:
 
 
 def attempts_drawing(task: Task, runs: Iterable[Run]) -> Drawing2D:
-    """The map is for the median radius of the attempts that solved, or else of all. A second ball is that attempt's."""
+    """A drawing of a task's solution map, with a dot for each valid attempt.
+
+    The map is for the median radius of the attempts that solved, or else of all. A second ball is that attempt's.
+    """
     placed = ((placement_of(task, run), run.outcome == "solved") for run in runs)
     attempts = [(placement.balls, is_solved) for placement, is_solved in placed if placement and placement.valid]
     if not attempts:

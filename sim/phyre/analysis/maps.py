@@ -41,7 +41,9 @@ LEGEND = ((_ROBUST, "solves, as do its neighbours"), (_FRAGILE, "solves narrowly
 
 @dataclass(frozen=True, eq=False)
 class SolutionMap:
-    """`statuses[y, x]` is PHYRE's status for a ball centred on that pixel, or -2 where none was tried.
+    """Where a ball of one radius solves a task.
+
+    `statuses[y, x]` is PHYRE's status for a ball centred on that pixel, or `UNTRIED`.
 
     `resolution` is the number of places per side of the finest level that is complete; 0 before the first. In a
     two-ball task, `held` is the ball that stays put, and it is the action's second ball unless `held_first`.
@@ -60,6 +62,7 @@ class SolutionMap:
 
     @property
     def text(self) -> str:
+        """A sentence on how many of the places tried solve the task."""
         if not self.resolution:
             return f"Radius {self.radius} px: trying the first places."
         solved, tried = len(self.solving), int(np.isin(self.statuses, (SOLVED, NOT_SOLVED)).sum())
@@ -69,14 +72,14 @@ class SolutionMap:
         return f"Radius {self.radius} px: {solved:,} of {tried:,} valid places solve ({solved / tried:.1%}, {size})."
 
     def actions(self, centres: np.ndarray) -> np.ndarray:
-        """The actions for (n, 2) centres."""
+        """The actions that put this map's ball at each of (n, 2) centres, with any held ball."""
         balls = [np.column_stack([centres, np.full(len(centres), self.radius)])]
         if self.held is not None:
             balls.insert(0 if self.held_first else 1, np.tile(self.held, (len(centres), 1)))
         return from_pixels(np.stack(balls, axis=1).astype(float))
 
     def filled(self) -> np.ndarray:
-        """`statuses` with each untried pixel taking that of the nearest place on the finest level that has one."""
+        """A copy of `statuses` in which each untried pixel has the status of the nearest place that was tried."""
         filled = np.full_like(self.statuses, UNTRIED)
         for resolution in RESOLUTIONS:
             spacing = SCENE_PX // resolution
@@ -86,7 +89,7 @@ class SolutionMap:
         return filled
 
     def items(self, opacity: float = 1.0, colour_blind: bool = False) -> list[Item2D]:
-        """The heat map and the held ball, to draw over the scene."""
+        """The drawing items of the heat map and the held ball, to draw over the scene."""
         filled = self.filled()
         solved = filled == SOLVED
         share = np.pad(solved.astype(np.float32), 4, mode="edge")
@@ -126,7 +129,7 @@ def solution_map(
 def mapping(
     task: Task, radius: int, *, held: Sequence[float] | None = None, held_first: bool = False, resolution: int = 128
 ) -> Work[SolutionMap]:
-    """`solution_map` as work for a job. Each `Progress.partial` is the map so far."""
+    """Makes a solution map as work for a job, coarse levels first. Each `Progress.partial` is the map so far."""
     radius = check_number("The radius", radius, MIN_RADIUS_PX, MAX_RADIUS_PX, whole=True)
     if resolution not in RESOLUTIONS:
         raise unknown("resolution", str(resolution), map(str, RESOLUTIONS))
@@ -137,12 +140,13 @@ def mapping(
     final_spacing = SCENE_PX // resolution
 
     def so_far() -> SolutionMap:
-        """Only the places asked for, so that what the cache happens to hold does not change the answer."""
+        """The map so far, with only the places asked for, so that what the cache holds does not change the answer."""
         asked = np.full_like(statuses, UNTRIED)
         asked[::final_spacing, ::final_spacing] = statuses[::final_spacing, ::final_spacing]
         return replace(current, statuses=asked)
 
     def report() -> Progress:
+        """The progress to yield: how many places are tried, and the map so far."""
         shown = so_far()
         return Progress(int((shown.statuses != UNTRIED).sum()), resolution**2, shown.text, shown)
 
@@ -166,6 +170,10 @@ def mapping(
 
 
 def _checked_held(task: Task, held: Sequence[float] | None) -> Ball | None:
+    """The ball that stays put in a two-ball task's map, or None for one ball.
+
+    Raises `InputError` if it does not fit.
+    """
     if held is None:
         if task.balls == 2:
             raise InputError(f"{task.id} takes two balls. Give the x, y and radius of the one to hold.")
@@ -183,13 +191,14 @@ def _checked_held(task: Task, held: Sequence[float] | None) -> Ball | None:
 
 
 def _cache_path(task: Task, radius: int, held: Ball | None, held_first: bool) -> Path:
+    """The file in which the map of this task, engine and ball is cached."""
     versions = library_versions()
     key = (_VERSION, task.key, versions.get(task.engine), versions["machine"], radius, held, bool(held) and held_first)
     return cache_dir() / "solution-maps" / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npz"
 
 
 def _read_cache(path: Path) -> np.ndarray:
-    """A missing or damaged file only means that the work is done again."""
+    """The cached statuses of a map, or all `UNTRIED` if the file is missing or damaged."""
     with (
         contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error),
         path.open("rb") as file,
@@ -201,6 +210,7 @@ def _read_cache(path: Path) -> np.ndarray:
 
 
 def _write_cache(path: Path, statuses: np.ndarray) -> None:
+    """Caches the statuses of a map, if the folder can be written."""
     with contextlib.suppress(InputError):  # A map that cannot be kept is still worth showing.
         make_folder(path.parent)
         with replacing(path) as scratch:

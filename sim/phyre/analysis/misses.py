@@ -17,7 +17,10 @@ _LINGER_FRAMES = 3 * STEPS_PER_S // 2
 
 
 class Miss(NamedTuple):
-    """After `frame` the goal bodies come no nearer, and nothing new is set moving. `brief` is a word or two."""
+    """How a failed attempt is told to its player, in a sentence and as a `brief` of a word or two.
+
+    After `frame` the goal bodies come no nearer, and nothing new is set moving.
+    """
 
     frame: int
     text: str
@@ -25,6 +28,7 @@ class Miss(NamedTuple):
 
 
 def miss_of(task: Task, run: Run) -> Miss:
+    """The frame by which a failed attempt was decided, and how close it came, in words for its player."""
     frames = motion_of(task, run)
     gaps, every, hits = goal_gaps(task, frames), touches(frames), first_hits(task, frames)
     velocities = frames["velocities"][..., :2]

@@ -24,6 +24,8 @@ _SHIFTS = 8
 
 
 class TaskVariants(Variants):
+    """The PHYRE tasks that a hunt tries: the variants of a task's template, and those with a body shifted."""
+
     sample_name = "variants and seeds"
 
     def __init__(self, spec: SceneSpec) -> None:
@@ -34,31 +36,31 @@ class TaskVariants(Variants):
         self._addresses = [join_options(each, options) for each in siblings] if name in siblings else []
 
     def sample(self, seed: int) -> Variant:
+        """A variant of the template, chosen by the seed, or the task itself if it has no template."""
         if not self._addresses:
             return Variant(self.spec, seed)
-        return Variant(
-            registry.resolve(self._addresses[np.random.default_rng(seed).integers(len(self._addresses))]), seed
-        )
+        address = self._addresses[np.random.default_rng(seed).integers(len(self._addresses))]
+        return Variant(registry.resolve(address), seed)
 
     def badness(self, run: Run) -> float:
+        """How far an attempt is from solving its task. Higher is worse, and one with no valid ball is worst."""
         task = task_of(run.spec)
         balls = script_of(task, run).balls
         return -promise(task, balls) if balls else 2.0
 
     def vary(self, run: Run, rng: np.random.Generator, progress: float) -> Variant:
+        """A run's task with one body shifted sideways, if a shift leaves it fair, or else the usual variation."""
         task = task_of(run.spec)
         solution = any_solution(task)[0]
-        for index in rng.integers(len(WALLS), len(task.bodies), _SHIFTS).tolist() if solution else ():
-            shifted = with_body_moved(task, index, round(rng.normal(0, _SHIFT_PX), 1), 0.0)
-            if (
-                solution
-                and len(overlaps(shifted)) <= len(overlaps(task))
-                and (variant := _if_fair(run, shifted, solution))
-            ):
-                return variant
+        if solution:
+            for index in rng.integers(len(WALLS), len(task.bodies), _SHIFTS).tolist():
+                shifted = with_body_moved(task, index, x_px=round(rng.normal(0, _SHIFT_PX), 1), y_px=0.0)
+                if len(overlaps(shifted)) <= len(overlaps(task)) and (variant := _if_fair(run, shifted, solution)):
+                    return variant
         return super().vary(run, rng, progress)
 
     def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
+        """A run's task with one body taken out, for each body whose removal leaves it fair."""
         task = task_of(run.spec)
         solution = any_solution(task)[0]
         for index in range(len(WALLS), len(task.bodies)):
@@ -66,11 +68,12 @@ class TaskVariants(Variants):
                 yield variant
 
     def size(self, run: Run) -> Mapping[str, int]:
+        """How many objects a run's task has, without its walls."""
         return {"object": len(task_of(run.spec).bodies) - len(WALLS)}
 
 
 def _if_fair(run: Run, task: Task, solution: tuple[Ball, ...]) -> Variant | None:
-    """A task is fair if the solution fits and solves it, and it does not solve itself."""
+    """A changed task as a variant of a run, or None if the solution fails on it or it solves itself."""
     action = to_action(solution)
     spec = with_task(run.spec, dataclasses.replace(task, solution=tuple(action.tolist())))
     task = task_of(spec)

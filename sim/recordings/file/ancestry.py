@@ -9,7 +9,7 @@ from .summary import Row
 
 
 def inherited_actors(row: Row, row_of: Callable[[str], Row | None]) -> dict[str, Any]:
-    """What to add to a run's info. It is empty unless the run shares a past whose actors it does not name.
+    """The turns to add to the info of a branch that does not say who acted in its past. Empty for any other run.
 
     Args:
         row_of: Finds a run by its uid. The steps of an ancestor that is gone are credited to nobody.
@@ -35,10 +35,14 @@ def inherited_actors(row: Row, row_of: Callable[[str], Row | None]) -> dict[str,
 
 
 def _own_turns(row: Row) -> list[Turn]:
+    """The turns that a row's own info lists."""
     return turns_in(json.loads(row.info)) if ACTORS in row.info else []
 
 
 def _repeats(child: Row, parent: Row) -> bool:
-    """A branch with no agent of its own took its parent's name, and its parent's actions whoever chose them."""
+    """Whether a branch has its parent's agent, length and totals.
+
+    Such a branch had no agent of its own: it took its parent's name, and its parent's actions whoever chose them.
+    """
     mine, theirs = ((row.agent, row.steps, row.frames, row.total_reward, row.total_cost) for row in (child, parent))
     return mine == theirs

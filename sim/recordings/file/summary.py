@@ -57,10 +57,11 @@ values_of = operator.attrgetter(*COLUMNS)
 
 @dataclass(slots=True)
 class Row(_Totals[str, str, str]):
-    """As they are stored: labels and info as JSON, and the seed as text because SQLite has no unsigned 64 bits."""
+    """A run's totals as they are stored: labels and info as JSON, and the seed as text, since SQLite has no uint64."""
 
     @classmethod
     def of(cls, run: Run) -> "Row":
+        """The row of a run as it is now."""
         info = run.info | {_WORDS: words} if (words := vocabulary(run)) else run.info
         return cls(
             run.uid,
@@ -100,10 +101,12 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
 
     @classmethod
     def of(cls, run: Run, number: int, parent: int | None = None) -> "RunSummary":
+        """The summary of a run in memory, with its number and its parent's."""
         return cls.from_row(Row.of(run), number, parent)
 
     @classmethod
     def from_row(cls, row: Row, number: int, parent: int | None) -> "RunSummary":
+        """The summary of a stored row, with its number and its parent's."""
         summary = cls(*values_of(row), number=number, parent=parent)
         summary.seed = None if row.seed is None else int(row.seed)
         summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
@@ -119,10 +122,12 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
 
     @property
     def short_agent(self) -> str:
+        """The agent's name as tables show it."""
         return short_agent_name(self.agent)
 
     @property
     def failure_text(self) -> str:
+        """Its kinds of failure as one text, such as "stuck + hazard cost"."""
         return FAILURES_JOINED_BY.join(self.failures)
 
     def to_json(self) -> dict[str, Any]:
@@ -155,22 +160,24 @@ class Counts(NamedTuple):
 
 
 def failures_in(text: str | None) -> tuple[str, ...]:
-    """The kinds in a row's `failure`."""
+    """The kinds of failure that a row's `failure` text lists."""
     return tuple(filter(None, text.split(FAILURES_JOINED_BY))) if text else ()
 
 
 def family_of(address: str) -> str:
+    """An address without its options and its numbered variant: `phyre/00000:001` gives `phyre/00000`."""
     name = split_options(address)[0] if "," in address else address
     head, _, variant = name.rpartition(":")
     return head if variant.isdigit() and head else name
 
 
 def _encodable(text: str) -> str:
-    """File names can hold lone surrogates, which SQLite refuses. The run itself keeps the exact text."""
+    """A text with lone surrogates replaced, which file names can hold and SQLite refuses."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _number(value: float) -> float:
+def _sortable(value: float) -> float:
+    """A total as a key for sorting, in which NaN comes below all numbers."""
     return -math.inf if math.isnan(value) else value
 
 
@@ -182,8 +189,8 @@ _SORT_KEYS: dict[str, Callable[[Row], Any]] = {
     "agent": lambda row: row.agent.casefold(),
     "steps": lambda row: row.steps,
     "frames": lambda row: row.frames,
-    "return": lambda row: _number(row.total_reward),
-    "cost": lambda row: _number(row.total_cost),
+    "return": lambda row: _sortable(row.total_reward),
+    "cost": lambda row: _sortable(row.total_cost),
     "outcome": lambda row: row.outcome or PENDING,
     "failure": lambda row: row.failure or "",
     "name": lambda row: row.name.casefold(),
@@ -202,7 +209,8 @@ def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: 
         raise unknown("column", sort, SORTS)
     numbers: Sequence[int] = range(len(rows))
     for column, value in wanted.items():
-        key, value = _SORT_KEYS[column], value.casefold() if column == "agent" else value
+        key = _SORT_KEYS[column]
+        value = value.casefold() if column == "agent" else value
         if column == "failure":
             numbers = [number for number in numbers if value in failures_in(rows[number].failure)]
         else:
@@ -222,6 +230,7 @@ def select(rows: Sequence[Row], sort: str, descending: bool, text: str, wanted: 
 
 
 def _searchable(row: Row) -> str:
+    """All the text of a row that a search looks in, in lower case."""
     outcome, failure, seed = row.outcome or PENDING, row.failure or "", row.seed or ""
     said = json.loads(row.info).get(_WORDS, "") if _WORDS in row.info else ""
     return f"{row.scene} {row.agent} {row.name} {row.note} {outcome} {failure} {seed} {row.labels} {said}".casefold()
