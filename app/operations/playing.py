@@ -9,7 +9,7 @@ from ...sim.core.address import SceneSpec, check_number
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
-from ...sim.core.runner import MAX_SEED, note_failure
+from ...sim.core.runner import MAX_SEED, note_failure, skip_pictures
 from ...sim.core.scene import Scene
 from ...sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ...sim.policies.loading import default_agent
@@ -62,6 +62,8 @@ def run_episodes(request: RunRequest) -> Work[RunResult]:
     if request.output is not None:
         check_recording_path(request.output, force=request.force)
     scene = registry.open_scene(request.address)
+    if request.output is None:
+        skip_pictures(scene)
     if warning := scene.describe().warning:
         yield note(warning)
     agent = default_agent(scene.describe().spec) if request.agent is None else request.agent

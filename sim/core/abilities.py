@@ -79,6 +79,19 @@ class HasAssets(Protocol):
 
 
 @runtime_checkable
+class TakesPictures(Protocol):
+    """A scene whose runs keep a picture of each frame. Making one takes far longer than a step."""
+
+    def skip_pictures(self) -> None:
+        """From here on, the scene's runs get no pictures. It draws such a run by playing it again."""
+        ...
+
+    def add_pictures(self, run: Run) -> None:
+        """Gives a run the pictures that it lacks, so that it stands alone. This changes the live state."""
+        ...
+
+
+@runtime_checkable
 class PacksActions(Protocol):
     """A scene whose actions have parts, or whose steps depend on the precision in which an action is given."""
 

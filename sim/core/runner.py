@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .abilities import ChangedEngine, DoubtsRestores, Editable, Explains, HasAssets, Judges, ListsFailures, PacksActions
+from .abilities import (
+    ChangedEngine,
+    DoubtsRestores,
+    Editable,
+    Explains,
+    HasAssets,
+    Judges,
+    ListsFailures,
+    PacksActions,
+    TakesPictures,
+)
 from .address import check_number
 from .assets import Asset
 from .columns import Array, Arrays
@@ -200,6 +210,12 @@ def action_packer(scene: Scene) -> Callable[[Any], Array]:
     if isinstance(scene, PacksActions):
         return scene.pack_action
     return functools.partial(exact, space=scene.describe().action_space)
+
+
+def skip_pictures(scene: Scene) -> None:
+    """Says that nobody watches the episodes that a scene is about to play, as in a score or a search."""
+    if isinstance(scene, TakesPictures):
+        scene.skip_pictures()
 
 
 def restore_labels(scene: Scene) -> Sequence[str]:

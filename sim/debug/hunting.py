@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import registry
+from ..core.abilities import TakesPictures
 from ..core.address import SceneSpec, check_number
 from ..core.experiments import Variant, Variants, Varies
 from ..core.progress import Progress, Work, finish
 from ..core.run import Run
-from ..core.runner import MAX_SEED, Runner, note_failure, time_limit
+from ..core.runner import MAX_SEED, Runner, note_failure, skip_pictures, time_limit
 from ..core.scene import Scene
 from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
@@ -138,6 +139,9 @@ def hunting(
             if run is not None:
                 run.name, run.note = f"Shrunk: {find.kind}", text
             found.finds[index] = dataclasses.replace(find, shrunk=run, text=f"{find.text} {text}".strip())
+            if isinstance(scene, TakesPictures):
+                for kept in filter(None, (find.run, run)):
+                    scene.add_pictures(kept)
             yield Progress(index + 1, len(found.finds), "shrinking", found)
     return found
 
@@ -174,6 +178,7 @@ def _described(run: Run) -> str:
 
 def _play(policy: SharedPolicy, limit: int | None, variant: Variant) -> _Played:
     scene = registry.build(variant.spec)
+    skip_pictures(scene)
     with policy.playing(scene) as agent:
         runner = Runner.start(scene, variant.seed, agent.name, limit=limit)
         steps = filter(None, take_turns(runner, agent))

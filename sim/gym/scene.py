@@ -1,10 +1,13 @@
 """A hosted environment behind the scene interface."""
 
 import copy
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from ..core.abilities import (
     Contact,
@@ -16,12 +19,13 @@ from ..core.abilities import (
     ObjectHistory,
     PacksActions,
     Tabulates,
+    TakesPictures,
 )
 from ..core.address import SceneSpec
 from ..core.assets import Asset
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing
-from ..core.run import Edit, Run, Transition
+from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Advances
 from ..core.view import View
@@ -29,14 +33,24 @@ from .catalogue import goal_of
 from .facts import Facts, Setup, damaged, setup_of
 from .link import Link, borrow
 from .live import Live
+from .pictures import LatePictures
 from .spaces import Actions, space_of, stored_observation
-from .view.artist import Artist, model_overlays
+from .view.artist import PICTURE_ASSET, Artist, model_overlays
 
 _GOALS_BY_COST = {False: "Earn as much reward as you can.", True: "Earn as much reward as you can, at no cost."}
 
 
 class GymScene(
-    Scene, Advances, DoubtsRestores, Editable, HasAssets, Inspectable, ListsContacts, PacksActions, Tabulates
+    Scene,
+    Advances,
+    DoubtsRestores,
+    Editable,
+    HasAssets,
+    Inspectable,
+    ListsContacts,
+    PacksActions,
+    Tabulates,
+    TakesPictures,
 ):
     """Each step yields one frame. Only what works on the live state starts the environment.
 
@@ -49,6 +63,7 @@ class GymScene(
         self.source, self._facts = setup.source, setup.facts
         self._link: Link | None = None
         self._live_state: Live | None = None
+        self._takes_pictures = True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GymScene, (self._given_spec if self._facts is None else self.describe().spec,)
@@ -61,7 +76,10 @@ class GymScene(
 
     @cached_property
     def artist(self) -> Artist:
-        return Artist(self.facts.frame_s)
+        if not self.facts.has_pictures:
+            return Artist(self.facts.frame_s)
+        late_pictures = LatePictures(functools.partial(GymScene, self.describe().spec))
+        return Artist(self.facts.frame_s, late_pictures.at)
 
     @property
     def forks_by_snapshot(self) -> bool:
@@ -137,10 +155,32 @@ class GymScene(
         return () if self._live_state is None else self._live_state.labels
 
     def observe(self) -> Any:
-        return copy.deepcopy(self._live.observation)
+        observation = self._live.observation
+        return observation.copy() if isinstance(observation, np.ndarray) else copy.deepcopy(observation)
 
     def assets(self) -> Mapping[str, Asset]:
-        return self._live.assets(with_picture=True)
+        return self._live.assets(with_picture=self._takes_pictures)
+
+    def skip_pictures(self) -> None:
+        self._takes_pictures = False
+
+    def add_pictures(self, run: Run) -> None:
+        if not self.facts.has_pictures or run.assets.at(PICTURE_ASSET) is not None:
+            return
+        pictures = []
+        for frame in range(run.frame_count):
+            pictures.append(self.picture_at(run, frame))
+            if pictures[-1] is None:  # A run with only its first pictures would seem to stand still after them.
+                return
+        for frame, picture in enumerate(pictures):
+            run.assets.add(frame, {PICTURE_ASSET: picture})
+
+    def picture_at(self, run: Run, frame: int) -> Asset | None:
+        """The environment's picture of a run's frame, or None if it does not replay the run. It restores that frame."""
+        self.restore(run, frame)
+        if APPROXIMATE in self.restore_labels():
+            return None
+        return self._live.assets(with_picture=True).get(PICTURE_ASSET)
 
     def recall(self, run: Run, frame: int) -> Any:
         return stored_observation(self.facts.observation_space, run.frames, frame)

@@ -14,7 +14,7 @@ from ..core.errors import InputError, unknown
 from ..core.learning import Curve, EvalRequest
 from ..core.progress import Progress, Work
 from ..core.run import AGENT_CAVEAT, Run
-from ..core.runner import MAX_SEED, note_failure
+from ..core.runner import MAX_SEED, note_failure, skip_pictures
 from ..core.scene import Scene
 from ..core.simulator import Benchmarks, Simulator
 from ..jobs.cluster import open_mapper
@@ -114,6 +114,7 @@ def _play_episodes(
 
 
 def _played(scene: Scene, agent: Agent, seeds: range) -> Iterator[Run]:
+    skip_pictures(scene)
     for seed in seeds:
         run = play(scene, agent, seed)
         note_failure(scene, run)

@@ -1,12 +1,13 @@
 """Draws a hosted environment's runs from what they carry: a MuJoCo model, pictures, or only observations."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from ...core.abilities import Contact, ObjectHistory
-from ...core.assets import picture_of
+from ...core.assets import Asset, picture_of
 from ...core.columns import Arrays
 from ...core.drawing import Color, Drawing, Item3D
 from ...core.drawing.compose import in_overlay, with_items
@@ -29,6 +30,7 @@ PUSH_COLOR: Color = (1.0, 0.36, 0.62, 1.0)
 _PUSHES = Overlay(
     "pushes", "Pushes", "An arrow on a body while it is pushed.", is_default=True, tells_story=True, only_adds=True
 )
+_NO_PICTURES_KEPT = "This run kept no pictures. They need its environment, and --trust for one of your own"
 _PUSH_SHOWN_S = 0.3  # A short push is shown at least this long, or a film would miss it.
 
 
@@ -38,9 +40,14 @@ def model_overlays(*, has_cost: bool) -> tuple[Overlay, ...]:
 
 
 class Artist:
-    """All that a scene shows of its runs. It needs no environment."""
+    """All that a scene shows of its runs. It needs no environment.
 
-    def __init__(self, frame_s: float) -> None:
+    Args:
+        late_picture: For an environment that gives pictures: tries to get one for a frame of a run that kept none.
+    """
+
+    def __init__(self, frame_s: float, late_picture: Callable[[Run, int], Asset | None] | None = None) -> None:
+        self._late_picture = late_picture
         self._frame_s = frame_s
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing:
@@ -52,6 +59,10 @@ class Artist:
                 return with_items(drawing, in_overlay("pushes", _push_arrows(moment, view.opacity("pushes"))))
         whole_frame, _, _ = split_frame(frame, run.last_frame)
         picture = run.assets.at(PICTURE_ASSET, whole_frame)
+        if picture is None and self._late_picture is not None:
+            picture = self._late_picture(run, whole_frame)
+            if picture is None:
+                return dataclasses.replace(draw_numbers(run, whole_frame, view), caption=_NO_PICTURES_KEPT)
         if picture is None:
             return draw_numbers(run, whole_frame, view)
         return picture_drawing(picture_of(picture)[..., :3], surround=view.backdrop)

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's zips: PPO, A2C, SAC and TD3 with `MlpPolicy`."""
+"""Stable-Baselines3's zips: PPO, A2C, DQN, SAC and TD3 with `MlpPolicy`."""
 
 import base64
 import dataclasses
@@ -15,6 +15,8 @@ from ...core.errors import InputError
 from .network import Network, Weights, fixed_spread, learnt_spread
 from .pickles import WAY_OUT, Made, array_of, read_pickle
 from .tensors import open_zip, read_member, read_tensors, read_whole
+
+_FLAT_SPACES = ("Box", "Discrete", "MultiDiscrete", "MultiBinary")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -77,9 +79,12 @@ def network_of(model: SavedModel) -> Network:
     activation = options["activation_fn"].last.lower() if "activation_fn" in options else None
     if kind == "ActorCriticPolicy":
         network = _actor_critic(weights, activation or "tanh", options)
+    elif kind == "DQNPolicy":
+        network = Network(weights.perceptron(activation or "relu", "q_net.q_net"), "clip", gives_values=True)
+        weights.check_all_used("q_net_target.")
     else:
         network = _off_policy(weights, activation or "relu", options, is_sac=kind == "SACPolicy")
-    if (observations := model.field("observation_space")).kind != "Box":
+    if (observations := model.field("observation_space")).kind not in _FLAT_SPACES:
         raise weights.unknown(f"its observations are {observations.kind}")
     return _with_actions(network, model.field("action_space"))
 

@@ -80,6 +80,7 @@ class Network:
         scaling: "rescale" maps -1..1 to the bounds, and "clip" cuts off at them. "both" does one after the other.
         bounds: The lowest and highest action in training, where the file has them. Else they are the scene's.
         choices: For discrete actions, how many values each part has.
+        gives_values: Whether the actor gives each choice's Q-value, and no logit.
     """
 
     actor: Perceptron
@@ -90,6 +91,7 @@ class Network:
     squash: Callable[[Array], Array] = lambda mean: mean
     bounds: tuple[Array, Array] | None = None
     choices: tuple[int, ...] = ()
+    gives_values: bool = False
 
 
 def fixed_spread(log_std: Array) -> Callable[[Array], Array]:

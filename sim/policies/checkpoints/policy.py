@@ -16,7 +16,7 @@ from .network import Network
 
 def policy_of(path: Path, network: Network, info: SceneInfo, *, is_deterministic: bool) -> "CheckpointPolicy":
     """It takes observations that are normalised already."""
-    if not is_deterministic and network.spread is None and not network.choices:
+    if not is_deterministic and network.spread is None and (network.gives_values or not network.choices):
         raise InputError(f"{path} has no spread to sample from. Leave out deterministic=false.")
     return (CheckpointPolicy if is_deterministic else _SamplingPolicy)(network, info)
 
@@ -28,12 +28,21 @@ class CheckpointPolicy:
         self._network, self._space = network, info.action_space
         if isinstance(space := info.action_space, spaces.Box):
             self._low, self._high = (bound.ravel() for bound in network.bounds or (space.low, space.high))
-        self(np.zeros(network.actor.input_size))  # Parts that do not fit each other fail here, and not in a run.
+        self._observations = info.observation_space
+        self._answer(np.zeros(network.actor.input_size))  # Parts that do not fit fail here, and not in a run.
 
     def __call__(self, observation: Any) -> tuple[Array, dict[str, Array]]:
-        network, x, extras = self._network, np.ravel(observation).astype(np.float32).astype(np.float64), {}
+        if isinstance(self._observations, spaces.Discrete | spaces.MultiDiscrete):
+            observation = spaces.flatten(self._observations, observation)  # A number for each choice, as in training.
+        return self._answer(np.ravel(observation).astype(np.float32).astype(np.float64))
+
+    def _answer(self, x: Array) -> tuple[Array, dict[str, Array]]:
+        network, extras = self._network, {}
         output = network.actor(x)
-        if network.choices:
+        if network.gives_values:
+            extras["q_values"], extras["value"] = output, output.max()
+            action = unscaled = np.array([output.argmax()])
+        elif network.choices:
             branches = [_softmax(logits) for logits in np.split(output, np.cumsum(network.choices)[:-1])]
             extras["probabilities"] = functools.reduce(np.multiply.outer, branches)
             action = unscaled = np.array([self._pick(branch) for branch in branches])
@@ -47,6 +56,8 @@ class CheckpointPolicy:
                 action = np.clip(action, self._low, self._high)
         if network.value is not None:
             extras["value"] = network.value(x, unscaled).reshape(())
+        if self._space.dtype == np.float32:  # As the libraries give it. A reward may depend on its precision.
+            action = action.astype(np.float32)
         return action.reshape(self._space.shape), {name: each.astype(np.float32) for name, each in extras.items()}
 
     def _pick(self, probabilities: Array) -> int:
@@ -90,7 +101,7 @@ def check_fit(path: Path, network: Network, info: SceneInfo) -> None:
     else:
         counts = actions.n if isinstance(actions, spaces.Discrete) else getattr(actions, "nvec", [0])
         wanted = _actions_text(tuple(np.ravel(counts).tolist()), 0)
-    offered = math.prod(observations.shape) if isinstance(observations, spaces.Box) else "a dict of"
+    offered = "a dict of" if isinstance(observations, spaces.Dict | spaces.Tuple) else spaces.flatdim(observations)
     if (takes, _actions_text(network.choices, gives)) != (offered, wanted):
         raise InputError(
             f"{path} takes {takes} numbers and gives {_actions_text(network.choices, gives)}, but {info.spec.address} "
