@@ -1,13 +1,16 @@
 """Finds simulators, and turns addresses into scenes."""
 
+import collections
 import contextlib
 import functools
 import importlib
 import importlib.metadata
 import os
 import re
+import threading
 import warnings
-from collections.abc import Mapping
+import weakref
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from .core.address import SceneSpec, join_options, split_options
@@ -18,6 +21,7 @@ from .core.system import trust
 from .core.system.files import read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"
+_SPARE_SCENES = 8
 _BUILT_IN = ("phyre", "stacky", "fading", "gym")
 _ENV_ID = re.compile(r"(?:[\w.]+:)?(?:[\w-]+/)?[A-Za-z][\w-]*-v[0-9]+")  # Gymnasium's module:namespace/Name-v0.
 
@@ -125,7 +129,36 @@ def address_of(env_id: str) -> str:
 
 
 def build(spec: SceneSpec) -> Scene:
+    """Makes a new scene from its spec."""
     return simulator(spec.simulator).build(spec)
+
+
+class _SpareScenes(threading.local):
+    """The scenes that one thread has built, and that nobody is playing now. The latest few are kept alive."""
+
+    def __init__(self) -> None:
+        self.by_spec = weakref.WeakValueDictionary[SceneSpec, Scene]()
+        self.latest = collections.deque[Scene](maxlen=_SPARE_SCENES)
+
+
+_spare = _SpareScenes()
+
+
+@contextlib.contextmanager
+def borrow_scene(spec: SceneSpec) -> Iterator[Scene]:
+    """Lends a scene, in any state, to work that may meet the same spec for many runs. It is built only if need be.
+
+    Nobody else gets it during the block. After that it may still be asked to draw, which needs no live state.
+    """
+    spare = _spare.by_spec
+    scene = spare.pop(spec, None)
+    if scene is None:
+        scene = build(spec)
+    yield scene  # After an error it is not taken back, since it may be broken.
+    spare[spec] = scene
+    if scene in _spare.latest:
+        _spare.latest.remove(scene)
+    _spare.latest.append(scene)
 
 
 def open_scene(address: str) -> Scene:

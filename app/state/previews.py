@@ -1,7 +1,6 @@
 """The drawings behind thumbnails. This runs in a job."""
 
 import dataclasses
-import functools
 from collections.abc import Hashable, Mapping
 
 from ...sim import registry
@@ -14,8 +13,6 @@ from ...sim.core.scene import Scene
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.view import View
 from ...sim.policies.loading import default_agent, load_agent
-
-_build = functools.lru_cache(maxsize=8)(registry.build)
 
 
 def preview_drawings(subjects: Mapping[Hashable, SceneEntry | Run], view: View) -> Work[None]:
@@ -39,9 +36,10 @@ def _opening(scene: Scene, steps: int) -> Run:
 
 
 def _drawing(subject: SceneEntry | Run, view: View) -> Drawing:
-    scene = _build(registry.resolve(subject.address) if isinstance(subject, SceneEntry) else subject.spec)
-    run = _opening(scene, subject.preview_steps) if isinstance(subject, SceneEntry) else subject
-    fill_frames(scene, run)
-    drawing = scene.draw(run, run.last_frame, view)
+    spec = registry.resolve(subject.address) if isinstance(subject, SceneEntry) else subject.spec
+    with registry.borrow_scene(spec) as scene:
+        run = _opening(scene, subject.preview_steps) if isinstance(subject, SceneEntry) else subject
+        fill_frames(scene, run)
+        drawing = scene.draw(run, run.last_frame, view)
     drawing = dataclasses.replace(drawing, items=tuple(item for item in drawing.items if not isinstance(item, Label)))
     return dataclasses.replace(drawing, surround=drawing.background) if isinstance(drawing, Drawing2D) else drawing

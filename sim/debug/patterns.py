@@ -1,7 +1,6 @@
 """What the failures of many runs have in common."""
 
 import collections
-import functools
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -25,8 +24,6 @@ _FEW_RUNS = 12
 _MIN_FAILURES = 3
 _MIN_EXCESS = 0.1  # How much commoner among failures than overall a condition must be.
 _MIN_DEVIATIONS = 2.0  # And by how many standard errors, so that chance seldom makes a pattern.
-
-_scene_for = functools.lru_cache(maxsize=4)(registry.build)
 
 
 class Pattern(NamedTuple):
@@ -153,20 +150,21 @@ def _parts(run: Run, *, has_parent: bool) -> list[_Part]:
 
 
 def _counted(part: _Part) -> _Counted:
-    run, scene = part.run, _scene_for(part.run.spec)
-    if not len(run.steps):
-        return _Counted(_digest(run), (), {})
-    fill_frames(scene, run)
-    sums = {}
-    if isinstance(scene, HasTraits):
-        failures, moments, has_failed, conditions = scene.traits(run)
-        first = part.frame if len(has_failed) == run.frame_count else run.step_at(part.frame)
-        has_failed = has_failed[first:]
-        for text, all_flags in conditions.items():
-            flags = all_flags[first:]
-            counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
-            sums[failures, moments, text] = tuple(map(int, counts))
-    return _Counted(_digest(run), _own_failures(scene, part), sums)
+    run = part.run
+    with registry.borrow_scene(run.spec) as scene:
+        if not len(run.steps):
+            return _Counted(_digest(run), (), {})
+        fill_frames(scene, run)
+        sums = {}
+        if isinstance(scene, HasTraits):
+            failures, moments, has_failed, conditions = scene.traits(run)
+            first = part.frame if len(has_failed) == run.frame_count else run.step_at(part.frame)
+            has_failed = has_failed[first:]
+            for text, all_flags in conditions.items():
+                flags = all_flags[first:]
+                counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
+                sums[failures, moments, text] = tuple(map(int, counts))
+        return _Counted(_digest(run), _own_failures(scene, part), sums)
 
 
 def _own_failures(scene: Scene, part: _Part) -> tuple[str, ...]:

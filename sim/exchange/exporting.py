@@ -1,7 +1,6 @@
 """Exporting a recording's runs: in other people's formats, or as a small recording to share."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -128,13 +127,12 @@ class Export:
     def _played(
         self, cleaner: Cleaner, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]
     ) -> Iterator[tuple[RunSummary, Run, Scene]]:
-        build = functools.lru_cache(maxsize=8)(registry.build)
         for done, (run, place) in enumerate(zip(self.runs, self.places, strict=True)):
             report(Progress(done, len(self.runs)))
             run = cleaner.run(run)
-            scene = build(run.spec)
-            if not run.has_frames:
-                run = dataclasses.replace(run, frames=Columns())  # So that the frames are let go again.
-                fill_frames(scene, run)
-            yield RunSummary.of(run, *place), run, scene
+            with registry.borrow_scene(run.spec) as scene:
+                if not run.has_frames:
+                    run = dataclasses.replace(run, frames=Columns())  # So that the frames are let go again.
+                    fill_frames(scene, run)
+                yield RunSummary.of(run, *place), run, scene
             stop_if_interrupted()

@@ -3,13 +3,12 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from .. import registry
-from ..core.address import SceneSpec
 from ..core.errors import InputError
 from ..core.progress import Progress, Work
 from ..core.run import Run
@@ -35,11 +34,14 @@ def cast(
     given: Mapping[Origin, Run] | None = None,
     *,
     is_still: bool = False,
-    build: Callable[[SceneSpec], Scene] = registry.build,
     timeout_s: float = DEFAULT_TIMEOUT_S,
 ) -> Work[Cast]:
-    """Checks all that it can before any agent plays. Runs in `given`, such as unsaved ones, are taken as they are."""
-    origins, given, scene_of = shot.origins, given or {}, functools.cache(build)
+    """Gets each run that a shot names, with a scene that draws it.
+
+    All that can be checked is checked before any agent plays. Runs in `given`, such as unsaved ones, are taken as
+    they are.
+    """
+    origins, given = shot.origins, given or {}
     found: dict[Origin, tuple[Scene, Run]] = {}
     to_play: list[Origin] = []
     with contextlib.ExitStack() as stack:
@@ -48,13 +50,15 @@ def cast(
             yield Progress(text=f"loading run {number + 1} of {len(origins)}")
             if origin in given or holds_runs(origin.source):
                 run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)
-                fill_frames(scene_of(run.spec), run)
             else:
-                run = Runner.start(scene_of(registry.resolve(origin.source)), origin.seed or 0).run
+                with registry.borrow_scene(registry.resolve(origin.source)) as scene:
+                    run = Runner.start(scene, origin.seed or 0).run
                 if origin.run:
                     raise InputError(f"{origin.source} is a scene, so it has no run {origin.run}. Choose a seed.")
                 to_play.append(origin)
-            found[origin] = scene_of(run.spec), run
+            with registry.borrow_scene(run.spec) as scene:
+                fill_frames(scene, run)
+            found[origin] = scene, run
     for tile in shot.tiles:
         if tile.origin in to_play:  # All is checked but what depends on how the run goes.
             TileTimeline(replace(tile, ghost=None, start=0, end=None, frame=None, follow=""), shot, found)
@@ -62,9 +66,10 @@ def cast(
         is_plain = shot.time is None and not any(clip.filmstrip for clip in shot.clips)
         is_portrait = is_still and is_plain and origin.agent is None
         ends = [_last_frame_needed(tile, is_portrait) for tile in shot.tiles if origin in (tile.origin, tile.ghost)]
-        stop, scene = None if None in ends else max(end or 0 for end in ends), found[origin][0]
+        stop = None if None in ends else max(end or 0 for end in ends)
         if stop != 0 or origin.agent is not None:
-            found[origin] = scene, (yield from _play(scene, origin, stop, timeout_s))
+            with registry.borrow_scene(found[origin][1].spec) as scene:
+                found[origin] = scene, (yield from _play(scene, origin, stop, timeout_s))
     return found
 
 

@@ -1,7 +1,6 @@
 """Recording a Gymnasium environment's episodes while an agent trains."""
 
 import dataclasses
-import functools
 import inspect
 import os
 import uuid
@@ -254,14 +253,12 @@ def _warn(reason: str) -> None:
     warnings.warn(f"Episodes are not being recorded. {reason}", stacklevel=2)
 
 
-_build = functools.lru_cache(maxsize=4)(registry.build)
-
-
 def is_failure(run: Run) -> bool:
     """Unsolved or invalid, or with a cost, or with a kind of failure that its scene can name."""
     if run.outcome in ("unsolved", "invalid") or run.total_cost > 0:
         return True
     if run.outcome in ("solved", "unfinished"):
         return False
-    note_failure(_build(run.spec), run)
+    with registry.borrow_scene(run.spec) as scene:
+        note_failure(scene, run)
     return bool(run.failure)

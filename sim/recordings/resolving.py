@@ -1,7 +1,6 @@
 """Working out what lists show but files may lack: the verdicts of imported attempts, and kinds of failure."""
 
 import dataclasses
-import functools
 import itertools
 import time
 from typing import NamedTuple
@@ -21,8 +20,6 @@ from .selection import Selection
 _REPORT_EVERY_S = 0.2
 _JUDGING = "Judging attempts"
 _SORTING = "Sorting failures"
-
-_build = functools.lru_cache(maxsize=8)(registry.build)
 
 
 class Resolution(NamedTuple):
@@ -61,14 +58,16 @@ def complete_attempt(run: Run) -> None:
     """Gives a run that was stored with no frames its verdict and length, and frames that are made when first read."""
     if run.outcome is None or (run.outcome != "invalid" and not run.last_frame):
         judged = dataclasses.replace(run, steps=Columns(run.steps.arrays()), outcome=None)
-        judge(_build(run.spec), judged)
+        with registry.borrow_scene(run.spec) as scene:
+            judge(scene, judged)
         run.adopt_steps(judged.outcome, judged.steps)
     run.defer_frames(_fill_frames)
 
 
 def _fill_frames(run: Run) -> None:
-    """Simulates a run that holds only its actions, in a scene built for it."""
-    fill_frames(_build(run.spec), run)
+    """Simulates a run that holds only its actions, in a scene that nobody else is playing."""
+    with registry.borrow_scene(run.spec) as scene:
+        fill_frames(scene, run)
 
 
 def resolve_runs(unresolved: Selection, with_failures: bool = True) -> Work[None]:
@@ -97,9 +96,11 @@ def _resolve(stage: str, item: Run | int, store: Store) -> Resolution | None:
         return None
     try:
         if stage == _JUDGING and run.outcome is None:
-            return _judge(_build(run.spec), run)
+            with registry.borrow_scene(run.spec) as scene:
+                return _judge(scene, run)
         if stage == _SORTING and not has_all_failures(run.failure_text):
-            return _find_failure(_build(run.spec), run)
+            with registry.borrow_scene(run.spec) as scene:
+                return _find_failure(scene, run)
     except PlayheadError as error:
         return Resolution(run.uid, len(run.steps), run.outcome, failure=run.failure_text or "", error=str(error))
     return None

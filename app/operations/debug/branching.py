@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ....sim import debug
+from ....sim import debug, registry
 from ....sim.core.errors import InputError, at_place
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
@@ -15,7 +15,6 @@ from ..agents import keeping_broken_run
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
 from ..opening import load_run, open_runs_to_edit
 from ..outputs import check_recording_path
-from .each_run import scene_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +53,8 @@ def branch(request: BranchRequest) -> Work[RunSummary]:
         parent = load_run(recording, request.run)
 
         def keep(run: Run) -> RunSummary:
-            note_failure(scene_for(run.spec), run)
+            with registry.borrow_scene(run.spec) as scene:
+                note_failure(scene, run)
             recording.add(run)
             recording.save(request.output)
             return recording.summary(recording.index_of(run.uid) or 0)
@@ -72,8 +72,7 @@ def check_branch_path(recording: Recording, file: Path, output: Path | None, *, 
 
 def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
     """Plays the branch to its end."""
-    with at_place(request.file, f"run {request.run}"):
-        scene = scene_for(parent.spec)
+    with at_place(request.file, f"run {request.run}"), registry.borrow_scene(parent.spec) as scene:
         if request.agent is None:
             return debug.branch(parent, request.frame, scene=scene)
         with open_policy(PolicySpec(request.agent, request.timeout_s), scene) as agent:

@@ -1,11 +1,9 @@
 """Doing one thing to each run of a recording, on all cores if there are many."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from ....sim import registry
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
 from ....sim.jobs import parallel_map
@@ -16,8 +14,6 @@ Found = TypeVar("Found")
 Record = TypeVar("Record")
 
 _MOST_RUNS_IN_PROCESS = 12  # Up to here, starting workers does not pay.
-
-scene_for = functools.lru_cache(maxsize=4)(registry.build)
 
 
 def chosen_numbers(recording: Recording, only: int | None) -> Sequence[int]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from ....sim import debug
+from ....sim import debug, registry
 from ....sim.core.abilities import Finding
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Work
@@ -13,7 +13,7 @@ from ....sim.recordings.file.summary import RunSummary
 from ..calling import Address, InputPath, operation
 from ..encoding import Mark
 from ..opening import open_runs
-from .each_run import chosen_numbers, examining, scene_for
+from .each_run import chosen_numbers, examining
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +112,8 @@ def explain(request: ExplainRequest) -> Work[ExplainResult]:
 
 
 def _explain_run(run: Run) -> list[Finding]:
-    return debug.explain(run, scene=scene_for(run.spec))
+    with registry.borrow_scene(run.spec) as scene:
+        return debug.explain(run, scene=scene)
 
 
 def _describe(summary: RunSummary, found: list[Finding]) -> ExplainedRun:

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
-from ....sim import debug
+from ....sim import debug, registry
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ..calling import Address, InputPath, operation
 from ..encoding import Mark
 from ..opening import open_runs
 from .comparing import FirstDifference
-from .each_run import chosen_numbers, examining, scene_for
+from .each_run import chosen_numbers, examining
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,8 @@ def verify(request: VerifyRequest) -> Work[VerifyResult]:
 
 
 def _verify_run(run: Run) -> debug.Verification:
-    return debug.verify(run, scene=scene_for(run.spec))
+    with registry.borrow_scene(run.spec) as scene:
+        return debug.verify(run, scene=scene)
 
 
 def _describe(number: int, found: debug.Verification, *, out_of: int) -> VerifiedRun:

@@ -1,7 +1,6 @@
 """Makes the HTML replay of some runs, for `playhead render`, the window and notebooks alike."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -91,7 +90,6 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
     frame_counts = {name: last - first + 1 for name, (first, last) in spans.items()}
     check_size(list(frame_counts.values()), remedy)
     all_frames, frames_done = sum(frame_counts.values()), 0
-    build = functools.cache(registry.build)
     id_by_uid = {each.run.uid: each.id for each in runs}
     cleaner = Cleaner.of(each.run for each in runs)
     blocks = Blocks()
@@ -100,9 +98,9 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
     for each in sorted(runs, key=lambda each: each.run.parent_uid in id_by_uid):  # Parents first.
         run = cleaner.run(each.run)
         parent_id = id_by_uid.get(each.run.parent_uid or "")
-        scene = build(run.spec)
-        fill_frames(scene, run)
-        note_failure(scene, run)
+        with registry.borrow_scene(run.spec) as scene:
+            fill_frames(scene, run)
+            note_failure(scene, run)
         work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), blocks)
         try:
             while True:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ....sim import registry
 from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.progress import Work, finish
 from ....sim.core.run import Run
@@ -68,7 +67,6 @@ class ShotEditor:
         self._built_for: object = None
         self._built = NEW_SHOT
         self._scene: object = None
-        self._scene_of = functools.lru_cache(maxsize=32)(registry.build)  # Filling frames would disturb the window's.
 
     @property
     def state(self) -> tuple[Shot, str, str, bool]:
@@ -202,7 +200,7 @@ class ShotEditor:
                 shot = shot.changed(filmstrip=0, exposure=0, time=None)
             shot_from(table_of(shot))  # The same checks as for a file.
             is_alike = self.is_own and replace(shot, clips=()) == replace(self._built, clips=())
-            found = finish(cast(shot, runs, build=self._scene_of))
+            found = finish(cast(shot, runs))
             self.timeline = Timeline(shot, found, self.wrap, shot.fps or 30, earlier=earlier if is_alike else None)
         except PlayheadError as error:
             self.timeline, self.problem = None, str(error)
