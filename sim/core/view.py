@@ -53,6 +53,7 @@ class View:
         look: One of `LOOKS`. In any but debug, a scene leaves out its aids and frames the action.
         aspect: The width over the height of the picture that the camera is to fill.
         subject_world: Points around all the action of a clip, for the camera to hold. Without any, the whole scene.
+        needs_still_camera: Several moments share the picture. With no camera named, use one that does not follow.
     """
 
     camera: str = ""
@@ -64,6 +65,7 @@ class View:
     look: str = "debug"
     aspect: float = 16 / 9
     subject_world: tuple[tuple[float, float, float], ...] = ()
+    needs_still_camera: bool = False
 
     @property
     def is_dark(self) -> bool:

@@ -74,7 +74,15 @@ def _view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
         raise InputError(f"{info.spec.address} has no picture of its observation. Leave out the inset.")
     shown = {name: opacity for name, opacity in overlays.items() if opacity > 0}
     backdrop = shot.colors.backdrop
-    return View(tile.camera, shown, tile.settings, backdrop=backdrop, colour_blind=shot.colour_blind, look=shot.look)
+    return View(
+        tile.camera,
+        shown,
+        tile.settings,
+        backdrop=backdrop,
+        colour_blind=shot.colour_blind,
+        look=shot.look,
+        needs_still_camera=bool(tile.exposure),
+    )
 
 
 class TileTimeline:

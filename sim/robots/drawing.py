@@ -15,6 +15,7 @@ from .overlays import Moment, overlay_items
 from .tendons import tendon_solids
 
 _NO_POSES = "The environment gave no usable poses here. These are the last that it did."
+_NO_SOFT_BODIES = "Its skins and flexes are not drawn"
 _SQUARES_ACROSS_OVERVIEW = 16
 
 
@@ -24,7 +25,7 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
     whole_frame, _, _ = split_frame(frame, len(motion.stored_poses) - 1)
     appearance, poses = appearance_at(model, run, whole_frame), motion.poses(frame)
     names = cameras.camera_names(model)
-    name = view.camera or names[0]
+    name = view.camera or (cameras.OVERVIEW if view.needs_still_camera else names[0])
     if name not in names:
         raise unknown("camera", name, names)
     followed_world = None
@@ -58,7 +59,11 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         is_floor_dark=_is_dark(floor, view),
     )
     items += overlay_items(moment, view)
-    return Drawing3D(tuple(items), camera, background=view.backdrop, caption=_caption(moment)), moment
+    caption = _caption(moment)
+    if np.any(model.arrays.get("soft_body_count", 0)):
+        caption = f"{caption} · {_NO_SOFT_BODIES}" if caption else _NO_SOFT_BODIES
+    sky = model.sky if view.look == "debug" else None
+    return Drawing3D(tuple(items), camera, background=view.backdrop, caption=caption, sky=sky), moment
 
 
 def _square_m(motion: Motion, *, is_overview: bool) -> float:

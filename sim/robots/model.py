@@ -11,6 +11,7 @@ from ..core.columns import Array, Arrays
 from ..core.drawing.shapes import height_field_mesh
 from ..core.drawing.surfaces import Mesh, Texture
 from ..core.run import Run
+from .probe import SKY_TEXTURE
 
 MODEL_ASSET = "model"
 WORLD_BODY = 0
@@ -149,6 +150,13 @@ class Model:
         """One of the model's textures. None for one that no shape had at the reset, since only those are stored."""
         asset = self._assets.get(f"texture/{index}")
         return None if asset is None else _texture_of(asset, is_cube=bool(self["tex_type"][index]))
+
+    @functools.cached_property
+    def sky(self) -> Texture | None:
+        """The model's skybox, if it has one."""
+        skies = np.flatnonzero(self["tex_type"] == SKY_TEXTURE).tolist()
+        texture = self.texture(skies[0]) if skies else None
+        return texture if texture is not None and texture.is_cube else None
 
 
 def _motion_plane(joint_types: Array, joint_axes: Array) -> MotionPlane:

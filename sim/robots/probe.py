@@ -20,6 +20,7 @@ CHANGEABLE_FIELDS = (
     *("mat_rgba", "tendon_rgba"),
 )
 MAX_TEXTURE_SIDE = 512
+MAX_SKY_SIDE = 128
 
 _FIXED_FIELDS = (
     *("body_parentid", "body_weldid", "body_mocapid", "body_mass", "body_ipos"),
@@ -35,6 +36,7 @@ _MESH_GEOM_TYPES = (7, 8)  # mjGEOM_MESH and mjGEOM_SDF
 _JOINT_WRAP = 1  # mjWRAP_JOINT, of which tendons without a path are made
 _COLOUR_ROLE = 1  # mjTEXROLE_RGB
 _FLAT_TEXTURE = 0  # mjTEXTURE_2D
+SKY_TEXTURE = 2  # mjTEXTURE_SKYBOX
 _CONTACT_SLOTS = (16, 64)  # The fewest and the most that a frame has.
 _STATE_FIELDS = ("qvel", "act", "ctrl", "qfrc_applied", "xfrc_applied", "qacc_warmstart", "eq_active")
 
@@ -72,6 +74,7 @@ class Probe:
         )
         arrays["cam_is_orthographic"] = _compact(_orthographic_cameras(model))
         arrays["visible_geom_groups"] = np.array(_visible_geom_groups(holder), np.int32)
+        arrays["soft_body_count"] = np.array([model.nskin + getattr(model, "nflex", 0)], np.int32)
         arrays["gravity"] = _compact(model.opt.gravity)
         for index in np.unique(model.geom_dataid[np.isin(model.geom_type, _MESH_GEOM_TYPES)]).tolist():
             arrays.update(_mesh(model, index))
@@ -81,7 +84,8 @@ class Probe:
             arrays[f"hfield/{index}"] = heights.reshape(shape)
         materials = np.unique(np.concatenate([model.geom_matid, model.site_matid]))
         textures = np.unique(arrays["mat_texid"][materials[materials >= 0]])
-        for index in textures[textures >= 0].tolist():
+        first_sky = np.flatnonzero(model.tex_type == SKY_TEXTURE)[:1]
+        for index in np.union1d(textures[textures >= 0], first_sky).tolist():
             arrays[f"texture/{index}"] = self._texture(model, index)
         return arrays
 
@@ -107,7 +111,8 @@ class Probe:
         if key not in self._textures:
             if len(self._textures) > 2 * model.ntex:  # The environment paints new ones at each reset.
                 self._textures.clear()
-            self._textures[key] = _shrunk(texels.reshape(faces, height // faces, width, channels))
+            is_sky = model.tex_type[index] == SKY_TEXTURE
+            self._textures[key] = _shrunk(texels.reshape(faces, height // faces, width, channels), is_sky=is_sky)
         return self._textures[key]
 
 
@@ -301,13 +306,16 @@ def _mesh(model: Any, index: int) -> dict[str, np.ndarray]:
     return {f"mesh/{index}/{part}": values for part, values in parts.items()}
 
 
-def _shrunk(faces: np.ndarray) -> np.ndarray:
-    """A copy of a texture with no side over `MAX_TEXTURE_SIDE`, made by averaging whole blocks of texels."""
+def _shrunk(faces: np.ndarray, *, is_sky: bool) -> np.ndarray:
+    """A copy of a texture with no side over the limit. Each block of texels becomes its mean.
+
+    In a sky it becomes its darkest, since a mean would smear the stars into blotches.
+    """
     for axis in (1, 2):
         side = faces.shape[axis]
-        block = -(-side // MAX_TEXTURE_SIDE)
+        block = -(-side // (MAX_SKY_SIDE if is_sky else MAX_TEXTURE_SIDE))
         if block > 1:
             starts = np.arange(side // block) * block
-            total = sum(faces.take(starts + offset, axis).astype(np.uint32) for offset in range(block))
-            faces = (total + block // 2) // block
+            members = np.array([faces.take(starts + offset, axis) for offset in range(block)])
+            faces = members.min(axis=0) if is_sky else (members.sum(axis=0, dtype=np.uint32) + block // 2) // block
     return faces.astype(np.uint8)

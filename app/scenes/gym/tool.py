@@ -13,6 +13,7 @@ from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import HUMAN
 from ....sim.core.system.desktop import key_names
 from ....sim.gym.scene import GymScene
+from ....sim.gym.spaces import space_of
 from ....sim.policies.loading import agent_entries
 from ....sim.robots.model import model_of
 from ...plugin import Context, Pointer, Tool
@@ -32,7 +33,8 @@ class EnvironmentTool(Tool):
         super().__init__(ctx)
         scene, info = self.viewer.scene, self.viewer.info
         assert isinstance(scene, GymScene)
-        self._controls = Controls(info.action_space, names=info.action_names, env_id=scene.facts.env_id)
+        space = space_of(scene.facts.action_space)  # As the environment has it. The scene's own is flattened.
+        self._controls = Controls(space, names=info.action_names, env_id=scene.facts.env_id)
         self._values = self._controls.neutral_values()  # The sliders', once the user has taken over.
         self._plays_on = False  # Whether steps go on while nothing is held.
         self._presses: deque[Setting] = deque()  # Each is owed a step, however soon it was let go.

@@ -13,7 +13,7 @@ BOXES = """
 <mujoco>
   <asset>
     <texture name="big" type="2d" builtin="flat" rgb1="1 0 0" rgb2="1 0 0" width="1500" height="600"/>
-    <texture type="skybox" builtin="flat" width="64" height="64"/>
+    <texture name="unused" type="2d" builtin="flat" width="64" height="64"/>
     <material name="big" texture="big"/>
   </asset>
   <worldbody><geom type="plane" size="9 9 1" material="big"/>{}</worldbody>

@@ -205,3 +205,15 @@ def test_poses_that_are_not_finite_are_said_to_be_so_and_a_damaged_model_is_refu
     run.assets.add(0, model_assets({**model_of(run).arrays, "geom_bodyid": np.array([0, 9])}))
     with pytest.raises(InputError, match="does not fit its frames"):
         draw(run, 0)
+
+
+def test_several_moments_in_one_picture_get_a_still_camera():
+    run, _, _ = record(BALL, 20)
+    assert draw(run, 0).camera != draw(run, 20).camera
+    assert draw(run, 0, needs_still_camera=True).camera == draw(run, 20, needs_still_camera=True).camera
+
+
+def test_a_drawing_says_when_it_leaves_out_a_soft_body():
+    cloth = '<flexcomp name="cloth" type="grid" count="2 2 1" dim="2" pos="1 1 1"><edge equality="true"/></flexcomp>'
+    run, _, _ = record(BALL.replace("</worldbody>", f"{cloth}</worldbody>"), 1)
+    assert "flexes are not drawn" in draw(run, 1).caption
