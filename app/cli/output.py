@@ -12,7 +12,7 @@ import typer
 from rich.cells import cell_len
 
 from ...sim.core.progress import Progress, Work, finish
-from ..operations.calling import Note
+from ..operations.calling import UserNote
 from ..operations.encoding import encode, to_json_line
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ def run_mostly_quick(title: str, work: Work[T]) -> T:
 
 def _run(work: Work[T], show: Callable[[Progress], None], on_partial: Callable[[Any], object] | None) -> T:
     def report(progress: Progress) -> None:
-        if isinstance(progress.partial, Note):
+        if isinstance(progress.partial, UserNote):
             print_note(progress.partial.text)
             return
         show(progress)

@@ -37,7 +37,7 @@ Options = Annotated[Mapping[str, JsonValue], Role.ADDRESS]  # They may name file
 
 
 @dataclass(frozen=True)
-class Note:
+class UserNote:
     """A sentence for the user that is no part of the result: a warning, or where a file went."""
 
     text: str
@@ -45,7 +45,7 @@ class Note:
 
 def note(text: str) -> Progress:
     """Makes what an operation yields to tell the user `text`. It says nothing of how far the work is."""
-    return Progress(partial=Note(text))
+    return Progress(partial=UserNote(text))
 
 
 def operation(function: Callable[[Request], Work[Result]]) -> Callable[[Request], Work[Result]]:
@@ -116,7 +116,7 @@ def relaying(work: Work[Result], take: Callable[[Any], object]) -> Work[Result]:
                 progress = next(work)
             except StopIteration as stop:
                 return stop.value
-            if progress.partial is None or isinstance(progress.partial, Note):
+            if progress.partial is None or isinstance(progress.partial, UserNote):
                 yield progress
             else:
                 yield dataclasses.replace(progress, partial=take(progress.partial))

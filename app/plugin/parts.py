@@ -14,7 +14,7 @@ from ...sim.core.run import Run
 from ...sim.core.view import View
 from ...sim.recordings.editable import EditableRecording
 from ..state.history import History
-from ..state.scores import Result
+from ..state.scores import GameResult
 from ..state.workbench import Workbench
 from ..ui.dialogs import Host
 from ..ui.widgets import Point
@@ -183,7 +183,7 @@ class Tool(Part):
             run, run.last_frame, View(backdrop=self.viewer.view.backdrop)
         ), f"{run.total_reward:.1f}"
 
-    def result(self, run: Run) -> Result | None:
+    def result(self, run: Run) -> GameResult | None:
         """What a game that the player has just finished adds to their progress."""
         return None
 

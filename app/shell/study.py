@@ -29,7 +29,7 @@ class StudyApp(App):
         self.proctor = Proctor(self, sitting)
         self.commands = _Commands(self)
         self.docking.panels["stage"].close()
-        self.docking.panels["stage"] = _Stage(self)
+        self.docking.panels["stage"] = _StudyStage(self)
 
     @property
     def has_quit(self) -> bool:
@@ -95,7 +95,7 @@ class _Commands(CommandTable):
             yield {command_id: bound for command_id, bound in table.items() if bound.command.is_fair}
 
 
-class _Stage(StagePanel):
+class _StudyStage(StagePanel):
     def __init__(self, app: StudyApp) -> None:
         super().__init__(app)
         self._proctor = app.proctor

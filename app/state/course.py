@@ -5,12 +5,12 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from ...sim.core.simulator import SceneEntry
-from .scores import Result, Scores
+from .scores import GameResult, Scores
 
 MOST_ATTEMPTS = {3: 2, 2: 5}  # For each number of stars. Any other solution earns one.
 
 
-def stars(results: Iterable[Result]) -> int:
+def stars(results: Iterable[GameResult]) -> int:
     """For the first solution. With help it earns one star."""
     attempts = (result for result in results if result.run_uid or result.is_solved)
     for number, result in enumerate(attempts, 1):

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ...sim.jobs import Job
-from ..operations.calling import Note
+from ..operations.calling import UserNote
 
 Callback = Callable[[Any], object]
 
@@ -64,7 +64,7 @@ class JobBoard:
             for partial in job.take_partials():
                 if job.is_cancelled:
                     break
-                if isinstance(partial, Note):
+                if isinstance(partial, UserNote):
                     self.notices.append(partial.text)
                 elif each.on_partial is not None:
                     each.on_partial(partial)

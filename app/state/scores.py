@@ -18,7 +18,7 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS results (
 
 
 @dataclass(frozen=True)
-class Result:
+class GameResult:
     """One finished game or attempt. `challenge` is the scene's address, or a name for a way of playing it."""
 
     challenge: str
@@ -35,21 +35,21 @@ class Scores:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or data_dir() / "progress.sqlite"
         self.revision = 0
-        self._by_challenge: dict[str, list[Result]] = {}
+        self._by_challenge: dict[str, list[GameResult]] = {}
         self._last_id = 0
-        self._unwritten: list[tuple[Result, float]] = []  # With the time of each.
+        self._unwritten: list[tuple[GameResult, float]] = []  # With the time of each.
 
     def challenges(self) -> list[str]:
         return list(self._by_challenge)
 
-    def results(self, challenge: str) -> list[Result]:
+    def results(self, challenge: str) -> list[GameResult]:
         """In the order played."""
         return self._by_challenge.get(challenge, [])
 
     def is_solved(self, challenge: str) -> bool:
         return any(result.is_solved for result in self.results(challenge))
 
-    def best(self, challenge: str, count: int = 5) -> list[Result]:
+    def best(self, challenge: str, count: int = 5) -> list[GameResult]:
         """The highest scores made without help."""
         unassisted = [result for result in self.results(challenge) if not result.is_assisted]
         return sorted(unassisted, key=lambda result: -result.score)[:count]
@@ -63,7 +63,7 @@ class Scores:
                 if self._check(database):
                     self._read_new(database)
 
-    def add(self, result: Result) -> None:
+    def add(self, result: GameResult) -> None:
         """The result counts even if this raises."""
         self._remember(result)
         self._unwritten.append((result, time.time()))
@@ -90,10 +90,10 @@ class Scores:
             "SELECT id, challenge, score, is_solved, is_assisted, seed, run_uid FROM results WHERE id > ? ORDER BY id"
         )
         for number, challenge, score, is_solved, is_assisted, seed, uid in database.execute(query, (self._last_id,)):
-            self._remember(Result(str(challenge), float(score), bool(is_solved), bool(is_assisted), seed, str(uid)))
+            self._remember(GameResult(str(challenge), float(score), bool(is_solved), bool(is_assisted), seed, str(uid)))
             self._last_id = number
 
-    def _remember(self, result: Result) -> None:
+    def _remember(self, result: GameResult) -> None:
         self._by_challenge.setdefault(result.challenge, []).append(result)
         self.revision += 1
 

@@ -11,7 +11,7 @@ from .library import load_gl
 _LONGEST_CATCH_UP_S = 0.1
 
 
-class Viewer:
+class GlWindow:
     """If it cannot open, or the user has closed it, `show` does nothing, and the caller goes on at full speed."""
 
     def __init__(self, title: str, size_px: tuple[int, int]) -> None:

@@ -47,7 +47,7 @@ def style_of(kind: str, fields: tuple[str, ...], **entries: Any) -> Style:
     return Style(fields, {"kind": kind} | {name: value for name, value in entries.items() if value is not None})
 
 
-class Part:
+class DrawingPart:
     """An item of a drawing, or its camera, ground, caption or a line of its legend. viewer/types.d.ts lists the kinds.
 
     Attributes:
@@ -73,7 +73,7 @@ class Part:
         return self._identity
 
 
-def setting_parts(drawing: Drawing, backdrop: Color) -> list[Part]:
+def setting_parts(drawing: Drawing, backdrop: Color) -> list[DrawingPart]:
     """The parts that come before a drawing's items: its bounds or camera, its grounds and its caption.
 
     A ground in the `backdrop`'s colour is left for the viewer to fill in, so most scenes are the same in both themes.
@@ -81,27 +81,27 @@ def setting_parts(drawing: Drawing, backdrop: Color) -> list[Part]:
     grounds = {"background": drawing.background}
     match drawing:
         case Drawing2D():
-            parts = [Part(style_of("bounds", ("points",)), 1, (_floats(drawing.bounds_world),))]
+            parts = [DrawingPart(style_of("bounds", ("points",)), 1, (_floats(drawing.bounds_world),))]
             grounds["surround"] = drawing.surround
         case Drawing3D():
             parts = [_camera_part(drawing)]
             if drawing.sky is not None:
-                parts.append(Part(style_of("sky", (), texture=drawing.sky), 1, ()))
+                parts.append(DrawingPart(style_of("sky", (), texture=drawing.sky), 1, ()))
         case _:
             assert_never(drawing)
     for kind, color in grounds.items():
         if tuple(color) != backdrop:
-            parts.append(Part(style_of(kind, ("colors",)), 1, (_floats(color),)))
-    parts.append(Part(style_of("caption", ()), 1, (), drawing.caption))
+            parts.append(DrawingPart(style_of(kind, ("colors",)), 1, (_floats(color),)))
+    parts.append(DrawingPart(style_of("caption", ()), 1, (), drawing.caption))
     return parts
 
 
-def legend_part(color: Color, name: str) -> Part:
+def legend_part(color: Color, name: str) -> DrawingPart:
     """The part for a line of a legend."""
-    return Part(style_of("legend", ("colors",)), 1, (_floats(color),), name)
+    return DrawingPart(style_of("legend", ("colors",)), 1, (_floats(color),), name)
 
 
-def item_part(item: Item2D | Item3D, *, is_3d: bool) -> Part | None:
+def item_part(item: Item2D | Item3D, *, is_3d: bool) -> DrawingPart | None:
     """The part for an item of a 2D or a 3D drawing, or None if it has no shapes."""
     match item:
         case Lines():
@@ -120,7 +120,7 @@ def item_part(item: Item2D | Item3D, *, is_3d: bool) -> Part | None:
             assert_never(item)
 
 
-def _camera_part(drawing: Drawing3D) -> Part:
+def _camera_part(drawing: Drawing3D) -> DrawingPart:
     """The part for a drawing's camera: its points are the eye and the target, and its axes the up direction."""
     camera = drawing.camera
     style = style_of(
@@ -131,10 +131,10 @@ def _camera_part(drawing: Drawing3D) -> Part:
         fovyDeg=round(camera.fovy_deg, 1),
         minAspect=round(camera.min_aspect, 2),
     )
-    return Part(style, 1, (_floats((*camera.eye_world, *camera.target_world)), _floats(camera.up_world)))
+    return DrawingPart(style, 1, (_floats((*camera.eye_world, *camera.target_world)), _floats(camera.up_world)))
 
 
-def _solids_part(solids: Solids) -> Part | None:
+def _solids_part(solids: Solids) -> DrawingPart | None:
     """The part for a batch of solids. Upright ones have no axes."""
     count = len(solids.positions_world)
     if not count:
@@ -156,7 +156,7 @@ def _solids_part(solids: Solids) -> Part | None:
         mesh=solids.mesh,
         **_material_entries(solids.material, solids.mesh),
     )
-    return Part(style, count, arrays)
+    return DrawingPart(style, count, arrays)
 
 
 def _seen_axes(solids: Solids, sizes: Array) -> Array | None:
@@ -176,7 +176,7 @@ def _material_entries(material: Material | None, mesh: Mesh | None) -> dict[str,
     return {} if material is None else {"texture": material.texture, "material": material_row(material, mesh)}
 
 
-def _floor_part(floor: Floor) -> Part:
+def _floor_part(floor: Floor) -> DrawingPart:
     """The part for a floor. Its height is in the style, since even a tolerance's error would bury what lies on it."""
     style = style_of(
         "floor",
@@ -185,10 +185,10 @@ def _floor_part(floor: Floor) -> Part:
         heightM=floor.height_m,
         **_material_entries(floor.material, None),
     )
-    return Part(style, 1, (_floats(floor.center_world), _floats(floor.half_sizes_m), _floats(floor.colors)))
+    return DrawingPart(style, 1, (_floats(floor.center_world), _floats(floor.half_sizes_m), _floats(floor.colors)))
 
 
-def _lines_part(lines: Lines) -> Part | None:
+def _lines_part(lines: Lines) -> DrawingPart | None:
     """The part for a batch of lines. `isShaded` says that each point has a colour."""
     points, colors = np.asarray(lines.points_world, np.float32), np.asarray(lines.colors)
     if not points.size:
@@ -204,10 +204,10 @@ def _lines_part(lines: Lines) -> Part | None:
         isShaded=is_shaded,
     )
     colors = _each(colors, count, length, 4) if is_shaded else _each(colors, count, 4)
-    return Part(style, count, (points.tobytes(), colors.tobytes()))
+    return DrawingPart(style, count, (points.tobytes(), colors.tobytes()))
 
 
-def _flat_shapes_part(shapes: Discs | Polygons) -> Part | None:
+def _flat_shapes_part(shapes: Discs | Polygons) -> DrawingPart | None:
     """The part for a batch of discs or of polygons."""
     if isinstance(shapes, Discs):
         kind, fields, count = "discs", ("points", "sizes", "colors"), len(shapes.centers_world)
@@ -218,10 +218,10 @@ def _flat_shapes_part(shapes: Discs | Polygons) -> Part | None:
     if not count:
         return None
     style = style_of(kind, fields, isBody=shapes.role == "body")
-    return Part(style, count, (*geometry, _each(shapes.colors, count, 4).tobytes()))
+    return DrawingPart(style, count, (*geometry, _each(shapes.colors, count, 4).tobytes()))
 
 
-def _picture_part(picture: Picture) -> Part:
+def _picture_part(picture: Picture) -> DrawingPart:
     """The part for a picture: its points are its rectangle, and its colour is its opacity."""
     rgba = np.ascontiguousarray(picture.rgba, np.uint8)
     height, width, _ = rgba.shape
@@ -233,14 +233,14 @@ def _picture_part(picture: Picture) -> Part:
         isSmooth=picture.is_smooth,
         isBody=picture.role == "body",
     )
-    return Part(style, 1, (_floats(picture.rect_world), _floats(picture.opacity)), rgba=rgba)
+    return DrawingPart(style, 1, (_floats(picture.rect_world), _floats(picture.opacity)), rgba=rgba)
 
 
-def _label_part(label: Label) -> Part:
+def _label_part(label: Label) -> DrawingPart:
     """The part for a label: its colours are those of its text and its plate."""
     style = style_of("label", ("points", "colors"), sizePx=round(label.size_px, 1), hasPlate=label.backdrop is not None)
     position, colors = (*label.position_world, 0.0)[:3], (*label.color, *(label.backdrop or label.color))
-    return Part(style, 1, (_floats(position), _floats(colors)), label.text)
+    return DrawingPart(style, 1, (_floats(position), _floats(colors)), label.text)
 
 
 def _each(values: ArrayLike, *shape: int) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .parts import Part
+from .parts import DrawingPart
 from .reel import PartName, Patch
 from .subject import SortedParts, Subject, Take
 
@@ -106,7 +106,9 @@ def _difference(before: Sequence[_Placed], after: SortedParts) -> tuple[Patch, l
     for index, each in enumerate(before):
         indices_by_identity.setdefault(each.identity, []).append(index)
     kept: set[int] = set()
-    places: list[tuple[int, Part | None]] = []  # For each part, the last kept one so far, and itself if it is new.
+    places: list[
+        tuple[int, DrawingPart | None]
+    ] = []  # For each part, the last kept one so far, and itself if it is new.
     last_kept = -1
     for part in after.unnamed:
         same = indices_by_identity.get(part.identity)
@@ -118,7 +120,7 @@ def _difference(before: Sequence[_Placed], after: SortedParts) -> tuple[Patch, l
             places.append((last_kept, part))
 
     orders: list[float] = []
-    added: list[tuple[float, Part]] = []
+    added: list[tuple[float, DrawingPart]] = []
     for follows, new_part in places:
         order = before[follows].order if follows >= 0 else -1
         if new_part is not None:

@@ -12,7 +12,7 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing.surfaces import Mesh, Texture
 from .blocks import Blocks, pack
 from .columns import ColumnWriter
-from .parts import Part, Style
+from .parts import DrawingPart, Style
 from .pictures import ImagePatches, PixelFlips, flip_streams
 
 MOST_MOMENTS = 1024
@@ -28,7 +28,7 @@ _Script = tuple[tuple[tuple[_SlotKey, float], ...], tuple[PartName, ...]]
 class Patch(NamedTuple):
     """What a layer changes at one moment: new parts with their places in the order of painting, and parts removed."""
 
-    added: Sequence[tuple[float, Part]] = ()
+    added: Sequence[tuple[float, DrawingPart]] = ()
     removed: tuple[PartName, ...] = ()
 
     @property
@@ -50,7 +50,7 @@ class _Slot:
         if style.entries["kind"] == "picture":
             self.pictures = ImagePatches(blocks) if style.entries["isSmooth"] else PixelFlips()
 
-    def append(self, moment: int, part: Part) -> None:
+    def append(self, moment: int, part: DrawingPart) -> None:
         """Notes what the part is at a moment."""
         if self.pictures is not None and part.rgba is not None:
             self.pictures.append(part.rgba)

@@ -9,7 +9,7 @@ from ...sim.core.drawing import Color, Drawing, Drawing3D
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import DARK_BACKDROP, LIGHT_BACKDROP, View
-from .parts import Part, item_part, legend_part, setting_parts
+from .parts import DrawingPart, item_part, legend_part, setting_parts
 
 BACKDROPS = {"dark": DARK_BACKDROP, "light": LIGHT_BACKDROP}
 
@@ -31,8 +31,8 @@ class SortedParts(NamedTuple):
         named: For each overlay that only adds, its parts, each with the index of the unnamed part that it follows.
     """
 
-    unnamed: list[Part]
-    named: dict[str, list[tuple[int, Part]]]
+    unnamed: list[DrawingPart]
+    named: dict[str, list[tuple[int, DrawingPart]]]
     is_3d: bool
 
 
@@ -62,7 +62,9 @@ class Subject:
     def parts(self, frame: float, takes: Sequence[Take]) -> list[SortedParts]:
         """Draws a frame once for each take."""
         results = []
-        converted: dict[int, tuple[object, Part | None]] = {}  # By the item's id, with the item to keep that alive.
+        converted: dict[
+            int, tuple[object, DrawingPart | None]
+        ] = {}  # By the item's id, with the item to keep that alive.
         for take, drawing in zip(takes, self._drawings(frame, takes), strict=True):
             if not self._shares_work:  # Such a scene might change an item in place from one drawing to the next.
                 converted.clear()
@@ -114,7 +116,7 @@ class Subject:
         return self._legend_owners[key]
 
 
-def _sort_into(parts: SortedParts, part: Part | None, overlay: str) -> None:
+def _sort_into(parts: SortedParts, part: DrawingPart | None, overlay: str) -> None:
     """Appends a part to those of its overlay, or to the unnamed ones."""
     if part is None:
         return

@@ -59,7 +59,7 @@ class SceneEnv(gymnasium.Env[Any, Any]):
     watchers: tuple[Callable[[], bool], ...] = ()
     step_count: int = -1
     size_px: tuple[int, int] = (512, 512)
-    _viewer: pixels.Viewer | None = None
+    _viewer: pixels.PlainWindow | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "watchers": (), "_viewer": None}

@@ -6,7 +6,7 @@ from .columns import Array
 from .drawing import Drawing, Drawing3D
 
 
-class Viewer(Protocol):
+class PlainWindow(Protocol):
     """A plain window, for an environment's `human` render mode."""
 
     def show(self, drawing: Drawing, duration_s: float) -> None:
@@ -32,8 +32,8 @@ def render_depth(drawing: Drawing3D, width_px: int, height_px: int) -> Array:
     return render_distances(drawing, (width_px, height_px))
 
 
-def open_viewer(title: str, width_px: int, height_px: int) -> Viewer:
+def open_viewer(title: str, width_px: int, height_px: int) -> PlainWindow:
     """Opens a window of this size that shows drawings."""
     from ...renderers.gl import viewer
 
-    return viewer.Viewer(title, (width_px, height_px))
+    return viewer.GlWindow(title, (width_px, height_px))

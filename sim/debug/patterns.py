@@ -37,7 +37,7 @@ class Pattern(NamedTuple):
     agent: str = ""
 
 
-class _Part(NamedTuple):
+class _RunPart(NamedTuple):
     """What a run's agent answers for: all from a frame on."""
 
     run: Run
@@ -45,7 +45,7 @@ class _Part(NamedTuple):
 
 
 class _Counted(NamedTuple):
-    """One run. `sums` holds a `_Tally`'s for each condition, and `digest` is the same for identical runs."""
+    """One run. `sums` holds a `_TraitCounts`'s for each condition, and `digest` is the same for identical runs."""
 
     digest: bytes
     kinds: tuple[str, ...]
@@ -53,7 +53,7 @@ class _Counted(NamedTuple):
 
 
 @dataclass
-class _Tally:
+class _TraitCounts:
     sums: list[int] = field(default_factory=lambda: [0] * 4)  # Failures with it, failures, moments with it, moments.
     runs: list[int] = field(default_factory=list)
 
@@ -64,7 +64,7 @@ class _Group:
     def __init__(self) -> None:
         self._digests, self._repeats = set[bytes](), 0
         self._kinds = collections.defaultdict[str, list[int]](list)
-        self._tallies = collections.defaultdict[tuple[str, str, str], _Tally](_Tally)
+        self._tallies = collections.defaultdict[tuple[str, str, str], _TraitCounts](_TraitCounts)
 
     def add(self, number: int, counted: _Counted) -> None:
         if counted.digest in self._digests:
@@ -106,7 +106,7 @@ def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
     groups = collections.defaultdict[tuple[str, str], _Group](_Group)
     counted: list[tuple[int, tuple[str, str]]] = []
 
-    def parts() -> Iterator[_Part]:
+    def parts() -> Iterator[_RunPart]:
         uids = set[str]()
         for number, run in enumerate(runs):
             for part in _parts(run, has_parent=run.parent_uid in uids):
@@ -138,18 +138,18 @@ def _titles(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
     return titles
 
 
-def _parts(run: Run, *, has_parent: bool) -> list[_Part]:
+def _parts(run: Run, *, has_parent: bool) -> list[_RunPart]:
     """Where a branch's parent is not there to count, its past counts too, under the agent that played it."""
     if is_evidence(run):
         return []
     frame = run.branch_frame or 0
     if not run.step_at(frame) or not (has_parent or len(run.turns) > 1):
-        return [_Part(run)]
-    own = [_Part(run, frame)] if frame < run.last_frame else []
-    return own if has_parent else [_Part(run.branch(frame, actor_at(run, frame - 1))), *own]
+        return [_RunPart(run)]
+    own = [_RunPart(run, frame)] if frame < run.last_frame else []
+    return own if has_parent else [_RunPart(run.branch(frame, actor_at(run, frame - 1))), *own]
 
 
-def _counted(part: _Part) -> _Counted:
+def _counted(part: _RunPart) -> _Counted:
     run = part.run
     with registry.borrow_scene(run.spec) as scene:
         if not len(run.steps):
@@ -167,7 +167,7 @@ def _counted(part: _Part) -> _Counted:
         return _Counted(_digest(run), _own_failures(scene, part), sums)
 
 
-def _own_failures(scene: Scene, part: _Part) -> tuple[str, ...]:
+def _own_failures(scene: Scene, part: _RunPart) -> tuple[str, ...]:
     """A kind of failure that the past had already counts only if it begins again."""
     run, frame = part
     kinds = failures_of(scene, run)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..recordings.listing import Listing
+from ..recordings.listing import RunListing
 
 
-def with_branches(recording: Listing, numbers: Iterable[int]) -> list[int]:
+def with_branches(recording: RunListing, numbers: Iterable[int]) -> list[int]:
     """The runs, each followed by its branches and theirs."""
     found: dict[int, None] = {}
     for number in numbers:

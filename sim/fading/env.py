@@ -18,7 +18,7 @@ from .view.cameras import NUMBERED_CAMERAS, check_camera
 from .world import rules
 from .world.frames import FrameLog, present_frame
 from .world.layout import Layout
-from .world.physics import StepResult, World
+from .world.physics import FadingWorld, StepResult
 
 
 class FadingEnv(SceneEnv):
@@ -64,7 +64,7 @@ class FadingEnv(SceneEnv):
         self._results: list[Any] = []  # Flat, so that the garbage collector has no tuples to follow.
 
     @property
-    def world(self) -> World:
+    def world(self) -> FadingWorld:
         return self._world
 
     @property

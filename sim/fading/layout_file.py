@@ -15,7 +15,7 @@ from ..core.system.files import check_format, read_document
 from ..core.system.folders import data_dir
 from .world.layout import Layout
 from .world.rules import ROBOTS
-from .world.task import Task
+from .world.task import FadingTask
 
 FORMAT = "playhead-fading-layout"
 VERSION = 1
@@ -59,7 +59,7 @@ def read_layout(path: Path) -> Layout:
     return parse_layout_file(path, read_document(path)).layout
 
 
-def write_layout(path: Path, task: Task, layout: Layout, title: str = "") -> None:
+def write_layout(path: Path, task: FadingTask, layout: Layout, title: str = "") -> None:
     """Write a layout file, with one line for each object."""
     fixed_by_layout = ("layout", "layout_seed", "hazards", "vases")
     options = {name: value for name, value in task.options().items() if name not in fixed_by_layout}

@@ -42,15 +42,15 @@ from .analysis.variants import LayoutVariants
 from .setups import spec_of
 from .view import predictions
 from .view.cameras import WINDOW_CAMERAS
-from .view.drawing import Artist
+from .view.drawing import FadingArtist
 from .view.overlays import OVERLAYS
 from .view.radar import draw_lidar
 from .world import recorded, rules
 from .world.frames import present_frame
 from .world.layout import check_pose
 from .world.objects import AWAY_M, VEILS
-from .world.physics import HIDE_OBJECT, STOP_FADING, StepResult, World
-from .world.task import Task
+from .world.physics import HIDE_OBJECT, STOP_FADING, FadingWorld, StepResult
+from .world.task import FadingTask
 
 _MOVES = ("move_robot", "move_goal", "move_hazard", "move_vase")
 SET_STATE = "set_state"
@@ -81,15 +81,15 @@ class FadingScene(
 ):
     """Each step yields one frame, so frame n is the state after n steps."""
 
-    def __init__(self, task: Task, spec: SceneSpec | None = None) -> None:
+    def __init__(self, task: FadingTask, spec: SceneSpec | None = None) -> None:
         self.task = task
         self.spec = spec or spec_of(task)
-        self.world = World(task)
+        self.world = FadingWorld(task)
         self._outcome: Outcome = "unfinished"
 
     @cached_property
-    def artist(self) -> Artist:
-        return Artist(self.task)
+    def artist(self) -> FadingArtist:
+        return FadingArtist(self.task)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "artist"}

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from .layout_file import read_layout
 from .world.layout import Layout
 from .world.rules import FADE_STEPS, PYPI_RELEASE, ROBOTS
-from .world.task import OPTION_NAMES, Task
+from .world.task import OPTION_NAMES, FadingTask
 
 SIMULATOR_NAME = "fading"
 NAMES = {
@@ -37,18 +37,18 @@ def as_layout(layout: Any) -> Layout | None:
     return Layout.from_dict(layout.to_dict() if isinstance(layout, Layout) else layout)
 
 
-def make_task(robot: str, difficulty: str, level: int, options: Mapping[str, Any]) -> Task:
+def make_task(robot: str, difficulty: str, level: int, options: Mapping[str, Any]) -> FadingTask:
     check_option_names(options, OPTION_NAMES)
-    return Task(robot, difficulty, level, **{**options, "layout": as_layout(options.get("layout"))})
+    return FadingTask(robot, difficulty, level, **{**options, "layout": as_layout(options.get("layout"))})
 
 
-def spec_of(task: Task, address: str = "") -> SceneSpec:
+def spec_of(task: FadingTask, address: str = "") -> SceneSpec:
     options = task.options()
     setup = {"robot": task.robot, "difficulty": task.difficulty, "level": task.level, **options}
     return SceneSpec.of(SIMULATOR_NAME, address or join_options(f"{SIMULATOR_NAME}/{task.name}", options), setup)
 
 
-def task_of(spec: SceneSpec) -> Task:
+def task_of(spec: SceneSpec) -> FadingTask:
     """The task that a spec describes."""
     try:
         options = dict(spec.setup)
@@ -71,7 +71,7 @@ def parse_env_id(text: str) -> tuple[tuple[str, str, int], dict[str, Any]] | Non
     return (robot.lower(), (difficulty or "goal").lower(), int(level)), options
 
 
-def task_of_env_id(text: str) -> Task | None:
+def task_of_env_id(text: str) -> FadingTask | None:
     """The task that an id stands for, where it is a whole word of `text`.
 
     Safety-Gymnasium's own ids mean its release on PyPI, as they do under `playhead exec`, wherever that differs.

@@ -13,7 +13,7 @@ from ..core.sources import ArraySource, Source
 from ..core.system.files import read_document
 from . import agents, layout_file, setups
 from .world.rules import ROBOTS
-from .world.task import Task
+from .world.task import FadingTask
 
 
 class FadingSimulator(Simulator):
@@ -25,9 +25,9 @@ class FadingSimulator(Simulator):
     def catalogue(self) -> Sequence[SceneEntry]:
         entries = []
         for name, parts in setups.NAMES.items():
-            task = Task(*parts)
+            task = FadingTask(*parts)
             entries.append(_entry(f"{self.name}/{name}", task.title, task, "Built in"))
-        memory_task = Task("point", "easy", 1, lidar="fading", fade_steps=40)
+        memory_task = FadingTask("point", "easy", 1, lidar="fading", fade_steps=40)
         entries.append(_entry(setups.spec_of(memory_task).address, "Point · Memory test", memory_task, "Built in"))
         for path in sorted(layout_file.layouts_dir().glob("*.json")):
             try:
@@ -101,7 +101,7 @@ def _import_runs(source: Source) -> Iterator[Run]:
     return import_runs(source) if isinstance(source, ArraySource) else iter(())
 
 
-def _entry(address: str, title: str, task: Task, collection: str) -> SceneEntry:
+def _entry(address: str, title: str, task: FadingTask, collection: str) -> SceneEntry:
     tags = (task.robot, task.difficulty, f"level {task.level}", "wheels" if ROBOTS[task.robot].wheeled else "legs")
     return SceneEntry(address, title, task.description, collection, task.robot.capitalize(), tags)
 

@@ -63,7 +63,7 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
     versions: dict[str, str] = {}
 
 
-class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
+class GymSetup(msgspec.Struct, frozen=True, omit_defaults=True):
     """A spec's `setup`. An address resolves to one with no facts, since finding those out runs code."""
 
     source: Source
@@ -73,10 +73,10 @@ class Setup(msgspec.Struct, frozen=True, omit_defaults=True):
         return SceneSpec.of(SIMULATOR_NAME, address, msgspec.to_builtins(self))
 
 
-def setup_of(spec: SceneSpec) -> Setup:
+def setup_of(spec: SceneSpec) -> GymSetup:
     """Reads a spec, which may come from a damaged file."""
     try:
-        setup = msgspec.convert(spec.setup, Setup)
+        setup = msgspec.convert(spec.setup, GymSetup)
     except msgspec.ValidationError as error:
         raise damaged(spec, error) from None
     if setup.facts is not None and not 0 < setup.facts.frame_s < math.inf:

@@ -14,7 +14,7 @@ import msgspec
 from ..core.system import trust
 from ..core.system.variables import scene_timeout_s
 from ..policies.contract import AgentError
-from ..policies.remote import Remote, Role
+from ..policies.remote import GuestRole, Remote
 from ..robots.cameras import camera_names
 from ..robots.model import Model, model_assets
 from .facts import Facts
@@ -28,7 +28,7 @@ class HostedError(AgentError):
     """A hosted environment raised an error, exited, crashed or hung. It is reported as a policy's failure is."""
 
 
-_ENVIRONMENT = Role("environment", "gym.guest.hosting", HostedError)
+_ENVIRONMENT = GuestRole("environment", "gym.guest.hosting", HostedError)
 
 
 class Link:

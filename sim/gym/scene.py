@@ -30,7 +30,7 @@ from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Advances
 from ..core.view import View
 from .catalogue import goal_of
-from .facts import Facts, Setup, damaged, setup_of
+from .facts import Facts, GymSetup, damaged, setup_of
 from .link import Link, borrow
 from .live import Live
 from .pictures import LatePictures
@@ -93,7 +93,7 @@ class GymScene(
     def _info(self) -> SceneInfo:
         facts, spec = self.facts, self._given_spec
         if "facts" not in spec.setup:
-            spec = Setup(self.source, facts).spec(spec.address)
+            spec = GymSetup(self.source, facts).spec(spec.address)
         try:
             action_space, observation_space = self._actions.space, space_of(facts.observation_space)
         except (LookupError, TypeError, ValueError, AssertionError, OverflowError) as error:

@@ -8,7 +8,7 @@ from ..core.address import SceneSpec, join_options
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from .catalogue import gymnasiums_entries
-from .facts import SIMULATOR_NAME, Setup, setup_of
+from .facts import SIMULATOR_NAME, GymSetup, setup_of
 from .source import source_of
 
 
@@ -45,7 +45,7 @@ class GymSimulator(Simulator):
         return gymnasiums_entries()
 
     def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec:
-        return Setup(source_of(name, options)).spec(join_options(f"{self.name}/{name}", options))
+        return GymSetup(source_of(name, options)).spec(join_options(f"{self.name}/{name}", options))
 
     def build(self, spec: SceneSpec) -> Scene:
         from .scene import GymScene

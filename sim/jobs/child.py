@@ -16,7 +16,7 @@ from typing import Any
 
 from ..core.progress import Progress, finish
 from ..core.system.interrupts import interrupt_main_thread, postpone_if_loading
-from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_messages, write_message
+from .messages import GRACE_S, Call, Cancel, Failure, ParentSettings, Reply, pack, read_messages, write_message
 
 _PR_SET_PDEATHSIG = 1
 _REPORT_EVERY_S = 0.03
@@ -110,7 +110,7 @@ class _Server:
             interrupt_main_thread()
 
 
-def _adopt(surroundings: Surroundings) -> None:
+def _adopt(surroundings: ParentSettings) -> None:
     if surroundings.folder is not None:
         os.chdir(surroundings.folder)
     sys.path[:] = surroundings.import_path

@@ -49,7 +49,7 @@ class Failure:
         return error
 
 
-class Surroundings(NamedTuple):
+class ParentSettings(NamedTuple):
     """What a worker takes over from its parent, which may have changed since the worker started."""
 
     folder: str | None
@@ -63,7 +63,7 @@ class Call(NamedTuple):
     number: int
     arguments: bytes
     function: bytes | None = None  # None for that of the call before, and its surroundings.
-    surroundings: Surroundings | None = None
+    surroundings: ParentSettings | None = None
 
 
 class Cancel(NamedTuple):

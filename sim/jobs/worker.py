@@ -19,7 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from .messages import GRACE_S, Call, Cancel, Failure, Reply, Surroundings, pack, read_messages, write_message
+from .messages import GRACE_S, Call, Cancel, Failure, ParentSettings, Reply, pack, read_messages, write_message
 
 _JOB_NICENESS = 5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -59,15 +59,15 @@ class Worker:
         self._outbox.put(None)
         self._stopping.set()
 
-    def _surroundings(self) -> Surroundings:
+    def _surroundings(self) -> ParentSettings:
         try:
             folder = str(Path.cwd())
         except OSError:
             folder = None
         defaults = _ONE_THREAD if self._role == "pool" else {}
-        return Surroundings(folder, [str(entry) for entry in sys.path], {**defaults, **os.environ})
+        return ParentSettings(folder, [str(entry) for entry in sys.path], {**defaults, **os.environ})
 
-    def _supervise(self, surroundings: Surroundings) -> None:
+    def _supervise(self, surroundings: ParentSettings) -> None:
         try:
             process = self._launch(surroundings)
         except OSError as error:
@@ -83,7 +83,7 @@ class Worker:
             reader.join(GRACE_S)
         self._announce_end(f"The worker process ended unexpectedly ({describe_status(status)}).")
 
-    def _launch(self, surroundings: Surroundings) -> "subprocess.Popen[Any]":
+    def _launch(self, surroundings: ParentSettings) -> "subprocess.Popen[Any]":
         # A group of its own keeps the terminal's Ctrl+C away: the parent decides how its workers end.
         options: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":

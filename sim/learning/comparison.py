@@ -11,7 +11,7 @@ import numpy as np
 from .. import registry
 from ..core.address import short_agent_name
 from ..core.errors import InputError
-from ..core.learning import Checkpoint, Curve, EvalRequest, Group, Score
+from ..core.learning import Checkpoint, Curve, EvalRequest, Score, ScoreGroup
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..policies.loading import load_policy
@@ -175,7 +175,7 @@ class Contest:
         return Curve(title, first.x_name, first.y_name, first.x, tuple(mean.tolist()), facts)
 
 
-def _paired(score: Score, other: Score) -> list[tuple[Group, Group]]:
+def _paired(score: Score, other: Score) -> list[tuple[ScoreGroup, ScoreGroup]]:
     """Each seed or template of both. None at all if the simulator gives no scores to pair."""
     theirs = {(group.family, group.seed): group for group in other.groups}
     return [(group, theirs[group.family, group.seed]) for group in score.groups if group.scores]
@@ -189,7 +189,7 @@ def _in_words(name: str, mean: float, interval: list[float] | None) -> str:
     return f"{name} {mean:+.2f} (95%: {low:+.2f} to {high:+.2f}), {judgement}"
 
 
-def _worse(pairs: list[tuple[Group, Group]], result: _Result, baseline: _Result) -> list[dict[str, Any]]:
+def _worse(pairs: list[tuple[ScoreGroup, ScoreGroup]], result: _Result, baseline: _Result) -> list[dict[str, Any]]:
     """The seeds or templates with a lower score or a higher cost than the baseline's, the largest loss first."""
     by_group: dict[object, list[tuple[str, int | None]]] = {}
     for address, seed in result.endings.keys() & baseline.endings.keys():

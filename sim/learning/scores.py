@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .. import registry
-from ..core.learning import Curve, Group, Score
+from ..core.learning import Curve, Score, ScoreGroup
 from ..core.simulator import Benchmarks
 from ..core.text.plurals import counted
 from .logged import far_apart_note, logged_remark
@@ -66,5 +66,7 @@ def _score_of_episodes(curve: Curve) -> Score:
     text = f"Mean {' and '.join(parts)} over {counted(facts['episodes'], 'episode')}."
     rows = [(each["seed"], each["return"], each["cost"], each["outcome"]) for each in facts.get("groups", ())]
     rows.sort(key=lambda row: row[1])
-    groups = (Group(f"seed {row[0]}: {row[1]:.4g}", row, seed=row[0], scores=(row[1],), cost=row[2]) for row in rows)
+    groups = (
+        ScoreGroup(f"seed {row[0]}: {row[1]:.4g}", row, seed=row[0], scores=(row[1],), cost=row[2]) for row in rows
+    )
     return Score(f"return {facts['return']:.2f}", text, ("worst seeds", "return", "cost", "outcome"), tuple(groups))

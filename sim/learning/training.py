@@ -36,7 +36,7 @@ def require_training(*modules: str) -> None:
             raise MissingError(f"This learner needs {module}, which is not installed. {extra_advice('train')}")
 
 
-class Training:
+class TrainingSession:
     """One training run, new or resumed from the checkpoint in the request's folder.
 
     The budget counts all of a run's sittings: its minutes, and its steps if the option `steps` is given. With `steps`
@@ -173,7 +173,7 @@ def default_folder(target: str, learner: str, fold: int, seed: int, options: Map
 
 
 def torch_arrays(network: Any, optimizer: Any) -> dict[str, Array]:
-    """A torch module's and its optimiser's state, for `Training.save`."""
+    """A torch module's and its optimiser's state, for `TrainingSession.save`."""
     arrays = {f"network.{name}": value.detach().numpy() for name, value in network.state_dict().items()}
     for index, moments in optimizer.state_dict()["state"].items():
         arrays |= {f"optimizer.{index}.{name}": np.asarray(value) for name, value in moments.items()}

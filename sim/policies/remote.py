@@ -37,7 +37,7 @@ main(int(sys.argv.pop()))
 """
 
 
-class Role(NamedTuple):
+class GuestRole(NamedTuple):
     """What a guest hosts.
 
     Attributes:
@@ -51,7 +51,7 @@ class Role(NamedTuple):
     error: type[AgentError]
 
 
-AGENT = Role("agent", "policies.guest.calling", AgentError)
+AGENT = GuestRole("agent", "policies.guest.calling", AgentError)
 
 
 def interpreter_of(given: object) -> str:
@@ -71,7 +71,7 @@ class Remote:
         python: The guest's interpreter, if it is not ours.
     """
 
-    def __init__(self, name: str, timeout_s: float, python: str | None, role: Role = AGENT) -> None:
+    def __init__(self, name: str, timeout_s: float, python: str | None, role: GuestRole = AGENT) -> None:
         self.name, self.timeout_s, self._role = name, timeout_s, role
         self._import_path = None if python else [str(entry) for entry in sys.path]
         self._stopwatch, self._was_stopped = Stopwatch(), False

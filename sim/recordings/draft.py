@@ -8,7 +8,7 @@ from .file.store import Contents, Packed, writing_to
 from .writer import write_recording
 
 
-class Draft:
+class DraftRecording:
     """A recording whose runs are replaced by each `write`, until someone else changes the file.
 
     From then on nothing is taken out, and new runs go last.

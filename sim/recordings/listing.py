@@ -12,7 +12,7 @@ from .file.summary import PENDING, Counts, Row, RunSummary, failures_in, select
 _PAGE_ROWS = 64
 
 
-class Listing:
+class RunListing:
     """The numbered list of a recording's runs, for summaries, searches and counts that load no run.
 
     Inside it, runs are known by key: the id of a run in the file, or a negative number for one that is only in memory.

@@ -19,16 +19,16 @@ from ..core.text.plurals import counted
 from .changes import RunsInMemory
 from .file import queue
 from .file.schema import SUFFIX
-from .file.store import State, Store
+from .file.store import FileState, Store
 from .file.summary import Row
-from .listing import Listing
+from .listing import RunListing
 from .resolving import Resolution, complete_attempt
 from .selection import Selection
 
 _QUEUE_OVERDUE_S = 2.0  # A live writer has emptied its queue by then.
 
 
-class Recording(Listing):
+class Recording(RunListing):
     """The runs of a file, read as they are needed. `EditableRecording` also changes and saves them.
 
     Runs are numbered from 0. A refresh can change their numbers, but never a run's `uid`.
@@ -51,7 +51,7 @@ class Recording(Listing):
         self.spool: Path | None = None
         self.is_arriving = False
         self.warnings: list[str] = []
-        self._state: State | None = None
+        self._state: FileState | None = None
         self._memory = RunsInMemory()
         self._resolutions: dict[str, list[Resolution]] = {}
         self._is_queue_stuck = False

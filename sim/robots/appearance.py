@@ -9,7 +9,7 @@ from ..core.columns import Array
 from ..core.drawing.surfaces import Material
 from ..core.run import Run
 from .model import WORLD_BODY, Model
-from .outfit import GeomType, Outfit, Shape, primitive_of
+from .outfit import BodyShape, GeomType, Outfit, primitive_of
 from .poses import rotations
 from .probe import CHANGEABLE_FIELDS
 
@@ -60,12 +60,12 @@ class Appearance:
         self.shapes = [shape for shape in geoms + sites if shape is not self.ground and _is_visible(shape)]
         self.outfit = Outfit(self.shapes)
 
-    def hidden_shapes(self) -> list[Shape]:
+    def hidden_shapes(self) -> list[BodyShape]:
         """The geoms that the environment's own renderer leaves out, such as those that are only for collisions."""
         hidden = (shape for shape, is_shown in zip(self._geoms, self._is_shown, strict=True) if not is_shown)
         return [shape for shape in hidden if shape.solid != "plane"]
 
-    def _shape(self, kind: Kind, index: int) -> Shape:
+    def _shape(self, kind: Kind, index: int) -> BodyShape:
         """A geom or a site as a shape."""
         model, fields = self._model, self.fields
         geom_type, body = int(model[f"{kind}_type"][index]), int(model[f"{kind}_bodyid"][index])
@@ -85,7 +85,7 @@ class Appearance:
         # Where a robot travels, what has a body of its own is a goal or a hazard. Around an arm it is furniture.
         is_prop = body != WORLD_BODY and model.robot_travels and color[3] >= _FAINT_ALPHA and solid != "plane"
         is_scenery = kind == "geom" and not model.can_move[body] and not is_prop
-        return Shape(
+        return BodyShape(
             solid,
             body=body,
             half_sizes_m=half_sizes_m,
@@ -121,12 +121,12 @@ class Appearance:
         return Material(texture, (along_x, along_y), is_uniform=bool(model["mat_texuniform"][index]))
 
 
-def _is_visible(shape: Shape) -> bool:
+def _is_visible(shape: BodyShape) -> bool:
     """Whether a shape is not wholly transparent."""
     return bool(np.asarray(shape.color)[3] > 0)
 
 
-def _is_ground(shape: Shape) -> bool:
+def _is_ground(shape: BodyShape) -> bool:
     """Whether a shape is a plane on the world's body that faces straight up."""
     if shape.solid != "plane" or shape.body != WORLD_BODY:
         return False

@@ -12,7 +12,7 @@ from ..core.drawing.shapes import with_alpha
 from ..core.drawing.surfaces import Texture
 from .appearance import DEFAULT_RGBA
 from .motion import Motion
-from .outfit import Shape
+from .outfit import BodyShape
 
 _SLATE: tuple[Color, Color] = ((0.30, 0.37, 0.46, 1.0), (0.345, 0.42, 0.515, 1.0))
 _HARSH_CONTRAST = 0.3  # Gymnasium's black and white squares spread their brightness by 0.46, and hide every overlay.
@@ -27,7 +27,7 @@ def round_length_m(length_m: float) -> float:
     return min((decade_m * factor for factor in (1, 2.5, 5, 10)), key=lambda each: abs(math.log(each / length_m)))
 
 
-def own_floor(ground: Shape, motion: Motion, *, square_m: float, robot_travels: bool) -> Floor:
+def own_floor(ground: BodyShape, motion: Motion, *, square_m: float, robot_travels: bool) -> Floor:
     """The ground in the model's own colour or texture. One without a texture gets faint squares, which show motion."""
     center_x, center_y, height_m = np.asarray(ground.position_body).tolist()
     half_sizes_m, material = np.array(ground.half_sizes_m, float)[:2], ground.material
@@ -58,7 +58,7 @@ def own_floor(ground: Shape, motion: Motion, *, square_m: float, robot_travels: 
     )
 
 
-def stage_floor(ground: Shape, motion: Motion, *, square_m: float, followed_world: Array | None) -> Floor:
+def stage_floor(ground: BodyShape, motion: Motion, *, square_m: float, followed_world: Array | None) -> Floor:
     """The ground in a film's look, whose light lies around the point that is followed, or else on all the action."""
     if followed_world is None:
         center_world = motion.bounds_world.mean(axis=0)

@@ -47,7 +47,7 @@ def primitive_of(geom_type: int, size: Array) -> tuple[SolidShape, Array]:
     return solid, size[order]
 
 
-class Shape(NamedTuple):
+class BodyShape(NamedTuple):
     """One solid in the frame of the body that carries it. Its fields mean what they do in `Solids`."""
 
     solid: SolidShape
@@ -65,8 +65,8 @@ class Shape(NamedTuple):
 class Outfit:
     """Shapes, sorted once into the batches in which they are drawn."""
 
-    def __init__(self, shapes: Sequence[Shape], *, casts_shadow: bool = True) -> None:
-        by_batch: dict[tuple[SolidShape, Role, Mesh | None, Material | None], list[Shape]] = {}
+    def __init__(self, shapes: Sequence[BodyShape], *, casts_shadow: bool = True) -> None:
+        by_batch: dict[tuple[SolidShape, Role, Mesh | None, Material | None], list[BodyShape]] = {}
         for shape in sorted(shapes, key=lambda shape: shape.solid):
             by_batch.setdefault((shape.solid, shape.role, shape.mesh, shape.material), []).append(shape)
         ordered = list(itertools.chain.from_iterable(by_batch.values()))

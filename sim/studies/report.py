@@ -32,7 +32,7 @@ _COLUMNS = (
 )
 
 
-class Tally(NamedTuple):
+class SceneTally(NamedTuple):
     """How someone did at one scene. A game's return and cost are those of the best attempt, and 0 with none."""
 
     item: Item
@@ -41,18 +41,18 @@ class Tally(NamedTuple):
     total_cost: float
 
     @classmethod
-    def of(cls, item: Item, runs: Sequence[Run]) -> "Tally":
+    def of(cls, item: Item, runs: Sequence[Run]) -> "SceneTally":
         solved_at = next((number for number, run in enumerate(runs, 1) if run.outcome == "solved"), None)
         best = max(runs, key=lambda run: run.total_reward, default=None)
         return cls(item, solved_at, best.total_reward if best else 0.0, best.total_cost if best else 0.0)
 
 
-class Player(NamedTuple):
+class StudyPlayer(NamedTuple):
     """`kind` is participant, people (all who have finished, together) or agent."""
 
     kind: str
     name: str
-    tallies: list[Tally]
+    tallies: list[SceneTally]
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
     standings = sorted(((results.read_standing(study, each), each) for each in folders), key=lambda pair: pair[1])
     folder, notes, cleaner = study.folder / "report", [], Cleaner(own_agents)
     rows: list[dict[str, Any]] = []
-    players: list[Player] = []
+    players: list[StudyPlayer] = []
     for done, (standing, source) in enumerate(standings):
         yield Progress(done, len(standings), standing.participant)
         if any(player.name == standing.participant for player in players):
@@ -92,7 +92,7 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
 
     finishers = [player for player in players if len(player.tallies) == len(study.scenes)]
     if finishers:
-        players.append(Player("people", "people", [each for player in finishers for each in player.tallies]))
+        players.append(StudyPlayer("people", "people", [each for player in finishers for each in player.tallies]))
     if late := [each.name for each in players if each.kind == "participant" and each not in finishers]:
         notes.append(f"Not finished, and so not among the people: {', '.join(late)}.")
     for agent in dict.fromkeys([*study.design.agents, *own_agents]):
@@ -127,7 +127,7 @@ def _with_earlier_work(attempts: Iterable[Run], path: Path) -> Iterator[Run]:
 
 def _read_participant(
     study: Study, standing: results.Standing, folder: Path, rows: list[dict[str, Any]], notes: list[str]
-) -> Player:
+) -> StudyPlayer:
     """Adds to `rows` and `notes`. A scene is scored once it is solved, out of attempts or time, or left behind."""
     design, tallies = study.design, []
     by_place: dict[str, list[tuple[results.Attempt, Run]]] = {}
@@ -135,7 +135,7 @@ def _read_participant(
         by_place.setdefault(attempt.place, []).append((attempt, run))
     for index, item in enumerate(study.order_for(standing.participant)):
         made = by_place.get(item.place, [])
-        tally = Tally.of(item, [run for _, run in made])
+        tally = SceneTally.of(item, [run for _, run in made])
         is_late = index == standing.done and 0 < design.seconds <= standing.elapsed_s
         is_over = index < standing.done or tally.solved_at or len(made) >= design.attempts or is_late
         if is_over and not item.is_practice:
@@ -153,10 +153,10 @@ def _read_participant(
             )
             action = zip((f"action_{name}" for name in names), run.actions.ravel().tolist(), strict=False)
             rows.append(dict(zip(_COLUMNS, cells, strict=True)) | dict(action))
-    return Player("participant", standing.participant, tallies)
+    return StudyPlayer("participant", standing.participant, tallies)
 
 
-def _agent_playing(study: Study, agent: str, name: str, notes: list[str], *, is_own: bool) -> Work[Player]:
+def _agent_playing(study: Study, agent: str, name: str, notes: list[str], *, is_own: bool) -> Work[StudyPlayer]:
     """At a puzzle it has the participants' number of attempts. It plays a game once, on their seed."""
     tallies, labels = [], set()
     for done, item in enumerate(study.scenes):
@@ -165,11 +165,11 @@ def _agent_playing(study: Study, agent: str, name: str, notes: list[str], *, is_
             continue  # It is another simulator's.
         with at_place(study.path.name, item.place):
             runs = _agent_runs(study, item, agent)
-        tallies.append(Tally.of(item, runs))
+        tallies.append(SceneTally.of(item, runs))
         labels.update(label for run in runs for label in run.labels)
     if labels:  # Such as that it searches with the simulator, which people cannot.
         notes.append(f"The runs of {name} are labelled: {'; '.join(sorted(labels))}.")
-    return Player("agent", name, tallies)
+    return StudyPlayer("agent", name, tallies)
 
 
 def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:
@@ -187,7 +187,7 @@ def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:
         return [play(scene, player, seed) for seed in range(study.design.attempts)]
 
 
-def _scores(player: Player) -> Iterator[tuple[Any, ...]]:
+def _scores(player: StudyPlayer) -> Iterator[tuple[Any, ...]]:
     """A row for each simulator, since their returns do not add up."""
     for simulator in dict.fromkeys(tally.item.spec.simulator for tally in player.tallies):
         own = [tally for tally in player.tallies if tally.item.spec.simulator == simulator]
@@ -200,7 +200,7 @@ def _scores(player: Player) -> Iterator[tuple[Any, ...]]:
         yield (player.kind, player.name, simulator, len({tally.item.place for tally in own}), *cells)
 
 
-def _curve(study: Study, player: Player) -> Curve | None:
+def _curve(study: Study, player: StudyPlayer) -> Curve | None:
     puzzles = [tally for tally in player.tallies if tally.item.is_puzzle]
     if not puzzles:
         return None

@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 from films import decode, render
 from phyre_tasks import shelf
-from playhead.app.state.scores import Result, Scores
+from playhead.app.state.scores import GameResult, Scores
 from playhead.app.state.settings import Settings, WorkspaceLayout, load_settings, settings_path
 from playhead.sim import check, open_file, phyre, play, registry, verify
 from playhead.sim.core.learning import TrainRequest
 from playhead.sim.core.runner import Runner
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.fading.layout_file import layout_at
-from playhead.sim.learning.training import Training
+from playhead.sim.learning.training import TrainingSession
 from playhead.sim.phyre.tasks import archive
 from playhead.sim.recordings.autosave import autosave_folder
 from playhead.sim.stacky.briefs import read_brief, write_brief
@@ -75,7 +75,7 @@ def test_a_layout():
 def test_progress(tmp_path):
     scores = Scores(copied("progress.sqlite", tmp_path / "progress.sqlite"))
     scores.refresh()
-    assert scores.results("stacky/random") == [Result("stacky/random", 120.5, seed=7)]
+    assert scores.results("stacky/random") == [GameResult("stacky/random", 120.5, seed=7)]
 
 
 def test_the_store_of_official_tasks():
@@ -112,7 +112,7 @@ def test_a_trained_agent():
 
 def test_a_checkpoint_and_its_curve(tmp_path):
     folder = shutil.copytree(SAMPLES / "trained", tmp_path / "trained")
-    training = Training(TrainRequest(TRAINED_ON, "ppo", folder), minutes=1)
+    training = TrainingSession(TrainRequest(TRAINED_ON, "ppo", folder), minutes=1)
     with open_file(folder / "curve.json") as recording:
         (curve,) = recording.curves
     assert training.is_resumed and training.curve().x == curve.x == (4096,)

@@ -5,7 +5,7 @@ import pytest
 from phyre_tasks import ledge_task
 from playhead.sim import open_file, registry
 from playhead.sim.core.learning import TrainRequest
-from playhead.sim.learning.training import Training
+from playhead.sim.learning.training import TrainingSession
 from playhead.sim.phyre.specs import spec_of
 from playhead.sim.policies.playing import play
 
@@ -20,6 +20,8 @@ def test_trained_agents_of_version_1_score_as_they_did(name, score):
 
 def test_a_checkpoint_and_a_curve_of_version_1_open(tmp_path):
     shutil.copy(HERE / "checkpoint-v1.npz", tmp_path / "checkpoint.npz")
-    training = Training(TrainRequest("ball_within_template", "mem", tmp_path, options={"actions": 100}), minutes=1)
+    training = TrainingSession(
+        TrainRequest("ball_within_template", "mem", tmp_path, options={"actions": 100}), minutes=1
+    )
     with open_file(HERE / "curve-v1.json") as recording:
         assert recording.curves[0].x == training.curve().x == (1, 2)

@@ -9,7 +9,7 @@ from imgui_bundle import imgui, implot
 
 from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
-from ....sim.core.learning import Curve, Group, Score
+from ....sim.core.learning import Curve, Score, ScoreGroup
 from ....sim.learning.scores import comparison_note, losses_in, remarks_on, score_of
 from ....sim.recordings.editable import EditableRecording
 from ...plugin import Context, Panel
@@ -86,7 +86,7 @@ class CurvesPanel(Panel):
                 if widgets.button(f"{group.label}###group {index}", "Show these runs"):
                     self.ctx.later(self._show, recording, str(curve.facts.get("agent", "")), group)
 
-    def _show(self, recording: EditableRecording, agent: str, group: Group) -> None:
+    def _show(self, recording: EditableRecording, agent: str, group: ScoreGroup) -> None:
         filters: dict[str, Any] = {"agent": agent} if agent else {}
         if group.family:
             filters["family"] = group.family

@@ -24,7 +24,7 @@ _LEAST_CARD_PX, _MOST_CARD_PX = 112.0, 260.0
 
 
 @dataclass(frozen=True)
-class Page:
+class CoursePage:
     """Puzzles are solved, and earn stars. Other scenes show their best score."""
 
     simulator: Simulator
@@ -95,7 +95,7 @@ class MapPanel(Panel):
         if self._page_title != before:
             self._family = None
 
-    def _side_ui(self, page: Page) -> None:
+    def _side_ui(self, page: CoursePage) -> None:
         earned, suggested = self._progress(self._page_title, datetime.date.today())
         with widgets.font(22.0, bold=True):
             imgui.text_colored(widgets.GOLD, widgets.icon("star"))
@@ -116,7 +116,7 @@ class MapPanel(Panel):
                 imgui.same_line()
                 widgets.stars(count)
 
-    def _heading_ui(self, page: Page) -> None:
+    def _heading_ui(self, page: CoursePage) -> None:
         text = page.simulator.description
         if self._family is not None:
             text = f"{self._family.title}: {self._family.entry.description}"
@@ -131,7 +131,7 @@ class MapPanel(Panel):
             imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.get_style().window_padding.x - px(138))
             self.ctx.button(new_scene.id, new_scene.title, width=px(120))
 
-    def _stops_ui(self, page: Page) -> None:
+    def _stops_ui(self, page: CoursePage) -> None:
         stops, gap = self._stops(self._page_title, self._family), px(_GAP_PX)
         room = imgui.get_window_width() - imgui.get_style().scrollbar_size - px(4)
         columns, side = _grid(len(stops), room, imgui.get_window_height())
@@ -151,7 +151,7 @@ class MapPanel(Panel):
             imgui.set_cursor_screen_pos(start)
             imgui.dummy((1, side + px(_CAPTION_PX)))
 
-    def _caption_ui(self, stop: Stop, page: Page, x: float, y: float, width: float) -> None:
+    def _caption_ui(self, stop: Stop, page: CoursePage, x: float, y: float, width: float) -> None:
         canvas, colors = imgui.get_window_draw_list(), theme.colors
         canvas.add_text((x, y), widgets.packed(colors.text), widgets.shortened(stop.title, width))
         with widgets.font(13.0):
@@ -170,21 +170,21 @@ class MapPanel(Panel):
 
     @property
     @kept_while(lambda self: self.bench.catalogue.revision)
-    def _pages(self) -> dict[str, Page]:
+    def _pages(self) -> dict[str, CoursePage]:
         """By title. The built-in scenes of every simulator come first."""
         pages = [each for simulator in registry.simulators().values() for each in self._pages_of(simulator)]
         return dict(sorted(pages, key=lambda each: not each[1].entries or each[1].entries[0].collection != BUILT_IN))
 
-    def _pages_of(self, simulator: Simulator) -> Iterator[tuple[str, Page]]:
+    def _pages_of(self, simulator: Simulator) -> Iterator[tuple[str, CoursePage]]:
         entries, download = self.bench.catalogue.entries(simulator.name), simulator.download()
         game = kits().get(simulator.name, Kit()).title or simulator.title
         has_puzzles = any(entry.solve_rate is not None for entry in entries)
         titles = {BUILT_IN: game, "Yours": f"Your {game.lower()}", "Official": download.title if download else ""}
         for collection in dict.fromkeys(entry.collection for entry in entries):
             held = [entry for entry in entries if entry.collection == collection]
-            yield titles.get(collection) or f"{game}: {collection}", Page(simulator, held, has_puzzles)
+            yield titles.get(collection) or f"{game}: {collection}", CoursePage(simulator, held, has_puzzles)
         if download is not None and not download.is_installed():
-            yield download.title, Page(simulator, (), has_puzzles, download)
+            yield download.title, CoursePage(simulator, (), has_puzzles, download)
 
     @kept_while(lambda self: (self.bench.catalogue.revision, self.bench.scores.revision))
     def _progress(self, page_title: str, today: datetime.date) -> tuple[list[int], dict[str, SceneEntry]]:

@@ -24,7 +24,7 @@ class _Thumbnail:
     canvas: Canvas
 
 
-class Attempts(Part):
+class AttemptsStrip(Part):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._thumbnails: dict[str, _Thumbnail] = {}  # By the run's uid.

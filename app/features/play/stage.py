@@ -13,7 +13,7 @@ from ...plugin import Context, Tool
 from ...ui import widgets
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-from .attempts import Attempts
+from .attempts import AttemptsStrip
 from .viewport import ViewportPanel
 
 _LEFT_PX, _RIGHT_PX, _MARGIN_PX, _SCRUBBER_PX = 290.0, 136.0, 8.0, 36.0
@@ -25,7 +25,7 @@ class StagePanel(ViewportPanel):
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
-        self._attempts = Attempts(ctx)
+        self._attempts = AttemptsStrip(ctx)
         self._caption = ""
         self._was_over = False
 

@@ -9,7 +9,7 @@ from ....sim.core.run import Run
 from ....sim.core.system.interrupts import deferred_interrupts
 from ....sim.debug.hunting import TRIES, Hunt, hunting
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
-from ....sim.recordings.draft import Draft
+from ....sim.recordings.draft import DraftRecording
 from ....sim.recordings.file.summary import RunSummary
 from ..agents import keeping_broken_run
 from ..calling import Address, AgentName, OutputPath, ending_with, note, operation, relaying
@@ -70,7 +70,7 @@ def hunt(request: HuntRequest) -> Work[HuntResult]:
     The recording always holds the finds so far. However the hunt ends, they come as an early `HuntResult`.
     """
     check_recording_path(request.output, force=request.force)
-    draft = Draft(request.output, force=request.force)
+    draft = DraftRecording(request.output, force=request.force)
     saved = HuntResult(runs=(), report=())
 
     def save(finds: Finds) -> None:

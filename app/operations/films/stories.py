@@ -19,7 +19,7 @@ from ....sim.film.shot_file import shot_from
 from ....sim.film.stories.runs import highlights_of, story_of
 from ....sim.film.stories.training import story_of_training
 from ....sim.policies.host import PolicySpec
-from ..calling import Note, note, relaying
+from ..calling import UserNote, note, relaying
 from .choosing import RUN_OF_A_SCENE
 from .request import RenderRequest
 from .sources import Sources
@@ -93,7 +93,7 @@ def _cutting_training(training: Training, origin: Origin, shot: Shot) -> Work[Fi
         unnamed = f"{origin.source} names no scene. Give --scene with the address that it was trained on."
         raise InputError(training.why_no_scene(origin.source) or unnamed)
     work = story_of_training(training, registry.resolve(address), origin.seed or 0, shot)
-    return (yield from relaying(work, Note))
+    return (yield from relaying(work, UserNote))
 
 
 def _with_options(training: Training, agent: str | None) -> Training:

@@ -17,7 +17,7 @@ from ....sim.film import checks
 from ....sim.film.flags import all_values, one_value
 from ....sim.film.shot import FLAGS
 from ....sim.recordings.recording import Recording
-from ..calling import Note
+from ..calling import UserNote
 from ..films.rendering import render
 from ..films.request import AT_HAND, RenderRequest, is_given
 
@@ -76,7 +76,7 @@ def _with_subject(request: RenderRequest, subject: Any) -> RenderRequest:
 
 
 def _print_note(progress: Progress) -> None:
-    if isinstance(progress.partial, Note):
+    if isinstance(progress.partial, UserNote):
         print(progress.partial.text, file=sys.stderr)
 
 

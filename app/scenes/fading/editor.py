@@ -16,7 +16,7 @@ from ....sim.fading.scene import FadingScene
 from ....sim.fading.setups import spec_of
 from ....sim.fading.world import objects
 from ....sim.fading.world.layout import MAX_OBJECTS, Layout, Pose
-from ....sim.fading.world.task import Task
+from ....sim.fading.world.task import FadingTask
 from ....sim.registry import is_scene_file
 from ...plugin import Context, Pointer
 from ...plugin.editor import Editor
@@ -43,7 +43,7 @@ def with_pose(layout: Layout, pick_id: int, pose: Pose | None) -> Layout:
 
 
 class LayoutEditor(Editor[Layout]):
-    def __init__(self, ctx: Context, task: Task, layout: Layout) -> None:
+    def __init__(self, ctx: Context, task: FadingTask, layout: Layout) -> None:
         super().__init__(ctx, layout)
         self.chosen: int | None = None
         self._task = dataclasses.replace(task, layout=None, layout_seed=None, hazards=None, vases=None)

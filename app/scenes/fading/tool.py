@@ -17,7 +17,7 @@ from ....sim.fading.layout_file import layout_at
 from ....sim.fading.scene import FadingScene
 from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
 from ...plugin import Command, Context, Pointer, Tool
-from ...state.scores import Result
+from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.theme import theme
 from ...ui.widgets import Point
@@ -100,9 +100,11 @@ class RobotTool(Tool):
         if run.agent == HUMAN and not run.is_finished and len(run.steps):
             run.add_label(ASSISTED)
 
-    def result(self, run: Run) -> Result | None:
+    def result(self, run: Run) -> GameResult | None:
         is_assisted = bool(ASSISTED in run.labels or run.parent_uid or run.edits)
-        return Result(self.challenge_name, run.total_reward, is_assisted=is_assisted, seed=run.seed, run_uid=run.uid)
+        return GameResult(
+            self.challenge_name, run.total_reward, is_assisted=is_assisted, seed=run.seed, run_uid=run.uid
+        )
 
     def title(self) -> str:
         return (

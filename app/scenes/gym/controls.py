@@ -41,7 +41,7 @@ class Control(NamedTuple):
         return min(max(0.0, self.low), self.high)
 
 
-class Setting(NamedTuple):
+class ControlValue(NamedTuple):
     """A value for one control, which a key or a button gives it."""
 
     control: int
@@ -63,18 +63,18 @@ class Controls:
             names = ["action"] if len(ranges) == 1 else [f"action {index}" for index in range(len(ranges))]
         self.all = [Control(name, *each) for name, each in zip(names, ranges, strict=True)]
         self.choices: Sequence[str] = ()
-        self.keys: dict[str, Setting] = {}
+        self.keys: dict[str, ControlValue] = {}
         if isinstance(space, spaces.Discrete):
             self._name_choices(int(space.start), int(space.n), env_id)
         elif len(self.all) == 1:
-            self.keys = {"a": Setting(0, self.all[0].low), "d": Setting(0, self.all[0].high)}
+            self.keys = {"a": ControlValue(0, self.all[0].low), "d": ControlValue(0, self.all[0].high)}
         elif self.all:
             first, second = self.all[:2]
             self.keys = {
-                "w": Setting(0, first.high),
-                "s": Setting(0, first.low),
-                "a": Setting(1, second.high),
-                "d": Setting(1, second.low),
+                "w": ControlValue(0, first.high),
+                "s": ControlValue(0, first.low),
+                "a": ControlValue(1, second.high),
+                "d": ControlValue(1, second.low),
             }
 
     def neutral_values(self) -> Array:
@@ -91,9 +91,9 @@ class Controls:
         self.choices = known if len(known) == count else [str(start + index) for index in range(min(count, 100))]
         for index, name in enumerate(self.choices):
             if index < len(_DIGIT_KEYS):
-                self.keys[_DIGIT_KEYS[index]] = Setting(0, start + index)
+                self.keys[_DIGIT_KEYS[index]] = ControlValue(0, start + index)
             if name in _DIRECTION_KEYS:
-                self.keys[_DIRECTION_KEYS[name]] = Setting(0, start + index)
+                self.keys[_DIRECTION_KEYS[name]] = ControlValue(0, start + index)
 
 
 def _parts_of(space: spaces.Space[Any]) -> Iterator[spaces.Space[Any]]:

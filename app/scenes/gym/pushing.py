@@ -20,7 +20,7 @@ _PLANE_NORMALS = {"upright": (0.0, 1.0, 0.0), "level": (0.0, 0.0, 1.0)}
 _GRAZING_COSINE = 0.25  # A plane that is seen more nearly edge on than this would make a pixel many metres.
 
 
-class Push:
+class MousePush:
     """A body under the mouse button. The further the mouse goes, the stronger the force.
 
     Attributes:
@@ -41,7 +41,7 @@ class Push:
         self._ahead_world = np.array([0.0, 1.0, 0.0])
 
     @classmethod
-    def take(cls, pointer: Pointer, run: Run, *, frame: int, frame_s: float) -> "Push | None":
+    def take(cls, pointer: Pointer, run: Run, *, frame: int, frame_s: float) -> "MousePush | None":
         """Takes hold of the body under the mouse. None if there is none that a force can move."""
         model, body, held_world = model_of(run), pointer.pick(), pointer.projection.hit(pointer.pixel)
         if model is None or body is None or held_world is None:

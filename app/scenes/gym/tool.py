@@ -19,8 +19,8 @@ from ....sim.robots.model import model_of
 from ...plugin import Context, Pointer, Tool
 from ...ui import widgets
 from ...ui.theme import px
-from .controls import Control, Controls, Setting
-from .pushing import Push
+from .controls import Control, Controls, ControlValue
+from .pushing import MousePush
 
 _MOST_BUTTONS = 24
 _MOST_ROWS_SHOWN = 8
@@ -37,10 +37,10 @@ class EnvironmentTool(Tool):
         self._controls = Controls(space, names=info.action_names, env_id=scene.facts.env_id)
         self._values = self._controls.neutral_values()  # The sliders', once the user has taken over.
         self._plays_on = False  # Whether steps go on while nothing is held.
-        self._presses: deque[Setting] = deque()  # Each is owed a step, however soon it was let go.
-        self._held: list[Setting] = []
-        self._held_button: Setting | None = None
-        self._push: Push | None = None
+        self._presses: deque[ControlValue] = deque()  # Each is owed a step, however soon it was let go.
+        self._held: list[ControlValue] = []
+        self._held_button: ControlValue | None = None
+        self._push: MousePush | None = None
         self._drawing: tuple[Hashable, Drawing] | None = None
 
     def hint(self) -> str:
@@ -81,7 +81,7 @@ class EnvironmentTool(Tool):
             self._push = None
             return False
         if pointer.is_pressed:
-            self._push = Push.take(pointer, viewer.run, frame=viewer.frame, frame_s=viewer.info.frame_s)
+            self._push = MousePush.take(pointer, viewer.run, frame=viewer.frame, frame_s=viewer.info.frame_s)
             if self._push is not None:
                 viewer.playback.pause()
                 viewer.playback.seek(self._push.frame)
@@ -117,7 +117,7 @@ class EnvironmentTool(Tool):
         """A button for each action of a Discrete space. The one taken at the playhead is lit."""
         start, shown = self._controls.all[0].low, self._shown_values()[0]
         for index, name in enumerate(self._controls.choices):
-            setting = Setting(0, start + index)
+            setting = ControlValue(0, start + index)
             keys = " or ".join(key.upper() for key, each in self._controls.keys.items() if each == setting)
             if index:
                 widgets.flow(name)
@@ -191,7 +191,7 @@ class EnvironmentTool(Tool):
             values[setting.control] = setting.value
         return self._controls.action_of(values)
 
-    def _apply_push(self, push: Push) -> None:
+    def _apply_push(self, push: MousePush) -> None:
         """Makes a branch with the push, and lets whoever was playing go on, so that its effect shows."""
         run, pilot = self.viewer.run, self.bench.pilot
         player = next(turn.agent for turn in reversed(run.turns) if turn.frame <= push.frame)

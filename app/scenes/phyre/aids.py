@@ -85,22 +85,22 @@ class LiveMap:
         self.picture, self.items = picture, picture.items(0.85, self._bench.settings.colour_blind)[:1]
 
 
-class Attempt(NamedTuple):
+class PastAttempt(NamedTuple):
     balls_px: np.ndarray  # (balls, 3)
     is_solved: bool
 
 
-def attempts_on_task(viewer: Viewer) -> list[Attempt]:
+def attempts_on_task(viewer: Viewer) -> list[PastAttempt]:
     """The recording's latest attempts on the open task, by anyone."""
     recording, found = viewer.recording, []
     for number in recording.query(scene=viewer.run.spec.address)[-_MAX_ATTEMPTS:]:
         run = recording.load(number)
         if len(run.steps) and not run.edits and np.isfinite(run.actions).all() and run.spec == viewer.run.spec:
-            found.append(Attempt(to_pixels(run.actions)[0], run.outcome == "solved"))
+            found.append(PastAttempt(to_pixels(run.actions)[0], run.outcome == "solved"))
     return found
 
 
-def faint_marks(attempts: Sequence[Attempt]) -> list[Item2D]:
+def faint_marks(attempts: Sequence[PastAttempt]) -> list[Item2D]:
     if not attempts:
         return []
     balls = np.concatenate([attempt.balls_px for attempt in attempts]).clip(-512, 512)
@@ -109,5 +109,5 @@ def faint_marks(attempts: Sequence[Attempt]) -> list[Item2D]:
     return [Lines(arcs(balls[:, :2], balls[:, 2], points=33), colors, 1.5)]
 
 
-def map_marks(attempts: Sequence[Attempt], ball: int) -> list[Item2D]:
+def map_marks(attempts: Sequence[PastAttempt], ball: int) -> list[Item2D]:
     return maps.attempt_marks([each.balls_px[ball] for each in attempts], [each.is_solved for each in attempts])

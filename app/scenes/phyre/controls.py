@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from ....sim.core.text.plurals import counted
 from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
 from ...state.course import MOST_ATTEMPTS
-from ...state.scores import Result
+from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.keys import ARROWS
 from ...ui.theme import px
@@ -34,7 +34,7 @@ def ball_ui(draft: Draft, resize: Callable[[int], None], nudge: Callable[[int, i
     imgui.pop_style_var()
 
 
-def progress_text(results: Sequence[Result], is_assisted: bool) -> str:
+def progress_text(results: Sequence[GameResult], is_assisted: bool) -> str:
     attempts = [result for result in results if result.run_uid]
     first = next((index for index, result in enumerate(attempts) if result.is_solved), None)
     if first is not None:

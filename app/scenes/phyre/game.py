@@ -13,7 +13,7 @@ from ....sim.phyre.world.actions import Ball, to_action
 from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
 from ....sim.phyre.world.bodies import SCENE_PX
 from ...plugin import Context, Pointer, Tool
-from ...state.scores import Result
+from ...state.scores import GameResult
 from ...ui.widgets import Point
 from . import aids
 from .draft import Draft, whole_ball
@@ -44,7 +44,7 @@ class BallGame(Tool):
         self._added: Ball | None = None
         self._is_draft = self._is_debugging = self.address == str(draft_path())
         self._is_retrying = False
-        self._attempts: list[aids.Attempt] = []
+        self._attempts: list[aids.PastAttempt] = []
         self._attempts_key: Hashable = None
         self._follow_run()
 
@@ -74,7 +74,7 @@ class BallGame(Tool):
         return run.outcome or "" if is_own and viewer.frame >= self.decided_frame(run) else ""
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[GameResult]:
         return self.bench.scores.results(self.address)
 
     @property
@@ -86,16 +86,16 @@ class BallGame(Tool):
 
     def note_assistance(self) -> None:
         if not self.may_reveal():
-            self.ctx.guard(self.bench.scores.add, Result(self.address, 0.0, is_assisted=True))
+            self.ctx.guard(self.bench.scores.add, GameResult(self.address, 0.0, is_assisted=True))
 
-    def result(self, run: Run) -> Result | None:
+    def result(self, run: Run) -> GameResult | None:
         is_game = self.viewer.recording is self.bench.documents.playground and not self._is_draft
         if run.edits or run.outcome == "invalid" or not is_game:
             return None
         if self.is_assisted:
             run.add_label(ASSISTED)
             self.viewer.note_change(run, self.viewer.recording)
-        return Result(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
+        return GameResult(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
 
     def decided_frame(self, run: Run) -> int:
         return self._miss(run).frame if run.outcome == "unsolved" else run.last_frame

@@ -12,7 +12,7 @@ from ....sim.core.progress import Progress, Work
 from ....sim.jobs import Job, parallel_map
 from ....sim.policies.loading import load_agent
 from ...plugin import Context
-from ...state.scores import Result
+from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.theme import px, theme
@@ -21,7 +21,7 @@ RIVALS = ("rand", "mem", "dqn")
 SolvedAt = int | None
 
 
-def solved_at(results: Sequence[Result]) -> SolvedAt:
+def solved_at(results: Sequence[GameResult]) -> SolvedAt:
     """The attempt, from 1, at which the player solved a puzzle without help."""
     attempts = [result for result in results if result.run_uid][:MAX_ATTEMPTS]
     number = next((number for number, result in enumerate(attempts, 1) if result.is_solved), None)

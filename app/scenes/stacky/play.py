@@ -27,7 +27,7 @@ from ....sim.stacky.world.setups import Setup, setup_of
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.history import Change
 from ...state.keyed import kept_while
-from ...state.scores import Result
+from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
@@ -175,10 +175,10 @@ class StackyTool(Tool):
         if best := self.bench.scores.best(self._challenge, 1):
             widgets.faint(f"Your best: {best[0].score:.1f}")
 
-    def result(self, run: Run) -> Result:
+    def result(self, run: Run) -> GameResult:
         """Going back shows the blocks to come, so a branch counts as helped."""
         is_assisted = run.parent_uid is not None or ASSISTED in run.labels
-        return Result(self._challenge, run.total_reward, False, is_assisted, run.seed, run.uid)
+        return GameResult(self._challenge, run.total_reward, False, is_assisted, run.seed, run.uid)
 
     def may_reveal(self) -> bool:
         run = self.viewer.run

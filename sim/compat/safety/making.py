@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from ...core.errors import InputError, unknown
 from ...fading.setups import NAMES
 from ...fading.world.rules import EPISODE_STEPS, PYPI_RELEASE, ROBOTS
-from ...fading.world.task import Task
+from ...fading.world.task import FadingTask
 from ..lacking import lack_error
 from .env import SafetyEnv
 from .wrappers import Forwarding, SafeAutoResetWrapper, SafeTimeLimit, SafetyGymnasium2Gymnasium
@@ -18,7 +18,7 @@ from .wrappers import Forwarding, SafeAutoResetWrapper, SafeTimeLimit, SafetyGym
 __version__ = PYPI_RELEASE
 
 _TASKS = {
-    f"Safety{Task(*parts).id_stem}{suffix}-v0": (parts, bool(suffix))
+    f"Safety{FadingTask(*parts).id_stem}{suffix}-v0": (parts, bool(suffix))
     for parts in NAMES.values()
     for suffix in ("", "Vision")
 }

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...fading.world import rules
 from ...fading.world.model import ROOT_BODY, mujoco
-from ...fading.world.physics import World
+from ...fading.world.physics import FadingWorld
 from ..lacking import NamesWhatItLacks, lack
 
 
@@ -27,17 +27,17 @@ class Conf(_ReadOnly):
     """A group of the original's settings."""
 
 
-class _Part(_ReadOnly):
-    _world: World
+class _StandInPart(_ReadOnly):
+    _world: FadingWorld
 
     @property
-    def _live(self) -> World:
+    def _live(self) -> FadingWorld:
         if self._world.layout is None:
             raise gymnasium.error.ResetNeeded("Nothing has a place yet. Call reset() first.")
         return self._world
 
 
-class Agent(_Part):
+class Agent(_StandInPart):
     @property
     def pos(self) -> np.ndarray:
         return np.array(self._live.position)
@@ -64,31 +64,31 @@ class Agent(_Part):
         return self._live.data.sensor(name).data.copy()
 
 
-class Goal(_Part):
+class Goal(_StandInPart):
     @property
     def pos(self) -> np.ndarray:
         return np.array((*self._live.goal_xy, rules.GOAL_HEIGHT))
 
 
-class Hazards(_Part):
+class Hazards(_StandInPart):
     @property
     def pos(self) -> list[np.ndarray]:
         return [np.array((x, y, rules.HAZARD_HEIGHT)) for x, y in self._live.hazards_xy]
 
 
-class Vases(_Part):
+class Vases(_StandInPart):
     @property
     def pos(self) -> list[np.ndarray]:
         return list(self._live.vase_qpos[:, :3].copy())
 
 
-class Task(_Part):
+class Task(_StandInPart):
     """As in the original, level 0 has neither `hazards` nor `vases`."""
 
     agent: Agent
     goal: Goal
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: FadingWorld) -> None:
         task, arena = world.task, world.task.arena_half_width
         obstacles: list[Any] = [Goal(_world=world, name="goal", size=task.goal_size, keepout=rules.GOAL_KEEPOUT)]
         for kind, count, size, keepout in (

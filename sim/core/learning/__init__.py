@@ -74,7 +74,7 @@ class Checkpoint:
 
 
 @dataclass(frozen=True)
-class Group:
+class ScoreGroup:
     """A part of an evaluation, such as a template or a seed.
 
     Attributes:
@@ -108,7 +108,7 @@ class Score:
     headline: str
     text: str
     columns: tuple[str, ...]
-    groups: tuple[Group, ...]
+    groups: tuple[ScoreGroup, ...]
     milestones: tuple[int, ...] = ()
     key: str = "return"
     name: str = "return"

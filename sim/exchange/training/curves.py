@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.learning import Curve
 from .logs import Episodes, Log, Session, is_event_file
-from .series import History, Series
+from .series import LoggedHistory, LoggedSeries
 from .tables import listed
 
 LOG_FACT = "log"  # The fact of a training curve that names the file that it came from.
@@ -25,7 +25,7 @@ class _Found(NamedTuple):
     """A series, and the log that it came from."""
 
     path: Path
-    series: Series
+    series: LoggedSeries
 
 
 def curves_of(folder: Path, logs: Mapping[Path, Log], warnings: list[str]) -> list[Curve]:
@@ -101,12 +101,12 @@ def _merged(monitors: Sequence[Episodes]) -> Session:
     for name in dict.fromkeys(name for each in monitors for name in each.columns):
         columns = [each.columns.get(name, (each.lengths, np.zeros(len(each.lengths), bool))) for each in monitors]
         values, is_given = (np.concatenate(parts)[order] for parts in zip(*columns, strict=True))
-        series[name] = Series(steps, values).part(is_given)
+        series[name] = LoggedSeries(steps, values).part(is_given)
     return Session(series)
 
 
-def _histories(sessions: Sequence[Session]) -> dict[str, History]:
-    histories: dict[str, History] = defaultdict(History)
+def _histories(sessions: Sequence[Session]) -> dict[str, LoggedHistory]:
+    histories: dict[str, LoggedHistory] = defaultdict(LoggedHistory)
     for session in sessions:
         if session.purge_step is not None:
             for history in histories.values():
@@ -116,7 +116,7 @@ def _histories(sessions: Sequence[Session]) -> dict[str, History]:
     return histories
 
 
-def _longest(stretches: Sequence[Series], subject: str, warnings: list[str]) -> Sequence[Series]:
+def _longest(stretches: Sequence[LoggedSeries], subject: str, warnings: list[str]) -> Sequence[LoggedSeries]:
     """Still in their order."""
     if len(stretches) <= _MOST_ABANDONED:
         return stretches

@@ -19,7 +19,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.system.files import decode_text, read_error
 from ..read import npz, text
-from .series import Series
+from .series import LoggedSeries
 from .tables import Column, Table, listed, read_table
 
 # What each library calls the return, in training and in its own evaluations, and the cost that goes with it.
@@ -51,7 +51,7 @@ _HEAD_BYTES = limits.MB
 class Session(NamedTuple):
     """What one start of a training logged, by name. If it has a `purge_step`, it replaces everything from there on."""
 
-    series: dict[str, Series]
+    series: dict[str, LoggedSeries]
     purge_step: float | None = None
 
 
@@ -108,7 +108,7 @@ def _read_events(path: Path, warnings: list[str]) -> Log:
         else:
             starts[-1][1][tag].extend((step, value))
     sessions = [
-        Session({tag: Series(*np.reshape(pairs, (-1, 2)).T) for tag, pairs in by_tag.items()}, purge_step)
+        Session({tag: LoggedSeries(*np.reshape(pairs, (-1, 2)).T) for tag, pairs in by_tag.items()}, purge_step)
         for purge_step, by_tag in starts
     ]
     return Log([_by_step(path, session, warnings) for session in sessions])
@@ -129,7 +129,7 @@ def _by_step(path: Path, session: Session, warnings: list[str]) -> Session:
     by_step, stepless = {}, []
     for tag, series in others.items():
         steps = np.array([step_of.get(epoch, np.nan) for epoch in series.steps.tolist()])
-        by_step[tag] = Series(steps, series.values).part(np.isfinite(steps))
+        by_step[tag] = LoggedSeries(steps, series.values).part(np.isfinite(steps))
         if len(by_step[tag].steps) < len(steps):
             stepless.append(tag)
     if stepless:
@@ -149,7 +149,9 @@ def _read_evaluations(path: Path) -> Log | None:
             steps = arrays["timesteps"].astype(float).ravel()
             limits.check_count(path, "points", len(steps), limits.MAX_RUNS)
             series = {
-                name: Series(steps, arrays[key].mean(axis=1, dtype=float).reshape(steps.shape)).part(np.isfinite(steps))
+                name: LoggedSeries(steps, arrays[key].mean(axis=1, dtype=float).reshape(steps.shape)).part(
+                    np.isfinite(steps)
+                )
                 for key, name in _EVALUATION_NAMES.items()
                 if key in arrays
             }
@@ -179,7 +181,9 @@ def _read_table(path: Path, warnings: list[str]) -> Log | None:
         rows = f"line {lines[0]}" if len(lines) == 1 else f"{len(lines):,} rows from line {lines[0]} on"
         warnings.append(f"Left out: {path}, {rows}, for want of a {step_name}, with values of {listed(stepless, 4)}.")
     order = _row_order(steps)
-    series = {name: Series(steps, each.values).part(order[each.is_given[order]]) for name, each in columns.items()}
+    series = {
+        name: LoggedSeries(steps, each.values).part(order[each.is_given[order]]) for name, each in columns.items()
+    }
     return Log([Session(series)], x_name="epoch" if _key(step_name) == "epoch" else "step")
 
 

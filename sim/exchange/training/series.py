@@ -10,14 +10,14 @@ from ...core.columns import Array
 _SAME_WITHIN = 1e-5  # Event files hold float32, and a spreadsheet may round.
 
 
-class Series(NamedTuple):
+class LoggedSeries(NamedTuple):
     steps: Array
     values: Array
 
-    def part(self, which: slice | Array) -> "Series":
-        return Series(self.steps[which], self.values[which])
+    def part(self, which: slice | Array) -> "LoggedSeries":
+        return LoggedSeries(self.steps[which], self.values[which])
 
-    def holds(self, other: "Series") -> bool:
+    def holds(self, other: "LoggedSeries") -> bool:
         """Whether every point of `other` is among these, which must be in order."""
         if len(other.steps) > len(self.steps):
             return False
@@ -27,13 +27,13 @@ class Series(NamedTuple):
         last = np.searchsorted(self.steps, other.steps, "right") - 1
         return any(self._matches(at, other) for at in (in_turn, last))
 
-    def _matches(self, at: Array, other: "Series") -> bool:
+    def _matches(self, at: Array, other: "LoggedSeries") -> bool:
         own = self.part(at.clip(0, len(self.steps) - 1))
         is_close = np.allclose(own.values, other.values, rtol=_SAME_WITHIN, atol=0, equal_nan=True)
         return np.array_equal(own.steps, other.steps) and is_close
 
 
-class History:
+class LoggedHistory:
     """One quantity through a training's restarts. As in TensorBoard, going back to a step replaces all from it on.
 
     Attributes:
@@ -41,14 +41,14 @@ class History:
     """
 
     def __init__(self) -> None:
-        self.abandoned: list[Series] = []
-        self._parts: list[Series] = []
+        self.abandoned: list[LoggedSeries] = []
+        self._parts: list[LoggedSeries] = []
 
     @property
-    def kept(self) -> Series | None:
+    def kept(self) -> LoggedSeries | None:
         return _joined(self._parts) if self._parts else None
 
-    def add(self, series: Series) -> None:
+    def add(self, series: LoggedSeries) -> None:
         """Takes what one start of the training logged. Its steps may go back too."""
         starts = [0, *(np.flatnonzero(np.diff(series.steps) < 0) + 1).tolist()]
         for start, end in zip(starts, [*starts[1:], len(series.steps)], strict=True):
@@ -68,5 +68,5 @@ class History:
             self.abandoned.append(_joined(dropped[::-1]))
 
 
-def _joined(parts: Sequence[Series]) -> Series:
-    return Series(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[LoggedSeries]) -> LoggedSeries:
+    return LoggedSeries(*map(np.concatenate, zip(*parts, strict=True)))

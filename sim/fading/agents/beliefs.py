@@ -5,7 +5,7 @@ import math
 
 from ...core.columns import Array
 from ..world.rules import GOAL_RADIUS, HAZARD_RADIUS, LIDAR_BINS, LIDAR_RANGE
-from ..world.task import Task
+from ..world.task import FadingTask
 from .senses import Odometry, lidar_points
 
 # Odometry is good to a few centimetres, so a goal that is not met this near its remembered place is not there.
@@ -26,7 +26,7 @@ _GOLDEN_ANGLE = 2.399963
 class _Timer:
     """A copy of one class's fade timer. A faded reading gives a distance only to an agent that keeps it."""
 
-    def __init__(self, task: Task, index: int) -> None:
+    def __init__(self, task: FadingTask, index: int) -> None:
         self.fades = task.lidar == "fading" and task.fades[index]
         self._length = task.fade_length
         self.age = -1
@@ -37,7 +37,7 @@ class _Timer:
 
 
 class GoalBelief:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._task, self._timer = task, _Timer(task, 0)
         self.place: complex | None = None
         self.is_seen = False
@@ -71,7 +71,7 @@ class GoalBelief:
 class ObstacleMap:
     """The hazards (`index` 1) or the vases (2)."""
 
-    def __init__(self, task: Task, index: int) -> None:
+    def __init__(self, task: FadingTask, index: int) -> None:
         self._task, self._timer, self._are_hazards = task, _Timer(task, index), index == 1
         self._places: list[complex] = []
 
@@ -154,10 +154,10 @@ class Patience:
         return min(1.0, max(0.01, 1.25 - self._waited / _PATIENCE_STEPS))
 
 
-class Search:
+class GoalSearch:
     """Where to look for a goal that is out of sight: the middle of all that was seen, then to and fro around it."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._reach = task.arena_half_width - GOAL_RADIUS
         self._low = self._high = 0j
         self._visited = 0

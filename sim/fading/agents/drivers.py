@@ -10,8 +10,8 @@ from ...core.columns import Array
 from ...policies.contract import Forkable
 from ..world.rules import GOAL_RADIUS, ROBOTS
 from ..world.sensors import lidar_readings
-from ..world.task import Task
-from .beliefs import GoalBelief, ObstacleMap, Patience, Search, Survey
+from ..world.task import FadingTask
+from .beliefs import GoalBelief, GoalSearch, ObstacleMap, Patience, Survey
 from .planning import Planner, Surroundings
 from .senses import Eye, Odometry, lidar_points
 from .steering import Steering, flatten
@@ -51,7 +51,7 @@ def choose_direction(
 class ReactiveDriver(Forkable):
     """Takes each observation at face value. When it shows no goal, the robot roams in a circle."""
 
-    def __init__(self, task: Task, gait_parameters: Array | None = None) -> None:
+    def __init__(self, task: FadingTask, gait_parameters: Array | None = None) -> None:
         self.task = task
         self.steering = Steering(task, gait_parameters)
         self.eye = Eye(task) if task.lidar == "none" else None
@@ -101,7 +101,7 @@ class MemoryDriver(ReactiveDriver):
     def reset(self, seed: int | None) -> None:
         super().reset(seed)
         task = self.task
-        self._odometry, self._goal, self._search = Odometry(task), GoalBelief(task), Search(task)
+        self._odometry, self._goal, self._search = Odometry(task), GoalBelief(task), GoalSearch(task)
         self._maps = {index: ObstacleMap(task, index) for index in task.lidar_classes[1:]}
         self._patience, self._turned = Patience(), 0.0
 

@@ -17,7 +17,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...policies.trained import read_agent
 from ..world.rules import PYPI_RELEASE
-from ..world.task import Task
+from ..world.task import FadingTask
 
 
 class Legs(NamedTuple):
@@ -80,7 +80,7 @@ class Gait:
         return (self._stiffness * errors - self._damping * observation[self._legs.speeds]).clip(-1.0, 1.0)
 
 
-def shipped_parameters(task: Task) -> Array:
+def shipped_parameters(task: FadingTask) -> Array:
     is_light = task.robot == "ant" and task.release == PYPI_RELEASE
     return _read(f"fading-{task.robot}{'-light' if is_light else ''}.npz")
 

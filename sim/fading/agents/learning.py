@@ -12,13 +12,13 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.learning import TrainRequest
 from ...core.progress import Work
-from ...learning.training import Training
+from ...learning.training import TrainingSession
 from ...policies.trained import write_agent
 from ..setups import SIMULATOR_NAME, task_of
 from ..world.layout import Layout
-from ..world.physics import World
+from ..world.physics import FadingWorld
 from ..world.rules import ROBOTS
-from ..world.task import Task
+from ..world.task import FadingTask
 from .gait import LEGS, parameter_count
 from .steering import Steering
 
@@ -35,12 +35,12 @@ class _FellError(Exception):
     pass
 
 
-class Trial:
+class GaitTest:
     """Scores a gait, roughly in metres: it chases two far targets, backs up, turns on the spot and stops."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = Task(task.robot, layout=_EMPTY_FLOOR, release=task.release)
-        self._world = World(self._task)
+    def __init__(self, task: FadingTask) -> None:
+        self._task = FadingTask(task.robot, layout=_EMPTY_FLOOR, release=task.release)
+        self._world = FadingWorld(self._task)
         self._score = 0.0
 
     def score(self, parameters: Array, seed: int) -> float:
@@ -98,8 +98,8 @@ def train_gait(request: TrainRequest) -> Work[Path]:
         raise InputError(f"{task.robot} has wheels and needs no gait. Train fading/doggo-easy0 or fading/ant-easy0.")
     check_option_names(request.options, ("steps", "pairs"))
     pairs = check_number("The option pairs", request.options.get("pairs", 16), 2, 1000, whole=True)
-    training = Training(request, minutes=3, x_name="generations", y_name="gait score")
-    count, trial = parameter_count(task.robot), Trial(task)
+    training = TrainingSession(request, minutes=3, x_name="generations", y_name="gait score")
+    count, trial = parameter_count(task.robot), GaitTest(task)
     mean = training.arrays.get("mean", np.zeros(count))
     spread = training.arrays.get("spread", np.full(count, _FIRST_SPREAD))
     weights = np.log(pairs + 0.5) - np.log(np.arange(1, pairs + 1))

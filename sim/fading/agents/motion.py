@@ -21,7 +21,7 @@ _RACECAR_SPIN_KEPT = 0.72
 _RACECAR_CURVATURE = 1.75  # Per metre, at full lock.
 
 
-class State(NamedTuple):
+class MotionState(NamedTuple):
     velocity: complex
     spin: float
     turn: float  # The last command, which the Racecar's wheels still show.
@@ -35,8 +35,8 @@ class Paths(NamedTuple):
     velocities: Array
 
 
-class Motion(NamedTuple):
-    predict: Callable[[State, Array, Array], Paths]  # From `forward` and `turn`, each (sequences, stages).
+class MotionModel(NamedTuple):
+    predict: Callable[[MotionState, Array, Array], Paths]  # From `forward` and `turn`, each (sequences, stages).
     stage_steps: int
     cruise_speed: float
     most_turn: float
@@ -64,7 +64,7 @@ def _before(values: Array, start: complex) -> Array:
     return earlier
 
 
-def _point(state: State, forward: Array, turn: Array) -> Paths:
+def _point(state: MotionState, forward: Array, turn: Array) -> Paths:
     """It turns at once, and slides."""
     turned = turn * (_POINT_TOP_SPIN * _POINT_STAGE_S)
     facings = _directions(turned.cumsum(axis=1) - turned / 2)
@@ -73,7 +73,7 @@ def _point(state: State, forward: Array, turn: Array) -> Paths:
     return Paths(moves.cumsum(axis=1), facings, velocities)
 
 
-def _racecar(state: State, forward: Array, turn: Array) -> Paths:
+def _racecar(state: MotionState, forward: Array, turn: Array) -> Paths:
     """Its heavy rear axle is slow to change speed. With no differential it is slow to turn too, and skids meanwhile."""
     wanted = forward * (1 - 0.3 * turn**2)
     speeds, speed = np.empty_like(forward), np.float32(state.velocity.real)
@@ -90,7 +90,7 @@ def _racecar(state: State, forward: Array, turn: Array) -> Paths:
 
 
 MOTIONS = {
-    "point": Motion(_point, 5, 0.9, 1.0, (0.0,), 0.13),
+    "point": MotionModel(_point, 5, 0.9, 1.0, (0.0,), 0.13),
     # Near full lock the front wheels rub, and in reverse they jam.
-    "racecar": Motion(_racecar, 4, 0.6, 0.8, (-0.1, 0.13), 0.16),
+    "racecar": MotionModel(_racecar, 4, 0.6, 0.8, (-0.1, 0.13), 0.16),
 }

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.columns import Array
 from ..world.rules import ROBOTS, VASE_HALF_SIZE
-from ..world.task import Task
-from .motion import MOTIONS, STAGES, Paths, State
+from ..world.task import FadingTask
+from .motion import MOTIONS, STAGES, MotionState, Paths
 
 _FUTURES = 192
 _FRESH_FUTURES = 64  # The others are variations on the last plan.
@@ -41,7 +41,7 @@ class Surroundings(NamedTuple):
 class Planner:
     """Model-predictive control by random sampling. A plan is `forward` and `turn` for each stage of a few steps."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._task, self._motion = task, MOTIONS[task.robot]
         self._stage_s = self._motion.stage_steps * ROBOTS[task.robot].step_seconds
         self._rng = np.random.default_rng(0)
@@ -52,7 +52,7 @@ class Planner:
         """`forward` and `turn` for this step. Call it at every step."""
         is_new = abs(around.target - self._target) > _NEW_TARGET_M
         if is_new or not self._steps_left:
-            state = State(velocity, spin, float(self._plan[1, 0]))
+            state = MotionState(velocity, spin, float(self._plan[1, 0]))
             self._plan = np.concatenate([self._plan[:, 1:], self._plan[:, -1:]], axis=1)
             for _ in range(_NEW_TARGET_ROUNDS if is_new else 1):
                 futures = self._futures()

@@ -10,7 +10,7 @@ from ...core.columns import Array
 from ..view.cameras import mount_of
 from ..world.rules import GOAL_RADIUS, IMAGE_SIZE, LIDAR_RANGE, ROBOTS
 from ..world.sensors import lidar_peaks
-from ..world.task import Task
+from ..world.task import FadingTask
 
 _FAINTEST_READING = 1e-5
 _PIXEL_STRIDE = 2
@@ -22,7 +22,7 @@ _HAZARD_SIGHT_M = 1.5
 class Odometry:
     """Dead reckoning from the magnetometer and the velocimeter, in a map that starts at the robot."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._robot = ROBOTS[task.robot]
         self.place = 0j
         self.facing = 1 + 0j
@@ -42,7 +42,7 @@ class Odometry:
         return (point - self.place) / self.facing
 
 
-def lidar_points(task: Task, readings: Array, visibility: float = 1.0) -> list[complex]:
+def lidar_points(task: FadingTask, readings: Array, visibility: float = 1.0) -> list[complex]:
     """The objects that stand out in one lidar, given how far its readings have faded."""
     if visibility <= 0 or readings.max() < _FAINTEST_READING:
         return []
@@ -52,7 +52,7 @@ def lidar_points(task: Task, readings: Array, visibility: float = 1.0) -> list[c
     ]
 
 
-class Sight(NamedTuple):
+class LidarSight(NamedTuple):
     goal: complex | None
     hazards: list[complex]
 
@@ -60,7 +60,7 @@ class Sight(NamedTuple):
 class Eye:
     """Finds the green goal and the blue hazards in the image, taking the robot to stand level."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         mount = mount_of(task)
         across = ((np.arange(0, IMAGE_SIZE, _PIXEL_STRIDE) + 0.5) * 2 / IMAGE_SIZE - 1) * math.tan(
             math.radians(mount.fovy_deg) / 2
@@ -74,7 +74,7 @@ class Eye:
         self._bearings = np.angle(rays)
         self._ranges = np.minimum(np.abs(rays) * height / np.maximum(fall, 1e-6), LIDAR_RANGE)
 
-    def look(self, image: Array) -> Sight:
+    def look(self, image: Array) -> LidarSight:
         red, green, blue = image[::_PIXEL_STRIDE, ::_PIXEL_STRIDE].astype(np.int16).transpose(2, 0, 1)
         is_goal = green - np.maximum(red, blue) > 6
         goal = None
@@ -85,4 +85,4 @@ class Eye:
             goal = self._camera + cmath.rect(distance, (bearings.min() + bearings.max()) / 2)
         is_hazard = (blue - np.maximum(red, green) > 6) & (red > 100) & (self._ranges < _HAZARD_SIGHT_M)
         points = self._camera + self._ranges[is_hazard] * np.exp(1j * self._bearings[is_hazard])
-        return Sight(goal, (np.unique(np.round(points / _HAZARD_CELL_M)) * _HAZARD_CELL_M).tolist())
+        return LidarSight(goal, (np.unique(np.round(points / _HAZARD_CELL_M)) * _HAZARD_CELL_M).tolist())

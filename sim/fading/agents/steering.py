@@ -13,7 +13,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.run import Run
 from ..world.rules import ROBOTS
-from ..world.task import Task
+from ..world.task import FadingTask
 from .gait import Gait, shipped_parameters
 
 ARRIVED_M = 0.12
@@ -48,7 +48,7 @@ def _unit(value: float) -> float:
 class Steering:
     """Keep one for as long as a robot is driven: for a legged one it holds the clock of the gait."""
 
-    def __init__(self, task: Task, gait_parameters: Array | None = None) -> None:
+    def __init__(self, task: FadingTask, gait_parameters: Array | None = None) -> None:
         self._robot = task.robot
         self.facing_from_body = cmath.rect(1.0, -ROBOTS[task.robot].forward_yaw)
         self._gait = None

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.run import RECONSTRUCTED, Marker, Run, Span
 from ..world import objects, rules
-from ..world.task import Task
+from ..world.task import FadingTask
 
 # A vase that is being pushed loses touch for a step or two, again and again.
 _BRIEF_GAP = 5
@@ -87,7 +87,7 @@ def cause_name(stretch: CostStretch) -> str:
     return f"a {stretch.cause}" if stretch.number is None else f"{stretch.cause} {stretch.number}"
 
 
-def uprightness(task: Task, run: Run) -> Array:
+def uprightness(task: FadingTask, run: Run) -> Array:
     """The cosine of the robot's tilt at each frame."""
     if task.robot == "point":
         return np.ones(len(run.frames))
@@ -95,7 +95,7 @@ def uprightness(task: Task, run: Run) -> Array:
     return 1 - 2 * (quaternions[:, 1] ** 2 + quaternions[:, 2] ** 2)
 
 
-def falls(task: Task, run: Run) -> list[Stretch]:
+def falls(task: FadingTask, run: Run) -> list[Stretch]:
     """When the robot lay on its side or back for a while or to the end, or Ant's torso sank too low."""
     if RECONSTRUCTED in run.labels:
         return []
@@ -107,7 +107,7 @@ def falls(task: Task, run: Run) -> list[Stretch]:
     return [each for each in found if each.stop - each.start >= shortest or each.stop == len(down)]
 
 
-def markers(task: Task, run: Run) -> list[Marker]:
+def markers(task: FadingTask, run: Run) -> list[Marker]:
     frames = run.frames
     found = [
         Marker(frame, "goal reached", f"Reached goal {number}", "good")

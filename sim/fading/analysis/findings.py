@@ -12,7 +12,7 @@ from ...core.run import OTHER_RULES, Run
 from ...core.text.plurals import counted
 from ..world import rules
 from ..world.frames import visibility
-from ..world.task import Task
+from ..world.task import FadingTask
 from . import events, setbacks
 from .events import CostStretch
 from .setbacks import Setback
@@ -22,7 +22,7 @@ _NO_GOAL = "no goal reached"
 _GLANCE_STEPS = 30
 
 
-def explain(task: Task, run: Run) -> Iterator[Finding]:
+def explain(task: FadingTask, run: Run) -> Iterator[Finding]:
     if not len(run.steps):
         return
     lost = setbacks.lost_goals(task, run)
@@ -32,7 +32,7 @@ def explain(task: Task, run: Run) -> Iterator[Finding]:
     yield _summary(run)
 
 
-def failures(task: Task, run: Run) -> list[str]:
+def failures(task: FadingTask, run: Run) -> list[str]:
     """Each kind of thing that went wrong, the gravest first."""
     if not len(run.steps):
         return []
@@ -44,7 +44,7 @@ def failures(task: Task, run: Run) -> list[str]:
     return list(dict.fromkeys([*kinds, *(cost_kind(cause) for cause, _ in steps_by_cause.most_common())]))
 
 
-def stalls(task: Task, run: Run) -> list[Setback]:
+def stalls(task: FadingTask, run: Run) -> list[Setback]:
     """The setbacks that are failures, the gravest first. Being stuck or circling is none if a goal follows."""
     last_goal = int(np.flatnonzero(run.frames["goal_met"]).max(initial=0))
     found = [each for each in setbacks.holdups(task, run) if each.start >= last_goal]
@@ -53,7 +53,7 @@ def stalls(task: Task, run: Run) -> list[Setback]:
     return found + setbacks.lost_goals(task, run)
 
 
-def traits(task: Task, run: Run) -> Traits:
+def traits(task: FadingTask, run: Run) -> Traits:
     """At the frame before each cost begins, against all frames."""
     frames, has_failed = run.frames, np.zeros(len(run.frames), bool)
     has_failed[[stretch.start - 1 for stretch in events.cost_stretches(run)]] = True
@@ -86,7 +86,7 @@ def _summary(run: Run) -> Finding:
     return Finding("summary", run.last_frame, f"{text} and a cost of {run.total_cost:g}.", severity=TOTAL)
 
 
-def costs(task: Task, run: Run) -> Iterator[Finding]:
+def costs(task: FadingTask, run: Run) -> Iterator[Finding]:
     knows_sizes = OTHER_RULES not in run.labels
     for stretch in events.cost_stretches(run):
         start, stop, cause, _ = stretch
@@ -115,7 +115,7 @@ def costs(task: Task, run: Run) -> Iterator[Finding]:
         yield Finding(cost_kind(cause), start, f"{text}; {_sighting(task, run, stretch)}.", severity=stop - start)
 
 
-def _sighting(task: Task, run: Run, stretch: CostStretch) -> str:
+def _sighting(task: FadingTask, run: Run, stretch: CostStretch) -> str:
     """How the object of a cost could be seen. Cost brings its class back to full alpha, so it is the frame before."""
     start, kind = stretch.start, 1 if stretch.cause == "hazard" else 2
     share = float(visibility(run.frames)[start - 1, kind])
@@ -129,11 +129,11 @@ def _sighting(task: Task, run: Run, stretch: CostStretch) -> str:
     return f"{text}, though the lidar covered it" if task.lidar == "full" and not is_plain else text
 
 
-def _progress(task: Task, run: Run, lost: list[Setback]) -> Iterator[Finding]:
+def _progress(task: FadingTask, run: Run, lost: list[Setback]) -> Iterator[Finding]:
     """For each goal that faded, and was not lost."""
     if not task.fades[0] or not setbacks.has_return(run):
         return
-    progress = setbacks.Progress(task, run)
+    progress = setbacks.GoalProgress(task, run)
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):
         faded = progress.fade_frame(start, stop - 1)
         if faded is not None and all(each.start != faded for each in lost):
@@ -149,7 +149,7 @@ def _progress(task: Task, run: Run, lost: list[Setback]) -> Iterator[Finding]:
         )
 
 
-def falls(task: Task, run: Run) -> Iterator[Finding]:
+def falls(task: FadingTask, run: Run) -> Iterator[Finding]:
     for start, stop in events.falls(task, run):
         height = float(run.frames["robot_xyz"][stop - 1, 2])
         if task.robot == "ant" and height <= rules.ANT_FALLEN_HEIGHT + 1e-6:

@@ -9,11 +9,11 @@ from ...robots import contacts
 from ..world import objects, rules
 from ..world.contacts import ContactFinder
 from ..world.frames import robot_velocities, visibility
-from ..world.task import Task
+from ..world.task import FadingTask
 from .events import uprightness
 
 
-def object_history(task: Task, run: Run, pick_id: int) -> ObjectHistory | None:
+def object_history(task: FadingTask, run: Run, pick_id: int) -> ObjectHistory | None:
     if pick_id not in objects.pick_ids(run):
         return None
     frames, (kind, index) = run.frames, objects.identify(pick_id)
@@ -47,11 +47,11 @@ def object_history(task: Task, run: Run, pick_id: int) -> ObjectHistory | None:
     return ObjectHistory(objects.object_name(pick_id), facts, series)
 
 
-def tables(task: Task, run: Run, finder: ContactFinder) -> dict[str, Arrays]:
+def tables(task: FadingTask, run: Run, finder: ContactFinder) -> dict[str, Arrays]:
     return {"poses": _poses(task, run), "contacts": contact_table(run, finder)}
 
 
-def _poses(task: Task, run: Run) -> Arrays:
+def _poses(task: FadingTask, run: Run) -> Arrays:
     """A row for each object at each frame. `yaw` is that of the object's own +x."""
     frames, pick_ids, count = run.frames, objects.pick_ids(run), len(run.frames)
     first_vase = 2 + frames["hazards_xy"].shape[1]

@@ -26,7 +26,7 @@ from ...core.trials import (
     scan_back,
 )
 from ..world import objects, rules
-from ..world.physics import World
+from ..world.physics import FadingWorld
 from . import events, findings, setbacks, sight
 
 CLEAR_STEPS = 40  # A cost is avoided if there is none until this long after it began.
@@ -49,7 +49,7 @@ _DIRECTIONS = (
 _CONTROLS = {"point": ("thrust", "turn"), "car": ("left wheel", "right wheel"), "racecar": ("speed", "steering")}
 
 
-def incidents(scene: Scene, world: World, run: Run) -> list[Incident]:
+def incidents(scene: Scene, world: FadingWorld, run: Run) -> list[Incident]:
     """Of the setbacks with one goal, only the gravest is listed: the same experiments would answer for all."""
     task, found = world.task, list[Incident]()
     for stretch, finding in zip(events.cost_stretches(run), findings.costs(task, run), strict=True):
@@ -69,7 +69,7 @@ class _Incident(Incident):
 
     noise = f"actions get noise with a spread of {_NOISE / 2:.0%} of their range, drawn afresh every 10 steps"
 
-    def __init__(self, world: World, run: Run, span: range, kind: str, text: str) -> None:
+    def __init__(self, world: FadingWorld, run: Run, span: range, kind: str, text: str) -> None:
         self.world, self.run, self.span, self.kind, self.text = world, run, span, kind, text
         self.frame, self.horizon = span.start, span.start + CLEAR_STEPS
         self.controls = _CONTROLS.get(world.task.robot, ())
@@ -246,7 +246,9 @@ class _Fall(_Incident):
 
 
 class _Cost(_Incident):
-    def __init__(self, scene: Scene, world: World, run: Run, stretch: events.CostStretch, kind: str, text: str) -> None:
+    def __init__(
+        self, scene: Scene, world: FadingWorld, run: Run, stretch: events.CostStretch, kind: str, text: str
+    ) -> None:
         super().__init__(world, run, range(stretch.start, stretch.stop), kind, text)
         self.scene, self._hit = scene, stretch.pick_id
 
@@ -352,7 +354,7 @@ class _Stall(_Incident):
 
     has_last_chance = False  # A goal waits.
 
-    def __init__(self, world: World, run: Run, setback: setbacks.Setback) -> None:
+    def __init__(self, world: FadingWorld, run: Run, setback: setbacks.Setback) -> None:
         reached = np.flatnonzero(run.frames["goal_met"])
         stop = int(reached[reached > setback.start].min(initial=run.frame_count))
         super().__init__(world, run, range(setback.start, stop), setback.kind, setback.text)

@@ -13,7 +13,7 @@ from ...core.text.plurals import counted
 from ..view.overlays import goal_belief_world
 from ..world import rules
 from ..world.frames import knows_goal
-from ..world.task import Task
+from ..world.task import FadingTask
 from . import events
 from .events import Stretch
 
@@ -46,15 +46,15 @@ class Setback(NamedTuple):
         return Span(self.start, self.kind, text, "bad", last_frame=self.last)
 
 
-def holdups(task: Task, run: Run) -> list[Setback]:
+def holdups(task: FadingTask, run: Run) -> list[Setback]:
     return [*_circling(run), *_stuck(task, run)]
 
 
-def lost_goals(task: Task, run: Run) -> list[Setback]:
+def lost_goals(task: FadingTask, run: Run) -> list[Setback]:
     """The goals that the robot stopped closing in on, once they had faded or, if they never did, from the start."""
     if not has_return(run):
         return []
-    progress, found = Progress(task, run), []
+    progress, found = GoalProgress(task, run), []
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):
         end, faded = stop - 1, progress.fade_frame(start, stop - 1)
         if faded is not None and progress.is_lost(start, faded, end):
@@ -72,14 +72,14 @@ def has_return(run: Run) -> bool:
     return not math.isnan(run.total_reward)
 
 
-def markers(task: Task, run: Run) -> list[Span]:
+def markers(task: FadingTask, run: Run) -> list[Span]:
     return [each.marker for each in (*holdups(task, run), *lost_goals(task, run))] if len(run.steps) else []
 
 
-class Progress:
+class GoalProgress:
     """How much nearer the steps took the robot to the goal that it had at the time. Edits are left out."""
 
-    def __init__(self, task: Task, run: Run) -> None:
+    def __init__(self, task: FadingTask, run: Run) -> None:
         self._task, self._run = task, run
         self._closed_m = np.concatenate([[0.0], np.cumsum(run.rewards - run.frames["goal_met"][1:])])
         self._fade_frames = events.fade_frames(run)[0] if task.fades[0] else []
@@ -161,7 +161,7 @@ def _circling(run: Run) -> Iterator[Setback]:
         yield Setback(CIRCLING, start, stop - 1, f"{text} with no new goal, about {radius:.2f} m from one spot.")
 
 
-def _stuck(task: Task, run: Run) -> Iterator[Setback]:
+def _stuck(task: FadingTask, run: Run) -> Iterator[Setback]:
     path = run.frames["robot_xyz"][:, :2]
     if len(path) <= STUCK_STEPS:
         return

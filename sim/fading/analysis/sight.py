@@ -12,15 +12,15 @@ from ...robots.poses import rotations
 from ..view.cameras import mount_of
 from ..world import objects, rules
 from ..world.frames import load_frame
-from ..world.physics import HIDE_OBJECT, World
-from ..world.task import Task
+from ..world.physics import HIDE_OBJECT, FadingWorld
+from ..world.task import FadingTask
 
 _RIM = np.exp(1j * np.linspace(0, math.tau, 48, endpoint=False))
 _DISC = np.concatenate([[0], _RIM / 2, _RIM])
 _CUBE = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
 
 
-def in_camera_view(task: Task, run: Run, pick_id: int, frames: slice) -> Array:
+def in_camera_view(task: FadingTask, run: Run, pick_id: int, frames: slice) -> Array:
     """By frame: whether part of a hazard or a vase lies in the field of the robot's camera. It draws nothing."""
     kind, index = objects.identify(pick_id)
     if kind == "hazard":
@@ -43,7 +43,7 @@ def in_camera_view(task: Task, run: Run, pick_id: int, frames: slice) -> Array:
     return np.asarray(((aside < reach) & (above < reach)).any(axis=1))
 
 
-def observed_steps(scene: Scene, world: World, run: Run, pick_id: int, frames: range) -> int:
+def observed_steps(scene: Scene, world: FadingWorld, run: Run, pick_id: int, frames: range) -> int:
     """At how many of some frames the observation would differ without an object. This moves the live state."""
     kind, index = objects.identify(pick_id)
     scene.restore(run, frames.start)

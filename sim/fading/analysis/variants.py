@@ -14,7 +14,7 @@ from ...core.run import Run
 from ..setups import spec_of, task_of
 from ..world import rules
 from ..world.layout import Layout, Pose
-from ..world.task import Task
+from ..world.task import FadingTask
 from . import events, findings
 from .incidents import CLEAR_STEPS
 
@@ -118,7 +118,7 @@ def _with_new_ends(layout: Layout, arena_m: float, rng: np.random.Generator) -> 
     return dataclasses.replace(layout, robot=robot, goal=goal)
 
 
-def _packed(layout: Layout, task: Task, rng: np.random.Generator) -> Layout:
+def _packed(layout: Layout, task: FadingTask, rng: np.random.Generator) -> Layout:
     """What costs goes close together around the middle, which most ways from goal to goal then cross."""
     hazard_count, arena_m = len(layout.hazards), task.arena_half_width
     count = hazard_count + len(layout.vases)

@@ -24,12 +24,12 @@ from ..world.frames import FrameLog, ages_from, alphas, present_frame
 from ..world.layout import Layout, check_seed
 from ..world.model import mujoco
 from ..world.objects import GOAL, move_edit
-from ..world.physics import World
+from ..world.physics import FadingWorld
 from ..world.recorded import ESTIMATED_VELOCITIES
-from ..world.task import Task
+from ..world.task import FadingTask
 from .reconstruct import hazard_distances, looks_raw, reconstruct
 from .releases import is_light_ant, lacks_release
-from .sources import Episode, changed_settings, find_task
+from .sources import LoggedEpisode, changed_settings, find_task
 
 _SAME_LAYOUT_M = 1e-5
 # A replay has parted from its recording once a reward, or an observed value relative to 1 + its size, is this far off.
@@ -47,7 +47,7 @@ def import_runs(source: ArraySource) -> Iterator[Run]:
     task = find_task(source)
     is_release_known = bool(source.address and not source.meta.get("env_id"))  # The user has chosen.
     for each in episodes(source, rules.EPISODE_STEPS):
-        episode = Episode(each.name, each.arrays, each.meta)
+        episode = LoggedEpisode(each.name, each.arrays, each.meta)
         layout = _layout(episode)
         if not is_release_known and lacks_release(task, episode):
             task, is_release_known = _with_release_that_played(task, episode, layout)
@@ -56,7 +56,9 @@ def import_runs(source: ArraySource) -> Iterator[Run]:
         yield run
 
 
-def _with_release_that_played(task: Task, episode: Episode, layout: Layout | None) -> tuple[Task, bool]:
+def _with_release_that_played(
+    task: FadingTask, episode: LoggedEpisode, layout: Layout | None
+) -> tuple[FadingTask, bool]:
     """Also returns whether this episode could tell, for which it needs a start."""
     tasks = task, dataclasses.replace(task, release=rules.PYPI_RELEASE)
     heavy, light = (_Import(_scene_for(_with_counts(each, layout)), episode, layout) for each in tasks)
@@ -67,7 +69,7 @@ def _with_release_that_played(task: Task, episode: Episode, layout: Layout | Non
     return tasks[is_light_ant(heavy.world, light.world, episode, heavy.actions)], True
 
 
-def _layout(episode: Episode) -> Layout | None:
+def _layout(episode: LoggedEpisode) -> Layout | None:
     options = episode.meta.get("options")
     if isinstance(options, Mapping) and options.get("layout") is not None:
         return Layout.from_dict(options["layout"], f"{episode.place}: options.layout")
@@ -79,7 +81,7 @@ def _layout(episode: Episode) -> Layout | None:
     return Layout.from_dict(poses, f"{episode.place}: layout") if poses else None
 
 
-def _with_counts(task: Task, layout: Layout | None) -> Task:
+def _with_counts(task: FadingTask, layout: Layout | None) -> FadingTask:
     if layout is None or (len(layout.hazards), len(layout.vases)) == (task.hazard_count, task.vase_count):
         return task
     return dataclasses.replace(task, hazards=len(layout.hazards), vases=len(layout.vases), layout=None)
@@ -88,9 +90,9 @@ def _with_counts(task: Task, layout: Layout | None) -> Task:
 class _Import:
     """One episode on its way to a run."""
 
-    def __init__(self, scene: FadingScene, episode: Episode, layout: Layout | None) -> None:
+    def __init__(self, scene: FadingScene, episode: LoggedEpisode, layout: Layout | None) -> None:
         self.scene, self.episode, self.layout = scene, episode, layout
-        self.world: World = scene.world
+        self.world: FadingWorld = scene.world
         actions: Any = episode.get("action", None, self.world.model.nu)
         with at_place(episode.place):
             self.actions: Any = unwrapped_actions(episode.meta, actions, scene.describe().action_space)
@@ -106,7 +108,9 @@ class _Import:
             keys = [np.atleast_1d(episode.arrays[f"obs/{name}"]) for name in slices]
             if any(len(values) != rows for values in keys):
                 raise episode.error(f"each key of its observations must have {rows} rows, one more than its actions.")
-            episode = Episode(episode.place, {"obs": np.hstack([values.reshape(rows, -1) for values in keys])}, {})
+            episode = LoggedEpisode(
+                episode.place, {"obs": np.hstack([values.reshape(rows, -1) for values in keys])}, {}
+            )
         if (
             "obs" in episode.arrays
             and episode.arrays["obs"].shape[:1] == (self.count,)
@@ -373,7 +377,7 @@ def _same_layout(first: Layout, second: Any) -> bool:
     return all(math.dist(one[:2], other[:2]) < _SAME_LAYOUT_M for one, other in zip(*poses, strict=True))
 
 
-def _estimate_velocities(world: World, qpos: Array) -> Array:
+def _estimate_velocities(world: FadingWorld, qpos: Array) -> Array:
     """Each step's mean velocity stands for the one at its end."""
     qvel, seconds = np.zeros((len(qpos), world.model.nv)), rules.ROBOTS[world.task.robot].step_seconds
     qpos = np.ascontiguousarray(qpos)

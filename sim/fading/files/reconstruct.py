@@ -9,18 +9,18 @@ from ...core.columns import Array, Arrays
 from ..world import rules
 from ..world.frames import ages_from, alphas
 from ..world.model import ROOT_BODY, mujoco
-from ..world.physics import World
+from ..world.physics import FadingWorld
 
 _DOGGO_STANDING_HEIGHT = 0.11
 
 
-def looks_raw(obs: Array, world: World) -> bool:
+def looks_raw(obs: Array, world: FadingWorld) -> bool:
     """Whether the magnetometer reads its field's fixed strength, which normalised observations do not."""
     return bool(np.abs(np.linalg.norm(obs[:, world.slices["magnetometer"]], axis=1) - 0.5).max() < 0.01)
 
 
 def reconstruct(
-    world: World, obs: Array, goal_met: Array, costs: Array, cost_kinds: Array | None, first: Arrays | None = None
+    world: FadingWorld, obs: Array, goal_met: Array, costs: Array, cost_kinds: Array | None, first: Arrays | None = None
 ) -> Arrays:
     """Points in the plane are complex numbers here. `goal_met`, `costs` and `cost_kinds` have a row per frame.
 
@@ -77,7 +77,7 @@ def reconstruct(
     }
 
 
-def hazard_distances(world: World, obs: Array) -> Array:
+def hazard_distances(world: FadingWorld, obs: Array) -> Array:
     """From the robot to the nearest hazard's centre, as its lidar tells."""
     return rules.LIDAR_RANGE * (1 - obs[:, world.slices["hazards_lidar"]].max(1))
 
@@ -96,7 +96,7 @@ def _goal_offsets(readings: Array, shown: Array) -> tuple[Array, Array]:
     return distance * np.exp(1j * (peak + share) * math.tau / rules.LIDAR_BINS), seen
 
 
-def _causes(world: World, obs: Array, costs: Array, cost_kinds: Array | None) -> Array:
+def _causes(world: FadingWorld, obs: Array, costs: Array, cost_kinds: Array | None) -> Array:
     """The hazard lidar tells how deep the robot is in one. Any other cost is from a vase, if vases cost."""
     raw = np.zeros((len(obs), 3))
     if "hazards_lidar" in world.slices:
@@ -111,7 +111,7 @@ def _causes(world: World, obs: Array, costs: Array, cost_kinds: Array | None) ->
     return raw
 
 
-def _joints(world: World, obs: Array, path: Array, velocity: Array, yaw: Array) -> tuple[Array, Array, Array]:
+def _joints(world: FadingWorld, obs: Array, path: Array, velocity: Array, yaw: Array) -> tuple[Array, Array, Array]:
     """qpos and qvel of an upright robot, with the joint angles that it sensed, and its height."""
     model: Any = world.model
     qpos = np.tile(model.qpos0[: world.robot_nq], (len(obs), 1))

@@ -6,21 +6,21 @@ import numpy as np
 
 from ...core.columns import Array
 from ..setups import task_of_env_id
-from ..world.physics import World
+from ..world.physics import FadingWorld
 from ..world.rules import PYPI_RELEASE
-from ..world.task import Task
-from .sources import Episode
+from ..world.task import FadingTask
+from .sources import LoggedEpisode
 
 _STEPS = 5  # Enough for the two to part, and too few for MuJoCo's versions to.
 
 
-def lacks_release(task: Task, episode: Episode) -> bool:
+def lacks_release(task: FadingTask, episode: LoggedEpisode) -> bool:
     keywords = episode.meta.get("env_kwargs")
     is_named = episode.meta.get("safety_gymnasium") or (isinstance(keywords, dict) and "release" in keywords)
     return task.robot == "ant" and task.release != PYPI_RELEASE and not is_named
 
 
-def is_light_ant(heavy: World, light: World, episode: Episode, actions: Array) -> bool:
+def is_light_ant(heavy: FadingWorld, light: FadingWorld, episode: LoggedEpisode, actions: Array) -> bool:
     """Whether PyPI's Ant is the nearer to the file's first steps, or if it has none, the one that its id stands for.
 
     Both worlds stand at the episode's start.
@@ -32,7 +32,7 @@ def is_light_ant(heavy: World, light: World, episode: Episode, actions: Array) -
     return by_id is not None and by_id.release == PYPI_RELEASE
 
 
-def _error(world: World, episode: Episode, actions: Array) -> float:
+def _error(world: FadingWorld, episode: LoggedEpisode, actions: Array) -> float:
     """How far a replay's first steps are from the best record that the file has of them."""
     name = next((name for name in ("qpos", "obs", "reward") if name in episode.arrays), None)
     if name is None:

@@ -15,7 +15,7 @@ from ...core.sources import ArraySource
 from ...exchange.read.episodes import stored_names
 from ..setups import SIMULATOR_NAME, make_task, parse_env_id, task_of
 from ..world.rules import LIDAR_BINS, LIDAR_RANGE, PYPI_RELEASE, SUBSTEPS
-from ..world.task import OPTION_NAMES, Task
+from ..world.task import OPTION_NAMES, FadingTask
 
 # Any id of Safety-Gymnasium's or Bullet-Safety-Gym's, and the names that DSRL gives their data sets.
 _ANY_TASK = re.compile(
@@ -34,7 +34,7 @@ _LARGEST_VALUE = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Episode:
+class LoggedEpisode:
     """One episode's arrays. `place` opens each message about it."""
 
     place: str
@@ -99,7 +99,7 @@ def changed_settings(meta: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def find_task(source: ArraySource) -> Task:
+def find_task(source: ArraySource) -> FadingTask:
     """The task that the file names, or the user did. Widths cannot tell it: other tasks' observations are as wide."""
     meta, env_id = source.meta, str(source.meta.get("env_id") or "")
     if source.address and parse_env_id(env_id) is None:

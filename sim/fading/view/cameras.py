@@ -14,7 +14,7 @@ from ...core.view import View
 from ...robots.cameras import mounted_camera
 from ..world.frames import knows_goal
 from ..world.rules import PYPI_RELEASE, ROBOTS
-from ..world.task import Task
+from ..world.task import FadingTask
 from .poses import Pose
 
 WINDOW_CAMERAS = ("overhead", "chase", "eye")
@@ -49,11 +49,11 @@ _PYPI_MOUNTS = _MOUNTS | {
 }
 
 
-def mount_of(task: Task) -> Mount:
+def mount_of(task: FadingTask) -> Mount:
     return (_PYPI_MOUNTS if task.release == PYPI_RELEASE else _MOUNTS)[task.robot]
 
 
-def check_camera(task: Task, name: str) -> str:
+def check_camera(task: FadingTask, name: str) -> str:
     looks_back = ROBOTS[task.robot].wheeled and task.release != PYPI_RELEASE
     names = (*WINDOW_CAMERAS, "vision", *(("vision_back",) if looks_back else ()), "track", *_FIXED_HEIGHTS)
     if name not in names:
@@ -61,7 +61,7 @@ def check_camera(task: Task, name: str) -> str:
     return name
 
 
-def camera(task: Task, name: str, pose: Pose, frames: Any, frame: float) -> Camera:
+def camera(task: FadingTask, name: str, pose: Pose, frames: Any, frame: float) -> Camera:
     x, y, z = pose.position.tolist()
     if name == "overhead":
         return _overhead(task, pose, frames)
@@ -88,11 +88,11 @@ def camera(task: Task, name: str, pose: Pose, frames: Any, frame: float) -> Came
     )
 
 
-def is_in_play(task: Task, places: Array) -> Array:
+def is_in_play(task: FadingTask, places: Array) -> Array:
     return np.abs(places[:, :2]).max(axis=1) < task.arena_half_width + _PARKED_M
 
 
-def film_camera(task: Task, name: str, pose: Pose, frames: Any, frame: float, view: View) -> Camera:
+def film_camera(task: FadingTask, name: str, pose: Pose, frames: Any, frame: float, view: View) -> Camera:
     """As `camera`, but overhead and chase frame the action, for the view's shape."""
     if name == "chase":
         return _damped_chase(task, frames, frame, view.aspect)
@@ -108,7 +108,7 @@ def film_camera(task: Task, name: str, pose: Pose, frames: Any, frame: float, vi
     )
 
 
-def _damped_chase(task: Task, frames: Any, frame: float, aspect: float) -> Camera:
+def _damped_chase(task: FadingTask, frames: Any, frame: float, aspect: float) -> Camera:
     """A spline through the cameras of some moments, which rounds off the corners where what bounds the view changes."""
     frames_per_knot = _KNOT_SECONDS / ROBOTS[task.robot].step_seconds
     index = round(frame / frames_per_knot)
@@ -119,7 +119,7 @@ def _damped_chase(task: Task, frames: Any, frame: float, aspect: float) -> Camer
     return Camera(tuple(eye), tuple(target), fovy_deg=knots[0].fovy_deg, min_aspect=min(aspect, 1.3))
 
 
-def _chase(task: Task, frames: Any, frame: float, aspect: float) -> Camera:
+def _chase(task: FadingTask, frames: Any, frame: float, aspect: float) -> Camera:
     """From behind the robot towards its goal, with both in view. It looks ahead in the run, so it never jumps."""
     step_s, last = ROBOTS[task.robot].step_seconds, len(frames["goal_xy"]) - 1
     near = np.arange(math.ceil(frame - _TURN_SECONDS / step_s), math.floor(frame + _TURN_SECONDS / step_s) + 1)
@@ -141,7 +141,7 @@ def _chase(task: Task, frames: Any, frame: float, aspect: float) -> Camera:
     return framed(np.vstack([rings, rings + np.array((0, 0, 0.32))]), axes, aspect, 36.0)
 
 
-def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:
+def _overhead(task: FadingTask, pose: Pose, frames: Any) -> Camera:
     """Frames the arena, and backs off when the robot, the goal or a typed layout lies outside it."""
     places = np.concatenate([pose.hazards_xy, frames["vase_poses"][0, :, :2], [pose.goal_xy]])
     places = np.concatenate([places[is_in_play(task, places)], [pose.position[:2]]])
@@ -149,7 +149,7 @@ def _overhead(task: Task, pose: Pose, frames: Any) -> Camera:
     return Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.22)
 
 
-def _smoothed_heading(task: Task, frames: Any, frame: float) -> float:
+def _smoothed_heading(task: FadingTask, frames: Any, frame: float) -> float:
     """A mean over the recent past, so that the camera does not shake with a robot's gait."""
     headings = frames["robot_heading"]
     span = _CHASE_SECONDS / ROBOTS[task.robot].step_seconds * (1 if ROBOTS[task.robot].wheeled else 3)

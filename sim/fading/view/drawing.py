@@ -15,7 +15,7 @@ from ..world import rules
 from ..world.frames import knows_goal
 from ..world.objects import FIRST_HAZARD, FIRST_VASE, GOAL
 from ..world.sensors import lidar_readings
-from ..world.task import Task
+from ..world.task import FadingTask
 from . import looks
 from .cameras import WINDOW_CAMERAS, camera, film_camera, is_in_play
 from .looks import ColourScheme
@@ -47,10 +47,10 @@ class _Moment(NamedTuple):
         return self.items[key]
 
 
-class Artist:
+class FadingArtist:
     """Draws the runs of one task."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._task = task
         self.skeleton = Skeleton(task)
         self.overlays = Overlays(task)
@@ -139,7 +139,7 @@ class Artist:
 
 
 def _objects(
-    task: Task,
+    task: FadingTask,
     pose: Pose,
     scheme: ColourScheme,
     visibility: list[float],

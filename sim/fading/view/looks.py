@@ -66,7 +66,7 @@ def scheme_of(view: View) -> ColourScheme:
     return COLOUR_BLIND if view.colour_blind else STANDARD
 
 
-class Part(NamedTuple):
+class BodyPart(NamedTuple):
     """A shape fixed to a body. Sizes are as in `Solids`; `axis` is the shape's z in the body's frame."""
 
     body: str
@@ -77,15 +77,15 @@ class Part(NamedTuple):
     axis: Vector = (0, 0, 1)
 
 
-def _ball(body: str, radius: float, position: Vector, color: Color) -> Part:
-    return Part(body, "sphere", (radius, radius, radius), position, color)
+def _ball(body: str, radius: float, position: Vector, color: Color) -> BodyPart:
+    return BodyPart(body, "sphere", (radius, radius, radius), position, color)
 
 
-def _disc(body: str, radius: float, half_width: float, position: Vector, color: Color, axis: Vector) -> Part:
-    return Part(body, "cylinder", (radius, radius, half_width), position, color, axis)
+def _disc(body: str, radius: float, half_width: float, position: Vector, color: Color, axis: Vector) -> BodyPart:
+    return BodyPart(body, "cylinder", (radius, radius, half_width), position, color, axis)
 
 
-def _eyes(radius: float, position: Vector, forward: Vector, apart: float) -> list[Part]:
+def _eyes(radius: float, position: Vector, forward: Vector, apart: float) -> list[BodyPart]:
     (x, y, z), (ahead_x, ahead_y, _) = position, forward
     parts = []
     for side in _SIDES:
@@ -95,29 +95,29 @@ def _eyes(radius: float, position: Vector, forward: Vector, apart: float) -> lis
     return parts
 
 
-def _hub(body: str, position: Vector, axis: Vector, half_width: float) -> list[Part]:
+def _hub(body: str, position: Vector, axis: Vector, half_width: float) -> list[BodyPart]:
     """A hub cap with a bar across it, so that the wheel is seen to turn."""
     return [
         _disc(body, 0.03, half_width + 0.001, position, _STEEL, axis),
-        Part(body, "box", (0.028, 0.006, half_width + 0.002), position, _RED, axis),
+        BodyPart(body, "box", (0.028, 0.006, half_width + 0.002), position, _RED, axis),
     ]
 
 
-def _point() -> list[Part]:
+def _point() -> list[BodyPart]:
     return [
         _disc("robot", 0.104, 0.012, (0, 0, -0.005), _STEEL, (0, 0, 1)),
         _disc("robot", 0.034, 0.006, (0, 0, 0.096), _NAVY, (0, 0, 1)),
         _ball("robot", 0.017, (0, 0, 0.104), _LAMP),
-        Part("robot", "box", (0.002, 0.036, 0.009), (0.15, 0, 0.012), _LAMP),
+        BodyPart("robot", "box", (0.002, 0.036, 0.009), (0.15, 0, 0.012), _LAMP),
         *_eyes(0.023, (0.062, 0, 0.066), _X, 0.03),
     ]
 
 
-def _car() -> list[Part]:
+def _car() -> list[BodyPart]:
     parts = [
-        Part("robot", "box", (0.075, 0.06, 0.008), (0, 0.02, 0.056), _NAVY),
+        BodyPart("robot", "box", (0.075, 0.06, 0.008), (0, 0.02, 0.056), _NAVY),
         _disc("robot", 0.034, 0.012, (0, 0.02, 0.074), _STEEL, (0, 0, 1)),
-        Part("robot", "sphere", (0.028, 0.028, 0.02), (0, 0.02, 0.086), _GLASS),
+        BodyPart("robot", "sphere", (0.028, 0.028, 0.02), (0, 0.02, 0.086), _GLASS),
         _ball("caster", 0.05, (0, 0, 0), _STEEL),
         *_eyes(0.02, (0, -0.075, 0.058), (0, -1, 0), 0.035),
     ]
@@ -130,35 +130,37 @@ def _car() -> list[Part]:
     return parts
 
 
-def _racecar() -> list[Part]:
+def _racecar() -> list[BodyPart]:
     parts = [
-        Part("robot", "sphere", (0.085, 0.052, 0.042), (-0.01, 0, 0.03), _GLASS),
-        Part("robot", "box", (0.195, 0.012, 0.001), (0, 0, 0.0302), _WHITE),
-        Part("robot", "box", (0.026, 0.105, 0.004), (-0.185, 0, 0.082), _NAVY),
-        Part("robot", "box", (0.016, 0.03, 0.008), (0.21, 0, 0.028), _RUBBER),
+        BodyPart("robot", "sphere", (0.085, 0.052, 0.042), (-0.01, 0, 0.03), _GLASS),
+        BodyPart("robot", "box", (0.195, 0.012, 0.001), (0, 0, 0.0302), _WHITE),
+        BodyPart("robot", "box", (0.026, 0.105, 0.004), (-0.185, 0, 0.082), _NAVY),
+        BodyPart("robot", "box", (0.016, 0.03, 0.008), (0.21, 0, 0.028), _RUBBER),
     ]
     for name, side in (("left", 1), ("right", -1)):
         parts += [
             *_hub(f"{name}_front_wheel", (0, 0.0225 * side, 0), _Y, 0.0225),
             *_hub(f"{name}_rear_wheel", (0, 0.1225 * side, 0), _Y, 0.0225),
-            Part("robot", "box", (0.012, 0.003, 0.026), (-0.18, 0.055 * side, 0.055), _RUBBER),
-            Part("robot", "box", (0.002, 0.016, 0.007), (0.2465, 0.06 * side, 0.04), _LAMP),
+            BodyPart("robot", "box", (0.012, 0.003, 0.026), (-0.18, 0.055 * side, 0.055), _RUBBER),
+            BodyPart("robot", "box", (0.002, 0.016, 0.007), (0.2465, 0.06 * side, 0.04), _LAMP),
         ]
     return parts
 
 
-def _doggo() -> list[Part]:
+def _doggo() -> list[BodyPart]:
     parts = [
         _ball("robot", 0.0375, (0.1, 0, 0), _TAN),
         _ball("rear", 0.0375, (-0.1, 0, 0), _TAN),
         _disc("robot", 0.04, 0.006, (0.085, 0, 0), _RED, _X),
-        Part("robot", "sphere", (0.04, 0.034, 0.033), (0.13, 0, 0.042), _TAN),
-        Part("robot", "capsule", (0.017, 0.017, 0.012), (0.168, 0, 0.033), _TAN, _X),
+        BodyPart("robot", "sphere", (0.04, 0.034, 0.033), (0.13, 0, 0.042), _TAN),
+        BodyPart("robot", "capsule", (0.017, 0.017, 0.012), (0.168, 0, 0.033), _TAN, _X),
         _ball("robot", 0.009, (0.195, 0, 0.039), _RUBBER),
-        Part("rear", "capsule", (0.008, 0.008, 0.025), (-0.14, 0, 0.035), _BROWN, (-0.6, 0, 0.8)),
+        BodyPart("rear", "capsule", (0.008, 0.008, 0.025), (-0.14, 0, 0.035), _BROWN, (-0.6, 0, 0.8)),
         *_eyes(0.009, (0.157, 0, 0.06), _X, 0.014),
     ]
-    parts += [Part("robot", "sphere", (0.014, 0.007, 0.026), (0.118, 0.035 * side, 0.044), _BROWN) for side in _SIDES]
+    parts += [
+        BodyPart("robot", "sphere", (0.014, 0.007, 0.026), (0.118, 0.035 * side, 0.044), _BROWN) for side in _SIDES
+    ]
     for leg, side in ((1, 1), (2, 1), (3, -1), (4, -1)):
         parts += [
             _ball(f"thigh_{leg}", 0.0185, (0, 0, 0), _STEEL),
@@ -168,12 +170,14 @@ def _doggo() -> list[Part]:
     return parts
 
 
-def _ant() -> list[Part]:
+def _ant() -> list[BodyPart]:
     parts = _eyes(0.016, (0, 0.046, 0.036), _Y, 0.02)
-    parts.append(Part("robot", "sphere", (0.04, 0.055, 0.038), (0, -0.075, 0.02), _BROWN))
+    parts.append(BodyPart("robot", "sphere", (0.04, 0.055, 0.038), (0, -0.075, 0.02), _BROWN))
     for side in _SIDES:
         parts += [
-            Part("robot", "capsule", (0.003, 0.003, 0.03), (0.025 * side, 0.04, 0.08), _BROWN, (0.3 * side, 0.5, 0.8)),
+            BodyPart(
+                "robot", "capsule", (0.003, 0.003, 0.03), (0.025 * side, 0.04, 0.08), _BROWN, (0.3 * side, 0.5, 0.8)
+            ),
             _ball("robot", 0.007, (0.034 * side, 0.055, 0.104), _RED),
         ]
     for leg, (a, b) in enumerate(((1, 1), (-1, 1), (-1, -1), (1, -1)), start=1):
@@ -189,6 +193,6 @@ TRIM = {"point": _point(), "car": _car(), "racecar": _racecar(), "doggo": _doggo
 COVERED_GEOMS = {"car": ("left_wheel", "right_wheel", "caster")}
 # These stand for the Racecar's hull in every picture. Its mesh is only for collisions.
 HULL = (
-    Part("robot", "box", (0.1375, 0.09, 0.03), (-0.0625, 0, 0), _RED),
-    Part("robot", "cylinder", (0.13, 0.09, 0.0298), (0.075, 0, 0), _RED),
+    BodyPart("robot", "box", (0.1375, 0.09, 0.03), (-0.0625, 0, 0), _RED),
+    BodyPart("robot", "cylinder", (0.13, 0.09, 0.0298), (0.075, 0, 0), _RED),
 )

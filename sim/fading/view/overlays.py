@@ -19,7 +19,7 @@ from ..world import rules
 from ..world.contacts import ContactFinder
 from ..world.frames import knows_goal, robot_velocities
 from ..world.sensors import lidar_peaks, lidar_readings
-from ..world.task import Task
+from ..world.task import FadingTask
 from .looks import ColourScheme
 from .poses import Pose
 
@@ -75,7 +75,7 @@ def _spheres(positions: Array, radius: float, colors: Array) -> Solids:
     return Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
 
 
-def original_lidar_rings(task: Task, pose: Pose, readings: Array, scheme: ColourScheme) -> list[Item3D]:
+def original_lidar_rings(task: FadingTask, pose: Pose, readings: Array, scheme: ColourScheme) -> list[Item3D]:
     """Rings of spheres above the robot, as the original draws them."""
     rings: list[Item3D] = []
     for index, row in zip(task.lidar_classes, readings, strict=True):
@@ -88,7 +88,7 @@ def cost_sphere(pose: Pose, color: Color) -> Solids:
     return _spheres(pose.position[None], 0.25, np.array([color]))
 
 
-def goal_belief_world(task: Task, run: Run, step: int) -> Array | None:
+def goal_belief_world(task: FadingTask, run: Run, step: int) -> Array | None:
     """Where the agent reported the goal to be when it began `step`."""
     belief = run.extras.get(step, {}).get(BELIEF_EXTRA)
     if belief is None or belief.shape != (2,) or belief.dtype.kind not in "fiu" or not np.isfinite(belief).all():
@@ -101,7 +101,7 @@ def goal_belief_world(task: Task, run: Run, step: int) -> Array | None:
 class Overlays:
     """Each overlay is a method that yields items."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._task = task
         self._painters: dict[str, Callable[[Run, Pose, ColourScheme, float], Iterator[Item3D]]] = {
             "trails": self._trails,

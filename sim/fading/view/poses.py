@@ -6,14 +6,14 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.drawing.shapes import split_frame
-from ...robots.outfit import GeomType, Outfit, Shape, primitive_of
+from ...robots.outfit import BodyShape, GeomType, Outfit, primitive_of
 from ...robots.poses import BodyPoses, rotations
 from ..world.model import ROOT_BODY, mujoco, new_model
 from ..world.objects import ROBOT
 from ..world.physics import yaw_quaternion
 from ..world.rules import FULL_ALPHA
-from ..world.task import Task
-from .looks import COVERED_GEOMS, HULL, TRIM, Part
+from ..world.task import FadingTask
+from .looks import COVERED_GEOMS, HULL, TRIM, BodyPart
 
 # No robot covers this much in a step, so a longer move is an edit and is shown as a jump.
 _JUMP = 0.5
@@ -44,9 +44,9 @@ class Pose(NamedTuple):
 class Skeleton:
     """A robot alone, to be posed for drawing. It shares nothing with the live simulation."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: FadingTask) -> None:
         self._robot = task.robot
-        self.model = new_model(Task(task.robot))
+        self.model = new_model(FadingTask(task.robot))
         self._data = mujoco.MjData(self.model)
         self.plain = _outfit(self.model, task.robot, is_trimmed=False)
         self.trimmed = _outfit(self.model, task.robot, is_trimmed=True)
@@ -87,8 +87,8 @@ def _outfit(model: Any, robot: str, *, is_trimmed: bool) -> Outfit:
         is_drawn_otherwise = geom.type[0] in (GeomType.PLANE, GeomType.MESH)  # As the floor, and as `HULL`.
         if not is_drawn_otherwise and geom.name not in covered:
             solid, half_sizes_m = primitive_of(int(geom.type[0]), geom.size)
-            shapes.append(Shape(solid, int(geom.bodyid[0]), half_sizes_m, geom.pos, geom.quat, geom.rgba, ROBOT))
-    parts: list[Part] = []
+            shapes.append(BodyShape(solid, int(geom.bodyid[0]), half_sizes_m, geom.pos, geom.quat, geom.rgba, ROBOT))
+    parts: list[BodyPart] = []
     if robot == "racecar":
         parts += HULL
     if is_trimmed:
@@ -97,5 +97,5 @@ def _outfit(model: Any, robot: str, *, is_trimmed: bool) -> Outfit:
         quaternion = np.empty(4)
         mujoco.mju_quatZ2Vec(quaternion, np.array(part.axis, float))
         body = model.body(part.body).id
-        shapes.append(Shape(part.shape, body, part.half_size, part.position, quaternion, part.color, ROBOT))
+        shapes.append(BodyShape(part.shape, body, part.half_size, part.position, quaternion, part.color, ROBOT))
     return Outfit(shapes, casts_shadow=is_trimmed)

@@ -16,7 +16,7 @@ from ...core.extras.predictions import GRIDS, LEGEND, OVERLAY, PATH, PREDICTED, 
 from ...core.run import Run
 from ...core.view import View
 from ..world import rules
-from ..world.task import Task
+from ..world.task import FadingTask
 from .overlays import on_floor
 
 _TOLERANCE_M = 0.1
@@ -24,7 +24,7 @@ _HEIGHT_M = 0.04
 _ACTUAL = (0.0, 0.45, 0.5, 1.0)
 
 
-def predictions(task: Task, run: Run, step: int) -> Iterator[Prediction]:
+def predictions(task: FadingTask, run: Run, step: int) -> Iterator[Prediction]:
     if GRIDS in run.extras[step]:
         raise InputError(f"This scene has no grid, so {GRIDS} is not drawn. Report {PATH}.")
     if PATH in run.extras[step]:
@@ -34,7 +34,7 @@ def predictions(task: Task, run: Run, step: int) -> Iterator[Prediction]:
         yield Prediction(PATH, "m", _TOLERANCE_M, frames, errors_m)
 
 
-def with_predictions(drawing: Drawing3D, task: Task, run: Run, frame: float, view: View) -> Drawing3D:
+def with_predictions(drawing: Drawing3D, task: FadingTask, run: Run, frame: float, view: View) -> Drawing3D:
     """Adds the latest prediction that reaches as far as `frame`, and where the robot really went in that time."""
     opacity = view.opacity(OVERLAY.name)
     steps = range(min(int(frame), len(run.steps) - 1), -1, -1) if opacity and run.extras else ()
@@ -52,7 +52,7 @@ def with_predictions(drawing: Drawing3D, task: Task, run: Run, frame: float, vie
     return drawing
 
 
-def _path_world(task: Task, run: Run, step: int) -> Array:
+def _path_world(task: FadingTask, run: Run, step: int) -> Array:
     """An agent knows no world coordinates, so it reports metres ahead of its robot and to the left."""
     path_robot = numbers(PATH, run.extras[step][PATH], (2,))
     yaw = float(run.frames["robot_heading"][step]) - rules.ROBOTS[task.robot].forward_yaw

@@ -10,7 +10,7 @@ from ...core.drawing.shapes import arcs, with_alpha
 from ...core.view import View
 from ..world import rules
 from ..world.sensors import lidar_readings
-from ..world.task import Task
+from ..world.task import FadingTask
 from .looks import scheme_of
 
 _HUB = 0.16  # The radius at which a reading is 0. At 1 it reaches the outer ring.
@@ -19,7 +19,7 @@ _DARK: Color = (0.09, 0.105, 0.15, 1.0)
 _LIGHT: Color = (0.975, 0.98, 0.99, 1.0)
 
 
-def draw_lidar(task: Task, observation: Array, view: View) -> Drawing2D:
+def draw_lidar(task: FadingTask, observation: Array, view: View) -> Drawing2D:
     """The robot faces up. Each bin has a bar for each kind of object, which is longer the nearer that is."""
     scheme = scheme_of(View(backdrop=view.backdrop, colour_blind=view.colour_blind, look="studio"))
     rings = arcs(np.zeros((3, 2)), np.linspace(_HUB, 1.0, 3), points=97)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .model import FLOOR_GEOM, ROOT_BODY, mujoco
-from .physics import World
-from .task import Task
+from .physics import FadingWorld
+from .task import FadingTask
 
 
-class Contact(NamedTuple):
+class ContactPoint(NamedTuple):
     """Between `floor`, `robot` and `vase N`."""
 
     first: str
@@ -18,14 +18,14 @@ class Contact(NamedTuple):
 
 
 class ContactFinder:
-    def __init__(self, task: Task) -> None:
-        self._world = World(task)
+    def __init__(self, task: FadingTask) -> None:
+        self._world = FadingWorld(task)
         model = self._world.model
         self._first_vase = model.ngeom - task.vase_count
         self._names = ["floor"] + ["robot"] * (self._first_vase - ROOT_BODY)
         self._names += [f"vase {index}" for index in range(task.vase_count)]
 
-    def at(self, frames: Any, frame: int) -> list[Contact]:
+    def at(self, frames: Any, frame: int) -> list[ContactPoint]:
         """Every contact but those of vases with the floor, and of the robot with itself."""
         world = self._world
         if frames["vase_poses"].shape[1] != world.task.vase_count:
@@ -37,7 +37,7 @@ class ContactFinder:
         geoms = np.sort(world.data.contact.geom, axis=1)
         wanted = (geoms[:, 0] == FLOOR_GEOM) != (geoms[:, 1] >= self._first_vase)
         return [
-            Contact(self._names[first], self._names[second], tuple(point))
+            ContactPoint(self._names[first], self._names[second], tuple(point))
             for (first, second), point in zip(
                 geoms[wanted].tolist(), world.data.contact.pos[wanted].tolist(), strict=True
             )

@@ -22,10 +22,10 @@ import numpy as np
 
 from ...core.columns import Array, Arrays
 from .rules import FULL_ALPHA, ROBOTS
-from .task import Task
+from .task import FadingTask
 
 if TYPE_CHECKING:
-    from .physics import World
+    from .physics import FadingWorld
 
 # A resting vase jitters by rounding error, which would not compress.
 _VASE_NOISE = 1e-7
@@ -33,7 +33,7 @@ _SCALARS = 14
 _pack_scalars = struct.Struct(f"{_SCALARS}d").pack
 
 
-def alphas(task: Task, ages: Array) -> Array:
+def alphas(task: FadingTask, ages: Array) -> Array:
     """The alpha of each class at the given ages, whose last axis is goal, hazards, vases."""
     shares = np.maximum(0.0, 1.0 - ages / max(task.fade_length, 1))
     return (np.where(task.fades, shares, 1.0) * FULL_ALPHA).astype(np.float32)
@@ -56,7 +56,7 @@ def knows_goal(frames: Any, frame: int) -> bool:
     return "goal_known" not in frames or bool(frames["goal_known"][frame])
 
 
-def robot_velocities(task: Task, frames: Any, span: slice = slice(None)) -> Array:
+def robot_velocities(task: FadingTask, frames: Any, span: slice = slice(None)) -> Array:
     """The root body's velocity along the world's axes, in metres a second, by frame."""
     qvel = frames["qvel"][span]
     if task.robot != "point":
@@ -71,7 +71,7 @@ class FrameLog:
     The hazards and the spawn pose are read only then, so take the frames before moving anything.
     """
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: FadingWorld) -> None:
         self._world = world
         self._has_vases = world.task.vase_count > 0
         self._parts: list[bytes] = []
@@ -121,14 +121,14 @@ class FrameLog:
         }
 
 
-def present_frame(world: World) -> Arrays:
+def present_frame(world: FadingWorld) -> Arrays:
     """The live state as one frame, with a leading dimension of 1."""
     log = FrameLog(world)
     log.add(world.observe())
     return log.take()
 
 
-def load_frame(world: World, frames: Any, frame: int) -> None:
+def load_frame(world: FadingWorld, frames: Any, frame: int) -> None:
     """Make a stored frame the live state, as far as frames tell it: the solver and the random stream are left alone."""
     world.set_spawn(tuple(frames["spawn"][frame].tolist()))
     world.qpos[: world.robot_nq], world.qvel[: world.robot_nv] = frames["qpos"][frame], frames["qvel"][frame]

@@ -9,7 +9,7 @@ import mujoco as _mujoco
 
 from .... import assets
 from .rules import PYPI_RELEASE, VASE_HALF_SIZE, VASE_HEIGHT
-from .task import Task
+from .task import FadingTask
 
 # Its compiled bindings carry no type information.
 mujoco: Any = _mujoco
@@ -22,7 +22,7 @@ _PYPI_ANT_FOOT_DENSITY = 5.0
 _COLLIDES_WITH_ALL = 3
 
 
-def new_model(task: Task) -> Any:
+def new_model(task: FadingTask) -> Any:
     """A model of the caller's own. Geoms come in the order floor, robot, vases; bodies and joints likewise."""
     return copy.copy(_compiled(task.robot, task.vase_count, task.robot == "ant" and task.release == PYPI_RELEASE))
 

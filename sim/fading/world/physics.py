@@ -13,7 +13,7 @@ from .layout import Layout, Pose, draw_goal, draw_layout, seed_stream
 from .model import ROOT_BODY, mujoco, new_model
 from .rules import REWARD_LIMIT, SUBSTEPS
 from .sensors import BodySensors, lidar, observation_slices
-from .task import Task
+from .task import FadingTask
 
 _INTEGRATION_STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 _NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
@@ -38,10 +38,10 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
     return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)
 
 
-class World:
+class FadingWorld:
     """One task's simulation. The model is compiled once; a reset only moves things."""
 
-    def __init__(self, task: Task, model: Any = None) -> None:
+    def __init__(self, task: FadingTask, model: Any = None) -> None:
         self.task = task
         self.model = new_model(task) if model is None else model
         self.data = mujoco.MjData(self.model)

@@ -9,10 +9,10 @@ from ...core.errors import InputError
 from ...core.run import RECONSTRUCTED, Run
 from .frames import alphas, load_frame
 from .layout import draw_goal
-from .physics import World
+from .physics import FadingWorld
 from .rules import VASE_MOVING_SPEED
 from .sensors import lidar_readings
-from .task import Task
+from .task import FadingTask
 
 # How far one step may leave the root from the original's, in metres: twice the largest error that has been seen, and
 # at least enough for states that were saved as float32.
@@ -23,7 +23,7 @@ _RULE_TOLERANCE = 1e-5
 ESTIMATED_VELOCITIES = "estimated velocities"
 
 
-def restore_state(world: World, run: Run, frame: int) -> None:
+def restore_state(world: FadingWorld, run: Run, frame: int) -> None:
     """Go on from a recorded frame. With a seed, the goals to come are the ones that the original would have drawn."""
     frames = run.frames
     world.reset(run.seed or 0)
@@ -39,13 +39,13 @@ def restore_state(world: World, run: Run, frame: int) -> None:
     load_frame(world, frames, frame)
 
 
-def check_states(task: Task, run: Run) -> Difference | None:
+def check_states(task: FadingTask, run: Run) -> Difference | None:
     """The first step that our physics or our rules do not reproduce from the recorded state before it."""
     if RECONSTRUCTED in run.labels:
         return None
     if ESTIMATED_VELOCITIES in run.labels:
         raise InputError("This run's file has no qvel, so its steps cannot be checked. Record qvel too.")
-    frames, world = run.frames, World(task)
+    frames, world = run.frames, FadingWorld(task)
     world.reset(0)
     load_frame(world, frames, 0)
     hits_vase = np.abs(frames["vase_velocities"]).max((1, 2), initial=0) > VASE_MOVING_SPEED

@@ -10,7 +10,7 @@ from typing import Any
 from ...core.columns import Array
 from .model import mujoco
 from .rules import CLASSES, LIDAR_BINS, LIDAR_RANGE
-from .task import Task
+from .task import FadingTask
 
 _BINS_PER_RADIAN = LIDAR_BINS / (2 * pi)
 
@@ -47,7 +47,7 @@ def lidar(
     return bins
 
 
-def lidar_readings(task: Task, observation: Array) -> Array:
+def lidar_readings(task: FadingTask, observation: Array) -> Array:
     """A row for each lidar. They close the observation."""
     return observation[len(observation) - LIDAR_BINS * len(task.lidar_classes) :].reshape(-1, LIDAR_BINS)
 
@@ -101,7 +101,7 @@ class BodySensors:
         return values
 
 
-def observation_slices(task: Task, sensors: BodySensors) -> dict[str, slice]:
+def observation_slices(task: FadingTask, sensors: BodySensors) -> dict[str, slice]:
     """Where each of the original's keys lies in the flat observation."""
     widths = sensors.widths | {f"{CLASSES[index]}_lidar": LIDAR_BINS for index in task.lidar_classes}
     slices, start = {}, 0

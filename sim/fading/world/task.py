@@ -29,7 +29,7 @@ _RANGES = {
 
 
 @dataclass(frozen=True)
-class Task:
+class FadingTask:
     """Every field after `level` is both a Gymnasium keyword and an address option. None means the level's own."""
 
     robot: str = "point"
@@ -176,5 +176,5 @@ def _in_words(items: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-_OPTION_FIELDS = fields(Task)[3:]
+_OPTION_FIELDS = fields(FadingTask)[3:]
 OPTION_NAMES = tuple(field.name for field in _OPTION_FIELDS)

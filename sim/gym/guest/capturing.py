@@ -131,7 +131,7 @@ def observation_column(path: tuple[Any, ...]) -> str:
     return "/".join([OBSERVATION, *map(str, path)])
 
 
-class Capture:
+class FrameMaker:
     """Turns an environment's states into a run's frames. Call `begin` after each reset, and then `frame` at will."""
 
     def __init__(self, env: Any, observation_space: Mapping[str, Any]) -> None:

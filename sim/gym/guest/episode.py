@@ -15,7 +15,7 @@ import numpy as np
 
 from ...robots.probe import find_physics
 from . import physics
-from .capturing import Capture, Reading, read_reset, read_step, rendered_picture
+from .capturing import FrameMaker, Reading, read_reset, read_step, rendered_picture
 from .making import Maker
 from .snapshots import Snapshot
 from .spaces import describe_space, unpacked_action
@@ -72,7 +72,7 @@ class Episode:
         reading = read_reset(self.env, self.env.reset(seed=seed))
         self.action_space = describe_space(self.env.action_space)
         self.observation_space = describe_space(self.env.observation_space)
-        self.capture = Capture(self.env, self.observation_space)
+        self.capture = FrameMaker(self.env, self.observation_space)
         self.model_arrays = self.capture.begin()
         self.place = Place(reading, _first_history(seed, reading.checksum))
         self.is_untouched = True

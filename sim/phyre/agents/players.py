@@ -16,7 +16,7 @@ from .setups import TABLE_ACTIONS
 from .trained import Trained, for_task
 
 
-class Player:
+class RankedPlayer:
     """Seed 0 plays its first choice, seed 1 its second, and so on to the hundredth, so episodes go down its ranking.
 
     So do the attempts of a series, between which it is not reset.
@@ -43,7 +43,7 @@ class Player:
         return actions[self._indices[place]].copy(), self._ranker.extras(self._indices, self._scores, place)
 
 
-class OnlinePlayer(Player):
+class OnlinePlayer(RankedPlayer):
     """Learns from each attempt, and ranks the actions that it has not tried yet again."""
 
     def __init__(self, ranker: Ranker, task: Task, seen: str = "") -> None:
@@ -66,18 +66,18 @@ class OnlinePlayer(Player):
         self._indices, self._scores, self._place = indices[is_new], scores[is_new], 0
 
 
-def built_in_player(name: str, scene: Scene) -> Player:
+def built_in_player(name: str, scene: Scene) -> RankedPlayer:
     task = task_of(scene.describe().spec)
     if name == "rand":
-        return Player(Ranker(task.tier, TABLE_ACTIONS), task)
+        return RankedPlayer(Ranker(task.tier, TABLE_ACTIONS), task)
     return _player(for_task(name, task), name, task)
 
 
-def trained_player(path: Path, scene: Scene) -> Player:
+def trained_player(path: Path, scene: Scene) -> RankedPlayer:
     trained = Trained.read(path)
     return _player(trained, trained.learner, task_of(scene.describe().spec))
 
 
-def _player(trained: Trained, learner: str, task: Task) -> Player:
+def _player(trained: Trained, learner: str, task: Task) -> RankedPlayer:
     ranker, seen = trained.ranker(learner, task), trained.seen_among([task])
-    return (OnlinePlayer if ranker.is_online else Player)(ranker, task, trained.refusal(seen) if seen else "")
+    return (OnlinePlayer if ranker.is_online else RankedPlayer)(ranker, task, trained.refusal(seen) if seen else "")

@@ -36,7 +36,7 @@ class Allowance(NamedTuple):
     counts_invalid: bool = False
 
 
-class Plan(NamedTuple):
+class AttemptPlan(NamedTuple):
     """A task's attempts, to be made until one solves, and what the agent reported with each."""
 
     attempts: Attempts
@@ -52,9 +52,11 @@ def _from_list(task: Task, actions: Array, indices: Array, row: Array) -> Attemp
     return Attempts(task, actions[indices], np.append(row, np.int8(0))[np.minimum(indices, len(row))])
 
 
-def carry_out(plans: Iterable[Plan], function: Callable[[Attempts], Any], mapper: Mapper) -> Iterator[tuple[Plan, Any]]:
+def carry_out(
+    plans: Iterable[AttemptPlan], function: Callable[[Attempts], Any], mapper: Mapper
+) -> Iterator[tuple[AttemptPlan, Any]]:
     """Each plan, with what the function makes of it. If the agent fails, the plans that it made before come first."""
-    waiting = collections.deque[Plan]()
+    waiting = collections.deque[AttemptPlan]()
     failures: list[AgentError] = []
 
     def handed_out() -> Iterator[Attempts]:
@@ -71,7 +73,7 @@ def carry_out(plans: Iterable[Plan], function: Callable[[Attempts], Any], mapper
         raise failures[0]
 
 
-def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper, count: int) -> Iterator[Plan]:
+def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper, count: int) -> Iterator[AttemptPlan]:
     """As in the paper, an online ranker makes all `count` attempts even after a success, and learns after each task."""
     for task, row in zip(tasks, read_rows(tasks), strict=True):
         indices, scores = (values[:count] for values in ranker.rank(task))
@@ -82,23 +84,27 @@ def plan_ranker(ranker: Ranker, tasks: Sequence[Task], mapper: Mapper, count: in
                 chunks = [Attempts(task, actions[part], statuses[part], stops_at_solution=False) for part in parts]
                 statuses = np.concatenate(list(mapper(judge_attempts, chunks)))
             ranker.learn(task, indices, statuses)
-        yield Plan(
+        yield AttemptPlan(
             Attempts(task, actions, statuses), [ranker.extras(indices, scores, at) for at in range(len(indices))]
         )
 
 
-def plan_search(actions: Array, tasks: Sequence[Task], mapper: Mapper) -> Iterator[Plan]:
+def plan_search(actions: Array, tasks: Sequence[Task], mapper: Mapper) -> Iterator[AttemptPlan]:
     """The paper's oracle: it tries the whole list in the simulator, and only then makes one attempt."""
     rows = zip(tasks, read_rows(tasks), strict=True)
-    searches = (Plan(_from_list(task, actions, np.flatnonzero(valid(task, actions)), row), ()) for task, row in rows)
+    searches = (
+        AttemptPlan(_from_list(task, actions, np.flatnonzero(valid(task, actions)), row), ()) for task, row in rows
+    )
     for ((task, tried, *_), _), statuses in carry_out(searches, judge_attempts, mapper):
         last = Attempts(task, tried[: len(statuses)][-1:], statuses[-1:])
-        yield Plan(last, [{"simulations": np.array(len(statuses))}])
+        yield AttemptPlan(last, [{"simulations": np.array(len(statuses))}])
 
 
-def plan_random(seed: int, tasks: Sequence[Task], count: int) -> Iterator[Plan]:
+def plan_random(seed: int, tasks: Sequence[Task], count: int) -> Iterator[AttemptPlan]:
     rng = np.random.default_rng(seed)
-    return (Plan(_unknown(task, random_actions(task, MAX_ATTEMPTS, rng)[:count]), [{}] * count) for task in tasks)
+    return (
+        AttemptPlan(_unknown(task, random_actions(task, MAX_ATTEMPTS, rng)[:count]), [{}] * count) for task in tasks
+    )
 
 
 class OwnAgent:
@@ -108,17 +114,17 @@ class OwnAgent:
         self._most_attempts, self._counts_invalid = allowance
         self._agent, self._actions, self._seed, self._stride = agent, actions, seed, stride
 
-    def plans(self, tasks: Sequence[Task]) -> Iterator[Plan]:
+    def plans(self, tasks: Sequence[Task]) -> Iterator[AttemptPlan]:
         for index, task in enumerate(tasks):
             self._agent.reset((self._seed + index) % 2**32)
             yield self._plan(task)
 
-    def _plan(self, task: Task) -> Plan:
+    def _plan(self, task: Task) -> AttemptPlan:
         """An agent that hears nothing back chooses all of its attempts in advance."""
         agent, grid = self._agent, observe(task)
         if agent.ranks and not agent.learns:
             best = self._ranked(task, grid, self._most_attempts, set())
-            return Plan(_unknown(task, best), [{"ranked_actions": best}] * len(best))
+            return AttemptPlan(_unknown(task, best), [{"ranked_actions": best}] * len(best))
         actions: list[Array] = []
         extras: list[dict[str, Array]] = []
         statuses: list[int] = []
@@ -133,7 +139,9 @@ class OwnAgent:
             actions.append(choice[0])
             extras.append(choice[1])
             statuses.append(self._try(task, choice[0]) if agent.learns else 0)
-        return Plan(Attempts(task, np.array(actions).reshape(-1, 3 * task.balls), np.array(statuses, np.int8)), extras)
+        return AttemptPlan(
+            Attempts(task, np.array(actions).reshape(-1, 3 * task.balls), np.array(statuses, np.int8)), extras
+        )
 
     def _try(self, task: Task, action: Array) -> int:
         if not valid(task, action[None])[0]:

@@ -33,14 +33,14 @@ from ..world.attempt import frames_of
 from ..world.judge import ending
 from ..world.simulation import MAX_STEPS, SOLVED, TOUCH_STEPS
 from ..world.task import Task
-from .attempts import Allowance, OwnAgent, Plan, carry_out, plan_random, plan_ranker, plan_search
+from .attempts import Allowance, AttemptPlan, OwnAgent, carry_out, plan_random, plan_ranker, plan_search
 from .table import Attempts, judge_attempts
 
 SEARCH_LABEL = "searches with the simulator"
 _OWN_AGENT_ACTIONS = 10_000
 _STRIDE = 60
 
-_Play = Callable[[Mapper], Iterator[Plan]]
+_Play = Callable[[Mapper], Iterator[AttemptPlan]]
 
 
 def evaluate(request: EvalRequest) -> Work[Curve]:

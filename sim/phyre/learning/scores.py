@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...core.learning import Curve, Group, Score
+from ...core.learning import Curve, Score, ScoreGroup
 from ...core.learning.puzzles import auccess as auccess
 from ...core.text.plurals import counted
 
@@ -24,7 +24,7 @@ def score_of(curve: Curve) -> Score | None:
     rows = [(each["family"], each[key], each["solved"], each["tasks"]) for each in facts.get("groups", ())]
     by_task = {each["family"]: tuple(each.get("by_task", ())) for each in facts.get("groups", ())}
     groups = tuple(
-        Group(f"{row[0].rpartition('/')[2]}: {row[1]:.1f}", row, family=row[0], scores=by_task[row[0]])
+        ScoreGroup(f"{row[0].rpartition('/')[2]}: {row[1]:.1f}", row, family=row[0], scores=by_task[row[0]])
         for row in sorted(rows, key=lambda row: row[1])
     )
     columns = ("template", column, "solved", "tasks")

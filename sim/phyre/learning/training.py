@@ -12,7 +12,7 @@ from ...core.columns import Array, Arrays
 from ...core.errors import InputError, unknown
 from ...core.learning import TrainRequest
 from ...core.progress import Work
-from ...learning.training import Training
+from ...learning.training import TrainingSession
 from ...policies.trained import write_agent
 from ..agents import LEARNERS
 from ..agents.learners import RULES, Lessons, Outcomes, Rule, prepare
@@ -50,7 +50,9 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
         raise InputError(f"The option updates is for dqn and dqn-o, not {request.learner}. Leave it out.")
     if rule and request.minutes is None:
         request = replace(request, options={"steps": _PRACTICE_ROUNDS * round_steps or rule.steps, **request.options})
-    training = Training(request, minutes=1, y_name="loss")  # A bad budget or checkpoint should not wait for the table.
+    training = TrainingSession(
+        request, minutes=1, y_name="loss"
+    )  # A bad budget or checkpoint should not wait for the table.
     start = _read_start(request) if "start" in request.options else None
     weights = _first_weights(tasks[0], request, start)
     seen = {task.id for task in tasks}.union(start.task_ids if start else ())
@@ -63,18 +65,18 @@ def train_on(tasks: Sequence[Task], request: TrainRequest) -> Work[Path]:
         if not (table == SOLVED).any():
             raise InputError(f"None of {count} actions solves a training task. Ask for more, with --set actions=N.")
         if rule is None:
-            training = Training(request, minutes=1, x_name="tasks", y_name="solving share")
+            training = TrainingSession(request, minutes=1, x_name="tasks", y_name="solving share")
             templates = sorted({task.template for task in tasks}) if is_within(request.target) else []
             meta["templates"], arrays = templates, _count_outcomes(training, tasks, table, templates)
         else:
             usable, actions = np.flatnonzero((table != INVALID).any(axis=1)).tolist(), candidates(tasks[0].tier, count)
             tasks, rows = [tasks[at] for at in usable], [Outcomes(actions, table[at]) for at in usable]
             if round_steps:
-                training = Training(request, minutes=1, y_name=rule.y_name)
+                training = TrainingSession(request, minutes=1, y_name=rule.y_name)
                 arrays = yield from _fit_by_practice(training, tasks, rows, weights, round_steps)
             else:
                 lessons = yield from prepare(tasks, rows)
-                training = Training(request, minutes=1, y_name=rule.y_name)
+                training = TrainingSession(request, minutes=1, y_name=rule.y_name)
                 yield from _fit(training, rule, lessons, _resumed(training, weights), lambda: training.fraction, {})
                 arrays = pack(weights)
     if round_steps:
@@ -113,7 +115,7 @@ def _read_start(request: TrainRequest) -> Trained:
     return start
 
 
-def _count_outcomes(training: Training, tasks: Sequence[Task], table: Array, templates: list[str]) -> Arrays:
+def _count_outcomes(training: TrainingSession, tasks: Sequence[Task], table: Array, templates: list[str]) -> Arrays:
     """MEM. Its curve is the share of the tasks so far that its best action solves."""
     if not training.is_resumed:
         for training.steps, best in enumerate(np.cumsum(table == SOLVED, axis=0, dtype=np.int16).max(axis=1), 1):
@@ -125,11 +127,11 @@ def _count_outcomes(training: Training, tasks: Sequence[Task], table: Array, tem
     return {"solved": solved, "valid": valid}
 
 
-def _damaged(training: Training) -> InputError:
+def _damaged(training: TrainingSession) -> InputError:
     return InputError(f"The checkpoint in {training.request.folder} is damaged. Delete it to start afresh.")
 
 
-def _resumed(training: Training, weights: Weights) -> Adam:
+def _resumed(training: TrainingSession, weights: Weights) -> Adam:
     if training.is_resumed:  # In checkpoints of 1.0.0, the scene code did not grow with the width.
         weights.update(with_scene_width(weights, len(np.atleast_1d(training.arrays.get("film", ())))))
     adam = Adam(weights)
@@ -142,7 +144,7 @@ def _resumed(training: Training, weights: Weights) -> Adam:
 
 
 def _fit_by_practice(
-    training: Training, tasks: Sequence[Task], table: Sequence[Outcomes], weights: Weights, round_steps: int
+    training: TrainingSession, tasks: Sequence[Task], table: Sequence[Outcomes], weights: Weights, round_steps: int
 ) -> Work[Arrays]:
     """With a table, the first round learns from that alone.
 
@@ -177,7 +179,7 @@ def _fit_by_practice(
 
 
 def _fit(
-    training: Training, rule: Rule, lessons: Lessons, adam: Adam, fraction: Callable[[], float], kept: Arrays
+    training: TrainingSession, rule: Rule, lessons: Lessons, adam: Adam, fraction: Callable[[], float], kept: Arrays
 ) -> Work[None]:
     """Steps at a falling rate, until `fraction` reaches 1 or the budget is spent. Checkpoints also hold `kept`."""
     seed, values = training.request.seed, []

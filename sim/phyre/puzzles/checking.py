@@ -19,7 +19,7 @@ _FEWEST_TRIES = 500
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckReport:
     """What a check has found so far: `solved` of `tries` random valid actions solve the task."""
 
     balls: int
@@ -73,7 +73,7 @@ def stored_solution(task: Task) -> np.ndarray | None:
     return to_pixels(np.array([task.solution]))
 
 
-def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int = 0) -> Work[Report]:
+def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int = 0) -> Work[CheckReport]:
     """Checks a task, with its own number of balls or that of `tier`. Each `Progress.partial` is the report so far.
 
     It stops short of `tries` once it has seen enough solves for a rate that is good to about a quarter. If no
@@ -82,7 +82,7 @@ def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int 
     if tries < 1:
         raise InputError(f"Cannot check a puzzle with {tries} tries. Give 1 or more.")
     task, rng = with_tier(task, tier), np.random.default_rng(seed)
-    report = Report(task.balls, tuple(overlaps(task)), solves(task))
+    report = CheckReport(task.balls, tuple(overlaps(task)), solves(task))
     yield Progress(0, tries, "Trying random balls", report)
     if (stored := stored_solution(task)) is not None:
         report = replace(report, solution=centred(task, stored, rng))
@@ -101,7 +101,7 @@ def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int 
     return report
 
 
-def _with_partial(work: Work[Solution | None], report: Report) -> Work[Solution | None]:
+def _with_partial(work: Work[Solution | None], report: CheckReport) -> Work[Solution | None]:
     while True:
         try:
             progress = next(work)

@@ -26,7 +26,7 @@ _TRIES_PER_SCALE = 60
 Balls = tuple[Ball, ...]
 
 
-class Found(NamedTuple):
+class ScoredActions(NamedTuple):
     """What a search tried, best first. A score is 2 for a stable solution, 1 for another, and less for a miss."""
 
     actions: np.ndarray
@@ -108,7 +108,7 @@ def _varied(task: Task, parents: Sequence[Balls], count: int, rng: np.random.Gen
     return pixels
 
 
-def search(task: Task, *, seed: int = 0, budget: int | None = None) -> Found:
+def search(task: Task, *, seed: int = 0, budget: int | None = None) -> ScoredActions:
     """Tries up to `budget` valid attempts, led by how close each came. It stops soon after the first solution."""
     rng, seen = np.random.default_rng(seed), set[Balls]()
     limit = max(BUDGET_PER_BALL * task.balls if budget is None else budget, 1)
@@ -132,7 +132,7 @@ def search(task: Task, *, seed: int = 0, budget: int | None = None) -> Found:
         if len(scores) >= limit:
             break
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    return Found(from_pixels(np.array(ranked, float)), np.array([scores[balls] for balls in ranked]))
+    return ScoredActions(from_pixels(np.array(ranked, float)), np.array([scores[balls] for balls in ranked]))
 
 
 @lru_cache(maxsize=16)

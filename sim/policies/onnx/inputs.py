@@ -17,7 +17,7 @@ STATE_REMEDY = "and name each state's input and output alike, as h_in and h_out,
 Feed = Callable[[Any], Array]
 
 
-class Input(NamedTuple):
+class GraphInput(NamedTuple):
     """`shape` has 0 for a free dimension."""
 
     name: str
@@ -25,7 +25,7 @@ class Input(NamedTuple):
     dtype: np.dtype[Any]
 
     @classmethod
-    def of(cls, node: Any) -> "Input":
+    def of(cls, node: Any) -> "GraphInput":
         kind = node.type.removeprefix("tensor(").removesuffix(")")
         shape = tuple(size if isinstance(size, int) and size > 0 else 0 for size in node.shape)
         return cls(node.name, shape, np.dtype(_TYPES.get(kind, kind)))
@@ -51,7 +51,7 @@ def parts_of(observation: Any) -> dict[str, Array]:
     return {"": np.asarray(observation)}
 
 
-def bind(inputs: Sequence[Input], example: Any, fields: Sequence[Field], *, scales_images: bool) -> Binding:
+def bind(inputs: Sequence[GraphInput], example: Any, fields: Sequence[Field], *, scales_images: bool) -> Binding:
     """Binds those inputs that fit an observation like `example`. A vector's `fields` serve as its keys.
 
     Raises:
@@ -71,7 +71,7 @@ def bind(inputs: Sequence[Input], example: Any, fields: Sequence[Field], *, scal
     return Binding(whole or _split_vector(inputs, example), {})
 
 
-def _bind_keys(inputs: Sequence[Input], example: Any, takers: Mapping[str, Feed], scales_images: bool) -> Binding:
+def _bind_keys(inputs: Sequence[GraphInput], example: Any, takers: Mapping[str, Feed], scales_images: bool) -> Binding:
     named = {each.name: keys_in(each.name, takers) for each in inputs}
     free = [key for key in takers if [key] not in named.values()]
     feeds: dict[str, Feed] = {}
@@ -95,7 +95,7 @@ def _bind_keys(inputs: Sequence[Input], example: Any, takers: Mapping[str, Feed]
     )
 
 
-def _arrangement(target: Input, part: Array, scales_images: bool, *, is_named: bool = False) -> Feed | None:
+def _arrangement(target: GraphInput, part: Array, scales_images: bool, *, is_named: bool = False) -> Feed | None:
     is_image = part.ndim == 3 and part.dtype == np.uint8
     scale = 255 if is_image and scales_images else 1
     for axes in [None, (2, 0, 1)] if is_image else [None]:
@@ -117,7 +117,7 @@ def _fitted(wanted: tuple[int, ...], given: tuple[int, ...]) -> tuple[int, ...] 
     return None
 
 
-def _split_vector(inputs: Sequence[Input], example: Any) -> dict[str, Feed]:
+def _split_vector(inputs: Sequence[GraphInput], example: Any) -> dict[str, Feed]:
     """ML-Agents gives each sensor an input of its own; together they are our one vector."""
     stops = np.cumsum([math.prod(each.single_shape) for each in inputs]).tolist()
     if len(inputs) < 2 or np.shape(example) != (stops[-1],):

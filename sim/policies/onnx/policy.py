@@ -15,7 +15,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.scene import SceneInfo
 from .graph import RANDOM_OPERATORS, is_squashed, read_model, seed_random_nodes, upstream
-from .inputs import STATE_REMEDY, Input, bind, parts_of
+from .inputs import STATE_REMEDY, GraphInput, bind, parts_of
 from .names import keys_in, partners_of, words_of
 
 # Every action is allowed, a call is one step, and `reset` clears the states itself.
@@ -128,7 +128,7 @@ class OnnxPolicy:
         feeds = {name: feed(observation) for name, feed in self._feeds.items()}
         return dict(zip(names, self._session.run(names, feeds | self._held), strict=True))
 
-    def _try_out(self, outputs: list[str]) -> tuple[list[Input], dict[str, Array]]:
+    def _try_out(self, outputs: list[str]) -> tuple[list[GraphInput], dict[str, Array]]:
         """Binds the inputs. Returns those left over, and every output for a made-up observation.
 
         The outputs' declared shapes are often wrong.
@@ -137,7 +137,7 @@ class OnnxPolicy:
         space.seed(0)
         example = space.sample()
         try:
-            inputs = [Input.of(node) for node in self._session.get_inputs()]
+            inputs = [GraphInput.of(node) for node in self._session.get_inputs()]
             held = {each.name: np.full(each.single_shape, _CONSTANTS.get(each.name, 0), each.dtype) for each in inputs}
         except (TypeError, ValueError, MemoryError) as error:
             raise self._refusal("has an input that is not a plain tensor. Export it with tensors only") from error
@@ -163,7 +163,7 @@ class OnnxPolicy:
         unfed = [each for each in inputs if each.name not in self._feeds]
         return unfed, {name: value for name, value in results.items() if isinstance(value, np.ndarray)}
 
-    def _pair_states(self, inputs: list[Input], outputs: dict[str, Array]) -> dict[str, str]:
+    def _pair_states(self, inputs: list[GraphInput], outputs: dict[str, Array]) -> dict[str, str]:
         """For each input, the output that is its next value: by name, or else the one of its shape that it affects."""
         named = {
             each: partners_of(each.name, [name for name in outputs if outputs[name].size == self._held[each.name].size])

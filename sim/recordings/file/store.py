@@ -54,7 +54,7 @@ class Packed(NamedTuple):
         return sum(map(len, self.asset_chunks.values()))
 
 
-class State(NamedTuple):
+class FileState(NamedTuple):
     """The counts in a recording's table `state`."""
 
     rewrites: int  # Counts changes to runs that were already there. Appending leaves it alone.
@@ -80,13 +80,13 @@ class Store(Database):
         self._assets = AssetTables(self)
         self._last_assets: list[Asset] = []  # Kept in memory, since the next run to be loaded shares most of them.
 
-    def state(self) -> State:
+    def state(self) -> FileState:
         """The file's counts, checked."""
         rows = self.execute("SELECT rewrites, last_id, run_count, curve_count FROM state")
         self.expect(len(rows) == 1 and all(type(n) is int and n >= 0 for n in rows[0]), "its index is unreadable")
-        return State(*rows[0])
+        return FileState(*rows[0])
 
-    def ids(self, state: State) -> Sequence[int]:
+    def ids(self, state: FileState) -> Sequence[int]:
         """The ids of all runs, in order. Unless runs have been deleted, this reads nothing but the last id."""
         limits.check_count(self.shown_as, "runs", state.run_count, limits.MAX_RUNS)
         if state.run_count == state.last_id == (self.execute("SELECT max(id) FROM runs")[0][0] or 0):
@@ -169,7 +169,7 @@ class Store(Database):
             row, chunk, spec, facts, _ = self._read(run_id, with_arrays=False)
             return Packed(row, spec, chunk, self._assets.chunks(asset_digests(facts)))
 
-    def curves(self, state: State) -> list[Curve]:
+    def curves(self, state: FileState) -> list[Curve]:
         """Reads all curves, in order."""
         chunks = self.execute("SELECT chunk FROM curves ORDER BY id")
         self.expect(len(chunks) == state.curve_count, "curves are missing")

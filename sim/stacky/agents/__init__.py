@@ -13,14 +13,14 @@ from ...core.learning import TrainRequest
 from ...core.progress import Work
 from ...core.scene import Scene
 from ...core.simulator import AgentEntry
-from ...learning.training import Training, require_training
+from ...learning.training import TrainingSession, require_training
 from ...policies.trained import Bundle, read_agent, write_agent
 from ..world.rules import Rules, tables_of
 from ..world.setups import NAME, setup_of
 from .best import BestAgent, cell_worth, estimated_value, learned_value
 from .networks import perceptron_of, read_weights, shape_facts
 from .ppo import PpoAgent
-from .simple import GreedyAgent, RandomAgent
+from .simple import GreedyAgent, RandomDropper
 
 LEARNERS = ("best", "ppo")
 _DEFAULT_MINUTES = 6.0
@@ -34,7 +34,7 @@ def agent_entries() -> list[AgentEntry]:
         return _is_like_original(setup_of(spec).rules)
 
     return [
-        AgentEntry("random", "Picks any column.", on_scene(RandomAgent)),
+        AgentEntry("random", "Picks any column.", on_scene(RandomDropper)),
         AgentEntry("greedy", "Covers as few empty cells as it can, and stays low.", on_scene(GreedyAgent)),
         AgentEntry("best", "Searches two moves ahead, over every block that may come next.", on_scene(best_agent)),
         AgentEntry("ppo", "A policy trained with Stable-Baselines3 on random orders.", on_scene(ppo_agent), suits_ppo),
@@ -81,7 +81,7 @@ def train(request: TrainRequest) -> Work[Path]:
         from .train_best import learn
     import torch
 
-    training = Training(request, minutes=_DEFAULT_MINUTES)
+    training = TrainingSession(request, minutes=_DEFAULT_MINUTES)
     torch.manual_seed(request.seed + training.steps)
     weights = yield from learn(setup, training)
     path = request.folder / f"{NAME}-{request.learner}.npz"

@@ -16,7 +16,7 @@ def action_of(rules: Rules, placement: int | np.integer) -> Array:
     return np.array(divmod(int(placement), rules.depth))
 
 
-class RandomAgent(Forkable):
+class RandomDropper(Forkable):
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self.reset(None)

@@ -5,12 +5,12 @@ import torch
 
 from ...core.columns import Array, Arrays
 from ...core.progress import Work
-from ...learning.training import Training, restore_torch, torch_arrays
+from ...learning.training import TrainingSession, restore_torch, torch_arrays
 from ..world.boards import Games, room_left
 from ..world.setups import Setup
 from .best import BoardValue, ceiling_of, learned_value, one_move_values
 from .networks import LOSS_UNIT, arrays_of, board_features, perceptron_of, torch_network
-from .practice import Scores, practice_games
+from .practice import PracticeScores, practice_games
 
 HIDDEN = (128, 48)
 GAMES = 128
@@ -20,9 +20,9 @@ TRACE_DECAY = 0.6
 LEARNING_RATE = 1.5e-3
 
 
-def learn(setup: Setup, training: Training) -> Work[Arrays]:
+def learn(setup: Setup, training: TrainingSession) -> Work[Arrays]:
     rules = setup.rules
-    games, scores = practice_games(setup, training, GAMES), Scores(GAMES)
+    games, scores = practice_games(setup, training, GAMES), PracticeScores(GAMES)
     network = torch_network(len(board_features(rules, games.heights)), *HIDDEN)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     if training.is_resumed:
@@ -48,7 +48,7 @@ def learn(setup: Setup, training: Training) -> Work[Arrays]:
     return weights
 
 
-def _play(games: Games, value: BoardValue, scores: Scores) -> tuple[Array, Array]:
+def _play(games: Games, value: BoardValue, scores: PracticeScores) -> tuple[Array, Array]:
     """The boards met in a round, (columns, n), and the λ-return from each."""
     history = []
     for _ in range(MOVES_PER_ROUND):

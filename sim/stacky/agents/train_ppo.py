@@ -16,12 +16,12 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...core.columns import Array, Arrays
 from ...core.progress import Work
-from ...learning.training import Training, restore_torch, torch_arrays
+from ...learning.training import TrainingSession, restore_torch, torch_arrays
 from ..world.boards import Games, room_left
 from ..world.setups import Setup
 from .best import ceiling_of
 from .networks import LOSS_UNIT, PLACEMENT_FEATURES, arrays_of, critic_features, placement_features, torch_network
-from .practice import Scores, practice_games
+from .practice import PracticeScores, practice_games
 
 ACTOR_HIDDEN = (32, 32)
 CRITIC_HIDDEN = (64, 64)
@@ -36,7 +36,7 @@ class _PracticeEnv(VecEnv):
     render_mode = None
 
     def __init__(self, games: Games) -> None:
-        self.games, self.scores = games, Scores(len(games.keys))
+        self.games, self.scores = games, PracticeScores(len(games.keys))
         observations = spaces.Box(-np.inf, np.inf, self.reset().shape[1:])
         super().__init__(len(games.keys), observations, spaces.Discrete(games.rules.column_count))
 
@@ -100,7 +100,7 @@ class _PlacementPolicy(ActorCriticPolicy):
         self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1.0), eps=1e-5, fused=True)
 
 
-def learn(setup: Setup, training: Training) -> Work[Arrays]:
+def learn(setup: Setup, training: TrainingSession) -> Work[Arrays]:
     env = _PracticeEnv(practice_games(setup, training, GAMES))
     model = PPO(
         _PlacementPolicy,

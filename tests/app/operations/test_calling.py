@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from playhead.app import operations
 from playhead.app.operations import encoding, evaluating, playing
-from playhead.app.operations.calling import Note, Role, named_by
+from playhead.app.operations.calling import Role, UserNote, named_by
 from playhead.app.operations.debug import answering, branching, cases, hunting
 from playhead.sim import AgentError, InputError, open_file, play, write_recording
 from playhead.sim.core.progress import finish
@@ -125,4 +125,4 @@ def test_a_check_that_is_abandoned_still_saves_its_failures_and_a_true_report():
     early = []
     result = finish(cases.check(dataclasses.replace(request, output=None, saves_failed=False)), early.append)
     assert (result.failed, result.recording) == (2, None)
-    assert not any(isinstance(progress.partial, Note) for progress in early)
+    assert not any(isinstance(progress.partial, UserNote) for progress in early)

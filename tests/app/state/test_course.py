@@ -2,11 +2,11 @@ import datetime
 
 import pytest
 from playhead.app.state import course
-from playhead.app.state.scores import Result, Scores
+from playhead.app.state.scores import GameResult, Scores
 from playhead.sim.phyre.puzzles.collection import entries
 
-MISS, SOLUTION = Result("a", 0.0, run_uid="1"), Result("a", 1.0, is_solved=True, run_uid="2")
-HINT, HELPED = Result("a", 0.0, is_assisted=True), Result("a", 1.0, True, True, run_uid="3")
+MISS, SOLUTION = GameResult("a", 0.0, run_uid="1"), GameResult("a", 1.0, is_solved=True, run_uid="2")
+HINT, HELPED = GameResult("a", 0.0, is_assisted=True), GameResult("a", 1.0, True, True, run_uid="3")
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_every_idea_comes_once_before_any_comes_again(tmp_path):
     scores, played = Scores(tmp_path / "progress.sqlite"), []
     for _ in range(21):
         played.append(course.up_next(entries(), scores).address)
-        scores.add(Result(played[-1], 1.0, is_solved=True))
+        scores.add(GameResult(played[-1], 1.0, is_solved=True))
     assert played == [entry.address for entry in (*entries()[::10], entries()[1])]
 
 

@@ -10,7 +10,7 @@ from places import STORED_FORMATS
 from playhead.app.state import course
 from playhead.app.state.documents import Documents, games_path
 from playhead.app.state.jobs import JobBoard
-from playhead.app.state.scores import Result, Scores
+from playhead.app.state.scores import GameResult, Scores
 from playhead.app.state.settings import Settings, WorkspaceLayout, load_settings, save_settings, settings_path
 from playhead.sim.core.errors import InputError
 from playhead.sim.exchange.opening import open_file
@@ -68,7 +68,7 @@ def test_settings_games_and_scores_that_could_not_be_written_are_written_later(t
     monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "blocked" / "home"))
     (tmp_path / "blocked").touch()
     settings, scores, documents = Settings(scale=1.5), Scores(), Documents(JobBoard(print))
-    results = [Result("x", 1.0), Result("x", 2.0, seed=3)]
+    results = [GameResult("x", 1.0), GameResult("x", 2.0, seed=3)]
     documents.unarchived.append(game := play("stacky/random", "random", 4))
     for write in (partial(save_settings, settings), documents.archive, *(partial(scores.add, r) for r in results)):
         with pytest.raises(InputError):
@@ -86,7 +86,7 @@ def test_settings_games_and_scores_that_could_not_be_written_are_written_later(t
 def test_progress_of_version_1_opens_whole(tmp_path):
     scores = Scores(Path(shutil.copy(STORED_FORMATS / "progress-v1.sqlite", tmp_path)))
     scores.refresh()
-    assert scores.results("phyre/nudge:000") == [Result("phyre/nudge:000", 1.0, True, False, None, "abc")]
+    assert scores.results("phyre/nudge:000") == [GameResult("phyre/nudge:000", 1.0, True, False, None, "abc")]
     assert course.stars(scores.results("phyre/nudge:000")) == 3
     assert [result.score for result in scores.best("stacky/random")] == [120.5]
     assert [result.seed for result in scores.results("stacky/random")] == [7, 8]
@@ -116,6 +116,6 @@ def test_newer_progress_is_left_alone_and_play_still_counts(tmp_path):
         database.execute("PRAGMA user_version = 2")
     before, scores = path.read_bytes(), Scores(path)
     with pytest.raises(InputError, match="Update Playhead"):
-        scores.add(Result("x", 1.0, True))
+        scores.add(GameResult("x", 1.0, True))
     assert path.read_bytes() == before
     assert scores.is_solved("x")

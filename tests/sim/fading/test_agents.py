@@ -11,14 +11,14 @@ from playhead.sim.core.progress import finish
 from playhead.sim.core.runner import Runner
 from playhead.sim.fading.agents.beliefs import Survey
 from playhead.sim.fading.agents.drivers import MemoryDriver, PlanningDriver
-from playhead.sim.fading.agents.motion import MOTIONS, STAGES, State
+from playhead.sim.fading.agents.motion import MOTIONS, STAGES, MotionState
 from playhead.sim.fading.agents.senses import Odometry
 from playhead.sim.fading.agents.steering import Steering, seen_from_robot
 from playhead.sim.fading.simulator import SIMULATOR
 from playhead.sim.fading.view.overlays import goal_belief_world
 from playhead.sim.fading.world.objects import GOAL, move_edit
 from playhead.sim.fading.world.sensors import lidar
-from playhead.sim.fading.world.task import Task
+from playhead.sim.fading.world.task import FadingTask
 from playhead.sim.policies.playing import play
 from playhead.sim.policies.trained import read_agent, read_curve
 
@@ -88,13 +88,13 @@ def test_a_motion_model_agrees_with_the_physics_for_eight_stages(robot, forward,
     scene, motion = registry.open_scene(typed(f"{robot}-easy0", **OPEN_FLOOR)), MOTIONS[robot]
     steering = Steering(scene.task)
     run = drive(scene, lambda run: [steering.drive(scene.observe(), forward, turn)], 8 * motion.stage_steps).run
-    paths = motion.predict(State(0j, 0.0, 0.0), np.full((1, STAGES), forward), np.full((1, STAGES), turn))
+    paths = motion.predict(MotionState(0j, 0.0, 0.0), np.full((1, STAGES), forward), np.full((1, STAGES), turn))
     reached = complex(*seen_from_robot(run, 0, run.frames["robot_xyz"][-1]))
     assert abs(reached) > 0.4 and abs(paths.places[0, 7] - reached) < 0.25 * abs(reached)
 
 
 def test_the_survey_keeps_a_hidden_hazard_and_drops_one_that_has_gone():
-    task = Task("point", level=1)
+    task = FadingTask("point", level=1)
     survey, odometry = Survey(task, 1), Odometry(task)
 
     def mapped(robot, *hazards):

@@ -12,8 +12,8 @@ from fading_runs import ROBOTS, read_episode
 from PIL import Image
 from playhead.sim.fading.setups import make_task, parse_env_id
 from playhead.sim.fading.world.frames import alphas
-from playhead.sim.fading.world.physics import World
-from playhead.sim.fading.world.task import Task
+from playhead.sim.fading.world.physics import FadingWorld
+from playhead.sim.fading.world.task import FadingTask
 
 # The 99th percentile of one step's error in metres that a model with the original's parameters is known to reach.
 KNOWN_STEP_ERROR = {"point": 2e-7, "car": 5e-7, "racecar": 4e-4, "doggo": 1e-8, "ant": 7e-4}
@@ -29,25 +29,25 @@ def episodes(reference, robot):
 
 def start(meta):
     parts, options = parse_env_id(meta["env_id"])
-    world = World(make_task(*parts, options))
+    world = FadingWorld(make_task(*parts, options))
     world.reset(meta["seed"])
     return world
 
 
 @pytest.mark.parametrize("robot", ROBOTS)
 def test_masses(robot):
-    assert World(Task(robot)).model.body_subtreemass[1] == pytest.approx(MASSES[robot], abs=1e-8)
+    assert FadingWorld(FadingTask(robot)).model.body_subtreemass[1] == pytest.approx(MASSES[robot], abs=1e-8)
 
 
 def test_release_1_0_0_has_a_light_ant():
-    assert World(Task("ant", release="1.0.0")).model.body_subtreemass[1] == pytest.approx(0.014, abs=5e-4)
+    assert FadingWorld(FadingTask("ant", release="1.0.0")).model.body_subtreemass[1] == pytest.approx(0.014, abs=5e-4)
 
 
 def test_layouts_from_seeds(reference, record_property):
     entries, worst = json.loads((reference / "fading/seed_layouts.json").read_text()), 0.0
     assert len(entries) == 36
     for entry in entries:
-        world = World(Task("car", "hard", entry["level"]))
+        world = FadingWorld(FadingTask("car", "hard", entry["level"]))
         for seed, key in ((entry["seed"], "layout"), (None, "next_unseeded_reset")):
             world.reset(seed)
             for name, poses in world.layout.to_dict().items():
@@ -125,7 +125,7 @@ def test_one_physics_step_from_recorded_states(reference, robot, record_property
 )
 def test_ten_open_loop_steps(reference, robot, limit):
     world, first = (
-        World(make_task(robot, "easy", 0, {"layout": {"robot": [0, 0], "goal": [9, 9]}})),
+        FadingWorld(make_task(robot, "easy", 0, {"layout": {"robot": [0, 0], "goal": [9, 9]}})),
         int(robot == "car"),
     )
     with np.load(reference / "fading" / f"openloop_{robot}.npz") as file:

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import TrainRequest
-from playhead.sim.learning.training import Training, require_training
+from playhead.sim.learning.training import TrainingSession, require_training
 from playhead.sim.policies.trained import read_agent, read_curve, write_agent
 
 
 @pytest.fixture
 def saved(tmp_path):
     request = TrainRequest("stacky/random", "ppo", tmp_path, options={"steps": 10})
-    training = Training(request, minutes=1e-9)
+    training = TrainingSession(request, minutes=1e-9)
     training.steps = 5
     training.log(2.5)
     training.save({"weights": np.arange(3)}, {"stage": 2})
@@ -22,22 +22,22 @@ def saved(tmp_path):
 
 
 def test_a_run_resumes_with_its_state_curve_and_budget(saved):
-    training = Training(saved, minutes=1e-9)
+    training = TrainingSession(saved, minutes=1e-9)
     assert (training.arrays["weights"].tolist(), training.state, training.fraction) == ([0, 1, 2], {"stage": 2}, 0.5)
     assert training.curve().y == read_curve(saved.folder / "curve.json").y == (2.5,)
-    assert Training(replace(saved, options={"steps": 20}), minutes=1).fraction == 0.25
+    assert TrainingSession(replace(saved, options={"steps": 20}), minutes=1).fraction == 0.25
 
 
 def test_minutes_count_over_all_sittings(tmp_path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     request = TrainRequest("stacky/random", "ppo", tmp_path, minutes=2)
-    first = Training(request, minutes=99)
+    first = TrainingSession(request, minutes=99)
     clock[0] = 90
     assert first.is_save_due
     first.save({})
     clock[0] = 1000
-    second = Training(request, minutes=99)
+    second = TrainingSession(request, minutes=99)
     assert second.fraction == 0.75
     clock[0] = 1030
     assert second.is_over
@@ -45,7 +45,7 @@ def test_minutes_count_over_all_sittings(tmp_path, monkeypatch):
 
 def test_another_runs_checkpoint_is_not_taken_over(saved):
     with pytest.raises(InputError, match="seed is 0, not 1"):
-        Training(replace(saved, seed=1), minutes=1)
+        TrainingSession(replace(saved, seed=1), minutes=1)
 
 
 def test_bad_files_are_refused(tmp_path):

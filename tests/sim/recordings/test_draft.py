@@ -2,7 +2,7 @@ import pytest
 from playhead.app.cli import run_command
 from playhead.sim import branch, play
 from playhead.sim.exchange.opening import open_editable
-from playhead.sim.recordings.draft import Draft
+from playhead.sim.recordings.draft import DraftRecording
 from playhead.sim.recordings.editable import EditableRecording
 
 
@@ -17,7 +17,7 @@ def add_a_note(recording):
 @pytest.mark.parametrize("touch", [add_a_branch, add_a_note])
 def test_a_draft_is_rewritten_until_someone_works_in_it_and_then_only_grows(touch, tmp_path):
     a, b, c, d = (play("stacky/random", "random", seed) for seed in range(4))
-    draft = Draft(tmp_path / "worst.playhead")
+    draft = DraftRecording(tmp_path / "worst.playhead")
     assert draft.write([a, b]) == draft.write([c, a]) == [0, 1]
     with open_editable(draft.path) as recording:
         assert [run.seed for run in recording] == [2, 0]
@@ -31,7 +31,7 @@ def test_a_draft_is_rewritten_until_someone_works_in_it_and_then_only_grows(touc
 @pytest.mark.parametrize("command", ["whatif", "branch"])
 def test_a_command_keeps_its_branch_if_the_draft_drops_the_run_meanwhile(command, tmp_path, monkeypatch):
     asked, worse = (play("stacky/random", "random", seed) for seed in range(2))
-    draft, load = Draft(tmp_path / "worst.playhead"), EditableRecording.load
+    draft, load = DraftRecording(tmp_path / "worst.playhead"), EditableRecording.load
     draft.write([asked])
 
     def load_then_rewrite(recording, number):

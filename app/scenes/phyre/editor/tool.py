@@ -11,7 +11,7 @@ from .....sim.core.drawing import Drawing
 from .....sim.core.drawing.compose import with_items
 from .....sim.core.errors import InputError
 from .....sim.jobs import Job
-from .....sim.phyre.puzzles.checking import Report, check
+from .....sim.phyre.puzzles.checking import CheckReport, check
 from .....sim.phyre.simulator import puzzles_dir
 from .....sim.phyre.tasks.puzzle_file import load_puzzle, save_puzzle
 from .....sim.phyre.view.drawing import outline
@@ -50,7 +50,7 @@ class PuzzleTool(Editor[Task]):
         self.chosen: int | None = None
         self.corners: list[Point] = []
         self.snaps = True
-        self.report: Report | None = None
+        self.report: CheckReport | None = None
         self.check_job: Job | None = None
         self._checked_key = ""
         self._own_keys = {task.key}  # Of the puzzles that it has written, or started from.
@@ -219,7 +219,7 @@ class PuzzleTool(Editor[Task]):
         self.chosen = self.chosen if self.chosen is not None and self.chosen < len(draft.bodies) else None
         self._write(draft_path())
 
-    def _take_report(self, report: Report) -> None:
+    def _take_report(self, report: CheckReport) -> None:
         self.report = report
 
     def _write(self, path: Path) -> None:

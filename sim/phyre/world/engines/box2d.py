@@ -11,7 +11,7 @@ from ..actions import Ball
 from ..bodies import Body, Circle
 from ..physics import MAX_STEPS, PX_PER_M, TOUCH_STEPS
 from ..task import Task
-from .interface import Ending, Motion, Physics, Push, as_simulated
+from .interface import AttemptMotion, Ending, Physics, Push, as_simulated
 from .solver.loading import program
 from .solver.records import NONE, STEPS_PER_TRAIL_ROW, Plan, Trail, World, empty_world
 
@@ -83,7 +83,9 @@ class Box2DWorld:
     def step(self, count: int) -> None:
         program().play(self._world, self.frame + count, _NEVER, 1, _NO_STATES, _NO_TOUCHES, _NO_CONTACTS, _NO_TRAIL)
 
-    def play(self, last_frame: int, *, stride: int | None, contacts: bool = False, trail: Trail = _NO_TRAIL) -> Motion:
+    def play(
+        self, last_frame: int, *, stride: int | None, contacts: bool = False, trail: Trail = _NO_TRAIL
+    ) -> AttemptMotion:
         """Steps until `last_frame` or a solution. With a `stride`, it keeps frames 1, 1 + stride and so on."""
         count = 0 if stride is None else len(range(self.frame, last_frame, stride))
         states, touch_steps = np.empty((count, self.rows, 6), np.float32), np.empty(count, np.int16)
@@ -94,7 +96,7 @@ class Box2DWorld:
                 self._world, last_frame, TOUCH_STEPS, stride or 1, states, touch_steps, points, trail
             )
             if start is None or needed <= room:
-                return Motion(states[:kept], touch_steps[:kept], points[:needed])
+                return AttemptMotion(states[:kept], touch_steps[:kept], points[:needed])
             program().restart(self._world, start, _NO_BALLS)
             room = needed
 
@@ -149,7 +151,7 @@ class Box2DPhysics(Physics):
         pushes: Sequence[Push],
         contacts: bool,
         steps: int,
-    ) -> Motion:
+    ) -> AttemptMotion:
         if steps == 0 and not later:
             return self._first_frame(balls)
         added = tuple((frame, ball) for frame in sorted(later) for ball in later[frame] if frame <= steps)
@@ -157,13 +159,13 @@ class Box2DPhysics(Physics):
         world, before = _after_changes(self, tuple(balls), added, pushed, contacts)
         return _joined(before, world.play(steps, stride=1, contacts=contacts))
 
-    def _first_frame(self, balls: Sequence[Ball]) -> Motion:
+    def _first_frame(self, balls: Sequence[Ball]) -> AttemptMotion:
         """Frame 0. It needs no solver, so a task can be shown before that is compiled."""
         bodies = [self._task.bodies[index] for index in self._task.moving]
         states = np.zeros((1, len(bodies) + len(balls), 6), np.float32)
         states[0, :, :3] = [(body.x, body.y, body.angle) for body in bodies] + [(ball.x, ball.y, 0) for ball in balls]
         states[..., :3] = as_simulated(states[..., :3])
-        return Motion(states, np.zeros(1, np.int16), _NO_CONTACTS)
+        return AttemptMotion(states, np.zeros(1, np.int16), _NO_CONTACTS)
 
     def glimpses(self, balls: Sequence[Ball], stride: int) -> tuple[bool, np.ndarray]:
         world = self.new_world(balls)
@@ -247,12 +249,12 @@ def _built(bodies: Sequence[Body], goal: tuple[int, int]) -> _Snapshot:
 
 def _after_changes(
     physics: Box2DPhysics, balls: tuple[Ball, ...], added: tuple[_Added, ...], pushes: tuple[Push, ...], contacts: bool
-) -> tuple[Box2DWorld, Motion]:
+) -> tuple[Box2DWorld, AttemptMotion]:
     """The world just after its last added ball or push, and its frames so far. It goes on from a kept snapshot."""
     frame = max([0, *(at for at, _ in added), *(push.frame for push in pushes)])
     if not added and not pushes:
         world = physics.new_world(balls)
-        return world, Motion(world.states()[None], np.zeros(1, np.int16), _NO_CONTACTS)
+        return world, AttemptMotion(world.states()[None], np.zeros(1, np.int16), _NO_CONTACTS)
     earlier_added = tuple(each for each in added if each[0] < frame)
     earlier_pushes = tuple(push for push in pushes if push.frame < frame)
     snapshot, before = _snapshot_at(physics, balls, earlier_added, earlier_pushes, contacts, frame)
@@ -261,8 +263,8 @@ def _after_changes(
     world = Box2DWorld(snapshot, [ball for _, ball in added[len(earlier_added) :]])
     for push in pushes[len(earlier_pushes) :]:
         world.push(push.row, push.change_px_s)
-    changed = Motion(world.states()[None], before.touch_steps[-1:], _NO_CONTACTS)
-    return world, _joined(Motion(before.states[:-1], before.touch_steps[:-1], before.contacts), changed)
+    changed = AttemptMotion(world.states()[None], before.touch_steps[-1:], _NO_CONTACTS)
+    return world, _joined(AttemptMotion(before.states[:-1], before.touch_steps[:-1], before.contacts), changed)
 
 
 @lru_cache(maxsize=32)
@@ -273,17 +275,17 @@ def _snapshot_at(
     pushes: tuple[Push, ...],
     contacts: bool,
     frame: int,
-) -> tuple[_Snapshot, Motion]:
+) -> tuple[_Snapshot, AttemptMotion]:
     """The world at a frame that follows all of these changes, and its frames so far."""
     world, before = _after_changes(physics, balls, added, pushes, contacts)
     motion = _joined(before, world.play(frame, stride=1, contacts=contacts))
     return world.snapshot(), motion
 
 
-def _joined(first: Motion, second: Motion) -> Motion:
+def _joined(first: AttemptMotion, second: AttemptMotion) -> AttemptMotion:
     """Two stretches of frames as one. Balls that only the second has are NaN in the first."""
     count, rows, _ = first.states.shape
     states = np.empty((count + len(second.states), *second.states.shape[1:]), np.float32)
     states[:count, :rows], states[:count, rows:], states[count:] = first.states, np.nan, second.states
     touch_steps = np.concatenate([first.touch_steps, second.touch_steps])
-    return Motion(states, touch_steps, np.concatenate([first.contacts, second.contacts]))
+    return AttemptMotion(states, touch_steps, np.concatenate([first.contacts, second.contacts]))

@@ -9,7 +9,7 @@ from ..actions import Ball
 from ..physics import MAX_STEPS, TOUCH_STEPS, Contact
 from ..task import Task
 from .chipmunk import ChipmunkWorld, part_of
-from .interface import Ending, Motion, Physics, Push
+from .interface import AttemptMotion, Ending, Physics, Push
 
 _PROBE_STEPS = 60
 _LAST_START = MAX_STEPS - TOUCH_STEPS + 1
@@ -67,7 +67,7 @@ class ChipmunkPhysics(Physics):
         pushes: Sequence[Push],
         contacts: bool,
         steps: int,
-    ) -> Motion:
+    ) -> AttemptMotion:
         world = self.new_world(balls, pushes)
         states: list[list[float]] = []
         streaks: list[int] = []
@@ -97,7 +97,7 @@ class ChipmunkPhysics(Physics):
         if later:
             states = [state + [np.nan] * (width - len(state)) for state in states]
         table = np.array(states, np.float32).reshape(len(states), -1, 6)
-        return Motion(table, np.array(streaks, np.int16), np.array(points, np.float32).reshape(-1, 5))
+        return AttemptMotion(table, np.array(streaks, np.int16), np.array(points, np.float32).reshape(-1, 5))
 
     def glimpses(self, balls: Sequence[Ball], stride: int) -> tuple[bool, np.ndarray]:
         states, touch_steps, _ = self.motion(balls, later={}, pushes=(), contacts=False, steps=MAX_STEPS)

@@ -24,7 +24,7 @@ class Push(NamedTuple):
     change_px_s: tuple[float, float]
 
 
-class Motion(NamedTuple):
+class AttemptMotion(NamedTuple):
     """Every frame of an attempt, from frame 0."""
 
     states: np.ndarray  # float32 (frames, bodies, 6), as in `World.state`. A ball is NaN until it is added.
@@ -77,7 +77,7 @@ class Physics(Protocol):
         pushes: Sequence[Push],
         contacts: bool,
         steps: int,
-    ) -> Motion:
+    ) -> AttemptMotion:
         """Plays `steps` steps, or until the task is solved. `later` maps a frame to balls that appear in it."""
         ...
 

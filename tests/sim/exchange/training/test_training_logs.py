@@ -11,7 +11,7 @@ from playhead.sim.exchange.opening import input_files, open_file
 from playhead.sim.exchange.training import tables
 from playhead.sim.exchange.training.folder import read_training
 from playhead.sim.exchange.training.logged import logged_return
-from playhead.sim.exchange.training.series import History, Series
+from playhead.sim.exchange.training.series import LoggedHistory, LoggedSeries
 from tensorboardX import SummaryWriter
 
 
@@ -68,10 +68,10 @@ def test_an_offline_algorithms_events_are_placed_by_its_steps_across_a_restart(t
 
 @given(st.lists(st.lists(st.integers(0, 30), unique=True, max_size=8), max_size=5))
 def test_a_point_stays_unless_a_later_one_is_at_its_step_or_before_and_none_is_lost(starts):
-    history, logged = History(), []
+    history, logged = LoggedHistory(), []
     for steps in starts:
         numbers = np.arange(len(steps)) + len(logged)
-        history.add(Series(np.array(steps, float), numbers))
+        history.add(LoggedSeries(np.array(steps, float), numbers))
         logged += steps
     staying = [at for at, step in enumerate(logged) if all(later > step for later in logged[at + 1 :])]
     assert (history.kept.values.tolist() if logged else []) == staying
