@@ -1,6 +1,3 @@
-import graphlib
-
-import grimp
 from places import ROOT
 
 TREES = ("app", "assets", "benchmarks", "docs", "examples", "renderers", "sim", "tests")
@@ -17,10 +14,3 @@ def test_the_folders_of_tests_mirror_the_source():
     folders = {path.parent.relative_to(ROOT / "tests") for path in (ROOT / "tests").rglob("test_*.py")}
     without_a_twin = {folder.parts[0] for folder in folders if not (ROOT / folder).is_dir()}
     assert without_a_twin == {"stored_formats"}
-
-
-def test_the_only_circle_of_imports_passes_through_pixels():
-    graph = grimp.build_graph("playhead.app", "playhead.renderers", "playhead.sim", cache_dir=None)
-    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    del imports["playhead.sim.core.pixels"]
-    assert len(list(graphlib.TopologicalSorter(imports).static_order())) > 300

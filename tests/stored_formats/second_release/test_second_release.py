@@ -1,6 +1,6 @@
 """A file of each format as the second release, commit 255b348, wrote it. These files are never written again.
 
-The expected values are what that release itself read from them. Its study and participant are in `studies/`.
+The expected values are what that release itself read from them. Its study and participant are in `../studies/`.
 """
 
 import dataclasses
@@ -24,7 +24,7 @@ from playhead.sim.recordings.autosave import autosave_folder
 from playhead.sim.stacky.briefs import read_brief, write_brief
 from stored.facts import facts_of
 
-SAMPLES = Path(__file__).with_name("second_release")
+SAMPLES = Path(__file__).parent
 RUNS_AS_READ = json.loads((SAMPLES / "as-read.json").read_text(encoding="utf-8"))
 TRAINED_ON = "stacky/original,grid=2x2x4"
 
