@@ -8,6 +8,7 @@ from __future__ import annotations
 import collections
 import enum
 import functools
+import io
 import random
 import sys
 import types
@@ -149,6 +150,11 @@ class Snapshot:
         self._writers.append(write)
         self.size_bytes += size_bytes
 
+    def _check_file(self, target: io.IOBase) -> None:
+        """A file that is closed, or only written to, cannot tell a step anything."""
+        if not target.closed and target.readable():
+            self.is_complete = False
+
     def _give_up(self, target: Any) -> None:
         self.is_complete = False
 
@@ -163,6 +169,8 @@ def _keepers_of(kind: type) -> tuple[Callable[[Snapshot, Any], None], ...]:
         return ()
     if issubclass(kind, random.SystemRandom):
         return (Snapshot._give_up,)
+    if issubclass(kind, io.IOBase):
+        return (Snapshot._check_file,)
     keepers = []
     for kinds, keeper in (
         (type, Snapshot._keep_class),
