@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from .core.abilities import HoldsGuest
 from .core.address import SceneSpec, join_options, split_options
 from .core.errors import InputError, PlayheadError, unknown
 from .core.scene import Scene
@@ -155,6 +156,9 @@ def borrow_scene(spec: SceneSpec) -> Iterator[Scene]:
     if scene is None:
         scene = build(spec)
     yield scene  # After an error it is not taken back, since it may be broken.
+    if isinstance(scene, HoldsGuest):  # Its guest is kept instead, for as long as the user's code stays the same.
+        scene.let_go()
+        return
     spare[spec] = scene
     if scene in _spare.latest:
         _spare.latest.remove(scene)

@@ -92,6 +92,15 @@ class TakesPictures(Protocol):
 
 
 @runtime_checkable
+class HoldsGuest(Protocol):
+    """A scene whose live state is in a process of its own, which is too large to hold while nobody plays."""
+
+    def let_go(self) -> None:
+        """Gives up the live state and its process. The next `reset` or `restore` gets one again."""
+        ...
+
+
+@runtime_checkable
 class PacksActions(Protocol):
     """A scene whose actions have parts, or whose steps depend on the precision in which an action is given."""
 

@@ -7,6 +7,7 @@ import atexit
 import os
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -51,7 +52,7 @@ class Link:
 
     @property
     def is_running(self) -> bool:
-        return self._remote.is_running
+        return self in _open and self._remote.is_running
 
     @property
     def is_up_to_date(self) -> bool:
@@ -112,8 +113,8 @@ _idle: list[Link] = []  # The longest idle first.
 _lock = threading.Lock()
 
 
-def borrow(source: Source, borrower: object) -> Link:
-    """A guest for an environment, which is the borrower's alone for as long as that lives.
+def borrow(source: Source, borrower: object) -> tuple[Link, Callable[[], object]]:
+    """A guest for an environment, and the function that gives it back. That also happens when the borrower is gone.
 
     Raises:
         UntrustedError: The environment is not one of Gymnasium's own, and the user has not agreed to run it.
@@ -123,14 +124,16 @@ def borrow(source: Source, borrower: object) -> Link:
     key = (msgspec.json.encode(source), source.working_folder, None if source.is_gymnasiums_own else _variables())
     link = _take_idle(key) or Link(key, source, keywords)
     link.renew_time_limit()
-    weakref.finalize(borrower, _idle.append, link).atexit = False
-    return link
+    give_back = weakref.finalize(borrower, _idle.append, link)
+    give_back.atexit = False
+    return link, give_back
 
 
 def _take_idle(key: tuple[Any, ...]) -> Link | None:
     """Takes an idle guest that was started from `key`, if there is one, and ends those that are too many."""
     with _lock:
-        found = next((link for link in _idle if link.key == key and link.is_running and link.is_up_to_date), None)
+        usable = [link for link in list(_idle) if link.key == key and link.is_running and link.is_up_to_date]
+        found = usable[-1] if usable else None
         if found is not None:
             _idle.remove(found)
         surplus = [_idle.pop(0) for _ in range(len(_idle) - _MAX_IDLE)]

@@ -3,7 +3,7 @@
 import copy
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..core.abilities import (
     DoubtsRestores,
     Editable,
     HasAssets,
+    HoldsGuest,
     Inspectable,
     ListsContacts,
     ObjectHistory,
@@ -46,6 +47,7 @@ class GymScene(
     DoubtsRestores,
     Editable,
     HasAssets,
+    HoldsGuest,
     Inspectable,
     ListsContacts,
     PacksActions,
@@ -62,6 +64,7 @@ class GymScene(
         setup = setup_of(spec)
         self.source, self._facts = setup.source, setup.facts
         self._link: Link | None = None
+        self._give_back: Callable[[], object] = lambda: None
         self._live_state: Live | None = None
         self._takes_pictures = True
 
@@ -122,8 +125,13 @@ class GymScene(
     def _running_link(self) -> Link:
         """The scene's guest. One that has failed is replaced."""
         if self._link is None or not self._link.is_running:
-            self._link, self._live_state = borrow(self.source, self), None
+            self.let_go()
+            self._link, self._give_back = borrow(self.source, self)
         return self._link
+
+    def let_go(self) -> None:
+        self._link = self._live_state = None
+        self._give_back()
 
     @property
     def _live(self) -> Live:

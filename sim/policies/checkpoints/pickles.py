@@ -33,12 +33,12 @@ _ALLOWED = re.compile(
     | numpy\.(ndarray | dtype | _?core\.(multiarray\.(_reconstruct|scalar) | numeric\._frombuffer))
     | numpy\.random\.(_pickle\.__\w+_ctor | _pcg64\.PCG64 | bit_generator\.(__pyx_unpickle_)?SeedSequence)
     | joblib\.numpy_pickle\.NumpyArrayWrapper
-    | gym(nasium)?\.spaces\.\w+\.(Box|Discrete|MultiDiscrete)
+    | gym(nasium)?\.spaces\.\w+\.(Box|Discrete|MultiDiscrete|MultiBinary)
     | gym(nasium)?\.wrappers\.(normalize|utils)\.RunningMeanStd
     | stable_baselines3\.(
         common\.(policies\.ActorCriticPolicy | torch_layers\.FlattenExtractor | running_mean_std\.RunningMeanStd
             | vec_env\.vec_normalize\.VecNormalize | sb2_compat\.rmsprop_tf_like\.RMSpropTFLike)
-        | sac\.policies\.SACPolicy | td3\.policies\.TD3Policy)""",
+        | dqn\.policies\.DQNPolicy | sac\.policies\.SACPolicy | td3\.policies\.TD3Policy)""",
     re.VERBOSE,
 )
 _LITERAL = re.compile(r"BININT[12]?|LONG1|BINFLOAT|(SHORT_)?BIN(UNICODE|BYTES)8?|BYTEARRAY8|NONE")

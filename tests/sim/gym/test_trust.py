@@ -40,13 +40,12 @@ def test_nothing_runs_without_trust(stranger, refusal, project):
     Path("film.shot.toml").write_text(
         f'format = "playhead-shot"\nversion = 3\n[[clip]]\n[[clip.tile]]\nsource = "{ADDRESS}"\nagent = "random"\n'
     )
-    Path("study.toml").write_text(f'title = "A study"\nscenes = ["{ADDRESS}"]\n')
+    Path("study.toml").write_text(f'format = "playhead-study"\nversion = 1\nscenes = ["{ADDRESS}"]\n')
     for command in (
         "branch run.playhead --at 3",
         "branch run.playhead --at 3 --agent random",
         "keep run.playhead --at 3 --expect cost<=0 -o other.playhead",
         "check case.playhead --agent random",
-        "whatif run.playhead",
         "verify run.playhead",
         "render film.shot.toml -o film.html",
         "study study.toml",
@@ -54,7 +53,7 @@ def test_nothing_runs_without_trust(stranger, refusal, project):
         said = refusal(*command.split())
         assert "--trust" in said and '"mine"' in said and "python" in said, command
     assert str(project / "python") in refusal("verify", "run.playhead")
-    for call in (lambda: sim.branch(stranger, 3), lambda: sim.verify(stranger), lambda: sim.whatif(stranger)):
+    for call in (lambda: sim.branch(stranger, 3), lambda: sim.verify(stranger)):
         with pytest.raises(UntrustedError):
             call()
     with pytest.raises(UntrustedError):
@@ -63,7 +62,7 @@ def test_nothing_runs_without_trust(stranger, refusal, project):
     for command in (
         "inspect run.playhead",
         "explain run.playhead",
-        "export run.playhead -o run.npz",
+        "export run.playhead --to npz -o run.npz",
         "render run.playhead -o run.html",
         "render run.playhead -o run.svg",
     ):
