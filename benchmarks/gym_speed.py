@@ -65,9 +65,7 @@ def time_ant(folder: Path, repeats: int) -> None:
             between_s.append(statistics.mean(seconds(lambda r=run, f=at: Runner.branch(scene, r, f)) for at in others))
     assert len(run.steps) == STEPS
     plain, hosted = min(plain_s), min(hosted_s)
-    print(
-        f"Ant-v5, an episode: plain {1000 * plain:.0f} ms, hosted {1000 * hosted:.0f} ms: {hosted / plain:.2f} x"
-    )
+    print(f"Ant-v5, an episode: plain {1000 * plain:.0f} ms, hosted {1000 * hosted:.0f} ms: {hosted / plain:.2f} x")
     for what, times_s in ((f"at step {FORK}", forks_s), ("at other steps after 800, on average", between_s)):
         print(f"A fork {what}: {1000 * min(times_s):.1f} ms, or {min(times_s) / plain * STEPS:.1f} plain steps")
 
