@@ -29,8 +29,11 @@ NOT_FROM_THE_COMMANDS = {
     "stacky-baselines.md": {"175.6"},
     "videos.md": {"frame 0"},
 }
-# Where a page gives the result of a variant of its commands.
-VARIANTS = {"experiments.md": "check cases --agent greedy"}
+# Commands that print a figure which a page's own do not, or not once they are shortened.
+VARIANTS = {
+    "experiments.md": "check cases --agent greedy",
+    "videos.md": "render why.toml --size 32x18 --fps 10 --look paper --samples 1 -o length.mp4",
+}
 
 
 def shortened(words):

@@ -7,7 +7,7 @@ import re
 import reprlib
 from collections.abc import Collection, Container, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, overload
 
 import msgspec
 import numpy as np
@@ -33,7 +33,11 @@ class Schema(msgspec.Struct, forbid_unknown_fields=True):
     """A JSON object with no other keys than its fields. A field's `Meta(description=...)` says what to give."""
 
 
-def checked(value: Any, schema: type[T], name: str = "") -> T:
+@overload
+def checked(value: Any, schema: type[T], name: str = "") -> T: ...
+@overload
+def checked(value: Any, schema: Any, name: str = "") -> Any: ...
+def checked(value: Any, schema: Any, name: str = "") -> Any:
     """Converts plain data to a type, or raises an error that names the place, what stands there and what should.
 
     Args:

@@ -31,6 +31,6 @@ def is_printed(figure, printed):
     if re.fullmatch(r"[\d.]+", figure):
         decimals = len(figure.partition(".")[2])
         return any(f"{float(number):.{decimals}f}" == figure for number in re.findall(r"\d+\.\d+", printed))
-    if seconds := re.fullmatch(r"(\d+) seconds", figure):  # The tests film at one picture a second, which rounds up.
-        return any(0 <= float(length_s) - int(seconds[1]) <= 1 for length_s in re.findall(r"([\d.]+) s\)", printed))
+    if seconds := re.fullmatch(r"(\d+) seconds", figure):
+        return any(round(float(length_s)) == int(seconds[1]) for length_s in re.findall(r"([\d.]+) s\)", printed))
     return re.search(rf"(?<!\d){re.escape(figure)}(?!\d)", " ".join(printed.split())) is not None
