@@ -7,7 +7,8 @@ import numpy as np
 from ...sim.core.columns import Array
 from ...sim.core.drawing.surfaces import Mesh
 
-# A vertex: its position with the cap of a capsule that it belongs to (-1, 0 or 1), its normal, and for a mesh its uv.
+# A vertex: its position with the cap of a capsule that it belongs to (-1, 0 or 1), its normal, and its uv.
+# The primitives' uvs are those that MuJoCo gives its own.
 PLACE, NORMAL, UV = slice(0, 4), slice(4, 7), slice(7, 9)
 
 
@@ -20,7 +21,7 @@ def vertices_of(mesh: Mesh) -> Array:
 
 def plane() -> tuple[Array, Array]:
     """A square in x and y that faces +z."""
-    vertices = [(x, y, 0, 0, 0, 0, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    vertices = [(x, y, 0, 0, 0, 0, 1, (1 + x) / 2, (1 - y) / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     return np.array(vertices, np.float32), np.array((0, 1, 2, 0, 2, 3), np.uint32)
 
 
@@ -32,7 +33,9 @@ def box() -> tuple[Array, Array]:
             normal, across, along = side * np.eye(3)[axis], np.eye(3)[(axis + 1) % 3], side * np.eye(3)[(axis + 2) % 3]
             triangles += [len(vertices) + corner for corner in (0, 1, 2, 0, 2, 3)]
             corners = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-            vertices += [(*(normal + u * across + v * along), 0, *normal) for u, v in corners]
+            for point in (normal + a * across + b * along for a, b in corners):
+                right, up = np.delete(point, axis)
+                vertices.append((*point, 0, *normal, (1 + right) / 2, (1 - up) / 2))
     return np.array(vertices, np.float32), np.array(triangles, np.uint32)
 
 
@@ -40,7 +43,11 @@ def cylinder(sides: int) -> tuple[Array, Array]:
     """A closed cylinder of radius 1, from -1 to 1 along z."""
     bottom = [(0, -1, 0, 0, -1), (1, -1, 0, 0, -1)]
     top = [(1, 1, 0, 0, 1), (0, 1, 0, 0, 1)]
-    return _revolve([*bottom, (1, -1, 0, 1, 0), (1, 1, 0, 1, 0), *top], (0, 2, 4), sides)
+    vertices, indices = _revolve([*bottom, (1, -1, 0, 1, 0), (1, 1, 0, 1, 0), *top], bands=(0, 2, 4), sides=sides)
+    x, y, z, _, _, _, normal_z, u, _ = vertices.T
+    is_end = normal_z[:, None] != 0
+    vertices[:, UV] = np.where(is_end, np.column_stack([1 + x, 1 + y]) / 2, np.column_stack([u, (1 - z) / 2]))
+    return vertices, indices
 
 
 def ball(sides: int) -> tuple[Array, Array]:
@@ -48,22 +55,26 @@ def ball(sides: int) -> tuple[Array, Array]:
     lower = np.linspace(-np.pi / 2, 0, sides // 4 + 1)
     halves = ((-1, lower), (1, lower + np.pi / 2))
     profile = [(np.cos(a), np.sin(a), cap, np.cos(a), np.sin(a)) for cap, latitudes in halves for a in latitudes]
-    return _revolve(profile, tuple(range(len(profile) - 1)), sides)
+    return _revolve(profile, bands=tuple(range(len(profile) - 1)), sides=sides)
 
 
 def _revolve(profile: Sequence[Sequence[float]], bands: tuple[int, ...], sides: int) -> tuple[Array, Array]:
-    """Turns rings of (radius, z, cap, radial normal, z normal) about z. A band joins a ring to the next."""
-    angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
-    cos, sin, one = np.cos(angles), np.sin(angles), np.ones(sides)
-    rings = [
-        np.stack([radius * cos, radius * sin, z * one, cap * one, out * cos, out * sin, up * one], axis=1)
-        for radius, z, cap, out, up in profile
-    ]
+    """Turns rings of (radius, z, cap, radial normal, z normal) about z. A band joins a ring to the next.
+
+    A ring has `sides` + 1 vertices: its last lies on its first, with u = 1 in place of 0. v is the angle from +z.
+    """
+    u = np.linspace(0, 1, sides + 1)
+    cos, sin, one = np.cos(2 * np.pi * (u % 1)), np.sin(2 * np.pi * (u % 1)), np.ones(sides + 1)
+    rings = []
+    for radius, z, cap, out, up in profile:
+        place, normal = [radius * cos, radius * sin, z * one, cap * one], [out * cos, out * sin, up * one]
+        rings.append(np.column_stack([*place, *normal, u, np.arccos(z) / np.pi * one]))
     triangles = []
     for band in bands:
-        here, beside = band * sides + np.arange(sides), band * sides + (np.arange(sides) + 1) % sides
+        here = band * (sides + 1) + np.arange(sides)
+        beside, above = here + 1, here + sides + 1
         if profile[band][0] > 1e-6:
-            triangles.append(np.stack([here, beside, beside + sides], axis=1))
+            triangles.append(np.stack([here, beside, above + 1], axis=1))
         if profile[band + 1][0] > 1e-6:
-            triangles.append(np.stack([here, beside + sides, here + sides], axis=1))
+            triangles.append(np.stack([here, above + 1, above], axis=1))
     return np.concatenate(rings).astype(np.float32), np.concatenate(triangles).astype(np.uint32).ravel()

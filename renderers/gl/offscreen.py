@@ -33,7 +33,7 @@ def render_image(
     channels: int = 3,
     covered: Sequence[Box] = (),
 ) -> Array:
-    """A fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and is quicker."""
+    """Renders a fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and quicker."""
     with _studio() as studio:
         target = studio.target(size_px, samples)
         studio.renderer.render(drawing, target, orbit, covered)
@@ -48,6 +48,14 @@ def render_distances(drawing: Drawing3D, size_px: tuple[int, int]) -> Array:
         depths = target.read_depths()
     with np.errstate(divide="ignore"):
         return (Projection(drawing, size_px).near_m / (1 - depths)).astype(np.float32)
+
+
+def straight_alpha(over_black: Array, over_white: Array) -> Array:
+    """An RGBA image from two of one scene. How much a pixel differs in them is how much of the backdrop shows."""
+    black, white = over_black[..., :3].astype(np.float32), over_white[..., :3].astype(np.float32)
+    alpha = np.clip(255 - (white - black).mean(axis=2, keepdims=True), 0, 255)
+    colors = np.minimum(black * 255 / np.maximum(alpha, 1), 255)
+    return np.concatenate([colors, alpha], axis=2).round().astype(np.uint8)
 
 
 def gl_info() -> dict[str, str]:
@@ -70,6 +78,7 @@ class _Studio:
             self.renderer = Renderer()
 
     def target(self, size_px: tuple[int, int], samples: int) -> "Target":
+        """A target of this size, which is kept for next time in place of the one unused for longest."""
         from .target import Target
 
         key, targets = (*size_px, samples), self.targets
@@ -80,7 +89,7 @@ class _Studio:
 
 
 class _HiddenWindow:
-    """Where there is no EGL."""
+    """A GL context in a window that is never shown, for systems without EGL."""
 
     def __init__(self) -> None:
         self._window = contexts.make_hidden_window(self._make)
@@ -114,6 +123,7 @@ _inherited: list[_Studio] = []
 
 @contextlib.contextmanager
 def _studio() -> Iterator[_Studio]:
+    """Lends the process's one studio to this thread, with its context current."""
     with _lock:
         if not _studios:
             _studios.append(_open())
@@ -122,6 +132,7 @@ def _studio() -> Iterator[_Studio]:
 
 
 def _open() -> _Studio:
+    """Makes a studio: through EGL on Linux if that works, and else in a hidden window."""
     load_gl()
     if not desktop.IS_LINUX:
         return _Studio(_HiddenWindow(), "hidden window")
@@ -136,13 +147,14 @@ def _open() -> _Studio:
 
 
 def _before_fork() -> None:
-    """A driver's threads do not survive a fork, and a child would wait for them for ever. So both sides start anew."""
+    """Closes the EGL context. A driver's threads do not survive a fork, and a child would wait for them for ever."""
     _lock.acquire()
     if _studios and _studios[0].kind == "EGL":
         _studios.pop().context.close()
 
 
 def _in_child() -> None:
+    """Forgets the parent's studio after a fork, so that the child makes its own."""
     _inherited.extend(_studios)  # Kept alive: closing the parent's window from here would break its connection.
     _studios.clear()
     _lock.release()

@@ -119,7 +119,7 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
 def material_row(material: Material, mesh: Mesh | None = None) -> tuple[float, float, float, float]:
     """The row that material.glsl reads. MuJoCo never stretches a cube with a mesh."""
     is_uniform = material.is_uniform or (mesh is not None and material.texture.is_cube)
-    return *material.repeats, float(is_uniform), float(mesh is not None and mesh.has_uvs)
+    return *material.repeats, float(is_uniform), float(mesh is None or mesh.has_uvs)
 
 
 def covered_px(corners_world: Array, projection: Projection) -> Array:

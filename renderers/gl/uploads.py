@@ -96,10 +96,9 @@ def upload_geometry(pool: Pool, vertices: Array, indices: Array) -> Geometry:
         gl.glBindBuffer(kind, pool.make("Buffers"))
         gl.glBufferData(kind, values.nbytes, values.ctypes.data, gl.GL_STATIC_DRAW)
     for location, columns in enumerate((meshes.PLACE, meshes.NORMAL, meshes.UV)):
-        if columns.stop <= vertices.shape[1]:
-            gl.glEnableVertexAttribArray(location)
-            size, offset = columns.stop - columns.start, columns.start * vertices.itemsize
-            gl.glVertexAttribPointer(location, size, gl.GL_FLOAT, False, vertices.strides[0], offset)
+        gl.glEnableVertexAttribArray(location)
+        size, offset = columns.stop - columns.start, columns.start * vertices.itemsize
+        gl.glVertexAttribPointer(location, size, gl.GL_FLOAT, False, vertices.strides[0], offset)
     return Geometry(vertex_array, indices.size)
 
 

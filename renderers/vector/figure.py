@@ -2,11 +2,13 @@
 
 import math
 from pathlib import Path
+from typing import assert_never
 
 import numpy as np
 from PIL import Image
 
-from ...sim.core.drawing import Color, Discs, Drawing, Drawing2D, Lines, Picture, Polygons
+from ...sim.core.drawing import Color, Discs, Drawing, Drawing2D, Floor, Label, Lines, Picture, Polygons, Solids
+from ...sim.core.drawing.kinds import misplaced
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
@@ -15,7 +17,7 @@ from ..labels import place_labels
 from ..page_text import covered_by, set_text
 from ..text import BASELINE
 from .pen import Pen
-from .solids import draw_solid
+from .solids import draw_3d
 from .strokes import as_color, polylines, stroke
 
 _SEAM_PX = 0.3  # Viewers show a hairline between polygons that only touch.
@@ -23,6 +25,7 @@ _LEAST_IMAGE_PX = 512  # Viewers blur an image that they enlarge.
 
 
 def write_figure(page: Page, path: Path) -> None:
+    """Writes a page as SVG or PDF, by the path's suffix."""
     pen = _pen_for(path, page.box)
     _draw_page(pen, page)
     with replacing(path) as scratch:
@@ -31,7 +34,7 @@ def write_figure(page: Page, path: Path) -> None:
 
 
 def _pen_for(path: Path, box: Box) -> Pen:
-    """Each needs a library that is slow to import."""
+    """The pen for a path's kind of file. Each needs a library that is slow to import."""
     if path.suffix.lower() == ".svg":
         from .svg import SvgPen
 
@@ -42,28 +45,34 @@ def _pen_for(path: Path, box: Box) -> Pen:
 
 
 def _draw_page(pen: Pen, page: Page) -> None:
+    """Draws a page's ground and then its items, which may be pages themselves."""
     with pen.window(page.box):
         if isinstance(page.ground, tuple):
             _fill(pen, page.box, page.ground)
         else:
             _draw_scene(pen, page.ground, page)
         for item in page.items:
-            if isinstance(item, Plate):
-                pen.plate(*item)
-            elif isinstance(item, Shape):
-                pen.polygon(np.array(item.points), item.color)
-            elif isinstance(item, Text):
-                _draw_text(pen, item)
-            else:
-                _draw_page(pen, item)
+            match item:
+                case Plate():
+                    pen.plate(*item)
+                case Shape():
+                    pen.polygon(np.array(item.points), item.color)
+                case Text():
+                    _draw_text(pen, item)
+                case Page():
+                    _draw_page(pen, item)
+                case _:
+                    assert_never(item)
 
 
 def _fill(pen: Pen, box: Box, color: Color) -> None:
+    """Fills the whole of a window with a colour, unless that is transparent."""
     if color[3]:
         pen.plate(box._replace(x=0, y=0), (*color[:3], 1.0))
 
 
 def _draw_text(pen: Pen, text: Text) -> None:
+    """Draws a page's text, on its plate if it has one."""
     shown, box = set_text(text)
     if text.plate:
         pen.plate(box, text.plate, round(0.35 * text.font_px))
@@ -75,6 +84,7 @@ def _draw_text(pen: Pen, text: Text) -> None:
 def _write(
     pen: Pen, text: str, box: Box, padding_px: tuple[int, int], font_px: int, color: Color, pivot: float, is_bold: bool
 ) -> None:
+    """Sets the lines of a text inside a box's padding."""
     x = box.x + padding_px[0] + pivot * (box.width - 2 * padding_px[0])
     for index, line in enumerate(text.split("\n")):
         y = box.y + padding_px[1] + index * math.ceil(LINE_SPACING * font_px) + BASELINE * font_px
@@ -82,6 +92,7 @@ def _write(
 
 
 def _draw_scene(pen: Pen, drawing: Drawing, page: Page) -> None:
+    """Draws the drawing that is a page's ground, with its labels."""
     projection = Projection(drawing, page.box[2:], page.orbit)
     if isinstance(drawing, Drawing2D):
         _fill(pen, page.box, drawing.surround)
@@ -91,7 +102,7 @@ def _draw_scene(pen: Pen, drawing: Drawing, page: Page) -> None:
             _draw_flat(pen, drawing, projection)
     else:
         _fill(pen, page.box, drawing.background)
-        draw_solid(pen, drawing, projection)
+        draw_3d(pen, drawing, projection, page.orbit)
     for label, text, font_px, box, padding_px in place_labels(projection, covered_by(page)):
         if label.backdrop:
             pen.plate(box, label.backdrop, padding_px[0])
@@ -99,21 +110,49 @@ def _draw_scene(pen: Pen, drawing: Drawing, page: Page) -> None:
 
 
 def _draw_flat(pen: Pen, drawing: Drawing2D, projection: Projection) -> None:
+    """Draws all items of a 2D drawing but its labels, in their order."""
     for item in drawing.items:
-        if isinstance(item, Discs) and (count := len(item.centers_world)):
-            radii_px = np.broadcast_to(item.radii_world, count) / projection.world_per_px
-            centers, colors = projection.to_pixel(item.centers_world), np.broadcast_to(item.colors, (count, 4))
-            for (x, y), radius_px, color in zip(centers.tolist(), radii_px.tolist(), colors, strict=True):
-                pen.disc(x, y, radius_px, as_color(color))
-        elif isinstance(item, Polygons) and (count := len(item.vertices_world)):
-            colors = map(as_color, np.broadcast_to(item.colors, (count, 4)))
-            for points, color in zip(projection.to_pixel(item.vertices_world), colors, strict=True):
-                pen.polygon(points, color, color if color[3] == 1 else None, _SEAM_PX)
-        elif isinstance(item, Lines):
-            for points, colors in polylines(item):
-                stroke(pen, projection, points, colors, item.width_px)
-        elif isinstance(item, Picture):
-            rgba = (item.rgba[::-1] * (1, 1, 1, item.opacity)).round().astype(np.uint8)
-            times = math.ceil(_LEAST_IMAGE_PX / max(rgba.shape[:2]))
-            (left, bottom), (right, top) = projection.to_pixel(np.reshape(item.rect_world, (2, 2))).tolist()
-            pen.image(Image.fromarray(rgba.repeat(times, 0).repeat(times, 1)), left, top, right - left, bottom - top)
+        match item:
+            case Discs():
+                _draw_discs(pen, item, projection)
+            case Polygons():
+                _draw_polygons(pen, item, projection)
+            case Lines():
+                for points, colors in polylines(item):
+                    stroke(pen, projection, points, colors, item.width_px)
+            case Picture():
+                _draw_picture(pen, item, projection)
+            case Label():
+                pass  # They go over everything, and `_draw_scene` places them together.
+            case Solids() | Floor():
+                raise misplaced(item)
+            case _:
+                assert_never(item)
+
+
+def _draw_discs(pen: Pen, discs: Discs, projection: Projection) -> None:
+    count = len(discs.centers_world)
+    if not count:
+        return
+    radii_px = np.broadcast_to(discs.radii_world, count) / projection.world_per_px
+    centers, colors = projection.to_pixel(discs.centers_world), np.broadcast_to(discs.colors, (count, 4))
+    for (x, y), radius_px, color in zip(centers.tolist(), radii_px.tolist(), colors, strict=True):
+        pen.disc(x, y, radius_px, as_color(color))
+
+
+def _draw_polygons(pen: Pen, polygons: Polygons, projection: Projection) -> None:
+    count = len(polygons.vertices_world)
+    if not count:
+        return
+    colors = map(as_color, np.broadcast_to(polygons.colors, (count, 4)))
+    for points, color in zip(projection.to_pixel(polygons.vertices_world), colors, strict=True):
+        pen.polygon(points, fill=color, edge=color if color[3] == 1 else None, edge_px=_SEAM_PX)
+
+
+def _draw_picture(pen: Pen, picture: Picture, projection: Projection) -> None:
+    """Embeds a picture. One that is not smooth is enlarged first, so that its cells stay sharp."""
+    rgba = (picture.rgba[::-1] * (1, 1, 1, picture.opacity)).round().astype(np.uint8)
+    times = 1 if picture.is_smooth else math.ceil(_LEAST_IMAGE_PX / max(rgba.shape[:2]))
+    (left, bottom), (right, top) = projection.to_pixel(np.reshape(picture.rect_world, (2, 2))).tolist()
+    image = Image.fromarray(rgba.repeat(times, axis=0).repeat(times, axis=1))
+    pen.image(image, left=left, top=top, width=right - left, height=bottom - top)

@@ -9,11 +9,13 @@ import numpy as np
 from pymunk.autogeometry import to_convex_hull
 
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Drawing3D, Floor, Lines, Solids
+from ...sim.core.drawing import Drawing3D, Floor, Lines, Orbit, Solids
 from ...sim.core.drawing.framing import camera_axes, corners_of
+from ...sim.core.drawing.kinds import Items3D, sorted_3d
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Box, Projection
 from ...sim.core.errors import InputError
 from ..gl import meshes
+from .bitmap import bitmap_of, needs_bitmap
 from .pen import Pen
 from .strokes import as_color, polylines, stroke
 
@@ -25,26 +27,38 @@ _TOUCHING_M = 1e-4
 
 
 class _Piece(NamedTuple):
+    """A solid or a stretch of line, which is painted as a whole."""
+
     points_world: Array
     paint: Callable[[], None]
     outline: Array | None = None  # In pixels, if it hides what is behind it.
 
 
-def draw_solid(pen: Pen, drawing: Drawing3D, projection: Projection) -> None:
+def draw_3d(pen: Pen, drawing: Drawing3D, projection: Projection, orbit: Orbit) -> None:
+    """Draws all items but the labels. If any solid needs a bitmap, all go in it, so that they hide each other."""
     if drawing.depth_range_m:
         raise InputError("Depth is made of pixels, so SVG and PDF cannot show it. Write a PNG or a video.")
+    items = sorted_3d(drawing.items)
+    if needs_bitmap(drawing):
+        width, height = map(int, projection.size_px)
+        pen.image(bitmap_of(drawing, (width, height), orbit), left=0, top=0, width=width, height=height)
+    else:
+        _draw_as_polygons(pen, items, drawing.look, projection)
+    for lines in items.lines_on_top:
+        for points, colors in polylines(lines):
+            stroke(pen, projection, points, colors, lines.width_px)
+
+
+def _draw_as_polygons(pen: Pen, items: Items3D, look: str, projection: Projection) -> None:
+    """Draws the floors, and then the solids and the lines among them from back to front."""
+    if look == "debug":
+        for floor in items.floors:
+            _floor(pen, floor, projection)
     pieces: list[_Piece] = []
-    for item in drawing.items:
-        if isinstance(item, Floor) and drawing.look == "debug":
-            _floor(pen, item, projection)
-        elif isinstance(item, Solids):
-            pieces += _solids(pen, item, projection, has_edges=item.is_lit and drawing.look == "paper")
-        elif isinstance(item, Lines) and not item.on_top:
-            for points, colors in polylines(item):
-                # The sides of a frame pass both behind and in front of what it surrounds.
-                spans = [slice(at, at + 2) for at in range(len(points) - 1)] if len(points) <= 5 else [slice(None)]
-                paint = functools.partial(stroke, pen, projection, width_px=item.width_px)
-                pieces += [_Piece(points[span], functools.partial(paint, points[span], colors[span])) for span in spans]
+    for solids in items.solids:
+        pieces += _solids(pen, solids, projection, has_edges=solids.is_lit and look == "paper")
+    for lines in items.lines:
+        pieces += _lines(pen, lines, projection)
     whole = (_SQUARE + 1) / 2 * projection.size_px
     for piece, painted_too_soon in _back_to_front(pieces, projection):
         with contextlib.ExitStack() as stack:
@@ -52,15 +66,21 @@ def draw_solid(pen: Pen, drawing: Drawing3D, projection: Projection) -> None:
                 if other.outline is not None:
                     stack.enter_context(pen.clipped([whole, other.outline]))
             piece.paint()
-    for item in drawing.items:
-        if isinstance(item, Lines) and item.on_top:
-            for points, colors in polylines(item):
-                stroke(pen, projection, points, colors, item.width_px)
+
+
+def _lines(pen: Pen, lines: Lines, projection: Projection) -> Iterator[_Piece]:
+    """A piece for each polyline. A short one gets one for each side, since a frame passes around what it holds."""
+    paint = functools.partial(stroke, pen, projection, width_px=lines.width_px)
+    for points, colors in polylines(lines):
+        spans = [slice(at, at + 2) for at in range(len(points) - 1)] if len(points) <= 5 else [slice(None)]
+        for span in spans:
+            yield _Piece(points[span], functools.partial(paint, points[span], colors[span]))
 
 
 def _floor(pen: Pen, floor: Floor, projection: Projection) -> None:
-    """Without its pattern. One that reaches behind the camera fills the picture."""
-    corners = projection.to_pixel(floor.half_size_m * _SQUARE + floor.center_world)
+    """Draws a floor without its pattern. One that reaches behind the camera fills the picture."""
+    corners_xy = _SQUARE * floor.half_sizes_m + floor.center_world
+    corners = projection.to_pixel(np.column_stack([corners_xy, np.full(4, floor.height_m)]))
     color = as_color(np.mean(floor.colors, axis=0))
     if np.isfinite(corners).all():
         pen.polygon(corners, color)
@@ -69,6 +89,7 @@ def _floor(pen: Pen, floor: Floor, projection: Projection) -> None:
 
 
 def _solids(pen: Pen, solids: Solids, projection: Projection, *, has_edges: bool) -> Iterator[_Piece]:
+    """A piece for each solid that is visible and in view."""
     count = len(solids.positions_world)
     turns = np.broadcast_to(np.eye(3) if solids.world_from_local is None else solids.world_from_local, (count, 3, 3))
     sizes, colors = np.broadcast_to(solids.half_sizes_m, (count, 3)), np.broadcast_to(solids.colors, (count, 4))
@@ -81,8 +102,9 @@ def _solids(pen: Pen, solids: Solids, projection: Projection, *, has_edges: bool
             light += (1.0 - light) * 0.6 * (1.0 - color[3])  # As in GL, the shaded side of glass stays bright.
             with contextlib.ExitStack() as stack:
                 # A cylinder's side is its whole outline. Seen through its end as well, it would tint twice.
-                for end, _ in faces[1:] if solids.shape == "cylinder" and at == 0 and color[3] <= 0.99 else ():
-                    stack.enter_context(pen.clipped([(_SQUARE + 1) / 2 * projection.size_px, end]))
+                if solids.shape == "cylinder" and at == 0 and color[3] <= 0.99:
+                    for end, _ in faces[1:]:
+                        stack.enter_context(pen.clipped([(_SQUARE + 1) / 2 * projection.size_px, end]))
                 pen.polygon(points, as_color(color * (light, light, light, 1.0)), edge, edge_px)
 
     for corners, turn, half_sizes, color in zip(corners_of(solids), turns, sizes, colors, strict=True):
@@ -107,11 +129,11 @@ def _faces(
         local = vertices[:, :3] * half_sizes
     outline = np.array(to_convex_hull(pixels(local).tolist(), 0.02))
     if shape == "box":
-        faces, flat = [], [(local[at : at + 4], vertices[at, 4:]) for at in range(0, len(vertices), 4)]
+        faces, flat = [], [(local[at : at + 4], vertices[at, meshes.NORMAL]) for at in range(0, len(vertices), 4)]
     else:
         faces, flat = [(outline, -projection.view_from_world[2])], []
     if shape == "cylinder":  # The mesh's second and fifth rings are the rims of its ends.
-        flat = [(local[at : at + _SIDES], vertices[at, 4:]) for at in (_SIDES, 4 * _SIDES)]
+        flat = [(local[at : at + _SIDES], vertices[at, meshes.NORMAL]) for at in (_SIDES + 1, 4 * (_SIDES + 1))]
     for points_local, normal_local in flat:
         points, normal = pixels(points_local), turn @ normal_local
         if normal @ projection.ray(points[0])[1] < -1e-6:
@@ -121,12 +143,18 @@ def _faces(
 
 @functools.cache
 def _vertices(shape: str) -> Array:
-    mesh = meshes.box() if shape == "box" else meshes.cylinder(_SIDES) if shape == "cylinder" else meshes.ball(_SIDES)
-    return mesh[0].astype(float)
+    """The vertices of a shape's unit mesh."""
+    if shape == "box":
+        return meshes.box()[0].astype(float)
+    vertices, _ = meshes.cylinder(_SIDES) if shape == "cylinder" else meshes.ball(_SIDES)
+    return vertices.astype(float)
 
 
 def _back_to_front(pieces: list[_Piece], projection: Projection) -> Iterator[tuple[_Piece, list[_Piece]]]:
-    """Each piece, with any in front of it that came earlier. Long blocks can hide each other in a circle."""
+    """The pieces in the order of painting, each with any in front of it that came earlier.
+
+    There can be such, since long blocks can hide each other in a circle.
+    """
     if not pieces:
         return
     lows, highs = (np.array([end(piece.points_world, axis=0) for piece in pieces]) for end in (np.min, np.max))
@@ -144,7 +172,7 @@ def _back_to_front(pieces: list[_Piece], projection: Projection) -> Iterator[tup
 
 
 def _hides(pieces: list[_Piece], lows: Array, highs: Array, projection: Projection) -> Array:
-    """[a, b] says whether a is in front of b. A plane between them decides; where there is none, the taller is."""
+    """Whether piece a is in front of piece b, at [a, b]. A plane between them decides, or else which is taller."""
     is_ahead = np.zeros((len(pieces), len(pieces)), bool)
     is_apart, is_orthographic = is_ahead.copy(), not projection.clip_from_world[3, :3].any()
     eye = projection.eye_world - projection.view_from_world[2] * (1e9 if is_orthographic else 0.0)

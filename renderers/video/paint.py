@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Drawing2D
 from ...sim.film.page import Page, Plate, Shape, Text
-from ..gl.offscreen import render_image
+from ..gl.offscreen import render_image, straight_alpha
 from ..page_text import covered_by, set_text
 from ..text import text_mask
 
@@ -20,7 +20,7 @@ _mask = functools.lru_cache(maxsize=128)(text_mask)
 
 
 def paint(page: Page) -> Array:
-    """An opaque picture. The caller must not change it: the same page gives the same array again."""
+    """Paints a page as an opaque picture. The caller must not change it: the same page gives the same array again."""
     if page in _pictures:
         return _pictures[page]
     if isinstance(page.ground, tuple):
@@ -48,11 +48,8 @@ def paint(page: Page) -> Array:
 
 
 def paint_transparent(page: Page) -> Array:
-    """With straight alpha. How much a pixel differs over black and over white is how much of the backdrop shows."""
-    over_black, over_white = (paint(_over(page, (v, v, v, 0.0)))[..., :3].astype(np.float32) for v in (0.0, 1.0))
-    alpha = np.clip(255 - (over_white - over_black).mean(axis=2, keepdims=True), 0, 255)
-    colors = np.minimum(over_black * 255 / np.maximum(alpha, 1), 255)
-    return np.concatenate([colors, alpha], axis=2).round().astype(np.uint8)
+    """Paints a page with straight alpha, so that it is transparent wherever its backdrop is."""
+    return straight_alpha(paint(_over(page, (0.0, 0.0, 0.0, 0.0))), paint(_over(page, (1.0, 1.0, 1.0, 0.0))))
 
 
 def _over(page: Page, backdrop: Color) -> Page:
@@ -73,6 +70,7 @@ def _over(page: Page, backdrop: Color) -> Page:
 
 
 def blank(width: int, height: int, color: Color) -> Array:
+    """An opaque picture of one colour."""
     return (
         np.full((height, width), _bytes((*color[:3], 1.0)).view(np.uint32)[0]).view(np.uint8).reshape(height, width, 4)
     )
@@ -87,6 +85,7 @@ def stamp(picture: Array, mask: Array, x: int, y: int, color: Color) -> None:
 
 
 def _write(picture: Array, text: Text) -> None:
+    """Paints a text, on its plate if it has one."""
     shown, (x, y, width, height) = set_text(text)
     mask, (pad_x, pad_y) = _mask(shown, round(text.font_px), text.is_bold), text.padding_px
     if text.plate:
@@ -95,6 +94,7 @@ def _write(picture: Array, text: Text) -> None:
 
 
 def _fill(picture: Array, shape: Shape) -> None:
+    """Paints a polygon with smooth edges."""
     points = np.array(shape.points)
     corner = np.floor(points.min(axis=0)).astype(int)
     width, height = (np.ceil(points.max(axis=0) - corner).astype(int) + 1) * _FINE
@@ -105,9 +105,11 @@ def _fill(picture: Array, shape: Shape) -> None:
 
 @functools.lru_cache(maxsize=64)
 def rounded(width: int, height: int, radius: int) -> Array:
+    """The mask of a rectangle with round corners."""
     x, y = (np.maximum(np.abs(np.arange(side) + 0.5 - side / 2) - side / 2 + radius, 0) for side in (width, height))
     return np.round(255 * np.clip(max(radius, 0.5) + 0.5 - np.hypot(x, y[:, None]), 0, 1)).astype(np.uint8)
 
 
 def _bytes(color: Color) -> Array:
+    """A colour as four bytes."""
     return np.array([round(255 * channel) for channel in color], np.uint8)

@@ -15,7 +15,7 @@ void main() {
     contrast = row(FIRST_ROW + 2).rgb - mean;
     background = row(FIRST_ROW + 4).rgb;
 #ifdef TEXTURED
-    lay_texture(vec3(corner, 1e-3), vec3(rectangle.zw, 1.0), vec2(0.0));
+    lay_texture(vec3(corner, 1e-3), vec3(rectangle.zw, 1.0), corner * vec2(0.5, -0.5) + 0.5);
 #endif
     gl_Position = clip_from_world * vec4(rectangle.xy + offset, height, 1.0);
 }

@@ -1,5 +1,5 @@
 // A texture on a solid or on the floor, with FLAT_TEXTURE or CUBE_TEXTURE. See `Material` for how it lies.
-// One row then comes before all others: the repeats; whether it is uniform; whether the mesh has its own coordinates.
+// One row then comes before all others: the repeats; whether it is uniform; whether the vertices have their own uv.
 #if defined(FLAT_TEXTURE) || defined(CUBE_TEXTURE)
 #define TEXTURED
 const int FIRST_ROW = 1;
@@ -14,7 +14,8 @@ void lay_texture(vec3 unit, vec3 half_sizes, vec2 own_uv) {
     vec4 material = row(0);
     in_texture = material.z > 0.0 ? unit * half_sizes : unit;
 #ifdef FLAT_TEXTURE
-    in_texture.xy = material.w > 0.0 ? own_uv : in_texture.xy * material.xy * vec2(0.5, -0.5) - 0.5;
+    vec2 repeats = material.z > 0.0 ? material.xy * half_sizes.xy : material.xy;
+    in_texture.xy = material.w > 0.0 ? own_uv * repeats : unit.xy * repeats * vec2(0.5, -0.5) - 0.5;
 #endif
 }
 #elif defined(FLAT_TEXTURE)

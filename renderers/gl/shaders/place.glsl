@@ -22,7 +22,9 @@ Placed place_vertex() {
     vec3 local = vertex.xyz * half_sizes + vec3(0.0, 0.0, vertex.w * cap);
 #ifdef TEXTURED
     vec3 reach = half_sizes + vec3(0.0, 0.0, cap);
-    lay_texture(local / reach, reach, uv);
+    // A capsule has the whole texture on each cap, and once more on its side.
+    float capsule_v = 2.0 * uv.y - (vertex.w > 0.0 ? 1.0 : 0.0);
+    lay_texture(local / reach, reach, position.w == 3.0 ? vec2(uv.x, capsule_v) : uv);
 #endif
     vec3 normal = normalize(world_from_local * (normal_local / half_sizes));
     return Placed(position.xyz + world_from_local * local, normal, solid_row(2), position.w, x.w);

@@ -7,6 +7,7 @@ export const SKIN_UNIT = 1;
 const PRIMITIVE_OF = { box: "box", plane: "plane", cylinder: "cylinder", sphere: "ball", capsule: "ball", mesh: "" };
 /** The sizes of a vertex's place, normal and uv, as in renderers/gl/meshes.py. */
 const ATTRIBUTE_SIZES = [4, 3, 2];
+const VERTEX_SIZE = 9;
 
 export class Surfaces {
   /** @param {WebGL2RenderingContext} gl @param {Replay["meshes"]} primitives */
@@ -18,7 +19,7 @@ export class Surfaces {
     /** @type {Map<number, WebGLTexture>} */
     this.textures = new Map();
     for (const [name, { vertices, indices }] of Object.entries(primitives)) {
-      this.addMesh(name, new Float32Array(vertices), ATTRIBUTE_SIZES.slice(0, 2), new Uint32Array(indices));
+      this.addMesh(name, new Float32Array(vertices), new Uint32Array(indices));
     }
   }
 
@@ -53,14 +54,13 @@ export class Surfaces {
     const [head, streams] = await unpack(block);
     const { steps, halfSize } = /** @type {MeshHead} */ (head);
     const count = streams.vertices.length / 3;
-    const stride = 9;
-    const vertices = new Float32Array(stride * count);
+    const vertices = new Float32Array(VERTEX_SIZE * count);
     /** @param {keyof MeshHead["steps"]} name @param {number} offset @param {Vector} scales */
     const fill = (name, offset, scales) => {
       for (const [axis, scale] of scales.entries()) {
         for (let [vertex, total] = [0, 0]; vertex < count; vertex++) {
           total += streams[name][axis * count + vertex];
-          vertices[stride * vertex + offset + axis] = (total * scale) / steps[name];
+          vertices[VERTEX_SIZE * vertex + offset + axis] = (total * scale) / steps[name];
         }
       }
     };
@@ -69,11 +69,11 @@ export class Surfaces {
     fill("uvs", 7, [1, 1]);
     const indices = new Uint32Array(streams.indices);
     for (let at = 1; at < indices.length; at++) indices[at] += indices[at - 1];
-    this.addMesh(block, vertices, ATTRIBUTE_SIZES, indices);
+    this.addMesh(block, vertices, indices);
   }
 
-  /** @param {string | number} name @param {Float32Array} vertices @param {number[]} sizes @param {Uint32Array} indices */
-  addMesh(name, vertices, sizes, indices) {
+  /** @param {string | number} name @param {Float32Array} vertices @param {Uint32Array} indices */
+  addMesh(name, vertices, indices) {
     const { gl } = this;
     const vertexArray = gl.createVertexArray();
     gl.bindVertexArray(vertexArray);
@@ -81,11 +81,10 @@ export class Surfaces {
     gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, indices, gl.STATIC_DRAW);
     gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
     gl.bufferData(gl.ARRAY_BUFFER, vertices, gl.STATIC_DRAW);
-    const strideBytes = 4 * sizes.reduce((sum, size) => sum + size);
     let offsetBytes = 0;
-    for (const [location, size] of sizes.entries()) {
+    for (const [location, size] of ATTRIBUTE_SIZES.entries()) {
       gl.enableVertexAttribArray(location);
-      gl.vertexAttribPointer(location, size, gl.FLOAT, false, strideBytes, offsetBytes);
+      gl.vertexAttribPointer(location, size, gl.FLOAT, false, 4 * VERTEX_SIZE, offsetBytes);
       offsetBytes += 4 * size;
     }
     this.meshes.set(name, { vertexArray, indexCount: indices.length });

@@ -48,7 +48,7 @@ class Mesh(_Stored):
         vertices_m: (n, 3).
         triangles: (m, 3) indices of vertices, anticlockwise as seen from outside.
         normals: (n, 3). Without them, gentle bends are shaded smoothly and sharp ones keep their edge.
-        uvs: (n, 2) places in a flat texture. Without them, a texture is laid on as on any other solid.
+        uvs: (n, 2) places in a flat texture. Without them, it is projected along z.
     """
 
     def __init__(
@@ -153,12 +153,12 @@ class Texture(_Stored):
 class Material:
     """A texture and how it lies on a solid, as in MuJoCo. It multiplies the solid's colour.
 
-    A cube is projected outwards from the solid's centre. A flat texture follows a mesh's `uvs`, and is otherwise
-    projected along the local z axis.
+    A cube is projected outwards from the solid's centre. A flat texture is wrapped around a round
+    solid, and covers each face of a box. On a mesh it follows the `uvs`, or without any is projected along local z.
 
     Attributes:
-        repeats: How often a flat texture is repeated across the solid, along local x and y.
-        is_uniform: The texture is not stretched with the solid: `repeats` then counts in every 2 m.
+        repeats: How often a flat texture is repeated, along its u and v.
+        is_uniform: The texture is not stretched with the solid: `repeats` are times its half sizes in x and y.
     """
 
     texture: Texture
