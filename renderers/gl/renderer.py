@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import assert_never
 
 import numpy as np
@@ -34,6 +35,7 @@ from .target import Target
 __all__ = ["Renderer", "Target"]
 
 _FILL_SHADER = Shader(("fill",))
+_MOSTLY_COVERED = 0.6  # Beyond this share of the picture, smoothing all of it is quicker than smoothing patches.
 
 
 class Renderer:
@@ -128,34 +130,43 @@ class Renderer:
         """Draws the ground, and all items but the labels, in the drawing's look."""
         items = sorted_3d(drawing.items)
         table, floor = solid_table(items.solids, projection), items.floors[0] if items.floors else None
-        _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
-        if drawing.look == "debug":
-            shader = PLAIN_SHADER
-            self._draw_debug_ground(drawing, items.floors, table, projection)
-        else:
+        lighting, shader = None, PLAIN_SHADER
+        if drawing.look != "debug":
             lighting = Lighting(drawing, floor, table, projection)
             constants[9:], shader = lighting.constants, lighting.shader
             self._device.begin(constants)
             self._studio.prepare(lighting, projection)
             target.bind()
-            self._studio.draw_ground(lighting, projection)
-        gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
 
-        def draw_solids_and_lines() -> None:
+        def draw_solids_and_lines(*, is_on_opaque: bool) -> None:
             self._solids.draw_opaque(table, projection, shader)
             gl.glDepthMask(False)
-            blend_over()
+            blend_over(is_on_opaque=is_on_opaque)
             draw_lines(self._device, items.lines)
             self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
 
+        patches_px = None
         if target.is_multisampled and len(table.rows):
-            with target.multisampling(self._device, covered_px(table.corners_world(), projection)):
-                draw_solids_and_lines()
-                target.bind()
-                draw_lines(self._device, items.lines)  # Once more, for where there are no solids.
+            patches_px = covered_px(table.corners_world(), projection)
+        if lighting and patches_px is not None and _share_covered(patches_px, target) > _MOSTLY_COVERED:
+            # The solids come first, so that the ground that they hide is never shaded, nor copied to the samples.
+            gl.glEnable(gl.GL_DEPTH_TEST)
+            with target.multisampling_layer(self._device):
+                draw_solids_and_lines(is_on_opaque=False)
+            self._studio.draw_ground_behind(lighting, projection)
         else:
-            draw_solids_and_lines()
+            _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
+            if lighting:
+                self._studio.draw_ground(lighting, projection)
+            else:
+                self._draw_debug_ground(drawing, items.floors, table, projection)
+            gl.glEnable(gl.GL_DEPTH_TEST)
+            with nullcontext() if patches_px is None else target.multisampling(self._device, patches_px):
+                draw_solids_and_lines(is_on_opaque=True)
+                if patches_px is not None:  # The lines once more, for where there are no solids.
+                    target.bind()
+                    draw_lines(self._device, items.lines)
         gl.glDisable(gl.GL_DEPTH_TEST)
         blend_over()
         draw_lines(self._device, items.lines_on_top)
@@ -165,12 +176,16 @@ class Renderer:
     ) -> None:
         """Draws the floors that the camera is above, and the sky unless the backdrop is transparent."""
         gl.glEnable(gl.GL_DEPTH_TEST)
-        gl.glDepthFunc(gl.GL_LEQUAL)
         for floor in floors:
             if projection.eye_world[2] > floor.height_m:
                 self._solids.draw_floor(floor, drawing.background, table)
         if drawing.sky is not None and drawing.background[3]:
             self._solids.draw_sky(drawing.sky)
+
+
+def _share_covered(patches_px: Array, target: Target) -> float:
+    """The share of the picture that rectangles (left, top, right, bottom) cover, if none overlap."""
+    return float((patches_px[:, 2:] - patches_px[:, :2]).prod(axis=1).sum() / np.prod(target.size_px))
 
 
 def _slab(floor: Floor) -> Solids:

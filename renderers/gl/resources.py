@@ -145,8 +145,9 @@ class Device:
             gl.glDrawArrays(gl.GL_TRIANGLES, 0, vertex_count)
 
 
-def blend_over() -> None:
-    """Paints over what is there, and keeps the picture opaque."""
+def blend_over(*, is_on_opaque: bool = True) -> None:
+    """Paints over what is there. An opaque picture stays so, and any other gains alpha."""
     gl.glEnable(gl.GL_BLEND)
     gl.glBlendEquation(gl.GL_FUNC_ADD)
-    gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+    alpha_factors = (gl.GL_ZERO, gl.GL_ONE) if is_on_opaque else (gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+    gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, *alpha_factors)

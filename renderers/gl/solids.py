@@ -10,7 +10,19 @@ from ...sim.core.drawing.projection import Projection
 from ...sim.core.drawing.surfaces import Texture
 from . import meshes, solid_table
 from .resources import Device, Shader, gl
-from .solid_table import ALPHA, COLOR, HALF_X, HALF_Z, HEIGHT, KEY, SHAPE, SHAPE_CODES, SolidTable, material_row
+from .solid_table import (
+    ALPHA,
+    COLOR,
+    HALF_SIZES,
+    HALF_X,
+    HALF_Z,
+    HEIGHT,
+    KEY,
+    SHAPE,
+    SHAPE_CODES,
+    SolidTable,
+    material_row,
+)
 from .uploads import Geometry, Uploads, upload_geometry
 
 PLAIN_SHADER = Shader(("material", "place", "solid"))
@@ -34,7 +46,13 @@ class SolidPainter:
         table = table.opaque()
         table.rows[:, ALPHA] = 1.0
         # Front to back within a key, so that hidden pixels are never shaded.
-        order = np.lexsort((table.distances_m(projection), table.rows[:, KEY]))
+        keys = table.rows[:, KEY].astype(int)
+        criteria = [table.distances_m(projection), keys]
+        if len(table.surfaces) > 1:  # Textures are dear to shade, and large things mostly lie behind small ones.
+            largest_m = np.zeros(keys.max(initial=0) + 1)
+            np.maximum.at(largest_m, keys, table.rows[:, HALF_SIZES].max(axis=1))
+            criteria.append(largest_m[keys])
+        order = np.lexsort(criteria)
         self._draw(table.rows[order], table, shader, in_color=in_color)
 
     def draw_translucent(self, table: SolidTable, projection: Projection, shader: Shader, floor_z_m: float) -> None:
@@ -109,6 +127,8 @@ class SolidPainter:
             loaded, variant = rows[start : start + count], shader
             if in_color and code == solid_table.EDGED_BOX:
                 variant = variant.defining("EDGES")
+            if in_color and mesh is not None:
+                variant = variant.defining("MESH")
             if in_color and material is not None:
                 loaded = np.concatenate([material_row(material, mesh), loaded.ravel()])
                 variant = variant.defining(self.uploads.bind(material.texture))

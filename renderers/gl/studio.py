@@ -14,6 +14,7 @@ from .solid_table import SolidTable, covered_px
 from .solids import SolidPainter
 
 _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that stands towards -y.
+_GROUND_FILES = ("light", "ground")
 _MAP_PX = 1024
 _COARSEST_TEXEL_PX = 4.0  # At the camera's target. A scene too wide for that has shadows only around there.
 _NO_FLOOR_Z_M = -1e4
@@ -41,15 +42,19 @@ class Lighting:
     def __init__(self, drawing: Drawing3D, floor: Floor | None, table: SolidTable, projection: Projection) -> None:
         self.drawing, self.floor = drawing, floor
         defines = [f"SUN_MAP_PX {_MAP_PX}.0"]
+        texel_squares = _TEXEL
         if drawing.is_fine:
             defines.append("FINE")
+        elif table.is_mesh().any():  # Meshes have finer parts, and a sharp shadow makes up for their cost.
+            defines.append("SHARP")
+            texel_squares /= 2
         self.shader = Shader(("material", "place", "light", "studio"), tuple(defines))
         self.casters = table.casters()
         self.corners_world = self.casters.corners_world()
         square_m = floor.square_m if floor else 50 * projection.world_per_px
         self.reach_m = _CONTACT_REACH * square_m
         self.constants = np.zeros((7, 4), np.float32)
-        region_world = self._aim_sun(_TEXEL * square_m, projection)
+        region_world = self._aim_sun(texel_squares * square_m, projection)
         self.crowding, low_world, size_m = crowding_volume(self.casters, self.reach_m, region_world)
         self.constants[5] = (*low_world, self.reach_m)
         self.constants[6] = (*size_m, floor.height_m if floor else _NO_FLOOR_Z_M)
@@ -111,17 +116,12 @@ class StudioPainter:
 
     def draw_ground(self, lighting: Lighting, projection: Projection) -> None:
         """Draws the floor and the sky. On paper and on a transparent backdrop, only the shade on the floor shows."""
-        floor, drawing = lighting.floor, lighting.drawing
+        floor = lighting.floor
         if floor is None or projection.eye_world[2] <= floor.height_m:
             return
-        shader = Shader(("light", "ground"), lighting.shader.defines)
-        rows = np.zeros((6, 4), np.float32)
-        rows[0] = (*floor.center_world, floor.half_size_m, floor.square_m)
-        shade = _PAPER_SHADE
-        if drawing.look == "studio" and drawing.background[3]:
-            colors, shade = (_DAY, _DAY_SHADE) if sum(drawing.background[:3]) > 1.5 else (_NIGHT, _NIGHT_SHADE)
-            rows[1:5, :3], rows[5, 2:] = colors, projection.size_px
-            self._device.draw(shader, rows, 6)
+        shader, rows = Shader(_GROUND_FILES, lighting.shader.defines), _ground_rows(lighting.drawing, floor)
+        if _shows_floor(lighting.drawing):
+            self._device.draw(shader.defining("FLOOR"), np.vstack([rows, (0, 0, *projection.size_px)]), 6)
         if not len(lighting.corners_world):
             return
         # Only the pixels near a solid or in its shadow pay for looking them up.
@@ -132,11 +132,26 @@ class StudioPainter:
         around = np.stack([low, high, np.where((1, 0, 0), low, high), np.where((1, 0, 0), high, low)], axis=1)
         around[..., 2] = floor.height_m
         patches_px = covered_px(around, projection)
-        rows[1:3, :3] = shade
+        rows[1] = 1.0  # The shade alone, as a factor for what is there.
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendEquation(gl.GL_FUNC_ADD)
         gl.glBlendFunc(gl.GL_ZERO, gl.GL_SRC_COLOR)
-        self._device.draw(shader.defining("SHADE"), np.concatenate([rows[:5], patches_px]), 6 * len(patches_px))
+        self._device.draw(shader.defining("SHADE"), np.concatenate([rows, patches_px]), 6 * len(patches_px))
+        gl.glDisable(gl.GL_BLEND)
+
+    def draw_ground_behind(self, lighting: Lighting, projection: Projection) -> None:
+        """Draws what `draw_ground` would, but behind the layer that `Target.multisampling_layer` left."""
+        floor, drawing = lighting.floor, lighting.drawing
+        shader, rows = Shader(_GROUND_FILES, lighting.shader.defines), _ground_rows(drawing, floor)
+        if floor is not None and projection.eye_world[2] > floor.height_m:
+            shader = shader.defining("SHADE")
+            if _shows_floor(drawing):
+                shader = shader.defining("FLOOR")
+        else:
+            rows[1] = drawing.background
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_ONE_MINUS_DST_ALPHA, gl.GL_ONE)
+        self._device.draw(shader, np.vstack([rows, (0, 0, *projection.size_px)]), 6)
         gl.glDisable(gl.GL_BLEND)
 
     def _allocate(self) -> None:
@@ -160,3 +175,22 @@ class StudioPainter:
         gl.glTexParameteri(volume, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR)
         for name in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T, gl.GL_TEXTURE_WRAP_R):
             gl.glTexParameteri(volume, name, gl.GL_CLAMP_TO_EDGE)
+
+
+def _shows_floor(drawing: Drawing3D) -> bool:
+    """Whether the floor and the sky are drawn, and not only the shade on the backdrop."""
+    return drawing.look == "studio" and drawing.background[3] > 0
+
+
+def _ground_rows(drawing: Drawing3D, floor: Floor | None) -> Array:
+    """The rows of ground.glsl that come before its rectangles."""
+    rows = np.zeros((7, 4), np.float32)
+    if floor is not None:
+        rows[0] = (*floor.center_world, floor.half_size_m, floor.square_m)
+    if not _shows_floor(drawing):
+        rows[1], rows[5:, :3] = drawing.background, _PAPER_SHADE
+    elif sum(drawing.background[:3]) > 1.5:
+        rows[1:, :3] = *_DAY, *_DAY_SHADE
+    else:
+        rows[1:, :3] = *_NIGHT, *_NIGHT_SHADE
+    return rows

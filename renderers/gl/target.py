@@ -87,11 +87,32 @@ class Target:
         device.draw(_PATCH_SHADER.defining("COPY"), patches_px, 6 * len(patches_px))
         gl.glDepthFunc(gl.GL_LEQUAL)
         yield
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        self._average_samples(device, _PATCH_SHADER.defining(f"SAMPLES {samples}"), patches_px)
+
+    @contextlib.contextmanager
+    def multisampling_layer(self, device: Device) -> Iterator[None]:
+        """Replaces the picture with what is drawn inside it, smoothed, on a transparent ground.
+
+        Its colours are then times their alpha, and its depth is 0 where it is opaque and 1 elsewhere.
+        """
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
+        samples = self._allocate_samples()
+        gl.glClearColor(0.0, 0.0, 0.0, 0.0)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+        yield
+        gl.glDepthMask(True)
+        gl.glDepthFunc(gl.GL_ALWAYS)
+        shader = _PATCH_SHADER.defining(f"SAMPLES {samples}").defining("LAYER")
+        self._average_samples(device, shader, np.array([(0, 0, *self.size_px)]))
+        gl.glDepthFunc(gl.GL_LEQUAL)
+
+    def _average_samples(self, device: Device, shader: Shader, patches_px: Array) -> None:
+        """Writes the mean of each pixel's samples, in these rectangles, to the plain picture."""
         self.bind()
         gl.glDisable(gl.GL_BLEND)
-        gl.glDisable(gl.GL_DEPTH_TEST)
         gl.glBindTexture(gl.GL_TEXTURE_2D_MULTISAMPLE, self._sample_colors)
-        device.draw(_PATCH_SHADER.defining(f"SAMPLES {samples}"), patches_px, 6 * len(patches_px))
+        device.draw(shader, patches_px, 6 * len(patches_px))
 
     def read(self, channels: int = 3) -> Array:
         """A fresh (height, width, 3 or 4) uint8 image, top row first."""

@@ -121,7 +121,9 @@ def _upload_texture(texture: Texture, kind: int) -> _Upload:
         target = first_face + index
         gl.glTexImage2D(target, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGB, gl.GL_UNSIGNED_BYTE, face.ctypes.data)
     gl.glGenerateMipmap(kind)
-    gl.glTexParameteri(kind, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
+    # Blending two of the copies doubles a software renderer's work. It shows only on floors, and those are flat.
+    shrinking = gl.GL_LINEAR_MIPMAP_NEAREST if texture.is_cube else gl.GL_LINEAR_MIPMAP_LINEAR
+    gl.glTexParameteri(kind, gl.GL_TEXTURE_MIN_FILTER, shrinking)
     for axis in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
         gl.glTexParameteri(kind, axis, wrap)
     return _Upload(pool, name, _BYTES_PER_TEXEL * count * height * width)

@@ -1,7 +1,11 @@
 // What the studio's solids and ground share: how much of the sun and of the sky reaches a point.
+uniform sampler3D crowding;
+
+// The share of the space around a point that solids fill.
+float crowd_at(vec3 point_world) { return textureLod(crowding, (point_world - volume_low_world.xyz) / volume_size_m, 0.0).r; }
+
 #ifdef FRAGMENT
 uniform sampler2DShadow sun_depths;
-uniform sampler3D crowding;
 
 #ifdef FINE
 const int TAPS = 32;
@@ -13,6 +17,9 @@ const float SPREAD = 1.4;
 
 // `place` is in the shadow map. `slope` is how the surface's depth changes across the map.
 float sunlight(vec3 place, vec2 slope) {
+#ifdef SHARP
+    return texture(sun_depths, vec3(place.xy, min(place.z, 1.0)));
+#else
     float sum = 0.0;
     for (int tap = 0; tap < TAPS; tap++) {
         float angle = 2.39996 * float(tap), radius = SPREAD * sqrt((float(tap) + 0.5) / float(TAPS));  // A sunflower.
@@ -20,10 +27,8 @@ float sunlight(vec3 place, vec2 slope) {
         sum += texture(sun_depths, vec3(place.xy + offset, min(place.z + dot(offset, slope), 1.0)));
     }
     return sum / float(TAPS);
+#endif
 }
-
-// The share of the space around a point that solids fill.
-float crowd_at(vec3 point_world) { return texture(crowding, (point_world - volume_low_world.xyz) / volume_size_m).r; }
 #else
 vec2 slope_in_sun(vec3 normal_world) {
     vec3 normal = normalize(mat3(sun_from_world) * normal_world);

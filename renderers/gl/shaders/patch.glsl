@@ -1,4 +1,5 @@
 // Rows: a rectangle of pixels. COPY fills all samples from the plain picture; otherwise SAMPLES samples are averaged.
+// With LAYER, the average keeps its alpha, and the depth says where it hides all that is behind it.
 #ifdef VERTEX
 void main() {
     vec4 rect = row(gl_VertexID / 6);
@@ -15,8 +16,13 @@ void main() {
 uniform sampler2DMS colors;
 
 void main() {
-    vec3 sum = vec3(0.0);
-    for (int index = 0; index < SAMPLES; index++) sum += texelFetch(colors, ivec2(gl_FragCoord.xy), index).rgb;
-    result = vec4(sum / float(SAMPLES), 1.0);
+    vec4 sum = vec4(0.0);
+    for (int index = 0; index < SAMPLES; index++) sum += texelFetch(colors, ivec2(gl_FragCoord.xy), index);
+    result = sum / float(SAMPLES);
+#ifdef LAYER
+    gl_FragDepth = result.a > 0.999 ? 0.0 : 1.0;
+#else
+    result.a = 1.0;
+#endif
 }
 #endif

@@ -5,6 +5,18 @@ between vec3 skylit, sunlit, in_sun, outside_world;
 between vec2 slope;
 between float alpha;
 #endif
+// A mesh has vertices enough to carry its contact shading.
+#if defined(SHARP) && defined(MESH) && !defined(DEPTH)
+#define OPEN_AT_VERTICES
+between float open;
+#endif
+
+// The share of the sky's light that reaches a point.
+float openness(vec3 point_world) {
+    float by_floor = 0.5 - 0.5 * smoothstep(0.0, volume_low_world.w, point_world.z - floor_z_m);
+    return 1.0 - min(crowd_at(point_world) + 0.8 * by_floor, 0.8);
+}
+
 #ifdef EDGES
 between vec2 face;
 #endif
@@ -33,6 +45,9 @@ void main() {
     in_sun = (sun_from_world * vec4(here.xyz + normal * 1.6 * sun_world.w, 1.0)).xyz;  // Or a face would shade itself.
     slope = slope_in_sun(normal);
     outside_world = placed.is_lit > 0.0 ? here.xyz + normal * volume_low_world.w : vec3(0.0, 0.0, 1e4);
+#ifdef OPEN_AT_VERTICES
+    open = openness(outside_world);
+#endif
     gl_Position = clip_from_world * here;
 #endif
 #ifdef EDGES
@@ -57,8 +72,9 @@ void main() {
 #ifdef GLASS
     result = vec4(sqrt(tint * (skylit + sunlit)), alpha);
 #else
-    float by_floor = 0.5 - 0.5 * smoothstep(0.0, volume_low_world.w, outside_world.z - floor_z_m);
-    float open = 1.0 - min(crowd_at(outside_world) + 0.8 * by_floor, 0.8);
+#ifndef OPEN_AT_VERTICES
+    float open = openness(outside_world);
+#endif
     vec3 light = skylit * open + sunlit * (sunlight(in_sun, slope) * (0.6 + 0.4 * open));
     result = vec4(sqrt(tone_mapped(tint * light)), alpha);
 #endif
