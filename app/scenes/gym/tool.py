@@ -200,7 +200,8 @@ class EnvironmentTool(Tool):
         if player != HUMAN and player in known:
             pilot.hand_to(player, edit=push.edit())
             return
-        values = self._shown_values()
+        # At the end of the user's own run, the last action may come from a key that is no longer held.
+        values = self._values if push.frame == run.last_frame else self._shown_values()
         pilot.edit(push.edit(), frame=push.frame)
         if player == HUMAN:
             self._play_on_with(values)
