@@ -51,13 +51,14 @@ class Link:
         self._guarded(self._remote.load, source.target, keywords, source.working_folder)
 
     @property
-    def is_running(self) -> bool:
-        return self in _open and self._remote.is_running
+    def is_open(self) -> bool:
+        return self in _open
 
     @property
-    def is_up_to_date(self) -> bool:
-        """Whether the user's modules are still those that the guest imported."""
-        return all(_stamp_of(path) == stamp for path, stamp in self._code_stamps.items())
+    def is_reusable(self) -> bool:
+        """Whether the guest still runs, and the user's modules are still those that it imported."""
+        is_running = self.is_open and self._remote.is_running
+        return is_running and all(_stamp_of(path) == stamp for path, stamp in self._code_stamps.items())
 
     def __call__(self, method: str, *arguments: Any) -> Any:
         """Calls a method of `guest.hosting.Hosting`."""
@@ -132,7 +133,7 @@ def borrow(source: Source, borrower: object) -> tuple[Link, Callable[[], object]
 def _take_idle(key: tuple[Any, ...]) -> Link | None:
     """Takes an idle guest that was started from `key`, if there is one, and ends those that are too many."""
     with _lock:
-        usable = [link for link in list(_idle) if link.key == key and link.is_running and link.is_up_to_date]
+        usable = [link for link in list(_idle) if link.key == key and link.is_reusable]
         found = usable[-1] if usable else None
         if found is not None:
             _idle.remove(found)

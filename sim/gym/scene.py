@@ -124,7 +124,7 @@ class GymScene(
 
     def _running_link(self) -> Link:
         """The scene's guest. One that has failed is replaced."""
-        if self._link is None or not self._link.is_running:
+        if self._link is None or not self._link.is_open:
             self.let_go()
             self._link, self._give_back = borrow(self.source, self)
         return self._link

@@ -1,5 +1,6 @@
 """A hosted environment's spaces, from their descriptions, and its actions and observations as runs hold them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -64,14 +65,13 @@ class Actions:
 
     def pack(self, action: Any) -> Array:
         """Checks an action, and gives it as a run holds it. Fractions that were given in float32 stay so."""
-        is_flat = isinstance(action, np.ndarray | list) and _has_shape(action, self.space.shape)
-        if self._is_nested and not is_flat:
+        if self._is_nested and not (isinstance(action, np.ndarray | list) and _has_shape(action, self.space.shape)):
             packed, is_float32 = self._joined_parts(action)
         else:
             packed, is_float32 = exact(action, self.space), getattr(action, "dtype", None) == np.float32
         if packed.dtype.kind != "f":
             return packed
-        if not np.isfinite(packed).all():
+        if not all(map(math.isfinite, packed.ravel().tolist())):
             raise InputError(f"The action {packed.tolist()!s:.80} holds NaN or infinity. Give finite numbers.")
         if self._is_nested:  # A search may try any number between two choices.
             packed = np.where(self._is_whole, np.round(packed), packed)

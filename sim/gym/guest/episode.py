@@ -20,8 +20,8 @@ from .making import Maker
 from .snapshots import Snapshot
 from .spaces import describe_space, unpacked_action
 
-_SNAPSHOT_STEPS = 10
-_MAX_SNAPSHOT_SHARE = 0.05  # Of the time that stepping takes.
+_SNAPSHOT_STEPS = 20
+_MAX_SNAPSHOT_SHARE = 0.15  # Of the time that stepping takes.
 _MAX_SNAPSHOT_BYTES = 256 * 2**20
 _MAX_SNAPSHOTS = 500
 
@@ -61,6 +61,10 @@ class Place(NamedTuple):
     edit_count: int = 0
     pushes: tuple[tuple[int, Sequence[float], int], ...] = ()
     is_exact: bool = True
+
+    @property
+    def key(self) -> bytes:
+        return self.history.digest()
 
 
 class Episode:
@@ -138,7 +142,7 @@ class Episode:
 
     def keep(self) -> None:
         """Takes a snapshot of the present place, unless there is one or none can be taken."""
-        key = self.place.history.digest()
+        key = self.place.key
         if not self.takes_snapshots or key in self._kept:
             return
         start_s = time.perf_counter()
@@ -174,11 +178,16 @@ class Episode:
         return True
 
     def go_towards(self, past: Past) -> bool:
-        """Goes to the latest place along a past that is the live one or has a snapshot. False if there is none."""
+        """Goes to the latest place along a past that is the live one or has a snapshot. False if there is none.
+
+        A snapshot at the past's very end is passed over, so that a plain step, which can be checked, leads there.
+        """
         if past.seed != self.seed:
             return False
-        places = {key: place for key, (place, _) in self._kept.items()}
-        live_key = self.place.history.digest()
+        last_start = max(len(past.actions) - 1, 0)
+        kept = (place for place, _ in self._kept.values())
+        places = {place.key: place for place in kept if place.step_count <= last_start or not place.is_exact}
+        live_key = self.place.key
         places[live_key] = self.place
         keys = [key for key in _keys_along(past, {place.step_count for place in places.values()}) if key in places]
         return bool(keys) and (keys[-1] == live_key or self.go_back(keys[-1]))

@@ -148,7 +148,7 @@ class Hosting:
         places.append(episode.place)
         plain += (yield from self._trace(past, len(past.actions)))[1:]
         for place, stop in zip(places, (len(past.actions), places[1].step_count + _SECOND_PROOF_STEPS)):
-            if episode.go_back(place.history.digest()):
+            if episode.go_back(place.key):
                 yield from self._check_snapshot(past, plain[place.step_count : stop + 1])
         if is_recorded and plain != past.checksums.tolist():
             yield from self._check_repeating(past, plain)
@@ -192,6 +192,7 @@ class Hosting:
             episode.keep_if_due()
             yield BUSY
         self._apply_edits(past)
+        episode.keep()
         return self._arrival()
 
     def _go_towards(self, past: Past) -> bool:
@@ -200,7 +201,6 @@ class Hosting:
     def _arrival(self) -> tuple[int, Any, bool, bool]:
         """The episode's number, its observation, whether its place is exact, and whether the environment repeats."""
         episode = self._episode
-        episode.keep()
         return self._episode_count, episode.place.reading.observation, episode.place.is_exact, self._repeats_itself
 
     def _repeat(self, past: Past) -> Generator[str, None, bool]:
@@ -208,6 +208,8 @@ class Hosting:
         episode = self._episode
         for step in range(episode.place.step_count, len(past.actions)):
             self._apply_edits(past)
+            if step == len(past.actions) - 1:
+                episode.keep()  # A search comes back to one frame again and again.
             if episode.step(past.action(step)).checksum != past.checksums[step + 1]:
                 return False
             episode.keep_if_due()

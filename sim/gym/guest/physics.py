@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import sys
 from collections.abc import Callable, Sequence
@@ -28,21 +27,31 @@ class PhysicsCopier:
         self._copiers: dict[int, _FieldCopier] = {}
 
     def copy(self, target: Any) -> tuple[Callable[[], object], int]:
-        """A function that makes a model or a data as it is now, and the bytes that this takes."""
-        mujoco = sys.modules["mujoco"]
-        is_data = isinstance(target, mujoco.MjData)
-        if is_data and hasattr(mujoco, "mj_copyData") and hasattr(target, "model"):
-            write = functools.partial(mujoco.mj_copyData, target, target.model, copy.copy(target))
-            return write, target.nbuffer + target.maxuse_arena
+        """A function that makes a model or a data as it is now, and the bytes that this takes.
+
+        A data's contacts and constraints are left out, since a whole `MjData` costs more than several steps.
+        """
         if id(target) not in self._copiers:
-            self._copiers[id(target)] = _data_copier(target) if is_data else _model_copier(target)
+            self._copiers[id(target)] = _data_copier(target) if is_data(target) else _model_copier(target)
         return self._copiers[id(target)].copy()
 
 
+def is_data(target: Any) -> bool:
+    return isinstance(target, sys.modules["mujoco"].MjData)
+
+
+def find_contacts(data: Any) -> None:
+    """Works out a data's contacts and constraints from its state. dm_control begins a step with those in place."""
+    if hasattr(data, "model"):  # An older MuJoCo's data does not know its model.
+        sys.modules["mujoco"].mj_forward(data.model, data)
+
+
 def _data_copier(data: Any) -> _FieldCopier:
-    """For an older MuJoCo, which cannot copy into an `MjData`. The next step finds the contacts anew."""
-    names = [name for name in _public_names(type(data)) if not name.startswith(("efc_", "island"))]
-    return _FieldCopier(data, [getattr(data, name) for name in names], [(data, "time")])
+    """Copies the arrays in a data's buffer. The others lie in its arena, and move about from step to step."""
+    start = data.qpos.ctypes.data  # The first in the buffer.
+    fields = filter(_is_array, (getattr(data, name) for name in _public_names(type(data))))
+    in_buffer = [field for field in fields if 0 <= field.ctypes.data - start < data.nbuffer]
+    return _FieldCopier(data, [*in_buffer, data.energy], [(data, "time")])
 
 
 def _model_copier(model: Any) -> _FieldCopier:

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from .physics import PhysicsCopier
+from .physics import PhysicsCopier, find_contacts, is_data
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, np.float64, np.float32, np.int64})
 _CONSTANTS = (int, float, str, bytes, np.generic, np.dtype, enum.Enum, property, types.MappingProxyType, type(...))
@@ -48,6 +48,7 @@ class Snapshot:
         self._copier = copier
         self._dictionaries: list[tuple[Any, Any]] = []
         self._writers: list[Callable[[], object]] = _global_stream_writers()
+        self._data_writers: list[tuple[Any, Callable[[], object]]] = []
         self._pending = list(roots)
         self._module_names = set()
         for module in modules:
@@ -72,6 +73,9 @@ class Snapshot:
             base.update(target, additions)
         for write in self._writers:
             write()
+        for data, write in self._data_writers:
+            find_contacts(data)
+            write()  # A step may read positions that are left over from the one before.
 
     def _follow(self, members: Any) -> None:
         self._pending.extend(members)
@@ -148,6 +152,8 @@ class Snapshot:
     def _keep_physics(self, target: Any) -> None:
         write, size_bytes = self._copier.copy(target)
         self._writers.append(write)
+        if is_data(target):
+            self._data_writers.append((target, write))
         self.size_bytes += size_bytes
 
     def _check_file(self, target: io.IOBase) -> None:
