@@ -122,12 +122,11 @@ def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
                 steps, values = columns.setdefault(key, ([], []))
                 steps.append(step)
                 values.append(value)
-    return {
-        _title_of_extra(name): Series(start_frames[steps], np.array(values, np.float64), True)
-        for name, (steps, values) in columns.items()
-    }
-
-
-def _title_of_extra(name: str) -> str:
-    """A series' title, which says whether the scene or the agent reported it."""
-    return f"Info: {name.removeprefix(INFO_PREFIX)}" if name.startswith(INFO_PREFIX) else f"Agent: {name}"
+    series = {}
+    for name, (steps, values) in columns.items():
+        if name.startswith(INFO_PREFIX):  # The scene reports it after the step, as it does the reward.
+            title, frames = f"Info: {name.removeprefix(INFO_PREFIX)}", run.end_frames[steps]
+        else:
+            title, frames = f"Agent: {name}", start_frames[steps]
+        series[title] = Series(frames, np.array(values, np.float64), True)
+    return series

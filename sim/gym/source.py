@@ -84,8 +84,11 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         Gymnasium looks for a relative model among its own, so the path of the user's is made absolute.
         """
         keywords = dict(self.keywords)
-        for key, digest in self.file_digests.items():
-            path = Path(self.working_folder, os.path.expanduser(str(keywords.get(key))))  # noqa: PTH111
+        for key, value in self.keywords.items():
+            digest = self.file_digests.get(key)
+            if digest is None:
+                continue
+            path = Path(self.working_folder, os.path.expanduser(str(value)))  # noqa: PTH111 (it never raises)
             if not registry.is_file(str(path)):
                 raise InputError(f"{path}, which this run was played with, is gone. Put it back.")
             if _digest_of(path) != digest:

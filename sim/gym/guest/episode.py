@@ -104,6 +104,8 @@ class Episode:
         history = place.history.copy()
         history.update(action.astype(np.float64).tobytes() + struct.pack("dd", action.dtype == np.float32, checksum))
         step_count = place.step_count + 1
+        if self._maker.max_steps is not None and step_count >= self._maker.max_steps:
+            reading = reading._replace(truncated=True)
         pushes = tuple(push for push in place.pushes if step_count < push[2])
         self.place = Place(reading, history, step_count, place.edit_count, pushes, place.is_exact)
         self._stepping_s += time.perf_counter() - start_s

@@ -69,6 +69,7 @@ class Hosting:
         if facts["model"] is None:
             facts.update(self._try_pictures())
         facts["has_cost"] = any(name.startswith(SAFETY_PACKAGE) for name in facts["classes"]) or self._gives_cost()
+        facts["max_steps"] = self._maker.max_steps or facts["max_steps"]
         facts["code_checksum"] = self._maker.code_checksum()
         return facts, episode.model_arrays
 

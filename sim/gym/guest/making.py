@@ -34,6 +34,7 @@ _PACKAGES_BY_ID = {
     r"playhead/": "playhead.sim",
 }
 _SEED_COUNT = 2**32
+_TIME_LIMIT = "max_episode_steps"
 
 
 class Maker:
@@ -44,10 +45,12 @@ class Maker:
 
     Attributes:
         modules: The user's own modules, which lie in the current folder or with the target's file.
+        max_steps: The time limit that the host must apply, since the factory takes none. Else None.
     """
 
     def __init__(self, target: str, keywords: Mapping[str, Any]) -> None:
-        self._target, self._keywords = target, keywords
+        self._target, self._keywords = target, dict(keywords)
+        self.max_steps: int | None = None
         self._folders = [Path.cwd()] if ":" in target else []
         _seed_streams(0)
         random.random(), np.random.random()  # From here on, only seeding or hundreds of draws change their keys.
@@ -62,7 +65,7 @@ class Maker:
         self._as_imported.restore()
         _seed_streams(seed, *self._is_seeded_on_import)
         try:
-            env = self._factory(**copy.deepcopy(dict(self._keywords)), **more_keywords)
+            env = self._factory(**copy.deepcopy(self._keywords), **more_keywords)
         except (Exception, SystemExit) as error:
             raise refusal(f"Making {self._target}", error) from error
         lacking = [name for name in ("reset", "step", "action_space", "observation_space") if not hasattr(env, name)]
@@ -98,6 +101,10 @@ class Maker:
         factory = find_callable(module, module_name, name)
         if not callable(factory):
             raise RefusedError(f"{self._target} cannot be called. Name a function or class that makes an environment.")
+        if _TIME_LIMIT in self._keywords and not _takes_keyword(factory, _TIME_LIMIT):
+            self.max_steps = self._keywords.pop(_TIME_LIMIT)
+            if not isinstance(self.max_steps, int) or self.max_steps < 1:
+                raise RefusedError(f"{_TIME_LIMIT} is {self.max_steps!r}. Give a whole number of steps, from 1.")
         return factory
 
     def _own_modules(self) -> list[ModuleType]:
@@ -113,6 +120,14 @@ class Maker:
                 if not is_library:
                     found.append(module)
         return found
+
+
+def _takes_keyword(function: Callable[..., Any], name: str) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**{name: None})
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _registry() -> Mapping[str, Any]:

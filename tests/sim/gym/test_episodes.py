@@ -79,7 +79,7 @@ def test_every_kind_of_space_and_six_values(project):
 
 
 def test_pictures_leave_the_episode_alone_and_are_taken_only_for_those_who_look(project):
-    scene = registry.open_scene("gym/mine:lab/Walk-v0")
+    scene = registry.open_scene("gym/mine:Walk,max_episode_steps=30")
     actions = random_actions(scene.describe().action_space, 30)
     runner = Runner.start(scene, 2)
     plain = plain_steps(gymnasium.wrappers.TimeLimit(make_mine("Walk", 2), 30), 2, actions)
@@ -89,7 +89,7 @@ def test_pictures_leave_the_episode_alone_and_are_taken_only_for_those_who_look(
 
     lanes = run_series(run, scene.describe())
     assert lanes["Info: speed/x"].values.tolist() == [action[0] for action in actions]
-    assert lanes["Info: is_success"].frames.tolist() == [2] and "Info: name" not in lanes
+    assert lanes["Info: is_success"].frames.tolist() == [3] and "Info: name" not in lanes
     assert 0 < run.total_cost < 30
 
     Path("renders").unlink()
