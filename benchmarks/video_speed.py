@@ -25,6 +25,7 @@ from typing import Any
 import numpy as np
 from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.renderers.video.writers import MP4, writing
+from playhead.sim import registry
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import View
@@ -116,6 +117,7 @@ def measure(scene_name: str, side: str, count: int, path: Path) -> dict[str, flo
     if side in PEERS:
         os.environ["MUJOCO_GL"] = "egl"
     keys = SCENES[scene_name]
+    registry.trust_typed(keys["source"])
     shot = shot_from(keys | {"to": 1000} if scene_name == "fading" else keys)
     ((origin, (scene, run)),) = finish(cast(shot)).items()
     frames = np.arange(count) / FPS / scene.describe().frame_s
