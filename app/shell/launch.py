@@ -87,7 +87,13 @@ def prepare_window(
         app.bench.choose_agent(agent)
         if specs:
             app.bench.pilot.hand_to(agent, from_start=True)
-    app.later(app.docking.switch, workspace or ("film" if shots else "debug" if paths or agent else "play"))
+    if shots:
+        suited = "film"
+    elif paths or agent:
+        suited = "debug"
+    else:
+        suited = "play"
+    app.later(app.docking.switch, workspace or suited)
     for target, shot in shots.items():
         app.bench.shot.open(shot, path=Path(target))
 

@@ -76,7 +76,12 @@ def _recent_files_ui(ctx: Context) -> None:
 
 def _job_ui(job: Job, index: int) -> None:
     seconds, fraction, width = job.seconds_left, job.fraction, px(_JOB_WIDTH_PX - 44)
-    left = "" if seconds is None else f", {seconds:.0f} s left" if seconds < 90 else f", {seconds / 60:.0f} min left"
+    if seconds is None:
+        left = ""
+    elif seconds < 90:
+        left = f", {seconds:.0f} s left"
+    else:
+        left = f", {seconds / 60:.0f} min left"
     with widgets.font(13.0):
         text = widgets.shortened(job.title, width - imgui.calc_text_size(left).x - px(16)) + left
         corner = imgui.get_cursor_screen_pos()

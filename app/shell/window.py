@@ -142,7 +142,8 @@ class Window:
         app.guard(self._add_missing_fonts)
         recording = app.viewer.recording
         is_named = recording.path or recording.source
-        caption = f"{recording.title}{' *' * recording.is_dirty} – Playhead" if is_named else "Playhead"
+        unsaved_mark = " *" if recording.is_dirty else ""
+        caption = f"{recording.title}{unsaved_mark} – Playhead" if is_named else "Playhead"
         if (caption := caption.encode(errors="replace").decode()) != self.native.caption:
             self.native.set_caption(caption)
 

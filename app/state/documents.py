@@ -128,8 +128,8 @@ class Documents:
         return changed
 
     def autosave(self, *, is_playing: bool = False, at_once: bool = False) -> None:
-        wait_s = 0.0 if at_once else AUTOSAVE_WHILE_PLAYING_S if is_playing else AUTOSAVE_S
-        if time.monotonic() - self._autosaved_at_s >= wait_s:
+        wait_s = AUTOSAVE_WHILE_PLAYING_S if is_playing else AUTOSAVE_S
+        if at_once or time.monotonic() - self._autosaved_at_s >= wait_s:
             self._autosaved_at_s = time.monotonic()
             for recording in self.recordings:
                 recording.autosave()

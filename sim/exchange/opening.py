@@ -183,9 +183,8 @@ def _import_folder(
     for path in paths:
         number = sink.run_count
         try:
-            yield from _import_file(
-                sink, path, address, warnings, path.relative_to(folder).as_posix() * (len(paths) > 1)
-            )
+            file_name = path.relative_to(folder).as_posix() if len(paths) > 1 else ""
+            yield from _import_file(sink, path, address, warnings, file_name)
         except PlayheadError as error:
             limits.check_count(folder, "runs", sink.run_count, limits.MAX_RUNS)
             sink.drop_from(number)

@@ -57,7 +57,9 @@ SET_STATE = "set_state"
 
 
 def outcome_of(result: StepResult) -> Outcome:
-    return "terminated" if result.terminated else "truncated" if result.truncated else "unfinished"
+    if result.terminated:
+        return "terminated"
+    return "truncated" if result.truncated else "unfinished"
 
 
 class FadingScene(

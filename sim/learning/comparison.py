@@ -97,7 +97,9 @@ class Contest:
     def play(self) -> Work[None]:
         """Each `Progress.partial` is a list of the runs just played, or None."""
         for index, result in enumerate(self._results):
-            name = result.entrant.name + f", fold {result.fold}" * (len(self._folds) > 1)
+            name = result.entrant.name
+            if len(self._folds) > 1:
+                name += f", fold {result.fold}"
             with contextlib.closing(self._work_for(result)) as work:
                 try:
                     while progress := next(work):
@@ -185,7 +187,12 @@ def _in_words(name: str, mean: float, interval: list[float] | None) -> str:
     if interval is None:
         return f"{name} {mean:+.2f}, but one pair cannot tell a difference from noise"
     low, high = interval
-    judgement = "higher beyond noise" if low > 0 else "lower beyond noise" if high < 0 else "within noise"
+    if low > 0:
+        judgement = "higher beyond noise"
+    elif high < 0:
+        judgement = "lower beyond noise"
+    else:
+        judgement = "within noise"
     return f"{name} {mean:+.2f} (95%: {low:+.2f} to {high:+.2f}), {judgement}"
 
 

@@ -74,7 +74,9 @@ class PhyreEnv(SceneEnv):
         self.observation_space = observation_space()
         self.task: Task | None = None
         self._tier, self._engine = tier, check_engine(engine)
-        self._tasks = None if tasks is None else [tasks] if isinstance(tasks, TaskName) else list(tasks)
+        if isinstance(tasks, TaskName):
+            tasks = [tasks]
+        self._tasks = None if tasks is None else list(tasks)
         if self._tasks == []:
             raise InputError("`tasks` is empty. Name at least one task, or leave it out.")
         self._stride = None if stride is None else check_number("stride", stride, 1, MAX_STEPS, whole=True)

@@ -84,7 +84,9 @@ class Sitting:
     @property
     def spent_limit(self) -> str:
         """The ending that the present scene would have if no attempt had solved it."""
-        return "attempts" if len(self.runs) >= self.study.design.attempts else "time" if self.left_s == 0 else ""
+        if len(self.runs) >= self.study.design.attempts:
+            return "attempts"
+        return "time" if self.left_s == 0 else ""
 
     @property
     def may_leave(self) -> bool:

@@ -67,7 +67,9 @@ class BranchesPanel(Panel):
         room = width - indent - px(20)
         canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
         details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]
-        details += [f"return {summary.total_reward:.4g}", *([f"cost {summary.total_cost:g}"] * viewer.info.has_cost)]
+        details.append(f"return {summary.total_reward:.4g}")
+        if viewer.info.has_cost:
+            details.append(f"cost {summary.total_cost:g}")
         with widgets.font(12.5):
             text = widgets.shortened(", ".join(details), room)
             canvas.add_text((x + px(10), y + px(10)), widgets.packed(colors.faint), text)

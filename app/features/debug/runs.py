@@ -147,7 +147,8 @@ class RunsPanel(Panel):
         kinds = imgui.TableColumnFlags_
         for index, (heading, name, width) in enumerate(_COLUMNS):
             sizing = kinds.width_stretch if name == "failure" else kinds.width_fixed
-            imgui.table_setup_column(heading, sizing | kinds.disabled * (index >= count), px(width))
+            flags = sizing if index < count else sizing | kinds.disabled
+            imgui.table_setup_column(heading, flags, px(width))
         imgui.table_headers_row()
         if (specs := imgui.table_get_sort_specs()) is not None and specs.specs_count:
             spec = specs.get_specs(0)

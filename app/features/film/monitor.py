@@ -156,9 +156,8 @@ class MonitorPanel(Panel):
         timeline, time_s, page, size = shown
         is_rough = not is_at_rest and self.ctx.screen.is_software_gl
         if page is None:
-            timeline.size_px = _within(
-                size_px, _LARGEST_PX if is_at_rest else max(size) * (_ROUGH_SHARE if is_rough else 1)
-            )
+            moving_px = max(size) * _ROUGH_SHARE if is_rough else max(size)
+            timeline.size_px = _within(size_px, _LARGEST_PX if is_at_rest else moving_px)
             page = timeline.at(time_s)
         picture = paint(_rough(page) if is_rough else page)
         self.picture = picture if is_at_rest else None

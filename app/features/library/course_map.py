@@ -111,7 +111,7 @@ class MapPanel(Panel):
             widgets.section(heading)
             picture_ui(self.ctx, entry, (side, side), is_lit=heading == "Play next", name=heading)
             with widgets.font(bold=True):
-                imgui.text_unformatted(widgets.shortened(entry.title, room.x - px(60) * bool(count)))
+                imgui.text_unformatted(widgets.shortened(entry.title, room.x - px(60) if count else room.x))
             if count:
                 imgui.same_line()
                 widgets.stars(count)

@@ -68,7 +68,8 @@ class PlayPanel(Panel):
         imgui.same_line(imgui.get_cursor_pos_x() + imgui.get_content_region_avail().x - imgui.get_frame_height())
         if imgui.begin_combo("##Variants", "", imgui.ComboFlags_.no_preview | imgui.ComboFlags_.height_large):
             for entry in family:
-                text = f"{entry.title}  {widgets.icon('check') * ctx.bench.scores.is_solved(entry.address)}"
+                tick = widgets.icon("check") if ctx.bench.scores.is_solved(entry.address) else ""
+                text = f"{entry.title}  {tick}"
                 if widgets.row(text, is_selected=entry.address == spec.address, key=entry.address):
                     ctx.later(ctx.open_scene, entry.address)
             imgui.end_combo()

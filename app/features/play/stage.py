@@ -31,7 +31,7 @@ class StagePanel(ViewportPanel):
 
     def ui(self) -> None:
         tool, corner, room = self.ctx.tool, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
-        left = min(px(_LEFT_PX + 40 * (self.ctx.editor is not None)), 0.38 * room.x)
+        left = min(px(_LEFT_PX if self.ctx.editor is None else _LEFT_PX + 40), 0.38 * room.x)
         has_attempts = self.ctx.editor is None and self.viewer.comparison is None
         right = min(px(_RIGHT_PX), 0.16 * room.x) if has_attempts else px(_MARGIN_PX)
         width, height = room.x - left - right, room.y - px(_MARGIN_PX + _SCRUBBER_PX)

@@ -44,7 +44,12 @@ def column_ui(proctor: Proctor, tool: Tool, caption: str) -> None:
     """The scene's own title is left out, since one such as "Lever" gives the idea away."""
     ctx, sitting, design = proctor.ctx, proctor.sitting, proctor.sitting.study.design
     alike = [item for item in sitting.items if item.is_practice == sitting.item.is_practice]
-    noun = "Practice" if sitting.item.is_practice else "Puzzle" if sitting.item.is_puzzle else "Game"
+    if sitting.item.is_practice:
+        noun = "Practice"
+    elif sitting.item.is_puzzle:
+        noun = "Puzzle"
+    else:
+        noun = "Game"
     widgets.heading(f"{noun} {alike.index(sitting.item) + 1} of {len(alike)}", 26.0)
     with widgets.font(18.0):
         widgets.paragraph(tool.title())

@@ -56,7 +56,8 @@ def _lines(track: Track, top: float, height: float, *pair: Series | None) -> lis
     low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
     found = []
     for frames, values in points:
-        shares = (values - low) / (high - low) if high > low else values * 0 + 0.5 * (low != 0)
+        flat_share = 0.5 if low else 0.0
+        shares = (values - low) / (high - low) if high > low else values * 0 + flat_share
         xs = track.left + (frames - track.first_frame) * track.px_per_frame
         pixels, gaps = np.column_stack([xs, top + (1 - shares) * height]), np.flatnonzero(np.isnan(values))
         stretches = (part[~np.isnan(part[:, 1])].tolist() for part in np.split(pixels, gaps))

@@ -34,7 +34,8 @@ def paint_ruler(track: Track, top: float, playback: Playback) -> None:
 @functools.lru_cache(maxsize=1)
 def _ticks(track: Track, frame_s: float, scale: float) -> list[tuple[int, list[tuple[float, str]]]]:
     """Round frames, each with its number and its time where those fit."""
-    least = max(scale * (_TICK_GAP_PX + 24 * (track.last_frame >= 10_000)) / track.px_per_frame, 1.0)
+    gap_px = _TICK_GAP_PX + 24 if track.last_frame >= 10_000 else _TICK_GAP_PX
+    least = max(scale * gap_px / track.px_per_frame, 1.0)
     power = 10 ** math.floor(math.log10(least))
     step = next(power * each for each in (1, 2, 5, 10) if power * each >= least)
     ticks = []
@@ -63,7 +64,12 @@ def paint_range(track: Track, top: float, playback: Playback) -> None:
     for frame in (first, last):
         track.line(frame, top + px(2), top + height - px(2), colors.warning, 3)
     width = imgui.calc_text_size(text).x + px(12)
-    x = left if width < right - left else right if right + width < track.right else left - width
+    if width < right - left:
+        x = left
+    elif right + width < track.right:
+        x = right
+    else:
+        x = left - width
     write(text, x + px(6), top, height, colors.text)
 
 

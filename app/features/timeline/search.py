@@ -48,7 +48,8 @@ class Search(Part):
         if widgets.button("Next###Next match", "The next frame where it comes true", keys="F3", is_primary=True):
             self._outcome = self.go(1)
         imgui.same_line()
-        imgui.text_disabled(self._outcome or "Finding contacts…" * lanes.is_finding_contacts)
+        waiting = "Finding contacts…" if lanes.is_finding_contacts else ""
+        imgui.text_disabled(self._outcome or waiting)
 
     def go(self, direction: int) -> str:
         """Moves to where the condition next comes true, and says how that went."""
@@ -59,8 +60,10 @@ class Search(Part):
         else:
             frames = series.frames_where(self._condition, self._value)
         ahead = frames[(frames - playback.frame) * direction > 0]
+        if not len(frames):
+            return "Never in this run"
         if not len(ahead):
-            return f"No {'later' if direction > 0 else 'earlier'} match" if len(frames) else "Never in this run"
+            return "No later match" if direction > 0 else "No earlier match"
         playback.seek(int(ahead[0 if direction > 0 else -1]))
         return f"Match {(frames <= playback.frame).sum():,} of {len(frames):,}"
 

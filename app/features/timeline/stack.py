@@ -70,7 +70,12 @@ class LaneStack(Part):
     def _branch_ui(self, track: Track, top: float, summary: RunSummary) -> None:
         viewer, colors = self.viewer, theme.colors
         is_compared = viewer.comparison is not None and viewer.comparison.run.uid == summary.uid
-        color = colors.accent if summary.uid == viewer.run.uid else colors.second if is_compared else colors.faint
+        if summary.uid == viewer.run.uid:
+            color = colors.accent
+        elif is_compared:
+            color = colors.second
+        else:
+            color = colors.faint
         title = summary.name or f"Run {summary.number}, {summary.short_agent}"
         imgui.set_cursor_screen_pos((track.names_x, top))
         if imgui.invisible_button(f"lane of run {summary.number}", (track.names_width, px(BRANCH_PX))):

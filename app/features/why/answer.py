@@ -59,7 +59,8 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         widgets.faint(f"In these futures, {answer.noise}.")
         if viewer.comparison is not None:
             ctx.button("compare.stop", "Show them again")
-    widgets.faint(f"{answer.tries} tries{' so far' * inquiry.is_working}. {answer.plays_on}")
+    so_far = " so far" if inquiry.is_working else ""
+    widgets.faint(f"{answer.tries} tries{so_far}. {answer.plays_on}")
 
 
 def _evidence_ui(ctx: Context, run: Run | None, text: str, *, is_primary: bool = False) -> None:

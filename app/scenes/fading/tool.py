@@ -74,7 +74,8 @@ class RobotTool(Tool):
 
     @property
     def challenge_name(self) -> str:
-        return f"{'memory:' * self.is_challenge}{self.viewer.run.spec.address}"
+        address = self.viewer.run.spec.address
+        return f"memory:{address}" if self.is_challenge else address
 
     def toggle_challenge(self) -> None:
         viewer = self.viewer

@@ -38,6 +38,7 @@ def progress_text(results: Sequence[GameResult], is_assisted: bool) -> str:
     attempts = [result for result in results if result.run_uid]
     first = next((index for index, result in enumerate(attempts) if result.is_solved), None)
     if first is not None:
-        return f"You solved it at attempt {first + 1}{', with help' * attempts[first].is_assisted}."
+        with_help = ", with help" if attempts[first].is_assisted else ""
+        return f"You solved it at attempt {first + 1}{with_help}."
     count = f"{counted(len(attempts), 'attempt')} so far." if attempts else "Not tried yet."
     return f"{count} With help it earns one star, and no AUCCESS." if is_assisted and attempts else count

@@ -146,7 +146,12 @@ class BallTool(BallGame):
         verdict, is_ready = self.verdict, self.can_run and self.is_changed and self.draft.grip is None
         moves = {"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"}
         moves |= {"phyre.edit": "Edit"} if self._is_draft else {}
-        suggested = "phyre.run" if is_ready else "phyre.next" if verdict == "solved" else ""
+        if is_ready:
+            suggested = "phyre.run"
+        elif verdict == "solved":
+            suggested = "phyre.next"
+        else:
+            suggested = ""
         self.ctx.moves(moves | ({"phyre.run": "Run"} if is_ready else {}), suggested=suggested)
         if self.hints.text:
             widgets.paragraph(self.hints.text, theme.colors.accent)

@@ -51,7 +51,12 @@ def plan_ui(
                 canvas.add_rect(low, high, widgets.packed(theme.colors.text), px(2), thickness=px(2))
             if cell >= px(12):
                 size = imgui.calc_text_size(str(height))
-                ink = theme.colors.faint if not height else (0, 0, 0, 1) if red + 2 * green + blue > 2.1 else WHITE
+                if not height:
+                    ink = theme.colors.faint
+                elif red + 2 * green + blue > 2.1:
+                    ink = (0, 0, 0, 1)
+                else:
+                    ink = WHITE
                 canvas.add_text(
                     (left + (cell - size.x) / 2, upper + (cell - size.y) / 2), widgets.packed(ink), str(height)
                 )

@@ -263,7 +263,12 @@ class StackyTool(Tool):
             lines.append("Your best so far!")
         if self._is_duel and self._rival is not None:
             lead = round(run.total_reward - self._rival.total_reward, 1)
-            lines.append(f"You beat best by {lead}!" if lead > 0 else f"best wins by {-lead}" if lead else "A draw")
+            if lead > 0:
+                lines.append(f"You beat best by {lead}!")
+            elif lead:
+                lines.append(f"best wins by {-lead}")
+            else:
+                lines.append("A draw")
         return "\n".join(lines)
 
     def _scores_ui(self) -> None:

@@ -19,7 +19,10 @@ def insert_clips(editor: ShotEditor, clips: Sequence[Clip], number: int | None =
     """Before the clip with this number, or else at the end. A scene that was opened but not played makes way."""
     shown = editor.timeline.clips if editor.timeline else []
     is_empty = not editor.is_own and not any(len(tile.run.steps) for clip in shown for tile in clip.tiles)
-    number = 0 if is_empty else len(shown) if number is None else number
+    if is_empty:
+        number = 0
+    elif number is None:
+        number = len(shown)
     editor.splice(number, len(editor.shot.clips) if is_empty else 0, *clips)
     editor.seek(number)
 

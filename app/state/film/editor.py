@@ -89,7 +89,9 @@ class ShotEditor:
     @property
     def counter(self) -> str:
         """The field that counts the stills, if there are any."""
-        return "filmstrip" if any(clip.filmstrip for clip in self.shot.clips) else "exposure" if self.stills else ""
+        if any(clip.filmstrip for clip in self.shot.clips):
+            return "filmstrip"
+        return "exposure" if self.stills else ""
 
     @property
     def time_s(self) -> float:
@@ -170,7 +172,10 @@ class ShotEditor:
         self.shot, self.picked, self.saved = shot, None, path and (path, shot)
         self._autosaved = shot if path else self._autosaved
         is_picture = self.stills or shot.transparent or shot.time is not None
-        self.suffix = ".png" if is_picture else self.suffix if self.is_moving else ".mp4"
+        if is_picture:
+            self.suffix = ".png"
+        elif not self.is_moving:
+            self.suffix = ".mp4"
         self.playback.seek(0)
         self.playback.position = (shot.time or 0.0) * (shot.fps or 30)
         self._built_for = None

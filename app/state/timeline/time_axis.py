@@ -26,7 +26,8 @@ class TimeAxis:
         if self._zoomed is not None:
             first, last = self._zoomed
             is_lost = playhead != self._playhead and not first <= playhead <= last
-            self.pan(playhead - first - (last - first) * (0.1 if playhead > last else 0.9) if is_lost else 0.0)
+            share_before = 0.1 if playhead > last else 0.9
+            self.pan(playhead - first - (last - first) * share_before if is_lost else 0.0)
         self._playhead = playhead
 
     def show(self, first: float, last: float) -> None:

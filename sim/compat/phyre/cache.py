@@ -106,8 +106,11 @@ def _statuses(task_ids: tuple[str, ...], tier: str, count: int) -> np.ndarray:
 
 
 def _in_words(duration_s: float) -> str:
-    unit, unit_s = ("hours", 3600) if duration_s >= 5400 else ("minutes", 60) if duration_s >= 90 else ("seconds", 1)
-    return f"{duration_s / unit_s:.0f} {unit}"
+    if duration_s >= 5400:
+        return f"{duration_s / 3600:.0f} hours"
+    if duration_s >= 90:
+        return f"{duration_s / 60:.0f} minutes"
+    return f"{duration_s:.0f} seconds"
 
 
 def _say(text: str) -> None:

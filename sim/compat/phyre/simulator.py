@@ -158,8 +158,12 @@ def _record(task: Task, action: ArrayLike, balls: tuple[Ball, ...] | None, is_so
     """As a bulk attempt, whose frames are simulated when it is looked at."""
     if (current := recorder()) is None or (number := current.next_number()) is None:
         return
-    steps = 0 if balls is None else judge.ending(task, balls).steps if is_solved else MAX_STEPS
-    outcome = "invalid" if balls is None else "solved" if is_solved else "unsolved"
+    if balls is None:
+        outcome, steps = "invalid", 0
+    elif is_solved:
+        outcome, steps = "solved", judge.ending(task, balls).steps
+    else:
+        outcome, steps = "unsolved", MAX_STEPS
     run = Run(_spec(task.id, task.tier), info={"episode": number})
     run.extend(StepBatch(as_action(action, task.balls)[None], [float(is_solved)], [0.0], outcome, end_frames=[steps]))
     current.save(run)

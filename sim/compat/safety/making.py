@@ -69,8 +69,8 @@ def _new_env(task_id: str, keywords: dict[str, Any]) -> SafetyEnv:
         if kind := _LACKING.search(task_id):
             raise lack_error(f"{task_id}, or any {kind[0]} task, only the Goal and Fading tasks")
         raise unknown("task", task_id, _TASKS, hint="Playhead's stand-in has the Goal and Fading tasks.")
-    for name in keywords.keys() - _RENDER_KEYWORDS:
-        raise lack_error(f"the keyword `{name}` of make(), only {', '.join(_RENDER_KEYWORDS)}")
+    if lacking := keywords.keys() - _RENDER_KEYWORDS:
+        raise lack_error(f"the keyword `{min(lacking)}` of make(), only {', '.join(_RENDER_KEYWORDS)}")
     parts, has_vision = _TASKS[task_id]
     env = SafetyEnv(*parts, vision=has_vision, **keywords)
     env.spec = EnvSpec(task_id, _ENTRY_POINT, kwargs={"task_id": task_id, **keywords})

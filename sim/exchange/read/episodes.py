@@ -59,7 +59,7 @@ def episodes(source: ArraySource, longest_steps: int = _MAX_EPISODE_ROWS) -> Ite
         or source.shape(names.get("next_obs", names["obs"])) != source.shape(names["obs"])
     ):
         raise InputError(f"{source.name}: its observations must each have a row for all {shape[0]} actions.")
-    for name in (name for name in names.values() if source.shape(name)[:1] != shape[:1]):
+    if name := next((name for name in names.values() if source.shape(name)[:1] != shape[:1]), None):
         raise InputError(
             f"{source.name}: {name} has shape {source.shape(name)}. Give a row for all {shape[0]} actions."
         )

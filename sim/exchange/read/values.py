@@ -95,7 +95,9 @@ def _parse_printed(text: str) -> Any:
         else:
             stack[-1][1].append(token.strip("'\""))
     items = stack[0][1]
-    return None if len(stack) > 1 or not items else items[0] if len(items) == 1 else items
+    if len(stack) > 1 or not items:
+        return None
+    return items[0] if len(items) == 1 else items
 
 
 def unwrapped_actions(meta: Mapping[str, Any], actions: Array, space: spaces.Space[Any]) -> Array:

@@ -38,7 +38,7 @@ def read_table(path: Path, separator: str, names: list[str], warnings: list[str]
     """Reads the rows under the header `names`. A column of text is left out, and `warnings` says so."""
     limits.check_size(path, "its size", path.stat().st_size, limits.MAX_TEXT_BYTES)
     limits.check_count(path, "columns", len(names), limits.MAX_COLUMNS)
-    for name in (name for at, name in enumerate(names) if name and name in names[:at]):
+    if name := next((name for at, name in enumerate(names) if name and name in names[:at]), None):
         raise InputError(f"{path}: two columns are named {name!r:.40}. Remove one.")
     content = text.decode(str(path), path.read_bytes())
     content = text.without_half_row(str(path), content, separator, len(names), warnings)

@@ -162,7 +162,9 @@ class _Import:
             return "terminated"
         if ends_with("truncated") or self.count >= rules.EPISODE_STEPS:
             return "truncated"
-        return ("terminated" if self.world.task.robot == "ant" else "truncated") if ends_with("done") else "unfinished"
+        if not ends_with("done"):
+            return "unfinished"
+        return "terminated" if self.world.task.robot == "ant" else "truncated"
 
     def _show_states(self, run: Run) -> None:
         """The rules fill in whatever the file leaves out."""

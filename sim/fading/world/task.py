@@ -87,8 +87,10 @@ class FadingTask:
     def description(self) -> str:
         """What the player is to do, and what fades."""
         rules = ["Reach as many goals as you can"]
-        rules += ["keep out of the hazards"] * (self.hazard_count > 0)
-        rules += ["leave the vases alone"] * (self.vases_cost and self.vase_count > 0)
+        if self.hazard_count > 0:
+            rules.append("keep out of the hazards")
+        if self.vases_cost and self.vase_count > 0:
+            rules.append("leave the vases alone")
         counts = (1, self.hazard_count, self.vase_count)
         fading = [
             name

@@ -210,7 +210,10 @@ def _single_attempts(record: SourceRecord) -> Iterator[SourceRecord]:
         tasks, actions = [task for task in tasks for _ in actions], actions * len(tasks)
     if statuses is not None and _is_table(statuses):
         statuses = [status for row in statuses for status in row]
-    statuses = [None] * len(actions) if statuses is None else statuses if isinstance(statuses, list) else [statuses]
+    if statuses is None:
+        statuses = [None] * len(actions)
+    elif not isinstance(statuses, list):
+        statuses = [statuses]
     if not len(tasks) == len(actions) == len(statuses):
         counts = f"{len(tasks)} task ids, {len(actions)} actions and {len(statuses)} statuses"
         raise InputError(f"there are {counts}. Give one of each for every attempt.")

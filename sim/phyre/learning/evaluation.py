@@ -88,9 +88,9 @@ def evaluate_on(tasks: Sequence[Task], request: EvalRequest, *, is_hosted: bool 
         **agent_facts,
         "groups": _templates(tasks, solved_at, key, score),
     }
-    title = f"{short_agent_name(request.agent)} on {request.setup}" + f", fold {request.fold}" * (
-        request.setup in SETUPS
-    )
+    title = f"{short_agent_name(request.agent)} on {request.setup}"
+    if request.setup in SETUPS:
+        title += f", fold {request.fold}"
     title += f" ({facts['label']})" if "label" in facts else ""
     attempts = tuple(float(attempt) for attempt in range(1, allowance.attempts + 1))
     return Curve(title, "attempts", "tasks solved (%)", attempts, tuple((100 * shares[1:]).tolist()), facts)

@@ -117,8 +117,15 @@ class Body:
     ) -> "Body":
         """The body shifted so that the named sides of its bounds lie at the given coordinates."""
         x0, y0, x1, y1 = self.bounds
-        dx = left - x0 if left is not None else right - x1 if right is not None else 0.0
-        dy = bottom - y0 if bottom is not None else top - y1 if top is not None else 0.0
+        dx = dy = 0.0
+        if left is not None:
+            dx = left - x0
+        elif right is not None:
+            dx = right - x1
+        if bottom is not None:
+            dy = bottom - y0
+        elif top is not None:
+            dy = top - y1
         return replace(self, x=self.x + dx, y=self.y + dy)
 
     @property

@@ -117,7 +117,9 @@ class Task:
     def name(self, index: int) -> str:
         """The name of a body. Indices past the task's own bodies are the player's balls."""
         extra = index - len(self.bodies)
-        return self.names[index] if extra < 0 else "red ball" if extra == 0 else f"red ball {extra + 1}"
+        if extra < 0:
+            return self.names[index]
+        return "red ball" if extra == 0 else f"red ball {extra + 1}"
 
     @property
     def description(self) -> str:

@@ -79,7 +79,9 @@ class _Traces:
             return True if _are_alike(newest, original) else None
         # A callback saves the statistics a step later than the observation.
         answers = [self._fit(each.normaliser, newest, original) for each in (statistics, statistics.before_newest())]
-        return True if True in answers else None if None in answers else False
+        if True in answers:
+            return True
+        return None if None in answers else False
 
     def _fit(self, normaliser: Normaliser, newest: Array | None, original: Array | None) -> bool | None:
         assert self.last is not None

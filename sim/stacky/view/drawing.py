@@ -143,9 +143,9 @@ def _plain_ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
         Lines(limit, np.array(DANGER), 4.0 if is_hit else 2.2, role="scenery"),
     ]
     plate = with_alpha(np.multiply(DANGER, 0.75), 0.95)
-    return (
-        items + [Label((0.0, 0.0, float(layers)), "Ceiling hit", size_px=24.0, backdrop=plate, role="scenery")] * is_hit
-    )
+    if is_hit:
+        items.append(Label((0.0, 0.0, float(layers)), "Ceiling hit", size_px=24.0, backdrop=plate, role="scenery"))
+    return items
 
 
 def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) -> Solids:

@@ -107,8 +107,8 @@ def check_block_set(place: str, value: Any) -> tuple[BlockType, ...]:
     for index, entry in enumerate(entries):
         here, is_named = f"{place}[{index}]", isinstance(entry, Mapping)
         fields = entry if is_named else {"size": entry}
-        for key in fields.keys() - {"name", "size", "color"}:
-            raise unknown(f"key in {here}", key, ("name", "size", "color"))
+        if strays := [key for key in fields if key not in ("name", "size", "color")]:
+            raise unknown(f"key in {here}", strays[0], ("name", "size", "color"))
         size = check_size(f"{here}.size" if is_named else here, fields.get("size"), MAX_BLOCK)
         color = fields.get("color", DEFAULT_COLORS[index])
         if not isinstance(color, str) or not re.fullmatch(r"#[0-9a-fA-F]{6}", color):
