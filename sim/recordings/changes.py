@@ -37,40 +37,19 @@ class Signature(NamedTuple):
         return cls(run.name, run.note, tuple(to_json(dataclasses.astuple(marker)) for marker in run.markers), content)
 
 
-class RunsInMemory:
-    """The runs of an open recording that are in memory, by uid.
+class Changes:
+    """The runs of a recording that are in memory, and how they differ from its file. All go by their uids.
 
     Attributes:
         held: Runs that the file lacks or has differently.
         loaded: Runs as the file has them, for as long as a caller keeps them.
-    """
-
-    def __init__(self) -> None:
-        self.held: dict[str, Run] = {}
-        self.loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
-
-    def find(self, uid: str) -> Run | None:
-        """The run of this uid, if it is in memory."""
-        return self.held.get(uid) or self.loaded.get(uid)
-
-    def add_unchanged(self, run: Run, *, is_in_file: bool) -> None:
-        """Takes in a run as it was read or given. One that is in no file is held, since it cannot be read again."""
-        if is_in_file:
-            self.loaded[run.uid] = run
-        else:
-            self.held[run.uid] = run
-
-
-class Changes(RunsInMemory):
-    """The runs of a recording that are in memory, and how they differ from its file. All go by their uids.
-
-    Attributes:
         bases: Each run as it was before any change. Added runs have none.
         not_autosaved: Runs that were changed, removed or put back since the last autosave.
     """
 
     def __init__(self) -> None:
-        super().__init__()
+        self.held: dict[str, Run] = {}
+        self.loaded: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
         self.bases: dict[str, Signature] = {}
         self.changed: set[str] = set()
         self.removed: set[str] = set()
@@ -79,13 +58,20 @@ class Changes(RunsInMemory):
         self._being_written: dict[str, Signature] = {}
         self._being_removed: set[str] = set()
 
+    def find(self, uid: str) -> Run | None:
+        """The run of this uid, if it is in memory."""
+        return self.held.get(uid) or self.loaded.get(uid)
+
     def changed_runs(self) -> list[Run]:
         """The runs that differ from the file, or are new to it."""
         return [run for uid, run in self.held.items() if uid in self.changed]
 
     def add_unchanged(self, run: Run, *, is_in_file: bool) -> None:
         """Takes in a run as it was read or given, as the base for telling later changes."""
-        super().add_unchanged(run, is_in_file=is_in_file)
+        if is_in_file:
+            self.loaded[run.uid] = run
+        else:
+            self.held[run.uid] = run
         self.bases[run.uid] = Signature.of(run)
 
     def track(self, run: Run, *, is_in_file: bool) -> None:

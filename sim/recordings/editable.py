@@ -1,24 +1,22 @@
 """A recording that is being edited: the runs of a file, plus changes that stay out of that file until `save`."""
 
-import collections
 import contextlib
 import copy
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
 from .autosave import Autosave
-from .changes import Changes, Signature
+from .changes import Signature
 from .file.store import Packed, Store
 from .file.summary import Row
 from .recording import Recording, has_content
 from .writer import write_packed
 
-_RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
 _NOT_IN_SNAPSHOTS = ("_memory", "_recent", "_autosave", "_store", "_has_saved")
 
 
@@ -35,31 +33,18 @@ class EditableRecording(Recording):
     Removing and saving can change the numbers of runs, as refreshing can.
     """
 
-    _memory: Changes
-
     def __init__(self, runs: Iterable[Run] = (), curves: Iterable[Curve] = ()) -> None:
         """A recording with no file yet. `runs` and `curves` can be had again elsewhere, so they are no changes."""
         super().__init__(runs, curves)
-        given = self._memory.held
-        self._memory = Changes()  # pyright: ignore[reportIncompatibleVariableOverride]
-        for run in given.values():
-            self._memory.add_unchanged(run, is_in_file=False)
-        self._recent: collections.deque[Run] = collections.deque()
         self._added_curves: list[Curve] = []
         self._autosave: Autosave | None = None
         self._has_saved = False
         self._saving_curve_count = 0
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Refuses to pickle unsaved changes, which belong to one window."""
-        if self.is_dirty:
-            raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
-        return super().__reduce__()
-
     @property
     def is_dirty(self) -> bool:
         """Whether it has changes that are not saved."""
-        return bool(self._memory.changed or self._memory.removed or self._added_curves)
+        return super().is_dirty or bool(self._memory.removed or self._added_curves)
 
     @property
     def is_detached(self) -> bool:
@@ -70,15 +55,6 @@ class EditableRecording(Recording):
     def curves(self) -> list[Curve]:
         """The file's curves, then those that were added."""
         return self._curves + self._added_curves
-
-    def load(self, number: int) -> Run:
-        """The run of a number, as `Recording.load` gives it, and watched for changes."""
-        run = super().load(number)
-        if not any(run is each for each in self._recent):
-            self._recent.append(run)
-        if len(self._recent) > _RECENT_RUNS:
-            self._notice_change(self._recent.popleft())
-        return run
 
     def refresh(self) -> bool:
         """Picks up what other processes have written, unless a save is under way. True if there was anything."""
@@ -108,9 +84,7 @@ class EditableRecording(Recording):
             return
         if key > 0 and run.uid not in self._memory.bases:
             self.load(number)
-        self._keep_verdict(run, key)
-        self._set_row(key, Row.of(run))
-        self._memory.track(run, is_in_file=key > 0)
+        self._keep_as_it_is(run, key)
 
     def remove(self, uid: str) -> Removed:
         """Takes a run out. Its branches hold their own past, so they stay whole."""
@@ -224,16 +198,6 @@ class EditableRecording(Recording):
         changes.bases |= {uid: base for uid, base in bases.items() if uid in changes.changed and uid in changes.bases}
         self._autosave = autosave
 
-    def _notice_changes(self) -> None:
-        """Calls `update` for every loaded run that has changed since its last one."""
-        for run in list(self._memory.loaded.values()):
-            self._notice_change(run)
-
-    def _notice_change(self, run: Run) -> None:
-        """Calls `update` for a run that its holder has changed without saying so."""
-        if self._memory.is_untracked(run):
-            self.update(run)
-
     def _intact_runs(self, faults: list[InputError]) -> Iterator[Packed]:
         """Every run, packed for a new file. The errors of those that the old file has damaged are added to `faults`."""
         for number, key in enumerate(self._keys):
@@ -256,23 +220,6 @@ class EditableRecording(Recording):
                 packed.row.failure = row.failure
                 return packed
         return Packed.of(self._as_stored(number))
-
-    def _read_rewritten_file(self) -> None:
-        """Reads the file again, after noting the changes to loaded runs that this would otherwise overwrite."""
-        self._notice_changes()
-        self._read_file()
-
-    def _list_runs(self, store: Store, ids: Sequence[int]) -> None:
-        """Makes the list of runs from a file's ids, with the unsaved changes laid over it."""
-        gone = {store.id_of(uid) for uid in self._memory.removed}
-        self._set_keys([key for key in ids if key not in gone] if gone else ids)
-        self._memory.catch_up(store)
-        for uid, run in self._memory.held.items():
-            if (key := store.id_of(uid)) is None:
-                self._insert(len(self), Row.of(run))
-                self._memory.bases.pop(uid, None)
-            else:
-                self._set_row(key, Row.of(run))
 
     def _drop_autosave(self) -> None:
         """Deletes its autosave, if it has one."""

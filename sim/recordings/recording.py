@@ -1,5 +1,6 @@
 """An open recording, for reading: its runs and curves, and what other processes add to it."""
 
+import collections
 import contextlib
 import functools
 import tempfile
@@ -16,7 +17,7 @@ from ..core.run import Run, has_all_failures
 from ..core.system.inputs import note_input
 from ..core.system.scratch import scratch_for
 from ..core.text.plurals import counted
-from .changes import RunsInMemory
+from .changes import Changes
 from .file import queue
 from .file.schema import SUFFIX
 from .file.store import FileState, Store
@@ -26,12 +27,14 @@ from .resolving import Resolution, complete_attempt
 from .selection import Selection
 
 _QUEUE_OVERDUE_S = 2.0  # A live writer has emptied its queue by then.
+_RECENT_RUNS = 4  # Loaded runs that are kept alive, so that a change to one is noticed even if the caller lets it go.
 
 
 class Recording(RunListing):
-    """The runs of a file, read as they are needed. `EditableRecording` also changes and saves them.
+    """The runs of a file, read as they are needed. `EditableRecording` also adds, removes and saves them.
 
-    Runs are numbered from 0. A refresh can change their numbers, but never a run's `uid`.
+    Runs are numbered from 0. A refresh can change their numbers, but never a run's `uid`. A run that its caller changes
+    stays in memory, so that `write_recording(other_path, recording)` writes the change.
 
     Attributes:
         path: The `.playhead` file, or None if there is none.
@@ -52,7 +55,8 @@ class Recording(RunListing):
         self.is_arriving = False
         self.warnings: list[str] = []
         self._state: FileState | None = None
-        self._memory = RunsInMemory()
+        self._memory = Changes()
+        self._recent: collections.deque[Run] = collections.deque()
         self._resolutions: dict[str, list[Resolution]] = {}
         self._is_queue_stuck = False
         for run in runs:
@@ -98,7 +102,9 @@ class Recording(RunListing):
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles as its path, or as all its runs if it has none."""
+        """Pickles as its path, or as all its runs if it has none. Changes to runs cannot be sent."""
+        if self.is_dirty:
+            raise TypeError("A recording with unsaved changes cannot be pickled. Send its runs instead.")
         if self.path is not None:
             return functools.partial(type(self).open, missing_ok=True), (self.path,)
         origin = {"source": self.source, "address": self.address, "warnings": self.warnings}
@@ -126,6 +132,11 @@ class Recording(RunListing):
         return named.name if named else "Untitled"
 
     @property
+    def is_dirty(self) -> bool:
+        """Whether any run is known to differ from the file."""
+        return bool(self._memory.changed)
+
+    @property
     def curves(self) -> list[Curve]:
         """Its success and training curves."""
         return list(self._curves)
@@ -143,6 +154,10 @@ class Recording(RunListing):
         if run.frames.is_ready and not run.has_frames and len(run.steps):
             complete_attempt(run)
             self._keep_verdict(run, self._keys[number])
+        if not any(run is each for each in self._recent):
+            self._recent.append(run)
+        if len(self._recent) > _RECENT_RUNS:
+            self._notice_change(self._recent.popleft())
         return run
 
     def selection(self, numbers: Iterable[int]) -> Selection:
@@ -224,9 +239,30 @@ class Recording(RunListing):
             steps = Columns(run.steps.arrays())
             self.apply([Resolution(run.uid, len(run.steps), run.outcome, failure=run.failure_text, steps=steps)])
 
+    def _keep_as_it_is(self, run: Run, key: int) -> None:
+        """Brings a listed run's row up to date, and holds the run in memory if it differs from the file's."""
+        self._keep_verdict(run, key)
+        self._set_row(key, Row.of(run))
+        self._memory.track(run, is_in_file=key > 0)
+
+    def _notice_changes(self) -> None:
+        """Keeps every loaded run that its holder has changed."""
+        for run in list(self._memory.loaded.values()):
+            self._notice_change(run)
+
+    def _notice_change(self, run: Run) -> None:
+        """Keeps a run if its holder has changed it, even one that another process has since deleted from the file."""
+        if run.uid in self._memory.removed or not self._memory.is_untracked(run):
+            return
+        key = self._key_of(run.uid)
+        if key is None:
+            key = self._insert(len(self), Row.of(run))
+        if self._number_of(key) is not None:
+            self._keep_as_it_is(run, key)
+
     def _read_rewritten_file(self) -> None:
-        """Reads the file again after another process has changed runs in it, or replaced it."""
-        self._memory.loaded.clear()
+        """Reads the file again after another process has rewritten it, keeping the changes to loaded runs."""
+        self._notice_changes()
         self._read_file()
 
     def _read_file(self) -> None:
@@ -248,8 +284,16 @@ class Recording(RunListing):
         self.apply(each for found in resolutions.values() for each in found)
 
     def _list_runs(self, store: Store, ids: Sequence[int]) -> None:
-        """Makes the list of runs from the ids in a file that has just been read."""
-        self._set_keys(ids)
+        """Makes the list of runs from a file's ids, with the unsaved changes laid over it."""
+        gone = {store.id_of(uid) for uid in self._memory.removed}
+        self._set_keys([key for key in ids if key not in gone] if gone else ids)
+        self._memory.catch_up(store)
+        for uid, run in self._memory.held.items():
+            if (key := store.id_of(uid)) is None:
+                self._insert(len(self), Row.of(run))
+                self._memory.bases.pop(uid, None)
+            else:
+                self._set_row(key, Row.of(run))
 
 
 def has_content(path: Path) -> bool:

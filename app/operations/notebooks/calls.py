@@ -59,12 +59,13 @@ def _request_for(output: Path, given: Mapping[str, Any]) -> RenderRequest:
 
 
 def _with_subject(request: RenderRequest, subject: Any) -> RenderRequest:
-    """Gives the request its source. A recording is read from its file, as the command reads it."""
+    """Gives the request its source. A recording with no changed run is read from its file, as the command reads it."""
     if isinstance(subject, str | os.PathLike):
         return dataclasses.replace(request, sources=(os.fspath(subject),))
     if isinstance(subject, Recording) and (path := subject.path or subject.source):
         note_input(path)
-        return dataclasses.replace(request, sources=(str(path),), scene=request.scene or subject.address)
+        if not subject.is_dirty:
+            return dataclasses.replace(request, sources=(str(path),), scene=request.scene or subject.address)
     runs = tuple(subject) if isinstance(subject, list | tuple | Recording) else (subject,)
     if not runs or not all(isinstance(run, Run) for run in runs):
         raise InputError(

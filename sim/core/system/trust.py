@@ -53,7 +53,7 @@ def grant_everything() -> None:
 
 @contextlib.contextmanager
 def trusting(is_trusting: bool) -> Iterator[None]:
-    """For a function's `trust` argument: if it is true, whatever files name may run inside the block."""
+    """Lets whatever files name run inside the block, if `is_trusting`. It serves a function's `trust` argument."""
     if not is_trusting:
         yield
         return
@@ -63,12 +63,15 @@ def trusting(is_trusting: bool) -> Iterator[None]:
 
 
 def _granted() -> list[str]:
+    """The digests of the code that the user has agreed to, or the word for all code."""
     return os.environ.get(TRUSTED, "").split()
 
 
 def _add(word: str) -> None:
+    """Adds a digest, or the word for all code, to what the user has agreed to."""
     os.environ[TRUSTED] = " ".join([*_granted(), word])
 
 
 def _digest(code: str) -> str:
+    """The SHA-256 of a description of code, under which the agreement to run it is kept."""
     return hashlib.sha256(code.encode(errors="backslashreplace")).hexdigest()

@@ -14,6 +14,7 @@ def current_terms() -> dict[str, str | None]:
 
 
 def adopt_terms(terms: Mapping[str, str | None]) -> None:
+    """Makes terms from `current_terms` hold in this process."""
     for name, value in terms.items():
         if value is None:
             os.environ.pop(name, None)

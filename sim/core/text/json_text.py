@@ -80,6 +80,7 @@ def _kind_of(text: str) -> str:
 
 
 def _skip_space(text: str, position: int) -> int:
+    """The position of the next character that is no white space or separator between values."""
     match = _BETWEEN_VALUES.match(text, position)
     return match.end() if match else position
 
@@ -94,6 +95,7 @@ def _check_nesting(name: object, text: str) -> None:
 
 
 def _mistake(name: object, error: json.JSONDecodeError) -> InputError:
+    """The error for a file's faulty JSON, with its line, its column and the likely slip."""
     return InputError(f"{name}, line {error.lineno}, column {error.colno}: {_cause_of(error)}. Correct the JSON there.")
 
 

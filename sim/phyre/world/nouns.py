@@ -36,4 +36,6 @@ def noun(body: Body, bodies: Sequence[Body]) -> str:
         return "plank" if body.dynamic else "ramp"
     if height > width:
         return "post" if body.dynamic else "wall"
-    return "plank" if body.dynamic else "floor" if is_grounded else "shelf"
+    if body.dynamic:
+        return "plank"
+    return "floor" if is_grounded else "shelf"

@@ -13,7 +13,7 @@ from playhead.sim import play
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker, Run, Step, Transition
-from playhead.sim.exchange.opening import open_editable
+from playhead.sim.exchange.opening import open_editable, open_file
 from playhead.sim.exchange.recovery import recoverable
 from playhead.sim.recordings.editable import EditableRecording
 from playhead.sim.recordings.file import database
@@ -285,6 +285,17 @@ def test_a_foreign_or_altered_database_is_refused(path, statement, message):
     connection.close()
     with pytest.raises(InputError, match=message), open_editable(path) as recording:
         list(recording)
+
+
+def test_a_reader_keeps_the_runs_that_its_caller_changes(tmp_path):
+    write_recording(tmp_path / "a.playhead", map(sample_run, range(12)))
+    with open_file(tmp_path / "a.playhead") as recording:
+        for run in recording:
+            run.note = f"seen {run.seed}"
+        write_recording(tmp_path / "b.playhead", recording)
+    for name, notes in (("a", [""] * 12), ("b", [f"seen {seed}" for seed in range(12)])):
+        with open_file(tmp_path / f"{name}.playhead") as recording:
+            assert [run.note for run in recording] == notes
 
 
 @given(st.lists(st.tuples(st.sampled_from(MOVES), st.integers(0, 99)), max_size=25))

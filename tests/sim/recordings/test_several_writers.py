@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim import play, write_recording
+from playhead.sim import open_file, play, write_recording
 from playhead.sim.core.learning import Curve
 from playhead.sim.core.run import Marker
 from playhead.sim.core.system.files import write_text
@@ -42,7 +42,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def seeds(path="out.playhead"):
-    with open_editable(path) as recording:
+    with open_file(path) as recording:
         return [run.seed for run in recording]
 
 
@@ -72,7 +72,7 @@ def test_a_recording_that_appears_during_the_write_is_joined():
         yield sample_run(2)
 
     write_recording("out.playhead", runs())
-    assert seeds() == [1, 2, 7] and open_editable("out.playhead").curves == [curve]
+    assert seeds() == [1, 2, 7] and open_file("out.playhead").curves == [curve]
 
 
 def test_a_note_or_a_marker_on_an_old_run_is_an_addition_too():
@@ -92,7 +92,7 @@ def test_a_note_or_a_marker_on_an_old_run_is_an_addition_too():
         yield from old[1:3]
 
     write_recording("out.playhead", runs(), force=True)
-    kept = [(run.seed, run.note, run.markers[-1].text == "look") for run in open_editable("out.playhead")]
+    kept = [(run.seed, run.note, run.markers[-1].text == "look") for run in open_file("out.playhead")]
     assert kept == [(1, "theirs", False), (2, "ours", False), (0, old[0].note, True), (2, "theirs", False)]
 
 
@@ -122,14 +122,14 @@ STUCK_WRITER = """
 import sys
 from pathlib import Path
 from playhead.sim.core.system.scratch import scratch_for
-from playhead.sim import play, write_recording
+from playhead.sim import open_file, play, write_recording
 
 def runs():
     yield play("stacky/random", "random", 4)
     print(flush=True)
     input()
 
-imported = open_editable("log.csv")
+imported = open_file("log.csv")
 with scratch_for(Path("frames")) as frames:
     frames.mkdir()
     (frames / "frame_000000.png").touch()
@@ -151,7 +151,7 @@ def test_scratch_files_are_cleared_once_their_writer_is_dead(tmp_path, monkeypat
         dead.wait()
         assert list(Path().glob(".dead.*.part.playhead-journal")) and len(list(temporary.glob("*.playhead"))) == 2
         write_text(Path("any.txt"), "")
-        open_editable("log.csv")
+        open_file("log.csv")
         assert not list(Path().glob(".dead*")) and len(list(Path().glob(".frames.*.part"))) == 1
         assert len(list(temporary.glob("*.playhead"))) == 1
         live.communicate(b"\n")
