@@ -1,18 +1,19 @@
-"""`playhead verify`, `branch`, `diff` and `explain`."""
+"""`playhead verify`, `branch`, `diff` and `explain`. Each imports its operation only when it runs."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
-from ...sim.debug.patterns import NO_FAILURES
 from ...sim.recordings.file.summary import RunSummary
-from ..operations.debug import branching, comparing, explaining, verifying
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, run_quick, run_work
 from .play import AGENT_HELP, Timeout, TrustFlag, print_runs
 from .recordings import File, ForceFlag, SceneOption
+
+if TYPE_CHECKING:
+    from ..operations.debug import explaining, verifying
 
 OneRun = Annotated[int | None, typer.Option("--run", metavar="R", help="Only this run, counted from 0.")]
 _MOST_RUNS_LISTED = 12
@@ -32,6 +33,8 @@ def verify(
     trust: TrustFlag = False,
 ) -> None:
     """Simulates runs again, and names the first frame that differs."""
+    from ..operations.debug import verifying
+
     request = verifying.VerifyRequest(file=file, run=run, scene=scene)
     result = run_work("Verifying", verifying.verify(request), print_json if as_json else _print_verified)
     if not as_json:
@@ -41,7 +44,7 @@ def verify(
         raise typer.Exit(1)
 
 
-def _print_verified(verified: verifying.VerifiedRun) -> None:
+def _print_verified(verified: "verifying.VerifiedRun") -> None:
     if verified.differs or verified.out_of <= _MOST_RUNS_LISTED:
         print_text(f"Run {verified.run}: {verified.text}")
 
@@ -63,6 +66,8 @@ def branch(
     as_json: JsonFlag = False,
 ) -> None:
     """Adds a branch to a recording. Its parent stays as it is."""
+    from ..operations.debug import branching
+
     request = branching.BranchRequest(
         file=file, run=run, frame=at, agent=agent, output=output, force=force, timeout_s=timeout, scene=scene
     )
@@ -87,6 +92,8 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Finds the first frame at which two runs differ."""
+    from ..operations.debug import comparing
+
     result = run_quick(comparing.diff(comparing.DiffRequest(file=file, first=first, second=second, scene=scene)))
     if as_json:
         print_json(result)
@@ -105,6 +112,8 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Says why runs went as they did, and what their failures have in common."""
+    from ..operations.debug import explaining
+
     request = explaining.ExplainRequest(file=file, run=run, only_common=common, adds_common=not as_json, scene=scene)
     result = run_work("Explaining", explaining.explain(request), print_json if as_json else _print_explained)
     if result.common is None:
@@ -116,14 +125,16 @@ def explain(
         _print_common(result.common)
 
 
-def _print_explained(explained: explaining.ExplainedRun) -> None:
+def _print_explained(explained: "explaining.ExplainedRun") -> None:
     ending = "" if explained.findings else ": no findings"
     print_text(f"Run {explained.run}: {explained.scene}, {explained.agent}{ending}")
     for finding in explained.findings:
         print_text(f"  frame {finding.frame:>4}  {finding.text}")
 
 
-def _print_common(patterns: Sequence[explaining.CommonFailure]) -> None:
+def _print_common(patterns: "Sequence[explaining.CommonFailure]") -> None:
+    from ...sim.debug.patterns import NO_FAILURES
+
     print_text("What the failures have in common:" if patterns else NO_FAILURES)
     for pattern in patterns:
         listed = ", ".join(map(str, pattern.runs[:_MOST_RUNS_LISTED]))

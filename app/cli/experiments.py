@@ -1,10 +1,10 @@
-"""`playhead whatif`, `hunt`, `keep` and `check`."""
+"""`playhead whatif`, `hunt`, `keep` and `check`. Each imports its operation only when it runs."""
 
 import itertools
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,11 +12,13 @@ from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
 from ...sim.debug.hunting import MAX_TRIES, TRIES
 from ...sim.recordings.file.summary import RunSummary
-from ..operations.debug import answering, cases, hunting
 from .learn import Scheduler
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
 from .play import AGENT_HELP, Timeout, TrustFlag
 from .recordings import File, ForceFlag, SceneOption
+
+if TYPE_CHECKING:
+    from ..operations.debug import answering, cases
 
 RunNumber = Annotated[int, typer.Option("--run", metavar="R", help="The run, counted from 0.")]
 Agent = Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)]
@@ -44,6 +46,8 @@ def whatif(
     as_json: JsonFlag = False,
 ) -> None:
     """Finds by experiment when each failure of a run became certain, its smallest fix and its causes."""
+    from ..operations.debug import answering
+
     request = answering.WhatifRequest(
         file=file, run=run, frame=at, agent=agent, output=output, force=force, timeout_s=timeout, scene=scene
     )
@@ -57,7 +61,7 @@ def whatif(
         print_note(f"Run {run} has no failure to look into.")
 
 
-def _print_answer(answer: answering.SavedAnswer) -> None:
+def _print_answer(answer: "answering.SavedAnswer") -> None:
     print_text(f"Run {answer.run}, frame {answer.frame}: {answer.text}")
     _print_claim(answer.rescue_title, answer.rescue, answer.rescue_run)
     _print_claim("Smallest fix", answer.fix, answer.fix_run)
@@ -85,6 +89,8 @@ def hunt(
     as_json: JsonFlag = False,
 ) -> None:
     """Searches for the layouts, orders of blocks or variants on which an agent does worst, and shrinks them."""
+    from ..operations.debug import hunting
+
     request = hunting.HuntRequest(
         address=address,
         agent=agent,
@@ -131,6 +137,8 @@ def keep(
     trust: TrustFlag = False,
 ) -> None:
     """Saves a situation from a run as a case for `playhead check`."""
+    from ..operations.debug import cases
+
     request = cases.KeepRequest(
         file=file, run=run, frame=at, expect=expect, steps=steps, output=output, force=force, scene=scene
     )
@@ -154,6 +162,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Plays saved cases with an agent, and exits with 1 if any fails."""
+    from ..operations.debug import cases
+
     request = cases.CheckRequest(
         path=path, agent=agent, junit=junit_path, output=output, scheduler=scheduler, force=force, timeout_s=timeout
     )
@@ -164,13 +174,15 @@ def check(
         raise typer.Exit(1)
 
 
-def _print_checked(checked: cases.CheckedCase) -> None:
+def _print_checked(checked: "cases.CheckedCase") -> None:
     labels = f" ({'; '.join(checked.labels)})" if checked.labels else ""
     print_text(f"{'passed' if checked.passed else 'FAILED'}  {checked.name}: {checked.text}{labels}")
 
 
 def withdraw_report(words: Sequence[str], reason: str) -> None:
     """Withdraws the earlier report that `--junit` names, in a command line of `check` that cannot be parsed."""
+    from ..operations.debug import cases
+
     for word, following in itertools.pairwise([*words, ""]):
         flag, _, value = word.partition("=")
         if flag == "--junit":

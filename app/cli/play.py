@@ -1,4 +1,4 @@
-"""`playhead list` and `playhead run`."""
+"""`playhead list` and `playhead run`. Each imports its operation only when it runs."""
 
 import itertools
 import sys
@@ -12,7 +12,6 @@ from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
 from ...sim.core.simulator import SceneEntry
 from ...sim.recordings.file.summary import RunSummary
-from ..operations import listing, playing
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
 from .recordings import ForceFlag
 
@@ -36,6 +35,8 @@ def list_scenes(
     as_json: JsonFlag = False,
 ) -> None:
     """Lists every address and every built-in agent."""
+    from ..operations import listing
+
     found = run_quick(listing.list_scenes(listing.ListRequest(word=word)))
     if as_json:
         for line in (*found.scenes, *found.agents):
@@ -82,6 +83,8 @@ def run_episodes(
     as_json: JsonFlag = False,
 ) -> None:
     """Lets an agent play, with no window."""
+    from ..operations import playing
+
     request = playing.RunRequest(
         address=address, agent=agent, seed=seed, episodes=episodes, output=output, force=force, timeout_s=timeout
     )

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
-JsonValue: TypeAlias = bool | int | float | str | Sequence["JsonValue"] | Mapping[str, "JsonValue"] | None
+# It is not recursive, since msgspec can make no schema of such an alias.
+JsonValue: TypeAlias = bool | int | float | str | Sequence[Any] | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)

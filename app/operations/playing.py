@@ -61,7 +61,7 @@ def run_episodes(request: RunRequest) -> Work[RunResult]:
         raise InputError(f"The last episode would have seed {seeds[-1]}. Keep seeds within {MAX_SEED}.")
     if request.output is not None:
         check_recording_path(request.output, force=request.force)
-    scene = registry.open_scene(request.address)
+    scene = registry.build(registry.resolve(request.address))  # Only the caller knows whether to trust the address.
     if request.output is None:
         skip_pictures(scene)
     if warning := scene.describe().warning:

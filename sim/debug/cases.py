@@ -24,7 +24,7 @@ from ..core.address import check_number
 from ..core.errors import InputError, at_place
 from ..core.experiments import CaseTerms
 from ..core.progress import Progress, Work, finish
-from ..core.run import Marker, Outcome, Run
+from ..core.run import Outcome, Run
 from ..core.runner import note_failure
 from ..core.scene import Scene
 from ..core.sharing.cleaner import for_sharing
@@ -234,7 +234,8 @@ def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
             for _ in itertools.islice(filter(None, take_turns(runner, agent)), steps):
                 pass
     except AgentError as error:
-        run.markers.append(Marker(run.last_frame, "agent_error", str(error), "bad"))
+        error.run = run  # It has none if the agent failed before its first turn.
+        error.marked_run()
         return Checked(name, False, str(error), run, True, time.monotonic() - started_s, labels)
     note_failure(scene, run)
     totals = _totals(run, first)

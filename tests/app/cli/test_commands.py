@@ -1,5 +1,6 @@
 """`list`, `run`, `doctor`, the debugger's commands, and what all commands share."""
 
+import importlib.metadata
 import json
 import signal
 import subprocess
@@ -39,7 +40,7 @@ def test_the_table_of_commands_is_true_and_each_is_documented(playhead):
         assert set(typer.main.get_command(cli.full_app([module])).commands) == set(names)
         for name in names:
             assert name in overview and f"playhead {name}" in manual and "Usage" in playhead(f"{name} --help")
-    assert playhead("--version").startswith("playhead 1.")
+    assert playhead("--version").split() == ["playhead", importlib.metadata.version("playhead")]
 
 
 def test_anything_else_opens_the_window(playhead, monkeypatch):

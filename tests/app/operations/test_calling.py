@@ -52,6 +52,14 @@ def test_every_request_is_frozen_has_only_keywords_and_gives_each_path_a_role():
             assert field.type not in (Path, Path | None), f"{request.__name__}.{field.name} needs a role"
 
 
+@pytest.mark.parametrize("record", [evaluating.EvaluationRequest, evaluating.Evaluation, answering.WhatifResult])
+def test_a_schema_can_be_made_with_every_field_and_the_words_on_them(record):
+    schema = msgspec.json.schema(record, schema_hook=lambda kind: {Path: {"type": "string"}}[kind])
+    own = schema["$defs"][record.__name__]
+    assert list(own["properties"]) == [field.name for field in dataclasses.fields(record)]
+    assert own["description"].startswith(record.__doc__.splitlines()[0])
+
+
 def test_a_request_is_made_from_json_and_says_what_it_names():
     given = {"file": "a.playhead", "frame": 3, "agent": "mine.py:act", "output": "b.playhead"}
     request = msgspec.convert(given, branching.BranchRequest, dec_hook=lambda kind, text: kind(text))
