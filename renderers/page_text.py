@@ -1,7 +1,7 @@
 """Where a page's text goes, for pixels and vectors alike."""
 
 from ..sim.core.drawing.projection import Box
-from ..sim.film.page import Page, Shape, Text
+from ..sim.film.page import FilledPolygon, Page, Text
 from .text import block_size_px, shortened
 
 
@@ -16,5 +16,5 @@ def set_text(text: Text) -> tuple[str, Box]:
 
 def covered_by(page: Page) -> list[Box]:
     """Where the page's items hide its drawing."""
-    solid = (item for item in page.items if not isinstance(item, Shape))
+    solid = (item for item in page.items if not isinstance(item, FilledPolygon))
     return [set_text(item)[1] if isinstance(item, Text) else item.box for item in solid]

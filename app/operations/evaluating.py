@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError, PlayheadError, object_of
-from ...sim.core.learning import Checkpoint, Curve, EvalRequest
+from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.exchange.training.folder import Training, read_training
@@ -139,7 +139,11 @@ def evaluate(request: EvaluationRequest) -> Work[Evaluation]:
 
 
 def evaluate_checkpoints(
-    address: str, folder: str, training: Training, checkpoints: Sequence[Checkpoint], baseline: Checkpoint
+    address: str,
+    folder: str,
+    training: Training,
+    checkpoints: Sequence[TrainingCheckpoint],
+    baseline: TrainingCheckpoint,
 ) -> Work[Evaluation]:
     """Does what `evaluate` does, for some checkpoints of a training that has already been read."""
     entrants = yield from _entrants_of_training(address, folder, training, checkpoints)
@@ -206,7 +210,7 @@ def _entrants_of_agent(setup: str, agent: str, read: Callable[[Path], Training])
 
 
 def _entrants_of_training(
-    setup: str, folder: str, training: Training, checkpoints: Sequence[Checkpoint]
+    setup: str, folder: str, training: Training, checkpoints: Sequence[TrainingCheckpoint]
 ) -> Work[list[Entrant]]:
     """Lists the checkpoints that can play, with a note for each that cannot."""
     warnings: list[str] = []

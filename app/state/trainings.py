@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...sim import registry
 from ...sim.core.address import SceneSpec
-from ...sim.core.learning import Checkpoint
+from ...sim.core.learning import TrainingCheckpoint
 from ...sim.exchange.training.curves import LOG_FACT
 from ...sim.exchange.training.folder import Training, follow_training, read_training
 from ...sim.jobs import Job
@@ -30,14 +30,14 @@ class OpenTraining:
     folder: Path
     training: Training = field(default_factory=Training)
     plotted: list[str] | None = None
-    picked: list[Checkpoint] = field(default_factory=list)
+    picked: list[TrainingCheckpoint] = field(default_factory=list)
     uses_open_scene: bool | None = None
     overrides: dict[str, object] = field(default_factory=dict)
 
-    def to_play(self, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
+    def to_play(self, checkpoints: Sequence[TrainingCheckpoint]) -> list[TrainingCheckpoint]:
         return [each.with_options(self.overrides) for each in checkpoints]
 
-    def task_of(self, checkpoint: Checkpoint | None) -> TrainedOn:
+    def task_of(self, checkpoint: TrainingCheckpoint | None) -> TrainedOn:
         """The folder's, or the checkpoint's own in a folder of several."""
         task = self.training.task
         return trained_on(checkpoint.path) if checkpoint and task.problem and not task.env_id else task

@@ -12,7 +12,7 @@ from ...sim.core.drawing.kinds import misplaced
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
-from ...sim.film.page import LINE_SPACING, Box, Page, Plate, Shape, Text
+from ...sim.film.page import LINE_SPACING, Box, FilledPolygon, Page, Plate, Text
 from ..labels import place_labels
 from ..page_text import covered_by, set_text
 from ..text import BASELINE
@@ -55,7 +55,7 @@ def _draw_page(pen: Pen, page: Page) -> None:
             match item:
                 case Plate():
                     pen.plate(*item)
-                case Shape():
+                case FilledPolygon():
                     pen.polygon(np.array(item.points), item.color)
                 case Text():
                     _draw_text(pen, item)

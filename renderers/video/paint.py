@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Drawing2D
-from ...sim.film.page import Page, Plate, Shape, Text
+from ...sim.film.page import FilledPolygon, Page, Plate, Text
 from ..gl.offscreen import render_image, straight_alpha
 from ..page_text import covered_by, set_text
 from ..text import text_mask
@@ -33,7 +33,7 @@ def paint(page: Page) -> Array:
     for item in page.items:
         if isinstance(item, Text):
             _write(picture, item)
-        elif isinstance(item, Shape):
+        elif isinstance(item, FilledPolygon):
             _fill(picture, item)
         elif isinstance(item, Plate):
             stamp(picture, rounded(*item.box[2:], item.radius_px), *item.box[:2], item.color)
@@ -93,7 +93,7 @@ def _write(picture: Array, text: Text) -> None:
     stamp(picture, mask, x + pad_x, y + pad_y, text.color)
 
 
-def _fill(picture: Array, shape: Shape) -> None:
+def _fill(picture: Array, shape: FilledPolygon) -> None:
     """Paints a polygon with smooth edges."""
     points = np.array(shape.points)
     corner = np.floor(points.min(axis=0)).astype(int)

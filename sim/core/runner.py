@@ -262,7 +262,7 @@ def failures_of(scene: Scene, run: Run) -> tuple[str, ...]:
 
 
 def note_failure(scene: Scene, run: Run, *, even_unfinished: bool = False) -> None:
-    """Gives a finished run its kinds of failure, for lists to count."""
+    """Asks a scene for a finished run's kinds of failure, and stores them in the run, unless it has them all."""
     is_known = has_all_failures(run.failure_text)
     if (run.is_finished or even_unfinished) and not is_known and isinstance(scene, Explains):
         run.set_failures(failures_of(scene, run))

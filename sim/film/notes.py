@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.drawing import Color
-from .page import WHITE, Shape, Text
+from .page import WHITE, FilledPolygon, Text
 from .shot import Note
 from .subtitles import Wrap
 
@@ -43,7 +43,7 @@ def text_place_px(note: Note, target_px: Array, size_px: tuple[int, int]) -> Arr
 
 def pointer_items(
     note: Note, opacity: float, target_px: Array, size_px: tuple[int, int], wrap: Wrap
-) -> Iterator[Shape | Text]:
+) -> Iterator[FilledPolygon | Text]:
     """Nothing, while the target is out of sight."""
     if not np.all((target_px >= 0) & (target_px <= size_px)):
         return
@@ -64,7 +64,7 @@ def pointer_items(
             half = [(0.0, 0.045), *((tip - 0.2 * np.cos(a), 0.2 * np.sin(a)) for a in np.linspace(0.23, np.pi, 8))]
         outline = np.array([*half, *((along, -aside) for along, aside in reversed(half))]) * text_px
         points = tail_px + outline @ np.array([ahead, (-ahead[1], ahead[0])])
-        yield Shape(tuple((x, y) for x, y in points.tolist()), color)
+        yield FilledPolygon(tuple((x, y) for x, y in points.tolist()), color)
     if note.text:
         # Near an edge, the text turns about a point nearer to that end, and so stays inside whatever its width.
         x, y = tail_px.tolist()

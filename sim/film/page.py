@@ -23,7 +23,7 @@ class Plate(NamedTuple):
     radius_px: int
 
 
-class Shape(NamedTuple):
+class FilledPolygon(NamedTuple):
     """A filled polygon."""
 
     points: tuple[tuple[float, float], ...]
@@ -65,7 +65,7 @@ class Page:
 
     box: Box
     ground: Color | Drawing
-    items: tuple["Page | Text | Plate | Shape", ...] = ()
+    items: tuple["Page | Text | Plate | FilledPolygon", ...] = ()
     orbit: Orbit = HOME
     samples: int = 1
     opacity: float = 1.0

@@ -11,7 +11,7 @@ import numpy as np
 from .. import registry
 from ..core.address import short_agent_name
 from ..core.errors import InputError
-from ..core.learning import Checkpoint, Curve, EvalRequest, Score, ScoreGroup
+from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..policies.loading import load_policy
@@ -29,7 +29,7 @@ class Entrant:
     """
 
     agent: str
-    checkpoint: Checkpoint | None = None
+    checkpoint: TrainingCheckpoint | None = None
     folder: str = ""
     logged: LoggedReturn | None = None
 
@@ -55,9 +55,9 @@ class _Result:
 def playable(
     setup: str,
     folder: str,
-    checkpoints: Sequence[Checkpoint],
+    checkpoints: Sequence[TrainingCheckpoint],
     warnings: list[str],
-    logged_at: Callable[[Checkpoint], LoggedReturn | None] = lambda checkpoint: None,
+    logged_at: Callable[[TrainingCheckpoint], LoggedReturn | None] = lambda checkpoint: None,
 ) -> list[Entrant]:
     """A folder's entrants, without those that cannot play, as with no normaliser. If none can, it raises why."""
     entrants = [Entrant(each.agent, each, folder, logged_at(each)) for each in checkpoints]

@@ -91,7 +91,7 @@ class RunListing:
         wanted = {column: value for column, value in filters.items() if value}
         if sort == "number" and not wanted and not text.strip():
             return range(len(self))[:: -1 if descending else 1]
-        return select(self._rows(), sort, descending, text, wanted)
+        return select(self._rows(), sort=sort, descending=descending, text=text, wanted=wanted)
 
     def counts(self) -> Counts:
         """How many runs have each outcome, and each kind of failure."""

@@ -86,6 +86,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._watch()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Resets the environment, and records the episode that this cuts off, if any."""
         self._watch()
         before = self._scene_env, self._scene_env.step_count
         self._is_calling, self._saw_reset = True, False
@@ -100,6 +101,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Steps the environment, and records the episode if this ends it."""
         self._is_calling = self._is_ours = True
         self._step_calls += 1
         if self._step_calls == 1:
@@ -115,6 +117,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         return result
 
     def close(self) -> None:
+        """Records the episode that is under way, writes all that is waiting, and closes the environment."""
         try:
             self._unwatch()
             self._save()
@@ -123,7 +126,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             super().close()
 
     def _watch(self) -> None:
-        """Follows the innermost environment, which a curriculum may swap for another."""
+        """Has the innermost environment tell this wrapper of its resets, even after a curriculum has swapped it."""
         env = self.env.unwrapped
         if not isinstance(env, SceneEnv):
             _warn(f"A wrapper has changed to {type(env).__name__}, which is not one of Playhead's environments.")
@@ -137,14 +140,17 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
                 env.start_run()
 
     def _unwatch(self) -> None:
+        """Ends the episode of the watched environment, and stops hearing of its resets."""
         self._close_episode()
         self._scene_env.watchers = tuple(each for each in self._scene_env.watchers if each != self._before_reset)
 
     @property
     def _is_due(self) -> bool:
+        """Whether `every` lets the present episode be kept."""
         return self._episode % self._every == 0
 
     def _before_reset(self) -> bool:
+        """Ends the episode that a reset is about to replace, and returns whether to keep the next one."""
         self._close_episode()
         self._saw_reset = True
         if not self._is_calling:  # Otherwise `step` has yet to say whether a wrapper ended the episode.
@@ -152,6 +158,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         return self._is_due
 
     def _close_episode(self) -> None:
+        """Takes the present episode if it was played through this wrapper, and clears the counts for the next."""
         if self._is_ours and self._scene_env.step_count > 0:
             self._take()
             self._episode += 1
@@ -159,7 +166,10 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._step_calls, self._outer = 0, OuterLimits()
 
     def _take(self) -> None:
-        """An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self."""
+        """Adds the present episode to those that wait to be saved, if it has new steps.
+
+        An episode that goes on after a wrapper has ended it is taken again, and replaces its shorter self.
+        """
         env = self._scene_env
         if env.step_count <= self._taken_steps:
             return
@@ -179,7 +189,10 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._ended.append(run)
 
     def _settle(self, *, is_over: bool, is_out_of_time: bool) -> None:
-        """If the step reset the environment, `is_over` is about the episode before that."""
+        """Saves the episodes that a step has ended, as truncated if a wrapper ended them.
+
+        If the step reset the environment, `is_over` is about the episode before that.
+        """
         self._watch()
         run = self._scene_env.run
         if (is_over and not self._ended and not self._taken_steps) or (run is not None and run.is_finished):
@@ -193,6 +206,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._save()
 
     def _save(self) -> None:
+        """Hands the ended episodes that `when` wants to the writer."""
         while self._ended:
             run = self._ended.pop(0)
             if run is not None and (self._is_wanted is None or self._is_wanted(run)):
@@ -217,7 +231,10 @@ class OuterLimits:
 
     @classmethod
     def around(cls, env: Any) -> "OuterLimits":
-        """Call it within `step`. No link leads from an environment to its wrappers, but they are among its callers."""
+        """Finds the `TimeLimit` wrappers outside an environment. Call it within `step`.
+
+        No link leads from an environment to its wrappers, but they are among its callers.
+        """
         limits, frame = cls(), inspect.currentframe()
         while frame := frame and frame.f_back:
             caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
@@ -227,7 +244,10 @@ class OuterLimits:
         return limits
 
     def note_step(self, step_count: int) -> None:
-        """Call it within `step`, which the wrappers have not counted yet."""
+        """Works out the limit, and whether this step reaches it.
+
+        Call it within `step`, before the wrappers count it.
+        """
         known, self.is_reached = [], False
         for wrapper in filter(None, (each() for each in self._wrappers)):
             calls, most = (wrapper._elapsed_steps or 0) + 1, wrapper._max_episode_steps
@@ -239,7 +259,7 @@ class OuterLimits:
         self.steps = min(known, default=None)
 
     def apply_to(self, run: Run) -> None:
-        """For a run that is about to be saved."""
+        """Truncates a run that has reached the limit, or else stores the limit in its info for its branches."""
         if self.steps is None or run.outcome == "truncated":
             return
         if not run.is_finished and len(run.steps) >= self.steps:
@@ -250,11 +270,12 @@ class OuterLimits:
 
 
 def _warn(reason: str) -> None:
+    """Warns that episodes are not being recorded, and why."""
     warnings.warn(f"Episodes are not being recorded. {reason}", stacklevel=2)
 
 
 def is_failure(run: Run) -> bool:
-    """Unsolved or invalid, or with a cost, or with a kind of failure that its scene can name."""
+    """Whether a run is unsolved or invalid, has a cost, or has a kind of failure that its scene can name."""
     if run.outcome in ("unsolved", "invalid") or run.total_cost > 0:
         return True
     if run.outcome in ("solved", "unfinished"):

@@ -54,7 +54,7 @@ def _carry_over(old: Store, scratch: Path, replaced: Contents) -> None:
     with Store(scratch, to_write=True, shown_as=old.path) as new, new.writing():
         ours = new.contents().runs
         for uid in gained:
-            _keep(old, new, uid, ours, replaced)
+            _keep(old, new, uid, ours=ours, replaced=replaced)
         for curve in old.curves(old.state())[replaced.curve_count :]:
             new.put_curve(curve)
 

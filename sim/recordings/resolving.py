@@ -114,7 +114,7 @@ def judge_all(unresolved: Selection) -> list[Resolution]:
 def _judge(scene: Scene, run: Run) -> Resolution:
     """Works out a run's verdict."""
     judge(scene, run)
-    return Resolution(run.uid, len(run.steps), run.outcome, None, run.steps)
+    return Resolution(run.uid, len(run.steps), run.outcome, failure=None, steps=run.steps)
 
 
 def _find_failure(scene: Scene, run: Run) -> Resolution:

@@ -10,7 +10,7 @@ from imgui_bundle import imgui, implot
 from ....sim.core.address import SceneSpec, join_options
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
-from ....sim.core.learning import Checkpoint, Curve
+from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.run import Run
 from ....sim.debug.series import Series
 from ....sim.exchange.training.curves import ABANDONED_FACT
@@ -220,7 +220,7 @@ class TrainingPanel(Panel):
             widgets.tooltip(f"The folder names {task.address}")
         return f"They play {address}."
 
-    def _scene_of(self, opened: OpenTraining, checkpoint: Checkpoint | None = None) -> tuple[SceneSpec, int]:
+    def _scene_of(self, opened: OpenTraining, checkpoint: TrainingCheckpoint | None = None) -> tuple[SceneSpec, int]:
         """Where the checkpoints play, and the seed of the run on show there."""
         run, task = self.viewer.run if self.viewer.has_scene else None, opened.task_of(checkpoint)
         if (spec := opened.scene_for(task, None if run is None else run.spec)) is None:
@@ -234,7 +234,7 @@ class TrainingPanel(Panel):
         training = dataclasses.replace(opened.training, checkpoints=opened.to_play(opened.training.checkpoints))
         self.ctx.run("film.training", training, *self._scene_of(opened))
 
-    def _watch(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
+    def _watch(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
         (spec, seed), agent = self._scene_of(opened, checkpoint), opened.to_play([checkpoint])[0].agent
 
         def start() -> None:
@@ -248,7 +248,7 @@ class TrainingPanel(Panel):
 
         self.ctx.leave_editor(start)
 
-    def _pick(self, opened: OpenTraining, checkpoint: Checkpoint) -> None:
+    def _pick(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
         """Ticks or unticks a checkpoint. Once two are ticked, both play the same seed."""
         opened.picked = _toggled(opened.picked, checkpoint, 2)
         self.bench.jobs.cancel(self)
@@ -268,7 +268,9 @@ class TrainingPanel(Panel):
             playground.add(run)
         show_pair(self.ctx, playground, [run.uid for run in runs], self.id)
 
-    def _score(self, opened: OpenTraining, checkpoints: Sequence[Checkpoint], baseline: Checkpoint) -> None:
+    def _score(
+        self, opened: OpenTraining, checkpoints: Sequence[TrainingCheckpoint], baseline: TrainingCheckpoint
+    ) -> None:
         address, playing = self._scene_of(opened, baseline)[0].address, opened.to_play(checkpoints)
         job = Job(
             "Scoring",
@@ -311,7 +313,7 @@ def _toggled(chosen: Sequence[T], item: T, most: int) -> list[T]:
     return [each for each in chosen if each != item] if item in chosen else [*chosen, item][-most:]
 
 
-def _in_order(opened: OpenTraining) -> list[Checkpoint]:
+def _in_order(opened: OpenTraining) -> list[TrainingCheckpoint]:
     return sorted(opened.picked, key=lambda checkpoint: checkpoint.step or 0)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from ....sim.core.errors import InputError
 from ....sim.core.extras.words import texts_in
-from ....sim.core.learning import Checkpoint, Curve
+from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.progress import Progress, Work
 from ....sim.exchange.opening import open_apart
 from ....sim.exchange.training.folder import Training
@@ -160,7 +160,7 @@ def _listed_curve(number: int, curve: Curve) -> ListedCurve:
     )
 
 
-def _listed_checkpoint(checkpoint: Checkpoint, training: Training) -> ListedCheckpoint:
+def _listed_checkpoint(checkpoint: TrainingCheckpoint, training: Training) -> ListedCheckpoint:
     task = training.task
     if task.problem and not task.env_id:  # A folder of several trainings has no one task, but each checkpoint may.
         with contextlib.suppress(InputError):  # Playing it says what is wrong.

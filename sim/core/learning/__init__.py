@@ -52,7 +52,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class TrainingCheckpoint:
     """A policy in a training folder. `name` tells it from the others there. `step` is None if no file gives it.
 
     `options` are those that the user gave for it, as they follow its path: ",normalizer=none".
@@ -68,7 +68,7 @@ class Checkpoint:
         """Its path and options, as `--agent` takes them."""
         return f"{self.path}{self.options}"
 
-    def with_options(self, options: Mapping[str, Any]) -> "Checkpoint":
+    def with_options(self, options: Mapping[str, Any]) -> "TrainingCheckpoint":
         """A copy with these options in place of its own."""
         return replace(self, options=join_options("", options))
 

@@ -163,7 +163,9 @@ class Run:
 
     @property
     def failure_text(self) -> str | None:
-        """`failures` as lists store them: "stuck + hazard cost". None until the scene has been asked.
+        """Its kinds of failure as the text that lists store: "stuck + hazard cost".
+
+        None until the scene has been asked.
 
         A kind that is known to be the only one is stored as "stuck + ", to tell it from the gravest of unknown many.
         """
@@ -219,18 +221,17 @@ class Run:
         """Adds one step, with its frames, extras, checkpoint and assets."""
         frames, reward, cost, self.outcome, _, info = step.transition
         self._note_actor(step.actor or self.agent)
-        extras = dict(step.extras or {})
-        if info:
-            extras |= {INFO_PREFIX + name: value for name, value in info.items()}
-        if extras:
-            self.extras[len(self.steps)] = extras
+        if step.extras or info:
+            reported = {INFO_PREFIX + name: value for name, value in (info or {}).items()}
+            self.extras[len(self.steps)] = {**(step.extras or {}), **reported}
         self.frames.extend(frames)
         end_frame = max(len(self.frames) - 1, 0)
         action = np.asarray(step.action)
         if action.dtype == np.float32:
             action = action.astype(np.float64)
         self.steps.append({"action": action, "reward": float(reward), "cost": float(cost), "end_frame": end_frame})
-        self.add_checkpoint(end_frame, step.checkpoint)
+        if step.checkpoint is not None:
+            self.checkpoints[end_frame] = step.checkpoint
         if step.assets:
             self.assets.add(end_frame, step.assets)
         self.failure = None

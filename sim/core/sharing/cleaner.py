@@ -29,7 +29,9 @@ _MOST_LEARNT = 1000  # Each text is searched for all of them, and every run of a
 
 
 class Cleaner:
-    """Cleans what goes into one file. Two agents or scenes that would get one name are numbered: "model.zip (2)".
+    """Takes folders, the user's name and secrets out of all that goes into one file.
+
+    Two agents or scenes that would get one name are numbered: "model.zip (2)".
 
     Args:
         agents: The full names of the file's agents, so that their secrets are known from the first text on.

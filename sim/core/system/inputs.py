@@ -33,7 +33,10 @@ _ledger: ContextVar[_Ledger | None] = ContextVar("ledger", default=None)
 
 @contextlib.contextmanager
 def guarding_inputs() -> Iterator[None]:
-    """Makes the block one command, unless it is part of one already. Outside any, nothing is noted or refused."""
+    """A block in which inputs are noted, and no output may replace one. Outside any, nothing is noted or refused.
+
+    A block inside another is part of the same command.
+    """
     token = _ledger.set(_ledger.get() or _Ledger())
     try:
         yield
@@ -42,7 +45,10 @@ def guarding_inputs() -> Iterator[None]:
 
 
 def note_input(path: Path, *, but: tuple[str, ...] = ()) -> None:
-    """Protects a file, or the files in a folder except pictures, reports and those whose endings are in `but`."""
+    """Notes a file as an input, which no output may then replace.
+
+    For a folder, that is its files, except pictures, reports and those whose endings are in `but`.
+    """
     if (ledger := _ledger.get()) is None:
         return
     path = path.absolute()
@@ -53,13 +59,13 @@ def note_input(path: Path, *, but: tuple[str, ...] = ()) -> None:
 
 
 def note_inputs(find: Callable[[], Iterable[Path]]) -> None:
-    """Protects files that take time to list. `find` is called only when an output exists already."""
+    """Notes as inputs the files that `find` lists. That takes time, so it is called only if an output exists."""
     if (ledger := _ledger.get()) is not None:
         ledger.groups.append(find)
 
 
 def note_written(path: Path) -> None:
-    """The command may replace its own work, as a training does its checkpoint, even after reading it."""
+    """Notes a file as this command's own work, which it may replace even after reading it."""
     if (ledger := _ledger.get()) is not None:
         ledger.written.add(path.absolute())
 

@@ -21,7 +21,7 @@ _RECORDINGS = (".playhead",)  # An agent reads none, and people keep its scores 
 
 
 def note_address(address: str) -> None:
-    """Protects a scene file, and the files that an address's options name."""
+    """Notes as inputs a scene file, and the files that an address's options name."""
     target, options = _split(address)
     for path in _existing([target, options]):
         if path.is_file():
@@ -29,7 +29,7 @@ def note_address(address: str) -> None:
 
 
 def note_agent(name: str) -> None:
-    """Protects an agent's file with its companions, its folder or its module, and what its keywords name."""
+    """Notes as inputs an agent's file with its companions, its folder or its module, and what its keywords name."""
     target, options = _split(name)
     options.pop("python", None)
     module = target.rpartition(":")[0]
@@ -47,7 +47,7 @@ def note_agent(name: str) -> None:
 
 
 def note_origin(source: str, address: str, agent: str | None) -> None:
-    """Protects what a run comes from: a file of runs with the address of its scene, or a scene with its agent."""
+    """Notes as inputs what a run comes from: a file of runs and its scene's address, or a scene and its agent."""
     for path in _existing(source):
         note_input(path)
     note_address(source)

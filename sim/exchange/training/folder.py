@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...core import limits
 from ...core.errors import InputError
-from ...core.learning import Checkpoint, Curve
+from ...core.learning import Curve, TrainingCheckpoint
 from ...core.progress import Progress, Work
 from ...core.system.files import read_document
 from ...policies.provenance.task import TrainedOn
@@ -39,7 +39,7 @@ class Training:
     """
 
     curves: Sequence[Curve] = ()
-    checkpoints: Sequence[Checkpoint] = ()
+    checkpoints: Sequence[TrainingCheckpoint] = ()
     task: TrainedOn = TrainedOn()  # noqa: RUF009 (it is frozen)
     logs: frozenset[Path] = frozenset()
     warnings: Sequence[str] = ()
@@ -133,7 +133,7 @@ def _read_config(path: Path) -> dict[str, object]:
 
 def _checkpoints(
     folder: Path, files: Sequence[Path], configs: Mapping[Path, Mapping[str, object]], curves: Sequence[Curve]
-) -> Iterator[Checkpoint]:
+) -> Iterator[TrainingCheckpoint]:
     for path in files:
         if (named := _CHECKPOINT_NAME.fullmatch(path.name)) is None:
             continue
@@ -150,7 +150,7 @@ def _checkpoints(
             beside = [curve for curve in curves if (folder / curve.facts[LOG_FACT]).parent == path.parent]
             ends = [curve.x[-1] for curve in beside if ABANDONED_FACT not in curve.facts and curve.x_name == "step"]
             step = int(max(ends)) if ends else None
-        yield Checkpoint(path, path.relative_to(folder).as_posix().removeprefix("torch_save/"), step)
+        yield TrainingCheckpoint(path, path.relative_to(folder).as_posix().removeprefix("torch_save/"), step)
 
 
 def _steps_in(epochs: int, checkpoint: Path, configs: Mapping[Path, Mapping[str, object]]) -> int | None:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from ...core.learning import Checkpoint, Curve
+from ...core.learning import Curve, TrainingCheckpoint
 from .curves import ABANDONED_FACT, LOG_FACT, place_of
 from .folder import Training
 from .logs import EVALUATION_RETURNS, TRAINING_RETURNS
@@ -36,7 +36,7 @@ class Logged:
     cost: float | None
 
 
-def logged_return(training: Training, checkpoint: Checkpoint) -> Logged | None:
+def logged_return(training: Training, checkpoint: TrainingCheckpoint) -> Logged | None:
     """Prefers the training's own evaluation. None unless exactly one log of this checkpoint's reaches its step."""
     if (step := checkpoint.step) is None:
         return None
@@ -82,7 +82,7 @@ def _reaches(curve: Curve, step: int, is_evaluation: bool) -> bool:
     return abs(curve.x[_nearest(curve, step)] - step) <= max(interval, _EVALUATED_WITHIN * step)
 
 
-def _own_curves(training: Training, checkpoint: Checkpoint) -> list[Curve]:
+def _own_curves(training: Training, checkpoint: TrainingCheckpoint) -> list[Curve]:
     """Those in a folder above the checkpoint, and those that lie no closer to another checkpoint."""
     is_own = {}
     for log in {curve.facts[LOG_FACT] for curve in training.curves}:
@@ -92,13 +92,13 @@ def _own_curves(training: Training, checkpoint: Checkpoint) -> list[Curve]:
     return [curve for curve in training.curves if is_own[curve.facts[LOG_FACT]] and curve.x_name == "step"]
 
 
-def _closest(curves: Sequence[Curve], checkpoint: Checkpoint) -> Curve | None:
+def _closest(curves: Sequence[Curve], checkpoint: TrainingCheckpoint) -> Curve | None:
     """None if two are as close."""
     depths = [_shared_depth(curve.facts[LOG_FACT], checkpoint) for curve in curves]
     return curves[depths.index(max(depths))] if curves and depths.count(max(depths)) == 1 else None
 
 
-def _shared_depth(log: str, checkpoint: Checkpoint) -> int:
+def _shared_depth(log: str, checkpoint: TrainingCheckpoint) -> int:
     """How many folders deep a log and a checkpoint lie together."""
     log_parts, own_parts = place_of(PurePosixPath(log)).parts, PurePosixPath(checkpoint.name).parent.parts
     return max(depth for depth in range(len(log_parts) + 1) if log_parts[:depth] == own_parts[:depth])

@@ -165,14 +165,14 @@ class _FailedAttempt(Incident):
             name = f"the {task.name(index)}"
             if index not in task.goal:
                 trial = Trial(0, spec=with_task(self._run.spec, without_body(task, index)))
-                yield Suspect("remove", name, f"The same ball solves it without {name}", [trial], index)
+                yield Suspect("remove", name, f"The same ball solves it without {name}", trials=[trial], pick_id=index)
             moved = (with_body_moved(task, index, _NUDGE_PX * x, _NUDGE_PX * y) for x, y in _WAYS.values())
             trials = [Trial(0, spec=with_task(self._run.spec, each)) for each in moved]
             text = f"The same ball solves it with {name} moved by {_NUDGE_PX:g} px"
             yield Suspect("nudge", name, text, trials, pick_id=index, needs=2, weight=0.8, unless="remove")
         if fix is not None and self._balls:
             text = self._parting(place(task, fix.first_action).balls)
-            yield Suspect("contacts", "the chain of contacts", text, [fix], len(task.bodies), weight=0.3)
+            yield Suspect("contacts", "the chain of contacts", text, trials=[fix], pick_id=len(task.bodies), weight=0.3)
 
     def _parting(self, solution: tuple[Ball, ...]) -> str:
         """Words on where the order in which bodies first meet parts from that of a solution."""

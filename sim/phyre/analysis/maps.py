@@ -102,7 +102,7 @@ class SolutionMap:
         names = ("not tried", "does not solve", "no room for the ball", "solves")
         red = palette(colour_blind)[RED]
         held = ghost_balls([self.held] if self.held else [], with_alpha(red, 0.6), with_alpha(red, 1.0))
-        return [Picture(rgba, BOUNDS, opacity, filled - UNTRIED, names), *held]
+        return [Picture(rgba, BOUNDS, opacity, values=filled - UNTRIED, value_names=names), *held]
 
 
 def attempt_marks(centres: Sequence[Sequence[float]], solved: Sequence[bool]) -> list[Item2D]:
@@ -136,7 +136,7 @@ def mapping(
     held_ball = _checked_held(task, held)
     path = _cache_path(task, radius, held_ball, held_first)
     statuses = _read_cache(path)
-    current = SolutionMap(radius, held_ball, held_first, statuses, 0)
+    current = SolutionMap(radius, held=held_ball, held_first=held_first, statuses=statuses, resolution=0)
     final_spacing = SCENE_PX // resolution
 
     def so_far() -> SolutionMap:

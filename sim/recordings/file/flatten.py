@@ -137,7 +137,7 @@ def curve_from(facts: Any) -> Curve:
     try:
         x, y = (tuple(_checked(value, (int, float)) for value in facts[axis]) for axis in "xy")
         title, x_name, y_name = (_checked(facts[name], str) for name in ("title", "x_name", "y_name"))
-        return Curve(title, x_name, y_name, x, y, _checked(facts["facts"], dict))
+        return Curve(title, x_name, y_name, x=x, y=y, facts=_checked(facts["facts"], dict))
     except (KeyError, TypeError) as error:
         raise DamageError("a curve is incomplete") from error
 

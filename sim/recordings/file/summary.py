@@ -64,22 +64,22 @@ class Row(_Totals[str, str, str]):
         """The row of a run as it is now."""
         info = run.info | {_WORDS: words} if (words := vocabulary(run)) else run.info
         return cls(
-            run.uid,
-            _encodable(run.spec.address),
-            None if run.seed is None else str(int(run.seed)),
-            _encodable(run.agent),
-            len(run.steps),
-            run.frame_count,
-            run.total_reward + 0.0,  # SQLite drops the sign of zero.
-            run.total_cost + 0.0,
-            run.outcome,
-            run.failure_text,
-            _encodable(run.name),
-            _encodable(run.note),
-            run.parent_uid,
-            None if run.branch_frame is None else int(run.branch_frame),
-            to_json(run.labels) if run.labels else "[]",
-            to_json(info) if info else "{}",
+            uid=run.uid,
+            scene=_encodable(run.spec.address),
+            seed=None if run.seed is None else str(int(run.seed)),
+            agent=_encodable(run.agent),
+            steps=len(run.steps),
+            frames=run.frame_count,
+            total_reward=run.total_reward + 0.0,  # SQLite drops the sign of zero.
+            total_cost=run.total_cost + 0.0,
+            outcome=run.outcome,
+            failure=run.failure_text,
+            name=_encodable(run.name),
+            note=_encodable(run.note),
+            parent_uid=run.parent_uid,
+            branch_frame=None if run.branch_frame is None else int(run.branch_frame),
+            labels=to_json(run.labels) if run.labels else "[]",
+            info=to_json(info) if info else "{}",
         )
 
 

@@ -22,7 +22,7 @@ from playhead.sim.film import editing
 from playhead.sim.film.cameras import along, center_of
 from playhead.sim.film.cast import cast
 from playhead.sim.film.pace import Pace
-from playhead.sim.film.page import Page, Shape, Text
+from playhead.sim.film.page import FilledPolygon, Page, Text
 from playhead.sim.film.saving import Filming, held, save_shot
 from playhead.sim.film.shot import Clip, Note, Origin, Shot, Tile
 from playhead.sim.film.shot_file import read_shot, shot_from, shot_text
@@ -81,11 +81,11 @@ def test_a_cross_fade_mixes_both_clips_and_shortens_the_film(film):
 def test_an_arrow_follows_its_object_and_its_text_stays_inside(film, size):
     note = Note("arrow", "A long name for the very first block", 0.5, 2.5, object="1", offset=(5.0, -0.3))
     timeline = film(Clip((Tile(GAME, end=8, spin=60),), notes=(note,)), size=size)
-    assert not items(timeline.at(0.4), Shape) and not items(timeline.at(2.6), Shape)
+    assert not items(timeline.at(0.4), FilledPolygon) and not items(timeline.at(2.6), FilledPolygon)
     for time_s in (1.0, 2.0):
         page = timeline.at(time_s)
         target_px = Projection(page.ground, size, page.orbit).to_pixel(center_of(page.ground, 1))
-        (arrow,), (text,) = items(page, Shape), items(page, Text)
+        (arrow,), (text,) = items(page, FilledPolygon), items(page, Text)
         assert np.hypot(*(arrow.points - target_px).T).min() < text.size_px
         x, y, width, height = set_text(text)[1]
         assert min(x, y) >= 0 and x + width <= size[0] and y + height <= size[1] and "…" not in set_text(text)[0]
