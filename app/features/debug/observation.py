@@ -10,6 +10,7 @@ from imgui_bundle import imgui
 from ....sim.core.abilities import ShowsObservation
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.projection import Projection
+from ....sim.core.run import INFO_PREFIX
 from ....sim.core.scene import SceneInfo
 from ....sim.debug.series import action_names
 from ...plugin import Context, Panel
@@ -44,9 +45,7 @@ class ObservationPanel(Panel):
             values |= {"cost": _numbers(run.costs[step])} if viewer.info.has_cost else {}
             widgets.facts("action", values)
             extras = {name: value for name, value in run.extras.get(step, {}).items() if value.dtype.kind in "biuf"}
-            if extras:
-                widgets.section("From the agent")
-                widgets.facts("extras", {name: _numbers(value) for name, value in extras.items()})
+            _extras_ui({name: _numbers(value) for name, value in extras.items()})
         if imgui.collapsing_header("Values"):
             widgets.facts("observation", _named(viewer.scene.recall(run, frame), viewer.info))
 
@@ -86,9 +85,35 @@ class ObservationPanel(Panel):
                 widgets.faint(drawing.caption)
 
 
+def _extras_ui(extras: Mapping[str, str]) -> None:
+    """Lists what the agent and what the environment reported with a step, each under its own heading."""
+    agents = {name: text for name, text in extras.items() if not name.startswith(INFO_PREFIX)}
+    scenes = {name.removeprefix(INFO_PREFIX): text for name, text in extras.items() if name not in agents}
+    if agents:
+        widgets.section("From the agent")
+        widgets.facts("extras", agents)
+    if scenes:
+        widgets.section("From the environment")
+        widgets.facts("info", scenes)
+
+
+def _parts(observation: Any, path: tuple[str, ...] = ()) -> dict[str, str]:
+    """The numbers in an observation of dictionaries and tuples, by the keys that lead to them. Text is left out."""
+    if isinstance(observation, str):
+        return {}
+    if not isinstance(observation, Mapping | tuple):
+        return {"/".join(path): _numbers(observation)}
+    parts: dict[str, str] = {}
+    for key, part in observation.items() if isinstance(observation, Mapping) else enumerate(observation):
+        parts |= _parts(part, (*path, str(key)))
+    return parts
+
+
 def _named(observation: Any, info: SceneInfo) -> dict[str, str]:
-    if isinstance(observation, Mapping):
-        return {str(name): _numbers(value) for name, value in observation.items()}
+    if isinstance(observation, Mapping | tuple):
+        return _parts(observation)
+    if isinstance(observation, str):
+        return {}
     flat = np.ravel(observation)
     return {each.name: _numbers(flat[each.start : each.stop]) for each in info.observation_fields} or {
         "observation": _numbers(observation)

@@ -113,7 +113,8 @@ class _DataSet:
             "description": "Exported from Playhead.",
             "dataset_size": round((data / "main_data.hdf5").stat().st_size / 1e6, 1),
         }
-        if len(self._environments) == 1 and (environment := json.loads(min(self._environments))):
+        environment = json.loads(min(self._environments)) if len(self._environments) == 1 else None
+        if environment and environment[0] in gymnasium.registry:  # A hosted one may be known only to its own package.
             spec = gymnasium.spec(environment[0])
             metadata["env_spec"] = dataclasses.replace(spec, kwargs=spec.kwargs | environment[1]).to_json()
         (data / "metadata.json").write_text(json.dumps(metadata), encoding="utf-8")
@@ -170,6 +171,12 @@ def _write_values(group: h5py.Group, name: str, space: spaces.Space[Any], values
         inner = group.create_group(name)
         for key, subspace in space.items():
             _write_values(inner, key, subspace, [value[key] for value in values])
+    elif isinstance(space, spaces.Tuple):
+        inner = group.create_group(name)
+        for index, subspace in enumerate(space.spaces):
+            _write_values(inner, f"_index_{index}", subspace, [value[index] for value in values])
+    elif isinstance(space, spaces.Text):
+        raise InputError("The observations hold text, which runs do not keep. Export to NPZ instead.")
     elif _is_picture(space):
         dataset = group.create_dataset(name, (len(values),), h5py.vlen_dtype(np.uint8))
         for index, picture in enumerate(values):
@@ -204,6 +211,10 @@ def _describe_space(space: spaces.Space[Any]) -> Mapping[str, Any]:
         return kind | {"nvec": space.nvec.tolist(), "start": space.start.tolist()}
     if isinstance(space, spaces.Dict):
         return {"type": "Dict", "subspaces": {key: _describe_space(inner) for key, inner in space.items()}}
+    if isinstance(space, spaces.Tuple):
+        return {"type": "Tuple", "subspaces": [_describe_space(inner) for inner in space.spaces]}
+    if isinstance(space, spaces.MultiBinary):
+        return {"type": "MultiBinary", "n": space.n}
     raise InputError(f"Minari cannot describe the space {space}. Export to NPZ instead.")
 
 

@@ -163,3 +163,14 @@ def test_a_checkpoint_acts_as_in_its_library(tmp_path, algorithm, env_id):
     run = sim.play(scene, str(tmp_path / "model.zip"), seed=4)
     theirs = [model.predict(scene.recall(run, frame), deterministic=True)[0] for frame in range(run.last_frame)]
     assert run.actions.tolist() == np.array(theirs).tolist()
+
+
+def test_minari_reads_an_export_of_tuples_from_an_environment_that_only_its_module_registers(project):
+    minari = pytest.importorskip("minari")
+    Path("cards.py").write_text(
+        "import gymnasium\ngymnasium.register('Cards-v0', 'gymnasium.envs.toy_text.blackjack:BlackjackEnv')\n"
+    )
+    assert run_command(["run", "gym/cards:Cards-v0", "--seed", "6", "-o", "run.playhead"]) == 0
+    assert run_command(["export", "run.playhead", "--to", "minari", "-o", "cards-v0"]) == 0
+    (episode,) = minari.MinariDataset(project / "cards-v0" / "data").iterate_episodes()
+    assert tuple(part[0] for part in episode.observations) == gymnasium.make("Blackjack-v1").reset(seed=6)[0]
