@@ -27,7 +27,7 @@ vec3 shade() {
 vec3 floor_and_sky() {
     vec2 offset = on_floor.xy / max(on_floor.z, 1e-6) - pool.xy;
     float spread = dot(offset, offset) / (pool.z * pool.z), glow = 1.0 / (1.0 + 0.45 * spread);
-    vec2 cells = offset / pool.w, pixel = fwidth(cells) + 1e-9;
+    vec2 cells = (offset + pool.xy) / pool.w, pixel = fwidth(cells) + 1e-9;  // The light may follow a robot. The grid stays.
     vec2 line = clamp(0.5 + 0.45 * px_scale - abs(fract(cells + 0.5) - 0.5) / pixel, 0.0, 1.0);
     line *= clamp(1.0 - 7.0 * pixel, 0.0, 1.0);  // Lines fade before they crowd together.
     float dip = on_floor.z * (eye_world.z - floor_z_m);  // About the angle below the horizon.

@@ -6,10 +6,11 @@ import mujoco
 import numpy as np
 import pytest
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.drawing import Floor, Label, Lines, Solids
+from playhead.sim.core.drawing import Camera, Drawing3D, Floor, Label, Lines, Solids
 from playhead.sim.core.drawing.framing import corners_of
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import InputError
+from playhead.sim.core.pixels import render_pixels
 from playhead.sim.core.run import Run, Step, Transition
 from playhead.sim.core.view import View
 from playhead.sim.gym.view.artist import Artist
@@ -217,3 +218,20 @@ def test_a_drawing_says_when_it_leaves_out_a_soft_body():
     cloth = '<flexcomp name="cloth" type="grid" count="2 2 1" dim="2" pos="1 1 1"><edge equality="true"/></flexcomp>'
     run, _, _ = record(BALL.replace("</worldbody>", f"{cloth}</worldbody>"), 1)
     assert "flexes are not drawn" in draw(run, 1).caption
+
+
+def test_the_studios_grid_stays_put_while_its_light_follows_the_robot():
+    def roll(model, data, frame):
+        data.qvel[0] = 0.3
+
+    run, _, _ = record(BALL.replace("0 0 .3", "0 0 .1"), 5, roll)
+    drawings = [draw(run, frame, look="studio") for frame in (0, 5)]
+    assert drawings[1].items[0].center_world[0] - drawings[0].items[0].center_world[0] > 0.01
+
+    def grid_lines_px(drawing):
+        from_above = Camera((0, 0, 0.5), (0, 0, 0), up_world=(0, 1, 0))
+        floor_alone = Drawing3D(drawing.items[:1], from_above, look="studio")
+        brightness = render_pixels(floor_alone, 300, 720).sum(axis=(0, 2), dtype=int)
+        return np.flatnonzero(np.diff(brightness) > 720).tolist()
+
+    assert grid_lines_px(drawings[0]) == grid_lines_px(drawings[1]) != []
