@@ -192,6 +192,7 @@ class Inspectable(Protocol):
 class DrawsManyViews(Protocol):
     """A scene that can draw one frame in several views for less than one at a time costs. Replays ask for that."""
 
+    @abc.abstractmethod
     def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> Sequence[Drawing]:
         """What `draw` gives for each view. The drawings may share items."""
         ...
