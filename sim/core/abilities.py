@@ -82,10 +82,12 @@ class HasAssets(Protocol):
 class TakesPictures(Protocol):
     """A scene whose runs keep a picture of each frame. Making one takes far longer than a step."""
 
+    @abc.abstractmethod
     def skip_pictures(self) -> None:
         """From here on, the scene's runs get no pictures. It draws such a run by playing it again."""
         ...
 
+    @abc.abstractmethod
     def add_pictures(self, run: Run) -> None:
         """Gives a run the pictures that it lacks, so that it stands alone. This changes the live state."""
         ...
@@ -95,6 +97,7 @@ class TakesPictures(Protocol):
 class HoldsGuest(Protocol):
     """A scene whose live state is in a process of its own, which is too large to hold while nobody plays."""
 
+    @abc.abstractmethod
     def let_go(self) -> None:
         """Gives up the live state and its process. The next `reset` or `restore` gets one again."""
         ...
@@ -202,6 +205,7 @@ class DrawsManyViews(Protocol):
 class HoldsStill(Protocol):
     """A scene whose runs often come to rest, so that a replay need not draw every frame."""
 
+    @abc.abstractmethod
     def still_frames(self, run: Run) -> Array:
         """For each frame, whether it looks just like the frame before, in every view."""
         ...
