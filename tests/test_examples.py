@@ -23,7 +23,7 @@ def test_example_runs(example, tmp_path):
     assert done.stdout.strip()
 
 
-def test_a_fourth_simulator_gets_runs_branches_recordings_and_video(tmp_path):
+def test_a_fourth_simulator_gets_runs_branches_experiments_recordings_and_video(tmp_path):
     environment = os.environ | with_lander(tmp_path)
 
     def playhead(line):
@@ -37,6 +37,13 @@ def test_a_fourth_simulator_gets_runs_branches_recordings_and_video(tmp_path):
     assert (crash["outcome"], rescue["outcome"], rescue["parent"]) == ("unsolved", "solved", 0)
     assert playhead("diff moon.playhead 0 1 --json")[0]["first_difference"] == 11
     assert [line["ok"] for line in playhead("verify moon.playhead --json")] == [True, True]
+
+    (answer,) = playhead("whatif moon.playhead --run 0 --json")
+    found = playhead("hunt lander/moon --agent random --tries 3 -o worst.playhead --json")
+    assert answer["kind"] == crash["failure"] == found[0]["failure"] == "crash"
+    assert playhead("inspect moon.playhead --json")[answer["fix_run"]]["outcome"] == "solved"
+    check = "from playhead.sim import plugin; print(len(plugin.check_contract('lander/moon')))"
+    assert subprocess.check_output([sys.executable, "-c", check], env=environment, text=True).strip() == "9"
 
     playhead("render moon.playhead --run 1 --size 160x90 -o moon.mp4")
     with av.open(tmp_path / "moon.mp4") as video:

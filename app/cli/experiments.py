@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 RunNumber = Annotated[int, typer.Option("--run", metavar="R", help="The run, counted from 0.")]
 Agent = Annotated[str, typer.Option(metavar="A", help=AGENT_HELP)]
+Expect = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help='What should hold, as in "return>1000". A run that breaks it has failed.'),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -38,6 +42,7 @@ def whatif(
     run: RunNumber = 0,
     at: Annotated[int | None, typer.Option(metavar="FRAME", help="Only the failure at this frame.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="A", help=f"Plays on after each change. {AGENT_HELP}")] = None,
+    expect: Expect = None,
     output: Annotated[Path | None, _output("Write the runs and the new branches here instead.")] = None,
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
@@ -49,7 +54,15 @@ def whatif(
     from ..operations.debug import answering
 
     request = answering.WhatifRequest(
-        file=file, run=run, frame=at, agent=agent, output=output, force=force, timeout_s=timeout, scene=scene
+        file=file,
+        run=run,
+        frame=at,
+        agent=agent,
+        expect=expect,
+        output=output,
+        force=force,
+        timeout_s=timeout,
+        scene=scene,
     )
     result = run_work("Experimenting", answering.whatif(request))
     for answer in result.answers:
@@ -68,7 +81,7 @@ def _print_answer(answer: "answering.SavedAnswer") -> None:
     for cause in answer.causes:
         _print_claim("Cause", cause.text, cause.run)
     if not answer.causes:
-        _print_claim("Cause", f"None found in {answer.tries} tries.", None)
+        _print_claim("Cause", answer.no_causes, None)
     print_text(f"  {answer.tries} tries. {answer.plays_on}")
 
 
@@ -83,12 +96,13 @@ def hunt(
     output: Annotated[Path, _output("The recording, for the worst runs and their shrunk forms.")],
     tries: Annotated[int, typer.Option(min=1, max=MAX_TRIES, metavar="N", help="The episodes of the search.")] = TRIES,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, metavar="N", help="The search's seed.")] = 0,
+    expect: Expect = None,
     scheduler: Scheduler = None,
     force: ForceFlag = False,
     timeout: Timeout = DEFAULT_TIMEOUT_S,
     as_json: JsonFlag = False,
 ) -> None:
-    """Searches for the layouts, orders of blocks or variants on which an agent does worst, and shrinks them."""
+    """Searches for the seeds, layouts or variants on which an agent does worst, and for what breaks a good run."""
     from ..operations.debug import hunting
 
     request = hunting.HuntRequest(
@@ -97,6 +111,7 @@ def hunt(
         output=output,
         tries=tries,
         seed=seed,
+        expect=expect,
         scheduler=scheduler,
         force=force,
         timeout_s=timeout,

@@ -1,7 +1,10 @@
-"""A fourth simulator. It gets the timeline, branches, recordings and video with no change to Playhead.
+"""A fourth simulator. It gets the timeline, branches, experiments, recordings and video with no change to Playhead.
 
 pip install ./examples/fourth_simulator
 playhead lander/moon --agent best
+playhead hunt lander/moon --agent random -o crashes.playhead
+playhead whatif crashes.playhead
+python -c "from playhead.sim import plugin; plugin.check_contract('lander/moon')"
 """
 
 from collections.abc import Mapping
@@ -23,7 +26,7 @@ GROUND_AND_PAD_M = np.array([[(-half, -1), (half, -1), (half, 0), (-half, 0)] fo
 TRAIL = plugin.Overlay("trail", "Trail", "The path so far.", is_default=True, tells_story=True, only_adds=True)
 
 
-class LanderScene(plugin.Scene):
+class LanderScene(plugin.DebuggableScene):
     """The state is x, y and their speeds. A frame holds all of it exactly, so no checkpoint is needed."""
 
     def __init__(self, spec: plugin.SceneSpec) -> None:
@@ -59,6 +62,13 @@ class LanderScene(plugin.Scene):
             return plugin.Transition(frames)
         has_landed = y <= 0 and abs(x) < 1.5 and np.hypot(*velocity) < 1
         return plugin.Transition(frames, float(has_landed), outcome="solved" if has_landed else "unsolved")
+
+    def failure_in(self, transition: plugin.Transition) -> str:
+        """This is all that `whatif` and `hunt` need."""
+        if transition.outcome != "unsolved":
+            return ""
+        _, y, *_ = transition.frames["state"][-1]
+        return "crash" if y <= 0 else "out of bounds"
 
     def restore(self, run: Run, frame: int) -> None:
         self.state = self.recall(run, frame)

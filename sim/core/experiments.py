@@ -10,20 +10,35 @@ import numpy as np
 from .address import SceneSpec
 from .columns import Array
 from .run import Run
-from .trials import Proposals, Result, Trial
+from .trials import Proposal, Proposals, Result, Trial
+
+
+class PlaceboTest(NamedTuple):
+    """Tries that tell a cause from luck. Each has a small random disturbance, which alone is the placebo.
+
+    Attributes:
+        with_change: The tries with the suspect's change.
+        placebos: The same tries without it.
+        rivals: How many suspects are tested so. The more there are, the more clearly each must beat the placebo.
+    """
+
+    with_change: tuple[Trial, ...]
+    placebos: tuple[Trial, ...]
+    rivals: int
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A possible cause. It is blamed if at least `needs` of its trials avoid the failure.
+    """A possible cause of a failure. It is blamed if at least `needs` of its trials avoid the failure.
 
     Attributes:
         kind: The experiment, in a word, such as "remove".
         subject: What is changed, in words, with its `pick_id` if it can be lit up in the scene.
         text: The finding, should it hold.
         weight: The cause's strength if every trial holds.
-        holds: Judges a trial that shows something else than the failure being avoided.
+        holds: Judges a trial by its result, where that takes something else than the failure being avoided.
         only_if, unless: The kind of an earlier suspect with the same subject that must, or must not, be a cause.
+        placebo_test: Further tries that it must pass, where a failure may come and go by chance.
     """
 
     kind: str
@@ -33,13 +48,14 @@ class Suspect:
     pick_id: int | None = None
     needs: int = 1
     weight: float = 1.0
-    holds: Callable[[Result], bool] | None = None
+    holds: Callable[[Trial, Result], bool] | None = None
     only_if: str = ""
     unless: str = ""
+    placebo_test: PlaceboTest | None = None
 
 
 class CaseTerms(NamedTuple):
-    """What `keep` takes."""
+    """The frame, expectation and length of a case. With `steps` of None, it lasts to the end of the episode."""
 
     frame: int
     expect: str
@@ -47,15 +63,21 @@ class CaseTerms(NamedTuple):
 
 
 class Incident(abc.ABC):
-    """One failure in a run, with the experiments to try on it. A `policy` is who plays on, or None for the actions.
+    """One failure in a run, with the experiments to try on it.
+
+    In its methods, a `policy` is the agent that plays on after a change, or None if the run's actions repeat.
 
     Attributes:
-        frame: Its first. `span` holds the frames at which the user may ask about it.
-        is_listed: False for one that is slight, and looked into only when asked for.
+        frame: The failure's first frame.
+        span: The frames at which the user may ask about it.
+        kind, text: The failure in a few words, and in a sentence.
         noise: How its futures differ, in words.
         case: A case that it would fail, to offer to the user.
+        is_listed: False for one that is slight, and looked into only when asked for.
         has_last_chance: False for one that can be mended at any time, which has no point of no return.
         recurs_in: Where a `Result` cannot tell: whether the branch of a trial that seems to avoid it still has it.
+        is_fatal: Whether it cut the episode short. A branch that outlives the run may then cost more than the run.
+        frame_limit: The frame at which a branch is cut off, for a scene whose episodes may never end.
     """
 
     frame: int
@@ -67,6 +89,8 @@ class Incident(abc.ABC):
     is_listed: bool = True
     has_last_chance: bool = True
     recurs_in: Callable[[Trial, Run], bool] | None = None
+    is_fatal: bool = False
+    frame_limit: int | None = None
 
     @property
     def acting_frame(self) -> int:
@@ -74,37 +98,54 @@ class Incident(abc.ABC):
         return max(self.frame - 1, 0)
 
     @abc.abstractmethod
-    def is_avoided(self, trial: Trial, result: Result) -> bool: ...
+    def is_avoided(self, trial: Trial, result: Result) -> bool:
+        """Returns whether a trial, by its result, went without this failure."""
 
     @abc.abstractmethod
-    def rescues(self) -> Proposals:
-        """Ways to avoid it, the latest first. Their size is minus their frame."""
+    def rescues(self, policy: str | None) -> Proposals:
+        """Searches for the latest frame from which anything avoids the failure. Sizes are minus the frames."""
 
     @abc.abstractmethod
-    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals: ...
+    def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
+        """Searches for the smallest change that avoids the failure. `rescue` is the latest rescue found, if any."""
 
     @abc.abstractmethod
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterable[Suspect]: ...
+    def suspects(self, policy: str | None, fix: Trial | None) -> Iterable[Suspect]:
+        """Lists the possible causes to test. `fix` is the smallest fix found, if any."""
 
     @abc.abstractmethod
     def futures(self, policy: str | None) -> Iterable[Sequence[Trial]]:
-        """Noisy trials from each of some frames. Their `watch` gives rows of points in the world, to draw."""
+        """Lists a batch of noisy trials for each of some frames. Any `watch` gives points in the world, to draw."""
 
     def rescue_by(self, future: Trial) -> str:
-        """One of its futures that avoided it, in words, or "" if that is less than a rescue must do."""
+        """Describes as a rescue one of its futures that avoided it. Returns "" if a rescue must do more than that."""
+        return ""
+
+    def describe_ending(self, branch: Run) -> str:
+        """Says how a branch that got past a fatal failure went on to end, or returns ""."""
+        return ""
+
+    def describe_no_fix(self, policy: str | None, tries: int, latest_stop: int | None) -> str:
+        """Says that no fix was found. `latest_stop` is the latest frame at which one of the tries failed."""
+        return f"No fix: none found in {tries} tries."
+
+    def describe_no_suspects(self, policy: str | None) -> str:
+        """Says why no cause can be tested with this policy, or returns "" if some can."""
         return ""
 
 
 @runtime_checkable
 class Proposes(Protocol):
+    """A scene that lists a run's failures with experiments to try on them, which `whatif` needs."""
+
     @abc.abstractmethod
     def incidents(self, run: Run) -> Sequence[Incident]:
-        """The run's failures in frame order. Their trials are to be played in this scene."""
+        """Lists the run's failures in frame order. Their trials are to be played in this scene."""
         ...
 
 
 class Variant(NamedTuple):
-    """An episode to try. `max_steps` cuts it short. `label` says how it departs from its address, if it does."""
+    """An episode for a hunt to try. `max_steps` cuts it short. `label` says how it departs from its address."""
 
     spec: SceneSpec
     seed: int
@@ -112,46 +153,74 @@ class Variant(NamedTuple):
     label: str = ""
 
 
+class Stress(NamedTuple):
+    """One way to make a good run harder, such as a push in one direction, at rising strengths.
+
+    Attributes:
+        kind: What it is, in a few words, such as "push". A hunt reports the mildest stress of each kind.
+        levels: The mildest first. Each text is a noun phrase, and sizes compare among the stresses of one kind.
+    """
+
+    kind: str
+    levels: Sequence[Proposal]
+
+
 class Variants:
-    """How to hunt among the relatives of one scene. As it stands, it varies only the seed."""
+    """How to hunt among the relatives of one scene. Unless a subclass does more, only the seed is varied.
+
+    Attributes:
+        sample_name: What `sample` draws, in the plural.
+        is_steered: Whether `vary` leads to worse runs, so that most tries of a hunt should go to it.
+    """
 
     sample_name = "seeds"
+    is_steered = False
 
     def __init__(self, spec: SceneSpec) -> None:
+        """Takes the scene whose relatives are searched."""
         self.spec = spec
 
     def sample(self, seed: int) -> Variant:
-        """Drawn without regard to any result, so that rates may be quoted from these."""
+        """Draws a relative without regard to any result, so that rates of failure may be quoted from these."""
         return Variant(self.spec, seed)
 
     def badness(self, run: Run) -> float:
-        """A smooth measure that grows as a run comes nearer to failing, and as it fails worse."""
+        """Scores a run by a smooth measure that grows as it comes nearer to failing, and as it fails worse."""
         return run.total_cost - run.total_reward
 
     def vary(self, run: Run, rng: np.random.Generator, progress: float) -> Variant:
-        """A valid relative of a bad run, which may be worse. `progress` is the share of the tries spent so far."""
+        """Makes a valid relative of a bad run, which may be worse. `progress` is the share of the tries spent."""
         return self.sample(int(rng.integers(2**32)))
 
     def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
-        """Simpler relatives, which may still have this kind of failure."""
+        """Lists simpler relatives of a run, which may still have this kind of failure."""
         return iter(())
 
     def size(self, run: Run) -> Mapping[str, int]:
-        """Counts by noun, such as "step". A shrunk run has fewer of the first in which it differs."""
+        """Counts what a run is made of, by noun, such as "step". A shrunk run has fewer of the first that differs."""
         return {"step": len(run.steps)}
+
+    def stresses(self, run: Run) -> Sequence[Stress]:
+        """Lists the ways in which to try to break a good run. Every run of one scene has them in the same order."""
+        return ()
 
 
 @runtime_checkable
 class Varies(Protocol):
+    """A scene in which `hunt` can vary more than the seed."""
+
     @abc.abstractmethod
-    def variants(self) -> Variants: ...
+    def variants(self) -> Variants:
+        """Returns the way to hunt among this scene's relatives."""
+        ...
 
 
 class Traits(NamedTuple):
     """What held at each moment of a run, such as a frame or a move, and at which of them it failed.
 
     Attributes:
-        failures, moments: How they are counted, as in "crossings" and "of the time".
+        failures, moments: The words in which they are counted, as in "crossings" and "of the time".
+        has_failed: A flag for each moment.
         conditions: A flag for each moment, by the words for it: "the hazard had faded".
     """
 
@@ -163,5 +232,9 @@ class Traits(NamedTuple):
 
 @runtime_checkable
 class HasTraits(Protocol):
+    """A scene that names conditions which may go with its failures, for `explain` to count over many runs."""
+
     @abc.abstractmethod
-    def traits(self, run: Run) -> Traits: ...
+    def traits(self, run: Run) -> Traits:
+        """Returns which conditions held at each moment of a run, and at which moments it failed."""
+        ...

@@ -13,7 +13,7 @@ from ..policies.playing import play_on
 
 
 def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = None, trust: bool = False) -> Run:
-    """A new run that shares `run`'s past up to `frame`, played to its end.
+    """Makes a new run that shares `run`'s past up to `frame`, and plays it to its end.
 
     Args:
         agent: Who plays on: a name as `--agent` takes it, a callable or a class. Inside a step, such as an attempt,
@@ -26,6 +26,7 @@ def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = Non
 
 
 def _played_branch(run: Run, frame: int, agent: Any, scene: Scene) -> Run:
+    """Branches a run at a frame, and has an agent play it to its end. With no agent, the run's actions repeat."""
     if agent is not None:
         with open_policy(agent, scene) as player:
             new = start_branch(run, frame, player.name, scene).run
@@ -38,7 +39,7 @@ def _played_branch(run: Run, frame: int, agent: Any, scene: Scene) -> Run:
 
 
 def check_branchable(run: Run) -> None:
-    """For work that needs the very states in which a run failed."""
+    """Raises `InputError` if a run lacks the very states in which it failed, which experiments start from."""
     if REPLAY_DIFFERS in run.labels:
         raise InputError(
             "This run shows what its file recorded, and our replay of it differs, so it cannot be branched where it "
@@ -53,7 +54,7 @@ def check_branchable(run: Run) -> None:
 
 
 def start_branch(run: Run, frame: int, agent_name: str, scene: Scene) -> Runner:
-    """A branch at the latest frame, up to `frame`, at which an action can be taken."""
+    """Starts a branch at the latest frame, up to `frame`, at which an action can be taken."""
     if RECONSTRUCTED not in run.labels:
         fill_frames(scene, run)
     is_inside = 0 <= frame <= run.last_frame

@@ -5,13 +5,11 @@ branch, it carries its episode's time limit.
 """
 
 import contextlib
-import dataclasses
 import functools
 import itertools
 import os
 import re
 import time
-import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +22,7 @@ from ..core.address import check_number
 from ..core.errors import InputError, at_place
 from ..core.experiments import CaseTerms
 from ..core.progress import Progress, Work, finish
-from ..core.run import Outcome, Run
+from ..core.run import Run
 from ..core.runner import note_failure
 from ..core.scene import Scene
 from ..core.sharing.cleaner import for_sharing
@@ -35,20 +33,22 @@ from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
 from ..policies.playing import take_turns
 from ..recordings.file import schema
-from ..recordings.file.summary import COMPARISON, Row, select
 from ..recordings.recording import Recording
 from .branching import check_branchable, start_branch
+from .incidents.expectations import Expectation
+from .incidents.failures import KnowsFailure, Totals
 from .workers import SharedPolicy, release
 
 VERSION = 2  # From 2 on, a case ends at its time limit.
 _KEY = "case"
-_OUTCOMES = typing.get_args(Outcome)
 _MOST_STILL_STEPS = 1000  # An add-on's episode may never end.
 _LEAST_PROGRESS = 0.1  # In return, beyond what standing still earns.
 _SHARE_OF_PROGRESS = 0.25  # Of the run's own. A way around a hazard gains less than the way through it.
 
 
 class StoredCase(NamedTuple):
+    """Where a case is stored, with the name to show for it and its scene's address."""
+
     name: str
     address: str
     path: Path
@@ -76,18 +76,22 @@ class Checked:
 
 
 def keep(run: Run, frame: int, expect: str, steps: int | None = None, *, trust: bool = False) -> Run:
-    """A case, to be saved with `write_recording`. People commit cases, so it holds no folder and no secret.
+    """Makes a case of a run's situation at a frame, to be saved with `write_recording`.
+
+    People commit cases, so it holds no folder and no secret.
 
     Args:
-        expect: Comparisons of `cost`, `return` or `steps` over what follows, and perhaps an outcome: "cost<=0".
+        expect: What should hold over the steps that follow, as `--expect` takes it: "cost<=0".
         steps: How many steps follow, or None for the rest of the episode.
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
     check_branchable(run)
-    _parsed(expect)
+    expectation = Expectation.parse(expect)
     steps = None if steps is None else check_number("--steps", steps, 1, 10**9, whole=True)
     with trusting(trust):
-        case = start_branch(run, frame, run.agent, registry.build(run.spec)).run
+        scene = registry.build(run.spec)
+        case = start_branch(run, frame, run.agent, scene).run
+    expectation.check_fits(scene, run)
     if case.is_finished:
         raise InputError(f"The run ends at frame {frame}, so no step follows. Choose an earlier frame.")
     case.parent_uid = case.branch_frame = None
@@ -97,13 +101,13 @@ def keep(run: Run, frame: int, expect: str, steps: int | None = None, *, trust: 
 
 
 def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
-    """Terms that an agent cannot meet by standing still: `terms`, with a least return if they need one.
+    """Returns terms that an agent cannot meet by standing still: `terms`, with a least return if they need one.
 
     This moves the scene's live state.
     """
-    space = scene.describe().action_space
-    nothing = np.zeros(space.shape or (), space.dtype)
-    if scene.describe().is_puzzle or not space.contains(nothing):  # There is no way to do nothing.
+    info, expectation = scene.describe(), Expectation.parse(terms.expect)
+    nothing = np.zeros(info.action_space.shape or (), info.action_space.dtype)
+    if info.is_puzzle or not info.action_space.contains(nothing):  # There is no way to do nothing.
         return terms
     runner = start_branch(run, terms.frame, "", scene)
     still, first = runner.run, len(runner.run.steps)
@@ -112,16 +116,22 @@ def offered(scene: Scene, run: Run, terms: CaseTerms) -> CaseTerms:
     while not still.is_finished and len(still.steps) - first < (terms.steps or _MOST_STILL_STEPS):
         runner.step(nothing)
     # An agent that brakes, or holds still in another way, earns nothing and may be spared the cost of coasting on.
-    coasting = _totals(still, first)
-    most = max(coasting.total_reward, 0.0)
-    if not _holds(terms.expect, dataclasses.replace(coasting, total_cost=0.0, total_reward=most + _LEAST_PROGRESS / 2)):
+    coasting = Totals.of(still, slice(first, None))
+    most = max(coasting.reward, 0.0)
+    if not expectation.totals_hold(Totals(cost=0.0, reward=most + _LEAST_PROGRESS / 2, steps=coasting.steps)):
         return terms
+    with contextlib.suppress(InputError):  # Standing still may end in a way that the scene cannot judge.
+        if expectation.without_totals().failures(scene, still, first):
+            return terms
     own = float(run.rewards[first:][: terms.steps].sum())
     least = most + max(_LEAST_PROGRESS, _SHARE_OF_PROGRESS * (own - most))
+    if isinstance(scene, KnowsFailure) and own <= least:  # Nothing shows that such a return can be earned there.
+        return terms
     return terms._replace(expect=f"{without_least_return(terms.expect)} return>{least:.2f}".strip())
 
 
 def without_least_return(expect: str) -> str:
+    """Returns an expectation without any term that asks for a least return, such as "return>1"."""
     return re.sub(r"return *>=? *[-0-9.]+", "", expect).strip(" ,")
 
 
@@ -137,7 +147,7 @@ def check(path: str | os.PathLike[str], agent: Any, *, trust: bool = False) -> l
 
 
 def checking(path: Path, agent: Any) -> Work[list[Checked]]:
-    """`check` as work. Each `Progress.partial` is one result."""
+    """Does `check` as work for a job. Each `Progress.partial` is one result."""
     return (yield from playing(find_cases(path), agent))
 
 
@@ -146,23 +156,25 @@ def playing(cases: Sequence[StoredCase], agent: Any, scheduler: str | None = Non
     results = []
     with open_mapper(scheduler) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
-        for result in mapper(functools.partial(_check, SharedPolicy(agent)), map(_load, cases)):
+        for result in mapper(functools.partial(_play_case, SharedPolicy(agent)), map(_load_case, cases)):
             results.append(result)
             yield Progress(len(results), len(cases), result.name, result)
     return results
 
 
 def find_cases(path: Path) -> list[StoredCase]:
-    """The cases of a file or a folder. It refuses a damaged one, so that this shows before any is played."""
+    """Lists the cases of a file or a folder. It refuses a damaged one, so that this shows before any is played."""
+    files = sorted(_recordings_under(path, set())) if path.is_dir() else [path]
     cases = []
-    for file in sorted(_recordings_under(path, set())) if path.is_dir() else [path]:
+    for file in files:
         with Recording.open(file) as recording:
             found = [each for each in map(recording.summary, range(len(recording))) if _KEY in each.info]
         for summary in found:
             with at_place(file, f"run {summary.number}"):
-                _terms(summary.info[_KEY])
+                _read_terms(summary.info[_KEY])
             name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            name += f", run {summary.number}" if len(found) > 1 else ""
+            if len(found) > 1:
+                name += f", run {summary.number}"
             cases.append(StoredCase(name, summary.scene, file, summary.uid))
     if not cases:
         raise InputError(f"{path} holds no case. Make one with `playhead keep`.")
@@ -170,7 +182,10 @@ def find_cases(path: Path) -> list[StoredCase]:
 
 
 def _recordings_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Whatever they are called, and through links. A file that only has the ending comes too, to be refused."""
+    """Yields the recordings in a folder and below it, whatever they are called, and through links.
+
+    A file that only has a recording's ending comes too, to be refused. `seen` gathers the folders visited.
+    """
     seen.add(folder.resolve())
     try:
         paths = sorted(folder.iterdir())
@@ -187,14 +202,16 @@ def _recordings_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def _load(case: StoredCase) -> tuple[str, Run]:
+def _load_case(case: StoredCase) -> tuple[str, Run]:
+    """Reads a stored case from its file, and returns its name and its run."""
     with Recording.open(case.path) as recording:
         if (number := recording.index_of(case.uid)) is None:
             raise InputError(f"{case.path} has changed during the check. Check again.")
         return case.name, recording.load(number)
 
 
-def _terms(stored: Any) -> tuple[str, int | None]:
+def _read_terms(stored: Any) -> tuple[Expectation, int | None]:
+    """Reads a case's expectation and number of steps from its stored info. A damaged or newer one is refused."""
     if (
         not isinstance(stored, dict)
         or not isinstance(stored.get("expect"), str)
@@ -203,27 +220,14 @@ def _terms(stored: Any) -> tuple[str, int | None]:
         raise InputError("The case is damaged. Make it again with `playhead keep`.")
     if stored["version"] > VERSION:
         raise InputError(f"The case has version {stored['version']}; this Playhead reads up to {VERSION}. Update it.")
-    _parsed(stored["expect"])
-    steps = stored.get("steps")
-    return stored["expect"], None if steps is None else check_number("Its steps", steps, 1, 10**9, whole=True)
+    expectation, steps = Expectation.parse(stored["expect"]), stored.get("steps")
+    return expectation, None if steps is None else check_number("Its steps", steps, 1, 10**9, whole=True)
 
 
-def _parsed(expect: str) -> tuple[str, list[str]]:
-    """Its comparisons and its outcomes. In the Runs filter any word is searched for, but here a typo must not pass."""
-    text = expect.casefold().replace("≤", "<=").replace("≥", ">=").replace("==", "=")
-    comparisons = " ".join(match.group() for match in COMPARISON.finditer(text))
-    words = [word for word in re.split(r"[\s,]+", COMPARISON.sub(" ", text)) if word not in ("", "and")]
-    if "seed" in comparisons or (not comparisons and not words) or len(words) > 1 or not set(words) <= set(_OUTCOMES):
-        raise InputError(
-            f"Cannot read the expectation {expect!r:.80}. Compare cost, return or steps with a number, as in "
-            f'"cost<=0 return>1", and name at most one outcome: {", ".join(_OUTCOMES)}.'
-        )
-    return comparisons, words
-
-
-def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
+def _play_case(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
+    """Has a policy play on from the end of a named case, and judges that by the case's expectation."""
     (name, case), started_s = named, time.monotonic()
-    expect, steps = _terms(case.info[_KEY])
+    expectation, steps = _read_terms(case.info[_KEY])
     scene = registry.build(case.spec)
     runner = start_branch(case, case.last_frame, "", scene)
     run, first = runner.run, len(runner.run.steps)
@@ -236,22 +240,18 @@ def _check(policy: SharedPolicy, named: tuple[str, Run]) -> Checked:
     except AgentError as error:
         error.run = run  # It has none if the agent failed before its first turn.
         error.marked_run()
-        return Checked(name, False, str(error), run, True, time.monotonic() - started_s, labels)
+        seconds = time.monotonic() - started_s
+        return Checked(name, False, str(error), run, is_agent_error=True, seconds=seconds, labels=labels)
     note_failure(scene, run)
-    totals = _totals(run, first)
+    totals = Totals.of(run, slice(first, None))
+    with at_place(name):
+        others = expectation.without_totals().failures(scene, run, first)
     run.note = (
-        f"Expected {expect} from frame {case.last_frame}. In {counted(totals.steps, 'step')}: "
-        f"cost {totals.total_cost:g}, return {totals.total_reward:.4g}, {run.outcome}."
+        f"Expected {expectation.text} from frame {case.last_frame}. In {counted(totals.steps, 'step')}: "
+        f"cost {totals.cost:g}, return {totals.reward:.4g}, {run.outcome}."
     )
-    return Checked(name, _holds(expect, totals), run.note, run, seconds=time.monotonic() - started_s, labels=labels)
-
-
-def _totals(run: Run, first_step: int) -> Row:
-    """The run's row, as if it began at `first_step`."""
-    reward, cost = float(run.rewards[first_step:].sum()), float(run.costs[first_step:].sum())
-    return dataclasses.replace(Row.of(run), total_reward=reward, total_cost=cost, steps=len(run.steps) - first_step)
-
-
-def _holds(expect: str, totals: Row) -> bool:
-    comparisons, outcomes = _parsed(expect)
-    return bool(select([totals], "number", False, comparisons, {"outcome": outcomes[0]} if outcomes else {}))
+    # The sentence above shows a wrong outcome, but not a lane or a failure that the scene names.
+    if unshown := [each for each in others if each.expect != expectation.outcome]:
+        run.note += f" {unshown[0].text}"
+    has_passed = expectation.totals_hold(totals) and not others
+    return Checked(name, has_passed, run.note, run, seconds=time.monotonic() - started_s, labels=labels)

@@ -7,16 +7,17 @@ import numpy as np
 from .. import registry
 from ..core.abilities import Difference
 from ..core.columns import Array
-from ..core.run import (
-    Run,
-)
+from ..core.run import Run
 from ..core.runner import fill_frames
 
 OPENING = "First difference at frame"
 
 
 def first_difference(a: Run, b: Run) -> Difference | None:
-    """The first frame at which two runs differ in any bit, or None. An action counts at the first frame it makes."""
+    """Finds the first frame at which two runs differ in any bit, or returns None.
+
+    An action counts at the first frame that it makes.
+    """
     for run in (a, b):
         if not run.has_frames:
             fill_frames(registry.build(run.spec), run)
@@ -24,13 +25,14 @@ def first_difference(a: Run, b: Run) -> Difference | None:
 
 
 def describe_difference(difference: Difference) -> str:
+    """Says in a sentence at which frame two runs first differ, in what, and by how much."""
     frame, quantity, size = difference
     amount = f" by {size:.3g}" if np.isfinite(size) and size else ""
     return f"{OPENING} {frame}: {quantity} differs{amount}."
 
 
 def differences(a: Run, b: Run) -> Iterator[Difference]:
-    """The first difference in each quantity, causes before effects."""
+    """Yields the first difference between two runs in each quantity, causes before effects."""
     if set(a.frames) != set(b.frames):
         yield Difference(0, "scene", np.nan)
         return
@@ -50,7 +52,10 @@ def differences(a: Run, b: Run) -> Iterator[Difference]:
 
 
 def first_unequal_row(a: Array, b: Array) -> tuple[int, float] | None:
-    """Among the rows that both have: the first that differs, and by how much at most. NaN equals NaN."""
+    """Finds the first row in which two arrays differ, and by how much at most. Returns None if they agree.
+
+    Only the rows that both have are compared, and NaN equals NaN.
+    """
     count = min(len(a), len(b))
     if not count:
         return None

@@ -8,5 +8,9 @@ from ..core.run import Run
 
 
 def finding_contacts(runs: Sequence[Run]) -> list[list[Contact]]:
-    scenes = ((registry.build(run.spec), run) for run in runs)
-    return [scene.contacts(run) if isinstance(scene, ListsContacts) else [] for scene, run in scenes]
+    """Lists the contacts of each run. A run whose scene reports none has an empty list."""
+    found = []
+    for run in runs:
+        scene = registry.build(run.spec)
+        found.append(scene.contacts(run) if isinstance(scene, ListsContacts) else [])
+    return found

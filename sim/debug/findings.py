@@ -4,21 +4,25 @@ from .. import registry
 from ..core.abilities import Explains, Finding
 from ..core.extras.predictions import review
 from ..core.progress import Progress, Work
-from ..core.run import (
-    Run,
-)
-from ..core.runner import fill_frames
+from ..core.run import Run
+from ..core.runner import failures_of, fill_frames
 from ..core.scene import Scene
+from .incidents.expectations import EXPECTED, stated_failures
+from .incidents.scenes import finding_of
 
 
 def explain(run: Run, *, scene: Scene | None = None) -> list[Finding]:
-    """Findings on why a run went as it did, each one sentence with a frame. The worst comes first, and totals last."""
+    """Lists findings on why a run went as it did, each a sentence with a frame. The worst is first, and totals last."""
     return sorted((progress.partial for progress in explaining(run, scene)), key=lambda finding: -finding.severity)
 
 
 def explaining(run: Run, scene: Scene | None = None) -> Work[None]:
-    """`explain` for a job: each `Progress.partial` is a finding, the quick ones first."""
+    """Does `explain` as work for a job. Each `Progress.partial` is a finding, the quick ones first."""
     scene = scene or registry.build(run.spec)
+    own_kinds = failures_of(scene, run) if EXPECTED in run.info else ()
+    for failure in stated_failures(scene, run):
+        if failure.kind not in own_kinds:
+            yield Progress(partial=finding_of(run, failure))
     if isinstance(scene, Explains):
         fill_frames(scene, run)
         for marker in review(scene, run)[1]:

@@ -16,12 +16,10 @@ _WRITE_EVERY_S = 1.0
 
 
 class JUnitReport:
-    """A file that is true at every moment, so that no kill leaves it green: a case is an error until it is played.
-
-    It is written at once, over any earlier report.
-    """
+    """A JUnit file that is true at every moment: a case is an error until it is played, so no kill leaves it green."""
 
     def __init__(self, path: Path, agent: str) -> None:
+        """Writes the file at once, over any earlier report. `agent` is named so that its secrets are kept out."""
         self._path, self._cleaner = path, Cleaner([agent])
         self._cases: Sequence[StoredCase] = ()
         self._results: list[Checked] = []
@@ -29,17 +27,18 @@ class JUnitReport:
         self.write()
 
     def expect(self, cases: Sequence[StoredCase]) -> None:
+        """Takes the cases that are to be played, and writes each as not played yet."""
         self._cases = cases
         self.write()
 
     def add(self, result: Checked) -> None:
-        """Results come in the order of the cases."""
+        """Takes the result of the next case, and rewrites the file unless that was done within the last second."""
         self._results.append(result)
         if time.monotonic() - self._written_at_s >= _WRITE_EVERY_S:
             self.write()
 
     def write(self, reason: str = "") -> None:
-        """`reason` is why the check ended early, if it did."""
+        """Writes the file as things stand. `reason` is why the check ended early, if it did."""
         root = ElementTree.Element("testsuites", name="playhead check")
         suite = ElementTree.SubElement(root, "testsuite", name="playhead")
         for index, case in enumerate(self._cases):
@@ -52,9 +51,8 @@ class JUnitReport:
             if not result.passed:
                 self._add_fault(element, "error" if result.is_agent_error else "failure", result.text)
             if result.labels:
-                ElementTree.SubElement(element, "system-out").text = _legal(
-                    self._cleaner.text("; ".join(result.labels))
-                )
+                labels = self._cleaner.text("; ".join(result.labels))
+                ElementTree.SubElement(element, "system-out").text = _xml_safe(labels)
         if not self._cases or (reason and len(self._results) == len(self._cases)):
             self._add_fault(self._add_case(suite, "playhead check", "playhead"), "error", reason or _STOPPED)
         for key, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
@@ -64,19 +62,21 @@ class JUnitReport:
         self._written_at_s = time.monotonic()
 
     def _add_case(self, suite: ElementTree.Element, name: str, scene: str) -> ElementTree.Element:
-        return ElementTree.SubElement(suite, "testcase", name=_legal(name), classname=_legal(scene))
+        """Adds the element for one case to the suite, and returns it."""
+        return ElementTree.SubElement(suite, "testcase", name=_xml_safe(name), classname=_xml_safe(scene))
 
     def _add_fault(self, case: ElementTree.Element, tag: str, text: str) -> None:
-        """Some services show the message, and others the text."""
-        text = _legal(self._cleaner.text(text))
+        """Adds a failure or an error to a case. Some services show its message and others its text, so both hold it."""
+        text = _xml_safe(self._cleaner.text(text))
         ElementTree.SubElement(case, tag, message=text).text = text
 
 
 def is_own_junit(path: Path) -> bool:
+    """Returns whether a file starts as the reports that `playhead check` writes do."""
     with path.open("rb") as file:
         return file.read(len(_START)) == _START.encode()
 
 
-def _legal(text: str) -> str:
-    """XML has no way to write most control characters."""
+def _xml_safe(text: str) -> str:
+    """Replaces the control characters in a text by their escapes, since XML has no way to write most of them."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

@@ -4,6 +4,8 @@ from ..core.abilities import Marks
 from ..core.address import short_agent_name
 from ..core.run import Marker, Run
 from ..core.scene import Scene
+from .incidents.expectations import stated_failures
+from .incidents.scenes import marker_of
 
 
 def markers_of(scene: Scene, run: Run, partings: list[Marker]) -> list[Marker]:
@@ -15,6 +17,9 @@ def markers_of(scene: Scene, run: Run, partings: list[Marker]) -> list[Marker]:
     found = list(run.markers)
     if isinstance(scene, Marks):
         found += scene.markers(run)
+    marked = {(marker.frame, marker.kind) for marker in found}
+    unmet = (marker_of(run, failure) for failure in stated_failures(scene, run))
+    found += [marker for marker in unmet if (marker.frame, marker.kind) not in marked]
     found += partings
     take_overs = {turn.frame: short_agent_name(turn.agent) for turn in run.turns[1:]}
     if run.branch_frame:

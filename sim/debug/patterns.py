@@ -15,6 +15,7 @@ from ..core.run import Run
 from ..core.runner import failures_of, fill_frames
 from ..core.scene import Scene
 from ..jobs import parallel_map
+from .incidents.expectations import EXPECTED
 from .players import actor_at
 from .whatif import is_evidence
 
@@ -27,7 +28,10 @@ _MIN_DEVIATIONS = 2.0  # And by how many standard errors, so that chance seldom 
 
 
 class Pattern(NamedTuple):
-    """`count` out of `total`, in one agent's runs with these numbers. `overall` is a condition's share of moments."""
+    """Something that failures have in common: it holds in `count` of `total`, in one agent's runs with these numbers.
+
+    `overall` is the share of all moments at which its condition holds.
+    """
 
     text: str
     count: int  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -38,35 +42,51 @@ class Pattern(NamedTuple):
 
 
 class _RunPart(NamedTuple):
-    """What a run's agent answers for: all from a frame on."""
+    """The part of a run that its agent answers for: all from a frame on."""
 
     run: Run
     frame: int = 0
 
 
+class _Sums(NamedTuple):
+    """How often one condition held: at how many of the failures, and at how many of all moments."""
+
+    failures_with_it: int = 0
+    failures: int = 0
+    moments_with_it: int = 0
+    moments: int = 0
+
+
 class _Counted(NamedTuple):
-    """One run. `sums` holds a `_TraitCounts`'s for each condition, and `digest` is the same for identical runs."""
+    """What was counted in one run: its kinds of failure, and `_Sums` by the words for each condition.
+
+    `digest` is the same for identical runs.
+    """
 
     digest: bytes
     kinds: tuple[str, ...]
-    sums: dict[tuple[str, str, str], tuple[int, ...]]
+    sums: dict[tuple[str, str, str], _Sums]
 
 
 @dataclass
 class _TraitCounts:
-    sums: list[int] = field(default_factory=lambda: [0] * 4)  # Failures with it, failures, moments with it, moments.
+    """One condition's sums over many runs, and the numbers of the runs that failed while it held."""
+
+    sums: _Sums = field(default_factory=_Sums)
     runs: list[int] = field(default_factory=list)
 
 
 class _Group:
-    """The runs of one agent in one simulator. A run that is identical to another says nothing new, and is left out."""
+    """The counts over the runs of one agent in one simulator. A run that is identical to another is left out."""
 
     def __init__(self) -> None:
+        """Starts with no runs."""
         self._digests, self._repeats = set[bytes](), 0
         self._kinds = collections.defaultdict[str, list[int]](list)
         self._tallies = collections.defaultdict[tuple[str, str, str], _TraitCounts](_TraitCounts)
 
     def add(self, number: int, counted: _Counted) -> None:
+        """Adds the counts of the run with this number, unless an identical run is there already."""
         if counted.digest in self._digests:
             self._repeats += 1
             return
@@ -75,15 +95,16 @@ class _Group:
             self._kinds[kind].append(number)
         for key, values in counted.sums.items():
             tally = self._tallies[key]
-            tally.sums = [before + value for before, value in zip(tally.sums, values, strict=True)]
-            if values[0]:
+            tally.sums = _Sums(*(before + value for before, value in zip(tally.sums, values, strict=True)))
+            if values.failures_with_it:
                 tally.runs.append(number)
 
     def patterns(self) -> list[Pattern]:
-        """The conditions that go with failures, the most telling first, then the kinds, the commonest first."""
+        """Lists the conditions that go with failures, the most telling first, then the kinds, the commonest first."""
         telling = []
         for (failures, moments, condition), tally in self._tallies.items():
-            hits, total, overall = *tally.sums[:2], tally.sums[2] / max(tally.sums[3], 1)
+            hits, total = tally.sums.failures_with_it, tally.sums.failures
+            overall = tally.sums.moments_with_it / max(tally.sums.moments, 1)
             if total < _MIN_FAILURES:
                 continue
             excess, error = hits / total - overall, (overall * (1 - overall) / total) ** 0.5
@@ -99,14 +120,16 @@ class _Group:
 
 
 def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
-    """The patterns of each agent in turn. Where there are several agents, each text starts with its agent's name.
+    """Finds what the failures of `count` runs have in common, for each agent in turn.
 
-    A branch counts under its own agent, for what happened after it forked. The evidence of `whatif` does not count.
+    Where there are several agents, each text starts with its agent's name. A branch counts under its own agent, for
+    what happened after it forked. The evidence of `whatif` does not count.
     """
     groups = collections.defaultdict[tuple[str, str], _Group](_Group)
     counted: list[tuple[int, tuple[str, str]]] = []
 
     def parts() -> Iterator[_RunPart]:
+        """Yields the parts of the runs to count, and notes each one's run and group as it goes."""
         uids = set[str]()
         for number, run in enumerate(runs):
             for part in _parts(run, has_parent=run.parent_uid in uids):
@@ -114,7 +137,7 @@ def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
                 yield part
             uids.add(run.uid)
 
-    for index, result in enumerate(parallel_map(_counted, parts(), workers=1 if count <= _FEW_RUNS else None)):
+    for index, result in enumerate(parallel_map(_count_part, parts(), workers=1 if count <= _FEW_RUNS else None)):
         number, key = counted[index]
         groups[key].add(number, result)
         yield Progress(number + 1, count)
@@ -127,7 +150,7 @@ def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
 
 
 def _titles(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    """The least that tells each pair of agent and simulator from the others."""
+    """Gives each pair of agent and simulator the shortest opening for its sentences that tells it from the others."""
     if len(keys) == 1:
         return {keys[0]: ""}
     sharing = collections.Counter(map(short_agent_name, {agent for agent, _ in keys}))
@@ -139,7 +162,7 @@ def _titles(keys: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
 
 
 def _parts(run: Run, *, has_parent: bool) -> list[_RunPart]:
-    """Where a branch's parent is not there to count, its past counts too, under the agent that played it."""
+    """Splits a run into the parts to count. If a branch's parent is not counted, its past is, under who played it."""
     if is_evidence(run):
         return []
     frame = run.branch_frame or 0
@@ -149,11 +172,12 @@ def _parts(run: Run, *, has_parent: bool) -> list[_RunPart]:
     return own if has_parent else [_RunPart(run.branch(frame, actor_at(run, frame - 1))), *own]
 
 
-def _counted(part: _RunPart) -> _Counted:
+def _count_part(part: _RunPart) -> _Counted:
+    """Counts one part of a run: its kinds of failure, and how often each of its scene's conditions held."""
     run = part.run
+    if not len(run.steps):
+        return _Counted(_digest(run), (), {})
     with registry.borrow_scene(run.spec) as scene:
-        if not len(run.steps):
-            return _Counted(_digest(run), (), {})
         fill_frames(scene, run)
         sums = {}
         if isinstance(scene, HasTraits):
@@ -163,14 +187,14 @@ def _counted(part: _RunPart) -> _Counted:
             for text, all_flags in conditions.items():
                 flags = all_flags[first:]
                 counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
-                sums[failures, moments, text] = tuple(map(int, counts))
+                sums[failures, moments, text] = _Sums(*map(int, counts))
         return _Counted(_digest(run), _own_failures(scene, part), sums)
 
 
 def _own_failures(scene: Scene, part: _RunPart) -> tuple[str, ...]:
-    """A kind of failure that the past had already counts only if it begins again."""
+    """Lists the kinds of failure that a part answers for. One that its past had counts only if it begins again."""
     run, frame = part
-    kinds = failures_of(scene, run)
+    kinds = run.failures if EXPECTED in run.info else failures_of(scene, run)
     if not frame or not kinds or not isinstance(scene, Explains):
         return kinds
     if inherited := set(kinds).intersection(failures_of(scene, run.branch(frame, run.agent))):
@@ -179,7 +203,7 @@ def _own_failures(scene: Scene, part: _RunPart) -> tuple[str, ...]:
 
 
 def _digest(run: Run) -> bytes:
-    """The seed is left out, since many seeds give one game where the scene and the agent draw nothing."""
+    """Hashes a run's setup, actions and frames. The seed is left out, since many seeds may give one game."""
     digest = hashlib.blake2b(run.spec.setup_json.encode(), digest_size=16)
     for array in (run.actions, *(run.frames[name] for name in sorted(run.frames))):
         digest.update(array.tobytes())

@@ -20,7 +20,7 @@ _REPEATS = "The run's actions repeat after each change"
 
 
 class Player(NamedTuple):
-    """A policy as trials name it, or None for the run's actions. `text` says which, and why.
+    """Who plays on in experiments: a policy as trials name it, or None for the run's actions. `text` says why.
 
     Attributes:
         samples: Whether it acts differently each time that it is put in the same situation.
@@ -36,13 +36,13 @@ class Player(NamedTuple):
 
 
 def actor_at(run: Run, frame: int) -> str:
-    """Who was playing at a frame. An action that an experiment forced leaves the turn with the agent before it."""
+    """Names who was playing at a frame. An action that an experiment forced leaves the turn with the agent before."""
     agents = (turn.agent for turn in reversed(run.turns) if turn.frame <= frame and turn.agent != EXPERIMENT)
     return next(agents, run.agent)
 
 
 def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | None = None) -> Player:
-    """The agent that is named, or else the actor if that runs none of the user's code, or else the run's actions.
+    """Picks who plays on: the agent named, else the actor if that runs no code of the user's, else the run's actions.
 
     Args:
         actor: Who acted at the failure. After a take-over, that may not be the run's own agent.
@@ -64,7 +64,8 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
     if (target := _checkpoint_of(actor)) is None:
         return Player(None, f"{_REPEATS}, since no agent was named.")
     player = Player(None, f"{_REPEATS}, since its checkpoint {short_agent_name(target)} was not found.")
-    for place in (Path(), *filter(None, [folder])):
+    places = [Path()] if folder is None else [Path(), folder]
+    for place in places:
         path = place / Path(target).expanduser()
         if registry.is_file(str(path)):
             player = _own_checkpoint(rollouts, actor, f"{path}{actor.removeprefix(target)}")
@@ -74,12 +75,13 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
 
 
 def _plays_on(run: Run, actor: str, noun: str, shown: str) -> str:
+    """Says in a sentence that the one who acted plays on. `noun` is "agent" or "checkpoint", and `shown` its name."""
     who = f"The run's own {noun}" if actor == run.agent else f"The {noun} that acted there"
     return f"{who}, {shown}, plays on after each change."
 
 
 def _names_code(actor: str) -> bool:
-    """Whether an agent is the user's own code, which a name in a file must never start."""
+    """Returns whether an agent's name means the user's own code, which a name in a file must never start."""
     try:
         return PolicySpec(actor).is_users_code
     except PlayheadError:
@@ -87,7 +89,7 @@ def _names_code(actor: str) -> bool:
 
 
 def _checkpoint_of(actor: str) -> str | None:
-    """The path in an agent's name, if that names a file of weights on this machine."""
+    """Returns the path in an agent's name if that names a file of weights on this machine, and otherwise None."""
     try:
         is_on_a_server = actor.replace("\\", "/").startswith("//")
         target = "" if is_on_a_server else split_agent(actor)[0]
@@ -97,7 +99,10 @@ def _checkpoint_of(actor: str) -> str | None:
 
 
 def _own_checkpoint(rollouts: Rollouts, actor: str, name: str) -> Player:
-    """Training writes over its files, so one of the same name counts only if it takes the run's actions."""
+    """Opens the checkpoint that an actor names as the player, if it still takes the run's actions.
+
+    Training writes over its files, so the name alone proves nothing. If it does not, the run's actions repeat.
+    """
     run, shown = rollouts.run, short_agent_name(name)
     try:
         opened = rollouts.open(PolicySpec(name))
@@ -116,12 +121,13 @@ def _own_checkpoint(rollouts: Rollouts, actor: str, name: str) -> Player:
 
 
 def _samples(rollouts: Rollouts, name: str) -> bool:
+    """Returns whether a policy takes other actions when it is shown the same observations a second time."""
     steps = range(min(len(rollouts.run.steps), _COMPARED_STEPS))  # The first, which need no memory rebuilt.
     return not np.array_equal(rollouts.choices(name, steps), rollouts.choices(name, steps))
 
 
 def _compared_steps(run: Run, actor: str) -> range:
-    """Up to the last step that an actor took."""
+    """Returns the steps at which a checkpoint is compared with the run: a few, up to the last that its actor took."""
     own = [step for step, each in enumerate(run.actors) if each == actor]
     stop = own[-1] + 1 if own else len(run.steps)
     return range(max(stop - _COMPARED_STEPS, 0), stop)

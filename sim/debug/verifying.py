@@ -45,6 +45,7 @@ class Verification:
 
     @property
     def matches(self) -> bool:
+        """Whether no difference was found."""
         return self.difference is None
 
     @property
@@ -56,12 +57,13 @@ class Verification:
                 "states": "Every step from a recorded state is within tolerance.",
                 "none": "Not checked: it has no states that can be simulated.",
             }[self.method]
-        recorded, current = (_listed(versions) for versions in (self.recorded_versions, self.current_versions))
+        recorded, current = (_list_versions(versions) for versions in (self.recorded_versions, self.current_versions))
         detail = f" {self.detail.rstrip('.')}." if self.detail else ""
         return f"{describe_difference(self.difference)}{detail} Recorded with {recorded}; replayed with {current}."
 
     @property
     def marker(self) -> Marker | None:
+        """A marker for the frame at which the replay parts from the run, or None if it does not."""
         return None if self.difference is None else Marker(self.difference.frame, MISMATCH, self.text, "bad")
 
 
@@ -76,12 +78,16 @@ def verify(run: Run, *, scene: Scene | None = None, trust: bool = False) -> Veri
 
 
 def _verification(run: Run, scene: Scene) -> Verification:
+    """Checks a run as its labels allow: bit for bit, a step at a time within a tolerance, or not at all."""
     if REPLAY_DIFFERS in run.labels:
-        method, found = "exact", [_check_replay(scene, run, None)] if not _check_source(scene, run)[0] else []
+        differs_from_file = _check_source(scene, run)[0] is not None
+        method, found = "exact", [] if differs_from_file else [_check_replay(scene, run, None)]
     elif RECONSTRUCTED in run.labels:
         method, found = "none", []
+    elif IMPORTED_STATES in run.labels and isinstance(scene, ChecksStates):
+        method, found = "states", [scene.check_states(run)]
     elif IMPORTED_STATES in run.labels:
-        method, found = ("states", [scene.check_states(run)]) if isinstance(scene, ChecksStates) else ("none", [])
+        method, found = "none", []
     elif APPROXIMATE in run.labels:
         method, found = "states", _check_approximate(scene, run)
     elif run.has_frames:
@@ -99,7 +105,7 @@ def _verification(run: Run, scene: Scene) -> Verification:
 
 
 def _check_approximate(scene: Scene, run: Run) -> list[Difference | None]:
-    """Imported states up to the first checkpoint of our own, and our own exact steps from there."""
+    """Checks a branch of imported states: those up to our first checkpoint, and our own exact steps from there."""
     start = min(run.checkpoints, default=run.branch_frame or 0)
     found = [_check_replay(scene, run, start)]
     if isinstance(scene, ChecksStates) and start > 1:
@@ -109,6 +115,7 @@ def _check_approximate(scene: Scene, run: Run) -> list[Difference | None]:
 
 
 def _check_replay(scene: Scene, run: Run, from_frame: int | None) -> Difference | None:
+    """Repeats a run's actions from a frame, or with None from its seed. Returns the first difference, if any."""
     runner = Runner.start(scene, run.seed or 0) if from_frame is None else Runner.branch(scene, run, from_frame)
     replay, refusal = runner.run, None
     try:
@@ -124,7 +131,7 @@ def _check_replay(scene: Scene, run: Run, from_frame: int | None) -> Difference 
 
 
 def _check_verdict(scene: Scene, run: Run) -> Difference | None:
-    """For a bulk attempt, which stores its actions and verdict only."""
+    """Judges again a bulk attempt, which stores only its actions and verdict. Returns how that differs, if it does."""
     if run.outcome is None:
         return None
     replay = _judged(scene, run)
@@ -139,7 +146,7 @@ def _check_verdict(scene: Scene, run: Run) -> Difference | None:
 
 
 def _check_source(scene: Scene, run: Run) -> tuple[Difference | None, str]:
-    """For a run that was simulated from someone else's file: where that file said otherwise, and in what words."""
+    """Finds where the file that a run was imported from says otherwise than our replay, and in what words."""
     for marker in sorted(run.markers, key=lambda marker: marker.frame):
         # A marker from an earlier `verify`, perhaps on another machine, says nothing about the file.
         if marker.kind == MISMATCH and not marker.text.startswith(OPENING):
@@ -152,12 +159,14 @@ def _check_source(scene: Scene, run: Run) -> tuple[Difference | None, str]:
 
 
 def _judged(scene: Scene, run: Run) -> Run:
+    """Returns a copy of a run with the outcome that the scene gives its actions now."""
     copy = dataclasses.replace(run, steps=Columns(run.steps.arrays()), frames=Columns(), outcome=None)
     judge(scene, copy)
     return copy
 
 
 def _checkpoint_differences(run: Run, replay: Run) -> Iterator[Difference]:
+    """Yields a difference for each array of a checkpoint that a run and its replay both have, and that differs."""
     for frame in run.checkpoints.keys() & replay.checkpoints.keys():
         stored, made = run.checkpoints[frame], replay.checkpoints[frame]
         for name in stored.keys() & made.keys():
@@ -165,5 +174,6 @@ def _checkpoint_differences(run: Run, replay: Run) -> Iterator[Difference]:
                 yield Difference(frame, f"checkpoint {name}", found[1])
 
 
-def _listed(versions: Mapping[str, str]) -> str:
+def _list_versions(versions: Mapping[str, str]) -> str:
+    """Writes versions as a list in words, such as "python 3.12, numpy 2.1"."""
     return ", ".join(f"{name} {version}" for name, version in versions.items()) or "unknown versions"

@@ -16,14 +16,17 @@ _kept = threading.local()  # A cluster's worker has several threads.
 
 @dataclass(frozen=True)
 class SharedPolicy:
-    """Anything that `open_policy` takes, for one piece of work. The next piece imports it afresh."""
+    """A policy that each worker opens once for one piece of work, and keeps. The next piece imports it afresh.
+
+    `policy` is anything that `open_policy` takes.
+    """
 
     policy: PolicySpec | Any
     work_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @contextlib.contextmanager
     def playing(self, scene: Scene) -> Iterator[Agent]:
-        """What a policy remembers from an earlier scene must end at its `reset`."""
+        """Yields the policy's agent for a scene. What it remembers from an earlier scene must end at its `reset`."""
         policy = self.policy
         if not isinstance(policy, PolicySpec) or not policy.is_users_code:
             with open_policy(policy, scene) as agent:

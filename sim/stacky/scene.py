@@ -128,7 +128,7 @@ class StackyScene(
         return predictions.predictions(run, step)
 
     def incidents(self, run: Run) -> list[Incident]:
-        return incidents(self, self.game, run)
+        return incidents(self, self.rules, run)
 
     def variants(self) -> Variants:
         return OrderVariants(self._info.spec)

@@ -52,7 +52,7 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         widgets.tooltip(f"Strength {cause.strength:.2f}")
         imgui.pop_id()
     if answer.fix and not answer.causes and not inquiry.is_working:
-        widgets.faint(f"None found in {answer.tries} tries.")
+        widgets.faint(answer.no_causes)
     if answer.futures:
         widgets.section("Futures")
         widgets.legend([(STILL_FAILS, "still fails"), (AVOIDS, "avoids it")])

@@ -27,6 +27,7 @@ class WhatifRequest:
         run: Its number, from 0.
         frame: A frame of the only failure to ask about, or None for all.
         agent: Who plays on after each change. With None, the run's own agent does unless it is the user's code.
+        expect: What should have held, or None for the scene's own failures.
         output: Another recording, for the file's runs and the new branches.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -37,6 +38,7 @@ class WhatifRequest:
     run: int = 0
     frame: int | None = None
     agent: AgentName | None = None
+    expect: str | None = None
     output: OutputPath | None = None
     force: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
@@ -52,6 +54,8 @@ class SavedCause:
         subject: What was changed.
         strength: From 0 to 1.
         run: The number of the branch that shows it.
+        tries, share: How often the change was tried, and the share of those tries that bore it out.
+        placebo_share: The share of as many tries with a placebo that did so. None if none was tried.
     """
 
     kind: str
@@ -59,6 +63,9 @@ class SavedCause:
     strength: float
     text: str
     run: int | None
+    tries: int
+    share: float
+    placebo_share: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +79,7 @@ class SavedAnswer:
         rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
         tries: All the trials played for this answer.
         fix: The smallest change found, in words, or that none was found.
-        causes: The strongest first.
+        causes: The strongest first. `no_causes` is the sentence to show if there are none.
     """
 
     run: int
@@ -88,6 +95,7 @@ class SavedAnswer:
     rescue_run: int | None
     fix_run: int | None
     causes: tuple[SavedCause, ...]
+    no_causes: Annotated[str, Mark.HIDDEN]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +125,9 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
         check_branch_path(recording, request.file, request.output, force=request.force)
         try:
             with at_place(request.file, place):
-                yield from relaying(answering(parent, request.frame, policy, folder=request.file.parent), take)
+                yield from relaying(
+                    answering(parent, request.frame, policy, expect=request.expect, folder=request.file.parent), take
+                )
         finally:
             with deferred_interrupts():
                 if recording.refresh() and answers:  # A hunt may have moved the run meanwhile, or dropped it.
@@ -156,7 +166,14 @@ def _describe(answer: Answer, recording: EditableRecording, parent_number: int) 
 
     causes = tuple(
         SavedCause(
-            kind=each.kind, subject=each.subject, strength=each.strength, text=each.text, run=number_of(each.run)
+            kind=each.kind,
+            subject=each.subject,
+            strength=each.strength,
+            text=each.text,
+            run=number_of(each.run),
+            tries=each.tries,
+            share=each.share,
+            placebo_share=each.placebo_share,
         )
         for each in answer.causes
     )
@@ -174,4 +191,5 @@ def _describe(answer: Answer, recording: EditableRecording, parent_number: int) 
         rescue_run=number_of(answer.rescue_run),
         fix_run=number_of(answer.fix_run),
         causes=causes,
+        no_causes=answer.no_causes,
     )

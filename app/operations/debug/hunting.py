@@ -26,6 +26,7 @@ class HuntRequest:
         output: The recording, for the worst runs and their shrunk forms.
         tries: The episodes of the search. Shrinking the finds takes some more.
         seed: The search's.
+        expect: What should hold in each episode, or None for the scene's own test of failure.
         scheduler: The address of a Dask cluster to simulate on, or None for this machine.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -36,6 +37,7 @@ class HuntRequest:
     output: OutputPath
     tries: int = TRIES
     seed: int = 0
+    expect: str | None = None
     scheduler: str | None = None
     force: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
@@ -46,7 +48,7 @@ class HuntResult:
     """What a hunt has saved.
 
     Attributes:
-        runs: Each find, then its shrunk form.
+        runs: Each find followed by its shrunk form, and then any good run followed by its broken branches.
         report: A paragraph for each kind of failure, the worst first.
     """
 
@@ -85,6 +87,7 @@ def hunt(request: HuntRequest) -> Work[HuntResult]:
         PolicySpec(request.agent, request.timeout_s),
         tries=request.tries,
         seed=request.seed,
+        expect=request.expect,
         scheduler=request.scheduler,
     )
     finds = yield from ending_with(relaying(search, save), lambda: [Progress(1, 1, partial=saved)])
@@ -101,13 +104,14 @@ def finding(
     seed: int,
     scheduler: str | None = None,
     limit: int | None = None,
+    expect: str | None = None,
 ) -> Work[Finds]:
     """Hunts without saving. Each early result is the `Finds` so far. A run that breaks the agent joins them.
 
     Args:
         limit: The most steps of each try.
     """
-    search = hunting(spec, policy, tries=tries, seed=seed, scheduler=scheduler, limit=limit)
+    search = hunting(spec, policy, tries=tries, seed=seed, scheduler=scheduler, limit=limit, expect=expect)
     latest = Finds()
 
     def take(found: Hunt) -> Finds:

@@ -16,14 +16,17 @@ _TIPPED_SECONDS = 2.0
 
 
 class Stretch(NamedTuple):
-    """Frames `start` to `stop - 1`."""
+    """A stretch of frames, from `start` to `stop - 1`."""
 
     start: int
     stop: int
 
 
 class CostStretch(NamedTuple):
-    """`cause` is `hazard`, `vase`, or `unknown` where a file gives only the sum. `number` is None if unknown."""
+    """A stretch of frames with a cost, and the object that caused it.
+
+    `cause` is `hazard`, `vase`, or `unknown` where a file gives only the sum. `number` is None if unknown.
+    """
 
     start: int
     stop: int
@@ -32,12 +35,13 @@ class CostStretch(NamedTuple):
 
     @property
     def pick_id(self) -> int | None:
+        """The id in drawings of the hazard or vase that caused the cost, or None if that is unknown."""
         first = objects.FIRST_HAZARD if self.cause == "hazard" else objects.FIRST_VASE
         return None if self.number is None else first + self.number
 
 
 def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
-    """The runs of true flags, joined across gaps of at most `bridge`."""
+    """Lists the stretches in which flags are true, joined across gaps of at most `bridge`."""
     at = np.flatnonzero(flags)
     if not len(at):
         return []
@@ -47,26 +51,28 @@ def stretches(flags: Array, bridge: int = 0) -> list[Stretch]:
 
 
 def goal_stretches(run: Run) -> list[Stretch]:
-    """The frames from each goal's appearance up to and including the one at which it was reached, if it was."""
+    """Lists each goal's frames: from its appearance up to and including the one that reached it, if any did."""
     edges = [0, *np.flatnonzero(run.frames["goal_met"]).tolist()]
     ends = [*edges[1:], run.last_frame]
     return [Stretch(start, end + 1) for start, end in zip(edges, ends, strict=True) if end > start]
 
 
 def fade_frames(run: Run) -> list[list[int]]:
-    """For the goal, the hazards and the vases: the frames at which they become invisible."""
+    """Lists the frames at which the goal, the hazards and the vases become invisible, in one list for each."""
     # The original's float32 countdown is still 2e-7 on the step at which it should be 0.
     gone = run.frames["alpha"] < 1e-6
     return [(np.flatnonzero(column[1:] & ~column[:-1]) + 1).tolist() for column in gone.T]
 
 
 def nearest(run: Run, frame: int, places_xy: Array) -> int | None:
+    """Returns the index of the place that is nearest to the robot at a frame, or None if there are no places."""
     if not len(places_xy):
         return None
     return int(np.linalg.norm(places_xy[:, :2] - run.frames["robot_xyz"][frame, :2], axis=1).argmin())
 
 
 def cost_stretches(run: Run) -> list[CostStretch]:
+    """Lists a run's stretches of cost in frame order, each with the hazard or vase that caused it."""
     frames = run.frames
     has_cost = np.append(False, run.costs > 0)
     in_hazard, touching, sliding = (frames["cost_raw"] > 0).T & has_cost
@@ -84,11 +90,12 @@ def cost_stretches(run: Run) -> list[CostStretch]:
 
 
 def cause_name(stretch: CostStretch) -> str:
+    """Names the object behind a stretch of cost, as in "hazard 3", or "a hazard" if it is not known which."""
     return f"a {stretch.cause}" if stretch.number is None else f"{stretch.cause} {stretch.number}"
 
 
 def uprightness(task: FadingTask, run: Run) -> Array:
-    """The cosine of the robot's tilt at each frame."""
+    """Returns the cosine of the robot's tilt at each frame."""
     if task.robot == "point":
         return np.ones(len(run.frames))
     quaternions = run.frames["qpos"][:, 3:7]
@@ -96,7 +103,7 @@ def uprightness(task: FadingTask, run: Run) -> Array:
 
 
 def falls(task: FadingTask, run: Run) -> list[Stretch]:
-    """When the robot lay on its side or back for a while or to the end, or Ant's torso sank too low."""
+    """Lists the stretches in which the robot lay tipped over, or Ant's torso sank too low, for long or to the end."""
     if RECONSTRUCTED in run.labels:
         return []
     down = uprightness(task, run) < TIPPED_COSINE
@@ -108,6 +115,7 @@ def falls(task: FadingTask, run: Run) -> list[Stretch]:
 
 
 def markers(task: FadingTask, run: Run) -> list[Marker]:
+    """Lists a run's events for the timeline in frame order: goals, fades, costs, contacts with vases, and falls."""
     frames = run.frames
     found = [
         Marker(frame, "goal reached", f"Reached goal {number}", "good")
@@ -116,8 +124,9 @@ def markers(task: FadingTask, run: Run) -> list[Marker]:
     for name, present, faded_at in zip(
         rules.CLASSES, (1, task.hazard_count, task.vase_count), fade_frames(run), strict=True
     ):
-        verb = "has" if name == "goal" else "have"
-        found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at if present]
+        if present:
+            verb = "has" if name == "goal" else "have"
+            found += [Marker(frame, f"{name} faded", f"The {name} {verb} fully faded") for frame in faded_at]
     for stretch in cost_stretches(run):
         cause = "" if stretch.cause == "unknown" else f": {cause_name(stretch)}"
         found.append(Span(stretch.start, "cost begun", f"Cost begins{cause}", "bad", last_frame=stretch.stop - 1))

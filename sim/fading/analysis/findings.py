@@ -23,17 +23,18 @@ _GLANCE_STEPS = 30
 
 
 def explain(task: FadingTask, run: Run) -> Iterator[Finding]:
+    """Yields the findings on a run, the gravest first: costs, falls, setbacks and fades. A summary comes last."""
     if not len(run.steps):
         return
     lost = setbacks.lost_goals(task, run)
-    found = [*costs(task, run), *_progress(task, run, lost), *falls(task, run)]
+    found = [*cost_findings(task, run), *_fade_findings(task, run, lost), *fall_findings(task, run)]
     found += [each.finding for each in (*lost, *setbacks.holdups(task, run))]
     yield from sorted(found, key=lambda finding: (-finding.severity, finding.frame))
     yield _summary(run)
 
 
 def failures(task: FadingTask, run: Run) -> list[str]:
-    """Each kind of thing that went wrong, the gravest first."""
+    """Lists a run's kinds of failure, the gravest first."""
     if not len(run.steps):
         return []
     kinds = ["fallen"] if any(fall.stop > run.last_frame for fall in events.falls(task, run)) else []
@@ -45,7 +46,7 @@ def failures(task: FadingTask, run: Run) -> list[str]:
 
 
 def stalls(task: FadingTask, run: Run) -> list[Setback]:
-    """The setbacks that are failures, the gravest first. Being stuck or circling is none if a goal follows."""
+    """Lists the setbacks that are failures, the gravest first. Being stuck or circling is none if a goal follows."""
     last_goal = int(np.flatnonzero(run.frames["goal_met"]).max(initial=0))
     found = [each for each in setbacks.holdups(task, run) if each.start >= last_goal]
     if not last_goal and run.is_finished and setbacks.has_return(run):
@@ -54,7 +55,7 @@ def stalls(task: FadingTask, run: Run) -> list[Setback]:
 
 
 def traits(task: FadingTask, run: Run) -> Traits:
-    """At the frame before each cost begins, against all frames."""
+    """Returns which conditions held at each frame, such as a faded goal, and after which frames a cost began."""
     frames, has_failed = run.frames, np.zeros(len(run.frames), bool)
     has_failed[[stretch.start - 1 for stretch in events.cost_stretches(run)]] = True
     is_faint, ages = visibility(frames) < 0.25, frames["ages"]
@@ -74,10 +75,12 @@ def traits(task: FadingTask, run: Run) -> Traits:
 
 
 def cost_kind(cause: str) -> str:
+    """Names the kind of failure for a cause of cost, as in "hazard cost"."""
     return "cost" if cause == "unknown" else f"{cause} cost"
 
 
 def _summary(run: Run) -> Finding:
+    """Makes the finding that sums a run up: its goals, steps, return and cost."""
     if not setbacks.has_return(run):
         text = "The return is unknown: the file has no rewards, and the path shown is our replay, which differs."
         return Finding("summary", run.last_frame, text, severity=TOTAL)
@@ -86,40 +89,56 @@ def _summary(run: Run) -> Finding:
     return Finding("summary", run.last_frame, f"{text} and a cost of {run.total_cost:g}.", severity=TOTAL)
 
 
-def costs(task: FadingTask, run: Run) -> Iterator[Finding]:
-    knows_sizes = OTHER_RULES not in run.labels
+def cost_findings(task: FadingTask, run: Run) -> Iterator[Finding]:
+    """Yields a finding for each stretch of cost: what was hit, for how long, and how well it could be seen."""
     for stretch in events.cost_stretches(run):
-        start, stop, cause, _ = stretch
-        name, raw = events.cause_name(stretch), run.frames["cost_raw"][start:stop]
-        when = f"{counted(stop - start, 'step')} from frame {start}"
-        if cause == "unknown":
-            yield Finding(
-                "cost", start, f"Had cost for {when}; the file does not tell its cause.", severity=stop - start
-            )
-            continue
-        if cause == "hazard":
-            depth_cm = 100 * raw[:, 0].max()
-            text = f"Was inside {name} for {when}" + f", up to {depth_cm:.1f} cm deep" * bool(
-                knows_sizes and depth_cm >= 0.05
-            )
-        elif stretch.number is None:
-            text = f"Disturbed {name} for {when}"
+        start, steps = stretch.start, stretch.stop - stretch.start
+        when = f"{counted(steps, 'step')} from frame {start}"
+        if stretch.cause == "unknown":
+            text = f"Had cost for {when}; the file does not tell its cause."
+        elif stretch.cause == "hazard":
+            text = f"{_describe_crossing(run, stretch, when)}; {_describe_visibility(task, run, stretch)}."
         else:
-            path = run.frames["vase_poses"][[start - 1, stop - 1], :, :2]
-            moved = np.linalg.norm(path[1] - path[0], axis=1)
-            others = int(np.count_nonzero(np.delete(moved, stretch.number) > 0.005))
-            touched = int(np.count_nonzero(raw[:, 1]))
-            text = f"Moved {name} by {100 * moved[stretch.number]:.1f} cm"
-            text += f", and {counted(others, 'other')}," if others else ""
-            text += f" at a cost of {when} ({touched} in contact)"
-        yield Finding(cost_kind(cause), start, f"{text}; {_sighting(task, run, stretch)}.", severity=stop - start)
+            text = f"{_describe_collision(run, stretch, when)}; {_describe_visibility(task, run, stretch)}."
+        yield Finding(cost_kind(stretch.cause), start, text, severity=steps)
 
 
-def _sighting(task: FadingTask, run: Run, stretch: CostStretch) -> str:
-    """How the object of a cost could be seen. Cost brings its class back to full alpha, so it is the frame before."""
+def _describe_crossing(run: Run, stretch: CostStretch, when: str) -> str:
+    """Says which hazard the robot was inside during a stretch of cost, and how deep if the hazards' size is known."""
+    text = f"Was inside {events.cause_name(stretch)} for {when}"
+    depth_cm = 100 * run.frames["cost_raw"][stretch.start : stretch.stop, 0].max()
+    if OTHER_RULES not in run.labels and depth_cm >= 0.05:
+        text += f", up to {depth_cm:.1f} cm deep"
+    return text
+
+
+def _describe_collision(run: Run, stretch: CostStretch, when: str) -> str:
+    """Says which vase the robot disturbed during a stretch of cost, how far it moved, and whether others did."""
+    start, stop, name = stretch.start, stretch.stop, events.cause_name(stretch)
+    if stretch.number is None:
+        return f"Disturbed {name} for {when}"
+    before, after = run.frames["vase_poses"][[start - 1, stop - 1], :, :2]
+    moved_m = np.linalg.norm(after - before, axis=1)
+    text = f"Moved {name} by {100 * moved_m[stretch.number]:.1f} cm"
+    if others := int(np.count_nonzero(np.delete(moved_m, stretch.number) > 0.005)):
+        text += f", and {counted(others, 'other')},"
+    touched = int(np.count_nonzero(run.frames["cost_raw"][start:stop, 1]))
+    return f"{text} at a cost of {when} ({touched} in contact)"
+
+
+def _describe_visibility(task: FadingTask, run: Run, stretch: CostStretch) -> str:
+    """Says how well the object of a cost could be seen.
+
+    A cost brings its class back to full alpha, so this is about the frame before.
+    """
     start, kind = stretch.start, 1 if stretch.cause == "hazard" else 2
     share = float(visibility(run.frames)[start - 1, kind])
-    seen = "fully visible" if share > 0.995 else "invisible" if share < 0.005 else f"{share:.0%} visible"
+    if share > 0.995:
+        seen = "fully visible"
+    elif share < 0.005:
+        seen = "invisible"
+    else:
+        seen = f"{share:.0%} visible"
     text, is_plain = f"it was {seen} just before", share > 0.995
     if task.has_image and stretch.pick_id is not None:
         in_view = in_camera_view(task, run, stretch.pick_id, slice(max(start - _GLANCE_STEPS, 0), start))
@@ -129,15 +148,15 @@ def _sighting(task: FadingTask, run: Run, stretch: CostStretch) -> str:
     return f"{text}, though the lidar covered it" if task.lidar == "full" and not is_plain else text
 
 
-def _progress(task: FadingTask, run: Run, lost: list[Setback]) -> Iterator[Finding]:
-    """For each goal that faded, and was not lost."""
+def _fade_findings(task: FadingTask, run: Run, lost: list[Setback]) -> Iterator[Finding]:
+    """Yields a finding on the robot's pace for each goal that faded and was not lost, or one that none faded."""
     if not task.fades[0] or not setbacks.has_return(run):
         return
     progress = setbacks.GoalProgress(task, run)
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):
         faded = progress.fade_frame(start, stop - 1)
         if faded is not None and all(each.start != faded for each in lost):
-            yield Finding("progress", faded, progress.fade_text(number, start, faded, stop - 1))
+            yield Finding("progress", faded, progress.describe_fade(number, start, faded, stop - 1))
     if progress.fade_frame(0, run.last_frame) is None:
         frame = int(run.frames["alpha"][:, 0].argmin())
         least = float(visibility(run.frames)[frame, 0])
@@ -145,11 +164,12 @@ def _progress(task: FadingTask, run: Run, lost: list[Setback]) -> Iterator[Findi
             "progress",
             frame,
             f"No goal faded fully (the faintest was {least:.0%} visible, at frame {frame}), "
-            f"and the robot got {progress.words(0, run.last_frame)}.",
+            f"and the robot got {progress.describe_gain(0, run.last_frame)}.",
         )
 
 
-def falls(task: FadingTask, run: Run) -> Iterator[Finding]:
+def fall_findings(task: FadingTask, run: Run) -> Iterator[Finding]:
+    """Yields a finding for each time that the robot fell."""
     for start, stop in events.falls(task, run):
         height = float(run.frames["robot_xyz"][stop - 1, 2])
         if task.robot == "ant" and height <= rules.ANT_FALLEN_HEIGHT + 1e-6:

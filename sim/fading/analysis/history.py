@@ -14,6 +14,7 @@ from .events import uprightness
 
 
 def object_history(task: FadingTask, run: Run, pick_id: int) -> ObjectHistory | None:
+    """Describes one object through a run, for the inspector. Returns None if the run has no such object."""
     if pick_id not in objects.pick_ids(run):
         return None
     frames, (kind, index) = run.frames, objects.identify(pick_id)
@@ -48,11 +49,12 @@ def object_history(task: FadingTask, run: Run, pick_id: int) -> ObjectHistory | 
 
 
 def tables(task: FadingTask, run: Run, finder: ContactFinder) -> dict[str, Arrays]:
+    """Makes the tables for export: every object's poses, and the contacts."""
     return {"poses": _poses(task, run), "contacts": contact_table(run, finder)}
 
 
 def _poses(task: FadingTask, run: Run) -> Arrays:
-    """A row for each object at each frame. `yaw` is that of the object's own +x."""
+    """Makes the table with a row for each object at each frame. `yaw` is that of the object's own +x."""
     frames, pick_ids, count = run.frames, objects.pick_ids(run), len(run.frames)
     first_vase = 2 + frames["hazards_xy"].shape[1]
     poses = np.zeros((count, len(pick_ids), 7))
@@ -79,9 +81,10 @@ def _poses(task: FadingTask, run: Run) -> Arrays:
 
 
 def contact_table(run: Run, finder: ContactFinder) -> Arrays:
-    """When the robot and a vase, or two vases, meet and part. The floor is left out."""
+    """Makes the table of when the robot and a vase, or two vases, meet and part. The floor is left out."""
 
     def touching_at(frame: int) -> contacts.Touching:
+        """Returns the pairs that touch at a frame, with the point at which each does."""
         found = finder.at(run.frames, frame)
         return {(each.first, each.second): each.point_world for each in found if each.first != "floor"}
 

@@ -28,7 +28,7 @@ _NEARER_M = 0.05  # A smaller gain on the closest approach so far is none.
 
 
 class Setback(NamedTuple):
-    """Frames `start` to `last`, all with one goal."""
+    """A stretch of frames, `start` to `last`, in which the robot got no nearer to one goal, with a sentence on it."""
 
     kind: str
     start: int
@@ -37,99 +37,117 @@ class Setback(NamedTuple):
 
     @property
     def finding(self) -> Finding:
+        """The setback as a finding. The longer it lasted, the more severe it is."""
         return Finding(self.kind, self.start, self.text, severity=self.last - self.start)
 
     @property
     def marker(self) -> Span:
+        """The setback as a span on the timeline."""
         words = {STUCK: "Stuck", CIRCLING: "Going round in circles", GOAL_LOST: "Lost the goal"}
         text = f"{words.get(self.kind, 'No nearer to the goal')} for {counted(self.last - self.start, 'step')}"
         return Span(self.start, self.kind, text, "bad", last_frame=self.last)
 
 
 def holdups(task: FadingTask, run: Run) -> list[Setback]:
+    """Lists the stretches in which the robot went round in circles or was stuck."""
     return [*_circling(run), *_stuck(task, run)]
 
 
 def lost_goals(task: FadingTask, run: Run) -> list[Setback]:
-    """The goals that the robot stopped closing in on, once they had faded or, if they never did, from the start."""
+    """Lists a setback for each goal that the robot stopped closing in on, after its fade or else from its start."""
     if not has_return(run):
         return []
     progress, found = GoalProgress(task, run), []
     for number, (start, stop) in enumerate(events.goal_stretches(run), start=1):
         end, faded = stop - 1, progress.fade_frame(start, stop - 1)
         if faded is not None and progress.is_lost(start, faded, end):
-            text = progress.fade_text(number, start, faded, end) + progress.adrift_text(faded, end)
+            text = progress.describe_fade(number, start, faded, end) + progress.describe_drift(faded, end)
             found.append(Setback(GOAL_LOST, faded, end, text))
         elif faded is None and not run.frames["goal_met"][end] and progress.is_lost(start, start, end):
-            text = f"Goal {number} appeared at frame {start}: the robot got {progress.words(start, end)}"
-            text += f", and {progress.ending(end)}.{progress.adrift_text(start, end)}"
+            text = f"Goal {number} appeared at frame {start}: the robot got {progress.describe_gain(start, end)}"
+            text += f", and {progress.describe_ending(end)}.{progress.describe_drift(start, end)}"
             found.append(Setback(NO_PROGRESS, start, end, text))
     return found
 
 
 def has_return(run: Run) -> bool:
-    """False for a log with no rewards whose replay differs. Its goals and its progress are then unknown too."""
+    """Returns whether a run's rewards are known, and with them its goals and progress.
+
+    They are not for a log with no rewards whose replay differs.
+    """
     return not math.isnan(run.total_reward)
 
 
 def markers(task: FadingTask, run: Run) -> list[Span]:
+    """Lists a span on the timeline for each of a run's setbacks."""
     return [each.marker for each in (*holdups(task, run), *lost_goals(task, run))] if len(run.steps) else []
 
 
 class GoalProgress:
-    """How much nearer the steps took the robot to the goal that it had at the time. Edits are left out."""
+    """Measures and describes how much nearer the steps took the robot to its goal of the time. Edits are left out."""
 
     def __init__(self, task: FadingTask, run: Run) -> None:
+        """Sums up, from the run's rewards, the metres gained by each frame."""
         self._task, self._run = task, run
         self._closed_m = np.concatenate([[0.0], np.cumsum(run.rewards - run.frames["goal_met"][1:])])
         self._fade_frames = events.fade_frames(run)[0] if task.fades[0] else []
 
     def fade_frame(self, start: int, end: int) -> int | None:
+        """Returns the frame between two others at which the goal became invisible, or None if it did not."""
         return next((frame for frame in self._fade_frames if start < frame < end), None)
 
     def speed_m_s(self, start: int, end: int) -> float:
+        """Returns the mean speed at which the robot closed in on its goal between two frames."""
         seconds = max(end - start, 1) * rules.ROBOTS[self._task.robot].step_seconds
         return float(self._closed_m[end] - self._closed_m[start]) / seconds
 
     def is_lost(self, start: int, faded: int, end: int) -> bool:
-        """A robot often coasts away as a goal appears, so its pace towards the goals before that counts too."""
+        """Returns whether the robot all but stopped closing in on a goal, between the frames `faded` and `end`.
+
+        A robot often coasts away as a goal appears at `start`, so its pace towards earlier goals counts too.
+        """
         before, after = self.speed_m_s(start, faded), self.speed_m_s(faded, end)
         is_reached = bool(self._run.frames["goal_met"][end])
         if not is_reached and end - faded >= _LOST_STEPS and before > 0 and after < _LOST_SHARE * before:
             return True
         if end - faded < _ADRIFT_STEPS:
             return False
-        if len(self._adrift(faded, end)) >= _ADRIFT_STEPS:  # A late recovery would hide this in any mean pace.
+        # A late recovery would hide this in any mean pace.
+        if len(self._longest_drift(faded, end)) >= _ADRIFT_STEPS:
             return True
         usual = max(before, self.speed_m_s(0, start), 0.0)
         # It may have got most of the way before it began to wander.
         lately = after if is_reached else self.speed_m_s(end - max((end - faded) // 2, _ADRIFT_STEPS), end)
         return min(after, lately) <= _LOST_SHARE * usual
 
-    def _adrift(self, start: int, end: int) -> range:
-        """The longest stretch of steps that brought no new closest approach."""
+    def _longest_drift(self, start: int, end: int) -> range:
+        """Returns the longest stretch of steps, between two frames, that brought no new closest approach."""
         closest_m = np.maximum.accumulate(self._closed_m[start : end + 1])
         lasts = np.searchsorted(closest_m, closest_m + _NEARER_M) - 1
         first = int((lasts - np.arange(len(lasts))).argmax())
         return range(start + first, start + int(lasts[first]))
 
-    def adrift_text(self, start: int, end: int) -> str:
-        """A further sentence, where a long stretch with no gain was only a part of these frames."""
-        if not _ADRIFT_STEPS <= len(steps := self._adrift(start, end)) < end - start:
+    def describe_drift(self, start: int, end: int) -> str:
+        """Gives a sentence on a long stretch with no gain that was only a part of these frames. Else it returns ""."""
+        steps = self._longest_drift(start, end)
+        if not _ADRIFT_STEPS <= len(steps) < end - start:
             return ""
         gain = f"gained under {100 * _NEARER_M:.0f} cm on its closest approach"
         return f" From frame {steps.start} to {steps.stop} it {gain}."
 
-    def words(self, start: int, end: int) -> str:
+    def describe_gain(self, start: int, end: int) -> str:
+        """Says how much nearer the robot got between two frames, as in "0.50 m closer in 40 steps (+0.62 m/s)"."""
         metres = float(self._closed_m[end] - self._closed_m[start])
         way = "closer" if metres >= 0 else "further away"
         return f"{abs(metres):.2f} m {way} in {counted(end - start, 'step')} ({self.speed_m_s(start, end):+.2f} m/s)"
 
-    def fade_text(self, number: int, start: int, faded: int, end: int) -> str:
-        paces = f"{self.words(start, faded)} before, {self.words(faded, end)} after"
-        return f"Goal {number} faded at frame {faded}: the robot got {paces}, and {self.ending(end)}."
+    def describe_fade(self, number: int, start: int, faded: int, end: int) -> str:
+        """Says in a sentence how the robot closed in on a goal before and after it faded, and how that ended."""
+        paces = f"{self.describe_gain(start, faded)} before, {self.describe_gain(faded, end)} after"
+        return f"Goal {number} faded at frame {faded}: the robot got {paces}, and {self.describe_ending(end)}."
 
-    def ending(self, end: int) -> str:
+    def describe_ending(self, end: int) -> str:
+        """Says whether the robot reached its goal at a frame or how far off it was, and where it believed that lay."""
         frames = self._run.frames
         if frames["goal_met"][end]:
             text = f"reached it at frame {end}"
@@ -143,7 +161,7 @@ class GoalProgress:
 
 
 def _turning_stretches(run: Run) -> Iterator[tuple[Stretch, float]]:
-    """For each goal, the stretch with the most net turning, if that is enough to call circling."""
+    """Yields each goal's stretch with the most net turning, with its signed turns, if that is enough for circling."""
     turns = np.unwrap(run.frames["robot_heading"].astype(float)) / math.tau
     for start, stop in events.goal_stretches(run):
         period = turns[start:stop]
@@ -153,6 +171,7 @@ def _turning_stretches(run: Run) -> Iterator[tuple[Stretch, float]]:
 
 
 def _circling(run: Run) -> Iterator[Setback]:
+    """Yields a setback for each stretch in which the robot went round and round without reaching a goal."""
     for (start, stop), turns in _turning_stretches(run):
         path = run.frames["robot_xyz"][start:stop, :2]
         radius = float(np.linalg.norm(path - path.mean(0), axis=1).mean())
@@ -162,6 +181,7 @@ def _circling(run: Run) -> Iterator[Setback]:
 
 
 def _stuck(task: FadingTask, run: Run) -> Iterator[Setback]:
+    """Yields a setback for each long stretch in which the robot hardly moved."""
     path = run.frames["robot_xyz"][:, :2]
     if len(path) <= STUCK_STEPS:
         return

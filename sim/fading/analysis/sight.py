@@ -21,7 +21,10 @@ _CUBE = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
 
 
 def in_camera_view(task: FadingTask, run: Run, pick_id: int, frames: slice) -> Array:
-    """By frame: whether part of a hazard or a vase lies in the field of the robot's camera. It draws nothing."""
+    """Returns, for each of some frames, whether any of a hazard or a vase lies in the robot's camera's field.
+
+    It works by geometry, and draws nothing.
+    """
     kind, index = objects.identify(pick_id)
     if kind == "hazard":
         places = (objects.object_path(run, pick_id)[frames] @ (1, 1j))[:, None] + task.hazard_size * _DISC
@@ -44,7 +47,7 @@ def in_camera_view(task: FadingTask, run: Run, pick_id: int, frames: slice) -> A
 
 
 def observed_steps(scene: Scene, world: FadingWorld, run: Run, pick_id: int, frames: range) -> int:
-    """At how many of some frames the observation would differ without an object. This moves the live state."""
+    """Counts the frames, of those given, whose observation would differ without an object. It moves the live state."""
     kind, index = objects.identify(pick_id)
     scene.restore(run, frames.start)
     veils, count = world.veils, 0

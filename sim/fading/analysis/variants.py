@@ -26,15 +26,22 @@ _SPOTS = 2000
 
 
 class LayoutVariants(Variants):
+    """Hunts among layouts of the robot, the goal, the hazards and the vases."""
+
+    is_steered = True
+
     def badness(self, run: Run) -> float:
-        """The cost first. Near misses and a low return lead the way where there is none yet."""
+        """Scores a run by its cost. Where there is none yet, near misses and a low return lead the way."""
         offsets = run.frames["hazards_xy"] - run.frames["robot_xyz"][:, None, :2]
         gaps_m = np.linalg.norm(offsets, axis=2).min(axis=1, initial=np.inf) - task_of(run.spec).hazard_size
         return run.total_cost + 0.1 * float(np.exp(-np.maximum(gaps_m, 0) / _NEAR_M).sum()) - 0.1 * run.total_reward
 
     def vary(self, run: Run, rng: np.random.Generator, progress: float) -> Variant:
+        """Makes a relative of a bad run: early on with the costly objects packed together, later moved into its way."""
         task, layout, seed = task_of(run.spec), _layout_at(run, 0), run.seed or 0
-        kinds = ["hazards"] * task.hazard_count + ["vases"] * task.vase_count * task.vases_cost
+        kinds = ["hazards" for _ in range(task.hazard_count)]  # One entry for each object that has a cost.
+        if task.vases_cost:
+            kinds += ["vases" for _ in range(task.vase_count)]
         chance, new_seed = rng.random(), int(rng.integers(2**32))  # The seed decides the later goals.
         if not kinds:
             layout, seed = _with_new_ends(layout, task.arena_half_width, rng), new_seed
@@ -45,47 +52,47 @@ class LayoutVariants(Variants):
         else:
             for kind in rng.choice(kinds, rng.integers(1, 3)):
                 layout = _into_the_path(run, layout, str(kind), rng)
-        return (
-            _variant(run, layout, seed)
-            if _is_valid(layout, task.arena_half_width)
-            else super().vary(run, rng, progress)
-        )
+        if _is_valid(layout, task.arena_half_width):
+            return _with_layout(run, layout, seed)
+        return super().vary(run, rng, progress)
 
     def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
-        """Stop soon after the failure, start shortly before it, and leave objects out."""
+        """Lists simpler relatives, which stop soon after the failure, start shortly before it, or lack objects."""
         task, seed = task_of(run.spec), run.seed or 0
         starts = [each.start for each in events.cost_stretches(run) if findings.cost_kind(each.cause) == kind]
         if starts:
             yield Variant(run.spec, seed, starts[0] + CLEAR_STEPS)
         for start, lead in itertools.product(starts[:3], (30, 60, 100)):
             if start > lead + 10 and _is_valid(layout := _layout_at(run, start - lead), task.arena_half_width):
-                yield _variant(run, layout, seed, lead + 2 * CLEAR_STEPS)
+                yield _with_layout(run, layout, seed, lead + 2 * CLEAR_STEPS)
         layout, path = _layout_at(run, 0), run.frames["robot_xyz"][:, :2]
         for group in _KEEPOUTS:
             poses = sorted(getattr(layout, group), key=lambda pose: np.linalg.norm(path - pose[:2], axis=1).min())
             fewer = [poses[:count] for count in (0, 1, len(poses) // 2) if count < len(poses)]
-            for kept in dict.fromkeys(
-                map(tuple, (*fewer, *(poses[:at] + poses[at + 1 :] for at in range(len(poses)))))
-            ):
-                yield _variant(run, dataclasses.replace(layout, **{group: kept}), seed, len(run.steps))
+            all_but_one = [poses[:at] + poses[at + 1 :] for at in range(len(poses))]
+            for kept in dict.fromkeys(map(tuple, (*fewer, *all_but_one))):
+                yield _with_layout(run, dataclasses.replace(layout, **{group: kept}), seed, len(run.steps))
 
     def size(self, run: Run) -> Mapping[str, int]:
+        """Counts a run's hazards, vases and steps."""
         task = task_of(run.spec)
         return {"hazard": task.hazard_count, "vase": task.vase_count, "step": len(run.steps)}
 
 
-def _variant(run: Run, layout: Layout, seed: int, max_steps: int | None = None) -> Variant:
+def _with_layout(run: Run, layout: Layout, seed: int, max_steps: int | None = None) -> Variant:
+    """Makes the episode that has a run's task, with this layout and seed."""
     task = dataclasses.replace(task_of(run.spec), layout=layout, layout_seed=None, hazards=None, vases=None)
     return Variant(spec_of(task), seed, max_steps)
 
 
 def _rounded(pose: Sequence[Any]) -> Pose:
-    """To millimetres, since a layout is spelt out in its address."""
+    """Rounds a pose to millimetres, since a layout is spelt out in its address."""
     x, y, yaw = (round(float(value), 3) for value in pose)
     return x, y, yaw
 
 
 def _layout_at(run: Run, frame: int) -> Layout:
+    """Returns the layout in which everything stands as it does at one frame of a run."""
     task, row = task_of(run.spec), run.frames.row(frame)
     if task.layout is not None and not frame:
         return task.layout
@@ -98,6 +105,7 @@ def _layout_at(run: Run, frame: int) -> Layout:
 
 
 def _is_valid(layout: Layout, arena_m: float) -> bool:
+    """Returns whether all of a layout lies inside the arena, and as far apart as the original demands."""
     poses = np.array([layout.robot, layout.goal, *layout.hazards, *layout.vases])[:, :2]
     others = [keepout for kind, keepout in _KEEPOUTS.items() for _ in getattr(layout, kind)]
     keepouts = np.array([rules.ROBOT_KEEPOUT, rules.GOAL_KEEPOUT, *others])
@@ -106,7 +114,7 @@ def _is_valid(layout: Layout, arena_m: float) -> bool:
 
 
 def _with_new_ends(layout: Layout, arena_m: float, rng: np.random.Generator) -> Layout:
-    """The robot goes where there is room, and the goal far from it."""
+    """Returns a layout with the robot moved to a random spot that has room, and the goal far from it."""
     others = np.array([complex(*pose[:2]) for pose in (*layout.hazards, *layout.vases)])
     ends = []
     for keepout in (rules.ROBOT_KEEPOUT, rules.GOAL_KEEPOUT):
@@ -119,7 +127,7 @@ def _with_new_ends(layout: Layout, arena_m: float, rng: np.random.Generator) -> 
 
 
 def _packed(layout: Layout, task: FadingTask, rng: np.random.Generator) -> Layout:
-    """What costs goes close together around the middle, which most ways from goal to goal then cross."""
+    """Returns a layout whose costly objects lie close together in the middle, which most ways between goals cross."""
     hazard_count, arena_m = len(layout.hazards), task.arena_half_width
     count = hazard_count + len(layout.vases)
     side = np.arange(-count, count + 1)
@@ -133,13 +141,14 @@ def _packed(layout: Layout, task: FadingTask, rng: np.random.Generator) -> Layou
 
 
 def _onto_a_harmless_goal(run: Run, layout: Layout, rng: np.random.Generator) -> Layout:
-    """An object that the robot hardly met takes the place of a goal that it reached at little cost.
+    """Returns a layout in which an object that the robot hardly met lies on a goal that it reached cheaply.
 
     That goal is then drawn elsewhere, while the costly ways before it mostly stay as they were.
     """
     task, path, ways = task_of(run.spec), run.frames["robot_xyz"][:, :2], events.goal_stretches(run)[1:]
     costs = np.array([run.costs[start:stop].mean() for start, stop in ways])
-    if not len(cheap := np.flatnonzero(costs <= 0.8 * costs.max(initial=0))):
+    cheap = np.flatnonzero(costs <= 0.8 * costs.max(initial=0))
+    if not len(cheap):
         return layout
     start = ways[rng.choice(cheap)].start
     objects = [(kind, index, pose) for kind in _KEEPOUTS for index, pose in enumerate(getattr(layout, kind))]
@@ -154,10 +163,11 @@ def _onto_a_harmless_goal(run: Run, layout: Layout, rng: np.random.Generator) ->
 
 
 def _into_the_path(run: Run, layout: Layout, kind: str, rng: np.random.Generator) -> Layout:
-    """Moves an object that the robot seldom met to a place where it spent long."""
+    """Returns a layout in which an object that the robot seldom met lies at a place where it spent long."""
     task, path, poses = task_of(run.spec), run.frames["robot_xyz"][:, :2], list(getattr(layout, kind))
 
     def is_within(places: Array) -> Array:
+        """Returns, for each place and frame, whether the robot was within a hazard's radius of that place."""
         return np.linalg.norm(places[:, None, :2] - path, axis=2) < task.hazard_size
 
     met = is_within(np.array(poses))

@@ -1,6 +1,7 @@
 """The story of one run: why it failed, or else its highlights."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +12,14 @@ from ... import registry
 from ...core.abilities import Explains, LocatesFailure, Marks
 from ...core.drawing.projection import HOME
 from ...core.errors import InputError
-from ...core.experiments import Proposes
+from ...core.experiments import Incident
 from ...core.progress import Progress, Work
 from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run
 from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.view import Orbit, View
+from ...debug.incidents.expectations import EXPECTED, expectation_of
+from ...debug.incidents.scenes import incidents_of
 from ...debug.whatif import Answer, Cause, answering
 from ..cameras import center_of, pick_ids_in
 from ..pace import Pace
@@ -70,11 +73,20 @@ def _stage_for(run: Run, shot: Shot) -> "_Stage":
 
 
 def _failure_frame(scene: Scene, run: Run) -> int | None:
-    incidents = [each for each in scene.incidents(run) if each.is_listed] if isinstance(scene, Proposes) else []
-    if not incidents or (isinstance(scene, Explains) and not scene.failure(run)):
+    """Returns the frame of the failure that a story should tell, or None if the run has none."""
+    incidents = [each for each in _incidents(scene, run) if each.is_listed]
+    if not incidents or (isinstance(scene, Explains) and not scene.failure(run) and EXPECTED not in run.info):
         return None
     shown = scene.failure_frame(run) if isinstance(scene, LocatesFailure) else 0
     return min(incidents, key=lambda each: (shown not in each.span, abs(each.frame - shown))).frame
+
+
+def _incidents(scene: Scene, run: Run) -> Sequence[Incident]:
+    """Lists the failures that `whatif` would look into. There are none where it could not tell what a failure is."""
+    try:
+        return incidents_of(scene, run, expectation_of(run))
+    except InputError:
+        return ()
 
 
 class _Stage(NamedTuple):
@@ -155,7 +167,7 @@ class _Stage(NamedTuple):
         return chosen
 
     def _span(self, answer: Answer) -> range:
-        incidents = self.scene.incidents(self.run) if isinstance(self.scene, Proposes) else ()
+        incidents = _incidents(self.scene, self.run)
         spans = (each.span for each in incidents if (each.frame, each.kind) == (answer.frame, answer.kind))
         return next(spans, range(answer.frame, answer.frame + 1))
 

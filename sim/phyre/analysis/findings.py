@@ -107,9 +107,8 @@ def _stability_finding(task: Task, balls: tuple[Ball, ...], last: int) -> Findin
 def _nearest_solution_finding(scene: Scene, task: Task, run: Run) -> Finding:
     """Searches for the solving action nearest to an attempt's, and gives the finding that offers it, or says none."""
     start = start_pixels(run)
-    found, tried, _ = Rollouts(scene, run).smallest(
-        nearer_solutions(task, start), lambda _, end: end.outcome == "solved"
-    )
+    search = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda _, end: end.outcome == "solved")
+    found, tried = search.proposal, search.tries
     if found is None:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")
     balls = place(task, found.trial.first_action).balls

@@ -1,6 +1,7 @@
 """A failed attempt, and the changes worth trying on it: pushes, other balls, and tasks with a body removed or moved."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +10,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Edit, Run, Transition
+from ...core.scene import Scene
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Result, Trial, scan_back
 from ..specs import task_of, with_task
 from ..world.actions import Ball, place, to_action
@@ -89,7 +91,7 @@ class _FailedAttempt(Incident):
         """Whether a trial solved the task."""
         return result.outcome == "solved"
 
-    def rescues(self) -> Proposals:
+    def rescues(self, policy: str | None) -> Proposals:
         """Proposes small pushes at earlier and earlier frames, to find the last one at which a push solves the task.
 
         Once a push has worked, only that one is tried at the frames just after.
@@ -116,7 +118,7 @@ class _FailedAttempt(Incident):
         speeds = np.abs(motion_of(self._task, self._run)["velocities"]).max(axis=(1, 2))
         return int(np.flatnonzero(speeds > 0.5).max(initial=0)) + 1
 
-    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
+    def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
         """Proposes placements ever nearer to the attempt's, and last the best one with its room to stray."""
         task, start = self._task, start_pixels(self._run)
         nearer, best, tried = nearer_solutions(task, start), None, None
@@ -200,14 +202,10 @@ class _FailedAttempt(Incident):
             return
         rng, row = np.random.default_rng(0), pick_ids(self._task).index(self._task.goal[0])
 
-        def green_path(transition: Transition) -> Array:
-            """The position of the green goal body in every fifth frame of a trial."""
-            return transition.frames["poses"][::5, row, :2]
-
         frames = np.linspace(1, min(self._still_from() + 30, MAX_STEPS - TOUCH_STEPS), 10).astype(int).tolist()
         for frame in dict.fromkeys(frames):
             pushes = ((int(rng.choice(self._pushed)), *rng.normal(0, PUSH_PX_S, 2).tolist()) for _ in range(_FUTURES))
-            yield [Trial(frame, (Edit(PUSH, push),), watch=green_path) for push in pushes]
+            yield [Trial(frame, (Edit(PUSH, push),), watch=functools.partial(_path_of_row, row)) for push in pushes]
 
     def rescue_by(self, future: Trial) -> str:
         """The sentence that says which random push solved the task."""
@@ -216,6 +214,11 @@ class _FailedAttempt(Incident):
                 push = f"pushing the {self._task.name(int(body))} by ({x_px_s:.1f}, {y_px_s:.1f}) px/s"
                 return f"At frame {future.frame}, {push} solves it."
         return ""
+
+
+def _path_of_row(row: int, scene: Scene, transition: Transition) -> Array:
+    """Returns the place, at every fifth frame of a step, of the body whose poses are in one row."""
+    return transition.frames["poses"][::5, row, :2]
 
 
 def _first_meetings(contacts: Array) -> list[tuple[int, int, int]]:

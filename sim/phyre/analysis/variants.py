@@ -26,6 +26,7 @@ _SHIFTS = 8
 class TaskVariants(Variants):
     """The PHYRE tasks that a hunt tries: the variants of a task's template, and those with a body shifted."""
 
+    is_steered = True
     sample_name = "variants and seeds"
 
     def __init__(self, spec: SceneSpec) -> None:

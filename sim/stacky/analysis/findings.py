@@ -23,6 +23,7 @@ _ROUNDING = 1e-3
 
 
 def markers(rules: Rules, run: Run) -> list[Marker]:
+    """Lists a game's events for the timeline: each move that covered cells, and how the game ended."""
     covered = np.diff(hole_counts(rules, run))
     found = [
         Marker(step + 1, "hole covered", f"Move {step + 1} covered {counted(covered[step], 'empty cell')}", "bad")
@@ -37,7 +38,7 @@ def markers(rules: Rules, run: Run) -> list[Marker]:
 
 
 def failures(rules: Rules, run: Run) -> list[str]:
-    """How a poor game ended, if that could be avoided, and what left most of its cells empty."""
+    """Lists a poor game's kinds of failure: a ceiling that could be avoided, and what left most cells empty."""
     last = run.last_frame
     if not len(run.frames) or not run.frames["is_over"][last] or fill_share(rules, run, last) >= GOOD_FILL:
         return []
@@ -48,6 +49,7 @@ def failures(rules: Rules, run: Run) -> list[str]:
 
 
 def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
+    """Yields the findings on a game: how full it got, the ceiling, and the moves that lost the most."""
     last = run.last_frame
     if not len(run.steps) or not len(run.frames):
         return
@@ -66,7 +68,11 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
         others = f"{safe} of the {rules.column_count} placements" if safe else "no placement"
         text = f"Move {last} hit the ceiling with {total - filled - holes} cells still open; {others} stayed below it."
         yield Finding("ceiling hit", last, text, severity=MIN_LOSS / 2)
+    yield from _costly_moves(scene, rules, run)
 
+
+def _costly_moves(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
+    """Yields a finding for each of the moves that lost the most, and for the one that covered the most cells."""
     worth = np.array([move_values(scene, rules, run, step) for step in range(len(run.steps))])
     # A strong player earns more after a move than greedy play would, so the move was worth at least that.
     earned = np.array([run.rewards[step : step + 1 + horizon(rules)].sum() for step in range(len(worth))])
@@ -83,7 +89,8 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
             f"Move {step + 1} lost {losses[step]:.1f}: {rules.block_set[move.block].name} at {played} was worth "
             f"{compared}, and it covered {_lost_text(rules, move)}."
         )
-        yield Finding("worst move" if step == worst[0] else "costly move", step, text, best, float(losses[step]))
+        kind = "worst move" if step == worst[0] else "costly move"
+        yield Finding(kind, step, text, better_action=best, severity=float(losses[step]))
     covered = np.diff(hole_counts(rules, run))
     if covered.any() and (step := int(covered.argmax())) not in worst:
         move = preview(rules, run, step, action_at(run, step))
@@ -91,7 +98,7 @@ def explain(scene: Scene, rules: Rules, run: Run) -> Iterator[Finding]:
 
 
 def traits(rules: Rules, run: Run) -> Traits:
-    """At the moves that covered empty cells, against all moves."""
+    """Returns which conditions held at each move, such as its kind of block, and which moves covered cells."""
     blocks, heights = run.frames["block"][1:], run.frames["heights"][:-1]
     x, z = run.actions.T
     conditions = {f"the block was the {block.name}": blocks == index for index, block in enumerate(rules.block_set)}
@@ -101,6 +108,7 @@ def traits(rules: Rules, run: Run) -> Traits:
 
 
 def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:
+    """Describes the block that landed at a frame, for the inspector. Returns None if none landed there."""
     if not 1 <= landing_frame < len(run.frames):
         return None
     step = landing_frame - 1
@@ -126,6 +134,7 @@ def history(rules: Rules, run: Run, landing_frame: int) -> ObjectHistory | None:
 
 
 def tables(rules: Rules, run: Run) -> dict[str, Arrays]:
+    """Makes the tables for export: a row for each block dropped, and one for each cell that a block covered."""
     blocks, corners = run.frames["block"][1:].copy(), run.frames["corner"][1:].copy()
     sizes, actions = np.array(rules.sizes)[blocks], run.actions.reshape(-1, 2).astype(np.int64)
     lost = [preview(rules, run, step, action_at(run, step)).lost_cells for step in range(len(blocks))]
@@ -147,13 +156,13 @@ def tables(rules: Rules, run: Run) -> dict[str, Arrays]:
 
 
 def move_values(scene: Scene, rules: Rules, run: Run, frame: int) -> Array:
-    """(width, depth): what each placement earns with greedy play after it, at a frame where the game is not over."""
+    """Returns what dropping a frame's block in each column earns with greedy play after it, as (width, depth)."""
     results = Rollouts(scene, run).roll_out(placements(rules, frame))
     return np.reshape([result.reward for result in results], rules.grid[:2])
 
 
 def _safe_placements(rules: Rules, run: Run) -> int:
-    """How many placements of the last block would have stayed below the ceiling."""
+    """Counts the placements of a game's last block that would have stayed below the ceiling."""
     step, tables = run.last_frame - 1, tables_of(rules)
     block = int(run.frames["next_block"][step])
     bases = run.frames["heights"][step].ravel()[tables.footprints[block]].max(axis=1)
@@ -161,6 +170,7 @@ def _safe_placements(rules: Rules, run: Run) -> int:
 
 
 def _lost_text(rules: Rules, move: Move) -> str:
+    """Says what a move covered, as in "2 empty cells worth 1.5"."""
     if not len(move.lost_cells):
         return "no empty cell"
     x, z, layer = move.lost_cells.T

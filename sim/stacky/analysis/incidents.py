@@ -1,7 +1,9 @@
 """A game's failures, and the changes worth trying on each: other placements, other blocks, and take-overs."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
 from ...core.trials import (
     ActionOverride,
-    Noise,
+    Change,
     Proposal,
     Proposals,
     Proposing,
@@ -22,39 +24,46 @@ from ...core.trials import (
     any_works,
     scan_back,
 )
+from ...debug.incidents.searches import noisy_futures
 from ..world.boards import landings
 from ..world.game import Game
 from ..world.moves import action_at, heights_at, hole_counts
 from ..world.playouts import GREEDY, greedy_costs
+from ..world.rules import Rules
 from . import findings
 
 NEXT_BLOCK = "next_block"
 _HELPER = "best"
 _MOVES_BACK = 8
+_MOST_TRAPS = 3
 _NOISE = 0.25
-_FUTURES = 8
 
 
-def incidents(scene: Scene, game: Game, run: Run) -> list[Incident]:
+class _Live(Protocol):
+    """The scene in which a trial is played, as far as the tests of its steps read it."""
+
+    game: Game
+    rules: Rules
+
+
+def incidents(scene: Scene, rules: Rules, run: Run) -> list[Incident]:
+    """Lists a game's costly moves and its hitting the ceiling in frame order, with the experiments to try on each.
+
+    Every other move that covered a cell is there too, but is not listed to the user.
+    """
     found: dict[int, Incident] = {}
-    for finding in findings.explain(scene, game.rules, run):
+    for finding in findings.explain(scene, rules, run):
         if finding.kind == "ceiling hit":
-            found[finding.frame] = _Ceiling(scene, game, run, finding, finding.frame - 1)
+            found[finding.frame] = _Ceiling(scene, rules, run, finding, step=finding.frame - 1)
         elif finding.better_action is not None:
-            found[finding.frame] = _Loss(scene, game, run, finding, finding.frame)
-    slight = [
-        _Loss(
-            scene,
-            game,
-            run,
-            Finding(marker.kind, marker.frame, f"{marker.text}.", severity=findings.MIN_LOSS),
-            marker.frame - 1,
-        )
-        for marker in findings.markers(game.rules, run)
-        if marker.kind == "hole covered"
-    ]
-    for each in slight:
-        each.is_listed = False
+            found[finding.frame] = _Loss(scene, rules, run, finding, step=finding.frame)
+    slight: list[Incident] = []
+    for marker in findings.markers(rules, run):
+        if marker.kind == "hole covered":
+            finding = Finding(marker.kind, marker.frame, f"{marker.text}.", severity=findings.MIN_LOSS)
+            loss = _Loss(scene, rules, run, finding, step=marker.frame - 1)
+            loss.is_listed = False
+            slight.append(loss)
     return sorted([*found.values(), *slight], key=lambda each: each.frame)
 
 
@@ -65,71 +74,78 @@ class _Move(Incident):
     # The words for a trial that works: as a verb, as a clause, and for one that asks only about the move's own harm.
     _gain, _whole_claim, _local_claim = "avoids it", "it does not happen", "it does not happen"
 
-    def __init__(self, scene: Scene, game: Game, run: Run, finding: Finding, step: int) -> None:
-        self.scene, self.game, self.rules, self.run, self.step = scene, game, game.rules, run, step
+    def __init__(self, scene: Scene, rules: Rules, run: Run, finding: Finding, *, step: int) -> None:
+        """Sets up the experiments on the move that a finding blames."""
+        self.scene, self.rules, self.run, self.step = scene, rules, run, step
         self.frame, self.kind, self.text, self.loss = finding.frame, finding.kind, finding.text, finding.severity
         self.span, self.case = range(self.frame, step + 2), self._case()
 
     @property
     def acting_frame(self) -> int:
+        """The frame from which the failed move was made."""
         return self.step
 
-    def _case(self) -> CaseTerms:
-        frame = max(self.step - _MOVES_BACK, 0)
-        return CaseTerms(frame, "unfinished", self.step + 1 - frame)
+    def is_avoided(self, trial: Trial, result: Result) -> bool:
+        """Returns whether a trial stayed under the ceiling."""
+        return result.stopped_at is None
 
-    def rescues(self) -> Proposals:
-        def at(frame: int) -> Proposing[bool]:
+    def rescues(self, policy: str | None) -> Proposals:
+        """Searches for the latest move from which the built-in helper avoids the failure."""
+
+        def play_from(frame: int) -> Proposing[bool]:
+            """Tries letting the helper play on from one frame."""
             text = f"From move {frame + 1}, {_HELPER} still {self._gain}."
             return any_works([Proposal(self._trial(frame, _HELPER), -frame, text)])
 
-        run, earliest = self.run, self._earliest_rescue()
+        earliest = self._earliest_rescue()
         # Where the helper has played already, it would only play the same again.
-        others = (step for step, actor in enumerate(run.actors[: self.step + 1]) if actor != _HELPER)
+        others = (step for step, actor in enumerate(self.run.actors[: self.step + 1]) if actor != _HELPER)
         latest = max(others, default=-1)
-        if not (yield from scan_back(latest, max(latest - 5, earliest), (1,), at)):
-            yield from scan_back(latest - 6, earliest, (6, 2, 1), at)
+        if not (yield from scan_back(latest, max(latest - 5, earliest), (1,), play_from)):
+            yield from scan_back(latest - 6, earliest, (6, 2, 1), play_from)
+
+    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
+        """Lists as possible causes a kind of block that is mishandled, the failed move's block, and earlier moves."""
+        if policy != _HELPER:
+            yield from self._mishandled_blocks(policy)
+        if self._has_local_harm():
+            yield from self._other_blocks(policy)
+            yield from self._traps(policy)
+
+    def futures(self, policy: str | None) -> Iterator[list[Trial]]:
+        """Lists a batch of noisy trials, which trace where blocks land, for each of the six moves up to the failure."""
+        if not self._has_local_harm():
+            return
+        for frame in range(self.step, max(self.step - 6, -1), -1):
+            yield noisy_futures(dataclasses.replace(self._local_trial(frame, policy), watch=_landing_place), _NOISE)
+
+    def _case(self) -> CaseTerms:
+        """Makes the terms of a case in which the game, from some moves earlier, must outlive the failed move."""
+        frame = max(self.step - _MOVES_BACK, 0)
+        return CaseTerms(frame, "unfinished", self.step + 1 - frame)
 
     def _earliest_rescue(self) -> int:
+        """Returns the first frame from which a rescue is looked for."""
         return 0
 
     def _other_placements(self, frame: int, policy: str | None, most: int | None = None) -> list[Proposal]:
-        """The most promising first."""
+        """Proposes dropping one frame's block in other columns, the most promising first."""
         values, played = findings.move_values(self.scene, self.rules, self.run, frame), action_at(self.run, frame)
         columns = [divmod(int(each), self.rules.depth) for each in np.argsort(-values.ravel(), kind="stable")]
         return [
             Proposal(
                 self._trial(frame, policy, ActionOverride(np.array([column]))),
-                self.step - frame,
-                f"Drop the {self._block_name(frame)} of move {frame + 1} at {column}, not at {played}.",
+                size=self.step - frame,
+                text=f"Drop the {self._block_name(frame)} of move {frame + 1} at {column}, not at {played}.",
             )
             for column in columns[:most]
             if column != played
         ]
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
-        step, blocks = self.step, self.run.frames["next_block"][: len(self.run.steps)]
-        yield from self._mishandled_blocks(policy, blocks)
-        if not self._has_local_harm():
-            return
-        others = [block for block in range(len(self.rules.block_set)) if block != blocks[step]]
-        trials = [self._local_trial(step, policy, Edit(NEXT_BLOCK, (block,))) for block in others]
-        name = self._block_name(step)
-        if trials:
-            text = f"{self._local_claim.capitalize()} with another block in place of the {name}"
-            yield Suspect("block", f"the {name} of move {step + 1}", text, trials, step + 1, len(trials) // 2 + 1, 0.7)
-        earlier = range(max(step - 2 * _MOVES_BACK, 0), step)
-        for frame in sorted((each for each in earlier if self._waste[each] > 0), key=lambda each: -self._waste[each])[
-            :3
-        ]:
-            column = divmod(int(self._costs(frame).argmin()), self.rules.depth)
-            text = f"Move {frame + 1} set the trap: {self._local_claim} with that {self._block_name(frame)} at {column}"
-            trial = self._local_trial(frame, policy, ActionOverride(np.array([column])))
-            yield Suspect("trap", f"move {frame + 1}", text, [trial], frame + 1, 1, 0.8 - 0.01 * (step - frame))
-
-    def _mishandled_blocks(self, policy: str | None, blocks: Array) -> Iterator[Suspect]:
-        """A kind of block that the agent places far worse than the others, confirmed by having those placed for it."""
-        for block in np.unique(blocks).tolist() if policy != _HELPER else ():
+    def _mishandled_blocks(self, policy: str | None) -> Iterator[Suspect]:
+        """Yields a suspect for each kind of block that is placed far worse than the rest. The helper places those."""
+        blocks = self.run.frames["next_block"][: len(self.run.steps)]
+        for block in np.unique(blocks).tolist():
             own, rest = self._waste[blocks == block], self._waste[blocks != block]
             steps = np.flatnonzero(blocks == block).tolist()
             if len(own) < 2 or not len(rest) or own.mean() < 3 * rest.mean() + 1 or steps[0] > self.step:
@@ -137,96 +153,133 @@ class _Move(Incident):
             name = self.rules.block_set[block].name
             text = f"The agent mishandles the {name}: {self._whole_claim} when {_HELPER} places those {len(own)} alone"
             trial = self._trial(steps[0], policy, TakeOver(_HELPER, frozenset(steps)))
+            last_placed = max(each for each in steps if each <= self.step)
+            yield Suspect("mishandled", f"the {name}", text, [trial], pick_id=last_placed + 1)
+
+    def _other_blocks(self, policy: str | None) -> Iterator[Suspect]:
+        """Yields the suspect that gives the failed move each other kind of block, most of which must do no harm."""
+        step, name = self.step, self._block_name(self.step)
+        others = [block for block in range(len(self.rules.block_set)) if block != self.run.frames["next_block"][step]]
+        if others:
             yield Suspect(
-                "mishandled", f"the {name}", text, [trial], max(each for each in steps if each <= self.step) + 1
+                kind="block",
+                subject=f"the {name} of move {step + 1}",
+                text=f"{self._local_claim.capitalize()} with another block in place of the {name}",
+                trials=[self._local_trial(step, policy, Edit(NEXT_BLOCK, (block,))) for block in others],
+                pick_id=step + 1,
+                needs=len(others) // 2 + 1,
+                weight=0.7,
             )
 
-    def futures(self, policy: str | None) -> Iterator[list[Trial]]:
-        def landing(transition: Transition) -> Array:
-            corner, size = transition.frames["corner"][0], self.rules.sizes[int(transition.frames["block"][0])]
-            return (corner + np.multiply(size, (0.5, 0.5, 1.0)))[None]
+    def _traps(self, policy: str | None) -> Iterator[Suspect]:
+        """Yields a suspect for each of the most wasteful moves shortly before, which places that block greedily."""
+        wasteful = [step for step in range(max(self.step - 2 * _MOVES_BACK, 0), self.step) if self._waste[step] > 0]
+        for frame in sorted(wasteful, key=lambda step: -self._waste[step])[:_MOST_TRAPS]:
+            column = divmod(int(self._column_costs(frame).argmin()), self.rules.depth)
+            text = f"Move {frame + 1} set the trap: {self._local_claim} with that {self._block_name(frame)} at {column}"
+            trial = self._local_trial(frame, policy, ActionOverride(np.array([column])))
+            weight = 0.8 - 0.01 * (self.step - frame)
+            yield Suspect("trap", f"move {frame + 1}", text, [trial], pick_id=frame + 1, weight=weight)
 
-        for frame in range(self.step, max(self.step - 6, -1), -1) if self._has_local_harm() else ():
-            noises = (Noise(_NOISE, frame * _FUTURES + index) for index in range(_FUTURES))
-            yield [Trial(frame, (noise,), policy, self.step + 1, self._does_harm, landing) for noise in noises]
-
-    def is_avoided(self, trial: Trial, result: Result) -> bool:
-        return result.stopped_at is None
-
-    def _trial(self, frame: int, policy: str | None, *changes: ActionOverride | TakeOver | Edit) -> Trial:
+    def _trial(self, frame: int, policy: str | None, *changes: Change) -> Trial:
+        """Makes the trial that asks whether some changes from a frame avoid the failure."""
         return self._local_trial(frame, policy, *changes)
 
-    def _local_trial(self, frame: int, policy: str | None, *changes: ActionOverride | TakeOver | Edit) -> Trial:
-        """Asks only whether the failed move itself does harm."""
-        return Trial(frame, changes, policy, self.step + 1, self._does_harm)
-
-    def _does_harm(self, transition: Transition) -> bool:
-        return max(self.game.heights) >= self.rules.layers
+    def _local_trial(self, frame: int, policy: str | None, *changes: Change) -> Trial:
+        """Makes a trial that ends with the failed move, and so asks only whether that move itself does harm."""
+        return Trial(frame, changes, policy, horizon=self.step + 1, stop=_has_hit_ceiling)
 
     def _has_local_harm(self) -> bool:
+        """Returns whether the failed move did harm at once, and not only through the moves after it."""
         return True
 
     def _block_name(self, frame: int) -> str:
+        """Names the block that is about to be dropped at a frame."""
         return self.rules.block_set[int(self.run.frames["next_block"][frame])].name
 
-    def _costs(self, frame: int) -> Array:
+    def _column_costs(self, frame: int) -> Array:
+        """Returns the greedy rule's cost of dropping a frame's block in each column, leaving the ceiling aside."""
         landed = landings(self.rules, heights_at(self.run, frame), int(self.run.frames["next_block"][frame]))
         return greedy_costs(self.rules, landed._replace(tops=np.minimum(landed.tops, self.rules.layers - 1)))[:, 0]
 
     @functools.cached_property
     def _waste(self) -> Array:
-        """By step: how much more the move covered and built up than the greedy one would have."""
-        played = (self.run.actions @ (self.rules.depth, 1)).astype(int)
-        return np.array(
-            [(costs := self._costs(step))[column] - costs.min() for step, column in enumerate(played)], float
-        )
+        """For each step, how much more its move covered and built up than the greedy one would have."""
+        waste = []
+        for step, column in enumerate((self.run.actions @ (self.rules.depth, 1)).astype(int)):
+            costs = self._column_costs(step)
+            waste.append(costs[column] - costs.min())
+        return np.array(waste, float)
 
 
 class _Ceiling(_Move):
-    """Avoided if the game lives through the move that ended it."""
+    """The move that hit the ceiling. It is avoided if the game lives through that move."""
 
-    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
-        latest = self.step if rescued_from is None else rescued_from
+    def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
+        """Searches back from the last move for one other placement with which the game outlives it."""
+        latest = self.step if rescue is None else rescue.frame
         frames = range(self.step, max(min(latest, self.step - _MOVES_BACK), 0) - 1, -1)
         yield from any_works(each for frame in frames for each in self._other_placements(frame, policy))
 
     def rescue_by(self, future: Trial) -> str:
+        """Describes as a rescue a noisy future that stayed under the ceiling."""
         return f"From move {future.frame + 1}, a game with some blocks dropped at random avoids it."
 
 
 class _Loss(_Move):
-    """Avoided if the game gains half of what the move lost. Its causes are what makes the move cover empty cells."""
+    """A move that lost return. It is avoided if the game gains half of that loss.
 
-    def __init__(self, scene: Scene, game: Game, run: Run, finding: Finding, step: int) -> None:
-        super().__init__(scene, game, run, finding, step)
+    Its causes are whatever makes the move cover empty cells.
+    """
+
+    def __init__(self, scene: Scene, rules: Rules, run: Run, finding: Finding, *, step: int) -> None:
+        """Sets up the experiments on a costly move, with its own words for a trial that works."""
+        super().__init__(scene, rules, run, finding, step=step)
         self._gain = "earns more than this game did"
         self._whole_claim, self._local_claim = "the game earns more", f"move {step + 1} covers no empty cell"
         self.recurs_in = self._still_covers
 
     def is_avoided(self, trial: Trial, result: Result) -> bool:
+        """Returns whether a whole game gained half of the loss, or a local trial stayed under the ceiling."""
         if trial.stop is not None:
             return result.stopped_at is None
         return result.reward >= self.run.rewards[trial.frame :].sum() + self.loss / 2
 
-    def _still_covers(self, trial: Trial, branch: Run) -> bool:
-        """For a trial that asks about the move's own harm."""
-        covered = np.diff(hole_counts(self.rules, branch))
-        return trial.stop is not None and (len(covered) <= self.step or bool(covered[self.step]))
-
-    def fixes(self, policy: str | None, rescued_from: int | None) -> Proposals:
+    def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
+        """Searches for another placement of this block that gains enough, if need be with greedy play after it."""
         if not (yield from any_works(self._other_placements(self.step, policy, most=8))):
             note = f" This needs {GREEDY} play after it, since the game's own later moves throw the gain away."
             others = self._other_placements(self.step, GREEDY, most=3)
             yield from any_works([each._replace(text=each.text + note) for each in others])
 
+    def _still_covers(self, trial: Trial, branch: Run) -> bool:
+        """Returns whether a local trial's branch still covers a cell with this move, or ends before it."""
+        covered = np.diff(hole_counts(self.rules, branch))
+        return trial.stop is not None and (len(covered) <= self.step or bool(covered[self.step]))
+
     def _case(self) -> CaseTerms:
+        """Makes the terms of a case in which the game, from this move on, must gain half of the loss."""
         return CaseTerms(self.step, f"return>={self.run.rewards[self.step :].sum() + self.loss / 2:.1f}")
 
     def _earliest_rescue(self) -> int:
+        """Returns the first frame from which a rescue is looked for: two moves before this one."""
         return max(self.step - 2, 0)
 
-    def _trial(self, frame: int, policy: str | None, *changes: ActionOverride | TakeOver | Edit) -> Trial:
-        return Trial(frame, changes, policy, None if self.run.is_finished else self.run.last_frame)
+    def _trial(self, frame: int, policy: str | None, *changes: Change) -> Trial:
+        """Makes the trial that plays some changes from a frame on for as long as the game itself went."""
+        return Trial(frame, changes, policy, horizon=None if self.run.is_finished else self.run.last_frame)
 
     def _has_local_harm(self) -> bool:
+        """Returns whether this move covered any empty cell."""
         return bool(np.diff(hole_counts(self.rules, self.run))[self.step] > 0)
+
+
+def _has_hit_ceiling(scene: _Live, transition: Transition) -> bool:
+    """Returns whether the stack reaches the ceiling in the live state."""
+    return max(scene.game.heights) >= scene.rules.layers
+
+
+def _landing_place(scene: _Live, transition: Transition) -> Array:
+    """Returns the middle of the top of the block that a step dropped, as one point."""
+    corner, size = transition.frames["corner"][0], scene.rules.sizes[int(transition.frames["block"][0])]
+    return (corner + np.multiply(size, (0.5, 0.5, 1.0)))[None]

@@ -12,32 +12,39 @@ from ..world.setups import setup_of
 
 
 class OrderVariants(Variants):
+    """Hunts among orders of blocks."""
+
+    is_steered = True
+
     def vary(self, run: Run, rng: np.random.Generator, progress: float) -> Variant:
-        """Changes or swaps a few of the blocks that the game reached."""
-        blocks = _blocks(run)
+        """Makes a relative of a game by changing or swapping a few of the blocks that it reached."""
+        blocks = _blocks_dealt(run)
         for first, second in rng.integers(len(blocks), size=(rng.integers(1, 4), 2)).tolist():
             if rng.random() < 0.5:
                 blocks[first] = int(rng.integers(len(setup_of(run.spec).rules.block_set)))
             else:
                 blocks[first], blocks[second] = blocks[second], blocks[first]
-        return _variant(run, blocks)
+        return _with_order(run, blocks)
 
     def shrinks(self, run: Run, kind: str) -> Iterator[Variant]:
-        """Leaves out stretches of blocks, the long ones first. A game that would last as long is cut short."""
-        blocks = _blocks(run)
+        """Lists orders that leave out a stretch of blocks, the long ones first. Each stops before the game's length."""
+        blocks = _blocks_dealt(run)
         for length in dict.fromkeys(max(len(blocks) // parts, 1) for parts in (2, 4, 8, len(blocks))):
             for start in range(0, len(blocks), length):
-                yield _variant(run, blocks[:start] + blocks[start + length :])._replace(max_steps=len(run.steps) - 1)
+                yield _with_order(run, blocks[:start] + blocks[start + length :])._replace(max_steps=len(run.steps) - 1)
 
     def size(self, run: Run) -> Mapping[str, int]:
+        """Counts the blocks that a game dropped."""
         return {"block": len(run.steps)}
 
 
-def _blocks(run: Run) -> list[int]:
+def _blocks_dealt(run: Run) -> list[int]:
+    """Lists the kinds of the blocks that a game was dealt, in order."""
     order, key = setup_of(run.spec).order, order_key(run)
     return [order.block_at(key, position) for position in range(max(int(run.frames["order_position"][-1]), 1))]
 
 
-def _variant(run: Run, blocks: Sequence[int]) -> Variant:
+def _with_order(run: Run, blocks: Sequence[int]) -> Variant:
+    """Makes the episode that has a game's rules and seed, with these blocks as its order."""
     spec = dataclasses.replace(setup_of(run.spec), blocks=tuple(blocks)).spec(run.spec.address)
     return Variant(spec, run.seed or 0, label="given order")

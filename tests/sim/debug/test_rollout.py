@@ -1,10 +1,15 @@
+import os
+import pickle
+
 import numpy as np
 import pytest
+from places import EXAMPLES
 from playhead.sim import branch, first_difference, play, registry, verify
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.trials import ActionOverride, Proposal, Trial
 from playhead.sim.debug.rollout import Rollouts
+from playhead.sim.jobs import parallel_map
 from playhead.sim.policies.playing import play_on
 from playhead.sim.stacky.world.playouts import placements
 
@@ -60,3 +65,24 @@ def test_a_search_tells_the_proposer_what_worked_and_keeps_the_smallest():
 
     found = Rollouts(scene, play(scene, "random")).smallest(proposals(), lambda _, result: result.reward > 0)
     assert (list(map(bool, heard)), found.proposal.size, found.tries) == ([True, False, True], 2, 3)
+
+
+def roll_out_afresh(run_and_trials):
+    run, trials = run_and_trials
+    with Rollouts(registry.build(run.spec), run) as rollouts:
+        results = rollouts.roll_out(trials)
+    return os.getpid(), [(each.stopped_at, each.reward, np.array(each.trace).tolist()) for each in results]
+
+
+def test_trials_go_to_a_worker_and_stop_by_the_scene_there():
+    seeker = f"{EXAMPLES / '01_callable_agent.py'}:GoalSeeker"
+    jobs = []
+    for run in (play("fading/point-easy1", seeker, 6).branch(250, seeker), play("stacky/random", "random", 1)):
+        incidents = registry.build(run.spec).incidents(run)
+        incident = next(each for each in incidents if each.kind in ("hazard cost", "ceiling hit"))
+        futures = next(iter(incident.futures(None)))
+        jobs.append((run, [next(incident.rescues(None)).trial, next(incident.fixes(None, None)).trial, *futures]))
+    there = list(parallel_map(roll_out_afresh, pickle.loads(pickle.dumps(jobs)), workers=2))
+    for job, (process, results) in zip(jobs, there, strict=True):
+        assert process != os.getpid() and results == roll_out_afresh(job)[1]
+        assert any(stopped_at for stopped_at, _, _ in results) and any(trace for _, _, trace in results)

@@ -1,0 +1,1 @@
+"""Failures and experiments for any scene, made from its action space and a test of failure."""

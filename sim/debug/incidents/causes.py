@@ -1,0 +1,53 @@
+"""The changes that any scene is tested with as causes: hidden parts of the observation, and its own model changes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.run import Run
+from ...core.scene import Field, Scene
+from ...core.trials import Change, HiddenInputs
+from .lanes import flat_observation
+
+_MOST_PARTS = 48
+_MOST_UNNAMED_INPUTS = 16
+_AVERAGED_FRAMES = 50
+
+
+class Alteration(NamedTuple):
+    """A change to the world or to what the policy sees, without which a failure may not happen.
+
+    Attributes:
+        kind: The experiment, in a word, such as "friction".
+        subject: What is changed, with its `pick_id` if it can be lit up. Of several alterations of one kind and
+            subject, only the first that holds is reported.
+        words: The change as it can follow "with": "3 times the friction".
+    """
+
+    kind: str
+    subject: str
+    words: str
+    change: Change
+    pick_id: int | None = None
+
+
+def hidden_parts(scene: Scene, run: Run) -> list[Alteration]:
+    """Lists an alteration for each part of the observation, which shows the policy that part's mean over the run.
+
+    Parts that never vary are left out, and so is an observation that is discrete or a picture.
+    """
+    if flat_observation(scene, scene.recall(run, 0)).dtype.kind != "f":
+        return []
+    frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
+    seen = np.array([flat_observation(scene, scene.recall(run, frame)) for frame in frames], np.float64)
+    parts = scene.describe().observation_fields
+    if not parts and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
+        parts = tuple(Field(f"obs[{index}]", index, index + 1) for index in range(seen.shape[1]))
+    found = []
+    for part in parts:
+        values = seen[:, part.start : part.stop]
+        is_all_of_it = values.shape == seen.shape
+        if np.isfinite(values).all() and np.ptp(values, axis=0).any() and not is_all_of_it:
+            hidden = HiddenInputs(part.start, tuple(values.mean(axis=0).tolist()))
+            found.append(Alteration("hide", part.name, f"the input {part.name} hidden from the policy", hidden))
+    return found[:_MOST_PARTS]

@@ -1,0 +1,104 @@
+"""Asking why a run failed: which failures to look into, and who plays on in the experiments."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ... import registry
+from ...core.errors import InputError
+from ...core.experiments import Incident
+from ...core.progress import Progress, Work, finish
+from ...core.run import Run
+from ...core.runner import fill_frames
+from ...core.system.trust import trusting
+from ...policies.host import PolicySpec
+from ..branching import check_branchable
+from ..cases import offered
+from ..incidents.expectations import Expectation, expectation_of
+from ..incidents.scenes import incidents_of
+from ..players import Player, actor_at, choose_player
+from ..rollout import Rollouts
+from .answers import Answer
+from .inquiry import SAMPLING_RULES, STAGES, Inquiry
+from .laboratory import Laboratory
+
+
+def whatif(
+    run: Run, frame: int | None = None, agent: Any = None, *, expect: str | None = None, trust: bool = False
+) -> list[Answer]:
+    """Finds by experiment the last chance, the smallest fix and the causes of a run's failures, or the one at `frame`.
+
+    Args:
+        agent: Who plays on after each change: a name as `--agent` takes it, a callable or a class. With None, the
+            agent that acted at the failure does if it is built in or a checkpoint, and otherwise the actions repeat.
+        expect: What should have held, such as "return>1000". What breaks it counts in place of the scene's failures.
+        trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
+    """
+    with trusting(trust):
+        return finish(answering(run, frame, agent, expect=expect))
+
+
+def answering(
+    run: Run,
+    frame: int | None,
+    agent: Any,
+    *,
+    expect: str | None = None,
+    with_futures: bool = False,
+    folder: Path | None = None,
+    trusted: str | None = None,
+) -> Work[list[Answer]]:
+    """Does `whatif` as work that reports its progress. Each `Progress.partial` is the answer that has just grown.
+
+    Args:
+        with_futures: Whether to play noisy futures too, for the window to draw.
+        folder: Holds the run's file.
+        trusted: An agent that the user has chosen. Even if it is code, it plays on where it is the one that acted.
+    """
+    check_branchable(run)
+    expectation = expectation_of(run) if expect is None else Expectation.parse(expect)
+    scene = registry.build(run.spec)
+    fill_frames(scene, run)
+    incidents, answers = _choose_incidents(incidents_of(scene, run, expectation), frame), []
+    with Rollouts(scene, run) as rollouts:
+        named = None if agent is None else choose_player(rollouts, agent, run.agent)
+        players: dict[str, Player] = {}
+        for number, incident in enumerate(incidents):
+            actor = actor_at(run, incident.acting_frame)
+            if named is None and actor not in players:
+                players[actor] = choose_player(rollouts, PolicySpec(actor) if actor == trusted else None, actor, folder)
+            player = named or players[actor]
+            answer = _start_answer(rollouts, incident, player, actor)
+            answers.append(answer)
+            for stage in Inquiry(Laboratory(rollouts, incident, player, answer, expectation)).fill_in(with_futures):
+                done = number + stage / len(STAGES)
+                yield Progress(done, len(incidents), f"frame {incident.frame}: {STAGES[stage]}", answer)
+            yield Progress(number + 1, len(incidents), partial=answer)
+    return answers
+
+
+def _start_answer(rollouts: Rollouts, incident: Incident, player: Player, actor: str) -> Answer:
+    """Makes the answer about a failure as it stands before any experiment."""
+    return Answer(
+        frame=incident.frame,
+        kind=incident.kind,
+        text=incident.text,
+        plays_on=f"{player.text} {SAMPLING_RULES}" if player.samples else player.text,
+        case=offered(rollouts.scene, rollouts.run, incident.case),
+        rescue_title="Last chance" if incident.has_last_chance else "Way out",
+        warning=player.warning,
+        actor=actor,
+        awaits_consent=player.awaits_consent,
+    )
+
+
+def _choose_incidents(incidents: Sequence[Incident], frame: int | None) -> list[Incident]:
+    """Returns all the listed incidents, or the one at a frame. A frame that has none is refused."""
+    listed = [each for each in incidents if each.is_listed]
+    if frame is None:
+        return listed
+    if there := [each for each in incidents if frame in each.span]:
+        return [min(there, key=lambda each: (not each.is_listed, abs(each.frame - frame)))]
+    frames = ", ".join(str(each.frame) for each in listed)
+    remedy = f"Choose from: {frames}." if listed else "The run has none."
+    raise InputError(f"No failure is at frame {frame}. {remedy}")
