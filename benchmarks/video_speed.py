@@ -1,15 +1,16 @@
 """720p MP4 export of a run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
-    python benchmarks/video_speed.py [--scene fading|adroit] [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py [--scene fading|adroit|adroit-close] [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
 also draw their look's overlays. The peer runs with shadows on, which is its default, and off. For a Fading level 2 run
 it has the debug look's camera and chequered floor. For AdroitHandDoor, which needs gymnasium-robotics, it draws the
-environment's own model, and all sides use that model's camera. Each measurement has its own process, and rounds are
-interleaved. It needs Linux.
+environment's own model: from where the studio look's default camera stands, or for adroit-close from the model's
+own. Each measurement has its own process, and rounds are interleaved. It needs Linux.
 """
 
 import argparse
+import dataclasses
 import json
 import os
 import resource
@@ -29,14 +30,15 @@ from playhead.sim import registry
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import View
+from playhead.sim.film.cameras import action_points
 from playhead.sim.film.cast import cast
 from playhead.sim.film.shot_file import shot_from
 
 ADROIT_ID = "gymnasium_robotics:AdroitHandDoor-v1"
-ADROIT_CAMERA = "fixed"
 SCENES = {
     "fading": {"source": "fading/car-easy2", "agent": "random"},
-    "adroit": {"source": f"gym/{ADROIT_ID}", "agent": "random", "camera": ADROIT_CAMERA},
+    "adroit": {"source": f"gym/{ADROIT_ID}", "agent": "random"},
+    "adroit-close": {"source": f"gym/{ADROIT_ID}", "agent": "random", "camera": "fixed"},
 }
 SIZE_PX = (1280, 720)
 FPS = 30
@@ -89,7 +91,7 @@ def fading_peer(scene: Any, run: Any, *, shadows: bool) -> Callable[[float], np.
     return picture
 
 
-def adroit_peer(run: Any, *, shadows: bool) -> Callable[[float], np.ndarray]:
+def adroit_peer(scene: Any, run: Any, camera_name: str, *, shadows: bool) -> Callable[[float], np.ndarray]:
     """A function that has MuJoCo draw the environment's own model, with the joints of a frame of the run."""
     import gymnasium
     import mujoco as untyped
@@ -100,13 +102,21 @@ def adroit_peer(run: Any, *, shadows: bool) -> Callable[[float], np.ndarray]:
     model, data = env.model, env.data
     model.vis.global_.offwidth, model.vis.global_.offheight = SIZE_PX
     model.vis.quality.offsamples = 4
+    view = View(camera_name, look="studio")
+    action = action_points(lambda frame: scene.draw(run, frame, view), (0, run.last_frame))
+    ours = scene.draw(run, 0, dataclasses.replace(view, subject_world=tuple(map(tuple, action)))).camera
+    camera, ahead = mujoco.MjvCamera(), np.subtract(ours.target_world, ours.eye_world)
+    camera.lookat, camera.distance = ours.target_world, np.linalg.norm(ahead)
+    camera.azimuth = np.degrees(np.arctan2(ahead[1], ahead[0]))
+    camera.elevation = np.degrees(np.arcsin(ahead[2] / camera.distance))
+    model.vis.global_.fovy = ours.fovy_deg
     renderer = mujoco.Renderer(model, SIZE_PX[1], SIZE_PX[0])
     renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = shadows
 
     def picture(frame: float) -> np.ndarray:
         data.qpos[:] = run.frames["qpos"][min(round(frame), run.last_frame)]
         mujoco.mj_fwdPosition(model, data)
-        renderer.update_scene(data, ADROIT_CAMERA)
+        renderer.update_scene(data, camera)
         return renderer.render()
 
     return picture
@@ -133,9 +143,10 @@ def measure(scene_name: str, side: str, count: int, path: Path) -> dict[str, flo
 
     else:
         shadows = "no shadows" not in side
-        picture = (
-            adroit_peer(run, shadows=shadows) if scene_name == "adroit" else fading_peer(scene, run, shadows=shadows)
-        )
+        if scene_name == "fading":
+            picture = fading_peer(scene, run, shadows=shadows)
+        else:
+            picture = adroit_peer(scene, run, keys.get("camera", ""), shadows=shadows)
         picture(0)
 
         def film() -> object:
