@@ -98,8 +98,9 @@ def _describe_model(model: Any) -> dict[str, Any]:
 def _action_names(space: Mapping[str, Any], physics: Any) -> list[str]:
     """A name for each number of an action, or none at all."""
     if space["kind"] not in NESTED_KINDS:
-        is_controls = physics is not None and space["kind"] == "Box" and space["shape"] == [physics[0].nu]
-        return _actuator_names(physics[0]) if is_controls else []
+        if physics is not None and space["kind"] == "Box" and space["shape"] == [physics[0].nu]:
+            return _actuator_names(physics[0])
+        return []
     names = []
     for name, size in _parts_of(space):
         names += [name] if size == 1 else [f"{name}[{index}]" for index in range(size)]

@@ -53,7 +53,9 @@ class Maker:
         self.max_steps: int | None = None
         self._folders = [Path.cwd()] if ":" in target else []
         _seed_streams(0)
-        random.random(), np.random.random()  # From here on, only seeding or hundreds of draws change their keys.
+        # After a first draw, only seeding or hundreds more change a stream's key.
+        random.random()
+        np.random.random()
         keys = _stream_keys()
         self._factory = self._find_factory()
         self._is_seeded_on_import = [key != before for key, before in zip(_stream_keys(), keys)]
