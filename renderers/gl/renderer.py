@@ -176,11 +176,12 @@ class Renderer:
     ) -> None:
         """Draws the floors that the camera is above, and the sky unless the backdrop is transparent."""
         gl.glEnable(gl.GL_DEPTH_TEST)
+        sky = drawing.sky if drawing.background[3] else None
         for floor in floors:
             if projection.eye_world[2] > floor.height_m:
-                self._solids.draw_floor(floor, drawing.background, table)
-        if drawing.sky is not None and drawing.background[3]:
-            self._solids.draw_sky(drawing.sky)
+                self._solids.draw_floor(floor, drawing.background, table, has_sky=sky is not None)
+        if sky is not None:
+            self._solids.draw_sky(sky)
 
 
 def _share_covered(patches_px: Array, target: Target) -> float:

@@ -74,11 +74,11 @@ class SolidPainter:
         self.uploads.bind(sky)
         self._device.draw(_SKY_SHADER, np.zeros(4), 6)
 
-    def draw_floor(self, floor: Floor, background: Color, table: SolidTable) -> None:
+    def draw_floor(self, floor: Floor, background: Color, table: SolidTable, *, has_sky: bool) -> None:
         """Draws the debug look's floor, and the shadows that the table's solids cast on it."""
         rectangle = (*floor.center_world, *floor.half_sizes_m)
         rows = [rectangle, (floor.height_m, floor.square_m, 0.0, 0.0), *floor.colors, background]
-        shader = _FLOOR_SHADER
+        shader = _FLOOR_SHADER.defining("BEFORE_SKY") if has_sky else _FLOOR_SHADER
         if floor.material is not None:
             rows.insert(0, material_row(floor.material))
             shader = shader.defining(self.uploads.bind(floor.material.texture))

@@ -1,5 +1,6 @@
 // The debug look's floor. It comes after material.glsl.
 // Rows: centre and half sizes; height and the side of a square; two colours; the background.
+// With BEFORE_SKY its edge does not fade to the background, which would outline it.
 between vec2 pairs;  // The place on the floor, in pairs of squares.
 flat between vec3 mean, contrast, background;
 flat between vec2 reach;  // From the floor's middle to its edges, in pairs of squares.
@@ -32,6 +33,9 @@ void main() {
 #endif
     vec2 inside_px = (reach - abs(pairs - (0.25 + reach))) / pixel;
     float coverage = clamp(min(inside_px.x, inside_px.y), 0.0, 1.0);
+#ifdef BEFORE_SKY
+    coverage = 1.0;
+#endif
     result = vec4(mix(background, color, coverage), 1.0);
 }
 #endif

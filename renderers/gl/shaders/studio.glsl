@@ -72,7 +72,9 @@ void main() {
 #ifdef GLASS
     result = vec4(sqrt(tint * (skylit + sunlit)), alpha);
 #else
-#ifndef OPEN_AT_VERTICES
+#if defined(SHARP) && defined(TEXTURED) && !defined(MESH)
+    float open = 1.0;  // A table or a wall fills the picture, and its texture would hide most of this shade anyway.
+#elif !defined(OPEN_AT_VERTICES)
     float open = openness(outside_world);
 #endif
     vec3 light = skylit * open + sunlit * (sunlight(in_sun, slope) * (0.6 + 0.4 * open));

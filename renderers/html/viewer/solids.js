@@ -56,10 +56,12 @@ export class SolidPainter {
     const solids = allOf(parts, "solids").flatMap((part) => solidsOf(part, eye));
     const opaque = solids.filter((solid) => solid.alpha >= OPAQUE).sort((a, b) => a.key.localeCompare(b.key));
     const floors = allOf(parts, "floor");
-    for (const floor of floors) if (eye[2] > floor.style.heightM) this.paintFloor(floor, background, opaque);
+    const sky = oneOf(parts, "sky");
+    for (const floor of floors) {
+      if (eye[2] > floor.style.heightM) this.paintFloor(floor, background, opaque, Boolean(sky));
+    }
     gl.enable(gl.DEPTH_TEST);
     gl.disable(gl.BLEND);
-    const sky = oneOf(parts, "sky");
     if (sky) this.triangles("sky", this.surfaces.bindTexture(sky.style), [0], 6);
     this.paintSolids(opaque);
     gl.depthMask(false);
@@ -80,8 +82,8 @@ export class SolidPainter {
     return canvas;
   }
 
-  /** @param {Part} floor @param {Vector} background @param {Solid[]} opaque */
-  paintFloor(floor, background, opaque) {
+  /** @param {Part} floor @param {Vector} background @param {Solid[]} opaque @param {boolean} hasSky */
+  paintFloor(floor, background, opaque, hasSky) {
     const { gl } = this;
     const { heightM, squareM, material = [] } = floor.style;
     const rectangle = [...floor.points[0], ...floor.sizes[0]];
@@ -90,7 +92,8 @@ export class SolidPainter {
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(1, 4);
     const floorRows = [...material, ...rectangle, heightM, squareM, 0, 0, ...floor.colors[0], ...background];
-    this.triangles("floor", this.surfaces.bindTexture(floor.style), floorRows, 6);
+    const defines = [...this.surfaces.bindTexture(floor.style), ...(hasSky ? ["BEFORE_SKY"] : [])];
+    this.triangles("floor", defines, floorRows, 6);
     gl.disable(gl.POLYGON_OFFSET_FILL);
     // The first pass keeps the least light in the alpha channel. The second multiplies the colour by it.
     const casters = opaque

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 from add_ons import with_lander
+from drawings.samples import MODEL
 from playhead.renderers.gl.offscreen import render_image
 from playhead.renderers.labels import place_labels
 from playhead.sim import branch, play, registry, render
@@ -124,3 +125,52 @@ def test_an_add_on_gets_it_for_free(read, tmp_path):
     reader.press("End")
     assert hull_height() < 0.2
     assert "solved" in reader.text("#facts")
+
+
+def test_meshes_textures_and_tendons_are_drawn_and_stored_once(read, tmp_path):
+    motor = '<actuator><motor tendon="rope" ctrlrange="-1 1" ctrllimited="true"/></actuator></mujoco>'
+    (tmp_path / "model.xml").write_text(MODEL.replace("<spatial", '<spatial name="rope"').replace("</mujoco>", motor))
+    address = f"gym/Swimmer-v5,xml_file={tmp_path / 'model.xml'},max_episode_steps=60"
+    run, other = (play(address, "random", seed=seed) for seed in (0, 1))
+    alone, both = render(run, tmp_path / "a.html"), render([run, other], tmp_path / "b.html")
+    one_count, two_count = (
+        path.read_text(encoding="utf-8").count('<script type="text/plain">') for path in (alone, both)
+    )
+    assert two_count == one_count + 1  # Only the second run's reel.
+
+    reader = read(both, "frame=40&camera=front")
+    shown = {"camera": "front"}
+    seen = drawn(run, 40, "trails", **shown)
+    assert seen.sky and {getattr(item, "shape", "") for item in seen.items} >= {"mesh", "plane", "capsule"}
+    assert_shows(reader, seen, unlike=drawn(run, 20, "trails", **shown))
+    reader.press("Shift+C")
+    assert_shows(reader, with_ghost(seen, drawn(other, 40, **shown), 0.5), unlike=seen)
+
+
+def test_an_environments_own_pictures(read, tmp_path):
+    run = play(
+        "gym/CartPole-v1,max_episode_steps=60",
+        lambda observation: int(observation[2] + 0.1 * observation[3] > 0),
+        seed=0,
+    )
+    other = branch(run, 20, lambda observation: 1)
+    path = render([run, other], tmp_path / "a.html")
+    assert path.stat().st_size < 250_000
+    reader = read(path, "frame=28&ghost=none")
+    seen = assert_shows(reader, drawn(run, 28), unlike=drawn(other, 28))
+    reader.press("Shift+C")
+    assert_shows(reader, with_ghost(seen, drawn(other, 28), 0.5), unlike=seen)
+
+
+def test_a_puzzle_at_rest_still_ends_with_its_verdict(read, tmp_path):
+    run = play("phyre/nudge:000", "random", seed=0)
+    reader = read(render(run, tmp_path / "a.html", overlay="trails"), "frame=900")
+    seen = assert_shows(reader, drawn(run, 900, "trails"), unlike=drawn(run, 30, "trails"))
+    assert reader.text("#stage figure > :last-child") == seen.caption != "Not solved."
+    reader.press("End")
+    assert reader.text("#stage figure > :last-child") == "Not solved."
+
+
+def test_a_long_humanoid_run_is_small(tmp_path):
+    run = play("gym/Humanoid-v5,terminate_when_unhealthy=false", "random")
+    assert len(run.steps) == 1000 and render(run, tmp_path / "a.html").stat().st_size < 1_000_000
