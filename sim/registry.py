@@ -98,8 +98,8 @@ def _check_scene_file(path: Path) -> None:
     start = _start_of(path)
     if start.startswith(b"<"):
         raise InputError(
-            f"{path} is XML, such as a MuJoCo model. Playhead opens only its own robots and scene files. "
-            "`playhead list` shows the scenes."
+            f"{path} is XML, such as a MuJoCo model, which plays in an environment that takes one, as in "
+            f"gym/Hopper-v5,xml_file={path}. `playhead list` shows the scenes."
         )
     if start and not start.startswith(b"{") and not _names_a_scene_format(start):
         raise InputError(
@@ -127,6 +127,11 @@ def as_address(text: str) -> str:
 def address_of(env_id: str) -> str:
     """The scene that plays an environment named in a trainer's files, or "" if there is none."""
     return next(filter(None, (each.address_of(env_id) for each in simulators().values())), "")
+
+
+def hosted_address_of(env_id: str) -> str:
+    """The scene that runs the environment of an id itself, or "" if nothing here can make that."""
+    return next(filter(None, (each.hosted_address_of(env_id) for each in simulators().values())), "")
 
 
 def build(spec: SceneSpec) -> Scene:

@@ -16,7 +16,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ...sim.core.errors import PlayheadError, unknown
+from ...sim.core.errors import InputError, PlayheadError, unknown
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.system.files import remedy_for
 from ...sim.core.system.interrupts import postpone_if_loading
@@ -166,6 +166,9 @@ def _window(
         _Workspace | None,
         typer.Option(help="Where to start. An address opens in play, and a file or an agent in debug."),
     ] = None,
+    scene: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="What a training folder was trained on. It is remembered.")
+    ] = "",
     trust: Annotated[bool, typer.Option("--trust", help="Run the code that files name, without asking.")] = False,
 ) -> None:
     """Opens the window."""
@@ -173,7 +176,20 @@ def _window(
 
     if trust:
         grant_everything()
+    if scene:
+        _state_scene(targets or [], scene)
     open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace and workspace.value)
+
+
+def _state_scene(targets: list[str], address: str) -> None:
+    from ...sim.exchange.training.folder import read_training
+    from ..operations.trained_scenes import stating_scene
+    from .output import run_quick
+    from .questions import asking
+
+    if len(targets) != 1 or not os.path.isdir(folder := targets[0]):  # noqa: PTH112 (it never raises)
+        raise InputError("--scene says what one training folder was trained on. Give that folder alone.")
+    asking(lambda: run_quick(stating_scene(folder, read_training(Path(folder)), address)))
 
 
 def _refuse(message: str, status: int = BAD_INPUT) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 from ...sim import registry
 from ...sim.core.system import trust
 from ...sim.core.system.variables import limit_scenes
+from .questions import asking
 
 
 def apply_arguments(command: Any) -> None:
@@ -20,7 +21,7 @@ def apply_arguments(command: Any) -> None:
         return
     callback = command.callback
 
-    def with_arguments(**values: Any) -> Any:
+    def with_arguments(**values: Any) -> None:
         if values.get("timeout") is not None:
             limit_scenes(values["timeout"])
         if values.get("trust"):
@@ -30,7 +31,7 @@ def apply_arguments(command: Any) -> None:
             if given and _takes_address(parameter.metavar or ""):
                 for value in given if isinstance(given, list | tuple) else [given]:
                     registry.trust_typed(str(value))
-        return callback(**values)
+        asking(lambda: callback(**values))
 
     command.callback = with_arguments
 

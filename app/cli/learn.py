@@ -10,6 +10,7 @@ import typer
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError
 from .output import JsonFlag, print_json, print_note, print_text, run_work
+from .play import TrustFlag
 
 Fold = Annotated[int, typer.Option(min=0, metavar="F", help="Which of a setup's folds.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first seed.")]
@@ -32,6 +33,9 @@ def evaluate(
         list[str] | None,
         typer.Option("--agent", metavar="A", help="An agent or a training folder. Repeat it to compare several."),
     ] = None,
+    scene: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="What a training folder was trained on. It is remembered.")
+    ] = "",
     fold: Annotated[str, typer.Option(metavar="F", help="Which of a setup's folds, or all.")] = "0",
     episodes: Annotated[int | None, typer.Option(min=1, metavar="N", help="For an address; 20 by default.")] = None,
     attempts: Annotated[
@@ -52,6 +56,7 @@ def evaluate(
         float | None,
         typer.Option(min=0, metavar="SECONDS", help="How long your agent may take over one call (20); 0 for no limit."),
     ] = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
@@ -60,6 +65,7 @@ def evaluate(
 
     request = evaluating.EvaluationRequest(
         setup=setup,
+        scene=scene,
         agents=tuple(agents or ()),
         fold=_parse_fold(fold),
         episodes=episodes,

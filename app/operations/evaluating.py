@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import os
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,9 +25,10 @@ from ...sim.recordings.file.store import Packed
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.writer import new_recording
 from .agents import keeping_broken_run
-from .calling import AgentName, Options, OutputPath, Role, note, operation
+from .calling import Address, AgentName, Options, OutputPath, Role, note, operation
 from .encoding import JsonValue, Mark
 from .outputs import check_recording_path
+from .trained_scenes import finding_scene, stating_scene
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,7 @@ class EvaluationRequest:
 
     Attributes:
         setup: One of a simulator's benchmarks, an address, or a training folder, which stands for its own scene.
+        scene: For a training folder, the address that it was trained on, which is then remembered.
         agents: Agents or training folders. The others are compared with the first, or with its newest checkpoint.
         fold: Which of a benchmark's folds.
         episodes: For an address, how many to play, or None for the usual number.
@@ -51,6 +52,7 @@ class EvaluationRequest:
     """
 
     setup: Annotated[str, Role.ADDRESS, Role.AGENT]
+    scene: Address = ""
     agents: tuple[AgentName, ...] = ()
     fold: int | Literal["all"] = 0
     episodes: int | None = None
@@ -122,7 +124,7 @@ def evaluate(request: EvaluationRequest) -> Work[Evaluation]:
         check_recording_path(request.output, force=request.force)
     options = _all_options(request)
     read = functools.cache(read_training)
-    setup, agents = _setup_and_agents(request.setup, request.agents, read)
+    setup, agents = yield from _setup_and_agents(request, read)
     entrants_by_agent = []
     for agent in agents:
         entrants_by_agent.append((yield from _entrants_of_agent(setup, agent, read)))
@@ -164,21 +166,22 @@ def _all_options(request: EvaluationRequest) -> dict[str, JsonValue]:
     return object_of([*request.options.items(), *given])
 
 
-def _setup_and_agents(setup: str, agents: Sequence[str], read: Callable[[Path], Training]) -> tuple[str, Sequence[str]]:
+def _setup_and_agents(request: EvaluationRequest, read: Callable[[Path], Training]) -> Work[tuple[str, Sequence[str]]]:
     """Says what is played and by whom. A training folder as the setup stands for its scene, and is the first agent."""
+    setup, agents = request.setup, request.agents
     folder = _folder_in(setup)
     if folder is None or (agents and _is_setup_or_address(setup)):  # A folder may be named after either.
+        if request.scene:
+            raise InputError(f"--scene is for a training folder, which {setup} is not. Leave it out.")
         if not agents:
             raise InputError(f"Say who plays {setup}, as in --agent random. Only a training folder needs no --agent.")
         return setup, agents
     training = read(Path(folder))
     if not training.checkpoints:
         raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
-    if not training.address:
-        command = f"playhead eval ADDRESS --agent {shlex.quote(setup)}"
-        unnamed = f"{folder} names no scene. Give the one that it was trained on: {command}"
-        raise InputError(training.why_no_scene(folder) or unnamed)
-    return training.address, [setup, *agents]
+    if request.scene:
+        training = yield from stating_scene(folder, training, request.scene)
+    return (yield from finding_scene(folder, training)), [setup, *agents]
 
 
 def _folder_in(name: str) -> str | None:

@@ -16,6 +16,7 @@ from ...sim.core.errors import PlayheadError
 from ...sim.core.system import trust
 from ...sim.core.system.folders import data_dir
 from ...sim.jobs import Job
+from ...sim.policies.interpreters import InterpreterNeededError
 from ...sim.recordings.editable import EditableRecording
 from ..plugin import Tool
 from ..plugin.kit import kit_of, tool_class
@@ -30,10 +31,12 @@ from ..ui.theme import apply_theme, px, theme
 from .commands import CommandTable
 from .docking import Docking
 from .files import Files
+from .interpreter import InterpreterDialog
 from .menus import menu_bar_ui
 from .trust import TrustQuestion
 
 _CHORES_S = 0.5
+_QUESTIONS = (trust.UntrustedError, InterpreterNeededError)
 
 
 class App:
@@ -128,8 +131,8 @@ class App:
     def guard(self, function: Callable[..., object], *args: Any) -> bool:
         try:
             function(*args)
-        except trust.UntrustedError as error:
-            self._ask_for_trust(error.code)
+        except _QUESTIONS as error:
+            self._ask_about(error)
         except PlayheadError as error:
             self.messages.show(str(error), "bad", details=getattr(error, "traceback", ""))
         except Exception as error:
@@ -173,7 +176,7 @@ class App:
         viewer, pilot = self.viewer, self.bench.pilot
         queue, self._queue = self._queue, []
         for function in queue:
-            self.guard(self._do_once_trusted, function)
+            self.guard(self.do_once_answered, function)
         self.guard(self._poll)
         for errands in filter(None, (self.bench.documents.saves, viewer.fillings, viewer.compared_fillings)):
             self.guard(errands.poll)
@@ -308,28 +311,35 @@ class App:
         except Exception as error:
             self._report_bug(error)
 
-    def _do_once_trusted(self, function: Callable[[], object]) -> None:
-        """Calls a function. If it needs code that a file names, it is called again once the user has agreed."""
+    def do_once_answered(self, function: Callable[[], object]) -> None:
+        """Calls a function. If it needs the user's trust or an interpreter, it is called again once they give that."""
         try:
             function()
-        except trust.UntrustedError as error:
-            self._ask_for_trust(error.code, then=function)
+        except _QUESTIONS as error:
+            self._ask_about(error, then=function)
 
-    def _ask_for_trust(self, code: str, then: Callable[[], object] | None = None) -> None:
-        def agree() -> None:
-            trust.grant(code)
+    def _ask_about(
+        self, need: trust.UntrustedError | InterpreterNeededError, then: Callable[[], object] | None = None
+    ) -> None:
+        def go_on() -> None:
+            if isinstance(need, trust.UntrustedError):
+                trust.grant(need.code)
             if then is None:
                 self.notify("The environment may run now. Do that again.")
             else:
                 self.later(then)
 
-        if not isinstance(self.dialogs.top, TrustQuestion):
-            self.ask(TrustQuestion(code, agree))
+        if any(isinstance(dialog, TrustQuestion | InterpreterDialog) for dialog in self.dialogs.stack):
+            return
+        if isinstance(need, trust.UntrustedError):
+            self.ask(TrustQuestion(need.code, go_on))
+        else:
+            self.ask(InterpreterDialog(need, go_on))
 
     def _report_job(self, job: Job) -> None:
         error = job.error and job.error.as_error()
-        if isinstance(error, trust.UntrustedError):
-            self._ask_for_trust(error.code)
+        if isinstance(error, _QUESTIONS):
+            self._ask_about(error)
         elif job.error is not None:
             self.messages.show(f"{job.title}: {job.error.reason}", "bad", details=job.error.traceback)
 

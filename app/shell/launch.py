@@ -64,9 +64,8 @@ def prepare_window(
     shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
     targets = [target for target in targets if target not in shots]
     paths = [Path(target) for target in targets if not registry.is_address(target)]
-    for target in targets:
-        registry.trust_typed(target)
-    specs = [registry.resolve(target) for target in targets if registry.is_address(target)]
+    addresses = list(filter(registry.is_address, targets))
+    specs = list(map(registry.resolve, addresses))
     if follow and not paths:
         raise InputError("--follow needs a recording or a training folder. Give the path that is written to.")
     openings = [Opening(path, missing_ok=follow) for path in paths]
@@ -81,12 +80,18 @@ def prepare_window(
     for opening in openings:
         app.guard(functools.partial(app.files.receive, opening, follow=follow))
     app.guard(lambda: app.viewer.fillings.poll(waits=True))  # Or the library would show for a moment.
-    for spec in specs:
-        app.open_scene(spec, seed or 0)
-    if agent:
-        app.bench.choose_agent(agent)
-        if specs:
-            app.bench.pilot.hand_to(agent, from_start=True)
+
+    def start_playing() -> None:
+        for address in addresses:
+            registry.trust_typed(address)
+        for spec in specs:
+            app.open_scene(spec, seed or 0)
+        if agent:
+            app.bench.choose_agent(agent)
+            if specs:
+                app.bench.pilot.hand_to(agent, from_start=True)
+
+    app.do_once_answered(start_playing)
     if shots:
         suited = "film"
     elif paths or agent:

@@ -10,7 +10,9 @@ from ...sim.core.learning import TrainingCheckpoint
 from ...sim.exchange.training.curves import LOG_FACT
 from ...sim.exchange.training.folder import Training, follow_training, read_training
 from ...sim.jobs import Job
-from ...sim.policies.provenance.task import TrainedOn, trained_on, with_trained_options
+from ...sim.policies.provenance.fit import with_trained_options
+from ...sim.policies.provenance.stated import trained_on
+from ...sim.policies.provenance.task import TrainedOn
 from ...sim.recordings.recording import Recording
 from .jobs import JobBoard
 

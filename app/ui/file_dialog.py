@@ -57,6 +57,29 @@ def ask_save(
     host.ask(_dialog_class()(title, guarded, path.parent, path.name, [path.suffix]))
 
 
+class PathField:
+    """A titled text field in a dialog, with a button that fills it from a file dialog."""
+
+    BUTTON_PX = 100.0
+
+    def __init__(self, title: str, *, hint: str, suffixes: Sequence[str] = ()) -> None:
+        self.text = ""
+        self._title, self._hint, self._suffixes = title, hint, suffixes
+
+    def ui(self, host: Host, *, is_first: bool = False) -> None:
+        imgui.text_unformatted(self._title)
+        if is_first and imgui.is_window_appearing():
+            imgui.set_keyboard_focus_here()
+        imgui.set_next_item_width(-px(self.BUTTON_PX))
+        _, self.text = imgui.input_text_with_hint(f"##{self._title}", self._hint, self.text)
+        imgui.same_line()
+        if widgets.button(f"Choose…###Choose {self._title}", width=-1):
+            ask_open(host, f"Choose the {self._title}", self._take, suffixes=self._suffixes)
+
+    def _take(self, path: Path) -> None:
+        self.text = str(path)
+
+
 def _dialog_class() -> "type[_FileDialog]":
     return _SystemDialog if desktop.has_file_dialog() and "PLAYHEAD_PLAIN_DIALOGS" not in os.environ else _PlainDialog
 

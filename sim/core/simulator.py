@@ -163,6 +163,22 @@ class Simulator(abc.ABC):
         """The scene that plays an environment named in a trainer's files, or "" if it is not this simulator's."""
         return ""
 
+    def hosted_address_of(self, env_id: str) -> str:
+        """The scene that runs the environment of an id itself, or "". It is asked if no `address_of` knows the id."""
+        return ""
+
+    def model_option(self, spec: SceneSpec) -> str:
+        """The option that gives a scene a MuJoCo model of the user's own, or "" if it has none."""
+        return ""
+
+    def file_digests(self, spec: SceneSpec) -> Mapping[str, str]:
+        """For each of the environment's keywords that names a file, a hash of what the file held."""
+        return {}
+
+    def absolute_address(self, spec: SceneSpec) -> tuple[str, bool]:
+        """A spec's address with absolute paths, and whether its code still depends on the current folder."""
+        return spec.address, False
+
     def with_keywords(self, address: str, keywords: Mapping[str, Any]) -> str:
         """The address that plays the environment of `address` when that is made with `keywords`."""
         name, options = split_options(address)

@@ -28,10 +28,12 @@ from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
+from ..core.system import trust
 from ..core.trials import Advances
 from ..core.view import View
 from .catalogue import goal_of
 from .facts import Facts, GymSetup, damaged, setup_of
+from .interpreters import as_it_plays_here, is_familiar, note_interpreter
 from .link import Link, borrow
 from .live import Live
 from .pictures import LatePictures
@@ -75,6 +77,7 @@ class GymScene(
     def facts(self) -> Facts:
         if self._facts is None:
             self._facts = self._running_link().facts()
+            note_interpreter(self.source)
         return self._facts
 
     @cached_property
@@ -126,6 +129,10 @@ class GymScene(
         """The scene's guest. One that has failed is replaced."""
         if self._link is None or not self._link.is_open:
             self.let_go()
+            is_stored = self._facts is not None
+            self.source = as_it_plays_here(self.source, is_stored=is_stored)
+            if not is_stored and is_familiar(self.source):  # As when a training folder names it.
+                trust.grant(self.source.code)
             self._link, self._give_back = borrow(self.source, self)
         return self._link
 

@@ -1,15 +1,25 @@
 """Hosted Gymnasium environments in the registry."""
 
 import copy
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from ..core.address import SceneSpec, join_options
+import gymnasium
+
+from ..core.address import SceneSpec, join_options, split_options
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, SceneEntry, Simulator
 from .catalogue import gymnasiums_entries
 from .facts import SIMULATOR_NAME, GymSetup, setup_of
-from .source import source_of
+from .guest.making import package_of
+from .interpreters import remembered_python, with_remembered_python
+from .source import Source, source_of, with_absolute_module
+
+MODEL_OPTION = "xml_file"
+_ID = re.compile(r"(?:[\w.]+:)?[\w./-]+-v[0-9]+")
+_VERSION = re.compile(r"(?:Gymnasium)?(?:-v[0-9]+)?$")
 
 
 class _RandomAgent:
@@ -45,7 +55,8 @@ class GymSimulator(Simulator):
         return gymnasiums_entries()
 
     def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec:
-        return GymSetup(source_of(name, options)).spec(join_options(f"{self.name}/{name}", options))
+        source = with_remembered_python(source_of(name, options))
+        return GymSetup(source).spec(join_options(f"{self.name}/{name}", options))
 
     def build(self, spec: SceneSpec) -> Scene:
         from .scene import GymScene
@@ -61,7 +72,41 @@ class GymSimulator(Simulator):
     def environment(self, spec: SceneSpec) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
         """A factory's environment has none, since only the factory knows how it is wrapped."""
         source = setup_of(spec).source
-        return None if source.name.replace(".", "_").isidentifier() else (source.name, dict(source.keywords), {})
+        return None if source.is_factory else (source.name, dict(source.keywords), {})
+
+    def hosted_address_of(self, env_id: str) -> str:
+        """An id that only the user's own script registers has none, since nothing says which module that is."""
+        if not _ID.fullmatch(env_id):
+            return ""
+        is_known = ":" in env_id or Source(env_id).is_gymnasiums_own or package_of(env_id) or remembered_python(env_id)
+        return f"{self.name}/{env_id}" if is_known else ""
+
+    def body_of(self, spec: SceneSpec) -> str:
+        """The id without its version. A factory has that of what it wraps, once that is known."""
+        setup = setup_of(spec)
+        if not setup.source.is_factory:
+            return _VERSION.sub("", setup.source.name)
+        return _VERSION.sub("", setup.facts.env_id) if setup.facts else ""
+
+    def model_option(self, spec: SceneSpec) -> str:
+        target = setup_of(spec).source.target
+        entry_point = getattr(gymnasium.registry.get(target), "entry_point", "")
+        is_mujoco = isinstance(entry_point, str) and entry_point.startswith("gymnasium.envs.mujoco.")
+        takes_model = is_mujoco and (target == "Ant-v4" or not target.endswith("-v4"))
+        return MODEL_OPTION if takes_model else ""
+
+    def file_digests(self, spec: SceneSpec) -> Mapping[str, str]:
+        return setup_of(spec).source.file_digests
+
+    def absolute_address(self, spec: SceneSpec) -> tuple[str, bool]:
+        source, options = setup_of(spec).source, split_options(spec.address)[1]
+        for key in source.file_digests:
+            options[key] = str(Path(options[key]).expanduser().resolve())
+        if "python" in options:
+            options["python"] = source.python
+        target = with_absolute_module(source.target)
+        module = target.rpartition(":")[0]
+        return join_options(f"{self.name}/{target}", options), bool(module) and not Path(module).is_absolute()
 
 
 SIMULATOR = GymSimulator()

@@ -49,11 +49,21 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.target.rpartition(":")[2]
 
     @property
+    def is_factory(self) -> bool:
+        """Whether the target names a function or a class, and not an id."""
+        return ":" in self.target and self.name.replace(".", "_").isidentifier()
+
+    @property
+    def is_plain_id(self) -> bool:
+        """Whether it names no module and no file, so that only what its interpreter has installed can run."""
+        return ":" not in self.target and not self.folder and _are_plain(self.keywords)
+
+    @property
     def is_gymnasiums_own(self) -> bool:
         """Whether making it runs nothing but Gymnasium, and loads nothing but Gymnasium's own files."""
         entry_point = getattr(gymnasium.registry.get(self.target), "entry_point", None)
         is_own_id = isinstance(entry_point, str) and entry_point.startswith("gymnasium.envs.")
-        return is_own_id and ":" not in self.target and not (self.python or self.folder) and _are_plain(self.keywords)
+        return is_own_id and self.is_plain_id and not self.python
 
     @property
     def code(self) -> str:
@@ -123,6 +133,13 @@ def source_of(target: str, options: Mapping[str, Any]) -> Source:
                 digests[key] = _digest_of(Path(path))
     folder = str(Path.cwd()) if _needs_folder(target, keywords) else ""
     return Source(target, keywords, python=python, folder=folder, file_digests=digests, ending=ending)
+
+
+def with_absolute_module(target: str) -> str:
+    """A target with its module as an absolute path, if that is a file that can be found from the current folder."""
+    module, _, name = target.rpartition(":")
+    path = os.path.expanduser(module if module.endswith(".py") else f"{module}.py")  # noqa: PTH111 (it never raises)
+    return f"{Path(path).resolve()}:{name}" if module and registry.is_file(path) else target
 
 
 def _typed(value: Any) -> Any:

@@ -44,6 +44,7 @@ def far_apart_note(all_facts: list[Mapping[str, Any]]) -> str:
         return ""
     return (
         f"The logged and the played return are far apart for {far_count} of {len(compared)} checkpoints. The training "
-        "may have had options, wrappers or a normaliser that its files do not show. If it logged sampled actions, "
+        "may have had options, a model, wrappers or a normaliser that its files do not show. If it logged sampled "
+        "actions, "
         "compare with ,deterministic=false after the agent."
     )

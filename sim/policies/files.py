@@ -19,9 +19,11 @@ from .checkpoints.pickles import WAY_OUT, explaining_damage
 from .checkpoints.policy import check_fit, policy_of
 from .checkpoints.state_dicts import read_state_dict
 from .checkpoints.vec_normalize import normaliser_of
+from .provenance.fit import check_task
 from .provenance.overrides import Caveat, Overrides
 from .provenance.places import located, real_path
-from .provenance.task import check_task, recorded_in, trained_on
+from .provenance.stated import trained_on
+from .provenance.task import recorded_in
 from .provenance.wrappers import WrappedPolicy, Wrappers, wrappers_of
 from .provenance.zoo import Zoo, zoo_of
 
@@ -34,8 +36,7 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
     if "python" in options:
         raise InputError(f"python= runs a class of your own, and {path} is a file. Leave it out. {WAY_OUT}")
     overrides, task, path = Overrides.read(options), trained_on(path), _among_its_files(path)
-    labels = check_task(path, task, info.spec, is_overridden=overrides.plays_any_task)
-    caveats = [Caveat(label, f"{path.name} was {label}. Here it plays {info.spec.address}.") for label in labels]
+    caveats = check_task(path, task, info.spec, is_overridden=overrides.plays_any_task)
     if task.time_limit:
         label = f"trained on episodes of {task.time_limit} steps"
         caveats.append(Caveat(label, f"{path.name} was {label}, so those that it starts are cut off there."))

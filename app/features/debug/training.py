@@ -1,18 +1,21 @@
 """A training folder: its curves with the checkpoints marked on them, to watch, compare and score."""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 from imgui_bundle import imgui, implot
 
-from ....sim.core.address import SceneSpec, join_options
+from ....sim import registry
+from ....sim.core.address import SceneSpec, join_options, short_agent_name
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.run import Run
 from ....sim.debug.series import Series
+from ....sim.exchange.training.asking import assumption
 from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
@@ -23,6 +26,7 @@ from ...state.trainings import OpenTraining
 from ...ui import widgets
 from ...ui.theme import px, theme
 from .curves import color_of, show_pair
+from .training_scene import ask_for_scene, once_scene_is_known
 
 T = TypeVar("T")
 
@@ -163,7 +167,7 @@ class TrainingPanel(Panel):
                 "Click to watch it. Right-click to compare it with the last one."
             )
             if imgui.is_mouse_clicked(0):
-                self.ctx.later(self._watch, opened, nearest)
+                self._play_later(self._watch, opened, nearest)
             elif imgui.is_mouse_clicked(1):
                 self.ctx.later(self._pick, opened, nearest)
 
@@ -174,14 +178,18 @@ class TrainingPanel(Panel):
             return
         tip = f"Plays them on the same {EPISODES} seeds, and shows which is better, and where"
         if widgets.button("Score all", tip):
-            self.ctx.later(self._score, opened, checkpoints, checkpoints[-1])
+            self._play_later(self._score, opened, checkpoints, checkpoints[-1])
         widgets.flow("Score the two")
         if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
             pair = _in_order(opened)
-            self.ctx.later(self._score, opened, pair, pair[0])
+            self._play_later(self._score, opened, pair, pair[0])
         widgets.flow("Story")
         if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
-            self.ctx.later(self._film, opened)
+            self._play_later(self._film, opened)
+        if opened.training.task.can_be_stated:
+            widgets.flow("Scene…")
+            if widgets.button("Scene…###training scene", "Say what it was trained on. That is remembered"):
+                self.ctx.later(ask_for_scene, self.ctx, opened)
         widgets.flow("Options")
         tip = "For checkpoints that are refused. An override labels every run"
         if widgets.button("Options###training options", tip, is_primary=bool(opened.overrides)):
@@ -199,13 +207,15 @@ class TrainingPanel(Panel):
                 imgui.same_line()
                 step = "" if checkpoint.step is None else f", step {checkpoint.step:,}"
                 if widgets.row(f"{checkpoint.path.name}{step}", key=index):
-                    self.ctx.later(self._watch, opened, checkpoint)
+                    self._play_later(self._watch, opened, checkpoint)
                 widgets.tooltip(checkpoint.name)
             imgui.end_child()
 
     def _scene_ui(self, opened: OpenTraining) -> str:
         """Offers the open scene, if it is not the folder's. Returns a sentence on where checkpoints play."""
         task, shown = opened.training.task, self.viewer.run.spec if self.viewer.has_scene else None
+        if task.doubt:
+            return f"The folder {task.doubt}. You will be asked."
         if task.problem:
             return f"They were trained on {task.problem}."
         if not task.address:
@@ -218,7 +228,13 @@ class TrainingPanel(Panel):
             is_changed, is_on = imgui.checkbox("Play the open scene", address != task.address)
             opened.uses_open_scene = is_on if is_changed else opened.uses_open_scene
             widgets.tooltip(f"The folder names {task.address}")
-        return f"They play {address}."
+        if address == task.address and (assumed := assumption(task)):
+            return f"The folder {assumed}."
+        return f"They play {short_agent_name(address) if task.is_hosted else address}."
+
+    def _play_later(self, action: Callable[..., object], opened: OpenTraining, *arguments: object) -> None:
+        """Does something that plays checkpoints, before the next frame, or once the user has named their scene."""
+        self.ctx.later(once_scene_is_known, self.ctx, opened, functools.partial(action, opened, *arguments))
 
     def _scene_of(self, opened: OpenTraining, checkpoint: TrainingCheckpoint | None = None) -> tuple[SceneSpec, int]:
         """Where the checkpoints play, and the seed of the run on show there."""
@@ -228,6 +244,10 @@ class TrainingPanel(Panel):
                 raise InputError(f"{opened.folder.name} was trained on {task.problem}. No one scene here plays that.")
             self.ctx.reveal("library")
             raise InputError(f"{opened.folder.name} names no scene. Open one from the library, then come back here.")
+        if task.is_trusted:
+            registry.trust_typed(task.address)
+        if task.is_hosted:  # Any question comes now, and not from the middle of a job.
+            spec = registry.build(spec).describe().spec
         return spec, (run.seed or 0) if run is not None and run.spec == spec else 0
 
     def _film(self, opened: OpenTraining) -> None:
@@ -253,10 +273,13 @@ class TrainingPanel(Panel):
         opened.picked = _toggled(opened.picked, checkpoint, 2)
         self.bench.jobs.cancel(self)
         if len(opened.picked) == 2:
-            spec, seed = self._scene_of(opened, checkpoint)
-            agents = {each.agent: each.name for each in opened.to_play(_in_order(opened))}
-            job = Job("Playing both", play_each, spec, seed, agents)
-            self.bench.jobs.start(job, on_partial=self._show_broken, on_result=self._show_both, owner=self)
+            self._play_later(self._play_both, opened, checkpoint)
+
+    def _play_both(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
+        spec, seed = self._scene_of(opened, checkpoint)
+        agents = {each.agent: each.name for each in opened.to_play(_in_order(opened))}
+        job = Job("Playing both", play_each, spec, seed, agents)
+        self.bench.jobs.start(job, on_partial=self._show_broken, on_result=self._show_both, owner=self)
 
     def _show_broken(self, run: Run) -> None:
         playground = self.bench.documents.playground

@@ -174,11 +174,12 @@ class LibraryPanel(Panel):
             by_collection.setdefault(BUILT_IN, [])
         else:
             download = None
+        new_scene = kits().get(simulator.name, Kit()).new_scene
         for collection, cards in by_collection.items():
             if collection == BUILT_IN:
-                yield Shelf(
-                    simulator.title, simulator.description, cards, download, kits().get(simulator.name, Kit()).new_scene
-                )
+                yield Shelf(simulator.title, simulator.description, cards, download, new_scene)
+            elif collection == simulator.title:  # Its scenes are another project's, and follow our own.
+                yield Shelf(simulator.title, simulator.description, cards, new_scene=new_scene, is_extra=True)
             else:
                 yield Shelf(f"{simulator.title}: {collection.lower()}", "", cards, is_extra=True)
 

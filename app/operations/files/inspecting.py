@@ -11,9 +11,10 @@ from ....sim.core.extras.words import texts_in
 from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.progress import Progress, Work
 from ....sim.exchange.opening import open_apart
+from ....sim.exchange.training.asking import assumption
 from ....sim.exchange.training.folder import Training
 from ....sim.learning.scores import score_of
-from ....sim.policies.provenance.task import trained_on
+from ....sim.policies.provenance.stated import trained_on
 from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
 from ..calling import Address, InputPath, note, operation
@@ -119,6 +120,10 @@ def inspect_file(request: InspectRequest) -> Work[Inspection]:
         runs = tuple(map(recording.summary, range(len(recording))))
         words = (yield from _gathering_words(recording)) if request.with_words else ()
         curves = training.curves if runs else [*training.curves, *recording.curves]
+    if training.checkpoints and training.task.is_hosted and not training.address:
+        yield note(training.why_no_scene(request.file))
+    elif training.checkpoints and (assumed := assumption(training.task)):
+        yield note(f"{request.file} {assumed}.")
     lacking = None
     if not runs and not curves and not training:
         lacking = "points" if training.logs else "runs"
@@ -165,6 +170,5 @@ def _listed_checkpoint(checkpoint: TrainingCheckpoint, training: Training) -> Li
     if task.problem and not task.env_id:  # A folder of several trainings has no one task, but each checkpoint may.
         with contextlib.suppress(InputError):  # Playing it says what is wrong.
             task = trained_on(checkpoint.path)
-    return ListedCheckpoint(
-        path=checkpoint.path, step=checkpoint.step, scene=task.address or None, task=task.env_id or None
-    )
+    scene = "" if task.doubt else task.address
+    return ListedCheckpoint(path=checkpoint.path, step=checkpoint.step, scene=scene or None, task=task.env_id or None)

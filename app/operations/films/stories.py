@@ -20,6 +20,7 @@ from ....sim.film.stories.runs import highlights_of, story_of
 from ....sim.film.stories.training import story_of_training
 from ....sim.policies.host import PolicySpec
 from ..calling import UserNote, note, relaying
+from ..trained_scenes import finding_scene, stating_scene
 from .choosing import RUN_OF_A_SCENE
 from .request import RenderRequest
 from .sources import Sources
@@ -88,10 +89,10 @@ def _cutting_training(training: Training, origin: Origin, shot: Shot) -> Work[Fi
     """Plays a training's checkpoints, with a note for each warning about them."""
     for warning in training.warnings:
         yield note(warning)
-    address = origin.scene or training.address
-    if not address:
-        unnamed = f"{origin.source} names no scene. Give --scene with the address that it was trained on."
-        raise InputError(training.why_no_scene(origin.source) or unnamed)
+    task = training.task
+    if origin.scene and task.can_be_stated and (task.is_stated or task.model_option or not training.address):
+        yield from stating_scene(origin.source, training, origin.scene)  # Its files leave the scene open.
+    address = origin.scene or (yield from finding_scene(origin.source, training))
     work = story_of_training(training, registry.resolve(address), origin.seed or 0, shot)
     return (yield from relaying(work, UserNote))
 

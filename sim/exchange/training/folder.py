@@ -19,6 +19,7 @@ from ...core.system.files import read_document
 from ...policies.provenance.task import TrainedOn
 from ..read.walking import files_under, natural_order
 from ..trained_scene import scene_of_folder
+from .asking import SceneNeededError
 from .curves import ABANDONED_FACT, LOG_FACT, curves_of
 from .logs import EVALUATION_RETURNS, TRAINING_RETURNS, may_be_log, read_log
 
@@ -49,16 +50,20 @@ class Training:
 
     @property
     def address(self) -> str:
-        """The scene that plays its task, or ""."""
-        return self.task.address
+        """The scene that plays its task, or "" if there is none, or the user must say which."""
+        return "" if self.task.doubt else self.task.address
 
     def why_no_scene(self, folder: object) -> str:
         """Says why the files of a `folder` that name a task give no scene, and what can be done. Else it is empty."""
+        if self.task.doubt:
+            return str(SceneNeededError(str(folder), self.task))
         if not self.task.problem:
             return ""
         said = f"{folder} was trained on {self.task.problem}."
         if not self.task.env_id:
             return f"{said} Give the folder of one training."
+        if self.task.is_hosted:
+            return str(SceneNeededError(str(folder), self.task))
         plots = f" `playhead {shlex.quote(str(folder))}` plots its curves." if self.curves else ""
         return f"{said} No scene here plays its checkpoints.{plots}"
 

@@ -137,10 +137,14 @@ def _registry() -> Mapping[str, Any]:
     return getattr(sys.modules.get("gymnasium"), "registry", {})
 
 
+def package_of(env_id: str) -> str:
+    """The package that registers a well-known id, or ""."""
+    return next((package for pattern, package in _PACKAGES_BY_ID.items() if re.match(pattern, env_id)), "")
+
+
 def _import_package_of(env_id: str) -> None:
     """Imports Gymnasium, and the package that registers a well-known id."""
-    packages = [package for pattern, package in _PACKAGES_BY_ID.items() if re.match(pattern, env_id)]
-    for package in (*packages, "gymnasium"):
+    for package in filter(None, (package_of(env_id), "gymnasium")):
         try:
             importlib.import_module(package)
         except Exception as error:

@@ -1,5 +1,6 @@
 """Where a policy's file lies, which decides where its training's other files are looked for."""
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 _FOLDER_OF_MODELS = re.compile(
     r"((best|saved|trained|final)[-_]?)?(models?|checkpoints?|ckpts?|weights)|best|saves?|saved", re.IGNORECASE
 )
+_HEAD_BYTES = 2**14
 
 
 def located(path: Path) -> Path:
@@ -20,6 +22,15 @@ def real_path(path: Path) -> Path:
     """Where the links in a path lead. A link to a cache's blob, which has no ending and tells nothing, stays."""
     real = Path(os.path.realpath(path))
     return real if real.suffix.lower() == path.suffix.lower() else located(path)
+
+
+def head_of(path: Path) -> bytes:
+    """The start of a file, or nothing if it is no file that can be read."""
+    with contextlib.suppress(OSError, ValueError):
+        if path.is_file():  # Opening a pipe would wait for its writer.
+            with path.open("rb") as file:
+                return file.read(_HEAD_BYTES)
+    return b""
 
 
 def holds_only_models(folder: Path) -> bool:

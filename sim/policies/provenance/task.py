@@ -1,22 +1,21 @@
-"""Which task a policy was trained on, from the files and the names around it, and whether a scene is that task."""
+"""Which task a policy was trained on, from the files and the names around it."""
 
 import contextlib
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from ... import registry
-from ...core.address import SceneSpec, join_options, split_options
+from ...core.address import split_options
 from ...core.errors import InputError
-from ...core.simulator import Simulator
 from ...core.system.files import decode_text, read_document
-from .places import holds_only_models, located, real_path
+from .places import head_of, holds_only_models, located, real_path
 from .zoo import read_yaml, zoo_of
 
 _ID_KEYS = ("env_id", "task", "env", "env_name")
@@ -26,10 +25,9 @@ _VERSIONED_ID = re.compile(r"[\w./:-]{1,200}-v[0-9]+")
 _ID_IN_NAME = re.compile(r"Safety[A-Z][A-Za-z0-9]+-v[0-9]+|^[A-Za-z0-9-]+-v[0-9]+(?=__)")
 _ID_IN_EVENTS = re.compile(rb"\|env_id\|([!-{]{1,200})\|")  # CleanRL's table of hyperparameters.
 _LOG_FOLDERS = ("logs", "log", "monitor", "monitors", "monitor_logs", "tb", "tb_logs", "tensorboard")
-_HEAD_BYTES = 2**14
 _TIME_LIMIT = "max_episode_steps"
 _IDLE_KEYWORDS = {"render_mode", "width", "height", "camera_id", "camera_name", "autoreset", "disable_env_checker"}
-_OVERRIDE = "add ,task=any to the agent to play it here all the same"
+_MOST_LEVELS = 5  # From a config up to the folder in which its training was started.
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,12 @@ class TrainedOn:
         problem: Why there is no such scene, in words that follow "it was trained on". Else "".
         keywords: The environment's, as far as the files give them.
         source: The file or folder that names it.
+        is_hosted: Whether it is none of our simulators' tasks, so that the environment itself must play.
+        model_option: The option by which it may have had another model, if its files record no keywords. Else "".
+        doubt: Why `address` may be the wrong scene, in words that follow the folder's name. Else "".
+        choices: With a doubt, the addresses that it may have been.
+        is_stated: Whether the user gave `address`.
+        is_trusted: Whether that is also their word for the code that it names.
     """
 
     env_id: str = ""
@@ -49,9 +53,20 @@ class TrainedOn:
     problem: str = ""
     keywords: Mapping[str, Any] = field(default_factory=dict, compare=False)
     source: str = field(default="", compare=False)
+    is_hosted: bool = False
+    model_option: str = ""
+    doubt: str = ""
+    choices: tuple[str, ...] = ()
+    is_stated: bool = False
+    is_trusted: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.env_id or self.problem)
+
+    @property
+    def can_be_stated(self) -> bool:
+        """Whether the user may say which scene it is. Files that name a task of our simulators outrank them."""
+        return self.is_hosted or not self
 
     @property
     def options(self) -> dict[str, Any]:
@@ -65,7 +80,7 @@ class TrainedOn:
         return limit if type(limit) is int and limit > 0 else None
 
 
-def trained_on(path: Path, in_folder: Callable[[Path], TrainedOn] | None = None) -> TrainedOn:
+def named_task(path: Path, in_folder: Callable[[Path], TrainedOn] | None = None) -> TrainedOn:
     """The task of the policy in a file, by the nearest record or name: its own, its folder's, then the one's above.
 
     `in_folder` stands in for `recorded_in`, for a caller that keeps its answers.
@@ -113,7 +128,7 @@ def _from_zoo(folder: Path) -> TrainedOn:
     if (zoo := zoo_of(folder)) is None:
         return TrainedOn()
     env_id = zoo.arguments.get("env") or _from_logs(folder).env_id or named_by(zoo.folder).env_id
-    return _task(str(env_id), zoo.keywords, zoo.folder) if env_id else TrainedOn()
+    return _task(str(env_id), zoo.keywords or {}, zoo.folder) if env_id else TrainedOn()
 
 
 def _from_config(folder: Path) -> TrainedOn:
@@ -122,7 +137,8 @@ def _from_config(folder: Path) -> TrainedOn:
         path, config = folder / name, {}
         with contextlib.suppress(InputError):  # It may be any program's. A checkpoint that needs it says what is wrong.
             config = read(path) if path.is_file() else {}
-        keywords = next(filter(None, map(config.get, _KEYWORD_KEYS)), None)
+        recorded = [config[key] or {} for key in _KEYWORD_KEYS if key in config]
+        keywords = next(filter(None, recorded), {}) if recorded else None
         for env_id in map(config.get, _ID_KEYS):
             if isinstance(env_id, str) and (_VERSIONED_ID.fullmatch(env_id) or registry.address_of(env_id)):
                 return _task(env_id, keywords, path)
@@ -136,21 +152,14 @@ def _from_logs(folder: Path) -> TrainedOn:
 def _logged_ids(folder: Path) -> Iterator[tuple[Path, str]]:
     for path in sorted(folder.glob("*monitor.csv")):
         with contextlib.suppress(OSError, ValueError, TypeError, KeyError, IndexError, RecursionError):
-            env_id = json.loads(decode_text(_head(path)).splitlines()[0].removeprefix("#"))["env_id"]
+            env_id = json.loads(decode_text(head_of(path)).splitlines()[0].removeprefix("#"))["env_id"]
             # A monitor with no id writes "None". An evaluation may play another task than the training.
             if env_id not in (None, "", "None") and "eval" not in path.name.lower():
                 yield path, str(env_id)
     for path in sorted(folder.glob("*.tfevents.*")):
         with contextlib.suppress(OSError):
-            if found := _ID_IN_EVENTS.search(_head(path)):
+            if found := _ID_IN_EVENTS.search(head_of(path)):
                 yield path, found[1].decode()
-
-
-def _head(path: Path) -> bytes:
-    if not path.is_file():  # Opening a pipe would wait for its writer.
-        return b""
-    with path.open("rb") as file:
-        return file.read(_HEAD_BYTES)
 
 
 def _only(tasks: Iterable[TrainedOn]) -> TrainedOn:
@@ -159,19 +168,59 @@ def _only(tasks: Iterable[TrainedOn]) -> TrainedOn:
 
 
 def _task(env_id: str, keywords: Any, source: Path) -> TrainedOn:
+    """The task of an id. `keywords` are None if `source` is of a kind that records none."""
     env_id = env_id[:200]
     if not (address := registry.address_of(env_id)):
         if env_id.rpartition(":")[2].startswith("playhead/") and env_id.rpartition(":")[2] in gymnasium.registry:
             return TrainedOn(env_id, source=str(source))  # Each of its episodes is a scene, as in PHYRE.
-        return TrainedOn(env_id, problem=f"{env_id}, a task that Playhead lacks", source=str(source))
+        return _hosted_task(env_id, keywords, source)
     try:
         given = _plain_keywords(keywords or {})
         task = TrainedOn(env_id, keywords=given)
         address = registry.simulator(address.partition("/")[0]).with_keywords(address, task.options)
         return TrainedOn(env_id, registry.resolve(address).address, "", given, str(source))
     except InputError as error:
-        problem = f"{env_id} with keywords that Playhead cannot apply ({str(error).rstrip('.')})"
-        return TrainedOn(env_id, problem=problem, source=str(source))
+        return TrainedOn(env_id, problem=_keywords_problem(env_id, error), source=str(source))
+
+
+def _hosted_task(env_id: str, keywords: Any, source: Path) -> TrainedOn:
+    """The task of an id that none of our simulators plays. Finding it runs no code."""
+    task = TrainedOn(env_id, source=str(source), is_hosted=True)
+    if not (address := registry.hosted_address_of(env_id)):
+        return replace(task, problem=f"{env_id}, an id that Playhead's Gymnasium cannot make")
+    simulator = registry.simulator(address.partition("/")[0])
+    try:
+        given = {key: _found_from(source, value) for key, value in _plain_keywords(keywords or {}).items()}
+        if {"python", "ending"} & given.keys() or not all(map(str.isidentifier, given)):
+            raise InputError("One of them has a name that an address cannot pass on.")
+        quoted = {key: _as_option(value) for key, value in given.items()}
+        spec = registry.resolve(simulator.with_keywords(address, quoted))
+        if (simulator.environment(spec) or ("", {}))[1] != json.loads(json.dumps(given)):
+            raise InputError("One of them has a value that an address cannot hold.")
+    except InputError as error:
+        return replace(task, problem=_keywords_problem(env_id, error))
+    return replace(task, address=spec.address, model_option=simulator.model_option(spec) if keywords is None else "")
+
+
+def _keywords_problem(env_id: str, error: InputError) -> str:
+    return f"{env_id} with keywords that Playhead cannot apply ({str(error).rstrip('.')})"
+
+
+def _as_option(value: Any) -> Any:
+    """A keyword's value, in quotes if it is text that an address would read as a number or the like."""
+    is_misread = isinstance(value, str) and split_options(f",key={value}")[1] != {"key": value}
+    return json.dumps(value) if is_misread else value
+
+
+def _found_from(source: Path, value: Any) -> Any:
+    """A keyword's value. A model's path starts where the training was started, which is mostly a folder above it."""
+    if not isinstance(value, str) or not value.lower().endswith(".xml") or not re.search(r"[/\\]", value):
+        return value  # Gymnasium takes a bare name for one of its own models.
+    folders = [source, *source.parents[:_MOST_LEVELS], Path.cwd()]
+    for path in (folder / os.path.expanduser(value) for folder in folders):  # noqa: PTH111 (it never raises)
+        if registry.is_file(str(path)):
+            return str(path.resolve())
+    raise InputError(f"There is no file {value:.200}.")
 
 
 def _plain_keywords(keywords: Any) -> dict[str, Any]:
@@ -184,87 +233,3 @@ def _plain_keywords(keywords: Any) -> dict[str, Any]:
         return {str(key): value for key, value in keywords.items() if value is not None and key not in _IDLE_KEYWORDS}
     except (AttributeError, TypeError, ValueError, RecursionError):
         raise InputError("They are no mapping of plain values.") from None
-
-
-def check_task(path: Path, task: TrainedOn, spec: SceneSpec, *, is_overridden: bool) -> list[str]:
-    """The ways in which a scene is not what a policy was trained on, for the run's labels.
-
-    Raises:
-        InputError: It is another robot or family, or it lacks an option that the training had.
-    """
-    simulator = registry.simulator(spec.simulator)
-    environment = simulator.environment(spec)
-    if not task or (not task.address and environment and task.env_id.endswith(environment[0])):
-        return []
-    said = f"{path} was trained on"
-    if not task.address:
-        if type(simulator).environment is Simulator.environment and not registry.address_of(task.env_id):
-            return []  # An add-on that does not give its ids.
-        if is_overridden:
-            return [f"trained on another task, {task.env_id}"]
-        raise InputError(
-            f"{said} {task.problem or task.env_id}, as {task.source} says. It would misread {spec.address}. If that "
-            f"is the same task under another name, {_OVERRIDE}."
-        )
-    own = registry.resolve(task.address)
-    is_foreign = own.simulator != spec.simulator or simulator.body_of(own) != simulator.body_of(spec)
-    differences = [] if is_foreign else _differences(own, spec)
-    lacks_options = bool(differences) and _lacks_options(task, own, spec)
-    if (is_foreign or lacks_options) and not is_overridden:
-        how = (
-            "with options that this scene lacks"
-            if lacks_options
-            else "whose observations and actions mean other things"
-        )
-        raise InputError(
-            f"{said} {task.env_id}, {how}, as {task.source} says. Play it on {task.address}, not on {spec.address}, "
-            f"or {_OVERRIDE}."
-        )
-    return [f"trained on {_shown(own)}"] if is_foreign or differences else []
-
-
-def _lacks_options(task: TrainedOn, own: SceneSpec, spec: SceneSpec) -> bool:
-    """Whether the files give an option, beyond defaults and what the id implies, that the scene does not set."""
-    plain = registry.resolve(registry.address_of(task.env_id))
-    trained, implied, played = map(registry.simulator(spec.simulator).environment, (own, plain, spec))
-    if played is None or own.setup_json == plain.setup_json:
-        return False
-    if not played[1] or trained is None or implied is None:
-        return not played[1]
-    return any(key not in played[1] and implied[1].get(key) != value for key, value in trained[1].items())
-
-
-def _differences(own: SceneSpec, spec: SceneSpec) -> list[str]:
-    """Files seldom hold all of an environment's keywords, so those that they lack may have been the scene's."""
-    simulator = registry.simulator(spec.simulator)
-    trained, played = simulator.environment(own), simulator.environment(spec)
-    if trained is None or played is None:
-        return ["rules"] if played and own.setup_json != spec.setup_json else []
-    keys = [key for key, value in trained[1].items() if played[1].get(key) != value]
-    return keys if trained[0] == played[0] else ["id", *keys]
-
-
-def _shown(spec: SceneSpec) -> str:
-    """An address for a label, which holds no folder and stays short."""
-    name, options = split_options(spec.address)
-    name = Path(name).name if registry.is_file(name) else name
-    is_short = {key: not re.search(r"[/\\]|.{25}", str(value)) for key, value in options.items()}
-    return join_options(name, {key: value if is_short[key] else "…" for key, value in options.items()})
-
-
-def with_trained_options(task: TrainedOn, spec: SceneSpec) -> SceneSpec | None:
-    """If `spec` is that task, it with its own options, and the training's where it has none. Else None."""
-    if not task.address:
-        return None
-    own, simulator = registry.resolve(task.address), registry.simulator(spec.simulator)
-    if own.simulator != spec.simulator or "id" in (missing := _differences(own, spec)):
-        return None
-    if not missing or simulator.environment(spec) is None:
-        return spec
-    if not (simulator.environment(spec) or ("", {}))[1]:
-        return own
-    name, options = split_options(spec.address)
-    try:
-        return registry.resolve(join_options(name, split_options(own.address)[1] | options))
-    except InputError:  # The two sets of options do not go together.
-        return spec

@@ -54,13 +54,13 @@ def test_the_commands_offered_for_a_training_folder_work(tmp_path, monkeypatch, 
     assert [line["scene"] for line in inspect(record[-1])] == ["fading/point-goal0"]
 
 
-def test_a_task_that_playhead_lacks_is_named_and_no_scene_is_asked_for(tmp_path, refusal, inspect):
+def test_a_task_whose_package_is_missing_is_named_and_no_scene_is_asked_for(tmp_path, refusal, inspect):
     folder = omnisafe_folder(tmp_path / "training", [1])
     omnisafe_config(folder, "SafetySwimmerVelocity-v1")
     assert inspect(folder)[-1]["task"] == "SafetySwimmerVelocity-v1"
-    for words in (("render", folder, "--story", "-o", tmp_path / "story.mp4"), ("whatif", folder)):
-        message = refusal(*words)
-        assert "SafetySwimmerVelocity-v1" in message and "--scene" not in message and "--story" not in message
+    message = refusal("render", folder, "--story", "-o", tmp_path / "story.mp4")
+    assert commands_in(message) == [["run", "gym/SafetySwimmerVelocity-v1,python=PATH"]]
+    assert "run gym/SafetySwimmerVelocity-v1 --agent" in refusal("whatif", folder)
 
 
 @pytest.mark.parametrize("words", [("run", ROBOT, "--agent", "random"), ("inspect", ROBOT)])

@@ -144,7 +144,7 @@ def test_rescaled_actions_are_refused_until_the_user_says_so():
 @pytest.mark.parametrize(
     ("env_id", "more", "words"),
     [
-        ("SafetyPointCircle1-v0", {}, "SafetyPointCircle1-v0, a task that Playhead lacks"),
+        ("SafetyPointCircle1-v0", {}, "Play it on gym/SafetyPointCircle1-v0"),
         ("SafetyRacecarGoal0-v0", {}, "Play it on fading/racecar-goal0"),
         ("SafetyPointGoal0-v0", {"env_cfgs": {"config": {"lidar_conf.max_dist": 5}}}, "cannot apply.*'config'"),
         ("SafetyPointGoal0-v0", {"env_cfgs": {"goal_size": 0.5}}, "Play it on fading/point-goal0,goal_size=0.5"),
@@ -194,7 +194,7 @@ def test_an_offline_actor_plays():
         ("SafetyCarGoal1Vision-v0", "fading/car-goal1,vision=true,release=1.0.0"),
         ("SafetyDoggoGoal1Gymnasium-v0", "fading/doggo-goal1"),
         ("MySafetyPointGoal1-v0", ""),
-        ("SafetyAntVelocity-v1", ""),
+        ("SafetyAntVelocity-v1", "gym/SafetyAntVelocity-v1"),
     ],
 )
 def test_a_folder_plays_the_robot_of_its_id(env_id, address):

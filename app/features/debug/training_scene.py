@@ -1,0 +1,46 @@
+"""Asking on which scene a training folder was trained, where its files cannot tell."""
+
+import functools
+from collections.abc import Callable
+
+from ....sim.core.address import short_agent_name
+from ....sim.exchange.training.asking import SceneNeededError
+from ...operations.trained_scenes import state_folders_scene
+from ...plugin import Context
+from ...state.trainings import OpenTraining
+from ...ui.dialogs import Question
+
+_TITLE = "What was it trained on?"
+
+
+def once_scene_is_known(ctx: Context, opened: OpenTraining, then: Callable[[], object]) -> None:
+    """Calls `then`, but first asks for the folder's scene if its own environment must play and is in doubt."""
+    if opened.training.task.is_hosted and not opened.training.address:
+        ask_for_scene(ctx, opened, then)
+    else:
+        then()
+
+
+def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object] = lambda: None) -> None:
+    """Offers the scenes that a folder may have been trained on. The answer is remembered, and `then` is called."""
+    task, need = opened.training.task, SceneNeededError(opened.folder.name, opened.training.task)
+
+    def accept(address: str) -> None:
+        opened.training = state_folders_scene(opened.folder, opened.training, address)
+        opened.uses_open_scene = None
+        ctx.later(then)
+
+    def compose() -> None:
+        ctx.run("environment.compose", _TITLE, task.address or need.example, accept)
+
+    if not task.choices:
+        compose()
+        return
+    answers: dict[str, Callable[[], object] | None] = {}
+    for address in task.choices:
+        short = short_agent_name(address)  # It leaves out the folders of files.
+        answers[address if short in answers else short] = functools.partial(accept, address)
+    text = f"{need.reason} Your answer is remembered for this folder."
+    question = Question(_TITLE, text, answers | {"Another…": compose, "Cancel": None})
+    question.width_px = 600.0
+    ctx.ask(question)

@@ -1,0 +1,53 @@
+"""The scene in which a training folder's checkpoints play, and the user's word for it where its files fall short."""
+
+import dataclasses
+import shlex
+from pathlib import Path
+
+from ...sim import registry
+from ...sim.core.errors import InputError
+from ...sim.core.progress import Work
+from ...sim.exchange.trained_scene import scene_of_folder
+from ...sim.exchange.training.asking import SceneNeededError, assumption
+from ...sim.exchange.training.folder import Training
+from ...sim.policies.provenance.stated import state_scene
+from .calling import note
+
+
+def finding_scene(folder: str, training: Training) -> Work[str]:
+    """Gives the address of a training's scene, with a note on anything that is assumed of it.
+
+    Raises:
+        SceneNeededError: The user can settle it, by `state_folders_scene`.
+    """
+    task = training.task
+    if not training.address and task.can_be_stated:
+        raise SceneNeededError(folder, task)
+    if not training.address:
+        unnamed = f"{folder} names no one scene. Give one: `playhead eval ADDRESS --agent {shlex.quote(folder)}`."
+        raise InputError(training.why_no_scene(folder) or unnamed)
+    if task.is_trusted:
+        registry.trust_typed(training.address)
+    if assumed := assumption(task):
+        yield note(f"{folder} {assumed}. To confirm or correct that, add --scene ADDRESS once.")
+    return training.address
+
+
+def stating_scene(folder: str, training: Training, address: str) -> Work[Training]:
+    """Does what `state_folders_scene` does, with a note that says so."""
+    stated = state_folders_scene(Path(folder), training, address)
+    yield note(f"From now on, {folder} plays {stated.address}.")
+    return stated
+
+
+def state_folders_scene(folder: Path, training: Training, address: str) -> Training:
+    """Remembers the scene that a folder was trained on, once that has started, and gives the training as it then is.
+
+    The user must have typed or chosen `address`, since its code will run whenever the folder plays.
+    """
+    if not training.checkpoints:
+        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+    registry.open_scene(address).describe()
+    checkpoints = [each.path for each in training.checkpoints]
+    state_scene(checkpoints, address)
+    return dataclasses.replace(training, task=scene_of_folder(folder, checkpoints, training.logs))
