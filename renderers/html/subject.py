@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...sim.core.abilities import DrawsManyViews
-from ...sim.core.drawing import Color, Drawing, Drawing3D
+from ...sim.core.drawing import Color, Drawing, Drawing3D, Item2D, Item3D
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import DARK_BACKDROP, LIGHT_BACKDROP, View
 from .parts import DrawingPart, item_part, legend_part, setting_parts
 
 BACKDROPS = {"dark": DARK_BACKDROP, "light": LIGHT_BACKDROP}
+_KEPT_ITEMS = 1000
 
 Legend = tuple[tuple[Color, str], ...]
 
@@ -56,31 +57,36 @@ class Subject:
             for theme, backdrop in BACKDROPS.items()
         }
         self._shares_work = isinstance(scene, DrawsManyViews)
+        # By the item's id. The item is kept too, or a new one could get that id.
+        self._converted: dict[int, tuple[object, DrawingPart | None]] = {}
         self._views_by_take: dict[Take, View] = {}
         self._legend_owners: dict[tuple[Take, str], list[str]] = {}
 
     def parts(self, frame: float, takes: Sequence[Take]) -> list[SortedParts]:
         """Draws a frame once for each take."""
         results = []
-        converted: dict[
-            int, tuple[object, DrawingPart | None]
-        ] = {}  # By the item's id, with the item to keep that alive.
         for take, drawing in zip(takes, self._drawings(frame, takes), strict=True):
-            if not self._shares_work:  # Such a scene might change an item in place from one drawing to the next.
-                converted.clear()
             parts = SortedParts(
                 unnamed=setting_parts(drawing, self.views[take.view].backdrop),
                 named={name: [] for name in take.overlays if name in self.adding},
                 is_3d=isinstance(drawing, Drawing3D),
             )
             for item in drawing.items:
-                if id(item) not in converted:
-                    converted[id(item)] = item, item_part(item, is_3d=parts.is_3d)
-                _sort_into(parts, converted[id(item)][1], item.overlay)
+                _sort_into(parts, self._part_of(item, is_3d=parts.is_3d), item.overlay)
             for line, owner in zip(drawing.legend, self._owners(drawing.legend, frame, take), strict=True):
                 _sort_into(parts, legend_part(*line), owner)
             results.append(parts)
         return results
+
+    def _part_of(self, item: Item2D | Item3D, *, is_3d: bool) -> DrawingPart | None:
+        """The part for an item. One that several drawings share is converted once."""
+        if not self._shares_work:  # Such a scene might change an item in place from one drawing to the next.
+            return item_part(item, is_3d=is_3d)
+        if id(item) not in self._converted:
+            if len(self._converted) >= _KEPT_ITEMS:
+                self._converted.clear()
+            self._converted[id(item)] = item, item_part(item, is_3d=is_3d)
+        return self._converted[id(item)][1]
 
     def _drawings(self, frame: float, takes: Sequence[Take]) -> Iterator[Drawing]:
         """The drawing of each take, made when it is asked for unless the scene makes them together."""

@@ -197,7 +197,7 @@ class DrawsManyViews(Protocol):
 
     @abc.abstractmethod
     def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> Sequence[Drawing]:
-        """What `draw` gives for each view. The drawings may share items."""
+        """What `draw` gives for each view. Drawings may share items, so an item must never change once drawn."""
         ...
 
 

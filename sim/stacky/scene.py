@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ..core.abilities import (
+    DrawsManyViews,
     Editable,
     Explains,
     Finding,
@@ -43,6 +44,7 @@ TITLES = {"random": "Stacky-Block", "original": "Stacky-Block, original order"}
 
 class StackyScene(
     Scene,
+    DrawsManyViews,
     Editable,
     Marks,
     LocatesFailure,
@@ -116,7 +118,11 @@ class StackyScene(
         return np.append(run.frames["next_block"][frame], run.frames["cells"][frame]).astype(np.float32)
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return predictions.with_predictions(drawing.draw(self.setup, run, frame, view), run, frame, view)
+        return self.draw_views(run, frame, [view])[0]
+
+    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
+        drawings = zip(drawing.draw_views(self.setup, run, frame, views), views, strict=True)
+        return [predictions.with_predictions(each, run, frame, view) for each, view in drawings]
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return overlays.draw_observation(self.rules, run, frame, view)

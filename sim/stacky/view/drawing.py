@@ -1,6 +1,8 @@
 """What a frame looks like."""
 
+import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,30 +34,47 @@ from .stage import (
 FALL_M = 4.0
 
 
-def draw(setup: Setup, run: Run, frame: float, view: View) -> Drawing3D:
-    rules = setup.rules
+def draw_views(setup: Setup, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
+    """What a frame looks like in each view, without the agent's predictions. The drawings share what they can."""
     before, after, progress = split_frame(frame, run.last_frame)
+    shown, fall_left = (after, 1.0 - progress**2) if progress > 0 else (before, 0.0)
+    caption = _caption(setup.rules, run, before)
+    stacks: dict[tuple[bool, float], list[Item3D]] = {}
+    drawings = []
+    for view in views:
+        colouring = view.colour_blind, view.opacity("cells")
+        if colouring not in stacks:
+            stacks[colouring] = [_blocks(setup.rules, run, shown, fall_left, view)] if shown else []
+        drawings.append(_draw(setup, run, view, before=before, shown=shown, stack=stacks[colouring], caption=caption))
+    return drawings
+
+
+def _draw(
+    setup: Setup, run: Run, view: View, *, before: int, shown: int, stack: list[Item3D], caption: str
+) -> Drawing3D:
+    """One view of a moment at or after the frame `before`, at which `shown` blocks have landed or are falling."""
+    rules = setup.rules
     stage = stage_of(rules, view.camera, view.opacity("values") > 0)
     is_filmed = view.look != "debug" and not view.opacity("values")  # The map of values needs the room beside.
-    items = _board(rules, view)
-    if not is_filmed:
-        items += _ceiling(rules, view, hit_ceiling(rules, run, before))
-    elif shows_ceiling(rules, view):
-        items += _plain_ceiling(rules, view, hit_ceiling(rules, run, before))
-    if shown := after if progress > 0 else before:
-        items.append(_blocks(rules, run, shown, 1.0 - progress**2 if progress > 0 else 0.0, view))
+    is_hit = hit_ceiling(rules, run, before)
+    if is_filmed:
+        items = _board(rules, view)
+        if shows_ceiling(rules, view):
+            items += _plain_ceiling(rules, view, is_hit)
+    else:
+        items = list(_board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit))
+    items += stack
     if not (is_filmed or run.frames["is_over"][shown]):
-        items += _sample(rules, int(run.frames["next_block"][shown]), "Next", stage, view)
+        block = int(run.frames["next_block"][shown])
+        items += _next_block(rules, block, stage, view.backdrop, colour_blind=view.colour_blind)
     overlay_items, legend = overlays.draw(setup, run, before, stage, view)
     camera = film_camera(rules, view) if is_filmed else stage.camera
     if view.opacity("depth"):
         distance_m, reach_m = math.dist(camera.eye_world, camera.target_world), math.hypot(*rules.grid) / 2
         solids = tuple(item for item in items if isinstance(item, Floor | Solids))
         range_m = max(distance_m - reach_m, 0.0), distance_m + 1.5 * reach_m
-        return Drawing3D(solids, camera, view.backdrop, _caption(rules, run, before), depth_range_m=range_m)
-    return Drawing3D(
-        (*items, *overlay_items), camera, view.backdrop, caption=_caption(rules, run, before), legend=legend
-    )
+        return Drawing3D(solids, camera, view.backdrop, caption, depth_range_m=range_m)
+    return Drawing3D((*items, *overlay_items), camera, view.backdrop, caption=caption, legend=legend)
 
 
 def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
@@ -93,7 +112,22 @@ def ghost(rules: Rules, move: Move, view: View, *, foretells: bool = True) -> li
     ]
 
 
+@functools.lru_cache(maxsize=16)
+def _board_and_ceiling(rules: Rules, look: str, backdrop: Color, *, is_hit: bool) -> tuple[Item3D, ...]:
+    """The scenery, which is the same at nearly every frame."""
+    view = View(look=look, backdrop=backdrop)
+    return (*_board(rules, view), *_ceiling(rules, view, is_hit))
+
+
+@functools.lru_cache(maxsize=256)
+def _next_block(rules: Rules, block: int, stage: Stage, backdrop: Color, *, colour_blind: bool) -> tuple[Item3D, ...]:
+    """The sample of the block that is to be placed next."""
+    return tuple(_sample(rules, block, "Next", stage, View(backdrop=backdrop, colour_blind=colour_blind)))
+
+
 def _board(rules: Rules, view: View) -> list[Item3D]:
+    """The floor and the grid's lines, in the debug look on a plate."""
+
     def shade(share: float) -> Color:
         return with_alpha(np.add(np.multiply(view.backdrop, 1 - share), np.multiply(ink(view), share)), 1.0)
 
@@ -114,6 +148,7 @@ def _board(rules: Rules, view: View) -> list[Item3D]:
 
 
 def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
+    """The height limit as a red frame on four posts, with a tick for each layer and a label."""
     width, depth, layers = rules.grid
     ring = np.array([(0, 0), (width, 0), (width, depth), (0, depth), (0, 0)], float)
     posts = np.array([[(x, z, 0), (x, z, layers)] for x, z in ring[:4]])
@@ -133,7 +168,7 @@ def _ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
 
 
 def _plain_ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
-    """No post stands in front of the stack, and there are words only once the ceiling is hit."""
+    """The height limit for films: no post in front of the stack, and words only once it is hit."""
     width, depth, layers = rules.grid
     ring = np.array([(0, 0), (0, depth), (width, depth), (width, 0), (0, 0)], float)
     posts = np.array([[(x, z, 0), (x, z, layers)] for x, z in ring[:3]])
@@ -149,7 +184,7 @@ def _plain_ceiling(rules: Rules, view: View, is_hit: bool) -> list[Item3D]:
 
 
 def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) -> Solids:
-    """A block's pick id is the frame at which it landed."""
+    """The first `count` blocks, the last perhaps still falling. A block's pick id is the frame at which it landed."""
     blocks = run.frames["block"][1 : count + 1]
     corners = run.frames["corner"][1 : count + 1].astype(float)
     corners[-1, 2] += FALL_M * fall_left
@@ -160,6 +195,7 @@ def _blocks(rules: Rules, run: Run, count: int, fall_left: float, view: View) ->
 
 
 def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> list[Item3D]:
+    """One block of a type beside the grid, between a title and its name."""
     kind = rules.block_set[block]
     reach = max(float(np.linalg.norm(size)) for size in rules.sizes)
     room = min(stage.side_m * 0.8, reach)
@@ -176,6 +212,7 @@ def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> l
 
 
 def _caption(rules: Rules, run: Run, frame: int) -> str:
+    """The line under the picture: the blocks placed, the return, the share filled and any ending."""
     whole = "grid" if rules.envelope is None else "envelope"
     parts = [
         counted(frame, "block"),

@@ -60,13 +60,15 @@ def test_a_still_frame_looks_like_the_one_before(address):
             assert plain(scene.draw(run, frame, view)) == plain(scene.draw(run, last_moving, view)), frame
 
 
-def test_views_drawn_together_are_those_drawn_alone():
-    scene, run = sample("fading/car-hard2")
+@pytest.mark.parametrize("address", ["fading/car-hard2", "stacky/random"])
+def test_views_drawn_together_are_those_drawn_alone(address):
+    scene, run = sample(address)
+    frame = run.last_frame // 2 + 0.5
     views = [
         View(),
-        View(overlays={"fading": 1.0}),
-        View(camera="eye", colour_blind=True),
+        View(overlays={"fading": 1.0, "cells": 1.0}),
+        View(camera=scene.describe().cameras[-1], colour_blind=True),
         View(look="studio"),
         View(look="studio", backdrop=LIGHT_BACKDROP),
     ]
-    assert plain(scene.draw_views(run, 200.5, views)) == plain([scene.draw(run, 200.5, view) for view in views])
+    assert plain(scene.draw_views(run, frame, views)) == plain([scene.draw(run, frame, view) for view in views])
