@@ -23,6 +23,7 @@ class Inquiry:
 
     Attributes:
         agent: Who was named to play on in its experiments, or None to leave that to the run.
+        expect: What the user said should have held, or None.
         revision: Changes whenever what it adds to the scene does.
     """
 
@@ -32,6 +33,7 @@ class Inquiry:
         self._answer: Answer | None = None
         self._trusted: str | None = None
         self.agent: str | None = None
+        self.expect: str | None = None
         self.revision = 0
 
     @property
@@ -43,19 +45,31 @@ class Inquiry:
     def is_working(self) -> bool:
         return self._viewer.has_scene and self._viewer.run is self._run and self._jobs.is_running(self)
 
-    def ask(self, frame: int, agent: str | None, trusted: str | None = None) -> None:
+    def ask(self, frame: int, agent: str | None, trusted: str | None = None, expect: str | None = None) -> None:
         """Starts the experiments on the failure at a frame of the run on show.
 
         Args:
             agent: Plays on after each change in any case.
             trusted: Plays on only if it is the one that acted at the failure.
+            expect: What should have held, or None for the run's own failures.
         """
         self.close()
         run, path = self._viewer.run, self._viewer.recording.path
         self._run, self.agent, self._trusted = run, agent, trusted
+        self.expect = expect
         policy = PolicySpec(agent) if agent else None
         folder = None if path is None else path.parent
-        job = Job("Asking why", answering, run, frame, policy, with_futures=True, folder=folder, trusted=trusted)
+        job = Job(
+            "Asking why",
+            answering,
+            run,
+            frame,
+            policy,
+            expect=expect,
+            with_futures=True,
+            folder=folder,
+            trusted=trusted,
+        )
         self._jobs.start(job, on_partial=self._take, owner=self)
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from .address import SceneSpec
 from .columns import Array
 from .run import Run
-from .trials import Proposal, Proposals, Result, Trial
+from .trials import Proposals, Result, Trial
 
 
 class PlaceboTest(NamedTuple):
@@ -121,16 +121,16 @@ class Incident(abc.ABC):
         """Describes as a rescue one of its futures that avoided it. Returns "" if a rescue must do more than that."""
         return ""
 
-    def describe_ending(self, branch: Run) -> str:
-        """Says how a branch that got past a fatal failure went on to end, or returns ""."""
-        return ""
+    def with_ending(self, claim: str, branch: Run) -> str:
+        """Completes the claim of a rescue or a fix for a fatal failure by how its branch went on to end."""
+        return claim
 
     def describe_no_fix(self, policy: str | None, tries: int, latest_stop: int | None) -> str:
         """Says that no fix was found. `latest_stop` is the latest frame at which one of the tries failed."""
         return f"No fix: none found in {tries} tries."
 
     def describe_no_suspects(self, policy: str | None) -> str:
-        """Says why no cause can be tested with this policy, or returns "" if some can."""
+        """Says why no cause could be tested with this policy, for a failure that has no suspects, or returns ""."""
         return ""
 
 
@@ -153,16 +153,30 @@ class Variant(NamedTuple):
     label: str = ""
 
 
+class StressLevel(NamedTuple):
+    """One strength of a stress, as a trial with no policy yet.
+
+    Attributes:
+        size: Compares with those of all stresses of the same kind.
+        text, amount: The stress as words that can follow "with", and its strength alone, such as "40 N".
+    """
+
+    trial: Trial
+    size: float
+    text: str
+    amount: str
+
+
 class Stress(NamedTuple):
     """One way to make a good run harder, such as a push in one direction, at rising strengths.
 
     Attributes:
         kind: What it is, in a few words, such as "push". A hunt reports the mildest stress of each kind.
-        levels: The mildest first. Each text is a noun phrase, and sizes compare among the stresses of one kind.
+        levels: The mildest first.
     """
 
     kind: str
-    levels: Sequence[Proposal]
+    levels: Sequence[StressLevel]
 
 
 class Variants:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .. import registry
-from ..core.experiments import Stress, Variants, Varies
+from ..core.experiments import Stress, StressLevel, Variants, Varies
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.text.plurals import counted
-from ..core.trials import Proposal
 from .incidents.expectations import Expectation, note_verdict
 from .rollout import Rollouts
 from .whatif.answers import EVIDENCE_FOR
@@ -42,7 +41,7 @@ def find_break(policy: SharedPolicy, expectation: Expectation | None, good_runs:
     variants = variants_of(scene)
     with policy.playing(scene) as agent:
 
-        def broken_by(run: Run, level: Proposal) -> Run | None:
+        def broken_by(run: Run, level: StressLevel) -> Run | None:
             """Plays a run's branch under one level of a stress, and returns it if it fails."""
             # What the user expects may show only at the end of the episode.
             horizon = level.trial.horizon if expectation is None else None
@@ -55,7 +54,7 @@ def find_break(policy: SharedPolicy, expectation: Expectation | None, good_runs:
 
         stresses = dict(enumerate(variants.stresses(good)))
         mildest: tuple[int, int, Run] | None = None  # The indices of a stress and of its level, and the branch.
-        least_size, tries = float("inf"), 0
+        least_size = float("inf")
         for index, stress in stresses.items():
             if stress.kind != kind:
                 continue
@@ -63,14 +62,14 @@ def find_break(policy: SharedPolicy, expectation: Expectation | None, good_runs:
             harmless, level = -1, sum(each.size < least_size for each in stress.levels) - 1
             breaking = level + 1
             while harmless < level < breaking:
-                tries += 1
                 if (branch := broken_by(good, stress.levels[level])) is None:
                     harmless = level
                 else:
                     breaking, least_size, mildest = level, stress.levels[level].size, (index, level, branch)
                 level = (harmless + breaking) // 2
         if mildest is None:
-            return Break(kind, f"None broke the good run in {counted(tries, 'test')}.")
+            harshest = next(stress for stress in stresses.values() if stress.kind == kind).levels[-1]
+            return Break(kind, f"None found. The good run holds at the harshest tried, {harshest.amount}.")
         index, level, branch = mildest
         also_broken = sum(broken_by(run, variants.stresses(run)[index].levels[level]) is not None for run in others)
     text = _describe_break(stresses[index], level, branch)
@@ -83,7 +82,7 @@ def find_break(policy: SharedPolicy, expectation: Expectation | None, good_runs:
 
 def _describe_break(stress: Stress, level: int, branch: Run) -> str:
     """Says which level of a stress broke the good run, how, and that the level below did not."""
-    text = f"The good run fails ({branch.failure}) with {stress.levels[level].text}."
+    text = f"With {stress.levels[level].text}, the good run fails ({branch.failure})."
     if level == 0:
         return f"{text} That is the mildest tried."
-    return f"{text} It holds with {stress.levels[level - 1].text}."
+    return f"{text} It holds at {stress.levels[level - 1].amount}."

@@ -74,7 +74,7 @@ class Controls:
         if self.is_discrete:
             return np.floor(rng.uniform(self.low, self.high + 1))
         margin = (self.high - self.low) / 2
-        return np.clip(rng.uniform(self.low - margin, self.high + margin), self.low, self.high)
+        return np.clip(rng.uniform(self.low - margin, self.high + margin).round(2), self.low, self.high)
 
     def distance(self, action: Array, played: Array) -> float:
         """Measures how far an action lies from the mean of some rows of played ones, summed over its controls.

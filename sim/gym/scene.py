@@ -26,11 +26,17 @@ from ..core.address import SceneSpec
 from ..core.assets import Asset
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing
+from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
-from ..core.scene import Field, Scene, SceneInfo
+from ..core.scene import Field, SceneInfo
 from ..core.system import trust
 from ..core.trials import Advances
 from ..core.view import View
+from ..debug.controls import Controls
+from ..debug.incidents.causes import Alteration
+from ..debug.incidents.scenes import DebuggableScene
+from .analysis import changes, endings
+from .analysis.choices import choice_names
 from .catalogue import goal_of
 from .facts import Facts, GymSetup, damaged, setup_of
 from .interpreters import as_it_plays_here, is_familiar, note_interpreter
@@ -44,7 +50,7 @@ _GOALS_BY_COST = {False: "Earn as much reward as you can.", True: "Earn as much 
 
 
 class GymScene(
-    Scene,
+    DebuggableScene,
     Advances,
     DoubtsRestores,
     Editable,
@@ -55,6 +61,7 @@ class GymScene(
     PacksActions,
     Tabulates,
     TakesPictures,
+    Varies,
 ):
     """Each step yields one frame. Only what works on the live state starts the environment.
 
@@ -202,6 +209,30 @@ class GymScene(
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing:
         return self.artist.draw(run, frame, view)
+
+    @cached_property
+    def _endings(self) -> endings.Endings:
+        return endings.Endings(self.source, self.facts)
+
+    def failure_in(self, transition: Transition) -> str:
+        return self._endings.failure_in(transition)
+
+    def doubt_about(self, transition: Transition) -> str:
+        return self._endings.doubt_about(transition)
+
+    def describe_failure(self, run: Run, kind: str, steps: range) -> str:
+        return endings.describe_failure(kind, frame=steps.start + 1)
+
+    def controls(self) -> Controls:
+        info = self.describe()
+        return Controls(info.action_space, info.action_names, choice_names=choice_names(self.facts, self.source.target))
+
+    def model_alterations(self, run: Run) -> Sequence[Alteration]:
+        return () if self.facts.model is None else changes.model_alterations(self.facts.model)
+
+    def variants(self) -> Variants:
+        spec, model = self.describe().spec, self.facts.model
+        return Variants(spec) if model is None else changes.ModelVariants(spec, model, self.facts.frame_s)
 
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         return self.artist.history(run, pick_id)

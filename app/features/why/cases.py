@@ -10,6 +10,7 @@ from ....sim.core.errors import InputError
 from ....sim.core.experiments import CaseTerms
 from ....sim.debug import cases
 from ....sim.debug.branching import check_branchable
+from ....sim.debug.incidents.failures import NO_FAILURE, KnowsFailure, doubt_about_ending
 from ....sim.jobs import Job
 from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.writer import write_recording
@@ -86,7 +87,10 @@ def keep_here(ctx: Context) -> None:
     steps = None if playback.out_frame is None else run.step_at(playback.out_frame) - run.step_at(first)
     playback.pause()
     check_branchable(run)
-    terms = CaseTerms(first, "cost<=0" if viewer.info.has_cost else "return>0", steps or None)
+    expect = "cost<=0" if viewer.info.has_cost else "return>0"
+    if isinstance(viewer.scene, KnowsFailure) and not doubt_about_ending(viewer.scene, run):
+        expect = NO_FAILURE
+    terms = CaseTerms(first, expect, steps or None)
     ctx.ask(KeepDialog(ctx, cases.offered(registry.build(run.spec), run, terms)))
 
 

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from ....sim.core.address import short_agent_name
 from ....sim.core.runner import time_limit
 from ....sim.debug import hunting
+from ....sim.debug.incidents.failures import ASKS_FOR_EXPECTATION
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
 from ....sim.recordings.editable import EditableRecording
@@ -17,6 +18,7 @@ from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.theme import px
 from .cases import CheckDialog, keep_here
+from .expecting import EXPECT_HINT, ending_choice_ui
 
 
 class HuntDialog(Dialog):
@@ -33,6 +35,7 @@ class HuntDialog(Dialog):
         self._report: list[str] = []
         self._job: Job | None = None
         self._is_seen = False
+        self._expect, self._has_cost = "", ctx.bench.viewer.info.has_cost
 
     def ui(self, host: Host) -> None:
         widgets.faint(
@@ -46,15 +49,30 @@ class HuntDialog(Dialog):
             imgui.push_item_width(px(170))
             self._tries = min(max(imgui.input_int("Tries", self._tries, 50)[1], 1), hunting.MAX_TRIES)
             self._seed = max(imgui.input_int("Seed", self._seed)[1], 0)
+            _, self._expect = imgui.input_text_with_hint("Expect (optional)", EXPECT_HINT, self._expect)
+            widgets.tooltip("What should hold in each episode. Leave it empty for the scene's own failures.")
             imgui.pop_item_width()
         elif not job.is_done:
             imgui.progress_bar(job.fraction or 0.0, (-1, 0), job.progress.text)
         for line in [job.error.reason] if job and job.error else self._report:
             widgets.paragraph(line)
+        if job is not None and job.error and ASKS_FOR_EXPECTATION in job.error.reason:
+            widgets.section("In this environment, ending early is")
+            if chosen := ending_choice_ui(has_cost=self._has_cost):
+                self._expect, self._job = chosen, None
         pressed = buttons_ui(*self._choices(), "Close")
         if pressed == "Hunt":
             policy = PolicySpec(self._agent)
-            job = Job("Hunting", finding, self._spec, policy, tries=self._tries, seed=self._seed, limit=self._limit)
+            job = Job(
+                "Hunting",
+                finding,
+                self._spec,
+                policy,
+                tries=self._tries,
+                seed=self._seed,
+                limit=self._limit,
+                expect=self._expect.strip() or None,
+            )
             self._job = self._ctx.bench.jobs.start(job, on_partial=self._take, on_result=self._take)
         elif pressed == "Stop" and job is not None:
             job.cancel()

@@ -11,6 +11,9 @@ from ....sim import debug
 from ....sim.core.abilities import Explains, Finding
 from ....sim.core.experiments import Proposes
 from ....sim.core.text.plurals import counted
+from ....sim.debug.incidents.expectations import EXPECTED, Expectation
+from ....sim.debug.incidents.failures import doubt_about_ending
+from ....sim.debug.incidents.scenes import incidents_of
 from ....sim.debug.patterns import NO_FAILURES, Pattern, finding_patterns
 from ....sim.debug.whatif import Answer
 from ....sim.jobs import Job
@@ -21,6 +24,7 @@ from ...plugin.parts import has_run
 from ...ui import widgets
 from ...ui.theme import px, theme
 from .answer import answer_ui
+from .expecting import EXPECT_HINT, ending_choice_ui
 
 
 class FindingsPanel(Panel):
@@ -30,6 +34,8 @@ class FindingsPanel(Panel):
     _findings: Sequence[Finding] = ()
     _patterns: tuple[Recording, int, list[Pattern]] | None = None  # With how many runs the recording had.
     _uses_agent: bool | None = None  # None until the user says.
+    _expect = ""  # What the user has said should hold. It is kept for the runs of one scene.
+    _expect_address = ""
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -48,20 +54,53 @@ class FindingsPanel(Panel):
     def can_ask(self) -> bool:
         pilot, viewer = self.bench.pilot, self.viewer
         is_still = has_run(self.ctx) and not pilot.is_driving and pilot.agent_at_work is None
-        return is_still and viewer.run_number is not None and isinstance(viewer.scene, Proposes)
+        if not is_still or viewer.run_number is None:
+            return False
+        return isinstance(viewer.scene, Proposes) or EXPECTED in viewer.run.info
 
     def has_runs(self) -> bool:
         return has_run(self.ctx) and len(self.viewer.recording) > 1
 
-    def ask(self, frame: int | None = None) -> None:
+    def ask(self, frame: int | None = None, expect: str | None = None) -> None:
         """About the failure at a frame, or at the playhead."""
         self.ctx.tool.note_assistance()
         self.viewer.compare(None)
         self.viewer.playback.seek(self.viewer.frame if frame is None else frame)
         chosen = self._chosen_agent()
         trusted = chosen if self._uses_agent is None else None
-        self.bench.inquiry.ask(self.viewer.frame, chosen if self._agent_plays_on() else None, trusted)
+        self.bench.inquiry.ask(self.viewer.frame, chosen if self._agent_plays_on() else None, trusted, expect)
         self.ctx.reveal(self.id)
+
+    def _stated(self) -> str:
+        """Returns what the user has said should hold in the scene on show, or ""."""
+        return self._expect if self._expect_address == self.viewer.run.spec.address else ""
+
+    def _ask_why_not(self, expect: str) -> None:
+        """Asks about the breach of an expectation that lies nearest to the playhead."""
+        viewer = self.viewer
+        self._expect, self._expect_address = expect, viewer.run.spec.address
+        incidents = incidents_of(viewer.scene, viewer.run, Expectation.parse(expect))
+        if not incidents:
+            self.ctx.notify(f"This run meets the expectation {expect}.", "good")
+            return
+        self.ask(min(incidents, key=lambda each: abs(each.frame - viewer.frame)).frame, expect)
+
+    def _expect_ui(self) -> None:
+        """Lets the user say what a failure is, and asks what an ending means where the scene cannot tell."""
+        viewer = self.viewer
+        if viewer.info.is_puzzle or not len(viewer.run.steps):
+            return
+        if doubt_about_ending(viewer.scene, viewer.run) and EXPECTED not in viewer.run.info:
+            widgets.section("In this environment, ending early is")
+            if chosen := ending_choice_ui(has_cost=viewer.info.has_cost):
+                self.ctx.later(self._ask_why_not, chosen)
+        widgets.section("What should have held")
+        imgui.set_next_item_width(-px(100))
+        _, self._expect = imgui.input_text_with_hint("###Expect", EXPECT_HINT, self._stated())
+        self._expect_address = viewer.run.spec.address
+        imgui.same_line()
+        if widgets.button("Why not?", "Find out by experiment why this run breaks that"):
+            self.ctx.later(self._ask_why_not, self._expect)
 
     def compare_runs(self) -> None:
         recording, count = self.viewer.recording, len(self.viewer.recording)
@@ -96,7 +135,7 @@ class FindingsPanel(Panel):
     def _ask_with_own_code(self, answer: Answer) -> None:
         self.bench.choose_agent(answer.actor)
         self._uses_agent = None
-        self.ask(answer.frame)
+        self.ask(answer.frame, self.bench.inquiry.expect)
 
     def ui(self) -> None:
         ctx, viewer, inquiry = self.ctx, self.viewer, self.bench.inquiry
@@ -109,6 +148,8 @@ class FindingsPanel(Panel):
         ctx.buttons(texts | {"why.check": "Check…"})
         if not isinstance(viewer.scene, Explains):
             widgets.faint("This scene offers no findings.")
+            if viewer.run_number is not None and not is_playing:
+                self._expect_ui()
         elif viewer.run_number is None:
             widgets.faint("Play, or let an agent play. Then this says what went wrong, and where.")
         elif is_playing:
@@ -120,6 +161,7 @@ class FindingsPanel(Panel):
         else:
             self._patterns_ui()
             self._findings_ui()
+            self._expect_ui()
             self._agent_ui()
 
     def _patterns_ui(self) -> None:

@@ -14,6 +14,7 @@ from ...core.trials import Result, StepReader
 
 COST = "cost"
 NO_FAILURE = "no failure"  # The expectation that the scene's own test finds nothing.
+ASKS_FOR_EXPECTATION = "If ending early is a failure"  # A job reports only the text of an error.
 _CLEAR_S, _LEAST_CLEAR_STEPS, _MOST_CLEAR_STEPS = 0.6, 40, 150
 
 
@@ -106,8 +107,8 @@ def check_ending_is_known(scene: Scene, run: Run) -> None:
     if doubt := doubt_about_ending(scene, run):
         costs = "cost<=0 " if scene.describe().has_cost else ""
         raise UnknownEndingError(
-            f'{doubt} If ending early is a failure, add --expect "{costs}truncated". '
-            f'If it is the goal, add --expect "{costs}terminated".'
+            f'{doubt} {ASKS_FOR_EXPECTATION}, add --expect "{costs}truncated". '
+            f'If it is the goal, add --expect "{costs}terminated". Or state another test, as in --expect "return>0".'
         )
 
 

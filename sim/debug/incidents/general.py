@@ -19,7 +19,9 @@ from .failures import NO_FAILURE, Failure, clear_steps, recorded_steps
 from .plans import PlanSearch, describe_plan, is_held, without_blank_end
 
 _MOST_FURTHER_STEPS = 2000  # An episode may never end, so a branch is cut off this long after the run's end.
-_LASTING = 3  # A fix for a passing failure must hold this many times as long as a rescue.
+_AVOIDS_IT = "avoids it."
+_RESCUE_STEPS = 40  # A rescue must go without the failure until this long after it began.
+_LASTING = 3  # A fix for a passing failure must hold for this many clear stretches.
 _HOLD_STEPS = (2, 8, 30)
 _MOST_HOLDS = 12
 _FIX_STEP_BUDGET = 8000
@@ -58,6 +60,9 @@ class GeneralIncident(Incident):
         self.span = range(self.frame, int(run.end_frames[failure.steps[-1]]) + 1)
         self.is_fatal = failure.is_ending and not self._is_shortfall
         self.frame_limit = run.last_frame + round(_MOST_FURTHER_STEPS * self._frames_per_step)
+        self._rescue_horizon = self.frame + round(_RESCUE_STEPS * self._frames_per_step)
+        if self._is_shortfall:
+            self._rescue_horizon = self.frame_limit
         self.noise = controls.describe_noise(_FUTURES_NOISE)
         self.case = self._case()
 
@@ -80,9 +85,10 @@ class GeneralIncident(Incident):
                 break
             if step == self._earliest_step:
                 return
-            too_late, lead = step, 2 * lead
+            # A shortfall's tries all last to the episode's end, so it can afford fewer frames.
+            too_late, lead = step, 2 * lead if self._is_shortfall or lead < 8 else lead * 3 // 2
         # A search that fails proves nothing, so this finds the latest frame that worked, and not the latest there is.
-        while too_late - step > max((self._failed_step - step) // 12, 1):
+        while too_late - step > max((self._failed_step - step) // 10, 1):
             middle = (step + too_late) // 2
             later_plan = yield from self._rescue_from(middle, policy, hints=[plan, plan[middle - step :]])
             if later_plan is None:
@@ -118,7 +124,7 @@ class GeneralIncident(Incident):
 
     def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
         """Lists each hidden part of the observation and each change of the model, to be tested against a placebo."""
-        if self.describe_no_suspects(policy):
+        if self.is_fatal and policy is None:
             return
         alterations = [*(hidden_parts(self._scene, self._run) if policy else ()), *self._model_alterations()]
         horizon = self._horizon(2)
@@ -129,13 +135,13 @@ class GeneralIncident(Incident):
             for seed, trial in enumerate(unchanged)
         )
         start = unchanged[0]
-        until = "" if self._is_shortfall else f" by frame {horizon}"
+        finding = "it does not happen" if self._is_shortfall else f"it has not happened by frame {horizon}"
         for each in alterations:
             with_change = tuple(searches.with_changes(trial, each.change) for trial in placebos)
             yield Suspect(
                 kind=each.kind,
                 subject=each.subject,
-                text=f"It does not happen{until} with {each.words} from frame {start.frame}",
+                text=f"With {each.words} from frame {start.frame}, {finding}",
                 trials=[searches.with_changes(start, each.change)],
                 pick_id=each.pick_id,
                 holds=self._is_avoided_without_stalling,
@@ -150,22 +156,21 @@ class GeneralIncident(Incident):
         reach = self._failed_step - self._earliest_step if self._is_shortfall else 1.5 * self._clear_steps
         steps = {max(self._failed_step - round(share * reach), self._earliest_step) for share in _FUTURES_LEADS}
         for step in sorted(steps, reverse=True):
-            trial = self._trial(self._run.start_frame(step), policy=policy, horizon=self._horizon(1))
+            trial = self._trial(self._run.start_frame(step), policy=policy, horizon=self._rescue_horizon)
             yield searches.noisy_futures(trial, _FUTURES_NOISE)
 
     def rescue_by(self, future: Trial) -> str:
         """Describes as a rescue a noisy future that got past the failure."""
-        return f"From frame {future.frame}, some noise on the actions {self._rescue_verb}."
+        return f"From frame {future.frame}, some noise on the actions {_AVOIDS_IT}"
 
-    def describe_ending(self, branch: Run) -> str:
-        """Says whether a branch that got past a fatal failure ended in one later on, ended well, or was cut off."""
-        if not branch.is_finished:
-            return f"It is still going at frame {branch.last_frame}."
+    def with_ending(self, claim: str, branch: Run) -> str:
+        """Completes a claim by how its branch ends. One that fails later on is said only to put the failure off."""
         assert self._failure.stop is not None
-        last_step = next(recorded_steps(branch, len(branch.steps) - 1))
-        if self._failure.stop(self._scene, last_step):
-            return f"That only puts it off: the episode then fails at frame {branch.last_frame}."
-        return f"The episode then ends well, at frame {branch.last_frame}."
+        if not branch.is_finished:
+            return f"{claim} The episode is still going at frame {branch.last_frame}, where the branch ends."
+        if self._failure.stop(self._scene, next(recorded_steps(branch, len(branch.steps) - 1))):
+            return f"{claim.removesuffix(_AVOIDS_IT)}puts it off until frame {branch.last_frame}."
+        return f"{claim} The episode then ends well, at frame {branch.last_frame}."
 
     def describe_no_fix(self, policy: str | None, tries: int, latest_stop: int | None) -> str:
         """Says that no fix was found, and for how long the best try put the failure off."""
@@ -177,10 +182,10 @@ class GeneralIncident(Incident):
         return text
 
     def describe_no_suspects(self, policy: str | None) -> str:
-        """Says that no cause of a fatal failure can be tested without a policy. Otherwise returns ""."""
+        """Says why no cause was tested: there was no policy to play on, or nothing in the scene to change."""
         if self.is_fatal and policy is None:
             return "None was tried: the run's actions end at the failure, so an agent must play on."
-        return ""
+        return "None was tried: there is no model to change, and no input that could be hidden from a policy."
 
     def _case(self) -> CaseTerms:
         """Makes the terms of a case that starts some way before the failure, and lasts until it is well past."""
@@ -212,31 +217,27 @@ class GeneralIncident(Incident):
             return self._earliest_step
         return max(self._failed_step - round(clear_times * self._clear_steps), self._earliest_step)
 
-    @property
-    def _rescue_verb(self) -> str:
-        """What a rescue is said to do. Of a fatal failure it claims less, since another may follow."""
-        return "gets past it" if self.is_fatal else "avoids it"
-
     def _rescue_from(self, step: int, policy: str | None, hints: Sequence[Array] = ()) -> Proposing[Array | None]:
         """Searches from one step for a rescue. Returns its plan, which is empty for a take-over, or None."""
-        frame, horizon, controls = self._run.start_frame(step), self._horizon(1), self._controls
+        frame, horizon, controls = self._run.start_frame(step), self._rescue_horizon, self._controls
 
         def propose(plan: Array) -> Proposal:
             """Makes the proposal that forces a plan's actions."""
             forced = without_blank_end(plan)
             override = ActionOverride(forced.reshape(len(forced), *controls.shape))
-            text = f"From frame {frame}, {describe_plan(controls, plan)} {self._rescue_verb}."
+            text = f"From frame {frame}, {describe_plan(controls, plan)} {_AVOIDS_IT}"
             return Proposal(self._trial(frame, override, policy=policy, horizon=horizon), -frame, text)
 
         if self._helper not in (None, policy):
             take_over = TakeOver(self._helper or "", range(step, sys.maxsize))
-            text = f"From frame {frame}, letting {self._helper} play {self._rescue_verb}."
+            text = f"From frame {frame}, letting {self._helper} play {_AVOIDS_IT}"
             if (yield Proposal(self._trial(frame, take_over, policy=policy, horizon=horizon), -frame, text)):
                 return np.empty((0, len(controls)))
         search = PlanSearch(
             controls,
             self._blank_plan(step, policy),
             lead_steps=self._failed_step + 1 - step,
+            reach_steps=None if self._is_shortfall else self._clear_steps,
             propose=propose,
             score=self._nearness,
             seed=step,
@@ -246,7 +247,7 @@ class GeneralIncident(Incident):
     def _blank_plan(self, step: int, policy: str | None) -> Array:
         """Makes the plan from a step that forces nothing, but for neutral actions where nobody else would act."""
         recorded = len(self._run.steps) - step
-        length = self._failed_step + 1 - step + self._clear_steps
+        length = self._failed_step + 1 - step + _RESCUE_STEPS
         if self._is_shortfall:
             length = recorded if self._run.outcome == "truncated" else recorded + self._clear_steps
         plan = np.full((length, len(self._controls)), np.nan)
@@ -270,7 +271,7 @@ class GeneralIncident(Incident):
 
         def make(steps: int) -> tuple[Change, str]:
             """Returns the change that forces the rescue's first actions, and the sentence for it."""
-            text = f"Change the actions for {counted(steps, 'step')} from frame {frame}, as the last chance does."
+            text = f"Change the actions as the last chance does, for {counted(steps, 'step')} from frame {frame}."
             return ActionOverride(actions[:steps]), text
 
         # A step counts as half a range for each control that it forces.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.experiments import PlaceboTest, Suspect
+from ...core.text.plurals import counted
 from ...core.trials import Trial
 from .answers import Cause
 from .laboratory import Laboratory, Played, join_sentences
@@ -39,7 +40,9 @@ class Blame:
         """Tests each suspect in turn, and yields whenever one is found to be a cause."""
         lab, blamed = self._lab, set[tuple[str, str]]()
         lab.answer.causes_note = lab.incident.describe_no_suspects(lab.player.policy)
-        for suspect in lab.incident.suspects(lab.player.policy, self._fix):
+        for index, suspect in enumerate(lab.incident.suspects(lab.player.policy, self._fix)):
+            if index == 0:
+                lab.answer.causes_note = ""
             is_due = not suspect.only_if or (suspect.only_if, suspect.subject) in blamed
             if not is_due or (suspect.unless, suspect.subject) in blamed:
                 continue
@@ -75,6 +78,10 @@ class Blame:
                 f"of {tries} tries."
             )
             return None
+        lab.answer.causes_note = (
+            f"None found among {counted(test.rivals, 'change')}. With a placebo, some brief noise on the actions, "
+            f"it still fails in {tries - placebo_held} of {tries} tries."
+        )
         if (own := self._test_by_own_trials(suspect)) is None:
             return None
         misses, holds = 0, suspect.holds or lab.is_avoided

@@ -75,7 +75,7 @@ class Inquiry:
             else:
                 evidence = self._rollouts.realise(*played)
             if self._incident.is_fatal:
-                text = join_sentences(text, self._incident.describe_ending(evidence))
+                text = self._incident.with_ending(text, evidence)
             self._lab.mark_as_evidence(evidence, answer.rescue_title, text)
         answer.rescue, answer.rescue_run = text, evidence
         answer.last_avoidable = played.trial.frame if self._incident.has_last_chance else None
@@ -96,6 +96,8 @@ class Inquiry:
         played = Played(self._fix, found.result)
         branch, ending = self._branch_of_fix(played)
         answer.fix = join_sentences(found.proposal.text, self._lab.describe_hand_over(self._fix, branch), ending)
+        if incident.is_fatal:
+            answer.fix = incident.with_ending(answer.fix, branch)
         answer.fix_run = self._lab.mark_as_evidence(branch, "Fix", answer.fix)
         if self._is_later_chance(self._fix):
             self._note_rescue(played, f"From frame {self._fix.frame}, the smallest fix still avoids it.", branch)
@@ -104,7 +106,7 @@ class Inquiry:
         """Makes the branch that shows a fix, with a sentence on how it ends if that needs saying."""
         branch = self._play_out(*fix)
         if self._incident.is_fatal:
-            return branch, self._incident.describe_ending(branch)
+            return branch, ""
         worse = self._describe_loss(branch)
         if worse and self._lab.is_sampled(fix.trial):  # The rest is only one draw, which nothing has judged.
             judged = dataclasses.replace(fix.trial, horizon=fix.result.stopped_at or fix.trial.horizon)

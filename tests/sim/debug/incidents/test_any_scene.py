@@ -24,8 +24,8 @@ def test_the_last_chance_is_where_the_slope_begins_in_any_action_space(space):
     assert (answer.frame, answer.kind) == (32, "fall") == (explain(run)[0].frame, explain(run)[0].kind)
     assert answer.last_avoidable == 24 and answer.rescue_run.last_frame >= 32 + 40
     has_fallen = answer.rescue_run.outcome == "terminated"
-    assert ("only puts it off" in answer.rescue) == has_fallen
-    assert f"at frame {answer.rescue_run.last_frame}." in answer.rescue and verify(answer.rescue_run).matches
+    assert ("puts it off" in answer.rescue) == has_fallen
+    assert f" frame {answer.rescue_run.last_frame}." in answer.rescue and verify(answer.rescue_run).matches
     # Each step of braking gains two, so only 35 of them or more last until time is up.
     assert answer.fix_run is None or answer.fix_run.outcome == "truncated"
     assert not answer.causes and set(answer.still_failing.values()) <= {each / 8 for each in range(9)}
@@ -41,7 +41,7 @@ def test_a_fix_that_only_puts_the_fall_off_is_none():
         ledge.install(monkeypatch, Doomed)
         (answer,) = whatif(play("ledge/box", ledge.idle("box")), agent=ledge.idle("box"))
     assert answer.fix_run is None and answer.fix.startswith("No fix") and "fails at frame 95" in answer.fix
-    assert "only puts it off" in answer.rescue
+    assert "puts it off" in answer.rescue
 
 
 def misled(observation):
