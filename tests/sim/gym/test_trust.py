@@ -47,6 +47,7 @@ def test_nothing_runs_without_trust(stranger, refusal, project):
         "keep run.playhead --at 3 --expect cost<=0 -o other.playhead",
         "check case.playhead --agent random",
         "verify run.playhead",
+        "whatif run.playhead --expect cost<0",
         "render film.shot.toml -o film.html",
         "study study.toml",
     ):

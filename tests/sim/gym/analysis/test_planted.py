@@ -29,7 +29,7 @@ def test_a_planted_fault_is_the_first_cause(project, fault, kind, subject):
     assert answer.fix_run is None or answer.fix_run.outcome == "truncated"
 
     write_recording(project / "cases" / "fall.playhead", [keep(run, *answer.case)])
-    (result,) = check(project / "cases", scooter.balance)
+    (result,) = check(project / "cases", scooter.balance, trust=True)
     assert not result.passed and f"It fell at frame {answer.frame}" in result.text
 
 
