@@ -89,7 +89,7 @@ class SolidTable(NamedTuple):
 
 def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable:
     """The table of all solids that are not invisible."""
-    rows = np.empty((sum(len(solids.positions_world) for solids in batches), _ROW_LENGTH), np.float32)
+    rows = np.zeros((sum(len(solids.positions_world) for solids in batches), _ROW_LENGTH), np.float32)
     surfaces, start = {Surface(): 0}, 0
     for solids in batches:
         part = rows[start : start + len(solids.positions_world)]
@@ -101,6 +101,8 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
         axes = part.reshape(-1, 6, 4)[:, 3:]
         axes[..., :3] = _UPRIGHT if solids.world_from_local is None else np.swapaxes(solids.world_from_local, -1, -2)
         axes[..., 3] = solids.is_lit, solids.has_edges, solids.casts_shadow
+        if solids.material is None and solids.shape not in ("mesh", "plane"):
+            continue  # Its surface is the first.
         surface = Surface(solids.mesh, solids.material, is_plane=solids.shape == "plane")
         part[:, KEY] = GEOMETRY_COUNT * surfaces.setdefault(surface, len(surfaces))
         if surface.is_plane:
@@ -111,7 +113,8 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
         np.maximum(rows[:, HALF_X], rows[:, HALF_Y]) * projection.focal_px / (table.distances_m(projection) + 1e-6)
     )
     round_geometries = len(SIDES) * np.minimum(rows[:, SHAPE], 2) + _RADII_PX.searchsorted(radii_px)
-    round_geometries[table.is_mesh()] = OWN_MESH
+    if len(surfaces) > 1:
+        round_geometries[table.is_mesh()] = OWN_MESH
     rows[:, KEY] += np.where(rows[:, SHAPE] == SHAPE_CODES["box"], rows[:, _HAS_EDGES], round_geometries)
     return table.only(rows[:, ALPHA] > 1 - _OPAQUE)
 

@@ -30,7 +30,7 @@ def bitmap_of(drawing: Drawing3D, size_px: tuple[int, int], orbit: Orbit) -> Ima
     width_px, height_px = (round(density * side) for side in size_px)
 
     def over(background: Color) -> np.ndarray:
-        shown = dataclasses.replace(drawing, items=hidden_by_depth, background=background)
+        shown = dataclasses.replace(drawing, items=hidden_by_depth, background=background, is_fine=True)
         return render_image(shown, (width_px, height_px), samples=4, orbit=orbit)
 
     if drawing.background[3]:

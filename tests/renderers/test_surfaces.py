@@ -283,5 +283,5 @@ def test_a_figure_holds_a_bitmap_for_a_mesh_and_keeps_its_text(tmp_path):
     assert text.count("<image") == 1 and ">a ring<" in text
     figure = np.asarray(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=text)))), float)[50:]
     over_black = figure[..., :3] * figure[..., 3:] / 255
-    expected = render_image(dataclasses.replace(drawing, background=BLACK), SIZE_PX, samples=4)[50:]
+    expected = render_image(dataclasses.replace(drawing, background=BLACK, is_fine=True), SIZE_PX, samples=4)[50:]
     assert np.abs(over_black - expected).mean() < 0.1 * expected.mean() and figure[-1, 0, 3] == 0
