@@ -46,7 +46,9 @@ def all_text_in(path):
     files = [each for each in path.rglob("*") if each.is_file()] if path.is_dir() else [path]
     text = "".join(each.read_bytes().replace(b"\0", b"").decode("latin-1") for each in files)
     for block in re.findall(r'"text/plain">([^<]*)', text):
-        text += zlib.decompress(base64.b64decode(block)).decode("latin-1")
+        content = base64.b64decode(block)
+        is_image = content.startswith(b"RIFF")
+        text += (content if is_image else zlib.decompress(content)).decode("latin-1")
     if path.suffix in (".playhead", ".npz", ""):
         with open_file(path) as recording:
             for run in recording:
