@@ -111,7 +111,7 @@ def _export_recorder(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.py", help="The module to write.")],
     force: ForceFlag = False,
 ) -> None:
-    """Writes a one-file recorder for the original PHYRE and Safety-Gymnasium packages (Python 3.7 and later)."""
+    """Writes a one-file recorder for Pythons without Playhead: of any Gymnasium environment, or of PHYRE."""
     from ..operations.files import exporting
 
     run_quick(exporting.export_recorder(exporting.RecorderRequest(output=output, force=force)))

@@ -20,9 +20,9 @@ from numpy.typing import ArrayLike
 from .columns import Array, Arrays
 from .errors import InputError
 from .limits import MAX_PICTURE_PIXELS
+from .picture_packing import packed_picture
 
 PLAIN_TYPE = re.compile(r"[<>|][biufcSU]\d{1,7}")  # Numbers or text, as `dtype.str` spells them.
-_PICTURE_LEVEL = 4  # zlib's lower levels pack drawn pictures about three times worse, and higher ones no better.
 
 
 def content_hash(arrays: Arrays) -> str:
@@ -176,10 +176,7 @@ def picture_asset(picture: ArrayLike) -> Asset:
             f"A picture of {pixels.dtype} with shape {pixels.shape} cannot be stored. "
             f"Give uint8 of shape (height, width, 3), with at most {MAX_PICTURE_PIXELS:,} pixels."
         )
-    changes = np.array(pixels, order="C")
-    changes[1:] -= pixels[:-1]
-    packed = np.frombuffer(zlib.compress(changes.data, _PICTURE_LEVEL), np.uint8)
-    return Asset({"shape": np.array(pixels.shape, np.int64), "row_changes": packed})
+    return Asset(packed_picture(pixels))
 
 
 def picture_of(asset: Asset) -> Array:

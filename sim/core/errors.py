@@ -15,6 +15,14 @@ class InputError(PlayheadError, ValueError):
     """A bad address, option, action or file."""
 
 
+class NotReplayableError(InputError):
+    """A recorded run cannot be played again. `frame` is where a replay parts from it, or None if none can be tried."""
+
+    def __init__(self, text: str, frame: int | None = None) -> None:
+        super().__init__(text)
+        self.frame = frame
+
+
 class MissingError(PlayheadError):
     """Something that this machine lacks: a display, a GL library, a download or an optional package."""
 

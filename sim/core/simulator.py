@@ -4,7 +4,7 @@ import abc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from .address import SceneSpec, join_options, split_options
 from .learning import Curve, EvalRequest, Score, TrainRequest
@@ -125,6 +125,21 @@ class Learners:
     load: Callable[[Path, Scene], Any]
 
 
+class Follower(Protocol):
+    """Makes runs of the episodes that somebody else plays in an environment, without changing them."""
+
+    step_count: int  # Of the present episode.
+
+    def reset(self, call: Callable[[], Any], seed: Any = None, options: Any = None) -> Any:
+        """Gives what `call` does, which resets the environment with this seed and these options."""
+
+    def step(self, call: Callable[[Any], Any], action: Any) -> Any:
+        """Gives what `call` does, which steps the environment with this action."""
+
+    def end_episode(self) -> None:
+        """Hands over the present episode as far as it has got."""
+
+
 class Simulator(abc.ABC):
     """A family of scenes: it lists them, turns their addresses into specs, and builds them.
 
@@ -212,6 +227,10 @@ class Simulator(abc.ABC):
 
     def importer(self) -> Importer | None:
         """Its reader of other people's files, or None."""
+        return None
+
+    def follower(self, env: Any, take: Callable[[Run], object], every: int) -> Follower | None:
+        """What hands every n-th episode of somebody's environment to `take`, or None if it cannot show that one."""
         return None
 
     def benchmarks(self) -> Benchmarks | None:

@@ -9,7 +9,7 @@ import numpy as np
 from .. import registry
 from ..core.abilities import ChecksStates, Difference
 from ..core.columns import Columns
-from ..core.errors import InputError
+from ..core.errors import InputError, NotReplayableError
 from ..core.run import (
     APPROXIMATE,
     IMPORTED_STATES,
@@ -24,6 +24,8 @@ from ..core.runner import Runner, engine_change, judge
 from ..core.scene import Scene
 from ..core.system.trust import trusting
 from .comparing import OPENING, describe_difference, differences, first_unequal_row
+
+_NO_STATES = "it has no states that can be simulated."
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Verification:
             return {
                 "exact": "Replays exactly.",
                 "states": "Every step from a recorded state is within tolerance.",
-                "none": "Not checked: it has no states that can be simulated.",
+                "none": f"Not checked: {self.detail or _NO_STATES}",
             }[self.method]
         recorded, current = (_list_versions(versions) for versions in (self.recorded_versions, self.current_versions))
         detail = f" {self.detail.rstrip('.')}." if self.detail else ""
@@ -74,7 +76,13 @@ def verify(run: Run, *, scene: Scene | None = None, trust: bool = False) -> Veri
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
     with trusting(trust):
-        return _verification(run, scene or registry.build(run.spec))
+        try:
+            return _verification(run, scene or registry.build(run.spec))
+        except NotReplayableError as error:
+            versions = dict(run.versions), dict(library_versions())
+            if error.frame is None:
+                return Verification(None, "none", *versions, detail=str(error))
+            return Verification(Difference(error.frame, "the replay", np.nan), "exact", *versions, detail=str(error))
 
 
 def _verification(run: Run, scene: Scene) -> Verification:

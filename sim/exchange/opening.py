@@ -179,7 +179,7 @@ def _import_folder(
     taken = training.logs | {checkpoint.path for checkpoint in training.checkpoints}
     files = files_under(folder, lambda path: path not in taken, warnings)
     paths, faults = list(filter(_may_hold_runs, files)), []
-    unread = [path for path in files if not _may_hold_runs(path) and not _is_minari_note(path)]
+    unread = [path for path in files if not _may_hold_runs(path) and not _is_companion(path)]
     for path in paths:
         number = sink.run_count
         try:
@@ -252,9 +252,10 @@ def _import_hdf5(spool: Path, path: Path, address: str, file_name: str) -> Work[
 
 
 def _may_hold_runs(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIXES) and not _is_minari_note(path)
+    return path.name.lower().endswith(SUFFIXES) and not _is_companion(path)
 
 
-def _is_minari_note(path: Path) -> bool:
+def _is_companion(path: Path) -> bool:
+    """Whether a file is read along with the runs beside it: Minari's notes, or the recorder's meshes and textures."""
     is_beside_data = path.name == "metadata.json" and path.with_name("main_data.hdf5").exists()
-    return is_beside_data or path.name == "namespace_metadata.json"
+    return is_beside_data or path.name == "namespace_metadata.json" or path.suffix == ".meshes"

@@ -42,6 +42,8 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
         needs_render_mode: Whether it gives those only if it is made with `render_mode`.
         picture_problem: Why it gives none although it offers them, or "".
         code_checksum: Of the user's own modules.
+        is_recorded: Whether these facts come from a recording of somebody's own loop, and not from hosting.
+        obstacle: Why a recorded environment cannot be made again and what to do, or "".
         versions: Those of Python and of the packages that it ran on.
     """
 
@@ -60,6 +62,8 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
     needs_render_mode: bool = False
     picture_problem: str = ""
     code_checksum: int = 0
+    is_recorded: bool = False
+    obstacle: str = ""
     versions: dict[str, str] = {}
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.assets import Asset, picture_asset
 from ..core.columns import Array, Arrays
-from ..core.errors import InputError
+from ..core.errors import InputError, NotReplayableError
 from ..core.run import APPROXIMATE, FLOAT32_ACTION, Edit, Outcome, Run, Transition
 from ..robots.model import model_assets
 from .edits import checked_values
@@ -22,8 +22,13 @@ from .view.artist import PICTURE_ASSET
 NOT_REPEATING = "the environment does not repeat itself"
 NOT_AS_RECORDED = "the environment does not replay this run"
 CODE_CHANGED = "the environment's code has changed"
+START_ASSET = "start"  # Only a recorded run and its branches have it. See `guest/starts.py`.
 
 _OWN_PROOF_STEPS = 24
+_WATCH_ONLY = (
+    "The run can be watched as it was recorded, but not branched. For runs that can, let the agent play with "
+    "`playhead run gym/MODULE:FACTORY`, where FACTORY is a function that makes the environment."
+)
 
 
 class Live:
@@ -42,6 +47,7 @@ class Live:
         self._row: Arrays | None = None  # The present frame, if it is at hand.
         self._is_float32 = False
         self._episode = 0
+        self._replayed_uids: set[str] = set()  # The recorded runs that the environment is known to repeat.
         self._model: tuple[int, Mapping[str, Asset]] = (0, {})  # With the number of its episode.
         link("make_with", {"render_mode": "rgb_array"} if facts.needs_render_mode else {})
         if is_gymnasiums_own and link.proved_steps < 0:
@@ -59,7 +65,7 @@ class Live:
             raise InputError("The environment has no episode under way. Start a run, or branch from one.")
         self.observation, numbers, names, row = self.link("step", action, makes_frame)
         reward, cost, terminated, truncated = numbers[:4].tolist()
-        self._outcome = outcome = _outcome_of(terminated, truncated)
+        self._outcome = outcome = outcome_of(terminated, truncated)
         self._is_float32 = action.dtype == np.float32
         self._row = None if row is None else self._with_precision(row)
         info = dict(zip(names.split("\0"), numbers[4:], strict=False))
@@ -78,10 +84,16 @@ class Live:
         if CHECKSUM not in run.frames or FLOAT32_ACTION not in run.frames:
             raise InputError("This run has no states to go on from. Play it again with `playhead run`.")
         link, past = self.link, self._past(run, frame)
+        is_recorded = run.assets.at(START_ASSET) is not None
+        if is_recorded and run.parent_uid is None:
+            self._check_replay(run)
         if len(run.steps) > 2 * link.proved_steps:
             link.work("prove", self._past(run, run.last_frame), True)
             link.proved_steps = len(run.steps)
         arrival = link.work("seek", past)
+        if arrival is None and is_recorded:
+            self._check_replay(run)
+            raise NotReplayableError(f"The environment does not repeat itself. {_WATCH_ONLY}", frame)
         if arrival is None:
             self._check_spaces()
             arrival = link.work("approach", past, self._states(run, frame))
@@ -93,18 +105,33 @@ class Live:
         if not is_exact:
             self.observation = stored_observation(self._facts.observation_space, run.frames, frame)
             labels = [APPROXIMATE, *(labels or [NOT_AS_RECORDED])]
-        if link.outline()["code_checksum"] != self._facts.code_checksum:
+        if not self._facts.is_recorded and link.outline()["code_checksum"] != self._facts.code_checksum:
             labels.append(CODE_CHANGED)
         self.labels = tuple(labels)
 
     def assets(self, *, with_picture: bool) -> Mapping[str, Asset]:
         """The episode's model, or else the environment's picture of the live state."""
         if self._facts.model is None:
-            pixels = self.link("picture") if with_picture and self._facts.has_pictures else None
+            method = "picture_if_any" if self._facts.is_recorded else "picture"
+            pixels = self.link(method) if with_picture and self._facts.has_pictures else None
             return {} if pixels is None else {PICTURE_ASSET: picture_asset(pixels)}
         if self._model[0] != self._episode:
             self._model = self._episode, model_assets(self.link("model") or {})
         return self._model[1]
+
+    def _check_replay(self, run: Run) -> None:
+        """Refuses a recorded run unless all of it replays. Else even its early frames belong to another environment."""
+        if run.uid in self._replayed_uids:
+            return
+        frame = self.link.work("first_difference", self._past(run, run.last_frame))
+        if frame is not None:
+            self._outcome = None
+            raise NotReplayableError(
+                f"A new environment parts from this run at frame {frame}. The recorded one may have been changed since "
+                f"it was made, or have depended on earlier episodes or on a global random stream. {_WATCH_ONLY}",
+                frame,
+            )
+        self._replayed_uids.add(run.uid)
 
     def _present_row(self) -> Arrays:
         if self._row is None:
@@ -122,7 +149,7 @@ class Live:
             if 0 <= edit.frame <= frame
         ]
         is_float32, checksums = run.frames[FLOAT32_ACTION][1 : frame + 1], run.frames[CHECKSUM][: frame + 1]
-        return run.seed or 0, run.actions[:frame], is_float32, checksums, edits
+        return _start_of(run), run.actions[:frame], is_float32, checksums, edits
 
     def _states(self, run: Run, frame: int) -> tuple[Array, Array] | None:
         """A run's joint positions and velocities up to a frame, for the environment to follow. None without MuJoCo."""
@@ -155,7 +182,19 @@ class Live:
         self.link.proved_steps = math.inf
 
 
-def _outcome_of(terminated: float, truncated: float) -> Outcome:
+def _start_of(run: Run) -> int | str:
+    """A run's seed, or how it was reset if it was recorded with none, or with options."""
+    recorded = run.assets.at(START_ASSET)
+    if run.seed is not None or recorded is None:
+        return run.seed or 0
+    start = str(recorded.arrays.get("json", ""))
+    if not start:
+        raise NotReplayableError(f"This run was reset with options that could not be stored. {_WATCH_ONLY}")
+    return start
+
+
+def outcome_of(terminated: float, truncated: float) -> Outcome:
+    """How an episode stands after a step that gave these flags."""
     if terminated:
         return "terminated"
     return "truncated" if truncated else "unfinished"

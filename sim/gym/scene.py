@@ -26,6 +26,7 @@ from ..core.address import SceneSpec
 from ..core.assets import Asset
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing
+from ..core.errors import NotReplayableError
 from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, SceneInfo
@@ -134,6 +135,8 @@ class GymScene(
 
     def _running_link(self) -> Link:
         """The scene's guest. One that has failed is replaced."""
+        if self._facts is not None and self._facts.obstacle:
+            raise NotReplayableError(f"{self.source.name} cannot be played again: {self._facts.obstacle}.")
         if self._link is None or not self._link.is_open:
             self.let_go()
             is_stored = self._facts is not None

@@ -2,18 +2,21 @@
 
 import copy
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 
 from ..core.address import SceneSpec, join_options, split_options
+from ..core.run import Run
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, SceneEntry, Simulator
+from ..core.simulator import AgentEntry, Follower, Importer, SceneEntry, Simulator
+from ..core.sources import ArraySource
 from .catalogue import gymnasiums_entries
 from .facts import SIMULATOR_NAME, GymSetup, setup_of
 from .guest.making import package_of
+from .guest.taping import EPISODE_FORMAT
 from .interpreters import remembered_python, with_remembered_python
 from .source import Source, source_of, with_absolute_module
 
@@ -66,6 +69,14 @@ class GymSimulator(Simulator):
     def agents(self) -> Sequence[AgentEntry]:
         return (AgentEntry("random", "Takes uniformly random actions.", _RandomAgent),)
 
+    def importer(self) -> Importer:
+        return Importer("", _is_recorded_episode, _import_runs)
+
+    def follower(self, env: Any, take: Callable[[Run], object], every: int) -> Follower:
+        from .recorded import follow
+
+        return follow(env, take, every)
+
     def code_of(self, spec: SceneSpec) -> str:
         return setup_of(spec).source.code
 
@@ -107,6 +118,16 @@ class GymSimulator(Simulator):
         target = with_absolute_module(source.target)
         module = target.rpartition(":")[0]
         return join_options(f"{self.name}/{target}", options), bool(module) and not Path(module).is_absolute()
+
+
+def _is_recorded_episode(source: object) -> bool:
+    return isinstance(source, ArraySource) and source.meta.get("format") == EPISODE_FORMAT
+
+
+def _import_runs(source: object) -> Iterator[Run]:
+    from .recorded import import_runs
+
+    return import_runs(source) if isinstance(source, ArraySource) else iter(())
 
 
 SIMULATOR = GymSimulator()

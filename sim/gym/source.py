@@ -83,7 +83,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def working_folder(self) -> str:
         """`folder`, or the current one where a run has come from another machine. "" if none is needed."""
-        if not self.folder and not _needs_folder(self.target, self.keywords):
+        if not self.folder and not needs_folder(self.target, self.keywords):
             return ""
         is_here = Path(self.folder).is_absolute() and os.path.isdir(self.folder)  # noqa: PTH112 (it never raises)
         return self.folder if is_here else str(Path.cwd())
@@ -131,7 +131,7 @@ def source_of(target: str, options: Mapping[str, Any]) -> Source:
             path = os.path.expanduser(value)  # noqa: PTH111 (it never raises)
             if registry.is_file(path):
                 digests[key] = _digest_of(Path(path))
-    folder = str(Path.cwd()) if _needs_folder(target, keywords) else ""
+    folder = str(Path.cwd()) if needs_folder(target, keywords) else ""
     return Source(target, keywords, python=python, folder=folder, file_digests=digests, ending=ending)
 
 
@@ -150,7 +150,8 @@ def _typed(value: Any) -> Any:
     return value
 
 
-def _needs_folder(target: str, keywords: Mapping[str, Any]) -> bool:
+def needs_folder(target: str, keywords: Mapping[str, Any]) -> bool:
+    """Whether a target names a module, or its keywords may name a file."""
     return ":" in target or not _are_plain(keywords)
 
 

@@ -1,11 +1,9 @@
 """Recording a Gymnasium environment's episodes while an agent trains."""
 
 import dataclasses
-import inspect
 import os
 import uuid
 import warnings
-import weakref
 from collections.abc import Callable
 from typing import Any, Literal, SupportsFloat
 
@@ -18,13 +16,16 @@ from ..core.errors import InputError
 from ..core.run import Run
 from ..core.runner import TIME_LIMIT, note_failure
 from .batching import EpisodeWriter
+from .following import FollowedEnv
+from .outer_limits import OuterLimits
 
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Appends episodes to a `.playhead` file, each as it ends. Any number of environments can share one path.
 
-    An episode is what the simulator played between two of its resets, whatever wrappers lie in between. If one of them
-    ends it, or a `TimeLimit` outside does, it is kept as truncated.
+    In Playhead's own environments, an episode is what the simulator played between two of its resets, whatever wrappers
+    lie in between. In any other, it is what passes through this wrapper. If a wrapper inside ends it, or a `TimeLimit`
+    outside does, it is kept as truncated.
 
     An episode that is cut off by `reset` or `close` is kept as unfinished. If the file cannot be written, training goes
     on with a warning that names a file in the data folder, where episodes are kept until it can be.
@@ -50,22 +51,23 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
                 "Record wraps one environment, not a vector of them. Wrap each: "
                 'gym.make_vec(id, n, "sync", wrappers=[lambda env: Record(env, path)]).'
             )
-        scene_env = getattr(env, "unwrapped", env)
-        if not isinstance(scene_env, SceneEnv):
-            raise InputError(
-                f"Record wraps Playhead's environments, not {type(scene_env).__name__}. "
-                "For the original packages, use `playhead export-recorder`."
-            )
+        if not isinstance(env, gymnasium.Env):
+            raise InputError(f"Record wraps a gymnasium.Env, not a {type(env).__name__}. Derive its class from that.")
         if not (when is None or when == "failures" or callable(when)):
             raise InputError(f'when is {when!r:.40}. It must be "failures" or a function of a run.')
         gymnasium.utils.RecordConstructorArgs.__init__(
             self, _disable_deepcopy=True, path=os.fspath(path), every=every, when=when, agent=agent
         )
         gymnasium.Wrapper.__init__(self, env)
-        self._scene_env = scene_env
         self._every = check_number("every", every, 1, 2**53, whole=True)
         self._is_wanted = is_failure if when == "failures" else when
         self._agent = str(agent)
+        self._followed = None
+        if not isinstance(env.unwrapped, SceneEnv):
+            self._followed = FollowedEnv(env, self._save_followed, self._every)
+            self._writer = EpisodeWriter(path)
+            return
+        self._scene_env = env.unwrapped
         self._writer = EpisodeWriter(path)
         self._ended: list[Run | None] = []  # None stands for an episode that is not kept.
         self._episode = 0
@@ -81,12 +83,16 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        if self._followed is not None:
+            return
         if (run := self._scene_env.run) is not None:
             run.uid = uuid.uuid4().hex  # Or the copy's episode would replace the original's in the file.
         self._watch()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Resets the environment, and records the episode that this cuts off, if any."""
+        if self._followed is not None:
+            return self._followed.reset(seed, options)
         self._watch()
         before = self._scene_env, self._scene_env.step_count
         self._is_calling, self._saw_reset = True, False
@@ -102,6 +108,8 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Steps the environment, and records the episode if this ends it."""
+        if self._followed is not None:
+            return self._followed.step(action)
         self._is_calling = self._is_ours = True
         self._step_calls += 1
         if self._step_calls == 1:
@@ -119,11 +127,20 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
     def close(self) -> None:
         """Records the episode that is under way, writes all that is waiting, and closes the environment."""
         try:
-            self._unwatch()
-            self._save()
+            if self._followed is None:
+                self._unwatch()
+                self._save()
+            else:
+                self._followed.end_episode()
             self._writer.flush()
         finally:
             super().close()
+
+    def _save_followed(self, run: Run) -> None:
+        """Hands an episode of an environment that is not Playhead's own to the writer, if `when` wants it."""
+        run.agent = self._agent
+        if self._is_wanted is None or self._is_wanted(run):
+            self._writer.add(run)
 
     def _watch(self) -> None:
         """Has the innermost environment tell this wrapper of its resets, even after a curriculum has swapped it."""
@@ -211,62 +228,6 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             run = self._ended.pop(0)
             if run is not None and (self._is_wanted is None or self._is_wanted(run)):
                 self._writer.add(run)
-
-
-class OuterLimits:
-    """Follows one episode's `TimeLimit` wrappers, which tell nothing to the environments inside them.
-
-    Attributes:
-        steps: The limit in the simulator's steps, as far as it is known yet.
-        is_reached: Whether the last step is known to end the episode. With a frame skip in between, more may follow.
-    """
-
-    def __init__(self) -> None:
-        self.steps: int | None = None
-        self.is_reached = False
-        self._wrappers: list[weakref.ref[Any]] = []
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_wrappers": []}
-
-    @classmethod
-    def around(cls, env: Any) -> "OuterLimits":
-        """Finds the `TimeLimit` wrappers outside an environment. Call it within `step`.
-
-        No link leads from an environment to its wrappers, but they are among its callers.
-        """
-        limits, frame = cls(), inspect.currentframe()
-        while frame := frame and frame.f_back:
-            caller = frame.f_locals.get("self") if frame.f_code.co_name == "step" else None
-            is_limit = {"_max_episode_steps", "_elapsed_steps"} <= getattr(caller, "__dict__", {}).keys()
-            if is_limit and getattr(caller, "unwrapped", None) is env.unwrapped:
-                limits._wrappers.append(weakref.ref(caller))
-        return limits
-
-    def note_step(self, step_count: int) -> None:
-        """Works out the limit, and whether this step reaches it.
-
-        Call it within `step`, before the wrappers count it.
-        """
-        known, self.is_reached = [], False
-        for wrapper in filter(None, (each() for each in self._wrappers)):
-            calls, most = (wrapper._elapsed_steps or 0) + 1, wrapper._max_episode_steps
-            self.is_reached |= calls == most == step_count
-            if calls == most:
-                known.append(step_count)
-            elif calls == step_count and most is not None and calls < most:
-                known.append(most)
-        self.steps = min(known, default=None)
-
-    def apply_to(self, run: Run) -> None:
-        """Truncates a run that has reached the limit, or else stores the limit in its info for its branches."""
-        if self.steps is None or run.outcome == "truncated":
-            return
-        if not run.is_finished and len(run.steps) >= self.steps:
-            run.set_outcome("truncated")
-            run.info.pop(TIME_LIMIT, None)  # Its length is the limit.
-        else:  # It ended early, but a branch of it may not.
-            run.info[TIME_LIMIT] = min(self.steps, run.info.get(TIME_LIMIT) or self.steps)
 
 
 def _warn(reason: str) -> None:

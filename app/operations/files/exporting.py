@@ -1,17 +1,16 @@
 """Writing runs in other people's formats or as a small recording, and writing the one-file recorder."""
 
 import hashlib
-import importlib.resources
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from ....sim import exchange
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
 from ....sim.core.system.files import check_own, write_text
 from ....sim.exchange.exporting import Export
+from ....sim.exchange.one_file import recorder_source
 from ....sim.exchange.sharing import with_branches
 from ....sim.recordings.recording import Recording
 from ..calling import Address, InputPath, OutputPath, note, operation
@@ -20,7 +19,7 @@ from ..opening import open_any
 from ..outputs import check_not_code
 from .formats import ExportFormat
 
-_RELEASED_RECORDERS = ("e94860aacf23c8bc",)  # The `_digest` of each earlier release's recorder.
+_RELEASED_RECORDERS = ("e94860aacf23c8bc", "d1cf7b44034f5982")  # The `_digest` of each earlier release's recorder.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +110,7 @@ def _writing(chosen: Export, request: ExportRequest) -> Work[Exported]:
 def export_recorder(request: RecorderRequest) -> Work[Exported]:
     """Writes the module that records runs in a Python that has no Playhead."""
     yield from ()  # It is too quick to report progress.
-    source = importlib.resources.files(exchange).joinpath("recorder.py.txt").read_text(encoding="utf-8")
+    source = recorder_source()
     if not request.force:
         own_digests = (_digest(source.encode()), *_RELEASED_RECORDERS)
         check_own(request.output, lambda path: _digest(path.read_bytes()) in own_digests)

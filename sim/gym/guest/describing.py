@@ -62,7 +62,7 @@ def _frame_seconds(env: Any, inner: Any, physics: Any) -> float:
     return _DEFAULT_FRAME_S
 
 
-def _names(model: Any, kind: str, count: int) -> list[str]:
+def _object_names(model: Any, kind: str, count: int) -> list[str]:
     """The names of a model's bodies, joints or the like. One that has none gets the empty text."""
     mujoco = sys.modules["mujoco"]
     object_type = getattr(mujoco.mjtObj, f"mjOBJ_{kind.upper()}")
@@ -71,8 +71,8 @@ def _names(model: Any, kind: str, count: int) -> list[str]:
 
 def _actuator_names(model: Any) -> list[str]:
     """An actuator with no name of its own goes by its joint's."""
-    joints, names = _names(model, "joint", model.njnt), []
-    for index, name in enumerate(_names(model, "actuator", model.nu)):
+    joints, names = _object_names(model, "joint", model.njnt), []
+    for index, name in enumerate(_object_names(model, "actuator", model.nu)):
         if not name and model.actuator_trntype[index] in _JOINT_TRANSMISSIONS:
             name = joints[model.actuator_trnid[index, 0]]
         names.append(name if name and name not in names else f"{name or 'actuator'} {index}")
@@ -83,11 +83,11 @@ def _describe_model(model: Any) -> dict[str, Any]:
     return {
         "actuator_names": _actuator_names(model),
         "actuator_gears": np.linalg.norm(model.actuator_gear, axis=1).tolist(),
-        "body_names": _names(model, "body", model.nbody),
+        "body_names": _object_names(model, "body", model.nbody),
         "body_masses_kg": model.body_mass.tolist(),
         "body_parents": model.body_parentid.tolist(),
         "body_roots": model.body_rootid.tolist(),
-        "geom_names": _names(model, "geom", model.ngeom),
+        "geom_names": _object_names(model, "geom", model.ngeom),
         "geom_types": model.geom_type.tolist(),
         "geom_bodies": model.geom_bodyid.tolist(),
         "geom_frictions": model.geom_friction[:, 0].tolist(),
@@ -164,7 +164,7 @@ def _structured_parts(structure: Mapping[str, int], observation: np.ndarray, phy
 def _coordinate_names(model: Any, field: str) -> list[str]:
     """A name for each number of `qpos` or of `qvel`, such as "thigh_joint velocity"."""
     quantity, names = "position" if field == "qpos" else "velocity", []
-    for index, joint in enumerate(_names(model, "joint", model.njnt)):
+    for index, joint in enumerate(_object_names(model, "joint", model.njnt)):
         axes = _AXES.get((field, int(model.jnt_type[index])), ("",))
         names += [f"{joint or f'joint {index}'} {quantity} {axis}".rstrip() for axis in axes]
     return names

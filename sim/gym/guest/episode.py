@@ -19,6 +19,7 @@ from .capturing import FrameMaker, Reading, read_reset, read_step, rendered_pict
 from .making import Maker
 from .snapshots import Snapshot
 from .spaces import describe_space, unpacked_action
+from .starts import reset_as, seed_in
 
 _SNAPSHOT_STEPS = 20
 _MAX_SNAPSHOT_SHARE = 0.15  # Of the time that stepping takes.
@@ -30,12 +31,13 @@ class Past(NamedTuple):
     """How a run got to one of its frames.
 
     Attributes:
+        seed: The seed of its reset, or for a recorded run its start, as `starts.py` describes that.
         is_float32: For each action, whether it was given in float32.
         checksums: That of each frame, from frame 0.
         edits: The frame, the kind and the values of each.
     """
 
-    seed: int
+    seed: int | str
     actions: np.ndarray
     is_float32: np.ndarray
     checksums: np.ndarray
@@ -70,10 +72,11 @@ class Place(NamedTuple):
 class Episode:
     """A new environment, reset with a seed. A used one need not repeat a seed's episode, so none is used twice."""
 
-    def __init__(self, maker: Maker, seed: int, more_keywords: Mapping[str, Any]) -> None:
+    def __init__(self, maker: Maker, seed: int | str, more_keywords: Mapping[str, Any]) -> None:
         self.seed, self._maker = seed, maker
-        self.env = maker.make(seed, **more_keywords)
-        reading = read_reset(self.env, self.env.reset(seed=seed))
+        self.env = maker.make(seed_in(seed), **more_keywords)
+        result = reset_as(self.env, seed) if isinstance(seed, str) else self.env.reset(seed=seed)
+        reading = read_reset(self.env, result)
         self.action_space = describe_space(self.env.action_space)
         self.observation_space = describe_space(self.env.observation_space)
         self.capture = FrameMaker(self.env, self.observation_space)
@@ -208,7 +211,7 @@ class Episode:
         return found
 
 
-def _first_history(seed: int, checksum: int) -> Any:
+def _first_history(seed: int | str, checksum: int) -> Any:
     return hashlib.sha1(f"{seed} {checksum}".encode())
 
 

@@ -114,6 +114,11 @@ class Hosting:
     def picture(self) -> np.ndarray | None:
         return self._episode.picture()
 
+    def picture_if_any(self) -> np.ndarray | None:
+        """The picture of an environment that offers pictures, but has never been asked for one."""
+        with contextlib.suppress(Exception):
+            return self.picture()
+
     def make_with(self, more_keywords: dict[str, Any]) -> None:
         """Gives these keywords too to every environment from here on."""
         if more_keywords != self._more_keywords:
@@ -172,6 +177,16 @@ class Hosting:
         if has_failed:  # A new environment gets there, and a restored one did not.
             self._distrust_snapshots()
         return self._arrival()
+
+    def first_difference(self, past: Past) -> Generator[str, None, int | None]:
+        """The first frame of a past that a new environment does not repeat, or None if it repeats all."""
+        yield MAKING
+        episode = self._new_episode(past.seed)
+        if episode.place.reading.checksum == past.checksums[0] and (yield from self._repeat(past)):
+            return None
+        frame = episode.place.step_count
+        self._close()
+        return frame
 
     def approach(self, past: Past, states: Any) -> Generator[str, None, Any]:
         """Goes as near as it can to the end of a past that the environment does not repeat. See `Episode.follow`."""
@@ -260,7 +275,7 @@ class Hosting:
         self._has_exact_snapshots = False
         self._episode.drop_snapshots()
 
-    def _new_episode(self, seed: int) -> Episode:
+    def _new_episode(self, seed: int | str) -> Episode:
         """An episode at its start. One that has only been reset will do."""
         if self._live is None or self._live.seed != seed or not self._live.is_untouched:
             self._close()

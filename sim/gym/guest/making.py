@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from ...policies.guest.importing import RefusedError, find_callable, import_users_module, refusal
+from .origins import WRAPPERS_KEYWORD, wrapped_again
 from .physics import PhysicsCopier
 from .snapshots import Snapshot
 
@@ -50,6 +51,7 @@ class Maker:
 
     def __init__(self, target: str, keywords: Mapping[str, Any]) -> None:
         self._target, self._keywords = target, dict(keywords)
+        self._wrappers = self._keywords.pop(WRAPPERS_KEYWORD, ())
         self.max_steps: int | None = None
         self._folders = [Path.cwd()] if ":" in target else []
         _seed_streams(0)
@@ -68,6 +70,7 @@ class Maker:
         _seed_streams(seed, *self._is_seeded_on_import)
         try:
             env = self._factory(**copy.deepcopy(self._keywords), **more_keywords)
+            env = wrapped_again(env, self._wrappers)
         except (Exception, SystemExit) as error:
             raise refusal(f"Making {self._target}", error) from error
         lacking = [name for name in ("reset", "step", "action_space", "observation_space") if not hasattr(env, name)]

@@ -31,9 +31,9 @@ def recorder(tmp_path):
 
 def test_it_is_python_37_and_needs_only_numpy(recorder):
     tree = ast.parse(recorder.read_text(), feature_version=(3, 7))
-    assert not any(isinstance(node, ast.ImportFrom) for node in ast.walk(tree))
     imported = {name.name for node in ast.walk(tree) if isinstance(node, ast.Import) for name in node.names}
-    assert imported - sys.stdlib_module_names == {"numpy"}
+    imported |= {"." * node.level + node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names == {"numpy"}
 
 
 def test_it_does_not_replace_a_users_file(recorder, refusal):

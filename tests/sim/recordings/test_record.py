@@ -288,7 +288,7 @@ def test_training_survives_a_file_that_cannot_be_written(path):
 def test_what_record_refuses(path, tmp_path):
     (tmp_path / "notes.txt").write_text("mine, and long enough to be looked at" * 9)
     for env, keywords, words in [
-        (gymnasium.make("CartPole-v1"), {"path": path}, "export-recorder"),
+        (object(), {"path": path}, "gymnasium.Env"),
         (gymnasium.make_vec(STACKY, 2), {"path": path}, "Wrap each"),
         (gymnasium.make(STACKY), {"path": path, "every": 0}, "every"),
         (gymnasium.make(STACKY), {"path": path, "when": "always"}, "failures"),
