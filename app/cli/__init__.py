@@ -142,10 +142,11 @@ def _new_app() -> typer.Typer:
 
 def _app_for(words: list[str]) -> typer.Typer:
     first = words[0] if words else ""
+    is_folder = words in (["run"], ["train"], ["eval"]) and Path(first).is_dir()  # The command would need more words.
     if first == "--help":
         return full_app()
     for module, commands in _COMMANDS_BY_MODULE.items():
-        if first in commands:
+        if first in commands and not is_folder:
             return full_app([module])
     if first.replace("-", "").isalpha() and not first.startswith("-") and not Path(first).exists():
         names = [name for commands in _COMMANDS_BY_MODULE.values() for name in commands]

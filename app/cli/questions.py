@@ -14,11 +14,14 @@ def asking(command: Callable[[], object]) -> None:
         try:
             command()
         except PlayheadError as error:
-            has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-            if not has_terminal or not _ask_about(error):
+            if not _has_terminal() or not _ask_about(error):
                 raise
         else:
             return
+
+
+def _has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _ask_about(error: PlayheadError) -> bool:

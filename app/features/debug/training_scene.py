@@ -23,7 +23,7 @@ def once_scene_is_known(ctx: Context, opened: OpenTraining, then: Callable[[], o
 
 def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object] = lambda: None) -> None:
     """Offers the scenes that a folder may have been trained on. The answer is remembered, and `then` is called."""
-    task, need = opened.training.task, SceneNeededError(opened.folder.name, opened.training.task)
+    task, need = opened.training.task, SceneNeededError("This folder", opened.training.task)
 
     def accept(address: str) -> None:
         opened.training = state_folders_scene(opened.folder, opened.training, address)
@@ -40,7 +40,7 @@ def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object]
     for address in task.choices:
         short = short_agent_name(address)  # It leaves out the folders of files.
         answers[address if short in answers else short] = functools.partial(accept, address)
-    text = f"{need.reason} Your answer is remembered for this folder."
+    text = f"{need.reason} Your answer is remembered."
     question = Question(_TITLE, text, answers | {"Another…": compose, "Cancel": None})
     question.width_px = 600.0
     ctx.ask(question)

@@ -124,12 +124,13 @@ class MapPanel(Panel):
                 self._family = None
             imgui.same_line()
         new_scene = kits().get(page.simulator.name, Kit()).new_scene
+        width = max(px(120), imgui.calc_text_size(new_scene.title).x + px(44)) if new_scene else px(120)
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled(widgets.shortened(text, imgui.get_content_region_avail().x - px(140)))
+        imgui.text_disabled(widgets.shortened(text, imgui.get_content_region_avail().x - width - px(20)))
         if new_scene is not None:
             imgui.same_line()
-            imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.get_style().window_padding.x - px(138))
-            self.ctx.button(new_scene.id, new_scene.title, width=px(120))
+            imgui.set_cursor_pos_x(imgui.get_window_width() - imgui.get_style().window_padding.x - width - px(18))
+            self.ctx.button(new_scene.id, new_scene.title, width=width)
 
     def _stops_ui(self, page: CoursePage) -> None:
         stops, gap = self._stops(self._page_title, self._family), px(_GAP_PX)
@@ -180,6 +181,7 @@ class MapPanel(Panel):
         game = kits().get(simulator.name, Kit()).title or simulator.title
         has_puzzles = any(entry.solve_rate is not None for entry in entries)
         titles = {BUILT_IN: game, "Yours": f"Your {game.lower()}", "Official": download.title if download else ""}
+        titles[simulator.title] = game  # Another project's scenes, where the simulator has none of its own.
         for collection in dict.fromkeys(entry.collection for entry in entries):
             held = [entry for entry in entries if entry.collection == collection]
             yield titles.get(collection) or f"{game}: {collection}", CoursePage(simulator, held, has_puzzles)
