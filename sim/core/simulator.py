@@ -102,6 +102,7 @@ class Benchmarks:
         score: Reads a curve that `evaluate` or the importer made. None for any other.
         compare: Why its own scores among some curves are not like for like, or "".
         folds: How many folds each setup has.
+        addresses: Lists the scenes on which a setup's first fold is scored.
     """
 
     names: Sequence[str]
@@ -109,6 +110,7 @@ class Benchmarks:
     score: Callable[[Curve], Score | None] = lambda curve: None
     compare: Callable[[Sequence[Curve]], str] = lambda curves: ""
     folds: int = 1
+    addresses: Callable[[str], Sequence[str]] = lambda setup: ()
 
 
 @dataclass(frozen=True)

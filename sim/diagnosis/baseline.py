@@ -9,6 +9,7 @@ from ..core.scene import Scene
 from ..debug.workers import SharedPolicy
 from ..exchange.training.folder import Training
 from ..jobs.cluster import Mapper
+from .families import PuzzleFamily
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class Baseline:
         mapper: Shares work out over the cores or the cluster.
         false_alarm_rate: The chance that all signs together may have of reporting a fault of a sound policy.
         training, checkpoint: The folder that the policy comes from and its place there, if that is known.
+        templates: The sets of puzzles to try. By default, the one that the scene belongs to.
     """
 
     scene: Scene
@@ -32,3 +34,4 @@ class Baseline:
     false_alarm_rate: float
     training: Training | None = None
     checkpoint: TrainingCheckpoint | None = None
+    templates: Sequence[PuzzleFamily] = ()

@@ -8,12 +8,12 @@ from ..core.run import Run
 
 
 class PlotSeries(NamedTuple):
-    """One named set of points in a plot, drawn as dots or joined by a line."""
+    """One named set of points in a plot, drawn as dots, joined by a line, or as upright marks at each `x`."""
 
     name: str
     x: tuple[float, ...]
     y: tuple[float, ...]
-    style: Literal["dots", "line"] = "dots"
+    style: Literal["dots", "line", "marks"] = "dots"
 
 
 class FindingPlot(NamedTuple):

@@ -31,11 +31,12 @@ from ..core.drawing import Drawing2D
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.predictions import ChecksPredictions, Prediction
+from ..core.learning.puzzles import AttemptAxis, ComparesAttempts
 from ..core.run import OWN_BOX2D, Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Result, Shortcuts, Trial
 from ..core.view import View
-from .analysis import events, findings, incidents
+from .analysis import events, findings, incidents, regions
 from .analysis.variants import TaskVariants
 from .specs import is_official, task_of
 from .view import overlays, predictions
@@ -89,6 +90,7 @@ class PhyreScene(
     Judges,
     OffersAttempts,
     MapsAttempts,
+    ComparesAttempts,
     ChangedEngine,
     Tabulates,
     Proposes,
@@ -219,6 +221,15 @@ class PhyreScene(
         from .analysis.map_pictures import attempts_drawing  # It loads the workers, which playing does not need.
 
         return attempts_drawing(self.task, runs)
+
+    def attempt_axes(self, actions: Array) -> list[AttemptAxis]:
+        return regions.attempt_axes(self.task, actions)
+
+    def find_solutions(self, failed: Array) -> Array:
+        return regions.find_solutions(self.task, failed)
+
+    def attempt_gaps(self, first: Array, second: Array) -> Array:
+        return regions.attempt_gaps(first, second)
 
     def candidates(self) -> Array:
         return default_actions(self.task.tier, _CANDIDATES)

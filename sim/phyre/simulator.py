@@ -26,7 +26,7 @@ from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
 from .tasks import archive
-from .tasks.folds import FOLDS, SETUPS
+from .tasks.folds import FOLDS, SETUPS, get_fold
 from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
 from .world.engines.solver import loading
 
@@ -95,7 +95,14 @@ class PhyreSimulator(Simulator):
     def benchmarks(self) -> Benchmarks:
         from .learning import evaluation, scores
 
-        return Benchmarks(tuple(SETUPS), evaluation.evaluate, scores.score_of, scores.comparison_note, FOLDS)
+        return Benchmarks(
+            names=tuple(SETUPS),
+            evaluate=evaluation.evaluate,
+            score=scores.score_of,
+            compare=scores.comparison_note,
+            folds=FOLDS,
+            addresses=lambda setup: [f"{NAME}/{task_id}" for task_id in get_fold(setup, 0).test],
+        )
 
     def training(self) -> Learners:
         from .agents.players import trained_player

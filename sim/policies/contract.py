@@ -4,8 +4,9 @@ import copy
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from ..core.abilities import OffersAttempts
@@ -13,6 +14,7 @@ from ..core.columns import Array
 from ..core.errors import InputError, PlayheadError
 from ..core.run import Marker, Run
 from ..core.scene import Scene
+from ..core.system.documents import checked
 
 _SAMPLED_CANDIDATES = 1000
 SHOWN_RANKS = 100
@@ -33,6 +35,24 @@ class AgentError(PlayheadError):
             self.run.markers.append(Marker(self.run.last_frame, "agent_error", str(self), "bad"))
             self.run.info["error"] = str(self)
         return self.run
+
+
+class TrainingFacts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What is known of how a policy was trained. A policy gives these as a dict, in its `playhead_training`.
+
+    Attributes:
+        discount: That of its critic, for each step of the scene.
+        reward_scale, reward_clip: Its critic learnt from rewards times the scale, cut off at the clip on both sides.
+        has_entropy_bonus: Whether its value counts entropy as well as reward, as SAC's does.
+        observation_mean, observation_std: Those of its normaliser, for the flattened observation.
+    """
+
+    discount: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    reward_scale: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    reward_clip: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    has_entropy_bonus: bool = False
+    observation_mean: list[float] = []
+    observation_std: list[float] = []
 
 
 class Forkable:
@@ -91,6 +111,10 @@ class Agent:
         other = copy.copy(self)
         other._scene = scene
         return other
+
+    def training_facts(self) -> TrainingFacts:
+        """Asks the policy what it knows of its own training."""
+        return checked(self._ask("training_facts"), TrainingFacts, f"The playhead_training of {self.name}")
 
     def reset(self, seed: int) -> None:
         if self.has_memory:

@@ -62,7 +62,20 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo) -> Any:
     texts = [*(caveat.text for caveat in caveats), getattr(inner, "playhead_warning", "")]
     policy.playhead_warning = " ".join(filter(None, texts))
     policy.playhead_time_limit = task.time_limit
+    policy.playhead_training = _training_facts(getattr(inner, "playhead_training", {}), normaliser, wrappers)
     return policy
+
+
+def _training_facts(of_critic: Mapping[str, Any], normaliser: Normaliser | None, wrappers: Wrappers) -> dict[str, Any]:
+    """Adds what its normaliser and wrappers say to what a file says of its critic, as fields of `TrainingFacts`."""
+    facts = dict(of_critic)
+    if "discount" in facts:
+        facts["discount"] **= 1 / wrappers.hold_steps
+    if normaliser is not None:
+        facts |= {"observation_mean": normaliser.mean, "observation_std": normaliser.std}
+        if normaliser.reward_scale is not None:
+            facts |= {"reward_scale": normaliser.reward_scale, "reward_clip": normaliser.reward_clip}
+    return facts
 
 
 def _among_its_files(path: Path) -> Path:
@@ -94,9 +107,10 @@ def _load_checkpoint(
             normaliser, more = normaliser_of(model, observations, zoo, overrides)
             caveats += more
         wrappers = _with_actions(path, network.bounds, info, wrappers, overrides)
-        inner = policy_of(
+        inner: Any = policy_of(
             path, network, wrappers.inside(info), is_deterministic=overrides.is_deterministic is not False
         )
+        inner.playhead_training = model.critic_facts() if model else {}
     return inner, normaliser, wrappers
 
 

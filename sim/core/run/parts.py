@@ -110,6 +110,10 @@ class Marker:
 
 @dataclass(frozen=True, kw_only=True)
 class Span(Marker):
-    """An event that lasts from `frame` to `last_frame`. Scenes compute these; runs store only points."""
+    """An event that lasts from `frame` to `last_frame`. Scenes compute these; runs store only points.
+
+    A lapse that began when the scene changed under the player names that change as its `trigger`: "the goal fading".
+    """
 
     last_frame: int
+    trigger: str = ""

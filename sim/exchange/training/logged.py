@@ -40,7 +40,7 @@ def logged_return(training: Training, checkpoint: TrainingCheckpoint) -> Logged 
     """Prefers the training's own evaluation. None unless exactly one log of this checkpoint's reaches its step."""
     if (step := checkpoint.step) is None:
         return None
-    curves = _own_curves(training, checkpoint)
+    curves = curves_of_checkpoint(training, checkpoint)
     for name, cost_name in (EVALUATION_RETURNS | TRAINING_RETURNS).items():
         named = [each for each in curves if each.y_name == name]
         if not any(each.x[-1] >= step for each in named):  # It may be from before a restart that has not come as far.
@@ -82,14 +82,27 @@ def _reaches(curve: Curve, step: int, is_evaluation: bool) -> bool:
     return abs(curve.x[_nearest(curve, step)] - step) <= max(interval, _EVALUATED_WITHIN * step)
 
 
-def _own_curves(training: Training, checkpoint: TrainingCheckpoint) -> list[Curve]:
-    """Those in a folder above the checkpoint, and those that lie no closer to another checkpoint."""
+def curves_of_checkpoint(training: Training, checkpoint: TrainingCheckpoint) -> list[Curve]:
+    """The curves of a checkpoint's own training: those in a folder above it, or no closer to another checkpoint."""
     is_own = {}
     for log in {curve.facts[LOG_FACT] for curve in training.curves}:
         depth = _shared_depth(log, checkpoint)
         is_above = depth == len(place_of(PurePosixPath(log)).parts)
         is_own[log] = is_above or all(_shared_depth(log, other) <= depth for other in training.checkpoints)
     return [curve for curve in training.curves if is_own[curve.facts[LOG_FACT]] and curve.x_name == "step"]
+
+
+def checkpoints_beside(training: Training, checkpoint: TrainingCheckpoint) -> list[TrainingCheckpoint]:
+    """The checkpoints that share a log with this one, and so are of its training. It is among them."""
+
+    def logs_of(member: TrainingCheckpoint) -> set[str]:
+        """The logs of a checkpoint's own training."""
+        return {curve.facts[LOG_FACT] for curve in curves_of_checkpoint(training, member)}
+
+    own_logs = logs_of(checkpoint)
+    by_folder = {each.path.parent: each for each in training.checkpoints}
+    folders = {folder for folder, member in by_folder.items() if logs_of(member) & own_logs}
+    return [each for each in training.checkpoints if each.path.parent in folders]
 
 
 def _closest(curves: Sequence[Curve], checkpoint: TrainingCheckpoint) -> Curve | None:

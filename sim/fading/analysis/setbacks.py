@@ -21,6 +21,8 @@ STUCK_STEPS = 100
 STUCK_SPAN_M = 0.1
 CIRCLING_TURNS = 2.0
 STUCK, CIRCLING, GOAL_LOST, NO_PROGRESS = "stuck", "circling", "goal lost", "no progress"
+GOAL_FADING = "the goal fading"
+_ON_ITS_WAY_M = 0.3  # A robot that has come this much nearer was seeking the goal.
 _LOST_SHARE = 0.25  # Of its earlier pace. A robot that closes in more slowly has all but stopped.
 _LOST_STEPS = 50  # For one that was closing in on this very goal until it faded.
 _ADRIFT_STEPS = 250  # For any other. Turning round and a detour take less.
@@ -28,12 +30,16 @@ _NEARER_M = 0.05  # A smaller gain on the closest approach so far is none.
 
 
 class Setback(NamedTuple):
-    """A stretch of frames, `start` to `last`, in which the robot got no nearer to one goal, with a sentence on it."""
+    """A stretch of frames, `start` to `last`, in which the robot got no nearer to one goal, with a sentence on it.
+
+    `trigger` is as a `Span` has it.
+    """
 
     kind: str
     start: int
     last: int
     text: str
+    trigger: str = ""
 
     @property
     def finding(self) -> Finding:
@@ -45,7 +51,7 @@ class Setback(NamedTuple):
         """The setback as a span on the timeline."""
         words = {STUCK: "Stuck", CIRCLING: "Going round in circles", GOAL_LOST: "Lost the goal"}
         text = f"{words.get(self.kind, 'No nearer to the goal')} for {counted(self.last - self.start, 'step')}"
-        return Span(self.start, self.kind, text, "bad", last_frame=self.last)
+        return Span(self.start, self.kind, text, "bad", last_frame=self.last, trigger=self.trigger)
 
 
 def holdups(task: FadingTask, run: Run) -> list[Setback]:
@@ -62,7 +68,9 @@ def lost_goals(task: FadingTask, run: Run) -> list[Setback]:
         end, faded = stop - 1, progress.fade_frame(start, stop - 1)
         if faded is not None and progress.is_lost(start, faded, end):
             text = progress.describe_fade(number, start, faded, end) + progress.describe_drift(faded, end)
-            found.append(Setback(GOAL_LOST, faded, end, text))
+            was_on_its_way = number > 1 or progress.gain_m(start, faded) >= _ON_ITS_WAY_M
+            is_from_fade = was_on_its_way and task.lidar != "full"  # A full lidar goes on showing a faded goal.
+            found.append(Setback(GOAL_LOST, faded, end, text, trigger=GOAL_FADING if is_from_fade else ""))
         elif faded is None and not run.frames["goal_met"][end] and progress.is_lost(start, start, end):
             text = f"Goal {number} appeared at frame {start}: the robot got {progress.describe_gain(start, end)}"
             text += f", and {progress.describe_ending(end)}.{progress.describe_drift(start, end)}"
@@ -96,10 +104,14 @@ class GoalProgress:
         """Returns the frame between two others at which the goal became invisible, or None if it did not."""
         return next((frame for frame in self._fade_frames if start < frame < end), None)
 
+    def gain_m(self, start: int, end: int) -> float:
+        """Returns how much nearer the robot got to its goal between two frames."""
+        return float(self._closed_m[end] - self._closed_m[start])
+
     def speed_m_s(self, start: int, end: int) -> float:
         """Returns the mean speed at which the robot closed in on its goal between two frames."""
         seconds = max(end - start, 1) * rules.ROBOTS[self._task.robot].step_seconds
-        return float(self._closed_m[end] - self._closed_m[start]) / seconds
+        return self.gain_m(start, end) / seconds
 
     def is_lost(self, start: int, faded: int, end: int) -> bool:
         """Returns whether the robot all but stopped closing in on a goal, between the frames `faded` and `end`.
@@ -137,7 +149,7 @@ class GoalProgress:
 
     def describe_gain(self, start: int, end: int) -> str:
         """Says how much nearer the robot got between two frames, as in "0.50 m closer in 40 steps (+0.62 m/s)"."""
-        metres = float(self._closed_m[end] - self._closed_m[start])
+        metres = self.gain_m(start, end)
         way = "closer" if metres >= 0 else "further away"
         return f"{abs(metres):.2f} m {way} in {counted(end - start, 'step')} ({self.speed_m_s(start, end):+.2f} m/s)"
 

@@ -64,6 +64,15 @@ class SavedModel:
         state = self.field("observation_space").state
         return array_of(state["low"]).astype(np.float64), array_of(state["high"]).astype(np.float64)
 
+    def critic_facts(self) -> dict[str, Any]:
+        """What the zip alone says of its critic, as fields of `TrainingFacts`."""
+        facts: dict[str, Any] = {"has_entropy_bonus": "target_entropy" in self.data}
+        if isinstance(discount := self.data.get("gamma"), int | float) and 0 <= discount <= 1:
+            facts["discount"] = float(discount)
+        if self.is_on_policy and self.data.get("_last_obs") and self.data.get("_last_original_obs") is None:
+            facts["reward_scale"] = 1.0  # It was trained under no `VecNormalize`.
+        return facts
+
     def continues(self, other: "SavedModel") -> bool:
         """Whether both are of one training: of one call of `learn`, or of calls that counted their steps on."""
         own, theirs = self.data, other.data

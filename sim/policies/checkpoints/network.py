@@ -56,11 +56,16 @@ class Weights:
 
 @dataclass(frozen=True, eq=False)
 class Normaliser:
-    """Frozen, so that a branch repeats its parent exactly. OmniSafe's own goes on learning while it is evaluated."""
+    """Frozen, so that a branch repeats its parent exactly. OmniSafe's own goes on learning while it is evaluated.
+
+    Where its file says what the training did to rewards, it multiplied them by `reward_scale` and then clipped them.
+    """
 
     mean: Array
     std: Array
     clip: Array | float = math.inf
+    reward_scale: float | None = None
+    reward_clip: float | None = None
 
     def __call__(self, observation: Array) -> Array:
         observation = observation.astype(self.mean.dtype)  # Its rounding shows when it is divided by a small `std`.

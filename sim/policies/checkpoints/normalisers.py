@@ -38,6 +38,7 @@ class Statistics:
 
     Attributes:
         newest: The last batch of raw observations, a row for each environment, where the file has it.
+        reward_scale, reward_clip: As a `Normaliser` has them.
     """
 
     mean: Array
@@ -46,10 +47,13 @@ class Statistics:
     epsilon: float = 1e-8
     clip: float = math.inf
     newest: Array | None = None
+    reward_scale: float | None = None
+    reward_clip: float | None = None
 
     @property
     def normaliser(self) -> Normaliser:
-        return Normaliser(self.mean, np.sqrt(self.variance + self.epsilon), self.clip)
+        std = np.sqrt(self.variance + self.epsilon)
+        return Normaliser(self.mean, std, self.clip, reward_scale=self.reward_scale, reward_clip=self.reward_clip)
 
     @property
     def is_bare(self) -> bool:
@@ -93,7 +97,19 @@ def read_statistics(path: Path) -> Statistics | None:
         newest = None if state.get("old_obs") is None else array_of(state["old_obs"]).astype(np.float64)
         newest = newest.reshape(-1, len(mean)) if newest is not None and newest.size else None
         epsilon, clip = (float(array_of(state[key])) for key in ("epsilon", "clip_obs"))
-        return Statistics(mean, variance, count, epsilon, clip, newest)
+        return Statistics(mean, variance, count, epsilon, clip, newest, *_reward_rule(state, epsilon))
+
+
+def _reward_rule(state: dict[str, Any], epsilon: float) -> tuple[float | None, float | None]:
+    """The factor by which a `VecNormalize` multiplied rewards, and where it clipped them. None is for unknown."""
+    if not state.get("norm_reward", True):
+        return 1.0, None
+    if "ret_rms" not in state or "clip_reward" not in state:
+        return None, None
+    variance, clip = float(array_of(state["ret_rms"].state["var"])) + epsilon, float(array_of(state["clip_reward"]))
+    if not (0 < variance < math.inf and clip > 0):
+        return None, None
+    return variance**-0.5, clip
 
 
 def _pickled_in(path: Path) -> dict[str, Any]:

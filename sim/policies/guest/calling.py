@@ -40,6 +40,11 @@ class Caller:
             "seen": str(getattr(policy, "playhead_seen", "")),
         }
 
+    def training_facts(self) -> dict[str, Any]:
+        """The numbers in the policy's `playhead_training`, as plain lists and floats."""
+        given = kept_extras(dict(getattr(self._policy, "playhead_training", None) or {}))
+        return {name: value.ravel().tolist() if value.ndim else value.item() for name, value in given.items()}
+
     def reset(self, seed: int) -> None:
         self._policy.reset(seed)
 
