@@ -129,7 +129,7 @@ class Marks(Protocol):
 
     @abc.abstractmethod
     def markers(self, run: Run) -> list[Marker]:
-        """The run's events in frame order, within a few milliseconds."""
+        """The run's events in frame order, for its timeline. Finding them must take only a few milliseconds."""
         ...
 
 

@@ -59,7 +59,7 @@ class Projection:
         self.clip_from_world[3, 3] = 1.0
 
     def _look_through(self, camera: Camera, orbit: Orbit) -> None:
-        """Sets the attributes for a 3D drawing, and also `focal_px` and `near_m`."""
+        """Works out the eye, the matrices and the scales of a 3D camera, as the user's orbit has moved it."""
         width, height = self.size_px
         self.eye_world, self.view_from_world, distance = _place(camera, orbit)
         aspect = width / height

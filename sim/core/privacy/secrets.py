@@ -70,7 +70,7 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_secret_value(name: str, value: str) -> bool:
-    """Whether a stored text is a secret. Under `key` or `token` it may also be a keyboard's or a language model's."""
+    """Whether a named text is a secret. Under a vague name such as `key`, only a long text unlike a word is one."""
     if value.lower() in _SWITCHES:
         return False
     if is_secret_name(name):
