@@ -28,7 +28,7 @@ from .arguments import apply_arguments
 _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
     "files": ("inspect", "import", "export", "export-recorder"),
-    "debug": ("verify", "branch", "diff", "explain"),
+    "debug": ("verify", "branch", "diff", "explain", "confirm"),
     "experiments": ("whatif", "hunt", "keep", "check"),
     "render": ("render",),
     "phyre": ("map", "tasks"),

@@ -1,4 +1,4 @@
-"""`playhead verify`, `branch`, `diff` and `explain`. Each imports its operation only when it runs."""
+"""`playhead verify`, `branch`, `diff`, `explain` and `confirm`. Each imports its operation only when it runs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ _MOST_RUNS_LISTED = 12
 
 
 def register(app: typer.Typer) -> None:
-    for command in (verify, branch, diff, explain):
+    for command in (verify, branch, diff, explain, confirm):
         app.command()(command)
 
 
@@ -123,6 +123,37 @@ def explain(
             print_json(pattern)
     else:
         _print_common(result.common)
+
+
+def confirm(
+    file: File,
+    run: Annotated[int, typer.Option(metavar="R", help="The run, counted from 0.")] = 0,
+    python: Annotated[
+        str, typer.Option(metavar="PATH", help="A Python that has the original package. It is remembered.")
+    ] = "",
+    agent: Annotated[str | None, typer.Option(metavar="A", help=f"{AGENT_HELP} With none, the run's own.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the runs and the new one here instead.")
+    ] = None,
+    force: ForceFlag = False,
+    timeout: Timeout = DEFAULT_TIMEOUT_S,
+    scene: SceneOption = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Plays a Goal or Fading run again in the real Safety-Gymnasium, and says whether it fails there too."""
+    from ..operations.debug import confirming
+
+    request = confirming.ConfirmRequest(
+        file=file, run=run, python=python, agent=agent, output=output, force=force, timeout_s=timeout, scene=scene
+    )
+    with guarded_stdout():
+        result = run_work("Confirming", confirming.confirm(request))
+        if as_json:
+            print_json(result)
+            return
+        for sentence in result.sentences:
+            print_text(sentence)
+        print_text(f"The original's run is run {result.runs[1]} of {output or file}.")
 
 
 def _print_explained(explained: "explaining.ExplainedRun") -> None:

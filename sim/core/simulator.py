@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from .address import SceneSpec, join_options, split_options
 from .learning import Curve, EvalRequest, Score, TrainRequest
+from .originals import Original
 from .progress import Work
 from .run import Run
 from .scene import Scene
@@ -233,6 +234,10 @@ class Simulator(abc.ABC):
 
     def follower(self, env: Any, take: Callable[[Run], object], every: int) -> Follower | None:
         """What hands every n-th episode of somebody's environment to `take`, or None if it cannot show that one."""
+        return None
+
+    def original(self, spec: SceneSpec) -> Original | None:
+        """The real package that a scene was rebuilt from, if its runs can be played again there. Else None."""
         return None
 
     def benchmarks(self) -> Benchmarks | None:

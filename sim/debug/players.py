@@ -58,7 +58,7 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
         return Player(opened.name, text, samples, opened.warning)
     if is_built_in(actor, run.spec):
         return Player(actor, _plays_on(run, actor, "agent", actor))
-    if _names_code(actor):
+    if names_code(actor):
         text = f"{_REPEATS}, since its agent is code, which runs only if you choose it."
         return Player(None, text, awaits_consent=True)
     if (target := _checkpoint_of(actor)) is None:
@@ -80,7 +80,7 @@ def _plays_on(run: Run, actor: str, noun: str, shown: str) -> str:
     return f"{who}, {shown}, plays on after each change."
 
 
-def _names_code(actor: str) -> bool:
+def names_code(actor: str) -> bool:
     """Returns whether an agent's name means the user's own code, which a name in a file must never start."""
     try:
         return PolicySpec(actor).is_users_code

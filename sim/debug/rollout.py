@@ -67,6 +67,10 @@ class Rollouts(contextlib.ExitStack):
         self._agents[agent.name] = agent, set()
         return agent
 
+    def opened(self, name: str) -> Agent:
+        """The agent of this name. One that is not open yet is opened."""
+        return self._agents[name][0] if name in self._agents else self.open(name)
+
     def roll_out(self, trials: Sequence[Trial]) -> Sequence[Result]:
         """Plays each trial without keeping its frames, and returns how each went."""
         reads_steps = any(trial.stop or trial.watch for trial in trials)

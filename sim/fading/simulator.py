@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.address import SceneSpec, join_options, split_options
 from ..core.errors import InputError, unknown
+from ..core.originals import Original
 from ..core.run import Run
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Importer, Learners, SceneEntry, SceneFiles, Simulator
@@ -90,6 +91,11 @@ class FadingSimulator(Simulator):
 
         hint = "Fading needs action and an env_id in meta, or --scene"
         return Importer(hint, lambda source: isinstance(source, ArraySource) and recognises(source), _import_runs)
+
+    def original(self, spec: SceneSpec) -> Original:
+        from .files.original import SafetyGymnasium
+
+        return SafetyGymnasium()
 
     def training(self) -> Learners:
         return Learners(agents.LEARNERS, agents.train, agents.load_agent)

@@ -18,6 +18,7 @@ from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.theme import px
 from .cases import CheckDialog, keep_here
+from .confirming import ConfirmDialog, has_original
 from .expecting import EXPECT_HINT, ending_choice_ui
 
 
@@ -117,5 +118,12 @@ _why = functools.partial(Command, menu="Debug", group="why", when=has_run)
 COMMANDS = (
     _why("why.keep", "Keep as a case…", keep_here, icon="thumbtack"),
     _why("why.hunt", "Hunt for failures…", lambda ctx: ctx.ask(HuntDialog(ctx)), icon="crosshairs"),
+    _why(
+        "why.confirm",
+        "Confirm on the original…",
+        lambda ctx: ctx.ask(ConfirmDialog(ctx)),
+        icon="check-double",
+        when=has_original,
+    ),
     _why("why.check", "Check an agent on cases…", lambda ctx: ctx.ask(CheckDialog(ctx)), icon="list-check"),
 )

@@ -56,6 +56,11 @@ def import_runs(source: ArraySource) -> Iterator[Run]:
         yield run
 
 
+def run_of_episode(scene: FadingScene, episode: LoggedEpisode) -> Run:
+    """The run of an episode whose scene is known."""
+    return _Import(scene, episode, _layout(episode)).run()
+
+
 def _with_release_that_played(
     task: FadingTask, episode: LoggedEpisode, layout: Layout | None
 ) -> tuple[FadingTask, bool]:
