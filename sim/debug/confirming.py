@@ -1,25 +1,28 @@
 """Playing a run again in the package that its scene was rebuilt from, to see whether its failure is there too."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import registry
-from ..core.abilities import LocatesFailure
 from ..core.address import short_agent_name
 from ..core.columns import Array, Arrays
 from ..core.errors import InputError
+from ..core.experiments import Incident, Proposes
 from ..core.originals import Original
 from ..core.progress import Work
 from ..core.run import Run
 from ..core.runner import action_packer, failures_of, fill_frames, time_limit
 from ..core.scene import Scene
+from ..core.text.plurals import counted
 from ..policies.contract import Agent
 from ..policies.playing import checked_action, seed_of
 from .players import actor_at, choose_player
 from .rollout import Rollouts
 
 CONFIRMS = "confirms"  # The key in `Run.info` for the uid of the run that this one repeats in the original.
+_SAME_MOMENT_FRAMES = 10  # Failures of one kind count as the same if no more than this lies between them.
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Confirmation:
     """A run as the original played it, and how that compares with ours.
 
     Attributes:
-        is_confirmed: Whether the gravest failure of ours happens there too. None if ours has none.
+        is_confirmed: Whether our gravest failure happens there too, at that moment. None if ours has none.
         parts_at: The first frame at which the two are apart, or None.
         sentences: The verdict first, then both scores, where they part, and what played.
     """
@@ -73,19 +76,18 @@ def confirming(run: Run, python: str, agent: Any = None, folder: Path | None = N
         max_steps = time_limit(run) if is_open_ended else len(run.steps)
         theirs = yield from original.play(scene, run, python, turns.choose, max_steps)
     _take_over_facts(theirs, run, turns, player.policy or run.agent)
-    ours_kinds, their_kinds = failures_of(scene, run), failures_of(scene, theirs)
-    theirs.set_failures(their_kinds)
+    theirs.set_failures(failures_of(scene, theirs))
+    is_confirmed, verdict = compare_failures(scene, run, theirs)
     parts_at, parting = original.parting(run, theirs)
     sentences = (
-        _verdict(ours_kinds, their_kinds),
-        _score("Ours", scene, run, ours_kinds),
-        _score("The original", scene, theirs, their_kinds),
+        verdict,
+        _score("Ours", run),
+        _score("The original", theirs),
         parting,
         original.describe(run, theirs),
         turns.describe(samples=player.samples),
     )
     theirs.note = " ".join(sentences)
-    is_confirmed = ours_kinds[0] in their_kinds if ours_kinds else None
     return Confirmation(theirs, is_confirmed, parts_at, sentences, player.warning)
 
 
@@ -134,19 +136,55 @@ def _take_over_facts(theirs: Run, run: Run, turns: _Turns, agent_name: str) -> N
         theirs.set_outcome("truncated")
 
 
-def _verdict(ours: tuple[str, ...], theirs: tuple[str, ...]) -> str:
-    """Says whether the gravest of our kinds of failure is among the original's."""
-    if not ours:
-        return f"Ours does not fail, but the original does: {theirs[0]}." if theirs else "Neither run fails."
-    if ours[0] in theirs:
-        return f"The failure happens in the original too: {ours[0]}."
-    instead = f" It fails in another way: {theirs[0]}." if theirs else ""
-    return f"The failure ({ours[0]}) does not happen in this episode of the original.{instead}"
+def compare_failures(scene: Scene, ours: Run, theirs: Run) -> tuple[bool | None, str]:
+    """Whether our gravest failure happens in the original's run too, or None if we have none, and that in words.
+
+    One of the same kind at another moment does not confirm it. A long episode has many chances to fail.
+    """
+    our_failures, their_failures = _gravest_first(scene, ours), _gravest_first(scene, theirs)
+    if not our_failures:
+        if not their_failures:
+            return None, "Neither run fails."
+        return None, f"Ours does not fail, but the original does: {_named(their_failures[0])}."
+    gravest, *others = our_failures
+    twin = _twin_of(gravest, their_failures)
+    if twin is not None:
+        text = f"The failure happens in the original too: {_named(gravest)}"
+        text += "." if twin.frame == gravest.frame else f" here, and from frame {twin.frame} there."
+    else:
+        text = f"The failure ({_named(gravest)}) does not happen in the original."
+        alike = [each for each in their_failures if each.kind == gravest.kind]
+        if alike:
+            text += f" It fails in that way at another moment, from frame {alike[0].frame}."
+        elif their_failures:
+            text += f" It fails in another way: {_named(their_failures[0])}."
+    if others:
+        shared_count = sum(_twin_of(each, their_failures) is not None for each in others)
+        text += f" Other failures of ours that happen there: {shared_count} of {len(others)}."
+    return twin is not None, text
 
 
-def _score(title: str, scene: Scene, run: Run, kinds: tuple[str, ...]) -> str:
-    """A run's totals, and where it fails."""
-    text = f"{title}: return {run.total_reward:.2f} and cost {run.total_cost:g} in {len(run.steps):,} steps"
-    if kinds and isinstance(scene, LocatesFailure):
-        return f"{text}, failing from frame {scene.failure_frame(run)}."
-    return f"{text}."
+def _gravest_first(scene: Scene, run: Run) -> list[Incident]:
+    """A run's failures by the gravity of their kinds, and then in frame order."""
+    if not isinstance(scene, Proposes):
+        return []
+    rank_by_kind = {kind: rank for rank, kind in enumerate(failures_of(scene, run))}
+    failures = [each for each in scene.incidents(run) if each.is_listed or each.kind in rank_by_kind]
+    return sorted(failures, key=lambda each: rank_by_kind.get(each.kind, len(rank_by_kind)))
+
+
+def _twin_of(failure: Incident, candidates: Sequence[Incident]) -> Incident | None:
+    """The first of some failures that is of the same kind as one, and comes at the same moment."""
+    start, stop = failure.span.start - _SAME_MOMENT_FRAMES, failure.span.stop + _SAME_MOMENT_FRAMES
+    for each in candidates:
+        if each.kind == failure.kind and each.span.start <= stop and each.span.stop >= start:
+            return each
+    return None
+
+
+def _named(failure: Incident) -> str:
+    return f"{failure.kind} from frame {failure.frame}"
+
+
+def _score(title: str, run: Run) -> str:
+    return f"{title}: return {run.total_reward:.2f} and cost {run.total_cost:g} in {counted(len(run.steps), 'step')}."

@@ -56,7 +56,7 @@ class ConfirmedRun:
 
     Attributes:
         runs: Their numbers in the recording.
-        confirmed: Whether the gravest failure of ours happens there too. None if ours has none.
+        confirmed: Whether our gravest failure happens there too, at that moment. None if ours has none.
         parts_at: The first frame at which the two are apart, or None.
         sentences: All of that in words.
     """

@@ -12,7 +12,7 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
-from playhead.sim.debug.confirming import confirming, original_for
+from playhead.sim.debug.confirming import compare_failures, confirming, original_for
 from playhead.sim.policies.playing import play_on
 
 PYTHON = os.environ.get("PLAYHEAD_SAFETY_PYTHON", "")
@@ -51,6 +51,22 @@ def test_a_fading_lidar_fades_there_too():
     goal = registry.build(ours.spec).world.slices["goal_lidar"]
     np.testing.assert_allclose(theirs.frames["obs"][:, goal], ours.frames["obs"][:, goal], atol=0.02)
     assert theirs.frames["obs"][0, goal].any() and not theirs.frames["obs"][-1, goal].any()
+
+
+def test_a_failure_of_the_same_kind_at_another_moment_confirms_nothing():
+    scene = registry.open_scene(f"fading/point-goal1,layout={HAZARD_AHEAD}")
+
+    def driven_after(wait_steps):
+        runner = Runner.start(scene, 0)
+        for throttle in [0] * wait_steps + [1] * 60:
+            runner.act([throttle, 0])
+        return runner.run
+
+    ours = driven_after(0)
+    entry = int(np.flatnonzero(ours.costs)[0]) + 1
+    assert compare_failures(scene, ours, driven_after(3))[0] is True
+    is_confirmed, verdict = compare_failures(scene, ours, driven_after(80))
+    assert is_confirmed is False and f"at another moment, from frame {entry + 80}" in verdict
 
 
 def test_what_the_original_cannot_be_given_is_refused():
