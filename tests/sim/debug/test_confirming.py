@@ -5,7 +5,6 @@ import os
 
 import numpy as np
 import pytest
-
 from playhead.app.cli import run_command
 from playhead.sim import open_file, play, registry, write_recording
 from playhead.sim.core.errors import InputError
