@@ -24,6 +24,10 @@ NOT_AS_RECORDED = "the environment does not replay this run"
 CODE_CHANGED = "the environment's code has changed"
 START_ASSET = "start"  # Only a recorded run and its branches have it. See `guest/starts.py`.
 
+# An episode with no time limit may never end. This lies above Atari's 27,000 steps, the longest limit in common use.
+MOST_STEPS_WITHOUT_LIMIT = 30_000
+CUT_OFF = "cut off, as it has no max_episode_steps"
+
 _OWN_PROOF_STEPS = 24
 _WATCH_ONLY = (
     "The run can be watched as it was recorded, but not branched. For runs that can, let the agent play with "
@@ -46,7 +50,9 @@ class Live:
         self._outcome: Outcome | None = None  # None until there is an episode.
         self._row: Arrays | None = None  # The present frame, if it is at hand.
         self._is_float32 = False
-        self._episode = 0
+        self._episode = self._step_count = 0
+        # A recorded episode ended where its user's own loop ended it, however late.
+        self._last_step = math.inf if facts.max_steps or facts.is_recorded else MOST_STEPS_WITHOUT_LIMIT
         self._replayed_uids: set[str] = set()  # The recorded runs that the environment is known to repeat.
         self._model: tuple[int, Mapping[str, Asset]] = (0, {})  # With the number of its episode.
         link("make_with", {"render_mode": "rgb_array"} if facts.needs_render_mode else {})
@@ -57,6 +63,7 @@ class Live:
         self._episode, self.observation = self.link.call_patiently("start", seed)
         self._check_spaces()
         self._outcome, self._row, self._is_float32, self.labels = "unfinished", None, False, ()
+        self._step_count = 0
         return self._present_row()
 
     def step(self, action: Array, *, makes_frame: bool) -> Transition:
@@ -65,11 +72,16 @@ class Live:
             raise InputError("The environment has no episode under way. Start a run, or branch from one.")
         self.observation, numbers, names, row = self.link("step", action, makes_frame)
         reward, cost, terminated, truncated = numbers[:4].tolist()
-        self._outcome = outcome = outcome_of(terminated, truncated)
+        self._step_count += 1
+        outcome, caveat = outcome_of(terminated, truncated), ""
+        if outcome == "unfinished" and self._step_count >= self._last_step:
+            outcome, caveat = "truncated", CUT_OFF
+        self._outcome = outcome
         self._is_float32 = action.dtype == np.float32
         self._row = None if row is None else self._with_precision(row)
         info = dict(zip(names.split("\0"), numbers[4:], strict=False))
-        return Transition({} if self._row is None else _as_frames(self._row), reward, cost, outcome, info=info)
+        frames = {} if self._row is None else _as_frames(self._row)
+        return Transition(frames, reward, cost, outcome, caveat=caveat, info=info)
 
     def edit(self, edit: Edit) -> Transition:
         values = checked_values(edit, self._facts.model)
@@ -99,7 +111,7 @@ class Live:
             arrival = link.work("approach", past, self._states(run, frame))
         self._episode, self.observation, is_exact, repeats_itself = arrival
         self._check_spaces()
-        self._row = run.frames.row(frame)
+        self._row, self._step_count = run.frames.row(frame), frame
         self._outcome = (run.outcome if frame == run.last_frame else None) or "unfinished"
         labels = [] if repeats_itself else [NOT_REPEATING]
         if not is_exact:

@@ -16,7 +16,7 @@ Outcome = Literal["solved", "unsolved", "invalid", "terminated", "truncated", "u
 class Transition(NamedTuple):
     """What one action or edit did. Each array in `frames` has one row per frame; there may be none.
 
-    An edit's `caveat`, such as "outside the benchmark's rules", joins the run's labels. A step's `info` holds further
+    A `caveat`, such as "outside the benchmark's rules", joins the run's labels. A step's `info` holds further
     numbers about it, which join the run's extras under `INFO_PREFIX`.
     """
 

@@ -14,6 +14,7 @@ from ...robots.probe import find_physics
 from .spaces import NESTED_KINDS, describe_space, leaves_of, size_of
 
 _DEFAULT_FRAME_S = 1 / 30
+_MOST_WRAPPERS = 100
 _PACKAGES = ("gymnasium", "mujoco", "numpy", "safety_gymnasium", "gymnasium_robotics")
 _FREE_JOINT, _BALL_JOINT = 0, 1
 _JOINT_TRANSMISSIONS = (0, 1)
@@ -34,7 +35,7 @@ def describe(env: Any, observation: Any) -> dict[str, Any]:
     return {
         "env_id": str(getattr(spec, "id", "")),
         "classes": [f"{base.__module__}:{base.__name__}" for base in type(inner).__mro__[:-1]],
-        "max_steps": int(getattr(spec, "max_episode_steps", None) or 0),
+        "max_steps": _time_limit(env) or int(getattr(spec, "max_episode_steps", None) or 0),
         "frame_s": _frame_seconds(env, inner, physics),
         "action_space": action_space,
         "observation_space": observation_space,
@@ -43,6 +44,16 @@ def describe(env: Any, observation: Any) -> dict[str, Any]:
         "model": None if physics is None else _describe_model(physics[0]),
         "versions": {"python": platform.python_version(), **versions},
     }
+
+
+def _time_limit(env: Any) -> int:
+    """The shortest limit of the TimeLimit wrappers around an environment, or 0. One with no id has no spec to ask."""
+    limits = []
+    for _ in range(_MOST_WRAPPERS):
+        attributes = getattr(env, "__dict__", {})
+        limits.append(attributes.get("_max_episode_steps"))
+        env = attributes.get("env")
+    return min((int(limit) for limit in limits if isinstance(limit, (int, np.integer)) and limit > 0), default=0)
 
 
 def _frame_seconds(env: Any, inner: Any, physics: Any) -> float:

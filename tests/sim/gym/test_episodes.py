@@ -15,7 +15,7 @@ from playhead.sim import registry
 from playhead.sim.core.assets import picture_of
 from playhead.sim.core.runner import Runner, skip_pictures
 from playhead.sim.debug.series import run_series
-from playhead.sim.gym import guest, link
+from playhead.sim.gym import guest, link, live
 from processes import is_running
 
 GUEST_FILES = sorted(Path(guest.__file__).parent.glob("*.py"))
@@ -25,7 +25,7 @@ GUEST_FILES = sorted(Path(guest.__file__).parent.glob("*.py"))
 def test_the_guest_needs_only_python_3_8_and_numpy(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"), feature_version=(3, 8))):
         if isinstance(node, ast.ImportFrom) and node.level > 1:
-            assert node.module.startswith(("policies.guest.", "robots.probe"))
+            assert node.module.startswith(("policies.guest.", "robots.probe", "core.picture_packing"))
         elif isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
             assert {name.partition(".")[0] for name in names} <= {"numpy", *sys.stdlib_module_names} - {"pickle"}
@@ -137,6 +137,15 @@ def test_a_failure_is_reported_and_keeps_the_steps_before_it(project, capfd, fau
 )
 def test_a_bad_address_is_refused_with_a_remedy(project, refusal, address, words):
     assert words in refusal("run", address)
+
+
+def test_only_an_episode_with_no_time_limit_is_cut_off(project, monkeypatch):
+    monkeypatch.setattr(live, "MOST_STEPS_WITHOUT_LIMIT", 8)
+    endless = sim.play("gym/mine:Walk", "random")
+    for run in (endless, sim.branch(endless, 5, "random")):
+        assert (len(run.steps), run.outcome, run.labels) == (8, "truncated", (live.CUT_OFF,))
+    limited = sim.play("gym/mine:wrapped", "random")
+    assert (len(limited.steps), limited.labels) == (30, ())
 
 
 def test_an_edited_module_is_imported_again(project):
