@@ -43,7 +43,8 @@ class Strip:
         figures = [("Time", f"{frame * self._frame_s:.1f} s", theme.ink)]
         for name, (totals, color) in self._totals.items():
             value = self._at(totals, frame)
-            figures.append((name, f"{value:.0f}" if np.all(totals == np.round(totals)) else f"{value:.2f}", color))
+            text = f"{value:.0f}" if np.all(totals == np.round(totals)) else f"{value:.2f}"
+            figures.append((name, "?" if np.isnan(value) else text, color))  # A file may have no rewards.
         margin, column = 0.22 * height, max(1.35 * height, 44.0)
         figures = figures[1:] if width < (len(figures) + 2) * column else figures
         items: list[Page | Text] = []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
+from ....sim.core.run import return_text
 from ....sim.recordings.file.summary import RunSummary
 from ...plugin import Panel
 from ...state import annotations
@@ -67,7 +68,7 @@ class BranchesPanel(Panel):
         room = width - indent - px(20)
         canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
         details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]
-        details.append(f"return {summary.total_reward:.4g}")
+        details.append(f"return {return_text(summary.total_reward, summary.labels)}")
         if viewer.info.has_cost:
             details.append(f"cost {summary.total_cost:g}")
         with widgets.font(12.5):

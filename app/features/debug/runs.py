@@ -8,6 +8,7 @@ from collections.abc import Hashable, Sequence
 from imgui_bundle import imgui
 
 from ....sim.core.abilities import LocatesFailure
+from ....sim.core.run import return_text
 from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
 from ...plugin import Command, Context, Panel
@@ -175,8 +176,9 @@ class RunsPanel(Panel):
                 self.ctx.later(self.ctx.leave_editor, lambda: self._show_failure(number))
             else:
                 self.ctx.later(self.ctx.show, recording, number)
+        earned = return_text(summary.total_reward, summary.labels)
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
-            totals = f"Return {summary.total_reward:.4g}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
+            totals = f"Return {earned}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
             lines = (summary.name, summary.scene, summary.agent, summary.failure_text, totals)
             imgui.set_tooltip("\n".join(filter(None, lines)))
         if self.bench.is_filming and imgui.begin_drag_drop_source():
@@ -193,7 +195,7 @@ class RunsPanel(Panel):
         outcome, seed = summary.outcome or PENDING, "" if summary.seed is None else str(summary.seed)
         imgui.table_next_column()
         _failure_ui(summary, outcome, corner.y)
-        cells = (f"{summary.total_reward:.4g}", f"{summary.total_cost:.4g}", outcome, summary.scene)
+        cells = (earned, f"{summary.total_cost:.4g}", outcome, summary.scene)
         for text in (*cells, summary.short_agent, seed, str(summary.steps), summary.name):
             if imgui.table_next_column():
                 imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))

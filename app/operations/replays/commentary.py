@@ -8,7 +8,7 @@ import numpy as np
 from ....sim.core.errors import PlayheadError
 from ....sim.core.extras.predictions import review
 from ....sim.core.extras.words import Transcript
-from ....sim.core.run import FAILURES_JOINED_BY, Marker, Run, Span
+from ....sim.core.run import FAILURES_JOINED_BY, Marker, Run, Span, return_text
 from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
 from ....sim.debug import explain
@@ -57,7 +57,7 @@ def _facts(scene: Scene, run: Run, cleaner: Cleaner) -> list[tuple[str, str]]:
         "Agent": _players(run),
         "Seed": "" if run.seed is None else str(run.seed),
         "Outcome": ": ".join(filter(None, (run.outcome, FAILURES_JOINED_BY.join(run.failures)))),
-        "Return": f"{run.total_reward:.4g}",
+        "Return": return_text(run.total_reward, run.labels),
         "Cost": f"{run.total_cost:.4g}" if info.has_cost else "",
         "Steps": f"{len(run.steps):,}",
         "Labels": ", ".join(run.labels),

@@ -14,7 +14,7 @@ from ....sim import registry
 from ....sim.core.drawing import HOME, Drawing3D, Orbit
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
-from ....sim.core.run import Run
+from ....sim.core.run import Run, return_text
 from ....sim.core.runner import fill_frames, note_failure
 from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
@@ -181,9 +181,8 @@ def _stand_in_name(run: Run, has_cost: bool) -> str:
     player = run.agent if run.branch_frame is None else f"{run.agent} from frame {run.branch_frame}"
     if run.outcome in ("solved", "unsolved", "invalid"):
         return f"{player}, {run.outcome}"
-    if has_cost:
-        return f"{player}, return {run.total_reward:.3g}, cost {run.total_cost:.3g}"
-    return f"{player}, return {run.total_reward:.3g}"
+    name = f"{player}, return {return_text(run.total_reward, run.labels, digits=3)}"
+    return f"{name}, cost {run.total_cost:.3g}" if has_cost else name
 
 
 def _opening_entry(runs: Sequence[ReplayRun], view: FirstView) -> dict[str, Any]:

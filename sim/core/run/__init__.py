@@ -21,6 +21,7 @@ from .names import (
 )
 from .parts import Edit, Marker, Outcome, Span, Step, StepBatch, Transition, Turn, Verdict, stored_turns, turns_in
 from .run import Run, has_all_failures
+from .totals import return_text
 from .versions import OWN_BOX2D, library_versions
 
 __all__ = [
@@ -54,6 +55,7 @@ __all__ = [
     "Verdict",
     "has_all_failures",
     "library_versions",
+    "return_text",
     "stored_turns",
     "turns_in",
 ]

@@ -30,6 +30,7 @@ from .names import (
     OTHER_RULES,
 )
 from .parts import Edit, Marker, Outcome, Step, StepBatch, Transition, Turn, Verdict, stored_turns, turns_in
+from .totals import return_text
 from .versions import library_versions
 
 
@@ -94,7 +95,7 @@ class Run:
         seed = "" if self.seed is None else f"seed {self.seed}"
         name = without_folders(without_secrets(self.name))
         steps = counted(len(self.steps), "step")
-        totals = f"{steps}, return {self.total_reward:.4g}, cost {self.total_cost:.4g}"
+        totals = f"{steps}, return {return_text(self.total_reward, self.labels)}, cost {self.total_cost:.4g}"
         parts = (_one_short_line(text) for text in (name, address, seed, shared_agent_name(self.agent)) if text)
         return f"<Run {', '.join(parts)}: {self.outcome or 'not judged'}, {totals}>"
 
@@ -219,7 +220,9 @@ class Run:
 
     def append(self, step: Step) -> None:
         """Adds one step, with its frames, extras, checkpoint and assets."""
-        frames, reward, cost, self.outcome, _, info = step.transition
+        frames, reward, cost, self.outcome, caveat, info = step.transition
+        if caveat:
+            self.add_label(caveat)
         self._note_actor(step.actor or self.agent)
         if step.extras or info:
             reported = {INFO_PREFIX + name: value for name, value in (info or {}).items()}

@@ -14,7 +14,7 @@ from ...core.drawing.projection import HOME
 from ...core.errors import InputError
 from ...core.experiments import Incident
 from ...core.progress import Progress, Work
-from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run
+from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run, return_text
 from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.view import Orbit, View
@@ -125,7 +125,9 @@ class _Stage(NamedTuple):
             caption(each.text, start_s := max(pace.time_s(each.frame) - 0.2, _SET_UP_S), start_s + 1.8, each.tone)
             for each in chosen
         ]
-        totals = f"Return {run.total_reward:.3g}" + (f", cost {run.total_cost:g}" if info.has_cost else "")
+        totals = f"Return {return_text(run.total_reward, run.labels, digits=3)}"
+        if info.has_cost:
+            totals += f", cost {run.total_cost:g}"
         result = "Solved." if run.outcome == "solved" else f"{totals}, in {len(run.steps):,} steps."
         ending_s = max(pace.duration_s, notes[-1].end or 0.0)
         hold_s = round(max(ending_s + _ENDING_S, _LEAST_S) - pace.duration_s, 2)

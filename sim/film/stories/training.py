@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from ... import registry
 from ...core.address import SceneSpec
 from ...core.progress import Progress, Work
+from ...core.run import return_text
 from ...exchange.training.folder import Training
 from ...learning.comparison import playable
 from ...policies.host import PolicySpec, open_policy
@@ -39,7 +40,9 @@ def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot
         scene_s = run.last_frame * info.frame_s
         speed = round(min(max(scene_s / (each_s - _HOLD_S), 2 * SLOW), SPEED_LIMITS[1]), 2)
         tile = replace(shot.tiles[0], origin=held(run, runs), speed=speed)
-        totals = f"return {run.total_reward:.3g}" + (f", cost {run.total_cost:g}" if info.has_cost else "")
+        totals = f"return {return_text(run.total_reward, run.labels, digits=3)}"
+        if info.has_cost:
+            totals += f", cost {run.total_cost:g}"
         title = checkpoint.path.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
         hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"

@@ -1,6 +1,8 @@
 """What a file recorded is what is shown, and nothing that it leaves open is guessed."""
 
 import json
+import re
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -210,6 +212,7 @@ def test_a_log_with_no_rewards_has_no_return_once_its_replay_differs(keys, tmp_p
     assert json.loads(capsys.readouterr().out)["return"] is None
     for line in ("render episode.npz -o a.html", "export episode.npz --to playhead -o a.playhead"):
         assert run_command(line.split()) == 0
+    assert "return unknown" in repr(run) and not re.search(r'return nan|"nan"', Path("a.html").read_text())
     with open_file("a.playhead") as recording:
         assert np.isnan(recording.summary(0).total_reward)
 
