@@ -4,6 +4,7 @@ from .core.run import Run as Run
 from .debug import branch as branch, explain as explain, first_difference as first_difference, verify as verify
 from .debug.cases import check as check, keep as keep
 from .debug.hunting import hunt as hunt
+from .debug.moments.reading import inspect as inspect
 from .debug.whatif import whatif as whatif
 from .exchange.opening import open_file as open_file
 from .policies.contract import AgentError as AgentError

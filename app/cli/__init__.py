@@ -40,7 +40,8 @@ _COMMANDS_BY_MODULE = {
 
 _HELP = """A playground and visual debugger for PHYRE, Stacky-Block and the Fading tasks.
 
-With no command, it opens the window: playhead [ADDRESS|FILE ...] [--seed N] [--agent A] [--follow] [--workspace W]
+With no command, it opens the window: playhead [ADDRESS|FILE ...] [--run R] [--frame N] [--seed N] [--agent A]
+[--follow] [--workspace W]
 
 Exit status: 0 done, 1 a check failed, 2 bad input."""
 
@@ -162,6 +163,8 @@ def _window(
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The first run's seed.")] = None,
     agent: Annotated[str | None, typer.Option(metavar="A", help="Let this agent play.")] = None,
+    run: Annotated[int | None, typer.Option(metavar="R", help="Show this run of the file, counted from 0.")] = None,
+    frame: Annotated[int | None, typer.Option(metavar="N", help="Start at this frame. -1 is the last.")] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Show episodes and checkpoints as they arrive.")] = False,
     workspace: Annotated[
         _Workspace | None,
@@ -179,7 +182,15 @@ def _window(
         grant_everything()
     if scene:
         _state_scene(targets or [], scene)
-    open_window(targets or [], seed=seed, agent=agent, follow=follow, workspace=workspace and workspace.value)
+    open_window(
+        targets or [],
+        seed=seed,
+        agent=agent,
+        run=run,
+        frame=frame,
+        follow=follow,
+        workspace=workspace and workspace.value,
+    )
 
 
 def _state_scene(targets: list[str], address: str) -> None:

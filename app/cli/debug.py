@@ -1,11 +1,15 @@
 """`playhead verify`, `branch`, `diff`, `explain` and `confirm`. Each imports its operation only when it runs."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
+import numpy as np
 import typer
 
+from ...sim.core.errors import InputError
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, run_quick, run_work
@@ -17,6 +21,14 @@ if TYPE_CHECKING:
 
 OneRun = Annotated[int | None, typer.Option("--run", metavar="R", help="Only this run, counted from 0.")]
 _MOST_RUNS_LISTED = 12
+_NO_AGENT_HELP = (
+    "With none, the parent's actions are repeated. After --action or --edit, its own built-in agent or checkpoint "
+    "plays on."
+)
+_EDIT_HELP = (
+    'Change something by name: "move goal to 1,0.5", "remove hazard 2", "push torso by 50,0,0" or "hide vase 0". '
+    "Repeat it for more. `inspect --at` lists a scene's edits."
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -53,9 +65,13 @@ def branch(
     file: File,
     at: Annotated[int, typer.Option(metavar="FRAME", help="The last frame that the branch shares with its parent.")],
     run: Annotated[int, typer.Option(metavar="R", help="The parent, counted from 0.")] = 0,
-    agent: Annotated[
-        str | None, typer.Option(metavar="A", help=f"{AGENT_HELP} With none, the parent's actions are repeated.")
+    agent: Annotated[str | None, typer.Option(metavar="A", help=f"{AGENT_HELP} {_NO_AGENT_HELP}")] = None,
+    action: Annotated[
+        str | None, typer.Option(metavar="JSON", help="Force this action, as in [1,0]. A null is left to the agent.")
     ] = None,
+    steps: Annotated[int, typer.Option(metavar="N", help="For how many steps the action is forced.")] = 1,
+    edit: Annotated[list[str] | None, typer.Option(metavar="TEXT", help=_EDIT_HELP)] = None,
+    until: Annotated[int | None, typer.Option(metavar="FRAME", help="Stop at this frame.")] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the runs and the branch here instead.")
     ] = None,
@@ -69,11 +85,22 @@ def branch(
     from ..operations.debug import branching
 
     request = branching.BranchRequest(
-        file=file, run=run, frame=at, agent=agent, output=output, force=force, timeout_s=timeout, scene=scene
+        file=file,
+        run=run,
+        frame=at,
+        agent=agent,
+        action=None if action is None else _read_action(action),
+        steps=steps,
+        edits=tuple(edit or ()),
+        until=until,
+        output=output,
+        force=force,
+        timeout_s=timeout,
+        scene=scene,
     )
 
     def show(summary: RunSummary) -> None:
-        if summary.branch_frame != at:
+        if summary.branch_frame != at and at >= 0:
             print_note(f"Frame {at} lies inside a step, so the agent took over at frame {summary.branch_frame}.")
         if as_json:
             print_json(summary)
@@ -82,6 +109,15 @@ def branch(
 
     with guarded_stdout():
         show(run_quick(branching.branch(request), show))
+
+
+def _read_action(text: str) -> tuple[float | None, ...]:
+    """Reads a JSON list of numbers, which may be nested, or one number."""
+    try:
+        numbers = np.array(json.loads(text), object).ravel().tolist()
+        return msgspec.convert(numbers, tuple[float | None, ...])
+    except (ValueError, RecursionError):
+        raise InputError(f'--action is {text!r:.80}. Give a JSON list of numbers, as in --action "[1,0]".') from None
 
 
 def diff(

@@ -9,6 +9,7 @@ import typer
 
 from ...sim.core.text.plurals import counted
 from ..operations.files.formats import ExportFormat
+from .moments import print_event, print_moment
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_mostly_quick, run_quick
 from .recordings import File, ForceFlag, SceneOption
 
@@ -39,17 +40,23 @@ def register(app: typer.Typer) -> None:
 
 def _inspect(
     file: File,
+    run: Annotated[int | None, typer.Option(metavar="R", help="Only this run, with its events.")] = None,
+    at: Annotated[
+        int | None, typer.Option(metavar="FRAME", help="Print this moment of the run. -1 is the last frame.")
+    ] = None,
     as_json: JsonFlag = False,
     scene: SceneOption = "",
     words: Annotated[bool, typer.Option("--words", help="Print the text that agents reported.")] = False,
 ) -> None:
-    """Prints a line for each run of any file that opens, or for a training's curves and checkpoints."""
+    """Prints a line for each run of any file that opens, a training's curves and checkpoints, or one moment."""
     from ..operations.files import inspecting
 
-    request = inspecting.InspectRequest(file=file, scene=scene, with_words=words)
+    request = inspecting.InspectRequest(file=file, run=run, frame=at, scene=scene, with_words=words)
     found = run_mostly_quick("Reading", inspecting.inspect_file(request))
-    if as_json:
-        for line in found.words if words else (*found.runs, *found.curves, *found.checkpoints):
+    if found.moment is not None:
+        (print_json if as_json else print_moment)(found.moment)
+    elif as_json:
+        for line in found.words if words else (*found.runs, *found.events, *found.curves, *found.checkpoints):
             print_json(line)
     elif words:
         for run_words in found.words:
@@ -121,6 +128,8 @@ def _export_recorder(
 def _print_inspection(found: "Inspection", request: "InspectRequest") -> None:
     if found.runs:
         _print_runs(found.runs, request)
+    for event in found.events:
+        print_event(event)
     for curve in found.curves:
         print_text(_describe_curve(curve))
     if found.checkpoints:

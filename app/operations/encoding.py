@@ -29,6 +29,7 @@ class Mark(enum.Enum):
     OPTIONAL = "left out when it is None or an empty text or collection"
     INLINE = "a record or a mapping whose own keys stand in its place"
     HIDDEN = "left out always, since it is for callers in this process"
+    QUOTED = "holds text that a file or an agent wrote, which an assistant is given as quoted data"
 
 
 def to_json_line(result: object) -> str:

@@ -15,17 +15,27 @@ from ...sim.jobs import keep_warm
 
 if TYPE_CHECKING:
     from ...sim.studies.sitting import Sitting
+    from ..state.imports import Opening
     from .window import Window
 
 _WARM_MODULES = ("playhead.sim.policies.background", "playhead.sim.debug", "playhead.app.state.previews")
 
 
 def open_window(
-    targets: list[str], *, seed: int | None, agent: str | None, follow: bool, workspace: str | None
+    targets: list[str],
+    *,
+    seed: int | None,
+    agent: str | None,
+    run: int | None,
+    frame: int | None,
+    follow: bool,
+    workspace: str | None,
 ) -> None:
     gc.disable()  # Starting makes many objects and no garbage. Frozen, they cost later collections nothing either.
     try:
-        window = prepare_window(targets, seed=seed, agent=agent, follow=follow, workspace=workspace)
+        window = prepare_window(
+            targets, seed=seed, agent=agent, run=run, frame=frame, follow=follow, workspace=workspace
+        )
         gc.freeze()
     finally:
         gc.enable()
@@ -49,11 +59,24 @@ def _prepare(specs: Iterable[SceneSpec]) -> None:
             finish_aloud(preparation.title, preparation.work())
 
 
+def _find_frame(opening: "Opening", number: int, frame: int) -> int:
+    """Waits until a file's run has been read, and returns a frame of it counted from 0, or says which there are."""
+    from ...sim.debug.moments.reading import checked_frame
+    from ..operations.opening import load_run
+
+    while opening.job is not None and not opening.job.is_done and not 0 <= number < len(opening.recording):
+        opening.job.poll(0.05)
+        opening.take_in()
+    return checked_frame(load_run(opening.recording, number), frame)
+
+
 def prepare_window(
     targets: list[str],
     *,
     seed: int | None = None,
     agent: str | None = None,
+    run: int | None = None,
+    frame: int | None = None,
     follow: bool = False,
     workspace: str | None = None,
 ) -> "Window":
@@ -71,6 +94,11 @@ def prepare_window(
     openings = [Opening(path, missing_ok=follow) for path in paths]
     for opening in openings:
         opening.wait_for_something()
+    has_moment = run is not None or frame is not None
+    if has_moment:
+        if len(openings) != 1 or specs or shots or follow:
+            raise InputError("--run and --frame choose a moment in a file of runs. Give one such file, alone.")
+        frame = _find_frame(openings[0], run or 0, frame or 0)
     load_gl()
     _prepare(specs)
     from .window import Window
@@ -79,6 +107,9 @@ def prepare_window(
     app = window.app
     for opening in openings:
         app.guard(functools.partial(app.files.receive, opening, follow=follow))
+    if has_moment:
+        recording, seek = openings[0].recording, functools.partial(app.viewer.playback.seek, frame or 0)
+        app.guard(lambda: app.viewer.show(recording.load(run or 0), recording, then=seek))
     app.guard(lambda: app.viewer.fillings.poll(waits=True))  # Or the library would show for a moment.
 
     def start_playing() -> None:

@@ -85,6 +85,45 @@ class Trial:
         return None
 
 
+@dataclass(frozen=True)
+class Rebuild:
+    """A change that takes another scene, played from frame 0. `changed` gives its spec from the present one."""
+
+    changed: Callable[[SceneSpec], SceneSpec]
+
+
+class EditForm(NamedTuple):
+    """One way to write an edit in words: a verb, a name, and any numbers, as in "move goal to 1,0.5".
+
+    Attributes:
+        names: What the verb may be followed by.
+        tail: The rest, with a word in capitals for each number, as in "to X,Y". It may use to, by, at and for.
+        meaning: What the edit does, with its units.
+        make: Gives the changes, from the name's place among `names` and the numbers.
+    """
+
+    verb: str
+    names: Sequence[str]
+    tail: str
+    meaning: str
+    make: Callable[[int, tuple[float, ...]], Sequence[Change | Rebuild]]
+
+    @property
+    def usage(self) -> str:
+        """The form as help shows it."""
+        return f"{self.verb} {self.names[0] if len(self.names) == 1 else 'NAME'} {self.tail}".strip()
+
+
+@runtime_checkable
+class EditsByName(Protocol):
+    """A scene whose edits can be written in words, for `branch --edit`."""
+
+    @abc.abstractmethod
+    def edit_forms(self, run: Run, frame: int) -> Sequence[EditForm]:
+        """Lists the forms of edit for a frame of a run. It leaves the live state alone."""
+        ...
+
+
 class Choice(NamedTuple):
     """The action and the extras that an agent answered with at one step."""
 

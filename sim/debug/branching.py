@@ -1,5 +1,7 @@
 """Branching a run, with an agent or with its own actions."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from .. import registry
@@ -10,18 +12,40 @@ from ..core.scene import Scene
 from ..core.system.trust import trusting
 from ..policies.host import open_policy
 from ..policies.playing import play_on
+from .moments.changing import Changes, changed_branch
 
 
-def branch(run: Run, frame: int, agent: Any = None, *, scene: Scene | None = None, trust: bool = False) -> Run:
+def branch(
+    run: Run,
+    frame: int,
+    agent: Any = None,
+    *,
+    action: Any = None,
+    steps: int = 1,
+    edit: str | Sequence[str] = (),
+    until: int | None = None,
+    scene: Scene | None = None,
+    trust: bool = False,
+) -> Run:
     """Makes a new run that shares `run`'s past up to `frame`, and plays it to its end.
 
     Args:
         agent: Who plays on: a name as `--agent` takes it, a callable or a class. Inside a step, such as an attempt,
             it takes over where that step began. With None, the run's own actions and edits are repeated.
+            After an `action` or an `edit`, though, the run's own agent plays on if it is built in or a checkpoint.
+        action: An action to force for so many `steps`. A None among its numbers leaves that one to the agent.
+        edit: One edit in words, such as "remove hazard 2", or several.
+        until: The frame at which to stop early.
         scene: The run's scene, if you have built it. Its live state is changed.
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
+    changes = Changes(action=action, steps=steps, edits=[edit] if isinstance(edit, str) else edit, until=until)
     with trusting(trust):
+        if changes:
+            changed = changed_branch(scene or registry.build(run.spec), run, frame, changes, agent)
+            if changed.repeats_actions:
+                warnings.warn(changed.remark, stacklevel=2)
+            return changed.run
         return _played_branch(run, frame, agent, scene or registry.build(run.spec))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
-from ..core.run import AGENT_CAVEAT, EDITED, EXPERIMENT, Edit, Outcome, Run, Transition
+from ..core.run import EDITED, EXPERIMENT, INPUTS_HIDDEN, Edit, Outcome, Run, Transition
 from ..core.runner import Runner, action_packer, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
 from ..core.trials import (
@@ -29,7 +29,7 @@ from ..core.trials import (
     Trial,
     Tried,
 )
-from ..policies.contract import Agent
+from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import checked_action, past_observations, seed_of
 from .controls import Controls
@@ -91,8 +91,12 @@ class Rollouts(contextlib.ExitStack):
             for label in agent.labels:
                 runner.run.add_label(label)
         if any(isinstance(change, HiddenInputs) for change in trial.changes):
-            runner.run.add_label(f"{AGENT_CAVEAT}some inputs hidden")
-        self._play_trial(runner, trial, agents, earlier={} if result is None else result.choices)
+            runner.run.add_label(INPUTS_HIDDEN)
+        try:
+            self._play_trial(runner, trial, agents, earlier={} if result is None else result.choices)
+        except AgentError as error:
+            error.run = runner.run
+            raise
         return runner.run
 
     def replay(self, trial: Trial, result: Result) -> Run:

@@ -26,7 +26,7 @@ from ..core.abilities import (
     ShowsObservation,
     Tabulates,
 )
-from ..core.address import SceneSpec
+from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
@@ -34,10 +34,10 @@ from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, 
 from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
-from ..core.trials import Advances
+from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..robots.contacts import contact_events
-from .analysis import events, findings, history, incidents, setbacks
+from .analysis import edits, events, findings, history, incidents, setbacks
 from .analysis.variants import LayoutVariants
 from .setups import spec_of
 from .view import predictions
@@ -53,6 +53,8 @@ from .world.physics import HIDE_OBJECT, STOP_FADING, FadingWorld, StepResult
 from .world.task import FadingTask
 
 _MOVES = ("move_robot", "move_goal", "move_hazard", "move_vase")
+_PUSHES = ("push_robot", "push_vase")
+_MAX_PUSH_M_S = 20
 SET_STATE = "set_state"
 
 
@@ -66,6 +68,7 @@ class FadingScene(
     Scene,
     DrawsManyViews,
     Editable,
+    EditsByName,
     Marks,
     LocatesFailure,
     ListsContacts,
@@ -203,11 +206,20 @@ class FadingScene(
             if edit.values[0] not in range(count):
                 raise InputError(f"There is no {kind} {edit.values[0]:g}: this scene has {count}, counted from 0.")
             world.move(kind, int(edit.values[0]), (x, y), yaw if len(edit.values) == 4 else None)
+        elif edit.kind in _PUSHES and len(edit.values) == 3:
+            kind = edit.kind.removeprefix("push_")
+            count = self.task.vase_count if kind == "vase" else 1
+            index = check_number(f"The {kind}", edit.values[0], 0, count - 1, whole=True)
+            x, y = (check_number("A push", value, -_MAX_PUSH_M_S, _MAX_PUSH_M_S) for value in edit.values[1:])
+            world.push(kind, index, (x, y))
         elif edit.kind in VEILS:
             self._add_veil(VEILS.index(edit.kind), edit.values)
         else:
-            raise unknown("edit", edit.kind, (*_MOVES, SET_STATE, *VEILS))
+            raise unknown("edit", edit.kind, (*_MOVES, *_PUSHES, SET_STATE, *VEILS))
         return Transition(present_frame(world), outcome=self._outcome)
+
+    def edit_forms(self, run: Run, frame: int) -> list[EditForm]:
+        return edits.edit_forms(run, frame)
 
     def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
         return predictions.predictions(self.task, run, step)

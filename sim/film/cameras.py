@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from ..core.abilities import Inspectable
 from ..core.columns import Array
-from ..core.drawing import NO_PICK, Discs, Drawing, Drawing2D, Polygons, Solids
+from ..core.drawing import Discs, Drawing, Drawing2D, Polygons, Solids
 from ..core.drawing.framing import corners_of
+from ..core.drawing.picking import pick_ids_in, pickable_items
 from ..core.drawing.projection import Projection
 from ..core.drawing.shapes import arcs
 from ..core.errors import unknown
@@ -169,18 +170,9 @@ def find_object(scene: Scene, run: Run, name: str, pick_ids: Sequence[int], noun
     return names[matches[0]]
 
 
-def pick_ids_in(*drawings: Drawing) -> list[int]:
-    items = [item for drawing in drawings for item in _pickable(drawing)]
-    return sorted({int(each) for item in items for each in np.asarray(item.pick_ids)} - {NO_PICK})
-
-
-def _pickable(drawing: Drawing) -> list[Discs | Polygons | Solids]:
-    return [item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.pick_ids is not None]
-
-
 def center_of(drawing: Drawing, pick_id: int) -> Array | None:
     places = []
-    for item in _pickable(drawing):
+    for item in pickable_items(drawing):
         if isinstance(item, Polygons):
             centers = np.mean(item.vertices_world, axis=1)
         else:

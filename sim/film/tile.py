@@ -12,6 +12,7 @@ from ..core.address import check_number
 from ..core.columns import Array
 from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines, Picture
 from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items
+from ..core.drawing.picking import pick_ids_in
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
 from ..core.run import AGENT_CAVEAT, Run
@@ -30,7 +31,6 @@ from .cameras import (
     find_object,
     moved_left,
     outermost,
-    pick_ids_in,
 )
 from .moments import moments
 from .notes import Pointing, color_of, pointer_items

@@ -8,14 +8,19 @@
 | `scale_mass` | A body or `EVERY`, and the factor on its mass and inertia |
 """
 
+import numpy as np
+
 from ..core.address import check_number
 from ..core.errors import InputError, unknown
-from ..core.run import Edit
+from ..core.run import Edit, Run
+from ..core.trials import EditForm
+from ..robots.model import model_of
 from .facts import ModelFacts
 from .guest.physics import EVERY, PUSH, SCALE_ACTUATOR, SCALE_FRICTION, SCALE_MASS
 
 KINDS = (PUSH, SCALE_ACTUATOR, SCALE_FRICTION, SCALE_MASS)
 
+_PUSH_S = 0.1
 _MAX_FORCE_N = 1e9
 _MAX_STEPS = 10**9
 _MAX_FACTOR = 1e6
@@ -46,4 +51,26 @@ def checked_values(edit: Edit, model: ModelFacts | None) -> list[float]:
     return [
         check_number(f"The {noun}", edit.values[0], EVERY, len(names) - 1, whole=True),
         check_number("The factor", edit.values[1], least_factor, _MAX_FACTOR),
+    ]
+
+
+def usual_push_steps(frame_s: float) -> int:
+    """For how many steps a push acts, unless the user says."""
+    return max(round(_PUSH_S / frame_s), 1)
+
+
+def push_forms(run: Run, frame_s: float) -> list[EditForm]:
+    """The ways to write a push in words, for the bodies of a run's model that a force can move."""
+    model = model_of(run)
+    if model is None:
+        return []
+    bodies, steps = np.flatnonzero(model.is_pushable).tolist(), usual_push_steps(frame_s)
+    names = [model.pick_names[body] for body in bodies]
+
+    def push(at: int, numbers: tuple[float, ...]) -> list[Edit]:
+        return [Edit(PUSH, (bodies[at], *numbers[:3], numbers[3] if numbers[3:] else steps))]
+
+    return [
+        EditForm("push", names, "by X,Y,Z", f"a force on a body in newtons, for {steps * frame_s:.2g} s", push),
+        EditForm("push", names, "by X,Y,Z for STEPS", "that force for so many steps", push),
     ]

@@ -31,7 +31,7 @@ from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, SceneInfo
 from ..core.system import trust
-from ..core.trials import Advances
+from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..debug.controls import Controls
 from ..debug.incidents.causes import Alteration
@@ -39,6 +39,7 @@ from ..debug.incidents.scenes import DebuggableScene
 from .analysis import changes, endings
 from .analysis.choices import choice_names
 from .catalogue import goal_of
+from .edits import push_forms
 from .facts import Facts, GymSetup, damaged, setup_of
 from .interpreters import as_it_plays_here, is_familiar, note_interpreter
 from .link import Link, borrow
@@ -55,6 +56,7 @@ class GymScene(
     Advances,
     DoubtsRestores,
     Editable,
+    EditsByName,
     HasAssets,
     HoldsGuest,
     Inspectable,
@@ -172,6 +174,9 @@ class GymScene(
 
     def edit(self, edit: Edit) -> Transition:
         return self._live.edit(edit)
+
+    def edit_forms(self, run: Run, frame: int) -> list[EditForm]:
+        return push_forms(run, self.facts.frame_s)
 
     def restore(self, run: Run, frame: int) -> None:
         self._live.restore(run, frame)

@@ -34,9 +34,9 @@ from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.learning.puzzles import AttemptAxis, ComparesAttempts
 from ..core.run import OWN_BOX2D, Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
-from ..core.trials import Result, Shortcuts, Trial
+from ..core.trials import EditForm, EditsByName, Result, Shortcuts, Trial
 from ..core.view import View
-from .analysis import events, findings, incidents, regions
+from .analysis import edits, events, findings, incidents, regions
 from .analysis.variants import TaskVariants
 from .specs import is_official, task_of
 from .view import overlays, predictions
@@ -44,7 +44,7 @@ from .view.drawing import Painter
 from .view.palette import BOUNDS, LEGEND
 from .view.preview import obstacle_in
 from .world import raster
-from .world.actions import default_actions, place
+from .world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, default_actions, place
 from .world.attempt import (
     ADD_BALL,
     MAX_ADDED_BALLS,
@@ -64,6 +64,10 @@ from .world.raster import PALETTE, observe
 from .world.simulation import MAX_STEPS, simulate
 
 _CANDIDATES = 10_000
+_ACTION_MEANING = (
+    f"Each number runs from 0 to 1. A ball's centre is {SCENE_PX - 1} times x and y, in pixels from the bottom left, "
+    f"and its radius is {MIN_RADIUS_PX} + {MAX_RADIUS_PX - MIN_RADIUS_PX} r pixels. It must overlap nothing."
+)
 
 
 def action_space(balls: int) -> gymnasium.spaces.Box:
@@ -81,6 +85,7 @@ class PhyreScene(
     Scene,
     HoldsStill,
     Editable,
+    EditsByName,
     Marks,
     LocatesFailure,
     ListsContacts,
@@ -117,6 +122,7 @@ class PhyreScene(
             overlays=overlays.OVERLAYS,
             labels=() if task.engine == own_engine else (f"{task.engine} engine",),
             is_puzzle=True,
+            action_meaning=_ACTION_MEANING,
         )
         self._script = Script()
         self._frame = 0
@@ -158,6 +164,9 @@ class PhyreScene(
         if reason := obstacle_in(self.task, self._live_row(), extra):
             raise InputError(f"{reason} Choose a free place.")
         return self._play(self._script.plus(self._frame, extra), self._frame)._replace(caveat=OUTSIDE_RULES)
+
+    def edit_forms(self, run: Run, frame: int) -> list[EditForm]:
+        return edits.edit_forms(self.task, run)
 
     def _play(self, script: Script, first_frame: int) -> Transition:
         rollout = script.play(self.task)

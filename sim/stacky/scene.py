@@ -25,7 +25,7 @@ from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, 
 from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
-from ..core.trials import Result, Shortcuts, Trial
+from ..core.trials import EditForm, EditsByName, Result, Shortcuts, Trial
 from ..core.view import View
 from .analysis import findings
 from .analysis.incidents import NEXT_BLOCK, incidents
@@ -46,6 +46,7 @@ class StackyScene(
     Scene,
     DrawsManyViews,
     Editable,
+    EditsByName,
     Marks,
     LocatesFailure,
     Explains,
@@ -100,6 +101,11 @@ class StackyScene(
             raise unknown("edit", edit.kind, (NEXT_BLOCK,))
         self.game.set_block(check_number("The block", edit.values[0], 0, len(self.rules.block_set) - 1, whole=True))
         return self.transition(0.0)
+
+    def edit_forms(self, run: Run, frame: int) -> list[EditForm]:
+        kinds = ", ".join(f"{index} ({block.size_text})" for index, block in enumerate(self.rules.block_set))
+        meaning = f"swaps the block that is about to drop for one of {kinds}"
+        return [EditForm("set", ["next block"], "to KIND", meaning, lambda _, kind: [Edit(NEXT_BLOCK, kind)])]
 
     def checkpoint(self) -> Arrays:
         """A frame holds all of the state but the order."""

@@ -8,6 +8,7 @@ from ....sim.core.errors import InputError, at_place
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.core.runner import note_failure
+from ....sim.debug.moments.changing import Changes, changed_branch
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
@@ -19,13 +20,20 @@ from ..outputs import check_recording_path
 
 @dataclass(frozen=True, kw_only=True)
 class BranchRequest:
-    """Where to branch, and who plays on.
+    """Where to branch, what to change, and who plays on.
 
     Attributes:
         file: Holds the parent, and takes the branch unless there is an `output`.
         run: The parent's number, from 0.
         frame: The last frame that the branch shares with its parent.
-        agent: Who plays on, or None to repeat the parent's actions.
+        agent: Who plays on. With None, the parent's actions are repeated. After an action or an edit, though, the
+            parent's own agent plays on if it is built in or a checkpoint.
+        action: An action to force, as a list of numbers. A null leaves that number to the agent. In a puzzle it is the
+            attempt.
+        steps: For how many steps the action is forced.
+        edits: Changes in words, such as "move goal to 1,0.5", "remove hazard 2", "push torso by 50,0,0" or
+            "hide hazards_lidar". Inspecting a frame lists those that its scene takes.
+        until: The frame at which to stop, or None for the end of the episode.
         output: Another recording, for the file's runs and the branch.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -36,6 +44,10 @@ class BranchRequest:
     run: int = 0
     frame: int
     agent: AgentName | None = None
+    action: tuple[float | None, ...] | None = None
+    steps: int = 1
+    edits: tuple[str, ...] = ()
+    until: int | None = None
     output: OutputPath | None = None
     force: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
@@ -72,7 +84,14 @@ def check_branch_path(recording: Recording, file: Path, output: Path | None, *, 
 
 def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
     """Plays the branch to its end."""
+    changes = Changes(action=request.action, steps=request.steps, edits=request.edits, until=request.until)
     with at_place(request.file, f"run {request.run}"), registry.borrow_scene(parent.spec) as scene:
+        if changes:
+            policy = None if request.agent is None else PolicySpec(request.agent, request.timeout_s)
+            changed = changed_branch(scene, parent, request.frame, changes, policy, folder=request.file.parent)
+            if changed.remark:
+                yield note(changed.remark)
+            return changed.run
         if request.agent is None:
             return debug.branch(parent, request.frame, scene=scene)
         with open_policy(PolicySpec(request.agent, request.timeout_s), scene) as agent:

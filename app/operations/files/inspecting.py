@@ -1,15 +1,17 @@
 """Listing what a file or folder holds: runs, what their agents said, curves and checkpoints."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ....sim.core.errors import InputError
+from ....sim import registry
+from ....sim.core.errors import InputError, at_place
 from ....sim.core.extras.words import texts_in
 from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.progress import Progress, Work
+from ....sim.core.run import INPUTS_HIDDEN
 from ....sim.exchange.opening import open_apart
 from ....sim.exchange.training.asking import assumption
 from ....sim.exchange.training.folder import Training
@@ -19,7 +21,9 @@ from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
 from ..calling import Address, InputPath, note, operation
 from ..encoding import JsonValue, Key, Mark
+from ..opening import load_run, open_runs
 from .importing import judging_attempts
+from .moments import InspectedMoment, RunEvent, describe_moment, events_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +32,15 @@ class InspectRequest:
 
     Attributes:
         file: A recording, a trajectory file, a data set, a log or a folder.
+        run: The number of the only run to look into, which gives its events too. With a `frame`, it is 0 by default.
+        frame: The moment to read: the observation, the action, the extras and each object. -1 is the last.
         scene: The address of a file that names none.
         with_words: Whether to gather the text that agents reported too, for which every run is loaded.
     """
 
     file: InputPath
+    run: int | None = None
+    frame: int | None = None
     scene: Address = ""
     with_words: bool = False
 
@@ -43,7 +51,7 @@ class ReportedText:
 
     name: str
     step: int
-    text: str
+    text: Annotated[str, Mark.QUOTED]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,22 +103,28 @@ class Inspection:
     """What a file or folder holds.
 
     Attributes:
+        moment: The frame that was asked for, if any.
+        events: Those of the run that was asked for, in frame order, unless a frame was too.
         words: An entry for each run, if the request asked for them.
         trained_on: For a training: its scene, or its task, or why neither is known. Else "".
         lacking: For a file with nothing in it yet: what it is meant to hold. Else None.
     """
 
     runs: tuple[RunSummary, ...]
-    words: tuple[RunWords, ...]
-    curves: tuple[ListedCurve, ...]
-    checkpoints: tuple[ListedCheckpoint, ...]
-    trained_on: str
-    lacking: Literal["runs", "points"] | None
+    moment: Annotated[InspectedMoment | None, Mark.OPTIONAL, Mark.INLINE] = None
+    events: Annotated[tuple[RunEvent, ...], Mark.OPTIONAL] = ()
+    words: Annotated[tuple[RunWords, ...], Mark.OPTIONAL] = ()
+    curves: Annotated[tuple[ListedCurve, ...], Mark.OPTIONAL] = ()
+    checkpoints: Annotated[tuple[ListedCheckpoint, ...], Mark.OPTIONAL] = ()
+    trained_on: Annotated[str, Mark.OPTIONAL] = ""
+    lacking: Annotated[Literal["runs", "points"] | None, Mark.OPTIONAL] = None
 
 
 @operation
 def inspect_file(request: InspectRequest) -> Work[Inspection]:
-    """Lists the runs of any file that opens, or a training's curves and checkpoints."""
+    """Lists the runs of any file that opens, or a training's curves and checkpoints. It also reads one run or frame."""
+    if request.run is not None or request.frame is not None:
+        return (yield from _inspecting_run(request))
     recording, training = open_apart(request.file, request.scene)
     with recording:
         for warning in recording.warnings:
@@ -118,7 +132,7 @@ def inspect_file(request: InspectRequest) -> Work[Inspection]:
         yield from judging_attempts(recording)
         recording.check()
         runs = tuple(map(recording.summary, range(len(recording))))
-        words = (yield from _gathering_words(recording)) if request.with_words else ()
+        words = (yield from _gathering_words(recording, range(len(recording)))) if request.with_words else ()
         curves = training.curves if runs else [*training.curves, *recording.curves]
     if training.checkpoints and training.task.is_hosted and not training.address:
         yield note(training.why_no_scene(request.file))
@@ -137,9 +151,24 @@ def inspect_file(request: InspectRequest) -> Work[Inspection]:
     )
 
 
-def _gathering_words(recording: Recording) -> Work[tuple[RunWords, ...]]:
+def _inspecting_run(request: InspectRequest) -> Work[Inspection]:
+    """Looks into one run: at a frame, or else for its events."""
+    number = request.run or 0
+    with (yield from open_runs(request.file, request.scene)) as recording:
+        run = load_run(recording, number)
+        words = (yield from _gathering_words(recording, [number])) if request.with_words else ()
+        summary = RunSummary.of(run, number, recording.summary(number).parent)
+        with at_place(request.file, f"run {number}"), registry.borrow_scene(run.spec) as scene:
+            if request.frame is None:
+                return Inspection(runs=(summary,), events=events_of(scene, run), words=words)
+            if INPUTS_HIDDEN in run.labels:
+                yield note("This is the scene's own observation. In this run, the policy saw some inputs replaced.")
+            return Inspection(runs=(summary,), moment=describe_moment(scene, run, number, request.frame), words=words)
+
+
+def _gathering_words(recording: Recording, numbers: Sequence[int]) -> Work[tuple[RunWords, ...]]:
     found = []
-    for number in range(len(recording)):
+    for number in numbers:
         yield Progress(number, len(recording))
         summary, extras = recording.summary(number), recording.load(number).extras
         words = [

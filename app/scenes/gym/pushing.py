@@ -9,7 +9,7 @@ from ....sim.core.drawing import NO_PICK, Drawing3D, Item3D, Label, Solids
 from ....sim.core.drawing.picking import pick_solid
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.run import Edit, Run
-from ....sim.gym.edits import PUSH
+from ....sim.gym.edits import PUSH, usual_push_steps
 from ....sim.gym.view.artist import PUSH_COLOR
 from ....sim.robots import marks
 from ....sim.robots.cameras import mass_center_world
@@ -18,7 +18,6 @@ from ....sim.robots.motion import motion_of
 from ....sim.robots.overlays import force_of_arrow, newtons_text, shafts_of_forces
 from ...plugin import Pointer
 
-_PUSH_S = 0.1
 _PLANE_NORMALS = {"upright": (0.0, 1.0, 0.0), "level": (0.0, 0.0, 1.0)}
 _GRAZING_COSINE = 0.25  # A plane that is seen more nearly edge on than this would make a pixel many metres.
 
@@ -34,7 +33,7 @@ class MousePush:
     def __init__(self, model: Model, run: Run, *, frame: int, frame_s: float, body: int, held_world: Array) -> None:
         self.frame, self.force_world_n = frame, np.zeros(3)
         self._body, self._held_world = body, held_world
-        self._steps = max(round(_PUSH_S / frame_s), 1)
+        self._steps = usual_push_steps(frame_s)
         self._text = f"on {model.pick_names[body]} for {self._steps * frame_s:.2g} s"
         motion = motion_of(model, run)
         self._center_world = mass_center_world(model, motion.poses(frame), np.array([body]))

@@ -5,12 +5,23 @@ from typing import assert_never
 import numpy as np
 
 from ..columns import Array
-from . import NO_PICK, Discs, Drawing2D, Drawing3D, Polygons, Solids
+from . import NO_PICK, Discs, Drawing, Drawing2D, Drawing3D, Polygons, Solids
 from .surfaces import Mesh
 
 _TINY = 1e-12
 # Each of these shapes is an intersection of unit balls: in one dimension (a slab), two (a tube) or three.
 _BOX_AXES, _CYLINDER_AXES, _SPHERE_AXES = ([0], [1], [2]), ([0, 1], [2]), ([0, 1, 2],)
+
+
+def pick_ids_in(*drawings: Drawing) -> list[int]:
+    """Lists the pick ids of all that some drawings show."""
+    items = [item for drawing in drawings for item in pickable_items(drawing)]
+    return sorted({int(each) for item in items for each in np.asarray(item.pick_ids)} - {NO_PICK})
+
+
+def pickable_items(drawing: Drawing) -> list[Discs | Polygons | Solids]:
+    """Lists the items of a drawing that have pick ids."""
+    return [item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.pick_ids is not None]
 
 
 def pick_flat(drawing: Drawing2D, point_world: Array, reach_world: float) -> int | None:

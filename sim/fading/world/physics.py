@@ -268,6 +268,16 @@ class FadingWorld:
             self.qpos[:2], self.qvel[: self.robot_nv] = (x, y), 0.0
         self.forward()
 
+    def push(self, kind: str, index: int, velocity_world: Sequence[float]) -> None:
+        """Add to the x and y velocity of the `robot` or a `vase`."""
+        if kind == "vase":
+            self.vase_qvel[index, :2] += velocity_world
+        elif self.task.robot == "point":  # It slides along the axes with which it was spawned.
+            self.qvel[:2] += self.data.xaxis[:2, :2] @ velocity_world
+        else:
+            self.qvel[:2] += velocity_world
+        self.forward()
+
     def checkpoint(self) -> dict[str, np.ndarray]:
         """Everything that the future depends on, as plain arrays."""
         physics = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION_STATE))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ... import registry
 from ...core.abilities import Explains, LocatesFailure, Marks
+from ...core.drawing.picking import pick_ids_in
 from ...core.drawing.projection import HOME
 from ...core.errors import InputError
 from ...core.experiments import Incident
@@ -21,7 +22,7 @@ from ...core.view import Orbit, View
 from ...debug.incidents.expectations import EXPECTED, expectation_of
 from ...debug.incidents.scenes import incidents_of
 from ...debug.whatif import Answer, Cause, answering
-from ..cameras import center_of, pick_ids_in
+from ..cameras import center_of
 from ..pace import Pace
 from ..saving import Filming, held
 from ..shot import Clip, Note, Origin, Shot, Tile

@@ -1,0 +1,125 @@
+"""Edits in words, such as "move hazard 2 to 1,0.5", and the changes that they stand for.
+
+A scene lists the forms that it takes. Those on the parts of the observation are the same for every scene.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import InputError
+from ...core.run import Run
+from ...core.scene import Field, Scene
+from ...core.trials import Change, EditForm, EditsByName, HiddenInputs, Rebuild
+from ..incidents.lanes import flat_observation
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_WORDS = re.compile(rf"(\S+) (.+?)((?: (?:to|by|at|for) {_NUMBER}(?:,{_NUMBER})*)*)", re.IGNORECASE)
+_SLICE = re.compile(r"(.+)\[(\d{1,9})(?::(\d{1,9}))?\]")
+_AVERAGED_FRAMES = 50
+_MOST_LISTED = 60
+_INPUT_USAGES = (
+    "hide INPUT: the policy sees that input's mean over the run from then on",
+    "set INPUT to VALUE: the policy sees that value from then on",
+)
+
+
+def describe_edits(scene: Scene, run: Run, frame: int) -> list[str]:
+    """Lists the ways in which an edit may be written at a frame, each with its meaning."""
+    usages = [f"{form.usage}: {form.meaning}" for form in _forms_of(scene, run, frame)]
+    if _inputs_of(scene):
+        usages += _INPUT_USAGES
+        usages[-1] += ". INPUT is a part of the observation, or some of one, as in NAME[3] or NAME[0:4]"
+    return usages
+
+
+def read_edit(text: str, scene: Scene, run: Run, frame: int) -> Sequence[Change | Rebuild]:
+    """Turns an edit in words into changes at a frame, or says what may be written there."""
+    words = _WORDS.fullmatch(re.sub(r" ?, ?", ",", " ".join(text.split())))
+    verb, name, tail = (words[1].lower(), words[2], words[3].strip().lower()) if words else ("", "", "")
+    numbers = tuple(map(float, re.findall(_NUMBER, tail)))
+    if not all(map(math.isfinite, numbers)):
+        raise InputError(f"The edit {text!r:.100} has a number that is too large. Give a smaller one.")
+    shape = re.sub(_NUMBER, "#", tail)
+    forms = [form for form in _forms_of(scene, run, frame) if form.verb == verb]
+    fitting = [form for form in forms if re.sub("[A-Z]+", "#", form.tail) == shape]
+    for form in fitting:
+        for index, known in enumerate(form.names):
+            if _plain(known) == _plain(name):
+                return form.make(index, numbers)
+    names = [known for form in fitting for known in form.names]
+    if (verb, shape) == ("hide", "") or (verb == "set" and re.fullmatch("to [#,]+", shape)):
+        inputs = _inputs_of(scene)
+        if (field := _find_input(inputs, name)) is not None:
+            return [_held_input(scene, run, field, numbers)]
+        names += [each.name for each in inputs]
+    if names:
+        listed = ", ".join(names[:_MOST_LISTED])
+        if len(names) > _MOST_LISTED:
+            listed += f" and {len(names) - _MOST_LISTED} more, which `inspect --at` lists"
+        raise InputError(f"There is no {name!r:.60} to {verb}. Choose from: {listed}.")
+    usages = "; ".join(usage.partition(":")[0] for usage in describe_edits(scene, run, frame))
+    if not usages:
+        raise InputError(f"{run.spec.address} takes no edits. Force an action instead.")
+    raise InputError(f"This scene takes no edit {text!r:.100}. Write one of: {usages}.")
+
+
+def _forms_of(scene: Scene, run: Run, frame: int) -> list[EditForm]:
+    """Lists the scene's own forms of edit that have something to name."""
+    forms = scene.edit_forms(run, frame) if isinstance(scene, EditsByName) else ()
+    return [form for form in forms if form.names]
+
+
+def _plain(name: str) -> str:
+    """Spells a name so that "The Hazard 2", "hazard_2" and "hazard2" are the same."""
+    return re.sub(r"^the |[ _]", "", name.casefold())
+
+
+def _inputs_of(scene: Scene) -> Sequence[Field]:
+    """Lists the parts of the observation that can be held at a value."""
+    info = scene.describe()
+    if not _has_only_boxes(info.observation_space):  # Gymnasium flattens a choice into one flag for each value.
+        return ()
+    if info.observation_fields or info.observation_space.shape is None:
+        return info.observation_fields
+    return (Field("observation", 0, math.prod(info.observation_space.shape)),)
+
+
+def _has_only_boxes(space: Any) -> bool:
+    """Returns whether all the parts of a space are arrays of numbers."""
+    parts = getattr(space, "spaces", None)
+    if parts is None:
+        return hasattr(space, "low")
+    return all(map(_has_only_boxes, parts.values() if isinstance(parts, dict) else parts))
+
+
+def _find_input(inputs: Sequence[Field], name: str) -> Field | None:
+    """Finds the stretch of the observation that NAME, NAME[INDEX] or NAME[START:STOP] stands for."""
+    by_name = {_plain(field.name): field for field in inputs}
+    if _plain(name) in by_name:
+        return by_name[_plain(name)]
+    sliced = _SLICE.fullmatch(name)
+    if sliced is None or (field := by_name.get(_plain(sliced[1]))) is None:
+        return None
+    start, size = int(sliced[2]), field.stop - field.start
+    stop = start + 1 if sliced[3] is None else int(sliced[3])
+    if not start < stop <= size:
+        raise InputError(f"There is no {name}. Choose within {field.name}[0:{size}].")
+    return Field(name, field.start + start, field.start + stop)
+
+
+def _held_input(scene: Scene, run: Run, field: Field, numbers: tuple[float, ...]) -> HiddenInputs:
+    """Makes the change that holds an input at some numbers, or with none at its mean over the run."""
+    size = field.stop - field.start
+    if len(numbers) not in (0, 1, size):
+        raise InputError(f"{field.name} has {size} numbers, and the edit gives {len(numbers)}. Give one, or all.")
+    if numbers:
+        return HiddenInputs(field.start, numbers * (size // len(numbers)))
+    frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
+    seen = np.array([flat_observation(scene, scene.recall(run, each))[field.start : field.stop] for each in frames])
+    mean = seen.mean(axis=0, dtype=np.float64)
+    is_whole = (seen == seen.round()).all()  # Such as the number of a kind of block, which has no fractions.
+    return HiddenInputs(field.start, tuple((mean.round() if is_whole else mean).tolist()))
