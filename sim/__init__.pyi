@@ -6,6 +6,7 @@ from .debug.cases import check as check, keep as keep
 from .debug.hunting import hunt as hunt
 from .debug.moments.reading import inspect as inspect
 from .debug.whatif import whatif as whatif
+from .diagnosis.engine import diagnose as diagnose
 from .exchange.opening import open_file as open_file
 from .policies.contract import AgentError as AgentError
 from .policies.playing import play as play

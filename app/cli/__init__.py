@@ -29,6 +29,7 @@ _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
     "files": ("inspect", "import", "export", "export-recorder"),
     "debug": ("verify", "branch", "diff", "explain", "confirm"),
+    "diagnosis": ("diagnose",),
     "experiments": ("whatif", "hunt", "keep", "check"),
     "render": ("render",),
     "phyre": ("map", "tasks"),

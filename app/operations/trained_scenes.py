@@ -1,15 +1,13 @@
 """The scene in which a training folder's checkpoints play, and the user's word for it where its files fall short."""
 
 import dataclasses
-import shlex
 from pathlib import Path
 
 from ...sim import registry
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Work
 from ...sim.exchange.trained_scene import scene_of_folder
-from ...sim.exchange.training.asking import SceneNeededError, assumption
-from ...sim.exchange.training.folder import Training
+from ...sim.exchange.training.folder import Training, trained_address
 from ...sim.policies.provenance.stated import state_scene
 from .calling import note
 
@@ -20,17 +18,10 @@ def finding_scene(folder: str, training: Training) -> Work[str]:
     Raises:
         SceneNeededError: The user can settle it, by `state_folders_scene`.
     """
-    task = training.task
-    if not training.address and task.can_be_stated:
-        raise SceneNeededError(folder, task)
-    if not training.address:
-        unnamed = f"{folder} names no one scene. Give one: `playhead eval ADDRESS --agent {shlex.quote(folder)}`."
-        raise InputError(training.why_no_scene(folder) or unnamed)
-    if task.is_trusted:
-        registry.trust_typed(training.address)
-    if assumed := assumption(task):
-        yield note(f"{folder} {assumed}. To confirm or correct that, add --scene ADDRESS once.")
-    return training.address
+    address, assumed = trained_address(folder, training)
+    if assumed:
+        yield note(assumed)
+    return address
 
 
 def stating_scene(folder: str, training: Training, address: str) -> Work[Training]:

@@ -179,6 +179,30 @@ class Stress(NamedTuple):
     levels: Sequence[StressLevel]
 
 
+MEMORY = "memory"  # Stands for a policy's memory among the names of its inputs.
+
+
+class InputNeed(NamedTuple):
+    """What a policy cannot do without one of its inputs, as in "to find the goal", and whether that is about cost."""
+
+    purpose: str
+    is_for_cost: bool = False
+
+
+class OtherSetup(NamedTuple):
+    """The same task with one of its own options changed, which a policy that has learnt the task can still play.
+
+    Attributes:
+        subject, words: The change in general, and as words that can follow "with".
+        advice: What to try if a policy fails there.
+    """
+
+    subject: str
+    words: str
+    spec: SceneSpec
+    advice: str
+
+
 class Variants:
     """How to hunt among the relatives of one scene. Unless a subclass does more, only the seed is varied.
 
@@ -217,6 +241,14 @@ class Variants:
     def stresses(self, run: Run) -> Sequence[Stress]:
         """Lists the ways in which to try to break a good run. Every run of one scene has them in the same order."""
         return ()
+
+    def input_needs(self) -> Mapping[str, InputNeed]:
+        """Names the parts of the observation, or `MEMORY`, that it is a fault to ignore."""
+        return {}
+
+    def other_setups(self) -> Iterator[OtherSetup]:
+        """Lists the relatives on which a diagnosis tries a policy."""
+        return iter(())
 
 
 @runtime_checkable

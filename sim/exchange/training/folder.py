@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ... import registry
 from ...core import limits
 from ...core.errors import InputError
 from ...core.learning import Curve, TrainingCheckpoint
@@ -19,7 +20,7 @@ from ...core.system.files import read_document
 from ...policies.provenance.task import TrainedOn
 from ..read.walking import files_under, natural_order
 from ..trained_scene import scene_of_folder
-from .asking import SceneNeededError
+from .asking import SceneNeededError, assumption
 from .curves import ABANDONED_FACT, LOG_FACT, curves_of
 from .logs import EVALUATION_RETURNS, TRAINING_RETURNS, may_be_log, read_log
 
@@ -73,6 +74,25 @@ class Training:
         names = {curve.y_name for curve in self.curves}
         costs = TRAINING_RETURNS | EVALUATION_RETURNS
         return [found[0] for kind in (costs, costs.values()) if (found := [name for name in kind if name in names])]
+
+
+def trained_address(folder: str, training: Training) -> tuple[str, str]:
+    """Returns the address of a training's scene, and a sentence on anything that is assumed of it, or "".
+
+    Raises:
+        SceneNeededError: The user can settle it.
+    """
+    task = training.task
+    if not training.address and task.can_be_stated:
+        raise SceneNeededError(folder, task)
+    if not training.address:
+        unnamed = f"{folder} names no one scene. Give one: `playhead eval ADDRESS --agent {shlex.quote(folder)}`."
+        raise InputError(training.why_no_scene(folder) or unnamed)
+    if task.is_trusted:
+        registry.trust_typed(training.address)
+    if assumed := assumption(task):
+        return training.address, f"{folder} {assumed}. To confirm or correct that, add --scene ADDRESS once."
+    return training.address, ""
 
 
 def training_at(path: Path) -> Training:

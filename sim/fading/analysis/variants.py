@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
-from ...core.experiments import Variant, Variants
+from ...core.experiments import MEMORY, InputNeed, OtherSetup, Variant, Variants
 from ...core.run import Run
+from ...core.text.plurals import counted
 from ..setups import spec_of, task_of
 from ..world import rules
 from ..world.layout import Layout, Pose
@@ -23,6 +24,7 @@ _CANDIDATES = 80
 _NEAR_M = 0.1
 _EXPLORING = 0.55  # Much is luck with the goals, so the search tries many seeds before it refines the worst.
 _SPOTS = 2000
+_FADE_DIVISOR = 4
 
 
 class LayoutVariants(Variants):
@@ -77,6 +79,41 @@ class LayoutVariants(Variants):
         """Counts a run's hazards, vases and steps."""
         task = task_of(run.spec)
         return {"hazard": task.hazard_count, "vase": task.vase_count, "step": len(run.steps)}
+
+    def input_needs(self) -> Mapping[str, InputNeed]:
+        """Names the lidars that the task calls for, unless a camera shows the same, and memory if the goal is lost."""
+        task, needs = task_of(self.spec), {}
+        if not task.has_image:
+            needs["goal_lidar"] = InputNeed("to find the goal")
+            needs["hazards_lidar"] = InputNeed("to keep out of the hazards", is_for_cost=True)
+            if task.vases_cost:
+                needs["vases_lidar"] = InputNeed("to keep off the vases", is_for_cost=True)
+        if _loses_sight(task):
+            needs[MEMORY] = InputNeed("to find a goal that has faded")
+        return needs
+
+    def other_setups(self) -> Iterator[OtherSetup]:
+        """Lists a shorter fade if the robot loses sight of what fades, and random layouts if its own is fixed."""
+        task = task_of(self.spec)
+        if _loses_sight(task) and (steps := task.fade_length // _FADE_DIVISOR):
+            yield OtherSetup(
+                subject="a shorter fade",
+                words=f"a fade of {counted(steps, 'step')}",
+                spec=spec_of(dataclasses.replace(task, fade_steps=steps)),
+                advice="Train it on fades of many lengths, with a memory that lasts until it reaches the goal.",
+            )
+        if task.layout_seed is not None:
+            yield OtherSetup(
+                subject="another layout",
+                words="random layouts",
+                spec=spec_of(dataclasses.replace(task, layout_seed=None)),
+                advice="It has learnt one layout by heart. Train it without layout_seed.",
+            )
+
+
+def _loses_sight(task: FadingTask) -> bool:
+    """Returns whether a goal that has faded is gone from the observation."""
+    return task.fade_length > 0 and task.lidar != "full"
 
 
 def _with_layout(run: Run, layout: Layout, seed: int, max_steps: int | None = None) -> Variant:

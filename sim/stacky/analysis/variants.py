@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...core.experiments import Variant, Variants
+from ...core.address import join_options, split_options
+from ...core.experiments import InputNeed, OtherSetup, Variant, Variants
 from ...core.run import Run
 from ..world.moves import order_key
-from ..world.setups import setup_of
+from ..world.orders import ORDER_NAMES
+from ..world.setups import NAME, setup_of
 
 
 class OrderVariants(Variants):
@@ -36,6 +38,28 @@ class OrderVariants(Variants):
     def size(self, run: Run) -> Mapping[str, int]:
         """Counts the blocks that a game dropped."""
         return {"block": len(run.steps)}
+
+    def input_needs(self) -> Mapping[str, InputNeed]:
+        """Names the next block, without which no move can be judged."""
+        return {"next block": InputNeed("to tell where a block fits")}
+
+    def other_setups(self) -> Iterator[OtherSetup]:
+        """Lists the same game with random orders of blocks, if its own order is fixed."""
+        setup = setup_of(self.spec)
+        if setup.order_name == "random" and not setup.blocks:
+            return
+        name, options = split_options(self.spec.address)
+        options.pop("order", None)
+        if name in (f"{NAME}/{each}" for each in ORDER_NAMES):
+            address = join_options(f"{NAME}/random", options)
+        else:
+            address = join_options(name, options | {"order": "random", "blocks": []})
+        yield OtherSetup(
+            subject="another order of blocks",
+            words="random orders",
+            spec=dataclasses.replace(setup, order_name="random", blocks=()).spec(address),
+            advice="It has learnt one order by heart. Train it on random orders, as in stacky/random.",
+        )
 
 
 def _blocks_dealt(run: Run) -> list[int]:

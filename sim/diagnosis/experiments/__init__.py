@@ -1,0 +1,1 @@
+"""Controlled experiments on a policy: one thing is changed, and whole episodes are compared seed by seed."""

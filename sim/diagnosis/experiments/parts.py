@@ -1,0 +1,170 @@
+"""An observation of any space as named parts, each of which can be blinded."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from ...core.columns import Array
+from ...core.scene import Field, SceneInfo
+
+LeafPath: TypeAlias = tuple[str | int, ...]  # The keys that lead to one array in a nested observation.
+Seen: TypeAlias = Mapping[LeafPath, Array]  # An episode's observations, a flat row a step. Of an image, only the first.
+
+WHOLE_OBSERVATION = "observation"
+_LEAST_IMAGE_SIDE = 16
+_MOST_CHANNELS = 4
+_MOST_UNNAMED_PARTS = 12
+_LEAST_VARYING_SHARE = 0.125
+_CORNERS = ("top left", "top right", "bottom left", "bottom right")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ObservationPart:
+    """Some of the numbers in one array of an observation.
+
+    Attributes:
+        index: Picks them from an image as it is, and from any other array once that is flat.
+        fill: What a blinded policy sees in their place: their usual values, or an image's usual colour.
+        whole: For a region, the name of its image.
+    """
+
+    name: str
+    path: LeafPath
+    index: tuple[Any, ...]
+    fill: Array
+    is_image: bool = False
+    whole: str = ""
+
+    def blind(self, observation: Any) -> Any:
+        """Returns a copy of an observation with `fill` in place of this part."""
+        leaf = np.array(leaf_at(observation, self.path), order="C")
+        view = leaf if self.is_image else leaf.reshape(-1)
+        view[self.index] = self.fill
+        return with_leaf(observation, self.path, leaf[()])
+
+    def values_in(self, seen: Seen) -> Array:
+        """Returns its numbers through an episode, a row a step. It must not be an image."""
+        return seen[self.path][:, self.index[0]]
+
+    def varies_in(self, episodes: Sequence[Seen]) -> bool:
+        """Returns whether blinding would change it in enough of some episodes to show whether it is used."""
+        if self.is_image:
+            return True
+        varying = sum(not np.allclose(self.values_in(seen), self.fill, rtol=1e-9, atol=1e-9) for seen in episodes)
+        return varying >= max(_LEAST_VARYING_SHARE * len(episodes), 1)
+
+
+def leaves_of(space: Any, path: LeafPath = ()) -> Iterator[tuple[LeafPath, Any]]:
+    """Yields the path and the space of each array of numbers in a space. Texts and the like are left out."""
+    if isinstance(space, spaces.Dict):
+        for key, inner in space.spaces.items():
+            yield from leaves_of(inner, (*path, key))
+    elif isinstance(space, spaces.Tuple):
+        for position, inner in enumerate(space.spaces):
+            yield from leaves_of(inner, (*path, position))
+    elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        yield path, space
+
+
+def leaf_at(observation: Any, path: LeafPath) -> Any:
+    """Returns one array of a nested observation."""
+    for key in path:
+        observation = observation[key]
+    return observation
+
+
+def with_leaf(observation: Any, path: LeafPath, leaf: Any) -> Any:
+    """Returns a copy of a nested observation in which one array is replaced."""
+    if not path:
+        return leaf
+    key = path[0]
+    inner = with_leaf(observation[key], path[1:], leaf)
+    if isinstance(observation, Mapping):
+        return {**observation, key: inner}
+    return tuple(inner if position == key else each for position, each in enumerate(observation))
+
+
+def image_axes(space: Any) -> tuple[int, int] | None:
+    """Returns the axes of the rows and the columns if a space holds an image, and otherwise None."""
+    shape = space.shape
+    has_channels_last = len(shape) >= 3 and shape[-1] <= _MOST_CHANNELS
+    rows = len(shape) - (3 if has_channels_last else 2)
+    if rows < 0 or min(shape[rows : rows + 2]) < _LEAST_IMAGE_SIDE:
+        return None
+    return rows, rows + 1
+
+
+def parts_of(info: SceneInfo, episodes: Sequence[Seen]) -> list[ObservationPart]:
+    """Lists the parts of a scene's observation, each with its usual values in the episodes."""
+    parts: list[ObservationPart] = []
+    for path, space in leaves_of(info.observation_space):
+        rows = np.concatenate([seen[path] for seen in episodes])
+        fields = _fields_of(info, path, space)
+        axes = image_axes(space)
+        if axes is not None and len(fields) == 1:
+            parts += _image_parts(fields[0].name, path, rows.reshape(-1, *space.shape), axes)
+            continue
+        for field in fields:
+            span = slice(field.start, field.stop)
+            parts.append(ObservationPart(name=field.name, path=path, index=(span,), fill=_usual_values(rows[:, span])))
+    return parts
+
+
+def spreads_of(info: SceneInfo, episodes: Sequence[Seen]) -> dict[LeafPath, Array]:
+    """Measures the standard deviation of each input, for the arrays that hold more than whole numbers or an image."""
+    spreads = {}
+    for path, space in leaves_of(info.observation_space):
+        rows = np.concatenate([seen[path] for seen in episodes])
+        if image_axes(space) is None and not _are_whole(rows).all():
+            spreads[path] = np.nan_to_num(rows.std(axis=0, dtype=float)).reshape(space.shape)
+    return spreads
+
+
+def _fields_of(info: SceneInfo, path: LeafPath, space: Any) -> Sequence[Field]:
+    """Names the stretches of one array: by its path, by the scene's own fields, or else by their places."""
+    size = math.prod(space.shape)
+    if path:
+        return [Field("/".join(map(str, path)), 0, size)]
+    if info.observation_fields:
+        return info.observation_fields
+    if size == 1 or image_axes(space) is not None:
+        return [Field(WHOLE_OBSERVATION, 0, size)]
+    edges = np.linspace(0, size, min(size, _MOST_UNNAMED_PARTS) + 1).round().astype(int).tolist()
+    fields = []
+    for start, stop in itertools.pairwise(edges):
+        place = str(start) if stop == start + 1 else f"{start}:{stop}"
+        fields.append(Field(f"obs[{place}]", start, stop))
+    return fields
+
+
+def _usual_values(rows: Array) -> Array:
+    """Returns each column's mean. For whole numbers, which may be codes, it is their median, which did occur."""
+    medians = np.quantile(rows.astype(float), 0.5, axis=0, method="lower")
+    return np.where(_are_whole(rows), medians, rows.mean(axis=0, dtype=float))
+
+
+def _are_whole(rows: Array) -> Array:
+    """Flags the columns that hold only whole numbers."""
+    return (rows == np.round(rows.astype(float))).all(axis=0)
+
+
+def _image_parts(name: str, path: LeafPath, images: Array, axes: tuple[int, int]) -> Iterator[ObservationPart]:
+    """Yields an image as a whole, and then its four quarters."""
+    row_axis, column_axis = axes
+    pixel_axes = (0, row_axis + 1, column_axis + 1)
+    fill = np.quantile(images.astype(float), 0.5, axis=pixel_axes, method="lower", keepdims=True)[0]
+    yield ObservationPart(name=name, path=path, index=(...,), fill=fill, is_image=True)
+    shape = images.shape[1:]
+    halves = [(slice(0, shape[axis] // 2), slice(shape[axis] // 2, shape[axis])) for axis in axes]
+    for corner, (rows, columns) in zip(_CORNERS, itertools.product(*halves), strict=True):
+        if len(shape) > 2:
+            region = f"{name} ({corner})"
+        else:  # Only a picture is sure to have its first row at the top.
+            region = f"{name}[{rows.start}:{rows.stop}, {columns.start}:{columns.stop}]"
+        index = (*(slice(None) for _ in range(row_axis)), rows, columns)
+        yield ObservationPart(name=region, path=path, index=index, fill=fill, is_image=True, whole=name)

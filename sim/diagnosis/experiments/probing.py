@@ -1,0 +1,108 @@
+"""Showing a policy recorded observations, to see how far its actions react to each part of them."""
+
+import contextlib
+import copy
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import registry
+from ...core.address import SceneSpec
+from ...core.columns import Array
+from ...core.errors import PlayheadError
+from ...core.progress import Work
+from ...core.run import Run
+from ...debug.workers import SharedPolicy
+from .bench import ORDINARY, EpisodeBench
+from .conditions import Condition, ConditionedAgent
+
+_EPISODES_WORTH = 3  # All probes together ask the policy as often as so many episodes do.
+_LEAST_STEPS, _MOST_STEPS, _MOST_IMAGES = 12, 300, 24
+_PASSES_PER_JOB = 5
+
+
+class Reactions(NamedTuple):
+    """How a policy answers when it is shown recorded observations.
+
+    Attributes:
+        sizes: For each condition, the mean change of the actions, as a share of how much they vary in play. What
+            the policy's own noise changes is taken off.
+        steps: How many observations were shown.
+        is_repeatable: Whether the same seed and observations gave the same actions twice.
+    """
+
+    sizes: dict[Condition, float]
+    steps: int
+    is_repeatable: bool
+
+
+def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reactions]:
+    """Shows the policy some recorded observations under each condition, and compares its actions."""
+    passes = [ORDINARY, ORDINARY, *conditions]
+    has_images = any(part.is_image for condition in conditions for part in condition.blinded)
+    mean_steps = np.mean([len(run.steps) for run in bench.runs])
+    count = max(math.ceil(_EPISODES_WORTH * mean_steps / len(passes)), _LEAST_STEPS)
+    count = min(count, _MOST_IMAGES if has_images else _MOST_STEPS)
+    chosen = _chosen_steps(bench.runs, count, are_consecutive=bench.traits.has_memory)
+    scene = registry.build(bench.runs[0].spec)
+    shown = [(run.seed or 0, [scene.recall(run, run.start_frame(at)) for at in steps]) for run, steps in chosen]
+    answer = functools.partial(_answer_all, bench.policy, bench.runs[0].spec, shown)
+    jobs = [passes[start : start + _PASSES_PER_JOB] for start in range(0, len(passes), _PASSES_PER_JOB)]
+    answers: list[Array | None] = []
+    with contextlib.closing(bench.mapper(answer, jobs)) as results:
+        for result in results:
+            answers += result
+            yield bench.progress("showing it recorded observations")
+    usual, again, *changed = answers
+    if usual is None or again is None:
+        return Reactions(dict.fromkeys(conditions, 1.0), steps=0, is_repeatable=True)
+    played = np.concatenate([run.actions.reshape(len(run.steps), -1) for run in bench.runs]).astype(float)
+    variation = float(np.abs(played - played.mean(axis=0)).mean()) or 1.0
+    own_noise = float(np.abs(again - usual).mean())
+    sizes = {
+        condition: 1.0 if actions is None else abs(float(np.abs(actions - usual).mean()) - own_noise) / variation
+        for condition, actions in zip(conditions, changed, strict=True)
+    }
+    return Reactions(sizes, steps=len(usual), is_repeatable=not own_noise)
+
+
+def _chosen_steps(runs: Sequence[Run], count: int, *, are_consecutive: bool) -> list[tuple[Run, range]]:
+    """Chooses about `count` steps in the first run's scene: spread over the runs, or from their starts for a memory."""
+    runs = [run for run in runs if run.spec == runs[0].spec]
+    stride = 1 if are_consecutive else max(sum(len(run.steps) for run in runs) // count, 1)
+    chosen, first = [], 0
+    for run in runs:
+        steps = range(first, len(run.steps), stride)[:count]
+        if steps:
+            chosen.append((run, steps))
+        count -= len(steps)
+        first = (first - len(run.steps)) % stride
+    return chosen
+
+
+def _answer_all(
+    policy: SharedPolicy, spec: SceneSpec, shown: Sequence[tuple[int, Sequence[Any]]], passes: Sequence[Condition]
+) -> list[Array | None]:
+    """Returns the policy's actions under each condition, a flat row a step, or None where it failed.
+
+    Args:
+        shown: The seed of each episode, and observations from it.
+    """
+    scene = registry.build(spec)
+    scene.reset(shown[0][0])  # A built-in agent may read the live state.
+    answers: list[Array | None] = []
+    while len(answers) < len(passes):
+        try:
+            with policy.playing(scene) as agent:
+                for condition in passes[len(answers) :]:
+                    rows = []
+                    for seed, observations in shown:
+                        player = ConditionedAgent(agent, scene, condition, seed)
+                        rows += [player.act(copy.deepcopy(each))[0].ravel() for each in observations]
+                    answers.append(np.array(rows, float))
+        except PlayheadError:  # The experiment itself will meet the same error, and report it.
+            answers.append(None)
+    return answers
