@@ -82,9 +82,12 @@ def action_signs(scene: Scene, episodes: Sequence[PlayedEpisode], rate: float) -
     moving = [control for control in controls if not _is_constant(control, space.is_discrete)]
     limited = [control for control in limited if any(control is each for each in moving)]
     chatter = (_SWITCHES,) if space.is_discrete else (_SIGN_CHANGES, _SWINGS)
+    chattering = _habit_sign(chatter, moving, episodes, rate / 2)
+    if chattering is not None and chattering.is_fault:  # To swing between its limits is one fault, not two.
+        limited = [control for control in limited if control.name != chattering.subject]
     found = [
         _constant_sign(still, episodes, is_whole_action=not moving),
-        _habit_sign(chatter, moving, episodes, rate / 2),
+        chattering,
         _habit_sign((_SATURATION,), limited, episodes, rate / 2),
     ]
     return [finding for finding in found if finding is not None]

@@ -40,10 +40,22 @@ class SmoothCurve:
         """The stretches that stand for the end of the training."""
         return slice(-max(len(self.means) // 10, 1), None)
 
-    def around(self, step: float) -> slice:
-        """The stretch that lies nearest to a step."""
-        index = int(np.abs(self.steps - step).argmin())
-        return slice(index, index + 1)
+    def around(self, step: float, width: int = 1) -> slice:
+        """The `width` stretches that lie nearest to a step."""
+        index = int(np.abs(_running_means(self.steps, width) - step).argmin())
+        return slice(index, index + width)
+
+    def highest_before(self, stretches: slice) -> slice | None:
+        """The highest row of as many stretches that ends before these begin. None if there is no room for one."""
+        width = stretches.stop - stretches.start
+        if stretches.start < width:
+            return None
+        index = int(_running_means(self.means[: stretches.start], width).argmax())
+        return slice(index, index + width)
+
+    def noise_over(self, width: int) -> float:
+        """How far the mean of `width` stretches in a row strays by chance. A slow wobble does not average out."""
+        return max(self.noise / math.sqrt(width), _roughness(_running_means(self.means, width), width))
 
     def level(self, stretches: slice) -> SignSize:
         """The mean over some stretches. Its interval is that of a bootstrap over blocks of neighbouring points."""
@@ -64,6 +76,11 @@ def difference(first: SignSize, second: SignSize) -> SignSize:
     below = math.hypot(first.value - first.low, second.high - second.value)
     above = math.hypot(first.high - first.value, second.value - second.low)
     return SignSize(value, value - below, value + above)
+
+
+def _running_means(values: Array, width: int) -> Array:
+    """The mean of every `width` values in a row."""
+    return np.convolve(values, np.full(width, 1 / width), "valid")
 
 
 def _roughness(means: Array, lag: int) -> float:

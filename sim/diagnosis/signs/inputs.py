@@ -36,7 +36,7 @@ def unfamiliar_inputs(
     reach = _FAR_DEVIATIONS * std + 1e-6 * np.abs(mean)
     far_counts = np.array([(np.abs(each - mean) > reach).sum(axis=0) for each in seen])
     sample_counts = list(map(len, seen))
-    parts = info.observation_fields or [Field(f"input {index}", index, index + 1) for index in range(len(mean))]
+    parts = info.observation_fields or [Field(f"obs[{index}]", index, index + 1) for index in range(len(mean))]
     unfamiliar: list[tuple[Field, int, SignSize]] = []
     for part in parts:
         index = part.start + int(far_counts[:, part.start : part.stop].sum(axis=0).argmax())

@@ -148,15 +148,15 @@ def _detail(verdict: str, alike: Sequence[MissedPuzzle], index: int) -> str:
 def _plot_of(missed: Sequence[MissedPuzzle], index: int) -> FindingPlot:
     """Plots attempts and solutions along one axis, in a column for each puzzle."""
     series = []
-    for name, shift, all_axes in (
-        ("its attempts", -0.12, [each.attempt_axes for each in missed]),
-        ("solutions", 0.12, [each.solution_axes for each in missed]),
+    for name, all_axes in (
+        ("its attempts", [each.attempt_axes for each in missed]),
+        ("solutions", [each.solution_axes for each in missed]),
     ):
         x, y = [], []
         for number, axes in enumerate(all_axes, start=1):
             values = axes[index].values
             shown = values[:: len(values) // _PLOTTED_PER_TASK + 1].tolist()
-            x += [number + shift] * len(shown)
+            x += [number] * len(shown)
             y += shown
         series.append(PlotSeries(name, tuple(x), tuple(y)))
     axis = missed[0].attempt_axes[index]

@@ -1,6 +1,7 @@
 """What went wrong in a training, from its logs: its entropy, its peak, its cost, and how its checkpoint plays."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -24,7 +25,7 @@ from ..baseline import Baseline
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
 from .curves import LEAST_POINTS, SmoothCurve, difference
 from .episodes import PlayedEpisode, clearest_runs, mostly_bad
-from .estimates import mean_of, rounded
+from .estimates import SignSize, mean_of, rounded
 
 
 class _EntropyName(NamedTuple):
@@ -46,7 +47,10 @@ _COSTS = tuple(filter(None, (TRAINING_RETURNS | EVALUATION_RETURNS).values()))
 _COLLAPSED_SHARE = 0.05  # Of the first entropy, or for continuous actions of their first spread.
 _NOISES_PER_FALL = 6.0  # The best of 40 stretches against any other one stays within this by chance.
 _LEAST_FALL = 0.15  # Of the whole climb, and of the peak's own size.
+_BROAD_STRETCHES = 3
 _UNFALLEN_SHARE = 0.8
+_USUAL_COST_LIMIT = 25.0  # For an episode, in the literature on safe RL.
+_LIMIT_NAMES = ("cost_limit", "cost_lim")  # OmniSafe's and SafePO's, and that of Safety Starter Agents.
 
 
 def training_signs(baseline: Baseline, episodes: Sequence[PlayedEpisode]) -> list[PolicyFinding]:
@@ -59,7 +63,8 @@ def training_signs(baseline: Baseline, episodes: Sequence[PlayedEpisode]) -> lis
     peak = smooth_returns and _lost_peak(smooth_returns, smooth_costs, kept, checkpoint, shown)
     found = [peak, _far_from_log(baseline, episodes)]
     if entropy is not None:
-        has_suffered = peak is not None or mostly_bad(episodes) or not _has_climbed(smooth_returns)
+        has_stalled = smooth_returns is not None and not _has_climbed(smooth_returns)
+        has_suffered = peak is not None or has_stalled or mostly_bad(episodes)
         controls = Controls(baseline.scene.describe().action_space)
         found.append(_collapsed_entropy(entropy, controls, shown, is_fault=has_suffered))
     if smooth_costs is not None:
@@ -88,9 +93,9 @@ def _first_of(curves: Sequence[Curve], names: Iterable[str]) -> Curve | None:
     return None
 
 
-def _has_climbed(returns: SmoothCurve | None) -> bool:
+def _has_climbed(returns: SmoothCurve) -> bool:
     """Whether the return ended clearly above where it began."""
-    return returns is not None and difference(returns.level(returns.last_tenth), returns.level(slice(1))).low > 0
+    return difference(returns.level(returns.last_tenth), returns.level(slice(1))).low > 0
 
 
 def _place(curve: SmoothCurve, step: float) -> str:
@@ -123,7 +128,7 @@ def _collapsed_entropy(
     return PolicyFinding(
         kind="training",
         subject="entropy",
-        text=text if is_fault else f"{text} Its return has held up.",
+        text=text if is_fault else f"{text} No harm was seen to go with that.",
         effect=last.value - first,
         interval=(low - first, last.high - first),
         measure="entropy",
@@ -135,6 +140,31 @@ def _collapsed_entropy(
     )
 
 
+class _Fall(NamedTuple):
+    """A peak of the return, how far a later level lies under it, and the least fall that is more than a wobble."""
+
+    peak_step: float
+    peak: SignSize
+    size: SignSize
+    least_size: float
+
+
+def _fall_before(returns: SmoothCurve, step: float) -> _Fall | None:
+    """Looks for a peak that lies clearly above the return at a step: a narrow one, or else a broad one."""
+    widths = (1, _BROAD_STRETCHES) if len(returns.means) >= 6 * _BROAD_STRETCHES else (1,)
+    for width in widths:
+        own = returns.around(step, width)
+        if (highest := returns.highest_before(own)) is not None:
+            peak = returns.level(highest)
+            least_size = max(
+                _NOISES_PER_FALL * returns.noise_over(width), _LEAST_FALL * max(np.ptp(returns.means), abs(peak.value))
+            )
+            size = difference(peak, returns.level(own))
+            if size.value > least_size and size.low > 0:
+                return _Fall(float(returns.steps[highest].mean()), peak, size, least_size)
+    return None
+
+
 def _lost_peak(
     returns: SmoothCurve,
     costs: SmoothCurve | None,
@@ -144,15 +174,9 @@ def _lost_peak(
 ) -> PolicyFinding | None:
     """The finding on a return that was once far higher than at the checkpoint that is played, or else at the end."""
     step = returns.x[-1] if played is None or played.step is None else played.step
-    own = returns.around(step)
-    if own.start == 0:
+    if (found := _fall_before(returns, step)) is None:
         return None
-    peak_at = int(returns.means[: own.start].argmax())
-    peak_step, peak = returns.steps[peak_at], returns.level(slice(peak_at, peak_at + 1))
-    least_fall = max(_NOISES_PER_FALL * returns.noise, _LEAST_FALL * max(np.ptp(returns.means), abs(peak.value)))
-    fall = difference(peak, returns.level(own))
-    if fall.value <= least_fall or fall.low <= 0:
-        return None
+    peak_step, peak, fall, least_fall = found
     if costs is not None:  # A constrained learner gives up return for a lower cost, as it should.
         then, now = costs.level(costs.around(peak_step)), costs.level(costs.around(step))
         if now.value < _UNFALLEN_SHARE * then.value:
@@ -166,7 +190,9 @@ def _lost_peak(
         advice = f"Try {best.name}, which logged {rounded(levels[best])}."
     elif peak_step < first_step:
         text += f", before the first kept checkpoint at {first_step:,}"
-    text += f". This policy logged {rounded(peak.value - fall.value)}, which is {rounded(fall.value)} less"
+    text += (
+        f". Around this policy's step it was {rounded(peak.value - fall.value)}, which is {rounded(fall.value)} less"
+    )
     series = [returns.line("return")]
     if levels:
         steps = tuple(float(each.step or 0) for each in levels)
@@ -190,14 +216,18 @@ def _cost_limit(checkpoint: TrainingCheckpoint | None) -> float | None:
     for folder in checkpoint.path.absolute().parents[:2] if checkpoint else ():
         with contextlib.suppress(InputError):
             config: Mapping[str, Any] = read_document(folder / "config.json")
-            for section in (config.get("lagrange_cfgs"), config.get("algo_cfgs"), config):
-                if isinstance(section, dict) and isinstance(limit := section.get("cost_limit"), int | float):
+            sections = (config.get("lagrange_cfgs"), config.get("algo_cfgs"), config)
+            for section, name in itertools.product(sections, _LIMIT_NAMES):
+                if isinstance(section, dict) and isinstance(limit := section.get(name), int | float):
                     return float(limit)
     return None
 
 
 def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[PlayedEpisode]) -> PolicyFinding | None:
-    """The finding on a cost that ended about as high as it ever was, and above any limit that the training had."""
+    """The finding on a cost that ended about as high as it ever was, and above any limit that the training had.
+
+    Where its limit is not known, a cost that a constrained learner is usually allowed is no fault.
+    """
     quarter = len(costs.means) // 4
     first, last = costs.level(slice(quarter)), costs.level(slice(-quarter, None))
     highest = max(part.mean() for part in np.array_split(costs.means, 4))
@@ -209,6 +239,7 @@ def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[P
         f"Its cost never fell in training: {rounded(first.value)} an episode in the first quarter, and "
         f"{rounded(last.value)} in the last {last.range_as_numbers()}"
     )
+    is_fault = limit is not None or last.low > 1.1 * _USUAL_COST_LIMIT
     if limit is None:
         advice = "Check that the learner is given the cost. Subtract it from the reward, or use a constrained learner."
     else:
@@ -222,7 +253,8 @@ def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[P
         interval=last.interval,
         measure="cost",
         advice=advice,
-        weight=0.7,
+        is_fault=is_fault,
+        weight=0.7 if is_fault else 0.3,
         runs=clearest_runs(episodes, [each.run.total_cost for each in episodes]) if episodes else (),
         plot=FindingPlot(costs.x_name, costs.name, (costs.line("cost"),)),
     )
