@@ -27,13 +27,19 @@ _DIALECT = {
 }
 
 
-def page_text(title: str, replay: dict[str, Any], blocks: Blocks) -> str:
-    """The whole page. `replay` is a `Replay` of viewer/types.d.ts, without what every replay has."""
+def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = "") -> str:
+    """The whole page. `replay` is a `Replay` of viewer/types.d.ts, without what every replay has.
+
+    `report` is markup, as `report_markup` gives it. With no runs, the page shows only that.
+    """
     blobs = [pack(replay | {"backdrops": BACKDROPS, **_graphics()}, {}), *blocks.contents]
     style_of.cache_clear()  # Or it would keep the runs' meshes and textures in memory.
     script, style = _script(), _read("viewer/style.css")
+    if report:
+        style += _read("viewer/report.css")
     return string.Template(_read("page.html")).substitute(
         title=html.escape(title),
+        report=report,
         style=style,
         script=script,
         style_hash=_hash(style),

@@ -84,8 +84,13 @@ def writing_replay(runs: Sequence[ReplayRun], view: FirstView, path: Path, remed
     return f"{counted(len(runs), 'run')}, {path.stat().st_size / 1e6:.2f} MB"
 
 
-def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROWING) -> Work[str]:
-    """Draws the runs, and returns the text of the replay's page. `remedy` ends the error for one that is too large."""
+def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROWING, *, report: str = "") -> Work[str]:
+    """Draws the runs, and returns the text of the replay's page.
+
+    Args:
+        remedy: Ends the error for a page that is too large.
+        report: What `report_markup` gave, to stand beside the player.
+    """
     spans = {each.id: each.span or (0, each.run.last_frame) for each in runs}
     frame_counts = {name: last - first + 1 for name, (first, last) in spans.items()}
     check_size(list(frame_counts.values()), remedy)
@@ -121,7 +126,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         "runs": [entries[each.id] for each in runs],
         "opening": _opening_entry(runs, view),
     }
-    return page_text(title, replay, blocks)
+    return page_text(title, replay, blocks, report)
 
 
 def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:

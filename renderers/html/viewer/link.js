@@ -1,5 +1,6 @@
 // The address's fragment, as in #run=0&frame=120, so that a link points at a moment.
 
+import { byId } from "./dom.js";
 import { HOME } from "./projection.js";
 
 /** What the fragment leaves out stays as it is. @param {import("./player.js").Player} player */
@@ -23,6 +24,10 @@ export function followLink(player) {
   player.set(theme === "dark" || theme === "light" ? { theme } : {});
   const frame = Number.parseInt(link.get("frame") ?? "", 10);
   if (Number.isFinite(frame)) player.seek(frame);
+  if (link.has("play") && !player.isPlaying) {
+    player.toggle();
+    byId("stage").scrollIntoView({ block: "nearest" });
+  }
 }
 
 let linkTimer = 0;

@@ -20,6 +20,12 @@ function showFault(error) {
 async function start() {
   const replay = /** @type {Replay} */ ((await unpack(HEAD_BLOCK))[0]);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  if (!replay.runs.length) {
+    document.documentElement.dataset.theme = prefersDark.matches ? "dark" : "light";
+    document.body.classList.add("unplayed");
+    document.body.setAttribute("aria-busy", "false");
+    return;
+  }
   let [isDue, isPainting, paintedAtMs] = [false, false, 0];
 
   function onChange() {

@@ -69,6 +69,9 @@ export class Panels {
     for (const [index, { frames, texts }] of run.words.entries()) {
       setText(byId("words").children[2 * index + 1], texts[lastUpTo(frames, frame)] ?? "");
     }
+    for (const link of document.querySelectorAll("#report a")) {
+      link.classList.toggle("now", link.getAttribute("data-run") === run.id);
+    }
     for (const row of document.querySelectorAll("button.moment")) {
       const { first, last } = /** @type {HTMLElement} */ (row).dataset;
       row.classList.toggle("now", Number(first) <= frame && frame <= Number(last));
