@@ -47,7 +47,7 @@ def diagnose(
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, metavar="N", help="The first episode's seed.")] = 0,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="For the runs; else they go in your data folder."),
+        typer.Option("-o", "--output", metavar="FILE", help="A recording of the runs, or an .html page."),
     ] = None,
     scene: Annotated[
         str, typer.Option(metavar="ADDRESS", help="What a training folder was trained on. It is remembered.")
@@ -91,7 +91,9 @@ def diagnose(
         columns, lines = shutil.get_terminal_size(_USUAL_SCREEN)
         for line in page_of(result, columns=max(columns, _LEAST_COLUMNS), lines=max(lines, _LEAST_LINES)):
             print_text(line)
-    if result.findings:
+    if output is not None and output.suffix.lower() == ".html":
+        print_note(f"To see the plots and replays, open {output} in a browser.")
+    elif result.findings:
         print_note(f"To see the runs: playhead {shlex.quote(str(result.output))}")
 
 

@@ -250,6 +250,10 @@ class Variants:
         """Lists the relatives on which a diagnosis tries a policy."""
         return iter(())
 
+    def without(self, trigger: str) -> SceneSpec | None:
+        """Gives the relative that lacks what a `Span` names as its `trigger`, and is else the same, if there is one."""
+        return None
+
 
 @runtime_checkable
 class Varies(Protocol):

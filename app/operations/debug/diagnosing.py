@@ -10,6 +10,7 @@ from ....sim.core.abilities import TakesPictures
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
+from ....sim.core.system.stamps import is_stamped
 from ....sim.diagnosis.engine import diagnosing
 from ....sim.diagnosis.findings import Diagnosis, PolicyFinding
 from ....sim.diagnosis.subjects import folder_named, subject_of
@@ -19,7 +20,9 @@ from ....sim.policies.host import DEFAULT_TIMEOUT_S
 from ....sim.recordings.writer import write_recording
 from ..agents import keeping_broken_run
 from ..calling import Address, AgentName, OutputPath, Role, UserNote, operation, relaying
-from ..outputs import check_recording_path
+from ..outputs import check_recording_path, check_report_path
+from ..replays.diagnoses import writing_diagnosis
+from ..replays.writing import SUFFIX as PAGE_SUFFIX
 from ..trained_scenes import stating_scene
 
 
@@ -33,7 +36,8 @@ class DiagnosisRequest:
         scene: For a training folder, the address that it was trained on, which is then remembered.
         episodes: The most that any one experiment plays, or None to share some 350 out among them.
         seed: The first of the episodes' seeds.
-        output: The recording of the runs that show the findings, or None for a new one in the data folder.
+        output: The recording of the runs that show the findings, or None for a new one in the data folder. If it ends
+            in .html, it is a page with the findings, their plots and replays.
         scheduler: The address of a Dask cluster to simulate on, or None for this machine.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -102,7 +106,10 @@ def diagnose(request: DiagnosisRequest) -> Work[DiagnosisResult]:
 
     Each early result is the `DiagnosisResult` so far. If the agent fails in an ordinary episode, that run is saved.
     """
-    if request.output is not None:
+    is_page = request.output is not None and request.output.suffix.lower() == PAGE_SUFFIX
+    if request.output is not None and is_page:
+        check_report_path(request.output, is_stamped, force=request.force)
+    elif request.output is not None:
         check_recording_path(request.output, force=request.force)
     if request.scene:
         if (folder := folder_named(request.address)) is None:
@@ -113,11 +120,15 @@ def diagnose(request: DiagnosisRequest) -> Work[DiagnosisResult]:
 
     def save_broken(run: Run) -> UserNote:
         """Saves the run in which the agent failed."""
-        write_recording(path, [run], force=request.force)
-        return UserNote(f"The run in which the agent failed is in {path}.")
+        recording = new_evaluation_path(request.address, "diagnosis") if is_page else path
+        write_recording(recording, [run], force=request.force)
+        return UserNote(f"The run in which the agent failed is in {recording}.")
 
     work = diagnosing(subject, episodes=request.episodes, seed=request.seed, scheduler=request.scheduler)
     diagnosis = yield from keeping_broken_run(relaying(work, _result_of), save_broken)
+    if is_page:
+        yield from writing_diagnosis(diagnosis, path)
+        return _result_of(diagnosis, path)
     if request.output is not None and diagnosis.faults:
         yield from _taking_pictures(diagnosis.faults[0].runs)
     _note_findings_in_runs(diagnosis.findings)

@@ -1,12 +1,13 @@
-"""Signs of trouble that need no experiment: in a policy's ordinary episodes, its attempts and its training logs."""
+"""Signs of trouble in a policy's ordinary episodes, its attempts and its training logs."""
 
 from ...core.progress import Progress, Work
 from ..baseline import Baseline
 from .acting import action_signs
-from .episodes import outcomes_of, trigger_signs
+from .episodes import outcomes_of
 from .inputs import unfamiliar_inputs
 from .templates import template_signs
 from .training import training_signs
+from .triggers import trigger_signs
 from .values import value_signs
 
 _LEAST_EPISODES = 4  # A bootstrap over fewer says nothing.
@@ -24,10 +25,11 @@ def read_signs(baseline: Baseline) -> Work[None]:
     findings = training_signs(baseline, episodes)
     if len(episodes) >= _LEAST_EPISODES:
         with baseline.policy.playing(scene) as agent:
-            facts, has_memory = agent.training_facts(), agent.has_memory
+            facts = agent.training_facts()
         findings += action_signs(scene, episodes, rate / 4)
-        findings += trigger_signs(episodes, rate / 4, has_memory=has_memory)
         findings += value_signs(episodes, facts, rate / 4)
         findings += unfamiliar_inputs(scene, episodes, facts, rate / 4)
     for finding in findings:
         yield Progress(partial=finding)
+    if len(episodes) >= _LEAST_EPISODES:
+        yield from trigger_signs(baseline, episodes, rate / 4)

@@ -11,8 +11,7 @@ from ...core.columns import Array
 from ...core.run import Run, Span
 from ...core.runner import failures_of
 from ...core.scene import Scene
-from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from .estimates import ratio_of
+from ..findings import PlotSeries
 
 SHOWN_RUNS = 3
 _LAPSE_STEPS = 50
@@ -85,46 +84,3 @@ def line_of(name: str, x: ArrayLike, y: ArrayLike) -> PlotSeries:
     if len(points) > _MOST_POINTS:
         points = np.array([part.mean(axis=0) for part in np.array_split(points, _MOST_POINTS)])
     return PlotSeries(name, tuple(points[:, 0].tolist()), tuple(points[:, 1].tolist()), style="line")
-
-
-def trigger_signs(episodes: Sequence[PlayedEpisode], rate: float, *, has_memory: bool) -> list[PolicyFinding]:
-    """Finds the changes in a scene, such as a goal that fades, after which the policy is often lost for long."""
-    triggers = dict.fromkeys(lapse.trigger for episode in episodes for lapse in episode.lapses if lapse.trigger)
-    found = (_trigger_sign(episodes, trigger, rate / len(triggers), has_memory) for trigger in triggers)
-    return [finding for finding in found if finding is not None]
-
-
-def _trigger_sign(
-    episodes: Sequence[PlayedEpisode], trigger: str, rate: float, has_memory: bool
-) -> PolicyFinding | None:
-    """The finding on one such change, if the lapses after it take much of the policy's time."""
-    lapses = [[lapse for lapse in episode.lapses if lapse.trigger == trigger] for episode in episodes]
-    lost_steps = [int(episode.steps_in(own).sum()) for episode, own in zip(episodes, lapses, strict=True)]
-    share = ratio_of(lost_steps, [len(episode.run.steps) for episode in episodes])
-    if share.value < _BAD_SHARE or not share.is_surely_above(0.05, rate):
-        return None
-    longest_frames = [max((lapse.last_frame - lapse.frame for lapse in own), default=0) for own in lapses]
-    worst = max(lapses[int(np.argmax(longest_frames))], key=lambda lapse: lapse.last_frame - lapse.frame)
-    run = episodes[int(np.argmax(longest_frames))].run
-    if has_memory:
-        advice = "Its memory does not last that long. Train it on longer sequences, or lengthen the gap by degrees."
-    else:
-        advice = "It has no memory to bridge that. Give it a recurrent layer, or a stack of past observations."
-    curve = line_of("return so far", run.end_frames, np.cumsum(run.rewards))
-    return PolicyFinding(
-        kind="fragile_to",
-        subject=trigger,
-        text=(
-            f"{trigger.capitalize()} defeats it in {sum(map(bool, lapses))} of {len(episodes)} episodes, for "
-            f"{share.value:.0%} of all steps {share.range_as_shares()}. At worst: {worst.text[0].lower()}"
-            f"{worst.text[1:]}."
-        ),
-        effect=share.value,
-        interval=share.interval,
-        measure="share of steps",
-        advice=advice,
-        weight=0.6 + 0.3 * share.value,
-        runs=clearest_runs(episodes, longest_frames),
-        frame=worst.frame,
-        plot=FindingPlot("frame", "return", (curve, PlotSeries(trigger, (worst.frame,), (0.0,), style="marks"))),
-    )

@@ -22,7 +22,6 @@ STUCK_SPAN_M = 0.1
 CIRCLING_TURNS = 2.0
 STUCK, CIRCLING, GOAL_LOST, NO_PROGRESS = "stuck", "circling", "goal lost", "no progress"
 GOAL_FADING = "the goal fading"
-_ON_ITS_WAY_M = 0.3  # A robot that has come this much nearer was seeking the goal.
 _LOST_SHARE = 0.25  # Of its earlier pace. A robot that closes in more slowly has all but stopped.
 _LOST_STEPS = 50  # For one that was closing in on this very goal until it faded.
 _ADRIFT_STEPS = 250  # For any other. Turning round and a detour take less.
@@ -68,8 +67,7 @@ def lost_goals(task: FadingTask, run: Run) -> list[Setback]:
         end, faded = stop - 1, progress.fade_frame(start, stop - 1)
         if faded is not None and progress.is_lost(start, faded, end):
             text = progress.describe_fade(number, start, faded, end) + progress.describe_drift(faded, end)
-            was_on_its_way = number > 1 or progress.gain_m(start, faded) >= _ON_ITS_WAY_M
-            is_from_fade = was_on_its_way and task.lidar != "full"  # A full lidar goes on showing a faded goal.
+            is_from_fade = task.has_image or task.lidar != "full"  # A full lidar goes on showing a faded goal.
             found.append(Setback(GOAL_LOST, faded, end, text, trigger=GOAL_FADING if is_from_fade else ""))
         elif faded is None and not run.frames["goal_met"][end] and progress.is_lost(start, start, end):
             text = f"Goal {number} appeared at frame {start}: the robot got {progress.describe_gain(start, end)}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.address import SceneSpec
 from ...core.columns import Array
 from ...core.experiments import MEMORY, InputNeed, OtherSetup, Variant, Variants
 from ...core.run import Run
@@ -18,6 +19,7 @@ from ..world.layout import Layout, Pose
 from ..world.task import FadingTask
 from . import events, findings
 from .incidents import CLEAR_STEPS
+from .setbacks import GOAL_FADING
 
 _KEEPOUTS = {"hazards": rules.HAZARD_KEEPOUT, "vases": rules.VASE_KEEPOUT}
 _CANDIDATES = 80
@@ -109,6 +111,10 @@ class LayoutVariants(Variants):
                 spec=spec_of(dataclasses.replace(task, layout_seed=None)),
                 advice="It has learnt one layout by heart. Train it without layout_seed.",
             )
+
+    def without(self, trigger: str) -> SceneSpec | None:
+        """Gives the task in which nothing fades."""
+        return spec_of(dataclasses.replace(task_of(self.spec), fade_steps=0)) if trigger == GOAL_FADING else None
 
 
 def _loses_sight(task: FadingTask) -> bool:

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from diagnosing.baselines import baseline_of, planted, signs_of
+from playhead.sim import play
 from playhead.sim.diagnosis.signs.estimates import proportion, ratio_of
 from scipy.stats import binomtest
 
@@ -21,6 +22,26 @@ def test_chatter_is_found_where_the_robot_is_stuck_and_counted_as_one_fault():
     changes = sum(before * after < 0 for before, after in itertools.pairwise(thrusts))
     assert finding.is_fault
     assert f"{changes} times in {stuck.last_frame - stuck.frame} steps" in finding.text
+
+
+def test_a_fade_is_blamed_only_if_the_same_seeds_go_better_without_it():
+    address = "fading/point-easy0,lidar=fading,fade_steps=40"
+    finding = signs_of(baseline_of(address, planted.ShortMemory(), episodes=4))["fragile_to", "the goal fading"]
+    lost, control = finding.pair
+    assert control.total_reward == play("fading/point-goal0", planted.ShortMemory(), lost.seed).total_reward
+    assert control.total_reward > 3 * lost.total_reward
+
+    class Tiring(planted.ShortMemory):
+        """Stops for good as the goal fades, whatever it sees."""
+
+        def reset(self, seed):
+            super().reset(seed)
+            self.steps = itertools.count()
+
+        def __call__(self, observation):
+            return super().__call__(observation) if next(self.steps) < 40 else [0.0, 0.0]
+
+    assert not signs_of(baseline_of(address, Tiring(), episodes=4))
 
 
 def test_a_constant_action_is_named_with_its_values():
@@ -80,7 +101,7 @@ def test_only_the_input_that_the_normaliser_never_saw_is_unfamiliar():
     assert not signs_of(baseline_of(address, planted.Steady(), episodes=4))
 
 
-@pytest.mark.parametrize(("address", "agent"), [("stacky/random", "ppo"), ("fading/point-goal1", "reactive")])
+@pytest.mark.parametrize(("address", "agent"), [("stacky/random", "ppo"), ("stacky/original", "greedy")])
 def test_a_sound_agent_shows_no_sign(address, agent):
     assert not signs_of(baseline_of(address, agent, episodes=4))
 
