@@ -14,7 +14,7 @@ from ...core.text.plurals import counted
 from ...debug.controls import Controls
 from ...debug.workers import SharedPolicy
 from ...policies.loading import split_agent
-from ..signs.episodes import outcomes_of
+from ..lapses import outcomes_of
 from .bench import AT_RANDOM, RANDOM_POLICY, EpisodeBench
 from .checkpoints import checkpoint_name, for_any_task, with_option
 from .conditions import Condition, InputNoise

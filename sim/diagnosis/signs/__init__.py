@@ -2,8 +2,8 @@
 
 from ...core.progress import Progress, Work
 from ..baseline import Baseline
+from ..lapses import outcomes_of
 from .acting import action_signs
-from .episodes import outcomes_of
 from .inputs import unfamiliar_inputs
 from .templates import template_signs
 from .training import training_signs

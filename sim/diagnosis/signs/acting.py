@@ -13,7 +13,8 @@ from ...core.run import INFO_PREFIX, Run
 from ...core.scene import Scene
 from ...debug.controls import Controls
 from ..findings import FindingPlot, PolicyFinding
-from .episodes import PlayedEpisode, clearest_runs, line_of, mostly_bad
+from ..lapses import PlayedEpisode
+from .episodes import clearest_runs, line_of, mostly_bad
 from .estimates import SignSize, bootstrap, proportion, ratio_of, rounded
 
 # These three are shares of a control's range.

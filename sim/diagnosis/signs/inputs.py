@@ -8,7 +8,8 @@ from ...core.columns import Array
 from ...core.scene import Field, Scene
 from ...policies.contract import TrainingFacts
 from ..findings import FindingPlot, PolicyFinding
-from .episodes import PlayedEpisode, clearest_runs, line_of
+from ..lapses import PlayedEpisode
+from .episodes import clearest_runs, line_of
 from .estimates import SignSize, ratio_of, rounded
 
 _FAR_DEVIATIONS = 5.0

@@ -23,8 +23,9 @@ from ...policies.loading import split_agent
 from ...policies.trained import read_curve
 from ..baseline import Baseline
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
+from ..lapses import PlayedEpisode
 from .curves import LEAST_POINTS, SmoothCurve, difference
-from .episodes import PlayedEpisode, clearest_runs, mostly_bad
+from .episodes import clearest_runs, mostly_bad
 from .estimates import SignSize, mean_of, rounded
 
 

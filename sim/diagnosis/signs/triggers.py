@@ -19,7 +19,8 @@ from ..baseline import Baseline
 from ..experiments.checkpoints import for_any_task
 from ..experiments.conditions import Condition, play_episodes
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from .episodes import PlayedEpisode, line_of, outcomes_of
+from ..lapses import PlayedEpisode, outcomes_of
+from .episodes import line_of
 from .estimates import mean_of, rounded
 
 _SUSPECT_SHARE = 0.2  # Of all steps. Fewer lost ones are not worth a control.

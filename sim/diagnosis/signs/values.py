@@ -14,7 +14,8 @@ import numpy as np
 from ...core.columns import Array
 from ...policies.contract import TrainingFacts
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from .episodes import PlayedEpisode, clearest_runs, line_of
+from ..lapses import PlayedEpisode
+from .episodes import clearest_runs, line_of
 from .estimates import SignSize, bootstrap, mean_of, ratio_of, rounded
 
 _USUAL_DISCOUNTS = (0.99, 0.8, 0.9, 0.95, 0.98, 0.995, 0.999, 1.0)
