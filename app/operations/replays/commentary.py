@@ -27,7 +27,10 @@ def commentary_on(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleane
     """
     predictions, partings = review(scene, run)
     series = error_series(predictions) | run_series(run, scene.describe())
-    defaults = [name for name, each in series.items() if each.is_default and name != "Reward"][:_DEFAULT_PLOTS]
+    defaults = [name for name, each in series.items() if each.is_default and name != "Reward"]
+    # A level line says little, unless it is a total.
+    defaults.sort(key=lambda name: ":" in name and len(np.unique(series[name].values)) == 1)
+    del defaults[_DEFAULT_PLOTS:]
     return {
         "facts": _facts(scene, run, cleaner),
         "note": run.note,

@@ -87,7 +87,9 @@ export class Panels {
     );
     byId("camera").hidden = run.cameras.length < 2;
     for (const option of selectById("other").options) option.disabled = option.value === run.id;
-    const notes = [this.caption, run.note, other?.note && `${other.title}: ${other.note}`];
+    // The answer to why a run failed is in the notes of its branches.
+    const kin = player.runs.filter((each) => each.note && (each === other || each.parent === run.id));
+    const notes = [this.caption, run.note, ...kin.map((each) => `${each.title}: ${each.note}`)];
     fill(
       "notes",
       notes.flatMap((note) => (note ? [element("p", {}, note)] : [])),

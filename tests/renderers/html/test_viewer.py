@@ -37,6 +37,12 @@ def test_names_notes_and_words_stay_text(read, replay):
     assert reader.frame.locator("img, textarea, #notes b").count() == 0
 
 
+def test_a_run_s_notes_hold_those_of_all_its_branches(read, runs, tmp_path):
+    branches = [dataclasses.replace(runs[1], uid=name, note=f"The {name} cause.") for name in ("first", "second")]
+    notes = read(render([runs[0], *branches], tmp_path / "answer.html")).text("#notes")
+    assert "The first cause." in notes and "The second cause." in notes
+
+
 def test_the_window_s_keys_work_with_no_mouse(read, replay, runs):
     reader = read(replay)
     for keys, frame in (
