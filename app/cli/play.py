@@ -105,7 +105,10 @@ def run_episodes(
 def print_runs(runs: Sequence[RunSummary]) -> None:
     """Prints a table with a row for each run, and the means of several."""
     headers = ("Run", "Scene", "Seed", "Agent", "Steps", "Frames", "Return", "Cost", "Outcome", "Failure")
-    print_table(headers, map(_run_row, runs))
+    if any(run.labels for run in runs):  # They say, among other things, that a branch is not exact.
+        print_table((*headers, "Labels"), ((*_run_row(run), ", ".join(run.labels)) for run in runs))
+    else:
+        print_table(headers, map(_run_row, runs))
     if len(runs) > 1:
         mean_return = sum(run.total_reward for run in runs) / len(runs)
         mean_cost = sum(run.total_cost for run in runs) / len(runs)

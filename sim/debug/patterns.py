@@ -16,6 +16,7 @@ from ..core.runner import failures_of, fill_frames
 from ..core.scene import Scene
 from ..jobs import parallel_map
 from .incidents.expectations import EXPECTED
+from .incidents.failures import doubt_about_ending
 from .players import actor_at
 from .whatif import is_evidence
 
@@ -60,12 +61,13 @@ class _Sums(NamedTuple):
 class _Counted(NamedTuple):
     """What was counted in one run: its kinds of failure, and `_Sums` by the words for each condition.
 
-    `digest` is the same for identical runs.
+    `digest` is the same for identical runs. `doubt` says why it is not known whether its ending is a failure.
     """
 
     digest: bytes
     kinds: tuple[str, ...]
     sums: dict[tuple[str, str, str], _Sums]
+    doubt: str = ""
 
 
 @dataclass
@@ -83,6 +85,7 @@ class _Group:
         """Starts with no runs."""
         self._digests, self._repeats = set[bytes](), 0
         self._kinds = collections.defaultdict[str, list[int]](list)
+        self._doubts = collections.defaultdict[str, list[int]](list)
         self._tallies = collections.defaultdict[tuple[str, str, str], _TraitCounts](_TraitCounts)
 
     def add(self, number: int, counted: _Counted) -> None:
@@ -93,6 +96,8 @@ class _Group:
         self._digests.add(counted.digest)
         for kind in counted.kinds:
             self._kinds[kind].append(number)
+        if counted.doubt:
+            self._doubts[counted.doubt].append(number)
         for key, values in counted.sums.items():
             tally = self._tallies[key]
             tally.sums = _Sums(*(before + value for before, value in zip(tally.sums, values, strict=True)))
@@ -115,6 +120,9 @@ class _Group:
         repeats = f", not counting {self._repeats:,} identical to another" if self._repeats else ""
         for kind, numbers in sorted(self._kinds.items(), key=lambda pair: -len(pair[1])):
             text = f"{len(numbers):,} of {total:,} runs failed by {kind}{repeats}."
+            found.append(Pattern(text, len(numbers), total, numbers))
+        for doubt, numbers in self._doubts.items():
+            text = f"{len(numbers):,} of {total:,} runs may have failed{repeats}. {doubt}"
             found.append(Pattern(text, len(numbers), total, numbers))
         return found
 
@@ -188,7 +196,8 @@ def _count_part(part: _RunPart) -> _Counted:
                 flags = all_flags[first:]
                 counts = flags[has_failed].sum(), has_failed.sum(), flags.sum(), len(flags)
                 sums[failures, moments, text] = _Sums(*map(int, counts))
-        return _Counted(_digest(run), _own_failures(scene, part), sums)
+        doubt = "" if EXPECTED in run.info else doubt_about_ending(scene, run)
+        return _Counted(_digest(run), _own_failures(scene, part), sums, doubt)
 
 
 def _own_failures(scene: Scene, part: _RunPart) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import pytest
 from gyms.loops import hosted_steps, make_mine, plain_steps, random_actions
 from places import ROOT
 from playhead import sim
+from playhead.app.cli import run_command
 from playhead.sim import registry
 from playhead.sim.core.run import APPROXIMATE, Edit
 from playhead.sim.core.runner import Runner
@@ -44,13 +45,16 @@ def test_branches_are_exact_through_wrappers_counters_and_random_streams(project
     assert sim.first_difference(sim.branch(stored, 26), stored) is None and sim.verify(stored).matches
 
 
-def test_an_environment_that_does_not_repeat_itself_is_found_out(project):
+def test_an_environment_that_does_not_repeat_itself_is_found_out(project, capsys):
     run = sim.play("gym/mine:lab/Walk-v0,noise=unseeded", "random")
     assert sim.branch(run, 5, "random").labels == (NOT_REPEATING,)  # Its noise starts only after this frame.
     late = sim.branch(run, 20, "random")
     assert late.labels == (APPROXIMATE, NOT_REPEATING)
     assert np.array_equal(late.frames["obs"][:21], run.frames["obs"][:21])
     assert 12 < sim.verify(run).difference.frame < 16
+    sim.write_recording("run.playhead", [run])
+    assert run_command(["branch", "run.playhead", "--run", "0", "--at", "5"]) == 0
+    assert NOT_REPEATING in capsys.readouterr().out
 
 
 def test_changed_code_is_labelled_and_the_file_outranks_the_replay(project):

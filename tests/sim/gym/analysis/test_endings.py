@@ -94,6 +94,8 @@ def test_an_unknown_ending_is_asked_about_and_each_remedy_works(project, capsys)
     with pytest.raises(InputError, match=r'ending early is a failure in Count-v0.*add --expect "truncated"'):
         hunt("gym/own:Count-v0", "random", tries=1, seed=1)
     write_recording("count.playhead", [run])
+    assert run_command(["explain", "count.playhead", "--common"]) == 0
+    assert "1 of 1 runs may have failed" in capsys.readouterr().out
     assert run_command(["whatif", "count.playhead", "--trust"]) != 0 and "--expect" in capsys.readouterr().err
     assert run_command(["whatif", "count.playhead", "--trust", "--expect", "truncated"]) == 0
     assert "From frame 4, holding action 0 for 5 steps avoids it." in capsys.readouterr().out
