@@ -30,6 +30,7 @@ HANDED_A_NAME = {
     "playhead.sim.gym.guest.making",
     "playhead.sim.jobs.job",
     "playhead.sim.policies.guest.importing",
+    "playhead.sim.policies.guest.stable_baselines",
 }
 IMPORTERS = {"import_module", "__import__", "resolve_name", "run_module", "load_env_creator", "EntryPoint"}
 

@@ -31,6 +31,7 @@ _COMMANDS_BY_MODULE = {
     "debug": ("verify", "branch", "diff", "explain", "confirm"),
     "diagnosis": ("diagnose",),
     "experiments": ("whatif", "hunt", "keep", "check"),
+    "memory": ("probe",),
     "render": ("render",),
     "phyre": ("map", "tasks"),
     "learn": ("train", "eval"),

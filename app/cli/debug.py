@@ -72,6 +72,9 @@ def branch(
     steps: Annotated[int, typer.Option(metavar="N", help="For how many steps the action is forced.")] = 1,
     edit: Annotated[list[str] | None, typer.Option(metavar="TEXT", help=_EDIT_HELP)] = None,
     until: Annotated[int | None, typer.Option(metavar="FRAME", help="Stop at this frame.")] = None,
+    wipe_memory: Annotated[
+        bool, typer.Option("--wipe-memory", help="The agent goes on with no memory of the past.")
+    ] = False,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the runs and the branch here instead.")
     ] = None,
@@ -93,6 +96,7 @@ def branch(
         steps=steps,
         edits=tuple(edit or ()),
         until=until,
+        wipe_memory=wipe_memory,
         output=output,
         force=force,
         timeout_s=timeout,

@@ -9,7 +9,7 @@ from ...sim.core.errors import MissingError, unknown
 from ...sim.core.run import library_versions
 from ..features.debug import commands as debug
 from ..features.film import commands as film
-from ..features.play import commands as play
+from ..features.play import commands as play, memory
 from ..features.share import commands as share
 from ..features.why import commands as why
 from ..plugin import Command, Context, Kit
@@ -173,6 +173,7 @@ _SHARED = (
     *debug.COMMANDS,
     *share.COMMANDS,
     *why.COMMANDS,
+    *memory.COMMANDS,
     *film.COMMANDS,
     _look("look.dark", "Dark theme", _toggle_theme, is_on=lambda ctx: ctx.bench.settings.is_dark),
     _look("look.colours", "Colour-blind palette", _toggle_colours, is_on=lambda ctx: ctx.bench.settings.colour_blind),

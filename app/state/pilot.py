@@ -12,6 +12,7 @@ from ...sim.core.runner import Runner, time_limit
 from ...sim.jobs import Failure
 from ...sim.policies.background import AgentPlay
 from ...sim.policies.host import PolicySpec
+from ...sim.policies.playing import check_wipeable
 from ...sim.recordings.editable import EditableRecording
 from ...sim.studies.results import is_attempt
 from .annotations import note_addition
@@ -85,8 +86,10 @@ class Pilot:
             return
         self._driver = driver
 
-    def hand_to(self, agent: str, *, from_start: bool = False, edit: Edit | None = None) -> None:
-        """Lets an agent play on from the playhead, or afresh on the same seed. An `edit` is made before it does."""
+    def hand_to(
+        self, agent: str, *, from_start: bool = False, edit: Edit | None = None, wipes_memory: bool = False
+    ) -> None:
+        """Lets an agent play on from the playhead, or afresh on the same seed, after any edit or wipe of its memory."""
         viewer = self._viewer
         if from_start or viewer.run_number is None:
             frame, runner = 0, self._restart(agent)
@@ -96,6 +99,9 @@ class Pilot:
         self._runner = self._driver = None
         if edit is not None:
             runner.edit(edit)
+        if wipes_memory:
+            check_wipeable(len(runner.run.steps))
+            runner.run.note_memory_wipe(len(runner.run.steps))
         self.agents.append(AgentAtWork(AgentPlay(runner.run, PolicySpec(agent)), runner.run, viewer.recording))
         self._adopt(runner.run)
         viewer.playback.seek(frame)

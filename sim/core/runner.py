@@ -164,6 +164,8 @@ class Runner:
                 self._repeat_edit(edits.pop(0))
                 yield
             if step < len(source.steps) and not self.run.is_finished:
+                if step in source.memory_wipes:
+                    self.run.note_memory_wipe(step)
                 self.act(source.action_at(step), source.extras.get(step), actors[step])
                 yield
         for edit in edits:

@@ -51,7 +51,12 @@ class HiddenInputs:
     values: tuple[float, ...]
 
 
-Change: TypeAlias = Edit | ActionOverride | TakeOver | Noise | HiddenInputs
+@dataclass(frozen=True)
+class MemoryWipe:
+    """A change that resets the trial's agents before their first step, so that they know nothing of the past."""
+
+
+Change: TypeAlias = MemoryWipe | Edit | ActionOverride | TakeOver | Noise | HiddenInputs
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def branch(
     steps: int = 1,
     edit: str | Sequence[str] = (),
     until: int | None = None,
+    wipe_memory: bool = False,
     scene: Scene | None = None,
     trust: bool = False,
 ) -> Run:
@@ -36,10 +37,12 @@ def branch(
         action: An action to force for so many `steps`. A None among its numbers leaves that one to the agent.
         edit: One edit in words, such as "remove hazard 2", or several.
         until: The frame at which to stop early.
+        wipe_memory: Whether the agent goes on as if the episode began there, with no memory of the past.
         scene: The run's scene, if you have built it. Its live state is changed.
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
-    changes = Changes(action=action, steps=steps, edits=[edit] if isinstance(edit, str) else edit, until=until)
+    edits = [edit] if isinstance(edit, str) else edit
+    changes = Changes(action=action, steps=steps, edits=edits, until=until, wipes_memory=wipe_memory)
     with trusting(trust):
         if changes:
             changed = changed_branch(scene or registry.build(run.spec), run, frame, changes, agent)

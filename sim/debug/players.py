@@ -81,9 +81,9 @@ def _plays_on(run: Run, actor: str, noun: str, shown: str) -> str:
 
 
 def names_code(actor: str) -> bool:
-    """Returns whether an agent's name means the user's own code, which a name in a file must never start."""
+    """Returns whether an agent's name means code, which a name in a file must never start."""
     try:
-        return PolicySpec(actor).is_users_code
+        return PolicySpec(actor).runs_code
     except PlayheadError:
         return False
 

@@ -20,6 +20,7 @@ from ..core.trials import (
     Advances,
     Choice,
     HiddenInputs,
+    MemoryWipe,
     Noise,
     Proposal,
     Proposals,
@@ -71,6 +72,10 @@ class Rollouts(contextlib.ExitStack):
         """The agent of this name. One that is not open yet is opened."""
         return self._agents[name][0] if name in self._agents else self.open(name)
 
+    def agent_named(self, name: str) -> Agent:
+        """Returns the agent that trials name so. It is opened if need be."""
+        return self._agents[name][0] if name in self._agents else self.open(PolicySpec(name))
+
     def roll_out(self, trials: Sequence[Trial]) -> Sequence[Result]:
         """Plays each trial without keeping its frames, and returns how each went."""
         reads_steps = any(trial.stop or trial.watch for trial in trials)
@@ -114,6 +119,8 @@ class Rollouts(contextlib.ExitStack):
         agent, pack_action = self._agent_at(name, steps.start), action_packer(self.scene)
         actions = []
         for step, observation in zip(steps, past_observations(self.scene, self.run, steps), strict=True):
+            if step in self.run.memory_wipes:
+                agent.reset(seed_of(self.run))
             action = agent.act(observation)[0]
             with checked_action(agent, action, step):
                 actions.append(pack_action(action))
@@ -157,7 +164,9 @@ class Rollouts(contextlib.ExitStack):
         `earlier` choices stand in for the agents' own. The run's later edits, such as a dragged goal, still happen.
         """
         run, choices, first_step = self.run, dict(earlier), self.run.step_at(trial.frame)
-        changes = _Changes(player.scene, trial)
+        changes, wipes = _Changes(player.scene, trial), run.memory_wipes
+        if any(isinstance(change, MemoryWipe) for change in trial.changes):
+            wipes.append(first_step)
         later_edits = [edit for edit in run.edits if trial.frame < edit.frame == edit.end_frame]
         for edit in changes.edits:
             player.edit(edit)
@@ -166,6 +175,8 @@ class Rollouts(contextlib.ExitStack):
                 break
             while later_edits and later_edits[0].frame <= player.frame:
                 player.edit(later_edits.pop(0))
+            if step in wipes:
+                self._wipe_memories(player, agents, step)
             name = changes.actor_at(step)
             # An agent with memory goes on seeing while another acts.
             asked = [each for each in agents.values() if each.has_memory or (each.name == name and step not in choices)]
@@ -189,6 +200,13 @@ class Rollouts(contextlib.ExitStack):
                 player.act(action, extras, EXPERIMENT if is_forced else name or self._actors[step])
         return choices
 
+    def _wipe_memories(self, player: "Runner | _Tally", agents: dict[str, Agent], step: int) -> None:
+        """Resets a trial's agents where the trial asks for that or the run's own was reset."""
+        for agent in agents.values():
+            agent.reset(seed_of(self.run))
+        if isinstance(player, Runner):
+            player.run.note_memory_wipe(step)
+
     @functools.cached_property
     def _actors(self) -> list[str]:
         """Who took each step of the run."""
@@ -201,18 +219,18 @@ class Rollouts(contextlib.ExitStack):
         return {name: self._agent_at(name, self.run.step_at(trial.frame)) for name in dict.fromkeys(names) if name}
 
     def _agent_at(self, name: str, step: int) -> Agent:
-        """Returns the agent of that name, with its memory of the run up to a step. It is opened if need be."""
-        if name not in self._agents:
-            self.open(PolicySpec(name))
-        agent, snapshots = self._agents[name]
+        """Returns the agent of that name, with its memory of the run up to a step."""
+        agent, snapshots = self.agent_named(name), self._agents[name][1]
         if not agent.has_memory:
             return agent
         if len(self._observations) < step:
             self._observations += past_observations(self.scene, self.run, range(len(self._observations), step))
         start = max((at for at in snapshots if at <= step), default=0)
-        if start:
+        last_wipe = max((at for at in self.run.memory_wipes if 0 < at <= step), default=0)
+        if start > last_wipe:
             agent.restore(start)
         else:
+            start = last_wipe
             agent.reset(seed_of(self.run))
         stops = range(step, max(start, step - _SNAPSHOT_REACH_STEPS), -_SNAPSHOT_STEPS)[::-1] if agent.forks else [step]
         for first, stop in itertools.pairwise([start, *stops]):

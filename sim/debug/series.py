@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.abilities import Contact
 from ..core.columns import Array
+from ..core.extras.memory import PROBE_ERROR, PROBE_PREFIX, is_memory, kept_memory
 from ..core.extras.predictions import Prediction, is_prediction
 from ..core.run import INFO_PREFIX, Run
 from ..core.scene import SceneInfo
@@ -25,9 +26,12 @@ CONDITIONS: dict[str, Callable[[Array, float], Array]] = {
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """A quantity over frames. One that sums up many numbers has them as its `rows`, a row for each frame."""
+
     frames: Array
     values: Array
     is_default: bool = False
+    rows: Array | None = None
 
     def at(self, frame: int) -> float | None:
         """The latest value up to a frame."""
@@ -74,7 +78,7 @@ def run_series(run: Run, info: SceneInfo) -> dict[str, Series]:
     if info.has_cost or run.total_cost:
         series |= {"Total cost": total(run.costs), "Cost": Series(ends, run.costs.copy())}
     if len(ends) > 1:
-        series |= _extras_series(run, starts)
+        series = _memory_series(run, starts) | series | _extras_series(run, starts)
         actions = run.actions.reshape(len(ends), -1)
         names = action_names(info, actions.shape[1])
         series |= {f"Action: {name}": Series(starts, actions[:, index].copy()) for index, name in enumerate(names)}
@@ -105,12 +109,32 @@ def action_names(info: SceneInfo, count: int) -> tuple[str, ...]:
     return info.action_names if len(info.action_names) == count else tuple(str(index) for index in range(count))
 
 
+def _memory_series(run: Run, start_frames: Array) -> dict[str, Series]:
+    """The error of a probe, and the agent's memory with how far it moves at each step."""
+    series = {}
+    errors = {step: extras[PROBE_ERROR] for step, extras in run.extras.items() if PROBE_ERROR in extras}
+    probed = sorted(step for step, error in errors.items() if step < len(start_frames) and _is_number(error))
+    if probed:
+        series["Probe's error (m)"] = Series(start_frames[probed], np.array([errors[at] for at in probed], float), True)
+    steps, rows = kept_memory(run)
+    if len(steps):
+        changes = np.linalg.norm(np.diff(rows, axis=0, prepend=rows[:1]), axis=1)
+        series["Memory, and its change"] = Series(start_frames[steps], changes, True, rows)
+    return series
+
+
+def _is_number(array: Array) -> bool:
+    return array.shape == () and array.dtype.kind in "biuf"
+
+
 def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
     """A small array gives a series per component, and a large one the series of its highest value."""
     columns: dict[str, tuple[list[int], list[float]]] = {}
     for step in sorted(run.extras):
         for name, array in run.extras[step].items():
             if step >= len(start_frames) or not array.size or array.dtype.kind not in "biuf" or is_prediction(name):
+                continue
+            if is_memory(name, array) or name.startswith(PROBE_PREFIX):  # They have lanes of their own.
                 continue
             if array.size > MAX_COMPONENTS:
                 parts = {f"{name} (highest)": array.max()}

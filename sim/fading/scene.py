@@ -31,6 +31,7 @@ from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
+from ..core.extras.memory import HasTarget, HiddenTarget
 from ..core.extras.predictions import ChecksPredictions, Prediction
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
@@ -38,6 +39,7 @@ from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..robots.contacts import contact_events
 from .analysis import edits, events, findings, history, incidents, setbacks
+from .analysis.target import goal_target
 from .analysis.variants import LayoutVariants
 from .setups import spec_of
 from .view import predictions
@@ -83,6 +85,7 @@ class FadingScene(
     HasTraits,
     Advances,
     ChecksPredictions,
+    HasTarget,
 ):
     """Each step yields one frame, so frame n is the state after n steps."""
 
@@ -223,6 +226,9 @@ class FadingScene(
 
     def predictions(self, run: Run, step: int) -> Iterator[Prediction]:
         return predictions.predictions(self.task, run, step)
+
+    def target(self, run: Run) -> HiddenTarget:
+        return goal_target(self.task, run)
 
     def _add_veil(self, veil: int, values: tuple[float, ...]) -> None:
         """`values` are a class of object, and an object's index or a sector."""

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint
 from ..core.progress import Progress, Work
 from ..core.run import Run
-from ..policies.loading import load_policy
+from ..policies.host import open_policy
 from ..recordings.file.summary import family_of
 from .evaluation import evaluate, mean_and_interval, owner_of
 from .logged import LoggedReturn, logged_facts
@@ -68,8 +68,8 @@ def playable(
     scene, kept, errors = registry.build(spec), [], []
     for entrant in entrants:
         try:
-            load_policy(entrant.agent, scene)
-            kept.append(entrant)
+            with open_policy(entrant.agent, scene):
+                kept.append(entrant)
         except InputError as error:
             errors.append(error)
     if not kept:

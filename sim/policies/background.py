@@ -7,7 +7,7 @@ from ..core.run import Run, Step
 from ..core.runner import Runner, restore_labels
 from ..jobs import Failure, Job
 from .host import PolicySpec, open_policy
-from .playing import check_playable, take_turns
+from .playing import check_playable, check_wipeable, take_turns
 
 
 class AgentPlay:
@@ -59,6 +59,8 @@ def _finish_run(run: Run, policy: PolicySpec) -> Work[Failure | None]:
     try:
         scene = registry.build(run.spec)
         with open_policy(policy, scene) as agent:
+            if len(run.steps) in run.memory_wipes:
+                check_wipeable(len(run.steps), agent)
             runner = Runner.resume(scene, run)
             yield Progress(partial=(agent.warning, (*restore_labels(scene), *agent.labels)))
             for step in take_turns(runner, agent):

@@ -14,6 +14,7 @@ from ..core.limits import DEFAULT_TIMEOUT_S
 from ..core.scene import Scene
 from ..core.system.named_files import note_agent
 from .contract import Agent
+from .guest.calling import Caller
 from .loading import callable_of, is_built_in, load_agent, load_policy, split_agent
 from .remote import Remote, interpreter_of
 
@@ -39,6 +40,11 @@ class PolicySpec:
     def is_users_code(self) -> bool:
         """Such a policy is the same object in every scene, and may carry things from one episode to the next."""
         return callable_of(split_agent(self.name)[0]) is not None
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether opening it runs code, the user's own or a zip's. A name in a file must never do that unasked."""
+        return self.is_users_code or "python" in split_agent(self.name)[1]
 
     def is_remote(self, spec: SceneSpec) -> bool:
         """Whether it could hang or end its process: the user's own code, or an ONNX model with a loop."""
@@ -72,7 +78,9 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     found = callable_of(target)
     python = interpreter_of(options.pop("python")) if "python" in options else None
     if python and not found:
-        raise InputError(f"python= runs your own code, and {target} names none. Give module:callable,python=PATH.")
+        with _open_with_library(policy, Path(target).expanduser(), options, python, scene) as agent:
+            yield agent
+        return
     if not python and not (is_hosted and policy.is_remote(spec)):
         yield load_agent(policy.name, scene)
         return
@@ -81,6 +89,26 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     with contextlib.closing(Remote(policy.name, policy.timeout_s, python)) as remote:
         remote.load(*found, options)
         yield Agent(policy.name, remote, scene)
+
+
+@contextlib.contextmanager
+def _open_with_library(
+    policy: PolicySpec, path: Path, options: Mapping[str, Any], python: str, scene: Scene
+) -> Iterator[Agent]:
+    """Yields the agent of a zip that Stable-Baselines3 loads in another interpreter."""
+    from .files import load_file
+    from .library.guests import borrow_guest
+
+    if path.suffix.lower() != ".zip":
+        raise InputError(
+            f"python= runs your own code or a zip of Stable-Baselines3, and {path} names none. Leave it out, or give "
+            "module:callable,python=PATH."
+        )
+    if not registry.is_file(str(path)):
+        raise InputError(f"There is no file {path}. Check the path.")
+    with borrow_guest(policy.name, policy.timeout_s, python) as guest:
+        caller = Caller(load_file(path, options, scene.describe(), guest))
+        yield Agent(policy.name, lambda method, *arguments: getattr(caller, method)(*arguments), scene)
 
 
 class _FilePolicy:

@@ -122,6 +122,8 @@ def load_policy(name: str, scene: Scene) -> Any:
 def _load_file(path: Path, options: dict[str, Any], scene: Scene) -> Any:
     if not registry.is_file(str(path)):
         raise InputError(f"There is no file {path}. Check the path.")
+    if "python" in options:
+        raise InputError(f"{path} cannot play in another Python here. Use `playhead run` or `playhead eval`.")
     if path.suffix.lower() != ".npz":
         from .files import load_file
 

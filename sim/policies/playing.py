@@ -49,7 +49,7 @@ def check_playable(run: Run) -> None:
 
 
 def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
-    """Resets the agent, rebuilds its memory of the run so far, and plays to the end.
+    """Resets the agent, rebuilds its memory of the run since that was last wiped, and plays to the end.
 
     An episode that the agent starts ends at its training's time limit. A branch keeps its parent's.
 
@@ -64,7 +64,8 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
         agent.reset(seed_of(run))
         yield None
         if agent.has_memory and len(run.steps):
-            for observation in past_observations(scene, run, range(len(run.steps))):
+            last_wipe = max((step for step in run.memory_wipes if 0 < step <= len(run.steps)), default=0)
+            for observation in past_observations(scene, run, range(last_wipe, len(run.steps))):
                 agent.act(observation)
                 yield None
             scene.restore(run, run.last_frame)
@@ -77,6 +78,14 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
     except AgentError as error:
         error.run = run
         raise
+
+
+def check_wipeable(step: int, agent: Agent | None = None) -> None:
+    """Raises `InputError` unless there is a memory to wipe before a step."""
+    if agent is not None and not agent.has_memory:
+        raise InputError(f"The agent {agent.name} has no memory to wipe. A policy that has one needs a reset method.")
+    if step == 0:
+        raise InputError("Before the first step there is no memory to wipe. Choose a later frame.")
 
 
 def seed_of(run: Run) -> int:

@@ -74,7 +74,7 @@ class Remote:
     def __init__(self, name: str, timeout_s: float, python: str | None, role: GuestRole = AGENT) -> None:
         self.name, self.timeout_s, self._role = name, timeout_s, role
         self._import_path = None if python else [str(entry) for entry in sys.path]
-        self._stopwatch, self._was_stopped = Stopwatch(), False
+        self._stopwatch, self._was_stopped, self._has_hung = Stopwatch(), False, False
         command = [python or sys.executable, "-u", "-c", _BOOT, str(os.getpid()), Path(__file__).parents[1]]
         # A group of its own lets us end whatever the policy has started.
         group: dict[str, Any] = {} if sys.platform == "win32" else {"process_group": 0}
@@ -87,6 +87,11 @@ class Remote:
     @property
     def is_running(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it can take another call: it runs, and no call was left unanswered."""
+        return self.is_running and self._stopwatch.call is None and not self._has_hung
 
     def load(self, *arguments: Any) -> None:
         """Waits for the guest to start, and has it make the served object from the arguments."""
@@ -130,7 +135,7 @@ class Remote:
             kind, *rest = wire.receive(self._process.stdout)
         except wire.PipeClosedError as closed:
             kind, rest = ("hung", ["", ""]) if self._was_stopped else ("ended", ["", str(closed)])
-        self._stopwatch.call = None
+        self._stopwatch.call, self._has_hung = None, kind == "hung"
         if kind == "answer":
             return rest[0]
         raise self._failure(kind, limit_s, *rest)

@@ -25,10 +25,13 @@ class AgentDialog(Dialog):
         self._accept, self._fault = accept, ""
 
     def ui(self, host: Host) -> None:
-        self._target = _field_ui("Function or class", "my_module:policy", self._target, is_first=True)
+        self._target = _field_ui("Function, class or file", "my_module:policy", self._target, is_first=True)
         self._keywords = _field_ui("Keywords", "temperature=0.5, weights=best.pt", self._keywords)
         self._python = _field_ui("Python", "Playhead's own", self._python)
-        widgets.faint("The path of another Python, or of its environment. It needs only version 3.8 and NumPy.")
+        widgets.faint(
+            "The path of another Python, or of its environment. It needs only version 3.8 and NumPy. Given one, "
+            "Stable-Baselines3 itself loads a zip there, which runs code from the file."
+        )
         if self._fault:
             widgets.paragraph(self._fault, theme.colors.bad)
         pressed = buttons_ui("OK", "Cancel")

@@ -9,6 +9,7 @@ from ....sim.core.address import short_agent_name
 from ....sim.core.run import HUMAN, NO_REWARDS, REPLAY_DIFFERS
 from ....sim.core.simulator import AgentEntry
 from ....sim.core.system.desktop import key_names
+from ....sim.policies.library.guests import ASKS_FOR_LIBRARY, own_python
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
 from ...plugin import Panel
 from ...ui import widgets
@@ -16,6 +17,7 @@ from ...ui.dialogs import Question
 from ...ui.file_dialog import ask_open
 from ...ui.theme import px, theme, tone_color
 from .agent_dialog import AgentDialog
+from .memory import memory_ui
 
 _MAX_SEED = 2**31 - 1
 
@@ -92,6 +94,7 @@ class PlayPanel(Panel):
         widgets.section("Agent")
         self._picker_ui()
         ctx.buttons({"agent.watch": "Watch", "agent.hand_over": "Hand over here"})
+        memory_ui(ctx)
         if (at_work := pilot.agent_at_work) is not None:
             ctx.button("agent.stop", "Stop")
             imgui.same_line()
@@ -100,6 +103,9 @@ class PlayPanel(Panel):
             widgets.paragraph(failure.reason, theme.colors.bad)
             if widgets.button("Reload and go on", "Load the policy afresh, and continue from the playhead"):
                 ctx.later(pilot.hand_to, self.viewer.run.agent)
+            if ASKS_FOR_LIBRARY in failure.reason and widgets.button("Let Stable-Baselines3 load it…"):
+                name = f"{self.viewer.run.agent},python={own_python() or 'python'}"
+                ctx.ask(AgentDialog(name, self._watch))
             if failure.traceback:
                 widgets.flow("Traceback")
                 if widgets.button("Traceback"):
@@ -107,6 +113,10 @@ class PlayPanel(Panel):
                     ctx.ask(question)
         elif self.viewer.run.agent != HUMAN:
             widgets.faint("To take over, act at any frame. The agent's run is kept.")
+
+    def _watch(self, agent: str) -> None:
+        self.bench.choose_agent(agent)
+        self.bench.pilot.hand_to(agent, from_start=True)
 
     def _picker_ui(self) -> None:
         ctx, spec = self.ctx, self.viewer.run.spec

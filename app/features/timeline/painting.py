@@ -25,6 +25,8 @@ def paint_plot(
     """The name, the value at the playhead, and the line over the compared run's. Both share one scale."""
     colors, canvas = theme.colors, imgui.get_window_draw_list()
     color = {"Return": colors.good, "Total cost": colors.bad}.get(name, colors.accent)
+    if series.rows is not None:  # It lies over a picture in the accent's colours.
+        color = colors.text
     inks = [(compared, colors.second), (series, color)]
     values = [(f"{value:.4g}", ink) for each, ink in inks if each and (value := each.at(frame)) is not None]
     line_height = imgui.get_font_size()

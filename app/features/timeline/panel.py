@@ -73,6 +73,9 @@ class TimelinePanel(Panel):
         first, last = self.axis.shown
         self.axis.zoom(factor, min(max(self.viewer.playback.position, first), last))
 
+    def close(self) -> None:
+        self._stack.close()
+
     def ui(self) -> None:
         playback = self.viewer.playback
         self.axis.follow(playback.position, playback.last_frame)

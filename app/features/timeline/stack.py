@@ -4,12 +4,14 @@ from imgui_bundle import imgui
 
 from ....sim.core.abilities import Marks
 from ....sim.recordings.file.summary import RunSummary
-from ...plugin.parts import Part
+from ...plugin.parts import Context, Part
 from ...state.keyed import kept_while
 from ...ui import widgets
+from ...ui.canvas import Canvas
 from ...ui.theme import px, theme
 from ...ui.track import Track, write
 from .events import EVENTS_PX, EventLane
+from .heat import heat_drawing
 from .painting import BRANCH_PX, FUTURES_PX, paint_branch, paint_futures, paint_plot
 
 _LEAST_PLOT_PX, _MOST_PLOT_PX = 29, 110
@@ -17,6 +19,13 @@ _MOST_BRANCHES = 5
 
 
 class LaneStack(Part):
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._heat = Canvas(ctx.screen.renderer)
+
+    def close(self) -> None:
+        self._heat.delete()
+
     @property
     @kept_while(lambda self: self.viewer.settled_revision)
     def events(self) -> EventLane:
@@ -38,6 +47,9 @@ class LaneStack(Part):
         height = min(max(share, px(_LEAST_PLOT_PX)), px(_MOST_PLOT_PX))
         for name in lanes.shown:
             if imgui.is_rect_visible((track.left, y), (track.right, y + height)):
+                if (series := lanes.offered[name]).rows is not None:
+                    drawing = heat_drawing(series, track, int(height), theme.colors.bar)
+                    self._heat.paint(drawing, (track.left, y), (track.right - track.left, height))
                 paint_plot(track, y, height, name, lanes.offered[name], lanes.compared.get(name), frame)
                 self._remove_ui(track, y, height, name)
             y = _rule(track, y + height)

@@ -34,6 +34,7 @@ class BranchRequest:
         edits: Changes in words, such as "move goal to 1,0.5", "remove hazard 2", "push torso by 50,0,0" or
             "hide hazards_lidar". Inspecting a frame lists those that its scene takes.
         until: The frame at which to stop, or None for the end of the episode.
+        wipe_memory: Whether the agent goes on with no memory of the past.
         output: Another recording, for the file's runs and the branch.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -48,6 +49,7 @@ class BranchRequest:
     steps: int = 1
     edits: tuple[str, ...] = ()
     until: int | None = None
+    wipe_memory: bool = False
     output: OutputPath | None = None
     force: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
@@ -74,17 +76,25 @@ def branch(request: BranchRequest) -> Work[RunSummary]:
         return keep((yield from keeping_broken_run(_playing_on(parent, request), keep)))
 
 
-def check_branch_path(recording: Recording, file: Path, output: Path | None, *, force: bool) -> None:
+def check_branch_path(
+    recording: Recording, file: Path, output: Path | None, *, force: bool, what: str = "a branch"
+) -> None:
     """Refuses a place that cannot take new branches. They go into the recording itself, unless there is an `output`."""
     if output is None and recording.path is None:
-        raise InputError(f"{file} is not a recording, so it cannot hold a branch. Add -o FILE.playhead.")
+        raise InputError(f"{file} is not a recording, so it cannot hold {what}. Add -o FILE.playhead.")
     if output is not None and (recording.path is None or output.resolve() != recording.path.resolve()):
         check_recording_path(output, force=force)
 
 
 def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
     """Plays the branch to its end."""
-    changes = Changes(action=request.action, steps=request.steps, edits=request.edits, until=request.until)
+    changes = Changes(
+        action=request.action,
+        steps=request.steps,
+        edits=request.edits,
+        until=request.until,
+        wipes_memory=request.wipe_memory,
+    )
     with at_place(request.file, f"run {request.run}"), registry.borrow_scene(parent.spec) as scene:
         if changes:
             policy = None if request.agent is None else PolicySpec(request.agent, request.timeout_s)

@@ -7,6 +7,7 @@ FAILURES_JOINED_BY = " + "
 ACTORS = "actors"  # The key of a run's info that holds its turns.
 INFO_PREFIX = "info/"  # Starts the name of an extra that the scene reported, and not the agent.
 FLOAT32_ACTION = "float32_action"  # A column of frames: whether the action that led to each was given in float32.
+MEMORY_WIPES = "memory_wipes"  # The key of a run's info that lists the steps before which its agent was reset.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.
@@ -20,3 +21,4 @@ EDITED = "edited"
 ASSISTED = "assisted"
 AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherwise than it was trained.
 INPUTS_HIDDEN = f"{AGENT_CAVEAT}some inputs hidden"
+MEMORY_WIPED = AGENT_CAVEAT + "memory wiped"

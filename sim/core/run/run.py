@@ -27,6 +27,8 @@ from .names import (
     HUMAN,
     IMPORTED_STATES,
     INFO_PREFIX,
+    MEMORY_WIPED,
+    MEMORY_WIPES,
     OTHER_RULES,
 )
 from .parts import Edit, Marker, Outcome, Step, StepBatch, Transition, Turn, Verdict, stored_turns, turns_in
@@ -194,6 +196,19 @@ class Run:
         starts = np.append(0, self.end_frames)[: len(self.steps)]
         return [agents[at] for at in np.searchsorted(frames[1:], starts, side="right").tolist()]
 
+    @property
+    def memory_wipes(self) -> list[int]:
+        """The steps before which its agent's memory was wiped. Whoever rebuilds that memory must reset it there too."""
+        listed = self.info.get(MEMORY_WIPES)
+        return [step for step in listed if type(step) is int] if isinstance(listed, list) else []
+
+    def note_memory_wipe(self, step: int) -> None:
+        """Has the agent reset before a step, and labels and marks that."""
+        if step not in self.memory_wipes:
+            self.info = self.info | {MEMORY_WIPES: sorted([*self.memory_wipes, step])}
+            self.markers = [*self.markers, Marker(self.start_frame(step), "wipe", "The agent's memory is wiped.")]
+            self.add_label(MEMORY_WIPED)
+
     def start_frame(self, step: int) -> int:
         """The frame at which a step starts."""
         return int(self.end_frames[step - 1]) if step > 0 else 0
@@ -322,6 +337,7 @@ class Run:
             step_count = min(step_count + 1, len(self.steps))
         edits = [edit for edit in self.edits if edit.frame < frame or edit.end_frame == edit.frame == frame]
         labels = [label for label in self.labels if edits or not label.startswith(EDITED)]
+        labels = [label for label in labels if label != MEMORY_WIPED]
         if step_count == 0 and agent != self.agent:  # Nothing that the parent's agent did is left.
             labels = [label for label in labels if not label.startswith(AGENT_CAVEAT)]
         branch = Run(
@@ -344,6 +360,9 @@ class Run:
             branch.info[ACTORS] = stored_turns(turn for turn in self.turns if turn.frame <= last_start)
         if IMPORTED_STATES in self.labels:
             branch.add_label(APPROXIMATE)
+        for step in self.memory_wipes:
+            if 0 < step < step_count or (step == step_count and agent == self.agent):
+                branch.note_memory_wipe(step)
         return branch
 
     def _note_actor(self, actor: str) -> None:

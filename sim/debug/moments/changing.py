@@ -17,7 +17,8 @@ from ...core.run import RECONSTRUCTED, Run
 from ...core.runner import action_packer, fill_frames
 from ...core.scene import Scene
 from ...core.text.plurals import counted
-from ...core.trials import ActionOverride, Change, HiddenInputs, Rebuild, Trial
+from ...core.trials import ActionOverride, Change, HiddenInputs, MemoryWipe, Rebuild, Trial
+from ...policies.playing import check_wipeable
 from ..players import Player, actor_at, choose_player
 from ..rollout import Rollouts
 from .edits import read_edit
@@ -36,12 +37,14 @@ class Changes:
         steps: For how many steps it is forced.
         edits: Each in words, as `edits.py` reads them.
         until: The frame at which the branch stops, or None for the end of the episode.
+        wipes_memory: Whether the agent is reset there.
     """
 
     action: Any = None
     steps: int = 1
     edits: Sequence[str] = ()
     until: int | None = None
+    wipes_memory: bool = False
 
     def __post_init__(self) -> None:
         check_number("The number of steps", self.steps, 1, _MOST_FORCED_STEPS, whole=True)
@@ -50,7 +53,7 @@ class Changes:
 
     def __bool__(self) -> bool:
         """Returns whether anything is asked for."""
-        return self.action is not None or bool(self.edits) or self.until is not None
+        return self.action is not None or bool(self.edits) or self.until is not None or self.wipes_memory
 
 
 class ChangedBranch(NamedTuple):
@@ -89,6 +92,10 @@ def changed_branch(
         player = _choose_player(rollouts, agent, frame, folder)
         if player.policy is None and any(isinstance(change, HiddenInputs) for change in trial.changes):
             raise InputError(f"This edit changes only what a policy sees. {player.text} Name one with --agent.")
+        if changes.wipes_memory:
+            if player.policy is None:
+                raise InputError(f"Only an agent has a memory to wipe. {player.text} Name one with --agent.")
+            check_wipeable(run.step_at(frame), rollouts.agent_named(player.policy))
         branch = rollouts.realise(dataclasses.replace(trial, policy=player.policy))
     if changes.action is not None and len(branch.steps) == run.step_at(frame) and changes.until != frame:
         raise InputError("The edit ends the run, so the action is never taken. Make a branch for each in turn.")
@@ -114,6 +121,8 @@ def _trial_of(changes: Changes, scene: Scene, run: Run, frame: int) -> tuple[Tri
                 raise InputError(f"The edit {text!r} changes the scene itself, so it is made at the start. Use --at 0.")
             spec = change.changed(spec or run.spec)
             labels.append(_REBUILT + text)
+    if changes.wipes_memory:
+        made.append(MemoryWipe())
     if changes.action is not None:
         action = _forced_action(scene, changes.action)
         made.append(ActionOverride(np.broadcast_to(action, (changes.steps, *action.shape))))
@@ -157,4 +166,6 @@ def _name_of(changes: Changes) -> str:
         numbers = np.array(changes.action, np.float64).ravel().tolist()
         shown = ", ".join("null" if np.isnan(number) else f"{number:g}" for number in numbers)
         parts.append(f"action [{shown}]" + (f" for {changes.steps} steps" if changes.steps > 1 else ""))
+    if changes.wipes_memory:
+        parts.append("memory wiped")
     return "; ".join(parts)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ... import registry
 from ...core import limits
+from ...core.address import split_options
 from ...core.errors import InputError
 from ...core.learning import Curve, TrainingCheckpoint
 from ...core.progress import Progress, Work
@@ -162,6 +163,8 @@ def _checkpoints(
     for path in files:
         if (named := _CHECKPOINT_NAME.fullmatch(path.name)) is None:
             continue
+        if "python" in split_options(path.relative_to(folder).as_posix())[1]:
+            continue  # With options after it, such a name would start a program that the user never gave.
         omnisafe_epoch, safepo_epoch, ml_agents_step = named.groups()
         if ml_agents_step:
             step = int(ml_agents_step)

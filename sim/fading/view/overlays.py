@@ -10,7 +10,7 @@ from ...core.columns import Array
 from ...core.drawing import Color, Item3D, Label, Lines, Solids
 from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import arcs, with_alpha
-from ...core.extras import predictions
+from ...core.extras import memory, predictions
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import Overlay, View
 from ...robots import marks
@@ -45,7 +45,10 @@ OVERLAYS = (
     _adding("velocities", "Velocities", "Where the robot and each vase would be in half a second."),
     _adding("contacts", "Contact points", "Where the robot touches the floor or a vase, and vases each other."),
     _adding(
-        "belief", "Goal belief", f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA}.", is_default=True
+        "belief",
+        "Goal belief",
+        f"Where the agent thinks the goal is, if it reports {BELIEF_EXTRA} or its memory has been probed.",
+        is_default=True,
     ),
     predictions.OVERLAY,
     Overlay("depth", "Depth", "Only what a depth camera sees: the floor, the robot and the vases, white when near."),
@@ -88,9 +91,9 @@ def cost_sphere(pose: Pose, color: Color) -> Solids:
     return _spheres(pose.position[None], 0.25, np.array([color]))
 
 
-def goal_belief_world(task: FadingTask, run: Run, step: int) -> Array | None:
-    """Where the agent reported the goal to be when it began `step`."""
-    belief = run.extras.get(step, {}).get(BELIEF_EXTRA)
+def goal_belief_world(task: FadingTask, run: Run, step: int, extra: str = BELIEF_EXTRA) -> Array | None:
+    """Where the agent reported the goal to be when it began `step`, or where another extra puts it."""
+    belief = run.extras.get(step, {}).get(extra)
     if belief is None or belief.shape != (2,) or belief.dtype.kind not in "fiu" or not np.isfinite(belief).all():
         return None
     yaw = float(run.frames["robot_heading"][step]) - rules.ROBOTS[task.robot].forward_yaw
@@ -258,15 +261,19 @@ class Overlays:
             yield marks.contact_rings(points, colors, radius_m=0.014)
 
     def _belief(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        belief = goal_belief_world(self._task, run, min(pose.frame, len(run.steps) - 1))
+        step = min(pose.frame, len(run.steps) - 1)
+        probed = goal_belief_world(self._task, run, step, memory.PROBED)
+        belief = goal_belief_world(self._task, run, step) if probed is None else probed
         if belief is None:
             return
         center, color = on_floor(belief, 0.02), np.array(with_alpha(_VIOLET, opacity))
         dashes = center + 0.24 * _CIRCLE[:48].reshape(12, 4, 3)[:, :3]
         cross = center + 0.06 * np.array([[(-1, 0, 0), (0, 0, 0), (1, 0, 0)], [(0, -1, 0), (0, 0, 0), (0, 1, 0)]])
         yield Lines(np.concatenate([dashes, cross]), color, 2.5, on_top=True)
-        text = "belief" + (
-            f": {math.dist(belief, pose.goal_xy):.2f} m off" if knows_goal(run.frames, pose.frame) else ""
-        )
+        text = "belief" if probed is None else "probe"
+        if knows_goal(run.frames, pose.frame):
+            text += f": {math.dist(belief, pose.goal_xy):.2f} m off"
+        if probed is not None and (held_out_m := memory.held_out_error_m(run, step)) is not None:
+            text += f" (held out: {held_out_m:.2f} m)"
         position = (center[0], center[1] - 0.44, center[2])
         yield Label(position, text, (1.0, 1.0, 1.0, opacity), 12.0, with_alpha(_VIOLET, 0.8 * opacity))

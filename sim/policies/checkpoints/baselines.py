@@ -42,6 +42,10 @@ class SavedModel:
         with zipfile.ZipFile(path) as archive, archive.open("data") as data:
             return cls(path, json.loads(data.read(limits.MAX_META_BYTES)))
 
+    def neighbour(self, path: Path) -> "SavedModel":
+        """Another zip, without its weights, whose observations are read as this one's are."""
+        return SavedModel.glimpse(path)
+
     def field(self, key: str) -> Any:
         """Only the fields that are asked for are read. Others, such as schedules, hold code."""
         value: Any = self.data.get(key)

@@ -17,7 +17,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ..provenance.places import holds_only_models
 from .network import Normaliser
-from .pickles import WAY_OUT, array_of, explaining_damage, read_pickle
+from .pickles import WAY_OUT, Made, array_of, explaining_damage, read_pickle
 from .tensors import open_zip, read_member, read_whole
 
 STEP_NAME = re.compile(r"(.*)_([0-9]+_steps)")  # As `CheckpointCallback` names its files.
@@ -39,6 +39,7 @@ class Statistics:
     Attributes:
         newest: The last batch of raw observations, a row for each environment, where the file has it.
         reward_scale, reward_clip: As a `Normaliser` has them.
+        is_raw: For a dict of which only some keys were normalised, whether each number was left as it is.
     """
 
     mean: Array
@@ -49,11 +50,14 @@ class Statistics:
     newest: Array | None = None
     reward_scale: float | None = None
     reward_clip: float | None = None
+    is_raw: Array | None = None
 
     @property
     def normaliser(self) -> Normaliser:
-        std = np.sqrt(self.variance + self.epsilon)
-        return Normaliser(self.mean, std, self.clip, reward_scale=self.reward_scale, reward_clip=self.reward_clip)
+        mean, std, clip = self.mean, np.sqrt(self.variance + self.epsilon), self.clip
+        if (is_raw := self.is_raw) is not None:
+            mean, std, clip = np.where(is_raw, 0.0, mean), np.where(is_raw, 1.0, std), np.where(is_raw, np.inf, clip)
+        return Normaliser(mean, std, clip, reward_scale=self.reward_scale, reward_clip=self.reward_clip)
 
     @property
     def is_bare(self) -> bool:
@@ -77,7 +81,7 @@ class Statistics:
         mean = (self.count * self.mean - size * batch_mean) / count
         between = (batch_mean - mean) ** 2 * count * size / self.count
         variance = (self.count * self.variance - size * self.newest.var(axis=0) - between) / count
-        return Statistics(mean, np.maximum(variance, 0), count, self.epsilon, self.clip)
+        return Statistics(mean, np.maximum(variance, 0), count, self.epsilon, self.clip, is_raw=self.is_raw)
 
 
 def read_statistics(path: Path) -> Statistics | None:
@@ -86,6 +90,8 @@ def read_statistics(path: Path) -> Statistics | None:
         state = _arrays_in(path) if path.suffix.lower() == ".npz" else _pickled_in(path)
         if not state.get("norm_obs", True):
             return None
+        if isinstance(state.get("obs_rms"), dict):
+            state = _with_keys_joined(state)
         running = state["obs_rms"].state if "obs_rms" in state else state
         mean, variance = array_of(running["mean"]).ravel(), array_of(running["var"]).ravel()
         count = float(array_of(running.get("count", 0)))
@@ -97,7 +103,36 @@ def read_statistics(path: Path) -> Statistics | None:
         newest = None if state.get("old_obs") is None else array_of(state["old_obs"]).astype(np.float64)
         newest = newest.reshape(-1, len(mean)) if newest is not None and newest.size else None
         epsilon, clip = (float(array_of(state[key])) for key in ("epsilon", "clip_obs"))
-        return Statistics(mean, variance, count, epsilon, clip, newest, *_reward_rule(state, epsilon))
+        return Statistics(
+            mean, variance, count, epsilon, clip, newest, *_reward_rule(state, epsilon), state.get("is_raw")
+        )
+
+
+def _with_keys_joined(state: dict[str, Any]) -> dict[str, Any]:
+    """The `VecNormalize` of a dict, as if its boxes were one row, in the order of their keys and without raw images."""
+    by_key, means, variances, is_raw, newest = state["obs_rms"], [], [], [], []
+    for key, space in sorted(state["observation_space"].state["spaces"].items()):
+        if space.kind != "Box":
+            continue
+        low, high = array_of(space.state["low"]), array_of(space.state["high"])
+        if low.ndim == 3 and low.dtype == np.uint8 and not low.any() and (high == 255).all():
+            continue
+        running = by_key[key].state if key in by_key else {"mean": np.zeros(low.size), "var": np.ones(low.size)}
+        means.append(array_of(running["mean"]))
+        variances.append(array_of(running["var"]))
+        is_raw.append(np.full(low.size, key not in by_key))
+        if isinstance(state.get("old_obs"), dict):
+            newest.append(array_of(state["old_obs"][key]).reshape(-1, low.size))
+    joined = {
+        "mean": np.concatenate(means, axis=None),
+        "var": np.concatenate(variances, axis=None),
+        "count": next(iter(by_key.values())).state["count"],
+    }
+    return state | {
+        "obs_rms": Made("RunningMeanStd", (), joined),
+        "old_obs": np.concatenate(newest, axis=1) if newest else None,
+        "is_raw": np.concatenate(is_raw),
+    }
 
 
 def _reward_rule(state: dict[str, Any], epsilon: float) -> tuple[float | None, float | None]:

@@ -33,7 +33,7 @@ _ALLOWED = re.compile(
     | numpy\.(ndarray | dtype | _?core\.(multiarray\.(_reconstruct|scalar) | numeric\._frombuffer))
     | numpy\.random\.(_pickle\.__\w+_ctor | _pcg64\.PCG64 | bit_generator\.(__pyx_unpickle_)?SeedSequence)
     | joblib\.numpy_pickle\.NumpyArrayWrapper
-    | gym(nasium)?\.spaces\.\w+\.(Box|Discrete|MultiDiscrete|MultiBinary)
+    | gym(nasium)?\.spaces\.\w+\.(Box|Dict|Discrete|MultiDiscrete|MultiBinary)
     | gym(nasium)?\.wrappers\.(normalize|utils)\.RunningMeanStd
     | stable_baselines3\.(
         common\.(policies\.ActorCriticPolicy | torch_layers\.FlattenExtractor | running_mean_std\.RunningMeanStd

@@ -311,7 +311,7 @@ class _Search:
         zips = {each for folder in (path.parent, self._path.parent) for each in folder.glob("*.zip")} - {self._path}
         for other in sorted(zips, key=_age_of)[:_MOST_NEIGHBOURS]:
             with contextlib.suppress(InputError), explaining_damage(other):
-                model = SavedModel.glimpse(other)
+                model = self._model.neighbour(other)
                 if model.step and model.observation_bounds[0].size % len(self._traces.low) == 0:
                     yield _Traces.of(model, self._traces.low, self._traces.high)
 

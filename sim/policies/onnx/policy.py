@@ -13,6 +13,7 @@ from gymnasium import spaces
 
 from ...core.columns import Array
 from ...core.errors import InputError
+from ...core.extras.memory import MEMORY
 from ...core.scene import SceneInfo
 from .graph import RANDOM_OPERATORS, is_squashed, read_model, seed_random_nodes, upstream
 from .inputs import STATE_REMEDY, GraphInput, bind, parts_of
@@ -26,7 +27,9 @@ _ML_AGENTS_ACTIONS = ("discrete_actions", "continuous_actions")
 class OnnxPolicy:
     """Sampling is seeded by `reset`. With `is_deterministic`, a discrete policy takes its likeliest action."""
 
-    def __init__(self, path: Path, info: SceneInfo, *, is_deterministic: bool = False) -> None:
+    def __init__(
+        self, path: Path, info: SceneInfo, *, is_deterministic: bool = False, keeps_memory: bool = False
+    ) -> None:
         self._path, self._info, self._is_deterministic = path, info, is_deterministic
         self._space: Any = info.action_space
         self._branches = _branch_sizes(info.action_space)
@@ -45,6 +48,7 @@ class OnnxPolicy:
         self._session = self._new_session()
         unfed, trial = self._try_out(outputs)
         self._states = self._pair_states(unfed, {name: trial[name] for name in outputs if name in trial})
+        self.is_recurrent, self._keeps_memory = bool(self._states), keeps_memory
         outputs = [name for name in outputs if name in trial and name not in self._states.values()]
 
         self._actions = self._find_actions(outputs, trial)
@@ -81,6 +85,8 @@ class OnnxPolicy:
         for name, output in self._states.items():
             self._held[name] = results[output].reshape(self._held[name].shape).astype(self._held[name].dtype)
         extras = {label: results[name].squeeze() for name, label in self._extras.items()}
+        if self._keeps_memory:
+            extras[MEMORY] = np.concatenate([self._held[name] for name in self._states], axis=None, dtype=np.float32)
         branches = [results[name].ravel().astype(np.float64) for name in self._taps]
         if branches:
             extras["probabilities"] = functools.reduce(np.multiply.outer, branches).astype(np.float32)

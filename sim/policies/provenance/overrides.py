@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from ...core.address import check_option_names
 from ...core.errors import InputError
 
-_CHOICES = {"task": ("any",), "wrappers": ("skip",), "actions": ("rescale", "unchanged")}
+_CHOICES = {"task": ("any",), "wrappers": ("skip",), "actions": ("rescale", "unchanged"), "memory": ("keep",)}
 
 
 class Caveat(NamedTuple):
@@ -26,6 +26,7 @@ class Overrides:
         is_deterministic: None leaves it to the kind of file.
         normaliser_path: The user's choice of file. With `is_raw`, the user wants no normaliser.
         actions: "rescale", "unchanged", or "" to go by the files.
+        keeps_memory: Whether the recurrent state is reported with each action.
     """
 
     is_deterministic: bool | None = None
@@ -34,6 +35,7 @@ class Overrides:
     plays_any_task: bool = False
     skips_wrappers: bool = False
     actions: str = ""
+    keeps_memory: bool = False
 
     @classmethod
     def read(cls, options: Mapping[str, Any]) -> Self:
@@ -53,6 +55,7 @@ class Overrides:
             "task" in options,
             "wrappers" in options,
             options.get("actions", ""),
+            "memory" in options,
         )
 
     @property

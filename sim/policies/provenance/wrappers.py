@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,8 +62,8 @@ class Wrappers:
         return info
 
 
-def wrappers_of(path: Path, zoo: Zoo | None, overrides: Overrides) -> Wrappers:
-    """Those that RL Zoo's config lists. One that Playhead cannot apply refuses the policy."""
+def wrappers_of(path: Path, zoo: Zoo | None, overrides: Overrides, applied: Collection[str] = ()) -> Wrappers:
+    """Those that RL Zoo's config lists. One that neither Playhead nor the caller has `applied` refuses the policy."""
     if zoo is None:
         return Wrappers()
     source, hold_steps, bounds, caveats, unknown = zoo.folder / "config.yml", 1, None, [], []
@@ -78,7 +78,9 @@ def wrappers_of(path: Path, zoo: Zoo | None, overrides: Overrides) -> Wrappers:
             elif kind == "TimeLimit":
                 label = f"trained on episodes of {keywords.get('max_episode_steps')!s:.12} steps"
                 caveats.append(Caveat(label, f"{path.name} was {label}."))
-            elif kind not in _IDLE and not (kind == "NormalizeObservation" and overrides.chooses_normaliser):
+            elif kind not in (*_IDLE, *applied) and not (
+                kind == "NormalizeObservation" and overrides.chooses_normaliser
+            ):
                 unknown.append(name[:80])
     if unknown and not overrides.skips_wrappers:
         raise InputError(

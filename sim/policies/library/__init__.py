@@ -1,0 +1,1 @@
+"""`model.zip,python=PATH`: any Stable-Baselines3 policy, played by the library itself in a guest."""
