@@ -17,7 +17,7 @@ def goal_target(task: FadingTask, run: Run) -> HiddenTarget:
     frames = run.frames.arrays(stop=len(run.steps))
     offsets = (frames["goal_xy"] - frames["robot_xyz"][:, :2]) @ np.array([1, 1j])
     places = offsets * np.exp(-1j * (frames["robot_heading"] - ROBOTS[task.robot].forward_yaw))
-    places_m = np.column_stack([places.real, places.imag])
+    places_m = np.column_stack([np.real(places), np.imag(places)])
     if "goal_known" in frames:
         places_m[~frames["goal_known"].astype(bool)] = np.nan
     if task.lidar_classes:

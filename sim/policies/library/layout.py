@@ -89,9 +89,8 @@ class Part:
         """A new stack that ends in `newest`. `VecFrameStack` starts an episode with zeros."""
         if self.count == 1:
             return newest
-        if stack is None:
-            stack = np.zeros(self.own.shape, newest.dtype)
-        earlier = np.split(stack, [newest.shape[self.axis]], self.axis)[1]
+        before = np.zeros(self.own.shape, newest.dtype) if stack is None else stack
+        earlier = np.split(before, [newest.shape[self.axis]], self.axis)[1]
         return np.concatenate([earlier, newest], self.axis)
 
     def newest_in(self, stack: Array) -> Array:

@@ -67,7 +67,9 @@ def test_the_probe_reads_a_planted_memory_and_finds_where_it_was_lost(runs, tmp_
     # Had this episode been fitted on, the planted error would have shrunk.
     assert series["Probe's error (m)"].at(FORGETS_AT + 5) == pytest.approx(1.5, abs=0.03)
     assert series["Memory, and its change"].rows.shape == (120, 12)
-    labels = [item.text for item in scene.draw(run, 30, View()).items if isinstance(item, Label)]
+    labels = [
+        item.text for item in scene.draw(run, 30, View(overlays={"belief": 1.0})).items if isinstance(item, Label)
+    ]
     assert any(text.startswith("probe: 1.") and f"held out: {report['held_out_m']:.2f} m" in text for text in labels)
 
 
