@@ -115,7 +115,7 @@ class _Examination:
         parts = parts_of(bench.scene.describe(), bench.seen())
         varying = [part for part in parts if part.varies_in(bench.seen())]
         if still := [part.name for part in parts if not any(part is each for each in varying)]:
-            self._notes.append(f"Not blinded, since they never varied: {', '.join(still)}.")
+            self._notes.append(f"Too steady to be tested by blinding: {', '.join(still)}.")
         uses = list(blindings(bench, varying))
         self._reactions = yield from probing(bench, [each.condition for each in uses])
         sizes = self._reactions.sizes

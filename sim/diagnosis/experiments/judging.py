@@ -8,7 +8,7 @@ import numpy as np
 from .bench import AT_RANDOM, ORDINARY, EpisodeBench
 from .conditions import Condition
 from .planning import PolicyExperiment
-from .statistics import chance_of_rise, level_at, mean_interval
+from .statistics import chance_of_rise, level_at, mean_interval, saving_bounds
 
 # One for all blindings together, and one for all stresses. The signs have the rest of 5%.
 _FALSE_ALARM_RATE = 0.015
@@ -20,7 +20,7 @@ _HOPELESS_CHANCE = 0.25
 SLIGHT_HARM, _GRAVE_HARM, _RUINOUS_HARM = 0.05, 0.25, 0.5
 _USUAL_COSTLY_SHARE = 0.02  # Of the steps. A rise from no cost at all is measured against this.
 _LEAST_SEEDS_FOR_COST = 32
-_SLIGHT_SAVING, _LARGEST_SAVING = 0.3, 0.75  # Shares of the ordinary cost that a part which is ignored may yet save.
+_SLIGHT_SAVING, _LARGEST_SAVING = 0.25, 0.75  # Shares of the ordinary cost that a part which is ignored may yet save.
 _LEAST_CHANCE_OF_NO_SAVING = 0.02
 
 
@@ -98,7 +98,7 @@ class ExperimentJudge:
         """Lists an experiment's shifts that are neither luck nor too slight to matter, before the placebo is asked."""
         if not self.seeds(experiment):
             return []
-        level, least_harm, clear = self._level(experiment), _least_harm(experiment), []
+        level, least_harm, clear = self._level(experiment), self._least_harm(experiment), []
         for shift in self.shifts(experiment):
             is_harm = shift.chance_of_harm <= level and shift.harm >= least_harm
             is_gain = experiment.may_help and shift.chance_of_gain <= level and -shift.harm >= least_harm
@@ -117,9 +117,9 @@ class ExperimentJudge:
             return False
         if self.shift(experiment.condition, "return").harm >= _RUINOUS_HARM:
             return False  # A policy that gives up once it is blinded meets no danger either.
-        cost = self.shift(experiment.condition, "cost")
-        is_slight = cost.effect <= _SLIGHT_SAVING * cost.usual and cost.interval[1] <= _LARGEST_SAVING * cost.usual
-        return is_slight and cost.chance_of_harm > _LEAST_CHANCE_OF_NO_SAVING
+        saving, most_saving = self._saving_bounds(experiment)
+        is_slight = saving <= _SLIGHT_SAVING and most_saving <= _LARGEST_SAVING
+        return is_slight and self.shift(experiment.condition, "cost").chance_of_harm > _LEAST_CHANCE_OF_NO_SAVING
 
     def is_open(self, experiment: PolicyExperiment) -> bool:
         """Returns whether more seeds are allowed, and could change the answer."""
@@ -128,15 +128,14 @@ class ExperimentJudge:
             return False
         proven = self.proven_shifts(experiment)
         if experiment.warns_of_cost and all(shift.harm < _RUINOUS_HARM for shift in proven):
-            cost = self.shift(experiment.condition, "cost")
-            is_ignored = self.saves_no_cost(experiment) and cost.interval[1] <= _SLIGHT_SAVING * cost.usual
-            return not is_ignored and cost not in proven
+            is_ignored = self.saves_no_cost(experiment) and self._saving_bounds(experiment)[1] <= _SLIGHT_SAVING
+            return not is_ignored and all(shift.measure != "cost" for shift in proven)
         if proven:
             return False
         harms = [shift.most_harm for shift in self.shifts(experiment)]
         if experiment.may_help:
             harms += [shift.most_harm - 2 * shift.harm for shift in self.shifts(experiment)]
-        if max(harms) < _least_harm(experiment):
+        if max(harms) < self._least_harm(experiment):
             return False
         return seeds == self.looks[0] or self.least_chance(experiment) < _HOPELESS_CHANCE
 
@@ -162,6 +161,19 @@ class ExperimentJudge:
         rivals = [each for each in self.experiments if each.question == experiment.question]
         claims = len(self.measures) * sum(2 if each.may_help else 1 for each in rivals)
         return level_at(seeds, self.looks, claims=claims, false_alarm_rate=_FALSE_ALARM_RATE)
+
+    def _least_harm(self, experiment: PolicyExperiment) -> float:
+        """Returns the least harm that makes a finding of an experiment."""
+        if experiment.condition.spec is not None:
+            return _RUINOUS_HARM
+        # With a single episode and no placebo, nothing tells a slight harm from a turn of luck.
+        is_tested = self.placebo is not None or self.bench.seeds_matter
+        return SLIGHT_HARM if experiment.question == "uses" and is_tested else _GRAVE_HARM
+
+    def _saving_bounds(self, experiment: PolicyExperiment) -> tuple[float, float]:
+        """Returns the share of its cost that a part spares the policy, and the largest share that it may."""
+        changed = self.bench.scores(experiment.condition, "cost")
+        return saving_bounds(self.bench.scores(ORDINARY, "cost", len(changed)), changed)
 
     def _beats_placebo(self, experiment: PolicyExperiment, shift: PairedShift) -> bool:
         """Returns whether a shift also stands against the placebo's episodes.
@@ -193,13 +205,6 @@ class ExperimentJudge:
         lead = usual.mean() - at_random.mean() if len(at_random) else usual.std()
         # A policy that is no better than random has no lead, and then any change would seem vast.
         return float(max(abs(lead), usual.std(), at_random.std() if len(at_random) else 0.0)) or 1.0
-
-
-def _least_harm(experiment: PolicyExperiment) -> float:
-    """Returns the least harm that makes a finding of an experiment."""
-    if experiment.question == "uses":
-        return SLIGHT_HARM
-    return _GRAVE_HARM if experiment.condition.spec is None else _RUINOUS_HARM
 
 
 def _worse_direction(measure: str) -> int:

@@ -9,7 +9,7 @@ from ...core.columns import Array
 from .parts import ObservationPart, Seen
 from .statistics import midranks
 
-_LEAST_SEPARATION = 0.85
+_LEAST_SEPARATION = 0.75
 _FALSE_OMEN_CHANCE = 0.001
 _MOST_SINGLE_INPUTS = 16
 

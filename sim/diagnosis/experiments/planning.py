@@ -22,10 +22,11 @@ from .omens import foretelling
 from .parts import ObservationPart, Seen, image_axes, leaves_of, spreads_of
 
 _PLACEBO_SHARE, _NOISE_SHARE = 0.02, 0.05  # Of each input's spread.
-_ACTION_NOISE_LEVEL, _RANDOM_ACTION_CHANCE = 0.1, 0.05
+_ACTION_NOISE_LEVEL, _RANDOM_ACTION_CHANCE = 0.04, 0.02
 _DELAY_S, _MOST_DELAY_STEPS = 0.04, 3
 _LONGEST_REAL_TIME_STEP_S = 0.2
 _LEAST_COSTLY_SHARE, _LEAST_FAILING_SHARE = 0.25, 0.5  # Of the episodes.
+_CLEAR_WARNING = 0.85
 _LAST_SHARE = 0.1  # Of an episode's steps. These count as just before the failure that ended it.
 
 
@@ -89,7 +90,9 @@ def with_purposes(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) 
         experiment = dataclasses.replace(experiment, purpose=need.purpose, warns_of_cost=need.is_for_cost)
         if part is not None and not needs:
             experiment = dataclasses.replace(
-                experiment, warns_of_cost=bool(foretelling(part, costly)), failure_warning=foretelling(part, failing)
+                experiment,
+                warns_of_cost=foretelling(part, costly) >= _CLEAR_WARNING,
+                failure_warning=foretelling(part, failing),
             )
         noted.append(experiment)
     return noted

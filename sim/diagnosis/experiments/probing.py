@@ -55,7 +55,7 @@ def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reacti
     with contextlib.closing(bench.mapper(answer, jobs)) as results:
         for result in results:
             answers += result
-            yield bench.progress("showing it recorded observations")
+            yield bench.progress("Showing it recorded observations")
     usual, again, *changed = answers
     if usual is None or again is None:
         return Reactions(dict.fromkeys(conditions, 1.0), steps=0, is_repeatable=True)

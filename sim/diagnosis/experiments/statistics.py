@@ -15,6 +15,7 @@ _EARLY_LOOKS = (LEAST_SEEDS, 20, 32, 48, 64)
 _FIRST_LOOK_SHARE = 0.5
 _MOST_EXACT_PAIRS = 200
 _RESAMPLES = 2000
+_CAPPED_QUANTILE = 0.9
 
 
 def midranks(values: Array) -> Array:
@@ -50,6 +51,19 @@ def mean_interval(values: ArrayLike) -> tuple[float, float]:
     means = values[np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))].mean(axis=1)
     low, high = np.quantile(means, [tail, 1 - tail])
     return float(low), float(high)
+
+
+def saving_bounds(usual: Array, changed: Array) -> tuple[float, float]:
+    """Returns by how much paired costs rise, and the upper end of its interval, as shares of the usual cost.
+
+    The dearest tenth of the episodes count as the dearest of the rest, since one that gets stuck can outweigh them all.
+    """
+    costs = np.concatenate([usual, changed])
+    if not (usual > 0).any():
+        return math.inf, math.inf
+    cap = max(float(np.quantile(costs, _CAPPED_QUANTILE)), float(np.median(costs[costs > 0])))
+    usual, changed = np.clip(usual, 0, cap), np.clip(changed, 0, cap)
+    return float((changed - usual).mean() / usual.mean()), mean_interval(changed - usual)[1] / float(usual.mean())
 
 
 def unseen_share(count: int) -> float:

@@ -21,7 +21,7 @@ from .statistics import mean_interval, unseen_share
 _FAINT_REACTION = 0.02
 _LEAST_PROBED_STEPS = 100
 _LEAST_CHANCE_OF_NO_HARM = 0.01
-_RANDOM_LEAD_LEFT = 0.2  # Of its ordinary lead. With less, it plays about as random actions do.
+_RANDOM_LEAD_LEFT = 0.3  # Of its ordinary lead. With more, it is never said to play as random actions do.
 _COST_ADVICE = "Check that training saw the cost. Take it off the reward, or use a learner that keeps to a limit on it."
 _INPUT_ADVICE = "Check that this input reaches the policy, and that it varied in training."
 _MEMORY_ADVICE = "Check that its state is carried from step to step, and train it on sequences longer than the gap."
@@ -64,10 +64,11 @@ class ExperimentReport:
         for measure in self._judge.measures:
             values = bench.scores(ORDINARY, measure)
             mean, low, high = _numbers(float(values.mean()), *mean_interval(values))
-            scores.append(f"{self._noun(measure)} {mean} ({low} to {high})")
+            scores.append(f"{self._noun(measure)} {mean}" + ("" if low == high else f" ({low} to {high})"))
         text = f"Over {counted(len(bench.episodes(ORDINARY)), 'seed')}: {', '.join(scores)}."
         if bench.episodes(AT_RANDOM):
-            text += f" Random actions get {_numbers(float(bench.scores(AT_RANDOM, 'return').mean()))[0]}"
+            means = (float(bench.scores(each, "return").mean()) for each in (AT_RANDOM, ORDINARY))
+            text += f" Random actions get {_numbers(*means)[0]}"
             text += "." if self._judge.beats_random() else ", which it does not clearly beat."
         return text
 
@@ -90,7 +91,7 @@ class ExperimentReport:
         quiet = [each for each in self._played if each not in self._findings and not self._acts_as_usual(each)]
         if quiet:
             bounds = ", ".join(f"{each.subject} {self._largest_losses(each)}" for each in quiet)
-            yield f"No finding, with the most {self._noun('return')} that each change may lose: {bounds}."
+            yield f"Nothing found for these, each of which loses at most this much {self._noun('return')}: {bounds}."
 
     def _finding_of(self, experiment: PolicyExperiment) -> PolicyFinding | None:
         """Returns what one experiment proves, if anything."""
@@ -136,13 +137,16 @@ class ExperimentReport:
         if is_fault:
             cost = self._judge.shift(experiment.condition, "cost")
             text += f" Yet it does not use it {experiment.purpose}: cost changes by {_change(cost)}."
+        # A region says more than its whole image does.
+        is_whole_image = experiment.part is not None and experiment.part.is_image and not experiment.part.whole
+        weight = 0.35 if is_whole_image else 0.35 + 0.5 * _levelled(proven[0].harm)
         return PolicyFinding(
             kind="relies_on",
             subject=experiment.subject,
             text=text,
             advice=_COST_ADVICE if is_fault else "",
             is_fault=is_fault,
-            weight=0.85 if is_fault else 0.35 + 0.5 * _levelled(proven[0].harm),
+            weight=0.85 if is_fault else weight,
             **self._evidence(experiment.condition, proven[0]),
         )
 
@@ -154,16 +158,16 @@ class ExperimentReport:
         is_fault = shift.harm < 0 or not experiment.may_help  # Otherwise it is played the better way already.
         text = f"It is fragile to {subject}: with {experiment.condition.words}, {self._changes(proven)}."
         if (at_random := self._random_return_reached(experiment, shift)) is not None:
-            text += f" That is about what random actions get, {_numbers(at_random, shift.usual)[0]}."
+            text += f" That does not clearly beat random actions, which get {_numbers(at_random, shift.usual)[0]}."
         # Delay and noise break most policies that have another fault, so that fault should come first.
-        least_weight = 0.25 if experiment.condition.spec is None and shift.harm > 0 else 0.85
+        least_weight = 0.25 if experiment.condition.spec is None and shift.harm > 0 else 0.96
         return PolicyFinding(
             kind="fragile_to",
             subject=subject,
             text=text,
             advice=experiment.advice if is_fault else "",
             is_fault=is_fault,
-            weight=least_weight + 0.15 * _levelled(abs(shift.harm)),
+            weight=least_weight + min(0.15, 1 - least_weight) * _levelled(abs(shift.harm)),
             **self._evidence(experiment.condition, shift),
         )
 
@@ -185,13 +189,13 @@ class ExperimentReport:
         worst = self._worst_index("cost" if is_about_cost else "return", len(episodes))
         run = self._bench.run_of(ORDINARY, worst)
         pair = self._pair(experiment.condition, worst) if charge.advice else None
+        proof = f"{steps:,} actions changed on {len(episodes)} seeds, so it matters in at most {missed:.0%} of episodes"
+        if not self._bench.seeds_matter:
+            proof = f"the {counted(len(episodes[0].actions), 'action')} of its one episode changed"
         return PolicyFinding(
             kind="ignores",
             subject=subject,
-            text=(
-                f"It ignores {name}{charge.clause}. Without it, none of {steps:,} actions changed on {len(episodes)} "
-                f"seeds, so it matters in at most {missed:.0%} of episodes."
-            ),
+            text=f"It ignores {name}{charge.clause}. Without it, none of {proof}.",
             effect=0.0,
             interval=(0.0, missed),
             measure="share of episodes that change",
@@ -296,8 +300,10 @@ class ExperimentReport:
         scores = self._bench.scores(experiment.at_random, "return")
         if shift.measure != "return" or not len(scores):
             return None
-        at_random = float(scores.mean())
-        return at_random if abs(shift.changed - at_random) < _RANDOM_LEAD_LEFT * (shift.usual - at_random) else None
+        changed, at_random = self._bench.scores(experiment.condition, "return"), float(scores.mean())
+        lead, gap = shift.usual - at_random, shift.changed - at_random
+        doubt = 2 * math.sqrt(changed.var(ddof=1) / len(changed) + scores.var(ddof=1) / len(scores))
+        return at_random if gap < SLIGHT_HARM * lead or gap < min(doubt, _RANDOM_LEAD_LEFT * lead) else None
 
     def _changes(self, shifts: Sequence[PairedShift]) -> str:
         """Says how some measures move, as in "return goes from 9.0 to 2.0, by -7.0 (-8.1 to -5.9) on 12 seeds"."""
@@ -305,7 +311,8 @@ class ExperimentReport:
         for shift in shifts:
             usual, changed = _numbers(shift.usual, shift.changed)
             clauses.append(f"{self._noun(shift.measure)} goes from {usual} to {changed}, by {_change(shift)}")
-        return f"{', and '.join(clauses)} on {shifts[0].seeds} seeds"
+        is_exact = all(shift.interval[0] == shift.interval[1] for shift in shifts)
+        return f"{', and '.join(clauses)} on {'each of ' if is_exact else ''}{shifts[0].seeds} seeds"
 
     def _largest_losses(self, experiment: PolicyExperiment) -> str:
         """Writes the largest fall of the return that an experiment leaves possible, and the rise of a warned cost."""
@@ -338,7 +345,7 @@ def _first_cost_frame(run: Run) -> int:
 def _change(shift: PairedShift) -> str:
     """Writes a shift's size and interval, as in "-7.0 (-8.1 to -5.9)"."""
     effect, low, high, _, _ = _numbers(shift.effect, *shift.interval, shift.usual, shift.changed, sign="+")
-    return f"{effect} ({low} to {high})"
+    return effect if low == high else f"{effect} ({low} to {high})"
 
 
 def _numbers(*values: float, sign: str = "") -> list[str]:
