@@ -44,6 +44,15 @@ def evaluate(
     count_invalid: Annotated[
         bool, typer.Option("--count-invalid", help="An invalid or unreadable answer uses up an attempt.")
     ] = False,
+    sweeps: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--sweep",
+            metavar="NAME=A,B,...",
+            help="Play each value of a scene's option or an agent's keyword. Repeat it for a grid. To resume after "
+            "a kill, repeat the command.",
+        ),
+    ] = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     settings: Settings = None,
@@ -60,6 +69,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Scores an agent: AUCCESS on a PHYRE setup, or return and cost on an address. Saves a recording of it."""
+    from ...sim.core.learning.sweeps import parse_sweeps
     from ..operations import evaluating
     from .scores import print_evaluation
 
@@ -77,12 +87,17 @@ def evaluate(
         output=output,
         force=force,
         timeout_s=timeout,
+        sweep=parse_sweeps(sweeps or ()),
+        is_sweep_typed=True,
     )
 
     def show(result: object) -> None:
         if isinstance(result, evaluating.Evaluation):
             print_evaluation(result, as_json=as_json)
-            print_note(f"Saved the runs. To see them: playhead {shlex.quote(str(result.recording))}")
+            recording = shlex.quote(str(result.recording))
+            print_note(f"Saved the runs. To see them: playhead {recording}")
+            if sweeps and result.scores:
+                print_note(f"For a figure: playhead render {recording} -o figure.pdf")
         elif as_json:
             print_json(result)
 

@@ -50,7 +50,11 @@ def _parameter(key: str, flag: Flag) -> inspect.Parameter:
 
 def render_command(
     sources: Annotated[
-        list[str], typer.Argument(metavar="FILE|ADDRESS...", help="Files of runs, scenes to play, or one shot file.")
+        list[str],
+        typer.Argument(
+            metavar="FILE|ADDRESS...",
+            help="Files of runs or scores, training folders, scenes to play, or one shot file.",
+        ),
     ],
     output: Annotated[
         Path,
@@ -64,9 +68,15 @@ def render_command(
     story: Annotated[
         bool, _switch("--story", "Cut a film on why the run failed, its highlights, or a training. -o takes .toml too.")
     ] = False,
+    chart: Annotated[
+        bool, _switch("--chart", "Draw the scores or training curves of files that hold runs too. -o takes .csv too.")
+    ] = False,
+    curve: Annotated[list[str] | None, _option("NAME", "What a chart shows: return, cost or a logged curve.")] = None,
     camera: Annotated[list[str] | None, _option("NAME", "One of the scene's cameras. Repeat it to compare.")] = None,
     ghost: Annotated[str | None, _option("R|A", "Lay another run over it: a number, `parent`, or an agent.")] = None,
-    label: Annotated[list[str] | None, _option("TEXT", "The text over each run, in order.")] = None,
+    label: Annotated[
+        list[str] | None, _option("TEXT", "The text over each run, or the name of each line, in order.")
+    ] = None,
     sequence: Annotated[bool, _switch("--sequence", "Show runs one after another, not in a grid.")] = False,
     no_branches: Annotated[bool, _switch("--no-branches", "Leave a run's branches out of its HTML replay.")] = False,
     force: ForceFlag = False,
@@ -74,7 +84,7 @@ def render_command(
     trust: TrustFlag = False,
     **flags: Any,
 ) -> None:
-    """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene."""
+    """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene. Or a chart of results."""
     from ..operations.films.rendering import render
 
     options = {name.removeprefix(_PREFIX): value for name, value in flags.items()}
@@ -93,6 +103,8 @@ def render_command(
         labels=tuple(label or ()),
         is_sequence=sequence,
         is_story=story,
+        is_chart=chart,
+        curves=tuple(curve or ()),
         has_branches=not no_branches,
         options=options,
         force=force,

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from ...sim.core.learning import Curve, Score
+from ...sim.core.learning.sweeps import SWEPT_AGENT_FACT, sweep_of, value_text
+from ...sim.core.text.plurals import counted
 from ...sim.learning import scores
+from ...sim.learning.charts.names import distinct_agent_names
 from ..operations.evaluating import Evaluation
 from .output import print_json, print_table, print_text
 
@@ -20,6 +23,9 @@ def print_evaluation(evaluation: Evaluation, *, as_json: bool) -> None:
         return
     curves = evaluation.curves
     has_all_folds = any(curve.facts.get("fold") == scores.ALL_FOLDS for curve in curves)
+    if any(map(sweep_of, curves)):
+        _print_sweep([curve for curve in curves if not has_all_folds or curve.facts.get("fold") == scores.ALL_FOLDS])
+        curves = ()
     for curve in curves:
         if score := scores.score_of(curve):
             if not has_all_folds and "checkpoint" not in curve.facts:  # Or there would be a table for each.
@@ -29,6 +35,33 @@ def print_evaluation(evaluation: Evaluation, *, as_json: bool) -> None:
         _print_plot([curve for curve in curves if curve.facts.get("folder") == folder])
     if evaluation.comparison:
         print_text(evaluation.comparison)
+
+
+def _print_sweep(curves: Sequence[Curve]) -> None:
+    """Prints a row for each agent at each point, with its difference from the first agent there."""
+    scored = [(curve, score) for curve in curves if (score := scores.score_of(curve))]
+    first, score = scored[0]
+    columns = {score.key: score.name}
+    if any(curve.facts.get("cost") for curve, _ in scored):
+        columns["cost"] = "cost"
+    names = distinct_agent_names([curve.facts[SWEPT_AGENT_FACT] for curve, _ in scored])
+    if len(names) > 1:
+        columns["difference"] = f"{score.name} minus the baseline's"
+    rows = []
+    for curve, _ in scored:
+        facts = curve.facts
+        row: list[object] = [value_text(name, value) for name, value in sweep_of(curve).items()]
+        row.append(names[facts[SWEPT_AGENT_FACT]])
+        for key in columns:
+            if key == "difference" and facts.get("baseline") == facts["agent"]:
+                row += [None, ""]
+            else:
+                interval = facts.get(f"{key}_interval")
+                row += [facts.get(key), "({:.2f} to {:.2f})".format(*interval) if interval else ""]
+        rows.append(row)
+    print_table([*sweep_of(first), "agent", *(text for name in columns.values() for text in (name, ""))], rows)
+    if "episodes" in first.facts:
+        print_text(f"Means over the same {counted(first.facts['episodes'], 'seed')}, with 95% intervals.")
 
 
 def _print_tables(curve: Curve, score: Score, most_rows: int | None) -> None:

@@ -9,23 +9,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-from ...sim.core.address import split_options
+from ...sim.core.address import short_agent_name, split_options
 from ...sim.core.errors import InputError, PlayheadError, object_of
 from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint
+from ...sim.core.learning.sweeps import has_no_effect, points_of, sweep_of
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.exchange.training.folder import Training, read_training
 from ...sim.exchange.training.logged import logged_return
 from ...sim.learning import evaluation, scores
 from ...sim.learning.comparison import Contest, Entrant, playable
-from ...sim.learning.training import new_evaluation_path
+from ...sim.learning.sweeps.journal import SUFFIX as JOURNAL_SUFFIX, Journal, digest_of
+from ...sim.learning.sweeps.playing import Sweep
+from ...sim.learning.sweeps.targets import SweepTargets
+from ...sim.learning.training import evaluations_dir, new_evaluation_path
 from ...sim.policies.contract import AgentError
 from ...sim.policies.loading import simulator_agents
 from ...sim.recordings.file.store import Packed
 from ...sim.recordings.file.summary import RunSummary
 from ...sim.recordings.writer import new_recording
 from .agents import keeping_broken_run
-from .calling import Address, AgentName, Options, OutputPath, Role, note, operation
+from .calling import Address, AgentName, Options, OutputPath, Role, ending_with, note, operation
 from .encoding import JsonValue, Mark
 from .outputs import check_recording_path
 from .trained_scenes import finding_scene, stating_scene
@@ -49,6 +53,9 @@ class EvaluationRequest:
         output: The recording, or None for a new one in the data folder.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one call, 0 for no limit, or None for the usual limit.
+        sweep: For options of the scene or keywords of the agents, the values to play. Every combination is played on
+            the same seeds. After an interruption, the same request goes on where it stopped.
+        is_sweep_typed: Whether the user typed those values, so that their trust in the scene's code covers them.
     """
 
     setup: Annotated[str, Role.ADDRESS, Role.AGENT]
@@ -64,6 +71,8 @@ class EvaluationRequest:
     output: OutputPath | None = None
     force: bool = False
     timeout_s: float | None = None
+    sweep: Annotated[Mapping[str, Sequence[JsonValue]], Role.ADDRESS] = field(default_factory=dict)
+    is_sweep_typed: Annotated[bool, Mark.HIDDEN] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +81,7 @@ class GroupScore:
 
     agent: str
     fold: int | str | None
+    sweep: Annotated[Mapping[str, JsonValue], Mark.OPTIONAL]
     facts: Annotated[Mapping[str, JsonValue], Mark.INLINE]
 
 
@@ -125,19 +135,77 @@ def evaluate(request: EvaluationRequest) -> Work[Evaluation]:
     options = _all_options(request)
     read = functools.cache(read_training)
     setup, agents = yield from _setup_and_agents(request, read)
-    entrants_by_agent = []
-    for agent in agents:
-        entrants_by_agent.append((yield from _entrants_of_agent(setup, agent, read)))
     fold = 0 if request.fold == scores.ALL_FOLDS else request.fold
-    contest = Contest(
-        EvalRequest(setup, agent="", fold=fold, seed=request.seed, scheduler=request.scheduler, options=options),
-        entrants=[entrant for entrants in entrants_by_agent for entrant in entrants],
-        baseline=entrants_by_agent[0][-1],
-        on_all_folds=request.fold == scores.ALL_FOLDS,
-    )
+    played = EvalRequest(setup, agent="", fold=fold, seed=request.seed, scheduler=request.scheduler, options=options)
     path = request.output or new_evaluation_path(setup, agents[0])
-    is_by_episodes = evaluation.owner_of(setup)[1] is not None and not evaluation.makes_attempts(options)
-    return (yield from _scoring(contest, path, force=request.force, is_by_episodes=is_by_episodes))
+    if request.sweep:
+        return (yield from _sweeping(request, played, agents, read, path))
+    entrants, baseline = yield from _entrants_and_baseline(setup, agents, read)
+    contest = Contest(played, entrants, baseline, on_all_folds=request.fold == scores.ALL_FOLDS)
+    return (yield from _scoring(contest, path, force=request.force, is_by_episodes=_is_by_episodes(played)))
+
+
+def _sweeping(
+    request: EvaluationRequest,
+    played: EvalRequest,
+    agents: Sequence[str],
+    read: Callable[[Path], Training],
+    path: Path,
+) -> Work[Evaluation]:
+    """Scores the agents at every point of the request's sweep, less what an interrupted sweep has played already."""
+    points, targets = points_of(request.sweep), SweepTargets(played, is_typed=request.is_sweep_typed)
+    of_agents = targets.find_for_scene(request.sweep, agents)
+    entrants, baseline = yield from _entrants_and_baseline(targets.request_at(points[0]).setup, agents, read)
+    for name, objection in of_agents.items():
+        targets.find_for_agents(name, points[0], [entrant.agent for entrant in entrants], objection)
+    for option in targets.options:
+        for agent in option.unchanged_agents:
+            yield note(f"{short_agent_name(agent)} takes no {option.key}, so it plays as it is at every value.")
+    journal = Journal(_journal_path(request.output, played.setup, agents))
+    on_all_folds, is_by_episodes = request.fold == scores.ALL_FOLDS, _is_by_episodes(targets.request_at(points[0]))
+    sweep = Sweep(targets, points, entrants, baseline, journal=journal, on_all_folds=on_all_folds)
+    if sweep.kept_count:
+        yield note(f"Going on from {journal.path}, which holds {sweep.kept_text}. To start afresh, delete that file.")
+
+    def how_to_go_on() -> list[Progress]:
+        if not journal.path.exists():
+            return []
+        again = " with --force" if request.output is not None and path.exists() and not request.force else ""
+        return [note(f"What was played is kept in {journal.path}. To go on, repeat the sweep{again}.")]
+
+    def scoring() -> Work[Evaluation]:
+        result = yield from _scoring(sweep, path, force=request.force, is_by_episodes=is_by_episodes)
+        journal.remove()
+        return result
+
+    result = yield from ending_with(scoring(), how_to_go_on)
+    for option in targets.options:
+        if has_no_effect(option.name, result.curves):
+            yield note(
+                f"No score depends on {option.key}, which was given as {option.target.value}. Check that it is used."
+            )
+    return result
+
+
+def _journal_path(output: Path | None, setup: str, agents: Sequence[str]) -> Path:
+    """Where a sweep keeps what it has played: beside its output, or else where the same sweep will look again."""
+    if output is not None:
+        return output.with_name(output.name + JOURNAL_SUFFIX)
+    return evaluations_dir() / f"sweep-{digest_of([setup, agents, str(Path.cwd())])[:12]}{JOURNAL_SUFFIX}"
+
+
+def _is_by_episodes(request: EvalRequest) -> bool:
+    return evaluation.owner_of(request.setup)[1] is not None and not evaluation.makes_attempts(request.options)
+
+
+def _entrants_and_baseline(
+    setup: str, agents: Sequence[str], read: Callable[[Path], Training]
+) -> Work[tuple[list[Entrant], Entrant]]:
+    """Lists all who play, and the one that they are compared with: the first agent, or its newest checkpoint."""
+    by_agent = []
+    for agent in agents:
+        by_agent.append((yield from _entrants_of_agent(setup, agent, read)))
+    return [entrant for entrants in by_agent for entrant in entrants], by_agent[0][-1]
 
 
 def evaluate_checkpoints(
@@ -223,7 +291,7 @@ def _entrants_of_training(
     return entrants
 
 
-def _scoring(contest: Contest, path: Path, *, force: bool, is_by_episodes: bool) -> Work[Evaluation]:
+def _scoring(contest: Contest | Sweep, path: Path, *, force: bool, is_by_episodes: bool) -> Work[Evaluation]:
     """Plays a contest into a new recording. What went before a failure is saved, unless that is nothing of use."""
     failure: PlayheadError | None = None
     with new_recording(path, replaces=force) as store:
@@ -249,7 +317,7 @@ def _scoring(contest: Contest, path: Path, *, force: bool, is_by_episodes: bool)
     return result
 
 
-def _playing(contest: Contest, keep: Callable[[Run], None], *, is_by_episodes: bool) -> Work[None]:
+def _playing(contest: Contest | Sweep, keep: Callable[[Run], None], *, is_by_episodes: bool) -> Work[None]:
     """Plays a contest, and hands each run to `keep`. A benchmark's attempts are too many to be early results."""
     count = 0
     with contextlib.closing(contest.play()) as work:
@@ -270,7 +338,8 @@ def _describe(curves: tuple[Curve, ...], path: Path, *, is_by_episodes: bool) ->
             continue
         facts = dict(curve.facts)
         parts = facts.pop("groups", ())
-        groups = [GroupScore(agent=facts["agent"], fold=facts.get("fold"), facts=part) for part in parts]
+        point = sweep_of(curve)
+        groups = [GroupScore(agent=facts["agent"], fold=facts.get("fold"), sweep=point, facts=part) for part in parts]
         score = AgentScore(
             facts=facts,
             success_curve=None if is_by_episodes else curve.y,

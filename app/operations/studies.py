@@ -77,8 +77,9 @@ def check_study(request: StudyRequest) -> Work[CheckedStudy]:
 @operation
 def report_study(request: StudyReportRequest) -> Work[StudyReport]:
     """Writes a study's tables, curves and maps. The result also comes as an early one, before the maps are drawn."""
-    from ...sim.studies.pictures import picturing
+    from ...sim.studies.pictures import picturing, success_chart
     from ...sim.studies.report import reporting
+    from .charts.drawing import write_chart
     from .films.pictures import write_png
 
     study = read_study(request.file)
@@ -89,6 +90,9 @@ def report_study(request: StudyReportRequest) -> Work[StudyReport]:
     yield Progress(partial=result)
     for text in report.notes:
         yield note(text)
+    if report.curves:
+        for name in ("curves.png", "curves.pdf"):
+            write_chart(success_chart(report.curves), report.folder / name)
 
     def write_picture(named: tuple[str, Drawing2D]) -> None:
         name, drawing = named

@@ -123,7 +123,8 @@ def no_runs_error(recording: Recording, name: object) -> InputError:
         )
     if training.curves or recording.curves:
         return InputError(
-            f"{name} holds curves, and no runs. `playhead {word}` plots them, and `playhead inspect {word}` lists them."
+            f"{name} holds curves, and no runs. `playhead {word}` plots them, and `playhead inspect {word}` lists "
+            f"them. For a figure: `playhead render {word} -o curves.pdf`."
         )
     return InputError(f"{name} holds no runs yet. Record some with `playhead run ADDRESS --agent A -o FILE.playhead`.")
 

@@ -79,12 +79,18 @@ def playable(
 
 
 class Contest:
-    """Every entrant plays `request`, and is compared with `baseline`, which is one of them."""
+    """Every entrant plays `request`, and is compared with `baseline`, which is one of them. `score` plays one."""
 
     def __init__(
-        self, request: EvalRequest, entrants: Sequence[Entrant], baseline: Entrant, *, on_all_folds: bool = False
+        self,
+        request: EvalRequest,
+        entrants: Sequence[Entrant],
+        baseline: Entrant,
+        *,
+        on_all_folds: bool = False,
+        score: Callable[[EvalRequest], Work[Curve]] = evaluate,
     ) -> None:
-        self._request, self._entrants, self._baseline = request, entrants, baseline
+        self._request, self._entrants, self._baseline, self._score = request, entrants, baseline, score
         self._folds = [request.fold]
         if on_all_folds:
             simulator, spec = owner_of(request.setup)
@@ -92,7 +98,11 @@ class Contest:
                 raise InputError(f"{request.setup} is an address, and has no folds. Leave out --fold.")
             self._folds = list(range(benchmarks.folds))
         self._results = [_Result(entrant, fold) for fold in self._folds for entrant in entrants]
-        self._work_for(self._results[0]).close()  # Bad options are refused at once.
+        score(self._request_of(self._results[0])).close()  # Bad options are refused at once.
+
+    def requests(self) -> list[EvalRequest]:
+        """What is scored, in order."""
+        return [self._request_of(result) for result in self._results]
 
     def play(self) -> Work[None]:
         """Each `Progress.partial` is a list of the runs just played, or None."""
@@ -100,7 +110,7 @@ class Contest:
             name = result.entrant.name
             if len(self._folds) > 1:
                 name += f", fold {result.fold}"
-            with contextlib.closing(self._work_for(result)) as work:
+            with contextlib.closing(self._score(self._request_of(result))) as work:
                 try:
                     while progress := next(work):
                         for run in progress.partial or ():
@@ -128,8 +138,8 @@ class Contest:
             own = [curve for curve, each in zip(finals, self._entrants, strict=True) if each.folder == folder]
             yield from _by_step(folder, [curve for curve in own if curve.facts["step"] is not None])
 
-    def _work_for(self, result: _Result) -> Work[Curve]:
-        return evaluate(dataclasses.replace(self._request, agent=result.entrant.agent, fold=result.fold))
+    def _request_of(self, result: _Result) -> EvalRequest:
+        return dataclasses.replace(self._request, agent=result.entrant.agent, fold=result.fold)
 
     def _is_compared(self) -> bool:
         return len(self._entrants) > 1 or self._baseline.checkpoint is not None

@@ -20,11 +20,14 @@ from ..core.simulator import Benchmarks, Simulator
 from ..jobs.cluster import open_mapper
 from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
-from ..policies.playing import play
+from ..policies.playing import play as play_episode
 
 EPISODES = 20
 MAX_EPISODES = 10**6
 _BATCHES = 32
+
+# Plays a request's episodes in a scene, one for each seed, and calls its last argument with the agent's warning.
+PlayEpisodes = Callable[[SceneSpec, EvalRequest, range, Callable[[str], object]], Generator[Run, None, None]]
 
 
 def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
@@ -40,10 +43,13 @@ def owner_of(target: str) -> tuple[Simulator, SceneSpec | None]:
     return registry.simulator(spec.simulator), spec
 
 
-def evaluate(request: EvalRequest) -> Work[Curve]:
+def evaluate(request: EvalRequest, *, play: PlayEpisodes | None = None) -> Work[Curve]:
     """Scores an agent. Each `Progress.partial` is a list of the runs just played, or None.
 
     The curve's facts hold the scores, and under `groups` a row for each template (`family`) or episode (`seed`).
+
+    Args:
+        play: Gives an address's episodes, for a caller that has its own way to play them.
     """
     simulator, spec = owner_of(request.setup)
     if spec is None:
@@ -60,9 +66,14 @@ def evaluate(request: EvalRequest) -> Work[Curve]:
             )
         return benchmarks.evaluate(request)
     check_option_names(request.options, ("episodes", "timeout"))
+    return _evaluate_episodes(spec, request, seeds_of(request), play or _play_episodes)
+
+
+def seeds_of(request: EvalRequest) -> range:
+    """The seeds of the episodes that an address is scored on."""
     count = check_number("--episodes", request.options.get("episodes", EPISODES), 1, MAX_EPISODES, whole=True)
     check_number("The last episode's seed", request.seed + count - 1, 0, MAX_SEED, whole=True)
-    return _evaluate_episodes(spec, request, range(request.seed, request.seed + count))
+    return range(request.seed, request.seed + count)
 
 
 def makes_attempts(options: Mapping[str, object]) -> bool:
@@ -70,9 +81,9 @@ def makes_attempts(options: Mapping[str, object]) -> bool:
     return "attempts" in options or "count_invalid" in options
 
 
-def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range) -> Work[Curve]:
+def _evaluate_episodes(spec: SceneSpec, request: EvalRequest, seeds: range, play: PlayEpisodes) -> Work[Curve]:
     groups, warnings, labels = [], [], {}
-    with contextlib.closing(_play_episodes(spec, request, seeds, warnings.append)) as runs:
+    with contextlib.closing(play(spec, request, seeds, warnings.append)) as runs:
         for run in runs:
             labels |= dict.fromkeys(label for label in run.labels if label.startswith(AGENT_CAVEAT))
             groups.append(
@@ -98,11 +109,10 @@ def _play_episodes(
     policy = PolicySpec.with_options(request.agent, request.options)
     scene = registry.build(spec)
     with open_policy(policy, scene) as agent:
-        if agent.seen:
-            raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
+        check_unseen(agent)
         warn(agent.warning)
         if agent.learns or (request.scheduler is None and policy.is_users_code):
-            yield from _played(scene, agent, seeds)
+            yield from played(scene, agent, seeds)
             return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
@@ -113,10 +123,17 @@ def _play_episodes(
                 raise error
 
 
-def _played(scene: Scene, agent: Agent, seeds: range) -> Iterator[Run]:
+def check_unseen(agent: Agent) -> None:
+    """Refuses to score an agent on a scene that it was trained on, where that would be no fair test."""
+    if agent.seen:
+        raise InputError(f"{agent.seen} Score it on a task that it has not seen.")
+
+
+def played(scene: Scene, agent: Agent, seeds: Sequence[int]) -> Iterator[Run]:
+    """Plays an episode for each seed, and notes how it failed."""
     skip_pictures(scene)
     for seed in seeds:
-        run = play(scene, agent, seed)
+        run = play_episode(scene, agent, seed)
         note_failure(scene, run)
         yield run
 
@@ -126,7 +143,7 @@ def _play_batch(spec: SceneSpec, policy: PolicySpec, seeds: range) -> tuple[list
     scene, runs = registry.build(spec), []
     try:
         with open_policy(policy, scene) as agent:
-            runs.extend(_played(scene, agent, seeds))
+            runs.extend(played(scene, agent, seeds))
     except AgentError as error:
         return runs, error
     return runs, None
@@ -137,12 +154,15 @@ def mean_and_interval(values: Sequence[float]) -> tuple[float, list[float] | Non
     mean = float(np.mean(values))
     if len(values) < 2:
         return mean, None
-    half = _t_quantile(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    half = t_quantile(len(values) - 1) * float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return mean, [mean - half, mean + half]
 
 
-def _t_quantile(freedom: int) -> float:
-    """With t = sqrt(freedom) tan(angle), the angle's density is proportional to cos(angle) ** (freedom - 1)."""
+def t_quantile(freedom: int) -> float:
+    """The 97.5% point of Student's t.
+
+    With t = sqrt(freedom) tan(angle), the angle's density is proportional to cos(angle) ** (freedom - 1).
+    """
     angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 4001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import registry
 from ..core.learning import Curve, Score, ScoreGroup
+from ..core.learning.sweeps import sweep_of
 from ..core.simulator import Benchmarks
 from ..core.text.plurals import counted
 from .logged import far_apart_note, logged_remark
@@ -23,8 +24,12 @@ def score_of(curve: Curve) -> Score | None:
 def comparison_note(curves: Sequence[Curve]) -> str:
     """Why the scores among `curves` are not like for like, or "" if they are."""
     curves = [curve for curve in curves if curve.facts.get("fold") == ALL_FOLDS] or curves
-    notes = [*(each.compare(curves) for each in _benchmarks()), far_apart_note([curve.facts for curve in curves])]
-    return " ".join(filter(None, notes))
+    by_point: dict[str, list[Curve]] = {}  # The points of a sweep are meant to differ.
+    for curve in curves:
+        by_point.setdefault(repr(sweep_of(curve)), []).append(curve)
+    notes = [each.compare(own) for own in by_point.values() for each in _benchmarks()]
+    notes.append(far_apart_note([curve.facts for curve in curves]))
+    return " ".join(dict.fromkeys(filter(None, notes)))
 
 
 def remarks_on(curve: Curve, score: Score) -> list[str]:

@@ -12,8 +12,10 @@ from ....sim.film import shot_file
 from ....sim.film.saving import save_shot
 from ....sim.film.shot import Shot
 from ..calling import note, operation
+from ..charts.drawing import draw_chart
 from ..outputs import check_picture_path
 from ..replays.writing import SUFFIX as REPLAY_SUFFIX, writing_replay
+from .as_chart import choosing_chart
 from .as_replay import casting_replay, unused_keys
 from .choosing import choosing_tiles, shot_in_file
 from .export import FilmRequest, check_film, export_film
@@ -23,15 +25,18 @@ from .sources import Sources
 
 @operation
 def render(request: RenderRequest) -> Work[Rendered]:
-    """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene."""
+    """Makes a picture, a video or an HTML replay of runs, or of an agent that plays a scene. Or it draws results."""
     if not request.sources:
         raise InputError("There is nothing to render. Give a file of runs, an address or a shot file.")
     check_number("episodes", request.episodes, 1, MOST_EPISODES, whole=True)
     if not request.timeout_s >= 0:
         raise InputError(f"timeout is {request.timeout_s:g}. Give a number of seconds, or 0 for no limit.")
-    if request.is_story:
-        return (yield from _rendering_story(request))
     with Sources(request.at_hand) as sources:
+        if chart := (yield from choosing_chart(request, sources)):
+            drawn = yield from draw_chart(chart)
+            return Rendered(output=drawn.output, kind="chart", summary=drawn.summary)
+        if request.is_story:
+            return (yield from _rendering_story(request))
         shot = yield from _choosing_shot(request, sources)
         if _is_replay(request.output):
             return (yield from _rendering_replay(request, shot, sources))

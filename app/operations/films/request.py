@@ -35,6 +35,9 @@ class RenderRequest:
         is_sequence: Whether runs come one after another, not in a grid.
         is_story: Whether to cut a film on why the run failed, its highlights, or a training. `output` may then be a
             shot file.
+        is_chart: Whether to draw the sources' scores or training curves, and not their runs. That is the default for a
+            sweep, for sources with no runs, and for a .csv, which gets the chart's numbers. `labels` then name lines.
+        curves: The quantities that a chart shows, a panel each. By default, the return and any cost.
         has_branches: Whether the replay of one run holds its branches and its parent too.
         options: How the film looks and moves, by the keys of a shot file. `sim.film.shot.FLAGS` has each key that may
             stand here, with its type and its meaning.
@@ -56,6 +59,8 @@ class RenderRequest:
     labels: tuple[str, ...] = ()
     is_sequence: bool = False
     is_story: bool = False
+    is_chart: bool = False
+    curves: tuple[str, ...] = ()
     has_branches: bool = True
     options: Mapping[str, JsonValue] = field(default_factory=dict)
     force: bool = False
@@ -95,7 +100,7 @@ class Rendered:
     """
 
     output: Path
-    kind: Literal["film", "replay", "shot file"]
+    kind: Literal["film", "replay", "shot file", "chart"]
     summary: str = ""
 
     @property

@@ -4,14 +4,17 @@ import contextlib
 import dataclasses
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Self
 
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
-from ....sim.exchange.opening import open_file
+from ....sim.exchange.opening import open_apart, open_file
+from ....sim.exchange.training.folder import Training
 from ....sim.film.cast import holds_runs
 from ....sim.film.shot import Origin
 from ....sim.recordings.recording import Recording
+from ..calling import note
 from ..opening import open_runs
 from .request import AT_HAND
 
@@ -42,6 +45,16 @@ class Sources:
             recording = self._closing.enter_context((yield from open_runs(source, scene)))
             self._opened[source, scene] = recording
         return recording
+
+    def opening_apart(self, source: str) -> Work[tuple[Recording, Training]]:
+        """Opens a source that may hold only curves. One with runs is noted on as `opening` does, and kept for it."""
+        recording, training = open_apart(Path(source))
+        self._closing.enter_context(recording)
+        if len(recording):
+            self._opened[source, ""] = recording
+            yield from map(note, recording.warnings)
+            training = dataclasses.replace(training, warnings=())
+        return recording, training
 
     def recording_of(self, origin: Origin) -> Recording:
         """Gives the recording that holds an origin's run, and opens it if need be."""

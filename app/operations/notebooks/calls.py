@@ -119,6 +119,8 @@ _FIELDS = {
     "label": ("labels", _texts),
     "sequence": ("is_sequence", checks.switch),
     "story": ("is_story", checks.switch),
+    "chart": ("is_chart", checks.switch),
+    "curve": ("curves", _texts),
     "no_branches": ("has_branches", _opposite),
     "force": ("force", checks.switch),
     "timeout": ("timeout_s", _number),

@@ -21,8 +21,8 @@ from ..privacy.paths import is_rooted, last_name, without_folders
 from ..privacy.secrets import HIDDEN, is_login, is_secret_name, is_secret_value, without_secrets
 from ..run import Run
 
-_AGENT_FACTS = ("agent", "baseline")
-_ADDRESS_FACTS = ("scene", "setup", "target", "address")
+_AGENT_FACTS = ("agent", "baseline", "sweep_agent")
+_ADDRESS_FACTS = ("scene", "setup", "target", "address", "sweep_setup")
 _PATH_IN_JSON = re.compile(r'"(?:[/~]|[A-Za-z]:[/\\]|\\\\)')  # A text that starts as a rooted path does.
 _SHORTEST_SECRET = 4  # Anything shorter would be found in other words and numbers.
 _MOST_LEARNT = 1000  # Each text is searched for all of them, and every run of a file may bring its own.

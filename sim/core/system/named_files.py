@@ -3,11 +3,12 @@
 An agent may be loaded late, and in another process, so its name is all that there is to go by.
 """
 
+import ast
 import contextlib
 import functools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from .inputs import note_input, note_inputs
 
 # What training libraries keep near a checkpoint: normalisers, settings, logs and weights.
 _COMPANION_SUFFIXES = (".pkl", ".pickle", ".json", ".yml", ".yaml", ".npz", ".npy", ".pt", ".pth", ".data", ".bin")
+_SETTINGS_SUFFIXES = (".pkl", ".yml", ".yaml", ".data")  # Of those, what a checkpoint is played with.
 _RECORDINGS = (".playhead",)  # An agent reads none, and people keep its scores in its folder.
 
 
@@ -39,11 +41,8 @@ def note_agent(name: str) -> None:
     for path in _existing(target):
         if path.is_file() and path.suffix:
             note_inputs(functools.partial(_companions_in, path.absolute().parent))
-    if all(part.isidentifier() for part in module.split(".")):
-        for root in (Path.cwd(), *sys.path):
-            stem = Path(root, *module.split("."))
-            for path in _existing([f"{stem}.py", str(stem / "__init__.py")]):
-                note_input(path)
+    for path in _module_files(module, [Path.cwd(), *map(Path, sys.path)]):
+        note_input(path)
 
 
 def note_origin(source: str, address: str, agent: str | None) -> None:
@@ -53,6 +52,60 @@ def note_origin(source: str, address: str, agent: str | None) -> None:
     note_address(source)
     note_address(address)
     note_agent(agent or "")
+
+
+def files_of_policy(name: str) -> Iterator[Path]:
+    """The files that decide how an agent acts: its checkpoint with any normaliser and settings, or its code."""
+    for path in _existing(_split(name)[0]):
+        if path.is_file():
+            yield path
+            near = sorted(_companions_in(path.absolute().parent, levels_up=1))
+            yield from (each for each in near if each.name == "config.json" or each.suffix in _SETTINGS_SUFFIXES)
+    yield from files_of_code(name)
+
+
+def files_of_code(name: str) -> list[Path]:
+    """The file of `MODULE:NAME` or `FILE.py:NAME`, and those that it imports from its folder or the current one."""
+    module = _split(name)[0].rpartition(":")[0]
+    if module.endswith(".py"):
+        waiting = list(_existing(module))
+    else:
+        waiting = _module_files(module, [Path.cwd(), *map(Path, sys.path)])
+    roots, found = [Path.cwd(), *(path.parent for path in waiting[:1])], set[Path]()
+    while waiting:
+        if (path := waiting.pop().resolve()) not in found:
+            found.add(path)
+            waiting += _imported_files(path, roots)
+    return sorted(found)
+
+
+def files_in_options(name: str) -> list[Path]:
+    """The files that the options of an address or an agent name, with those directly inside a folder that they name."""
+    options = _split(name)[1]
+    options.pop("python", None)
+    return [file for path in _existing(options) for file in (path, *path.glob("*")) if file.is_file()]
+
+
+def _imported_files(path: Path, roots: Sequence[Path]) -> Iterator[Path]:
+    """The files under `roots` that a Python file's import statements name. It is read, and not run."""
+    with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    yield from _module_files(alias.name, roots)
+            elif isinstance(node, ast.ImportFrom):
+                places = path.parents[node.level - 1 : node.level] if node.level else roots
+                for alias in node.names:  # It may be a module, or a name inside one.
+                    yield from _module_files(f"{node.module or ''}.{alias.name}".strip(".*"), places)
+
+
+def _module_files(module: str, roots: Sequence[Path]) -> list[Path]:
+    """The files under any of `roots` that importing a module runs: its own, and those of the packages above it."""
+    parts = module.split(".")
+    if not all(part.isidentifier() for part in parts):
+        return []
+    stems = [Path(root, *parts[:count]) for root in roots for count in range(1, len(parts) + 1)]
+    return [path for stem in stems for path in _existing([f"{stem}.py", str(stem / "__init__.py")])]
 
 
 def _split(name: str) -> tuple[str, dict[str, Any]]:
@@ -72,9 +125,9 @@ def _existing(value: Any) -> Iterator[Path]:
         yield Path(name)
 
 
-def _companions_in(folder: Path) -> Iterator[Path]:
-    """The files that a checkpoint in `folder` may depend on: beside it, in a folder beside it, or up to two above."""
-    places = [(folder, "*"), (folder, "*/*"), *((above, "*") for above in folder.parents[:2])]
+def _companions_in(folder: Path, levels_up: int = 2) -> Iterator[Path]:
+    """The files that a checkpoint in `folder` may depend on: beside it, in a folder beside it, or in one above."""
+    places = [(folder, "*"), (folder, "*/*"), *((above, "*") for above in folder.parents[:levels_up])]
     for place, pattern in places:
         with contextlib.suppress(OSError):
             yield from (path for path in place.glob(pattern) if path.suffix.lower() in _COMPANION_SUFFIXES)

@@ -11,7 +11,7 @@ from .curves import ABANDONED_FACT, LOG_FACT, place_of
 from .folder import Training
 from .logs import EVALUATION_RETURNS, TRAINING_RETURNS
 
-_BY_EPISODE = ("episode return", "charts/episodic_return")
+BY_EPISODE = ("episode return", "charts/episodic_return")
 _EPISODES = 20
 _NEIGHBOURS = 2  # On each side, for the spread of a curve of means.
 _EVALUATED_WITHIN = 0.02  # Of the checkpoint's step. An evaluation from further off is another policy's.
@@ -51,7 +51,7 @@ def logged_return(training: Training, checkpoint: TrainingCheckpoint) -> Logged 
             cost_name += curve.y_name.removeprefix(name)
             costs = [each for each in curves if each.y_name == cost_name]
             own_costs = [each for each in costs if each.facts[LOG_FACT] == curve.facts[LOG_FACT]]
-            return _logged(curve, own_costs, step, name in _BY_EPISODE)
+            return _logged(curve, own_costs, step, name in BY_EPISODE)
     return None
 
 

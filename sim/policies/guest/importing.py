@@ -8,6 +8,7 @@ import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import inspect
 import os
 import sys
 from collections.abc import Mapping
@@ -44,13 +45,28 @@ def find_callable(module: ModuleType, module_name: str, attribute: str) -> Any:
 def instance_of(found: Any, name: str, keywords: Mapping[str, Any]) -> Any:
     """A class is made with the keywords. A function gets them at each call."""
     if not isinstance(found, type):
-        return functools.partial(found, **keywords) if keywords and callable(found) else found
+        if not keywords or not callable(found):
+            return found
+        _check_keywords(found, name, keywords)
+        return functools.partial(found, **keywords)
     try:
         return found(**keywords)
     except (Exception, SystemExit) as error:
         if any(base.__name__ == "PlayheadError" for base in type(error).__mro__):  # Its text is complete.
             raise RefusedError(str(error)) from error
         raise refusal(f"Making {name} with {', '.join(keywords) or 'no arguments'}", error) from error
+
+
+def _check_keywords(function: Any, name: str, keywords: Mapping[str, Any]) -> None:
+    """Refuses a keyword that a function lacks, which would otherwise show only at its first call."""
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (TypeError, ValueError):  # One that is written in C may not say.
+        return
+    try:
+        signature.bind_partial(**keywords)
+    except TypeError as error:
+        raise RefusedError(f"{name} {error}. It takes {signature}.") from None
 
 
 def import_users_module(name: str) -> ModuleType:

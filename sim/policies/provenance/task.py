@@ -24,7 +24,7 @@ _VERSIONED_ID = re.compile(r"[\w./:-]{1,200}-v[0-9]+")
 # In a file's or a folder's name, "model-v2" is no id. Safety-Gymnasium's are, and so is the start of CleanRL's name.
 _ID_IN_NAME = re.compile(r"Safety[A-Z][A-Za-z0-9]+-v[0-9]+|^[A-Za-z0-9-]+-v[0-9]+(?=__)")
 _ID_IN_EVENTS = re.compile(rb"\|env_id\|([!-{]{1,200})\|")  # CleanRL's table of hyperparameters.
-_LOG_FOLDERS = ("logs", "log", "monitor", "monitors", "monitor_logs", "tb", "tb_logs", "tensorboard")
+LOG_FOLDERS = ("logs", "log", "monitor", "monitors", "monitor_logs", "tb", "tb_logs", "tensorboard")
 _TIME_LIMIT = "max_episode_steps"
 _IDLE_KEYWORDS = {"render_mode", "width", "height", "camera_id", "camera_name", "autoreset", "disable_env_checker"}
 _MOST_LEVELS = 5  # From a config up to the folder in which its training was started.
@@ -98,12 +98,12 @@ def _named_around(path: Path, in_folder: Callable[[Path], TrainedOn]) -> Trained
         name = name or named_by(folder)
     if name:
         return name
-    folder, logs = path.parent, [path.parent / each for each in _LOG_FOLDERS]
+    folder, logs = path.parent, [path.parent / each for each in LOG_FOLDERS]
     if holds_only_models(folder):  # As in run/models and run/logs.
-        logs += [folder.parent / each for each in _LOG_FOLDERS]
+        logs += [folder.parent / each for each in LOG_FOLDERS]
         name = named_by(folder.parent.parent)
     elif holds_only_models(folder.parent):  # As in models/ppo and logs/ppo.
-        logs += [folder.parent.parent / each / folder.name for each in _LOG_FOLDERS]
+        logs += [folder.parent.parent / each / folder.name for each in LOG_FOLDERS]
     return name or _only(filter(None, map(in_folder, filter(os.path.isdir, logs))))
 
 

@@ -1,0 +1,1 @@
+"""Figures of results: sweeps, success curves and training curves."""

@@ -1,0 +1,280 @@
+"""Charts of results as PDF, SVG or PNG, through matplotlib. It is slow to import, so import this module late."""
+
+import contextlib
+import io
+import itertools
+import logging
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..sim.core.errors import InputError
+from ..sim.core.learning.charts import Chart, ChartLine, ChartPanel
+from .text import face_with, missing_font
+
+COLUMN_IN = 3.25  # The narrower of the usual columns of two-column papers.
+PNG_DPI = 300
+_PX_PER_IN = 96  # As in our other figures.
+_FIRST_PANEL_IN, _NEXT_PANEL_IN = 1.95, 1.15
+_LEAST_PANEL_IN = 0.4
+_LETTERS_PER_IN = 15  # Of 7 points, and rather wide.
+# Okabe and Ito's, which people with any common colour blindness can tell apart. Dashes and markers serve in grey.
+_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
+_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
+_MARKERS = "os^DvPX"
+_MOST_LINES = len(_COLORS) * len(_DASHES)
+_FAINT = {"color": "#222222", "alpha": 0.25, "linewidth": 0.6}
+_STYLE = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.handlelength": 2.4,
+    "legend.borderaxespad": 0.1,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.4,
+    "text.parse_math": False,  # A name with dollar signs is no formula.
+    "pdf.fonttype": 42,  # Publishers refuse the Type 3 fonts that are the default.
+    "svg.fonttype": "none",  # Text stays text. A viewer without our font has a narrower one, which fits too.
+    "svg.hashsalt": "playhead",  # So that two exports are the same.
+}
+_NO_DATES = {"pdf": {"Creator": "Playhead", "CreationDate": None}, "svg": {"Creator": "Playhead", "Date": None}}
+
+
+def chart_file(
+    chart: Chart, kind: str, *, size_px: tuple[int, int] | None = None, is_transparent: bool = False
+) -> tuple[bytes, tuple[float, float]]:
+    """Draws a chart, and returns the file's content and its width and height in inches.
+
+    Args:
+        kind: "pdf", "svg" or "png".
+        size_px: At 96 to the inch. By default it is a column wide, and as high as its panels and legend need.
+    """
+    if len(chart.lines) > _MOST_LINES:
+        raise InputError(
+            f"The figure would have {len(chart.lines)} lines, and only {_MOST_LINES} can be told apart. Draw fewer, "
+            "group seeds with --label, or write their numbers to a .csv file."
+        )
+    with _own_style(chart):
+        figure = _figure(chart, size_px)
+        content = io.BytesIO()
+        figure.savefig(content, format=kind, dpi=PNG_DPI, transparent=is_transparent, metadata=_NO_DATES.get(kind))
+    return content.getvalue(), (figure.get_figwidth(), figure.get_figheight())
+
+
+@contextlib.contextmanager
+def _own_style(chart: Chart) -> Iterator[None]:
+    """Our style and fonts, whatever the user's matplotlibrc says. Their own plots keep theirs."""
+    logging.getLogger("fontTools.subset").setLevel(logging.ERROR)  # It tells of each table that it drops.
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "constrained_layout not applied")  # `_check_room` says so plainly.
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE | {"font.family": _font_families(chart)})
+        yield
+
+
+def _font_families(chart: Chart) -> list[str]:
+    """DejaVu Sans, which comes with matplotlib, and then the faces that have any letters that it lacks."""
+    texts = [chart.title, chart.x_label, *chart.categories, *(panel.y_label for panel in chart.panels)]
+    text = _printable(" ".join([*texts, *(line.label for line in chart.lines)]))
+    if text.isascii():
+        return ["DejaVu Sans", "sans-serif"]
+    if problem := missing_font(text):
+        raise InputError(f"{problem} You can also name the lines with --label.")
+    families = ["DejaVu Sans"]
+    for face in dict.fromkeys(filter(None, map(face_with, text))):
+        if (name := font_manager.get_font(face).family_name) not in families:
+            font_manager.fontManager.addfont(face)
+            families.append(name)
+    return [*families, "sans-serif"]
+
+
+def _figure(chart: Chart, size_px: tuple[int, int] | None) -> Figure:
+    heights_in = [_FIRST_PANEL_IN] + [_NEXT_PANEL_IN] * (len(chart.panels) - 1)
+    size_in = (size_px[0] / _PX_PER_IN, size_px[1] / _PX_PER_IN) if size_px else (COLUMN_IN, sum(heights_in))
+    figure = Figure(size_in, layout="constrained")
+    ratios = [1.4] + [1.0] * (len(chart.panels) - 1)
+    plots = list(figure.subplots(len(chart.panels), sharex=True, squeeze=False, height_ratios=ratios)[:, 0])
+    styles = _styles(chart)
+    _set_x_axis(plots[-1], chart, size_in[0])
+    for plot, panel in zip(plots, chart.panels, strict=True):
+        _draw_panel(plot, chart, panel, styles)
+    figure.align_ylabels(plots)
+    more_in = _add_legend(figure, chart, styles)
+    if chart.title:
+        title = plots[0].set_title(_wrapped(chart.title, 0.85 * (size_in[0] - 0.6)))
+        more_in += title.get_window_extent().height / figure.dpi + 0.1
+    if size_px is None:
+        figure.set_figheight(round(size_in[1] + more_in, 2))
+    figure.draw_without_rendering()
+    if _have_overlap(plots[-1].get_xticklabels()):
+        more_in = _part_x_labels(plots[-1], chart)
+        if size_px is None:
+            figure.set_figheight(round(figure.get_figheight() + more_in, 2))
+        figure.draw_without_rendering()
+    _check_room(figure, plots)
+    return figure
+
+
+def _styles(chart: Chart) -> dict[str, dict[str, Any]]:
+    """Each line's look, by its name. No two share both colour and dashes."""
+    styles: dict[str, dict[str, Any]] = {line.name: _FAINT for line in chart.lines if line.is_faint}
+    is_jagged = not chart.x_ticks and not chart.is_measured_at_points  # Dashes blur a training's curve.
+    for at, line in enumerate(line for line in chart.lines if not line.is_faint):
+        dashes = at // len(_COLORS) if is_jagged else at % len(_DASHES)
+        style = {"color": _COLORS[at % len(_COLORS)], "linestyle": _DASHES[dashes]}
+        if chart.is_measured_at_points or len(line.points) == 1:
+            style["marker"] = _MARKERS[at % len(_MARKERS)]
+        if chart.categories:  # Nothing lies between them.
+            style["linestyle"] = "none"
+        styles[line.name] = style
+    return styles
+
+
+def _set_x_axis(plot: Axes, chart: Chart, width_in: float) -> None:
+    plot.set_xlabel(_wrapped(chart.x_label, 0.85 * (width_in - 0.6)))
+    if chart.categories:
+        plot.set_xticks(range(len(chart.categories)), [_wrapped(text, 1.5) for text in chart.categories])
+        plot.set_xlim(-0.5, len(chart.categories) - 0.5)
+        return
+    if chart.x_scale == "symlog":
+        least = min(point.x for panel in chart.panels for line in panel.lines for point in line.points if point.x > 0)
+        plot.set_xscale("symlog", linthresh=least, linscale=0.5)
+    else:
+        plot.set_xscale(chart.x_scale)
+    if chart.x_ticks:
+        plot.xaxis.set_major_locator(ticker.FixedLocator(chart.x_ticks))
+    elif chart.x_scale == "linear":
+        plot.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]))
+    plot.xaxis.set_minor_locator(ticker.NullLocator())
+    plot.xaxis.set_major_formatter(_TickText())
+    plot.margins(x=0.05 if chart.is_measured_at_points else 0.02)
+
+
+def _draw_panel(plot: Axes, chart: Chart, panel: ChartPanel, styles: dict[str, dict[str, Any]]) -> None:
+    names = list(styles)
+    for line in panel.lines:
+        # Side by side within a category, so that no bar hides another.
+        shift = (names.index(line.name) - (len(names) - 1) / 2) * min(0.16, 0.7 / len(names)) if chart.categories else 0
+        _draw_line(plot, line, styles[line.name], shift, has_bars=chart.is_measured_at_points)
+    plot.set_ylabel(_wrapped(panel.y_label, 1.2))
+    plot.yaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
+    plot.yaxis.set_major_formatter(_TickText())
+    if panel.is_percentage:
+        plot.set_ylim(-2, 102)
+
+
+def _draw_line(plot: Axes, line: ChartLine, style: dict[str, Any], shift: float, *, has_bars: bool) -> None:
+    rows = [(point.x + shift, point.y, *(point.interval or (math.nan, math.nan))) for point in line.points]
+    x, y, low, high = np.array(rows, float).T
+    if has_bars or len(x) == 1:
+        plot.errorbar(
+            x,
+            y,
+            np.abs([y - low, high - y]),
+            fmt="none",
+            color=style["color"],
+            elinewidth=0.7,
+            capsize=1.8,
+            capthick=0.7,
+        )
+    elif np.isfinite(low).any():
+        plot.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
+    plot.plot(x, y, zorder=2 if line.is_faint else 3, **style)
+
+
+def _add_legend(figure: Figure, chart: Chart, styles: dict[str, dict[str, Any]]) -> float:
+    """Puts the legend under the plots, in as many columns as fit. Returns its height in inches."""
+    lines = [line for line in chart.lines if line.name]
+    if not lines:
+        return 0.0
+    handles = [Line2D([], [], **styles[line.name]) for line in lines]
+    labels = [_wrapped(line.label, figure.get_figwidth() - 0.5) for line in lines]
+    for row_count in range(1, len(lines) + 1):
+        # Given with their handles, names that start with an underscore are kept.
+        legend = figure.legend(handles, labels, loc="outside lower center", ncols=math.ceil(len(lines) / row_count))
+        box = legend.get_window_extent()
+        if box.width <= 0.98 * figure.bbox.width or row_count == len(lines):
+            return box.height / figure.dpi + 0.08
+        legend.remove()
+    return 0.0
+
+
+def _have_overlap(labels: Sequence[Any]) -> bool:
+    boxes = [label.get_window_extent().padded(1.5) for label in labels]
+    return any(box.overlaps(after) for box, after in itertools.pairwise(boxes))
+
+
+def _part_x_labels(plot: Axes, chart: Chart) -> float:
+    """Slants names that run into each other, and leaves such numbers to be chosen. Returns the inches that it takes."""
+    if not chart.categories:
+        is_linear = chart.x_scale == "linear"
+        plot.xaxis.set_major_locator(ticker.MaxNLocator(4) if is_linear else ticker.LogLocator(numticks=6))
+        return 0.0
+    for label in plot.get_xticklabels():
+        label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+    return max(label.get_window_extent().height for label in plot.get_xticklabels()) / plot.figure.dpi - 0.1
+
+
+def _check_room(figure: Figure, plots: Sequence[Axes]) -> None:
+    """Refuses a size at which the legend or the labels would be cut off, or leave the plots no room."""
+    drawn, page = figure.get_tightbbox(), figure.bbox_inches.padded(0.02)
+    is_inside = page.contains(*drawn.min) and page.contains(*drawn.max)
+    is_covered = any(legend.get_window_extent().overlaps(plots[-1].bbox) for legend in figure.legends)
+    if not is_inside or is_covered or min(min(plot.bbox.size) for plot in plots) < _LEAST_PANEL_IN * figure.dpi:
+        raise InputError("The labels and the legend leave the plot no room. Give a larger --size, or shorter --labels.")
+
+
+class _TickText(ticker.Formatter):
+    """Writes each tick's whole value, as in 250k, with no factor or offset in a corner for a reader to miss."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Any) -> list[str]:
+        largest = max(map(abs, values), default=0.0)
+        factor, suffix = next((each for each in ((1e9, "B"), (1e6, "M"), (1e4, "k")) if largest >= each[0]), (1, ""))
+        factor = 1e3 if suffix == "k" else factor
+        texts = []
+        for value in values:
+            if abs(value) <= 1e-12 * largest:
+                texts.append("0")
+            elif factor / 100 <= abs(value) < 1e12 and suffix and value % (factor / 100) == 0:
+                texts.append(f"{value / factor:.10g}{suffix}")
+            else:
+                texts.append(f"{value:.10g}")
+        return [self.fix_minus(text) if text.startswith("-") else text for text in texts]
+
+
+def _wrapped(text: str, room_in: float) -> str:
+    return "\n".join(textwrap.wrap(_printable(text), max(round(room_in * _LETTERS_PER_IN), 4)))
+
+
+def _printable(text: str) -> str:
+    """Text with a space for each control character, which SVG cannot hold."""
+    return "".join(each if each.isprintable() else " " for each in text)

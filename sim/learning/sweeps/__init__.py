@@ -1,0 +1,1 @@
+"""Sweeps: the same agents and seeds, at every value of some options."""
