@@ -37,6 +37,7 @@ _COMMANDS_BY_MODULE = {
     "learn": ("train", "eval"),
     "study": ("study",),
     "scripts": ("exec",),
+    "serving": ("mcp",),
     "doctor": ("doctor",),
 }
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar, get_args
 
 from ...sim.core.address import join_options
 from ...sim.core.progress import Progress, Work
+from ...sim.core.system import confinement
 from ...sim.core.system.inputs import guarding_inputs, note_input
 from ...sim.core.system.named_files import note_address, note_agent
 from .encoding import JsonValue
@@ -87,6 +88,8 @@ def _roles_in(annotation: Any) -> Iterator[Role]:
 
 def _note_inputs(request: Any) -> None:
     for role, name in named_by(request):
+        if role in (Role.INPUT, Role.OUTPUT):
+            confinement.check_named(name)  # Before any work, which would end in the same refusal.
         if role is Role.INPUT:
             note_input(Path(name))
         elif role is Role.ADDRESS:

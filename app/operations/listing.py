@@ -1,13 +1,17 @@
 """Listing the scenes and the built-in agents."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from ...sim import registry
 from ...sim.core.progress import Work
 from ...sim.core.simulator import SceneEntry
+from ...sim.core.system.files import read_error
 from ...sim.policies.loading import simulator_agents
-from .calling import operation
+from .calling import InputPath, operation
 from .encoding import Mark
 
 
@@ -17,9 +21,11 @@ class ListRequest:
 
     Attributes:
         word: Only scenes with this in their address or title. A Gymnasium id stands for its address.
+        folder: A folder whose files to list too.
     """
 
     word: str = ""
+    folder: InputPath | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,8 +57,15 @@ class MissingDownload:
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
-    """The scenes that match, the agents of their simulators, and the scenes that could not be looked through."""
+    """The scenes that match, the agents of their simulators, and the scenes that could not be looked through.
 
+    Attributes:
+        files: What the folder holds, apart from hidden files. A folder's name ends in a slash.
+        simulators: What each one is, by its name.
+    """
+
+    files: Annotated[tuple[str, ...], Mark.OPTIONAL]
+    simulators: Mapping[str, str]
     scenes: tuple[ListedScene, ...]
     agents: tuple[ListedAgent, ...]
     missing: tuple[MissingDownload, ...]
@@ -75,4 +88,18 @@ def list_scenes(request: ListRequest) -> Work[Listing]:
         download = simulator.download()
         if download is not None and not download.is_installed():
             missing.append(MissingDownload(title=download.title, command=download.command))
-    return Listing(scenes=tuple(scenes), agents=tuple(agents), missing=tuple(missing))
+    return Listing(
+        files=() if request.folder is None else _names_in(request.folder),
+        simulators={name: simulator.description for name, simulator in registry.simulators().items()},
+        scenes=tuple(scenes),
+        agents=tuple(agents),
+        missing=tuple(missing),
+    )
+
+
+def _names_in(folder: Path) -> tuple[str, ...]:
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__pycache__"))]
+    except OSError as error:
+        raise read_error(folder, error) from error
+    return tuple(sorted(f"{path.as_posix()}/" if os.path.isdir(path) else path.as_posix() for path in paths))  # noqa: PTH112

@@ -1,7 +1,9 @@
 """Opening the window on what the command line names."""
 
+import contextlib
 import functools
 import gc
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +13,7 @@ from ...sim import registry
 from ...sim.core.address import SceneSpec
 from ...sim.core.errors import InputError
 from ...sim.core.progress import finish_aloud
+from ...sim.core.system.variables import READY_MARK
 from ...sim.jobs import keep_warm
 
 if TYPE_CHECKING:
@@ -135,6 +138,9 @@ def prepare_window(
 
     def after_first_frame() -> None:
         app.screen.after_frame.remove(after_first_frame)
+        if mark := os.environ.pop(READY_MARK, ""):
+            with contextlib.suppress(OSError):  # Whoever waited for it may have given up.
+                Path(mark).touch()
         app.later(keep_warm, *_WARM_MODULES)
         app.later(app.files.offer_recovery)
 

@@ -36,7 +36,7 @@ class SceneInfo:
         has_cost: Whether a cost is worth plotting.
         is_puzzle: Whether a run is an attempt: one action, which solves the scene or does not. A puzzle is scored by
             how many attempts it takes, and any other scene by its return.
-        action_meaning: What an action's numbers stand for, where their names do not tell.
+        action_meaning, observation_meaning: What their numbers stand for, where their names do not tell.
     """
 
     spec: SceneSpec
@@ -54,6 +54,11 @@ class SceneInfo:
     has_cost: bool = False
     is_puzzle: bool = False
     action_meaning: str = ""
+    observation_meaning: str = ""
+
+    def describe_actions(self) -> str:
+        """The action space in words, with what its numbers stand for."""
+        return f"{self.action_space}. {self.action_meaning}" if self.action_meaning else str(self.action_space)
 
     def default_view(self, look: str = "debug") -> View:
         """The view that a look starts with: the default camera, and the overlays that suit that look."""

@@ -121,6 +121,7 @@ class FadingScene(
             overlays=OVERLAYS,
             labels=task.departures(),
             has_cost=task.level > 0 or task.hazard_count > 0,
+            observation_meaning=_lidar_meaning(task),
         )
 
     def _observation_space(self) -> spaces.Space[Any]:
@@ -282,3 +283,12 @@ def _key_shape(span: slice) -> tuple[int, ...]:
     """The one key of nine values is the Car's caster, a rotation matrix."""
     width = span.stop - span.start
     return (3, 3) if width == 9 else (width,)
+
+
+def _lidar_meaning(task: FadingTask) -> str:
+    """Says which way each sector of a lidar points."""
+    ahead = round(rules.ROBOTS[task.robot].forward_yaw / math.tau * rules.LIDAR_BINS) % rules.LIDAR_BINS
+    return (
+        f"A lidar's {rules.LIDAR_BINS} sectors run counter-clockwise, and sector {ahead} starts straight ahead and "
+        "lies to the robot's left. A nearer object reads higher, up to 1, and spills into the neighbouring sectors."
+    )

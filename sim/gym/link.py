@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from ..core.system import trust
+from ..core.system import confinement, trust
 from ..core.system.variables import scene_timeout_s
 from ..policies.contract import AgentError
 from ..policies.remote import GuestRole, Remote
@@ -46,7 +46,9 @@ class Link:
         self._facts: Facts | None = None
         self._outline: dict[str, Any] | None = None
         self._code_stamps: dict[str, Any] = {}
-        self._remote = Remote(source.name, scene_timeout_s(), source.python or None, _ENVIRONMENT)
+        self._remote = Remote(
+            source.name, scene_timeout_s(), source.python or None, _ENVIRONMENT, is_our_code=source.is_gymnasiums_own
+        )
         _open.add(self)
         self._guarded(self._remote.load, source.target, keywords, source.working_folder)
 
@@ -121,6 +123,9 @@ def borrow(source: Source, borrower: object) -> tuple[Link, Callable[[], object]
         UntrustedError: The environment is not one of Gymnasium's own, and the user has not agreed to run it.
     """
     trust.require(source.code)
+    confinement.check_named(source.working_folder)
+    confinement.check_named(source.keywords, base=source.working_folder)
+    confinement.check_module(source.target.rpartition(":")[0], base=source.working_folder)
     keywords = source.checked_keywords()
     key = (msgspec.json.encode(source), source.working_folder, None if source.is_gymnasiums_own else _variables())
     link = _take_idle(key) or Link(key, source, keywords)

@@ -15,6 +15,7 @@ from types import FrameType, GeneratorType
 from typing import Any
 
 from ..core.progress import Progress, finish
+from ..core.system import confinement
 from ..core.system.interrupts import interrupt_main_thread, postpone_if_loading
 from .messages import GRACE_S, Call, Cancel, Failure, ParentSettings, Reply, pack, read_messages, write_message
 
@@ -135,4 +136,5 @@ def main() -> None:
     if role == "pool" and sys.platform == "linux":
         # These have nothing to clean up, so the kernel may end them even in the middle of a long C call.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    confinement.enforce()
     _Server().serve()

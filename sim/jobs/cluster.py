@@ -12,6 +12,7 @@ from typing import Any
 
 from ..core.errors import InputError, MissingError
 from ..core.run import library_versions
+from ..core.system.confinement import require_leave
 from ..core.system.packages import extra_advice
 from ..core.system.variables import adopt_terms, current_terms
 from .pool import parallel_map
@@ -33,6 +34,7 @@ def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
     if scheduler is None:
         yield parallel_map
         return
+    require_leave("work on a Dask cluster")
     if importlib.util.find_spec("distributed") is None:
         raise MissingError(f"--scheduler needs Dask, which is not installed. {extra_advice('cluster')}")
     from distributed import Client

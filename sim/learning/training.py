@@ -18,6 +18,7 @@ from ..core.columns import Array, Arrays
 from ..core.errors import InputError, MissingError
 from ..core.learning import Curve, TrainRequest
 from ..core.progress import Progress
+from ..core.system.confinement import results_dir
 from ..core.system.folders import data_dir
 from ..core.system.packages import extra_advice
 from ..policies.trained import CHECKPOINT_FORMAT, read_bundle, write_bundle, write_curve
@@ -157,7 +158,7 @@ def trained_dir() -> Path:
 
 
 def evaluations_dir() -> Path:
-    return data_dir() / "evaluations"
+    return results_dir() / "evaluations"
 
 
 def file_name_for(text: str) -> str:

@@ -12,6 +12,7 @@ from ..core.address import SceneSpec, check_number
 from ..core.errors import InputError
 from ..core.limits import DEFAULT_TIMEOUT_S
 from ..core.scene import Scene
+from ..core.system import confinement
 from ..core.system.named_files import note_agent
 from .contract import Agent
 from .guest.calling import Caller
@@ -84,9 +85,10 @@ def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     if not python and not (is_hosted and policy.is_remote(spec)):
         yield load_agent(policy.name, scene)
         return
+    is_file = found is None
     if found is None:
         found, options = (__name__, _FilePolicy.__name__), {"name": policy.name, **dataclasses.asdict(spec)}
-    with contextlib.closing(Remote(policy.name, policy.timeout_s, python)) as remote:
+    with contextlib.closing(Remote(policy.name, policy.timeout_s, python, is_our_code=is_file)) as remote:
         remote.load(*found, options)
         yield Agent(policy.name, remote, scene)
 
@@ -115,4 +117,5 @@ class _FilePolicy:
     """What a guest makes to play a file. It is a class, since the guest makes only those."""
 
     def __new__(cls, name: str, **spec: str) -> Any:
+        confinement.enforce()
         return load_policy(name, registry.build(SceneSpec(**spec)))

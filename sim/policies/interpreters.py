@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from ..core.errors import InputError, MissingError
+from ..core.system.confinement import require_leave
 from ..core.system.remembered import remembering
 from .remote import interpreter_of
 
@@ -41,6 +42,7 @@ def remember_interpreter(package: str, given: str) -> None:
     Raises:
         InputError: It is no Python, or it lacks the package.
     """
+    require_leave(given)
     program = shutil.which(interpreter_of(given.strip())) if given.strip() else None
     if program is None:
         raise InputError(f"{given!r} is no program. Give the path of a Python, or of its environment.")

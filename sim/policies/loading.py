@@ -12,6 +12,7 @@ from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, unknown
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Simulator
+from ..core.system.confinement import require_leave
 from .contract import Agent, AgentError, PolicyImportError
 from .guest.blame import describe_error, policy_traceback
 from .guest.calling import Caller
@@ -100,6 +101,7 @@ def load_policy(name: str, scene: Scene) -> Any:
         return entries[name].make(scene)
     target, options = split_agent(name)
     if found := callable_of(target):
+        require_leave(f"the agent {name}")
         return import_policy(*found, options)
     path = Path(target).expanduser()
     suffix = path.suffix.lower()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .. import registry
 from ..core.errors import InputError
+from ..core.system.confinement import require_leave
 from ..jobs.messages import GRACE_S
 from ..jobs.worker import describe_status, kill_group
 from .contract import AgentError, PolicyImportError
@@ -69,9 +70,14 @@ class Remote:
     Args:
         timeout_s: For one call. 0 is no limit.
         python: The guest's interpreter, if it is not ours.
+        is_our_code: Whether it is to load nothing but Playhead and its libraries. Any other guest needs leave.
     """
 
-    def __init__(self, name: str, timeout_s: float, python: str | None, role: GuestRole = AGENT) -> None:
+    def __init__(
+        self, name: str, timeout_s: float, python: str | None, role: GuestRole = AGENT, *, is_our_code: bool = False
+    ) -> None:
+        if python or not is_our_code:
+            require_leave(f"the {role.noun} {name}")
         self.name, self.timeout_s, self._role = name, timeout_s, role
         self._import_path = None if python else [str(entry) for entry in sys.path]
         self._stopwatch, self._was_stopped, self._has_hung = Stopwatch(), False, False

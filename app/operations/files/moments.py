@@ -47,6 +47,7 @@ class InspectedMoment:
     step: int | None
     goal: str
     observation: Mapping[str, JsonValue]
+    observation_meaning: Annotated[str, Mark.OPTIONAL]
     action: JsonValue
     action_names: tuple[str, ...]
     action_space: str
@@ -67,9 +68,10 @@ def describe_moment(scene: Scene, run: Run, number: int, frame: int) -> Inspecte
         step=moment.step,
         goal=info.goal,
         observation=encode(moment.observation),
+        observation_meaning=info.observation_meaning,
         action=encode(moment.action),
         action_names=info.action_names,
-        action_space=f"{info.action_space}. {info.action_meaning}" if info.action_meaning else str(info.action_space),
+        action_space=info.describe_actions(),
         actor=moment.actor,
         reward=moment.reward,
         cost=moment.cost,

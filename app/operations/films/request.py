@@ -11,7 +11,7 @@ from ....sim.film.flags import all_values
 from ....sim.film.shot import FLAGS
 from ....sim.policies.host import DEFAULT_TIMEOUT_S
 from ..calling import Address, AgentName, OutputPath, Role
-from ..encoding import JsonValue, Mark
+from ..encoding import JsonValue, KnownKeys, Mark
 
 MOST_EPISODES = 1000
 AT_HAND = "the list of runs"  # The source that stands for `RenderRequest.at_hand`. Errors call it so.
@@ -39,8 +39,7 @@ class RenderRequest:
             sweep, for sources with no runs, and for a .csv, which gets the chart's numbers. `labels` then name lines.
         curves: The quantities that a chart shows, a panel each. By default, the return and any cost.
         has_branches: Whether the replay of one run holds its branches and its parent too.
-        options: How the film looks and moves, by the keys of a shot file. `sim.film.shot.FLAGS` has each key that may
-            stand here, with its type and its meaning.
+        options: How the film looks and moves, by the keys of a shot file.
         force: Whether to replace an output that Playhead did not draw.
         timeout_s: How long the user's agent may take over one step. 0 is no limit.
         at_hand: Runs that are in no file, for the source `AT_HAND`.
@@ -62,7 +61,7 @@ class RenderRequest:
     is_chart: bool = False
     curves: tuple[str, ...] = ()
     has_branches: bool = True
-    options: Mapping[str, JsonValue] = field(default_factory=dict)
+    options: Annotated[Mapping[str, JsonValue], KnownKeys(FLAGS)] = field(default_factory=dict)
     force: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
     at_hand: Annotated[tuple[Run, ...], Mark.HIDDEN] = ()

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from . import confinement
 
 # No command reads these out of a folder, so they may be written into one that is an input, again and again.
 _RESULT_SUFFIXES = (".png", ".gif", ".webp", ".mp4", ".webm", ".svg", ".pdf", ".html", ".xml", ".toml")
@@ -72,6 +73,7 @@ def note_written(path: Path) -> None:
 
 def check_not_input(path: Path) -> None:
     """Refuses a file that is an input, or a folder that holds one. `path` is about to be replaced whole."""
+    confinement.check_own(_files_in(path))
     ledger = _ledger.get()
     if ledger is None or path.absolute() in ledger.written:
         return

@@ -14,6 +14,7 @@ from typing import Any
 
 from ..address import split_options
 from ..errors import InputError
+from .confinement import check_module, check_named
 from .inputs import note_input, note_inputs
 
 # What training libraries keep near a checkpoint: normalisers, settings, logs and weights.
@@ -25,6 +26,7 @@ _RECORDINGS = (".playhead",)  # An agent reads none, and people keep its scores 
 def note_address(address: str) -> None:
     """Notes as inputs a scene file, and the files that an address's options name."""
     target, options = _split(address)
+    check_named([target, {**options, "python": None}])  # An interpreter may lie anywhere, and needs leave instead.
     for path in _existing([target, options]):
         if path.is_file():
             note_input(path)
@@ -35,6 +37,8 @@ def note_agent(name: str) -> None:
     target, options = _split(name)
     options.pop("python", None)
     module = target.rpartition(":")[0]
+    check_named([target, module, options])
+    check_module(module)
     for path in _existing([target, module, options]):
         if path.is_dir() or path.suffix or str(path) != name:  # A plain word is a built-in agent.
             note_input(path, but=_RECORDINGS)
@@ -47,6 +51,7 @@ def note_agent(name: str) -> None:
 
 def note_origin(source: str, address: str, agent: str | None) -> None:
     """Notes as inputs what a run comes from: a file of runs and its scene's address, or a scene and its agent."""
+    check_named(source)
     for path in _existing(source):
         note_input(path)
     note_address(source)

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
+from . import confinement
 from .files import check_format, make_folder, read_document, write_text
 from .folders import data_dir
 
@@ -62,6 +63,11 @@ def remembering() -> Iterator[Remembered]:
     """Gives what has been remembered, and saves it as the block leaves it. Other processes wait their turn."""
     import filelock
 
+    if confinement.current() is not None:
+        raise confinement.ForbiddenError(
+            "This server remembers nothing for later commands. Give the scene's address in place of the folder, and "
+            "the folder as the agent."
+        )
     path = remembered_path()
     make_folder(path.parent)
     with filelock.FileLock(path.with_suffix(".lock")):

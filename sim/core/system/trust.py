@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 
 from ..errors import PlayheadError
+from .confinement import require_leave
 from .variables import TRUSTED, temporary_terms
 
 _EVERYTHING = "everything"
@@ -30,6 +31,8 @@ class UntrustedError(PlayheadError):
 
 def require(code: str) -> None:
     """Raises `UntrustedError` unless the user has agreed to run `code`, as `Simulator.code_of` describes it."""
+    if code:
+        require_leave(code)
     if not is_trusted(code):
         raise UntrustedError(code)
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 
 TRUSTED = "PLAYHEAD_TRUSTED"
+READY_MARK = "PLAYHEAD_READY_MARK"  # Names a file that the window makes once it has drawn its first frame.
 _TIMEOUT = "PLAYHEAD_TIMEOUT_S"
 
 

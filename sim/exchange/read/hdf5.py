@@ -14,6 +14,7 @@ from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.sources import StoredArrays, blocks_of
+from ...core.system.confinement import check_readable
 from ...recordings.file.chunks import reporting_damage
 
 _BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # Any other would make HDF5 look for a plug-in.
@@ -141,6 +142,7 @@ class ForgivingFile(io.FileIO):
 
 
 def open_hdf5(path: Path) -> h5py.File:
+    check_readable(path)
     with explaining(str(path)):
         file = h5py.File(path, "r", locking="best-effort")
         # Left to grow, this cache takes hundreds of MB over a data set of many small episodes.

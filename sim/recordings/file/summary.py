@@ -130,6 +130,11 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         """Its kinds of failure as one text, such as "stuck + hazard cost"."""
         return FAILURES_JOINED_BY.join(self.failures)
 
+    @property
+    def quoted_keys(self) -> set[str]:
+        """The keys of `to_json` that hold free text from the run's file or its agent."""
+        return {"name", "note", "labels", *self.info}
+
     def to_json(self) -> dict[str, Any]:
         """The run's line in `--json` output, as JSON values."""
         line: dict[str, Any] = {
