@@ -40,6 +40,8 @@ def shortened(answer: Mapping[str, Any], cursor: str = "") -> dict[str, Any]:
             short = {PAGE: {QUOTED_KEY: short} if QUOTED_KEY in pointer.split("/") else short}
         if cutter.left_out:  # The outermost first, since a cursor into one row shows how to reach the others.
             short[MORE] = dict(sorted(cutter.left_out, key=lambda each: each[0].count("/"))[:_MOST_CURSORS])
+        if (unlisted := len(cutter.left_out) - _MOST_CURSORS) > 0:
+            short[MORE]["…"] = f"{unlisted} more parts were cut, and are asked for in the same way"
         if len(as_text(short)) <= MOST_CHARACTERS:
             break
     return short
@@ -62,6 +64,14 @@ def _part_at(answer: Any, cursor: str) -> tuple[str, int, Any]:
     except (LookupError, TypeError, ValueError):
         raise refusal from None
     return found[1], int(found[2]), part
+
+
+def _describe_rest(value: str | list[Any] | dict[str, Any], stop: int) -> str:
+    """Says how much of a value lies from `stop` on. Of a curve, the end matters most."""
+    count = len(value) - stop
+    if isinstance(value, list) and isinstance(value[-1], float):
+        return f"{count} more, ending at {value[-1]:.{_DIGITS}g}"
+    return f"{count} more characters" if isinstance(value, str) else f"{count} more"
 
 
 def _table_shape(value: Any) -> list[int]:
@@ -95,8 +105,7 @@ class _Cutter:
             return []  # A corner of a picture says nothing.
         stop = start + self._room_for(value)
         if stop < len(value):
-            noun = "characters" if isinstance(value, str) else "items"
-            self.left_out.append((f"{pointer}@{stop}", f"{len(value) - stop} more {noun}"))
+            self.left_out.append((f"{pointer}@{stop}", _describe_rest(value, stop)))
         if isinstance(value, str):
             return value[start:stop].encode(errors="replace").decode()  # A file's name may hold lone surrogates.
         if isinstance(value, list):

@@ -8,7 +8,7 @@ from ....sim.core.errors import InputError, at_place
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.core.runner import note_failure
-from ....sim.debug.moments.changing import Changes, changed_branch
+from ....sim.debug.moments.changing import Changes, changed_branch, describe_effect
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
@@ -101,6 +101,8 @@ def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
             changed = changed_branch(scene, parent, request.frame, changes, policy, folder=request.file.parent)
             if changed.remark:
                 yield note(changed.remark)
+            if not scene.describe().is_puzzle and (effect := describe_effect(parent, changed.run)):
+                yield note(effect)
             return changed.run
         if request.agent is None:
             return debug.branch(parent, request.frame, scene=scene)

@@ -169,3 +169,24 @@ def _name_of(changes: Changes) -> str:
     if changes.wipes_memory:
         parts.append("memory wiped")
     return "; ".join(parts)
+
+
+def describe_effect(parent: Run, branch: Run) -> str:
+    """Says when a branch first acts otherwise than its parent, and what each earned from where they part."""
+    start = branch.branch_frame or 0
+    first = parent.step_at(start)
+    shared = range(first, min(len(parent.steps), len(branch.steps)))
+    if not shared:
+        return ""
+    differing = next((step for step in shared if not np.array_equal(parent.actions[step], branch.actions[step])), None)
+    if differing is None:
+        acts = f"Every action up to frame {branch.start_frame(shared.stop)} is the same as the parent's."
+    else:
+        acts = f"The actions first differ from the parent's at frame {branch.start_frame(differing)}."
+    # A branch that was stopped early is set against as much of its parent.
+    steps = slice(first, None if branch.is_finished else len(branch.steps))
+    own, parents = (
+        f"return {run.rewards[steps].sum():.4g} and cost {run.costs[steps].sum():.4g}" for run in (branch, parent)
+    )
+    span = f"From frame {start} on" if branch.is_finished else f"From frame {start} to {branch.last_frame}"
+    return f"{acts} {span}, it has {own}, and the parent {parents}."

@@ -264,7 +264,7 @@ def test_a_bad_argument_gets_an_error_that_says_what_would_do(server, tool, argu
         ("inspect", {"file": "games.playhead", "scene": "OUT/puzzle.json"}),
         ("show", {"file": "training/runs.playhead"}),
         ("look", {"file": "OUT/puzzle.json"}),
-        ("run", {"address": "phyre/OUT/puzzle.json"}),
+        ("run", {"address": "OUT/puzzle.json"}),
         ("run", {"address": "gym/Hopper-v5,xml_file=OUT/model.xml"}),
         ("run", {"address": "gym/CartPole-v1", "agent": "door/policy.onnx"}),
         ("run", {"address": "gym/CartPole-v1", "agent": "policy.onnx,normalizer=OUT/progress.csv"}),
@@ -287,7 +287,7 @@ def test_what_a_folder_or_a_recording_points_to_outside_is_left_out(server):
     assert SECRET not in json.dumps(answer) and "curves" not in answer
     for name in ("runs.playhead", "progress.csv", "data.hdf5"):
         assert any(f"{name} leads out" in message for message in answer["messages"]), answer["messages"]
-    (message,) = server.answer("branch", file="theirs.playhead", frame=1, action=[1])["messages"]
+    message, _ = server.answer("branch", file="theirs.playhead", frame=1, action=[1])["messages"]
     assert "actions repeat" in message and "leads out" in message
 
 

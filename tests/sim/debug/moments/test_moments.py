@@ -160,6 +160,7 @@ def test_the_commands_read_and_change_a_moment(tmp_path, capsys):
     write_recording(path, [play("stacky/random", "greedy")])
     changes = ["--edit", "set next block to 3", "--action", "[4, 1]"]
     assert run_command(["branch", str(path), "--at", "2", *changes]) == 0
+    told = capsys.readouterr().err
     assert run_command(["branch", str(path), "--at", "2", "--action", "[4, 5]"]) == 2
     assert run_command(["branch", str(path), "--at", "2", "--action", "left"]) == 2
     capsys.readouterr()
@@ -170,3 +171,7 @@ def test_the_commands_read_and_change_a_moment(tmp_path, capsys):
     assert "Step 3, by greedy" in capsys.readouterr().out
     with open_file(path) as recording:
         assert len(recording) == 2 and recording.load(1).is_finished
+        parents, own = (run.total_reward - run.rewards[:2].sum() for run in recording)
+    assert (
+        f"at frame 2. From frame 2 on, it has return {own:.4g} and cost 0, and the parent return {parents:.4g}" in told
+    )
