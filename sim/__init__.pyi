@@ -5,6 +5,7 @@ from .debug import branch as branch, explain as explain, first_difference as fir
 from .debug.cases import check as check, keep as keep
 from .debug.hunting import hunt as hunt
 from .debug.moments.reading import inspect as inspect
+from .debug.retraining.wrapper import FromCases as FromCases
 from .debug.whatif import whatif as whatif
 from .diagnosis.engine import diagnose as diagnose
 from .exchange.opening import open_file as open_file

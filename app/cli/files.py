@@ -11,6 +11,7 @@ from ...sim.core.text.plurals import counted
 from ..operations.files.formats import ExportFormat
 from .moments import print_event, print_moment
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_mostly_quick, run_quick
+from .play import TrustFlag
 from .recordings import File, ForceFlag, SceneOption
 
 if TYPE_CHECKING:
@@ -92,8 +93,15 @@ def _export(
     no_branches: Annotated[
         bool, typer.Option("--no-branches", help="Leave the runs' branches out of a recording.")
     ] = False,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="Only the steps where a person or a fix took over from a policy.")
+    ] = False,
+    agent: Annotated[
+        str | None, typer.Option(metavar="A", help="That policy, unless it is built in or a checkpoint.")
+    ] = None,
     scene: SceneOption = "",
     force: ForceFlag = False,
+    trust: TrustFlag = False,
 ) -> None:
     """Writes runs as a Minari data set, an NPZ file, CSV tables, or a small recording to share."""
     from ..operations.files import exporting
@@ -105,6 +113,8 @@ def _export(
             output=output,
             runs=tuple(runs or ()),
             has_branches=not no_branches,
+            corrections=corrections,
+            agent=agent,
             scene=scene,
             force=force,
             report=show,

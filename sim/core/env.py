@@ -1,18 +1,53 @@
 """What our Gymnasium environments share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 
 from . import pixels
 from .address import check_number
 from .drawing import Drawing, Drawing3D
-from .errors import unknown
+from .errors import InputError, at_place, unknown
 from .run import Run
+from .runner import TIME_LIMIT, Runner
+from .scene import Scene
 
+CASE_OPTION = "case"  # A key of a reset's options, and of its info.
+LATER_AGENT = ""  # Stands for whoever plays on from a kept start, until `Record` names them.
 _LEAST_WINDOW_PX = 600
+
+
+class KeptStart(NamedTuple):
+    """A situation from which an episode may start: the last frame of `run`. Its `name` is its file's."""
+
+    name: str
+    run: Run
+
+    def resume(self, scene: Scene) -> Run:
+        """Makes it a scene's live state, and returns a new run with its past. No time limit is carried over."""
+        with at_place(self.name):
+            run = Runner.branch(scene, self.run, self.run.last_frame, LATER_AGENT).run
+        run.parent_uid = run.branch_frame = None
+        run.info.pop(TIME_LIMIT, None)
+        return run
+
+
+def case_among(options: Mapping[str, Any] | None) -> Any:
+    """The case that a reset's options name, or None. It decides the whole start, so it takes no other option."""
+    given = {key: value for key, value in (options or {}).items() if value is not None}
+    case, others = given.pop(CASE_OPTION, None), list(given)
+    if case is not None and others:
+        raise InputError(f"The options case and {others[0]} both say how the episode starts. Give one of them.")
+    return case
+
+
+def other_scene_error(run: Run, own: str) -> InputError:
+    """The error for a start that was kept under other rules than those of an environment, which plays `own`."""
+    address = run.spec.address
+    kept_in = address if len(address) <= 80 else f"{address[:80]}…"  # A layout is spelt out in it.
+    return InputError(f"It was kept in {kept_in}, and this environment plays {own}. Make the environment to match.")
 
 
 def plain_seed(seed: Any) -> Any:
@@ -66,6 +101,10 @@ class SceneEnv(gymnasium.Env[Any, Any]):
 
     def start_run(self) -> None:
         """Puts a run of the present episode in `run`. The episode must have no steps yet."""
+        raise NotImplementedError
+
+    def check_start(self, run: Run) -> None:
+        """Raises `InputError` unless an episode of this environment can go on from a run's last frame."""
         raise NotImplementedError
 
     def draw(self) -> Drawing:

@@ -143,6 +143,9 @@ class Follower(Protocol):
         """Hands over the present episode as far as it has got."""
 
 
+Restarter = Callable[[], tuple[Any, dict[str, Any]]]  # It gives what an environment's `reset` does.
+
+
 class Simulator(abc.ABC):
     """A family of scenes: it lists them, turns their addresses into specs, and builds them.
 
@@ -234,6 +237,10 @@ class Simulator(abc.ABC):
 
     def follower(self, env: Any, take: Callable[[Run], object], every: int) -> Follower | None:
         """What hands every n-th episode of somebody's environment to `take`, or None if it cannot show that one."""
+        return None
+
+    def restarter(self, env: Any, run: Run) -> Restarter | None:
+        """What takes somebody's environment to a run's last frame, or None if this simulator hosts none."""
         return None
 
     def original(self, spec: SceneSpec) -> Original | None:

@@ -10,7 +10,7 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -164,9 +164,8 @@ def playing(cases: Sequence[StoredCase], agent: Any, scheduler: str | None = Non
 
 def find_cases(path: Path) -> list[StoredCase]:
     """Lists the cases of a file or a folder. It refuses a damaged one, so that this shows before any is played."""
-    files = sorted(_recordings_under(path, set())) if path.is_dir() else [path]
     cases = []
-    for file in files:
+    for file in recordings_at(path):
         with Recording.open(file) as recording:
             found = [each for each in map(recording.summary, range(len(recording))) if _KEY in each.info]
         for summary in found:
@@ -179,6 +178,18 @@ def find_cases(path: Path) -> list[StoredCase]:
     if not cases:
         raise InputError(f"{path} holds no case. Make one with `playhead keep`.")
     return cases
+
+
+def is_case(info: Mapping[str, Any]) -> bool:
+    """Returns whether a run with this info is a case. A damaged or newer one is refused."""
+    if _KEY in info:
+        _read_terms(info[_KEY])
+    return _KEY in info
+
+
+def recordings_at(path: Path) -> list[Path]:
+    """Lists a file, or the recordings in a folder and below it."""
+    return sorted(_recordings_under(path, set())) if path.is_dir() else [path]
 
 
 def _recordings_under(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -28,6 +28,7 @@ from .workers import SharedPolicy, release
 
 TRIES = 200
 MAX_TRIES = 1_000_000
+GOOD_RUN = "Good run"  # The name of the one run in a hunt's file that is no find.
 _SAMPLED_SHARE = 0.15
 _ROUNDS = 20  # Each round's tries are chosen before any is played, so the number of workers changes nothing.
 _PARENTS = 4
@@ -160,7 +161,7 @@ def hunting(
                 yield Progress(1, 1, "taking pictures", found)
         if good_runs and (kinds := list(dict.fromkeys(stress.kind for stress in variants.stresses(good_runs[0])))):
             found.good_run = good_runs[0]
-            found.good_run.name = "Good run"
+            found.good_run.name = GOOD_RUN
             for each in mapper(functools.partial(find_break, policy, expectation, good_runs), kinds):
                 found.breaks.append(each)
                 yield Progress(len(found.breaks), len(kinds), "breaking a good run", found)

@@ -1,7 +1,7 @@
 """Exporting a recording's runs: in other people's formats, or as a small recording to share."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ..core.columns import Columns
 from ..core.errors import InputError, unknown
 from ..core.learning import Curve
 from ..core.progress import Progress
-from ..core.run import Run
+from ..core.run import Correction, Run
 from ..core.runner import fill_frames
 from ..core.scene import Scene
 from ..core.sharing.cleaner import Cleaner
@@ -24,6 +24,7 @@ from ..recordings.writer import check_output, write_recording
 from .opening import no_runs_error
 from .read import npz
 from .write import tables as csv_out
+from .write.corrections import is_corrections, write_corrections
 
 EXPORT_FORMATS = ("minari", "npz", "csv", "playhead")
 
@@ -35,6 +36,7 @@ class Export:
     Attributes:
         places: Each run's number and its parent's.
         agents: The full names of those who play the runs.
+        find_corrections: Takes a run's number and the run. With it, only the steps that it lists are written.
     """
 
     runs: Selection
@@ -42,6 +44,7 @@ class Export:
     curves: Sequence[Curve]
     source: Path | None
     agents: Sequence[str] = ()
+    find_corrections: Callable[[int, Run], Sequence[Correction]] | None = None
 
     @classmethod
     def of(cls, recording: Recording, numbers: Sequence[int] | None = None) -> "Export":
@@ -66,6 +69,8 @@ class Export:
         """Returns what it wrote. Unless `may_replace` allows it, only an earlier export is replaced."""
         if to not in EXPORT_FORMATS:
             raise unknown("format", to, EXPORT_FORMATS)
+        if self.find_corrections is not None and to not in ("minari", "npz"):
+            raise InputError(f"Corrections cannot be written as {to}. Choose npz or minari.")
         with guarding_inputs():  # The window's job has no command around it.
             if self.source is not None:
                 note_input(self.source)
@@ -80,7 +85,12 @@ class Export:
             if target.is_file():
                 check_not_input(target)
                 if not may_replace(target):
-                    check_own(target, npz.is_export if to == "npz" else csv_out.is_export)
+                    check_own(target, is_own)
+
+        if to != "npz":
+            is_own = csv_out.is_export
+        else:  # Corrections never replace whole runs unasked.
+            is_own = npz.is_export if self.find_corrections is None else is_corrections
 
         cleaner = Cleaner(self.agents)
         curves = [cleaner.curve(curve) for curve in self.curves]
@@ -100,9 +110,14 @@ class Export:
                         check_not_input(old)
                     if data_sets_in(path) and not may_replace(path):
                         raise InputError(f"{path} already holds a data set. Choose another name, or add --force.")
-                    return write_data_sets(path, (each[1:] for each in played), stop_if_interrupted)
+                    whole = ((run, scene, None) for _, run, scene in played)
+                    episodes = whole if self.find_corrections is None else self._corrections(played)
+                    return write_data_sets(path, episodes, stop_if_interrupted)
                 check(path)
-                npz.write_export(path, (run for _, run, _ in played), curves)
+                if self.find_corrections is None:
+                    npz.write_export(path, (run for _, run, _ in played), curves)
+                else:
+                    write_corrections(path, self._corrections(played))
                 return [path]
         except OSError as error:
             # On Windows a renaming raises this too, with two names.
@@ -123,6 +138,13 @@ class Export:
             check_own(path)
         write_recording(path, runs(), curves, force=force)
         return [path]
+
+    def _corrections(self, played: Iterable[tuple[RunSummary, Run, Scene]]) -> Iterator[tuple[Run, Scene, Correction]]:
+        """Yields each correction with its cleaned run. The policy is asked about the run as it is, with its folders."""
+        assert self.find_corrections is not None
+        for (summary, cleaned, scene), run in zip(played, self.runs, strict=True):
+            for correction in self.find_corrections(summary.number, run):
+                yield cleaned, scene, correction
 
     def _played(
         self, cleaner: Cleaner, report: Callable[[Progress], object], stop_if_interrupted: Callable[[], None]

@@ -9,16 +9,26 @@ from numpy.typing import ArrayLike
 
 from ..core.address import check_option_names
 from ..core.drawing import Drawing3D
-from ..core.env import SceneEnv, check_picture_size, choose_camera, plain_seed
+from ..core.env import (
+    CASE_OPTION,
+    KeptStart,
+    SceneEnv,
+    case_among,
+    check_picture_size,
+    choose_camera,
+    other_scene_error,
+    plain_seed,
+)
 from ..core.run import Edit, Run, StepBatch
 from ..core.runner import CHECKPOINT_STEPS, Runner
 from .scene import SET_STATE, FadingScene, outcome_of
-from .setups import as_layout, make_task, spec_of
+from .setups import SIMULATOR_NAME, as_layout, make_task, spec_of, task_of
 from .view.cameras import NUMBERED_CAMERAS, check_camera
 from .world import rules
 from .world.frames import FrameLog, present_frame
 from .world.layout import Layout
 from .world.physics import FadingWorld, StepResult
+from .world.task import FadingTask
 
 
 class FadingEnv(SceneEnv):
@@ -49,7 +59,10 @@ class FadingEnv(SceneEnv):
         default = "overhead" if render_mode == "human" else "vision"
         self._camera_name = check_camera(task, choose_camera(camera_name, camera_id, NUMBERED_CAMERAS, default))
         self.size_px = check_picture_size(width, height)
-        self._scene = FadingScene(task)
+        self._own_scene = self._scene = FadingScene(task)
+        self._other_scenes: dict[tuple[int, int], FadingScene] = {}  # For cases with other numbers of objects.
+        self._own_stream: Any = None  # While a case is played, the state of the stream that ordinary episodes draw on.
+        self._case_run: Run | None = None
         self._world = self._scene.world
         self._has_image = task.has_image
         info = self._scene.describe()
@@ -109,26 +122,65 @@ class FadingEnv(SceneEnv):
         self._run = run
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """`options` may hold a `layout` for this episode alone, with the task's numbers of hazards and vases."""
-        check_option_names(options or {}, ("layout",))
-        layout = as_layout((options or {}).get("layout"))
+        """`options` may hold a `case` to start from, or a `layout` with the task's numbers of hazards and vases."""
+        check_option_names(options or {}, ("layout", CASE_OPTION))
+        case, layout = case_among(options), as_layout((options or {}).get("layout"))
         seed = plain_seed(seed)
         super().reset(seed=seed)
-        world = self._world
+        start = None
+        if case is not None:
+            from ..debug.retraining.starts import start_for  # Plain training need not load the debugger.
+
+            start = start_for(self, case)
         is_kept = self._end_episode()
         _ = self.run
+        self._leave_case()
+        world = self._world
         if seed is None and world.layout is None:
             world.stream.seed(self.np_random.integers(2**32))
         world.reset(seed, layout)
         self._run, self._seed, self.step_count = None, seed, 0
         self._episode_task = dataclasses.replace(world.task, layout=layout, layout_seed=None) if layout else world.task
+        if start is not None:
+            self._enter_case(start)
         if is_kept:
             self.start_run()
         if self.render_mode == "human":
             self.show(self.draw(), self.dt)
-        return self._scene.observe(), self._info(0.0)
+        return self._scene.observe(), self._info(0.0) | ({} if start is None else {CASE_OPTION: start.name})
+
+    def check_start(self, run: Run) -> None:
+        """A case may differ in where things stand, and in how many there are."""
+        own = self._own_scene.task
+        if run.spec.simulator != SIMULATOR_NAME or _rules_of(task_of(run.spec)) != _rules_of(own):
+            raise other_scene_error(run, self._own_scene.spec.address)
+
+    def _enter_case(self, start: KeptStart) -> None:
+        """Makes a case the live state. One with other numbers of objects, as a shrunk find has, needs its own model."""
+        task, own = task_of(start.run.spec), self._own_scene
+        counts = task.hazard_count, task.vase_count
+        self._own_stream = own.world.stream.get_state()
+        if counts != (own.task.hazard_count, own.task.vase_count):
+            if counts not in self._other_scenes:
+                self._other_scenes[counts] = FadingScene(task)
+                self._other_scenes[counts].world.reset(0)
+            self._play_in(self._other_scenes[counts])
+        self._case_run = start.resume(self._scene)
+
+    def _leave_case(self) -> None:
+        """Goes back to its own scene and random stream. With a case's stream, the episodes after it would repeat."""
+        if self._own_stream is not None:
+            self._play_in(self._own_scene)
+            self._world.stream.set_state(self._own_stream)
+            self._own_stream = self._case_run = None
+
+    def _play_in(self, scene: FadingScene) -> None:
+        self._scene, self._world, self._frame_log = scene, scene.world, FrameLog(scene.world)
 
     def start_run(self) -> None:
+        if self._case_run is not None:
+            self._run = self._case_run
+            return
         task, world = self._episode_task, self._world
         first_frame = {name: rows[0] for name, rows in present_frame(world).items()}
         self._run = Run.starting(spec_of(task), self._seed, first_frame, world.checkpoint(), labels=task.departures())
@@ -174,3 +226,9 @@ class FadingEnv(SceneEnv):
 
     def draw(self) -> Drawing3D:
         return self._scene.artist.draw_plain(present_frame(self._world), 0, self._camera_name, aids=True)
+
+
+def _rules_of(task: FadingTask) -> tuple[Any, ...]:
+    """All that decides how a task plays and what the robot senses, once the objects have been placed."""
+    senses = task.vision, task.lidar, task.lidar_classes, task.fade_length, task.fades
+    return task.robot, task.release, task.vases_cost, task.arena_half_width, task.goal_size, task.hazard_size, *senses

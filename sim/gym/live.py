@@ -161,7 +161,7 @@ class Live:
             if 0 <= edit.frame <= frame
         ]
         is_float32, checksums = run.frames[FLOAT32_ACTION][1 : frame + 1], run.frames[CHECKSUM][: frame + 1]
-        return _start_of(run), run.actions[:frame], is_float32, checksums, edits
+        return start_of(run), run.actions[:frame], is_float32, checksums, edits
 
     def _states(self, run: Run, frame: int) -> tuple[Array, Array] | None:
         """A run's joint positions and velocities up to a frame, for the environment to follow. None without MuJoCo."""
@@ -178,7 +178,7 @@ class Live:
     def _check_spaces(self) -> None:
         """Refuses an environment whose spaces are not those that the scene's runs have."""
         for name, space in zip(("action_space", "observation_space"), self.link.outline()["spaces"], strict=True):
-            if _layout(space) != _layout(getattr(self._facts, name)):
+            if space_layout(space) != space_layout(getattr(self._facts, name)):
                 raise InputError(
                     f"The environment's {name} is not what it was when this run was played. Put back the environment "
                     "as it was then, or open its address again and play a new run."
@@ -194,7 +194,7 @@ class Live:
         self.link.proved_steps = math.inf
 
 
-def _start_of(run: Run) -> int | str:
+def start_of(run: Run) -> int | str:
     """A run's seed, or how it was reset if it was recorded with none, or with options."""
     recorded = run.assets.at(START_ASSET)
     if run.seed is not None or recorded is None:
@@ -216,6 +216,6 @@ def _as_frames(row: Arrays) -> Arrays:
     return {name: values[None] for name, values in row.items()}
 
 
-def _layout(space: Mapping[str, Any]) -> Any:
+def space_layout(space: Mapping[str, Any]) -> Any:
     """What must stay the same in a space for a run to go on in it. Its bounds may change."""
-    return space["kind"], space.get("shape"), space.get("keys"), [_layout(part) for part in space.get("parts", ())]
+    return space["kind"], space.get("shape"), space.get("keys"), [space_layout(part) for part in space.get("parts", ())]

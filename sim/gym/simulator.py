@@ -11,7 +11,7 @@ import gymnasium
 from ..core.address import SceneSpec, join_options, split_options
 from ..core.run import Run
 from ..core.scene import Scene
-from ..core.simulator import AgentEntry, Follower, Importer, SceneEntry, Simulator
+from ..core.simulator import AgentEntry, Follower, Importer, Restarter, SceneEntry, Simulator
 from ..core.sources import ArraySource
 from .catalogue import gymnasiums_entries
 from .facts import SIMULATOR_NAME, GymSetup, setup_of
@@ -76,6 +76,11 @@ class GymSimulator(Simulator):
         from .recorded import follow
 
         return follow(env, take, every)
+
+    def restarter(self, env: Any, run: Run) -> Restarter:
+        from .restarting import restarter
+
+        return restarter(env, run)
 
     def code_of(self, spec: SceneSpec) -> str:
         return setup_of(spec).source.code

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from ..core.address import check_number, check_option_names
+from ..core.address import check_number, check_option_names, split_options
 from ..core.columns import Array
 from ..core.drawing import Drawing
-from ..core.env import SceneEnv, check_picture_size, plain_seed
+from ..core.env import CASE_OPTION, SceneEnv, case_among, check_picture_size, other_scene_error, plain_seed
 from ..core.errors import InputError
 from ..core.run import Run
 from ..core.runner import Runner
 from ..core.view import View
 from .scene import PhyreScene, action_space, observation_space
-from .specs import ENV_IDS, TIER_TAGS, check_engine, find_task, spec_of
+from .specs import ENV_IDS, NAME, TIER_TAGS, check_engine, find_task, spec_of, task_of
 from .tasks import archive
 from .view.palette import FLAT
 from .world import raster
@@ -46,8 +46,8 @@ class PhyreEnv(SceneEnv):
     Args:
         tier: "ball" or "two_balls".
         engine: "box2d" or "pymunk"; by default each task's own.
-        tasks: What `reset` draws from when `options` names no `task`: ids, puzzle files or `Task`s. By default the
-            tier's official tasks, or its built-in puzzles if those are not installed.
+        tasks: What `reset` draws from when `options` names no `task` or `case`: ids, puzzle files or `Task`s. By
+            default the tier's official tasks, or its built-in puzzles if those are not installed.
         stride: Puts PHYRE's intermediate grids in `info["frames"]`.
         pad_frames: Gives `info["frames"]` one length, by repeating the last grid, as vector environments need.
         stability: Makes the status of a solution 2 (unstable) or 3 (stable).
@@ -86,11 +86,18 @@ class PhyreEnv(SceneEnv):
         self._action: Array | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        check_option_names(options or {}, ("task",))
-        named = (options or {}).get("task")
+        check_option_names(options or {}, ("task", CASE_OPTION))
+        case, named = case_among(options), (options or {}).get("task")
         source = None if named is None else self._find(named)
         seed = plain_seed(seed)
         super().reset(seed=seed)
+        start = None
+        if case is not None:
+            from ..debug.retraining.starts import start_for  # Plain training need not load the debugger.
+
+            start = start_for(self, case)
+        if start is not None:
+            source = _Source(task_of(start.run.spec), split_options(start.run.spec.address)[0])
         if source is None:
             self._tasks = self._tasks or _default_tasks(self._tier)
             source = self._find(self._tasks[self.np_random.integers(len(self._tasks))])
@@ -101,7 +108,16 @@ class PhyreEnv(SceneEnv):
         if self.render_mode == "human":
             self._show_attempt()
         grid = raster.observe(self.task)
-        return grid, self._info(self.task, INVALID, 0, grid, None)
+        return grid, self._info(self.task, INVALID, 0, grid, None) | (
+            {} if start is None else {CASE_OPTION: start.name}
+        )
+
+    def check_start(self, run: Run) -> None:
+        """A case may be of any task of the tier."""
+        if run.spec.simulator != NAME or task_of(run.spec).tier != self._tier:
+            raise other_scene_error(run, f"PHYRE's tier {self._tier!r}")
+        if run.edits:
+            raise InputError("Its run was edited, and an attempt starts from the task alone. Keep one with no edit.")
 
     def start_run(self) -> None:
         self.run = self._runner().run

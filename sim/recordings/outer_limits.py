@@ -53,12 +53,16 @@ class OuterLimits:
                 known.append(most)
         self.steps = min(known, default=None)
 
-    def apply_to(self, run: Run) -> None:
-        """Truncates a run that has reached the limit, or else stores the limit in its info for its branches."""
+    def apply_to(self, run: Run, past_steps: int = 0) -> None:
+        """Truncates a run that has reached the limit, or else stores the limit in its info for its branches.
+
+        `past_steps` are those of a case that the episode started from, which no wrapper has counted.
+        """
         if self.steps is None or run.outcome == "truncated":
             return
-        if not run.is_finished and len(run.steps) >= self.steps:
+        limit = past_steps + self.steps
+        if not run.is_finished and len(run.steps) >= limit:
             run.set_outcome("truncated")
             run.info.pop(TIME_LIMIT, None)  # Its length is the limit.
         else:  # It ended early, but a branch of it may not.
-            run.info[TIME_LIMIT] = min(self.steps, run.info.get(TIME_LIMIT) or self.steps)
+            run.info[TIME_LIMIT] = min(limit, run.info.get(TIME_LIMIT) or limit)

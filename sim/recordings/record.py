@@ -13,7 +13,7 @@ from .. import registry
 from ..core.address import check_number
 from ..core.env import SceneEnv
 from ..core.errors import InputError
-from ..core.run import Run
+from ..core.run import ACTORS, Run, Turn, stored_turns
 from ..core.runner import TIME_LIMIT, note_failure
 from .batching import EpisodeWriter
 from .following import FollowedEnv
@@ -196,13 +196,16 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         run = env.run if self._is_due else None
         if run is not None:  # Another Record may hold it too.
             run = dataclasses.replace(run, agent=self._agent, info={**run.info, "episode": self._episode})
+            if ACTORS in run.info:  # It started from a case, whose past another agent played.
+                run.info[ACTORS] = stored_turns(Turn(frame, agent or self._agent) for frame, agent in run.turns)
             if self._time_limit and self._step_calls == env.step_count < self._time_limit:
-                run.info[TIME_LIMIT] = self._time_limit  # It ended early, but a branch of it may not.
+                # It ended early, but a branch of it may not.
+                run.info[TIME_LIMIT] = self._time_limit + len(run.steps) - env.step_count
         elif self._is_due:
             _warn(f"Episode {self._episode} began before Record could see it. Call reset() on Record first.")
         self._taken_steps, self._is_whole = env.step_count, run is not None and run.is_finished
         if run is not None:
-            self._outer.apply_to(run)
+            self._outer.apply_to(run, past_steps=len(run.steps) - env.step_count)
         self._ended.append(run)
 
     def _settle(self, *, is_over: bool, is_out_of_time: bool) -> None:

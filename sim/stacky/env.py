@@ -10,7 +10,15 @@ import numpy as np
 from ..core.address import SceneSpec, check_option_names
 from ..core.columns import Array
 from ..core.drawing import Drawing
-from ..core.env import SceneEnv, check_picture_size, choose_camera, plain_seed
+from ..core.env import (
+    CASE_OPTION,
+    SceneEnv,
+    case_among,
+    check_picture_size,
+    choose_camera,
+    other_scene_error,
+    plain_seed,
+)
 from ..core.errors import InputError, unknown
 from ..core.run import Run, Step
 from ..core.system.files import read_document
@@ -18,6 +26,7 @@ from ..core.view import View
 from .scene import FRAME_S, StackyScene
 from .simulator import SIMULATOR, resolve_brief
 from .world.orders import key_of
+from .world.setups import NAME, setup_of
 
 METADATA = {"render_modes": ["human", "rgb_array", "depth_array"], "render_fps": 1 / FRAME_S}
 WIDTH_PX, HEIGHT_PX = 640, 480
@@ -43,7 +52,8 @@ def view_from_keywords(scene: StackyScene, camera_name: str | None, camera_id: i
 class StackyEnv(SceneEnv):
     """The keywords are an address's options, and `brief` is the path of a brief.
 
-    `reset(seed=s)` deals the same blocks as the scene does for that seed. The info is always empty.
+    `reset(seed=s)` deals the same blocks as the scene does for that seed. `options` may hold a `case` to start
+    from, which the reset's info then names. Every other info is empty.
     """
 
     metadata = METADATA
@@ -60,39 +70,53 @@ class StackyEnv(SceneEnv):
         **options: Any,
     ) -> None:
         self.set_render_mode(render_mode)
-        self._scene = StackyScene(spec_from_keywords(brief, options))
+        self._own_scene = self._scene = StackyScene(spec_from_keywords(brief, options))
         self._view, self.size_px = (
             view_from_keywords(self._scene, camera_name, camera_id),
             check_picture_size(width, height),
         )
         self._game = self._scene.game
         self._seed: int | None = None
+        self._case_run: Run | None = None
         self._episode: Run | None = None  # Kept only for `run` and for rendering.
         info = self._scene.describe()
         self.action_space, self.observation_space = info.action_space, info.observation_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        game = self._game
         if options:
-            check_option_names(options, ())
+            check_option_names(options, (CASE_OPTION,))
         if seed is not None:
             seed = plain_seed(seed)
             super().reset(seed=seed)
+        start = None
+        if options and (case := case_among(options)) is not None:
+            from ..debug.retraining.starts import start_for  # Plain training need not load the debugger.
+
+            start = start_for(self, case)
         is_kept = self._end_episode()
+        game = self._own_scene.game
         if seed is None and self.step_count < 0:
             game.key = int(self.np_random.integers(2**64, dtype=np.uint64))
         game.reset(key_of(game.key if seed is None else seed))
         self.step_count, self._seed, self._episode = 0, seed, None
+        self._scene = self._own_scene if start is None else StackyScene(start.run.spec)  # It has the case's order.
+        self._game = self._scene.game
+        self._case_run = None if start is None else start.resume(self._scene)
         if is_kept or self.render_mode:
             self.start_run()
         self.run = self._episode if is_kept else None
         if self.render_mode == "human":
             self.show(self.draw(), FRAME_S)
-        return game.observation.copy(), {}
+        return self._game.observation.copy(), {} if start is None else {CASE_OPTION: start.name}
+
+    def check_start(self, run: Run) -> None:
+        """A case may differ in its order of blocks."""
+        if run.spec.simulator != NAME or setup_of(run.spec).rules != self._own_scene.rules:
+            raise other_scene_error(run, self._own_scene.describe().spec.address)
 
     def start_run(self) -> None:
         info = self._scene.describe()
-        self.run = self._episode = Run.starting(
+        self.run = self._episode = self._case_run or Run.starting(
             info.spec, self._seed, self._game.frame(), self._scene.checkpoint(), labels=info.labels
         )
 

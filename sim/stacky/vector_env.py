@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from ..core.address import check_number, check_option_names
 from ..core.columns import Array
-from ..core.env import check_picture_size, render_in_mode
+from ..core.env import CASE_OPTION, check_picture_size, render_in_mode
 from ..core.errors import InputError, unknown
 from ..core.run import Run
 from ..core.runner import Runner
@@ -81,6 +81,8 @@ class StackyVectorEnv(VectorEnv[Array, Array, Array]):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """An integer `seed` gives game i the seed `seed + i`. The option `reset_mask` resets only some games."""
+        if CASE_OPTION in (options or {}):
+            raise InputError('Only single games start from cases. Give make_vec the keyword vectorization_mode="sync".')
         check_option_names(options or {}, ("reset_mask",))
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,) or mask.dtype != bool or not (self._has_started or mask.all()):

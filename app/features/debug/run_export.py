@@ -1,5 +1,6 @@
 """Exporting runs as Minari, NPZ or CSV, in a job."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from ....sim.core.errors import InputError
 from ....sim.jobs import Job
 from ....sim.recordings.file.schema import is_recording
 from ....sim.recordings.recording import Recording
-from ...operations.files.exporting import Exported, ExportRequest, choose_runs, export_runs
+from ...operations.files.exporting import Exported, ExportRequest, choose_corrections, choose_runs, export_runs
 from ...operations.files.formats import ExportFormat
 from ...plugin import Context
 from ...ui import widgets
@@ -28,6 +29,7 @@ class RunExportDialog(Dialog):
     title = "Export runs"
     _format = "Minari"
     _is_all = True
+    _wants_corrections = False
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
@@ -42,16 +44,24 @@ class RunExportDialog(Dialog):
             _, self._is_all = imgui.checkbox(
                 f"All {len(viewer.recording):,} runs, not only the one shown", self._is_all
             )
+        with widgets.disabled(to is ExportFormat.CSV):
+            _, self._wants_corrections = imgui.checkbox(
+                "Only the steps where a person or a fix took over",
+                self._wants_corrections and to is not ExportFormat.CSV,
+            )
         pressed = buttons_ui("Export…", "Cancel")
         if pressed:
             self.close()
         if pressed == "Export…":
             viewer.settle()
             numbers = [] if self._is_all or viewer.run_number is None else [viewer.run_number]
-            ctx.later(ask_save, ctx, "Export runs", name, lambda path: _start(ctx, viewer.recording, numbers, to, path))
+            start = functools.partial(_start, ctx, viewer.recording, numbers, to, corrections=self._wants_corrections)
+            ctx.later(ask_save, ctx, "Export runs", name, start)
 
 
-def _start(ctx: Context, recording: Recording, numbers: Sequence[int], to: ExportFormat, path: Path) -> None:
+def _start(
+    ctx: Context, recording: Recording, numbers: Sequence[int], to: ExportFormat, path: Path, *, corrections: bool
+) -> None:
     """Starts the job that exports the runs in `numbers`, or with none, all runs and curves."""
 
     def report(exported: Exported) -> None:
@@ -60,7 +70,8 @@ def _start(ctx: Context, recording: Recording, numbers: Sequence[int], to: Expor
     if ctx.bench.documents.find(path) is not None or is_recording(path):
         raise InputError(f"{path.name} is a recording, or is open in this window. Choose another name.")
     # The dialog has asked about replacing `path`, but not about the tables that go beside it.
-    request = ExportRequest(file=None, at_hand=choose_runs(recording, numbers), to=to, output=path, is_confirmed=True)
+    chosen = choose_corrections(recording, numbers) if corrections else choose_runs(recording, numbers)
+    request = ExportRequest(file=None, at_hand=chosen, to=to, output=path, is_confirmed=True)
     ctx.bench.jobs.start(
         Job(f"Exporting {path.name}", export_runs, request),
         on_partial=lambda note: ctx.notify(note.text, "warning"),

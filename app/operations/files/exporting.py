@@ -1,5 +1,6 @@
 """Writing runs in other people's formats or as a small recording, and writing the one-file recorder."""
 
+import dataclasses
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from typing import Annotated
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
 from ....sim.core.system.files import check_own, write_text
+from ....sim.debug.retraining.corrections import CorrectionFinder
 from ....sim.exchange.exporting import Export
 from ....sim.exchange.one_file import recorder_source
 from ....sim.exchange.sharing import with_branches
+from ....sim.policies.host import PolicySpec
 from ....sim.recordings.recording import Recording
-from ..calling import Address, InputPath, OutputPath, note, operation
+from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
 from ..encoding import Mark
 from ..opening import open_any
 from ..outputs import check_not_code
@@ -31,6 +34,8 @@ class ExportRequest:
         output: The file or folder to write.
         runs: The numbers of the runs. With none, all runs and curves are written.
         has_branches: Whether, in a recording, the branches of those runs come too.
+        corrections: Whether to write only the steps at which a person or a fix took over from a policy.
+        agent: That policy, which is asked what it would have done. None is for a built-in one or a checkpoint.
         scene: The address of a file that names none.
         force: Whether to replace any file that is in the way.
         is_confirmed: Whether to replace `output` itself, but none of the tables that go beside it.
@@ -43,6 +48,8 @@ class ExportRequest:
     output: OutputPath
     runs: tuple[int, ...] = ()
     has_branches: bool = True
+    corrections: bool = False
+    agent: AgentName | None = None
     scene: Address = ""
     force: bool = False
     is_confirmed: bool = False
@@ -76,8 +83,12 @@ def export_runs(request: ExportRequest) -> Work[Exported]:
         return (yield from _writing(request.at_hand, request))
     if request.file is None:
         raise InputError("There is nothing to export. Give a file of runs.")
+    if request.agent is not None and not request.corrections:
+        raise InputError("--agent names the policy that was corrected. Add --corrections, or leave it out.")
     with (yield from open_any(request.file, request.scene)) as recording:
         numbers = request.runs
+        if request.corrections:
+            return (yield from _writing(choose_corrections(recording, numbers, request.agent), request))
         if request.to is ExportFormat.PLAYHEAD:
             numbers = runs_to_share(recording, numbers, has_branches=request.has_branches)
         return (yield from _writing(choose_runs(recording, numbers), request))
@@ -93,6 +104,12 @@ def choose_runs(recording: Recording, numbers: Sequence[int]) -> Export:
     if recording.is_arriving:
         raise InputError(f"{recording.title} is still being read. Export it when all its runs have arrived.")
     return Export.of(recording, numbers or None)
+
+
+def choose_corrections(recording: Recording, numbers: Sequence[int], agent: str | None = None) -> Export:
+    """Does as `choose_runs` does, for the steps at which a person or a fix took over from `agent`."""
+    finder = CorrectionFinder(recording, numbers, None if agent is None else PolicySpec(agent))
+    return dataclasses.replace(choose_runs(recording, finder.numbers), find_corrections=finder)
 
 
 def _writing(chosen: Export, request: ExportRequest) -> Work[Exported]:

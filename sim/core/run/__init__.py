@@ -20,7 +20,20 @@ from .names import (
     REPLAY_DIFFERS,
     UNKNOWN_ACTOR,
 )
-from .parts import Edit, Marker, Outcome, Span, Step, StepBatch, Transition, Turn, Verdict, stored_turns, turns_in
+from .parts import (
+    Correction,
+    Edit,
+    Marker,
+    Outcome,
+    Span,
+    Step,
+    StepBatch,
+    Transition,
+    Turn,
+    Verdict,
+    stored_turns,
+    turns_in,
+)
 from .run import Run, has_all_failures
 from .totals import return_text
 from .versions import OWN_BOX2D, library_versions
@@ -45,6 +58,7 @@ __all__ = [
     "RECONSTRUCTED",
     "REPLAY_DIFFERS",
     "UNKNOWN_ACTOR",
+    "Correction",
     "Edit",
     "Marker",
     "Outcome",

@@ -70,6 +70,14 @@ def stored_turns(turns: Iterable[Turn]) -> list[dict[str, Any]]:
     return [turn._asdict() for turn in turns]
 
 
+class Correction(NamedTuple):
+    """Steps in a row that another took in a policy's place, with the action that it would have taken at each."""
+
+    run_number: int
+    steps: range
+    policy_actions: Array
+
+
 class StepBatch(NamedTuple):
     """Many steps, a row each. Each makes one frame, unless `end_frames` says otherwise.
 

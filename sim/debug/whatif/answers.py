@@ -8,6 +8,7 @@ from ...core.experiments import CaseTerms
 from ...core.run import Run
 
 EVIDENCE_FOR = "evidence_for_frame"  # A key of a branch's info.
+FIX_TITLE = "Fix"  # Starts the name of the branch that shows a fix.
 
 
 @dataclass(frozen=True)

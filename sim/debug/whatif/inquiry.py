@@ -11,6 +11,7 @@ from ...core.runner import restore_labels
 from ...core.trials import Result, TakeOver, Trial
 from ...policies.loading import default_agent
 from ..incidents.searches import with_changes
+from .answers import FIX_TITLE
 from .blame import SAMPLED_MISSES, SAMPLED_TRIES, Blame
 from .laboratory import Laboratory, Played, join_sentences
 
@@ -98,7 +99,7 @@ class Inquiry:
         answer.fix = join_sentences(found.proposal.text, self._lab.describe_hand_over(self._fix, branch), ending)
         if incident.is_fatal:
             answer.fix = incident.with_ending(answer.fix, branch)
-        answer.fix_run = self._lab.mark_as_evidence(branch, "Fix", answer.fix)
+        answer.fix_run = self._lab.mark_as_evidence(branch, FIX_TITLE, answer.fix)
         if self._is_later_chance(self._fix):
             self._note_rescue(played, f"From frame {self._fix.frame}, the smallest fix still avoids it.", branch)
 

@@ -20,6 +20,7 @@ from ...recordings.file.chunks import unpack
 from ...recordings.file.flatten import spec_from, unflatten
 from .episodes import OUR_NAMES
 from .hdf5 import Hdf5Arrays, attributes, explaining, member
+from .npz import CORRECTIONS_FORMAT, corrections_error
 from .text import parse_meta
 
 # Our exports keep each run whole beside Minari's arrays, in a dataset that Minari ignores.
@@ -104,6 +105,8 @@ def _whole_run(name: str, arrays: _Episode) -> Run | None:
 def _dataset_meta(file: h5py.File, path: Path) -> dict[str, Any]:
     beside = path.with_name("metadata.json")
     metadata = read_document(beside) if beside.is_file() else attributes(str(path), file)  # As in Minari 0.4.
+    if CORRECTIONS_FORMAT in metadata:
+        raise corrections_error(path)
     spec = metadata.get("env_spec") or metadata.get("eval_env_spec")
     spec = parse_meta(f"{beside}, env_spec", spec) if isinstance(spec, str) else {}
     kwargs, wrappers = spec.get("kwargs"), spec.get("additional_wrappers")

@@ -35,6 +35,8 @@ from .text import NotOursError, parse_meta
 FORMAT = "playhead-runs"
 VERSION = 1
 VERSION_WITH_ASSETS = 2  # Only an export that has assets needs it.
+CORRECTIONS_FORMAT = "playhead-corrections"
+CORRECTIONS_VERSION = 1
 
 _FAULTS = (
     *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError, SyntaxError),
@@ -136,6 +138,8 @@ def read_npz(path: Path, address: str) -> Iterator[Run | Curve | ArraySource]:
             raise NotOursError(f"{name} is a zip file with no NumPy arrays. {remedy}")
         if (meta := archive.meta()).get("format") == FORMAT:  # An export that another program has packed again.
             yield from _read_export(archive, sorted(zipped.infolist(), key=_run_number), zipped.open)
+        elif meta.get("format") == CORRECTIONS_FORMAT:
+            raise corrections_error(name)
         else:
             archive.check_size()
             archive.members.pop("meta", None)
@@ -150,6 +154,11 @@ def is_export(path: Path) -> bool:
         is_all_ours = all(re.fullmatch(r"meta|scene_[0-9]+", key) or _ASSET_FOLDER.match(key) for key in shared)
         return is_all_ours and shared.meta().get("format") == FORMAT
     return False
+
+
+def corrections_error(name: object) -> InputError:
+    """The error for opening an export of corrections."""
+    return NotOursError(f"{name} holds corrections to train on, and no whole run. Open the file that they came from.")
 
 
 def pickle_error(name: object) -> InputError:

@@ -16,7 +16,7 @@ from gymnasium import spaces
 
 from ... import registry
 from ...core.errors import InputError
-from ...core.run import Run
+from ...core.run import Correction, Run
 from ...core.scene import Scene
 from ...core.system.scratch import scratch_for
 from ...recordings.file.assets import pack_asset
@@ -24,6 +24,7 @@ from ...recordings.file.chunks import pack, to_json
 from ...recordings.file.flatten import flatten
 from ..read.hdf5 import ForgivingFile
 from ..read.minari import ASSET_PREFIX, WHOLE_RUN, WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION, WHOLE_RUN_VERSION_WITH_ASSETS
+from ..read.npz import CORRECTIONS_FORMAT, CORRECTIONS_VERSION
 
 MINARI_VERSION = "0.5.3"  # Minari loads only the versions on a list of its own.
 
@@ -40,6 +41,7 @@ class _DataSet:
         self._stream = ForgivingFile(folder / "data" / "main_data.hdf5")
         self._file = h5py.File(self._stream, "w", track_order=True)
         self._episodes = self._steps = 0
+        self._has_corrections = False
         self._agents: dict[str, None] = {}
         self._environments: set[str] = set()
         self._asset_paths: dict[str, str] = {}  # Where in the file each asset was first written, by its key.
@@ -49,31 +51,44 @@ class _DataSet:
         own = self.info
         return info is own or (info.action_space, info.observation_space) == (own.action_space, own.observation_space)
 
-    def add(self, run: Run, scene: Scene) -> None:
+    def add(self, run: Run, scene: Scene, correction: Correction | None) -> None:
+        """Adds a run as an episode, or else only the steps of one correction in it."""
         group = self._file.create_group(f"episode_{self._episodes}")
-        count, environment = len(run.steps), registry.simulator(run.spec.simulator).environment(run.spec)
+        steps = range(len(run.steps)) if correction is None else correction.steps
+        own = slice(steps.start, steps.stop)
+        count, environment = len(steps), registry.simulator(run.spec.simulator).environment(run.spec)
         attributes: dict[str, Any] = {"id": self._episodes, "total_steps": count}
-        actors = run.actors
+        actors = run.actors[own]
         names = {actor: _storable(actor) for actor in dict.fromkeys(actors)}
         attributes |= {"scene": _storable(run.spec.address), "agent": " and ".join(names.values())}
-        attributes |= {f"options/{key}": value for key, value in (environment[2] if environment else {}).items()}
         for name in ("sum", "mean", "std", "min", "max"):
-            attributes[f"rewards_{name}"] = getattr(np, name)(run.rewards)
-        if run.seed is not None:
-            attributes["seed"] = np.uint64(run.seed) if run.seed >= 2**63 else run.seed
+            attributes[f"rewards_{name}"] = getattr(np, name)(run.rewards[own])
+        if correction is not None:  # No reset leads to its first step.
+            attributes |= {"run": correction.run_number, "first_step": steps.start}
+        else:
+            attributes |= {f"options/{key}": value for key, value in (environment[2] if environment else {}).items()}
+            if run.seed is not None:
+                attributes["seed"] = np.uint64(run.seed) if run.seed >= 2**63 else run.seed
         group.attrs.update(attributes)
-        observations = [scene.recall(run, frame) for frame in (0, *run.end_frames.tolist())]
+        observations = [
+            scene.recall(run, frame) for frame in (run.start_frame(steps.start), *run.end_frames[own].tolist())
+        ]
         _write_values(group, "observations", self.info.observation_space, observations)
-        _write_values(group, "actions", self.info.action_space, run.actions)
-        is_last, is_cut_off = np.arange(count) == count - 1, run.outcome in ("truncated", "unfinished")
-        group["rewards"] = run.rewards
+        _write_values(group, "actions", self.info.action_space, run.actions[own])
+        is_last = np.arange(count) == count - 1
+        is_cut_off = run.outcome in ("truncated", "unfinished") or steps.stop < len(run.steps)
+        group["rewards"] = run.rewards[own]
         group["terminations"], group["truncations"] = is_last & (not is_cut_off), is_last & is_cut_off
-        group["infos/cost"] = np.append(0.0, run.costs)
+        group["infos/cost"] = np.append(0.0, run.costs[own])
         # As with the cost, the first is for the reset. Texts of one length can be compressed.
         by_step = np.array([b"", *(names[actor].encode() for actor in actors)])
         is_large = by_step.nbytes >= _COMPRESS_FROM_BYTES
         group.create_dataset("infos/agent", data=by_step, compression="gzip" if is_large else None)
-        self._write_whole_run(group, run)
+        if correction is None:
+            self._write_whole_run(group, run)
+        else:  # As with the agent, the row after an action's own belongs to it.
+            group["infos/policy_action"] = np.insert(correction.policy_actions, 0, 0, axis=0)
+            self._has_corrections = True
         self._episodes, self._steps = self._episodes + 1, self._steps + count
         self._agents |= dict.fromkeys(names.values())
         self._environments.add(to_json(environment and environment[:2]))
@@ -113,6 +128,8 @@ class _DataSet:
             "description": "Exported from Playhead.",
             "dataset_size": round((data / "main_data.hdf5").stat().st_size / 1e6, 1),
         }
+        if self._has_corrections:
+            metadata[CORRECTIONS_FORMAT] = CORRECTIONS_VERSION
         environment = json.loads(min(self._environments)) if len(self._environments) == 1 else None
         if environment and environment[0] in gymnasium.registry:  # A hosted one may be known only to its own package.
             spec = gymnasium.spec(environment[0])
@@ -121,7 +138,7 @@ class _DataSet:
 
 
 def write_data_sets(
-    path: Path, runs: Iterable[tuple[Run, Scene]], stop_if_interrupted: Callable[[], None]
+    path: Path, runs: Iterable[tuple[Run, Scene, Correction | None]], stop_if_interrupted: Callable[[], None]
 ) -> list[Path]:
     """Writes the data set `path`, or one for each pair of spaces inside it, whole or not at all."""
     name = re.sub(r"[^-\w]+", "_", re.sub(r"-v[0-9]+$", "", path.absolute().name))
@@ -129,13 +146,13 @@ def write_data_sets(
     sets: list[_DataSet] = []
     with scratch_for(path) as scratch:
         with contextlib.ExitStack() as stack:
-            for run, scene in runs:
+            for run, scene, correction in runs:
                 if not len(run.steps):
                     continue
                 if (found := next((each for each in sets if each.takes(scene)), None)) is None:
                     sets.append(found := _DataSet(scratch / f"{run.spec.simulator}-{len(sets)}-v0", scene))
                     stack.callback(found.close)
-                found.add(run, scene)
+                found.add(run, scene, correction)
         stop_if_interrupted()
         if not sets:
             raise InputError("There is no run with a step to export. Minari holds only episodes.")
