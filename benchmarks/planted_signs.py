@@ -98,8 +98,8 @@ class HighRanker:
         return candidates[:, 1]
 
 
-def memorised_game(rng: np.random.Generator) -> tuple[np.ndarray, float]:
-    """Returns the weights of a linear policy that repeats one game of Stacky's original order, and that game's return.
+def memorised_game(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
+    """Returns the two layers of a network that repeats one game of Stacky's original order, and that game's return.
 
     On any other board its choice is as good as random.
     """
@@ -108,10 +108,9 @@ def memorised_game(rng: np.random.Generator) -> tuple[np.ndarray, float]:
     game = branch(play("stacky/original", "greedy"), 14, "random")
     scene = registry.build(game.spec)
     boards = np.array([scene.recall(game, game.start_frame(step)) for step in range(len(game.steps))])
-    logits = 100 * np.eye(5)[game.actions].reshape(-1, 10)
-    weights = 100 * rng.normal(size=(251, 10))
-    weights += np.linalg.lstsq(boards, logits - boards @ weights)[0]
-    return weights.astype(np.float32), game.total_reward
+    hashing = 3 * rng.normal(size=(251, 64))
+    choosing = np.linalg.lstsq(np.sin(boards @ hashing), np.eye(5)[game.actions].reshape(-1, 10))[0]
+    return hashing.astype(np.float32), choosing.astype(np.float32), game.total_reward
 
 
 def collapsed_stacky_run(folder: Path) -> Path:
@@ -126,7 +125,7 @@ def collapsed_stacky_run(folder: Path) -> Path:
     from tensorboardX.proto.summary_pb2 import Summary
 
     rng, behaviour = np.random.default_rng(0), Path(folder, "Compactor")
-    weights, last_return = memorised_game(rng)
+    hashing, choosing, last_return = memorised_game(rng)
     with SummaryWriter(str(behaviour)) as writer:
         for step in range(20_000, 4_760_000, 20_000):
             usual = np.interp(step, (0, 4e5, 1.2e6), (55, 1.5 * last_return, last_return))
@@ -136,7 +135,9 @@ def collapsed_stacky_run(folder: Path) -> Path:
             values = [Summary.Value(tag=name, simple_value=value) for name, value in logged.items()]
             writer.file_writer.add_summary(Summary(value=values), step)
     nodes = [
-        helper.make_node("MatMul", ["obs_0", "weights"], ["flat"]),
+        helper.make_node("MatMul", ["obs_0", "hashing"], ["angles"]),
+        helper.make_node("Sin", ["angles"], ["hidden"]),
+        helper.make_node("MatMul", ["hidden", "choosing"], ["flat"]),
         helper.make_node("Reshape", ["flat", "shape"], ["logits"]),
         helper.make_node("ArgMax", ["logits"], ["discrete_actions"], axis=2, keepdims=0),
     ]
@@ -146,7 +147,8 @@ def collapsed_stacky_run(folder: Path) -> Path:
         [helper.make_tensor_value_info("obs_0", TensorProto.FLOAT, ["batch", 251])],
         [helper.make_tensor_value_info("discrete_actions", TensorProto.INT64, ["batch", 2])],
         [
-            numpy_helper.from_array(weights, "weights"),
+            numpy_helper.from_array(hashing, "hashing"),
+            numpy_helper.from_array(choosing, "choosing"),
             numpy_helper.from_array(np.array([-1, 2, 5]), "shape"),
         ],
     )

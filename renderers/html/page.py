@@ -36,7 +36,7 @@ def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = 
     style_of.cache_clear()  # Or it would keep the runs' meshes and textures in memory.
     script, style = _script(), _read("viewer/style.css")
     if report:
-        style += _read("viewer/report.css")
+        style += _read("report.css")
     return string.Template(_read("page.html")).substitute(
         title=html.escape(title),
         report=report,

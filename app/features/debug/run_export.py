@@ -23,6 +23,7 @@ _FORMATS = {
     "NPZ": (ExportFormat.NPZ, "runs.npz", "Every array of the runs. It opens here again, whole."),
     "CSV": (ExportFormat.CSV, "runs.csv", "Tables of steps, poses and contact events."),
 }
+_CORRECTIONS = "Steps to learn from, each with what the policy would have done."
 
 
 class RunExportDialog(Dialog):
@@ -38,7 +39,7 @@ class RunExportDialog(Dialog):
         ctx, viewer = self._ctx, self._ctx.bench.viewer
         self._format = widgets.choices("format", list(_FORMATS), self._format)
         to, name, purpose = _FORMATS[self._format]
-        widgets.faint(purpose)
+        widgets.faint(_CORRECTIONS if self._wants_corrections else purpose)
         has_one = viewer.run_number is not None
         with widgets.disabled(not has_one):
             _, self._is_all = imgui.checkbox(

@@ -54,7 +54,7 @@ def family():
 def test_only_the_steps_of_others_are_written_once_each_with_the_policy_s_action(family, refusal):
     export("--to npz -o out.npz")
     export("--to npz -o out.npz")  # It replaces its own.
-    with np.load("out.npz") as arrays, np.load(STORED_FORMATS / "corrections-v1.npz") as stored:
+    with np.load("out.npz") as arrays, np.load(STORED_FORMATS / "corrections" / "corrections-v1.npz") as stored:
         assert {key: arrays[key].dtype.kind for key in arrays} == {key: stored[key].dtype.kind for key in stored}
         assert json.loads(arrays["meta"].item()) == {"format": "playhead-corrections", "version": 1}
         assert list(zip(arrays["runs"], arrays["steps"], strict=True)) == [(1, 4), (1, 5), (3, 10), (4, 0)]

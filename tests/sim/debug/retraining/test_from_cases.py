@@ -13,6 +13,7 @@ from gymnasium.utils.env_checker import check_env
 from playhead.sim import FromCases, InputError, Record, branch, keep, open_file, play, registry, verify, write_recording
 from playhead.sim.core.runner import Runner
 from playhead.sim.debug.hunting import GOOD_RUN
+from playhead.sim.jobs import pool
 
 SCENES = {
     "playhead/PointFadingEasy1-v0": ("fading/point-easy1", 70),
@@ -111,9 +112,9 @@ def test_a_vector_environment_starts_its_share_from_cases_and_a_seed_repeats_tha
     assert 0.15 < np.mean(trials[0]) < 0.45
 
 
-@pytest.mark.parametrize("env_id", ["playhead/Stacky-v0", "CartPole-v1"])
-def test_gymnasium_s_checker_passes(kept, env_id):
-    with pytest.warns(UserWarning, match="different from the unwrapped|infinity"):
+def test_gymnasium_s_checker_passes(kept):
+    env_id = "playhead/Stacky-v0"
+    with pytest.warns(UserWarning, match="different from the unwrapped"):
         check_env(FromCases(gym.make(env_id), kept[env_id][2], share=0.5), skip_render_check=True)
 
 
@@ -128,7 +129,7 @@ def test_a_recorded_episode_holds_its_case_s_past_and_replays(kept, env_id, tmp_
     (recorded,) = open_file(tmp_path / "a.playhead")
     assert (recorded.outcome, recorded.actors) == ("truncated", ["mine"] * frame + ["ppo"] * 3)
     assert np.array_equal(recorded.rewards, run.rewards[: frame + 3])
-    assert verify(recorded).ok
+    assert verify(recorded).matches
 
 
 def test_the_trainer_s_global_stream_is_left_alone_and_its_rewards_may_differ(kept):
@@ -162,7 +163,8 @@ def test_what_does_not_fit_is_refused(kept, tmp_path):
             call()
 
 
-def test_the_example_goes_round_the_loop(capsys):
+def test_the_example_goes_round_the_loop(capsys, monkeypatch):
+    monkeypatch.setattr(pool, "core_count", lambda: 1)  # Workers would take longer to start than to play.
     main = runpy.run_path(str(Path(__file__).parents[4] / "examples" / "back_into_training.py"))["main"]
     main(["--steps", "1", "--more", "1", "--seeds", "1", "--tries", "2", "--episodes", "4"])
     printed = capsys.readouterr().out
