@@ -76,11 +76,15 @@ class Inquiry:
         self._jobs.cancel(self)
         self._take(None)
 
+    def keep_evidence(self) -> None:
+        """Adds the branches of the answer so far to the recording. Their notes hold its sentences."""
+        for evidence in () if self.answer is None else self.answer.evidence:
+            self._keep(evidence)
+
     def play_as_ghost(self, evidence: Run) -> None:
         """Adds a branch to the recording once, and plays it over the run from just before the two part."""
         viewer = self._viewer
-        if add_evidence(viewer.recording, evidence):
-            note_addition(viewer, evidence, viewer.run)
+        self._keep(evidence)
         branch = viewer.recording.load(viewer.recording.index_of(evidence.uid) or 0)
         # A task with a body removed or moved is another scene, and a ghost would not show how it differs.
         viewer.compare(branch, is_ghost=evidence.spec == viewer.run.spec)
@@ -102,6 +106,10 @@ class Inquiry:
         colors = np.where(np.array(fails)[:, None], STILL_FAILS, AVOIDS)
         colors[:, 3] = np.where(np.array(starts) == min(starts, key=lambda start: abs(start - frame)), 0.95, 0.3)
         return with_items(drawing, [Lines(points, colors, 2.2, on_top=True)])
+
+    def _keep(self, evidence: Run) -> None:
+        if add_evidence(self._viewer.recording, evidence):
+            note_addition(self._viewer, evidence, self._viewer.run)
 
     def _take(self, answer: Answer | None) -> None:
         self._answer, self.revision = answer, self.revision + 1

@@ -133,6 +133,8 @@ def _as_seen(ctx: Context, recording: Recording, numbers: Sequence[int]) -> tupl
 
 
 def _share(ctx: Context, numbers: Sequence[int] | None = None) -> None:
+    if numbers is None or ctx.bench.viewer.run_number in numbers:
+        ctx.bench.inquiry.keep_evidence()  # An answer that is on show goes with its run.
     ctx.ask(ShareDialog(ctx, numbers))
 
 

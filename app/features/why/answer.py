@@ -26,6 +26,8 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         ctx.ask(KeepDialog(ctx, answer.case))
     widgets.flow(widgets.labelled("clapperboard", "Story"))
     ctx.button("film.story", "Story")
+    widgets.flow(widgets.labelled("share-nodes", "Share"))
+    ctx.button("file.share", "Share")
     widgets.paragraph(answer.text)
     if answer.warning:
         widgets.paragraph(answer.warning, theme.colors.warning)

@@ -235,6 +235,17 @@ def test_share_in_the_window(family, open_window):
     assert [run.uid for run in open_file("runs-run-3.playhead")] == [run.uid for run in family[3:]]
 
 
+def test_an_answer_is_shared_with_its_run(open_window, tmp_path):
+    write_recording(tmp_path / "game.playhead", [play("stacky/random", lambda observation: [2, 2])])
+    gui = open_window("game.playhead", workspace=None)
+    gui.menu("Next marker", "Why did it fail here?")
+    gui.wait(probes.whole_answer)
+    gui.menu("Share…", "Save…", "Save")
+    gui.wait(probes.message_with, "Wrote game-run-0.html")
+    first, *branches = head_of(tmp_path / "game-run-0.html")["runs"]
+    assert branches and all(each["note"] and each["parent"] == first["id"] for each in branches)
+
+
 def test_share_offers_no_other_run_for_a_puzzle_that_nobody_has_tried(open_window):
     gui = open_window("phyre/nudge:000")
     gui.click(gui.world(128, 220))
