@@ -1,6 +1,6 @@
 """Whether `diagnose` puts planted faults first, keeps quiet about sound policies, and how long it takes.
 
-python benchmarks/diagnosis.py [--part faults sound speed] [--quick] [--seed N] [--time ADDRESS AGENT]
+python benchmarks/diagnosis.py [--part faults sound speed ppo] [--quick] [--seed N] [--time ADDRESS AGENT]
 
 A finding on a sound policy is false if it is called a fault, or if the policy's code contradicts it.
 """
@@ -20,7 +20,8 @@ from playhead.sim import diagnose
 from playhead.sim.diagnosis.findings import PolicyFinding
 
 HERE = Path(__file__).parent
-PARTS = ("faults", "sound", "speed")
+PARTS = ("faults", "sound", "speed", "ppo")
+PPO_STEPS = 200_000
 SEEDS_APART = 1000
 FLOOR_EPISODES = 30
 TIMED = (
@@ -111,9 +112,25 @@ def measure_speed(cases: Sequence[Sequence[str]]) -> None:
         print(f"{name_of(address, agent)}: {times}, at {1000 * episode_s:.0f} ms an episode", flush=True)
 
 
+def diagnose_ppo(seed: int) -> None:
+    """Trains Stable-Baselines3's PPO on Point Goal 1, whose costs it never sees, and prints its diagnosis."""
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    with tempfile.TemporaryDirectory() as folder:
+        run = Path(folder, "run")
+        env = VecNormalize(make_vec_env("playhead/PointGoal1-v0", n_envs=4, seed=seed, monitor_dir=str(run)))
+        model = PPO("MlpPolicy", env, n_steps=1024, batch_size=256, learning_rate=6e-4, seed=seed)
+        model.learn(PPO_STEPS).save(run / "model")
+        env.save(str(run / "vecnormalize.pkl"))
+        command = [sys.executable, "-m", "playhead.app", "diagnose", "run", "-o", "found.playhead"]
+        subprocess.run(command, cwd=folder, check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS[:-1], help="By default, all but ppo.")
     parser.add_argument("--quick", action="store_true", help="Leave out Fading and PHYRE, and time one case.")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--time", nargs=2, metavar=("ADDRESS", "AGENT"), help="Only time this agent.")
@@ -127,6 +144,8 @@ def main() -> None:
         count_false_alarms(options.seed, is_quick=options.quick)
     if "speed" in options.part:
         measure_speed(TIMED[:1] if options.quick else TIMED)
+    if "ppo" in options.part:
+        diagnose_ppo(options.seed)
 
 
 if __name__ == "__main__":

@@ -104,18 +104,22 @@ def page_of(result: "DiagnosisResult", *, columns: int, lines: int) -> list[str]
     fault_count = sum(finding.is_fault for finding in findings)
     verdict = counted(fault_count, "fault") if fault_count else "No fault"
     head += ["", f"{verdict} found in {result.episodes:,} episodes. Brackets hold 95% intervals."]
-    notes = [line for note in result.notes for line in _wrapped(note, width, most_lines=_MOST_LINES_OF_A_NOTE)]
     blocks = [_finding_lines(finding, number, width) for number, finding in enumerate(findings, start=1)]
     if 0 < fault_count < len(findings):
         blocks[fault_count].insert(0, "Also true of it:")
+    # What gives way first: the facts that are no faults, then the notes' later lines, then the lesser faults.
+    least_shown = min(len(findings), 1)
+    all_faults = max(fault_count, least_shown)
+    layouts = [(shown, _MOST_LINES_OF_A_NOTE) for shown in range(len(findings), all_faults - 1, -1)]
+    layouts += [(shown, 1) for shown in range(all_faults, least_shown - 1, -1)]
     page: list[str] = []
-    for shown in range(len(findings), min(len(findings), 1) - 1, -1):
+    for shown, note_lines in layouts:
         page = [*head, *(line for block in blocks[:shown] for line in block)]
         if rest := findings[shown:]:
             more = f"{len(rest)} more, in full with --json: {_in_brief(rest)}."
             page += _wrapped(more, width, most_lines=_MOST_LINES_OF_A_NOTE)
-        if notes:
-            page += ["", *notes]
+        if result.notes:
+            page += ["", *(line for note in result.notes for line in _wrapped(note, width, most_lines=note_lines))]
         if len(page) <= lines - _SPARE_LINES:
             break
     return page

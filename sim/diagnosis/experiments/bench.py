@@ -20,6 +20,7 @@ from ...debug.workers import SharedPolicy
 from ...jobs.cluster import Mapper
 from ...jobs.pool import core_count
 from ...policies.host import PolicySpec
+from ..lapses import outcomes_of
 from ..subjects import DiagnosisSubject
 from .conditions import Condition, PlayedEpisode, PolicyTraits, play_episodes, replay
 from .parts import Seen
@@ -64,6 +65,7 @@ class EpisodeBench:
         self._addresses = [address for family in subject.templates for address in family.addresses]
         self._variant_at = functools.cache(self._draw_variant)
         self._episodes: dict[Condition, list[PlayedEpisode]] = {}
+        self._fatal_failures: list[str] = []
         self._stand_ins: dict[Condition, Condition] = {}
         self._replays: dict[tuple[Condition, int], Run] = {}
 
@@ -89,9 +91,18 @@ class EpisodeBench:
 
     @property
     def seeds_matter(self) -> bool:
-        """Whether the ordinary episodes differ from each other."""
-        first, *others = self.episodes(ORDINARY)
-        return not all(_play_alike(first, other) for other in others)
+        """Whether the ordinary episodes differ from each other, in how they went or in what the policy saw."""
+        (first, *others), (first_seen, *others_seen) = self.episodes(ORDINARY), self.seen()
+        look_alike = all(np.array_equal(rows, seen[path]) for seen in others_seen for path, rows in first_seen.items())
+        return not look_alike or not all(_play_alike(first, other) for other in others)
+
+    @property
+    def fatal_failures(self) -> list[str]:
+        """For each of `runs`, the kind of failure that ended it early, or ""."""
+        for run in self.runs[len(self._fatal_failures) :]:
+            is_cut_short = run.outcome == "terminated" and len(run.steps) > 1
+            self._fatal_failures.append(outcomes_of(self.scene, run).fatal_failure if is_cut_short else "")
+        return self._fatal_failures
 
     @property
     def is_repeatable(self) -> bool:

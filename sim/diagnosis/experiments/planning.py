@@ -14,7 +14,6 @@ from ...core.text.plurals import counted
 from ...debug.controls import Controls
 from ...debug.workers import SharedPolicy
 from ...policies.loading import split_agent
-from ..lapses import outcomes_of
 from .bench import AT_RANDOM, RANDOM_POLICY, EpisodeBench
 from .checkpoints import checkpoint_name, for_any_task, with_option
 from .conditions import Condition, InputNoise
@@ -101,9 +100,9 @@ def with_purposes(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) 
 def _last_steps_of_failures(bench: EpisodeBench) -> list[tuple[Seen, Array]]:
     """Lists what was seen in each episode that ended in failure, with flags for its last steps, if most ended so."""
     failing = []
-    for seen, run in zip(bench.seen(), bench.runs, strict=True):
+    for seen, run, failure in zip(bench.seen(), bench.runs, bench.fatal_failures, strict=True):
         count = len(run.steps)
-        if count > 1 and outcomes_of(bench.scene, run).fatal_failure:
+        if failure:
             failing.append((seen, np.arange(count) >= count - max(_LAST_SHARE * count, 1)))
     return failing if len(failing) >= _LEAST_FAILING_SHARE * len(bench.runs) else []
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,8 @@ class ExperimentReport:
             means = (float(bench.scores(each, "return").mean()) for each in (AT_RANDOM, ORDINARY))
             text += f" Random actions get {_numbers(*means)[0]}"
             text += "." if self._judge.beats_random() else ", which it does not clearly beat."
+        if failures := list(filter(None, bench.fatal_failures)):
+            text += f" Of the first {len(bench.runs)}, {len(failures)} end in failure: {mode(failures)}."
         return text
 
     def notes(self) -> Iterator[str]:
@@ -89,6 +92,7 @@ class ExperimentReport:
             if (failure := bench.failures.get(each.condition)) is not None and not each.may_help:
                 yield f"Not tested with {each.condition.words}: {failure}"
         quiet = [each for each in self._played if each not in self._findings and not self._acts_as_usual(each)]
+        quiet.sort(key=lambda each: -self._judge.shift(each.condition, "return").most_harm)
         if quiet:
             bounds = ", ".join(f"{each.subject} {self._largest_losses(each)}" for each in quiet)
             yield f"Nothing found for these, each of which loses at most this much {self._noun('return')}: {bounds}."
@@ -103,7 +107,7 @@ class ExperimentReport:
         if self._reads_scene or (experiment.part is not None and experiment.part.whole in self._unused):
             return None
         if self._acts_as_usual(experiment):
-            return self._unchanged(experiment, experiment.subject, _name_of(experiment), self._charge(experiment))
+            return self._unchanged(experiment, experiment.subject, _ignoring(experiment), self._charge(experiment))
         if self._judge.saves_no_cost(experiment):
             return self._ignoring_cost(experiment)
         return self._hardly_reacting(experiment)
@@ -131,8 +135,8 @@ class ExperimentReport:
 
     def _reliance(self, experiment: PolicyExperiment, proven: Sequence[PairedShift]) -> PolicyFinding:
         """Words the finding that the policy does worse without a part. It is a fault if the cost is not spared."""
-        change = "wiped at every step" if experiment.part is None else "blinded"
-        text = f"It relies on {_name_of(experiment)}: with that {change}, {self._changes(proven)}."
+        name, change = (experiment.subject, "blinded") if experiment.part else ("its memory", "wiped at every step")
+        text = f"It relies on {name}: with that {change}, {self._changes(proven)}."
         is_fault = bool(experiment.purpose) and self._judge.saves_no_cost(experiment)
         if is_fault:
             cost = self._judge.shift(experiment.condition, "cost")
@@ -179,9 +183,9 @@ class ExperimentReport:
         else:
             advice = "Check that observations reach the policy, scaled as they were in training."
             charge = _Charge(", and does not clearly beat random actions", advice, weight=0.39)
-        return self._unchanged(self._wholes[0], subject, "its whole observation", charge)
+        return self._unchanged(self._wholes[0], subject, "ignores its whole observation", charge)
 
-    def _unchanged(self, experiment: PolicyExperiment, subject: str, name: str, charge: _Charge) -> PolicyFinding:
+    def _unchanged(self, experiment: PolicyExperiment, subject: str, verb: str, charge: _Charge) -> PolicyFinding:
         """Words the finding that an experiment changed no action in any episode."""
         episodes = self._bench.episodes(experiment.condition)
         steps, missed = sum(len(each.actions) for each in episodes), unseen_share(len(episodes))
@@ -189,13 +193,17 @@ class ExperimentReport:
         worst = self._worst_index("cost" if is_about_cost else "return", len(episodes))
         run = self._bench.run_of(ORDINARY, worst)
         pair = self._pair(experiment.condition, worst) if charge.advice else None
+        if experiment.part is None:
+            change = "a reset at every step"
+        else:
+            change = "any part blinded" if self._is_blind and len(self._wholes) > 1 else "the input blinded"
         proof = f"{steps:,} actions changed on {len(episodes)} seeds, so it matters in at most {missed:.0%} of episodes"
         if not self._bench.seeds_matter:
-            proof = f"the {counted(len(episodes[0].actions), 'action')} of its one episode changed"
+            proof = "the actions of its one episode changed"
         return PolicyFinding(
             kind="ignores",
             subject=subject,
-            text=f"It ignores {name}{charge.clause}. Without it, none of {proof}.",
+            text=f"It {verb}{charge.clause}. With {change}, none of {proof}.",
             effect=0.0,
             interval=(0.0, missed),
             measure="share of episodes that change",
@@ -327,9 +335,9 @@ class ExperimentReport:
         return "share solved" if measure == "return" and self._bench.scene.describe().is_puzzle else measure
 
 
-def _name_of(experiment: PolicyExperiment) -> str:
-    """Names what an experiment takes from the policy."""
-    return "its memory" if experiment.part is None else experiment.subject
+def _ignoring(experiment: PolicyExperiment) -> str:
+    """Says, after "It", that the policy does without what an experiment takes. It may have no memory to ignore."""
+    return "uses no memory" if experiment.part is None else f"ignores {experiment.subject}"
 
 
 def _levelled(harm: float) -> float:
