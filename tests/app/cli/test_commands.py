@@ -49,7 +49,12 @@ def test_anything_else_opens_the_window(playhead, monkeypatch):
     monkeypatch.setitem(sys.modules, "playhead.app.shell.launch", launch)
     playhead("")
     playhead("--seed 3 stacky/random a.playhead --agent best --follow --workspace film")
-    assert calls == [([], None, None, False, None), (["stacky/random", "a.playhead"], 3, "best", True, "film")]
+    playhead("a.playhead --run 2 --frame 7")
+    assert calls == [
+        ([], None, None, None, None, False, None),
+        (["stacky/random", "a.playhead"], 3, "best", None, None, True, "film"),
+        (["a.playhead"], None, None, 2, 7, False, None),
+    ]
 
 
 def test_list_names_scenes_and_agents(playhead):

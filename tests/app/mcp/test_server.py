@@ -10,6 +10,7 @@ import shutil
 import signal
 import socket
 import sys
+import zipfile
 
 import anyio
 import h5py
@@ -134,6 +135,7 @@ def folder(outside):
     for name in ("mine.py", "mujoco.py", "pygame.py"):  # The last two have the names of libraries.
         (folder / name).write_text(CODE)
     write_onnx(folder / "policy.onnx")
+    zipfile.ZipFile(folder / "model.zip", "w").close()
     (folder / "door").symlink_to(outside)
     (folder / "dangling.playhead").symlink_to(outside / "new.playhead")
     (folder / "linked.py").symlink_to(outside / "code.py")
@@ -297,6 +299,7 @@ def test_what_a_folder_or_a_recording_points_to_outside_is_left_out(server):
         ("run", {"address": "stacky/random", "agent": "mine:chatty"}),
         ("run", {"address": "stacky/random", "agent": "mine.py:chatty"}),
         ("run", {"address": "stacky/random", "agent": f"mine:chatty,python={sys.executable}"}),
+        ("run", {"address": "gym/CartPole-v1", "agent": f"model.zip,python={sys.executable}"}),
         ("run", {"address": "gym/mine:make"}),
         ("run", {"address": f"gym/CartPole-v1,python={sys.executable}"}),
         ("branch", {"file": "hosted.playhead", "frame": 1}),
