@@ -7,6 +7,7 @@ from pathlib import Path
 from ...sim import registry
 from ...sim.core.errors import InputError, PlayheadError
 from ...sim.exchange.recovery import Recoverable, recoverable
+from ...sim.exchange.training.folder import Training
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
 from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.file.schema import SUFFIX, is_recording
@@ -63,7 +64,7 @@ class Files(Part):
             self._openings.append(opening)
         if opening.has_something:
             self.bench.documents.add(opening.recording, follow=follow)
-            self.present(opening.recording, -1 if follow else 0)
+            self.present(opening.recording, -1 if follow else 0, opening.training)
 
     def take_in_imports(self) -> None:
         for opening in [each for each in self._openings if each.take_in()]:
@@ -74,23 +75,23 @@ class Files(Part):
                 self.bench.documents.note_new_runs(recording)
                 self._tell_what_is_missing(recording)
             elif opening.has_something:
-                self._add(recording)
+                self._add(recording, training=opening.training)
 
     def _tell_what_is_missing(self, recording: EditableRecording) -> None:
         while recording.warnings:
             self.ctx.notify(recording.warnings.pop(0), "warning")
 
-    def _add(self, recording: EditableRecording, number: int = 0) -> None:
+    def _add(self, recording: EditableRecording, number: int = 0, training: Training | None = None) -> None:
         self.bench.documents.add(recording)
-        self.present(recording, number)
+        self.present(recording, number, training)
 
     def open_games(self) -> None:
         if not games_path().exists():
             raise InputError("You have not finished a game yet. Choose a scene in the library.")
         self.present(self.bench.documents.open(games_path()), -1)
 
-    def present(self, recording: EditableRecording, number: int = 0) -> None:
-        """Shows a recording that has just been opened."""
+    def present(self, recording: EditableRecording, number: int = 0, training: Training | None = None) -> None:
+        """Shows a recording that has just been opened. `training` is its folder's, if that has been read already."""
         self._tell_what_is_missing(recording)
         if (path := recording.path or recording.source) is not None:
             self.bench.settings.remember_file(path)
@@ -99,7 +100,7 @@ class Files(Part):
             self.ctx.reveal("training" if has_training_curves(recording) else "scores")
         if (folder := recording.source) is not None and folder.is_dir():
             show, follow = functools.partial(self.ctx.run, "training.show"), recording in self.bench.documents.followed
-            self.bench.trainings.read(recording, folder, follow=follow, then=show)
+            self.bench.trainings.read(recording, folder, follow=follow, then=show, at_hand=training)
         self.ctx.show(recording, number)
 
     def save(

@@ -3,7 +3,8 @@
 import time
 from pathlib import Path
 
-from ...sim.exchange.opening import importing, start_opening
+from ...sim.exchange.opening import importing_with_training, start_opening
+from ...sim.exchange.training.folder import Training
 from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
 
@@ -15,8 +16,9 @@ class Opening:
 
     def __init__(self, path: Path, *, missing_ok: bool = False) -> None:
         self.recording = start_opening(EditableRecording, path, missing_ok=missing_ok)
-        spool = self.recording.spool
-        self.job = None if spool is None else Job(f"Opening {path.name}", importing, path, "", spool, missing_ok)
+        self.job: Job | None = None
+        if (spool := self.recording.spool) is not None:
+            self.job = Job(f"Opening {path.name}", importing_with_training, path, spool, missing_ok)
         self._seen: object = None
 
     @property
@@ -24,6 +26,11 @@ class Opening:
         """Whether there is a run to show, or the file has turned out sound without one."""
         job = self.job
         return job is None or len(self.recording) > 0 or (job.is_done and job.result is not None)
+
+    @property
+    def training(self) -> Training | None:
+        """What the file holds of a training, once it has been read to its end."""
+        return None if self.job is None or self.job.result is None else self.job.result[1]
 
     def wait_for_something(self) -> None:
         """Raises the error of a file that is refused at once, or within a moment of its first run."""
@@ -45,5 +52,5 @@ class Opening:
         recording.refresh()
         if job.is_done:
             stopped = f"{recording.title} was not read to its end. Only its first {len(recording):,} runs are open."
-            recording.end_import([stopped] if job.result is None else job.result)
+            recording.end_import([stopped] if job.result is None else job.result[0])
         return True

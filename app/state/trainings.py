@@ -69,8 +69,20 @@ class Trainings:
     def is_reading(self) -> bool:
         return any(map(self._jobs.is_running, self._by_recording.values()))
 
-    def read(self, recording: Recording, folder: Path, *, follow: bool, then: Callable[[OpenTraining], object]) -> None:
-        """Calls `then` once a training is found. Reading an open folder again keeps the user's choices."""
+    def read(
+        self,
+        recording: Recording,
+        folder: Path,
+        *,
+        follow: bool,
+        then: Callable[[OpenTraining], object],
+        at_hand: Training | None = None,
+    ) -> None:
+        """Calls `then` once a training is found. Reading an open folder again keeps the user's choices.
+
+        Args:
+            at_hand: The folder's training, if it has just been read.
+        """
         opened, is_announced = self._by_recording.setdefault(recording, OpenTraining(folder)), False
 
         def take(training: Training) -> None:
@@ -80,6 +92,9 @@ class Trainings:
                 is_announced = True
                 then(opened)
 
+        if at_hand is not None and not follow:
+            take(at_hand)
+            return
         job = Job(f"Reading {folder.name}", follow_training if follow else read_training, folder)
         self._jobs.start(job, on_partial=take, on_result=take, is_listed=False, owner=opened)
 

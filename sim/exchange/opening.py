@@ -21,6 +21,7 @@ from .leftovers import name_leftovers
 from .read.files import HDF5_MAGIC, head_of, read_file, stable_uid
 from .read.text import NotOursError
 from .read.walking import files_under
+from .training.curves import LOG_FACT
 from .training.folder import Training, training_at, training_files
 
 SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz", ".h5", ".hdf5")
@@ -74,13 +75,19 @@ def start_opening(kind: type[AnyRecording], path: Path, address: str = "", *, mi
     return kind.for_import(path, address)
 
 
-def importing(path: Path, address: str, spool: Path, may_be_empty: bool = False) -> Work[list[str]]:
-    """Writes the runs of a file or folder to `spool`, and returns a line on each thing that it left out.
+def importing(path: Path, address: str, spool: Path) -> Work[list[str]]:
+    """Writes the runs of a file or folder to `spool`, and returns a line on each thing that it left out."""
+    training = training_at(path)
+    return (yield from _importing(path, address, spool, training, training.curves))
+
+
+def importing_with_training(path: Path, spool: Path, may_be_empty: bool) -> Work[tuple[list[str], Training]]:
+    """Does what `importing` does, and also returns the training, which takes as long to read again.
 
     A folder that is followed `may_be_empty`, since its training has only just begun.
     """
     training = training_at(path)
-    return (yield from _importing(path, address, spool, training, training.curves, may_be_empty))
+    return (yield from _importing(path, "", spool, training, training.curves, may_be_empty)), training
 
 
 def _importing(
@@ -157,7 +164,7 @@ class _Sink:
     def put_curves(self, curves: Iterable[Curve]) -> None:
         with self.store.writing(waits_for_disk=False):
             for curve in curves:
-                self.store.put_curve(curve)
+                self.store.put_curve(curve, is_temporary=LOG_FACT in curve.facts)
 
     def commit(self) -> None:
         with self.store.writing(waits_for_disk=False):

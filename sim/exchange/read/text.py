@@ -15,6 +15,7 @@ from ...core.sources import RecordSource, SourceRecord
 from ...core.system.files import decode_text
 from ...core.text.json_text import object_without_conflicts, parse_values, without_strings
 
+_PADDING = ' \t\r\v\f\x1c\x1d\x1e\x1f"'  # ASCII's blanks, and the quote that lets a cell hold a line end.
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 50
@@ -171,9 +172,11 @@ def csv_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[s
     """Rows with the line on which each starts. An unclosed quote is an error, or it would swallow the rows below."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
+    # Stripping takes a third of the time of reading a long log, in which programs write nothing to strip.
+    is_bare = text.isascii() and not any(each in text for each in _PADDING if each != separator)
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, cells if is_bare else list(map(str.strip, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Check the quotes there.") from error

@@ -132,10 +132,12 @@ def curve_facts(curve: Curve) -> dict[str, Any]:
     return vars(curve) | {"facts": dict(curve.facts)}
 
 
-def curve_from(facts: Any) -> Curve:
-    """The curve that `curve_facts` stored, with its types checked."""
+def curve_from(facts: Any, arrays: Arrays | None = None) -> Curve:
+    """The curve that `curve_facts` stored, with its types checked. In a temporary file, its points are `arrays`."""
     try:
         x, y = (tuple(_checked(value, (int, float)) for value in facts[axis]) for axis in "xy")
+        if arrays:
+            x, y = (tuple(arrays[axis].astype(float, casting="equiv").ravel().tolist()) for axis in "xy")
         title, x_name, y_name = (_checked(facts[name], str) for name in ("title", "x_name", "y_name"))
         return Curve(title, x_name, y_name, x=x, y=y, facts=_checked(facts["facts"], dict))
     except (KeyError, TypeError) as error:

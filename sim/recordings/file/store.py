@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...core import limits
 from ...core.address import SceneSpec
 from ...core.assets import Asset
@@ -174,7 +176,7 @@ class Store(Database):
         chunks = self.execute("SELECT chunk FROM curves ORDER BY id")
         self.expect(len(chunks) == state.curve_count, "curves are missing")
         with self.explaining():
-            return [curve_from(unpack(chunk)[0]) for (chunk,) in chunks]
+            return [curve_from(*unpack(chunk)) for (chunk,) in chunks]
 
     def autosave_facts(self) -> Any:
         """What an autosave says of the recording that it belongs to. None for any other file."""
@@ -214,9 +216,13 @@ class Store(Database):
             self._assets.set_uses(run_id, {})
             self.execute("UPDATE state SET run_count = run_count - 1, rewrites = rewrites + 1")
 
-    def put_curve(self, curve: Curve) -> None:
-        """Appends a curve, unless the file has the same one."""
-        chunk = pack(curve_facts(curve))
+    def put_curve(self, curve: Curve, *, is_temporary: bool = False) -> None:
+        """Appends a curve, unless the file has the same one.
+
+        In a file that `is_temporary`, its points are arrays. That is much quicker, but no version of the format has it.
+        """
+        arrays = {"x": np.array(curve.x, float), "y": np.array(curve.y, float)} if is_temporary else {}
+        chunk = pack(curve_facts(curve) | dict.fromkeys(arrays, ()), arrays)
         if not self.execute("SELECT 1 FROM curves WHERE chunk = ?", chunk):
             self.execute("INSERT INTO curves (chunk) VALUES (?)", chunk)
             self.execute("UPDATE state SET curve_count = curve_count + 1")
