@@ -16,6 +16,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from ..sim.core.errors import InputError
 from ..sim.core.learning.charts import Chart, ChartLine, ChartPanel
@@ -179,9 +180,15 @@ def _set_x_axis(plot: Axes, chart: Chart, width_in: float) -> None:
 def _draw_panel(plot: Axes, chart: Chart, panel: ChartPanel, styles: dict[str, dict[str, Any]]) -> None:
     names = list(styles)
     for line in panel.lines:
-        # Side by side within a category, so that no bar hides another.
-        shift = (names.index(line.name) - (len(names) - 1) / 2) * min(0.16, 0.7 / len(names)) if chart.categories else 0
-        _draw_line(plot, line, styles[line.name], shift, has_bars=chart.is_measured_at_points)
+        before = set(plot.get_children())
+        _draw_line(plot, line, styles[line.name], has_bars=chart.is_measured_at_points)
+        if chart.is_measured_at_points:  # The lines' points stand side by side, so that no bar hides another.
+            width_pt = 72 * plot.figure.bbox.width / plot.figure.dpi
+            room_pt = 0.5 * width_pt / len(chart.categories) if chart.categories else 0.05 * width_pt
+            apart_pt = min(10.0 if chart.categories else 2.4, room_pt / len(names))
+            shift_in = (names.index(line.name) - (len(names) - 1) / 2) * apart_pt / 72
+            for artist in set(plot.get_children()) - before:
+                artist.set_transform(plot.transData + ScaledTranslation(shift_in, 0, plot.figure.dpi_scale_trans))
     plot.set_ylabel(_wrapped(panel.y_label, 1.2))
     plot.yaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
     plot.yaxis.set_major_formatter(_TickText())
@@ -189,8 +196,8 @@ def _draw_panel(plot: Axes, chart: Chart, panel: ChartPanel, styles: dict[str, d
         plot.set_ylim(-2, 102)
 
 
-def _draw_line(plot: Axes, line: ChartLine, style: dict[str, Any], shift: float, *, has_bars: bool) -> None:
-    rows = [(point.x + shift, point.y, *(point.interval or (math.nan, math.nan))) for point in line.points]
+def _draw_line(plot: Axes, line: ChartLine, style: dict[str, Any], *, has_bars: bool) -> None:
+    rows = [(point.x, point.y, *(point.interval or (math.nan, math.nan))) for point in line.points]
     x, y, low, high = np.array(rows, float).T
     if has_bars or len(x) == 1:
         plot.errorbar(

@@ -62,6 +62,10 @@ def _print_sweep(curves: Sequence[Curve]) -> None:
     print_table([*sweep_of(first), "agent", *(text for name in columns.values() for text in (name, ""))], rows)
     if "episodes" in first.facts:
         print_text(f"Means over the same {counted(first.facts['episodes'], 'seed')}, with 95% intervals.")
+    elif "by_fold" in first.facts:
+        print_text(f"Means over {len(first.facts['by_fold'])} folds.")
+    for sentence in scores.label_notes((names[curve.facts[SWEPT_AGENT_FACT]], curve) for curve, _ in scored):
+        print_text(sentence)
 
 
 def _print_tables(curve: Curve, score: Score, most_rows: int | None) -> None:

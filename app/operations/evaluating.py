@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 from ...sim.core.address import short_agent_name, split_options
 from ...sim.core.errors import InputError, PlayheadError, object_of
 from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint
-from ...sim.core.learning.sweeps import has_no_effect, points_of, sweep_of
+from ...sim.core.learning.sweeps import SWEPT_RUNS_FACT, has_no_effect, points_of, sweep_of
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.exchange.training.folder import Training, read_training
@@ -338,6 +338,7 @@ def _describe(curves: tuple[Curve, ...], path: Path, *, is_by_episodes: bool) ->
             continue
         facts = dict(curve.facts)
         parts = facts.pop("groups", ())
+        facts.pop(SWEPT_RUNS_FACT, None)
         point = sweep_of(curve)
         groups = [GroupScore(agent=facts["agent"], fold=facts.get("fold"), sweep=point, facts=part) for part in parts]
         score = AgentScore(

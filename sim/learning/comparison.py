@@ -12,6 +12,7 @@ from .. import registry
 from ..core.address import short_agent_name
 from ..core.errors import InputError
 from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint
+from ..core.learning.sweeps import SWEPT_RUNS_FACT
 from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..policies.host import open_policy
@@ -174,7 +175,7 @@ class Contest:
     def _over_folds(self, entrant: Entrant, curves: list[Curve], baselines: list[Curve]) -> Curve:
         """The mean of the folds' curves, with their scores' mean and sample standard deviation."""
         first, score = curves[0], score_of(curves[0])
-        varying = ("tasks", "solved", "groups", "worse", "weights")
+        varying = ("tasks", "solved", "groups", "worse", "weights", SWEPT_RUNS_FACT)
         facts = {name: value for name, value in first.facts.items() if name not in varying} | {"fold": ALL_FOLDS}
         if score:
             key = score.key

@@ -1,6 +1,6 @@
 """Reading the score out of a curve, whichever simulator made it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import registry
@@ -42,6 +42,15 @@ def remarks_on(curve: Curve, score: Score) -> list[str]:
     if logged := logged_remark(curve.facts):
         remarks.insert(0, logged)
     return remarks
+
+
+def label_notes(named_curves: Iterable[tuple[str, Curve]]) -> list[str]:
+    """For each name with any, a sentence on how its agent played otherwise than it was trained."""
+    by_name: dict[str, dict[str, None]] = {}
+    for name, curve in named_curves:
+        if isinstance(labels := curve.facts.get("labels"), list):
+            by_name.setdefault(name, {}).update(dict.fromkeys(map(str, labels)))
+    return [f"Runs of {name} are labelled {'; '.join(labels)}." for name, labels in by_name.items()]
 
 
 def losses_in(curve: Curve) -> list[tuple[str, list[str]]]:

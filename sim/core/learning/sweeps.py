@@ -1,5 +1,6 @@
 """A sweep's names and values, as people type them and as they read them."""
 
+import hashlib
 import itertools
 import math
 import re
@@ -14,6 +15,7 @@ from . import Curve
 SWEEP_FACT = "sweep"  # The fact of a score that maps each swept name to its value there.
 SWEPT_AGENT_FACT = "sweep_agent"  # The one that names its agent without the swept keywords.
 SWEPT_SETUP_FACT = "sweep_setup"  # The one that names its scene without the swept options.
+SWEPT_RUNS_FACT = "sweep_runs"  # The one that finds its runs: a key for `uid_in_sweep`, and their count.
 MOST_POINTS = 10_000
 
 _NAME = re.compile(r"(?:scene\.|agent\.)?[A-Za-z_]\w*")
@@ -57,6 +59,19 @@ def sweep_of(curve: Curve) -> Mapping[str, Any]:
     """The point of a sweep at which a curve was scored. It is empty for a curve of no sweep."""
     values = curve.facts.get(SWEEP_FACT)
     return values if isinstance(values, dict) else {}
+
+
+def uid_in_sweep(key: str, number: int) -> str:
+    """The uid of one of a score's runs, which are numbered from 0."""
+    return hashlib.sha256(f"{key} {number}".encode()).hexdigest()[:32]
+
+
+def uids_of(curve: Curve, most: int) -> list[str]:
+    """The uids of up to `most` of the runs that a sweep's score was made of. Any other curve has none."""
+    match curve.facts.get(SWEPT_RUNS_FACT):
+        case [str(key), int(count)]:
+            return [uid_in_sweep(key, number) for number in range(min(count, most))]
+    return []
 
 
 def has_no_effect(name: str, curves: Sequence[Curve]) -> bool:

@@ -16,7 +16,7 @@ from ...core.learning.sweeps import is_number, sweep_of, value_text
 from ...core.privacy.fields import numbered
 from ...core.text.plurals import counted
 from ..evaluation import mean_and_interval
-from ..scores import comparison_note
+from ..scores import comparison_note, label_notes
 from .names import agent_member, methods_of
 from .readings import SUCCESS_LABEL, Across, Reading, read_scores
 
@@ -43,7 +43,7 @@ def chart_of_scores(
         raise InputError(
             f"The scores in {', '.join(curves_by_source)} are incomplete. Score the agents again."
         ) from error
-    readings = _drawable(readings, quantities, notes)
+    readings = drawable(readings, quantities, notes)
     names = line_names(readings, labels, notes)
     notes += _unlike_notes(readings, names)
     if across is Across.AGENTS:
@@ -72,6 +72,7 @@ def _unlike_notes(readings: Sequence[Reading], names: Sequence[str]) -> list[str
     notes = [comparison_note(list(curves.values())) for curves in by_fold.values()]
     if len(set(map(frozenset, folds.values()))) > 1:
         notes.append("These lines are not from the same folds.")
+    notes += label_notes((name, reading.curve) for reading, name in zip(readings, names, strict=True))
     return list(filter(None, notes))
 
 
@@ -137,7 +138,7 @@ def _scale_for(numbers: Sequence[float]) -> Literal["linear", "log", "symlog"]:
     return "log" if len(positive) == len(numbers) else "symlog"
 
 
-def _drawable(readings: Sequence[Reading], quantities: Sequence[str], notes: list[str]) -> list[Reading]:
+def drawable(readings: Sequence[Reading], quantities: Sequence[str], notes: list[str]) -> list[Reading]:
     """The readings of the quantities that were asked for. By default that is all, but for a cost that is always 0."""
     by_word = {reading.y_label.lower(): reading.y_label for reading in readings}
     for quantity in quantities:

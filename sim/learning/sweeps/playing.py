@@ -14,7 +14,14 @@ from ... import registry
 from ...core.abilities import OffersAttempts
 from ...core.address import SceneSpec
 from ...core.learning import Curve, EvalRequest
-from ...core.learning.sweeps import SWEEP_FACT, SWEPT_AGENT_FACT, SWEPT_SETUP_FACT, point_text
+from ...core.learning.sweeps import (
+    SWEEP_FACT,
+    SWEPT_AGENT_FACT,
+    SWEPT_RUNS_FACT,
+    SWEPT_SETUP_FACT,
+    point_text,
+    uid_in_sweep,
+)
 from ...core.progress import Progress, Work
 from ...core.run import Run
 from ...core.text.plurals import counted
@@ -155,8 +162,21 @@ class Sweep:
     def _scoring(self, request: EvalRequest) -> Work[Curve]:
         """Scores one agent at one point, as `evaluate` would."""
         if self._is_whole:
-            return self._scoring_whole(request, evaluate(request))
-        return evaluate(request, play=self._episodes)
+            return self._naming_runs(request, self._scoring_whole(request, evaluate(request)))
+        return self._naming_runs(request, evaluate(request, play=self._episodes))
+
+    def _naming_runs(self, request: EvalRequest, work: Work[Curve]) -> Work[Curve]:
+        """Gives a cell's runs uids that its score can find, and that no run of another sweep has."""
+        key, count = digest_of([self._sitting, self._cells[_name_of(request)].key]), 0
+        with contextlib.closing(work):
+            while True:
+                try:
+                    progress = next(work)
+                except StopIteration as stop:
+                    return dataclasses.replace(stop.value, facts={**stop.value.facts, SWEPT_RUNS_FACT: [key, count]})
+                for run in progress.partial or ():
+                    run.uid, count = uid_in_sweep(key, count), count + 1
+                yield progress
 
     def _episodes(
         self, spec: SceneSpec, request: EvalRequest, seeds: range, warn: Callable[[str], object]
@@ -173,7 +193,7 @@ class Sweep:
         for run, warning in self._journal.runs(cell, once_played()):
             if run.seed == seeds[0]:
                 warn(warning)
-            yield self._with_own_uid(run)
+            yield run
 
     def _take_next_batch(self) -> None:
         """Waits for the next batch. An agent's failure is raised only once the runs before it have been passed on."""
@@ -192,7 +212,7 @@ class Sweep:
             if (kept := self._journal.score(cell)) is not None:
                 curve, count = kept
                 for number, (run, _) in enumerate(self._journal.runs(cell, range(count)), 1):
-                    yield Progress(number, count, "played before", [self._with_own_uid(run)])
+                    yield Progress(number, count, "played before", [run])
                 return curve
             numbers = itertools.count()
             while True:
@@ -201,15 +221,8 @@ class Sweep:
                 except StopIteration as stop:
                     self._journal.add_score(cell, stop.value, run_count=next(numbers))
                     return stop.value
-                runs = {next(numbers): run for run in progress.partial or ()}
-                self._journal.add_runs(cell, runs)
-                renamed = (dataclasses.replace(run, uid=cell.uid(number)) for number, run in runs.items())
-                yield dataclasses.replace(progress, partial=[self._with_own_uid(run) for run in renamed])
-
-    def _with_own_uid(self, run: Run) -> Run:
-        """Gives a journal's run a uid that no run of another sweep has."""
-        run.uid = digest_of([self._sitting, run.uid])
-        return run
+                self._journal.add_runs(cell, {next(numbers): run for run in progress.partial or ()})
+                yield progress
 
 
 def _name_of(request: EvalRequest) -> str:

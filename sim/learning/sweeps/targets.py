@@ -3,21 +3,21 @@
 import dataclasses
 import enum
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ... import registry
-from ...core.address import SceneSpec, join_options, short_agent_name, split_options
+from ...core.address import SceneSpec, join_options, split_options
 from ...core.errors import InputError
 from ...core.learning import EvalRequest
 from ...core.scene import Scene
 from ...core.system import trust
 from ...policies.host import PolicySpec, open_policy
-from ...policies.loading import split_agent
+from ...policies.loading import simulator_agents, split_agent
 from ..evaluation import evaluate, makes_attempts, owner_of
 
+_NO_KEYWORDS = "takes no keywords"
 _MADE_UP_OPTION = "playhead_probe"
 _MOST_VALUES_TRIED = 4  # To tell an unknown name from a bad value.
 
@@ -104,8 +104,7 @@ class SweepTargets:
             try:
                 self._try_agent(request, _with_options(agent, {key: point[name]}), agent)
             except InputError as error:
-                # Any other refusal by the user's code is a fault in it or in the value, which must not be passed over.
-                if PolicySpec(agent).is_users_code and not _is_about_keyword(error, key):
+                if not _is_about_keyword(error, key):  # A fault in the agent or in the value.
                     raise
                 refusals[agent] = error
         if refusals.keys() == set(agents):
@@ -169,9 +168,8 @@ class SweepTargets:
 
     def _try_agent(self, request: EvalRequest, changed: str, plain: str) -> None:
         """Loads an agent with its new keyword, and raises `InputError` if that is refused."""
-        target = split_agent(plain)[0]
-        if not PolicySpec(plain).is_users_code and not registry.is_file(os.path.expanduser(target)):  # noqa: PTH111
-            raise InputError(f"The built-in agent {short_agent_name(plain)} takes no keywords.")
+        if any(entry.name == plain for entry in simulator_agents(self._simulator)):
+            raise InputError(f"The built-in agent {plain} {_NO_KEYWORDS}.")
         with open_policy(PolicySpec.with_options(changed, request.options), self._any_scene(request)):
             pass
 
@@ -204,8 +202,9 @@ def _quoted_if_need_be(value: Any) -> Any:
 
 
 def _is_about_keyword(error: InputError, key: str) -> bool:
-    """Whether Python refused a call because the callable has no such keyword."""
-    return f"unexpected keyword argument {key!r}" in str(error) or "takes no arguments" in str(error)
+    """Whether Python, a checkpoint or a built-in agent has refused a keyword because it has none of that name."""
+    signs = (f"unexpected keyword argument {key!r}", "takes no arguments", f"Unknown option {key!r}", _NO_KEYWORDS)
+    return any(sign in str(error) for sign in signs)
 
 
 def _ambiguous(key: str, reason: str) -> InputError:
