@@ -1,12 +1,14 @@
 """Everything that the window works on, with no window."""
 
 from collections.abc import Callable, Hashable
+from typing import Any
 
 from ...sim.core.address import SceneSpec
 from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry
 from ...sim.core.system.named_files import note_address, note_agent, note_origin
 from ...sim.core.view import View
+from ...sim.debug.questioning import mapping_policy, weighing_inputs
 from ...sim.jobs import Job
 from ...sim.policies.loading import agent_entries, default_agent
 from ...sim.recordings.editable import EditableRecording
@@ -17,6 +19,8 @@ from .inquiry import Inquiry
 from .jobs import JobBoard
 from .pilot import Pilot
 from .playback import Playback
+from .policy.questions import PolicyQuestion
+from .policy.subject import AskedPolicy
 from .preparations import Preparations
 from .previews import preview_drawings
 from .scores import Scores
@@ -31,6 +35,7 @@ class Workbench:
 
     Attributes:
         agent: The agent that Watch and Hand over use.
+        policy_map, dependence: What the policy would do from elsewhere, and how much each input sways it.
         is_selecting: Whether a click selects an object, and does not play.
         is_filming: Whether the Film workspace is on show. The playback commands then move the film's playhead.
         is_study: Whether a study's participant plays. A tool then shows no aid, and offers only the game's own moves.
@@ -49,6 +54,16 @@ class Workbench:
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
         self.inquiry = Inquiry(self.viewer, self.jobs)
+        self.asked_policy = AskedPolicy(self.viewer, self.agent_for)
+        shared: dict[str, Any] = {
+            "subject": self.asked_policy,
+            "viewer": self.viewer,
+            "pilot": self.pilot,
+            "jobs": self.jobs,
+        }
+        self.policy_map = PolicyQuestion("Mapping the policy", mapping_policy, **shared)
+        self.policy_map_opacity = 1.0
+        self.dependence = PolicyQuestion("Weighing the inputs", weighing_inputs, **shared)
         self.scores, self.catalogue = scores or Scores(), Catalogue()
         self.lanes = Lanes(self.viewer, self.jobs)
         self.agent = ""

@@ -61,7 +61,7 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
     if names_code(actor):
         text = f"{_REPEATS}, since its agent is code, which runs only if you choose it."
         return Player(None, text, awaits_consent=True)
-    if (target := _checkpoint_of(actor)) is None:
+    if (target := checkpoint_of(actor)) is None:
         return Player(None, f"{_REPEATS}, since no agent was named.")
     player = Player(None, f"{_REPEATS}, since its checkpoint {short_agent_name(target)} was not found.")
     places = [Path()] if folder is None else [Path(), folder]
@@ -88,7 +88,7 @@ def names_code(actor: str) -> bool:
         return False
 
 
-def _checkpoint_of(actor: str) -> str | None:
+def checkpoint_of(actor: str) -> str | None:
     """Returns the path in an agent's name if that names a file of weights on this machine, and otherwise None."""
     try:
         is_on_a_server = actor.replace("\\", "/").startswith("//")

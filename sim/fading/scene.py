@@ -33,6 +33,8 @@ from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.memory import HasTarget, HiddenTarget
 from ..core.extras.predictions import ChecksPredictions, Prediction
+from ..core.extras.questioning import HeldPolicy, MapsPolicy, PolicyMap, TintsObservation
+from ..core.progress import Work
 from ..core.run import RECONSTRUCTED, Edit, Marker, Outcome, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import Advances, EditForm, EditsByName
@@ -42,11 +44,11 @@ from .analysis import edits, events, findings, history, incidents, setbacks
 from .analysis.target import goal_target
 from .analysis.variants import LayoutVariants
 from .setups import spec_of
-from .view import predictions
+from .view import policy_map, predictions
 from .view.cameras import WINDOW_CAMERAS
 from .view.drawing import FadingArtist
 from .view.overlays import OVERLAYS
-from .view.radar import draw_lidar
+from .view.radar import draw_lidar, draw_tinted_lidar
 from .world import recorded, rules
 from .world.frames import present_frame
 from .world.layout import check_pose
@@ -86,6 +88,8 @@ class FadingScene(
     Advances,
     ChecksPredictions,
     HasTarget,
+    MapsPolicy,
+    TintsObservation,
 ):
     """Each step yields one frame, so frame n is the state after n steps."""
 
@@ -198,6 +202,16 @@ class FadingScene(
         if self.task.has_image:
             return self.artist.draw_plain(run.frames, frame)
         return draw_lidar(self.task, run.frames["obs"][frame], view)
+
+    def tint_observation(self, run: Run, frame: int, view: View, levels: Mapping[str, Array]) -> Drawing | None:
+        return None if self.task.has_image else draw_tinted_lidar(self.task, run.frames["obs"][frame], view, levels)
+
+    def map_policy(self, run: Run, frame: int, policy: HeldPolicy) -> Work[PolicyMap]:
+        self.restore(run, frame)
+        return policy_map.mapping(self, self.world, policy)
+
+    def with_policy_map(self, drawing: Drawing, found: PolicyMap, opacity: float) -> Drawing:
+        return policy_map.with_map(drawing, self.task, found, opacity)
 
     def edit(self, edit: Edit) -> Transition:
         world = self.world

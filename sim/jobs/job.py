@@ -38,7 +38,7 @@ def _warm_up(modules: list[str], works: list[Callable[[], Work[Any]]]) -> None:
         finish(work())
 
 
-def _fresh_worker() -> Worker:
+def fresh_worker() -> Worker:
     if not _spares:
         return Worker("job")
     worker = _spares.pop()
@@ -75,7 +75,7 @@ class Job:
     def _start(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[[], object]:
         """Starts the work, which sends its news to `_replies`. Returns what stops it."""
         call = pack((args, kwargs)), pack(function)
-        worker = _fresh_worker()
+        worker = fresh_worker()
         worker.deliver = self._replies.put
         self._number = worker.call(*call)
         if worker.has_ended and self._replies.empty():

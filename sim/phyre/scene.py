@@ -27,11 +27,14 @@ from ..core.abilities import (
 )
 from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
-from ..core.drawing import Drawing2D
+from ..core.drawing import Drawing, Drawing2D
+from ..core.drawing.compose import with_items
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.predictions import ChecksPredictions, Prediction
+from ..core.extras.questioning import HeldPolicy, MapsPolicy, PolicyMap, TintsObservation, tint_picture
 from ..core.learning.puzzles import AttemptAxis, ComparesAttempts
+from ..core.progress import Work
 from ..core.run import OWN_BOX2D, Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import EditForm, EditsByName, Result, Shortcuts, Trial
@@ -39,7 +42,7 @@ from ..core.view import View
 from .analysis import edits, events, findings, incidents, regions
 from .analysis.variants import TaskVariants
 from .specs import is_official, task_of
-from .view import overlays, predictions
+from .view import overlays, policy_map, predictions
 from .view.drawing import Painter
 from .view.palette import BOUNDS, LEGEND
 from .view.preview import obstacle_in
@@ -103,6 +106,8 @@ class PhyreScene(
     HasTraits,
     Shortcuts,
     ChecksPredictions,
+    MapsPolicy,
+    TintsObservation,
 ):
     """The live state is only what the player has done and a frame number, since replaying takes milliseconds."""
 
@@ -199,6 +204,16 @@ class PhyreScene(
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return Drawing2D((overlays.grid(self.recall(run, frame)),), BOUNDS, surround=view.backdrop, legend=LEGEND)
+
+    def tint_observation(self, run: Run, frame: int, view: View, levels: Mapping[str, Array]) -> Drawing2D:
+        (regions,) = levels.values()
+        return with_items(self.draw_observation(run, frame, view), [tint_picture(regions, BOUNDS)])
+
+    def map_policy(self, run: Run, frame: int, policy: HeldPolicy) -> Work[PolicyMap]:
+        return policy_map.mapping(self.task, self.candidates(), policy)
+
+    def with_policy_map(self, drawing: Drawing, found: PolicyMap, opacity: float) -> Drawing:
+        return policy_map.with_map(drawing, found, opacity)
 
     def judge(self, action: Array) -> Verdict:
         placement = place(self.task, action)

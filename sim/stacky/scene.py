@@ -19,10 +19,12 @@ from ..core.abilities import (
 )
 from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
-from ..core.drawing import Drawing2D, Drawing3D
+from ..core.drawing import Drawing, Drawing2D, Drawing3D
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.predictions import ChecksPredictions, Prediction
+from ..core.extras.questioning import HeldPolicy, MapsPolicy, PolicyMap, TintsObservation
+from ..core.progress import Work
 from ..core.run import Edit, Marker, Run, Transition
 from ..core.scene import Field, Scene, SceneInfo
 from ..core.trials import EditForm, EditsByName, Result, Shortcuts, Trial
@@ -30,7 +32,7 @@ from ..core.view import View
 from .analysis import findings
 from .analysis.incidents import NEXT_BLOCK, incidents
 from .analysis.variants import OrderVariants
-from .view import drawing, overlays, predictions
+from .view import drawing, overlays, policy_map, predictions
 from .view.stage import CAMERAS
 from .world.game import Game, action_space, observation_space
 from .world.moves import order_key
@@ -59,6 +61,8 @@ class StackyScene(
     HasTraits,
     Shortcuts,
     ChecksPredictions,
+    MapsPolicy,
+    TintsObservation,
 ):
     def __init__(self, spec: SceneSpec) -> None:
         self.setup = setup_of(spec)
@@ -132,6 +136,16 @@ class StackyScene(
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return overlays.draw_observation(self.rules, run, frame, view)
+
+    def tint_observation(self, run: Run, frame: int, view: View, levels: Mapping[str, Array]) -> Drawing2D:
+        layers = np.array([levels[field.name] for field in self._info.observation_fields[1:]])
+        return overlays.draw_observation(self.rules, run, frame, view, layers.reshape(-1, *self.rules.grid[:2]))
+
+    def map_policy(self, run: Run, frame: int, policy: HeldPolicy) -> Work[PolicyMap]:
+        return policy_map.mapping(self, run, frame, policy)
+
+    def with_policy_map(self, drawing: Drawing, found: PolicyMap, opacity: float) -> Drawing:
+        return policy_map.with_map(drawing, found, opacity)
 
     def results(self, run: Run, trials: Sequence[Trial]) -> list[Result] | None:
         return greedy_results(self.setup, run, trials)

@@ -1,4 +1,4 @@
-"""What the agent saw and did at the playhead."""
+"""What the agent saw and did at the playhead, and which of its inputs swayed it."""
 
 import time
 from collections.abc import Mapping
@@ -10,17 +10,21 @@ from imgui_bundle import imgui
 from ....sim.core.abilities import ShowsObservation
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.projection import Projection
+from ....sim.core.extras.questioning import TintsObservation
 from ....sim.core.run import INFO_PREFIX
 from ....sim.core.scene import SceneInfo
+from ....sim.debug.questioning.dependence import Dependence
 from ....sim.debug.series import action_names
-from ...plugin import Context, Panel
+from ...plugin import Context, Panel, asking
 from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.canvas import Canvas, mouse_from, value_under
 from ...ui.theme import px
+from . import tints
 
 _MAX_NUMBERS = 256
 _PLAYING_PICTURES_PER_S = 8
+_TINT_TIP = "Tints each input by how much the action depends on it at this frame. The policy is asked many times."
 
 
 class ObservationPanel(Panel):
@@ -29,13 +33,23 @@ class ObservationPanel(Panel):
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
-        self._canvas = Canvas(ctx.screen.renderer)
+        self._canvases: list[Canvas] = []
 
     def ui(self) -> None:
         viewer = self.viewer
         run, frame = viewer.run, viewer.frame
-        if isinstance(viewer.scene, ShowsObservation):
-            self._picture_ui(self._drawing(viewer.scene, self._pictured_frame()))
+        question = self.bench.dependence
+        asking.switch_ui(self.ctx, question, "Tint what sways the action", _TINT_TIP)
+        if question.answer is not None:
+            tints.scale_ui(question.answer)
+            for index, drawing in enumerate(self._tinted_drawings(question.answer)):
+                self._picture_ui(drawing, index)
+            tints.parts_ui(question.answer)
+        else:
+            if question.is_on:
+                asking.status_ui(self.ctx, question)
+            if isinstance(viewer.scene, ShowsObservation):
+                self._picture_ui(self._drawing(viewer.scene, self._pictured_frame()))
         step = run.step_at(frame)
         step = min(step, len(run.steps) - 1) if len(run.steps) == 1 else step
         if step < len(run.steps) and imgui.collapsing_header(f"Action of step {step}###Action"):
@@ -50,7 +64,8 @@ class ObservationPanel(Panel):
             widgets.facts("observation", _named(viewer.scene.recall(run, frame), viewer.info))
 
     def close(self) -> None:
-        self._canvas.delete()
+        for canvas in self._canvases:
+            canvas.delete()
 
     def _pictured_frame(self) -> int:
         """While playing, a few pictures a second are enough, and leave the time to the scene."""
@@ -66,15 +81,28 @@ class ObservationPanel(Panel):
     def _drawing(self, scene: ShowsObservation, frame: int) -> Drawing:
         return scene.draw_observation(self.viewer.run, frame, self.viewer.view)
 
-    def _picture_ui(self, drawing: Drawing) -> None:
+    @kept_while(lambda self: (self.viewer.view.backdrop, self.viewer.view.colour_blind))
+    def _tinted_drawings(self, found: Dependence) -> list[Drawing]:
+        """The scene's own picture of the observation with tints, or else each of its images with theirs."""
+        viewer, levels = self.viewer, found.levels()
+        if isinstance(viewer.scene, TintsObservation):
+            drawing = viewer.scene.tint_observation(viewer.run, found.frame, viewer.view, levels)
+            if drawing is not None:
+                return [drawing]
+        return [tints.tinted_image(part, levels[part.name], viewer.view) for part in found.parts if part.is_image]
+
+    def _picture_ui(self, drawing: Drawing, index: int = 0) -> None:
+        if index == len(self._canvases):
+            self._canvases.append(Canvas(self.ctx.screen.renderer))
+        above_and_below = px(156 if self.bench.dependence.is_on else 126)
         corner = imgui.get_cursor_screen_pos()
         room_width = imgui.get_content_region_avail().x
         # Sized by the panel, not by what is left of it, so that a scroll bar cannot make it flicker.
-        side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - px(96)), px(100)))
+        side = int(max(min(imgui.get_window_width() - px(32), imgui.get_window_height() - above_and_below), px(100)))
         origin = (corner.x + max(room_width - side, 0) // 2, corner.y)
-        self._canvas.paint(drawing, origin, (side, side), samples=1)
+        self._canvases[index].paint(drawing, origin, (side, side), samples=1)
         imgui.set_cursor_screen_pos(origin)
-        imgui.invisible_button("observation", (side, side))
+        imgui.invisible_button(f"observation {index}" if index else "observation", (side, side))
         if imgui.is_item_hovered() and (
             text := value_under(drawing, Projection(drawing, (side, side)), mouse_from(origin))
         ):

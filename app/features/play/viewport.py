@@ -3,15 +3,17 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
+import numpy as np
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_ghost, with_highlight
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
+from ....sim.core.extras.questioning import MapsPolicy, PolicyMap
 from ....sim.core.view import Orbit
 from ....sim.film.page import Box
-from ...plugin import Context, Panel, Pointer, Tool
+from ...plugin import Context, Panel, Pointer, Tool, asking
 from ...state.keyed import kept_while
 from ...state.viewer import Comparison
 from ...ui import widgets
@@ -23,6 +25,7 @@ from .words import WordsColumn
 
 _DRAG_THRESHOLD_PX = 4.0
 _GHOST_OPACITY = 0.45
+_PLACE_REACH_PX = 24
 _STILL_S = 0.15
 _MOST_CAMERA_BUTTONS = 4
 _CAMERA_LIST_PX = 130
@@ -84,7 +87,25 @@ class ViewportPanel(Panel):
         covered = self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
         self._canvas.paint(shown, origin, size, orbit, samples=samples, covered=covered)
         tool.hud_ui(origin, size)
-        return value_under(shown, self.projection, pointer.pixel) if pointer else ""
+        if pointer is None:
+            return ""
+        return self._place_under(self.projection, pointer.pixel) or value_under(shown, self.projection, pointer.pixel)
+
+    def _policy_map(self) -> PolicyMap | None:
+        """What the policy would do from elsewhere, if that overlay is on and has an answer for this frame."""
+        if self.ctx.editor is not None or not isinstance(self.viewer.scene, MapsPolicy):
+            return None
+        asking.follow(self.ctx, self.bench.policy_map)
+        return self.bench.policy_map.answer
+
+    def _place_under(self, projection: Projection, pixel: Point) -> str:
+        """What the policy would do from the place of its map under a pixel, or "" if there is none."""
+        if (found := self._policy_map()) is None:
+            return ""
+        distances_px = np.nan_to_num(
+            np.linalg.norm(projection.to_pixel(found.places_world) - pixel, axis=1), nan=np.inf
+        )
+        return found.texts[int(distances_px.argmin())] if distances_px.min() < px(_PLACE_REACH_PX) else ""
 
     def close(self) -> None:
         self._canvas.delete()
@@ -102,11 +123,17 @@ class ViewportPanel(Panel):
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
         comparison = self.viewer.comparison if self.ctx.editor is None else None
-        return self._draw(self.viewer.playback.position, comparison, self.bench.inquiry.revision)
+        position, bench = self.viewer.playback.position, self.bench
+        return self._draw(position, comparison, bench.inquiry.revision, self._policy_map(), bench.policy_map_opacity)
 
     @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self.viewer.view, orbit=Orbit())))
     def _draw(
-        self, position: float, comparison: Comparison | None, answer_revision: int
+        self,
+        position: float,
+        comparison: Comparison | None,
+        answer_revision: int,
+        policy_map: PolicyMap | None,
+        map_opacity: float,
     ) -> tuple[Drawing, Drawing | None]:
         viewer, view = self.viewer, self.viewer.view
         drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
@@ -117,6 +144,8 @@ class ViewportPanel(Panel):
                     with_ghost(drawing, beside, _GHOST_OPACITY, with_alpha(theme.colors.second, 0.6)),
                     None,
                 )
+        if policy_map is not None and isinstance(viewer.scene, MapsPolicy):
+            drawing = viewer.scene.with_policy_map(drawing, policy_map, map_opacity)
         drawing = self.bench.inquiry.decorated(drawing, viewer.frame)
         return drawing if viewer.picked_id is None else with_highlight(drawing, viewer.picked_id), beside
 

@@ -9,6 +9,7 @@ from ...core.drawing import Color, Drawing2D, Item2D, Item3D, Label, Lines, Pict
 from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import heat_colors, with_alpha
 from ...core.extras import predictions
+from ...core.extras.questioning import tint_picture
 from ...core.run import Run
 from ...core.view import Overlay, Setting, View
 from ..world.boards import landings
@@ -210,8 +211,8 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
     return [*items, Label(point(below), verdict, ink(view), 18.0)]
 
 
-def draw_observation(rules: Rules, run: Run, frame: int, view: View) -> Drawing2D:
-    """Every layer from above, lowest first, with x to the right and z upwards."""
+def draw_observation(rules: Rules, run: Run, frame: int, view: View, tints: Array | None = None) -> Drawing2D:
+    """Every layer from above, lowest first, with x to the right and z upwards. `tints` has a level for each cell."""
     cells, block = run.frames["cells"][frame], int(run.frames["next_block"][frame])
     unit = max(rules.width, rules.depth) / 5
     pitch_x, pitch_y = rules.width + unit, rules.depth + 2.2 * unit
@@ -227,6 +228,8 @@ def draw_observation(rules: Rules, run: Run, frame: int, view: View) -> Drawing2
         left, bottom = unit + layer % across * pitch_x, height - 2.4 * unit - (layer // across + 1) * pitch_y
         rect = (left, bottom, left + rules.width, bottom + rules.depth)
         items.append(Picture(palette[values.T], rect, values=values.T.copy(), value_names=("empty", "filled")))
+        if tints is not None:
+            items.append(tint_picture(tints[layer].T, rect))
         items.append(Label((left + rules.width / 2, rect[3] + 0.9 * unit), f"h = {layer}", ink(view, 0.8), size_px))
         grid_lines.append(lattice(rules, 0.0)[..., :2] + (left, bottom))
     items.append(Lines(np.concatenate(grid_lines), np.array(view.backdrop), 2.0 / unit))

@@ -1,0 +1,1 @@
+"""What the window asks about the policy of the run on show."""
