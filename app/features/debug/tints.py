@@ -109,7 +109,7 @@ def _describe(part: PartDependence, index: int, measure: str) -> str:
         what = f"{name} = {float(part.values[first]):.4g}"
     if np.isnan(effect):
         return f"{what}\nIt never varied in this run."
-    return f"{what}\nMoving it makes a change of {_percent(effect)} {measure}."
+    return f"{what}\nMoving it changes the action by {_percent(effect)} {measure}."
 
 
 def _percent(share: float) -> str:

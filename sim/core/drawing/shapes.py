@@ -10,7 +10,7 @@ from . import Color, Drawing2D, Picture, Role, Solids
 from .surfaces import Mesh
 
 # Dark violet to yellow: it reads in order with any common colour blindness, and in grey.
-_HEAT = np.array([(0.27, 0.0, 0.33), (0.23, 0.32, 0.55), (0.13, 0.57, 0.55), (0.37, 0.79, 0.38), (0.99, 0.91, 0.14)])
+HEAT = np.array([(0.27, 0.0, 0.33), (0.23, 0.32, 0.55), (0.13, 0.57, 0.55), (0.37, 0.79, 0.38), (0.99, 0.91, 0.14)])
 
 
 def split_frame(frame: float, last_frame: int) -> tuple[int, int, float]:
@@ -43,11 +43,11 @@ def _unit_arc(turns: float, points: int, dimensions: int) -> Array:
     return unit
 
 
-def heat_colors(values: ArrayLike, alpha: float = 1.0) -> Array:
-    """The RGBA colour of each value in 0..1, on a scale from dark violet to yellow."""
+def heat_colors(values: ArrayLike, alpha: float = 1.0, *, scale: Array = HEAT) -> Array:
+    """The RGBA colour of each value in 0..1, on a scale of RGB rows: by default, from dark violet to yellow."""
     levels = np.asarray(values, float)
-    stops = np.linspace(0.0, 1.0, len(_HEAT))
-    channels = [np.interp(levels, stops, channel) for channel in _HEAT.T]
+    stops = np.linspace(0.0, 1.0, len(scale))
+    channels = [np.interp(levels, stops, channel) for channel in scale.T]
     return np.stack([*channels, np.full(levels.shape, alpha)], axis=-1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..columns import Array, Arrays
 from ..drawing import Color, Drawing, Picture
-from ..drawing.shapes import heat_colors, with_alpha
+from ..drawing.shapes import HEAT, heat_colors, with_alpha
 from ..progress import Work
 from ..run import Run
 from ..view import View
@@ -92,18 +92,18 @@ def value_in(extras: Arrays) -> float:
     return float(value.item())
 
 
-def value_colors(values: Array, name: str) -> tuple[Array, tuple[tuple[Color, str], ...]]:
+def value_colors(values: Array, name: str, scale: Array = HEAT) -> tuple[Array, tuple[tuple[Color, str], ...]]:
     """A colour for each of some finite values, from the lowest to the highest, and the legend of that scale."""
     low, high = values.min(), values.max()
     if low == high:
-        colors = heat_colors(np.full(len(values), 0.5))
+        colors = heat_colors(np.full(len(values), 0.5), scale=scale)
         return colors, ((with_alpha(colors[0], 1.0), f"{name} {low:.3g} everywhere"),)
     digits = int(np.clip(2 + np.ceil(np.log10(max(abs(low), abs(high)) / (high - low))), 3, 8))
     legend = tuple(
-        (with_alpha(heat_colors(level), 1.0), f"{name} {low + level * (high - low):.{digits}g}")
+        (with_alpha(heat_colors(level, scale=scale), 1.0), f"{name} {low + level * (high - low):.{digits}g}")
         for level in (1.0, 0.5, 0.0)
     )
-    return heat_colors((values - low) / (high - low)), legend
+    return heat_colors((values - low) / (high - low), scale=scale), legend
 
 
 def tint_colors(levels: Array) -> Array:

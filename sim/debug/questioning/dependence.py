@@ -132,7 +132,7 @@ def _responder(policy: PolicyAtFrame) -> tuple[Respond, str]:
         return within_ranges, "of a control's range"
     reported = ask(policy.observation)[1].get("probabilities")
     has_chances = reported is not None and reported.dtype.kind == "f"
-    return chances if has_chances else chosen, "in the chance of a choice"
+    return chances if has_chances else chosen, "in a choice's chance"
 
 
 def _exact_effects(respond: Respond, observation: Any, inputs: Sequence[Input]) -> Work[Array | None]:

@@ -26,6 +26,8 @@ _LONGEST_S = 1.0
 _LONGEST_TILES = 0.7
 _PATH_POINTS = 7
 _PATH_HEIGHT_M = 0.035
+# Dusk to sand, on which the green goal and the blue hazards still stand out.
+_VALUE_SCALE = np.array([(0.40, 0.33, 0.38), (0.84, 0.58, 0.46), (1.0, 0.96, 0.76)])
 _INK: Color = (0.07, 0.08, 0.12, 1.0)
 _HALO: Color = (1.0, 1.0, 1.0, 1.0)
 _NOTE = "The robot is set down at rest on each tile, facing as it does now. An arrow follows it for up to a second."
@@ -67,8 +69,8 @@ def with_map(drawing: Drawing, task: FadingTask, found: PolicyMap, opacity: floa
     items: list[Item3D] = []
     legend = drawing.legend
     if has_value.any():
-        colors, scale = value_colors(found.values[has_value], "Value")
-        colors[:, 3] = 0.7 * opacity
+        colors, scale = value_colors(found.values[has_value], "Value", _VALUE_SCALE)
+        colors[:, 3] = opacity
         centers = on_floor(found.places_world[has_value], 0.002)
         sizes = np.tile((0.485 * tile_m, 0.485 * tile_m, 0.001), (len(centers), 1))
         items.append(Solids("box", centers, sizes, colors, is_lit=False, casts_shadow=False, role="overlay"))

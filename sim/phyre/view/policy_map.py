@@ -19,6 +19,8 @@ from .palette import BOUNDS, INK
 _FINE_SQUARE_PX, _COARSE_SQUARE_PX = 8, 16
 _LONG_RANKING = 3000  # A shorter one would leave many of the fine squares empty.
 _RINGED = 3
+# Pale to amber, since every other hue means a kind of body.
+_SCALE = np.array([(0.93, 0.92, 0.89), (0.99, 0.89, 0.55), (0.98, 0.66, 0.15), (0.70, 0.33, 0.02)])
 _WHITE: Color = (1.0, 1.0, 1.0, 1.0)
 
 
@@ -70,7 +72,7 @@ def with_map(drawing: Drawing, found: PolicyMap, opacity: float) -> Drawing:
     ]
     marked = [place for place in (1, 10, 100, 1000) if place < count / 2] + [count]
     scale = tuple((with_alpha(_colors_of(np.array(place), count), 1.0), f"Choice {place:,.0f}") for place in marked)
-    items = (Picture(rgba, BOUNDS, 0.7 * opacity), *drawing.items, rings, *labels)
+    items = (Picture(rgba, BOUNDS, opacity), *drawing.items, rings, *labels)
     return replace(drawing, items=items, legend=(*drawing.legend, *scale))
 
 
@@ -105,4 +107,4 @@ def _square_px(ranked_count: int) -> int:
 
 def _colors_of(places: Array, count: int) -> Array:
     """The colours of places in a ranking. The scale is logarithmic, since only the first hundred are ever tried."""
-    return heat_colors(1 - np.log(places) / np.log(max(count, 2)))
+    return heat_colors(1 - np.log(places) / np.log(max(count, 2)), scale=_SCALE)

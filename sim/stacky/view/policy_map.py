@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Color, Drawing, Item3D, Label, Lines
+from ...core.drawing import Color, Drawing, Item3D, Lines
 from ...core.drawing.compose import with_items
 from ...core.drawing.shapes import with_alpha
 from ...core.errors import InputError
@@ -13,10 +13,11 @@ from ...core.extras.questioning import NO_VALUE, HeldPolicy, PolicyMap, value_co
 from ...core.progress import Progress, Work
 from ...core.run import Run
 from ...core.scene import Scene
-from .stage import DANGER, PLATE, boxes, point
+from .stage import DANGER, boxes
 
 _LIFT_M = 0.1
 _ARROW_M = 0.3  # Half of its length.
+_RIM = 0.48 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0), (-1, -1, 0)])
 _UNVALUED: Color = (0.55, 0.58, 0.66, 1.0)
 _INK: Color = (0.05, 0.06, 0.08, 1.0)
 _HALO: Color = (1.0, 1.0, 1.0, 1.0)
@@ -62,24 +63,24 @@ def with_map(drawing: Drawing, found: PolicyMap, opacity: float) -> Drawing:
     """Adds a tile with an arrow on top of each column, in place of the tiles of the probabilities."""
     has_value, goes_on = np.isfinite(found.values), np.isfinite(found.actions[:, 0])
     colors, legend = np.where(goes_on[:, None], _UNVALUED, DANGER), drawing.legend
-    labels = []
+    items: list[Item3D] = []
     if has_value.any():
         colors[has_value], scale = value_colors(found.values[has_value], "Reward + value")
-        best = int(np.nanargmax(found.values))
-        labels.append(Label(point(found.places_world[best] + (0, 0, 0.7)), "Highest", size_px=16.0, backdrop=PLATE))
-        legend += scale
+        highest_world = found.places_world[found.values == np.nanmax(found.values)]
+        items.append(Lines(highest_world[:, None] + _RIM, np.array(with_alpha(_HALO, opacity)), 3.0, on_top=True))
+        legend += (*scale, (_HALO, "The highest"))
     if not goes_on.all():
         legend += ((DANGER, "Ends the game"),)
     colors[:, 3] = opacity
     corners = found.places_world - (0.46, 0.46, _LIFT_M - 0.03)
-    items: list[Item3D] = [boxes(corners, (0.92, 0.92, 0.04), colors, role="overlay", is_lit=False, casts_shadow=False)]
+    items.append(boxes(corners, (0.92, 0.92, 0.04), colors, role="overlay", is_lit=False, casts_shadow=False))
     if goes_on.any():
         arrows = _arrows(found.places_world[goes_on], found.actions[goes_on] + 0.5)
         items.append(Lines(arrows, np.array(with_alpha(_HALO, 0.6 * opacity)), 4.5))
         items.append(Lines(np.add(arrows, (0, 0, 0.02)), np.array(with_alpha(_INK, opacity)), 2.0))
         legend += ((_INK, "Towards its next drop"),)
     kept = tuple(item for item in drawing.items if item.overlay != "probabilities")
-    return with_items(replace(drawing, items=kept, legend=legend), [*items, *labels])
+    return with_items(replace(drawing, items=kept, legend=legend), items)
 
 
 def _note_on(actions: Array, values: Array) -> str:
