@@ -32,6 +32,10 @@ class HeldPolicy(Protocol):
         """The policy's choice among the candidates, best first, or None if it has no `rank`."""
         ...
 
+    def worth(self, reward: float, value: float) -> float:
+        """What the policy's critic makes of a reward and of its value after that, in the scene's units of reward."""
+        ...
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PolicyMap:

@@ -1,6 +1,8 @@
 """A copy of a policy, held at one frame of a run."""
 
 import copy
+import functools
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from ...core.errors import InputError
 from ...core.run import Run
 from ...core.runner import action_packer
 from ...core.scene import Scene, SceneInfo
-from ...policies.contract import Agent
+from ...policies.contract import Agent, TrainingFacts
 from ...policies.loading import is_built_in, split_agent
 from ...policies.playing import checked_action, seed_of
 from ..controls import Controls
@@ -72,6 +74,18 @@ class PolicyAtFrame:
     def rank(self, observation: Any, candidates: Array) -> Array | None:
         """The policy's choice among the candidates, best first, or None if it has no `rank`."""
         return self._agent.rank(observation, candidates) if self._agent.ranks else None
+
+    def worth(self, reward: float, value: float) -> float:
+        """What the policy's critic makes of a reward and of its value after that, in the scene's units of reward."""
+        facts = self._training_facts
+        scale, clip = facts.reward_scale or 1.0, facts.reward_clip or math.inf
+        discount = 1.0 if facts.discount is None else facts.discount
+        return (min(max(reward * scale, -clip), clip) + discount * value) / scale
+
+    @functools.cached_property
+    def _training_facts(self) -> TrainingFacts:
+        """What the policy knows of its own training."""
+        return self._agent.training_facts()
 
     def repeats_itself(self) -> bool:
         """Whether the policy takes the same action each time that it is rewound and shown the frame's observation."""

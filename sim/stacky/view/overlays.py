@@ -217,15 +217,15 @@ def draw_observation(rules: Rules, run: Run, frame: int, view: View, tints: Arra
     unit = max(rules.width, rules.depth) / 5
     pitch_x, pitch_y = rules.width + unit, rules.depth + 2.2 * unit
     across = min(math.ceil(math.sqrt(rules.layers * pitch_y / pitch_x)), rules.layers)
-    width, height = across * pitch_x + unit, math.ceil(rules.layers / across) * pitch_y + 3 * unit
+    width, height = across * pitch_x + unit, math.ceil(rules.layers / across) * pitch_y + 4.4 * unit
     size_px = min(720 / max(width, height) * 1.25 * unit, 40.0)
     palette = (np.array([with_alpha(np.multiply(EMPTY, 0.62), 1.0), FILLED]) * 255).astype(np.uint8)
     title = f"Next block: {block} ({rules.block_set[block].name})"
     plate = with_alpha(block_colors(rules, view.colour_blind)[block], 1.0)
-    items: list[Item2D] = [Label((width / 2, height - 1.4 * unit), title, _DARK_TEXT, size_px, plate)]
+    items: list[Item2D] = [Label((width / 2, height - 1.8 * unit), title, _DARK_TEXT, size_px, plate)]
     grid_lines = []
     for layer, values in enumerate(cells):
-        left, bottom = unit + layer % across * pitch_x, height - 2.4 * unit - (layer // across + 1) * pitch_y
+        left, bottom = unit + layer % across * pitch_x, height - 3.8 * unit - (layer // across + 1) * pitch_y
         rect = (left, bottom, left + rules.width, bottom + rules.depth)
         items.append(Picture(palette[values.T], rect, values=values.T.copy(), value_names=("empty", "filled")))
         if tints is not None:

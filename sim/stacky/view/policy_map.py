@@ -22,7 +22,10 @@ _UNVALUED: Color = (0.55, 0.58, 0.66, 1.0)
 _INK: Color = (0.05, 0.06, 0.08, 1.0)
 _HALO: Color = (1.0, 1.0, 1.0, 1.0)
 _NOTE = "The block is dropped on each column in turn. An arrow points to where the policy would put the one after."
-_VALUE_NOTE = "The colour is that drop's reward plus the policy's value of the board that it leaves."
+_VALUE_NOTE = (
+    "The colour is that drop's reward plus the policy's value of the board that it leaves, discounted and in units of "
+    "reward where its files say how it was trained."
+)
 
 
 def mapping(scene: Scene, run: Run, frame: int, policy: HeldPolicy) -> Work[PolicyMap]:
@@ -46,7 +49,7 @@ def mapping(scene: Scene, run: Run, frame: int, policy: HeldPolicy) -> Work[Poli
             texts.append(f"{text}, and the game ends")
             continue
         action, extras = policy.choose(scene.observe())
-        actions[index], values[index] = action, dropped.reward + value_in(extras)
+        actions[index], values[index] = action, policy.worth(dropped.reward, value_in(extras))
         if np.isfinite(values[index]):
             text += f", then value {value_in(extras):.4g}"
         texts.append(f"{text}. It would drop the next at ({action[0]}, {action[1]})")

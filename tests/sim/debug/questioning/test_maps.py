@@ -63,6 +63,19 @@ def test_the_board_shows_the_value_and_the_move_that_follow_each_drop():
         map_of(run, run.last_frame, "ppo")
 
 
+def test_a_value_that_was_learnt_from_scaled_rewards_is_added_in_the_scenes_units():
+    class Normalised:
+        def __init__(self):
+            self.playhead_training = {"discount": 0.5, "reward_scale": 0.1}
+
+        def __call__(self, observation):
+            return [0, 0], {"value": 3.0}
+
+    run = play("stacky/random", "greedy", 1)
+    reward = Runner.branch(registry.build(run.spec), run, 2).act([0, 0]).reward
+    assert map_of(run, 2, Normalised).values[0] == pytest.approx(reward + 15)
+
+
 def test_the_puzzle_shows_where_a_ranker_looks_first():
     class Near:
         def rank(self, observation, candidates):
