@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...sim import registry
-from ...sim.core.address import SceneSpec, short_agent_name
+from ...sim.core.address import SceneSpec
 from ...sim.core.columns import Columns
 from ...sim.core.drawing import Drawing
 from ...sim.core.extras.predictions import Prediction, review
@@ -21,6 +21,7 @@ from ...sim.recordings.editable import EditableRecording
 from .history import History
 from .jobs import Errands
 from .keyed import kept_while
+from .names import RunNames
 from .playback import Playback
 from .preparations import Preparations
 
@@ -90,8 +91,14 @@ class Viewer:
         """How far the agent's predictions were off, and where they part from the run."""
         return review(self.scene, self.run)
 
+    @property
+    @kept_while(lambda self: (self.recording, bool(len(self.recording))))
+    def names(self) -> RunNames:
+        """Short names for the agents and scenes of the recording on show."""
+        return RunNames(self.recording)
+
     def title_of(self, run: Run) -> str:
-        number, agent = self.recording.index_of(run.uid), short_agent_name(run.agent)
+        number, agent = self.recording.index_of(run.uid), self.names.agent(run.agent)
         return run.name or (agent if number is None else f"Run {number}, {agent}")
 
     def start(self, spec: SceneSpec, seed: int, recording: EditableRecording | None = None) -> None:

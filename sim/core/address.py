@@ -2,10 +2,11 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
@@ -20,6 +21,8 @@ _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
 _SIMULATORS_SCENE = re.compile(r"\w+/[\w:-]+")
 _SCENE_IN_PYTHON_FILE = re.compile(r"(\w+/)(.+\.py)(:[\w./-]+)")
 _COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
+_FEW_NUMBERS = re.compile(r"\[[\d.,\s-]{0,16}\]")
+_MOST_DIFFERENCES = 3
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,80 @@ def join_options(name: str, options: Mapping[str, Any]) -> str:
 def short_agent_name(name: str) -> str:
     """An agent's name as this machine's tables show it, with few folders, no secret and no interpreter."""
     target, options = _split_as_typed(name)
-    shown = (
-        f"{key}={HIDDEN if is_secret_keyword(key, text) else _short_path(without_secrets(text))}"
-        for key, text in options
-        if key != "python"
-    )
+    shown = (_short_option(key, text) for key, text in options if key != "python")
     return ",".join([_short_path(target), *shown])
+
+
+def distinct_agent_name(name: str, others: Iterable[str]) -> str:
+    """An agent's short name, after the folders that tell it from any others of the same short name."""
+    short = short_agent_name(name)
+    rivals = [other for other in others if other != name and short_agent_name(other) == short]
+    if not rivals:
+        return short
+    folders, levels = _folders_upwards(name), set[int]()
+    for rival in rivals:
+        pairs = enumerate(itertools.zip_longest(folders, _folders_upwards(rival)))
+        level = next((level for level, (own, other) in pairs if own != other), len(folders))
+        if level < len(folders):
+            levels.add(level)
+    next_level = _split_as_typed(short)[0].count("/")
+    for level in sorted(levels):
+        short = f"{folders[level]}/{short}" if level == next_level else f"{folders[level]}/…/{short}"
+        next_level = level + 1
+    return short
+
+
+def _folders_upwards(name: str) -> tuple[str, ...]:
+    """The folders in an agent's name, from the one that holds its file."""
+    return PureWindowsPath(_split_as_typed(name)[0]).parent.parts[::-1]
+
+
+def short_scene_name(address: str, others: Iterable[str] = ()) -> str:
+    """A scene's address as the window shows it: with no JSON, few folders, no secret and no interpreter.
+
+    Of an option that holds JSON, only the values in which one of the `others` differs are given, as in `config.lr=0.1`.
+    """
+    name, options = _split_as_typed(address)
+    in_python = _SCENE_IN_PYTHON_FILE.fullmatch(name)
+    parts = [in_python[1] + last_name(in_python[2]) + in_python[3] if in_python else _short_path(name)]
+    for key, text in options:
+        if text.startswith(("{", "[")) and not _FEW_NUMBERS.fullmatch(text):
+            rivals = [dict(own).get(key, text) for other, own in map(_split_as_typed, others) if other == name]
+            parts += _differences(key, text, rivals) or [f"{key}=…"]
+        elif key != "python":
+            parts.append(_short_option(key, text))
+    return ",".join(parts)
+
+
+def _differences(key: str, text: str, rival_texts: Iterable[str]) -> list[str]:
+    """The first value in which an option's JSON differs from that of each rival, as options of their own."""
+    own, telling = _values_in(key, text), set[str | None]()
+    for rival in (_values_in(key, rival_text) for rival_text in rival_texts):
+        telling.add(next((path for path, value in own.items() if rival.get(path) != value), None))
+    return [_short_option(path, value) for path, value in own.items() if path in telling][:_MOST_DIFFERENCES]
+
+
+@functools.lru_cache(maxsize=256)
+def _values_in(key: str, text: str) -> dict[str, str]:
+    """The numbers and texts in an option's JSON, by their paths. Text that is no JSON has none."""
+
+    def walk(path: str, value: Any) -> Iterator[tuple[str, str]]:
+        """Each value within another, with its path."""
+        if isinstance(value, dict | list):
+            for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from walk(f"{path}.{step}", inner)
+        else:
+            yield path, str(value)
+
+    try:
+        return dict(walk(key, json.loads(text)))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _short_option(key: str, text: str) -> str:
+    """An option with few folders and no secret."""
+    return f"{key}={HIDDEN if is_secret_keyword(key, text) else _short_path(without_secrets(text))}"
 
 
 def shared_agent_name(name: str, removed: dict[str, str] | None = None) -> str:

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from ....sim.core.run import return_text
 from ....sim.recordings.file.summary import RunSummary
 from ...plugin import Panel
+from ...plugin.titles import run_title
 from ...state import annotations
 from ...state.keyed import kept_while
 from ...ui import widgets
@@ -64,9 +65,9 @@ class BranchesPanel(Panel):
             elbow = [(x - px(14), y - px(18)), (x - px(14), y), (x, y)]
             canvas.add_polyline(list(elbow), widgets.packed(colors.faint), 1.0, 0)
         canvas.add_circle_filled((x, y), px(4), widgets.packed(tone_color(summary.outcome or "")))
-        title = summary.name or f"Run {summary.number}, {summary.short_agent}"
         room = width - indent - px(20)
-        canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), widgets.shortened(title, room))
+        title = run_title(viewer, summary, room)
+        canvas.add_text((x + px(10), y - px(8)), widgets.packed(colors.text), title)
         details = [] if summary.branch_frame is None else [f"from frame {summary.branch_frame}"]
         details.append(f"return {return_text(summary.total_reward, summary.labels)}")
         if viewer.info.has_cost:

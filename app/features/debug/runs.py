@@ -12,8 +12,10 @@ from ....sim.core.run import return_text
 from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.file.summary import PENDING, Counts, RunSummary
 from ...plugin import Command, Context, Panel
+from ...state.names import RunNames
 from ...state.viewer import Viewer
 from ...ui import widgets
+from ...ui.abbreviating import abbreviated
 from ...ui.theme import px, theme, tone_color
 from .run_menu import run_menu_ui
 
@@ -169,7 +171,7 @@ class RunsPanel(Panel):
 
     def _row_ui(self, recording: EditableRecording, summary: RunSummary, height: float, *, is_shown: bool) -> None:
         imgui.table_next_column()
-        corner, number = imgui.get_cursor_screen_pos(), summary.number
+        corner, number, names = imgui.get_cursor_screen_pos(), summary.number, self.viewer.names
         flags = imgui.SelectableFlags_.span_all_columns | imgui.SelectableFlags_.allow_double_click
         if imgui.selectable(f"###run {number}", is_shown, flags, (0, height))[0]:
             if imgui.is_mouse_double_clicked(0):
@@ -179,7 +181,7 @@ class RunsPanel(Panel):
         earned = return_text(summary.total_reward, summary.labels)
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             totals = f"Return {earned}, cost {summary.total_cost:.4g}, {summary.steps:,} steps"
-            lines = (summary.name, summary.scene, summary.agent, summary.failure_text, totals)
+            lines = (summary.name, names.scene(summary.scene), summary.agent, summary.failure_text, totals)
             imgui.set_tooltip("\n".join(filter(None, lines)))
         if self.bench.is_filming and imgui.begin_drag_drop_source():
             imgui.set_drag_drop_payload_py_id(widgets.RUN_PAYLOAD, number)
@@ -194,12 +196,17 @@ class RunsPanel(Panel):
         imgui.text_unformatted(str(number))
         outcome, seed = summary.outcome or PENDING, "" if summary.seed is None else str(summary.seed)
         imgui.table_next_column()
-        _failure_ui(summary, outcome, corner.y)
-        cells = (earned, f"{summary.total_cost:.4g}", outcome, summary.scene)
-        for text in (*cells, summary.short_agent, seed, str(summary.steps), summary.name):
-            if imgui.table_next_column():
-                imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))
-                imgui.text_colored(theme.colors.text, text.replace("\n", " "))
+        _failure_ui(summary, outcome, corner.y, names)
+        cells = (earned, f"{summary.total_cost:.4g}", outcome, names.scene(summary.scene))
+        texts = (*cells, names.agent(summary.agent), seed, str(summary.steps), summary.name)
+        for (_, column, _), text in zip(_COLUMNS[2:], texts, strict=True):
+            if not imgui.table_next_column():
+                continue
+            if column in ("scene", "agent"):
+                among = names.agents if column == "agent" else names.scenes
+                text = abbreviated(text, imgui.get_content_region_avail().x, among=among)
+            imgui.set_cursor_screen_pos((imgui.get_cursor_screen_pos().x, y))
+            imgui.text_colored(theme.colors.text, text.replace("\n", " "))
 
     def _refresh(self, recording: EditableRecording) -> None:
         if recording is not self._recording:
@@ -218,14 +225,17 @@ class RunsPanel(Panel):
             self.ctx.wake()
 
 
-def _failure_ui(summary: RunSummary, outcome: str, top: float) -> None:
+def _failure_ui(summary: RunSummary, outcome: str, top: float, names: RunNames) -> None:
     """The kinds of failure, or else the outcome, over what tells the run from others."""
     x, width = imgui.get_cursor_screen_pos().x, imgui.get_content_region_avail().x
     color = theme.colors.bad if summary.failure else tone_color(outcome)
     imgui.set_cursor_screen_pos((x, top + px(1)))
     imgui.text_colored(color, widgets.shortened(summary.failure_text or outcome, width))
     with widgets.font(12.5):
-        text = widgets.shortened(summary.name or f"{summary.scene.partition('/')[2]}, {summary.short_agent}", width)
+        if summary.name:
+            text = widgets.shortened(summary.name, width)
+        else:
+            text = abbreviated(names.caption(summary), width, among=names.captions)
         imgui.get_window_draw_list().add_text((x, top + px(19)), widgets.packed(theme.colors.faint), text)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import posixpath
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from imgui_bundle import imgui, implot
 
 from ....sim import registry
-from ....sim.core.address import SceneSpec, join_options, short_agent_name
+from ....sim.core.address import SceneSpec, join_options, short_scene_name
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, TrainingCheckpoint
@@ -24,6 +25,7 @@ from ...operations.playing import play_each
 from ...plugin import Command, Context, Panel
 from ...state.trainings import OpenTraining
 from ...ui import widgets
+from ...ui.abbreviating import abbreviated
 from ...ui.theme import px, theme
 from .curves import color_of, show_pair
 from .training_scene import ask_for_scene, once_scene_is_known
@@ -32,6 +34,7 @@ T = TypeVar("T")
 
 _MOST_PLOTS = 6
 _REACH_PX = 14
+_NEIGHBOURS = 30  # A checkpoint's name is told from those of so many before and after it.
 _OVERRIDES = (
     ("Sample actions", "deterministic", False),
     ("Give raw observations", "normalizer", "none"),
@@ -200,13 +203,17 @@ class TrainingPanel(Panel):
         with widgets.font(13.0):
             widgets.faint(f"Click one to watch it, or tick two to compare. {self._scene_ui(opened)}")
             imgui.begin_child("list")
+            names = _without_shared_folders(tuple(each.name for each in checkpoints))
             for index in widgets.visible_rows(len(checkpoints)):
                 checkpoint = checkpoints[index]
                 if _tick(checkpoint.name, checkpoint in opened.picked):
                     self.ctx.later(self._pick, opened, checkpoint)
                 imgui.same_line()
                 step = "" if checkpoint.step is None else f", step {checkpoint.step:,}"
-                if widgets.row(f"{checkpoint.path.name}{step}", key=index):
+                room = imgui.get_content_region_avail().x - imgui.calc_text_size(step).x
+                neighbours = names[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS]
+                name = abbreviated(names[index], room, among=neighbours)
+                if widgets.row(f"{name}{step}", key=index):
                     self._play_later(self._watch, opened, checkpoint)
                 widgets.tooltip(checkpoint.name)
             imgui.end_child()
@@ -230,7 +237,7 @@ class TrainingPanel(Panel):
             widgets.tooltip(f"The folder names {task.address}")
         if address == task.address and (assumed := assumption(task)):
             return f"The folder {assumed}."
-        return f"They play {short_agent_name(address) if task.is_hosted else address}."
+        return f"They play {short_scene_name(address)}."
 
     def _play_later(self, action: Callable[..., object], opened: OpenTraining, *arguments: object) -> None:
         """Does something that plays checkpoints, before the next frame, or once the user has named their scene."""
@@ -321,6 +328,13 @@ def _overrides_ui(opened: OpenTraining) -> None:
             opened.overrides[key] = value
         elif is_changed:
             del opened.overrides[key]
+
+
+@functools.lru_cache(maxsize=4)
+def _without_shared_folders(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Checkpoints' names, without the folders that they all lie in."""
+    shared = posixpath.commonpath([posixpath.dirname(name) for name in names])
+    return tuple(name.removeprefix(f"{shared}/") for name in names)
 
 
 def _tick(name: str, is_on: bool) -> bool:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from ....sim.core.address import short_agent_name
+from ....sim.core.address import short_scene_name
 from ....sim.exchange.training.asking import SceneNeededError
 from ...operations.trained_scenes import state_folders_scene
 from ...plugin import Context
@@ -38,7 +38,7 @@ def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object]
         return
     answers: dict[str, Callable[[], object] | None] = {}
     for address in task.choices:
-        short = short_agent_name(address)  # It leaves out the folders of files.
+        short = short_scene_name(address, task.choices)
         answers[address if short in answers else short] = functools.partial(accept, address)
     text = f"{need.reason} Your answer is remembered."
     question = Question(_TITLE, text, answers | {"Another…": compose, "Cancel": None})

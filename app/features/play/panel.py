@@ -1,22 +1,16 @@
 """The scene's own controls, and handing the run to an agent."""
 
-from collections.abc import Hashable, Sequence
-from pathlib import Path
-
 from imgui_bundle import imgui
 
-from ....sim.core.address import short_agent_name
 from ....sim.core.run import HUMAN, NO_REWARDS, REPLAY_DIFFERS
-from ....sim.core.simulator import AgentEntry
 from ....sim.core.system.desktop import key_names
 from ....sim.policies.library.guests import ASKS_FOR_LIBRARY, own_python
-from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
-from ...plugin import Panel
+from ...plugin import Context, Panel
+from ...plugin.agent_dialog import AgentDialog
+from ...plugin.agent_picker import AgentPicker
 from ...ui import widgets
 from ...ui.dialogs import Question
-from ...ui.file_dialog import ask_open
-from ...ui.theme import px, theme, tone_color
-from .agent_dialog import AgentDialog
+from ...ui.theme import theme, tone_color
 from .memory import memory_ui
 
 _MAX_SEED = 2**31 - 1
@@ -26,8 +20,10 @@ class PlayPanel(Panel):
     id = "play"
     title = "Play"
     needs_scene = False
-    _key: Hashable = None
-    _entries: Sequence[AgentEntry] = ()
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._picker = AgentPicker(ctx)
 
     def ui(self) -> None:
         if self.ctx.editor is not None:
@@ -92,7 +88,7 @@ class PlayPanel(Panel):
     def _agent_ui(self) -> None:
         ctx, pilot = self.ctx, self.bench.pilot
         widgets.section("Agent")
-        self._picker_ui()
+        self._picker.ui(self.viewer.run.spec)
         ctx.buttons({"agent.watch": "Watch", "agent.hand_over": "Hand over here"})
         memory_ui(ctx)
         if (at_work := pilot.agent_at_work) is not None:
@@ -117,40 +113,3 @@ class PlayPanel(Panel):
     def _watch(self, agent: str) -> None:
         self.bench.choose_agent(agent)
         self.bench.pilot.hand_to(agent, from_start=True)
-
-    def _picker_ui(self) -> None:
-        ctx, spec = self.ctx, self.viewer.run.spec
-        if spec != self._key:
-            self._key, self._entries = spec, agent_entries(spec)
-            self.bench.agent_for(spec)
-        imgui.set_next_item_width(-1)
-        preview = short_agent_name(ctx.bench.agent).replace("##", "# #")
-        if not imgui.begin_combo("##Agent", preview, imgui.ComboFlags_.height_largest):
-            widgets.tooltip(
-                next((entry.description for entry in self._entries if entry.name == ctx.bench.agent), ctx.bench.agent)
-            )
-            return
-        for entry in self._entries:
-            if widgets.row(entry.name, is_selected=entry.name == ctx.bench.agent):
-                ctx.bench.pick_agent(entry.name)
-            imgui.same_line(px(90))
-            imgui.text_disabled(widgets.shortened(entry.description, px(360)))
-        own_agents = ctx.bench.settings.own_agents
-        for index, name in enumerate(own_agents):
-            if widgets.row(short_agent_name(name), is_selected=name == ctx.bench.agent, key=index):
-                ctx.bench.pick_agent(name)
-            widgets.tooltip(name)
-        imgui.separator()
-        if widgets.row("A file: ONNX, trained weights or Python…"):
-            ask_open(ctx, "Choose a policy", self._choose_file, suffixes=[*AGENT_FILE_SUFFIXES, ".py"])
-        if widgets.row("module:callable…"):
-            ctx.ask(AgentDialog("", ctx.bench.choose_agent))
-        if ctx.bench.agent in own_agents and widgets.row("Keywords and Python…"):
-            ctx.ask(AgentDialog(ctx.bench.agent, ctx.bench.choose_agent))
-        imgui.end_combo()
-
-    def _choose_file(self, path: Path) -> None:
-        if path.suffix.lower() != ".py":
-            self.bench.choose_agent(str(path))
-            return
-        self.ctx.ask(AgentDialog(f"{path}:policy", self.bench.choose_agent))

@@ -5,6 +5,7 @@ from imgui_bundle import imgui
 from ....sim.core.abilities import Marks
 from ....sim.recordings.file.summary import RunSummary
 from ...plugin.parts import Context, Part
+from ...plugin.titles import run_title
 from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.canvas import Canvas
@@ -88,12 +89,12 @@ class LaneStack(Part):
             color = colors.second
         else:
             color = colors.faint
-        title = summary.name or f"Run {summary.number}, {summary.short_agent}"
+        title = viewer.names.title(summary)
         imgui.set_cursor_screen_pos((track.names_x, top))
         if imgui.invisible_button(f"lane of run {summary.number}", (track.names_width, px(BRANCH_PX))):
             self.ctx.later(self.ctx.show, viewer.recording, summary.number)
         widgets.tooltip(f"{title}. Click to show it.")
-        write(widgets.shortened(title, track.names_width), track.names_x, top, px(BRANCH_PX), color)
+        write(run_title(viewer, summary, track.names_width), track.names_x, top, px(BRANCH_PX), color)
         paint_branch(track, top, summary, color)
 
     def _remove_ui(self, track: Track, top: float, height: float, name: str) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from ....sim import registry
-from ....sim.core.address import short_agent_name
 from ....sim.core.errors import InputError
 from ....sim.core.experiments import CaseTerms
 from ....sim.debug import cases
@@ -17,6 +16,7 @@ from ....sim.recordings.writer import write_recording
 from ...operations.debug.cases import CheckedCase, CheckRequest, check, make_case
 from ...operations.outputs import check_recording_path
 from ...plugin import Context
+from ...plugin.agent_picker import AgentPicker
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.file_dialog import ask_folder, ask_open, ask_save
@@ -101,15 +101,19 @@ class CheckDialog(Dialog):
     width_px = 620.0
 
     def __init__(self, ctx: Context) -> None:
-        self._ctx, self._agent = ctx, ctx.bench.agent_for(ctx.bench.viewer.run.spec)
+        self._ctx, self._spec, self._picker = ctx, ctx.bench.viewer.run.spec, AgentPicker(ctx)
+        self._picker.prefer_runs_checkpoint()
         self._failed = EditableRecording()
         self._results: list[CheckedCase] = []
         self._job: Job | None = None
+        self._agent = ""  # Who played in that job.
 
     def ui(self, host: Host) -> None:
-        widgets.faint(
-            f"{short_agent_name(self._agent)} plays each case that you have kept. Choose the agent in the Play panel."
-        )
+        widgets.faint("The agent plays each case that you have kept.")
+        with widgets.disabled(self._job is not None and not self._job.is_done):
+            self._picker.ui(self._spec, "Agent###Checked agent", px(340))
+        if self._job is not None and self._ctx.bench.agent != self._agent:  # The results are another agent's.
+            self._job, self._results, self._failed = None, [], EditableRecording()
         if self._results:
             imgui.begin_child("results", (0, px(220)))
             for result in self._results:
@@ -149,7 +153,7 @@ class CheckDialog(Dialog):
         return f"Stopped before all cases were played. {counts}" if job.is_cancelled else counts
 
     def _start(self, path: Path) -> None:
-        self._results = []
+        self._results, self._agent = [], self._ctx.bench.agent_for(self._spec)
         job = Job("Checking", check, CheckRequest(path=path, agent=self._agent, saves_failed=False))
         self._job = self._ctx.bench.jobs.start(job, on_partial=self._take)
 

@@ -4,7 +4,6 @@ import functools
 
 from imgui_bundle import imgui
 
-from ....sim.core.address import short_agent_name
 from ....sim.core.runner import time_limit
 from ....sim.debug import hunting
 from ....sim.debug.incidents.failures import ASKS_FOR_EXPECTATION
@@ -13,6 +12,7 @@ from ....sim.policies.host import PolicySpec
 from ....sim.recordings.editable import EditableRecording
 from ...operations.debug.hunting import Finds, finding
 from ...plugin import Command, Context
+from ...plugin.agent_picker import AgentPicker
 from ...plugin.parts import has_run
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
@@ -30,22 +30,33 @@ class HuntDialog(Dialog):
 
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._spec, self._scene_title = ctx, ctx.bench.viewer.run.spec, ctx.bench.viewer.info.title
-        self._agent, self._tries, self._seed = ctx.bench.agent_for(self._spec), hunting.TRIES, 0
+        self._picker, self._tries, self._seed = AgentPicker(ctx), hunting.TRIES, 0
+        self._picker.prefer_runs_checkpoint()
         self._limit = time_limit(ctx.bench.viewer.run)
+        self._expect, self._has_cost = "", ctx.bench.viewer.info.has_cost
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """Forgets a hunt. Whatever it found stays open."""
         self._finds, self._found_uids = EditableRecording(), set[str]()
         self._report: list[str] = []
         self._job: Job | None = None
+        self._agent = ""  # Who plays in that job.
         self._is_seen = False
-        self._expect, self._has_cost = "", ctx.bench.viewer.info.has_cost
 
     def ui(self, host: Host) -> None:
         widgets.faint(
-            f"Searches for the versions of {self._scene_title} on which {short_agent_name(self._agent)} does worst, "
-            "and makes each as small as it can. Choose the agent in the Play panel."
+            f"Searches for the versions of {self._scene_title} on which an agent does worst, "
+            "and makes each as small as it can."
         )
         if self._limit is not None:
             widgets.faint(f"Each try ends after {self._limit:,} steps at most, as this run's episode does.")
         job = self._job
+        with widgets.disabled(job is not None and job.error is None):
+            self._picker.ui(self._spec, "Agent###Hunted agent", px(340))
+        if job is not None and job.error and self._ctx.bench.agent != self._agent:
+            self._start_afresh()
+            job = None
         if job is None:
             imgui.push_item_width(px(170))
             self._tries = min(max(imgui.input_int("Tries", self._tries, 50)[1], 1), hunting.MAX_TRIES)
@@ -63,6 +74,7 @@ class HuntDialog(Dialog):
                 self._expect, self._job = chosen, None
         pressed = buttons_ui(*self._choices(), "Close")
         if pressed == "Hunt":
+            self._agent = self._ctx.bench.agent_for(self._spec)
             policy = PolicySpec(self._agent)
             job = Job(
                 "Hunting",

@@ -1,11 +1,12 @@
 """The policy that the window's questions are about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from ....sim.core.address import SceneSpec
 from ....sim.debug.players import actor_at
 from ....sim.debug.questioning.actors import Askable, askable
 from ....sim.debug.questioning.held import asked_frame
+from ....sim.policies.loading import is_built_in
 from ..keyed import kept_while
 from ..viewer import Viewer
 
@@ -32,12 +33,21 @@ class AskedPolicy:
         """The agent that is chosen in the Play panel."""
         return self._agent_for(self._viewer.run.spec)
 
+    def own(self) -> Askable:
+        """The policy that acted at the playhead, or why it cannot be asked."""
+        return self._own(self.actor, self.chosen)
+
     def find(self) -> Askable:
         """The policy to ask, or why there is none."""
-        own = self._own(self.actor, self.chosen)
+        own = self.own()
         if own.policy is None and self._stands_in_uid == self._viewer.run.uid:
             return Askable(self.chosen)
         return own
+
+    def unlisted_checkpoint(self, listed: Collection[str]) -> str | None:
+        """The file of weights that acted at the playhead, if it is at hand and not among the `listed` agents."""
+        own = self.own().policy
+        return None if own is None or own in listed or is_built_in(own, self._viewer.run.spec) else own
 
     def let_chosen_stand_in(self) -> None:
         """Has the chosen agent answer about the run on show, wherever the run's own cannot."""

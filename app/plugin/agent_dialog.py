@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from imgui_bundle import imgui
 
-from ....sim.core.address import join_options, split_options
-from ....sim.core.errors import InputError
-from ....sim.policies.loading import split_agent
-from ...ui import widgets
-from ...ui.dialogs import Dialog, Host, buttons_ui
-from ...ui.theme import theme
+from ...sim.core.address import join_options, split_options
+from ...sim.core.errors import InputError
+from ...sim.policies.loading import split_agent
+from ..ui import widgets
+from ..ui.dialogs import Dialog, Host, buttons_ui
+from ..ui.theme import theme
 
 
 class AgentDialog(Dialog):
