@@ -11,6 +11,7 @@ from ..features.debug.inspector import InspectorPanel
 from ..features.debug.observation import ObservationPanel
 from ..features.debug.runs import RunsPanel
 from ..features.debug.training import TrainingPanel
+from ..features.diagnose.panel import DiagnosePanel
 from ..features.film.clip_panel import ClipPanel
 from ..features.film.export_panel import ExportPanel
 from ..features.film.monitor import MonitorPanel
@@ -25,7 +26,7 @@ from ..features.timeline.panel import TimelinePanel
 from ..features.why.panel import FindingsPanel
 
 _LEFT = (LibraryPanel, RunsPanel, BranchesPanel)
-_RIGHT = (PlayPanel, FindingsPanel, InspectorPanel, OverlaysPanel, ObservationPanel)
+_RIGHT = (PlayPanel, FindingsPanel, DiagnosePanel, InspectorPanel, OverlaysPanel, ObservationPanel)
 _BOTTOM = (TimelinePanel, CurvesPanel, TrainingPanel)
 _FILM = (MonitorPanel, TracksPanel, ClipPanel, ExportPanel)
 PANELS = {panel.id: panel for panel in (MapPanel, StagePanel, *_LEFT, ViewportPanel, *_RIGHT, *_BOTTOM, *_FILM)}
@@ -63,7 +64,7 @@ DEBUG = Workspace(
     "Debug",
     (
         Dock(("scene",)),
-        Dock(("explain", "play", "inspect"), imgui.Dir.right, 0.27, 320),
+        Dock(("explain", "play", "diagnose", "inspect"), imgui.Dir.right, 0.27, 320),
         Dock(("observation", "overlays"), imgui.Dir.down, 0.42, beside="explain"),
         Dock(("timeline", "scores", "training"), imgui.Dir.down, 0.38, 264),
         Dock(("runs", "library", "branches"), imgui.Dir.left, 0.27, 300),

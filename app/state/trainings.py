@@ -1,5 +1,6 @@
 """The training folders that are open, and the jobs that read them and play their checkpoints."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ from ...sim.core.learning import TrainingCheckpoint
 from ...sim.exchange.training.curves import LOG_FACT
 from ...sim.exchange.training.folder import Training, follow_training, read_training
 from ...sim.jobs import Job
+from ...sim.policies.loading import split_agent
 from ...sim.policies.provenance.fit import with_trained_options
 from ...sim.policies.provenance.stated import trained_on
 from ...sim.policies.provenance.task import TrainedOn
@@ -68,6 +70,16 @@ class Trainings:
     @property
     def is_reading(self) -> bool:
         return any(map(self._jobs.is_running, self._by_recording.values()))
+
+    def origin_of(self, agent: str) -> tuple[Training | None, TrainingCheckpoint | None]:
+        """The open training that an agent is a checkpoint of, and that checkpoint, or two Nones."""
+        file, options = split_agent(agent)
+        path = os.path.realpath(os.path.expanduser(file))  # noqa: PTH111 (it never raises)
+        for opened in self.found:
+            for checkpoint in opened.training.checkpoints:
+                if os.path.realpath(checkpoint.path) == path:
+                    return opened.training, checkpoint.with_options(options)
+        return None, None
 
     def read(
         self,

@@ -19,6 +19,7 @@ from .inquiry import Inquiry
 from .jobs import JobBoard
 from .pilot import Pilot
 from .playback import Playback
+from .policy.diagnosis import OpenDiagnosis
 from .policy.questions import PolicyQuestion
 from .policy.subject import AskedPolicy
 from .preparations import Preparations
@@ -54,6 +55,7 @@ class Workbench:
         self.shot = ShotEditor(self.viewer)
         self.pilot = Pilot(self.viewer)
         self.inquiry = Inquiry(self.viewer, self.jobs)
+        self.diagnosis = OpenDiagnosis(self.viewer, self.jobs, self.documents, self.trainings)
         self.asked_policy = AskedPolicy(self.viewer, self.agent_for)
         shared: dict[str, Any] = {
             "subject": self.asked_policy,

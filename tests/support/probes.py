@@ -559,3 +559,31 @@ def checked_cases(app: App):
 
 def has_no_listed_job(app: App):
     return not app.bench.jobs.listed
+
+
+# The policy
+
+
+def card_with_pair(app: App):
+    """The name of the first finding's card that has a pair of runs."""
+    found = app.bench.diagnosis.found
+    return found and next((f"{each.kind} {each.subject}" for each in found.findings if each.pair), None)
+
+
+def compared_names_and_seeds(viewer: Viewer):
+    return viewer.comparison and [(run.name, run.seed) for run in (viewer.run, viewer.comparison.run)]
+
+
+def swaying_inputs(app: App):
+    """The places of the inputs on which the action depends, by part."""
+    found = app.bench.dependence.answer
+    return found and {part.name: (part.effects > 0).nonzero()[0] for part in found.parts if (part.effects > 0).any()}
+
+
+def mapped_actions(app: App):
+    found = app.bench.policy_map.answer
+    return found and found.actions
+
+
+def legend_texts(viewport: ViewportPanel):
+    return viewport.projection and [text for _, text in viewport.projection.drawing.legend]

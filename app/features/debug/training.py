@@ -186,6 +186,10 @@ class TrainingPanel(Panel):
         if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
             pair = _in_order(opened)
             self._play_later(self._score, opened, pair, pair[0])
+        widgets.flow("Diagnose")
+        tip = "Experiments on the ticked checkpoint, or else the last, and reads the logs for what went wrong"
+        if widgets.button("Diagnose###diagnose checkpoint", tip):
+            self._play_later(self._diagnose, opened, (opened.picked or checkpoints)[-1])
         widgets.flow("Story")
         if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
             self._play_later(self._film, opened)
@@ -272,6 +276,19 @@ class TrainingPanel(Panel):
             self.bench.choose_agent(agent)
             self.bench.pilot.hand_to(agent, from_start=True)
             self.ctx.reveal(self.id)
+
+        self.ctx.leave_editor(start)
+
+    def _diagnose(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
+        (spec, seed), agent = self._scene_of(opened, checkpoint), opened.to_play([checkpoint])[0].agent
+
+        def start() -> None:
+            if self.viewer.must_wait(spec, start):
+                return
+            if not self.viewer.has_scene or self.viewer.run.spec != spec:
+                self.viewer.start(spec, seed, self.bench.documents.playground)
+            self.bench.choose_agent(agent)
+            self.ctx.run("diagnose.start", agent)
 
         self.ctx.leave_editor(start)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
-from ...core.run import Run
+from ...core.run import AGENT_CAVEAT, Run
 from ...core.runner import action_packer
 from ...core.scene import Scene, SceneInfo
 from ...policies.contract import Agent, TrainingFacts
@@ -93,10 +93,13 @@ class PolicyAtFrame:
         return all(np.array_equal(self._own_action(), first) for _ in range(_REPEATS))
 
     def doubt(self) -> str:
-        """A sentence that warns if the policy took the frame's step but now takes another action there, or else ""."""
+        """A sentence that warns if the policy is not as it was when it took the frame's step, or else ""."""
         run, step, name = self.run, self._step, self._agent.name
         if step >= len(run.steps) or self.scene.describe().is_puzzle:  # An attempt may have been one of a series.
             return ""
+        for label in run.labels:
+            if label.startswith(AGENT_CAVEAT) and label not in self._agent.labels:
+                return f'The run is labelled "{label}", but the policy is asked without that.'
         is_same_file = Path(name).name == Path(actor_at(run, self.frame)).name
         if not is_same_file or run.actors[step] != actor_at(run, self.frame):
             return ""

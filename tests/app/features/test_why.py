@@ -31,6 +31,9 @@ def test_from_a_marker_to_its_fix_a_case_and_a_check(open_window, tmp_path):
     assert open_file(tmp_path / "case.playhead").load(0).info["case"]["expect"].startswith("cost<=0 return>")
     gui.menu("Findings", "Check an agent on cases…", "A folder…", "Open this folder")
     assert gui.wait(probes.checked_cases) == [["case.playhead", True]]
+    gui.wait(probes.has_no_listed_job)
+    gui.menu("Checked agent", "random/")
+    assert gui.ask("bench.agent") == "random" and not gui.ask(probes.checked_cases)
 
 
 def test_the_runs_own_code_plays_on_after_one_click_and_not_before(open_window, tmp_path):
@@ -59,10 +62,7 @@ def test_a_count_opens_its_runs_and_a_hunt_its_finds(open_window, tmp_path):
     gui.click("What the failures have in common")
     gui.click("pattern 0")
     gui.rect("chosen")
-    gui.tab("Play")
-    gui.menu("Agent", "random/")
-    gui.tab("Explain")
-    gui.menu("Hunt for failures…", "Tries")
+    gui.menu("Hunt for failures…", "Hunted agent", "random/", "Tries")
     gui.key("ctrl+a")
     gui.type("20\t")
     gui.click("Hunt")

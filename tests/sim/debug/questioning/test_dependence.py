@@ -90,7 +90,10 @@ def test_a_policy_that_no_longer_takes_the_runs_action_is_doubted(drive):
         return -drive.actions[FRAME]
 
     assert "may have changed" in weigh(drive, somebody).note
-    assert weigh(play("stacky/random", "greedy"), "greedy", 3).note == ""
+    game = play("stacky/random", "greedy")
+    assert weigh(game, "greedy", 3).note == ""
+    game.add_label("agent: with layer 0 blinded")
+    assert "is asked without that" in weigh(game, "greedy", 3).note
 
 
 def test_a_choice_depends_on_the_cell_that_it_reads():

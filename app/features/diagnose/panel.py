@@ -1,0 +1,168 @@
+"""The Diagnose panel: who to diagnose, and the findings as they come."""
+
+from imgui_bundle import imgui
+
+from ....sim.core.address import distinct_agent_name, short_scene_name
+from ....sim.core.text.plurals import counted
+from ....sim.diagnosis.findings import Diagnosis
+from ....sim.diagnosis.limits import MAX_EPISODES
+from ....sim.jobs import Job
+from ...plugin import Command, Context, Panel
+from ...plugin.agent_picker import AgentPicker
+from ...plugin.parts import has_run
+from ...ui import widgets
+from ...ui.theme import px, theme
+from .cards import finding_ui
+
+_ABOUT = "Finds out by experiments what a policy relies on, what it ignores, and what breaks it. It takes minutes."
+_EPISODES_TIP = "The most that any one experiment plays. With 0, a few hundred go wherever the answer is still open."
+_MAX_SEED = 2**31 - 1
+
+
+class DiagnosePanel(Panel):
+    id = "diagnose"
+    title = "Diagnose"
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self._picker = AgentPicker(ctx)
+        self._episodes = self._seed = 0
+        self._is_choosing = False  # Whether the choice of agent covers the last findings.
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "diagnose.choose",
+                "Diagnose the policy…",
+                cls.choose,
+                icon="stethoscope",
+                menu="Debug",
+                group="why",
+                when=lambda panel: has_run(panel.ctx),
+            ),
+            Command("diagnose.start", "", cls.start, menu="", when=lambda panel: has_run(panel.ctx)),
+        ]
+
+    def choose(self) -> None:
+        """Shows the choice of agent, unless a diagnosis is under way."""
+        self._is_choosing = not self.bench.jobs.is_running(self.bench.diagnosis)
+        self.ctx.reveal(self.id)
+
+    def start(self, agent: str) -> None:
+        """Diagnoses an agent in the scene on show."""
+        self.ctx.tool.note_assistance()
+        self.bench.diagnosis.start(self.viewer.run.spec, agent, episodes=self._episodes or None, seed=self._seed)
+        self._is_choosing = False
+        self.ctx.reveal(self.id)
+
+    def ui(self) -> None:
+        job = self.bench.diagnosis.job
+        if job is None or self._is_choosing:
+            self._choice_ui()
+            return
+        self._status_ui(job)
+        imgui.begin_child("findings")
+        self._outcome_ui(job)
+        if (found := self.bench.diagnosis.found) is not None:
+            self._findings_ui(found, is_whole=job.result is not None)
+        imgui.end_child()
+
+    def _choice_ui(self) -> None:
+        spec = self.viewer.run.spec
+        if self.bench.diagnosis.job is None:
+            widgets.faint(_ABOUT)
+        elif widgets.button(f"{widgets.labelled('arrow-left', 'The last findings')}###The last findings"):
+            self._is_choosing = False
+        with widgets.font(13.0, bold=True):
+            widgets.paragraph(f"On {short_scene_name(spec.address)}")
+        offers_own = self._own_agent_ui()
+        widgets.section("Another agent" if offers_own else "Agent")
+        self._picker.ui(spec, "##Diagnosed agent")
+        label = f"{widgets.labelled('stethoscope', 'Diagnose')}###Diagnose the chosen agent"
+        if widgets.button(label, is_primary=not offers_own):
+            self.ctx.run("diagnose.start", self.bench.agent_for(spec))
+        widgets.section("Episodes")
+        imgui.push_item_width(px(110))
+        self._episodes = min(max(imgui.input_int("For each experiment", self._episodes, 10)[1], 0), MAX_EPISODES)
+        widgets.tooltip(_EPISODES_TIP)
+        self._seed = min(max(imgui.input_int("First seed", self._seed, 100)[1], 0), _MAX_SEED)
+        imgui.pop_item_width()
+
+    def _own_agent_ui(self) -> bool:
+        """Offers the policy that played the run on show, unless that is the chosen one. Returns whether it did."""
+        asked = self.bench.asked_policy
+        own = asked.own()
+        if own.policy == asked.chosen or (own.policy is None and not own.awaits_consent):
+            return False
+        widgets.section("This run's agent")
+        if own.policy is None:
+            widgets.faint(own.reason)
+            text, tip = "Run that code, and diagnose it", "It can do whatever you can on this computer"
+        else:
+            widgets.paragraph(self.viewer.names.agent(asked.actor))
+            text, tip = "Diagnose", own.policy
+        if widgets.button(f"{widgets.labelled('stethoscope', text)}###Diagnose this run's agent", tip, is_primary=True):
+            self.ctx.run("diagnose.start", own.policy or asked.actor)
+        return True
+
+    def _status_ui(self, job: Job) -> None:
+        """The line that stays in sight: the progress and Stop, or what can be done afterwards."""
+        diagnosis = self.bench.diagnosis
+        if not job.is_done:
+            if widgets.button(f"{widgets.labelled('stop', 'Stop')}###Stop diagnosing", "Keeps what it has found"):
+                job.cancel()
+            imgui.same_line()
+            corner, width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+            imgui.push_style_color(imgui.Col_.plot_histogram, imgui.get_style_color_vec4(imgui.Col_.header_active))
+            imgui.progress_bar(job.fraction or 0.0, (width, 0), "")
+            imgui.pop_style_color()
+            widgets.tooltip(job.progress.text)
+            with widgets.font(13.0):
+                text = widgets.shortened(job.progress.text or "Starting…", width - px(16))
+                place = (corner.x + px(8), corner.y + px(5))
+                imgui.get_window_draw_list().add_text(place, widgets.packed(theme.colors.text), text)
+            return
+        self.ctx.button("diagnose.choose", "Again…")
+        imgui.same_line()
+        has_runs = diagnosis.broken_run is not None or bool(diagnosis.found and diagnosis.found.runs)
+        label = f"{widgets.labelled('list', 'List the runs')}###List the runs"
+        if widgets.button(label, "Those that show the findings, to watch, save or share", is_enabled=has_runs):
+            self.ctx.later(self._list_runs)
+
+    def _list_runs(self) -> None:
+        self.viewer.compare(None)
+        recording = self.bench.diagnosis.list_runs()
+        self.ctx.show(recording, 0 if self.bench.diagnosis.broken_run is None else -1)
+        self.ctx.reveal("runs")
+
+    def _outcome_ui(self, job: Job) -> None:
+        """Who is diagnosed, and why the findings are not all there, if they are not."""
+        diagnosis = self.bench.diagnosis
+        agent = distinct_agent_name(diagnosis.agent, self.bench.settings.own_agents)
+        with widgets.font(13.0, bold=True):
+            widgets.paragraph(f"{agent} on {short_scene_name(diagnosis.address)}")
+        with widgets.font(13.0):
+            if job.error is not None:
+                widgets.paragraph(job.error.reason, theme.colors.bad)
+            elif job.is_cancelled:
+                widgets.paragraph("Stopped early, so findings may be missing.", theme.colors.warning)
+
+    def _findings_ui(self, found: Diagnosis, *, is_whole: bool) -> None:
+        with widgets.font(13.0):
+            widgets.faint(found.summary)
+        if found.faults or is_whole:
+            widgets.section("Faults")
+        if is_whole and not found.faults:
+            widgets.faint(f"None stands out in {counted(found.episodes, 'episode')}.")
+        for finding in found.faults:
+            finding_ui(self.ctx, finding)
+        if facts := [finding for finding in found.findings if not finding.is_fault]:
+            widgets.section("Other facts" if found.faults else "Facts")
+        for finding in facts:
+            finding_ui(self.ctx, finding)
+        if found.notes:
+            widgets.section("Notes")
+        with widgets.font(13.0):
+            for note in found.notes:
+                widgets.faint(note)
