@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui, implot
 
+from ....sim.core.address import short_scene_name
 from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Score, ScoreGroup
@@ -52,7 +53,7 @@ class CurvesPanel(Panel):
         # The panel is low, so the agents that have something to look into come first.
         for index, curve in sorted(enumerate(curves), key=lambda each: not each[1].facts.get("worse")):
             imgui.push_id(index)
-            widgets.paragraph(curve.title, color_of(index))
+            widgets.paragraph(_title_of(curve, curves), color_of(index))
             if score := score_of(curve):
                 for remark in remarks_on(curve, score):
                     widgets.paragraph(remark)
@@ -114,6 +115,13 @@ def show_pair(ctx: Context, recording: EditableRecording, uids: Sequence[str], p
         ctx.reveal(panel_id)
 
     ctx.leave_editor(lambda: viewer.show(first, recording, then=compare))
+
+
+def _title_of(curve: Curve, curves: Sequence[Curve]) -> str:
+    """A curve's title, with the short name of its scene."""
+    address = str(curve.facts.get("setup", ""))
+    others = [str(each.facts.get("setup", "")) for each in curves]
+    return curve.title.replace(address, short_scene_name(address, others))
 
 
 def color_of(index: int) -> Color:

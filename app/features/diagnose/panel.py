@@ -1,21 +1,28 @@
 """The Diagnose panel: who to diagnose, and the findings as they come."""
 
+import dataclasses
+from pathlib import Path
+
 from imgui_bundle import imgui
 
 from ....sim.core.address import distinct_agent_name, short_scene_name
+from ....sim.core.errors import InputError
 from ....sim.core.text.plurals import counted
 from ....sim.diagnosis.findings import Diagnosis
 from ....sim.diagnosis.limits import MAX_EPISODES
 from ....sim.jobs import Job
+from ...operations.replays.diagnoses import writing_diagnosis
 from ...plugin import Command, Context, Panel
 from ...plugin.agent_picker import AgentPicker
 from ...plugin.parts import has_run
 from ...ui import widgets
+from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
 from .cards import finding_ui
 
 _ABOUT = "Finds out by experiments what a policy relies on, what it ignores, and what breaks it. It takes minutes."
 _EPISODES_TIP = "The most that any one experiment plays. With 0, a few hundred go wherever the answer is still open."
+_STOPPED = "Stopped early, so findings may be missing."
 _MAX_SEED = 2**31 - 1
 
 
@@ -126,9 +133,28 @@ class DiagnosePanel(Panel):
         self.ctx.button("diagnose.choose", "Again…")
         imgui.same_line()
         has_runs = diagnosis.broken_run is not None or bool(diagnosis.found and diagnosis.found.runs)
-        label = f"{widgets.labelled('list', 'List the runs')}###List the runs"
-        if widgets.button(label, "Those that show the findings, to watch, save or share", is_enabled=has_runs):
+        label = f"{widgets.labelled('list', 'Runs')}###List the runs"
+        if widgets.button(label, "Lists those that show the findings, to watch, save or share", is_enabled=has_runs):
             self.ctx.later(self._list_runs)
+        label = f"{widgets.labelled('file-export', 'Page…')}###Save a page"
+        widgets.flow(label)
+        if widgets.button(
+            label, "Saves the findings, plots and replays for a browser", is_enabled=bool(diagnosis.found)
+        ):
+            self.ctx.later(ask_save, self.ctx, "Save the diagnosis", "diagnosis.html", self._save_page)
+
+    def _save_page(self, path: Path) -> None:
+        job, found = self.bench.diagnosis.job, self.bench.diagnosis.found
+        if path.suffix.lower() != ".html":
+            raise InputError(f"A browser would not open {path.name}. Choose a name that ends in .html.")
+        if job is None or found is None:
+            return
+        if job.result is None:
+            found = dataclasses.replace(found, notes=(_STOPPED, *found.notes))
+        self.bench.jobs.start(
+            Job(f"Writing {path.name}", writing_diagnosis, found, path),
+            on_result=lambda _: self.ctx.notify(f"Wrote {path.name} to {path.parent}.", "good"),
+        )
 
     def _list_runs(self) -> None:
         self.viewer.compare(None)
@@ -146,7 +172,7 @@ class DiagnosePanel(Panel):
             if job.error is not None:
                 widgets.paragraph(job.error.reason, theme.colors.bad)
             elif job.is_cancelled:
-                widgets.paragraph("Stopped early, so findings may be missing.", theme.colors.warning)
+                widgets.paragraph(_STOPPED, theme.colors.warning)
 
     def _findings_ui(self, found: Diagnosis, *, is_whole: bool) -> None:
         with widgets.font(13.0):

@@ -5,8 +5,11 @@ from playhead.sim import play, write_recording
 
 # It fills column (0, 0) up to one layer, and then column (4, 4), whatever else is on the board.
 POLICY = """
+import os, time
 open("imported", "w").close()
 def act(observation):
+    while os.path.exists("hold"):
+        time.sleep(0.05)
     return [4, 4] if observation[1] else [0, 0], {"value": float(observation[1])}
 """
 
@@ -26,15 +29,21 @@ def test_a_finding_plays_its_pair_and_the_policy_answers_at_the_playhead(open_wi
     assert gui.has("Run that code") and not (tmp_path / "imported").exists()
     gui.click("Diagnose this run's agent")
     card = gui.wait(probes.card_with_pair)
-    gui.click("Stop diagnosing")
-    assert "Stopped early, so findings may be missing." in gui.ask(probes.texts)
-    assert gui.ask(probes.has_no_listed_job)
+    gui.rect("List the runs")
     for _ in range(2):
         gui.click(card)
         assert gui.ask(probes.is_ghost) and gui.ask(probes.run_count) == 2
         assert gui.ask(probes.frame) > 0 or gui.ask(probes.is_playing)
     (name, seed), (ghosts_name, ghosts_seed) = gui.ask(probes.compared_names_and_seeds)
     assert seed == ghosts_seed and name != ghosts_name == "With nothing changed"
+    gui.menu("Save a page", "Save")
+    gui.wait(probes.message_with, "Wrote diagnosis.html")
+    assert "layer 0" in (tmp_path / "diagnosis.html").read_text()
+
+    (tmp_path / "hold").touch()
+    gui.menu("Diagnose the policy…", "Diagnose this run's agent", "Stop diagnosing")
+    assert "Stopped early, so findings may be missing." in gui.ask(probes.texts) and not gui.has(card)
+    (tmp_path / "hold").unlink()
 
     gui.key("Home")
     gui.click("Run that code")
