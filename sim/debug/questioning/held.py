@@ -52,7 +52,8 @@ class PolicyAtFrame:
         self.observation = scene.recall(run, self.frame)
         self.controls = Controls(info.action_space)
         self._agent, self._step, self._pack_action = agent, run.step_at(self.frame), action_packer(scene)
-        remembered = range(self._step) if agent.has_memory else ()
+        last_wipe = max((step for step in run.memory_wipes if step <= self._step), default=0)
+        remembered = range(last_wipe, self._step) if agent.has_memory else ()
         self._past = [scene.recall(run, run.start_frame(step)) for step in remembered]
         self.replayed_steps = 0 if agent.forks else len(self._past)
         self._replay()
@@ -114,6 +115,6 @@ class PolicyAtFrame:
         return self.choose(self.observation)[0]
 
     def _replay(self) -> None:
-        """Resets the policy, and shows it the run up to the frame."""
+        """Resets the policy, and shows it the run from the last wipe of its memory up to the frame."""
         self._agent.reset(seed_of(self.run))
         self._agent.replay(self._past)

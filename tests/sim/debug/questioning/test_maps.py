@@ -48,6 +48,20 @@ def test_the_floor_shows_what_the_policy_does_once_the_robot_is_moved_there(addr
         assert np.linalg.norm(found.paths_world[index, :, None, :2] - way_xy, axis=-1).min(axis=1).max() < 1e-4
 
 
+def test_what_came_before_a_wipe_of_memory_is_not_remembered():
+    class Age:
+        def reset(self, seed):
+            self.steps = 0
+
+        def __call__(self, observation):
+            self.steps += 1
+            return [self.steps, 0]
+
+    run = play("stacky/random", "greedy", 1)
+    run.note_memory_wipe(5)
+    assert map_of(run, 6, Age).actions[0].tolist() == [3, 0]  # It has seen frames 5 and 6, and the next board.
+
+
 def test_the_board_shows_the_value_and_the_move_that_follow_each_drop():
     run = play("stacky/random", "ppo", 1)
     scene, found = registry.build(run.spec), map_of(run, 4, "ppo")
