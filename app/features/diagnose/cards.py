@@ -76,8 +76,8 @@ def _plot_ui(plot: FindingPlot) -> None:
     is_shown = implot.begin_plot("###plot", (-1, px(_PLOT_PX)), flags)
     try:
         if is_shown:
-            names = (name.replace("##", "# #") for name in (plot.x_name, plot.y_name))
-            implot.setup_axes(*names, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
+            x_name, y_name = (name.replace("##", "# #") for name in (plot.x_name, plot.y_name))
+            implot.setup_axes(x_name, y_name, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
             _series_ui(plot, colors)
     finally:
         if is_shown:
