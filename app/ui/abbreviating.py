@@ -37,10 +37,11 @@ def cut_to_fit(name: str, among: Collection[str], fits: Callable[[str], bool]) -
     telling = sorted({index for index in differences if index is not None}, reverse=True)
     numbers = [index for index, piece in enumerate(pieces) if piece[0].isdigit()]
     kept: set[int] = set()
-    labels = [index - 1 for index in telling if index in numbers and index and pieces[index - 1].isalpha()]
-    for index in [*telling, *numbers[-1:], *labels]:
-        if fits(_joined(pieces, kept | {index})):
-            kept.add(index)
+    needed = [*telling, *numbers[-1:]]
+    labels = [_label_of(pieces, index) for index in needed if index in numbers]
+    for more in [*({index} for index in needed), *labels]:
+        if fits(_joined(pieces, kept | more)):
+            kept |= more
     for index in range(len(pieces)):
         if not fits(_joined(pieces, kept | {index})):
             break
@@ -56,6 +57,12 @@ def _first_difference(pieces: Sequence[str], others: Sequence[str]) -> int | Non
     pairs = itertools.zip_longest(pieces, others)
     start = next((index for index, (own, other) in enumerate(pairs) if own != other), len(pieces))
     return next((index for index in range(start, len(pieces)) if pieces[index][0].isalnum()), None)
+
+
+def _label_of(pieces: Sequence[str], index: int) -> set[int]:
+    """The places of the word before a number, and of any sign between them."""
+    start = next((at for at in (index - 1, index - 2) if at >= 0 and pieces[at].isalpha()), index)
+    return set(range(start, index))
 
 
 def _joined(pieces: Sequence[str], kept: Collection[int]) -> str:

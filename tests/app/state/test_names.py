@@ -24,7 +24,7 @@ def test_the_checkpoints_of_a_sweep_differ_at_any_width(letters):
 
 
 def test_a_name_on_its_own_keeps_its_step():
-    assert cut_to_fit("rl_model_187488_steps.zip", [], lambda text: len(text) <= 12) == "rl…187488…"
+    assert cut_to_fit("rl_model_187488_steps.zip", [], lambda text: len(text) <= 14) == "…model_187488…"
     assert cut_to_fit("x" * 50, [], lambda text: len(text) <= 6) == "xxxxx…"
 
 
