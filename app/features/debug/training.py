@@ -186,10 +186,6 @@ class TrainingPanel(Panel):
         if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
             pair = _in_order(opened)
             self._play_later(self._score, opened, pair, pair[0])
-        widgets.flow("Diagnose")
-        tip = "Experiments on the ticked checkpoint, or else the last, and reads the logs for what went wrong"
-        if widgets.button("Diagnose###diagnose checkpoint", tip):
-            self._play_later(self._diagnose, opened, (opened.picked or checkpoints)[-1])
         widgets.flow("Story")
         if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
             self._play_later(self._film, opened)
@@ -204,6 +200,10 @@ class TrainingPanel(Panel):
         if imgui.begin_popup("overrides"):
             _overrides_ui(opened)
             imgui.end_popup()
+        widgets.flow("Diagnose")
+        tip = "Experiments on the ticked checkpoint, or else the last, and reads the logs for what went wrong"
+        if widgets.button("Diagnose###diagnose checkpoint", tip):
+            self._play_later(self._diagnose, opened, (opened.picked or checkpoints)[-1])
         with widgets.font(13.0):
             widgets.faint(f"Click one to watch it, or tick two to compare. {self._scene_ui(opened)}")
             imgui.begin_child("list")
@@ -235,7 +235,7 @@ class TrainingPanel(Panel):
             self._where = (task, shown, opened.uses_open_scene), opened.scene_for(task, shown)
         address = self._where[1].address if self._where[1] else task.address
         if shown is not None and shown.address != task.address:
-            imgui.same_line()
+            widgets.flow("[  ] Play the open scene")  # The brackets take the room of its box.
             is_changed, is_on = imgui.checkbox("Play the open scene", address != task.address)
             opened.uses_open_scene = is_on if is_changed else opened.uses_open_scene
             widgets.tooltip(f"The folder names {task.address}")

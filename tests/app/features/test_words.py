@@ -29,7 +29,7 @@ def test_reasons_are_read_beside_ten_attempts_and_the_picker_is_remembered(open_
     gui.tab("Play")
     gui.click("Agent")
     gui.click(gui.wait(probes.widget_with, "module:callable"))
-    for field, text in (("Function or class", "mine:Policy"), ("Keywords", "depth=2"), ("Python", "/envs/old")):
+    for field, text in (("Function, class or file", "mine:Policy"), ("Keywords", "depth=2"), ("Python", "/envs/old")):
         gui.click(field)
         gui.type(text)
     gui.click("OK")
