@@ -9,16 +9,17 @@ from ...core.view import View
 
 _MOST_BARS = 64
 _MOST_LABELLED = 16
+_MOST_NAMES_IN_A_ROW = 8
 _WIDTH, _HEIGHT = 16.0, 9.0
 _BAR_COLOR = (0.25, 0.55, 0.95, 1.0)
-_CAPTION = "This environment gives no rgb_array frames, so here is its observation"
+_CAPTION = "No rgb_array frames: each number of the observation, against its largest so far"
 
 
 def draw_numbers(run: Run, frame: int, view: View) -> Drawing2D:
     """A bar for each number of a frame's observation. Each is scaled by the largest that it has been so far."""
     so_far = _observations(run, frame)
     count = min(so_far.shape[1], _MOST_BARS)
-    caption = _CAPTION if count == so_far.shape[1] else f"{_CAPTION}: the first {count} numbers"
+    caption = _CAPTION if count == so_far.shape[1] else f"{_CAPTION} (the first {count})"
     bounds = (0.0, -_HEIGHT / 2, _WIDTH, _HEIGHT / 2)
     if not count:
         return Drawing2D((), bounds, view.backdrop, view.backdrop, "This environment gives no rgb_array frames")
@@ -36,8 +37,21 @@ def draw_numbers(run: Run, frame: int, view: View) -> Drawing2D:
     ]
     if count <= _MOST_LABELLED:
         for middle, value in zip(middles.tolist(), so_far[-1].tolist(), strict=True):
-            items.append(Label((middle, -0.42 * _HEIGHT), f"{value:.3g}", ink))
+            items.append(Label((middle, -0.4 * _HEIGHT), f"{value:.3g}", ink))
+        for index, (middle, name) in enumerate(zip(middles.tolist(), _names(run), strict=False)):
+            row = index % 2 if count > _MOST_NAMES_IN_A_ROW else 0
+            items.append(Label((middle, -(0.445 + 0.032 * row) * _HEIGHT), name, ink, size_px=12.0))
     return Drawing2D(tuple(items), bounds, background=view.backdrop, surround=view.backdrop, caption=caption)
+
+
+def _names(run: Run) -> list[str]:
+    """A name for each number of an observation that has parts, and none for one that has not."""
+    names = []
+    for column in run.frames:
+        if column.startswith("obs/") and run.frames[column].dtype.kind in "biuf":
+            name, size = column.removeprefix("obs/"), run.frames[column][0].size
+            names += [name] if size == 1 else [f"{name}[{index}]" for index in range(size)]
+    return names
 
 
 def _observations(run: Run, frame: int) -> Array:

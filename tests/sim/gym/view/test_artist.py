@@ -32,3 +32,9 @@ def test_without_pictures_each_number_is_a_bar_against_its_largest_so_far():
     heights = bars.vertices_world[:, 2, 1]
     assert (heights / -heights[1]).tolist() == [0.5, -1, 0]
     assert [item.text for item in drawing.items if isinstance(item, Label)] == ["2", "-3", "nan"]
+
+
+def test_the_bars_of_an_observation_with_parts_are_named():
+    drawing = Artist(0.1).draw(run_of(**{"obs/agent": np.array([[4, 1]]), "obs/door": np.array([7])}), 0, View())
+    labels = sorted((item for item in drawing.items if isinstance(item, Label)), key=lambda each: each.position_world)
+    assert [each.text for each in labels] == ["agent[0]", "4", "agent[1]", "1", "door", "7"]
