@@ -48,6 +48,7 @@ def shortened(words):
     budgets = {
         "render": f"--size 320x180 --quality draft {'--fps 1' if '--story' in words else '--speed 16'}",
         "map": "--resolution 32",
+        "diagnose": "--episodes 12",
         "eval": eval_budget,
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }

@@ -127,9 +127,11 @@ class _Examination:
             wipes_memory=any(each.wipes_memory for each in self._quiet),
         )
         yield from self._blinding_quiet_parts(GLIMPSE_SEEDS // 2, GLIMPSE_SEEDS)
-        if not bench.changes_nothing(self._all_quiet) and judge.experiments:
-            yield from bench.playing({judge.experiments[0].condition: GLIMPSE_SEEDS})
-            yield from self._playing_controls(judge.experiments[:1])
+        needed = [each for each in judge.experiments if each.purpose and each.condition in self._quiet]
+        for experiment in (*needed[:1], *judge.experiments[:1]):
+            if not self.diagnosis().findings:
+                yield from bench.playing({experiment.condition: GLIMPSE_SEEDS})
+                yield from self._playing_controls([experiment])
         yield self._news()
 
     def planning(self) -> Work[None]:

@@ -70,6 +70,8 @@ CASES = [
     (f"eval {STACKY} random --agent zoo -o {{}}", "", "zoo/torch_save/epoch-1.pt"),
     (f"hunt {STACKY} zoo/torch_save/epoch-1.pt -o {{}}", "", "zoo/config.json"),
     ("hunt brief.json --agent random -o {}", "", "brief.json"),
+    ("diagnose zoo -o {}", "", "zoo/torch_save/epoch-1.pt"),
+    (f"diagnose {STACKY} trained/agent.npz -o {{}}", ".html", "trained/agent.npz"),
     ("import games.playhead -o {}", "", "games.playhead"),
     ("import logs -o {}", "", "logs/a.csv"),
     ("import logs --scene puzzle.json -o {}", "", "puzzle.json"),

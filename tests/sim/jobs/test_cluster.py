@@ -8,6 +8,7 @@ import time
 
 import pytest
 from phyre_tasks import ledge_task
+from playhead.sim import diagnose
 from playhead.sim.core.errors import InputError, MissingError
 from playhead.sim.core.learning import EvalRequest
 from playhead.sim.core.progress import finish
@@ -55,7 +56,8 @@ def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster
         episodes = finish(
             evaluate(EvalRequest("stacky/random", "random", scheduler=scheduler, options={"episodes": 4}))
         )
-        return table.tolist(), setup, episodes
+        diagnosis = diagnose("stacky/original", "greedy", episodes=12, scheduler=scheduler)
+        return table.tolist(), setup, episodes, [finding.text for finding in diagnosis.findings], diagnosis.notes
 
     on_cluster = results(address, lambda progress: progress.done >= 100 and workers[0].kill())
     assert workers[0].wait() != 0
