@@ -13,7 +13,7 @@ from ..core.columns import Array
 from ..core.drawing import Drawing
 from ..core.env import CASE_OPTION, SceneEnv, case_among, check_picture_size, other_scene_error, plain_seed
 from ..core.errors import InputError
-from ..core.run import Run
+from ..core.run import AGENT_CAVEAT, Run
 from ..core.runner import Runner
 from ..core.view import View
 from .scene import PhyreScene, action_space, observation_space
@@ -34,10 +34,11 @@ _VIEW = View(overlays={FLAT: 1.0})
 
 
 class _Source(NamedTuple):
-    """A task on its own engine."""
+    """A task on its own engine. One that a hunt has changed comes with `labels` that say so."""
 
     task: Task
     address: str | None
+    labels: tuple[str, ...] = ()
 
 
 class PhyreEnv(SceneEnv):
@@ -97,7 +98,8 @@ class PhyreEnv(SceneEnv):
 
             start = start_for(self, case)
         if start is not None:
-            source = _Source(task_of(start.run.spec), split_options(start.run.spec.address)[0])
+            labels = tuple(label for label in start.run.labels if not label.startswith(AGENT_CAVEAT))
+            source = _Source(task_of(start.run.spec), split_options(start.run.spec.address)[0], labels)
         if source is None:
             self._tasks = self._tasks or _default_tasks(self._tier)
             source = self._find(self._tasks[self.np_random.integers(len(self._tasks))])
@@ -173,11 +175,13 @@ class PhyreEnv(SceneEnv):
     def _runner(self, run: Run | None = None) -> Runner:
         if self._source is None:
             raise ResetNeeded("Call reset() first.")
-        scene = PhyreScene(spec_of(*self._source, engine=self._engine))
+        scene = PhyreScene(spec_of(self._source.task, self._source.address, engine=self._engine))
         if run is not None:
             return Runner.resume(scene, run)
         runner = Runner.start(scene)
         runner.run.seed = self._seed
+        for label in self._source.labels:
+            runner.run.add_label(label)
         return runner
 
     def _find(self, name: TaskName) -> _Source:

@@ -51,7 +51,7 @@ class FromCases(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCon
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Resets the environment, perhaps to a kept situation. A seed also decides which episodes start from which."""
         if seed is not None:
-            seed = check_number("The seed", plain_seed(seed), 0, 2**128, whole=True)
+            seed = int(check_number("The seed", plain_seed(seed), 0, 2**128, whole=True))
             self._rng = np.random.default_rng([seed, 1])  # The environment's own stream comes from the bare seed.
         start = self._choose_start(options or {})
         restart = None if start is None else self._restarter_for(start)

@@ -71,7 +71,7 @@ def action_signs(scene: Scene, episodes: Sequence[PlayedEpisode], rate: float) -
         return []
     # The scene clips what lies beyond a bound. A control with no bounds has only a nominal range.
     bounds = (np.ravel(getattr(info.action_space, side, space.low * np.nan)) for side in ("low", "high"))
-    is_bounded = np.isfinite(list(bounds)).all(axis=0)
+    is_bounded = np.atleast_1d(np.isfinite(list(bounds)).all(axis=0))
     actions = [np.where(is_bounded, each.clip(space.low, space.high), each) for each in actions]
     controls = [
         _Control(name, space.low[index], space.high[index], [each[:, index] for each in actions])

@@ -98,9 +98,10 @@ def value_signs(episodes: Sequence[PlayedEpisode], facts: TrainingFacts, rate: f
 def _values_of(episode: PlayedEpisode) -> Array | None:
     """The `value` extra of each step, or None unless every step has one finite number."""
     extras = [episode.run.extras.get(step, {}).get("value") for step in range(len(episode.run.steps))]
-    if any(value is None or value.size != 1 or value.dtype.kind not in "iuf" for value in extras):
+    numbers = [value.item() for value in extras if value is not None and value.size == 1 and value.dtype.kind in "iuf"]
+    if len(numbers) < len(extras):
         return None
-    values = np.array([np.ravel(value)[0] for value in extras], float)  # pyright: ignore[reportArgumentType]
+    values = np.array(numbers, float)
     return values if np.isfinite(values).all() else None
 
 
@@ -246,8 +247,8 @@ def _unforeseen_failures(valued: Sequence[_Valued], facts: TrainingFacts, rate: 
     if rank.value < 0.45 or not rank.is_surely_above(0.25, rate):
         return None
     kind = Counter(episode.fatal_failure for episode, _ in failed).most_common(1)[0][0]
-    closing = np.mean([values[-_LAST_STEPS:].mean() for _, values in failed])
-    earlier = np.mean([values[:-_LAST_STEPS].mean() for _, values in failed])
+    closing = float(np.mean([values[-_LAST_STEPS:].mean() for _, values in failed]))
+    earlier = float(np.mean([values[:-_LAST_STEPS].mean() for _, values in failed]))
     episode, values = failed[int(np.argmax(ranks))]
     steps, lines = np.arange(len(values)), []
     lines.append(line_of("its value", steps, values))
