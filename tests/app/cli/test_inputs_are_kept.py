@@ -82,6 +82,8 @@ CASES = [
     ("branch logs/a.csv --at 0 -o {}", "", "logs/a.csv"),
     ("branch games.playhead --at 1 --agent mine:policy -o {}", "", "mine.py"),
     ("whatif logs -o {}", "", "logs/a.csv"),
+    ("confirm logs -o {}", "", "logs/a.csv"),
+    ("confirm games.playhead --agent mine:policy -o {}", "", "mine.py"),
     ("keep games.playhead --at 1 --expect return>=0 -o {}", ".playhead", "games.playhead"),
     ("check cases --agent random -o {}", "", "cases/deep/one.playhead"),
     ("check cases --agent random --junit {}", "", "cases/deep/one.playhead"),
