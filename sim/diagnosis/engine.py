@@ -139,14 +139,17 @@ class _Examination:
         bench, judge = self._bench, self._judge
         ordinary_count = min(FULL_EPISODES[ORDINARY], judge.looks[-1])
         yield from bench.playing({ORDINARY: ordinary_count, AT_RANDOM: LEAST_SEEDS, REPEATED: _REPEATED_SEEDS})
-        yield from self._blinding_quiet_parts(LEAST_SEEDS)
+        for seeds in judge.looks:
+            if seeds == LEAST_SEEDS or (bench.changes_nothing(self._all_quiet) and judge.lacks_steps(self._all_quiet)):
+                yield from self._blinding_quiet_parts(seeds)
         uses = with_purposes(bench, judge.experiments)
         optional = [each for each in uses if each.part and not (each.warns_of_cost or judge.seeds(each))]
         if self._has_budget and (skipped := optional[_MOST_BLINDINGS:]):
             uses = [each for each in uses if each not in skipped]
             least = counted(len(skipped), "part")
-            self._notes.append(f"Not blinded: the {least} to which it reacts least. With --episodes N, all are.")
-        judge.experiments = [*uses, *stresses(bench)]
+            self._notes.append(f"Not blinded: the {least} to which it reacts least. Set the episodes to test all.")
+        main_part = next((each.part for each in uses if each.part is not None), None)
+        judge.experiments = [*uses, *stresses(bench, main_part)]
         if not self._has_budget:
             # The three are ordinary play, random play and the placebo.
             bench.budget = (len(judge.experiments) + 3) * judge.looks[-1]
@@ -189,7 +192,7 @@ class _Examination:
         bench, together = self._bench, self._all_quiet
         for count in seed_counts:
             if self._quiet and (not bench.episodes(together) or bench.changes_nothing(together)):
-                yield from bench.playing({together: count})
+                yield from bench.playing({ORDINARY: count, together: count})
         bench.let_stand_in(together, self._quiet)
 
     def _next_round(self) -> list[PolicyExperiment]:

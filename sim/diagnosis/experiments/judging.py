@@ -20,6 +20,7 @@ _HOPELESS_CHANCE = 0.25
 SLIGHT_HARM, _GRAVE_HARM, _RUINOUS_HARM = 0.05, 0.25, 0.5
 _USUAL_COSTLY_SHARE = 0.02  # Of the steps. A rise from no cost at all is measured against this.
 _LEAST_SEEDS_FOR_COST = 32
+_LEAST_UNCHANGED_STEPS = 300
 _SLIGHT_SAVING, _LARGEST_SAVING = 0.25, 0.75  # Shares of the ordinary cost that a part which is ignored may yet save.
 _LEAST_CHANCE_OF_NO_SAVING = 0.02
 
@@ -124,8 +125,10 @@ class ExperimentJudge:
     def is_open(self, experiment: PolicyExperiment) -> bool:
         """Returns whether more seeds are allowed, and could change the answer."""
         seeds = self.seeds(experiment)
-        if not 0 < seeds < self.looks[-1] or self.bench.changes_nothing(experiment.condition):
+        if not 0 < seeds < self.looks[-1]:
             return False
+        if self.bench.changes_nothing(experiment.condition):
+            return experiment.question == "uses" and self.lacks_steps(experiment.condition)
         proven = self.proven_shifts(experiment)
         if experiment.warns_of_cost and all(shift.harm < _RUINOUS_HARM for shift in proven):
             is_ignored = self.saves_no_cost(experiment) and self._saving_bounds(experiment)[1] <= _SLIGHT_SAVING
@@ -138,6 +141,12 @@ class ExperimentJudge:
         if max(harms) < self._least_harm(experiment):
             return False
         return seeds == self.looks[0] or self.least_chance(experiment) < _HOPELESS_CHANCE
+
+    def lacks_steps(self, condition: Condition) -> bool:
+        """Returns whether a condition has met too few situations for "no action changed" to mean much."""
+        if not self.bench.seeds_matter or self.bench.scene.describe().is_puzzle:
+            return False
+        return sum(len(episode.actions) for episode in self.bench.episodes(condition)) < _LEAST_UNCHANGED_STEPS
 
     def least_chance(self, experiment: PolicyExperiment) -> float:
         """Returns the smallest chance of luck among an experiment's claims. The smaller, the nearer it is to proof."""

@@ -51,6 +51,13 @@ class ObservationPart:
         """Returns its numbers through an episode, a row a step. It must not be an image."""
         return seen[self.path][:, self.index[0]]
 
+    def lasts_in(self, episodes: Sequence[Seen]) -> bool:
+        """Returns whether any of its numbers is much like what it was a step before. It must not be an image."""
+        values = [self.values_in(seen).astype(float) for seen in episodes]
+        changes = np.concatenate([np.diff(each, axis=0) for each in values])
+        # Numbers that are drawn afresh at every step change by twice their variance, in the mean square.
+        return bool(len(changes) and ((changes**2).mean(axis=0) < np.concatenate(values).var(axis=0)).any())
+
     def varies_in(self, episodes: Sequence[Seen]) -> bool:
         """Returns whether blinding would change it in enough of some episodes to show whether it is used."""
         if self.is_image:
@@ -129,7 +136,8 @@ def _fields_of(info: SceneInfo, path: LeafPath, space: Any) -> Sequence[Field]:
     """Names the stretches of one array: by its path, by the scene's own fields, or else by their places."""
     size = math.prod(space.shape)
     if path:
-        return [Field("/".join(map(str, path)), 0, size)]
+        keys = (f"obs[{path[0]}]", *path[1:]) if isinstance(path[0], int) else path
+        return [Field("/".join(map(str, keys)), 0, size)]
     if info.observation_fields:
         return info.observation_fields
     if size == 1 or image_axes(space) is not None:

@@ -18,7 +18,7 @@ from .bench import AT_RANDOM, RANDOM_POLICY, EpisodeBench
 from .checkpoints import checkpoint_name, for_any_task, with_option
 from .conditions import Condition, InputNoise
 from .omens import foretelling
-from .parts import ObservationPart, Seen, image_axes, leaves_of, spreads_of
+from .parts import ObservationPart, Seen, spreads_of
 
 _PLACEBO_SHARE, _NOISE_SHARE = 0.02, 0.05  # Of each input's spread.
 _ACTION_NOISE_LEVEL, _RANDOM_ACTION_CHANCE = 0.04, 0.02
@@ -107,8 +107,8 @@ def _last_steps_of_failures(bench: EpisodeBench) -> list[tuple[Seen, Array]]:
     return failing if len(failing) >= _LEAST_FAILING_SHARE * len(bench.runs) else []
 
 
-def stresses(bench: EpisodeBench) -> Iterator[PolicyExperiment]:
-    """Yields the mild changes that a policy ought to withstand."""
+def stresses(bench: EpisodeBench, main_part: ObservationPart | None) -> Iterator[PolicyExperiment]:
+    """Yields the mild changes that a policy ought to withstand. `main_part` is the one that it reacts to most."""
     info = bench.scene.describe()
     for other in bench.variants.other_setups():
         yield PolicyExperiment(
@@ -125,14 +125,24 @@ def stresses(bench: EpisodeBench) -> Iterator[PolicyExperiment]:
         noise = InputNoise({path: _NOISE_SHARE * np.maximum(each, wider[path]) for path, each in spreads.items()})
         condition = Condition(words=f"noise of {_NOISE_SHARE:.0%} of each input's spread", input_noise=noise)
         yield _stress("observation noise", condition, "Train with noise on the observations, or smooth them.")
-    has_image = any(image_axes(space) for _, space in leaves_of(info.observation_space))
-    # Any other scene is a game of turns, in which a late or a stray move means nothing.
-    if not info.is_puzzle and (spreads or (has_image and info.frame_s <= _LONGEST_REAL_TIME_STEP_S)):
+    if main_part is not None and _runs_in_real_time(bench, main_part, has_measurements=bool(spreads)):
         steps = min(max(round(_DELAY_S / info.frame_s), 1), _MOST_DELAY_STEPS)
         condition = Condition(words=f"its actions {counted(steps, 'step')} late", delay_steps=steps)
         yield _stress("delay", condition, "Train with a random delay, or penalise sudden changes of action.")
         yield from _action_noise(info.action_space)
     yield from _other_way_of_choosing(bench.policy)
+
+
+def _runs_in_real_time(bench: EpisodeBench, main_part: ObservationPart, *, has_measurements: bool) -> bool:
+    """Returns whether a scene flows. In a game of turns, or a quiz, no policy can afford to be late."""
+    info = bench.scene.describe()
+    if info.is_puzzle:
+        return False
+    if main_part.is_image:
+        return info.frame_s <= _LONGEST_REAL_TIME_STEP_S
+    # A tight controller leaves nothing of an error from one step to the next, so random play is asked too.
+    plays = filter(None, (bench.seen(), bench.seen(AT_RANDOM)))
+    return has_measurements and any(main_part.lasts_in(seen) for seen in plays)
 
 
 def _stress(subject: str, condition: Condition, advice: str, *, may_help: bool = False) -> PolicyExperiment:

@@ -72,7 +72,7 @@ class ExperimentReport:
             text += f" Random actions get {_numbers(*means)[0]}"
             text += "." if self._judge.beats_random() else ", which it does not clearly beat."
         if failures := list(filter(None, bench.fatal_failures)):
-            text += f" Of the first {len(bench.runs)}, {len(failures)} end in failure: {mode(failures)}."
+            text += f" {len(failures)} of its first {len(bench.runs)} episodes end in failure: {mode(failures)}."
         return text
 
     def notes(self) -> Iterator[str]:

@@ -95,6 +95,25 @@ def test_one_lucky_episode_is_no_finding_since_the_placebo_spoils_it_too(tmp_pat
     assert any("same episode" in note for note in found.notes)
 
 
+def test_a_quiz_is_not_played_late_and_its_unseeded_questions_still_show_what_is_ignored(tmp_path):
+    (tmp_path / "quiz.py").write_text(
+        "import gymnasium, numpy as np\n"
+        "class Quiz(gymnasium.Env):\n"
+        "    observation_space, action_space = gymnasium.spaces.Box(-9, 9, (2,), float), gymnasium.spaces.Discrete(2)\n"
+        "    def reset(self, *, seed=None, options=None):\n"
+        "        self.rng = np.random.default_rng()\n"
+        "        self.steps, self.asked = 0, self.rng.normal(size=2)\n"
+        "        return self.asked, {}\n"
+        "    def step(self, action):\n"
+        "        reward = float(action == (self.asked[0] > 0))\n"
+        "        self.steps, self.asked = self.steps + 1, self.rng.normal(size=2)\n"
+        "        return self.asked, reward, False, self.steps == 20, {}\n"
+    )
+    found = diagnose(f"gym/{tmp_path / 'quiz.py'}:Quiz", lambda observation: int(observation[0] > 0), episodes=12)
+    assert named(found.findings) == [("relies_on", "obs[0]"), ("ignores", "obs[1]")]
+    assert "differs on the same seed" in found.notes[0]
+
+
 def test_a_checkpoint_that_does_better_when_it_samples_is_told_so(tmp_path):
     sb3 = pytest.importorskip("stable_baselines3")
     model = sb3.PPO("MlpPolicy", "CartPole-v1", policy_kwargs={"net_arch": [4]}, seed=0)
