@@ -34,7 +34,7 @@ _DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
 _MARKERS = "os^DvPX"
 _MOST_LINES = len(_COLORS) * len(_DASHES)
 _FAINT = {"color": "#222222", "alpha": 0.25, "linewidth": 0.6}
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
     "xtick.labelsize": 7,
@@ -95,7 +95,8 @@ def _own_style(chart: Chart) -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "constrained_layout not applied")  # `_check_room` says so plainly.
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE | {"font.family": _font_families(chart)})
+        matplotlib.rcParams.update(_STYLE)
+        matplotlib.rcParams["font.family"] = _font_families(chart)
         yield
 
 

@@ -52,6 +52,8 @@ def shortened(words):
         "eval": eval_budget,
         "train": f"{few_tasks} --set steps=3" if is_setup else "--minutes 0.01",
     }
+    if words[:2] == ["render", "scores.playhead"]:  # A film's flags would ask for a run, and not for the chart.
+        del budgets["render"]
     words = shlex.split(re.sub(r" --set tasks=\d+", "", shlex.join(words)))  # An option is given only once.
     return [*words, *budgets.get(words[0], "").split()]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import registry
-from ..core.address import short_agent_name
+from ..core.address import distinct_agent_name, short_agent_name
 from ..core.errors import InputError
 from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint
 from ..core.learning.sweeps import SWEPT_RUNS_FACT
@@ -108,7 +108,7 @@ class Contest:
     def play(self) -> Work[None]:
         """Each `Progress.partial` is a list of the runs just played, or None."""
         for index, result in enumerate(self._results):
-            name = result.entrant.name
+            name = self._name_of(result.entrant)
             if len(self._folds) > 1:
                 name += f", fold {result.fold}"
             with contextlib.closing(self._score(self._request_of(result))) as work:
@@ -142,6 +142,11 @@ class Contest:
     def _request_of(self, result: _Result) -> EvalRequest:
         return dataclasses.replace(self._request, agent=result.entrant.agent, fold=result.fold)
 
+    def _name_of(self, entrant: Entrant) -> str:
+        """An entrant's name, with the folders that tell it from another of the same name."""
+        namesakes = [each.agent for each in self._entrants if each.name == entrant.name]
+        return distinct_agent_name(entrant.agent, namesakes) if len(set(namesakes)) > 1 else entrant.name
+
     def _is_compared(self) -> bool:
         return len(self._entrants) > 1 or self._baseline.checkpoint is not None
 
@@ -157,7 +162,9 @@ class Contest:
             costs = [a.cost - b.cost for a, b in pairs] if any(a.cost or b.cost for a, b in pairs) else []
             facts |= self._difference(result.entrant, score.name, changes, costs)
             facts["worse"] = _worse(pairs, result, baseline)
-        return dataclasses.replace(curve, facts=facts)
+        agent = result.entrant.agent
+        name = distinct_agent_name(agent, (each.agent for each in self._entrants))
+        return dataclasses.replace(curve, title=curve.title.replace(short_agent_name(agent), name, 1), facts=facts)
 
     def _difference(
         self, entrant: Entrant, score_name: str, changes: list[float], costs: list[float]
@@ -169,7 +176,7 @@ class Contest:
                 mean, interval = (0.0, [0.0, 0.0]) if entrant is self._baseline else mean_and_interval(values)
                 facts |= {f"{prefix}difference": mean, f"{prefix}difference_interval": interval}
                 sentences.append(_in_words(name, mean, interval))
-        against = f"Against {self._baseline.name}: {'; '.join(sentences)}."
+        against = f"Against {self._name_of(self._baseline)}: {'; '.join(sentences)}."
         return facts | {"verdict": "The others are compared with this one." if entrant is self._baseline else against}
 
     def _over_folds(self, entrant: Entrant, curves: list[Curve], baselines: list[Curve]) -> Curve:
@@ -183,7 +190,7 @@ class Contest:
             facts |= {key: float(own.mean()), f"{key}_std": float(own.std(ddof=1)), "by_fold": own.tolist()}
             if self._is_compared():
                 facts |= self._difference(entrant, score.name, changes=(own - theirs).tolist(), costs=[])
-        title = f"{entrant.name} on {self._request.setup}, mean of {len(curves)} folds"
+        title = f"{self._name_of(entrant)} on {self._request.setup}, mean of {len(curves)} folds"
         mean = np.mean([curve.y for curve in curves], axis=0)
         return Curve(title, first.x_name, first.y_name, first.x, tuple(mean.tolist()), facts)
 

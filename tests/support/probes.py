@@ -324,6 +324,18 @@ def finished_rival_column(viewer: Viewer, name):
     return other.run.frames[name] if other and other.run.is_finished else None
 
 
+def sweep_pixels(app: App):
+    """Where the newest sweep's points are, by their descriptions."""
+    plots = list(cast(Any, app.docking.panels["scores"]).sweeps.values())
+    return plots[-1].pixels if plots else {}
+
+
+def listed_runs(app: App):
+    """The scene, agent and seed of each run that passes the Runs panel's filters."""
+    summaries = map(app.viewer.recording.summary, cast(Any, app.docking.panels["runs"])._numbers)
+    return [[each.scene, each.agent, each.seed] for each in summaries]
+
+
 def first_finding(findings: FindingsPanel, kind):
     """Its index and frame."""
     return next(([index, each.frame] for index, each in enumerate(findings._findings or ()) if kind in each.kind), None)

@@ -12,6 +12,7 @@ from ...state import annotations
 from ...ui.dialogs import TextPrompt
 from .run_export import RunExportDialog
 from .run_menu import ask_name
+from .sweep_dialog import SweepDialog
 
 REPLAY_NAME = "Our replay"
 
@@ -147,5 +148,6 @@ COMMANDS = (
         is_on=lambda ctx: ctx.bench.is_selecting,
     ),
     _look("run.explain", "Explain the run", lambda ctx: ctx.reveal("explain"), "X"),
+    _look("agent.sweep", "Sweep…", lambda ctx: ctx.ask(SweepDialog(ctx)), icon="chart-line"),
     _look("run.verify", "Verify the run", verify, icon="clipboard-check", when=_has_kept_run),
 )

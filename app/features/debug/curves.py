@@ -1,7 +1,8 @@
 """Success curves and training curves from every open file, and the way from a bad score to its runs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,16 @@ from ....sim.core.address import short_scene_name
 from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Score, ScoreGroup
+from ....sim.core.learning.sweeps import sweep_of
 from ....sim.learning.scores import comparison_note, losses_in, remarks_on, score_of
 from ....sim.recordings.editable import EditableRecording
+from ...operations.charts.request import Results
 from ...plugin import Context, Panel
 from ...state.trainings import has_training_curves
 from ...ui import widgets
 from ...ui.theme import px, theme
+from .chart_export import export_buttons_ui
+from .sweep_plot import SweepPlot, runs_of
 
 _WORST_SHOWN = 25
 
@@ -25,35 +30,68 @@ class CurvesPanel(Panel):
     id = "scores"
     title = "Scores"
     needs_scene = False
-    _axes = 0
+
+    def __init__(self, ctx: Context) -> None:
+        super().__init__(ctx)
+        self.sweeps: dict[EditableRecording, SweepPlot] = {}
+        self._chosen = 0
 
     def ui(self) -> None:
+        recordings = [each for each in self.bench.documents.recordings if not has_training_curves(each)]
+        self._follow_sweeps(recordings)
         by_axes: dict[tuple[str, str], list[Curve]] = {}
-        for recording in self.bench.documents.recordings:
-            for curve in () if has_training_curves(recording) else recording.curves:
-                by_axes.setdefault((curve.x_name, curve.y_name), []).append(curve)
-        if not by_axes:
+        for curve in (curve for each in recordings for curve in each.curves if not sweep_of(curve)):
+            by_axes.setdefault((curve.x_name, curve.y_name), []).append(curve)
+        views: list[SweepPlot | list[Curve]] = [*self.sweeps.values(), *by_axes.values()]
+        if not views:
             widgets.faint(
                 "Open what `playhead eval` or `playhead train` saved, or PHYRE's results.json, to plot it here."
             )
+            self.ctx.button("agent.sweep", "Sweep…")
             return
-        self._axes = min(self._axes, len(by_axes) - 1)
+        self._chosen = min(self._chosen, len(views) - 1)
         imgui.begin_child("about", (imgui.get_content_region_avail().x * 0.5, 0))
-        if len(by_axes) > 1:
-            self._axes = widgets.combo("Curves", [f"{y} by {x}" for x, y in by_axes], self._axes)
-        curves = list(by_axes.values())[self._axes]
-        self._about_ui(curves)
+        if len(views) > 1:
+            titles = [*(f"The sweep in {each.title}" for each in self.sweeps), *(f"{y} by {x}" for x, y in by_axes)]
+            self._chosen = widgets.combo("Curves", titles, self._chosen)
+        view = views[self._chosen]
+        if isinstance(view, SweepPlot):
+            self._buttons_ui(lambda: [_results_in(view.recording, view.recording.curves)])
+            view.legend_ui()
+            if view.picked is not None:
+                point, color = view.picked
+                self._about_ui(point.curves, lambda index: color)
+        else:
+            self._about_ui(view, color_of)
+            self._buttons_ui(lambda: [own for each in recordings if (own := _results_in(each, view)).curves])
         imgui.end_child()
         imgui.same_line()
-        _plot_ui(curves)
+        if isinstance(view, SweepPlot):
+            view.plots_ui()
+        else:
+            _plot_ui(view)
 
-    def _about_ui(self, curves: Sequence[Curve]) -> None:
+    def _follow_sweeps(self, recordings: Sequence[EditableRecording]) -> None:
+        """Keeps a plot for each open sweep, and turns to one that has just been opened."""
+        swept = [each for each in recordings if any(map(sweep_of, each.curves[:1]))]
+        for index, recording in enumerate(swept):
+            if recording not in self.sweeps:
+                self._chosen = index
+        self.sweeps = {each: self.sweeps.get(each) or SweepPlot(self.ctx, each, color_of) for each in swept}
+
+    def _buttons_ui(self, find_results: Callable[[], Sequence[Results]]) -> None:
+        with widgets.font(13.0):
+            self.ctx.button("agent.sweep", "Sweep…")
+            widgets.flow("Figure…")
+            export_buttons_ui(self.ctx, find_results)
+
+    def _about_ui(self, curves: Sequence[Curve], color_at: Callable[[int], Color]) -> None:
         if note := comparison_note(curves):
             widgets.paragraph(note, theme.colors.warning)
         # The panel is low, so the agents that have something to look into come first.
         for index, curve in sorted(enumerate(curves), key=lambda each: not each[1].facts.get("worse")):
             imgui.push_id(index)
-            widgets.paragraph(_title_of(curve, curves), color_of(index))
+            widgets.paragraph(_title_of(curve, curves), color_at(index))
             if score := score_of(curve):
                 for remark in remarks_on(curve, score):
                     widgets.paragraph(remark)
@@ -85,9 +123,11 @@ class CurvesPanel(Panel):
                 elif "worse" in curve.facts:
                     widgets.faint("Lowest on")
                 if widgets.button(f"{group.label}###group {index}", "Show these runs"):
-                    self.ctx.later(self._show, recording, str(curve.facts.get("agent", "")), group)
+                    self.ctx.later(self._show, recording, curve, group)
 
-    def _show(self, recording: EditableRecording, agent: str, group: ScoreGroup) -> None:
+    def _show(self, recording: EditableRecording, curve: Curve, group: ScoreGroup) -> None:
+        agent = str(curve.facts.get("agent", ""))
+        among = runs_of(recording, curve) if sweep_of(curve) else None
         filters: dict[str, Any] = {"agent": agent} if agent else {}
         if group.family:
             filters["family"] = group.family
@@ -96,9 +136,11 @@ class CurvesPanel(Panel):
             numbers = failed or recording.query(**filters)
         else:
             numbers = [each for each in recording.query(**filters) if recording.summary(each).seed == group.seed]
+        if among is not None:
+            numbers = sorted({*numbers} & {*among})
         if numbers:
             self.ctx.show(recording, numbers[0])
-            self.ctx.run("runs.filter", recording, filters)
+            self.ctx.run("runs.filter", recording, filters, among)
             self.ctx.reveal("timeline")
 
 
@@ -115,6 +157,13 @@ def show_pair(ctx: Context, recording: EditableRecording, uids: Sequence[str], p
         ctx.reveal(panel_id)
 
     ctx.leave_editor(lambda: viewer.show(first, recording, then=compare))
+
+
+def _results_in(recording: EditableRecording, shown: Sequence[Curve]) -> Results:
+    """What a recording adds to a figure of the curves on show. A folder's by training step need all its scores."""
+    own = [curve for curve in recording.curves if curve in shown]
+    is_by_step = any("folder" in curve.facts for curve in own)
+    return Results(recording.path or recording.source or Path(recording.title), recording.curves if is_by_step else own)
 
 
 def _title_of(curve: Curve, curves: Sequence[Curve]) -> str:

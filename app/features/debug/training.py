@@ -20,6 +20,7 @@ from ....sim.exchange.training.asking import assumption
 from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
+from ...operations.charts.request import Results
 from ...operations.evaluating import Evaluation, evaluate_checkpoints
 from ...operations.playing import play_each
 from ...plugin import Command, Context, Panel
@@ -27,6 +28,7 @@ from ...state.trainings import OpenTraining
 from ...ui import widgets
 from ...ui.abbreviating import abbreviated
 from ...ui.theme import px, theme
+from .chart_export import export_buttons_ui
 from .curves import color_of, show_pair
 from .training_scene import ask_for_scene, once_scene_is_known
 
@@ -79,6 +81,7 @@ class TrainingPanel(Panel):
         imgui.begin_child("quantities", (min(px(220), width * 0.22), 0))
         if len(found) > 1:
             self._opened = found[widgets.combo("Folder", [each.folder.name for each in found], found.index(opened))]
+        self._export_ui(found, opened)
         plotted = self._quantities_ui(opened)
         imgui.end_child()
         imgui.same_line()
@@ -93,6 +96,12 @@ class TrainingPanel(Panel):
         imgui.begin_child("checkpoints")
         self._checkpoints_ui(opened)
         imgui.end_child()
+
+    def _export_ui(self, found: Sequence[OpenTraining], opened: OpenTraining) -> None:
+        """Offers a figure of the ticked curves, in all the folders that are open."""
+        if results := [Results(each.folder, (), each.training) for each in found if each.training.curves]:
+            with widgets.font(13.0):
+                export_buttons_ui(self.ctx, lambda: results, opened.plotted or ())
 
     def _quantities_ui(self, opened: OpenTraining) -> list[str]:
         names = dict.fromkeys(map(_quantity_of, opened.training.curves))

@@ -3,12 +3,9 @@
 import csv
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 from ....sim.core.errors import InputError
-from ....sim.core.learning import Curve
 from ....sim.core.learning.charts import Chart
 from ....sim.core.privacy.fields import numbered
 from ....sim.core.progress import Progress, Work
@@ -17,60 +14,14 @@ from ....sim.core.system.inputs import note_written
 from ....sim.core.system.stamps import stamp
 from ....sim.core.text.plurals import counted
 from ....sim.exchange.opening import open_apart
-from ....sim.exchange.training.folder import Training
 from ....sim.exchange.write.tables import as_text
 from ....sim.learning.charts.readings import has_scores
 from ....sim.learning.charts.scores import chart_of_scores
 from ....sim.learning.charts.trainings import chart_of_trainings
-from ..calling import InputPath, OutputPath, note, operation
-from ..encoding import Mark
+from ..calling import note, operation
 from ..outputs import check_picture_path, check_report_path
+from .request import PICTURE_SUFFIXES, TABLE_SUFFIX, ChartRequest, DrawnChart, Results
 from .trainings import chosen_curves, trainings_in
-
-PICTURE_SUFFIXES = (".pdf", ".svg", ".png")
-TABLE_SUFFIX = ".csv"
-
-
-@dataclass(frozen=True)
-class Results:
-    """What one file or folder holds to be drawn: a training's logs, and any other curves."""
-
-    path: Path
-    curves: Sequence[Curve]
-    training: Training = Training()  # noqa: RUF009 (it is frozen)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ChartRequest:
-    """What to make a figure of.
-
-    Attributes:
-        sources: Files of scores, or training folders and logs.
-        output: A .pdf, .svg or .png, or a .csv for the numbers.
-        labels: A name for each agent, training or method, in order. Those of one name are seeds of one method.
-        quantities: What to draw, a panel each: "return", "cost" or a logged curve's name. By default the first two.
-        size_px: At 96 to the inch, or None for a paper's column.
-        force: Whether to replace an output that Playhead did not write.
-        at_hand: What the sources hold, if that has been read already.
-    """
-
-    sources: tuple[InputPath, ...]
-    output: OutputPath
-    labels: tuple[str, ...] = ()
-    quantities: tuple[str, ...] = ()
-    title: str = ""
-    size_px: tuple[int, int] | None = None
-    is_transparent: bool = False
-    force: bool = False
-    at_hand: Annotated[tuple[Results, ...], Mark.HIDDEN] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class DrawnChart:
-    """What was written, and its size in words, as in "3.25 x 2.21 inches" or "8 rows"."""
-
-    output: Path
-    summary: str
 
 
 @operation
@@ -91,9 +42,7 @@ def draw_chart(request: ChartRequest) -> Work[DrawnChart]:
         summary = _write_table(chart, request.output)
     else:
         summary = write_chart(chart, request.output, size_px=request.size_px, is_transparent=request.is_transparent)
-    if chart.caption:
-        yield note(f"For its caption: {chart.caption}")
-    return DrawnChart(output=request.output, summary=summary)
+    return DrawnChart(output=request.output, summary=summary, caption=chart.caption)
 
 
 def write_chart(

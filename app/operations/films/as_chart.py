@@ -8,9 +8,8 @@ from ....sim.core.learning.sweeps import sweep_of
 from ....sim.core.progress import Work
 from ....sim.film import checks, shot_file
 from ....sim.film.shot import FLAGS
-from ....sim.learning.charts.readings import has_scores
 from ..calling import note
-from ..charts.drawing import PICTURE_SUFFIXES, TABLE_SUFFIX, ChartRequest, Results
+from ..charts.request import PICTURE_SUFFIXES, TABLE_SUFFIX, ChartRequest, Results
 from .request import AT_HAND, RenderRequest
 from .sources import Sources
 
@@ -47,7 +46,7 @@ def choosing_chart(request: RenderRequest, sources: Sources) -> Work[ChartReques
         wants_chart |= has_curves and (not len(recording) or any(map(sweep_of, recording.curves)))
     if wants_chart:
         return _chart_request(request, tuple(results))
-    if all(each.training.curves or has_scores(each.curves) for each in results):
+    if all(each.training.curves or each.curves for each in results):
         yield note("This draws run 0. For a figure of the scores or the training curves, add --chart.")
     return None
 

@@ -12,7 +12,6 @@ from ....sim.film import shot_file
 from ....sim.film.saving import save_shot
 from ....sim.film.shot import Shot
 from ..calling import note, operation
-from ..charts.drawing import draw_chart
 from ..outputs import check_picture_path
 from ..replays.writing import SUFFIX as REPLAY_SUFFIX, writing_replay
 from .as_chart import choosing_chart
@@ -33,7 +32,11 @@ def render(request: RenderRequest) -> Work[Rendered]:
         raise InputError(f"timeout is {request.timeout_s:g}. Give a number of seconds, or 0 for no limit.")
     with Sources(request.at_hand) as sources:
         if chart := (yield from choosing_chart(request, sources)):
+            from ..charts.drawing import draw_chart  # Pictures of runs start sooner without it.
+
             drawn = yield from draw_chart(chart)
+            if drawn.caption:
+                yield note(f"For its caption: {drawn.caption}")
             return Rendered(output=drawn.output, kind="chart", summary=drawn.summary)
         if request.is_story:
             return (yield from _rendering_story(request))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 
-class ChartPoint(NamedTuple):
+@dataclass(frozen=True)
+class ChartPoint:
     """A mean of `count` values, with its 95% interval if it has one."""
 
     x: float
