@@ -90,7 +90,11 @@ class _Axis:
         power = 10.0 ** math.floor(math.log10(least_step))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least_step)
         values = [count * step for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
-        unit, suffix = next((each for each in ((1e6, "M"), (1e3, "k")) if step >= each[0] / 2), (1.0, ""))
+        unit, suffix = 1.0, ""
+        if step >= 5e5:
+            unit, suffix = 1e6, "M"
+        elif step >= 5e3:
+            unit, suffix = 1e3, "k"
         return [(self.px(value), f"{value / unit:.7g}{suffix if value else ''}") for value in values]
 
 

@@ -75,9 +75,10 @@ def _trigger_sign(
         kind="fragile_to",
         subject=trigger,
         text=(
-            f"{trigger.capitalize()} defeats it: it is lost or stuck for {lost.mean():.0%} of all steps, which is "
-            f"{excess.value:.0%} more of them {excess.range_as_shares()} than on the same seeds without that. It earns "
-            f"{rounded(earned.mean())} against {rounded(earned_without.mean())}. In one run: "
+            f"{trigger.capitalize()} defeats it: it is lost or stuck for {lost.mean():.0%} of all steps, against "
+            f"{lost_anyway.mean():.0%} on the same seeds without that, a gap of {excess.value:.0%} "
+            f"{excess.range_as_shares()}. It earns {rounded(earned.mean())} against {rounded(earned_without.mean())}. "
+            "In one run: "
             f"{worst.text[0].lower()}{worst.text[1:]}."
         ),
         effect=excess.value,
