@@ -73,7 +73,7 @@ def methods_of(members: Sequence[Member], labels: Sequence[str], notes: list[str
     names = _without_shared_task(names)
     if len(labels) == len(groups):
         names = list(labels)
-    elif labels and len(labels) == len({member.source for member in members}):
+    elif labels and len(labels) == len({member.source for member in members}) and _are_numbered_by_source(members):
         sources = sorted({member.source for member in members})
         return [labels[sources.index(member.source)] for member in members]
     elif labels:
@@ -85,6 +85,12 @@ def methods_of(members: Sequence[Member], labels: Sequence[str], notes: list[str
     notes += own_notes
     name_at = {at: name for name, group in zip(names, groups, strict=True) for at in group}
     return [name_at[at] for at in range(len(members))]
+
+
+def _are_numbered_by_source(members: Sequence[Member]) -> bool:
+    """Whether the trainings in each source differ only in a folder that is a number, as ppo/42 and ppo/123 do."""
+    shapes = {(each.source, *("" if part.isdecimal() else part for part in each.parts)) for each in members}
+    return len(shapes) == len({member.source for member in members})
 
 
 def _without_shared_task(names: list[str]) -> list[str]:

@@ -35,7 +35,8 @@ class TrainingCurves:
 
 def chart_of_trainings(trainings: Sequence[TrainingCurves], labels: Sequence[str], notes: list[str]) -> Chart:
     """A panel for each quantity, with a line for each method. `notes` gains what a reader of it must know."""
-    x_names = list(dict.fromkeys(curve.x_name for each in trainings for curve in each.curves.values()))
+    counters = (curve.x_name for each in trainings for curve in each.curves.values())
+    x_names = list(dict.fromkeys("step" if name == "steps" else name for name in counters))
     if len(x_names) > 1:
         raise InputError(
             f"These logs count by {' and by '.join(x_names)}, which cannot share an axis. Draw them apart."

@@ -66,6 +66,7 @@ def test_seeds_become_a_mean_with_an_interval_where_all_have_values(playhead):
     for _ in range(2):  # A table inside the folder is no input.
         playhead("render runs/ppo-seed0 runs/ppo-seed1 runs/ppo-seed2 runs/sac -o runs/sac/f.csv")
     assert table("runs/sac/f.csv") == rows
+    assert "one --label for each of these, in order: ppo, sac" in playhead("render runs --label x -o f.csv", status=2)
     assert "an input" in playhead("render runs -o runs/sac/progress.csv --force", status=2)
     assert "ep_rew_mean" in playhead("render runs --curve loss -o f.csv", status=2)
 

@@ -68,6 +68,8 @@ CASES = [
     (f'run {STACKY} mine:policy,weights=["weights.txt"] -o {{}}', "", "weights.txt"),
     (f"eval {STACKY} zoo/model.zip -o {{}}", "", "zoo/Stacky-v0/vecnormalize.pkl"),
     (f"eval {STACKY} random --agent zoo -o {{}}", "", "zoo/torch_save/epoch-1.pt"),
+    (f"eval {STACKY} mine:policy --sweep weights=weights.txt,none -o {{}}", "", "weights.txt"),
+    ("render logs --chart -o {}", ".csv", "logs/a.csv"),
     (f"hunt {STACKY} zoo/torch_save/epoch-1.pt -o {{}}", "", "zoo/config.json"),
     ("hunt brief.json --agent random -o {}", "", "brief.json"),
     ("diagnose zoo -o {}", "", "zoo/torch_save/epoch-1.pt"),

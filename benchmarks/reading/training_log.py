@@ -1,6 +1,6 @@
 """How long a `progress.csv` of 100,000 rows takes, against a plain pass with `csv.reader` and `float`.
 
-python benchmarks/training_log.py [--rows N]
+python benchmarks/reading/training_log.py [--rows N]
 
 Times are CPU seconds in one process, with the libraries loaded. The window's is that of its job and its thread.
 """
