@@ -19,6 +19,12 @@ const vec2 SHADOW_SLANT = vec2(0.16, 0.24);
 // How much light the debug look's shadow takes. It pales as its solid rises.
 float shadow_strength(float height_m, float girth_m) { return 0.42 / (1.0 + 0.06 * height_m / max(girth_m, 1e-6)); }
 
+// At height 0 the product has a term less, and rounds otherwise. Image observations show that, and must not change.
+vec4 clip_from_floor_point(vec2 point_world, float height_m) {
+    if (height_m == 0.0) return clip_from_world * vec4(point_world, 0.0, 1.0);
+    return clip_from_world * vec4(point_world, height_m, 1.0);
+}
+
 #ifdef VERTEX
 #define between out
 uniform samplerBuffer rows;

@@ -18,7 +18,7 @@ void main() {
 #ifdef TEXTURED
     lay_texture(vec3(corner, 1e-3), vec3(rectangle.zw, 1.0), corner * vec2(0.5, -0.5) + 0.5);
 #endif
-    gl_Position = clip_from_world * vec4(rectangle.xy + offset, height, 1.0);
+    gl_Position = clip_from_floor_point(rectangle.xy + offset, height);
 }
 #else
 void main() {

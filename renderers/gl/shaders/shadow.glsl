@@ -43,7 +43,7 @@ void main() {
         extent = (abs(a * normals) + abs(b * normals) + abs(c * normals)) / soft;
     }
     style = vec2(is_round, shadow_strength(height, girth));
-    gl_Position = clip_from_world * vec4(point, floor_height, 1.0);
+    gl_Position = clip_from_floor_point(point, floor_height);
 }
 #elif defined(MEASURE)
 void main() {
