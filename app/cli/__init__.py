@@ -146,7 +146,9 @@ def _new_app() -> typer.Typer:
 
 def _app_for(words: list[str]) -> typer.Typer:
     first = words[0] if words else ""
-    is_folder = words in (["run"], ["train"], ["eval"]) and Path(first).is_dir()  # The command would need more words.
+    # These commands need more words, and have neither flag.
+    is_for_the_window = len(words) < 2 or words[1].partition("=")[0] in ("--follow", "--workspace")
+    is_folder = first in ("run", "train", "eval") and is_for_the_window and Path(first).is_dir()
     if first == "--help":
         return full_app()
     for module, commands in _COMMANDS_BY_MODULE.items():

@@ -50,10 +50,13 @@ def test_anything_else_opens_the_window(playhead, monkeypatch):
     playhead("")
     playhead("--seed 3 stacky/random a.playhead --agent best --follow --workspace film")
     playhead("a.playhead --run 2 --frame 7")
+    Path("run").mkdir()
+    playhead("run --follow")
     assert calls == [
         ([], None, None, None, None, False, None),
         (["stacky/random", "a.playhead"], 3, "best", None, None, True, "film"),
         (["a.playhead"], None, None, 2, 7, False, None),
+        (["run"], None, None, None, None, True, None),
     ]
 
 
