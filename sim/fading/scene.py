@@ -51,7 +51,7 @@ from .view.overlays import OVERLAYS
 from .view.radar import draw_lidar, draw_tinted_lidar
 from .world import recorded, rules
 from .world.frames import present_frame
-from .world.layout import check_pose
+from .world.layout import check_new_pose
 from .world.objects import AWAY_M, VEILS
 from .world.physics import HIDE_OBJECT, STOP_FADING, FadingWorld, StepResult
 from .world.task import FadingTask
@@ -219,7 +219,7 @@ class FadingScene(
             world.set_state(edit.values[: world.model.nq], edit.values[world.model.nq :])
         elif edit.kind in _MOVES:
             kind = edit.kind.removeprefix("move_")
-            x, y, yaw = check_pose(edit.values[1:], f"The {kind}'s new place")
+            x, y, yaw = check_new_pose(edit.values[1:], kind)
             count = {"hazard": self.task.hazard_count, "vase": self.task.vase_count}.get(kind, 1)
             if edit.values[0] not in range(count):
                 raise InputError(f"There is no {kind} {edit.values[0]:g}: this scene has {count}, counted from 0.")

@@ -87,9 +87,12 @@ class Layout:
         )
 
 
-def check_pose(typed: Any, name: str) -> Pose:
-    """Checks an [x, y] or [x, y, yaw] that a user gave, and gives it a yaw of 0 if it has none."""
-    return _with_yaw(checked(as_plain_data(typed), _GivenPose, name))
+def check_new_pose(typed: Any, kind: str) -> Pose:
+    """Checks the [x, y] or [x, y, yaw] to which a user moves an object, and gives it a yaw of 0 if it has none."""
+    given = as_plain_data(typed)
+    for axis, value in zip(("x", "y", "yaw"), given, strict=False):
+        checked(value, _Coordinate, f"The {kind}'s new {axis}")
+    return _with_yaw(checked(given, _GivenPose, f"The {kind}'s new place"))
 
 
 def _with_yaw(values: Sequence[float]) -> Pose:

@@ -78,7 +78,7 @@ def test_edits_move_things_and_replay_exactly(robot):
     ("edit", "message"),
     [
         (move_edit(FIRST_HAZARD + 8, (0, 0)), "no hazard 8"),
-        (move_edit(GOAL, (math.nan, 0)), "x is nan"),
+        (move_edit(GOAL, (math.nan, 0)), "goal's new x is NaN"),
         (Edit("move_goal"), r"\[x, y\]"),
         (Edit("paint"), "Unknown edit"),
     ],
