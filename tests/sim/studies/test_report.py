@@ -69,7 +69,7 @@ def test_playing_on_from_a_game_that_time_cut_short_leaves_the_attempt_alone(tmp
         runner = Runner.start(registry.build(sitting.item.spec))
         runner.act((0, 0))
         sitting.end_attempt(runner.run)
-    with open_file(sitting.folder / ATTEMPTS_NAME) as recording:
+    with open_editable(sitting.folder / ATTEMPTS_NAME) as recording:
         viewer = Viewer(recording)
         viewer.show(recording.load(0))
         viewer.playback.seek_end()
