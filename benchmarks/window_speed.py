@@ -23,7 +23,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-EMPTY = [sys.executable, str(Path(__file__).with_name("empty_window.py"))]
+EMPTY = [sys.executable, str(Path(__file__).parent / "scripts" / "empty_window.py")]
 FIRST_FRAME = """
 import os, sys, time
 from playhead.app import cli

@@ -18,10 +18,10 @@ from playhead.sim.policies.playing import play
 
 WRITER = """
 import itertools, pathlib, sys, time
-from playhead.app.state.scores import Result, Scores
+from playhead.app.state.scores import GameResult, Scores
 scores = Scores(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
-    scores.add(Result(sys.argv[2], number))
+    scores.add(GameResult(sys.argv[2], number))
     print(number, flush=True)
     time.sleep(0.002)  # SQLite keeps no queue, so a writer that never rests could starve the other.
 """
@@ -33,7 +33,7 @@ def own_home(tmp_path, monkeypatch):
 
 
 def test_settings_of_version_1_open_whole():
-    shutil.copy(STORED_FORMATS / "settings-v1.json", settings_path())
+    shutil.copy(STORED_FORMATS / "settings" / "settings-v1.json", settings_path())
     expected = Settings(
         False,
         1.3,

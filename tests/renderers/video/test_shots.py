@@ -140,7 +140,7 @@ def test_keyframes_are_met_and_eased():
 
 
 def test_a_version_1_shot_file_films_and_writes_back(tmp_path):
-    path = STORED_FORMATS / "shot-v1.toml"
+    path = STORED_FORMATS / "shots" / "shot-v1.toml"
     pictures, _ = decode(render(path, "--size", "200x100", "-o", tmp_path / "shot.mp4"))
     assert len(pictures) == (9 + 5) + (1 + 10) and pictures[0].shape == (100, 200, 3) and pictures[-1][0, 0].min() > 240
     shot = read_shot(path).changed(label='a "b"\\\n\x7f')

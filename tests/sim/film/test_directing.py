@@ -30,7 +30,7 @@ from playhead.sim.film.timeline import Timeline
 from playhead.sim.policies.playing import play
 
 GAME = Origin("stacky/original", agent="greedy")  # A step lasts 0.4 s.
-SAMPLE = STORED_FORMATS / "shot-v2.toml"
+SAMPLE = STORED_FORMATS / "shots" / "shot-v2.toml"
 
 
 @pytest.fixture(scope="module")

@@ -57,7 +57,7 @@ def test_only_a_tile_that_has_stopped_gives_the_same_page_again():
 
 
 def test_pages_need_neither_gl_nor_pillow():
-    shot = STORED_FORMATS / "shot-v1.toml"
+    shot = STORED_FORMATS / "shots" / "shot-v1.toml"
     done = subprocess.run([sys.executable, "-c", WITHOUT_PIXELS, shot], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"
 

@@ -62,7 +62,7 @@ def test_through_gymnasium(env_id, keyword, sample):
     ],
 )
 def test_in_commands(command, key, capsys):
-    Path("shot.toml").write_text("fps = 5\n" + (STORED_FORMATS / "shot-v2.toml").read_text("utf-8"), "utf-8")
+    Path("shot.toml").write_text("fps = 5\n" + (STORED_FORMATS / "shots" / "shot-v2.toml").read_text("utf-8"), "utf-8")
     Path("study.toml").write_text(
         (STORED_FORMATS / "studies/study-v1.toml").read_text("utf-8") + "attempts = 4", "utf-8"
     )
