@@ -4,6 +4,7 @@ from pathlib import Path
 
 import planted
 import probes
+from gyms.counting import COUNTING
 from playhead.app.cli import run_command
 from playhead.sim import open_file, play, write_recording
 from processes import wait_until
@@ -105,3 +106,22 @@ def test_a_hunt_keeps_the_run_that_broke_the_agent(open_window, tmp_path):
     gui.wait(probes.widget_with, "Show the runs")
     gui.click("Show the runs")
     assert gui.ask(probes.markers) == [[0, "agent_error"]]
+
+
+def test_the_window_asks_what_an_ending_means_and_takes_an_expectation(open_window, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text(COUNTING)
+    gui = open_window("gym/own:Count-v0", "--agent", "random", "--seed", "1")
+    gui.tab("Explain")
+    gui.wait(probes.widget_with, "A failure")
+    gui.click("A failure")
+    gui.wait(probes.whole_answer)
+    assert gui.ask(probes.frame) == 8
+    gui.click("Findings")
+    gui.click("Expect")
+    gui.key("End", *["BackSpace"] * len("truncated"))
+    gui.type("obs[0]=0")
+    gui.click("Why not?")
+    gui.screenshot("/work/team/scratch/exper/b.png")
+    gui.wait(probes.whole_answer, patience_s=25)
+    assert gui.ask(probes.frame) < 8

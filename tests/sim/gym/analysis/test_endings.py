@@ -3,28 +3,13 @@
 import gymnasium
 import numpy as np
 import pytest
+from gyms.counting import COUNTING
 from playhead.app.cli import run_command
 from playhead.sim import InputError, hunt, play, registry, whatif, write_recording
 from playhead.sim.core.run import Transition
 from playhead.sim.gym.analysis.endings import Endings
 from playhead.sim.gym.facts import Facts
 from playhead.sim.gym.source import Source
-
-OWN = """
-import gymnasium, numpy as np
-class Count(gymnasium.Env):
-    action_space, observation_space = gymnasium.spaces.Discrete(2), gymnasium.spaces.Box(0, 99, (1,))
-    def __init__(self, tells=False):
-        self.tells = tells
-    def reset(self, *, seed=None, options=None):
-        self.count = 0
-        return np.zeros(1, np.float32), {}
-    def step(self, action):
-        self.count += int(action)
-        info = {"is_success": self.count == 5} if self.tells else {}
-        return np.float32([self.count]), 0.0, self.count == 5, False, info
-gymnasium.register("Count-v0", Count, max_episode_steps=9)
-"""
 
 
 def endings_of(own_class, target="Task-v0", **keywords):
@@ -88,7 +73,7 @@ def test_an_early_end_is_known_only_by_the_environments_own_rules(own_class, tar
 
 
 def test_an_unknown_ending_is_asked_about_and_each_remedy_works(project, capsys):
-    (project / "own.py").write_text(OWN)
+    (project / "own.py").write_text(COUNTING)
     run = play("gym/own:Count-v0", lambda seen: 1)
     assert run.outcome == "terminated" and shown(run) == ""
     with pytest.raises(InputError, match=r'ending early is a failure in Count-v0.*add --expect "truncated"'):
