@@ -83,6 +83,8 @@ def _print_words(curve: Curve, score: Score) -> None:
     if labels := [label for label, _ in scores.losses_in(curve)]:
         rest = f"; and {len(labels) - _WORST_SHOWN} more" if len(labels) > _WORST_SHOWN else ""
         print_text(f"  Worse on {'; '.join(labels[:_WORST_SHOWN])}{rest}.")
+        if note := scores.noise_note_on_losses(curve):
+            print_text(f"  {note}")
 
 
 def _print_plot(curves: Sequence[Curve]) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,8 @@ from ..recordings.file.summary import family_of
 from .evaluation import evaluate, mean_and_interval, owner_of
 from .logged import LoggedReturn, logged_facts
 from .scores import ALL_FOLDS, score_of
+
+_FALSE_LOSS_CHANCE = 0.025  # That luck makes any template look worse. It is one side of a 95% interval.
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,7 @@ class Contest:
             costs = [a.cost - b.cost for a, b in pairs] if any(a.cost or b.cost for a, b in pairs) else []
             facts |= self._difference(result.entrant, score.name, changes, costs)
             facts["worse"] = _worse(pairs, result, baseline)
+            facts["worse_within_noise"] = bool(facts["worse"]) and not _is_clearly_worse(facts, pairs)
         agent = result.entrant.agent
         name = distinct_agent_name(agent, (each.agent for each in self._entrants))
         return dataclasses.replace(curve, title=curve.title.replace(short_agent_name(agent), name, 1), facts=facts)
@@ -182,7 +186,7 @@ class Contest:
     def _over_folds(self, entrant: Entrant, curves: list[Curve], baselines: list[Curve]) -> Curve:
         """The mean of the folds' curves, with their scores' mean and sample standard deviation."""
         first, score = curves[0], score_of(curves[0])
-        varying = ("tasks", "solved", "groups", "worse", "weights", SWEPT_RUNS_FACT)
+        varying = ("tasks", "solved", "groups", "worse", "worse_within_noise", "weights", SWEPT_RUNS_FACT)
         facts = {name: value for name, value in first.facts.items() if name not in varying} | {"fold": ALL_FOLDS}
         if score:
             key = score.key
@@ -234,6 +238,23 @@ def _worse(pairs: list[tuple[ScoreGroup, ScoreGroup]], result: _Result, baseline
             runs = [each.endings[key][2] for each in (result, baseline)] if key else []
             found.append({**where, "difference": change, "runs": runs})
     return sorted(found, key=lambda each: each["difference"])
+
+
+def _is_clearly_worse(facts: dict[str, Any], pairs: list[tuple[ScoreGroup, ScoreGroup]]) -> bool:
+    """Returns whether an agent is worse beyond noise: in its whole score or cost, or on any one template.
+
+    One seed alone cannot show that. A template can, by a sign test over its tasks, corrected for their number.
+    """
+    score, cost = facts.get("difference_interval"), facts.get("cost_difference_interval")
+    if (score and score[1] < 0) or (cost and cost[0] > 0):
+        return True
+    for own, theirs in pairs:
+        changes = np.subtract(own.scores, theirs.scores)
+        losses, decided = int((changes < 0).sum()), int((changes != 0).sum())
+        chance = sum(math.comb(decided, count) for count in range(losses, decided + 1)) / 2**decided
+        if chance <= _FALSE_LOSS_CHANCE / len(pairs):
+            return True
+    return False
 
 
 def _by_step(folder: str, curves: Sequence[Curve]) -> Iterator[Curve]:

@@ -61,6 +61,13 @@ def losses_in(curve: Curve) -> list[tuple[str, list[str]]]:
         return []
 
 
+def noise_note_on_losses(curve: Curve) -> str:
+    """Says that the losses of `losses_in` are within noise, if they are. Otherwise it returns ""."""
+    if curve.facts.get("worse_within_noise") is not True:
+        return ""
+    return "That list is within noise: some go down by chance, even for an agent that is no worse."
+
+
 def _loss_label(loss: Mapping[str, Any]) -> str:
     name = str(loss["family"]).rpartition("/")[2] if "family" in loss else f"seed {loss['seed']}"
     cost = f", cost {loss['cost_difference']:+.4g}" if loss.get("cost_difference") else ""

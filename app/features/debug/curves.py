@@ -13,7 +13,7 @@ from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Score, ScoreGroup
 from ....sim.core.learning.sweeps import sweep_of
-from ....sim.learning.scores import comparison_note, losses_in, remarks_on, score_of
+from ....sim.learning.scores import comparison_note, losses_in, noise_note_on_losses, remarks_on, score_of
 from ....sim.recordings.editable import EditableRecording
 from ...operations.charts.request import Results
 from ...plugin import Context, Panel
@@ -113,6 +113,8 @@ class CurvesPanel(Panel):
                     widgets.faint("Worse on")
                 if widgets.button(f"{label}###worse {index}", "Show both runs side by side", is_enabled=len(uids) == 2):
                     self.ctx.later(show_pair, self.ctx, recording, uids, "timeline")
+            if losses_in(curve) and (note := noise_note_on_losses(curve)):
+                widgets.faint(note)
 
     def _worst_ui(self, recording: EditableRecording, curve: Curve, score: Score) -> None:
         """The templates or seeds that scored worst. A click shows their runs."""

@@ -219,6 +219,12 @@ def test_a_worse_agent_is_told_in_words_with_its_seeds(playhead):
     Path("corner.py").write_text("def policy(observation):\n    return [0, 0]\n")
     text = playhead("eval stacky/random --agent ppo --agent corner.py:policy --episodes 4")
     assert "Against ppo: return -" in text and "lower beyond noise" in text and "Worse on seed" in text
+    assert "That list is within noise" not in text
+    Path("dice.py").write_text(
+        "import random\nrng = random.Random(1)\npolicy = lambda _: divmod(rng.randrange(25), 5)\n"
+    )
+    text = playhead("eval stacky/random --agent random --agent dice.py:policy --episodes 8")
+    assert "Worse on seed" in text and "That list is within noise" in text
     assert "has no folds" in playhead("eval stacky/random --agent random --fold all", status=2)
     assert "or all" in playhead("eval ball_cross_template --agent random --fold some", status=2)
 
