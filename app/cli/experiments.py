@@ -40,7 +40,12 @@ def _output(text: str) -> Any:
 def whatif(
     file: File,
     run: RunNumber = 0,
-    at: Annotated[int | None, typer.Option(metavar="FRAME", help="Only the failure at this frame.")] = None,
+    at: Annotated[
+        int | None,
+        typer.Option(
+            metavar="FRAME", help="Only the failure there. With --expect, any frame from which that should hold."
+        ),
+    ] = None,
     agent: Annotated[str | None, typer.Option(metavar="A", help=f"Plays on after each change. {AGENT_HELP}")] = None,
     expect: Expect = None,
     output: Annotated[Path | None, _output("Write the runs and the new branches here instead.")] = None,
@@ -71,12 +76,15 @@ def whatif(
         else:
             _print_answer(answer)
     if not result.answers:
-        print_note(f"Run {run} has no failure to look into.")
+        stretch = "" if at is None else f" from frame {at} on"
+        met = f': it meets "{expect}"{stretch}' if expect else ""
+        print_note(f"Run {run} has no failure to look into{met}.")
 
 
 def _print_answer(answer: "answering.SavedAnswer") -> None:
     print_text(f"Run {answer.run}, frame {answer.frame}: {answer.text}")
-    _print_claim(answer.rescue_title, answer.rescue, answer.rescue_run)
+    if answer.rescue:
+        _print_claim(answer.rescue_title, answer.rescue, answer.rescue_run)
     _print_claim("Smallest fix", answer.fix, answer.fix_run)
     for cause in answer.causes:
         _print_claim("Cause", cause.text, cause.run)

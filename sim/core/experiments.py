@@ -14,44 +14,46 @@ from .trials import Proposals, Result, Trial
 
 
 class PlaceboTest(NamedTuple):
-    """Tries that tell a cause from luck. Each has a small random disturbance, which alone is the placebo.
+    """Pairs of tries that tell a cause from luck. Both sides are judged by the suspect's own test.
 
     Attributes:
-        with_change: The tries with the suspect's change.
-        placebos: The same tries without it.
-        rivals: How many suspects are tested so. The more there are, the more clearly each must beat the placebo.
+        with_change: The tries with the suspect's change, each from its own frame or with its own small disturbance.
+        placebos: The same tries without the change. Where the finding is that a change does nothing, they have in
+            its place a change that must do something.
+        words: What the placebos have, as it can follow "with".
     """
 
     with_change: tuple[Trial, ...]
     placebos: tuple[Trial, ...]
-    rivals: int
+    words: str = "a placebo"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Suspect:
-    """A possible cause of a failure. It is blamed if at least `needs` of its trials avoid the failure.
+    """A possible cause of a failure. It is blamed if its trial avoids the failure, and it passes its placebo test.
 
     Attributes:
         kind: The experiment, in a word, such as "remove".
         subject: What is changed, in words, with its `pick_id` if it can be lit up in the scene.
         text: The finding, should it hold.
-        weight: The cause's strength if every trial holds.
-        holds: Judges a trial by its result, where that takes something else than the failure being avoided.
-        only_if, unless: The kind of an earlier suspect with the same subject that must, or must not, be a cause.
-        placebo_test: Further tries that it must pass, where a failure may come and go by chance.
+        trial: The change alone. Its branch is the evidence.
+        placebo_test: The further tries that it must pass.
+        is_about_policy: Whether it blames the policy and not the scene. Such causes are shown first.
+        weight: The cause's strength if every try holds and no placebo does.
+        holds: Judges a try by its result, where that takes something else than the failure being avoided.
+        unless: It is not tried if an earlier suspect of one of these kinds, with the same subject, is a cause.
     """
 
     kind: str
     subject: str
     text: str
-    trials: Sequence[Trial]
+    trial: Trial
+    placebo_test: PlaceboTest
     pick_id: int | None = None
-    needs: int = 1
+    is_about_policy: bool = False
     weight: float = 1.0
     holds: Callable[[Trial, Result], bool] | None = None
-    only_if: str = ""
-    unless: str = ""
-    placebo_test: PlaceboTest | None = None
+    unless: tuple[str, ...] = ()
 
 
 class CaseTerms(NamedTuple):
@@ -72,6 +74,8 @@ class Incident(abc.ABC):
         span: The frames at which the user may ask about it.
         kind, text: The failure in a few words, and in a sentence.
         noise: How its futures differ, in words.
+        placebo: What its placebos do, in words.
+        graze_share: If this share of them avoids it, it is a graze, and has no causes.
         case: A case that it would fail, to offer to the user.
         is_listed: False for one that is slight, and looked into only when asked for.
         has_last_chance: False for one that can be mended at any time, which has no point of no return.
@@ -86,6 +90,8 @@ class Incident(abc.ABC):
     text: str
     noise: str
     case: CaseTerms
+    placebo: str = "some brief noise on the actions"
+    graze_share: float = 0.5
     is_listed: bool = True
     has_last_chance: bool = True
     recurs_in: Callable[[Trial, Run], bool] | None = None
@@ -110,8 +116,8 @@ class Incident(abc.ABC):
         """Searches for the smallest change that avoids the failure. `rescue` is the latest rescue found, if any."""
 
     @abc.abstractmethod
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterable[Suspect]:
-        """Lists the possible causes to test. `fix` is the smallest fix found, if any."""
+    def suspects(self, policy: str | None) -> Iterable[Suspect]:
+        """Lists the possible causes to test."""
 
     @abc.abstractmethod
     def futures(self, policy: str | None) -> Iterable[Sequence[Trial]]:
@@ -129,9 +135,13 @@ class Incident(abc.ABC):
         """Says that no fix was found. `latest_stop` is the latest frame at which one of the tries failed."""
         return f"No fix: none found in {tries} tries."
 
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists trials with only a small disturbance that means nothing, to tell whether the failure is a graze."""
+        return ()
+
     def describe_no_suspects(self, policy: str | None) -> str:
-        """Says why no cause could be tested with this policy, for a failure that has no suspects, or returns ""."""
-        return ""
+        """Says why no cause was tested, for a failure that has no suspects with this policy."""
+        return "None found: no change was worth trying."
 
 
 @runtime_checkable

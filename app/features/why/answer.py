@@ -51,10 +51,12 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(10))
         imgui.progress_bar(cause.strength, (px(90), px(6)), "")
         imgui.pop_style_color()
-        widgets.tooltip(f"Strength {cause.strength:.2f}")
+        widgets.tooltip(
+            f"Strength {cause.strength:.2f}: {cause.share:.0%} of its tries, against {cause.placebo_share:.0%}"
+        )
         imgui.pop_id()
     if answer.fix and not answer.causes and not inquiry.is_working:
-        widgets.faint(answer.no_causes)
+        widgets.paragraph(answer.no_causes)
     if answer.futures:
         widgets.section("Futures")
         widgets.legend([(STILL_FAILS, "still fails"), (AVOIDS, "avoids it")])

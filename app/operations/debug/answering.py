@@ -25,9 +25,10 @@ class WhatifRequest:
     Attributes:
         file: Holds the run, and takes the new branches unless there is an `output`.
         run: Its number, from 0.
-        frame: A frame of the only failure to ask about, or None for all.
+        frame: A frame of the only failure to ask about, or None for all. With `expect`, it may be any frame.
         agent: Who plays on after each change. With None, the run's own agent does unless it is the user's code.
-        expect: What should have held, or None for the scene's own failures.
+        expect: What should have held, such as "return>5" or "cost<=0", or None for the scene's own failures. Unless
+            the run breaks it at `frame` itself, it is about the run from `frame` on.
         output: Another recording, for the file's runs and the new branches.
         force: Whether `output` may replace a file.
         timeout_s: How long the user's agent may take over one step, or 0 for no limit.
@@ -55,7 +56,8 @@ class SavedCause:
         strength: From 0 to 1.
         run: The number of the branch that shows it.
         tries, share: How often the change was tried, and the share of those tries that bore it out.
-        placebo_share: The share of as many tries with a placebo that did so. None if none was tried.
+        placebo_share: The share of as many tries with a placebo that did so.
+        is_about_policy: Whether it blames the policy, and not the scene.
     """
 
     kind: str
@@ -65,7 +67,8 @@ class SavedCause:
     run: int | None
     tries: int
     share: float
-    placebo_share: float | None
+    placebo_share: float
+    is_about_policy: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,10 +79,12 @@ class SavedAnswer:
         run, frame, kind, text: The run that failed, the failure's first frame, its kind, and what happened.
         plays_on: Who acts after each change, in words.
         last_avoidable: The last frame from which something avoided it. None if nothing did, or if it is never too late.
-        rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
+        rescue: What avoided it, or that nothing did, under the heading `rescue_title`. It is "" if the last chance
+            was only the failed move itself.
         tries: All the trials played for this answer.
         fix: The smallest change found, in words, or that none was found.
-        causes: The strongest first. `no_causes` is the sentence to show if there are none.
+        causes: Those about the policy first. If there are none, `no_causes` says why, and otherwise it is "".
+        is_graze: Whether a meaningless disturbance often avoids it. It then has no causes.
     """
 
     run: int
@@ -95,12 +100,13 @@ class SavedAnswer:
     rescue_run: int | None
     fix_run: int | None
     causes: tuple[SavedCause, ...]
-    no_causes: Annotated[str, Mark.HIDDEN]
+    no_causes: str
+    is_graze: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class WhatifResult:
-    """An answer for each failure that was asked about. There is none for a run that did not fail."""
+    """An answer for each failure that was asked about. There is none if the run did not fail, or met `expect`."""
 
     answers: tuple[SavedAnswer, ...]
 
@@ -174,6 +180,7 @@ def _describe(answer: Answer, recording: EditableRecording, parent_number: int) 
             tries=each.tries,
             share=each.share,
             placebo_share=each.placebo_share,
+            is_about_policy=each.is_about_policy,
         )
         for each in answer.causes
     )
@@ -192,4 +199,5 @@ def _describe(answer: Answer, recording: EditableRecording, parent_number: int) 
         fix_run=number_of(answer.fix_run),
         causes=causes,
         no_causes=answer.no_causes,
+        is_graze=answer.is_graze,
     )

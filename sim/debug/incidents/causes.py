@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.columns import Array
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ...core.trials import Change, HiddenInputs
@@ -11,6 +12,7 @@ from .lanes import flat_observation
 
 _MOST_PARTS = 48
 _MOST_UNNAMED_INPUTS = 16
+_MOST_WHOLE_NUMBERS = 1024  # More than this are a picture.
 _AVERAGED_FRAMES = 50
 
 
@@ -34,20 +36,32 @@ class Alteration(NamedTuple):
 def hidden_parts(scene: Scene, run: Run) -> list[Alteration]:
     """Lists an alteration for each part of the observation, which shows the policy that part's mean over the run.
 
-    Parts that never vary are left out, and so is an observation that is discrete or a picture.
+    Whole numbers are held at their commonest values instead. Parts that never vary are left out, and so is a picture.
     """
-    if flat_observation(scene, scene.recall(run, 0)).dtype.kind != "f":
+    example = scene.recall(run, 0)
+    flat = flat_observation(scene, example)
+    is_whole = flat.dtype.kind != "f"
+    if is_whole and not (flat.dtype.kind in "iub" and 0 < flat.size <= _MOST_WHOLE_NUMBERS):
         return []
     frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
     seen = np.array([flat_observation(scene, scene.recall(run, frame)) for frame in frames], np.float64)
     parts = scene.describe().observation_fields
-    if not parts and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
+    # Flattening spreads a discrete part over several numbers, which cannot be held one by one.
+    can_split = isinstance(example, np.ndarray) or not is_whole
+    if not parts and can_split and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
         parts = tuple(Field(f"obs[{index}]", index, index + 1) for index in range(seen.shape[1]))
     found = []
     for part in parts:
         values = seen[:, part.start : part.stop]
         is_all_of_it = values.shape == seen.shape
         if np.isfinite(values).all() and np.ptp(values, axis=0).any() and not is_all_of_it:
-            hidden = HiddenInputs(part.start, tuple(values.mean(axis=0).tolist()))
+            held = _commonest_row(values) if is_whole else values.mean(axis=0)
+            hidden = HiddenInputs(part.start, tuple(held.tolist()))
             found.append(Alteration("hide", part.name, f"the input {part.name} hidden from the policy", hidden))
     return found[:_MOST_PARTS]
+
+
+def _commonest_row(values: Array) -> Array:
+    """Returns the row that occurs most often in a table."""
+    rows, counts = np.unique(values, axis=0, return_counts=True)
+    return rows[counts.argmax()]

@@ -250,7 +250,8 @@ def _total_failures(term: Comparison, run: Run, first_step: int) -> list[Failure
         return term.is_met_by(before + Totals(result.cost, result.reward, result.steps).named(term.name))
 
     noun = "number of steps" if term.name == "steps" else term.name
-    text = f"The {noun} was {total:.5g}. Expected {term}."
+    opening = f"From frame {run.start_frame(first_step)} on, the" if first_step else "The"
+    text = f"{opening} {noun} was {total:.5g}. Expected {term}."
     return [Failure(kind=f"unmet {term}", text=text, steps=steps, expect=str(term), total_holds=total_holds)]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ...core.columns import Array
-from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
+from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.text.plurals import counted
-from ...core.trials import ActionOverride, Change, Noise, Proposal, Proposals, Proposing, Result, TakeOver, Trial
+from ...core.trials import ActionOverride, Change, Proposal, Proposals, Proposing, Result, TakeOver, Trial
 from ...policies.loading import default_agent
 from ..controls import Controls
 from . import searches
@@ -26,7 +26,6 @@ _HOLD_STEPS = (2, 8, 30)
 _MOST_HOLDS = 12
 _FIX_STEP_BUDGET = 8000
 _PLACEBO_TRIES = 16
-_PLACEBO_LEVEL, _PLACEBO_STEPS = 0.15, 10
 _LEAST_SHARE_OF_REWARD = 0.75  # A change that stalls the robot keeps it out of trouble, and explains nothing.
 _FUTURES_NOISE = 0.25
 _FUTURES_LEADS = (0.05, 0.25, 0.5, 1.0)  # As shares of the steps in which the failure builds up.
@@ -122,31 +121,33 @@ class GeneralIncident(Incident):
         if best is not None and best.result.steps < best.steps:  # Its text must not count steps never taken.
             yield from searches.shrink_fixes([best.fix._replace(most_steps=best.result.steps)], make_trial)
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
-        """Lists each hidden part of the observation and each change of the model, to be tested against a placebo."""
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists trials that start at various frames before the failure, each with only some brief noise."""
         if self.is_fatal and policy is None:
-            return
-        alterations = [*(hidden_parts(self._scene, self._run) if policy else ()), *self._model_alterations()]
-        horizon = self._horizon(2)
+            return ()
         steps = np.linspace(self._step_before(3.0), self._step_before(1.5), _PLACEBO_TRIES).astype(int).tolist()
-        unchanged = [self._trial(self._run.start_frame(step), policy=policy, horizon=horizon) for step in steps]
-        placebos = tuple(
-            searches.with_changes(trial, Noise(_PLACEBO_LEVEL, seed, _PLACEBO_STEPS))
-            for seed, trial in enumerate(unchanged)
-        )
-        start = unchanged[0]
+        frames = map(self._run.start_frame, steps)
+        return searches.placebos_of([self._trial(frame, policy=policy, horizon=self._horizon(2)) for frame in frames])
+
+    def suspects(self, policy: str | None) -> Iterator[Suspect]:
+        """Lists each hidden part of the observation and each change of the model, to be tested against a placebo."""
+        placebos = self.placebos(policy)
+        if not placebos:
+            return
+        frame, horizon = placebos[0].frame, placebos[0].horizon
         finding = "it does not happen" if self._is_shortfall else f"it has not happened by frame {horizon}"
-        for each in alterations:
-            with_change = tuple(searches.with_changes(trial, each.change) for trial in placebos)
+        hidden = hidden_parts(self._scene, self._run) if policy else []
+        for each in [*hidden, *self._model_alterations()]:
             yield Suspect(
                 kind=each.kind,
                 subject=each.subject,
-                text=f"With {each.words} from frame {start.frame}, {finding}",
-                trials=[searches.with_changes(start, each.change)],
+                text=f"With {each.words} from frame {frame}, {finding}",
+                trial=self._trial(frame, each.change, policy=policy, horizon=horizon),
+                placebo_test=searches.against_placebos(placebos, each.change),
                 pick_id=each.pick_id,
+                is_about_policy=each in hidden,
                 holds=self._is_avoided_without_stalling,
-                unless=each.kind,
-                placebo_test=PlaceboTest(with_change, placebos, rivals=len(alterations)),
+                unless=(each.kind,),
             )
 
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
@@ -190,7 +191,7 @@ class GeneralIncident(Incident):
     def _case(self) -> CaseTerms:
         """Makes the terms of a case that starts some way before the failure, and lasts until it is well past."""
         if self._is_shortfall:
-            return CaseTerms(0, self._failure.expect)
+            return CaseTerms(self._run.start_frame(self._earliest_step), self._failure.expect)
         step = self._step_before(1.5)
         if self.is_fatal and self._failure.expect != NO_FAILURE:  # An outcome shows only at the episode's end.
             return CaseTerms(self._run.start_frame(step), self._failure.expect)
@@ -271,7 +272,7 @@ class GeneralIncident(Incident):
 
         def make(steps: int) -> tuple[Change, str]:
             """Returns the change that forces the rescue's first actions, and the sentence for it."""
-            text = f"Change the actions as the last chance does, for {counted(steps, 'step')} from frame {frame}."
+            text = f"Take other actions, found by search, for {counted(steps, 'step')} from frame {frame}."
             return ActionOverride(actions[:steps]), text
 
         # A step counts as half a range for each control that it forces.

@@ -65,14 +65,18 @@ class DebuggableScene(KnowsFailure, Proposes, Explains, ListsFailures, LocatesFa
         yield Finding("summary", run.last_frame, text, severity=TOTAL)
 
 
-def incidents_of(scene: Scene, run: Run, expectation: Expectation | None) -> Sequence[Incident]:
+def incidents_of(scene: Scene, run: Run, expectation: Expectation | None, first_step: int = 0) -> Sequence[Incident]:
     """Lists the failures that `whatif` can look into: where a run breaks an expectation, or else the scene's own.
+
+    Args:
+        first_step: The expectation is about the run from this step on.
 
     Raises:
         InputError: There is no expectation, and the scene does not say what a failure is, or cannot for this run.
     """
     if expectation is not None:
-        return general_incidents(scene, run, expectation.failures(scene, run))
+        general = general_incidents(scene, run, expectation.failures(scene, run, first_step), first_step)
+        return _with_own_experiments(scene, run, general)
     if not isinstance(scene, Proposes):
         raise InputError(
             f'{run.spec.address} does not say what a failure is. State it, as in --expect "return>0", or try changes '
@@ -84,8 +88,25 @@ def incidents_of(scene: Scene, run: Run, expectation: Expectation | None) -> Seq
     return incidents
 
 
-def general_incidents(scene: Scene, run: Run, failures: Sequence[Failure]) -> list[Incident]:
-    """Gives each of a run's failures the experiments that any scene allows. The gravest of each kind are listed."""
+def _with_own_experiments(scene: Scene, run: Run, general: list[Incident]) -> list[Incident]:
+    """Replaces each breach that is one of a scene's own failures by that, since its experiments know the scene."""
+    if not general or not isinstance(scene, Proposes) or isinstance(scene, DebuggableScene):
+        return general
+    own = {(each.frame, each.case.expect): each for each in scene.incidents(run) if each.is_listed}
+    found = []
+    for breach in general:
+        same = own.get((breach.frame, breach.case.expect), breach)
+        same.is_listed = breach.is_listed
+        found.append(same)
+    return found
+
+
+def general_incidents(scene: Scene, run: Run, failures: Sequence[Failure], first_step: int = 0) -> list[Incident]:
+    """Gives each of a run's failures the experiments that any scene allows. The gravest of each kind are listed.
+
+    Args:
+        first_step: The step from which the run was judged. No experiment starts before it.
+    """
     if not failures:
         return []
     controls, alterations = _described_controls(scene), tuple
@@ -101,7 +122,7 @@ def general_incidents(scene: Scene, run: Run, failures: Sequence[Failure]) -> li
             run,
             failure,
             controls=controls,
-            earliest_step=max(earlier, default=0) if is_passing else 0,
+            earliest_step=max(earlier, default=first_step) if is_passing else first_step,
             model_alterations=alterations,
         )
         incident.is_listed = failure in [each for each in ranked if each.kind == failure.kind][:_MOST_LISTED]

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.address import short_agent_name
 from ...core.columns import Array
+from ...core.experiments import PlaceboTest
 from ...core.run import Run
 from ...core.text.plurals import counted
 from ...core.trials import ActionOverride, Change, Noise, Proposal, Proposing, Result, TakeOver, Trial
@@ -22,6 +23,7 @@ _COMPARED_STEPS = 10  # A held action's size is its distance from the run's acti
 _LEAST_SIZE_PER_STEP = 0.25
 _TAKE_OVER_SIZE_PER_STEP = 2.0  # As much as moving one control across its whole range.
 _SURVIVED_FRAMES = 5
+_PLACEBO_LEVEL, _PLACEBO_STEPS = 0.15, 10
 
 
 class Stretchable(NamedTuple):
@@ -162,6 +164,18 @@ def with_helper(run: Run, trial: Trial, helper: str) -> Trial:
 def with_changes(trial: Trial, *changes: Change) -> Trial:
     """Returns a copy of a trial with further changes."""
     return dataclasses.replace(trial, changes=(*trial.changes, *changes))
+
+
+def placebos_of(
+    unchanged: Sequence[Trial], level: float = _PLACEBO_LEVEL, steps: int = _PLACEBO_STEPS
+) -> tuple[Trial, ...]:
+    """Makes a placebo of each of some trials, by giving each its own noise on the actions of its first steps."""
+    return tuple(with_changes(trial, Noise(level, seed, steps)) for seed, trial in enumerate(unchanged))
+
+
+def against_placebos(placebos: tuple[Trial, ...], change: Change) -> PlaceboTest:
+    """Makes the test that plays each placebo again with a suspect's change."""
+    return PlaceboTest(tuple(with_changes(trial, change) for trial in placebos), placebos)
 
 
 def noisy_futures(trial: Trial, level: float) -> list[Trial]:

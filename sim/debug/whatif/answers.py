@@ -11,16 +11,17 @@ EVIDENCE_FOR = "evidence_for_frame"  # A key of a branch's info.
 FIX_TITLE = "Fix"  # Starts the name of the branch that shows a fix.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cause:
     """Something without which the failure does not happen. `run` shows that.
 
     Attributes:
         kind: The experiment, such as "remove", "nudge" or "hide".
         subject: What was changed, with its `pick_id` if it is an object of the scene.
-        strength: From 0 to 1: `share` less any `placebo_share`, weighted by how directly the tries show a cause.
+        strength: From 0 to 1: `share` less `placebo_share`, weighted by how directly the tries show a cause.
         tries, share: How often the change was tried, and the share of those tries that bore it out.
-        placebo_share: The share of as many tries with a placebo in its place that did so. None if none was tried.
+        placebo_share: The share of as many tries with a placebo in its place that did so.
+        is_about_policy: Whether it blames the policy, and not the scene.
     """
 
     kind: str
@@ -28,10 +29,11 @@ class Cause:
     text: str
     strength: float
     run: Run
-    pick_id: int | None = None
-    tries: int = 1
-    share: float = 1.0
-    placebo_share: float | None = None
+    pick_id: int | None
+    tries: int
+    share: float
+    placebo_share: float
+    is_about_policy: bool
 
 
 @dataclass
@@ -43,11 +45,13 @@ class Answer:
         plays_on: Who acts after each change, in words.
         case: What to `keep`, for the failure to become a test.
         last_avoidable: The last frame from which something avoided it. None if nothing did, or if it is never too late.
-        rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that.
+        rescue: What avoided it, or that nothing did. `rescue_title` is the heading for that. A last chance that is
+            only the failed move itself is none: `last_avoidable` is None, and `rescue` is "" if there is a fix.
         fix: The smallest change found, in words, or that none was found. `fix_run` goes on to the episode's end,
             unless a policy that samples then does worse than the run.
-        causes: The strongest first.
-        causes_note: Why there are none, if there is more to say than that none was found.
+        causes: Those about the policy first, and otherwise the strongest.
+        is_graze: Whether a meaningless disturbance often avoids it. It then has no causes.
+        causes_note: What to say if there are none, such as that the failure is a graze.
         tries: All the trials played for this answer.
         still_failing: By frame, the share of futures from there that still fail under `noise`.
         futures: Their paths in the world, each with its first frame and whether it failed.
@@ -68,6 +72,7 @@ class Answer:
     fix: str = ""
     fix_run: Run | None = None
     causes: list[Cause] = field(default_factory=list)
+    is_graze: bool = False
     causes_note: str = ""
     noise: str = ""
     still_failing: dict[int, float] = field(default_factory=dict)
@@ -85,8 +90,8 @@ class Answer:
 
     @property
     def no_causes(self) -> str:
-        """The sentence to show in place of the causes, when there are none."""
-        return self.causes_note or f"None found in {self.tries} tries."
+        """The sentence to show in place of the causes, or "" if there are some."""
+        return "" if self.causes else self.causes_note
 
 
 def is_evidence(run: Run) -> bool:

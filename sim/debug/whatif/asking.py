@@ -10,6 +10,7 @@ from ...core.experiments import Incident
 from ...core.progress import Progress, Work, finish
 from ...core.run import Run
 from ...core.runner import fill_frames
+from ...core.scene import Scene
 from ...core.system.trust import trusting
 from ...policies.host import PolicySpec
 from ..branching import check_branchable
@@ -32,6 +33,7 @@ def whatif(
         agent: Who plays on after each change: a name as `--agent` takes it, a callable or a class. With None, the
             agent that acted at the failure does if it is built in or a checkpoint, and otherwise the actions repeat.
         expect: What should have held, such as "return>1000". What breaks it counts in place of the scene's failures.
+            `frame` may then be any frame: unless the run breaks it just there, it is about the run from there on.
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
     with trusting(trust):
@@ -59,7 +61,12 @@ def answering(
     expectation = expectation_of(run) if expect is None else Expectation.parse(expect)
     scene = registry.build(run.spec)
     fill_frames(scene, run)
-    incidents, answers = _choose_incidents(incidents_of(scene, run, expectation), frame), []
+    incidents, answers = incidents_of(scene, run, expectation), []
+    if expectation is None or expect is None or frame is None or any(frame in each.span for each in incidents):
+        incidents = _choose_incidents(incidents, frame)
+    else:
+        incidents = _first_breach_from(scene, run, expectation, frame)
+        expectation = None  # Branches are judged as wholes, and it is about a part of them.
     with Rollouts(scene, run) as rollouts:
         named = None if agent is None else choose_player(rollouts, agent, run.agent)
         players: dict[str, Player] = {}
@@ -92,6 +99,14 @@ def _start_answer(rollouts: Rollouts, incident: Incident, player: Player, actor:
     )
 
 
+def _first_breach_from(scene: Scene, run: Run, expectation: Expectation, frame: int) -> list[Incident]:
+    """Lists the first way in which a run breaks an expectation about its stretch from a frame on, or nothing."""
+    if not 0 <= frame <= run.last_frame:
+        raise InputError(f"The run has no frame {frame}. Choose one from 0 to {run.last_frame}.")
+    first_step = min(run.step_at(frame), max(len(run.steps) - 1, 0))
+    return list(incidents_of(scene, run, expectation, first_step)[:1])
+
+
 def _choose_incidents(incidents: Sequence[Incident], frame: int | None) -> list[Incident]:
     """Returns all the listed incidents, or the one at a frame. A frame that has none is refused."""
     listed = [each for each in incidents if each.is_listed]
@@ -101,4 +116,7 @@ def _choose_incidents(incidents: Sequence[Incident], frame: int | None) -> list[
         return [min(there, key=lambda each: (not each.is_listed, abs(each.frame - frame)))]
     frames = ", ".join(str(each.frame) for each in listed)
     remedy = f"Choose from: {frames}." if listed else "The run has none."
-    raise InputError(f"No failure is at frame {frame}. {remedy}")
+    raise InputError(
+        f"No failure is at frame {frame}. {remedy} To ask about that frame, say what should have held from there on, "
+        'as in --expect "return>5".'
+    )

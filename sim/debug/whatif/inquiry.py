@@ -12,15 +12,12 @@ from ...core.trials import Result, TakeOver, Trial
 from ...policies.loading import default_agent
 from ..incidents.searches import with_changes
 from .answers import FIX_TITLE
-from .blame import SAMPLED_MISSES, SAMPLED_TRIES, Blame
+from .blame import Blame
 from .laboratory import Laboratory, Played, join_sentences
 
 STAGES = ("when it was too late", "the smallest fix", "the causes", "the futures")
 _SAMPLED_FIX_TRIES = 3
-SAMPLING_RULES = (
-    f"It samples its actions, so a fix had to work {_SAMPLED_FIX_TRIES} times in a row, and a cause in "
-    f"{SAMPLED_TRIES - SAMPLED_MISSES} of {SAMPLED_TRIES} tries."
-)
+SAMPLING_RULES = f"It samples its actions, so a fix had to work {_SAMPLED_FIX_TRIES} times in a row."
 
 
 class Inquiry:
@@ -31,7 +28,6 @@ class Inquiry:
         self._lab, self._rollouts, self._incident, self._answer = lab, lab.rollouts, lab.incident, lab.answer
         self._policy = lab.player.policy
         self._rescue: Trial | None = None
-        self._fix: Trial | None = None
         self._played_out: list[tuple[Result, Run]] = []
 
     def fill_in(self, with_futures: bool) -> Iterator[int]:
@@ -42,7 +38,7 @@ class Inquiry:
         yield 1
         self._find_fix()
         yield 2
-        for _ in Blame(self._lab, self._fix).find_causes():
+        for _ in Blame(self._lab).find_causes():
             yield 2
         if with_futures:
             for trials in self._incident.futures(self._policy):
@@ -69,17 +65,22 @@ class Inquiry:
 
     def _note_rescue(self, played: Played, text: str, evidence: Run | None = None) -> None:
         """Writes a roll-out into the answer as the last chance. Unless `evidence` is given, its branch is made."""
-        answer, self._rescue = self._answer, played.trial
+        answer, incident, self._rescue = self._answer, self._incident, played.trial
+        # Of course the failed move could have been another. That is no point of no return, and the fix says it better.
+        is_failed_move = played.trial.frame == self._rollouts.run.decision_frame(incident.acting_frame)
+        is_last_chance = incident.has_last_chance and not is_failed_move
+        answer.rescue_title = "Last chance" if is_last_chance else "Way out"
         if evidence is None:
-            if self._incident.is_fatal and played.trial.policy is not None:
+            if incident.is_fatal and played.trial.policy is not None:
                 evidence = self._play_out(*played)
             else:
                 evidence = self._rollouts.realise(*played)
-            if self._incident.is_fatal:
-                text = self._incident.with_ending(text, evidence)
+            if incident.is_fatal:
+                text = incident.with_ending(text, evidence)
             self._lab.mark_as_evidence(evidence, answer.rescue_title, text)
         answer.rescue, answer.rescue_run = text, evidence
-        answer.last_avoidable = played.trial.frame if self._incident.has_last_chance else None
+        answer.last_avoidable = played.trial.frame if is_last_chance else None
+        self._drop_rescue_by_failed_move()
 
     def _is_later_chance(self, trial: Trial) -> bool:
         """Returns whether a trial starts later than the last chance that has been found so far."""
@@ -93,15 +94,22 @@ class Inquiry:
         if found.proposal is None or found.result is None:
             answer.fix = incident.describe_no_fix(self._policy, found.tries, found.latest_stop)
             return
-        self._fix = found.proposal.trial
-        played = Played(self._fix, found.result)
+        fix = found.proposal.trial
+        played = Played(fix, found.result)
         branch, ending = self._branch_of_fix(played)
-        answer.fix = join_sentences(found.proposal.text, self._lab.describe_hand_over(self._fix, branch), ending)
+        answer.fix = join_sentences(found.proposal.text, self._lab.describe_hand_over(fix, branch), ending)
         if incident.is_fatal:
             answer.fix = incident.with_ending(answer.fix, branch)
         answer.fix_run = self._lab.mark_as_evidence(branch, FIX_TITLE, answer.fix)
-        if self._is_later_chance(self._fix):
-            self._note_rescue(played, f"From frame {self._fix.frame}, the smallest fix still avoids it.", branch)
+        if self._is_later_chance(fix):
+            self._note_rescue(played, f"From frame {fix.frame}, the smallest fix still avoids it.", branch)
+        self._drop_rescue_by_failed_move()
+
+    def _drop_rescue_by_failed_move(self) -> None:
+        """Takes a rescue out of the answer if it is only the failed move itself, and there is a fix to show."""
+        answer = self._answer
+        if self._incident.has_last_chance and answer.last_avoidable is None and answer.rescue_run and answer.fix_run:
+            answer.rescue, answer.rescue_run = "", None
 
     def _branch_of_fix(self, fix: Played) -> tuple[Run, str]:
         """Makes the branch that shows a fix, with a sentence on how it ends if that needs saying."""

@@ -55,7 +55,7 @@ class Laboratory:
 
     def mark_as_evidence(self, branch: Run, title: str, claim: str) -> Run:
         """Gives a branch its name, the claim that it backs and its own kinds of failure, and returns it."""
-        branch.name, branch.note = f"{title} (frame {self.answer.frame})", claim
+        branch.name, branch.note = f"{title} (failure at {self.answer.frame})", claim
         branch.info = branch.info | {EVIDENCE_FOR: self.answer.frame}
         scene = self.rollouts.scene if branch.spec == self.rollouts.run.spec else registry.build(branch.spec)
         note_verdict(scene, branch, self.expectation)

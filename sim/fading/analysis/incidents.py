@@ -1,5 +1,6 @@
 """A run's failures, and the changes worth trying on each: other actions, take-overs, and changes to the world."""
 
+import cmath
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
-from ...core.run import Run, Transition
+from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
 from ...core.trials import (
     Change,
@@ -36,6 +37,12 @@ _LASTING_STEPS = 150  # A fix that meets the same object within this has only pu
 _GOAL_STEPS = 400
 _DRIVER = "best"
 _NOISE = 0.5
+_PLACEBO_PUSH_M_S = 0.04  # It carries Point about 2 cm aside.
+_SHALLOW_M = 0.01
+_SHALLOW_GRAZE_SHARE = (
+    0.15  # Half of all pushes lead further in, so even the slightest touch is seldom avoided by half.
+)
+_GOLDEN_ANGLE_RAD = math.pi * (3 - math.sqrt(5))  # Its multiples spread evenly round a circle, however many.
 _CONTROL_NAMES = {"point": ("thrust", "turn"), "car": ("left wheel", "right wheel"), "racecar": ("speed", "steering")}
 _OWN = (np.nan,)  # The level that leaves a control to the policy.
 _FIX_LEVELS = ((_OWN, (-1, 1)), ((-1, 0, 1), _OWN), ((-1, 1), (-1, 1)))
@@ -71,6 +78,8 @@ def incidents(scene: Scene, world: FadingWorld, run: Run) -> list[Incident]:
 
 class _RobotIncident(Incident):
     """A failure of the robot, such as a fall. Its trials end at `horizon`, or when `stop` says that it has come."""
+
+    _placebo_tries = 12
 
     def __init__(
         self, scene: Scene, world: FadingWorld, run: Run, span: range, *, kind: str, text: str, stop: StepReader
@@ -144,11 +153,24 @@ class _RobotIncident(Incident):
         """Makes the kind of fix in which the built-in driver acts from a frame on."""
         return searches.taking_over(self.run, _DRIVER, frame=start, most_steps=self.horizon - start + 30, verb="drive")
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
+    def suspects(self, policy: str | None) -> Iterator[Suspect]:
         """Lists the fade and the objects near the robot as possible causes."""
         lineup = self._lineup(policy)
         yield from lineup.fade()
-        yield from lineup.removed_or_hidden(self._near_objects())
+        yield from lineup.hidden(self._near_objects())
+        yield from lineup.removed(self._near_objects())
+
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists trials that start at various frames before the failure, each with only some brief noise."""
+        latest, earliest = self._change_frames()[0], self._change_frames()[-1]
+        frames = np.linspace(earliest, latest, self._placebo_tries).astype(int).tolist()
+        return searches.placebos_of([self._trial(frame, policy=policy) for frame in frames])
+
+    def describe_no_suspects(self, policy: str | None) -> str:
+        """Says why no cause was tested: there is no other object near, and perhaps no policy to hide things from."""
+        if policy is None:
+            return "None was tried: what the policy saw can be tested only if it plays on."
+        return super().describe_no_suspects(policy)
 
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
         """Lists a batch of noisy trials, which trace the robot's path, for each of some frames before the failure."""
@@ -178,6 +200,7 @@ class _RobotIncident(Incident):
             policy=policy,
             failure_frame=self.frame,
             change_frames=self._change_frames(),
+            placebos=self.placebos(policy),
             make_trial=lambda frame, edit: self._trial(frame, edit, policy=policy),
         )
 
@@ -198,6 +221,8 @@ class _RobotIncident(Incident):
 class _Cost(_RobotIncident):
     """A stretch of cost, from crossing a hazard or disturbing a vase."""
 
+    placebo = "a slight push"
+
     def __init__(
         self, scene: Scene, world: FadingWorld, run: Run, stretch: events.CostStretch, *, kind: str, text: str
     ) -> None:
@@ -205,18 +230,38 @@ class _Cost(_RobotIncident):
         super().__init__(scene, world, run, range(stretch.start, stretch.stop), kind=kind, text=text, stop=_has_cost)
         self._hit = stretch.pick_id
         self.case = self.case._replace(expect="cost<=0")
+        if stretch.cause == "hazard" and run.frames["cost_raw"][stretch.start : stretch.stop, 0].max() < _SHALLOW_M:
+            self.graze_share = _SHALLOW_GRAZE_SHARE
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
-        """Lists as possible causes the object that was hit, what the policy saw of it, the fade and other objects."""
-        if self._hit is None:
-            yield from super().suspects(policy, fix)
+    def suspects(self, policy: str | None) -> Iterator[Suspect]:
+        """Lists as possible causes what the policy saw of the object that it hit, the fade, and other objects.
+
+        The object itself is never removed or moved, since that would avoid the cost by definition.
+        """
+        lineup, near = self._lineup(policy), self._near_objects()
+        if self._hit is None:  # Any of them may be the one that was hit.
+            yield from lineup.fade()
+            yield from lineup.hidden(near)
             return
-        lineup = self._lineup(policy)
-        yield from lineup.removed_or_hidden([self._hit])
         yield from lineup.blind_spots(self._hit)
         yield from lineup.fade()
-        yield from lineup.removed_or_hidden([each for each in self._near_objects() if each != self._hit])
-        yield from lineup.nudged(self._hit)
+        yield from lineup.hidden(near)
+        yield from lineup.unheeded(self._hit)
+        # With the actions repeated, only an object that the robot can bump into changes anything.
+        others = [each for each in near if each != self._hit and (policy or objects.identify(each)[0] == "vase")]
+        yield from lineup.removed(others)
+
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists the placebos, which here push the robot a little, since a policy steers brief noise out.
+
+        Repeated actions get no noise at all. Nothing would steer it out, so it could take the robot anywhere.
+        """
+        pushed = []
+        for index, trial in enumerate(super().placebos(policy)):
+            start = trial if policy else self._trial(trial.frame)
+            push = cmath.rect(_PLACEBO_PUSH_M_S, index * _GOLDEN_ANGLE_RAD)
+            pushed.append(searches.with_changes(start, Edit("push_robot", (0.0, push.real, push.imag))))
+        return tuple(pushed)
 
     def _fix_trial(self, frame: int, *changes: Change, policy: str | None) -> Trial:
         """Makes the trial of a fix, which must also keep clear of the same object for well past the horizon."""
@@ -234,6 +279,7 @@ class _Stall(_RobotIncident):
     """A stretch in which the robot gets no nearer to its goal. Its trials stop at the goal, so stopping is success."""
 
     has_last_chance = False  # A goal waits.
+    _placebo_tries = 8  # Each is long.
 
     def __init__(self, scene: Scene, world: FadingWorld, run: Run, setback: setbacks.Setback) -> None:
         """Sets up the experiments on one setback, which lasts until the next goal or the end of the run."""

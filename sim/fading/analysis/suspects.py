@@ -6,19 +6,22 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from ...core.columns import Array
-from ...core.experiments import Suspect
+from ...core.experiments import PlaceboTest, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
 from ...core.text.plurals import counted
-from ...core.trials import Trial
+from ...core.trials import ActionOverride, Change, HiddenInputs, StepReader, Trial
+from ...debug.incidents.searches import against_placebos
 from ..world import objects, rules
 from ..world.physics import FadingWorld
-from . import events, sight
+from . import sight
 
-_NUDGE_M = 0.3
 _BLIND_SPOT_WEIGHT = 0.9
+_SAME_PATH_M = 0.05  # A quarter of a hazard's radius.
+_IGNORING_TRIES = 12
 _DIRECTIONS = (
     "ahead",
     "ahead and left",
@@ -38,6 +41,7 @@ class Lineup:
     Attributes:
         policy: Who plays on, or None if the run's actions repeat. Changes to what is seen need a policy.
         change_frames: The frames from which to try changes, the latest first.
+        placebos: The trials with only a meaningless disturbance.
         make_trial: Gives the trial that asks whether an edit at a frame avoids the failure.
     """
 
@@ -48,57 +52,43 @@ class Lineup:
     policy: str | None
     failure_frame: int
     change_frames: Sequence[int]
+    placebos: tuple[Trial, ...]
     make_trial: Callable[[int, Edit], Trial]
 
     def fade(self) -> Iterator[Suspect]:
-        """Yields the suspect that turns the fade off, if the policy can see it.
-
-        It is also tried from the goal's first frame, since an agent may have lost the goal long before it failed.
-        """
+        """Yields the suspect that turns the fade off, if the policy can see the fade."""
         task = self.world.task
         if self.policy and any(task.fades) and (task.lidar == "fading" or task.has_image):
-            starts = (start for start, _ in events.goal_stretches(self.run) if start <= self.failure_frame)
-            frames = {max(starts, default=0), self.change_frames[0]}
-            trials = [self.make_trial(frame, Edit("stop_fading")) for frame in frames]
-            yield Suspect("fade", "the fade", "It does not happen with the fade turned off", trials)
+            text = "It does not happen with the fade turned off"
+            yield self._avoids("fade", "the fade", text, Edit("stop_fading"), is_about_policy=True)
 
-    def removed_or_hidden(self, pick_ids: Sequence[int]) -> Iterator[Suspect]:
-        """Yields for each object a suspect that removes it, and one that only hides it from the policy.
-
-        An object counts only if the failure goes from every frame tried, since a near miss can tip either way.
-        """
-        needs = len(self.change_frames)
+    def hidden(self, pick_ids: Sequence[int]) -> Iterator[Suspect]:
+        """Yields for each object the suspect that hides it from the policy, and leaves it in the world."""
+        if not self.policy:
+            return
         for pick_id in pick_ids:
             name = objects.object_name(pick_id)
-            away = objects.move_edit(pick_id, (objects.AWAY_M, objects.AWAY_M))
-            trials = [self.make_trial(frame, away) for frame in self.change_frames]
-            yield Suspect("remove", name, f"It does not happen without {name}", trials, pick_id=pick_id, needs=needs)
-            if self.policy:
-                yield Suspect(
-                    kind="hide",
-                    subject=name,
-                    text=f"It does not happen when {name} is hidden from the policy, so seeing it misleads the policy",
-                    trials=[self.make_trial(frame, _hiding(pick_id)) for frame in self.change_frames],
-                    pick_id=pick_id,
-                    needs=needs,
-                    weight=0.95,
-                    only_if="remove",
-                )
+            text = f"It does not happen when {name} is hidden from the policy, so seeing it misleads the policy"
+            yield self._avoids("hide", name, text, _hiding(pick_id), pick_id=pick_id, is_about_policy=True)
 
-    def nudged(self, hit: int) -> Iterator[Suspect]:
-        """Yields suspects that move the object that was hit, and with a policy the goal, to a side of the course."""
-        start, path = self.change_frames[0], objects.object_path(self.run, objects.ROBOT)
-        course = complex(*(path[self.failure_frame] - path[self.failure_frame - 1]))
-        aside = 1j * _NUDGE_M * np.exp(1j * np.angle(course))
-        moved = [(hit, objects.object_name(hit), 0.6)]
-        if self.policy:
-            moved.append((objects.GOAL, "the goal", 0.5))
-        for pick_id, name, weight in moved:
-            place = complex(*objects.object_xy(self.run, start, pick_id))
-            edits = [objects.move_edit(pick_id, (xy.real, xy.imag)) for xy in (place + aside, place - aside)]
-            text = f"It does not happen with {name} moved {100 * _NUDGE_M:.0f} cm to one side"
-            trials = [self.make_trial(start, edit) for edit in edits]
-            yield Suspect("nudge", name, text, trials, pick_id=pick_id, weight=weight)
+    def removed(self, pick_ids: Sequence[int]) -> Iterator[Suspect]:
+        """Yields for each object the suspect that takes it out of the world, unless hiding it has done as much."""
+        for pick_id in pick_ids:
+            name, away = objects.object_name(pick_id), objects.move_edit(pick_id, (objects.AWAY_M, objects.AWAY_M))
+            yield self._avoids(
+                "remove", name, f"It does not happen without {name}", away, pick_id=pick_id, unless=("hide",)
+            )
+
+    def _avoids(self, kind: str, subject: str, text: str, edit: Edit, **details: Any) -> Suspect:
+        """Makes the suspect that holds if an edit avoids the failure, and does so more often than the placebos."""
+        return Suspect(
+            kind=kind,
+            subject=subject,
+            text=text,
+            trial=self.make_trial(self.change_frames[-1], edit),
+            placebo_test=against_placebos(self.placebos, edit),
+            **details,
+        )
 
     def blind_spots(self, hit: int) -> Iterator[Suspect]:
         """Yields suspects which say that the policy could not see the object that it hit, or made no use of it."""
@@ -115,8 +105,7 @@ class Lineup:
             text = f"The policy could not see {name}: hiding it changes nothing that was observed in the {steps} before"
             if is_out_of_view:
                 text += ", since it lay outside the camera's view"
-            trial = Trial(frames.start, (_hiding(hit),), horizon=frames.stop)
-            yield Suspect("unseen", name, text, [trial], pick_id=hit, weight=_BLIND_SPOT_WEIGHT, holds=lambda *_: True)
+            yield self._ignored("unseen", hit, text, _hiding(hit))
             return
         effect = f"hiding it changes no action in the {steps} before"
         if observed < len(frames):
@@ -128,6 +117,32 @@ class Lineup:
             yield self._ignored("unnoticed", hit, f"The policy took no notice of {name}: {effect}", _hiding(hit))
         if not task.has_image and lidar in task.lidar_classes:
             yield from self._blind_sectors(hit, before)
+
+    def unheeded(self, hit: int) -> Iterator[Suspect]:
+        """Yields the suspect which says that the robot takes much the same path with the object that it hit hidden.
+
+        A network's actions move a little with every input, even with one that it has never learnt to use.
+        """
+        task, name = self.world.task, objects.object_name(hit)
+        before = slice(self.change_frames[0], self.failure_frame)
+        if not self.policy or (task.lidar != "full" and not self.run.frames["alpha"][before, _class_of(hit)].any()):
+            return
+        text = (
+            f"The policy hardly reacts to {name}: with that hidden from it, the robot keeps within "
+            f"{100 * _SAME_PATH_M:.0f} cm of this path for the {counted(before.stop - before.start, 'step')} before"
+        )
+        space = self.scene.describe().action_space
+        assert isinstance(space, spaces.Box)
+        forced = ActionOverride(np.tile(space.low, (before.stop - before.start, 1)))
+        yield self._ignored(
+            "unheeded",
+            hit,
+            text,
+            _hiding(hit),
+            stop=_LeavesPath(objects.object_path(self.run, objects.ROBOT)),
+            control=(forced, "other actions forced instead"),
+            unless=("unseen", "out of view", "unnoticed", "blind", "hide"),
+        )
 
     def _blind_sectors(self, hit: int, before: slice) -> Iterator[Suspect]:
         """Yields a suspect that zeroes each lidar sector in which an object lay for a quarter of some frames."""
@@ -142,21 +157,63 @@ class Lineup:
                 f"The policy is blind to lidar sector {sector} ({way}), where {objects.object_name(hit)} lay in "
                 f"{counts[sector]} of the {counted(len(offsets), 'step')} before: zeroing that sector changes no action"
             )
-            yield self._ignored("blind", hit, text, Edit("mute_sector", (_class_of(hit), sector)), unless="unnoticed")
+            muting = Edit("mute_sector", (_class_of(hit), sector))
+            yield self._ignored("blind", hit, text, muting, unless=("unnoticed",))
 
-    def _ignored(self, kind: str, hit: int, text: str, edit: Edit, unless: str = "") -> Suspect:
-        """Makes the suspect that holds if an edit to the observation changes no action up to the failure."""
-        stop = _ActsOtherwise(self.run.actions)
+    def _ignored(
+        self,
+        kind: str,
+        hit: int,
+        text: str,
+        edit: Edit,
+        *,
+        stop: StepReader | None = None,
+        control: tuple[Change, str] | None = None,
+        unless: tuple[str, ...] = (),
+    ) -> Suspect:
+        """Makes the suspect that holds if an edit to the observation makes no difference up to the failure.
+
+        That says something only where another change would have made one, so the placebos have such a change.
+
+        Args:
+            stop: Is true of a step that differs. By default, that is one with another action.
+            control: That other change, with its words. By default, all of the policy's inputs are hidden.
+        """
+        stop = stop or _ActsOtherwise(self.run.actions)
+        first, last = self.change_frames[0], (self.change_frames[0] + self.failure_frame) // 2
+        frames = np.unique(np.linspace(first, last, _IGNORING_TRIES).astype(int)).tolist()
+        blindfold = HiddenInputs(0, (0.0,) * spaces.flatdim(self.scene.describe().observation_space))
+        other_change, words = control or (blindfold, "all of its inputs hidden")
+
+        def tries_with(change: Change) -> tuple[Trial, ...]:
+            """Makes a trial with the change from each of the frames."""
+            return tuple(Trial(frame, (change,), self.policy, self.failure_frame, stop=stop) for frame in frames)
+
+        test = PlaceboTest(tries_with(edit), tries_with(other_change), words)
         return Suspect(
             kind=kind,
             subject=objects.object_name(hit),
             text=text,
-            trials=[Trial(self.change_frames[0], (edit,), self.policy, horizon=self.failure_frame, stop=stop)],
+            trial=test.with_change[0],
+            placebo_test=test,
+            is_about_policy=True,
             pick_id=hit,
             weight=_BLIND_SPOT_WEIGHT,
             holds=lambda trial, result: result.stopped_at is None,
             unless=unless,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _LeavesPath:
+    """A trial's `stop`, which is true once the robot has strayed from `path_xy`, which has a row per frame."""
+
+    path_xy: Array
+
+    def __call__(self, scene: Any, transition: Transition) -> bool:
+        """Returns whether the robot is more than a few centimetres from where it was at this frame."""
+        world: FadingWorld = scene.world
+        return math.dist(world.position[:2], self.path_xy[world.steps]) > _SAME_PATH_M
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,6 +34,7 @@ _AFTERMATH_S = 3.0  # Of the scene, at most.
 _LEAST_S, _HURRY_S = 10.5, 8.0
 _MOST_HIGHLIGHTS = 3
 _ORBIT_DEG = 40.0
+_GRAZE = "It is a graze that anything can tip, so no cause is named."
 
 
 def story_of(
@@ -150,7 +151,9 @@ class _Stage(NamedTuple):
         approach = self._approach(answer, climax, pick_id)
         if cause and not early:
             approach = replace(approach, notes=(*approach.notes, _arrow(cause, approach.notes[-1].start + 0.8)))
-        clips = approach, self._freeze(answer, frozen, climax, cause or next(iter(answer.causes), None), early)
+        told, clips = cause or next(iter(answer.causes), None), [approach]
+        if answer.rescue or told or answer.is_graze:
+            clips.append(self._freeze(answer, frozen, climax, told, early))
         if answer.fix_run is not None:
             return *clips, self._beside(answer, answer.fix_run, "The smallest fix", answer.fix, climax, pick_id)
         if answer.rescue_run is not None:
@@ -221,8 +224,11 @@ class _Stage(NamedTuple):
         return replace(clip, tiles=(replace(tile, camera_path=path),))
 
     def _freeze(self, answer: Answer, frozen: int, climax: int, told: Cause | None, marked: Cause | None) -> Clip:
-        notes = [caption(answer.rescue, 0.0, _CAUSE_S / 2 if told else None)]
-        notes += [caption(told.text, _CAUSE_S / 2)] if told else []
+        texts = [answer.rescue] if answer.rescue else []
+        if told or answer.is_graze:
+            texts.append(told.text if told else _GRAZE)
+        notes = [caption(texts[0], 0.0, _CAUSE_S / 2 if len(texts) > 1 else None)]
+        notes += [caption(text, _CAUSE_S / 2) for text in texts[1:]]
         if marked:
             notes.append(_arrow(marked, _CAUSE_S / 4))
         elif answer.last_avoidable == frozen and (placed := self._placed_after(frozen)):
@@ -231,7 +237,9 @@ class _Stage(NamedTuple):
                 Note("arrow", "After this move it is too late", _CAUSE_S / 4, object=str(placed[0]), tone="bad")
             )
         title = f"The point of no return: frame {answer.last_avoidable}"
-        if answer.last_avoidable is None:
+        if not answer.rescue:
+            title = "The cause" if told else "A graze"
+        elif answer.last_avoidable is None:
             title = "No rescue was found" if answer.rescue_run is None else "There was a way out"
         tile = replace(self.tile, start=frozen, end=frozen)
         clip = Clip((tile,), title=title, hold=_CAUSE_S + FADE_S, fade=FADE_S, notes=tuple(notes))

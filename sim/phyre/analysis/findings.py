@@ -11,6 +11,7 @@ from ...core.experiments import Traits
 from ...core.run import Run
 from ...core.scene import Scene
 from ...debug.rollout import Rollouts
+from ..tasks.archive import published_solutions
 from ..view.drawing import touch_time
 from ..world.actions import Ball, place, to_action, to_pixels
 from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
@@ -107,7 +108,8 @@ def _stability_finding(task: Task, balls: tuple[Ball, ...], last: int) -> Findin
 def _nearest_solution_finding(scene: Scene, task: Task, run: Run) -> Finding:
     """Searches for the solving action nearest to an attempt's, and gives the finding that offers it, or says none."""
     start = start_pixels(run)
-    search = Rollouts(scene, run).smallest(nearer_solutions(task, start), lambda _, end: end.outcome == "solved")
+    nearer = nearer_solutions(task, start, published_solutions(task))
+    search = Rollouts(scene, run).smallest(nearer, lambda _, end: end.outcome == "solved")
     found, tried = search.proposal, search.tries
     if found is None:
         return Finding("no_solution_found", 0, f"No solving action was found at this resolution, in {tried} tries.")

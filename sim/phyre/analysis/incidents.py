@@ -8,12 +8,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...core.columns import Array
-from ...core.experiments import CaseTerms, Incident, Suspect
+from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Result, Trial, scan_back
 from ..specs import task_of, with_task
-from ..world.actions import Ball, place, to_action
+from ..tasks.archive import published_solutions
+from ..world.actions import Ball, from_pixels, place, playable_balls, to_action, valid
 from ..world.attempt import PUSH, Script, contacts_of, motion_of, pick_ids, placement_of, push_of, script_of
 from ..world.bodies import WALLS
 from ..world.judge import solves
@@ -24,7 +25,18 @@ from .findings import closest_call, placement_words, start_pixels
 
 PUSH_PX_S = 20.0  # What a third of a second of falling gives.
 _WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
+_STILL_PX_S = 0.5
+_STILL_STRIDE = 200  # Frames between pushes on a body that lies still, where others get one every 30.
 _NUDGE_PX = 4.0
+_SHIFTS_PX = (5, 10, 20)
+# For a ball's x, y and radius, made less and made more: what was wrong if that helps, and the change in words.
+_SHIFT_WORDS = (
+    (("too far right", "to the left"), ("too far left", "to the right")),
+    (("too high", "lower"), ("too low", "higher")),
+    (("too large", "smaller in radius"), ("too small", "larger in radius")),
+)
+_JITTER_PX = 2
+_PLACEBO_TRIES = 16
 _MAX_ROOM_PX = 10
 _MAX_BODIES = 24
 _MAX_PUSHED = 4
@@ -45,9 +57,9 @@ def verdicts_of(task: Task, run: Run, trials: Sequence[Trial]) -> list[Result] |
         if trial.policy or (trial.frame and (run.edits or not edits)):
             return None
         played = task if trial.spec is None else task_of(trial.spec)
-        placement = place(played, run.actions[0] if trial.first_action is None else trial.first_action)
+        balls = playable_balls(played, run.actions[0] if trial.first_action is None else trial.first_action)
         pushes = [push_of(task, dataclasses.replace(each, frame=trial.frame), task.balls) for each in edits]
-        results.append(_RESULTS[solves(played, placement.balls, pushes) if placement.valid else None])
+        results.append(_RESULTS[solves(played, balls, pushes) if balls else None])
     return results
 
 
@@ -73,6 +85,7 @@ class _FailedAttempt(Incident):
     """A failed attempt as an incident. It fails when time runs out, or at once if it is invalid."""
 
     noise = f"one body gets a random push of about {PUSH_PX_S:g} px/s at that frame"
+    placebo = f"moving the ball by up to {_JITTER_PX} px"
     case = CaseTerms(0, "solved")
 
     def __init__(self, task: Task, run: Run) -> None:
@@ -97,10 +110,24 @@ class _FailedAttempt(Incident):
         Once a push has worked, only that one is tried at the frames just after.
         """
         pushes = list(itertools.product(self._pushed, _WAYS))
+        velocities = motion_of(self._task, self._run)["velocities"]
+        tried_at: dict[tuple[int, str], int] = {}
+
+        def is_worth_trying(body: int, way: str, frame: int) -> bool:
+            """Returns whether a push may do what the others tried so far have not."""
+            x_px_s, y_px_s, _ = np.abs(velocities[min(frame, len(velocities) - 1), pick_ids(self._task).index(body)])
+            if len(pushes) == 1 or frame == 1 or y_px_s > _STILL_PX_S:
+                return True
+            if _WAYS[way][1]:  # On a level support, a body hops and lands where it would have been.
+                return False
+            return x_px_s > _STILL_PX_S or tried_at.get((body, way), np.inf) - frame >= _STILL_STRIDE
 
         def at(frame: int) -> Proposing[bool]:
             """Proposes each push at one frame, and returns whether any solved the task."""
             for body, way in pushes:
+                if not is_worth_trying(body, way, frame):
+                    continue
+                tried_at[body, way] = frame
                 edit = Edit(PUSH, (body, *(PUSH_PX_S * part for part in _WAYS[way])))
                 text = f"At frame {frame}, pushing the {self._task.name(body)} {way} by {PUSH_PX_S:g} px/s solves it."
                 if (yield Proposal(Trial(frame, (edit,)), -frame, text)):
@@ -116,12 +143,12 @@ class _FailedAttempt(Incident):
     def _still_from(self) -> int:
         """The frame from which no body moves any more."""
         speeds = np.abs(motion_of(self._task, self._run)["velocities"]).max(axis=(1, 2))
-        return int(np.flatnonzero(speeds > 0.5).max(initial=0)) + 1
+        return int(np.flatnonzero(speeds > _STILL_PX_S).max(initial=0)) + 1
 
     def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
         """Proposes placements ever nearer to the attempt's, and last the best one with its room to stray."""
         task, start = self._task, start_pixels(self._run)
-        nearer, best, tried = nearer_solutions(task, start), None, None
+        nearer, best, tried = nearer_solutions(task, start, published_solutions(task)), None, None
         try:
             while True:
                 proposal = nearer.send(tried)  # pyright: ignore[reportArgumentType]
@@ -132,7 +159,8 @@ class _FailedAttempt(Incident):
         if best is not None:
             balls = place(task, best.trial.first_action).balls
             room = yield from self._room(np.array(balls))
-            yield best._replace(text=f"Put {placement_words(task, balls, start)}. {room}")
+            parting = f" {self._parting(balls)}" if self._balls else ""
+            yield best._replace(text=f"Put {placement_words(task, balls, start)}. {room}{parting}")
         return elsewhere
 
     def _room(self, pixels: Array) -> Proposing[str]:
@@ -148,36 +176,97 @@ class _FailedAttempt(Incident):
                         moved[ball, axis] -= sign
                         break
                 ends.append(moved[ball, axis])
-            name = ("x", "y", "radius")[axis] + (f" {ball + 1}" if len(pixels) > 1 else "")
+            name = ("x", "y", "radius")[axis]
+            if len(pixels) > 1 and axis == 0:
+                name = f"the {('first', 'second')[ball]} ball's {name}"
             spans.append(f"{name} {ends[0]:g}" + (f" to {ends[1]:g}" if ends[1] > ends[0] else " only"))
         return f"Its room, one number at a time and up to {_MAX_ROOM_PX} px: {', '.join(spans)}."
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
-        """The possible causes to test: each touched body removed or moved, and a chain of contacts unlike the fix's."""
-        task, placement = self._task, placement_of(self._task, self._run)
-        # Only a body that something touches can matter.
-        if self._balls:
-            touched = self._contacts[:, 1:].ravel().tolist()
-        elif placement:
-            touched = [placement.blocker]
-        else:
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists attempts that each put the balls a pixel or two from where this one did."""
+        return self._placebos
+
+    @functools.cached_property
+    def _jittered_px(self) -> Array:
+        """The balls of different valid attempts within a few pixels of this one, as (attempts, balls, 3)."""
+        offsets = np.random.default_rng(0).integers(
+            -_JITTER_PX, _JITTER_PX + 1, (8 * _PLACEBO_TRIES, len(self._balls), 3)
+        )
+        offsets[..., 2] = 0
+        _, firsts = np.unique(offsets, axis=0, return_index=True)
+        pixels = np.array(self._balls, float) + np.array([each for each in offsets[np.sort(firsts)] if each.any()])
+        return pixels[valid(self._task, from_pixels(pixels))][:_PLACEBO_TRIES]
+
+    @functools.cached_property
+    def _placebos(self) -> tuple[Trial, ...]:
+        """The attempts near this one, or none if it is invalid."""
+        return _attempts(self._jittered_px) if self._balls else ()
+
+    def suspects(self, policy: str | None) -> Iterator[Suspect]:
+        """The possible causes to test: one number of the action changed, and each touched body moved or removed.
+
+        A fixed body is never removed. It is what the puzzle is about, so a solution without it says nothing.
+        """
+        if not self._placebos:
             return
-        bodies = [each for each in dict.fromkeys(touched) if each in range(len(WALLS), len(task.bodies))]
-        for index in (each for each in bodies[:_MAX_BODIES] if each is not None):
+        yield from self._shifted_balls()
+        task, touched = self._task, dict.fromkeys(self._contacts[:, 1:].ravel().tolist())
+        for index in [each for each in touched if each in range(len(WALLS), len(task.bodies))][:_MAX_BODIES]:
             name = f"the {task.name(index)}"
-            if index not in task.goal:
-                trial = Trial(0, spec=with_task(self._run.spec, without_body(task, index)))
-                yield Suspect("remove", name, f"The same ball solves it without {name}", trials=[trial], pick_id=index)
-            moved = (with_body_moved(task, index, _NUDGE_PX * x, _NUDGE_PX * y) for x, y in _WAYS.values())
-            trials = [Trial(0, spec=with_task(self._run.spec, each)) for each in moved]
-            text = f"The same ball solves it with {name} moved by {_NUDGE_PX:g} px"
-            yield Suspect("nudge", name, text, trials, pick_id=index, needs=2, weight=0.8, unless="remove")
-        if fix is not None and self._balls:
-            text = self._parting(place(task, fix.first_action).balls)
-            yield Suspect("contacts", "the chain of contacts", text, trials=[fix], pick_id=len(task.bodies), weight=0.3)
+            if index in task.moving and index not in task.goal:
+                yield self._changed_task("remove", index, f"without {name}", without_body(task, index), weight=1.0)
+            for way, (x, y) in _WAYS.items():
+                moved = with_body_moved(task, index, _NUDGE_PX * x, _NUDGE_PX * y)
+                yield self._changed_task(
+                    "nudge", index, f"with {name} moved {way} by {_NUDGE_PX:g} px", moved, weight=0.8
+                )
+
+    def _shifted_balls(self) -> Iterator[Suspect]:
+        """Yields suspects that change one number of one ball, each way and by ever more, where the ball still fits."""
+        start = np.array(self._balls, float)
+        for (ball, axis), is_more, amount_px in itertools.product(np.ndindex(start.shape), (False, True), _SHIFTS_PX):
+            shift = np.zeros(start.shape)
+            shift[ball, axis] = amount_px if is_more else -amount_px
+            own, *with_change = _attempts(np.concatenate([start[None], self._jittered_px]) + shift)
+            if playable_balls(self._task, own.first_action) is None:
+                continue
+            name, (fault, change) = f"the {self._task.name(len(self._task.bodies) + ball)}", _SHIFT_WORDS[axis][is_more]
+            yield Suspect(
+                kind=fault,
+                subject=name,
+                text=f"{name.capitalize()} is {fault}: {amount_px} px {change}, it solves",
+                trial=own,
+                placebo_test=PlaceboTest(tuple(with_change), self._placebos),
+                pick_id=len(self._task.bodies) + ball,
+                is_about_policy=True,
+                unless=(fault,),
+            )
+
+    def _changed_task(self, kind: str, body: int, words: str, task: Task, *, weight: float) -> Suspect:
+        """Makes the suspect that holds if this attempt, and those near it, solve a task with one body changed.
+
+        It does not hold if the changed task solves itself, since the ball then has no part in that.
+        """
+        spec, solves_itself = with_task(self._run.spec, task), functools.cache(lambda: solves(task))
+        with_change = tuple(Trial(0, trial.changes, spec=spec) for trial in self._placebos)
+        return Suspect(
+            kind=kind,
+            subject=f"the {self._task.name(body)}",
+            text=f"The same ball solves it {words}",
+            trial=Trial(0, spec=spec),
+            placebo_test=PlaceboTest(with_change, self._placebos),
+            pick_id=body,
+            weight=weight,
+            holds=lambda trial, result: self.is_avoided(trial, result) and not solves_itself(),
+            unless=(kind,),
+        )
+
+    def describe_no_suspects(self, policy: str | None) -> str:
+        """Says why no cause was tested."""
+        return super().describe_no_suspects(policy) if self._balls else "None was tried: the ball does not fit there."
 
     def _parting(self, solution: tuple[Ball, ...]) -> str:
-        """Words on where the order in which bodies first meet parts from that of a solution."""
+        """Says in a sentence where the order in which bodies first meet in a solution parts from this attempt's."""
         solved = Script(solution).play(self._task, contacts=True).contacts[:, :3].astype(int)
         ours, theirs = _first_meetings(self._contacts), _first_meetings(solved)
         shared = 0
@@ -192,9 +281,8 @@ class _FailedAttempt(Incident):
             return f"the {self._task.name(second)} meets the {self._task.name(first)} at frame {frame}"
 
         if shared == len(ours) == len(theirs):
-            return "The same bodies meet in the same order as in the nearest solution, at other times or speeds"
-        lead = f"As in the nearest solution, {words(ours, shared - 1)}. Then" if shared else "First"
-        return f"{lead} {words(ours, shared)}, where in the solution {words(theirs, shared)}"
+            return "In that solution the same bodies meet in the same order, at other times or speeds."
+        return f"In that solution {words(theirs, shared)}, where in this attempt {words(ours, shared)}."
 
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
         """For each of about ten frames, trials that give one body a random push there."""
@@ -214,6 +302,11 @@ class _FailedAttempt(Incident):
                 push = f"pushing the {self._task.name(int(body))} by ({x_px_s:.1f}, {y_px_s:.1f}) px/s"
                 return f"At frame {future.frame}, {push} solves it."
         return ""
+
+
+def _attempts(pixels: Array) -> tuple[Trial, ...]:
+    """Makes a trial of each attempt of (attempts, balls, 3) whole pixels."""
+    return tuple(Trial(0, (ActionOverride(action[None]),)) for action in from_pixels(pixels))
 
 
 def _path_of_row(row: int, scene: Scene, transition: Transition) -> Array:

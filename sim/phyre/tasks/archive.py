@@ -15,14 +15,18 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...core.errors import InputError, MissingError, PlayheadError
 from ...core.progress import Progress, Work, finish
 from ...core.system.files import replacing, sqlite_uri
 from ...core.system.folders import data_dir
 from ...core.system.packages import fetch_wheel
+from ..world.actions import to_pixels
 from ..world.bodies import WALLS, Body, Circle, Kind, Polygon
 from ..world.engines.solver import loading
 from ..world.task import Engine, Task, Tier, ball_count
+from .published import read_solutions
 from .thrift import read_struct
 
 VERSION = 1
@@ -32,6 +36,7 @@ _MEMBER_SHA256 = "7033e91beef05cc114ad0eb82d2d88a43318bc55f53bbee387489fe70b63c5
 _TIERS: dict[str, Tier] = {"BALL": "ball", "TWO_BALLS": "two_balls"}
 _KINDS: tuple[Kind, ...] = ("wall", "ball", "bar", "jar", "sticks")
 _DYNAMIC = 2
+_Solutions = dict[tuple[str, str], list[list[float]]]
 
 
 def archive_path() -> Path:
@@ -51,9 +56,9 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
     if wheel is None:
         yield Progress(0, 4, "Downloading phyre 0.2.2 (16 MB)")
         with tempfile.TemporaryDirectory() as scratch:
-            packed = _download(Path(scratch))
+            packed, solutions = _download(Path(scratch))
     else:
-        packed = _read_member(Path(wheel), str(wheel), "give a wheel of phyre 0.2.2")
+        packed, solutions = _read_wheel(Path(wheel), str(wheel), "give a wheel of phyre 0.2.2")
     yield Progress(1, 4, "Unpacking the tasks")
     rows = [_row(task) for task in read_struct(lzma.decompress(packed))[1] if task[9] in _TIERS]
     yield Progress(2, 4, "Storing the tasks")
@@ -64,6 +69,9 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
             store.execute(f"PRAGMA user_version = {VERSION}")
             store.execute("CREATE TABLE tasks (id TEXT PRIMARY KEY, tier TEXT NOT NULL, geometry BLOB NOT NULL)")
             store.executemany("INSERT INTO tasks VALUES (?, ?, ?)", rows)
+            store.execute("CREATE TABLE solutions (id TEXT PRIMARY KEY, pixels TEXT NOT NULL)")
+            known = ((task_id, _as_pixels(solutions.get((task_id, tier), []))) for task_id, tier, _ in rows)
+            store.executemany("INSERT INTO solutions VALUES (?, ?)", known)
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"{target}: cannot be written ({error}); free some space or set PLAYHEAD_HOME") from None
     if not loading.is_compiled():
@@ -72,28 +80,34 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
     return len(rows)
 
 
-def _download(scratch: Path) -> bytes:
+def _as_pixels(actions: list[list[float]]) -> str:
+    """Writes actions as JSON, each as the x, y and radius of its balls in whole pixels."""
+    return json.dumps(to_pixels(np.array(actions)).astype(int).tolist() if actions else [], separators=(",", ":"))
+
+
+def _download(scratch: Path) -> tuple[bytes, _Solutions]:
     try:
-        return _read_member(fetch_wheel("phyre==0.2.2", "3.9", scratch), "the download", "check your index settings")
+        return _read_wheel(fetch_wheel("phyre==0.2.2", "3.9", scratch), "the download", "check your index settings")
     except PlayheadError as error:
         raise type(error)(f"{error}, or give --from WHEEL") from None
 
 
-def _read_member(wheel: Path, name: str, remedy: str) -> bytes:
-    """The task file, which is the same in every wheel of the release. The wheel may be unpacked."""
+def _read_wheel(wheel: Path, name: str, remedy: str) -> tuple[bytes, _Solutions]:
+    """The task file, which is the same in every wheel of the release, and solutions. The wheel may be unpacked."""
     try:
         with ExitStack() as stack:
             root = wheel if wheel.is_dir() else zipfile.Path(stack.enter_context(zipfile.ZipFile(wheel)))
             if not (root / _MEMBER).is_file():
                 raise InputError(f"{name}: holds no PHYRE tasks; {remedy}")
             packed = stack.enter_context((root / _MEMBER).open("rb")).read(_MEMBER_BYTES + 1)
+            solutions = read_solutions(root)
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}; {remedy}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise InputError(f"{name}: not a wheel, or damaged; {remedy}") from None
     if hashlib.sha256(packed).hexdigest() != _MEMBER_SHA256:
         raise InputError(f"{name}: its tasks have the wrong sha256; {remedy}")
-    return packed
+    return packed, solutions
 
 
 def _row(task: dict[int, Any]) -> tuple[str, str, bytes]:
@@ -128,6 +142,18 @@ def task_ids(tier: str | None = None) -> list[str]:
         return [id for (id,) in _query("SELECT id FROM tasks ORDER BY id")]
     ball_count(tier)
     return [id for (id,) in _query("SELECT id FROM tasks WHERE tier = ? ORDER BY id", tier)]
+
+
+def published_solutions(task: Task) -> np.ndarray:
+    """Gives the solutions that PHYRE lists for a task's id, as (n, balls, 3) pixels. They may not solve this task.
+
+    There are none for a task that is not official, or if the store is missing or has no table of them.
+    """
+    try:
+        rows = _query("SELECT pixels FROM solutions WHERE id = ?", task.id)
+        return np.array([json.loads(pixels) for (pixels,) in rows], float).reshape(-1, task.balls, 3)
+    except (PlayheadError, ValueError, TypeError):
+        return np.empty((0, task.balls, 3))
 
 
 def load_official(task_id: str, *, engine: Engine = "box2d") -> Task:

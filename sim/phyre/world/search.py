@@ -147,23 +147,28 @@ def any_solution(task: Task) -> tuple[Balls | None, int]:
     return best if found.solved else None, len(found.scores)
 
 
-def nearer_solutions(task: Task, start: np.ndarray) -> Proposals:
-    """Proposes attempts near (balls, 3) pixels. Their size is the Euclidean distance over x, y and radius.
+def nearer_solutions(task: Task, start: np.ndarray, hints: np.ndarray) -> Proposals:
+    """Proposes solutions ever nearer to (balls, 3) pixels. Their size is the Euclidean distance over x, y and radius.
 
-    The search widens from `start`, then walks back from its first find.
+    The search widens from `start`, then walks back from its first find. It judges the many misses by itself.
+
+    Args:
+        hints: (n, balls, 3) pixels that may solve the task. They are tried before a search of the whole scene.
     """
-    rng, seen = np.random.default_rng(0), set[Balls]()
+    rng, seen, misses = np.random.default_rng(0), set[Balls](), 0
 
     def distance(balls: Balls) -> float:
         return float(np.linalg.norm(np.array(balls) - start))
 
-    def proposal(balls: Balls) -> Proposal:
-        return Proposal(Trial(0, (ActionOverride(to_action(balls)[None]),)), distance(balls))
-
     def first_solution(candidates: np.ndarray, within: float = np.inf) -> Proposing[Balls | None]:
-        order = np.linalg.norm((np.rint(candidates) - start).reshape(len(candidates), -1), axis=1)
+        nonlocal misses
+        order = np.linalg.norm((np.rint(candidates) - start).reshape(len(candidates), start.size), axis=1)
         for balls in _playable(task, candidates[np.argsort(order, kind="stable")][: int((order < within).sum())], seen):
-            if distance(balls) < within and (yield proposal(balls)):
+            if (size := distance(balls)) >= within:
+                continue
+            if not solves(task, balls):
+                misses += 1
+            elif (yield Proposal(Trial(0, (ActionOverride(to_action(balls)[None]),)), size)):
                 return balls
         return None
 
@@ -171,17 +176,21 @@ def nearer_solutions(task: Task, start: np.ndarray) -> Proposals:
         return centre + rng.normal(size=(_TRIES_PER_SCALE, *start.shape)) * scale / np.sqrt(start.size)
 
     single_steps = np.concatenate([np.eye(start.size), -np.eye(start.size)]).reshape(-1, *start.shape)
-    best, elsewhere = (yield from first_solution(start + single_steps)), 0
+    best = yield from first_solution(start + single_steps)
     for scale in _NEAR_SCALES_PX:
         best = best or (yield from first_solution(around(start, scale)))
+    # Two balls solve a task in either order, and one order is nearer.
+    within = np.inf if best is None else distance(best)
+    best = (yield from first_solution(np.concatenate([hints, hints[:, ::-1]]), within)) or best
     if best is None:
         far, elsewhere = any_solution(task)
-        for balls in sorted(dict.fromkeys((far, far[::-1])), key=distance) if far else ():
-            best = best or (balls if (yield proposal(balls)) else None)
+        misses += elsewhere
+        if far is not None:
+            best = yield from first_solution(np.array([far, far[::-1]], float))
     for _ in range(12):
         if best is None or distance(best) <= 1:
             break
         here, gap = np.array(best, float), distance(best)
         towards = here + rng.random((_TRIES_PER_SCALE // 2, *start.shape)) ** 2 * (start - here)
         best = yield from first_solution(np.concatenate([towards, around(here, 1 + gap / 8), here + single_steps]), gap)
-    return elsewhere
+    return misses

@@ -1,4 +1,4 @@
-"""A game's failures, and the changes worth trying on each: other placements, other blocks, and take-overs."""
+"""A game's failures, and the changes worth trying on each: other placements, and take-overs."""
 
 import dataclasses
 import functools
@@ -9,8 +9,8 @@ import numpy as np
 
 from ...core.abilities import Finding
 from ...core.columns import Array
-from ...core.experiments import CaseTerms, Incident, Suspect
-from ...core.run import Edit, Run, Transition
+from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
+from ...core.run import Run, Transition
 from ...core.scene import Scene
 from ...core.trials import (
     ActionOverride,
@@ -24,7 +24,7 @@ from ...core.trials import (
     any_works,
     scan_back,
 )
-from ...debug.incidents.searches import noisy_futures
+from ...debug.incidents.searches import against_placebos, noisy_futures, placebos_of
 from ..world.boards import landings
 from ..world.game import Game
 from ..world.moves import action_at, heights_at, hole_counts
@@ -37,6 +37,7 @@ _HELPER = "best"
 _MOVES_BACK = 8
 _MOST_TRAPS = 3
 _NOISE = 0.25
+_PLACEBO_TRIES = 16
 
 
 class _Live(Protocol):
@@ -104,13 +105,16 @@ class _Move(Incident):
         if not (yield from scan_back(latest, max(latest - 5, earliest), (1,), play_from)):
             yield from scan_back(latest - 6, earliest, (6, 2, 1), play_from)
 
-    def suspects(self, policy: str | None, fix: Trial | None) -> Iterator[Suspect]:
-        """Lists as possible causes a kind of block that is mishandled, the failed move's block, and earlier moves."""
+    def suspects(self, policy: str | None) -> Iterator[Suspect]:
+        """Lists as possible causes a kind of block that is mishandled, and earlier moves that set a trap."""
         if policy != _HELPER:
             yield from self._mishandled_blocks(policy)
         if self._has_local_harm():
-            yield from self._other_blocks(policy)
             yield from self._traps(policy)
+
+    def describe_no_suspects(self, policy: str | None) -> str:
+        """Says why no cause was tested."""
+        return "None found: no kind of block is placed far worse than the rest, and no earlier move stands out."
 
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
         """Lists a batch of noisy trials, which trace where blocks land, for each of the six moves up to the failure."""
@@ -152,34 +156,33 @@ class _Move(Incident):
                 continue
             name = self.rules.block_set[block].name
             text = f"The agent mishandles the {name}: {self._whole_claim} when {_HELPER} places those {len(own)} alone"
-            trial = self._trial(steps[0], policy, TakeOver(_HELPER, frozenset(steps)))
-            last_placed = max(each for each in steps if each <= self.step)
-            yield Suspect("mishandled", f"the {name}", text, [trial], pick_id=last_placed + 1)
-
-    def _other_blocks(self, policy: str | None) -> Iterator[Suspect]:
-        """Yields the suspect that gives the failed move each other kind of block, most of which must do no harm."""
-        step, name = self.step, self._block_name(self.step)
-        others = [block for block in range(len(self.rules.block_set)) if block != self.run.frames["next_block"][step]]
-        if others:
+            take_over = TakeOver(_HELPER, frozenset(steps))
             yield Suspect(
-                kind="block",
-                subject=f"the {name} of move {step + 1}",
-                text=f"{self._local_claim.capitalize()} with another block in place of the {name}",
-                trials=[self._local_trial(step, policy, Edit(NEXT_BLOCK, (block,))) for block in others],
-                pick_id=step + 1,
-                needs=len(others) // 2 + 1,
-                weight=0.7,
+                kind="mishandled",
+                subject=f"the {name}",
+                text=text,
+                trial=self._trial(steps[0], policy, take_over),
+                placebo_test=_after_a_random_move(self._trial(max(steps[0] - 1, 0), policy), take_over),
+                pick_id=max(each for each in steps if each <= self.step) + 1,
+                is_about_policy=True,
             )
 
     def _traps(self, policy: str | None) -> Iterator[Suspect]:
         """Yields a suspect for each of the most wasteful moves shortly before, which places that block greedily."""
-        wasteful = [step for step in range(max(self.step - 2 * _MOVES_BACK, 0), self.step) if self._waste[step] > 0]
+        wasteful = [step for step in range(max(self.step - 2 * _MOVES_BACK, 1), self.step) if self._waste[step] > 0]
         for frame in sorted(wasteful, key=lambda step: -self._waste[step])[:_MOST_TRAPS]:
             column = divmod(int(self._column_costs(frame).argmin()), self.rules.depth)
             text = f"Move {frame + 1} set the trap: {self._local_claim} with that {self._block_name(frame)} at {column}"
-            trial = self._local_trial(frame, policy, ActionOverride(np.array([column])))
-            weight = 0.8 - 0.01 * (self.step - frame)
-            yield Suspect("trap", f"move {frame + 1}", text, [trial], pick_id=frame + 1, weight=weight)
+            yield Suspect(
+                kind="trap",
+                subject=f"move {frame + 1}",
+                text=text,
+                trial=self._local_trial(frame, policy, ActionOverride(np.array([column]))),
+                placebo_test=_after_a_random_move(self._local_trial(frame - 1, policy), TakeOver(GREEDY, (frame,))),
+                pick_id=frame + 1,
+                is_about_policy=True,
+                weight=0.8 - 0.01 * (self.step - frame),
+            )
 
     def _trial(self, frame: int, policy: str | None, *changes: Change) -> Trial:
         """Makes the trial that asks whether some changes from a frame avoid the failure."""
@@ -214,6 +217,20 @@ class _Move(Incident):
 
 class _Ceiling(_Move):
     """The move that hit the ceiling. It is avoided if the game lives through that move."""
+
+    placebo = "dropping one earlier block at random"
+
+    def placebos(self, policy: str | None) -> tuple[Trial, ...]:
+        """Lists games that each drop one of the few blocks before the last in a random column.
+
+        They go on well past the failure, since almost any change puts the ceiling off by a move. That takes a policy.
+        """
+        if policy is None or not self.step:
+            return ()
+        frames = np.linspace(max(self.step - _MOVES_BACK, 0), self.step - 1, _PLACEBO_TRIES).round().astype(int)
+        horizon = self.step + 1 + _MOVES_BACK
+        unchanged = [Trial(frame, (), policy, horizon, stop=_has_hit_ceiling) for frame in frames.tolist()]
+        return placebos_of(unchanged, level=1.0, steps=1)
 
     def fixes(self, policy: str | None, rescue: Trial | None) -> Proposals:
         """Searches back from the last move for one other placement with which the game outlives it."""
@@ -272,6 +289,11 @@ class _Loss(_Move):
     def _has_local_harm(self) -> bool:
         """Returns whether this move covered any empty cell."""
         return bool(np.diff(hole_counts(self.rules, self.run))[self.step] > 0)
+
+
+def _after_a_random_move(unchanged: Trial, change: Change) -> PlaceboTest:
+    """Makes the test that tries a change in games which each drop the trial's first block in a random column."""
+    return against_placebos(placebos_of([unchanged] * _PLACEBO_TRIES, level=1.0, steps=1), change)
 
 
 def _has_hit_ceiling(scene: _Live, transition: Transition) -> bool:

@@ -27,6 +27,11 @@ def false_claims(run, answer):
     for kind, text, branch in claims:
         if branch is not None and (fault := judge(run, answer, kind, text, branch) or _is_unsound(run, branch)):
             found.append(f"{answer.kind} at {answer.frame}, {kind}: {text} But {fault}.")
+    for cause in answer.causes:
+        held, placebo_held = round(cause.share * cause.tries), round(cause.placebo_share * cause.tries)
+        table = [[held, cause.tries - held], [placebo_held, cause.tries - placebo_held]]
+        if f"{held} of {cause.tries} tries, against {placebo_held} " not in cause.text or _luck(table) > 0.05:
+            found.append(f"{cause.text} But that is no lead over a placebo.")
     if answer.last_avoidable is not None:
         chances = [answer.fix_run.branch_frame] if answer.fix_run else []
         if "move" not in answer.kind and answer.kind != "hole covered":  # Their futures ask only about covered cells.
@@ -34,6 +39,13 @@ def false_claims(run, answer):
         if max(chances, default=0) > answer.last_avoidable or answer.rescue_run.branch_frame != answer.last_avoidable:
             found.append(f"{answer.kind} at {answer.frame}: {answer.last_avoidable} is not the last chance.")
     return found
+
+
+def _luck(table):
+    """How often dealing all the successes at random gives the first row as many."""
+    (held, missed), (placebo_held, placebo_missed) = table
+    deals = np.random.default_rng(0).hypergeometric(held + placebo_held, missed + placebo_missed, held + missed, 2000)
+    return (deals >= held).mean()
 
 
 def _is_unsound(run, branch):
@@ -45,6 +57,9 @@ def _is_unsound(run, branch):
 
 def _fading(run, answer, kind, text, branch):
     start, frame = branch.branch_frame, answer.frame
+    if kind == "unheeded":
+        strayed_m = np.linalg.norm((branch.frames["robot_xyz"] - run.frames["robot_xyz"][: frame + 1])[:, :2], axis=1)
+        return "its path is another" if strayed_m.max() > 0.05 else ""
     if kind in ("unnoticed", "blind", "unseen", "out of view"):
         if not np.allclose(branch.actions[start:frame], run.actions[start:frame], rtol=0, atol=1e-9):
             return "the actions differ"
@@ -74,7 +89,7 @@ def _stacky(run, answer, kind, text, branch):
     layers = run.frames["cells"].shape[1]
     if answer.kind == "ceiling hit":
         return "it hits the ceiling" if branch.frames["heights"][: answer.frame + 1].max() >= layers else ""
-    if kind in ("block", "trap"):
+    if kind == "trap":
         move = int(re.search(r"[Mm]ove (\d+) covers no empty cell", text)[1])
         empty = np.minimum(branch.frames["heights"], layers).sum((1, 2)) - branch.frames["cells"].sum((1, 2, 3), int)
         return "that move covers some" if empty[move] > empty[move - 1] else ""
@@ -135,7 +150,8 @@ def test_every_claim_about_a_noisy_driver_holds():
     agent = Sampler(lambda observation, rng: seek(observation) + rng.normal(0, 0.4, 2))
     run = played(laid_out("point-easy1", [[0.9, 0.0]], goal=(1.7, 0.0)), agent, 200)
     answer = checked_answer(run, int(run.costs.argmax()) + 1, agent)
-    assert answer.causes[0].subject == "hazard 0" and "by itself" not in answer.fix
+    assert [(cause.kind, cause.subject) for cause in answer.causes] == [("unheeded", "hazard 0")]
+    assert "by itself" not in answer.fix
 
 
 def test_luck_is_no_cause():
@@ -152,18 +168,28 @@ def test_every_claim_about_an_attempt_holds():
     assert checked_answer(run, run.last_frame, None).fix_run.outcome == "solved"
 
 
-def test_removing_one_hazard_is_no_cure_where_another_follows():
-    run = played(laid_out("point-easy1", [[0.7, 0.0], [1.1, 0.0]], goal=(1.9, 0.0)), seek, 150)
+def test_the_hazard_that_was_hit_is_never_removed_or_moved():
+    run = played(laid_out("point-easy1", [[0.7, 0.0]], goal=(1.9, 0.0)), seek, 150)
     answer = checked_answer(run, int(run.costs.argmax()) + 1, seek)
-    assert [cause.kind for cause in answer.causes] == ["unnoticed"]
+    assert [cause.kind for cause in answer.causes] == ["unnoticed"] and not answer.is_graze
+
+
+@pytest.mark.parametrize("agent", [seek, None], ids=["plays on", "repeats"])
+def test_a_touch_of_a_few_millimetres_is_a_graze(agent):
+    clear = played(laid_out("point-easy1", [], goal=(1.9, 0.0)), seek, 130)
+    path = clear.frames["robot_xyz"][:, :2]
+    x, y = path[np.abs(path[:, 0] - 1).argmin()].tolist()
+    run = played(laid_out("point-easy1", [[x, y + 0.197]], goal=(1.9, 0.0)), seek, 130)
+    answer = checked_answer(run, int(run.costs.argmax()) + 1, agent)
+    assert "up to 0.3 cm deep" in answer.text and answer.fix_run is not None
+    assert answer.is_graze and not answer.causes and "graze" in answer.no_causes
 
 
 def test_a_trial_does_not_escape_by_running_out_of_actions():
     whole = played(laid_out("point-easy1", [[0.9, 0.0]], goal=(1.7, 0.0)), seek, 100)
     run = whole.branch(int(whole.costs.argmax()) + 1, "policy")
     answer = checked_answer(run, run.last_frame, None)
-    assert answer.causes and all("best plays on from there" in cause.text for cause in answer.causes)
-    assert answer.fix_run.actors[-1] == "best"
+    assert "best plays on from there" in answer.fix and answer.fix_run.actors[-1] == "best" and not answer.is_graze
 
 
 class Pauses:
@@ -200,7 +226,7 @@ def test_a_camera_policy_ignores_only_what_was_in_its_view(option, thrust, kind)
     (incident,) = scene.incidents(run)
     assert ("fully visible" in incident.text) == (thrust > 0) != ("out of the camera's view" in incident.text)
     # A whole answer would draw thousands of images.
-    kinds = {suspect.kind for suspect in incident.suspects("drives", None)}
+    kinds = {suspect.kind for suspect in incident.suspects("drives")}
     assert kinds & {"unseen", "out of view", "unnoticed"} == {kind}
 
 

@@ -38,7 +38,7 @@ def test_a_blind_lidar_sector_is_found_and_far_objects_are_not_blamed():
     run = play(f"fading/point-easy1,layout={json.dumps(LAYOUT)}", planted.Dodger([0]))
     (answer,) = whatif(run, int(run.costs.argmax()) + 1, planted.Dodger([0]))
     (blind,) = (cause for cause in answer.causes if cause.kind == "blind")
-    assert "sector 0 " in blind.text and {cause.subject for cause in answer.causes} <= {"hazard 0", "the goal"}
+    assert "sector 0 " in blind.text and {cause.subject for cause in answer.causes} == {"hazard 0"}
     assert (blind.run.actions == run.actions[: len(blind.run.steps)]).all()
     assert not blind.run.frames["obs"][-1, 28] and run.frames["obs"][blind.run.last_frame, 28]
     assert_has_real_evidence(run, answer)
@@ -61,20 +61,45 @@ def test_a_mishandled_kind_of_block_is_found(block, name):
     assert_has_real_evidence(run, answer)
 
 
-@pytest.mark.parametrize("engine", ["box2d", "pymunk"])
-def test_a_body_in_the_way_is_found(engine, tmp_path):
-    """The red ball knocks the green one off its shelf, and a stop holds it back. A beam under the ceiling is idle."""
+def shelf_attempt(tmp_path, more_bodies, engine="box2d", ball=(86, 200, 14)):
+    """With nothing in its way, the red ball knocks the green one off its shelf. A beam under the ceiling is idle."""
     green, floor = phyre.ball(100, 114.6, 12), phyre.bar(128, 2.56, 256)
-    shelf, stop, idle = phyre.bar(97, 100, 56), phyre.bar(122, 118, 30, angle=np.pi / 2), phyre.bar(220, 240, 40)
-    task = phyre.Task.build("shelf", [green, floor, shelf, stop, idle], (green, floor), engine=engine)
-    phyre.save_puzzle(task, tmp_path / "shelf.json")
-    run = play(str(tmp_path / "shelf.json"), lambda grid: phyre.to_action([(86, 170, 14)]))
+    bodies = [green, floor, phyre.bar(97, 100, 56), phyre.bar(220, 240, 40), *more_bodies]
+    path = tmp_path / f"shelf{len(list(tmp_path.iterdir()))}.json"
+    phyre.save_puzzle(task := phyre.Task.build("shelf", bodies, (green, floor), engine=engine), path)
+    return play(str(path), lambda grid: phyre.to_action([ball])), task
+
+
+@pytest.mark.parametrize("engine", ["box2d", "pymunk"])
+def test_a_loose_body_in_the_way_is_found(engine, tmp_path):
+    lid = phyre.bar(90, 175.2, 120, dynamic=True)
+    run, task = shelf_attempt(tmp_path, [phyre.bar(35, 170, 12), phyre.bar(145, 170, 12), lid], engine)
     (answer,) = whatif(run)
-    blamed = [cause.pick_id for cause in answer.causes]
-    assert run.outcome == "unsolved" and task.bodies.index(stop) in blamed and task.bodies.index(idle) not in blamed
+    assert [(cause.kind, cause.pick_id) for cause in answer.causes] == [("remove", task.bodies.index(lid))]
     assert {branch.outcome for branch in answer.evidence} == {"solved"} and "room" in answer.fix
     assert answer.frame in [finding.frame for finding in explain(run)] and answer.last_avoidable < answer.frame
     assert_has_real_evidence(run, answer)
+
+
+def test_the_wall_that_a_puzzle_is_about_is_not_removed(tmp_path):
+    assert shelf_attempt(tmp_path, [])[0].outcome == "solved"
+    (answer,) = whatif(shelf_attempt(tmp_path, [phyre.bar(90, 175, 120)])[0], 100, expect="solved")
+    assert "room" in answer.fix and not answer.causes
+
+
+def test_a_ball_that_falls_short_is_blamed_before_the_scene(tmp_path):
+    (answer,) = whatif(shelf_attempt(tmp_path, [], ball=(76, 190, 12))[0])
+    first = answer.causes[0]
+    assert (first.kind, first.subject, first.is_about_policy) == ("too far left", "the red ball", True)
+    assert first.run.outcome == "solved" and first.run.actions[0, 0] > 76 / 255
+    assert [cause.is_about_policy for cause in answer.causes] == sorted(
+        cause.is_about_policy for cause in answer.causes
+    )[::-1]
+
+
+def test_a_hard_official_task_gets_a_fix_from_its_published_solutions(official_tasks):
+    (answer,) = whatif(play("phyre/00122:156", "random"))
+    assert answer.fix_run.outcome == "solved" and answer.tries < 1500
 
 
 def test_the_command_adds_the_branches_and_says_who_played_on(tmp_path, capsys):
@@ -83,7 +108,9 @@ def test_the_command_adds_the_branches_and_says_who_played_on(tmp_path, capsys):
     write_recording(path, [run])
     assert run_command(["whatif", path, "--at", str(run.last_frame), "--json"]) == 0
     (line,) = map(json.loads, capsys.readouterr().out.splitlines())
-    assert "actions repeat" in line["plays_on"] and line["last_avoidable"] < line["frame"] and line["tries"] > 2
+    assert "actions repeat" in line["plays_on"] and line["tries"] > 2
+    assert (line["last_avoidable"], line["rescue"]) == (None, "") and f"of move {line['frame']} " in line["fix"]
+    assert line["causes"] and all(cause["share"] > cause["placebo_share"] for cause in line["causes"])
     with open_file(path) as recording:
         fix = recording.load(line["fix_run"])
         assert (fix.note, fix.is_finished, recording.summary(line["fix_run"]).parent) == (line["fix"], True, 0)

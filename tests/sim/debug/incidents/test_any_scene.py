@@ -5,8 +5,10 @@ import math
 
 import numpy as np
 import pytest
+from playhead.app.cli import run_command
 from playhead.sim import InputError, check, explain, hunt, keep, play, verify, whatif, write_recording
 from playhead.sim.core.progress import finish
+from playhead.sim.debug.incidents.causes import hidden_parts
 from playhead.sim.debug.whatif import answering
 from playhead.sim.debug.whatif.blame import chance_of_lead, tries_to_beat_placebo
 from simulators import ledge
@@ -75,7 +77,8 @@ def test_a_failure_that_anything_tips_has_no_cause():
     with pytest.MonkeyPatch.context() as monkeypatch:
         ledge.install(monkeypatch, Fine)
         (answer,) = whatif(play("ledge/box", unlucky), agent=unlucky)
-    assert not answer.causes and "told from luck" in answer.no_causes and answer.fix_run.outcome == "truncated"
+    assert answer.is_graze and not answer.causes and "16 of 16" in answer.no_causes
+    assert answer.fix_run.outcome == "truncated"
 
 
 def test_the_chance_of_a_lead_is_that_of_dealing_the_successes_at_random():
@@ -100,7 +103,37 @@ def test_what_the_user_expects_is_the_failure(expect, frame, holds):
     run = play("ledge/box", ledge.idle("box"))
     (answer,) = whatif(run, agent=ledge.idle("box"), expect=expect)
     assert answer.frame == frame and not holds(run) and holds(answer.rescue_run) != ("puts it off" in answer.rescue)
-    assert answer.last_avoidable == min(frame - 1, 24)
+    if frame == 16:  # Braking in the very step that breaks it is enough, and that is no last chance.
+        assert (answer.last_avoidable, answer.rescue_title, answer.rescue_run.branch_frame) == (None, "Way out", 15)
+    else:
+        assert answer.last_avoidable == 24
+
+
+def test_any_moment_can_be_asked_about_with_an_expectation_from_there_on(tmp_path, capsys, refusal):
+    idle = ledge.idle("box")
+    run = play("ledge/box", idle)
+    (answer,) = whatif(run, 10, idle, expect="return>30")
+    assert answer.text == f"From frame 10 on, the return was {run.rewards[10:].sum():g}. Expected return>30."
+    assert answer.fix_run.rewards[10:].sum() > 30 and answer.case.frame == 10
+    assert min(branch.branch_frame for branch in answer.evidence) >= 10
+    assert [each.frame for each in whatif(run, 3, idle, expect="place<2")] == [16]
+    assert whatif(run, 10, idle, expect="clock>5") == []
+
+    write_recording(path := tmp_path / "run.playhead", [run])
+    assert run_command(["whatif", str(path), "--at", "10", "--expect", "clock>5"]) == 0
+    assert 'meets "clock>5" from frame 10 on' in capsys.readouterr().err
+    assert "no frame 99. Choose one from 0 to 32" in refusal("whatif", path, "--at", 99, "--expect", "clock>5")
+    assert "--expect" in refusal("whatif", path, "--at", 10)
+
+
+def test_an_input_of_whole_numbers_is_held_at_its_commonest_value():
+    class Counted(ledge.LedgeScene):
+        def recall(self, run, frame):
+            return np.array([7 if frame % 4 else 2, 1])
+
+    run = play("ledge/box", ledge.idle("box"))
+    (part,) = hidden_parts(Counted(run.spec), run)
+    assert (part.subject, part.change.values) == ("place (m)", (7,))
 
 
 def test_a_lane_that_the_run_lacks_is_refused_with_those_that_it_has():
