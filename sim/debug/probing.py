@@ -1,6 +1,7 @@
 """Reading a hidden thing's place from an agent's memory, with a linear probe that was fitted on other episodes."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,10 +27,13 @@ from .incidents.lanes import flat_observation
 
 FORGETS = "forgets"  # The kind of marker.
 LEAST_EPISODES = 5
+_HELD_OUT_KEY = "probe_held_out_m"  # In a run's info.
 _FOLDS = 5
+_SIGN_TEST_LEVEL = 0.05
 _RIDGE = 1e-3  # For each row, on numbers of unit variance.
 _HIDDEN_STEPS = ((0, 0), (1, 20), (21, 50), (51, 100), (101, None))  # The spans by which errors are reported.
 _LEAST_LOST_STEPS = 50
+_SMOOTHING_STEPS = 25
 _MOST_OBSERVED_NUMBERS = 1000
 
 
@@ -42,6 +46,7 @@ class ProbeErrors:
         memory_m: Of the probe of the memory.
         observation_m: Of a like probe of the observation alone, or None if that is too large to fit one.
         guess_m: Of always naming one place, the other episodes' median.
+        memory_helps: Whether the memory's error is below each of the others in more episodes than chance gives.
     """
 
     least_hidden_steps: int
@@ -50,6 +55,7 @@ class ProbeErrors:
     memory_m: float
     observation_m: float | None
     guess_m: float
+    memory_helps: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +163,8 @@ def fit_probe(scene: Scene, runs: Sequence[Run]) -> Probe:
         name = short_agent_name(runs[0].agent)
         raise InputError(f"The memory of {name} differs in size from run to run. Keep each network's runs apart.")
     fold_of = {rows.episode: number % _FOLDS for number, rows in enumerate(whole)}
-    folds = np.concatenate([np.full(len(rows.steps), fold_of[rows.episode]) for rows in whole])
+    episodes = np.repeat(np.arange(len(whole)), [len(rows.steps) for rows in whole])
+    folds = episodes % _FOLDS
     truth = np.concatenate([rows.target.places_m for rows in whole])
     hidden_steps = np.concatenate([rows.target.hidden_steps for rows in whole])
     weights = np.concatenate([rows.weights for rows in whole])
@@ -166,6 +173,7 @@ def fit_probe(scene: Scene, runs: Sequence[Run]) -> Probe:
     control = None if observations is None else _cross_fitted(observations, truth, weights, folds)[1]
     guesses = np.array([np.median(truth[folds != fold], axis=0) for fold in range(_FOLDS)])
     guess_errors = np.linalg.norm(truth - guesses[folds], axis=1)
+    rivals = [guess_errors] if control is None else [guess_errors, control]
 
     def errors_within(least: int, most: int | None) -> ProbeErrors | None:
         chosen = (hidden_steps >= least) & (hidden_steps <= (np.inf if most is None else most))
@@ -178,6 +186,7 @@ def fit_probe(scene: Scene, runs: Sequence[Run]) -> Probe:
             memory_m=float(np.median(errors[chosen])),
             observation_m=None if control is None else float(np.median(control[chosen])),
             guess_m=float(np.median(guess_errors[chosen])),
+            memory_helps=all(_is_less(errors[chosen], other[chosen], episodes[chosen]) for other in rivals),
         )
 
     in_sight, limit_m = errors_within(0, 0), None
@@ -218,6 +227,7 @@ def take_reading(run: Run, reading: Reading) -> None:
     for each in reading.forgettings:
         text = f"The probe of its memory loses {reading.target}, after {counted(each.hidden_steps, 'step')} unseen."
         markers.append(Marker(each.frame, FORGETS, text, "bad"))
+    run.info = run.info | {_HELD_OUT_KEY: reading.held_out_m}  # A recording notices this change, and not the extras'.
     run.extras, run.markers = extras, sorted(markers, key=lambda marker: marker.frame)
 
 
@@ -250,6 +260,13 @@ def _cross_fitted(inputs: Array, truth: Array, weights: Array, folds: Array) -> 
     return maps, errors
 
 
+def _is_less(errors: Array, others: Array, episodes: Array) -> bool:
+    """A one-sided sign test of whether the first errors are the smaller. Each episode counts once, by its medians."""
+    wins = [np.median(errors[episodes == each]) < np.median(others[episodes == each]) for each in np.unique(episodes)]
+    as_many_or_more = sum(math.comb(len(wins), count) for count in range(int(sum(wins)), len(wins) + 1))
+    return as_many_or_more / 2 ** len(wins) < _SIGN_TEST_LEVEL
+
+
 def _observations(scene: Scene, whole: Sequence[_Rows]) -> Array | None:
     """What the agent saw at each row, or None for an image."""
 
@@ -266,7 +283,7 @@ def _reading(rows: _Rows, probe: _LinearMap, held_out_m: float, limit_m: float |
     errors_m = np.linalg.norm(places_m - rows.target.places_m, axis=1)
     forgettings = []
     for stint in rows.stints if limit_m is not None else ():
-        if (at := _first_loss(errors_m[stint] > limit_m, hidden_steps[stint] > 0)) is not None:
+        if (at := _first_loss(_smoothed(errors_m[stint]) > limit_m, hidden_steps[stint] > 0)) is not None:
             frame = rows.run.start_frame(int(rows.steps[stint][at]))
             forgettings.append(Forgetting(frame=frame, hidden_steps=int(hidden_steps[stint][at])))
     return Reading(
@@ -277,6 +294,12 @@ def _reading(rows: _Rows, probe: _LinearMap, held_out_m: float, limit_m: float |
         errors_m=errors_m,
         forgettings=tuple(forgettings),
     )
+
+
+def _smoothed(errors_m: Array) -> Array:
+    """A running median, which removes a reading's jitter and leaves a jump where it is."""
+    padded = np.pad(errors_m, _SMOOTHING_STEPS // 2, "reflect")
+    return np.median(np.lib.stride_tricks.sliding_window_view(padded, _SMOOTHING_STEPS), axis=1)
 
 
 def _first_loss(is_off: Array, is_hidden: Array) -> int | None:

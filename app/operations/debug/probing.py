@@ -168,7 +168,7 @@ def _check_same_memory(scene: Scene, run: Run, agent: Agent) -> None:
 
 
 def _verdict(found: probing.Probe) -> str:
-    """Says for how long the probe of the memory does clearly better than one without it."""
+    """Says for how long the probe of the memory does better than those without it."""
     if found.lost_beyond_m is None:
         return (
             f"Even in sight, {found.target} cannot be read well from this memory, so no moment of forgetting is "
@@ -177,17 +177,9 @@ def _verdict(found: probing.Probe) -> str:
     hidden = [each for each in found.errors if each.least_hidden_steps]
     if not hidden:
         return f"The memory tells where {found.target} is, but that was never hidden, so nothing had to be remembered."
-    held = list(itertools.takewhile(_is_held, hidden))
+    held = list(itertools.takewhile(lambda errors: errors.memory_helps, hidden))
     if not held:
-        return f"Once {found.target} is hidden, the memory no longer halves the error in its place."
-    if held == hidden:
-        return f"The memory at least halves the error in the place of {found.target}, for as long as that was hidden."
-    return (
-        f"The memory at least halves the error in the place of {found.target} for up to "
-        f"{held[-1].most_hidden_steps} steps after that is hidden, but no longer."
-    )
-
-
-def _is_held(errors: probing.ProbeErrors) -> bool:
-    without_m = errors.guess_m if errors.observation_m is None else min(errors.guess_m, errors.observation_m)
-    return errors.memory_m <= without_m / 2
+        return f"Once {found.target} is hidden, these episodes do not show that the memory helps to tell its place."
+    span = "the whole time" if held[-1].most_hidden_steps is None else f"up to {held[-1].most_hidden_steps} steps"
+    beyond = " Beyond that, these episodes do not show it." if held != hidden else ""
+    return f"The memory helps to tell where {found.target} is for {span} after that is hidden.{beyond}"

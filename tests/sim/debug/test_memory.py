@@ -61,6 +61,7 @@ def test_the_probe_reads_a_planted_memory_and_finds_where_it_was_lost(runs, tmp_
 
     with open_file(path) as recording:
         run = recording.load(0)
+        assert all("probe/place" in each.extras[119] for each in recording)
     assert [(marker.frame, marker.kind) for marker in run.markers] == [(FORGETS_AT, "forgets")]
     scene = registry.open_scene(ADDRESS)
     series = run_series(run, scene.describe())
@@ -77,13 +78,14 @@ def test_a_sound_memory_beats_the_observation_once_the_goal_is_hidden(runs):
     report = result_of(probing_runs(dict(enumerate(runs[1:])), None))
     assert sum(each.steps for each in report.errors) == 5 * 120 and not report.forgettings
     assert all(each.memory_m < 0.05 < each.observation_m for each in report.errors)
-    assert report.verdict.endswith("for as long as that was hidden.")
+    assert report.errors[1].memory_helps and report.verdict.startswith("The memory helps")
 
 
 def test_noise_is_not_read_as_a_memory(scene):
     runs = {seed: short_run(Forgetter(is_noise=True), seed) for seed in range(5)}
     report = result_of(probing_runs(runs, None))
     assert report.lost_beyond_m is None and not report.forgettings and "cannot be read" in report.verdict
+    assert not any(each.memory_helps for each in report.errors)
 
 
 def test_a_branch_is_read_by_the_probe_that_never_saw_its_episode(runs, scene):
