@@ -170,6 +170,12 @@ def training(gui: Gui, save: Save) -> None:
     save("training")
 
 
+def memory(gui: Gui, save: Save) -> None:
+    gui.click("run 9")
+    gui.click(gui.point("lanes", 0.25))
+    save("memory")
+
+
 def study(gui: Gui, save: Save) -> None:
     gui.click("Start")
     save("study")
@@ -189,6 +195,7 @@ SHOTS = {
     hunt: ("worst.playhead", "agents/experiments.md"),
     words: ("talk.playhead", "agents/speaking.md"),
     training: ("ppo", "agents/training-folders.md"),
+    memory: ("memory.playhead", ""),
     study: ("study examples/study.toml --participant P01", ""),
 }
 
@@ -202,6 +209,13 @@ def shoot(display: str, shot: Callable[[Gui, Save], None], folder: Path) -> None
     if shot is training:
         code = text.split("```python")[1].split("```")[0].replace("steps = 2048", "steps = 100_000")
         subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+    if shot is memory:
+        subprocess.run([sys.executable, "examples/memory/train.py"], cwd=folder, check=True)
+        text = (DOCS / "agents" / "memory.md").read_text(encoding="utf-8").replace("\\\n", "")
+        for command in re.findall(r"^playhead ((?:run|probe|eval|render) .*)$", text, re.M):
+            words = shlex.split(command.replace("=python", f"={shlex.quote(sys.executable)}"))
+            subprocess.run([sys.executable, "-m", "playhead.app", *words], cwd=folder, check=True)
+        shutil.copy(folder / "memory.svg", DOCS / "images")
     with Gui(display, folder / "home", *arguments.split()) as gui:
 
         def save(name: str) -> None:

@@ -1,7 +1,7 @@
 """A Stable-Baselines3 zip, or a .pt file, as an agent.
 
-A zip with an `MlpPolicy` needs no code: `--agent model.zip` plays it. For any other architecture, such as a recurrent
-policy or a network of your own, load a file that you trust in a class like these. Loading it can run code.
+A zip needs no code: `--agent model.zip` plays an `MlpPolicy`, and `--agent model.zip,python=PATH` any other. For
+wrappers or a network of your own, load a file that you trust in a class like these. Loading it can run code.
 Needs the `train` extra.
 
     python examples/03_wrap_stable_baselines3.py

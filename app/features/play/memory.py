@@ -21,16 +21,21 @@ from ...plugin.parts import has_run
 from ...ui import widgets
 from ...ui.dialogs import Question
 
+_FURTHER_EPISODES = 10  # Fewer than the command plays, since someone is waiting.
+
 
 def _can_keep(ctx: Context) -> bool:
     """Whether the chosen agent is of a kind that may have a recurrent state. Only the library plays such a zip."""
-    target, options = split_agent(ctx.bench.agent)
+    try:
+        target, options = split_agent(ctx.bench.agent)
+    except InputError:  # Playing it says what is wrong with its name.
+        return False
     suffix = Path(target).suffix.lower()
     return suffix == ".onnx" or (suffix == ".zip" and "python" in options)
 
 
 def _is_keeping(ctx: Context) -> bool:
-    return MEMORY in split_agent(ctx.bench.agent)[1]
+    return _can_keep(ctx) and MEMORY in split_agent(ctx.bench.agent)[1]
 
 
 def _toggle_keeping(ctx: Context) -> None:
@@ -82,7 +87,7 @@ def _probe(ctx: Context) -> None:
         ctx.notify(report.verdict)
 
     def start(policy: PolicySpec | None) -> None:
-        ctx.bench.jobs.start(Job("Probing the memory", probing_runs, runs, policy), on_result=show)
+        ctx.bench.jobs.start(Job("Probing the memory", probing_runs, runs, policy, _FURTHER_EPISODES), on_result=show)
 
     if len({run.seed for run in runs.values() if run.parent_uid is None}) >= LEAST_EPISODES:
         start(None)

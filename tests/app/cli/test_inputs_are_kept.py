@@ -83,6 +83,7 @@ CASES = [
     ("export set-v0/data/main_data.hdf5 --to npz -o {}", "", "set-v0/data/metadata.json"),
     ("branch logs/a.csv --at 0 -o {}", "", "logs/a.csv"),
     ("branch games.playhead --at 1 --agent mine:policy -o {}", "", "mine.py"),
+    ("probe logs -o {}", "", "logs/a.csv"),
     ("whatif logs -o {}", "", "logs/a.csv"),
     ("confirm logs -o {}", "", "logs/a.csv"),
     ("confirm games.playhead --agent mine:policy -o {}", "", "mine.py"),

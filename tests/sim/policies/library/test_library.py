@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import runpy
+import shlex
 import sys
 import zipfile
 from pathlib import Path
@@ -12,6 +14,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
+from places import ROOT
 from playhead.app import cli
 from playhead.sim import open_file, play, registry
 from playhead.sim.core.address import SceneSpec
@@ -258,9 +261,22 @@ def test_a_folder_is_scored(recurrent, capsys, monkeypatch):
     monkeypatch.setattr("playhead.sim.fading.world.rules.EPISODE_STEPS", 10)
     assert cli.run_command(["eval", FADING, "--agent", "training", "--episodes", "1"]) == 2
     assert "add ,python=" in capsys.readouterr().err
-    words = ["eval", FADING, "--agent", f"training{PYTHON}", "--episodes", "1", "--json", "-o", "scores.playhead"]
+    words = ["eval", FADING, "--agent", f"training{PYTHON}", "--episodes", "1", "--json", "-o", "folder.playhead"]
     assert cli.run_command(words) == 0
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [line["step"] for line in lines if line.get("summary")] == [8, 16]
-    with open_file("scores.playhead") as recording:
+    with open_file("folder.playhead") as recording:
         assert np.array_equal(recording.load(1).actions[:10], play(FADING, recurrent).actions[:10])
+
+
+def test_the_manual_s_page_runs(monkeypatch, capsys):
+    """Its figures need the whole training, so it runs with one round, and with short and few episodes."""
+    monkeypatch.setattr(sys, "argv", ["train.py", "1"])
+    runpy.run_path(str(ROOT / "examples" / "memory" / "train.py"))
+    monkeypatch.setattr("playhead.sim.fading.world.rules.EPISODE_STEPS", 80)
+    page = (ROOT / "docs" / "agents" / "memory.md").read_text(encoding="utf-8")
+    page = page.replace("--episodes 20", "--episodes 5").replace("5,10,20,40,80", "5 --episodes 1")
+    for line in re.findall(r"^playhead ([a-z]+ .*)$", page, re.M):
+        assert cli.run_command([word.replace(",python=python", PYTHON) for word in shlex.split(line)]) == 0, line
+    assert "Median error in the place of the goal" in capsys.readouterr().out
+    assert "recurrent" in Path("memory.svg").read_text(encoding="utf-8")
