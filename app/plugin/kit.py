@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib.metadata import EntryPoint
 from typing import TypeVar
 
 from ...sim import registry
 from ...sim.core.errors import MissingError
+from ..state.scores import Scores
 from .command import Command
 from .parts import Panel, Tool
 
@@ -26,6 +27,8 @@ class Kit:
         commands: Those that apply whatever is open. Their functions are given the `Context`.
         gestures: What the mouse and the held keys do, for the help: gesture to effect.
         new_scene: A command that opens an empty editor. The library offers it beside the simulator's scenes.
+        chooser: Fills the game's page of the map, in place of a card for each built-in scene.
+        stars: The stars that a scene has earned so far, from the scores and its address. None if it gives none.
     """
 
     tool: type[Tool] | str = Tool
@@ -36,6 +39,8 @@ class Kit:
     commands: Sequence[Command] = ()
     gestures: Mapping[str, str] = field(default_factory=dict)
     new_scene: Command | None = None
+    chooser: type[Panel] | None = None
+    stars: Callable[[Scores, str], int | None] = lambda scores, address: None
 
 
 def kit_of(simulator: str) -> Kit:

@@ -142,6 +142,7 @@ class Tool(Part):
 
     history: History | None = None  # An editor's own, for Undo and Redo.
     uses_seed: bool = True  # Whether the Play panel offers a choice of seed.
+    suits_studio: bool = False  # Whether its scene can be played in the studio look; see `View.is_played`.
 
     def title(self) -> str:
         """The line at the top of the viewport."""
@@ -172,6 +173,22 @@ class Tool(Part):
         """The simulator's buttons and words under the goal, in the Play workspace."""
         self.ctx.moves({"scene.restart": "Retry", "scene.reseed": "Next"})
         self.panel_ui()
+
+    def stage_view(self, view: View) -> View:
+        """How Play shows the scene, given how the user has set it up."""
+        return view
+
+    def name_of(self, run: Run) -> str:
+        """What one of two runs side by side is called."""
+        return self.viewer.title_of(run)
+
+    def toggle_play(self) -> None:
+        """What Space does. A game in real time goes on with it."""
+        self.viewer.playback.toggle()
+
+    def permits(self, command: Command) -> bool:
+        """False for what the game under way forbids. The command then does not apply, by any route."""
+        return True
 
     def decided_frame(self, run: Run) -> int:
         """Where Play stops showing a run, since nothing after it matters."""

@@ -1,6 +1,7 @@
 """The command table. Menus, shortcuts, the finder, the help and the manual's list of keys all come from it."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Iterable, Iterator
 
@@ -66,7 +67,7 @@ class CommandTable(Part):
         ]
 
     def __iter__(self) -> Iterator[BoundCommand]:
-        return (bound for table in self._tables() for bound in table.values())
+        return (self._if_permitted(bound) for table in self._tables() for bound in table.values())
 
     def __getitem__(self, command_id: str) -> BoundCommand:
         if (bound := self.find(command_id)) is None:
@@ -74,11 +75,14 @@ class CommandTable(Part):
         return bound
 
     def find(self, command_id: str) -> BoundCommand | None:
-        return next((table[command_id] for table in self._tables() if command_id in table), None)
+        found = (table[command_id] for table in self._tables() if command_id in table)
+        return next(map(self._if_permitted, found), None)
 
     def execute(self, command_id: str, *args: object) -> None:
         if (bound := self.find(command_id)) is not None and bound.applies:
             bound.command.run(bound.owner, *args)
+        elif bound is not None and not self._is_permitted(bound.command):
+            self.ctx.notify("That has to wait until this game is over.")
 
     def press(self, press: Chord | None) -> None:
         """None stands for a key that is being held."""
@@ -86,6 +90,15 @@ class CommandTable(Part):
         pressed = [each for each in keyed if is_pressed(each.command.keys, press, repeats=each.command.repeats)]
         if applying := [each for each in pressed if each.applies]:
             self.ctx.run(applying[-1].command.id)
+
+    def _is_permitted(self, command: Command) -> bool:
+        return not self.viewer.has_scene or self.bench.is_filming or self.ctx.tool.permits(command)
+
+    def _if_permitted(self, bound: BoundCommand) -> BoundCommand:
+        """The command, or one like it that never applies."""
+        if self._is_permitted(bound.command):
+            return bound
+        return BoundCommand(dataclasses.replace(bound.command, when=lambda owner: False), bound.owner)
 
     def _tables(self) -> Iterator[dict[str, BoundCommand]]:
         """The kits come last, since finding them loads every simulator."""

@@ -113,6 +113,7 @@ class Docking(Part):
 
     def _enter(self, workspace: Workspace) -> None:
         self.bench.is_filming = workspace is FILM
+        self.viewer.is_on_stage = workspace is PLAY
         self.bench.shot.playback.pause()
         self.workspace, self._center = workspace, workspace.docks[0].panels[0]
         self.layout = self.bench.settings.layouts.setdefault(workspace.id, WorkspaceLayout())

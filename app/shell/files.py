@@ -168,7 +168,8 @@ class Files(Part):
             documents.after_saves(lambda: self.confirm_loss(recordings, then))
             return
         self.viewer.settle()
-        unsaved = [each for each in recordings if documents.has_unsaved_work(each)]
+        losses = {each: documents.unsaved_work(each, self.bench.pilot.game_uids) for each in recordings}
+        unsaved = [each for each, loss in losses.items() if loss]
         if not unsaved:
             then()
             return
@@ -178,8 +179,7 @@ class Files(Part):
             "Don't save": lambda: self.confirm_loss([each for each in recordings if each is not unsaved[0]], then),
             "Cancel": None,
         }
-        text = f"{documents.title_of(unsaved[0])} has runs, branches or notes that are not saved."
-        self.ctx.ask(Question("Save your work?", text, answers))
+        self.ctx.ask(Question("Save your work?", losses[unsaved[0]], answers))
 
     def offer_recovery(self) -> None:
         for found in reversed(recoverable()):

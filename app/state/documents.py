@@ -1,12 +1,13 @@
 """The open recordings: opening, following, saving and closing them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import Future
 from pathlib import Path
 
 from ...sim.core.run import HUMAN, Run
 from ...sim.core.system.folders import data_dir
+from ...sim.core.text.plurals import counted
 from ...sim.exchange.opening import open_editable
 from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
@@ -111,15 +112,25 @@ class Documents:
             self._archived_uids.update(run.uid for run in runs)
             self.unarchived = []
 
-    def has_unsaved_work(self, recording: EditableRecording) -> bool:
-        """Finished games are kept anyway, and an agent's plain run can be played again."""
+    def unsaved_work(self, recording: EditableRecording, game_uids: Container[str]) -> str:
+        """Says what closing a recording would lose, or gives "" if that is nothing.
+
+        Finished games are kept anyway, a game left half way is no work, and an agent's plain run can be played again.
+        """
         if recording is not self.playground or recording.path is not None:
-            return recording.is_dirty
+            text = f"{recording.title} has runs, branches or notes that are not saved."
+            return text if recording.is_dirty else ""
+        count = 0
         for run in recording:
-            is_plain = run.uid in self._archived_uids or (run.agent != HUMAN and run.parent_uid is None)
-            if run.name or run.note or run.markers or not is_plain:
-                return True
-        return False
+            is_game = run.uid in self._archived_uids or run.uid in game_uids
+            is_plain = is_game or (run.agent != HUMAN and run.parent_uid is None)
+            count += bool(run.name or run.note or run.markers or not is_plain)
+        if not count:
+            return ""
+        return (
+            "Your stars, scores and finished games are safe. "
+            f"What is not saved is your work in {counted(count, 'run')}: names, notes, or tries made while debugging."
+        )
 
     def refresh_followed(self) -> list[EditableRecording]:
         """Returns those that have changed."""

@@ -33,6 +33,7 @@ class Pilot:
 
     Attributes:
         finished_games: The user's runs that have just ended, for the window to take.
+        game_uids: The user's runs that were made in Play alone. They are games, and no work to ask about.
         notices: Messages about agents, each with its tone, for the window to take.
         failures: Why an agent stopped early, by the run's uid.
         is_locked: Whether the user may make no move, as when a study's time is up.
@@ -45,6 +46,7 @@ class Pilot:
         self._driver: Callable[[], ArrayLike | None] | None = None
         self.agents: list[AgentAtWork] = []
         self.finished_games: list[Run] = []
+        self.game_uids: set[str] = set()
         self.notices: list[tuple[str, str]] = []
         self.failures: dict[str, Failure] = {}
         self.is_locked = False
@@ -164,6 +166,9 @@ class Pilot:
         transition = change(runner)
         if runner.run is not viewer.run or viewer.run_number is None:
             self._adopt(runner.run)
+            self.game_uids.add(runner.run.uid)
+        if not viewer.is_on_stage:
+            self.game_uids.discard(runner.run.uid)
         self._runner, self._runner_showing = runner, viewer.showings
         viewer.note_growth()
         if runner.run.is_finished:

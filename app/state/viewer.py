@@ -51,6 +51,7 @@ class Viewer:
         showings: Counts changes of run. Each may have disturbed the scene's live state.
         settled_revision: Follows `revision`, but only a few times a second while a run grows. For costlier views.
         fillings: Simulate the frames of a run that is to be shown, or compared. Poll them.
+        is_on_stage: Whether the Play workspace shows it.
     """
 
     scene: Scene
@@ -60,7 +61,7 @@ class Viewer:
     def __init__(self, recording: EditableRecording, preparations: Preparations | None = None) -> None:
         self.recording = recording
         self._preparations = preparations
-        self.has_scene = False
+        self.has_scene = self.is_on_stage = False
         self.playback = Playback()
         self.history = History()
         self.fillings, self.compared_fillings = Errands(), Errands()

@@ -54,6 +54,7 @@ class View:
         aspect: The width over the height of the picture that the camera is to fill.
         subject_world: Points around all the action of a clip, for the camera to hold. Without any, the whole scene.
         needs_still_camera: Several moments share the picture. With no camera named, use one that does not follow.
+        is_played: A person plays in it. In any look it keeps the window's cameras, and its words are a player's.
     """
 
     camera: str = ""
@@ -66,6 +67,7 @@ class View:
     aspect: float = 16 / 9
     subject_world: tuple[tuple[float, float, float], ...] = ()
     needs_still_camera: bool = False
+    is_played: bool = False
 
     @property
     def is_dark(self) -> bool:

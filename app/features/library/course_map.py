@@ -51,6 +51,7 @@ class MapPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._library = LibraryPanel(ctx)
+        self._choosers: dict[type[Panel], Panel] = {}
         self._page_title = ""
         self._family: Stop | None = None  # The idea whose variants are on show.
         self._showings = 0
@@ -65,6 +66,11 @@ class MapPanel(Panel):
         if page.download is not None:
             widgets.paragraph(page.download.description)
             download_ui(self.ctx, page.download)
+            return
+        if (kind := kits().get(page.simulator.name, Kit()).chooser) and page.entries[0].collection == BUILT_IN:
+            if kind not in self._choosers:
+                self._choosers[kind] = kind(self.ctx)
+            self._choosers[kind].ui()
             return
         if page.has_puzzles:
             fitting = imgui.get_content_region_avail().y / 2 - px(84)  # Two pictures, under the stars.
@@ -154,12 +160,15 @@ class MapPanel(Panel):
 
     def _caption_ui(self, stop: Stop, page: CoursePage, x: float, y: float, width: float) -> None:
         canvas, colors = imgui.get_window_draw_list(), theme.colors
+        kit = kits().get(page.simulator.name, Kit())
         canvas.add_text((x, y), widgets.packed(colors.text), widgets.shortened(stop.title, width))
         with widgets.font(13.0):
             if page.has_puzzles:
                 if stop.entry.tags != page.entries[0].tags:  # Such as "two balls".
                     widgets.plate(", ".join(stop.entry.tags), (x + px(3), y - width - px(2)))
                 widgets.stars(max(stop.stars), (x, y + px(21)))
+            elif (count := kit.stars(self.bench.scores, stop.entry.address)) is not None:
+                widgets.stars(count, (x, y + px(21)))
             elif best := self.bench.scores.best(stop.entry.address, 1):
                 canvas.add_text((x, y + px(21)), widgets.packed(colors.faint), f"Your best: {best[0].score:.1f}")
             if len(stop.variants) > 1:

@@ -61,7 +61,7 @@ class AttemptsStrip(Part):
 
     def _attempt_ui(self, number: int, run: Run, side: int) -> None:
         viewer, colors, corner = self.viewer, theme.colors, imgui.get_cursor_screen_pos()
-        may_replay = self.ctx.applies("playback.toggle")
+        may_replay = self.ctx.applies("playback.first")
         if imgui.invisible_button(f"attempt {number}", (side, side + px(20))) and may_replay:
             self.ctx.later(self._show, run)
         low, high, canvas = (corner.x, corner.y), (corner.x + side, corner.y + side), imgui.get_window_draw_list()

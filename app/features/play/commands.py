@@ -60,8 +60,19 @@ def _reset_camera(ctx: Context) -> None:
     ctx.bench.viewer.change_view(orbit=Orbit())
 
 
+def _can_play(ctx: Context) -> bool:
+    return ctx.bench.is_filming or has_run(ctx)
+
+
+def _toggle_play(ctx: Context) -> None:
+    if ctx.bench.is_filming:
+        ctx.bench.playback.toggle()
+    else:
+        ctx.tool.toggle_play()
+
+
 def _playback(name: str, title: str, move: Callable[[Playback], object], *looks: str, **options: Any) -> Command:
-    options.setdefault("when", lambda ctx: ctx.bench.is_filming or has_run(ctx))
+    options.setdefault("when", _can_play)
     return Command(
         f"playback.{name}",
         title,
@@ -84,7 +95,7 @@ COMMANDS = (
     _agent("agent.watch", "Watch the agent", lambda ctx: _hand_over(ctx, from_start=True), "G", "robot"),
     _agent("agent.hand_over", "Hand over to the agent", _hand_over, "Shift+G", "code-branch", when=_can_hand_over),
     _agent("agent.stop", "Stop the agent", _stop_agents, icon="stop", when=lambda ctx: ctx.bench.pilot.agents),
-    _playback("toggle", "Play or pause", Playback.toggle, "Space", "play"),
+    Command("playback.toggle", "Play or pause", _toggle_play, "Space", "play", when=_can_play, menu="Playback"),
     _playback("back", "Step back", lambda playback: playback.step(-1), "Left", "backward-step", repeats=True),
     _playback("forward", "Step forward", lambda playback: playback.step(1), "Right", "forward-step", repeats=True),
     _playback("back_ten", "Ten frames back", lambda playback: playback.step(-10), "Shift+Left", repeats=True),

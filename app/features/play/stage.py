@@ -8,12 +8,15 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import HOME, Drawing, Drawing2D
+from ....sim.core.drawing.compose import in_look
+from ....sim.core.view import View
 from ....sim.film.page import Box
-from ...plugin import Context, Tool
+from ...plugin import Command, Context, Tool
 from ...ui import widgets
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from .attempts import AttemptsStrip
+from .looks import StageLook
 from .viewport import ViewportPanel
 
 _LEFT_PX, _RIGHT_PX, _MARGIN_PX, _SCRUBBER_PX = 290.0, 136.0, 8.0, 36.0
@@ -26,8 +29,23 @@ class StagePanel(ViewportPanel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._attempts = AttemptsStrip(ctx)
+        self._look = StageLook(ctx)
         self._caption = ""
         self._was_over = False
+
+    @classmethod
+    def commands(cls) -> list[Command]:
+        return [
+            Command(
+                "look.studio",
+                "Studio look in Play",
+                lambda stage: stage._look.toggle(),
+                when=lambda stage: stage.viewer.is_on_stage and stage._look.is_offered,
+                is_on=lambda stage: stage._look.name == "studio",
+                menu="View",
+                group="look",
+            )
+        ]
 
     def ui(self) -> None:
         tool, corner, room = self.ctx.tool, imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
@@ -37,6 +55,7 @@ class StagePanel(ViewportPanel):
         width, height = room.x - left - right, room.y - px(_MARGIN_PX + _SCRUBBER_PX)
         if min(width, height) < 16:
             return
+        self._look.measure_once(self._studio_drawing, (int(width), int(height)))
         drawing, beside = self._scene_drawings()
         if isinstance(drawing, Drawing2D) and beside is None and self.viewer.view.orbit == HOME:
             x0, y0, x1, y1 = drawing.bounds_world
@@ -64,6 +83,13 @@ class StagePanel(ViewportPanel):
     def close(self) -> None:
         super().close()
         self._attempts.close()
+
+    def _view(self) -> View:
+        return self.ctx.tool.stage_view(replace(self.viewer.view, look=self._look.name, is_played=True))
+
+    def _studio_drawing(self) -> Drawing:
+        view = replace(self._view(), look="studio")
+        return in_look(self.viewer.scene.draw(self.viewer.run, self.viewer.frame, view), view.look)
 
     def _may_select(self) -> bool:
         """Selecting leads to Debug, which a stray click should not."""
@@ -121,7 +147,7 @@ class StagePanel(ViewportPanel):
         for index, command_id in enumerate(cameras):
             imgui.set_cursor_screen_pos((origin[0] + width - side - index * (side + px(4)), origin[1]))
             ctx.button(command_id, width=side)
-        if not end or not ctx.applies("playback.toggle"):
+        if not end or not ctx.applies("playback.first"):
             return
         imgui.set_cursor_screen_pos(origin)
         label = f"{widgets.icon('pause' if playback.is_playing else 'play')}###Play or pause"

@@ -7,11 +7,11 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import Drawing
-from ....sim.core.drawing.compose import with_ghost, with_highlight
+from ....sim.core.drawing.compose import in_look, with_ghost, with_highlight
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.drawing.shapes import with_alpha
 from ....sim.core.extras.questioning import MapsPolicy, PolicyMap
-from ....sim.core.view import Orbit
+from ....sim.core.view import Orbit, View
 from ....sim.film.page import Box
 from ...plugin import Context, Panel, Pointer, Tool, asking
 from ...state.keyed import kept_while
@@ -80,11 +80,11 @@ class ViewportPanel(Panel):
         comparison = self.viewer.comparison
         if beside is not None:
             second_origin = (origin[0] + size[0] + px(4), origin[1])
-            title = self.viewer.title_of(comparison.run) if comparison else ""
+            title = tool.name_of(comparison.run) if comparison else ""
             covered = self._plates_ui(beside, second_origin, size, title)
             self._second_canvas.paint(beside, second_origin, size, orbit, samples=samples, covered=covered)
         is_compared = comparison is not None and self.ctx.editor is None
-        covered = self._plates_ui(shown, origin, size, self.viewer.title_of(self.viewer.run) if is_compared else "")
+        covered = self._plates_ui(shown, origin, size, tool.name_of(self.viewer.run) if is_compared else "")
         self._canvas.paint(shown, origin, size, orbit, samples=samples, covered=covered)
         tool.hud_ui(origin, size)
         if pointer is None:
@@ -120,13 +120,16 @@ class ViewportPanel(Panel):
             return 1
         return 4
 
+    def _view(self) -> View:
+        return self.viewer.view
+
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
         comparison = self.viewer.comparison if self.ctx.editor is None else None
         position, bench = self.viewer.playback.position, self.bench
         return self._draw(position, comparison, bench.inquiry.revision, self._policy_map(), bench.policy_map_opacity)
 
-    @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self.viewer.view, orbit=Orbit())))
+    @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self._view(), orbit=Orbit())))
     def _draw(
         self,
         position: float,
@@ -135,10 +138,10 @@ class ViewportPanel(Panel):
         policy_map: PolicyMap | None,
         map_opacity: float,
     ) -> tuple[Drawing, Drawing | None]:
-        viewer, view = self.viewer, self.viewer.view
+        viewer, view = self.viewer, self._view()
         drawing, beside = viewer.scene.draw(viewer.run, min(position, viewer.run.last_frame), view), None
         if comparison is not None:
-            beside = comparison.draw(position * viewer.info.frame_s, view)
+            beside = in_look(comparison.draw(position * viewer.info.frame_s, view), view.look)
             if comparison.is_ghost:
                 drawing, beside = (
                     with_ghost(drawing, beside, _GHOST_OPACITY, with_alpha(theme.colors.second, 0.6)),
@@ -146,7 +149,7 @@ class ViewportPanel(Panel):
                 )
         if policy_map is not None and isinstance(viewer.scene, MapsPolicy):
             drawing = viewer.scene.with_policy_map(drawing, policy_map, map_opacity)
-        drawing = self.bench.inquiry.decorated(drawing, viewer.frame)
+        drawing = in_look(self.bench.inquiry.decorated(drawing, viewer.frame), view.look)
         return drawing if viewer.picked_id is None else with_highlight(drawing, viewer.picked_id), beside
 
     def _header_ui(self, tool: Tool) -> None:

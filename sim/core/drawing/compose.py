@@ -136,3 +136,8 @@ def _select(item: Shapes, is_kept: Array) -> Shapes:
     """A batch of only the kept shapes, without pick ids."""
     changes: dict[str, Any] = {name: column[is_kept] for name, column in _columns(item).items()}
     return replace(item, colors=_per_shape(item, item.colors, (4,))[is_kept], pick_ids=None, **changes)
+
+
+def in_look(drawing: Drawing, look: str) -> Drawing:
+    """The drawing as one of `LOOKS` lights it. A flat one has no light."""
+    return replace(drawing, look=look) if isinstance(drawing, Drawing3D) and drawing.look != look else drawing

@@ -90,9 +90,10 @@ class FadingArtist:
             for index in range(3)
             if counts[index] or index in shown
         )
-        seen_by = (
-            film_camera(task, name, pose, frames, frame, view) if is_filmed else camera(task, name, pose, frames, frame)
-        )
+        if is_filmed and not view.is_played:
+            seen_by = film_camera(task, name, pose, frames, frame, view)
+        else:
+            seen_by = camera(task, name, pose, frames, frame)
         if view.opacity("depth"):
             distance_m, reach_m = math.hypot(*seen_by.eye_world), task.arena_half_width
             is_far = name == "overhead" or name.startswith("fixedfar")
