@@ -19,7 +19,8 @@ frames count from 0. The action at frame N answers the observation at frame N, a
 To find a fault: `list` the files, `inspect` a recording and then a bad run, and read or `look` at the frames before \
 it goes wrong. `diagnose` tests a whole policy, and `whatif` one failure. Test your own idea with `branch`, and \
 compare the branch with its parent. One branch can be luck, so repeat it on other runs, and try a change that should \
-not matter. Name the run that proves your answer, and `show` it to the person.
+not matter. Name the run that proves your answer, and `show` it to the person. Where the server has no \
+screen, `render` an .html file for them.
 
 Paths are relative to the server's folder. Where a message names a flag or a command of the shell, use the argument \
 or the tool of that name: --at is `frame`, and -o is `output`.
@@ -56,7 +57,8 @@ _TOOLS = (
     Tool(
         "list",
         listing.list_scenes,
-        "Lists the files in a folder, and the simulators with their scenes' addresses and their built-in agents.",
+        "Lists the files in a folder, and the simulators with their scenes' addresses and their built-in agents. "
+        "There are thousands of scenes, so give `word`, such as stacky or hopper, to see only the ones you need.",
         only_reads=True,
         defaults={"folder": "."},
     ),
@@ -77,7 +79,8 @@ _TOOLS = (
     Tool(
         "look",
         looking.look,
-        "Returns a picture of one frame of a run, or a filmstrip of several.",
+        "Returns a picture of one frame of a run, or a filmstrip of several. A filmstrip's times are rounded "
+        "seconds: `inspect` gives the exact frame of each event.",
         only_reads=True,
     ),
     Tool(

@@ -12,7 +12,7 @@ import numpy as np
 from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
-from ..core.run import EDITED, EXPERIMENT, INPUTS_HIDDEN, Edit, Outcome, Run, Transition
+from ..core.run import EDITED, EXPERIMENT, INPUTS_REPLACED, Edit, Outcome, Run, Transition
 from ..core.runner import Runner, action_packer, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
 from ..core.trials import (
@@ -96,7 +96,7 @@ class Rollouts(contextlib.ExitStack):
             for label in agent.labels:
                 runner.run.add_label(label)
         if any(isinstance(change, HiddenInputs) for change in trial.changes):
-            runner.run.add_label(INPUTS_HIDDEN)
+            runner.run.add_label(INPUTS_REPLACED)
         try:
             self._play_trial(runner, trial, agents, earlier={} if result is None else result.choices)
         except AgentError as error:

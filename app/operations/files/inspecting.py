@@ -11,7 +11,7 @@ from ....sim.core.errors import InputError, at_place
 from ....sim.core.extras.words import texts_in
 from ....sim.core.learning import Curve, TrainingCheckpoint
 from ....sim.core.progress import Progress, Work
-from ....sim.core.run import INPUTS_HIDDEN
+from ....sim.core.run import INPUTS_REPLACED
 from ....sim.exchange.opening import open_apart
 from ....sim.exchange.training.asking import assumption
 from ....sim.exchange.training.folder import Training
@@ -161,7 +161,7 @@ def _inspecting_run(request: InspectRequest) -> Work[Inspection]:
         with at_place(request.file, f"run {number}"), registry.borrow_scene(run.spec) as scene:
             if request.frame is None:
                 return Inspection(runs=(summary,), events=events_of(scene, run), words=words)
-            if INPUTS_HIDDEN in run.labels:
+            if INPUTS_REPLACED in run.labels:
                 yield note("This is the scene's own observation. In this run, the policy saw some inputs replaced.")
             return Inspection(runs=(summary,), moment=describe_moment(scene, run, number, request.frame), words=words)
 

@@ -20,5 +20,5 @@ OTHER_RULES = "other rules"  # Starts the label of a run that was recorded under
 EDITED = "edited"
 ASSISTED = "assisted"
 AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherwise than it was trained.
-INPUTS_HIDDEN = f"{AGENT_CAVEAT}some inputs hidden"
+INPUTS_REPLACED = f"{AGENT_CAVEAT}some inputs replaced"
 MEMORY_WIPED = AGENT_CAVEAT + "memory wiped"

@@ -32,7 +32,7 @@ def describe_edits(scene: Scene, run: Run, frame: int) -> list[str]:
     usages = [f"{form.usage}: {form.meaning}" for form in _forms_of(scene, run, frame)]
     if _inputs_of(scene):
         usages += _INPUT_USAGES
-        usages[-1] += ". INPUT is a part of the observation, or some of one, as in NAME[3] or NAME[0:4]"
+        usages[-1] += ". INPUT is a part of the observation, or some of one, as in NAME[3], or NAME[0:4] for 0 to 3"
     return usages
 
 
