@@ -140,6 +140,9 @@ def why(gui: Gui, save: Save) -> None:
     gui.click("Next marker")
     gui.click("Why did it fail here?")
     gui.wait(probes.whole_answer, patience_s=300)
+    gui.click("Let that code play on")
+    gui.wait(probes.widget_with, "Play the fix", patience_s=300)
+    gui.wait(probes.whole_answer, patience_s=300)
     save("why")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.experiments import Suspect
-from ...core.text.plurals import counted
 from ...core.trials import Trial
 from .answers import Cause
 from .laboratory import Laboratory, Played, join_sentences
@@ -59,7 +58,9 @@ class Blame:
         """Writes what to tell the user should no suspect hold: how many there were, and how the placebos went."""
         incident = self._lab.incident
         if suspects:
-            text = f"None found: of {counted(len(suspects), 'change')} tried, none beat a placebo."
+            text = f"None found: no change beat a placebo, of {len(suspects)} tried."
+            if self._lab.player.policy is None and not self._lab.rollouts.scene.describe().is_puzzle:
+                text += " The policy itself can be tested only if it plays on."
         else:
             text = incident.describe_no_suspects(self._lab.player.policy)
         if placebo_count:

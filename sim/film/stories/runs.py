@@ -272,4 +272,5 @@ class _Stage(NamedTuple):
 
 
 def _arrow(cause: Cause, start_s: float) -> Note:
-    return Note("arrow", short(f"The cause: {cause.subject}"), round(start_s, 2), object=str(cause.pick_id), tone="bad")
+    text = f"Where the policy erred: {cause.subject}" if cause.is_about_policy else f"The cause: {cause.subject}"
+    return Note("arrow", short(text), round(start_s, 2), object=str(cause.pick_id), tone="bad")
