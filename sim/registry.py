@@ -17,7 +17,7 @@ from .core.abilities import HoldsGuest
 from .core.address import SceneSpec, join_options, split_options
 from .core.errors import InputError, PlayheadError, unknown
 from .core.scene import Scene
-from .core.simulator import SceneEntry, SceneFiles, Simulator
+from .core.simulator import SceneEntry, SceneFiles, ScenePacks, Simulator
 from .core.system import trust
 from .core.system.files import read_document
 
@@ -95,6 +95,11 @@ def resolve(address: str) -> SceneSpec:
 
 def _check_scene_file(path: Path) -> None:
     """Refuses a file of another kind altogether, which no correction would make a scene."""
+    if packs_for(path) is not None:
+        raise InputError(
+            f"{path} is a pack of several scenes. `playhead {path}` adds them to your own, and `playhead list` then "
+            "shows their addresses."
+        )
     start = _start_of(path)
     if start.startswith(b"<"):
         raise InputError(
@@ -199,6 +204,17 @@ def is_scene_file(path: Path) -> bool:
     """Whether a file is a puzzle or the like, even a faulty one. It reads only the start."""
     start = _start_of(path)
     return start.startswith(b"{") and _names_a_scene_format(start)
+
+
+def packs_for(path: Path) -> ScenePacks | None:
+    """The kind of pack that a file is, even a faulty one, or None. It reads only the start."""
+    start = _start_of(path)
+    if not start.startswith(b"{"):
+        return None
+    for files in scene_formats().values():
+        if files.packs is not None and re.search(rf'"format"\s*:\s*"{re.escape(files.packs.format)}"'.encode(), start):
+            return files.packs
+    return None
 
 
 def _start_of(path: Path) -> bytes:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ...sim import registry
 from ...sim.core.errors import InputError, PlayheadError
+from ...sim.core.text.plurals import counted
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.exchange.training.folder import Training
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
+from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.file.schema import SUFFIX, is_recording
 from ..plugin import Command, Context
@@ -49,6 +51,8 @@ class Files(Part):
     def open(self, path: Path) -> None:
         if path.suffix.lower() == SHOT_SUFFIX:
             self.ctx.run("film.open_path", path)
+        elif (packs := registry.packs_for(path)) is not None:
+            self.bench.jobs.start(Job(f"Opening {path.name}", packs.unpack, path), on_result=self._show_unpacked)
         elif registry.is_scene_file(path):
             self.ctx.open_scene(str(path))
             self.bench.settings.remember_file(path)
@@ -56,6 +60,11 @@ class Files(Part):
             self.present(self.bench.documents.open(path))
         elif all(each.recording.source != path.absolute() for each in self._openings):
             self.receive(Opening(path))
+
+    def _show_unpacked(self, files: list[Path]) -> None:
+        self.bench.catalogue.reload()
+        self.ctx.notify(f"The pack's {counted(len(files), 'scene')} can now be found on the map, as yours.", "good")
+        self.ctx.later(self.ctx.open_scene, str(files[0]))
 
     def receive(self, opening: Opening, *, follow: bool = False) -> None:
         """Shows a file's first run as soon as there is one."""

@@ -88,7 +88,8 @@ def prepare_window(
     from ..state.imports import Opening
 
     shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
-    targets = [target for target in targets if target not in shots]
+    packs = [target for target in targets if registry.packs_for(Path(target)) is not None]
+    targets = [target for target in targets if target not in shots and target not in packs]
     paths = [Path(target) for target in targets if not registry.is_address(target)]
     addresses = list(filter(registry.is_address, targets))
     specs = list(map(registry.resolve, addresses))
@@ -133,6 +134,8 @@ def prepare_window(
     else:
         suited = "play"
     app.later(app.docking.switch, workspace or suited)
+    for target in packs:
+        app.run("file.open_path", Path(target))
     for target, shot in shots.items():
         app.bench.shot.open(shot, path=Path(target))
 

@@ -8,6 +8,8 @@ from ...sim.core.simulator import SceneEntry
 from .scores import GameResult, Scores
 
 MOST_ATTEMPTS = {3: 2, 2: 5}  # For each number of stars. Any other solution earns one.
+SILVER, GOLD = 1, 2
+SMALLEST, QUICKEST = "smallest ball", "quickest solve"
 
 
 def stars(results: Iterable[GameResult]) -> int:
@@ -19,6 +21,19 @@ def stars(results: Iterable[GameResult]) -> int:
                 (count for count, most in MOST_ATTEMPTS.items() if number <= most and not result.is_assisted), 1
             )
     return 0
+
+
+def medal_challenge(title: str, address: str) -> str:
+    """The name under which a puzzle's medal is kept among the results. Its score is `GOLD` or `SILVER`."""
+    return f"Medal, {title}: {address}"
+
+
+def medals(scores: Scores, address: str) -> dict[str, int]:
+    """For each medal's title, the best that the player has won on a puzzle: `GOLD`, `SILVER` or 0."""
+    return {
+        title: int(max((result.score for result in scores.results(medal_challenge(title, address))), default=0))
+        for title in (SMALLEST, QUICKEST)
+    }
 
 
 def families(entries: Iterable[SceneEntry]) -> list[list[SceneEntry]]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+FAST_SPEED = 4.0
 
 
 @dataclass
@@ -55,6 +56,9 @@ class Playback:
 
     def toggle_loop(self) -> None:
         self.loops = not self.loops
+
+    def toggle_fast(self) -> None:
+        self.speed = 1.0 if self.speed > 1 else FAST_SPEED
 
     def seek_end(self) -> None:
         self.seek(self.last_frame)

@@ -17,6 +17,7 @@ Point = tuple[float, float]
 Number = TypeVar("Number", int, float)
 
 GOLD: Color = (0.96, 0.70, 0.13, 1.0)
+SILVER: Color = (0.62, 0.70, 0.80, 1.0)
 RUN_PAYLOAD = "run"  # What is dragged out of a list of runs: a number in the open recording.
 _TOOLTIP_FLAGS = int(imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled)
 
@@ -279,6 +280,11 @@ def banner(name: str, origin: Point, size: Point, *, height: float = 0.16) -> It
     imgui.pop_style_color()
     yield
     imgui.end_child()
+
+
+def medal_color(rank: int) -> Color:
+    """For no medal (0), silver (1) and gold (2)."""
+    return (with_alpha(theme.colors.faint, 0.3), SILVER, GOLD)[min(max(rank, 0), 2)]
 
 
 def stars(count: int, position: Point | None = None) -> None:

@@ -71,11 +71,24 @@ class Preparation:
 
 
 @dataclass(frozen=True)
+class ScenePacks:
+    """JSON files that each hold several scenes.
+
+    `unpack` adds a file's scenes to the user's own, and returns their files. It is a module-level function, so that
+    a job can run it.
+    """
+
+    format: str
+    unpack: Callable[[Path], Work[list[Path]]]
+
+
+@dataclass(frozen=True)
 class SceneFiles:
     """JSON files that each hold a scene. `resolve` takes a file's path, its parsed text and the address's options."""
 
     format: str  # Their `format` key.
     resolve: Callable[[Path, Mapping[str, Any], Mapping[str, Any]], SceneSpec]
+    packs: ScenePacks | None = None
 
 
 @dataclass(frozen=True)

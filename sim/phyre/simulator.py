@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.address import SceneSpec, check_option_names, split_options
 from ..core.errors import InputError, PlayheadError
+from ..core.progress import Work
 from ..core.scene import Scene
 from ..core.simulator import (
     AgentEntry,
@@ -17,6 +18,7 @@ from ..core.simulator import (
     Preparation,
     SceneEntry,
     SceneFiles,
+    ScenePacks,
     Simulator,
 )
 from ..core.system.folders import data_dir
@@ -25,7 +27,7 @@ from .agents.entries import baseline_entries
 from .agents.simple import RandomAgent, SearchAgent
 from .puzzles.collection import entries, load
 from .specs import ENV_IDS, NAME, TIER_TAGS, is_official, official_spec, spec_of, task_of
-from .tasks import archive
+from .tasks import archive, pack_file
 from .tasks.folds import FOLDS, SETUPS, get_fold
 from .tasks.puzzle_file import FORMAT, from_json, load_puzzle
 from .world.engines.solver import loading
@@ -55,7 +57,7 @@ class PhyreSimulator(Simulator):
         return None if task is None else spec_of(task, engine=options.get("engine"))
 
     def scene_files(self) -> SceneFiles:
-        return SceneFiles(FORMAT, _resolve_file)
+        return SceneFiles(FORMAT, _resolve_file, ScenePacks(pack_file.FORMAT, _unpack))
 
     def build(self, spec: SceneSpec) -> Scene:
         from .scene import PhyreScene
@@ -114,6 +116,10 @@ class PhyreSimulator(Simulator):
 def _resolve_file(path: Path, document: Mapping[str, Any], options: Mapping[str, Any]) -> SceneSpec:
     check_option_names(options, ("engine",))
     return spec_of(from_json(document, str(path), path.stem), str(path), engine=options.get("engine"))
+
+
+def _unpack(path: Path) -> Work[list[Path]]:
+    return pack_file.unpack(path, puzzles_dir())
 
 
 def _own_entry(path: Path) -> SceneEntry:

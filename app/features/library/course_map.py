@@ -13,13 +13,14 @@ from ...plugin import Context, Kit, Panel
 from ...plugin.kit import kits
 from ...state import course
 from ...state.keyed import kept_while
+from ...state.scores import Scores
 from ...ui import widgets
 from ...ui.theme import px, theme
 from .cards import download_ui, picture_ui
 from .panel import BUILT_IN, LibraryPanel
 
 _SEARCH = "Search"
-_SIDE_PX, _GAP_PX, _CAPTION_PX = 220.0, 20.0, 50.0
+_SIDE_PX, _GAP_PX, _CAPTION_PX = 220.0, 20.0, 62.0
 _LEAST_CARD_PX, _MOST_CARD_PX = 112.0, 260.0
 
 
@@ -41,6 +42,7 @@ class Stop:
     entry: SceneEntry
     variants: Sequence[SceneEntry]
     stars: Sequence[int]
+    medals: Sequence[int]  # Of each kind, the best among the variants.
 
 
 class MapPanel(Panel):
@@ -165,7 +167,11 @@ class MapPanel(Panel):
         with widgets.font(13.0):
             if page.has_puzzles:
                 if stop.entry.tags != page.entries[0].tags:  # Such as "two balls".
-                    widgets.plate(", ".join(stop.entry.tags), (x + px(3), y - width - px(2)))
+                    tags = widgets.shortened(", ".join(stop.entry.tags), width - px(34))
+                    canvas.add_text((x, y + px(38)), widgets.packed(colors.faint), tags)
+                for index, rank in enumerate(rank for rank in stop.medals[::-1] if rank):
+                    place = (x + width - px(15) * (index + 1), y + px(39))
+                    canvas.add_text(place, widgets.packed(widgets.medal_color(rank)), widgets.icon("medal"))
                 widgets.stars(max(stop.stars), (x, y + px(21)))
             elif (count := kit.stars(self.bench.scores, stop.entry.address)) is not None:
                 widgets.stars(count, (x, y + px(21)))
@@ -217,9 +223,15 @@ class MapPanel(Panel):
                 course.first_unsolved(group, scores),
                 group,
                 [course.stars(scores.results(entry.address)) for entry in group],
+                _best_medals(group, scores),
             )
             for group in groups
         ]
+
+
+def _best_medals(variants: Sequence[SceneEntry], scores: Scores) -> list[int]:
+    won = [course.medals(scores, entry.address).values() for entry in variants]
+    return [max(ranks) for ranks in zip(*won, strict=True)]
 
 
 def _family_title(variants: Sequence[SceneEntry]) -> str:

@@ -10,7 +10,7 @@ from ....sim.core.simulator import Download, SceneEntry, Simulator
 from ...plugin import Command, Context, Kit, Panel
 from ...plugin.kit import kits
 from ...ui import widgets
-from ...ui.theme import WHITE, px, theme
+from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from .cards import download_ui, picture_ui
 
@@ -137,10 +137,12 @@ class LibraryPanel(Panel):
         is_open = self.viewer.has_scene and self.viewer.run.spec.address == entry.address
         picture_ui(self.ctx, entry, picture, caption_height=px(44), is_lit=is_open)
         low, high = (corner.x, corner.y), (corner.x + picture[0], corner.y + picture[1])
+        title_width = size[0]
         if card.solved_count == card.count:
-            canvas.add_circle_filled((high[0] - px(15), low[1] + px(15)), px(10), widgets.packed(colors.good))
-            canvas.add_text((high[0] - px(22.5), low[1] + px(7.5)), widgets.packed(WHITE), widgets.icon("check"))
-        canvas.add_text((low[0], high[1] + px(5)), widgets.packed(colors.text), widgets.shortened(entry.title, size[0]))
+            title_width -= px(20)
+            canvas.add_text((high[0] - px(16), high[1] + px(5)), widgets.packed(colors.good), widgets.icon("check"))
+        title = widgets.shortened(entry.title, title_width)
+        canvas.add_text((low[0], high[1] + px(5)), widgets.packed(colors.text), title)
         detail = (
             []
             if card.count == 1

@@ -105,6 +105,16 @@ COMMANDS = (
     _playback("slower", "Slower", lambda playback: playback.change_speed(-1), "-", group="speed"),
     _playback("faster", "Faster", lambda playback: playback.change_speed(1), "=", group="speed"),
     _playback(
+        "fast",
+        "Fast-forward",
+        Playback.toggle_fast,
+        "",
+        "forward",
+        group="speed",
+        when=lambda ctx: has_run(ctx) and not ctx.bench.is_filming and ctx.bench.viewer.info.is_puzzle,
+        is_on=lambda ctx: ctx.bench.playback.speed > 1,
+    ),
+    _playback(
         "loop", "Loop", Playback.toggle_loop, "L", "repeat", group="span", is_on=lambda ctx: ctx.bench.playback.loops
     ),
     _span("in", "Set the in point", Playback.mark_in, "I", "right-from-bracket"),

@@ -12,6 +12,7 @@ from ....sim.core.drawing.compose import in_look
 from ....sim.core.view import View
 from ....sim.film.page import Box
 from ...plugin import Command, Context, Tool
+from ...state.playback import FAST_SPEED
 from ...ui import widgets
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
@@ -153,9 +154,13 @@ class StagePanel(ViewportPanel):
         label = f"{widgets.icon('pause' if playback.is_playing else 'play')}###Play or pause"
         if widgets.button(label, "Play or pause", keys="Space", width=side):
             ctx.run("playback.toggle")
+        if ctx.applies("playback.fast"):
+            imgui.same_line(0, px(4))
+            ctx.button("playback.fast", f"{playback.speed if playback.speed > 1 else FAST_SPEED:g}×")
+        taken = imgui.get_item_rect_max().x - origin[0]
         imgui.same_line(0, px(8))
-        left, middle = origin[0] + side + px(16), origin[1] + imgui.get_frame_height() / 2
-        span = max(width - (side + px(4)) * (1 + len(cameras)) - px(22), 1.0)
+        left, middle = origin[0] + taken + px(16), origin[1] + imgui.get_frame_height() / 2
+        span = max(width - taken - (side + px(4)) * len(cameras) - px(26), 1.0)
         imgui.invisible_button("scrubber", (span + px(16), imgui.get_frame_height()))
         if imgui.is_item_active() and imgui.is_mouse_pos_valid():
             playback.seek(min((imgui.get_io().mouse_pos.x - left) / span, 1.0) * end)

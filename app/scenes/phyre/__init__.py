@@ -21,11 +21,20 @@ def _open_standings(ctx: Context) -> None:
     ctx.ask(StandingsDialog(ctx))
 
 
+def _save_pack(ctx: Context) -> None:
+    from .packs import PackDialog
+
+    ctx.ask(PackDialog(ctx))
+
+
 KIT = Kit(
     f"{__name__}.tool:BallTool",
     title="Puzzles",
     editor=f"{__name__}.editor.panel:PuzzleEditor",
-    commands=[Command("phyre.standings", "You against the agents", _open_standings, icon="trophy", group="scores")],
+    commands=[
+        Command("phyre.standings", "You against the agents", _open_standings, icon="trophy", group="scores"),
+        Command("phyre.pack", "Save a pack of puzzles…", _save_pack, icon="box-archive", menu="File", group="save"),
+    ],
     gestures={
         "Press and drag": "Place a ball and size it; letting go runs the attempt",
         "Drag the ball": "Move it; by its rim, resize it",

@@ -22,22 +22,25 @@ _MAX_ATTEMPTS = 100
 
 
 class Hints:
-    """`text` is the latest step, or word of the search."""
+    """`shown` is the latest step. `texts` has every step so far, or word of the search."""
 
     def __init__(self, bench: Workbench, task: Task) -> None:
         self._bench, self._task = bench, task
         self._steps: Sequence[hinting.Hint] = ()
         self.shown: hinting.Hint | None = None
-        self.text = ""
+        self.texts: list[str] = []
+
+    @property
+    def taken(self) -> int:
+        return 0 if self.shown is None else self._steps.index(self.shown) + 1
 
     def advance(self) -> None:
         self._steps = self._steps or hinting.known_hints(self._task)
         if self._steps:
-            index = 0 if self.shown is None else min(self._steps.index(self.shown) + 1, len(self._steps) - 1)
-            self.shown = self._steps[index]
-            self.text = f"Hint {index + 1} of {len(self._steps)}. {self.shown.text}"
+            steps = self._steps[: self.taken + 1]
+            self.shown, self.texts = steps[-1], [f"{number}. {step.text}" for number, step in enumerate(steps, 1)]
         elif not self._bench.jobs.is_running(self):
-            self.text = "Searching for a solution…"
+            self.texts = ["Searching for a solution…"]
             self._bench.jobs.start(Job("Finding a hint", hinting.hints, self._task), on_result=self._found, owner=self)
 
     def items(self) -> list[Item2D]:
@@ -48,7 +51,7 @@ class Hints:
         return [*items, Lines(np.array(boxes, float), np.array(_HINT), 2.5)] if boxes else items
 
     def _found(self, steps: Sequence[hinting.Hint]) -> None:
-        self._steps, self.text = steps, f"No solution was found in {hinting.HINT_TRIES:,} tries."
+        self._steps, self.texts = steps, [f"No solution was found in {hinting.HINT_TRIES:,} tries."]
         if steps:
             self.advance()
 

@@ -1,21 +1,46 @@
 """PHYRE's part of the Play panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from imgui_bundle import imgui
 
 from ....sim.core.text.plurals import counted
 from ....sim.phyre.world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX
-from ...state.course import MOST_ATTEMPTS
+from ...plugin import Context
+from ...plugin.command import BoundCommand
+from ...state.course import MOST_ATTEMPTS, stars
 from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.keys import ARROWS
 from ...ui.theme import px
 from .draft import Draft
 
-STARS_RULE = (
-    f"Three stars within {MOST_ATTEMPTS[3]} attempts, two within {MOST_ATTEMPTS[2]}, and one after that or with help."
-)
+_HINT_NAMES = ("Hint", "Second hint", "Show a solution")
+
+
+def moves_ui(ctx: Context, commands: Mapping[str, BoundCommand], texts: Mapping[str, str], suggested: str = "") -> None:
+    """A row of buttons for those commands that apply. They have no tooltips, which would cover the result below."""
+    for index, command_id in enumerate(filter(ctx.applies, texts)):
+        command = commands[command_id].command
+        label = widgets.labelled(command.icon, texts[command_id])
+        if index:
+            widgets.flow(label)
+        if widgets.button(f"{label}###{command.title}", is_primary=command_id == suggested):
+            ctx.run(command_id)
+
+
+def stars_in_reach(results: Sequence[GameResult]) -> int:
+    """What the puzzle would earn if the next attempt solved it without help."""
+    return stars([*results, GameResult("", 1.0, is_solved=True)])
+
+
+def hint_label(taken: int, results: Sequence[GameResult], is_assisted: bool) -> str:
+    """The hint button's text, which says what a press costs."""
+    name = _HINT_NAMES[min(taken, len(_HINT_NAMES) - 1)]
+    if is_assisted or stars(results):
+        return f"{name}: free"
+    lost = stars_in_reach(results) - 1
+    return f"{name}: costs {counted(lost, 'star') if lost else 'no star'}"
 
 
 def ball_ui(draft: Draft, resize: Callable[[int], None], nudge: Callable[[int, int, int], None]) -> None:
@@ -41,4 +66,8 @@ def progress_text(results: Sequence[GameResult], is_assisted: bool) -> str:
         with_help = ", with help" if attempts[first].is_assisted else ""
         return f"You solved it at attempt {first + 1}{with_help}."
     count = f"{counted(len(attempts), 'attempt')} so far." if attempts else "Not tried yet."
-    return f"{count} With help it earns one star, and no AUCCESS." if is_assisted and attempts else count
+    if is_assisted:
+        return f"{count} With help it earns one star, and no AUCCESS."
+    if (reach := stars_in_reach(results)) not in MOST_ATTEMPTS:
+        return f"{count} A solution earns one star."
+    return f"{count} Solve it by attempt {MOST_ATTEMPTS[reach]} for {reach} stars."

@@ -13,12 +13,14 @@ from ....sim.phyre.world.actions import Ball, to_action
 from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
 from ....sim.phyre.world.bodies import SCENE_PX
 from ...plugin import Context, Pointer, Tool
+from ...state.playback import FAST_SPEED
 from ...state.scores import GameResult
 from ...ui.widgets import Point
 from . import aids
 from .draft import Draft, whole_ball
 from .editor.panel import PuzzleEditor
 from .editor.tool import draft_path
+from .medals import Medals
 
 _REACH_PX = 5.0  # Of the screen: how near a press must be to take hold of a ball.
 
@@ -35,6 +37,8 @@ class BallGame(Tool):
         self.scene, self.task, self.address = scene, scene.task, self.viewer.run.spec.address
         self.draft = Draft(self.task)
         self.hints, self.map = aids.Hints(self.bench, self.task), aids.LiveMap(self.bench, self.task)
+        self.medals = Medals(ctx, self.task, self.address)
+        self._has_seen_answers = False  # A map, a predicted path, a finding or an agent, since the puzzle was opened.
         self.shows_map = self.predicts = self.is_adding = False
         self._misses: dict[str, Miss] = {}  # By the run's uid.
         self._run: Run | None = None
@@ -85,6 +89,10 @@ class BallGame(Tool):
         return self.is_assisted or self.bench.scores.is_solved(self.address)
 
     def note_assistance(self) -> None:
+        self._has_seen_answers = True
+        self._mark_assisted()
+
+    def _mark_assisted(self) -> None:
         if not self.may_reveal():
             self.ctx.guard(self.bench.scores.add, GameResult(self.address, 0.0, is_assisted=True))
 
@@ -95,6 +103,10 @@ class BallGame(Tool):
         if self.is_assisted:
             run.add_label(ASSISTED)
             self.viewer.note_change(run, self.viewer.recording)
+        if run.outcome == "solved" and not self.bench.is_study and (placement := placement_of(self.task, run)):
+            is_given = self.hints.shown is not None and set(placement.balls) == set(self.hints.shown.balls)
+            counts = not (is_given or self._has_seen_answers or self._is_debugging)
+            self.ctx.later(lambda: self.medals.note_solution(run, placement.balls, counts=counts))
         return GameResult(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
 
     def decided_frame(self, run: Run) -> int:
@@ -137,7 +149,7 @@ class BallGame(Tool):
         self.ctx.open_editor(PuzzleEditor.of(self.ctx, self.task, self.address))
 
     def next_hint(self) -> None:
-        self.note_assistance()
+        self._mark_assisted()
         self.retry()
         self.hints.advance()
         if (hint := self.hints.shown) is not None and hint.balls:
@@ -213,6 +225,8 @@ class BallGame(Tool):
     def close(self) -> None:
         self.bench.jobs.cancel(self.hints)
         self.map.cancel()
+        if self.viewer.playback.speed == FAST_SPEED and not (self.viewer.has_scene and self.viewer.info.is_puzzle):
+            self.viewer.playback.speed = 1.0  # Fast-forward lasts from puzzle to puzzle, but not into another game.
 
     def _miss(self, run: Run) -> Miss:
         if run.uid not in self._misses:

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from imgui_bundle import imgui
 
 from ....sim.core.columns import Columns
-from ....sim.core.drawing import Drawing
+from ....sim.core.drawing import Drawing, Item2D
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import Run
 from ....sim.core.system.desktop import key_names
@@ -17,18 +17,18 @@ from ....sim.phyre.puzzles import collection
 from ....sim.phyre.view import preview
 from ....sim.phyre.view.palette import FLAT
 from ....sim.phyre.world.attempt import placement_of
-from ....sim.phyre.world.bodies import SCENE_PX
 from ...plugin import Command, Context
 from ...state import course
+from ...state.keyed import kept_while
+from ...state.scores import GameResult
 from ...ui import widgets
 from ...ui.keys import ARROWS
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-from . import aids, marks
-from .controls import STARS_RULE, ball_ui, progress_text
+from . import aids, marks, verdict
+from .controls import ball_ui, hint_label, moves_ui, progress_text
 from .draft import whole_ball
 from .game import BallGame
-from .verdict import VerdictBanner
 
 _MARKS_SHOWN = 25
 _FLAT_FLAG = "flat colours"
@@ -40,7 +40,8 @@ class BallTool(BallGame):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
-        self._banner = VerdictBanner(ctx)
+        self._confetti = verdict.Confetti(ctx)
+        self._staged_at = -1  # The window's last frame in which Play showed the verdict beside the board.
         self._drawing: tuple[Hashable, Drawing] | None = None
         if self.bench.settings.flags.get(_FLAT_FLAG):
             self.viewer.set_overlay(FLAT, 1.0)
@@ -56,7 +57,7 @@ class BallTool(BallGame):
         return [
             move("phyre.run", "Run the attempt", cls.run_attempt, "Enter", "play", when=lambda tool: tool.can_run),
             move("phyre.retry", "Retry", cls.retry, "R", "rotate-left"),
-            Command("phyre.next", "Next puzzle", cls.open_next, "N", "forward"),
+            Command("phyre.next", "Next puzzle", cls.open_next, "N", "arrow-right"),
             Command("phyre.hint", "Hint", cls.next_hint, "H", "lightbulb"),
             Command("phyre.map", "Solution map", cls.toggle_map, "M", "map", is_on=lambda tool: tool.shows_map),
             Command(
@@ -113,7 +114,7 @@ class BallTool(BallGame):
         if self.is_adding:
             return "Press and drag to add a ball at this frame. That is outside the benchmark's rules."
         if self.verdict == "solved":
-            return "Go on to the next puzzle, or look for another way."
+            return "Go on to the next puzzle, or drag your ball to try another way."
         if not self.is_at_start:
             return "Drag the ball from where it started to try again, or press anywhere free for a new one."
         if not self.draft.is_complete:
@@ -122,60 +123,63 @@ class BallTool(BallGame):
         return key_names("Drag the ball to move it, or its rim to resize it. Enter runs it.")
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        draft, hover = self.draft, self._hover if self.is_at_start or self.is_adding else None
+        draft, hover = self.draft, self._hover if self.is_at_start or self.is_adding or self.verdict else None
         key = (drawing, tuple(draft.balls), draft.radius_px, draft.grip, hover, self._added, self.predicts)
-        key = (*key, self.is_adding, self.hints.shown, self.map.picture, self._attempts_key, self.can_nudge)
+        key = (
+            *key,
+            self.is_adding,
+            self.hints.shown,
+            self.map.picture,
+            self._attempts_key,
+            self.can_nudge,
+            self._is_retrying,
+        )
+        is_staged = imgui.get_frame_count() - self._staged_at <= 1
+        key = (*key, is_staged)
         if self._drawing is None or self._drawing[0] != key:
             shown = self._compose(drawing, hover)
             # The goal and the verdict are on show already.
-            is_repeat = shown.caption == self.task.description or (self.verdict and not self.viewer.run.edits)
+            is_repeat = shown.caption == self.task.description or (
+                is_staged and self.verdict and not self.viewer.run.edits
+            )
             self._drawing = key, dataclasses.replace(shown, caption="") if is_repeat else shown
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        if self.is_adding:
-            return
-        if (verdict := self.verdict) == "solved":
-            self._banner.solved_ui(origin, size, course.stars(self.results))
-        elif verdict:
-            is_ball_high = any(ball.y + ball.radius > 0.85 * SCENE_PX for ball in self.draft.balls)
-            text = "Not solved." if self.bench.is_study else f"Not yet. {self._miss(self.viewer.run).text}"
-            self._banner.miss_ui(origin, size, text, is_low=is_ball_high)
+        if self.verdict == "solved" and not self.is_adding:
+            self._confetti.ui(self.viewer.run, origin, size)
 
     def stage_ui(self) -> None:
-        verdict, is_ready = self.verdict, self.can_run and self.is_changed and self.draft.grip is None
-        moves = {"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"}
-        moves |= {"phyre.edit": "Edit"} if self._is_draft else {}
+        self._staged_at = imgui.get_frame_count()
+        is_ready = self.can_run and self.is_changed and self.draft.grip is None
+        moves = {"phyre.retry": "Retry", "phyre.next": "Next"}
+        if self._is_draft:
+            moves = {"phyre.retry": "Retry", "phyre.edit": "Edit"}
+        suggested = "phyre.next" if self.verdict == "solved" else ""
         if is_ready:
-            suggested = "phyre.run"
-        elif verdict == "solved":
-            suggested = "phyre.next"
-        else:
-            suggested = ""
-        self.ctx.moves(moves | ({"phyre.run": "Run"} if is_ready else {}), suggested=suggested)
-        if self.hints.text:
-            widgets.paragraph(self.hints.text, theme.colors.accent)
-        elif self._story and self.ctx.applies("phyre.hint"):
+            moves["phyre.run"], suggested = "Run", "phyre.run"
+        imgui.push_style_var(imgui.StyleVar_.frame_padding, (px(10), px(7)))
+        moves_ui(self.ctx, self.bound_commands, moves, suggested)
+        moves_ui(self.ctx, self.bound_commands, {"phyre.hint": self._hint_label()})
+        imgui.pop_style_var()
+        imgui.dummy((0, px(2)))
+        self._verdict_ui()
+        if self.verdict != "solved":  # Its medals need the room.
+            self._hints_ui()
+        if self._story and self.ctx.applies("phyre.hint") and not (self.hints.texts or self.verdict):
             widgets.paragraph(self._story)
         if self.shows_map and self.map.picture:
             widgets.faint(self.map.picture.text)
-        # The attempt under way has been judged already, which the stars must not give away.
-        is_suspense = self.viewer.playback.is_playing and not verdict
-        results = [each for each in self.results if not (is_suspense and each.run_uid == self.viewer.run.uid)]
         if self.ctx.applies("phyre.standings") and not self._is_draft:
-            imgui.dummy((0, px(6)))
-            with widgets.font(18.0):
-                widgets.stars(course.stars(results))
-            widgets.tooltip(STARS_RULE)
-            widgets.faint(progress_text(results, self.is_assisted))
+            self._standing_ui()
 
     def panel_ui(self) -> None:
         widgets.faint(progress_text(self.results, self.is_assisted))
+        moves = {"phyre.retry": "Retry", "phyre.next": "Next", "phyre.hint": self._hint_label()}
         self.ctx.button("phyre.run", "Run", is_primary=self.can_run and self.is_changed)
         widgets.flow("     Retry")
-        self.ctx.buttons({"phyre.retry": "Retry", "phyre.hint": "Hint", "phyre.next": "Next"})
-        if self.hints.text:
-            widgets.paragraph(self.hints.text, theme.colors.accent)
+        moves_ui(self.ctx, self.bound_commands, moves)
+        self._hints_ui()
         ball_ui(self.draft, self._resize, self.nudge)
         self.ctx.buttons(_AIDS)
         if self.shows_map:
@@ -185,6 +189,55 @@ class BallTool(BallGame):
         is_changed, is_on = imgui.checkbox("Run when I let go", flags.get("run on release", True))
         if is_changed:
             flags["run on release"] = is_on
+        self._verdict_ui()
+
+    @property
+    def _uid_in_suspense(self) -> str:
+        """The attempt under way has been judged already, which no stars, medal or price may give away."""
+        return self.viewer.run.uid if self.viewer.playback.is_playing and not self.verdict else ""
+
+    @property
+    def _results_seen(self) -> list[GameResult]:
+        hidden = self._uid_in_suspense
+        return [each for each in self.results if not hidden or each.run_uid != hidden]
+
+    @property
+    def _has_medals(self) -> bool:
+        return not self.bench.is_study and not self._is_draft
+
+    def _hint_label(self) -> str:
+        return hint_label(self.hints.taken, self._results_seen, self.is_assisted)
+
+    def _verdict_ui(self) -> None:
+        run = self.viewer.run
+        if self.verdict == "solved":
+            text = self.medals.attempt_text(run, self._run_balls) if self._has_medals and not run.edits else ""
+            verdict.solved_ui(0 if self._is_draft else course.stars(self.results), text)
+        elif self.verdict:
+            verdict.miss_ui("Not solved." if self.bench.is_study else f"Not yet. {self._miss(run).text}")
+
+    def _hints_ui(self) -> None:
+        for text in self.hints.texts:
+            widgets.paragraph(text, theme.colors.accent)
+
+    def _standing_ui(self) -> None:
+        results = self._results_seen
+        imgui.dummy((0, px(2)))
+        if self.verdict != "solved":
+            if stars := course.stars(results):
+                with widgets.font(18.0):
+                    widgets.stars(stars)
+            widgets.faint(progress_text(results, self.is_assisted))
+        if course.stars(results) and self._has_medals:
+            self.medals.ui(hidden_uid=self._uid_in_suspense)
+
+    @kept_while(lambda self: (self.viewer.run.outcome, self.viewer.run.last_frame, self.viewer.view.colour_blind))
+    def _aim_marks(self, run: Run) -> tuple[list[Item2D], list[Item2D]]:
+        """The paths of a finished attempt, and the ghosts of where its bodies started. A study's rules have neither."""
+        if run.outcome not in ("solved", "unsolved") or self.bench.is_study:
+            return [], []
+        frame, view = self.decided_frame(run), self.viewer.view
+        return marks.paths(self.task, run, frame, view), marks.starts(self.task, run, frame, view)
 
     @functools.cached_property
     def _story(self) -> str:
@@ -207,8 +260,17 @@ class BallTool(BallGame):
         if not self.is_at_start:
             # After a miss the ball is bolder, to show that it can be moved.
             fill, edge = (0.45, 1.0) if self.verdict == "unsolved" else (0.08, 0.55)
-            return with_items(drawing, marks.ghosts(draft.balls, view, fill=fill, edge=edge))
+            items = marks.ghosts(draft.balls, view, fill=fill, edge=edge)
+            if self.verdict:
+                paths, starts = self._aim_marks(run)
+                items = [*starts, *paths, *self.hints.items(), *items]
+            # The reason why a ball does not fit would cover the result.
+            if hover is not None and draft.placement(draft.with_ball_at(*hover)[0]).valid:
+                items += marks.hovered(draft, hover, view)
+            return with_items(drawing, items)
         items = [*self.map.items, *aids.faint_marks(self._attempts[-_MARKS_SHOWN:]), *self.hints.items()]
+        if self._is_retrying:
+            items += self._aim_marks(run)[0]
         if self.is_changed:
             drawing = self.scene.draw(self._blank, 0, view)
             items += marks.held(draft, view)
@@ -224,5 +286,7 @@ class BallTool(BallGame):
             items += aids.map_marks(self._attempts, draft.chosen)
             drawing = dataclasses.replace(drawing, legend=maps.LEGEND)
         if draft.balls and (draft.grip or self.can_nudge):
-            items.append(marks.size_label(draft.balls[draft.chosen]))
+            items.append(
+                marks.size_label(draft.balls[draft.chosen], self.hints.shown.regions_px if self.hints.shown else ())
+            )
         return with_items(drawing, items)

@@ -1,4 +1,4 @@
-"""What appears over the scene when the player's attempt has been decided."""
+"""What the player sees once their attempt has been decided. The words stand beside the board, and hide none of it."""
 
 import numpy as np
 from imgui_bundle import imgui
@@ -14,30 +14,27 @@ _CONFETTI_S = 2.2
 _CONFETTI_COUNT = 90
 
 
-class VerdictBanner:
+def solved_ui(stars: int, text: str) -> None:
+    with widgets.font(24.0, bold=True):
+        imgui.text_colored(theme.colors.good, "Solved!")
+        if stars:
+            imgui.same_line(0, px(14))
+            widgets.stars(stars)
+    if text:
+        widgets.paragraph(text)
+
+
+def miss_ui(text: str) -> None:
+    with widgets.font(17.0, bold=True):
+        widgets.paragraph(text, theme.colors.warning)
+
+
+class Confetti:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._cheered: tuple[Run, float] | None = None
 
-    def solved_ui(self, origin: Point, size: Point, stars: int) -> None:
-        self._confetti_ui(self._ctx.bench.viewer.run, origin, size)
-        with widgets.banner("verdict", origin, size, height=0.1):
-            with widgets.font(28.0, bold=True):
-                imgui.text_colored(theme.colors.good, "Solved!")
-                if stars:
-                    imgui.same_line(0, px(14))
-                    widgets.stars(stars)
-            if self._ctx.applies("phyre.next"):
-                imgui.same_line(0, px(16))
-                self._ctx.button("phyre.next", "Next puzzle", is_primary=True)
-
-    def miss_ui(self, origin: Point, size: Point, text: str, *, is_low: bool) -> None:
-        """It is only painted, so a press goes through it and starts the next attempt."""
-        place = (origin[0] + size[0] / 2, origin[1] + (size[1] - px(24) if is_low else px(24)))
-        with widgets.font(17.0, bold=True):
-            widgets.plate(text, place, pivot=(0.5, float(is_low)), wrap=size[0] - px(60))
-
-    def _confetti_ui(self, run: Run, origin: Point, size: Point) -> None:
+    def ui(self, run: Run, origin: Point, size: Point) -> None:
         if self._cheered is None or self._cheered[0] is not run:
             self._cheered = run, imgui.get_time()
         age_s = imgui.get_time() - self._cheered[1]

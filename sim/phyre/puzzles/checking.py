@@ -29,15 +29,18 @@ class CheckReport:
     solved: int = 0
     solution: Solution | None = None
     has_room: bool = True
+    is_searching: bool = False
 
     @property
     def solve_rate(self) -> float | None:
         return self.solved / self.tries if self.tries else None
 
     @property
-    def lines(self) -> list[tuple[bool, str]]:
-        """The findings as sentences, each with whether it is good news."""
-        lines = [(False, overlap.text) for overlap in self.overlaps] or [(True, "Nothing overlaps.")]
+    def lines(self) -> list[tuple[bool | None, str]]:
+        """The findings as sentences, each with whether it is good news, or None while the search may change that."""
+        lines: list[tuple[bool | None, str]] = [(False, overlap.text) for overlap in self.overlaps]
+        if not self.overlaps:
+            lines.append((True, "Nothing overlaps."))
         itself = "It solves itself, with no ball." if self.solves_itself else "It does not solve itself."
         lines.append((not self.solves_itself, itself))
         subject = "A random ball" if self.balls == 1 else "A random pair of balls"
@@ -46,12 +49,15 @@ class CheckReport:
         elif self.solved:
             share = f"{100 * self.solved / self.tries:.3g}%"
             lines.append((True, f"{subject} solves it {share} of the time: {self.solved:,} of {self.tries:,} tries."))
+        elif self.is_searching:
+            lines.append((None, f"Random solutions: none yet, after {self.tries:,} tries."))
         elif self.tries:
             lines.append((self.solution is not None, f"Random solutions: none found in {self.tries:,} tries."))
         if self.solution is not None and self.solution.stable:
             lines.append((True, "It has a stable solution."))
         elif self.solution is not None:
-            lines.append((False, "The best solution so far fails if it is moved by half a pixel."))
+            is_good = None if self.is_searching else False
+            lines.append((is_good, "The best solution so far fails if it is moved by half a pixel."))
         return lines
 
 
@@ -82,7 +88,7 @@ def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int 
     if tries < 1:
         raise InputError(f"Cannot check a puzzle with {tries} tries. Give 1 or more.")
     task, rng = with_tier(task, tier), np.random.default_rng(seed)
-    report = CheckReport(task.balls, tuple(overlaps(task)), solves(task))
+    report = CheckReport(task.balls, tuple(overlaps(task)), solves(task), is_searching=True)
     yield Progress(0, tries, "Trying random balls", report)
     if (stored := stored_solution(task)) is not None:
         report = replace(report, solution=centred(task, stored, rng))
@@ -91,14 +97,14 @@ def check(task: Task, tier: Tier | None = None, *, tries: int = 5000, seed: int 
         try:
             found = random_solves(task, count, rng)
         except InputError:
-            return replace(report, has_room=False)
+            return replace(report, has_room=False, is_searching=False)
         report = replace(report, tries=report.tries + count, solved=report.solved + len(found))
         if len(found) and not (report.solution and report.solution.stable):
             report = replace(report, solution=centred(task, found[:1], rng))
         yield Progress(report.tries, tries, "Trying random balls", report)
     if report.solution is None:
         report = replace(report, solution=(yield from _with_partial(find_solution(task, tries, rng), report)))
-    return report
+    return replace(report, is_searching=False)
 
 
 def _with_partial(work: Work[Solution | None], report: CheckReport) -> Work[Solution | None]:

@@ -10,7 +10,7 @@ from ..world.bodies import SCENE_PX, Body, Point, Polygon, ball, bar, convex, ma
 
 PIN_RADIUS_PX = 3.0
 ARM_HALF_PX = 3.2  # Half an arm's thickness, and of the hub's hole: just clear of the pin.
-_HUB_HALF_PX = 6.5
+HUB_HALF_PX = 6.5
 _CLEARANCE_PX = 0.1
 
 
@@ -49,7 +49,7 @@ def hinged(pivot: Point, left: float, right: float, *fittings: Body, degrees: fl
         left, right: The lengths of the two arms.
         fittings: Bars or polygons to weld on, placed as if the beam lay level with its pivot at (0, 0).
     """
-    arm, hub = ARM_HALF_PX, _HUB_HALF_PX
+    arm, hub = ARM_HALF_PX, HUB_HALF_PX
     pieces = (
         block(-max(left, hub), -arm, -arm, arm),
         block(arm, -arm, max(right, hub), arm),

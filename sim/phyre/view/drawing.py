@@ -178,11 +178,15 @@ class Painter:
         green = self.task.bodies[self.task.goal[0]]
         radius = green.size + _RING_GAP_PX if green.kind == "ball" else _SMALL_RING_PX
         solved = streak >= TOUCH_STEPS
-        colour = _DONE if solved else _WAITING
+        if green.kind == "ball":
+            track, track_px, done = with_alpha(INK, 0.15), 6.0, _DONE
+        else:  # The ring lies on the body, where green would not show.
+            track, track_px, done = INK, 10.0, PAPER
+        colour = done if solved else _WAITING
         x, y = centre
         label_at = (min(max(x, 16.0), 240.0), y + radius + 8 if y + radius < 240 else y - radius - 8)
         return [
-            Lines(arcs(centre, radius), np.array(with_alpha(INK, 0.15)), 6.0),
+            Lines(arcs(centre, radius), np.array(track), track_px),
             Lines(arcs(centre, radius, streak / TOUCH_STEPS), np.array(colour), 6.0),
             Label(label_at, "Solved" if solved else touch_time(streak) + " s", backdrop=_DONE if solved else INK),
         ]

@@ -7,6 +7,7 @@ from .bodies import Body, Polygon
 
 _NEAR_PX = 0.5
 _STOUT_ASPECT = 2.5
+_UPRIGHT_ASPECT = 1.5
 
 
 def pin_of(body: Body, bodies: Sequence[Body]) -> Body | None:
@@ -29,7 +30,11 @@ def noun(body: Body, bodies: Sequence[Body]) -> str:
         if is_grounded:
             return "ground"
         is_triangle = len(body.shapes) == 1 and isinstance(first, Polygon) and len(first.vertices) == 3
-        return "wedge" if is_triangle else "piece"
+        if is_triangle:
+            return "wedge"
+        if body.dynamic:
+            return "piece"
+        return "wall" if height > _UPRIGHT_ASPECT * width else "block"
     if max(body.size, body.thickness) < _STOUT_ASPECT * min(body.size, body.thickness):
         return "crate" if body.dynamic else "block"
     if abs(math.sin(2 * body.angle)) > 0.02:

@@ -20,6 +20,7 @@ KEPT_TASKS = 2560  # In caches of what is worked out per task: a training loop d
 
 WHITE, RED, GREEN, BLUE, PURPLE, GREY, BLACK = range(7)
 COLOUR_NAMES = ("white", "red", "green", "blue", "purple", "grey", "black")
+_SPOKEN_COLOURS = (*COLOUR_NAMES[:BLACK], "dark")  # Black in PHYRE's flat look, and slate in ours.
 
 
 def ball_count(tier: str) -> int:
@@ -106,13 +107,13 @@ class Task:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """A distinct name for each body, as a person would say it: "green ball" or "black ramp 2"."""
-        return self._numbered([noun(body, self.bodies) for body in self.bodies])
+        """A distinct name for each body, as a person would say it: "green ball" or "dark ramp 2"."""
+        return self._numbered([noun(body, self.bodies) for body in self.bodies], _SPOKEN_COLOURS)
 
     @cached_property
     def kind_names(self) -> tuple[str, ...]:
         """The names in exported tables, which go by a body's kind: "green ball" or "black bar 2"."""
-        return self._numbered([body.kind for body in self.bodies])
+        return self._numbered([body.kind for body in self.bodies], COLOUR_NAMES)
 
     def name(self, index: int) -> str:
         """The name of a body. Indices past the task's own bodies are the player's balls."""
@@ -127,9 +128,9 @@ class Task:
         first, second = self.goal
         return f"Make the {self.names[first]} touch the {self.names[second]} for 3 seconds."
 
-    def _numbered(self, nouns: Sequence[str]) -> tuple[str, ...]:
-        plain = [f"{COLOUR_NAMES[colour]} {word}" for word, colour in zip(nouns, self.colours, strict=True)]
-        totals, seen = Counter(plain), Counter[str]()
+    def _numbered(self, nouns: Sequence[str], colour_names: Sequence[str]) -> tuple[str, ...]:
+        plain = [f"{colour_names[colour]} {word}" for word, colour in zip(nouns, self.colours, strict=True)]
+        totals, seen = Counter(plain[len(WALLS) :]), Counter[str]()
         names: list[str] = list(WALL_NAMES)
         for name in plain[len(WALLS) :]:
             seen[name] += 1

@@ -8,6 +8,7 @@ from .....sim.core.errors import InputError
 from .....sim.phyre.world import bodies
 from .....sim.phyre.world.bodies import SCENE_PX, Body, Point
 from .....sim.phyre.world.task import Task
+from . import hinges
 
 SNAP_PX = 4.0
 SNAP_DEG = 15.0
@@ -20,6 +21,7 @@ _NEW_BODIES = {
     "Sticks": (bodies.standing_sticks, 72.0),
 }
 KINDS = tuple(_NEW_BODIES)
+_STICKS_SIZE_PER_HEIGHT = 1.5
 
 
 def starter_task() -> Task:
@@ -32,6 +34,26 @@ def starter_task() -> Task:
 def new_body(kind: str, at: Point) -> Body:
     make, size_px = _NEW_BODIES[kind]
     return make(*at, size_px)
+
+
+def drawn_body(kind: str, start: Point, end: Point) -> Body:
+    """The body that a drag draws: a ball from its centre, a bar from end to end, the others from foot to top."""
+    make, _ = _NEW_BODIES[kind]
+    length_px, angle = math.dist(start, end), math.atan2(end[1] - start[1], end[0] - start[0])
+    middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
+    low, high = SIZE_RANGES_PX.get(kind.lower(), _USUAL_SIZE_RANGE_PX)
+    size_px = min(max(length_px * (_STICKS_SIZE_PER_HEIGHT if kind == "Sticks" else 1), low), high)
+    if kind == "Ball":
+        return make(*start, round(size_px))
+    if kind == "Bar":
+        return make(*middle, round(size_px, 3), angle=(angle + math.pi / 2) % math.pi - math.pi / 2)
+    return turned(make(*(start if kind == "Jar" else middle), round(size_px)), round(math.degrees(angle)) - 90)
+
+
+def drawn_box(start: Point, end: Point) -> Body:
+    """An upright rectangle between two opposite corners."""
+    width_px, height_px = (max(abs(to - at), SNAP_PX) for at, to in zip(start, end, strict=True))
+    return bodies.bar((start[0] + end[0]) / 2, (start[1] + end[1]) / 2, width_px, thickness=height_px)
 
 
 def new_polygon(corners: Sequence[Point]) -> Body:
@@ -56,25 +78,41 @@ def size_range_px(body: Body) -> tuple[float, float]:
     return SIZE_RANGES_PX.get(body.kind, _USUAL_SIZE_RANGE_PX)
 
 
-def resized(body: Body, size_px: float) -> Body:
+def resized(body: Body, size_px: float, *, is_hinged: bool = False) -> Body:
     """A polygon that would become too thin keeps its size."""
     low, high = size_range_px(body)
+    size_px = min(max(size_px, low), high)
     try:
-        return body.resized(min(max(size_px, low), high))
+        return hinges.stretched(body, size_px) if is_hinged else body.resized(size_px)
     except InputError:
         return body
 
 
 def with_body(task: Task, index: int, body: Body) -> Task:
-    """Replaces a body, or adds one if `index` is past the last."""
+    """Replaces a body, or adds one if `index` is past the last. A hinged beam takes its pin along."""
     if index == task.goal[0] and not body.dynamic:
         raise InputError("The green body must be able to move. Make another body green first.")
     if task.bodies[index : index + 1] == (body,):
         return task
-    return replace(task, bodies=(*task.bodies[:index], body, *task.bodies[index + 1 :]), solution=None)
+    changed = replace(task, bodies=(*task.bodies[:index], body, *task.bodies[index + 1 :]), solution=None)
+    return hinges.with_pin_following(task, changed, index)
+
+
+def with_hinged(task: Task, index: int, beam: Body) -> Task:
+    """Puts a beam in place of a body, or after the last, and adds the pin that it turns on."""
+    task = with_body(task, index, beam)
+    return with_body(task, len(task.bodies), hinges.pin_for(beam))
 
 
 def without_body(task: Task, index: int) -> Task:
+    """A hinged beam takes its pin along."""
+    pin = hinges.pin_index(task, index)
+    for each in sorted({index} if pin is None else {index, pin}, reverse=True):
+        task = _without_one(task, each)
+    return task
+
+
+def _without_one(task: Task, index: int) -> Task:
     if index in task.goal:
         raise InputError("The goal needs this body. Give its part to another body first.")
     first, second = (each - (each > index) for each in task.goal)

@@ -11,7 +11,7 @@ from ....ui import widgets
 from ....ui.keys import ARROWS
 from ....ui.theme import px, theme
 from . import changes
-from .tool import PuzzleTool
+from .tool import HINGE, POLYGON, SELECT, PuzzleTool
 
 _TIER_NAMES = ("One ball", "Two balls")
 
@@ -20,15 +20,6 @@ class PuzzleEditor(PuzzleTool):
     def panel_ui(self) -> None:
         ctx = self.ctx
         self._actions_ui()
-        if self.report is not None:
-            for is_good, text in self.report.lines:
-                imgui.text_colored(
-                    theme.colors.good if is_good else theme.colors.bad, widgets.icon("check" if is_good else "xmark")
-                )
-                imgui.same_line()
-                widgets.paragraph(text)
-        if self.check_job is not None and not self.check_job.is_done:
-            widgets.faint("Checking…")
         imgui.set_next_item_width(-px(112))
         is_changed, title = imgui.input_text_with_hint("##Title", "Title", self.draft.title)
         if is_changed:
@@ -37,7 +28,7 @@ class PuzzleEditor(PuzzleTool):
         tier = TIERS[widgets.combo("Balls", _TIER_NAMES, TIERS.index(self.draft.tier))]
         if tier != self.draft.tier:
             self.draft = dataclasses.replace(self.draft, tier=tier, solution=None)
-        mode = widgets.choices("mode", ("Select", *changes.KINDS, "Polygon"), self.mode)
+        mode = widgets.choices("mode", (SELECT, *changes.KINDS, POLYGON, HINGE), self.mode)
         if mode != self.mode:
             self.mode, self.corners = mode, []
         for command_id in ("edit.undo", "edit.redo"):
@@ -50,6 +41,7 @@ class PuzzleEditor(PuzzleTool):
             ctx.later(self.finish_polygon)
         if self.chosen is not None and self.mode == "Select":
             self._body_ui(self.chosen, self.draft.bodies[self.chosen])
+        self._report_ui()
 
     def hud_ui(self, origin: Point, size: Point) -> None:
         if self.ctx.is_typing:
@@ -67,10 +59,26 @@ class PuzzleEditor(PuzzleTool):
         ctx = self.ctx
         ctx.button("phyre.test", "Test", is_primary=True)
         widgets.flow("      Check")
-        ctx.buttons({"phyre.check": "Check", "phyre.save": "Save…"})
-        widgets.flow("xx")
-        if widgets.button(f"{widgets.icon('xmark')}###Close the editor", "Close the editor"):
+        ctx.buttons({"phyre.check": "Check", "phyre.save": "Save…", "phyre.pack": "Pack…"})
+        widgets.flow("      Close")
+        if widgets.button(f"{widgets.labelled('xmark', 'Close')}###Close the editor", "Close the editor"):
             ctx.later(ctx.leave_editor)
+
+    def _report_ui(self) -> None:
+        """Below the controls, which would otherwise move from under the mouse as its lines arrive."""
+        if self.check_job is None:
+            return
+        colors = theme.colors
+        signs = {True: (colors.good, "check"), False: (colors.bad, "xmark"), None: (colors.faint, "hourglass-half")}
+        if self.check_job.is_cancelled:
+            widgets.section("Check stopped")
+        else:
+            widgets.section("Checked" if self.check_job.is_done else "Checking…")
+        for is_good, text in self.report.lines if self.report else ():
+            color, icon = signs[is_good]
+            imgui.text_colored(color, widgets.icon(icon))
+            imgui.same_line()
+            widgets.paragraph(text)
 
     def _body_ui(self, index: int, body: Body) -> None:
         ctx, clamped = self.ctx, imgui.SliderFlags_.always_clamp
@@ -81,12 +89,13 @@ class PuzzleEditor(PuzzleTool):
             imgui.slider_float, "##Size", body.size, *changes.size_range_px(body), text, clamped
         )
         if is_changed:
-            self.change(changes.resized(body, size_px))
+            self.change(changes.resized(body, size_px, is_hinged=self.is_hinged))
         imgui.same_line()
         before = round(math.degrees(changes.turned(body, math.degrees(body.angle)).angle))
         if (degrees := widgets.slider("Turn", before, -180, 179, "Turned %d°")) != before:
             self.change(changes.turned(body, degrees))
-        is_changed, is_dynamic = imgui.checkbox("Moves", body.dynamic)
+        with widgets.disabled(self.is_hinged):
+            is_changed, is_dynamic = imgui.checkbox("Moves", body.dynamic)
         widgets.tooltip("Dynamic bodies fall and can be pushed. Static ones stay put.")
         if is_changed:
             ctx.guard(self.change, dataclasses.replace(body, dynamic=is_dynamic))

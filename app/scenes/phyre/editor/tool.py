@@ -22,11 +22,20 @@ from ....plugin import Command, Context, Pointer
 from ....plugin.editor import Editor
 from ....state.keyed import kept_while
 from ....ui.file_dialog import ask_save
-from . import canvas, changes
+from ..packs import DRAFT_PREFIX, OLDER_DRAFT_PREFIX
+from . import canvas, changes, hinges
 
-SELECT, POLYGON = "Select", "Polygon"
+SELECT, POLYGON, HINGE = "Select", "Polygon", "Hinge"
 _FINE_PX = 0.5
-_DRAFT_PREFIX = "Last draft: "
+_SHORTEST_DRAG_PX = 4.0
+_HOW_TO_DRAW = {
+    "Ball": "Drag from its centre to its rim, or just click.",
+    "Bar": "Drag from one end to the other, or just click.",
+    "Jar": "Drag from its base to its mouth, or just click.",
+    "Sticks": "Drag from their foot to their top, or just click.",
+    POLYGON: f"Drag for a box. Or click 3 to {MAX_VERTICES} corners, then the first one again.",
+    HINGE: "Click a bar where it should turn. Or drag from end to end for a new seesaw.",
+}
 
 
 def draft_path() -> Path:
@@ -56,6 +65,7 @@ class PuzzleTool(Editor[Task]):
         self._own_keys = {task.key}  # Of the puzzles that it has written, or started from.
         self._grip: _Grip | None = None
         self._hover: Point | None = None
+        self._drawn_from: Point | None = None  # Where the button went down, while a shape is chosen.
 
     @classmethod
     def of(cls, ctx: Context, task: Task, address: str) -> "PuzzleTool":
@@ -68,7 +78,7 @@ class PuzzleTool(Editor[Task]):
             return cls(ctx, task, path)
         return cls(
             ctx,
-            dataclasses.replace(task, id="puzzle", title=task.title.removeprefix(_DRAFT_PREFIX) or f"After {task.id}"),
+            dataclasses.replace(task, id="puzzle", title=task.title.removeprefix(DRAFT_PREFIX) or f"After {task.id}"),
         )
 
     @classmethod
@@ -86,24 +96,29 @@ class PuzzleTool(Editor[Task]):
         return f"Editing: {self.draft.description}"
 
     def hint(self) -> str:
-        if self.mode == POLYGON:
-            return f"Click 3 to {MAX_VERTICES} corners, then the first one again."
         if self.mode != SELECT:
-            return "Click to put it there."
+            return _HOW_TO_DRAW[self.mode]
         return "Drag a body to move it. Its blue handle resizes it, and the orange one turns it."
+
+    @property
+    def is_hinged(self) -> bool:
+        """Whether the chosen body is a beam on a pin."""
+        return self.chosen is not None and hinges.pin_index(self.draft, self.chosen) is not None
 
     def change(self, body: Body) -> None:
         if self.chosen is not None:
             self.draft = changes.with_body(self.draft, self.chosen, body)
 
-    def add(self, body: Body) -> None:
-        self.draft = changes.with_body(self.draft, len(self.draft.bodies), body)
-        self.chosen, self.mode, self.corners = len(self.draft.bodies) - 1, SELECT, []
+    def add(self, body: Body, *, is_hinged: bool = False, in_place_of: int | None = None) -> None:
+        index = len(self.draft.bodies) if in_place_of is None else in_place_of
+        self.draft = (changes.with_hinged if is_hinged else changes.with_body)(self.draft, index, body)
+        self.chosen, self.mode, self.corners = index, SELECT, []
 
     def duplicate(self) -> None:
         if self.chosen is not None:
             body = self.draft.bodies[self.chosen]
-            self.add(changes.moved(body, body.x + 3 * changes.SNAP_PX, body.y + 3 * changes.SNAP_PX))
+            copy = changes.moved(body, body.x + 3 * changes.SNAP_PX, body.y + 3 * changes.SNAP_PX)
+            self.add(copy, is_hinged=self.is_hinged)
 
     def delete(self) -> None:
         if self.chosen is not None:
@@ -132,25 +147,25 @@ class PuzzleTool(Editor[Task]):
         ask_save(self.ctx, "Save the puzzle", suggestion, self._save, is_own=is_scene_file)
 
     def update(self, elapsed_s: float) -> None:
-        if self.report is not None and self.draft.key != self._checked_key:
+        if self.check_job is not None and self.draft.key != self._checked_key:
             self.close()
         super().update(elapsed_s)
 
     def pointer(self, pointer: Pointer | None) -> bool:
+        """The left button never pans the board here. The other two do."""
         point = pointer.world() if pointer else None
         if pointer is None or point is None:
-            self._grip = self._hover = None
+            self._grip = self._hover = self._drawn_from = None
             return False
         x, y = point[:2].tolist()
         if self.mode != SELECT:
-            self._hover = (self._snap(x), self._snap(y)) if 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX else None
-            if pointer.is_pressed and self._hover is not None:
-                self.ctx.guard(self._place, self._hover)
+            self._draw(pointer, x, y)
             return True
+        self._drawn_from = None
         if pointer.is_pressed:
             self._take_hold(pointer, (x, y))
         if self._grip is None:
-            return False
+            return True
         if pointer.has_moved:
             self.change(self._dragged(self._grip, x, y))
         self._grip = self._grip if pointer.is_down else None
@@ -168,10 +183,14 @@ class PuzzleTool(Editor[Task]):
             self.check_job.cancel()
         self.report = self.check_job = None
 
-    @kept_while(lambda self: (self.mode, self.chosen, tuple(self.corners)))
+    @kept_while(lambda self: (self.mode, self.chosen, tuple(self.corners), self._drawn_from))
     def _with_marks(self, drawing: Drawing, hover: Point | None) -> Drawing:
         if self.mode == SELECT:
             marks = [] if self.chosen is None else canvas.handle_items(self.draft.bodies[self.chosen])
+        elif hover is not None and (drawn := self._drawn(hover)) is not None:
+            marks = outline(drawn, canvas.CHOSEN)
+        elif self.mode == HINGE:
+            marks = canvas.corner_items([hover]) if hover else []
         elif self.mode == POLYGON:
             corners = [*self.corners, *filter(None, [hover])]
             marks = canvas.corner_items(corners) if corners else []
@@ -181,6 +200,45 @@ class PuzzleTool(Editor[Task]):
 
     def _snap(self, value_px: float) -> float:
         return changes.snapped(value_px, changes.SNAP_PX if self.snaps else _FINE_PX)
+
+    def _draw(self, pointer: Pointer, x: float, y: float) -> None:
+        """A shape is added when the button comes up: as it was dragged out, or else at its usual size."""
+        at = self._snap(min(max(x, 0.0), SCENE_PX)), self._snap(min(max(y, 0.0), SCENE_PX))
+        is_inside = 0 <= x <= SCENE_PX and 0 <= y <= SCENE_PX
+        if pointer.is_pressed and is_inside:
+            self._drawn_from = at
+        self._hover = at if is_inside or self._drawn_from is not None else None
+        if self._drawn_from is None or pointer.is_down:
+            return
+        drawn, self._drawn_from = self._drawn(at) if pointer.has_moved else None, None
+        if drawn is not None:
+            self.ctx.guard(lambda: self.add(drawn, is_hinged=self.mode == HINGE))
+        elif self.mode == HINGE:
+            self.ctx.guard(self._hinge, self._picked(pointer), at)
+        else:
+            self.ctx.guard(self._place, at)
+
+    def _drawn(self, end: Point) -> Body | None:
+        """What the present drag draws if it ends here, or None if it is no more than a click."""
+        start = self._drawn_from
+        if start is None or self.corners or math.dist(start, end) < _SHORTEST_DRAG_PX:
+            return None
+        if self.mode == POLYGON:
+            return changes.drawn_box(start, end)
+        if self.mode == HINGE:
+            bar = changes.drawn_body("Bar", start, end)
+            return hinges.beam_from(bar, (bar.x, bar.y))
+        return changes.drawn_body(self.mode, start, end)
+
+    def _hinge(self, index: int | None, at: Point) -> None:
+        bar = changes.new_body("Bar", at) if index is None else self.draft.bodies[index]
+        self.add(hinges.beam_from(bar, at), is_hinged=True, in_place_of=index)
+
+    def _picked(self, pointer: Pointer) -> int | None:
+        picked = pointer.pick()
+        if picked is None or not len(WALLS) <= picked < len(self.draft.bodies):
+            return None
+        return hinges.beam_index(self.draft, picked)
 
     def _place(self, at: Point) -> None:
         if self.mode != POLYGON:
@@ -199,8 +257,7 @@ class PuzzleTool(Editor[Task]):
                 if math.dist(at, point) <= canvas.HANDLE_PX + 1.5:
                     self._grip = _Grip(name, body, at)
                     return
-        picked = pointer.pick()
-        self.chosen = picked if picked is not None and len(WALLS) <= picked < len(self.draft.bodies) else None
+        self.chosen = self._picked(pointer)
         self._grip = None if self.chosen is None else _Grip("move", self.draft.bodies[self.chosen], at)
 
     def _dragged(self, grip: _Grip, x: float, y: float) -> Body:
@@ -209,7 +266,8 @@ class PuzzleTool(Editor[Task]):
             return changes.moved(body, self._snap(body.x + x - from_x), self._snap(body.y + y - from_y))
         before, after = complex(from_x - body.x, from_y - body.y), complex(x - body.x, y - body.y)
         if grip.handle == "size":
-            return changes.resized(body, changes.snapped(body.size * abs(after) / max(abs(before), 1.0), 1.0))
+            size_px = changes.snapped(body.size * abs(after) / max(abs(before), 1.0), 1.0)
+            return changes.resized(body, size_px, is_hinged=self.is_hinged)
         angle = body.angle + math.atan2(after.imag, after.real) - math.atan2(before.imag, before.real)
         return changes.turned(body, changes.snapped(math.degrees(angle), changes.SNAP_DEG if self.snaps else 1.0))
 
@@ -229,7 +287,7 @@ class PuzzleTool(Editor[Task]):
         self._own_keys.add(task.key)
         if self.report is not None and self.report.solution is not None and task.key == self._checked_key:
             task = dataclasses.replace(task, solution=tuple(self.report.solution.action))
-        title = _DRAFT_PREFIX + task.title if path == draft_path() else task.title
+        title = DRAFT_PREFIX + task.title if path == draft_path() else task.title
         save_puzzle(dataclasses.replace(task, id=path.stem, title=title), path)
 
     def _set_aside_other_draft(self) -> None:
@@ -238,7 +296,7 @@ class PuzzleTool(Editor[Task]):
         with contextlib.suppress(InputError):  # There is none, or nothing in it can be kept.
             other = load_puzzle(draft_path())
         if other is not None and other.key not in self._own_keys:
-            name, title = f"draft-{other.key[:8]}", f"Draft: {other.title.removeprefix(_DRAFT_PREFIX)}"
+            name, title = f"draft-{other.key[:8]}", OLDER_DRAFT_PREFIX + other.title.removeprefix(DRAFT_PREFIX)
             save_puzzle(dataclasses.replace(other, id=name, title=title), puzzles_dir() / f"{name}.json")
             self.bench.catalogue.reload()
 

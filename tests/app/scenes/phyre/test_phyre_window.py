@@ -4,6 +4,7 @@ import time
 import probes
 import pytest
 import rigging
+from file_drop import drop_file
 from playhead.sim import phyre
 from playhead.sim.exchange.opening import open_file
 
@@ -11,6 +12,10 @@ from playhead.sim.exchange.opening import open_file
 def place_solution(gui, task):
     for x, y, radius in phyre.place(task, task.solution).balls:
         gui.drag(gui.world(x, y), gui.world(x + radius, y))
+
+
+def has_marks(texts):
+    return any(text.startswith("Gold for") for text in texts)
 
 
 def test_a_newcomer_solves_a_puzzle_by_mouse_and_the_progress_is_kept(open_window, home):
@@ -55,6 +60,9 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     gui.wait(probes.is_playing, equals=False)
     assert 0 < gui.ask(probes.frame) < 250
     assert [gui.ask(probes.last_frame), gui.ask("scene_tool.verdict")] == [1000, "unsolved"]
+    assert {"Lines"} < set(gui.ask(probes.added_kinds)) and gui.has("Hint: costs 2 stars")
+    gui.click("Fast-forward")
+    assert gui.ask("viewer.playback.speed") == 4
     green = task.bodies[task.goal[0]]
     gui.click(gui.world(green.x, green.y))  # A stray click on a body does not lead to Debug.
     gui.drag(gui.world(225, 40), gui.world(green.x - 12, 180))
@@ -63,6 +71,7 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
         2,
         "play",
     ]
+    assert any(text.startswith("Your smallest ball: 14 px") for text in gui.wait(probes.texts, until=has_marks))
     gui.click("attempt 1")
     assert gui.ask(probes.balls) == [[225, 40, 14]]
 
@@ -78,6 +87,7 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     for page, address in (("Blocks", "stacky/random"), ("Robots", "fading/point-easy0")):
         gui.menu("Map", page, address, "New seed")
         assert gui.ask(probes.address) == address
+    assert gui.ask("viewer.playback.speed") == 1
 
 
 def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
@@ -85,6 +95,7 @@ def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
     for kind in ("size", "region", "solution"):
         gui.click("Hint")
         assert gui.ask(probes.hint_kind) == kind
+    assert [text[:2] for text in gui.ask("scene_tool.hints.texts")] == ["1.", "2.", "3."]
     gui.click("Run the attempt")
     assert [gui.ask(probes.outcome), gui.ask(probes.labels)] == ["solved", ["assisted"]]
     assert gui.wait(probes.solutions_assisted) == [True]
@@ -124,6 +135,23 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     assert [body.kind for body in task.bodies[4:]] == ["bar", "bar", "ball", "jar", "polygon"]
     place_solution(gui, task)
     assert gui.ask(probes.outcome) == "solved"
+
+    gui.key("e")
+    corner = gui.world(0, 0)
+    gui.click("Bar")
+    gui.drag(gui.world(20, 200), gui.world(100, 200))
+    gui.click("Hinge")
+    gui.click(gui.world(40, 200))
+    gui.drag(gui.world(40, 200), gui.world(60, 220))
+    gui.drag(gui.world(200, 200), gui.world(160, 160))
+    assert gui.world(0, 0) == corner
+    gui.menu("Save a pack of puzzles…", "Tick all", "Save the pack", "Save")
+    gui.click("Test the puzzle")
+    drop_file(gui.display, gui.window_id, home.parent / "my-puzzles-pack.json")
+    received = phyre.load_task(gui.wait(probes.address, until=lambda address: "packs" in address))
+    beam, pin = received.bodies[-2:]
+    assert (beam.x, beam.y) == (pin.x, pin.y) == (60, 220) and beam.bounds[::2] == (40, 120)
+    assert len(list((home / "puzzles" / "packs").glob("*/*.json"))) == 2
 
 
 def test_a_tested_draft_leads_back_to_the_editor_and_outlives_the_next_one(open_window, home):

@@ -96,18 +96,18 @@ def test_inputs_are_held_for_the_policy_only(robot):
 
 
 def test_a_puzzle_is_changed_at_its_start_and_its_branches_say_so(attempt):
-    new = branch(attempt, 0, edit=["remove black piece", "move green ball by 10,0"])
+    new = branch(attempt, 0, edit=["remove dark wall", "move green ball by 10,0"])
     assert (attempt.outcome, new.outcome) == ("unsolved", "solved")  # With nothing under it, the ball falls.
     assert state_of(new, 0, "green ball")["x (px)"] == state_of(attempt, 0, "green ball")["x (px)"] + 10
     again = branch(new, 9, action=[0.1, 0.9, 0.1])
-    assert again.branch_frame == 0 and "changed scene: remove black piece" in again.labels
+    assert again.branch_frame == 0 and "changed scene: remove dark wall" in again.labels
     with pytest.raises(InputError, match="--at 0"):
-        branch(attempt, 9, edit="remove black piece")
+        branch(attempt, 9, edit="remove dark wall")
 
 
 def test_a_body_of_a_puzzle_is_hidden_or_pushed(attempt):
     seen = []
-    branch(attempt, 0, lambda grid: seen.append(grid) or [0.9, 0.9, 0.1], edit="hide black piece")
+    branch(attempt, 0, lambda grid: seen.append(grid) or [0.9, 0.9, 0.1], edit="hide dark wall")
     whole = observe(load_task("nudge:003"))
     assert (seen[0] != whole).any() and not seen[0][seen[0] != whole].any()
     pushed = branch(attempt, 9, edit="push green ball by 40,0")

@@ -1,0 +1,110 @@
+"""A reason to play a solved puzzle again: medals for the smallest ball and for the quickest solve."""
+
+import contextlib
+from collections.abc import Sequence
+
+from imgui_bundle import imgui
+
+from ....sim.core.errors import InputError
+from ....sim.core.run import Run
+from ....sim.jobs import Job
+from ....sim.phyre.puzzles import medal_marks
+from ....sim.phyre.world.actions import Ball
+from ....sim.phyre.world.task import Task
+from ...plugin import Context
+from ...state import course
+from ...state.course import GOLD, QUICKEST, SILVER, SMALLEST
+from ...state.scores import GameResult
+from ...ui import widgets
+
+_UNITS = {SMALLEST: "{:.0f} px", QUICKEST: "{:.1f} s"}
+_RANK_NAMES = {GOLD: "Gold", SILVER: "Silver"}
+
+
+class Medals:
+    """Keeps a puzzle's marks and the player's values among the results, under the key of its geometry.
+
+    So a puzzle that has been edited gets new marks, and no other is searched twice.
+    """
+
+    def __init__(self, ctx: Context, task: Task, address: str) -> None:
+        self._ctx, self._scores, self._task, self._address = ctx, ctx.bench.scores, task, address
+        self._job: Job | None = None
+
+    def marks(self, title: str) -> dict[int, float]:
+        """The most that earns each medal, by rank. Empty until the puzzle has been searched."""
+        found = {rank: self._scores.results(self._key(f"{name} mark", title)) for rank, name in _RANK_NAMES.items()}
+        return {rank: results[0].score for rank, results in found.items()} if all(found.values()) else {}
+
+    def best(self, title: str, *, without_uid: str = "") -> float | None:
+        results = self._scores.results(self._key("Own", title))
+        return min((result.score for result in results if result.run_uid != without_uid), default=None)
+
+    def rank(self, title: str, value: float | None) -> int:
+        """`GOLD`, `SILVER` or 0."""
+        return max((rank for rank, most in self.marks(title).items() if value is not None and value <= most), default=0)
+
+    def note_solution(self, run: Run, balls: Sequence[Ball], *, counts: bool) -> None:
+        """Keeps what a solving attempt reached if it `counts`, and has the puzzle searched if it has no marks yet."""
+        if counts:
+            for title, value in _values(run, balls).items():
+                self._keep(GameResult(self._key("Own", title), value, run_uid=run.uid))
+        if all(map(self.marks, _UNITS)):
+            self._award()
+        elif not self._is_searching:  # It goes on after the player has left, so that their medals reach the map.
+            job = Job("Setting the medals' marks", medal_marks.find_marks, self._task, tuple(balls))
+            self._job = self._ctx.bench.jobs.start(job, on_result=self._take_marks, is_listed=False)
+
+    def attempt_text(self, run: Run, balls: Sequence[Ball]) -> str:
+        size, time = (_UNITS[title].format(value) for title, value in _values(run, balls).items())
+        text = f"A radius of {size}, in {time}." if len(balls) == 1 else f"Radii of {size} together, in {time}."
+        is_kept = any(result.run_uid == run.uid for result in self._scores.results(self._key("Own", SMALLEST)))
+        return text if is_kept else f"{text} No medal with this help."
+
+    def ui(self, *, hidden_uid: str) -> None:
+        """`hidden_uid` is an attempt that is still playing, whose result must not be given away."""
+        for title, unit in _UNITS.items():
+            best, marks = self.best(title, without_uid=hidden_uid), self.marks(title)
+            rank = self.rank(title, best)
+            imgui.text_colored(widgets.medal_color(rank), widgets.icon("medal"))
+            imgui.same_line()
+            imgui.begin_group()
+            text = title.capitalize() if best is None else f"Your {title}: {unit.format(best)}"
+            widgets.paragraph(f"{text}, {_RANK_NAMES[rank].lower()}" if rank else text)
+            with widgets.font(13.0):
+                widgets.faint(self._marks_text(marks, unit))
+            imgui.end_group()
+
+    @property
+    def _is_searching(self) -> bool:
+        return self._job is not None and not self._job.is_done
+
+    def _marks_text(self, marks: dict[int, float], unit: str) -> str:
+        if not marks:
+            return "Searching for the marks…" if self._is_searching else "Solve it again to set the marks."
+        gold = f"Gold for {unit.format(marks[GOLD])} or less"
+        return f"{gold}, silver for {unit.format(marks[SILVER])}" if marks[SILVER] > marks[GOLD] else gold
+
+    def _key(self, what: str, title: str) -> str:
+        return f"{what}, {title}: {self._task.key}"
+
+    def _take_marks(self, found: medal_marks.MedalMarks) -> None:
+        for title, mark in ((SMALLEST, found.size), (QUICKEST, found.time)):
+            if not self.marks(title):  # Another window may have been quicker.
+                self._keep(GameResult(self._key("Gold mark", title), mark.gold))
+                self._keep(GameResult(self._key("Silver mark", title), mark.silver))
+        self._award()
+
+    def _award(self) -> None:
+        for title, held in course.medals(self._scores, self._address).items():
+            if (rank := self.rank(title, self.best(title))) > held:
+                self._keep(GameResult(course.medal_challenge(title, self._address), rank))
+
+    def _keep(self, result: GameResult) -> None:
+        # A result that cannot be written yet still counts, and the window's next try to write it reports why.
+        with contextlib.suppress(InputError):
+            self._scores.add(result)
+
+
+def _values(run: Run, balls: Sequence[Ball]) -> dict[str, float]:
+    return {SMALLEST: medal_marks.size_px(balls), QUICKEST: medal_marks.time_s(run.last_frame)}

@@ -1,0 +1,100 @@
+"""Medals, hints' prices, marks for aiming and the editor's changes. None needs a display."""
+
+import shutil
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from places import STORED_FORMATS
+from playhead.app.scenes.phyre import controls, marks
+from playhead.app.scenes.phyre.editor import changes, hinges
+from playhead.app.scenes.phyre.medals import Medals
+from playhead.app.state import course
+from playhead.app.state.scores import GameResult, Scores
+from playhead.sim import phyre, play, registry
+from playhead.sim.core.drawing import Discs
+from playhead.sim.core.view import View
+from playhead.sim.phyre.puzzles.checking import check
+from playhead.sim.phyre.puzzles.medal_marks import Mark, MedalMarks
+from playhead.sim.phyre.world import bodies
+from playhead.sim.phyre.world.actions import Ball
+from playhead.sim.phyre.world.overlaps import overlaps
+
+
+def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monkeypatch):
+    path = shutil.copy(STORED_FORMATS / "second_release" / "progress.sqlite", tmp_path / "progress.sqlite")
+    (scores := Scores(path)).refresh()
+    before = {challenge: list(scores.results(challenge)) for challenge in scores.challenges()}
+    monkeypatch.setattr("playhead.app.scenes.phyre.medals.Job", lambda *_: SimpleNamespace(is_done=False))
+    endings = []
+    jobs = SimpleNamespace(start=lambda job, on_result, **_: endings.append(on_result) or job)
+    ctx, task = SimpleNamespace(bench=SimpleNamespace(scores=scores, jobs=jobs)), phyre.load_task("nudge:000")
+    medals = Medals(ctx, task, "phyre/nudge:000")
+
+    def solve(radius_px, steps, *, counts=True):
+        run = SimpleNamespace(uid=f"{radius_px} {steps}", last_frame=steps)
+        medals.note_solution(run, [Ball(0, 0, radius_px)], counts=counts)
+        return list(course.medals(scores, "phyre/nudge:000").values())
+
+    assert solve(9, 600) == solve(20, 600) == [0, 0] and len(endings) == 1
+    endings[0](MedalMarks(Mark(5, 9, ()), Mark(6.0, 7.0, ())))
+    assert solve(2, 200, counts=False) == [course.SILVER, 0]
+    assert solve(30, 361) == [course.SILVER, course.GOLD]
+    (again := Scores(path)).refresh()
+    assert before and all(again.results(challenge) == results for challenge, results in before.items())
+    assert course.medals(again, "phyre/nudge:000") == course.medals(scores, "phyre/nudge:000")
+    assert not Medals(ctx, replace(task, tier="two_balls", solution=None), "phyre/nudge:000").marks(course.SMALLEST)
+
+
+@pytest.mark.parametrize(("misses", "price"), [(0, "2 stars"), (1, "2 stars"), (2, "1 star"), (5, "no star")])
+def test_the_hint_button_says_what_it_costs(misses, price):
+    results = [GameResult("puzzle", 0.0, run_uid=str(number)) for number in range(1, misses + 1)]
+    assert controls.hint_label(0, results, is_assisted=False) == f"Hint: costs {price}"
+    assert controls.hint_label(1, results, is_assisted=True) == "Second hint: free"
+
+
+def test_ghosts_stand_where_bodies_start_and_paths_end_where_they_went():
+    task = phyre.load_task("nudge:000")
+    run = play(registry.open_scene("phyre/nudge:000"), lambda observation: task.solution)
+    green, rollout = task.bodies[task.goal[0]], phyre.simulate(task, task.solution)
+    (ghost,) = (item for item in marks.starts(task, run, run.last_frame, View()) if isinstance(item, Discs))
+    assert ghost.centers.tolist() == [[green.x, green.y]] and not marks.starts(task, run, 1, View())
+    (paths,) = marks.paths(task, run, 300, View())
+    assert np.allclose(paths.points[:, [0, -1]], rollout.poses[[0, 300], :, :2].transpose(1, 0, 2))
+
+
+@pytest.mark.parametrize("thickness_px", [5.12, 20.0])
+def test_a_hinged_bar_swings_on_its_pin_after_a_move_and_a_resize(thickness_px):
+    task, bar = changes.starter_task(), bodies.bar(60, 200, 60, thickness=thickness_px)
+    index = len(task.bodies)
+    task = changes.with_hinged(task, index, hinges.beam_from(bar, (45, 203)))
+    task = changes.with_body(task, index, changes.moved(task.bodies[index], 70, 190))
+    longer = changes.resized(task.bodies[index], task.bodies[index].size + 20, is_hinged=True)
+    task = changes.with_body(task, index, longer)
+    assert longer.bounds[2] == pytest.approx(70 + 45 + 10) and not overlaps(task)
+    poses = phyre.simulate(task).poses[:, task.moving.index(index)]
+    assert np.abs(poses[:, :2] - (70, 190)).max() < 2 and poses[:, 2].min() < -1
+    assert changes.without_body(task, index).bodies == changes.starter_task().bodies
+
+
+def test_a_drag_draws_a_bar_between_its_ends_and_a_jar_from_its_base():
+    bar, jar = changes.drawn_body("Bar", (90, 60), (10, 120)), changes.drawn_body("Jar", (50, 20), (50, 70))
+    assert np.allclose(bar.to_scene([(-50, 0), (50, 0)]), [(10, 120), (90, 60)]) and bar.size == 100
+    assert (jar.x, jar.y, jar.angle, jar.size) == (50, 20, 0, pytest.approx(50))
+
+
+def test_check_shows_no_cross_until_it_has_stopped_searching():
+    work, reports = check(replace(phyre.load_task("dead-weight:000"), solution=None), tries=20), []
+    with pytest.raises(StopIteration) as stop:
+        while True:
+            reports.append(next(work).partial)
+    assert [report.lines[-1][0] for report in reports if report.tries] == [None, None]
+    assert stop.value.value.lines[-1][0] is False
+
+
+def test_fixed_bodies_are_named_as_they_look():
+    assert phyre.load_task("nudge:000").names[-1] == "dark wall"
+    for entry in registry.simulator("phyre").catalogue():
+        if entry.collection == "Built in" and entry.address.endswith(":000"):
+            assert not any("black" in name or "dark piece" in name for name in phyre.load_task(entry.address).names)
