@@ -41,7 +41,6 @@ class BallTool(BallGame):
         super().__init__(ctx)
         self._blank = Run(self.viewer.run.spec, frames=Columns(self.viewer.run.frames.arrays(stop=1)))
         self._confetti = verdict.Confetti(ctx)
-        self._staged_at = -1  # The window's last frame in which Play showed the verdict beside the board.
         self._drawing: tuple[Hashable, Drawing] | None = None
         if self.bench.settings.flags.get(_FLAT_FLAG):
             self.viewer.set_overlay(FLAT, 1.0)
@@ -134,7 +133,7 @@ class BallTool(BallGame):
             self.can_nudge,
             self._is_retrying,
         )
-        is_staged = imgui.get_frame_count() - self._staged_at <= 1
+        is_staged = self.viewer.is_on_stage
         key = (*key, is_staged)
         if self._drawing is None or self._drawing[0] != key:
             shown = self._compose(drawing, hover)
@@ -150,7 +149,6 @@ class BallTool(BallGame):
             self._confetti.ui(self.viewer.run, origin, size)
 
     def stage_ui(self) -> None:
-        self._staged_at = imgui.get_frame_count()
         is_ready = self.can_run and self.is_changed and self.draft.grip is None
         moves = {"phyre.retry": "Retry", "phyre.next": "Next"}
         if self._is_draft:

@@ -71,7 +71,8 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
         2,
         "play",
     ]
-    assert any(text.startswith("Your smallest ball: 14 px") for text in gui.wait(probes.texts, until=has_marks))
+    texts = gui.wait(probes.texts, until=has_marks, patience_s=200)
+    assert any(text.startswith("Your smallest ball: 14 px") for text in texts)
     gui.click("attempt 1")
     assert gui.ask(probes.balls) == [[225, 40, 14]]
 

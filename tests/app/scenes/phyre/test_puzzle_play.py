@@ -59,9 +59,9 @@ def test_ghosts_stand_where_bodies_start_and_paths_end_where_they_went():
     run = play(registry.open_scene("phyre/nudge:000"), lambda observation: task.solution)
     green, rollout = task.bodies[task.goal[0]], phyre.simulate(task, task.solution)
     (ghost,) = (item for item in marks.starts(task, run, run.last_frame, View()) if isinstance(item, Discs))
-    assert ghost.centers.tolist() == [[green.x, green.y]] and not marks.starts(task, run, 1, View())
+    assert ghost.centers_world.tolist() == [[green.x, green.y]] and not marks.starts(task, run, 1, View())
     (paths,) = marks.paths(task, run, 300, View())
-    assert np.allclose(paths.points[:, [0, -1]], rollout.poses[[0, 300], :, :2].transpose(1, 0, 2))
+    assert np.allclose(paths.points_world[:, [0, -1]], rollout.poses[[0, 300], :, :2].transpose(1, 0, 2))
 
 
 @pytest.mark.parametrize("thickness_px", [5.12, 20.0])
