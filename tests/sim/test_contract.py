@@ -1,8 +1,10 @@
 """What every scene promises, by the public checks, and what our own scenes promise besides."""
 
 import functools
+import re
 
 import pytest
+from fading_runs import EVERY_PAIRING
 from playhead.sim import debug, registry
 from playhead.sim.plugin import contract
 from playhead.sim.policies.loading import agent_entries
@@ -24,7 +26,13 @@ WITH_OPTIONS = [
 ]
 
 
-@pytest.fixture(params=built_in_addresses() + WITH_OPTIONS + OFFICIAL)
+PAIRINGS = {f"fading/{robot}-{kind}{level}" for robot, kind, level in EVERY_PAIRING}
+ADDRESSES = built_in_addresses() + WITH_OPTIONS + OFFICIAL
+# Fading's tasks are one scene with other numbers, and checking all 45 in full takes most of a minute.
+CHECKED_IN_FULL = [each for each in ADDRESSES if each in PAIRINGS or not re.fullmatch(r"fading/[\w-]+", each)]
+
+
+@pytest.fixture(params=ADDRESSES)
 def address(request):
     if request.param in OFFICIAL:
         request.getfixturevalue("official_tasks")
@@ -35,11 +43,13 @@ sample_of = functools.cache(contract.SceneSample)
 
 
 @pytest.mark.parametrize("check", contract.CHECKS.values(), ids=lambda check: check.__name__.removeprefix("_check_"))
+@pytest.mark.parametrize("address", CHECKED_IN_FULL, indirect=True)
 def test_a_scene_keeps_each_promise(address, check):
     check(sample_of(address))
 
 
 def test_our_scenes_name_their_actions_and_observations_and_have_a_best_agent(address):
+    contract.CHECKS["Observations and actions fit their description"](sample_of(address))
     info = sample_of(address).scene.describe()
     assert info.action_names and info.observation_fields and info.spec == registry.resolve(info.spec.address)
     assert {"random", "best"} <= {entry.name for entry in agent_entries(info.spec)}

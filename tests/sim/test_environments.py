@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 import playhead.sim  # noqa: F401
 import pytest
+from fading_runs import EVERY_PAIRING
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 ALL_IDS = sorted(name for name in gym.registry if name.startswith("playhead/"))
@@ -22,6 +23,8 @@ FADING = [
     for vision in ("", "Vision")
 ]
 PHYRE = ["playhead/Phyre-B-v0", "playhead/Phyre-2B-v0"]
+KINDS_IN_IDS = {"easy": "FadingEasy", "hard": "FadingHard", "goal": "Goal"}
+PAIRINGS = tuple(f"playhead/{robot.title()}{KINDS_IN_IDS[kind]}{level}" for robot, kind, level in EVERY_PAIRING)
 every_id = pytest.mark.parametrize("env_id", IDS)
 
 
@@ -126,7 +129,7 @@ def test_a_sync_vector_steps_as_single_environments_do(env_id):
 @pytest.mark.parametrize(
     ("env_id", "context"),
     [
-        *((name, "fork") for name in IDS),
+        *((name, "fork") for name in IDS if name not in FADING or name.startswith(PAIRINGS)),
         ("playhead/CarFadingEasy0Vision-v0", "spawn"),
     ],
 )

@@ -10,6 +10,12 @@ from playhead.sim.core.sources import ArraySource
 from playhead.sim.fading.simulator import SIMULATOR
 
 ROBOTS = ("point", "car", "racecar", "doggo", "ant")
+# A third of all (robot, kind, level), in which every robot meets every kind and level, and every kind every level.
+EVERY_PAIRING = [
+    (robot, ("hard", "goal", "easy")[(index + level) % 3], level)
+    for index, robot in enumerate(ROBOTS)
+    for level in range(3)
+]
 
 
 def chase(observation):

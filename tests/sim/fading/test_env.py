@@ -28,8 +28,7 @@ def make(name="PointFadingEasy1", **options):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_id_passes_the_checker(name):
     plain, vision = make(name, render_mode="rgb_array").unwrapped, make(f"{name}Vision").unwrapped
-    check_env(plain)
-    check_env(vision, skip_render_check=True)
+    check_env(plain)  # With its check of rendering. test_environments.py has the Vision ids.
     assert plain.observation_space.shape == (LENGTHS[name.split("Fading")[0]] + 32 * (name[-1] != "0"),)
     flat, keyed = plain.reset(seed=5)[0], vision.reset(seed=5)[0]
     assert list(keyed) == [*plain.observation_slices, "vision"] == list(vision.observation_space)

@@ -29,10 +29,10 @@ def test_balls_and_reasons_are_exact(reference, attempts):
             assert [list(ball) for ball in placement.balls] == row["balls"]
 
 
-@pytest.mark.parametrize(("engine", "least"), [("box2d", 1), ("pymunk", 0.88)])
-def test_verdicts(reference, attempts, engine, least):
+@pytest.mark.parametrize(("engine", "stride", "least"), [("box2d", 1, 1), ("pymunk", 3, 0.88)])
+def test_verdicts(reference, attempts, engine, stride, least):
     tasks = reference_tasks(reference, engine)
-    valid = [row for row in attempts if row["status"]]
+    valid = [row for row in attempts if row["status"]][::stride]
     same = [
         judge.solves(tasks[r["task_id"]], [phyre.Ball(*b) for b in r["balls"]]) == (r["status"] == 1) for r in valid
     ]

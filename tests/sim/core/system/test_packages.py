@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from places import ROOT
 from playhead.sim.core.errors import MissingError
+from playhead.sim.core.system import packages
 from playhead.sim.core.system.packages import EXTRAS, fetch_wheel, install_command
 from uv import find_uv_bin
 from wheels import write_wheel
@@ -54,6 +55,7 @@ def test_uvs_variables_come_first(indexes, tmp_path, monkeypatch, variable):
 def test_uvs_variables_apply_when_uv_is_out_of_reach(indexes, tmp_path, monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", indexes["uv's"])
     monkeypatch.setenv("UV", str(tmp_path / "absent"))
+    monkeypatch.setattr(packages, "_python_with_pip", lambda scratch: sys.executable)  # The first test makes one.
     assert origin(tmp_path) == "uv's"
 
 
