@@ -67,7 +67,7 @@ def progress_text(results: Sequence[GameResult], is_assisted: bool) -> str:
         return f"You solved it at attempt {first + 1}{with_help}."
     count = f"{counted(len(attempts), 'attempt')} so far." if attempts else "Not tried yet."
     if is_assisted:
-        return f"{count} With help it earns one star, and no AUCCESS."
+        return f"{count} With help it earns one star, and no AUCCESS." if attempts else count
     if (reach := stars_in_reach(results)) not in MOST_ATTEMPTS:
         return f"{count} A solution earns one star."
     return f"{count} Solve it by attempt {MOST_ATTEMPTS[reach]} for {reach} stars."

@@ -23,7 +23,7 @@ Balls = tuple[Ball, ...]
 
 HAND_SHARE = 1 / 3  # Of the slips around a mark's placement, at least so many must earn the medal.
 _RANDOM_TRIES = 200
-_ROUNDS = 14
+_ROUNDS = {"pymunk": 28, "box2d": 140}  # Our own solver plays several times as fast.
 _ROUND_TRIES = 32
 _PARENTS = 6
 _STRIDES_PX = (1.5, 4.0, 12.0)
@@ -63,16 +63,16 @@ def find_marks(task: Task, solution: Sequence[Ball]) -> Work[MedalMarks]:
     Gold is the best value that `HAND_SHARE` of the slips around one placement reach. Where no placement is that
     forgiving, it is what `solution` reaches, which a player has placed. Silver lies halfway to a usual solution.
     """
-    search, given = _Search(task), tuple(solution)
-    yield Progress(0, 2 * _ROUNDS + 1, "Looking for solutions")
+    search, given, rounds = _Search(task), tuple(solution), _ROUNDS[task.engine]
+    yield Progress(0, rounds + 1, "Looking for solutions")
     if (stored := stored_solution(task)) is not None:
         search.play(stored)
     search.play(to_pixels(random_actions(task, _RANDOM_TRIES, search.rng)))
     search.play(np.array([given], float))
     usual = list(search.solutions)
     measures: list[Callable[[Balls], float]] = [size_px, lambda balls: time_s(search.steps_of(balls))]
-    for done in range(2 * _ROUNDS):
-        yield Progress(done + 1, 2 * _ROUNDS + 1, "Looking for better solutions")
+    for done in range(rounds):
+        yield Progress(done + 1, rounds + 1, "Looking for better solutions")
         search.improve(measures[done % 2], shrinks=done % 2 == 0)
     marks = []
     for measure, per_unit in zip(measures, (1, 10), strict=True):

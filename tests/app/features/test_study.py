@@ -35,7 +35,7 @@ def test_three_participants_from_file_to_report(open_window, home, tmp_path):
         gui.click(button)
     gui.key("h", "m", "p", "g", "e", "n", "ctrl+2", "ctrl+k", "ctrl+o", "ctrl+l", "F1")
     assert gui.ask("viewer.run.spec.address") == NUDGE and gui.ask("docking.workspace.id") == "play"
-    assert not any(map(gui.ask, ("tool.hints.text", "tool.shows_map", "tool.predicts", "editor", "dialogs.top")))
+    assert not any(map(gui.ask, ("tool.hints.texts", "tool.shows_map", "tool.predicts", "editor", "dialogs.top")))
     assert not any(map(gui.has, ("File", "Hint", "Map", "scrubber"))) and not gui.ask("bench.pilot.agents")
     gui.drag(gui.world(225, 200), gui.world(233, 200))
     gui.kill()

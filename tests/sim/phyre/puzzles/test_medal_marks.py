@@ -12,7 +12,7 @@ from playhead.sim.phyre.world.actions import to_action
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
     monkeypatch.setattr(medal_marks, "_RANDOM_TRIES", 30)
-    monkeypatch.setattr(medal_marks, "_ROUNDS", 3)
+    monkeypatch.setattr(medal_marks, "_ROUNDS", {"pymunk": 6})
 
 
 def test_a_third_of_a_hands_slips_earn_each_gold_and_both_beat_the_stored_solution():
