@@ -1,6 +1,5 @@
 """`playhead study`."""
 
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,7 @@ from .output import print_note, print_table, print_text, run_quick, run_work
 from .play import TrustFlag
 
 if TYPE_CHECKING:
-    from ..operations.studies import StudyReport
+    from ..operations.studies import PlayerScore, StudyReport
 
 
 def register(app: typer.Typer) -> None:
@@ -63,4 +62,22 @@ def _open_window(path: Path, participant: str) -> None:
 
 def _print_scores(report: "StudyReport") -> None:
     headers = ("Kind", "Name", "Simulator", "Scenes", "Solved (%)", "AUCCESS", "Return", "Cost")
-    print_table(headers, map(dataclasses.astuple, report.scores))
+    print_table(headers, map(_score_row, report.scores))
+    if any(score.auccess_low is not None or score.return_low is not None for score in report.scores):
+        print_note("In brackets: 95% intervals, over the participants for people, and else over the scenes.")
+
+
+def _score_row(score: "PlayerScore") -> tuple[object, ...]:
+    estimates = (
+        (score.solved_percent, score.solved_percent_low, score.solved_percent_high),
+        (score.auccess, score.auccess_low, score.auccess_high),
+        (score.mean_return, score.return_low, score.return_high),
+        (score.mean_cost, score.cost_low, score.cost_high),
+    )
+    return (score.kind, score.name, score.simulator, score.scenes, *(_with_interval(*each) for each in estimates))
+
+
+def _with_interval(mean: float | None, low: float | None, high: float | None) -> str | None:
+    if mean is None:
+        return None
+    return f"{mean:.2f}" if low is None else f"{mean:.2f} [{low:.1f}, {high:.1f}]"

@@ -46,6 +46,7 @@ class PlayerScore:
     """How a person, all people together or an agent did on one simulator's scenes.
 
     Puzzles have the first two scores, and other scenes the mean return and cost. The others are None.
+    Each has the ends of its 95% interval: over the participants for people, and else over the scenes. One has none.
     """
 
     kind: str
@@ -56,6 +57,14 @@ class PlayerScore:
     auccess: float | None
     mean_return: Annotated[float | None, Key("return")]
     mean_cost: Annotated[float | None, Key("cost")]
+    solved_percent_low: float | None
+    solved_percent_high: float | None
+    auccess_low: float | None
+    auccess_high: float | None
+    return_low: float | None
+    return_high: float | None
+    cost_low: float | None
+    cost_high: float | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -144,6 +144,10 @@ class Tool(Part):
     uses_seed: bool = True  # Whether the Play panel offers a choice of seed.
     suits_studio: bool = False  # Whether its scene can be played in the studio look; see `View.is_played`.
 
+    def heading(self) -> str:
+        """What Play calls the game."""
+        return self.viewer.info.title
+
     def title(self) -> str:
         """The line at the top of the viewport."""
         return self.viewer.info.goal

@@ -238,6 +238,24 @@ def facts(name: str, values: Mapping[str, str]) -> None:
         imgui.end_table()
 
 
+def table(name: str, headers: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
+    """A small table, as wide as its cells. Each row starts with its name."""
+    if imgui.begin_table(
+        name, 1 + len(headers), imgui.TableFlags_.sizing_fixed_fit | imgui.TableFlags_.no_host_extend_x
+    ):
+        for text in ("", *headers):
+            imgui.table_next_column()
+            imgui.text_disabled(f"{text}    ")
+        for row_name, cells in rows.items():
+            imgui.table_next_column()
+            imgui.text_colored(theme.colors.text, f"{row_name}    ")
+            for cell in cells:
+                imgui.table_next_column()
+                with font(bold=True):
+                    imgui.text_colored(theme.colors.text, cell)
+        imgui.end_table()
+
+
 def legend(entries: Sequence[tuple[Color, str]]) -> None:
     with font(13.0):
         for index, (color, text) in enumerate(entries):

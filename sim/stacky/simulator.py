@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Importer, Learners, SceneEntry, SceneFiles, Simulator
 from . import briefs
+from .course import COURSE, challenge_at
 from .scene import TITLES, StackyScene
 from .world.orders import ORDER_NAMES
 from .world.setups import NAME, OPTIONS, Setup, make_spec, setup_of
@@ -31,6 +32,10 @@ class StackySimulator(Simulator):
             SceneEntry(f"{NAME}/{order}", TITLES[order], _DESCRIPTIONS[order], preview_steps=20)
             for order in ORDER_NAMES
         ]
+        entries += [
+            SceneEntry(each.address, each.setup.title, each.description, tags=("course",), preview_steps=8)
+            for each in COURSE
+        ]
         for path in sorted(briefs.briefs_dir().glob("[!.]*.json")):
             try:
                 setup = briefs.read_brief(path)
@@ -43,6 +48,8 @@ class StackySimulator(Simulator):
         return entries
 
     def resolve(self, name: str, options: Mapping[str, Any]) -> SceneSpec | None:
+        if challenge := challenge_at(f"{NAME}/{name}"):
+            return make_spec(challenge.address, options, challenge.setup)
         if name not in ORDER_NAMES:
             return None
         # The address names the order, so the option only changes which address it is.

@@ -1,10 +1,10 @@
 """A study's report: a row for each attempt, and people's scores beside agents'."""
 
 import csv
-import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from .. import registry
@@ -25,11 +25,13 @@ from ..recordings.recording import Recording
 from ..recordings.writer import write_recording
 from . import results
 from .design import Item, Study
+from .intervals import Estimate, estimate
 
 _COLUMNS = (
     *("participant", "scene", "seed", "practice", "position", "attempt", "outcome", "solved", "solved_in_the_end"),
     *("thinking_s", "playing_s", "elapsed_s", "ended_at", "return", "cost", "steps", "run"),
 )
+_SCORE_NAMES = ("solved_percent", "auccess", "return", "cost")
 
 
 class SceneTally(NamedTuple):
@@ -48,18 +50,22 @@ class SceneTally(NamedTuple):
 
 
 class StudyPlayer(NamedTuple):
-    """`kind` is participant, people (all who have finished, together) or agent."""
+    """`kind` is participant, people (all who have finished, together) or agent. Only people have `members`."""
 
     kind: str
     name: str
     tallies: list[SceneTally]
+    members: Sequence["StudyPlayer"] = ()
 
 
 @dataclass(frozen=True)
 class Report:
     """`scores` are rows under `SCORE_COLUMNS`. `notes` say what a reader of them must know."""
 
-    SCORE_COLUMNS = ("kind", "name", "simulator", "scenes", "solved_percent", "auccess", "return", "cost")
+    SCORE_COLUMNS = (
+        *("kind", "name", "simulator", "scenes", *_SCORE_NAMES),
+        *(f"{name}_{end}" for name in _SCORE_NAMES for end in ("low", "high")),
+    )
 
     folder: Path
     scores: list[tuple[Any, ...]]
@@ -92,7 +98,8 @@ def reporting(study: Study, own_agents: Sequence[str] = ()) -> Work[Report]:
 
     finishers = [player for player in players if len(player.tallies) == len(study.scenes)]
     if finishers:
-        players.append(StudyPlayer("people", "people", [each for player in finishers for each in player.tallies]))
+        tallies = [each for player in finishers for each in player.tallies]
+        players.append(StudyPlayer("people", "people", tallies, finishers))
     if late := [each.name for each in players if each.kind == "participant" and each not in finishers]:
         notes.append(f"Not finished, and so not among the people: {', '.join(late)}.")
     for agent in dict.fromkeys([*study.design.agents, *own_agents]):
@@ -190,14 +197,28 @@ def _agent_runs(study: Study, item: Item, agent: str) -> list[Run]:
 def _scores(player: StudyPlayer) -> Iterator[tuple[Any, ...]]:
     """A row for each simulator, since their returns do not add up."""
     for simulator in dict.fromkeys(tally.item.spec.simulator for tally in player.tallies):
-        own = [tally for tally in player.tallies if tally.item.spec.simulator == simulator]
-        solved_at = [tally.solved_at for tally in own]
-        if all(tally.item.is_puzzle for tally in own):
-            cells = (100 * float(success_curve(solved_at)[-1]), auccess(solved_at), None, None)
-        else:
-            totals = [tally.total_reward for tally in own], [tally.total_cost for tally in own]
-            cells = (None, None, *map(statistics.fmean, totals))
+        own = _tallies_of(player, simulator)
+        is_puzzle = all(tally.item.is_puzzle for tally in own)
+        # People's scores vary from person to person, and one player's from scene to scene.
+        samples = [_tallies_of(each, simulator) for each in player.members] or [[tally] for tally in own]
+        columns = zip(*(_two_scores(sample, is_puzzle=is_puzzle) for sample in samples), strict=True)
+        found = [estimate(values, is_percent=is_puzzle, are_means=bool(player.members)) for values in columns]
+        blank = [Estimate(None, None, None)] * 2
+        estimates = found + blank if is_puzzle else blank + found
+        cells = (*(each.mean for each in estimates), *(end for each in estimates for end in (each.low, each.high)))
         yield (player.kind, player.name, simulator, len({tally.item.place for tally in own}), *cells)
+
+
+def _tallies_of(player: StudyPlayer, simulator: str) -> list[SceneTally]:
+    return [tally for tally in player.tallies if tally.item.spec.simulator == simulator]
+
+
+def _two_scores(tallies: Sequence[SceneTally], *, is_puzzle: bool) -> tuple[float, float]:
+    """The share solved and AUCCESS, or else the mean return and cost."""
+    if is_puzzle:
+        solved_at = [tally.solved_at for tally in tallies]
+        return 100 * float(success_curve(solved_at)[-1]), auccess(solved_at)
+    return fmean(tally.total_reward for tally in tallies), fmean(tally.total_cost for tally in tallies)
 
 
 def _curve(study: Study, player: StudyPlayer) -> Curve | None:

@@ -599,3 +599,14 @@ def mapped_actions(app: App):
 
 def legend_texts(viewport: ViewportPanel):
     return viewport.projection and [text for _, text in viewport.projection.drawing.legend]
+
+
+def applying_commands(app: App):
+    return sorted(bound.command.id for bound in app.commands if bound.applies)
+
+
+def shown_pick_ids(viewport: ViewportPanel):
+    """Those of the solids that are in the picture."""
+    items = viewport.projection.drawing.items if viewport.projection else ()
+    id_lists = [getattr(item, "pick_ids", None) for item in items]
+    return sorted({int(each) for ids in id_lists if ids is not None for each in ids})

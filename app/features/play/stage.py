@@ -127,7 +127,7 @@ class StagePanel(ViewportPanel):
             if widgets.button(f"{widgets.icon('chevron-left')}  Map###Map", "Choose another", keys="Ctrl+L"):
                 ctx.run("scene.library")
             imgui.dummy((0, px(6)))
-        widgets.heading(viewer.info.title, 26.0)
+        widgets.heading(tool.heading(), 26.0)
         with widgets.font(18.0):
             widgets.paragraph(tool.title())
         imgui.dummy((0, px(6)))

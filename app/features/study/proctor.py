@@ -4,6 +4,8 @@ import functools
 import math
 import time
 
+from imgui_bundle import imgui
+
 from ....sim.studies.sitting import Sitting
 from ...plugin import Command, Context
 from ...plugin.parts import Part
@@ -34,12 +36,18 @@ class Proctor(Part):
             command("study.next", "Go on", cls.go_on, icon="forward", when=lambda proctor: proctor.may_go_on),
             command("study.instructions", "Read the instructions", cls.instruct, icon="circle-info"),
             command("scene.restart", "Try again", cls.retry, icon="rotate-left", when=lambda each: each.may_retry),
+            command("study.copy", "Copy the folder's path", cls.copy_folder, icon="copy"),
             command("file.quit", "Close the window", cls.quit, icon="xmark"),
         ]
 
     @property
     def is_playing(self) -> bool:
         return self.viewer.has_scene and not self.sitting.problem
+
+    @property
+    def folder_text(self) -> str:
+        """Where this participant's results are."""
+        return str(self.sitting.folder.absolute()).encode(errors="replace").decode()
 
     @property
     def known_ending(self) -> str:
@@ -86,6 +94,10 @@ class Proctor(Part):
 
     def instruct(self) -> None:
         self.ctx.ask(Question("Instructions", self.sitting.study.design.instructions, {"Close": None}))
+
+    def copy_folder(self) -> None:
+        imgui.set_clipboard_text(self.folder_text)
+        self.ctx.notify("Copied.", "good")
 
     def quit(self) -> None:
         def end() -> None:

@@ -83,7 +83,8 @@ def _card(proctor: Proctor) -> tuple[str, str, str, dict[str, str]]:
         note = f"{sitting.problem} The clock is stopped, and the study goes on by itself once saving works."
         return "Please wait", text, note, {}
     if sitting.is_complete:
-        return "All done", design.closing, "Your results are saved.", {"file.quit": "Close"}
+        note = f"Your results are saved. If you were asked to send them, send this whole folder:\n{proctor.folder_text}"
+        return "All done", design.closing, note, {"file.quit": "Close", "study.copy": "Copy the folder's path"}
     practice_count, count = len(sitting.study.practice), len(sitting.study.scenes)
     scored = "1 scene that counts" if count == 1 else f"{count} scenes that count"
     if proctor.has_begun:

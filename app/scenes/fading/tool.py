@@ -1,34 +1,57 @@
 """Driving a robot by keys or clicks, and moving things in its world."""
 
 import dataclasses
+import functools
 import math
-import random
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 
 from imgui_bundle import imgui
 
 from ....sim.core.columns import Array
-from ....sim.core.drawing import Drawing
+from ....sim.core.drawing import HOME, Drawing, Drawing3D
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.run import ASSISTED, HUMAN, RECONSTRUCTED, Run
 from ....sim.core.system.desktop import key_names
 from ....sim.fading.agents.steering import ARRIVED_M, Steering, seen_from_robot
+from ....sim.fading.challenge import FADE_S, LOOK_S, DriveTally, challenge_task
 from ....sim.fading.layout_file import layout_at
 from ....sim.fading.scene import FadingScene
+from ....sim.fading.setups import spec_of
 from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
+from ....sim.fading.world.task import FadingTask
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import GameResult
 from ...ui import widgets
-from ...ui.theme import theme
+from ...ui.theme import px, theme
 from ...ui.widgets import Point
+from . import hud
+from .challenge import MemoryChallenge
 from .dragging import XY, Grip, floor_point, ring
 
-_CHALLENGE_OVERLAYS = {"fading": 1.0, "cost": 1.0}
+_STUDY_OVERLAYS = {"fading": 1.0, "cost": 1.0}
 _TARGET = (0.95, 0.55, 0.1, 1.0)
 
 
+def open_challenge(ctx: Context, home: FadingTask, level: int, *, starts: bool = False) -> None:
+    """Opens a level of the memory challenge in Play. Its fade makes it another scene, which has a tool of its own."""
+
+    def enter() -> None:
+        ctx.open_scene(spec_of(challenge_task(home, level)))
+        ctx.reveal("stage")
+        tool = ctx.tool
+        assert isinstance(tool, RobotTool)
+        tool.close()
+        tool.challenge = MemoryChallenge(ctx, home, level)
+        if starts:
+            tool.challenge.start()
+
+    ctx.leave_editor(enter)
+
+
 class RobotTool(Tool):
-    """In the memory challenge nothing shows a faded object. An aid, slow motion or a second try marks it assisted."""
+    """The clock starts with the first move, and then runs until a pause."""
+
+    suits_studio = True
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
@@ -36,13 +59,14 @@ class RobotTool(Tool):
         assert isinstance(scene, FadingScene)
         self.task = scene.task
         self.target_xy: XY | None = None
+        self.challenge: MemoryChallenge | None = None
         self._steering: Steering | None = None
-        self._keys = (0.0, 0.0)
+        self._keys = self._stick = (0.0, 0.0)
+        self._awaits_release = False  # A key that is still held must not end a pause at once.
         self._grip: Grip | None = None
-        self._usual_overlays: Mapping[str, float] | None = None
         self._drawing: tuple[Hashable, Drawing] | None = None
         if self.bench.is_study:
-            self.viewer.change_view(overlays=_CHALLENGE_OVERLAYS)
+            self.viewer.change_view(overlays=_STUDY_OVERLAYS)
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -53,7 +77,7 @@ class RobotTool(Tool):
                 cls.toggle_challenge,
                 "M",
                 "brain",
-                is_on=lambda tool: tool.is_challenge,
+                is_on=lambda tool: tool.challenge,
             ),
             Command(
                 "fading.edit", "Edit the layout", cls.edit_layout, "E", "pen-ruler", when=lambda tool: tool.has_states
@@ -61,35 +85,44 @@ class RobotTool(Tool):
         ]
 
     @property
-    def is_challenge(self) -> bool:
-        return self._usual_overlays is not None
-
-    @property
-    def hides_faded(self) -> bool:
-        return self.is_challenge or self.bench.is_study
-
-    @property
     def has_states(self) -> bool:
         return RECONSTRUCTED not in self.viewer.run.labels
 
     @property
-    def challenge_name(self) -> str:
-        address = self.viewer.run.spec.address
-        return f"memory:{address}" if self.is_challenge else address
+    def _sealed(self) -> MemoryChallenge | None:
+        """The challenge, until its end."""
+        return self.challenge if self.challenge is not None and self.challenge.is_sealed else None
+
+    @property
+    def _is_in_own_game(self) -> bool:
+        """Whether the playhead is at the head of a game that the player has yet to finish."""
+        viewer, run = self.viewer, self.viewer.run
+        is_own = run.agent == HUMAN and viewer.recording is self.bench.documents.playground
+        return is_own and not run.is_finished and viewer.frame >= run.last_frame - 1 and self.bench.pilot.can_act
+
+    @property
+    def _has_ended(self) -> bool:
+        """Whether the end of the player's game is on show."""
+        run = self.viewer.run
+        return run.agent == HUMAN and run.is_finished and self.viewer.frame == run.last_frame
 
     def toggle_challenge(self) -> None:
-        viewer = self.viewer
-        if self._usual_overlays is not None:
-            if len(viewer.run.steps) and not viewer.run.is_finished:
-                self.note_assistance()
-            viewer.change_view(overlays=self._usual_overlays)
-            self._usual_overlays = None
-            return
-        self._usual_overlays = viewer.view.overlays
-        viewer.change_view(overlays=_CHALLENGE_OVERLAYS)
-        viewer.compare(None)
-        viewer.picked_id, viewer.playback.speed = None, 1.0
-        self.ctx.open_scene(viewer.run.spec, random.randrange(10_000))
+        if self.challenge is None:
+            open_challenge(self.ctx, self.task, 1)
+        else:
+            self.ctx.open_scene(spec_of(self.challenge.home))
+
+    def toggle_play(self) -> None:
+        if self._sealed is not None:
+            self._sealed.toggle_play()
+        elif self._is_in_own_game and not self.viewer.playback.is_playing:
+            self._drive_on()
+        else:
+            self._awaits_release = True
+            super().toggle_play()
+
+    def permits(self, command: Command) -> bool:
+        return self.challenge is None or self.challenge.permits(command)
 
     def edit_layout(self) -> None:
         from .editor import LayoutEditor
@@ -102,51 +135,66 @@ class RobotTool(Tool):
             run.add_label(ASSISTED)
 
     def result(self, run: Run) -> GameResult | None:
+        """A game without a goal sets no score."""
+        tally = DriveTally.of(run, run.last_frame)
+        if not tally.goals:
+            return None
+        if self.challenge is not None and self.challenge.run is run:
+            return GameResult(self.challenge.name, tally.score, seed=run.seed, run_uid=run.uid)
         is_assisted = bool(ASSISTED in run.labels or run.parent_uid or run.edits)
-        return GameResult(
-            self.challenge_name, run.total_reward, is_assisted=is_assisted, seed=run.seed, run_uid=run.uid
-        )
+        return GameResult(run.spec.address, run.total_reward, is_assisted=is_assisted, seed=run.seed, run_uid=run.uid)
+
+    def thumbnail(self, run: Run) -> tuple[Drawing, str]:
+        return super().thumbnail(run)[0], DriveTally.of(run, run.last_frame).goals_text
+
+    def heading(self) -> str:
+        return super().heading() if self.challenge is None else f"Memory level {self.challenge.level}"
 
     def title(self) -> str:
-        return (
-            "Memory challenge: remember where things were, and reach every goal."
-            if self.is_challenge
-            else super().title()
-        )
+        return super().title() if self.challenge is None else self.challenge.title()
 
     def hint(self) -> str:
         if self.bench.is_study:
             return "Drive with W, A, S, D, or click the floor to go there." if self.bench.pilot.can_act else ""
+        if self.challenge is not None:
+            return ""
         if not self.has_states:
             return "This path was rebuilt from observations, so it cannot be taken over."
         if not self.bench.pilot.can_act:
-            return key_names(
-                "The run is over. Move the playhead back to try something else, or press Backspace to start again."
-            )
+            return key_names("The run is over. Space plays it again, and Backspace starts afresh.")
         if self.bench.pilot.is_driving:
             return "W, A, S, D or a click on the floor steers. Space pauses."
+        if self._is_in_own_game and len(self.viewer.run.steps):
+            return "Paused. Space goes on, and so does any move."
         return "Drive with W, A, S, D, or click the floor to go there. Drag an object to move it."
 
     def update(self, elapsed_s: float) -> None:
-        ctx, viewer, io = self.ctx, self.viewer, imgui.get_io()
+        ctx, pilot, io = self.ctx, self.bench.pilot, imgui.get_io()
         is_typing = ctx.is_typing or io.key_ctrl or io.key_super
         w, a, s, d = (not is_typing and imgui.is_key_down(getattr(imgui.Key, name)) for name in "wasd")
-        self._keys = (float(w - s), float(a - d))
-        if any(self._keys) or not ctx.bench.pilot.is_driving:
+        self._keys = self._stick if any(self._stick) else (float(w - s), float(a - d))
+        self._awaits_release &= any(self._keys)
+        if any(self._keys) or not pilot.is_driving:
             self.target_xy = None
-        if any(self._keys) and ctx.bench.pilot.can_act:
-            ctx.bench.pilot.drive(self._action)
-        is_aided = viewer.view.overlays != _CHALLENGE_OVERLAYS or viewer.picked_id is not None
-        if self.is_challenge and (is_aided or viewer.playback.speed < 1):
-            self.note_assistance()
+        if self.challenge is not None and not self.challenge.holds:
+            self.close()
+        if self._sealed is not None:
+            self._run_challenge(self._sealed, elapsed_s)
+        elif any(self._keys) and pilot.can_act and not self._awaits_release:
+            if self._is_in_own_game:
+                self._drive_on()
+            else:
+                pilot.drive(self._action)
 
     def pointer(self, pointer: Pointer | None) -> bool:
+        if self._sealed is not None:  # A click would drive there, and remember the place for the player.
+            return True
         if pointer is None or not self.bench.pilot.can_act:
             self._grip = None
             return False
         viewer, pilot = self.viewer, self.bench.pilot
         if pointer.is_pressed:
-            pick_id = None if self.hides_faded else pointer.pick()
+            pick_id = None if self.bench.is_study else pointer.pick()
             xy = None if pick_id is None else object_xy(viewer.run, viewer.frame, pick_id)
             self._grip = None if pick_id is None or xy is None else Grip.take(pointer, pick_id, xy)
         grip = self._grip
@@ -168,53 +216,140 @@ class RobotTool(Tool):
         return False
 
     def drawing(self, drawing: Drawing) -> Drawing:
+        viewer = self.viewer
+        if self._sealed is not None and isinstance(drawing, Drawing3D):
+            viewer.change_view(orbit=HOME)  # Every goal is then on the screen.
+            return self._sealed.drawing(drawing.look)
         grip = self._grip if self._grip is not None and self._grip.to_xy != self._grip.from_xy else None
-        key = (drawing, self.target_xy, grip and grip.to_xy, self.is_challenge)
+        key = (drawing, self.target_xy, grip and grip.to_xy)
         if self._drawing is None or self._drawing[0] != key:
             items = [ring(self.target_xy, ARRIVED_M, _TARGET)] if self.target_xy else []
             shown = with_items(drawing, [*items, *(grip.items(_TARGET) if grip else ())])
-            if self.hides_faded:  # The usual caption tells how far the goal is.
-                shown = dataclasses.replace(shown, caption=self._score_text())
+            if self._shows_readings:  # The usual caption repeats them, and tells how far a faded goal is.
+                shown = dataclasses.replace(shown, caption="")
             self._drawing = key, shown
         return self._drawing[1]
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        viewer = self.viewer
-        if self.is_challenge and viewer.run.agent == HUMAN and not self.bench.pilot.can_act:
-            with widgets.banner("result", origin, size, height=0.3):
-                best = self.bench.scores.best(self.challenge_name, 1)
-                with widgets.font(20.0, bold=True):
-                    is_best = bool(best) and best[0].run_uid == viewer.run.uid
-                    imgui.text_colored(theme.colors.good, "Your best so far!" if is_best else "Time is up")
-                imgui.text_unformatted(self._score_text())
-                if widgets.button("Play again", is_primary=True):
-                    self.ctx.later(self.ctx.open_scene, viewer.run.spec, random.randrange(10_000))
-                imgui.same_line()
-                if widgets.button("Show what was hidden"):
-                    self.ctx.later(self.toggle_challenge)
+        viewer, challenge = self.viewer, self.challenge
+        self._stick = (0.0, 0.0)
+        if not self._shows_readings:
+            return
+        hud.readings_ui(viewer.run, viewer.frame, viewer.info.frame_s, origin, size)
+        if self.bench.is_study:  # Its own column tells of the end.
+            return
+        if self._has_ended:
+            with widgets.banner("result", origin, size, height=0.54):
+                self._result_ui()
+        elif challenge is not None and challenge.phase == "ready":
+            with widgets.banner("ready", origin, size, height=0.5):
+                self._ready_ui(challenge)
+        elif prompt := self._prompt():
+            with widgets.font(18.0, bold=True):
+                widgets.plate(prompt, (origin[0] + size[0] / 2, origin[1] + size[1] - px(8)), pivot=(0.5, 1.0))
 
     def panel_ui(self) -> None:
         self.ctx.buttons({"fading.challenge": "Memory challenge", "fading.edit": "Edit layout"})
-        self._scores_ui()
+        address = self.viewer.run.spec.address
+        for title, name in (("Best returns", address), ("Best returns from memory", f"memory:{address}")):
+            if best := self.bench.scores.best(name):  # The second kind was kept before the challenge had levels.
+                widgets.faint(f"{title}: {', '.join(f'{result.score:.1f}' for result in best)}")
 
     def stage_ui(self) -> None:
-        moves = {"scene.restart": "Retry", "scene.reseed": "Next", "fading.challenge": "Memory challenge"}
-        self.ctx.moves(moves, suggested="" if self.bench.pilot.can_act else "scene.reseed")
-        self._scores_ui()
+        ctx, challenge = self.ctx, self.challenge
+        if challenge is None:
+            ctx.moves({"scene.restart": "Retry", "scene.reseed": "Next", "fading.challenge": "Memory challenge"})
+        else:
+            challenge.buttons_ui()
+        if challenge is not None and challenge.is_sealed:
+            self._stick = hud.stick_ui()
+            imgui.same_line()
+            widgets.faint("Drive with W, A, S, D, or hold and drag this stick. Up is the robot's forward.")
+        if best := self._best():
+            widgets.faint(f"Your best: {self._score_text(best.score)}")
 
     def close(self) -> None:
-        if self._usual_overlays is not None:
-            self.viewer.restore_overlays("fading", self._usual_overlays)
+        if self.challenge is not None:
+            self.challenge.close()
+        self.challenge = None
 
-    def _scores_ui(self) -> None:
-        if best := self.bench.scores.best(self.challenge_name):
-            title = "Best from memory" if self.is_challenge else "Best returns"
-            widgets.faint(f"{title}: {', '.join(f'{result.score:.1f}' for result in best)}")
+    @property
+    def _shows_readings(self) -> bool:
+        """Side by side, each picture has its own caption instead."""
+        return self.viewer.is_on_stage and (self.viewer.comparison is None or self._sealed is not None)
 
-    def _score_text(self) -> str:
-        run, frame = self.viewer.run, self.viewer.frame
-        goals = int(run.frames["goal_met"][: frame + 1].sum())
-        return f"Goals reached: {goals} · return {run.rewards[:frame].sum():.1f} · cost {run.costs[:frame].sum():g}"
+    def _run_challenge(self, challenge: MemoryChallenge, elapsed_s: float) -> None:
+        challenge.update(elapsed_s, is_steered=any(self._keys))
+        if challenge.phase != "driving":
+            return
+        if challenge.is_paused:
+            self.viewer.playback.seek_end()
+        else:
+            self._drive_on()
+
+    def _drive_on(self) -> None:
+        """From the head of the run, since a pause may have left the playhead a frame short of it."""
+        if not self.bench.pilot.is_driving or not self.viewer.playback.is_playing:
+            self.viewer.playback.seek(self.viewer.run.last_frame)
+            self.bench.pilot.drive(self._action)
+
+    def _prompt(self) -> str:
+        if (challenge := self._sealed) is not None:
+            return "Paused. Space goes on." if challenge.is_paused else challenge.prompt()
+        if not self._is_in_own_game or self.viewer.playback.is_playing:
+            return ""
+        return "Paused. Space goes on." if len(self.viewer.run.steps) else "The clock starts when you move."
+
+    def _best(self) -> GameResult | None:
+        name = self.viewer.run.spec.address if self.challenge is None else self.challenge.name
+        return next((result for result in self.bench.scores.best(name, 1) if result.score > 0), None)
+
+    def _score_text(self, score: float) -> str:
+        if self.challenge is None:
+            return f"{score:.1f} points"
+        tally = DriveTally.from_score(score)
+        return f"{tally.goals_text}, cost {tally.cost_text}"
+
+    def _ready_ui(self, challenge: MemoryChallenge) -> None:
+        with widgets.font(20.0, bold=True):
+            imgui.text_unformatted("Memory challenge")
+        imgui.text_colored(theme.colors.text, f"You get {LOOK_S:g} s to look. Then the clock runs,")
+        imgui.text_colored(theme.colors.text, "and each goal fades soon after it appears.")
+        levels = [f"Level {level}" for level in range(1, len(FADE_S) + 1)]
+        for level, label in enumerate(levels, 1):
+            if level > 1:
+                imgui.same_line()
+            if widgets.button(label, f"Fades in {FADE_S[level - 1]:g} s", is_primary=level == challenge.level):
+                self.ctx.later(open_challenge, self.ctx, challenge.home, level)
+        with widgets.font(18.0, bold=True):
+            if widgets.button(f"{widgets.labelled('play', 'Start')}###Start", is_primary=True):
+                self.ctx.later(challenge.start)
+
+    def _result_ui(self) -> None:
+        ctx, run, challenge, best = self.ctx, self.viewer.run, self.challenge, self._best()
+        tally = DriveTally.of(run, run.last_frame)
+        with widgets.font(20.0, bold=True):
+            imgui.text_colored(theme.colors.text, "The robot fell" if run.outcome == "terminated" else "Time is up")
+        if best is not None and best.run_uid == run.uid:
+            imgui.text_colored(theme.colors.good, "Your best so far!")
+        if challenge is not None:
+            challenge.result_ui()
+            for label, level in (("Play again", challenge.level), ("Next level", challenge.level + 1)):
+                if level <= len(FADE_S):
+                    if widgets.button(label, is_primary=level == challenge.level):
+                        ctx.later(functools.partial(open_challenge, ctx, challenge.home, level, starts=True))
+                    imgui.same_line()
+        else:
+            text = f"{tally.goals_text}, cost {tally.cost_text}" if tally.goals else "No goal reached."
+            imgui.text_colored(theme.colors.text, text)
+            if tally.goals:
+                imgui.text_colored(theme.colors.faint, f"{run.total_reward:.1f} points: 1 for a goal, and 1 for")
+                imgui.text_colored(theme.colors.faint, "each metre gained towards one.")
+            if widgets.button("New layout", is_primary=True):
+                ctx.run("scene.reseed")
+            imgui.same_line()
+        if widgets.button("Replay", "Watch it, with whatever was hidden"):
+            ctx.run("playback.toggle")
 
     def _action(self) -> Array:
         run = self.viewer.run

@@ -1,6 +1,7 @@
 """Stacky-Block in the window: dropping blocks by mouse, and the design tool."""
 
 from ...plugin import Command, Context, Kit
+from .standing import earned_stars
 
 
 def _new_brief(ctx: Context) -> None:
@@ -18,6 +19,7 @@ KIT = Kit(
     title="Blocks",
     editor=f"{__name__}.editor:BriefEditor",
     new_scene=Command("stacky.new", "New brief", _new_brief, icon="plus", menu="File", group="open"),
+    stars=earned_stars,
     gestures={
         "Click a column, or its square in the plan": "Drop the block there",
         "Drag": "Turn the camera",

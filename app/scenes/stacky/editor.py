@@ -15,6 +15,7 @@ from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem, make_folder
 from ....sim.core.view import Orbit, View
 from ....sim.registry import is_scene_file
+from ....sim.stacky import drafts
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
 from ....sim.stacky.view.drawing import draw_brief
 from ....sim.stacky.view.stage import TARGET, block_colors, column_on_ray, ink, outline
@@ -26,7 +27,6 @@ from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px
-from . import drafts
 from .plan import Column, plan_ui
 
 UNSAVED_ADDRESS = f"{NAME}/unsaved-brief"

@@ -1,5 +1,6 @@
 """Playing Stacky by mouse."""
 
+import dataclasses
 import functools
 import hashlib
 from pathlib import Path
@@ -15,13 +16,16 @@ from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
 from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem
+from ....sim.core.view import View
 from ....sim.jobs import Job
 from ....sim.policies.playing import play_on
 from ....sim.recordings.editable import EditableRecording
+from ....sim.stacky.course import COURSE, set_challenge_of
+from ....sim.stacky.drafts import envelope_of
 from ....sim.stacky.files.obj_file import write_obj
 from ....sim.stacky.view.drawing import ghost
 from ....sim.stacky.view.stage import column_on_ray
-from ....sim.stacky.world.moves import fill_share, order_key, preview
+from ....sim.stacky.world.moves import hit_ceiling, order_key, preview, tally
 from ....sim.stacky.world.rules import tables_of
 from ....sim.stacky.world.setups import Setup, setup_of
 from ...plugin import Command, Context, Pointer, Tool
@@ -32,9 +36,9 @@ from ...ui import widgets
 from ...ui.file_dialog import ask_save
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
-from .drafts import envelope_of
 from .editor import BriefEditor
 from .plan import Column, plan_ui
+from .standing import RIVAL, YOU, marks_ui, winner_text
 
 _FILLING_SPEED = 8.0
 
@@ -42,16 +46,19 @@ _FILLING_SPEED = 8.0
 def challenge_of(spec: SceneSpec) -> str:
     """Scores compare only under the same rules, and a brief's may change while its address does not."""
     setup = setup_of(spec)
-    if setup == Setup(order_name=setup.order_name):
+    if setup == Setup(order_name=setup.order_name) or set_challenge_of(spec):
         return spec.address
     return f"{spec.address}#{hashlib.sha256(spec.setup_json.encode()).hexdigest()[:12]}"
 
 
 class StackyTool(Tool):
+    suits_studio = True
+
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._setup = setup_of(self.viewer.run.spec)
         self._rules, self._challenge = self._setup.rules, challenge_of(self.viewer.run.spec)
+        self._set_challenge = set_challenge_of(self.viewer.run.spec)
         self._scene_aim: Column | None = None
         self._plan_aim: Column | None = None
         self._rival: Run | None = None
@@ -72,6 +79,7 @@ class StackyTool(Tool):
                 is_on=lambda tool: tool.viewer.view.opacity("values"),
             ),
             Command("stacky.duel", "Play this order against best", cls.challenge_best, icon="flag-checkered"),
+            Command("stacky.next", "Next challenge", cls.go_on, icon="forward", when=lambda tool: tool._set_challenge),
             Command("stacky.design", "Design a brief", cls.design, "E", "compass-drafting"),
             Command("stacky.fill", "Let best fill it", cls.let_best_fill, icon="robot"),
             of_blocks("stacky.export", "Export the blocks as OBJ…", cls.export, icon="cube", menu="File"),
@@ -92,14 +100,37 @@ class StackyTool(Tool):
     def _is_duel(self) -> bool:
         return self.viewer.comparison is not None and self.viewer.comparison.run is self._rival
 
+    def title(self) -> str:
+        if self._set_challenge is None:
+            return super().title()
+        return "Fill the blue shape. A cell inside earns 1, and one outside loses 4."
+
+    def name_of(self, run: Run) -> str:
+        if not self._is_duel:
+            return super().name_of(run)
+        return RIVAL if run is self._rival else YOU
+
+    def stage_view(self, view: View) -> View:
+        """Marks the holes, unless a study forbids aids. A duel leaves out the chances of the rival's moves."""
+        if self.bench.is_study:
+            return view
+        overlays = {"holes": 1.0, **view.overlays}
+        if self._is_duel:
+            overlays.pop("probabilities", None)
+        return dataclasses.replace(view, overlays=overlays)
+
     def hint(self) -> str:
         run = self.viewer.run
         if self.bench.is_study and not self._can_drop:
             return ""
         if not self.bench.pilot.can_act and run.agent != HUMAN:
             return "The game is over. Move the playhead back and click a column to take over."
+        if not self.bench.pilot.can_act and self.viewer.is_on_stage:  # The verdict and the buttons say it all.
+            return ""
         if not self.bench.pilot.can_act:
             return key_names("The game is over. Backspace starts it again, and U takes the last block back.")
+        if self._is_duel and not self._can_drop:
+            return ""
         if not self._can_drop:
             return "Pause with Space, then click a column to take over."
         if run.agent != HUMAN or self.viewer.frame < run.last_frame:
@@ -112,7 +143,11 @@ class StackyTool(Tool):
             return
         if order_key(self._rival) != order_key(viewer.run):
             viewer.compare(None)
-        elif not viewer.run.is_finished and playback.position_after(elapsed_s) >= viewer.run.last_frame:
+        elif viewer.run.is_finished and playback.is_playing and playback.position >= viewer.run.last_frame:
+            playback.speed, self._is_hurried = _FILLING_SPEED, True  # The player is only waiting for the rival now.
+        elif viewer.run.is_finished:
+            self._slow_down()
+        elif playback.position_after(elapsed_s) >= viewer.run.last_frame:
             # The rival shows a move only once the player has made theirs.
             is_waiting = viewer.run.agent == HUMAN and playback.is_playing
             if is_waiting or playback.position > viewer.run.last_frame:
@@ -140,7 +175,7 @@ class StackyTool(Tool):
         return with_items(drawing, ghost(self._rules, move, self.viewer.view, foretells=not self.bench.is_study))
 
     def hud_ui(self, origin: Point, size: Point) -> None:
-        viewer, side = self.viewer, min(px(130), size[0] * 0.22, size[1] * 0.3)
+        viewer, side = self.viewer, min(px(130), size[0] * 0.3, size[1] * 0.3)
         imgui.set_cursor_screen_pos((origin[0] + size[0] - side - px(8), origin[1] + size[1] - side - px(8)))
         marked = []
         if (aim := self._aim) is not None:
@@ -154,7 +189,7 @@ class StackyTool(Tool):
             self.ctx.wake()
         if mouse.is_clicked and mouse.column is not None and self._can_drop:
             self.ctx.later(self.drop, mouse.column)
-        if verdict := self._verdict():
+        if not viewer.is_on_stage and (verdict := self._verdict()):  # The stage has room for it beside the picture.
             with widgets.font(18.0, bold=True):
                 foot = (origin[0] + (size[0] - side) / 2, origin[1] + size[1] - px(10))
                 widgets.plate(verdict, foot, pivot=(0.5, 1.0), wrap=size[0] - side - px(40))
@@ -169,16 +204,28 @@ class StackyTool(Tool):
         self._scores_ui()
 
     def stage_ui(self) -> None:
-        moves = {"scene.restart": "Retry", "stacky.hint": "Hint", "scene.reseed": "Next"}
-        moves |= {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Against best"}
-        self.ctx.moves(moves | {"stacky.take_back": "Undo"}, suggested="scene.reseed" if self._verdict() else "")
-        if best := self.bench.scores.best(self._challenge, 1):
-            widgets.faint(f"Your best: {best[0].score:.1f}")
+        viewer, verdict, challenge = self.viewer, self._verdict(), self._set_challenge
+        if verdict:
+            widgets.heading(verdict, 17.0)
+        result = self.result(viewer.run)
+        if verdict and challenge is not None and not self.bench.is_study:
+            with widgets.font(24.0):
+                widgets.stars(challenge.stars(result.score, is_assisted=result.is_assisted))
+        if challenge is not None and not self.bench.is_study:
+            marks_ui(challenge)
+        onward = "scene.reseed" if challenge is None else "stacky.next"
+        moves = {"scene.restart": "Retry", "stacky.hint": "Hint", onward: "Next", "stacky.take_back": "Undo"}
+        moves |= {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Duel"}
+        suggested = onward if challenge is None or result.is_solved else "scene.restart"
+        self.ctx.moves(moves, suggested=suggested if verdict else "")
+        if (best := self.bench.scores.best(self._challenge, 1)) and best[0].score > 0:
+            widgets.faint(f"Your best: {round(best[0].score, 1):g}")
 
     def result(self, run: Run) -> GameResult:
         """Going back shows the blocks to come, so a branch counts as helped."""
         is_assisted = run.parent_uid is not None or ASSISTED in run.labels
-        return GameResult(self._challenge, run.total_reward, False, is_assisted, run.seed, run.uid)
+        is_solved = self._set_challenge is not None and self._set_challenge.stars(run.total_reward) > 0
+        return GameResult(self._challenge, run.total_reward, is_solved, is_assisted, run.seed, run.uid)
 
     def may_reveal(self) -> bool:
         run = self.viewer.run
@@ -220,6 +267,11 @@ class StackyTool(Tool):
         on_result = functools.partial(self._meet, viewer.recording)
         self.bench.jobs.start(Job("best is playing", play_on, scene, rival, "best"), on_result=on_result, owner=self)
 
+    def go_on(self) -> None:
+        """After the last challenge comes the open game."""
+        addresses = [*(challenge.address for challenge in COURSE), "stacky/random"]
+        self.ctx.open_scene(addresses[addresses.index(self.viewer.run.spec.address) + 1])
+
     def design(self) -> None:
         self.ctx.open_editor(BriefEditor(self.ctx, self.viewer.run.spec))
 
@@ -249,27 +301,25 @@ class StackyTool(Tool):
 
     def _meet(self, recording: EditableRecording, rival: Run) -> None:
         if self.viewer.recording is recording:
-            self._rival, rival.name = rival, "best"
+            self._rival = rival
             recording.add(rival)
             self.viewer.compare(rival)
+            if self.viewer.run.is_finished:
+                self.viewer.playback.play(rewind=False)
 
     def _verdict(self) -> str:
         """For the end of the player's own game."""
         viewer, run = self.viewer, self.viewer.run
         if run.agent != HUMAN or not run.is_finished or viewer.playback.position < run.last_frame:
             return ""
-        lines = [f"Return {run.total_reward:.1f}, {fill_share(self._rules, run, run.last_frame):.0%} filled"]
-        if any(result.run_uid == run.uid for result in self.bench.scores.best(self._challenge, 1)):
-            lines.append("Your best so far!")
+        score = tally(self._rules, run, run.last_frame).score
         if self._is_duel and self._rival is not None:
-            lead = round(run.total_reward - self._rival.total_reward, 1)
-            if lead > 0:
-                lines.append(f"You beat best by {lead}!")
-            elif lead:
-                lines.append(f"best wins by {-lead}")
-            else:
-                lines.append("A draw")
-        return "\n".join(lines)
+            if not viewer.playback.is_at_end:
+                return "You have finished. The computer is still building."
+            return winner_text(score, tally(self._rules, self._rival, self._rival.last_frame).score)
+        ending = "You hit the height limit" if hit_ceiling(self._rules, run, run.last_frame) else "No block fits now"
+        is_best = any(result.run_uid == run.uid for result in self.bench.scores.best(self._challenge, 1))
+        return f"{ending}. You scored {score:g}" + (", your best so far!" if is_best and score > 0 else ".")
 
     def _scores_ui(self) -> None:
         scores = self.bench.scores

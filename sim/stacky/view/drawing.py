@@ -11,7 +11,7 @@ from ...core.drawing.shapes import split_frame, with_alpha
 from ...core.run import Run
 from ...core.text.plurals import counted
 from ...core.view import View
-from ..world.moves import Move, fill_share, hit_ceiling, target_cells
+from ..world.moves import Move, fill_share, hit_ceiling, tally, target_cells
 from ..world.rules import Rules
 from ..world.setups import Setup
 from . import overlays
@@ -38,13 +38,17 @@ def draw_views(setup: Setup, run: Run, frame: float, views: Sequence[View]) -> l
     """What a frame looks like in each view, without the agent's predictions. The drawings share what they can."""
     before, after, progress = split_frame(frame, run.last_frame)
     shown, fall_left = (after, 1.0 - progress**2) if progress > 0 else (before, 0.0)
-    caption = _caption(setup.rules, run, before)
+    captions = {
+        is_played: (_player_caption if is_played else _caption)(setup.rules, run, before)
+        for is_played in {view.is_played for view in views}
+    }
     stacks: dict[tuple[bool, float], list[Item3D]] = {}
     drawings = []
     for view in views:
         colouring = view.colour_blind, view.opacity("cells")
         if colouring not in stacks:
             stacks[colouring] = [_blocks(setup.rules, run, shown, fall_left, view)] if shown else []
+        caption = captions[view.is_played]
         drawings.append(_draw(setup, run, view, before=before, shown=shown, stack=stacks[colouring], caption=caption))
     return drawings
 
@@ -55,7 +59,8 @@ def _draw(
     """One view of a moment at or after the frame `before`, at which `shown` blocks have landed or are falling."""
     rules = setup.rules
     stage = stage_of(rules, view.camera, view.opacity("values") > 0)
-    is_filmed = view.look != "debug" and not view.opacity("values")  # The map of values needs the room beside.
+    # A player needs the block in hand, and the map of values needs the room beside the stack.
+    is_filmed = view.look != "debug" and not view.is_played and not view.opacity("values")
     is_hit = hit_ceiling(rules, run, before)
     if is_filmed:
         items = _board(rules, view)
@@ -103,7 +108,7 @@ def ghost(rules: Rules, move: Move, view: View, *, foretells: bool = True) -> li
     if move.hits_ceiling:
         text += ", ends the game"
     elif len(move.lost_cells):
-        text += f", covers {counted(len(move.lost_cells), 'cell')}"
+        text += f", makes {counted(len(move.lost_cells), 'hole')}"
     above = np.add(move.corner, np.multiply(move.size, (0.5, 0.5, 1.0))) + np.array((0.0, 0.0, 1.1))
     return [
         *block,
@@ -122,7 +127,7 @@ def _board_and_ceiling(rules: Rules, look: str, backdrop: Color, *, is_hit: bool
 @functools.lru_cache(maxsize=256)
 def _next_block(rules: Rules, block: int, stage: Stage, backdrop: Color, *, colour_blind: bool) -> tuple[Item3D, ...]:
     """The sample of the block that is to be placed next."""
-    return tuple(_sample(rules, block, "Next", stage, View(backdrop=backdrop, colour_blind=colour_blind)))
+    return tuple(_sample(rules, block, "In hand", stage, View(backdrop=backdrop, colour_blind=colour_blind)))
 
 
 def _board(rules: Rules, view: View) -> list[Item3D]:
@@ -209,6 +214,12 @@ def _sample(rules: Rules, block: int, title: str, stage: Stage, view: View) -> l
         Label(point(stage.beside(right_m, room * 0.64)), title, ink(view, 0.7), 20.0, role="scenery"),
         Label(point(stage.beside(right_m, -room * 0.64)), kind.name, ink(view), 22.0, role="scenery"),
     ]
+
+
+def _player_caption(rules: Rules, run: Run, frame: int) -> str:
+    """The caption in a player's words."""
+    now = tally(rules, run, frame)
+    return f"Score {now.score:g} · {counted(now.holes, 'hole')} · {now.filled} of {now.target} cells filled"
 
 
 def _caption(rules: Rules, run: Run, frame: int) -> str:

@@ -76,8 +76,9 @@ def draw(setup: Setup, run: Run, frame: int, stage: Stage, view: View) -> tuple[
         legend += [(FILLED, "Filled (1)"), (EMPTY, "Empty (0)")]
     if opacity := view.opacity("holes"):
         is_lost = (cells == 0) & (np.arange(rules.layers)[:, None, None] < heights)
-        items += in_overlay("holes", lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity))
-        legend.append((DANGER, "Lost cell"))
+        edge = ink(view) if view.is_played else DANGER  # A player must find them inside red blocks too.
+        items += in_overlay("holes", lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity, edge))
+        legend.append((edge, "Hole" if view.is_played else "Lost cell"))
     chances = run.extras.get(frame, {}).get("probabilities")
     if (opacity := view.opacity("probabilities")) and chances is not None and chances.size == heights.size:
         items += in_overlay("probabilities", _probabilities(chances, heights, opacity))
@@ -89,13 +90,13 @@ def draw(setup: Setup, run: Run, frame: int, stage: Stage, view: View) -> tuple[
     return items, tuple(legend)
 
 
-def lost_cells(cells: Array, opacity: float) -> list[Item3D]:
+def lost_cells(cells: Array, opacity: float, edge: Color = DANGER) -> list[Item3D]:
     """Marks for (n, 3) cells, as x, z and layer. Their outlines show through the stack."""
     if not len(cells):
         return []
     return [
         boxes(cells, 1.0, with_alpha(DANGER, 0.45 * opacity), 0.3, role="overlay", is_lit=False, casts_shadow=False),
-        outline(cells + 0.3, np.full(3, 0.4), with_alpha(DANGER, 0.9 * opacity), 1.4, on_top=True),
+        outline(cells + 0.3, np.full(3, 0.4), with_alpha(edge, 0.9 * opacity), 1.4, on_top=True),
     ]
 
 

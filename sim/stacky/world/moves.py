@@ -22,6 +22,16 @@ class Move(NamedTuple):
     hits_ceiling: bool
 
 
+class StackTally(NamedTuple):
+    """How a game stands. `score` is the return so far, to one decimal, and `filled` counts among the `target` cells."""
+
+    score: float
+    blocks: int
+    holes: int
+    filled: int
+    target: int
+
+
 def order_key(run: Run) -> int:
     state = run.checkpoints.get(0)
     return key_of(run.seed or 0) if state is None else int(state["order_key"].item())
@@ -73,6 +83,18 @@ def target_cells(rules: Rules) -> Array:
     if rules.envelope is None:
         return np.ones(rules.cells_shape, bool)
     return np.arange(rules.layers)[:, None, None] < np.array(rules.envelope)
+
+
+def tally(rules: Rules, run: Run, frame: int) -> StackTally:
+    cells, target = run.frames["cells"][frame], target_cells(rules)
+    covered = np.minimum(run.frames["heights"][frame], rules.layers).sum()
+    return StackTally(
+        score=round(float(run.rewards[:frame].sum()), 1) + 0.0,  # The sum turns -0.0 into 0.0.
+        blocks=frame,
+        holes=int(covered) - int(cells.sum()),
+        filled=int(cells[target].sum()),
+        target=int(target.sum()),
+    )
 
 
 def fill_share(rules: Rules, run: Run, frame: int) -> float:

@@ -60,6 +60,7 @@ def test_three_participants_from_file_to_report(open_window, home, tmp_path):
     assert gui.ask("viewer.run.last_frame") == 1 and gui.ask(probes.messages) == []
     gui.click("Skip")
     gui.move("Close")
+    assert any(str(study.folder / "participants" / "mouse") in text for text in gui.ask(probes.texts))
     gui.xdotool("click", 1)
     assert gui.process.wait(30) == 0
     assert [each.name for each in home.iterdir()] == ["settings.json"]

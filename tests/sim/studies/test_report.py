@@ -12,6 +12,7 @@ from playhead.sim.core.runner import Runner
 from playhead.sim.exchange.opening import open_editable
 from playhead.sim.studies import report
 from playhead.sim.studies.design import read_study
+from playhead.sim.studies.intervals import estimate
 from playhead.sim.studies.pictures import picturing
 from playhead.sim.studies.results import ATTEMPTS_NAME
 from playhead.sim.studies.sitting import Sitting
@@ -44,9 +45,36 @@ def test_branches_and_notes_change_no_score_and_outlive_the_next_report(tmp_path
         attempt(sitting, solves=False)
     second = finish(report.reporting(study))
     finish(picturing(study, second))
-    assert solution.outcome == "solved" and second.scores == [("participant", "a", "phyre", 1, 0.0, 0.0, None, None)]
+    assert solution.outcome == "solved" and second.scores == [("participant", "a", "phyre", 1, 0.0, 0.0, *[None] * 10)]
     miss, _, kept = open_editable(second.recording_path)
     assert (miss.note, len(miss.markers), kept.uid, kept.parent_uid) == ("Seen in report", 2, solution.uid, miss.uid)
+
+
+@pytest.mark.parametrize(
+    ("values", "is_percent", "are_means", "expected"),
+    [
+        ([1, 2, 3, 4, 5], False, True, (3, 1.037, 4.963)),  # Student's t for 4 degrees of freedom is 2.776.
+        ([40, 50, 60], True, True, (50, 25.159, 74.841)),  # For 2 it is 4.303.
+        ([100] * 81 + [0] * 182, True, False, (30.798, 25.53, 36.62)),  # Wilson's interval for 81 of 263.
+        ([0] * 20, True, True, (0, 0, 16.11)),
+        ([70], True, True, (70, None, None)),
+    ],
+)
+def test_intervals_are_as_in_the_tables(values, is_percent, are_means, expected):
+    assert estimate(values, is_percent=is_percent, are_means=are_means) == pytest.approx(expected, abs=0.01)
+
+
+def test_the_interval_of_people_is_over_participants_and_not_over_their_scenes(tmp_path):
+    study = read_study(write_study(tmp_path, scenes=["stacky/random", "stacky/original"]))
+
+    def person(*returns):
+        tallies = [report.SceneTally(item, None, each, 0.0) for item, each in zip(study.scenes, returns, strict=True)]
+        return report.StudyPlayer("participant", "", tallies)
+
+    members = [person(0, 80), person(10, 90), person(20, 100)]
+    people = report.StudyPlayer("people", "people", [each for one in members for each in one.tallies], members)
+    row = dict(zip(report.Report.SCORE_COLUMNS, *report._scores(people), strict=True))
+    assert [row["return"], row["return_low"], row["return_high"]] == pytest.approx([50, 25.159, 74.841], abs=0.01)
 
 
 def test_results_name_no_folder_and_are_taken_up_again(tmp_path):

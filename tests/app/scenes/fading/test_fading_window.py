@@ -4,6 +4,10 @@ import math
 import numpy as np
 import probes
 import pytest
+import rigging
+from gui import PATIENCE_S
+from playhead.sim import play
+from playhead.sim.fading.world.objects import GOAL, ROBOT
 
 
 def robot_xy(gui):
@@ -59,20 +63,45 @@ def test_a_recorded_hazard_crossing_is_found_and_undone_by_moving_the_hazard(ope
     assert sum(gui.ask(probes.costs)[frame - 30 : frame + 10]) == 0
 
 
-def test_the_memory_challenge_hides_every_aid_and_a_layout_is_edited_and_saved(open_window, home):
-    gui = open_window("fading/doggo-easy1")
-    overlays = gui.ask(probes.overlays)
-    gui.click("Memory challenge")
-    assert sorted(gui.ask(probes.overlays)) == ["cost", "fading"]
-    gui.key("equal", "equal", "equal", "equal")
-    gui.xdotool("keydown", "w")
-    gui.wait(probes.is_finished)
-    gui.xdotool("keyup", "w")
-    assert gui.wait(probes.best_scores, "memory:fading/doggo-easy1") == [gui.ask(probes.total_reward)]
-    gui.click("Show what was hidden")
-    assert gui.ask(probes.overlays) == overlays
+def test_a_drive_pauses_ends_aloud_and_quits_without_a_question_and_the_challenge_allows_no_peeking(open_window):
+    gui = open_window(workspace=None)
+    gui.menu("Robots", "Doggo", "Level 0", "Drive")
+    assert gui.wait(probes.address) == "fading/doggo-goal0"
+    gui.key("space")
+    gui.wait(probes.frame, until=lambda frame: frame > 2)
+    gui.key("space")
+    paused_at = gui.wait(probes.paused_frame)
+    gui.key("space")
+    assert gui.ask(probes.frame) >= paused_at
+    gui.wait(probes.frame, until=lambda frame: frame > paused_at)
+    assert gui.ask(probes.run_count) == 1
 
-    gui.click("Start again")
+    gui.menu("Map", "Point", "Memory challenge", "Level 4", "Drive")
+    assert gui.wait(probes.shown_pick_ids) == [ROBOT]
+    gui.click("Start")
+    assert GOAL in gui.ask(probes.shown_pick_ids) and gui.ask(probes.last_frame) == 0
+    gui.click(gui.world(*gui.ask(probes.column, "goal_xy", 0), 0.31))
+    gui.key("space")
+    assert gui.ask(probes.shown_pick_ids) == [ROBOT]  # A pause is no longer look.
+    gui.key("space")
+    gui.wait(probes.frame, until=lambda frame: frame > 20)
+    assert not np.any(gui.ask(probes.actions)) and GOAL not in gui.ask(probes.shown_pick_ids)
+    harmless = ("help.", "look.", "file.quit", "scene.library", "workspace.play", "playback.toggle", "fading.challenge")
+    assert all(each.startswith(harmless) for each in gui.ask(probes.applying_commands)) and not gui.has("scrubber")
+
+    gui.ask(rigging.set_speed, 16)
+    gui.wait(probes.is_finished)
+    rivals = gui.wait("tool.challenge.rivals")
+    played = play("fading/point-easy1,lidar=fading,fade_steps=20", "memory", gui.ask("viewer.run.seed"))
+    assert rivals["memory"] == [played.frames["goal_met"].sum(), played.total_cost] and "reactive" in rivals
+    texts = gui.ask(probes.texts)
+    assert "Time is up" in texts and "Your best so far!" not in texts and gui.has("scrubber")
+    gui.xdotool("key", "ctrl+q")
+    assert gui.process.wait(PATIENCE_S) == 0
+
+
+def test_a_layout_is_edited_and_saved(open_window, home):
+    gui = open_window("fading/doggo-easy1")
     gui.click("Edit the layout")
     gui.drag(gui.world(*gui.ask(probes.layout_goal)[:2], 0.31), gui.world(0.5, 0.25, 0.31))
     gui.click("Add vase")

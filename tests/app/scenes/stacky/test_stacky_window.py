@@ -45,7 +45,7 @@ def test_a_game_with_a_ghost_undo_a_duel_and_a_score(open_window):
     drop(gui, square(gui, 2, 3, 5))  # Playback waits here, though the rival's run goes on.
     assert any("ends the game" in text for text in gui.ask(probes.ghost_texts))
     gui.click(square(gui, 2, 3, 5))
-    gui.wait(probes.stacky_verdict, until=lambda text: "best wins by" in text)
+    gui.wait(probes.stacky_verdict, until=lambda text: "The computer wins by" in text)
     assert gui.wait(probes.stacky_scores) == [pytest.approx(6 + sum(1 / layer + 0.5 for layer in range(2, 11)) - 10)]
 
     gui.click("End the duel")

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....sim.core.columns import Array
-from ....sim.stacky.world.rules import BlockType, Rules
-from ....sim.stacky.world.setups import DEFAULT_COLORS, Setup
+from ..core.columns import Array
+from .world.rules import BlockType, Rules
+from .world.setups import DEFAULT_COLORS, Setup
 
 # From a column's distance to the nearest edge and its place along z, both in 0..1, to its share of the full height.
 SHAPES: dict[str, Callable[[Array, Array], ArrayLike]] = {

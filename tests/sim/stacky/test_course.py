@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from playhead.app.scenes.stacky.standing import earned_stars, winner_text
+from playhead.app.state.scores import GameResult, Scores
+from playhead.sim import play, registry
+from playhead.sim.core.view import View
+from playhead.sim.stacky.course import COURSE, set_challenge_of
+
+
+@pytest.mark.parametrize("challenge", COURSE, ids=lambda challenge: challenge.name)
+def test_three_stars_can_be_earned_and_chance_earns_none(challenge):
+    best = play(challenge.address, "best", 3)
+    assert challenge.stars(best.total_reward) == 3
+    assert np.array_equal(best.actions, play(challenge.address, "best", 4).actions)  # One order for every seed.
+    assert not any(challenge.stars(play(challenge.address, "random", seed).total_reward) for seed in range(5))
+
+
+def test_stars_are_the_best_game_s_and_need_the_set_rules(tmp_path):
+    scores = Scores(tmp_path / "progress.sqlite")
+    scores.add(GameResult("stacky/box", 27, is_assisted=True))
+    assert earned_stars(scores, "stacky/box") == 1
+    scores.add(GameResult("stacky/box", 22))
+    assert [earned_stars(scores, f"stacky/{name}") for name in ("box", "terraces", "random")] == [2, 0, None]
+    assert set_challenge_of(registry.resolve("stacky/box")) is COURSE[0]
+    assert set_challenge_of(registry.resolve("stacky/box,blocks=[0,0,0]")) is None
+
+
+def test_a_player_is_told_of_holes_and_of_the_winner():
+    scene = registry.open_scene("stacky/random,blocks=[3,0]")
+    run = play(scene, lambda observation: (0, 0))  # A slab on a post of 4 leaves 3 columns empty under it.
+    drawing = scene.draw(run, 2, View(is_played=True))
+    assert drawing.caption.endswith("12 holes · 8 of 250 cells filled")
+    assert "In hand" in [getattr(item, "text", "") for item in drawing.items]
+    assert [winner_text(5, 4), winner_text(4, 6.5), winner_text(3, 3)] == [
+        "You win by 1 point!",
+        "The computer wins by 2.5 points.",
+        "A draw, at 3 each.",
+    ]
