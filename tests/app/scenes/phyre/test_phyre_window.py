@@ -85,8 +85,11 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     gui.click("Play next")
     assert gui.ask(probes.address) == "phyre/lever:000"
 
-    for page, address in (("Blocks", "stacky/random"), ("Robots", "fading/point-easy0")):
-        gui.menu("Map", page, address, "New seed")
+    for page, start, address in (
+        ("Blocks", "stacky/random", "stacky/random"),
+        ("Robots", "Drive", "fading/point-goal1"),
+    ):
+        gui.menu("Map", page, start, "New seed")
         assert gui.ask(probes.address) == address
     assert gui.ask("viewer.playback.speed") == 1
 
