@@ -25,7 +25,7 @@ _ROWS_SHOWN = 7
 
 
 class PackDialog(Dialog):
-    """At first it ticks the puzzles that the user has saved, and leaves out drafts and what came in other packs."""
+    """Drafts and puzzles from other packs start unticked, unless there are no others."""
 
     title = "Save a pack of puzzles"
 
@@ -40,6 +40,8 @@ class PackDialog(Dialog):
                     self._offer(Path(entry.address))
         if not self._puzzles:
             raise InputError("You have no puzzles of your own yet. Make some with File > New puzzle, and save them.")
+        if not any(self._is_ticked):
+            self._is_ticked = [True] * len(self._puzzles)
 
     def ui(self, host: Host) -> None:
         widgets.faint("A pack is one file. A friend drops it on their window to play them all.")

@@ -49,7 +49,7 @@ class CheckReport:
         elif self.solved:
             share = f"{100 * self.solved / self.tries:.3g}%"
             lines.append((True, f"{subject} solves it {share} of the time: {self.solved:,} of {self.tries:,} tries."))
-        elif self.is_searching:
+        elif self.tries and self.is_searching:
             lines.append((None, f"Random solutions: none yet, after {self.tries:,} tries."))
         elif self.tries:
             lines.append((self.solution is not None, f"Random solutions: none found in {self.tries:,} tries."))

@@ -188,7 +188,9 @@ class Painter:
         return [
             Lines(arcs(centre, radius), np.array(track), track_px),
             Lines(arcs(centre, radius, streak / TOUCH_STEPS), np.array(colour), 6.0),
-            Label(label_at, "Solved" if solved else touch_time(streak) + " s", backdrop=_DONE if solved else INK),
+            Label(
+                label_at, "Solved" if solved else touch_time(streak) + " s", backdrop=_DONE if colour == _DONE else INK
+            ),
         ]
 
 
