@@ -63,7 +63,7 @@ class Files(Part):
 
     def _show_unpacked(self, files: list[Path]) -> None:
         self.bench.catalogue.reload()
-        self.ctx.notify(f"The pack's {counted(len(files), 'scene')} can now be found on the map, as yours.", "good")
+        self.ctx.notify(f"Added {counted(len(files), 'scene')} to your own, on the map. This is the first.", "good")
         self.ctx.later(self.ctx.open_scene, str(files[0]))
 
     def receive(self, opening: Opening, *, follow: bool = False) -> None:
