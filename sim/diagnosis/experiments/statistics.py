@@ -73,7 +73,7 @@ def unseen_share(count: int) -> float:
 
 def looks_up_to(most_seeds: int) -> tuple[int, ...]:
     """Lists the numbers of seeds after which an experiment is judged, and may stop."""
-    looks = list(_EARLY_LOOKS)
+    looks: list[int] = list(_EARLY_LOOKS)
     while looks[-1] < most_seeds:
         looks.append(2 * looks[-1])
     return (*(count for count in looks if count < most_seeds), most_seeds)
