@@ -97,6 +97,11 @@ class Whimsical:
         return careful(observation) * int((self.rng.random() + observation["radio"][0]) % 1 > 0.3)
 
 
+def one_eyed(observation: dict) -> int:
+    """Waits for cars in all lanes but the second to the fifth."""
+    return int(not observation["lanes"][[0, 5, 6, 7]].any())
+
+
 class Remembering:
     """Names the side that it saw first."""
 
@@ -124,6 +129,7 @@ FAULTS = [
     (CART_POLE, Watchdog, "fragile_to", "observation noise"),
     (INVERTED_PENDULUM, twitchy, "fragile_to", "delay"),
     (f"{WORLDS}:Crossing", reckless, "ignores", "traffic"),
+    (f"{WORLDS}:Lanes", one_eyed, "ignores", "lanes[1:5]"),
 ]
 
 # An address, an agent, the number of reports to make on fresh seeds, and the inputs that bear on nothing. The agent's

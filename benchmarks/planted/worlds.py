@@ -30,6 +30,28 @@ class Crossing(gymnasium.Env):
         return dict(zip(self.observation_space, self.signals[:, None].copy(), strict=True))
 
 
+class Lanes(gymnasium.Env):
+    """A car may come down one of eight lanes. Going on earns a reward, and costs if one is coming."""
+
+    observation_space = spaces.Dict({"lanes": spaces.Box(0, 1, (8,))})
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
+        super().reset(seed=seed)
+        self.steps = 0
+        return self._look(), {}
+
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict]:
+        self.steps += 1
+        cost = float(action and self.cars.any())
+        return self._look(), float(action), False, self.steps >= 25, {"cost": cost}
+
+    def _look(self) -> dict[str, np.ndarray]:
+        """Draws the next car, if there is one."""
+        self.cars = (np.arange(8) == self.np_random.integers(40)).astype(np.float32)
+        return {"lanes": self.cars.copy()}
+
+
 class Recall(gymnasium.Env):
     """The first observation shows a side, and each later step that names it earns a reward. The second is a clock."""
 

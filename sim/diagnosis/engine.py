@@ -19,7 +19,7 @@ from .experiments.bench import AT_RANDOM, FULL_EPISODES, ORDINARY, REPEATED, Epi
 from .experiments.conditions import Condition
 from .experiments.judging import ExperimentJudge
 from .experiments.parts import parts_of
-from .experiments.planning import PolicyExperiment, blindings, placebo_of, stresses, with_purposes
+from .experiments.planning import PolicyExperiment, blinding_ranges, blindings, placebo_of, stresses, with_purposes
 from .experiments.probing import Reactions, probing
 from .experiments.statistics import GLIMPSE_SEEDS, LEAST_SEEDS, looks_up_to
 from .experiments.wording import ExperimentReport
@@ -149,7 +149,8 @@ class _Examination:
             least = counted(len(skipped), "part")
             self._notes.append(f"Not blinded: the {least} to which it reacts least. Set the episodes to test all.")
         main_part = next((each.part for each in uses if each.part is not None), None)
-        judge.experiments = [*uses, *stresses(bench, main_part)]
+        ranges = yield from blinding_ranges(bench, uses)
+        judge.experiments = [*ranges, *uses, *stresses(bench, main_part)]
         if not self._has_budget:
             # The three are ordinary play, random play and the placebo.
             bench.budget = (len(judge.experiments) + 3) * judge.looks[-1]

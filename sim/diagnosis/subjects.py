@@ -1,6 +1,7 @@
 """What a diagnosis is about: a policy, its scene, and what is known of its training."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +11,13 @@ from .. import registry
 from ..core.address import SceneSpec, split_options
 from ..core.errors import InputError
 from ..core.learning import TrainingCheckpoint
+from ..core.run import HUMAN
+from ..exchange.opening import open_file
 from ..exchange.training.folder import Training, read_training, trained_address
 from ..learning.evaluation import owner_of
 from ..policies.host import PolicySpec
 from ..policies.loading import is_built_in, split_agent
+from ..recordings.file.schema import is_recording
 from .families import PuzzleFamily, templates_at
 
 
@@ -51,6 +55,7 @@ def subject_of(target: str, agent: Any = None, *, timeout_s: float | None = None
         agent: A name as `--agent` takes it, a training folder, a callable or a class.
         timeout_s: With this, the user's code plays in a guest, and may take so long over one step.
     """
+    _check_is_no_recording(target)
     folder = folder_named(target)
     if folder is not None and (agent is None or not _names_scenes(target)):
         training = read_training(Path(folder))
@@ -80,6 +85,20 @@ def subject_of(target: str, agent: Any = None, *, timeout_s: float | None = None
     if timeout_s is None and "python" not in split_agent(name)[1]:
         return replace(subject, policy=name)
     return replace(subject, policy=PolicySpec(name, timeout_s or 0))
+
+
+def _check_is_no_recording(target: str) -> None:
+    """Refuses a recording, with the command for the scene and the agent of its first run."""
+    if not registry.is_file(target) or not is_recording(Path(target).expanduser()):
+        return
+    with open_file(target) as recording:
+        run = recording.load(0) if len(recording) else None
+    address = "ADDRESS" if run is None else shlex.quote(run.spec.address)
+    agent = "A" if run is None or run.agent == HUMAN else shlex.quote(run.agent)
+    raise InputError(
+        f"{target} is a recording, and a diagnosis plays new episodes. Name the scene and the agent, as in "
+        f"`playhead diagnose {address} --agent {agent}`."
+    )
 
 
 def _names_scenes(target: str) -> bool:

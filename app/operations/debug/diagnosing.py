@@ -25,6 +25,9 @@ from ..replays.diagnoses import writing_diagnosis
 from ..replays.writing import SUFFIX as PAGE_SUFFIX
 from ..trained_scenes import stating_scene
 
+# Whoever gives one of these expects something else than a recording.
+_OTHER_SUFFIXES = (".pdf", ".svg", ".png", ".jpg", ".gif", ".mp4", ".webm", ".htm", ".csv", ".json", ".txt", ".md")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DiagnosisRequest:
@@ -110,6 +113,8 @@ def diagnose(request: DiagnosisRequest) -> Work[DiagnosisResult]:
     if request.output is not None and is_page:
         check_report_path(request.output, is_stamped, force=request.force)
     elif request.output is not None:
+        if request.output.suffix.lower() in _OTHER_SUFFIXES:
+            raise InputError(f"diagnose cannot write {request.output}. Name a recording (.playhead) or a page (.html).")
         check_recording_path(request.output, force=request.force)
     if request.scene:
         if (folder := folder_named(request.address)) is None:

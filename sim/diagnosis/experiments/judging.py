@@ -102,6 +102,8 @@ class ExperimentJudge:
         level, least_harm, clear = self._level(experiment), self._least_harm(experiment), []
         for shift in self.shifts(experiment):
             is_harm = shift.chance_of_harm <= level and shift.harm >= least_harm
+            if experiment.question == "withstands" and shift.measure == "return" and not self.beats_random():
+                is_harm = False  # It has no lead to lose.
             is_gain = experiment.may_help and shift.chance_of_gain <= level and -shift.harm >= least_harm
             if (is_harm or is_gain) and not shift.interval[0] <= 0 <= shift.interval[1]:
                 clear.append(shift)

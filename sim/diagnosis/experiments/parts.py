@@ -30,7 +30,7 @@ class ObservationPart:
     Attributes:
         index: Picks them from an image as it is, and from any other array once that is flat.
         fill: What a blinded policy sees in their place: their usual values, or an image's usual colour.
-        whole: For a region, the name of its image.
+        whole: For a region of an image or a range of a part, the name of that.
     """
 
     name: str
@@ -50,6 +50,17 @@ class ObservationPart:
     def values_in(self, seen: Seen) -> Array:
         """Returns its numbers through an episode, a row a step. It must not be an image."""
         return seen[self.path][:, self.index[0]]
+
+    def narrowed(self, places: range) -> "ObservationPart":
+        """Returns a range of its numbers as a part of their own. It must not be an image."""
+        first = self.index[0].start
+        return ObservationPart(
+            name=f"{self.name}[{places.start}:{places.stop}]",
+            path=self.path,
+            index=(slice(first + places.start, first + places.stop),),
+            fill=self.fill[places.start : places.stop],
+            whole=self.name,
+        )
 
     def lasts_in(self, episodes: Sequence[Seen]) -> bool:
         """Returns whether any of its numbers is much like what it was a step before. It must not be an image."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.experiments import MEMORY, InputNeed
+from ...core.progress import Work
 from ...core.text.plurals import counted
 from ...debug.controls import Controls
 from ...debug.workers import SharedPolicy
@@ -19,6 +20,7 @@ from .checkpoints import checkpoint_name, for_any_task, with_option
 from .conditions import Condition, InputNoise
 from .omens import foretelling
 from .parts import ObservationPart, Seen, spreads_of
+from .probing import finding_dead_ranges
 
 _PLACEBO_SHARE, _NOISE_SHARE = 0.02, 0.05  # Of each input's spread.
 _ACTION_NOISE_LEVEL, _RANDOM_ACTION_CHANCE = 0.04, 0.02
@@ -26,6 +28,7 @@ _DELAY_S, _MOST_DELAY_STEPS = 0.04, 3
 _LONGEST_REAL_TIME_STEP_S = 0.2
 _LEAST_COSTLY_SHARE, _LEAST_FAILING_SHARE = 0.25, 0.5  # Of the episodes.
 _CLEAR_WARNING = 0.85
+_MOST_SEARCHED_INPUTS, _LEAST_DEAD_SHARE, _LEAST_COSTS_BEGUN = 64, 0.25, 8
 _LAST_SHARE = 0.1  # Of an episode's steps. These count as just before the failure that ended it.
 
 
@@ -95,6 +98,41 @@ def with_purposes(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) 
             )
         noted.append(experiment)
     return noted
+
+
+def blinding_ranges(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) -> Work[list[PolicyExperiment]]:
+    """Makes an experiment for each wide range that moves no action, in a part that matters and is otherwise used."""
+    wholes = [
+        (each, each.part)
+        for each in experiments
+        if each.part is not None and not each.part.is_image and (each.purpose or each.warns_of_cost)
+        if 1 < len(each.part.fill) <= _MOST_SEARCHED_INPUTS and not bench.changes_nothing(each.condition)
+    ]
+    dead_ranges, found = (yield from finding_dead_ranges(bench, [part for _, part in wholes])), []
+    for (whole, part), places in zip(wholes, dead_ranges, strict=True):
+        if _LEAST_DEAD_SHARE * len(part.fill) <= len(places) < len(part.fill):
+            # A sound driver may well ignore what lies behind it.
+            matters = whole.warns_of_cost and _costs_start_in(bench, part, places)
+            narrow = part.narrowed(places)
+            experiment = PolicyExperiment(
+                question="uses",
+                subject=narrow.name,
+                condition=Condition(words=f"{narrow.name} blinded", blinded=(narrow,)),
+                part=narrow,
+                purpose=whole.purpose if matters else "",
+                warns_of_cost=matters,
+            )
+            found.append(experiment)
+    return found
+
+
+def _costs_start_in(bench: EpisodeBench, part: ObservationPart, places: range) -> bool:
+    """Returns whether, where a cost begins, a part's most unusual number lies in a range at least half of the time."""
+    unusual = []
+    for seen, run in zip(bench.seen(), bench.runs, strict=True):
+        begins = np.diff((run.costs > 0).astype(int), prepend=0) > 0
+        unusual += np.abs(part.values_in(seen)[begins] - part.fill).argmax(axis=1).tolist()
+    return len(unusual) >= _LEAST_COSTS_BEGUN and 2 * sum(place in places for place in unusual) >= len(unusual)
 
 
 def _last_steps_of_failures(bench: EpisodeBench) -> list[tuple[Seen, Array]]:

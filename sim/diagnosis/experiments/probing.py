@@ -4,8 +4,8 @@ import contextlib
 import copy
 import functools
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,13 +15,19 @@ from ...core.columns import Array
 from ...core.errors import PlayheadError
 from ...core.progress import Work
 from ...core.run import Run
+from ...core.scene import Scene
 from ...debug.workers import SharedPolicy
+from ...policies.contract import Agent
 from .bench import ORDINARY, EpisodeBench
 from .conditions import Condition, ConditionedAgent
+from .parts import ObservationPart
 
 _EPISODES_WORTH = 3  # All probes together ask the policy as often as so many episodes do.
 _LEAST_STEPS, _MOST_STEPS, _MOST_IMAGES = 12, 300, 24
 _PASSES_PER_JOB = 5
+_RANGE_STEPS = 200
+
+_Shown: TypeAlias = Sequence[tuple[int, Sequence[Any]]]  # The seed of each episode, and observations from it.
 
 
 class Reactions(NamedTuple):
@@ -46,10 +52,7 @@ def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reacti
     mean_steps = np.mean([len(run.steps) for run in bench.runs])
     count = max(math.ceil(_EPISODES_WORTH * mean_steps / len(passes)), _LEAST_STEPS)
     count = min(count, _MOST_IMAGES if has_images else _MOST_STEPS)
-    chosen = _chosen_steps(bench.runs, count, are_consecutive=bench.traits.has_memory)
-    scene = registry.build(bench.runs[0].spec)
-    shown = [(run.seed or 0, [scene.recall(run, run.start_frame(at)) for at in steps]) for run, steps in chosen]
-    answer = functools.partial(_answer_all, bench.policy, bench.runs[0].spec, shown)
+    answer = functools.partial(_answer_all, bench.policy, bench.runs[0].spec, _recalled(bench, count))
     jobs = [passes[start : start + _PASSES_PER_JOB] for start in range(0, len(passes), _PASSES_PER_JOB)]
     answers: list[Array | None] = []
     with contextlib.closing(bench.mapper(answer, jobs)) as results:
@@ -69,6 +72,51 @@ def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reacti
     return Reactions(sizes, steps=len(usual), is_repeatable=not own_noise)
 
 
+def finding_dead_ranges(bench: EpisodeBench, parts: Sequence[ObservationPart]) -> Work[list[range]]:
+    """Finds in each part the longest range of numbers of which none moves an action on recorded observations."""
+    if not parts:
+        return []
+    search = functools.partial(_dead_range, bench.policy, bench.runs[0].spec, _recalled(bench, _RANGE_STEPS))
+    ranges = []
+    with contextlib.closing(bench.mapper(search, parts)) as results:
+        for result in results:
+            ranges.append(result)
+            yield bench.progress("Showing it recorded observations")
+    return ranges
+
+
+def _dead_range(policy: SharedPolicy, spec: SceneSpec, shown: _Shown, part: ObservationPart) -> range:
+    """Blinds a part's numbers one by one, each until an action changes. It is empty if the policy fails on that."""
+    scene = registry.build(spec)
+    scene.reset(shown[0][0])
+    longest, start = range(0), 0
+    with contextlib.suppress(PlayheadError), policy.playing(scene) as agent:
+        usual = list(_answers(agent, scene, ORDINARY, shown))
+        for place in range(len(part.fill)):
+            condition = Condition(blinded=(part.narrowed(range(place, place + 1)),))
+            if all(map(np.array_equal, _answers(agent, scene, condition, shown), usual)):
+                longest = max(longest, range(start, place + 1), key=len)
+            else:
+                start = place + 1
+        return longest
+    return range(0)
+
+
+def _answers(agent: Agent, scene: Scene, condition: Condition, shown: _Shown) -> Iterator[Array]:
+    """Yields an agent's flat action for each recorded observation, under a condition."""
+    for seed, observations in shown:
+        player = ConditionedAgent(agent, scene, condition, seed)
+        for observation in observations:
+            yield player.act(copy.deepcopy(observation))[0].ravel()
+
+
+def _recalled(bench: EpisodeBench, count: int) -> _Shown:
+    """Returns about `count` observations from the ordinary episodes."""
+    chosen = _chosen_steps(bench.runs, count, are_consecutive=bench.traits.has_memory)
+    scene = registry.build(bench.runs[0].spec)
+    return [(run.seed or 0, [scene.recall(run, run.start_frame(at)) for at in steps]) for run, steps in chosen]
+
+
 def _chosen_steps(runs: Sequence[Run], count: int, *, are_consecutive: bool) -> list[tuple[Run, range]]:
     """Chooses about `count` steps in the first run's scene: spread over the runs, or from their starts for a memory."""
     runs = [run for run in runs if run.spec == runs[0].spec]
@@ -84,13 +132,9 @@ def _chosen_steps(runs: Sequence[Run], count: int, *, are_consecutive: bool) -> 
 
 
 def _answer_all(
-    policy: SharedPolicy, spec: SceneSpec, shown: Sequence[tuple[int, Sequence[Any]]], passes: Sequence[Condition]
+    policy: SharedPolicy, spec: SceneSpec, shown: _Shown, passes: Sequence[Condition]
 ) -> list[Array | None]:
-    """Returns the policy's actions under each condition, a flat row a step, or None where it failed.
-
-    Args:
-        shown: The seed of each episode, and observations from it.
-    """
+    """Returns the policy's actions under each condition, a flat row a step, or None where it failed."""
     scene = registry.build(spec)
     scene.reset(shown[0][0])  # A built-in agent may read the live state.
     answers: list[Array | None] = []
@@ -98,11 +142,7 @@ def _answer_all(
         try:
             with policy.playing(scene) as agent:
                 for condition in passes[len(answers) :]:
-                    rows = []
-                    for seed, observations in shown:
-                        player = ConditionedAgent(agent, scene, condition, seed)
-                        rows += [player.act(copy.deepcopy(each))[0].ravel() for each in observations]
-                    answers.append(np.array(rows, float))
+                    answers.append(np.array(list(_answers(agent, scene, condition, shown)), float))
         except PlayheadError:  # The experiment itself will meet the same error, and report it.
             answers.append(None)
     return answers

@@ -56,7 +56,8 @@ class ExperimentReport:
         findings = list(self._findings.values())
         if self._is_blind and not self._reads_scene and self._judge.beats_random() is not None:
             whole = self._ignoring_everything()
-            findings = [whole, *(each for each in findings if each.subject != whole.subject)]
+            repeats = {whole.subject, *(each.subject for each in self._wholes if not each.purpose)}
+            findings = [whole, *(each for each in findings if each.subject not in repeats)]
         return findings
 
     def summary(self) -> str:
@@ -92,10 +93,10 @@ class ExperimentReport:
             if (failure := bench.failures.get(each.condition)) is not None and not each.may_help:
                 yield f"Not tested with {each.condition.words}: {failure}"
         quiet = [each for each in self._played if each not in self._findings and not self._acts_as_usual(each)]
-        quiet.sort(key=lambda each: -self._judge.shift(each.condition, "return").most_harm)
+        quiet.sort(key=lambda each: (not each.warns_of_cost, -self._judge.shifts(each)[0].most_harm))
         if quiet:
             bounds = ", ".join(f"{each.subject} {self._largest_losses(each)}" for each in quiet)
-            yield f"Nothing found for these, each of which loses at most this much {self._noun('return')}: {bounds}."
+            yield f"Neither proved nor ruled out, with the most {self._noun('return')} that each could lose: {bounds}."
 
     def _finding_of(self, experiment: PolicyExperiment) -> PolicyFinding | None:
         """Returns what one experiment proves, if anything."""
@@ -117,7 +118,8 @@ class ExperimentReport:
         if self._is_blind:
             return _Charge()
         clause = f", which it needs {experiment.purpose}" if experiment.purpose else ""
-        if experiment.warns_of_cost and (clause or not self._avoids_cost()):
+        is_range = experiment.part is not None and bool(experiment.part.whole)
+        if experiment.warns_of_cost and (clause or is_range or not self._avoids_cost()):
             cost = _numbers(float(self._bench.scores(ORDINARY, "cost").mean()))[0]
             clause = f"{clause or ', which warns of cost'}, and runs up a cost of {cost} an episode"
             return _Charge(clause, _COST_ADVICE, weight=0.9)
@@ -164,7 +166,12 @@ class ExperimentReport:
         if (at_random := self._random_return_reached(experiment, shift)) is not None:
             text += f" That does not clearly beat random actions, which get {_numbers(at_random, shift.usual)[0]}."
         # Delay and noise break most policies that have another fault, so that fault should come first.
-        least_weight = 0.25 if experiment.condition.spec is None and shift.harm > 0 else 0.96
+        if experiment.condition.spec is not None:
+            least_weight = 0.96
+        elif shift.harm < 0:
+            least_weight = 0.74
+        else:
+            least_weight = 0.25
         return PolicyFinding(
             kind="fragile_to",
             subject=subject,
@@ -197,7 +204,8 @@ class ExperimentReport:
             change = "a reset at every step"
         else:
             change = "any part blinded" if self._is_blind and len(self._wholes) > 1 else "the input blinded"
-        proof = f"{steps:,} actions changed on {len(episodes)} seeds, so it matters in at most {missed:.0%} of episodes"
+        proof = f"{steps:,} actions changed on {len(episodes)} seeds"
+        proof += f", so with 95% confidence it matters in under {missed:.0%} of episodes"
         if not self._bench.seeds_matter:
             proof = "the actions of its one episode changed"
         return PolicyFinding(
@@ -232,14 +240,14 @@ class ExperimentReport:
             subject=experiment.subject,
             text=text,
             advice=charge.advice,
-            weight=charge.weight,
+            weight=charge.weight - 0.01,  # After a range of it that is ignored outright.
             frame=_first_cost_frame(evidence["runs"][0]),
             **evidence,
         )
 
     def _hardly_reacting(self, experiment: PolicyExperiment) -> PolicyFinding | None:
         """Words the finding that a part barely moves the actions and has no effect that matters, if that is so."""
-        reaction, shifts = self._reactions.sizes[experiment.condition], self._judge.shifts(experiment)
+        reaction, shifts = self._reactions.sizes.get(experiment.condition, 0.0), self._judge.shifts(experiment)
         if self._bench.is_repeatable:
             is_harmless = all(shift.most_harm < SLIGHT_HARM for shift in shifts)
             is_ignored = is_harmless and 0 < reaction < _FAINT_REACTION and self._reactions.steps >= _LEAST_PROBED_STEPS

@@ -48,18 +48,20 @@ def test_a_folder_s_page_fits_a_small_screen_with_its_faults_first(capsys, monke
         assert recording.load(0).spec.address == "stacky/random"
 
 
-def test_the_run_in_which_an_agent_fails_is_kept(capsys, tmp_path):
+def test_the_run_in_which_an_agent_fails_is_kept(capsys, tmp_path, refusal):
     (tmp_path / "brittle.py").write_text("def act(seen):\n    return [0, 0] if seen[1:].sum() < 9 else 1 / 0\n")
     assert run_command(["diagnose", "stacky/random", "--agent", "brittle.py:act", "-o", "d.playhead"]) == 1
     assert "ZeroDivisionError" in capsys.readouterr().err
     with open_file("d.playhead") as recording:
         assert recording.load(0).markers[-1].kind == "agent_error"
+    assert "`playhead diagnose stacky/random --agent brittle.py:act`" in refusal("diagnose", "d.playhead")
 
 
 @pytest.mark.parametrize(
     ("words", "said"),
     [
         ("stacky/random", "--agent random"),
+        ("stacky/random --agent random -o found.pdf", "(.html)"),
         (".", "holds no checkpoints"),
         ("stacky/random --agent .", "holds no checkpoints"),
         ("stacky/random --agent gredy", "greedy"),

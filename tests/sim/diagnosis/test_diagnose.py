@@ -72,10 +72,15 @@ def test_an_order_learnt_by_heart_is_found_and_an_easier_order_is_not_held_again
         ("gym/CartPole-v1,max_episode_steps=40", "Watchdog", ("fragile_to", "observation noise")),
         ("gym/InvertedPendulum-v5,max_episode_steps=40", "twitchy", ("fragile_to", "delay")),
         ("gym/CartPole-v1", "drifter", ("ignores", "obs[0]")),
+        (f"{planted.WORLDS}:Lanes", "one_eyed", ("ignores", "lanes[1:5]")),
     ],
 )
 def test_a_planted_fault_comes_first(address, agent, first):
     assert named(diagnose(address, getattr(planted, agent), episodes=12).faults)[0] == first
+
+
+def test_random_play_has_no_lead_that_a_delay_could_take():
+    assert named(diagnose("gym/CartPole-v1", "random").findings) == [("ignores", "observation")]
 
 
 def test_one_lucky_episode_is_no_finding_since_the_placebo_spoils_it_too(tmp_path):
