@@ -149,7 +149,7 @@ class _Examination:
             least = counted(len(skipped), "part")
             self._notes.append(f"Not blinded: the {least} to which it reacts least. Set the episodes to test all.")
         main_part = next((each.part for each in uses if each.part is not None), None)
-        ranges = yield from blinding_ranges(bench, uses)
+        ranges = yield from blinding_ranges(bench, uses, self._reactions)
         judge.experiments = [*ranges, *uses, *stresses(bench, main_part)]
         if not self._has_budget:
             # The three are ordinary play, random play and the placebo.

@@ -20,7 +20,7 @@ from .checkpoints import checkpoint_name, for_any_task, with_option
 from .conditions import Condition, InputNoise
 from .omens import foretelling
 from .parts import ObservationPart, Seen, spreads_of
-from .probing import finding_dead_ranges
+from .probing import Reactions, finding_dead_ranges
 
 _PLACEBO_SHARE, _NOISE_SHARE = 0.02, 0.05  # Of each input's spread.
 _ACTION_NOISE_LEVEL, _RANDOM_ACTION_CHANCE = 0.04, 0.02
@@ -100,7 +100,9 @@ def with_purposes(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) 
     return noted
 
 
-def blinding_ranges(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]) -> Work[list[PolicyExperiment]]:
+def blinding_ranges(
+    bench: EpisodeBench, experiments: Sequence[PolicyExperiment], reactions: Reactions
+) -> Work[list[PolicyExperiment]]:
     """Makes an experiment for each wide range that moves no action, in a part that matters and is otherwise used."""
     wholes = [
         (each, each.part)
@@ -108,7 +110,9 @@ def blinding_ranges(bench: EpisodeBench, experiments: Sequence[PolicyExperiment]
         if each.part is not None and not each.part.is_image and (each.purpose or each.warns_of_cost)
         if 1 < len(each.part.fill) <= _MOST_SEARCHED_INPUTS and not bench.changes_nothing(each.condition)
     ]
-    dead_ranges, found = (yield from finding_dead_ranges(bench, [part for _, part in wholes])), []
+    uses_memory = any(each.part is None and reactions.sizes[each.condition] for each in experiments)
+    dead_ranges = yield from finding_dead_ranges(bench, [part for _, part in wholes], uses_memory=uses_memory)
+    found = []
     for (whole, part), places in zip(wholes, dead_ranges, strict=True):
         if _LEAST_DEAD_SHARE * len(part.fill) <= len(places) < len(part.fill):
             # A sound driver may well ignore what lies behind it.

@@ -52,7 +52,8 @@ def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reacti
     mean_steps = np.mean([len(run.steps) for run in bench.runs])
     count = max(math.ceil(_EPISODES_WORTH * mean_steps / len(passes)), _LEAST_STEPS)
     count = min(count, _MOST_IMAGES if has_images else _MOST_STEPS)
-    answer = functools.partial(_answer_all, bench.policy, bench.runs[0].spec, _recalled(bench, count))
+    shown = _recalled(bench, count, are_consecutive=bench.traits.has_memory)
+    answer = functools.partial(_answer_all, bench.policy, bench.runs[0].spec, shown)
     jobs = [passes[start : start + _PASSES_PER_JOB] for start in range(0, len(passes), _PASSES_PER_JOB)]
     answers: list[Array | None] = []
     with contextlib.closing(bench.mapper(answer, jobs)) as results:
@@ -72,11 +73,16 @@ def probing(bench: EpisodeBench, conditions: Sequence[Condition]) -> Work[Reacti
     return Reactions(sizes, steps=len(usual), is_repeatable=not own_noise)
 
 
-def finding_dead_ranges(bench: EpisodeBench, parts: Sequence[ObservationPart]) -> Work[list[range]]:
+def finding_dead_ranges(
+    bench: EpisodeBench, parts: Sequence[ObservationPart], *, uses_memory: bool
+) -> Work[list[range]]:
     """Finds in each part the longest range of numbers of which none moves an action on recorded observations."""
     if not parts:
         return []
-    search = functools.partial(_dead_range, bench.policy, bench.runs[0].spec, _recalled(bench, _RANGE_STEPS))
+    shown = _recalled(bench, _RANGE_STEPS, are_consecutive=uses_memory)
+    if not uses_memory:
+        shown = [*_most_unusual(bench, parts), *shown]
+    search = functools.partial(_dead_range, bench.policy, bench.runs[0].spec, shown)
     ranges = []
     with contextlib.closing(bench.mapper(search, parts)) as results:
         for result in results:
@@ -110,9 +116,22 @@ def _answers(agent: Agent, scene: Scene, condition: Condition, shown: _Shown) ->
             yield player.act(copy.deepcopy(observation))[0].ravel()
 
 
-def _recalled(bench: EpisodeBench, count: int) -> _Shown:
+def _most_unusual(bench: EpisodeBench, parts: Sequence[ObservationPart]) -> _Shown:
+    """Returns from each episode the observations in which a number of a part is furthest from its usual value.
+
+    A policy may heed an input only at its extremes, as when a hazard is very near.
+    """
+    shown, scene = [], registry.build(bench.runs[0].spec)
+    for seen, run in zip(bench.seen(), bench.runs, strict=True):
+        if run.spec == bench.runs[0].spec:
+            steps = {int(at) for part in parts for at in np.abs(part.values_in(seen) - part.fill).argmax(axis=0)}
+            shown.append((run.seed or 0, [scene.recall(run, run.start_frame(at)) for at in sorted(steps)]))
+    return shown
+
+
+def _recalled(bench: EpisodeBench, count: int, *, are_consecutive: bool) -> _Shown:
     """Returns about `count` observations from the ordinary episodes."""
-    chosen = _chosen_steps(bench.runs, count, are_consecutive=bench.traits.has_memory)
+    chosen = _chosen_steps(bench.runs, count, are_consecutive=are_consecutive)
     scene = registry.build(bench.runs[0].spec)
     return [(run.seed or 0, [scene.recall(run, run.start_frame(at)) for at in steps]) for run, steps in chosen]
 
