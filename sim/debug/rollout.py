@@ -34,6 +34,7 @@ from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import checked_action, past_observations, seed_of
 from .controls import Controls
+from .incidents.lanes import flat_observation, observation_from
 
 _SNAPSHOT_STEPS = 10
 _SNAPSHOT_REACH_STEPS = 150  # Searches go back from a failure by about this much.
@@ -281,14 +282,12 @@ class _Changes:
         observation = self._scene.observe()
         if not self._hidden:
             return observation
-        from gymnasium import spaces  # It is slow to import.
-
-        space = self._scene.describe().observation_space
-        is_array = isinstance(observation, np.ndarray)  # Gymnasium's flattening would change an array's precision.
-        flat = observation.flatten() if is_array else np.array(spaces.flatten(space, observation))
+        flat = flat_observation(self._scene, observation).copy()
         for hidden in self._hidden:
             flat[hidden.start : hidden.start + len(hidden.values)] = hidden.values
-        return flat.reshape(observation.shape) if is_array else spaces.unflatten(space, flat)
+        if isinstance(observation, np.ndarray):  # Its precision may be another than its space's.
+            return flat.reshape(observation.shape)
+        return observation_from(self._scene.describe().observation_space, flat)
 
 
 class _Tally:

@@ -38,24 +38,21 @@ def hidden_parts(scene: Scene, run: Run) -> list[Alteration]:
 
     Whole numbers are held at their commonest values instead. Parts that never vary are left out, and so is a picture.
     """
-    example = scene.recall(run, 0)
-    flat = flat_observation(scene, example)
+    flat = flat_observation(scene, scene.recall(run, 0))
     is_whole = flat.dtype.kind != "f"
     if is_whole and not (flat.dtype.kind in "iub" and 0 < flat.size <= _MOST_WHOLE_NUMBERS):
         return []
     frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
     seen = np.array([flat_observation(scene, scene.recall(run, frame)) for frame in frames], np.float64)
     parts = scene.describe().observation_fields
-    # Flattening spreads a discrete part over several numbers, which cannot be held one by one.
-    can_split = isinstance(example, np.ndarray) or not is_whole
-    if not parts and can_split and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
+    if not parts and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
         parts = tuple(Field(f"obs[{index}]", index, index + 1) for index in range(seen.shape[1]))
     found = []
     for part in parts:
         values = seen[:, part.start : part.stop]
         is_all_of_it = values.shape == seen.shape
         if np.isfinite(values).all() and np.ptp(values, axis=0).any() and not is_all_of_it:
-            held = _commonest_row(values) if is_whole else values.mean(axis=0)
+            held = _commonest_row(values) if (values == values.round()).all() else values.mean(axis=0)
             hidden = HiddenInputs(part.start, tuple(held.tolist()))
             found.append(Alteration("hide", part.name, f"the input {part.name} hidden from the policy", hidden))
     return found[:_MOST_PARTS]

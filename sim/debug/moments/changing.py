@@ -152,7 +152,12 @@ def _forced_action(scene: Scene, given: Any) -> Array:
     is_free = np.isnan(action)
     if is_free.all() or np.isinf(action).any():
         raise refusal
-    if space.dtype.kind != "f":  # A scene clips a number that is out of range, but may crash on such a choice.
+    if space.dtype.kind == "f":  # A scene would clip it unseen, and an exported correction would teach it.
+        with np.errstate(over="ignore"):
+            rounded = action.astype(space.dtype)
+        if ((rounded < space.low) | (rounded > space.high)).any():
+            raise refusal
+    else:
         least = getattr(space, "start", getattr(space, "low", 0))
         if not space.contains(action_packer(scene)(np.where(is_free, least, action)).astype(space.dtype)):
             raise refusal

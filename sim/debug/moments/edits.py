@@ -6,7 +6,6 @@ A scene lists the forms that it takes. Those on the parts of the observation are
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...core.errors import InputError
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ...core.trials import Change, EditForm, EditsByName, HiddenInputs, Rebuild
-from ..incidents.lanes import flat_observation
+from ..incidents.lanes import arrays_in, flat_observation, has_only_numbers, observation_from
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WORDS = re.compile(rf"(\S+) (.+?)((?: (?:to|by|at|for) {_NUMBER}(?:,{_NUMBER})*)*)", re.IGNORECASE)
@@ -81,24 +80,18 @@ def _plain(name: str) -> str:
 def _inputs_of(scene: Scene) -> Sequence[Field]:
     """Lists the parts of the observation that can be held at a value."""
     info = scene.describe()
-    if not _has_only_boxes(info.observation_space):  # Gymnasium flattens a choice into one flag for each value.
+    if not has_only_numbers(info.observation_space):
         return ()
     if info.observation_fields or info.observation_space.shape is None:
         return info.observation_fields
     return (Field("observation", 0, math.prod(info.observation_space.shape)),)
 
 
-def _has_only_boxes(space: Any) -> bool:
-    """Returns whether all the parts of a space are arrays of numbers."""
-    parts = getattr(space, "spaces", None)
-    if parts is None:
-        return hasattr(space, "low")
-    return all(map(_has_only_boxes, parts.values() if isinstance(parts, dict) else parts))
-
-
 def _find_input(inputs: Sequence[Field], name: str) -> Field | None:
     """Finds the stretch of the observation that NAME, NAME[INDEX] or NAME[START:STOP] stands for."""
     by_name = {_plain(field.name): field for field in inputs}
+    if inputs:  # As `diagnose` and expectations call the whole of it.
+        by_name.setdefault("obs", Field("obs", 0, inputs[-1].stop))
     if _plain(name) in by_name:
         return by_name[_plain(name)]
     sliced = _SLICE.fullmatch(name)
@@ -117,9 +110,26 @@ def _held_input(scene: Scene, run: Run, field: Field, numbers: tuple[float, ...]
     if len(numbers) not in (0, 1, size):
         raise InputError(f"{field.name} has {size} numbers, and the edit gives {len(numbers)}. Give one, or all.")
     if numbers:
-        return HiddenInputs(field.start, numbers * (size // len(numbers)))
+        values = numbers * (size // len(numbers))
+        _check_choices(scene, run, field, values)
+        return HiddenInputs(field.start, values)
     frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
     seen = np.array([flat_observation(scene, scene.recall(run, each))[field.start : field.stop] for each in frames])
     mean = seen.mean(axis=0, dtype=np.float64)
     is_whole = (seen == seen.round()).all()  # Such as the number of a kind of block, which has no fractions.
     return HiddenInputs(field.start, tuple((mean.round() if is_whole else mean).tolist()))
+
+
+def _check_choices(scene: Scene, run: Run, field: Field, values: tuple[float, ...]) -> None:
+    """Refuses a value that a discrete part of the observation does not have, on which a policy may crash."""
+    space = scene.describe().observation_space
+    flat = flat_observation(scene, scene.recall(run, 0)).astype(np.float64)
+    flat[field.start : field.stop] = values
+    with np.errstate(invalid="ignore"):
+        observation = observation_from(space, flat)
+    stop = 0
+    for part_space, part in arrays_in(space, observation):
+        start, stop = stop, stop + part.size
+        is_as_given = (part.ravel() == flat[start:stop]).all()
+        if not hasattr(part_space, "low") and not (is_as_given and part_space.contains(part)):
+            raise InputError(f"{field.name} is a choice that has no such value. Give one within {part_space}.")

@@ -6,7 +6,10 @@ import gymnasium
 import numpy as np
 import pytest
 from playhead.app.cli import run_command
-from playhead.sim import AgentError, InputError, branch, inspect, open_file, play, verify, write_recording
+from playhead.sim import AgentError, InputError, branch, inspect, open_file, play, registry, verify, write_recording
+from playhead.sim.core.trials import HiddenInputs
+from playhead.sim.debug.incidents.causes import hidden_parts
+from playhead.sim.debug.incidents.lanes import find_lane
 from playhead.sim.phyre import load_task, observe
 
 
@@ -95,6 +98,50 @@ def test_inputs_are_held_for_the_policy_only(robot):
     assert np.array_equal(new.frames["obs"], robot.frames["obs"][:8])
 
 
+MIXED = """
+import gymnasium, numpy as np
+from gymnasium.spaces import Box, Dict, Discrete
+
+class Mixed(gymnasium.Env):
+    observation_space = Dict({"gear": Discrete(4), "place": Box(-99, 99, (1,)), "wind": Box(-9, 9, (1,))})
+    action_space = Discrete(2)
+
+    def seen(self):
+        return {"gear": 1 + (self.steps == 2), "place": np.float32([10 + self.steps]), "wind": np.float32([0.5])}
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.seen(), {}
+
+    def step(self, action):
+        self.steps += 1
+        return self.seen(), 0.0, False, self.steps == 6, {}
+
+def make():
+    return Mixed()
+"""
+
+
+def test_parts_that_follow_a_discrete_one_keep_their_names(tmp_path):
+    (tmp_path / "mixed.py").write_text(MIXED)
+    seen = []
+
+    def spy(observation):
+        seen.append({name: np.ravel(part).item() for name, part in observation.items()})
+        return 0
+
+    run = play(f"gym/{tmp_path / 'mixed.py'}:make", spy)
+    branch(run, 1, spy, edit=["hide place", "set gear to 3", "set obs[2] to 2"], until=2)
+    assert seen[-1] == {"gear": 3, "place": 13, "wind": 2}
+    for edit in ("set gear to 4", "set gear to 1.5"):
+        with pytest.raises(InputError, match=r"within Discrete\(4\)"):
+            branch(run, 1, spy, edit=edit)
+    scene = registry.build(run.spec)
+    assert find_lane(scene, run, "place").recorded(scene, run, 0) == [11, 12, 13, 14, 15, 16]
+    held = {each.subject: each.change for each in hidden_parts(scene, run)}
+    assert held == {"gear": HiddenInputs(0, (1,)), "place": HiddenInputs(1, (10,))}
+
+
 def test_a_puzzle_is_changed_at_its_start_and_its_branches_say_so(attempt):
     new = branch(attempt, 0, edit=["remove dark wall", "move green ball by 10,0"])
     assert (attempt.outcome, new.outcome) == ("unsolved", "solved")  # With nothing under it, the ball falls.
@@ -138,6 +185,7 @@ def test_a_hosted_body_is_pushed_as_mujoco_would():
         ({"edit": "set gyro to 1,2"}, "has 3 numbers"),
         ({"edit": "push robot by 1e9,0"}, "A push"),
         ({"action": [1]}, r"2 numbers \(thrust, turn\)"),
+        ({"action": [7, None]}, r"within Box\(-1"),
         ({"action": [None, None]}, "2 numbers"),
         ({"steps": 4}, "--action"),
         ({"action": [1, 0], "steps": 0}, "number of steps"),
