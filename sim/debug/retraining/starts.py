@@ -27,6 +27,8 @@ def read_starts(path: Any) -> list[KeptStart]:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"The case is {path!r:.60}. Give the path of a case, a hunt's file or a folder of them.")
     place = Path(path).expanduser()
+    if not place.exists():
+        raise InputError(f"There is no case, hunt or folder at {place}. Check the path.")
     starts = []
     for file in recordings_at(place):
         starts += _starts_in(file, file.relative_to(place).as_posix() if place.is_dir() else file.name)

@@ -60,6 +60,8 @@ class FromCases(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCon
             self._needs_seed = True
             with at_place(start.name):
                 observation, info = restart()
+            if seed is not None and not options:  # Gymnasium promises that a seed decides what is drawn from here on.
+                self.env.unwrapped.np_random = np.random.default_rng(seed)
             return observation, {**info, CASE_OPTION: start.name}
         if self._needs_seed and seed is None:
             seed = int(self._rng.integers(MAX_SEED))

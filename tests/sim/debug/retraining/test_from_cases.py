@@ -112,10 +112,11 @@ def test_a_vector_environment_starts_its_share_from_cases_and_a_seed_repeats_tha
     assert 0.15 < np.mean(trials[0]) < 0.45
 
 
-def test_gymnasium_s_checker_passes(kept):
-    env_id = "playhead/Stacky-v0"
+@pytest.mark.filterwarnings("ignore:.*infinity")
+@pytest.mark.parametrize(("env_id", "share"), [("playhead/Stacky-v0", 0.5), ("CartPole-v1", 1)])
+def test_gymnasium_s_checker_passes(kept, env_id, share):
     with pytest.warns(UserWarning, match="different from the unwrapped"):
-        check_env(FromCases(gym.make(env_id), kept[env_id][2], share=0.5), skip_render_check=True)
+        check_env(FromCases(gym.make(env_id), kept[env_id][2], share=share), skip_render_check=True)
 
 
 @pytest.mark.parametrize("env_id", ["playhead/PointFadingEasy1-v0", "playhead/Stacky-v0"])
@@ -154,6 +155,7 @@ def test_what_does_not_fit_is_refused(kept, tmp_path):
         (lambda: FromCases(scaled, pole, share=1).reset(), "differs at frame 0"),
         (lambda: FromCases(gym.make("CartPole-v1", max_episode_steps=2), pole, share=1).reset(), "ends its episode"),
         (lambda: FromCases(gym.make("CartPole-v1"), tmp_path), "holds no case"),
+        (lambda: FromCases(gym.make("CartPole-v1"), tmp_path / "typo"), "There is no case"),
         (lambda: FromCases(gym.make("CartPole-v1"), pole, share=25), "share"),
         (lambda: FromCases(gym.make_vec("CartPole-v1", 2), pole), "Wrap each"),
         (lambda: gym.make("playhead/Stacky-v0").reset(options={"case": 3}), "Give the path"),
