@@ -38,10 +38,11 @@ class Blame:
         tipped = sum(self._lab.is_avoided(*each) for each in self._play_placebos(placebos))
         if placebos and tipped >= incident.graze_share * len(placebos):
             answer.is_graze = True
-            answer.causes_note = (
-                f"None: it is a graze that anything can tip. Even {incident.placebo} avoids it in {tipped} of "
-                f"{len(placebos)} tries."
-            )
+            proof = f"Even {incident.placebo} avoids it in {tipped} of {len(placebos)} tries."
+            answer.causes_note = f"None: it is a graze that anything can tip. {proof}"
+            # A file keeps only the branches, so without this a fix would pass for more than it is.
+            for branch in answer.evidence[-1:]:
+                branch.note = join_sentences(branch.note, "The failure is a graze that anything can tip.", proof)
             return
         suspects, blamed = list(incident.suspects(policy)), set[tuple[str, str]]()
         answer.causes_note = self._describe_search(suspects, tipped, len(placebos))

@@ -183,6 +183,7 @@ def test_a_touch_of_a_few_millimetres_is_a_graze(agent):
     answer = checked_answer(run, int(run.costs.argmax()) + 1, agent)
     assert "up to 0.3 cm deep" in answer.text and answer.fix_run is not None
     assert answer.is_graze and not answer.causes and "graze" in answer.no_causes
+    assert "The failure is a graze" in answer.fix_run.note  # A replay or a reopened file has only the branches.
 
 
 def test_a_trial_does_not_escape_by_running_out_of_actions():
