@@ -14,7 +14,7 @@ from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.recordings.file.summary import RunSummary
 from .output import JsonFlag, guarded_stdout, print_json, print_note, print_text, run_quick, run_work
 from .play import AGENT_HELP, Timeout, TrustFlag, print_runs
-from .recordings import File, ForceFlag, SceneOption
+from .recordings import File, ForceFlag, SceneOption, shown_scene
 
 if TYPE_CHECKING:
     from ..operations.debug import explaining, verifying
@@ -198,7 +198,7 @@ def confirm(
 
 def _print_explained(explained: "explaining.ExplainedRun") -> None:
     ending = "" if explained.findings else ": no findings"
-    print_text(f"Run {explained.run}: {explained.scene}, {explained.agent}{ending}")
+    print_text(f"Run {explained.run}: {shown_scene(explained.scene)}, {explained.agent}{ending}")
     for finding in explained.findings:
         print_text(f"  frame {finding.frame:>4}  {finding.text}")
 

@@ -12,7 +12,7 @@ from ..operations.files.formats import ExportFormat
 from .moments import print_event, print_moment
 from .output import JsonFlag, print_json, print_note, print_table, print_text, progress_bar, run_mostly_quick, run_quick
 from .play import TrustFlag
-from .recordings import File, ForceFlag, SceneOption
+from .recordings import File, ForceFlag, SceneOption, shown_scene
 
 if TYPE_CHECKING:
     from ...sim.recordings.file.summary import RunSummary
@@ -152,6 +152,8 @@ def _print_inspection(found: "Inspection", request: "InspectRequest") -> None:
 
 def _print_runs(runs: Sequence["RunSummary"], request: "InspectRequest") -> None:
     lines = [each.to_json() | {"agent": each.short_agent, "labels": ", ".join(each.labels) or None} for each in runs]
+    for line in lines:
+        line["scene"] = shown_scene(line["scene"])
     keys = [*_COLUMNS, *(key for key in _OPTIONAL_COLUMNS if any(line.get(key) is not None for line in lines))]
     print_table([key.replace("_", " ") for key in keys], ([line.get(key) for key in keys] for line in lines))
     replayed = next((line["run"] for line in lines if "replay_return" in line), None)
@@ -167,7 +169,7 @@ def _print_runs(runs: Sequence["RunSummary"], request: "InspectRequest") -> None
 
 def _print_words(found: "RunWords") -> None:
     run = found.run
-    print_text(f"Run {run.number}: {run.scene}, {run.short_agent}, {run.outcome}")
+    print_text(f"Run {run.number}: {shown_scene(run.scene)}, {run.short_agent}, {run.outcome}")
     for reported in found.words:
         print_text(f"  step {reported.step}, {reported.name}:")
         for line in reported.text.splitlines():

@@ -13,7 +13,7 @@ from ...sim.core.runner import MAX_SEED
 from ...sim.core.simulator import SceneEntry
 from ...sim.recordings.file.summary import RunSummary
 from .output import JsonFlag, print_json, print_note, print_table, print_text, run_quick, run_work
-from .recordings import ForceFlag
+from .recordings import ForceFlag, shown_scene
 
 AGENT_HELP = "A built-in agent, a checkpoint, an .onnx file, module:callable, or a file from `playhead train`."
 
@@ -116,5 +116,5 @@ def print_runs(runs: Sequence[RunSummary]) -> None:
 
 
 def _run_row(run: RunSummary) -> tuple[object, ...]:
-    played = (run.number, run.scene, run.seed, run.short_agent, run.steps, run.frames)
+    played = (run.number, shown_scene(run.scene), run.seed, run.short_agent, run.steps, run.frames)
     return (*played, run.total_reward, run.total_cost, run.outcome, run.failure_text)

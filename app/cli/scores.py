@@ -31,7 +31,11 @@ def print_evaluation(evaluation: Evaluation, *, as_json: bool) -> None:
             if not has_all_folds and "checkpoint" not in curve.facts:  # Or there would be a table for each.
                 _print_tables(curve, score, most_rows=_WORST_SHOWN if evaluation.is_by_episodes else None)
             _print_words(curve, score)
-    for folder in dict.fromkeys(curve.facts["folder"] for curve in curves if "folder" in curve.facts):
+    folders = dict.fromkeys(curve.facts["folder"] for curve in curves if "folder" in curve.facts)
+    for folder in folders:
+        print_text("")
+        if len(folders) > 1:
+            print_text(f"{folder}:")
         _print_plot([curve for curve in curves if curve.facts.get("folder") == folder])
     if evaluation.comparison:
         print_text(evaluation.comparison)
@@ -98,5 +102,4 @@ def _print_plot(curves: Sequence[Curve]) -> None:
         low, span = min(curve.y), max(curve.y) - min(curve.y) or 1.0
         headers += [curve.y_name, ""]
         columns += [curve.y, ["#" * (1 + round((_BAR_CELLS - 1) * (y - low) / span)) for y in curve.y]]
-    print_text("")
     print_table(headers, zip(*columns, strict=True))

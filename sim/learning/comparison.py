@@ -147,8 +147,11 @@ class Contest:
 
     def _name_of(self, entrant: Entrant) -> str:
         """An entrant's name, with the folders that tell it from another of the same name."""
-        namesakes = [each.agent for each in self._entrants if each.name == entrant.name]
-        return distinct_agent_name(entrant.agent, namesakes) if len(set(namesakes)) > 1 else entrant.name
+        if entrant.checkpoint and all(each.folder == entrant.folder for each in self._entrants):
+            namesakes = {each.agent for each in self._entrants if each.name == entrant.name}
+            if len(namesakes) == 1:
+                return entrant.name
+        return distinct_agent_name(entrant.agent, (each.agent for each in self._entrants))
 
     def _is_compared(self) -> bool:
         return len(self._entrants) > 1 or self._baseline.checkpoint is not None

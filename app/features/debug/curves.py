@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from imgui_bundle import imgui, implot
 
-from ....sim.core.address import short_scene_name
+from ....sim.core.address import distinct_agent_name, short_agent_name, short_scene_name
 from ....sim.core.drawing import Color
 from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve, Score, ScoreGroup
@@ -169,10 +169,14 @@ def _results_in(recording: EditableRecording, shown: Sequence[Curve]) -> Results
 
 
 def _title_of(curve: Curve, curves: Sequence[Curve]) -> str:
-    """A curve's title, with the short name of its scene."""
+    """A curve's title, with the short name of its scene, and the folders that tell its agent from the others'."""
+    title, agent = curve.title, str(curve.facts.get("agent", ""))
+    if agent and title.startswith(f"{short_agent_name(agent)} on "):
+        name = distinct_agent_name(agent, (str(each.facts.get("agent", "")) for each in curves))
+        title = title.replace(short_agent_name(agent), name, 1)
     address = str(curve.facts.get("setup", ""))
     others = [str(each.facts.get("setup", "")) for each in curves]
-    return curve.title.replace(address, short_scene_name(address, others))
+    return title.replace(address, short_scene_name(address, others))
 
 
 def color_of(index: int) -> Color:

@@ -242,3 +242,19 @@ def test_all_folds_give_a_mean_a_spread_and_a_paired_difference(playhead, offici
     assert [line["difference"] for line in folds[1::2]] == pytest.approx(scores[:, 1] - scores[:, 0])
     assert np.mean(second["difference_interval"]) == pytest.approx(second["success"] - first["success"])
     assert first["difference_interval"] == [0, 0]
+
+
+def test_checkpoints_of_one_name_are_told_apart_by_their_folders(playhead):
+    for folder in ("one", "two"):
+        pytest.importorskip("checkpoints").omnisafe_folder(folder, [2])
+    text = playhead("eval fading/point-easy0 --agent one --agent two/torch_save/epoch-2.pt --agent two --episodes 1")
+    assert text.count("Against one/…/epoch-2.pt:") == 2
+    assert "\none:\ntraining step" in text and "\ntwo:\ntraining step" in text
+
+
+def test_tables_leave_out_a_layout_that_json_keeps(playhead):
+    layout = '{"robot":[0.123456,0.123456],"goal":[1.123456,1.123456],"hazards":[[0.5,-0.5]]}'
+    played = playhead(f"run fading/point-easy1,layout={layout} --agent reactive -o a.playhead")
+    for text in (played, playhead("inspect a.playhead"), playhead("explain a.playhead")):
+        assert "fading/point-easy1,layout=…" in text and 'robot"' not in text
+    assert "1.123456" in playhead("inspect a.playhead --json")[0]["scene"]
