@@ -15,21 +15,54 @@ from ...core.errors import InputError
 from ...core.progress import Progress, Work, finish
 from ...core.system.files import write_text
 from ..tasks.puzzle_file import from_json, to_json
-from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read, set_path
+from ..world.task import TIERS
+from . import one_ball, second_thoughts
+from .collection import FOLDER, INDEX_FORMAT, SET_FORMAT, VERSION, read
 from .making import ONE_BALL_TRIES, Puzzle, make_variant, measure, one_ball_solves
-from .one_ball import ONE_BALL
 from .templates import Template
 from .two_balls import TWO_BALLS
 
-TEMPLATES = ONE_BALL + TWO_BALLS
+# The order of play: balls that strike, then balls that stand still, then two balls. After the first few lessons,
+# each is followed by a puzzle that has a decoy.
+TEMPLATES = (
+    one_ball.nudge,
+    one_ball.lever,
+    one_ball.bank_shot,
+    one_ball.dominoes,
+    second_thoughts.musical_chairs,
+    one_ball.kickstand,
+    second_thoughts.two_gates,
+    one_ball.catapult,
+    second_thoughts.loose_plank,
+    one_ball.wedge,
+    second_thoughts.quarry,
+    one_ball.hammer,
+    second_thoughts.far_apart,
+    one_ball.tipping_jar,
+    second_thoughts.wrong_turn,
+    one_ball.bodyguard,
+    second_thoughts.ski_jump,
+    one_ball.bridge,
+    second_thoughts.pothole,
+    one_ball.prop,
+    second_thoughts.closing_time,
+    second_thoughts.well,
+    *TWO_BALLS,
+)
 VARIANTS = 10
 RATE_TRIES = 1000
 LEAST_FORGIVENESS = 0.6
 _FIGURES = [field.name for field in fields(Puzzle) if field.name != "task"]
 
 
+def set_file(template: Template) -> str:
+    """The path of a template's puzzles within the collection: with its tier, or with the others that have a decoy."""
+    has_decoy = template.draw.__module__ == second_thoughts.__name__
+    return f"{'second_thoughts' if has_decoy else TIERS[template.balls - 1]}/{template.name}.json"
+
+
 def stored(folder: Path, template: Template) -> list[Puzzle]:
-    path = set_path(folder, template.name, template.balls)
+    path = folder / set_file(template)
     variants = read(path, SET_FORMAT)["variants"] if path.exists() else []
     return [Puzzle(from_json(v["puzzle"], str(path)), **{key: v[key] for key in _FIGURES}) for v in variants]
 
@@ -64,14 +97,21 @@ def build(
         if puzzle != old:
             puzzles[number : number + 1] = [puzzle]
             rows = ({key: getattr(p, key) for key in _FIGURES} | {"puzzle": to_json(p.task)} for p in puzzles)
-            _write(set_path(folder, template.name, template.balls), SET_FORMAT, "variants", rows)
+            _write(folder / set_file(template), SET_FORMAT, "variants", rows)
             yield Progress(text=f"{puzzle.task.id}: saved; {puzzle.solved} of {puzzle.tries} random tries solve it")
 
 
 def write_index(templates: Sequence[Template], folder: Path) -> None:
     """The library reads this one small file, and a template's own only when one of its puzzles is opened."""
     rows = (
-        {"name": t.name, "title": t.title, "description": t.description, "balls": t.balls, "solved_of_tries": counts}
+        {
+            "name": t.name,
+            "title": t.title,
+            "description": t.description,
+            "balls": t.balls,
+            "file": set_file(t),
+            "solved_of_tries": counts,
+        }
         for t in templates
         if (counts := [(puzzle.solved, puzzle.tries) for puzzle in stored(folder, t)])
     )

@@ -9,16 +9,12 @@ from typing import Any
 from ...core.simulator import SceneEntry
 from ...core.system.files import check_format, read_document
 from ..tasks.puzzle_file import from_json
-from ..world.task import TIERS, Task
+from ..world.task import Task
 
 INDEX_FORMAT = "playhead-puzzle-index"
 SET_FORMAT = "playhead-puzzle-set"
 VERSION = 1
 FOLDER = Path(str(files("playhead.assets"))) / "puzzles"
-
-
-def set_path(folder: Path, template: str, balls: int) -> Path:
-    return folder / TIERS[balls - 1] / f"{template}.json"
 
 
 def read(path: Path, format_name: str) -> dict[str, Any]:
@@ -34,7 +30,7 @@ def _templates() -> Mapping[str, Mapping[str, Any]]:
 
 @cache
 def _variants(template: str) -> Mapping[str, Mapping[str, Any]]:
-    path = set_path(FOLDER, template, _templates()[template]["balls"])
+    path = FOLDER / _templates()[template]["file"]
     return {entry["puzzle"]["id"]: entry for entry in read(path, SET_FORMAT)["variants"]}
 
 

@@ -160,7 +160,3 @@ def catapult(rng: Random) -> Sketch:
     others = [arm, pin, stop_under(arm, -40), block(wall, 0, wall + 5, height)]
     green = ball(round(green_x, 3), round(green_y, 3), 7)
     return Sketch(green, block(wall + 5, 0, 256, 8), others, idea=[(x + 42, 215, 22)])
-
-
-# First the balls that strike, then those that stand still.
-ONE_BALL = (nudge, lever, bank_shot, dominoes, kickstand, catapult, wedge, hammer, tipping_jar, bodyguard, bridge, prop)

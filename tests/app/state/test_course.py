@@ -26,7 +26,7 @@ def test_the_first_solution_earns_the_stars(results, stars):
 
 def test_every_idea_comes_once_before_any_comes_again(tmp_path):
     scores, played = Scores(tmp_path / "progress.sqlite"), []
-    for _ in range(21):
+    for _ in range(len(entries()) // 10 + 1):
         played.append(course.up_next(entries(), scores).address)
         scores.add(GameResult(played[-1], 1.0, is_solved=True))
     assert played == [entry.address for entry in (*entries()[::10], entries()[1])]

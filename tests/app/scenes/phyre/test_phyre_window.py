@@ -79,7 +79,7 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     gui.menu("View", "PHYRE's flat colours")
     assert gui.screenshot().getpixel(gui.world(128, 200)) == (255, 255, 255)
     gui.click("Map")
-    assert "1 of 200 solved" in gui.ask(probes.texts)
+    assert "1 of 300 solved" in gui.ask(probes.texts)
     gui.click("Variants of nudge")
     assert gui.has("phyre/nudge:003")
     gui.click("Play next")

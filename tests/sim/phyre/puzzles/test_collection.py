@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playhead.sim.core.errors import InputError
-from playhead.sim.phyre.puzzles.build import TEMPLATES, stored, write_index
+from playhead.sim.phyre.puzzles.build import TEMPLATES, set_file, stored, write_index
 from playhead.sim.phyre.puzzles.checking import with_tier
-from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read, set_path
+from playhead.sim.phyre.puzzles.collection import FOLDER, SET_FORMAT, entries, load, read
 from playhead.sim.phyre.world.actions import random_actions
 from playhead.sim.phyre.world.judge import solves, verdicts
 from playhead.sim.phyre.world.overlaps import overlaps
@@ -23,16 +23,16 @@ RELEASED = Path(__file__).with_name("released.json")
 
 
 def geometry_digest(name):
-    variants = read(set_path(FOLDER, name, BY_NAME[name].balls), SET_FORMAT)["variants"]
+    variants = read(FOLDER / set_file(BY_NAME[name]), SET_FORMAT)["variants"]
     meaning = [[variant["puzzle"][key] for key in ("id", "tier", "engine", "goal", "bodies")] for variant in variants]
     return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def test_there_are_twelve_templates_for_one_ball_and_eight_for_two_with_ten_variants_each():
+def test_there_are_twenty_two_templates_for_one_ball_and_eight_for_two_with_ten_variants_each():
     listed = entries()
     assert [entry.address for entry in listed] == [f"phyre/{name}:{n:03d}" for name in NAMES for n in range(10)]
-    assert Counter(entry.tags for entry in listed) == {("one ball",): 120, ("two balls",): 80}
-    assert len({load(entry.address.removeprefix("phyre/")).key for entry in listed}) == 200
+    assert Counter(entry.tags for entry in listed) == {("one ball",): 220, ("two balls",): 80}
+    assert len({load(entry.address.removeprefix("phyre/")).key for entry in listed}) == 300
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -46,7 +46,7 @@ def test_every_variant_needs_a_ball_and_has_a_stable_solution(name):
         assert verdicts(task, [task.solution], stability=True)[0] == STABLY_SOLVED, task.id
 
 
-@pytest.mark.parametrize("name", NAMES[12:])
+@pytest.mark.parametrize("name", [template.name for template in TEMPLATES if template.balls == 2])
 def test_two_ball_puzzles_were_tried_with_one_ball_and_need_both(name):
     for puzzle in stored(FOLDER, BY_NAME[name]):
         assert puzzle.one_ball_tries >= 10_000, puzzle.task.id
