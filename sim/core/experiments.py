@@ -10,6 +10,7 @@ import numpy as np
 from .address import SceneSpec
 from .columns import Array
 from .run import Run
+from .text.telling import Beat, Comparison, Evidence, Pointer, Telling, brief
 from .trials import Proposals, Result, Trial
 
 
@@ -142,6 +143,18 @@ class Incident(abc.ABC):
     def describe_no_suspects(self, policy: str | None) -> str:
         """Says why no cause was tested, for a failure that has no suspects with this policy."""
         return "None found: no change was worth trying."
+
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the failure, and what its experiments found, into the few words of a story."""
+        caption = brief(self.text, f"Here it fails: {self.kind}.")
+        failure = Beat(caption, self.frame, (Pointer(self.kind.capitalize()),))
+        if not evidence.remedies:
+            return Telling(failure)
+        better = evidence.remedies[0]
+        ends = self.span[-1], min(self.span[-1], better.last_frame)
+        results = Pointer("Failed"), Pointer("Avoided", tone="good")
+        start = min(better.branch_frame or 0, *ends)
+        return Telling(failure, comparison=Comparison("A small change avoids it.", better, start, ends, results))
 
 
 @runtime_checkable

@@ -129,7 +129,8 @@ class Note(Struct, frozen=True):
     """A caption, label, arrow or subtitle, shown from `start` to `end` in the clip's seconds.
 
     A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
-    `offset` leads from there to its text, in heights of the tile.
+    A `point` in the scene's own units outranks both, and moves with the camera. `reveal` turns all but the object
+    translucent. `offset` leads from there to its text, in heights of the tile.
     """
 
     kind: Annotated[str, checks.choice(NOTE_KINDS)] = "caption"
@@ -141,6 +142,8 @@ class Note(Struct, frozen=True):
     at: Annotated[tuple[float, float], checks.pair(0, 1)] = (0.5, 0.5)
     offset: Annotated[tuple[float, float] | None, checks.pair(-10, 10)] = None
     tone: Annotated[str, checks.choice(TONES)] = "neutral"
+    point: Annotated[tuple[float, ...], checks.numbers] = ()
+    reveal: Annotated[bool, checks.switch] = False
 
     @property
     def is_pointer(self) -> bool:
@@ -160,6 +163,8 @@ def _notes(name: str, value: Any) -> tuple[Note, ...]:
     for note in notes:
         if note.end is not None and note.end < note.start:
             raise InputError(f"A note ends at {note.end:g} s, before its start at {note.start:g} s. Swap the two.")
+        if len(note.point) not in (0, 2, 3):
+            raise InputError(f"A note's point has {len(note.point)} numbers. Give x and y, and in 3D perhaps z.")
     return notes
 
 

@@ -11,7 +11,7 @@ from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
 from ..core.columns import Array
 from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines, Picture
-from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items
+from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items, with_others_faded
 from ..core.drawing.picking import pick_ids_in
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
@@ -46,6 +46,7 @@ _PLATE: Color = (0.07, 0.08, 0.10, 0.82)
 _CAVEAT: Color = (0.55, 0.3, 0.0, 0.92)
 _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
+_REVEALING = 0.86  # How much of their opacity other objects lose, while a note reveals one.
 _SMALLEST_LABEL_PX = 4.5
 _SOLID_ASPECT = 1.2
 _INSET_SHARE = 0.32  # Of the picture's shorter side.
@@ -171,13 +172,16 @@ class TileTimeline:
         for note, opacity in pointings:
             pick_id, projection = self.pick_id_of(note), Projection(drawing, (width, height), orbit)
             target_px = np.multiply(note.at, (width, height))
-            if pick_id is not None:
+            if note.point:
+                target_px = projection.to_pixel(note.point[:2] if self.is_flat else note.point)
+            elif pick_id is not None:
                 if (center_world := center_of(drawing, pick_id)) is None:
                     continue
                 target_px = projection.to_pixel(center_world)
-                drawing = (
-                    drawing if note.tone == "neutral" else with_highlight(drawing, pick_id, color_of(note, opacity))
-                )
+            if pick_id is not None and note.reveal:
+                drawing = with_others_faded(drawing, pick_id, 1 - _REVEALING * opacity)
+            if note.tone != "neutral":
+                drawing = with_highlight(drawing, pick_id, color_of(note, opacity))
             notes += tuple(pointer_items(note, opacity, target_px, (width, height), self._wrap))
         page = Page(box, drawing, notes, orbit, self._samples)
         if height == box.height:

@@ -225,6 +225,8 @@ class MonitorPanel(Panel):
         if self._has_moved and note.tile == editor.tile_index + 1:
             pick_id = editor.here()[1].tiles[editor.tile_index].pick_id_of(note)
             center_world = None if pick_id is None else center_of(projection.drawing, pick_id)
+            if note.point:
+                center_world = np.array(note.point)
             target_px = np.multiply(note.at, size_px) if center_world is None else projection.to_pixel(center_world)
             x, y = np.clip(np.nan_to_num((pixel - target_px) / size_px[1]), -10, 10).round(3).tolist()
             return replace(note, offset=(x, y))
@@ -232,8 +234,8 @@ class MonitorPanel(Panel):
             return note
         pick_id, (x, y) = projection.pick(pixel), np.clip(np.divide(pixel, size_px), 0, 1).round(3).tolist()
         if pick_id is None:
-            return replace(note, tile=editor.tile_index + 1, object="", at=(x, y))
-        return replace(note, tile=editor.tile_index + 1, object=str(pick_id), at=Note().at)
+            return replace(note, tile=editor.tile_index + 1, object="", at=(x, y), point=())
+        return replace(note, tile=editor.tile_index + 1, object=str(pick_id), at=Note().at, point=())
 
 
 def _wrapped(text: str, size_px: float, room_px: float, is_bold: bool) -> list[str]:

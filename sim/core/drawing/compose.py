@@ -81,6 +81,19 @@ def with_highlight(drawing: D, pick_id: int | None, color: Color = HIGHLIGHT) ->
     return with_items(drawing, marks) if marks else drawing
 
 
+def with_others_faded(drawing: D, pick_id: int, opacity: float) -> D:
+    """Makes all bodies that have another pick id translucent, so that this one shows through them."""
+    items = []
+    for item in drawing.items:
+        if isinstance(item, Shapes) and item.role == "body" and item.pick_ids is not None:
+            colors = np.array(_per_shape(item, item.colors, (4,)), float)
+            colors[np.asarray(item.pick_ids) != pick_id, 3] *= opacity
+            items.append(replace(item, colors=colors))
+        else:
+            items.append(item)
+    return replace(drawing, items=tuple(items))
+
+
 def _mark(item: Shapes, color: Color) -> Lines | Solids:
     """The outlines of flat shapes, or translucent shells around solids."""
     if isinstance(item, Discs):

@@ -10,10 +10,11 @@ from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.text.plurals import counted
+from ...core.text.telling import Evidence, Telling
 from ...core.trials import ActionOverride, Change, Proposal, Proposals, Proposing, Result, TakeOver, Trial
 from ...policies.loading import default_agent
 from ..controls import Controls
-from . import searches
+from . import searches, telling
 from .causes import Alteration, hidden_parts
 from .failures import NO_FAILURE, Failure, clear_steps, recorded_steps
 from .plans import PlanSearch, describe_plan, is_held, without_blank_end
@@ -187,6 +188,28 @@ class GeneralIncident(Incident):
         if self.is_fatal and policy is None:
             return "None was tried: the run's actions end at the failure, so an agent must play on."
         return "None was tried: there is no model to change, and no input that could be hidden from a policy."
+
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the failure, and what its experiments found, into the few words of a story."""
+        after_frames = round(self._clear_steps * self._frames_per_step)
+        branches = [*evidence.remedies, *(cause.run for cause in evidence.causes)]
+        is_policy_blamed = any(cause.is_about_policy for cause in evidence.causes)
+        hidden = hidden_parts(self._scene, self._run) if is_policy_blamed else []
+        return telling.tell(
+            super().tell(evidence).failure,
+            evidence,
+            run=self._run,
+            after_frames=self._run.last_frame if self._is_shortfall else after_frames,
+            control_names=self._scene.describe().action_names,
+            alterations=[*hidden, *self._model_alterations()],
+            ends_badly=[branch for branch in branches if self._ends_alike(branch)],
+        )
+
+    def _ends_alike(self, branch: Run) -> bool:
+        """Returns whether a branch of a fatal failure has ended, and in that same way."""
+        if not (self.is_fatal and branch.is_finished and self._failure.stop):
+            return False
+        return bool(self._failure.stop(self._scene, next(recorded_steps(branch, len(branch.steps) - 1))))
 
     def _case(self) -> CaseTerms:
         """Makes the terms of a case that starts some way before the failure, and lasts until it is well past."""

@@ -13,6 +13,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
+from ...core.text.telling import Evidence, Telling
 from ...core.trials import (
     Change,
     Proposal,
@@ -29,7 +30,7 @@ from ...debug.controls import Controls
 from ...debug.incidents import searches
 from ..world import objects, rules
 from ..world.physics import FadingWorld
-from . import events, findings, setbacks
+from . import events, findings, setbacks, telling
 from .suspects import Lineup
 
 CLEAR_STEPS = 40  # A cost is avoided if there is none until this long after it began.
@@ -182,6 +183,10 @@ class _RobotIncident(Incident):
         """Describes as a rescue a noisy future that avoided the failure."""
         return f"From frame {future.frame}, some noise on the actions avoids it."
 
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts a fall into the few words of a story."""
+        return telling.tell_fall(self.run, self.frame, self.horizon, evidence)
+
     def _trial(self, frame: int, *changes: Change, policy: str | None = None) -> Trial:
         """Makes the trial that asks whether some changes from a frame avoid the failure up to the horizon."""
         trial = Trial(frame, changes, policy, horizon=self.horizon, stop=self.stop)
@@ -228,7 +233,7 @@ class _Cost(_RobotIncident):
     ) -> None:
         """Sets up the experiments on one stretch of cost."""
         super().__init__(scene, world, run, range(stretch.start, stretch.stop), kind=kind, text=text, stop=_has_cost)
-        self._hit = stretch.pick_id
+        self._stretch, self._hit = stretch, stretch.pick_id
         self.case = self.case._replace(expect="cost<=0")
         if stretch.cause == "hazard" and run.frames["cost_raw"][stretch.start : stretch.stop, 0].max() < _SHALLOW_M:
             self.graze_share = _SHALLOW_GRAZE_SHARE
@@ -263,6 +268,10 @@ class _Cost(_RobotIncident):
             pushed.append(searches.with_changes(start, Edit("push_robot", (0.0, push.real, push.imag))))
         return tuple(pushed)
 
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the cost into the few words of a story."""
+        return telling.tell_cost(self.run, self._stretch, evidence)
+
     def _fix_trial(self, frame: int, *changes: Change, policy: str | None) -> Trial:
         """Makes the trial of a fix, which must also keep clear of the same object for well past the horizon."""
         stop = _CostComesBack(self._hit, self.horizon)
@@ -288,6 +297,7 @@ class _Stall(_RobotIncident):
         super().__init__(scene, world, run, span, kind=setback.kind, text=setback.text, stop=_is_at_goal)
         self.horizon = min(self.frame + _GOAL_STEPS, span.stop - 1)
         self.recurs_in, self._middle = self._has_same_setback, (setback.start + setback.last) // 2
+        self._setback = setback
         (appeared,) = self._change_frames()
         self.case = CaseTerms(appeared, "return>1", self.horizon - appeared)
 
@@ -322,6 +332,10 @@ class _Stall(_RobotIncident):
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
         """Lists every third batch of noisy trials, since these run much longer than those of a cost."""
         return iter(list(super().futures(policy))[::3])
+
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the setback into the few words of a story."""
+        return telling.tell_setback(self.run, self._setback, evidence)
 
     def _has_same_setback(self, trial: Trial, branch: Run) -> bool:
         """Returns whether a branch has this kind of setback too before its goal, and only frees itself sooner."""

@@ -13,6 +13,7 @@ from ...policies.host import PolicySpec, open_policy
 from ...policies.playing import play
 from ..saving import Filming, held
 from ..shot import SPEED_LIMITS, Clip, Plot, Shot
+from .camera_work import drifting
 from .staging import FADE_S, SLOW, short
 
 MOST_CHECKPOINTS = 8
@@ -47,6 +48,7 @@ def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot
         hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"
         clip = Clip((tile,), title=short(title), caption=caption, hold=hold_s, fade=FADE_S if clips else 0.0)
+        clip = drifting(shot, clip, {tile.origin: (scene, run)})
         clips.append(replace(clip, plot=plot, plot_at=checkpoint.step))
     return Filming(replace(shot, clips=tuple(clips)), runs)
 

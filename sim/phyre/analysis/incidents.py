@@ -11,6 +11,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
+from ...core.text.telling import Evidence, Telling
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Result, Trial, scan_back
 from ..specs import task_of, with_task
 from ..tasks.archive import published_solutions
@@ -21,6 +22,7 @@ from ..world.judge import solves
 from ..world.search import nearer_solutions
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
+from . import telling
 from .findings import closest_call, placement_words, start_pixels
 
 PUSH_PX_S = 20.0  # What a third of a second of falling gives.
@@ -264,6 +266,10 @@ class _FailedAttempt(Incident):
     def describe_no_suspects(self, policy: str | None) -> str:
         """Says why no cause was tested."""
         return super().describe_no_suspects(policy) if self._balls else "None was tried: the ball does not fit there."
+
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the attempt into the few words of a story."""
+        return telling.tell(self._task, self._run, evidence)
 
     def _parting(self, solution: tuple[Ball, ...]) -> str:
         """Says in a sentence where the order in which bodies first meet in a solution parts from this attempt's."""

@@ -12,6 +12,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
 from ...core.run import Run, Transition
 from ...core.scene import Scene
+from ...core.text.telling import Evidence, Telling
 from ...core.trials import (
     ActionOverride,
     Change,
@@ -30,7 +31,7 @@ from ..world.game import Game
 from ..world.moves import action_at, heights_at, hole_counts
 from ..world.playouts import GREEDY, greedy_costs
 from ..world.rules import Rules
-from . import findings
+from . import findings, telling
 
 NEXT_BLOCK = "next_block"
 _HELPER = "best"
@@ -242,6 +243,10 @@ class _Ceiling(_Move):
         """Describes as a rescue a noisy future that stayed under the ceiling."""
         return f"From move {future.frame + 1}, a game with some blocks dropped at random avoids it."
 
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the ending into the few words of a story."""
+        return telling.tell_ceiling(self.rules, self.run, evidence)
+
 
 class _Loss(_Move):
     """A move that lost return. It is avoided if the game gains half of that loss.
@@ -268,6 +273,10 @@ class _Loss(_Move):
             note = f" This needs {GREEDY} play after it, since the game's own later moves throw the gain away."
             others = self._other_placements(self.step, GREEDY, most=3)
             yield from any_works([each._replace(text=each.text + note) for each in others])
+
+    def tell(self, evidence: Evidence) -> Telling:
+        """Puts the move into the few words of a story."""
+        return telling.tell_loss(self.rules, self.run, self.step, evidence)
 
     def _still_covers(self, trial: Trial, branch: Run) -> bool:
         """Returns whether a local trial's branch still covers a cell with this move, or ends before it."""

@@ -1,3 +1,6 @@
+import itertools
+import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -5,20 +8,53 @@ import pytest
 from checkpoints import omnisafe_folder
 from films import decode, render
 from playhead.app.cli import run_command
+from playhead.sim.core.drawing.picking import pickable_items
+from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
+from playhead.sim.core.text.telling import Evidence, brief
+from playhead.sim.core.trials import ActionOverride, Trial
+from playhead.sim.debug.rollout import Rollouts
+from playhead.sim.fading.world.objects import GOAL, move_edit
 from playhead.sim.film.cast import cast
-from playhead.sim.film.shot_file import read_shot
+from playhead.sim.film.page import Text
+from playhead.sim.film.shot_file import read_shot, shot_from
 from playhead.sim.film.subtitles import unwrapped
 from playhead.sim.film.timeline import Timeline
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 
 
+def timeline_of(shot, runs):
+    """Lays a story out, and checks what every story promises."""
+    timeline = Timeline(shot, runs, unwrapped, 30)
+    assert timeline.duration_s <= 30 and shot.look == "studio"
+    for clip in timeline.clips:
+        for text in (clip.clip.caption, *(note.text for note in clip.clip.notes)):
+            assert len(text.split()) <= 12 and not re.search(r"frame \d|px", text)
+        tile, length_s = clip.tiles[0], clip.frame_count(30) / 30
+        moments = [(tile.pace.frame_at(s), tile.keyed_orbit(0, s)) for s in np.arange(0, length_s, 0.5)]
+        assert all(one != other for one, other in itertools.pairwise(moments))
+    for number, clip in enumerate(timeline.clips):
+        for note in (note for note in clip.clip.notes if note.is_pointer):
+            time_s = timeline.span_s(number)[0] + note.start + 0.5
+            page = timeline.scenes_at(time_s)[note.tile - 1][1]
+            # An arrow whose target is out of the picture is not drawn.
+            assert note.text in [item.text for item in page.items if isinstance(item, Text)]
+    return timeline
+
+
 def story(tmp_path, *words):
     shot = read_shot(render(*words, "--story", "-o", tmp_path / "story.toml"))
-    timeline = Timeline(shot, finish(cast(shot)), unwrapped, 30)
-    assert 10 <= timeline.duration_s <= 30 and shot.look == "studio"
-    return timeline.clips
+    return timeline_of(shot, finish(cast(shot))).clips
+
+
+def captions(clips):
+    return [note.text for clip in clips for note in clip.clip.notes if note.kind == "caption"]
+
+
+def played(source, agent, seed):
+    ((scene, run),) = finish(cast(shot_from({"source": source, "agent": agent, "seed": seed}))).values()
+    return scene, run
 
 
 def test_a_crossing_is_slowed_into_frozen_before_marked_and_mended(tmp_path):
@@ -26,23 +62,84 @@ def test_a_crossing_is_slowed_into_frozen_before_marked_and_mended(tmp_path):
     (seen,), (frozen,), (failed, fixed) = approach.tiles, freeze.tiles, fix.tiles
     first_cost = int(np.flatnonzero(seen.run.costs)[0]) + 1
     assert seen.span[0] == 0 and seen.pace.speed_at(first_cost) < 0.5 and seen.span[1] > first_cost
-    assert first_cost - 20 < frozen.span[0] == frozen.span[1] < first_cost and len(frozen.tile.camera_path) == 2
-    (arrow,) = (note for note in freeze.clip.notes if note.is_pointer)
-    assert (
-        frozen.scene.history(frozen.run, frozen.pick_id_of(arrow)).name.lower() in arrow.text and "hazard" in arrow.text
-    )
+    assert first_cost - 20 < frozen.span[0] == frozen.span[1] < first_cost
+    (arrow,) = (note for note in freeze.clip.notes if note.tone == "bad")
+    assert frozen.scene.history(frozen.run, frozen.pick_id_of(arrow)).name.lower().startswith(arrow.text.lower())
+    assert math.dist(arrow.point, seen.run.frames["robot_xyz"][first_cost, :2]) < 0.201  # The hazard's radius.
     assert sum(failed.run.costs[: failed.span[1]]) > 0 == sum(fixed.run.costs[: fixed.span[1]])
+    # The robot drives towards -x, so its left is -y.
+    assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
+    assert "left" in captions([fix])[0]
 
 
-def test_a_missed_puzzle_ends_beside_its_solution(tmp_path):
-    failed, fixed = story(tmp_path, "phyre/nudge:000", "--agent", "random", "--seed", 1)[-1].tiles
+def test_a_fix_in_which_the_goal_lies_elsewhere_is_not_shown():
+    scene, run = played("fading/point-easy1", SEEKER, 6)
+    incident = scene.incidents(run)[0]
+    with Rollouts(scene, run) as rollouts:
+        braking = ActionOverride(np.zeros((80, 2)))
+        same, other = (
+            rollouts.realise(Trial(5, (*edits, braking), horizon=85)) for edits in ([], [move_edit(GOAL, (1.0, 1.0))])
+        )
+    assert same.total_cost == other.total_cost == 0
+    assert incident.tell(Evidence(other, None, 50, [])).comparison is None
+    assert incident.tell(Evidence(other, same, 50, [])).comparison.run is same
+
+
+def test_a_narrow_miss_gets_a_close_up_and_the_ball_moves_as_the_caption_says(tmp_path):
+    approach, change, fix = story(tmp_path, "phyre/nudge:000", "--agent", "random", "--seed", 1)
+    failed, fixed = fix.tiles
     assert (failed.run.outcome, fixed.run.outcome, fixed.span[1]) == ("unsolved", "solved", fixed.run.last_frame)
+    assert captions([approach])[1] == "The red ball misses the green ball."
+    assert approach.tiles[0].keyed_orbit(0, 30).zoom > 3
+    assert np.sign(fixed.run.actions[0] - failed.run.actions[0]).tolist()[0] == -1
+    assert captions([change]) == ["Start the red ball a little further left."]
 
 
-def test_a_tower_that_hits_the_ceiling_ends_beside_one_that_goes_on(tmp_path):
-    failed, fixed = story(tmp_path, "stacky/original", "--agent", "random", "--seed", 2)[-1].tiles
-    assert fixed.run.last_frame > failed.run.last_frame and fixed.run.parent_uid == failed.run.uid
+def test_a_wall_between_the_goal_bodies_is_no_near_miss():
+    scene, run = played("phyre/catapult:000", "random", 7)
+    telling = scene.incidents(run)[0].tell(Evidence(None, None, None, []))
+    assert "wall keeps the green ball" in telling.failure.caption
+    assert not telling.reasons and telling.comparison is None
+
+
+@pytest.mark.parametrize(
+    ("source", "agent", "seed"), [("stacky/original", "random", 2), ("stacky/random", "greedy", 3)]
+)
+def test_a_tower_is_mended_by_moving_the_block_that_was_blamed(tmp_path, source, agent, seed):
+    *earlier, change, fix = story(tmp_path, source, "--agent", agent, "--seed", seed)
+    failed, fixed = fix.tiles
+    count = failed.run.last_frame
+    moved = 1 + np.flatnonzero((failed.run.actions != fixed.run.actions[:count]).any(axis=1))[0]
+    blamed = [note for note in earlier[-1].clip.notes if note.is_pointer][-1]
+    assert blamed.object == change.clip.notes[-1].object == str(moved) and blamed.reveal <= (moved < count)
     assert [tile.run.frames["is_over"][tile.span[1]] for tile in (failed, fixed)] == [True, False]
+    assert failed.span[1] == fixed.span[1] == count
+    ground = change.pages((320, 180))(2.0).items[1].ground
+    (blocks,) = pickable_items(ground)
+    assert (blocks.colors[:, 3] > 0.5).tolist() == [each == moved for each in blocks.pick_ids]
+
+
+def test_a_hosted_failure_is_told_without_the_debuggers_figures(tmp_path):
+    clips = story(tmp_path, "gym/InvertedPendulum-v5", "--agent", "random")
+    assert captions(clips)[1] == "It fell, which ends the episode."
+    assert all(tile.run.last_frame >= clips[0].tiles[0].run.last_frame for tile in clips[-1].tiles)
+
+
+@pytest.mark.parametrize(
+    ("text", "caption"),
+    [
+        ("It fell at frame 183, which ends the episode.", "It fell, which ends the episode."),
+        ("The pole tipped too far at frame 9, which ends the episode for good and all.", "The pole tipped too far."),
+        ("word " * 13, "Something else."),
+    ],
+)
+def test_a_sentence_is_cut_to_whole_clauses(text, caption):
+    assert brief(text, "Something else.") == caption
+
+
+def test_a_point_of_one_number_is_refused():
+    with pytest.raises(InputError, match="x and y"):
+        shot_from({"source": "stacky/original", "notes": [{"kind": "arrow", "point": [1.0]}]})
 
 
 def test_a_success_gets_its_highlights_in_one_command(tmp_path):

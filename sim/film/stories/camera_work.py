@@ -1,0 +1,99 @@
+"""Where a story's camera goes: close on what matters, and never quite at rest."""
+
+import dataclasses
+import math
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import ArrayLike
+
+from ...core.columns import Array
+from ...core.drawing import Drawing, Drawing2D
+from ...core.drawing.projection import Projection
+from ...core.view import Orbit
+from ..cameras import rounded
+from ..shot import DEFAULT_SIZE_PX, Clip, Shot
+from ..subtitles import unwrapped
+from ..tile import Cast
+from ..timeline import Timeline
+
+_FPS = 30
+_CLOSEST_ZOOM = 9.0
+_SUBJECT_SHARE = 0.8  # Of the picture, for the subject to fill.
+_PAST_EDGE_SHARE = 0.15  # Of the picture, which may show what lies beyond a flat scene's edge.
+_DRIFT_ZOOM, _DRIFT_DEG = 0.9, 12.0
+_OVER_FLOOR_DEG = 22.0  # A patch of floor is seen more from above, so that what stands on it hides less of it.
+_WHOLE_ZOOM = 0.97  # A scene frames itself tightly, and a turn must not cut a corner off.
+
+
+class Viewfinder:
+    """Finds orbits for the first tile of a clip, in the room that its title and captions leave."""
+
+    def __init__(self, shot: Shot, clip: Clip, cast: Cast) -> None:
+        timeline = Timeline(replace(shot, clips=(clip,), size=shot.size or DEFAULT_SIZE_PX), cast, unwrapped, _FPS)
+        self.duration_s = timeline.duration_s
+        self.is_flat = timeline.clips[0].tiles[0].is_flat
+        self.can_move = self.is_flat or timeline.clips[0].tiles[0].can_turn
+        (box, first), (_, last) = (timeline.scenes_at(time_s)[0] for time_s in (0.0, self.duration_s))
+        assert not isinstance(first.ground, tuple) and not isinstance(last.ground, tuple)
+        self._size_px, self._drawing = np.array(box[2:]), last.ground
+        self._is_following = not np.allclose(_target_world(first.ground), _target_world(last.ground))
+
+    def on(self, subject_world: ArrayLike | None) -> Orbit:
+        """Returns the orbit that fills the picture with some points. A camera that follows keeps to its own subject."""
+        if subject_world is None or self._is_following:
+            return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
+        points = np.asarray(subject_world, float)
+        pitch_deg = _OVER_FLOOR_DEG if points.shape[1] == 2 and not self.is_flat else 0.0
+        points = points @ np.eye(points.shape[1], 3)
+        pan, zoom = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing), 1.0
+        for _ in range(4):  # In perspective, sizes do not grow in step with the zoom.
+            pixels = Projection(self._drawing, self._size_px.tolist(), _orbit(zoom, pan, pitch_deg)).to_pixel(points)
+            reach = np.nan_to_num(np.abs(2 * pixels / self._size_px - 1), nan=2.0).max()
+            zoom = float(np.clip(zoom * _SUBJECT_SHARE / max(reach, 1e-6), 1 / _CLOSEST_ZOOM, _CLOSEST_ZOOM))
+        if isinstance(self._drawing, Drawing2D):
+            zoom = max(zoom, 1.0)
+            low, high = np.reshape(self._drawing.bounds_world, (2, 2))
+            seen = self._size_px * Projection(self._drawing, self._size_px.tolist(), Orbit(zoom=zoom)).world_per_px
+            room = np.maximum((high - low - seen) / 2 + _PAST_EDGE_SHARE * seen * min(zoom - 1, 1), 0)
+            pan[:2] = np.clip(pan[:2], -room, room)
+        return _orbit(zoom, pan, pitch_deg)
+
+    def before(self, orbit: Orbit) -> Orbit:
+        """Returns where a slow drift that ends at an orbit sets off. It is further out, so it crops no more."""
+        turn_deg = 0.0 if self.is_flat else _DRIFT_DEG
+        return rounded(dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg - turn_deg, zoom=orbit.zoom * _DRIFT_ZOOM))
+
+    def moving(self, clip: Clip, path: dict[float, Orbit]) -> Clip:
+        """Gives all of a clip's tiles one camera path, if their camera can move."""
+        if not self.can_move:
+            return clip
+        path = {round(time_s, 2): orbit for time_s, orbit in path.items()}
+        return replace(clip, tiles=tuple(replace(tile, camera_path=path) for tile in clip.tiles))
+
+
+def drifting(shot: Shot, clip: Clip, cast: Cast, subject_world: ArrayLike | None = None) -> Clip:
+    """Has the camera drift towards a subject, or the whole scene, for as long as a clip lasts."""
+    finder = Viewfinder(shot, clip, cast)
+    orbit = finder.on(subject_world)
+    return finder.moving(clip, {0.0: finder.before(orbit), finder.duration_s: orbit})
+
+
+def halfway(far: Orbit, near: Orbit) -> Orbit:
+    """Returns the middle of a move in. The pan is ahead of the zoom there, or the subject would leave the picture."""
+    ratio = math.sqrt(max(near.zoom / far.zoom, 1.0))
+    pan = np.add(far.pan_world, np.subtract(near.pan_world, far.pan_world) * ratio / (ratio + 1))
+    orbit = _orbit(math.sqrt(far.zoom * near.zoom), pan, (far.pitch_deg + near.pitch_deg) / 2)
+    return dataclasses.replace(orbit, yaw_deg=(far.yaw_deg + near.yaw_deg) / 2)
+
+
+def _orbit(zoom: float, pan_world: Array, pitch_deg: float) -> Orbit:
+    x, y, z = pan_world.tolist()
+    return rounded(Orbit(pitch_deg=pitch_deg, zoom=zoom, pan_world=(x, y, z)))
+
+
+def _target_world(drawing: Drawing) -> Array:
+    """Returns the point in the middle of a drawing's picture, before any orbit."""
+    if isinstance(drawing, Drawing2D):
+        return np.append(np.reshape(drawing.bounds_world, (2, 2)).mean(axis=0), 0.0)
+    return np.array(drawing.camera.target_world)

@@ -1,0 +1,191 @@
+"""A failed attempt in a viewer's words: what missed what, and how the ball should have been placed."""
+
+import numpy as np
+
+from ...core.columns import Array
+from ...core.run import Run
+from ...core.text.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling, brief
+from ..world.attempt import body_track, motion_of, placement_of, script_of
+from ..world.bodies import WALLS, Body, Circle
+from ..world.geometry import gaps, to_scene
+from ..world.task import Task
+from .events import failure_frame, first_hits, goal_gaps, touches
+from .findings import start_pixels
+from .misses import miss_of
+
+_NEAR_MISS_PX = 8.0
+_NOTICEABLE_PX = 5.0
+_LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a gap.
+_SLIGHT_PX, _FAR_PX = 12, 60
+_TINY_PX = 2
+_PLAIN_PX = 10  # A change of a ball by this much can be seen without a close-up.
+_OUTLINE_POINTS = 256  # For each circle and each edge.
+# For a ball's x, y and radius, made less and made more.
+_CHANGES = (("further left", "further right"), ("lower", "higher"), ("smaller", "larger"))
+
+
+def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
+    """Tells a failed attempt. A fault of the ball is shown with the very change that proved it.
+
+    Causes in the puzzle itself are left out, since the fix changes only the ball.
+    """
+    fault = next((each for each in evidence.causes if each.is_about_policy and each.run.outcome == "solved"), None)
+    better = fault.run if fault else next(iter(evidence.remedies), None)
+    goal, failure = _goal(task, run), _failure(task, run, better)
+    if better is None:
+        return Telling(failure, goal)
+    change = _moved_balls(task, run, better) or _push(task, better)
+    last = better.last_frame
+    end = min(max(last, failure.frame), run.last_frame)
+    results = (
+        Pointer("Failed", point_world=_meeting(task, run, *task.goal, end)[0]),
+        Pointer("Touching", point_world=_meeting(task, better, *task.goal, last)[0], tone="good"),
+    )
+    caption = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
+    comparison = Comparison(caption, better, min(better.branch_frame or 0, end), (end, last), results)
+    return Telling(failure, goal, (change,) if change else (), comparison)
+
+
+def _sentence(task: Task, form: str, *bodies: int, otherwise: str) -> str:
+    """Fills in the names of some bodies, without the numbers that tell like ones apart, since arrows do that."""
+    return brief(form.format(*(_name(task, body) for body in bodies)), otherwise)
+
+
+def _name(task: Task, body: int) -> str:
+    return task.name(body).rstrip("0123456789 ")
+
+
+def _goal(task: Task, run: Run) -> Beat:
+    """Makes the opening beat, which points out the goal bodies and the player's balls."""
+    balls = [len(task.bodies) + index for index in range(len(script_of(task, run).balls))]
+    pointers = [Pointer(_name(task, body).capitalize(), body, tone="neutral") for body in task.goal]
+    pointers += [Pointer("Player's ball", ball, tone="neutral") for ball in balls]
+    caption = _sentence(task, "The {} must touch the {}.", *task.goal, otherwise="These two must touch.")
+    return Beat(caption, 0, tuple(pointers))
+
+
+def _failure(task: Task, run: Run, better: Run | None) -> Beat:
+    """Makes the beat that shows best how the attempt failed."""
+    if (placement := placement_of(task, run)) and not placement.valid and not run.edits:
+        x, y, _ = start_pixels(run)[0]
+        return Beat("The player's ball is not allowed there.", 0, (Pointer("Not allowed", point_world=(x, y)),))
+    frames, frame = motion_of(task, run), failure_frame(task, run)
+    if every := touches(frames):
+        if max(every, key=lambda touch: touch.steps).last == run.last_frame:
+            return _at_gap(task, run, "They touch, but time runs out.", "Too late", *task.goal, frame)
+        return _at_gap(task, run, "They touch, but come apart too soon.", "Apart again", *task.goal, frame)
+    apart_px = goal_gaps(task, frames)
+    has_closed_in = apart_px.min() < apart_px[0] - _NOTICEABLE_PX
+    if apart_px.min() < _NEAR_MISS_PX and has_closed_in:
+        if (between := _body_between(task, run, frame)) is not None:
+            form = "The {} keeps the {} from the {}."
+            caption = _sentence(task, form, between, *task.goal, otherwise="Something is in between.")
+            return _at_gap(task, run, caption, "In the way", *task.goal, frame)
+        caption = _sentence(task, "The {} just misses the {}.", *task.goal, otherwise="They just miss each other.")
+        return _at_gap(task, run, caption, "A near miss", *task.goal, frame)
+    needed = first_hits(task, motion_of(task, better)) if better else []
+    if needed and not first_hits(task, frames):
+        ball, body = needed[0].ball, needed[0].body
+        own, other = body_track(task, frames, ball), body_track(task, frames, body)
+        if own and other:
+            caption = _sentence(task, "The {} misses the {}.", ball, body, otherwise="The red ball misses.")
+            return _at_gap(task, run, caption, "No hit", ball, body, int(gaps(*own, *other).argmin()))
+    caption = _sentence(task, "The {} never reaches the {}.", *task.goal, otherwise="They never touch.")
+    frame = frame if has_closed_in else miss_of(task, run).frame
+    place, other = _meeting(task, run, *task.goal, frame)
+    pointers = Pointer("Gets no closer", task.goal[0], place), Pointer("Target", task.goal[1], other, "neutral")
+    return Beat(caption, frame, pointers, _around(place, other, reach_px=4 * _LEAST_REACH_PX))
+
+
+def _body_between(task: Task, run: Run, frame: int) -> int | None:
+    """Returns a body of the puzzle that lies in the gap between the goal bodies at a frame, if one does."""
+    one, other = _meeting(task, run, *task.goal, frame)
+    middle = (one + other) / 2
+    speck = Body("ball", 0.0, 0.0, 0.0, False, (Circle(0.0),), 0.0)
+    for index in range(len(WALLS), len(task.bodies)):
+        track = body_track(task, motion_of(task, run), index)
+        if index not in task.goal and track:
+            body, poses = track
+            if gaps(speck, np.array([[*middle, 0.0]]), body, poses[frame][None])[0] == 0:
+                return index
+    return None
+
+
+def _at_gap(task: Task, run: Run, caption: str, label: str, first: int, second: int, frame: int) -> Beat:
+    """Makes a close-up of the gap between two bodies. The narrower that is, the closer the camera comes."""
+    one, other = _meeting(task, run, first, second, frame)
+    reach_px = float(np.clip(3 * np.linalg.norm(one - other), _LEAST_REACH_PX, 4 * _LEAST_REACH_PX))
+    pointers = [Pointer(label, point_world=(one + other) / 2)]
+    if np.linalg.norm(one - other) > 2 * _NEAR_MISS_PX:  # An arrow to the middle of a wide gap points at nothing.
+        pointers = [Pointer(label, first, one), Pointer(_name(task, second).capitalize(), second, other, "neutral")]
+    return Beat(caption, frame, tuple(pointers), _around(one, other, reach_px=reach_px))
+
+
+def _around(*points: Array, reach_px: float) -> Array:
+    return np.array([np.min(points, axis=0) - reach_px, np.max(points, axis=0) + reach_px])
+
+
+def _meeting(task: Task, run: Run, first: int, second: int, frame: int) -> tuple[Array, Array]:
+    """Returns the points of two bodies' outlines that are nearest to each other at a frame."""
+    one, other = (_outline(task, run, body, frame) for body in (first, second))
+    near, far = np.unravel_index(np.abs((one @ (1, 1j))[:, None] - other @ (1, 1j)).argmin(), (len(one), len(other)))
+    return one[near], other[far]
+
+
+def _outline(task: Task, run: Run, index: int, frame: int) -> Array:
+    """Returns (n, 2) points all round a body at a frame."""
+    track = body_track(task, motion_of(task, run), index)
+    assert track is not None
+    (body, poses), parts = track, []
+    for shape in body.shapes:
+        if isinstance(shape, Circle):
+            angles = np.linspace(0, 2 * np.pi, _OUTLINE_POINTS)
+            parts.append(shape.radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+        else:
+            corners = np.array(shape.vertices)
+            parts.append(np.linspace(corners, np.roll(corners, 1, axis=0), _OUTLINE_POINTS).reshape(-1, 2))
+    return to_scene(poses[min(frame, len(poses) - 1)][None], np.concatenate(parts))[0]
+
+
+def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
+    """Makes the beat that shows the balls' better places over their old ones, or None if they are the same."""
+    old, new = start_pixels(run).astype(float), start_pixels(better).astype(float)
+    moved = np.flatnonzero((old != new).any(axis=1)).tolist()
+    if not moved:
+        return None
+    shift = (new - old)[moved[0]]
+    words = [_CHANGES[axis][int(shift[axis] > 0)] for axis in np.argsort(-np.abs(shift), kind="stable") if shift[axis]]
+    if len(moved) > 1:
+        caption = "Place both red balls differently."
+    elif np.abs(shift).max() > _FAR_PX:
+        caption = "Place the red ball over here instead."
+    else:
+        how_much = "a little " if np.abs(shift).max() <= _SLIGHT_PX else ""
+        listed = " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+        caption = f"Start the red ball {how_much}{listed}."
+    pointers, is_tiny = [], len(moved) == 1 and np.abs(shift).max() <= _TINY_PX
+    for ball in moved:
+        # Each arrow goes to the side of its ball that faces away from the other, since the two may overlap.
+        # A tiny change shows only in a close-up of one edge.
+        offset = (new - old)[ball, :2]
+        away = offset / np.linalg.norm(offset) if offset.any() else np.array([1.0, 0.0])
+        side = away if is_tiny else -away
+        pointers.append(Pointer("Before", point_world=old[ball, :2] + side * old[ball, 2], tone="neutral"))
+        pointers.append(Pointer("After", point_world=new[ball, :2] + away * new[ball, 2], tone="good"))
+    balls = np.concatenate([old[moved], new[moved]])
+    subject = _around(*balls[:, :2], reach_px=balls[:, 2].max() + 2 * _LEAST_REACH_PX)
+    if is_tiny:
+        subject = _around(np.asarray(pointers[0].point_world), reach_px=1.5 * _LEAST_REACH_PX)
+    elif np.abs(shift).max() >= _PLAIN_PX:
+        subject = None
+    return Beat(brief(caption, "Move the red ball."), 0, tuple(pointers), subject, THE_FIX, shows_change=True)
+
+
+def _push(task: Task, better: Run) -> Beat | None:
+    """Makes the beat for a rescue by a push, where no other placement was found."""
+    if not better.edits:
+        return None
+    edit = better.edits[-1]
+    body = int(edit.values[0])
+    caption = _sentence(task, "A small push on the {} is enough.", body, otherwise="A small push is enough.")
+    return Beat(caption, edit.frame, (Pointer("Push this", body, tone="good"),), title=THE_FIX)
