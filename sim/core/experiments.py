@@ -154,7 +154,7 @@ class Incident(abc.ABC):
         ends = self.span[-1], min(self.span[-1], better.last_frame)
         results = Pointer("Failed"), Pointer("Avoided", tone="good")
         start = min(better.branch_frame or 0, *ends)
-        return Telling(failure, comparison=Comparison("A small change avoids it.", better, start, ends, results))
+        return Telling(failure, comparison=Comparison("A change beforehand avoids it.", better, start, ends, results))
 
 
 @runtime_checkable

@@ -21,7 +21,10 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     reasons = [_change(rules, run, better, step)]
     if step + 1 < last:
         pointer = Pointer("This one", step + 1, reveals=True)
-        reasons.insert(0, Beat("An earlier block, now part of the stack, led to it.", last, (pointer,)))
+        why = "An earlier block, now part of the stack, led to it."
+        if better is not evidence.fix:  # A rescue changes later moves too, so it proves no more than this.
+            why = "At this earlier block, the game could still be saved."
+        reasons.insert(0, Beat(why, last, (pointer,)))
     caption = "Now the same blocks stay under the limit."
     if better is not evidence.fix:
         caption = "With better play from there, the same blocks fit."
