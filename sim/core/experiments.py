@@ -10,7 +10,7 @@ import numpy as np
 from .address import SceneSpec
 from .columns import Array
 from .run import Run
-from .text.telling import Beat, Comparison, Evidence, Pointer, Telling, brief
+from .telling import Beat, Comparison, Evidence, Pointer, Telling, brief
 from .trials import Proposals, Result, Trial
 
 

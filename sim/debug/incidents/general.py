@@ -9,8 +9,8 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Run
 from ...core.scene import Scene
+from ...core.telling import Evidence, Telling
 from ...core.text.plurals import counted
-from ...core.text.telling import Evidence, Telling
 from ...core.trials import ActionOverride, Change, Proposal, Proposals, Proposing, Result, TakeOver, Trial
 from ...policies.loading import default_agent
 from ..controls import Controls

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...core.run import Run
-from ...core.text.telling import THE_FIX, WHY, Beat, Comparison, Evidence, Pointer, Telling, brief, last_chance
+from ...core.telling import THE_FIX, WHY, Beat, Comparison, Evidence, Pointer, Telling, brief, last_chance
 from .causes import Alteration
 
 _LEAD_SHARE = 0.5  # Of the frames for which a comparison goes on past the failure, it starts this much before.

@@ -13,7 +13,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
-from ...core.text.telling import Evidence, Telling
+from ...core.telling import Evidence, Telling
 from ...core.trials import (
     Change,
     Proposal,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ...core.text.telling import Beat, Comparison, Evidence, Pointer, Telling, TestedCause, last_chance
+from ...core.telling import Beat, Comparison, Evidence, Pointer, Telling, TestedCause, last_chance
 from ..world import objects
 from ..world.frames import knows_goal
 from . import events, setbacks

@@ -13,7 +13,7 @@ from ...core.drawing.picking import pick_ids_in
 from ...core.drawing.projection import Projection
 from ...core.run import Run
 from ...core.scene import Scene
-from ...core.text.telling import Beat, Comparison, Pointer, Telling, brief
+from ...core.telling import Beat, Comparison, Pointer, Telling, brief
 from ...core.view import View
 from ..cameras import center_of
 from ..pace import Pace

@@ -14,7 +14,7 @@ from ...core.progress import Progress, Work
 from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run, return_text
 from ...core.runner import fill_frames
 from ...core.scene import Scene
-from ...core.text.telling import Evidence, brief
+from ...core.telling import Evidence, brief
 from ...debug.incidents.expectations import EXPECTED, expectation_of
 from ...debug.incidents.scenes import incidents_of
 from ...debug.whatif import Answer, answering

@@ -11,7 +11,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
 from ...core.run import Edit, Run, Transition
 from ...core.scene import Scene
-from ...core.text.telling import Evidence, Telling
+from ...core.telling import Evidence, Telling
 from ...core.trials import ActionOverride, Proposal, Proposals, Proposing, Result, Trial, scan_back
 from ..specs import task_of, with_task
 from ..tasks.archive import published_solutions

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ...core.text.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling, brief
+from ...core.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling, brief
 from ..world.attempt import body_track, motion_of, placement_of, script_of
 from ..world.bodies import WALLS, Body, Circle
 from ..world.geometry import gaps, to_scene

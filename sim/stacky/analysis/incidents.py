@@ -12,7 +12,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, PlaceboTest, Suspect
 from ...core.run import Run, Transition
 from ...core.scene import Scene
-from ...core.text.telling import Evidence, Telling
+from ...core.telling import Evidence, Telling
 from ...core.trials import (
     ActionOverride,
     Change,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ...core.text.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling
+from ...core.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling
 from ..world.moves import Move, action_at, hit_ceiling, preview
 from ..world.rules import Rules
 

@@ -11,7 +11,7 @@ from playhead.app.cli import run_command
 from playhead.sim.core.drawing.picking import pickable_items
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.core.text.telling import Evidence, brief
+from playhead.sim.core.telling import Evidence, brief
 from playhead.sim.core.trials import ActionOverride, Trial
 from playhead.sim.debug.rollout import Rollouts
 from playhead.sim.fading.world.objects import GOAL, move_edit
