@@ -25,7 +25,6 @@ CLUSTER_PORT = "8786"
 # Figures that stand beside a page's commands, and are about something else.
 NOT_FROM_THE_COMMANDS = {
     "debugging.md": {"frame 939"},
-    "replays.md": {"frame 18"},
     "stacky-baselines.md": {"175.6"},
     "videos.md": {"frame 0"},
 }

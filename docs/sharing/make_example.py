@@ -1,4 +1,4 @@
-"""Writes example.html: an attempt at the catapult puzzle that fails, and the smallest fix, which `whatif` finds.
+"""Writes example.html: an attempt at the catapult puzzle that fails, and what `whatif` finds.
 
 python docs/sharing/make_example.py
 """
@@ -14,12 +14,12 @@ def too_small(observation: object) -> tuple[float, float, float]:
 
 run = play("phyre/catapult:000", too_small)
 answer = whatif(run)[0]
-run.name, run.note = "The failure", answer.text
+run.name = "The failure"
 render(
-    [run, answer.fix_run],
+    [run, *answer.evidence],
     Path(__file__).with_name("example.html"),
     title="A failure and its fix",
-    caption="Press play. The red ball is too small to throw the green one far enough. The ghost shows the fix.",
+    caption="The red ball is too small to throw the green one far enough. The ghost shows the fix.",
     overlay="trails",
     force=True,
 )

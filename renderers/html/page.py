@@ -17,7 +17,7 @@ from .subject import BACKDROPS
 # The viewer's modules, each after those that it imports.
 _MODULES = (
     *("dom", "blocks", "columns", "pictures", "reel", "compose", "projection", "flat", "surfaces", "solids", "labels"),
-    *("player", "stage", "timeline", "panels", "keys", "link", "main"),
+    *("player", "stage", "timeline", "panels", "answers", "keys", "link", "main"),
 )
 # The window's shaders, in the dialect of WebGL 2. It has no buffer textures, and lines already divide by depth.
 _DIALECT = {
@@ -25,6 +25,13 @@ _DIALECT = {
     "texelFetch(rows, index)": "texelFetch(rows, ivec2(index % 1024, index / 1024), 0)",
     "noperspective ": "",
 }
+# The viewer comes last in the file, so this comes first, and speaks up if the viewer never starts.
+_GUARD = """addEventListener("load", () => {
+if (document.documentElement.dataset.whole) return;
+const alert = Object.assign(document.createElement("p"), { id: "cut", role: "alert" });
+alert.append("This file was cut short, so the replay cannot play. Download it again, or ask for a new copy.");
+document.body.prepend(alert);
+});"""
 
 
 def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = "") -> str:
@@ -34,7 +41,7 @@ def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = 
     """
     blobs = [pack(replay | {"backdrops": BACKDROPS, **_graphics()}, {}), *blocks.contents]
     style_of.cache_clear()  # Or it would keep the runs' meshes and textures in memory.
-    script, style = _script(), _read("viewer/style.css")
+    script, style = _script(), _read("style.css")
     if report:
         style += _read("report.css")
     return string.Template(_read("page.html")).substitute(
@@ -42,6 +49,8 @@ def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = 
         report=report,
         style=style,
         script=script,
+        guard=_GUARD,
+        guard_hash=_hash(_GUARD),
         style_hash=_hash(style),
         script_hash=_hash(script),
         data="\n".join(f'<script type="text/plain">{base64.b64encode(blob).decode()}</script>' for blob in blobs),

@@ -92,7 +92,7 @@ def _first_view(shot: Shot, info: SceneInfo, run: Run, ghost_id: str | None) -> 
     return FirstView(
         title=clip.title,
         caption=clip.caption,
-        frame=_from_start(tile.frame or 0, run.last_frame),
+        frame=None if tile.frame is None else _from_start(tile.frame, run.last_frame),
         other=ghost_id,
         camera=tile.camera,
         orbit=tile.orbit or HOME,

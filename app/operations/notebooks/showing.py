@@ -27,7 +27,7 @@ _REMEDY = 'Write a part of it with `playhead.sim.render(run, "part.html", from_=
 def run_html(run: Run) -> str:
     """Makes a run's player, in a frame of its own so that neither its styles nor its keys reach the notebook."""
     try:
-        page = finish(making_page([ReplayRun("0", run)], FirstView(), _REMEDY))
+        page = finish(making_page([ReplayRun("0", run)], FirstView(frame=0), _REMEDY))
     except PlayheadError as error:
         return f"<p>{html.escape(repr(run))}</p><p>{html.escape(Cleaner.of([run]).text(str(error)))}</p>"
     style = f"width: 100%; height: {_PLAYER_HEIGHT_PX}px; border: 0"

@@ -14,7 +14,7 @@ from ....sim import registry
 from ....sim.core.drawing import HOME, Drawing3D, Orbit
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
-from ....sim.core.run import Run, return_text
+from ....sim.core.run import Run
 from ....sim.core.runner import fill_frames, note_failure
 from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
@@ -22,7 +22,9 @@ from ....sim.core.system.files import make_folder, replacing
 from ....sim.core.system.stamps import stamp
 from ....sim.core.text.plurals import counted
 from ....sim.core.view import View
+from .answers import answers_on
 from .commentary import commentary_on
+from .titles import titles_of
 
 SUFFIX = ".html"
 MOST_RUNS = 200
@@ -46,14 +48,15 @@ class FirstView:
     """What a replay shows when it opens, on its first run.
 
     Attributes:
-        other: The id of the run to compare with. By default it is the parent or a branch, if there is one.
+        frame: By default, that of the run's failure, or else the first.
+        other: The id of the run to compare with. By default it is the fix, the parent or another branch.
         overlays: The opacity of each overlay that is on, by name. By default, the scene's usual ones.
         theme: By default, that of the reader's system.
     """
 
     title: str = ""
     caption: str = ""
-    frame: int = 0
+    frame: int | None = None
     other: str | None = None
     is_ghost: bool = True
     camera: str = ""
@@ -113,18 +116,23 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
                 yield Progress(frames_done + frame_counts[each.id] * progress.done / progress.total, all_frames)
         except StopIteration as stop:
             footages[each.id] = stop.value
-        entries[each.id] = _run_entry(each, footages[each.id], spans[each.id], view, cleaner) | {"parent": parent_id}
+        entry = _run_entry(footages[each.id], spans[each.id], view, cleaner) | {"id": each.id, "parent": parent_id}
+        branches = {other.id: other.run for other in runs if other.run.parent_uid == each.run.uid}
+        entry["answers"] = answers_on(scene, run, spans[each.id], branches, findings=entry["findings"], cleaner=cleaner)
+        entries[each.id] = entry
         frames_done += frame_counts[each.id]
         size_bytes = blocks.size_bytes * _BASE64_GROWTH
         if size_bytes > MOST_BYTES:
             whole = f"about {size_bytes * all_frames / frames_done / 1e6:,.0f} MB"
             raise InputError(f"This replay would take {whole}, and the most is {MOST_BYTES / 1e6:g} MB. {remedy}")
-    title = cleaner.text(view.title or footages[runs[0].id].subject.scene.describe().title)
+    subjects = {each.id: footages[each.id].subject for each in runs}
+    titles = titles_of({name: (subject.run, subject.scene.describe()) for name, subject in subjects.items()})
+    title = cleaner.text(view.title or subjects[runs[0].id].scene.describe().title)
     replay = {
         "title": title,
         "caption": cleaner.text(view.caption),
-        "runs": [entries[each.id] for each in runs],
-        "opening": _opening_entry(runs, view),
+        "runs": [entries[each.id] | {"title": cleaner.text(each.label) or titles[each.id]} for each in runs],
+        "opening": _opening_entry(runs, view, entries[runs[0].id]["answers"]),
     }
     return page_text(title, replay, blocks, report)
 
@@ -151,19 +159,16 @@ def _shows_depth(scene: Scene, run: Run, overlay: str) -> bool:
     return isinstance(drawing, Drawing3D) and drawing.depth_range_m is not None
 
 
-def _run_entry(
-    shared: ReplayRun, footage: Footage, span: tuple[int, int], view: FirstView, cleaner: Cleaner
-) -> dict[str, Any]:
-    """Describes a run to the viewer, as a `Run` of renderers/html/viewer/types.d.ts."""
+def _run_entry(footage: Footage, span: tuple[int, int], view: FirstView, cleaner: Cleaner) -> dict[str, Any]:
+    """Describes a run to the viewer, as what a `Run` of viewer/types.d.ts has whatever the other runs are."""
     scene, run = footage.subject.scene, footage.subject.run
     info = scene.describe()
     shown = info.default_view().overlays if view.overlays is None else view.overlays
     return commentary_on(scene, run, span, cleaner) | {
-        "id": shared.id,
-        "title": cleaner.text(shared.label) or f"Run {shared.id}: {run.name or _stand_in_name(run, info.has_cost)}",
         "simulator": run.spec.simulator,
         "first": span[0],
         "last": span[1],
+        "isCut": span[1] < run.last_frame,
         "frameS": info.frame_s,
         "perFrame": footage.per_frame,
         "cuts": footage.cuts,
@@ -181,26 +186,18 @@ def _run_entry(
     }
 
 
-def _stand_in_name(run: Run, has_cost: bool) -> str:
-    """Names a run that has no name by its agent and its result, so that a list tells it from the others."""
-    player = run.agent if run.branch_frame is None else f"{run.agent} from frame {run.branch_frame}"
-    if run.outcome in ("solved", "unsolved", "invalid"):
-        return f"{player}, {run.outcome}"
-    name = f"{player}, return {return_text(run.total_reward, run.labels, digits=3)}"
-    return f"{name}, cost {run.total_cost:.3g}" if has_cost else name
-
-
-def _opening_entry(runs: Sequence[ReplayRun], view: FirstView) -> dict[str, Any]:
-    """Tells the viewer what to show first."""
+def _opening_entry(runs: Sequence[ReplayRun], view: FirstView, answers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Tells the viewer what to show first. `answers` are the first run's."""
     first = runs[0].run
     kin = [each for each in runs if first.uid == each.run.parent_uid or each.run.uid == first.parent_uid]
     # The parent, or else a branch that was played to its end, as a fix is.
     kin.sort(key=lambda each: (each.run.uid != first.parent_uid, not each.run.is_finished))
+    fix = answers[0]["best"] if answers else None
     yaw_deg, pitch_deg, zoom, pan_world = dataclasses.astuple(view.orbit)
     return {
         "run": runs[0].id,
         "frame": view.frame,
-        "other": view.other or next((each.id for each in kin), None),
+        "other": view.other or fix or next((each.id for each in kin), None),
         "isGhost": view.is_ghost,
         "camera": view.camera,
         "orbit": {"yawDeg": yaw_deg, "pitchDeg": pitch_deg, "zoom": zoom, "pan": pan_world},

@@ -24,6 +24,25 @@ export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
+/** A section with nothing in it is hidden. @param {string} id @param {Node[]} children */
+export function fill(id, children) {
+  byId(id).replaceChildren(...children);
+  /** @type {HTMLElement} */ (byId(id).parentElement).hidden = !children.length;
+}
+
+/** On a phone, the lists lie below the scene. */
+export function showScene() {
+  byId("stage").scrollIntoView({ block: "nearest" });
+}
+
+/** A row that stands for a marker. @param {Marker} marker @param {() => void} onclick */
+export function momentRow({ frame, last, text, tone }, onclick) {
+  const texts = [element("b", {}, String(Math.round(frame))), element("span", {}, text)];
+  const row = element("button", { className: `moment ${tone}`, onclick }, ...texts);
+  Object.assign(row.dataset, { first: frame, last });
+  return row;
+}
+
 /** @param {HTMLCanvasElement} canvas */
 export function penOf(canvas) {
   return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

@@ -1,9 +1,12 @@
 // One table of commands makes the keys, the buttons' actions and the help. The keys are the window's.
 
-import { byId, clamp, element } from "./dom.js";
+import { byId, clamp, element, setText } from "./dom.js";
+import { MOST_TIME_ZOOM } from "./player.js";
 import { HOME } from "./projection.js";
 
 const NUDGE_PX = 30;
+const HINT_MS = 1500;
+const HINT_MS_PER_LETTER = 50;
 
 /** @param {import("./player.js").Player} player @param {import("./stage.js").Stage} stage */
 export function bindCommands(player, stage) {
@@ -13,7 +16,7 @@ export function bindCommands(player, stage) {
   /** @param {number} direction */
   const goToRun = (direction) => () => player.show(player.runs[player.runs.indexOf(player.run) + direction]);
   /** @param {number} factor */
-  const zoomTime = (factor) => () => player.set({ timeZoom: clamp(player.timeZoom * factor, 1, 256) });
+  const zoomTime = (factor) => () => player.set({ timeZoom: clamp(player.timeZoom * factor, 1, MOST_TIME_ZOOM) });
   const toggleGhost = () =>
     player.set({ other: player.other ?? player.relative, isGhost: !player.other || !player.isGhost });
   const toggleTheme = () => player.set({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
@@ -90,4 +93,24 @@ export function bindCommands(player, stage) {
 function chordOf({ key, shiftKey }) {
   const name = { " ": "Space", "+": "=", "?": "F1" }[key] ?? key.replace("Arrow", "");
   return `${shiftKey && /^[a-z]+$/i.test(key) ? "Shift+" : ""}${name.length === 1 ? name.toUpperCase() : name}`;
+}
+
+/** A finger cannot hover, so a tap shows what the mouse would have been told. */
+export function explainOnTouch() {
+  const hint = byId("hint");
+  let timer = 0;
+  addEventListener("pointerup", ({ target, pointerType }) => {
+    const owner = target instanceof Element ? target.closest("button[title], label[title]") : null;
+    if (pointerType !== "touch") return;
+    // A button's title also names its key, which a phone lacks.
+    const text = owner?.getAttribute("aria-label") ?? owner?.getAttribute("title") ?? "";
+    setText(hint, text);
+    clearTimeout(timer);
+    if (!owner) return;
+    const { left, right, top, bottom } = owner.getBoundingClientRect();
+    const [width, height] = [hint.offsetWidth, hint.offsetHeight];
+    hint.style.left = `${clamp((left + right - width) / 2, 4, innerWidth - width - 4)}px`;
+    hint.style.top = `${top > height + 8 ? top - height - 4 : bottom + 4}px`;
+    timer = setTimeout(() => setText(hint, ""), HINT_MS + HINT_MS_PER_LETTER * text.length);
+  });
 }

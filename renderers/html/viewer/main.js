@@ -1,8 +1,9 @@
 // Starts the player, and paints once after each change.
 
+import { Answers } from "./answers.js";
 import { HEAD_BLOCK, unpack } from "./blocks.js";
 import { byId, setText } from "./dom.js";
-import { bindCommands } from "./keys.js";
+import { bindCommands, explainOnTouch } from "./keys.js";
 import { followLink, keepLink } from "./link.js";
 import { Panels } from "./panels.js";
 import { Player } from "./player.js";
@@ -43,9 +44,10 @@ async function start() {
     [isDue, paintedAtMs] = [player.isPlaying, nowMs];
     const theme = player.theme ?? (prefersDark.matches ? "dark" : "light");
     document.documentElement.dataset.theme = theme;
+    answers.update();
     panels.update();
     timeline.update(theme);
-    keepLink(player, replay.opening);
+    keepLink(player);
     await stage.paint(theme).then(() => setText(byId("fault"), ""), showFault);
     isPainting = isDue;
     if (isDue) requestAnimationFrame(paint);
@@ -54,10 +56,13 @@ async function start() {
 
   const player = new Player(replay, onChange);
   const [panels, timeline, stage] = [new Panels(replay, player), new Timeline(player), new Stage(replay, player)];
+  const answers = new Answers(player);
   bindCommands(player, stage);
+  explainOnTouch();
   prefersDark.onchange = onChange;
-  addEventListener("hashchange", () => followLink(player));
-  followLink(player);
+  addEventListener("hashchange", ({ newURL }) => followLink(player, newURL));
+  followLink(player, location.href);
 }
 
+document.documentElement.dataset.whole = "yes";
 start().catch(showFault);

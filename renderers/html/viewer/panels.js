@@ -1,6 +1,6 @@
 // The buttons, lists and toggles around the scene.
 
-import { byId, element, lastUpTo, setText } from "./dom.js";
+import { byId, element, fill, lastUpTo, momentRow, setText, showScene } from "./dom.js";
 import { SPEEDS } from "./player.js";
 import { HOME } from "./projection.js";
 
@@ -14,12 +14,6 @@ function offer(id, choices) {
   selectById(id).replaceChildren(...choices.map(([value, text]) => element("option", { value }, text)));
 }
 
-/** A section with nothing in it is hidden. @param {string} id @param {Node[]} children */
-function fill(id, children) {
-  byId(id).replaceChildren(...children);
-  /** @type {HTMLElement} */ (byId(id).parentElement).hidden = !children.length;
-}
-
 export class Panels {
   /** @param {Replay} replay @param {import("./player.js").Player} player */
   constructor(replay, player) {
@@ -30,11 +24,6 @@ export class Panels {
     const runs = replay.runs.map(({ id, title }) => [id, title]);
     offer("run", runs);
     offer("other", [["", "Nothing"], ...runs]);
-    const speeds = [...new Set([...SPEEDS, player.speed])].sort((a, b) => a - b);
-    offer(
-      "speed",
-      speeds.map((speed) => [String(speed), `${speed}×`]),
-    );
     byId("runs").hidden = runs.length < 2;
     /** @type {Record<string, (value: string) => void>} */
     const choices = {
@@ -53,12 +42,25 @@ export class Panels {
     const key = JSON.stringify([run.id, other?.id]);
     if (key !== this.key) this.showRun();
     this.key = key;
+    if (selectById("speed").value !== String(player.speed)) {
+      const speeds = [...new Set([...SPEEDS, player.opening.speed, player.speed])].sort((a, b) => a - b);
+      offer(
+        "speed",
+        speeds.map((speed) => [String(speed), `${speed}×`]),
+      );
+    }
     const camera = run.cameras.includes(player.camera) ? player.camera : run.cameras[0];
     const as = player.showsGhost ? "ghost" : "side";
     const values = { run: run.id, other: other?.id ?? "", as, speed: String(player.speed), camera };
     for (const [id, value] of Object.entries(values)) {
       if (selectById(id).value !== value) selectById(id).value = value;
     }
+    // A list cuts a long name short, so its choice is written out beneath it, where it can wrap.
+    for (const [index, output] of [...byId("runs").querySelectorAll("output")].entries()) {
+      setText(output, [run, other][index]?.title ?? "Nothing");
+    }
+    const plotted = player.plots.map(({ name }) => name);
+    for (const box of byId("plots").querySelectorAll("input")) box.checked = plotted.includes(box.name);
     byId("as").hidden = other?.simulator !== run.simulator;
     byId("play").classList.toggle("playing", player.isPlaying);
     byId("play").setAttribute("aria-label", player.isPlaying ? "Pause" : "Play");
@@ -87,9 +89,13 @@ export class Panels {
     );
     byId("camera").hidden = run.cameras.length < 2;
     for (const option of selectById("other").options) option.disabled = option.value === run.id;
-    // The answer to why a run failed is in the notes of its branches.
-    const kin = player.runs.filter((each) => each.note && (each === other || each.parent === run.id));
-    const notes = [this.caption, run.note, ...kin.map((each) => `${each.title}: ${each.note}`)];
+    // The notes of the branches that back an answer are its lines, and are not said twice.
+    const lines = player.failed.answers.flatMap((answer) => answer.lines);
+    const noted = player.runs.filter(
+      (each) => each.note && !lines.some((line) => line.run === each.id && line.text.includes(each.note)),
+    );
+    const kin = noted.filter((each) => each === other || each.parent === run.id);
+    const notes = [this.caption, noted.includes(run) && run.note, ...kin.map((each) => `${each.title}: ${each.note}`)];
     fill(
       "notes",
       notes.flatMap((note) => (note ? [element("p", {}, note)] : [])),
@@ -103,34 +109,32 @@ export class Panels {
     const overlays = new Map([...run.overlays, ...(other?.overlays ?? [])].map((each) => [each.name, each]));
     fill(
       "overlays",
-      [...overlays.values()].map((each) => this.toggle(player.overlayChoices, each.name, each.title, each.description)),
+      [...overlays.values()].map((each) => this.toggle("overlayChoices", each.name, each.title, each.description)),
     );
     fill(
       "plots",
-      run.series.map((series) => this.toggle(player.plotChoices, series.name, series.name, "")),
+      run.series.map((series) => this.toggle("plotChoices", series.name, series.name, "")),
     );
-    for (const box of byId("plots").querySelectorAll("input")) {
-      box.checked = player.plots.some(({ name }) => name === box.name);
-    }
   }
 
   /** @param {Marker[]} markers */
   moments(markers) {
-    const rows = markers.slice(0, MOST_LISTED).map(({ frame, last, text, tone }) => {
-      const properties = { className: `moment ${tone}`, onclick: () => this.player.seek(frame) };
-      const row = element("button", properties, element("b", {}, String(frame)), element("span", {}, text));
-      Object.assign(row.dataset, { first: frame, last });
-      return row;
-    });
+    const rows = markers.slice(0, MOST_LISTED).map((marker) =>
+      momentRow(marker, () => {
+        this.player.seek(marker.frame);
+        showScene();
+      }),
+    );
     const more = markers.length - rows.length;
     return more ? [...rows, element("p", {}, `${more} more are on the timeline.`)] : rows;
   }
 
-  /** @param {Map<string, boolean>} choices @param {string} name @param {string} text @param {string} title */
+  /** @param {"overlayChoices" | "plotChoices"} choices
+   * @param {string} name @param {string} text @param {string} title */
   toggle(choices, name, text, title) {
     const box = element("input", { type: "checkbox", name });
     box.onchange = () => {
-      choices.set(name, box.checked);
+      this.player[choices].set(name, box.checked);
       this.player.onChange();
     };
     return element("label", { title }, box, text);

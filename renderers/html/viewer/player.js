@@ -4,19 +4,32 @@ import { clamp } from "./dom.js";
 import { HOME } from "./projection.js";
 
 export const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 8, 16];
+export const MOST_TIME_ZOOM = 256;
+
+/** The line that a branch backs. @param {Answer} answer @param {Run | undefined} run */
+function lineOf(answer, run) {
+  return run && answer.lines.find((line) => line.run === run.id);
+}
 
 export class Player {
-  /** @param {Replay} replay @param {() => void} onChange */
+  /** @param {Pick<Replay, "runs" | "opening">} replay @param {() => void} onChange */
   constructor({ runs, opening }, onChange) {
+    /** @type {Run[]} */
     this.runs = runs;
     this.onChange = onChange;
+    /** @type {Opening} */
+    this.opening = opening;
     this.run = this.runOf(opening.run) ?? runs[0];
-    /** The run that it is compared with. */
+    /** The run that it is compared with. @type {Run | undefined} */
     this.other = this.runOf(opening.other);
     this.isGhost = opening.isGhost;
+    /** The failure that was last on show. @type {Answer | undefined} */
+    this.chosen = undefined;
     /** Between two frames only while it plays. */
-    this.position = opening.frame;
+    this.position = 0;
     this.isPlaying = false;
+    /** Where the line of an answer that is playing ends. */
+    this.pausesAt = Infinity;
     this.speed = opening.speed;
     this.loops = false;
     /** The in and out points. */
@@ -30,11 +43,18 @@ export class Player {
     this.overlayChoices = new Map();
     /** @type {Map<string, boolean>} */
     this.plotChoices = new Map();
+    this.position = opening.frame ?? this.answer?.frame ?? 0;
+  }
+
+  /** Forgets all that the reader has chosen. */
+  reset() {
+    this.set(new Player(this, this.onChange));
   }
 
   /** @param {Partial<Player>} changes */
   set(changes) {
     Object.assign(this, changes);
+    this.chosen = this.answer;
     this.position = clamp(this.position, this.run.first, this.last);
     this.onChange();
   }
@@ -73,6 +93,55 @@ export class Player {
     return this.runOf(run.parent) ?? runs.find((each) => each.parent === run.id) ?? runs.find((each) => each !== run);
   }
 
+  /** The run whose failures the page tells of: the one on show, or the parent whose answer it backs. */
+  get failed() {
+    const parent = this.runOf(this.run.parent);
+    return parent?.answers.some((answer) => lineOf(answer, this.run)) ? parent : this.run;
+  }
+
+  /** The one that a run on show backs, or else the chosen one, or else the first. @returns {Answer | undefined} */
+  get answer() {
+    const { answers } = this.failed;
+    const backed = [this.run, this.other].flatMap((run) => answers.filter((answer) => lineOf(answer, run)));
+    return backed[0] ?? answers.find((answer) => answer === this.chosen) ?? answers[0];
+  }
+
+  /** The one that a run on show backs. */
+  get line() {
+    const { answer } = this;
+    return answer && (lineOf(answer, this.run) ?? lineOf(answer, this.other));
+  }
+
+  /** Of the cause on show, or else of the first that names an object. A branch may have that elsewhere. */
+  get causeMark() {
+    if (this.failed !== this.run) return undefined;
+    const { line, answer } = this;
+    return line?.title === "Cause" ? line.mark : answer?.lines.find(({ mark }) => mark)?.mark;
+  }
+
+  /** The frames that the answer names. @returns {Marker[]} */
+  get answerMarkers() {
+    const { answer } = this;
+    if (!answer?.lines.length) return [];
+    /** @param {number} frame @param {string} text @param {Tone} tone @returns {Marker} */
+    const marker = (frame, text, tone) => ({ frame, last: frame, text, tone });
+    const ways = answer.lines.filter(({ run, title }) => run !== null && title !== "Cause");
+    const markers = ways.map(({ first, title, text }) => marker(first, `${title}: ${text}`, "good"));
+    return [...markers, marker(answer.frame, answer.text, "bad")];
+  }
+
+  /** Stops at a failure, with its fix to compare. @param {Answer} answer */
+  showFailure(answer) {
+    const other = this.runOf(answer.best);
+    this.set({ run: this.failed, other, chosen: answer, position: answer.frame, isPlaying: false });
+  }
+
+  /** Plays the failing run with the branch that backs a line, from where they part. @param {Line} line */
+  playLine({ run, first, last }) {
+    const points = [-Infinity, Infinity];
+    this.set({ run: this.failed, other: this.runOf(run), position: first, pausesAt: last, isPlaying: true, points });
+  }
+
   /** The names of those that are on. @param {Run} run */
   overlaysOf(run) {
     return run.overlays.filter(({ name, isOn }) => this.overlayChoices.get(name) ?? isOn).map(({ name }) => name);
@@ -82,7 +151,7 @@ export class Player {
     return this.run.series.filter(({ name, isDefault }) => this.plotChoices.get(name) ?? isDefault);
   }
 
-  /** Within a family of branches the playhead stays. @param {Run | undefined} run */
+  /** Within a family of branches the playhead stays. Any other run opens at its failure. @param {Run | undefined} run */
   show(run) {
     if (!run || run === this.run) return;
     const isKin =
@@ -90,7 +159,9 @@ export class Player {
     const isSwap = run === this.other;
     const other = isSwap ? this.run : isKin ? this.other : undefined;
     const orbit = run.simulator === this.run.simulator ? this.orbit : HOME;
-    this.set({ run, other, orbit, position: isKin || isSwap ? this.position : 0, points: [-Infinity, Infinity] });
+    const { position } = this;
+    this.set({ run, other, orbit, pausesAt: Infinity, points: [-Infinity, Infinity] });
+    this.set({ position: isKin || isSwap ? position : (this.answer?.frame ?? 0) });
   }
 
   /** @param {number} frame */
@@ -101,14 +172,15 @@ export class Player {
   toggle() {
     const [first, last] = this.span;
     if (this.isPlaying) this.seek(this.frame);
-    else this.set({ isPlaying: true, position: this.position >= last ? first : this.position });
+    else this.set({ isPlaying: true, pausesAt: Infinity, position: this.position >= last ? first : this.position });
   }
 
   /** @param {number} elapsedS */
   advance(elapsedS) {
     const [first, last] = this.span;
     const position = this.position + (elapsedS * this.speed) / this.run.frameS;
-    if (position < last) this.set({ position });
+    if (position >= this.pausesAt) this.seek(this.pausesAt);
+    else if (position < last) this.set({ position });
     else if (this.loops && last > first) this.set({ position: this.position >= last ? first : last });
     else this.seek(last);
   }
@@ -119,9 +191,10 @@ export class Player {
     this.set({ speed: beyond.at(direction > 0 ? 0 : -1) ?? this.speed });
   }
 
-  /** Findings count as markers. @param {number} direction */
+  /** Findings, and the frames that the answer names, count as markers. @param {number} direction */
   goToMarker(direction) {
-    const frames = [...this.run.markers, ...this.run.findings].map(({ frame }) => (frame - this.frame) * direction);
+    const markers = [...this.run.markers, ...this.run.findings, ...this.answerMarkers];
+    const frames = markers.map(({ frame }) => (frame - this.frame) * direction);
     const nearest = frames.reduce((least, gap) => (gap > 0 && gap < least ? gap : least), Infinity);
     if (nearest < Infinity) this.seek(this.frame + nearest * direction);
   }

@@ -1,7 +1,7 @@
 // The scene: one view or two side by side, and the gestures that move the camera.
 
 import { allOf, drawingOf, oneOf, withGhost } from "./compose.js";
-import { byId, clamp, cssColor, element, penOf, setText } from "./dom.js";
+import { byId, clamp, cssColor, element, lastUpTo, penOf, setText } from "./dom.js";
 import { paintFlat } from "./flat.js";
 import { paintLabels } from "./labels.js";
 import { HOME, Projection, plus } from "./projection.js";
@@ -9,6 +9,13 @@ import { SolidPainter } from "./solids.js";
 
 const DEGREES_PER_PX = 0.35;
 const MOST_DENSITY = 2;
+const LEAST_SWIPE_PX = 8;
+
+/** What to say of a run that stands still while another goes on. @param {Run} run @param {number} frame @param {string} name */
+function endOf(run, frame, name) {
+  if (Math.floor(frame) <= run.last) return "";
+  return run.isCut ? `${name} is shown only up to frame ${run.last}` : `${name} ended at frame ${run.last}`;
+}
 
 export class Stage {
   /** @param {Replay} replay @param {import("./player.js").Player} player */
@@ -43,6 +50,30 @@ export class Stage {
     const title = other && showsGhost ? `Ghost of ${other.title}` : isPair ? run.title : "";
     this.paintFigure(figures[0], title, otherParts && showsGhost ? withGhost(parts, otherParts) : parts, theme);
     this.showLegend(allOf(parts, "legend"));
+    this.showCause();
+    const ownEnd = other ? endOf(run, position, "This run") : "";
+    const otherEnd = other ? endOf(other, position * player.pace, isPair ? "This run" : "The ghost") : "";
+    const notices = this.root.querySelectorAll(".ended");
+    setText(notices[0], isPair ? ownEnd : ownEnd || otherEnd);
+    setText(notices[1], otherEnd);
+  }
+
+  /** Rings the object that the answer blames, in the figure that was painted last. */
+  showCause() {
+    const { causeMark: mark, frame } = this.player;
+    const { projection, density } = this;
+    const pin = byId("pin");
+    const place = mark?.places[lastUpTo(mark.frames, frame)];
+    const isOwnWorld = place?.length === (projection.isFlat ? 2 : 3);
+    const [x, y] = place && isOwnWorld ? projection.toPixel([...place, 0]) : [NaN, NaN];
+    pin.hidden = !(x >= 0 && x <= projection.width && y >= 0 && y <= projection.height);
+    if (!mark || pin.hidden) return;
+    Object.assign(pin.style, { left: `${x / density}px`, top: `${y / density}px` });
+    const label = /** @type {HTMLElement} */ (pin.firstElementChild);
+    setText(label, `Cause: ${mark.text}`);
+    const left = clamp(x / density - label.offsetWidth / 2, 2, projection.width / density - label.offsetWidth - 2);
+    label.style.left = `${left - x / density}px`;
+    pin.classList.toggle("high", y / density < label.offsetHeight + 34);
   }
 
   /** Readies the 3D painter, with the meshes and textures that the parts need. @param {Part[]} parts */
@@ -113,8 +144,10 @@ export class Stage {
     const { root } = this;
     /** @type {Map<number, Vector>} */
     const pointers = new Map();
+    let isTurning = false;
     root.onpointerdown = (event) => {
       if (!(event.target instanceof HTMLCanvasElement)) return;
+      isTurning = event.pointerType !== "touch" || pointers.size > 0;
       root.setPointerCapture(event.pointerId);
       pointers.set(event.pointerId, [event.clientX, event.clientY]);
     };
@@ -122,8 +155,11 @@ export class Stage {
     root.onpointermove = (event) => {
       const [before, now] = [pointers.get(event.pointerId), [event.clientX, event.clientY]];
       if (!before) return;
-      pointers.set(event.pointerId, now);
       const [right, down] = plus(now, before, -1);
+      // A finger that starts up or down is about to scroll the page.
+      isTurning ||= Math.abs(right) > Math.max(Math.abs(down), LEAST_SWIPE_PX);
+      if (!isTurning) return;
+      pointers.set(event.pointerId, now);
       const second = [...pointers.values()].find((place) => place !== now);
       if (second) {
         this.zoom(Math.hypot(...plus(now, second, -1)) / (Math.hypot(...plus(before, second, -1)) || 1));
@@ -132,6 +168,8 @@ export class Stage {
         this.drag(right, down, event.shiftKey || Boolean(event.buttons & 4));
       }
     };
+    // Safari starts a selection even from what cannot be selected.
+    root.onselectstart = () => pointers.size === 0;
     root.oncontextmenu = (event) => event.preventDefault();
     root.ondblclick = () => this.player.set({ orbit: HOME });
     /** In another page, the wheel scrolls that page until the player has been clicked. @param {WheelEvent} event */

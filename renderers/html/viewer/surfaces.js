@@ -1,6 +1,7 @@
 // Meshes and textures in WebGL, each read from its block when it is first needed.
 
 import { imageOf, unpack } from "./blocks.js";
+import { element, penOf } from "./dom.js";
 
 /** The texture unit of the sampler `skin`. Unit 0 holds the rows. */
 export const SKIN_UNIT = 1;
@@ -8,6 +9,15 @@ const PRIMITIVE_OF = { box: "box", plane: "plane", cylinder: "cylinder", sphere:
 /** The sizes of a vertex's place, normal and uv, as in renderers/gl/meshes.py. */
 const ATTRIBUTE_SIZES = [4, 3, 2];
 const VERTEX_SIZE = 9;
+
+/** One face of a cube's image. It is copied, since Firefox would give WebGL the whole of a cropped bitmap.
+ * @param {ImageBitmap} image @param {number} face */
+function faceOf(image, face) {
+  const { width, height } = image;
+  const canvas = element("canvas", { width, height: width });
+  penOf(canvas).drawImage(image, 0, -((face * width) % height));
+  return canvas;
+}
 
 export class Surfaces {
   /** @param {WebGL2RenderingContext} gl @param {Replay["meshes"]} primitives */
@@ -94,11 +104,7 @@ export class Surfaces {
   async loadTexture(block, isCube) {
     const { gl } = this;
     const image = await imageOf(block);
-    const { width, height } = image;
-    const cropped = isCube
-      ? [0, 1, 2, 3, 4, 5].map((face) => createImageBitmap(image, 0, (face * width) % height, width, width))
-      : [image];
-    const faces = await Promise.all(cropped);
+    const faces = isCube ? [0, 1, 2, 3, 4, 5].map((face) => faceOf(image, face)) : [image];
     const [kind, firstFace] = isCube
       ? [gl.TEXTURE_CUBE_MAP, gl.TEXTURE_CUBE_MAP_POSITIVE_X]
       : [gl.TEXTURE_2D, gl.TEXTURE_2D];

@@ -1,11 +1,14 @@
 // Markers, findings, words and plots on one time axis, which also scrubs.
 
-import { byId, clamp, element, lastUpTo, penOf, setText } from "./dom.js";
+import { byId, clamp, element, lastUpTo, momentRow, penOf, setText, showScene } from "./dom.js";
 
 const RULER_PX = 20;
 const TICKS_PX = 18;
 const PLOT_PX = 34;
 const EDGE_PX = 8;
+const [MOUSE_REACH_PX, FINGER_REACH_PX] = [6, 14];
+const MOST_IN_TOOLTIP = 8;
+const MOST_VALUE_LETTERS = 9;
 
 /** @typedef {{ frames: number[], values: (number | null)[] }} Curve */
 /** @typedef {{ name: string, heightPx: number, markers?: Marker[], curves?: Curve[] }} Lane */
@@ -22,16 +25,47 @@ export class Timeline {
     this.lanes = [];
     this.key = "";
     new ResizeObserver(player.onChange).observe(this.track);
+    /** Those that were under the last click. They are listed until the playhead leaves them. @type {Marker[]} */
+    this.picked = [];
+    let start = [0, 0];
+    let isScrubbing = false;
     this.track.onpointerdown = (event) => {
       this.track.setPointerCapture(event.pointerId);
-      if (event.pointerType !== "touch") this.scrub(event); // A finger may be about to scroll the page.
+      start = [event.clientX, event.clientY];
+      isScrubbing = event.pointerType !== "touch"; // A finger may be about to scroll the page.
+      if (isScrubbing) this.scrub(event);
     };
-    this.track.onpointerup = (event) => this.scrub(event);
+    this.track.onpointerup = (event) => {
+      this.scrub(event);
+      this.pick(this.markersAt(event));
+    };
     this.track.onpointermove = (event) => {
-      if (!this.track.hasPointerCapture(event.pointerId)) this.track.title = this.markerAt(event)?.text ?? "";
-      else if (event.pointerType !== "touch" || Math.abs(event.movementX) > Math.abs(event.movementY))
-        this.scrub(event);
+      if (this.track.hasPointerCapture(event.pointerId)) {
+        isScrubbing ||= Math.abs(event.clientX - start[0]) > Math.abs(event.clientY - start[1]) + MOUSE_REACH_PX;
+        if (isScrubbing) this.scrub(event);
+      } else {
+        const markers = this.markersAt(event).slice(0, MOST_IN_TOOLTIP);
+        this.track.title = markers.map(({ text }) => text).join("\n");
+      }
     };
+    this.track.onselectstart = () => false; // Safari starts a selection even from what cannot be selected.
+  }
+
+  /** @param {Marker[]} markers */
+  pick(markers) {
+    this.picked = markers;
+    const rows = [...markers]
+      .sort((a, b) => a.frame - b.frame)
+      .map((marker) =>
+        momentRow(marker, () => {
+          this.player.seek(marker.frame);
+          showScene();
+        }),
+      );
+    byId("picked").replaceChildren(...rows);
+    // It floats over the scene, since the timeline must not move from under the pointer.
+    byId("picked").style.bottom = `${byId("timeline").offsetHeight + byId("transport").offsetHeight}px`;
+    if (rows.length) byId("picked").scrollIntoView({ block: "nearest" });
   }
 
   /** @param {number} frame */
@@ -44,19 +78,21 @@ export class Timeline {
   scrub(event) {
     const [first, last] = this.range;
     const share = (event.clientX - this.track.getBoundingClientRect().left - EDGE_PX) / (this.xOf(last) - EDGE_PX);
-    this.player.seek(this.markerAt(event)?.frame ?? first + clamp(share, 0, 1) * (last - first));
+    this.player.seek(this.markersAt(event)[0]?.frame ?? first + clamp(share, 0, 1) * (last - first));
   }
 
-  /** The one under the pointer. @param {PointerEvent} event */
-  markerAt(event) {
+  /** Those under the pointer, the nearest first. @param {PointerEvent} event */
+  markersAt(event) {
+    const reachPx = event.pointerType === "touch" ? FINGER_REACH_PX : MOUSE_REACH_PX;
     const { left, top } = this.track.getBoundingClientRect();
     let y = event.clientY - top - RULER_PX;
     for (const { heightPx, markers = [] } of this.lanes) {
       /** @param {Marker} marker */
       const gap = (marker) => Math.abs(this.xOf(marker.frame) - (event.clientX - left));
-      if (y >= 0 && y < heightPx) return markers.filter((each) => gap(each) < 6).sort((a, b) => gap(a) - gap(b))[0];
+      if (y >= 0 && y < heightPx) return markers.filter((each) => gap(each) < reachPx).sort((a, b) => gap(a) - gap(b));
       y -= heightPx;
     }
+    return [];
   }
 
   /** @param {Theme} theme */
@@ -69,7 +105,10 @@ export class Timeline {
     const start = Math.max(Math.min(stays ? from : position - length / 2, last - length), run.first);
     this.range = [start, start + length];
     const plots = player.plots.map(({ name }) => name);
-    const key = JSON.stringify([run.id, other?.id, plots, this.range, player.span, theme, track.clientWidth]);
+    const shown = [run.id, other?.id, player.answer?.frame, plots];
+    const key = JSON.stringify([shown, this.range, player.span, theme, track.clientWidth]);
+    const hasLeft = !this.picked.some((marker) => Math.round(marker.frame) === frame);
+    if (this.picked.length && (hasLeft || key !== this.key)) this.pick([]);
     if (key !== this.key) {
       this.key = key;
       this.layOut();
@@ -81,18 +120,24 @@ export class Timeline {
     for (const [index, { curves = [] }] of this.lanes.entries()) {
       const outputs = byId("lanes").children[index].querySelectorAll("b");
       for (const [at, { frames, values }] of curves.entries()) {
-        setText(outputs[at], String(values[lastUpTo(frames, frame)] ?? "–"));
+        setText(outputs[at], valueText(values[lastUpTo(frames, frame)]));
       }
     }
   }
 
   layOut() {
-    const { run, other, pace, plots } = this.player;
+    const { run, other, pace, plots, answerMarkers } = this.player;
     const words = run.words.flatMap(({ frames, texts }) =>
       frames.map((frame, at) => /** @type {Marker} */ ({ frame, last: frame, text: texts[at], tone: "neutral" })),
     );
     const otherMarkers = other?.markers.map((each) => ({ ...each, frame: each.frame / pace, last: each.last / pace }));
-    const rows = { Markers: run.markers, "Other run": otherMarkers, Findings: run.findings, Words: words };
+    const rows = {
+      Answer: answerMarkers,
+      Markers: run.markers,
+      "Other run": otherMarkers,
+      Findings: run.findings,
+      Words: words,
+    };
     this.lanes = Object.entries(rows).flatMap(([name, markers]) =>
       markers?.length ? [{ name, markers, heightPx: TICKS_PX }] : [],
     );
@@ -103,12 +148,16 @@ export class Timeline {
     }
     byId("lanes").replaceChildren(
       ...this.lanes.map(({ name, heightPx, curves = [] }) => {
-        const values = element("div", {}, ...curves.map(() => element("b")));
+        const values = element("div", {}, ...curves.map(() => element("b", {}, "–")));
         const row = element("div", { title: name }, element("div", {}, name), values);
-        row.style.height = `${heightPx}px`;
+        row.style.minHeight = `${heightPx}px`;
         return row;
       }),
     );
+    // A long name wraps, and its lane grows with it.
+    for (const [index, lane] of this.lanes.entries()) {
+      lane.heightPx = byId("lanes").children[index].getBoundingClientRect().height;
+    }
   }
 
   paint() {
@@ -136,10 +185,19 @@ export class Timeline {
     for (const { heightPx, markers = [], curves = [] } of lanes) {
       pen.fillStyle = color("line");
       pen.fillRect(0, top, width, 1);
+      /** Markers that share a frame share its tick, a slice for each tone. @type {Map<number, Tone[]>} */
+      const tonesByFrame = new Map();
       for (const { frame, last, tone } of markers) {
+        tonesByFrame.set(frame, [...new Set([...(tonesByFrame.get(frame) ?? []), tone])]);
         pen.fillStyle = color(tone);
-        pen.fillRect(this.xOf(frame) - 1.5, top + 3, 3, heightPx - 5);
-        pen.fillRect(this.xOf(frame), top + 7, this.xOf(last) - this.xOf(frame), heightPx - 13);
+        pen.fillRect(this.xOf(frame), top + heightPx / 2 - 2, this.xOf(last) - this.xOf(frame), 5);
+      }
+      for (const [frame, tones] of tonesByFrame) {
+        const slicePx = (heightPx - 5) / tones.length;
+        for (const [index, tone] of tones.entries()) {
+          pen.fillStyle = color(tone);
+          pen.fillRect(this.xOf(frame) - 1.5, top + 3 + index * slicePx, 3, slicePx);
+        }
       }
       const numbers = curves.flatMap(({ values }) => values.filter((value) => value !== null));
       const [low, high] = [Math.min, Math.max].map((pick) => numbers.reduce((a, b) => pick(a, b), numbers[0]));
@@ -161,6 +219,12 @@ export class Timeline {
     if (first > player.run.first) pen.fillRect(0, 0, this.xOf(first), height);
     if (last < player.last) pen.fillRect(this.xOf(last), 0, width, height);
   }
+}
+
+/** @param {number | null | undefined} value */
+function valueText(value) {
+  const text = String(value ?? "–");
+  return value && text.length > MOST_VALUE_LETTERS ? value.toExponential(2) : text;
 }
 
 /** @param {Series} series @param {number} pace @returns {Curve} */

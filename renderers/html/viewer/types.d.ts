@@ -20,7 +20,8 @@ interface Replay {
 /** What is shown first, unless the link says otherwise. Runs are named by their `id`. */
 interface Opening {
   run: string;
-  frame: number;
+  /** Null is the frame of the run's failure. */
+  frame: number | null;
   other: string | null;
   isGhost: boolean;
   camera: string;
@@ -39,6 +40,8 @@ interface Run {
   note: string;
   first: number;
   last: number;
+  /** Whether the run goes on after `last`, outside the replay. */
+  isCut: boolean;
   frameS: number;
   perFrame: number;
   /** A reel's block, and the moments from which and up to which it is shown. */
@@ -47,8 +50,32 @@ interface Run {
   overlays: { name: string; title: string; description: string; isOn: boolean }[];
   markers: Marker[];
   findings: Marker[];
+  answers: Answer[];
   words: { name: string; frames: number[]; texts: string[] }[];
   series: Series[];
+}
+
+/** A failure, with the lines that `whatif` found about it, if it was asked. */
+interface Answer {
+  frame: number;
+  text: string;
+  lines: Line[];
+  remarks: string[];
+  /** The branch that shows the fix, or else the first that backs a line. */
+  best: string | null;
+}
+
+/** `run` is the branch that backs it, and is worth watching from `first` to `last`. */
+interface Line {
+  title: string;
+  text: string;
+  run: string | null;
+  first: number;
+  last: number;
+  /** What a fix does not cover. */
+  scope?: string;
+  /** The object that a cause names, and its place in the world from each of some frames on. */
+  mark?: { text: string; frames: number[]; places: (Vector | null)[] };
 }
 
 interface Marker {

@@ -20,6 +20,7 @@ from ..incidents.scenes import incidents_of
 from ..players import Player, actor_at, choose_player
 from ..rollout import Rollouts
 from .answers import Answer
+from .claims import store_in_evidence
 from .inquiry import SAMPLING_RULES, STAGES, Inquiry
 from .laboratory import Laboratory
 
@@ -80,6 +81,7 @@ def answering(
             for stage in Inquiry(Laboratory(rollouts, incident, player, answer, expectation)).fill_in(with_futures):
                 done = number + stage / len(STAGES)
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {STAGES[stage]}", answer)
+            store_in_evidence(answer)
             yield Progress(number + 1, len(incidents), partial=answer)
     return answers
 

@@ -1,4 +1,7 @@
-"""Replays in Debian's Chromium, from a file: address. Any console error or request fails the test."""
+"""Replays in Debian's Chromium, from a file: address. Any console error or request fails the test.
+
+Tests that are marked `in_both_browsers` run in Debian's Firefox too.
+"""
 
 import base64
 import io
@@ -7,6 +10,7 @@ import shutil
 
 import numpy as np
 import pytest
+from browsers.firefox import FirefoxReader, running_firefox
 from PIL import Image
 
 
@@ -21,6 +25,15 @@ def browser():
         yield opened
 
 
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not all((program, shutil.which("Xvfb"), shutil.which("openbox"))) and not os.environ.get("CI"):
+        pytest.skip("This test needs Firefox, Xvfb and Openbox")
+    with running_firefox(program or "firefox-esr", tmp_path_factory.mktemp("firefox")) as driver:
+        yield driver
+
+
 class Reader:
     """Someone with a replay open. `frame` is the page that holds the player."""
 
@@ -31,7 +44,23 @@ class Reader:
 
     def settle(self):
         self.frame.evaluate("new Promise(requestAnimationFrame)")
-        self.frame.wait_for_selector("body[aria-busy=false]")
+        self.frame.wait_for_selector("body[aria-busy=false], #cut")
+
+    def evaluate(self, expression):
+        return self.frame.evaluate(expression)
+
+    def wait_for(self, condition):
+        self.evaluate(
+            f"new Promise((done) => {{ const look = () => ({condition}) ? done() : setTimeout(look, 20); look(); }})"
+        )
+
+    def follow(self, fragment):
+        self.page.goto(self.page.url.partition("#")[0] + fragment)
+        self.settle()
+
+    def click_on(self, selector):
+        self.frame.locator(selector).first.click()
+        self.settle()
 
     def press(self, *keys):
         for key in keys:
@@ -70,15 +99,19 @@ class Reader:
 
 
 @pytest.fixture
-def read(browser):
-    """Opens a file. `holds` are the other files that it may load."""
+def read(request):
+    """Opens a file. `holds` are the other files that it may load. A style that `is_cut` is refused, with an error."""
     contexts, faults = [], []
+    is_firefox = getattr(request, "param", "") == "firefox"
+    browser = request.getfixturevalue("firefox" if is_firefox else "browser")
 
-    def read(path, fragment="", *, holds=(), **options):
+    def read(path, fragment="", *, holds=(), is_cut=False, **options):
         options = {"viewport": {"width": 900, "height": 640}, "color_scheme": "dark"} | options
+        if is_firefox:
+            return FirefoxReader(browser, f"{path.as_uri()}#{fragment}", options["viewport"])
         contexts.append(browser.new_context(**options))
         page, own = contexts[-1].new_page(), [each.as_uri() for each in (path, *holds)]
-        page.on("console", lambda message: faults.extend([message.text] * is_fault(message)))
+        page.on("console", lambda message: faults.extend([message.text] * (is_fault(message) and not is_cut)))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: faults.extend([request.url] * (request.url.partition("#")[0] not in own)))

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 from add_ons import with_lander
+from browsers.firefox import in_both_browsers
 from drawings.samples import MODEL
 from playhead.renderers.gl.offscreen import render_image
 from playhead.renderers.labels import place_labels
@@ -46,6 +47,7 @@ def assert_shows(reader, drawing, *, unlike, orbit=HOME, index=0, share=0.002):
     return drawing
 
 
+@in_both_browsers
 def test_phyre_with_its_grid_and_a_ghost(read, tmp_path):
     run = play("phyre/dominoes:000", "best")
     other = branch(run, 0, lambda observation: (0.6, 0.85, 0.4))
@@ -127,6 +129,7 @@ def test_an_add_on_gets_it_for_free(read, tmp_path):
     assert "solved" in reader.text("#facts")
 
 
+@in_both_browsers
 def test_meshes_textures_and_tendons_are_drawn_and_stored_once(read, tmp_path):
     motor = '<actuator><motor tendon="rope" ctrlrange="-1 1" ctrllimited="true"/></actuator></mujoco>'
     (tmp_path / "model.xml").write_text(MODEL.replace("<spatial", '<spatial name="rope"').replace("</mujoco>", motor))
