@@ -59,7 +59,9 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
             each.pick_id == hit and 0 <= each.start - stretch.start < _COMES_BACK_STEPS
             for each in events.cost_stretches(better)
         )
-        outcome = "it stays clear for now" if comes_back else "it stays clear"
+        outcome = "it has no cost" if noun == "unknown" else f"it misses the {noun}"
+        if comes_back:
+            outcome += " for now"
         opening = _opening(cause) if cause else _steering(run, better, min(frame, better_end))
         results = (
             pointer._replace(text="Hit" if noun == "vase" else "A cost"),
