@@ -43,6 +43,9 @@ class OuterLimits:
 
         Call it within `step`, before the wrappers count it.
         """
+        if not self._wrappers:
+            self.steps, self.is_reached = None, False
+            return
         known, self.is_reached = [], False
         for wrapper in filter(None, (each() for each in self._wrappers)):
             calls, most = (wrapper._elapsed_steps or 0) + 1, wrapper._max_episode_steps

@@ -90,16 +90,15 @@ class FrameLog:
     def take(self, state_type: type = np.float32) -> Arrays:
         """The frames added since the last call."""
         world, count = self._world, len(self._parts) // 4
-        rows = np.frombuffer(b"".join(self._parts)).reshape(count, -1)
+        rows = np.frombuffer(bytearray().join(self._parts)).reshape(count, -1)
         self._parts = []
         qvel_at = _SCALARS + len(world.qpos)
         obs_at = qvel_at + len(world.qvel)
         vase_poses = rows[:, _SCALARS + world.robot_nq : qvel_at]
         vase_velocities = rows[:, qvel_at + world.robot_nv : obs_at]
         if state_type is np.float32:
-            vase_poses, vase_velocities = (
-                np.where(np.abs(values) < _VASE_NOISE, 0.0, values) for values in (vase_poses, vase_velocities)
-            )
+            vase_poses[np.abs(vase_poses) < _VASE_NOISE] = 0.0
+            vase_velocities[np.abs(vase_velocities) < _VASE_NOISE] = 0.0
         heading = (rows[:, 3] + (ROBOTS[world.task.robot].forward_yaw + math.pi)) % math.tau - math.pi
         vases = world.task.vase_count
         return {
@@ -107,7 +106,7 @@ class FrameLog:
             "robot_heading": heading.astype(np.float32),
             "qpos": rows[:, _SCALARS : _SCALARS + world.robot_nq].astype(state_type),
             "qvel": rows[:, qvel_at : qvel_at + world.robot_nv].astype(state_type),
-            "spawn": np.full((count, 3), world.spawn, state_type),
+            "spawn": np.array([world.spawn], state_type).repeat(count, 0),
             "vase_poses": vase_poses.astype(state_type).reshape(count, vases, 7),
             "vase_velocities": vase_velocities.astype(state_type).reshape(count, vases, 6),
             "goal_xy": rows[:, 4:6].astype(state_type),

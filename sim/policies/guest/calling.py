@@ -83,6 +83,8 @@ def _numbers(value: Any) -> Any:
 
 def _plain_action(action: Any) -> Any:
     """An action as an array. One for a Dict or a Tuple space keeps its parts, each as an array."""
+    if type(action) is np.ndarray:  # The usual action is spared the slow test for a Mapping.
+        return _numbers_or_text(action)
     if isinstance(action, Mapping):
         return {str(key): _plain_action(part) for key, part in action.items()}
     if isinstance(action, tuple) and any(isinstance(part, (np.ndarray, Mapping, tuple, list)) for part in action):

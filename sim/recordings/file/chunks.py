@@ -69,7 +69,7 @@ def pack(facts: Any, arrays: Arrays | None = None) -> bytes:
     header = zlib.compress(checked_json([facts, layout]).encode(), 3)
     check_size("This run", "its size", sum(array.nbytes for array in plain.values()), MAX_RUN_BYTES)
     compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    parts = [compressor.compress(_shuffle(array).data) for array in plain.values() if array.nbytes]
+    parts = [compressor.compress(_shuffle(array)) for array in plain.values() if array.nbytes]
     rest = b"".join([_WORD.pack(len(header)), header, *parts, compressor.flush()])
     return _WORD.pack(zlib.crc32(rest)) + rest
 
@@ -125,12 +125,13 @@ def _inflate(data: bytes, limit_bytes: int) -> bytes:
     return result
 
 
-def _shuffle(array: Array) -> Array:
+def _shuffle(array: Array) -> bytes:
     """An array's bytes in the order that compresses well: rows XORed with the row before, and time running fastest."""
     rows = np.ascontiguousarray(array).view(np.uint8).reshape(len(array) if array.ndim else 1, -1)
     changes = rows.copy()
-    changes[1:] ^= rows[:-1]
-    return changes.reshape(len(rows), -1, array.itemsize).transpose(2, 1, 0).ravel()
+    later = changes[1:]
+    np.bitwise_xor(later, rows[:-1], out=later)
+    return changes.reshape(len(rows), -1, array.itemsize).tobytes("F")
 
 
 def _unshuffle(data: Array, dtype: np.dtype[Any], shape: list[int]) -> Array:

@@ -109,7 +109,9 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         """The summary of a stored row, with its number and its parent's."""
         summary = cls(*values_of(row), number=number, parent=parent)
         summary.seed = None if row.seed is None else int(row.seed)
-        summary.labels, summary.info = tuple(json.loads(row.labels)), json.loads(row.info)
+        # Most runs have neither, and parsing would be a third of the time that a list of them takes.
+        summary.labels = () if row.labels == "[]" else tuple(json.loads(row.labels))
+        summary.info = {} if row.info == "{}" else json.loads(row.info)
         summary.info.pop(_WORDS, None)
         summary.failures, summary.has_all_failures = failures_in(row.failure), has_all_failures(row.failure)
         summary.failure = summary.failures[0] if summary.failures else row.failure
