@@ -18,12 +18,11 @@ import typer
 
 from ...sim.core.errors import InputError, PlayheadError, unknown
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
+from ...sim.core.system.collector import pause_collecting, resume_collecting
 from ...sim.core.system.files import remedy_for
 from ...sim.core.system.interrupts import postpone_if_loading
 from ...sim.core.system.trust import grant_everything
 from ...sim.core.system.variables import limit_scenes, temporary_terms
-from ...sim.policies.contract import AgentError
-from .arguments import apply_arguments
 
 _COMMANDS_BY_MODULE = {
     "play": ("list", "run"),
@@ -70,7 +69,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # A shell's background job ignores it.
             signal.signal(signal.SIGINT, _interrupt)
     sys.unraisablehook = _repeat_swallowed_interrupt
-    sys.exit(run_command(sys.argv[1:] if arguments is None else arguments))
+    pause_collecting()
+    try:
+        sys.exit(run_command(sys.argv[1:] if arguments is None else arguments))
+    finally:
+        resume_collecting()
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -94,12 +97,9 @@ def run_command(arguments: Sequence[str]) -> int:
         if words == ["--version"]:
             print(f"playhead {importlib.metadata.version('playhead')}")
             return 0
-        command = typer.main.get_command(_app_for(words))
-        if hasattr(command, "commands"):  # The window asks for trust itself.
-            apply_arguments(command)
-        with temporary_terms(), command.make_context("playhead", words) as context:
+        with temporary_terms():
             limit_scenes(DEFAULT_TIMEOUT_S)
-            command.invoke(context)
+            _invoke(_app_for(words), words)
         sys.stdout.flush()
     except typer.Exit as stop:
         return stop.exit_code
@@ -108,10 +108,12 @@ def run_command(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
         return CLOSED_PIPE
-    except AgentError as error:
-        print(error.traceback, end="", file=sys.stderr)
-        return _refuse(str(error), CHECK_FAILED)
     except PlayheadError as error:
+        from ...sim.policies.contract import AgentError
+
+        if isinstance(error, AgentError):
+            print(error.traceback, end="", file=sys.stderr)
+            return _refuse(str(error), CHECK_FAILED)
         return _refuse(str(error))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
@@ -130,6 +132,21 @@ def run_command(arguments: Sequence[str]) -> int:
             withdraw_report(words, message)
         return _refuse(message)
     return 0
+
+
+def _invoke(app: typer.Typer, words: list[str]) -> None:
+    """Parses the words for a command or for the window, and runs it."""
+    is_window = app.registered_callback is None
+    if is_window and not any(word.startswith("-") for word in words):
+        _window(words)  # There is nothing to parse, and loading typer's checks would be a tenth of the window's start.
+        return
+    command = typer.main.get_command(app)
+    if not is_window:  # The window asks for trust itself.
+        from .arguments import apply_arguments
+
+        apply_arguments(command)
+    with command.make_context("playhead", words) as context:
+        command.invoke(context)
 
 
 def full_app(modules: Sequence[str] = tuple(_COMMANDS_BY_MODULE)) -> typer.Typer:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...sim import registry
 from ...sim.core.system import trust
+from ...sim.core.system.collector import resume_collecting
 from ...sim.core.system.variables import limit_scenes
 from .questions import asking
 
@@ -22,6 +23,7 @@ def apply_arguments(command: Any) -> None:
     callback = command.callback
 
     def with_arguments(**values: Any) -> None:
+        resume_collecting()  # The start is over, and the work may make garbage.
         if values.get("timeout") is not None:
             limit_scenes(values["timeout"])
         if values.get("trust"):

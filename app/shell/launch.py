@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import gc
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from ...sim import registry
 from ...sim.core.address import SceneSpec
 from ...sim.core.errors import InputError
 from ...sim.core.progress import finish_aloud
+from ...sim.core.system.collector import pause_collecting, resume_collecting
 from ...sim.core.system.variables import READY_MARK
 from ...sim.jobs import keep_warm
 
@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     from ..state.imports import Opening
     from .window import Window
 
-_WARM_MODULES = ("playhead.sim.policies.background", "playhead.sim.debug", "playhead.app.state.previews")
+_WARM_MODULES = (
+    "playhead.sim.policies.background",
+    "playhead.sim.debug.branching",
+    "playhead.sim.debug.findings",
+    "playhead.app.state.previews",
+)
 
 
 def open_window(
@@ -34,14 +39,13 @@ def open_window(
     follow: bool,
     workspace: str | None,
 ) -> None:
-    gc.disable()  # Starting makes many objects and no garbage. Frozen, they cost later collections nothing either.
+    pause_collecting()
     try:
         window = prepare_window(
             targets, seed=seed, agent=agent, run=run, frame=frame, follow=follow, workspace=workspace
         )
-        gc.freeze()
     finally:
-        gc.enable()
+        resume_collecting()
     window.run()
 
 

@@ -8,7 +8,6 @@ from ...sim.core.run import Run
 from ...sim.debug.whatif import Answer, answering
 from ...sim.jobs import Job
 from ...sim.policies.host import PolicySpec
-from ..operations.debug.answering import add_evidence
 from .annotations import note_addition
 from .jobs import JobBoard
 from .viewer import Viewer
@@ -108,6 +107,8 @@ class Inquiry:
         return with_items(drawing, [Lines(points, colors, 2.2, on_top=True)])
 
     def _keep(self, evidence: Run) -> None:
+        from ..operations.debug.answering import add_evidence
+
         if add_evidence(self._viewer.recording, evidence):
             note_addition(self._viewer, evidence, self._viewer.run)
 

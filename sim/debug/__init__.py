@@ -1,17 +1,8 @@
-"""The debugger from Python: branch a run, compare two, explain one, and check that one still replays."""
+"""The debugger from Python: branch a run, compare two, explain one, and check that one still replays.
 
-from .branching import branch, start_branch
-from .comparing import describe_difference, first_difference
-from .findings import explain, explaining
-from .verifying import Verification, verify
+__init__.pyi says where each name lives. It is loaded on first use, so that one small module here loads no other.
+"""
 
-__all__ = [
-    "Verification",
-    "branch",
-    "describe_difference",
-    "explain",
-    "explaining",
-    "first_difference",
-    "start_branch",
-    "verify",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..policies.checkpoints.normalisers import is_normaliser
 from .training.folder import Training
 from .training.tables import listed
 
@@ -24,6 +23,8 @@ def name_leftovers(folder: Path, paths: Sequence[Path], training: Training) -> l
     """A line for those that may be policies, and one for the others."""
     paths = [path for path in paths if not _BESIDE_A_RECORDING.search(path.as_posix())]
     if training:
+        from ..policies.checkpoints.normalisers import is_normaliser
+
         paths = [path for path in paths if not _READ_WITH_CHECKPOINTS.fullmatch(path.name.lower())]
         paths = [path for path in paths if not is_normaliser(path)]
     lines = []

@@ -10,7 +10,6 @@ from ....sim.core.errors import InputError
 from ....sim.jobs import Job
 from ....sim.recordings.file.schema import is_recording
 from ....sim.recordings.recording import Recording
-from ...operations.files.exporting import Exported, ExportRequest, choose_corrections, choose_runs, export_runs
 from ...operations.files.formats import ExportFormat
 from ...plugin import Context
 from ...ui import widgets
@@ -64,6 +63,7 @@ def _start(
     ctx: Context, recording: Recording, numbers: Sequence[int], to: ExportFormat, path: Path, *, corrections: bool
 ) -> None:
     """Starts the job that exports the runs in `numbers`, or with none, all runs and curves."""
+    from ...operations.files.exporting import Exported, ExportRequest, choose_corrections, choose_runs, export_runs
 
     def report(exported: Exported) -> None:
         ctx.notify(f"Exported {', '.join(each.name for each in exported.paths)} to {path.parent}.", "good")

@@ -11,7 +11,6 @@ from ....sim.core.learning.sweeps import parse_sweeps, points_of
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES, MAX_EPISODES
 from ....sim.policies.loading import AGENT_FILE_SUFFIXES, agent_entries
-from ...operations.evaluating import Evaluation, EvaluationRequest, evaluate
 from ...plugin import Context
 from ...plugin.agent_dialog import AgentDialog
 from ...ui import widgets
@@ -114,6 +113,8 @@ class SweepDialog(Dialog):
         self._problem = ""
         # Any question of trust comes now, and not from the middle of a job.
         registry.build(registry.resolve(self._spec.address)).describe()
+        from ...operations.evaluating import EvaluationRequest, evaluate
+
         request = EvaluationRequest(
             setup=self._spec.address,
             agents=tuple(self._agents),
@@ -126,6 +127,8 @@ class SweepDialog(Dialog):
 
     def _show(self, result: object) -> None:
         """Opens the sweep's recording. That comes early if an agent has failed."""
+        from ...operations.evaluating import Evaluation
+
         if isinstance(result, Evaluation):
             self.close()
             self._ctx.run("file.open_path", result.recording)

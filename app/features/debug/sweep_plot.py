@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from imgui_bundle import imgui, implot
@@ -11,11 +12,13 @@ from ....sim.core.errors import InputError
 from ....sim.core.learning import Curve
 from ....sim.core.learning.sweeps import point_text, sweep_of, uids_of
 from ....sim.core.limits import MAX_RUNS
-from ....sim.learning.charts.sweep_points import SweepPlots, SweepPoint, sweep_plots
 from ....sim.recordings.editable import EditableRecording
 from ...plugin import Context
 from ...ui import widgets
 from ...ui.theme import px, theme
+
+if TYPE_CHECKING:
+    from ....sim.learning.charts.sweep_points import SweepPlots, SweepPoint
 
 _REACH_PX = 14
 _APART_PX = 7  # Between the points of different lines at one value, so that each can be clicked.
@@ -30,6 +33,8 @@ class SweepPlot:
     """
 
     def __init__(self, ctx: Context, recording: EditableRecording, color_of: Callable[[int], Color]) -> None:
+        from ....sim.learning.charts.sweep_points import sweep_plots
+
         self.recording, self._ctx, self._color_of = recording, ctx, color_of
         self.picked: tuple[SweepPoint, Color] | None = None
         self.pixels: dict[str, tuple[float, float]] = {}  # Where each point was last drawn, by its description.
@@ -69,7 +74,7 @@ class SweepPlot:
         finally:
             implot.pop_style_var()
 
-    def _plot_ui(self, plots: SweepPlots, y_label: str) -> None:
+    def _plot_ui(self, plots: "SweepPlots", y_label: str) -> None:
         axis, lines = plots.axis, plots.points[y_label]
         implot.setup_axes(axis.x_label, y_label, implot.AxisFlags_.auto_fit, implot.AxisFlags_.auto_fit)
         implot.setup_axis_scale(implot.ImAxis_.x1, _SCALES[axis.x_scale])
@@ -100,7 +105,7 @@ class SweepPlot:
                 self._ctx.later(self._show_runs, point.curves)
 
     def _draw_line(
-        self, points: Sequence[SweepPoint], color: Color, shift_px: float, *, is_joined: bool
+        self, points: Sequence["SweepPoint"], color: Color, shift_px: float, *, is_joined: bool
     ) -> list[tuple[float, float]]:
         """Draws a line's points with their intervals, a little to the side, and returns where they are."""
         spots = [implot.plot_to_pixels(point.place.x, point.place.y) for point in points]

@@ -21,8 +21,6 @@ from ....sim.exchange.training.curves import ABANDONED_FACT
 from ....sim.jobs import Job
 from ....sim.learning.evaluation import EPISODES
 from ...operations.charts.request import Results
-from ...operations.evaluating import Evaluation, evaluate_checkpoints
-from ...operations.playing import play_each
 from ...plugin import Command, Context, Panel
 from ...state.trainings import OpenTraining
 from ...ui import widgets
@@ -309,6 +307,8 @@ class TrainingPanel(Panel):
             self._play_later(self._play_both, opened, checkpoint)
 
     def _play_both(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
+        from ...operations.playing import play_each
+
         spec, seed = self._scene_of(opened, checkpoint)
         agents = {each.agent: each.name for each in opened.to_play(_in_order(opened))}
         job = Job("Playing both", play_each, spec, seed, agents)
@@ -327,6 +327,8 @@ class TrainingPanel(Panel):
     def _score(
         self, opened: OpenTraining, checkpoints: Sequence[TrainingCheckpoint], baseline: TrainingCheckpoint
     ) -> None:
+        from ...operations.evaluating import evaluate_checkpoints
+
         address, playing = self._scene_of(opened, baseline)[0].address, opened.to_play(checkpoints)
         job = Job(
             "Scoring",
@@ -341,6 +343,8 @@ class TrainingPanel(Panel):
 
     def _show_scores(self, result: object) -> None:
         """Opens an evaluation's recording. That comes early if a checkpoint has failed."""
+        from ...operations.evaluating import Evaluation
+
         if isinstance(result, Evaluation):
             self.viewer.compare(None)
             self.ctx.run("file.open_path", result.recording)

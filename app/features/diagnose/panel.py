@@ -11,7 +11,6 @@ from ....sim.core.text.plurals import counted
 from ....sim.diagnosis.findings import Diagnosis
 from ....sim.diagnosis.limits import MAX_EPISODES
 from ....sim.jobs import Job
-from ...operations.replays.diagnoses import writing_diagnosis
 from ...plugin import Command, Context, Panel
 from ...plugin.agent_picker import AgentPicker
 from ...plugin.parts import has_run
@@ -144,6 +143,8 @@ class DiagnosePanel(Panel):
             self.ctx.later(ask_save, self.ctx, "Save the diagnosis", "diagnosis.html", self._save_page)
 
     def _save_page(self, path: Path) -> None:
+        from ...operations.replays.diagnoses import writing_diagnosis
+
         job, found = self.bench.diagnosis.job, self.bench.diagnosis.found
         if path.suffix.lower() != ".html":
             raise InputError(f"A browser would not open {path.name}. Choose a name that ends in .html.")

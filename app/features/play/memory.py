@@ -11,11 +11,9 @@ from ....sim.core.address import join_options
 from ....sim.core.errors import InputError
 from ....sim.core.extras.memory import MEMORY, HasTarget, is_memory, kept_memory
 from ....sim.core.run import HUMAN, Run
-from ....sim.debug.probing import LEAST_EPISODES, take_reading
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
 from ....sim.policies.loading import is_built_in, split_agent
-from ...operations.debug.probing import EPISODES, ProbeReport, probing_runs
 from ...plugin import Command, Context
 from ...plugin.parts import has_run
 from ...ui import widgets
@@ -74,6 +72,9 @@ def _can_wipe(ctx: Context) -> bool:
 
 def _probe(ctx: Context) -> None:
     """Probes the shown run with others of its agent in the recording. If those are too few, the agent plays more."""
+    from ....sim.debug.probing import LEAST_EPISODES, take_reading
+    from ...operations.debug.probing import ProbeReport, probing_runs
+
     viewer, shown, recording = ctx.bench.viewer, ctx.bench.viewer.run, ctx.bench.viewer.recording
     if any(each.recording is recording for each in ctx.bench.pilot.agents):
         raise InputError("An agent is still playing. Wait for it, or stop it, and probe then.")
@@ -97,6 +98,8 @@ def _probe(ctx: Context) -> None:
 
 def _runs_like(ctx: Context, shown: Run) -> dict[int, Run]:
     """The shown run, its family, and enough other episodes of its agent and scene to fit on, by their numbers."""
+    from ...operations.debug.probing import EPISODES
+
     recording = ctx.bench.viewer.recording
     alike = map(recording.summary, recording.query(agent=shown.agent, scene=shown.spec.address))
     others = itertools.islice((each for each in alike if each.parent is None), EPISODES)

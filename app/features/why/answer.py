@@ -10,7 +10,6 @@ from ...plugin import Context
 from ...state.inquiry import AVOIDS, STILL_FAILS
 from ...ui import widgets
 from ...ui.theme import px, theme
-from .cases import KeepDialog
 
 
 def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
@@ -23,6 +22,8 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         return
     imgui.same_line()
     if widgets.button(f"{widgets.icon('thumbtack')}  Keep…###Keep the case", "Save this as a case, to test agents on"):
+        from .cases import KeepDialog
+
         ctx.ask(KeepDialog(ctx, answer.case))
     widgets.flow(widgets.labelled("clapperboard", "Story"))
     ctx.button("film.story", "Story")

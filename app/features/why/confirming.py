@@ -5,7 +5,6 @@ import functools
 
 from imgui_bundle import imgui
 
-from ....sim import registry
 from ....sim.core.address import short_agent_name
 from ....sim.core.errors import InputError
 from ....sim.debug.confirming import Confirmation, confirming, original_for
@@ -15,21 +14,12 @@ from ....sim.policies.host import PolicySpec
 from ....sim.policies.interpreters import remember_interpreter
 from ...operations.debug.confirming import OriginalNeededError, interpreter_for
 from ...plugin import Context
-from ...plugin.parts import has_run
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.file_dialog import PathField
 from ...ui.theme import theme
 
 _IS_GHOST_BY_CHOICE = {"Compare as a ghost": True, "Compare side by side": False}
-
-
-def has_original(ctx: Context) -> bool:
-    """Whether the shown run's scene was rebuilt from a package that Playhead can play."""
-    if not has_run(ctx):
-        return False
-    spec = ctx.bench.viewer.run.spec
-    return registry.simulators()[spec.simulator].original(spec) is not None
 
 
 class ConfirmDialog(Dialog):

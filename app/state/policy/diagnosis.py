@@ -7,7 +7,6 @@ from ....sim.core.address import SceneSpec
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.core.system import trust
-from ....sim.diagnosis.engine import diagnosing
 from ....sim.diagnosis.findings import Diagnosis, PolicyFinding
 from ....sim.diagnosis.subjects import DiagnosisSubject
 from ....sim.jobs import Job
@@ -98,4 +97,6 @@ class OpenDiagnosis:
 
 def _diagnosing(subject: DiagnosisSubject, *, episodes: int | None, seed: int) -> Work[Diagnosis]:
     """Each early result is the diagnosis so far, or the run in which the agent failed."""
+    from ....sim.diagnosis.engine import diagnosing
+
     return keeping_broken_run(diagnosing(subject, episodes=episodes, seed=seed), lambda run: run)

@@ -28,11 +28,11 @@ _ROOT = (
     r"|(?P<here>\.[/\\]+(?=[\w.]))"
     r"|(?P<variable>(?:\$[A-Z_]{3,}|\$\{[A-Z_]{3,}\}|%[A-Z_]{3,}%)[/\\]+)|(?://(?=[\w.-]+/)|/)(?=[\w.])"
 )
-_ROOTED = re.compile(_ROOT)
 # Markup, a bracket, an escape, a compiler's flag, a terminal's colour, or a script that has no spaces.
 _GLUE = r"(?<=[*<.)\]~_-])|(?<=\\[nrt])|(?<=(?<!\w)-[A-Z])|(?<=[0-9]m)|(?<=[^\x00-\u2e7f])"
 _INNER_HOME = r"(?<!\.(?:com|org|net|edu))[/\\]{1,2}(?=(?:home|Users)[/\\]{1,2}\w[^/\\\n]{0,64}[/\\])"
-_START = re.compile(
+# This is compiled when it is first needed, as that takes milliseconds.
+_START = (
     rf"(?P<address>\b(?!{FILE_ADDRESS})[a-z]{{2,12}}://(?:(?!{_INNER_HOME})[^\s\"'<>])*)"
     rf"|(?:(?<![\w/\\<.)\]*~-])|(?P<glued>{_GLUE}))(?:{_ROOT})|(?P<inner>{_INNER_HOME})"
     # A relative path shows only by its ending. One whose first name is like a host's is a web address.
@@ -56,7 +56,7 @@ _MOST_WORDS = 10
 
 def is_rooted(text: str) -> bool:
     """Whether a text starts at a root, a drive, a server, a home or the working folder."""
-    return _ROOTED.match(text) is not None
+    return re.match(_ROOT, text) is not None
 
 
 def last_name(path: str) -> str:
@@ -75,7 +75,8 @@ def without_folders(text: str) -> str:
     if ("/" not in text and "\\" not in text) or not _HINT.search(text):
         return text
     parts, done, at = [], 0, 0
-    while start := _START.search(text, at):
+    starts = re.compile(_START)
+    while start := starts.search(text, at):
         at = start.end()
         if not start["address"] and (found := _path_at(text, start)):
             at, name = found

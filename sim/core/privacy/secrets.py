@@ -31,20 +31,17 @@ _SHORTEST_KEY = 8
 _NO_VALUE = "none|null|true|false|not?|missing|unknown|unset|invalid|required|empty|expired|please|the|str"
 
 _VALUE = r"""[^\s,;&'"()\[\]{}<>]*[^\s,;&'"()\[\]{}<>.]"""
-# Each ends with the group `secret`.
-_IN_TEXT = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"(?<=://)(?P<secret>[^\s/@]{1,2000})(?=@)",
-        rf"(?i)[?&](?:key|token|auth|sig|[\w-]{{0,20}}signature)=(?P<secret>{_VALUE})",
-        rf"(?i)(?:{_SURE_NAME}|\btoken)=(?![0-9]{{1,3}}\b|(?<=\btoken=)[0-9]{{4,6}}\b)(?P<secret>{_VALUE})",
-        rf"(?i)(?:(?:{_KEY_NAME}|api key)(?:\\?[\"'])? *[:=] *|--(?:{_KEY_NAME}) +(?!-))(?!(?:{_NO_VALUE})\b|\\)"
-        rf"(?P<secret>{_VALUE})",
-        rf"""(?i)(?:{_SURE_NAME})(?:\\?["']: *| *= *)\\?["'](?P<secret>[^"'\\\n]+)""",
-        rf"(?i)(?:{_SURE_NAME})(?: *[:=] *| )(?=[\w-]{{0,60}}[0-9])(?=[\w-]{{12}})(?P<secret>{_VALUE})",
-        r"\b(?:Bearer|Authorization: \w+) (?=[\w.+/=-]{12})(?P<secret>[\w.+/=-]*[\w=])",
-        r"\b(?P<secret>(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|AKIA|eyJ)[\w-]{16,}(?:\.[\w-]+)*)",
-    )
+# Each ends with the group `secret`. They are compiled when they are first needed, as that takes milliseconds.
+_IN_TEXT = (
+    r"(?<=://)(?P<secret>[^\s/@]{1,2000})(?=@)",
+    rf"(?i)[?&](?:key|token|auth|sig|[\w-]{{0,20}}signature)=(?P<secret>{_VALUE})",
+    rf"(?i)(?:{_SURE_NAME}|\btoken)=(?![0-9]{{1,3}}\b|(?<=\btoken=)[0-9]{{4,6}}\b)(?P<secret>{_VALUE})",
+    rf"(?i)(?:(?:{_KEY_NAME}|api key)(?:\\?[\"'])? *[:=] *|--(?:{_KEY_NAME}) +(?!-))(?!(?:{_NO_VALUE})\b|\\)"
+    rf"(?P<secret>{_VALUE})",
+    rf"""(?i)(?:{_SURE_NAME})(?:\\?["']: *| *= *)\\?["'](?P<secret>[^"'\\\n]+)""",
+    rf"(?i)(?:{_SURE_NAME})(?: *[:=] *| )(?=[\w-]{{0,60}}[0-9])(?=[\w-]{{12}})(?P<secret>{_VALUE})",
+    r"\b(?:Bearer|Authorization: \w+) (?=[\w.+/=-]{12})(?P<secret>[\w.+/=-]*[\w=])",
+    r"\b(?P<secret>(?:sk-|hf_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|AKIA|eyJ)[\w-]{16,}(?:\.[\w-]+)*)",
 )
 # These are secrets only if `is_secret_value` says so.
 _NAMED = re.compile(
@@ -120,14 +117,14 @@ def secrets_in(text: str) -> list[str]:
     if not _HINT.search(text.lower()):
         return []
     named = [match["secret"] for match in _NAMED.finditer(text) if _is_named_secret(match)]
-    return named + [match["secret"] for pattern in _IN_TEXT for match in pattern.finditer(text)]
+    return named + [match["secret"] for pattern in _IN_TEXT for match in re.finditer(pattern, text)]
 
 
 def without_secrets(text: str) -> str:
     """A free text with each secret in it replaced by `HIDDEN`."""
     if _HINT.search(text.lower()):
         for pattern in _IN_TEXT:
-            text = pattern.sub(_hidden, text)
+            text = re.sub(pattern, _hidden, text)
         text = _NAMED.sub(lambda match: _hidden(match) if _is_named_secret(match) else match[0], text)
     return text
 

@@ -1,0 +1,39 @@
+"""What keeps the start of a command and of the window short."""
+
+import subprocess
+import sys
+
+import pytest
+from playhead.app.cli import run_command
+from playhead.app.shell import launch
+
+
+def printed_by(script):
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_garbage_is_collected_while_a_command_works():
+    script = """
+import gc
+from playhead.app import cli
+from playhead.app.cli import play
+play.run_quick = lambda *_: (print(gc.isenabled(), gc.get_freeze_count() > 10_000), exit())
+cli.main(["list"])
+"""
+    assert printed_by(script) == ["True", "True"]
+
+
+def test_the_windows_panels_and_commands_load_without_the_work_that_they_start():
+    loaded = set(printed_by("import sys, playhead.app.shell.commands; print(*sys.modules)"))
+    assert "playhead.app.features.diagnose.panel" in loaded
+    heavy = {"PIL.Image", "matplotlib", "mcp", "mujoco", "numba", "playhead.sim.diagnosis.engine"}
+    assert not loaded & {*heavy, "playhead.app.operations.evaluating", "playhead.app.operations.files.exporting"}
+
+
+@pytest.mark.parametrize("targets", [[], ["stacky/random", "my runs.playhead"]])
+def test_words_without_flags_open_the_window_as_the_parser_would(targets, monkeypatch):
+    calls = []
+    monkeypatch.setattr(launch, "open_window", lambda *given, **options: calls.append((given, options)))
+    assert run_command(targets) == 0
+    assert run_command(["--", *targets]) == 0
+    assert calls[0] == calls[1] and calls[0][0] == (targets,)
