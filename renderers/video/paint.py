@@ -8,9 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Color, Drawing2D
+from ...sim.core.drawing import Color, Drawing, Drawing2D, Label
+from ...sim.core.drawing.projection import Projection
 from ...sim.film.page import FilledPolygon, Page, Plate, Text
 from ..gl.offscreen import render_image, straight_alpha
+from ..labels import place_labels
 from ..page_text import covered_by, set_text
 from ..text import text_mask
 
@@ -25,6 +27,8 @@ def paint(page: Page) -> Array:
         return _pictures[page]
     if isinstance(page.ground, tuple):
         picture = blank(page.box.width, page.box.height, page.ground)
+    elif page.detail < 1:
+        picture = _coarse_ground(page, page.ground)
     else:
         size_px, covered = page.box[2:], covered_by(page)
         picture = render_image(
@@ -44,6 +48,22 @@ def paint(page: Page) -> Array:
             is_opaque = item.opacity == 1
             place[:] = over if is_opaque else Image.blend(Image.fromarray(place), Image.fromarray(over), item.opacity)
     _pictures[page] = picture
+    return picture
+
+
+def _coarse_ground(page: Page, drawing: Drawing) -> Array:
+    """Paints a page's drawing with few pixels. Its labels are set afterwards, so that they keep their sizes."""
+    size_px = page.box.width, page.box.height
+    coarse_px = max(round(size_px[0] * page.detail), 1), max(round(size_px[1] * page.detail), 1)
+    bare = dataclasses.replace(drawing, items=tuple(item for item in drawing.items if not isinstance(item, Label)))
+    coarse = render_image(bare, coarse_px, samples=page.samples, orbit=page.orbit, channels=4)
+    picture = np.array(Image.fromarray(coarse).resize(size_px, Image.Resampling.NEAREST))
+    for label, text, font_px, box, (pad_x, pad_y) in place_labels(
+        Projection(drawing, size_px, page.orbit), covered_by(page)
+    ):
+        if label.backdrop:
+            stamp(picture, rounded(box.width, box.height, pad_x), box.x, box.y, label.backdrop)
+        stamp(picture, _mask(text, font_px, False), box.x + pad_x, box.y + pad_y, label.color)
     return picture
 
 

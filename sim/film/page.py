@@ -61,6 +61,7 @@ class Page:
 
     A part that has not changed since the previous moment is the same object, so it need not be drawn again.
     `orbit` and `samples` say how a drawing is seen and smoothed. An `opacity` below 1 makes a cross-fade.
+    With a `detail` below 1, a preview draws the drawing with that share of the pixels along a side, and stretches it.
     """
 
     box: Box
@@ -69,6 +70,7 @@ class Page:
     orbit: Orbit = HOME
     samples: int = 1
     opacity: float = 1.0
+    detail: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ _COLUMNS = (
     ("Name", "name", 140),
 )
 _REQUERY_S = 0.5
+_LEAST_LIST_PX = 260  # The headings and six runs.
 
 
 class RunsPanel(Panel):
@@ -124,19 +125,38 @@ class RunsPanel(Panel):
         chips += [("failure", name, count) for name, count in self._counts.failures.items()]
         listed = {(column, name) for column, name, _ in chips}
         chips += [(*each, len(self._numbers)) for each in self._filters.items() if each not in listed]
+        labels = [f"{name}  {count:,}###{column} {name}" for column, name, count in chips]
         with widgets.font(13.0):
-            for index, (column, name, count) in enumerate(chips):
-                label, is_on = f"{name}  {count:,}###{column} {name}", self._filters.get(column) == name
-                if index:
-                    widgets.flow(label)
-                if widgets.button(label, "Show all again" if is_on else "Show only these", is_primary=is_on):
+            # Where the chips would leave the list too few rows, they fold into one list.
+            is_folded = _rows_of_buttons(labels) > max(self._room_for_chips(), 1)
+            is_shown = True
+            if is_folded:
+                imgui.set_next_item_width(-1)
+                chosen = ", ".join(self._filters.values()).replace("##", "# #")
+                is_shown = imgui.begin_combo(
+                    "##Outcomes and failures", chosen or "Outcomes and failures", imgui.ComboFlags_.height_large
+                )
+            for index, (column, name, _) in enumerate(chips if is_shown else ()):
+                is_on = self._filters.get(column) == name
+                if index and not is_folded:
+                    widgets.flow(labels[index])
+                if widgets.button(labels[index], "Show all again" if is_on else "Show only these", is_primary=is_on):
                     others = {key: value for key, value in self._filters.items() if key != column}
                     self._filters = others if is_on else {**others, column: name}
+                    if is_folded:
+                        imgui.close_current_popup()
+            if is_folded and is_shown:
+                imgui.end_combo()
             if self._among is not None:
                 label = f"chosen  {len(self._among):,}###chosen"
                 widgets.flow(label)
                 if widgets.button(label, "Show all again", is_primary=True):
                     self._among = None
+
+    def _room_for_chips(self) -> int:
+        """Counts the rows of chips that leave the list enough of its own."""
+        spare_px = imgui.get_content_region_avail().y - px(_LEAST_LIST_PX)
+        return int(spare_px // imgui.get_frame_height_with_spacing())
 
     def _table_ui(self, recording: EditableRecording) -> None:
         style = imgui.get_style()
@@ -244,3 +264,15 @@ def _failure_frame(viewer: Viewer) -> int:
     if isinstance(viewer.scene, LocatesFailure):
         return viewer.scene.failure_frame(viewer.run)
     return next((marker.frame for marker in viewer.markers if marker.tone == "bad"), 0)
+
+
+def _rows_of_buttons(labels: list[str]) -> int:
+    """Counts the rows that buttons take, if each stays on the line where it fits."""
+    style, room_px = imgui.get_style(), imgui.get_content_region_avail().x
+    rows, used_px = 0, room_px
+    for label in labels:
+        width_px = imgui.calc_text_size(label, True).x + 2 * style.frame_padding.x
+        used_px += style.item_spacing.x + width_px
+        if used_px > room_px:
+            rows, used_px = rows + 1, width_px
+    return rows

@@ -35,11 +35,16 @@ class ClipPanel(Panel):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self.editor = self.bench.shot
+        self._shows_following = False
 
     def ui(self) -> None:
         editor = self.editor
-        if not editor.is_own:
+        # The first edit ends the following. Its fields stay until the mouse leaves, or all else would jump under it.
+        self._shows_following = not editor.is_own or (self._shows_following and _is_in_use())
+        if self._shows_following:
+            imgui.begin_disabled(editor.is_own)
             self._following_ui()
+            imgui.end_disabled()
         if editor.timeline is None:
             return
         number, timed, _ = editor.here()
@@ -215,6 +220,14 @@ class ClipPanel(Panel):
                 )
             ) != clip.columns:
                 self._put(replace(clip, columns=columns))
+
+
+def _is_in_use() -> bool:
+    """Whether the mouse is over the panel, or is busy with a field or a list that may be the panel's."""
+    corner, size = imgui.get_window_pos(), imgui.get_window_size()
+    is_over = imgui.is_mouse_hovering_rect(corner, (corner.x + size.x, corner.y + size.y), False)
+    is_editing = imgui.is_window_focused() and imgui.is_any_item_active()
+    return is_over or is_editing or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
 
 
 def _slider(

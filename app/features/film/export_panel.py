@@ -60,7 +60,7 @@ class ExportPanel(Panel):
         self.editor = self.bench.shot
         self.capture = Capture(ctx)
         self.job: Job | None = None
-        self._output: Path | None = None
+        self._folder = Path()  # Of the last export.
 
     @classmethod
     def commands(cls) -> list[Command]:
@@ -112,7 +112,7 @@ class ExportPanel(Panel):
         clips = editor.timeline.clips if editor.timeline else ()
         titles = (each.clip.title or "".join(tile.info.title for tile in each.tiles[:1]) for each in clips)
         title = editor.saved[0].stem if editor.saved else next(titles, "")
-        return (self._output or Path(file_stem(title, "film"))).with_suffix(editor.suffix)
+        return self._folder / f"{editor.export_stem or file_stem(title, 'film')}{editor.suffix}"
 
     def _start_ui(self, width: float) -> None:
         job = self.job
@@ -161,7 +161,7 @@ class ExportPanel(Panel):
         with guarding_inputs():
             self.bench.note_inputs()
             check_film(request)
-        self._output = path
+        self._folder, self.editor.export_stem = path.parent, path.stem
         self.job = self.bench.jobs.start(
             Job(f"Exporting {path.name}", export_film, request),
             on_partial=lambda note: self.ctx.notify(note.text, "warning"),
@@ -229,7 +229,8 @@ class ExportPanel(Panel):
             self.editor.timeline,
             self.editor.state,
             self.editor.saved,
-            self._output,
+            self._folder,
+            self.editor.export_stem,
             self.viewer.recording.is_dirty,
         )
     )

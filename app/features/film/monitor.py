@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ....renderers.gl.target import Target
 from ....sim.core.columns import Array
+from ....sim.core.drawing import Drawing3D
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import finish
@@ -42,7 +43,7 @@ _HINTS = {
 
 
 class MonitorPanel(Panel):
-    """At rest it paints the file's own picture. In motion it paints only the pixels shown, or fewer on software GL.
+    """At rest it paints the file's own picture. In motion its scenes get the pixels shown, or fewer on software GL.
 
     Attributes:
         picture: The file's own picture, or None while in motion.
@@ -156,10 +157,12 @@ class MonitorPanel(Panel):
         timeline, time_s, page, size = shown
         is_rough = not is_at_rest and self.ctx.screen.is_software_gl
         if page is None:
-            moving_px = max(size) * _ROUGH_SHARE if is_rough else max(size)
-            timeline.size_px = _within(size_px, _LARGEST_PX if is_at_rest else moving_px)
+            timeline.size_px = _within(size_px, _LARGEST_PX)  # Even in motion, since text is laid out by the size.
             page = timeline.at(time_s)
-        picture = paint(_rough(page) if is_rough else page)
+        if not is_at_rest:
+            detail = max(size) / max(timeline.size_px) * (_ROUGH_SHARE if is_rough else 1.0)
+            page = _coarse(page, min(detail, 1.0), is_smooth=not is_rough)
+        picture = paint(page)
         self.picture = picture if is_at_rest else None
         if is_at_rest:
             picture = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
@@ -256,11 +259,13 @@ def _distance(box: Box, point: Point) -> float:
     )
 
 
-def _rough(page: Page) -> Page:
-    """On software GL, smooth edges would double a picture's time."""
-    items = tuple(_rough(item) if isinstance(item, Page) else item for item in page.items)
-    return (
-        page
-        if page.samples == 1 and all(map(operator.is_, items, page.items))
-        else dataclasses.replace(page, items=items, samples=1)
-    )
+def _coarse(page: Page, detail: float, *, is_smooth: bool) -> Page:
+    """The page with less detail in its scenes. On software GL, smooth edges would double a picture's time.
+
+    A part that holds no scene stays the same object, and so is not painted again.
+    """
+    items = tuple(_coarse(item, detail, is_smooth=is_smooth) if isinstance(item, Page) else item for item in page.items)
+    is_scene = isinstance(page.ground, Drawing3D) or page.samples > 1
+    if not is_scene:
+        return page if all(map(operator.is_, items, page.items)) else dataclasses.replace(page, items=items)
+    return dataclasses.replace(page, items=items, detail=detail, samples=page.samples if is_smooth else 1)

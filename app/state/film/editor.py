@@ -49,6 +49,7 @@ class ShotEditor:
         timeline: Of the film in motion, or None while there is a `problem`. `refresh` keeps both up to date.
         at_hand: Every run that the film has had, so that undo finds it.
         saved: The shot file that was last opened or saved, and the film as it was then.
+        export_stem: The name that this film was last exported under, without its ending, or "".
     """
 
     def __init__(self, viewer: Viewer) -> None:
@@ -59,6 +60,7 @@ class ShotEditor:
         self.problem = ""
         self.at_hand: dict[Origin, Run] = {}
         self.saved: tuple[Path, Shot] | None = None
+        self.export_stem = ""
         self.picked: Pick | None = None
         self.field_to_type_in = ""  # After a text is added, keys must go to its field and not cut the film.
         self.wrap: Wrap = unwrapped
@@ -170,6 +172,7 @@ class ShotEditor:
         }
         self.at_hand |= runs or {}
         self.shot, self.picked, self.saved = shot, None, path and (path, shot)
+        self.export_stem = ""
         self._autosaved = shot if path else self._autosaved
         is_picture = self.stills or shot.transparent or shot.time is not None
         if is_picture:
@@ -177,7 +180,7 @@ class ShotEditor:
         elif not self.is_moving:
             self.suffix = ".mp4"
         self.playback.seek(0)
-        self.playback.position = (shot.time or 0.0) * (shot.fps or 30)
+        self.playback.position = (shot.time or 0.0) / self.playback.frame_s
         self._built_for = None
         self.commit()
 
@@ -189,11 +192,11 @@ class ShotEditor:
             self._viewer.history.note(Change("the change to the film", undo, redo))
 
     def refresh(self) -> None:
-        viewer, playback = self._viewer, self._viewer.playback
+        viewer, shown = self._viewer, self._viewer.playback
         key: object = len(self.at_hand)
         if not self.is_own and viewer.has_scene:
             self.notice_scene()
-            key = viewer.settled_revision, viewer.view, viewer.comparison, playback.in_frame, playback.out_frame
+            key = viewer.settled_revision, viewer.view, viewer.comparison, shown.in_frame, shown.out_frame
         if self._built_for == (wanted := (self.state, key)):
             return
         self._built_for, earlier = wanted, self.timeline
@@ -211,13 +214,16 @@ class ShotEditor:
             self.timeline, self.problem = None, str(error)
             return
         self._built, self.problem = shot, ""
-        self.playback.frame_s, self.playback.last_frame = 1 / self.timeline.fps, self.timeline.frame_count - 1
-        self.playback.position = min(self.playback.position, float(self.playback.last_frame))
+        # At another rate the playhead stays at its time, which is another frame.
+        position = round(self.time_s * self.timeline.fps, 6)
+        playback = self.playback
+        playback.frame_s, playback.last_frame = 1 / self.timeline.fps, self.timeline.frame_count - 1
+        playback.position = min(position, float(playback.last_frame))
 
     def notice_scene(self) -> None:
         """While the film follows the window, camera moves belong to one scene, and run numbers to one recording."""
         if self._scene != (shown := (self._viewer.run.spec, id(self._viewer.recording))):
-            self._scene = shown
+            self._scene, self.export_stem = shown, ""
             self._restore((self.shot.changed(keyframes={}, follow="", spin=0.0), self.suffix, "", self.is_sequence))
 
     def take_playhead(self) -> None:

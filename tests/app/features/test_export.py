@@ -1,3 +1,4 @@
+import dataclasses
 import shlex
 
 import numpy as np
@@ -6,11 +7,14 @@ import pytest
 from films import decode, difference, picture, render
 from playhead.app.features.film.command_line import command_words
 from playhead.app.operations.films.export import FilmRequest, export_film
-from playhead.app.state.film.editor import ShotEditor
+from playhead.app.state.film.editor import NEW_SHOT, ShotEditor
 from playhead.app.state.viewer import Viewer
+from playhead.renderers.video.paint import paint
+from playhead.sim.core.drawing import Drawing2D, Label
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
 from playhead.sim.exchange.opening import open_editable
+from playhead.sim.film.page import Box, Page
 from playhead.sim.policies.playing import play
 from playhead.sim.recordings.editable import EditableRecording
 from processes import full_disk
@@ -73,10 +77,53 @@ def fill(gui, field, text, along=0.5):
     gui.key("Return")
 
 
+def test_another_rate_keeps_the_playhead_s_time_and_a_new_film_forgets_its_name(games):
+    with open_editable(games) as recording:
+        editor = ShotEditor(viewer := Viewer(recording))
+        viewer.show(recording.load(1))
+        editor.refresh()
+        editor.playback.seek(45)
+        for fps in (7, 60, 30):
+            editor.change(fps=fps)
+            editor.refresh()
+            assert editor.time_s == pytest.approx(1.5)
+        editor.export_stem = "first"
+        editor.open(NEW_SHOT)
+        assert editor.export_stem == ""
+
+
+def test_a_coarse_preview_has_the_file_s_own_text():
+    label = Label((0.5, 0.5), "A label", color=(1, 1, 1, 1), size_px=16)
+    page = Page(
+        Box(0, 0, 640, 360),
+        Drawing2D(bounds_world=(0, 0, 1, 1), items=(label,), background=(0, 0, 0, 1), surround=(0, 0, 0, 1)),
+    )
+    fine, coarse = (np.argwhere(paint(each)[..., 0] > 128) for each in (page, dataclasses.replace(page, detail=0.3)))
+    assert np.abs([fine.min(axis=0) - coarse.min(axis=0), fine.max(axis=0) - coarse.max(axis=0)]).max() <= 1
+
+
+def test_many_kinds_of_failure_fold_into_a_list_and_leave_the_runs_their_room(open_window, tmp_path):
+    runs = [play("stacky/random", "random", seed) for seed in range(12)]
+    for number, run in enumerate(runs):
+        run.failure, run.other_failures = f"one of many kinds of failure {number}", ()
+    with EditableRecording(runs) as recording:
+        recording.save(tmp_path / "kinds.playhead")
+    gui = open_window(tmp_path / "kinds.playhead", workspace="film")
+    assert gui.has("run 7")
+    gui.click("Outcomes and failures")
+    gui.click("failure one of many kinds of failure 3")
+    gui.settle()
+    assert gui.has("run 3") and not gui.has("run 7")
+
+
 def test_typing_after_adding_a_text_fills_it_in_and_cuts_nothing(open_window, games):
     gui = open_window(games)
     gui.key("Right", "Right")
     gui.click("Film workspace")
+    place = gui.rect("Score strip")
+    gui.click("Score strip")  # The first edit moves nothing under the mouse.
+    gui.settle()
+    assert gui.rect("Score strip") == place
     for button in ("Add a caption", "Add a title card"):
         gui.click(button)
         gui.settle()
