@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,6 +67,17 @@ def _prepare(specs: Iterable[SceneSpec]) -> None:
             finish_aloud(preparation.title, preparation.work())
 
 
+def _load_imgui() -> None:
+    """Imports imgui-bundle without its optional GLFW binding, which is slow to load. Our windows are pyglet's."""
+    if "glfw" in sys.modules:
+        return
+    sys.modules["glfw"] = None  # pyright: ignore[reportArgumentType] (This makes its import fail.)
+    try:
+        import imgui_bundle  # noqa: F401
+    finally:
+        del sys.modules["glfw"]  # MuJoCo may want it later.
+
+
 def _find_frame(opening: "Opening", number: int, frame: int) -> int:
     """Waits until a file's run has been read, and returns a frame of it counted from 0, or says which there are."""
     from ...sim.debug.moments.reading import checked_frame
@@ -109,6 +121,7 @@ def prepare_window(
         frame = _find_frame(openings[0], run or 0, frame or 0)
     load_gl()
     _prepare(specs)
+    _load_imgui()
     from .window import Window
 
     window = Window()
