@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import MissingError
 
-EXTRAS = {"train": ("torch", "stable-baselines3"), "cluster": ("dask", "distributed"), "mcp": ("mcp",)}
+EXTRAS = {"train": ("torch", "stable-baselines3", "sb3-contrib"), "cluster": ("dask", "distributed"), "mcp": ("mcp",)}
 # What uv reads from the environment, and pip's name for the same setting.
 _UV_VARIABLES = {
     "UV_INDEX_URL": "PIP_INDEX_URL",

@@ -173,7 +173,7 @@ def export_npz(path, runs):
 
 
 def export_minari(path, runs):
-    write_data_sets(path, [(run, Counter()) for run in runs], lambda: None)
+    write_data_sets(path, [(run, Counter(), None) for run in runs], lambda: None)
 
 
 def record_episodes(path, runs):
