@@ -57,7 +57,7 @@ def _coarse_ground(page: Page, drawing: Drawing) -> Array:
     coarse_px = max(round(size_px[0] * page.detail), 1), max(round(size_px[1] * page.detail), 1)
     bare = dataclasses.replace(drawing, items=tuple(item for item in drawing.items if not isinstance(item, Label)))
     coarse = render_image(bare, coarse_px, samples=page.samples, orbit=page.orbit, channels=4)
-    picture = np.array(Image.fromarray(coarse).resize(size_px, Image.Resampling.NEAREST))
+    picture = stretched(coarse, size_px)
     for label, text, font_px, box, (pad_x, pad_y) in place_labels(
         Projection(drawing, size_px, page.orbit), covered_by(page)
     ):
@@ -65,6 +65,15 @@ def _coarse_ground(page: Page, drawing: Drawing) -> Array:
             stamp(picture, rounded(box.width, box.height, pad_x), box.x, box.y, label.backdrop)
         stamp(picture, _mask(text, font_px, False), box.x + pad_x, box.y + pad_y, label.color)
     return picture
+
+
+def stretched(picture: Array, size_px: tuple[int, int]) -> Array:
+    """Resizes a picture by repeating or dropping pixels. This is several times as fast as Pillow."""
+    width, height = size_px
+    pixels = np.ascontiguousarray(picture).view(np.uint32)
+    columns = ((np.arange(width) + 0.5) * pixels.shape[1] / width).astype(int)
+    rows = ((np.arange(height) + 0.5) * pixels.shape[0] / height).astype(int)
+    return pixels.take(columns, axis=1).take(rows, axis=0).view(np.uint8)
 
 
 def paint_transparent(page: Page) -> Array:

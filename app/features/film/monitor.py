@@ -152,7 +152,7 @@ class MonitorPanel(Panel):
     ) -> Target:
         from PIL import Image
 
-        from ....renderers.video.paint import paint
+        from ....renderers.video.paint import paint, stretched
 
         timeline, time_s, page, size = shown
         is_rough = not is_at_rest and self.ctx.screen.is_software_gl
@@ -166,6 +166,8 @@ class MonitorPanel(Panel):
         self.picture = picture if is_at_rest else None
         if is_at_rest:
             picture = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
+        elif is_rough:  # Software GL copies a picture much faster than it resizes one.
+            picture = stretched(picture, size)
         self._target = self._target or Target(*size)
         self._target.write(picture)
         return self._target

@@ -10,7 +10,7 @@ from ....sim.core.drawing import HOME, Drawing
 from ...plugin.parts import Context, Part
 
 STUDIO_FLAG = "studio look"
-_BUDGET_S = 0.02  # Leaves time for the physics and the panels, at 30 frames a second.
+_BUDGET_S = 0.008  # Leaves half of the time for the physics and the panels, at 60 frames a second.
 _TRIES = 3  # The first also compiles the shaders.
 
 
@@ -41,9 +41,11 @@ class StageLook(Part):
         if not self.is_offered or simulator in self._keeps_up or STUDIO_FLAG in self.bench.settings.flags:
             return
         self._keeps_up[simulator] = False  # So it stays, if the look cannot be drawn at all.
+        if self.ctx.screen.is_software_gl:  # It is quick on an empty board, and takes twice as long once that fills.
+            return
         drawing, target = draw_in_studio(), Target(*size_px)
         try:
-            target.resize(*size_px, 1 if self.ctx.screen.is_software_gl else 4)  # As the viewport, while things move.
+            target.resize(*size_px, 4)  # As the viewport has it.
             self._keeps_up[simulator] = any(self._time_s(drawing, target) < _BUDGET_S for _ in range(_TRIES))
         finally:
             target.delete()

@@ -5,11 +5,12 @@ import numpy as np
 import probes
 import pytest
 from films import decode, difference, picture, render
+from PIL import Image
 from playhead.app.features.film.command_line import command_words
 from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.app.state.film.editor import NEW_SHOT, ShotEditor
 from playhead.app.state.viewer import Viewer
-from playhead.renderers.video.paint import paint
+from playhead.renderers.video.paint import paint, stretched
 from playhead.sim.core.drawing import Drawing2D, Label
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
@@ -279,3 +280,9 @@ def test_exporting_what_the_window_shows_and_capturing_the_window(open_window, g
         and difference(last[:600], screenshot[:600]) < 4
     )
     assert last[spot[1] + 10, spot[0] + 3].min() > 180 > screenshot[spot[1] + 10, spot[0] + 3].max()
+
+
+@pytest.mark.parametrize("size_px", [(20, 12), (5, 3), (10, 6)])
+def test_a_stretched_picture_has_pillow_s_nearest_pixels(size_px):
+    image = np.random.default_rng(0).integers(0, 256, (6, 10, 4), np.uint8)
+    assert np.array_equal(stretched(image, size_px), Image.fromarray(image).resize(size_px, Image.Resampling.NEAREST))
