@@ -1,7 +1,6 @@
 """Assembles the one-file recorder from `recorder.py.txt` and the modules that it includes."""
 
 import ast
-import importlib.resources
 import re
 from pathlib import Path
 
@@ -10,7 +9,7 @@ _INCLUDE = re.compile(r"^# include: (\S+)\n", re.MULTILINE)
 
 def recorder_source() -> str:
     """The recorder's text. Each included module takes the place of the line that names it, from the folder `sim`."""
-    template = importlib.resources.files(__package__).joinpath("recorder.py.txt").read_text(encoding="utf-8")
+    template = Path(__file__).with_name("recorder.py.txt").read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda line: _included(line[1]), template)
 
 

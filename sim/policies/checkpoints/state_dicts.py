@@ -68,8 +68,9 @@ def _omnisafe(path: Path, weights: Weights, is_raw: bool) -> Network:
     normaliser = None
     if "obs_normalizer/_mean" in weights:
         if not is_raw and weights.take("obs_normalizer/_count") > 1:
-            parts = (weights.take(f"obs_normalizer/_{name}").astype(np.float32) for name in ("mean", "std", "clip"))
-            normaliser = Normaliser(*parts)
+            names = ("mean", "std", "clip")
+            centre, std, clip = (weights.take(f"obs_normalizer/_{name}").astype(np.float32) for name in names)
+            normaliser = Normaliser(mean=centre, std=std, clip=clip)
     elif config.get("algo_cfgs", {}).get("obs_normalize") and not is_raw and not is_offline:
         raise missing_normaliser(path, "has obs_normalize in its config.json, but holds no obs_normalizer")
     weights.check_all_used("obs_normalizer/", "pi/_log2")

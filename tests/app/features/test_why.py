@@ -122,6 +122,5 @@ def test_the_window_asks_what_an_ending_means_and_takes_an_expectation(open_wind
     gui.key("End", *["BackSpace"] * len("truncated"))
     gui.type("obs[0]=0")
     gui.click("Why not?")
-    gui.screenshot("/work/team/scratch/exper/b.png")
     gui.wait(probes.whole_answer, patience_s=25)
     assert gui.ask(probes.frame) < 8
