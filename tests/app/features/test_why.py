@@ -114,6 +114,7 @@ def test_the_window_asks_what_an_ending_means_and_takes_an_expectation(open_wind
     gui = open_window("gym/own:Count-v0", "--agent", "random", "--seed", "1")
     gui.tab("Explain")
     gui.wait(probes.widget_with, "A failure")
+    gui.wait(probes.is_quiet)  # Findings push the button down as they arrive.
     gui.click("A failure")
     gui.wait(probes.whole_answer)
     assert gui.ask(probes.frame) == 8
