@@ -8,6 +8,8 @@ from playhead.sim.policies.playing import play
 
 def fill(gui, **texts):
     for name, text in texts.items():
+        gui.settle()
+        gui.move(name)  # The dialog moves when a message makes it taller.
         gui.click(gui.point(name, along=0.2))
         gui.key("ctrl+a")
         gui.type(text)
