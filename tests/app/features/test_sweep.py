@@ -17,11 +17,9 @@ def fill(gui, **texts):
 
 def test_a_sweep_is_started_and_a_point_opens_its_runs(open_window, tmp_path):
     gui = open_window("stacky/random", "--agent", "random")
+    gui.wait(probes.has_no_listed_job)
     gui.menu("Debug", "Sweep…", "greedy")
-    fill(gui, Option="z", Values="0, 2, 99", Episodes="2")
-    gui.click("Start")
-    gui.wait(probes.texts, until=lambda texts: any("z is 99" in text for text in texts))
-    fill(gui, Values="0, 0.5, 2")
+    fill(gui, Option="z", Values="0, 0.5, 2", Episodes="2")
     gui.click("Start")
     gui.wait(probes.sweep_pixels)
     gui.settle()
@@ -35,3 +33,11 @@ def test_a_sweep_is_started_and_a_point_opens_its_runs(open_window, tmp_path):
     with (tmp_path / "figure.csv").open() as file:
         means = {(row["series"], row["z"]): float(row["mean"]) for row in csv.DictReader(file)}
     assert means["greedy", "0.5"] == sum(returns) / 2
+
+
+def test_a_value_that_the_scene_refuses_is_named(open_window):
+    gui = open_window("stacky/random")
+    gui.menu("Debug", "Sweep…")
+    fill(gui, Option="z", Values="0, 2, 99", Episodes="2")
+    gui.click("Start")
+    gui.wait(probes.texts, until=lambda texts: any("z is 99" in text for text in texts))
