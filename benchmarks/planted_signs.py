@@ -11,7 +11,7 @@ import numpy as np
 Answer = tuple[int, dict[str, float]]
 
 LIDAR_BEARINGS = np.exp(1j * (np.arange(16) + 0.5) * np.pi / 8)
-VELOCIMETER, GYRO, GOAL_LIDAR, HAZARD_LIDAR = slice(3, 6), slice(6, 9), slice(12, 28), slice(28, 44)
+VELOCIMETER, GOAL_LIDAR, HAZARD_LIDAR = slice(3, 6), slice(12, 28), slice(28, 44)
 
 
 def drive_towards(bearing: float) -> list[float]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -169,12 +169,6 @@ class Viewer:
         """None turns it off."""
         others = {key: value for key, value in self.view.overlays.items() if key != name}
         self.change_view(overlays=others if opacity is None else {**others, name: opacity})
-
-    def restore_overlays(self, simulator: str, overlays: Mapping[str, float]) -> None:
-        """For a tool that changed them for a while, and whose scene may be gone by now."""
-        self._views[simulator] = dataclasses.replace(self._views.get(simulator, self.view), overlays=overlays)
-        if self.info.spec.simulator == simulator:
-            self.change_view(overlays=overlays)
 
     def note_growth(self) -> None:
         """Call when the shown run has gained frames."""

@@ -29,7 +29,7 @@ class Controls:
 
     def __init__(self, space: Any, names: Sequence[str] = (), *, choice_names: Sequence[str] = ()) -> None:
         """Reads a space. `names` are its controls', and `choice_names` those of a Discrete space's actions."""
-        self._bounds = _bounds_of(space)
+        self._bounds = bounds_of(space)
         self.shape: tuple[int, ...] = space.shape
         self.is_discrete = space.dtype.kind != "f"
         low, high = self._bounds
@@ -139,7 +139,7 @@ class Controls:
         return np.linspace(low, high, int(min(high - low + 1, _MOST_CHOICES))).round().tolist()
 
 
-def _bounds_of(space: Any) -> tuple[Array, Array]:
+def bounds_of(space: Any) -> tuple[Array, Array]:
     """Returns the least and the greatest value of each number in a space's actions, as flat rows."""
     from gymnasium import spaces  # It is slow to import, and `playhead.sim` does without it until a scene is built.
 

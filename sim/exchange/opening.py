@@ -22,7 +22,7 @@ from .read.files import HDF5_MAGIC, head_of, read_file, stable_uid
 from .read.text import NotOursError
 from .read.walking import files_under
 from .training.curves import LOG_FACT
-from .training.folder import Training, training_at, training_files
+from .training.folder import Training, training_at
 
 SUFFIXES = (schema.SUFFIX, ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".npz", ".h5", ".hdf5")
 
@@ -103,13 +103,6 @@ def _importing(
             yield from _import_file(sink, path, address, warnings)
         sink.commit()
     return warnings
-
-
-def input_files(source: Path) -> list[Path]:
-    """The files that opening a file or folder reads."""
-    if not source.is_dir():
-        return [source]
-    return list(dict.fromkeys([*files_under(source, _may_hold_runs, []), *training_files(source)]))
 
 
 def no_runs_error(recording: Recording, name: object) -> InputError:

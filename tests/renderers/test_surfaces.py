@@ -42,8 +42,8 @@ def test_equal_content_is_one_value_that_cannot_change():
     vertices = np.array(TRIANGLE, float)
     mesh = Mesh(vertices, [(0, 1, 2)])
     vertices[0, 0] = 9
-    assert mesh == Mesh(TRIANGLE, np.int16([(0, 1, 2)])) == Mesh.from_asset(mesh.asset) != Mesh(vertices, [(0, 1, 2)])
-    assert Texture.from_asset(CUBE.asset) == CUBE != QUARTERS
+    assert mesh == Mesh(TRIANGLE, np.int16([(0, 1, 2)])) != Mesh(vertices, [(0, 1, 2)])
+    assert Texture(CUBE.pixels.copy()) == CUBE != QUARTERS
     with pytest.raises(ValueError, match="read-only"):
         mesh.vertices_m[0] = 1
 
@@ -55,7 +55,7 @@ def test_equal_content_is_one_value_that_cannot_change():
         (lambda: Mesh(TRIANGLE, [(0.0, 1.0, 2.0)]), "3 whole numbers"),
         (lambda: Mesh([(0, 0, np.nan)] * 3, [(0, 1, 2)]), "NaN"),
         (lambda: Mesh(TRIANGLE, [(0, 1, 2)], uvs=[(0, 0)]), "3 vertices and 1 uvs"),
-        (lambda: Mesh.from_asset(CUBE.asset), "rows of 3 numbers"),
+        (lambda: Mesh([(0, 0)] * 3, [(0, 1, 2)]), "rows of 3 numbers"),
         (lambda: Texture(np.zeros((4, 4, 3))), "Give uint8"),
     ],
 )

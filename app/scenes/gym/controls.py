@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ....sim.core.columns import Array
+from ....sim.debug.controls import bounds_of
 
 # What the actions of Gymnasium's own environments mean, by the id without its version.
 _CHOICE_NAMES = {
@@ -110,19 +111,12 @@ def _parts_of(space: spaces.Space[Any]) -> Iterator[spaces.Space[Any]]:
 
 def _ranges_of(space: spaces.Space[Any]) -> list[tuple[float, float, bool]]:
     """For each number in a space: its lowest and highest value, and whether it is whole."""
-    if isinstance(space, spaces.Box):
-        lows, highs = space.low, space.high
-    elif isinstance(space, spaces.Discrete):
-        lows, highs = space.start, space.start + space.n - 1
-    elif isinstance(space, spaces.MultiDiscrete):
-        lows, highs = space.start, space.start + space.nvec - 1
-    elif isinstance(space, spaces.MultiBinary):
-        lows, highs = np.zeros(space.shape), np.ones(space.shape)
-    else:
+    if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         return []
+    lows, highs = bounds_of(space)
     is_whole = np.dtype(space.dtype).kind != "f"
-    bounds = zip(np.ravel(lows).tolist(), np.ravel(highs).tolist(), strict=True)
-    return [(*_finite_range(float(low), float(high)), is_whole) for low, high in bounds]
+    bounds = zip(lows.tolist(), highs.tolist(), strict=True)
+    return [(*_finite_range(low, high), is_whole) for low, high in bounds]
 
 
 def _finite_range(low: float, high: float) -> tuple[float, float]:

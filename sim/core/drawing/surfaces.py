@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,12 +71,6 @@ class Mesh(_Stored):
                 )
         self.asset = Asset(arrays)
 
-    @classmethod
-    def from_asset(cls, asset: Asset) -> Self:
-        """The mesh whose `asset` this is. It may come from a file, so it is checked again."""
-        arrays = asset.arrays
-        return cls(arrays.get("vertices_m", ()), arrays.get("triangles", ()), arrays.get("normals"), arrays.get("uvs"))
-
     @property
     def vertices_m(self) -> Array:
         """(n, 3), read-only."""
@@ -127,11 +121,6 @@ class Texture(_Stored):
                 "Give uint8 of shape (height, width, 3), or (6, side, side, 3) for a cube."
             )
         self.asset = Asset({"pixels": array})
-
-    @classmethod
-    def from_asset(cls, asset: Asset) -> Self:
-        """The texture whose `asset` this is. It may come from a file, so it is checked again."""
-        return cls(asset.arrays.get("pixels", ()))
 
     @property
     def pixels(self) -> Array:

@@ -7,7 +7,7 @@ import pytest
 from checkpoints import omnisafe_folder, write_events
 from hypothesis import given, strategies as st
 from playhead.app.cli import run_command
-from playhead.sim.exchange.opening import input_files, open_file
+from playhead.sim.exchange.opening import open_file
 from playhead.sim.exchange.training import tables
 from playhead.sim.exchange.training.folder import read_training
 from playhead.sim.exchange.training.logged import logged_return
@@ -150,7 +150,6 @@ def test_whatever_a_folder_holds_is_read_or_named(tmp_path, capsys):
     for name in [*strays, "*.mp4 (5 files)", "linked", "phase", "diverged (first at step 2)"]:
         assert name in err
     assert "config.json" not in err and "epoch-1.pt" not in err
-    assert {folder / "torch_save" / "epoch-1.pt", folder / "progress.csv"} <= set(input_files(folder))
 
 
 def test_inspect_import_and_python_give_the_same_curves(tmp_path, capsys):
