@@ -2,6 +2,18 @@
 
 It saves after each variant and resumes where it stopped. A variant that has passed in full is never drawn again,
 whatever has become of its template, because its address must keep meaning the same puzzle.
+
+It writes an index and one JSON file for each template to `assets/puzzles/`, and playing reads only those. From nothing
+it takes about 45 minutes on one x86-64 core, mostly for the one-ball tries. `--one-ball-tries 500 --rate-tries 0` makes
+a quick draft, which a later run tops up. A stored solution lies near the middle of the intended region, and at least
+60% of the valid placements among 16 random slips (2 px in position, 1 px in radius) solve too.
+
+`tests/sim/phyre/puzzles/released.json` pins a digest of each released template's geometry. To change a puzzle, add a
+template with a new name, and its digest. The tests replay every solution, but do not repeat the one-ball tries.
+
+The twenty lessons have model-labelled ratings, which say how hard an idea is to carry out: a language model that knew
+the ideas played variants 000 and 005 from pictures. It needed one valid attempt at each, except for `tipping-jar` (2,
+1), `dead-weight` (1, 3), `mind-the-gap` (3, 1), `doorstop` (2, 1), `champagne` (1, 2) and `carom` (4, 2).
 """
 
 import argparse
