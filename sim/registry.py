@@ -19,7 +19,7 @@ from .core.errors import InputError, PlayheadError, unknown
 from .core.scene import Scene
 from .core.simulator import SceneEntry, SceneFiles, ScenePacks, Simulator
 from .core.system import trust
-from .core.system.files import read_document
+from .core.system.files import missing_error, read_document
 
 ENTRY_POINT_GROUP = "playhead.simulators"
 _SPARE_SCENES = 8
@@ -88,7 +88,7 @@ def resolve(address: str) -> SceneSpec:
             "`playhead list` shows the scenes."
         )
     if Path(name).suffix[1:].isalnum() and "," not in name:
-        raise InputError(f"There is no file {name}. Check the path.")
+        raise missing_error(name)
     addresses = [entry.address for entry in catalogue()]
     raise unknown("address", name, addresses, hint="`playhead list` shows them all.")
 

@@ -15,11 +15,12 @@ from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint
 from ...sim.core.learning.sweeps import SWEPT_RUNS_FACT, has_no_effect, points_of, sweep_of
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
+from ...sim.core.system.files import JOURNAL_SUFFIX
 from ...sim.exchange.training.folder import Training, read_training
 from ...sim.exchange.training.logged import logged_return
 from ...sim.learning import evaluation, scores
 from ...sim.learning.comparison import Contest, Entrant, playable
-from ...sim.learning.sweeps.journal import SUFFIX as JOURNAL_SUFFIX, Journal, digest_of
+from ...sim.learning.sweeps.journal import Journal, digest_of
 from ...sim.learning.sweeps.playing import Sweep
 from ...sim.learning.sweeps.targets import SweepTargets
 from ...sim.learning.training import evaluations_dir, new_evaluation_path

@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from ..core.limits import DEFAULT_TIMEOUT_S
 from ..core.scene import Scene
 from ..core.system import confinement
+from ..core.system.files import missing_error
 from ..core.system.named_files import note_agent
 from .contract import Agent
 from .guest.calling import Caller
@@ -107,7 +108,7 @@ def _open_with_library(
             "module:callable,python=PATH."
         )
     if not registry.is_file(str(path)):
-        raise InputError(f"There is no file {path}. Check the path.")
+        raise missing_error(path)
     with borrow_guest(policy.name, policy.timeout_s, python) as guest:
         caller = Caller(load_file(path, options, scene.describe(), guest))
         yield Agent(policy.name, lambda method, *arguments: getattr(caller, method)(*arguments), scene)

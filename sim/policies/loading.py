@@ -13,6 +13,7 @@ from ..core.errors import InputError, unknown
 from ..core.scene import Scene
 from ..core.simulator import AgentEntry, Simulator
 from ..core.system.confinement import require_leave
+from ..core.system.files import missing_error
 from .contract import Agent, AgentError, PolicyImportError
 from .guest.blame import describe_error, policy_traceback
 from .guest.calling import Caller
@@ -123,7 +124,7 @@ def load_policy(name: str, scene: Scene) -> Any:
 
 def _load_file(path: Path, options: dict[str, Any], scene: Scene) -> Any:
     if not registry.is_file(str(path)):
-        raise InputError(f"There is no file {path}. Check the path.")
+        raise missing_error(path)
     if "python" in options:
         raise InputError(f"{path} cannot play in another Python here. Use `playhead run` or `playhead eval`.")
     if path.suffix.lower() != ".npz":

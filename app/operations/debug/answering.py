@@ -146,6 +146,8 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
         saved = tuple(_describe(answer, recording, number) for answer in answers.values())
     for warning in dict.fromkeys(answer.warning for answer in answers.values() if answer.warning):
         yield note(warning)
+    if request.frame is not None and saved and saved[0].frame < request.frame:
+        yield note(f"Frame {request.frame} belongs to a failure that began at frame {saved[0].frame}.")
     return WhatifResult(answers=saved)
 
 

@@ -15,6 +15,7 @@ from ..text.json_text import parse_object
 from .inputs import check_not_input, note_input, note_written
 from .scratch import scratch_for
 
+JOURNAL_SUFFIX = ".unfinished"  # Added to the name of a sweep's recording, for what it has played so far.
 MAX_DOCUMENT_BYTES = 16 * 2**20
 # Latin-1 takes the five bytes that Windows-1252 lacks, so that any file has a match.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -34,6 +35,16 @@ def sqlite_uri(path: Path, query: str) -> str:
     """
     rest = path.absolute().as_uri().removeprefix("file:")
     return f"file:{rest if rest.startswith('///') else f'//{rest}'}?{query}"
+
+
+def missing_error(path: Path | str) -> InputError:
+    """The error to raise for a file that is not there."""
+    if os.path.isfile(f"{path}{JOURNAL_SUFFIX}"):  # noqa: PTH113 (it never raises)
+        return InputError(
+            f"There is no file {path} yet, as its sweep has not finished. "
+            "If that was stopped, run the same `playhead eval` again, and it goes on from there."
+        )
+    return InputError(f"There is no file {path}. Check the path.")
 
 
 def read_error(path: Path, error: OSError) -> InputError:

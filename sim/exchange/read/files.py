@@ -16,7 +16,7 @@ from ...core.run import Run, library_versions
 from ...core.runner import TIME_LIMIT
 from ...core.simulator import Importer
 from ...core.sources import ArraySource, RecordSource, Source
-from ...core.system.files import read_error
+from ...core.system.files import missing_error, read_error
 from ...recordings.file import queue, schema
 from ...recordings.file.store import Store
 from . import npz, text
@@ -182,6 +182,6 @@ def head_of(path: Path, missing_ok: bool = False) -> bytes:
     except FileNotFoundError as error:
         if missing_ok:
             return b""
-        raise InputError(f"There is no file {path}. Check the path.") from error
+        raise missing_error(path) from error
     except OSError as error:
         raise read_error(path, error) from error

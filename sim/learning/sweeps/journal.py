@@ -20,7 +20,6 @@ from ...recordings.file import schema
 from ...recordings.file.store import Packed, Store, writing_to
 from ..evaluation import owner_of
 
-SUFFIX = ".unfinished"
 _NOTES = "unfinished_sweep"  # The key of a run's info, or of a curve's facts, that only a journal has.
 _IDLE_OPTIONS = ("episodes", "timeout")  # They change no episode.
 

@@ -12,6 +12,7 @@ import numpy as np
 from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
+from ...core.system.files import missing_error
 from .network import Network, Weights, fixed_spread, learnt_spread
 from .pickles import WAY_OUT, Made, array_of, read_pickle
 from .tensors import open_zip, read_member, read_tensors, read_whole
@@ -38,7 +39,7 @@ class SavedModel:
     def glimpse(cls, path: Path) -> Self:
         """Without the weights."""
         if not path.is_file():  # Opening a pipe would wait for its writer.
-            raise InputError(f"There is no file {path}. Check the path.")
+            raise missing_error(path)
         with zipfile.ZipFile(path) as archive, archive.open("data") as data:
             return cls(path, json.loads(data.read(limits.MAX_META_BYTES)))
 

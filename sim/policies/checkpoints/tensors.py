@@ -12,6 +12,7 @@ import numpy as np
 from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
+from ...core.system.files import missing_error
 from ...core.system.inputs import note_input
 from .pickles import WAY_OUT, Made, explaining_damage, read_pickle
 
@@ -21,7 +22,7 @@ _DTYPES = {"Float": "<f4", "Double": "<f8", "Half": "<f2", "Long": "<i8", "Int":
 def read_whole(path: Path) -> bytes:
     with explaining_damage(path):
         if not path.is_file():
-            raise InputError(f"There is no file {path}. Check the path.")
+            raise missing_error(path)
         note_input(path)
         _check_size(path, path.stat().st_size)
         return path.read_bytes()

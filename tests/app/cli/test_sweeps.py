@@ -120,6 +120,7 @@ def test_a_killed_sweep_plays_only_what_is_missing(playhead):
         [sys.executable, "-c", script], env=os.environ | {"KILL_AT": "1 1"}, process_group=0, capture_output=True
     )
     assert killed.returncode == -signal.SIGKILL and played() == ["0 0", "0 1", "0 2", "1 0"]
+    assert "run the same `playhead eval` again" in playhead("render s.playhead -o s.pdf", 2)
     resumed, notes = playhead(CORNER)
     assert played() == ["1 1", "1 2"] and "holds 4 episodes" in notes
     assert not Path("s.playhead.unfinished").exists()

@@ -122,6 +122,8 @@ def test_any_moment_can_be_asked_about_with_an_expectation_from_there_on(tmp_pat
     write_recording(path := tmp_path / "run.playhead", [run])
     assert run_command(["whatif", str(path), "--at", "10", "--expect", "clock>5"]) == 0
     assert 'meets "clock>5" from frame 10 on' in capsys.readouterr().err
+    assert run_command(["whatif", str(path), "--at", "18", "--expect", "place<2"]) == 0
+    assert "Frame 18 belongs to a failure that began at frame 16." in capsys.readouterr().err
     assert "no frame 99. Choose one from 0 to 32" in refusal("whatif", path, "--at", 99, "--expect", "clock>5")
     assert "--expect" in refusal("whatif", path, "--at", 10)
 
