@@ -57,7 +57,7 @@ def choose(arguments: argparse.Namespace, fold: int) -> Options:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for the networks")
     parser.add_argument("--folds", type=int, nargs="+", default=range(10))
     parser.add_argument("--widths", type=int, nargs="+", default=(32, 128))

@@ -3,6 +3,13 @@
 python examples/back_into_training.py [--steps 150000] [--more 100000] [--seeds 3] [--tries 200] [--episodes 1000]
 
 It needs the train extra. For each training seed it trains PPO on Stacky-Block, and then trains two copies on.
+
+With the defaults it takes three minutes of CPU, and the cases gain nothing:
+
+    Training                            Return on 1,000 fresh seeds, by training seed    Cases passed, of 36
+    Before                              72.6, 72.6, 70.4                                 0
+    Plain                               75.5, 76.4, 75.1                                 29
+    A quarter from cases and finds      75.3, 77.5, 73.6                                 29
 """
 
 import argparse
@@ -75,7 +82,7 @@ def compare(options: argparse.Namespace, seed: int, work: Path) -> float:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name, default in (("steps", 150_000), ("more", 100_000), ("seeds", 3), ("tries", 200), ("episodes", 1000)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options, gains = parser.parse_args(arguments), []

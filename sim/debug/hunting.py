@@ -1,4 +1,8 @@
-"""Looking for the relatives of a scene on which an agent does worst, and shrinking what is found."""
+"""Looking for the relatives of a scene on which an agent does worst, and shrinking what is found.
+
+The file of finds is rewritten whenever they change. Once the user has added a branch or a note to it, nothing is taken
+out and later finds go last, so that run numbers stay true. A failure rate counts a run under each of its kinds.
+"""
 
 import contextlib
 import dataclasses

@@ -1,4 +1,8 @@
-"""What the failures of many runs have in common."""
+"""What the failures of many runs have in common.
+
+Each agent is counted apart, and identical runs count once. A branch counts under its own agent, for what happens after
+it forks, unless it is the evidence of `whatif`.
+"""
 
 import collections
 import hashlib

@@ -1,4 +1,9 @@
-"""Asking why a run failed: which failures to look into, and who plays on in the experiments."""
+"""Asking why a run failed: which failures to look into, and who plays on in the experiments.
+
+The agent that acted at the failure plays on if it is built in, or a checkpoint that still takes the run's actions; a
+relative path is also looked for beside the file. Code that a file names never runs unasked, so otherwise the run's
+actions repeat, and `best` plays on where they end.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""Testing the suspects of one failure, so that only what beats luck is called a cause."""
+"""Testing the suspects of one failure, so that only what beats luck is called a cause.
+
+That a policy ignores an object is set against a change that it cannot ignore, and causes about the policy come first.
+What is true by definition is no cause: removing the thing that was hit or a puzzle's fixed bodies, or a changed puzzle
+that solves itself.
+"""
 
 import math
 from collections.abc import Iterator, Sequence

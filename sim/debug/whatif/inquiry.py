@@ -1,4 +1,9 @@
-"""The experiments on one failure, in order: the last chance, the smallest fix, the causes and the futures."""
+"""The experiments on one failure, in order: the last chance, the smallest fix, the causes and the futures.
+
+A fix never costs more than the run over the steps judged, and then runs to the end of the episode. Where a policy that
+samples does worse than the run after those steps, the fix ends with them. Other branches stop once they have made their
+point. A last chance that is only the failed move is left out.
+"""
 
 import dataclasses
 import sys

@@ -1,4 +1,8 @@
-"""Playing a run's episode in the real Safety-Gymnasium. `robots/goal_tasks.py` is the other end of the pipe."""
+"""Playing a run's episode in the real Safety-Gymnasium. `robots/goal_tasks.py` is the other end of the pipe.
+
+A hunt's layout and other counts, sizes or arenas are set in the package's live objects, and the start is checked
+against ours. With `lidar=fading`, Playhead fades the original's readings. Steps that somebody else took are repeated.
+"""
 
 import contextlib
 import dataclasses
