@@ -3,6 +3,17 @@
 For each fold it trains every candidate on the train templates and scores it on dev. It then trains the winner on train
 and dev, and scores that once on all test tasks. All work is done by `playhead train` and `playhead eval`. Repeat the
 command to resume: the outcome table and the networks are kept.
+
+A template that is dev in one fold is test in another, so one choice for all folds would have seen test templates. These
+are the shipped choices. They were made on an engine that differed from PHYRE in 0.6% of hard verdicts; the networks and
+the test scores are from the exact one.
+
+    Fold        0      1      2      3      4      5      6      7      8      9
+    Width      32    128    128     32     32     32    128    128    128    128
+    Steps    2000    500    500    500    500    500    500   2000    500    500
+    Updates     8      8      8      8      2      8      8      8      8      8
+    dqn      53.2   33.2   57.4   49.2   29.1   59.1   46.1   46.3   30.1   44.0
+    dqn-o    72.5   51.6   72.6   69.2   52.4   66.5   55.8   69.0   43.6   54.5
 """
 
 import argparse

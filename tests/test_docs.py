@@ -24,7 +24,6 @@ COMMANDS = {name for names in cli._COMMANDS_BY_MODULE.values() for name in names
 CLUSTER_PORT = "8786"
 # Figures that stand beside a page's commands, and are about something else.
 NOT_FROM_THE_COMMANDS = {
-    "stacky-baselines.md": {"175.6"},
     "videos.md": {"frame 0"},
 }
 # Commands that print a figure which a page's own do not, or not once they are shortened.

@@ -1,4 +1,8 @@
-"""One participant's way through a study: the limits, the clocks, and writing each attempt as it ends."""
+"""One participant's way through a study: the limits, the clocks, and writing each attempt as it ends.
+
+While a ball is still falling, the buttons and the clock behave alike for a solution and a miss, and whoever cuts a
+solution short is shown its end. Branches that are added to a participant's recording count for nothing.
+"""
 
 import datetime
 from typing import Self

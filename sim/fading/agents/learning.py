@@ -1,4 +1,13 @@
-"""Learning a gait with an evolution strategy. It needs NumPy only."""
+"""Learning a gait with an evolution strategy. It needs NumPy only.
+
+The gaits in `assets/agents/` come from these commands, in 2.1, 1.2 and 1.2 CPU-minutes:
+
+    playhead train fading/doggo-easy0 --agent gait --set steps=150
+    playhead train fading/ant-easy0 --agent gait --set steps=50
+    playhead train fading/ant-easy0,release=1.0.0 --agent gait --set steps=50
+
+Doggo is slow in reverse, and the light Ant of release 1.0.0 falls in 6 of 20 episodes.
+"""
 
 import cmath
 import math

@@ -1,4 +1,10 @@
-"""The baselines. Each gives a score to every one of the first so many default actions."""
+"""The baselines. Each gives a score to every one of the first so many default actions.
+
+MEM's score is training tasks solved / (training tasks where the action is valid + 1), for each template if
+within-template. MEM-O counts each attempt at test time 10 times (two balls: once) from the next task on. DQN-O mixes
+each task's attempts with those of three of the last 32 tasks, counts a solution 8 times, and keeps Adam's state. Both
+make all 100 attempts, and learn nothing within-template, as in the paper.
+"""
 
 import collections
 from functools import lru_cache, partial

@@ -1,4 +1,21 @@
-"""Trained agents' files: what they record, which one a name means, and which tasks they may be scored on."""
+"""Trained agents' files: what they record, which one a name means, and which tasks they may be scored on.
+
+`assets/agents/phyre/LEARNER/SETUP/` holds a shipped file for each fold, and each file holds its exact command. That is
+`playhead train SETUP --agent LEARNER --fold F` with these `--set` options. Times are for one AMD EPYC core, given the
+table of outcomes.
+
+    mem               All setups and folds      None                                                  1 s
+    dqn               One ball, cross, 0 to 9   tasks=100, and see benchmarks/phyre_tuning.py         under 1 min
+    dqn               One ball, within, 0 to 2  actions=1000 practice=4000 steps=28000 width=192      9 min
+    dqn               Two balls, within, 0 to 2 practice=3000 steps=24000 start=                      16 min
+    dqn               Two balls, cross, 0       steps=400 start=                                      under 1 min
+    bandit, a2c, ppo  One ball, 0               None                                                  20 s
+    bandit, a2c       Two balls, 0              steps=200 start=                                      under 1 min
+    ppo               Two balls, 0              steps=80 tasks=8 start=                               under 1 min
+
+`start` is the learner's one-ball file of fold 0: the within one for the within `dqn`, and else the cross one. On all
+tasks the two-ball `ppo` is unstable, and scored 4.1 and 9.6.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

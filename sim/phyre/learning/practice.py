@@ -2,6 +2,11 @@
 
 Most of a table is misses that teach nothing, and a hard task has hardly a solution in it. Practice spends the
 simulations where the network is wrong, or nearly right.
+
+A round tries 12 to 48 actions on every task, most where the fewest solutions are known. Candidates are random actions,
+the solutions of the template's other tasks, and variations of the best. With a table, the first round learns from that
+alone, and later up to a quarter of each batch is the network's own misses. With none, a few actions that it rates low
+count as misses without being simulated. The file keeps up to 2,000 solutions of each template.
 """
 
 import collections

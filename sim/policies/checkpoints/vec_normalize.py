@@ -2,6 +2,12 @@
 
 A zip keeps the last observation that its model saw, as the model saw it. That shows whether it was normalised, and
 only the model's own statistics turn it back into a raw one.
+
+Files are looked for beside the zip, in the folder above and in RL Zoo's subfolder. Where the observation proves
+nothing, as for `best_model.zip` beside the statistics of the training's end, a file is used if it is named for the zip,
+RL Zoo put it there, or another zip of the same training proves it. So is the only file beside a zip that needs one, if
+it has a plain name such as `vecnormalize.pkl`, is from no earlier step, and no zip of another training proves it or has
+as good a claim.
 """
 
 import contextlib

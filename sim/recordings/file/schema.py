@@ -2,6 +2,19 @@
 
 A file has version 1 until it gains its first asset, and version 2 from then on. So a release that knows no assets can
 still read, and append to, every file that has none.
+
+It has a rollback journal, since WAL fails on network disks. A newer version is refused, and so is a database with any
+other table, view or trigger than these:
+
+    runs                A row of totals per run, with a checksum. Lists read only this, a page at a time.
+    bodies              A chunk per run: frames, exact actions, extras, edits, checkpoints, markers and versions.
+    scenes              Each scene once, with its geometry, so that a run needs no other file.
+    assets, asset_uses  Each model, mesh, texture and picture once, under its hash, and which runs use it.
+    curves              Success and training curves.
+    state               Counts, which show when a row has gone missing.
+
+In `runs`, kinds of failure are joined by ` + `, which also follows a run's only kind. Without it, the kind is the
+gravest of an unknown number. `chunks.py` and `queue.py` give the layouts of a chunk and of `Record`'s last batch.
 """
 
 import contextlib

@@ -1,4 +1,10 @@
-"""The built-in agents and their learners. Each agent sees only the observation."""
+"""The built-in agents and their learners. Each agent sees only the observation.
+
+The files in `assets/agents/` come from these commands, in 2.7 and 0.8 minutes on one AMD EPYC core:
+
+    playhead train stacky/random --agent best --set steps=3000000
+    playhead train stacky/random --agent ppo --set steps=500000
+"""
 
 import functools
 import importlib.resources

@@ -1,4 +1,8 @@
-"""Against data recorded from PHYRE 0.2.2."""
+"""Against data recorded from PHYRE 0.2.2.
+
+It has 200 official tasks and 3,876 actions, of which 3,226 are valid, with the poses of 150 runs and the grids of 50.
+`world/engines/solver/test_digests.py` keeps digests of 16 made-up scenes, to check a machine that lacks this data.
+"""
 
 import hashlib
 import json
