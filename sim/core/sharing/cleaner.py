@@ -2,8 +2,6 @@
 
 An agent's name and a scene's address say which of their parts are paths and secrets. Those are then known wherever they
 turn up again, as in an error. Only other paths and secrets in free text have to be told by their look.
-
-In a run's info or extras, words and numbers under a plain `key` or `token` stay, and so does an extra named `user`.
 """
 
 import dataclasses
