@@ -55,6 +55,7 @@ class View:
         subject_world: Points around all the action of a clip, for the camera to hold. Without any, the whole scene.
         needs_still_camera: Several moments share the picture. With no camera named, use one that does not follow.
         is_played: A person plays in it. In any look it keeps the window's cameras, and its words are a player's.
+        is_in_crowd: Many runs share the picture, which takes only the items. A scene may save itself the rest.
     """
 
     camera: str = ""
@@ -68,6 +69,7 @@ class View:
     subject_world: tuple[tuple[float, float, float], ...] = ()
     needs_still_camera: bool = False
     is_played: bool = False
+    is_in_crowd: bool = False
 
     @property
     def is_dark(self) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .. import registry
+from ..core.address import SceneSpec
 from ..core.errors import InputError
 from ..core.progress import Progress, Work
 from ..core.run import Run
@@ -43,6 +44,7 @@ def cast(
     """
     origins, given = shot.origins, given or {}
     found: dict[Origin, tuple[Scene, Run]] = {}
+    scenes: dict[SceneSpec, Scene] = {}
     to_play: list[Origin] = []
     with contextlib.ExitStack() as stack:
         recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
@@ -56,9 +58,10 @@ def cast(
                 if origin.run:
                     raise InputError(f"{origin.source} is a scene, so it has no run {origin.run}. Choose a seed.")
                 to_play.append(origin)
-            with registry.borrow_scene(run.spec) as scene:
-                fill_frames(scene, run)
-            found[origin] = scene, run
+            if run.spec not in scenes or not run.has_frames:  # Any scene can draw, and some take long to build.
+                with registry.borrow_scene(run.spec) as scenes[run.spec]:
+                    fill_frames(scenes[run.spec], run)
+            found[origin] = scenes[run.spec], run
     for tile in shot.tiles:
         if tile.origin in to_play:  # All is checked but what depends on how the run goes.
             TileTimeline(replace(tile, ghost=None, start=0, end=None, frame=None, follow=""), shot, found)

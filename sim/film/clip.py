@@ -11,6 +11,7 @@ from ..core.drawing import Color
 from ..core.run import Run
 from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
+from .crowd.gathering import gathered, longest_s
 from .moments import distinct_times
 from .notes import Pointing, opacity_at
 from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
@@ -33,24 +34,33 @@ class _Cell(NamedTuple):
 
 
 class ClipTimeline:
-    """`action_s` is how long its longest tile plays, before the hold. Its texts show no folder or secret."""
+    """`action_s` is how long its longest tile plays, before the hold. Its texts show no folder or secret.
+
+    `pictured` are the tiles that have a picture of their own: all, or only the first where the runs are together.
+    """
 
     def __init__(self, clip: Clip, shot: Shot, cast: Cast, wrap: Wrap, is_still: bool) -> None:
         self.clip, self._theme, self._wrap = clip, shot.colors, wrap
         longest = max((cast[tile.origin][1].last_frame for tile in clip.tiles), default=0)
-        self.tiles = [TileTimeline(tile, shot, cast, longest, wrap) for tile in clip.tiles]
+        crowd_s = longest_s([cast[tile.origin] for tile in clip.tiles]) if clip.together else 0.0
+        self.tiles = [TileTimeline(tile, shot, cast, longest, wrap, crowd_s=crowd_s) for tile in clip.tiles]
+        self.pictured = self.tiles[:1] if clip.together else self.tiles
         TileTimeline.compare(self.tiles)
         self._is_still, self._is_figure = is_still, is_still and shot.look == "paper"
         self.action_s = max((tile.pace.duration_s for tile in self.tiles), default=0.0)
         cleaner = Cleaner.of(cast[origin][1] for tile in clip.tiles for origin in (tile.origin, tile.ghost) if origin)
+        for tile in self.tiles:
+            tile.move_s = self.action_s + clip.hold
+        if clip.together and self.tiles:
+            self.tiles[0].crowd = gathered(clip, self.tiles, cleaner)
         self._title, self._caption = cleaner.text(clip.title), cleaner.text(clip.caption)
         self._plot = clip.plot and replace(clip.plot, name=cleaner.text(clip.plot.name))
         self._notes = [replace(note, text=cleaner.text(note.text)) for note in clip.notes if self.tiles]
         for note in self._notes:
             self.tiles[note.tile - 1].pick_id_of(note)
         self._cells: list[_Cell] = []
-        self.labels = _labels(self.tiles, cleaner)
-        for tile, label in zip(self.tiles, self.labels, strict=True):
+        self.labels = [""] * len(self.tiles) if clip.together else _labels(self.tiles, cleaner)
+        for tile, label in zip(self.pictured, self.labels, strict=False):
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
             stills = tile.moments(clip.filmstrip)
@@ -72,7 +82,9 @@ class ClipTimeline:
             height_px = DEFAULT_SIZE_PX[1]  # A figure for print has the shape of its subject, and no idle margins.
             extra = 0.08 * (bool(clip.title) + bool(clip.caption)) + 0.11 * self.tiles[0].tile.strip
             return round(height_px * min(max(self._aspect, 0.75), 3.0)), round(height_px * (1 + extra))
-        columns = clip.columns or math.ceil(clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW))
+        columns = (not clip.together and clip.columns) or math.ceil(
+            clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW)
+        )
         rows = math.ceil(len(self._cells) / columns) * 1.1 + 0.2 * (bool(clip.title) + bool(clip.caption))
         still_px = min(_STILL_HEIGHT_PX, SIDE_LIMITS_PX[1] / max(columns * self._aspect, rows))
         return int(columns * self._aspect * still_px), int(rows * still_px)
@@ -107,7 +119,7 @@ class ClipTimeline:
         @functools.lru_cache(maxsize=len(boxes))  # A tile that has stopped gives the same page again.
         def tile_page(index: int, frame: float, camera_s: float, pointings: tuple[Pointing, ...]) -> Page:
             return self._cells[index].tile.page(
-                frame, camera_s, boxes[index], pointings, with_verdict=len(self.tiles) > 1
+                frame, camera_s, boxes[index], pointings, with_verdict=len(self.pictured) > 1
             )
 
         def caption_at(time_s: float) -> list[Text]:
@@ -129,9 +141,7 @@ class ClipTimeline:
                 frame, moment_s = still or (tile.pace.frame_at(time_s), time_s)
                 own = (note for note in self._notes if note.is_pointer and self.tiles[note.tile - 1] is tile)
                 pointings = tuple(Pointing(note, opacity) for note in own if (opacity := opacity_at(note, moment_s)))
-                path = tile.tile.camera_path or [0.0]
-                camera_s = moment_s if tile.tile.spin else min(max(moment_s, min(path)), max(path))
-                parts.append(tile_page(index, frame, camera_s, pointings))
+                parts.append(tile_page(index, frame, tile.camera_time_s(moment_s), pointings))
             if boxes == [whole]:
                 return parts[0]
             return Page(whole, backdrop, (lettering, *parts, *below, *caption_at(time_s)))
@@ -181,8 +191,10 @@ class ClipTimeline:
             tile_width, tile_height, _ = measure(columns)
             return min(tile_width / self._aspect, tile_height) * (1.0 if count % columns else 1.35)
 
-        by_run = self.clip.filmstrip if len(self.tiles) > 1 else 0
-        columns = min(self.clip.columns or by_run or max(range(1, count + 1), key=merit), count)
+        by_run = self.clip.filmstrip if len(self.pictured) > 1 else 0
+        columns = min(
+            (not self.clip.together and self.clip.columns) or by_run or max(range(1, count + 1), key=merit), count
+        )
         tile_width, tile_height, label_px = measure(columns)
         if count > 1 and all(each.is_flat and not each.tile.inset for each in self.tiles):
             # Flat scenes have edges, so they are drawn together instead of floating in their cells.

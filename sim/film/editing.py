@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..core.view import Orbit
 from .cameras import rounded
 from .clip import ClipTimeline
-from .shot import LONGEST_PAUSE_S, Clip, Note, Tile
+from .shot import DEFAULT_SIZE_PX, LONGEST_PAUSE_S, Clip, Note, Tile
 from .tile import TileTimeline
 
 SLOW_MOTION = 0.25
@@ -22,9 +22,11 @@ def each_tile(timed: ClipTimeline, change: Callable[[TileTimeline], Mapping[str,
     return replace(timed.clip, tiles=tuple(replace(each.tile, **change(each)) for each in timed.tiles))
 
 
-def split(timed: ClipTimeline, at_s: float) -> tuple[Clip, Clip]:
+def split(timed: ClipTimeline, at_s: float, size_px: tuple[int, int] = DEFAULT_SIZE_PX) -> tuple[Clip, Clip]:
     """The frames, the camera and the notes carry on from the first half into the second."""
     clip = timed.clip
+    # A move would start again in the second half, so it becomes keyframes.
+    paths = {each: each.move_as_path(size_px) for each in timed.pictured if each.tile.move}
 
     def half(each: TileTimeline, is_first: bool) -> dict[str, Any]:
         frame, freezes = round(each.pace.frame_at(at_s)), dict(each.tile.freezes)
@@ -33,7 +35,8 @@ def split(timed: ClipTimeline, at_s: float) -> tuple[Clip, Clip]:
             freezes[frame] = round(before_s if is_first else freezes[frame] - before_s, 2)
         first, last = (each.span[0], frame) if is_first else (frame, each.span[1])
         kept = {at: seconds for at, seconds in freezes.items() if seconds and first <= at <= last}
-        return {"start": first, "end": last, "frame": None, "freezes": kept}
+        camera = {"camera_path": paths[each], "keyframes": {}} if each in paths else {}
+        return {"start": first, "end": last, "frame": None, "freezes": kept, "move": "", **camera}
 
     held_s = round(min(max(at_s - timed.action_s, 0.0), clip.hold), 2)
     first = replace(each_tile(timed, lambda each: half(each, True)), hold=held_s)

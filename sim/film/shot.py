@@ -24,10 +24,14 @@ from .page import STUDIO_NIGHT, THEMES, Theme
 
 DEFAULT_SIZE_PX = (1280, 720)
 MOST_TILES = 100
+MOST_TOGETHER = 1000
 MOST_CLIPS = 1000
 QUALITIES = ("draft", "good", "best")
 NOTE_KINDS = ("caption", "label", "arrow", "words")
 TONES = ("neutral", "good", "bad")
+TOGETHER = ("field", "ghosts")
+FOR_ONE_RUN = ("ghost", "inset", "strip", "words", "exposure")  # The fields of a tile that `together` rules out.
+MOVES = ("orbit", "push-in", "pull-back", "fly-over", "rise")
 NO_OVERLAYS = "none"
 ALL_WORDS = "all"
 SPEED_LIMITS = (0.001, 1000)
@@ -80,6 +84,9 @@ class Tile(Struct, frozen=True):
     spin: Annotated[
         float, checks.number(-720, 720), Flag(float, "DEG", "Circle the scene by this many degrees a second.")
     ] = 0.0
+    move: Annotated[
+        str, checks.choice(MOVES), Flag(str, "|".join(MOVES), "A camera move that lasts the whole clip.")
+    ] = ""
     follow: Annotated[str, checks.object_name, Flag(str, "OBJECT", "Keep an object in the middle, by its name.")] = ""
     keyframes: Annotated[Mapping[int, Orbit], checks.keyed("frame", checks.count, "orbit", checks.orbit, Orbit())] = {}
     camera_path: Annotated[
@@ -179,10 +186,14 @@ class Clip(Struct, frozen=True):
     """A stretch of the film: a grid of tiles, with its texts.
 
     A `card` has no tiles: it shows its title and caption for `hold` seconds. `fade` overlaps the clip before.
+    With `together`, the tiles' runs share one picture, whose camera is the first tile's.
     """
 
     tiles: tuple[Tile, ...] = (Tile(),)
     columns: Annotated[int, checks.number(1, MOST_TILES, whole=True), Flag(int, "N", "The columns of a grid.")] = 0
+    together: Annotated[
+        str, checks.choice(TOGETHER), Flag(str, "|".join(TOGETHER), "Show the runs in one world, not in a grid.")
+    ] = ""
     title: Annotated[str, checks.text, Flag(str, "TEXT", "Text above the picture."), Use.REPLAY] = ""
     caption: Annotated[str, checks.text, Flag(str, "TEXT", "Text below the picture."), Use.REPLAY] = ""
     hold: Annotated[float, _pause, Flag(float, "S", "Stay on the last frame for this many seconds.")] = 0.0

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from ..core.errors import InputError
 from ..core.system.files import check_format, read_toml
 from ..registry import is_file
 from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of
-from .shot import MOST_CLIPS, MOST_TILES, Clip, Note, Origin, Plot, Shot, Tile
+from .shot import FOR_ONE_RUN, MOST_CLIPS, MOST_TILES, MOST_TOGETHER, Clip, Note, Origin, Plot, Shot, Tile
 
 Table = dict[str, Any]
 
@@ -40,14 +40,26 @@ def shot_from(table: Mapping[str, Any]) -> Shot:
 def _clip(values: Table) -> Clip:
     if values.get("card"):
         return _made(Clip, {"hold": CARD_S} | values | {"filmstrip": 0}, tiles=())
-    tiles = tuple(map(_tile, _parts(values, "tile", _TILE_KEYS, MOST_TILES)))
+    is_crowd = "together" in values
+    tiles = tuple(map(_tile, _parts(values, "tile", _TILE_KEYS, MOST_TOGETHER if is_crowd else MOST_TILES)))
     if (number := max((note.tile for note in values.get("notes", ())), default=1)) > len(tiles):
         raise InputError(f"A note names tile {number}, and its clip has {len(tiles)}. Count them from 1.")
-    if len(tiles) * values.get("filmstrip", 1) > MOST_TILES:
+    if is_crowd:
+        _check_crowd(tiles, values.get("notes", ()))
+    elif len(tiles) * values.get("filmstrip", 1) > MOST_TILES:
         raise InputError(f"A picture holds up to {MOST_TILES} stills. Choose a shorter filmstrip or fewer runs.")
     if "filmstrip" in values and any(tile.exposure or tile.frame is not None for tile in tiles):
         raise InputError("A filmstrip chooses its own frames, between from and to. Leave out frame and exposure.")
     return _made(Clip, values, tiles=tiles)
+
+
+def _check_crowd(tiles: Sequence[Tile], notes: Sequence[Note]) -> None:
+    """Refuses what tells of one run alone, since a viewer would take it to be about them all."""
+    for key in FOR_ONE_RUN:
+        if any(getattr(tile, key) for tile in tiles):
+            raise InputError(f"{key} is for one run, and together shows many in one picture. Leave out either.")
+    if any(note.is_pointer and note.tile > 1 for note in notes):
+        raise InputError("With together, a note points into tile 1. To name another run, give its tile a label.")
 
 
 def _tile(values: Table) -> Tile:

@@ -10,8 +10,15 @@ import numpy as np
 from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
 from ..core.columns import Array
-from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines, Picture
-from ..core.drawing.compose import ghost_items, with_ghost, with_highlight, with_items, with_others_faded
+from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
+from ..core.drawing.compose import (
+    ghost_items,
+    with_ghost,
+    with_highlight,
+    with_items,
+    with_items_under_bodies,
+    with_others_faded,
+)
 from ..core.drawing.picking import pick_ids_in
 from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ..core.errors import InputError, unknown
@@ -31,7 +38,12 @@ from .cameras import (
     find_object,
     moved_left,
     outermost,
+    rounded,
 )
+from .cameras.moves import TURNING_MOVES, Subject, moved
+from .crowd.base import Crowd
+from .crowd.ghosts import layout_caveat
+from .crowd.member import Member
 from .moments import moments
 from .notes import Pointing, color_of, pointer_items
 from .pace import Pace
@@ -48,6 +60,7 @@ _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
 _REVEALING = 0.86  # How much of their opacity other objects lose, while a note reveals one.
 _SMALLEST_LABEL_PX = 4.5
+_KEYS_PER_MOVE = 9
 _SOLID_ASPECT = 1.2
 _INSET_SHARE = 0.32  # Of the picture's shorter side.
 _OFF_WHITE = 0.9  # A background lighter than this is left to the paper.
@@ -94,10 +107,17 @@ class TileTimeline:
         last_frame: Of the run, or of its ghost if that lasts longer.
         can_turn: Whether its camera can orbit. That of a flat scene only zooms and pans.
         aspect: The width over the height that its subject needs.
+        move_s: How long its camera move lasts. Its clip sets this.
+        crowd: All the runs of its clip, if this tile shows them in one world. Its clip sets this too.
     """
 
-    def __init__(self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0, wrap: Wrap = unwrapped) -> None:
-        """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last."""
+    def __init__(
+        self, tile: Tile, shot: Shot, cast: Cast, longest: int = 0, wrap: Wrap = unwrapped, *, crowd_s: float = 0.0
+    ) -> None:
+        """`longest` is the last frame of the longest run beside it. Up to there, a shorter one stays on its last.
+
+        In a crowd, its frames count on for `crowd_s`, the length of the longest run, so that all share one clock.
+        """
         self.tile, (self.scene, self.run) = tile, cast[tile.origin]
         self.info = self.scene.describe()
         self._samples, self._theme, self._wrap = shot.samples, shot.colors, wrap
@@ -110,7 +130,7 @@ class TileTimeline:
                 raise InputError("A ghost must come from the same simulator as its run. Put them side by side instead.")
             self._ghost_pace = self.info.frame_s / scene.describe().frame_s
             last = max(last, round(run.last_frame / self._ghost_pace))
-        self.last_frame = last
+        self.last_frame = last = max(last, round(crowd_s / self.info.frame_s))
         first_asked, last_asked = (tile.start, tile.end) if tile.frame is None else (tile.frame, tile.frame)
         latest_allowed = math.inf if tile.frame is None else longest
         end = last if last_asked is None else _within(last_asked, last, latest_allowed)
@@ -118,6 +138,8 @@ class TileTimeline:
         if self.span[0] > end:
             raise InputError(f"The range starts at frame {self.span[0]}, after its end at {end}. Swap from and to.")
         self.pace = Pace(tile, self.span, self.info.frame_s)
+        self.move_s = self.pace.duration_s
+        self.crowd: Crowd | None = None
         self._objects: dict[str, int] = {}
         self._peers: Sequence[TileTimeline] = (self,)
         drawing = self._draw(self.span[0])
@@ -134,8 +156,8 @@ class TileTimeline:
                 if not isinstance(usual, Drawing2D) and usual.camera == drawing.camera:
                     raise unknown("camera", tile.camera, self.info.cameras)
         self.can_turn = not isinstance(drawing, Drawing2D) and drawing.camera.can_orbit
-        is_moved = tile.orbit or tile.keyframes or tile.camera_path or tile.follow
-        if not self.can_turn and (tile.spin or (is_moved and not self.is_flat)):
+        is_moved = tile.orbit or tile.keyframes or tile.camera_path or tile.follow or tile.move
+        if not self.can_turn and (tile.spin or tile.move in TURNING_MOVES or (is_moved and not self.is_flat)):
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
         self._follower = Follower(self.scene, self.run, tile.follow, self._draw) if tile.follow else None
         self._told = self.span if self.span[0] < end else (0, end)  # One frame's plot and trails show its past.
@@ -144,13 +166,25 @@ class TileTimeline:
 
     def moments(self, count: int) -> list[tuple[int, str]]:
         """The frames for a filmstrip, each with what happens there."""
-        events = self.scene.markers(self.run) if count and isinstance(self.scene, Marks) else []
+        events = self.scene.markers(self.run) if count and isinstance(self.scene, Marks) and not self.crowd else []
         return moments(events, self.span, count)
 
     @functools.cached_property
     def pick_ids(self) -> list[int]:
         """Of the objects that a note can name."""
         return pick_ids_in(*map(self._draw, {*self.span, self.run.last_frame}))
+
+    def as_member(self, label: str, survey_count: int) -> Member:
+        """Its run as one of a crowd."""
+        view = dataclasses.replace(self._view, is_in_crowd=True)
+        return Member(self.scene, self.run, view, self.span, self.pace, label, survey_count)
+
+    def camera_time_s(self, time_s: float) -> float:
+        """The earliest time at which the picture of a frame is the same as at this time, so that it can be kept."""
+        if self.crowd or self.tile.spin or self.tile.move:
+            return time_s
+        path = self.tile.camera_path or [0.0]
+        return min(max(time_s, min(path)), max(path))
 
     def pick_id_of(self, note: Note) -> int | None:
         if note.object and note.object not in self._objects:
@@ -166,9 +200,12 @@ class TileTimeline:
         words_px, strip_px = self._band_heights(box.width, box.height)
         width, height = box.width, box.height - words_px - strip_px
         aside_px = self._inset_room_px(width, height)
-        drawing = self._composed(frame, width - aside_px, height)
+        drawing = self._composed(frame, time_s, width - aside_px, height)
         notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
         orbit = moved_left(self._orbit(frame, time_s, drawing, (width, height)), aside_px / 2, drawing, (width, height))
+        if self.crowd:
+            drawing = self.crowd.filled(drawing, time_s, Projection(drawing, (width, height), orbit))
+        drawing = _lettered(drawing, width - aside_px, height)
         for note, opacity in pointings:
             pick_id, projection = self.pick_id_of(note), Projection(drawing, (width, height), orbit)
             target_px = np.multiply(note.at, (width, height))
@@ -205,8 +242,10 @@ class TileTimeline:
     def compare(tiles: Sequence["TileTimeline"]) -> None:
         """Tiles side by side share their plots' scales, and those of one scene share their framing."""
         share_scales([tile.strip for tile in tiles if tile.strip])
+        by_address: dict[str, list[TileTimeline]] = {}
         for tile in tiles:
-            tile._peers = [other for other in tiles if other.run.spec.address == tile.run.spec.address]
+            tile._peers = by_address.setdefault(tile.run.spec.address, [])
+            by_address[tile.run.spec.address].append(tile)
 
     @functools.cached_property
     def _action_world(self) -> Array:
@@ -221,11 +260,16 @@ class TileTimeline:
 
     @functools.cached_property
     def _framed_view(self) -> View:
-        if self._view.look == "debug":
-            return self._view
-        points = outermost(np.concatenate([peer._action_world for peer in self._peers]))
-        points = all_round(points) if self.tile.spin and len(points) else points
-        return dataclasses.replace(self._view, subject_world=tuple(map(tuple, points.tolist())))
+        # A camera that followed the first run would lose the others.
+        view = dataclasses.replace(self._view, needs_still_camera=True) if self.crowd else self._view
+        if self.crowd and (view.look != "debug" or not self.is_flat):
+            points = self.crowd.subject_world
+        elif view.look == "debug":
+            return view
+        else:
+            points = outermost(np.concatenate([peer._action_world for peer in self._peers]))
+        points = all_round(points) if (self.tile.spin or self.tile.move == "orbit") and len(points) else points
+        return dataclasses.replace(view, subject_world=tuple(map(tuple, points.tolist())))
 
     def _inset_room_px(self, width: int, height: int) -> int:
         """In a wide picture, the action is framed beside the inset, not under it."""
@@ -239,7 +283,7 @@ class TileTimeline:
         scene, run = self._ghost or (self.scene, self.run)
         return scene.draw(run, min(frame * self._ghost_pace, run.last_frame), view)
 
-    def _composed(self, frame: float, width_px: int, height_px: int) -> Drawing:
+    def _composed(self, frame: float, time_s: float, width_px: int, height_px: int) -> Drawing:
         view = dataclasses.replace(self._framed_view, aspect=width_px / max(height_px, 1))
         drawing = self.scene.draw(self.run, min(frame, self.run.last_frame), view)
         if not isinstance(drawing, Drawing2D):
@@ -249,11 +293,7 @@ class TileTimeline:
         if isinstance(drawing, Drawing2D) and view.look == "paper" and min(drawing.background) > _OFF_WHITE:
             drawing = dataclasses.replace(drawing, background=view.backdrop)
         if self.tile.exposure:
-            place = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
-            if drawing.items and isinstance(drawing.items[place], Picture):  # It would hide whatever lay under it.
-                place += 1
-            under, over = drawing.items[:place], drawing.items[place:]
-            drawing = dataclasses.replace(drawing, items=(*under, *self._exposures(drawing, frame), *over))
+            drawing = with_items_under_bodies(drawing, self._exposures(drawing, frame))
         if isinstance(drawing, Drawing2D) and drawing.background[:3] == drawing.surround[:3]:
             # White on white needs an edge.
             left, bottom, right, top = drawing.bounds_world
@@ -261,7 +301,11 @@ class TileTimeline:
             drawing = with_items(drawing, [Lines(edge, np.array(self._theme.faint), 5.0)])
         if self._ghost:
             drawing = with_ghost(drawing, self._draw_ghost(frame, view), _GHOST_OPACITY)
-        return _lettered(drawing, width_px, height_px)
+        if self.crowd:
+            legend = (*(drawing.legend if self.tile.legend else ()), *self.crowd.legend)
+            drawing = self.crowd.staged(drawing, time_s, view.aspect)
+            drawing = dataclasses.replace(drawing, caption=self.crowd.tally(time_s), legend=legend)
+        return drawing
 
     def _exposures(self, last: Drawing, last_frame: float) -> list[Item2D | Item3D]:
         """The bodies at earlier moments, the oldest faintest. One that has not moved since is left out."""
@@ -274,15 +318,37 @@ class TileTimeline:
         return [item for layer in reversed(layers) for item in layer]
 
     def keyed_orbit(self, frame: float, time_s: float) -> Orbit:
-        """The camera, before it spins or follows."""
+        """The camera, before it makes its move, spins or follows."""
         tile = self.tile
         if tile.camera_path:
             return along(tile.camera_path, time_s)
         orbit = eased(tile.keyframes, frame) if tile.keyframes else tile.orbit
-        return orbit or (Orbit(zoom=FOLLOWING_ZOOM) if self._follower else HOME)
+        if orbit is None and self._follower:
+            return Orbit(zoom=FOLLOWING_ZOOM * (self.crowd.spread if self.crowd else 1.0))
+        return orbit or HOME
+
+    def move_as_path(self, size_px: tuple[int, int]) -> dict[float, Orbit]:
+        """The keyframes, by time, of a camera that goes about as this one does with its move."""
+        path = {}
+        for time_s in np.linspace(0.0, self.move_s, _KEYS_PER_MOVE).tolist():
+            frame = self.pace.frame_at(time_s)
+            stage = self._composed(frame, time_s, *size_px)
+            path[round(time_s, 2)] = rounded(self._moved_orbit(frame, time_s, stage, size_px))
+        return path
+
+    @functools.cached_property
+    def _subject(self) -> Subject:
+        return Subject(self._draw, (self._told[0], min(self._told[1], self.run.last_frame)), self.info.frame_s)
+
+    def _moved_orbit(self, frame: float, time_s: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
+        orbit = self.keyed_orbit(frame, time_s)
+        if not self.tile.move:
+            return orbit
+        reach = (self.crowd and self.crowd.reach(time_s)) or self._subject.reach(frame, drawing, size_px)
+        return moved(orbit, self.tile.move, time_s / self.move_s if self.move_s else 1.0, reach, drawing, size_px)
 
     def _orbit(self, frame: float, time_s: float, drawing: Drawing, size_px: tuple[int, int]) -> Orbit:
-        tile, orbit = self.tile, self.keyed_orbit(frame, time_s)
+        tile, orbit = self.tile, self._moved_orbit(frame, time_s, drawing, size_px)
         x, y, z = orbit.pan_world
         if self._follower:
             x, y, z = self._follower.pan_world(frame, drawing, orbit.zoom, size_px).tolist()
@@ -290,16 +356,17 @@ class TileTimeline:
 
     @functools.cached_property
     def _caveats(self) -> str:
-        """How the agents of the run and of its ghost played otherwise than they were trained."""
-        runs = {"Agent": self.run, **({"Ghost": self._ghost[1]} if self._ghost else {})}
-        said = {
-            who: "; ".join(label.removeprefix(AGENT_CAVEAT) for label in run.labels if label.startswith(AGENT_CAVEAT))
-            for who, run in runs.items()
-        }
+        """How the agents played otherwise than they were trained, and whether ghosts had another layout."""
+        runs = {"Agent": [member.run for member in self.crowd.members] if self.crowd else [self.run]}
+        layouts = self.crowd.caveat if self.crowd else ""
+        if self._ghost:
+            runs["Ghost"] = [self._ghost[1]]
+            layouts = layout_caveat((self.scene, self.run), [self._ghost])
+        said = {who: _agent_caveats(own) for who, own in runs.items()}
         if said.get("Ghost") == said["Agent"]:
             del said["Ghost"]
-        text = ". ".join(f"{who}: {words}" for who, words in said.items() if words)
-        return text and Cleaner.of(runs.values()).text(text)
+        text = ". ".join(filter(None, [*(f"{who}: {words}" for who, words in said.items() if words), layouts]))
+        return text and Cleaner.of(run for own in runs.values() for run in own).text(text)
 
     def _notes(
         self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool
@@ -329,7 +396,7 @@ class TileTimeline:
                 text := Text(lines, (margin, bottom), 0.9 * text_px, WHITE, (0, 1), width - 2 * margin, plate=_CAVEAT)
             )
             bottom -= text.height_px + round(0.3 * text_px)
-        for color, name in reversed(drawing.legend if self.tile.legend else ()):
+        for color, name in reversed(drawing.legend if self.tile.legend or self.crowd else ()):
             yield (text := Text(f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=_PLATE))
             side, top = round(0.8 * text_px), bottom - text.height_px
             x, y = margin + round(0.45 * text_px), top + (text.height_px - side) // 2
@@ -341,6 +408,11 @@ class TileTimeline:
         if with_verdict and plate and frame >= self.run.last_frame and not is_said:
             at = margin, margin + (2.1 * text_px if self.tile.status else 0)
             yield Text(verdict, at, text_px, WHITE, is_bold=True, plate=plate)
+
+
+def _agent_caveats(runs: Sequence[Run]) -> str:
+    labels = dict.fromkeys(label for run in runs for label in run.labels if label.startswith(AGENT_CAVEAT))
+    return "; ".join(label.removeprefix(AGENT_CAVEAT) for label in labels)
 
 
 def _lettered(drawing: Drawing, width_px: int, height_px: int) -> Drawing:

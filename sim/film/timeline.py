@@ -76,7 +76,7 @@ class Timeline:
     def scenes_at(self, time_s: float) -> list[tuple[Box, Page]]:
         """Each tile's scene without its bands, and where that lies on the page."""
         number, clip_s = self.locate(time_s)
-        page, count = self.clip_page(number, clip_s), len(self.clips[number].tiles)
+        page, count = self.clip_page(number, clip_s), len(self.clips[number].pictured)
         parts = [item for item in page.items if isinstance(item, Page)]
         is_grid = bool(parts) and isinstance(page.ground, tuple) and isinstance(parts[0].ground, tuple)
         tiles = parts[1 : count + 1] if is_grid else [page][:count]  # A grid's lettering comes first.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ....sim.core.run import Run
 from ....sim.film import editing
 from ....sim.film.saving import held
-from ....sim.film.shot import Clip, Note, Tile
+from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Note, Tile
 from ....sim.film.shot_file import CARD_S
 from .editor import Pick, ShotEditor
 
@@ -95,7 +95,7 @@ def move_clip(editor: ShotEditor, number: int, before: int) -> None:
 
 def split(editor: ShotEditor) -> None:
     number, timed, clip_s = editor.here()
-    editor.splice(number, 1, *editing.split(timed, clip_s))
+    editor.splice(number, 1, *editing.split(timed, clip_s, editor.shot.size or DEFAULT_SIZE_PX))
     editor.seek(number + 1)
 
 

@@ -36,6 +36,14 @@ def with_items(drawing: D, items: Iterable[Item2D | Item3D]) -> D:
     return replace(drawing, items=(*drawing.items, *items))
 
 
+def with_items_under_bodies(drawing: D, items: Iterable[Item2D | Item3D]) -> D:
+    """The drawing with more items, painted after its scenery and before its bodies."""
+    place = next((index for index, item in enumerate(drawing.items) if item.role == "body"), 0)
+    if drawing.items and isinstance(drawing.items[place], Picture):  # It would hide whatever lay under it.
+        place += 1
+    return replace(drawing, items=(*drawing.items[:place], *items, *drawing.items[place:]))
+
+
 def with_ghost(drawing: D, other: Drawing, opacity: float = 0.4, tint: Color | None = GHOST_TINT) -> D:
     """Adds the bodies of `other` that are not where `drawing` has them. The tint's alpha is its strength."""
     return with_items(drawing, ghost_items(drawing, other, opacity, tint))
@@ -44,9 +52,9 @@ def with_ghost(drawing: D, other: Drawing, opacity: float = 0.4, tint: Color | N
 def ghost_items(drawing: Drawing, other: Drawing, opacity: float, tint: Color | None) -> Iterator[Item2D | Item3D]:
     """The items that `with_ghost` adds: translucent copies of the bodies of `other` that differ in `drawing`."""
     yield from _ghost_pictures(drawing, other, opacity, tint)
-    shown = {row.tobytes() for item in _bodies(drawing) for row in _geometry(item)}
+    shown = {row.tobytes() for item in _bodies(drawing) for row in rounded_geometry(item)}
     for item in _bodies(other):
-        ghost = _select(item, np.array([row.tobytes() not in shown for row in _geometry(item)]))
+        ghost = _select(item, np.array([row.tobytes() not in shown for row in rounded_geometry(item)]))
         colors = np.array(ghost.colors, float)
         if tint is not None:
             colors[:, :3] += (np.array(tint[:3]) - colors[:, :3]) * tint[3]
@@ -110,10 +118,10 @@ def _mark(item: Shapes, color: Color) -> Lines | Solids:
 def _bodies(drawing: Drawing) -> list[Shapes]:
     """The drawing's batches of shapes whose role is "body", without the empty ones."""
     shapes = (item for item in drawing.items if isinstance(item, Shapes))
-    return [item for item in shapes if item.role == "body" and _count(item)]
+    return [item for item in shapes if item.role == "body" and count_of(item)]
 
 
-def _count(item: Shapes) -> int:
+def count_of(item: Shapes) -> int:
     """The number of shapes in a batch."""
     if isinstance(item, Solids):
         return len(item.positions_world)
@@ -136,13 +144,17 @@ def _columns(item: Shapes) -> dict[str, Array]:
 
 def _per_shape(item: Shapes, values: ArrayLike, shape: tuple[int, ...]) -> Array:
     """The values with a row for each shape, even if the batch gave one for all."""
-    return np.broadcast_to(values, (_count(item), *shape))
+    return np.broadcast_to(values, (count_of(item), *shape))
 
 
-def _geometry(item: Shapes) -> Array:
+def rounded_geometry(item: Shapes) -> Array:
     """Rows that are equal for shapes that coincide to within a thousandth of a unit."""
-    rows = np.concatenate([column.reshape(len(column), -1) for column in _columns(item).values()], axis=1)
-    return np.round(rows.astype(float), 3) + 0.0  # Adding 0 turns -0 into 0.
+    return np.round(exact_geometry(item), 3) + 0.0  # Adding 0 turns -0 into 0.
+
+
+def exact_geometry(item: Shapes) -> Array:
+    """A row of numbers for each shape: its place, size and turn."""
+    return np.concatenate([column.reshape(len(column), -1) for column in _columns(item).values()], axis=1, dtype=float)
 
 
 def _select(item: Shapes, is_kept: Array) -> Shapes:

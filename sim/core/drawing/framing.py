@@ -1,12 +1,13 @@
 """Cameras that hold a set of points, in a picture of any shape."""
 
 import itertools
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..columns import Array
-from . import Camera, Solids
+from . import Camera, Discs, Item2D, Item3D, Lines, Polygons, Solids
 
 _FILL = 0.92  # The share of the picture's width or height that the points take.
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -54,3 +55,28 @@ def corners_of(solids: Solids) -> Array:
     if solids.world_from_local is not None:
         offsets = offsets @ np.swapaxes(solids.world_from_local, -1, -2)
     return np.asarray(solids.positions_world)[:, None] + offsets
+
+
+def box_around(items: Iterable[Item2D | Item3D], pick_ids: Collection[int] | None = None) -> Array:
+    """The low and the high corner, (2, 3), of a box around the shapes and lines, or NaN if there are none.
+
+    With `pick_ids` it holds only the shapes that have one of those. A flat shape lies at z = 0.
+    """
+    parts = [np.full((1, 3), np.nan)]
+    for item in items:
+        if isinstance(item, Solids):
+            points = corners_of(item)
+        elif isinstance(item, Discs):
+            points = np.asarray(item.centers_world)[:, None] + np.reshape(item.radii_world, (-1, 1, 1)) * [[-1], [1]]
+        elif isinstance(item, Polygons | Lines):
+            points = np.asarray(item.vertices_world if isinstance(item, Polygons) else item.points_world)
+        else:
+            continue
+        if pick_ids is not None:
+            if isinstance(item, Lines) or item.pick_ids is None:
+                continue
+            points = points[np.isin(item.pick_ids, list(pick_ids))]
+        points = points.reshape(-1, points.shape[-1])
+        parts.append(points if points.shape[1] == 3 else points @ np.eye(2, 3))
+    every = np.concatenate(parts)
+    return np.array([np.fmin.reduce(every), np.fmax.reduce(every)])

@@ -6,21 +6,22 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.abilities import Inspectable
-from ..core.columns import Array
-from ..core.drawing import Discs, Drawing, Drawing2D, Polygons, Solids
-from ..core.drawing.framing import corners_of
-from ..core.drawing.picking import pick_ids_in, pickable_items
-from ..core.drawing.projection import Projection
-from ..core.drawing.shapes import arcs
-from ..core.errors import unknown
-from ..core.run import Run
-from ..core.scene import Scene
-from ..core.view import Orbit
+from ...core.abilities import Inspectable
+from ...core.columns import Array
+from ...core.drawing import Discs, Drawing, Drawing2D, Polygons, Solids
+from ...core.drawing.framing import corners_of
+from ...core.drawing.picking import pick_ids_in, pickable_items
+from ...core.drawing.projection import Projection
+from ...core.drawing.shapes import arcs
+from ...core.errors import unknown
+from ...core.run import Run
+from ...core.scene import Scene
+from ...core.view import Orbit
 
 FOLLOWING_ZOOM = 2.0
 _KNOT_S = 0.2
@@ -127,6 +128,14 @@ def moved_left(orbit: Orbit, shift_px: float, drawing: Drawing, size_px: tuple[i
     return dataclasses.replace(orbit, pan_world=(x, y, z))
 
 
+def on_spline(knot: Callable[[int], Any], position: float) -> Array:
+    """The value at a position of a smooth curve that passes close by a knot at each whole number."""
+    index = round(position)
+    offset = position - index
+    weights = np.array([(0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2])
+    return np.tensordot(weights, np.array([knot(index + step) for step in (-1, 0, 1)]), 1)
+
+
 class Follower:
     """Keeps one object in the middle. It follows a spline through the object's places, so bounces do not jolt it."""
 
@@ -144,10 +153,7 @@ class Follower:
         self._knot = knot
 
     def pan_world(self, frame: float, drawing: Drawing, zoom: float, size_px: tuple[int, int]) -> Array:
-        index = round(frame / self._frames_per_knot)
-        offset = frame / self._frames_per_knot - index
-        weights = np.array([(0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2])
-        center_world = weights @ np.array([self._knot(index + step) for step in (-1, 0, 1)])
+        center_world = on_spline(self._knot, frame / self._frames_per_knot)
         if not isinstance(drawing, Drawing2D):
             return center_world - drawing.camera.target_world
         low, high = np.reshape(drawing.bounds_world, (2, 2))
