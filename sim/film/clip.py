@@ -52,7 +52,7 @@ class ClipTimeline:
         for tile in self.tiles:
             tile.move_s = self.action_s + clip.hold
         if clip.together and self.tiles:
-            self.tiles[0].crowd = gathered(clip, self.tiles, cleaner)
+            self.tiles[0].crowd = gathered(clip, [tile.as_member(len(self.tiles)) for tile in self.tiles], cleaner)
         self._title, self._caption = cleaner.text(clip.title), cleaner.text(clip.caption)
         self._plot = clip.plot and replace(clip.plot, name=cleaner.text(clip.plot.name))
         self._notes = [replace(note, text=cleaner.text(note.text)) for note in clip.notes if self.tiles]

@@ -174,10 +174,10 @@ class TileTimeline:
         """Of the objects that a note can name."""
         return pick_ids_in(*map(self._draw, {*self.span, self.run.last_frame}))
 
-    def as_member(self, label: str, survey_count: int) -> Member:
+    def as_member(self, crowd_size: int) -> Member:
         """Its run as one of a crowd."""
         view = dataclasses.replace(self._view, is_in_crowd=True)
-        return Member(self.scene, self.run, view, self.span, self.pace, label, survey_count)
+        return Member(self.scene, self.run, view, self.span, self.pace, self.tile.label or "", crowd_size)
 
     def camera_time_s(self, time_s: float) -> float:
         """The earliest time at which the picture of a frame is the same as at this time, so that it can be kept."""

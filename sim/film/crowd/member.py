@@ -17,6 +17,8 @@ from ...core.scene import Scene
 from ...core.view import View
 from ..pace import Pace
 
+_SURVEYED_FRAMES = 900  # Of all the runs together, so that the first picture of a large crowd comes soon.
+_SURVEY_LIMITS = (5, 33)
 _BARE = View(look="studio", is_in_crowd=True)  # The debug look's aids would pass for scenery.
 
 
@@ -47,7 +49,7 @@ class Member:
 
     Attributes:
         label: What the user called it, or "".
-        survey_count: How many frames to look at for its `survey`.
+        crowd_size: The number of runs in its crowd.
     """
 
     scene: Scene
@@ -56,7 +58,7 @@ class Member:
     span: tuple[int, int]
     pace: Pace
     label: str
-    survey_count: int
+    crowd_size: int
 
     def __post_init__(self) -> None:
         self._latest: tuple[object, Sequence[Item2D | Item3D]] = None, ()
@@ -81,19 +83,20 @@ class Member:
     def survey(self) -> Survey:
         """Looks at frames that are spread evenly over the span."""
         run = self.run
-        key = self.span, self.survey_count, run.last_frame, len(run.edits)
+        count = min(max(_SURVEYED_FRAMES // self.crowd_size, _SURVEY_LIMITS[0]), _SURVEY_LIMITS[1])
+        key = self.span, count, run.last_frame, len(run.edits)
         if run not in _surveys or _surveys[run][0] != key:
-            _surveys[run] = key, self._surveyed()
+            _surveys[run] = key, self._surveyed(count)
         return _surveys[run][1]
 
-    def _surveyed(self) -> Survey:
+    def _surveyed(self, count: int) -> Survey:
         last = min(self.span[1], self.run.last_frame)
 
         @functools.cache
         def drawn(frame: float) -> Drawing:
             return self.scene.draw(self.run, min(max(frame, 0), self.run.last_frame), _BARE)
 
-        frames = np.unique(np.linspace(min(self.span[0], last), last, self.survey_count).round())
+        frames = np.unique(np.linspace(min(self.span[0], last), last, count).round())
         return Survey(
             frames=frames,
             boxes_world=np.array([box_around(_with_roles(drawn(frame), "body")) for frame in frames.tolist()]),
