@@ -18,13 +18,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
+from ..sim.core.drawing.print_sizes import ONE_COLUMN, PrintSize
 from ..sim.core.errors import InputError
 from ..sim.core.learning.charts import Chart, ChartLine, ChartPanel
+from ..sim.film.figures.lettering import panel_letters
 from .text import face_with, missing_font
 
-COLUMN_IN = 3.25  # The narrower of the usual columns of two-column papers.
 PNG_DPI = 300
-_PX_PER_IN = 96  # As in our other figures.
+_SIDE_BY_SIDE_IN = 2.2  # Panels stand in a row if each then has this width.
 _FIRST_PANEL_IN, _NEXT_PANEL_IN = 1.95, 1.15
 _LEAST_PANEL_IN = 0.4
 _LETTERS_PER_IN = 15  # Of 7 points, and rather wide.
@@ -68,13 +69,13 @@ _NO_DATES = {"pdf": {"Creator": "Playhead", "CreationDate": None}, "svg": {"Crea
 
 
 def chart_file(
-    chart: Chart, kind: str, *, size_px: tuple[int, int] | None = None, is_transparent: bool = False
+    chart: Chart, kind: str, *, size: PrintSize = ONE_COLUMN, is_transparent: bool = False
 ) -> tuple[bytes, tuple[float, float]]:
     """Draws a chart, and returns the file's content and its width and height in inches.
 
     Args:
         kind: "pdf", "svg" or "png".
-        size_px: At 96 to the inch. By default it is a column wide, and as high as its panels and legend need.
+        size: With no height, it is as high as its panels and legend need.
     """
     if len(chart.lines) > _MOST_LINES:
         raise InputError(
@@ -82,7 +83,7 @@ def chart_file(
             "group seeds with --label, or write their numbers to a .csv file."
         )
     with _own_style(chart):
-        figure = _figure(chart, size_px)
+        figure = _figure(chart, size)
         content = io.BytesIO()
         figure.savefig(content, format=kind, dpi=PNG_DPI, transparent=is_transparent, metadata=_NO_DATES.get(kind))
     return content.getvalue(), (figure.get_figwidth(), figure.get_figheight())
@@ -116,27 +117,37 @@ def _font_families(chart: Chart) -> list[str]:
     return [*families, "sans-serif"]
 
 
-def _figure(chart: Chart, size_px: tuple[int, int] | None) -> Figure:
-    heights_in = [_FIRST_PANEL_IN] + [_NEXT_PANEL_IN] * (len(chart.panels) - 1)
-    size_in = (size_px[0] / _PX_PER_IN, size_px[1] / _PX_PER_IN) if size_px else (COLUMN_IN, sum(heights_in))
-    figure = Figure(size_in, layout="constrained")
-    ratios = [1.4] + [1.0] * (len(chart.panels) - 1)
-    plots = list(figure.subplots(len(chart.panels), sharex=True, squeeze=False, height_ratios=ratios)[:, 0])
-    styles = _styles(chart)
-    _set_x_axis(plots[-1], chart, size_in[0])
-    for plot, panel in zip(plots, chart.panels, strict=True):
-        _draw_panel(plot, chart, panel, styles)
+def _figure(chart: Chart, size: PrintSize) -> Figure:
+    """Lays the panels out over each other on one x axis, or side by side if the figure is wide and low enough."""
+    count, width_in = len(chart.panels), size.width_in
+    is_row = count > 1 and width_in / count >= _SIDE_BY_SIDE_IN and (size.height_in or 0) < width_in / 2
+    plots_in = _FIRST_PANEL_IN + (0 if is_row else _NEXT_PANEL_IN * (count - 1))
+    figure = Figure((width_in, size.height_in or plots_in), layout="constrained")
+    if is_row:
+        plots = with_x_axis = list(figure.subplots(1, count, sharex=True, squeeze=False)[0])
+    else:
+        ratios = [1.4] + [1.0] * (count - 1)
+        plots = list(figure.subplots(count, sharex=True, squeeze=False, height_ratios=ratios)[:, 0])
+        with_x_axis = plots[-1:]
+    styles, plot_width_in = _styles(chart), width_in / len(with_x_axis)
+    for plot in with_x_axis:
+        _set_x_axis(plot, chart, plot_width_in)
+    for plot, panel, letter in zip(plots, chart.panels, panel_letters("", count), strict=True):
+        _draw_panel(plot, chart, panel, styles, plot_width_in)
+        if is_row:
+            plot.set_title(letter, loc="left")
     figure.align_ylabels(plots)
     more_in = _add_legend(figure, chart, styles)
     if chart.title:
-        title = plots[0].set_title(_wrapped(chart.title, 0.85 * (size_in[0] - 0.6)))
+        text = _wrapped(chart.title, 0.85 * (width_in - 0.6))
+        title = figure.suptitle(text, fontsize=_STYLE["axes.titlesize"]) if is_row else plots[0].set_title(text)
         more_in += title.get_window_extent().height / figure.dpi + 0.1
-    if size_px is None:
-        figure.set_figheight(round(size_in[1] + more_in, 2))
+    if size.height_in is None:
+        figure.set_figheight(round(plots_in + more_in, 2))
     figure.draw_without_rendering()
     if _have_overlap(plots[-1].get_xticklabels()):
-        more_in = _part_x_labels(plots[-1], chart)
-        if size_px is None:
+        more_in = max([_part_x_labels(plot, chart) for plot in with_x_axis])
+        if size.height_in is None:
             figure.set_figheight(round(figure.get_figheight() + more_in, 2))
         figure.draw_without_rendering()
     _check_room(figure, plots)
@@ -178,13 +189,15 @@ def _set_x_axis(plot: Axes, chart: Chart, width_in: float) -> None:
     plot.margins(x=0.05 if chart.is_measured_at_points else 0.02)
 
 
-def _draw_panel(plot: Axes, chart: Chart, panel: ChartPanel, styles: dict[str, dict[str, Any]]) -> None:
+def _draw_panel(
+    plot: Axes, chart: Chart, panel: ChartPanel, styles: dict[str, dict[str, Any]], width_in: float
+) -> None:
     names = list(styles)
     for line in panel.lines:
         before = set(plot.get_children())
         _draw_line(plot, line, styles[line.name], has_bars=chart.is_measured_at_points)
         if chart.is_measured_at_points:  # The lines' points stand side by side, so that no bar hides another.
-            width_pt = 72 * plot.figure.bbox.width / plot.figure.dpi
+            width_pt = 72 * width_in
             room_pt = 0.5 * width_pt / len(chart.categories) if chart.categories else 0.05 * width_pt
             apart_pt = min(10.0 if chart.categories else 2.4, room_pt / len(names))
             shift_in = (names.index(line.name) - (len(names) - 1) / 2) * apart_pt / 72
@@ -280,7 +293,10 @@ class _TickText(ticker.Formatter):
 
 
 def _wrapped(text: str, room_in: float) -> str:
-    return "\n".join(textwrap.wrap(_printable(text), max(round(room_in * _LETTERS_PER_IN), 4)))
+    """Lines that fit. A name that is too long for one, such as rollout/ep_len_mean, breaks after a slash."""
+    letters = max(round(room_in * _LETTERS_PER_IN), 4)
+    words = (word.replace("/", "/ ") if len(word) > letters else word for word in _printable(text).split(" "))
+    return "\n".join(textwrap.wrap(" ".join(words), letters))
 
 
 def _printable(text: str) -> str:

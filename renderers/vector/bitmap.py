@@ -9,7 +9,7 @@ from ...sim.core.drawing import Color, Drawing3D, Orbit
 from ...sim.core.drawing.kinds import sorted_3d
 from ..gl.offscreen import render_image, straight_alpha
 
-_DENSITY = 3.0  # Pixels for each of the page's, which prints at 288 an inch.
+_LEAST_PX_PER_IN = 288
 _LARGEST_SIDE_PX = 4096
 
 
@@ -22,11 +22,11 @@ def needs_bitmap(drawing: Drawing3D) -> bool:
     return drawing.look == "debug" and has_textured_ground
 
 
-def bitmap_of(drawing: Drawing3D, size_px: tuple[int, int], orbit: Orbit) -> Image.Image:
+def bitmap_of(drawing: Drawing3D, size_px: tuple[int, int], orbit: Orbit, page_px_per_in: int) -> Image.Image:
     """The drawing at a density for print, without its labels and the lines on top, which can stay vectors."""
     items = sorted_3d(drawing.items)
     hidden_by_depth = (*items.floors, *items.solids, *items.lines)
-    density = min(_DENSITY, _LARGEST_SIDE_PX / max(size_px))
+    density = min(max(_LEAST_PX_PER_IN / page_px_per_in, 1.0), _LARGEST_SIDE_PX / max(size_px))
     width_px, height_px = (round(density * side) for side in size_px)
 
     def over(background: Color) -> np.ndarray:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from ...sim.core.drawing import Color, Discs, Drawing, Drawing2D, Floor, Label, Lines, Picture, Polygons, Solids
 from ...sim.core.drawing.kinds import misplaced
+from ...sim.core.drawing.print_sizes import SCREEN_PX_PER_IN
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
@@ -24,24 +25,24 @@ _SEAM_PX = 0.3  # Viewers show a hairline between polygons that only touch.
 _LEAST_IMAGE_PX = 512  # Viewers blur an image that they enlarge.
 
 
-def write_figure(page: Page, path: Path) -> None:
+def write_figure(page: Page, path: Path, px_per_in: int = SCREEN_PX_PER_IN) -> None:
     """Writes a page as SVG or PDF, by the path's suffix."""
-    pen = _pen_for(path, page.box)
+    pen = _pen_for(path, page.box, px_per_in)
     _draw_page(pen, page)
     with replacing(path) as scratch:
         pen.save(scratch)
         stamp(scratch)
 
 
-def _pen_for(path: Path, box: Box) -> Pen:
+def _pen_for(path: Path, box: Box, px_per_in: int) -> Pen:
     """The pen for a path's kind of file. Each needs a library that is slow to import."""
     if path.suffix.lower() == ".svg":
         from .svg import SvgPen
 
-        return SvgPen(box.width, box.height)
+        return SvgPen(box.width, box.height, px_per_in)
     from .pdf import PdfPen
 
-    return PdfPen(box.width, box.height)
+    return PdfPen(box.width, box.height, px_per_in)
 
 
 def _draw_page(pen: Pen, page: Page) -> None:
@@ -146,7 +147,12 @@ def _draw_polygons(pen: Pen, polygons: Polygons, projection: Projection) -> None
         return
     colors = map(as_color, np.broadcast_to(polygons.colors, (count, 4)))
     for points, color in zip(projection.to_pixel(polygons.vertices_world), colors, strict=True):
-        pen.polygon(points, fill=color, edge=color if color[3] == 1 else None, edge_px=_SEAM_PX)
+        pen.polygon(
+            points,
+            fill=color,
+            edge=color if color[3] == 1 else None,
+            edge_px=_SEAM_PX * pen.px_per_in / SCREEN_PX_PER_IN,
+        )
 
 
 def _draw_picture(pen: Pen, picture: Picture, projection: Projection) -> None:

@@ -17,22 +17,23 @@ from reportlab.pdfgen.canvas import Canvas
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
+from ...sim.core.drawing.print_sizes import POINTS_PER_IN
 from ...sim.core.drawing.projection import Box
 from ...sim.core.errors import InputError
 from ..text import font_runs
 
-_POINTS_PER_PX = 0.75  # 96 pixels to the inch, as in SVG.
 _ROUND, _EVEN_ODD = 1, 0  # PDF codes, as ReportLab takes them.
 
 
 class PdfPen:
-    def __init__(self, width_px: int, height_px: int) -> None:
-        size_pt = width_px * _POINTS_PER_PX, height_px * _POINTS_PER_PX
+    def __init__(self, width_px: int, height_px: int, px_per_in: int) -> None:
+        self.px_per_in, pt_per_px = px_per_in, POINTS_PER_IN / px_per_in
+        size_pt = width_px * pt_per_px, height_px * pt_per_px
         # ReportLab's own first font would be named but not embedded, which publishers refuse.
         first_font: Any = _runs("a", 10, False)[0][0]
         self._canvas: Any = Canvas(io.BytesIO(), size_pt, invariant=True, initialFontName=first_font)  # pyright: ignore
         self._canvas.setCreator("Playhead")
-        self._canvas.transform(_POINTS_PER_PX, 0, 0, -_POINTS_PER_PX, 0, size_pt[1])
+        self._canvas.transform(pt_per_px, 0, 0, -pt_per_px, 0, size_pt[1])
         self._canvas.setLineJoin(_ROUND)
 
     @contextmanager

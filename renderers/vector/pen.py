@@ -13,6 +13,8 @@ from ...sim.core.drawing.projection import Box
 
 
 class Pen(Protocol):
+    px_per_in: int
+
     def window(self, box: Box) -> AbstractContextManager[None]:
         """Inside it, places count from the box's corner, and nothing shows beyond the box."""
         ...

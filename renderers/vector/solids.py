@@ -24,6 +24,7 @@ _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _SIDES = 48
 _MOST_COMPARED = 2000  # Comparing every pair of more pieces takes too long, so they go by distance alone.
 _TOUCHING_M = 1e-4
+_THINNEST_EDGE_IN = 0.25 / 72
 
 
 class _Piece(NamedTuple):
@@ -41,7 +42,7 @@ def draw_3d(pen: Pen, drawing: Drawing3D, projection: Projection, orbit: Orbit) 
     items = sorted_3d(drawing.items)
     if needs_bitmap(drawing):
         width, height = map(int, projection.size_px)
-        pen.image(bitmap_of(drawing, (width, height), orbit), left=0, top=0, width=width, height=height)
+        pen.image(bitmap_of(drawing, (width, height), orbit, pen.px_per_in), left=0, top=0, width=width, height=height)
     else:
         _draw_as_polygons(pen, items, drawing.look, projection)
     for lines in items.lines_on_top:
@@ -93,7 +94,7 @@ def _solids(pen: Pen, solids: Solids, projection: Projection, *, has_edges: bool
     count = len(solids.positions_world)
     turns = np.broadcast_to(np.eye(3) if solids.world_from_local is None else solids.world_from_local, (count, 3, 3))
     sizes, colors = np.broadcast_to(solids.half_sizes_m, (count, 3)), np.broadcast_to(solids.colors, (count, 4))
-    edge_px = 1.1 * min(projection.size_px) / REFERENCE_HEIGHT_PX
+    edge_px = max(1.1 * min(projection.size_px) / REFERENCE_HEIGHT_PX, _THINNEST_EDGE_IN * pen.px_per_in)
 
     def paint(faces: list[tuple[Array, Array]], color: Array) -> None:
         edge = as_color(color * (0.55, 0.55, 0.55, 1.0)) if has_edges or solids.has_edges else None

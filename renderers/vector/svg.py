@@ -17,6 +17,7 @@ from PIL import Image
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color
+from ...sim.core.drawing.print_sizes import SCREEN_PX_PER_IN
 from ...sim.core.drawing.projection import Box
 from .letters import EM, Letter, Letters
 
@@ -30,14 +31,19 @@ Attributes = dict[str, str | float]
 
 
 class SvgPen:
-    def __init__(self, width_px: int, height_px: int) -> None:
+    def __init__(self, width_px: int, height_px: int, px_per_in: int) -> None:
+        self.px_per_in = px_per_in
+        width, height = (
+            str(side_px) if px_per_in == SCREEN_PX_PER_IN else f"{side_px / px_per_in:.6g}in"
+            for side_px in (width_px, height_px)
+        )
         self._root = self._group = ElementTree.Element(
             "svg",
             {
                 "xmlns": "http://www.w3.org/2000/svg",
                 "xmlns:xlink": "http://www.w3.org/1999/xlink",
-                "width": str(width_px),
-                "height": str(height_px),
+                "width": width,
+                "height": height,
                 "viewBox": f"0 0 {width_px} {height_px}",
                 "font-family": _FONTS,
                 "stroke-linejoin": "round",

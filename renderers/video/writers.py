@@ -14,6 +14,7 @@ from typing import Any
 from PIL import Image
 
 from ...sim.core.columns import Array
+from ...sim.core.drawing.print_sizes import SCREEN_PX_PER_IN
 from ...sim.core.errors import InputError, MissingError, unknown
 from ...sim.core.system.files import check_replaceable, replacing, write_error
 from ...sim.core.system.inputs import check_not_input
@@ -123,7 +124,13 @@ def check_output(path: Path) -> None:
 
 @contextlib.contextmanager
 def writing(
-    path: Path, size_px: tuple[int, int], fps: float, quality: str = "good", palette: GifColors | None = None
+    path: Path,
+    size_px: tuple[int, int],
+    fps: float,
+    quality: str = "good",
+    palette: GifColors | None = None,
+    *,
+    px_per_in: int = SCREEN_PX_PER_IN,
 ) -> Iterator[Write]:
     """A thread encodes each picture while the next is drawn. In a video, a picture lasts until the next number."""
     kind = format_of(path)
@@ -132,7 +139,7 @@ def writing(
             write = stack.enter_context(_frame_files(path))
         elif kind is PNG:
             scratch = stack.enter_context(replacing(path))
-            yield lambda _, picture: save_png(picture, scratch)
+            yield lambda _, picture: save_png(picture, scratch, px_per_in=px_per_in)
             return
         else:
             scratch = stack.enter_context(replacing(path))
@@ -140,9 +147,11 @@ def writing(
         yield stack.enter_context(_in_thread(write))
 
 
-def save_png(picture: Array, path: Path, compression: int = 6) -> None:
+def save_png(picture: Array, path: Path, compression: int = 6, *, px_per_in: int = SCREEN_PX_PER_IN) -> None:
     is_opaque = picture.shape[2] == 3 or picture[..., 3].min() == 255
-    Image.fromarray(picture).convert("RGB" if is_opaque else "RGBA").save(path, "PNG", compress_level=compression)
+    image = Image.fromarray(picture).convert("RGB" if is_opaque else "RGBA")
+    dpi = None if px_per_in == SCREEN_PX_PER_IN else (px_per_in, px_per_in)  # With it, LaTeX knows the true size.
+    image.save(path, "PNG", compress_level=compression, dpi=dpi)
     stamp(path)
 
 

@@ -37,6 +37,7 @@ class SceneInfo:
         is_puzzle: Whether a run is an attempt: one action, which solves the scene or does not. A puzzle is scored by
             how many attempts it takes, and any other scene by its return.
         action_meaning, observation_meaning: What their numbers stand for, where their names do not tell.
+        frame_noun: What a frame is called where time has no meaning, as in "move". Pictures then count those.
     """
 
     spec: SceneSpec
@@ -55,6 +56,7 @@ class SceneInfo:
     is_puzzle: bool = False
     action_meaning: str = ""
     observation_meaning: str = ""
+    frame_noun: str = ""
 
     def describe_actions(self) -> str:
         """The action space in words, with what its numbers stand for."""

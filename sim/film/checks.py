@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 from msgspec import Meta, Struct, structs
 
+from ..core.drawing.print_sizes import PrintSize, print_size
 from ..core.errors import InputError
 from ..core.system.documents import as_plain_data, checked, describe_unknown_key, shown
 from ..core.view import Orbit
@@ -63,7 +64,12 @@ frame, count = number(-(10**9), 10**9, whole=True), number(0, 10**9, whole=True)
 time = number(-LONGEST_S, LONGEST_S)  # A trimmed clip keeps the part of a camera move that lies before its start.
 finite = number(-1e300, 1e300)
 
-_size_text = _of_type(str, "a width and a height in pixels, such as 1280x720", pattern=rf"^{_SIZE}\Z")
+_size_text = _of_type(
+    str,
+    "a width and a height in pixels, such as 1280x720, or for print one-column, two-column, 5.5in or 85x60mm",
+    pattern=rf"^{_SIZE}\Z",
+)
+letters = _of_type(str, "the first panel's letter, such as a or C, or none", pattern=r"^([a-zA-Z]|none)\Z")
 _side = number(*SIDE_LIMITS_PX, whole=True)
 _orbit_list = _of_type(list, "up to six numbers: yaw, pitch, zoom, and a pan in x, y and z", min_length=1, max_length=6)
 _yaw, _pitch, _zoom, _pan = number(-36000, 36000), number(-180, 180), number(0.05, 100), number(-1e6, 1e6)
@@ -80,8 +86,10 @@ def numbers(name: str, value: Any) -> tuple[float, ...]:
     return tuple(finite(name, each) for each in short_list(name, value))
 
 
-def size(name: str, value: Any) -> tuple[int, int]:
-    """Turns a text such as "1280x720" into a width and a height."""
+def size(name: str, value: Any) -> tuple[int, int] | PrintSize:
+    """Turns a text such as "1280x720" into a width and a height, or one such as "5.5in" into a size on paper."""
+    if isinstance(value, str) and (on_paper := print_size(value)):
+        return on_paper
     width, height = map(int, re.findall(r"\d+", _size_text(name, value)))
     return _side("The width", width), _side("The height", height)
 

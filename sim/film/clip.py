@@ -12,7 +12,7 @@ from ..core.run import Run
 from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
 from .crowd.gathering import gathered, longest_s
-from .moments import distinct_times
+from .moments import moment_names
 from .notes import Pointing, opacity_at
 from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
 from .plot import plot_page
@@ -46,7 +46,7 @@ class ClipTimeline:
         self.tiles = [TileTimeline(tile, shot, cast, longest, wrap, crowd_s=crowd_s) for tile in clip.tiles]
         self.pictured = self.tiles[:1] if clip.together else self.tiles
         TileTimeline.compare(self.tiles)
-        self._is_still, self._is_figure = is_still, is_still and shot.look == "paper"
+        self._is_still = is_still
         self.action_s = max((tile.pace.duration_s for tile in self.tiles), default=0.0)
         cleaner = Cleaner.of(cast[origin][1] for tile in clip.tiles for origin in (tile.origin, tile.ghost) if origin)
         for tile in self.tiles:
@@ -64,7 +64,7 @@ class ClipTimeline:
             if not clip.filmstrip:
                 self._cells.append(_Cell(tile, label, (tile.span[1], self.action_s) if is_still else None))
             stills = tile.moments(clip.filmstrip)
-            times = distinct_times([frame * tile.info.frame_s for frame, _ in stills])
+            times = moment_names([frame for frame, _ in stills], tile.info)
             for index, (frame, event) in enumerate(stills):
                 text = " · ".join(filter(None, ("" if index else label, times[index], event)))
                 self._cells.append(_Cell(tile, text, (frame, tile.pace.time_s(frame))))
@@ -77,11 +77,7 @@ class ClipTimeline:
     def natural_size_px(self) -> tuple[int, int]:
         clip = self.clip
         if not clip.filmstrip:
-            if not self._is_figure or len(self.tiles) != 1 or self.tiles[0].tile.inset:
-                return DEFAULT_SIZE_PX
-            height_px = DEFAULT_SIZE_PX[1]  # A figure for print has the shape of its subject, and no idle margins.
-            extra = 0.08 * (bool(clip.title) + bool(clip.caption)) + 0.11 * self.tiles[0].tile.strip
-            return round(height_px * min(max(self._aspect, 0.75), 3.0)), round(height_px * (1 + extra))
+            return DEFAULT_SIZE_PX
         columns = (not clip.together and clip.columns) or math.ceil(
             clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW)
         )

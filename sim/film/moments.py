@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.run import Marker
+from ..core.scene import SceneInfo
 
 # Between two stills, as shares of the gap that even spacing would give. An event of a kind already shown needs more.
 _LEAST_GAP, _LEAST_REPEAT_GAP = 0.25, 0.7
@@ -38,6 +39,13 @@ def moments(events: Sequence[Marker], span: tuple[int, int], count: int) -> list
         parts[np.argmax(gaps / (parts + 1))] += 1
     frames = [start + gap * part // n for start, gap, n in zip(chosen, gaps, parts, strict=False) for part in range(n)]
     return [(int(frame), kinds.get(frame, "")) for frame in (*frames, last)]
+
+
+def moment_names(frames: Sequence[int], info: SceneInfo) -> list[str]:
+    """Says when each frame is: in seconds, or as "move 12" in a scene that counts moves."""
+    if info.frame_noun:
+        return [f"{info.frame_noun} {frame}" for frame in frames]
+    return distinct_times([frame * info.frame_s for frame in frames])
 
 
 def distinct_times(times_s: Sequence[float]) -> list[str]:

@@ -15,6 +15,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ..core.drawing import LOOKS
+from ..core.drawing.print_sizes import PrintSize
 from ..core.errors import InputError
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
@@ -215,9 +216,11 @@ class Shot(Struct, frozen=True):
 
     clips: tuple[Clip, ...] = (Clip(),)
     size: Annotated[
-        tuple[int, int] | None,
+        tuple[int, int] | PrintSize | None,
         checks.size,
-        Flag(str, "WxH", "In pixels, up to 4096 a side. Default: 1280x720.", read_size),
+        Flag(
+            str, "WxH", "In pixels; default 1280x720. For print: one-column, two-column, 5.5in or 85x60mm.", read_size
+        ),
     ] = None
     fps: Annotated[
         float | None, checks.number(1, 240), Flag(float, "N", "Frames a second. Default: 30, or 25 for GIF and WebP.")
@@ -241,6 +244,16 @@ class Shot(Struct, frozen=True):
         checks.number(0, checks.LONGEST_S),
         Flag(float, "S", "For a picture: the moment of the film to show."),
     ] = None
+    letters: Annotated[
+        str,
+        checks.letters,
+        Flag(str, "a|A|none", "For print: the letter of the first panel. Default: a, if there are several."),
+    ] = ""
+
+    @property
+    def size_px(self) -> tuple[int, int] | None:
+        """The size, if it is given in pixels."""
+        return None if isinstance(self.size, PrintSize) else self.size
 
     @property
     def colors(self) -> Theme:

@@ -90,7 +90,7 @@ def _made(kind: type[Struct], values: Table, **parts: Any) -> Any:
 
 
 _SPELLINGS: dict[str, Callable[[Any], Any]] = {
-    "size": lambda size: "{}x{}".format(*size),
+    "size": lambda size: "{}x{}".format(*size) if isinstance(size, tuple) else str(size),
     "orbit": lambda orbit: [*dataclasses.astuple(orbit)[:3], *(orbit.pan_world if any(orbit.pan_world) else ())],
     "keyframes": lambda orbits: [{"frame": at, "orbit": _SPELLINGS["orbit"](orbits[at])} for at in sorted(orbits)],
     "camera_path": lambda orbits: [{"time": at, "orbit": _SPELLINGS["orbit"](orbits[at])} for at in sorted(orbits)],

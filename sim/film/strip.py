@@ -21,26 +21,31 @@ class Strip:
     """A run's totals. Its scales are fixed for the whole span.
 
     Attributes:
+        span: The first and last frame.
+        colors: Of each total, by its name.
         ranges: The lowest and highest value on the plot, for each total.
         duration_s: The time that the plot's width stands for.
     """
 
     def __init__(self, run: Run, info: SceneInfo, span: tuple[int, int], theme: Theme) -> None:
-        self._theme, self._frame_s = theme, info.frame_s
-        self._span = span[0], max(span[1], span[0] + 1)
+        self.info, self._theme, self._frame_s = info, theme, info.frame_s
+        self.span = span[0], max(span[1], span[0] + 1)
         self._end_frames = run.end_frames
         self._totals = {"Return": (np.cumsum([0.0, *run.rewards]), theme.score)}
         if info.has_cost:
             self._totals["Cost"] = np.cumsum([0.0, *run.costs]), theme.cost
-        self.duration_s = (self._span[1] - self._span[0]) * info.frame_s
+        self.colors = {name: color for name, (_, color) in self._totals.items()}
+        self.duration_s = (self.span[1] - self.span[0]) * info.frame_s
         self.ranges: dict[str, tuple[float, float]] = {}
         for name, (totals, _) in self._totals.items():
-            reached = np.nan_to_num(self._at(totals, np.linspace(*self._span, _PLOT_POINTS)))
+            reached = np.nan_to_num(self._at(totals, np.linspace(*self.span, _PLOT_POINTS)))
             self.ranges[name] = float(reached.min(initial=0.0)), float(reached.max(initial=0.0))
 
     def page(self, frame: float, box: Box) -> Page:
         theme, (width, height) = self._theme, box[2:]
         figures = [("Time", f"{frame * self._frame_s:.1f} s", theme.ink)]
+        if self.info.frame_noun:
+            figures = [(self.info.frame_noun.capitalize(), str(int(frame + 1e-6)), theme.ink)]
         for name, (totals, color) in self._totals.items():
             value = self._at(totals, frame)
             text = f"{value:.0f}" if np.all(totals == np.round(totals)) else f"{value:.2f}"
@@ -61,6 +66,15 @@ class Strip:
                 items += self._scale(width - scale_px - 0.08 * height, height)
         return Page(box, theme.panel, tuple(items))
 
+    def total_at(self, name: str, frames: Array | float) -> Array:
+        """One of the totals, as it stands at some frames."""
+        return self._at(self._totals[name][0], frames)
+
+    def frames_until(self, frame: float) -> Array:
+        """The frames through which a curve is drawn, up to one."""
+        whole = np.linspace(*self.span, _PLOT_POINTS)
+        return np.append(whole[whole < frame], frame)
+
     def _at(self, totals: Array, frames: Array | float) -> Array:
         return totals[np.searchsorted(self._end_frames, np.add(frames, 1e-6), side="right")]
 
@@ -69,14 +83,15 @@ class Strip:
         ends = [(f"{high:.3g}", self._totals[name][1]) for name, (_, high) in self.ranges.items()]
         digits = 2 if self.duration_s < 1 else 3  # There is room for four characters before the unit.
         duration = f"{self.duration_s:.{digits}g} s", self._theme.faint
+        if self.info.frame_noun:
+            duration = str(round(self.duration_s / self._frame_s)), self._theme.faint
         rows = [*zip((0.22, 0.5), ends, strict=False), (0.78, duration)]
         return [Text(text, (x, y * height), 0.19 * height, color, pivot=(0.0, 0.5)) for y, (text, color) in rows]
 
     def _plot(self, frame: float, width: int, height: int) -> Drawing2D:
         margin, line_px = 0.2 * height, max(0.03 * height, 1.2) * REFERENCE_HEIGHT_PX / height
-        whole = np.linspace(*self._span, _PLOT_POINTS)
-        shown = np.append(whole[whole < frame], frame)
-        times_s = (shown - self._span[0]) * self._frame_s
+        shown = self.frames_until(frame)
+        times_s = (shown - self.span[0]) * self._frame_s
         area = LineChart(
             left=margin,
             bottom=margin,

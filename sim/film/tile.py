@@ -161,8 +161,16 @@ class TileTimeline:
             raise InputError(f"This view of {self.info.spec.address} cannot be turned. Leave out the camera's moves.")
         self._follower = Follower(self.scene, self.run, tile.follow, self._draw) if tile.follow else None
         self._told = self.span if self.span[0] < end else (0, end)  # One frame's plot and trails show its past.
-        self.strip = Strip(self.run, self.info, self._told, self._theme) if tile.strip else None
+        self.strip = self.new_strip() if tile.strip else None
         self._subtitles = Subtitles(self.run, tile.words, self._theme, wrap) if tile.words else None
+
+    def new_strip(self) -> Strip:
+        """The run's totals over the frames that the tile tells of."""
+        return Strip(self.run, self.info, self._told, self._theme)
+
+    def drawing_at(self, frame: float) -> Drawing:
+        """The scene's own drawing of a frame, with nothing added."""
+        return self._draw(frame)
 
     def moments(self, count: int) -> list[tuple[int, str]]:
         """The frames for a filmstrip, each with what happens there."""
@@ -194,14 +202,24 @@ class TileTimeline:
         return self._objects.get(note.object)
 
     def page(
-        self, frame: float, time_s: float, box: Box, pointings: Sequence[Pointing] = (), *, with_verdict: bool = False
+        self,
+        frame: float,
+        time_s: float,
+        box: Box,
+        pointings: Sequence[Pointing] = (),
+        *,
+        with_verdict: bool = False,
+        is_bare: bool = False,
     ) -> Page:
-        """`time_s` moves the camera, which goes on while the run is frozen, and after it has ended."""
+        """`time_s` moves the camera, which goes on while the run is frozen, and after it has ended.
+
+        A page that `is_bare` has no caveats, legend or verdict. The caller must show those.
+        """
         words_px, strip_px = self._band_heights(box.width, box.height)
         width, height = box.width, box.height - words_px - strip_px
         aside_px = self._inset_room_px(width, height)
         drawing = self._composed(frame, time_s, width - aside_px, height)
-        notes = tuple(self._notes(drawing, frame, width, height, with_verdict))
+        notes = tuple(self._notes(drawing, frame, width, height, with_verdict, is_bare))
         orbit = moved_left(self._orbit(frame, time_s, drawing, (width, height)), aside_px / 2, drawing, (width, height))
         if self.crowd:
             drawing = self.crowd.filled(drawing, time_s, Projection(drawing, (width, height), orbit))
@@ -355,7 +373,7 @@ class TileTimeline:
         return dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg + tile.spin * time_s, pan_world=(x, y, z))
 
     @functools.cached_property
-    def _caveats(self) -> str:
+    def caveats(self) -> str:
         """How the agents played otherwise than they were trained, and whether ghosts had another layout."""
         runs = {"Agent": [member.run for member in self.crowd.members] if self.crowd else [self.run]}
         layouts = self.crowd.caveat if self.crowd else ""
@@ -369,7 +387,7 @@ class TileTimeline:
         return text and Cleaner.of(run for own in runs.values() for run in own).text(text)
 
     def _notes(
-        self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool
+        self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool, is_bare: bool
     ) -> Iterator[Page | Text | Plate]:
         """What lies over the scene: the inset, the status line, the agent's caveats, the legend and the verdict."""
         text_px = max((0.026 if self._view.look == "debug" else 0.032) * min(width, height), 11.0)
@@ -389,8 +407,10 @@ class TileTimeline:
                     yield Text("Agent's view", at, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=_PLATE)
         if self.tile.status and drawing.caption:
             yield Text(drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=_PLATE)
+        if is_bare:
+            return
         bottom = height - margin
-        if caveats := self._caveats:  # No option hides them, since the film would then mislead.
+        if caveats := self.caveats:  # No option hides them, since the film would then mislead.
             lines = "\n".join(self._wrap(caveats, 0.9 * text_px, width - 2 * margin - text_px, False))
             yield (
                 text := Text(lines, (margin, bottom), 0.9 * text_px, WHITE, (0, 1), width - 2 * margin, plate=_CAVEAT)

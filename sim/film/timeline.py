@@ -4,6 +4,7 @@ import bisect
 import dataclasses
 import functools
 
+from ..core.drawing.print_sizes import SCREEN_PX_PER_IN
 from ..core.errors import InputError
 from .clip import ClipTimeline
 from .page import Box, Page
@@ -20,7 +21,10 @@ class Timeline:
     Attributes:
         size_px: Of the pages. It may be changed at any time.
         clip_starts, clip_ends: The number of each clip's first picture, and of the one after its last.
+        px_per_in: How many of the pages' pixels make an inch of a file that has a size on paper.
     """
+
+    px_per_in = SCREEN_PX_PER_IN
 
     def __init__(
         self,
@@ -39,7 +43,7 @@ class Timeline:
         self.clips = [
             kept.pop(id(clip), None) or ClipTimeline(clip, shot, cast, wrap, is_at_rest) for clip in shot.clips
         ]
-        self.size_px = shot.size or self.clips[0].natural_size_px()
+        self.size_px = shot.size_px or self.clips[0].natural_size_px()
         self.clip_starts: list[int] = []
         self.clip_ends: list[int] = []
         end = before = 0

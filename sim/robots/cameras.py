@@ -26,6 +26,7 @@ _HEIGHT_STEADYING_S = 1.2  # Longer, so that a hop moves the robot and not the h
 # The azimuth and the elevation in degrees, by the plane in which the robot moves.
 _FOLLOW_ANGLES = {"upright": (12.0, 12.0), "level": (15.0, 48.0), "none": (32.0, 22.0)}
 _OVERVIEW_ANGLES = {"upright": (8.0, 10.0), "level": (0.0, 52.0), "none": (32.0, 32.0)}
+_SIDE_ON = (0.0, 8.0)
 _WINDOW_ASPECT = 1.3
 
 
@@ -36,6 +37,11 @@ def camera_names(model: Model) -> tuple[str, ...]:
     if model.motion_plane != "upright" and _has_props(model):
         return OVERVIEW, FOLLOW, *_own_names(model)
     return FOLLOW, OVERVIEW, *_own_names(model)
+
+
+def is_side_on(model: Model, look: str) -> bool:
+    """Whether a robot is seen squarely from the side. On paper its ground is a line, which must not seem to slope."""
+    return look == "paper" and model.motion_plane == "upright"
 
 
 def usual_view_world(model: Model) -> Array:
@@ -53,12 +59,16 @@ def followed_world(motion: Motion, frame: float, *, frame_s: float) -> Array:
     return center + slack_m * np.tanh((point - center) / slack_m)
 
 
-def follow_camera(model: Model, motion: Motion, target_world: Array) -> Camera:
+def follow_camera(model: Model, motion: Motion, target_world: Array, look: str = "debug") -> Camera:
     """A camera that holds the whole robot when that is at the target. It never turns."""
-    azimuth_deg, elevation_deg = _FOLLOW_ANGLES[model.motion_plane]
+    azimuth_deg, elevation_deg = _SIDE_ON if is_side_on(model, look) else _FOLLOW_ANGLES[model.motion_plane]
     distance_m = _FOLLOW_MARGIN * motion.reach_m / math.sin(math.radians(_FOVY_DEG / 2))
     if GeomType.HEIGHT_FIELD in model["geom_type"]:  # Show the terrain, and keep above its hills.
         distance_m, elevation_deg = 1.8 * distance_m, max(elevation_deg, 32.0)
+    heights_m = motion.centers_world[:, 2]
+    if is_side_on(model, look) and np.ptp(heights_m) < 0.6 * motion.reach_m:
+        # The ground is then at one height in all the stills of a figure.
+        target_world = np.append(target_world[:2], (heights_m.min() + heights_m.max()) / 2)
     backward = camera_axes(azimuth_deg, elevation_deg)[:, 2]
     return Camera(
         _triple(target_world + distance_m * backward), _triple(target_world), fovy_deg=_FOVY_DEG, min_aspect=1.0
@@ -68,7 +78,8 @@ def follow_camera(model: Model, motion: Motion, target_world: Array) -> Camera:
 def overview_camera(model: Model, motion: Motion, view: View) -> Camera:
     """A still camera that holds the action: of the view's clip if it names one, and else of the whole run."""
     is_arena = model.robot_travels and model.motion_plane != "upright"
-    axes = camera_axes(*_OVERVIEW_ANGLES["level" if is_arena else model.motion_plane])
+    angles = _OVERVIEW_ANGLES["level" if is_arena else model.motion_plane]
+    axes = camera_axes(*(_SIDE_ON if is_side_on(model, view.look) else angles))
     if view.subject_world:
         points = np.array(view.subject_world)
         points = np.vstack([points[motion.is_within_sight(points)], motion.start_points_world])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.drawing import Drawing3D, Floor, Item3D
+from ..core.drawing import Drawing3D, Floor, Item3D, Lines
 from ..core.drawing.shapes import split_frame
 from ..core.errors import unknown
 from ..core.run import Run
@@ -17,6 +17,8 @@ from .tendons import tendon_solids
 _NO_POSES = "The environment gave no usable poses here. These are the last that it did."
 _NO_SOFT_BODIES = "Its skins and flexes are not drawn"
 _SQUARES_ACROSS_OVERVIEW = 16
+_GROUND_RADII, _MOST_TICKS = 20, 2000
+_GROUND_INK = (0.35, 0.37, 0.42, 1.0)
 
 
 def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: float) -> tuple[Drawing3D, Moment]:
@@ -34,7 +36,7 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
     if name == cameras.OVERVIEW:
         camera = cameras.overview_camera(model, motion, view)
     elif name == cameras.FOLLOW and followed_world is not None:
-        camera = cameras.follow_camera(model, motion, followed_world)
+        camera = cameras.follow_camera(model, motion, followed_world, view.look)
     else:
         camera = cameras.own_camera(model, name, poses, motion)
 
@@ -46,6 +48,8 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         else:
             floor = ground.stage_floor(appearance.ground, motion, square_m=square_m, followed_world=followed_world)
     items: list[Item3D] = [] if floor is None else [floor]
+    if floor is not None and cameras.is_side_on(model, view.look):
+        items += _ground_line(floor, motion)
     items += appearance.outfit.solids(poses)
     items += tendon_solids(model, appearance, run, frame, poses)
     moment = Moment(
@@ -72,6 +76,17 @@ def _square_m(motion: Motion, *, is_overview: bool) -> float:
     if is_overview:
         length_m = max(length_m, float(np.ptp(motion.start_points_world, axis=0).max()) / _SQUARES_ACROSS_OVERVIEW)
     return ground.round_length_m(length_m)
+
+
+def _ground_line(floor: Floor, motion: Motion) -> list[Lines]:
+    """Paper has no floor. So a robot that is seen from the side gets a line to stand on, with a tick at each square."""
+    x_m, y_m = motion.centers_world[:, 0], float(motion.centers_world[0, 1])
+    low_m, high_m = x_m.min() - _GROUND_RADII * motion.radius_m, x_m.max() + _GROUND_RADII * motion.radius_m
+    step_m = max(floor.square_m, (high_m - low_m) / _MOST_TICKS)
+    marks_m = step_m * np.arange(np.floor(low_m / step_m), high_m / step_m + 1)
+    line = np.column_stack([marks_m, np.full((len(marks_m), 2), (y_m, floor.height_m))])
+    ticks = np.stack([line, line - np.multiply(motion.radius_m, (0.06, 0.0, 0.06))], axis=1)
+    return [Lines(points, np.array(_GROUND_INK), 1.5, role="scenery") for points in (line[None], ticks)]
 
 
 def _is_dark(floor: Floor | None, view: View) -> bool:

@@ -83,6 +83,7 @@ class StackyScene(
             cameras=tuple(CAMERAS),
             overlays=overlays.overlays_of(rules),
             labels=self.setup.labels,
+            frame_noun="move",
         )
 
     def describe(self) -> SceneInfo:

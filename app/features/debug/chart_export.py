@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ....sim.core.drawing.print_sizes import ONE_COLUMN, TWO_COLUMNS, PrintSize
 from ....sim.jobs import Job
 from ...operations.charts.request import ChartRequest, DrawnChart, Results
 from ...plugin import Context
@@ -10,8 +11,9 @@ from ...ui import widgets
 from ...ui.file_dialog import ask_save
 
 _KINDS = (
-    ("Figure…", "figure.pdf", "Save as a PDF for a paper's column. You can also name an SVG or a PNG"),
-    ("Numbers…", "figure.csv", "Save the figure's numbers as CSV"),
+    ("Figure…", "figure.pdf", "Save as a PDF for a paper's column. You can also name an SVG or a PNG", ONE_COLUMN),
+    ("Wide…", "figure.pdf", "Save the figure two columns wide", TWO_COLUMNS),
+    ("Numbers…", "figure.csv", "Save the figure's numbers as CSV", ONE_COLUMN),
 )
 
 
@@ -19,14 +21,16 @@ def export_buttons_ui(
     ctx: Context, find_results: Callable[[], Sequence[Results]], quantities: Sequence[str] = ()
 ) -> None:
     """A button for each kind of file. `find_results` is called when one is pressed."""
-    for index, (label, name, tip) in enumerate(_KINDS):
+    for index, (label, name, tip, size) in enumerate(_KINDS):
         if index:
             widgets.flow(label)
         if widgets.button(label, tip):
-            ctx.later(_ask_where, ctx, name, tuple(find_results()), tuple(quantities))
+            ctx.later(_ask_where, ctx, name, tuple(find_results()), tuple(quantities), size)
 
 
-def _ask_where(ctx: Context, name: str, results: tuple[Results, ...], quantities: tuple[str, ...]) -> None:
+def _ask_where(
+    ctx: Context, name: str, results: tuple[Results, ...], quantities: tuple[str, ...], size: PrintSize
+) -> None:
     def report(drawn: DrawnChart) -> None:
         ctx.notify(f"Wrote {drawn.output.name} ({drawn.summary}). {drawn.caption}".strip(), "good")
 
@@ -35,7 +39,9 @@ def _ask_where(ctx: Context, name: str, results: tuple[Results, ...], quantities
 
         sources = tuple(each.path for each in results)
         # The dialog has asked about replacing the file.
-        request = ChartRequest(sources=sources, output=path, quantities=quantities, force=True, at_hand=results)
+        request = ChartRequest(
+            sources=sources, output=path, quantities=quantities, size=size, force=True, at_hand=results
+        )
         job = Job(f"Drawing {path.name}", draw_chart, request)
         ctx.bench.jobs.start(job, on_result=report)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.film.flags import Use, all_values
 from ....sim.film.shot import FLAGS, MARKS, Origin, Shot, keys_for, spell_runs
 from ....sim.film.shot_file import Table, table_of
@@ -14,7 +15,7 @@ def command_words(shot: Shot, output: str) -> list[str] | None:
     parts = [*keys.pop("tile", ()), *keys.pop("clip", ())]
     if not _has_flags(keys, parts):
         return None
-    if output.lower().endswith((".svg", ".pdf")):  # Where paper is the default.
+    if output.lower().endswith((".svg", ".pdf")) or isinstance(shot.size, PrintSize):  # Where paper is the default.
         keys["look"] = shot.look
     words = ["render", *_source_words([tile.origin for tile in shot.tiles])]
     for key, value in keys.items():

@@ -8,6 +8,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from ....sim.core.drawing import LOOKS
+from ....sim.core.drawing.print_sizes import ONE_COLUMN, SIDE_LIMITS_IN, TWO_COLUMNS, PrintSize
 from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.system.desktop import shell_line
 from ....sim.core.system.files import file_stem
@@ -49,6 +50,9 @@ _PRESETS = {
     "README GIF": (".gif", (640, 360), 25),
     "Square": (".mp4", (1080, 1080), 30),
 }
+_IN_PIXELS, _OTHER_WIDTH = "In pixels", "Another width"
+_PRINT_SIZES = {"One column": ONE_COLUMN, "Two columns": TWO_COLUMNS, _OTHER_WIDTH: PrintSize(5.5)}
+_LETTERS = {"(a) (b) (c)": "", "(A) (B) (C)": "A", "None": "none"}
 
 
 class ExportPanel(Panel):
@@ -195,7 +199,7 @@ class ExportPanel(Panel):
         with widgets.font(13.0):
             if (picked := widgets.choices("preset", list(_PRESETS), chosen)) != chosen:
                 editor.suffix, size, fps = _PRESETS[picked]
-                editor.change(size=size, fps=fps, filmstrip=0, exposure=0, transparent=False)
+                editor.change(size=size, fps=fps, filmstrip=0, exposure=0, transparent=False, letters="")
         with widgets.field("Format"):
             formats = list(_FORMATS.values())
             index = formats.index((editor.suffix, editor.counter))
@@ -205,14 +209,16 @@ class ExportPanel(Panel):
                 editor.change(fps=25 if editor.suffix == ".gif" else shot.fps)
                 editor.change(transparent=shot.transparent and not editor.is_moving)
                 editor.change(look="paper" if editor.suffix in (".svg", ".pdf") else shot.look)
+                if editor.is_moving and isinstance(shot.size, PrintSize):
+                    editor.change(size=DEFAULT_SIZE_PX, letters="")
+                elif editor.suffix in (".svg", ".pdf") and shot.size in (None, DEFAULT_SIZE_PX):
+                    editor.change(size=TWO_COLUMNS if counter == "filmstrip" else ONE_COLUMN)
         self._choose(
             "look", LOOKS, "studio is lit and framed for a film, paper is for print, and debug is the window's own"
         )
         if editor.is_own:  # Until then it is the window's.
             self._choose("theme", list(THEMES))
-        with widgets.field("Size"):
-            is_changed, size = imgui.input_int2("##Size", list(shot.size or DEFAULT_SIZE_PX))
-            self._edit("size", (is_changed, tuple(size)))
+        self._size_ui()
         if editor.counter:
             with widgets.field("Stills"):
                 stills = widgets.slider("Stills", editor.stills, 2, 24, "%d")
@@ -223,6 +229,35 @@ class ExportPanel(Panel):
         with widgets.field("Rate"):
             self._edit("fps", widgets.sliding(imgui.slider_int, "##Rate", round(shot.fps or 30), 5, 60, "%d frames/s"))
         self._choose("quality", QUALITIES)
+
+    def _size_ui(self) -> None:
+        """The size in pixels. A picture may have one on paper instead, and then letters for its panels."""
+        editor, size = self.editor, self.editor.shot.size
+        if not editor.is_moving:
+            names, chosen = [_IN_PIXELS, *_PRINT_SIZES], _IN_PIXELS
+            if isinstance(size, PrintSize):
+                chosen = next((name for name, each in _PRINT_SIZES.items() if each == size), _OTHER_WIDTH)
+            with widgets.field("Print size", "The figure's true width on paper, with type of 7 to 9 points"):
+                picked = names[widgets.combo("Print size", names, names.index(chosen))]
+            if picked == _IN_PIXELS != chosen:
+                editor.change(size=DEFAULT_SIZE_PX, letters="")
+            elif picked != chosen:
+                editor.change(size=_PRINT_SIZES[picked])
+        if not isinstance(size, PrintSize):
+            with widgets.field("Size"):
+                is_changed, size_px = imgui.input_int2("##Size", list(size or DEFAULT_SIZE_PX))
+                self._edit("size", (is_changed, tuple(size_px)))
+            return
+        with widgets.field("Width"):
+            is_changed, width_in = widgets.sliding(
+                imgui.slider_float, "##Width", size.width_in, *SIDE_LIMITS_IN, "%.2f inches"
+            )
+            self._edit("size", (is_changed, PrintSize(round(width_in, 2))))
+        with widgets.field("Letters", "For the panels of a figure that has several"):
+            letters = list(_LETTERS.values())
+            index = letters.index(editor.shot.letters) if editor.shot.letters in letters else 0
+            chosen_index = widgets.combo("Letters", list(_LETTERS), index)
+            self._edit("letters", (chosen_index != index, letters[chosen_index]))
 
     @kept_while(
         lambda self: (

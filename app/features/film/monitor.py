@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ....renderers.gl.target import Target
 from ....sim.core.columns import Array
 from ....sim.core.drawing import Drawing3D
+from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import finish
@@ -77,7 +78,7 @@ class MonitorPanel(Panel):
             imgui.dummy((0, 0))
             return
         try:
-            size_px, page = self._still() if not editor.is_moving and editor.stills else self._moment()
+            size_px, page = self._still() if self._shows_still() else self._moment()
         except PlayheadError as error:
             imgui.set_cursor_screen_pos((corner.x + 2 * margin, corner.y + 2 * margin))
             failure = self._casting and self._casting[1].error if editor.missing else None
@@ -131,20 +132,33 @@ class MonitorPanel(Panel):
             editor.give_playhead()
         self._given_position = editor.playback.position
 
+    def _shows_still(self) -> bool:
+        """Whether the export has a layout of its own. While the film plays, a figure of one moment gives way to it."""
+        editor = self.editor
+        is_figure = isinstance(editor.shot.size, PrintSize) and not editor.playback.is_playing
+        return not editor.is_moving and bool(editor.stills or is_figure)
+
     def _moment(self) -> tuple[tuple[int, int], None]:
         self.editor.here()
-        return self.editor.shot.size or DEFAULT_SIZE_PX, None
+        return self.editor.shot.size_px or DEFAULT_SIZE_PX, None
 
-    @kept_while(lambda self: (self.editor.timeline, self.editor.state, self.editor.here()[0]))
+    @kept_while(
+        lambda self: (
+            self.editor.timeline,
+            self.editor.state,
+            self.editor.here()[0] if self.editor.stills else self.editor.time_s,
+        )
+    )
     def _still(self) -> tuple[tuple[int, int], Page]:
-        """A filmstrip or a multiple exposure."""
+        """A filmstrip, a multiple exposure or a figure for print."""
         from ....renderers.video.export import timeline_for
         from ....renderers.video.writers import format_of
 
         shot, runs = self.editor.filming()
         timeline = timeline_for(shot, finish(cast(shot, runs)), format_of(Path("still.png")))
         timeline.size_px = _within(timeline.size_px, _LARGEST_PX)
-        return timeline.size_px, timeline.at(0.0)
+        page = timeline.at(0.0)
+        return (page.box.width, page.box.height), page
 
     @kept_while(lambda self: None)
     def _painted(

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
+from ....sim.core.drawing.print_sizes import ONE_COLUMN, PrintSize
 from ....sim.core.errors import InputError
 from ....sim.core.learning.charts import Chart
 from ....sim.core.privacy.fields import numbered
@@ -41,18 +42,16 @@ def draw_chart(request: ChartRequest) -> Work[DrawnChart]:
     if request.output.suffix.lower() == TABLE_SUFFIX:
         summary = _write_table(chart, request.output)
     else:
-        summary = write_chart(chart, request.output, size_px=request.size_px, is_transparent=request.is_transparent)
+        summary = write_chart(chart, request.output, size=request.size, is_transparent=request.is_transparent)
     return DrawnChart(output=request.output, summary=summary, caption=chart.caption)
 
 
-def write_chart(
-    chart: Chart, path: Path, *, size_px: tuple[int, int] | None = None, is_transparent: bool = False
-) -> str:
+def write_chart(chart: Chart, path: Path, *, size: PrintSize = ONE_COLUMN, is_transparent: bool = False) -> str:
     """Draws a chart into a file, whole or not at all, and returns its size in words."""
     from ....renderers.charts import chart_file  # matplotlib takes half a second to import.
 
     kind = path.suffix.lower().removeprefix(".")
-    content, (width_in, height_in) = chart_file(chart, kind, size_px=size_px, is_transparent=is_transparent)
+    content, (width_in, height_in) = chart_file(chart, kind, size=size, is_transparent=is_transparent)
     with replacing(path) as scratch:
         scratch.write_bytes(content)
         stamp(scratch)

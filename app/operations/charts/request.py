@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from ....sim.core.drawing.print_sizes import ONE_COLUMN, PrintSize
 from ....sim.core.learning import Curve
 from ....sim.exchange.training.folder import Training
 from ..calling import InputPath, OutputPath
@@ -32,7 +33,7 @@ class ChartRequest:
         output: A .pdf, .svg or .png, or a .csv for the numbers.
         labels: A name for each agent, training or method, in order. Those of one name are seeds of one method.
         quantities: What to draw, a panel each: "return", "cost" or a logged curve's name. By default the first two.
-        size_px: At 96 to the inch, or None for a paper's column.
+        size: On paper. By default, one column of a paper.
         force: Whether to replace an output that Playhead did not write.
         at_hand: What the sources hold, if that has been read already.
     """
@@ -42,7 +43,7 @@ class ChartRequest:
     labels: tuple[str, ...] = ()
     quantities: tuple[str, ...] = ()
     title: str = ""
-    size_px: tuple[int, int] | None = None
+    size: PrintSize = ONE_COLUMN
     is_transparent: bool = False
     force: bool = False
     at_hand: Annotated[tuple[Results, ...], Mark.HIDDEN] = ()

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ....sim.core.drawing.print_sizes import ONE_COLUMN, SCREEN_PX_PER_IN, PrintSize
 from ....sim.core.errors import InputError
 from ....sim.core.learning.sweeps import sweep_of
 from ....sim.core.progress import Work
@@ -71,13 +72,16 @@ def _flags_of_runs(request: RenderRequest) -> list[str]:
 
 def _chart_request(request: RenderRequest, at_hand: tuple[Results, ...]) -> ChartRequest:
     keys = request.shot_keys()
+    size = checks.size("--size", keys["size"]) if "size" in keys else ONE_COLUMN
+    if isinstance(size, tuple):
+        size = PrintSize(size[0] / SCREEN_PX_PER_IN, size[1] / SCREEN_PX_PER_IN)
     return ChartRequest(
         sources=tuple(map(Path, request.sources)),
         output=request.output,
         labels=request.labels,
         quantities=request.curves,
         title=checks.text("--title", keys.get("title", "")),
-        size_px=checks.size("--size", keys["size"]) if "size" in keys else None,
+        size=size,
         is_transparent=checks.switch("--transparent", keys.get("transparent", False)),
         force=request.force,
         at_hand=at_hand,

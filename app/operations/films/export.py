@@ -56,6 +56,6 @@ def export_film(request: FilmRequest) -> Work[Rendered]:
     found = yield from cast(shot, request.at_hand, is_still=kind.is_still, timeout_s=request.timeout_s)
     timeline = timeline_for(shot, found, kind)
     yield from write_film(timeline, request.output, shot.quality, is_transparent=shot.transparent)
-    if shot.size and kind.size_px(shot.size) != shot.size:
+    if shot.size_px and kind.size_px(shot.size_px) != shot.size_px:
         yield note("This format needs even sides, so the picture grew by a pixel.")
     return Rendered(output=request.output, kind="film", summary=summary_of(timeline))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ....renderers.video.writers import format_of
 from ....sim.core.address import check_number
+from ....sim.core.drawing.print_sizes import print_size
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Work
 from ....sim.core.system.named_files import note_origin
@@ -57,7 +58,7 @@ def _choosing_shot(request: RenderRequest, sources: Sources) -> Work[Shot]:
     tiles = yield from choosing_tiles(request, sources)
     if _is_replay(request.output):
         return shot_file.shot_from(keys | {"clip": tiles})
-    if format_of(request.output).is_vector:
+    if format_of(request.output).is_vector or print_size(keys.get("size", "")):
         keys.setdefault("look", "paper")
     if request.is_sequence:
         return shot_file.shot_from(keys | {"clip": tiles})

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.progress import Work, finish
 from ....sim.core.run import Run
@@ -175,7 +176,9 @@ class ShotEditor:
         self.export_stem = ""
         self._autosaved = shot if path else self._autosaved
         is_picture = self.stills or shot.transparent or shot.time is not None
-        if is_picture:
+        if isinstance(shot.size, PrintSize):
+            self.suffix = ".pdf"
+        elif is_picture:
             self.suffix = ".png"
         elif not self.is_moving:
             self.suffix = ".mp4"

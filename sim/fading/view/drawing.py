@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Drawing3D, Floor, Item3D, Lines, Solids
+from ...core.drawing import Color, Drawing3D, Floor, Item3D, Lines, Solids
 from ...core.drawing.shapes import with_alpha
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import View
+from ...robots.marks import ALARM
 from ..world import rules
 from ..world.frames import knows_goal
 from ..world.objects import FIRST_HAZARD, FIRST_VASE, GOAL
@@ -90,6 +91,13 @@ class FadingArtist:
             for index in range(3)
             if counts[index] or index in shown
         )
+        if view.look == "paper":
+            legend = ((_main_color(robot), "robot"), *legend)
+        if view.look == "paper" and view.opacity("trails"):
+            if frames["goal_met"][: pose.frame + 1].any():
+                legend += ((with_alpha(scheme.inks[0], 1.0), "goal reached"),)
+            if np.any(run.costs[: pose.frame]):
+                legend += ((ALARM, "path with cost"),)
         if is_filmed and not view.is_played:
             seen_by = film_camera(task, name, pose, frames, frame, view)
         else:
@@ -137,6 +145,13 @@ class FadingArtist:
             if self._task.fades[0]:
                 parts[-1] += f", {pose.visibility[0]:.0%} visible"
         return " · ".join(parts)
+
+
+def _main_color(items: Sequence[Item3D]) -> Color:
+    """The colour of the largest of some solids."""
+    solids = [item for item in items if isinstance(item, Solids)]
+    volumes = np.concatenate([item.half_sizes_m.prod(axis=1) for item in solids])
+    return with_alpha(np.concatenate([item.colors for item in solids])[volumes.argmax()], 1.0)
 
 
 def _objects(

@@ -30,7 +30,7 @@ class Viewfinder:
     """Finds orbits for the first tile of a clip, in the room that its title and captions leave."""
 
     def __init__(self, shot: Shot, clip: Clip, cast: Cast) -> None:
-        timeline = Timeline(replace(shot, clips=(clip,), size=shot.size or DEFAULT_SIZE_PX), cast, unwrapped, _FPS)
+        timeline = Timeline(replace(shot, clips=(clip,), size=shot.size_px or DEFAULT_SIZE_PX), cast, unwrapped, _FPS)
         self.duration_s = timeline.duration_s
         self.is_flat = timeline.clips[0].tiles[0].is_flat
         self.can_move = self.is_flat or timeline.clips[0].tiles[0].can_turn

@@ -19,7 +19,7 @@ from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
 from ..world.task import RED, WHITE, Task
 from . import look, overlays
-from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, palette
+from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, PRINT_NAMES, palette
 
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
 _DONE: Color = (0.10, 0.62, 0.36, 1.0)
@@ -96,6 +96,9 @@ class Painter:
             items += invalid_balls(task, placement, view)
         caption = _caption(task, run, frames, before, placement)
         legend = LEGEND if view.opacity("grid") else ()
+        if view.look == "paper" and not legend:
+            classes = {*task.colours[len(WALLS) :], *(task.colours[body] for body in task.goal), RED}
+            legend = tuple((with_alpha(colours[each], 1.0), PRINT_NAMES[each]) for each in sorted(classes))
         background = with_alpha(colours[WHITE], 1.0) if is_flat else PAPER
         return Drawing2D(tuple(items), BOUNDS, background, view.backdrop, caption, legend)
 

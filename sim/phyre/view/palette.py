@@ -23,6 +23,16 @@ CLASS_NAMES = (
     "other dynamic body",
     "other static body",
 )
+# The same classes, for a reader who does not know PHYRE.
+PRINT_NAMES = (
+    "background",
+    "player's ball",
+    "goal body",
+    "its target",
+    "its target, fixed",
+    "loose body",
+    "fixed body",
+)
 # The same colour names, spread in lightness as well as in hue.
 _COLOUR_BLIND = (
     (255, 255, 255),

@@ -73,6 +73,11 @@ def _draw(
         block = int(run.frames["next_block"][shown])
         items += _next_block(rules, block, stage, view.backdrop, colour_blind=view.colour_blind)
     overlay_items, legend = overlays.draw(setup, run, before, stage, view)
+    if view.look == "paper" and shown and not view.opacity("cells"):
+        colors, kinds = block_colors(rules, view.colour_blind), np.unique(run.frames["block"][1 : shown + 1])
+        legend = (*((with_alpha(colors[kind], 1.0), rules.block_set[kind].name) for kind in kinds), *legend)
+    if view.look == "paper" and is_filmed and shows_ceiling(rules, view):
+        legend += ((DANGER, "Height limit"),)
     camera = film_camera(rules, view) if is_filmed else stage.camera
     if view.opacity("depth"):
         distance_m, reach_m = math.dist(camera.eye_world, camera.target_world), math.hypot(*rules.grid) / 2

@@ -138,11 +138,13 @@ def test_a_sweep_is_drawn_and_a_plain_evaluation_still_stands_for_its_first_run(
     playhead("render s.playhead -o f.csv")
     assert [(row["series"], row["z"]) for row in table()] == [("random", "3"), ("random", "4")]
     assert numbers(table()[1]) == mean_of_three([run["return"] for run in runs[:3]])
-    assert "inches" in playhead("render s.playhead -o f.svg")
-    assert "inches" not in playhead("render s.playhead --run 0 -o f.svg")
+    assert "6.75 x" in playhead("render s.playhead --size two-column -o f.svg")
+    assert "Return" in Path("f.svg").read_text()
+    playhead("render s.playhead --run 0 -o f.svg")
+    assert "Return" not in Path("f.svg").read_text()
     playhead(f"{line} -o plain.playhead")
     said = playhead("render plain.playhead -o f.svg")
-    assert "add --chart" in said and "inches" not in said
+    assert "add --chart" in said and "Return" not in Path("f.svg").read_text()
     assert "inches" in playhead("render plain.playhead --chart -o f.svg")
     assert "cannot share" in playhead("render plain.playhead s.playhead -o f.csv", status=2)
     assert "--strip is for pictures of runs" in playhead("render s.playhead --chart --strip -o f.pdf", status=2)

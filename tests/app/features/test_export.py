@@ -12,6 +12,7 @@ from playhead.app.state.film.editor import NEW_SHOT, ShotEditor
 from playhead.app.state.viewer import Viewer
 from playhead.renderers.video.paint import paint, stretched
 from playhead.sim.core.drawing import Drawing2D, Label
+from playhead.sim.core.drawing.print_sizes import PrintSize
 from playhead.sim.core.progress import finish
 from playhead.sim.core.view import LIGHT_BACKDROP, Orbit
 from playhead.sim.exchange.opening import open_editable
@@ -38,6 +39,7 @@ def games(tmp_path):
         (".png", "", {"exposure": 6}, None),
         (".svg", "", {"filmstrip": 3, "transparent": True}, None),
         (".pdf", "", {"look": "paper"}, "ghost"),
+        (".png", "", {"size": PrintSize(2.0), "letters": "B", "legend": True}, "beside"),
     ],
 )
 def test_the_command_makes_the_same_file_as_the_panel(tmp_path, games, suffix, runs, changes, comparison):
