@@ -53,7 +53,7 @@ def render_command(
         list[str],
         typer.Argument(
             metavar="FILE|ADDRESS...",
-            help="Files of runs or scores, training folders, scenes to play, or one shot file.",
+            help="Files of runs or scores, training folders, scenes to play, videos, or one shot file.",
         ),
     ],
     output: Annotated[

@@ -9,6 +9,7 @@ from ...sim.core.errors import InputError, PlayheadError
 from ...sim.core.text.plurals import counted
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.exchange.training.folder import Training
+from ...sim.film.layers.files import is_picture, is_video
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
 from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
@@ -46,11 +47,13 @@ class Files(Part):
         ]
 
     def ask_open(self) -> None:
-        ask_open(self.ctx, "Open a recording, a trajectory file, a scene or a shot", self.open)
+        ask_open(self.ctx, "Open a recording, a trajectory file, a scene, a shot or a video", self.open)
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == SHOT_SUFFIX:
             self.ctx.run("film.open_path", path)
+        elif is_video(str(path)) or is_picture(str(path)):
+            self.ctx.run("film.add_path", path)
         elif (packs := registry.packs_for(path)) is not None:
             self.bench.jobs.start(Job(f"Opening {path.name}", packs.unpack, path), on_result=self._show_unpacked)
         elif registry.is_scene_file(path):

@@ -100,12 +100,15 @@ def prepare_window(
     workspace: str | None = None,
 ) -> "Window":
     """A bad target is refused before any window appears."""
+    from ...sim.film.layers.files import is_video
+    from ...sim.film.layers.videos import open_video
     from ...sim.film.shot_file import SUFFIX, read_shot
     from ..state.imports import Opening
 
     shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
     packs = [target for target in targets if registry.packs_for(Path(target)) is not None]
-    targets = [target for target in targets if target not in shots and target not in packs]
+    videos = [open_video(target).file.path for target in targets if is_video(target)]
+    targets = [target for target in targets if target not in shots and target not in packs and not is_video(target)]
     paths = [Path(target) for target in targets if not registry.is_address(target)]
     addresses = list(filter(registry.is_address, targets))
     specs = list(map(registry.resolve, addresses))
@@ -144,7 +147,7 @@ def prepare_window(
                 app.bench.pilot.hand_to(agent, from_start=True)
 
     app.do_once_answered(start_playing)
-    if shots:
+    if shots or videos:
         suited = "film"
     elif paths or agent:
         suited = "debug"
@@ -155,6 +158,8 @@ def prepare_window(
         app.run("file.open_path", Path(target))
     for target, shot in shots.items():
         app.bench.shot.open(shot, path=Path(target))
+    for video in videos:
+        app.run("film.add_path", video)
 
     def after_first_frame() -> None:
         app.screen.after_frame.remove(after_first_frame)

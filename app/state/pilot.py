@@ -16,6 +16,7 @@ from ...sim.policies.playing import check_wipeable
 from ...sim.recordings.editable import EditableRecording
 from ...sim.studies.results import is_attempt
 from .annotations import note_addition
+from .film.mouse_trail import MouseTrail
 from .viewer import Viewer
 
 _DRIVING_BUDGET_S = 0.02
@@ -37,6 +38,7 @@ class Pilot:
         notices: Messages about agents, each with its tone, for the window to take.
         failures: Why an agent stopped early, by the run's uid.
         is_locked: Whether the user may make no move, as when a study's time is up.
+        mouse_trail: What the mouse has done since the user's last move.
     """
 
     def __init__(self, viewer: Viewer) -> None:
@@ -50,6 +52,7 @@ class Pilot:
         self.notices: list[tuple[str, str]] = []
         self.failures: dict[str, Failure] = {}
         self.is_locked = False
+        self.mouse_trail = MouseTrail()
 
     @property
     def can_act(self) -> bool:
@@ -164,6 +167,7 @@ class Pilot:
         runner = self._runner_at(frame)
         self._runner = None
         transition = change(runner)
+        self.mouse_trail.join(runner.run, frame, shown=viewer.run)
         if runner.run is not viewer.run or viewer.run_number is None:
             self._adopt(runner.run)
             self.game_uids.add(runner.run.uid)

@@ -1,11 +1,13 @@
 """Everything that the window works on, with no window."""
 
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import Any
 
 from ...sim.core.address import SceneSpec
 from ...sim.core.run import Run
 from ...sim.core.simulator import SceneEntry
+from ...sim.core.system.inputs import note_input
 from ...sim.core.system.named_files import note_address, note_agent, note_origin
 from ...sim.core.view import View
 from ...sim.debug.questioning import mapping_policy, weighing_inputs
@@ -135,6 +137,8 @@ class Workbench:
             note_address(self.viewer.run.spec.address)
         for origin in self.shot.shot.origins:
             note_origin(origin.source, origin.scene, origin.agent)
+        for picture in self.shot.shot.pictures:
+            note_input(Path(picture))
 
     def autosave_now(self) -> None:
         self.viewer.settle()

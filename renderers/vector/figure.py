@@ -13,15 +13,16 @@ from ...sim.core.drawing.print_sizes import SCREEN_PX_PER_IN
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.system.files import replacing
 from ...sim.core.system.stamps import stamp
-from ...sim.film.page import LINE_SPACING, Box, FilledPolygon, Page, Plate, Text
+from ...sim.film.page import LINE_SPACING, Bitmap, Box, FilledPolygon, Page, Plate, Text
 from ..labels import place_labels
-from ..page_text import covered_by, set_text
+from ..page_text import covered_by, halo_mask, set_text, visible_part
 from ..text import BASELINE
 from .pen import Pen
 from .solids import draw_3d
 from .strokes import as_color, polylines, stroke
 
 _SEAM_PX = 0.3  # Viewers show a hairline between polygons that only touch.
+_PRINT_DENSITY = 3.0  # Pixels for each of the page's.
 _LEAST_IMAGE_PX = 512  # Viewers blur an image that they enlarge.
 
 
@@ -60,6 +61,8 @@ def _draw_page(pen: Pen, page: Page) -> None:
                     pen.polygon(np.array(item.points), item.color)
                 case Text():
                     _draw_text(pen, item)
+                case Bitmap():
+                    _draw_bitmap(pen, item, page.box)
                 case Page():
                     _draw_page(pen, item)
                 case _:
@@ -72,13 +75,34 @@ def _fill(pen: Pen, box: Box, color: Color) -> None:
         pen.plate(box._replace(x=0, y=0), (*color[:3], 1.0))
 
 
+def _draw_bitmap(pen: Pen, bitmap: Bitmap, page: Box) -> None:
+    """Embeds what shows of a bitmap, with no more pixels than it has or than print needs."""
+    density = min(max(bitmap.pixels.image.width / bitmap.box.width, 1.0), _PRINT_DENSITY)
+    image, box = visible_part(bitmap.pixels, bitmap.box, page[2:], density)
+    if bitmap.opacity < 1:
+        image = image.convert("RGBA")
+        image.putalpha(image.getchannel("A").point([round(level * bitmap.opacity) for level in range(256)]))
+    if box.width and box.height:
+        pen.image(image, *box)
+
+
+def _draw_halo(pen: Pen, text: Text, shown: str, box: Box, color: Color) -> None:
+    """Embeds a text's halo as a bitmap, since a PDF cannot blur. The text over it stays text."""
+    mask, reach_px = halo_mask(shown, round(text.font_px), text.is_bold)
+    image = Image.new("RGB", mask.shape[::-1], tuple(round(255 * channel) for channel in color[:3]))
+    image.putalpha(Image.fromarray(np.round(mask * color[3]).astype(np.uint8)))
+    pen.image(image, left=box.x - reach_px, top=box.y - reach_px, width=image.width, height=image.height)
+
+
 def _draw_text(pen: Pen, text: Text) -> None:
     """Draws a page's text, on its plate if it has one."""
     shown, box = set_text(text)
+    if text.halo:
+        _draw_halo(pen, text, shown, box, text.halo)
     if text.plate:
         pen.plate(box, text.plate, round(0.35 * text.font_px))
     # With another font than ours, bare text still starts or ends where it should.
-    pivot = 0.5 if "\n" in shown or (text.plate and shown == shown.strip()) else text.pivot[0]
+    pivot = 0.5 if "\n" in shown or text.halo or (text.plate and shown == shown.strip()) else text.pivot[0]
     _write(pen, shown, box, text.padding_px, round(text.font_px), text.color, pivot, text.is_bold)
 
 

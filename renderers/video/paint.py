@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 from ...sim.core.columns import Array
 from ...sim.core.drawing import Color, Drawing, Drawing2D, Label
 from ...sim.core.drawing.projection import Projection
-from ...sim.film.page import FilledPolygon, Page, Plate, Text
+from ...sim.film.page import Bitmap, FilledPolygon, Page, Plate, Text
 from ..gl.offscreen import render_image, straight_alpha
 from ..labels import place_labels
-from ..page_text import covered_by, set_text
+from ..page_text import covered_by, halo_mask, set_text, visible_part
 from ..text import text_mask
 
 _FINE = 4  # Samples along a pixel's side, for a shape's edges.
@@ -27,6 +27,8 @@ def paint(page: Page) -> Array:
         return _pictures[page]
     if isinstance(page.ground, tuple):
         picture = blank(page.box.width, page.box.height, page.ground)
+    elif isinstance(page.ground, Drawing2D) and _is_bare(page.ground):
+        picture = blank(page.box.width, page.box.height, page.ground.surround)
     elif page.detail < 1:
         picture = _coarse_ground(page, page.ground)
     else:
@@ -39,6 +41,8 @@ def paint(page: Page) -> Array:
             _write(picture, item)
         elif isinstance(item, FilledPolygon):
             _fill(picture, item)
+        elif isinstance(item, Bitmap):
+            _paste(picture, item)
         elif isinstance(item, Plate):
             stamp(picture, rounded(*item.box[2:], item.radius_px), *item.box[:2], item.color)
         else:
@@ -49,6 +53,11 @@ def paint(page: Page) -> Array:
             place[:] = over if is_opaque else Image.blend(Image.fromarray(place), Image.fromarray(over), item.opacity)
     _pictures[page] = picture
     return picture
+
+
+def _is_bare(drawing: Drawing2D) -> bool:
+    """Whether a drawing is one colour all over, as the frame around a video is."""
+    return not drawing.items and drawing.background == drawing.surround
 
 
 def _coarse_ground(page: Page, drawing: Drawing) -> Array:
@@ -117,9 +126,25 @@ def _write(picture: Array, text: Text) -> None:
     """Paints a text, on its plate if it has one."""
     shown, (x, y, width, height) = set_text(text)
     mask, (pad_x, pad_y) = _mask(shown, round(text.font_px), text.is_bold), text.padding_px
+    if text.halo:
+        halo, reach_px = halo_mask(shown, round(text.font_px), text.is_bold)
+        stamp(picture, halo, x + pad_x - reach_px, y + pad_y - reach_px, text.halo)
     if text.plate:
         stamp(picture, rounded(width, height, round(0.35 * text.font_px)), x, y, text.plate)
     stamp(picture, mask, x + pad_x, y + pad_y, text.color)
+
+
+def _paste(picture: Array, bitmap: Bitmap) -> None:
+    """Paints a bitmap, through its transparency if it has any."""
+    image, (x, y, width, height) = visible_part(bitmap.pixels, bitmap.box, (picture.shape[1], picture.shape[0]))
+    if not width or not height:
+        return
+    region, over = picture[y : y + height, x : x + width], np.asarray(image.convert("RGBA"))
+    if image.mode == "RGB" and bitmap.opacity == 1:
+        region[...] = over
+        return
+    share, under = over[..., 3:] * np.float32(bitmap.opacity / 255), region[..., :3]
+    under[...] = under + (over[..., :3].astype(np.float32) - under) * share + np.float32(0.5)
 
 
 def _fill(picture: Array, shape: FilledPolygon) -> None:

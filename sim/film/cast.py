@@ -20,13 +20,17 @@ from ..policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ..policies.loading import default_agent
 from ..policies.playing import take_turns
 from ..recordings.recording import Recording
+from .layers.files import is_video
+from .layers.footage import Footage
 from .pins import number_in
 from .shot import Origin, Shot, Tile
 from .tile import Cast, TileTimeline
 
 
 def holds_runs(source: str) -> bool:
-    """True for a recording, a trajectory file or a folder of them; False for an address or a scene file."""
+    """True for a recording, a trajectory file or a folder of them; False for an address, a scene file or a video."""
+    if is_video(source):
+        return False
     return os.path.exists(source) and not registry.is_scene_file(Path(source))  # noqa: PTH110 (it never raises)
 
 
@@ -50,6 +54,9 @@ def cast(
         recording_of = functools.cache(lambda source, scene: stack.enter_context(open_file(source, address=scene)))
         for number, origin in enumerate(origins):
             yield Progress(text=f"loading run {number + 1} of {len(origins)}")
+            if is_video(origin.source):
+                found[origin] = (footage := Footage(origin.source)), footage.run
+                continue
             if origin in given or holds_runs(origin.source):
                 run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)
             else:

@@ -22,6 +22,18 @@ SIDE_LIMITS_PX = (16, 4096)
 LONGEST_S = 10**6
 LONGEST_TEXT = 300
 MOST_ENTRIES = 10_000
+# In shares of the picture, across and down.
+PLACES = {
+    "top-left": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "top-right": (1.0, 0.0),
+    "left": (0.0, 0.5),
+    "centre": (0.5, 0.5),
+    "right": (1.0, 0.5),
+    "bottom-left": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+    "bottom-right": (1.0, 1.0),
+}
 
 _SIZE = r"\s*\d{1,9}\s*[xX×]\s*\d{1,9}\s*"
 
@@ -73,7 +85,33 @@ letters = _of_type(str, "the first panel's letter, such as a or C, or none", pat
 _side = number(*SIDE_LIMITS_PX, whole=True)
 _orbit_list = _of_type(list, "up to six numbers: yaw, pitch, zoom, and a pan in x, y and z", min_length=1, max_length=6)
 _yaw, _pitch, _zoom, _pan = number(-36000, 36000), number(-180, 180), number(0.05, 100), number(-1e6, 1e6)
-_opacity = number(0, 1)
+_opacity, _shares = number(0, 1), pair(0, 1)
+_place_name = _of_type(str, f"one of {', '.join(PLACES)}, or two numbers", pattern=rf"^({'|'.join(PLACES)})\Z")
+share = _of_type(float, "a share of the picture's height from 0.01 to 1, such as 0.1", ge=0.01, le=1)
+
+
+def place(name: str, value: Any) -> str | tuple[float, float]:
+    """Checks a place in the picture: one of `PLACES`, or shares across and down."""
+    if isinstance(value, list | tuple):
+        return _shares(name, value)
+    return _place_name(name, "centre" if value == "center" else value)
+
+
+def colour(name: str, value: Any) -> str:
+    """Checks a colour, as CSS spells it."""
+    try:
+        rgb_of(word(name, value))
+    except ValueError:
+        raise InputError(f"{name} is {shown(value)}; give a colour, such as white, gold or #ffcc00") from None
+    return value
+
+
+def rgb_of(colour: str) -> tuple[float, float, float]:
+    """The red, green and blue of a colour's name or code, from 0 to 1."""
+    from PIL import ImageColor  # Pillow is slow to import.
+
+    red, green, blue = (min(level / 255, 1.0) for level in ImageColor.getrgb(colour)[:3])
+    return red, green, blue
 
 
 def object_name(name: str, value: Any) -> str:

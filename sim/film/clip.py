@@ -1,5 +1,6 @@
 """One clip of a film: its tiles in a grid, between its title and its caption."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -8,15 +9,20 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..core.drawing import Color
+from ..core.errors import InputError
 from ..core.run import Run
 from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
 from .crowd.gathering import gathered, longest_s
+from .layers.cursor import CursorTile
+from .layers.footage import Footage, VideoTile
+from .layers.pictures import open_picture
+from .layers.titles import CLIP_PARTS, Key, Titles, as_note, ink_of
 from .moments import moment_names
 from .notes import Pointing, opacity_at
-from .page import LINE_SPACING, SMALLEST_TEXT_PX, Box, Page, Plate, Text
+from .page import LINE_SPACING, SMALLEST_TEXT_PX, Bitmap, Box, Page, Plate, Text
 from .plot import plot_page
-from .shot import ALL_WORDS, DEFAULT_SIZE_PX, Clip, Shot
+from .shot import ALL_WORDS, DEFAULT_SIZE_PX, Clip, Note, Shot, Tile
 from .subtitles import Speech, Wrap
 from .tile import Cast, TileTimeline
 
@@ -43,7 +49,12 @@ class ClipTimeline:
         self.clip, self._theme, self._wrap = clip, shot.colors, wrap
         longest = max((cast[tile.origin][1].last_frame for tile in clip.tiles), default=0)
         crowd_s = longest_s([cast[tile.origin] for tile in clip.tiles]) if clip.together else 0.0
-        self.tiles = [TileTimeline(tile, shot, cast, longest, wrap, crowd_s=crowd_s) for tile in clip.tiles]
+        if clip.together and any(isinstance(cast[tile.origin][0], Footage) for tile in clip.tiles):
+            raise InputError("Only runs can be together in one world, and no video. Put them side by side instead.")
+        self.tiles = [_kind_of(tile, cast)(tile, shot, cast, longest, wrap, crowd_s=crowd_s) for tile in clip.tiles]
+        for tile in self.tiles:
+            if isinstance(tile, CursorTile) and not is_still:
+                tile.wait_while_they_aim()
         self.pictured = self.tiles[:1] if clip.together else self.tiles
         TileTimeline.compare(self.tiles)
         self._is_still = is_still
@@ -53,9 +64,18 @@ class ClipTimeline:
             tile.move_s = self.action_s + clip.hold
         if clip.together and self.tiles:
             self.tiles[0].crowd = gathered(clip, [tile.as_member(len(self.tiles)) for tile in self.tiles], cleaner)
-        self._title, self._caption = cleaner.text(clip.title), cleaner.text(clip.caption)
+        own = {part: as_note(clip, part) for part in CLIP_PARTS if getattr(clip, part)}
+        notes: dict[Key, Note] = {**own, **dict(enumerate(clip.notes))}
+        notes = {key: replace(note, text=cleaner.text(note.text)) for key, note in notes.items()}
+        # A clip's own title has a band to itself, unless it is given a place.
+        self._title, self._caption = (
+            notes.pop(part) if part in own and own[part].place is None else Note() for part in ("title", "caption")
+        )
+        self._over = {key: note for key, note in notes.items() if note.lies_over and (note.text or note.file)}
+        for file in filter(None, (note.file for note in self._over.values())):
+            open_picture(file)  # So that a missing one is reported now.
         self._plot = clip.plot and replace(clip.plot, name=cleaner.text(clip.plot.name))
-        self._notes = [replace(note, text=cleaner.text(note.text)) for note in clip.notes if self.tiles]
+        self._notes = [note for note in notes.values() if self.tiles and not note.lies_over]
         for note in self._notes:
             self.tiles[note.tile - 1].pick_id_of(note)
         self._cells: list[_Cell] = []
@@ -77,6 +97,8 @@ class ClipTimeline:
     def natural_size_px(self) -> tuple[int, int]:
         clip = self.clip
         if not clip.filmstrip:
+            if len(self.tiles) == 1 and isinstance(self.tiles[0].scene, Footage):
+                return self._size_around(self.tiles[0].scene.video.size_px)
             return DEFAULT_SIZE_PX
         columns = (not clip.together and clip.columns) or math.ceil(
             clip.filmstrip / math.ceil(clip.filmstrip / _STILLS_PER_ROW)
@@ -85,24 +107,53 @@ class ClipTimeline:
         still_px = min(_STILL_HEIGHT_PX, SIDE_LIMITS_PX[1] / max(columns * self._aspect, rows))
         return int(columns * self._aspect * still_px), int(rows * still_px)
 
+    def _size_around(self, video_px: tuple[int, int]) -> tuple[int, int]:
+        """The size at which a video keeps its own pixels between the bands of text, as far as the limits allow."""
+        least_px, most_px = SIDE_LIMITS_PX
+        scale = min(most_px / max(video_px), 1.0)
+        width, bare_height = (max(round(side * scale), least_px) for side in video_px)
+        height = bare_height
+        for _ in range(6):  # The bands grow with the picture.
+            height = bare_height + sum(self._bands(width, height)[2:])
+        return width, min(height, most_px)
+
+    def titles(self, size_px: tuple[int, int]) -> Titles:
+        """What lies over the whole of its pages."""
+        return Titles(self._over, size_px, self._theme, self._wrap)
+
     def pages(self, size_px: tuple[int, int]) -> Callable[[float], Page]:
         """Lays the clip out, and returns its page as a function of the time since its start."""
+        bare_at, titles = self._bare_pages(size_px), self.titles(size_px)
+        with_items = functools.lru_cache(maxsize=1)(_with_items)
+
+        def at(time_s: float) -> Page:
+            time_s = self.action_s if self._is_still else time_s
+            return with_items(bare_at(time_s), tuple(titles.at(time_s).values()))
+
+        return at
+
+    def _bands(self, width: int, height: int) -> tuple[list[Text], list[Text], int, int]:
+        """The clip's title and caption, and the heights that are kept for text above and below the tiles."""
+        unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
+        title, top = self._band(self._title, 32 * unit, width, height, is_top=True)
+        caption, bottom = self._band(self._caption, 22 * unit, width, height, is_top=False)
+        for note in self._notes:  # They take turns in one band, as high in the next clip, so that the scene stays put.
+            if not note.is_pointer:
+                note_px = _note_px(note, unit, height)
+                lines = len(self._lines(note.text, note_px, width)) if note.kind == "caption" else _MOST_LINES
+                bottom = max(bottom, min(round((max(lines, 2) + 0.7) * LINE_SPACING * note_px), height // 3))
+        return title, caption, top, bottom
+
+    def _bare_pages(self, size_px: tuple[int, int]) -> Callable[[float], Page]:
+        """Its pages without what lies over the whole of them."""
         whole, backdrop = Box(0, 0, *size_px), self._theme.backdrop
         if self.clip.card:
             card = Page(whole, backdrop, self._card(*size_px))
             return lambda time_s: card
         width, height = size_px
         unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
-        title, top = self._band(self._title, 32 * unit, width, height, is_top=True)
-        caption, bottom = self._band(self._caption, 22 * unit, width, height, is_top=False)
+        title, caption, top, bottom = self._bands(width, height)
         captions = [note for note in self._notes if not note.is_pointer]
-        note_px = max(_NOTE_PX * unit, SMALLEST_TEXT_PX)
-        if captions:  # They take turns in one band, which is as high in the next clip, so that the scene stays put.
-            lines = max(
-                len(self._lines(note.text, note_px, width)) if note.kind == "caption" else _MOST_LINES
-                for note in captions
-            )
-            bottom = max(bottom, min(round((max(lines, 2) + 0.7) * LINE_SPACING * note_px), height // 3))
         plot_px = round(_PLOT_SHARE * height) if self.clip.plot else 0
         labels, boxes = self._lay_out(width, top, max(height - top - bottom - plot_px, 1), unit)
         lettering = Page(whole, backdrop, (*title, *labels, *(() if captions else caption)))
@@ -127,12 +178,12 @@ class ClipTimeline:
             if note.kind == "words":
                 frame = self.tiles[note.tile - 1].pace.frame_at(time_s)
                 text = speech_of(note.tile).at(note.text or ALL_WORDS, int(frame))
-            ink = {"good": self._theme.score, "bad": self._theme.cost}.get(note.tone, self._theme.ink)
+            ink, note_px = ink_of(note, self._theme), _note_px(note, unit, height)
             lines, middle = self._lines(text, note_px, width), (width / 2, height - bottom / 2)
             return [Text("\n".join(lines), middle, note_px, (*ink[:3], opacity), (0.5, 0.5), 0.96 * width)]
 
         def at(time_s: float) -> Page:
-            time_s, parts = self.action_s if self._is_still else time_s, []
+            parts = []
             for index, (tile, _, still) in enumerate(self._cells):
                 frame, moment_s = still or (tile.pace.frame_at(time_s), time_s)
                 own = (note for note in self._notes if note.is_pointer and self.tiles[note.tile - 1] is tile)
@@ -150,8 +201,10 @@ class ClipTimeline:
 
     def _card(self, width: int, height: int) -> tuple[Text | Plate, ...]:
         unit, theme = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX)), self._theme
-        title = self._fitted(self._title, 64 * unit, 0.86 * width, theme.ink, is_bold=True)
-        caption = self._fitted(self._caption, 28 * unit, 0.8 * width, theme.faint, is_bold=False)
+        if not self._title.text and not self._caption.text:
+            return ()
+        title = self._fitted(self._title, 64 * unit, 0.86 * width, height, theme.ink, is_bold=True)
+        caption = self._fitted(self._caption, 28 * unit, 0.8 * width, height, theme.faint, is_bold=False)
         gap_px = 26 * unit
         caption_px = caption.height_px if caption.text else 0
         rule_y = (height + title.height_px - caption_px) / 2
@@ -162,11 +215,15 @@ class ClipTimeline:
             caption._replace(at=(width / 2, rule_y + gap_px), pivot=(0.5, 0.0)),
         )
 
-    def _fitted(self, text: str, size_px: float, room_px: float, color: Color, *, is_bold: bool) -> Text:
-        """Smaller if it is long."""
-        while len(lines := self._wrap(text, size_px, room_px, is_bold)) > _MOST_LINES and size_px > SMALLEST_TEXT_PX:
+    def _fitted(self, note: Note, size_px: float, room_px: float, height: int, color: Color, *, is_bold: bool) -> Text:
+        """A text in the size and colour given, unless it has its own. It is smaller if it is long."""
+        size_px = note.size * height if note.size else size_px
+        while True:
+            lines = self._wrap(note.text, size_px, room_px, is_bold)
+            is_too_tall = note.size is not None and (LINE_SPACING * len(lines) + 0.8) * size_px > height / 3
+            if (len(lines) <= _MOST_LINES and not is_too_tall) or size_px <= SMALLEST_TEXT_PX:
+                return Text("\n".join(lines), (0, 0), size_px, ink_of(note, self._theme, color), is_bold=is_bold)
             size_px *= 0.9
-        return Text("\n".join(lines), (0, 0), size_px, color, is_bold=is_bold)
 
     def _lay_out(self, width: int, top: int, room_px: int, unit: float) -> tuple[list[Text], list[Box]]:
         """The tiles' labels, and where the tiles go in the `room_px` below `top`."""
@@ -211,16 +268,34 @@ class ClipTimeline:
                 texts.append(Text(text, at, label_px / 1.6, self._theme.ink, pivot=(0.5, 0.5), room_px=box.width))
         return texts, boxes
 
-    def _band(self, text: str, size_px: float, width: int, height: int, *, is_top: bool) -> tuple[list[Text], int]:
+    def _band(self, note: Note, size_px: float, width: int, height: int, *, is_top: bool) -> tuple[list[Text], int]:
         """A title or a caption, and the height that it takes."""
-        if not text:
+        if not note.text:
             return [], 0
         size_px = max(size_px, SMALLEST_TEXT_PX + (5 if is_top else 2))
-        band = self._fitted(text, size_px, 0.94 * width, self._theme.ink, is_bold=is_top)
+        band = self._fitted(note, size_px, 0.94 * width, height, self._theme.ink, is_bold=is_top)
         margin = round(0.4 * band.size_px)
         at, pivot = ((width / 2, margin), (0.5, 0.0)) if is_top else ((width / 2, height - margin), (0.5, 1.0))
         band = band._replace(at=at, pivot=pivot)
         return [band], min(band.height_px + 2 * margin, height // 3)
+
+
+def _kind_of(tile: Tile, cast: Cast) -> type[TileTimeline]:
+    scene, run = cast[tile.origin]
+    if isinstance(scene, Footage):
+        if tile.ghost:
+            raise InputError("A video cannot have a ghost. Put the two side by side instead.")
+        return VideoTile
+    return CursorTile if tile.cursor and run.cursor is not None else TileTimeline
+
+
+def _note_px(note: Note, unit: float, height: int) -> float:
+    """The size of a caption in the band, which holds two lines within a third of the page."""
+    return max(min(note.size, 0.1) * height if note.size else _NOTE_PX * unit, SMALLEST_TEXT_PX)
+
+
+def _with_items(page: Page, items: tuple[Text | Bitmap, ...]) -> Page:
+    return dataclasses.replace(page, items=(*page.items, *items)) if items else page
 
 
 def _labels(tiles: Sequence[TileTimeline], cleaner: Cleaner) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..core.view import Orbit
 from .cameras import rounded
 from .clip import ClipTimeline
+from .layers.titles import Key
 from .shot import DEFAULT_SIZE_PX, LONGEST_PAUSE_S, Clip, Note, Tile
 from .tile import TileTimeline
 
@@ -106,6 +107,13 @@ def moved_note(note: Note, by_s: float) -> Note:
 def with_note(clip: Clip, index: int, note: Note | None) -> Clip:
     """None removes it."""
     return replace(clip, notes=(*clip.notes[:index], *([note] if note else []), *clip.notes[index + 1 :]))
+
+
+def with_place(clip: Clip, key: Key, place: tuple[float, float]) -> Clip:
+    """Moves a note, or the clip's own title, caption or logo."""
+    if isinstance(key, str):
+        return replace(clip, **{f"{key}_place": place})
+    return with_note(clip, key, replace(clip.notes[key], place=place))
 
 
 def with_ramp(timed: ClipTimeline, at_s: float) -> Clip:

@@ -78,6 +78,12 @@ def read_orbit(given: Any) -> list[Any]:
     return [as_number(part) for part in _between_commas(given)]
 
 
+def read_place(given: Any) -> Any:
+    """Reads "top-left", "0.5,0.2" or (0.5, 0.2)."""
+    parts = _between_commas(given)
+    return parts[0] if len(parts) == 1 else [as_number(part) for part in parts]
+
+
 def read_overlays(given: Any) -> list[str]:
     """Reads "grid=0.5,paths", a list of such texts, or a mapping of names to opacities."""
     return _between_commas(given)

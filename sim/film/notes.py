@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.columns import Array
 from ..core.drawing import Color
+from .checks import rgb_of
 from .page import WHITE, FilledPolygon, Text
 from .shot import Note
 from .subtitles import Wrap
@@ -31,7 +32,7 @@ def opacity_at(note: Note, time_s: float) -> float:
 
 
 def color_of(note: Note, opacity: float) -> Color:
-    return (*_MARKS[note.tone], opacity)
+    return (*(rgb_of(note.colour) if note.colour else _MARKS[note.tone]), opacity)
 
 
 def text_place_px(note: Note, target_px: Array, size_px: tuple[int, int]) -> Array:
@@ -48,6 +49,8 @@ def pointer_items(
     if not np.all((target_px >= 0) & (target_px <= size_px)):
         return
     text_px, color = max(_TEXT_SHARE * min(size_px), 11.0), color_of(note, opacity)
+    if note.size:
+        text_px = min(note.size * size_px[1], size_px[0] / 6)
     room_px = min(max(0.45 * size_px[0], 14 * text_px), size_px[0] - 2 * text_px)
     lines = wrap(note.text, text_px, room_px - 1.1 * text_px, True)[:_MOST_LINES]
     ink, plate = (*WHITE[:3], opacity), (*_PLATE, 0.88 * opacity)

@@ -1,5 +1,7 @@
 """Between a clip's seconds and a run's frames, through speed ramps and freezes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..core.columns import Array
@@ -15,19 +17,22 @@ class Pace:
         freezes: Those within the span, in order: each one's frame, and when it starts and ends.
     """
 
-    def __init__(self, tile: Tile, span: tuple[int, int], frame_s: float) -> None:
+    def __init__(self, tile: Tile, span: tuple[int, int], frame_s: float, waits: Mapping[int, float] = {}) -> None:
+        """`waits` are further seconds to stand still, by frame. Each follows any freeze there."""
         self._tile, self.frame_s = tile, frame_s
         ramps = sorted(tile.ramps)
-        paused = sorted(frame for frame, seconds in tile.freezes.items() if seconds and span[0] <= frame <= span[1])
+        pauses = {frame: tile.freezes.get(frame, 0.0) + waits.get(frame, 0.0) for frame in (*tile.freezes, *waits)}
+        paused = sorted(frame for frame, seconds in pauses.items() if seconds and span[0] <= frame <= span[1])
         knots = np.linspace(ramps[:-1], ramps[1:], _KNOTS_PER_RAMP + 1).ravel()
         frames = np.unique(np.concatenate([span, paused, np.clip([*knots, *ramps], *span)]))
         steps_s = np.diff(frames) * frame_s / self.speed_at((frames[1:] + frames[:-1]) / 2)
         self._frames, self._moving_s = frames, np.concatenate([[0.0], np.cumsum(steps_s)])
-        self._frozen_s = np.cumsum([0.0, *(tile.freezes[frame] for frame in paused)])
+        self._frozen_s = np.cumsum([0.0, *(pauses[frame] for frame in paused)])
         self._paused = paused
-        self.freezes = [(frame, self.time_s(frame), self.time_s(frame) + tile.freezes[frame]) for frame in paused]
+        frozen = [frame for frame in paused if tile.freezes.get(frame)]
+        self.freezes = [(frame, self.time_s(frame), self.time_s(frame) + tile.freezes[frame]) for frame in frozen]
         self.duration_s = float(self._moving_s[-1] + self._frozen_s[-1])
-        ends_s = [end_s for _, _, end_s in self.freezes]
+        ends_s = [self.time_s(frame) + pauses[frame] for frame in paused]
         times_s = np.concatenate([self._moving_s + self._frozen_s[np.searchsorted(paused, frames)], ends_s])
         order = np.argsort(times_s, kind="stable")
         self._curve = times_s[order], np.concatenate([frames, paused])[order]

@@ -5,11 +5,14 @@ Places are in pixels from the top left of the page that holds them.
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.drawing import LINE_SPACING, Color, Drawing
 from ..core.drawing.projection import HOME, Box
 from ..core.view import DARK_BACKDROP, Orbit
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 WHITE: Color = (1.0, 1.0, 1.0, 1.0)
 SMALLEST_TEXT_PX = 9.0
@@ -30,8 +33,26 @@ class FilledPolygon(NamedTuple):
     color: Color
 
 
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """An RGB or RGBA image that never changes, so that what is made of it can be kept."""
+
+    image: "Image.Image"
+
+
+class Bitmap(NamedTuple):
+    """A picture or a video's frame, stretched over a box that may reach beyond its page."""
+
+    pixels: Pixels
+    box: Box
+    opacity: float = 1.0
+
+
 class Text(NamedTuple):
-    """Centred lines, cut to fit `room_px`, perhaps on a plate. The point `pivot` (0..1) of their box lies at `at`."""
+    """Centred lines, cut to fit `room_px`. The point `pivot` (0..1) of their box lies at `at`.
+
+    A `plate` lies behind them, and a `halo` is a rim and a soft shadow around each letter.
+    """
 
     text: str
     at: tuple[float, float]
@@ -41,6 +62,7 @@ class Text(NamedTuple):
     room_px: float = math.inf
     is_bold: bool = False
     plate: Color | None = None
+    halo: Color | None = None
 
     @property
     def font_px(self) -> float:
@@ -66,7 +88,7 @@ class Page:
 
     box: Box
     ground: Color | Drawing
-    items: tuple["Page | Text | Plate | FilledPolygon", ...] = ()
+    items: tuple["Page | Text | Plate | FilledPolygon | Bitmap", ...] = ()
     orbit: Orbit = HOME
     samples: int = 1
     opacity: float = 1.0

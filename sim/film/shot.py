@@ -20,7 +20,7 @@ from ..core.errors import InputError
 from ..core.runner import MAX_SEED
 from ..core.view import Orbit
 from . import checks
-from .flags import Flag, Use, read_orbit, read_overlays, read_settings, read_size, switch_flag
+from .flags import Flag, Use, read_orbit, read_overlays, read_place, read_settings, read_size, switch_flag
 from .page import STUDIO_NIGHT, THEMES, Theme
 
 DEFAULT_SIZE_PX = (1280, 720)
@@ -28,10 +28,10 @@ MOST_TILES = 100
 MOST_TOGETHER = 1000
 MOST_CLIPS = 1000
 QUALITIES = ("draft", "good", "best")
-NOTE_KINDS = ("caption", "label", "arrow", "words")
+NOTE_KINDS = ("caption", "label", "arrow", "words", "title", "picture")
 TONES = ("neutral", "good", "bad")
 TOGETHER = ("field", "ghosts")
-FOR_ONE_RUN = ("ghost", "inset", "strip", "words", "exposure")  # The fields of a tile that `together` rules out.
+FOR_ONE_RUN = ("ghost", "inset", "strip", "words", "exposure", "cursor")  # The fields that `together` rules out.
 MOVES = ("orbit", "push-in", "pull-back", "fly-over", "rise")
 NO_OVERLAYS = "none"
 ALL_WORDS = "all"
@@ -39,6 +39,8 @@ SPEED_LIMITS = (0.001, 1000)
 LONGEST_PAUSE_S = 600
 
 _speed, _pause = checks.number(*SPEED_LIMITS), checks.number(0, LONGEST_PAUSE_S)
+
+Place = str | tuple[float, float]  # One of `checks.PLACES`, or shares across and down.
 
 
 class Origin(Struct, frozen=True):
@@ -121,6 +123,7 @@ class Tile(Struct, frozen=True):
         bool, checks.switch, switch_flag("Show the scene's line on the state of things."), Use.STORY, Use.REPLAY
     ] = False
     legend: Annotated[bool, checks.switch, switch_flag("Name the colours."), Use.STORY, Use.REPLAY] = False
+    cursor: Annotated[bool, checks.switch, switch_flag("Show a person's mouse, and wait while they aim.")] = False
     words: Annotated[
         str,
         checks.word,
@@ -134,11 +137,13 @@ class Tile(Struct, frozen=True):
 
 
 class Note(Struct, frozen=True):
-    """A caption, label, arrow or subtitle, shown from `start` to `end` in the clip's seconds.
+    """A title, caption, picture, label, arrow or subtitle, shown from `start` to `end` in the clip's seconds.
 
     A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
     A `point` in the scene's own units outranks both, and moves with the camera. `reveal` turns all but the object
     translucent. `offset` leads from there to its text, in heights of the tile.
+
+    A title, a picture and a caption with a `place` lie over the whole page. `size` is a share of its height.
     """
 
     kind: Annotated[str, checks.choice(NOTE_KINDS)] = "caption"
@@ -152,6 +157,15 @@ class Note(Struct, frozen=True):
     tone: Annotated[str, checks.choice(TONES)] = "neutral"
     point: Annotated[tuple[float, ...], checks.numbers] = ()
     reveal: Annotated[bool, checks.switch] = False
+    file: Annotated[str, checks.word] = ""
+    place: Annotated[Place | None, checks.place] = None
+    size: Annotated[float | None, checks.share] = None
+    colour: Annotated[str, checks.colour] = ""
+
+    @property
+    def lies_over(self) -> bool:
+        """Whether it lies over the whole page, and so needs no tile."""
+        return self.kind in ("title", "picture") or (self.kind == "caption" and self.place is not None)
 
     @property
     def is_pointer(self) -> bool:
@@ -173,6 +187,10 @@ def _notes(name: str, value: Any) -> tuple[Note, ...]:
             raise InputError(f"A note ends at {note.end:g} s, before its start at {note.start:g} s. Swap the two.")
         if len(note.point) not in (0, 2, 3):
             raise InputError(f"A note's point has {len(note.point)} numbers. Give x and y, and in 3D perhaps z.")
+        if (note.kind == "picture") != bool(note.file):
+            raise InputError('A picture note takes both keys, as in { kind = "picture", file = "logo.png" }.')
+        if note.place is not None and not note.lies_over:
+            raise InputError("Only a title, a caption or a picture takes a place. Move a label's text with offset.")
     return notes
 
 
@@ -196,7 +214,22 @@ class Clip(Struct, frozen=True):
         str, checks.choice(TOGETHER), Flag(str, "|".join(TOGETHER), "Show the runs in one world, not in a grid.")
     ] = ""
     title: Annotated[str, checks.text, Flag(str, "TEXT", "Text above the picture."), Use.REPLAY] = ""
+    title_place: Annotated[
+        Place | None,
+        checks.place,
+        Flag(str, "PLACE", "Lay it over the picture: centre, top, bottom-left and so on, or X,Y in 0..1.", read_place),
+    ] = None
+    title_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "Of the picture's height, as in 0.1.")] = (
+        None
+    )
+    title_colour: Annotated[str, checks.colour, Flag(str, "COLOUR", "A name, or a code such as '#ffcc00'.")] = ""
     caption: Annotated[str, checks.text, Flag(str, "TEXT", "Text below the picture."), Use.REPLAY] = ""
+    caption_place: Annotated[Place | None, checks.place, Flag(str, "PLACE", "As for the title.", read_place)] = None
+    caption_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "As for the title.")] = None
+    caption_colour: Annotated[str, checks.colour, Flag(str, "COLOUR", "As for the title.")] = ""
+    logo: Annotated[str, checks.word, Flag(str, "FILE", "A picture to lay over the film.")] = ""
+    logo_place: Annotated[Place | None, checks.place, Flag(str, "PLACE", "Default: top-right.", read_place)] = None
+    logo_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "Default: 0.12.")] = None
     hold: Annotated[float, _pause, Flag(float, "S", "Stay on the last frame for this many seconds.")] = 0.0
     fade: Annotated[float, checks.number(0, 60)] = 0.0
     card: Annotated[bool, checks.switch] = False
@@ -275,6 +308,12 @@ class Shot(Struct, frozen=True):
     @property
     def origins(self) -> list[Origin]:
         return list(dict.fromkeys(origin for tile in self.tiles for origin in (tile.origin, tile.ghost) if origin))
+
+    @property
+    def pictures(self) -> list[str]:
+        """The files of its logos and picture notes."""
+        files = (file for clip in self.clips for file in (clip.logo, *(note.file for note in clip.notes)))
+        return list(dict.fromkeys(filter(None, files)))
 
     def changed(self, **changes: Any) -> "Shot":
         """A copy with each field set where it belongs: in the shot, in every clip or in every tile."""

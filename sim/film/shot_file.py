@@ -1,5 +1,6 @@
 """Shots to and from tables of keys, which is how shot files and flags spell them."""
 
+import contextlib
 import dataclasses
 import os
 import re
@@ -15,6 +16,7 @@ from ..core.errors import InputError
 from ..core.system.files import check_format, read_toml
 from ..registry import is_file
 from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of
+from .layers.files import is_url, is_video
 from .shot import FOR_ONE_RUN, MOST_CLIPS, MOST_TILES, MOST_TOGETHER, Clip, Note, Origin, Plot, Shot, Tile
 
 Table = dict[str, Any]
@@ -23,7 +25,21 @@ FORMAT = "playhead-shot"
 VERSION = 3
 SUFFIX = ".toml"
 CARD_S = 2.5
-
+# The keys of a tile that a video has a use for. It passes over the others, which may be meant for the runs around it.
+VIDEO_KEYS = {
+    "source",
+    "label",
+    "from",
+    "to",
+    "frame",
+    "speed",
+    "ramps",
+    "freezes",
+    "orbit",
+    "keyframes",
+    "camera_path",
+    "move",
+}
 
 _TILE_KEYS = checks_of(Origin) | checks_of(Tile)
 _TILE_KEYS["ghost"] = lambda name, value: checked_keys(as_table(name, value), checks_of(Origin), _SHOT_KEYS)
@@ -65,6 +81,10 @@ def _check_crowd(tiles: Sequence[Tile], notes: Sequence[Note]) -> None:
 def _tile(values: Table) -> Tile:
     if not values.get("source"):
         raise InputError('A tile has no source. Name a file or an address, as in source = "stacky/original".')
+    if is_video(values["source"]):
+        if "exposure" in values:
+            raise InputError("A multiple exposure needs a run's objects, and a video has none. Choose a filmstrip.")
+        values = {key: value for key, value in values.items() if key in VIDEO_KEYS}
     if "frame" in values and values.keys() & {"from", "to", "exposure"}:
         raise InputError("frame chooses one frame, and from, to and exposure use a range. Give one or the other.")
     if values.get("keyframes") and values.get("camera_path"):
@@ -109,7 +129,8 @@ def table_of(part: Shot | Clip | Tile | Origin | Note | Plot) -> Table:
     default, table = type(part)(), {}
     for key, each in fields_of(type(part)).items():
         if (value := getattr(part, each.name)) != getattr(default, each.name):
-            table[key] = _SPELLINGS[key](value) if key in _SPELLINGS else value
+            is_plain = key not in _SPELLINGS or isinstance(value, float)  # A note's size is one number.
+            table[key] = value if is_plain else _SPELLINGS[key](value)
     if isinstance(part, Origin | Note | Plot):
         return table
     if isinstance(part, Clip) and part.card:
@@ -129,7 +150,8 @@ def read_shot(path: Path, flags: Mapping[str, Any] | None = None) -> Shot:
     check_format(top, FORMAT, VERSION, path)
     del top["format"], top["version"]
     for table in _tables(top):
-        table |= {key: str(path.parent / table[key]) for key in _path_keys(table, path.parent)}
+        keys = {*_media_keys(table), *_path_keys(table, path.parent)}
+        table |= {key: str(path.parent / table[key]) for key in keys}
         agent = table.get("agent")
         if isinstance(agent, str) and ":" in agent and not is_file(split_options(agent)[0]):
             raise InputError(f"{path} names the code {agent!r}, and a file may not run code. Pass it as --agent.")
@@ -143,19 +165,39 @@ def shot_text(shot: Shot, folder: Path) -> str:
     """For a file in `folder`. Files at or under it are named from there, so that they can be moved together."""
     top, folder = table_of(shot), folder.absolute()
     for table in _tables(top):
+        media = {key: _from_folder(Path(table[key]).absolute(), folder) for key in _media_keys(table)}
         for key in _path_keys(table, Path()):
             path = Path(table[key]).absolute()
             table[key] = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+        table |= media
     text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **top})
     # tomli-w gives each number of an orbit a line of its own.
     return re.sub(r"\[\n((?: +[-+.e\d]+,\n)+) *\]", lambda found: f"[{' '.join(found[1].split())[:-1]}]", text)
 
 
+def _from_folder(path: Path, folder: Path) -> str:
+    """Spells the way from a folder to a file. A link in the folder's own path would send ".." astray."""
+    if path.is_relative_to(folder) and ".." not in path.parts:
+        return path.relative_to(folder).as_posix()
+    with contextlib.suppress(ValueError):  # No way leads to another drive.
+        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    return str(path)
+
+
+def _media_keys(table: Table) -> Iterator[str]:
+    """The keys that name a picture or a video, even one that is missing. An address on the network is refused later."""
+    for key in ("source", "logo", "file"):
+        text = table.get(key)
+        if isinstance(text, str) and text and not is_url(text) and (key != "source" or is_video(text)):
+            yield key
+
+
 def _tables(table: Any) -> Iterator[Table]:
-    """Every table that can name a run."""
+    """Every table that can name a file."""
     if isinstance(table, dict):
         yield table
-        nested = [entry for key in ("clip", "tile") if isinstance(table.get(key), list) for entry in table[key]]
+        lists = (table.get(key) for key in ("clip", "tile", "notes"))
+        nested = [entry for entries in lists if isinstance(entries, list) for entry in entries]
         for entry in (table.get("ghost"), *nested):
             yield from _tables(entry)
 

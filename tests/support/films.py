@@ -1,5 +1,7 @@
 """Rendering from the command line, and decoding what it wrote."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 from PIL import Image, ImageSequence
@@ -33,3 +35,33 @@ def decode(path):
 def difference(first, second):
     """The mean, in levels of 255."""
     return np.abs(np.asarray(first, int) - second).mean()
+
+
+def write_video(path, pictures, times_ms=None, *, codec="libx264", pixels="yuv420p", options=None, rotation=0):
+    """A video of RGB pictures, at 10 a second unless each is given its time. `rotation` is anticlockwise."""
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, 10, {"g": "7", "crf": "10"} if codec == "libx264" else {})
+        stream.height, stream.width, _ = pictures[0].shape
+        stream.pix_fmt = pixels
+        stream.codec_context.time_base = Fraction(1, 1000 if times_ms else 10)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for time, each in zip(times_ms or range(len(pictures)), pictures, strict=True):
+            frame = av.VideoFrame.from_ndarray(each, "rgb24")
+            frame.pts = time
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def numbered(count, size=(64, 48)):
+    """Pictures that tell their number in binary, as eight white or black bars."""
+    bars = np.unpackbits(np.arange(count, dtype=np.uint8)[:, None], axis=1)[:, np.arange(size[0]) * 8 // size[0]]
+    return [np.tile(255 * row[:, None], (size[1], 1, 3)) for row in bars]
+
+
+def number_in(pixels):
+    """Reads a `numbered` picture that is as wide as this one, at its middle row."""
+    pixels = np.asarray(pixels)
+    bars = pixels[len(pixels) // 2, ((np.arange(8) + 0.5) * pixels.shape[1] / 8).astype(int), 0]
+    return int(np.packbits(bars > 128)[0])

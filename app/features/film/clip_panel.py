@@ -1,22 +1,28 @@
 """The fields of the clip at the playhead, and of what is picked on its tracks."""
 
 import functools
+from pathlib import Path
 from typing import Any
 
 from imgui_bundle import imgui
 from msgspec.structs import replace
 
 from ....sim.core.abilities import Inspectable, ShowsObservation
+from ....sim.core.run import HUMAN
 from ....sim.film import editing
-from ....sim.film.checks import LONGEST_TEXT
+from ....sim.film.checks import LONGEST_TEXT, PLACES
 from ....sim.film.clip import ClipTimeline
-from ....sim.film.shot import ALL_WORDS, NO_OVERLAYS, TONES, Clip, Note
+from ....sim.film.layers.cursor import NO_CURSOR
+from ....sim.film.layers.footage import Footage
+from ....sim.film.layers.titles import USUAL_PLACES, USUAL_SIZES, as_note, ink_of
+from ....sim.film.notes import color_of
+from ....sim.film.shot import ALL_WORDS, NO_OVERLAYS, TONES, Clip, Note, Place
 from ....sim.film.tile import TileTimeline
 from ...plugin import Context, Panel
 from ...state.film import directing
 from ...state.film.editor import Pick
 from ...ui import widgets
-from ...ui.theme import px
+from ...ui.theme import px, theme
 
 _EXTRAS = {
     "strip": ("Score strip", "Return and cost, with a live plot"),
@@ -26,6 +32,7 @@ _EXTRAS = {
 }
 _AT_REST: dict[str, Any] = {"orbit": None, "spin": 0.0, "follow": "", "keyframes": {}, "camera_path": {}}
 _LOGARITHMIC = int(imgui.SliderFlags_.logarithmic)
+_SWATCH = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options | imgui.ColorEditFlags_.no_drag_drop
 
 
 class ClipPanel(Panel):
@@ -55,6 +62,12 @@ class ClipPanel(Panel):
         for name in ("title", "caption"):
             if (text := self._text(name.capitalize(), getattr(clip, name))) is not None:
                 self._put(replace(clip, **{name: text}))
+            self._own_style_ui(clip, name)
+        if clip.logo:
+            with widgets.field("Logo"):
+                if widgets.button(f"Remove {Path(clip.logo).name}###Remove the logo", width=-1):
+                    self._put(replace(clip, logo=""))
+            self._own_style_ui(clip, "logo")
         if timed.tiles and (speed := _slider("Speed", clip.tiles[0].speed, 0.05, 20, "%.2f x", flags=_LOGARITHMIC)):
             self._put(
                 editing.each_tile(
@@ -92,6 +105,51 @@ class ClipPanel(Panel):
             is_changed, text = imgui.input_text(f"##{label}", text, imgui.InputTextFlags_.auto_select_all)
         return text[:LONGEST_TEXT] if is_changed else None
 
+    def _own_style_ui(self, clip: Clip, part: str) -> None:
+        """The style of a clip's own title, caption or logo. Its row is there with no text too, so that none jumps."""
+        with widgets.disabled(not getattr(clip, part)):
+            changes = self._style_ui(part, as_note(clip, part), has_band=part != "logo")
+        if changes:
+            self._put(replace(clip, **{f"{part}_{name}": value for name, value in changes.items()}))
+
+    def _style_ui(self, name: str, note: Note, *, has_band: bool) -> dict[str, Any]:
+        """A row with a note's place, size and colour. Returns the fields that were changed."""
+        changes: dict[str, Any] = {}
+        gap, swatch_px = px(4), imgui.get_frame_height()
+        with widgets.field("Style", "Its place, its size and its colour. In the picture, you can drag it"):
+            width = imgui.get_content_region_avail().x - (0 if note.file else swatch_px + gap)
+            if note.kind in USUAL_PLACES:
+                places = [None, *PLACES] if has_band else list(PLACES)
+                now = note.place or (None if has_band else USUAL_PLACES[note.kind])
+                places = places if now in places else [*places, now]
+                names = [_place_name(place) for place in places]
+                if (chosen := places[widgets.combo(f"{name} place", names, places.index(now), 0.6 * width)]) != now:
+                    changes["place"] = chosen
+                imgui.same_line(0, gap)
+                width = 0.4 * width - gap
+            is_over = note.lies_over and (note.place is not None or not has_band)
+            usual = USUAL_SIZES[note.kind if is_over else "caption"]
+            imgui.set_next_item_width(width)
+            is_changed, percent = widgets.sliding(
+                imgui.slider_float,
+                f"##{name} size",
+                100 * (note.size or usual),
+                1,
+                100 if note.file else 30,
+                "%.0f%%" if note.size else "Size",
+                _LOGARITHMIC | imgui.SliderFlags_.always_clamp | imgui.SliderFlags_.no_round_to_format,
+            )
+            widgets.tooltip("Its size, as a share of the picture's height")
+            if is_changed:
+                changes["size"] = round(percent / 100, 3)
+            if not note.file:
+                imgui.same_line(0, gap)
+                color = color_of(note, 1.0) if note.is_pointer else ink_of(note, self.editor.shot.colors)
+                is_changed, rgb = imgui.color_edit3(f"##{name} colour", list(color[:3]), _SWATCH)
+                if is_changed:
+                    changes["colour"] = "#" + bytes(round(255 * min(max(level, 0), 1)) for level in rgb).hex()
+        return changes
+
     def _following_ui(self) -> None:
         editor, other = self.editor, self.viewer.comparison
         with widgets.field(
@@ -122,17 +180,28 @@ class ClipPanel(Panel):
     def _note_ui(self, timed: ClipTimeline, index: int, note: Note) -> None:
         widgets.section("The agent's words" if note.kind == "words" else note.kind)
         changed = note
-        if note.kind != "words" and (text := self._text("Text", note.text)) is not None:
+        if note.file:
+            with widgets.field("File"):
+                imgui.text_unformatted(widgets.shortened(Path(note.file).name, imgui.get_content_region_avail().x))
+        elif note.kind != "words" and (text := self._text("Text", note.text)) is not None:
             changed = replace(note, text=text)
-        with widgets.field("Colour"):
-            tone = widgets.choices("tone", [each.capitalize() for each in TONES], note.tone.capitalize()).lower()
+        has_band = note.kind == "caption" and bool(timed.tiles)
+        changed = replace(changed, **self._style_ui("note", note, has_band=has_band))
+        if note.kind in ("title", "picture"):
+            if widgets.button("Show all through the film", "Copies it to every clip"):
+                self.ctx.later(directing.copy_to_every_clip, self.editor)
+        else:
+            with widgets.field("Tone"):
+                tone = widgets.choices("tone", [each.capitalize() for each in TONES], note.tone.capitalize()).lower()
+            if tone != note.tone:
+                changed = replace(changed, tone=tone, colour="")
         if note.is_pointer:
             with widgets.field("Points at"):
                 tile = timed.tiles[note.tile - 1]
                 imgui.text_unformatted(
                     "a place" if (pick_id := tile.pick_id_of(note)) is None else _name_of(tile, pick_id)
                 )
-        if (changed := replace(changed, tone=tone)) != note:
+        if changed != note:
             self._put(editing.with_note(timed.clip, index, changed))
 
     def _tile_ui(self, timed: ClipTimeline, each: TileTimeline) -> None:
@@ -149,6 +218,11 @@ class ClipPanel(Panel):
             if (text := self._text("Label", tile.label or "")) is not None:
                 change(label=text or None)
         widgets.section("View")
+        if isinstance(each.scene, Footage):
+            video = each.scene.video
+            widgets.faint("{} x {}, at {:.4g} frames a second. The wheel zooms in.".format(*video.size_px, video.fps))
+            self._reset_ui(timed, each)
+            return
         if len(info.cameras) > 1:
             with widgets.field("Camera"):
                 now = info.cameras.index(tile.camera) if tile.camera in info.cameras else 0
@@ -166,11 +240,13 @@ class ClipPanel(Panel):
                         if widgets.row("Nothing" if pick_id is None else _name_of(each, pick_id), key=pick_id):
                             change(follow="" if pick_id is None else str(pick_id))
                     imgui.end_combo()
-            if any(getattr(tile, name) for name in _AT_REST) and widgets.button(
-                "Reset the camera###Reset the film's camera"
-            ):
-                change_view(**_AT_REST)
+            self._reset_ui(timed, each)
         self._shown_ui(timed, each)
+
+    def _reset_ui(self, timed: ClipTimeline, each: TileTimeline) -> None:
+        is_moved = any(getattr(each.tile, name) for name in _AT_REST)
+        if is_moved and widgets.button("Reset the camera###Reset the film's camera"):
+            self._put(editing.with_camera(timed, self.editor.tile_index, **_AT_REST))
 
     def _shown_ui(self, timed: ClipTimeline, each: TileTimeline) -> None:
         """A tick applies to all of the clip's runs of that simulator."""
@@ -183,6 +259,15 @@ class ClipPanel(Panel):
         ]
         words = {"words": "" if tile.words else ALL_WORDS}
         ticks.append(("Agent's words", "What the agent reported, in a band", bool(tile.words), words))
+        if tile.cursor or any(turn.agent == HUMAN for turn in each.run.turns):
+            ticks.append(
+                (
+                    "Cursor",
+                    "The player's mouse. The film waits while they aim",
+                    tile.cursor,
+                    {"cursor": not tile.cursor},
+                )
+            )
         for overlay in each.info.overlays:
             is_on = tile.overlays.get(overlay.name, usual.get(overlay.name, 0)) != 0
             overlays = {**tile.overlays, overlay.name: 0.0 if is_on else None}
@@ -198,6 +283,8 @@ class ClipPanel(Panel):
                     }
                     self._put(editing.each_tile(timed, lambda other, alike=alike: alike.get(other, {})))
                 widgets.tooltip(tip)
+            if tile.cursor and each.run.cursor is None:
+                widgets.paragraph(f"This run has no cursor to show. {NO_CURSOR}", theme.colors.warning)
 
     def _grid_ui(self, timed: ClipTimeline) -> None:
         editor, clip, index = self.editor, timed.clip, self.editor.tile_index
@@ -220,6 +307,12 @@ class ClipPanel(Panel):
                 )
             ) != clip.columns:
                 self._put(replace(clip, columns=columns))
+
+
+def _place_name(place: Place | None) -> str:
+    if place is None:
+        return "Own band"
+    return place.replace("-", " ").capitalize() if isinstance(place, str) else "As dragged"
 
 
 def _is_in_use() -> bool:

@@ -11,6 +11,7 @@ from ....sim.core.run import Run
 from ....sim.exchange.training.folder import Training
 from ....sim.film import shot_file
 from ....sim.film.cameras import rounded
+from ....sim.film.layers.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_video
 from ....sim.film.saving import Filming
 from ....sim.film.shot import Shot
 from ....sim.jobs import Job
@@ -57,6 +58,31 @@ def _add(ctx: Context, run: Run | None = None) -> None:
     else:
         directing.insert_run(editor, run)
     _show(ctx)
+
+
+def _add_video(ctx: Context, path: Path) -> None:
+    directing.insert_video(ctx.bench.shot, path, keeps_shown=ctx.bench.is_filming)
+    _show(ctx)
+
+
+def _add_picture(ctx: Context, path: Path) -> None:
+    if not ctx.bench.shot.is_own and not ctx.bench.viewer.has_scene:
+        raise InputError(f"{path.name} is a picture, to lay over a film. Open a scene, a recording or a video first.")
+    directing.add_picture(ctx.bench.shot, path)
+    _show(ctx)
+
+
+def _add_file(ctx: Context, path: Path) -> None:
+    """For a file that was dropped on the window, or opened."""
+    (_add_video if is_video(str(path)) else _add_picture)(ctx, path)
+
+
+def _ask_video(ctx: Context) -> None:
+    ask_open(ctx, "Add a video", functools.partial(_add_video, ctx), suffixes=VIDEO_SUFFIXES)
+
+
+def _ask_picture(ctx: Context) -> None:
+    ask_open(ctx, "Add a picture", functools.partial(_add_picture, ctx), suffixes=PICTURE_SUFFIXES)
 
 
 def _film_range(ctx: Context) -> None:
@@ -150,8 +176,8 @@ def _cut(
     return Command(f"film.{name}", title, run, *looks, when=when, menu="Edit", group="film")
 
 
-def _note(kind: str, title: str) -> Command:
-    return _cut(kind, title, functools.partial(directing.add_note, kind=kind))
+def _note(kind: str, title: str, when: Callable[[Context], bool] = _has_tiles) -> Command:
+    return _cut(kind, title, functools.partial(directing.add_note, kind=kind), when=when)
 
 
 _file = functools.partial(Command, menu="File", group="film")
@@ -172,6 +198,7 @@ COMMANDS = (
     ),
     _file("film.reopen", "Reopen the last film", _reopen),
     Command("film.open_path", "", _open, menu=""),
+    Command("film.add_path", "", _add_file, menu=""),
     Command("film.range", "", _film_range, menu=""),
     Command("film.training", "", _training_story, menu=""),
     Command(
@@ -185,6 +212,9 @@ COMMANDS = (
         menu="Edit",
         group="film",
     ),
+    Command(
+        "film.video", "Add a video file…", _ask_video, when=lambda ctx: ctx.editor is None, menu="Edit", group="film"
+    ),
     _cut("card", "Add a title card", directing.add_card, when=_has_clip),
     _cut("split", "Split the clip", directing.split, "S"),
     _cut("start", "Start the clip here", directing.start_here, "I"),
@@ -192,7 +222,9 @@ COMMANDS = (
     _cut("ramp", "Ease into or out of slow motion", directing.add_ramp),
     _cut("freeze", "Freeze the scene", directing.add_freeze, "F"),
     Command("film.keyframe", "Add a camera keyframe", _add_keyframe, "K", when=_can_key, menu="Edit", group="film"),
-    _note("caption", "Add a caption"),
+    _note("title", "Add a title over the picture", _has_clip),
+    Command("film.picture", "Add a logo or a picture…", _ask_picture, when=_has_clip, menu="Edit", group="film"),
+    _note("caption", "Add a caption", _has_clip),
     _note("label", "Add a label that follows an object"),
     _note("arrow", "Add an arrow"),
     _note("words", "Add the agent's words as subtitles"),

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ NOTE_PX = 21
 _GRIP_PX = 7
 _LOG_SPEEDS = np.log([0.12, 8.0])  # At the lane's bottom and top.
 _ICONS = {"caption": "closed-captioning", "label": "tag", "arrow": "arrow-right-long", "words": "comment"}
+_ICONS |= {"title": "heading", "picture": "image"}
 
 
 @dataclass
@@ -88,7 +90,8 @@ class ClipLanes:
             self._ramps_ui(tops[1] + px(2), heights[1] - px(5))
             self._freezes_ui(tops[1] + px(2), heights[1] - px(5))
             self._camera_ui(tops[2] + heights[2] / 2)
-            for index, row in enumerate(self.note_rows):
+        for index, row in enumerate(self.note_rows):
+            if self._timed.tiles or self._timed.clip.notes[index].lies_over:
                 self._note_ui(index, tops[3] + px(3 + NOTE_PX * row))
         imgui.pop_id()
 
@@ -232,7 +235,7 @@ class ClipLanes:
         is_pressed |= self._grip(f"note {index}", middle, functools.partial(move, True, True), is_edge=False)
         if is_pressed:
             self._pick((first_s + last_s) / 2, "notes", index)
-        text = f"{widgets.icon(_ICONS[note.kind])} {note.text or note.kind.capitalize()}"
+        text = f"{widgets.icon(_ICONS[note.kind])} {note.text or Path(note.file).name or note.kind.capitalize()}"
         self._paint(area, theme.colors.second, [text], is_lit=self._is_picked("notes", index))
 
 
@@ -241,4 +244,4 @@ def _lines_of(timed: ClipTimeline) -> list[str]:
         return [timed.clip.title or "Title card"]
     lead = timed.tiles[0]
     names = " | ".join(each.run.name or short_agent_name(each.run.agent) for each in timed.tiles[:4])
-    return [timed.clip.title or lead.info.title, "{}, frames {:,} to {:,}".format(names, *lead.span)]
+    return [timed.clip.title or lead.info.title, "{}, frames {:,} to {:,}".format(names or "Video", *lead.span)]

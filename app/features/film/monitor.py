@@ -1,6 +1,7 @@
 """The film's picture at its playhead, as the exporter paints it, and the mouse over that."""
 
 import dataclasses
+import functools
 import operator
 from pathlib import Path
 
@@ -18,13 +19,15 @@ from ....sim.core.progress import finish
 from ....sim.film import editing
 from ....sim.film.cameras import center_of
 from ....sim.film.cast import cast
-from ....sim.film.page import Box, Page
+from ....sim.film.clip import ClipTimeline
+from ....sim.film.layers.titles import Key
+from ....sim.film.page import Bitmap, Box, Page
 from ....sim.film.shot import DEFAULT_SIZE_PX, Note
 from ....sim.film.timeline import Timeline
 from ....sim.jobs import Job
 from ...plugin import Context, Panel
 from ...state.film import directing
-from ...state.film.editor import whole_runs
+from ...state.film.editor import Pick, whole_runs
 from ...state.keyed import kept_while
 from ...ui import widgets
 from ...ui.canvas import mouse_from
@@ -34,13 +37,17 @@ from ...ui.widgets import Point
 
 _REST_S = 0.2
 _ROUGH_SHARE = 0.6
+_SNAP_SHARE = 0.015  # A title that is dragged this near the middle goes there.
 _LARGEST_PX = 1920  # A larger film is shown at this size, so that the window does not stall.
 _HINTS = {
     "follows": "This is what the window shows. Drag more runs onto the tracks, or drag the picture to move the camera.",
     "camera": "Drag to move the camera; the wheel zooms.",
     "keys": "Drag to move the camera: that sets a keyframe at the playhead.",
+    "over": "Drag it to another place. The Clip panel has its size and colour.",
     "note": "Click an object to follow, or a place. Drag to move the note's text.",
 }
+
+_titles_of = functools.lru_cache(maxsize=1)(ClipTimeline.titles)
 
 
 class MonitorPanel(Panel):
@@ -67,6 +74,7 @@ class MonitorPanel(Panel):
         self._given_position = -1.0
         self._casting: tuple[object, Job] | None = None
         self._has_moved = False
+        self._held: tuple[Key, Box] | None = None  # A title or a picture under the button, and where it was.
 
     def ui(self) -> None:
         editor = self.editor
@@ -202,6 +210,8 @@ class MonitorPanel(Panel):
             if payload := imgui.accept_drag_drop_payload_py_id(widgets.RUN_PAYLOAD):
                 self.ctx.later(directing.add_beside, editor, self.viewer.recording.load(payload.data_id), number)
             imgui.end_drag_drop_target()
+        if self._titles_ui():
+            return _HINTS["over"]
         if not timed.tiles or editor.timeline is None:
             return ""
         pick = editor.pick_here()
@@ -237,6 +247,46 @@ class MonitorPanel(Panel):
         if has_keys:
             return _HINTS["keys"]
         return _HINTS["camera" if editor.is_own else "follows"]
+
+    def _titles_ui(self) -> bool:
+        """Picks and drags what lies over the picture. Returns whether the mouse is busy with that."""
+        editor, (x, y, width, _) = self.editor, self.place
+        if editor.timeline is None or not imgui.is_mouse_pos_valid():
+            return False
+        (number, timed, _), size_px = editor.here(), editor.timeline.size_px
+        scale = width / size_px[0]
+        if not imgui.is_item_active() or imgui.is_item_activated():
+            is_let_go, self._held = self._held is not None and imgui.is_item_deactivated(), None
+            under = self._title_under(np.divide(mouse_from((x, y)), scale)) if imgui.is_item_hovered() else None
+            if under and imgui.is_item_activated() and imgui.is_mouse_clicked(0):
+                self._held = under
+                editor.playback.pause()
+                editor.picked = Pick(number, "notes", under[0]) if isinstance(under[0], int) else None
+                self.ctx.reveal("clip")
+            if under:
+                imgui.set_mouse_cursor(imgui.MouseCursor_.resize_all)
+            is_only_hovering = not imgui.is_any_mouse_down() and not imgui.get_io().mouse_wheel
+            return is_let_go or self._held is not None or (under is not None and is_only_hovering)
+        if self._held is not None and self._has_moved:
+            (key, box), drag = self._held, imgui.get_mouse_drag_delta(0, 0.0)
+            corner_px = np.add(box[:2], np.divide((drag.x, drag.y), scale))
+            shares = np.clip(corner_px / np.maximum(np.subtract(size_px, box[2:]), 1), 0, 1)
+            across, down = np.where(np.abs(shares - 0.5) < _SNAP_SHARE, 0.5, shares).round(3).tolist()
+            if (moved := editing.with_place(timed.clip, key, (across, down))) != timed.clip:
+                self.ctx.later(editor.put, moved)
+        return self._held is not None
+
+    def _title_under(self, pixel: Array) -> tuple[Key, Box] | None:
+        """The frontmost title, caption or picture at a pixel of the film, with its box."""
+        from ....renderers.page_text import set_text
+
+        assert self.editor.timeline is not None
+        _, timed, clip_s = self.editor.here()
+        for key, item in reversed(_titles_of(timed, self.editor.timeline.size_px).at(clip_s).items()):
+            box = item.box if isinstance(item, Bitmap) else set_text(item)[1]
+            if box.x <= pixel[0] < box.x + box.width and box.y <= pixel[1] < box.y + box.height:
+                return key, box
+        return None
 
     def _placed(self, note: Note, projection: Projection, pixel: Point, is_released: bool) -> Note:
         """A click says what it points at, and a drag where its text stands."""

@@ -17,11 +17,12 @@ from .lanes import NOTE_PX, ClipLanes, Dragging
 
 _NAMES_PX, _RULER_PX = 252, 20
 _LANES = {
-    "Clips": (44, {"film.add": "Run", "film.card": "Title", "film.split": "Split"}),
+    "Clips": (44, {"film.add": "Run", "film.video": "Video", "film.card": "Card", "film.split": "Split"}),
     "Speed": (30, {"film.ramp": "Ramp", "film.freeze": "Freeze"}),
     "Camera": (26, {"film.keyframe": "Keyframe"}),
     "Notes": (26, {"film.caption": "Caption", "film.label": "Label", "film.arrow": "Arrow", "film.words": "Words"}),
 }
+_MORE_NOTES = {"film.title": "Title", "film.picture": "Picture"}  # A second row of the last lane's buttons.
 _SPARE = 1.12  # Room after the film, to drop a run or to lengthen the last clip.
 
 
@@ -82,15 +83,15 @@ class TracksPanel(Panel):
         track = self.track = Track(corner.x, left, max(corner.x + room.x - px(10), left + px(40)), *self.axis.shown)
         clips = [ClipLanes(self.ctx, timeline, number, track, self._dragging) for number in range(len(timeline.clips))]
         heights = [px(height) for height, _ in _LANES.values()]
-        heights[-1] = max(
-            heights[-1], px(NOTE_PX) * (max(max(each.note_rows, default=0) for each in clips) + 1) + px(5)
-        )
+        note_rows = max(max(each.note_rows, default=0) for each in clips) + 1
+        heights[-1] = px(NOTE_PX) * max(note_rows, 2) + px(5)
         *tops, bottom = itertools.accumulate(heights, initial=corner.y + px(_RULER_PX + 3))
         bottom = max(bottom, corner.y + room.y - 1)
         canvas = imgui.get_window_draw_list()
         for (name, (height, buttons)), top in zip(_LANES.items(), tops, strict=True):
             self._name_ui(name, buttons, top, px(height))
             canvas.add_line((track.names_x, top - 1), (track.right, top - 1), widgets.packed(theme.colors.line))
+        self._name_ui("", _MORE_NOTES, tops[-1] + px(NOTE_PX + 3), px(NOTE_PX))
         self._ruler_ui(corner.y)
         imgui.push_clip_rect((track.left - px(8), corner.y), (track.right + px(8), bottom), True)
         for each in clips:

@@ -14,6 +14,7 @@ from ....sim.core.extras.questioning import MapsPolicy, PolicyMap
 from ....sim.core.view import Orbit, View
 from ....sim.film.page import Box
 from ...plugin import Context, Panel, Pointer, Tool, asking
+from ...state.film.mouse_trail import Mouse
 from ...state.keyed import kept_while
 from ...state.viewer import Comparison
 from ...ui import widgets
@@ -218,6 +219,7 @@ class ViewportPanel(Panel):
             or not (imgui.is_item_hovered() or is_active or was_active)
             or not imgui.is_mouse_pos_valid()
         ):
+            self._note_mouse(None)
             tool.pointer(None)
             return None
         if imgui.is_item_activated():
@@ -231,6 +233,7 @@ class ViewportPanel(Panel):
             is_released=was_active and imgui.is_mouse_released(0),
             has_moved=self._has_moved,
         )
+        self._note_mouse(Mouse(projection, pointer.pixel, pointer.is_down))
         is_selecting = imgui.get_io().key_ctrl or self.bench.is_selecting
         is_taken = tool.pointer(None if is_selecting and self.ctx.editor is None else pointer)
         if pointer.is_clicked and not is_taken and self.ctx.editor is None and self._may_select():
@@ -239,6 +242,11 @@ class ViewportPanel(Panel):
                 self.ctx.reveal("inspect")
         self._move_camera(pointer, is_active, is_left_free=pointer.has_moved and not is_taken)
         return pointer
+
+    def _note_mouse(self, mouse: Mouse | None) -> None:
+        """Keeps the mouse for a film of the run. A study's participants have not agreed to that."""
+        if self.viewer.has_scene and self.ctx.editor is None and not self.bench.is_study:
+            self.bench.pilot.mouse_trail.note(self.viewer.run, self.viewer.playback.position, mouse)
 
     def _may_select(self) -> bool:
         return True

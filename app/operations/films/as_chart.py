@@ -8,6 +8,7 @@ from ....sim.core.errors import InputError
 from ....sim.core.learning.sweeps import sweep_of
 from ....sim.core.progress import Work
 from ....sim.film import checks, shot_file
+from ....sim.film.layers.files import is_picture
 from ....sim.film.shot import FLAGS
 from ..calling import note
 from ..charts.request import PICTURE_SUFFIXES, TABLE_SUFFIX, ChartRequest, Results
@@ -37,7 +38,7 @@ def choosing_chart(request: RenderRequest, sources: Sources) -> Work[ChartReques
         return None
     if any(source == AT_HAND or source.lower().endswith(shot_file.SUFFIX) for source in request.sources):
         return None
-    if not all(map(sources.holds_runs, request.sources)):
+    if not all(map(sources.holds_runs, request.sources)) or any(map(is_picture, request.sources)):
         return None
     results, wants_chart = [], False
     for source in request.sources:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ....sim import registry
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Work
+from ....sim.film.layers.files import is_picture, is_video
 from ....sim.film.shot import Shot, run_numbers
 from ....sim.film.shot_file import Table, read_shot, shot_from
 from ....sim.recordings.recording import Recording
@@ -41,6 +42,8 @@ def choosing_tiles(request: RenderRequest, sources: Sources) -> Work[list[Table]
         if source in files:
             recording = yield from sources.opening(source, request.scene)
             tiles += _file_tiles(request, source, recording, choices.pop(0))
+        elif is_video(source):
+            tiles.append({"source": source})
         else:
             tiles += _scene_tiles(request, source)
     if request.ghost_at_hand is not None:
@@ -56,7 +59,12 @@ def choosing_tiles(request: RenderRequest, sources: Sources) -> Work[list[Table]
 
 def _check_sources(request: RenderRequest, files: Sequence[str]) -> None:
     """Refuses a source that is neither a file nor a scene, and a choice that suits none of the sources."""
-    scenes = [source for source in request.sources if source not in files]
+    scenes = [source for source in request.sources if source not in files and not is_video(source)]
+    if picture := next(filter(is_picture, files), None):
+        raise InputError(f"{picture} is a picture. Lay it over a run or a video with --logo.")
+    chooses_runs = request.runs or request.agents or request.seed is not None or request.episodes > 1
+    if not scenes and not files and (chooses_runs or request.cameras or request.ghost):
+        raise InputError("A video has no runs, agents, cameras or ghosts to choose. Trim it with --from and --to.")
     for address in scenes:
         registry.resolve(address)
     if request.runs and not files:

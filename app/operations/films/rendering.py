@@ -10,8 +10,10 @@ from ....sim.core.errors import InputError
 from ....sim.core.progress import Work
 from ....sim.core.system.named_files import note_origin
 from ....sim.film import shot_file
+from ....sim.film.checks import checks_of
+from ....sim.film.layers.files import is_video
 from ....sim.film.saving import save_shot
-from ....sim.film.shot import Shot
+from ....sim.film.shot import FLAGS, Shot, Tile
 from ..calling import note, operation
 from ..outputs import check_picture_path
 from ..replays.writing import SUFFIX as REPLAY_SUFFIX, writing_replay
@@ -56,6 +58,9 @@ def _choosing_shot(request: RenderRequest, sources: Sources) -> Work[Shot]:
         return shot_in_file(request)
     keys = request.shot_keys()
     tiles = yield from choosing_tiles(request, sources)
+    if all(map(is_video, request.sources)) and (unused := keys.keys() & checks_of(Tile).keys() - shot_file.VIDEO_KEYS):
+        flags = ", ".join(sorted(FLAGS[key].spelling(key) for key in unused))
+        raise InputError(f"A video is only pictures, so it takes no {flags}. Film the run itself for that.")
     if _is_replay(request.output):
         return shot_file.shot_from(keys | {"clip": tiles})
     if format_of(request.output).is_vector or print_size(keys.get("size", "")):
@@ -68,6 +73,8 @@ def _choosing_shot(request: RenderRequest, sources: Sources) -> Work[Shot]:
 
 
 def _rendering_replay(request: RenderRequest, shot: Shot, sources: Sources) -> Work[Rendered]:
+    if not shot.origins or any(is_video(origin.source) for origin in shot.origins):
+        raise InputError("A replay holds only runs, and no video. Write this film to .mp4.")
     for origin in shot.origins:
         note_origin(origin.source, origin.scene, origin.agent)
     check_picture_path(request.output, force=request.force)
@@ -85,7 +92,7 @@ def _rendering_replay(request: RenderRequest, shot: Shot, sources: Sources) -> W
 def _rendering_story(request: RenderRequest) -> Work[Rendered]:
     from .stories import cutting_story  # Its experiments are slow to import.
 
-    if request.shows_several or _names_shot_file(request):
+    if request.shows_several or _names_shot_file(request) or is_video(request.sources[0]):
         raise InputError("A story tells of one run or one training. Give one file, folder or address.")
     if _is_replay(request.output):
         raise InputError("A story is a film. Write it to .mp4, or leave out --story for a replay.")

@@ -1,18 +1,20 @@
 """What a director does to the film, at its playhead."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ....sim.core.run import Run
 from ....sim.film import editing
+from ....sim.film.layers.footage import Footage
 from ....sim.film.saving import held
-from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Note, Tile
+from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Note, Origin, Tile
 from ....sim.film.shot_file import CARD_S
-from .editor import Pick, ShotEditor
+from .editor import NEW_SHOT, Pick, ShotEditor
 
 _FREEZE_S, _NOTE_S = 2.0, 3.0
-_FIRST_TEXTS = {"caption": "Caption", "label": "Label"}
+_FIRST_TEXTS = {"caption": "Caption", "label": "Label", "title": "Title"}
 
 
 def insert_clips(editor: ShotEditor, clips: Sequence[Clip], number: int | None = None) -> None:
@@ -29,6 +31,43 @@ def insert_clips(editor: ShotEditor, clips: Sequence[Clip], number: int | None =
 
 def insert_run(editor: ShotEditor, run: Run, number: int | None = None) -> None:
     insert_clips(editor, [Clip((Tile(held(run, editor.at_hand)),))], number)
+
+
+def insert_video(editor: ShotEditor, path: Path, *, keeps_shown: bool) -> None:
+    """Adds a video file at the end. A film that only follows the window makes way for it, unless it `keeps_shown`."""
+    origin = Origin(str(path.absolute()))
+    run, clip = Footage(origin.source).run, Clip((Tile(origin),))
+    editor.refresh()
+    if editor.is_own or (keeps_shown and editor.timeline is not None):
+        editor.at_hand[origin] = run
+        insert_clips(editor, [clip])
+    else:
+        editor.open(replace(NEW_SHOT, clips=(clip,)), {origin: run})
+
+
+def add_picture(editor: ShotEditor, path: Path) -> None:
+    """Lays a picture over the whole of the clip at the playhead."""
+    editor.refresh()
+    number, timed, _ = editor.here()
+    editor.put(editing.with_note(timed.clip, len(timed.clip.notes), Note("picture", file=str(path.absolute()))))
+    editor.picked = Pick(number, "notes", len(timed.clip.notes))
+
+
+def copy_to_every_clip(editor: ShotEditor) -> None:
+    """Lays the picked note, such as a logo, over the whole film, in place of any earlier copies."""
+    (number, timed, clip_s), pick = editor.here(), editor.pick_here()
+    if pick is None or editor.timeline is None:
+        return
+    note = replace(timed.clip.notes[int(pick.key)], start=0.0, end=None, tile=1)
+
+    def with_copy(clip: Clip) -> Clip:
+        others = (each for each in clip.notes if (each.kind, each.text, each.file) != (note.kind, note.text, note.file))
+        return replace(clip, notes=(*others, note))
+
+    clips = [with_copy(each.clip) for each in editor.timeline.clips]
+    editor.splice(0, len(clips), *clips)
+    editor.seek(number, clip_s)
+    editor.picked = Pick(number, "notes", len(clips[number].notes) - 1)
 
 
 def add_beside(editor: ShotEditor, run: Run, number: int) -> None:
@@ -66,7 +105,7 @@ def remove_tile(editor: ShotEditor) -> None:
     notes = (
         replace(note, tile=note.tile - (note.tile > index + 1))
         for note in clip.notes
-        if note.tile != index + 1 or note.kind == "caption"
+        if note.tile != index + 1 or note.kind == "caption" or note.lies_over
     )
     tiles = (*clip.tiles[:index], *clip.tiles[index + 1 :])
     editor.picked = None
@@ -141,6 +180,8 @@ def add_note(editor: ShotEditor, kind: str) -> None:
     note = Note(
         kind, _FIRST_TEXTS.get(kind, ""), start_s, None if kind == "words" else start_s + _NOTE_S, editor.tile_index + 1
     )
+    if not timed.tiles and kind == "caption":  # A card has no band for it.
+        note = replace(note, place="bottom")
     editor.put(editing.with_note(timed.clip, len(timed.clip.notes), note))
     editor.picked = Pick(number, "notes", len(timed.clip.notes))
     editor.field_to_type_in = "Text" if note.text else ""

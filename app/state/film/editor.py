@@ -124,15 +124,14 @@ class ShotEditor:
     def pick_here(self) -> Pick | None:
         """What is picked, if it is still in the clip at the playhead."""
         number, timed, _ = self.here()
-        if (pick := self.picked) is None or pick.clip != number or not timed.tiles:
+        if (pick := self.picked) is None or pick.clip != number:
+            return None
+        if pick.track == "notes":
+            return pick if pick.key < len(timed.clip.notes) else None
+        if not timed.tiles:
             return None
         lead, keys = timed.clip.tiles[0], camera_keys(timed.tiles[self.tile_index])
-        tracks = {
-            "notes": range(len(timed.clip.notes)),
-            "camera_path": keys,
-            "ramps": lead.ramps,
-            "freezes": lead.freezes,
-        }
+        tracks = {"camera_path": keys, "ramps": lead.ramps, "freezes": lead.freezes}
         return pick if pick.key in tracks[pick.track] else None
 
     def seek(self, number: int, clip_s: float = 0.0) -> None:

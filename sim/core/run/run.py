@@ -16,6 +16,7 @@ from ..columns import Array, Arrays, Columns, LateColumns
 from ..privacy.paths import without_folders
 from ..privacy.secrets import without_secrets
 from ..text.plurals import counted
+from .cursor import track_before
 from .names import (
     ACTORS,
     AGENT_CAVEAT,
@@ -57,6 +58,7 @@ class Run:
         failure: The gravest kind of failure, "" for none, or None until the scene has been asked.
         other_failures: Its further kinds of failure. None where its file stores only the gravest.
         info: Further facts as JSON values, such as `recorded_outcome`. They appear in a run's JSON line.
+        cursor: What a person's mouse did while they played, if that was recorded: see cursor.py.
     """
 
     spec: SceneSpec
@@ -80,6 +82,7 @@ class Run:
     branch_frame: int | None = None
     other_failures: tuple[str, ...] | None = ()
     assets: RunAssets = field(default_factory=RunAssets)
+    cursor: Array | None = None
 
     @classmethod
     def starting(
@@ -354,6 +357,7 @@ class Run:
             labels=tuple(label for label in labels if not label.startswith((IMPORTED_STATES, ASSISTED, OTHER_RULES))),
             parent_uid=self.uid,
             branch_frame=frame,
+            cursor=track_before(self.cursor, frame),
         )
         if step_count:
             last_start = self.start_frame(step_count - 1)

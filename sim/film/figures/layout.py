@@ -4,6 +4,8 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ...core.drawing.compose import GHOST_TINT
 from ...core.drawing.print_sizes import (
     ONE_COLUMN,
@@ -16,6 +18,7 @@ from ...core.drawing.print_sizes import (
 )
 from ...core.errors import InputError
 from ...core.sharing.cleaner import Cleaner
+from ..layers.titles import as_note, ink_of
 from ..notes import opacity_at
 from ..page import Box, FilledPolygon, Page, Text
 from ..shot import Shot
@@ -70,11 +73,17 @@ class Figure(Timeline):
             if asked.strip and not self._clip.together
         }
         share_scales(list(self._strips.values()))
-        self._title, self._caption = cleaner.text(self._clip.title), cleaner.text(self._clip.caption)
         at_s = self._timed.action_s if time_s is None else time_s
         said = [note for note in self._clip.notes if note.kind == "caption" and opacity_at(note, at_s)]
-        if said:
-            self._caption = cleaner.text(max(said, key=lambda note: note.start).text)
+        said = [note for note in said if not note.lies_over]
+        title, caption = as_note(self._clip, "title"), as_note(self._clip, "caption")
+        caption = max(said, key=lambda note: note.start, default=caption)
+        # One that has a place lies over the figure, as in a film.
+        self._title, self._caption = ("" if note.place else cleaner.text(note.text) for note in (title, caption))
+        self._title_ink, self._caption_ink = (
+            ink_of(title, shot.colors),
+            ink_of(replace(caption, tone="neutral"), shot.colors),
+        )
 
         size = shot.size or (ONE_COLUMN if len(self._panels) <= _MOST_IN_ONE_COLUMN else TWO_COLUMNS)
         if isinstance(size, PrintSize):
@@ -95,16 +104,18 @@ class Figure(Timeline):
         self._crop = common_crop(self._uncropped)
         if self._crop:
             self._aspect = self._crop.aspect
-        self._page = self._laid_out(round(height) if height else None)
-        self.size_px = self._page.box.width, self._page.box.height
+        page = self._laid_out(round(height) if height else None)
+        self.size_px = page.box.width, page.box.height
+        over = self._timed.titles(self.size_px).at(at_s).values()
+        self._page = dataclasses.replace(page, items=(*page.items, *over))
 
     def at(self, time_s: float) -> Page:
         return self._page
 
     def _laid_out(self, height_px: int | None) -> Page:
         """Makes the page, at a height or else as high as it needs."""
-        type_, ink = self._type, self._type.theme.ink
-        title = self._centred(type_.text(self._title, TITLE_PT, self._room_px, ink, is_bold=True))
+        type_ = self._type
+        title = self._centred(type_.text(self._title, TITLE_PT, self._room_px, self._title_ink, is_bold=True))
         # The legend names what the panels show, and their size depends on the legend's. So they are drawn first at the
         # size that they would have without it.
         columns, size_px = self._grid(None)
@@ -156,7 +167,7 @@ class Figure(Timeline):
             if tile.caveats:  # No option hides them, since the figure would then mislead.
                 text = tile.caveats if len(caveats) == 1 else f"{label} · {tile.caveats}"
                 items.append(type_.text(text, SMALL_PT, self._room_px, theme.cost))
-        items += self._centred(type_.text(self._caption, LABEL_PT, self._room_px, theme.ink))
+        items += self._centred(type_.text(self._caption, LABEL_PT, self._room_px, self._caption_ink))
         return list(dict.fromkeys(items))
 
     def _grid(self, room_px: int | None) -> tuple[int, tuple[int, int]]:
@@ -244,9 +255,8 @@ class Figure(Timeline):
 def _is_framed_by_hand(panel: Panel) -> bool:
     """Whether the user has moved a panel's camera, or put something beside its subject. It then keeps its margins."""
     tile = panel.tile.tile
-    return bool(
-        tile.orbit or tile.follow or tile.keyframes or tile.camera_path or tile.move or tile.inset or panel.pointings
-    )
+    is_moved = tile.orbit or tile.follow or tile.keyframes or tile.camera_path or tile.move
+    return bool(is_moved or tile.inset or tile.cursor or panel.pointings)
 
 
 def _height_px(item: Item) -> int:

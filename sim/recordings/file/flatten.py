@@ -14,6 +14,7 @@ from ...core.columns import Array, Arrays, Columns
 from ...core.learning import Curve
 from ...core.limits import MAX_ASSET_BYTES, check_size
 from ...core.run import Edit, Marker, Outcome, Run
+from ...core.run.cursor import is_track
 from .chunks import DamageError, plain_array
 
 OUTCOMES: tuple[str, ...] = typing.get_args(Outcome)
@@ -54,6 +55,8 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     arrays |= {f"frames/{name}": run.frames[name] for name in run.frames} if run.has_frames else {}
     facts["extras"] = _stack("extras", run.extras, arrays)
     facts["checkpoints"] = _stack("checkpoints", run.checkpoints, arrays)
+    if run.cursor is not None:
+        arrays["cursor"] = run.cursor
     if run.assets:
         size_bytes = sum(asset.size_bytes for asset in run.assets.distinct())
         check_size("This run", "the size of its models and pictures", size_bytes, MAX_ASSET_BYTES)
@@ -80,11 +83,14 @@ def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays, *, read
                 Marker(int(frame), _checked(kind, str), _checked(text, str), _checked(tone, str))
                 for frame, kind, text, tone in facts["markers"]
             ],
+            cursor=arrays.get("cursor"),
             **{name: _checked(facts[name], kinds) for name, kinds in _SIMPLE_FIELDS.items()},
         )
         if run.failure and "other_failures" not in facts:
             run.other_failures = None
         _check_steps(run)
+        if run.cursor is not None and not is_track(run.cursor):
+            raise DamageError("its cursor is unreadable")
     except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise DamageError(f"a run is incomplete: {error}") from error
     if "assets" in facts:
