@@ -1,12 +1,16 @@
 """720p MP4 export of a run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
     python benchmarks/video_speed.py [--scene fading|adroit|adroit-close] [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py --field [point doggo hopper ant towers] [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
 also draw their look's overlays. The peer runs with shadows on, which is its default, and off. For a Fading level 2 run
 it has the debug look's camera and chequered floor. For AdroitHandDoor, which needs gymnasium-robotics, it draws the
 environment's own model: from where the studio look's default camera stands, or for adroit-close from the model's
 own. Each measurement has its own process, and rounds are interleaved. It needs Linux.
+
+With --field, `playhead render` films one run of a recording in the studio look, and then a field of 100 that is in view
+as a whole. A frame's cost is the CPU time of a film less that of a film of two frames, which is the time to start.
 """
 
 import argparse
@@ -29,10 +33,14 @@ from playhead.renderers.video.writers import MP4, writing
 from playhead.sim import registry
 from playhead.sim.core.drawing import Solids
 from playhead.sim.core.progress import finish
+from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import View
 from playhead.sim.film.cameras import action_points
 from playhead.sim.film.cast import cast
 from playhead.sim.film.shot_file import shot_from
+from playhead.sim.policies.host import open_policy
+from playhead.sim.policies.playing import take_turns
+from playhead.sim.recordings.editable import EditableRecording
 
 ADROIT_ID = "gymnasium_robotics:AdroitHandDoor-v1"
 SCENES = {
@@ -40,6 +48,14 @@ SCENES = {
     "adroit": {"source": f"gym/{ADROIT_ID}", "agent": "random"},
     "adroit-close": {"source": f"gym/{ADROIT_ID}", "agent": "random", "camera": "fixed"},
 }
+FIELDS = {  # The scene, the agent, and how many frames of each run are filmed at most.
+    "point": ("fading/point-easy1", "best", 250),
+    "doggo": ("fading/doggo-easy0", "best", 100),
+    "hopper": ("gym/Hopper-v5,terminate_when_unhealthy=False", "random", 150),
+    "ant": ("gym/Ant-v5,terminate_when_unhealthy=False", "random", 100),
+    "towers": ("stacky/random", "greedy", 50),
+}
+FIELD_RUNS = 100
 SIZE_PX = (1280, 720)
 FPS = 30
 OURS = {"debug": {}, "studio": {"look": "studio"}, "studio, best": {"look": "studio", "quality": "best"}}
@@ -169,9 +185,57 @@ def in_process(scene_name: str, side: str, count: int, path: Path) -> dict[str, 
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1])
 
 
+def record_field(name: str, path: Path) -> float:
+    """Records a field's runs, and returns how long the part to film lasts at normal speed."""
+    source, agent, last_frame = FIELDS[name]
+    scene = registry.open_scene(source)
+    with open_policy(agent, scene) as player, EditableRecording.open(path, missing_ok=True) as recording:
+        for seed in range(FIELD_RUNS):
+            runner = Runner.start(scene, seed, player.name)
+            for _ in take_turns(runner, player):
+                if runner.frame >= last_frame:
+                    break
+            recording.add(runner.run)
+        recording.save()
+    return last_frame * scene.describe().frame_s
+
+
+def render_cpu_s(recording: Path, words: list[str], length_s: float, count: int) -> float:
+    """The CPU time of a `playhead render` that spreads `count` pictures over the runs."""
+    command = [sys.executable, "-m", "playhead.app", "render", str(recording), *words, "--look", "studio"]
+    command += ["--speed", str(length_s * FPS / (count - 1)), "-o", str(recording.with_suffix(".mp4"))]
+    before = os.times()
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    after = os.times()
+    assert f" {count} frames" in said, said
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def compare_fields(names: list[str], count: int, rounds: int) -> None:
+    print(f"{'':10}{'CPU ms a frame':>20}{'':8}{'CPU s to start':>20}")
+    print(f"{'':10}{'one':>10}{'field':>10}{'ratio':>8}{'one':>10}{'field':>10}")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "runs.playhead"
+            length_s, last = record_field(name, path), ["--to", str(FIELDS[name][2])]
+            sides = ["--run", "0", *last], ["--run", "all", "--together", "field", *last]
+            for words in sides:  # This fills the driver's cache of shaders.
+                render_cpu_s(path, words, length_s, 2)
+            times_s = [
+                [[render_cpu_s(path, words, length_s, frames) for frames in (2, count)] for words in sides]
+                for _ in range(rounds)
+            ]
+        starts_s, wholes_s = np.median(times_s, axis=0).T
+        one_ms, field_ms = 1000 * (wholes_s - starts_s) / (count - 2)
+        print(
+            f"{name:10}{one_ms:10.1f}{field_ms:10.1f}{field_ms / one_ms:6.2f} x{starts_s[0]:10.2f}{starts_s[1]:10.2f}"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scene", choices=SCENES, default="fading")
+    parser.add_argument("--field", nargs="*", choices=FIELDS, help="Compare a field of 100 runs with one run.")
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
@@ -184,6 +248,9 @@ def main() -> None:
     from playhead.renderers.gl.offscreen import gl_info
 
     print(f"{gl_info()['renderer']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    if options.field is not None:
+        compare_fields(options.field or list(FIELDS), options.frames, options.rounds)
+        return
     print(f"{SCENES[options.scene]['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...sim.core.columns import Array
+from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.drawing.surfaces import Mesh
 from .solid_table import GEOMETRY_COUNT, KEY, POSITION, SolidTable
 
@@ -16,6 +17,8 @@ _CUTS = np.array([1, 2, 3, 4, 6])  # The numbers of pieces along a side. Each di
 _MOST_PIECES = 1500
 _LOOSE_FIT = 1.5  # An upright box with this many times a solid's volume no longer stands for it.
 _LEAST_FILL = 0.05
+_USUAL_MESH_FILL = 0.4
+_FADING_REACH_PX = (7.0, 14.0)
 _fills_by_mesh: weakref.WeakKeyDictionary[Mesh, dict[tuple[int, ...], Array]] = weakref.WeakKeyDictionary()
 
 
@@ -40,7 +43,33 @@ def crowding_volume(table: SolidTable, reach_m: float, region_world: tuple[Array
 
     Solids count as upright boxes. A blurred box is a product of three curves, so their sum is quick.
     """
-    centers, halves, fills = _upright_boxes(table, reach_m)
+    return _blurred(_upright_boxes(table, reach_m), reach_m, region_world)
+
+
+def crowding_among_many(
+    table: SolidTable, reach_m: float, region_world: tuple[Array, Array] | None, projection: Projection
+) -> Volume:
+    """As `crowding_volume`, for a great many solids. The shading fades out where it would be too small to see."""
+    scale = REFERENCE_HEIGHT_PX / projection.size_px[1]
+    reaches_px = reach_m * projection.focal_px * scale / (table.distances_m(projection) + 1e-6)
+    strengths = np.interp(reaches_px, _FADING_REACH_PX, (0.0, 1.0))
+    if region_world is not None:
+        positions_world, margins_m = table.rows[:, POSITION], table.reaches_m().max(axis=1, keepdims=True) + reach_m
+        beyond_m = np.maximum(region_world[0] - positions_world, positions_world - region_world[1])
+        strengths[(beyond_m > margins_m).any(axis=1)] = 0.0
+    near, strengths = table.only(strengths > 0), strengths[strengths > 0]
+    if not len(strengths):
+        return crowding_volume(near, reach_m)
+    # Solids are not cut into pieces here, so the upright box around a tilted one is less full.
+    reaches_m = near.reaches_m()
+    halves = np.sqrt(((reaches_m[:, :, None] * near.axes_world()) ** 2).sum(axis=1))
+    fills = strengths * reaches_m.prod(axis=1) / np.maximum(halves.prod(axis=1), 1e-30)
+    fills[near.is_mesh()] *= _USUAL_MESH_FILL
+    return _blurred(_Boxes(near.rows[:, POSITION], halves, fills.astype(np.float32)), reach_m, region_world)
+
+
+def _blurred(boxes: _Boxes, reach_m: float, region_world: tuple[Array, Array] | None) -> Volume:
+    centers, halves, fills = boxes
     low, high = (centers - halves).min(axis=0) - reach_m, (centers + halves).max(axis=0) + reach_m
     if region_world is not None:
         low, high = np.clip(low, *region_world), np.clip(high, *region_world) + reach_m

@@ -1,6 +1,7 @@
 """Drawings to pixels, in the current GL 3.3 core context."""
 
 import ctypes
+import itertools
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import assert_never
@@ -27,7 +28,7 @@ from ...sim.core.view import Orbit
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .resources import Device, Shader, blend_over, get_integer, gl
-from .solid_table import SolidTable, covered_px, solid_table
+from .solid_table import MANY_SOLIDS, SolidTable, covered_px, solid_table
 from .solids import DEPTH_SHADER, PLAIN_SHADER, SolidPainter
 from .studio import Lighting, StudioPainter
 from .target import Target
@@ -35,6 +36,7 @@ from .target import Target
 __all__ = ["Renderer", "Target"]
 
 _FILL_SHADER = Shader(("fill",))
+_FLOOR_LINE_SQUARES = 0.15  # A line no higher than this share of the floor's squares lies on the floor.
 _MOSTLY_COVERED = 0.6  # Beyond this share of the picture, smoothing all of it is quicker than smoothing patches.
 
 
@@ -139,11 +141,11 @@ class Renderer:
             target.bind()
         gl.glDepthFunc(gl.GL_LEQUAL)
 
-        def draw_solids_and_lines(*, is_on_opaque: bool) -> None:
+        def draw_solids_and_lines(lines: Sequence[Lines], *, is_on_opaque: bool) -> None:
             self._solids.draw_opaque(table, projection, shader)
             gl.glDepthMask(False)
             blend_over(is_on_opaque=is_on_opaque)
-            draw_lines(self._device, items.lines)
+            draw_lines(self._device, lines)
             self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
 
         patches_px = None
@@ -153,7 +155,7 @@ class Renderer:
             # The solids come first, so that the ground that they hide is never shaded, nor copied to the samples.
             gl.glEnable(gl.GL_DEPTH_TEST)
             with target.multisampling_layer(self._device):
-                draw_solids_and_lines(is_on_opaque=False)
+                draw_solids_and_lines(items.lines, is_on_opaque=False)
             self._studio.draw_ground_behind(lighting, projection)
         else:
             _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
@@ -161,15 +163,27 @@ class Renderer:
                 self._studio.draw_ground(lighting, projection)
             else:
                 self._draw_debug_ground(drawing, items.floors, table, projection)
+            lines = items.lines
+            if lighting and floor and len(table.rows) > MANY_SOLIDS:
+                lines = self._draw_floor_lines(lines, floor)
             gl.glEnable(gl.GL_DEPTH_TEST)
             with nullcontext() if patches_px is None else target.multisampling(self._device, patches_px):
-                draw_solids_and_lines(is_on_opaque=True)
+                draw_solids_and_lines(lines, is_on_opaque=True)
                 if patches_px is not None:  # The lines once more, for where there are no solids.
                     target.bind()
-                    draw_lines(self._device, items.lines)
+                    draw_lines(self._device, lines)
         gl.glDisable(gl.GL_DEPTH_TEST)
         blend_over()
         draw_lines(self._device, items.lines_on_top)
+
+    def _draw_floor_lines(self, batches: Sequence[Lines], floor: Floor) -> list[Lines]:
+        """Draws the lines that lie on the floor, and returns the rest. They hide no solid, so one pass will do."""
+        top_m = floor.height_m + _FLOOR_LINE_SQUARES * floor.square_m
+        is_low = [np.asarray(lines.points_world)[..., 2:].max(initial=-np.inf) <= top_m for lines in batches]
+        blend_over()
+        draw_lines(self._device, list(itertools.compress(batches, is_low)))
+        gl.glDisable(gl.GL_BLEND)
+        return [lines for lines, is_drawn in zip(batches, is_low, strict=True) if not is_drawn]
 
     def _draw_debug_ground(
         self, drawing: Drawing3D, floors: Sequence[Floor], table: SolidTable, projection: Projection

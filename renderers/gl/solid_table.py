@@ -21,10 +21,13 @@ _HAS_EDGES, _CASTS_SHADOW, _ROW_LENGTH = 19, 23, 24
 SHAPE_CODES: dict[SolidShape, int] = {"box": 0, "plane": 0, "cylinder": 1, "sphere": 2, "capsule": 3, "mesh": 4}
 
 # A row's KEY is its geometry + GEOMETRY_COUNT * the index of its surface. Rows with one key are drawn in one call.
-BOX, EDGED_BOX, PLANE, OWN_MESH, FIRST_CYLINDER, FIRST_BALL, GEOMETRY_COUNT = 0, 1, 2, 3, 5, 10, 15
+BOX, EDGED_BOX, PLANE, OWN_MESH, FIRST_CYLINDER, FIRST_BALL, GEOMETRY_COUNT = 0, 1, 2, 3, 6, 12, 18
 # A round solid gets more sides as it grows on screen, so that its outline is never half a pixel off.
-SIDES = (8, 12, 20, 32, 64)
-_RADII_PX = np.array([3.0, 9.0, 28.0, 80.0])
+SIDES = (6, 8, 12, 20, 32, 64)
+_RADII_PX = np.array([-1.0, 3.0, 9.0, 28.0, 80.0])
+# Among this many solids, as in a field of robots, triangles are what a picture costs. They get fewer.
+MANY_SOLIDS = 300
+_RADII_AMONG_MANY_PX = np.array([2.0, 6.0, 14.0, 36.0, 90.0])
 
 _OPAQUE = 0.998
 _PATCH_PX = 8
@@ -112,7 +115,8 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
     radii_px = (
         np.maximum(rows[:, HALF_X], rows[:, HALF_Y]) * projection.focal_px / (table.distances_m(projection) + 1e-6)
     )
-    round_geometries = len(SIDES) * np.minimum(rows[:, SHAPE], 2) + _RADII_PX.searchsorted(radii_px)
+    limits_px = _RADII_AMONG_MANY_PX if len(rows) > MANY_SOLIDS else _RADII_PX
+    round_geometries = len(SIDES) * np.minimum(rows[:, SHAPE], 2) + limits_px.searchsorted(radii_px)
     if len(surfaces) > 1:
         round_geometries[table.is_mesh()] = OWN_MESH
     rows[:, KEY] += np.where(rows[:, SHAPE] == SHAPE_CODES["box"], rows[:, _HAS_EDGES], round_geometries)
@@ -127,14 +131,19 @@ def material_row(material: Material, mesh: Mesh | None = None) -> tuple[float, f
 
 def covered_px(corners_world: Array, projection: Projection) -> Array:
     """Rectangles (left, top, right, bottom) that do not overlap, and together cover each row of corners."""
-    corners = projection.to_pixel(corners_world) / _PATCH_PX
-    corners = corners[~np.isnan(corners).all(axis=(1, 2))]
+    # With the corners first, each least and greatest is a few passes over long rows.
+    corners = projection.to_pixel(np.swapaxes(corners_world, 0, 1).reshape(-1, 3)) / _PATCH_PX
+    corners = corners.reshape(corners_world.shape[1], -1, 2)
+    corners = corners[:, ~np.isnan(corners[..., 0]).all(axis=0)]
     counts = np.ceil(np.divide(projection.size_px, _PATCH_PX)).astype(int)
     # A solid that reaches behind the camera could show anywhere.
-    lows = np.clip(np.nan_to_num(corners.min(axis=1) - 0.1, nan=0), 0, counts).astype(int)
-    highs = np.clip(np.nan_to_num(corners.max(axis=1) + 1.1, nan=counts.max()), 0, counts).astype(int)
+    lows = np.clip(np.nan_to_num(corners.min(axis=0) - 0.1, nan=0), 0, counts).astype(int)
+    highs = np.clip(np.nan_to_num(corners.max(axis=0) + 1.1, nan=counts.max()), 0, counts).astype(int)
     grid = np.zeros((counts[1], counts[0] + 2), np.int8)
-    for left, top, right, bottom in np.column_stack([lows, highs]).tolist():
+    rectangles = np.column_stack([lows, highs])
+    if len(rectangles) > MANY_SOLIDS:  # Small neighbours mostly have the same one.
+        rectangles = rectangles[np.unique(rectangles @ (1 << 16 * np.arange(4)), return_index=True)[1]]
+    for left, top, right, bottom in rectangles.tolist():
         grid[top:bottom, left + 1 : right + 1] = 1
     y, x = np.nonzero(np.diff(grid))
     return np.column_stack([x[::2], y[::2], x[1::2], y[1::2] + 1]) * _PATCH_PX

@@ -8,9 +8,9 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing3D, Floor
 from ...sim.core.drawing.framing import camera_axes
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
-from .crowding import crowding_volume
+from .crowding import crowding_among_many, crowding_volume
 from .resources import Device, Shader, gl
-from .solid_table import SolidTable, covered_px
+from .solid_table import MANY_SOLIDS, SolidTable, covered_px
 from .solids import SolidPainter
 
 _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that stands towards -y.
@@ -55,7 +55,10 @@ class Lighting:
         self.reach_m = _CONTACT_REACH * square_m
         self.constants = np.zeros((7, 4), np.float32)
         region_world = self._aim_sun(texel_squares * square_m, projection)
-        self.crowding, low_world, size_m = crowding_volume(self.casters, self.reach_m, region_world)
+        if len(self.casters.rows) > MANY_SOLIDS:
+            self.crowding, low_world, size_m = crowding_among_many(self.casters, self.reach_m, region_world, projection)
+        else:
+            self.crowding, low_world, size_m = crowding_volume(self.casters, self.reach_m, region_world)
         self.constants[5] = (*low_world, self.reach_m)
         self.constants[6] = (*size_m, floor.height_m if floor else _NO_FLOOR_Z_M)
 
@@ -69,7 +72,8 @@ class Lighting:
         low, high = points.min(axis=0), points.max(axis=0)
         texel_m = _doubled_up_to(finest_m, 1.05 * (high - low).max() / _MAP_PX)
         reference_px_m = projection.world_per_px * projection.size_px[1] / REFERENCE_HEIGHT_PX
-        coarsest_m = _doubled_up_to(finest_m, _COARSEST_TEXEL_PX * reference_px_m)
+        coarsest_px = _COARSEST_TEXEL_PX / (2 if len(self.corners_world) > MANY_SOLIDS else 1)  # Those are small.
+        coarsest_m = _doubled_up_to(finest_m, coarsest_px * reference_px_m)
         middle, region_world = (low + high) / 2, None
         if texel_m > coarsest_m:
             distance_m = projection.world_per_px * projection.focal_px

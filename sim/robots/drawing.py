@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.drawing import Drawing3D, Floor, Item3D, Lines
+from ..core.drawing import NO_CAMERA, Drawing3D, Floor, Item3D, Lines
 from ..core.drawing.shapes import split_frame
 from ..core.errors import unknown
 from ..core.run import Run
@@ -31,9 +31,11 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
     if name not in names:
         raise unknown("camera", name, names)
     followed_world = None
-    if model.robot_travels and name != cameras.OVERVIEW:
+    if model.robot_travels and name != cameras.OVERVIEW and not view.is_in_crowd:
         followed_world = cameras.followed_world(motion, frame, frame_s=frame_s)
-    if name == cameras.OVERVIEW:
+    if view.is_in_crowd:
+        camera = NO_CAMERA
+    elif name == cameras.OVERVIEW:
         camera = cameras.overview_camera(model, motion, view)
     elif name == cameras.FOLLOW and followed_world is not None:
         camera = cameras.follow_camera(model, motion, followed_world, view.look)
@@ -45,6 +47,8 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         square_m = _square_m(motion, is_overview=names[0] == cameras.OVERVIEW)
         if view.look == "debug":
             floor = ground.own_floor(appearance.ground, motion, square_m=square_m, robot_travels=model.robot_travels)
+        elif view.is_in_crowd:  # It needs no light of its own.
+            floor = ground.stage_floor(appearance.ground, motion, square_m=square_m, followed_world=np.zeros(3))
         else:
             floor = ground.stage_floor(appearance.ground, motion, square_m=square_m, followed_world=followed_world)
     items: list[Item3D] = [] if floor is None else [floor]
@@ -63,7 +67,7 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         is_floor_dark=_is_dark(floor, view),
     )
     items += overlay_items(moment, view)
-    caption = _caption(moment)
+    caption = "" if view.is_in_crowd else _caption(moment)
     if np.any(model.arrays.get("soft_body_count", 0)):
         caption = f"{caption} · {_NO_SOFT_BODIES}" if caption else _NO_SOFT_BODIES
     sky = model.sky if view.look == "debug" else None

@@ -171,6 +171,7 @@ class Orbit:
 
 
 HOME = Orbit()
+NO_CAMERA = Camera((0.0, -1.0, 1.0), (0.0, 0.0, 0.0))  # For a drawing of which only the items are wanted.
 
 Item2D = Discs | Polygons | Picture | Lines | Label
 Item3D = Solids | Floor | Lines | Label

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Color, Drawing3D, Floor, Item3D, Lines, Solids
+from ...core.drawing import NO_CAMERA, Color, Drawing3D, Floor, Item3D, Lines, Solids
 from ...core.drawing.shapes import with_alpha
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import View
@@ -60,7 +60,8 @@ class FadingArtist:
     def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
         """What a frame looks like in each view, without the agent's predictions. The drawings share what they can."""
         pose = self.skeleton.pose(run.frames, frame)
-        moment = _Moment(run, frame, pose, caption=self._caption(run, pose), items={})
+        caption = "" if all(view.is_in_crowd for view in views) else self._caption(run, pose)
+        moment = _Moment(run, frame, pose, caption=caption, items={})
         return [self._draw(moment, view) for view in views]
 
     def _draw(self, moment: _Moment, view: View) -> Drawing3D:
@@ -84,6 +85,8 @@ class FadingArtist:
         )
         robot = moment.shared((outfit,), lambda: outfit.solids(pose.bodies))
         items = (*ground, *robot, *objects, *self.overlays.items(run, pose, scheme, view))
+        if view.is_in_crowd:
+            return Drawing3D(items, NO_CAMERA)
         shown = task.lidar_classes if RECONSTRUCTED in run.labels else ()
         counts = (1, len(pose.hazards_xy), len(pose.vase_positions))
         legend = tuple(

@@ -11,8 +11,10 @@ from ...core.columns import Array
 from ...core.drawing import Item2D, Item3D, Lines, Solids
 from ...core.drawing.compose import changed
 
-_SMALLEST_SOLID_PX = 0.6  # From a solid's centre to its furthest side.
-_SEGMENT_PX = 7.0  # Lines lose points until their segments are about this long.
+_SMALLEST_SOLID_PX = 0.7  # From a solid's centre to its furthest side.
+_SMALLEST_TEXTURED_PX = 6.0
+_SEGMENT_PX = 10.0  # Lines lose points until their segments are about this long.
+_SHORTEST_SEGMENT_PX = 5.0  # A line fades out as even its fewest segments shrink to this.
 _FEWEST_SEGMENTS = 8
 
 
@@ -43,31 +45,39 @@ def merged(
             owners.append(index)
     for batches, owners in groups.values():
         if isinstance(batches[0], Solids):
-            items.append(_joined_solids(batches, owners, offsets_world, px_per_unit))
+            items += _joined_solids(batches, owners, offsets_world, px_per_unit)
         else:
             items += _joined_lines(batches, owners, offsets_world, px_per_unit)
     return items
 
 
-def _joined_solids(batches: Sequence[Solids], owners: list[int], offsets_world: Array, px_per_unit: Array) -> Solids:
+def _joined_solids(
+    batches: Sequence[Solids], owners: list[int], offsets_world: Array, px_per_unit: Array
+) -> Iterator[Solids]:
+    """One batch, and a second without the texture for solids on which that would be a blur."""
     first, counts = batches[0], [len(batch.positions_world) for batch in batches]
     row_owners = np.repeat(owners, counts)
-    half_sizes_m = _rows([batch.half_sizes_m for batch in batches], counts, (3,))
-    is_kept = half_sizes_m.max(axis=1, initial=0.0) * px_per_unit[row_owners] >= _SMALLEST_SOLID_PX
-    positions_world = np.concatenate([batch.positions_world for batch in batches]) + offsets_world[row_owners]
-    turns = pick_ids = None
+    columns = {
+        "positions_world": np.concatenate([batch.positions_world for batch in batches]) + offsets_world[row_owners],
+        "half_sizes_m": _rows([batch.half_sizes_m for batch in batches], counts, (3,)),
+        "colors": _rows([batch.colors for batch in batches], counts, (4,)),
+    }
     if first.world_from_local is not None:
-        turns = _rows([batch.world_from_local for batch in batches], counts, (3, 3))[is_kept]
+        columns["world_from_local"] = _rows([batch.world_from_local for batch in batches], counts, (3, 3))
+    _, widths_px, lengths_px = np.sort(columns["half_sizes_m"], axis=1).T * px_per_unit[row_owners]
+    is_kept = lengths_px >= _SMALLEST_SOLID_PX
     if owners == [0] and first.pick_ids is not None:
-        is_kept[:], turns, pick_ids = True, first.world_from_local, first.pick_ids  # A note may point at any.
-    return changed(
-        first,
-        positions_world=positions_world[is_kept],
-        half_sizes_m=half_sizes_m[is_kept],
-        colors=_rows([batch.colors for batch in batches], counts, (4,))[is_kept],
-        world_from_local=turns,
-        pick_ids=pick_ids,
-    )
+        columns["pick_ids"], is_kept[:] = np.asarray(first.pick_ids), True  # A note may point at any of them.
+
+    def only(rows: Array) -> Solids:
+        return changed(first, **{"pick_ids": None} | {name: column[rows] for name, column in columns.items()})
+
+    if first.material is not None:
+        is_blurred = widths_px < _SMALLEST_TEXTURED_PX
+        plain = only(is_kept & is_blurred)
+        yield changed(plain, material=None, colors=plain.colors * (*first.material.texture.mean_color, 1.0))
+        is_kept &= ~is_blurred
+    yield only(is_kept)
 
 
 def _joined_lines(
@@ -76,20 +86,23 @@ def _joined_lines(
     """A batch for each stride. Strides are powers of two, so that a line keeps the points that it had."""
     first, counts = batches[0], [len(batch.points_world) for batch in batches]
     _, length, dimensions = first.points_world.shape
+    if length < 2:
+        return
     row_owners = np.repeat(owners, counts)
     points = np.concatenate([batch.points_world for batch in batches]) + offsets_world[row_owners, None, :dimensions]
     if first.colors.ndim == 1:
         colors = np.repeat([batch.colors for batch in batches], counts, axis=0)
     else:
         colors = _rows([batch.colors for batch in batches], counts, first.colors.shape[1:])
-    if length <= 2 * _FEWEST_SEGMENTS:
-        yield changed(first, points_world=points, colors=colors)
-        return
-    coarse = points[:, :: (length - 1) // (2 * _FEWEST_SEGMENTS)]
+    coarse = points[:, :: max((length - 1) // (2 * _FEWEST_SEGMENTS), 1)]
     lengths_px = np.nansum(np.linalg.norm(np.diff(coarse, axis=1), axis=2), axis=1) * px_per_unit[row_owners]
-    segments = np.clip(lengths_px / _SEGMENT_PX, _FEWEST_SEGMENTS, length - 1)
-    strides = 2 ** np.log2((length - 1) / segments).astype(int)
-    for stride in np.unique(strides).tolist():
+    shortest_px = _SHORTEST_SEGMENT_PX * min(length - 1, _FEWEST_SEGMENTS)
+    strengths = np.clip(2 * lengths_px / shortest_px - 2, 0.0, 1.0)
+    colors = colors.astype(float)
+    colors[..., 3] *= strengths[:, None] if colors.ndim == 3 else strengths
+    segments = np.minimum(np.maximum(lengths_px / _SEGMENT_PX, _FEWEST_SEGMENTS), length - 1)
+    strides = np.where(strengths > 0, 2 ** np.log2((length - 1) / segments).astype(int), 0)
+    for stride in sorted(set(strides.tolist()) - {0}):
         rows, kept = strides == stride, np.append(np.arange(0, length - 1, stride), length - 1)
         own_colors = colors[rows][:, kept] if colors.ndim == 3 else colors[rows]
         yield changed(first, points_world=points[rows][:, kept], colors=own_colors)

@@ -37,8 +37,8 @@ class Field(Crowd):
     """
 
     def __init__(self, members: Sequence[Member], groups: Sequence[str], columns: int) -> None:
-        self._first = _solid_drawing(members[0], with_camera=True)
-        floors = [_floor_of(_solid_drawing(member, with_camera=False)) for member in members]
+        drawings = [_solid_drawing(member) for member in members]
+        self._first, floors = drawings[0], [_floor_of(drawing) for drawing in drawings]
         super().__init__(members, groups)
         start = np.nan_to_num(union_of([member.survey.start_box_world for member in members]))
         whole = union_of(np.vstack([start, self.subject_world]))
@@ -199,9 +199,9 @@ def _columns_for(count: int, pitch_m: Array) -> int:
     return math.ceil(count / max(round(math.sqrt(count * pitch_m[0] / pitch_m[1])), 1))
 
 
-def _solid_drawing(member: Member, *, with_camera: bool) -> Drawing3D:
+def _solid_drawing(member: Member) -> Drawing3D:
     """A member's first frame. It refuses a run or a view that has no place in a field."""
-    view = dataclasses.replace(member.view, is_in_crowd=not with_camera)
+    view = dataclasses.replace(member.view, is_in_crowd=False)
     drawing = member.scene.draw(member.run, min(member.span[0], member.run.last_frame), view)
     if not isinstance(drawing, Drawing3D):
         raise InputError(

@@ -64,7 +64,8 @@ def _draw(
     is_hit = hit_ceiling(rules, run, before)
     if is_filmed:
         items = _board(rules, view)
-        if shows_ceiling(rules, view):
+        # In a crowd, a hundred frames in the air would hide the towers. Those that were hit still show.
+        if is_hit if view.is_in_crowd else shows_ceiling(rules, view):
             items += _plain_ceiling(rules, view, is_hit)
     else:
         items = list(_board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit))
@@ -78,7 +79,7 @@ def _draw(
         legend = (*((with_alpha(colors[kind], 1.0), rules.block_set[kind].name) for kind in kinds), *legend)
     if view.look == "paper" and is_filmed and shows_ceiling(rules, view):
         legend += ((DANGER, "Height limit"),)
-    camera = film_camera(rules, view) if is_filmed else stage.camera
+    camera = film_camera(rules, view) if is_filmed and not view.is_in_crowd else stage.camera
     if view.opacity("depth"):
         distance_m, reach_m = math.dist(camera.eye_world, camera.target_world), math.hypot(*rules.grid) / 2
         solids = tuple(item for item in items if isinstance(item, Floor | Solids))
