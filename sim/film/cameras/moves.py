@@ -16,7 +16,7 @@ from . import on_spline
 
 TURNING_MOVES = ("orbit", "rise")  # The others also suit a flat scene.
 _KNOT_S = 0.5
-_LOW_DEG = 15.0  # How far above the horizon a camera stands that is close to its subject.
+_LOW_DEG = 12.5  # How far above the horizon a camera stands that is close to its subject.
 CLOSE_RADII = 7.0  # A close view is this many of its subject's radii high.
 
 
@@ -80,11 +80,11 @@ def moved(orbit: Orbit, move: str, share: float, reach: Reach, drawing: Drawing,
     if move == "orbit":
         yaw_deg = 70.0 * (eased - 0.5)
     elif move == "rise":
-        pitch_deg = (1 - eased) * -lowering_deg + eased * max(70.0 - elevation_deg, 0.0)
-        zoom = max(whole_m / reach.passing_m, 1.0) ** (0.7 * (1 - eased)) * 0.72**eased
+        pitch_deg = (1 - eased) * -lowering_deg + eased * max(60.0 - elevation_deg, 0.0)
+        zoom = max(whole_m / reach.passing_m, 1.0) ** (0.7 * (1 - eased)) * 0.7**eased
         yaw_deg = -20.0 * eased
     elif move == "fly-over":
-        zoom, pitch_deg, yaw_deg = max(whole_m / reach.passing_m, 1.0), -0.7 * lowering_deg, 14.0 * (linear - 0.5)
+        zoom, pitch_deg, yaw_deg = max(whole_m / reach.passing_m, 1.0), -0.85 * lowering_deg, -16.0 * linear
         # It does not ease, so that it can be cut into at any moment.
         pan_world = np.array([min(0.5 * reach.width_m, 2.5 * reach.passing_m) * (linear - 0.5), 0.0, 0.0])
         if reach.is_field:
@@ -92,7 +92,7 @@ def moved(orbit: Orbit, move: str, share: float, reach: Reach, drawing: Drawing,
     else:
         nearness = eased if move == "push-in" else 1 - eased
         closest = max(whole_m / reach.close_m, 1.001)
-        zoom, pitch_deg, yaw_deg = closest**nearness, -lowering_deg * nearness, 18.0 * nearness
+        zoom, pitch_deg, yaw_deg = closest**nearness, -lowering_deg * nearness, -30.0 * nearness
         # The target moves in step with the distance, so the subject never leaves the picture.
         pan_world = to_subject_world * (1 - 1 / zoom) / (1 - 1 / closest)
     x, y, z = (orbit.pan_world + pan_world).tolist()

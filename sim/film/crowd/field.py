@@ -19,8 +19,8 @@ from .batches import merged
 from .member import Member, union_of
 
 _PITCH = 1.14  # From one plot to the next, in their sides.
-_ROOM_PER_HEIGHT = 0.6  # The least gap between plots, so that tall things do not hide the row behind.
-_ROAMING = 2.0  # Robots roam if their action takes this many times the room of their start.
+_ROOM_PER_HEIGHT = 0.8  # The least gap between plots, so that tall things do not hide the row behind.
+_ROAMING = 1.3  # Robots roam if their action takes this many times the room of their start.
 _MOST_IN_ONE_ROW = 4
 _AZIMUTH_DEG, _ELEVATION_DEG, _FOVY_DEG = 18.0, 33.0, 30.0
 _DRIFT_KNOTS = 65
@@ -47,6 +47,9 @@ class Field(Crowd):
         self._roams = is_bare and bool(np.ptp(whole, axis=0)[:2].max() > _ROAMING * longest_m)
         self._plot_world = start if self._roams else whole
         self._floor = next(filter(None, floors), None)
+        # Walls or a board mark a plot well enough, unless it has a group's colour to show.
+        is_open = any(member.survey.layout.props and not member.survey.layout.scenery for member in members)
+        self._has_borders = bool(self._floor) and not self._roams and (is_open or bool(self.colors[0]))
         size_m = np.ptp(self._plot_world, axis=0)
         self._pitch_m = np.maximum(_PITCH * size_m[:2], size_m[:2] + _ROOM_PER_HEIGHT * size_m[2]).clip(1e-3)
         if self._floor and not self._roams:  # Each plot lies alike on the floor's grid.
@@ -85,8 +88,7 @@ class Field(Crowd):
         is_seen, px_per_m = self._visibility(projection)
         parts = [(index, self._items_of(index, time_s)) for index in np.flatnonzero(is_seen).tolist()]
         items = merged(parts, self.offsets_world, px_per_m)
-        has_own_edge = self.members[0].survey.layout.scenery and not self.colors[0]
-        if self._floor and not self._roams and not has_own_edge:
+        if self._floor and self._has_borders:
             items.append(self._borders(self._floor))
         plot_px = self._pitch_m.max() / projection.world_per_px * REFERENCE_HEIGHT_PX / projection.size_px[1]
         thinning = min(max(math.sqrt(plot_px / _FULL_WIDTH_PLOT_PX), _THINNEST), 1.0)
@@ -117,7 +119,7 @@ class Field(Crowd):
     def _items_of(self, index: int, time_s: float) -> Sequence[Item2D | Item3D]:
         """A member's items, without its floor and its words. With no plot to colour, its robot shows its group."""
         items = self.members[index].items_at(time_s)
-        items = self._colored(index, items, time_s, shows_group=self._roams or not self._floor)
+        items = self._colored(index, items, time_s, shows_group=not self._has_borders)
         return [item for item in items if not isinstance(item, (Floor, Label))]
 
     def _visibility(self, projection: Projection) -> tuple[Array, Array]:
