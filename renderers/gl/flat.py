@@ -11,12 +11,12 @@ _DISC_SHADER, _POLYGON_SHADER = Shader(("disc",)), Shader(("polygon",))
 _LINE_SHADER, _PICTURE_SHADER = Shader(("line",)), Shader(("picture",))
 
 
-def draw_discs(device: Device, discs: Discs) -> None:
-    """Draws a batch of discs in one call."""
+def draw_discs(device: Device, discs: Discs, *, as_balls: bool = False) -> None:
+    """Draws a batch of discs in one call, flat or lit as balls."""
     rows = np.zeros((len(discs.centers_world), 8), np.float32)
     if len(rows):
         rows[:, :2], rows[:, 2], rows[:, 4:] = discs.centers_world, discs.radii_world, discs.colors
-        device.draw(_DISC_SHADER, rows, 6 * len(rows))
+        device.draw(_DISC_SHADER.defining("BALL") if as_balls else _DISC_SHADER, rows, 6 * len(rows))
 
 
 def draw_polygons(device: Device, polygons: Polygons) -> None:

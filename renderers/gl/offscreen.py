@@ -32,11 +32,24 @@ def render_image(
     orbit: Orbit = HOME,
     channels: int = 3,
     covered: Sequence[Box] = (),
+    passing: Sequence[tuple[Drawing, Orbit]] = (),
 ) -> Array:
-    """Renders a fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and quicker."""
+    """Renders a fresh (height, width, channels) uint8 image, top row first. A fourth channel is opaque, and quicker.
+
+    With the drawings of other moments in `passing`, it is the mean of all, under the labels of the first.
+    """
     with _studio() as studio:
         target = studio.target(size_px, samples)
-        studio.renderer.render(drawing, target, orbit, covered)
+        if passing:
+            moments = [(drawing, orbit), *passing]
+            total = np.full((*target.size_px[::-1], 4), len(moments) // 2, np.uint16)  # So that the mean is rounded.
+            for moment, moment_orbit in moments:
+                studio.renderer.render(moment, target, moment_orbit, layers=("scene",))
+                total += target.read(4)
+            target.write((total // len(moments)).astype(np.uint8))
+            studio.renderer.render(drawing, target, orbit, covered, layers=("labels",))
+        else:
+            studio.renderer.render(drawing, target, orbit, covered)
         return target.read(channels)
 
 

@@ -4,7 +4,7 @@ import ctypes
 import itertools
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import assert_never
+from typing import Literal, assert_never
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from ...sim.core.drawing import (
 from ...sim.core.drawing.kinds import misplaced, sorted_3d
 from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Box, Projection
 from ...sim.core.view import Orbit
+from ..relief import is_solid
+from .board import BoardPainter
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .resources import Device, Shader, blend_over, get_integer, gl
@@ -34,6 +36,8 @@ from .studio import Lighting, StudioPainter
 from .target import Target
 
 __all__ = ["Renderer", "Target"]
+
+Layer = Literal["scene", "labels"]
 
 _FILL_SHADER = Shader(("fill",))
 _FLOOR_LINE_SQUARES = 0.15  # A line no higher than this share of the floor's squares lies on the floor.
@@ -46,12 +50,21 @@ class Renderer:
     def __init__(self) -> None:
         self._device = Device()
         self._pictures = PicturePainter(self._device)
+        self._board = BoardPainter(self._device)
         self._labels = LabelPainter(self._device)
         self._solids = SolidPainter(self._device)
         self._studio = StudioPainter(self._device, self._solids)
 
-    def render(self, drawing: Drawing, target: Target, orbit: Orbit = HOME, covered: Sequence[Box] = ()) -> None:
-        """Draws a drawing over the whole target. Labels keep clear of the `covered` boxes.
+    def render(
+        self,
+        drawing: Drawing,
+        target: Target,
+        orbit: Orbit = HOME,
+        covered: Sequence[Box] = (),
+        *,
+        layers: Sequence[Layer] = ("scene", "labels"),
+    ) -> None:
+        """Draws a drawing over the whole target, or only one of its `layers`. Labels keep clear of the `covered` boxes.
 
         Afterwards the framebuffer and viewport are as before, and depth, culling, blending and scissor are off.
         """
@@ -67,15 +80,11 @@ class Renderer:
             _switch_off()
             target.bind()
             self._device.begin(constants)
-            if isinstance(drawing, Drawing2D):
-                self._draw_2d(drawing, projection)
-            elif drawing.depth_range_m:
-                self._draw_depth(drawing, projection, constants)
-            else:
-                self._draw_3d(drawing, projection, target, constants)
+            if "scene" in layers:
+                self._draw_scene(drawing, projection, target, constants)
             _switch_off()
             blend_over()
-            if any(isinstance(item, Label) for item in drawing.items):
+            if "labels" in layers and any(isinstance(item, Label) for item in drawing.items):
                 self._labels.draw(projection, covered)
         finally:
             _switch_off()
@@ -90,18 +99,26 @@ class Renderer:
         self._solids.uploads.delete()
         self._device.pool.delete()
 
-    def _draw_2d(self, drawing: Drawing2D, projection: Projection) -> None:
+    def _draw_scene(self, drawing: Drawing, projection: Projection, target: Target, constants: Array) -> None:
+        """Draws all but the labels."""
+        if isinstance(drawing, Drawing2D):
+            self._draw_2d(drawing, projection, target)
+        elif drawing.depth_range_m:
+            self._draw_depth(drawing, projection, constants)
+        else:
+            self._draw_3d(drawing, projection, target, constants)
+
+    def _draw_2d(self, drawing: Drawing2D, projection: Projection, target: Target) -> None:
         """Draws the grounds, and all items but the labels in their order."""
-        corners_px = np.round(projection.to_pixel(np.reshape(drawing.bounds_world, (2, 2))))
-        (left, bottom), (right, top) = np.clip(corners_px, 0, projection.size_px).astype(int).tolist()
-        _clear(drawing.surround)
-        gl.glEnable(gl.GL_SCISSOR_TEST)
-        gl.glScissor(left, top, right - left, bottom - top)
-        # Mesa clears part of a picture far more slowly than it fills a rectangle.
-        self._device.draw(_FILL_SHADER, np.array([*drawing.background[:3], 1.0]), 6)
+        if drawing.board:
+            self._board.draw(drawing, drawing.board, projection, target)
+        else:
+            self._draw_sheet(drawing, projection)
         blend_over()
         for item in drawing.items:
             match item:
+                case Discs() if drawing.board and is_solid(item):
+                    self._board.draw_balls(item, drawing.board, projection)
                 case Discs():
                     draw_discs(self._device, item)
                 case Polygons():
@@ -116,6 +133,16 @@ class Renderer:
                     raise misplaced(item)
                 case _:
                     assert_never(item)
+
+    def _draw_sheet(self, drawing: Drawing2D, projection: Projection) -> None:
+        """Draws the surround and the background, and leaves the scissor around the bounds."""
+        corners_px = np.round(projection.to_pixel(np.reshape(drawing.bounds_world, (2, 2))))
+        (left, bottom), (right, top) = np.clip(corners_px, 0, projection.size_px).astype(int).tolist()
+        _clear(drawing.surround)
+        gl.glEnable(gl.GL_SCISSOR_TEST)
+        gl.glScissor(left, top, right - left, bottom - top)
+        # Mesa clears part of a picture far more slowly than it fills a rectangle.
+        self._device.draw(_FILL_SHADER, np.array([*drawing.background[:3], 1.0]), 6)
 
     def _draw_depth(self, drawing: Drawing3D, projection: Projection, constants: Array) -> None:
         """Draws the opaque scenery and bodies in grey, by their distance."""

@@ -16,6 +16,7 @@ from ...sim.core.system.stamps import stamp
 from ...sim.film.page import LINE_SPACING, Bitmap, Box, FilledPolygon, Page, Plate, Text
 from ..labels import place_labels
 from ..page_text import covered_by, halo_mask, set_text, visible_part
+from ..relief import flattened
 from ..text import BASELINE
 from .pen import Pen
 from .solids import draw_3d
@@ -119,7 +120,11 @@ def _write(
 def _draw_scene(pen: Pen, drawing: Drawing, page: Page) -> None:
     """Draws the drawing that is a page's ground, with its labels."""
     projection = Projection(drawing, page.box[2:], page.orbit)
-    if isinstance(drawing, Drawing2D):
+    if isinstance(drawing, Drawing2D) and drawing.board:
+        plain = flattened(drawing, drawing.board, projection)
+        _fill(pen, page.box, plain.background)
+        _draw_flat(pen, plain, projection)
+    elif isinstance(drawing, Drawing2D):
         _fill(pen, page.box, drawing.surround)
         left, bottom, right, top = drawing.bounds_world
         with pen.clipped([projection.to_pixel([(left, bottom), (right, bottom), (right, top), (left, top)])]):

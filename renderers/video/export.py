@@ -12,6 +12,7 @@ from ...sim.film.shot import Shot
 from ...sim.film.tile import Cast
 from ...sim.film.timeline import Timeline
 from ..text import line_width_px, missing_font, wrapped
+from .blur import blurred_page
 from .gif import GifColors
 from .paint import paint, paint_transparent
 from .writers import GIF, Format, format_of, writing
@@ -75,7 +76,9 @@ def write_film(timeline: Timeline, path: Path, quality: str, *, is_transparent: 
         yield Progress(text="choosing colours")
         spread = np.linspace(0, count - 1, _PALETTE_PICTURES).round().astype(int).tolist()
         palette = GifColors(paint(timeline.at(index / fps)) for index in sorted({*spread, *timeline.clip_starts}))
+    is_blurred = quality == "best" and count > 1
     with writing(path, timeline.size_px, fps, quality, palette, px_per_in=timeline.px_per_in) as write:
         for index in range(count):
             yield Progress(index, count, f"frame {index + 1} of {count}")
-            write(index, (paint_transparent if is_transparent else paint)(timeline.at(index / fps)))
+            page = blurred_page(timeline, index / fps) if is_blurred else timeline.at(index / fps)
+            write(index, paint_transparent(page) if is_transparent else paint(page))

@@ -33,8 +33,9 @@ def paint(page: Page) -> Array:
         picture = _coarse_ground(page, page.ground)
     else:
         size_px, covered = page.box[2:], covered_by(page)
+        passing = [(each.ground, each.orbit) for each in page.passing if not isinstance(each.ground, tuple)]
         picture = render_image(
-            page.ground, size_px, samples=page.samples, orbit=page.orbit, channels=4, covered=covered
+            page.ground, size_px, samples=page.samples, orbit=page.orbit, channels=4, covered=covered, passing=passing
         )
     for item in page.items:
         if isinstance(item, Text):
@@ -104,7 +105,8 @@ def _over(page: Page, backdrop: Color) -> Page:
     else:
         ground = dataclasses.replace(ground, background=shown(ground.background))
     items = tuple(_over(item, backdrop) if isinstance(item, Page) else item for item in page.items)
-    return dataclasses.replace(page, ground=ground, items=items)
+    passing = tuple(_over(moment, backdrop) for moment in page.passing)
+    return dataclasses.replace(page, ground=ground, items=items, passing=passing)
 
 
 def blank(width: int, height: int, color: Color) -> Array:

@@ -84,6 +84,7 @@ class Page:
     A part that has not changed since the previous moment is the same object, so it need not be drawn again.
     `orbit` and `samples` say how a drawing is seen and smoothed. An `opacity` below 1 makes a cross-fade.
     With a `detail` below 1, a preview draws the drawing with that share of the pixels along a side, and stretches it.
+    For motion blur, the drawing is averaged with those of the pages in `passing`. Its labels stay sharp.
     """
 
     box: Box
@@ -93,6 +94,7 @@ class Page:
     samples: int = 1
     opacity: float = 1.0
     detail: float = 1.0
+    passing: tuple["Page", ...] = ()
 
 
 @dataclass(frozen=True)

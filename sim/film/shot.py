@@ -262,7 +262,7 @@ class Shot(Struct, frozen=True):
         int, checks.number(1, 16, whole=True), Flag(int, "N", "Anti-aliasing samples for 3D. Default: 4.")
     ] = 4
     quality: Annotated[
-        str, checks.choice(QUALITIES), Flag(str, "draft|good|best", "The encoder's care. Default: good.")
+        str, checks.choice(QUALITIES), Flag(str, "draft|good|best", "best adds motion blur. Default: good.")
     ] = "good"
     theme: Annotated[
         str, checks.choice(THEMES), Flag(str, "dark|light", "The backdrop. Default: dark."), Use.REPLAY

@@ -177,12 +177,24 @@ Item2D = Discs | Polygons | Picture | Lines | Label
 Item3D = Solids | Floor | Lines | Label
 
 
+@dataclass(frozen=True)
+class Board:
+    """The set of a flat scene in the studio look: a lit wall, a floor, and a frame around each play area.
+
+    Discs and polygons that are no overlays get depth, and cast shadows. Their fronts stay in their places.
+    """
+
+    rects_world: tuple[tuple[float, float, float, float], ...]  # left, bottom, right, top
+    depth_world: float  # From the fronts to the wall.
+
+
 @dataclass(frozen=True, eq=False)
 class Drawing2D:
     """Items painted in order, later over earlier, clipped to `bounds_world`. y is up.
 
     `background` fills the bounds, and `surround` what is left of the picture. `caption` is a short line on the state
     of things, and `legend` names the colours; the window and videos lay these two out themselves.
+    With a `board`, that fills the picture in the colour of `background`, and the bounds frame the items but cut none.
     """
 
     items: tuple[Item2D, ...]
@@ -191,6 +203,7 @@ class Drawing2D:
     surround: Color = (0.09, 0.10, 0.12, 1.0)
     caption: str = ""
     legend: tuple[tuple[Color, str], ...] = ()
+    board: Board | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What a frame of an attempt looks like."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..world.nouns import pin_of
 from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
 from ..world.task import RED, WHITE, Task
-from . import look, overlays
+from . import lit, look, overlays
 from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, PRINT_NAMES, palette
 
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
@@ -60,9 +61,12 @@ class Painter:
         """What a frame of a run looks like, without the agent's predictions."""
         task, frames = self.task, motion_of(self.task, run)
         before, after, fraction = split_frame(frame, len(frames["poses"]) - 1)
+        if any(edit.frame == after for edit in run.edits):
+            fraction = 0.0  # A body that was put elsewhere jumps there.
         poses = frames["poses"][before] * (1 - fraction) + frames["poses"][after] * fraction
         radii, placement = frames["ball_radii"][before], placement_of(task, run)
         is_flat = bool(view.opacity(FLAT))
+        is_lit = lit.is_lit(view)
         colours = palette(view.colour_blind, is_flat=is_flat)
         present = np.concatenate([np.ones(len(task.moving), bool), radii > 0])
         centres = self.centres(poses[None])[0]
@@ -75,9 +79,13 @@ class Painter:
             paths = self.centres(frames["poses"][:stop])
             paths[:, len(task.moving) :][frames["ball_radii"][:stop] == 0] = np.nan
             paths = np.concatenate([paths, centres[None]])[:, present]
-            trails = overlays.trails(paths, colours[self._colours[self._ids[present]]], opacity)
+            inks = lit.inks(colours, view) if is_lit else colours
+            trails = overlays.trails(paths, inks[self._colours[self._ids[present]]], opacity)
             items += in_overlay("trails", [trails])
-        items += self.bodies(poses, radii, view.colour_blind, is_flat=is_flat)
+        if is_lit:
+            items += self._lit_bodies.items(poses, radii, view)
+        else:
+            items += self.bodies(poses, radii, view.colour_blind, is_flat=is_flat)
         if not is_flat:
             radii_px = np.concatenate([self._radii[list(task.moving)], radii])
             items += look.impact_rings(frames, radii_px, before + fraction)
@@ -95,12 +103,18 @@ class Painter:
         if placement and not placement.valid and not run.edits:
             items += invalid_balls(task, placement, view)
         caption = _caption(task, run, frames, before, placement)
+        if is_lit:
+            return lit.on_board(items, caption, view)
         legend = LEGEND if view.opacity("grid") else ()
         if view.look == "paper" and not legend:
             classes = {*task.colours[len(WALLS) :], *(task.colours[body] for body in task.goal), RED}
             legend = tuple((with_alpha(colours[each], 1.0), PRINT_NAMES[each]) for each in sorted(classes))
         background = with_alpha(colours[WHITE], 1.0) if is_flat else PAPER
         return Drawing2D(tuple(items), BOUNDS, background, view.backdrop, caption, legend)
+
+    @functools.cached_property
+    def _lit_bodies(self) -> lit.LitBodies:
+        return lit.LitBodies(self.task)
 
     def still_frames(self, run: Run) -> Array:
         """For each frame, whether `draw` gives just what it gives for the frame before."""

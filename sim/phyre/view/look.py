@@ -24,7 +24,11 @@ def darker(colours: Array) -> Array:
 
 def rim(body: Body) -> Array:
     """The (n, 2, 2) segments around a body's polygons, in its own frame, without the seams between them."""
-    parts = [np.array(shape.vertices) for shape in body.shapes if isinstance(shape, Polygon)]
+    return rim_of_parts([np.array(shape.vertices) for shape in body.shapes if isinstance(shape, Polygon)])
+
+
+def rim_of_parts(parts: list[Array]) -> Array:
+    """As `rim`, for convex polygons whose corners run anticlockwise."""
     segments = []
     for part in parts:
         for start, end, normal in zip(part, np.roll(part, -1, axis=0), _normals(part), strict=True):

@@ -9,6 +9,7 @@ from ...core.drawing import Color
 from ...core.drawing.shapes import with_alpha
 from ..world.bodies import SCENE_PX
 from ..world.raster import PALETTE
+from ..world.task import BLACK, GREY
 
 BOUNDS = (0.0, 0.0, float(SCENE_PX), float(SCENE_PX))
 FLAT = "flat"  # The overlay that puts PHYRE's look in place of ours.
@@ -63,6 +64,16 @@ def palette(colour_blind: bool = False, *, is_flat: bool = False) -> Array:
     if colour_blind:
         colours = _COLOUR_BLIND
     rgba = np.column_stack([np.array(colours) / 255, np.ones(len(PALETTE))])
+    rgba.flags.writeable = False
+    return rgba
+
+
+@functools.cache
+def lit_palette(colour_blind: bool, *, is_dark: bool) -> Array:
+    """As `palette`, for the studio look. Grey stands out from its wall, and black is light enough to take shade."""
+    rgba = palette(colour_blind).copy()
+    rgba[GREY, :3] = (0.83, 0.82, 0.8) if is_dark else (0.62, 0.63, 0.67)
+    rgba[BLACK, :3] = (0.15, 0.175, 0.255)
     rgba.flags.writeable = False
     return rgba
 
