@@ -10,7 +10,7 @@ from ..core.view import Orbit
 from .cameras import rounded
 from .clip import ClipTimeline
 from .layers.titles import Key
-from .shot import DEFAULT_SIZE_PX, LONGEST_PAUSE_S, Clip, Note, Tile
+from .shot import DEFAULT_SIZE_PX, FOR_ONE_RUN, LONGEST_PAUSE_S, Clip, Note, Tile
 from .tile import TileTimeline
 
 SLOW_MOTION = 0.25
@@ -114,6 +114,15 @@ def with_place(clip: Clip, key: Key, place: tuple[float, float]) -> Clip:
     if isinstance(key, str):
         return replace(clip, **{f"{key}_place": place})
     return with_note(clip, key, replace(clip.notes[key], place=place))
+
+
+def with_together(clip: Clip, together: str) -> Clip:
+    """Shows the runs in one of `TOGETHER`, without what is for one run alone, or with "" side by side."""
+    if not together:
+        return replace(clip, together="")
+    plain = {name: getattr(Tile(), name) for name in FOR_ONE_RUN}
+    notes = tuple(note for note in clip.notes if not note.is_pointer or note.tile == 1)
+    return replace(clip, together=together, tiles=tuple(replace(tile, **plain) for tile in clip.tiles), notes=notes)
 
 
 def with_ramp(timed: ClipTimeline, at_s: float) -> Clip:

@@ -97,7 +97,8 @@ def _tile(values: Table) -> Tile:
 def _parts(values: Table, name: str, checks: Mapping[str, Check], most: int) -> Iterator[Table]:
     entries = values.get(name) or [{}]
     if len(entries) > most:
-        raise InputError(f"There are {len(entries)} {name}s, and {most} is the most. Choose fewer runs.")
+        other_way = f", or show up to {MOST_TOGETHER:,} together, as a field" if most == MOST_TILES else ""
+        raise InputError(f"There are {len(entries)} {name}s, and {most} is the most. Choose fewer runs{other_way}.")
     for number, entry in enumerate(entries, 1):
         try:
             yield values | checked_keys(as_table(name, entry), checks, _SHOT_KEYS)

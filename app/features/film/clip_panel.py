@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from ....sim.core.abilities import Inspectable, ShowsObservation
 from ....sim.core.run import HUMAN
 from ....sim.film import editing
+from ....sim.film.cameras.moves import TURNING_MOVES
 from ....sim.film.checks import LONGEST_TEXT, PLACES
 from ....sim.film.clip import ClipTimeline
 from ....sim.film.layers.cursor import NO_CURSOR
 from ....sim.film.layers.footage import Footage
 from ....sim.film.layers.titles import USUAL_PLACES, USUAL_SIZES, as_note, ink_of
 from ....sim.film.notes import color_of
-from ....sim.film.shot import ALL_WORDS, NO_OVERLAYS, TONES, Clip, Note, Place
+from ....sim.film.shot import ALL_WORDS, FOR_ONE_RUN, MOST_TILES, MOVES, NO_OVERLAYS, TONES, Clip, Note, Place
 from ....sim.film.tile import TileTimeline
 from ...plugin import Context, Panel
 from ...state.film import directing
@@ -30,7 +31,8 @@ _EXTRAS = {
     "status": ("Status line", "The scene's line on the state of things"),
     "legend": ("Legend", "The names of the colours"),
 }
-_AT_REST: dict[str, Any] = {"orbit": None, "spin": 0.0, "follow": "", "keyframes": {}, "camera_path": {}}
+_AT_REST: dict[str, Any] = {"orbit": None, "spin": 0.0, "move": "", "follow": "", "keyframes": {}, "camera_path": {}}
+_ARRANGEMENTS = {"": "Side by side", "field": "As a field", "ghosts": "As ghosts"}
 _LOGARITHMIC = int(imgui.SliderFlags_.logarithmic)
 _SWATCH = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_options | imgui.ColorEditFlags_.no_drag_drop
 
@@ -155,9 +157,19 @@ class ClipPanel(Panel):
         with widgets.field(
             "Runs", "Numbers in this recording. Left empty, it films the run shown, with any comparison."
         ):
+            imgui.set_next_item_width(imgui.get_content_region_avail().x - px(44))
             editor.runs = imgui.input_text_with_hint("##Runs to film", "as shown, or 0-24", editor.runs)[1]
-        if editor.runs or (other and not other.is_ghost):
-            editor.is_sequence = imgui.checkbox("One after another", editor.is_sequence)[1]
+            imgui.same_line(0, px(4))
+            if widgets.button("All###Film all runs", "Every run of this recording", width=-1):
+                editor.runs = "all"
+        together = editor.shot.clips[0].together
+        if editor.runs or together or (other and not other.is_ghost):
+            if not editor.is_sequence and (chosen := _together_combo(together)) != together:
+                editor.shot = replace(
+                    editor.shot, clips=tuple(editing.with_together(each, chosen) for each in editor.shot.clips)
+                )
+            if not together:
+                editor.is_sequence = imgui.checkbox("One after another", editor.is_sequence)[1]
         with widgets.font(13.0):
             self.ctx.buttons({"film.story": "Story", "film.open": "Open…", "film.reopen": "Last film"})
 
@@ -213,7 +225,13 @@ class ClipPanel(Panel):
         def change_view(**changes: Any) -> None:
             self._put(editing.with_camera(timed, index, **changes))
 
-        if len(timed.tiles) > 1:
+        clip = timed.clip
+        has_choice = (len(clip.tiles) > 1 or clip.together) and not self._shows_following
+        if has_choice and (chosen := _together_combo(clip.together)) != clip.together:
+            self._put(editing.with_together(clip, chosen))
+        if clip.together == "field":
+            self._columns_ui(clip)
+        if len(timed.pictured) > 1:
             self._grid_ui(timed)
             if (text := self._text("Label", tile.label or "")) is not None:
                 change(label=text or None)
@@ -231,6 +249,11 @@ class ClipPanel(Panel):
         if each.can_turn and (spin := _slider("Circle", tile.spin, -60, 60, "%.0f°/s", "Circle the scene")) is not None:
             change_view(spin=float(round(spin)))
         if each.can_turn or each.is_flat:
+            moves = ["", *(move for move in MOVES if each.can_turn or move not in TURNING_MOVES)]
+            with widgets.field("Move", "A camera move that lasts the whole clip"):
+                names = [move.replace("-", " ").capitalize() or "None" for move in moves]
+                if (move := moves[widgets.combo("Camera move", names, moves.index(tile.move))]) != tile.move:
+                    change_view(move=move)
             with widgets.field("Follow", "Keep an object in the middle"):
                 if imgui.begin_combo(
                     "##Follow",
@@ -268,6 +291,8 @@ class ClipPanel(Panel):
                     {"cursor": not tile.cursor},
                 )
             )
+        if timed.clip.together:
+            ticks = [tick for tick in ticks if not tick[3].keys() & FOR_ONE_RUN]
         for overlay in each.info.overlays:
             is_on = tile.overlays.get(overlay.name, usual.get(overlay.name, 0)) != 0
             overlays = {**tile.overlays, overlay.name: 0.0 if is_on else None}
@@ -300,13 +325,27 @@ class ClipPanel(Panel):
                 widgets.flow(label)
                 if widgets.button(label, tip, is_enabled=index > 0 or label == "Remove"):
                     self.ctx.later(edit, editor)
+        self._columns_ui(clip)
+
+    def _columns_ui(self, clip: Clip) -> None:
         with widgets.field("Columns"):
             if (
                 columns := widgets.slider(
-                    "Columns", clip.columns, 0, len(clip.tiles), "%d" if clip.columns else "As they fit"
+                    "Columns",
+                    clip.columns,
+                    0,
+                    min(len(clip.tiles), MOST_TILES),
+                    "%d" if clip.columns else "As they fit",
                 )
             ) != clip.columns:
                 self._put(replace(clip, columns=columns))
+
+
+def _together_combo(together: str) -> str:
+    """Offers the ways to show several runs, and returns the one that is chosen."""
+    keys = list(_ARRANGEMENTS)
+    with widgets.field("Show them", "A field puts the runs on one floor. Ghosts lie over the first run's layout"):
+        return keys[widgets.combo("Runs together", list(_ARRANGEMENTS.values()), keys.index(together))]
 
 
 def _place_name(place: Place | None) -> str:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ....sim.core.address import short_agent_name
 from ....sim.core.drawing import Color
 from ....sim.core.drawing.shapes import with_alpha
+from ....sim.core.text.plurals import counted
 from ....sim.film import editing
 from ....sim.film.clip import ClipTimeline
 from ....sim.film.shot import LONGEST_PAUSE_S, Clip, Note
@@ -244,4 +245,6 @@ def _lines_of(timed: ClipTimeline) -> list[str]:
         return [timed.clip.title or "Title card"]
     lead = timed.tiles[0]
     names = " | ".join(each.run.name or short_agent_name(each.run.agent) for each in timed.tiles[:4])
+    if timed.clip.together:
+        names = f"{counted(len(timed.tiles), 'run')} as {'a field' if timed.clip.together == 'field' else 'ghosts'}"
     return [timed.clip.title or lead.info.title, "{}, frames {:,} to {:,}".format(names or "Video", *lead.span)]

@@ -115,7 +115,7 @@ class ShotEditor:
     @property
     def tile_index(self) -> int:
         """Of the tile in hand, in the clip at the playhead."""
-        return max(min(self._tile_index, len(self.here()[1].tiles) - 1), 0)
+        return max(min(self._tile_index, len(self.here()[1].pictured) - 1), 0)
 
     @tile_index.setter
     def tile_index(self, index: int) -> None:
@@ -226,7 +226,14 @@ class ShotEditor:
         """While the film follows the window, camera moves belong to one scene, and run numbers to one recording."""
         if self._scene != (shown := (self._viewer.run.spec, id(self._viewer.recording))):
             self._scene, self.export_stem = shown, ""
-            self._restore((self.shot.changed(keyframes={}, follow="", spin=0.0), self.suffix, "", self.is_sequence))
+            self._restore(
+                (
+                    self.shot.changed(keyframes={}, follow="", spin=0.0, move="", together=""),
+                    self.suffix,
+                    "",
+                    self.is_sequence,
+                )
+            )
 
     def take_playhead(self) -> None:
         """Goes to the window's frame, if the film shows that and is not there already."""

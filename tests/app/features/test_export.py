@@ -288,3 +288,16 @@ def test_exporting_what_the_window_shows_and_capturing_the_window(open_window, g
 def test_a_stretched_picture_has_pillow_s_nearest_pixels(size_px):
     image = np.random.default_rng(0).integers(0, 256, (6, 10, 4), np.uint8)
     assert np.array_equal(stretched(image, size_px), Image.fromarray(image).resize(size_px, Image.Resampling.NEAREST))
+
+
+def test_a_field_and_its_camera_move_are_chosen_by_mouse(open_window, games):
+    gui = open_window(games)
+    gui.menu("Film workspace", "Film all runs", "Runs together", "As a field", "Camera move", "Pull back")
+    (clip,) = gui.wait(probes.film_table)
+    assert (clip["together"], clip["move"], len(clip["tile"])) == ("field", "pull-back", 3)
+    assert not gui.has("Score strip")
+    x, y = gui.point("monitor")
+    gui.drag((x, y), (x + 100, y))
+    gui.menu("Runs together", "As ghosts")
+    gui.wait(probes.film_table, until=lambda clips: clips[0]["together"] == "ghosts")
+    assert gui.ask(probes.film_table)[0]["orbit"][0] == pytest.approx(-35)
