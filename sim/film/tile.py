@@ -320,7 +320,7 @@ class TileTimeline:
         if self._ghost:
             drawing = with_ghost(drawing, self._draw_ghost(frame, view), _GHOST_OPACITY)
         if self.crowd:
-            legend = (*(drawing.legend if self.tile.legend else ()), *self.crowd.legend)
+            legend = (*(drawing.legend if self.tile.legend else ()), *self.crowd.legend_at(time_s))
             drawing = self.crowd.staged(drawing, time_s, view.aspect)
             drawing = dataclasses.replace(drawing, caption=self.crowd.tally(time_s), legend=legend)
         return drawing
@@ -375,13 +375,14 @@ class TileTimeline:
     @functools.cached_property
     def caveats(self) -> str:
         """How the agents played otherwise than they were trained, and whether ghosts had another layout."""
-        runs = {"Agent": [member.run for member in self.crowd.members] if self.crowd else [self.run]}
-        layouts = self.crowd.caveat if self.crowd else ""
+        runs, layouts = {"Agent": [self.run]}, ""
+        if self.crowd:
+            runs, layouts = self.crowd.runs_by_group, self.crowd.caveat
         if self._ghost:
             runs["Ghost"] = [self._ghost[1]]
             layouts = layout_caveat((self.scene, self.run), [self._ghost])
         said = {who: _agent_caveats(own) for who, own in runs.items()}
-        if said.get("Ghost") == said["Agent"]:
+        if self._ghost and said["Ghost"] == said["Agent"]:
             del said["Ghost"]
         text = ". ".join(filter(None, [*(f"{who}: {words}" for who, words in said.items() if words), layouts]))
         return text and Cleaner.of(run for own in runs.values() for run in own).text(text)

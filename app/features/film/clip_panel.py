@@ -344,7 +344,7 @@ class ClipPanel(Panel):
 def _together_combo(together: str) -> str:
     """Offers the ways to show several runs, and returns the one that is chosen."""
     keys = list(_ARRANGEMENTS)
-    with widgets.field("Show them", "A field puts the runs on one floor. Ghosts lie over the first run's layout"):
+    with widgets.field("Arrange", "A field puts the runs on one floor. Ghosts lie over the first run's layout"):
         return keys[widgets.combo("Runs together", list(_ARRANGEMENTS.values()), keys.index(together))]
 
 

@@ -3,6 +3,7 @@
 import abc
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...core.columns import Array
 from ...core.drawing import Color, Drawing, Item2D, Item3D
 from ...core.drawing.changes import with_tint
 from ...core.drawing.projection import Projection
+from ...core.run import Run
 from ...core.text.plurals import counted
 from ..cameras.moves import Reach
 from .member import Member, union_of
@@ -21,6 +23,8 @@ _GROUP_COLORS: list[Color] = [
     (red / 255, green / 255, blue / 255, 1.0) for red, green, blue in map(bytes.fromhex, _GROUP_CODES)
 ]
 GROUP_TINT = 0.8
+LABEL_PLATE: Color = (0.07, 0.08, 0.10, 0.78)
+MIXED_KINDS = "These scenes are of different kinds, and cannot share a field. Show them side by side."
 _ENDED: Color = (0.46, 0.48, 0.53, 1.0)
 _GREYNESS, _GREYING_S = 0.85, 0.3
 _SHORTEST_WAIT_S = 0.05
@@ -31,7 +35,7 @@ class Crowd(abc.ABC):
 
     Attributes:
         colors: For each member, the colour of its group, or None where all are alike or the groups are too many.
-        legend: The names of those colours. A picture must show it.
+        runs_by_group: By the name that the legend gives them, or all under "Agent".
         caveat: What a viewer must be told so as not to be misled, or "".
         spread: About how many times as wide as one run it is.
     """
@@ -42,13 +46,18 @@ class Crowd(abc.ABC):
         """`groups` names each member's group, such as its agent."""
         self.members, self.caveat = members, ""
         names = list(dict.fromkeys(groups))
+        self.runs_by_group: dict[str, list[Run]] = {}
+        for member, group in zip(members, groups, strict=True):
+            self.runs_by_group.setdefault(group if 1 < len(names) <= len(_GROUP_COLORS) else "Agent", []).append(
+                member.run
+            )
         color_of = dict(zip(names, _GROUP_COLORS, strict=False)) if 1 < len(names) <= len(_GROUP_COLORS) else {}
         self.colors = [color_of.get(group) for group in groups]
-        self.legend = tuple((color, name) for name, color in color_of.items())
+        self._groups = tuple((color, name) for name, color in color_of.items())
         last_s = max(member.end_s for member in members)
         self._ends_early = [member.end_s < last_s - _SHORTEST_WAIT_S for member in members]
-        if any(member.survey.cut_short_ids for member in itertools.compress(members, self._ends_early)):
-            self.legend += ((_ENDED, "Ended"),)
+        frozen = (each for each in itertools.compress(members, self._ends_early) if each.survey.cut_short_ids)
+        self._first_grey_s = min((member.end_s for member in frozen), default=math.inf)
 
     @abc.abstractmethod
     def staged(self, drawing: Drawing, time_s: float, aspect: float) -> Drawing:
@@ -76,11 +85,15 @@ class Crowd(abc.ABC):
         """
         member, color = self.members[index], self.colors[index]
         if color and shows_group:
-            items = with_tint(items, (*color[:3], GROUP_TINT), but_for=member.survey.layout.prop_ids)
+            items = with_tint(items, (*color[:3], GROUP_TINT), but_for=member.survey.resting_ids)
         if self._ends_early[index] and time_s > member.end_s and member.survey.cut_short_ids:
             greyness = _GREYNESS * min((time_s - member.end_s) / _GREYING_S, 1.0)
             items = with_tint(items, (*_ENDED[:3], greyness), only=member.survey.cut_short_ids)
         return items
+
+    def legend_at(self, time_s: float) -> tuple[tuple[Color, str], ...]:
+        """The names of the colours that the crowd has given its runs by then. A picture must show them."""
+        return ((_ENDED, "Ended"), *self._groups) if time_s > self._first_grey_s else self._groups
 
     def tally(self, time_s: float) -> str:
         """A line on how the runs stand, as in "25 runs · 9 ended · 2 solved"."""

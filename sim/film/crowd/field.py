@@ -2,19 +2,20 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Camera, Color, Drawing, Drawing3D, Floor, Item2D, Item3D, Label, Lines
+from ...core.drawing import Camera, Drawing, Drawing3D, Floor, Item2D, Item3D, Label, Lines
 from ...core.drawing.compose import changed
 from ...core.drawing.framing import camera_axes, framed
 from ...core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
 from ...core.errors import InputError
 from ..cameras.moves import CLOSE_RADII, Reach, Subject
-from .base import Crowd, corners
+from .base import LABEL_PLATE, MIXED_KINDS, Crowd, corners
 from .batches import merged
 from .member import Member, union_of
 
@@ -26,7 +27,6 @@ _AZIMUTH_DEG, _ELEVATION_DEG, _FOVY_DEG = 18.0, 33.0, 30.0
 _DRIFT_KNOTS = 65
 _FULL_WIDTH_PLOT_PX = 520.0  # On a smaller plot, lines get thinner.
 _THINNEST = 0.4
-_PLATE: Color = (0.07, 0.08, 0.10, 0.78)
 
 
 class Field(Crowd):
@@ -54,7 +54,7 @@ class Field(Crowd):
         self._pitch_m = np.maximum(_PITCH * size_m[:2], size_m[:2] + _ROOM_PER_HEIGHT * size_m[2]).clip(1e-3)
         if self._floor and not self._roams:  # Each plot lies alike on the floor's grid.
             self._pitch_m = np.ceil(self._pitch_m / self._floor.square_m) * self._floor.square_m
-        self._columns = min(columns or _columns_for(len(members), self._pitch_m), len(members))
+        self._columns = min(columns or _columns_for(groups, self._pitch_m), len(members))
         rows, places = np.divmod(np.arange(len(members)), self._columns)
         lanes = places / self._columns if self._roams else 0.0
         self.offsets_world = np.zeros((len(members), 3))
@@ -154,7 +154,7 @@ class Field(Crowd):
             if member.label:
                 x, y, _ = _center_at(member, time_s) if self._roams else self._plot_world.mean(axis=0)
                 above = offset_world + (x, y, self._plot_world[1, 2] + 0.1 * self._pitch_m.min())  # noqa: RUF005
-                labels.append(Label(tuple(above.tolist()), member.label, size_px=18.0, backdrop=_PLATE))
+                labels.append(Label(tuple(above.tolist()), member.label, size_px=18.0, backdrop=LABEL_PLATE))
         return labels
 
     def _camera(self, aspect: float) -> Camera:
@@ -164,7 +164,14 @@ class Field(Crowd):
         if view.camera or view.look == "paper":
             right, up, ahead = Projection(self._first, (1, 1)).view_from_world
             axes = np.column_stack([right, up, -ahead])
-        return framed(corners(self._field_world), axes, aspect, _FOVY_DEG, is_orthographic=own.is_orthographic)
+        margins_m = np.append(self._pitch_m - np.ptp(self._plot_world, axis=0)[:2], 0.0) * 0.3 * self._has_borders
+        return framed(
+            corners(self._field_world + np.outer((-1, 1), margins_m)),
+            axes,
+            aspect,
+            _FOVY_DEG,
+            is_orthographic=own.is_orthographic,
+        )
 
     def _drift_world(self, time_s: float) -> Array:
         """How far the camera has gone along with robots that roam."""
@@ -194,11 +201,14 @@ def _center_at(member: Member, time_s: float | Array) -> Array:
     return np.stack([np.interp(time_s, times_s, column) for column in centers_world.T], axis=-1)
 
 
-def _columns_for(count: int, pitch_m: Array) -> int:
-    """For a field that is about square."""
-    if count <= _MOST_IN_ONE_ROW:
-        return count
-    return math.ceil(count / max(round(math.sqrt(count * pitch_m[0] / pitch_m[1])), 1))
+def _columns_for(groups: Sequence[str], pitch_m: Array) -> int:
+    """For a field that is about square. If it can be, its rows are full, and each holds one group."""
+    if len(groups) <= _MOST_IN_ONE_ROW:
+        return len(groups)
+    ideal = math.sqrt(len(groups) * pitch_m[1] / pitch_m[0])
+    size = math.gcd(*(len(list(stretch)) for _, stretch in itertools.groupby(groups)))
+    fitting = [columns for columns in range(1, size + 1) if size % columns == 0 and 0.8 < columns / ideal < 1.6]
+    return min(fitting, key=lambda columns: abs(columns - ideal), default=math.ceil(ideal))
 
 
 def _solid_drawing(member: Member) -> Drawing3D:
@@ -206,9 +216,7 @@ def _solid_drawing(member: Member) -> Drawing3D:
     view = dataclasses.replace(member.view, is_in_crowd=False)
     drawing = member.scene.draw(member.run, min(member.span[0], member.run.last_frame), view)
     if not isinstance(drawing, Drawing3D):
-        raise InputError(
-            f"{member.run.spec.address} is flat, and a field holds 3D scenes. Show its runs as ghosts or side by side."
-        )
+        raise InputError(MIXED_KINDS)
     if drawing.depth_range_m or not drawing.camera.can_orbit:
         raise InputError("A field cannot be seen from a robot, or by depth. Leave out that camera or overlay.")
     return dataclasses.replace(drawing, look=view.look)

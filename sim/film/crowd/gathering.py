@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
+from ...core.drawing import Drawing2D
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.sharing.cleaner import Cleaner
@@ -11,6 +12,7 @@ from .base import Crowd
 from .field import Field
 from .ghosts import Ghosts
 from .member import Member
+from .wall import Wall
 
 
 def longest_s(runs: Sequence[tuple[Scene, Run]]) -> float:
@@ -23,6 +25,7 @@ def gathered(clip: Clip, members: Sequence[Member], cleaner: Cleaner) -> Crowd:
     members = [dataclasses.replace(each, label=" ".join(cleaner.text(each.label).split())) for each in members]
     agents = [cleaner.agent(each.run.agent) for each in members]
     if clip.together == "field":
-        return Field(members, agents, clip.columns)
+        kind = Wall if isinstance(members[0].draw(0), Drawing2D) else Field
+        return kind(members, agents, clip.columns)
     # Ghosts have no place for a label but the legend.
     return Ghosts(members, [member.label or agent for member, agent in zip(members, agents, strict=True)])

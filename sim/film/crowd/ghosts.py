@@ -33,7 +33,7 @@ def layout_caveat(first: tuple[Scene, Run], ghosts: Sequence[tuple[Scene, Run]])
     if not count:
         return ""
     who = "the ghost" if len(ghosts) == 1 else f"{count} of {len(ghosts)} ghosts"
-    return f"Layouts differ: {who} did not start among the solid objects"
+    return f"Layouts differ: for {who}, the objects stood elsewhere"
 
 
 class Ghosts(Crowd):

@@ -12,6 +12,7 @@ from ...core.columns import Array
 from ...core.drawing import Drawing, Item2D, Item3D
 from ...core.drawing.changes import Layout, layout_of, moved_ids
 from ...core.drawing.framing import box_around
+from ...core.drawing.picking import pick_ids_in
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.view import View
@@ -29,6 +30,7 @@ class Survey(NamedTuple):
         frames: Those that were looked at.
         boxes_world: Around the bodies, at each of those frames.
         start_box_world: Around the bodies and the scenery, at the first.
+        resting_ids: The pick ids of the bodies that are there from the start, and do not move by themselves.
         cut_short_ids: The pick ids of the bodies that were still moving at the last.
     """
 
@@ -36,6 +38,7 @@ class Survey(NamedTuple):
     boxes_world: Array
     start_box_world: Array
     layout: Layout
+    resting_ids: frozenset[int]
     cut_short_ids: frozenset[int]
 
 
@@ -97,11 +100,16 @@ class Member:
             return self.scene.draw(self.run, min(max(frame, 0), self.run.last_frame), _BARE)
 
         frames = np.unique(np.linspace(min(self.span[0], last), last, count).round())
+        layout, settled = layout_of_run(self.scene, self.run), drawn(frames[min(1, len(frames) - 1)])
+        resting_ids = set(pick_ids_in(drawn(0))) if len(frames) > 2 else set()
+        for later in (frames[len(frames) // 2], last):  # A body may drop into place as the run begins.
+            resting_ids -= moved_ids(settled, drawn(later))
         return Survey(
             frames=frames,
             boxes_world=np.array([box_around(_with_roles(drawn(frame), "body")) for frame in frames.tolist()]),
             start_box_world=box_around(_with_roles(drawn(frames[0]), "body", "scenery")),
-            layout=layout_of_run(self.scene, self.run),
+            layout=layout,
+            resting_ids=layout.prop_ids | resting_ids,
             cut_short_ids=moved_ids(drawn(last - 1), drawn(last)),
         )
 

@@ -153,7 +153,7 @@ class Figure(Timeline):
         keys, has_paths = [], False
         for scene, (tile, *_) in zip(scenes, self._panels, strict=True):
             if (tile.tile.legend or tile.crowd) and not isinstance(scene.ground, tuple):
-                keys += keys_of(scene.ground, tile.crowd.legend if tile.crowd else ())
+                keys += keys_of(scene.ground, tile.crowd.legend_at(math.inf) if tile.crowd else ())
                 has_paths |= tile.tile.legend and bool(paths_in(scene.ground))
         if any(tile.ghost and tile.legend for tile in self._clip.tiles):
             keys.append(Key("Ghost of another run", GHOST_TINT, "square"))

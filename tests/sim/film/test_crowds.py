@@ -75,7 +75,7 @@ def test_a_short_run_waits_for_the_longest_and_only_a_frozen_robot_turns_grey():
         return int((np.ptp(solids_of(page.ground)[:, 6:9], axis=1) < 0.1).sum())
 
     assert (grey_count(first), grey_count(last)) == (0, 2 * 4)  # A Hopper has four parts.
-    assert texts_of(first) == ["3 runs · 0 ended", "Ended"] and texts_of(last)[0] == "3 runs · 3 ended"
+    assert texts_of(first) == ["3 runs · 0 ended"] and texts_of(last) == ["3 runs · 3 ended", "Ended"]
 
     towers = timeline_of(TOWERS, 3, together="field", hold=1)
     own = [solids_of(tile.scene.draw(tile.run, 1e9, View(look="studio"))) for tile in towers.clips[0].tiles]
@@ -97,12 +97,17 @@ def test_agents_are_told_apart_by_colour_and_a_label_stands_over_its_run():
     assert label.position_world[:2] == pytest.approx(borders.points_world[2, :4, :2].mean(axis=0))
 
 
-def test_ghosts_of_a_puzzle_show_every_attempt_s_ball():
-    timeline = timeline_of({"source": "phyre/nudge:000", "agent": "random", "to": 20}, 4, together="ghosts")
-    page = timeline.at(0.25)
+@pytest.mark.parametrize("together", ["ghosts", "field"])
+def test_a_puzzle_s_crowd_shows_every_attempt_s_ball(together):
+    timeline = timeline_of({"source": "phyre/nudge:000", "agent": "random", "to": 20}, 4, together=together, columns=2)
+    page, runs = timeline.at(0.25), [tile.run for tile in timeline.clips[0].tiles]
     discs = np.vstack([item.centers_world for item in page.ground.items if isinstance(item, Discs)])
-    balls = {tuple(tile.run.frames["poses"][15, -2, :2].tolist()) for tile in timeline.clips[0].tiles}
-    assert len(balls) == 4 and not texts_of(page)
+    balls = np.array([run.frames["poses"][15, -run.frames["ball_radii"].shape[1], :2] for run in runs])
+    assert len(np.unique(balls, axis=0)) == 4 and not texts_of(page)
+    if together == "field":
+        corners = np.array(page.ground.board.rects_world)[:, :2]
+        assert np.sign(corners).tolist() == [[0, 0], [1, 0], [0, -1], [1, -1]]
+        balls = balls + corners
     assert all(np.abs(discs - ball).max(axis=1).min() < 1e-3 for ball in balls)
 
 
@@ -117,7 +122,7 @@ def test_ghosts_of_a_puzzle_show_every_attempt_s_ball():
 )
 def test_ghosts_from_another_layout_are_said_to_be(keys, tiles, said):
     warnings = [text for text in texts_of(timeline_of(keys, tiles).at(0.1)) if "Layouts" in text]
-    assert warnings == ([f"Layouts differ: {said} did not start among the solid objects"] if said else [])
+    assert warnings == ([f"Layouts differ: for {said}, the objects stood elsewhere"] if said else [])
 
 
 @pytest.mark.parametrize(
@@ -125,6 +130,7 @@ def test_ghosts_from_another_layout_are_said_to_be(keys, tiles, said):
     [
         ({"together": "ghosts"}, [{"source": "phyre/nudge:000"}, {"source": "phyre/lever:000"}], "different scenery"),
         ({"together": "ghosts"}, [POINTS, TOWERS], "one simulator"),
+        ({"together": "field"}, [POINTS, {"source": "phyre/nudge:000"}], "different kinds"),
         (POINTS | {"together": "field", "strip": True}, 2, "strip is for one run"),
         (POINTS | {"together": "field", "camera": "eye"}, 2, "cannot be seen from a robot"),
         (POINTS | {"together": "field"}, 1001, "1000 is the most"),
