@@ -27,14 +27,14 @@ class Reach(NamedTuple):
         subject_world: The point that it closes in on.
         close_m, passing_m: The height of the view when it is close, and while it passes over.
         width_m: Of the ground that it may pass over.
-        is_field: Whether rows lie behind the subject, so that a pass should keep near the front.
+        front_world: The middle of a field's front row, along which it passes. None to pass through the middle.
     """
 
     subject_world: Array
     close_m: float
     passing_m: float
     width_m: float
-    is_field: bool = False
+    front_world: Array | None = None
 
 
 class Subject:
@@ -87,8 +87,9 @@ def moved(orbit: Orbit, move: str, share: float, reach: Reach, drawing: Drawing,
         zoom, pitch_deg, yaw_deg = max(whole_m / reach.passing_m, 1.0), -0.85 * lowering_deg, -16.0 * linear
         # It does not ease, so that it can be cut into at any moment.
         pan_world = np.array([min(0.5 * reach.width_m, 2.5 * reach.passing_m) * (linear - 0.5), 0.0, 0.0])
-        if reach.is_field:
-            pan_world[1:] = 0.6 * to_subject_world[1], to_subject_world[2]
+        if reach.front_world is not None:  # Looking this far behind it puts that row at the foot of the picture.
+            _, front_y_m, front_z_m = reach.front_world - target_world
+            pan_world[1:] = min(front_y_m + 0.65 * reach.passing_m, 0.0), front_z_m
     else:
         nearness = eased if move == "push-in" else 1 - eased
         closest = max(whole_m / reach.close_m, 1.001)

@@ -55,7 +55,8 @@ class Crowd(abc.ABC):
         self.colors = [color_of.get(group) for group in groups]
         self._groups = tuple((color, name) for name, color in color_of.items())
         last_s = max(member.end_s for member in members)
-        self._ends_early = [member.end_s < last_s - _SHORTEST_WAIT_S for member in members]
+        # Nobody takes a puzzle that stops at its solution for one that is stuck.
+        self._ends_early = [each.end_s < last_s - _SHORTEST_WAIT_S and each.run.outcome != "solved" for each in members]
         frozen = (each for each in itertools.compress(members, self._ends_early) if each.survey.cut_short_ids)
         self._first_grey_s = min((member.end_s for member in frozen), default=math.inf)
 
@@ -97,11 +98,7 @@ class Crowd(abc.ABC):
 
     def tally(self, time_s: float) -> str:
         """A line on how the runs stand, as in "25 runs · 9 ended · 2 solved"."""
-        ended = [
-            member.run
-            for member in self.members
-            if member.run.is_finished and member.pace.frame_at(time_s) >= member.run.last_frame
-        ]
+        ended = [member.run for member in self.members if member.has_ended(time_s)]
         parts = [counted(len(self.members), "run"), f"{len(ended)} ended"]
         if self.members[0].scene.describe().is_puzzle:
             parts.append(f"{sum(run.outcome == 'solved' for run in ended)} solved")

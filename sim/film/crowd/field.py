@@ -107,7 +107,7 @@ class Field(Crowd):
             subject_world=center_world + self.offsets_world[self._front],
             close_m=close_m,
             passing_m=max(1.6 * close_m, 1.1 * plot_m),
-            is_field=True,
+            front_world=self._plot_world.mean(axis=0) + self.offsets_world[self._front] + self._drift_world(time_s),
             width_m=(self._columns - 1) * float(self._pitch_m[0]),
         )
 

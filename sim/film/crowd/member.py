@@ -77,6 +77,10 @@ class Member:
             self._latest = frame, self.draw(frame).items
         return self._latest[1]
 
+    def has_ended(self, time_s: float) -> bool:
+        """Whether its run is over by a time of the clip."""
+        return self.run.is_finished and self.pace.frame_at(time_s) >= self.run.last_frame
+
     @functools.cached_property
     def end_s(self) -> float:
         """When its last shown frame is reached. The span goes on for as long as the longest run of the crowd."""

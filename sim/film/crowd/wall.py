@@ -21,6 +21,7 @@ from .member import Member
 _PITCH = 1.12  # From one board to the next, in their sides.
 _USUAL_ASPECT = 16 / 9
 _LONG_LINE = 64  # A line with more points is worth thinning.
+_SOLVED: Color = (0.2, 0.85, 0.48, 1.0)
 _FAINT_EDGE: Color = (0.5, 0.52, 0.56, 0.6)
 
 
@@ -68,7 +69,18 @@ class Wall(Crowd):
         if self.colors[0] or not stage.board:
             edges = np.array([color or _FAINT_EDGE for color in self.colors])
             items.append(Lines(rings, edges, 3.0 if self.colors[0] else 1.0))
+        if solved := self._solved_by(time_s):
+            centers = self._rects_world.mean(axis=1, keepdims=True)
+            items.append(Lines((centers + 1.04 * (rings - centers))[solved], np.array(_SOLVED), max(14 * scale, 2.0)))
         return dataclasses.replace(stage, items=(*stage.items, *items))
+
+    def legend_at(self, time_s: float) -> tuple[tuple[Color, str], ...]:
+        legend = super().legend_at(time_s)
+        return ((_SOLVED, "Solved"), *legend) if self._solved_by(time_s) else legend
+
+    def _solved_by(self, time_s: float) -> list[int]:
+        members = enumerate(self.members)
+        return [index for index, member in members if member.run.outcome == "solved" and member.has_ended(time_s)]
 
     def reach(self, time_s: float) -> Reach:
         middle = len(self.members) // self._columns // 2 * self._columns + self._columns // 2

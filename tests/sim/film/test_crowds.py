@@ -111,6 +111,17 @@ def test_a_puzzle_s_crowd_shows_every_attempt_s_ball(together):
     assert all(np.abs(discs - ball).max(axis=1).min() < 1e-3 for ball in balls)
 
 
+def test_a_wall_of_puzzles_frames_the_solved_attempt_once_it_is():
+    tiles = [{"agent": "random", "seed": 9}, {"agent": "best"}]
+    timeline = timeline_of({"source": "phyre/nudge:000"}, tiles, together="field", status=True)
+    assert [tile.run.outcome for tile in timeline.clips[0].tiles] == ["unsolved", "solved"]
+    assert "Solved" not in texts_of(timeline.at(0))
+    page = timeline.at(timeline.duration_s)
+    assert {"2 runs · 2 ended · 1 solved", "Solved"} <= set(texts_of(page))
+    (frame_world,) = page.ground.items[-1].points_world
+    assert frame_world[:4].mean(axis=0) == pytest.approx(np.reshape(page.ground.board.rects_world[1], (2, 2)).mean(0))
+
+
 @pytest.mark.parametrize(
     ("keys", "tiles", "said"),
     [
