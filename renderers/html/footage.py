@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...sim.core.abilities import HoldsStill
+from ...sim.core.abilities import DrawsManyFrames, HoldsStill
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.progress import Progress, Work
+from . import flipbooks, layers
 from .blocks import Blocks
-from .layers import look_alike, recording
 from .reel import MOST_MOMENTS, Reel
 from .subject import Subject
 
@@ -44,7 +44,8 @@ def filming(subject: Subject, span: tuple[int, int], parent: Footage | None, blo
     footage, start, stop = Footage(subject, per_frame), first * per_frame, last * per_frame + 1
     if parent is not None and parent.per_frame == per_frame and parent.cuts[0].start == start:
         parting = min((subject.run.branch_frame or 0) * per_frame, parent.cuts[-1].stop, stop)
-        if parting > start and look_alike(subject, parent.subject, (np.arange(start, parting) / per_frame).tolist()):
+        shared_frames = (np.arange(start, parting) / per_frame).tolist()
+        if shared_frames and layers.look_alike(subject, parent.subject, shared_frames):
             footage.cuts = [cut._replace(stop=min(cut.stop, parting)) for cut in parent.cuts if cut.start < parting]
             footage.overlays, start = set(parent.overlays), parting
     tolerance_world = _tolerance_world(subject, first)
@@ -53,7 +54,11 @@ def filming(subject: Subject, span: tuple[int, int], parent: Footage | None, blo
         end, reel = min(begin + MOST_MOMENTS, stop), Reel(blocks)
         moments = [begin, *(moment for moment in range(begin + 1, end) if moment not in still_moments)]
         frames = [moment / per_frame if moment % per_frame else moment // per_frame for moment in moments]
-        for share in recording(subject, frames, reel):
+        if isinstance(subject.scene, DrawsManyFrames):
+            recording = flipbooks.recording(subject.scene, subject, frames, reel)
+        else:
+            recording = layers.recording(subject, frames, reel)
+        for share in recording:
             yield Progress(begin - start + share * (end - begin), stop - start)
         packed = reel.packed(tolerance_world, holds=np.diff([*moments, end]))
         footage.cuts.append(Cut(blocks.add(packed), begin, end))

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from .patches import OWN, LayerName, Patcher
-from .reel import Layer, Patch, Reel
+from .patches import OWN, LayerName, Patch, Patcher
+from .reel import Layer, Reel
 from .subject import Subject, Take
 
 T = TypeVar("T")
@@ -46,8 +46,7 @@ def recording(subject: Subject, frames: Sequence[float], reel: Reel) -> Generato
     layers |= later_layers
     # The viewer always starts from the plain layer, so a view that looks like the plain one adds nothing to it.
     layers[plain_view, OWN] = reel.new_layer()
-    for _ in frames:
-        layers[plain_view, OWN].append(Patch())
+    layers[plain_view, OWN].fill(Patch(), len(frames))
     for view in subject.views:
         reel.views[view] = {name: layers[twins[view, name]] for name in (OWN, *subject.overlays)}
 
@@ -72,9 +71,8 @@ def _filling(patcher: Patcher, layers: Mapping[LayerName, Layer], count: int) ->
     for view, overlay in layers:
         if overlay != OWN:
             wanted[view].append(overlay)
-    patches = None
     for index in range(count if layers else 0):
-        patches = patcher.patches(index, wanted, previous=patches)
+        patches = patcher.patches(index, wanted)
         for name, layer in layers.items():
             layer.append(patches[name])
         yield index / count

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...sim.core.columns import Array
 from ...sim.core.drawing import (
+    Camera,
     Color,
     Discs,
     Drawing,
@@ -73,8 +74,8 @@ class DrawingPart:
         return self._identity
 
 
-def setting_parts(drawing: Drawing, backdrop: Color) -> list[DrawingPart]:
-    """The parts that come before a drawing's items: its bounds or camera, its grounds and its caption.
+def ground_parts(drawing: Drawing, backdrop: Color, *, has_camera: bool = True) -> list[DrawingPart]:
+    """The parts that come before a drawing's caption and items: its bounds or camera, and its grounds.
 
     A ground in the `backdrop`'s colour is left for the viewer to fill in, so most scenes are the same in both themes.
     """
@@ -84,7 +85,7 @@ def setting_parts(drawing: Drawing, backdrop: Color) -> list[DrawingPart]:
             parts = [DrawingPart(style_of("bounds", ("points",)), 1, (_floats(drawing.bounds_world),))]
             grounds["surround"] = drawing.surround
         case Drawing3D():
-            parts = [_camera_part(drawing)]
+            parts = [camera_part(drawing.camera)] if has_camera else []
             if drawing.sky is not None:
                 parts.append(DrawingPart(style_of("sky", (), texture=drawing.sky), 1, ()))
         case _:
@@ -92,8 +93,12 @@ def setting_parts(drawing: Drawing, backdrop: Color) -> list[DrawingPart]:
     for kind, color in grounds.items():
         if tuple(color) != backdrop:
             parts.append(DrawingPart(style_of(kind, ("colors",)), 1, (_floats(color),)))
-    parts.append(DrawingPart(style_of("caption", ()), 1, (), drawing.caption))
     return parts
+
+
+def caption_part(caption: str) -> DrawingPart:
+    """The part for a drawing's caption."""
+    return DrawingPart(style_of("caption", ()), 1, (), caption)
 
 
 def legend_part(color: Color, name: str) -> DrawingPart:
@@ -120,9 +125,8 @@ def item_part(item: Item2D | Item3D, *, is_3d: bool) -> DrawingPart | None:
             assert_never(item)
 
 
-def _camera_part(drawing: Drawing3D) -> DrawingPart:
-    """The part for a drawing's camera: its points are the eye and the target, and its axes the up direction."""
-    camera = drawing.camera
+def camera_part(camera: Camera) -> DrawingPart:
+    """The part for a camera: its points are the eye and the target, and its axes the up direction."""
     style = style_of(
         "camera",
         ("points", "axes"),

@@ -1,5 +1,7 @@
 """Pictures through time, stored as their changes. viewer/pictures.js reads them."""
 
+import itertools
+
 import numpy as np
 
 from ...sim.core.columns import Array
@@ -20,6 +22,16 @@ class PixelFlips:
         self.changes: list[tuple[Array, Array]] = []
         self._latest: Array | None = None
 
+    @classmethod
+    def of_classes(cls, classes: Array, palette_rgba: Array) -> "PixelFlips":
+        """The flips for (pictures, height, width) indices into a palette, without making each picture."""
+        flips, colors, grids = cls(), palette_rgba.view("<u4").ravel(), classes.reshape(len(classes), -1)
+        flips.append(palette_rgba[classes[0]])
+        for before, after in itertools.pairwise(grids):
+            (places,) = (before != after).nonzero()
+            flips.changes.append((places, colors[before[places]] ^ colors[after[places]]))
+        return flips
+
     def append(self, rgba: Array) -> None:
         """Adds the next picture."""
         pixels = rgba.view("<u4").flatten()
@@ -32,12 +44,13 @@ class PixelFlips:
 def flip_streams(changes: list[tuple[Array, Array]]) -> tuple[list[int], dict[str, Array]]:
     """Each pattern of bits that ever flips in the changes, and the streams that say which flips where."""
     none = np.empty(0, int)
-    patterns, indices = np.unique(np.concatenate([none, *(flips for _, flips in changes)]), return_inverse=True)
-    return patterns.tolist(), {
-        "pixelCounts": np.array([len(places) for places, _ in changes], int),
-        "pixelGaps": np.concatenate([none, *(np.diff(places, prepend=0) for places, _ in changes)]),
-        "pixelFlips": indices,
-    }
+    counts = np.array([len(places) for places, _ in changes], int)
+    places = np.concatenate([none, *(places for places, _ in changes)])
+    flips = np.concatenate([none, *(flips for _, flips in changes)])
+    gaps, firsts = np.diff(places, prepend=0), (counts.cumsum() - counts)[counts > 0]
+    gaps[firsts] = places[firsts]
+    patterns = np.unique(flips)
+    return patterns.tolist(), {"pixelCounts": counts, "pixelGaps": gaps, "pixelFlips": patterns.searchsorted(flips)}
 
 
 class ImagePatches:

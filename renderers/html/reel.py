@@ -1,10 +1,10 @@
 """A reel: up to a thousand or so moments of a run, in every view. viewer/reel.js reads it.
 
-The n-th part of one style in a layer has a slot, and each number of a slot is a column through time.
+Each part of a layer has a slot, and each number of a slot is a column through time.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,101 +12,69 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing.surfaces import Mesh, Texture
 from .blocks import Blocks, pack
 from .columns import ColumnWriter
-from .parts import DrawingPart, Style
+from .parts import DrawingPart
+from .patches import PartName, Patch
 from .pictures import ImagePatches, PixelFlips, flip_streams
+from .slots import Cells, Slot, SlotRecorder, TrailPaths, keyed
 
 MOST_MOMENTS = 1024
 _COLOR_TOLERANCE = 1 / 64
 _AXIS_TOLERANCE = 1 / 128
-_FLOAT_BYTES = 4
 
-PartName = tuple[int, int]  # A part's layer, and its index among that layer's parts.
-_SlotKey = tuple[Style, int]
-_Script = tuple[tuple[tuple[_SlotKey, float], ...], tuple[PartName, ...]]
-
-
-class Patch(NamedTuple):
-    """What a layer changes at one moment: new parts with their places in the order of painting, and parts removed."""
-
-    added: Sequence[tuple[float, DrawingPart]] = ()
-    removed: tuple[PartName, ...] = ()
-
-    @property
-    def digest(self) -> int:
-        """A hash that is equal for patches that do the same."""
-        return hash((self.removed, *[(order, part.identity) for order, part in self.added]))
-
-
-class _Slot:
-    """One part through time. Only the moments at which it differs from before are kept."""
-
-    def __init__(self, style: Style, blocks: Blocks) -> None:
-        self.style = style
-        self.moments: list[int] = []
-        self.counts: list[int] = []
-        self.texts: list[str] = []
-        self.arrays: list[tuple[bytes, ...]] = []
-        self.pictures: ImagePatches | PixelFlips | None = None
-        if style.entries["kind"] == "picture":
-            self.pictures = ImagePatches(blocks) if style.entries["isSmooth"] else PixelFlips()
-
-    def append(self, moment: int, part: DrawingPart) -> None:
-        """Notes what the part is at a moment."""
-        if self.pictures is not None and part.rgba is not None:
-            self.pictures.append(part.rgba)
-        elif self.moments and (part.arrays, part.text, part.count) == (
-            self.arrays[-1],
-            self.texts[-1],
-            self.counts[-1],
-        ):
-            return
-        self.moments.append(moment)
-        self.counts.append(part.count)
-        self.texts.append(part.text)
-        self.arrays.append(part.arrays)
+_Script = tuple[tuple[tuple[Hashable, float], ...], tuple[PartName, ...]]
 
 
 class Layer:
-    """A patch for each moment.
+    """A patch for each moment. They are appended one by one, or one patch of whole slots fills it.
 
     Attributes:
-        scripts: For each moment, the slots that are shown with their order, and the parts that are removed.
+        scripts: For each moment, the keys of the slots that are shown with their order, and the parts that are removed.
         busy_indices: The moments at which it changes anything.
     """
 
     def __init__(self, blocks: Blocks) -> None:
-        self.slots: dict[_SlotKey, _Slot] = {}
         self.scripts: list[_Script] = []
         self.busy_indices: list[int] = []
         self._blocks = blocks
+        self._recorders: dict[Hashable, SlotRecorder] = {}
+        self._whole_slots: dict[Hashable, Slot] = {}
 
-    def append(self, patch: Patch) -> None:
+    def append(self, patch: Patch[DrawingPart]) -> None:
         """Adds the patch of the next moment."""
-        moment, counts, added = len(self.scripts), dict[Style, int](), []
-        for order, part in patch.added:
-            counts[part.style] = counts.get(part.style, 0) + 1
-            key = part.style, counts[part.style]
-            if key not in self.slots:
-                self.slots[key] = _Slot(part.style, self._blocks)
-            self.slots[key].append(moment, part)
+        moment, added = len(self.scripts), []
+        for key, (order, part) in zip(keyed(part for _, part in patch.added), patch.added, strict=True):
+            if key not in self._recorders:
+                self._recorders[key] = SlotRecorder(part.style, self._blocks)
+            self._recorders[key].append(moment, part)
             added.append((key, order))
         self.scripts.append((tuple(added), patch.removed))
         if added or patch.removed:
             self.busy_indices.append(moment)
+
+    def fill(self, patch: Patch[Slot], moment_count: int) -> None:
+        """Gives every moment this patch."""
+        self._whole_slots = {at: slot for at, (_, slot) in enumerate(patch.added)}
+        self.scripts = [(tuple((at, order) for at, (order, _) in enumerate(patch.added)), patch.removed)] * moment_count
+        if patch.added or patch.removed:
+            self.busy_indices = list(range(moment_count))
+
+    def slots(self) -> dict[Hashable, Slot]:
+        """Its slots, by the keys that its scripts use."""
+        return self._whole_slots | {key: recorder.slot() for key, recorder in self._recorders.items()}
 
 
 class Reel:
     """`views` has, for each camera and theme, its own layer under "" and a layer for each overlay."""
 
     def __init__(self, blocks: Blocks) -> None:
-        self._blocks = blocks
+        self.blocks = blocks
         self._layers: list[Layer] = []
         self.plain = self.new_layer()
         self.views: dict[str, dict[str, Layer]] = {}
 
     def new_layer(self) -> Layer:
         """Adds an empty layer."""
-        self._layers.append(Layer(self._blocks))
+        self._layers.append(Layer(self.blocks))
         return self._layers[-1]
 
     @property
@@ -119,7 +87,7 @@ class Reel:
 
         `holds` says for how many of the run's moments each of the reel's stays on show.
         """
-        packer = _Packer(len(self.plain.scripts), tolerance_world, self._blocks)
+        packer = _Packer(len(self.plain.scripts), tolerance_world, self.blocks)
         head: dict[str, Any] = {"layers": [packer.layer(layer) for layer in self._layers]}
         head["views"] = {
             view: {name: self._layers.index(layer) for name, layer in layers.items()}
@@ -140,6 +108,7 @@ class _Packer:
         self.pixel_changes: list[tuple[Array, Array]] = []
         self._blocks = blocks
         self._moments = np.arange(moment_count)
+        self._stored: dict[int, tuple[Slot, int]] = {}  # By identity. The slot is kept, as that may be its id.
         self._tolerances = {
             "points": tolerance_world,
             "sizes": tolerance_world / 2,
@@ -149,7 +118,7 @@ class _Packer:
 
     def layer(self, layer: Layer) -> dict[str, Any]:
         """Stores a layer's slots, and returns its distinct scripts with the column that says which is when."""
-        slot_numbers = {key: self._slot(slot) for key, slot in layer.slots.items()}
+        slot_numbers = {key: self._number_of(slot) for key, slot in layer.slots().items()}
         scripts: dict[_Script, int] = {}
         column = self.columns.add_whole(_numbered(layer.scripts, scripts))
         listed = [
@@ -158,8 +127,15 @@ class _Packer:
         ]
         return {"column": column, "scripts": listed}
 
-    def _slot(self, slot: _Slot) -> int:
-        """Stores a slot, and returns its number."""
+    def _number_of(self, slot: Slot) -> int:
+        """The number of a slot, which is stored unless one just like it has been."""
+        if slot.identity not in self._stored:
+            self._stored[slot.identity] = slot, len(self.slots)
+            self.slots.append(self._entry(slot))
+        return self._stored[slot.identity][1]
+
+    def _entry(self, slot: Slot) -> dict[str, Any]:
+        """Stores a slot's columns, and returns the entry that names them."""
         # Where a part is absent its numbers are held, which costs nothing.
         latest = np.maximum(np.searchsorted(slot.moments, self._moments, side="right") - 1, 0)
         style = {
@@ -170,42 +146,55 @@ class _Packer:
             style["isCube"] = slot.style.entries["texture"].is_cube
         stored: dict[str, Any] = {"style": style, "fields": {}}
         stored["text"] = self.columns.add_whole(_numbered(slot.texts, self.texts)[latest])
-        counts = np.array(slot.counts)
-        count_column = self.columns.add_whole(counts[latest])
-        for name, arrays in zip(slot.style.fields, zip(*slot.arrays, strict=True), strict=True):
-            widths = np.array([len(array) for array in arrays]) // (_FLOAT_BYTES * counts)
-            padded, tolerance = _padded(arrays, counts, widths), self._tolerances[name]
+        counts = slot.counts[latest]
+        stored["count"] = self.columns.add_whole(counts if slot.is_hidden is None else counts * ~slot.is_hidden)
+        for name, cells in zip(slot.style.fields, slot.fields, strict=True):
+            padded, tolerance = _padded(cells, slot.counts), self._tolerances[name]
             stored["fields"][name] = {
-                "count": count_column,
-                "width": self.columns.add_whole(widths[latest]),
+                "width": self.columns.add_whole(cells.widths[latest]),
                 "stride": padded.shape[2],
                 "unit": tolerance,
                 "first": self.columns.add(padded.reshape(len(padded), -1), latest, tolerance),
             }
+        if slot.trails is not None:
+            stored["trails"] = self._trails_entry(slot.trails)
         if isinstance(slot.pictures, PixelFlips):
             stored["pixels"] = {"first": len(self.pixel_changes), "count": self.columns.add_whole(latest + 1)}
             self.pixel_changes += slot.pictures.changes
         elif isinstance(slot.pictures, ImagePatches):
             stored["patches"] = [self.columns.add_whole(column) for column in np.array(slot.pictures.rows)[latest].T]
-        self.slots.append(stored)
-        return len(self.slots) - 1
+        return stored
+
+    def _trails_entry(self, trails: TrailPaths) -> dict[str, Any]:
+        """Stores the paths of trails, as columns that go by the run's frames and not by the reel's moments."""
+        tolerance = self._tolerances["points"]
+        return {
+            "paths": self.columns.add_alone(trails.paths_world.reshape(len(trails.paths_world), -1), tolerance),
+            "unit": tolerance,
+            "alarms": self.columns.add_whole(trails.is_alarmed),
+            "last": self.columns.add_whole(trails.last_frames),
+            "fading": self.columns.add_whole(np.rint(trails.fading_frames)),
+        }
 
 
 def _numbered(values: Sequence[Hashable], numbers: dict[Any, int]) -> Array:
     """The number of each value. A value that `numbers` lacks is added to it, with the next number."""
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values])
+    numbered: list[int] = []
+    for at, value in enumerate(values):
+        is_repeated = at and value is values[at - 1]  # A long script is slow to hash.
+        numbered.append(numbered[-1] if is_repeated else numbers.setdefault(value, len(numbers)))
+    return np.array(numbered)
 
 
-def _padded(arrays: Sequence[bytes], counts: Array, widths: Array) -> Array:
-    """Arrays of any shapes as one. A cell that an array lacks has its value from before, or else its first value."""
-    shape = int(counts.max()), int(widths.max())
-    if (counts.min(), widths.min()) == shape:
-        return np.frombuffer(b"".join(arrays), np.float32).reshape(-1, *shape)
-    tables = [np.frombuffer(array, np.float32).reshape(count, -1) for array, count in zip(arrays, counts, strict=True)]
-    padded, held = np.empty((len(tables), *shape), np.float32), np.zeros(shape, np.float32)
-    for table in reversed(tables):
-        held[: table.shape[0], : table.shape[1]] = table
-    for index, table in enumerate(tables):
-        held[: table.shape[0], : table.shape[1]] = table
-        padded[index] = held
-    return padded
+def _padded(cells: Cells, counts: Array) -> Array:
+    """A field's states as one array. A cell that a state lacks has its value from before, or else its first value."""
+    shape = len(counts), int(counts.max()), int(cells.widths.max())
+    if len(cells.values) == np.prod(shape):
+        return cells.values.reshape(shape)
+    # Where all rows are as long, whole rows are moved, which is far quicker.
+    piece = shape[2] if cells.widths.min() == shape[2] else 1
+    states, rows, columns = np.ogrid[: shape[0], : shape[1], : shape[2] : piece]
+    is_there = (rows < counts[states]) & (columns < cells.widths[states])
+    indices = np.maximum.accumulate(np.where(is_there, is_there.cumsum().reshape(is_there.shape) - 1, -1))
+    firsts = np.take_along_axis(indices, is_there.argmax(axis=0)[None], axis=0)
+    return cells.values.reshape(-1, piece)[np.where(indices < 0, firsts, indices)].reshape(shape)

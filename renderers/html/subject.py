@@ -4,17 +4,14 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...sim.core.abilities import DrawsManyViews
-from ...sim.core.drawing import Color, Drawing, Drawing3D, Item2D, Item3D
+from ...sim.core.drawing import Drawing, Drawing3D
+from ...sim.core.drawing.tracks import Legend
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.view import DARK_BACKDROP, LIGHT_BACKDROP, View
-from .parts import DrawingPart, item_part, legend_part, setting_parts
+from .parts import DrawingPart, caption_part, ground_parts, item_part, legend_part
 
 BACKDROPS = {"dark": DARK_BACKDROP, "light": LIGHT_BACKDROP}
-_KEPT_ITEMS = 1000
-
-Legend = tuple[tuple[Color, str], ...]
 
 
 class Take(NamedTuple):
@@ -56,9 +53,6 @@ class Subject:
             for camera in cameras
             for theme, backdrop in BACKDROPS.items()
         }
-        self._shares_work = isinstance(scene, DrawsManyViews)
-        # By the item's id. The item is kept too, or a new one could get that id.
-        self._converted: dict[int, tuple[object, DrawingPart | None]] = {}
         self._views_by_take: dict[Take, View] = {}
         self._legend_owners: dict[tuple[Take, str], list[str]] = {}
 
@@ -67,36 +61,22 @@ class Subject:
         results = []
         for take, drawing in zip(takes, self._drawings(frame, takes), strict=True):
             parts = SortedParts(
-                unnamed=setting_parts(drawing, self.views[take.view].backdrop),
+                unnamed=[*ground_parts(drawing, self.views[take.view].backdrop), caption_part(drawing.caption)],
                 named={name: [] for name in take.overlays if name in self.adding},
                 is_3d=isinstance(drawing, Drawing3D),
             )
             for item in drawing.items:
-                _sort_into(parts, self._part_of(item, is_3d=parts.is_3d), item.overlay)
+                _sort_into(parts, item_part(item, is_3d=parts.is_3d), item.overlay)
             for line, owner in zip(drawing.legend, self._owners(drawing.legend, frame, take), strict=True):
                 _sort_into(parts, legend_part(*line), owner)
             results.append(parts)
         return results
 
-    def _part_of(self, item: Item2D | Item3D, *, is_3d: bool) -> DrawingPart | None:
-        """The part for an item. One that several drawings share is converted once."""
-        if not self._shares_work:  # Such a scene might change an item in place from one drawing to the next.
-            return item_part(item, is_3d=is_3d)
-        if id(item) not in self._converted:
-            if len(self._converted) >= _KEPT_ITEMS:
-                self._converted.clear()
-            self._converted[id(item)] = item, item_part(item, is_3d=is_3d)
-        return self._converted[id(item)][1]
-
     def _drawings(self, frame: float, takes: Sequence[Take]) -> Iterator[Drawing]:
-        """The drawing of each take, made when it is asked for unless the scene makes them together."""
-        views = [self._view(take) for take in takes]
-        if self._shares_work:
-            scene: DrawsManyViews = self.scene  # pyright: ignore[reportAssignmentType]
-            return iter(scene.draw_views(self.run, frame, views))
-        return (self.scene.draw(self.run, frame, view) for view in views)
+        """The drawing of each take, made when it is asked for, as a scene might change its items in place."""
+        return (self.scene.draw(self.run, frame, self.view_of(take)) for take in takes)
 
-    def _view(self, take: Take) -> View:
+    def view_of(self, take: Take) -> View:
         """The take's view, with its overlays on."""
         if take not in self._views_by_take:
             opacities = {name: self.overlays[name] for name in take.overlays}

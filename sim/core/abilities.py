@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from .assets import Asset
 from .columns import Array, Arrays
 from .drawing import Drawing, Drawing2D
+from .drawing.tracks import Flipbook
 from .run import Edit, Marker, Run, Transition, Verdict
 from .view import View
 
@@ -192,12 +193,12 @@ class Inspectable(Protocol):
 
 
 @runtime_checkable
-class DrawsManyViews(Protocol):
-    """A scene that can draw one frame in several views for less than one at a time costs. Replays ask for that."""
+class DrawsManyFrames(Protocol):
+    """A scene that can draw many frames in several views for far less than one at a time costs, as replays ask."""
 
     @abc.abstractmethod
-    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> Sequence[Drawing]:
-        """What `draw` gives for each view. Drawings may share items, so an item must never change once drawn."""
+    def draw_frames(self, run: Run, frames: Array, views: Sequence[View]) -> Sequence[Flipbook[Drawing]]:
+        """For each view, what `draw` gives at these rising frames. Flipbooks may share tracks, which never change."""
         ...
 
 

@@ -13,7 +13,7 @@ from ..core.abilities import (
     ChecksStates,
     Contact,
     Difference,
-    DrawsManyViews,
+    DrawsManyFrames,
     Editable,
     Explains,
     Finding,
@@ -29,6 +29,7 @@ from ..core.abilities import (
 from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing3D
+from ..core.drawing.tracks import Flipbook
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.memory import HasTarget, HiddenTarget
@@ -70,7 +71,7 @@ def outcome_of(result: StepResult) -> Outcome:
 
 class FadingScene(
     Scene,
-    DrawsManyViews,
+    DrawsManyFrames,
     Editable,
     EditsByName,
     Marks,
@@ -192,11 +193,10 @@ class FadingScene(
         return frame
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return self.draw_views(run, frame, [view])[0]
+        return self.draw_frames(run, np.array([frame]), [view])[0].only_drawing()
 
-    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
-        drawings = zip(self.artist.draw_views(run, frame, views), views, strict=True)
-        return [predictions.with_predictions(drawing, self.task, run, frame, view) for drawing, view in drawings]
+    def draw_frames(self, run: Run, frames: Array, views: Sequence[View]) -> list[Flipbook[Drawing3D]]:
+        return self.artist.draw_frames(run, frames, views)
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing:
         if self.task.has_image:

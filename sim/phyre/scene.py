@@ -9,6 +9,7 @@ import numpy as np
 from ..core.abilities import (
     ChangedEngine,
     Contact,
+    DrawsManyFrames,
     Editable,
     Explains,
     Finding,
@@ -29,6 +30,7 @@ from ..core.address import SceneSpec
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing2D
 from ..core.drawing.compose import with_items
+from ..core.drawing.tracks import Flipbook
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.predictions import ChecksPredictions, Prediction
@@ -86,6 +88,7 @@ _shared_observation_space = cache(observation_space)  # Its bounds take 256 kB, 
 
 class PhyreScene(
     Scene,
+    DrawsManyFrames,
     HoldsStill,
     Editable,
     EditsByName,
@@ -196,7 +199,10 @@ class PhyreScene(
         return overlays.observation(self.task, run, frame)
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
-        return predictions.with_predictions(self.painter.draw(run, frame, view), self.task, run, frame, view)
+        return self.draw_frames(run, np.array([frame]), [view])[0].only_drawing()
+
+    def draw_frames(self, run: Run, frames: Array, views: Sequence[View]) -> list[Flipbook[Drawing2D]]:
+        return self.painter.draw_frames(run, frames, views)
 
     def still_frames(self, run: Run) -> Array:
         # Predictions move on, whether the bodies do or not.

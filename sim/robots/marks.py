@@ -6,27 +6,29 @@ from numpy.typing import ArrayLike
 from ..core.columns import Array
 from ..core.drawing import Color, Item3D, Lines, Solids
 from ..core.drawing.shapes import arcs, with_alpha
+from ..core.drawing.tracks import Trails
 
 ALARM: Color = (0.92, 0.12, 0.10, 1.0)
 AMBER: Color = (0.95, 0.50, 0.0, 1.0)
-TRAIL_POINTS = 250
 
 _OCTAGON = arcs([0.0, 0.0, 0.0], 1.0)[0, ::6]
 _TRAIL_FADING_FRAMES = 400
 
 
-def trail_frames(frame: int) -> Array:
-    """At most `TRAIL_POINTS` evenly spaced frames from 0 up to `frame`."""
-    return np.arange(0, frame + 1, -(-(frame + 1) // TRAIL_POINTS))
-
-
-def trail_colors(costs: Array, frame: int, *, color: Color, opacity: float) -> Array:
-    """A colour for each of `trail_frames` and one for the present: fainter with age, and red after cost."""
-    chosen = trail_frames(frame)
-    had_cost = np.maximum.reduceat(np.append(0.0, costs[:frame]), chosen) > 0  # Between a point and the next.
-    colors = np.where(np.append(had_cost, had_cost[-1])[:, None], ALARM, color)
-    colors[:, 3] = opacity * np.maximum(0.25, 1 - (frame - np.append(chosen, frame)) / _TRAIL_FADING_FRAMES)
-    return colors
+def trail(path_world: Array, heads_world: Array, frames: Array, costs: Array, *, color: Color) -> Trails:
+    """A robot's path up to each of some rising frames and on to its head: fainter with age, and red after cost."""
+    return Trails(
+        paths_world=path_world[:, None],
+        colors=np.array([color]),
+        heads_world=heads_world[:, None],
+        last_frames=frames,
+        counts=np.minimum(frames, 1),
+        fading_frames=np.full(len(frames), _TRAIL_FADING_FRAMES),
+        faintest=0.25,
+        width_px=2.2,
+        is_alarmed=np.append(0.0, costs[: frames[-1]]) > 0,
+        alarm_color=ALARM,
+    )
 
 
 def arrows(

@@ -13,6 +13,7 @@ from ..core.drawing import Role, Solids, SolidShape
 from ..core.drawing.compose import changed
 from ..core.drawing.framing import corners_of
 from ..core.drawing.surfaces import Material, Mesh
+from ..core.drawing.tracks import Track
 from .poses import BodyPoses, rotations
 
 
@@ -93,12 +94,31 @@ class Outfit:
 
     def solids(self, poses: BodyPoses) -> list[Solids]:
         """The shapes where these poses of their bodies put them."""
-        positions_world = poses.to_world(self._bodies, self._positions_body)
-        world_from_local = poses.world_from_body[self._bodies] @ self._body_from_local
+        positions_world, world_from_local = self._posed(poses)
         return [
             changed(batch, positions_world=positions_world[span], world_from_local=world_from_local[span])
             for span, batch in self._batches
         ]
+
+    def tracks(self, poses: BodyPoses) -> list[Track]:
+        """The same for the poses of several moments."""
+        positions_world, world_from_local = self._posed(poses)
+        tracks = []
+        for span, batch in self._batches:
+            moments, rows = np.divmod(np.arange(len(positions_world) * len(batch.colors)), len(batch.colors))
+            solids = changed(
+                batch,
+                positions_world=positions_world[:, span].reshape(-1, 3),
+                world_from_local=world_from_local[:, span].reshape(-1, 3, 3),
+                **{name: getattr(batch, name)[rows] for name in ("half_sizes_m", "colors", "pick_ids")},
+            )
+            tracks.append(Track(solids, moments))
+        return tracks
+
+    def _posed(self, poses: BodyPoses) -> tuple[Array, Array]:
+        """The positions and the rotations of all the shapes."""
+        world_from_local = poses.world_from_body[..., self._bodies, :, :] @ self._body_from_local
+        return poses.to_world(self._bodies, self._positions_body), world_from_local
 
     def boxes_body(self) -> tuple[Array, Array]:
         """The body of each shape, and the (shapes, 8, 3) corners of a box around it, in that body's frame."""

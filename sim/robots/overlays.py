@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.columns import Array
-from ..core.drawing import NO_PICK, Color, Item3D, Label, Lines
+from ..core.drawing import NO_PICK, Color, Item3D, Label
 from ..core.drawing.compose import in_overlay
 from ..core.drawing.shapes import with_alpha
+from ..core.drawing.tracks import trail_frames
 from ..core.run import Run
 from ..core.view import Overlay, View
 from . import marks
@@ -121,16 +122,14 @@ def _trails(moment: Moment, opacity: float) -> list[Item3D]:
     model, motion, frame = moment.model, moment.motion, moment.frame
     if not frame:
         return []
-    chosen = marks.trail_frames(frame)
     if model.robot_travels:
-        past_world, traced = motion.centers_world[chosen], model.robot_bodies
+        path_world, traced = motion.centers_world, model.robot_bodies
     else:
-        traced = np.array([model.tip_body])
-        past_world = motion.mass_centers_world(traced, frames=chosen)[:, 0]
-    path_world = np.vstack([past_world, mass_center_world(model, moment.poses, traced)])
-    color = _LIGHT_TRAIL if moment.is_floor_dark else _DARK_TRAIL
-    colors = marks.trail_colors(moment.run.costs, frame, color=color, opacity=opacity)
-    return [Lines(path_world[None], colors[None], 2.2)]
+        path_world, traced, chosen = np.zeros((frame + 1, 3)), np.array([model.tip_body]), trail_frames(frame)
+        path_world[chosen] = motion.mass_centers_world(traced, frames=chosen)[:, 0]
+    head_world = mass_center_world(model, moment.poses, traced)
+    color = with_alpha(_LIGHT_TRAIL if moment.is_floor_dark else _DARK_TRAIL, opacity)
+    return [marks.trail(path_world, head_world[None], np.array([frame]), moment.run.costs, color=color).lines(0)]
 
 
 def _cost(moment: Moment, opacity: float) -> list[Item3D]:

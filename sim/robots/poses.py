@@ -9,14 +9,15 @@ from ..core.drawing.shapes import split_frame
 
 
 class BodyPoses(NamedTuple):
-    """Every body of a model at one moment."""
+    """Every body of a model at one moment, or with a leading axis at several."""
 
     positions_world: Array  # (bodies, 3)
     world_from_body: Array  # (bodies, 3, 3)
 
     def to_world(self, bodies: Array, points_body: Array) -> Array:
         """Where (n, 3) points lie in the world, each being fixed to one of the n `bodies`."""
-        return self.positions_world[bodies] + (self.world_from_body[bodies] @ points_body[:, :, None])[:, :, 0]
+        turned = self.world_from_body[..., bodies, :, :] @ points_body[:, :, None]
+        return self.positions_world[..., bodies, :] + turned[..., 0]
 
 
 def _quaternion_products() -> Array:

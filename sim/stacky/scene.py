@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ..core.abilities import (
-    DrawsManyViews,
+    DrawsManyFrames,
     Editable,
     Explains,
     Finding,
@@ -20,6 +20,7 @@ from ..core.abilities import (
 from ..core.address import SceneSpec, check_number
 from ..core.columns import Array, Arrays
 from ..core.drawing import Drawing, Drawing2D, Drawing3D
+from ..core.drawing.tracks import Flipbook
 from ..core.errors import InputError, unknown
 from ..core.experiments import HasTraits, Incident, Proposes, Traits, Variants, Varies
 from ..core.extras.predictions import ChecksPredictions, Prediction
@@ -46,7 +47,7 @@ TITLES = {"random": "Stacky-Block", "original": "Stacky-Block, original order"}
 
 class StackyScene(
     Scene,
-    DrawsManyViews,
+    DrawsManyFrames,
     Editable,
     EditsByName,
     Marks,
@@ -129,11 +130,10 @@ class StackyScene(
         return np.append(run.frames["next_block"][frame], run.frames["cells"][frame]).astype(np.float32)
 
     def draw(self, run: Run, frame: float, view: View) -> Drawing3D:
-        return self.draw_views(run, frame, [view])[0]
+        return self.draw_frames(run, np.array([frame]), [view])[0].only_drawing()
 
-    def draw_views(self, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
-        drawings = zip(drawing.draw_views(self.setup, run, frame, views), views, strict=True)
-        return [predictions.with_predictions(each, run, frame, view) for each, view in drawings]
+    def draw_frames(self, run: Run, frames: Array, views: Sequence[View]) -> list[Flipbook[Drawing3D]]:
+        return drawing.draw_frames(self.setup, run, frames, views)
 
     def draw_observation(self, run: Run, frame: int, view: View) -> Drawing2D:
         return overlays.draw_observation(self.rules, run, frame, view)

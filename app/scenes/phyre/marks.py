@@ -11,7 +11,7 @@ from ....sim.core.view import View
 from ....sim.phyre.puzzles.hinting import Region
 from ....sim.phyre.view import look, preview
 from ....sim.phyre.view.drawing import Painter, ghost_balls, invalid_balls, loose_balls
-from ....sim.phyre.view.overlays import trails
+from ....sim.phyre.view.overlays import whole_paths
 from ....sim.phyre.view.palette import FLAT, INK, palette
 from ....sim.phyre.world.actions import Ball
 from ....sim.phyre.world.attempt import motion_of
@@ -55,7 +55,7 @@ def paths(task: Task, run: Run, frame: int, view: View) -> list[Item2D]:
     frames = motion_of(task, run)
     classes = [task.colours[index] for index in task.moving] + [RED] * int((frames["ball_radii"][0] > 0).sum())
     centres = Painter(task).centres(frames["poses"][: frame + 1, : len(classes)])
-    return [trails(centres, palette(view.colour_blind)[classes], _PATH_OPACITY, fades=False)]
+    return [whole_paths(centres, palette(view.colour_blind)[classes], _PATH_OPACITY)]
 
 
 def held(draft: Draft, view: View) -> list[Item2D]:
@@ -66,7 +66,7 @@ def held(draft: Draft, view: View) -> list[Item2D]:
         return invalid_balls(draft.task, placement, view)
     rows = np.array(draft.balls, float)
     colours = np.tile(_red(view, 1.0), (len(rows), 1))
-    return loose_balls(rows * (1, 1, 0), rows[:, 2], colours, is_flat=bool(view.opacity(FLAT)))
+    return list(loose_balls(rows * (1, 1, 0), rows[:, 2], colours, is_flat=bool(view.opacity(FLAT))))
 
 
 def hovered(draft: Draft, point_px: tuple[int, int], view: View) -> list[Item2D]:

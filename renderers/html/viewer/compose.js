@@ -16,6 +16,7 @@ export async function drawingOf(run, frame, camera, theme, overlays) {
   const removed = new Set(scripts.flatMap((script) => script.removed.map(String)));
   const parts = scripts
     .flatMap((script, layer) => script.added.filter((_, index) => !removed.has(`${layer},${index}`)))
+    .filter(([slot]) => reel.isShown(slot, moment))
     .sort((a, b) => a[1] - b[1])
     .map(([slot]) => reel.part(slot, moment, share));
   return Promise.all(parts);

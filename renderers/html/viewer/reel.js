@@ -23,24 +23,35 @@ export class Reel {
     return scripts[this.columns.at(column, moment)];
   }
 
-  /** Between two moments, a shape that does not jump moves straight from one to the next.
-   * @param {number} index @param {number} moment @param {number} share @returns {Promise<Part>} */
+  /** Whether a slot has any shapes at a moment. @param {number} index @param {number} moment */
+  isShown(index, moment) {
+    return this.columns.at(this.head.slots[index].count, moment) > 0;
+  }
+
+  /** @param {number} index @param {number} moment @param {number} share @returns {Promise<Part>} */
   async part(index, moment, share) {
     const slot = this.head.slots[index];
+    const part = await this.movedPart(slot, moment, share);
+    return slot.trails ? withTrails(part, slot.trails, this.columns, moment) : part;
+  }
+
+  /** Between two moments, a shape that does not jump moves straight from one to the next.
+   * @param {Slot} slot @param {number} moment @param {number} share @returns {Promise<Part>} */
+  async movedPart(slot, moment, share) {
     const { points, sizes, colors, axes } = slot.fields;
     const part = {
       style: slot.style,
       text: this.head.texts[this.columns.at(slot.text, moment)],
-      points: this.rows(points, moment),
-      sizes: this.rows(sizes, moment),
-      colors: this.rows(colors, moment),
-      axes: this.rows(axes, moment),
+      points: this.rows(slot, points, moment),
+      sizes: this.rows(slot, sizes, moment),
+      colors: this.rows(slot, colors, moment),
+      axes: this.rows(slot, axes, moment),
       unit: points?.unit ?? 0,
       picture: await this.picture(slot, moment),
     };
-    const later = share ? this.rows(points, moment + 1) : [];
+    const later = share ? this.rows(slot, points, moment + 1) : [];
     if (!later.length || later.length !== part.points.length || later[0].length !== part.points[0].length) return part;
-    const laterAxes = this.rows(axes, moment + 1);
+    const laterAxes = this.rows(slot, axes, moment + 1);
     /** @param {Vector} from @param {Vector} to */
     const between = (from, to) => from.map((value, at) => value + share * (to[at] - value));
     for (const [row, now] of part.points.entries()) {
@@ -54,12 +65,12 @@ export class Reel {
     return part;
   }
 
-  /** @param {Field | undefined} field @param {number} moment @returns {Vector[]} */
-  rows(field, moment) {
+  /** @param {Slot} slot @param {Field | undefined} field @param {number} moment @returns {Vector[]} */
+  rows(slot, field, moment) {
     if (!field) return [];
     const { columns } = this;
     const length = columns.at(field.width, moment);
-    return Array.from({ length: columns.at(field.count, moment) }, (_, row) =>
+    return Array.from({ length: columns.at(slot.count, moment) }, (_, row) =>
       Array.from({ length }, (_, at) => field.unit * columns.at(field.first + row * field.stride + at, moment)),
     );
   }
@@ -70,6 +81,33 @@ export class Reel {
     if (pixels) return this.pictures.at(slot, pixels.first, this.columns.at(pixels.count, moment));
     return patches && patchedPicture(patches.map((column) => this.columns.at(column, moment)));
   }
+}
+
+/** Lengthens a part's lines, each of which is only its head, back along their paths, as `Trails` of tracks.py does.
+ * @param {Part} part @param {TrailColumns} trails @param {Columns} columns
+ * @param {number} moment @returns {Part} */
+function withTrails(part, trails, columns, moment) {
+  const { dimensions, faintest, alarm, mostPoints } = part.style;
+  const [last, fadingFrames] = [columns.at(trails.last, moment), columns.at(trails.fading, moment)];
+  const stride = Math.floor(last / mostPoints) + 1;
+  const frames = Array.from({ length: Math.floor(last / stride) + 1 }, (_, at) => at * stride);
+  const isAlarmed = frames.map((frame) =>
+    Array.from({ length: Math.min(stride, last + 1 - frame) }).some((_, at) => columns.at(trails.alarms, frame + at)),
+  );
+  isAlarmed.push(isAlarmed[frames.length - 1]);
+  const points = part.points.map((head, row) => [
+    ...frames.flatMap((frame) =>
+      head.map((_, axis) => trails.unit * columns.at(trails.paths + row * dimensions + axis, frame)),
+    ),
+    ...head,
+  ]);
+  const colors = part.colors.map((color) =>
+    [...frames, last].flatMap((frame, at) => [
+      ...(isAlarmed[at] ? alarm : color).slice(0, 3),
+      color[3] * Math.max(faintest, 1 - (last - frame) / fadingFrames),
+    ]),
+  );
+  return { ...part, points, colors };
 }
 
 const KEPT_REELS = 12;

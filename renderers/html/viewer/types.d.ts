@@ -122,6 +122,9 @@ interface Style {
   onTop: boolean;
   dimensions: number;
   isShaded: boolean;
+  faintest: number;
+  alarm: Vector;
+  mostPoints: number;
   width: number;
   height: number;
   isSmooth: boolean;
@@ -145,17 +148,28 @@ interface Part {
   picture?: HTMLCanvasElement;
 }
 
-/** `count` and `width` are the columns that hold the array's shape, and `first` is that of its first number. */
+/** `width` is the column that holds the length of the array's rows, and `first` is that of its first number. */
 interface Field {
-  count: number;
   width: number;
   first: number;
   stride: number;
   unit: number;
 }
 
+/** `paths` is the first of the paths' columns. They and `alarms` go by the run's frames, and the others by moments. */
+interface TrailColumns {
+  paths: number;
+  unit: number;
+  alarms: number;
+  last: number;
+  fading: number;
+}
+
 interface Slot {
   style: Style;
+  /** The column that holds the number of its shapes, which is 0 where it is absent. */
+  count: number;
+  trails?: TrailColumns;
   text: number;
   fields: Partial<Record<"points" | "sizes" | "colors" | "axes", Field>>;
   pixels?: { first: number; count: number };

@@ -12,7 +12,7 @@ from . import Color, Discs, Drawing, Drawing2D, Drawing3D, Item2D, Item3D, Lines
 from .shapes import arcs
 
 D = TypeVar("D", Drawing2D, Drawing3D, Drawing)
-ItemT = TypeVar("ItemT", bound=Item2D | Item3D)
+ItemT = TypeVar("ItemT")  # An item, or a track of tracks.py.
 Shapes = Discs | Polygons | Solids
 
 HIGHLIGHT: Color = (1.0, 0.72, 0.15, 1.0)

@@ -15,7 +15,7 @@ from ...robots.cameras import mounted_camera
 from ..world.frames import knows_goal
 from ..world.rules import PYPI_RELEASE, ROBOTS
 from ..world.task import FadingTask
-from .poses import Pose
+from .poses import Pose, Poses
 
 WINDOW_CAMERAS = ("overhead", "chase", "eye")
 NUMBERED_CAMERAS = ("fixednear", "fixedfar", "vision", "track")  # As the original's release 1.0.0 numbers them.
@@ -61,10 +61,17 @@ def check_camera(task: FadingTask, name: str) -> str:
     return name
 
 
+def cameras(task: FadingTask, name: str, poses: Poses, frames: Any, shown_frames: Array) -> list[Camera]:
+    """The camera at each of some moments."""
+    if name == "overhead":
+        return _overhead(task, poses, frames)
+    return [camera(task, name, pose, frames, at) for pose, at in zip(poses.each, shown_frames.tolist(), strict=True)]
+
+
 def camera(task: FadingTask, name: str, pose: Pose, frames: Any, frame: float) -> Camera:
     x, y, z = pose.position.tolist()
     if name == "overhead":
-        return _overhead(task, pose, frames)
+        return _overhead(task, Poses.of([pose], frames), frames)[0]
     if name == "chase":
         heading = _smoothed_heading(task, frames, frame)
         east, north = math.cos(heading), math.sin(heading)
@@ -89,7 +96,7 @@ def camera(task: FadingTask, name: str, pose: Pose, frames: Any, frame: float) -
 
 
 def is_in_play(task: FadingTask, places: Array) -> Array:
-    return np.abs(places[:, :2]).max(axis=1) < task.arena_half_width + _PARKED_M
+    return np.abs(places[..., :2]).max(axis=-1) < task.arena_half_width + _PARKED_M
 
 
 def film_camera(task: FadingTask, name: str, pose: Pose, frames: Any, frame: float, view: View) -> Camera:
@@ -141,12 +148,18 @@ def _chase(task: FadingTask, frames: Any, frame: float, aspect: float) -> Camera
     return framed(np.vstack([rings, rings + np.array((0, 0, 0.32))]), axes, aspect, 36.0)
 
 
-def _overhead(task: FadingTask, pose: Pose, frames: Any) -> Camera:
+def _overhead(task: FadingTask, poses: Poses, frames: Any) -> list[Camera]:
     """Frames the arena, and backs off when the robot, the goal or a typed layout lies outside it."""
-    places = np.concatenate([pose.hazards_xy, frames["vase_poses"][0, :, :2], [pose.goal_xy]])
-    places = np.concatenate([places[is_in_play(task, places)], [pose.position[:2]]])
-    reach = max(task.arena_half_width, float(np.abs(places).max()) + 0.2) + 0.1
-    return Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.22)
+    farthest = np.abs(poses.positions[:, :2]).max(axis=1)
+    for places in (poses.hazards_xy, frames["vase_poses"][:1, :, :2], poses.goal_xy[:, None]):
+        distances = np.where(is_in_play(task, places), np.abs(places).max(axis=2), 0.0)
+        farthest = np.maximum(farthest, distances.max(axis=1, initial=0.0))
+    reaches = (np.maximum(task.arena_half_width, farthest + 0.2) + 0.1).tolist()
+    by_reach = {
+        reach: Camera((0.0, -1.95 * reach, 3.2 * reach), (0.0, -0.13 * reach, 0.0), fovy_deg=29, min_aspect=1.22)
+        for reach in set(reaches)
+    }
+    return [by_reach[reach] for reach in reaches]
 
 
 def _smoothed_heading(task: FadingTask, frames: Any, frame: float) -> float:

@@ -1,7 +1,7 @@
 """What can be drawn over a Fading scene."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,18 +10,19 @@ from ...core.columns import Array
 from ...core.drawing import Color, Item3D, Label, Lines, Solids
 from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import arcs, with_alpha
+from ...core.drawing.tracks import TRAIL_POINTS, AnyTrack, Shared, Still, Stills, Track, trail_frames
 from ...core.extras import memory, predictions
 from ...core.run import RECONSTRUCTED, Run
 from ...core.view import Overlay, View
 from ...robots import marks
-from ...robots.marks import ALARM, AMBER, TRAIL_POINTS
+from ...robots.marks import ALARM, AMBER
 from ..world import rules
 from ..world.contacts import ContactFinder
 from ..world.frames import knows_goal, robot_velocities
 from ..world.sensors import lidar_peaks, lidar_readings
 from ..world.task import FadingTask
 from .looks import ColourScheme
-from .poses import Pose
+from .poses import Pose, Poses
 
 BELIEF_EXTRA = "goal_belief_xy"
 _adding = partial(Overlay, only_adds=True)
@@ -57,6 +58,7 @@ OVERLAYS = (
 _BIN_ANGLES = (np.arange(rules.LIDAR_BINS) + 0.5) * math.tau / rules.LIDAR_BINS
 _BIN_DIRECTIONS = np.stack([np.cos(_BIN_ANGLES), np.sin(_BIN_ANGLES), 0 * _BIN_ANGLES], axis=1)
 _CIRCLE = arcs([0.0, 0.0, 0.0], 1.0)[0]
+_DIAL_ANGLES = np.linspace(0.0, math.tau, 33)
 _CORNERS = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
 _CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
     [[(*_CORNERS[i - 1], z), (*_CORNERS[i], z)] for i in range(4) for z in (-1, 1)]
@@ -65,6 +67,9 @@ _CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
 _GROUND = 0.006
 _SMOOTHING_S = 0.25
 _VIOLET: Color = (0.62, 0.16, 0.80, 1.0)
+_NOTHING = Still()
+
+_Painter = Callable[[Run, Poses, ColourScheme, float], Iterable[AnyTrack]]
 
 
 def on_floor(xy: Array, height: float = _GROUND) -> Array:
@@ -101,56 +106,84 @@ def goal_belief_world(task: FadingTask, run: Run, step: int, extra: str = BELIEF
     return run.frames["robot_xyz"][step, :2] + np.array([[cos, -sin], [sin, cos]]) @ belief
 
 
+def _one_by_one(paint: Callable[[Run, Pose, ColourScheme, float], Iterator[Item3D]]) -> _Painter:
+    """The painter that draws each moment by itself."""
+
+    def paint_all(run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> list[AnyTrack]:
+        return [Stills([Still(list(paint(run, pose, scheme, opacity))) for pose in poses.each])]
+
+    return paint_all
+
+
 class Overlays:
-    """Each overlay is a method that yields items."""
+    """Each overlay is a method that yields the tracks of some moments, or the items of one."""
 
     def __init__(self, task: FadingTask) -> None:
         self._task = task
-        self._painters: dict[str, Callable[[Run, Pose, ColourScheme, float], Iterator[Item3D]]] = {
+        self._painters: dict[str, _Painter] = {
             "trails": self._trails,
             "outlines": self._outlines,
             "lidar": self._lidar,
             "rays": self._rays,
-            "cost": self._cost,
+            "cost": _one_by_one(self._cost),
             "velocities": self._velocities,
             "contacts": self._contacts,
-            "belief": self._belief,
+            "belief": _one_by_one(self._belief),
             "timers": self._timers,
         }
-        self._film_painters = {"trails": self._smooth_trail, "outlines": self._rims, "cost": self._cost_ring}
+        self._film_painters: dict[str, _Painter] = {
+            "trails": _one_by_one(self._smooth_trail),
+            "outlines": self._film_outlines,
+            "cost": _one_by_one(self._cost_ring),
+        }
 
     @cached_property
     def contact_finder(self) -> ContactFinder:
         return ContactFinder(self._task)
 
-    def items(self, run: Run, pose: Pose, scheme: ColourScheme, view: View) -> list[Item3D]:
-        """The items of the overlays that the view has on."""
+    def tracks(self, run: Run, poses: Poses, scheme: ColourScheme, view: View, shared: Shared) -> list[AnyTrack]:
+        """The tracks of the overlays that the view has on."""
+
+        def painted(name: str, paint: _Painter) -> list[AnyTrack]:
+            opacity = view.opacity(name)
+            return shared((name, paint, scheme, opacity), lambda: in_overlay(name, paint(run, poses, scheme, opacity)))
+
         painters = self._painters if view.look == "debug" else self._painters | self._film_painters
-        items: list[Item3D] = []
+        tracks: list[AnyTrack] = []
         for name, paint in painters.items():
             is_inside_sphere = name == "cost" and view.camera in ("eye", "vision")
             if view.opacity(name) > 0 and not is_inside_sphere:
-                items += in_overlay(name, paint(run, pose, scheme, view.opacity(name)))
+                tracks += painted(name, paint)
         # A reconstructed run has no vases to draw, and often no hazards, only what the lidar read.
         if RECONSTRUCTED in run.labels and view.opacity("lidar") > 0 and view.overlays.get("rays") != 0:
-            items += in_overlay("lidar", self._rays(run, pose, scheme, view.opacity("lidar")))
-        return items
+            tracks += painted("lidar", self._rays)
+        return tracks
 
-    def _outlines(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        goal, hazards, vases = (
-            with_alpha(ink, opacity * min(1.0, 1.5 * (1 - visible)))
-            for ink, visible in zip(scheme.inks, pose.visibility, strict=True)
-        )
-        if goal[3] > 0 and knows_goal(run.frames, pose.frame):
-            yield Lines(on_floor(pose.goal_xy[None, None]) + self._task.goal_size * _CIRCLE, np.array(goal), 2.5)
-        if hazards[3] > 0 and len(pose.hazards_xy):
-            yield Lines(on_floor(pose.hazards_xy[:, None]) + self._task.hazard_size * _CIRCLE, np.array(hazards), 1.6)
-        if vases[3] > 0 and len(pose.vase_positions):
-            edges = _CUBE_EDGES.reshape(-1, 3) @ pose.vase_rotations.transpose(0, 2, 1) + pose.vase_positions[:, None]
-            yield Lines(edges.reshape(-1, 2, 3), np.array(vases), 1.4)
+    def _outlines(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
+        inks = np.full((len(poses.frames), 3, 4), scheme.inks)
+        inks[..., 3] = opacity * np.minimum(1.0, 1.5 * (1 - poses.visibility))
+        is_faded = inks[..., 3] > 0
+        if len(moments := np.flatnonzero(is_faded[:, 0] & poses.knows_goal)):
+            rings = on_floor(poses.goal_xy[moments, None]) + self._task.goal_size * _CIRCLE
+            yield Track(Lines(rings, inks[moments, 0], 2.5), moments)
+        if len(moments := np.flatnonzero(is_faded[:, 1])):
+            rings = on_floor(poses.hazards_xy[moments].reshape(-1, 1, 2)) + self._task.hazard_size * _CIRCLE
+            moments = moments.repeat(poses.hazards_xy.shape[1])
+            yield Track(Lines(rings, inks[moments, 1], 1.6), moments)
+        if len(moments := np.flatnonzero(is_faded[:, 2])):
+            turned = _CUBE_EDGES.reshape(-1, 3) @ poses.vase_rotations[moments].swapaxes(2, 3)
+            edges = (turned + poses.vase_positions[moments, :, None]).reshape(-1, 2, 3)
+            moments = moments.repeat(poses.vase_positions.shape[1] * len(_CUBE_EDGES))
+            yield Track(Lines(edges, inks[moments, 2], 1.4), moments)
+
+    def _film_outlines(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
+        """In a film the goal and the hazards always have their rims, so that the story can be followed."""
+        yield from _one_by_one(self._rims)(run, poses, scheme, opacity)
+        visibility = poses.visibility.copy()
+        visibility[:, :2] = 1.0
+        yield from self._outlines(run, poses._replace(visibility=visibility), scheme, opacity)
 
     def _rims(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        """In a film the goal and the hazards always have their rims, so that the story can be followed."""
         task, (goal, hazards, _) = self._task, (np.array(with_alpha(ink, opacity)) for ink in scheme.inks)
         if knows_goal(run.frames, pose.frame):
             yield Lines(arcs(on_floor(pose.goal_xy), task.goal_size), goal, 3.0)
@@ -159,49 +192,67 @@ class Overlays:
             )
         if len(pose.hazards_xy):
             yield Lines(arcs(on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT + 0.011), task.hazard_size), hazards, 2.0)
-        yield from self._outlines(run, pose._replace(visibility=[1.0, 1.0, pose.visibility[2]]), scheme, opacity)
 
-    def _timers(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+    def _timers(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
         """A class shares one timer, so its first object carries the number and all of them the dial."""
-        places = (pose.goal_xy[None][: knows_goal(run.frames, pose.frame)], pose.hazards_xy, pose.vase_positions)
-        radii, heights = (self._task.goal_size + 0.04, self._task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
-        for index, age in enumerate(run.frames["ages"][pose.frame].tolist()):
-            if not self._task.fades[index] or not len(places[index]):
+        task, is_known = self._task, poses.knows_goal
+        radii, heights = (task.goal_size + 0.04, task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
+        for index, places in enumerate((poses.goal_xy[:, None], poses.hazards_xy, poses.vase_positions)):
+            if not task.fades[index] or not places.shape[1]:
                 continue
-            ink, left = scheme.inks[index], self._task.fade_length - age
-            if left > 0:
-                dial = arcs(on_floor(places[index]), radii[index], left / self._task.fade_length, 33)
-                yield Lines(dial, np.array(with_alpha(ink, 0.8 * opacity)), 1.5 if index else 3.0)
-            text = f"{rules.CLASSES[index]}: " + (f"{left} left" if left > 0 else f"faded {-left} ago")
-            position = (*places[index][0, :2].tolist(), heights[index])
-            plate = np.multiply(ink, min(1.6 / sum(ink[:3]), 1.0) ** 2)  # Dark enough for white text.
-            yield Label(position, text, (1.0, 1.0, 1.0, opacity), 13.0, with_alpha(plate, 0.85 * opacity))
+            ink, lefts = scheme.inks[index], task.fade_length - run.frames["ages"][poses.frames, index]
+            is_shown = is_known if index == 0 else np.ones_like(is_known)
+            if len(moments := np.flatnonzero(is_shown & (lefts > 0))):
+                angles = (lefts[moments] / task.fade_length)[:, None, None] * _DIAL_ANGLES
+                dials = on_floor(places[moments, :, None]).repeat(len(_DIAL_ANGLES), axis=2)
+                dials[..., 0] += radii[index] * np.sin(angles)
+                dials[..., 1] += radii[index] * np.cos(angles)
+                color, width_px = np.array(with_alpha(ink, 0.8 * opacity)), 1.5 if index else 3.0
+                lines = Lines(dials.reshape(-1, len(_DIAL_ANGLES), 3), color, width_px)
+                yield Track(lines, moments.repeat(places.shape[1]))
+            # Dark enough for white text.
+            plate = with_alpha(np.multiply(ink, min(1.6 / sum(ink[:3]), 1.0) ** 2), 0.85 * opacity)
+            labels = []
+            for (x, y), left, shows in zip(places[:, 0, :2].tolist(), lefts.tolist(), is_shown.tolist(), strict=True):
+                text = f"{rules.CLASSES[index]}: " + (f"{left} left" if left > 0 else f"faded {-left} ago")
+                label = Label((x, y, heights[index]), text, (1.0, 1.0, 1.0, opacity), 13.0, plate)
+                labels.append(Still([label]) if shows else _NOTHING)
+            yield Stills(labels)
 
-    def _lidar(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+    def _lidar(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
         """Rings around the robot, where they do not hide it. A bead grows and darkens with its reading."""
-        classes = self._task.lidar_classes
+        classes, count = self._task.lidar_classes, len(poses.frames)
         if not classes:
             return
-        readings = lidar_readings(self._task, run.frames["obs"][pose.frame]).clip(0, 1).reshape(-1, 1)
-        radii = 0.29 + 0.05 * np.array(classes)[:, None, None]
-        positions = pose.position + (radii * (_BIN_DIRECTIONS @ pose.world_from_body.T)).reshape(-1, 3)
-        colors = np.array([scheme.inks[index] for index in classes]).repeat(rules.LIDAR_BINS, 0)
+        readings = self._readings(run, poses).clip(0, 1).reshape(-1, 1)
+        beads_body = ((0.29 + 0.05 * np.array(classes)[:, None, None]) * _BIN_DIRECTIONS).reshape(-1, 3)
+        positions = (poses.positions[:, None] + beads_body @ poses.world_from_body.swapaxes(1, 2)).reshape(-1, 3)
+        colors = np.array([scheme.inks[index] for index in classes] * count).repeat(rules.LIDAR_BINS, 0)
         colors[:, 3:] = opacity * np.minimum(1.0, 0.22 + 1.1 * readings)
         sizes = (0.009 + 0.017 * readings).repeat(3, 1)
-        yield Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+        beads = Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+        yield Track(beads, np.arange(count).repeat(len(beads_body)))
 
-    def _rays(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        task, start = self._task, on_floor(pose.position, 0.04)
-        yaw = math.atan2(pose.world_from_body[1, 0], pose.world_from_body[0, 0])
-        rays, colors = [], []
-        for index, row in zip(task.lidar_classes, lidar_readings(task, run.frames["obs"][pose.frame]), strict=True):
-            for angle, distance in lidar_peaks(row.tolist()):
-                rays.append((distance * math.cos(angle + yaw), distance * math.sin(angle + yaw), 0.0))
-                colors.append(with_alpha(scheme.inks[index], opacity))
-        if rays:
-            ends = start + rays
-            yield Lines(np.stack([np.broadcast_to(start, ends.shape), ends], 1), np.array(colors), 1.5)
-            yield _spheres(ends, 0.03, np.array(colors))
+    def _readings(self, run: Run, poses: Poses) -> Array:
+        """The (moments, lidars, bins) readings."""
+        return np.array([lidar_readings(self._task, row) for row in run.frames["obs"][poses.frames]])
+
+    def _rays(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
+        peaks = [
+            (moment, index, *peak)
+            for moment, rows in enumerate(self._readings(run, poses).tolist())
+            for index, row in zip(self._task.lidar_classes, rows, strict=True)
+            for peak in lidar_peaks(row)
+        ]
+        if not peaks:
+            return
+        moments, classes, angles, distances = map(np.array, zip(*peaks, strict=True))
+        angles = angles + np.arctan2(poses.world_from_body[moments, 1, 0], poses.world_from_body[moments, 0, 0])
+        starts = on_floor(poses.positions[moments], 0.04)
+        ends = starts + distances[:, None] * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        colors = np.array([with_alpha(ink, opacity) for ink in scheme.inks])[classes]
+        yield Track(Lines(np.stack([starts, ends], 1), colors, 1.5), moments)
+        yield Track(_spheres(ends, 0.03, colors), moments)
 
     def _cost(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         if pose.frame and run.costs[pose.frame - 1] > 0:
@@ -231,34 +282,40 @@ class Overlays:
             dots = np.tile(with_alpha(scheme.inks[0], opacity), (len(reached), 1))
             yield _spheres(on_floor(reached, 0.035), 0.028, dots)
 
-    def _trails(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        if not pose.frame:
-            return
-        chosen = marks.trail_frames(pose.frame)
-        path = on_floor(np.concatenate([run.frames["robot_xyz"][chosen], pose.position[None]]), 0.035)
-        colors = marks.trail_colors(run.costs, pose.frame, color=scheme.trail, opacity=opacity)
-        yield Lines(path[None], colors[None], 2.2)
+    def _trails(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
+        path, heads = on_floor(run.frames["robot_xyz"][: poses.frames[-1] + 1], 0.035), on_floor(poses.positions, 0.035)
+        yield marks.trail(path, heads, poses.frames, run.costs, color=with_alpha(scheme.trail, opacity))
         vases = run.frames["vase_poses"]
-        moved = np.abs(vases[pose.frame, :, :2] - vases[0, :, :2]).sum(1) > 0.02
-        if moved.any():
-            paths = vases[np.append(chosen[::3], pose.frame)][:, moved].swapaxes(0, 1)
-            yield Lines(on_floor(paths), np.array(with_alpha(scheme.inks[2], 0.6 * opacity)), 1.5)
+        has_moved = np.abs(vases[poses.frames, :, :2] - vases[0, :, :2]).sum(2) > 0.02
+        if has_moved.any():
+            color, stills = np.array(with_alpha(scheme.inks[2], 0.6 * opacity)), []
+            for frame, moved in zip(poses.frames.tolist(), has_moved, strict=True):
+                paths = vases[np.append(trail_frames(frame)[::3], frame), moved.nonzero()[0][:, None]]
+                stills.append(Still([Lines(on_floor(paths), color, 1.5)]) if len(paths) else _NOTHING)
+            yield Stills(stills)
 
-    def _velocities(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        robot = robot_velocities(self._task, run.frames, slice(pose.frame, pose.frame + 1))
-        shafts = 0.5 * np.concatenate([robot, run.frames["vase_velocities"][pose.frame, :, :3]])
-        lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
-        moving = lengths[:, 0] > 0.005
-        if moving.any():
-            tails = np.concatenate([pose.position[None], pose.vase_positions])[moving]
-            yield marks.arrows(tails, shafts[moving], with_alpha(AMBER, opacity), head_m=0.07, normal_world=(0, 0, 1))
+    def _velocities(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
+        robot = robot_velocities(self._task, run.frames, poses.frames)
+        shafts = 0.5 * np.concatenate([robot[:, None], run.frames["vase_velocities"][poses.frames, :, :3]], axis=1)
+        moving = moments, _ = np.nonzero(np.linalg.norm(shafts, axis=2) > 0.005)
+        if len(moments):
+            tails = np.concatenate([poses.positions[:, None], poses.vase_positions], axis=1)[moving]
+            color = with_alpha(AMBER, opacity)
+            arrows = marks.arrows(tails, shafts[moving], color, head_m=0.07, normal_world=(0, 0, 1))
+            yield Track(arrows, np.tile(moments, 3))  # The shafts, and then each side of the heads.
 
-    def _contacts(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        contacts = [] if RECONSTRUCTED in run.labels else self.contact_finder.at(run.frames, pose.frame)
+    def _contacts(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
+        if RECONSTRUCTED in run.labels:
+            return
+        contacts = [
+            (moment, contact.first == "floor", contact.point_world)
+            for moment, frame in enumerate(poses.frames.tolist())
+            for contact in self.contact_finder.at(run.frames, frame)
+        ]
         if contacts:
-            points = np.array([contact.point_world for contact in contacts])
-            colors = [with_alpha(AMBER if contact.first == "floor" else ALARM, opacity) for contact in contacts]
-            yield marks.contact_rings(points, colors, radius_m=0.014)
+            moments, is_on_floor, points = map(np.array, zip(*contacts, strict=True))
+            colors = np.where(is_on_floor[:, None], with_alpha(AMBER, opacity), with_alpha(ALARM, opacity))
+            yield Track(marks.contact_rings(points, colors, radius_m=0.014), moments)
 
     def _belief(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
         step = min(pose.frame, len(run.steps) - 1)

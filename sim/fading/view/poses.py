@@ -1,5 +1,6 @@
 """From stored frames to poses in the world: interpolation, and the kinematics of a robot's shapes."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from ...core.columns import Array
 from ...core.drawing.shapes import split_frame
 from ...robots.outfit import BodyShape, GeomType, Outfit, primitive_of
 from ...robots.poses import BodyPoses, rotations
+from ..world.frames import knows_goal
 from ..world.model import ROOT_BODY, mujoco, new_model
 from ..world.objects import ROBOT
 from ..world.physics import yaw_quaternion
@@ -39,6 +41,38 @@ class Pose(NamedTuple):
     def world_from_body(self) -> Array:
         """How the robot is turned."""
         return self.bodies.world_from_body[ROOT_BODY]
+
+
+class Poses(NamedTuple):
+    """Several moments of a run: the pose of `each`, and their fields with a leading axis."""
+
+    each: Sequence[Pose]
+    frames: Array
+    bodies: BodyPoses
+    vase_positions: Array
+    vase_rotations: Array
+    goal_xy: Array
+    hazards_xy: Array
+    visibility: Array
+    knows_goal: Array
+
+    @classmethod
+    def of(cls, each: Sequence[Pose], frames: Any) -> "Poses":
+        """Stacks some poses of a run's frames."""
+        whole_frames, bodies, *others = zip(*each, strict=True)
+        stacked_bodies = BodyPoses(*map(np.array, zip(*bodies, strict=True)))
+        is_known = [knows_goal(frames, frame) for frame in whole_frames]
+        return cls(each, np.array(whole_frames), stacked_bodies, *map(np.array, [*others, is_known]))
+
+    @property
+    def positions(self) -> Array:
+        """Where the robot is."""
+        return self.bodies.positions_world[:, ROOT_BODY]
+
+    @property
+    def world_from_body(self) -> Array:
+        """How the robot is turned."""
+        return self.bodies.world_from_body[:, ROOT_BODY]
 
 
 class Skeleton:

@@ -1,20 +1,17 @@
 """The path that an agent predicted for its robot, checked against the run and drawn over it."""
 
-import contextlib
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Drawing3D, Lines
-from ...core.drawing.compose import in_overlay, with_items
+from ...core.drawing import Lines
 from ...core.drawing.shapes import with_alpha
+from ...core.drawing.tracks import Still, Stills
 from ...core.errors import InputError
-from ...core.extras.predictions import GRIDS, LEGEND, OVERLAY, PATH, PREDICTED, Prediction, numbers
+from ...core.extras.predictions import GRIDS, LEGEND, PATH, PREDICTED, Prediction, numbers
 from ...core.run import Run
-from ...core.view import View
 from ..world import rules
 from ..world.task import FadingTask
 from .overlays import on_floor
@@ -22,6 +19,7 @@ from .overlays import on_floor
 _TOLERANCE_M = 0.1
 _HEIGHT_M = 0.04
 _ACTUAL = (0.0, 0.45, 0.5, 1.0)
+_NOTHING = Still()
 
 
 def predictions(task: FadingTask, run: Run, step: int) -> Iterator[Prediction]:
@@ -34,22 +32,34 @@ def predictions(task: FadingTask, run: Run, step: int) -> Iterator[Prediction]:
         yield Prediction(PATH, "m", _TOLERANCE_M, frames, errors_m)
 
 
-def with_predictions(drawing: Drawing3D, task: FadingTask, run: Run, frame: float, view: View) -> Drawing3D:
-    """Adds the latest prediction that reaches as far as `frame`, and where the robot really went in that time."""
-    opacity = view.opacity(OVERLAY.name)
-    steps = range(min(int(frame), len(run.steps) - 1), -1, -1) if opacity and run.extras else ()
-    step = next((step for step in steps if PATH in run.extras.get(step, ())), None)
-    with contextlib.suppress(InputError):  # A marker says what is wrong.
-        if step is not None and frame <= step + len(predicted_world := _path_world(task, run, step)):
-            actual_world = run.frames["robot_xyz"][step : step + len(predicted_world) + 1, :2]
-            paths = ((actual_world, _ACTUAL), (np.vstack([actual_world[:1], predicted_world]), PREDICTED))
-            lines = (
-                Lines(on_floor(path[None], _HEIGHT_M), np.array(with_alpha(color, opacity)), 3.0, on_top=True)
-                for path, color in paths
-            )
-            legend = (*drawing.legend, *LEGEND, (_ACTUAL, "What happened"))
-            return replace(with_items(drawing, in_overlay(OVERLAY.name, lines)), legend=legend)
-    return drawing
+def stills(task: FadingTask, run: Run, frames: Array, opacity: float) -> Stills:
+    """The latest prediction that reaches as far as each frame, and where the robot really went in that time."""
+    made: dict[int | None, tuple[int, Still]] = {None: (-1, _NOTHING)}
+    shown, step, searched = [], None, -1
+    for frame in frames.tolist():
+        latest = min(int(frame), len(run.steps) - 1) if run.extras else -1
+        step = next((each for each in range(latest, searched, -1) if PATH in run.extras.get(each, ())), step)
+        searched = latest
+        if step is not None and step not in made:
+            made[step] = _still(task, run, step, opacity)
+        last_frame, still = made[step]
+        shown.append(still if frame <= last_frame else _NOTHING)
+    return Stills(shown)
+
+
+def _still(task: FadingTask, run: Run, step: int, opacity: float) -> tuple[int, Still]:
+    """The last frame that a step's prediction reaches, and its lines."""
+    try:
+        predicted_world = _path_world(task, run, step)
+    except InputError:  # A marker says what is wrong.
+        return -1, _NOTHING
+    actual_world = run.frames["robot_xyz"][step : step + len(predicted_world) + 1, :2]
+    paths = ((actual_world, _ACTUAL), (np.vstack([actual_world[:1], predicted_world]), PREDICTED))
+    lines = [
+        Lines(on_floor(path[None], _HEIGHT_M), np.array(with_alpha(color, opacity)), 3.0, on_top=True)
+        for path, color in paths
+    ]
+    return step + len(predicted_world), Still(lines, (*LEGEND, (_ACTUAL, "What happened")))
 
 
 def _path_world(task: FadingTask, run: Run, step: int) -> Array:

@@ -56,7 +56,7 @@ def knows_goal(frames: Any, frame: int) -> bool:
     return "goal_known" not in frames or bool(frames["goal_known"][frame])
 
 
-def robot_velocities(task: FadingTask, frames: Any, span: slice = slice(None)) -> Array:
+def robot_velocities(task: FadingTask, frames: Any, span: slice | Array = slice(None)) -> Array:
     """The root body's velocity along the world's axes, in metres a second, by frame."""
     qvel = frames["qvel"][span]
     if task.robot != "point":

@@ -1,14 +1,17 @@
 """What a frame of an attempt looks like."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...core.columns import Array, Arrays
-from ...core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons, Role
+from ...core.drawing import Color, Discs, Drawing2D, Item2D, Label, Lines, Polygons
 from ...core.drawing.compose import in_overlay
-from ...core.drawing.shapes import arcs, split_frame, with_alpha
+from ...core.drawing.shapes import arcs, with_alpha
+from ...core.drawing.tracks import AnyTrack, Flipbook, Shared, Still, Stills, Track, Trails, split_frames
+from ...core.extras.predictions import OVERLAY as PREDICTIONS
 from ...core.run import Run
 from ...core.view import View
 from ..world.actions import Ball, Placement
@@ -19,7 +22,7 @@ from ..world.nouns import pin_of
 from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
 from ..world.task import RED, WHITE, Task
-from . import lit, look, overlays
+from . import lit, look, overlays, predictions
 from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, PRINT_NAMES, palette
 
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
@@ -29,6 +32,23 @@ _MARK_OFFSET, _MARK_SIZE = 0.6, 0.17  # In the flat look, the dot that shows a b
 _GLOW_PX = ((22.0, 0.14), (11.0, 0.28))  # Widths and opacities.
 _RING_GAP_PX = 4.0
 _SMALL_RING_PX = 11.0
+
+
+class _Moments(NamedTuple):
+    """What all views of some moments have in common. All but `run` and `frames` have a row for each moment.
+
+    Attributes:
+        whole: The whole frame at or before each moment.
+        shown: The same, and how far the bodies are on their way to the next.
+    """
+
+    run: Run
+    frames: Arrays
+    whole: Array
+    shown: Array
+    poses: Array
+    ball_radii: Array
+    centres: Array
 
 
 class Painter:
@@ -57,62 +77,106 @@ class Painter:
         self._rim_owners = np.repeat(list(rims), [len(rim) for rim in rims.values()])
         self._pivots = np.array([(pin.x, pin.y) for body in task.bodies if (pin := pin_of(body, task.bodies))])
 
-    def draw(self, run: Run, frame: float, view: View) -> Drawing2D:
-        """What a frame of a run looks like, without the agent's predictions."""
-        task, frames = self.task, motion_of(self.task, run)
-        before, after, fraction = split_frame(frame, len(frames["poses"]) - 1)
-        if any(edit.frame == after for edit in run.edits):
-            fraction = 0.0  # A body that was put elsewhere jumps there.
-        poses = frames["poses"][before] * (1 - fraction) + frames["poses"][after] * fraction
-        radii, placement = frames["ball_radii"][before], placement_of(task, run)
-        is_flat = bool(view.opacity(FLAT))
-        is_lit = lit.is_lit(view)
-        colours = palette(view.colour_blind, is_flat=is_flat)
-        present = np.concatenate([np.ones(len(task.moving), bool), radii > 0])
-        centres = self.centres(poses[None])[0]
+    def draw_frames(self, run: Run, shown_frames: Array, views: Sequence[View]) -> list[Flipbook[Drawing2D]]:
+        """What some frames of a run look like in each view."""
+        frames, placement = motion_of(self.task, run), placement_of(self.task, run)
+        before, after, fractions = split_frames(shown_frames, len(frames["poses"]) - 1)
+        for edit in run.edits:
+            fractions[after == edit.frame] = 0  # A body that was put elsewhere jumps there.
+        shares = fractions[:, None, None].astype(np.float32)
+        poses = frames["poses"][before] * (1 - shares) + frames["poses"][after] * shares
+        radii = frames["ball_radii"][before]
+        moments = _Moments(run, frames, before, before + fractions, poses, radii, self.centres(poses))
+        captions = [_caption(self.task, run, frames, frame, placement) for frame in before.tolist()]
+        shared, books = Shared(), []
+        for view in views:
+            tracks = self._tracks(moments, view, shared)
+            if placement and not placement.valid and not run.edits:
+                tracks += invalid_balls(self.task, placement, view)
+            if (opacity := view.opacity(PREDICTIONS.name)) and predictions.has_predictions(run):
+                tracks += self._predictions(moments, opacity, shared)
+            books.append(Flipbook(self._blank(view), tracks, captions))
+        return books
 
-        items: list[Item2D] = []
-        if opacity := view.opacity("trails"):
-            # Trails end where all came to rest, so that they no longer change from then on.
-            is_elsewhere = (frames["poses"][:before] != frames["poses"][before]).any(axis=(1, 2))
-            stop = int(np.flatnonzero(is_elsewhere).max(initial=-1)) + 2
-            paths = self.centres(frames["poses"][:stop])
-            paths[:, len(task.moving) :][frames["ball_radii"][:stop] == 0] = np.nan
-            paths = np.concatenate([paths, centres[None]])[:, present]
-            inks = lit.inks(colours, view) if is_lit else colours
-            trails = overlays.trails(paths, inks[self._colours[self._ids[present]]], opacity)
-            items += in_overlay("trails", [trails])
-        if is_lit:
-            items += self._lit_bodies.items(poses, radii, view)
-        else:
-            items += self.bodies(poses, radii, view.colour_blind, is_flat=is_flat)
-        if not is_flat:
-            radii_px = np.concatenate([self._radii[list(task.moving)], radii])
-            items += look.impact_rings(frames, radii_px, before + fraction)
-        if opacity := view.opacity("grid"):
-            items += in_overlay("grid", [overlays.grid(overlays.observation(task, run, before), opacity)])
-        if opacity := view.opacity("ranked_actions"):
-            items += in_overlay("ranked_actions", overlays.ranked_actions(task, run, view, opacity))
-        if opacity := view.opacity("velocities"):
-            arrows = overlays.velocities(centres[present], frames["velocities"][before, present, :2], opacity)
-            items += in_overlay("velocities", arrows)
-        if opacity := view.opacity("contacts"):
-            items += in_overlay("contacts", overlays.contacts(task, run, before, opacity))
-        if streak := int(frames["touch_steps"][before]):
-            items += self._ring(centres[task.moving.index(task.goal[0])], streak)
-        if placement and not placement.valid and not run.edits:
-            items += invalid_balls(task, placement, view)
-        caption = _caption(task, run, frames, before, placement)
-        if is_lit:
-            return lit.on_board(items, caption, view)
+    def _blank(self, view: View) -> Drawing2D:
+        """A view's drawing with nothing in it."""
+        if lit.is_lit(view):
+            return lit.on_board((), "", view)
+        is_flat = bool(view.opacity(FLAT))
+        colours = palette(view.colour_blind, is_flat=is_flat)
         legend = LEGEND if view.opacity("grid") else ()
         if view.look == "paper" and not legend:
+            task = self.task
             classes = {*task.colours[len(WALLS) :], *(task.colours[body] for body in task.goal), RED}
             legend = tuple((with_alpha(colours[each], 1.0), PRINT_NAMES[each]) for each in sorted(classes))
         background = with_alpha(colours[WHITE], 1.0) if is_flat else PAPER
-        return Drawing2D(tuple(items), BOUNDS, background, view.backdrop, caption, legend)
+        return Drawing2D((), BOUNDS, background, view.backdrop, legend=legend)
 
-    @functools.cached_property
+    def _tracks(self, moments: _Moments, view: View, shared: Shared) -> list[AnyTrack]:
+        """The bodies and the overlays of a view, in the order of painting."""
+        task, (run, frames, whole, shown, poses, radii, centres) = self.task, moments
+        is_flat = bool(view.opacity(FLAT))
+        is_lit = lit.is_lit(view)
+        colouring = view.colour_blind, is_flat, is_lit, is_lit and view.is_dark
+        colours = palette(view.colour_blind, is_flat=is_flat)
+        inks = lit.inks(colours, view) if is_lit else colours
+
+        def overlay(name: str, paint: Callable[[float], Iterable[AnyTrack]], *depends_on: Hashable) -> list[AnyTrack]:
+            opacity = view.opacity(name)
+            return shared((name, opacity, *depends_on), lambda: in_overlay(name, paint(opacity))) if opacity else []
+
+        def bodies() -> list[AnyTrack]:
+            if not is_lit:
+                return self._body_tracks(poses, radii, colours, is_flat=is_flat)
+            return [Stills([Still(self._lit_bodies.items(*state, view)) for state in zip(poses, radii, strict=True)])]
+
+        def rings() -> Track:
+            radii_px = np.hstack([np.tile(self._radii[list(task.moving)], (len(radii), 1)), radii])
+            return look.impact_rings(frames, radii_px, shown)
+
+        return [
+            *overlay("trails", lambda opacity: [self._trails(moments, inks, opacity)], colouring),
+            *shared(colouring, bodies),
+            *([] if is_flat else [shared("rings", rings)]),
+            *overlay("grid", lambda opacity: [overlays.grids(overlays.observations(task, run, whole), opacity)]),
+            *overlay("ranked_actions", partial(overlays.ranked_actions, task, run, view), *view.settings.items()),
+            *overlay("velocities", partial(overlays.velocities, centres, frames["velocities"][whole, :, :2])),
+            *overlay("contacts", partial(overlays.contacts, task, run, whole)),
+            shared("touch", lambda: self._touch_rings(moments)),
+        ]
+
+    def _predictions(self, moments: _Moments, opacity: float, shared: Shared) -> list[Stills]:
+        def draw() -> list[Stills]:
+            stills = [predictions.still(self.task, moments.run, frame, opacity) for frame in moments.shown.tolist()]
+            return [Stills(stills, PREDICTIONS.name)]
+
+        return shared((PREDICTIONS.name, opacity), draw)
+
+    def _trails(self, moments: _Moments, colours: Array, opacity: float) -> Trails:
+        """The trails of all that moves. They end where all came to rest, so that they no longer change from then on."""
+        stop, moving = moments.whole[-1] + 1, len(self.task.moving)
+        poses = moments.frames["poses"][:stop]
+        has_moved = np.append(False, (poses[1:] != poses[:-1]).any(axis=(1, 2)))
+        paths = self.centres(poses)
+        paths[:, moving:][moments.frames["ball_radii"][:stop] == 0] = np.nan
+        return overlays.trails(
+            paths,
+            colours[self._colours[self._ids]],
+            opacity,
+            heads=moments.centres,
+            last_frames=np.maximum.accumulate(np.arange(stop) * has_moved)[moments.whole],
+            counts=moving + (moments.ball_radii > 0).sum(axis=1),
+        )
+
+    def _touch_rings(self, moments: _Moments) -> Stills:
+        """The ring that counts the time of touch, at each moment that has one."""
+        centres = moments.centres[:, self.task.moving.index(self.task.goal[0])]
+        streaks, stills = moments.frames["touch_steps"][moments.whole], [Still()] * len(centres)
+        for at in np.flatnonzero(streaks).tolist():
+            stills[at] = Still(self._ring(centres[at], int(streaks[at])))
+        return Stills(stills)
+
+    @cached_property
     def _lit_bodies(self) -> lit.LitBodies:
         return lit.LitBodies(self.task)
 
@@ -141,54 +205,56 @@ class Painter:
             centres[:, row] = to_scene(poses[:, row], self._centres_of_mass[row, None])[:, 0]
         return centres
 
-    def bodies(
-        self,
-        poses: Array | None = None,
-        ball_radii: Array | None = None,
-        colour_blind: bool = False,
-        *,
-        is_flat: bool = False,
-    ) -> list[Item2D]:
-        """The bodies alone, at one frame's poses or at the start. Pick ids are body indices."""
-        every = self._start.copy()
-        radii = np.zeros(len(every))
-        radii[: len(self._radii)] = self._radii
-        if poses is not None and ball_radii is not None:
-            every[self._ids], radii[len(self._radii) :] = poses, ball_radii
-        colours = palette(colour_blind, is_flat=is_flat)[self._colours]
-        corners = _placed(self._vertices, every[self._owners])
-        items: list[Item2D] = [] if is_flat else self._glow(every, radii, colours)
-        for dynamic in (False, True):
-            role: Role = "body" if dynamic else "scenery"
-            parts = np.flatnonzero(self._dynamic[self._owners] == dynamic)
-            if len(parts):
-                items.append(Polygons(corners[parts], colours[self._owners[parts]], self._owners[parts], role))
-            balls = np.flatnonzero((radii > 0) & (self._dynamic == dynamic))
-            if len(balls) and dynamic:
-                items += loose_balls(every[balls], radii[balls], colours[balls], balls, is_flat=is_flat)
-            elif len(balls):
-                items.append(Discs(every[balls, :2], radii[balls], colours[balls], balls, role))
-        if not is_flat:
-            owners = self._rim_owners
-            items.append(Lines(_placed(self._rims, every[owners]), look.darker(colours[owners]), look.OUTLINE_PX))
-            if len(self._pivots):
-                items.append(look.bolts(self._pivots))
-        return items
+    def bodies(self, colour_blind: bool = False) -> list[Item2D]:
+        """The bodies alone, at the start. Pick ids are body indices."""
+        no_balls = np.zeros((1, len(self._start) - len(self._radii)))
+        tracks = self._body_tracks(self._start[None, self._ids], no_balls, palette(colour_blind), is_flat=False)
+        return list(Flipbook(Drawing2D((), BOUNDS), tracks, [""]).only_drawing().items)
 
-    def _glow(self, poses: Array, radii: Array, colours: Array) -> list[Item2D]:
+    def _body_tracks(self, poses: Array, ball_radii: Array, class_colours: Array, *, is_flat: bool) -> list[AnyTrack]:
+        """The bodies at each moment's poses."""
+        every = self._start[None].repeat(len(poses), axis=0)
+        radii = np.empty(every.shape[:2])
+        every[:, self._ids], radii[:, : len(self._radii)], radii[:, len(self._radii) :] = poses, self._radii, ball_radii
+        colours = class_colours[self._colours]
+        tracks: list[AnyTrack] = [] if is_flat else self._glow(every, colours)
+        is_moving = self._dynamic[self._owners]
+        if not is_moving.all():
+            corners, owners, _ = _placed(self._vertices[~is_moving], self._owners[~is_moving], every[:1])
+            tracks.append(Polygons(corners, colours[owners], owners, "scenery"))
+        if len(balls := np.flatnonzero((radii[0] > 0) & ~self._dynamic)):
+            tracks.append(Discs(self._start[balls, :2], self._radii[balls], colours[balls], balls, "scenery"))
+        if is_moving.any():
+            corners, owners, moments = _placed(self._vertices[is_moving], self._owners[is_moving], every)
+            tracks.append(Track(Polygons(corners, colours[owners], owners), moments))
+        shown = moments, balls = np.nonzero((radii > 0) & self._dynamic)
+        batches = loose_balls(every[shown], radii[shown], colours[balls], balls, is_flat=is_flat)
+        tracks += [Track(batch, moments) for batch in batches]
+        if not is_flat:
+            segments, owners, moments = _placed(self._rims, self._rim_owners, every)
+            tracks.append(Track(Lines(segments, look.darker(colours)[owners], look.OUTLINE_PX), moments))
+            if len(self._pivots):
+                tracks.append(look.bolts(self._pivots))
+        return tracks
+
+    def _glow(self, poses: Array, colours: Array) -> list[AnyTrack]:
         """A glow around the two goal bodies, to paint behind everything."""
-        items: list[Item2D] = []
+        outlines = []
+        for index in self.task.goal:
+            own_poses = poses if self._dynamic[index] else poses[:1]
+            if self._radii[index]:
+                points, moments = arcs(own_poses[:, index, :2], self._radii[index], points=33), np.arange(len(poses))
+            else:
+                is_own = self._rim_owners == index
+                points, _, moments = _placed(self._rims[is_own], self._rim_owners[is_own], own_poses)
+            outlines.append((index, points, moments))
+        tracks: list[AnyTrack] = []
         for width_px, opacity in _GLOW_PX:
-            for index in self.task.goal:
+            for index, points, moments in outlines:
                 # Opaque, so that it is no darker where two segments overlap.
-                colour = colours[index] * opacity + np.multiply(PAPER, 1 - opacity)
-                if radii[index]:
-                    items.append(Lines(arcs(poses[index, :2], radii[index], points=33), colour, width_px))
-                else:
-                    items.append(
-                        Lines(_placed(self._rims[self._rim_owners == index], poses[[index]]), colour, width_px)
-                    )
-        return items
+                lines = Lines(points, colours[index] * opacity + np.multiply(PAPER, 1 - opacity), width_px)
+                tracks.append(Track(lines, moments) if self._dynamic[index] else lines)
+        return tracks
 
     def _ring(self, centre: Array, streak: int) -> list[Item2D]:
         """A ring around the first goal body that closes as the three seconds of touch pass, with their count."""
@@ -213,7 +279,7 @@ class Painter:
 
 def loose_balls(
     poses: Array, radii: Array, colours: Array, pick_ids: Array | None = None, *, is_flat: bool = False
-) -> list[Item2D]:
+) -> Sequence[Discs | Polygons | Lines]:
     """Balls at (n, 3) poses, each with a mark that shows its spin."""
     centres = poses[:, :2]
     if is_flat:
@@ -236,10 +302,13 @@ def touch_time(steps: int) -> str:
     return f"{steps * 10 // STEPS_PER_S / 10:.1f}"
 
 
-def _placed(vertices: Array, poses: Array) -> Array:
-    """(n, k, 2) corners, each row at its own pose."""
-    turned = (vertices[..., 0] + 1j * vertices[..., 1]) * np.exp(1j * poses[:, 2:])
-    return np.stack([turned.real, turned.imag], axis=-1) + poses[:, None, :2]
+def _placed(vertices: Array, owners: Array, poses: Array) -> tuple[Array, Array, Array]:
+    """(n, k, 2) corners at their owners' (moments, bodies, 3) poses, with each row's owner and moment."""
+    own = poses[:, owners]
+    turned = (vertices[..., 0] + 1j * vertices[..., 1]) * np.exp(1j * own[..., 2:])
+    points = np.ascontiguousarray(turned)[..., None].view(float) + own[:, :, None, :2]
+    moments = np.arange(len(poses)).repeat(len(owners))
+    return points.reshape(-1, *vertices.shape[1:]), owners[None].repeat(len(poses), axis=0).ravel(), moments
 
 
 def outline(body: Body, colour: Color, width_px: float = 2.5) -> list[Item2D]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...core.columns import Array, Arrays
-from ...core.drawing import Discs, Item2D, Lines, Polygons
+from ...core.drawing import Discs, Lines, Polygons
 from ...core.drawing.shapes import arcs
+from ...core.drawing.tracks import Track, spread
 from ..world.bodies import Body, Polygon
 from ..world.physics import GRAVITY_M_S2, PX_PER_M, STEPS_PER_S
 from .palette import INK
@@ -70,16 +71,24 @@ def bolts(pivots: Array) -> Discs:
     )
 
 
-def impact_rings(frames: Arrays, radii_px: Array, frame: float) -> list[Item2D]:
-    """A ring spreads from wherever a ball has just been jolted. `radii_px` has one for each row, 0 if it is no ball."""
-    first, last = max(int(frame) - RING_FRAMES, 1), int(frame)
-    jolts = np.diff(frames["velocities"][first : last + 1, :, :2], axis=0) - _FALL_PX_S
+def impact_rings(frames: Arrays, radii_px: Array, shown_frames: Array) -> Track:
+    """A ring spreads from wherever a ball has just been jolted.
+
+    `radii_px` has a row for each of the rising `shown_frames`, with 0 for each body that is no ball.
+    """
+    lasts = shown_frames.astype(int)
+    firsts = np.maximum(lasts - RING_FRAMES, 1)
+    velocities = frames["velocities"][firsts[0] : lasts[-1] + 1, :, :2]
+    jolts = velocities[1:] - velocities[:-1] - _FALL_PX_S
     sizes = np.linalg.norm(jolts, axis=2)
-    steps, rows = np.nonzero((sizes > _SOFTEST_PX_S) & (radii_px > 0))
-    if not len(steps):
-        return []
-    jolts, sizes, hit_frames = jolts[steps, rows], sizes[steps, rows], first + steps + 1
-    points = frames["poses"][hit_frames, rows, :2] - jolts * (radii_px[rows] / sizes)[:, None]
-    ages, strengths = np.minimum((frame - hit_frames) / RING_FRAMES, 1.0), np.minimum(sizes / _HARDEST_PX_S, 1.0)
-    colours = np.column_stack([np.tile((1.0, 0.66, 0.12), (len(ages), 1)), 0.9 * (1 - ages)])
-    return [Lines(arcs(points, 1.5 + (4 + 10 * strengths) * np.sqrt(ages), points=25), colours, 4.5)]
+    steps, rows = np.nonzero((sizes > _SOFTEST_PX_S) & (radii_px[-1] > 0))
+    hit_frames = firsts[0] + steps + 1
+    moments, hits = spread(hit_frames.searchsorted(firsts, "right"), hit_frames.searchsorted(lasts, "right"))
+    steps, rows, hit_frames = steps[hits], rows[hits], hit_frames[hits]
+    jolts, sizes = jolts[steps, rows], sizes[steps, rows]
+    points = frames["poses"][hit_frames, rows, :2] - jolts * (radii_px[moments, rows] / sizes)[:, None]
+    ages = np.minimum((shown_frames[moments] - hit_frames) / RING_FRAMES, 1.0)
+    strengths = np.minimum(sizes / _HARDEST_PX_S, 1.0)
+    colours = np.full((len(ages), 4), (1.0, 0.66, 0.12, 0.9))
+    colours[:, 3] *= 1 - ages
+    return Track(Lines(arcs(points, 1.5 + (4 + 10 * strengths) * np.sqrt(ages), points=25), colours, 4.5), moments)

@@ -5,12 +5,13 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing import Discs, Item2D, Label, Lines, Picture
 from ...core.drawing.shapes import arcs, heat_colors, with_alpha
+from ...core.drawing.tracks import TRAIL_POINTS, Grids, Track, Trails, spread
 from ...core.extras import predictions
 from ...core.run import Run
 from ...core.view import Overlay, Setting, View
 from ..world.actions import Ball, to_pixels
 from ..world.attempt import contacts_of, frames_of
-from ..world.raster import PALETTE, observe
+from ..world.raster import PALETTE, observe, paint_frames
 from ..world.task import Task
 from .palette import BOUNDS, CLASS_NAMES, FLAT, INK
 
@@ -30,71 +31,98 @@ OVERLAYS = (
     ),
     predictions.OVERLAY,
 )
-# Each colour as one number, which is ten times as quick to look up as four bytes.
-_PACKED_RGBA = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)]).view(np.uint32).ravel()
-_TRAIL_POINTS = 250
+_PALETTE_RGBA = np.column_stack([PALETTE, np.full(len(PALETTE), 255, np.uint8)])
+_TRAIL_SHADE, _TRAIL_PX, _FAINTEST_TRAIL = 0.85, 2.5, 0.45
 _ARROW_S = 0.25
 _NUMBERED_RANKS = 5
 
 
 def observation(task: Task, run: Run, frame: int) -> Array:
     """The grid at a frame. At frame 0 it is what the agent was shown, so it has none of the action's balls."""
-    if frame == 0 and not run.edits:
-        return observe(task)
-    frames = frames_of(task, run)
-    radii = frames["ball_radii"][frame]
-    balls = [Ball(0.0, 0.0, radius) for radius in radii[radii > 0].tolist()]
-    return observe(task, balls, frames["poses"][frame, : len(task.moving) + len(balls)])
+    return observations(task, run, np.array([frame]))[0]
 
 
-def grid(values: Array, opacity: float = 1.0) -> Picture:
-    """The picture of a grid of classes, in PHYRE's colours."""
-    rgba = _PACKED_RGBA.take(values).view(np.uint8).reshape(*values.shape, 4)
-    return Picture(rgba, BOUNDS, opacity=opacity, values=values, value_names=CLASS_NAMES)
+def observations(task: Task, run: Run, shown_frames: Array) -> Array:
+    """The grid at each of some rising frames."""
+    stretches = []
+    if not shown_frames[0] and not run.edits:
+        stretches += [observe(task)[None]] * int((shown_frames == 0).sum())
+        shown_frames = shown_frames[len(stretches) :]
+    if len(shown_frames):
+        frames = frames_of(task, run)
+        radii = frames["ball_radii"][shown_frames]
+        for stretch in np.split(shown_frames, np.flatnonzero((radii[1:] != radii[:-1]).any(axis=1)) + 1):
+            balls = [Ball(0.0, 0.0, radius) for radius in frames["ball_radii"][stretch[0]].tolist() if radius > 0]
+            stretches.append(paint_frames(task, balls, frames["poses"][stretch, : len(task.moving) + len(balls)]))
+    return np.concatenate(stretches)
 
 
-def trails(paths: Array, colours: Array, opacity: float, *, fades: bool = True) -> Lines:
+def grids(classes: Array, opacity: float = 1.0) -> Grids:
+    """The pictures of some grids of classes, in PHYRE's colours."""
+    return Grids(classes, _PALETTE_RGBA, BOUNDS, CLASS_NAMES, opacity)
+
+
+def grid(values: Array) -> Picture:
+    """The picture of a grid of classes."""
+    return grids(values[None]).picture(0)
+
+
+def whole_paths(paths: Array, colours: Array, opacity: float) -> Lines:
     """Lines through (frames, bodies, 2) points. A body is NaN until it appears."""
-    first_seen = paths[np.isfinite(paths[..., 0]).argmax(axis=0), np.arange(paths.shape[1])]
-    kept = np.linspace(0, len(paths) - 1, min(max(len(paths), 2), _TRAIL_POINTS)).round().astype(int)
-    points = np.where(np.isfinite(paths[kept]), paths[kept], first_seen).transpose(1, 0, 2)
-    shades = np.repeat(colours[:, None] * (0.85, 0.85, 0.85, opacity), len(kept), axis=1)
-    if fades:
-        shades[..., 3] *= np.linspace(0.45, 1.0, len(kept))
-    return Lines(points, shades, 2.5)
+    kept = np.linspace(0, len(paths) - 1, min(max(len(paths), 2), TRAIL_POINTS)).round().astype(int)
+    return Lines(_from_first_seen(paths)[kept].transpose(1, 0, 2), _trail_colours(colours, opacity), _TRAIL_PX)
 
 
-def velocities(centres: Array, velocities_px_s: Array, opacity: float) -> list[Item2D]:
-    """An arrow from each centre, as far as its body would go in a quarter of a second."""
+def trails(paths: Array, colours: Array, opacity: float, *, heads: Array, last_frames: Array, counts: Array) -> Trails:
+    """Trails along (frames, bodies, 2) points that are faintest where they start. A body is NaN until it appears."""
+    return Trails(
+        paths_world=_from_first_seen(paths),
+        colors=_trail_colours(colours, opacity),
+        heads_world=heads,
+        last_frames=last_frames,
+        counts=counts,
+        fading_frames=np.rint(np.maximum(last_frames, 1) / (1 - _FAINTEST_TRAIL)),
+        faintest=_FAINTEST_TRAIL,
+        width_px=_TRAIL_PX,
+        is_alarmed=np.zeros(len(paths), bool),
+    )
+
+
+def _from_first_seen(paths: Array) -> Array:
+    """The paths with each body where it first appears, in place of NaN."""
+    is_seen = np.isfinite(paths)
+    return np.where(is_seen, paths, paths[is_seen[..., 0].argmax(axis=0), np.arange(paths.shape[1])])
+
+
+def _trail_colours(colours: Array, opacity: float) -> Array:
+    return colours * (_TRAIL_SHADE, _TRAIL_SHADE, _TRAIL_SHADE, opacity)
+
+
+def velocities(centres: Array, velocities_px_s: Array, opacity: float) -> list[Track]:
+    """An arrow from each of (moments, bodies, 2) centres, as far as its body would go in a quarter of a second."""
     shafts = velocities_px_s.astype(float) * _ARROW_S
-    lengths = np.linalg.norm(shafts, axis=1, keepdims=True)
-    shown = lengths[:, 0] > 0.5
-    if not shown.any():
-        return []
+    lengths = np.linalg.norm(shafts, axis=2, keepdims=True)
+    shown = moments, _ = np.nonzero(lengths[..., 0] > 0.5)
     tails, tips = centres[shown], centres[shown] + shafts[shown]
     back = shafts[shown] * np.minimum(3.0 / lengths[shown], 0.5)
     across = back[:, ::-1] * (0.55, -0.55)
     colour = np.array(with_alpha((0.62, 0.10, 0.52), opacity))
     return [
-        Lines(np.stack([tails, tips], axis=1), colour, 2.5),
-        Lines(np.stack([tips - back + across, tips, tips - back - across], axis=1), colour, 2.5),
+        Track(Lines(np.stack([tails, tips], axis=1), colour, 2.5), moments),
+        Track(Lines(np.stack([tips - back + across, tips, tips - back - across], axis=1), colour, 2.5), moments),
     ]
 
 
-def contacts(task: Task, run: Run, frame: int, opacity: float) -> list[Item2D]:
-    """A dot with a dark rim wherever two bodies touch at a frame."""
+def contacts(task: Task, run: Run, shown_frames: Array, opacity: float) -> list[Track]:
+    """A dot with a dark rim wherever two bodies touch."""
     rows = contacts_of(task, run)
-    points = rows[rows[:, 0] == frame, 3:]
-    return [
-        Discs(
-            points,
-            np.full(len(points), radius),
-            np.tile(with_alpha(colour, opacity), (len(points), 1)),
-            role="overlay",
-        )
-        for radius, colour in ((1.9, INK), (1.3, (1.0, 0.84, 0.1)))
-        if len(points)
-    ]
+    frames = np.ascontiguousarray(rows[:, 0])
+    moments, indices = spread(frames.searchsorted(shown_frames), frames.searchsorted(shown_frames, "right"))
+    tracks = []
+    for radius, colour in ((1.9, INK), (1.3, (1.0, 0.84, 0.1))):
+        colours = np.full((len(indices), 4), with_alpha(colour, opacity))
+        tracks.append(Track(Discs(rows[indices, 3:], np.full(len(indices), radius), colours, role="overlay"), moments))
+    return tracks
 
 
 def ranked_actions(task: Task, run: Run, view: View, opacity: float) -> list[Item2D]:

@@ -2,18 +2,16 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Discs, Drawing2D, Item2D, Label, Lines, Picture
-from ...core.drawing.compose import in_overlay, with_items
+from ...core.drawing import Discs, Item2D, Label, Lines, Picture
 from ...core.drawing.shapes import arcs, with_alpha
+from ...core.drawing.tracks import Still
 from ...core.errors import InputError, unknown
-from ...core.extras.predictions import FRAMES, GRIDS, LEGEND, OVERLAY, PATH, PREDICTED, Prediction, numbers
+from ...core.extras.predictions import FRAMES, GRIDS, LEGEND, PATH, PREDICTED, Prediction, numbers
 from ...core.run import Run
-from ...core.view import View
 from ..world.attempt import motion_of, script_of
 from ..world.bodies import SCENE_PX
 from ..world.task import BLUE, GREEN, GREY, RED, Task
@@ -38,17 +36,15 @@ def predictions(task: Task, run: Run) -> Iterator[Prediction]:
         yield Prediction(GRIDS, "% of pixels", _TOLERANCE_PERCENT, frames, np.array(errors))
 
 
-def with_predictions(drawing: Drawing2D, task: Task, run: Run, frame: float, view: View) -> Drawing2D:
-    """Adds the grid predicted for about this frame, and each predicted path beside the real one."""
+def still(task: Task, run: Run, frame: float, opacity: float) -> Still:
+    """The grid predicted for about this frame, and each predicted path beside the real one."""
     items: list[Item2D] = []
-    if (opacity := view.opacity(OVERLAY.name)) and run.extras and run.outcome != "invalid":
+    if run.outcome != "invalid":
         with contextlib.suppress(InputError):  # A marker says what is wrong.
             items += _grid_items(run, frame, opacity)
             for path in _paths(task, run):
                 items += _path_items(*path, frame, opacity)
-    if not items:
-        return drawing
-    return replace(with_items(drawing, in_overlay(OVERLAY.name, items)), legend=(*drawing.legend, *LEGEND))
+    return Still(items, LEGEND if items else ())
 
 
 def has_predictions(run: Run) -> bool:

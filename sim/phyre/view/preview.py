@@ -16,7 +16,7 @@ from ..world.geometry import Outlines
 from ..world.simulation import Rollout, roll_out
 from ..world.task import GREY, RED, Task
 from .drawing import Painter
-from .overlays import trails
+from .overlays import whole_paths
 from .palette import palette
 
 
@@ -35,7 +35,7 @@ def path_items(rollout: Rollout, view: View, *, start_frame: int = 0) -> list[It
     task = rollout.task
     colours = np.array([task.colours[index] for index in task.moving] + [RED] * len(rollout.balls))
     paths = Painter(task).centres(rollout.poses[min(start_frame, rollout.steps) :])[:, colours != GREY]
-    return [trails(paths, palette(view.colour_blind)[colours[colours != GREY]], 0.9, fades=False)]
+    return [whole_paths(paths, palette(view.colour_blind)[colours[colours != GREY]], 0.9)]
 
 
 def obstacle(task: Task, run: Run, frame: int, extra: Ball) -> str:

@@ -2,12 +2,15 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ...core.columns import Array
 from ...core.drawing import Color, Drawing3D, Floor, Item3D, Label, Lines, Solids
-from ...core.drawing.shapes import split_frame, with_alpha
+from ...core.drawing.shapes import with_alpha
+from ...core.drawing.tracks import AnyTrack, Flipbook, Shared, Still, Stills, split_frames
 from ...core.run import Run
 from ...core.text.plurals import counted
 from ...core.view import View
@@ -31,61 +34,106 @@ from .stage import (
     stage_of,
 )
 
+T = TypeVar("T")
+
 FALL_M = 4.0
 
 
-def draw_views(setup: Setup, run: Run, frame: float, views: Sequence[View]) -> list[Drawing3D]:
-    """What a frame looks like in each view, without the agent's predictions. The drawings share what they can."""
-    before, after, progress = split_frame(frame, run.last_frame)
-    shown, fall_left = (after, 1.0 - progress**2) if progress > 0 else (before, 0.0)
-    captions = {
-        is_played: (_player_caption if is_played else _caption)(setup.rules, run, before)
-        for is_played in {view.is_played for view in views}
-    }
-    stacks: dict[tuple[bool, float], list[Item3D]] = {}
-    drawings = []
-    for view in views:
-        colouring = view.colour_blind, view.opacity("cells")
-        if colouring not in stacks:
-            stacks[colouring] = [_blocks(setup.rules, run, shown, fall_left, view)] if shown else []
-        caption = captions[view.is_played]
-        drawings.append(_draw(setup, run, view, before=before, shown=shown, stack=stacks[colouring], caption=caption))
-    return drawings
+class _Moments(NamedTuple):
+    """What all views of some moments have in common.
+
+    Attributes:
+        frames: The whole frame at or before each moment.
+        counts: How many blocks have landed or are falling.
+        falls_left: The share of its fall that the last of those has yet to go.
+        are_hit: Whether the ceiling has been hit.
+    """
+
+    run: Run
+    frames: list[int]
+    counts: list[int]
+    falls_left: list[float]
+    are_hit: list[bool]
+    shared: Shared
 
 
-def _draw(
-    setup: Setup, run: Run, view: View, *, before: int, shown: int, stack: list[Item3D], caption: str
-) -> Drawing3D:
-    """One view of a moment at or after the frame `before`, at which `shown` blocks have landed or are falling."""
-    rules = setup.rules
+def draw_frames(setup: Setup, run: Run, frames: Array, views: Sequence[View]) -> list[Flipbook[Drawing3D]]:
+    """What some frames look like in each view."""
+    before, after, progress = split_frames(frames, run.last_frame)
+    moments = _Moments(
+        run=run,
+        frames=before.tolist(),
+        counts=np.where(progress > 0, after, before).tolist(),
+        falls_left=np.where(progress > 0, 1.0 - progress**2, 0.0).tolist(),
+        are_hit=[hit_ceiling(setup.rules, run, frame) for frame in before.tolist()],
+        shared=Shared(),
+    )
+    return [_draw(setup, moments, view) for view in views]
+
+
+def _draw(setup: Setup, moments: _Moments, view: View) -> Flipbook[Drawing3D]:
+    """What some moments look like in one view."""
+    rules, (run, frames, counts, falls_left, are_hit, shared) = setup.rules, moments
     stage = stage_of(rules, view.camera, view.opacity("values") > 0)
     # A player needs the block in hand, and the map of values needs the room beside the stack.
     is_filmed = view.look != "debug" and not view.is_played and not view.opacity("values")
-    is_hit = hit_ceiling(rules, run, before)
-    if is_filmed:
-        items = _board(rules, view)
+    has_ceiling = is_filmed and shows_ceiling(rules, view)
+    is_depth = bool(view.opacity("depth"))
+
+    def stills(draw: Callable[[T], Sequence[Item3D]], states: Iterable[T], *depends_on: Hashable) -> Stills:
+        def still(state: T) -> Still:
+            return Still([item for item in draw(state) if not is_depth or isinstance(item, Floor | Solids)])
+
+        return shared((draw.__name__, is_depth, *depends_on), lambda: Stills.of(still, states))
+
+    def scenery(is_hit: bool) -> Sequence[Item3D]:
+        if not is_filmed:
+            return _board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit)
         # In a crowd, a hundred frames in the air would hide the towers. Those that were hit still show.
-        if is_hit if view.is_in_crowd else shows_ceiling(rules, view):
-            items += _plain_ceiling(rules, view, is_hit)
-    else:
-        items = list(_board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit))
-    items += stack
-    if not (is_filmed or run.frames["is_over"][shown]):
-        block = int(run.frames["next_block"][shown])
-        items += _next_block(rules, block, stage, view.backdrop, colour_blind=view.colour_blind)
-    overlay_items, legend = overlays.draw(setup, run, before, stage, view)
-    if view.look == "paper" and shown and not view.opacity("cells"):
-        colors, kinds = block_colors(rules, view.colour_blind), np.unique(run.frames["block"][1 : shown + 1])
-        legend = (*((with_alpha(colors[kind], 1.0), rules.block_set[kind].name) for kind in kinds), *legend)
-    if view.look == "paper" and is_filmed and shows_ceiling(rules, view):
-        legend += ((DANGER, "Height limit"),)
+        if is_hit if view.is_in_crowd else has_ceiling:
+            return _board(rules, view) + _plain_ceiling(rules, view, is_hit)
+        return _board(rules, view)
+
+    def stack(state: tuple[int, float]) -> Sequence[Item3D]:
+        return [_blocks(rules, run, *state, view)] if state[0] else []
+
+    def in_hand(count: int) -> Sequence[Item3D]:
+        if run.frames["is_over"][count]:
+            return []
+        block = int(run.frames["next_block"][count])
+        return _next_block(rules, block, stage, view.backdrop, colour_blind=view.colour_blind)
+
+    tracks: list[AnyTrack] = [
+        stills(scenery, are_hit, view.look, view.backdrop, is_filmed, has_ceiling, view.is_in_crowd),
+        stills(stack, zip(counts, falls_left, strict=True), view.colour_blind, view.opacity("cells")),
+    ]
+    if not is_filmed:
+        tracks.append(stills(in_hand, counts, stage, view.backdrop, view.colour_blind))
     camera = film_camera(rules, view) if is_filmed and not view.is_in_crowd else stage.camera
-    if view.opacity("depth"):
-        distance_m, reach_m = math.dist(camera.eye_world, camera.target_world), math.hypot(*rules.grid) / 2
-        solids = tuple(item for item in items if isinstance(item, Floor | Solids))
+    captions = shared(view.is_played, lambda: _captions(rules, run, frames, is_played=view.is_played))
+    if is_depth:
+        distance_m = math.dist(camera.eye_world, camera.target_world)
+        reach_m = math.hypot(*rules.grid) / 2
         range_m = max(distance_m - reach_m, 0.0), distance_m + 1.5 * reach_m
-        return Drawing3D(solids, camera, view.backdrop, caption, depth_range_m=range_m)
-    return Drawing3D((*items, *overlay_items), camera, view.backdrop, caption=caption, legend=legend)
+        return Flipbook(Drawing3D((), camera, view.backdrop, depth_range_m=range_m), tracks, captions)
+    if view.look == "paper" and not view.opacity("cells"):
+        tracks.append(Stills.of(lambda count: _block_legend(rules, run, count, view), counts))
+    tracks += overlays.tracks(setup, run, frames, stage, view, shared)
+    if view.look == "paper" and has_ceiling:
+        tracks.append(Stills([Still(legend=((DANGER, "Height limit"),))] * len(frames)))
+    return Flipbook(Drawing3D((), camera, view.backdrop), tracks, captions)
+
+
+def _captions(rules: Rules, run: Run, frames: Sequence[int], *, is_played: bool) -> list[str]:
+    """The caption at each of some frames."""
+    by_frame = {frame: (_player_caption if is_played else _caption)(rules, run, frame) for frame in set(frames)}
+    return [by_frame[frame] for frame in frames]
+
+
+def _block_legend(rules: Rules, run: Run, count: int, view: View) -> Still:
+    """The names of the kinds among the first `count` blocks, for paper."""
+    colors, kinds = block_colors(rules, view.colour_blind), np.unique(run.frames["block"][1 : count + 1])
+    return Still(legend=tuple((with_alpha(colors[kind], 1.0), rules.block_set[kind].name) for kind in kinds))
 
 
 def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:

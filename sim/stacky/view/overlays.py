@@ -1,6 +1,7 @@
 """Overlays, and the picture of the observation. At a frame, they show the decision that is taken there."""
 
 import math
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ...core.columns import Array
 from ...core.drawing import Color, Drawing2D, Item2D, Item3D, Label, Lines, Picture, Solids
 from ...core.drawing.compose import in_overlay
 from ...core.drawing.shapes import heat_colors, with_alpha
+from ...core.drawing.tracks import Shared, Still, Stills
 from ...core.extras import predictions
 from ...core.extras.questioning import tint_picture
 from ...core.run import Run
@@ -17,6 +19,7 @@ from ..world.moves import action_at, heights_at, preview
 from ..world.playouts import greedy_playouts
 from ..world.rules import Rules
 from ..world.setups import Setup
+from .predictions import still as predicted_still
 from .stage import DANGER, PLATE, TARGET, Stage, block_colors, boxes, ink, lattice, outline, point
 
 ALL_LAYERS = -1
@@ -27,8 +30,6 @@ _DARK_TEXT: Color = (0.05, 0.06, 0.08, 1.0)
 _LIGHT_TEXT: Color = (1.0, 1.0, 1.0, 1.0)
 _MAX_LABELLED_SIDE = 7
 _RIM = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 0)])
-
-Legend = tuple[tuple[Color, str], ...]
 
 
 def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
@@ -63,31 +64,53 @@ def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
     return (*overlays, envelope)
 
 
-def draw(setup: Setup, run: Run, frame: int, stage: Stage, view: View) -> tuple[list[Item3D], Legend]:
-    """The items of the overlays that the view has on, and their lines of the legend."""
-    rules, cells, heights = setup.rules, run.frames["cells"][frame], run.frames["heights"][frame]
-    items: list[Item3D] = []
-    legend: list[tuple[Color, str]] = []
-    if (opacity := view.opacity("envelope")) and rules.envelope is not None:
-        items += in_overlay("envelope", _envelope(np.array(rules.envelope), heights, opacity))
-        legend.append((TARGET, "Target envelope"))
-    if opacity := view.opacity("cells"):
-        items += in_overlay("cells", _cells(rules, cells, view.settings.get("layer", ALL_LAYERS), opacity))
-        legend += [(FILLED, "Filled (1)"), (EMPTY, "Empty (0)")]
-    if opacity := view.opacity("holes"):
-        is_lost = (cells == 0) & (np.arange(rules.layers)[:, None, None] < heights)
-        edge = ink(view) if view.is_played else DANGER  # A player must find them inside red blocks too.
-        items += in_overlay("holes", lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity, edge))
-        legend.append((edge, "Hole" if view.is_played else "Lost cell"))
-    chances = run.extras.get(frame, {}).get("probabilities")
-    if (opacity := view.opacity("probabilities")) and chances is not None and chances.size == heights.size:
-        items += in_overlay("probabilities", _probabilities(chances, heights, opacity))
-    if (opacity := view.opacity("values")) and not run.frames["is_over"][frame]:
-        items += in_overlay("values", _values(setup, run, frame, stage, view, opacity))
-        if frame < len(run.steps):
-            legend.append((CHOSEN, "Move played"))
-        legend.append((ink(view), "Best move"))
-    return items, tuple(legend)
+def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: View, shared: Shared) -> list[Stills]:
+    """The overlays that the view has on, with their lines of the legend."""
+    rules, cells, heights = setup.rules, run.frames["cells"], run.frames["heights"]
+    layer = view.settings.get("layer", ALL_LAYERS)
+    edge = ink(view) if view.is_played else DANGER  # A player must find holes inside red blocks too.
+
+    def envelope(frame: int, opacity: float) -> Still:
+        if rules.envelope is None:
+            return Still()
+        return Still(_envelope(np.array(rules.envelope), heights[frame], opacity), ((TARGET, "Target envelope"),))
+
+    def occupancy(frame: int, opacity: float) -> Still:
+        return Still(_cells(rules, cells[frame], layer, opacity), ((FILLED, "Filled (1)"), (EMPTY, "Empty (0)")))
+
+    def holes(frame: int, opacity: float) -> Still:
+        is_lost = (cells[frame] == 0) & (np.arange(rules.layers)[:, None, None] < heights[frame])
+        items = lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity, edge)
+        return Still(items, ((edge, "Hole" if view.is_played else "Lost cell"),))
+
+    def probabilities(frame: int, opacity: float) -> Still:
+        chances = run.extras.get(frame, {}).get("probabilities")
+        if chances is None or chances.size != heights[frame].size:
+            return Still()
+        return Still(_probabilities(chances, heights[frame], opacity))
+
+    def values(frame: int, opacity: float) -> Still:
+        if run.frames["is_over"][frame]:
+            return Still()
+        played = ((CHOSEN, "Move played"),) if frame < len(run.steps) else ()
+        return Still(_values(setup, run, frame, stage, view, opacity), (*played, (ink(view), "Best move")))
+
+    def painted(name: str, paint: Callable[[int, float], Still], *depends_on: Hashable) -> list[Stills]:
+        if not (opacity := view.opacity(name)):
+            return []
+        return shared(
+            (name, opacity, *depends_on),
+            lambda: in_overlay(name, [Stills.of(lambda frame: paint(frame, opacity), frames)]),
+        )
+
+    return [
+        *painted("envelope", envelope),
+        *painted("cells", occupancy, layer),
+        *painted("holes", holes, edge, view.is_played),
+        *painted("probabilities", probabilities),
+        *painted("values", values, stage, ink(view)),
+        *painted(predictions.OVERLAY.name, lambda frame, _: predicted_still(run, frame, view), ink(view)),
+    ]
 
 
 def lost_cells(cells: Array, opacity: float, edge: Color = DANGER) -> list[Item3D]:

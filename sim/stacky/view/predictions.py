@@ -2,14 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing import Drawing3D, Item3D
-from ...core.drawing.compose import in_overlay, with_items
+from ...core.drawing import Color, Item3D
 from ...core.drawing.shapes import with_alpha
+from ...core.drawing.tracks import Still
 from ...core.errors import InputError
 from ...core.extras.predictions import GRIDS, OVERLAY, PATH, PREDICTED, Prediction, numbers
 from ...core.run import Run
@@ -27,17 +26,17 @@ def predictions(run: Run, step: int) -> Iterator[Prediction]:
         yield Prediction(GRIDS, "cells", 0.0, frames, errors)
 
 
-def with_predictions(drawing: Drawing3D, run: Run, frame: float, view: View) -> Drawing3D:
-    """Marks the cells that the latest prediction for this frame got wrong."""
-    opacity, shown = view.opacity(OVERLAY.name), min(int(frame), run.last_frame)
-    steps = range(shown - 1, -1, -1) if opacity and run.extras else ()
+def still(run: Run, shown: int, view: View) -> Still:
+    """Marks the cells that the latest prediction for a frame got wrong."""
+    opacity = view.opacity(OVERLAY.name)
+    steps = range(shown - 1, -1, -1) if run.extras else ()
     step = next((step for step in steps if GRIDS in run.extras.get(step, ())), None)
     with contextlib.suppress(InputError):  # A marker says what is wrong.
         if step is not None and shown - step <= len(grids := _grids(run, step)):
             predicted, actual = grids[shown - step - 1], run.frames["cells"][shown] > 0
             surplus, missed = (np.argwhere(each)[:, [1, 2, 0]] for each in (predicted & ~actual, actual & ~predicted))
             items: list[Item3D] = []
-            legend = list(drawing.legend)
+            legend: list[tuple[Color, str]] = []
             if len(surplus):
                 color = with_alpha(PREDICTED, 0.45 * opacity)
                 items.append(boxes(surplus, 1.0, color, 0.04, role="overlay", is_lit=False, casts_shadow=False))
@@ -45,8 +44,8 @@ def with_predictions(drawing: Drawing3D, run: Run, frame: float, view: View) -> 
             if len(missed):
                 items.append(outline(missed + 0.1, np.full(3, 0.8), ink(view, opacity), 1.6, on_top=True))
                 legend.append((ink(view), "Filled, but not predicted"))
-            return replace(with_items(drawing, in_overlay(OVERLAY.name, items)), legend=tuple(legend))
-    return drawing
+            return Still(items, tuple(legend))
+    return Still()
 
 
 def _grids(run: Run, step: int) -> Array:

@@ -1,4 +1,4 @@
-"""What scenes promise a replay, so that it can draw less: overlays that only add, still frames and shared views."""
+"""What scenes promise a replay, so that it can draw less: overlays that only add, still frames and flipbooks."""
 
 import dataclasses
 import functools
@@ -6,6 +6,7 @@ import functools
 import numpy as np
 import pytest
 from playhead.sim import play, registry
+from playhead.sim.core.drawing import tracks
 from playhead.sim.core.view import LIGHT_BACKDROP, View
 
 RUNS = {
@@ -25,12 +26,12 @@ def sample(address):
 
 
 def plain(value):
-    """A drawing in a form that `==` compares bit for bit."""
+    """A drawing in a form that `==` compares as exactly as a replay stores it."""
     if dataclasses.is_dataclass(value):
         return {name: plain(field) for name, field in vars(value).items()}
     if isinstance(value, tuple | list):
         return [plain(each) for each in value]
-    return value.tobytes() if isinstance(value, np.ndarray) else value
+    return value.astype(np.float32).tobytes() if isinstance(value, np.ndarray) else value
 
 
 @pytest.mark.parametrize("address", RUNS)
@@ -60,15 +61,45 @@ def test_a_still_frame_looks_like_the_one_before(address):
             assert plain(scene.draw(run, frame, view)) == plain(scene.draw(run, last_moving, view)), frame
 
 
-@pytest.mark.parametrize("address", ["fading/car-hard2", "stacky/random"])
-def test_views_drawn_together_are_those_drawn_alone(address):
+def page_of(book, moment):
+    """A moment of a flipbook, cut out in the obvious way."""
+    cut = []
+    for track in book.tracks:
+        match track:
+            case tracks.Track(batch=batch, moments=moments):
+                fields = {name: value for name, value in vars(batch).items() if isinstance(value, np.ndarray)}
+                if np.ndim(batch.colors) == 1:
+                    del fields["colors"]
+                batch = dataclasses.replace(batch, **{name: value[moments == moment] for name, value in fields.items()})
+                still = tracks.Still([batch] if moment in moments else [])
+            case tracks.Stills():
+                still = track.stills[moment]
+            case tracks.Grids():
+                still = tracks.Still([track.picture(moment)])
+            case tracks.Trails():
+                still = tracks.Still([track.lines(moment)] if track.counts[moment] else [])
+            case _:
+                still = tracks.Still([track])
+        cut.append(tracks.Stills([still], track.overlay))
+    blank = dataclasses.replace(book.blank, camera=book.cameras[moment]) if book.cameras else book.blank
+    return tracks.Flipbook(blank, cut, [book.captions[moment]]).only_drawing()
+
+
+@pytest.mark.parametrize("address", ["phyre/dominoes:000", "phyre/nudge:000", "fading/car-hard2", "stacky/random"])
+def test_frames_and_views_drawn_together_are_those_drawn_alone(address):
     scene, run = sample(address)
-    frame = run.last_frame // 2 + 0.5
+    info = scene.describe()
+    frames = np.array([0, 0.5, 1, *np.linspace(2, run.last_frame - 1, 7).round(), run.last_frame - 0.5, run.last_frame])
+    every = {overlay.name: 0.8 for overlay in info.overlays if overlay.name not in ("depth", "flat")}
     views = [
         View(),
-        View(overlays={"fading": 1.0, "cells": 1.0}),
-        View(camera=scene.describe().cameras[-1], colour_blind=True),
-        View(look="studio"),
-        View(look="studio", backdrop=LIGHT_BACKDROP),
+        View(overlays=every),
+        View(overlays=every, camera=[*info.cameras, ""][1 % (len(info.cameras) + 1)], backdrop=LIGHT_BACKDROP),
+        View(overlays=every | {"flat": 1.0}, colour_blind=True, is_played=True),
+        info.default_view("studio"),
+        dataclasses.replace(info.default_view("studio"), backdrop=LIGHT_BACKDROP),
+        info.default_view("paper"),
     ]
-    assert plain(scene.draw_views(run, frame, views)) == plain([scene.draw(run, frame, view) for view in views])
+    for view, book in zip(views, scene.draw_frames(run, frames, views), strict=True):
+        for moment, frame in enumerate(frames.tolist()):
+            assert plain(page_of(book, moment)) == plain(scene.draw(run, frame, view)), (frame, view)

@@ -33,9 +33,10 @@ def test_a_ring_spreads_from_where_a_ball_lands_and_not_while_it_falls():
     frames, floor_y = motion_of(scene.task, run), scene.task.bodies[scene.task.goal[1]].bounds[3]
     radii = np.concatenate([[0.0], frames["ball_radii"][0]])
     landing = int(np.argmax(frames["velocities"][:, 1, 1] > 0))
-    assert not any(look.impact_rings(frames, radii, frame) for frame in range(landing - 1))
-    (rings,) = look.impact_rings(frames, radii, landing + 3)
-    assert rings.points_world[0, :-1].mean(axis=0) == pytest.approx((220, floor_y), abs=1.5)
+    track = look.impact_rings(frames, np.tile(radii, (landing + 4, 1)), np.arange(landing + 4))
+    assert track.moments.tolist() == [landing, landing + 1, landing + 2, landing + 3]
+    rings = track.batch
+    assert rings.points_world[-1, :-1].mean(axis=0) == pytest.approx((220, floor_y), abs=1.5)
 
 
 def test_the_flat_look_has_phyre_s_colours():
