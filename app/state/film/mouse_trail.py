@@ -53,6 +53,7 @@ class MouseTrail:
         if self._layout != (layout := (run.spec, run.seed)):  # What they did in another world is no part of this one.
             self._layout, self._seen = layout, None
             self._samples.clear()
+            return  # The picture under the mouse is still that world's.
         now_s, is_down = self._clock_s(), mouse is not None and mouse.is_down
         seen = mouse and (mouse.pixel, is_down, mouse.projection.clip_from_world.tobytes())
         is_due = now_s - self._sampled_at_s >= _SAMPLE_S or is_down != self._was_down or mouse is None
