@@ -86,6 +86,13 @@ def stretched(picture: Array, size_px: tuple[int, int]) -> Array:
     return pixels.take(columns, axis=1).take(rows, axis=0).view(np.uint8)
 
 
+def scaled(picture: Array, size_px: tuple[int, int]) -> Array:
+    """Resizes an opaque picture smoothly. Dropping pixels would drop strokes of its text."""
+    # As RGBX it takes less than half the time, since Pillow weighs no colour by its alpha.
+    image = Image.frombuffer("RGBX", picture.shape[1::-1], np.ascontiguousarray(picture), "raw", "RGBX", 0, 1)
+    return np.asarray(image.resize(size_px, Image.Resampling.HAMMING))
+
+
 def paint_transparent(page: Page) -> Array:
     """Paints a page with straight alpha, so that it is transparent wherever its backdrop is."""
     return straight_alpha(paint(_over(page, (0.0, 0.0, 0.0, 0.0))), paint(_over(page, (1.0, 1.0, 1.0, 0.0))))

@@ -121,7 +121,7 @@ class ClipPanel(Panel):
         with widgets.field("Style", "Its place, its size and its colour. In the picture, you can drag it"):
             width = imgui.get_content_region_avail().x - (0 if note.file else swatch_px + gap)
             if note.kind in USUAL_PLACES:
-                places = [None, *PLACES] if has_band else list(PLACES)
+                places: list[Place | None] = [None, *PLACES] if has_band else list(PLACES)
                 now = note.place or (None if has_band else USUAL_PLACES[note.kind])
                 places = places if now in places else [*places, now]
                 names = [_place_name(place) for place in places]

@@ -88,11 +88,7 @@ class MonitorPanel(Panel):
         try:
             size_px, page = self._still() if self._shows_still() else self._moment()
         except PlayheadError as error:
-            imgui.set_cursor_screen_pos((corner.x + 2 * margin, corner.y + 2 * margin))
-            failure = self._casting and self._casting[1].error if editor.missing else None
-            text = str(failure or error).encode(errors="replace").decode()
-            widgets.paragraph(text, theme.colors.faint if editor.missing and not failure else theme.colors.bad)
-            self.picture = None
+            self._problem_ui(error, (corner.x + 2 * margin, corner.y + 2 * margin))
             return
         scale = min(width / size_px[0], height / size_px[1])
         size = max(int(size_px[0] * scale), 1), max(int(size_px[1] * scale), 1)
@@ -104,7 +100,11 @@ class MonitorPanel(Panel):
         is_at_rest = page is not None or imgui.get_time() - self._changed_at_s > _REST_S
         if not is_at_rest:
             self.ctx.wake()
-        target, top_px = self._painted(shown, size_px, is_at_rest), int(imgui.get_io().display_size.y) - y
+        try:
+            target, top_px = self._painted(shown, size_px, is_at_rest), int(imgui.get_io().display_size.y) - y
+        except PlayheadError as error:  # A video may be damaged in its middle, or be taken away.
+            self._problem_ui(error, (corner.x + 2 * margin, corner.y + 2 * margin))
+            return
         self.ctx.screen.underlays.append(lambda: target.copy_to_window(x, top_px, size))
         imgui.get_window_draw_list().add_rect(
             (x - 1, y - 1), (x + size[0] + 1, y + size[1] + 1), widgets.packed(theme.colors.line)
@@ -117,6 +117,15 @@ class MonitorPanel(Panel):
     def close(self) -> None:
         if self._target is not None:
             self._target.delete()
+
+    def _problem_ui(self, error: PlayheadError, corner: Point) -> None:
+        """Says why there is no picture."""
+        is_casting = bool(self.editor.missing)
+        failure = self._casting and self._casting[1].error if is_casting else None
+        imgui.set_cursor_screen_pos(corner)
+        text = str(failure or error).encode(errors="replace").decode()
+        widgets.paragraph(text, theme.colors.faint if is_casting and not failure else theme.colors.bad)
+        self.picture = None
 
     def _keep_up(self) -> None:
         """The film and the window share their playhead, wherever the film shows the window's run."""
@@ -174,7 +183,7 @@ class MonitorPanel(Panel):
     ) -> Target:
         from PIL import Image
 
-        from ....renderers.video.paint import paint, stretched
+        from ....renderers.video.paint import paint, scaled
 
         timeline, time_s, page, size = shown
         is_rough = not is_at_rest and self.ctx.screen.is_software_gl
@@ -188,8 +197,8 @@ class MonitorPanel(Panel):
         self.picture = picture if is_at_rest else None
         if is_at_rest:
             picture = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
-        elif is_rough:  # Software GL copies a picture much faster than it resizes one.
-            picture = stretched(picture, size)
+        else:
+            picture = scaled(picture, size)
         self._target = self._target or Target(*size)
         self._target.write(picture)
         return self._target

@@ -134,7 +134,7 @@ def move_clip(editor: ShotEditor, number: int, before: int) -> None:
 
 def split(editor: ShotEditor) -> None:
     number, timed, clip_s = editor.here()
-    editor.splice(number, 1, *editing.split(timed, clip_s, editor.shot.size or DEFAULT_SIZE_PX))
+    editor.splice(number, 1, *editing.split(timed, clip_s, editor.shot.size_px or DEFAULT_SIZE_PX))
     editor.seek(number + 1)
 
 

@@ -25,7 +25,7 @@ _MOST_FPS = 240
 _NEAR_S = 2.0  # Up to this far ahead, decoding on is quicker than seeking.
 _ROUNDING_S = 0.002  # Matroska keeps times in whole milliseconds.
 _MOST_DECODERS, _MOST_DECODERS_OF_A_FILE = 12, 3
-_UNSTATED_COLORS = 2
+_BT709, _UNSTATED_COLORS = 1, 2  # FFmpeg's numbers.
 _EXACTLY = 0x42002  # FFmpeg's flags bilinear, full_chroma_int and accurate_rnd. Its quick way is two levels too dark.
 _TALLEST_SD_PX = 576
 
@@ -217,7 +217,7 @@ class _Decoder:
             width=min(max(round(frame.width * (self._stream.sample_aspect_ratio or 1)), 1), MOST_SIDE_PX),
             format="rgba" if has_alpha else "rgb24",
             interpolation=_EXACTLY,
-            src_colorspace="ITU709" if is_unlabelled_hd else None,
+            src_colorspace=_BT709 if is_unlabelled_hd else None,
         )
         pixels = frame.to_ndarray()
         if abs(b) > abs(a):  # The matrix takes (x, y) to (a x + c y, b x + d y).

@@ -10,7 +10,7 @@ from playhead.app.features.film.command_line import command_words
 from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.app.state.film.editor import NEW_SHOT, ShotEditor
 from playhead.app.state.viewer import Viewer
-from playhead.renderers.video.paint import paint, stretched
+from playhead.renderers.video.paint import paint, scaled, stretched
 from playhead.sim.core.drawing import Drawing2D, Label
 from playhead.sim.core.drawing.print_sizes import PrintSize
 from playhead.sim.core.progress import finish
@@ -301,3 +301,10 @@ def test_a_field_and_its_camera_move_are_chosen_by_mouse(open_window, games):
     gui.menu("Runs together", "As ghosts")
     gui.wait(probes.film_table, until=lambda clips: clips[0]["together"] == "ghosts")
     assert gui.ask(probes.film_table)[0]["orbit"][0] == pytest.approx(-35)
+
+
+def test_the_moving_preview_loses_no_thin_stroke():
+    for column in range(6, 12):
+        image = np.zeros((4, 20, 4), np.uint8)
+        image[:, column] = 255
+        assert scaled(image, (9, 2))[0, :, 0].max() > 60
