@@ -10,6 +10,7 @@ from ....sim.core.progress import Work
 from ....sim.film.layers.files import is_picture, is_video
 from ....sim.film.shot import Shot, run_numbers
 from ....sim.film.shot_file import Table, read_shot, shot_from
+from ....sim.recordings.file.schema import is_recording
 from ....sim.recordings.recording import Recording
 from .request import AT_HAND, RenderRequest
 from .sources import Sources
@@ -60,8 +61,9 @@ def choosing_tiles(request: RenderRequest, sources: Sources) -> Work[list[Table]
 def _check_sources(request: RenderRequest, files: Sequence[str]) -> None:
     """Refuses a source that is neither a file nor a scene, and a choice that suits none of the sources."""
     scenes = [source for source in request.sources if source not in files and not is_video(source)]
-    if picture := next(filter(is_picture, files), None):
-        raise InputError(f"{picture} is a picture. Lay it over a run or a video with --logo.")
+    pictures = [file for file in files if is_picture(file) and not is_recording(Path(file))]
+    if pictures:
+        raise InputError(f"{pictures[0]} is a picture. Lay it over a run or a video with --logo.")
     chooses_runs = request.runs or request.agents or request.seed is not None or request.episodes > 1
     if not scenes and not files and (chooses_runs or request.cameras or request.ghost):
         raise InputError("A video has no runs, agents, cameras or ghosts to choose. Trim it with --from and --to.")
