@@ -46,12 +46,10 @@ class Crowd(abc.ABC):
         """`groups` names each member's group, such as its agent."""
         self.members, self.caveat = members, ""
         names = list(dict.fromkeys(groups))
+        color_of = dict(zip(names, _GROUP_COLORS, strict=False)) if 1 < len(names) <= len(_GROUP_COLORS) else {}
         self.runs_by_group: dict[str, list[Run]] = {}
         for member, group in zip(members, groups, strict=True):
-            self.runs_by_group.setdefault(group if 1 < len(names) <= len(_GROUP_COLORS) else "Agent", []).append(
-                member.run
-            )
-        color_of = dict(zip(names, _GROUP_COLORS, strict=False)) if 1 < len(names) <= len(_GROUP_COLORS) else {}
+            self.runs_by_group.setdefault(group if color_of else "Agent", []).append(member.run)
         self.colors = [color_of.get(group) for group in groups]
         self._groups = tuple((color, name) for name, color in color_of.items())
         last_s = max(member.end_s for member in members)

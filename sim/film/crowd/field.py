@@ -120,7 +120,7 @@ class Field(Crowd):
         """A member's items, without its floor and its words. With no plot to colour, its robot shows its group."""
         items = self.members[index].items_at(time_s)
         items = self._colored(index, items, time_s, shows_group=not self._has_borders)
-        return [item for item in items if not isinstance(item, (Floor, Label))]
+        return [item for item in items if not isinstance(item, Floor | Label)]
 
     def _visibility(self, projection: Projection) -> tuple[Array, Array]:
         """For each member: whether it or its shadow may be in the picture, and the pixels that a metre of it takes."""
@@ -153,7 +153,7 @@ class Field(Crowd):
         for member, offset_world in zip(self.members, self.offsets_world, strict=True):
             if member.label:
                 x, y, _ = _center_at(member, time_s) if self._roams else self._plot_world.mean(axis=0)
-                above = offset_world + (x, y, self._plot_world[1, 2] + 0.1 * self._pitch_m.min())  # noqa: RUF005
+                above = np.add(offset_world, (x, y, self._plot_world[1, 2] + 0.1 * self._pitch_m.min()))
                 labels.append(Label(tuple(above.tolist()), member.label, size_px=18.0, backdrop=LABEL_PLATE))
         return labels
 

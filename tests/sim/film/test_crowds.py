@@ -1,10 +1,12 @@
 """Many runs in one world, and the camera moves that a tile can name."""
 
+import copy
 import itertools
 
 import numpy as np
 import pytest
 from films import picture, render
+from playhead import sim
 from playhead.app.cli import run_command
 from playhead.renderers.gl.offscreen import render_image
 from playhead.sim.core.drawing import Discs, Label, Lines, Solids
@@ -82,6 +84,20 @@ def test_a_short_run_waits_for_the_longest_and_only_a_frozen_robot_turns_grey():
     page = towers.at(towers.duration_s)
     assert len({len(each) for each in own}) > 1 and not texts_of(page)
     assert solids_of(page.ground)[:, 3:].tolist() == np.vstack(own)[:, 3:].tolist()
+
+
+def test_robots_that_travel_far_start_close_together_and_the_camera_goes_along():
+    runs = {}
+    for index, tile in enumerate(timeline_of(HOPPERS, 3).clips[0].tiles):
+        run = runs[tile.tile.origin] = copy.deepcopy(tile.run)
+        run.frames["body_poses"][:, 1:, 0] += (2 + 0.05 * index) * np.arange(run.frame_count)[:, None]
+    shot = shot_from(HOPPERS | {"together": "field", "to": 10, "tile": [{"seed": seed} for seed in range(3)]})
+    timeline = Timeline(shot.changed(look="studio"), finish(cast(shot, runs)), unwrapped, 30)
+    first, last = (solids_of(timeline.at(time_s).ground)[:, :3] for time_s in (0, 0.08))
+    assert np.ptp(first[:, 0]) < 5 and last[:, 0].min() > 19 and len(last) == 3 * 4
+    assert len(np.unique(last[:, 1].round(3))) == 3  # Each has its own lane.
+    pixels = pixels_of(timeline.at(0.08), last)
+    assert ((pixels > 0) & (pixels < (1280, 720))).all()
 
 
 def test_agents_are_told_apart_by_colour_and_a_label_stands_over_its_run():
@@ -195,7 +211,7 @@ def test_leaving_out_what_is_unseen_changes_the_picture_little():
     assert thinned.std() > 10 and (np.abs(thinned - full).max(axis=2) > 24).mean() < 0.002
 
 
-def test_flags_and_a_shot_file_give_the_same_field(tmp_path):
+def test_flags_python_and_a_shot_file_give_the_same_field(tmp_path):
     flags = "stacky/random --agent random --episodes 3 --together field --move rise --size 160x90 --time 1 -o"
     by_flags = picture(render(*flags.split(), tmp_path / "flags.png"))
     (shot := tmp_path / "shot.toml").write_text(
@@ -203,4 +219,7 @@ def test_flags_and_a_shot_file_give_the_same_field(tmp_path):
         'move = "rise"\nsize = "160x90"\ntime = 1\ntile = [{ seed = 0 }, { seed = 1 }, { seed = 2 }]\n'
     )
     assert (picture(render(shot, "-o", tmp_path / "file.png")) == by_flags).all() and by_flags.std() > 5
+    options = {"together": "field", "move": "rise", "size": (160, 90), "time": 1}
+    sim.render("stacky/random", tmp_path / "python.png", agent="random", episodes=3, **options)
+    assert (picture(tmp_path / "python.png") == by_flags).all()
     assert run_command(["render", str(shot), "--together", "heap", "-o", str(tmp_path / "no.png")]) != 0
