@@ -34,9 +34,11 @@ def stars_in_reach(results: Sequence[GameResult]) -> int:
     return stars([*results, GameResult("", 1.0, is_solved=True)])
 
 
-def hint_label(taken: int, results: Sequence[GameResult], is_assisted: bool) -> str:
+def hint_label(taken: int, results: Sequence[GameResult], is_assisted: bool, *, offers_medals: bool) -> str:
     """The hint button's text, which says what a press costs."""
     name = _HINT_NAMES[min(taken, len(_HINT_NAMES) - 1)]
+    if name == _HINT_NAMES[-1] and offers_medals:
+        return f"{name}: costs medals"
     if is_assisted or stars(results):
         return f"{name}: free"
     lost = stars_in_reach(results) - 1
@@ -67,7 +69,7 @@ def progress_text(results: Sequence[GameResult], is_assisted: bool) -> str:
         return f"You solved it at attempt {first + 1}{with_help}."
     count = f"{counted(len(attempts), 'attempt')} so far." if attempts else "Not tried yet."
     if is_assisted:
-        return f"{count} With help it earns one star, and no AUCCESS." if attempts else count
+        return f"{count} With help it earns one star." if attempts else count
     if (reach := stars_in_reach(results)) not in MOST_ATTEMPTS:
         return f"{count} A solution earns one star."
     return f"{count} Solve it by attempt {MOST_ATTEMPTS[reach]} for {reach} stars."

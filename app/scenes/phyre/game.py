@@ -38,7 +38,6 @@ class BallGame(Tool):
         self.draft = Draft(self.task)
         self.hints, self.map = aids.Hints(self.bench, self.task), aids.LiveMap(self.bench, self.task)
         self.medals = Medals(ctx, self.task, self.address)
-        self._has_seen_answers = False  # A map, a predicted path, a finding or an agent, since the puzzle was opened.
         self.shows_map = self.predicts = self.is_adding = False
         self._misses: dict[str, Miss] = {}  # By the run's uid.
         self._run: Run | None = None
@@ -89,7 +88,9 @@ class BallGame(Tool):
         return self.is_assisted or self.bench.scores.is_solved(self.address)
 
     def note_assistance(self) -> None:
-        self._has_seen_answers = True
+        """For help that gives an answer away: a solution, a map, a predicted path, a finding or an agent."""
+        if not self._is_draft:
+            self.medals.bar()
         self._mark_assisted()
 
     def _mark_assisted(self) -> None:
@@ -104,8 +105,7 @@ class BallGame(Tool):
             run.add_label(ASSISTED)
             self.viewer.note_change(run, self.viewer.recording)
         if run.outcome == "solved" and not self.bench.is_study and (placement := placement_of(self.task, run)):
-            is_given = self.hints.shown is not None and set(placement.balls) == set(self.hints.shown.balls)
-            counts = not (is_given or self._has_seen_answers or self._is_debugging)
+            counts = not self._is_debugging
             self.ctx.later(lambda: self.medals.note_solution(run, placement.balls, counts=counts))
         return GameResult(self.address, run.total_reward, run.outcome == "solved", self.is_assisted, run_uid=run.uid)
 
@@ -153,6 +153,7 @@ class BallGame(Tool):
         self.retry()
         self.hints.advance()
         if (hint := self.hints.shown) is not None and hint.balls:
+            self.note_assistance()
             self.draft.set_balls(list(hint.balls))
         elif hint is not None and not self.draft.is_complete:
             self.draft.radius_px = hint.radii_px[len(self.draft.balls)]

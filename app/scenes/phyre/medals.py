@@ -31,6 +31,15 @@ class Medals:
         self._ctx, self._scores, self._task, self._address = ctx, ctx.bench.scores, task, address
         self._job: Job | None = None
 
+    @property
+    def is_barred(self) -> bool:
+        """Whether the player has ever been shown an answer to this puzzle. Medals won before that stay."""
+        return bool(self._scores.results(self._barring_key))
+
+    def bar(self) -> None:
+        if not self.is_barred:
+            self._keep(GameResult(self._barring_key, 0.0, is_assisted=True))
+
     def marks(self, title: str) -> dict[int, float]:
         """The most that earns each medal, by rank. Empty until the puzzle has been searched."""
         found = {rank: self._scores.results(self._key(f"{name} mark", title)) for rank, name in _RANK_NAMES.items()}
@@ -46,11 +55,13 @@ class Medals:
 
     def note_solution(self, run: Run, balls: Sequence[Ball], *, counts: bool) -> None:
         """Keeps what a solving attempt reached if it `counts`, and has the puzzle searched if it has no marks yet."""
-        if counts:
+        if counts and not self.is_barred:
             for title, value in _values(run, balls).items():
                 self._keep(GameResult(self._key("Own", title), value, run_uid=run.uid))
         if all(map(self.marks, _UNITS)):
             self._award()
+        elif self.best(SMALLEST) is None:  # Marks would have nothing to judge.
+            return
         elif not self._is_searching:  # It goes on after the player has left, so that their medals reach the map.
             job = Job("Setting the medals' marks", medal_marks.find_marks, self._task, tuple(balls))
             self._job = self._ctx.bench.jobs.start(job, on_result=self._take_marks, is_listed=False)
@@ -59,21 +70,30 @@ class Medals:
         size, time = (_UNITS[title].format(value) for title, value in _values(run, balls).items())
         text = f"A radius of {size}, in {time}." if len(balls) == 1 else f"Radii of {size} together, in {time}."
         is_kept = any(result.run_uid == run.uid for result in self._scores.results(self._key("Own", SMALLEST)))
-        return text if is_kept else f"{text} No medal with this help."
+        return text if is_kept or self.is_barred else f"{text} No medal with this help."
 
     def ui(self, *, hidden_uid: str) -> None:
         """`hidden_uid` is an attempt that is still playing, whose result must not be given away."""
         for title, unit in _UNITS.items():
             best, marks = self.best(title, without_uid=hidden_uid), self.marks(title)
+            if self.is_barred and best is None:
+                continue
             rank = self.rank(title, best)
             imgui.text_colored(widgets.medal_color(rank), widgets.icon("medal"))
             imgui.same_line()
             imgui.begin_group()
             text = title.capitalize() if best is None else f"Your {title}: {unit.format(best)}"
             widgets.paragraph(f"{text}, {_RANK_NAMES[rank].lower()}" if rank else text)
-            with widgets.font(13.0):
-                widgets.faint(self._marks_text(marks, unit))
+            if not self.is_barred:
+                with widgets.font(13.0):
+                    widgets.faint(self._marks_text(marks, unit))
             imgui.end_group()
+        if self.is_barred:
+            widgets.faint("You were shown an answer, so this puzzle gives no new medal.")
+
+    @property
+    def _barring_key(self) -> str:
+        return f"Answer seen: {self._task.key}"
 
     @property
     def _is_searching(self) -> bool:

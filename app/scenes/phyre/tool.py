@@ -204,7 +204,8 @@ class BallTool(BallGame):
         return not self.bench.is_study and not self._is_draft
 
     def _hint_label(self) -> str:
-        return hint_label(self.hints.taken, self._results_seen, self.is_assisted)
+        offers_medals = self._has_medals and not self.medals.is_barred
+        return hint_label(self.hints.taken, self._results_seen, self.is_assisted, offers_medals=offers_medals)
 
     def _verdict_ui(self) -> None:
         run = self.viewer.run

@@ -52,5 +52,6 @@ def miss_of(task: Task, run: Run) -> Miss:
     gap = f"{max(gaps.min(), 1):.0f} px"
     if gaps.min() < gaps[0] - _NOTICEABLE_PX:
         return Miss(frame, f"The gap closed from {gaps[0]:.0f} px to {gap}.", f"{gap} short")
-    reason = "They stayed" if hits or not len(run.steps) else "You hit nothing loose, and they stayed"
-    return Miss(frame, f"{reason} {gap} apart.", f"{gap} short")
+    first, second = (task.names[index] for index in task.goal)
+    reason = "" if hits or not len(run.steps) else "You hit nothing loose. "
+    return Miss(frame, f"{reason}The {first} stayed {gap} from the {second}.", f"{gap} short")

@@ -41,7 +41,11 @@ def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monk
     endings[0](MedalMarks(Mark(5, 9, ()), Mark(6.0, 7.0, ())))
     assert solve(2, 200, counts=False) == [course.SILVER, 0]
     assert solve(30, 361) == [course.SILVER, course.GOLD]
+    medals.bar()
     (again := Scores(path)).refresh()
+    reopened = Medals(SimpleNamespace(bench=SimpleNamespace(scores=again)), task, "phyre/nudge:000")
+    reopened.note_solution(SimpleNamespace(uid="shown", last_frame=200), [Ball(0, 0, 2)], counts=True)
+    assert list(course.medals(again, "phyre/nudge:000").values()) == [course.SILVER, course.GOLD]
     assert before and all(again.results(challenge) == results for challenge, results in before.items())
     assert course.medals(again, "phyre/nudge:000") == course.medals(scores, "phyre/nudge:000")
     assert not Medals(ctx, replace(task, tier="two_balls", solution=None), "phyre/nudge:000").marks(course.SMALLEST)
@@ -50,8 +54,9 @@ def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monk
 @pytest.mark.parametrize(("misses", "price"), [(0, "2 stars"), (1, "2 stars"), (2, "1 star"), (5, "no star")])
 def test_the_hint_button_says_what_it_costs(misses, price):
     results = [GameResult("puzzle", 0.0, run_uid=str(number)) for number in range(1, misses + 1)]
-    assert controls.hint_label(0, results, is_assisted=False) == f"Hint: costs {price}"
-    assert controls.hint_label(1, results, is_assisted=True) == "Second hint: free"
+    assert controls.hint_label(0, results, is_assisted=False, offers_medals=True) == f"Hint: costs {price}"
+    assert controls.hint_label(1, results, is_assisted=True, offers_medals=True) == "Second hint: free"
+    assert controls.hint_label(2, results, is_assisted=True, offers_medals=True) == "Show a solution: costs medals"
 
 
 def test_ghosts_stand_where_bodies_start_and_paths_end_where_they_went():
