@@ -165,7 +165,10 @@ class Docking(Part):
             imgui.text_unformatted("Playhead")
         imgui.same_line(0, px(14))
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(9))
-        imgui.text_disabled("Choose a scene to play, or drop a recording on this window.")
+        if self.workspace.has("stage") and self.bench.scores.has_saved_progress:
+            imgui.text_disabled("Your progress is safe: it is saved as you play.")
+        else:
+            imgui.text_disabled("Choose a scene to play, or drop a recording on this window.")
         recordings = self.bench.documents.recordings
         if self.workspace.home == "library" and (len(recordings) > 1 or len(recordings[0])):
             ids = {PANELS[panel_id].title: panel_id for panel_id in _HOME_PANELS}

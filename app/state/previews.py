@@ -40,6 +40,9 @@ def _drawing(subject: SceneEntry | Run, view: View) -> Drawing:
     with registry.borrow_scene(spec) as scene:
         run = _opening(scene, subject.preview_steps) if isinstance(subject, SceneEntry) else subject
         fill_frames(scene, run)
+        if isinstance(subject, SceneEntry) and subject.preview_steps:  # Its overlays show what is to be built.
+            telling = [each for each in scene.describe().overlays if each.is_default and each.tells_story]
+            view = dataclasses.replace(view, overlays={each.name: each.opacity for each in telling})
         drawing = scene.draw(run, run.last_frame, view)
     drawing = dataclasses.replace(drawing, items=tuple(item for item in drawing.items if not isinstance(item, Label)))
     return dataclasses.replace(drawing, surround=drawing.background) if isinstance(drawing, Drawing2D) else drawing

@@ -39,6 +39,11 @@ class Scores:
         self._last_id = 0
         self._unwritten: list[tuple[GameResult, float]] = []  # With the time of each.
 
+    @property
+    def has_saved_progress(self) -> bool:
+        """Whether there are results, and all of them are in the file."""
+        return bool(self._by_challenge) and not self._unwritten
+
     def challenges(self) -> list[str]:
         return list(self._by_challenge)
 

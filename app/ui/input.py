@@ -148,7 +148,8 @@ class Input:
         while self._events and not (self._events[0][0] == self._button and self._is_digesting):
             handle, args = self._events.popleft()
             handle(*args)
-            if handle == self._button:
+            # A text box would miss a quick Ctrl+A if Ctrl came up in the frame in which A went down.
+            if handle == self._button or any(modifiers for modifiers, _ in self.presses):
                 return
 
     def _leave(self) -> None:

@@ -11,7 +11,9 @@ from ...plugin.parts import Context, Part
 
 STUDIO_FLAG = "studio look"
 _BUDGET_S = 0.008  # Leaves half of the time for the physics and the panels, at 60 frames a second.
+_SOFTWARE_SHARE = 0.5  # Of the budget. Software GL takes at least twice as long once an empty board has filled.
 _TRIES = 3  # The first also compiles the shaders.
+_SAME_AREA = 0.25  # A stage whose area has changed by a greater share is timed again.
 
 
 class StageLook(Part):
@@ -20,6 +22,7 @@ class StageLook(Part):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._keeps_up: dict[str, bool] = {}  # By simulator.
+        self._timed_areas_px: dict[str, int] = {}
 
     @property
     def name(self) -> str:
@@ -36,17 +39,23 @@ class StageLook(Part):
     def toggle(self) -> None:
         self.bench.settings.flags[STUDIO_FLAG] = self.name != "studio"
 
-    def measure_once(self, draw_in_studio: Callable[[], Drawing], size_px: tuple[int, int]) -> None:
-        simulator = self.viewer.run.spec.simulator
-        if not self.is_offered or simulator in self._keeps_up or STUDIO_FLAG in self.bench.settings.flags:
+    def measure(self, draw_in_studio: Callable[[], Drawing], size_px: tuple[int, int]) -> None:
+        """Times a simulator's first scene, and later any new game on a stage of another size."""
+        if not self.is_offered or STUDIO_FLAG in self.bench.settings.flags:
             return
+        simulator, area_px = self.viewer.run.spec.simulator, size_px[0] * size_px[1]
+        timed_px = self._timed_areas_px.get(simulator)
+        if timed_px and (self.viewer.run.last_frame or abs(area_px - timed_px) <= _SAME_AREA * timed_px):
+            return
+        self._timed_areas_px[simulator] = area_px
         self._keeps_up[simulator] = False  # So it stays, if the look cannot be drawn at all.
-        if self.ctx.screen.is_software_gl:  # It is quick on an empty board, and takes twice as long once that fills.
-            return
+        samples, budget_s = 4, _BUDGET_S  # As the viewport has it, while things move.
+        if self.ctx.screen.is_software_gl:
+            samples, budget_s = 1, _SOFTWARE_SHARE * _BUDGET_S
         drawing, target = draw_in_studio(), Target(*size_px)
         try:
-            target.resize(*size_px, 4)  # As the viewport has it.
-            self._keeps_up[simulator] = any(self._time_s(drawing, target) < _BUDGET_S for _ in range(_TRIES))
+            target.resize(*size_px, samples)
+            self._keeps_up[simulator] = any(self._time_s(drawing, target) < budget_s for _ in range(_TRIES))
         finally:
             target.delete()
 

@@ -56,7 +56,7 @@ class StagePanel(ViewportPanel):
         width, height = room.x - left - right, room.y - px(_MARGIN_PX + _SCRUBBER_PX)
         if min(width, height) < 16:
             return
-        self._look.measure_once(self._studio_drawing, (int(width), int(height)))
+        self._look.measure(self._studio_drawing, (int(width), int(height)))
         drawing, beside = self._scene_drawings()
         if isinstance(drawing, Drawing2D) and beside is None and self.viewer.view.orbit == HOME:
             x0, y0, x1, y1 = drawing.bounds_world
@@ -133,10 +133,10 @@ class StagePanel(ViewportPanel):
         imgui.dummy((0, px(6)))
         tool.stage_ui()
         imgui.dummy((0, px(6)))
-        widgets.faint(value or tool.hint())
-        if self._caption:
-            imgui.dummy((0, px(6)))
+        if self._caption:  # Above the advice, which a low window may cut off.
             widgets.heading(self._caption.replace(" · ", "\n"), 16.0)
+            imgui.dummy((0, px(6)))
+        widgets.faint(value or tool.hint())
         if viewer.info.warning:
             widgets.paragraph(viewer.info.warning, theme.colors.warning)
 

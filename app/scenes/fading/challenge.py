@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 from ....sim.core.drawing import HOME, Drawing, Floor, Solids
 from ....sim.core.drawing.compose import in_look
 from ....sim.core.view import View
-from ....sim.fading.challenge import FADE_S, LOOK_S, RIVALS, DriveTally, rival_tallies, score_name
+from ....sim.fading.challenge import FADE_S, LOOK_S, RIVALS, DriveTally, challenge_task, rival_tallies, score_name
 from ....sim.fading.world.objects import ROBOT
 from ....sim.fading.world.task import FadingTask
 from ....sim.jobs import Job
@@ -18,7 +18,7 @@ from ...plugin import Command, Context
 from ...plugin.parts import Part
 from ...state.keyed import kept_while
 from ...ui import widgets
-from ...ui.theme import px, theme
+from ...ui.theme import px
 
 SEED_COUNT = 1_000_000
 _OVERLAYS = {"fading": 1.0, "cost": 1.0}
@@ -114,7 +114,8 @@ class MemoryChallenge(Part):
         return replace(drawing, items=tuple(filter(is_shown, drawing.items)), caption="", legend=())
 
     def title(self) -> str:
-        return f"Reach as many goals as you can. Each fades in {FADE_S[self.level - 1]:g} s."
+        task = replace(challenge_task(self.home, self.level), lidar="full")  # The player has no lidar to be told of.
+        return task.goal_text(f"{FADE_S[self.level - 1]:g} s")
 
     def prompt(self) -> str:
         """A word over the picture, where it hides nothing."""
@@ -143,9 +144,8 @@ class MemoryChallenge(Part):
             rows[name] = ["…", "…"] if tally is None else [str(tally.goals), tally.cost_text]
         widgets.table("result", ("Goals", "Cost"), rows)
         with widgets.font(13.0):
-            imgui.text_colored(theme.colors.faint, f"Two agents drove the same seed, {self.run.seed}:")
-            for name, meaning in RIVALS.items():
-                imgui.text_colored(theme.colors.faint, f"{name} {meaning}.")
+            meanings = ", and ".join(f"{name} {meaning}" for name, meaning in RIVALS.items())
+            widgets.faint(f"Two agents drove the same seed, {self.run.seed}: {meanings}.")
 
     def close(self) -> None:
         self.bench.jobs.cancel(self)

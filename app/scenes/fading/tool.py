@@ -29,6 +29,7 @@ from .challenge import MemoryChallenge
 from .dragging import XY, Grip, floor_point, ring
 
 _STUDY_OVERLAYS = {"fading": 1.0, "cost": 1.0}
+_MOVES = {"scene.restart": "Retry", "scene.reseed": "Next", "fading.challenge": "Memory challenge"}
 _TARGET = (0.95, 0.55, 0.1, 1.0)
 
 
@@ -151,12 +152,16 @@ class RobotTool(Tool):
         return super().heading() if self.challenge is None else f"Memory level {self.challenge.level}"
 
     def title(self) -> str:
-        return super().title() if self.challenge is None else self.challenge.title()
+        if self.challenge is not None:
+            return self.challenge.title()
+        if self.viewer.is_on_stage:  # A player's clock counts seconds.
+            return self.task.goal_text(f"{self.task.fade_length * self.viewer.info.frame_s:g} s")
+        return super().title()
 
     def hint(self) -> str:
         if self.bench.is_study:
             return "Drive with W, A, S, D, or click the floor to go there." if self.bench.pilot.can_act else ""
-        if self.challenge is not None:
+        if self.challenge is not None or (self._has_ended and self.viewer.is_on_stage):
             return ""
         if not self.has_states:
             return "This path was rebuilt from observations, so it cannot be taken over."
@@ -174,7 +179,8 @@ class RobotTool(Tool):
         w, a, s, d = (not is_typing and imgui.is_key_down(getattr(imgui.Key, name)) for name in "wasd")
         self._keys = self._stick if any(self._stick) else (float(w - s), float(a - d))
         self._awaits_release &= any(self._keys)
-        if any(self._keys) or not pilot.is_driving:
+        is_paused = self._is_in_own_game and len(self.viewer.run.steps) > 0  # It goes on to where it was sent.
+        if any(self._keys) or not (pilot.is_driving or is_paused):
             self.target_xy = None
         if self.challenge is not None and not self.challenge.holds:
             self.close()
@@ -238,10 +244,7 @@ class RobotTool(Tool):
         hud.readings_ui(viewer.run, viewer.frame, viewer.info.frame_s, origin, size)
         if self.bench.is_study:  # Its own column tells of the end.
             return
-        if self._has_ended:
-            with widgets.banner("result", origin, size, height=0.54):
-                self._result_ui()
-        elif challenge is not None and challenge.phase == "ready":
+        if challenge is not None and challenge.phase == "ready":
             with widgets.banner("ready", origin, size, height=0.5):
                 self._ready_ui(challenge)
         elif prompt := self._prompt():
@@ -257,8 +260,10 @@ class RobotTool(Tool):
 
     def stage_ui(self) -> None:
         ctx, challenge = self.ctx, self.challenge
-        if challenge is None:
-            ctx.moves({"scene.restart": "Retry", "scene.reseed": "Next", "fading.challenge": "Memory challenge"})
+        if self._has_ended and not self.bench.is_study:  # Beside the picture, which now shows what was hidden.
+            self._result_ui()
+        elif challenge is None:
+            ctx.moves(_MOVES)
         else:
             challenge.buttons_ui()
         if challenge is not None and challenge.is_sealed:
@@ -296,9 +301,14 @@ class RobotTool(Tool):
     def _prompt(self) -> str:
         if (challenge := self._sealed) is not None:
             return "Paused. Space goes on." if challenge.is_paused else challenge.prompt()
+        if self._has_ended:
+            return self._ending()
         if not self._is_in_own_game or self.viewer.playback.is_playing:
             return ""
         return "Paused. Space goes on." if len(self.viewer.run.steps) else "The clock starts when you move."
+
+    def _ending(self) -> str:
+        return "The robot fell" if self.viewer.run.outcome == "terminated" else "Time is up"
 
     def _best(self) -> GameResult | None:
         name = self.viewer.run.spec.address if self.challenge is None else self.challenge.name
@@ -326,30 +336,31 @@ class RobotTool(Tool):
                 self.ctx.later(challenge.start)
 
     def _result_ui(self) -> None:
-        ctx, run, challenge, best = self.ctx, self.viewer.run, self.challenge, self._best()
-        tally = DriveTally.of(run, run.last_frame)
-        with widgets.font(20.0, bold=True):
-            imgui.text_colored(theme.colors.text, "The robot fell" if run.outcome == "terminated" else "Time is up")
+        run, best = self.viewer.run, self._best()
+        widgets.heading(self._ending(), 20.0)
         if best is not None and best.run_uid == run.uid:
             imgui.text_colored(theme.colors.good, "Your best so far!")
-        if challenge is not None:
-            challenge.result_ui()
-            for label, level in (("Play again", challenge.level), ("Next level", challenge.level + 1)):
-                if level <= len(FADE_S):
-                    if widgets.button(label, is_primary=level == challenge.level):
-                        ctx.later(functools.partial(open_challenge, ctx, challenge.home, level, starts=True))
-                    imgui.same_line()
-        else:
-            text = f"{tally.goals_text}, cost {tally.cost_text}" if tally.goals else "No goal reached."
-            imgui.text_colored(theme.colors.text, text)
-            if tally.goals:
-                imgui.text_colored(theme.colors.faint, f"{run.total_reward:.1f} points: 1 for a goal, and 1 for")
-                imgui.text_colored(theme.colors.faint, "each metre gained towards one.")
-            if widgets.button("New layout", is_primary=True):
-                ctx.run("scene.reseed")
-            imgui.same_line()
+        if self.challenge is not None:
+            self.challenge.result_ui()
+            self._onward_ui(self.challenge)
+            return
+        tally = DriveTally.of(run, run.last_frame)
+        widgets.paragraph(f"{tally.goals_text}, cost {tally.cost_text}" if tally.goals else "No goal reached.")
+        if tally.goals:
+            widgets.faint(f"{run.total_reward:.1f} points: 1 for a goal, and 1 for each metre gained towards one.")
+        self.ctx.moves(_MOVES, suggested="scene.reseed")
+
+    def _onward_ui(self, challenge: MemoryChallenge) -> None:
+        for label, level in (("Play again", challenge.level), ("Next level", challenge.level + 1)):
+            if level <= len(FADE_S):
+                if widgets.button(label, is_primary=level == challenge.level):
+                    self.ctx.later(functools.partial(open_challenge, self.ctx, challenge.home, level, starts=True))
+                widgets.flow("Next level")
         if widgets.button("Replay", "Watch it, with whatever was hidden"):
-            ctx.run("playback.toggle")
+            self.ctx.run("playback.toggle")
+        widgets.flow("Leave")
+        if widgets.button("Leave", "Back to the plain game"):
+            self.ctx.run("fading.challenge")
 
     def _action(self) -> Array:
         run = self.viewer.run

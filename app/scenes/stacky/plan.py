@@ -27,7 +27,7 @@ def plan_ui(
 ) -> PlanMouse:
     """Each square shows its column's height, out of `top`, and a bar while that is short of `target`.
 
-    x runs to the right, and z upwards.
+    Where there is room, the height reads as "1/3" of the target. x runs to the right, and z upwards.
     """
     width, depth = heights.shape
     cell = max(side // max(width, depth), 2.0)
@@ -39,6 +39,7 @@ def plan_ui(
         column = min(int(mouse[0] // cell), width - 1), max(depth - 1 - int(mouse[1] // cell), 0)
     canvas.add_rect_filled(corner, imgui.get_item_rect_max(), widgets.packed(theme.colors.panel), px(2))
     with widgets.font(min(13.0, 0.7 * cell / px(1))):
+        shows_target = imgui.calc_text_size(f"{top}/{top}").x <= cell - px(4)
         for (x, z), height in np.ndenumerate(heights):
             left, upper = corner.x + x * cell, corner.y + (depth - 1 - z) * cell
             low, high = (left + 1, upper + 1), (left + cell - 1, upper + cell - 1)
@@ -50,14 +51,13 @@ def plan_ui(
             if (x, z) in marked or (x, z) == column:
                 canvas.add_rect(low, high, widgets.packed(theme.colors.text), px(2), thickness=px(2))
             if cell >= px(12):
-                size = imgui.calc_text_size(str(height))
+                text = f"{height}/{target[x, z]}" if shows_target and target is not None else str(height)
+                size = imgui.calc_text_size(text)
                 if not height:
                     ink = theme.colors.faint
                 elif red + 2 * green + blue > 2.1:
                     ink = (0, 0, 0, 1)
                 else:
                     ink = WHITE
-                canvas.add_text(
-                    (left + (cell - size.x) / 2, upper + (cell - size.y) / 2), widgets.packed(ink), str(height)
-                )
+                canvas.add_text((left + (cell - size.x) / 2, upper + (cell - size.y) / 2), widgets.packed(ink), text)
     return PlanMouse(column, is_down, is_clicked)

@@ -78,7 +78,7 @@ class StackyTool(Tool):
                 "lightbulb",
                 is_on=lambda tool: tool.viewer.view.opacity("values"),
             ),
-            Command("stacky.duel", "Play this order against best", cls.challenge_best, icon="flag-checkered"),
+            Command("stacky.duel", "Play this order against the computer", cls.challenge_best, icon="flag-checkered"),
             Command("stacky.next", "Next challenge", cls.go_on, icon="forward", when=lambda tool: tool._set_challenge),
             Command("stacky.design", "Design a brief", cls.design, "E", "compass-drafting"),
             Command("stacky.fill", "Let best fill it", cls.let_best_fill, icon="robot"),
@@ -103,12 +103,15 @@ class StackyTool(Tool):
     def title(self) -> str:
         if self._set_challenge is None:
             return super().title()
-        return "Fill the blue shape. A cell inside earns 1, and one outside loses 4."
+        return "Fill the blue shape. A cell inside earns 1, one outside loses 4, and one over a gap loses 1."
 
     def name_of(self, run: Run) -> str:
         if not self._is_duel:
             return super().name_of(run)
         return RIVAL if run is self._rival else YOU
+
+    def thumbnail(self, run: Run) -> tuple[Drawing, str]:
+        return super().thumbnail(run)[0], f"Score {tally(self._rules, run, run.last_frame).score:g}"
 
     def stage_view(self, view: View) -> View:
         """Marks the holes, unless a study forbids aids. A duel leaves out the chances of the rival's moves."""
@@ -212,10 +215,11 @@ class StackyTool(Tool):
             with widgets.font(24.0):
                 widgets.stars(challenge.stars(result.score, is_assisted=result.is_assisted))
         if challenge is not None and not self.bench.is_study:
-            marks_ui(challenge)
+            marks_ui(challenge, is_assisted=result.is_assisted)
         onward = "scene.reseed" if challenge is None else "stacky.next"
-        moves = {"scene.restart": "Retry", "stacky.hint": "Hint", onward: "Next", "stacky.take_back": "Undo"}
+        moves = {"scene.restart": "Retry", "stacky.hint": "Hint", onward: "Next"}
         moves |= {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Duel"}
+        moves["stacky.take_back"] = "Undo"  # It comes and goes, so no other button may take its place.
         suggested = onward if challenge is None or result.is_solved else "scene.restart"
         self.ctx.moves(moves, suggested=suggested if verdict else "")
         if (best := self.bench.scores.best(self._challenge, 1)) and best[0].score > 0:
@@ -255,6 +259,8 @@ class StackyTool(Tool):
 
     def toggle_hint(self) -> None:
         self.viewer.set_overlay("values", None if self.viewer.view.opacity("values") else 1.0)
+        if self.viewer.view.opacity("values"):  # Or one could look, and put it away before the drop.
+            self.note_assistance()
 
     def challenge_best(self) -> None:
         viewer, run = self.viewer, self.viewer.run
@@ -312,12 +318,16 @@ class StackyTool(Tool):
         viewer, run = self.viewer, self.viewer.run
         if run.agent != HUMAN or not run.is_finished or viewer.playback.position < run.last_frame:
             return ""
-        score = tally(self._rules, run, run.last_frame).score
+        built = tally(self._rules, run, run.last_frame)
+        score = built.score
         if self._is_duel and self._rival is not None:
             if not viewer.playback.is_at_end:
                 return "You have finished. The computer is still building."
             return winner_text(score, tally(self._rules, self._rival, self._rival.last_frame).score)
-        ending = "You hit the height limit" if hit_ceiling(self._rules, run, run.last_frame) else "No block fits now"
+        if hit_ceiling(self._rules, run, run.last_frame):
+            ending = "You hit the height limit"
+        else:
+            ending = "You filled it all" if built.filled == built.target else "No block fits now"
         is_best = any(result.run_uid == run.uid for result in self.bench.scores.best(self._challenge, 1))
         return f"{ending}. You scored {score:g}" + (", your best so far!" if is_best and score > 0 else ".")
 

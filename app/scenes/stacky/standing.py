@@ -19,7 +19,8 @@ def earned_stars(scores: Scores, address: str) -> int | None:
     )
 
 
-def marks_ui(challenge: SetChallenge) -> None:
+def marks_ui(challenge: SetChallenge, *, is_assisted: bool) -> None:
+    """The scores that earn stars, and what help costs."""
     with widgets.font(13.0):
         for count, mark in enumerate(challenge.marks, 1):
             if count > 1:
@@ -27,7 +28,7 @@ def marks_ui(challenge: SetChallenge) -> None:
             imgui.text_colored(widgets.GOLD, widgets.icon("star") * count)
             imgui.same_line()
             imgui.text_disabled(str(mark))
-    widgets.tooltip("The scores that earn stars. With a hint or an undo you can earn one.")
+        widgets.faint("You had help: one star at most." if is_assisted else "With Hint or Undo, one star at most.")
 
 
 def winner_text(own_score: float, rival_score: float) -> str:

@@ -136,6 +136,7 @@ class Overlays:
             "outlines": self._film_outlines,
             "cost": _one_by_one(self._cost_ring),
         }
+        self._play_painters: dict[str, _Painter] = {"timers": partial(self._timers, in_seconds=True)}
 
     @cached_property
     def contact_finder(self) -> ContactFinder:
@@ -149,6 +150,8 @@ class Overlays:
             return shared((name, paint, scheme, opacity), lambda: in_overlay(name, paint(run, poses, scheme, opacity)))
 
         painters = self._painters if view.look == "debug" else self._painters | self._film_painters
+        if view.is_played:
+            painters = painters | self._play_painters
         tracks: list[AnyTrack] = []
         for name, paint in painters.items():
             is_inside_sphere = name == "cost" and view.camera in ("eye", "vision")
@@ -193,7 +196,9 @@ class Overlays:
         if len(pose.hazards_xy):
             yield Lines(arcs(on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT + 0.011), task.hazard_size), hazards, 2.0)
 
-    def _timers(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
+    def _timers(
+        self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float, *, in_seconds: bool = False
+    ) -> Iterator[AnyTrack]:
         """A class shares one timer, so its first object carries the number and all of them the dial."""
         task, is_known = self._task, poses.knows_goal
         radii, heights = (task.goal_size + 0.04, task.hazard_size + 0.03, 0.19), (0.42, 0.05, 0.32)
@@ -214,7 +219,8 @@ class Overlays:
             plate = with_alpha(np.multiply(ink, min(1.6 / sum(ink[:3]), 1.0) ** 2), 0.85 * opacity)
             labels = []
             for (x, y), left, shows in zip(places[:, 0, :2].tolist(), lefts.tolist(), is_shown.tolist(), strict=True):
-                text = f"{rules.CLASSES[index]}: " + (f"{left} left" if left > 0 else f"faded {-left} ago")
+                amount = f"{abs(left) * rules.ROBOTS[task.robot].step_seconds:.1f} s" if in_seconds else abs(left)
+                text = f"{rules.CLASSES[index]}: " + (f"{amount} left" if left > 0 else f"faded {amount} ago")
                 label = Label((x, y, heights[index]), text, (1.0, 1.0, 1.0, opacity), 13.0, plate)
                 labels.append(Still([label]) if shows else _NOTHING)
             yield Stills(labels)

@@ -85,7 +85,10 @@ class FadingTask:
 
     @property
     def description(self) -> str:
-        """What the player is to do, and what fades."""
+        return self.goal_text(f"{self.fade_length} steps")
+
+    def goal_text(self, fade_time: str) -> str:
+        """What the player is to do, and what fades in `fade_time`."""
         rules = ["Reach as many goals as you can"]
         if self.hazard_count > 0:
             rules.append("keep out of the hazards")
@@ -98,7 +101,7 @@ class FadingTask:
             if fades and count
         ]
         senses = {"fading": " The lidar fades with them.", "none": " There is no lidar."}.get(self.lidar, "")
-        fades = f" {_in_words(fading).capitalize()} fade in {self.fade_length} steps." if fading else ""
+        fades = f" {_in_words(fading).capitalize()} fade in {fade_time}." if fading else ""
         return f"{_in_words(rules)}.{fades}{senses if fading else ''}"
 
     @cached_property

@@ -73,7 +73,8 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
     def envelope(frame: int, opacity: float) -> Still:
         if rules.envelope is None:
             return Still()
-        return Still(_envelope(np.array(rules.envelope), heights[frame], opacity), ((TARGET, "Target envelope"),))
+        name = "Shape to fill" if view.is_played else "Target envelope"
+        return Still(_envelope(np.array(rules.envelope), heights[frame], opacity), ((TARGET, name),))
 
     def occupancy(frame: int, opacity: float) -> Still:
         return Still(_cells(rules, cells[frame], layer, opacity), ((FILLED, "Filled (1)"), (EMPTY, "Empty (0)")))
@@ -104,7 +105,7 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
         )
 
     return [
-        *painted("envelope", envelope),
+        *painted("envelope", envelope, view.is_played),
         *painted("cells", occupancy, layer),
         *painted("holes", holes, edge, view.is_played),
         *painted("probabilities", probabilities),

@@ -124,6 +124,8 @@ def test_the_goal_fades_and_its_outline_and_timer_stay():
     assert [item.text for item in overlay_items(scene, run, 15, "timers") if isinstance(item, Label)] == [
         "goal: 60 left"
     ]
+    played = scene.draw(run, 15, View(overlays={"timers": 1.0}, is_played=True))
+    assert [item.text for item in played.items if isinstance(item, Label)] == ["goal: 1.2 s left"]
 
 
 def test_lidar_rays_end_on_the_objects():

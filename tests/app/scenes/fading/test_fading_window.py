@@ -67,14 +67,14 @@ def test_a_drive_pauses_ends_aloud_and_quits_without_a_question_and_the_challeng
     gui = open_window(workspace=None)
     gui.menu("Robots", "Doggo", "Level 0", "Drive")
     assert gui.wait(probes.address) == "fading/doggo-goal0"
-    gui.key("space")
+    gui.click(gui.world(0.9, 0.9, 0))
     gui.wait(probes.frame, until=lambda frame: frame > 2)
     gui.key("space")
     paused_at = gui.wait(probes.paused_frame)
     gui.key("space")
     assert gui.ask(probes.frame) >= paused_at
     gui.wait(probes.frame, until=lambda frame: frame > paused_at)
-    assert gui.ask(probes.run_count) == 1
+    assert gui.ask(probes.run_count) == 1 and gui.ask("tool.target_xy") == pytest.approx([0.9, 0.9], abs=0.05)
 
     gui.menu("Map", "Point", "Memory challenge", "Level 4", "Drive")
     assert gui.wait(probes.shown_pick_ids) == [ROBOT]

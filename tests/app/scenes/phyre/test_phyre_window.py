@@ -80,6 +80,7 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     assert gui.screenshot().getpixel(gui.world(128, 200)) == (255, 255, 255)
     gui.click("Map")
     assert "1 of 300 solved" in gui.ask(probes.texts)
+    assert "Your progress is safe: it is saved as you play." in gui.ask(probes.texts)
     gui.click("Variants of nudge")
     assert gui.has("phyre/nudge:003")
     gui.click("Play next")
@@ -93,12 +94,18 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
         assert gui.ask(probes.address) == address
     assert gui.ask("viewer.playback.speed") == 1
 
+    gui.menu("Map", "Blocks", "stacky/random")
+    assert not gui.ask(probes.is_stacky_assisted)
+    gui.key("h", "h")  # A look at the hint counts, though it is put away before the drop.
+    assert gui.ask(probes.is_stacky_assisted)
+
 
 def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
     gui = open_window("phyre/rendezvous:000")
     for kind in ("size", "region", "solution"):
         gui.click("Hint")
         assert gui.ask(probes.hint_kind) == kind
+        assert gui.ask("scene_tool.medals.is_barred") == (kind == "solution")
     assert [text[:2] for text in gui.ask("scene_tool.hints.texts")] == ["1.", "2.", "3."]
     gui.click("Run the attempt")
     assert [gui.ask(probes.outcome), gui.ask(probes.labels)] == ["solved", ["assisted"]]

@@ -75,6 +75,8 @@ def test_a_brief_is_designed_saved_filled_and_exported(open_window, home, tmp_pa
     gui.wait(probes.block_type_count, equals=7)
     gui.click("Block name")
     gui.wait(probes.is_typing)
+    gui.type("Wrong")
+    gui.xdotool("key", "--delay", 0, "ctrl+a")  # All within one frame.
     gui.type("Loft ## 100%")
     gui.click("Reward")
     gui.click(gui.point("Overhang", 0.98))
