@@ -102,7 +102,7 @@ def colour(name: str, value: Any) -> str:
     try:
         rgb_of(word(name, value))
     except ValueError:
-        raise InputError(f"{name} is {shown(value)}; give a colour, such as white, gold or #ffcc00") from None
+        raise InputError(f"{shown(name)} is {shown(value)}; give a colour, such as white, gold or #ffcc00") from None
     return value
 
 

@@ -266,7 +266,20 @@ class ClipTimeline:
             if cell.label and label_px:
                 at, text = (box.x + box.width / 2, box.y - label_px / 2), " ".join(cell.label.split())
                 texts.append(Text(text, at, label_px / 1.6, self._theme.ink, pivot=(0.5, 0.5), room_px=box.width))
-        return texts, boxes
+        return self._uncut(texts, label_px), boxes
+
+    def _uncut(self, labels: list[Text], height_px: int) -> list[Text]:
+        """Tiles' labels at the largest size at which all fit whole, on two lines if need be. Else they are cut."""
+        size_px = labels[0].size_px if labels else 0.0
+        while size_px >= SMALLEST_TEXT_PX:
+            wrapped = [
+                label._replace(text="\n".join(self._wrap(label.text, size_px, label.room_px, False)), size_px=size_px)
+                for label in labels
+            ]
+            if all(label.height_px <= height_px for label in wrapped):
+                return wrapped
+            size_px -= 1
+        return labels
 
     def _band(self, note: Note, size_px: float, width: int, height: int, *, is_top: bool) -> tuple[list[Text], int]:
         """A title or a caption, and the height that it takes."""

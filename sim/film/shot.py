@@ -227,9 +227,11 @@ class Clip(Struct, frozen=True):
     caption_place: Annotated[Place | None, checks.place, Flag(str, "PLACE", "As for the title.", read_place)] = None
     caption_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "As for the title.")] = None
     caption_colour: Annotated[str, checks.colour, Flag(str, "COLOUR", "As for the title.")] = ""
-    logo: Annotated[str, checks.word, Flag(str, "FILE", "A picture to lay over the film.")] = ""
-    logo_place: Annotated[Place | None, checks.place, Flag(str, "PLACE", "Default: top-right.", read_place)] = None
-    logo_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "Default: 0.12.")] = None
+    logo: Annotated[str, checks.word, Flag(str, "FILE", "A picture to lay over the film."), Use.STORY] = ""
+    logo_place: Annotated[
+        Place | None, checks.place, Flag(str, "PLACE", "Default: top-right.", read_place), Use.STORY
+    ] = None
+    logo_size: Annotated[float | None, checks.share, Flag(float, "SHARE", "Default: 0.12."), Use.STORY] = None
     hold: Annotated[float, _pause, Flag(float, "S", "Stay on the last frame for this many seconds.")] = 0.0
     fade: Annotated[float, checks.number(0, 60)] = 0.0
     card: Annotated[bool, checks.switch] = False

@@ -239,8 +239,6 @@ class ClipPanel(Panel):
         if isinstance(each.scene, Footage):
             video = each.scene.video
             widgets.faint("{} x {}, at {:.4g} frames a second. The wheel zooms in.".format(*video.size_px, video.fps))
-            self._reset_ui(timed, each)
-            return
         if len(info.cameras) > 1:
             with widgets.field("Camera"):
                 now = info.cameras.index(tile.camera) if tile.camera in info.cameras else 0
@@ -254,6 +252,10 @@ class ClipPanel(Panel):
                 names = [move.replace("-", " ").capitalize() or "None" for move in moves]
                 if (move := moves[widgets.combo("Camera move", names, moves.index(tile.move))]) != tile.move:
                     change_view(move=move)
+        if isinstance(each.scene, Footage):  # It has no objects and no overlays.
+            self._reset_ui(timed, each)
+            return
+        if each.can_turn or each.is_flat:
             with widgets.field("Follow", "Keep an object in the middle"):
                 if imgui.begin_combo(
                     "##Follow",

@@ -10,10 +10,10 @@ from ....sim.core.errors import InputError
 from ....sim.core.progress import Work
 from ....sim.core.system.named_files import note_origin
 from ....sim.film import shot_file
-from ....sim.film.checks import checks_of
+from ....sim.film.checks import checked_keys, checks_of
 from ....sim.film.layers.files import is_video
 from ....sim.film.saving import save_shot
-from ....sim.film.shot import FLAGS, Shot, Tile
+from ....sim.film.shot import FLAGS, Clip, Shot, Tile
 from ..calling import note, operation
 from ..outputs import check_picture_path
 from ..replays.writing import SUFFIX as REPLAY_SUFFIX, writing_replay
@@ -102,6 +102,8 @@ def _rendering_story(request: RenderRequest) -> Work[Rendered]:
     check_picture_path(request.output, force=request.force)
     with Sources(request.at_hand) as sources:
         story = yield from cutting_story(request, sources)
+    if logo := {key: value for key, value in request.shot_keys().items() if key.startswith("logo")}:
+        story = story._replace(shot=story.shot.changed(**checked_keys(logo, checks_of(Clip))))  # On its cards too.
     if is_to_shot_file:
         save_shot(story, request.output)
         return Rendered(output=request.output, kind="shot file")

@@ -63,7 +63,8 @@ class Video:
 
     def pixels_at(self, time_s: float) -> Pixels:
         """The frame that is on show at a time: the last to have begun by then."""
-        with _explaining(self.file):
+        damage = f"{self.file.path} is damaged near {time_s:.1f} s. Restore it, or trim that part away."
+        with _explaining(self.file, damage):
             decoder = _take_decoder(self.file, time_s)
             pixels = decoder.pixels_at(time_s)
         _decoders.append(decoder)
@@ -83,8 +84,8 @@ def _take_decoder(file: FileVersion, time_s: float) -> "_Decoder":
 
 
 @contextlib.contextmanager
-def _explaining(file: FileVersion) -> Iterator[None]:
-    """Turns FFmpeg's errors into ours."""
+def _explaining(file: FileVersion, damage: str = "") -> Iterator[None]:
+    """Turns FFmpeg's errors into ours. `damage` is what to say, where more is known than that it cannot be read."""
     from av.error import FFmpegError
 
     try:
@@ -92,7 +93,7 @@ def _explaining(file: FileVersion) -> Iterator[None]:
     except InputError:
         raise
     except FFmpegError as error:
-        raise _damage_error(file) from error
+        raise (InputError(damage) if damage else _damage_error(file)) from error
     except OSError as error:
         if error.errno == errno.EINVAL:  # FFmpeg has asked for a place before the file's start.
             raise _damage_error(file) from error

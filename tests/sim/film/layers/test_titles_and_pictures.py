@@ -8,9 +8,12 @@ import pytest
 from films import picture, write_video
 from PIL import Image
 from playhead import sim
+from playhead.renderers.page_text import set_text
 from playhead.renderers.text import wrapped
 from playhead.renderers.video.paint import paint
 from playhead.sim.core.errors import InputError
+from playhead.sim.core.progress import finish
+from playhead.sim.film.cast import cast
 from playhead.sim.film.layers.pictures import open_picture
 from playhead.sim.film.shot_file import shot_from, table_of
 from playhead.sim.film.timeline import Timeline
@@ -134,3 +137,11 @@ def test_a_figure_holds_the_frame_the_logo_and_the_title_as_text(tmp_path):
     assert page.get_textpage().get_text_range().strip() == "Over it"
     printed = np.asarray(page.render(4 / 3).to_pil().convert("RGB"), int)[:180, :320]
     assert np.abs(printed - picture(sim.render(video, tmp_path / "a.png", **options))).mean() < 2
+
+
+def test_a_long_label_of_a_grid_shrinks_and_wraps_before_it_is_cut(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [np.zeros((48, 64, 3), np.uint8)])
+    label = "A label that is a good deal wider than the picture under it, by half or more"
+    shot = shot_from({"source": str(video), "tile": [{"label": label}, {"label": "Short"}]})
+    lettering = Timeline(shot, finish(cast(shot)), wrapped, 10).at(0).items[0]
+    assert [set_text(text)[0].split() for text in lettering.items] == [label.split(), ["Short"]]

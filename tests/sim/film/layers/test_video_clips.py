@@ -123,6 +123,12 @@ def test_a_bad_video_is_refused_with_its_cause(capture, tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             sim.render(tmp_path / name, tmp_path / "out.png")
+    (tmp_path / "holed.mp4").write_bytes(
+        long[: len(long) // 2] + bytes(len(long) // 8) + long[len(long) // 2 + len(long) // 8 :]
+    )
+    with pytest.raises(InputError, match=r"damaged near \d+"):
+        sim.render(tmp_path / "holed.mp4", tmp_path / "out.mp4", fps=1)
+    assert not (tmp_path / "out.mp4").exists()
     for options, cause in [({"strip": True}, "takes no --strip"), ({"run": 1}, "no runs"), ({"from_": 40}, "0 to 39")]:
         with pytest.raises(InputError, match=cause):
             sim.render(capture, tmp_path / "out.mp4", **options)
