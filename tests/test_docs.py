@@ -29,7 +29,6 @@ NOT_FROM_THE_COMMANDS = {
 # Commands that print a figure which a page's own do not, or not once they are shortened.
 VARIANTS = {
     "experiments.md": "check cases --agent greedy",
-    "videos.md": "render why.toml --size 32x18 --fps 10 --look paper --samples 1 -o length.mp4",
 }
 
 
