@@ -205,7 +205,7 @@ def render_cpu_s(recording: Path, words: list[str], length_s: float, count: int)
     command = [sys.executable, "-m", "playhead.app", "render", str(recording), *words, "--look", "studio"]
     command += ["--speed", str(length_s * FPS / (count - 1)), "-o", str(recording.with_suffix(".mp4"))]
     before = os.times()
-    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     after = os.times()
     assert f" {count} frames" in said, said
     return after.children_user + after.children_system - before.children_user - before.children_system

@@ -93,9 +93,10 @@ def moved(orbit: Orbit, move: str, share: float, reach: Reach, drawing: Drawing,
     else:
         nearness = eased if move == "push-in" else 1 - eased
         closest = max(whole_m / reach.close_m, 1.001)
-        zoom, pitch_deg, yaw_deg = closest**nearness, -lowering_deg * nearness, -30.0 * nearness
-        # The target moves in step with the distance, so the subject never leaves the picture.
-        pan_world = to_subject_world * (1 - 1 / zoom) / (1 - 1 / closest)
+        zoom, yaw_deg = closest**nearness, -30.0 * nearness
+        pitch_deg = -lowering_deg * (1 - (1 - nearness) ** 2)  # It keeps the horizon in view for long.
+        # The target moves about in step with the distance, so the subject never leaves the picture.
+        pan_world = to_subject_world * (1 - zoom**-0.75) / (1 - closest**-0.75)
     x, y, z = (orbit.pan_world + pan_world).tolist()
     return Orbit(orbit.yaw_deg + yaw_deg, orbit.pitch_deg + pitch_deg, orbit.zoom * zoom, (x, y, z))
 
