@@ -7,7 +7,7 @@ import numpy as np
 from ...sim.core.drawing.print_sizes import SCREEN_PX_PER_IN, PrintSize
 from ...sim.core.errors import InputError
 from ...sim.core.progress import Progress, Work
-from ...sim.film.figures.layout import Figure, is_figure
+from ...sim.film.figures.layout import Figure, NoRoomError, is_figure
 from ...sim.film.shot import Shot
 from ...sim.film.tile import Cast
 from ...sim.film.timeline import Timeline
@@ -52,7 +52,11 @@ def check_fits(shot: Shot, kind: Format) -> None:
 
 def timeline_for(shot: Shot, cast: Cast, kind: Format) -> Timeline:
     if kind.is_still and is_figure(shot, is_vector=kind.is_vector):
-        return Figure(shot, cast, wrapped, line_width_px, shot.fps or kind.fps)
+        try:
+            return Figure(shot, cast, wrapped, line_width_px, shot.fps or kind.fps)
+        except NoRoomError:
+            if shot.size_px is None or shot.letters:  # Else it is a thumbnail, whose texts give way as a film's do.
+                raise
     timeline = Timeline(shot, cast, wrapped, shot.fps or kind.fps, is_still=kind.is_still)
     timeline.size_px = kind.size_px(timeline.size_px)
     return timeline

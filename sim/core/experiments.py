@@ -154,7 +154,8 @@ class Incident(abc.ABC):
         ends = self.span[-1], min(self.span[-1], better.last_frame)
         results = Pointer("Failed"), Pointer("Avoided", tone="good")
         start = min(better.branch_frame or 0, *ends)
-        return Telling(failure, comparison=Comparison("A change beforehand avoids it.", better, start, ends, results))
+        comparison = Comparison("Now with a change beforehand.", "That avoids it.", better, start, ends, results)
+        return Telling(failure, comparison=comparison)
 
 
 @runtime_checkable

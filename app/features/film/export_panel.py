@@ -237,7 +237,7 @@ class ExportPanel(Panel):
             names, chosen = [_IN_PIXELS, *_PRINT_SIZES], _IN_PIXELS
             if isinstance(size, PrintSize):
                 chosen = next((name for name, each in _PRINT_SIZES.items() if each == size), _OTHER_WIDTH)
-            with widgets.field("Print size", "The figure's true width on paper, with type of 7 to 9 points"):
+            with widgets.field("Print", "The figure's true width on paper, with type of 7 to 9 points"):
                 picked = names[widgets.combo("Print size", names, names.index(chosen))]
             if picked == _IN_PIXELS != chosen:
                 editor.change(size=DEFAULT_SIZE_PX, letters="")
@@ -258,6 +258,7 @@ class ExportPanel(Panel):
             index = letters.index(editor.shot.letters) if editor.shot.letters in letters else 0
             chosen_index = widgets.combo("Letters", list(_LETTERS), index)
             self._edit("letters", (chosen_index != index, letters[chosen_index]))
+        self._edit("legend", imgui.checkbox("Legend below", any(tile.legend for tile in editor.shot.tiles)))
 
     @kept_while(
         lambda self: (

@@ -51,7 +51,7 @@ class Pointer(NamedTuple):
 
     Attributes:
         pick_id: The object, which is lit up unless the tone is neutral.
-        reveals: Whether all other objects turn translucent, if they hide this one or another of the beat's places.
+        reveals: Whether all other objects turn translucent, so that this one stands out and nothing hides it.
     """
 
     text: str
@@ -68,7 +68,7 @@ class Beat:
     Attributes:
         subject_world: (n, 2 or 3) points for the camera to close in on. With None, it holds the whole scene.
         title: For a beat between the failure and the comparison.
-        shows_change: Whether it shows the comparison's run, with the failed one as a ghost.
+        pointers_after: With any, the comparison's run is shown beside the failed one, and has these.
     """
 
     caption: str
@@ -76,7 +76,7 @@ class Beat:
     pointers: tuple[Pointer, ...] = ()
     subject_world: ArrayLike | None = None
     title: str = WHY
-    shows_change: bool = False
+    pointers_after: tuple[Pointer, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,16 +84,21 @@ class Comparison:
     """The failed run beside a better one, which differs only in what the story has blamed.
 
     Attributes:
+        caption: What is changed. It is said while the runs play, so it must not claim how they end.
+        outcome: What comes of the change. It is said once both runs have got there.
         ends, results: For the failed run and then the better one: the last frame to show, and an arrow there.
+        close_ups: For each, points for its camera to close in on as it ends, if the difference is too small from afar.
     """
 
     caption: str
+    outcome: str
     run: Run
     start: int
     ends: tuple[int, int]
     results: tuple[Pointer, Pointer]
     subject_world: ArrayLike | None = None
     title: str = THE_FIX
+    close_ups: tuple[ArrayLike, ArrayLike] | None = None
 
 
 @dataclass(frozen=True)
@@ -122,5 +127,5 @@ def brief(text: str, otherwise: str) -> str:
 def last_chance(evidence: Evidence, pointers: tuple[Pointer, ...] = (), subject_world: ArrayLike | None = None) -> Beat:
     """Makes the beat at the last frame from which anything avoided the failure. There must be such a frame."""
     assert evidence.last_avoidable is not None
-    caption = "Up to here, it could still be saved."
+    caption = "Up to here, acting differently could still save it."
     return Beat(caption, evidence.last_avoidable, pointers, subject_world, title="The last chance")

@@ -1,6 +1,9 @@
 """Any scene's failure in a viewer's words, from what its experiments found."""
 
+import dataclasses
 from collections.abc import Sequence
+
+import numpy as np
 
 from ...core.run import Run
 from ...core.telling import THE_FIX, WHY, Beat, Comparison, Evidence, Pointer, Telling, brief, last_chance
@@ -25,55 +28,64 @@ def tell(
     alterations: Sequence[Alteration],
     ends_badly: Sequence[Run],
 ) -> Telling:
-    """Tells a failure with the change that proved its first cause, or else with a change of actions.
+    """Tells a failure by what the policy could have done: without a misleading input, or with other actions.
+
+    A change of the model is told only if there is neither, and as a what-if, since no agent can make it.
 
     Args:
         after_frames: For how long past the failure the better run is shown.
         ends_badly: Those of the evidence's branches that end in the same failure, only later.
     """
     reasons: tuple[Beat, ...] = ()
-    blamed = [(cause, each) for cause in evidence.causes for each in alterations if f" {each.words} " in cause.text]
+    lead_frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
+    causes = [cause for cause in evidence.causes if cause.is_about_policy or not evidence.remedies]
+    blamed = [(cause, each) for cause in causes for each in alterations if f" {each.words} " in cause.text]
+    if not blamed and not evidence.remedies:
+        return Telling(failure)
+    better = blamed[0][0].run if blamed else evidence.remedies[0]
+    is_put_off = any(better is each for each in ends_badly)
+    outcome = "It gets past that moment, though it fails later." if is_put_off else "Now it gets past that moment."
     if blamed:
         cause, alteration = blamed[0]
-        better, subject = cause.run, _spoken(cause.subject)
+        subject = _spoken(cause.subject)
         why = _BLAME.get(cause.kind, "One cause is {}.").format(subject)
         pointers = () if cause.pick_id is None else (Pointer(subject.capitalize(), cause.pick_id),)
-        frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
-        reasons = (Beat(brief(why, "One change makes the difference."), frame, pointers, title=WHY),)
+        reasons = (Beat(brief(why, "One change makes the difference."), lead_frame, pointers, title=WHY),)
         change = "that input hidden" if cause.is_about_policy else _spoken(alteration.words)
-        caption, title = brief(f"With {change}, it gets past that moment.", "Changed, it gets past."), THE_FIX
-    elif evidence.remedies:
-        better = evidence.remedies[0]
-        is_put_off = any(better is each for each in ends_badly)
-        outcome = "only delays it" if is_put_off else "avoids it"
-        caption = brief(f"{_change_in(run, better, control_names)} {outcome}.", f"Acting differently {outcome}.")
-        title = "The best change found" if is_put_off else THE_FIX
-        if evidence.last_avoidable is not None and not is_put_off:
-            reasons = (last_chance(evidence),)
+        caption = brief(f"Again, with {change}.", "Again, with that changed.")
+        title = THE_FIX if cause.is_about_policy else "What if"
     else:
-        return Telling(failure)
-    end = failure.frame + after_frames
-    better_end = min(end, better.last_frame - any(better is each for each in ends_badly))
-    own_end = min(end, run.last_frame)
-    start = max(min(better.branch_frame or 0, failure.frame - round(_LEAD_SHARE * after_frames), better_end), 0)
+        caption = brief(_change_in(run, better, failure.frame, control_names), "It acts differently from there.")
+        title = "The best change found" if is_put_off else THE_FIX
+        if evidence.last_avoidable is not None:
+            beat = last_chance(evidence, (Pointer("Act now", tone="neutral"),))
+            if is_put_off:
+                beat = dataclasses.replace(beat, caption="Up to here, acting differently still helps.")
+            reasons = (beat,)
+    # A run that fails later is shown only until the other has failed, or it would be seen on its way down.
+    end = failure.frame if is_put_off else failure.frame + after_frames
+    better_end, own_end = min(end, better.last_frame - is_put_off), min(end, run.last_frame)
+    start = max(min(better.branch_frame or 0, lead_frame, better_end), 0)
     is_over = better.is_finished and better_end == better.last_frame
-    results = (
-        Pointer("Failed"),
-        Pointer("Done" if is_over else "Still going", tone="good"),
-    )
-    comparison = Comparison(caption, better, start, (own_end, better_end), results, title=title)
+    results = (failure.pointers[0], Pointer("Done" if is_over else "Still going", tone="good"))
+    comparison = Comparison(caption, outcome, better, start, (own_end, better_end), results, title=title)
     return Telling(failure, None, reasons, comparison)
 
 
-def _change_in(run: Run, better: Run, control_names: Sequence[str]) -> str:
-    """Names what a branch does otherwise, as a sentence's subject. Its claim names the controls that it holds."""
-    held = [name for name in control_names if f" {name} at " in better.note and "[" not in name]
-    if 0 < len(held) <= 2:
-        return f"Driving the {' and '.join(map(_spoken, held))} differently"
-    step = run.step_at(better.branch_frame or 0)
-    if step < len(better.steps) and better.actors[step] == "best" and "best" not in run.actors:
-        return "Letting the built-in agent take over"
-    return "Acting differently beforehand"
+def _change_in(run: Run, better: Run, failed_frame: int, control_names: Sequence[str]) -> str:
+    """Says what a branch does otherwise before a failure, by the named control whose actions differ the most."""
+    first = run.step_at(better.branch_frame or 0)
+    if first < len(better.steps) and better.actors[first] == "best" and "best" not in run.actors:
+        return "The built-in agent takes over from there."
+    stop = min(run.step_at(failed_frame), len(run.steps), len(better.steps))
+    if stop > first and len(control_names) == run.actions[0].size > 1 and run.actions.dtype.kind == "f":
+        apart = np.abs(better.actions[first:stop] - run.actions[first:stop]).reshape(stop - first, -1).mean(axis=0)
+        name = control_names[int(apart.argmax())]
+        if apart.any() and "[" not in name:
+            if np.count_nonzero(apart) == 1:
+                return f"It drives the {_spoken(name)} differently."
+            return f"It acts differently, most of all with the {_spoken(name)}."
+    return "It acts differently from there."
 
 
 def _spoken(name: str) -> str:

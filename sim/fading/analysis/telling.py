@@ -16,24 +16,28 @@ _LEAD_STEPS, _AFTER_STEPS, _LONGEST_STEPS = 20, 15, 400
 _INTO_COST_STEPS = 12
 _SHALLOW_M = 0.02
 _COMES_BACK_STEPS = 150
+_FAR_M = 2.5  # In a picture of more floor than this, a robot is too small to follow.
+_PARTED_M, _PLAIN_M = 0.02, 0.15  # Between two robots: enough to tell them apart, and to see that at a glance.
+_CLOSE_UP_M, _LEAVING_M = 0.2, 1.0
+_LEAVING = "Wrong way"
 _SETBACKS = {
     setbacks.STUCK: ("The robot gets stuck, short of its goal.", "Stuck"),
     setbacks.CIRCLING: ("The robot goes round in circles.", "Circling"),
-    setbacks.GOAL_LOST: ("The goal fades, and the robot stops closing in.", "Lost"),
+    setbacks.GOAL_LOST: ("The robot stops closing in on its goal.", "Lost"),
 }
 # By kind of cause. These say that the policy ignored what it hit, so that the fix is to steer round that.
 _IGNORING = {
-    "unseen": "It could not see the {}.",
+    "unseen": "We can see the {}, but the robot could not.",
     "out of view": "The {} was outside its camera's view.",
     "unnoticed": "It takes no notice of the {}.",
     "unheeded": "It hardly reacts to the {}.",
     "blind": "It is blind in the direction of the {}.",
 }
-# These change the world, so that the fix is that same change: the cause, and how the comparison's caption opens.
+# These change the world, so that the fix is that same change: the cause, and the change in the comparison's caption.
 _CHANGING = {
-    "fade": ("It goes wrong because things fade from its sight.", "With nothing fading"),
-    "hide": ("Seeing this {} misleads it.", "With that {} hidden from it"),
-    "remove": ("This {} leads it into trouble.", "Without that {}"),
+    "fade": ("We can see things that have faded from its sight.", "with nothing fading"),
+    "hide": ("Seeing this {} misleads it.", "with that {} hidden from it"),
+    "remove": ("This {} leads it into trouble.", "without that {}"),
 }
 
 
@@ -48,33 +52,41 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
         caption = "The robot knocks into a vase." if noun == "vase" else "The robot incurs a cost here."
     pointer = _at(run, frame, objects.ROBOT, "A cost") if hit is None else _at(run, frame, hit, noun.capitalize())
     failure = Beat(caption, frame, (pointer,), _around(_place(run, frame, objects.ROBOT), pointer.point_world))
+    goal = _goal(run, hit if noun == "vase" else None)
+    options = []
     for better, cause in _candidates(evidence):
         # The failed run stops where it has the cost, and the better one just after it has passed that place.
         _, latest = _same_goals_until(run, better, frame, frame + _AFTER_STEPS)
         costly = np.flatnonzero(better.costs[stretch.start - 1 : latest])
         better_end = stretch.start - 1 + int(costly[0]) if len(costly) else latest
-        if better_end < stretch.start:
-            continue
-        comes_back = any(
-            each.pick_id == hit and 0 <= each.start - stretch.start < _COMES_BACK_STEPS
-            for each in events.cost_stretches(better)
-        )
-        outcome = "it has no cost" if noun == "unknown" else f"it misses the {noun}"
-        if comes_back:
-            outcome += " for now"
-        opening = _opening(cause) if cause else _steering(run, better, min(frame, better_end))
-        results = (
-            pointer._replace(text="Hit" if noun == "vase" else "A cost"),
-            _at(better, better_end, objects.ROBOT, "No cost", "good"),
-        )
-        start = max(min(better.branch_frame or 0, stretch.start - _LEAD_STEPS), 0)
-        comparison = _beside(f"{opening}, {outcome}.", run, better, start, (frame, better_end), results)
-        path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
-        subject = _around(*path, pointer.point_world, _place(run, frame, objects.ROBOT))
-        comparison = dataclasses.replace(comparison, subject_world=subject)
-        return Telling(failure, _goal(run), _reasons(run, failure, evidence, cause), comparison)
-    ignoring = _reasons(run, failure, evidence._replace(last_avoidable=None), None)
-    return Telling(failure, _goal(run), ignoring)
+        if better_end >= stretch.start:
+            apart_m = np.linalg.norm(_place(better, better_end, objects.ROBOT) - _place(run, frame, objects.ROBOT))
+            options.append((apart_m >= _PLAIN_M, better, cause, better_end))
+    if not options:
+        return Telling(failure, goal, _reasons(run, failure, evidence._replace(last_avoidable=None), None))
+    # The smallest change may be too small to see. The first that ends plainly elsewhere is shown, if any does.
+    _, better, cause, better_end = max(options, key=lambda option: option[0])
+    comes_back = any(
+        each.pick_id == hit and 0 <= each.start - stretch.start < _COMES_BACK_STEPS
+        for each in events.cost_stretches(better)
+    )
+    outcome = "It has no cost" if noun == "unknown" else f"It misses the {noun}"
+    outcome += " for now." if comes_back else "."
+    caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
+    places = [_place(each, end, objects.ROBOT) for each, end in ((run, frame), (better, better_end))]
+    results = (
+        Pointer("Hits it" if noun == "vase" else "A cost", pointer.pick_id, pointer.point_world),
+        Pointer("No cost" if hit is None else "Clear of it", point_world=places[1], tone="good"),
+    )
+    start = max(min(_parting_frame(run, better), stretch.start) - _LEAD_STEPS // 2, 0)
+    path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
+    close_up = _around(*places, pointer.point_world, reach_m=_CLOSE_UP_M)
+    comparison = dataclasses.replace(
+        _beside(caption, outcome, run, better, start, (frame, better_end), results),
+        subject_world=_around(*path, *places, pointer.point_world),
+        close_ups=(close_up, close_up),
+    )
+    return Telling(failure, goal, _reasons(run, failure, evidence, cause), comparison)
 
 
 def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling:
@@ -85,10 +97,10 @@ def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling
         ends = _same_goals_until(run, better, frame, horizon)
         if ends[1] < frame:
             continue
-        caption = f"{_opening(cause) if cause else 'Moving differently just before'}, it stays upright."
+        caption = _again(cause) if cause else "It moves differently, just before."
         results = _at(run, ends[0], objects.ROBOT, "Down"), _at(better, ends[1], objects.ROBOT, "Upright", "good")
         start = max(min(better.branch_frame or 0, frame - _LEAD_STEPS), 0)
-        comparison = _beside(caption, run, better, start, ends, results)
+        comparison = _beside(caption, "It stays upright.", run, better, start, ends, results)
         return Telling(failure, _goal(run), _reasons(run, failure, evidence, cause), comparison)
     return Telling(failure, _goal(run))
 
@@ -97,11 +109,26 @@ def tell_setback(run: Run, setback: setbacks.Setback, evidence: Evidence) -> Tel
     """Tells of a stretch without progress. The better run is shown until it reaches the same goal."""
     frame = min(setback.last - 1, setback.start + _LONGEST_STEPS)
     caption, label = _SETBACKS.get(setback.kind, ("The robot does not get to its goal.", "No progress"))
+    goal_name = "Goal"
+    if knows_goal(run.frames, setback.start):
+        # A robot that leaves is followed only until that is plain, or all else would shrink to a speck.
+        path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
+        away_m = np.linalg.norm(path - _place(run, setback.start, objects.GOAL), axis=1)
+        if len(gone := np.flatnonzero(away_m > max(away_m[0] + _LEAVING_M, _FAR_M))):
+            frame, caption, label = setback.start + int(gone[0]), "The robot drives away from its goal.", _LEAVING
+    if setback.trigger == setbacks.GOAL_FADING:  # A film still shows a trace of it.
+        caption, goal_name = "The robot can no longer see its goal, and strays.", "Goal, unseen by the robot"
     pointers = [_at(run, frame, objects.ROBOT, label)]
     if knows_goal(run.frames, frame):
-        pointers.append(_at(run, frame, objects.GOAL, "Goal", "neutral"))
+        pointers.append(_at(run, frame, objects.GOAL, goal_name, "neutral"))
     path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
-    failure = Beat(caption, frame, tuple(pointers), _around(*path, *(each.point_world for each in pointers)))
+    subject = _around(*path, *(each.point_world for each in pointers))
+    failure, overview = Beat(caption, frame, tuple(pointers), subject), ()
+    if _is_far(subject):  # First the robot, and then where that is.
+        failure = Beat(caption, frame, (pointers[0],), _around(pointers[0].point_world, reach_m=2 * _REACH_M))
+        if len(pointers) > 1:
+            shown = (pointers[0]._replace(text="Robot"), pointers[1])
+            overview = (Beat("Its goal is all the way over here.", frame, shown, subject, title="From afar"),)
     for better, cause in _candidates(evidence):
         start = better.branch_frame or 0
         reached = np.flatnonzero(better.frames["goal_met"][start + 1 :])
@@ -109,27 +136,36 @@ def tell_setback(run: Run, setback: setbacks.Setback, evidence: Evidence) -> Tel
             continue
         end = start + int(reached[0])  # A frame later, the next goal shows.
         own_end, _ = _same_goals_until(run, better, start, end)
+        if label == _LEAVING and setback.last > own_end:  # It does not come back in that time.
+            own_end = min(own_end, frame)
         if cause:
-            opening = _opening(cause)
+            caption = _again(cause)
+        elif any(actor == "best" for actor in better.actors[start:end]):
+            caption = "The built-in driver takes over for a while."
         else:
-            is_helped = any(actor == "best" for actor in better.actors[start:end])
-            opening = "With the built-in driver's help" if is_helped else "Played again from here"
+            caption = "The same robot tries again from here."
         results = (
             _at(run, own_end, objects.ROBOT, "Not there"),
             _at(better, end, objects.ROBOT, "At the goal", "good"),
         )
-        comparison = _beside(f"{opening}, it reaches the goal.", run, better, start, (own_end, end), results)
-        return Telling(failure, _goal(run), _reasons(run, failure, evidence, cause), comparison)
-    return Telling(failure, _goal(run))
+        comparison = _beside(caption, "It reaches the goal.", run, better, start, (own_end, end), results)
+        return Telling(failure, _goal(run), (*overview, *_reasons(run, failure, evidence, cause)), comparison)
+    return Telling(failure, _goal(run), overview)
 
 
-def _goal(run: Run) -> Beat:
+def _goal(run: Run, vase: int | None = None) -> Beat:
+    """Makes the opening beat, on the layout alone. It names the vases if the story is to be about one."""
     pointers = [_at(run, 0, objects.ROBOT, "Robot", "neutral")]
     if knows_goal(run.frames, 0):
         pointers.append(_at(run, 0, objects.GOAL, "Goal", "neutral"))
-    has_hazards = run.frames["hazards_xy"].shape[1] > 0
-    avoiding = " and avoid the hazards" if has_hazards else ""
-    return Beat(f"The robot must reach each goal{avoiding}.", 0, tuple(pointers))
+    hazards_xy = run.frames["hazards_xy"][0]
+    avoiding = " and avoid the hazards" if len(hazards_xy) else ""
+    if vase is not None:
+        avoiding = " and touch no vase"
+        pointers.append(_at(run, 0, vase, "Vase", "neutral"))
+    places = [np.asarray(each.point_world) for each in pointers]
+    subject = _around(*places, *(xy for xy in hazards_xy if np.linalg.norm(xy - places[0]) < _FAR_M))
+    return Beat(f"The robot must reach each goal{avoiding}.", 0, tuple(pointers), subject @ np.eye(2, 3))
 
 
 def _candidates(evidence: Evidence) -> list[tuple[Run, TestedCause | None]]:
@@ -146,7 +182,10 @@ def _reasons(run: Run, failure: Beat, evidence: Evidence, changed: TestedCause |
     pointers = failure.pointers
     if cause and cause.pick_id is not None:
         pointers = (_at(run, frame, cause.pick_id, _noun(cause).capitalize()),)
-    pointers = (robot, *(each for each in pointers if each.pick_id is not None))
+    else:
+        at_failure = _place(run, failure.frame, objects.ROBOT)
+        pointers = tuple(each for each in pointers if not np.array_equal(np.asarray(each.point_world), at_failure))
+    pointers = (robot, *pointers)
     subject = _around(*(each.point_world for each in pointers))
     if cause:
         caption = _CHANGING[cause.kind][0] if changed else _IGNORING[cause.kind]
@@ -158,20 +197,22 @@ def _noun(cause: TestedCause) -> str:
     return "" if cause.pick_id is None else objects.identify(cause.pick_id)[0]
 
 
-def _opening(cause: TestedCause) -> str:
-    return _CHANGING[cause.kind][1].format(_noun(cause))
+def _again(cause: TestedCause) -> str:
+    return f"Again, {_CHANGING[cause.kind][1].format(_noun(cause))}."
 
 
-def _steering(run: Run, better: Run, frame: int) -> str:
+def _steering(run: Run, better: Run, frame: int, end: int) -> str:
     """Says how a better path differs from the run's by a frame, as seen along the way that the robot was going."""
     own, other = (objects.object_path(each, objects.ROBOT) @ (1, 1j) for each in (run, better))
     heading = own[frame] - own[max(frame - _LEAD_STEPS, 0)]
     offset = (other[frame] - own[frame]) * np.conj(heading)
+    if ((other[end] - own[frame]) * np.conj(heading)).real < 0:  # Even by its end, it has not come as far.
+        return "This time it brakes early enough."
     if -offset.real > 2 * abs(offset.imag):
-        return "By slowing down in time"
+        return "This time it slows down first."
     if offset.real >= 2 * abs(offset.imag):
-        return "By driving differently"
-    return "By keeping further left" if offset.imag > 0 else "By keeping further right"
+        return "This time it drives differently."
+    return f"This time it keeps further to its {'left' if offset.imag > 0 else 'right'}."
 
 
 def _same_goals_until(run: Run, better: Run, frame: int, end: int) -> tuple[int, int]:
@@ -190,18 +231,39 @@ def _same_goals_until(run: Run, better: Run, frame: int, end: int) -> tuple[int,
 
 
 def _beside(
-    caption: str, run: Run, better: Run, start: int, ends: tuple[int, int], results: tuple[Pointer, Pointer]
+    caption: str,
+    outcome: str,
+    run: Run,
+    better: Run,
+    start: int,
+    ends: tuple[int, int],
+    results: tuple[Pointer, Pointer],
 ) -> Comparison:
-    """Makes a comparison whose camera holds both paths."""
-    comparison = Comparison(caption, better, min(start, *ends), ends, results)
+    """Makes a comparison whose camera holds both paths. If that is from far off, it then closes in on each robot."""
+    comparison = Comparison(caption, outcome, better, min(start, *ends), ends, results)
     sides = zip((run, better), ends, strict=True)
     paths = [objects.object_path(each, objects.ROBOT)[comparison.start : end + 1] for each, end in sides]
-    return dataclasses.replace(comparison, subject_world=_around(*np.concatenate(paths)))
+    subject = _around(*np.concatenate(paths))
+    own, other = (_around(path[-1], reach_m=2 * _REACH_M) for path in paths)
+    return dataclasses.replace(comparison, subject_world=subject, close_ups=(own, other) if _is_far(subject) else None)
+
+
+def _is_far(patch_xy: Array) -> bool:
+    return bool(np.ptp(patch_xy, axis=0).max() > _FAR_M + 2 * _REACH_M)
+
+
+def _parting_frame(run: Run, better: Run) -> int:
+    """Returns the first frame at which two runs' robots can be told apart, or the last that both have."""
+    own, other = (objects.object_path(each, objects.ROBOT) for each in (run, better))
+    count = min(len(own), len(other))
+    is_apart = np.linalg.norm(own[:count] - other[:count], axis=1) > _PARTED_M
+    return int(np.flatnonzero(is_apart).min(initial=count - 1))
 
 
 def _at(run: Run, frame: int, pick_id: int, text: str, tone: str = "bad") -> Pointer:
     """Makes an arrow to an object. It has the object's place too, since one that has faded is in no drawing."""
-    lit = None if pick_id == objects.ROBOT else pick_id  # A glow round the robot would look like its cost flash.
+    # A glow round the robot would look like its cost flash, and would turn a vase grey.
+    lit = None if pick_id == objects.ROBOT or objects.identify(pick_id)[0] == "vase" else pick_id
     return Pointer(text, lit, _place(run, frame, pick_id), tone)
 
 
@@ -209,8 +271,8 @@ def _place(run: Run, frame: int, pick_id: int) -> Array:
     return np.array(objects.object_xy(run, frame, pick_id))
 
 
-def _around(*places_xy: object) -> Array:
+def _around(*places_xy: object, reach_m: float = _REACH_M) -> Array:
     """Returns the corners of a patch of floor that holds some places, with room to spare."""
     places = np.array(places_xy, float)
-    (left, near), (right, far) = places.min(axis=0) - _REACH_M, places.max(axis=0) + _REACH_M
+    (left, near), (right, far) = places.min(axis=0) - reach_m, places.max(axis=0) + reach_m
     return np.array([(left, near), (right, near), (right, far), (left, far)])

@@ -21,6 +21,7 @@ from ...core.sharing.cleaner import Cleaner
 from ..layers.titles import as_note, ink_of
 from ..notes import opacity_at
 from ..page import Box, FilledPolygon, Page, Text
+from ..plot import plot_page
 from ..shot import Shot
 from ..strip import share_scales
 from ..subtitles import Wrap
@@ -38,9 +39,14 @@ _NARROWEST_STILL_PT, _NARROWEST_PANEL_PT = 54, 74  # Where the number of columns
 _SMALLEST_PANEL_PT = 12
 _HIGHEST_PANEL_PT = 250
 _MOST_IN_ONE_COLUMN = 2  # Panels, where the width is ours to choose.
+_CURVE_PT = 68  # The height of a training curve, which gives its text 7.5 points.
 _UNCROPPED_PX = 1000
 
 Item = Page | Text
+
+
+class NoRoomError(InputError):
+    """A figure's panels and texts do not fit its size."""
 
 
 def is_figure(shot: Shot, *, is_vector: bool) -> bool:
@@ -64,7 +70,7 @@ class Figure(Timeline):
         number, self._clip_s = self.locate(shot.time or 0.0)
         self._clip, self._timed = shot.clips[number], self.clips[number]
         time_s = None if shot.time is None else self._clip_s
-        cleaner = Cleaner.of(run for _, run in cast.values())
+        self._cleaner = cleaner = Cleaner.of(run for _, run in cast.values())
         self._groups = groups_of(self._clip, self._timed, shot.letters, time_s, cleaner)
         self._panels = [panel for group in self._groups for panel in group.panels]
         self._strips = {
@@ -96,7 +102,7 @@ class Figure(Timeline):
         self._type = Type(type_px_per_in / POINTS_PER_IN, shot.colors, wrap, measure)
         self._margin_px, self._gap_px = self._type.px(_MARGIN_PT), self._type.px(_GAP_PT)
         self._width_px, self._room_px = width, width - 2 * self._margin_px
-        self._aspect = sum(panel.tile.aspect for panel in self._panels) / max(len(self._panels), 1)
+        self._aspect = sum(panel.tile.aspect for panel in self._panels) / len(self._panels) if self._panels else 1.0
         self._uncropped: list[Page] = []
         if shot.look == "paper" and not any(map(_is_framed_by_hand, self._panels)):
             size_px = round(_UNCROPPED_PX * self._aspect), _UNCROPPED_PX
@@ -162,6 +168,10 @@ class Figure(Timeline):
         keys += [Key(name, color, "line") for strip in self._strips.values() for name, color in strip.colors.items()]
         distinct = {(key.name, key.color[:3]): key for key in keys}
         items: list[Item] = [legend_page(list(distinct.values()), self._room_px, type_)] if keys else []
+        if self._clip.plot:
+            plot = replace(self._clip.plot, name=self._cleaner.text(self._clip.plot.name))
+            box = Box(0, 0, self._room_px, type_.px(_CURVE_PT))
+            items.append(plot_page(plot, self._clip.plot_at, box, theme))
         caveats = {tile.caveats for tile in self._timed.pictured}
         for tile, label in zip(self._timed.pictured, self._timed.labels, strict=False):
             if tile.caveats:  # No option hides them, since the figure would then mislead.
@@ -185,7 +195,7 @@ class Figure(Timeline):
         # A grid with no empty cell is worth somewhat smaller panels.
         columns = max(sizes, key=lambda each: sizes[each][1] * (1.0 if most % each else 1.25))
         if min(sizes[columns]) < self._type.px(_SMALLEST_PANEL_PT):
-            raise InputError(
+            raise NoRoomError(
                 "At this size the figure has no room for its panels and all their text. Give a larger --size, such as "
                 "two-column, or fewer panels or shorter texts."
             )

@@ -63,7 +63,9 @@ def groups_of(clip: Clip, timed: ClipTimeline, letters: str, time_s: float | Non
         drawing = tile.drawing_at(frame)
         # A bare number, such as a timer's, says nothing away from its place.
         announced = [item.text for item in drawing.items if _is_announcement(item) and item.text[:1].isalpha()]
-        remarks = [event or " · ".join(announced) or (str(tile.run.outcome).capitalize() if is_over else "")]
+        remarks = [" · ".join(text[0].lower() + text[1:] for text in announced) or event]
+        if is_over and not remarks[0]:
+            remarks = [str(tile.run.outcome)]
         if tile.crowd:
             remarks = []  # They would be about its first run alone.
         if asked.status:

@@ -1,6 +1,7 @@
 """Where a story's camera goes: close on what matters, and never quite at rest."""
 
 import dataclasses
+import itertools
 import math
 
 import numpy as np
@@ -23,6 +24,8 @@ _SUBJECT_SHARE = 0.8  # Of the picture, for the subject to fill.
 _PAST_EDGE_SHARE = 0.15  # Of the picture, which may show what lies beyond a flat scene's edge.
 _DRIFT_ZOOM, _DRIFT_DEG = 0.9, 12.0
 _OVER_FLOOR_DEG = 22.0  # A patch of floor is seen more from above, so that what stands on it hides less of it.
+_FROM_ABOVE_DEG = 40.0
+CLOSING_IN_S = 1.6
 _WHOLE_ZOOM = 0.97  # A scene frames itself tightly, and a turn must not cut a corner off.
 
 
@@ -39,12 +42,17 @@ class Viewfinder:
         self._size_px, self._drawing = np.array(box[2:]), last.ground
         self._is_following = not np.allclose(_target_world(first.ground), _target_world(last.ground))
 
-    def on(self, subject_world: ArrayLike | None) -> Orbit:
-        """Returns the orbit that fills the picture with some points. A camera that follows keeps to its own subject."""
+    def on(self, subject_world: ArrayLike | None, *, is_from_above: bool = False) -> Orbit:
+        """Returns the orbit that fills the picture with some points. A camera that follows keeps to its own subject.
+
+        A patch of floor that `is_from_above` shows the gaps between the things on it as wide as they are.
+        """
         if subject_world is None or self._is_following:
             return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
         points = np.asarray(subject_world, float)
-        pitch_deg = _OVER_FLOOR_DEG if points.shape[1] == 2 and not self.is_flat else 0.0
+        pitch_deg = 0.0
+        if points.shape[1] == 2 and not self.is_flat:
+            pitch_deg = _FROM_ABOVE_DEG if is_from_above else _OVER_FLOOR_DEG
         points = points @ np.eye(points.shape[1], 3)
         pan, zoom = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing), 1.0
         for _ in range(4):  # In perspective, sizes do not grow in step with the zoom.
@@ -64,12 +72,23 @@ class Viewfinder:
         turn_deg = 0.0 if self.is_flat else _DRIFT_DEG
         return rounded(dataclasses.replace(orbit, yaw_deg=orbit.yaw_deg - turn_deg, zoom=orbit.zoom * _DRIFT_ZOOM))
 
-    def moving(self, clip: Clip, path: dict[float, Orbit]) -> Clip:
-        """Gives all of a clip's tiles one camera path, if their camera can move."""
+    def closing_in(self, far: Orbit, near: Orbit, start_s: float) -> dict[float, Orbit]:
+        """Returns a path that drifts to one orbit, moves in to another from a time on, and drifts there to the end."""
+        path = {0.0: self.before(far), self.duration_s: near}
+        if near != far:
+            arrival = self.before(near)
+            path |= {start_s: far, start_s + CLOSING_IN_S / 2: _halfway(far, arrival), start_s + CLOSING_IN_S: arrival}
+        return path
+
+    def moving(self, clip: Clip, *paths: dict[float, Orbit]) -> Clip:
+        """Gives a clip's tiles a camera path each, or all the same one, if their camera can move."""
         if not self.can_move:
             return clip
-        path = {round(time_s, 2): orbit for time_s, orbit in path.items()}
-        return replace(clip, tiles=tuple(replace(tile, camera_path=path) for tile in clip.tiles))
+        tiles = (
+            replace(tile, camera_path={round(time_s, 2): path[time_s] for time_s in sorted(path)})
+            for tile, path in zip(clip.tiles, itertools.cycle(paths))
+        )
+        return replace(clip, tiles=tuple(tiles))
 
 
 def drifting(shot: Shot, clip: Clip, cast: Cast, subject_world: ArrayLike | None = None) -> Clip:
@@ -79,7 +98,7 @@ def drifting(shot: Shot, clip: Clip, cast: Cast, subject_world: ArrayLike | None
     return finder.moving(clip, {0.0: finder.before(orbit), finder.duration_s: orbit})
 
 
-def halfway(far: Orbit, near: Orbit) -> Orbit:
+def _halfway(far: Orbit, near: Orbit) -> Orbit:
     """Returns the middle of a move in. The pan is ahead of the zoom there, or the subject would leave the picture."""
     ratio = math.sqrt(max(near.zoom / far.zoom, 1.0))
     pan = np.add(far.pan_world, np.subtract(near.pan_world, far.pan_world) * ratio / (ratio + 1))

@@ -20,12 +20,14 @@ from ..pace import Pace
 from ..saving import held
 from ..shot import SPEED_LIMITS, Clip, Note, Origin, Shot, Tile
 from ..tile import Cast
-from .camera_work import Viewfinder, drifting, halfway
-from .staging import FADE_S, SLOW, caption, short, slowing, speed_for
+from .camera_work import CLOSING_IN_S, Viewfinder, drifting
+from .staging import FADE_S, caption, short, slowing, speed_for
 
-_SET_UP_S, _APPROACH_S, _FAILURE_S, _REASON_S, _FIX_S, _ENDING_S = 2.5, 4.0, 3.2, 3.2, 4.0, 2.5
+_SET_UP_S, _APPROACH_S, _FAILURE_S, _REASON_S, _FIX_S, _ENDING_S = 2.5, 4.0, 3.2, 3.2, 3.5, 3.0
+_READING_S = 2.4  # The least time for which a comparison's first caption stays.
+_SLOWEST = 0.2  # The speed of a comparison that is over in a moment.
 _SLOW_S = 0.6  # Of the scene, before the failure.
-_CLOSING_IN_S = 1.6
+_SIDES = ("What happened", "With the change")
 _PROBE_PX = 720  # The side of the picture in which arrows are laid out.
 _ARROW_DELAY_S = 0.4
 _ARROW_ASIDE, _ARROW_UP = 0.2, 0.17  # From an arrow's tip to its words, in heights of the tile.
@@ -46,7 +48,10 @@ class FailureFilm(NamedTuple):
         film = self._replace(tile=replace(self.tile, overlays=overlays))
         comparison = telling.comparison
         clips = [film._approach(telling)]
-        clips += [film._still(beat, comparison.run if comparison else self.run) for beat in telling.reasons]
+        for beat in telling.reasons:
+            clips.append(
+                film._change(beat, comparison.run) if comparison and beat.pointers_after else film._still(beat)
+            )
         if comparison:
             clips.append(film._beside(comparison))
         return tuple(clips)
@@ -64,47 +69,61 @@ class FailureFilm(NamedTuple):
         ramps = slowing([(slow, end)], (0, end), info.frame_s, speed_for(slow * info.frame_s, _APPROACH_S))
         tile = replace(self.tile, end=end, ramps=ramps, freezes={0: _SET_UP_S})
         failed_s = Pace(tile, (0, end), info.frame_s).duration_s
-        captions = caption(goal.caption, 0.0, failed_s - 0.2), caption(failure.caption, failed_s - 0.2, tone="bad")
+        captions = caption(goal.caption, 0.0, failed_s), caption(failure.caption, failed_s, tone="bad")
         clip = Clip((tile,), title=short(info.title), hold=_FAILURE_S, notes=captions)
 
         finder = Viewfinder(self.shot, clip, self._cast)
-        whole, near = finder.on(None), finder.on(failure.subject_world)
-        path = {0.0: finder.before(whole), finder.duration_s: near}
-        if near != whole:
-            start_s, arrival = max(failed_s - _CLOSING_IN_S / 2, _SET_UP_S), finder.before(near)
-            path[start_s], path[start_s + _CLOSING_IN_S] = whole, arrival
-            path[start_s + _CLOSING_IN_S / 2] = halfway(whole, arrival)
+        start_s = max(failed_s - CLOSING_IN_S / 2, _SET_UP_S)
+        whole, opening = finder.on(None), finder.on(goal.subject_world)
+        path = finder.closing_in(whole, finder.on(failure.subject_world), start_s)
+        if opening.zoom > whole.zoom:  # The whole scene holds all that is to come, which may lie far off.
+            path = {_SET_UP_S: opening} | path | {0.0: finder.before(opening)}
         arrows = (
             *self._arrows(goal.pointers, self.run, 0, start_s=_ARROW_DELAY_S, end_s=_SET_UP_S),
             *self._arrows(failure.pointers, self.run, end, start_s=failed_s + _ARROW_DELAY_S),
         )
-        return finder.moving(replace(clip, notes=(*captions, *arrows)), dict(sorted(path.items())))
+        return finder.moving(replace(clip, notes=(*captions, *arrows)), path)
 
-    def _still(self, beat: Beat, better: Run) -> Clip:
+    def _still(self, beat: Beat) -> Clip:
         """Holds one frame, while the camera drifts in."""
-        run, tile = self.run, replace(self.tile, start=beat.frame, end=beat.frame)
-        if beat.shows_change:
-            run, tile = better, replace(tile, origin=held(better, self.runs), ghost=self.tile.origin)
-        arrows = self._arrows(beat.pointers, run, beat.frame, start_s=FADE_S + _ARROW_DELAY_S)
+        tile = replace(self.tile, start=beat.frame, end=beat.frame)
+        arrows = self._arrows(beat.pointers, self.run, beat.frame, start_s=FADE_S + _ARROW_DELAY_S)
         notes = (caption(beat.caption), *arrows)
         clip = Clip((tile,), title=beat.title, hold=_REASON_S + FADE_S, fade=FADE_S, notes=notes)
         return drifting(self.shot, clip, self._cast, beat.subject_world)
 
+    def _change(self, beat: Beat, better: Run) -> Clip:
+        """Holds one frame of both runs side by side, since laid over each other they would merge."""
+        tiles, arrows = [], []
+        start_s = FADE_S + _ARROW_DELAY_S + (0 if beat.subject_world is None else CLOSING_IN_S / 2)
+        for label, run, pointers in zip(_SIDES, (self.run, better), (beat.pointers, beat.pointers_after), strict=True):
+            tiles.append(replace(self.tile, origin=held(run, self.runs), label=label, start=beat.frame, end=beat.frame))
+            arrows.append(self._arrows(pointers, run, beat.frame, start_s=start_s))
+        notes = (caption(beat.caption), *_alike(arrows))
+        clip = Clip(tuple(tiles), title=beat.title, hold=_REASON_S + start_s, fade=FADE_S, notes=notes)
+        finder = Viewfinder(self.shot, clip, self._cast)
+        return finder.moving(clip, finder.closing_in(finder.on(None), finder.on(beat.subject_world), FADE_S))
+
     def _beside(self, comparison: Comparison) -> Clip:
-        """Plays both runs at one speed and through one camera, and points at how each ends."""
+        """Plays both runs at one speed and through one camera. Only when they have ended does it say how."""
         runs, start = (self.run, comparison.run), comparison.start
         ends = [max(min(end, run.last_frame), start) for end, run in zip(comparison.ends, runs, strict=True)]
         frame_s = self.scene.describe().frame_s
-        speed = round(float(np.clip((max(ends) - start) * frame_s / _FIX_S, SLOW, SPEED_LIMITS[1])), 2)
-        tiles, notes = [], [caption(comparison.caption, tone="good")]
-        for index, label in enumerate(("What happened", "With the change")):
-            run, end = runs[index], ends[index]
-            origin = held(run, self.runs)
-            tiles.append(replace(self.tile, origin=origin, label=label, start=start, end=end, speed=speed))
-            arrows = self._arrows([comparison.results[index]], run, end, start_s=(end - start) * frame_s / speed)
-            notes += [replace(arrow, tile=index + 1) for arrow in arrows]
-        clip = Clip(tuple(tiles), title=comparison.title, hold=_ENDING_S, fade=FADE_S, notes=tuple(notes))
-        return drifting(self.shot, clip, self._cast, comparison.subject_world)
+        speed = round(float(np.clip((max(ends) - start) * frame_s / _FIX_S, _SLOWEST, SPEED_LIMITS[1])), 2)
+        wait_s = round(max(_READING_S - (max(ends) - start) * frame_s / speed, 0.0), 2)
+        ends_s = [wait_s + (end - start) * frame_s / speed for end in ends]
+        tiles, arrows = [], []
+        for label, run, end, end_s, result in zip(_SIDES, runs, ends, ends_s, comparison.results, strict=True):
+            tile = replace(self.tile, origin=held(run, self.runs), label=label, start=start, end=end, speed=speed)
+            tiles.append(replace(tile, freezes={start: wait_s} if wait_s else {}))
+            arrows.append(self._arrows([result], run, end, start_s=end_s))
+        captions = caption(comparison.caption, 0.0, max(ends_s)), caption(comparison.outcome, max(ends_s), tone="good")
+        notes = (*captions, *_alike(arrows))
+        clip = Clip(tuple(tiles), title=comparison.title, hold=_ENDING_S, fade=FADE_S, notes=notes)
+        finder = Viewfinder(self.shot, clip, self._cast)
+        both = finder.on(comparison.subject_world, is_from_above=True)
+        nears = [finder.on(subject, is_from_above=True) for subject in comparison.close_ups or ()] or [both]
+        return finder.moving(clip, *(finder.closing_in(both, near, max(ends_s) - CLOSING_IN_S / 2) for near in nears))
 
     def _arrows(
         self, pointers: Sequence[Pointer], run: Run, frame: int, *, start_s: float, end_s: float | None = None
@@ -124,15 +143,23 @@ class FailureFilm(NamedTuple):
                 continue
             note = Note("arrow", short(pointer.text), round(start_s, 2), end_s, tone=pointer.tone)
             if center is not None:
-                is_alone = len(pointers) == 1 and point is None
-                is_plain = is_alone and projection.pick(projection.to_pixel(center).tolist()) == pointer.pick_id
-                note = replace(note, object=str(pointer.pick_id), reveal=pointer.reveals and not is_plain)
+                note = replace(note, object=str(pointer.pick_id), reveal=pointer.reveals)
             notes.append(note if point is None else replace(note, point=tuple(place.round(3).tolist())))
             places_world.append(place)
         if not notes or (len(notes) == 1 and isinstance(drawing, Drawing2D)):
             return notes
         offsets = _fanned_out(np.nan_to_num([projection.to_pixel(place) for place in places_world]) / _PROBE_PX)
         return [replace(note, offset=offset) for note, offset in zip(notes, offsets, strict=True)]
+
+
+def _alike(arrows_by_tile: Sequence[Sequence[Note]]) -> list[Note]:
+    """Numbers the arrows of tiles side by side. If one side turns translucent all do, or that would seem the change."""
+    reveals = any(arrow.reveal for arrows in arrows_by_tile for arrow in arrows)
+    return [
+        replace(arrow, tile=number, reveal=reveals and bool(arrow.object))
+        for number, arrows in enumerate(arrows_by_tile, 1)
+        for arrow in arrows
+    ]
 
 
 def _fanned_out(places: Array) -> list[tuple[float, float]]:
@@ -142,7 +169,7 @@ def _fanned_out(places: Array) -> list[tuple[float, float]]:
     """
     if len(places) == 1:  # Beside the subject, where they hide the least of it.
         x, y = places[0].tolist()
-        return [(1.6 * _ARROW_ASIDE * (1 if x < 0.7 else -1), _ARROW_UP / 2 * (-1 if y > 0.3 else 1))]
+        return [(1.6 * _ARROW_ASIDE * (1 if x < 0.85 else -1), _ARROW_UP / 2 * (-1 if y > 0.3 else 1))]
     across, down = (np.argsort(np.argsort(places[:, axis], kind="stable")).tolist() for axis in (0, 1))
     offsets = []
     for column, row, (_, y) in zip(across, down, places.tolist(), strict=True):

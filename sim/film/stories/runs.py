@@ -115,7 +115,7 @@ class _Stage(NamedTuple):
         tile = replace(self.tile, ramps=ramps, freezes={0: _SET_UP_S})
         pace = Pace(tile, span, info.frame_s)
         notes = [caption(brief(info.goal, info.title), 0.0, _SET_UP_S + 0.5)]
-        starts_s = [max(pace.time_s(each.frame) - 0.2, _SET_UP_S) for each in chosen]
+        starts_s = [max(pace.time_s(each.frame), _SET_UP_S) for each in chosen]
         notes += [
             caption(brief(each.text, each.kind.capitalize()), start_s, start_s + 1.8, each.tone)
             for each, start_s in zip(chosen, starts_s, strict=True)

@@ -22,7 +22,8 @@ from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from .events import first_hits, goal_gaps, touches
 
-_MOVES = (("left", "right"), ("down", "up"), ("smaller in radius", "larger in radius"))
+# For a ball's x, y and radius, made less and made more.
+MOVES = (("further left", "further right"), ("lower", "higher"), ("smaller", "larger"))
 
 
 def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
@@ -129,14 +130,13 @@ def placement_words(task: Task, balls: tuple[Ball, ...], start: Array) -> str:
     for number, (ball, old) in enumerate(zip(balls, start, strict=True)):
         changes = [
             f"{abs(change_px):g} px {more if change_px > 0 else less}"
-            for change_px, (less, more) in zip(ball - old, _MOVES, strict=True)
+            for change_px, (less, more) in zip(ball - old, MOVES, strict=True)
             if change_px
         ]
         subject = "the ball" if task.balls == 1 else ("the first ball", "the second")[number]
-        parts.append(
-            f"{subject} at ({ball.x}, {ball.y}) with radius {ball.radius} ({', '.join(changes) or 'unchanged'})"
-        )
-    return " and ".join(parts)
+        listed = " and ".join(filter(None, (", ".join(changes[:-1]), *changes[-1:]))) or "as it was"
+        parts.append(f"{subject} {listed}: at ({ball.x}, {ball.y}), with radius {ball.radius}")
+    return "; and ".join(parts)
 
 
 def traits(task: Task, run: Run) -> Traits:

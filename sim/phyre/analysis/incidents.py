@@ -23,7 +23,7 @@ from ..world.search import nearer_solutions
 from ..world.simulation import MAX_STEPS, TOUCH_STEPS
 from ..world.task import Task
 from . import telling
-from .findings import closest_call, placement_words, start_pixels
+from .findings import MOVES, closest_call, placement_words, start_pixels
 
 PUSH_PX_S = 20.0  # What a third of a second of falling gives.
 _WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
@@ -39,6 +39,7 @@ _SHIFT_WORDS = (
 )
 _JITTER_PX = 2
 _PLACEBO_TRIES = 16
+_NARROW_PX = 3
 _MAX_ROOM_PX = 10
 _MAX_BODIES = 24
 _MAX_PUSHED = 4
@@ -166,23 +167,18 @@ class _FailedAttempt(Incident):
         return elsewhere
 
     def _room(self, pixels: Array) -> Proposing[str]:
-        """Proposes moving each number of a solution by itself, and returns a sentence on how far each can stray."""
-        spans = []
-        for ball, axis in np.ndindex(pixels.shape):
-            ends = []
-            for sign in (-1, 1):
+        """Proposes moving each number of a solution by itself, and returns a sentence on the least stray that fails."""
+        for stray_px in range(1, _MAX_ROOM_PX + 1):
+            for (ball, axis), is_more in itertools.product(np.ndindex(pixels.shape), (False, True)):
                 moved = pixels.copy()
-                for _ in range(_MAX_ROOM_PX):
-                    moved[ball, axis] += sign
-                    if not (yield Proposal(Trial(0, (ActionOverride(to_action(moved)[None]),)), np.inf)):
-                        moved[ball, axis] -= sign
-                        break
-                ends.append(moved[ball, axis])
-            name = ("x", "y", "radius")[axis]
-            if len(pixels) > 1 and axis == 0:
-                name = f"the {('first', 'second')[ball]} ball's {name}"
-            spans.append(f"{name} {ends[0]:g}" + (f" to {ends[1]:g}" if ends[1] > ends[0] else " only"))
-        return f"Its room, one number at a time and up to {_MAX_ROOM_PX} px: {', '.join(spans)}."
+                moved[ball, axis] += stray_px if is_more else -stray_px
+                if not valid(self._task, from_pixels(moved[None]))[0]:
+                    continue  # No player could put it there.
+                if not (yield Proposal(Trial(0, (ActionOverride(to_action(moved)[None]),)), np.inf)):
+                    which = "" if len(pixels) == 1 else f"with the {('first', 'second')[ball]} ball "
+                    opening = "It is a narrow solution:" if stray_px <= _NARROW_PX else "It has some room, but"
+                    return f"{opening} {which}{stray_px} px {MOVES[axis][is_more]}, it fails."
+        return f"It has room: up to {_MAX_ROOM_PX} px off in any one way that is allowed, it still solves."
 
     def placebos(self, policy: str | None) -> tuple[Trial, ...]:
         """Lists attempts that each put the balls a pixel or two from where this one did."""
@@ -287,8 +283,8 @@ class _FailedAttempt(Incident):
             return f"the {self._task.name(second)} meets the {self._task.name(first)} at frame {frame}"
 
         if shared == len(ours) == len(theirs):
-            return "In that solution the same bodies meet in the same order, at other times or speeds."
-        return f"In that solution {words(theirs, shared)}, where in this attempt {words(ours, shared)}."
+            return "With the change, the same bodies meet in the same order, at other times or speeds."
+        return f"With the change, {words(theirs, shared)}. Without it, {words(ours, shared)}."
 
     def futures(self, policy: str | None) -> Iterator[list[Trial]]:
         """For each of about ten frames, trials that give one body a random push there."""

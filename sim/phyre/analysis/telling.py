@@ -17,11 +17,9 @@ _NEAR_MISS_PX = 8.0
 _NOTICEABLE_PX = 5.0
 _LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a gap.
 _SLIGHT_PX, _FAR_PX = 12, 60
-_TINY_PX = 2
-_PLAIN_PX = 10  # A change of a ball by this much can be seen without a close-up.
+_PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up.
 _OUTLINE_POINTS = 256  # For each circle and each edge.
-# For a ball's x, y and radius, made less and made more.
-_CHANGES = (("further left", "further right"), ("lower", "higher"), ("smaller", "larger"))
+_WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
 
 def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
@@ -41,8 +39,9 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
         Pointer("Failed", point_world=_meeting(task, run, *task.goal, end)[0]),
         Pointer("Touching", point_world=_meeting(task, better, *task.goal, last)[0], tone="good"),
     )
-    caption = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
-    comparison = Comparison(caption, better, min(better.branch_frame or 0, end), (end, last), results)
+    caption = "The same puzzle again, with only that change."
+    outcome = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
+    comparison = Comparison(caption, outcome, better, min(better.branch_frame or 0, end), (end, last), results)
     return Telling(failure, goal, (change,) if change else (), comparison)
 
 
@@ -88,7 +87,8 @@ def _failure(task: Task, run: Run, better: Run | None) -> Beat:
         ball, body = needed[0].ball, needed[0].body
         own, other = body_track(task, frames, ball), body_track(task, frames, body)
         if own and other:
-            caption = _sentence(task, "The {} misses the {}.", ball, body, otherwise="The red ball misses.")
+            form = "The {} misses the {}." if len(start_pixels(run)) == 1 else "Neither {} hits the {}."
+            caption = _sentence(task, form, ball, body, otherwise="The red ball misses.")
             return _at_gap(task, run, caption, "No hit", ball, body, int(gaps(*own, *other).argmin()))
     caption = _sentence(task, "The {} never reaches the {}.", *task.goal, otherwise="They never touch.")
     frame = frame if has_closed_in else miss_of(task, run).frame
@@ -148,37 +148,44 @@ def _outline(task: Task, run: Run, index: int, frame: int) -> Array:
 
 
 def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
-    """Makes the beat that shows the balls' better places over their old ones, or None if they are the same."""
+    """Makes the beat that shows the balls' better places beside their old ones, or None if they are the same."""
     old, new = start_pixels(run).astype(float), start_pixels(better).astype(float)
     moved = np.flatnonzero((old != new).any(axis=1)).tolist()
     if not moved:
         return None
     shift = (new - old)[moved[0]]
-    words = [_CHANGES[axis][int(shift[axis] > 0)] for axis in np.argsort(-np.abs(shift), kind="stable") if shift[axis]]
-    if len(moved) > 1:
-        caption = "Place both red balls differently."
-    elif np.abs(shift).max() > _FAR_PX:
-        caption = "Place the red ball over here instead."
-    else:
-        how_much = "a little " if np.abs(shift).max() <= _SLIGHT_PX else ""
-        listed = " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
-        caption = f"Start the red ball {how_much}{listed}."
-    pointers, is_tiny = [], len(moved) == 1 and np.abs(shift).max() <= _TINY_PX
-    for ball in moved:
-        # Each arrow goes to the side of its ball that faces away from the other, since the two may overlap.
-        # A tiny change shows only in a close-up of one edge.
-        offset = (new - old)[ball, :2]
-        away = offset / np.linalg.norm(offset) if offset.any() else np.array([1.0, 0.0])
-        side = away if is_tiny else -away
-        pointers.append(Pointer("Before", point_world=old[ball, :2] + side * old[ball, 2], tone="neutral"))
-        pointers.append(Pointer("After", point_world=new[ball, :2] + away * new[ball, 2], tone="good"))
-    balls = np.concatenate([old[moved], new[moved]])
-    subject = _around(*balls[:, :2], reach_px=balls[:, 2].max() + 2 * _LEAST_REACH_PX)
-    if is_tiny:
-        subject = _around(np.asarray(pointers[0].point_world), reach_px=1.5 * _LEAST_REACH_PX)
-    elif np.abs(shift).max() >= _PLAIN_PX:
-        subject = None
-    return Beat(brief(caption, "Move the red ball."), 0, tuple(pointers), subject, THE_FIX, shows_change=True)
+    caption = "Start both red balls in other places." if len(moved) > 1 else _advice(shift, len(old) > 1)
+    names = ("Old place", "New place") if (new - old)[:, :2].any() else ("Old size", "New size")
+    before = [Pointer(names[0], len(task.bodies) + ball) for ball in moved]
+    after = [Pointer(names[1], len(task.bodies) + ball, tone="good") for ball in moved]
+    subject = None
+    if len(moved) == 1 and old[moved[0], 2] <= np.abs(shift[:2]).max() < _PLAIN_PX:
+        after.append(Pointer("Old place", point_world=old[moved[0], :2], tone="neutral"))
+        subject = _around(old[moved[0], :2], new[moved[0], :2], reach_px=2 * _LEAST_REACH_PX + new[moved[0], 2])
+    elif len(moved) == 1 and np.abs(shift).max() < _PLAIN_PX:
+        # So small a change shows only at the edge that moves most, against a mark where that edge was.
+        away = shift[:2] / np.linalg.norm(shift[:2]) if shift[:2].any() else np.array([1.0, 0.0])
+        away = -away if shift[:2].any() and shift[2] < 0 else away
+        was, now = (ball[:2] + away * ball[2] for ball in (old[moved[0]], new[moved[0]]))
+        before = [Pointer("Old edge", point_world=was, tone="neutral")]
+        after = [*before, Pointer("New edge", point_world=now, tone="good")]
+        subject = _around(was, now, reach_px=max(3 * float(np.linalg.norm(now - was)), _LEAST_REACH_PX))
+    return Beat(caption, 0, tuple(before), subject, THE_FIX, pointers_after=tuple(after))
+
+
+def _advice(shift_px: Array, is_one_of_two: bool) -> str:
+    """Says how to change a ball by a shift of its x, y and radius."""
+    ball, largest_px = "this red ball" if is_one_of_two else "the red ball", np.abs(shift_px).max()
+    if largest_px > _FAR_PX:
+        return f"Start {ball} somewhere else."
+    how_much = "a little " if largest_px <= _SLIGHT_PX else ""
+    ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in (1, 0) if shift_px[axis])
+    size = "larger" if shift_px[2] > 0 else "smaller"
+    if not ways:
+        return f"Make {ball} {how_much}{size}."
+    if shift_px[2]:
+        return f"Use a {size} red ball, {how_much}further {ways}."
+    return f"Start {ball} {how_much}further {ways}."
 
 
 def _push(task: Task, better: Run) -> Beat | None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core.columns import Array
 from ...core.run import Run
 from ...core.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling
+from ...core.text.plurals import counted
 from ..world.moves import Move, action_at, hit_ceiling, preview
 from ..world.rules import Rules
 
@@ -14,54 +14,57 @@ _REACH_CELLS = 1.0  # A close-up shows this much around its subject.
 def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     """Tells of a game that hit the ceiling. The better game is shown for just as many blocks."""
     last = run.last_frame
-    failure = Beat("This block hits the height limit, which ends the game.", last, (Pointer("Too high", last),))
+    too_high = Pointer(f"Block {last}: too high", last)
+    failure = Beat(f"Block {last} hits the height limit, which ends the game.", last, (too_high,))
     better = next((each for each in evidence.remedies if each.last_frame >= last), None)
     if better is None or hit_ceiling(rules, better, last) or (step := _first_other_move(run, better)) is None:
         return Telling(failure, _goal(rules))
-    reasons = [_change(rules, run, better, step)]
-    if step + 1 < last:
-        pointer = Pointer("This one", step + 1, reveals=True)
-        why = "An earlier block, now part of the stack, led to it."
+    blamed, reasons = step + 1, [_change(step)]
+    caption, outcome = f"Block {blamed} goes to its new place.", "Now it stays under the limit."
+    if blamed < last:
+        earlier = f"{counted(last - blamed, 'move')} earlier"
+        why = f"The mistake was block {blamed}, {earlier}."
+        caption, outcome = f"Only block {blamed} goes elsewhere.", f"Now all {last} blocks stay under the limit."
         if better is not evidence.fix:  # A rescue changes later moves too, so it proves no more than this.
-            why = "At this earlier block, the game could still be saved."
-        reasons.insert(0, Beat(why, last, (pointer,)))
-    caption = "Now the same blocks stay under the limit."
-    if better is not evidence.fix:
-        caption = "With better play from there, the same blocks fit."
-    results = Pointer("Too high", last), Pointer("It fits", last, tone="good", reveals=True)
-    return Telling(failure, _goal(rules), tuple(reasons), Comparison(caption, better, step, (last, last), results))
+            why = f"The last chance was block {blamed}, {earlier}."
+            caption = f"From block {blamed} on, each block gets a better place."
+        # The game is wound back to that block, so that no later one can be taken for it.
+        reasons.insert(0, Beat(why, blamed, (Pointer(f"Block {blamed}", blamed, reveals=True),)))
+    results = too_high, Pointer(f"Block {last} fits", last, tone="good", reveals=True)
+    comparison = Comparison(caption, outcome, better, step, (last, last), results)
+    return Telling(failure, _goal(rules), tuple(reasons), comparison)
 
 
 def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
-    """Tells of a move that lost return, by the cells that it covered if there are any."""
+    """Tells of a move that lost return, by the cells that it covered if there are any. Older holes are not marked."""
     move, frame = _move(rules, run, step), step + 1
     if move.hits_ceiling:
         return tell_ceiling(rules, run, evidence)
     gaps = len(move.lost_cells)
     if gaps:
-        harm = Pointer("Wasted space", frame, move.lost_cells.mean(axis=0) + 0.5, reveals=True)
+        harm = Pointer(f"{counted(gaps, 'cell')} wasted", frame, move.lost_cells.mean(axis=0) + 0.5, reveals=True)
         cells = np.vstack([move.lost_cells, move.corner, np.add(move.corner, move.size)])
         subject = np.vstack([cells - _REACH_CELLS, cells + _REACH_CELLS])
-        failure = Beat("This block seals off empty space beneath it.", frame, (harm,), subject)
+        failure = Beat(f"Block {frame} seals off empty space beneath it.", frame, (harm,), subject)
     else:
-        harm = Pointer("Badly placed", frame, reveals=True)
-        failure = Beat("This block's place costs points later on.", frame, (harm,))
-    overlays = ("holes",) if gaps else ()
+        harm = Pointer(f"Block {frame}", frame, reveals=True)
+        failure = Beat(f"The place of block {frame} costs points later on.", frame, (harm,))
+    overlays = ("new_holes",) if gaps else ()
     better = next((each for each in evidence.remedies if _first_other_move(run, each) == step), None)
     if better is None:
         return Telling(failure, _goal(rules), overlays=overlays)
-    gaps_left = len(_move(rules, better, step).lost_cells)
+    caption, gaps_left = f"Block {frame} goes to its new place.", len(_move(rules, better, step).lost_cells)
     if gaps_left < gaps:
-        caption = "There it wastes less space." if gaps_left else "There it leaves no gap beneath it."
-        results = harm, Pointer("Less waste" if gaps_left else "No gap", frame, tone="good", reveals=True)
-        ends = frame, frame
+        outcome = "There it seals off less space." if gaps_left else "There it seals off no space."
+        wasted = f"Only {gaps_left} wasted" if gaps_left else "None wasted"
+        results, ends = (harm, Pointer(wasted, frame, tone="good", reveals=True)), (frame, frame)
     else:
-        has_help = not set(better.actors) <= set(run.actors)
-        caption = "With careful play after it, the game scores more." if has_help else "The game then scores more."
-        ends = run.last_frame, better.last_frame
+        if not set(better.actors) <= set(run.actors):
+            caption = f"Block {frame} goes there, and careful play follows."
+        outcome, ends = "The game then scores more.", (run.last_frame, better.last_frame)
         results = Pointer("Fewer points", ends[0]), Pointer("More points", ends[1], tone="good")
-    comparison = Comparison(caption, better, step, ends, results)
-    return Telling(failure, _goal(rules), (_change(rules, run, better, step),), comparison, overlays)
+    comparison = Comparison(caption, outcome, better, step, ends, results)
+    return Telling(failure, _goal(rules), (_change(step),), comparison, overlays)
 
 
 def _goal(rules: Rules) -> Beat:
@@ -77,18 +80,12 @@ def _first_other_move(run: Run, better: Run) -> int | None:
     return next((step for step in steps if action_at(run, step) != action_at(better, step)), None)
 
 
-def _change(rules: Rules, run: Run, better: Run, step: int) -> Beat:
-    """Makes the beat that shows a block in its better place, with a ghost of it in the old one."""
-    pointers = (
-        Pointer("Before", point_world=_middle(_move(rules, run, step))),
-        Pointer("After", step + 1, tone="good", reveals=True),
-    )
-    return Beat("Drop that block here instead.", step + 1, pointers, title=THE_FIX, shows_change=True)
+def _change(step: int) -> Beat:
+    """Makes the beat that shows a step's block in its old place, and beside that in its better one."""
+    block = step + 1
+    old, new = Pointer("Old place", block, reveals=True), Pointer("New place", block, tone="good", reveals=True)
+    return Beat(f"Drop block {block} in another place.", block, (old,), title=THE_FIX, pointers_after=(new,))
 
 
 def _move(rules: Rules, run: Run, step: int) -> Move:
     return preview(rules, run, step, action_at(run, step))
-
-
-def _middle(move: Move) -> Array:
-    return np.add(move.corner, np.divide(move.size, 2))

@@ -48,6 +48,7 @@ def overlays_of(rules: Rules) -> tuple[Overlay, ...]:
         ),
         Overlay("values", "Move values", "Each placement's reward plus a greedy play-out on the same order."),
         Overlay("holes", "Lost cells", "Empty cells that a block has covered over.", only_adds=True),
+        Overlay("new_holes", "Newly lost cells", "Those that the latest block covered over.", only_adds=True),
         predictions.OVERLAY,
         Overlay("depth", "Depth", "Only what a depth camera sees: the board and the blocks, white when near."),
     )
@@ -84,6 +85,11 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
         items = lost_cells(np.argwhere(is_lost)[:, [1, 2, 0]], opacity, edge)
         return Still(items, ((edge, "Hole" if view.is_played else "Lost cell"),))
 
+    def new_holes(frame: int, opacity: float) -> Still:
+        if not frame:
+            return Still()
+        return Still(lost_cells(preview(rules, run, frame - 1, action_at(run, frame - 1)).lost_cells, opacity))
+
     def probabilities(frame: int, opacity: float) -> Still:
         chances = run.extras.get(frame, {}).get("probabilities")
         if chances is None or chances.size != heights[frame].size:
@@ -108,6 +114,7 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
         *painted("envelope", envelope, view.is_played),
         *painted("cells", occupancy, layer),
         *painted("holes", holes, edge, view.is_played),
+        *painted("new_holes", new_holes),
         *painted("probabilities", probabilities),
         *painted("values", values, stage, ink(view)),
         *painted(predictions.OVERLAY.name, lambda frame, _: predicted_still(run, frame, view), ink(view)),

@@ -3,6 +3,7 @@ import shlex
 
 import numpy as np
 import probes
+import pypdfium2
 import pytest
 from films import decode, difference, picture, render
 from PIL import Image
@@ -308,3 +309,14 @@ def test_the_moving_preview_loses_no_thin_stroke():
         image = np.zeros((4, 20, 4), np.uint8)
         image[:, column] = 255
         assert scaled(image, (9, 2))[0, :, 0].max() > 60
+
+
+def test_a_figure_for_print_is_made_by_mouse(open_window, games, tmp_path):
+    gui = open_window(games, workspace="film")
+    gui.menu("File", "Export a video…", "Format", "PDF filmstrip", "Print size", "One column")
+    gui.menu("Letters", "(A) (B) (C)", "Legend below", "Start export")
+    save_as(gui, tmp_path / "figure.pdf")
+    gui.wait(probes.messages, until=lambda said: "Exported" in str(said))
+    with pypdfium2.PdfDocument(tmp_path / "figure.pdf") as document:
+        text = document[0].get_textpage().get_text_range()
+        assert document[0].get_width() == 3.25 * 72 and "(A) move 0" in text and "Height limit" in text

@@ -1,6 +1,7 @@
 """Planted causes are found, objects that do not matter are not blamed, and every claim is a real branch."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ def test_a_loose_body_in_the_way_is_found(engine, tmp_path):
     run, task = shelf_attempt(tmp_path, [phyre.bar(35, 170, 12), phyre.bar(145, 170, 12), lid], engine)
     (answer,) = whatif(run)
     assert [(cause.kind, cause.pick_id) for cause in answer.causes] == [("remove", task.bodies.index(lid))]
-    assert {branch.outcome for branch in answer.evidence} == {"solved"} and "room" in answer.fix
+    assert {branch.outcome for branch in answer.evidence} == {"solved"} and "it fails" in answer.fix
     assert answer.frame in [finding.frame for finding in explain(run)] and answer.last_avoidable < answer.frame
     assert_has_real_evidence(run, answer)
 
@@ -84,7 +85,7 @@ def test_a_loose_body_in_the_way_is_found(engine, tmp_path):
 def test_the_wall_that_a_puzzle_is_about_is_not_removed(tmp_path):
     assert shelf_attempt(tmp_path, [])[0].outcome == "solved"
     (answer,) = whatif(shelf_attempt(tmp_path, [phyre.bar(90, 175, 120)])[0], 100, expect="solved")
-    assert "room" in answer.fix and not answer.causes
+    assert "it fails" in answer.fix and not answer.causes
 
 
 def test_a_ball_that_falls_short_is_blamed_before_the_scene(tmp_path):
@@ -159,3 +160,12 @@ def test_what_the_failures_have_in_common_is_counted(tmp_path, capsys):
     hits = [int((covers & (run.frames["block"][1:] == 1)).sum()) for run, covers in zip(runs, holes, strict=True)]
     assert "Wall along z" in first["text"] and (first["count"], first["total"]) == (sum(hits), sum(map(sum, holes)))
     assert first["runs"] == np.flatnonzero(hits).tolist()
+
+
+def test_a_puzzle_s_fix_solves_it_and_fails_as_narrowly_as_it_says():
+    (answer,) = whatif(play("phyre/nudge:000", "random", 1))
+    found = re.search(r"at \((\d+), (\d+)\), with radius (\d+)\. .* (\d+) px further right, it fails", answer.fix)
+    x, y, radius, stray = map(int, found.groups())
+    attempts = (phyre.to_action([(x + shift, y, radius)]) for shift in (0, stray))
+    outcomes = [play("phyre/nudge:000", lambda grid, action=action: action).outcome for action in attempts]
+    assert outcomes == ["solved", "unsolved"]

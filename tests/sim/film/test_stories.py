@@ -2,6 +2,7 @@ import itertools
 import math
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,11 @@ from playhead.app.cli import run_command
 from playhead.sim.core.drawing.picking import pickable_items
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.core.telling import Evidence, brief
-from playhead.sim.core.trials import ActionOverride, Trial
+from playhead.sim.core.telling import Beat, Evidence, Pointer, brief
+from playhead.sim.core.trials import ActionOverride, MemoryWipe, Trial
+from playhead.sim.core.view import View
+from playhead.sim.debug.incidents.causes import Alteration
+from playhead.sim.debug.incidents.telling import tell
 from playhead.sim.debug.rollout import Rollouts
 from playhead.sim.fading.world.objects import GOAL, move_edit
 from playhead.sim.film.cast import cast
@@ -69,7 +73,7 @@ def test_a_crossing_is_slowed_into_frozen_before_marked_and_mended(tmp_path):
     assert sum(failed.run.costs[: failed.span[1]]) > 0 == sum(fixed.run.costs[: fixed.span[1]])
     # The robot drives towards -x, so its left is -y.
     assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
-    assert "left" in captions([fix])[0]
+    assert "left" in captions([fix])[0] and captions([fix])[1] == "It misses the hazard."
 
 
 def test_a_fix_in_which_the_goal_lies_elsewhere_is_not_shown():
@@ -93,6 +97,10 @@ def test_a_narrow_miss_gets_a_close_up_and_the_ball_moves_as_the_caption_says(tm
     assert approach.tiles[0].keyed_orbit(0, 30).zoom > 3
     assert np.sign(fixed.run.actions[0] - failed.run.actions[0]).tolist()[0] == -1
     assert captions([change]) == ["Start the red ball a little further left."]
+    assert [tile.run.uid for tile in change.tiles] == [failed.run.uid, fixed.run.uid]
+    assert not any(tile.ghost for tile in change.clip.tiles)
+    (claim,) = (note for note in fix.clip.notes if "touches" in note.text)
+    assert fixed.run.frames["touch_steps"][round(fixed.pace.frame_at(claim.start))] > 0
 
 
 def test_a_wall_between_the_goal_bodies_is_no_near_miss():
@@ -111,12 +119,46 @@ def test_a_tower_is_mended_by_moving_the_block_that_was_blamed(tmp_path, source,
     count = failed.run.last_frame
     moved = 1 + np.flatnonzero((failed.run.actions != fixed.run.actions[:count]).any(axis=1))[0]
     blamed = [note for note in earlier[-1].clip.notes if note.is_pointer][-1]
-    assert blamed.object == change.clip.notes[-1].object == str(moved) and blamed.reveal <= (moved < count)
+    assert blamed.object == change.clip.notes[-1].object == str(moved) and earlier[-1].tiles[0].span[1] == moved
+    assert all(f"block {moved}" in text.lower() for text in (captions(earlier)[-1], *captions([change])))
     assert [tile.run.frames["is_over"][tile.span[1]] for tile in (failed, fixed)] == [True, False]
     assert failed.span[1] == fixed.span[1] == count
-    ground = change.pages((320, 180))(2.0).items[1].ground
-    (blocks,) = pickable_items(ground)
-    assert (blocks.colors[:, 3] > 0.5).tolist() == [each == moved for each in blocks.pick_ids]
+    sides = [pickable_items(side.ground)[0] for side in change.pages((320, 180))(2.0).items[1:3]]
+    opaque = [blocks.pick_ids[blocks.colors[:, 3] > 0.5].tolist() for blocks in sides]
+    assert opaque == [[moved], [moved]]
+
+
+def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
+    scene, run = played("stacky/random", "random", 7)
+    incident = [each for each in scene.incidents(run) if each.kind == "hole covered"][-2]
+    telling, frames = incident.tell(Evidence(None, None, None, [])), run.frames
+    frame = telling.failure.frame
+    before, after = (frames["heights"][each].sum() - (frames["cells"][each] > 0).sum() for each in (frame - 1, frame))
+    drawing = scene.draw(run, frame, View(overlays=dict.fromkeys(telling.overlays, 1.0)))
+    marks = next(item for item in drawing.items if item.overlay)
+    assert before > 0 and len(marks.positions_world) == after - before
+    assert telling.failure.pointers[0].text.startswith(f"{after - before} cell")
+
+
+def test_a_robot_that_leaves_is_seen_from_close_by_and_no_fade_is_blamed_for_what_it_still_senses():
+    scene, run = played("fading/point-easy2", SEEKER, 3)
+    (incident,) = (each for each in scene.incidents(run) if each.kind == "goal lost")
+    telling = incident.tell(Evidence(None, None, None, []))
+    assert telling.failure.caption == "The robot drives away from its goal."
+    robot_xy = run.frames["robot_xyz"][telling.failure.frame, :2]
+    assert np.abs(telling.failure.subject_world - robot_xy).max() < 1
+    assert [pointer.text for pointer in telling.reasons[0].pointers] == ["Robot", "Goal"]
+
+
+def test_other_actions_are_told_before_a_change_of_the_model():
+    _, run = played("gym/InvertedPendulum-v5", "random", 0)
+    _, other = played("gym/InvertedPendulum-v5", "random", 1)
+    heavier = Alteration("mass", "the body pole", "the body pole twice as heavy", MemoryWipe())
+    cause = SimpleNamespace(**heavier._asdict(), text=f"With {heavier.words} it holds", is_about_policy=False, run=run)
+    failure = Beat("It fell.", run.last_frame, (Pointer("Fall"),))
+    facts = {"run": run, "after_frames": 4, "control_names": (), "alterations": [heavier], "ends_badly": []}
+    assert tell(failure, Evidence(None, other, 1, [cause]), **facts).comparison.run is other
+    assert tell(failure, Evidence(None, None, None, [cause]), **facts).comparison.title == "What if"
 
 
 def test_a_hosted_failure_is_told_without_the_debuggers_figures(tmp_path):
