@@ -131,8 +131,10 @@ class StudioPainter:
         # Only the pixels near a solid or in its shadow pay for looking them up.
         corners = lighting.corners_world
         shadows = corners - (corners[..., 2:] - floor.height_m) * _SUN_AXES[:, 2] / _SUN_AXES[2, 2]
-        low = np.minimum(corners.min(axis=1) - lighting.reach_m, shadows.min(axis=1) - lighting.reach_m / 3)
-        high = np.maximum(corners.max(axis=1) + lighting.reach_m, shadows.max(axis=1) + lighting.reach_m / 3)
+        # In a wide scene the texels are large, and a shadow's soft edge reaches further.
+        blur_m = max(lighting.reach_m / 3, (4.5 if lighting.drawing.is_fine else 2.0) * lighting.constants[4, 3])
+        low = np.minimum(corners.min(axis=1) - lighting.reach_m, shadows.min(axis=1) - blur_m)
+        high = np.maximum(corners.max(axis=1) + lighting.reach_m, shadows.max(axis=1) + blur_m)
         around = np.stack([low, high, np.where((1, 0, 0), low, high), np.where((1, 0, 0), high, low)], axis=1)
         around[..., 2] = floor.height_m
         patches_px = covered_px(around, projection)

@@ -96,7 +96,7 @@ def moved(orbit: Orbit, move: str, share: float, reach: Reach, drawing: Drawing,
         zoom, yaw_deg = closest**nearness, -30.0 * nearness
         pitch_deg = -lowering_deg * (1 - (1 - nearness) ** 2)  # It keeps the horizon in view for long.
         # The target moves about in step with the distance, so the subject never leaves the picture.
-        pan_world = to_subject_world * (1 - zoom**-0.75) / (1 - closest**-0.75)
+        pan_world = to_subject_world * (1 - zoom**-0.55) / (1 - closest**-0.55)
     x, y, z = (orbit.pan_world + pan_world).tolist()
     return Orbit(orbit.yaw_deg + yaw_deg, orbit.pitch_deg + pitch_deg, orbit.zoom * zoom, (x, y, z))
 

@@ -22,6 +22,7 @@ from .member import Member, union_of
 _PITCH = 1.14  # From one plot to the next, in their sides.
 _ROOM_PER_HEIGHT = 0.8  # The least gap between plots, so that tall things do not hide the row behind.
 _ROAMING = 1.3  # Robots roam if their action takes this many times the room of their start.
+_LOW_SHARE = 0.2
 _MOST_IN_ONE_ROW = 4
 _AZIMUTH_DEG, _ELEVATION_DEG, _FOVY_DEG = 18.0, 33.0, 30.0
 _DRIFT_KNOTS = 65
@@ -67,7 +68,10 @@ class Field(Crowd):
             [union_of([member.survey.start_box_world, *member.survey.boxes_world]) for member in members]
         )
         self.spread = float(max(self._columns, rows.max() + 1))
-        self._front = self._columns // 2  # The run on which a camera move closes in.
+        self._front = self._columns // 2
+        # A camera move closes in on this run. Rows before it fill the foreground, if they are too low to hide it.
+        is_low = size_m[2] < _LOW_SHARE * self._pitch_m[1]
+        self._chosen = self._front + self._columns * (int(rows.max()) // 4 if is_low else 0)
 
     def staged(self, drawing: Drawing, time_s: float, aspect: float) -> Drawing:
         drift_world, camera = self._drift_world(time_s), self._camera(aspect)
@@ -99,12 +103,12 @@ class Field(Crowd):
 
     def reach(self, time_s: float) -> Reach:
         plot_m = float(self._pitch_m.max())
-        center_world = self._subject.center_world(self.members[self._front].pace.frame_at(time_s))
+        center_world = self._subject.center_world(self.members[self._chosen].pace.frame_at(time_s))
         close_m = min(CLOSE_RADII * self._subject.radius_m, 1.5 * plot_m)
         if center_world is None:
             center_world, close_m = self._plot_world.mean(axis=0), 1.7 * float(np.ptp(self._plot_world, axis=0).max())
         return Reach(
-            subject_world=center_world + self.offsets_world[self._front],
+            subject_world=center_world + self.offsets_world[self._chosen],
             close_m=close_m,
             passing_m=max(1.6 * close_m, 1.1 * plot_m),
             front_world=self._plot_world.mean(axis=0) + self.offsets_world[self._front] + self._drift_world(time_s),
@@ -113,7 +117,7 @@ class Field(Crowd):
 
     @functools.cached_property
     def _subject(self) -> Subject:
-        member = self.members[self._front]
+        member = self.members[self._chosen]
         return Subject(member.draw, member.span, member.pace.frame_s)
 
     def _items_of(self, index: int, time_s: float) -> Sequence[Item2D | Item3D]:

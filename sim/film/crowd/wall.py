@@ -63,7 +63,7 @@ class Wall(Crowd):
         gaps = np.abs(self._rects_world.mean(axis=1) - projection.eye_world[:2]) - half_world
         (left, bottom), (right, top) = self._rects_world.transpose(1, 2, 0)
         rings = np.transpose([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)], (2, 0, 1))
-        items = [] if stage.board else [Polygons(rings[:, :4], self._backgrounds, role="scenery")]
+        items: list[Item2D] = [] if stage.board else [Polygons(rings[:, :4], self._backgrounds, role="scenery")]
         for index in np.flatnonzero((gaps < self._pitch).all(axis=1)).tolist():
             items += self._placed(index, time_s, scale, px_per_unit)
         if self.colors[0] or not stage.board:

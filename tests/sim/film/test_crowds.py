@@ -8,6 +8,7 @@ import pytest
 from films import picture, render
 from playhead import sim
 from playhead.app.cli import run_command
+from playhead.renderers.gl import renderer, solid_table, studio
 from playhead.renderers.gl.offscreen import render_image
 from playhead.sim.core.drawing import Discs, Label, Lines, Solids
 from playhead.sim.core.drawing.projection import Projection
@@ -209,6 +210,18 @@ def test_leaving_out_what_is_unseen_changes_the_picture_little():
         for items in (tuple(item for item in each.items if isinstance(item, Solids)) for each in (page.ground, whole))
     )
     assert thinned.std() > 10 and (np.abs(thinned - full).max(axis=2) > 24).mean() < 0.002
+
+
+def test_the_renderer_s_short_cuts_among_many_solids_change_the_picture_little(monkeypatch):
+    tiles = [{"seed": index % 4} for index in range(64)]
+    page = timeline_of(POINTS, tiles, together="field", move="fly-over").at(0.7)
+    items = [item for item in page.ground.items if isinstance(item, Solids) and item.casts_shadow]
+    assert sum((item.colors[:, 3] == 1).sum() for item in items) > solid_table.MANY_SOLIDS
+    quick = render_image(page.ground, (480, 270), samples=4, orbit=page.orbit).astype(int)
+    for module in (solid_table, studio, renderer):
+        monkeypatch.setattr(module, "MANY_SOLIDS", 10**9)
+    differences = np.abs(render_image(page.ground, (480, 270), samples=4, orbit=page.orbit) - quick).max(axis=2)
+    assert differences.any() and (differences > 24).mean() < 0.004
 
 
 def test_flags_python_and_a_shot_file_give_the_same_field(tmp_path):
