@@ -9,8 +9,8 @@ from ...sim.core.drawing import Board, Discs, Drawing2D
 from ...sim.core.drawing.projection import Projection
 from ..relief import SHADOW_SLANT, SHADOW_TINT, Relief
 from .flat import draw_discs, draw_polygons
+from .regions.cells import touched_cells
 from .resources import Device, Shader, blend_over, gl
-from .solid_table import covered_px
 from .target import Target
 
 _MASK_SIDE_PX = 400  # Shadows are soft, so a small picture of them will do.
@@ -79,10 +79,10 @@ class BoardPainter:
         side_rows = np.column_stack([sides.vertices_world[:, :2].reshape(-1, 4), sides.colors])
         side_rows = side_rows[np.argsort(-sides.colors[:, 3], kind="stable")]
         rows = np.concatenate([view.ravel(), side_rows.ravel()])
-        patches_px = covered_px(sides.vertices_world @ np.eye(2, 3), projection)
+        cells = touched_cells(sides.vertices_world, projection)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
-        with target.multisampling(self._device, patches_px) if target.is_multisampled else nullcontext():
+        with target.multisampling(self._device, cells) if target.is_multisampled else nullcontext():
             blend_over()
             self._device.draw(_SIDE_SHADER, rows, 6 * len(side_rows))
         gl.glDisable(gl.GL_DEPTH_TEST)

@@ -84,8 +84,8 @@ def _blurred(boxes: _Boxes, reach_m: float, region_world: tuple[Array, Array] | 
         curve[:, [0, -1]] = 0.0  # The outer voxels are empty, and stand for all beyond.
         curves.append(curve)
     x, y, z = curves
-    filled = (z[:, :, None] * y[:, None]).reshape(len(x), -1).T @ (x * fills[:, None])
-    return Volume((np.minimum(filled, 1) * 255).astype(np.uint8).reshape(counts[::-1]), low, counts * voxel_m)
+    filled = (z[:, :, None] * y[:, None]).reshape(len(x), -1).T @ (255 * x * fills[:, None])
+    return Volume(np.minimum(filled, 255, out=filled).astype(np.uint8).reshape(counts[::-1]), low, counts * voxel_m)
 
 
 def _upright_boxes(table: SolidTable, reach_m: float) -> _Boxes:

@@ -1,5 +1,7 @@
 """Unit meshes, each as its vertices and the indices of its triangles. It needs no GL."""
 
+import math
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +12,10 @@ from ...sim.core.drawing.surfaces import Mesh
 # A vertex: its position with the cap of a capsule that it belongs to (-1, 0 or 1), its normal, and its uv.
 # The primitives' uvs are those that MuJoCo gives its own.
 PLACE, NORMAL, UV = slice(0, 4), slice(4, 7), slice(7, 9)
+_MOST_CELLS = 1024  # Along a mesh's longest side. With finer ones, little would be saved.
+_FEWEST_CELLS = 4
+_MOST_KEPT_SHARE = 0.8  # Of the triangles, for a simpler mesh to be worth its memory.
+_simpler_by_mesh: weakref.WeakKeyDictionary[Mesh, dict[int, Mesh | None]] = weakref.WeakKeyDictionary()
 
 
 def vertices_of(mesh: Mesh) -> Array:
@@ -17,6 +23,42 @@ def vertices_of(mesh: Mesh) -> Array:
     unit = mesh.unit
     no_cap = np.zeros((len(unit.vertices), 1), np.float32)
     return np.concatenate([unit.vertices, no_cap, unit.normals * mesh.half_size_m, unit.uvs], axis=1)
+
+
+def simplified(mesh: Mesh, cell_m: float) -> Mesh:
+    """The mesh with the vertices in each cell of a grid made one. Cells are at most `cell_m`, in a few set sizes."""
+    side_m = 2 * float(mesh.half_size_m.max())
+    level = math.ceil(2 * math.log2(max(side_m / cell_m, _FEWEST_CELLS)))
+    if level > 2 * math.log2(_MOST_CELLS):
+        return mesh
+    known = _simpler_by_mesh.setdefault(mesh, {})
+    if level not in known:
+        known[level] = _clustered(mesh, side_m / 2 ** (level / 2))
+    return known[level] or mesh
+
+
+def _clustered(mesh: Mesh, cell_m: float) -> Mesh | None:
+    """What `simplified` gives, or None if that would save little. Sharp edges keep a normal for each side."""
+    unit = mesh.unit
+    points_m = unit.vertices * mesh.half_size_m
+    cell_codes = ((points_m + mesh.half_size_m) / cell_m).astype(np.int64) @ (1, 1 << 12, 1 << 24)
+    cells = np.unique(cell_codes, return_inverse=True)[1]
+    first, second, third = cells[unit.triangles].T
+    triangles = unit.triangles[(first != second) & (second != third) & (third != first)]
+    if not 0 < len(triangles) <= _MOST_KEPT_SHARE * len(unit.triangles):
+        return None
+    normal_codes = np.rint(2 * unit.normals + 2).astype(np.int64) @ (1, 5, 25)
+    _, sources, merged = np.unique(125 * cells + normal_codes, return_index=True, return_inverse=True)
+    used, triangles = np.unique(merged[triangles], return_inverse=True)
+    vertices_m, normals = _means(points_m, cells)[cells[sources[used]]], _means(unit.normals, merged)[used]
+    # A vertex that no triangle uses keeps the mesh's size, by which it is stretched.
+    vertices_m = np.vstack([vertices_m.clip(-mesh.half_size_m, mesh.half_size_m), mesh.half_size_m])
+    return Mesh(vertices_m, triangles.reshape(-1, 3), np.vstack([normals, (0, 0, 1)]))
+
+
+def _means(rows: Array, groups: Array) -> Array:
+    """The mean of the rows in each group."""
+    return np.column_stack([np.bincount(groups, column) for column in rows.T]) / np.bincount(groups)[:, None]
 
 
 def plane() -> tuple[Array, Array]:

@@ -29,8 +29,9 @@ from ..relief import is_solid
 from .board import BoardPainter
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
+from .regions.cells import filled_cells, touched_cells
 from .resources import Device, Shader, blend_over, get_integer, gl
-from .solid_table import MANY_SOLIDS, SolidTable, covered_px, solid_table
+from .solid_table import MANY_SOLIDS, SolidTable, solid_table
 from .solids import DEPTH_SHADER, PLAIN_SHADER, SolidPainter
 from .studio import Lighting, StudioPainter
 from .target import Target
@@ -158,7 +159,8 @@ class Renderer:
     def _draw_3d(self, drawing: Drawing3D, projection: Projection, target: Target, constants: Array) -> None:
         """Draws the ground, and all items but the labels, in the drawing's look."""
         items = sorted_3d(drawing.items)
-        table, floor = solid_table(items.solids, projection), items.floors[0] if items.floors else None
+        floor = items.floors[0] if items.floors else None
+        table = solid_table(items.solids, projection, may_simplify=drawing.look == "studio" and not drawing.is_fine)
         lighting, shader = None, PLAIN_SHADER
         if drawing.look != "debug":
             lighting = Lighting(drawing, floor, table, projection)
@@ -175,10 +177,13 @@ class Renderer:
             draw_lines(self._device, lines)
             self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
 
-        patches_px = None
-        if target.is_multisampled and len(table.rows):
-            patches_px = covered_px(table.corners_world(), projection)
-        if lighting and patches_px is not None and _share_covered(patches_px, target) > _MOSTLY_COVERED:
+        # The debug look's floor may hide a block. In the others, the ground is behind all solids.
+        blocks = table.blocks() if lighting else table.only(np.array([], int))
+        open_cells = ~filled_cells(blocks.corners_world(), projection)
+        touched = (
+            touched_cells(table.corners_world(), projection) if target.is_multisampled and len(table.rows) else None
+        )
+        if lighting and touched is not None and (touched & open_cells).mean() > _MOSTLY_COVERED:
             # The solids come first, so that the ground that they hide is never shaded, nor copied to the samples.
             gl.glEnable(gl.GL_DEPTH_TEST)
             with target.multisampling_layer(self._device):
@@ -187,16 +192,16 @@ class Renderer:
         else:
             _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
             if lighting:
-                self._studio.draw_ground(lighting, projection)
+                self._studio.draw_ground(lighting, projection, open_cells)
             else:
                 self._draw_debug_ground(drawing, items.floors, table, projection)
             lines = items.lines
             if lighting and floor and len(table.rows) > MANY_SOLIDS:
                 lines = self._draw_floor_lines(lines, floor)
             gl.glEnable(gl.GL_DEPTH_TEST)
-            with nullcontext() if patches_px is None else target.multisampling(self._device, patches_px):
+            with nullcontext() if touched is None else target.multisampling(self._device, touched, open_cells):
                 draw_solids_and_lines(lines, is_on_opaque=True)
-                if patches_px is not None:  # The lines once more, for where there are no solids.
+                if touched is not None:  # The lines once more, for where there are no solids.
                     target.bind()
                     draw_lines(self._device, lines)
         gl.glDisable(gl.GL_DEPTH_TEST)
@@ -223,11 +228,6 @@ class Renderer:
                 self._solids.draw_floor(floor, drawing.background, table, has_sky=sky is not None)
         if sky is not None:
             self._solids.draw_sky(sky)
-
-
-def _share_covered(patches_px: Array, target: Target) -> float:
-    """The share of the picture that rectangles (left, top, right, bottom) cover, if none overlap."""
-    return float((patches_px[:, 2:] - patches_px[:, :2]).prod(axis=1).sum() / np.prod(target.size_px))
 
 
 def _slab(floor: Floor) -> Solids:

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...sim.core.columns import Array
-from ...sim.core.drawing import Solids, SolidShape
+from ...sim.core.drawing import Drawing3D, Solids, SolidShape
 from ...sim.core.drawing.projection import Projection
 from ...sim.core.drawing.surfaces import Material, Mesh
+from .meshes import simplified
 
 # A row, as place.glsl and shadow.glsl read it. Its second half is the three axes, each followed by a flag.
 POSITION, HEIGHT, SHAPE = slice(0, 3), 2, 3
@@ -28,9 +29,10 @@ _RADII_PX = np.array([-1.0, 3.0, 9.0, 28.0, 80.0])
 # Among this many solids, as in a field of robots, triangles are what a picture costs. They get fewer.
 MANY_SOLIDS = 300
 _RADII_AMONG_MANY_PX = np.array([2.0, 6.0, 14.0, 36.0, 90.0])
+_RADII_BESIDE_MESHES_PX = np.array([-1.0, 4.0, 14.0, 50.0, 130.0])
+_MESH_CELL_PX = 3.0  # The vertices within a cell of at most this size may become one.
 
 _OPAQUE = 0.998
-_PATCH_PX = 8
 _UPRIGHT = np.eye(3, dtype=np.float32)
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)), np.float32)
 
@@ -69,6 +71,11 @@ class SolidTable(NamedTuple):
         """Whether each solid is a mesh."""
         return self.rows[:, SHAPE] == SHAPE_CODES["mesh"]
 
+    def blocks(self) -> Self:
+        """The opaque boxes, which hide all within their outline."""
+        is_box = (self.rows[:, SHAPE] == SHAPE_CODES["box"]) & (self.rows[:, HALF_SIZES] > 0).all(axis=1)
+        return self.only(is_box & (self.rows[:, ALPHA] >= _OPAQUE))
+
     def axes_world(self) -> Array:
         """(n, 3, 3): each solid's x, y and z axes, as rows."""
         return self.rows.reshape(-1, 6, 4)[:, 3:, :3]
@@ -90,8 +97,11 @@ class SolidTable(NamedTuple):
         return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
 
-def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable:
-    """The table of all solids that are not invisible."""
+def solid_table(batches: Sequence[Solids], projection: Projection, *, may_simplify: bool = False) -> SolidTable:
+    """The table of all solids that are not invisible.
+
+    With `may_simplify`, a scene with meshes gets fewer triangles, at the cost of detail of about a pixel.
+    """
     rows = np.zeros((sum(len(solids.positions_world) for solids in batches), _ROW_LENGTH), np.float32)
     surfaces, start = {Surface(): 0}, 0
     for solids in batches:
@@ -116,6 +126,8 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
         np.maximum(rows[:, HALF_X], rows[:, HALF_Y]) * projection.focal_px / (table.distances_m(projection) + 1e-6)
     )
     limits_px = _RADII_AMONG_MANY_PX if len(rows) > MANY_SOLIDS else _RADII_PX
+    if may_simplify and table.is_mesh().any():
+        table, limits_px = _simplified(table, projection), np.maximum(limits_px, _RADII_BESIDE_MESHES_PX)
     round_geometries = len(SIDES) * np.minimum(rows[:, SHAPE], 2) + limits_px.searchsorted(radii_px)
     if len(surfaces) > 1:
         round_geometries[table.is_mesh()] = OWN_MESH
@@ -123,27 +135,24 @@ def solid_table(batches: Sequence[Solids], projection: Projection) -> SolidTable
     return table.only(rows[:, ALPHA] > 1 - _OPAQUE)
 
 
+def _simplified(table: SolidTable, projection: Projection) -> SolidTable:
+    """The table with each mesh as coarse as the largest picture of it allows. One with a texture of its own is kept."""
+    rows, indices = table.rows, table.rows[:, KEY].astype(int) // GEOMETRY_COUNT
+    depths_m = (rows[:, POSITION] - projection.eye_world) @ projection.view_from_world[2]
+    nearest_m = np.maximum(depths_m - np.linalg.norm(rows[:, HALF_SIZES], axis=1), 1e-9)
+    is_orthographic = isinstance(projection.drawing, Drawing3D) and projection.drawing.camera.is_orthographic
+    px_m = projection.world_per_px if is_orthographic else nearest_m / projection.focal_px
+    half_sizes_px = np.zeros((len(table.surfaces), 3))
+    np.maximum.at(half_sizes_px, indices, rows[:, HALF_SIZES] / np.reshape(px_m, (-1, 1)))
+    surfaces = list(table.surfaces)
+    for index, (mesh, material, _) in enumerate(table.surfaces):
+        if mesh is not None and not (material and mesh.has_uvs):
+            px_per_m = max((half_sizes_px[index] / mesh.half_size_m).max(), 1e-9)
+            surfaces[index] = Surface(simplified(mesh, _MESH_CELL_PX / px_per_m), material)
+    return SolidTable(rows, tuple(surfaces))
+
+
 def material_row(material: Material, mesh: Mesh | None = None) -> tuple[float, float, float, float]:
     """The row that material.glsl reads. MuJoCo never stretches a cube with a mesh."""
     is_uniform = material.is_uniform or (mesh is not None and material.texture.is_cube)
     return *material.repeats, float(is_uniform), float(mesh is None or mesh.has_uvs)
-
-
-def covered_px(corners_world: Array, projection: Projection) -> Array:
-    """Rectangles (left, top, right, bottom) that do not overlap, and together cover each row of corners."""
-    # With the corners first, each least and greatest is a few passes over long rows.
-    corners = projection.to_pixel(np.swapaxes(corners_world, 0, 1).reshape(-1, 3)) / _PATCH_PX
-    corners = corners.reshape(corners_world.shape[1], -1, 2)
-    corners = corners[:, ~np.isnan(corners[..., 0]).all(axis=0)]
-    counts = np.ceil(np.divide(projection.size_px, _PATCH_PX)).astype(int)
-    # A solid that reaches behind the camera could show anywhere.
-    lows = np.clip(np.nan_to_num(corners.min(axis=0) - 0.1, nan=0), 0, counts).astype(int)
-    highs = np.clip(np.nan_to_num(corners.max(axis=0) + 1.1, nan=counts.max()), 0, counts).astype(int)
-    grid = np.zeros((counts[1], counts[0] + 2), np.int8)
-    rectangles = np.column_stack([lows, highs])
-    if len(rectangles) > MANY_SOLIDS:  # Small neighbours mostly have the same one.
-        rectangles = rectangles[np.unique(rectangles @ (1 << 16 * np.arange(4)), return_index=True)[1]]
-    for left, top, right, bottom in rectangles.tolist():
-        grid[top:bottom, left + 1 : right + 1] = 1
-    y, x = np.nonzero(np.diff(grid))
-    return np.column_stack([x[::2], y[::2], x[1::2], y[1::2] + 1]) * _PATCH_PX

@@ -9,13 +9,15 @@ from ...sim.core.drawing import Drawing3D, Floor
 from ...sim.core.drawing.framing import camera_axes
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
 from .crowding import crowding_among_many, crowding_volume
+from .regions.cells import rectangles_px, touched_cells
 from .resources import Device, Shader, gl
-from .solid_table import MANY_SOLIDS, SolidTable, covered_px
+from .solid_table import MANY_SOLIDS, SolidTable
 from .solids import SolidPainter
 
 _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that stands towards -y.
 _GROUND_FILES = ("light", "ground")
 _MAP_PX = 1024
+_SHARP_MAP_PX = 1536  # A shadow that is not softened shows its texels, so they must be about as small as a pixel.
 _COARSEST_TEXEL_PX = 4.0  # At the camera's target. A scene too wide for that has shadows only around there.
 _NO_FLOOR_Z_M = -1e4
 # The shadow map's texel, and the reach of contact shading, in squares of the floor.
@@ -36,25 +38,27 @@ class Lighting:
         constants: The last seven rows of the block `Frame` of common.glsl.
         crowding: A (z, y, x) volume: the share of the space around each voxel that solids fill.
         shader: The program for solids.
+        map_px: The side of the shadow map.
         reach_m: How far from a solid its contact shading reaches.
     """
 
     def __init__(self, drawing: Drawing3D, floor: Floor | None, table: SolidTable, projection: Projection) -> None:
         self.drawing, self.floor = drawing, floor
-        defines = [f"SUN_MAP_PX {_MAP_PX}.0"]
-        texel_squares = _TEXEL
+        square_m = floor.square_m if floor else 50 * projection.world_per_px
+        defines, texel_m, self.map_px = [], _TEXEL * square_m, _MAP_PX
         if drawing.is_fine:
             defines.append("FINE")
         elif table.is_mesh().any():  # Meshes have finer parts, and a sharp shadow makes up for their cost.
             defines.append("SHARP")
-            texel_squares /= 2
+            texel_m = min(texel_m / 2, _doubled_up_to(texel_m / 16, 0.8 * _reference_px_m(projection)))
+            self.map_px = _SHARP_MAP_PX
+        defines.insert(0, f"SUN_MAP_PX {self.map_px}.0")
         self.shader = Shader(("material", "place", "light", "studio"), tuple(defines))
         self.casters = table.casters()
         self.corners_world = self.casters.corners_world()
-        square_m = floor.square_m if floor else 50 * projection.world_per_px
         self.reach_m = _CONTACT_REACH * square_m
         self.constants = np.zeros((7, 4), np.float32)
-        region_world = self._aim_sun(texel_squares * square_m, projection)
+        region_world = self._aim_sun(texel_m, projection)
         if len(self.casters.rows) > MANY_SOLIDS:
             self.crowding, low_world, size_m = crowding_among_many(self.casters, self.reach_m, region_world, projection)
         else:
@@ -70,20 +74,24 @@ class Lighting:
         axes = _SUN_AXES * (1, -1, -1)  # Mirrored as the camera's picture is, so that the same faces are culled.
         points = self.corners_world.reshape(-1, 3) @ axes if len(self.corners_world) else np.zeros((1, 3))
         low, high = points.min(axis=0), points.max(axis=0)
-        texel_m = _doubled_up_to(finest_m, 1.05 * (high - low).max() / _MAP_PX)
-        reference_px_m = projection.world_per_px * projection.size_px[1] / REFERENCE_HEIGHT_PX
+        texel_m = _doubled_up_to(finest_m, 1.05 * (high - low).max() / self.map_px)
         coarsest_px = _COARSEST_TEXEL_PX / (2 if len(self.corners_world) > MANY_SOLIDS else 1)  # Those are small.
-        coarsest_m = _doubled_up_to(finest_m, coarsest_px * reference_px_m)
+        coarsest_m = _doubled_up_to(finest_m, coarsest_px * _reference_px_m(projection))
         middle, region_world = (low + high) / 2, None
         if texel_m > coarsest_m:
             distance_m = projection.world_per_px * projection.focal_px
             target_world = projection.eye_world + distance_m * projection.view_from_world[2]
             texel_m, middle = coarsest_m, target_world @ axes
-            region_world = target_world - texel_m * _MAP_PX / 4, target_world + texel_m * _MAP_PX / 4
-        side_m, middle = texel_m * _MAP_PX, np.round(middle / texel_m) * texel_m
+            region_world = target_world - texel_m * self.map_px / 4, target_world + texel_m * self.map_px / 4
+        side_m, middle = texel_m * self.map_px, np.round(middle / texel_m) * texel_m
         self.constants[:3, :3], self.constants[3] = axes / side_m, (*(0.5 - middle / side_m), 1.0)
         self.constants[4] = (*_SUN_AXES[:, 2], texel_m)
         return region_world
+
+
+def _reference_px_m(projection: Projection) -> float:
+    """The size at the camera's target of a pixel of a picture 720 high."""
+    return projection.world_per_px * projection.size_px[1] / REFERENCE_HEIGHT_PX
 
 
 def _doubled_up_to(size: float, least: float) -> float:
@@ -96,14 +104,16 @@ class StudioPainter:
 
     def __init__(self, device: Device, solids: SolidPainter) -> None:
         self._device, self._solids = device, solids
-        self._framebuffer = self._sun_depths = self._crowding = 0
+        self._framebuffer = self._sun_depths = self._crowding = self._map_px = 0
 
     def prepare(self, lighting: Lighting, projection: Projection) -> None:
         """Draws the shadow map and uploads the volume. It leaves its own framebuffer bound."""
         if not self._framebuffer:
             self._allocate()
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffer)
-        gl.glViewport(0, 0, _MAP_PX, _MAP_PX)
+        if lighting.map_px != self._map_px:
+            self._resize_map(lighting.map_px)
+        gl.glViewport(0, 0, self._map_px, self._map_px)
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)
@@ -118,14 +128,15 @@ class StudioPainter:
         gl.glTexImage3D(gl.GL_TEXTURE_3D, 0, gl.GL_R8, *size, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, voxels)
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
-    def draw_ground(self, lighting: Lighting, projection: Projection) -> None:
-        """Draws the floor and the sky. On paper and on a transparent backdrop, only the shade on the floor shows."""
+    def draw_ground(self, lighting: Lighting, projection: Projection, open_cells: Array) -> None:
+        """Draws the floor and the sky in some cells. On paper and on a transparent backdrop, only the shade shows."""
         floor = lighting.floor
         if floor is None or projection.eye_world[2] <= floor.height_m:
             return
         shader, rows = Shader(_GROUND_FILES, lighting.shader.defines), _ground_rows(lighting.drawing, floor)
         if _shows_floor(lighting.drawing):
-            self._device.draw(shader.defining("FLOOR"), np.vstack([rows, (0, 0, *projection.size_px)]), 6)
+            open_px = np.array([(0, 0, *projection.size_px)]) if open_cells.all() else rectangles_px(open_cells)
+            self._device.draw(shader.defining("FLOOR"), np.concatenate([rows, open_px]), 6 * len(open_px))
         if not len(lighting.corners_world):
             return
         # Only the pixels near a solid or in its shadow pay for looking them up.
@@ -137,7 +148,7 @@ class StudioPainter:
         high = np.maximum(corners.max(axis=1) + lighting.reach_m, shadows.max(axis=1) + blur_m)
         around = np.stack([low, high, np.where((1, 0, 0), low, high), np.where((1, 0, 0), high, low)], axis=1)
         around[..., 2] = floor.height_m
-        patches_px = covered_px(around, projection)
+        patches_px = rectangles_px(touched_cells(around, projection) & open_cells)
         rows[1] = 1.0  # The shade alone, as a factor for what is there.
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendEquation(gl.GL_FUNC_ADD)
@@ -160,11 +171,16 @@ class StudioPainter:
         self._device.draw(shader, np.vstack([rows, (0, 0, *projection.size_px)]), 6)
         gl.glDisable(gl.GL_BLEND)
 
+    def _resize_map(self, side_px: int) -> None:
+        self._map_px, flat, size = side_px, gl.GL_TEXTURE_2D, (side_px, side_px)
+        gl.glBindTexture(flat, self._sun_depths)
+        gl.glTexImage2D(flat, 0, gl.GL_DEPTH_COMPONENT32F, *size, 0, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, None)
+        gl.glBindTexture(flat, 0)
+
     def _allocate(self) -> None:
         """Makes the shadow map with its framebuffer, and the texture for the volume."""
         pool, flat, volume = self._device.pool, gl.GL_TEXTURE_2D, gl.GL_TEXTURE_3D
-        self._sun_depths, size = pool.texture(gl.GL_LINEAR), (_MAP_PX, _MAP_PX)
-        gl.glTexImage2D(flat, 0, gl.GL_DEPTH_COMPONENT32F, *size, 0, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, None)
+        self._sun_depths = pool.texture(gl.GL_LINEAR)
         gl.glTexParameteri(flat, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)
         # Beyond the map there is no shadow.
         gl.glTexParameterfv(flat, gl.GL_TEXTURE_BORDER_COLOR, (gl.GLfloat * 4)(1.0, 1.0, 1.0, 1.0))

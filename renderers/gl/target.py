@@ -8,9 +8,11 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError
+from .regions.cells import rectangles_px
 from .resources import Device, Pool, Shader, get_integer, gl
 
 _PATCH_SHADER = Shader(("patch",))
+_WORTH_CLEARING = 0.12  # Copying this share of the picture takes as long as clearing all of its depths.
 
 
 class Target:
@@ -73,18 +75,25 @@ class Target:
         gl.glViewport(0, 0, *self.size_px)
 
     @contextlib.contextmanager
-    def multisampling(self, device: Device, patches_px: Array) -> Iterator[None]:
-        """Smooths what is drawn inside it, in these rectangles only: a software renderer pays for each pixel."""
+    def multisampling(self, device: Device, cells: Array, open_cells: Array | None = None) -> Iterator[None]:
+        """Smooths what is drawn inside it, in these cells only: a software renderer pays for each pixel.
+
+        With `open_cells`, what is drawn must fill all other cells, since the picture is not copied there.
+        """
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
         samples = self._allocate_samples()
+        patches_px = copied_px = rectangles_px(cells)
+        gl.glDepthMask(True)
+        if open_cells is not None and (~open_cells).mean() > _WORTH_CLEARING:
+            copied_px = rectangles_px(cells & open_cells)
+            gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
         gl.glActiveTexture(gl.GL_TEXTURE2)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._depths)
         gl.glActiveTexture(gl.GL_TEXTURE0)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
         gl.glDisable(gl.GL_BLEND)
-        gl.glDepthMask(True)
         gl.glDepthFunc(gl.GL_ALWAYS)
-        device.draw(_PATCH_SHADER.defining("COPY"), patches_px, 6 * len(patches_px))
+        device.draw(_PATCH_SHADER.defining("COPY"), copied_px, 6 * len(copied_px))
         gl.glDepthFunc(gl.GL_LEQUAL)
         yield
         gl.glDisable(gl.GL_DEPTH_TEST)

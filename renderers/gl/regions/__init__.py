@@ -1,0 +1,1 @@
+"""Which parts of a picture need drawing. It needs no GL."""
