@@ -104,6 +104,7 @@ class Pilot:
         self._runner = self._driver = None
         if edit is not None:
             runner.edit(edit)
+            self.mouse_trail.join(runner.run, frame, shown=viewer.run)
         if wipes_memory:
             check_wipeable(len(runner.run.steps))
             runner.run.note_memory_wipe(len(runner.run.steps))

@@ -284,7 +284,7 @@ class ClipPanel(Panel):
         ]
         words = {"words": "" if tile.words else ALL_WORDS}
         ticks.append(("Agent's words", "What the agent reported, in a band", bool(tile.words), words))
-        if tile.cursor or any(turn.agent == HUMAN for turn in each.run.turns):
+        if tile.cursor or each.run.cursor is not None or any(turn.agent == HUMAN for turn in each.run.turns):
             ticks.append(
                 (
                     "Cursor",

@@ -262,7 +262,7 @@ class MonitorPanel(Panel):
         editor, (x, y, width, _) = self.editor, self.place
         if editor.timeline is None or not imgui.is_mouse_pos_valid():
             return False
-        (number, timed, _), size_px = editor.here(), editor.timeline.size_px
+        (number, timed, clip_s), size_px = editor.here(), editor.timeline.size_px
         scale = width / size_px[0]
         if not imgui.is_item_active() or imgui.is_item_activated():
             is_let_go, self._held = self._held is not None and imgui.is_item_deactivated(), None
@@ -276,7 +276,8 @@ class MonitorPanel(Panel):
                 imgui.set_mouse_cursor(imgui.MouseCursor_.resize_all)
             is_only_hovering = not imgui.is_any_mouse_down() and not imgui.get_io().mouse_wheel
             return is_let_go or self._held is not None or (under is not None and is_only_hovering)
-        if self._held is not None and self._has_moved:
+        # A key may have moved the playhead meanwhile, or undone the note.
+        if self._held is not None and self._has_moved and self._held[0] in _titles_of(timed, size_px).at(clip_s):
             (key, box), drag = self._held, imgui.get_mouse_drag_delta(0, 0.0)
             corner_px = np.add(box[:2], np.divide((drag.x, drag.y), scale))
             shares = np.clip(corner_px / np.maximum(np.subtract(size_px, box[2:]), 1), 0, 1)

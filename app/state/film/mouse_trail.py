@@ -35,6 +35,7 @@ class _Sample(NamedTuple):
     time_s: float
     place_world: tuple[float, ...]
     is_down: bool
+    is_resting: bool  # Only the camera has moved.
 
 
 class MouseTrail:
@@ -43,7 +44,7 @@ class MouseTrail:
     def __init__(self, clock_s: Callable[[], float] = time.monotonic) -> None:
         self._clock_s = clock_s
         self._samples = collections.deque[_Sample](maxlen=_MOST_SAMPLES)
-        self._seen: object = None
+        self._seen: tuple[object, bytes] | None = None
         self._layout: object = None
         self._was_down = False
         self._sampled_at_s = self._joined_up_to_s = -np.inf
@@ -55,12 +56,14 @@ class MouseTrail:
             self._samples.clear()
             return  # The picture under the mouse is still that world's.
         now_s, is_down = self._clock_s(), mouse is not None and mouse.is_down
-        seen = mouse and (mouse.pixel, is_down, mouse.projection.clip_from_world.tobytes())
+        seen = mouse and ((mouse.pixel, is_down), mouse.projection.clip_from_world.tobytes())
         is_due = now_s - self._sampled_at_s >= _SAMPLE_S or is_down != self._was_down or mouse is None
         if seen == self._seen or not is_due:
             return
+        is_resting = seen is not None and self._seen is not None and seen[0] == self._seen[0]
         self._seen, self._was_down, self._sampled_at_s = seen, is_down, now_s
-        self._samples.append(_Sample(run.uid, frame, now_s, _OUTSIDE if mouse is None else _place_of(mouse), is_down))
+        place_world = _OUTSIDE if mouse is None else _place_of(mouse)
+        self._samples.append(_Sample(run.uid, frame, now_s, place_world, is_down, is_resting))
 
     def join(self, run: Run, frame: int, shown: Run) -> None:
         """Adds the samples to the track of a run, in which the user has just moved at a frame.
@@ -69,6 +72,10 @@ class MouseTrail:
         the move, such as the placing of a ball over the end of the attempt before.
         """
         samples = list(self._samples) if self._layout == (shown.spec, shown.seed) else []
+        # Where the film will not show the camera's motion, a resting mouse must not seem to move.
+        samples = [
+            each for each in samples if not each.is_resting or (each.run_uid == shown.uid and each.frame <= frame)
+        ]
         track = run.cursor
         self._samples.clear()
         if not samples or (track is None and all(each.place_world is _OUTSIDE for each in samples)):
@@ -93,8 +100,8 @@ def _place_of(mouse: Mouse) -> tuple[float, ...]:
         return (*origin[:2].tolist(), 0.0)
     point: Array | None = projection.hit(mouse.pixel)
     if point is None:
-        reach_m = 2 * projection.world_per_px * projection.focal_px  # Twice as far as the camera's target.
+        target_m = projection.world_per_px * projection.focal_px  # From the camera to what it looks at.
         point = projection.to_world(mouse.pixel)
-        if point is None or np.linalg.norm(point - origin) > reach_m:
-            point = origin + reach_m * direction
+        if point is None or np.linalg.norm(point - origin) > 2 * target_m:
+            point = origin + direction * target_m / (direction @ projection.view_from_world[2])
     return tuple(point.tolist())

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from playhead import sim
@@ -6,9 +8,10 @@ from playhead.app.state.pilot import Pilot
 from playhead.app.state.viewer import Viewer
 from playhead.renderers.text import wrapped
 from playhead.sim import phyre, registry
-from playhead.sim.core.drawing import Discs
+from playhead.sim.core.drawing import Camera, Discs, Drawing3D
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.progress import finish
+from playhead.sim.core.run import Run
 from playhead.sim.film.cast import cast
 from playhead.sim.film.page import FilledPolygon
 from playhead.sim.film.saving import held
@@ -121,3 +124,18 @@ def test_a_run_with_no_cursor_says_so_and_a_damaged_one_is_refused(tmp_path, cap
     for damaged in (run.cursor[::-1], run.cursor[:, :5], run.cursor * np.nan):
         with pytest.raises(DamageError, match="cursor"):
             unflatten(run.spec, facts, arrays | {"cursor": damaged})
+
+
+def test_a_push_keeps_the_mouse_near_its_body_and_drops_a_rest_under_a_moving_camera():
+    trail, run = MouseTrail(itertools.count().__next__), Run(registry.resolve("stacky/original"))
+
+    def note(frame, x_m, pixel):
+        drawing = Drawing3D((), Camera((x_m, -4, 1), (x_m, 0, 1)))
+        trail.note(run, frame, Mouse(Projection(drawing, (500, 400)), pixel, False))
+
+    for frame in range(10):  # They watch the run to its end, and then go back to frame 2.
+        note(frame, 0.1 * frame, (250, 200))
+    note(2, 0.2, (250, 100))
+    trail.join(run, 2, shown=run)
+    above_m = 4 * np.tan(np.radians(22.5)) / 2
+    assert run.cursor[:, 2:5] == pytest.approx(np.array([(0.1, 0, 1), (0.2, 0, 1), (0.2, 0, 1 + above_m)]), abs=1e-5)
