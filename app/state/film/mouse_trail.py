@@ -103,5 +103,5 @@ def _place_of(mouse: Mouse) -> tuple[float, ...]:
         target_m = projection.world_per_px * projection.focal_px  # From the camera to what it looks at.
         point = projection.to_world(mouse.pixel)
         if point is None or np.linalg.norm(point - origin) > 2 * target_m:
-            point = origin + direction * target_m / (direction @ projection.view_from_world[2])
+            return tuple(origin + direction * target_m / (direction @ projection.view_from_world[2]))
     return tuple(point.tolist())
