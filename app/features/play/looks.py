@@ -12,7 +12,7 @@ from ...plugin.parts import Context, Part
 STUDIO_FLAG = "studio look"
 _BUDGET_S = 0.008  # Leaves half of the time for the physics and the panels, at 60 frames a second.
 _SOFTWARE_SHARE = 0.5  # Of the budget. Software GL takes at least twice as long once an empty board has filled.
-_TRIES = 3  # The first also compiles the shaders.
+_TRIES = 6  # The first also compiles the shaders, and other programs may hold up the next few.
 _SAME_AREA = 0.25  # A stage whose area has changed by a greater share is timed again.
 
 
