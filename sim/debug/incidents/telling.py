@@ -11,6 +11,7 @@ from .causes import Alteration
 
 _LEAD_SHARE = 0.5  # Of the frames for which a comparison goes on past the failure, it starts this much before.
 
+_PUSH = "push"  # The kind of edit.
 _BLAME = {  # By kind of cause.
     "hide": "The input {} misleads it.",
     "mass": "One cause is the weight of {}.",
@@ -38,10 +39,11 @@ def tell(
     """
     reasons: tuple[Beat, ...] = ()
     lead_frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
+    pushed = _push_before(run, failure.frame, after_frames)
     causes = [cause for cause in evidence.causes if cause.is_about_policy or not evidence.remedies]
     blamed = [(cause, each) for cause in causes for each in alterations if f" {each.words} " in cause.text]
     if not blamed and not evidence.remedies:
-        return Telling(failure)
+        return Telling(failure, reasons=pushed)
     better = blamed[0][0].run if blamed else evidence.remedies[0]
     is_put_off = any(better is each for each in ends_badly)
     outcome = "It gets past that moment, though it fails later." if is_put_off else "Now it gets past that moment."
@@ -69,7 +71,15 @@ def tell(
     is_over = better.is_finished and better_end == better.last_frame
     results = (failure.pointers[0], Pointer("Done" if is_over else "Still going", tone="good"))
     comparison = Comparison(caption, outcome, better, start, (own_end, better_end), results, title=title)
-    return Telling(failure, None, reasons, comparison)
+    return Telling(failure, None, (*pushed, *reasons), comparison)
+
+
+def _push_before(run: Run, failed_frame: int, within_frames: int) -> tuple[Beat, ...]:
+    """Makes a beat for the last push shortly before a failure, if there was one. No experiment has blamed it."""
+    frames = [edit.frame for edit in run.edits if edit.kind == _PUSH and 0 < failed_frame - edit.frame <= within_frames]
+    if not frames:
+        return ()
+    return (Beat("Shortly before, it was pushed.", max(frames) + 1, title="The push"),)
 
 
 def _change_in(run: Run, better: Run, failed_frame: int, control_names: Sequence[str]) -> str:

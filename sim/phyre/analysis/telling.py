@@ -117,7 +117,10 @@ def _at_gap(task: Task, run: Run, caption: str, label: str, first: int, second: 
     reach_px = float(np.clip(3 * np.linalg.norm(one - other), _LEAST_REACH_PX, 4 * _LEAST_REACH_PX))
     pointers = [Pointer(label, point_world=(one + other) / 2)]
     if np.linalg.norm(one - other) > 2 * _NEAR_MISS_PX:  # An arrow to the middle of a wide gap points at nothing.
-        pointers = [Pointer(label, first, one), Pointer(_name(task, second).capitalize(), second, other, "neutral")]
+        pointers = [
+            Pointer(label, first, one, "neutral"),
+            Pointer(_name(task, second).capitalize(), second, other, "neutral"),
+        ]
     return Beat(caption, frame, tuple(pointers), _around(one, other, reach_px=reach_px))
 
 

@@ -216,3 +216,12 @@ def test_a_story_that_cannot_be_told_is_refused(tmp_path, monkeypatch, capsys, w
     (tmp_path / "mine.toml").write_text("# By hand")
     assert run_command(["render", "--story", *words.split()]) == 2 and hint in capsys.readouterr().err
     assert [path.name for path in tmp_path.glob("[am]*")] == ["mine.toml"]
+
+
+def test_a_push_before_a_fall_is_shown(tmp_path):
+    path = tmp_path / "pole.playhead"
+    assert run_command(["run", "gym/InvertedPendulum-v5", "--agent", "random", "-o", str(path)]) == 0
+    assert run_command(["branch", str(path), "--at", "1", "--edit", "push pole by 60,0,0", "--agent", "random"]) == 0
+    _, push, *_ = story(tmp_path, path, "--run", 1)
+    assert captions([push]) == ["Shortly before, it was pushed."]
+    assert any(item.overlay == "pushes" for item in push.tiles[0].drawing_at(push.tiles[0].span[0]).items)
