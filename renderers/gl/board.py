@@ -8,8 +8,8 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Board, Discs, Drawing2D
 from ...sim.core.drawing.projection import Projection
 from ..relief import SHADOW_SLANT, SHADOW_TINT, Relief
+from .cells import touched_cells
 from .flat import draw_discs, draw_polygons
-from .regions.cells import touched_cells
 from .resources import Device, Shader, blend_over, gl
 from .target import Target
 

@@ -27,9 +27,9 @@ from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Box, Proje
 from ...sim.core.view import Orbit
 from ..relief import is_solid
 from .board import BoardPainter
+from .cells import filled_cells, touched_cells
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
-from .regions.cells import filled_cells, touched_cells
 from .resources import Device, Shader, blend_over, get_integer, gl
 from .solid_table import MANY_SOLIDS, SolidTable, solid_table
 from .solids import DEPTH_SHADER, PLAIN_SHADER, SolidPainter

@@ -8,8 +8,8 @@ from ...sim.core.columns import Array
 from ...sim.core.drawing import Drawing3D, Floor
 from ...sim.core.drawing.framing import camera_axes
 from ...sim.core.drawing.projection import REFERENCE_HEIGHT_PX, Projection
+from .cells import rectangles_px, touched_cells
 from .crowding import crowding_among_many, crowding_volume
-from .regions.cells import rectangles_px, touched_cells
 from .resources import Device, Shader, gl
 from .solid_table import MANY_SOLIDS, SolidTable
 from .solids import SolidPainter

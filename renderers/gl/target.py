@@ -8,7 +8,7 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError
-from .regions.cells import rectangles_px
+from .cells import rectangles_px
 from .resources import Device, Pool, Shader, get_integer, gl
 
 _PATCH_SHADER = Shader(("patch",))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ....sim.core.columns import Array
-from ....sim.core.drawing.projection import Projection
-from ..solid_table import MANY_SOLIDS
+from ...sim.core.columns import Array
+from ...sim.core.drawing.projection import Projection
+from .solid_table import MANY_SOLIDS
 
-CELL_PX = 8
+_CELL_PX = 8
 _MARGIN = 0.1  # In cells, for rounding.
 _LEAST_TRACED_CELLS = 400  # A shape whose rectangle has fewer is not worth tracing, and counts as that rectangle.
 _MOST_TRACED = 12
@@ -52,23 +52,23 @@ def rectangles_px(cells: Array) -> Array:
     padded = np.zeros((cells.shape[0], cells.shape[1] + 2), np.int8)
     padded[:, 1:-1] = cells
     y, x = np.nonzero(np.diff(padded))
-    return np.column_stack([x[::2], y[::2], x[1::2], y[1::2] + 1]) * CELL_PX
+    return np.column_stack([x[::2], y[::2], x[1::2], y[1::2] + 1]) * _CELL_PX
 
 
 def _no_cells(projection: Projection) -> Array:
-    return np.zeros(np.ceil(np.divide(projection.size_px[::-1], CELL_PX)).astype(int), bool)
+    return np.zeros(np.ceil(np.divide(projection.size_px[::-1], _CELL_PX)).astype(int), bool)
 
 
 def _in_cells(corners_world: Array, projection: Projection) -> Array:
     """(corners, shapes, 2) places in cells. With the corners first, each least and greatest is a few long passes."""
     shapes, corners, dimensions = corners_world.shape
-    places = projection.to_pixel(np.swapaxes(corners_world, 0, 1).reshape(-1, dimensions)) / CELL_PX
+    places = projection.to_pixel(np.swapaxes(corners_world, 0, 1).reshape(-1, dimensions)) / _CELL_PX
     return places.reshape(corners, shapes, 2)
 
 
 def _bounds(corners: Array, projection: Projection) -> tuple[Array, Array]:
     """Each shape's first cell, and the one beyond its last. One that reaches behind the camera could show anywhere."""
-    counts = np.ceil(np.divide(projection.size_px, CELL_PX))
+    counts = np.ceil(np.divide(projection.size_px, _CELL_PX))
     lows = np.nan_to_num(corners.min(axis=0) - _MARGIN, nan=0)
     highs = np.nan_to_num(corners.max(axis=0) + 1 + _MARGIN, nan=counts.max())
     return np.clip(lows, 0, counts).astype(int), np.clip(highs, 0, counts).astype(int)

@@ -1,1 +1,0 @@
-"""Which parts of a picture need drawing. It needs no GL."""
