@@ -1,6 +1,6 @@
 """720p MP4 export of a run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
-    python benchmarks/video_speed.py [--scene fading|adroit|adroit-close] [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py [--scene fading|adroit|adroit-close] [--frames 300] [--rounds 3] [--quick]
     python benchmarks/video_speed.py --field [point doggo hopper ant towers] [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
@@ -58,6 +58,7 @@ FIELDS = {  # The scene, the agent, and how many frames of each run are filmed a
 FIELD_RUNS = 100
 SIZE_PX = (1280, 720)
 FPS = 30
+BLURRED_FRAMES = 30  # Motion blur draws each up to 15 times.
 OURS = {"debug": {}, "studio": {"look": "studio"}, "studio, best": {"look": "studio", "quality": "best"}}
 PEERS = ("mujoco.Renderer", "mujoco.Renderer, no shadows")
 STAGE = """
@@ -239,6 +240,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-memory", action="store_true", help="Skip the memory measurements.")
+    parser.add_argument("--quick", action="store_true", help="Only studio and the peer with shadows, and no memory.")
     parser.add_argument("--side", help=argparse.SUPPRESS)
     parser.add_argument("--output", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -254,10 +256,10 @@ def main() -> None:
     print(f"{SCENES[options.scene]['source']}, {options.frames} frames, x264 {dict(MP4.options['good'])}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"
-        sides = [*OURS, *PEERS]
+        sides = [side for side in (*OURS, *PEERS) if not options.quick or side in ("studio", PEERS[0])]
+        counts = dict.fromkeys(sides, options.frames) | {"studio, best": min(options.frames, BLURRED_FRAMES)}
         rounds = [
-            {side: in_process(options.scene, side, options.frames, path) for side in sides}
-            for _ in range(options.rounds)
+            {side: in_process(options.scene, side, counts[side], path) for side in sides} for _ in range(options.rounds)
         ]
         print(f"{'':30}{'frames/s':>10}{'CPU ms':>10}   times as fast as {PEERS[0]}, by wall and by CPU")
         for side in sides:
@@ -265,7 +267,7 @@ def main() -> None:
             by_wall = statistics.median(each[side]["fps"] / each[PEERS[0]]["fps"] for each in rounds)
             by_cpu = statistics.median(each[PEERS[0]]["cpu_ms"] / each[side]["cpu_ms"] for each in rounds)
             print(f"{side:30}{fps:10.1f}{cpu_ms:10.1f}{by_wall:14.2f} x{by_cpu:13.2f} x")
-        for suffix in () if options.no_memory else (".mp4", ".webm"):
+        for suffix in () if options.no_memory or options.quick else (".mp4", ".webm"):
             short, long = (
                 in_process(options.scene, "studio", count, path.with_suffix(suffix))["peak_mb"] for count in (120, 1200)
             )

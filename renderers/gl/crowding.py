@@ -12,6 +12,7 @@ from ...sim.core.drawing.surfaces import Mesh
 from .solid_table import GEOMETRY_COUNT, KEY, POSITION, SolidTable
 
 _MOST_VOXELS = 96
+_VOXELS_PER_REACH, _COARSE_VOXELS_PER_REACH = 2.5, 1.6
 _MESH_CELLS = 12  # Along each side of the grid that says where a mesh is solid.
 _CUTS = np.array([1, 2, 3, 4, 6])  # The numbers of pieces along a side. Each divides `_MESH_CELLS`.
 _MOST_PIECES = 1500
@@ -38,12 +39,15 @@ class _Boxes(NamedTuple):
     fills: Array
 
 
-def crowding_volume(table: SolidTable, reach_m: float, region_world: tuple[Array, Array] | None = None) -> Volume:
+def crowding_volume(
+    table: SolidTable, reach_m: float, region_world: tuple[Array, Array] | None = None, *, is_coarse: bool = False
+) -> Volume:
     """Blurs the solids by `reach_m`. A region, as its low and high corner, keeps the voxels small in a wide scene.
 
     Solids count as upright boxes. A blurred box is a product of three curves, so their sum is quick.
     """
-    return _blurred(_upright_boxes(table, reach_m), reach_m, region_world)
+    voxels_per_reach = _COARSE_VOXELS_PER_REACH if is_coarse else _VOXELS_PER_REACH
+    return _blurred(_upright_boxes(table, reach_m), reach_m, region_world, voxels_per_reach)
 
 
 def crowding_among_many(
@@ -68,12 +72,15 @@ def crowding_among_many(
     return _blurred(_Boxes(near.rows[:, POSITION], halves, fills.astype(np.float32)), reach_m, region_world)
 
 
-def _blurred(boxes: _Boxes, reach_m: float, region_world: tuple[Array, Array] | None) -> Volume:
+def _blurred(
+    boxes: _Boxes, reach_m: float, region_world: tuple[Array, Array] | None, voxels_per_reach: float = _VOXELS_PER_REACH
+) -> Volume:
     centers, halves, fills = boxes
     low, high = (centers - halves).min(axis=0) - reach_m, (centers + halves).max(axis=0) + reach_m
     if region_world is not None:
         low, high = np.clip(low, *region_world), np.clip(high, *region_world) + reach_m
-    voxel_m = reach_m / 2.5 * np.ceil((high - low) / (reach_m / 2.5) / _MOST_VOXELS)
+    finest_m = reach_m / voxels_per_reach
+    voxel_m = finest_m * np.ceil((high - low) / finest_m / _MOST_VOXELS)
     low = (np.floor(low / voxel_m) - 1) * voxel_m
     counts = np.ceil((high - low) / voxel_m).astype(int) + 1
     curves = []

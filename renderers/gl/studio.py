@@ -62,7 +62,9 @@ class Lighting:
         if len(self.casters.rows) > MANY_SOLIDS:
             self.crowding, low_world, size_m = crowding_among_many(self.casters, self.reach_m, region_world, projection)
         else:
-            self.crowding, low_world, size_m = crowding_volume(self.casters, self.reach_m, region_world)
+            self.crowding, low_world, size_m = crowding_volume(
+                self.casters, self.reach_m, region_world, is_coarse="SHARP" in defines
+            )
         self.constants[5] = (*low_world, self.reach_m)
         self.constants[6] = (*size_m, floor.height_m if floor else _NO_FLOOR_Z_M)
 

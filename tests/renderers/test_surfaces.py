@@ -285,3 +285,35 @@ def test_a_figure_holds_a_bitmap_for_a_mesh_and_keeps_its_text(tmp_path):
     over_black = figure[..., :3] * figure[..., 3:] / 255
     expected = render_image(dataclasses.replace(drawing, background=BLACK, is_fine=True), SIZE_PX, samples=4)[50:]
     assert np.abs(over_black - expected).mean() < 0.1 * expected.mean() and figure[-1, 0, 3] == 0
+
+
+@pytest.mark.parametrize("eye_world", [(3, -5, 4), (0.3, -1.52, 0.6), (0, -0.01, 6)], ids=["aslant", "near", "above"])
+def test_skipping_what_blocks_hide_changes_no_pixel(eye_world, monkeypatch):
+    from playhead.renderers.gl import cells
+
+    turned = np.array([[(0.8, -0.6, 0), (0.6, 0.8, 0), (0, 0, 1)]])
+    table = Solids("box", np.array([(0, 0, 0.4)]), np.array([(1.6, 1.1, 0.15)]), np.array([GREY]), turned)
+    glass = Solids("box", np.array([(2, 1, 1.0)]), np.array([(0.8, 0.8, 1.0)]), np.array([(0, 0, 1, 0.4)]))
+    items = Floor(3, 0.5, (GREY, GREY)), table, glass, placed(ring(), (0, 0, 0.9))
+    drawing = Drawing3D(items, Camera(eye_world, (0, 0, 0.4)), look="studio")
+    monkeypatch.setattr("playhead.renderers.gl.renderer._MOSTLY_COVERED", 2)
+    monkeypatch.setattr("playhead.renderers.gl.target._WORTH_CLEARING", 0)
+    pictures = []
+    for least_cells in (1, 10**9):
+        monkeypatch.setattr(cells, "_LEAST_TRACED_CELLS", least_cells)
+        render_image(Drawing3D((table,), ASLANT, (1, 0, 0, 1)), (250, 190), samples=4)  # It leaves other samples.
+        pictures.append(render_image(drawing, (250, 190), samples=4).astype(int))
+    assert np.abs(pictures[0] - pictures[1]).max() <= 1
+
+
+def test_a_simplified_mesh_keeps_its_size_and_its_shape():
+    from playhead.renderers.gl import meshes
+
+    vertices, indices = meshes.ball(128)
+    ball = Mesh(vertices[:, :3], indices.reshape(-1, 3))
+    coarse = meshes.simplified(ball, cell_m=0.2)
+    corners = coarse.vertices_m[coarse.triangles]
+    assert len(corners) < len(ball.triangles) / 5 and (coarse.half_size_m == ball.half_size_m).all()
+    assert np.linalg.norm(corners, axis=2) == pytest.approx(1, abs=0.01)
+    assert np.linalg.det(corners).sum() / 6 == pytest.approx(4 / 3 * np.pi, rel=0.04)
+    assert meshes.simplified(ball, cell_m=0.004) is ball

@@ -228,7 +228,7 @@ class ExportPanel(Panel):
             return
         with widgets.field("Rate"):
             self._edit("fps", widgets.sliding(imgui.slider_int, "##Rate", round(shot.fps or 30), 5, 60, "%d frames/s"))
-        self._choose("quality", QUALITIES)
+        self._choose("quality", QUALITIES, "best adds motion blur and softer shadows, and takes much longer")
 
     def _size_ui(self) -> None:
         """The size in pixels. A picture may have one on paper instead, and then letters for its panels."""
