@@ -44,17 +44,18 @@ def observation(task: Task, run: Run, frame: int) -> Array:
 
 def observations(task: Task, run: Run, shown_frames: Array) -> Array:
     """The grid at each of some rising frames."""
-    stretches = []
-    if not shown_frames[0] and not run.edits:
-        stretches += [observe(task)[None]] * int((shown_frames == 0).sum())
-        shown_frames = shown_frames[len(stretches) :]
-    if len(shown_frames):
-        frames = frames_of(task, run)
-        radii = frames["ball_radii"][shown_frames]
-        for stretch in np.split(shown_frames, np.flatnonzero((radii[1:] != radii[:-1]).any(axis=1)) + 1):
-            balls = [Ball(0.0, 0.0, radius) for radius in frames["ball_radii"][stretch[0]].tolist() if radius > 0]
-            stretches.append(paint_frames(task, balls, frames["poses"][stretch, : len(task.moving) + len(balls)]))
-    return np.concatenate(stretches)
+    is_first = (shown_frames == 0) & (not run.edits)
+    if is_first.all():
+        return observe(task)[None].repeat(len(shown_frames), axis=0)
+    # The first grid is put in afterwards, which spares most runs a copy of all the others.
+    frames, painted_frames, stretches = frames_of(task, run), shown_frames + is_first, []
+    radii = frames["ball_radii"][painted_frames]
+    for stretch in np.split(painted_frames, np.flatnonzero((radii[1:] != radii[:-1]).any(axis=1)) + 1):
+        balls = [Ball(0.0, 0.0, radius) for radius in frames["ball_radii"][stretch[0]].tolist() if radius > 0]
+        stretches.append(paint_frames(task, balls, frames["poses"][stretch, : len(task.moving) + len(balls)]))
+    classes = stretches[0] if len(stretches) == 1 else np.concatenate(stretches)
+    classes[is_first] = observe(task)
+    return classes
 
 
 def grids(classes: Array, opacity: float = 1.0) -> Grids:

@@ -1,5 +1,6 @@
 """PHYRE's observation, pixel for pixel: 256 x 256 palette indices addressed [y, x], with row 0 at the bottom."""
 
+import itertools
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -35,8 +36,32 @@ def _painted(figures: Figures, poses: np.ndarray, moves: np.ndarray, backdrop: n
     """A grid for each row of `poses`. The compiled painter is not worth loading for this alone."""
     grids, program = np.empty((len(poses), SCENE_PX, SCENE_PX), np.uint8), loaded_program()
     grids[:] = backdrop
-    (painting.paint if program is None else program.paint)(grids, figures, poses, moves)
+    if program is not None:
+        program.paint(grids, figures, poses, moves)
+    elif len(poses) > 1:
+        _paint_body_by_body(grids, figures, poses, moves)
+    else:
+        painting.paint(grids, figures, poses, moves)
     return grids
+
+
+def _paint_body_by_body(grids: np.ndarray, figures: Figures, poses: np.ndarray, moves: np.ndarray) -> None:
+    """Does what `painting.paint` does, but asks it for a body's pixels only when that has moved, as it is slow."""
+    pixels_by_frame, is_touched = grids.reshape(len(grids), -1), np.zeros(SCENE_PX**2, bool)
+    alone, all_move = np.empty((1, SCENE_PX, SCENE_PX), bool), np.ones_like(moves)
+    for body in np.unique(figures.bodies).tolist():
+        own = Figures(*(column[figures.bodies == body] for column in figures))
+        silhouette = own._replace(colours=np.ones_like(own.colours))
+        has_moved = (poses[1:, body] != poses[:-1, body]).any(axis=1)
+        for start, stop in itertools.pairwise([0, *(np.flatnonzero(has_moved) + 1).tolist(), len(poses)]):
+            alone[:] = False
+            painting.paint(alone, silhouette, poses[start, None], all_move)
+            pixels = np.flatnonzero(alone)
+            if moves[body]:
+                is_touched[pixels] = True
+            else:
+                pixels = pixels[is_touched[pixels]]
+            pixels_by_frame[start:stop, pixels] = own.colours[0]
 
 
 @lru_cache(maxsize=KEPT_TASKS)
