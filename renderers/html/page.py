@@ -44,6 +44,7 @@ def page_text(title: str, replay: dict[str, Any], blocks: Blocks, report: str = 
     script, style = _script(), _read("style.css")
     if report:
         style += _read("report.css")
+    style = re.sub(r"/\*.*?\*/|^ +", "", style, flags=re.M | re.S)
     return string.Template(_read("page.html")).substitute(
         title=html.escape(title),
         report=report,

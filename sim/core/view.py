@@ -26,8 +26,8 @@ class Overlay:
     """Something that a scene can draw over itself. `name` is what `--overlay` takes.
 
     `is_default` turns it on in the window and the debug look, and `tells_story` in the other looks.
-    `only_adds` promises that it changes nothing in a drawing but to add items that name it. A replay draws all such
-    overlays at once, and each of the others by itself, which takes longer.
+    `only_adds` promises that it changes nothing in a drawing but to add items that name it. A replay that goes frame
+    by frame draws all such overlays at once, and each of the others by itself, which takes longer.
     """
 
     name: str

@@ -8,6 +8,8 @@ import pytest
 from playhead.sim import play, registry
 from playhead.sim.core.drawing import tracks
 from playhead.sim.core.view import LIGHT_BACKDROP, View
+from playhead.sim.phyre.view.overlays import observations
+from playhead.sim.phyre.world import raster
 
 RUNS = {
     "phyre/nudge:000": "random",
@@ -103,3 +105,12 @@ def test_frames_and_views_drawn_together_are_those_drawn_alone(address):
     for view, book in zip(views, scene.draw_frames(run, frames, views), strict=True):
         for moment, frame in enumerate(frames.tolist()):
             assert plain(page_of(book, moment)) == plain(scene.draw(run, frame, view)), (frame, view)
+
+
+def test_grids_painted_together_are_those_painted_alone(monkeypatch):
+    monkeypatch.setattr(raster, "loaded_program", lambda: None)
+    scene, run = sample("phyre/dominoes:000")
+    frames = np.arange(0, run.last_frame, 12)
+    together = observations(scene.task, run, frames)
+    assert len({grid.tobytes() for grid in together}) > 10
+    assert np.array_equal(together, [scene.recall(run, frame) for frame in frames.tolist()])
