@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from numpy.typing import ArrayLike
+
 from .assets import Asset
 from .columns import Array, Arrays
 from .drawing import Drawing, Drawing2D
@@ -189,6 +191,16 @@ class Inspectable(Protocol):
     @abc.abstractmethod
     def history(self, run: Run, pick_id: int) -> ObjectHistory | None:
         """The facts and series of the object with this `pick_id` in drawings, or None if there is no such object."""
+        ...
+
+
+@runtime_checkable
+class ReusesSolutions(Protocol):
+    """A scene whose `explain` searches for a solution, and can make do with those that are known."""
+
+    @abc.abstractmethod
+    def explain_with(self, run: Run, known_actions: Sequence[ArrayLike]) -> Iterator[Finding]:
+        """What `explain` finds with no search. It offers one of the actions, if any does solve the scene."""
         ...
 
 

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 import gymnasium
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.abilities import (
     ChangedEngine,
@@ -22,6 +23,7 @@ from ..core.abilities import (
     Marks,
     ObjectHistory,
     OffersAttempts,
+    ReusesSolutions,
     ShowsObservation,
     Tabulates,
     Verdict,
@@ -96,6 +98,7 @@ class PhyreScene(
     LocatesFailure,
     ListsContacts,
     Explains,
+    ReusesSolutions,
     Inspectable,
     ShowsObservation,
     Judges,
@@ -280,6 +283,9 @@ class PhyreScene(
 
     def explain(self, run: Run) -> Iterator[Finding]:
         return findings.explain(self, self.task, run)
+
+    def explain_with(self, run: Run, known_actions: Sequence[ArrayLike]) -> Iterator[Finding]:
+        return findings.explain(self, self.task, run, known_actions)
 
     def failure(self, run: Run) -> str:
         return events.failure(self.task, run)

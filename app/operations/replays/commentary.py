@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ....sim.core.errors import PlayheadError
+from ....sim.core.abilities import Finding
 from ....sim.core.extras.predictions import review
 from ....sim.core.extras.words import Transcript
 from ....sim.core.run import FAILURES_JOINED_BY, Marker, Run, Span, return_text
 from ....sim.core.scene import Scene
 from ....sim.core.sharing.cleaner import Cleaner
-from ....sim.debug import explain
 from ....sim.debug.markers import markers_of
 from ....sim.debug.series import Series, error_series, run_series
 
@@ -20,7 +19,9 @@ _MOST_TURNS = 6  # To spell out in one line.
 _DIGITS, _ACTION_DIGITS = 4, 2  # Of a plot's values. Actions take the most room, and are read as curves.
 
 
-def commentary_on(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner) -> dict[str, Any]:
+def commentary_on(
+    scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleaner, findings: Iterable[Finding] = ()
+) -> dict[str, Any]:
     """Gathers a run's facts, markers, findings, words and plots, for the frames in `span`.
 
     `run` is clean already, and `cleaner` is for what the scene says about it.
@@ -35,7 +36,7 @@ def commentary_on(scene: Scene, run: Run, span: tuple[int, int], cleaner: Cleane
         "facts": _facts(scene, run, cleaner),
         "note": run.note,
         "markers": _moments(markers_of(scene, run, partings), span, cleaner),
-        "findings": _moments(_findings(scene, run), span, cleaner),
+        "findings": _moments((Marker(each.frame, each.kind, each.text) for each in findings), span, cleaner),
         "words": _words(run, last_frame=span[1]),
         "series": [{"name": name, "isDefault": name in defaults, **_plot(name, series[name], span)} for name in series],
     }
@@ -78,14 +79,6 @@ def _players(run: Run) -> str:
     else:
         text = ", then ".join([first.agent, *(f"{turn.agent} from frame {turn.frame:,}" for turn in later)])
     return text if run.agent in actors else f"{run.agent}, with steps taken by {text}"
-
-
-def _findings(scene: Scene, run: Run) -> list[Marker]:
-    try:
-        findings = explain(run, scene=scene)
-    except PlayheadError as error:  # The run can still be watched.
-        return [Marker(0, "error", f"This run could not be explained. {error}")]
-    return [Marker(each.frame, each.kind, each.text) for each in findings]
 
 
 def _moments(markers: Iterable[Marker], span: tuple[int, int], cleaner: Cleaner) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from ....renderers.html.footage import Footage, filming
 from ....renderers.html.page import page_text
 from ....renderers.html.subject import Subject
 from ....sim import registry
+from ....sim.core.abilities import Finding
 from ....sim.core.drawing import HOME, Drawing3D, Orbit
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
@@ -24,6 +25,7 @@ from ....sim.core.text.plurals import counted
 from ....sim.core.view import View
 from .answers import answers_on
 from .commentary import commentary_on
+from .findings import Explainer
 from .titles import titles_of
 
 SUFFIX = ".html"
@@ -100,15 +102,16 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
     all_frames, frames_done = sum(frame_counts.values()), 0
     id_by_uid = {each.run.uid: each.id for each in runs}
     cleaner = Cleaner.of(each.run for each in runs)
+    clean_runs = {each.id: cleaner.run(each.run) for each in runs}
+    _complete(clean_runs[runs[0].id])  # Another run may need its findings before its own turn comes.
+    explainer = Explainer(list(clean_runs.values()))
     blocks = Blocks()
     footages: dict[str | None, Footage] = {}
     entries: dict[str, Any] = {}
     for each in sorted(runs, key=lambda each: each.run.parent_uid in id_by_uid):  # Parents first.
-        run = cleaner.run(each.run)
+        run = clean_runs[each.id]
         parent_id = id_by_uid.get(each.run.parent_uid or "")
-        with registry.borrow_scene(run.spec) as scene:
-            fill_frames(scene, run)
-            note_failure(scene, run)
+        scene = _complete(run)
         work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), blocks)
         try:
             while True:
@@ -116,7 +119,8 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
                 yield Progress(frames_done + frame_counts[each.id] * progress.done / progress.total, all_frames)
         except StopIteration as stop:
             footages[each.id] = stop.value
-        entry = _run_entry(footages[each.id], spans[each.id], view, cleaner) | {"id": each.id, "parent": parent_id}
+        entry = _run_entry(footages[each.id], spans[each.id], view, cleaner, explainer.findings(run))
+        entry |= {"id": each.id, "parent": parent_id}
         branches = {other.id: other.run for other in runs if other.run.parent_uid == each.run.uid}
         entry["answers"] = answers_on(scene, run, spans[each.id], branches, findings=entry["findings"], cleaner=cleaner)
         entries[each.id] = entry
@@ -135,6 +139,14 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         "opening": _opening_entry(runs, view, entries[runs[0].id]["answers"]),
     }
     return page_text(title, replay, blocks, report)
+
+
+def _complete(run: Run) -> Scene:
+    """Gives a run the frames and the name of its failure that it lacks, and returns its scene."""
+    with registry.borrow_scene(run.spec) as scene:
+        fill_frames(scene, run)
+        note_failure(scene, run)
+    return scene
 
 
 def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:
@@ -159,12 +171,14 @@ def _shows_depth(scene: Scene, run: Run, overlay: str) -> bool:
     return isinstance(drawing, Drawing3D) and drawing.depth_range_m is not None
 
 
-def _run_entry(footage: Footage, span: tuple[int, int], view: FirstView, cleaner: Cleaner) -> dict[str, Any]:
+def _run_entry(
+    footage: Footage, span: tuple[int, int], view: FirstView, cleaner: Cleaner, findings: Sequence[Finding]
+) -> dict[str, Any]:
     """Describes a run to the viewer, as what a `Run` of viewer/types.d.ts has whatever the other runs are."""
     scene, run = footage.subject.scene, footage.subject.run
     info = scene.describe()
     shown = info.default_view().overlays if view.overlays is None else view.overlays
-    return commentary_on(scene, run, span, cleaner) | {
+    return commentary_on(scene, run, span, cleaner, findings) | {
         "simulator": run.spec.simulator,
         "first": span[0],
         "last": span[1],

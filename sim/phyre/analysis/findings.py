@@ -1,9 +1,10 @@
 """Why an attempt went as it did, in sentences with numbers."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...core.abilities import TOTAL, Finding
 from ...core.columns import Array, Arrays
@@ -13,7 +14,7 @@ from ...core.scene import Scene
 from ...debug.rollout import Rollouts
 from ..tasks.archive import published_solutions
 from ..view.drawing import touch_time
-from ..world.actions import Ball, place, to_action, to_pixels
+from ..world.actions import Ball, place, playable_balls, to_action, to_pixels
 from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of, script_of
 from ..world.judge import nudged_verdicts, solves
 from ..world.physics import STEPS_PER_S
@@ -26,14 +27,17 @@ from .events import first_hits, goal_gaps, touches
 MOVES = (("further left", "further right"), ("lower", "higher"), ("smaller", "larger"))
 
 
-def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
-    """Findings on why an attempt went as it did: the quick ones first, then the nearest solution or its stability."""
+def explain(scene: Scene, task: Task, run: Run, known_actions: Sequence[ArrayLike] | None = None) -> Iterator[Finding]:
+    """Findings on why an attempt went as it did: the quick ones first, then the nearest solution or its stability.
+
+    With `known_actions`, the nearest solution is one of those, and is not searched for.
+    """
     placement, script = placement_of(task, run), script_of(task, run)
     if placement and not placement.valid and not run.edits:
         yield Finding(
             "invalid", 0, f"The action is invalid: {placement.text[0].lower()}{placement.text[1:]}", severity=2.0
         )
-        yield _nearest_solution_finding(scene, task, run)
+        yield from _solution_findings(scene, task, run, known_actions)
         return
     frames = motion_of(task, run)
     last = len(frames["poses"]) - 1
@@ -49,7 +53,7 @@ def explain(scene: Scene, task: Task, run: Run) -> Iterator[Finding]:
     if not script.balls or run.edits or not run.is_finished:
         return
     if frames["touch_steps"][-1] < TOUCH_STEPS:
-        yield _nearest_solution_finding(scene, task, run)
+        yield from _solution_findings(scene, task, run, known_actions)
         return
     if solves(task):
         yield Finding("self_solving", 0, f"The task also solves itself with no ball, on {task.engine}.")
@@ -104,6 +108,24 @@ def _stability_finding(task: Task, balls: tuple[Ball, ...], last: int) -> Findin
         )
     text = f"The solution is unstable: {results.count(False)} of {len(results)} half-pixel shifts fail."
     return Finding("unstable", last, text)
+
+
+def _solution_findings(
+    scene: Scene, task: Task, run: Run, known_actions: Sequence[ArrayLike] | None
+) -> Iterator[Finding]:
+    """The finding on the nearest solution: of a search, or else of the known actions if any of them solves."""
+    if known_actions is None:
+        yield _nearest_solution_finding(scene, task, run)
+        return
+    start = start_pixels(run)
+    known = [balls for action in known_actions if (balls := playable_balls(task, action))]
+    # Two balls mostly solve a task in either order, and one order is nearer.
+    candidates = {*known, *(balls[::-1] for balls in known)}
+    for balls in sorted(candidates, key=lambda balls: (np.linalg.norm(np.array(balls) - start), balls)):
+        if solves(task, balls):
+            text = f"A known solution puts {placement_words(task, balls, start)}. There may be nearer ones."
+            yield Finding("known_solution", 0, text, better_action=tuple(to_action(balls).tolist()), severity=1.0)
+            return
 
 
 def _nearest_solution_finding(scene: Scene, task: Task, run: Run) -> Finding:

@@ -5,6 +5,7 @@ import functools
 
 import numpy as np
 import pytest
+from playhead.app.operations.replays.findings import Explainer
 from playhead.sim import play, registry
 from playhead.sim.core.drawing import tracks
 from playhead.sim.core.view import LIGHT_BACKDROP, View
@@ -114,3 +115,13 @@ def test_grids_painted_together_are_those_painted_alone(monkeypatch):
     together = observations(scene.task, run, frames)
     assert len({grid.tobytes() for grid in together}) > 10
     assert np.array_equal(together, [scene.recall(run, frame) for frame in frames.tolist()])
+
+
+def test_only_the_first_attempt_gets_a_search_and_others_on_its_puzzle_a_solution_that_holds():
+    first, second = sample("phyre/nudge:000")[1], play("phyre/nudge:000", "random", seed=0)
+    elsewhere, wrongly_solved = play("phyre/nudge:002", "random"), dataclasses.replace(second, outcome="solved")
+    explainer = Explainer([first, second, elsewhere, wrongly_solved])
+    offers = [[each for each in explainer.findings(run) if each.better_action] for run in (elsewhere, second, first)]
+    assert elsewhere.outcome == "unsolved" and explainer.findings(elsewhere) and not offers[0]
+    assert [each.kind for (each,) in offers[1:]] == ["known_solution", "nearest_solution"]
+    assert play("phyre/nudge:000", lambda _: offers[1][0].better_action).outcome == "solved"
