@@ -2,7 +2,7 @@
 
 python benchmarks/replay_size.py [--quick] [--release PYTHON] [--call] [--video] [--keep FOLDER]
 
-Each figure is of a new process. For puzzles, the floor is the search for each failed attempt's nearest solution, which
+Each figure is of a new process. For puzzles, the floor is the search for the first attempt's nearest solution, which
 the page reports. Official tasks need `playhead tasks install`, for the release too.
 """
 
@@ -50,7 +50,7 @@ start_s = time.process_time()
 print(time.process_time() - start_s)
 """
 _CALL = _TIMED.format("render(runs, sys.argv[2], force=True)")
-_FINDINGS = _TIMED.format("[explain(run) for run in runs]")
+_FINDINGS = _TIMED.format("explain(runs[0])")
 
 
 def run_python(python: str, *words: object) -> tuple[float, str]:
@@ -89,8 +89,8 @@ def report(case: Case, folder: Path, options: argparse.Namespace) -> str:
     record(release or sys.executable, case, recording)
     time_s, size_mb = measure(sys.executable, case, recording, recording.with_suffix(".html"), is_call=options.call)
     line = f"{name}: {size_mb:.2f} MB in {time_s:.2f} s"
-    if case.address.startswith("phyre/"):
-        line += f", findings alone {float(run_python(sys.executable, '-c', _FINDINGS, recording)[1]):.2f} s"
+    if case.address.startswith("phyre/") and not case.has_whatif:
+        line += f", a search alone {float(run_python(sys.executable, '-c', _FINDINGS, recording)[1]):.2f} s"
     if release:
         kept = recording.with_suffix(".call.json" if options.call else ".json")
         if not kept.exists():
