@@ -257,7 +257,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "film.mp4"
         sides = [side for side in (*OURS, *PEERS) if not options.quick or side in ("studio", PEERS[0])]
-        counts = dict.fromkeys(sides, options.frames) | {"studio, best": min(options.frames, BLURRED_FRAMES)}
+        counts = dict.fromkeys(sides, int(options.frames)) | {"studio, best": min(options.frames, BLURRED_FRAMES)}
         rounds = [
             {side: in_process(options.scene, side, counts[side], path) for side in sides} for _ in range(options.rounds)
         ]

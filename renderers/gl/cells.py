@@ -94,4 +94,4 @@ def _crossings(x: Array, y: Array, rows: int) -> tuple[Array, Array]:
 def _between(lefts: Array, rights: Array, columns: int) -> Array:
     """(rows, columns): whether a cell's number lies within any of (shapes, rows) ranges."""
     numbers = np.arange(columns, dtype=lefts.dtype)
-    return ((numbers >= lefts[..., None]) & (numbers <= rights[..., None])).any(axis=0)
+    return np.logical_or.reduce((numbers >= lefts[..., None]) & (numbers <= rights[..., None]))

@@ -42,9 +42,11 @@ def _clustered(mesh: Mesh, cell_m: float) -> Mesh | None:
     unit = mesh.unit
     points_m = unit.vertices * mesh.half_size_m
     cell_codes = ((points_m + mesh.half_size_m) / cell_m).astype(np.int64) @ (1, 1 << 12, 1 << 24)
+    # A part thinner than a cell, such as an aerial, would be left with no triangle. Its vertices stay apart.
+    is_lost = ~np.isin(cell_codes, cell_codes[_uncollapsed(unit.triangles, cell_codes)])
+    cell_codes[is_lost] = -1 - np.flatnonzero(is_lost)
     cells = np.unique(cell_codes, return_inverse=True)[1]
-    first, second, third = cells[unit.triangles].T
-    triangles = unit.triangles[(first != second) & (second != third) & (third != first)]
+    triangles = _uncollapsed(unit.triangles, cells)
     if not 0 < len(triangles) <= _MOST_KEPT_SHARE * len(unit.triangles):
         return None
     normal_codes = np.rint(2 * unit.normals + 2).astype(np.int64) @ (1, 5, 25)
@@ -54,6 +56,12 @@ def _clustered(mesh: Mesh, cell_m: float) -> Mesh | None:
     # A vertex that no triangle uses keeps the mesh's size, by which it is stretched.
     vertices_m = np.vstack([vertices_m.clip(-mesh.half_size_m, mesh.half_size_m), mesh.half_size_m])
     return Mesh(vertices_m, triangles.reshape(-1, 3), np.vstack([normals, (0, 0, 1)]))
+
+
+def _uncollapsed(triangles: Array, cells: Array) -> Array:
+    """The triangles whose corners lie in three different cells."""
+    first, second, third = cells[triangles].T
+    return triangles[(first != second) & (second != third) & (third != first)]
 
 
 def _means(rows: Array, groups: Array) -> Array:

@@ -178,12 +178,12 @@ class Renderer:
             self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
 
         # The debug look's floor may hide a block. In the others, the ground is behind all solids.
-        blocks = table.blocks() if lighting else table.only(np.array([], int))
-        open_cells = ~filled_cells(blocks.corners_world(), projection)
-        touched = (
-            touched_cells(table.corners_world(), projection) if target.is_multisampled and len(table.rows) else None
-        )
-        if lighting and touched is not None and (touched & open_cells).mean() > _MOSTLY_COVERED:
+        open_cells = ~filled_cells(table.blocks().corners_world(), projection) if lighting else None
+        touched, copied_share = None, 0.0
+        if target.is_multisampled and len(table.rows):
+            touched = touched_cells(table.corners_world(), projection)
+            copied_share = (touched if open_cells is None else touched & open_cells).mean()
+        if lighting and copied_share > _MOSTLY_COVERED:
             # The solids come first, so that the ground that they hide is never shaded, nor copied to the samples.
             gl.glEnable(gl.GL_DEPTH_TEST)
             with target.multisampling_layer(self._device):
@@ -191,7 +191,7 @@ class Renderer:
             self._studio.draw_ground_behind(lighting, projection)
         else:
             _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
-            if lighting:
+            if lighting and open_cells is not None:
                 self._studio.draw_ground(lighting, projection, open_cells)
             else:
                 self._draw_debug_ground(drawing, items.floors, table, projection)

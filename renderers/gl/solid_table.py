@@ -100,7 +100,7 @@ class SolidTable(NamedTuple):
 def solid_table(batches: Sequence[Solids], projection: Projection, *, may_simplify: bool = False) -> SolidTable:
     """The table of all solids that are not invisible.
 
-    With `may_simplify`, a scene with meshes gets fewer triangles, at the cost of detail of about a pixel.
+    With `may_simplify`, a scene with meshes gets fewer triangles, at the cost of detail of a pixel or two.
     """
     rows = np.zeros((sum(len(solids.positions_world) for solids in batches), _ROW_LENGTH), np.float32)
     surfaces, start = {Surface(): 0}, 0

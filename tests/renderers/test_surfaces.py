@@ -317,3 +317,8 @@ def test_a_simplified_mesh_keeps_its_size_and_its_shape():
     assert np.linalg.norm(corners, axis=2) == pytest.approx(1, abs=0.01)
     assert np.linalg.det(corners).sum() / 6 == pytest.approx(4 / 3 * np.pi, rel=0.04)
     assert meshes.simplified(ball, cell_m=0.004) is ball
+    rod, rod_indices = meshes.cylinder(8)
+    points = np.vstack([vertices[:, :3], rod[:, :3] * (0.01, 0.01, 0.5) + (0.05, 0.05, 1.4)])
+    with_aerial = Mesh(points, np.concatenate([indices, rod_indices + len(vertices)]).reshape(-1, 3))
+    coarse = meshes.simplified(with_aerial, cell_m=0.2)
+    assert coarse is not with_aerial and coarse.vertices_m[coarse.triangles][..., 2].max() == pytest.approx(1.9)

@@ -122,7 +122,7 @@ def _cut(corners: Array, depths: Array) -> Array:
 def _placed(points: Array, poses: Array) -> Array:
     """(n, k, 2) corners from (n, k) complex ones, each row at its own pose."""
     turned = points * np.exp(1j * poses[:, 2:])
-    return np.stack([turned.real, turned.imag], axis=-1) + poses[:, None, :2]
+    return np.stack([np.real(turned), np.imag(turned)], axis=-1) + poses[:, None, :2]
 
 
 def _bevel_colours(segments: Array, colours: Array) -> Array:
