@@ -2,8 +2,7 @@
 
 python benchmarks/replay_size.py [--quick] [--release PYTHON] [--call] [--video] [--keep FOLDER]
 
-Each figure is of a new process. For puzzles, the floor is the search for the first attempt's nearest solution, which
-the page reports. Official tasks need `playhead tasks install`, for the release too.
+Each figure is of a new process. Official tasks need `playhead tasks install`, for the release too.
 """
 
 import argparse
@@ -39,18 +38,16 @@ CASES = (
     Case("gym/Hopper-v5,terminate_when_unhealthy=false", "random"),
 )
 
-# These print their own CPU time, without that of starting and of reading the file.
-_TIMED = """
+# This prints its own CPU time, without that of starting and of reading the file.
+_CALL = """
 import sys, time
-from playhead.sim import explain, open_file, render
+from playhead.sim import open_file, render
 recording = open_file(sys.argv[1])
 runs = [recording.load(index) for index in range(len(recording))]
 start_s = time.process_time()
-{}
+render(runs, sys.argv[2], force=True)
 print(time.process_time() - start_s)
 """
-_CALL = _TIMED.format("render(runs, sys.argv[2], force=True)")
-_FINDINGS = _TIMED.format("explain(runs[0])")
 
 
 def run_python(python: str, *words: object) -> tuple[float, str]:
@@ -89,8 +86,6 @@ def report(case: Case, folder: Path, options: argparse.Namespace) -> str:
     record(release or sys.executable, case, recording)
     time_s, size_mb = measure(sys.executable, case, recording, recording.with_suffix(".html"), is_call=options.call)
     line = f"{name}: {size_mb:.2f} MB in {time_s:.2f} s"
-    if case.address.startswith("phyre/") and not case.has_whatif:
-        line += f", a search alone {float(run_python(sys.executable, '-c', _FINDINGS, recording)[1]):.2f} s"
     if release:
         kept = recording.with_suffix(".call.json" if options.call else ".json")
         if not kept.exists():

@@ -200,7 +200,7 @@ class ReusesSolutions(Protocol):
 
     @abc.abstractmethod
     def explain_with(self, run: Run, known_actions: Sequence[ArrayLike]) -> Iterator[Finding]:
-        """What `explain` finds with no search. It offers one of the actions, if any does solve the scene."""
+        """What `explain` finds with no search. It offers one of the actions or of its own, if any solves it."""
         ...
 
 

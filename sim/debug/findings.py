@@ -28,7 +28,7 @@ def worst_first(work: Work[None]) -> list[Finding]:
 def explaining(run: Run, scene: Scene | None = None, known_actions: Sequence[ArrayLike] | None = None) -> Work[None]:
     """Does `explain` as work for a job. Each `Progress.partial` is a finding, the quick ones first.
 
-    With `known_actions`, which may be none, a scene looks for a solution only among those.
+    With `known_actions`, which may be none, a scene looks for a solution only among those and its own.
     """
     scene = scene or registry.build(run.spec)
     own_kinds = failures_of(scene, run) if EXPECTED in run.info else ()

@@ -25,7 +25,7 @@ from ....sim.core.text.plurals import counted
 from ....sim.core.view import View
 from .answers import answers_on
 from .commentary import commentary_on
-from .findings import Explainer
+from .findings import findings_of
 from .titles import titles_of
 
 SUFFIX = ".html"
@@ -103,15 +103,15 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
     id_by_uid = {each.run.uid: each.id for each in runs}
     cleaner = Cleaner.of(each.run for each in runs)
     clean_runs = {each.id: cleaner.run(each.run) for each in runs}
-    _complete(clean_runs[runs[0].id])  # Another run may need its findings before its own turn comes.
-    explainer = Explainer(list(clean_runs.values()))
     blocks = Blocks()
     footages: dict[str | None, Footage] = {}
     entries: dict[str, Any] = {}
     for each in sorted(runs, key=lambda each: each.run.parent_uid in id_by_uid):  # Parents first.
         run = clean_runs[each.id]
         parent_id = id_by_uid.get(each.run.parent_uid or "")
-        scene = _complete(run)
+        with registry.borrow_scene(run.spec) as scene:
+            fill_frames(scene, run)
+            note_failure(scene, run)
         work = filming(_subject(scene, run, view), spans[each.id], footages.get(parent_id), blocks)
         try:
             while True:
@@ -119,7 +119,7 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
                 yield Progress(frames_done + frame_counts[each.id] * progress.done / progress.total, all_frames)
         except StopIteration as stop:
             footages[each.id] = stop.value
-        entry = _run_entry(footages[each.id], spans[each.id], view, cleaner, explainer.findings(run))
+        entry = _run_entry(footages[each.id], spans[each.id], view, cleaner, findings_of(run, clean_runs.values()))
         entry |= {"id": each.id, "parent": parent_id}
         branches = {other.id: other.run for other in runs if other.run.parent_uid == each.run.uid}
         entry["answers"] = answers_on(scene, run, spans[each.id], branches, findings=entry["findings"], cleaner=cleaner)
@@ -139,14 +139,6 @@ def making_page(runs: Sequence[ReplayRun], view: FirstView, remedy: str = NARROW
         "opening": _opening_entry(runs, view, entries[runs[0].id]["answers"]),
     }
     return page_text(title, replay, blocks, report)
-
-
-def _complete(run: Run) -> Scene:
-    """Gives a run the frames and the name of its failure that it lacks, and returns its scene."""
-    with registry.borrow_scene(run.spec) as scene:
-        fill_frames(scene, run)
-        note_failure(scene, run)
-    return scene
 
 
 def _subject(scene: Scene, run: Run, view: FirstView) -> Subject:

@@ -30,7 +30,7 @@ MOVES = (("further left", "further right"), ("lower", "higher"), ("smaller", "la
 def explain(scene: Scene, task: Task, run: Run, known_actions: Sequence[ArrayLike] | None = None) -> Iterator[Finding]:
     """Findings on why an attempt went as it did: the quick ones first, then the nearest solution or its stability.
 
-    With `known_actions`, the nearest solution is one of those, and is not searched for.
+    With `known_actions`, there is no search: the solution is the nearest of those and of the task's own.
     """
     placement, script = placement_of(task, run), script_of(task, run)
     if placement and not placement.valid and not run.edits:
@@ -118,7 +118,10 @@ def _solution_findings(
         yield _nearest_solution_finding(scene, task, run)
         return
     start = start_pixels(run)
-    known = [balls for action in known_actions if (balls := playable_balls(task, action))]
+    actions = [*known_actions, *map(to_action, published_solutions(task))]
+    if task.solution is not None:
+        actions.append(task.solution)
+    known = [balls for action in actions if (balls := playable_balls(task, action))]
     # Two balls mostly solve a task in either order, and one order is nearer.
     candidates = {*known, *(balls[::-1] for balls in known)}
     for balls in sorted(candidates, key=lambda balls: (np.linalg.norm(np.array(balls) - start), balls)):

@@ -5,10 +5,11 @@ import functools
 
 import numpy as np
 import pytest
-from playhead.app.operations.replays.findings import Explainer
+from playhead.app.operations.replays.findings import findings_of
 from playhead.sim import play, registry
 from playhead.sim.core.drawing import tracks
 from playhead.sim.core.view import LIGHT_BACKDROP, View
+from playhead.sim.debug import explain
 from playhead.sim.phyre.view.overlays import observations
 from playhead.sim.phyre.world import raster
 
@@ -117,11 +118,13 @@ def test_grids_painted_together_are_those_painted_alone(monkeypatch):
     assert np.array_equal(together, [scene.recall(run, frame) for frame in frames.tolist()])
 
 
-def test_only_the_first_attempt_gets_a_search_and_others_on_its_puzzle_a_solution_that_holds():
-    first, second = sample("phyre/nudge:000")[1], play("phyre/nudge:000", "random", seed=0)
-    elsewhere, wrongly_solved = play("phyre/nudge:002", "random"), dataclasses.replace(second, outcome="solved")
-    explainer = Explainer([first, second, elsewhere, wrongly_solved])
-    offers = [[each for each in explainer.findings(run) if each.better_action] for run in (elsewhere, second, first)]
-    assert elsewhere.outcome == "unsolved" and explainer.findings(elsewhere) and not offers[0]
-    assert [each.kind for (each,) in offers[1:]] == ["known_solution", "nearest_solution"]
-    assert play("phyre/nudge:000", lambda _: offers[1][0].better_action).outcome == "solved"
+def test_a_failed_attempt_is_offered_the_nearest_known_solution_that_holds():
+    run = play("phyre/nudge:000", "random", seed=0)
+    wrongly_solved = dataclasses.replace(run, outcome="solved")
+    (stored,) = [each for each in findings_of(run, [wrongly_solved]) if each.better_action]
+    assert run.outcome == "unsolved" and stored.kind == "known_solution"
+    assert play("phyre/nudge:000", lambda _: stored.better_action).outcome == "solved"
+    (nearest,) = [each.better_action for each in explain(run) if each.better_action]
+    solved = play("phyre/nudge:000", lambda _: nearest)
+    assert [each.better_action for each in findings_of(run, [solved]) if each.better_action] == [nearest]
+    assert nearest != stored.better_action
