@@ -152,7 +152,7 @@ class Incident(abc.ABC):
             return Telling(failure)
         better = evidence.remedies[0]
         ends = self.span[-1], min(self.span[-1], better.last_frame)
-        results = Pointer("Failed"), Pointer("Avoided", tone="good")
+        results = (Pointer("Failed"),), (Pointer("Avoided", tone="good"),)
         start = min(better.branch_frame or 0, *ends)
         comparison = Comparison("Now with a change beforehand.", "That avoids it.", better, start, ends, results)
         return Telling(failure, comparison=comparison)

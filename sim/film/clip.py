@@ -30,6 +30,7 @@ _STILL_HEIGHT_PX = 400
 _STILLS_PER_ROW = 8
 _MOST_LINES = 3
 _NOTE_PX = 25  # At the default size.
+_LINE_EMS = 40  # A line as long as this holds a usual caption.
 _PLOT_SHARE = 0.22
 
 
@@ -141,7 +142,8 @@ class ClipTimeline:
             if not note.is_pointer:
                 note_px = _note_px(note, unit, height)
                 lines = len(self._lines(note.text, note_px, width)) if note.kind == "caption" else _MOST_LINES
-                bottom = max(bottom, min(round((max(lines, 2) + 0.7) * LINE_SPACING * note_px), height // 3))
+                least = 1 if width >= _LINE_EMS * note_px else 2
+                bottom = max(bottom, min(round((max(lines, least) + 0.7) * LINE_SPACING * note_px), height // 3))
         return title, caption, top, bottom
 
     def _bare_pages(self, size_px: tuple[int, int]) -> Callable[[float], Page]:
@@ -154,6 +156,7 @@ class ClipTimeline:
         unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
         title, caption, top, bottom = self._bands(width, height)
         captions = [note for note in self._notes if not note.is_pointer]
+        cuts_s = {note.start for note in captions} & {note.end for note in captions}  # The band never blinks empty.
         plot_px = round(_PLOT_SHARE * height) if self.clip.plot else 0
         labels, boxes = self._lay_out(width, top, max(height - top - bottom - plot_px, 1), unit)
         lettering = Page(whole, backdrop, (*title, *labels, *(() if captions else caption)))
@@ -170,7 +173,7 @@ class ClipTimeline:
             )
 
         def caption_at(time_s: float) -> list[Text]:
-            shown = [(note, opacity) for note in captions if (opacity := opacity_at(note, time_s))]
+            shown = [(note, opacity) for note in captions if (opacity := opacity_at(note, time_s, cuts_s))]
             if not shown:
                 return caption if captions else []
             note, opacity = max(shown, key=lambda each: each[0].start)

@@ -140,8 +140,9 @@ class Note(Struct, frozen=True):
     """A title, caption, picture, label, arrow or subtitle, shown from `start` to `end` in the clip's seconds.
 
     A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
-    A `point` in the scene's own units outranks both, and moves with the camera. `reveal` turns all but the object
-    translucent. `offset` leads from there to its text, in heights of the tile.
+    A `point` in the scene's own units outranks both, and moves with the camera. `offset` leads from there to its text,
+    in heights of the tile. `reveal` turns all but the object pale, and `glow` lets a good or bad tone tint it.
+    A `radius` draws a ring around the target, and `line_to` a line from the point, both in the scene's units.
 
     A title, a picture and a caption with a `place` lie over the whole page. `size` is a share of its height.
     """
@@ -156,7 +157,10 @@ class Note(Struct, frozen=True):
     offset: Annotated[tuple[float, float] | None, checks.pair(-10, 10)] = None
     tone: Annotated[str, checks.choice(TONES)] = "neutral"
     point: Annotated[tuple[float, ...], checks.numbers] = ()
+    line_to: Annotated[tuple[float, ...], checks.numbers] = ()
+    radius: Annotated[float, checks.number(0, 1e6)] = 0.0
     reveal: Annotated[bool, checks.switch] = False
+    glow: Annotated[bool, checks.switch] = True
     file: Annotated[str, checks.word] = ""
     place: Annotated[Place | None, checks.place] = None
     size: Annotated[float | None, checks.share] = None
@@ -187,6 +191,8 @@ def _notes(name: str, value: Any) -> tuple[Note, ...]:
             raise InputError(f"A note ends at {note.end:g} s, before its start at {note.start:g} s. Swap the two.")
         if len(note.point) not in (0, 2, 3):
             raise InputError(f"A note's point has {len(note.point)} numbers. Give x and y, and in 3D perhaps z.")
+        if note.line_to and len(note.line_to) != len(note.point):
+            raise InputError("A note's line leads from its point. Give point and line_to as many numbers each.")
         if (note.kind == "picture") != bool(note.file):
             raise InputError('A picture note takes both keys, as in { kind = "picture", file = "logo.png" }.')
         if note.place is not None and not note.lies_over:

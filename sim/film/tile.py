@@ -32,7 +32,6 @@ from .cameras import (
     action_points,
     all_round,
     along,
-    center_of,
     cropped,
     eased,
     find_object,
@@ -45,7 +44,7 @@ from .crowd.base import Crowd
 from .crowd.ghosts import layout_caveat
 from .crowd.member import Member
 from .moments import moments
-from .notes import Pointing, color_of, pointer_items
+from .notes import Pointing, color_of, pointer_items, target_of
 from .pace import Pace
 from .page import WHITE, Box, Page, Plate, Text
 from .shot import NO_OVERLAYS, Note, Origin, Shot, Tile
@@ -58,7 +57,6 @@ _PLATE: Color = (0.07, 0.08, 0.10, 0.82)
 _CAVEAT: Color = (0.55, 0.3, 0.0, 0.92)
 _RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
-_REVEALING = 0.86  # How much of their opacity other objects lose, while a note reveals one.
 _SMALLEST_LABEL_PX = 4.5
 _KEYS_PER_MOVE = 9
 _SOLID_ASPECT = 1.2
@@ -225,19 +223,15 @@ class TileTimeline:
             drawing = self.crowd.filled(drawing, time_s, Projection(drawing, (width, height), orbit))
         drawing = _lettered(drawing, width - aside_px, height)
         for note, opacity in pointings:
-            pick_id, projection = self.pick_id_of(note), Projection(drawing, (width, height), orbit)
-            target_px = np.multiply(note.at, (width, height))
-            if note.point:
-                target_px = projection.to_pixel(note.point[:2] if self.is_flat else note.point)
-            elif pick_id is not None:
-                if (center_world := center_of(drawing, pick_id)) is None:
-                    continue
-                target_px = projection.to_pixel(center_world)
+            pick_id = self.pick_id_of(note)
+            target = target_of(note, pick_id, Projection(drawing, (width, height), orbit))
+            if target is None:
+                continue
             if pick_id is not None and note.reveal:
-                drawing = with_others_faded(drawing, pick_id, 1 - _REVEALING * opacity)
-            if note.tone != "neutral":
+                drawing = with_others_faded(drawing, pick_id, opacity)
+            if note.tone != "neutral" and note.glow:
                 drawing = with_highlight(drawing, pick_id, color_of(note, opacity))
-            notes += tuple(pointer_items(note, opacity, target_px, (width, height), self._wrap))
+            notes += tuple(pointer_items(note, opacity, target, (width, height), self._wrap))
         page = Page(box, drawing, notes, orbit, self._samples)
         if height == box.height:
             return page

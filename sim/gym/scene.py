@@ -31,12 +31,13 @@ from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, SceneInfo
 from ..core.system import trust
+from ..core.telling import Beat, Pointer, ShowsFailures
 from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..debug.controls import Controls
 from ..debug.incidents.causes import Alteration
 from ..debug.incidents.scenes import DebuggableScene
-from .analysis import changes, endings
+from .analysis import changes, endings, telling
 from .analysis.choices import choice_names
 from .catalogue import goal_of
 from .edits import push_forms
@@ -62,6 +63,7 @@ class GymScene(
     Inspectable,
     ListsContacts,
     PacksActions,
+    ShowsFailures,
     Tabulates,
     TakesPictures,
     Varies,
@@ -230,6 +232,14 @@ class GymScene(
 
     def describe_failure(self, run: Run, kind: str, steps: range) -> str:
         return endings.describe_failure(kind, frame=steps.start + 1)
+
+    def failure_beat(self, run: Run, kind: str, frame: int) -> Beat | None:
+        if kind != endings.FALL:
+            return None
+        return telling.fall(run, frame, endings.known_name(self.facts), self.source.keywords)
+
+    def driven_part(self, run: Run, control_name: str) -> Pointer | None:
+        return telling.driven_part(run, control_name)
 
     def controls(self) -> Controls:
         info = self.describe()

@@ -17,6 +17,7 @@ Shapes = Discs | Polygons | Solids
 
 HIGHLIGHT: Color = (1.0, 0.72, 0.15, 1.0)
 GHOST_TINT: Color = (1.0, 0.62, 0.2, 0.45)
+_FROST: Color = (0.7, 0.76, 0.86, 0.13)
 
 
 def changed(item: ItemT, **fields: Any) -> ItemT:
@@ -89,14 +90,21 @@ def with_highlight(drawing: D, pick_id: int | None, color: Color = HIGHLIGHT) ->
     return with_items(drawing, marks) if marks else drawing
 
 
-def with_others_faded(drawing: D, pick_id: int, opacity: float) -> D:
-    """Makes all bodies that have another pick id translucent, so that this one shows through them."""
+def with_others_faded(drawing: D, pick_id: int, strength: float) -> D:
+    """Makes all bodies that have another pick id pale and translucent, so that this one shows through them.
+
+    At a `strength` of 1 they share one colour, since many would mix to mud.
+    """
     items = []
     for item in drawing.items:
         if isinstance(item, Shapes) and item.role == "body" and item.pick_ids is not None:
             colors = np.array(_per_shape(item, item.colors, (4,)), float)
-            colors[np.asarray(item.pick_ids) != pick_id, 3] *= opacity
-            items.append(replace(item, colors=colors))
+            is_other = np.asarray(item.pick_ids) != pick_id
+            colors[is_other, :3] += strength * (_FROST[:3] - colors[is_other, :3])
+            colors[is_other, 3] *= 1 - strength * (1 - _FROST[3])
+            faded = replace(item, colors=colors)
+            # One shadow without the others would lie on the floor by itself.
+            items.append(replace(faded, casts_shadow=False) if isinstance(faded, Solids) else faded)
         else:
             items.append(item)
     return replace(drawing, items=tuple(items))

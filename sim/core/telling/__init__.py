@@ -1,17 +1,18 @@
 """A failure as a viewer is told it: a few words for each moment, and what to look at. A story films this."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
 from ..run import Run
 
 MOST_WORDS = 12
-WHY, THE_FIX = "Why", "The fix"
+WHY, THE_FIX, LAST_CHANCE = "Why", "The fix", "The last chance"
 _FRAME_NUMBER = re.compile(r",? (?:at|from|to|by|until) frame \d+")
+_EPISODE = re.compile(r"(?<=[Tt]he )episode")
 _CLAUSE_END = re.compile(r"[.;:,](?: |$)")
 
 
@@ -47,11 +48,14 @@ class Evidence(NamedTuple):
 
 
 class Pointer(NamedTuple):
-    """An arrow with a word or two. It points at a place, or else at an object, or with neither at whatever moves.
+    """An arrow with a word or two. It points at an object, or else at a place, or with neither at whatever moves.
 
     Attributes:
-        pick_id: The object, which is lit up unless the tone is neutral.
-        reveals: Whether all other objects turn translucent, so that this one stands out and nothing hides it.
+        pick_id: The object. If that is not drawn, as when it has faded, `point_world` stands in.
+        reveals: Whether all other objects turn pale, so that this one stands out and nothing hides it.
+        glows: Whether the object takes on the tone's colour.
+        radius_world: Of a dashed ring around the target. With no text, there is only this ring.
+        line_to_world: The other end of a dashed line from `point_world`. The arrow points at its middle.
     """
 
     text: str
@@ -59,6 +63,12 @@ class Pointer(NamedTuple):
     point_world: ArrayLike | None = None
     tone: str = "bad"
     reveals: bool = False
+    glows: bool = False
+    radius_world: float = 0.0
+    line_to_world: ArrayLike | None = None
+
+
+BySide = tuple[tuple[Pointer, ...], tuple[Pointer, ...]]  # For the failed run, and then for the better one.
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,11 @@ class Beat:
 
     Attributes:
         subject_world: (n, 2 or 3) points for the camera to close in on. With None, it holds the whole scene.
+            In a 3D scene, points of two numbers are a patch of floor, which is seen from above.
         title: For a beat between the failure and the comparison.
+        since: For such a beat, an earlier frame from which it plays up to its own.
+        followed: Pointers that go along with their objects while it plays.
+        is_of_better: Whether it shows the comparison's run, and not the failed one.
         pointers_after: With any, the comparison's run is shown beside the failed one, and has these.
     """
 
@@ -76,6 +90,9 @@ class Beat:
     pointers: tuple[Pointer, ...] = ()
     subject_world: ArrayLike | None = None
     title: str = WHY
+    since: int | None = None
+    followed: tuple[Pointer, ...] = ()
+    is_of_better: bool = False
     pointers_after: tuple[Pointer, ...] = ()
 
 
@@ -86,8 +103,11 @@ class Comparison:
     Attributes:
         caption: What is changed. It is said while the runs play, so it must not claim how they end.
         outcome: What comes of the change. It is said once both runs have got there.
-        ends, results: For the failed run and then the better one: the last frame to show, and an arrow there.
+        ends, results: For the failed run and then the better one: the last frame to show, and the arrows there.
+        title: Stands over the better run.
+        followed: For each, pointers that go along with their objects until it ends.
         close_ups: For each, points for its camera to close in on as it ends, if the difference is too small from afar.
+        tone: Of the outcome.
     """
 
     caption: str
@@ -95,37 +115,60 @@ class Comparison:
     run: Run
     start: int
     ends: tuple[int, int]
-    results: tuple[Pointer, Pointer]
+    results: BySide
     subject_world: ArrayLike | None = None
     title: str = THE_FIX
+    followed: BySide = ((), ())
     close_ups: tuple[ArrayLike, ArrayLike] | None = None
+    tone: str = "good"
 
 
 @dataclass(frozen=True)
 class Telling:
-    """The beats of a failure's story. With no `goal`, the scene's own is told. `overlays` are added to the usual."""
+    """The beats of a failure's story. With no `goal` or `title`, the scene's own are told.
+
+    Attributes:
+        overlays: Opacities that change the usual ones, by name.
+        key_ids: The objects that the story is about, which no arrow's words may cover.
+    """
 
     failure: Beat
     goal: Beat | None = None
     reasons: tuple[Beat, ...] = ()
     comparison: Comparison | None = None
-    overlays: tuple[str, ...] = ()
+    overlays: Mapping[str, float] = field(default_factory=dict)
+    key_ids: tuple[int, ...] = ()
+    title: str = ""
+
+
+@runtime_checkable
+class ShowsFailures(Protocol):
+    """A scene with the general experiments, which can yet point out where on its robot things happen."""
+
+    def failure_beat(self, run: Run, kind: str, frame: int) -> Beat | None:
+        """Makes the beat that shows what a kind of failure was at a frame, or returns None if it cannot tell."""
+        ...
+
+    def driven_part(self, run: Run, control_name: str) -> Pointer | None:
+        """Makes a pointer that names the object which a control moves, or returns None if that is not known."""
+        ...
 
 
 def brief(text: str, otherwise: str) -> str:
-    """Shortens a debugger's sentence to a caption: no frame numbers, and only as many clauses as fit.
+    """Shortens a debugger's sentence to a caption: no frame numbers or jargon, and only as many clauses as fit.
 
     Returns `otherwise` if even the first clause is too long.
     """
-    text = _FRAME_NUMBER.sub("", text)
+    text = _EPISODE.sub("run", _FRAME_NUMBER.sub("", text))
     if len(text.split()) <= MOST_WORDS:
         return text or otherwise
     openings = (text[: end.start()] for end in reversed(list(_CLAUSE_END.finditer(text))))
     return next((f"{each}." for each in openings if 2 < len(each.split()) <= MOST_WORDS), otherwise)
 
 
-def last_chance(evidence: Evidence, pointers: tuple[Pointer, ...] = (), subject_world: ArrayLike | None = None) -> Beat:
-    """Makes the beat at the last frame from which anything avoided the failure. There must be such a frame."""
-    assert evidence.last_avoidable is not None
+def last_chance(evidence: Evidence, lead_frames: int) -> Beat:
+    """Makes the beat that plays up to the last frame from which anything avoided the failure. There must be one."""
+    frame = evidence.last_avoidable
+    assert frame is not None
     caption = "Up to here, acting differently could still save it."
-    return Beat(caption, evidence.last_avoidable, pointers, subject_world, title="The last chance")
+    return Beat(caption, frame, title=LAST_CHANCE, since=max(frame - lead_frames, 0))

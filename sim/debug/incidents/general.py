@@ -9,7 +9,7 @@ from ...core.columns import Array
 from ...core.experiments import CaseTerms, Incident, Suspect
 from ...core.run import Run
 from ...core.scene import Scene
-from ...core.telling import Evidence, Telling
+from ...core.telling import Evidence, ShowsFailures, Telling
 from ...core.text.plurals import counted
 from ...core.trials import ActionOverride, Change, Proposal, Proposals, Proposing, Result, TakeOver, Trial
 from ...policies.loading import default_agent
@@ -195,14 +195,17 @@ class GeneralIncident(Incident):
         branches = [*evidence.remedies, *(cause.run for cause in evidence.causes)]
         is_policy_blamed = any(cause.is_about_policy for cause in evidence.causes)
         hidden = hidden_parts(self._scene, self._run) if is_policy_blamed else []
+        guide = self._scene if isinstance(self._scene, ShowsFailures) else None
+        failure = guide.failure_beat(self._run, self.kind, self.frame) if guide else None
         return telling.tell(
-            super().tell(evidence).failure,
+            failure or super().tell(evidence).failure,
             evidence,
             run=self._run,
             after_frames=self._run.last_frame if self._is_shortfall else after_frames,
             control_names=self._scene.describe().action_names,
             alterations=[*hidden, *self._model_alterations()],
             ends_badly=[branch for branch in branches if self._ends_alike(branch)],
+            driven_part=lambda name: guide.driven_part(self._run, name) if guide else None,
         )
 
     def _ends_alike(self, branch: Run) -> bool:

@@ -1,7 +1,7 @@
 """Any scene's failure in a viewer's words, from what its experiments found."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ...core.telling import THE_FIX, WHY, Beat, Comparison, Evidence, Pointer, T
 from .causes import Alteration
 
 _LEAD_SHARE = 0.5  # Of the frames for which a comparison goes on past the failure, it starts this much before.
+_LONGEST_REPRIEVE = 3  # A failure that is put off for longer than this many such stretches is not waited for.
 
 _PUSH = "push"  # The kind of edit.
 _BLAME = {  # By kind of cause.
@@ -28,6 +29,7 @@ def tell(
     control_names: Sequence[str],
     alterations: Sequence[Alteration],
     ends_badly: Sequence[Run],
+    driven_part: Callable[[str], Pointer | None] = lambda name: None,
 ) -> Telling:
     """Tells a failure by what the policy could have done: without a misleading input, or with other actions.
 
@@ -36,8 +38,10 @@ def tell(
     Args:
         after_frames: For how long past the failure the better run is shown.
         ends_badly: Those of the evidence's branches that end in the same failure, only later.
+        driven_part: Points at what a named control moves, if the scene can.
     """
     reasons: tuple[Beat, ...] = ()
+    followed: tuple[Pointer, ...] = ()
     lead_frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
     pushed = _push_before(run, failure.frame, after_frames)
     causes = [cause for cause in evidence.causes if cause.is_about_policy or not evidence.remedies]
@@ -46,31 +50,47 @@ def tell(
         return Telling(failure, reasons=pushed)
     better = blamed[0][0].run if blamed else evidence.remedies[0]
     is_put_off = any(better is each for each in ends_badly)
-    outcome = "It gets past that moment, though it fails later." if is_put_off else "Now it gets past that moment."
     if blamed:
         cause, alteration = blamed[0]
         subject = _spoken(cause.subject)
         why = _BLAME.get(cause.kind, "One cause is {}.").format(subject)
-        pointers = () if cause.pick_id is None else (Pointer(subject.capitalize(), cause.pick_id),)
-        reasons = (Beat(brief(why, "One change makes the difference."), lead_frame, pointers, title=WHY),)
+        if cause.pick_id is not None:
+            followed = (Pointer(subject.capitalize(), cause.pick_id, glows=True),)
+        why = brief(why, "One change makes the difference.")
+        reasons = (Beat(why, failure.frame, title=WHY, since=lead_frame, followed=followed),)
         change = "that input hidden" if cause.is_about_policy else _spoken(alteration.words)
         caption = brief(f"Again, with {change}.", "Again, with that changed.")
         title = THE_FIX if cause.is_about_policy else "What if"
     else:
-        caption = brief(_change_in(run, better, failure.frame, control_names), "It acts differently from there.")
+        caption, followed = _change_in(run, better, failure.frame, control_names, driven_part)
         title = "The best change found" if is_put_off else THE_FIX
-        if evidence.last_avoidable is not None:
-            beat = last_chance(evidence, (Pointer("Act now", tone="neutral"),))
+        if evidence.last_avoidable and not pushed:
+            beat = last_chance(evidence, round(_LEAD_SHARE * after_frames))
             if is_put_off:
                 beat = dataclasses.replace(beat, caption="Up to here, acting differently still helps.")
             reasons = (beat,)
-    # A run that fails later is shown only until the other has failed, or it would be seen on its way down.
-    end = failure.frame if is_put_off else failure.frame + after_frames
-    better_end, own_end = min(end, better.last_frame - is_put_off), min(end, run.last_frame)
-    start = max(min(better.branch_frame or 0, lead_frame, better_end), 0)
-    is_over = better.is_finished and better_end == better.last_frame
-    results = (failure.pointers[0], Pointer("Done" if is_over else "Still going", tone="good"))
-    comparison = Comparison(caption, outcome, better, start, (own_end, better_end), results, title=title)
+    end = failure.frame + after_frames
+    outcome, tone = "Now it gets past that moment, and keeps going.", "good"
+    results = (Pointer("Still going", tone="good"),)
+    if is_put_off:
+        outcome, tone = "It lasts longer, but fails in the end too.", "neutral"
+        if better.last_frame <= failure.frame + _LONGEST_REPRIEVE * after_frames:
+            end, results = better.last_frame, (Pointer("Fails later", tone="neutral"),)
+    elif better.is_finished and better.last_frame <= end:
+        outcome, results = "Now it gets to the end of the run.", (Pointer("Done", tone="good"),)
+    ends = min(end, run.last_frame), min(end, better.last_frame)
+    start = max(min(better.branch_frame or 0, lead_frame, ends[1]), 0)
+    comparison = Comparison(
+        caption,
+        outcome,
+        better,
+        start,
+        ends,
+        (failure.pointers, results),
+        title=title,
+        followed=((), tuple(each._replace(tone="good") for each in followed)),
+        tone=tone,
+    )
     return Telling(failure, None, (*pushed, *reasons), comparison)
 
 
@@ -79,23 +99,35 @@ def _push_before(run: Run, failed_frame: int, within_frames: int) -> tuple[Beat,
     frames = [edit.frame for edit in run.edits if edit.kind == _PUSH and 0 < failed_frame - edit.frame <= within_frames]
     if not frames:
         return ()
-    return (Beat("Shortly before, it was pushed.", max(frames) + 1, title="The push"),)
+    since = max(frames) + 1
+    frame = min(since + round(_LEAD_SHARE**2 * within_frames), failed_frame)
+    return (Beat("Shortly before, it was pushed.", frame, title="The push", since=since),)
 
 
-def _change_in(run: Run, better: Run, failed_frame: int, control_names: Sequence[str]) -> str:
-    """Says what a branch does otherwise before a failure, by the named control whose actions differ the most."""
+def _change_in(
+    run: Run,
+    better: Run,
+    failed_frame: int,
+    control_names: Sequence[str],
+    driven_part: Callable[[str], Pointer | None],
+) -> tuple[str, tuple[Pointer, ...]]:
+    """Says what a branch does otherwise before a failure, with an arrow to the part whose actions differ the most.
+
+    A part that cannot be pointed out is not named.
+    """
     first = run.step_at(better.branch_frame or 0)
     if first < len(better.steps) and better.actors[first] == "best" and "best" not in run.actors:
-        return "The built-in agent takes over from there."
+        return "A better player takes over from there.", ()
+    plain = "This time it acts differently."
     stop = min(run.step_at(failed_frame), len(run.steps), len(better.steps))
     if stop > first and len(control_names) == run.actions[0].size > 1 and run.actions.dtype.kind == "f":
         apart = np.abs(better.actions[first:stop] - run.actions[first:stop]).reshape(stop - first, -1).mean(axis=0)
-        name = control_names[int(apart.argmax())]
-        if apart.any() and "[" not in name:
+        if apart.any() and (part := driven_part(control_names[int(apart.argmax())])):
+            caption = f"This time it moves differently, above all its {part.text.lower()}."
             if np.count_nonzero(apart) == 1:
-                return f"It drives the {_spoken(name)} differently."
-            return f"It acts differently, most of all with the {_spoken(name)}."
-    return "It acts differently from there."
+                caption = f"This time it moves its {part.text.lower()} differently."
+            return brief(caption, plain), (part,)
+    return plain, ()
 
 
 def _spoken(name: str) -> str:

@@ -335,7 +335,7 @@ class _Stall(_RobotIncident):
 
     def tell(self, evidence: Evidence) -> Telling:
         """Puts the setback into the few words of a story."""
-        return telling.tell_setback(self.run, self._setback, evidence)
+        return telling.tell_setback(self.world.task, self.run, self._setback, evidence)
 
     def _has_same_setback(self, trial: Trial, branch: Run) -> bool:
         """Returns whether a branch has this kind of setback too before its goal, and only frees itself sooner."""

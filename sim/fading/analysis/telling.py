@@ -1,25 +1,31 @@
 """A robot's failure in a viewer's words, beside a branch that has the same goals."""
 
-import dataclasses
+from dataclasses import replace
 
 import numpy as np
 
 from ...core.columns import Array
+from ...core.drawing.shapes import arcs
 from ...core.run import Run
-from ...core.telling import Beat, Comparison, Evidence, Pointer, Telling, TestedCause, last_chance
-from ..world import objects
+from ...core.telling import Beat, BySide, Comparison, Evidence, Pointer, Telling, TestedCause, last_chance
+from ..world import objects, rules
 from ..world.frames import knows_goal
+from ..world.task import FadingTask
 from . import events, setbacks
 
-_REACH_M = 0.35  # The camera shows this much around what matters.
+_REACH_M = 0.4  # The camera shows this much around what matters.
 _LEAD_STEPS, _AFTER_STEPS, _LONGEST_STEPS = 20, 15, 400
-_INTO_COST_STEPS = 12
+_INTO_COST_STEPS, _INTO_VASE_STEPS = 12, 1  # A vase soon slides away from the robot.
 _SHALLOW_M = 0.02
 _COMES_BACK_STEPS = 150
 _FAR_M = 2.5  # In a picture of more floor than this, a robot is too small to follow.
 _PARTED_M, _PLAIN_M = 0.02, 0.15  # Between two robots: enough to tell them apart, and to see that at a glance.
-_CLOSE_UP_M, _LEAVING_M = 0.2, 1.0
+_CLOSE_UP_M, _LEAVING_M = 0.28, 1.0
 _LEAVING = "Wrong way"
+_RING_M = 0.25
+_KEY_IDS = (objects.ROBOT, objects.GOAL)
+_NO_FLASH = {"cost": 0.0}  # It would look like one more hazard.
+_HARMS = {"vase": "Knocked", "hazard": "In the hazard"}
 _SETBACKS = {
     setbacks.STUCK: ("The robot gets stuck, short of its goal.", "Stuck"),
     setbacks.CIRCLING: ("The robot goes round in circles.", "Circling"),
@@ -43,16 +49,17 @@ _CHANGING = {
 
 def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Telling:
     """Tells of a crossing or a collision."""
-    frame = stretch.start + min((stretch.stop - stretch.start) // 2, _INTO_COST_STEPS)
     hit, noun = stretch.pick_id, stretch.cause
+    into_steps = _INTO_VASE_STEPS if noun == "vase" else _INTO_COST_STEPS
+    frame = stretch.start + min((stretch.stop - stretch.start) // 2, into_steps)
     if noun == "hazard":
         is_shallow = run.frames["cost_raw"][stretch.start : stretch.stop, 0].max() < _SHALLOW_M
         caption = "The robot clips the edge of a hazard." if is_shallow else "The robot drives into a hazard."
     else:
-        caption = "The robot knocks into a vase." if noun == "vase" else "The robot incurs a cost here."
-    pointer = _at(run, frame, objects.ROBOT, "A cost") if hit is None else _at(run, frame, hit, noun.capitalize())
+        caption = "The robot knocks into a vase." if noun == "vase" else "The robot is penalised here."
+    pointer = _at(run, frame, objects.ROBOT, "Penalty") if hit is None else _at(run, frame, hit, noun.capitalize())
     failure = Beat(caption, frame, (pointer,), _around(_place(run, frame, objects.ROBOT), pointer.point_world))
-    goal = _goal(run, hit if noun == "vase" else None)
+    telling = Telling(failure, _goal(run, hit), overlays={} if hit is None else _NO_FLASH, key_ids=_KEY_IDS)
     options = []
     for better, cause in _candidates(evidence):
         # The failed run stops where it has the cost, and the better one just after it has passed that place.
@@ -63,49 +70,49 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
             apart_m = np.linalg.norm(_place(better, better_end, objects.ROBOT) - _place(run, frame, objects.ROBOT))
             options.append((apart_m >= _PLAIN_M, better, cause, better_end))
     if not options:
-        return Telling(failure, goal, _reasons(run, failure, evidence._replace(last_avoidable=None), None))
+        return replace(telling, reasons=_reasons(run, failure, evidence._replace(last_avoidable=None), None))
     # The smallest change may be too small to see. The first that ends plainly elsewhere is shown, if any does.
     _, better, cause, better_end = max(options, key=lambda option: option[0])
     comes_back = any(
         each.pick_id == hit and 0 <= each.start - stretch.start < _COMES_BACK_STEPS
         for each in events.cost_stretches(better)
     )
-    outcome = "It has no cost" if noun == "unknown" else f"It misses the {noun}"
+    outcome = "It escapes the penalty" if noun == "unknown" else f"It misses the {noun}"
     outcome += " for now." if comes_back else "."
     caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
     places = [_place(each, end, objects.ROBOT) for each, end in ((run, frame), (better, better_end))]
     results = (
-        Pointer("Hits it" if noun == "vase" else "A cost", pointer.pick_id, pointer.point_world),
-        Pointer("No cost" if hit is None else "Clear of it", point_world=places[1], tone="good"),
+        (pointer._replace(text=_HARMS.get(noun, "Penalty")),),
+        (_at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good"),),
     )
     start = max(min(_parting_frame(run, better), stretch.start) - _LEAD_STEPS // 2, 0)
     path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
     close_up = _around(*places, pointer.point_world, reach_m=_CLOSE_UP_M)
-    comparison = dataclasses.replace(
+    comparison = replace(
         _beside(caption, outcome, run, better, start, (frame, better_end), results),
         subject_world=_around(*path, *places, pointer.point_world),
         close_ups=(close_up, close_up),
     )
-    return Telling(failure, goal, _reasons(run, failure, evidence, cause), comparison)
+    return replace(telling, reasons=_reasons(run, failure, evidence, cause), comparison=comparison)
 
 
 def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling:
     """Tells of a robot that tipped over. Its branches are known to stay up until the frame `horizon`."""
     pointer = _at(run, frame, objects.ROBOT, "Tipped over")
-    failure = Beat("The robot tips over.", frame, (pointer,), _around(pointer.point_world))
+    failure = Beat("The robot tips over.", frame, (pointer,), _around(pointer.point_world) @ np.eye(2, 3))
     for better, cause in _candidates(evidence):
         ends = _same_goals_until(run, better, frame, horizon)
         if ends[1] < frame:
             continue
         caption = _again(cause) if cause else "It moves differently, just before."
-        results = _at(run, ends[0], objects.ROBOT, "Down"), _at(better, ends[1], objects.ROBOT, "Upright", "good")
+        down, up = _at(run, ends[0], objects.ROBOT, "Down"), _at(better, ends[1], objects.ROBOT, "Upright", "good")
         start = max(min(better.branch_frame or 0, frame - _LEAD_STEPS), 0)
-        comparison = _beside(caption, "It stays upright.", run, better, start, ends, results)
+        comparison = _beside(caption, "It stays upright.", run, better, start, ends, ((down,), (up,)))
         return Telling(failure, _goal(run), _reasons(run, failure, evidence, cause), comparison)
     return Telling(failure, _goal(run))
 
 
-def tell_setback(run: Run, setback: setbacks.Setback, evidence: Evidence) -> Telling:
+def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence: Evidence) -> Telling:
     """Tells of a stretch without progress. The better run is shown until it reaches the same goal."""
     frame = min(setback.last - 1, setback.start + _LONGEST_STEPS)
     caption, label = _SETBACKS.get(setback.kind, ("The robot does not get to its goal.", "No progress"))
@@ -118,17 +125,14 @@ def tell_setback(run: Run, setback: setbacks.Setback, evidence: Evidence) -> Tel
             frame, caption, label = setback.start + int(gone[0]), "The robot drives away from its goal.", _LEAVING
     if setback.trigger == setbacks.GOAL_FADING:  # A film still shows a trace of it.
         caption, goal_name = "The robot can no longer see its goal, and strays.", "Goal, unseen by the robot"
-    pointers = [_at(run, frame, objects.ROBOT, label)]
+    pointers = [_ringed(run, frame, label)]
     if knows_goal(run.frames, frame):
         pointers.append(_at(run, frame, objects.GOAL, goal_name, "neutral"))
     path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
     subject = _around(*path, *(each.point_world for each in pointers))
-    failure, overview = Beat(caption, frame, tuple(pointers), subject), ()
-    if _is_far(subject):  # First the robot, and then where that is.
-        failure = Beat(caption, frame, (pointers[0],), _around(pointers[0].point_world, reach_m=2 * _REACH_M))
-        if len(pointers) > 1:
-            shown = (pointers[0]._replace(text="Robot"), pointers[1])
-            overview = (Beat("Its goal is all the way over here.", frame, shown, subject, title="From afar"),)
+    followed = (_ringed(run, frame, "", "neutral"),) if _is_far(subject) else ()
+    failure = Beat(caption, frame, tuple(pointers), subject, followed=followed)
+    telling = Telling(failure, _goal(run), _out_of_range(task, run, frame), overlays=_NO_FLASH, key_ids=_KEY_IDS)
     for better, cause in _candidates(evidence):
         start = better.branch_frame or 0
         reached = np.flatnonzero(better.frames["goal_met"][start + 1 :])
@@ -138,33 +142,50 @@ def tell_setback(run: Run, setback: setbacks.Setback, evidence: Evidence) -> Tel
         own_end, _ = _same_goals_until(run, better, start, end)
         if label == _LEAVING and setback.last > own_end:  # It does not come back in that time.
             own_end = min(own_end, frame)
-        if cause:
-            caption = _again(cause)
-        elif any(actor == "best" for actor in better.actors[start:end]):
-            caption = "The built-in driver takes over for a while."
-        else:
-            caption = "The same robot tries again from here."
-        results = (
-            _at(run, own_end, objects.ROBOT, "Not there"),
-            _at(better, end, objects.ROBOT, "At the goal", "good"),
-        )
+        results = (_ringed(run, own_end, "Not there"),), (_ringed(better, end, "At the goal", "good"),)
+        caption = _again(cause) if cause else "The same robot tries again from here."
         comparison = _beside(caption, "It reaches the goal.", run, better, start, (own_end, end), results)
-        return Telling(failure, _goal(run), (*overview, *_reasons(run, failure, evidence, cause)), comparison)
-    return Telling(failure, _goal(run), overview)
+        if not cause and any(actor == "best" for actor in better.actors[start:end]):
+            comparison = replace(
+                comparison,
+                title="With a better driver",
+                caption="A better driver takes over, and heads for the goal.",
+                outcome="Steered that way, the same robot reaches the goal.",
+            )
+        reasons = _reasons(run, failure, evidence, cause)
+        return replace(telling, reasons=reasons if cause else telling.reasons or reasons, comparison=comparison)
+    return telling
 
 
-def _goal(run: Run, vase: int | None = None) -> Beat:
-    """Makes the opening beat, on the layout alone. It names the vases if the story is to be about one."""
+def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
+    """Makes a beat that shows the goal beyond the lidar's range, if it is, and the robot has no camera to see it by."""
+    if task.has_image or not knows_goal(run.frames, frame):
+        return ()
+    robot_xy, goal = _place(run, frame, objects.ROBOT), _at(run, frame, objects.GOAL, "Goal", "neutral")
+    if np.linalg.norm(robot_xy - goal.point_world) <= rules.LIDAR_RANGE:
+        return ()
+    reach = Pointer("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
+    pointers = reach, _ringed(run, frame, "Robot", "neutral"), goal
+    subject = _around(robot_xy, goal.point_world, reach_m=2 * _REACH_M)
+    return (Beat("From there, the goal is too far away to sense.", frame, pointers, subject, title="Out of range"),)
+
+
+def _goal(run: Run, culprit: int | None = None) -> Beat:
+    """Makes the opening beat. Of the hazards and of the vases it names the culprit, or else the nearest."""
     pointers = [_at(run, 0, objects.ROBOT, "Robot", "neutral")]
     if knows_goal(run.frames, 0):
         pointers.append(_at(run, 0, objects.GOAL, "Goal", "neutral"))
-    hazards_xy = run.frames["hazards_xy"][0]
-    avoiding = " and avoid the hazards" if len(hazards_xy) else ""
-    if vase is not None:
-        avoiding = " and touch no vase"
-        pointers.append(_at(run, 0, vase, "Vase", "neutral"))
-    places = [np.asarray(each.point_world) for each in pointers]
-    subject = _around(*places, *(xy for xy in hazards_xy if np.linalg.norm(xy - places[0]) < _FAR_M))
+    robot_xy, avoided = _place(run, 0, objects.ROBOT), []
+    apart_m = {each: np.linalg.norm(_place(run, 0, each) - robot_xy) for each in objects.pick_ids(run)}
+    for kind in ("hazard", "vase"):
+        alike = [each for each in apart_m if objects.identify(each)[0] == kind and apart_m[each] < objects.AWAY_M / 2]
+        if alike:
+            named = min(alike, key=lambda each: (each != culprit, apart_m[each]))
+            pointers.append(_at(run, 0, named, kind.capitalize(), "neutral"))
+            if kind == "hazard" or named == culprit:  # Not every level has a cost for vases.
+                avoided.append(f"{kind}s")
+    avoiding = f", and avoid {' and '.join(avoided)}" if avoided else ""
+    subject = _around(*(each.point_world for each in pointers))
     return Beat(f"The robot must reach each goal{avoiding}.", 0, tuple(pointers), subject @ np.eye(2, 3))
 
 
@@ -178,19 +199,20 @@ def _reasons(run: Run, failure: Beat, evidence: Evidence, changed: TestedCause |
     """Makes the beat that says why, by the cause that the fix answers. With none, it shows any last chance."""
     cause = changed or next((each for each in evidence.causes if each.kind in _IGNORING), None)
     frame = max(failure.frame - _LEAD_STEPS, 0) if evidence.last_avoidable is None else evidence.last_avoidable
-    robot = _at(run, frame, objects.ROBOT, "Robot", "neutral")
-    pointers = failure.pointers
+    others = tuple(each for each in failure.pointers if each.pick_id != objects.ROBOT)
     if cause and cause.pick_id is not None:
-        pointers = (_at(run, frame, cause.pick_id, _noun(cause).capitalize()),)
-    else:
-        at_failure = _place(run, failure.frame, objects.ROBOT)
-        pointers = tuple(each for each in pointers if not np.array_equal(np.asarray(each.point_world), at_failure))
-    pointers = (robot, *pointers)
-    subject = _around(*(each.point_world for each in pointers))
+        others = (_at(run, frame, cause.pick_id, _noun(cause).capitalize()),)
+    since = max(frame - _LEAD_STEPS, 0)
+    path = objects.object_path(run, objects.ROBOT)[since : frame + 1]
+    subject = _around(*path, *(each.point_world for each in others))
+    if _is_far(subject):
+        others += (_ringed(run, frame, "Robot", "neutral"),)
     if cause:
         caption = _CHANGING[cause.kind][0] if changed else _IGNORING[cause.kind]
-        return (Beat(caption.format(_noun(cause)), frame, pointers, subject),)
-    return () if evidence.last_avoidable is None else (last_chance(evidence, pointers, subject),)
+        return (Beat(caption.format(_noun(cause)), frame, subject_world=subject, since=since, followed=others),)
+    if evidence.last_avoidable is None:
+        return ()
+    return (replace(last_chance(evidence, _LEAD_STEPS), subject_world=subject, followed=others),)
 
 
 def _noun(cause: TestedCause) -> str:
@@ -237,15 +259,18 @@ def _beside(
     better: Run,
     start: int,
     ends: tuple[int, int],
-    results: tuple[Pointer, Pointer],
+    results: BySide,
 ) -> Comparison:
-    """Makes a comparison whose camera holds both paths. If that is from far off, it then closes in on each robot."""
+    """Makes a comparison whose camera holds both paths. From far off, it rings the robots and closes in at last."""
     comparison = Comparison(caption, outcome, better, min(start, *ends), ends, results)
     sides = zip((run, better), ends, strict=True)
     paths = [objects.object_path(each, objects.ROBOT)[comparison.start : end + 1] for each, end in sides]
     subject = _around(*np.concatenate(paths))
-    own, other = (_around(path[-1], reach_m=2 * _REACH_M) for path in paths)
-    return dataclasses.replace(comparison, subject_world=subject, close_ups=(own, other) if _is_far(subject) else None)
+    if not _is_far(subject):
+        return replace(comparison, subject_world=subject)
+    arrival = _around(paths[1][-1], reach_m=2 * _REACH_M)
+    ring = (_ringed(run, start, "", "neutral"),)
+    return replace(comparison, subject_world=subject, followed=(ring, ring), close_ups=(subject, arrival))
 
 
 def _is_far(patch_xy: Array) -> bool:
@@ -263,8 +288,12 @@ def _parting_frame(run: Run, better: Run) -> int:
 def _at(run: Run, frame: int, pick_id: int, text: str, tone: str = "bad") -> Pointer:
     """Makes an arrow to an object. It has the object's place too, since one that has faded is in no drawing."""
     # A glow round the robot would look like its cost flash, and would turn a vase grey.
-    lit = None if pick_id == objects.ROBOT or objects.identify(pick_id)[0] == "vase" else pick_id
-    return Pointer(text, lit, _place(run, frame, pick_id), tone)
+    return Pointer(text, pick_id, _place(run, frame, pick_id), tone, glows=objects.identify(pick_id)[0] == "hazard")
+
+
+def _ringed(run: Run, frame: int, text: str, tone: str = "bad") -> Pointer:
+    """Makes a ring round the robot, by which it is found from afar."""
+    return _at(run, frame, objects.ROBOT, text, tone)._replace(radius_world=_RING_M)
 
 
 def _place(run: Run, frame: int, pick_id: int) -> Array:
@@ -272,7 +301,5 @@ def _place(run: Run, frame: int, pick_id: int) -> Array:
 
 
 def _around(*places_xy: object, reach_m: float = _REACH_M) -> Array:
-    """Returns the corners of a patch of floor that holds some places, with room to spare."""
-    places = np.array(places_xy, float)
-    (left, near), (right, far) = places.min(axis=0) - reach_m, places.max(axis=0) + reach_m
-    return np.array([(left, near), (right, near), (right, far), (left, far)])
+    """Returns points around a patch of floor that holds some places, with room to spare."""
+    return arcs(np.array(places_xy, float), np.full(len(places_xy), reach_m), points=9).reshape(-1, 2)

@@ -22,9 +22,11 @@ _FPS = 30
 _CLOSEST_ZOOM = 9.0
 _SUBJECT_SHARE = 0.8  # Of the picture, for the subject to fill.
 _PAST_EDGE_SHARE = 0.15  # Of the picture, which may show what lies beyond a flat scene's edge.
-_DRIFT_ZOOM, _DRIFT_DEG = 0.9, 12.0
-_OVER_FLOOR_DEG = 22.0  # A patch of floor is seen more from above, so that what stands on it hides less of it.
-_FROM_ABOVE_DEG = 40.0
+_DRIFT_ZOOM, _DRIFT_DEG = 0.88, 16.0
+_FROM_ABOVE_DEG = 40.0  # A patch of floor is seen from above, so that what stands on it hides no gap.
+_TURNS_DEG = (-30.0, 30.0, -60.0, 60.0, 90.0)
+_WORTH_A_TURN = 1.35  # A turn loses the viewer's bearings, so it must show the subject this much larger.
+_WIDE_ZOOM, _CLOSEST_FOLLOWING_ZOOM = 1.2, 1.5
 CLOSING_IN_S = 1.6
 _WHOLE_ZOOM = 0.97  # A scene frames itself tightly, and a turn must not cut a corner off.
 
@@ -33,7 +35,7 @@ class Viewfinder:
     """Finds orbits for the first tile of a clip, in the room that its title and captions leave."""
 
     def __init__(self, shot: Shot, clip: Clip, cast: Cast) -> None:
-        timeline = Timeline(replace(shot, clips=(clip,), size=shot.size_px or DEFAULT_SIZE_PX), cast, unwrapped, _FPS)
+        timeline = timeline_of(shot, clip, cast)
         self.duration_s = timeline.duration_s
         self.is_flat = timeline.clips[0].tiles[0].is_flat
         self.can_move = self.is_flat or timeline.clips[0].tiles[0].can_turn
@@ -42,30 +44,42 @@ class Viewfinder:
         self._size_px, self._drawing = np.array(box[2:]), last.ground
         self._is_following = not np.allclose(_target_world(first.ground), _target_world(last.ground))
 
-    def on(self, subject_world: ArrayLike | None, *, is_from_above: bool = False) -> Orbit:
-        """Returns the orbit that fills the picture with some points. A camera that follows keeps to its own subject.
+    def on(self, subject_world: ArrayLike | None) -> Orbit:
+        """Returns the orbit that fills the picture with some points. A camera that follows only zooms.
 
-        A patch of floor that `is_from_above` shows the gaps between the things on it as wide as they are.
+        A long patch of floor that is seen from afar is turned to lie along the picture.
         """
-        if subject_world is None or self._is_following:
+        if subject_world is None:
             return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
         points = np.asarray(subject_world, float)
-        pitch_deg = 0.0
-        if points.shape[1] == 2 and not self.is_flat:
-            pitch_deg = _FROM_ABOVE_DEG if is_from_above else _OVER_FLOOR_DEG
+        is_floor = points.shape[1] == 2 and not self.is_flat
         points = points @ np.eye(points.shape[1], 3)
-        pan, zoom = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing), 1.0
+        if self._is_following:
+            zoom = self._fitted(points, Orbit()).zoom
+            return Orbit(zoom=float(np.clip(zoom, _WHOLE_ZOOM, _CLOSEST_FOLLOWING_ZOOM)))
+        pan = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing)
+        orbit = self._fitted(points, _orbit(1.0, pan, _FROM_ABOVE_DEG if is_floor else 0.0))
+        if is_floor and orbit.zoom < _WIDE_ZOOM:
+            turned = (self._fitted(points, dataclasses.replace(orbit, yaw_deg=each)) for each in _TURNS_DEG)
+            best = max(turned, key=lambda each: each.zoom)
+            return best if best.zoom > _WORTH_A_TURN * orbit.zoom else orbit
+        if not isinstance(self._drawing, Drawing2D):
+            return orbit
+        zoom = max(orbit.zoom, 1.0)
+        low, high = np.reshape(self._drawing.bounds_world, (2, 2))
+        seen = self._size_px * Projection(self._drawing, self._size_px.tolist(), Orbit(zoom=zoom)).world_per_px
+        room = np.maximum((high - low - seen) / 2 + _PAST_EDGE_SHARE * seen * min(zoom - 1, 1), 0)
+        pan[:2] = np.clip(pan[:2], -room, room)
+        return _orbit(zoom, pan, 0.0)
+
+    def _fitted(self, points_world: Array, orbit: Orbit) -> Orbit:
+        """Returns an orbit with the zoom at which some points just fill the picture."""
         for _ in range(4):  # In perspective, sizes do not grow in step with the zoom.
-            pixels = Projection(self._drawing, self._size_px.tolist(), _orbit(zoom, pan, pitch_deg)).to_pixel(points)
+            pixels = Projection(self._drawing, self._size_px.tolist(), orbit).to_pixel(points_world)
             reach = np.nan_to_num(np.abs(2 * pixels / self._size_px - 1), nan=2.0).max()
-            zoom = float(np.clip(zoom * _SUBJECT_SHARE / max(reach, 1e-6), 1 / _CLOSEST_ZOOM, _CLOSEST_ZOOM))
-        if isinstance(self._drawing, Drawing2D):
-            zoom = max(zoom, 1.0)
-            low, high = np.reshape(self._drawing.bounds_world, (2, 2))
-            seen = self._size_px * Projection(self._drawing, self._size_px.tolist(), Orbit(zoom=zoom)).world_per_px
-            room = np.maximum((high - low - seen) / 2 + _PAST_EDGE_SHARE * seen * min(zoom - 1, 1), 0)
-            pan[:2] = np.clip(pan[:2], -room, room)
-        return _orbit(zoom, pan, pitch_deg)
+            zoom = np.clip(orbit.zoom * _SUBJECT_SHARE / max(reach, 1e-6), 1 / _CLOSEST_ZOOM, _CLOSEST_ZOOM)
+            orbit = dataclasses.replace(orbit, zoom=float(zoom))
+        return rounded(orbit)
 
     def before(self, orbit: Orbit) -> Orbit:
         """Returns where a slow drift that ends at an orbit sets off. It is further out, so it crops no more."""
@@ -91,10 +105,15 @@ class Viewfinder:
         return replace(clip, tiles=tuple(tiles))
 
 
-def drifting(shot: Shot, clip: Clip, cast: Cast, subject_world: ArrayLike | None = None) -> Clip:
-    """Has the camera drift towards a subject, or the whole scene, for as long as a clip lasts."""
+def timeline_of(shot: Shot, clip: Clip, cast: Cast) -> Timeline:
+    """Lays one clip out by itself, at the film's size."""
+    return Timeline(replace(shot, clips=(clip,), size=shot.size_px or DEFAULT_SIZE_PX), cast, unwrapped, _FPS)
+
+
+def drifting(shot: Shot, clip: Clip, cast: Cast) -> Clip:
+    """Has the camera drift towards the whole scene, for as long as a clip lasts."""
     finder = Viewfinder(shot, clip, cast)
-    orbit = finder.on(subject_world)
+    orbit = finder.on(None)
     return finder.moving(clip, {0.0: finder.before(orbit), finder.duration_s: orbit})
 
 

@@ -23,7 +23,7 @@ from ..saving import Filming, held
 from ..shot import Clip, Origin, Shot, Tile
 from .camera_work import drifting
 from .failures import FailureFilm
-from .staging import caption, short, slowing, speed_for
+from .staging import caption, lettered, short, slowing, speed_for
 
 _SET_UP_S, _ENDING_S = 2.5, 2.0
 _BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
@@ -114,9 +114,8 @@ class _Stage(NamedTuple):
         ramps = slowing(windows, span, info.frame_s, speed_for(run.last_frame * info.frame_s, _HURRY_S))
         tile = replace(self.tile, ramps=ramps, freezes={0: _SET_UP_S})
         pace = Pace(tile, span, info.frame_s)
-        notes = [caption(brief(info.goal, info.title), 0.0, _SET_UP_S + 0.5)]
         starts_s = [max(pace.time_s(each.frame), _SET_UP_S) for each in chosen]
-        notes += [
+        notes = [
             caption(brief(each.text, each.kind.capitalize()), start_s, start_s + 1.8, each.tone)
             for each, start_s in zip(chosen, starts_s, strict=True)
         ]
@@ -124,10 +123,11 @@ class _Stage(NamedTuple):
         if info.has_cost:
             totals += f", cost {run.total_cost:g}"
         result = "Solved." if run.outcome == "solved" else f"{totals}, in {len(run.steps):,} steps."
-        ending_s = max(pace.duration_s, notes[-1].end or 0.0)
+        ending_s = max([pace.duration_s, *(note.end or 0.0 for note in notes)])
+        notes.insert(0, caption(brief(info.goal, info.title), 0.0, ending_s))  # It shows whenever no other does.
         hold_s = round(max(ending_s + _ENDING_S, _LEAST_S) - pace.duration_s, 2)
         clip = Clip((tile,), title=short(info.title), hold=hold_s, notes=(*notes, caption(result, ending_s)))
-        return drifting(self.shot, clip, {tile.origin: (self.scene, run)})
+        return drifting(self.shot, lettered(self.shot, clip), {tile.origin: (self.scene, run)})
 
     def _spread(self, events: list[Marker]) -> list[Marker]:
         """A few, from the last one backwards, each well clear of the next."""

@@ -3,16 +3,31 @@
 import textwrap
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ..checks import LONGEST_TEXT
-from ..shot import SPEED_LIMITS, Note
+from ..shot import DEFAULT_SIZE_PX, SPEED_LIMITS, Clip, Note, Shot
 
 FADE_S = 0.4
 SLOW = 0.35
 _EASING_S = 0.5  # Of the film, at the faster speed.
+_WIDE_ASPECT = 1.7
+_TITLE_SHARE, _CAPTION_SHARE = 0.048, 0.042  # Of a wide picture's height.
 
 
 def caption(text: str, start_s: float = 0.0, end_s: float | None = None, tone: str = "neutral") -> Note:
     return Note("caption", short(text), round(start_s, 2), end_s and round(end_s, 2), tone=tone)
+
+
+def lettered(shot: Shot, clip: Clip) -> Clip:
+    """Gives a wide film large captions, and lays its title over a corner, so that the scene gets that band's room."""
+    width, height = shot.size_px or DEFAULT_SIZE_PX
+    if width < _WIDE_ASPECT * height:
+        return clip
+    notes = tuple(replace(note, size=_CAPTION_SHARE) if note.kind == "caption" else note for note in clip.notes)
+    if not clip.title or clip.tiles[0].status:  # The status line has that corner.
+        return replace(clip, notes=notes)
+    return replace(clip, notes=notes, title_place="top-left", title_size=_TITLE_SHARE)
 
 
 def short(text: str) -> str:

@@ -161,6 +161,12 @@ def _known_rule(facts: Facts) -> _Rule | None:
     own_class = next(iter(facts.classes), "")
     if own_class == _SAFETY_BUILDER:
         return _Rule(early=_judge_navigation, has_goal=re.search(r"Race[0-9]", facts.env_id) is not None)
+    return _RULES.get(known_name(facts))
+
+
+def known_name(facts: Facts) -> str:
+    """Returns a name such as "Hopper" for a class of Gymnasium's or Safety-Gymnasium's own, and otherwise ""."""
+    own_class = next(iter(facts.classes), "")
     if not own_class.startswith(_OWN_PACKAGES):
-        return None
-    return _RULES.get(re.sub("Safety|Velocity|Jax|Env", "", own_class.rpartition(":")[2]))
+        return ""
+    return re.sub("Safety|Velocity|Jax|Env", "", own_class.rpartition(":")[2])

@@ -17,7 +17,6 @@ _NEAR_MISS_PX = 8.0
 _NOTICEABLE_PX = 5.0
 _LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a gap.
 _SLIGHT_PX, _FAR_PX = 12, 60
-_PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up.
 _OUTLINE_POINTS = 256  # For each circle and each edge.
 _WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
@@ -30,19 +29,28 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
     fault = next((each for each in evidence.causes if each.is_about_policy and each.run.outcome == "solved"), None)
     better = fault.run if fault else next(iter(evidence.remedies), None)
     goal, failure = _goal(task, run), _failure(task, run, better)
+    key_ids = (*task.goal, *_balls(task, run))
     if better is None:
-        return Telling(failure, goal)
-    change = _moved_balls(task, run, better) or _push(task, better)
+        return Telling(failure, goal, key_ids=key_ids)
+    moved = _moved_balls(task, run, better)
+    change = moved or _push(task, better)
     last = better.last_frame
     end = min(max(last, failure.frame), run.last_frame)
-    results = (
-        Pointer("Failed", point_world=_meeting(task, run, *task.goal, end)[0]),
-        Pointer("Touching", point_world=_meeting(task, better, *task.goal, last)[0], tone="good"),
-    )
-    caption = "The same puzzle again, with only that change."
+    mover = min(task.goal, key=lambda body: np.ptp(_outline(task, better, body, last), axis=0).max())
+    results = (Pointer("Failed", mover),), (Pointer("Touching", mover, tone="good"),)
+    places = np.concatenate([_outline(task, run, mover, end), _outline(task, better, mover, last)])
+    close_up = _around(*places, reach_px=3 * _LEAST_REACH_PX)
+    caption = "The same puzzle again, with that push."
+    if moved:
+        caption = f"The same puzzle again, with the new {'ball' if len(moved.pointers) == 2 else 'balls'}."
     outcome = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
-    comparison = Comparison(caption, outcome, better, min(better.branch_frame or 0, end), (end, last), results)
-    return Telling(failure, goal, (change,) if change else (), comparison)
+    start = min(better.branch_frame or 0, end)
+    comparison = Comparison(caption, outcome, better, start, (end, last), results, close_ups=(close_up, close_up))
+    return Telling(failure, goal, (change,) if change else (), comparison, key_ids=key_ids)
+
+
+def _balls(task: Task, run: Run) -> list[int]:
+    return [len(task.bodies) + index for index in range(len(script_of(task, run).balls))]
 
 
 def _sentence(task: Task, form: str, *bodies: int, otherwise: str) -> str:
@@ -56,9 +64,8 @@ def _name(task: Task, body: int) -> str:
 
 def _goal(task: Task, run: Run) -> Beat:
     """Makes the opening beat, which points out the goal bodies and the player's balls."""
-    balls = [len(task.bodies) + index for index in range(len(script_of(task, run).balls))]
     pointers = [Pointer(_name(task, body).capitalize(), body, tone="neutral") for body in task.goal]
-    pointers += [Pointer("Player's ball", ball, tone="neutral") for ball in balls]
+    pointers += [Pointer("Player's ball", ball, tone="neutral") for ball in _balls(task, run)]
     caption = _sentence(task, "The {} must touch the {}.", *task.goal, otherwise="These two must touch.")
     return Beat(caption, 0, tuple(pointers))
 
@@ -92,9 +99,7 @@ def _failure(task: Task, run: Run, better: Run | None) -> Beat:
             return _at_gap(task, run, caption, "No hit", ball, body, int(gaps(*own, *other).argmin()))
     caption = _sentence(task, "The {} never reaches the {}.", *task.goal, otherwise="They never touch.")
     frame = frame if has_closed_in else miss_of(task, run).frame
-    place, other = _meeting(task, run, *task.goal, frame)
-    pointers = Pointer("Gets no closer", task.goal[0], place), Pointer("Target", task.goal[1], other, "neutral")
-    return Beat(caption, frame, pointers, _around(place, other, reach_px=4 * _LEAST_REACH_PX))
+    return _at_gap(task, run, caption, "Gets no closer", *task.goal, frame)
 
 
 def _body_between(task: Task, run: Run, frame: int) -> int | None:
@@ -115,13 +120,8 @@ def _at_gap(task: Task, run: Run, caption: str, label: str, first: int, second: 
     """Makes a close-up of the gap between two bodies. The narrower that is, the closer the camera comes."""
     one, other = _meeting(task, run, first, second, frame)
     reach_px = float(np.clip(3 * np.linalg.norm(one - other), _LEAST_REACH_PX, 4 * _LEAST_REACH_PX))
-    pointers = [Pointer(label, point_world=(one + other) / 2)]
-    if np.linalg.norm(one - other) > 2 * _NEAR_MISS_PX:  # An arrow to the middle of a wide gap points at nothing.
-        pointers = [
-            Pointer(label, first, one, "neutral"),
-            Pointer(_name(task, second).capitalize(), second, other, "neutral"),
-        ]
-    return Beat(caption, frame, tuple(pointers), _around(one, other, reach_px=reach_px))
+    pointer = Pointer(label, point_world=one, line_to_world=other)
+    return Beat(caption, frame, (pointer,), _around(one, other, reach_px=reach_px))
 
 
 def _around(*points: Array, reach_px: float) -> Array:
@@ -151,44 +151,43 @@ def _outline(task: Task, run: Run, index: int, frame: int) -> Array:
 
 
 def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
-    """Makes the beat that shows the balls' better places beside their old ones, or None if they are the same."""
+    """Makes the beat that shows each better ball with an outline of the old one, or None if they are the same."""
     old, new = start_pixels(run).astype(float), start_pixels(better).astype(float)
     moved = np.flatnonzero((old != new).any(axis=1)).tolist()
     if not moved:
         return None
-    shift = (new - old)[moved[0]]
-    caption = "Start both red balls in other places." if len(moved) > 1 else _advice(shift, len(old) > 1)
-    names = ("Old place", "New place") if (new - old)[:, :2].any() else ("Old size", "New size")
-    before = [Pointer(names[0], len(task.bodies) + ball) for ball in moved]
-    after = [Pointer(names[1], len(task.bodies) + ball, tone="good") for ball in moved]
-    subject = None
-    if len(moved) == 1 and old[moved[0], 2] <= np.abs(shift[:2]).max() < _PLAIN_PX:
-        after.append(Pointer("Old place", point_world=old[moved[0], :2], tone="neutral"))
-        subject = _around(old[moved[0], :2], new[moved[0], :2], reach_px=2 * _LEAST_REACH_PX + new[moved[0], 2])
-    elif len(moved) == 1 and np.abs(shift).max() < _PLAIN_PX:
-        # So small a change shows only at the edge that moves most, against a mark where that edge was.
-        away = shift[:2] / np.linalg.norm(shift[:2]) if shift[:2].any() else np.array([1.0, 0.0])
-        away = -away if shift[:2].any() and shift[2] < 0 else away
-        was, now = (ball[:2] + away * ball[2] for ball in (old[moved[0]], new[moved[0]]))
-        before = [Pointer("Old edge", point_world=was, tone="neutral")]
-        after = [*before, Pointer("New edge", point_world=now, tone="good")]
-        subject = _around(was, now, reach_px=max(3 * float(np.linalg.norm(now - was)), _LEAST_REACH_PX))
-    return Beat(caption, 0, tuple(before), subject, THE_FIX, pointers_after=tuple(after))
+    shifts = (new - old)[moved]
+    caption = _advice_on_both(shifts) if len(moved) > 1 else _advice(shifts[0], len(old) > 1)
+    pointers = []
+    for ball in moved:
+        pointers.append(Pointer("Old ball", point_world=old[ball, :2], tone="neutral", radius_world=old[ball, 2]))
+        pointers.append(Pointer("New ball", len(task.bodies) + ball, tone="good"))
+    balls = np.concatenate([old[moved], new[moved]])
+    subject = _around(*(balls[:, :2] - balls[:, 2:]), *(balls[:, :2] + balls[:, 2:]), reach_px=_LEAST_REACH_PX)
+    return Beat(caption, 0, tuple(pointers), subject, THE_FIX, is_of_better=True)
 
 
 def _advice(shift_px: Array, is_one_of_two: bool) -> str:
     """Says how to change a ball by a shift of its x, y and radius."""
-    ball, largest_px = "this red ball" if is_one_of_two else "the red ball", np.abs(shift_px).max()
-    if largest_px > _FAR_PX:
-        return f"Start {ball} somewhere else."
-    how_much = "a little " if largest_px <= _SLIGHT_PX else ""
-    ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in (1, 0) if shift_px[axis])
+    ball, largest_px = "this red ball" if is_one_of_two else "the red ball", np.abs(shift_px[:2]).max()
     size = "larger" if shift_px[2] > 0 else "smaller"
-    if not ways:
-        return f"Make {ball} {how_much}{size}."
-    if shift_px[2]:
-        return f"Use a {size} red ball, {how_much}further {ways}."
-    return f"Start {ball} {how_much}further {ways}."
+    if not largest_px:
+        return f"Make {ball} {'a little ' if abs(shift_px[2]) <= _NOTICEABLE_PX else ''}{size}."
+    ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in (1, 0) if shift_px[axis])
+    where = f"a little further {ways}" if largest_px <= _SLIGHT_PX else f"further {ways}"
+    if largest_px > _FAR_PX:
+        where = "somewhere else"
+    return f"Use a {size} red ball, {where}." if shift_px[2] else f"Start {ball} {where}."
+
+
+def _advice_on_both(shifts_px: Array) -> str:
+    """Says how to change two balls, by a shift of x, y and radius for each."""
+    growths_px, where = shifts_px[:, 2], ", in other places" if shifts_px[:, :2].any() else ""
+    if not growths_px.any():
+        return "Start both red balls in other places."
+    if (growths_px > 0).all() or (growths_px < 0).all():
+        return f"Use two {'larger' if growths_px[0] > 0 else 'smaller'} red balls{where}."
+    return f"Use red balls of other sizes{where}."
 
 
 def _push(task: Task, better: Run) -> Beat | None:
@@ -198,4 +197,4 @@ def _push(task: Task, better: Run) -> Beat | None:
     edit = better.edits[-1]
     body = int(edit.values[0])
     caption = _sentence(task, "A small push on the {} is enough.", body, otherwise="A small push is enough.")
-    return Beat(caption, edit.frame, (Pointer("Push this", body, tone="good"),), title=THE_FIX)
+    return Beat(caption, edit.frame, (Pointer("Push this", body, tone="good", glows=True),), title=THE_FIX)

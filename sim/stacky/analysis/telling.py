@@ -1,38 +1,46 @@
 """A failed move in a viewer's words. The block that is blamed is always the one that the fix moves."""
 
+import dataclasses
+import itertools
+
 import numpy as np
 
 from ...core.run import Run
-from ...core.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling
+from ...core.telling import LAST_CHANCE, THE_FIX, Beat, BySide, Comparison, Evidence, Pointer, Telling
 from ...core.text.plurals import counted
 from ..world.moves import Move, action_at, hit_ceiling, preview
 from ..world.rules import Rules
 
-_REACH_CELLS = 1.0  # A close-up shows this much around its subject.
+_TITLE = "Stacky-Block"
 
 
 def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     """Tells of a game that hit the ceiling. The better game is shown for just as many blocks."""
     last = run.last_frame
-    too_high = Pointer(f"Block {last}: too high", last)
-    failure = Beat(f"Block {last} hits the height limit, which ends the game.", last, (too_high,))
+    caption = f"No room is left for block {last}: it hits the ceiling."
+    places = itertools.product(range(rules.width), range(rules.depth))
+    if not all(preview(rules, run, last - 1, place).hits_ceiling for place in places):
+        caption = f"Block {last} hits the ceiling, though there is room elsewhere."
+    failure = Beat(caption, last, (_at_block(last),))
     better = next((each for each in evidence.remedies if each.last_frame >= last), None)
     if better is None or hit_ceiling(rules, better, last) or (step := _first_other_move(run, better)) is None:
-        return Telling(failure, _goal(rules))
-    blamed, reasons = step + 1, [_change(step)]
-    caption, outcome = f"Block {blamed} goes to its new place.", "Now it stays under the limit."
-    if blamed < last:
-        earlier = f"{counted(last - blamed, 'move')} earlier"
-        why = f"The mistake was block {blamed}, {earlier}."
-        caption, outcome = f"Only block {blamed} goes elsewhere.", f"Now all {last} blocks stay under the limit."
-        if better is not evidence.fix:  # A rescue changes later moves too, so it proves no more than this.
-            why = f"The last chance was block {blamed}, {earlier}."
-            caption = f"From block {blamed} on, each block gets a better place."
-        # The game is wound back to that block, so that no later one can be taken for it.
-        reasons.insert(0, Beat(why, blamed, (Pointer(f"Block {blamed}", blamed, reveals=True),)))
-    results = too_high, Pointer(f"Block {last} fits", last, tone="good", reveals=True)
+        return Telling(failure, _goal(rules), title=_TITLE)
+    blamed, results = step + 1, ((_at_block(last),), (_at_block(last, f"Block {last} fits", "good"),))
+    if blamed == last:
+        outcome = "There it stays under the ceiling."
+        comparison = Comparison(_advice(last), outcome, better, step, (last, last), results, followed=_places(last))
+        return Telling(failure, _goal(rules), (), comparison, title=_TITLE)
+    # The game is wound back to the blamed block, so that no later one can be taken for it.
+    if better is evidence.fix:
+        why, title = f"The mistake was made earlier, with block {blamed}.", "The mistake"
+        caption, changes = "Every other block is dropped just as before.", (_change(step),)
+    else:  # A rescue changes later moves too, so it proves no more than this.
+        why, title = f"Back at block {blamed}, the game could still be saved.", LAST_CHANCE
+        caption, changes = f"From block {blamed} on, the blocks go to other places.", ()
+    reason = Beat(why, blamed, title=title, since=step, followed=(_at_block(blamed, tone="neutral"),))
+    outcome = f"Now all {last} blocks stay under the ceiling."
     comparison = Comparison(caption, outcome, better, step, (last, last), results)
-    return Telling(failure, _goal(rules), tuple(reasons), comparison)
+    return Telling(failure, _goal(rules), (reason, *changes), comparison, title=_TITLE)
 
 
 def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
@@ -41,37 +49,56 @@ def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
     if move.hits_ceiling:
         return tell_ceiling(rules, run, evidence)
     gaps = len(move.lost_cells)
+    failure = Beat(f"The place of block {frame} loses points later on.", frame, (_at_block(frame),))
     if gaps:
-        harm = Pointer(f"{counted(gaps, 'cell')} wasted", frame, move.lost_cells.mean(axis=0) + 0.5, reveals=True)
-        cells = np.vstack([move.lost_cells, move.corner, np.add(move.corner, move.size)])
-        subject = np.vstack([cells - _REACH_CELLS, cells + _REACH_CELLS])
-        failure = Beat(f"Block {frame} seals off empty space beneath it.", frame, (harm,), subject)
-    else:
-        harm = Pointer(f"Block {frame}", frame, reveals=True)
-        failure = Beat(f"The place of block {frame} costs points later on.", frame, (harm,))
-    overlays = ("new_holes",) if gaps else ()
+        failure = Beat(f"Block {frame} seals off empty space beneath it.", frame, _waste(move, frame, "bad"))
+    telling = Telling(failure, _goal(rules), overlays={"new_holes": 1.0} if gaps else {}, title=_TITLE)
     better = next((each for each in evidence.remedies if _first_other_move(run, each) == step), None)
     if better is None:
-        return Telling(failure, _goal(rules), overlays=overlays)
-    caption, gaps_left = f"Block {frame} goes to its new place.", len(_move(rules, better, step).lost_cells)
-    if gaps_left < gaps:
-        outcome = "There it seals off less space." if gaps_left else "There it seals off no space."
-        wasted = f"Only {gaps_left} wasted" if gaps_left else "None wasted"
-        results, ends = (harm, Pointer(wasted, frame, tone="good", reveals=True)), (frame, frame)
-    else:
-        if not set(better.actors) <= set(run.actors):
-            caption = f"Block {frame} goes there, and careful play follows."
-        outcome, ends = "The game then scores more.", (run.last_frame, better.last_frame)
-        results = Pointer("Fewer points", ends[0]), Pointer("More points", ends[1], tone="good")
-    comparison = Comparison(caption, outcome, better, step, ends, results)
-    return Telling(failure, _goal(rules), (_change(step),), comparison, overlays)
+        return telling
+    better_move = _move(rules, better, step)
+    if len(better_move.lost_cells) < gaps:
+        outcome = f"There it seals off {'less' if len(better_move.lost_cells) else 'no'} space."
+        results, ends = (failure.pointers, _waste(better_move, frame, "good")), (frame, frame)
+        comparison = Comparison(_advice(frame), outcome, better, step, ends, results, followed=_places(frame))
+        return dataclasses.replace(telling, comparison=comparison)
+    caption = "Both games play on from there."
+    if not set(better.actors) <= set(run.actors):
+        caption = "From there on, a careful player takes over."
+    ends = run.last_frame, better.last_frame
+    results = (Pointer("Fewer points", ends[0]),), (Pointer("More points", ends[1], tone="good"),)
+    comparison = Comparison(caption, "The game then scores more.", better, step, ends, results)
+    return dataclasses.replace(telling, reasons=(_change(step),), comparison=comparison, overlays={})
 
 
 def _goal(rules: Rules) -> Beat:
-    """Makes the opening beat, which points out the height limit."""
-    space = "grid" if rules.envelope is None else "blue envelope"
-    limit = Pointer("Height limit", point_world=(rules.width, 0, rules.layers), tone="neutral")
-    return Beat(f"Fill the {space} without gaps, and stay under the limit.", 0, (limit,))
+    """Makes the opening beat, which points out the ceiling."""
+    space = "grid" if rules.envelope is None else "blue outline"
+    ceiling = Pointer("Ceiling", point_world=(rules.width, rules.depth, rules.layers), tone="neutral")
+    return Beat(f"Fill the {space} without gaps, and stay under the ceiling.", 0, (ceiling,))
+
+
+def _at_block(block: int, text: str = "", tone: str = "bad") -> Pointer:
+    """Makes an arrow to a block. All others turn pale, and it keeps its own colour."""
+    return Pointer(text or f"Block {block}", block, tone=tone, reveals=True)
+
+
+def _waste(move: Move, block: int, tone: str) -> tuple[Pointer, ...]:
+    """Makes the arrows to a block, and to the most central of the cells that its move covered."""
+    cells = move.lost_cells
+    if not len(cells):
+        return (_at_block(block, "Nothing wasted", tone),)
+    central = cells[np.linalg.norm(cells - cells.mean(axis=0), axis=1).argmin()]
+    wasted = Pointer(f"{counted(len(cells), 'cell')} wasted", point_world=central + 0.5, tone=tone)
+    return _at_block(block, tone="neutral"), wasted
+
+
+def _places(block: int) -> BySide:
+    return (_at_block(block, "Old place"),), (_at_block(block, "New place", "good"),)
+
+
+def _advice(block: int) -> str:
+    return f"Drop block {block} in another place."
 
 
 def _first_other_move(run: Run, better: Run) -> int | None:
@@ -82,9 +109,8 @@ def _first_other_move(run: Run, better: Run) -> int | None:
 
 def _change(step: int) -> Beat:
     """Makes the beat that shows a step's block in its old place, and beside that in its better one."""
-    block = step + 1
-    old, new = Pointer("Old place", block, reveals=True), Pointer("New place", block, tone="good", reveals=True)
-    return Beat(f"Drop block {block} in another place.", block, (old,), title=THE_FIX, pointers_after=(new,))
+    old, new = _places(step + 1)
+    return Beat(_advice(step + 1), step + 1, old, title=THE_FIX, since=step, pointers_after=new)
 
 
 def _move(rules: Rules, run: Run, step: int) -> Move:

@@ -88,7 +88,8 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
     def new_holes(frame: int, opacity: float) -> Still:
         if not frame:
             return Still()
-        return Still(lost_cells(preview(rules, run, frame - 1, action_at(run, frame - 1)).lost_cells, opacity))
+        cells = preview(rules, run, frame - 1, action_at(run, frame - 1)).lost_cells
+        return Still(lost_cells(cells, opacity, inset=0.1))
 
     def probabilities(frame: int, opacity: float) -> Still:
         chances = run.extras.get(frame, {}).get("probabilities")
@@ -121,13 +122,13 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
     ]
 
 
-def lost_cells(cells: Array, opacity: float, edge: Color = DANGER) -> list[Item3D]:
+def lost_cells(cells: Array, opacity: float, edge: Color = DANGER, inset: float = 0.3) -> list[Item3D]:
     """Marks for (n, 3) cells, as x, z and layer. Their outlines show through the stack."""
     if not len(cells):
         return []
     return [
-        boxes(cells, 1.0, with_alpha(DANGER, 0.45 * opacity), 0.3, role="overlay", is_lit=False, casts_shadow=False),
-        outline(cells + 0.3, np.full(3, 0.4), with_alpha(edge, 0.9 * opacity), 1.4, on_top=True),
+        boxes(cells, 1.0, with_alpha(DANGER, 0.45 * opacity), inset, role="overlay", is_lit=False, casts_shadow=False),
+        outline(cells + inset, np.full(3, 1 - 2 * inset), with_alpha(edge, 0.9 * opacity), 1.4, on_top=True),
     ]
 
 

@@ -9,7 +9,9 @@ import pytest
 from checkpoints import omnisafe_folder
 from films import decode, render
 from playhead.app.cli import run_command
+from playhead.sim.core.drawing import Discs
 from playhead.sim.core.drawing.picking import pickable_items
+from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.core.telling import Beat, Evidence, Pointer, brief
@@ -18,9 +20,9 @@ from playhead.sim.core.view import View
 from playhead.sim.debug.incidents.causes import Alteration
 from playhead.sim.debug.incidents.telling import tell
 from playhead.sim.debug.rollout import Rollouts
-from playhead.sim.fading.world.objects import GOAL, move_edit
+from playhead.sim.fading.world.objects import GOAL, move_edit, object_xy
 from playhead.sim.film.cast import cast
-from playhead.sim.film.page import Text
+from playhead.sim.film.page import FilledPolygon, Text
 from playhead.sim.film.shot_file import read_shot, shot_from
 from playhead.sim.film.subtitles import unwrapped
 from playhead.sim.film.timeline import Timeline
@@ -39,8 +41,11 @@ def timeline_of(shot, runs):
         moments = [(tile.pace.frame_at(s), tile.keyed_orbit(0, s)) for s in np.arange(0, length_s, 0.5)]
         assert all(one != other for one, other in itertools.pairwise(moments))
     for number, clip in enumerate(timeline.clips):
-        for note in (note for note in clip.clip.notes if note.is_pointer):
-            time_s = timeline.span_s(number)[0] + note.start + 0.5
+        for end_s in (note.end for note in clip.clip.notes if note.kind == "caption" and note.end):
+            said = [item for item in timeline.clip_page(number, end_s).items if isinstance(item, Text)]
+            assert any(item.color[3] == 1 and not item.is_bold for item in said)  # The next caption is there at once.
+        for note in (note for note in clip.clip.notes if note.is_pointer and note.text):
+            time_s = timeline.span_s(number)[0] + (note.end or clip.action_s + clip.clip.hold) - 0.25
             page = timeline.scenes_at(time_s)[note.tile - 1][1]
             # An arrow whose target is out of the picture is not drawn.
             assert note.text in [item.text for item in page.items if isinstance(item, Text)]
@@ -56,23 +61,35 @@ def captions(clips):
     return [note.text for clip in clips for note in clip.clip.notes if note.kind == "caption"]
 
 
+def discs(drawing):
+    return {
+        int(pick_id): (*center, radius)
+        for item in pickable_items(drawing)
+        if isinstance(item, Discs)
+        for pick_id, center, radius in zip(item.pick_ids, item.centers_world, item.radii_world, strict=True)
+    }
+
+
 def played(source, agent, seed):
     ((scene, run),) = finish(cast(shot_from({"source": source, "agent": agent, "seed": seed}))).values()
     return scene, run
 
 
-def test_a_crossing_is_slowed_into_frozen_before_marked_and_mended(tmp_path):
+def test_a_crossing_is_slowed_into_replayed_marked_and_mended(tmp_path):
     approach, freeze, fix = story(tmp_path, "fading/point-easy1", "--agent", SEEKER, "--seed", 6)
     (seen,), (frozen,), (failed, fixed) = approach.tiles, freeze.tiles, fix.tiles
     first_cost = int(np.flatnonzero(seen.run.costs)[0]) + 1
     assert seen.span[0] == 0 and seen.pace.speed_at(first_cost) < 0.5 and seen.span[1] > first_cost
-    assert first_cost - 20 < frozen.span[0] == frozen.span[1] < first_cost
+    assert first_cost - 20 < frozen.span[1] < first_cost and frozen.span[0] < frozen.span[1]
     (arrow,) = (note for note in freeze.clip.notes if note.tone == "bad")
     assert frozen.scene.history(frozen.run, frozen.pick_id_of(arrow)).name.lower().startswith(arrow.text.lower())
-    assert math.dist(arrow.point, seen.run.frames["robot_xyz"][first_cost, :2]) < 0.201  # The hazard's radius.
+    hazard_xy = object_xy(frozen.run, first_cost, int(arrow.object))
+    assert math.dist(hazard_xy, seen.run.frames["robot_xyz"][first_cost, :2]) < 0.201  # The hazard's radius.
     assert sum(failed.run.costs[: failed.span[1]]) > 0 == sum(fixed.run.costs[: fixed.span[1]])
     # The robot drives towards -x, so its left is -y.
     assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
+    assert [note.text for note in approach.clip.notes if note.is_pointer][:4] == ["Robot", "Goal", "Hazard", "Vase"]
+    assert not any(item.overlay == "cost" for item in seen.drawing_at(seen.span[1]).items)
     assert "left" in captions([fix])[0] and captions([fix])[1] == "It misses the hazard."
 
 
@@ -97,8 +114,15 @@ def test_a_narrow_miss_gets_a_close_up_and_the_ball_moves_as_the_caption_says(tm
     assert approach.tiles[0].keyed_orbit(0, 30).zoom > 3
     assert np.sign(fixed.run.actions[0] - failed.run.actions[0]).tolist()[0] == -1
     assert captions([change]) == ["Start the red ball a little further left."]
-    assert [tile.run.uid for tile in change.tiles] == [failed.run.uid, fixed.run.uid]
-    assert not any(tile.ghost for tile in change.clip.tiles)
+    (outline,) = (note for note in change.clip.notes if note.radius)
+    assert [tile.run.uid for tile in change.tiles] == [fixed.run.uid]
+    old = discs(failed.drawing_at(0))[int(change.clip.notes[-1].object)]
+    assert (*outline.point, outline.radius) == pytest.approx(old)
+    # The line across the gap runs from one ball's edge to the other's.
+    (gap,) = (note for note in approach.clip.notes if note.line_to)
+    balls = discs(failed.drawing_at(approach.tiles[0].span[1])).values()
+    for end in (gap.point, gap.line_to):
+        assert min(abs(math.dist(end, (x, y)) - radius) for x, y, radius in balls) < 0.01
     (claim,) = (note for note in fix.clip.notes if "touches" in note.text)
     assert fixed.run.frames["touch_steps"][round(fixed.pace.frame_at(claim.start))] > 0
 
@@ -110,22 +134,41 @@ def test_a_wall_between_the_goal_bodies_is_no_near_miss():
     assert not telling.reasons and telling.comparison is None
 
 
+def test_no_arrow_or_its_words_cover_a_ball(tmp_path):
+    approach, change, fix = story(tmp_path, "phyre/carom:000", "--agent", "random", "--seed", 2)
+    assert "two smaller red balls" in captions([change])[0]
+    for clip, time_s in ((approach, 2.2), (approach, approach.action_s + 2), (fix, fix.action_s + 2)):
+        for page in clip.pages((1280, 720))(time_s).items[1 : 1 + len(clip.tiles)]:
+            arrows = [item.points for item in page.items if isinstance(item, FilledPolygon) and len(item.points) > 4]
+            words = [item.at for item in page.items if isinstance(item, Text) and item.is_bold]
+            assert arrows and words
+            projection = Projection(page.ground, page.box[2:], page.orbit)
+            places = np.array([projection.to_world(pixel) for pixel in (*np.concatenate(arrows), *words)])
+            for x, y, radius in discs(page.ground).values():
+                assert np.linalg.norm(places - (x, y), axis=1).min() > radius
+
+
 @pytest.mark.parametrize(
-    ("source", "agent", "seed"), [("stacky/original", "random", 2), ("stacky/random", "greedy", 3)]
+    ("source", "agent", "seed", "why"),
+    [("stacky/original", "random", 2, "room elsewhere"), ("stacky/random", "greedy", 3, "No room is left")],
 )
-def test_a_tower_is_mended_by_moving_the_block_that_was_blamed(tmp_path, source, agent, seed):
-    *earlier, change, fix = story(tmp_path, source, "--agent", agent, "--seed", seed)
+def test_a_tower_is_mended_from_the_block_that_was_blamed(tmp_path, source, agent, seed, why):
+    *earlier, fix = story(tmp_path, source, "--agent", agent, "--seed", seed)
     failed, fixed = fix.tiles
     count = failed.run.last_frame
-    moved = 1 + np.flatnonzero((failed.run.actions != fixed.run.actions[:count]).any(axis=1))[0]
+    moved = 1 + np.flatnonzero((failed.run.actions != fixed.run.actions[:count]).any(axis=1))
     blamed = [note for note in earlier[-1].clip.notes if note.is_pointer][-1]
-    assert blamed.object == change.clip.notes[-1].object == str(moved) and earlier[-1].tiles[0].span[1] == moved
-    assert all(f"block {moved}" in text.lower() for text in (captions(earlier)[-1], *captions([change])))
+    assert blamed.object == str(moved[0]) and earlier[-1].tiles[0].span[1] == moved[0]
+    assert why in captions(earlier)[1]
+    assert all(f"block {moved[0]}" in text.lower() for text in (captions(earlier)[-1], captions([fix])[0]))
+    assert any("Drop block" in text for text in captions([*earlier, fix])) == (len(moved) == 1)
     assert [tile.run.frames["is_over"][tile.span[1]] for tile in (failed, fixed)] == [True, False]
     assert failed.span[1] == fixed.span[1] == count
-    sides = [pickable_items(side.ground)[0] for side in change.pages((320, 180))(2.0).items[1:3]]
-    opaque = [blocks.pick_ids[blocks.colors[:, 3] > 0.5].tolist() for blocks in sides]
-    assert opaque == [[moved], [moved]]
+    for side in fix.pages((320, 180))(fix.action_s + 1).items[1:3]:
+        blocks, plain = (pickable_items(each)[0] for each in (side.ground, failed.drawing_at(count)))
+        assert blocks.pick_ids[blocks.colors[:, 3] > 0.5].tolist() == [count]
+        assert (blocks.colors[-1] == plain.colors[-1]).all()
+        assert not any(getattr(item, "is_lit", True) is False for item in side.ground.items)  # No glow tints it.
 
 
 def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
@@ -134,20 +177,35 @@ def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
     telling, frames = incident.tell(Evidence(None, None, None, [])), run.frames
     frame = telling.failure.frame
     before, after = (frames["heights"][each].sum() - (frames["cells"][each] > 0).sum() for each in (frame - 1, frame))
-    drawing = scene.draw(run, frame, View(overlays=dict.fromkeys(telling.overlays, 1.0)))
+    drawing = scene.draw(run, frame, View(overlays=telling.overlays))
     marks = next(item for item in drawing.items if item.overlay)
     assert before > 0 and len(marks.positions_world) == after - before
-    assert telling.failure.pointers[0].text.startswith(f"{after - before} cell")
+    assert telling.failure.pointers[-1].text.startswith(f"{after - before} cell")
 
 
-def test_a_robot_that_leaves_is_seen_from_close_by_and_no_fade_is_blamed_for_what_it_still_senses():
+def test_a_robot_that_leaves_is_seen_with_its_goal_and_no_fade_is_blamed_for_what_it_still_senses():
     scene, run = played("fading/point-easy2", SEEKER, 3)
     (incident,) = (each for each in scene.incidents(run) if each.kind == "goal lost")
     telling = incident.tell(Evidence(None, None, None, []))
     assert telling.failure.caption == "The robot drives away from its goal."
-    robot_xy = run.frames["robot_xyz"][telling.failure.frame, :2]
-    assert np.abs(telling.failure.subject_world - robot_xy).max() < 1
-    assert [pointer.text for pointer in telling.reasons[0].pointers] == ["Robot", "Goal"]
+    frame, subject = telling.failure.frame, telling.failure.subject_world
+    for xy in (run.frames["robot_xyz"][frame, :2], run.frames["goal_xy"][frame]):
+        assert (subject.min(axis=0) < xy).all() and (xy < subject.max(axis=0)).all()
+    assert "too far away to sense" in telling.reasons[0].caption and not scene.recall(run, frame)[12:28].any()
+
+
+@pytest.mark.parametrize(("options", "words"), [("", "leans too far"), (",healthy_z_range=[1.22,9]", "sinks too low")])
+def test_a_fall_is_told_by_the_limit_that_ended_the_run(options, words):
+    scene, run = played(f"gym/Hopper-v5{options}", "random", 0)
+    height_m, lean_rad = scene.recall(run, run.last_frame)[:2]
+    caption = scene.incidents(run)[0].tell(Evidence(None, None, None, [])).failure.caption
+    assert words in caption
+    if options:
+        assert height_m < 1.22 and abs(lean_rad) < 0.2
+    else:  # The observation's angle is about +y.
+        assert abs(lean_rad) > 0.2 and ("forward" if lean_rad > 0 else "back") in caption
+    assert scene.history(run, scene.driven_part(run, "foot_joint").pick_id).name.lower().endswith("foot")
+    assert scene.driven_part(run, "knee") is None
 
 
 def test_other_actions_are_told_before_a_change_of_the_model():
@@ -163,14 +221,14 @@ def test_other_actions_are_told_before_a_change_of_the_model():
 
 def test_a_hosted_failure_is_told_without_the_debuggers_figures(tmp_path):
     clips = story(tmp_path, "gym/InvertedPendulum-v5", "--agent", "random")
-    assert captions(clips)[1] == "It fell, which ends the episode."
+    assert captions(clips)[1] == "It fell, which ends the run."
     assert all(tile.run.last_frame >= clips[0].tiles[0].run.last_frame for tile in clips[-1].tiles)
 
 
 @pytest.mark.parametrize(
     ("text", "caption"),
     [
-        ("It fell at frame 183, which ends the episode.", "It fell, which ends the episode."),
+        ("It fell at frame 183, which ends the episode.", "It fell, which ends the run."),
         ("The pole tipped too far at frame 9, which ends the episode for good and all.", "The pole tipped too far."),
         ("word " * 13, "Something else."),
     ],
@@ -182,6 +240,8 @@ def test_a_sentence_is_cut_to_whole_clauses(text, caption):
 def test_a_point_of_one_number_is_refused():
     with pytest.raises(InputError, match="x and y"):
         shot_from({"source": "stacky/original", "notes": [{"kind": "arrow", "point": [1.0]}]})
+    with pytest.raises(InputError, match="as many numbers"):
+        shot_from({"source": "stacky/original", "notes": [{"kind": "arrow", "line_to": [1.0, 2.0]}]})
 
 
 def test_a_success_gets_its_highlights_in_one_command(tmp_path):
