@@ -19,7 +19,7 @@ from .layers.footage import Footage, VideoTile
 from .layers.pictures import open_picture
 from .layers.titles import CLIP_PARTS, Key, Titles, as_note, ink_of
 from .moments import moment_names
-from .notes import Pointing, opacity_at
+from .notes import Pointing, shown_at
 from .page import LINE_SPACING, SMALLEST_TEXT_PX, Bitmap, Box, Page, Plate, Text
 from .plot import plot_page
 from .shot import ALL_WORDS, DEFAULT_SIZE_PX, Clip, Note, Shot, Tile
@@ -156,7 +156,6 @@ class ClipTimeline:
         unit = math.sqrt(width * height / math.prod(DEFAULT_SIZE_PX))
         title, caption, top, bottom = self._bands(width, height)
         captions = [note for note in self._notes if not note.is_pointer]
-        cuts_s = {note.start for note in captions} & {note.end for note in captions}  # The band never blinks empty.
         plot_px = round(_PLOT_SHARE * height) if self.clip.plot else 0
         labels, boxes = self._lay_out(width, top, max(height - top - bottom - plot_px, 1), unit)
         lettering = Page(whole, backdrop, (*title, *labels, *(() if captions else caption)))
@@ -173,7 +172,7 @@ class ClipTimeline:
             )
 
         def caption_at(time_s: float) -> list[Text]:
-            shown = [(note, opacity) for note in captions if (opacity := opacity_at(note, time_s, cuts_s))]
+            shown = shown_at(captions, time_s)
             if not shown:
                 return caption if captions else []
             note, opacity = max(shown, key=lambda each: each[0].start)
@@ -189,8 +188,8 @@ class ClipTimeline:
             parts = []
             for index, (tile, _, still) in enumerate(self._cells):
                 frame, moment_s = still or (tile.pace.frame_at(time_s), time_s)
-                own = (note for note in self._notes if note.is_pointer and self.tiles[note.tile - 1] is tile)
-                pointings = tuple(Pointing(note, opacity) for note in own if (opacity := opacity_at(note, moment_s)))
+                own = [note for note in self._notes if note.is_pointer and self.tiles[note.tile - 1] is tile]
+                pointings = shown_at(own, moment_s)
                 parts.append(tile_page(index, frame, tile.camera_time_s(moment_s), pointings))
             if boxes == [whole]:
                 return parts[0]

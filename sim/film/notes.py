@@ -68,6 +68,12 @@ def opacity_at(note: Note, time_s: float, cuts_s: Collection[float | None] = ())
     return round(min(min(since_s, left_s) / _FADE_S, 1.0), 3)
 
 
+def shown_at(notes: Collection[Note], time_s: float) -> tuple[Pointing, ...]:
+    """Lists the notes on show at a time. One that starts as another ends takes its place at once, without a blink."""
+    cuts_s = {note.start for note in notes} & {note.end for note in notes}
+    return tuple(Pointing(note, opacity) for note in notes if (opacity := opacity_at(note, time_s, cuts_s)))
+
+
 def target_of(note: Note, pick_id: int | None, projection: Projection) -> Target | None:
     """Finds a note's target in a picture. Returns None for an object that is not in the drawing."""
     drawing = projection.drawing

@@ -43,7 +43,7 @@ def tell(
     reasons: tuple[Beat, ...] = ()
     followed: tuple[Pointer, ...] = ()
     lead_frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
-    pushed = _push_before(run, failure.frame, after_frames)
+    pushed = _push_before(run, failure.frame, 2 * after_frames)
     causes = [cause for cause in evidence.causes if cause.is_about_policy or not evidence.remedies]
     blamed = [(cause, each) for cause in causes for each in alterations if f" {each.words} " in cause.text]
     if not blamed and not evidence.remedies:
@@ -100,7 +100,7 @@ def _push_before(run: Run, failed_frame: int, within_frames: int) -> tuple[Beat,
     if not frames:
         return ()
     since = max(frames) + 1
-    frame = min(since + round(_LEAD_SHARE**2 * within_frames), failed_frame)
+    frame = min(since + within_frames // 8, failed_frame)
     return (Beat("Shortly before, it was pushed.", frame, title="The push", since=since),)
 
 

@@ -26,7 +26,8 @@ _DRIFT_ZOOM, _DRIFT_DEG = 0.88, 16.0
 _FROM_ABOVE_DEG = 40.0  # A patch of floor is seen from above, so that what stands on it hides no gap.
 _TURNS_DEG = (-30.0, 30.0, -60.0, 60.0, 90.0)
 _WORTH_A_TURN = 1.35  # A turn loses the viewer's bearings, so it must show the subject this much larger.
-_WIDE_ZOOM, _CLOSEST_FOLLOWING_ZOOM = 1.2, 1.5
+_LONG_M = 3.0
+_CLOSEST_FOLLOWING_ZOOM = 1.5
 CLOSING_IN_S = 1.6
 _WHOLE_ZOOM = 0.97  # A scene frames itself tightly, and a turn must not cut a corner off.
 
@@ -47,7 +48,7 @@ class Viewfinder:
     def on(self, subject_world: ArrayLike | None) -> Orbit:
         """Returns the orbit that fills the picture with some points. A camera that follows only zooms.
 
-        A long patch of floor that is seen from afar is turned to lie along the picture.
+        A long patch of floor is turned to lie along the picture.
         """
         if subject_world is None:
             return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
@@ -59,7 +60,7 @@ class Viewfinder:
             return Orbit(zoom=float(np.clip(zoom, _WHOLE_ZOOM, _CLOSEST_FOLLOWING_ZOOM)))
         pan = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing)
         orbit = self._fitted(points, _orbit(1.0, pan, _FROM_ABOVE_DEG if is_floor else 0.0))
-        if is_floor and orbit.zoom < _WIDE_ZOOM:
+        if is_floor and np.ptp(points, axis=0).max() > _LONG_M:
             turned = (self._fitted(points, dataclasses.replace(orbit, yaw_deg=each)) for each in _TURNS_DEG)
             best = max(turned, key=lambda each: each.zoom)
             return best if best.zoom > _WORTH_A_TURN * orbit.zoom else orbit

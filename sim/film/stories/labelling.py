@@ -116,7 +116,7 @@ class _Picture:
         return self._under(middle_px, _half_plate_px(note.text, self.text_px)) | self._along(tip_px, middle_px)
 
     def _under(self, middle_px: Array, half_px: Array) -> Array:
-        return (np.abs(self._cells_px - middle_px) <= half_px + _CELL * self.text_px / 2).all(axis=1)
+        return (np.abs(self._cells_px - middle_px) - half_px).max(axis=1) <= _CELL * self.text_px / 2
 
     def _along(self, first_px: Array, last_px: Array) -> Array:
         offsets_px, line_px = self._cells_px - first_px, last_px - first_px

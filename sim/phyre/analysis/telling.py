@@ -17,6 +17,7 @@ _NEAR_MISS_PX = 8.0
 _NOTICEABLE_PX = 5.0
 _LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a gap.
 _SLIGHT_PX, _FAR_PX = 12, 60
+_PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up.
 _OUTLINE_POINTS = 256  # For each circle and each edge.
 _WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
@@ -37,7 +38,7 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
     last = better.last_frame
     end = min(max(last, failure.frame), run.last_frame)
     mover = min(task.goal, key=lambda body: np.ptp(_outline(task, better, body, last), axis=0).max())
-    results = (Pointer("Failed", mover),), (Pointer("Touching", mover, tone="good"),)
+    results = (Pointer("Failed", mover),), ()  # The scene itself marks a solved goal.
     places = np.concatenate([_outline(task, run, mover, end), _outline(task, better, mover, last)])
     close_up = _around(*places, reach_px=3 * _LEAST_REACH_PX)
     caption = "The same puzzle again, with that push."
@@ -164,7 +165,8 @@ def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
         pointers.append(Pointer("New ball", len(task.bodies) + ball, tone="good"))
     balls = np.concatenate([old[moved], new[moved]])
     subject = _around(*(balls[:, :2] - balls[:, 2:]), *(balls[:, :2] + balls[:, 2:]), reach_px=_LEAST_REACH_PX)
-    return Beat(caption, 0, tuple(pointers), subject, THE_FIX, is_of_better=True)
+    is_plain = np.abs(shifts).max() > _PLAIN_PX
+    return Beat(caption, 0, tuple(pointers), None if is_plain else subject, THE_FIX, is_of_better=True)
 
 
 def _advice(shift_px: Array, is_one_of_two: bool) -> str:
@@ -174,9 +176,9 @@ def _advice(shift_px: Array, is_one_of_two: bool) -> str:
     if not largest_px:
         return f"Make {ball} {'a little ' if abs(shift_px[2]) <= _NOTICEABLE_PX else ''}{size}."
     ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in (1, 0) if shift_px[axis])
-    where = f"a little further {ways}" if largest_px <= _SLIGHT_PX else f"further {ways}"
-    if largest_px > _FAR_PX:
-        where = "somewhere else"
+    where = f"further {ways}"
+    if not _SLIGHT_PX < largest_px <= _FAR_PX:
+        where = f"{'much' if largest_px > _FAR_PX else 'a little'} {where}"
     return f"Use a {size} red ball, {where}." if shift_px[2] else f"Start {ball} {where}."
 
 

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import functools
 import itertools
 import math
@@ -13,6 +14,7 @@ from places import STORED_FORMATS
 from playhead.renderers.page_text import set_text
 from playhead.renderers.text import wrapped
 from playhead.renderers.video.paint import paint
+from playhead.sim.core.drawing import NO_PICK
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
@@ -84,9 +86,15 @@ def test_an_arrow_follows_its_object_and_its_text_stays_inside(film, size):
     assert not items(timeline.at(0.4), FilledPolygon) and not items(timeline.at(2.6), FilledPolygon)
     for time_s in (1.0, 2.0):
         page = timeline.at(time_s)
-        target_px = Projection(page.ground, size, page.orbit).to_pixel(center_of(page.ground, 1))
+        projection = Projection(page.ground, size, page.orbit)
+        target_px = projection.to_pixel(center_of(page.ground, 1))
         (arrow,), (text,) = items(page, FilledPolygon), items(page, Text)
-        assert np.hypot(*(arrow.points - target_px).T).min() < text.size_px
+        tip_px = np.array(min(arrow.points, key=lambda point: np.linalg.norm(point - target_px)))
+        further_px = tip_px + 0.5 * text.size_px * (target_px - tip_px) / np.linalg.norm(target_px - tip_px)
+        first = next(item for item in page.ground.items if getattr(item, "pick_ids", None) is not None)
+        alone = dataclasses.replace(first, pick_ids=np.where(first.pick_ids == 1, 1, NO_PICK))
+        seen = Projection(dataclasses.replace(page.ground, items=(alone,)), size, page.orbit)
+        assert (seen.pick(tip_px), seen.pick(further_px)) == (None, 1)  # It stops just short of the block.
         x, y, width, height = set_text(text)[1]
         assert min(x, y) >= 0 and x + width <= size[0] and y + height <= size[1] and "…" not in set_text(text)[0]
 

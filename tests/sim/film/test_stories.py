@@ -135,9 +135,9 @@ def test_a_wall_between_the_goal_bodies_is_no_near_miss():
 
 
 def test_no_arrow_or_its_words_cover_a_ball(tmp_path):
-    approach, change, fix = story(tmp_path, "phyre/carom:000", "--agent", "random", "--seed", 2)
+    approach, change, _ = story(tmp_path, "phyre/carom:000", "--agent", "random", "--seed", 2)
     assert "two smaller red balls" in captions([change])[0]
-    for clip, time_s in ((approach, 2.2), (approach, approach.action_s + 2), (fix, fix.action_s + 2)):
+    for clip, time_s in ((approach, 2.2), (approach, approach.action_s + 2), (change, 2.0)):
         for page in clip.pages((1280, 720))(time_s).items[1 : 1 + len(clip.tiles)]:
             arrows = [item.points for item in page.items if isinstance(item, FilledPolygon) and len(item.points) > 4]
             words = [item.at for item in page.items if isinstance(item, Text) and item.is_bold]
