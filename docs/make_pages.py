@@ -24,8 +24,8 @@ Save = Callable[[str], None]
 FILMS = (
     "fading/point-easy1 --agent examples/01_callable_agent.py:GoalSeeker --seed 6 --story --size 720x406 --fps 15 "
     "-o docs/images/story.webp",
-    "docs/films/demo.toml -o docs/images/demo.gif",
-    "phyre/lever:000 --agent best --filmstrip 4 --size 960x290 -o docs/images/figure.svg",
+    "docs/films/teaser.toml --size 640x360 --fps 12 -o docs/images/teaser.webp",
+    "phyre/lever:000 --agent best --filmstrip 5 --legend --size two-column -o docs/images/figure.svg",
 )
 
 

@@ -15,7 +15,7 @@ from ..core.address import split_options
 from ..core.errors import InputError
 from ..core.system.files import check_format, read_toml
 from ..registry import is_file
-from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of
+from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of, number
 from .layers.files import is_url, is_video
 from .shot import FOR_ONE_RUN, MOST_CLIPS, MOST_TILES, MOST_TOGETHER, Clip, Note, Origin, Plot, Shot, Tile
 
@@ -41,7 +41,7 @@ VIDEO_KEYS = {
     "move",
 }
 
-_TILE_KEYS = checks_of(Origin) | checks_of(Tile)
+_TILE_KEYS = checks_of(Origin) | checks_of(Tile) | {"episodes": number(1, MOST_TOGETHER, whole=True)}
 _TILE_KEYS["ghost"] = lambda name, value: checked_keys(as_table(name, value), checks_of(Origin), _SHOT_KEYS)
 _CLIP_KEYS = _TILE_KEYS | checks_of(Clip) | {"tile": as_list}
 _SHOT_KEYS = _CLIP_KEYS | checks_of(Shot) | {"clip": as_list}
@@ -57,9 +57,12 @@ def _clip(values: Table) -> Clip:
     if values.get("card"):
         return _made(Clip, {"hold": CARD_S} | values | {"filmstrip": 0}, tiles=())
     is_crowd = "together" in values
-    tiles = tuple(map(_tile, _parts(values, "tile", _TILE_KEYS, MOST_TOGETHER if is_crowd else MOST_TILES)))
-    if (number := max((note.tile for note in values.get("notes", ())), default=1)) > len(tiles):
-        raise InputError(f"A note names tile {number}, and its clip has {len(tiles)}. Count them from 1.")
+    most = MOST_TOGETHER if is_crowd else MOST_TILES
+    parts = list(_parts(values, "tile", _TILE_KEYS, most))
+    _check_count(sum(part.get("episodes", 1) for part in parts), "tile", most)
+    tiles = tuple(_tile(episode) for part in parts for episode in _episodes(part))
+    if (named := max((note.tile for note in values.get("notes", ())), default=1)) > len(tiles):
+        raise InputError(f"A note names tile {named}, and its clip has {len(tiles)}. Count them from 1.")
     if is_crowd:
         _check_crowd(tiles, values.get("notes", ()))
     elif len(tiles) * values.get("filmstrip", 1) > MOST_TILES:
@@ -67,6 +70,21 @@ def _clip(values: Table) -> Clip:
     if "filmstrip" in values and any(tile.exposure or tile.frame is not None for tile in tiles):
         raise InputError("A filmstrip chooses its own frames, between from and to. Leave out frame and exposure.")
     return _made(Clip, values, tiles=tiles)
+
+
+def _episodes(values: Table) -> list[Table]:
+    """The tiles that one stands for: one for each of its `episodes`, from its seed on."""
+    if values.get("episodes", 1) == 1:
+        return [values]
+    if os.path.exists(values.get("source", "")):  # noqa: PTH110 (it never raises)
+        raise InputError("episodes plays a scene, and a file has its runs already. Give each run a tile.")
+    return [values | {"seed": values.get("seed", 0) + index} for index in range(values["episodes"])]
+
+
+def _check_count(count: int, name: str, most: int) -> None:
+    if count > most:
+        other_way = f", or show up to {MOST_TOGETHER:,} together, as a field" if most == MOST_TILES else ""
+        raise InputError(f"There are {count} {name}s, and {most} is the most. Choose fewer runs{other_way}.")
 
 
 def _check_crowd(tiles: Sequence[Tile], notes: Sequence[Note]) -> None:
@@ -96,14 +114,12 @@ def _tile(values: Table) -> Tile:
 
 def _parts(values: Table, name: str, checks: Mapping[str, Check], most: int) -> Iterator[Table]:
     entries = values.get(name) or [{}]
-    if len(entries) > most:
-        other_way = f", or show up to {MOST_TOGETHER:,} together, as a field" if most == MOST_TILES else ""
-        raise InputError(f"There are {len(entries)} {name}s, and {most} is the most. Choose fewer runs{other_way}.")
-    for number, entry in enumerate(entries, 1):
+    _check_count(len(entries), name, most)
+    for place, entry in enumerate(entries, 1):
         try:
             yield values | checked_keys(as_table(name, entry), checks, _SHOT_KEYS)
         except InputError as error:
-            raise InputError(f"In {name} {number}: {error}") from error
+            raise InputError(f"In {name} {place}: {error}") from error
 
 
 def _made(kind: type[Struct], values: Table, **parts: Any) -> Any:

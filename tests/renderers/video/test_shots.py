@@ -7,6 +7,7 @@ from places import STORED_FORMATS
 from playhead.app.cli import run_command
 from playhead.renderers.gl.offscreen import render_image
 from playhead.sim import registry
+from playhead.sim.core.errors import InputError
 from playhead.sim.core.runner import Runner
 from playhead.sim.core.view import Orbit
 from playhead.sim.film.cameras import eased
@@ -148,10 +149,21 @@ def test_a_version_1_shot_file_films_and_writes_back(tmp_path):
     assert read_shot(tmp_path / "copy.toml") == shot
 
 
-def test_the_readmes_shot_names_the_three_simulators():
-    (clip,) = read_shot(ROOT / "docs" / "films" / "demo.toml").clips
-    assert [registry.resolve(tile.origin.source).simulator for tile in clip.tiles] == ["phyre", "stacky", "fading"]
-    assert (ROOT / "docs" / "images" / "demo.gif").stat().st_size < 2.5e6
+def test_the_teaser_shows_all_four_kinds_of_scene():
+    clips = read_shot(ROOT / "docs" / "films" / "teaser.toml").clips
+    simulators = {registry.resolve(tile.origin.source).simulator for clip in clips for tile in clip.tiles}
+    assert simulators == {"phyre", "stacky", "fading", "gym"}
+    assert (ROOT / "docs" / "images" / "teaser.webp").stat().st_size < 6e6
+
+
+def test_episodes_in_a_shot_file_are_a_tile_for_each_seed(attempts):
+    shot = attempts.with_name("episodes.toml")
+    shot.write_text(f'{HEADER}source = "stacky/random"\nepisodes = 2\ntile = [{{}}, {{ seed = 7, episodes = 3 }}]')
+    assert [tile.origin.seed for tile in read_shot(shot).clips[0].tiles] == [0, 1, 7, 8, 9]
+    for source, count, words in ((attempts.name, 2, "a file has its runs"), ("stacky/random", 101, "101 tiles")):
+        shot.write_text(f'{HEADER}source = "{source}"\nepisodes = {count}')
+        with pytest.raises(InputError, match=words):
+            read_shot(shot)
 
 
 def test_paths_in_a_shot_file_start_from_its_folder(attempts, still):
