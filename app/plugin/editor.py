@@ -1,11 +1,13 @@
 """What the scenes' editors share: a draft with undo."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from imgui_bundle import imgui
 
+from ...sim.core.system.writes import Write
 from ..state.history import Change, History
 from .parts import Context, Tool
 
@@ -33,10 +35,19 @@ class Editor(Tool, Generic[T]):
         """Called at each step of the history: a new one, an undo or a redo."""
         self.draft = self.settled = draft
 
-    def note_saved(self, path: Path) -> None:
-        """Has the library and the recent files show the file."""
-        self._saved = self.draft
-        self.bench.catalogue.reload()
-        self.bench.settings.remember_file(path)
-        self.ctx.later(self.ctx.screen.thumbnails.clear)
-        self.ctx.notify(f"Saved {path.name}.", "good")
+    def save_draft(self, path: Path, work: Callable[[], object], then: Callable[[], object] = lambda: None) -> None:
+        """Has `work` write the draft to a file in the background, which the library and the recent files then show.
+
+        `then` is called if that works. What changes meanwhile stays unsaved.
+        """
+        draft = self.draft
+
+        def done(_: object) -> None:
+            self._saved = draft
+            self.bench.catalogue.reload()
+            self.bench.settings.remember_file(path)
+            self.ctx.later(self.ctx.screen.thumbnails.clear)
+            self.ctx.notify(f"Saved {path.name}.", "good")
+            then()
+
+        self.bench.saves.write(Write(work, done))

@@ -178,7 +178,8 @@ class App:
         for function in queue:
             self.guard(self.do_once_answered, function)
         self.guard(self._poll)
-        for errands in filter(None, (self.bench.documents.saves, viewer.fillings, viewer.compared_fillings)):
+        self._poll_saves()
+        for errands in filter(None, (viewer.fillings, viewer.compared_fillings)):
             self.guard(errands.poll)
             self.wake()
         if not viewer.has_scene:
@@ -216,17 +217,19 @@ class App:
         bench = self.bench
         bench.pilot.stop_agents()
         bench.jobs.cancel_all()
-        while bench.documents.saves:
-            self._quietly(lambda: bench.documents.saves.poll(waits=True))
+        self._finish_saves()
         self.leave_editor(asks=False)
         self._drop_tool()
         self._quietly(bench.documents.archive)
         self._quietly(bench.shot.autosave)
+        self._quietly(bench.scores.refresh)
         self._quietly(self._save_settings)
+        bench.saves.retry()
         if not is_clean:
             self._quietly(bench.autosave_now)
         for recording in bench.documents.recordings:
-            recording.close(keep_autosave=not is_clean)
+            recording.close(keep_autosave=not is_clean, submit=bench.saves.chore)
+        self._finish_saves()
         self.docking.close()
 
     def _open_bench(self) -> tuple[Workbench, str]:
@@ -263,6 +266,18 @@ class App:
             self.notify(*self.bench.pilot.notices.pop(0))
             self.reveal("play")
 
+    def _poll_saves(self) -> None:
+        saves, count = self.bench.saves, self.bench.saves.ended_count
+        self.guard(saves.poll)
+        while saves.complaints:
+            self._complain(saves.complaints.pop(0))
+        if saves.ended_count != count:
+            self.wake()
+
+    def _finish_saves(self) -> None:
+        while self.bench.saves:
+            self._quietly(lambda: self.bench.saves.poll(waits=True))
+
     def _count_games(self) -> None:
         while self.bench.pilot.finished_games and self.viewer.has_scene:
             self.guard(self._count_game)
@@ -271,10 +286,11 @@ class App:
         run = self.bench.pilot.finished_games.pop(0)
         self.bench.documents.unarchived.append(run)
         if run.spec == self.viewer.run.spec and (result := self.scene_tool.result(run)) is not None:
-            self.later(self._quietly, functools.partial(self.bench.scores.add, result))
+            self.later(self.bench.scores.add, result)
 
     def _do_chores(self) -> None:
         bench, revision = self.bench, self.bench.scores.revision
+        bench.saves.retry()
         self._quietly(bench.documents.archive)
         self._quietly(lambda: bench.documents.autosave(is_playing=self.viewer.playback.is_playing))
         self._quietly(bench.shot.autosave)
@@ -297,19 +313,22 @@ class App:
 
     def _save_settings(self) -> None:
         self.docking.remember()
-        save_settings(self.bench.settings)
+        save_settings(self.bench.settings, self.bench.saves)
 
     def _quietly(self, chore: Callable[[], object]) -> None:
         """For what is tried again and again: each failure is reported once."""
         try:
             chore()
-        except PlayheadError as error:
-            if str(error) not in self._reported:
-                self._reported.add(str(error))
-                self.messages.show(str(error), "warning")
-                self.wake()
         except Exception as error:
+            self._complain(error)
+
+    def _complain(self, error: Exception) -> None:
+        if not isinstance(error, PlayheadError):
             self._report_bug(error)
+        elif str(error) not in self._reported:
+            self._reported.add(str(error))
+            self.messages.show(str(error), "warning")
+            self.wake()
 
     def do_once_answered(self, function: Callable[[], object]) -> None:
         """Calls a function. If it needs the user's trust or an interpreter, it is called again once they give that."""
@@ -334,7 +353,7 @@ class App:
         if isinstance(need, trust.UntrustedError):
             self.ask(TrustQuestion(need.code, go_on))
         else:
-            self.ask(InterpreterDialog(need, go_on))
+            self.ask(InterpreterDialog(need, self.bench.saves, go_on))
 
     def _report_job(self, job: Job) -> None:
         error = job.error and job.error.as_error()

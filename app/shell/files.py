@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...sim import registry
-from ...sim.core.errors import InputError, PlayheadError
+from ...sim.core.errors import InputError
+from ...sim.core.system.writes import Write
 from ...sim.core.text.plurals import counted
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.exchange.training.folder import Training
@@ -17,7 +18,9 @@ from ...sim.recordings.file.schema import SUFFIX, is_recording
 from ..plugin import Command, Context
 from ..plugin.parts import Part
 from ..state.documents import games_path
+from ..state.film.autosaves import prune_autosaves
 from ..state.imports import Opening
+from ..state.settings import settings_path
 from ..state.trainings import has_training_curves
 from ..ui.dialogs import Question
 from ..ui.file_dialog import ask_open, ask_save
@@ -157,27 +160,37 @@ class Files(Part):
         self.ctx.leave_editor(lambda: self.confirm_loss([recording], close))
 
     def quit(self) -> None:
+        """Quits once all is on the disk. A save that fails meanwhile keeps the window open, with its error."""
+        saves, failure_count = self.bench.saves, self.bench.saves.failure_count
+
         def end() -> None:
             self.has_quit = True
 
-        def store() -> None:
-            """Films and finished games are kept without asking, so only a failure to write them needs a question."""
-            try:
-                self.bench.shot.autosave()
-                self.bench.documents.archive()
-            except PlayheadError as error:
-                text = f"Your latest film or game is not stored yet. {error}"
-                self.ctx.ask(Question("Quit and lose it?", text, {"Try again": store, "Quit": end, "Cancel": None}))
-            else:
-                end()
+        def ask_about_runs() -> None:
+            self.confirm_loss(list(self.bench.documents.recordings), end)
 
-        self.ctx.leave_editor(lambda: self.confirm_loss(list(self.bench.documents.recordings), store))
+        def store() -> None:
+            saves.retry()
+            self.bench.shot.autosave()
+            self.bench.documents.archive()
+            saves.after(check)
+
+        def check() -> None:
+            """Films and finished games are kept without asking, so only a failure to write them needs a question."""
+            if errors := [error for key, error in saves.unkept.items() if key != settings_path()]:
+                text = f"Your latest film, game or puzzle is not stored yet. {errors[0]}"
+                answers = {"Try again": store, "Quit": ask_about_runs, "Cancel": None}
+                self.ctx.ask(Question("Quit and lose it?", text, answers))
+            elif saves.failure_count == failure_count:
+                ask_about_runs()
+
+        self.ctx.leave_editor(store)
 
     def confirm_loss(self, recordings: list[EditableRecording], then: Callable[[], object]) -> None:
         """Asks about each recording that has unsaved work, then goes on unless the user cancels."""
         documents = self.bench.documents
         if documents.saving is not None:
-            documents.after_saves(lambda: self.confirm_loss(recordings, then))
+            self.bench.saves.after(lambda: self.confirm_loss(recordings, then))
             return
         self.viewer.settle()
         losses = {each: documents.unsaved_work(each, self.bench.pilot.game_uids) for each in recordings}
@@ -196,8 +209,16 @@ class Files(Part):
     def offer_recovery(self) -> None:
         for found in reversed(recoverable()):
             text = f"A window closed on {found.time:%d %B at %H:%M} with unsaved work in {found.title}."
-            answers = {"Restore": functools.partial(self._restore, found), "Later": None, "Discard": found.discard}
+            discard = functools.partial(self.bench.saves.write, Write(found.discard))
+            answers = {"Restore": functools.partial(self._restore, found), "Later": None, "Discard": discard}
             self.ctx.ask(Question("Restore unsaved work?", text, answers))
+
+    def prune_films(self) -> None:
+        """Deletes old autosaves of films in the background, but none that the user has open or has opened lately."""
+        in_use = [*self.bench.settings.recent_files, *(origin.source for origin in self.bench.shot.shot.origins)]
+        if saved := self.bench.shot.saved:
+            in_use.append(str(saved[0]))
+        self.bench.saves.chore(Write(functools.partial(prune_autosaves, list(map(Path, in_use)))))
 
     def _restore(self, found: Recoverable) -> None:
         self._add(found.restore(), -1)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from imgui_bundle import imgui
 
-from ...sim.core.errors import InputError
-from ...sim.policies.interpreters import InterpreterNeededError, remember_interpreter
+from ...sim.policies.interpreters import InterpreterNeededError
+from ..plugin.interpreters import check_interpreter
+from ..state.jobs import Saves
 from ..ui import widgets
 from ..ui.dialogs import Dialog, Host, buttons_ui
 from ..ui.file_dialog import PathField
@@ -18,8 +19,8 @@ class InterpreterDialog(Dialog):
     title = "Which Python has it?"
     width_px = 560.0
 
-    def __init__(self, need: InterpreterNeededError, then: Callable[[], object]) -> None:
-        self._need, self._then, self._fault = need, then, ""
+    def __init__(self, need: InterpreterNeededError, saves: Saves, then: Callable[[], object]) -> None:
+        self._need, self._saves, self._then, self._fault = need, saves, then, ""
         self._python = PathField("Python", hint="A Python, or the folder of its environment")
 
     def ui(self, host: Host) -> None:
@@ -31,10 +32,10 @@ class InterpreterDialog(Dialog):
         if pressed == "Cancel":
             self.close()
         elif pressed or imgui.is_key_pressed(imgui.Key.enter, False):
-            try:
-                remember_interpreter(self._need.package, self._python.text)
-            except InputError as error:
-                self._fault = str(error)
-            else:
-                host.later(self._then)
-                self.close()
+            check_interpreter(self._saves, self._need.package, self._python.text, lambda fault: self._take(host, fault))
+
+    def _take(self, host: Host, fault: str) -> None:
+        self._fault = fault
+        if not fault and not self.is_closed:
+            host.later(self._then)
+            self.close()

@@ -168,6 +168,7 @@ def prepare_window(
                 Path(mark).touch()
         app.later(keep_warm, *_WARM_MODULES)
         app.later(app.files.offer_recovery)
+        app.later(app.files.prune_films)
 
     app.screen.after_frame.append(after_first_frame)
     return window

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...renderers.gl.renderer import Renderer
 from ...sim.core.drawing import Drawing
+from ...sim.core.system.writes import Write
 from ...sim.studies.sitting import Sitting
 from ..features.play.stage import StagePanel
 from ..features.study import screens
@@ -26,6 +27,7 @@ class StudyApp(App):
     def __init__(self, renderer: Renderer, sitting: Sitting) -> None:
         self._design = sitting.study.design
         super().__init__(renderer)
+        sitting.submit = self.bench.saves.chore
         self.proctor = Proctor(self, sitting)
         self.commands = _Commands(self)
         self.docking.panels["stage"].close()
@@ -53,7 +55,9 @@ class StudyApp(App):
     def close(self, *, is_clean: bool) -> None:
         self.guard(self.proctor.update)
         self.guard(self.proctor.keep_attempt_under_way)
+        self.proctor.sitting.save()
         super().close(is_clean=is_clean)
+        self.proctor.sitting.submit = Write.now
 
     def _open_bench(self) -> tuple[Workbench, str]:
         settings = Settings(is_dark=self._design.theme == "dark", colour_blind=self._design.colour_blind)

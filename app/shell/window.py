@@ -163,7 +163,7 @@ class Window:
         elif self.app.screen.frames_due:
             self._schedule(max(FRAME_S - (time.perf_counter() - started_s), 0.0))
         else:
-            self._schedule(_BUSY_POLL_S if self.app.bench.jobs else _IDLE_POLL_S)
+            self._schedule(_BUSY_POLL_S if self.app.bench.jobs or self.app.bench.saves else _IDLE_POLL_S)
 
     def _schedule(self, wait_s: float) -> None:
         self._is_tick_due = wait_s <= FRAME_S

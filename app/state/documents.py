@@ -1,22 +1,24 @@
 """The open recordings: opening, following, saving and closing them."""
 
+import functools
 import time
 from collections.abc import Callable, Container
-from concurrent.futures import Future
 from pathlib import Path
 
 from ...sim.core.run import HUMAN, Run
 from ...sim.core.system.folders import data_dir
+from ...sim.core.system.writes import Write
 from ...sim.core.text.plurals import counted
 from ...sim.exchange.opening import open_editable
 from ...sim.jobs import Job
+from ...sim.recordings.changes import copy_to_write
 from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.resolving import resolve_runs
 from ...sim.recordings.writer import RecordingWriter
-from .jobs import Errands, JobBoard
+from .jobs import JobBoard, Saves
 
 AUTOSAVE_S = 1.0
-AUTOSAVE_WHILE_PLAYING_S = 8.0  # Writing takes a frame or two.
+AUTOSAVE_WHILE_PLAYING_S = 8.0  # Packing a run competes with the frames for the processor.
 
 
 def games_path() -> Path:
@@ -33,11 +35,12 @@ class Documents:
         self.recordings = [self.playground]
         self.followed: dict[EditableRecording, int] = {}  # With how many of its runs have been shown.
         self.unarchived: list[Run] = []
-        self.saves = Errands()
+        self.saves = Saves()
         self.saving: EditableRecording | None = None  # The one that is being written.
         self._archived_uids: set[str] = set()
         self._unsorted: set[EditableRecording] = set()
         self._autosaved_at_s = time.monotonic()
+        self._is_autosaving = False
 
     def title_of(self, recording: EditableRecording) -> str:
         return "Playground" if recording is self.playground and recording.path is None else recording.title
@@ -69,30 +72,26 @@ class Documents:
     def save(self, recording: EditableRecording, path: Path | None, then: Callable[[], object]) -> None:
         """Writes in the background. `saves.poll` calls `then`, or raises the error; the work then stays unsaved."""
         if self.saving is not None:
-            self.after_saves(lambda: self.save(recording, path, then))
-        elif recording.is_detached:
-            recording.save(path)
+            self.saves.after(lambda: self.save(recording, path, then))
+            return
+        snapshot, self.saving = recording.begin_save(), recording
+
+        def end(_: object) -> None:
+            self.saving = None
+            recording.end_save(snapshot, self.saves.chore)
+
+        def done(result: object) -> None:
+            end(result)
             then()
-        else:
-            snapshot, self.saving = recording.begin_save(), recording
 
-            def end(outcome: Future[None]) -> None:
-                self.saving = None
-                recording.end_save(snapshot)
-                outcome.result()
-                then()
-
-            self.saves.start(lambda: snapshot.save(path), end)
-
-    def after_saves(self, then: Callable[[], object]) -> None:
-        self.saves.start(lambda: None, lambda _: then())
+        self.saves.write(Write(lambda: snapshot.save(path), done, end))
 
     def close(self, recording: EditableRecording) -> None:
         self._jobs.cancel(recording)
         self.followed.pop(recording, None)
         self._unsorted.discard(recording)
         self.recordings.remove(recording)
-        recording.close()
+        recording.close(submit=self.saves.chore)
         if recording is self.playground:
             self.playground = EditableRecording()
             self.recordings.insert(0, self.playground)
@@ -106,11 +105,10 @@ class Documents:
                 self._jobs.start(job, on_partial=recording.apply, owner=recording)
 
     def archive(self) -> None:
-        """Adds the games in `unarchived` to the user's own recording. They stay there if the write fails."""
-        if runs := self.unarchived:
-            RecordingWriter(games_path()).append(*runs)
-            self._archived_uids.update(run.uid for run in runs)
-            self.unarchived = []
+        """Starts to add the games in `unarchived` to the user's own recording."""
+        while self.unarchived:
+            run = copy_to_write(self.unarchived.pop(0))
+            self.saves.keep(run.uid, Write(functools.partial(_append_game, run), self._archived_uids.add))
 
     def unsaved_work(self, recording: EditableRecording, game_uids: Container[str]) -> str:
         """Says what closing a recording would lose, or gives "" if that is nothing.
@@ -139,8 +137,23 @@ class Documents:
         return changed
 
     def autosave(self, *, is_playing: bool = False, at_once: bool = False) -> None:
+        """Starts the autosaves that are due. Unless `at_once`, none queues up behind a slow disk."""
         wait_s = AUTOSAVE_WHILE_PLAYING_S if is_playing else AUTOSAVE_S
-        if at_once or time.monotonic() - self._autosaved_at_s >= wait_s:
+        if at_once or (time.monotonic() - self._autosaved_at_s >= wait_s and not self._is_autosaving):
             self._autosaved_at_s = time.monotonic()
             for recording in self.recordings:
-                recording.autosave()
+                recording.autosave(self._start_autosave)
+
+    def _start_autosave(self, write: Write) -> None:
+        def end() -> None:
+            self._is_autosaving = False
+
+        self._is_autosaving = True
+        self.saves.chore(write)
+        self.saves.after(end)
+
+
+def _append_game(run: Run) -> str:
+    """Adds a run to the user's own recording, and returns its uid."""
+    RecordingWriter(games_path()).append(run)
+    return run.uid

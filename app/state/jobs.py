@@ -1,9 +1,11 @@
-"""The window's background work: jobs in processes, and errands in a thread."""
+"""The window's background work: jobs in processes, and errands and saves in threads."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from ...sim.core.system.writes import Write
 from ...sim.jobs import Job
 from ..operations.calling import UserNote
 
@@ -111,3 +113,83 @@ class Errands:
         """Drops the errands that wait. One that has begun runs to its end, unheard."""
         while self._waiting:
             self._waiting.pop()[0].cancel()
+
+
+class Saves:
+    """Does all of the window's writing, in one thread and in the order given.
+
+    Attributes:
+        complaints: The errors of chores, for the window to take and show once each.
+        failure_count: How many of the writes that the user asked for have failed.
+        ended_count: How many writes have ended, well or badly.
+    """
+
+    def __init__(self) -> None:
+        self._errands = Errands()
+        self._latest: dict[Hashable, Write] = {}  # What `keep` was given, until it is on the disk.
+        self._unkept: dict[Hashable, Exception] = {}
+        self.complaints: list[Exception] = []
+        self.failure_count = self.ended_count = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._errands)
+
+    @property
+    def unkept(self) -> dict[Hashable, Exception]:
+        """By key, why something that was given to `keep` is not on the disk."""
+        return dict(self._unkept)
+
+    def write(self, write: Write) -> None:
+        """Starts a write that the user asked for. `poll` raises its error."""
+        self._errands.start(write.work, functools.partial(self._end, write, is_chore=False))
+
+    def chore(self, write: Write) -> None:
+        """Starts a write that its owner will try again if it fails. Its error joins the `complaints`."""
+        self._errands.start(write.work, functools.partial(self._end, write, is_chore=True))
+
+    def keep(self, key: Hashable, write: Write) -> None:
+        """Starts a chore that `retry` repeats until it works, or until another of the same key takes its place."""
+
+        def done(result: object) -> None:
+            if self._latest.get(key) is write:
+                del self._latest[key]
+            write.done(result)
+
+        def failed(error: Exception) -> None:
+            if self._latest.get(key) is write:
+                self._unkept[key] = error
+
+        self.forget(key)
+        self._latest[key] = write
+        self.chore(Write(write.work, done, failed))
+
+    def forget(self, key: Hashable) -> None:
+        """Gives up trying again what `keep` was given under a key."""
+        self._latest.pop(key, None)
+        self._unkept.pop(key, None)
+
+    def retry(self) -> None:
+        """Starts again what could not be kept."""
+        for key in list(self._unkept):
+            self.keep(key, self._latest[key])
+
+    def after(self, then: Callable[[], object]) -> None:
+        """Has `poll` call `then` once the writes so far have ended."""
+        self.write(Write(lambda: None, lambda _: then()))
+
+    def poll(self, *, waits: bool = False) -> None:
+        """Tells the owners of the writes that have ended, in the caller's thread."""
+        self._errands.poll(waits=waits)
+
+    def _end(self, write: Write, outcome: Future[Any], *, is_chore: bool) -> None:
+        self.ended_count += 1
+        try:
+            result = outcome.result()
+        except Exception as error:
+            write.failed(error)
+            if not is_chore:
+                self.failure_count += 1
+                raise
+            self.complaints.append(error)
+        else:
+            write.done(result)

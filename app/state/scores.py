@@ -1,6 +1,7 @@
 """The player's progress: a log of results in SQLite, so that a kill or a second window loses nothing."""
 
 import contextlib
+import functools
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ...sim.core.errors import InputError
 from ...sim.core.system.folders import data_dir
+from ...sim.core.system.writes import Submit, Write
 
 APPLICATION_ID = 0x504C5047  # "PLPG"
 VERSION = 1
@@ -30,11 +32,12 @@ class GameResult:
 
 
 class Scores:
-    """Holds every result in memory. `revision` changes whenever they do."""
+    """Holds every result in memory. `revision` changes whenever they do, and `submit` has each write done."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, submit: Submit = Write.now) -> None:
         self.path = path or data_dir() / "progress.sqlite"
         self.revision = 0
+        self._submit, self._is_writing = submit, False
         self._by_challenge: dict[str, list[GameResult]] = {}
         self._last_id = 0
         self._unwritten: list[tuple[GameResult, float]] = []  # With the time of each.
@@ -66,37 +69,64 @@ class Scores:
         elif self.path.is_file():
             with self._connect() as database:
                 if self._check(database):
-                    self._read_new(database)
+                    self._take(*self._read_new(database, self._last_id))
 
     def add(self, result: GameResult) -> None:
-        """The result counts even if this raises."""
+        """Takes in a result, which counts even if it cannot be written."""
         self._remember(result)
         self._unwritten.append((result, time.time()))
         self._write()
 
     def _write(self) -> None:
+        """Starts a write, unless one is under way. That one then starts the next."""
+        if not self._is_writing:
+            self._is_writing, count = True, len(self._unwritten)
+
+            def done(news: tuple[list[GameResult], int]) -> None:
+                self._is_writing = False
+                del self._unwritten[:count]
+                self._take(*news)
+                if self._unwritten:
+                    self._write()
+
+            def failed(_: Exception) -> None:
+                self._is_writing = False
+
+            self._submit(Write(functools.partial(self._insert, list(self._unwritten), self._last_id), done, failed))
+
+    def _insert(self, results: list[tuple[GameResult, float]], known_id: int) -> tuple[list[GameResult], int]:
+        """Writes results. Returns those that other windows have added after `known_id`, and the last id."""
         with self._connect() as database:
             database.execute("BEGIN IMMEDIATE")
             if not self._check(database):
                 database.execute(_SCHEMA)
                 database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 database.execute(f"PRAGMA user_version = {VERSION}")
-            self._read_new(database)
-            for result, played_at in self._unwritten:  # No result that SQLite refuses may hold up the later ones.
+            others, _ = self._read_new(database, known_id)
+            for result, played_at in results:  # No result that SQLite refuses may hold up the later ones.
                 challenge, *rest = astuple(result)
                 row = (challenge.encode(errors="replace").decode(), *rest, played_at)
                 database.execute("INSERT OR IGNORE INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             (last_id,) = database.execute("SELECT coalesce(max(id), 0) FROM results").fetchone()
             database.execute("COMMIT")
-            self._last_id, self._unwritten = last_id, []
+            return others, last_id
 
-    def _read_new(self, database: sqlite3.Connection) -> None:
+    def _read_new(self, database: sqlite3.Connection, known_id: int) -> tuple[list[GameResult], int]:
+        """Returns the results after `known_id`, and the last id."""
         query = (
             "SELECT id, challenge, score, is_solved, is_assisted, seed, run_uid FROM results WHERE id > ? ORDER BY id"
         )
-        for number, challenge, score, is_solved, is_assisted, seed, uid in database.execute(query, (self._last_id,)):
-            self._remember(GameResult(str(challenge), float(score), bool(is_solved), bool(is_assisted), seed, str(uid)))
-            self._last_id = number
+        rows = database.execute(query, (known_id,)).fetchall()
+        results = [
+            GameResult(str(challenge), float(score), bool(is_solved), bool(is_assisted), seed, str(uid))
+            for _, challenge, score, is_solved, is_assisted, seed, uid in rows
+        ]
+        return results, rows[-1][0] if rows else known_id
+
+    def _take(self, results: list[GameResult], last_id: int) -> None:
+        for result in results:
+            self._remember(result)
+        self._last_id = last_id
 
     def _remember(self, result: GameResult) -> None:
         self._by_challenge.setdefault(result.challenge, []).append(result)

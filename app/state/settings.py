@@ -1,6 +1,7 @@
 """The user's settings, kept as versioned JSON in their data folder."""
 
 import contextlib
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -13,6 +14,8 @@ import msgspec
 from ...sim.core.errors import InputError
 from ...sim.core.system.files import check_format, read_document, write_text
 from ...sim.core.system.folders import data_dir
+from ...sim.core.system.writes import Write
+from .jobs import Saves
 
 FORMAT = "playhead-settings"
 VERSION = 2
@@ -71,11 +74,11 @@ def load_settings() -> tuple[Settings, str]:
         return Settings(), f"The default settings are in use. {error}"
 
 
-def save_settings(settings: Settings) -> None:
+def save_settings(settings: Settings, saves: Saves) -> None:
     """Writes only if something has changed, so an idle window never undoes another one's changes."""
     document = {"format": FORMAT, "version": VERSION, **asdict(settings)}
     if (text := json.dumps(document, indent=2) + "\n") != settings.saved_text:
-        write_text(settings_path(), text)
+        saves.keep(settings_path(), Write(functools.partial(write_text, settings_path(), text)))
         settings.saved_text = text
 
 

@@ -37,6 +37,7 @@ class Workbench:
     """Panels and tools share this.
 
     Attributes:
+        saves: Does every write to the disk, so that the window's thread makes none.
         agent: The agent that Watch and Hand over use.
         policy_map, dependence: What the policy would do from elsewhere, and how much each input sways it.
         is_selecting: Whether a click selects an object, and does not play.
@@ -50,11 +51,12 @@ class Workbench:
         self.settings = settings
         self.jobs = JobBoard(report_failure)
         self.documents = Documents(self.jobs)
+        self.saves = self.documents.saves
         self.trainings = Trainings(self.jobs)
         self.preparations = Preparations(self.jobs)
         self.viewer = Viewer(self.documents.playground, self.preparations)
         self.history = self.viewer.history
-        self.shot = ShotEditor(self.viewer)
+        self.shot = ShotEditor(self.viewer, self.saves)
         self.pilot = Pilot(self.viewer)
         self.inquiry = Inquiry(self.viewer, self.jobs)
         self.diagnosis = OpenDiagnosis(self.viewer, self.jobs, self.documents, self.trainings)
@@ -68,7 +70,7 @@ class Workbench:
         self.policy_map = PolicyQuestion("Mapping the policy", mapping_policy, **shared)
         self.policy_map_opacity = 1.0
         self.dependence = PolicyQuestion("Weighing the inputs", weighing_inputs, **shared)
-        self.scores, self.catalogue = scores or Scores(), Catalogue()
+        self.scores, self.catalogue = scores or Scores(submit=self.saves.chore), Catalogue()
         self.lanes = Lanes(self.viewer, self.jobs)
         self.agent = ""
         self.is_selecting = False

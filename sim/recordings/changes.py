@@ -20,6 +20,11 @@ _MUTABLE_FIELDS = ("frames", "steps", "extras", "edits", "checkpoints", "assets"
 _RUN_FIELDS = tuple(field.name for field in dataclasses.fields(Run))
 
 
+def copy_to_write(run: Run) -> Run:
+    """Copies a run for another thread to write. The two share nothing that can change."""
+    return dataclasses.replace(run, **{name: copy.copy(getattr(run, name)) for name in _MUTABLE_FIELDS})
+
+
 class Signature(NamedTuple):
     """The parts of a run that a user can change. Verdicts and frames that follow from the actions are left out."""
 
@@ -133,10 +138,7 @@ class Changes:
         """A copy of the changes for another thread to write, which shares nothing that can change."""
         snapshot = Changes()
         snapshot.bases, snapshot.changed, snapshot.removed = dict(self.bases), set(self.changed), set(self.removed)
-        for uid, run in self.held.items():
-            snapshot.held[uid] = dataclasses.replace(
-                run, **{name: copy.copy(getattr(run, name)) for name in _MUTABLE_FIELDS}
-            )
+        snapshot.held = {uid: copy_to_write(run) for uid, run in self.held.items()}
         self._being_written = {uid: Signature.of(run) for uid, run in self.held.items()}
         self._being_removed, self.is_saving = set(self.removed), True
         return snapshot

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import NamedTuple
 from ..core.errors import InputError
 from ..core.learning import Curve
 from ..core.run import Run
+from ..core.system.writes import Submit, Write
 from .autosave import Autosave
-from .changes import Signature
+from .changes import Signature, copy_to_write
 from .file.store import Packed, Store
 from .file.summary import Row
 from .recording import Recording, has_content
 from .writer import write_packed
 
 _NOT_IN_SNAPSHOTS = ("_memory", "_recent", "_autosave", "_store", "_has_saved")
+_NO_RUN = ""  # No run has this uid. Among those that are not autosaved, it makes the next autosave due.
 
 
 class Removed(NamedTuple):
@@ -72,7 +75,7 @@ class EditableRecording(Recording):
     def add_curve(self, curve: Curve) -> None:
         """Appends a curve."""
         self._added_curves.append(curve)
-        self._memory.not_autosaved.add("")  # No run has this uid, but the next autosave is due.
+        self._memory.not_autosaved.add(_NO_RUN)
         self.revision += 1
 
     def update(self, run: Run) -> None:
@@ -130,21 +133,23 @@ class EditableRecording(Recording):
             raise InputError(f"{target.name} was saved without {len(faults):,} unreadable runs. {faults[0]}")
 
     def begin_save(self) -> "EditableRecording":
-        """A snapshot that another thread may `save` while this recording goes on changing. Give it to `end_save`.
-
-        It needs a connection of its own, so a recording that `is_detached` can only `save` itself.
-        """
+        """A snapshot that another thread may `save` while this recording goes on changing. Give it to `end_save`."""
         self._notice_changes()
         snapshot = EditableRecording()
         for name, value in vars(self).items():
             if name not in _NOT_IN_SNAPSHOTS:
                 setattr(snapshot, name, copy.copy(value))
-        snapshot._store = Store(self._store.path) if self._store else None
+        if self._store is not None:
+            snapshot._store = self._store.lent() if self.is_detached else Store(self._store.path)
         snapshot._memory = self._memory.begin_save()
+        if self.is_detached:  # These may be all that is left of the file.
+            for run in list(self._memory.loaded.values()):
+                snapshot._recent.append(copy_to_write(run))
+                snapshot._memory.loaded[run.uid] = snapshot._recent[-1]
         self._saving_curve_count = len(self._added_curves)
         return snapshot
 
-    def end_save(self, snapshot: "EditableRecording") -> None:
+    def end_save(self, snapshot: "EditableRecording", submit: Submit = Write.now) -> None:
         """Takes in how a snapshot's save went, well or badly. What has changed since `begin_save` stays unsaved."""
         snapshot.close()
         self._notice_changes()
@@ -153,38 +158,43 @@ class EditableRecording(Recording):
             del self._added_curves[: self._saving_curve_count]
             self.path, self.source = snapshot.path, None
             self._read_file()
-            self.autosave()
+            self.autosave(submit)
         else:
             for run in list(self._memory.held.values()):  # Those held only for the save's sake are let go.
                 self.update(run)
 
-    def autosave(self) -> None:
+    def autosave(self, submit: Submit = Write.now) -> None:
         """Writes what has changed since the last call to the data folder. With nothing new it does nothing."""
         changes = self._memory
         if not self.is_dirty:
-            self._drop_autosave()
-        elif changes.not_autosaved or self._autosave is None:
-            uids = changes.not_autosaved if self._autosave else changes.changed
-            self._autosave = self._autosave or Autosave.start()
-            changes.not_autosaved |= uids
-            origin = self.path or self.source
-            facts = {
-                "title": self.title,
-                "origin": str(origin) if origin else None,
-                "address": self.address,
-                "removed": sorted(changes.removed),
-                "bases": {uid: changes.bases[uid] for uid in changes.changed | changes.removed if uid in changes.bases},
-            }
-            runs = [run for run in changes.changed_runs() if run.uid in uids]
-            self._autosave.write(runs, dropped_uids=uids - changes.changed, curves=self._added_curves, facts=facts)
+            self._end_autosave(submit, keeps=False)
+            changes.not_autosaved.clear()
+            return
+        if self._autosave is not None and not changes.not_autosaved:
+            return
+        uids = set(changes.not_autosaved if self._autosave else changes.changed)
+        self._autosave = self._autosave or Autosave()
+        origin = self.path or self.source
+        facts = {
+            "title": self.title,
+            "origin": str(origin) if origin else None,
+            "address": self.address,
+            "removed": sorted(changes.removed),
+            "bases": {uid: changes.bases[uid] for uid in changes.changed | changes.removed if uid in changes.bases},
+        }
+        work = functools.partial(
+            self._autosave.write,
+            [copy_to_write(run) for run in changes.changed_runs() if run.uid in uids],
+            dropped_uids=uids - changes.changed,
+            curves=list(self._added_curves),
+            facts=facts,
+        )
         changes.not_autosaved.clear()
+        submit(Write(work, failed=lambda _: changes.not_autosaved.update(uids, [_NO_RUN])))
 
-    def close(self, *, keep_autosave: bool = False) -> None:
+    def close(self, *, keep_autosave: bool = False, submit: Submit = Write.now) -> None:
         """Lets go of the file and drops unsaved changes, unless `keep_autosave` offers them at the next start."""
-        if keep_autosave and self._autosave is not None:
-            self._autosave.release()
-            self._autosave = None
-        self._drop_autosave()
+        self._end_autosave(submit, keeps=keep_autosave)
         super().close()
 
     def recover(self, autosave: Autosave, runs: list[Run], removed: list[str], bases: dict[str, Signature]) -> None:
@@ -221,8 +231,8 @@ class EditableRecording(Recording):
                 return packed
         return Packed.of(self._as_stored(number))
 
-    def _drop_autosave(self) -> None:
-        """Deletes its autosave, if it has one."""
-        if self._autosave is not None:
-            self._autosave.delete()
+    def _end_autosave(self, submit: Submit, *, keeps: bool) -> None:
+        """Deletes its autosave if it has one, or only lets go of it."""
+        if (autosave := self._autosave) is not None:
             self._autosave = None
+            submit(Write(autosave.release if keeps else autosave.delete))

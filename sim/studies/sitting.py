@@ -4,7 +4,9 @@ While a ball is still falling, the buttons and the clock behave alike for a solu
 solution short is shown its end. Branches that are added to a participant's recording count for nothing.
 """
 
+import copy
 import datetime
+import functools
 from typing import Self
 
 from filelock import FileLock, Timeout
@@ -13,6 +15,8 @@ from ..core.errors import InputError
 from ..core.run import Run
 from ..core.sharing.cleaner import for_sharing
 from ..core.system.files import make_folder, write_error
+from ..core.system.writes import Submit, Write
+from ..recordings.changes import copy_to_write
 from ..recordings.writer import RecordingWriter
 from . import results
 from .design import Item, Study
@@ -28,6 +32,7 @@ class Sitting:
         items: The scenes, in this participant's order.
         runs: Their attempts at the present scene.
         problem: Why the last write failed, or "". What is unwritten waits for `save`.
+        submit: Has each write done. A window gives its own, which does them in the background.
     """
 
     def __init__(self, study: Study, participant: str) -> None:
@@ -37,6 +42,8 @@ class Sitting:
         self.folder = results.folder_of(study, self.participant)
         self.runs: list[Run] = []
         self.problem = ""
+        self.submit: Submit = Write.now
+        self._is_writing = self._is_save_due = False
         self._unwritten: list[Run] = []
         self._first_move_s: float | None = None
         self._saved_at_s = 0.0
@@ -61,7 +68,8 @@ class Sitting:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.save()
+        if self.problem or self.standing.elapsed_s != self._saved_at_s:
+            self.save()
         self._lock.release()
 
     @property
@@ -134,7 +142,7 @@ class Sitting:
         Attempt(self.item.place, len(self.runs), *times_s, ended_at=now).stamp(run)
         run.name = f"{self.participant}, {'practice' if self.item.is_practice else 'attempt'} {len(self.runs)}"
         standing.attempts, standing.thinking_s, self._first_move_s = len(self.runs), 0.0, None
-        self._unwritten.append(run)
+        self._unwritten.append(copy_to_write(run))
         self.save()
 
     def leave_scene(self) -> None:
@@ -145,16 +153,34 @@ class Sitting:
         self.save()
 
     def save(self) -> None:
-        """The attempts go first, so that the standing never tells of one that is not on the disk."""
-        self._saved_at_s = self.standing.elapsed_s
+        """Writes the attempts and the standing. If a write is under way, that happens once it has ended."""
+        self._saved_at_s, self._is_save_due = self.standing.elapsed_s, self._is_writing
+        if not self._is_writing:
+            self._is_writing = True
+            work = functools.partial(self._write, list(self._unwritten), copy.copy(self.standing))
+            self.submit(Write(work, self._end_write, lambda error: self._end_write((0, str(error)))))
+
+    def _write(self, attempts: list[Run], standing: Standing) -> tuple[int, str]:
+        """Returns how many attempts it wrote, and why it failed or "".
+
+        The attempts go first, so that the standing never tells of one that is not on the disk.
+        """
+        count = 0
         try:
-            if self._unwritten:
-                RecordingWriter(self.folder / results.ATTEMPTS_NAME).append(*map(for_sharing, self._unwritten))
-                self._unwritten = []
-            results.write_standing(self.standing, self.folder)
-            self.problem = ""
+            if attempts:
+                RecordingWriter(self.folder / results.ATTEMPTS_NAME).append(*map(for_sharing, attempts))
+                count = len(attempts)
+            results.write_standing(standing, self.folder)
         except InputError as error:
-            self.problem = str(error)
+            return count, str(error)
+        return count, ""
+
+    def _end_write(self, outcome: tuple[int, str]) -> None:
+        count, self.problem = outcome
+        del self._unwritten[:count]
+        self._is_writing = False
+        if self._is_save_due:
+            self.save()
 
     def _resume(self) -> None:
         has_begun = self.folder in results.participant_folders(self.study)

@@ -45,7 +45,7 @@ class Gui:
     """One `playhead ARGS` window. Widgets are named by their text, or by the id after `##` or `###`.
 
     `ask` and `wait` take a function of `probes` or `rigging`.
-    Leaving the block fails if the window printed a traceback.
+    Leaving the block fails if the window printed a traceback, or saved anything in its own thread.
     """
 
     def __init__(self, display, home, *args, cwd=None, env=None):
@@ -71,6 +71,7 @@ class Gui:
         self.kill()
         if error_type is None and not self.expects_traceback:
             assert "Traceback" not in self.log and "imgui-error" not in self.log, self.log
+            assert "Written in the window's thread" not in self.log, self.log
 
     @property
     def log(self):

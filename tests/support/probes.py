@@ -192,7 +192,7 @@ def is_saving(app: App):
 
 
 def is_archived(app: App):
-    return not app.bench.documents.unarchived
+    return not app.bench.documents.unarchived and not app.bench.saves
 
 
 def playground_steps(app: App):

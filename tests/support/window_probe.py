@@ -11,15 +11,20 @@ import json
 import operator
 import os
 import queue
+import sqlite3
 import sys
 import threading
 import traceback
+from pathlib import Path
 
 from playhead.renderers.gl.library import load_gl
 
 WIDGETS = """button small_button invisible_button selectable menu_item begin_menu checkbox radio_button begin_combo
 collapsing_header input_text input_text_with_hint input_text_multiline input_int input_float input_int2 slider_int
 slider_float drag_int drag_float color_edit3 begin_tab_item tree_node"""
+# These save nothing. They take a lock, try whether a place can be written, or finish another process's write.
+_NOT_SAVING = {"recoverable", "claim", "check_output", "check_film", "settle", "for_import", "_cache_bytecode"}
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "CREATE")
 
 
 class Probe:
@@ -126,7 +131,9 @@ class Probe:
     def is_settled(self, frames):
         """Whether a frame has been drawn since the last input took effect."""
         self.window._wake()
-        if self.window._input.has_backlog or self.window.app._queue:
+        app = self.window.app
+        is_writing = app.bench.saves and app.bench.documents.saving is None  # Tests act during a recording's save.
+        if self.window._input.has_backlog or app._queue or is_writing:
             self.busy_at = self.frames
         return self.frames >= max(frames, self.busy_at) + 2
 
@@ -152,6 +159,32 @@ def _plain(value):
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+def report_own_writes():
+    """Logs each file in the test's folder that the window's own thread writes, replaces or deletes."""
+    folder, connect = str(Path(os.environ["PLAYHEAD_HOME"]).parent), sqlite3.connect
+
+    def note(what):
+        if threading.current_thread() is threading.main_thread():
+            calls = [frame.f_code for frame, _ in traceback.walk_stack(None)]
+            is_rigged = any(Path(call.co_filename).name in ("probes.py", "rigging.py") for call in calls)
+            if not is_rigged and not any(call.co_name in _NOT_SAVING for call in calls):
+                path = " < ".join(call.co_name for call in calls[:12])
+                print(f"Written in the window's thread: {what}, from {path}", file=sys.stderr, flush=True)
+
+    def audit(event, args):
+        is_write = event in ("os.rename", "os.remove") or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR))
+        if is_write and not isinstance(args[0], int) and os.path.abspath(os.fsdecode(args[0])).startswith(folder):  # noqa: PTH100
+            note(args[0])
+
+    def traced(*args, **options):
+        connection = connect(*args, **options)
+        connection.set_trace_callback(lambda sql: sql.startswith(_CHANGES) and note(f"{args[0]}: {sql[:30]}"))
+        return connection
+
+    sys.addaudithook(audit)
+    sqlite3.connect = traced
+
+
 def main():
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -160,7 +193,7 @@ def main():
     from playhead.app.shell.window import Window
 
     run = Window.run
-    Window.run = lambda window: (Probe(window, answers), run(window))
+    Window.run = lambda window: (Probe(window, answers), report_own_writes(), run(window))
     cli.main()
 
 

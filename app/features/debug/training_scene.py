@@ -4,8 +4,10 @@ import functools
 from collections.abc import Callable
 
 from ....sim.core.address import short_scene_name
+from ....sim.core.system.writes import Write
 from ....sim.exchange.training.asking import SceneNeededError
-from ...operations.trained_scenes import state_folders_scene
+from ....sim.exchange.training.folder import Training
+from ...operations.trained_scenes import check_folders_scene, remember_folders_scene
 from ...plugin import Context
 from ...state.trainings import OpenTraining
 from ...ui.dialogs import Question
@@ -25,10 +27,14 @@ def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object]
     """Offers the scenes that a folder may have been trained on. The answer is remembered, and `then` is called."""
     task, need = opened.training.task, SceneNeededError("This folder", opened.training.task)
 
-    def accept(address: str) -> None:
-        opened.training = state_folders_scene(opened.folder, opened.training, address)
-        opened.uses_open_scene = None
+    def take(training: Training) -> None:
+        opened.training, opened.uses_open_scene = training, None
         ctx.later(then)
+
+    def accept(address: str) -> None:
+        stated = opened.folder, opened.training, address
+        check_folders_scene(*stated)
+        ctx.bench.saves.write(Write(functools.partial(remember_folders_scene, *stated), take))
 
     def compose() -> None:
         ctx.run("environment.compose", _TITLE, task.address or need.example, accept)

@@ -1,5 +1,6 @@
 """Screenshots and recordings of the whole window."""
 
+import functools
 import os
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ from ....sim.core.drawing import Drawing2D, Label
 from ....sim.core.drawing.projection import REFERENCE_HEIGHT_PX
 from ....sim.core.system.files import make_folder, replacing
 from ....sim.core.system.folders import data_dir
+from ....sim.core.system.writes import Write
 from ...plugin import Context
 from ...ui.theme import px
 
@@ -98,12 +100,10 @@ class Capture:
             self._ctx.screen.after_frame.remove(self._after_frame)
 
     def _save_screenshot(self) -> None:
-        from ....renderers.video.writers import save_png
+        def report(path: Path) -> None:
+            self._ctx.notify(f"Saved the screenshot as {path}", "good")
 
-        path = _new_path(".png")
-        with replacing(path) as scratch:
-            save_png(_window_pixels()[..., :3], scratch, compression=2)
-        self._ctx.notify(f"Saved the screenshot as {path}", "good")
+        self._ctx.bench.saves.write(Write(functools.partial(_write_screenshot, _window_pixels()), report))
 
     def _record(self, film: "LiveFilm") -> None:
         from ....renderers.video.live import Cursor
@@ -133,6 +133,15 @@ def captures_dir() -> Path:
     return (
         data_dir() / "captures" if os.environ.get("PLAYHEAD_HOME") else platformdirs.user_pictures_path() / "Playhead"
     )
+
+
+def _write_screenshot(pixels: Array) -> Path:
+    from ....renderers.video.writers import save_png
+
+    path = _new_path(".png")
+    with replacing(path) as scratch:
+        save_png(pixels[..., :3], scratch, compression=2)
+    return path
 
 
 def _new_path(suffix: str) -> Path:

@@ -196,7 +196,7 @@ COMMANDS = (
         "Open a shot file…",
         lambda ctx: ask_open(ctx, "Open a shot file", functools.partial(_open, ctx), suffixes=[shot_file.SUFFIX]),
     ),
-    _file("film.reopen", "Reopen the last film", _reopen),
+    _file("film.reopen", "Reopen the last film", lambda ctx: ctx.bench.saves.after(lambda: _reopen(ctx))),
     Command("film.open_path", "", _open, menu=""),
     Command("film.add_path", "", _add_file, menu=""),
     Command("film.range", "", _film_range, menu=""),

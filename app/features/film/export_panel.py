@@ -173,10 +173,12 @@ class ExportPanel(Panel):
         )
 
     def _ask_shot_file(self) -> None:
-        def save(path: Path) -> None:
-            self.editor.save(path, self.bench.documents.recordings)
+        def report(path: Path) -> None:
             self.bench.settings.remember_file(path)
             self.ctx.notify(f"Saved {path}", "good")
+
+        def save(path: Path) -> None:
+            self.editor.save(path, self.bench.documents.recordings, lambda: report(path))
 
         saved = self.editor.saved
         ask_save(

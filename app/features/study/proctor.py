@@ -100,10 +100,16 @@ class Proctor(Part):
         self.ctx.notify("Copied.", "good")
 
     def quit(self) -> None:
+        self.sitting.save()
+        self._ask_to_quit()
+
+    def _ask_to_quit(self) -> None:
         def end() -> None:
             self.has_quit = True
 
-        self.sitting.save()
+        if self.bench.saves:
+            self.bench.saves.after(self._ask_to_quit)
+            return
         if self.sitting.unwritten_count:
             answers = {"Keep waiting": None, "Close, and lose it": end}
             self.ctx.ask(Question("Close the study?", "The last attempt is not saved yet.", answers))

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 from ....sim import registry
 from ....sim.core.errors import InputError
 from ....sim.core.experiments import CaseTerms
+from ....sim.core.system.writes import Write
 from ....sim.debug import cases
 from ....sim.debug.branching import check_branchable
 from ....sim.debug.incidents.failures import NO_FAILURE, KnowsFailure, doubt_about_ending
@@ -66,14 +67,20 @@ class KeepDialog(Dialog):
             self._problem = str(error)
             return
 
-        def save(path: Path) -> None:
-            if ctx.bench.documents.find(path) is not None:
-                raise InputError(f"{path.name} is open in this window. Choose another name.")
-            check_recording_path(path, force=True)  # The dialog has asked.
-            write_recording(path, [case], force=True)
+        def report(path: Path) -> None:
             ctx.notify(f"Kept the case in {path.name}.", "good")
             if stricter is not None:
                 ctx.notify(f"An agent that stands still may pass it. To ask for progress, expect {stricter}", "warning")
+
+        def write(path: Path) -> Path:
+            check_recording_path(path, force=True)  # The dialog has asked.
+            write_recording(path, [case], force=True)
+            return path
+
+        def save(path: Path) -> None:
+            if ctx.bench.documents.find(path) is not None:
+                raise InputError(f"{path.name} is open in this window. Choose another name.")
+            ctx.bench.saves.write(Write(lambda: write(path), report))
 
         self.close()
         ctx.later(ask_save, ctx, self.title, "case.playhead", save)

@@ -6,14 +6,13 @@ import functools
 from imgui_bundle import imgui
 
 from ....sim.core.address import short_agent_name
-from ....sim.core.errors import InputError
 from ....sim.debug.confirming import Confirmation, confirming, original_for
 from ....sim.debug.players import actor_at, names_code
 from ....sim.jobs import Job
 from ....sim.policies.host import PolicySpec
-from ....sim.policies.interpreters import remember_interpreter
 from ...operations.debug.confirming import OriginalNeededError, interpreter_for
 from ...plugin import Context
+from ...plugin.interpreters import check_interpreter
 from ...ui import widgets
 from ...ui.dialogs import Dialog, Host, buttons_ui
 from ...ui.file_dialog import PathField
@@ -66,18 +65,16 @@ class ConfirmDialog(Dialog):
         if pressed == "Close":
             self.close()
         elif pressed:
-            self._start()
+            check_interpreter(self._ctx.bench.saves, self._package, self._python.text, self._start)
 
-    def _start(self) -> None:
-        try:
-            remember_interpreter(self._package, self._python.text)
-        except InputError as error:
-            self._fault = str(error)
+    def _start(self, fault: str) -> None:
+        self._fault = fault
+        if fault or self.is_closed or (self._job is not None and not self._job.is_done):
             return
         agent = PolicySpec(self._actor) if names_code(self._actor) else None
         folder = self._recording.path and self._recording.path.parent
         job = Job("Confirming", confirming, self._run, interpreter_for(self._package), agent, folder)
-        self._job, self._fault = self._ctx.bench.jobs.start(job, on_result=self._take), ""
+        self._job = self._ctx.bench.jobs.start(job, on_result=self._take)
 
     def _take(self, found: Confirmation) -> None:
         """Adds the original's run to the recording, unless the user has closed that."""

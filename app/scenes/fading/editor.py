@@ -1,6 +1,7 @@
 """Arranging a Fading layout by dragging, and saving it as a file."""
 
 import dataclasses
+import functools
 import math
 from pathlib import Path
 
@@ -140,8 +141,7 @@ class LayoutEditor(Editor[Layout]):
         ask_save(self.ctx, "Save the layout", layouts_dir() / "layout.json", self._save, is_own=is_scene_file)
 
     def _save(self, path: Path) -> None:
-        write_layout(path, self._task, self.draft)
-        self.note_saved(path)
+        self.save_draft(path, functools.partial(write_layout, path, self._task, self.draft))
 
     def _play(self) -> None:
         self.ctx.leave_editor(asks=False)

@@ -95,7 +95,7 @@ class BallGame(Tool):
 
     def _mark_assisted(self) -> None:
         if not self.may_reveal():
-            self.ctx.guard(self.bench.scores.add, GameResult(self.address, 0.0, is_assisted=True))
+            self.bench.scores.add(GameResult(self.address, 0.0, is_assisted=True))
 
     def result(self, run: Run) -> GameResult | None:
         is_game = self.viewer.recording is self.bench.documents.playground and not self._is_draft

@@ -1,11 +1,9 @@
 """A reason to play a solved puzzle again: medals for the smallest ball and for the quickest solve."""
 
-import contextlib
 from collections.abc import Sequence
 
 from imgui_bundle import imgui
 
-from ....sim.core.errors import InputError
 from ....sim.core.run import Run
 from ....sim.jobs import Job
 from ....sim.phyre.puzzles import medal_marks
@@ -38,7 +36,7 @@ class Medals:
 
     def bar(self) -> None:
         if not self.is_barred:
-            self._keep(GameResult(self._barring_key, 0.0, is_assisted=True))
+            self._scores.add(GameResult(self._barring_key, 0.0, is_assisted=True))
 
     def marks(self, title: str) -> dict[int, float]:
         """The most that earns each medal, by rank. Empty until the puzzle has been searched."""
@@ -57,7 +55,7 @@ class Medals:
         """Keeps what a solving attempt reached if it `counts`, and has the puzzle searched if it has no marks yet."""
         if counts and not self.is_barred:
             for title, value in _values(run, balls).items():
-                self._keep(GameResult(self._key("Own", title), value, run_uid=run.uid))
+                self._scores.add(GameResult(self._key("Own", title), value, run_uid=run.uid))
         if all(map(self.marks, _UNITS)):
             self._award()
         elif self.best(SMALLEST) is None:  # Marks would have nothing to judge.
@@ -111,19 +109,14 @@ class Medals:
     def _take_marks(self, found: medal_marks.MedalMarks) -> None:
         for title, mark in ((SMALLEST, found.size), (QUICKEST, found.time)):
             if not self.marks(title):  # Another window may have been quicker.
-                self._keep(GameResult(self._key("Gold mark", title), mark.gold))
-                self._keep(GameResult(self._key("Silver mark", title), mark.silver))
+                self._scores.add(GameResult(self._key("Gold mark", title), mark.gold))
+                self._scores.add(GameResult(self._key("Silver mark", title), mark.silver))
         self._award()
 
     def _award(self) -> None:
         for title, held in course.medals(self._scores, self._address).items():
             if (rank := self.rank(title, self.best(title))) > held:
-                self._keep(GameResult(course.medal_challenge(title, self._address), rank))
-
-    def _keep(self, result: GameResult) -> None:
-        # A result that cannot be written yet still counts, and the window's next try to write it reports why.
-        with contextlib.suppress(InputError):
-            self._scores.add(result)
+                self._scores.add(GameResult(course.medal_challenge(title, self._address), rank))
 
 
 def _values(run: Run, balls: Sequence[Ball]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from ....sim import registry
 from ....sim.core.errors import InputError
 from ....sim.core.system.files import file_stem
+from ....sim.core.system.writes import Write
 from ....sim.core.text.plurals import counted
 from ....sim.phyre.simulator import puzzles_dir
 from ....sim.phyre.tasks.pack_file import Pack, save_pack
@@ -85,5 +86,6 @@ class PackDialog(Dialog):
             for task, is_ticked in zip(self._puzzles, self._is_ticked, strict=True)
             if is_ticked
         )
-        save_pack(Pack(self._name.strip(), chosen), path)
-        self._ctx.notify(f"Saved {counted(len(chosen), 'puzzle')} as {path}. Send that file to a friend.", "good")
+        pack = Pack(self._name.strip(), chosen)
+        text = f"Saved {counted(len(chosen), 'puzzle')} as {path}. Send that file to a friend."
+        self._ctx.bench.saves.write(Write(lambda: save_pack(pack, path), lambda _: self._ctx.notify(text, "good")))

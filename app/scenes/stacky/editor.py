@@ -1,5 +1,6 @@
 """The design tool: a brief's grid, envelope, block types and reward."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ....sim.core.drawing import Drawing
 from ....sim.core.drawing.compose import with_items
 from ....sim.core.errors import InputError
 from ....sim.core.system.desktop import key_names
-from ....sim.core.system.files import file_stem, make_folder
+from ....sim.core.system.files import file_stem
 from ....sim.core.view import Orbit, View
 from ....sim.registry import is_scene_file
 from ....sim.stacky import drafts
@@ -134,14 +135,14 @@ class BriefEditor(Editor[Setup]):
         self.ctx.run("stacky.fill")  # The scene's own tool has it now.
 
     def save(self) -> None:
-        make_folder(briefs_dir())
         suggestion = self.path or briefs_dir() / f"{file_stem(self.draft.title, 'brief')}.json"
         ask_save(self.ctx, "Save the brief", suggestion.absolute(), self._write, is_own=is_scene_file)
 
     def _write(self, path: Path) -> None:
-        write_brief(path, self._finished())
-        self.path = path
-        self.note_saved(path)
+        def adopt() -> None:
+            self.path = path
+
+        self.save_draft(path, functools.partial(write_brief, path, self._finished()), adopt)
 
     def _is_on_disk(self, setup: Setup) -> bool:
         try:

@@ -16,9 +16,11 @@ from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.core.runner import Runner
 from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem
+from ....sim.core.system.writes import Write
 from ....sim.core.view import View
 from ....sim.jobs import Job
 from ....sim.policies.playing import play_on
+from ....sim.recordings.changes import copy_to_write
 from ....sim.recordings.editable import EditableRecording
 from ....sim.stacky.course import COURSE, set_challenge_of
 from ....sim.stacky.drafts import envelope_of
@@ -288,10 +290,13 @@ class StackyTool(Tool):
         self.viewer.playback.speed, self._is_hurried = _FILLING_SPEED, True
 
     def export(self) -> None:
-        run, frame = self.viewer.run, self.viewer.frame
+        run, frame = copy_to_write(self.viewer.run), self.viewer.frame
 
         def write(path: Path) -> None:
-            self.ctx.notify(f"Wrote {path.name}, and its colours in {write_obj(path, run, frame).name}.", "good")
+            def report(colours: Path) -> None:
+                self.ctx.notify(f"Wrote {path.name}, and its colours in {colours.name}.", "good")
+
+            self.bench.saves.write(Write(lambda: write_obj(path, run, frame), report))
 
         ask_save(self.ctx, "Export the blocks as OBJ", f"{file_stem(self._setup.title, 'stack')}.obj", write)
 

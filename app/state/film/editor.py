@@ -1,9 +1,7 @@
 """The film, with its playhead, its undo and its autosave. It needs no window."""
 
 import functools
-import time
-import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +11,7 @@ from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.progress import Work, finish
 from ....sim.core.run import Run
-from ....sim.core.system.folders import data_dir
+from ....sim.core.system.writes import Write
 from ....sim.film.cast import cast
 from ....sim.film.clip import ClipTimeline
 from ....sim.film.editing import camera_keys
@@ -22,10 +20,13 @@ from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Origin, Shot, Tile
 from ....sim.film.shot_file import SUFFIX, shot_from, table_of
 from ....sim.film.subtitles import Wrap, unwrapped
 from ....sim.film.timeline import Timeline
+from ....sim.recordings.changes import copy_to_write
 from ....sim.recordings.editable import EditableRecording
 from ..history import Change
+from ..jobs import Saves
 from ..playback import Playback
 from ..viewer import Viewer
+from .autosaves import films_folder, new_autosave_path, without_autosaved_sources
 from .following import film_of_window, place_of
 
 NEW_SHOT = Shot(size=DEFAULT_SIZE_PX, fps=30, look="studio")
@@ -53,8 +54,8 @@ class ShotEditor:
         export_stem: The name that this film was last exported under, without its ending, or "".
     """
 
-    def __init__(self, viewer: Viewer) -> None:
-        self._viewer = viewer
+    def __init__(self, viewer: Viewer, saves: Saves | None = None) -> None:
+        self._viewer, self._saves = viewer, Saves() if saves is None else saves
         self.shot, self.suffix, self.runs, self.is_sequence = NEW_SHOT, ".mp4", "", False
         self.playback = Playback()
         self.timeline: Timeline | None = None
@@ -66,7 +67,7 @@ class ShotEditor:
         self.field_to_type_in = ""  # After a text is added, keys must go to its field and not cut the film.
         self.wrap: Wrap = unwrapped
         self._tile_index = 0
-        self._committed, self._autosaved, self._autosave_path = self.state, NEW_SHOT, _new_autosave_path()
+        self._committed, self._autosaved, self._autosave_path = self.state, NEW_SHOT, new_autosave_path()
         self._built_for: object = None
         self._built = NEW_SHOT
         self._scene: object = None
@@ -166,7 +167,7 @@ class ShotEditor:
     def open(self, shot: Shot, runs: dict[Origin, Run] | None = None, path: Path | None = None) -> None:
         """The film before it keeps its autosave, and undo brings it back."""
         self.autosave()
-        self._autosave_path = _new_autosave_path()
+        self._autosave_path = new_autosave_path()
         self.at_hand = {
             origin: run for origin, run in self.at_hand.items() if is_held(origin) or origin not in shot.origins
         }
@@ -267,8 +268,11 @@ class ShotEditor:
         places = {origin: place_of(runs[origin], recordings) for origin in shot.origins if is_held(origin)}
         return with_origins(shot, {origin: place for origin, place in places.items() if place})
 
-    def save(self, path: Path, recordings: Sequence[EditableRecording]) -> None:
-        """A label such as "run 7" is written out, since the run may get another number."""
+    def save(self, path: Path, recordings: Sequence[EditableRecording], then: Callable[[], object]) -> None:
+        """Writes a shot file in the background, and calls `then` if that works.
+
+        A label such as "run 7" is written out, since the run may get another number.
+        """
 
         def labelled(clip: Clip, timed: ClipTimeline) -> Clip:
             pairs = zip(clip.tiles, timed.labels, strict=True)
@@ -280,10 +284,17 @@ class ShotEditor:
             )
             return replace(clip, tiles=tuple(tiles))
 
-        shot, runs = self._resolved()
+        def done(_: object) -> None:
+            if self._autosave_path == film:  # Otherwise another film has been opened meanwhile.
+                self.saved = path, shown.shot
+            then()
+
+        shown, film = self._resolved(), self._autosave_path
+        shot, runs = _to_write(shown)
         clips = tuple(map(labelled, shot.clips, self.timeline.clips)) if self.timeline else shot.clips
-        save_shot(Filming(replace(shot, clips=clips), runs), path, lambda run: place_of(run, recordings))
-        self.saved = path, shot
+        places = {run.uid: place_of(run, recordings) for run in runs.values()}
+        filming = Filming(replace(shot, clips=clips), runs)
+        self._saves.write(Write(lambda: save_shot(filming, path, lambda run: places[run.uid]), done))
 
     @property
     def saved_path(self) -> Path | None:
@@ -293,7 +304,8 @@ class ShotEditor:
     def autosave(self) -> None:
         """With copies of its runs, so that it outlives their recordings."""
         if (shot := self._committed[0]) != self._autosaved and _has_own_clips(shot):
-            save_shot(Filming(shot, self.at_hand), self._autosave_path)
+            work = functools.partial(save_shot, _to_write(Filming(shot, self.at_hand)), self._autosave_path)
+            self._saves.keep(self._autosave_path, Write(work))
             self._autosaved = shot
 
     def last_autosave(self) -> Path | None:
@@ -318,12 +330,10 @@ class ShotEditor:
         self.picked = None
 
 
-def films_folder() -> Path:
-    return data_dir() / "films"
-
-
-def _new_autosave_path() -> Path:
-    return films_folder() / f"{time.strftime('%Y-%m-%d-%H%M')}-{uuid.uuid4().hex[:4]}{SUFFIX}"
+def _to_write(filming: Filming) -> Filming:
+    """Copies a film with the runs that it shows, for another thread to write."""
+    shot, runs = without_autosaved_sources(filming)
+    return Filming(shot, {origin: copy_to_write(runs[origin]) for origin in shot.origins if origin in runs})
 
 
 def _has_own_clips(shot: Shot) -> bool:

@@ -1,6 +1,7 @@
 """The connection to one `.playhead` file, which reports any fault as one line for the user."""
 
 import contextlib
+import copy
 import sqlite3
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ class Database:
         self.shown_as = shown_as or path
         self._identity = identity_of(path)
         self._to_write = to_write
+        self._is_lent = False
         self._connection: sqlite3.Connection | None = None
         with self.connected():
             pass
@@ -36,9 +38,15 @@ class Database:
 
     def close(self) -> None:
         """Lets go of the file. The next use connects again."""
-        if self._connection is not None:
+        if self._connection is not None and not self._is_lent:
             self._connection.close()
-            self._connection = None
+        self._connection = None
+
+    def lent(self) -> Self:
+        """A second user of this connection, which alone still reaches a deleted file. Closing it leaves this open."""
+        borrower = copy.copy(self)
+        borrower._is_lent = True
+        return borrower
 
     @property
     def is_detached(self) -> bool:

@@ -9,7 +9,7 @@ import pytest
 from places import STORED_FORMATS
 from playhead.app.state import course
 from playhead.app.state.documents import Documents, games_path
-from playhead.app.state.jobs import JobBoard
+from playhead.app.state.jobs import JobBoard, Saves
 from playhead.app.state.scores import GameResult, Scores
 from playhead.app.state.settings import Settings, WorkspaceLayout, load_settings, save_settings, settings_path
 from playhead.sim.core.errors import InputError
@@ -58,7 +58,8 @@ def test_settings_of_version_1_open_whole():
 def test_unusable_settings_are_set_aside_with_a_message(text, tmp_path):
     settings_path().write_text(text)
     settings, message = load_settings()
-    save_settings(settings)
+    save_settings(settings, saves := Saves())
+    saves.poll(waits=True)
     assert settings == Settings()
     assert "settings.unreadable.json" in message
     assert (tmp_path / "settings.unreadable.json").read_text() == text
@@ -67,17 +68,25 @@ def test_unusable_settings_are_set_aside_with_a_message(text, tmp_path):
 def test_settings_games_and_scores_that_could_not_be_written_are_written_later(tmp_path, monkeypatch):
     monkeypatch.setenv("PLAYHEAD_HOME", str(tmp_path / "blocked" / "home"))
     (tmp_path / "blocked").touch()
-    settings, scores, documents = Settings(scale=1.5), Scores(), Documents(JobBoard(print))
+    settings, documents = Settings(scale=1.5), Documents(JobBoard(print))
+    scores = Scores(submit=(saves := documents.saves).chore)
     results = [GameResult("x", 1.0), GameResult("x", 2.0, seed=3)]
     documents.unarchived.append(game := play("stacky/random", "random", 4))
-    for write in (partial(save_settings, settings), documents.archive, *(partial(scores.add, r) for r in results)):
-        with pytest.raises(InputError):
-            write()
+    for write in (
+        partial(save_settings, settings, saves),
+        documents.archive,
+        *(partial(scores.add, r) for r in results),
+    ):
+        write()
+        saves.poll(waits=True)
+        assert isinstance(saves.complaints.pop(), InputError)
 
     (tmp_path / "blocked").unlink()
     reader = Scores()
-    for write in [partial(save_settings, settings), documents.archive, scores.refresh, reader.refresh] * 2:
+    for write in [saves.retry, scores.refresh, reader.refresh] * 2:
         write()
+        saves.poll(waits=True)
+    assert not saves.complaints and not saves.unkept
     assert load_settings() == (settings, "")
     assert [run.uid for run in open_file(games_path())] == [game.uid]
     assert scores.results("x") == reader.results("x") == results

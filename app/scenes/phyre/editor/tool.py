@@ -4,12 +4,14 @@ import contextlib
 import dataclasses
 import functools
 import math
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from .....sim.core.drawing import Drawing
 from .....sim.core.drawing.compose import with_items
 from .....sim.core.errors import InputError
+from .....sim.core.system.writes import Write
 from .....sim.jobs import Job
 from .....sim.phyre.puzzles.checking import CheckReport, check
 from .....sim.phyre.simulator import puzzles_dir
@@ -136,10 +138,15 @@ class PuzzleTool(Editor[Task]):
 
     def test(self) -> None:
         """Plays the puzzle as it stands."""
-        self._write(draft_path())
-        PuzzleTool._under_test = self
-        self.ctx.leave_editor(asks=False)
-        self.ctx.open_scene(str(draft_path()))
+        draft = self.draft
+
+        def play(_: object) -> None:
+            if self.ctx.editor is self and self.draft == draft:
+                PuzzleTool._under_test = self
+                self.ctx.leave_editor(asks=False)
+                self.ctx.open_scene(str(draft_path()))
+
+        self.bench.saves.write(Write(self._writing(draft_path()), play))
 
     def ask_save(self) -> None:
         name = "".join(letter if letter.isalnum() else "-" for letter in self.draft.title.lower()).strip("-")[:60]
@@ -275,36 +282,55 @@ class PuzzleTool(Editor[Task]):
         super().settle_on(draft)
         self._grip = None
         self.chosen = self.chosen if self.chosen is not None and self.chosen < len(draft.bodies) else None
-        self._write(draft_path())
+        self.bench.saves.keep(draft_path(), Write(self._writing(draft_path()), self._note_draft))
 
     def _take_report(self, report: CheckReport) -> None:
         self.report = report
 
-    def _write(self, path: Path) -> None:
-        """With the solution that Check found, which then gives the hints."""
+    def _note_draft(self, has_set_aside: bool) -> None:
+        if has_set_aside or self.ctx.editor is not self:
+            self.bench.catalogue.reload()
+
+    def _writing(self, path: Path) -> Callable[[], bool]:
+        """The work of writing the draft as it is now, with the solution that Check found, which gives the hints."""
         task = self.draft
-        self._set_aside_other_draft()
         self._own_keys.add(task.key)
         if self.report is not None and self.report.solution is not None and task.key == self._checked_key:
             task = dataclasses.replace(task, solution=tuple(self.report.solution.action))
         title = DRAFT_PREFIX + task.title if path == draft_path() else task.title
-        save_puzzle(dataclasses.replace(task, id=path.stem, title=title), path)
-
-    def _set_aside_other_draft(self) -> None:
-        """The last draft of another puzzle may be its only copy, so it gets a file of its own."""
-        other = None
-        with contextlib.suppress(InputError):  # There is none, or nothing in it can be kept.
-            other = load_puzzle(draft_path())
-        if other is not None and other.key not in self._own_keys:
-            name, title = f"draft-{other.key[:8]}", OLDER_DRAFT_PREFIX + other.title.removeprefix(DRAFT_PREFIX)
-            save_puzzle(dataclasses.replace(other, id=name, title=title), puzzles_dir() / f"{name}.json")
-            self.bench.catalogue.reload()
+        task = dataclasses.replace(task, id=path.stem, title=title)
+        return functools.partial(_write_puzzle, task, path, frozenset(self._own_keys))
 
     def _save(self, path: Path) -> None:
-        self._write(path)
-        if path != draft_path():
-            draft_path().unlink(missing_ok=True)
-        self.path = path
-        self.note_saved(path)
-        self.ctx.leave_editor(asks=False)
-        self.ctx.open_scene(str(path))
+        def play() -> None:
+            self.path = path
+            if not self.has_unsaved_work():
+                self.bench.saves.forget(draft_path())
+                if self.ctx.editor is self:
+                    self.ctx.leave_editor(asks=False)
+                    self.ctx.open_scene(str(path))
+
+        self.save_draft(path, self._writing(path), play)
+
+
+def _write_puzzle(task: Task, path: Path, own_keys: Container[str]) -> bool:
+    """Writes a puzzle, whose draft is then no longer needed. Returns whether another puzzle's draft was set aside."""
+    has_set_aside = _set_aside_other_draft(own_keys)
+    save_puzzle(task, path)
+    if path != draft_path():
+        with contextlib.suppress(OSError):
+            draft_path().unlink()
+    return has_set_aside
+
+
+def _set_aside_other_draft(own_keys: Container[str]) -> bool:
+    """Gives the last draft a file of its own if it is of another puzzle, since it may be that one's only copy."""
+    try:
+        other = load_puzzle(draft_path())
+    except InputError:  # There is none, or nothing in it can be kept.
+        return False
+    if other.key in own_keys:
+        return False
+    name, title = f"draft-{other.key[:8]}", OLDER_DRAFT_PREFIX + other.title.removeprefix(DRAFT_PREFIX)
+    save_puzzle(dataclasses.replace(other, id=name, title=title), puzzles_dir() / f"{name}.json")
+    return True
