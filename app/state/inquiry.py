@@ -5,11 +5,13 @@ import numpy as np
 from ...sim.core.drawing import Color, Drawing, Lines
 from ...sim.core.drawing.compose import HIGHLIGHT, with_highlight, with_items
 from ...sim.core.run import Run
-from ...sim.debug.whatif import Answer, answering
+from ...sim.debug.whatif import Answer, answer_in, answering, evidence_in
+from ...sim.debug.whatif.claims import StoredAnswer, stored_answers
 from ...sim.jobs import Job
 from ...sim.policies.host import PolicySpec
 from .annotations import note_addition
 from .jobs import JobBoard
+from .keyed import kept_while
 from .viewer import Viewer
 
 STILL_FAILS: Color = (0.93, 0.27, 0.25, 1.0)
@@ -23,6 +25,8 @@ class Inquiry:
     Attributes:
         agent: Who was named to play on in its experiments, or None to leave that to the run.
         expect: What the user said should have held, or None.
+        is_saved: Whether the answer was read from the recording, and not searched for just now.
+        is_finished: Whether the answer is whole.
         revision: Changes whenever what it adds to the scene does.
     """
 
@@ -31,8 +35,10 @@ class Inquiry:
         self._run: Run | None = None
         self._answer: Answer | None = None
         self._trusted: str | None = None
+        self._asked: tuple[int, str | None] = 0, None  # The frame, and the agent that was named.
         self.agent: str | None = None
         self.expect: str | None = None
+        self.is_saved = self.is_finished = False
         self.revision = 0
 
     @property
@@ -44,8 +50,18 @@ class Inquiry:
     def is_working(self) -> bool:
         return self._viewer.has_scene and self._viewer.run is self._run and self._jobs.is_running(self)
 
+    @kept_while(lambda self: (self._viewer.run, self._viewer.recording, self._viewer.recording.revision))
+    def evidence(self) -> list[Run]:
+        """The branches in the recording that back answers about the run on show."""
+        return evidence_in(self._viewer.recording, self._viewer.run)
+
+    @kept_while(lambda self: self.evidence())
+    def stored_answers(self) -> list[StoredAnswer]:
+        """All that those branches say, whoever played on."""
+        return stored_answers(self.evidence())
+
     def ask(self, frame: int, agent: str | None, trusted: str | None = None, expect: str | None = None) -> None:
-        """Starts the experiments on the failure at a frame of the run on show.
+        """Shows the saved answer about the failure at a frame of the run on show, or else starts the experiments.
 
         Args:
             agent: Plays on after each change in any case.
@@ -53,9 +69,19 @@ class Inquiry:
             expect: What should have held, or None for the run's own failures.
         """
         self.close()
-        run, path = self._viewer.run, self._viewer.recording.path
-        self._run, self.agent, self._trusted = run, agent, trusted
-        self.expect = expect
+        self._run, self.agent, self._trusted = self._viewer.run, agent, trusted
+        self.expect, self._asked = expect, (frame, agent)
+        scene = self._viewer.scene
+        if saved := answer_in(self.evidence(), scene, self._run, frame, agent, expect=expect, trusted=trusted):
+            self._take(saved)
+            self.is_saved = self.is_finished = True
+        else:
+            self.search()
+
+    def search(self) -> None:
+        """Starts the experiments on the question that was last asked, whatever the recording holds."""
+        self.close()
+        run, path, (frame, agent) = self._run, self._viewer.recording.path, self._asked
         policy = PolicySpec(agent) if agent else None
         folder = None if path is None else path.parent
         job = Job(
@@ -64,16 +90,17 @@ class Inquiry:
             run,
             frame,
             policy,
-            expect=expect,
+            expect=self.expect,
             with_futures=True,
             folder=folder,
-            trusted=trusted,
+            trusted=self._trusted,
         )
-        self._jobs.start(job, on_partial=self._take, owner=self)
+        self._jobs.start(job, on_partial=self._take, on_result=self._finish, owner=self)
 
     def close(self) -> None:
         self._jobs.cancel(self)
         self._take(None)
+        self.is_saved = self.is_finished = False
 
     def keep_evidence(self) -> None:
         """Adds the branches of the answer so far to the recording. Their notes hold its sentences."""
@@ -111,6 +138,9 @@ class Inquiry:
 
         if add_evidence(self._viewer.recording, evidence):
             note_addition(self._viewer, evidence, self._viewer.run)
+
+    def _finish(self, _: object) -> None:
+        self.is_finished = True
 
     def _take(self, answer: Answer | None) -> None:
         self._answer, self.revision = answer, self.revision + 1

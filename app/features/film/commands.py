@@ -122,7 +122,9 @@ def _story(ctx: Context) -> None:
         asked = bench.inquiry.agent
     path = bench.viewer.recording.path
     policy = PolicySpec(asked) if asked else None
-    _start_story(ctx, story_of, run, shot, answer and answer.frame, policy, path and path.parent)
+    is_told = bench.inquiry.is_finished and bench.inquiry.expect is None
+    work = functools.partial(story_of, branches=bench.inquiry.evidence(), answer=answer if is_told else None)
+    _start_story(ctx, work, run, shot, answer and answer.frame, policy, path and path.parent)
 
 
 def _training_story(ctx: Context, training: Training, spec: SceneSpec, seed: int) -> None:

@@ -29,6 +29,10 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
     ctx.button("film.story", "Story")
     widgets.flow(widgets.labelled("share-nodes", "Share"))
     ctx.button("file.share", "Share")
+    if inquiry.is_saved:
+        widgets.faint("This answer is saved in the recording.")
+        if widgets.button("Ask again", "Make the experiments anew, and draw the futures if the scene has any"):
+            ctx.later(inquiry.search)
     widgets.paragraph(answer.text)
     if answer.warning:
         widgets.paragraph(answer.warning, theme.colors.warning)
@@ -37,16 +41,16 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
         is_final = answer.last_avoidable is not None
         widgets.section(f"Point of no return: frame {answer.last_avoidable}" if is_final else answer.rescue_title)
         widgets.paragraph(answer.rescue)
-        _evidence_ui(ctx, answer.rescue_run, "Show")
+        evidence_ui(ctx, answer.rescue_run, "Show")
     if answer.fix:
         widgets.section("Smallest fix")
         widgets.paragraph(answer.fix)
-        _evidence_ui(ctx, answer.fix_run, "Play the fix", is_primary=True)
+        evidence_ui(ctx, answer.fix_run, "Play the fix", is_primary=True)
         widgets.section("Causes")
     for index, cause in enumerate(answer.causes):
         imgui.push_id(index)
         widgets.paragraph(cause.text)
-        _evidence_ui(ctx, cause.run, "Show")
+        evidence_ui(ctx, cause.run, "Show")
         imgui.same_line()
         imgui.push_style_color(imgui.Col_.plot_histogram, theme.colors.warning)
         imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + px(10))
@@ -68,7 +72,8 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
     widgets.faint(f"{answer.tries} tries{so_far}. {answer.plays_on}")
 
 
-def _evidence_ui(ctx: Context, run: Run | None, text: str, *, is_primary: bool = False) -> None:
+def evidence_ui(ctx: Context, run: Run | None, text: str, *, is_primary: bool = False) -> None:
+    """The button that plays the branch which backs a claim, if there is one."""
     label = f"{widgets.icon('play')}  {text}###{text}"
     if run is not None and widgets.button(
         label, "Add it as a branch, and play it beside this run", is_primary=is_primary

@@ -25,6 +25,7 @@ from ...ui import widgets
 from ...ui.theme import px, theme
 from .answer import answer_ui
 from .expecting import EXPECT_HINT, ending_choice_ui
+from .saved import saved_ui
 
 
 class FindingsPanel(Panel):
@@ -146,6 +147,8 @@ class FindingsPanel(Panel):
         # First, since a long list of findings would push them out of sight.
         texts = {"film.story": "Story", "run.verify": "Verify", "why.common": "All runs", "why.hunt": "Hunt…"}
         ctx.buttons(texts | {"why.check": "Check…"})
+        if viewer.run_number is not None and not is_playing and ctx.tool.may_reveal():
+            saved_ui(ctx)
         if not isinstance(viewer.scene, Explains):
             widgets.faint("This scene offers no findings.")
             if viewer.run_number is not None and not is_playing:

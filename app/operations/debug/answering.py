@@ -10,6 +10,7 @@ from ....sim.core.system.interrupts import deferred_interrupts
 from ....sim.debug.branching import check_branchable
 from ....sim.debug.comparing import first_difference
 from ....sim.debug.whatif import Answer, answering
+from ....sim.debug.whatif.saved import KEY
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ....sim.recordings.editable import EditableRecording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
@@ -140,7 +141,8 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
                     number = recording.add(parent)
                 for answer in answers.values():
                     for branch in answer.evidence:
-                        add_evidence(recording, branch)
+                        if not add_evidence(recording, branch):
+                            _renew(recording, branch)
                 if recording.is_dirty or (request.output is not None and answers):
                     recording.save(request.output)
         saved = tuple(_describe(answer, recording, number) for answer in answers.values())
@@ -166,6 +168,14 @@ def add_evidence(recording: EditableRecording, branch: Run) -> bool:
                 return False
     recording.add(branch)
     return True
+
+
+def _renew(recording: EditableRecording, branch: Run) -> None:
+    """Has the recording's earlier copy of a branch belong to the answer that has just found it again."""
+    if KEY in branch.info:
+        earlier = recording.load(recording.index_of(branch.uid) or 0)
+        earlier.info = earlier.info | {KEY: branch.info[KEY]}
+        recording.update(earlier)
 
 
 def _describe(answer: Answer, recording: EditableRecording, parent_number: int) -> SavedAnswer:

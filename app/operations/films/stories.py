@@ -9,6 +9,7 @@ from ....sim.core.errors import InputError, MissingError
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.core.system.trust import UntrustedError
+from ....sim.debug.whatif import evidence_in
 from ....sim.exchange.training.folder import Training, read_training
 from ....sim.film.cast import cast
 from ....sim.film.checks import checks_of, count
@@ -37,13 +38,13 @@ def cutting_story(request: RenderRequest, sources: Sources) -> Work[Filming]:
         if training.checkpoints:
             return (yield from _cutting_training(_with_options(training, agent), origin, shot))
     if sources.holds_runs(source):
-        run = yield from _loading_run(request, sources)
+        run, branches = yield from _loading_run(request, sources)
     else:
-        run = yield from _playing_run(request, agent)
+        run, branches = (yield from _playing_run(request, agent)), []
     policy = PolicySpec(agent, request.timeout_s) if agent else None
     folder = Path(source).parent if registry.is_file(source) else None
     try:
-        return (yield from story_of(run, shot, frame=frame, agent=policy, folder=folder))
+        return (yield from story_of(run, shot, frame=frame, agent=policy, folder=folder, branches=branches))
     except (UntrustedError, MissingError) as error:
         if frame is not None or agent is not None:  # Then the experiments are what was asked for.
             raise
@@ -65,13 +66,15 @@ def _look_and_frame(request: RenderRequest) -> tuple[Shot, int | None]:
     return shot_from({"look": "studio", "source": request.sources[0]} | keys), frame
 
 
-def _loading_run(request: RenderRequest, sources: Sources) -> Work[Run]:
+def _loading_run(request: RenderRequest, sources: Sources) -> Work[tuple[Run, list[Run]]]:
+    """Loads the request's run, and the branches that hold answers about it."""
     source = request.sources[0]
     recording = yield from sources.opening(source, request.scene)
     numbers = run_numbers(",".join(request.runs or ["0"]), len(recording), source)
     if len(numbers) > 1:
         raise InputError("A story tells of one run. Give --run one number.")
-    return recording.load(numbers[0])
+    run = recording.load(numbers[0])
+    return run, evidence_in(recording, run)
 
 
 def _playing_run(request: RenderRequest, agent: str | None) -> Work[Run]:

@@ -7,7 +7,7 @@ actions repeat, and `best` plays on where they end.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import registry
 from ...core.errors import InputError
@@ -28,6 +28,7 @@ from .answers import Answer
 from .claims import store_in_evidence
 from .inquiry import SAMPLING_RULES, STAGES, Inquiry
 from .laboratory import Laboratory
+from .saved import KEY, Question, save_in_evidence, saved_answer
 
 
 def whatif(
@@ -64,15 +65,10 @@ def answering(
         trusted: An agent that the user has chosen. Even if it is code, it plays on where it is the one that acted.
     """
     check_branchable(run)
-    expectation = expectation_of(run) if expect is None else Expectation.parse(expect)
     scene = registry.build(run.spec)
     fill_frames(scene, run)
-    incidents, answers = incidents_of(scene, run, expectation), []
-    if expectation is None or expect is None or frame is None or any(frame in each.span for each in incidents):
-        incidents = _choose_incidents(incidents, frame)
-    else:
-        incidents = _first_breach_from(scene, run, expectation, frame)
-        expectation = None  # Branches are judged as wholes, and it is about a part of them.
+    asked, answers = _asked(scene, run, frame, expect), []
+    incidents, expectation = asked.incidents, asked.expectation
     with Rollouts(scene, run) as rollouts:
         named = None if agent is None else choose_player(rollouts, agent, run.agent)
         players: dict[str, Player] = {}
@@ -87,8 +83,57 @@ def answering(
                 done = number + stage / len(STAGES)
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {STAGES[stage]}", answer)
             store_in_evidence(answer)
+            save_in_evidence(answer, run, asked.about(incident), policy=player.policy, is_named=named is not None)
             yield Progress(number + 1, len(incidents), partial=answer)
     return answers
+
+
+def answer_in(
+    branches: Sequence[Run],
+    scene: Scene,
+    run: Run,
+    frame: int,
+    agent: str | None,
+    *,
+    expect: str | None = None,
+    trusted: str | None = None,
+) -> Answer | None:
+    """Returns the answer that a run's branches hold to the question that `answering` would take up, or None.
+
+    It plays nothing and runs no code. The run must have its frames.
+    """
+    if not any(KEY in branch.info for branch in branches):
+        return None
+    asked = _asked(scene, run, frame, expect)
+    if not asked.incidents:
+        return None
+    question = asked.about(asked.incidents[0])
+    if scene.describe().is_puzzle:
+        agent = None
+    elif agent is None and trusted == actor_at(run, question.acting_frame):
+        agent = trusted
+    return saved_answer(run, question, branches, agent)
+
+
+class _Asked(NamedTuple):
+    """The failures that a question is about, what its branches are judged by, and what the user expected in words."""
+
+    incidents: list[Incident]
+    expectation: Expectation | None
+    expect: str
+
+    def about(self, incident: Incident) -> Question:
+        return Question(int(incident.frame), incident.kind, int(incident.acting_frame), self.expect)
+
+
+def _asked(scene: Scene, run: Run, frame: int | None, expect: str | None) -> _Asked:
+    """Works out which failures a question is about."""
+    expectation = expectation_of(run) if expect is None else Expectation.parse(expect)
+    incidents, text = incidents_of(scene, run, expectation), "" if expectation is None else expectation.text
+    if expectation is None or expect is None or frame is None or any(frame in each.span for each in incidents):
+        return _Asked(_choose_incidents(incidents, frame), expectation, text)
+    # It has no expectation for its branches, since they are judged as wholes, and it is about a part of them.
+    return _Asked(_first_breach_from(scene, run, expectation, frame), None, f"{text} from frame {frame}")
 
 
 def _start_answer(rollouts: Rollouts, incident: Incident, player: Player, actor: str) -> Answer:

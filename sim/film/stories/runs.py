@@ -17,7 +17,8 @@ from ...core.scene import Scene
 from ...core.telling import Evidence, brief
 from ...debug.incidents.expectations import EXPECTED, expectation_of
 from ...debug.incidents.scenes import incidents_of
-from ...debug.whatif import Answer, answering
+from ...debug.whatif import Answer, answer_in, answering
+from ...policies.host import PolicySpec
 from ..pace import Pace
 from ..saving import Filming, held
 from ..shot import Clip, Origin, Shot, Tile
@@ -32,7 +33,14 @@ _MOST_HIGHLIGHTS = 3
 
 
 def story_of(
-    run: Run, shot: Shot, frame: int | None = None, agent: Any = None, folder: Path | None = None
+    run: Run,
+    shot: Shot,
+    frame: int | None = None,
+    agent: Any = None,
+    folder: Path | None = None,
+    *,
+    branches: Sequence[Run] = (),
+    answer: Answer | None = None,
 ) -> Work[Filming]:
     """Cuts the story of a run's failure from experiments on it, or its highlights if it has no failure to ask about.
 
@@ -41,23 +49,36 @@ def story_of(
         frame: Of the failure to tell, if the run has several.
         agent: Who plays on in the experiments, as for `whatif`.
         folder: Where the run's file lies, and perhaps its checkpoint.
+        branches: The run's own. If they hold the answer to this question, no experiment is made.
+        answer: The one to tell about `frame`, if it is at hand.
     """
     stage = _stage_for(run, shot)
     if frame is None and not {RECONSTRUCTED, REPLAY_DIFFERS} & set(run.labels):
         frame = _failure_frame(stage.scene, run)
     if frame is None:
         return Filming(replace(shot, clips=(stage.highlights(),)), stage.runs)
-    work, answers = answering(run, frame, agent, folder=folder), []
-    for progress in work:
-        answers.append(progress.partial)
-        yield Progress(progress.done, progress.total, progress.text)
-    answer: Answer = answers[-1]
+    if answer is None and (agent is None or isinstance(agent, PolicySpec)):
+        answer = answer_in(branches, stage.scene, run, frame, agent and agent.name)
+    if answer is None:
+        answer = yield from _searching(run, frame, agent, folder)
+    for branch in answer.evidence:
+        if not branch.has_frames:
+            fill_frames(registry.build(branch.spec), branch)
     incident = next(
         each for each in _incidents(stage.scene, run) if (each.frame, each.kind) == (answer.frame, answer.kind)
     )
     telling = incident.tell(Evidence(answer.fix_run, answer.rescue_run, answer.last_avoidable, answer.causes))
     clips = FailureFilm(stage.scene, run, shot, stage.tile, stage.runs).clips(telling)
     return Filming(replace(shot, clips=clips), stage.runs)
+
+
+def _searching(run: Run, frame: int, agent: Any, folder: Path | None) -> Work[Answer]:
+    """Makes the experiments on one failure. Their early answers are not passed on."""
+    answers = []
+    for progress in answering(run, frame, agent, folder=folder):
+        answers.append(progress.partial)
+        yield Progress(progress.done, progress.total, progress.text)
+    return answers[-1]
 
 
 def highlights_of(run: Run, shot: Shot) -> Filming:
