@@ -1,6 +1,6 @@
 """The window's speed and memory, beside an empty docked window in the same run. It needs Linux and a display:
 
-    xvfb-run -s "-screen 0 1700x1060x24" python benchmarks/window_speed.py [PART ...] [--workspace W ...]
+    xvfb-run -s "-screen 0 1700x1060x24" python benchmarks/window_speed.py [PART ...] [--workspace W ...] [--quick]
 
 Each part runs in a process of its own, with a scratch data folder. `start` and `frames` run once in each workspace.
 """
@@ -41,8 +41,13 @@ def prepared(*args, **options):
 launch.prepare_window = prepared
 cli.main()
 """
-HEAVIEST = (("phyre/00013:050", "rand"), ("stacky/random", "best"), ("fading/doggo-hard2", "best"))
-ROUNDS, FRAMES = 7, 40
+HEAVIEST = (
+    ("phyre/00013:050", "rand"),
+    ("stacky/random", "best"),
+    ("fading/doggo-hard2", "best"),
+    ("gym/Hopper-v5,terminate_when_unhealthy=False", "random"),
+)
+ROUNDS, FRAMES = (5, 12) if "WINDOW_SPEED_QUICK" in os.environ else (7, 40)
 
 
 def first_frame(command: list[str]) -> tuple[float, float]:
@@ -181,19 +186,22 @@ def frames(workspace: str) -> None:
             for _ in range(ROUNDS):
                 subprocess.run(["xdotool", "search", "--name", "^Empty$", "windowraise"], check=True)
                 print(FRAMES, file=peer.stdin, flush=True)
-                empty_s = float(peer.stdout.readline())
+                empty_s, empty_cpu_s = map(float, peer.stdout.readline().split())
                 subprocess.run(["xdotool", "search", "--name", "Playhead$", "windowraise"], check=True)
                 playback.seek(random.uniform(0.2, 0.6) * last_frame)
                 playback.loops = True
                 playback.play()
-                in_python[0] = 0.0
+                draw(window)
+                in_python[0], started_cpu_s = 0.0, time.process_time()
                 played_s = mean_seconds(lambda: draw(window))
-                rows.append((empty_s, played_s, in_python[0] / FRAMES, mean_seconds(seek)))
-            empty_s, played_s, python_s, seek_s = map(statistics.median, zip(*rows, strict=True))
+                cpu_ratio = (time.process_time() - started_cpu_s) / FRAMES / empty_cpu_s
+                rows.append((empty_s, played_s, cpu_ratio, in_python[0] / FRAMES, mean_seconds(seek)))
+            empty_s, played_s, cpu_ratio, python_s, seek_s = map(statistics.median, zip(*rows, strict=True))
             print(
                 f"{address} in {workspace}, {run.frame_count} frames: a played frame takes {1e3 * played_s:.1f} ms, "
-                f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms, with {1e3 * python_s:.1f} ms "
-                f"in Python and the GL calls it makes; a random seek takes {seek_s / played_s:.2f} x that"
+                f"{played_s / empty_s:.2f} x the empty window's {1e3 * empty_s:.1f} ms "
+                f"({cpu_ratio:.2f} x in CPU time), with {1e3 * python_s:.1f} ms in Python and the GL calls it makes; "
+                f"a random seek takes {seek_s / played_s:.2f} x that"
             )
 
 
@@ -303,7 +311,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--workspace", nargs="+", choices=WORKSPACES, default=WORKSPACES)
+    parser.add_argument("--quick", action="store_true", help="fewer rounds of fewer frames")
     options = parser.parse_args()
+    if options.quick:
+        os.environ["WINDOW_SPEED_QUICK"] = "1"
     for name in options.parts:
         for words in [[name, each] for each in options.workspace] if name in IN_EACH_WORKSPACE else [[name]]:
             with tempfile.TemporaryDirectory() as home:

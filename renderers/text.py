@@ -135,7 +135,9 @@ def text_mask(text: str, size_px: float, is_bold: bool = False) -> Array:
     pen = ImageDraw.Draw(image)
     for index, (line, width) in enumerate(zip(lines, widths, strict=True)):
         x, baseline = (image.width - width) // 2, index * line_px + round(BASELINE * size_px)
-        for each, run in font_runs(line, size_px, is_bold):
+        runs = font_runs(line, size_px, is_bold)
+        for number, (each, run) in enumerate(runs, 1):
             pen.text((round(x), baseline), run, 255, each, anchor="ls")
-            x += each.getlength(run)
+            if number < len(runs):  # Measuring takes nearly as long as drawing.
+                x += each.getlength(run)
     return np.asarray(image)

@@ -7,6 +7,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from ...renderers.gl.renderer import Renderer, Target
+from ...renderers.gl.target import start_drawing
 from ...sim.core.drawing import Drawing, Drawing3D, Label, Picture
 from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
 from ...sim.core.view import Orbit
@@ -48,6 +49,7 @@ class Canvas:
             self._renderer.render(
                 drawing if self._underlays is None else _with_even_labels(drawing, height), target, orbit, covered
             )
+            start_drawing()
             self._shown = (drawing, width, height, orbit, samples, covered)
         if self._underlays is None:
             widgets.texture(target.texture_id, origin, (origin[0] + width, origin[1] + height), rounding=rounding)

@@ -47,8 +47,8 @@ if __name__ == "__main__":
     _, draw_frame = open_empty_window()
     draw_frame()
     print(time.time(), flush=True)
-    for line in sys.stdin:  # Each line asks for the mean time of that many frames.
-        started = time.perf_counter()
+    for line in sys.stdin:  # Each line asks for the mean time and CPU time of that many frames.
+        started, started_cpu = time.perf_counter(), time.process_time()
         for _ in range(int(line)):
             draw_frame()
-        print((time.perf_counter() - started) / int(line), flush=True)
+        print((time.perf_counter() - started) / int(line), (time.process_time() - started_cpu) / int(line), flush=True)

@@ -177,6 +177,11 @@ class Target:
         return given.value
 
 
+def start_drawing() -> None:
+    """Has the driver begin on all that was drawn so far. Software GL would wait for the next picture to be drawn on."""
+    gl.glFlush()
+
+
 def _check_complete() -> None:
     """Raises a `MissingError` if the driver could not make the bound framebuffer."""
     if gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER) != gl.GL_FRAMEBUFFER_COMPLETE:

@@ -86,11 +86,17 @@ def stretched(picture: Array, size_px: tuple[int, int]) -> Array:
     return pixels.take(columns, axis=1).take(rows, axis=0).view(np.uint8)
 
 
-def scaled(picture: Array, size_px: tuple[int, int]) -> Array:
-    """Resizes an opaque picture smoothly. Dropping pixels would drop strokes of its text."""
+def reduced(picture: Array, size_px: tuple[int, int]) -> Array:
+    """Averages squares of an opaque picture's pixels, until it is less than twice `size_px`.
+
+    GL's linear filter can then do the rest without skipping a pixel, which would drop strokes of its text.
+    """
+    factor = min(picture.shape[1] // size_px[0], picture.shape[0] // size_px[1])
+    if factor < 2:
+        return picture
     # As RGBX it takes less than half the time, since Pillow weighs no colour by its alpha.
     image = Image.frombuffer("RGBX", picture.shape[1::-1], np.ascontiguousarray(picture), "raw", "RGBX", 0, 1)
-    return np.asarray(image.resize(size_px, Image.Resampling.HAMMING))
+    return np.asarray(image.reduce(factor))
 
 
 def paint_transparent(page: Page) -> Array:

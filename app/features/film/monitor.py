@@ -9,9 +9,9 @@ import numpy as np
 from imgui_bundle import imgui
 from msgspec.structs import replace
 
-from ....renderers.gl.target import Target
+from ....renderers.gl.target import Target, start_drawing
 from ....sim.core.columns import Array
-from ....sim.core.drawing import Drawing3D
+from ....sim.core.drawing import Drawing3D, Label
 from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
@@ -183,7 +183,7 @@ class MonitorPanel(Panel):
     ) -> Target:
         from PIL import Image
 
-        from ....renderers.video.paint import paint, scaled
+        from ....renderers.video.paint import paint, reduced
 
         timeline, time_s, page, size = shown
         is_rough = not is_at_rest and self.ctx.screen.is_software_gl
@@ -193,15 +193,19 @@ class MonitorPanel(Panel):
         if not is_at_rest:
             detail = max(size) / max(timeline.size_px) * (_ROUGH_SHARE if is_rough else 1.0)
             page = _coarse(page, min(detail, 1.0), is_smooth=not is_rough)
-        picture = paint(page)
-        self.picture = picture if is_at_rest else None
+        self.picture = None
+        target = self._target = self._target or Target(*size)
         if is_at_rest:
-            picture = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS))
+            self.picture = paint(page)
+            target.write(np.asarray(Image.fromarray(self.picture).resize(size, Image.Resampling.LANCZOS)))
+        elif isinstance(scene := page.ground, Drawing3D) and _is_only_a_scene(page, scene):
+            # Its pixels need not leave GL, which draws them while the other panels are made.
+            target.resize(round(page.box.width * page.detail), round(page.box.height * page.detail), page.samples)
+            self.ctx.screen.renderer.render(scene, target, page.orbit)
+            start_drawing()
         else:
-            picture = scaled(picture, size)
-        self._target = self._target or Target(*size)
-        self._target.write(picture)
-        return self._target
+            target.write(reduced(paint(page), size))
+        return target
 
     def _mouse_ui(self) -> str:
         """Returns a hint."""
@@ -333,6 +337,11 @@ def _distance(box: Box, point: Point) -> float:
         abs(point[0] - box.x - box.width / 2) / max(box.width, 1),
         abs(point[1] - box.y - box.height / 2) / max(box.height, 1),
     )
+
+
+def _is_only_a_scene(page: Page, scene: Drawing3D) -> bool:
+    """Whether a page has no text and nothing else over its scene."""
+    return not page.items and not any(isinstance(item, Label) for item in scene.items)
 
 
 def _coarse(page: Page, detail: float, *, is_smooth: bool) -> Page:

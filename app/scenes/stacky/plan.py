@@ -44,7 +44,7 @@ def plan_ui(
             left, upper = corner.x + x * cell, corner.y + (depth - 1 - z) * cell
             low, high = (left + 1, upper + 1), (left + cell - 1, upper + cell - 1)
             share = min(0.15 + 0.85 * height / top, 1.0) if height else 0.0
-            red, green, blue, _ = (np.multiply(theme.colors.raised, 1 - share) + np.multiply(tint, share)).tolist()
+            red, green, blue, _ = (a + (b - a) * share for a, b in zip(theme.colors.raised, tint, strict=True))
             canvas.add_rect_filled(low, high, widgets.packed((red, green, blue, 1.0)), px(2))
             if target is not None and height < target[x, z]:
                 canvas.add_rect_filled((low[0], high[1] - px(3)), high, widgets.packed(TARGET))

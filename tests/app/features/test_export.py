@@ -11,7 +11,7 @@ from playhead.app.features.film.command_line import command_words
 from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.app.state.film.editor import NEW_SHOT, ShotEditor
 from playhead.app.state.viewer import Viewer
-from playhead.renderers.video.paint import paint, scaled, stretched
+from playhead.renderers.video.paint import paint, reduced, stretched
 from playhead.sim.core.drawing import Drawing2D, Label
 from playhead.sim.core.drawing.print_sizes import PrintSize
 from playhead.sim.core.progress import finish
@@ -308,7 +308,8 @@ def test_the_moving_preview_loses_no_thin_stroke():
     for column in range(6, 12):
         image = np.zeros((4, 20, 4), np.uint8)
         image[:, column] = 255
-        assert scaled(image, (9, 2))[0, :, 0].max() > 60
+        small = reduced(image, (9, 2))
+        assert small.shape[1] < 2 * 9 and small[0, :, 0].max() > 60
 
 
 def test_a_figure_for_print_is_made_by_mouse(open_window, games, tmp_path):
