@@ -9,7 +9,7 @@ import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -176,7 +176,7 @@ def _is_same_player(player: _Player, agent: str | None, actor: str) -> bool:
     return not player.file or _file_digest(agent) in ("", player.file)  # Training and editing write over files.
 
 
-def _shared_fields(source: object, kind: type) -> dict[str, object]:
+def _shared_fields(source: object, kind: type) -> dict[str, Any]:
     """The values of the fields that a record has in common with a class, by name. Runs are left out."""
     names = kind.__struct_fields__ if issubclass(kind, msgspec.Struct) else [f.name for f in dataclasses.fields(kind)]
     return {name: getattr(source, name) for name in names if name != "run" and hasattr(source, name)}
