@@ -31,6 +31,7 @@ from ..core.system.trust import trusting
 from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
+from ..policies.host import policy_name
 from ..policies.playing import take_turns
 from ..recordings.file import schema
 from ..recordings.recording import Recording
@@ -154,7 +155,7 @@ def checking(path: Path, agent: Any) -> Work[list[Checked]]:
 def playing(cases: Sequence[StoredCase], agent: Any, scheduler: str | None = None) -> Work[list[Checked]]:
     """Plays the cases in order. Each `Progress.partial` is one result."""
     results = []
-    with open_mapper(scheduler) as mapper, contextlib.ExitStack() as stack:
+    with open_mapper(scheduler, agents=[policy_name(agent)]) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
         for result in mapper(functools.partial(_play_case, SharedPolicy(agent)), map(_load_case, cases)):
             results.append(result)

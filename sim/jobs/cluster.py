@@ -2,17 +2,21 @@
 
 import collections
 import contextlib
+import functools
 import importlib.util
 import itertools
 import logging
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+import uuid
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import InputError, MissingError
 from ..core.run import library_versions
 from ..core.system.confinement import require_leave
+from ..core.system.named_files import agent_digests
 from ..core.system.packages import extra_advice
 from ..core.system.variables import adopt_terms, current_terms
 from .pool import parallel_map
@@ -26,10 +30,13 @@ _AHEAD_PER_THREAD = 8
 
 
 @contextlib.contextmanager
-def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
+def open_mapper(scheduler: str | None, *, agents: Iterable[str] = ()) -> Iterator[Mapper]:
     """Yields a function like `map`, lazy and in order. With a scheduler's address, the work is done by its workers.
 
     The work of a worker that dies is done again by another, so the function must have no side effects.
+
+    Args:
+        agents: The names of those that the function opens. A worker whose copy of one differs from ours is refused.
     """
     if scheduler is None:
         yield parallel_map
@@ -47,7 +54,7 @@ def open_mapper(scheduler: str | None) -> Iterator[Mapper]:
             remedy = "Start `dask scheduler`, and give the address it prints."
             raise InputError(f"Cannot reach a Dask scheduler at {scheduler!r}. {remedy}") from error
         with client:
-            yield _Cluster(client, scheduler).map
+            yield _Cluster(client, scheduler, _Agents({name: agent_digests(name) for name in set(agents)})).map
 
 
 @contextlib.contextmanager
@@ -66,6 +73,23 @@ def _decisive_versions() -> dict[str, str]:
     return {name: version for name, version in library_versions().items() if name not in ("python", "numpy")}
 
 
+@dataclass(frozen=True)
+class _Agents:
+    """What the files of each agent held, on the user's machine, when one piece of work began."""
+
+    digests: Mapping[str, Mapping[str, set[str]]] = field(compare=False)
+    work_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@functools.lru_cache(maxsize=8)
+def _check_copies(agents: _Agents) -> None:
+    """Refuses a worker's stale copy of an agent, once for each piece of work. Opening it reports a missing file."""
+    for agent, wanted in agents.digests.items():
+        for name, found in agent_digests(agent).items():
+            if wanted.get(name, found) != found:
+                raise InputError(f"A worker's copy of {name} differs from yours. Copy yours to every worker.")
+
+
 def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str], terms: dict[str, str | None]) -> Any:
     """Runs on a worker. Workers can join at any time, so every call checks that this one computes as we do."""
     import cloudpickle
@@ -75,13 +99,16 @@ def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str],
         if found.get(name) != version:
             raise InputError(f"A worker has {name} {found.get(name)}, not {version}. Give all machines the same.")
     adopt_terms(terms)
-    return function(cloudpickle.loads(packed))
+    agents, item = cloudpickle.loads(packed)
+    _check_copies(agents)
+    return function(item)
 
 
 class _Cluster:
-    def __init__(self, client: Any, address: str) -> None:
+    def __init__(self, client: Any, address: str, agents: _Agents) -> None:
         self._client = client
         self._address = address
+        self._agents = agents
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
         import cloudpickle
@@ -93,7 +120,7 @@ class _Cluster:
             while True:
                 for item in itertools.islice(rest, ahead - len(futures)):
                     # As bytes, since Dask searches plain arguments for tasks and rebuilds dataclasses.
-                    packed = cloudpickle.dumps(item)
+                    packed = cloudpickle.dumps((self._agents, item))
                     arguments = (function, packed, _decisive_versions(), current_terms())
                     futures.append(self._client.submit(_call, *arguments, pure=False))
                 if not futures:

@@ -116,7 +116,7 @@ def _play_episodes(
             return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
-    with open_mapper(request.scheduler) as mapper:
+    with open_mapper(request.scheduler, agents=[policy.name]) as mapper:
         for runs, error in mapper(functools.partial(_play_batch, spec, policy), batches):
             yield from runs
             if error is not None:

@@ -6,6 +6,7 @@ An agent may be loaded late, and in another process, so its name is all that the
 import ast
 import contextlib
 import functools
+import hashlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -82,6 +83,19 @@ def files_of_code(name: str) -> list[Path]:
             found.add(path)
             waiting += _imported_files(path, roots)
     return sorted(found)
+
+
+def agent_digests(name: str) -> dict[str, set[str]]:
+    """Hashes an agent's checkpoint or code, for comparing two machines' copies. The keys are names with no folder."""
+    digests: dict[str, set[str]] = {}
+    for path in (*_existing(_split(name)[0]), *files_of_code(name)):
+        if path.suffix:  # A plain word is a built-in agent.
+            with contextlib.suppress(OSError):
+                contents = path.read_bytes()
+                if path.suffix == ".py":  # Git changes the ends of lines on Windows.
+                    contents = contents.replace(b"\r\n", b"\n")
+                digests.setdefault(path.name, set()).add(hashlib.sha256(contents).hexdigest())
+    return digests
 
 
 def files_in_options(name: str) -> list[Path]:

@@ -156,7 +156,10 @@ class Sweep:
     def _playing_batches(self) -> Generator[tuple[_Batch, _Played], None, None]:
         """Workers of this machine keep each episode as it ends. A cluster's cannot reach the journal."""
         play = functools.partial(_play_batch, self._journal if self._scheduler is None else None)
-        with open_mapper(self._scheduler) as mapper, contextlib.closing(mapper(play, self._batches)) as results:
+        with (
+            open_mapper(self._scheduler, agents=[batch.policy.name for batch in self._batches]) as mapper,
+            contextlib.closing(mapper(play, self._batches)) as results,
+        ):
             yield from zip(self._batches, results, strict=True)
 
     def _scoring(self, request: EvalRequest) -> Work[Curve]:

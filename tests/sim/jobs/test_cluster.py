@@ -67,6 +67,18 @@ def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster
     with pytest.raises(AgentError, match="exit status 0"):
         finish(evaluate(EvalRequest("stacky/random", f"{policy}:act", scheduler=address, options={"episodes": 2})))
 
+    (own_folder := tmp_path / "the user's machine").mkdir()
+    (own_folder / "mine.py").write_text("def act(observation):\n    return [2, 2]\n")
+    with contextlib.chdir(own_folder):
+        for agent in ("mine:act", "mine.py:act"):
+            with pytest.raises(InputError, match=r"copy of mine\.py differs"):
+                finish(evaluate(EvalRequest("stacky/random", agent, scheduler=address, options={"episodes": 2})))
+        with pytest.raises(InputError, match=r"copy of mine\.py differs"):
+            diagnose("stacky/random", "mine.py:act", scheduler=address)
+        policy.write_bytes(b"def act(observation):\r\n    return [2, 2]\r\n")
+        request = EvalRequest("stacky/random", "mine:act", scheduler=address, options={"episodes": 2})
+        assert finish(evaluate(request)).facts["episodes"] == 2
+
     with monkeypatch.context() as patch, cluster.open_mapper(address) as mapper:
         patch.setattr(cluster, "library_versions", lambda: {"box2d": "0.1"})
         with pytest.raises(InputError, match=r"A worker has box2d .*, not 0\.1"):
