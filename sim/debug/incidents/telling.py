@@ -77,7 +77,7 @@ def tell(
         if better.last_frame <= failure.frame + _LONGEST_REPRIEVE * after_frames:
             end, results = better.last_frame, (Pointer("Fails later", tone="neutral"),)
     elif better.is_finished and better.last_frame <= end:
-        outcome, results = "Now it gets to the end of the run.", (Pointer("Done", tone="good"),)
+        outcome, results = "Now it lasts to the end, without failing.", (Pointer("Made it", tone="good"),)
     ends = min(end, run.last_frame), min(end, better.last_frame)
     start = max(min(better.branch_frame or 0, lead_frame, ends[1]), 0)
     comparison = Comparison(

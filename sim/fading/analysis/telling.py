@@ -167,7 +167,8 @@ def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
     reach = Pointer("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
     pointers = reach, _ringed(run, frame, "Robot", "neutral"), goal
     subject = _around(robot_xy, goal.point_world, reach_m=2 * _REACH_M)
-    return (Beat("From there, the goal is too far away to sense.", frame, pointers, subject, title="Out of range"),)
+    caption, since = "From there, the goal is too far away to sense.", max(frame - _LEAD_STEPS, 0)
+    return (Beat(caption, frame, (), subject, title="Out of range", since=since, followed=pointers),)
 
 
 def _goal(run: Run, culprit: int | None = None) -> Beat:

@@ -28,6 +28,7 @@ _FAILURE_S, _REASON_S, _ENDING_S = 2.4, 1.3, 2.4  # For which they then stand.
 _READING_S = 2.4  # The least time for which a caption stays.
 _NEXT_ARROW_S, _GLANCE_S = 0.4, 0.9  # Between the opening's arrows, and after the last of them.
 _ARRIVING_S = 0.75 * CLOSING_IN_S  # The camera is nearly there by the time that the arrows come.
+_PULL_BACK_S = 0.7
 _SLOWEST = 0.1  # The speed of a stretch that is over in a moment.
 _SLOW_S = 0.5  # Of the scene, before the failure.
 _AS_IT_WAS = "What happened"
@@ -79,9 +80,12 @@ class FailureFilm(NamedTuple):
 
         finder = Viewfinder(self.shot, clip, self._cast)
         whole, opening = finder.on(None), finder.on(goal.subject_world)
-        path = finder.closing_in(whole, finder.on(failure.subject_world), max(failed_s - _ARRIVING_S, set_up_s))
+        closing_s = max(failed_s - _ARRIVING_S, set_up_s)
+        path = finder.closing_in(whole, finder.on(failure.subject_world), closing_s)
         if opening.zoom > whole.zoom and set_up_s:  # The whole scene holds all that is to come, which may lie far off.
             path = {set_up_s: opening} | path | {0.0: finder.before(opening)}
+            if set_up_s + 2 * _PULL_BACK_S < closing_s:  # At once, or the action would leave the picture.
+                path[set_up_s + _PULL_BACK_S] = finder.before(whole)
         return finder.moving(clip, path)
 
     def _reason(self, beat: Beat, better: Run) -> Clip:

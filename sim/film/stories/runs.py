@@ -26,7 +26,7 @@ from .camera_work import drifting
 from .failures import FailureFilm
 from .staging import caption, lettered, short, slowing, speed_for
 
-_SET_UP_S, _ENDING_S = 2.5, 2.0
+_SET_UP_S, _LEAST_WAIT_S, _ENDING_S = 2.5, 0.4, 2.0
 _BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
 _LEAST_S, _HURRY_S = 10.5, 8.0
 _MOST_HIGHLIGHTS = 3
@@ -133,7 +133,10 @@ class _Stage(NamedTuple):
         ]
         span = 0, run.last_frame
         ramps = slowing(windows, span, info.frame_s, speed_for(run.last_frame * info.frame_s, _HURRY_S))
-        tile = replace(self.tile, ramps=ramps, freezes={0: _SET_UP_S})
+        tile = replace(self.tile, ramps=ramps)
+        # It waits only for as long as the goal needs to be read before the first event.
+        first_s = Pace(tile, span, info.frame_s).time_s(chosen[0].frame if chosen else run.last_frame)
+        tile = replace(tile, freezes={0: round(max(_SET_UP_S - first_s, _LEAST_WAIT_S), 2)})
         pace = Pace(tile, span, info.frame_s)
         starts_s = [max(pace.time_s(each.frame), _SET_UP_S) for each in chosen]
         notes = [
