@@ -15,7 +15,7 @@ from ..pace import Pace
 from ..page import Box, FilledPolygon, Page
 from ..tile import TileTimeline
 
-NO_CURSOR = "One is kept when a person plays by mouse in the window, outside a study. The first release kept none."
+NO_CURSOR = "One is kept when a person plays by mouse in the window, outside a study. Older versions kept none."
 
 _ARROW = ((0, 0), (0, 17), (4, 13.2), (7, 20), (10, 18.7), (7.1, 12.2), (12.4, 12.2))  # From its tip, in its own units.
 _RIM = ((-1.3, -3.1), (-1.3, 20), (3.6, 15.4), (6.3, 21.7), (11.7, 19.4), (9.1, 13.5), (15.6, 13.5))
