@@ -6,13 +6,14 @@ import enum
 import importlib
 import importlib.metadata
 import os
+import re
 import signal
 import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -137,8 +138,8 @@ def run_command(arguments: Sequence[str]) -> int:
 def _invoke(app: typer.Typer, words: list[str]) -> None:
     """Parses the words for a command or for the window, and runs it."""
     is_window = app.registered_callback is None
-    if is_window and not any(word.startswith("-") for word in words):
-        _window(words)  # There is nothing to parse, and loading typer's checks would be a tenth of the window's start.
+    if is_window and (options := _plain_window_options(words)) is not None:
+        _window(**options)  # Loading typer's checks would be a tenth of the window's start.
         return
     command = typer.main.get_command(app)
     if not is_window:  # The window asks for trust itself.
@@ -147,6 +148,29 @@ def _invoke(app: typer.Typer, words: list[str]) -> None:
         apply_arguments(command)
     with command.make_context("playhead", words) as context:
         command.invoke(context)
+
+
+def _plain_window_options(words: list[str]) -> dict[str, Any] | None:
+    """Gives the arguments of `_window`, or None if any word needs the parser, which then also words the errors."""
+    options: dict[str, Any] = {"targets": []}
+    rest = iter(words)
+    for word in rest:
+        name = word.removeprefix("--")
+        if not word.startswith("-"):
+            options["targets"].append(word)
+        elif name in ("follow", "trust"):
+            options[name] = True
+        elif (value := next(rest, None)) is None:
+            return None
+        elif name in ("agent", "scene"):
+            options[name] = value
+        elif name in ("seed", "run", "frame") and re.fullmatch("[0-9]{1,9}", value):
+            options[name] = int(value)
+        elif name == "workspace" and value in tuple(_Workspace):
+            options[name] = _Workspace(value)
+        else:
+            return None
+    return options
 
 
 def full_app(modules: Sequence[str] = tuple(_COMMANDS_BY_MODULE)) -> typer.Typer:

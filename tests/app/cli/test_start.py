@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import typer
 from playhead.app.cli import run_command
 from playhead.app.shell import launch
 
@@ -30,10 +31,19 @@ def test_the_windows_panels_and_commands_load_without_the_work_that_they_start()
     assert not loaded & {*heavy, "playhead.app.operations.evaluating", "playhead.app.operations.files.exporting"}
 
 
-@pytest.mark.parametrize("targets", [[], ["stacky/random", "my runs.playhead"]])
-def test_words_without_flags_open_the_window_as_the_parser_would(targets, monkeypatch):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "stacky/random runs.playhead",
+        "--workspace film stacky/random --seed 07 --agent best --agent --follow",
+        "runs.playhead --follow --run 3 --trust --frame 12",
+    ],
+)
+def test_plain_words_open_the_window_as_the_parser_would(line, monkeypatch):
     calls = []
     monkeypatch.setattr(launch, "open_window", lambda *given, **options: calls.append((given, options)))
-    assert run_command(targets) == 0
-    assert run_command(["--", *targets]) == 0
-    assert calls[0] == calls[1] and calls[0][0] == (targets,)
+    assert run_command([*line.split(), "--"]) == 0
+    monkeypatch.setattr(typer.main, "get_command", None)
+    assert run_command(line.split()) == 0
+    assert calls[0] == calls[1]
