@@ -20,6 +20,7 @@ from ...sim.policies.interpreters import InterpreterNeededError
 from ...sim.recordings.editable import EditableRecording
 from ..plugin import Tool
 from ..plugin.kit import kit_of, tool_class
+from ..state.preparations import NotReadyError, WarmUp
 from ..state.settings import load_settings, save_settings
 from ..state.workbench import Workbench
 from ..ui import widgets
@@ -45,6 +46,7 @@ class App:
     def __init__(self, renderer: Renderer) -> None:
         self.bench, problem = self._open_bench()
         self.viewer = self.bench.viewer
+        self.warm_up = self.bench.pilot.warm_up = WarmUp()
         self.screen = Screen(renderer, self.bench.start_previews)
         self.messages, self.dialogs = Messages(), Dialogs()
         self.editor: Tool | None = None
@@ -179,7 +181,7 @@ class App:
             self.guard(self.do_once_answered, function)
         self.guard(self._poll)
         self._poll_saves()
-        for errands in filter(None, (viewer.fillings, viewer.compared_fillings)):
+        for errands in filter(None, (viewer.fillings, viewer.compared_fillings, self.warm_up.errands)):
             self.guard(errands.poll)
             self.wake()
         if not viewer.has_scene:
@@ -331,11 +333,29 @@ class App:
             self.wake()
 
     def do_once_answered(self, function: Callable[[], object]) -> None:
-        """Calls a function. If it needs the user's trust or an interpreter, it is called again once they give that."""
+        """Calls a function. If it needs the user's trust, an interpreter or a guest, it is called again with that."""
         try:
             function()
         except _QUESTIONS as error:
             self._ask_about(error, then=function)
+        except NotReadyError as error:
+            self._wait_for_guest(error, then=function)
+
+    def _wait_for_guest(self, need: NotReadyError, then: Callable[[], object]) -> None:
+        """Calls `then` once the environment is ready, unless the user has turned to another moment by then."""
+
+        def moment() -> object:
+            return self.viewer.has_scene and (self.viewer.showings, self.viewer.frame)
+
+        def go_on() -> None:
+            if moment() == asked_at:
+                self.later(then)
+            else:
+                self.notify("The environment is ready. Do that again.")
+
+        self.viewer.playback.pause()
+        asked_at, self.warm_up.then = moment(), go_on
+        self.notify(str(need))
 
     def _ask_about(
         self, need: trust.UntrustedError | InterpreterNeededError, then: Callable[[], object] | None = None

@@ -17,6 +17,7 @@ from ...sim.recordings.editable import EditableRecording
 from ...sim.studies.results import is_attempt
 from .annotations import note_addition
 from .film.mouse_trail import MouseTrail
+from .preparations import WarmUp
 from .viewer import Viewer
 
 _DRIVING_BUDGET_S = 0.02
@@ -39,6 +40,7 @@ class Pilot:
         failures: Why an agent stopped early, by the run's uid.
         is_locked: Whether the user may make no move, as when a study's time is up.
         mouse_trail: What the mouse has done since the user's last move.
+        warm_up: If there is one, a fork that would take long raises `NotReadyError`, and is prepared meanwhile.
     """
 
     def __init__(self, viewer: Viewer) -> None:
@@ -53,6 +55,7 @@ class Pilot:
         self.failures: dict[str, Failure] = {}
         self.is_locked = False
         self.mouse_trail = MouseTrail()
+        self.warm_up: WarmUp | None = None
 
     @property
     def can_act(self) -> bool:
@@ -188,22 +191,33 @@ class Pilot:
             return self._branch(frame, HUMAN)
         if self._runner is not None and self._runner_showing == viewer.showings:
             return self._runner
-        return Runner.resume(viewer.scene, run)
+        return self._restored(frame, lambda: Runner.resume(viewer.scene, run))
 
     def _branch(self, frame: int, agent: str) -> Runner:
         viewer, parent = self._viewer, self._viewer.run
         if parent.is_finished and 0 < frame == parent.last_frame:
             raise InputError("The run ends here. Move the playhead back, or start a new run.")
-        runner = Runner.branch(viewer.scene, parent, frame, agent)
+        runner = self._restored(frame, lambda: Runner.branch(viewer.scene, parent, frame, agent))
         if parent.branch_frame == frame and not any(edit.frame == frame for edit in parent.edits):
             runner.run.parent_uid = parent.parent_uid  # Tries from one frame are siblings, not a chain.
         return runner
+
+    def _restored(self, frame: int | None, restore: Callable[[], Runner]) -> Runner:
+        if self.warm_up is None:
+            return restore()
+        self._runner = None  # The scene may have to give up its live state.
+        self.warm_up.require(self._viewer.scene, self._viewer.run, frame)
+        try:
+            return restore()
+        finally:
+            self.warm_up.note_restored()
 
     def _restart(self, agent: str) -> Runner:
         viewer = self._viewer
         if viewer.run.seed is None:  # Only its first frame says how an unseeded run began.
             return self._branch(0, agent)
-        return Runner.start(viewer.scene, viewer.run.seed, agent, limit=time_limit(viewer.run))
+        seed, limit = viewer.run.seed, time_limit(viewer.run)
+        return self._restored(None, lambda: Runner.start(viewer.scene, seed, agent, limit=limit))
 
     def _adopt(self, run: Run) -> None:
         viewer, before = self._viewer, self._viewer.run

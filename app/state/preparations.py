@@ -1,12 +1,21 @@
-"""Work that a scene needs once before it can play, such as compiling its physics. The window goes on meanwhile."""
+"""Work that a scene needs before it can play, such as compiling or starting a guest. The window goes on meanwhile."""
 
+import contextlib
 from collections.abc import Callable
+from concurrent.futures import Future
 
 from ...sim import registry
+from ...sim.core.abilities import HoldsGuest
 from ...sim.core.address import SceneSpec
+from ...sim.core.errors import PlayheadError
+from ...sim.core.run import Run
+from ...sim.core.scene import Scene
 from ...sim.core.simulator import Preparation
+from ...sim.core.system.trust import UntrustedError
 from ...sim.jobs import Job, ThreadJob, keep_ready
-from .jobs import JobBoard
+from ...sim.policies.interpreters import InterpreterNeededError
+from ...sim.recordings.changes import copy_to_write
+from .jobs import Errands, JobBoard
 
 
 class Preparations:
@@ -45,3 +54,63 @@ class Preparations:
         self._done.add(preparation.title)
         self._jobs.start(ThreadJob(preparation.title, preparation.work), is_listed=False)
         keep_ready(preparation.work)
+
+
+class NotReadyError(PlayheadError):
+    """A fork has to wait for a `WarmUp`, which has begun."""
+
+    def __init__(self) -> None:
+        super().__init__("Starting the environment. That takes a few seconds.")
+
+
+class WarmUp:
+    """Starts a scene's guest and tries it out on a run, in a thread. The first fork then finds it idle and ready.
+
+    Attributes:
+        then: Called once that is done.
+    """
+
+    def __init__(self) -> None:
+        self.errands = Errands()
+        self.then: Callable[[], object] = lambda: None
+        self._just_warmed: Scene | None = None
+
+    def require(self, scene: Scene, run: Run, frame: int | None) -> None:
+        """Raises `NotReadyError` if going to a frame of a run would take long, and starts to prepare for that.
+
+        Args:
+            frame: None for a new episode on the run's seed.
+        """
+        if self.errands:
+            raise NotReadyError
+        past = Run(run.spec, run.seed) if frame is None else run
+        if self._just_warmed is scene or not isinstance(scene, HoldsGuest) or not scene.is_slow_to_restore(past):
+            return
+        scene.let_go()
+        copy, self.then = copy_to_write(past), lambda: None
+
+        def end(outcome: Future[None]) -> None:
+            outcome.result()
+            self._just_warmed = scene
+            self.then()
+
+        self.errands.start(lambda: _try_out(copy, frame), end)
+        raise NotReadyError
+
+    def note_restored(self) -> None:
+        """Call after a fork, since its guest may have gone by the next one."""
+        self._just_warmed = None
+
+
+def _try_out(run: Run, frame: int | None) -> None:
+    """Goes to a frame in a scene of its own, whose guest is then left for the next borrower."""
+    scene = registry.build(run.spec)
+    try:
+        with contextlib.suppress(UntrustedError, InterpreterNeededError):  # The fork itself will ask the user.
+            if frame is None:
+                scene.reset(run.seed or 0)
+            else:
+                scene.restore(run, frame)
+    finally:
+        if isinstance(scene, HoldsGuest):
+            scene.let_go()

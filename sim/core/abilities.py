@@ -105,6 +105,11 @@ class HoldsGuest(Protocol):
         """Gives up the live state and its process. The next `reset` or `restore` gets one again."""
         ...
 
+    @abc.abstractmethod
+    def is_slow_to_restore(self, run: Run) -> bool:
+        """Whether `restore` would first have to start the process, or to try it out on much of this run."""
+        ...
+
 
 @runtime_checkable
 class PacksActions(Protocol):

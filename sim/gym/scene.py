@@ -49,6 +49,7 @@ from .pictures import LatePictures
 from .spaces import Actions, space_of, stored_observation
 from .view.artist import PICTURE_ASSET, Artist, model_overlays
 
+_QUICK_PROOF_STEPS = 100
 _GOALS_BY_COST = {False: "Earn as much reward as you can.", True: "Earn as much reward as you can, at no cost."}
 
 
@@ -153,6 +154,11 @@ class GymScene(
     def let_go(self) -> None:
         self._link = self._live_state = None
         self._give_back()
+
+    def is_slow_to_restore(self, run: Run) -> bool:
+        if self._link is None or not self._link.is_open:
+            return True
+        return len(run.steps) > max(2 * self._link.proved_steps, _QUICK_PROOF_STEPS)
 
     @property
     def _live(self) -> Live:

@@ -133,7 +133,7 @@ class Probe:
         self.window._wake()
         app = self.window.app
         is_writing = app.bench.saves and app.bench.documents.saving is None  # Tests act during a recording's save.
-        if self.window._input.has_backlog or app._queue or is_writing:
+        if self.window._input.has_backlog or app._queue or is_writing or app.warm_up.errands:
             self.busy_at = self.frames
         return self.frames >= max(frames, self.busy_at) + 2
 

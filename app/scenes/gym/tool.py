@@ -1,7 +1,7 @@
 """Playing any hosted environment by hand. Whatever the user does to another's run makes a branch of it."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,8 @@ class EnvironmentTool(Tool):
             self._presses.clear()
         elif self._presses and not pilot.is_driving:
             self._values = self._controls.neutral_values()
-            self.ctx.guard(self._take_over)
+            presses, self._presses = self._presses, deque()
+            self.ctx.later(self._take_over, presses)
 
     def pointer(self, pointer: Pointer | None) -> bool:
         viewer = self.viewer
@@ -92,7 +93,7 @@ class EnvironmentTool(Tool):
             return False
         push.follow(pointer)
         if pointer.is_released and push.force_world_n.any():
-            self.ctx.guard(self._apply_push, push)
+            self.ctx.later(self._apply_push, push)
         return True
 
     def drawing(self, drawing: Drawing) -> Drawing:
@@ -171,10 +172,11 @@ class EnvironmentTool(Tool):
     def _start_playing_on(self) -> None:
         if self.bench.pilot.can_act:
             self._plays_on = True
-            self._take_over()
+            self._take_over(())
 
-    def _take_over(self) -> None:
-        """Starts taking steps from the playhead. If the first fails, its presses are not tried again."""
+    def _take_over(self, presses: Iterable[ControlValue]) -> None:
+        """Starts taking steps from the playhead, `presses` first. If that fails, none of them is left waiting."""
+        self._presses = deque([*presses, *self._presses])
         try:
             self.bench.pilot.drive(self._next_action)
         finally:

@@ -4,13 +4,16 @@ import threading
 
 import pytest
 from playhead.app.state.jobs import JobBoard
-from playhead.app.state.preparations import Preparations
+from playhead.app.state.pilot import Pilot
+from playhead.app.state.preparations import NotReadyError, Preparations, WarmUp
 from playhead.app.state.viewer import Viewer
 from playhead.sim import registry
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import Progress
 from playhead.sim.core.simulator import Preparation
+from playhead.sim.gym import link
 from playhead.sim.jobs import ThreadJob
+from playhead.sim.policies.playing import play
 from playhead.sim.recordings.editable import EditableRecording
 
 
@@ -65,3 +68,24 @@ def test_a_cancelled_thread_job_cleans_up():
     job.poll(10)
     job.cancel_and_wait()
     assert cleaned.is_set()
+
+
+def test_a_hosted_runs_first_fork_is_prepared_in_another_thread(monkeypatch):
+    run, threads, start = play("gym/CartPole-v1", "random", 0), [], link.Link.__init__
+
+    def noting(*args):
+        threads.append(threading.current_thread())
+        start(*args)
+
+    link.close_all()
+    monkeypatch.setattr(link.Link, "__init__", noting)
+    pilot = Pilot(viewer := Viewer(EditableRecording([run])))
+    pilot.warm_up = WarmUp()
+    viewer.show(run)
+    with pytest.raises(NotReadyError):
+        pilot.act(1, frame=3)
+    assert len(viewer.recording) == 1
+    pilot.warm_up.then = lambda: pilot.act(1, frame=3)
+    pilot.warm_up.errands.poll(waits=True)
+    assert viewer.run.actions.ravel().tolist() == [*run.actions[:3].ravel(), 1] and not viewer.run.labels
+    assert len(threads) == 1 and threads[0] is not threading.main_thread()
