@@ -23,6 +23,7 @@ _PARTED_M, _PLAIN_M = 0.02, 0.15  # Between two robots: enough to tell them apar
 _CLOSE_UP_M, _LEAVING_M = 0.28, 1.0
 _LEAVING = "Wrong way"
 _RING_M = 0.25
+_BODY_M = 0.12  # About how far a robot reaches from its centre.
 _KEY_IDS = (objects.ROBOT, objects.GOAL)
 _NO_FLASH = {"cost": 0.0}  # It would look like one more hazard.
 _HARMS = {"vase": "Knocked", "hazard": "In the hazard"}
@@ -78,6 +79,8 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
         for each in events.cost_stretches(better)
     )
     outcome = "It escapes the penalty" if noun == "unknown" else f"It misses the {noun}"
+    if noun == "hazard" and hit is not None and _overlaps_rim(run, stretch.start, hit, better, better_end):
+        outcome = "Only its centre counts, and that misses the hazard"
     outcome += " for now." if comes_back else "."
     caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
     places = [_place(each, end, objects.ROBOT) for each, end in ((run, frame), (better, better_end))]
@@ -94,6 +97,13 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
         close_ups=(close_up, close_up),
     )
     return replace(telling, reasons=_reasons(run, failure, evidence, cause), comparison=comparison)
+
+
+def _overlaps_rim(run: Run, entry_frame: int, hazard: int, better: Run, frame: int) -> bool:
+    """Whether the better robot's body lies over a hazard at a frame, though its centre is outside."""
+    hazard_xy = _place(run, entry_frame, hazard)
+    radius_m = np.linalg.norm(_place(run, entry_frame, objects.ROBOT) - hazard_xy)
+    return bool(np.linalg.norm(_place(better, frame, objects.ROBOT) - hazard_xy) < radius_m + _BODY_M)
 
 
 def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling:

@@ -75,7 +75,7 @@ def _goal(rules: Rules) -> Beat:
     """Makes the opening beat, which points out the ceiling."""
     space = "grid" if rules.envelope is None else "blue outline"
     ceiling = Pointer("Ceiling", point_world=(rules.width, rules.depth, rules.layers), tone="neutral")
-    return Beat(f"Fill the {space} without gaps, and stay under the ceiling.", 0, (ceiling,))
+    return Beat(f"Fill the {space} with few gaps, and stay under the ceiling.", 0, (ceiling,))
 
 
 def _at_block(block: int, text: str = "", tone: str = "bad") -> Pointer:

@@ -90,7 +90,9 @@ def test_a_crossing_is_slowed_into_replayed_marked_and_mended(tmp_path):
     assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
     assert [note.text for note in approach.clip.notes if note.is_pointer][:4] == ["Robot", "Goal", "Hazard", "Vase"]
     assert not any(item.overlay == "cost" for item in seen.drawing_at(seen.span[1]).items)
-    assert "left" in captions([fix])[0] and captions([fix])[1] == "It misses the hazard."
+    is_over_rim = math.dist(hazard_xy, fixed.run.frames["robot_xyz"][fixed.span[1], :2]) < 0.32
+    outcome = "Only its centre counts, and that misses the hazard." if is_over_rim else "It misses the hazard."
+    assert "left" in captions([fix])[0] and captions([fix])[1] == outcome
 
 
 def test_a_fix_in_which_the_goal_lies_elsewhere_is_not_shown():
