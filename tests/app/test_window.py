@@ -11,7 +11,7 @@ import pytest
 import rigging
 from file_drop import drop_file
 from gui import Gui, virtual_display
-from monkey import run_monkey
+from monkey import Tally, run_monkey
 from places import STORED_FORMATS
 from playhead.sim.exchange.opening import open_file
 from playhead.sim.policies.playing import play
@@ -196,4 +196,6 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):
-    assert run_monkey(display, tmp_path, events=600, seed=0).keys() == {"play", "debug", "film", "gestures"}
+    run_monkey(display, tmp_path, tally := Tally(), events=900, seed=0, events_per_ground=300)
+    assert not tally.faults, "\n".join(tally.faults)
+    assert tally.counts["workspaces"].keys() == {"play", "debug", "film"} and len(tally.counts["controls"]) > 20

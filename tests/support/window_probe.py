@@ -36,6 +36,8 @@ class Probe:
         self.questions = queue.SimpleQueue()
         self.widgets, self.drawn, self.frames = {}, {}, 0
         self.texts, self.written, self.gestures = [], [], []
+        self.is_noting = True  # The monkey spares the frames that it does not look at.
+        self.on_widget = lambda label, rect, window: None
         for name in ("text_colored", "text_disabled", "menu_item"):
             setattr(imgui, name, self._reading(getattr(imgui, name)))
         for name in WIDGETS.split():
@@ -50,13 +52,14 @@ class Probe:
     def _noting(self, widget, opens):
         def noted(label, *args, **kwargs):
             result = widget(label, *args, **kwargs)
-            if not (opens and result) and self.imgui.is_item_visible():
+            if self.is_noting and not (opens and result) and self.imgui.is_item_visible():
                 clip = self.imgui.get_window_draw_list()
                 low, high = self.imgui.get_item_rect_min(), self.imgui.get_item_rect_max()
                 bottom, right = min(high.y, clip.get_clip_rect_max().y), high.x
                 window = self.imgui.internal.get_current_window()
                 right = min(right, window.pos.x + window.size.x)
                 self.drawn[label] = [low.x, max(low.y, clip.get_clip_rect_min().y), right, bottom]
+                self.on_widget(label, self.drawn[label], window)
             return result
 
         return noted
