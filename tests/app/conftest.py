@@ -8,13 +8,6 @@ import rigging
 from gui import Gui, virtual_display
 
 
-def pytest_collection_modifyitems(items):
-    """Tries a window test once more if it waited in vain, since a real click can miss a widget that a job has moved."""
-    for item in items:
-        if "open_window" in getattr(item, "fixturenames", ()):
-            item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=r"^AssertionError: \w+ stayed "))
-
-
 @pytest.fixture(scope="session")
 def display():
     missing = [name for name in ("Xvfb", "openbox", "xdotool") if not shutil.which(name)]

@@ -187,6 +187,12 @@ class Gui:
         for name in path:
             self.click(name)
 
+    def resize(self, width, height):
+        """Waits for the panels too. The window knows its size before it has drawn them in their new places."""
+        self.xdotool("windowsize", self.window_id, width, height)
+        self.wait(probes.size, equals=[width, height])
+        self.settle()
+
     def tab(self, title):
         """Brings a docked panel to the front."""
         left, top, right, bottom = self.ask(probes.tab_rect, title)

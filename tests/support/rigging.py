@@ -37,14 +37,6 @@ def break_the_play_panel(probe: Probe):
     probe.window.app.scene_tool.panel_ui = panel_ui
 
 
-def confine(app: App):
-    """The window can then neither quit nor name a file outside its own folder."""
-    from playhead.app.ui.file_dialog import _PlainDialog  # pyright: ignore[reportMissingImports]
-
-    del app.commands._shared["file.quit"]
-    _PlainDialog._enter = lambda self, folder: None
-
-
 def watch_gestures(probe: Probe):
     """From now on `probes.gestures` lists those that reach the scene's tool."""
     tool, viewport = probe.window.app.scene_tool, probe.subject("viewport")

@@ -20,8 +20,7 @@ def test_a_finding_plays_its_pair_and_the_policy_answers_at_the_playhead(open_wi
     run.agent = "mine.py:act"
     write_recording(tmp_path / "game.playhead", [run])
     gui = open_window("game.playhead")
-    gui.xdotool("windowsize", gui.window_id, 1280, 720)
-    gui.wait(probes.size, equals=[1280, 720])
+    gui.resize(1280, 720)
 
     gui.tab("Observation")
     gui.click("Tint what sways the action")

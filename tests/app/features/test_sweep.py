@@ -8,18 +8,19 @@ from playhead.sim.policies.playing import play
 
 def fill(gui, **texts):
     for name, text in texts.items():
-        gui.settle()
-        gui.move(name)  # The dialog moves when a message makes it taller.
         gui.click(gui.point(name, along=0.2))
-        gui.key("ctrl+a")
+        gui.xdotool("key", "--delay", 0, "ctrl+a")  # All within one frame, as on a busy machine.
         gui.type(text)
 
 
-def test_a_sweep_is_started_and_a_point_opens_its_runs(open_window, tmp_path):
+def test_a_refused_sweep_is_mended_and_started_and_a_point_opens_its_runs(open_window, tmp_path):
     gui = open_window("stacky/random", "--agent", "random")
     gui.wait(probes.has_no_listed_job)
     gui.menu("Debug", "Sweep…", "greedy")
-    fill(gui, Option="z", Values="0, 0.5, 2", Episodes="2")
+    fill(gui, Option="z", Values="0, 2, 99", Episodes="2")
+    gui.click("Start")
+    gui.wait(probes.texts, until=lambda texts: any("z is 99" in text for text in texts))
+    fill(gui, Values="0, 0.5, 2")
     gui.click("Start")
     gui.wait(probes.sweep_pixels)
     gui.settle()
@@ -33,11 +34,3 @@ def test_a_sweep_is_started_and_a_point_opens_its_runs(open_window, tmp_path):
     with (tmp_path / "figure.csv").open() as file:
         means = {(row["series"], row["z"]): float(row["mean"]) for row in csv.DictReader(file)}
     assert means["greedy", "0.5"] == sum(returns) / 2
-
-
-def test_a_value_that_the_scene_refuses_is_named(open_window):
-    gui = open_window("stacky/random")
-    gui.menu("Debug", "Sweep…")
-    fill(gui, Option="z", Values="0, 2, 99", Episodes="2")
-    gui.click("Start")
-    gui.wait(probes.texts, until=lambda texts: any("z is 99" in text for text in texts))

@@ -15,9 +15,8 @@ def test_runs_are_stepped_through_scrubbed_zoomed_searched_and_plotted(open_wind
     write_recording(tmp_path / "runs.playhead", [blocks, drive, drive.branch(100, "other")])
     costly = np.flatnonzero(np.diff(drive.costs > 0, prepend=False) & (drive.costs > 0)) + 1
     gui = open_window("runs.playhead", workspace=None)
-    gui.xdotool("windowsize", gui.window_id, 1280, 720)
+    gui.resize(1280, 720)
     gui.wait(probes.shown_panels, equals=["explain", "observation", "runs", "scene", "timeline"])
-    gui.wait(probes.size, equals=[1280, 720])
     gui.key("Down")
     assert (gui.ask(probes.run_number), gui.ask(probes.frame)) == (1, costly[0])
     gui.key("Up")

@@ -51,8 +51,7 @@ def test_a_newcomer_solves_a_puzzle_by_mouse_and_the_progress_is_kept(open_windo
 
 def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_window):
     gui, task = open_window(workspace=None), phyre.load_task("nudge:000")
-    gui.xdotool("windowsize", "--sync", gui.window_id, 1280, 720)
-    gui.wait(probes.size, equals=[1280, 720])
+    gui.resize(1280, 720)
     gui.click("Play next")
     assert gui.world(0, 0)[1] - gui.world(0, 256)[1] >= 0.8 * 720
 
