@@ -1,7 +1,7 @@
 """Runs the real window, and answers questions about it on standard input.
 
-Input still comes from the X server. This notes where widgets were drawn, and calls the functions of `probes.py` and
-`rigging.py` between frames. The panels' pixels are filled only for a screenshot or a capture, since filling them in
+Input still comes from the X server. This notes where widgets were drawn, and calls the functions of `probes` and
+`rigging` between frames. The panels' pixels are filled only for a screenshot or a capture, since filling them in
 software takes half of a test's time. Every draw call is still made.
 """
 
@@ -169,7 +169,7 @@ def report_own_writes():
     def note(what):
         if threading.current_thread() is threading.main_thread():
             calls = [frame.f_code for frame, _ in traceback.walk_stack(None)]
-            is_rigged = any(Path(call.co_filename).name in ("probes.py", "rigging.py") for call in calls)
+            is_rigged = any(call is Probe._call.__code__ for call in calls)
             if not is_rigged and not any(call.co_name in _NOT_SAVING for call in calls):
                 path = " < ".join(call.co_name for call in calls[:12])
                 print(f"Written in the window's thread: {what}, from {path}", file=sys.stderr, flush=True)
