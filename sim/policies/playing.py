@@ -9,6 +9,7 @@ from ..core.errors import InputError
 from ..core.run import APPROXIMATE, IMPORTED_STATES, Run, Step
 from ..core.runner import MAX_SEED, TIME_LIMIT, Runner, time_limit
 from ..core.scene import Scene
+from ..core.trials import Advances
 from .contract import Agent, AgentError, check_answer
 from .host import open_policy
 
@@ -102,11 +103,12 @@ def past_observations(scene: Scene, run: Run, steps: range) -> Iterator[Any]:
         yield from (scene.recall(run, run.start_frame(step)) for step in steps)
         return
     restored_at = {run.start_frame(steps.start), *run.checkpoints, *(edit.end_frame for edit in run.edits)}
+    take_step = scene.advance if isinstance(scene, Advances) else scene.act
     for step in steps:
         if (frame := run.start_frame(step)) in restored_at:
             scene.restore(run, frame)
         else:
-            scene.act(run.action_at(step - 1))
+            take_step(run.action_at(step - 1))
         yield scene.observe()
 
 
