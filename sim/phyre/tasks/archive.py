@@ -27,7 +27,7 @@ from ..world.bodies import WALLS, Body, Circle, Kind, Polygon
 from ..world.engines.solver import loading
 from ..world.task import Engine, Task, Tier, ball_count
 from .published import read_solutions
-from .thrift import read_struct
+from .thrift import read_listed_structs
 
 VERSION = 1
 _MEMBER = "phyre/data/generated_tasks/tasks.bin.lzma"
@@ -60,7 +60,7 @@ def installing(wheel: str | Path | None = None) -> Work[int]:
     else:
         packed, solutions = _read_wheel(Path(wheel), str(wheel), "give a wheel of phyre 0.2.2")
     yield Progress(1, 4, "Unpacking the tasks")
-    rows = [_row(task) for task in read_struct(lzma.decompress(packed))[1] if task[9] in _TIERS]
+    rows = [_row(task) for task in read_listed_structs(lzma.decompress(packed)) if task[9] in _TIERS]
     yield Progress(2, 4, "Storing the tasks")
     target = archive_path()
     try:

@@ -1,15 +1,23 @@
 """Just enough of Thrift's binary protocol to read PHYRE's task archive."""
 
+from collections.abc import Iterator
 from struct import Struct
 from typing import Any
 
 _DOUBLE, _INT, _STRING, _STRUCT, _LIST = 4, 8, 11, 12, 15
+_LIST_LENGTH_AT = 4  # After the field's type and id, and the type of its items.
 _double, _int = Struct(">d").unpack_from, Struct(">i").unpack_from
 
 
-def read_struct(data: bytes) -> dict[int, Any]:
-    """A bare struct, as a dict from field id to value."""
-    return _read(data, 0, _STRUCT)[0]
+def read_listed_structs(data: bytes) -> Iterator[dict[int, Any]]:
+    """Yields the structs that a bare struct lists in its first field, each as a dict from field id to value.
+
+    Holding them all would make the garbage collector take as long as the reading.
+    """
+    count, at = _int(data, _LIST_LENGTH_AT)[0], _LIST_LENGTH_AT + 4
+    for _ in range(count):
+        fields, at = _read(data, at, _STRUCT)
+        yield fields
 
 
 def _read(data: bytes, at: int, kind: int) -> tuple[Any, int]:
