@@ -18,7 +18,7 @@ from ..core.progress import Progress, Work
 from ..core.run import Run
 from ..core.runner import failures_of, fill_frames
 from ..core.scene import Scene
-from ..jobs import parallel_map
+from ..jobs import frugal_map
 from .incidents.expectations import EXPECTED
 from .incidents.failures import doubt_about_ending
 from .players import actor_at
@@ -26,7 +26,6 @@ from .whatif import is_evidence
 
 NO_FAILURES = "No run failed, leaving aside any branches that are the evidence for an answer."
 
-_FEW_RUNS = 12
 _MIN_FAILURES = 3
 _MIN_EXCESS = 0.1  # How much commoner among failures than overall a condition must be.
 _MIN_DEVIATIONS = 2.0  # And by how many standard errors, so that chance seldom makes a pattern.
@@ -149,7 +148,7 @@ def finding_patterns(runs: Iterable[Run], count: int) -> Work[list[Pattern]]:
                 yield part
             uids.add(run.uid)
 
-    for index, result in enumerate(parallel_map(_count_part, parts(), workers=1 if count <= _FEW_RUNS else None)):
+    for index, result in enumerate(frugal_map(_count_part, parts(), count)):
         number, key = counted[index]
         groups[key].add(number, result)
         yield Progress(number + 1, count)

@@ -2,7 +2,7 @@
 
 from .job import Job, keep_ready, keep_warm
 from .messages import Failure, WorkerError
-from .pool import core_count, parallel_map, threaded_map, warm_pool
+from .pool import core_count, frugal_map, parallel_map, threaded_map, warm_pool
 from .thread_job import ThreadJob
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "ThreadJob",
     "WorkerError",
     "core_count",
+    "frugal_map",
     "keep_ready",
     "keep_warm",
     "parallel_map",

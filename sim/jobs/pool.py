@@ -5,6 +5,7 @@ import itertools
 import os
 import queue
 import sys
+import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_AHEAD_PER_WORKER = 64  # Bounds the results that wait behind a slow item.
+_ALWAYS_FEW = 12
+_WORTH_WORKERS_S = 2.0  # A worker takes over half a second to load a simulator.
 
 _idle: list[Worker] = []
 
@@ -62,6 +65,23 @@ def parallel_map(
                 yielded += 1
     finally:
         crew.dismiss()
+
+
+def frugal_map(function: Callable[[Item], Result], items: Iterable[Item], count: int) -> Generator[Result, None, None]:
+    """Does what `parallel_map` does, in this process until the pace shows that workers would pay for their start.
+
+    Args:
+        count: About how many items there are.
+    """
+    rest, spent_s = iter(items), 0.0
+    for index, item in enumerate(rest):
+        start_s = time.perf_counter()
+        result = function(item)
+        if index:  # The first also loads libraries.
+            spent_s += time.perf_counter() - start_s
+        yield result
+        if count > _ALWAYS_FEW and index and spent_s / index * (count - index - 1) > _WORTH_WORKERS_S:
+            yield from parallel_map(function, rest)
 
 
 def threaded_map(

@@ -1,4 +1,4 @@
-"""Doing one thing to each run of a recording, on all cores if there are many."""
+"""Doing one thing to each run of a recording, on all cores if that pays."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -6,14 +6,12 @@ from typing import TypeVar
 
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
-from ....sim.jobs import parallel_map
+from ....sim.jobs import frugal_map
 from ....sim.recordings.recording import Recording
 from ..opening import load_run
 
 Found = TypeVar("Found")
 Record = TypeVar("Record")
-
-_MOST_RUNS_IN_PROCESS = 12  # Up to here, starting workers does not pay.
 
 
 def chosen_numbers(recording: Recording, only: int | None) -> Sequence[int]:
@@ -34,9 +32,8 @@ def examining(
         describe: Makes the record from the run's number and what `examine` found.
     """
     runs = (load_run(recording, number) for number in numbers)
-    workers = 1 if len(numbers) <= _MOST_RUNS_IN_PROCESS else None
     records: list[Record] = []
-    with contextlib.closing(parallel_map(examine, runs, workers=workers)) as results:
+    with contextlib.closing(frugal_map(examine, runs, len(numbers))) as results:
         for number, found in zip(numbers, results, strict=True):
             records.append(describe(number, found))
             yield Progress(len(records), len(numbers), partial=records[-1])

@@ -3,9 +3,10 @@ import os
 import subprocess
 import sys
 import time
+import types
 
 import pytest
-from playhead.sim.jobs import WorkerError, parallel_map
+from playhead.sim.jobs import WorkerError, frugal_map, parallel_map, pool
 
 
 def test_results_come_in_order_or_as_they_finish(tmp_path):
@@ -20,6 +21,16 @@ def test_results_come_in_order_or_as_they_finish(tmp_path):
     assert next(results) == 1
     (tmp_path / "go").touch()
     assert list(results) == [0]
+
+
+@pytest.mark.parametrize(("item_s", "count", "done_here"), [(0.01, 40, 40), (1.0, 40, 2), (1.0, 12, 12)])
+def test_workers_start_only_for_many_items_that_are_slow_enough(monkeypatch, item_s, count, done_here):
+    clock = itertools.count(0, item_s)
+    monkeypatch.setattr(pool, "time", types.SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr(pool, "core_count", lambda: 2)
+    items, pids = zip(*frugal_map(lambda item: (item, os.getpid()), range(count), count), strict=True)
+    assert items == tuple(range(count))
+    assert pids.count(os.getpid()) == done_here
 
 
 def test_little_work_stays_in_this_process():
