@@ -166,7 +166,7 @@ class Inputs:
     def long_pair(self) -> Path:
         """The long run, and a branch near its end."""
         path = self.folder / "long.playhead"
-        sim.write_recording(path, [self.long_run, sim.branch(self.long_run, self.late_frame, "random")])
+        sim.write_recording(path, [self.long_run, sim.branch(self.long_run, self.late_frame, self.policy)])
         return path
 
     # Stacky-Block
