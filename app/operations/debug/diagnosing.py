@@ -1,5 +1,6 @@
 """Diagnosing a policy, and saving the runs that show each finding."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +13,14 @@ from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
 from ....sim.core.system.stamps import is_stamped
 from ....sim.diagnosis.engine import diagnosing
-from ....sim.diagnosis.findings import Diagnosis, PolicyFinding
+from ....sim.diagnosis.findings import Diagnosis
 from ....sim.diagnosis.subjects import folder_named, subject_of
 from ....sim.exchange.training.folder import read_training
 from ....sim.learning.training import new_evaluation_path
 from ....sim.policies.host import DEFAULT_TIMEOUT_S
 from ....sim.recordings.writer import write_recording
 from ..agents import keeping_broken_run
-from ..calling import Address, AgentName, OutputPath, Role, UserNote, operation, relaying
+from ..calling import Address, AgentName, OutputPath, Role, UserNote, note, operation, relaying
 from ..outputs import check_recording_path, check_report_path
 from ..replays.diagnoses import writing_diagnosis
 from ..replays.writing import SUFFIX as PAGE_SUFFIX
@@ -131,14 +132,28 @@ def diagnose(request: DiagnosisRequest) -> Work[DiagnosisResult]:
 
     work = diagnosing(subject, episodes=request.episodes, seed=request.seed, scheduler=request.scheduler)
     diagnosis = yield from keeping_broken_run(relaying(work, _result_of), save_broken)
-    if is_page:
-        yield from writing_diagnosis(diagnosis, path)
-        return _result_of(diagnosis, path)
-    if request.output is not None and diagnosis.faults:
-        yield from _taking_pictures(diagnosis.faults[0].runs)
-    _note_findings_in_runs(diagnosis.findings)
-    write_recording(path, diagnosis.runs, force=request.force)
+    try:
+        if is_page:
+            yield from writing_diagnosis(diagnosis, path)
+        else:
+            if request.output is not None and diagnosis.faults:
+                yield from _taking_pictures(diagnosis.faults[0].runs)
+            _write_runs(diagnosis, path, force=request.force)
+    except InputError:
+        yield from _rescuing(diagnosis, request.address)
+        raise
     return _result_of(diagnosis, path)
+
+
+def _rescuing(diagnosis: Diagnosis, address: str) -> Work[None]:
+    """Tells a finished diagnosis whose output cannot be written, and keeps its runs in the data folder if it can."""
+    for text in (diagnosis.summary, *(finding.text for finding in diagnosis.findings), *diagnosis.notes):
+        yield note(text)
+    if diagnosis.runs:
+        with contextlib.suppress(InputError):  # It may be on the same full disk.
+            path = new_evaluation_path(address, "diagnosis")
+            _write_runs(diagnosis, path, force=False)
+            yield note(f"The runs that show this are kept in {path}.")
 
 
 def _taking_pictures(runs: Sequence[Run]) -> Work[None]:
@@ -149,11 +164,12 @@ def _taking_pictures(runs: Sequence[Run]) -> Work[None]:
             scene.add_pictures(run)
 
 
-def _note_findings_in_runs(findings: Sequence[PolicyFinding]) -> None:
-    """Writes into each run's note the weightiest finding that it shows, so that the recording explains itself."""
-    for finding in findings:
+def _write_runs(diagnosis: Diagnosis, path: Path, *, force: bool) -> None:
+    """Saves the runs, each with the weightiest finding that it shows as its note, so that the file explains itself."""
+    for finding in diagnosis.findings:
         for run in finding.runs:
             run.note = run.note or finding.text
+    write_recording(path, diagnosis.runs, force=force)
 
 
 def _result_of(diagnosis: Diagnosis, output: Path | None = None) -> DiagnosisResult:
