@@ -119,6 +119,8 @@ def run_command(arguments: Sequence[str]) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _refuse(f"{place}{error.strerror or error}. {remedy_for(error)} or choose another place.")
+    except MemoryError:
+        return _refuse("There is not enough memory. Close some programs, or work on a smaller file.")
     except Exception as error:
         if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):  # A library wrapped it.
             return INTERRUPTED

@@ -46,6 +46,7 @@ def guard_ui(host: Host, function: Callable[..., object], *args: Any) -> bool:
     imgui.internal.error_recovery_store_state(state)
     if not (succeeded := host.guard(function, *args)):
         imgui.internal.error_recovery_try_to_recover_state(state)
+        imgui.dummy((0, 0))  # Dear ImGui wants an item after the cursor has been moved.
     return succeeded
 
 

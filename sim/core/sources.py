@@ -45,6 +45,11 @@ class StoredArrays(Mapping[str, Array]):
         ...
 
     @abc.abstractmethod
+    def size_bytes(self, key: str) -> int:
+        """About how much memory an array would take, without reading its values."""
+        ...
+
+    @abc.abstractmethod
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
         """Reads an array in pieces of `rows` rows."""
         ...
@@ -71,6 +76,10 @@ class ArraySource:
     def shape(self, key: str) -> tuple[int, ...]:
         """The shape of an array, without reading it if it is still in its file."""
         return self.arrays.shape(key) if isinstance(self.arrays, StoredArrays) else self.arrays[key].shape
+
+    def size_bytes(self, key: str) -> int:
+        """About how much memory an array takes, without reading it if it is still in its file."""
+        return self.arrays.size_bytes(key) if isinstance(self.arrays, StoredArrays) else self.arrays[key].nbytes
 
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
         """An array in pieces of `rows` rows."""

@@ -1,5 +1,6 @@
 """Runs from the episodes that `guest/taping.py` has followed, in this process or in the one-file recorder."""
 
+import collections
 import functools
 import inspect
 import itertools
@@ -14,6 +15,7 @@ import gymnasium
 import msgspec
 import numpy as np
 
+from ..core import limits
 from ..core.address import SceneSpec, join_options
 from ..core.assets import Asset
 from ..core.columns import Array, Arrays, Columns
@@ -77,7 +79,7 @@ def import_runs(source: ArraySource) -> Iterator[Run]:
     """The run in one of the one-file recorder's episodes."""
     check_format(source.meta, EPISODE_FORMAT, EPISODE_VERSION, Path(source.name))
     try:
-        run = _run_of({**source.arrays, **_shared_parts(source)}, source.meta)
+        run = _run_of({**_read_whole(source), **_shared_parts(source)}, source.meta)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, AssertionError, OverflowError) as error:
@@ -98,8 +100,21 @@ def _shared_parts(source: ArraySource) -> dict[str, Array]:
     parts: dict[str, Array] = {}
     for each in read_npz(path, ""):
         if isinstance(each, ArraySource):
-            parts.update(each.arrays)
+            parts.update(_read_whole(each))
     return parts
+
+
+def _read_whole(source: ArraySource) -> dict[str, Array]:
+    """All the arrays of an episode, or of a file of meshes. If they are over a limit, none is read."""
+    bytes_by_part: collections.Counter[str] = collections.Counter()
+    for key in source.arrays:
+        if key.startswith("model/"):
+            bytes_by_part["/".join(key.split("/")[:3])] += source.size_bytes(key)  # Such as model/mesh/4.
+    limits.check_asset_sizes(source.name, bytes_by_part.values())
+    total_bytes = sum(map(source.size_bytes, source.arrays))
+    remedy = "Record shorter episodes, or smaller pictures."
+    limits.check_size(source.name, "its unpacked size", total_bytes, limits.MAX_ASSET_BYTES, remedy=remedy)
+    return dict(source.arrays)
 
 
 def _run_of(arrays: Arrays, meta: Mapping[str, Any]) -> Run:

@@ -6,10 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from ..core import limits
 from ..core.assets import Asset
 from ..core.columns import Array, Arrays
 from ..core.drawing.shapes import height_field_mesh
 from ..core.drawing.surfaces import Mesh, Texture
+from ..core.errors import InputError
 from ..core.run import Run
 from .probe import SKY_TEXTURE
 
@@ -69,6 +71,8 @@ class Model:
     def __init__(self, assets: Mapping[str, Asset]) -> None:
         self._assets = assets
         self.arrays = arrays = assets[MODEL_ASSET].arrays
+        part_count = max(len(array) for name, array in arrays.items() if not name.endswith("_names"))
+        _check_count("bodies, geoms or other parts", part_count, limits.MAX_MODEL_PARTS)
         self.body_count, self.geom_count = len(arrays["body_parentid"]), len(arrays["geom_type"])
         roots, depths = np.arange(self.body_count), np.zeros(self.body_count, int)
         for body, parent in enumerate(arrays["body_parentid"].tolist()):
@@ -138,12 +142,25 @@ class Model:
         gravity = float(np.linalg.norm(self["gravity"])) or _STANDARD_GRAVITY
         return max(float(self["body_mass"][self.roots == self.roots[body]].sum()), 1e-9) * gravity
 
+    @functools.cached_property
+    def _triangle_count(self) -> int:
+        """How many its meshes and height fields have together. A few kilobytes of a file can unpack to millions."""
+        count = 0
+        for name, asset in self._assets.items():
+            if name.startswith("mesh/"):
+                count += asset["face"].size // 3
+            elif name.startswith("hfield/"):
+                count += 2 * asset["values"].size
+        return count
+
     def mesh(self, index: int) -> Mesh:
         """One of the model's meshes."""
+        _check_count("triangles", self._triangle_count, limits.MAX_MODEL_TRIANGLES)
         return _mesh_of(self._assets[f"mesh/{index}"])
 
     def height_field(self, index: int) -> Mesh:
         """One of the model's height fields, as a mesh."""
+        _check_count("triangles", self._triangle_count, limits.MAX_MODEL_TRIANGLES)
         return _height_field_of(self._assets[f"hfield/{index}"], tuple(self["hfield_size"][index].tolist()))
 
     def texture(self, index: int) -> Texture | None:
@@ -157,6 +174,14 @@ class Model:
         skies = np.flatnonzero(self["tex_type"] == SKY_TEXTURE).tolist()
         texture = self.texture(skies[0]) if skies else None
         return texture if texture is not None and texture.is_cube else None
+
+
+def _check_count(what: str, count: int, limit: int) -> None:
+    """Raises `InputError` if a model has more of something than Playhead shows."""
+    if count > limit:
+        raise InputError(
+            f"This run's model has {count:,} {what}, over the limit of {limit:,}. Record it again with a simpler model."
+        )
 
 
 def _motion_plane(joint_types: Array, joint_axes: Array) -> MotionPlane:
@@ -198,6 +223,8 @@ def _height_field_of(asset: Asset, size_m: tuple[float, ...]) -> Mesh:
 def _texture_of(asset: Asset, *, is_cube: bool) -> Texture:
     """A texture from its (faces, height, width, channels) bytes. A cube with one face has it on all six sides."""
     faces = asset["values"]
+    pixel_count = (6 if is_cube else 1) * faces.shape[1] * faces.shape[2]
+    _check_count("pixels in one texture", pixel_count, limits.MAX_PICTURE_PIXELS)
     rgb = faces[..., :3] if faces.shape[-1] >= 3 else faces[..., :1].repeat(3, axis=-1)
     if is_cube and rgb.shape[1] == rgb.shape[2]:
         return Texture(np.broadcast_to(rgb, (6, *rgb.shape[1:])))

@@ -1,4 +1,4 @@
-"""Waiting for other processes in tests, and filling their disks."""
+"""Waiting for other processes in tests, and limiting their disks and memory."""
 
 import contextlib
 import os
@@ -25,16 +25,30 @@ def is_running(pid):
         return False
 
 
-@contextlib.contextmanager
 def full_disk(most_bytes, process_id=0):
     """No file of the process may pass a size; 0 is this one. Python ignores the signal, so the write just fails."""
+    return _limited("RLIMIT_FSIZE", most_bytes, process_id)
+
+
+def little_memory(spare_bytes, process_id=0):
+    """The address space of the process may grow by no more than a size."""
+    status = Path(f"/proc/{process_id or 'self'}/statm")
+    if not status.exists():
+        pytest.skip("needs Linux's /proc")
+    used_bytes = int(status.read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+    return _limited("RLIMIT_AS", used_bytes + spare_bytes, process_id)
+
+
+@contextlib.contextmanager
+def _limited(name, most_bytes, process_id):
     resource = pytest.importorskip("resource")
     if not hasattr(resource, "prlimit"):
         pytest.skip("needs Linux's prlimit")
-    limits = resource.prlimit(process_id, resource.RLIMIT_FSIZE)
-    resource.prlimit(process_id, resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    kind = getattr(resource, name)
+    limits = resource.prlimit(process_id, kind)
+    resource.prlimit(process_id, kind, (most_bytes, limits[1]))
     try:
         yield
     finally:
         with contextlib.suppress(ProcessLookupError):
-            resource.prlimit(process_id, resource.RLIMIT_FSIZE, limits)
+            resource.prlimit(process_id, kind, limits)

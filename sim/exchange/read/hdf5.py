@@ -45,6 +45,9 @@ class Hdf5Arrays(StoredArrays):
         dataset: Any = self._group[key]
         return dataset.shape
 
+    def size_bytes(self, key: str) -> int:
+        return self.members[key]
+
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
         dataset: Any = self._group[key]
         block_bytes = rows * self.members[key] // max(len(dataset), rows)

@@ -9,14 +9,14 @@ import h5py
 import numpy as np
 
 from ...core import limits
-from ...core.assets import Asset, asset_in_use
+from ...core.assets import Asset
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.run import Run
 from ...core.sources import ArraySource
 from ...core.system.files import check_format, read_document
 from ...recordings.file.assets import unpack_asset
-from ...recordings.file.chunks import unpack
+from ...recordings.file.chunks import HEAD_BYTES, claimed_bytes, unpack
 from ...recordings.file.flatten import spec_from, unflatten
 from .episodes import OUR_NAMES
 from .hdf5 import Hdf5Arrays, attributes, explaining, member
@@ -60,9 +60,20 @@ class _Episode(Mapping[str, Array]):
             self.known[key] = self._stored[self._paths[key]]
         return self.known[key]
 
-    def asset(self, digest: str, limit_bytes: int) -> Asset:
-        """An asset of the whole run that our export keeps in the episode."""
-        return asset_in_use(digest) or unpack_asset(self._stored[ASSET_PREFIX + digest].tobytes(), digest, limit_bytes)
+
+class _EpisodeAssets:
+    """The assets of the whole run that our export keeps in an episode."""
+
+    def __init__(self, stored: Hdf5Arrays) -> None:
+        self.name, self._stored = stored.name, stored
+
+    def size_bytes(self, digest: str) -> int:
+        key = ASSET_PREFIX + digest
+        head = next(self._stored.blocks(key, HEAD_BYTES), None)
+        return claimed_bytes(b"" if head is None else head.tobytes(), self._stored.size_bytes(key))
+
+    def load(self, digest: str, limit_bytes: int) -> Asset:
+        return unpack_asset(self._stored[ASSET_PREFIX + digest].tobytes(), digest, limit_bytes)
 
 
 def episode_names(name: str, file: h5py.File) -> list[str]:
@@ -82,7 +93,7 @@ def read_episodes(file: h5py.File, keys: list[str], path: Path, address: str) ->
         if stored is None or "actions" not in stored or not stored.shape("actions"):
             raise InputError(f"{name} has no array of actions. Check that the data set was written whole.")
         arrays = _Episode(stored, has_own_observations)
-        if WHOLE_RUN in arrays and (run := _whole_run(name, arrays)) is not None:
+        if WHOLE_RUN in arrays and (run := _whole_run(name, arrays, _EpisodeAssets(stored))) is not None:
             yield run
             continue
         cost = next((arrays[key] for key in ("info_cost", "info_cost_sum") if key in arrays), None)
@@ -91,12 +102,12 @@ def read_episodes(file: h5py.File, keys: list[str], path: Path, address: str) ->
         yield ArraySource(name, arrays, shared | _episode_meta(attributes(name, group)), address)
 
 
-def _whole_run(name: str, arrays: _Episode) -> Run | None:
+def _whole_run(name: str, arrays: _Episode, assets: _EpisodeAssets) -> Run | None:
     """None if the actions or the rewards have been changed since the export."""
     with explaining(name):
         facts, run_arrays = unpack(arrays[WHOLE_RUN].tobytes())
         check_format(dict(facts), WHOLE_RUN_FORMAT, WHOLE_RUN_VERSION_WITH_ASSETS, name)
-        run = unflatten(spec_from(facts["scene"]), facts, run_arrays, read_asset=arrays.asset)
+        run = unflatten(spec_from(facts["scene"]), facts, run_arrays, assets=assets)
         pairs = ((run.actions, arrays["action"]), (run.rewards, arrays.get("reward", run.rewards)))
         is_same = all(np.array_equal(ours.astype(theirs.dtype), theirs, equal_nan=True) for ours, theirs in pairs)
         return run if is_same else None

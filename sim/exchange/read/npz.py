@@ -19,7 +19,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.address import SceneSpec
-from ...core.assets import Asset, asset_in_use
+from ...core.assets import Asset
 from ...core.columns import Array, Arrays
 from ...core.errors import InputError
 from ...core.learning import Curve
@@ -29,7 +29,7 @@ from ...core.system.files import check_format, replacing
 from ...core.text.json_text import parse_values
 from ...recordings.file.assets import checked_asset
 from ...recordings.file.chunks import DamageError, checked_json, plain_array, reporting_damage, to_json
-from ...recordings.file.flatten import ReadAsset, curve_facts, curve_from, flatten, spec_from, unflatten
+from ...recordings.file.flatten import curve_facts, curve_from, flatten, spec_from, unflatten
 from .text import NotOursError, parse_meta
 
 FORMAT = "playhead-runs"
@@ -68,6 +68,9 @@ class Archive(StoredArrays):
     def shape(self, key: str) -> tuple[int, ...]:
         with self._opened(key) as (_, shape, _, _):
             return shape
+
+    def size_bytes(self, key: str) -> int:
+        return max(self.members[key].file_size - _NPY_HEADER_BYTES, 0)
 
     def blocks(self, key: str, rows: int) -> Iterator[Array]:
         with self._opened(key) as (stream, shape, is_fortran, dtype):
@@ -171,7 +174,7 @@ def pickle_error(name: object) -> InputError:
 def _read_export(shared: Archive, members: Iterable[zipfile.ZipInfo], open_member: OpenMember) -> Iterator[Run | Curve]:
     name, meta, count = shared.name, shared.meta(), 0
     check_format(meta, FORMAT, VERSION_WITH_ASSETS, name)
-    read_asset = _asset_reader(shared)
+    assets = _ExportedAssets(shared)
     spec_of = functools.cache(lambda scene: spec_from(parse_values(name, str(shared.text(f"scene_{scene}")))[0][1]))
     with _explaining(name):
         limits.check_count(name, "runs", meta["runs"], limits.MAX_RUNS)
@@ -181,27 +184,30 @@ def _read_export(shared: Archive, members: Iterable[zipfile.ZipInfo], open_membe
             limits.check_size(name, f"run {number}", size_bytes, 2 * limits.MAX_RUN_BYTES)
             facts = parse_meta(f"{name}, run_{number}/meta", archive.text(f"run_{number}/meta"))
             arrays = {key.partition("/")[2]: archive[key] for key in archive}
-            run = unflatten(spec_of(facts["scene"]), facts, arrays, read_asset=read_asset)
+            run = unflatten(spec_of(facts["scene"]), facts, arrays, assets=assets)
             yield run  # Held until the next is read, which finds the assets that they share in memory.
         if count != meta["runs"]:
             raise DamageError(f"it has {count} of its {meta['runs']} runs")
         yield from map(curve_from, meta["curves"])
 
 
-def _asset_reader(shared: Archive) -> ReadAsset:
-    """The function that reads an export's assets, each from the arrays in its folder `asset_DIGEST/`."""
-    keys_by_digest: dict[str, list[str]] = {}
-    for key in shared:
-        if match := _ASSET_FOLDER.match(key):
-            keys_by_digest.setdefault(match[1], []).append(key)
+class _ExportedAssets:
+    """An export's assets, each of which is the arrays in a folder `asset_DIGEST/`."""
 
-    def read(digest: str, limit_bytes: int) -> Asset:
-        keys = keys_by_digest.get(digest, [])
-        if sum(shared.members[key].file_size for key in keys) > limit_bytes + len(keys) * _NPY_HEADER_BYTES:
-            raise DamageError("a run unpacks to more than the limit")
-        return asset_in_use(digest) or checked_asset({key.partition("/")[2]: shared[key] for key in keys}, digest)
+    def __init__(self, shared: Archive) -> None:
+        self.name, self._shared = shared.name, shared
+        self._keys_by_digest: dict[str, list[str]] = {}
+        for key in shared:
+            if match := _ASSET_FOLDER.match(key):
+                self._keys_by_digest.setdefault(match[1], []).append(key)
 
-    return read
+    def size_bytes(self, digest: str) -> int:
+        return sum(map(self._shared.size_bytes, self._keys_by_digest.get(digest, [])))
+
+    def load(self, digest: str, limit_bytes: int) -> Asset:
+        """Reads an asset. A zip's member never gives more than its stated size, so the limit holds already."""
+        keys = self._keys_by_digest.get(digest, [])
+        return checked_asset({key.partition("/")[2]: self._shared[key] for key in keys}, digest)
 
 
 def _members_in_order(file: IO[bytes]) -> Iterator[zipfile.ZipInfo]:

@@ -1,13 +1,14 @@
 """Assets in files: each is a chunk, which a recording holds once for as long as some run uses it."""
 
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
-from ...core.assets import Asset, asset_in_use
+from ...core.assets import Asset
 from ...core.columns import Arrays
-from ...core.limits import MAX_ASSET_BYTES
+from ...core.limits import MAX_ASSET_BYTES, MAX_ONE_ASSET_BYTES, check_asset_sizes
 from . import schema
-from .chunks import DamageError, pack, unpack
+from .chunks import HEAD_BYTES, DamageError, claimed_bytes, pack, unpack
 from .database import Database
 
 _chunks: weakref.WeakKeyDictionary[Asset, bytes] = weakref.WeakKeyDictionary()
@@ -22,7 +23,7 @@ def pack_asset(asset: Asset) -> bytes:
 
 def unpack_asset(chunk: object, digest: str, limit_bytes: int) -> Asset:
     """The asset in a chunk. Raises `DamageError` if it has another digest, or would take over `limit_bytes`."""
-    return checked_asset(unpack(chunk, limit_bytes=limit_bytes)[1], digest)
+    return checked_asset(unpack(chunk, limit_bytes=min(limit_bytes, MAX_ONE_ASSET_BYTES))[1], digest)
 
 
 def checked_asset(arrays: Arrays, digest: str) -> Asset:
@@ -39,17 +40,28 @@ class AssetTables:
     def __init__(self, database: Database) -> None:
         self._database = weakref.proxy(database)  # It owns this object, and must close its file once it is dropped.
         self._last_chunks: dict[str, bytes] = {}  # Neighbouring runs share most of their assets.
+        self.name = str(database.shown_as)
+
+    def size_bytes(self, digest: str) -> int:
+        """The size that the file gives for an asset, without reading its arrays."""
+        asset_id = self._column("id", digest)
+        with (
+            self._database.connected() as connection,
+            connection.blobopen("assets", "chunk", asset_id, readonly=True) as chunk,  # SQL would read it whole.
+        ):
+            return claimed_bytes(chunk.read(HEAD_BYTES), len(chunk))
 
     def load(self, digest: str, limit_bytes: int) -> Asset:
-        """The asset of a digest. It is read from the file only if memory lacks it."""
-        return asset_in_use(digest) or unpack_asset(self._chunk(digest), digest, limit_bytes)
+        """Reads the asset of a digest."""
+        return unpack_asset(self._column("chunk", digest), digest, limit_bytes)
 
-    def chunks(self, digests: Iterable[str]) -> dict[str, bytes]:
+    def chunks(self, digests: Sequence[str]) -> dict[str, bytes]:
         """One run's assets as they are stored, by digest. Each is checked, so that no other file inherits a forgery."""
+        check_asset_sizes(self.name, (self.size_bytes(each) for each in digests if each not in self._last_chunks))
         chunks, room_bytes = {}, MAX_ASSET_BYTES
         for digest in digests:
             if (chunk := self._last_chunks.get(digest)) is None:
-                chunk = self._chunk(digest)
+                chunk = self._column("chunk", digest)
                 room_bytes -= unpack_asset(chunk, digest, room_bytes).size_bytes
             chunks[digest] = chunk
         self._last_chunks = chunks
@@ -84,8 +96,8 @@ class AssetTables:
             execute("UPDATE assets SET chunk = ? WHERE id = ?", chunk, asset_id)
         return asset_id
 
-    def _chunk(self, digest: str) -> bytes:
-        """The stored chunk of an asset, unchecked."""
-        found = self._database.execute("SELECT chunk FROM assets WHERE digest = ?", digest)
+    def _column(self, name: Literal["id", "chunk"], digest: str) -> Any:
+        """What an asset's row holds, unchecked."""
+        found = self._database.execute(f"SELECT {name} FROM assets WHERE digest = ?", digest)
         self._database.expect(bool(found), otherwise="an asset is missing")
         return found[0][0]

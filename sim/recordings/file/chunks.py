@@ -21,6 +21,7 @@ from ...core.errors import InputError
 from ...core.limits import MAX_META_BYTES, MAX_RUN_BYTES, check_size
 
 CHECKSUM_BYTES = 4  # A chunk starts with them.
+HEAD_BYTES = 4096  # They hold the header of any asset that we write.
 _WORD = struct.Struct("<I")
 
 
@@ -79,6 +80,20 @@ def check_whole(chunk: object) -> bytes:
     if not isinstance(chunk, bytes) or len(chunk) < 8 or _WORD.unpack_from(chunk)[0] != zlib.crc32(chunk[4:]):
         raise DamageError("a checksum does not match")
     return chunk
+
+
+def claimed_bytes(head: bytes, stored_bytes: int) -> int:
+    """The memory that a chunk says its arrays take, from its first `HEAD_BYTES` and its length.
+
+    A chunk that is much longer than that, or whose header cannot be read, counts by its length. `unpack` will tell
+    what is wrong with it.
+    """
+    try:
+        _, layout = json.loads(_inflate(head[8:], MAX_META_BYTES))
+        size_bytes = sum(_size_bytes(type_name, shape) for _, type_name, shape in layout)
+    except (zlib.error, ValueError, TypeError, OverflowError, RecursionError):
+        return stored_bytes
+    return stored_bytes if stored_bytes > 2 * size_bytes else size_bytes
 
 
 def unpack(

@@ -3,25 +3,22 @@
 import dataclasses
 import re
 import typing
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
 from ...core.address import SceneSpec
-from ...core.assets import Asset, RunAssets
+from ...core.assets import Asset, RunAssets, asset_in_use
 from ...core.columns import Array, Arrays, Columns
 from ...core.learning import Curve
-from ...core.limits import MAX_ASSET_BYTES, check_size
+from ...core.limits import MAX_ASSET_BYTES, check_asset_sizes
 from ...core.run import Edit, Marker, Outcome, Run
 from ...core.run.cursor import is_track
 from .chunks import DamageError, plain_array
 
 OUTCOMES: tuple[str, ...] = typing.get_args(Outcome)
 MAX_FRAMES = 100_000_000
-
-# Gives the asset of a digest, and refuses to read one of more bytes than the number.
-ReadAsset = Callable[[str, int], Asset]
 
 _DIGEST = re.compile("[0-9a-f]{32}")
 _NONE = type(None)
@@ -38,6 +35,20 @@ _SIMPLE_FIELDS = {
     "parent_uid": (str, _NONE),
     "branch_frame": (int, _NONE),
 }
+
+
+class StoredAssets(Protocol):
+    """The assets in a file, by digest. Errors call the file `name`."""
+
+    name: str
+
+    def size_bytes(self, digest: str) -> int:
+        """The size that the file gives for an asset, without reading its arrays."""
+        ...
+
+    def load(self, digest: str, limit_bytes: int) -> Asset:
+        """Reads an asset, and refuses one that turns out larger than `limit_bytes`."""
+        ...
 
 
 def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -58,13 +69,12 @@ def flatten(run: Run) -> tuple[dict[str, Any], dict[str, Array]]:
     if run.cursor is not None:
         arrays["cursor"] = run.cursor
     if run.assets:
-        size_bytes = sum(asset.size_bytes for asset in run.assets.distinct())
-        check_size("This run", "the size of its models and pictures", size_bytes, MAX_ASSET_BYTES)
+        check_asset_sizes("This run", (asset.size_bytes for asset in run.assets.distinct()))
         facts["assets"] = [(use.name, use.frame, use.asset.digest) for use in run.assets]
     return facts, arrays
 
 
-def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays, *, read_asset: ReadAsset | None = None) -> Run:
+def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays, *, assets: StoredAssets | None = None) -> Run:
     """The run that `flatten` took apart. Raises `DamageError` for anything that no run can hold."""
     try:
         run = Run(
@@ -94,7 +104,7 @@ def unflatten(spec: SceneSpec, facts: Mapping[str, Any], arrays: Arrays, *, read
     except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise DamageError(f"a run is incomplete: {error}") from error
     if "assets" in facts:
-        run.assets = _assets_from(facts, read_asset)
+        run.assets = _assets_from(facts, assets)
     return run
 
 
@@ -112,13 +122,16 @@ def _asset_uses(facts: Mapping[str, Any]) -> list[list[Any]]:
     return uses
 
 
-def _assets_from(facts: Mapping[str, Any], read_asset: ReadAsset | None) -> RunAssets:
-    """Reads the assets that a flattened run lists, within the limit on their size together."""
+def _assets_from(facts: Mapping[str, Any], stored: StoredAssets | None) -> RunAssets:
+    """Reads the assets that a flattened run lists. If any is over a limit, none is read."""
+    if stored is None:
+        raise DamageError("an asset is missing")
+    in_memory = {digest: asset_in_use(digest) for digest in asset_digests(facts)}
+    sizes_bytes = (asset.size_bytes if asset else stored.size_bytes(digest) for digest, asset in in_memory.items())
+    check_asset_sizes(stored.name, sizes_bytes)
     by_digest, room_bytes = {}, MAX_ASSET_BYTES
-    for digest in asset_digests(facts):
-        if read_asset is None:
-            raise DamageError("an asset is missing")
-        by_digest[digest] = read_asset(digest, room_bytes)
+    for digest, asset in in_memory.items():
+        by_digest[digest] = asset or stored.load(digest, room_bytes)
         room_bytes -= by_digest[digest].size_bytes
     assets = RunAssets()
     for name, frame, digest in _asset_uses(facts):

@@ -154,7 +154,7 @@ class Store(Database):
         """Reads a whole run by its id."""
         with self.connected():
             row, _, spec, facts, arrays = self._read(run_id)
-            run = unflatten(spec, facts, arrays, read_asset=self._assets.load)
+            run = unflatten(spec, facts, arrays, assets=self._assets)
         if run.assets:
             self._last_assets = run.assets.distinct()
         run.failure_text = row.failure

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from places import STORED_FORMATS
 from playhead.sim import open_file, registry
+from playhead.sim.core import limits
 from playhead.sim.core.abilities import Editable, HasAssets
 from playhead.sim.core.address import SceneSpec
 from playhead.sim.core.assets import Asset, asset_in_use, content_hash, picture_asset, picture_of
@@ -27,7 +28,7 @@ from playhead.sim.exchange.opening import open_editable
 from playhead.sim.exchange.read.npz import is_export, write_export
 from playhead.sim.exchange.write.minari import write_data_sets
 from playhead.sim.recordings.batching import EpisodeWriter
-from playhead.sim.recordings.file import flatten, queue
+from playhead.sim.recordings.file import queue
 from playhead.sim.recordings.file.chunks import pack
 from playhead.sim.recordings.file.store import Packed
 from playhead.sim.recordings.writer import RecordingWriter, write_recording
@@ -227,7 +228,7 @@ def test_sharing_takes_folders_out_of_an_assets_texts():
     [
         ("UPDATE assets SET chunk = ?", [pack(None, {"pixels": np.zeros(3)})], "does not match its hash"),
         ("UPDATE assets SET chunk = substr(chunk, 1, 50)", [], "checksum"),
-        ("UPDATE assets SET chunk = 7", [], "checksum"),
+        ("UPDATE assets SET chunk = 7", [], "type integer"),
         ("DELETE FROM assets", [], "an asset is missing"),
     ],
 )
@@ -253,7 +254,7 @@ def test_assets_over_the_limit_are_refused_before_they_are_allocated(name, tmp_p
     run.assets.add(0, {"small": Asset({"a": np.zeros(2**20, np.uint8)}), "big": Asset({"a": np.zeros(2**24, bool)})})
     write_export(tmp_path / "a.npz", [run], [])
     write_recording(tmp_path / "a.playhead", [run])
-    monkeypatch.setattr(flatten, "MAX_ASSET_BYTES", 2**24)
+    monkeypatch.setattr(limits, "MAX_ASSET_BYTES", 2**24)
     with pytest.raises(InputError, match="models and pictures is 17 MB, over the limit of 16 MB"):
         Packed.of(run)
     big = run.assets.at("big").digest
@@ -261,7 +262,7 @@ def test_assets_over_the_limit_are_refused_before_they_are_allocated(name, tmp_p
     forget(big)
     tracemalloc.start()
     try:
-        with pytest.raises(InputError, match="more than the limit"), open_file(tmp_path / name) as recording:
+        with pytest.raises(InputError, match="over the limit of 16 MB"), open_file(tmp_path / name) as recording:
             recording.load(0)
         assert tracemalloc.get_traced_memory()[1] < 2**24
     finally:
