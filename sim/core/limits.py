@@ -15,6 +15,7 @@ MAX_PICTURE_PIXELS = 8192 * 4096  # Also of a texture, with all its faces.
 MAX_MODEL_TRIANGLES = 10_000_000
 MAX_MODEL_PARTS = 100_000  # Of each kind: bodies, geoms, joints and so on.
 MAX_META_BYTES = 64 * MB
+MAX_YAML_BYTES = 1 * MB  # A megabyte takes some seconds to parse.
 MAX_NESTING = 64
 MAX_RUNS = 1_000_000
 MAX_ARRAYS = 1_000_000

@@ -171,7 +171,10 @@ def _absolute_program(program: str) -> str:
 
 
 def _digest_of(path: Path) -> str:
+    """A hash of a file. A model's is the same with either kind of line end, since git changes those on Windows."""
     try:
+        if path.suffix.lower() == ".xml":
+            return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
     except OSError as error:

@@ -162,6 +162,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         if text.lstrip().startswith(("<", "{")) or "\0" in text:
             raise InputError(f"{path} is not TOML. Check that it is the right file.") from error
+        if str(error).startswith(("Unescaped '\\'", "Invalid hex value")):
+            raise InputError(f"{path}: {error}. In a path, write / in place of \\.") from error
         if not str(error).startswith("Cannot overwrite a value"):
             raise InputError(f"{path}: {error}. Correct the TOML there.") from error
         lines = text.split("\n")[: int(re.findall(r"at line (\d+)", str(error))[0])]

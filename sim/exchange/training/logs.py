@@ -3,7 +3,6 @@
 import array
 import contextlib
 import itertools
-import json
 import re
 import zipfile
 from collections import defaultdict
@@ -18,6 +17,7 @@ from ...core import limits
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.system.files import decode_text, read_error
+from ...policies.provenance.places import monitor_fact
 from ..read import npz, text
 from .series import LoggedSeries
 from .tables import Column, Table, listed, read_table
@@ -208,8 +208,8 @@ def _read_monitor(path: Path, head: str, table: Table, time_name: str, length_na
 
 def _start_s(head: str) -> float:
     """When a monitor started, from its first line."""
-    with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError, OverflowError):
-        return float(json.loads(head.partition("\n")[0].removeprefix("#"))["t_start"])
+    with contextlib.suppress(ValueError):
+        return float(monitor_fact(head, "t_start"))
     return 0.0
 
 

@@ -33,6 +33,15 @@ def head_of(path: Path) -> bytes:
     return b""
 
 
+def monitor_fact(head: str, name: str) -> str:
+    """A value in the line of JSON above a monitor's table, or "" if it has none.
+
+    It is not parsed as JSON, since a spreadsheet cuts that line into cells and doubles its quotes.
+    """
+    found = re.search(rf'(?m)^"?#\{{.*?"{name}"+: *"*([^",;\t}}\r\n]*)', head)
+    return found[1] if found else ""
+
+
 def holds_only_models(folder: Path) -> bool:
     """Whether its name says that it is a part of a training's folder, so that those beside it are parts too."""
     return bool(_FOLDER_OF_MODELS.fullmatch(folder.name))

@@ -15,12 +15,13 @@ from ... import registry
 from ...core.address import split_options
 from ...core.errors import InputError
 from ...core.system.files import decode_text, read_document
-from .places import head_of, holds_only_models, located, real_path
+from .places import head_of, holds_only_models, located, monitor_fact, real_path
 from .zoo import read_yaml, zoo_of
 
 _ID_KEYS = ("env_id", "task", "env", "env_name")
 _KEYWORD_KEYS = ("env_cfgs", "env_kwargs")
 _VERSIONED_ID = re.compile(r"[\w./:-]{1,200}-v[0-9]+")
+_ID_IN_CONFIG = re.compile(rf"""\b({"|".join(_ID_KEYS)})["']?\s*:\s*["']?{_VERSIONED_ID.pattern}""")
 # In a file's or a folder's name, "model-v2" is no id. Safety-Gymnasium's are, and so is the start of CleanRL's name.
 _ID_IN_NAME = re.compile(r"Safety[A-Z][A-Za-z0-9]+-v[0-9]+|^[A-Za-z0-9-]+-v[0-9]+(?=__)")
 _ID_IN_EVENTS = re.compile(rb"\|env_id\|([!-{]{1,200})\|")  # CleanRL's table of hyperparameters.
@@ -134,9 +135,14 @@ def _from_zoo(folder: Path) -> TrainedOn:
 def _from_config(folder: Path) -> TrainedOn:
     """OmniSafe's and SafePO's `config.json`, FSRL's `config.yaml`, and their like."""
     for name, read in (("config.json", read_document), ("config.yaml", read_yaml), ("config.yml", read_yaml)):
-        path, config = folder / name, {}
-        with contextlib.suppress(InputError):  # It may be any program's. A checkpoint that needs it says what is wrong.
-            config = read(path) if path.is_file() else {}
+        path = folder / name
+        try:
+            config = read(path) if registry.is_file(str(path)) else {}
+        except InputError:
+            # Passing over a training's config would lose its keywords, and a log or a name would give another scene.
+            if _names_a_task_with_keywords(decode_text(head_of(path))):
+                raise
+            continue  # It may be any program's.
         recorded = [config[key] or {} for key in _KEYWORD_KEYS if key in config]
         keywords = next(filter(None, recorded), {}) if recorded else None
         for env_id in map(config.get, _ID_KEYS):
@@ -145,17 +151,21 @@ def _from_config(folder: Path) -> TrainedOn:
     return TrainedOn()
 
 
+def _names_a_task_with_keywords(text: str) -> bool:
+    """Whether the text of a config that cannot be parsed seems to hold an environment's id and its keywords."""
+    return bool(_ID_IN_CONFIG.search(text)) and any(key in text for key in _KEYWORD_KEYS)
+
+
 def _from_logs(folder: Path) -> TrainedOn:
     return _only(_task(env_id, None, path) for path, env_id in _logged_ids(folder))
 
 
 def _logged_ids(folder: Path) -> Iterator[tuple[Path, str]]:
     for path in sorted(folder.glob("*monitor.csv")):
-        with contextlib.suppress(OSError, ValueError, TypeError, KeyError, IndexError, RecursionError):
-            env_id = json.loads(decode_text(head_of(path)).splitlines()[0].removeprefix("#"))["env_id"]
-            # A monitor with no id writes "None". An evaluation may play another task than the training.
-            if env_id not in (None, "", "None") and "eval" not in path.name.lower():
-                yield path, str(env_id)
+        env_id = monitor_fact(decode_text(head_of(path)), "env_id")
+        # A monitor with no id writes "None". An evaluation may play another task than the training.
+        if env_id not in ("", "null", "None") and "eval" not in path.name.lower():
+            yield path, env_id
     for path in sorted(folder.glob("*.tfevents.*")):
         with contextlib.suppress(OSError):
             if found := _ID_IN_EVENTS.search(head_of(path)):

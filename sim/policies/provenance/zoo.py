@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...core import limits
 from ...core.errors import InputError
 from ...core.system.files import read_text
 
@@ -86,6 +87,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
     Loader.add_multi_constructor("tag:yaml.org,2002:python/", inert)
     text = read_text(path)
+    limits.check_size(path, "its size", len(text), limits.MAX_YAML_BYTES, remedy="Check that it is the right file.")
     try:
         document = yaml.load(text, Loader)
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:

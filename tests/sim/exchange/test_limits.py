@@ -14,6 +14,7 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+from damaging.strategies import spliced
 from hypothesis import given, settings, strategies as st
 from hypothesis.extra import numpy as arrays
 from playhead.sim.core import limits
@@ -183,20 +184,6 @@ def survives(tmp_path_factory):
             assert name in str(error) and "\n" not in str(error)
 
     return survives
-
-
-def spliced(data):
-    """The data with a few short stretches replaced."""
-    pieces = st.binary(max_size=3) | st.sampled_from([b'"', b",", b";", b"\n", b"[", b"}", b"-", b"e999", b"\xff\xfe"])
-    edits = st.lists(st.tuples(st.integers(0, len(data)), st.integers(0, 3), pieces), min_size=1, max_size=3)
-
-    def apply(edits):
-        result = bytearray(data)
-        for at, length, piece in edits:
-            result[at : at + length] = piece
-        return bytes(result)
-
-    return edits.map(apply)
 
 
 def as_npz(**arrays):

@@ -128,6 +128,7 @@ def test_a_model_of_ones_own_is_found_in_ones_folder_and_must_not_change(project
 
     stored = reopened(runner.run)
     Path("wall.xml").write_text(wall.format(6))
+    Path("hopper.xml").write_text(Path("hopper.xml").read_text(), newline="\r\n")  # As git leaves it on Windows.
     assert sim.branch(stored, 10).labels == (APPROXIMATE, NOT_AS_RECORDED)
     Path("hopper.xml").write_text(text)
     with pytest.raises(sim.InputError, match=r"hopper\.xml has changed"):

@@ -113,6 +113,23 @@ def test_a_wrapper_that_cannot_be_applied_is_named(config, name):
     assert load(f"{path},wrappers=skip", "fading/racecar-goal0").labels == (f"agent: without {name}",)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("config.json", '{"env_id": "ID", "env_kwargs": {"arena": 2,}}', "a comma too many"),
+        ("config.yaml", "task: ID\nenv_kwargs:\n\tarena: 2", "not readable YAML"),
+        ("config.yaml", "task: ID\nenv_kwargs: {arena: 2}\n" + "#" * 2**20, "over the limit of 1 MB"),
+    ],
+    ids=["comma", "tab", "size"],
+)
+def test_a_faulty_config_is_named_and_no_log_stands_in_for_its_keywords(name, text, cause):
+    small_ppo(Monitor(gymnasium.make(RACECAR_ID, arena=2), "monitor.csv")).save("model.zip")
+    Path(name).write_text(text.replace("ID", RACECAR_ID))
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        load("model.zip", "fading/racecar-goal0")
+    assert cause in read_training(Path()).task.problem
+
+
 def test_rl_zoos_settings_run_no_code_and_faulty_ones_are_named():
     small_ppo(gymnasium.make(RACECAR_ID)).save(path := zoo_folder(RACECAR_ID, {}))
     config = path.with_suffix("") / "config.yml"

@@ -8,7 +8,15 @@ import pytest
 from playhead.app.cli import run_command
 from playhead.sim import InputError, registry
 from playhead.sim.core.address import SceneSpec
-from playhead.sim.core.system.files import check_format, decode_text, file_stem, read_document, sqlite_uri, write_text
+from playhead.sim.core.system.files import (
+    check_format,
+    decode_text,
+    file_stem,
+    read_document,
+    read_toml,
+    sqlite_uri,
+    write_text,
+)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -104,3 +112,10 @@ def test_a_name_in_an_unknown_code_page_does_not_stop_a_table_from_being_read():
 def test_a_wrong_format_or_version_is_told_from_a_missing_one(document, message):
     with pytest.raises(InputError, match=message):
         check_format(document, "kind", 2, "a.toml")
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\logo.png", r"art\logo.png"])
+def test_a_windows_path_in_toml_gets_a_remedy(tmp_path, path):
+    (tmp_path / "shot.toml").write_text(f'logo = "{path}"')
+    with pytest.raises(InputError, match=r"line 1.*write / in place of \\"):
+        read_toml(tmp_path / "shot.toml")

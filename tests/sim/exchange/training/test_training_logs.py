@@ -1,5 +1,6 @@
 """Logs as libraries and restarts leave them. Nothing in them may go missing without a word."""
 
+import csv
 import json
 
 import numpy as np
@@ -12,6 +13,7 @@ from playhead.sim.exchange.training import tables
 from playhead.sim.exchange.training.folder import read_training
 from playhead.sim.exchange.training.logged import logged_return
 from playhead.sim.exchange.training.series import LoggedHistory, LoggedSeries
+from playhead.sim.policies.provenance.task import recorded_in
 from tensorboardX import SummaryWriter
 
 
@@ -215,3 +217,14 @@ def test_an_export_named_for_an_epoch_is_at_that_epochs_step(tmp_path):
     (tmp_path / "torch_save").mkdir()
     (tmp_path / "torch_save/epoch-2.onnx").touch()
     assert [each.step for each in read_training(tmp_path).checkpoints] == [200]
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_a_monitor_that_a_spreadsheet_saved_keeps_its_start_and_its_task(tmp_path, separator):
+    for name, start_s, reward in (("0.monitor.csv", 50.5, 2), ("1.monitor.csv", 10.5, 1)):
+        first_line = "#" + json.dumps({"t_start": start_s, "env_id": "Hopper-v5"})
+        with (tmp_path / name).open("w", newline="") as file:
+            file.write(f"sep={separator}\r\n")
+            csv.writer(file, delimiter=separator).writerows([[*first_line.split(","), ""], "rlt", (reward, 10, 1)])
+    assert [(10, 1), (20, 2)] in points(read_training(tmp_path)).values()
+    assert recorded_in(tmp_path).env_id == "Hopper-v5"
