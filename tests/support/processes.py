@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -25,9 +26,14 @@ def is_running(pid):
         return False
 
 
+@contextlib.contextmanager
 def full_disk(most_bytes, process_id=0):
     """No file of the process may pass a size; 0 is this one. Python ignores the signal, so the write just fails."""
-    return _limited("RLIMIT_FSIZE", most_bytes, process_id)
+    with pytest.MonkeyPatch.context() as patch, _limited("RLIMIT_FSIZE", most_bytes, process_id):
+        # Python would keep a module's bytecode cut short, and every later import of it would fail.
+        patch.setattr(sys, "dont_write_bytecode", True)
+        patch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        yield
 
 
 def little_memory(spare_bytes, process_id=0):
