@@ -1,11 +1,12 @@
 """The trainings in a folder or a log, each with the curves that a chart is to show."""
 
+import contextlib
 import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from ....sim.core.errors import unknown
+from ....sim.core.errors import InputError, unknown
 from ....sim.core.learning import Curve
 from ....sim.exchange.training.curves import ABANDONED_FACT, LOG_FACT, place_of
 from ....sim.exchange.training.folder import Training
@@ -48,8 +49,9 @@ def trainings_in(path: Path, source: int, training: Training, others: Sequence[C
     for place, curves in _by_training(logged).items():
         inside = [each for each in training.checkpoints if each.path.resolve().is_relative_to(folder / place)]
         seed, settings = recorded_settings(folder / place, inside[-1].path if inside else None)
-        if scene := recorded_in(folder / place).address:
-            settings["scene"] = scene
+        with contextlib.suppress(InputError):  # Curves need no scene. Playing a checkpoint says what is wrong.
+            if scene := recorded_in(folder / place).address:
+                settings["scene"] = scene
         found.append(LoggedTraining(Member((*own_parts, *place.parts), source, seed, settings), curves))
     unlogged = [curve for curve in others if LOG_FACT not in curve.facts and curve.x]
     for curve in unlogged:

@@ -228,3 +228,10 @@ def test_a_monitor_that_a_spreadsheet_saved_keeps_its_start_and_its_task(tmp_pat
             csv.writer(file, delimiter=separator).writerows([[*first_line.split(","), ""], "rlt", (reward, 10, 1)])
     assert [(10, 1), (20, 2)] in points(read_training(tmp_path)).values()
     assert recorded_in(tmp_path).env_id == "Hopper-v5"
+
+
+def test_a_faulty_config_does_not_keep_the_curves_from_a_chart(tmp_path):
+    write_table(tmp_path / "run/progress.csv", "rollout/ep_rew_mean time/total_timesteps", [(1.5, 64), (2.5, 128)])
+    (tmp_path / "run/config.json").write_text('{"env_id": "Hopper-v5", "env_kwargs": {},}')
+    assert run_command(["render", str(tmp_path / "run"), "--chart", "-o", str(tmp_path / "chart.csv")]) == 0
+    assert "2.5" in (tmp_path / "chart.csv").read_text()
