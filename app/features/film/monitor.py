@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ....renderers.gl.target import Target, start_drawing
 from ....sim.core.columns import Array
-from ....sim.core.drawing import Drawing3D, Label
+from ....sim.core.drawing import Drawing, Drawing3D, Label
 from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
@@ -198,7 +198,7 @@ class MonitorPanel(Panel):
         if is_at_rest:
             self.picture = paint(page)
             target.write(np.asarray(Image.fromarray(self.picture).resize(size, Image.Resampling.LANCZOS)))
-        elif isinstance(scene := page.ground, Drawing3D) and _is_only_a_scene(page, scene):
+        elif not isinstance(scene := page.ground, tuple) and _is_only_a_scene(page, scene):
             # Its pixels need not leave GL, which draws them while the other panels are made.
             target.resize(round(page.box.width * page.detail), round(page.box.height * page.detail), page.samples)
             self.ctx.screen.renderer.render(scene, target, page.orbit)
@@ -339,7 +339,7 @@ def _distance(box: Box, point: Point) -> float:
     )
 
 
-def _is_only_a_scene(page: Page, scene: Drawing3D) -> bool:
+def _is_only_a_scene(page: Page, scene: Drawing) -> bool:
     """Whether a page has no text and nothing else over its scene."""
     return not page.items and not any(isinstance(item, Label) for item in scene.items)
 
