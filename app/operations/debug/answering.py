@@ -1,5 +1,6 @@
 """Asking why a run of a file failed, and saving the branches that are the evidence."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from ....sim.recordings.editable import EditableRecording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
 from ..encoding import Key, Mark
 from ..opening import load_run, open_runs_to_edit
-from .branching import check_branch_path
+from .branching import check_branch_path, save_findings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,13 +145,18 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
                         if not add_evidence(recording, branch):
                             _renew(recording, branch)
                 if recording.is_dirty or (request.output is not None and answers):
-                    recording.save(request.output)
+                    save_findings(recording, request.output, _sentences(answers.values()))
         saved = tuple(_describe(answer, recording, number) for answer in answers.values())
     for warning in dict.fromkeys(answer.warning for answer in answers.values() if answer.warning):
         yield note(warning)
     if request.frame is not None and saved and saved[0].frame < request.frame:
         yield note(f"Frame {request.frame} belongs to a failure that began at frame {saved[0].frame}.")
     return WhatifResult(answers=saved)
+
+
+def _sentences(answers: Iterable[Answer]) -> Iterator[str]:
+    for answer in answers:
+        yield from (answer.text, answer.rescue, answer.fix, *(cause.text for cause in answer.causes))
 
 
 def add_evidence(recording: EditableRecording, branch: Run) -> bool:

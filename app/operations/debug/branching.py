@@ -1,5 +1,6 @@
 """Adding a branch to a recording."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ....sim.core.run import Run
 from ....sim.core.runner import note_failure
 from ....sim.debug.moments.changing import Changes, changed_branch, describe_effect
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
+from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.file.summary import RunSummary
 from ....sim.recordings.recording import Recording
 from ..agents import keeping_broken_run
@@ -110,3 +112,13 @@ def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
             if agent.warning:
                 yield note(agent.warning)
             return debug.branch(parent, request.frame, agent, scene=scene)
+
+
+def save_findings(recording: EditableRecording, output: Path | None, sentences: Iterable[str]) -> None:
+    """Saves the runs of an experiment. If that fails, the error also tells what was found, so that it is not lost."""
+    try:
+        recording.save(output)
+    except InputError as error:
+        if not (found := "\n".join(filter(None, sentences))):
+            raise
+        raise InputError(f"This was found, but could not be saved:\n{found}\n{error}") from error

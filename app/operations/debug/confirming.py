@@ -11,7 +11,7 @@ from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ....sim.policies.interpreters import InterpreterNeededError, remember_interpreter
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
 from ..opening import load_run, open_runs_to_edit
-from .branching import check_branch_path
+from .branching import check_branch_path, save_findings
 
 
 class OriginalNeededError(InterpreterNeededError):
@@ -84,7 +84,7 @@ def confirm(request: ConfirmRequest) -> Work[ConfirmedRun]:
         if found.warning:
             yield note(found.warning)
         recording.add(found.run)
-        recording.save(request.output)
+        save_findings(recording, request.output, found.sentences)
         return ConfirmedRun(
             runs=(recording.index_of(ours.uid) or 0, recording.index_of(found.run.uid) or 0),
             confirmed=found.is_confirmed,

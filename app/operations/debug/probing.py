@@ -23,7 +23,7 @@ from ....sim.policies.playing import past_observations, play, seed_of
 from ..calling import Address, AgentName, InputPath, OutputPath, operation
 from ..encoding import Mark
 from ..opening import open_runs_to_edit
-from .branching import check_branch_path
+from .branching import check_branch_path, save_findings
 
 EPISODES = 20
 KEEP_REMEDY = "Play it again with ,memory=keep after the agent, or have your own policy report the extra `memory`."
@@ -104,7 +104,7 @@ def probe(request: ProbeRequest) -> Work[tuple[ProbeReport, ...]]:
         for uid, reading in (each for report in reports for each in report.readings.items()):
             probing.take_reading(run := recording.load(recording.index_of(uid) or 0), reading)
             recording.update(run)
-        recording.save(request.output)
+        save_findings(recording, request.output, (report.verdict for report in reports))
     return tuple(reports)
 
 

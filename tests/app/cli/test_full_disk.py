@@ -1,5 +1,6 @@
 """On a full disk a command says so and changes no file. With room again, the same command works."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -68,3 +69,12 @@ def test_a_finished_diagnosis_is_told_and_kept_in_the_data_folder(capsys, monkey
     told = capsys.readouterr().err
     with open_file(re.findall(r"are kept in (.*)\.\n", told)[0]) as recording:
         assert len(note := recording.load(0).note) > 20 and note in told
+
+
+def test_an_answer_that_cannot_be_saved_is_told(capsys):
+    with full_disk(2000):
+        assert run_command(["whatif", "game.playhead", "--json"]) == 2
+    told = capsys.readouterr().err
+    assert run_command(["whatif", "game.playhead", "--json"]) == 0
+    answer = json.loads(capsys.readouterr().out.splitlines()[0])
+    assert answer["text"] in told and answer["fix"] in told and "Free some space" in told
