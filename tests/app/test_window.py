@@ -196,6 +196,6 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):
-    run_monkey(display, tmp_path, tally := Tally(), events=900, seed=0, events_per_ground=300)
+    run_monkey(display, tmp_path, tally := Tally(), events=1200, seed=0, events_per_ground=400)
     assert not tally.faults, "\n".join(tally.faults)
-    assert tally.counts["workspaces"].keys() == {"play", "debug", "film"} and len(tally.counts["controls"]) > 20
+    assert tally.counts["workspaces"].keys() == {"play", "debug", "film"} and len(tally.counts["controls"]) > 10

@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import itertools
 import json
+import math
 import random
 import sys
 import tempfile
@@ -32,12 +33,13 @@ WORDS = """a|%s%n|##x|=1+1|0|1|2|12|-3|0.5|1e999|nan|99999999999|'"|stacky|z|fad
 |{reward}|{return:.1f} at {step}|{cost:d}|{step|{0}|{}|$x^2$|<b>&|out.svg|out.pdf|out.png|out.gif|out.html|out.csv
 |logo.png|video.mp4|games.playhead|random|CartPole-v1|rememberers.py:Forgetter|64x48| ||the quick brown fox jumps"""
 FOREIGN_WORDS = ("é ü", "日本")
-EVENTS_PER_WINDOW = 20_000
-EVENTS_PER_GROUND = 700
-JOB_CPU_S_PER_EVENT = 0.0015  # Beyond this, jobs are cancelled as they start.
-JOB_CPU_S = 4.0  # What is saved up before jobs may run again, and so about the most that one gets.
-SIZES = ((640, 400), (1280, 800))  # The least and the most.
-_LOST_CLICK_S = 1.0
+EVENTS_PER_WINDOW = 30_000
+EVENTS_PER_GROUND = 1000
+JOB_CPU_S_PER_EVENT = 0.001  # Beyond this, jobs are cancelled as they start.
+JOB_CPU_S = 3.0  # What is saved up before jobs may run again, and so about the most that one gets.
+SIZES = ((640, 400), (1280, 720))  # The least and the most.
+_LOST_CLICK_S = 2.0
+_QUIET_GESTURES = ("drag", "click_in_a_picture", "key")  # They seldom move a control, so the next may follow at once.
 
 
 class Tally:
@@ -51,6 +53,10 @@ class Tally:
     @property
     def events(self):
         return self.counts["events"].total()
+
+    def add_fault(self, trail, text):
+        self.faults.append("\n  ".join(["After:", *trail]) + f"\n{text}")
+        print(self.faults[-1], flush=True)
 
     def report(self):
         reached = self.reached
@@ -95,22 +101,25 @@ class Monkey:
             self.tally.counts["gestures"][gesture.__name__] += 1
             self.tally.counts["workspaces"][self.view["workspace"]] += self.hands.sent.total() - before
             self.tally.counts["simulators"][self.view["simulator"]] += self.hands.sent.total() - before
-            self._look()
-            self._read_log()
+            if gesture.__name__ not in _QUIET_GESTURES or self.view["is_covered"] or self.rng.random() < 0.4:
+                self._look()
+                self._read_log()
+        self._look()
+        self._read_log()
         for kind, names in self.gui.ask(inside.reached).items():
             self.tally.reached[kind] |= set(names)
 
     def click(self):
         name, point = self._control() if self.rng.random() < 0.9 else ("anywhere", self._anywhere())
         button = self.rng.choices([1, 2, 3], [20, 1, 2])[0]
-        self.hands.move(point, steps=self.rng.randint(2, 8))
+        self.hands.move(point, steps=self._steps())
         with self._sometimes_holding():
             for _ in range(self.rng.choices([1, 2], [12, 1])[0]):
                 self.hands.click(button)
         return name, point, button
 
     def click_in_a_picture(self):
-        self.hands.move(point := self._in_a_picture(), steps=self.rng.randint(2, 8))
+        self.hands.move(point := self._in_a_picture(), steps=self._steps())
         with self._sometimes_holding():
             self.hands.click(button := self.rng.choices([1, 3], [8, 1])[0])
         return point, button
@@ -119,17 +128,17 @@ class Monkey:
         start = self._in_a_picture() if self.rng.random() < 0.6 else self._control()[1]
         near = self._clamped(*(each + self.rng.gauss(0, 50) for each in start))
         end, button = self.rng.choice([near, near, self._anywhere()]), self.rng.choices([1, 2, 3], [10, 1, 2])[0]
-        self.hands.move(start, steps=self.rng.randint(2, 8))
+        self.hands.move(start, steps=self._steps())
         with self._sometimes_holding():
             self.hands.button(button, True)
-            self.hands.move(end, steps=self.rng.randint(2, 12))
+            self.hands.move(end, steps=self._steps())
             if self.rng.random() < 0.15:  # Such as Undo or Delete, in the middle of a drag.
                 self.trail.append(f"while dragging, {self.key()}")
             self.hands.button(button, False)
         return start, end, button
 
     def wheel(self):
-        self.hands.move(point := self._control()[1], steps=self.rng.randint(2, 8))
+        self.hands.move(point := self._control()[1], steps=self._steps())
         button = self.rng.choice([4, 5, 5])
         for _ in range(self.rng.randint(1, 6)):
             self.hands.click(button)
@@ -219,6 +228,10 @@ class Monkey:
         areas = [max((right - left) * (bottom - top), 1) for left, top, right, bottom in rects]
         return self._inside(self.rng.choices(rects, areas)[0]) if rects else self._anywhere()
 
+    def _steps(self):
+        """A hand's move is many events, of which a frame may take in several."""
+        return self.rng.randint(1, 20)
+
     def _anywhere(self):
         return self._inside((0, 0, *self.view["size"]))
 
@@ -245,7 +258,7 @@ class Monkey:
         news = self.gui.log[self._log_length :]
         self._log_length += len(news)
         if any(mark in news for mark in ("Traceback", "imgui-error", "Warning", "Written in the window's thread")):
-            self.tally.faults.append("\n".join(["After:", *self.trail, news]))
+            self.tally.add_fault(self.trail, news)
 
     def _jobs_cpu_s(self):
         """What the window's jobs and guests have used, living or not."""
@@ -266,12 +279,12 @@ class Monkey:
             self.gui.ask(inside.set_thrifty, is_thrifty)
 
 
-def run_monkey(display, folder, tally, *, events, seed, events_per_ground=EVENTS_PER_GROUND):
+def run_monkey(display, folder, tally, *, events, seed, events_per_ground=EVENTS_PER_GROUND, ends_at_s=math.inf):
     """Sends about so many events to a new window that lives in `folder`, and adds them and any faults to `tally`."""
-    desk = folder / "desk"
+    desk = folder / "user" / "desk"
     furnish(desk)
     env = {"HOME": str(desk), "TMPDIR": str(folder), "PIP_NO_INDEX": "1", "LP_NO_RAST": "1"}
-    gui = Gui(display, folder / "home", cwd=desk, env=env)
+    gui = Gui(display, folder / "user" / "home", cwd=desk, env=env)
     gui.expects_traceback = True
     with gui, contextlib.closing(Hands(display, gui.window_id)) as hands:
         gui.ask(inside.start, str(folder))
@@ -279,13 +292,13 @@ def run_monkey(display, folder, tally, *, events, seed, events_per_ground=EVENTS
         monkey = Monkey(gui, hands, tally, seed)
         try:
             for turn in itertools.count(seed):
-                if hands.sent.total() >= events:
+                if hands.sent.total() >= events or time.monotonic() > ends_at_s:
                     break
                 ground = GROUNDS[turn % len(GROUNDS)]
                 prepare(desk, ground.target)
                 monkey.visit(ground, events_per_ground)
         except (AssertionError, OSError, psutil.Error) as error:  # The window has ended, or hangs.
-            tally.faults.append("\n".join(["After:", *monkey.trail, str(error)[-4000:]]))
+            tally.add_fault(monkey.trail, str(error)[-4000:])
         tally.counts["events"] += hands.sent
 
 
@@ -294,14 +307,15 @@ def main():
     parser.add_argument("--events", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--details", type=Path, help="a JSON file for every control, command and refusal")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="stop at the first change of scene after that")
     options, tally = parser.parse_args(), Tally()
+    ends_at_s = time.monotonic() + 60 * options.minutes
     for seed in itertools.count(options.seed):
-        if (left := options.events - tally.events) <= 0:
+        if (left := options.events - tally.events) <= 0 or time.monotonic() > ends_at_s:
             break
-        known = len(tally.faults)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, virtual_display() as display:
-            run_monkey(display, Path(name), tally, events=min(left, EVENTS_PER_WINDOW), seed=seed)
-        print(*tally.faults[known:], f"Up to seed {seed}: {tally.report()}", sep="\n\n", flush=True)
+            run_monkey(display, Path(name), tally, events=min(left, EVENTS_PER_WINDOW), seed=seed, ends_at_s=ends_at_s)
+        print(f"Up to seed {seed}: {tally.report()}\n", flush=True)
         if options.details:
             options.details.write_text(json.dumps({"counts": tally.counts, "reached": tally.reached}, default=sorted))
     sys.exit(bool(tally.faults))

@@ -59,7 +59,7 @@ second_release/trained/stacky-ppo.npz fading-layout-v1.json stacky-brief-v1.json
 
 def furnish(folder):
     """Fills a folder with the files that cost little to make."""
-    folder.mkdir()
+    folder.mkdir(parents=True)
     for name in _STORED.split():
         shutil.copy(STORED_FORMATS / name, folder)
     shutil.copy(rememberers.__file__, folder)
@@ -80,5 +80,5 @@ def prepare(folder: Path, target):
         write_recording(path, [rememberers.short_run(agent, seed, name=name) for seed in range(5)])
     if target == "sweep.playhead" and not path.exists():
         words = ["stacky/random", "--agent", "random", "--sweep", "z=0,1,2", "--episodes", "2", "-o", str(path)]
-        with contextlib.redirect_stdout(io.StringIO()):
-            assert run_command(["eval", *words]) == 0
+        with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
+            assert run_command(["eval", *words]) == 0, said.getvalue()

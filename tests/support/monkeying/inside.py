@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from playhead.sim.core.errors import MissingError, PlayheadError
 
-_IDLE_S = 0.1  # Between frames while no input waits.
+_IDLE_S = 0.5  # Between frames while no input waits.
 _SETTLING_FRAMES = 2  # A new menu or dialog is hidden in its first.
+_RECORDED_FRAMES = 12  # A recording of the window is stopped after so many.
 _PYTHONS_WORDS = re.compile(r"\b(Key|Index|Type|Value|Attribute|Assertion|ZeroDivision|Overflow|Runtime|OS)Error\b")
 _WAYS_OUT = {"os.system", "os.exec", "webbrowser.open", "socket.connect", "socket.getaddrinfo"}
 
@@ -68,7 +69,7 @@ class Watcher:
         self.probe, self.window, self.app, self.imgui = probe, probe.window, probe.window.app, probe.imgui
         self.reached = {kind: set() for kind in ("commands", "offered", "places", "refusals")}
         self.is_thrifty = False
-        self._releases = self._busy_at = 0
+        self._releases = self._busy_at = self._unrecorded_at = 0
         self._controls, self._noted_at = [], -1
         self._applying, self._commands_key = [], None
         probe.on_widget = self._note_widget
@@ -145,6 +146,11 @@ class Watcher:
         """Draws as fast as input comes, and slowly otherwise."""
         if self.is_thrifty:
             self.app.bench.jobs.cancel_all()
+        capture = self.app.docking.panels["export"].capture
+        if not capture.is_recording:
+            self._unrecorded_at = self.probe.frames
+        elif self.probe.frames > self._unrecorded_at + _RECORDED_FRAMES:
+            capture.toggle_recording()
         is_settled = self._is_settled()
         self.probe.is_noting = self.probe.frames + 1 >= self._busy_at + _SETTLING_FRAMES
         if not is_settled:
