@@ -18,7 +18,7 @@ from ..core.scene import Scene
 from ..core.text.plurals import counted
 from ..policies.contract import Agent
 from ..policies.playing import checked_action, seed_of
-from .players import actor_at, choose_player
+from .players import actor_at, choose_player, was_hampered
 from .rollout import Rollouts
 
 CONFIRMS = "confirms"  # The key in `Run.info` for the uid of the run that this one repeats in the original.
@@ -49,6 +49,11 @@ def original_for(run: Run) -> Original:
         raise InputError(f"Playhead can play no original of {run.spec.address}. Give a run of a Goal or Fading task.")
     if not len(run.steps):
         raise InputError("This run has no steps to confirm. Let an agent play it first.")
+    if was_hampered(run):
+        raise InputError(
+            "An experiment changed what this run's agent saw or did, and the original cannot repeat that. Confirm a "
+            "run without such a change."
+        )
     original.check(run)
     return original
 
@@ -70,7 +75,7 @@ def confirming(run: Run, python: str, agent: Any = None, folder: Path | None = N
             raise InputError(
                 f"This run's agent is code, which runs only if you name it. Add --agent {short_agent_name(actor)}."
             )
-        policy = None if player.policy is None else rollouts.opened(player.policy)
+        policy = None if player.policy is None else rollouts.agent_named(player.policy)
         turns = _Turns(scene, run, actor, policy)
         is_open_ended = policy is not None and run.is_finished
         max_steps = time_limit(run) if is_open_ended else len(run.steps)
@@ -103,7 +108,7 @@ class _Turns:
         """The action for a step."""
         if self._policy is None:
             return self._run.action_at(step)
-        if step == 0:
+        if step == 0 or step in self._run.memory_wipes:
             self._policy.reset(seed_of(self._run))
         if step in self._others_steps and not self._policy.has_memory:
             return self._run.action_at(step)
@@ -128,10 +133,13 @@ class _Turns:
 
 
 def _take_over_facts(theirs: Run, run: Run, turns: _Turns, agent_name: str) -> None:
-    """Names the original's run, and gives it its agent's extras and the time limit of ours."""
+    """Names the original's run, and gives it its agent's extras, and the memory wipes and time limit of ours."""
     theirs.agent, theirs.name = agent_name, f"{run.name}, in the original" if run.name else "In the original"
     theirs.extras = {step: dict(extras) for step, extras in turns.extras.items()}
     theirs.info[CONFIRMS] = run.uid
+    for step in run.memory_wipes:
+        if step < len(theirs.steps):
+            theirs.note_memory_wipe(step)
     if not theirs.is_finished and run.is_finished and len(theirs.steps) == time_limit(run):
         theirs.set_outcome("truncated")
 

@@ -8,7 +8,7 @@ import numpy as np
 from .. import registry
 from ..core.address import short_agent_name
 from ..core.errors import PlayheadError
-from ..core.run import EXPERIMENT, Run
+from ..core.run import EXPERIMENT, INPUTS_REPLACED, UNDER_CONDITION, Run
 from ..policies.host import PolicySpec
 from ..policies.loading import AGENT_FILE_SUFFIXES, is_built_in, split_agent
 from .rollout import Rollouts
@@ -16,6 +16,7 @@ from .rollout import Rollouts
 _COMPARED_STEPS = 40
 _ACTION_TOLERANCE = 1e-3  # Imported observations are float32, and a network rounds differently on another machine.
 _LEAST_AGREEMENT = 0.9  # That rounding can also tip a close choice.
+_UNHAMPERED = "An experiment hampered this run's agent. It plays on unhampered, which alone may avoid the failure."
 _REPEATS = "The run's actions repeat after each change"
 
 
@@ -41,6 +42,11 @@ def actor_at(run: Run, frame: int) -> str:
     return next(agents, run.agent)
 
 
+def was_hampered(run: Run) -> bool:
+    """Returns whether an experiment changed what a run's agent saw or did, in a way that its branches do not repeat."""
+    return any(label == INPUTS_REPLACED or label.startswith(UNDER_CONDITION) for label in run.labels)
+
+
 def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | None = None) -> Player:
     """Picks who plays on: the agent named, else the actor if that runs no code of the user's, else the run's actions.
 
@@ -55,7 +61,10 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
         opened = rollouts.open(agent)
         samples = not is_built_in(opened.name, run.spec) and _samples(rollouts, opened.name)
         text = f"{short_agent_name(opened.name)} plays on after each change."
-        return Player(opened.name, text, samples, opened.warning)
+        warning = f"{opened.warning} {_UNHAMPERED}".strip() if was_hampered(run) else opened.warning
+        return Player(opened.name, text, samples, warning)
+    if was_hampered(run):
+        return Player(None, f"{_REPEATS}, since an experiment hampered its agent, which would now play unhampered.")
     if is_built_in(actor, run.spec):
         return Player(actor, _plays_on(run, actor, "agent", actor))
     if names_code(actor):

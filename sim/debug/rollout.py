@@ -69,10 +69,6 @@ class Rollouts(contextlib.ExitStack):
         self._agents[agent.name] = agent, set()
         return agent
 
-    def opened(self, name: str) -> Agent:
-        """The agent of this name. One that is not open yet is opened."""
-        return self._agents[name][0] if name in self._agents else self.open(name)
-
     def agent_named(self, name: str) -> Agent:
         """Returns the agent that trials name so. It is opened if need be."""
         return self._agents[name][0] if name in self._agents else self.open(PolicySpec(name))

@@ -18,6 +18,7 @@ from .names import (
     OTHER_RULES,
     RECONSTRUCTED,
     REPLAY_DIFFERS,
+    UNDER_CONDITION,
     UNKNOWN_ACTOR,
 )
 from .parts import (
@@ -57,6 +58,7 @@ __all__ = [
     "OWN_BOX2D",
     "RECONSTRUCTED",
     "REPLAY_DIFFERS",
+    "UNDER_CONDITION",
     "UNKNOWN_ACTOR",
     "Correction",
     "Edit",

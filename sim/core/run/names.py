@@ -21,4 +21,5 @@ EDITED = "edited"
 ASSISTED = "assisted"
 AGENT_CAVEAT = "agent: "  # Starts a label that says how the agent played otherwise than it was trained.
 INPUTS_REPLACED = f"{AGENT_CAVEAT}some inputs replaced"
+UNDER_CONDITION = f"{AGENT_CAVEAT}with "  # Starts the label of a diagnosis's run, as in "with gyro blinded".
 MEMORY_WIPED = AGENT_CAVEAT + "memory wiped"

@@ -13,7 +13,7 @@ from ... import registry
 from ...core.address import SceneSpec
 from ...core.columns import Array, Arrays
 from ...core.experiments import Variant
-from ...core.run import AGENT_CAVEAT, Run
+from ...core.run import UNDER_CONDITION, Run
 from ...core.runner import MAX_SEED, Runner, action_packer, note_failure, skip_pictures
 from ...core.scene import Scene
 from ...core.trials import Advances, Noise
@@ -154,7 +154,7 @@ def replay(episode: PlayedEpisode, condition: Condition) -> Run:
     for label in episode.traits.labels:
         run.add_label(label)
     if condition.spec is None:
-        run.add_label(f"{AGENT_CAVEAT}with {condition.words}")
+        run.add_label(UNDER_CONDITION + condition.words)
     if not math.isclose(run.total_reward, episode.reward, rel_tol=1e-4, abs_tol=1e-4):
         run.add_label(_OTHER_EPISODE)
     return run

@@ -11,6 +11,7 @@ from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.core.run import Edit
 from playhead.sim.core.runner import Runner
+from playhead.sim.debug import branch
 from playhead.sim.debug.confirming import compare_failures, confirming, original_for
 from playhead.sim.policies.playing import play_on
 
@@ -52,6 +53,23 @@ def test_a_fading_lidar_fades_there_too():
     assert theirs.frames["obs"][0, goal].any() and not theirs.frames["obs"][-1, goal].any()
 
 
+class Counter:
+    def reset(self, seed):
+        self.steps = 0
+
+    def __call__(self, observation):
+        self.steps += 1
+        return [self.steps / 8, 0.0]
+
+
+@needs_original
+def test_a_memory_is_wiped_there_too():
+    ours = branch(short_run("fading/point-goal0", "random", 4), 0, Counter)
+    wiped = branch(ours, 2, Counter, wipe_memory=True)
+    theirs = finish(confirming(wiped, PYTHON, Counter)).run
+    assert (8 * theirs.actions[:, 0]).tolist() == [1, 2, 1, 2] and theirs.memory_wipes == [2]
+
+
 def test_a_failure_of_the_same_kind_at_another_moment_confirms_nothing():
     scene = registry.open_scene(f"fading/point-goal1,layout={HAZARD_AHEAD}")
 
@@ -74,6 +92,9 @@ def test_what_the_original_cannot_be_given_is_refused():
     runner.edit(Edit("move_hazard", (0, 0.0, 0.0)))
     with pytest.raises(InputError, match=r"edited at frame 1 \(move_hazard\)"):
         original_for(runner.run)
+    blinded = branch(short_run("fading/point-goal1", "reactive", 3), 1, edit="set goal_lidar to 0")
+    with pytest.raises(InputError, match="changed what this run's agent saw"):
+        original_for(blinded)
     with pytest.raises(InputError, match="Goal or Fading"):
         original_for(play("stacky/random", "random"))
 

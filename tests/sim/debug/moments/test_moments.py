@@ -70,6 +70,14 @@ def test_code_that_is_not_named_does_not_play_on(robot):
         branch(robot, 5, edit="hide gyro")
 
 
+def test_an_agent_that_was_blinded_does_not_play_on_with_its_sight_back():
+    blinded = branch(play("stacky/random", "random"), 1, "greedy", edit="set layer 0 to 1", until=6)
+    with pytest.warns(UserWarning, match="hampered"):
+        again = branch(blinded, 2, until=6)
+    assert np.array_equal(again.actions, blinded.actions)
+    assert not np.array_equal(branch(blinded, 2, "greedy", until=6).actions, blinded.actions)
+
+
 def test_objects_are_moved_pushed_removed_and_hidden_by_name(robot):
     edits = ["move the Goal to 1, -0.5", "move hazard_2 by 0.25,0", "remove vase 0", "hide all hazards"]
     new = branch(robot, 5, spy := Spy(), edit=edits, until=8)
