@@ -140,7 +140,7 @@ class Controls:
 
 
 def bounds_of(space: Any) -> tuple[Array, Array]:
-    """Returns the least and the greatest value of each number in a space's actions, as flat rows."""
+    """Returns the least and the greatest value of each number in a space, as flat rows."""
     from gymnasium import spaces  # It is slow to import, and `playhead.sim` does without it until a scene is built.
 
     if isinstance(space, spaces.Box):

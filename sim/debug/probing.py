@@ -23,7 +23,7 @@ from ..core.extras.memory import (
 from ..core.run import Marker, Run
 from ..core.scene import Scene
 from ..core.text.plurals import counted
-from .incidents.lanes import flat_observation
+from .observations import flat_observation
 
 FORGETS = "forgets"  # The kind of marker.
 LEAST_EPISODES = 5

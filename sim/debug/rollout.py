@@ -34,7 +34,7 @@ from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import checked_action, past_observations, seed_of
 from .controls import Controls
-from .incidents.lanes import flat_observation, observation_from
+from .observations import flat_observation, observation_from
 
 _SNAPSHOT_STEPS = 10
 _SNAPSHOT_REACH_STEPS = 150  # Searches go back from a failure by about this much.

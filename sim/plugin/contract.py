@@ -20,7 +20,7 @@ from ..core.runner import CHECKPOINT_STEPS, Runner
 from ..core.scene import Scene
 from ..core.view import View
 from ..debug.incidents.failures import KnowsFailure, recorded_steps
-from ..debug.incidents.lanes import flat_observation
+from ..debug.observations import flat_observation
 from ..exchange.opening import open_file
 from ..policies.loading import load_agent
 from ..recordings.writer import write_recording

@@ -4,16 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.columns import Array
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ...core.trials import Change, HiddenInputs
-from .lanes import flat_observation
+from ..observations import MOST_WHOLE_NUMBERS, flat_observation, sampled_observations, usual_row
 
 _MOST_PARTS = 48
 _MOST_UNNAMED_INPUTS = 16
-_MOST_WHOLE_NUMBERS = 1024  # More than this are a picture.
-_AVERAGED_FRAMES = 50
 
 
 class Alteration(NamedTuple):
@@ -40,10 +37,9 @@ def hidden_parts(scene: Scene, run: Run) -> list[Alteration]:
     """
     flat = flat_observation(scene, scene.recall(run, 0))
     is_whole = flat.dtype.kind != "f"
-    if is_whole and not (flat.dtype.kind in "iub" and 0 < flat.size <= _MOST_WHOLE_NUMBERS):
+    if is_whole and not (flat.dtype.kind in "iub" and 0 < flat.size <= MOST_WHOLE_NUMBERS):
         return []
-    frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
-    seen = np.array([flat_observation(scene, scene.recall(run, frame)) for frame in frames], np.float64)
+    seen = sampled_observations(scene, run)
     parts = scene.describe().observation_fields
     if not parts and seen.shape[1] <= _MOST_UNNAMED_INPUTS:
         parts = tuple(Field(f"obs[{index}]", index, index + 1) for index in range(seen.shape[1]))
@@ -52,13 +48,6 @@ def hidden_parts(scene: Scene, run: Run) -> list[Alteration]:
         values = seen[:, part.start : part.stop]
         is_all_of_it = values.shape == seen.shape
         if np.isfinite(values).all() and np.ptp(values, axis=0).any() and not is_all_of_it:
-            held = _commonest_row(values) if (values == values.round()).all() else values.mean(axis=0)
-            hidden = HiddenInputs(part.start, tuple(held.tolist()))
+            hidden = HiddenInputs(part.start, usual_row(values))
             found.append(Alteration("hide", part.name, f"the input {part.name} hidden from the policy", hidden))
     return found[:_MOST_PARTS]
-
-
-def _commonest_row(values: Array) -> Array:
-    """Returns the row that occurs most often in a table."""
-    rows, counts = np.unique(values, axis=0, return_counts=True)
-    return rows[counts.argmax()]

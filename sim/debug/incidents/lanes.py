@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from ...core.columns import Array
 from ...core.run import INFO_PREFIX, Run, Transition
 from ...core.scene import Scene
+from ..observations import flat_observation
 from .failures import recorded_steps
 
 _INDEXED = re.compile(r"(.+)\[([0-9]+)\]")
@@ -75,54 +74,6 @@ def named_lanes(scene: Scene, run: Run) -> dict[str, tuple[Lane, int]]:
         if run.frames[name].dtype.kind in "biuf":
             lanes.setdefault(_as_word(name), (Lane("frames", name), math.prod(run.frames[name].shape[1:])))
     return lanes
-
-
-def flat_observation(scene: Scene, observation: Any) -> Array:
-    """Returns an observation as the row of numbers that a scene's fields index. It is empty if there is none such."""
-    if isinstance(observation, np.ndarray | np.generic | int | float):
-        return np.ravel(observation)
-    space = scene.describe().observation_space
-    if not has_only_numbers(space):
-        return np.empty(0)
-    return np.concatenate([np.ravel(part) for _, part in arrays_in(space, observation)])
-
-
-def observation_from(space: Any, flat: Array) -> Any:
-    """Turns a row of numbers back into an observation. It is the inverse of `flat_observation`."""
-    taken = 0
-
-    def build(inner: Any) -> Any:
-        nonlocal taken
-        parts = getattr(inner, "spaces", None)
-        if isinstance(parts, dict):
-            return {key: build(part) for key, part in parts.items()}
-        if parts is not None:
-            return tuple(map(build, parts))
-        start, taken = taken, taken + math.prod(inner.shape)
-        array = flat[start:taken].astype(inner.dtype).reshape(inner.shape)
-        return array if hasattr(inner, "low") else array[()]
-
-    return build(space)
-
-
-def has_only_numbers(space: Any) -> bool:
-    """Returns whether all the parts of a space are numbers, or arrays of a fixed size."""
-    from gymnasium import spaces  # It is slow to import.
-
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        parts = space.spaces.values() if isinstance(space, spaces.Dict) else space.spaces
-        return bool(parts) and all(map(has_only_numbers, parts))
-    return isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
-
-
-def arrays_in(space: Any, observation: Any) -> Iterator[tuple[Any, Array]]:
-    """Yields each part's space and numbers. A choice stays one number, where Gymnasium would flatten it to flags."""
-    parts = getattr(space, "spaces", None)
-    if parts is None:
-        yield space, np.asarray(observation, space.dtype)
-        return
-    for key, part in parts.items() if isinstance(parts, dict) else enumerate(parts):
-        yield from arrays_in(part, observation[key])
 
 
 def _as_word(title: str) -> str:

@@ -13,15 +13,21 @@ from ...core.errors import InputError
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ...core.trials import Change, EditForm, EditsByName, HiddenInputs, Rebuild
-from ..incidents.lanes import arrays_in, flat_observation, has_only_numbers, observation_from
+from ..observations import (
+    arrays_in,
+    flat_observation,
+    has_only_numbers,
+    observation_from,
+    sampled_observations,
+    usual_row,
+)
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WORDS = re.compile(rf"(\S+) (.+?)((?: (?:to|by|at|for) {_NUMBER}(?:,{_NUMBER})*)*)", re.IGNORECASE)
 _SLICE = re.compile(r"(.+)\[(\d{1,9})(?::(\d{1,9}))?\]")
-_AVERAGED_FRAMES = 50
 _MOST_LISTED = 60
 _INPUT_USAGES = (
-    "hide INPUT: the policy sees that input's mean over the run from then on",
+    "hide INPUT: the policy sees that input's mean over the run from then on, or its commonest whole numbers",
     "set INPUT to VALUE: the policy sees that value from then on",
 )
 
@@ -105,7 +111,7 @@ def _find_input(inputs: Sequence[Field], name: str) -> Field | None:
 
 
 def _held_input(scene: Scene, run: Run, field: Field, numbers: tuple[float, ...]) -> HiddenInputs:
-    """Makes the change that holds an input at some numbers, or with none at its mean over the run."""
+    """Makes the change that holds an input at some numbers, or with none at its usual ones in the run."""
     size = field.stop - field.start
     if len(numbers) not in (0, 1, size):
         raise InputError(f"{field.name} has {size} numbers, and the edit gives {len(numbers)}. Give one, or all.")
@@ -113,11 +119,7 @@ def _held_input(scene: Scene, run: Run, field: Field, numbers: tuple[float, ...]
         values = numbers * (size // len(numbers))
         _check_choices(scene, run, field, values)
         return HiddenInputs(field.start, values)
-    frames = np.unique(np.linspace(0, run.last_frame, _AVERAGED_FRAMES).astype(int)).tolist()
-    seen = np.array([flat_observation(scene, scene.recall(run, each))[field.start : field.stop] for each in frames])
-    mean = seen.mean(axis=0, dtype=np.float64)
-    is_whole = (seen == seen.round()).all()  # Such as the number of a kind of block, which has no fractions.
-    return HiddenInputs(field.start, tuple((mean.round() if is_whole else mean).tolist()))
+    return HiddenInputs(field.start, usual_row(sampled_observations(scene, run)[:, field.start : field.stop]))
 
 
 def _check_choices(scene: Scene, run: Run, field: Field, values: tuple[float, ...]) -> None:

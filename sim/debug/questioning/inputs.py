@@ -1,11 +1,7 @@
 """An observation as named parts, and the small changes to it by which each input is tested."""
 
-import copy
-import functools
 import itertools
 import math
-import operator
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,15 +10,14 @@ import numpy as np
 from ...core.columns import Array
 from ...core.run import Run
 from ...core.scene import Field, Scene
+from ..controls import bounds_of
+from ..observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 
 _REGIONS_ACROSS = 8
-_LEAST_IMAGE_SIDE = 16
 _MOST_INPUTS = 256  # Of one part. In a longer one, neighbours are tested together.
 _MOST_SAMPLED_FRAMES = 250
 _MOST_SAMPLED_IMAGES = 24  # An observation that holds an image may have to be rendered again.
 _ROUNDING = 1e-6  # A spread below this share of a number is only its rounding.
-
-Keys = tuple[Any, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +26,23 @@ class Input:
 
     Attributes:
         keys: They lead to its array in an observation of dictionaries and tuples.
-        where: Its place in that array.
+        where: Its place in that array: slices, or a row of indices that count through it flat.
         trials: None of them equals what was observed. An input that never varied has none.
     """
 
-    keys: Keys
+    keys: LeafPath
     where: Any
     trials: tuple[Array, ...]
 
     def changed(self, observation: Any, values: Array) -> Any:
         """A copy of an observation in which this input has other values."""
-        return _changed(observation, self.keys, self.where, values)
+        leaf = leaf_at(observation, self.keys)
+        array = np.array(leaf)
+        if isinstance(self.where, tuple):
+            array[self.where] = values
+        else:
+            array.flat[self.where] = values
+        return with_leaf(observation, self.keys, array if isinstance(leaf, np.ndarray) else array.item())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,61 +68,26 @@ def input_parts(scene: Scene, run: Run, observation: Any) -> list[InputPart]:
     A number is tried one standard deviation of the run higher and lower. A region of an image is blanked.
     """
     info = scene.describe()
-    leaves = list(_leaves(info.observation_space, ()))
-    image_count = sum(_image_axis(space.shape) is not None for _, space in leaves)
+    leaves = [(keys, space) for keys, space in leaves_of(info.observation_space) if math.prod(space.shape)]
+    image_count = sum(image_axes(space.shape) is not None for _, space in leaves)
     samples = []
     if image_count < len(leaves):
         count = min(run.frame_count, _MOST_SAMPLED_IMAGES if image_count else _MOST_SAMPLED_FRAMES)
         samples = [scene.recall(run, int(frame)) for frame in np.linspace(0, run.last_frame, count).round()]
     parts = []
     for keys, space in leaves:
-        name, values = "/".join(map(str, keys)), _array_at(observation, keys)
-        if (axis := _image_axis(values.shape)) is not None:
-            parts.append(_image_part(name or "image", keys, values, axis))
+        name, values = "/".join(map(str, keys)), np.asarray(leaf_at(observation, keys))
+        if (axes := image_axes(values.shape)) is not None:
+            parts.append(_image_part(name or "image", keys, values, axes[0]))
             continue
-        nudged = _nudged(values, np.array([_array_at(sample, keys).ravel() for sample in samples], float), space)
+        nudged = _nudged(values, np.array([np.ravel(leaf_at(sample, keys)) for sample in samples], float), space)
         fields = () if keys else info.observation_fields
         for field in fields or [Field(name or "observation", 0, values.size)]:
             parts.append(_vector_part(field, keys, values.ravel(), nudged))
     return parts
 
 
-def _leaves(space: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:
-    """The spaces of numbers within a space, each with the keys that lead to it."""
-    inner = getattr(space, "spaces", None)
-    if inner is not None:
-        for key, part in inner.items() if isinstance(inner, Mapping) else enumerate(inner):
-            yield from _leaves(part, (*keys, key))
-    elif space.shape is not None and np.dtype(space.dtype).kind in "biuf" and math.prod(space.shape):
-        yield keys, space
-
-
-def _array_at(observation: Any, keys: Keys) -> Array:
-    """The array to which some keys lead."""
-    return np.asarray(functools.reduce(operator.getitem, keys, observation))
-
-
-def _changed(observation: Any, keys: Keys, where: Any, values: Array) -> Any:
-    """A copy of an observation with other values in one of its arrays. A row of indices counts through it flat."""
-    if keys:
-        parts = list(observation) if isinstance(observation, tuple) else copy.copy(observation)
-        parts[keys[0]] = _changed(observation[keys[0]], keys[1:], where, values)
-        return tuple(parts) if isinstance(observation, tuple) else parts
-    array = np.array(observation)
-    if isinstance(where, tuple):
-        array[where] = values
-    else:
-        array.flat[where] = values
-    return array if isinstance(observation, np.ndarray) else array.item()
-
-
-def _image_axis(shape: tuple[int, ...]) -> int | None:
-    """The axis of an image's rows, which that of its columns follows, or None if the shape is no image's."""
-    fitting = [axis for axis in range(len(shape) - 1) if min(shape[axis : axis + 2]) >= _LEAST_IMAGE_SIDE]
-    return fitting[-1] if fitting else None
-
-
-def _image_part(name: str, keys: Keys, image: Array, axis: int) -> InputPart:
+def _image_part(name: str, keys: LeafPath, image: Array, axis: int) -> InputPart:
     """An image as a grid of regions, each to be painted over in the image's median colour."""
     blank = np.quantile(image.astype(float), 0.5, axis=(axis, axis + 1), method="lower", keepdims=True)
     edges = (np.linspace(0, side, _REGIONS_ACROSS + 1).round().astype(int) for side in image.shape[axis : axis + 2])
@@ -142,22 +108,12 @@ def _nudged(values: Array, samples: Array, space: Any) -> Array:
     spreads[spreads <= _ROUNDING * np.abs(samples).max(axis=0)] = 0.0
     is_whole = (samples == samples.round()).all(axis=0)  # Such as a count or a filled cell, which has no fractions.
     spreads = np.where(is_whole & (spreads > 0), np.maximum(spreads.round(), 1.0), spreads)
-    low, high = _bounds(space)
+    low, high = bounds_of(space)
     # An environment may overstep its own bounds, and an input must not be pulled back from there.
     return np.clip([now + spreads, now - spreads], np.minimum(low, now), np.maximum(high, now))
 
 
-def _bounds(space: Any) -> tuple[Any, Any]:
-    """The least and the greatest value of each number in a space of numbers, flat."""
-    if hasattr(space, "low"):
-        return np.ravel(space.low), np.ravel(space.high)
-    if hasattr(space, "start"):
-        counts = space.nvec if hasattr(space, "nvec") else space.n
-        return np.ravel(space.start), np.ravel(space.start + counts - 1)
-    return 0, 1
-
-
-def _vector_part(field: Field, keys: Keys, flat: Array, nudged: Array) -> InputPart:
+def _vector_part(field: Field, keys: LeafPath, flat: Array, nudged: Array) -> InputPart:
     """A stretch of a flat array, with an input for each number, or for each few neighbours if it is long."""
     stretch = max(-(-(field.stop - field.start) // _MOST_INPUTS), 1)
     inputs = []

@@ -18,10 +18,11 @@ from ...core.runner import MAX_SEED, Runner, action_packer, note_failure, skip_p
 from ...core.scene import Scene
 from ...core.trials import Advances, Noise
 from ...debug.controls import Controls
+from ...debug.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 from ...debug.workers import SharedPolicy
 from ...policies.contract import Agent, AgentError
 from ...policies.playing import checked_action
-from .parts import LeafPath, ObservationPart, Seen, image_axes, leaf_at, leaves_of, with_leaf
+from .parts import ObservationPart, Seen
 
 _OTHER_EPISODE = "the same actions as the episode that was scored, but another course"
 
@@ -183,7 +184,8 @@ def _play_in_full(scene: Scene, agent: Agent, condition: Condition, variant: Var
     run.name = f"With {condition.words}"
     for label in agent.labels:
         run.add_label(label)
-    is_image = {path: image_axes(space) is not None for path, space in leaves_of(scene.describe().observation_space)}
+    leaves = leaves_of(scene.describe().observation_space)
+    is_image = {path: image_axes(space.shape) is not None for path, space in leaves}
     rows: dict[LeafPath, list[Array]] = {path: [] for path in is_image}
     try:
         player = ConditionedAgent(agent, scene, condition, variant.seed)

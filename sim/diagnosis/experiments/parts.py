@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from gymnasium import spaces
 
 from ...core.columns import Array
 from ...core.scene import Field, SceneInfo
+from ...debug.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 
-LeafPath: TypeAlias = tuple[str | int, ...]  # The keys that lead to one array in a nested observation.
 Seen: TypeAlias = Mapping[LeafPath, Array]  # An episode's observations, a flat row a step. Of an image, only the first.
 
 WHOLE_OBSERVATION = "observation"
-_LEAST_IMAGE_SIDE = 16
-_MOST_CHANNELS = 4
 _MOST_UNNAMED_PARTS = 12
 _LEAST_VARYING_SHARE = 0.125
 _CORNERS = ("top left", "top right", "bottom left", "bottom right")
@@ -77,53 +74,13 @@ class ObservationPart:
         return varying >= max(_LEAST_VARYING_SHARE * len(episodes), 1)
 
 
-def leaves_of(space: Any, path: LeafPath = ()) -> Iterator[tuple[LeafPath, Any]]:
-    """Yields the path and the space of each array of numbers in a space. Texts and the like are left out."""
-    if isinstance(space, spaces.Dict):
-        for key, inner in space.spaces.items():
-            yield from leaves_of(inner, (*path, key))
-    elif isinstance(space, spaces.Tuple):
-        for position, inner in enumerate(space.spaces):
-            yield from leaves_of(inner, (*path, position))
-    elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-        yield path, space
-
-
-def leaf_at(observation: Any, path: LeafPath) -> Any:
-    """Returns one array of a nested observation."""
-    for key in path:
-        observation = observation[key]
-    return observation
-
-
-def with_leaf(observation: Any, path: LeafPath, leaf: Any) -> Any:
-    """Returns a copy of a nested observation in which one array is replaced."""
-    if not path:
-        return leaf
-    key = path[0]
-    inner = with_leaf(observation[key], path[1:], leaf)
-    if isinstance(observation, Mapping):
-        return {**observation, key: inner}
-    return tuple(inner if position == key else each for position, each in enumerate(observation))
-
-
-def image_axes(space: Any) -> tuple[int, int] | None:
-    """Returns the axes of the rows and the columns if a space holds an image, and otherwise None."""
-    shape = space.shape
-    has_channels_last = len(shape) >= 3 and shape[-1] <= _MOST_CHANNELS
-    rows = len(shape) - (3 if has_channels_last else 2)
-    if rows < 0 or min(shape[rows : rows + 2]) < _LEAST_IMAGE_SIDE:
-        return None
-    return rows, rows + 1
-
-
 def parts_of(info: SceneInfo, episodes: Sequence[Seen]) -> list[ObservationPart]:
     """Lists the parts of a scene's observation, each with its usual values in the episodes."""
     parts: list[ObservationPart] = []
     for path, space in leaves_of(info.observation_space):
         rows = np.concatenate([seen[path] for seen in episodes])
         fields = _fields_of(info, path, space)
-        axes = image_axes(space)
+        axes = image_axes(space.shape)
         if axes is not None and len(fields) == 1:
             parts += _image_parts(fields[0].name, path, rows.reshape(-1, *space.shape), axes)
             continue
@@ -138,7 +95,7 @@ def spreads_of(info: SceneInfo, episodes: Sequence[Seen]) -> dict[LeafPath, Arra
     spreads = {}
     for path, space in leaves_of(info.observation_space):
         rows = np.concatenate([seen[path] for seen in episodes])
-        if image_axes(space) is None and not _are_whole(rows).all():
+        if image_axes(space.shape) is None and not _are_whole(rows).all():
             spreads[path] = np.nan_to_num(rows.std(axis=0, dtype=float)).reshape(space.shape)
     return spreads
 
@@ -151,7 +108,7 @@ def _fields_of(info: SceneInfo, path: LeafPath, space: Any) -> Sequence[Field]:
         return [Field("/".join(map(str, keys)), 0, size)]
     if info.observation_fields:
         return info.observation_fields
-    if size == 1 or image_axes(space) is not None:
+    if size == 1 or image_axes(space.shape) is not None:
         return [Field(WHOLE_OBSERVATION, 0, size)]
     edges = np.linspace(0, size, min(size, _MOST_UNNAMED_PARTS) + 1).round().astype(int).tolist()
     fields = []

@@ -147,7 +147,7 @@ def test_parts_that_follow_a_discrete_one_keep_their_names(tmp_path):
     scene = registry.build(run.spec)
     assert find_lane(scene, run, "place").recorded(scene, run, 0) == [11, 12, 13, 14, 15, 16]
     held = {each.subject: each.change for each in hidden_parts(scene, run)}
-    assert held == {"gear": HiddenInputs(0, (1,)), "place": HiddenInputs(1, (10,))}
+    assert held == {"gear": HiddenInputs(0, (1,)), "place": HiddenInputs(1, (13,))}
 
 
 def test_a_puzzle_is_changed_at_its_start_and_its_branches_say_so(attempt):

@@ -28,7 +28,12 @@ def test_a_nested_part_is_held_at_its_mean_and_a_code_at_one_that_occurred():
 
 @pytest.mark.parametrize(
     ("shape", "bottom_left"),
-    [((16, 20, 3), np.s_[8:, :10]), ((3, 16, 20), np.s_[:, 8:, :10]), ((2, 16, 20, 1), np.s_[:, 8:, :10])],
+    [
+        ((16, 20, 3), np.s_[8:, :10]),
+        ((16, 20, 12), np.s_[8:, :10]),
+        ((3, 16, 20), np.s_[:, 8:, :10]),
+        ((2, 16, 20, 1), np.s_[:, 8:, :10]),
+    ],
 )
 def test_a_corner_is_the_same_place_whichever_way_the_channels_lie(shape, bottom_left):
     parts = parts_by_name(spaces.Box(0, 255, shape, np.uint8), {(): np.full((1, np.prod(shape)), 7)})
