@@ -13,6 +13,7 @@ from playhead.sim import InputError, keep, open_file, play, render, write_record
 
 SHOT = 'format = "playhead-shot"\nversion = 2\nsize = "64x64"\n'
 STACKY = "stacky/random --agent"
+needs_links = pytest.mark.skipif(os.name == "nt", reason="Links need a privilege on Windows")
 
 
 @pytest.fixture(scope="module")
@@ -107,8 +108,10 @@ CASES = [
 @pytest.mark.parametrize(("command", "suffix", "source"), CASES)
 def test_an_input_is_refused_under_every_name(command, suffix, source, refusal):
     os.link(source, f"hard{suffix}")
-    Path(f"soft{suffix}").symlink_to(source)
-    names = [f"hard{suffix}", f"soft{suffix}"]
+    names = [f"hard{suffix}"]
+    if os.name != "nt":
+        Path(f"soft{suffix}").symlink_to(source)
+        names.append(f"soft{suffix}")
     if source.endswith(suffix):
         names += [source, f"logs/../{source}", str(Path(source).absolute())]
     before = everything()
@@ -145,14 +148,18 @@ def test_side_outputs_and_folders(command, output, source, refusal):
     assert "an input" in refusal(*command.split(), "--force") and everything() == before
 
 
+@needs_links
 def test_a_file_that_an_input_folder_links_to(refusal):
     Path("logs/linked.playhead").symlink_to("../games.playhead")
     assert "linked.playhead, an input" in refusal("import", "logs", "-o", "games.playhead", "--force")
 
 
-@pytest.mark.parametrize("second", ["out.playhead", "logs/../out.playhead", "link.xml"])
+@pytest.mark.parametrize(
+    "second", ["out.playhead", "logs/../out.playhead", pytest.param("link.xml", marks=needs_links)]
+)
 def test_two_outputs_need_two_names(second, refusal):
-    Path("link.xml").symlink_to("out.playhead")
+    if second == "link.xml":
+        Path(second).symlink_to("out.playhead")
     assert "two outputs" in refusal("check", "cases", "--agent", "random", "-o", "out.playhead", "--junit", second)
     assert not Path("out.playhead").exists()
 

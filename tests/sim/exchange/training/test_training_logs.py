@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import numpy as np
 import pytest
@@ -145,11 +146,13 @@ def test_whatever_a_folder_holds_is_read_or_named(tmp_path, capsys):
     strays = ["notes.txt", "model.pt", "half.zip", "table.csv", "progress.json"]
     for name in [*strays, *(f"{number}.mp4" for number in range(5))]:
         (folder / name).write_text('{"a": 1}\n')
-    (tmp_path / "far").mkdir()
-    (folder / "linked").symlink_to(tmp_path / "far")
+    if os.name != "nt":  # There a link needs a privilege.
+        (tmp_path / "far").mkdir()
+        (folder / "linked").symlink_to(tmp_path / "far")
+        strays.append("linked")
     assert run_command(["inspect", str(folder)]) == 0
     err = capsys.readouterr().err
-    for name in [*strays, "*.mp4 (5 files)", "linked", "phase", "diverged (first at step 2)"]:
+    for name in [*strays, "*.mp4 (5 files)", "phase", "diverged (first at step 2)"]:
         assert name in err
     assert "config.json" not in err and "epoch-1.pt" not in err
 
