@@ -1,5 +1,6 @@
 """A failure as a viewer is told it: a few words for each moment, and what to look at. A story films this."""
 
+import abc
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -145,10 +146,12 @@ class Telling:
 class ShowsFailures(Protocol):
     """A scene with the general experiments, which can yet point out where on its robot things happen."""
 
+    @abc.abstractmethod
     def failure_beat(self, run: Run, kind: str, frame: int) -> Beat | None:
         """Makes the beat that shows what a kind of failure was at a frame, or returns None if it cannot tell."""
         ...
 
+    @abc.abstractmethod
     def driven_part(self, run: Run, control_name: str) -> Pointer | None:
         """Makes a pointer that names the object which a control moves, or returns None if that is not known."""
         ...
