@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from ...sim.core.address import short_agent_name, split_options
 from ...sim.core.errors import InputError, PlayheadError, object_of
-from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint
+from ...sim.core.learning import Curve, EvalRequest, TrainingCheckpoint, no_checkpoints_error
 from ...sim.core.learning.sweeps import SWEPT_RUNS_FACT, has_no_effect, points_of, sweep_of
 from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
@@ -247,7 +247,7 @@ def _setup_and_agents(request: EvaluationRequest, read: Callable[[Path], Trainin
         return setup, agents
     training = read(Path(folder))
     if not training.checkpoints:
-        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+        raise no_checkpoints_error(folder)
     if request.scene:
         training = yield from stating_scene(folder, training, request.scene)
     return (yield from finding_scene(folder, training)), [setup, *agents]

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from ...sim import registry
-from ...sim.core.errors import InputError
+from ...sim.core.learning import no_checkpoints_error
 from ...sim.core.progress import Work
 from ...sim.exchange.trained_scene import scene_of_folder
 from ...sim.exchange.training.folder import Training, trained_address
@@ -43,7 +43,7 @@ def state_folders_scene(folder: Path, training: Training, address: str) -> Train
 def check_folders_scene(folder: Path, training: Training, address: str) -> None:
     """Refuses a folder without checkpoints, and a scene that does not start."""
     if not training.checkpoints:
-        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+        raise no_checkpoints_error(folder)
     registry.open_scene(address).describe()
 
 

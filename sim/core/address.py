@@ -20,7 +20,7 @@ _OPTION_START = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
 _FILE = re.compile(r"(.*?\.[A-Za-z_]+)(:[\w.]+)?")
 _SIMULATORS_SCENE = re.compile(r"\w+/[\w:-]+")
 _SCENE_IN_PYTHON_FILE = re.compile(r"(\w+/)(.+\.py)(:[\w./-]+)")
-_COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
+COMMON_STEMS = ("agent", "policy", "model", "best_model", "final_model", "actor")
 _FEW_NUMBERS = re.compile(r"\[[\d.,\s-]{0,16}\]")
 _MOST_DIFFERENCES = 3
 
@@ -111,7 +111,7 @@ def _folders_upwards(name: str) -> tuple[str, ...]:
     return PureWindowsPath(_split_as_typed(name)[0]).parent.parts[::-1]
 
 
-def short_scene_name(address: str, others: Iterable[str] = ()) -> str:
+def short_scene_name(address: str, others: Collection[str] = ()) -> str:
     """A scene's address as the window shows it: with no JSON, few folders, no secret and no interpreter.
 
     Of an option that holds JSON, only the values in which one of the `others` differs are given, as in `config.lr=0.1`.
@@ -224,7 +224,7 @@ def _short_path(text: str) -> str:
     path = PureWindowsPath(match[1])  # It takes both kinds of slash, and recordings travel.
     if match[2]:
         return path.name.removesuffix(".py") + match[2]
-    return f"{path.parent.name}/{path.name}" if path.stem in _COMMON_STEMS and path.parent.name else path.name
+    return f"{path.parent.name}/{path.name}" if path.stem in COMMON_STEMS and path.parent.name else path.name
 
 
 def check_option_names(options: Mapping[str, Any], valid: Collection[str]) -> None:

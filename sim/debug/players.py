@@ -73,14 +73,18 @@ def choose_player(rollouts: Rollouts, agent: Any, actor: str, folder: Path | Non
     if (target := checkpoint_of(actor)) is None:
         return Player(None, f"{_REPEATS}, since no agent was named.")
     player = Player(None, f"{_REPEATS}, since its checkpoint {short_agent_name(target)} was not found.")
-    places = [Path()] if folder is None else [Path(), folder]
-    for place in places:
-        path = place / Path(target).expanduser()
-        if registry.is_file(str(path)):
-            player = _own_checkpoint(rollouts, actor, f"{path}{actor.removeprefix(target)}")
+    for name in checkpoints_at_hand(actor, target, folder):
+        player = _own_checkpoint(rollouts, actor, name)
         if player.policy is not None:
             break
     return player
+
+
+def checkpoints_at_hand(actor: str, target: str, folder: Path | None) -> list[str]:
+    """Names an actor by each file that its path `target` may mean: from the working folder, and then from `folder`."""
+    places = [Path()] if folder is None else [Path(), folder]
+    paths = (str(place / Path(target).expanduser()) for place in places)
+    return [path + actor.removeprefix(target) for path in paths if registry.is_file(path)]
 
 
 def _plays_on(run: Run, actor: str, noun: str, shown: str) -> str:

@@ -1,8 +1,7 @@
 """Reading a hidden thing's place from an agent's memory, with a linear probe that was fitted on other episodes."""
 
 import itertools
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from ..core.extras.memory import (
     HiddenTarget,
     kept_memory,
 )
+from ..core.learning.luck import chance_of_wins
 from ..core.run import Marker, Run
 from ..core.scene import Scene
 from ..core.text.plurals import counted
@@ -263,8 +263,7 @@ def _cross_fitted(inputs: Array, truth: Array, weights: Array, folds: Array) -> 
 def _is_less(errors: Array, others: Array, episodes: Array) -> bool:
     """A one-sided sign test of whether the first errors are the smaller. Each episode counts once, by its medians."""
     wins = [np.median(errors[episodes == each]) < np.median(others[episodes == each]) for each in np.unique(episodes)]
-    as_many_or_more = sum(math.comb(len(wins), count) for count in range(int(sum(wins)), len(wins) + 1))
-    return as_many_or_more / 2 ** len(wins) < _SIGN_TEST_LEVEL
+    return chance_of_wins(int(sum(wins)), len(wins)) < _SIGN_TEST_LEVEL
 
 
 def _observations(scene: Scene, whole: Sequence[_Rows]) -> Array | None:
@@ -279,21 +278,27 @@ def _observations(scene: Scene, whole: Sequence[_Rows]) -> Array | None:
 
 
 def _reading(rows: _Rows, probe: _LinearMap, held_out_m: float, limit_m: float | None) -> Reading:
-    places_m, hidden_steps = probe(rows.memory), rows.target.hidden_steps
+    """Reads one run's memory. With no `limit_m`, the probe is too poor to tell when the target is lost."""
+    places_m = probe(rows.memory)
     errors_m = np.linalg.norm(places_m - rows.target.places_m, axis=1)
-    forgettings = []
-    for stint in rows.stints if limit_m is not None else ():
-        if (at := _first_loss(_smoothed(errors_m[stint]) > limit_m, hidden_steps[stint] > 0)) is not None:
-            frame = rows.run.start_frame(int(rows.steps[stint][at]))
-            forgettings.append(Forgetting(frame=frame, hidden_steps=int(hidden_steps[stint][at])))
     return Reading(
         target=rows.target.name,
         held_out_m=held_out_m,
         steps=rows.steps,
         places_m=places_m,
         errors_m=errors_m,
-        forgettings=tuple(forgettings),
+        forgettings=() if limit_m is None else tuple(_forgettings(rows, errors_m, limit_m)),
     )
+
+
+def _forgettings(rows: _Rows, errors_m: Array, limit_m: float) -> Iterator[Forgetting]:
+    """Yields the moment in each stint, if any, from which the probe stays further off than `limit_m`."""
+    hidden_steps = rows.target.hidden_steps
+    for stint in rows.stints:
+        at = _first_loss(_smoothed(errors_m[stint]) > limit_m, hidden_steps[stint] > 0)
+        if at is not None:
+            frame = rows.run.start_frame(int(rows.steps[stint][at]))
+            yield Forgetting(frame=frame, hidden_steps=int(hidden_steps[stint][at]))
 
 
 def _smoothed(errors_m: Array) -> Array:

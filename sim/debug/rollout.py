@@ -32,7 +32,7 @@ from ..core.trials import (
 )
 from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
-from ..policies.playing import checked_action, past_observations, seed_of
+from ..policies.playing import checked_action, past_observations, remembered_steps, seed_of
 from .controls import Controls
 from .observations import flat_observation, observation_from
 
@@ -223,7 +223,7 @@ class Rollouts(contextlib.ExitStack):
         if len(self._observations) < step:
             self._observations += past_observations(self.scene, self.run, range(len(self._observations), step))
         start = max((at for at in snapshots if at <= step), default=0)
-        last_wipe = max((at for at in self.run.memory_wipes if 0 < at <= step), default=0)
+        last_wipe = remembered_steps(self.run, step).start
         if start > last_wipe:
             agent.restore(start)
         else:

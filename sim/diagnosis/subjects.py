@@ -10,7 +10,7 @@ from typing import Any
 from .. import registry
 from ..core.address import SceneSpec, split_options
 from ..core.errors import InputError
-from ..core.learning import TrainingCheckpoint
+from ..core.learning import TrainingCheckpoint, no_checkpoints_error
 from ..core.run import HUMAN
 from ..exchange.opening import open_file
 from ..exchange.training.folder import Training, read_training, trained_address
@@ -113,7 +113,7 @@ def _names_scenes(target: str) -> bool:
 def _check_has_checkpoints(folder: str, training: Training) -> None:
     """Refuses a folder in which there is nothing to play."""
     if not training.checkpoints:
-        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+        raise no_checkpoints_error(folder)
 
 
 def _with_newest(subject: DiagnosisSubject, folder_with_options: str, training: Training) -> DiagnosisSubject:

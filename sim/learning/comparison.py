@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +11,8 @@ import numpy as np
 from .. import registry
 from ..core.address import distinct_agent_name, short_agent_name
 from ..core.errors import InputError
-from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint
+from ..core.learning import Curve, EvalRequest, Score, ScoreGroup, TrainingCheckpoint, no_checkpoints_error
+from ..core.learning.luck import chance_of_wins
 from ..core.learning.sweeps import SWEPT_RUNS_FACT
 from ..core.progress import Progress, Work
 from ..core.run import Run
@@ -66,7 +66,7 @@ def playable(
     """A folder's entrants, without those that cannot play, as with no normaliser. If none can, it raises why."""
     entrants = [Entrant(each.agent, each, folder, logged_at(each)) for each in checkpoints]
     if not entrants:
-        raise InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")
+        raise no_checkpoints_error(folder)
     if (spec := owner_of(setup)[1]) is None:
         return entrants
     scene, kept, errors = registry.build(spec), [], []
@@ -254,8 +254,7 @@ def _is_clearly_worse(facts: dict[str, Any], pairs: list[tuple[ScoreGroup, Score
     for own, theirs in pairs:
         changes = np.subtract(own.scores, theirs.scores)
         losses, decided = int((changes < 0).sum()), int((changes != 0).sum())
-        chance = sum(math.comb(decided, count) for count in range(losses, decided + 1)) / 2**decided
-        if chance <= _FALSE_LOSS_CHANCE / len(pairs):
+        if chance_of_wins(losses, decided) <= _FALSE_LOSS_CHANCE / len(pairs):
             return True
     return False
 

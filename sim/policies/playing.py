@@ -65,8 +65,7 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
         agent.reset(seed_of(run))
         yield None
         if agent.has_memory and len(run.steps):
-            last_wipe = max((step for step in run.memory_wipes if 0 < step <= len(run.steps)), default=0)
-            for observation in past_observations(scene, run, range(last_wipe, len(run.steps))):
+            for observation in past_observations(scene, run, remembered_steps(run, len(run.steps))):
                 agent.act(observation)
                 yield None
             scene.restore(run, run.last_frame)
@@ -79,6 +78,11 @@ def take_turns(runner: Runner, agent: Agent) -> Iterator[Step | None]:
     except AgentError as error:
         error.run = run
         raise
+
+
+def remembered_steps(run: Run, step: int) -> range:
+    """The steps that an agent remembers before one: those since its memory was last wiped."""
+    return range(max((at for at in run.memory_wipes if 0 < at <= step), default=0), step)
 
 
 def check_wipeable(step: int, agent: Agent | None = None) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..address import join_options
+from ..errors import InputError
 
 
 @dataclass(frozen=True)
@@ -112,3 +113,8 @@ class Score:
     milestones: tuple[int, ...] = ()
     key: str = "return"
     name: str = "return"
+
+
+def no_checkpoints_error(folder: object) -> InputError:
+    """The error for a training's folder in which there is nothing to play."""
+    return InputError(f"{folder} holds no checkpoints that Playhead knows. docs/own-agent.md lists their names.")

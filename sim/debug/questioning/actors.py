@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ... import registry
 from ...core.address import SceneSpec, short_agent_name
 from ...core.run import HUMAN
 from ...policies.loading import is_built_in
-from ..players import checkpoint_of, names_code
+from ..players import checkpoint_of, checkpoints_at_hand, names_code
 
 
 class Askable(NamedTuple):
@@ -37,7 +36,6 @@ def askable(actor: str, spec: SceneSpec, *, chosen: str, folder: Path | None) ->
         return Askable(None, f"The run's agent is code, which runs only if you say so: {actor}", awaits_consent=True)
     if (target := checkpoint_of(actor)) is None:
         return Askable(None, f"The run's agent, {short_agent_name(actor)}, is no policy that can be loaded.")
-    for place in [Path()] if folder is None else [Path(), folder]:
-        if registry.is_file(str(path := place / Path(target).expanduser())):
-            return Askable(f"{path}{actor.removeprefix(target)}")
+    if names := checkpoints_at_hand(actor, target, folder):
+        return Askable(names[0])
     return Askable(None, f"The run's checkpoint, {short_agent_name(target)}, was not found.")

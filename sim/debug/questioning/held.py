@@ -15,7 +15,7 @@ from ...core.runner import action_packer
 from ...core.scene import Scene, SceneInfo
 from ...policies.contract import Agent, TrainingFacts
 from ...policies.loading import is_built_in, split_agent
-from ...policies.playing import checked_action, seed_of
+from ...policies.playing import checked_action, remembered_steps, seed_of
 from ..controls import Controls
 from ..players import actor_at
 
@@ -52,8 +52,7 @@ class PolicyAtFrame:
         self.observation = scene.recall(run, self.frame)
         self.controls = Controls(info.action_space)
         self._agent, self._step, self._pack_action = agent, run.step_at(self.frame), action_packer(scene)
-        last_wipe = max((step for step in run.memory_wipes if step <= self._step), default=0)
-        remembered = range(last_wipe, self._step) if agent.has_memory else ()
+        remembered = remembered_steps(run, self._step) if agent.has_memory else ()
         self._past = [scene.recall(run, run.start_frame(step)) for step in remembered]
         self.replayed_steps = 0 if agent.forks else len(self._past)
         self._replay()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.columns import Array
+from ...core.extras.questioning import value_in
 from ...policies.contract import TrainingFacts
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
 from ..lapses import PlayedEpisode
@@ -97,11 +98,7 @@ def value_signs(episodes: Sequence[PlayedEpisode], facts: TrainingFacts, rate: f
 
 def _values_of(episode: PlayedEpisode) -> Array | None:
     """The `value` extra of each step, or None unless every step has one finite number."""
-    extras = [episode.run.extras.get(step, {}).get("value") for step in range(len(episode.run.steps))]
-    numbers = [value.item() for value in extras if value is not None and value.size == 1 and value.dtype.kind in "iuf"]
-    if len(numbers) < len(extras):
-        return None
-    values = np.array(numbers, float)
+    values = np.array([value_in(episode.run.extras.get(step, {})) for step in range(len(episode.run.steps))])
     return values if np.isfinite(values).all() else None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ...core.run import Edit, Run
 from ...core.trials import EditForm
-from ..world import objects, rules
+from ..world import objects
 
 Numbers = tuple[float, ...]
 
@@ -57,5 +57,4 @@ def _remove(pick_id: int, _: Numbers) -> Edit:
 
 
 def _hide(pick_id: int, _: Numbers) -> Edit:
-    kind, index = objects.identify(pick_id)
-    return Edit("hide_object", (0 if kind == "goal" else rules.CLASSES.index(f"{kind}s"), index))
+    return objects.hide_edit(pick_id)

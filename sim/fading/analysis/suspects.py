@@ -69,7 +69,7 @@ class Lineup:
         for pick_id in pick_ids:
             name = objects.object_name(pick_id)
             text = f"It does not happen when {name} is hidden from the policy, so seeing it misleads the policy"
-            yield self._avoids("hide", name, text, _hiding(pick_id), pick_id=pick_id, is_about_policy=True)
+            yield self._avoids("hide", name, text, objects.hide_edit(pick_id), pick_id=pick_id, is_about_policy=True)
 
     def removed(self, pick_ids: Sequence[int]) -> Iterator[Suspect]:
         """Yields for each object the suspect that takes it out of the world, unless hiding it has done as much."""
@@ -92,7 +92,7 @@ class Lineup:
 
     def blind_spots(self, hit: int) -> Iterator[Suspect]:
         """Yields suspects which say that the policy could not see the object that it hit, or made no use of it."""
-        task, name, lidar = self.world.task, objects.object_name(hit), _class_of(hit)
+        task, name, lidar = self.world.task, objects.object_name(hit), objects.class_of(hit)
         frames = range(self.change_frames[0], self.failure_frame)
         before, steps = slice(frames.start, frames.stop), counted(len(frames), "step")
         if not self.policy:
@@ -105,16 +105,18 @@ class Lineup:
             text = f"The policy could not see {name}: hiding it changes nothing that was observed in the {steps} before"
             if is_out_of_view:
                 text += ", since it lay outside the camera's view"
-            yield self._ignored("unseen", hit, text, _hiding(hit))
+            yield self._ignored("unseen", hit, text, objects.hide_edit(hit))
             return
         effect = f"hiding it changes no action in the {steps} before"
         if observed < len(frames):
             effect += f", though it showed in {observed} of them"
         if is_out_of_view and task.lidar_classes:
             text = f"Only the lidar showed {name}, which lay outside the camera's view, and the policy did not use that"
-            yield self._ignored("out of view", hit, f"{text}: {effect}", _hiding(hit))
+            yield self._ignored("out of view", hit, f"{text}: {effect}", objects.hide_edit(hit))
         else:
-            yield self._ignored("unnoticed", hit, f"The policy took no notice of {name}: {effect}", _hiding(hit))
+            yield self._ignored(
+                "unnoticed", hit, f"The policy took no notice of {name}: {effect}", objects.hide_edit(hit)
+            )
         if not task.has_image and lidar in task.lidar_classes:
             yield from self._blind_sectors(hit, before)
 
@@ -125,7 +127,9 @@ class Lineup:
         """
         task, name = self.world.task, objects.object_name(hit)
         before = slice(self.change_frames[0], self.failure_frame)
-        if not self.policy or (task.lidar != "full" and not self.run.frames["alpha"][before, _class_of(hit)].any()):
+        if not self.policy or (
+            task.lidar != "full" and not self.run.frames["alpha"][before, objects.class_of(hit)].any()
+        ):
             return
         text = (
             f"The policy hardly reacts to {name}: with that hidden from it, the robot keeps within "
@@ -138,7 +142,7 @@ class Lineup:
             "unheeded",
             hit,
             text,
-            _hiding(hit),
+            objects.hide_edit(hit),
             stop=_LeavesPath(objects.object_path(self.run, objects.ROBOT)),
             control=(forced, "other actions forced instead"),
             unless=("unseen", "out of view", "unnoticed", "blind", "hide"),
@@ -157,7 +161,7 @@ class Lineup:
                 f"The policy is blind to lidar sector {sector} ({way}), where {objects.object_name(hit)} lay in "
                 f"{counts[sector]} of the {counted(len(offsets), 'step')} before: zeroing that sector changes no action"
             )
-            muting = Edit("mute_sector", (_class_of(hit), sector))
+            muting = Edit("mute_sector", (objects.class_of(hit), sector))
             yield self._ignored("blind", hit, text, muting, unless=("unnoticed",))
 
     def _ignored(
@@ -226,15 +230,3 @@ class _ActsOtherwise:
         """Returns whether the action just taken differs from the recorded one."""
         world: FadingWorld = scene.world
         return not np.allclose(world.ctrl, self.actions[world.steps - 1], rtol=0, atol=1e-9)
-
-
-def _class_of(pick_id: int) -> int:
-    """Returns the index in `rules.CLASSES` of a hazard's or a vase's class, which is also that of its lidar."""
-    kind, _ = objects.identify(pick_id)
-    return rules.CLASSES.index(f"{kind}s")
-
-
-def _hiding(pick_id: int) -> Edit:
-    """Makes the edit that takes a hazard or a vase out of what the policy sees, and leaves it in the world."""
-    _, index = objects.identify(pick_id)
-    return Edit("hide_object", (_class_of(pick_id), index))

@@ -18,7 +18,7 @@ from ...robots import marks
 from ...robots.marks import ALARM, AMBER
 from ..world import rules
 from ..world.contacts import ContactFinder
-from ..world.frames import knows_goal, robot_velocities
+from ..world.frames import knows_goal, robot_velocities, world_from_robot
 from ..world.sensors import lidar_peaks, lidar_readings
 from ..world.task import FadingTask
 from .looks import ColourScheme
@@ -101,9 +101,7 @@ def goal_belief_world(task: FadingTask, run: Run, step: int, extra: str = BELIEF
     belief = run.extras.get(step, {}).get(extra)
     if belief is None or belief.shape != (2,) or belief.dtype.kind not in "fiu" or not np.isfinite(belief).all():
         return None
-    yaw = float(run.frames["robot_heading"][step]) - rules.ROBOTS[task.robot].forward_yaw
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    return run.frames["robot_xyz"][step, :2] + np.array([[cos, -sin], [sin, cos]]) @ belief
+    return world_from_robot(task, run.frames, step, belief)
 
 
 def _one_by_one(paint: Callable[[Run, Pose, ColourScheme, float], Iterator[Item3D]]) -> _Painter:

@@ -1,6 +1,5 @@
 """The path that an agent predicted for its robot, checked against the run and drawn over it."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +11,7 @@ from ...core.drawing.tracks import Still, Stills
 from ...core.errors import InputError
 from ...core.extras.predictions import GRIDS, LEGEND, PATH, PREDICTED, Prediction, numbers
 from ...core.run import Run
-from ..world import rules
+from ..world.frames import world_from_robot
 from ..world.task import FadingTask
 from .overlays import on_floor
 
@@ -65,6 +64,4 @@ def _still(task: FadingTask, run: Run, step: int, opacity: float) -> tuple[int, 
 def _path_world(task: FadingTask, run: Run, step: int) -> Array:
     """An agent knows no world coordinates, so it reports metres ahead of its robot and to the left."""
     path_robot = numbers(PATH, run.extras[step][PATH], (2,))
-    yaw = float(run.frames["robot_heading"][step]) - rules.ROBOTS[task.robot].forward_yaw
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    return run.frames["robot_xyz"][step, :2] + path_robot @ np.array([[cos, sin], [-sin, cos]])
+    return world_from_robot(task, run.frames, step, path_robot)

@@ -56,6 +56,13 @@ def knows_goal(frames: Any, frame: int) -> bool:
     return "goal_known" not in frames or bool(frames["goal_known"][frame])
 
 
+def world_from_robot(task: FadingTask, frames: Any, frame: int, points_robot: Array) -> Array:
+    """Where points on the floor lie in the world that are given in the frame of the robot's body, as its lidar is."""
+    yaw = float(frames["robot_heading"][frame]) - ROBOTS[task.robot].forward_yaw
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return frames["robot_xyz"][frame, :2] + points_robot @ np.array([[cos, sin], [-sin, cos]])
+
+
 def robot_velocities(task: FadingTask, frames: Any, span: slice | Array = slice(None)) -> Array:
     """The root body's velocity along the world's axes, in metres a second, by frame."""
     qvel = frames["qvel"][span]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.run import Edit, Run
+from . import rules
 
 ROBOT = 0
 GOAL = 1
@@ -46,6 +47,17 @@ def object_path(run: Run, pick_id: int) -> Array:
 def object_xy(run: Run, frame: int, pick_id: int) -> tuple[float, float]:
     x, y = object_path(run, pick_id)[frame].tolist()
     return x, y
+
+
+def class_of(pick_id: int) -> int:
+    """The index in `rules.CLASSES` of the goal's, a hazard's or a vase's class, which is also that of its lidar."""
+    kind, _ = identify(pick_id)
+    return 0 if kind == "goal" else rules.CLASSES.index(f"{kind}s")
+
+
+def hide_edit(pick_id: int) -> Edit:
+    """The edit that takes the goal, a hazard or a vase out of what the policy senses, and leaves it in the world."""
+    return Edit("hide_object", (class_of(pick_id), identify(pick_id)[1]))
 
 
 def move_edit(pick_id: int, xy_world: Sequence[float], yaw: float | None = None) -> Edit:

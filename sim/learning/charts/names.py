@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from ...core.address import shared_agent_name, split_options
+from ...core.address import COMMON_STEMS, shared_agent_name, split_options
 from ...core.errors import InputError
+from ...core.privacy.fields import numbered
 from ...core.privacy.secrets import without_secrets
 from ...policies.loading import AGENT_FILE_SUFFIXES
 
@@ -16,7 +17,6 @@ _SEED = re.compile(r"[-_. ,]?seeds?[-_= ]?[0-9]+|(?:^|[-_. ])s[0-9]+(?=$|[-_ ])|
 _TIME = re.compile(r"[-_ ]?(?:20[0-9]{2}(?:[-_][0-9]{2}){2,5}|20[0-9]{6}[-_T][0-9]{4,6})")
 _TASK = re.compile(r"(?<=.)-\{[\w-]+\}|^[\w-]+-v[0-9]+__(?=.)")
 _LAST_NUMBER = re.compile(r"(.*?)([-_ ]?)([0-9]{1,10})")
-_PLAIN_FILES = ("agent", "policy", "model", "best_model", "final_model", "actor")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def agent_member(agent: str) -> Member:
     parts = [*path.parts[:-1], shared]
     if path.suffix.lower() in AGENT_FILE_SUFFIXES:
         parts[-1] = path.stem
-        if path.stem in _PLAIN_FILES and path.parent.name:
+        if path.stem in COMMON_STEMS and path.parent.name:
             parts[-2:] = [path.parent.name if path.stem == "model" else f"{path.parent.name}/{path.stem}"]
     parts[-1] += comma + options
     return Member(tuple(parts))
@@ -166,10 +166,5 @@ def _shortest_names(paths: Sequence[tuple[str, ...]]) -> list[str]:
             depth += 1
         while depth < len(path) and path[-depth].isdecimal():  # A number alone says nothing.
             depth += 1
-        name = first = without_secrets("/".join(path[-depth:])) or "agent"
-        count = 1
-        while name in names:
-            count += 1
-            name = f"{first} ({count})"
-        names.append(name)
+        names.append(numbered(without_secrets("/".join(path[-depth:])) or "agent", names))
     return names
