@@ -11,7 +11,8 @@ from ....sim.core.system.interrupts import deferred_interrupts
 from ....sim.debug.branching import check_branchable
 from ....sim.debug.comparing import first_difference
 from ....sim.debug.whatif import Answer, answering
-from ....sim.debug.whatif.saved import KEY
+from ....sim.debug.whatif.claims import CLAIMS_KEY
+from ....sim.debug.whatif.saved import FACTS_KEY
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ....sim.recordings.editable import EditableRecording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
@@ -142,8 +143,7 @@ def whatif(request: WhatifRequest) -> Work[WhatifResult]:
                     number = recording.add(parent)
                 for answer in answers.values():
                     for branch in answer.evidence:
-                        if not add_evidence(recording, branch):
-                            _renew(recording, branch)
+                        add_evidence(recording, branch)
                 if recording.is_dirty or (request.output is not None and answers):
                     save_findings(recording, request.output, _sentences(answers.values()))
         saved = tuple(_describe(answer, recording, number) for answer in answers.values())
@@ -162,26 +162,29 @@ def _sentences(answers: Iterable[Answer]) -> Iterator[str]:
 def add_evidence(recording: EditableRecording, branch: Run) -> bool:
     """Adds an answer's branch to a recording that does not hold it yet, and returns whether it did.
 
-    A question that was asked before finds the same branch again. `branch` then takes the earlier one's `uid`.
+    A question that was asked before finds the same branch again. `branch` then takes the earlier one's `uid`, and the
+    earlier one takes what `branch` stores of its answer. It may have been added before that answer was whole.
     """
-    if recording.index_of(branch.uid) is not None:
-        return False
+    earlier = _earlier_copy(recording, branch)
+    if earlier is None:
+        recording.add(branch)
+        return True
+    branch.uid = earlier.uid
+    earlier.info = earlier.info | {key: branch.info[key] for key in (CLAIMS_KEY, FACTS_KEY) if key in branch.info}
+    recording.update(earlier)
+    return False
+
+
+def _earlier_copy(recording: EditableRecording, branch: Run) -> Run | None:
+    """Finds the run of a recording that is this branch, or has the same name, note and course."""
+    if (number := recording.index_of(branch.uid)) is not None:
+        return recording.load(number)
     for relative in recording.family(branch.parent_uid or ""):
         if (relative.parent_uid, relative.name, relative.note) == (branch.parent_uid, branch.name, branch.note):
             earlier = recording.load(relative.number)
             if earlier.spec == branch.spec and first_difference(earlier, branch) is None:
-                branch.uid = earlier.uid
-                return False
-    recording.add(branch)
-    return True
-
-
-def _renew(recording: EditableRecording, branch: Run) -> None:
-    """Has the recording's earlier copy of a branch belong to the answer that has just found it again."""
-    if KEY in branch.info:
-        earlier = recording.load(recording.index_of(branch.uid) or 0)
-        earlier.info = earlier.info | {KEY: branch.info[KEY]}
-        recording.update(earlier)
+                return earlier
+    return None
 
 
 def _describe(answer: Answer, recording: EditableRecording, parent_number: int) -> SavedAnswer:

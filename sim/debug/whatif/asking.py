@@ -28,7 +28,7 @@ from .answers import Answer
 from .claims import store_in_evidence
 from .inquiry import SAMPLING_RULES, STAGES, Inquiry
 from .laboratory import Laboratory
-from .saved import KEY, Question, save_in_evidence, saved_answer
+from .saved import FACTS_KEY, Question, save_in_evidence, saved_answer
 
 
 def whatif(
@@ -102,7 +102,7 @@ def answer_in(
 
     It plays nothing and runs no code. The run must have its frames.
     """
-    if not any(KEY in branch.info for branch in branches):
+    if not any(FACTS_KEY in branch.info for branch in branches):
         return None
     asked = _asked(scene, run, frame, expect)
     if not asked.incidents:

@@ -11,7 +11,7 @@ from .answers import EVIDENCE_FOR, FIX_TITLE, Answer
 
 FIX, CAUSE = "Smallest fix", "Cause"
 RESCUES = ("Last chance", "Way out")
-_KEY = "answer"  # Of a branch's info.
+CLAIMS_KEY = "answer"  # Of a branch's info.
 _NAME = re.compile(r"(.+) \((?:failure at|frame) ([0-9]+)\)")
 
 
@@ -69,7 +69,7 @@ def store_in_evidence(answer: Answer) -> None:
             plays_on=answer.plays_on,
             warning=answer.warning,
         )
-        branch.info = branch.info | {_KEY: msgspec.json.decode(msgspec.json.encode(share))}
+        branch.info = branch.info | {CLAIMS_KEY: msgspec.json.decode(msgspec.json.encode(share))}
 
 
 def stored_answers(branches: Sequence[Run]) -> list[StoredAnswer]:
@@ -90,7 +90,7 @@ def _plain(pick_id: int | None) -> int | None:
 def _share_of(branch: Run) -> _Share | None:
     """Reads a branch's share of an answer. One that stores none may still have the name and the note of evidence."""
     try:
-        return msgspec.convert(branch.info.get(_KEY), _Share)
+        return msgspec.convert(branch.info.get(CLAIMS_KEY), _Share)
     except msgspec.ValidationError:
         named = _NAME.fullmatch(branch.name)
     if named is None or not branch.note:

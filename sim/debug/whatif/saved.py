@@ -21,7 +21,7 @@ from ...recordings.recording import Recording
 from ..players import actor_at
 from .answers import Answer, Cause, is_evidence
 
-KEY = "saved_answer"  # Of a branch's info.
+FACTS_KEY = "saved_answer"  # Of a branch's info.
 _RESCUE, _FIX, _FIRST_CAUSE = range(3)  # The numbers of an answer's lines.
 
 
@@ -120,7 +120,7 @@ def save_in_evidence(answer: Answer, run: Run, question: Question, *, policy: st
         own = tuple(line for line in lines if backers[line] is branch)
         part = _Part(facts, _run_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
         encoded = msgspec.json.encode(part, enc_hook=lambda number: number.item())  # Some are NumPy's.
-        branch.info = branch.info | {KEY: msgspec.json.decode(encoded)}
+        branch.info = branch.info | {FACTS_KEY: msgspec.json.decode(encoded)}
 
 
 def evidence_in(recording: Recording, run: Run) -> list[Run]:
@@ -160,7 +160,7 @@ def _parts_of(branches: Sequence[Run]) -> Iterator[tuple[_Part, Run]]:
     """Yields what each branch stores, unless that is unreadable or the branch has been changed since."""
     for branch in branches:
         try:
-            part = msgspec.convert(branch.info.get(KEY), _Part)
+            part = msgspec.convert(branch.info.get(FACTS_KEY), _Part)
         except msgspec.ValidationError:
             continue
         if part.run == _run_digest(branch):

@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from places import ROOT
 from playhead.app.cli import run_command
+from playhead.app.operations.debug.answering import add_evidence
 from playhead.sim import open_file, play, registry, write_recording
 from playhead.sim.debug.whatif import answer_in, evidence_in, whatif
+from playhead.sim.debug.whatif.claims import stored_answers
 from playhead.sim.film.stories import runs as stories
+from playhead.sim.recordings.editable import EditableRecording
 
 SEEKER = f"{ROOT / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 
@@ -52,6 +55,20 @@ def test_it_equals_the_search_unless_a_branch_is_gone_or_the_run_or_the_question
         action, changed.steps["action"][-1] = changed.actions[-1].copy(), 0.123
         assert answer_in(fresh.evidence, registry.build(run.spec), run, 61, None) is None
         changed.steps["action"][-1] = action
+
+
+def test_branches_that_were_kept_before_their_answer_was_whole_gain_the_rest(game):
+    with open_file(game) as file:
+        run = file.load(0)
+        whole = evidence_in(file, run)
+    recording = EditableRecording()
+    recording.add(run)
+    for branch in whole:
+        early = dataclasses.replace(branch, info={key: branch.info[key] for key in branch.info if "answer" not in key})
+        assert add_evidence(recording, early) and not add_evidence(recording, branch)
+    kept = evidence_in(recording, run)
+    assert answer_in(kept, registry.build(run.spec), run, 0, None) is not None
+    assert stored_answers(kept)[0].failure == stored_answers(whole)[0].failure != ""
 
 
 def test_an_agent_whose_file_has_changed_is_another_agent(game):
