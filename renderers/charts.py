@@ -32,6 +32,7 @@ _LETTERS_PER_IN = 15  # Of 7 points, and rather wide.
 # Okabe and Ito's, which people with any common colour blindness can tell apart. Dashes and markers serve in grey.
 _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
 _DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
+_UNITS = ((1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))  # From which tick on, the factor, and its letter.
 _MARKERS = "os^DvPX"
 _MOST_LINES = len(_COLORS) * len(_DASHES)
 _FAINT = {"color": "#222222", "alpha": 0.25, "linewidth": 0.6}
@@ -279,8 +280,7 @@ class _TickText(ticker.Formatter):
 
     def format_ticks(self, values: Any) -> list[str]:
         largest = max(map(abs, values), default=0.0)
-        factor, suffix = next((each for each in ((1e9, "B"), (1e6, "M"), (1e4, "k")) if largest >= each[0]), (1, ""))
-        factor = 1e3 if suffix == "k" else factor
+        factor, suffix = next(((factor, suffix) for least, factor, suffix in _UNITS if largest >= least), (1, ""))
         texts = []
         for value in values:
             if abs(value) <= 1e-12 * largest:

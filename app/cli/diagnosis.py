@@ -76,10 +76,12 @@ def diagnose(
 
     def announce(so_far: "DiagnosisResult") -> None:
         """Names the first finding, and then each fault that takes the lead, while the work goes on."""
-        for first in so_far.findings[:1]:
-            if (first.kind, first.subject) not in announced and (first.is_fault or not announced):
-                announced.add((first.kind, first.subject))
-                print_note(f"So far: {_in_brief([first])}.")
+        if not so_far.findings:
+            return
+        first = so_far.findings[0]
+        if (first.kind, first.subject) not in announced and (first.is_fault or not announced):
+            announced.add((first.kind, first.subject))
+            print_note(f"So far: {_in_brief([first])}.")
 
     result = run_work("Diagnosing", diagnosing.diagnose(request), announce)
     if as_json:

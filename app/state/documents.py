@@ -122,7 +122,8 @@ class Documents:
         for run in recording:
             is_game = run.uid in self._archived_uids or run.uid in game_uids
             is_plain = is_game or (run.agent != HUMAN and run.parent_uid is None)
-            count += bool(run.name or run.note or run.markers or not is_plain)
+            if run.name or run.note or run.markers or not is_plain:
+                count += 1
         if not count:
             return ""
         return (

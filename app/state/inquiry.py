@@ -104,8 +104,9 @@ class Inquiry:
 
     def keep_evidence(self) -> None:
         """Adds the branches of the answer so far to the recording. Their notes hold its sentences."""
-        for evidence in () if self.answer is None else self.answer.evidence:
-            self._keep(evidence)
+        if self.answer is not None:
+            for evidence in self.answer.evidence:
+                self._keep(evidence)
 
     def play_as_ghost(self, evidence: Run) -> None:
         """Adds a branch to the recording once, and plays it over the run from just before the two part."""

@@ -119,7 +119,7 @@ class _Rows(NamedTuple):
 
     @property
     def weights(self) -> Array:
-        """Each stint counts alike. Else the long search for one forgotten target would swamp all that were found."""
+        """The weight of each row. Stints count alike, or one long search for a lost target would swamp the rest."""
         lengths = np.array([stint.stop - stint.start for stint in self.stints])
         return np.repeat(1 / np.maximum(lengths, _LEAST_LOST_STEPS), lengths)
 

@@ -18,7 +18,7 @@ _SCORE_PER_COST = 1 / (2 * EPISODE_STEPS)  # So that no cost outweighs a goal.
 
 
 class DriveTally(NamedTuple):
-    """`cost_steps` counts the steps that had a cost."""
+    """How a drive went: the goals reached, and the number of steps that had a cost."""
 
     goals: int
     cost_steps: int

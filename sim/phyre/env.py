@@ -110,9 +110,10 @@ class PhyreEnv(SceneEnv):
         if self.render_mode == "human":
             self._show_attempt()
         grid = raster.observe(self.task)
-        return grid, self._info(self.task, INVALID, 0, grid, None) | (
-            {} if start is None else {CASE_OPTION: start.name}
-        )
+        info = self._info(self.task, INVALID, 0, grid, None)
+        if start is not None:
+            info[CASE_OPTION] = start.name
+        return grid, info
 
     def check_start(self, run: Run) -> None:
         """A case may be of any task of the tier."""

@@ -9,7 +9,7 @@ from .world.setups import NAME, Setup
 
 
 class SetChallenge(NamedTuple):
-    """`marks` are the scores that earn one, two and three stars. `best` reaches the last without knowing the order."""
+    """One challenge. `marks` are the scores for one, two and three stars; `best` needs no foresight for the last."""
 
     name: str
     description: str
@@ -21,12 +21,12 @@ class SetChallenge(NamedTuple):
         return f"{NAME}/{self.name}"
 
     def stars(self, score: float, *, is_assisted: bool = False) -> int:
-        """Help, or a block taken back, allows one star."""
+        """The stars that a score earns. Help, or a block taken back, allows only one."""
         return min(sum(score >= mark for mark in self.marks), 1 if is_assisted else 3)
 
 
 def _setup(title: str, shape: str, grid: tuple[int, int, int], blocks: tuple[BlockType, ...]) -> Setup:
-    """A cell inside the shape earns one point, so that a player can count the score."""
+    """A challenge's game. A cell inside the shape earns one point, so that a player can count the score."""
     return Setup(shaped(Rules(grid, blocks, r=0.0, m=0.0, overhang=1.0), shape), "original", title=title)
 
 
@@ -70,6 +70,6 @@ def challenge_at(address: str) -> SetChallenge | None:
 
 
 def set_challenge_of(spec: SceneSpec) -> SetChallenge | None:
-    """None also where an option has changed its rules or its order."""
+    """The challenge that a scene is, or None. One whose rules or order an option has changed is none."""
     challenge = challenge_at(spec.address)
     return challenge if challenge is not None and spec == challenge.setup.spec(challenge.address) else None

@@ -76,20 +76,14 @@ class ClipPanel(Panel):
                     timed, lambda each: {"speed": round(each.tile.speed * speed / clip.tiles[0].speed, 3) or speed}
                 )
             )
-        if (
-            hold := _slider("Hold" if timed.tiles else "Length", clip.hold, 0, 8, "%.1f s", "Stay on the last frame")
-        ) is not None:
+        hold = _slider("Hold" if timed.tiles else "Length", clip.hold, 0, 8, "%.1f s", "Stay on the last frame")
+        if hold is not None:
             self._put(replace(clip, hold=hold))
-        if (
-            number
-            and (
-                fade := _slider(
-                    "Fade", clip.fade, 0, 2, "%.1f s" if clip.fade else "Cut", "A cross-fade from the clip before"
-                )
-            )
-            is not None
-        ):
-            self._put(replace(clip, fade=fade))
+        if number:
+            text = "%.1f s" if clip.fade else "Cut"
+            fade = _slider("Fade", clip.fade, 0, 2, text, "A cross-fade from the clip before")
+            if fade is not None:
+                self._put(replace(clip, fade=fade))
         if timed.tiles:
             self._tile_ui(timed, timed.tiles[editor.tile_index])
 
@@ -331,15 +325,9 @@ class ClipPanel(Panel):
 
     def _columns_ui(self, clip: Clip) -> None:
         with widgets.field("Columns"):
-            if (
-                columns := widgets.slider(
-                    "Columns",
-                    clip.columns,
-                    0,
-                    min(len(clip.tiles), MOST_TILES),
-                    "%d" if clip.columns else "As they fit",
-                )
-            ) != clip.columns:
+            most = min(len(clip.tiles), MOST_TILES)
+            columns = widgets.slider("Columns", clip.columns, 0, most, "%d" if clip.columns else "As they fit")
+            if columns != clip.columns:
                 self._put(replace(clip, columns=columns))
 
 

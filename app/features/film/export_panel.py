@@ -241,7 +241,7 @@ class ExportPanel(Panel):
                 chosen = next((name for name, each in _PRINT_SIZES.items() if each == size), _OTHER_WIDTH)
             with widgets.field("Print", "The figure's true width on paper, with type of 7 to 9 points"):
                 picked = names[widgets.combo("Print size", names, names.index(chosen))]
-            if picked == _IN_PIXELS != chosen:
+            if picked != chosen and picked == _IN_PIXELS:
                 editor.change(size=DEFAULT_SIZE_PX, letters="")
             elif picked != chosen:
                 editor.change(size=_PRINT_SIZES[picked])

@@ -82,7 +82,7 @@ def _check_output(request: ChartRequest) -> None:
 
 
 def _chart_of(results: Sequence[Results], request: ChartRequest, notes: list[str]) -> Chart:
-    """A folder with logs stands for its training, even if scores lie in it too."""
+    """Makes the chart of scores or of trainings. A folder with logs stands for its training, even if it has scores."""
     if len({each.path.resolve() for each in results}) < len(results):
         raise InputError("A file or folder is given twice, and would count twice. Give each once.")
     for each in results:
@@ -93,12 +93,9 @@ def _chart_of(results: Sequence[Results], request: ChartRequest, notes: list[str
             )
     scored = [each for each in results if not each.training.curves and has_scores(each.curves)]
     if len(scored) == len(results):
-        stems = [each.path.stem for each in results]
-        names = (
-            stems
-            if len(set(stems)) == len(stems)
-            else [f"{each.path.parent.name}/{each.path.name}" for each in results]
-        )
+        names = [each.path.stem for each in results]
+        if len(set(names)) < len(names):
+            names = [f"{each.path.parent.name}/{each.path.name}" for each in results]
         by_source = {
             numbered(name, names[:at]): each.curves for at, (name, each) in enumerate(zip(names, results, strict=True))
         }

@@ -74,7 +74,7 @@ def export_film(request: FilmRequest) -> Work[Rendered]:
 
 
 def _at_the_videos_rate(shot: Shot, found: Cast, kind: Format) -> Shot:
-    """A video of videos alone keeps their rate, unless it is given one. Any other would drop or repeat frames."""
+    """Gives a film of videos alone their rate, unless it has one. Any other rate would drop or repeat frames."""
     rates = {scene.video.fps if isinstance(scene, Footage) else 0.0 for scene, _ in found.values()}
     if shot.fps or kind.pixels != "yuv420p" or not rates or 0.0 in rates:
         return shot

@@ -69,7 +69,8 @@ class PolicyQuestion(Generic[T]):
 
     def follow(self) -> None:
         """Asks anew if the playhead has come to rest elsewhere. Call it before each use of `answer`."""
-        viewer, name = self._viewer, self._subject.find().policy if self.is_on else None
+        viewer = self._viewer
+        name = self._subject.find().policy if self.is_on else None
         key = None
         if name is not None and not self.is_moving:
             key = (viewer.showings, viewer.run.frame_count, len(viewer.run.edits), self._subject.frame, name)

@@ -46,7 +46,8 @@ class Blame:
             proof = f"Even {incident.placebo} avoids it in {tipped} of {len(placebos)} tries."
             answer.causes_note = f"None: it is a graze that anything can tip. {proof}"
             # A file keeps only the branches, so without this a fix would pass for more than it is.
-            for branch in answer.evidence[-1:]:
+            if answer.evidence:
+                branch = answer.evidence[-1]
                 branch.note = join_sentences(branch.note, "The failure is a graze that anything can tip.", proof)
             return
         suspects, blamed = list(incident.suspects(policy)), set[tuple[str, str]]()

@@ -40,9 +40,8 @@ _DRIVER = "best"
 _NOISE = 0.5
 _PLACEBO_PUSH_M_S = 0.04  # It carries Point about 2 cm aside.
 _SHALLOW_M = 0.01
-_SHALLOW_GRAZE_SHARE = (
-    0.15  # Half of all pushes lead further in, so even the slightest touch is seldom avoided by half.
-)
+# Half of all pushes lead further in, so even the slightest touch is seldom avoided by half.
+_SHALLOW_GRAZE_SHARE = 0.15
 _GOLDEN_ANGLE_RAD = math.pi * (3 - math.sqrt(5))  # Its multiples spread evenly round a circle, however many.
 _CONTROL_NAMES = {"point": ("thrust", "turn"), "car": ("left wheel", "right wheel"), "racecar": ("speed", "steering")}
 _OWN = (np.nan,)  # The level that leaves a control to the policy.

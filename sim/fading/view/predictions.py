@@ -62,6 +62,6 @@ def _still(task: FadingTask, run: Run, step: int, opacity: float) -> tuple[int, 
 
 
 def _path_world(task: FadingTask, run: Run, step: int) -> Array:
-    """An agent knows no world coordinates, so it reports metres ahead of its robot and to the left."""
+    """The predicted path in the world. An agent reports it in metres ahead of its robot and to the left."""
     path_robot = numbers(PATH, run.extras[step][PATH], (2,))
     return world_from_robot(task, run.frames, step, path_robot)

@@ -87,7 +87,7 @@ def _is_success_curve(curve: Curve) -> bool:
 
 
 def _readings(across: Across, curves: Sequence[Curve]) -> Iterator[Reading]:
-    """The mean over all folds is left out, as the chart makes it again with an interval."""
+    """Yields the readings of some curves. The mean over all folds is left out, as the chart makes it again."""
     for curve in curves:
         if curve.facts.get("fold") == ALL_FOLDS:
             continue

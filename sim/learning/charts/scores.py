@@ -168,10 +168,8 @@ def _line(name: str, readings: Sequence[Reading], spreads: dict[str, None]) -> C
         for reading in own:
             by_agent[reading.agent][repr(reading.fold)] = reading.y
         if len(by_agent) > 1 or (seed_count > 1 and name):
-            values, remark = (
-                [statistics.fmean(each.values()) for each in by_agent.values()],
-                counted(seed_count, "seed"),
-            )
+            values = [statistics.fmean(each.values()) for each in by_agent.values()]
+            remark = counted(seed_count, "seed")
             spreads["training seeds"] = None
         elif fold_count > 1:
             values, remark = list(by_agent[own[0].agent].values()), counted(fold_count, "fold")

@@ -23,7 +23,7 @@ class SweepPoint:
 
 @dataclass(frozen=True)
 class SweepPlots:
-    """`axis` is a chart with no panels. `points` are by quantity, then by the line's name, and in the order of x."""
+    """A sweep's plots: a chart with no panels as their `axis`, and `points` by quantity, by line and in order of x."""
 
     axis: Chart
     points: dict[str, dict[str, list[SweepPoint]]]

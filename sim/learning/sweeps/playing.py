@@ -154,7 +154,7 @@ class Sweep:
         return min(math.ceil(seed_count / batch_count), _MOST_IN_BATCH)
 
     def _playing_batches(self) -> Generator[tuple[_Batch, _Played], None, None]:
-        """Workers of this machine keep each episode as it ends. A cluster's cannot reach the journal."""
+        """Yields each batch with what came of it. Only this machine's workers can put episodes in the journal."""
         play = functools.partial(_play_batch, self._journal if self._scheduler is None else None)
         with (
             open_mapper(self._scheduler, agents=[batch.policy.name for batch in self._batches]) as mapper,

@@ -171,7 +171,8 @@ def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
 
 def _advice(shift_px: Array, is_one_of_two: bool) -> str:
     """Says how to change a ball by a shift of its x, y and radius."""
-    ball, largest_px = "this red ball" if is_one_of_two else "the red ball", np.abs(shift_px[:2]).max()
+    ball = "this red ball" if is_one_of_two else "the red ball"
+    largest_px = np.abs(shift_px[:2]).max()
     size = "larger" if shift_px[2] > 0 else "smaller"
     if not largest_px:
         return f"Make {ball} {'a little ' if abs(shift_px[2]) <= _NOTICEABLE_PX else ''}{size}."

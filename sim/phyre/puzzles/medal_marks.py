@@ -42,7 +42,7 @@ class Mark(NamedTuple):
 
 
 class MedalMarks(NamedTuple):
-    """`size` is in pixels of radius, added up over the balls. `time` is in seconds until the puzzle is solved."""
+    """A puzzle's two marks: `size` in pixels of radius, added up over the balls, and `time` in seconds to solve it."""
 
     size: Mark
     time: Mark

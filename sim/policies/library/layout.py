@@ -129,7 +129,8 @@ class ObservationLayout:
             # A model of one image may have been given only that part of a dict.
             keys = list(offered) if key == WHOLE and _is_image(space) else offered.keys() & {key}
             fits = [part for each in keys if (part := next(_fits(key, each, space, offered[each]), None))]
-            parts += fits if len(fits) == 1 else []
+            if len(fits) == 1:
+                parts.append(fits[0])
         if len(parts) != len(_parts_of(own)) or len({part.count for part in parts}) > 1:
             raise InputError(
                 f"{path} takes {shown(own)}, but {info.spec.address} offers {shown(info.observation_space)}. It was "

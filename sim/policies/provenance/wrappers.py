@@ -78,9 +78,9 @@ def wrappers_of(path: Path, zoo: Zoo | None, overrides: Overrides, applied: Coll
             elif kind == "TimeLimit":
                 label = f"trained on episodes of {keywords.get('max_episode_steps')!s:.12} steps"
                 caveats.append(Caveat(label, f"{path.name} was {label}."))
-            elif kind not in (*_IDLE, *applied) and not (
-                kind == "NormalizeObservation" and overrides.chooses_normaliser
-            ):
+            elif kind == "NormalizeObservation" and overrides.chooses_normaliser:
+                continue
+            elif kind not in (*_IDLE, *applied):
                 unknown.append(name[:80])
     if unknown and not overrides.skips_wrappers:
         raise InputError(

@@ -90,7 +90,8 @@ def _draw(setup: Setup, moments: _Moments, view: View) -> Flipbook[Drawing3D]:
         if not is_filmed:
             return _board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit)
         # In a crowd, a hundred frames in the air would hide the towers. Those that were hit still show.
-        if is_hit if view.is_in_crowd else has_ceiling:
+        shows_frame = is_hit if view.is_in_crowd else has_ceiling
+        if shows_frame:
             return _board(rules, view) + _plain_ceiling(rules, view, is_hit)
         return _board(rules, view)
 
