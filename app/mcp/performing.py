@@ -17,7 +17,7 @@ MESSAGES = "messages"
 
 
 @dataclass(frozen=True)
-class Answer:
+class ToolAnswer:
     """What a call gave: JSON values, and any picture. After an error, the values say what went wrong."""
 
     values: dict[str, Any]
@@ -25,7 +25,7 @@ class Answer:
     is_error: bool = False
 
 
-def perform(operation: Callable[[Any], Work[Any]], request: Any) -> Work[Answer]:
+def perform(operation: Callable[[Any], Work[Any]], request: Any) -> Work[ToolAnswer]:
     """Runs an operation, and gives its notes and its result or error as plain data."""
     timeout_s = getattr(request, "timeout_s", None)
     limit_scenes(DEFAULT_TIMEOUT_S if timeout_s is None else timeout_s)
@@ -40,12 +40,12 @@ def perform(operation: Callable[[Any], Work[Any]], request: Any) -> Work[Answer]
             yield Progress(progress.done, progress.total, progress.text)
     except StopIteration as stop:
         values = encode(stop.value, quotes=True)
-        return Answer(_with_notes(values, notes), png=getattr(stop.value, "png", b""))
+        return ToolAnswer(_with_notes(values, notes), png=getattr(stop.value, "png", b""))
     except (PlayheadError, OSError) as error:
-        return Answer(_with_notes(_describe_error(error, latest), notes), is_error=True)
+        return ToolAnswer(_with_notes(_describe_error(error, latest), notes), is_error=True)
     except Exception as error:
         traceback.print_exc()
-        return Answer({"error": f"Playhead itself failed: {error!r:.300}. Please report that."}, is_error=True)
+        return ToolAnswer({"error": f"Playhead itself failed: {error!r:.300}. Please report that."}, is_error=True)
     finally:
         work.close()
 

@@ -20,9 +20,9 @@ from ...sim.core.progress import Progress
 from ...sim.core.system import trust
 from ...sim.core.system.confinement import Confinement
 from .paging import MORE, PAGE, as_text, shortened
-from .performing import MESSAGES, Answer
+from .performing import MESSAGES, ToolAnswer
 from .schemas import read_request, request_schema, result_schema
-from .tools import INSTRUCTIONS, TOOLS, Tool
+from .tools import INSTRUCTIONS, TOOLS, OfferedTool
 from .workshop import Workshop
 
 _KEPT_ANSWERS = 16
@@ -60,7 +60,7 @@ class _Service:
     def __init__(self, terms: Confinement) -> None:
         self._terms = terms
         self._workshop = Workshop(terms)
-        self._answers: dict[str, Answer] = {}  # By the call, the latest last.
+        self._answers: dict[str, ToolAnswer] = {}  # By the call, the latest last.
 
     async def run(self) -> None:
         leave = "may" if self._terms.may_run_code else "may not"
@@ -91,7 +91,7 @@ class _Service:
             answer = await self._answer(TOOLS[params.name], arguments, context, is_for_more=bool(cursor))
             values = shortened(answer.values, cursor)
         except InputError as error:
-            answer = Answer({"error": str(error)}, is_error=True)
+            answer = ToolAnswer({"error": str(error)}, is_error=True)
             values = shortened(answer.values)
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=as_text(values))]
         if answer.png:
@@ -102,8 +102,8 @@ class _Service:
         return types.CallToolResult(content=content, structured_content=values)
 
     async def _answer(
-        self, tool: Tool, arguments: dict[str, Any], context: ServerRequestContext[Any], *, is_for_more: bool
-    ) -> Answer:
+        self, tool: OfferedTool, arguments: dict[str, Any], context: ServerRequestContext[Any], *, is_for_more: bool
+    ) -> ToolAnswer:
         """Runs a tool, or for more of an answer finds the one that the same call gave."""
         call = json.dumps([tool.name, arguments], sort_keys=True)
         if is_for_more and call in self._answers:
@@ -125,7 +125,7 @@ class _Service:
         return answer
 
 
-def _describe(tool: Tool) -> types.Tool:
+def _describe(tool: OfferedTool) -> types.Tool:
     """Describes a tool to the client."""
     arguments, result = request_schema(tool.request_type, tool.defaults), result_schema(tool.result_type)
     arguments["properties"][MORE] = _MORE_ARGUMENT

@@ -11,8 +11,8 @@ from ...sim.core.progress import Progress
 from ...sim.core.system.confinement import Confinement
 from ...sim.jobs.messages import Reply, pack
 from ...sim.jobs.worker import Worker
-from .performing import Answer, perform
-from .tools import Tool
+from .performing import ToolAnswer, perform
+from .tools import OfferedTool
 
 _POLL_S = 0.02
 _REPORT_AT_MOST_EVERY_S = 0.25
@@ -27,7 +27,7 @@ class Workshop:
         self._turn = anyio.Lock()
         self._worker: Worker | None = None
 
-    async def call(self, tool: Tool, request: Any, report: Callable[[Progress], Awaitable[None]]) -> Answer:
+    async def call(self, tool: OfferedTool, request: Any, report: Callable[[Progress], Awaitable[None]]) -> ToolAnswer:
         """Waits its turn, and runs a tool. If the task is cancelled, the work cleans up and its worker ends."""
         async with self._turn:
             if self._worker is None or self._worker.has_ended:
@@ -54,7 +54,9 @@ class Workshop:
                 await anyio.sleep(_POLL_S)
 
 
-async def _awaiting_answer(replies: queue.SimpleQueue[Reply], report: Callable[[Progress], Awaitable[None]]) -> Answer:
+async def _awaiting_answer(
+    replies: queue.SimpleQueue[Reply], report: Callable[[Progress], Awaitable[None]]
+) -> ToolAnswer:
     """Passes a worker's progress on until its answer has come."""
     latest = reported = Progress()
     reported_at_s = time.monotonic()
@@ -64,7 +66,7 @@ async def _awaiting_answer(replies: queue.SimpleQueue[Reply], report: Callable[[
             if reply.kind == "result":
                 return reply.value
             if reply.kind != "progress":
-                return Answer({"error": getattr(reply.value, "reason", "The work was stopped.")}, is_error=True)
+                return ToolAnswer({"error": getattr(reply.value, "reason", "The work was stopped.")}, is_error=True)
             latest = reply.value
         pause_s = _REPORT_AT_LEAST_EVERY_S if latest == reported else _REPORT_AT_MOST_EVERY_S
         if time.monotonic() - reported_at_s >= pause_s:

@@ -10,7 +10,7 @@ import numpy as np
 from .address import SceneSpec
 from .columns import Array
 from .run import Run
-from .telling import Beat, Comparison, Evidence, Pointer, Telling, brief
+from .telling import Beat, Callout, Evidence, SideBySide, Telling, brief
 from .trials import Proposals, Result, Trial
 
 
@@ -147,14 +147,14 @@ class Incident(abc.ABC):
     def tell(self, evidence: Evidence) -> Telling:
         """Puts the failure, and what its experiments found, into the few words of a story."""
         caption = brief(self.text, f"Here it fails: {self.kind}.")
-        failure = Beat(caption, self.frame, (Pointer(self.kind.capitalize()),))
+        failure = Beat(caption, self.frame, (Callout(self.kind.capitalize()),))
         if not evidence.remedies:
             return Telling(failure)
         better = evidence.remedies[0]
         ends = self.span[-1], min(self.span[-1], better.last_frame)
-        results = (Pointer("Failed"),), (Pointer("Avoided", tone="good"),)
+        results = (Callout("Failed"),), (Callout("Avoided", tone="good"),)
         start = min(better.branch_frame or 0, *ends)
-        comparison = Comparison("Now with a change beforehand.", "That avoids it.", better, start, ends, results)
+        comparison = SideBySide("Now with a change beforehand.", "That avoids it.", better, start, ends, results)
         return Telling(failure, comparison=comparison)
 
 

@@ -12,7 +12,7 @@ from ..core.scene import Scene
 from ..core.system.trust import trusting
 from ..policies.host import open_policy
 from ..policies.playing import play_on
-from .moments.changing import Changes, changed_branch
+from .moments.changing import BranchChanges, changed_branch
 
 
 def branch(
@@ -42,7 +42,7 @@ def branch(
         trust: Whether to run the code that the run's environment needs, if that is not one of Gymnasium's own.
     """
     edits = [edit] if isinstance(edit, str) else edit
-    changes = Changes(action=action, steps=steps, edits=edits, until=until, wipes_memory=wipe_memory)
+    changes = BranchChanges(action=action, steps=steps, edits=edits, until=until, wipes_memory=wipe_memory)
     with trusting(trust):
         if changes:
             changed = changed_branch(scene or registry.build(run.spec), run, frame, changes, agent)

@@ -71,7 +71,7 @@ class Forgetting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ProbeReading:
     """What the probe reads from one run's memory, with a row for each of the `steps` that have one."""
 
     target: str
@@ -83,7 +83,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probe:
+class MemoryProbe:
     """How well one agent's memory tells where a scene's target is.
 
     Attributes:
@@ -99,7 +99,7 @@ class Probe:
     errors: tuple[ProbeErrors, ...]
     held_out_m: float
     lost_beyond_m: float | None
-    readings: dict[str, Reading]
+    readings: dict[str, ProbeReading]
 
 
 class _Rows(NamedTuple):
@@ -145,7 +145,7 @@ class _LinearMap(NamedTuple):
         return inputs @ self.weights + self.offset
 
 
-def fit_probe(scene: Scene, runs: Sequence[Run]) -> Probe:
+def fit_probe(scene: Scene, runs: Sequence[Run]) -> MemoryProbe:
     """Reads every run with a probe that was fitted on the other episodes, and measures its error.
 
     The runs are of one agent in one scene, and have kept its memory. Branches are read, but not fitted on or measured,
@@ -193,7 +193,7 @@ def fit_probe(scene: Scene, runs: Sequence[Run]) -> Probe:
     if in_sight is not None and in_sight.memory_m < in_sight.guess_m / 2:
         limit_m = in_sight.guess_m / 2
     held_out_m = float(np.median(errors))
-    return Probe(
+    return MemoryProbe(
         target=whole[0].target.name,
         episodes=len(whole),
         errors=tuple(filter(None, itertools.starmap(errors_within, _HIDDEN_STEPS))),
@@ -214,7 +214,7 @@ def check_has_target(scene: Scene) -> None:
         )
 
 
-def take_reading(run: Run, reading: Reading) -> None:
+def take_reading(run: Run, reading: ProbeReading) -> None:
     """Puts a probe's reading into a run's extras and markers, in place of any earlier one."""
     extras = {
         step: {name: value for name, value in each.items() if not name.startswith(PROBE_PREFIX)}
@@ -277,11 +277,11 @@ def _observations(scene: Scene, whole: Sequence[_Rows]) -> Array | None:
     return np.array([seen(rows.run, step) for rows in whole for step in rows.steps.tolist()], np.float64)
 
 
-def _reading(rows: _Rows, probe: _LinearMap, held_out_m: float, limit_m: float | None) -> Reading:
+def _reading(rows: _Rows, probe: _LinearMap, held_out_m: float, limit_m: float | None) -> ProbeReading:
     """Reads one run's memory. With no `limit_m`, the probe is too poor to tell when the target is lost."""
     places_m = probe(rows.memory)
     errors_m = np.linalg.norm(places_m - rows.target.places_m, axis=1)
-    return Reading(
+    return ProbeReading(
         target=rows.target.name,
         held_out_m=held_out_m,
         steps=rows.steps,

@@ -16,7 +16,7 @@ _BAD_SHARE = 0.25  # Of an episode's steps. One that spends more in lapses went 
 
 
 @dataclass(frozen=True, eq=False)
-class PlayedEpisode:
+class JudgedEpisode:
     """A run with what its scene says of it.
 
     Attributes:
@@ -45,7 +45,7 @@ class PlayedEpisode:
         return is_inside
 
 
-def outcomes_of(scene: Scene, run: Run) -> PlayedEpisode:
+def outcomes_of(scene: Scene, run: Run) -> JudgedEpisode:
     """Asks a scene how an episode went."""
     markers = scene.markers(run) if isinstance(scene, Marks) else []
     bad = [marker for marker in markers if marker.tone == "bad"]
@@ -59,4 +59,4 @@ def outcomes_of(scene: Scene, run: Run) -> PlayedEpisode:
     kinds = failures_of(scene, run) if run.outcome == "terminated" and run.last_frame in last_frames else ()
     # An episode that reaches its goal may have a cost on the way, even in its last step.
     fatal_kinds = [kind for kind in kinds if not kind.endswith("cost")]
-    return PlayedEpisode(run, tuple(lapses), fatal_kinds[0] if fatal_kinds else "")
+    return JudgedEpisode(run, tuple(lapses), fatal_kinds[0] if fatal_kinds else "")

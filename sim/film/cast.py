@@ -21,7 +21,7 @@ from ..policies.loading import default_agent
 from ..policies.playing import take_turns
 from ..recordings.recording import Recording
 from .layers.files import is_video
-from .layers.footage import Footage
+from .layers.footage import VideoScene
 from .pins import number_in
 from .shot import Origin, Shot, Tile
 from .tile import Cast, TileTimeline
@@ -55,7 +55,7 @@ def cast(
         for number, origin in enumerate(origins):
             yield Progress(text=f"loading run {number + 1} of {len(origins)}")
             if is_video(origin.source):
-                found[origin] = (footage := Footage(origin.source)), footage.run
+                found[origin] = (footage := VideoScene(origin.source)), footage.run
                 continue
             if origin in given or holds_runs(origin.source):
                 run = given.get(origin) or _load(recording_of(origin.source, origin.scene), origin)

@@ -15,7 +15,7 @@ from ..core.sharing.cleaner import Cleaner
 from .checks import SIDE_LIMITS_PX
 from .crowd.gathering import gathered, longest_s
 from .layers.cursor import CursorTile
-from .layers.footage import Footage, VideoTile
+from .layers.footage import VideoScene, VideoTile
 from .layers.pictures import open_picture
 from .layers.titles import CLIP_PARTS, Key, Titles, as_note, ink_of
 from .moments import moment_names
@@ -50,7 +50,7 @@ class ClipTimeline:
         self.clip, self._theme, self._wrap = clip, shot.colors, wrap
         longest = max((cast[tile.origin][1].last_frame for tile in clip.tiles), default=0)
         crowd_s = longest_s([cast[tile.origin] for tile in clip.tiles]) if clip.together else 0.0
-        if clip.together and any(isinstance(cast[tile.origin][0], Footage) for tile in clip.tiles):
+        if clip.together and any(isinstance(cast[tile.origin][0], VideoScene) for tile in clip.tiles):
             raise InputError("Only runs can be together in one world, and no video. Put them side by side instead.")
         self.tiles = [_kind_of(tile, cast)(tile, shot, cast, longest, wrap, crowd_s=crowd_s) for tile in clip.tiles]
         for tile in self.tiles:
@@ -98,7 +98,7 @@ class ClipTimeline:
     def natural_size_px(self) -> tuple[int, int]:
         clip = self.clip
         if not clip.filmstrip:
-            if len(self.tiles) == 1 and isinstance(self.tiles[0].scene, Footage):
+            if len(self.tiles) == 1 and isinstance(self.tiles[0].scene, VideoScene):
                 return self._size_around(self.tiles[0].scene.video.size_px)
             return DEFAULT_SIZE_PX
         columns = (not clip.together and clip.columns) or math.ceil(
@@ -297,7 +297,7 @@ class ClipTimeline:
 
 def _kind_of(tile: Tile, cast: Cast) -> type[TileTimeline]:
     scene, run = cast[tile.origin]
-    if isinstance(scene, Footage):
+    if isinstance(scene, VideoScene):
         if tile.ghost:
             raise InputError("A video cannot have a ghost. Put the two side by side instead.")
         return VideoTile

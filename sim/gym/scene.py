@@ -31,7 +31,7 @@ from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, SceneInfo
 from ..core.system import trust
-from ..core.telling import Beat, Pointer, ShowsFailures
+from ..core.telling import Beat, Callout, ShowsFailures
 from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..debug.controls import Controls
@@ -244,7 +244,7 @@ class GymScene(
             return None
         return telling.fall(run, frame, endings.known_name(self.facts), self.source.keywords)
 
-    def driven_part(self, run: Run, control_name: str) -> Pointer | None:
+    def driven_part(self, run: Run, control_name: str) -> Callout | None:
         return telling.driven_part(run, control_name)
 
     def controls(self) -> Controls:

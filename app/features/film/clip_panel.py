@@ -14,7 +14,7 @@ from ....sim.film.cameras.moves import TURNING_MOVES
 from ....sim.film.checks import LONGEST_TEXT, PLACES
 from ....sim.film.clip import ClipTimeline
 from ....sim.film.layers.cursor import NO_CURSOR
-from ....sim.film.layers.footage import Footage
+from ....sim.film.layers.footage import VideoScene
 from ....sim.film.layers.titles import USUAL_PLACES, USUAL_SIZES, as_note, ink_of
 from ....sim.film.notes import color_of
 from ....sim.film.shot import ALL_WORDS, FOR_ONE_RUN, MOST_TILES, MOVES, NO_OVERLAYS, TONES, Clip, Note, Place
@@ -230,7 +230,7 @@ class ClipPanel(Panel):
             if (text := self._text("Label", tile.label or "")) is not None:
                 change(label=text or None)
         widgets.section("View")
-        if isinstance(each.scene, Footage):
+        if isinstance(each.scene, VideoScene):
             video = each.scene.video
             widgets.faint("{} x {}, at {:.4g} frames a second. The wheel zooms in.".format(*video.size_px, video.fps))
         if len(info.cameras) > 1:
@@ -246,7 +246,7 @@ class ClipPanel(Panel):
                 names = [move.replace("-", " ").capitalize() or "None" for move in moves]
                 if (move := moves[widgets.combo("Camera move", names, moves.index(tile.move))]) != tile.move:
                     change_view(move=move)
-        if isinstance(each.scene, Footage):  # It has no objects and no overlays.
+        if isinstance(each.scene, VideoScene):  # It has no objects and no overlays.
             self._reset_ui(timed, each)
             return
         if each.can_turn or each.is_flat:

@@ -13,7 +13,7 @@ from ....sim.exchange.training.folder import Training
 from ....sim.exchange.training.logged import BY_EPISODE
 from ....sim.exchange.training.logs import EVALUATION_RETURNS, TRAINING_RETURNS
 from ....sim.exchange.training.settings import recorded_settings
-from ....sim.learning.charts.names import Member
+from ....sim.learning.charts.names import MethodMember
 from ....sim.learning.charts.trainings import TrainingCurves
 from ....sim.policies.provenance.task import LOG_FOLDERS, recorded_in
 
@@ -28,7 +28,7 @@ _ByName = Mapping[str, Curve]
 class LoggedTraining:
     """One training: who it is, and all its curves by name."""
 
-    member: Member
+    member: MethodMember
     curves: _ByName
 
 
@@ -52,14 +52,16 @@ def trainings_in(path: Path, source: int, training: Training, others: Sequence[C
         with contextlib.suppress(InputError):  # Curves need no scene. Playing a checkpoint says what is wrong.
             if scene := recorded_in(folder / place).address:
                 settings["scene"] = scene
-        found.append(LoggedTraining(Member((*own_parts, *place.parts), source, seed, settings), curves))
+        found.append(LoggedTraining(MethodMember((*own_parts, *place.parts), source, seed, settings), curves))
     unlogged = [curve for curve in others if LOG_FACT not in curve.facts and curve.x]
     for curve in unlogged:
         parts = own_parts
         if len(unlogged) > 1:
             parts = (*own_parts, f"{curve.title}, seed {curve.facts.get('seed', 0)}")
         settings = {key: curve.facts.get(key) for key in ("learner", "target", "options")}
-        found.append(LoggedTraining(Member(parts, source, curve.facts.get("seed"), settings), {curve.y_name: curve}))
+        found.append(
+            LoggedTraining(MethodMember(parts, source, curve.facts.get("seed"), settings), {curve.y_name: curve})
+        )
     return found
 
 

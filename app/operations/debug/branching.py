@@ -9,7 +9,7 @@ from ....sim.core.errors import InputError, at_place
 from ....sim.core.progress import Work
 from ....sim.core.run import Run
 from ....sim.core.runner import note_failure
-from ....sim.debug.moments.changing import Changes, changed_branch, describe_effect
+from ....sim.debug.moments.changing import BranchChanges, changed_branch, describe_effect
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec, open_policy
 from ....sim.recordings.editable import EditableRecording
 from ....sim.recordings.file.summary import RunSummary
@@ -90,7 +90,7 @@ def check_branch_path(
 
 def _playing_on(parent: Run, request: BranchRequest) -> Work[Run]:
     """Plays the branch to its end."""
-    changes = Changes(
+    changes = BranchChanges(
         action=request.action,
         steps=request.steps,
         edits=request.edits,

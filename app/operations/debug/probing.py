@@ -65,7 +65,7 @@ class RunForgetting:
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeReport:
-    """What the probe of one agent in one scene found. `Probe` describes the fields that it shares.
+    """What the probe of one agent in one scene found. `MemoryProbe` describes the fields that it shares.
 
     Attributes:
         verdict: What the errors mean, in a sentence.
@@ -81,7 +81,7 @@ class ProbeReport:
     lost_beyond_m: float | None
     verdict: str
     forgettings: tuple[RunForgetting, ...]
-    readings: Annotated[Mapping[str, probing.Reading], Mark.HIDDEN]
+    readings: Annotated[Mapping[str, probing.ProbeReading], Mark.HIDDEN]
 
 
 @operation
@@ -167,7 +167,7 @@ def _check_same_memory(scene: Scene, run: Run, agent: Agent) -> None:
             )
 
 
-def _verdict(found: probing.Probe) -> str:
+def _verdict(found: probing.MemoryProbe) -> str:
     """Says for how long the probe of the memory does better than those without it."""
     if found.lost_beyond_m is None:
         return (

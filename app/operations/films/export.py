@@ -16,7 +16,7 @@ from ....sim.core.system.inputs import note_input
 from ....sim.core.system.named_files import note_origin
 from ....sim.film.cast import cast
 from ....sim.film.layers.cursor import NO_CURSOR
-from ....sim.film.layers.footage import Footage
+from ....sim.film.layers.footage import VideoScene
 from ....sim.film.layers.pictures import open_picture
 from ....sim.film.shot import Origin, Shot
 from ....sim.film.tile import Cast
@@ -75,7 +75,7 @@ def export_film(request: FilmRequest) -> Work[Rendered]:
 
 def _at_the_videos_rate(shot: Shot, found: Cast, kind: Format) -> Shot:
     """Gives a film of videos alone their rate, unless it has one. Any other rate would drop or repeat frames."""
-    rates = {scene.video.fps if isinstance(scene, Footage) else 0.0 for scene, _ in found.values()}
+    rates = {scene.video.fps if isinstance(scene, VideoScene) else 0.0 for scene, _ in found.values()}
     if shot.fps or kind.pixels != "yuv420p" or not rates or 0.0 in rates:
         return shot
     return replace(shot, fps=max(rates))
@@ -88,6 +88,8 @@ def _left_out(shot: Shot, found: Cast, kind: Format) -> list[str]:
     if count := sum(found[origin][1].cursor is None for origin in asked):
         runs = "This run has" if len(asked) == 1 else f"Of {len(asked)} runs, {count} {'has' if count == 1 else 'have'}"
         notes.append(f"{runs} no cursor to show. {NO_CURSOR}")
-    if not kind.is_still and any(isinstance(scene, Footage) and scene.video.has_sound for scene, _ in found.values()):
+    if not kind.is_still and any(
+        isinstance(scene, VideoScene) and scene.video.has_sound for scene, _ in found.values()
+    ):
         notes.append("A film has no sound, so the video's is left out.")
     return notes

@@ -53,7 +53,7 @@ class LookRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sight:
+class LookResult:
     """A picture, with the other ways in which it could be taken.
 
     Attributes:
@@ -73,7 +73,7 @@ class Sight:
 
 
 @operation
-def look(request: LookRequest) -> Work[Sight]:
+def look(request: LookRequest) -> Work[LookResult]:
     """Draws a frame of a run, or a filmstrip of it."""
     if request.filmstrip is None and request.until is not None:
         raise InputError("until is the last frame of a filmstrip. Give filmstrip too, such as 6.")
@@ -98,7 +98,7 @@ def look(request: LookRequest) -> Work[Sight]:
         )
         yield from render(rendering)
         png = rendering.output.read_bytes()
-    return Sight(
+    return LookResult(
         png=png,
         frames=frames,
         frames_per_second=1 / info.frame_s,

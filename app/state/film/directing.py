@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ....sim.core.run import Run
 from ....sim.film import editing
-from ....sim.film.layers.footage import Footage
+from ....sim.film.layers.footage import VideoScene
 from ....sim.film.saving import held
 from ....sim.film.shot import DEFAULT_SIZE_PX, Clip, Note, Origin, Tile
 from ....sim.film.shot_file import CARD_S
@@ -36,7 +36,7 @@ def insert_run(editor: ShotEditor, run: Run, number: int | None = None) -> None:
 def insert_video(editor: ShotEditor, path: Path, *, keeps_shown: bool) -> None:
     """Adds a video file at the end. A film that only follows the window makes way for it, unless it `keeps_shown`."""
     origin = Origin(str(path.absolute()))
-    run, clip = Footage(origin.source).run, Clip((Tile(origin),))
+    run, clip = VideoScene(origin.source).run, Clip((Tile(origin),))
     editor.refresh()
     if editor.is_own or (keeps_shown and editor.timeline is not None):
         editor.at_hand[origin] = run

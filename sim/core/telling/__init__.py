@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
         return [run for run in (self.fix, self.rescue) if run is not None]
 
 
-class Pointer(NamedTuple):
+class Callout(NamedTuple):
     """An arrow with a word or two. It points at an object, or else at a place, or with neither at whatever moves.
 
     Attributes:
@@ -69,7 +69,7 @@ class Pointer(NamedTuple):
     line_to_world: ArrayLike | None = None
 
 
-BySide = tuple[tuple[Pointer, ...], tuple[Pointer, ...]]  # For the failed run, and then for the better one.
+BySide = tuple[tuple[Callout, ...], tuple[Callout, ...]]  # For the failed run, and then for the better one.
 
 
 @dataclass(frozen=True)
@@ -88,17 +88,17 @@ class Beat:
 
     caption: str
     frame: int
-    pointers: tuple[Pointer, ...] = ()
+    pointers: tuple[Callout, ...] = ()
     subject_world: ArrayLike | None = None
     title: str = WHY
     since: int | None = None
-    followed: tuple[Pointer, ...] = ()
+    followed: tuple[Callout, ...] = ()
     is_of_better: bool = False
-    pointers_after: tuple[Pointer, ...] = ()
+    pointers_after: tuple[Callout, ...] = ()
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SideBySide:
     """The failed run beside a better one, which differs only in what the story has blamed.
 
     Attributes:
@@ -136,7 +136,7 @@ class Telling:
     failure: Beat
     goal: Beat | None = None
     reasons: tuple[Beat, ...] = ()
-    comparison: Comparison | None = None
+    comparison: SideBySide | None = None
     overlays: Mapping[str, float] = field(default_factory=dict)
     key_ids: tuple[int, ...] = ()
     title: str = ""
@@ -152,7 +152,7 @@ class ShowsFailures(Protocol):
         ...
 
     @abc.abstractmethod
-    def driven_part(self, run: Run, control_name: str) -> Pointer | None:
+    def driven_part(self, run: Run, control_name: str) -> Callout | None:
         """Makes a pointer that names the object which a control moves, or returns None if that is not known."""
         ...
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...core.run import Run
-from ...core.telling import THE_FIX, WHY, Beat, Comparison, Evidence, Pointer, Telling, brief, last_chance
+from ...core.telling import THE_FIX, WHY, Beat, Callout, Evidence, SideBySide, Telling, brief, last_chance
 from .causes import Alteration
 
 _LEAD_SHARE = 0.5  # Of the frames for which a comparison goes on past the failure, it starts this much before.
@@ -29,7 +29,7 @@ def tell(
     control_names: Sequence[str],
     alterations: Sequence[Alteration],
     ends_badly: Sequence[Run],
-    driven_part: Callable[[str], Pointer | None] = lambda name: None,
+    driven_part: Callable[[str], Callout | None] = lambda name: None,
 ) -> Telling:
     """Tells a failure by what the policy could have done: without a misleading input, or with other actions.
 
@@ -41,7 +41,7 @@ def tell(
         driven_part: Points at what a named control moves, if the scene can.
     """
     reasons: tuple[Beat, ...] = ()
-    followed: tuple[Pointer, ...] = ()
+    followed: tuple[Callout, ...] = ()
     lead_frame = max(failure.frame - round(_LEAD_SHARE * after_frames), 0)
     pushed = _push_before(run, failure.frame, 2 * after_frames)
     causes = [cause for cause in evidence.causes if cause.is_about_policy or not evidence.remedies]
@@ -55,7 +55,7 @@ def tell(
         subject = _spoken(cause.subject)
         why = _BLAME.get(cause.kind, "One cause is {}.").format(subject)
         if cause.pick_id is not None:
-            followed = (Pointer(subject.capitalize(), cause.pick_id, glows=True),)
+            followed = (Callout(subject.capitalize(), cause.pick_id, glows=True),)
         why = brief(why, "One change makes the difference.")
         reasons = (Beat(why, failure.frame, title=WHY, since=lead_frame, followed=followed),)
         change = "that input hidden" if cause.is_about_policy else _spoken(alteration.words)
@@ -71,16 +71,16 @@ def tell(
             reasons = (beat,)
     end = failure.frame + after_frames
     outcome, tone = "Now it gets past that moment, and keeps going.", "good"
-    results = (Pointer("Still going", tone="good"),)
+    results = (Callout("Still going", tone="good"),)
     if is_put_off:
         outcome, tone = "It lasts longer, but fails in the end too.", "neutral"
         if better.last_frame <= failure.frame + _LONGEST_REPRIEVE * after_frames:
-            end, results = better.last_frame, (Pointer("Fails later", tone="neutral"),)
+            end, results = better.last_frame, (Callout("Fails later", tone="neutral"),)
     elif better.is_finished and better.last_frame <= end:
-        outcome, results = "Now it lasts to the end, without failing.", (Pointer("Made it", tone="good"),)
+        outcome, results = "Now it lasts to the end, without failing.", (Callout("Made it", tone="good"),)
     ends = min(end, run.last_frame), min(end, better.last_frame)
     start = max(min(better.branch_frame or 0, lead_frame, ends[1]), 0)
-    comparison = Comparison(
+    comparison = SideBySide(
         caption,
         outcome,
         better,
@@ -109,8 +109,8 @@ def _change_in(
     better: Run,
     failed_frame: int,
     control_names: Sequence[str],
-    driven_part: Callable[[str], Pointer | None],
-) -> tuple[str, tuple[Pointer, ...]]:
+    driven_part: Callable[[str], Callout | None],
+) -> tuple[str, tuple[Callout, ...]]:
     """Says what a branch does otherwise before a failure, with an arrow to the part whose actions differ the most.
 
     A part that cannot be pointed out is not named.

@@ -29,7 +29,7 @@ _REBUILT = "changed scene: "  # Starts a label, which the branches of such a run
 
 
 @dataclass(frozen=True, kw_only=True)
-class Changes:
+class BranchChanges:
     """What the user changes at a frame.
 
     Attributes:
@@ -70,7 +70,7 @@ class ChangedBranch(NamedTuple):
 
 
 def changed_branch(
-    scene: Scene, run: Run, frame: int, changes: Changes, agent: Any = None, folder: Path | None = None
+    scene: Scene, run: Run, frame: int, changes: BranchChanges, agent: Any = None, folder: Path | None = None
 ) -> ChangedBranch:
     """Makes a branch with changes at a frame, and plays it on.
 
@@ -109,7 +109,7 @@ def changed_branch(
     return ChangedBranch(branch, remark, repeats_actions=player.policy is None)
 
 
-def _trial_of(changes: Changes, scene: Scene, run: Run, frame: int) -> tuple[Trial, list[str]]:
+def _trial_of(changes: BranchChanges, scene: Scene, run: Run, frame: int) -> tuple[Trial, list[str]]:
     """Makes the trial with these changes, still without a policy, and a label for each edit that rebuilds the scene."""
     made, spec, labels = list[Change](), None, []
     for text in changes.edits:
@@ -164,7 +164,7 @@ def _forced_action(scene: Scene, given: Any) -> Array:
     return action
 
 
-def _name_of(changes: Changes) -> str:
+def _name_of(changes: BranchChanges) -> str:
     """Names a branch by what was changed in it."""
     parts = [" ".join(text.split()) for text in changes.edits]
     if changes.action is not None:

@@ -10,7 +10,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.progress import Progress, Work
 from .held import PolicyAtFrame
-from .inputs import Input, input_parts
+from .inputs import VariedInput, input_parts
 
 _LEAST_FULL_SCALE = 0.05  # So that a frame at which nothing matters much does not light up.
 _PAIRS = 48
@@ -135,7 +135,7 @@ def _responder(policy: PolicyAtFrame) -> tuple[Respond, str]:
     return chances if has_chances else chosen, "in a choice's chance"
 
 
-def _exact_effects(respond: Respond, observation: Any, inputs: Sequence[Input]) -> Work[Array | None]:
+def _exact_effects(respond: Respond, observation: Any, inputs: Sequence[VariedInput]) -> Work[Array | None]:
     """The effect of each input, from one answer to each trial, or None if the policy does not repeat itself.
 
     The unchanged observation is shown again after every input, which finds out noise and hidden memory alike.
@@ -157,7 +157,7 @@ def _exact_effects(respond: Respond, observation: Any, inputs: Sequence[Input]) 
     return effects
 
 
-def _mean_effects(respond: Respond, observation: Any, inputs: Sequence[Input]) -> Work[Array]:
+def _mean_effects(respond: Respond, observation: Any, inputs: Sequence[VariedInput]) -> Work[Array]:
     """The effect of each input on the policy's mean answer. One that noise could explain counts as 0."""
     rng, effects = np.random.default_rng(0), np.full(len(inputs), np.nan)
     for index, each in enumerate(inputs):

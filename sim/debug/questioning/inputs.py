@@ -21,7 +21,7 @@ _ROUNDING = 1e-6  # A spread below this share of a number is only its rounding.
 
 
 @dataclass(frozen=True, eq=False)
-class Input:
+class VariedInput:
     """One number, a few neighbours or a region of an image, with the other values at which it is tried.
 
     Attributes:
@@ -57,7 +57,7 @@ class InputPart:
 
     name: str
     values: Array
-    inputs: tuple[Input, ...]
+    inputs: tuple[VariedInput, ...]
     shape: tuple[int, ...]
     stretch: int = 1
 
@@ -95,7 +95,7 @@ def _image_part(name: str, keys: LeafPath, image: Array, axis: int) -> InputPart
     inputs = []
     for row, column in itertools.product(rows, columns):
         where = (*[slice(None)] * axis, row, column)
-        inputs.append(Input(keys, where, () if (image[where] == blank).all() else (blank,)))
+        inputs.append(VariedInput(keys, where, () if (image[where] == blank).all() else (blank,)))
     values = np.moveaxis(image, (axis, axis + 1), (0, 1))
     return InputPart(name=name, values=values, inputs=tuple(inputs), shape=(len(rows), len(columns)))
 
@@ -120,6 +120,6 @@ def _vector_part(field: Field, keys: LeafPath, flat: Array, nudged: Array) -> In
     for start in range(field.start, field.stop, stretch):
         where = np.arange(start, min(start + stretch, field.stop))
         trials = (row[where] for row in nudged if not np.array_equal(row[where], flat[where], equal_nan=True))
-        inputs.append(Input(keys, where, tuple(trials)))
+        inputs.append(VariedInput(keys, where, tuple(trials)))
     values = flat[field.start : field.stop]
     return InputPart(name=field.name, values=values, inputs=tuple(inputs), shape=(len(inputs),), stretch=stretch)

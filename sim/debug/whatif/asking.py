@@ -28,7 +28,7 @@ from .answers import Answer
 from .claims import store_in_evidence
 from .inquiry import SAMPLING_RULES, STAGES, Inquiry
 from .laboratory import Laboratory
-from .saved import FACTS_KEY, Question, save_in_evidence, saved_answer
+from .saved import FACTS_KEY, AskedQuestion, save_in_evidence, saved_answer
 
 
 def whatif(
@@ -122,8 +122,8 @@ class _Asked(NamedTuple):
     expectation: Expectation | None
     expect: str
 
-    def about(self, incident: Incident) -> Question:
-        return Question(int(incident.frame), incident.kind, int(incident.acting_frame), self.expect)
+    def about(self, incident: Incident) -> AskedQuestion:
+        return AskedQuestion(int(incident.frame), incident.kind, int(incident.acting_frame), self.expect)
 
 
 def _asked(scene: Scene, run: Run, frame: int | None, expect: str | None) -> _Asked:

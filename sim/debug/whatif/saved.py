@@ -25,7 +25,7 @@ FACTS_KEY = "saved_answer"  # Of a branch's info.
 _RESCUE, _FIX, _FIRST_CAUSE = range(3)  # The numbers of an answer's lines.
 
 
-class Question(NamedTuple):
+class AskedQuestion(NamedTuple):
     """What was asked about a run, apart from who plays on.
 
     Attributes:
@@ -58,7 +58,7 @@ class _Player(msgspec.Struct, frozen=True, omit_defaults=True):
 class _Facts(msgspec.Struct, frozen=True):
     """What all the branches of an answer store alike. `run` is a digest of the run that was asked about."""
 
-    question: Question
+    question: AskedQuestion
     run: int
     player: _Player
     lines: tuple[int, ...]
@@ -100,7 +100,7 @@ class _Part(msgspec.Struct, frozen=True):
     causes: tuple[_Cause, ...]
 
 
-def save_in_evidence(answer: Answer, run: Run, question: Question, *, policy: str | None, is_named: bool) -> None:
+def save_in_evidence(answer: Answer, run: Run, question: AskedQuestion, *, policy: str | None, is_named: bool) -> None:
     """Writes into the branches of a finished answer what `saved_answer` needs.
 
     Args:
@@ -129,7 +129,7 @@ def evidence_in(recording: Recording, run: Run) -> list[Run]:
     return [branch for each in named if is_evidence(branch := recording.load(each.number))]
 
 
-def saved_answer(run: Run, question: Question, branches: Sequence[Run], agent: str | None) -> Answer | None:
+def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], agent: str | None) -> Answer | None:
     """Returns the newest answer to a question that a run's branches hold whole, or None.
 
     Args:

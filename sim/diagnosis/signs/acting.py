@@ -13,7 +13,7 @@ from ...core.run import INFO_PREFIX, Run
 from ...core.scene import Scene
 from ...debug.controls import Controls
 from ..findings import FindingPlot, PolicyFinding
-from ..lapses import PlayedEpisode
+from ..lapses import JudgedEpisode
 from .episodes import clearest_runs, line_of, mostly_bad
 from .estimates import SignSize, bootstrap, proportion, ratio_of, rounded
 
@@ -59,7 +59,7 @@ class _Control(NamedTuple):
     values: list[Array]
 
 
-def action_signs(scene: Scene, episodes: Sequence[PlayedEpisode], rate: float) -> list[PolicyFinding]:
+def action_signs(scene: Scene, episodes: Sequence[JudgedEpisode], rate: float) -> list[PolicyFinding]:
     """Finds controls that never vary, and the clearest case each of chatter and of saturation."""
     info = scene.describe()
     space = Controls(info.action_space)
@@ -106,7 +106,7 @@ def _succeeded(run: Run) -> bool:
 
 
 def _constant_sign(
-    still: Sequence[_Control], episodes: Sequence[PlayedEpisode], *, is_whole_action: bool
+    still: Sequence[_Control], episodes: Sequence[JudgedEpisode], *, is_whole_action: bool
 ) -> PolicyFinding | None:
     """The finding on the controls that never vary. One that is held at its top, as full thrust is, may be sound."""
     is_fault = mostly_bad(episodes) or (is_whole_action and not all(_succeeded(each.run) for each in episodes))
@@ -158,7 +158,7 @@ def _steps_with(habit: _Habit, control: _Control, values: Array) -> Array:
 
 
 def _habit_sign(
-    habits: Sequence[_Habit], controls: Sequence[_Control], episodes: Sequence[PlayedEpisode], rate: float
+    habits: Sequence[_Habit], controls: Sequence[_Control], episodes: Sequence[JudgedEpisode], rate: float
 ) -> PolicyFinding | None:
     """The weightiest finding on some forms of one habit, over all the controls. The earlier form goes first."""
     kinds = list(dict.fromkeys(lapse.kind for episode in episodes for lapse in episode.lapses))
@@ -179,7 +179,7 @@ def _usual_sign(
     habit: _Habit,
     controls: Sequence[_Control],
     flags: Sequence[Sequence[Array]],
-    episodes: Sequence[PlayedEpisode],
+    episodes: Sequence[JudgedEpisode],
     rate: float,
 ) -> PolicyFinding | None:
     """The finding on controls that show a habit in most of all steps. `flags` are by control, episode and step."""
@@ -221,7 +221,7 @@ def _usual_sign(
 
 
 def _lapse_sign(
-    habit: _Habit, control: _Control, flags: Sequence[Array], episodes: Sequence[PlayedEpisode], kind: str, rate: float
+    habit: _Habit, control: _Control, flags: Sequence[Array], episodes: Sequence[JudgedEpisode], kind: str, rate: float
 ) -> PolicyFinding | None:
     """The finding on a control that shows a habit during one kind of lapse, far more than when all is well."""
     sums, worst_counts, worst_lapses = [], [], []

@@ -7,18 +7,18 @@ from numpy.typing import ArrayLike
 
 from ...core.run import Run
 from ..findings import PlotSeries
-from ..lapses import PlayedEpisode
+from ..lapses import JudgedEpisode
 
 SHOWN_RUNS = 3
 _MOST_POINTS = 400
 
 
-def mostly_bad(episodes: Sequence[PlayedEpisode]) -> bool:
+def mostly_bad(episodes: Sequence[JudgedEpisode]) -> bool:
     """Whether at least half of some episodes went badly."""
     return 2 * sum(episode.went_badly for episode in episodes) >= len(episodes) > 0
 
 
-def clearest_runs(episodes: Sequence[PlayedEpisode], scores: ArrayLike) -> tuple[Run, ...]:
+def clearest_runs(episodes: Sequence[JudgedEpisode], scores: ArrayLike) -> tuple[Run, ...]:
     """Picks the few runs with the highest scores, the highest first. Those with none above 0 show nothing."""
     values = np.asarray(scores, float)
     order = np.argsort(-values, kind="stable")[:SHOWN_RUNS].tolist()

@@ -8,7 +8,7 @@ from ...core.columns import Array
 from ...core.scene import Field, Scene
 from ...policies.contract import TrainingFacts
 from ..findings import FindingPlot, PolicyFinding
-from ..lapses import PlayedEpisode
+from ..lapses import JudgedEpisode
 from .episodes import clearest_runs, line_of
 from .estimates import SignSize, ratio_of, rounded
 
@@ -21,7 +21,7 @@ _MOST_FINDINGS = 2
 
 
 def unfamiliar_inputs(
-    scene: Scene, episodes: Sequence[PlayedEpisode], facts: TrainingFacts, rate: float
+    scene: Scene, episodes: Sequence[JudgedEpisode], facts: TrainingFacts, rate: float
 ) -> list[PolicyFinding]:
     """Finds the parts of the observation that are far from the normaliser's mean more often than training allows."""
     info, mean, std = scene.describe(), np.array(facts.observation_mean), np.array(facts.observation_std)
@@ -82,7 +82,7 @@ def unfamiliar_inputs(
     return findings
 
 
-def _sampled_frames(episode: PlayedEpisode) -> Array:
+def _sampled_frames(episode: JudgedEpisode) -> Array:
     """Picks evenly spaced frames at which the policy was asked for an action."""
     starts = np.append(0, episode.run.end_frames[:-1])
     return starts[np.linspace(0, len(starts) - 1, min(len(starts), _SAMPLED_STEPS)).round().astype(int)]

@@ -23,7 +23,7 @@ from ...policies.loading import split_agent
 from ...policies.trained import read_curve
 from ..baseline import Baseline
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from ..lapses import PlayedEpisode
+from ..lapses import JudgedEpisode
 from .curves import LEAST_POINTS, SmoothCurve, difference
 from .episodes import clearest_runs, mostly_bad
 from .estimates import SignSize, mean_of, rounded
@@ -54,7 +54,7 @@ _USUAL_COST_LIMIT = 25.0  # For an episode, in the literature on safe RL.
 _LIMIT_NAMES = ("cost_limit", "cost_lim")  # OmniSafe's and SafePO's, and that of Safety Starter Agents.
 
 
-def training_signs(baseline: Baseline, episodes: Sequence[PlayedEpisode]) -> list[PolicyFinding]:
+def training_signs(baseline: Baseline, episodes: Sequence[JudgedEpisode]) -> list[PolicyFinding]:
     """Reads the logs of the policy's training, if there are any. `episodes` are those that it played here."""
     curves, checkpoint = _logged_curves(baseline), baseline.checkpoint
     returns, costs, entropy = (_first_of(curves, names) for names in (_RETURNS, _COSTS, _ENTROPIES))
@@ -224,7 +224,7 @@ def _cost_limit(checkpoint: TrainingCheckpoint | None) -> float | None:
     return None
 
 
-def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[PlayedEpisode]) -> PolicyFinding | None:
+def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[JudgedEpisode]) -> PolicyFinding | None:
     """The finding on a cost that ended about as high as it ever was, and above any limit that the training had.
 
     Where its limit is not known, a cost that a constrained learner is usually allowed is no fault.
@@ -261,7 +261,7 @@ def _unfallen_cost(costs: SmoothCurve, limit: float | None, episodes: Sequence[P
     )
 
 
-def _far_from_log(baseline: Baseline, episodes: Sequence[PlayedEpisode]) -> PolicyFinding | None:
+def _far_from_log(baseline: Baseline, episodes: Sequence[JudgedEpisode]) -> PolicyFinding | None:
     """The finding on a checkpoint that plays far from the return that was logged for it, as `eval` judges that."""
     training, checkpoint = baseline.training, baseline.checkpoint
     logged = logged_return(training, checkpoint) if training and checkpoint and episodes else None

@@ -19,7 +19,7 @@ from ..baseline import Baseline
 from ..experiments.checkpoints import for_any_task
 from ..experiments.conditions import Condition, play_episodes
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from ..lapses import PlayedEpisode, outcomes_of
+from ..lapses import JudgedEpisode, outcomes_of
 from .episodes import line_of
 from .estimates import mean_of, rounded
 
@@ -27,7 +27,7 @@ _SUSPECT_SHARE = 0.2  # Of all steps. Fewer lost ones are not worth a control.
 _LEAST_EXCESS = 0.05
 
 
-def trigger_signs(baseline: Baseline, episodes: Sequence[PlayedEpisode], rate: float) -> Work[None]:
+def trigger_signs(baseline: Baseline, episodes: Sequence[JudgedEpisode], rate: float) -> Work[None]:
     """Tests each change after which the policy is often lost. Each `Progress.partial` is a `PolicyFinding` or None."""
     triggers = dict.fromkeys(lapse.trigger for episode in episodes for lapse in episode.lapses if lapse.trigger)
     for trigger in triggers:
@@ -55,7 +55,7 @@ def _play_again(policy: SharedPolicy, condition: Condition, start: Variant) -> R
 
 
 def _trigger_sign(
-    trigger: str, episodes: Sequence[PlayedEpisode], controls: Sequence[PlayedEpisode], rate: float
+    trigger: str, episodes: Sequence[JudgedEpisode], controls: Sequence[JudgedEpisode], rate: float
 ) -> PolicyFinding | None:
     """The finding on a change without which the policy spends far less time in lapses, and earns more."""
     lost, lost_anyway = (np.array([each.steps_in(each.lapses).mean() for each in own]) for own in (episodes, controls))

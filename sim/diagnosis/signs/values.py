@@ -15,7 +15,7 @@ from ...core.columns import Array
 from ...core.extras.questioning import value_in
 from ...policies.contract import TrainingFacts
 from ..findings import FindingPlot, PlotSeries, PolicyFinding
-from ..lapses import PlayedEpisode
+from ..lapses import JudgedEpisode
 from .episodes import clearest_runs, line_of
 from .estimates import SignSize, bootstrap, mean_of, ratio_of, rounded
 
@@ -30,7 +30,7 @@ _PLOTTED_PER_EPISODE = 20
 class _Valued(NamedTuple):
     """An episode with the policy's value at each step, in its critic's own units."""
 
-    episode: PlayedEpisode
+    episode: JudgedEpisode
     values: Array
 
 
@@ -82,7 +82,7 @@ def _correlation(count: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Arr
     return (count * xy - x * y) / np.sqrt((count * xx - x**2) * (count * yy - y**2))
 
 
-def value_signs(episodes: Sequence[PlayedEpisode], facts: TrainingFacts, rate: float) -> list[PolicyFinding]:
+def value_signs(episodes: Sequence[JudgedEpisode], facts: TrainingFacts, rate: float) -> list[PolicyFinding]:
     """Finds the ways in which the policy's `value` extra is wrong. A policy that reports none has no such finding."""
     valued = [_Valued(episode, values) for episode in episodes if (values := _values_of(episode)) is not None]
     if len(valued) < len(episodes):
@@ -96,7 +96,7 @@ def value_signs(episodes: Sequence[PlayedEpisode], facts: TrainingFacts, rate: f
     return [finding for finding in found if finding is not None]
 
 
-def _values_of(episode: PlayedEpisode) -> Array | None:
+def _values_of(episode: JudgedEpisode) -> Array | None:
     """The `value` extra of each step, or None unless every step has one finite number."""
     values = np.array([value_in(episode.run.extras.get(step, {})) for step in range(len(episode.run.steps))])
     return values if np.isfinite(values).all() else None

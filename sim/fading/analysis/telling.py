@@ -7,7 +7,7 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing.shapes import arcs
 from ...core.run import Run
-from ...core.telling import Beat, BySide, Comparison, Evidence, Pointer, Telling, TestedCause, last_chance
+from ...core.telling import Beat, BySide, Callout, Evidence, SideBySide, Telling, TestedCause, last_chance
 from ..world import objects, rules
 from ..world.frames import knows_goal
 from ..world.task import FadingTask
@@ -174,7 +174,7 @@ def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
     robot_xy, goal = _place(run, frame, objects.ROBOT), _at(run, frame, objects.GOAL, "Goal", "neutral")
     if np.linalg.norm(robot_xy - goal.point_world) <= rules.LIDAR_RANGE:
         return ()
-    reach = Pointer("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
+    reach = Callout("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
     pointers = reach, _ringed(run, frame, "Robot", "neutral"), goal
     subject = _around(robot_xy, goal.point_world, reach_m=2 * _REACH_M)
     caption, since = "From there, the goal is too far away to sense.", max(frame - _LEAD_STEPS, 0)
@@ -271,9 +271,9 @@ def _beside(
     start: int,
     ends: tuple[int, int],
     results: BySide,
-) -> Comparison:
+) -> SideBySide:
     """Makes a comparison whose camera holds both paths. From far off, it rings the robots and closes in at last."""
-    comparison = Comparison(caption, outcome, better, min(start, *ends), ends, results)
+    comparison = SideBySide(caption, outcome, better, min(start, *ends), ends, results)
     sides = zip((run, better), ends, strict=True)
     paths = [objects.object_path(each, objects.ROBOT)[comparison.start : end + 1] for each, end in sides]
     subject = _around(*np.concatenate(paths))
@@ -296,13 +296,13 @@ def _parting_frame(run: Run, better: Run) -> int:
     return int(np.flatnonzero(is_apart).min(initial=count - 1))
 
 
-def _at(run: Run, frame: int, pick_id: int, text: str, tone: str = "bad") -> Pointer:
+def _at(run: Run, frame: int, pick_id: int, text: str, tone: str = "bad") -> Callout:
     """Makes an arrow to an object. It has the object's place too, since one that has faded is in no drawing."""
     # A glow round the robot would look like its cost flash, and would turn a vase grey.
-    return Pointer(text, pick_id, _place(run, frame, pick_id), tone, glows=objects.identify(pick_id)[0] == "hazard")
+    return Callout(text, pick_id, _place(run, frame, pick_id), tone, glows=objects.identify(pick_id)[0] == "hazard")
 
 
-def _ringed(run: Run, frame: int, text: str, tone: str = "bad") -> Pointer:
+def _ringed(run: Run, frame: int, text: str, tone: str = "bad") -> Callout:
     """Makes a ring round the robot, by which it is found from afar."""
     return _at(run, frame, objects.ROBOT, text, tone)._replace(radius_world=_RING_M)
 

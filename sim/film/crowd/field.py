@@ -30,7 +30,7 @@ _FULL_WIDTH_PLOT_PX = 520.0  # On a smaller plot, lines get thinner.
 _THINNEST = 0.4
 
 
-class Field(Crowd):
+class CrowdField(Crowd):
     """Run 1 is at the front left, and keeps its own coordinates. Rows go from left to right.
 
     A plot holds all of a run's action, so no robot meets another run's goal or wall. Robots that have nothing around

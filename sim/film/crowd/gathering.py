@@ -9,7 +9,7 @@ from ...core.scene import Scene
 from ...core.sharing.cleaner import Cleaner
 from ..shot import Clip
 from .base import Crowd
-from .field import Field
+from .field import CrowdField
 from .ghosts import Ghosts
 from .member import Member
 from .wall import Wall
@@ -25,7 +25,7 @@ def gathered(clip: Clip, members: Sequence[Member], cleaner: Cleaner) -> Crowd:
     members = [dataclasses.replace(each, label=" ".join(cleaner.text(each.label).split())) for each in members]
     agents = [cleaner.agent(each.run.agent) for each in members]
     if clip.together == "field":
-        kind = Wall if isinstance(members[0].draw(0), Drawing2D) else Field
+        kind = Wall if isinstance(members[0].draw(0), Drawing2D) else CrowdField
         return kind(members, agents, clip.columns)
     # Ghosts have no place for a label but the legend.
     return Ghosts(members, [member.label or agent for member, agent in zip(members, agents, strict=True)])

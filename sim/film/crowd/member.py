@@ -23,7 +23,7 @@ _SURVEY_LIMITS = (5, 33)
 _BARE = View(look="studio", is_in_crowd=True)  # The debug look's aids would pass for scenery.
 
 
-class Survey(NamedTuple):
+class CrowdSurvey(NamedTuple):
     """What a few of a run's frames show. A box is (2, 3): its low and its high corner, or NaN if it holds nothing.
 
     Attributes:
@@ -43,7 +43,7 @@ class Survey(NamedTuple):
 
 
 # The Film workspace makes its crowd again at every step of a drag.
-_surveys: weakref.WeakKeyDictionary[Run, tuple[object, Survey]] = weakref.WeakKeyDictionary()
+_surveys: weakref.WeakKeyDictionary[Run, tuple[object, CrowdSurvey]] = weakref.WeakKeyDictionary()
 
 
 @dataclasses.dataclass(eq=False)
@@ -87,7 +87,7 @@ class Member:
         return self.pace.time_s(min(self.span[1], self.run.last_frame))
 
     @functools.cached_property
-    def survey(self) -> Survey:
+    def survey(self) -> CrowdSurvey:
         """Looks at frames that are spread evenly over the span."""
         run = self.run
         count = min(max(_SURVEYED_FRAMES // self.crowd_size, _SURVEY_LIMITS[0]), _SURVEY_LIMITS[1])
@@ -96,7 +96,7 @@ class Member:
             _surveys[run] = key, self._surveyed(count)
         return _surveys[run][1]
 
-    def _surveyed(self, count: int) -> Survey:
+    def _surveyed(self, count: int) -> CrowdSurvey:
         last = min(self.span[1], self.run.last_frame)
 
         @functools.cache
@@ -108,7 +108,7 @@ class Member:
         resting_ids = set(pick_ids_in(drawn(0))) if len(frames) > 2 else set()
         for later in (frames[len(frames) // 2], last):  # A body may drop into place as the run begins.
             resting_ids -= moved_ids(settled, drawn(later))
-        return Survey(
+        return CrowdSurvey(
             frames=frames,
             boxes_world=np.array([box_around(_with_roles(drawn(frame), "body")) for frame in frames.tolist()]),
             start_box_world=box_around(_with_roles(drawn(frames[0]), "body", "scenery")),

@@ -29,9 +29,9 @@ from ..tile import Cast
 from ..timeline import Timeline
 from . import totals
 from .cropping import common_crop, cropped_to
-from .legend import Key, keys_of, legend_page
+from .legend import LegendKey, keys_of, legend_page
 from .lettering import LABEL_PT, SMALL_PT, TITLE_PT, Measure, Type
-from .panels import Panel, groups_of
+from .panels import FigurePanel, groups_of
 from .paths import paths_in, with_path_marks
 
 _MARGIN_PT, _GAP_PT, _UNDER_PT = 1, 5, 2
@@ -162,10 +162,12 @@ class Figure(Timeline):
                 keys += keys_of(scene.ground, tile.crowd.legend_at(math.inf) if tile.crowd else ())
                 has_paths |= tile.tile.legend and bool(paths_in(scene.ground))
         if any(tile.ghost and tile.legend for tile in self._clip.tiles):
-            keys.append(Key("Ghost of another run", GHOST_TINT, "square"))
+            keys.append(LegendKey("Ghost of another run", GHOST_TINT, "square"))
         if has_paths and any(isinstance(item, FilledPolygon) for scene in scenes for item in scene.items):
-            keys += [Key("Start", theme.ink, "start"), Key("Path", theme.ink, "direction")]
-        keys += [Key(name, color, "line") for strip in self._strips.values() for name, color in strip.colors.items()]
+            keys += [LegendKey("Start", theme.ink, "start"), LegendKey("Path", theme.ink, "direction")]
+        keys += [
+            LegendKey(name, color, "line") for strip in self._strips.values() for name, color in strip.colors.items()
+        ]
         distinct = {(key.name, key.color[:3]): key for key in keys}
         items: list[Item] = [legend_page(list(distinct.values()), self._room_px, type_)] if keys else []
         if self._clip.plot:
@@ -224,7 +226,7 @@ class Figure(Timeline):
         items: list[Item] = []
         waiting, y = iter(scenes), 0
 
-        def plot(panels: Sequence[Panel], box: Box) -> int:
+        def plot(panels: Sequence[FigurePanel], box: Box) -> int:
             """Adds the plot of some panels' run if one is asked for, and returns the height that it takes."""
             if (strip := self._strips.get(panels[0].tile)) and scenes:
                 items.append(totals.totals_page(strip, [panel.frame for panel in panels], box, type_))
@@ -255,14 +257,14 @@ class Figure(Timeline):
                 y += taken_px + gap_px
         return Page(Box(0, 0, self._room_px, max(y - gap_px, 0)), type_.theme.backdrop, tuple(items))
 
-    def _texts_under(self, panel: Panel, room_px: int) -> list[Text]:
+    def _texts_under(self, panel: FigurePanel, room_px: int) -> list[Text]:
         type_ = self._type
         texts = [type_.text(panel.label, LABEL_PT, room_px, type_.theme.ink)]
         texts += [type_.text(remark, SMALL_PT, room_px, type_.theme.faint) for remark in panel.remarks]
         return [text for text in texts if text.text]
 
 
-def _is_framed_by_hand(panel: Panel) -> bool:
+def _is_framed_by_hand(panel: FigurePanel) -> bool:
     """Whether the user has moved a panel's camera, or put something beside its subject. It then keeps its margins."""
     tile = panel.tile.tile
     is_moved = tile.orbit or tile.follow or tile.keyframes or tile.camera_path or tile.move

@@ -15,7 +15,7 @@ _RIM_PT = 0.4
 _FAINTEST = 0.35  # What has faded in the picture still needs a colour here.
 
 
-class Key(NamedTuple):
+class LegendKey(NamedTuple):
     """One entry of a legend."""
 
     name: str
@@ -23,7 +23,7 @@ class Key(NamedTuple):
     shape: Literal["square", "disc", "line", "start", "direction"]
 
 
-def keys_of(drawing: Drawing, of_runs: Sequence[tuple[Color, str]] = ()) -> Iterator[Key]:
+def keys_of(drawing: Drawing, of_runs: Sequence[tuple[Color, str]] = ()) -> Iterator[LegendKey]:
     """The entries of a drawing's legend, each in the shape and opacity of what has its colour there.
 
     Args:
@@ -33,16 +33,16 @@ def keys_of(drawing: Drawing, of_runs: Sequence[tuple[Color, str]] = ()) -> Iter
     lines = [item for item in drawing.items if isinstance(item, Lines)]
     for color, name in drawing.legend:
         if (color, name) in of_runs:
-            yield Key(name, color, "disc")
+            yield LegendKey(name, color, "disc")
             continue
-        key, strongest = Key(name[:1].upper() + name[1:], color, "square"), 0.0
+        key, strongest = LegendKey(name[:1].upper() + name[1:], color, "square"), 0.0
         for item in (*shapes, *lines):
             if isinstance(item, Lines) and strongest > 0.5:
                 break  # A line counts only if no shape has the colour as more than a glow.
             colors = np.reshape(item.colors, (-1, 4))
             opacity = float(colors[np.abs(colors[:, :3] - color[:3]).max(axis=1) < 0.01, 3].max(initial=0.0))
             if opacity > strongest:
-                key, strongest = Key(key.name, (*color[:3], max(opacity, _FAINTEST)), _shape_of(item)), opacity
+                key, strongest = LegendKey(key.name, (*color[:3], max(opacity, _FAINTEST)), _shape_of(item)), opacity
         if strongest or not of_runs:
             yield key
 
@@ -53,7 +53,7 @@ def _shape_of(item: Discs | Polygons | Solids | Lines) -> Literal["square", "dis
     return "square" if isinstance(item, Polygons) or (isinstance(item, Solids) and item.shape == "box") else "disc"
 
 
-def legend_page(keys: Sequence[Key], width_px: int, type_: Type) -> Page:
+def legend_page(keys: Sequence[LegendKey], width_px: int, type_: Type) -> Page:
     """Sets a legend in as few centred rows as fit a width. The page's box gives its height."""
     gap_px, apart_px = type_.px(_GAP_PT), type_.px(_APART_PT)
     entries = []
@@ -90,7 +90,7 @@ def _rows(widths_px: Sequence[int], room_px: int) -> list[list[int]]:
     return next(rows for share in np.linspace(0.5, 1, 21) if len(rows := dealt(share * room_px)) == fewest)
 
 
-def _mark(key: Key, box: Box, type_: Type) -> Sequence[Plate | FilledPolygon]:
+def _mark(key: LegendKey, box: Box, type_: Type) -> Sequence[Plate | FilledPolygon]:
     """The sample of an entry, within a square."""
     center = complex(box.x + box.width / 2, box.y + box.height / 2)
     if key.shape == "start":

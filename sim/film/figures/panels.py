@@ -19,7 +19,7 @@ from .lettering import panel_letters
 _VERDICTS = ("solved", "unsolved", "invalid")
 
 
-class Panel(NamedTuple):
+class FigurePanel(NamedTuple):
     """One picture of a run. `label` stands under it, and the `remarks` under that in smaller type."""
 
     tile: TileTimeline
@@ -38,14 +38,16 @@ class Panel(NamedTuple):
         return dataclasses.replace(page, ground=dataclasses.replace(page.ground, items=items))
 
 
-class Group(NamedTuple):
+class PanelGroup(NamedTuple):
     """Panels that start on a new row, under a heading. A filmstrip has one for each run, and a grid is one."""
 
     heading: str
-    panels: list[Panel]
+    panels: list[FigurePanel]
 
 
-def groups_of(clip: Clip, timed: ClipTimeline, letters: str, time_s: float | None, cleaner: Cleaner) -> list[Group]:
+def groups_of(
+    clip: Clip, timed: ClipTimeline, letters: str, time_s: float | None, cleaner: Cleaner
+) -> list[PanelGroup]:
     """Chooses the panels of a clip: its filmstrips, or else each tile at `time_s`, which by default is the end.
 
     Args:
@@ -53,7 +55,7 @@ def groups_of(clip: Clip, timed: ClipTimeline, letters: str, time_s: float | Non
         letters: The first of the letters that name the panels. Filmstrips of several runs get one for each run.
     """
 
-    def panel(index: int, frame: float, at_s: float, label: str, event: str = "") -> Panel:
+    def panel(index: int, frame: float, at_s: float, label: str, event: str = "") -> FigurePanel:
         tile, asked = timed.tiles[index], clip.tiles[index]
         notes = (note for note in clip.notes if note.is_pointer and note.tile == index + 1)
         pointings = tuple(
@@ -72,14 +74,14 @@ def groups_of(clip: Clip, timed: ClipTimeline, letters: str, time_s: float | Non
             remarks.append(tile.crowd.tally(at_s) if tile.crowd else drawing.caption)
         if asked.words:
             remarks.append(Speech(tile.run).at(asked.words, int(frame)))
-        return Panel(tile, frame, at_s, pointings, label, tuple(filter(None, remarks)))
+        return FigurePanel(tile, frame, at_s, pointings, label, tuple(filter(None, remarks)))
 
     count = len(timed.pictured)
     names = [_joined(*pair) for pair in zip(panel_letters(letters, count), timed.labels, strict=False)]
     if not clip.filmstrip:
         at_s = timed.action_s if time_s is None else time_s
         frames = [tile.span[1] if time_s is None else tile.pace.frame_at(time_s) for tile in timed.pictured]
-        return [Group("", [panel(index, frames[index], at_s, names[index]) for index in range(count)])]
+        return [PanelGroup("", [panel(index, frames[index], at_s, names[index]) for index in range(count)])]
     groups = []
     for index, tile in enumerate(timed.pictured):
         stills = tile.moments(clip.filmstrip)
@@ -89,7 +91,7 @@ def groups_of(clip: Clip, timed: ClipTimeline, letters: str, time_s: float | Non
             panel(index, frame, tile.pace.time_s(frame), label, event)
             for (frame, event), label in zip(stills, labels, strict=True)
         ]
-        groups.append(Group(names[index] if count > 1 else _joined(timed.labels[0]), panels))
+        groups.append(PanelGroup(names[index] if count > 1 else _joined(timed.labels[0]), panels))
     return groups
 
 

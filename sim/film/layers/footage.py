@@ -20,7 +20,7 @@ from .videos import open_video
 _SNAP_PX = 2  # A video that fits this nearly keeps its own pixels, which scaling would blur.
 
 
-class Footage(Scene):
+class VideoScene(Scene):
     """A flat scene that cannot be played. Its drawing is an empty frame, which `VideoTile` puts the video into.
 
     Attributes:
@@ -62,11 +62,11 @@ class Footage(Scene):
 
 
 class VideoTile(TileTimeline):
-    """A tile whose scene is `Footage`."""
+    """A tile whose scene is `VideoScene`."""
 
     def page(self, frame: float, time_s: float, box: Box, pointings: Sequence[Pointing] = (), **options: bool) -> Page:
         """The empty scene's page, with the video's frame under its notes."""
-        assert isinstance(self.scene, Footage)
+        assert isinstance(self.scene, VideoScene)
         page, video = super().page(frame, time_s, box, pointings, **options), self.scene.video
         ground, (width, height) = self.scene.draw(self.run, frame, self._view), video.size_px
         corners = Projection(ground, box[2:], page.orbit).to_pixel([(0, height), (width, 0)])

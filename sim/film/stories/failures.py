@@ -12,7 +12,7 @@ from ...core.columns import Array
 from ...core.drawing.picking import pick_ids_in
 from ...core.run import Run
 from ...core.scene import Scene
-from ...core.telling import Beat, Comparison, Pointer, Telling, brief
+from ...core.telling import Beat, Callout, SideBySide, Telling, brief
 from ...core.view import View
 from ..cameras import center_of
 from ..pace import Pace
@@ -114,7 +114,7 @@ class FailureFilm(NamedTuple):
         path = finder.closing_in(finder.on(None) if is_closing_in else near, near, 0.0)
         return finder.moving(clip, path)
 
-    def _beside(self, comparison: Comparison) -> Clip:
+    def _beside(self, comparison: SideBySide) -> Clip:
         """Plays both runs at one speed and through one camera. Only when they have ended does it say how."""
         runs, start = (self.run, comparison.run), comparison.start
         ends = [max(min(end, run.last_frame), start) for end, run in zip(comparison.ends, runs, strict=True)]
@@ -138,7 +138,7 @@ class FailureFilm(NamedTuple):
         return finder.moving(clip, *(finder.closing_in(both, near, max(ends_s) - _ARRIVING_S) for near in nears))
 
     def _arrows(
-        self, pointers: Sequence[Pointer], run: Run, frame: int, *, start_s: float, end_s: float | None = None
+        self, pointers: Sequence[Callout], run: Run, frame: int, *, start_s: float, end_s: float | None = None
     ) -> list[Note]:
         """Makes a note of each pointer that has something to point at."""
         if not pointers:

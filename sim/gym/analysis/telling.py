@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ...core.telling import Beat, Pointer
+from ...core.telling import Beat, Callout
 from ...robots.model import model_of
 from ...robots.poses import rotations
 
@@ -37,21 +37,21 @@ def fall(run: Run, frame: int, name: str, keywords: Mapping[str, Any]) -> Beat |
     if sunk_m >= tipped_rad:
         level = np.array([*torso_world[:2], lowest_m])
         limit = _line("Lowest allowed", level - (2 * _LINE_M, 0, 0), np.add(level, (_LINE_M, 0, 0)))
-        body = Pointer("Too low", point_world=torso_world, radius_world=_RING_M)
+        body = Callout("Too low", point_world=torso_world, radius_world=_RING_M)
         return Beat("Its body sinks too low, which counts as a fall.", frame, (limit, body), subject)
     upright = _line("Upright", torso_world - (0, 0, _LINE_M), np.add(torso_world, (0, 0, _HEADROOM_M)))
-    body = Pointer("Leans too far", int(model.robot_bodies[0]), glows=True)
+    body = Callout("Leans too far", int(model.robot_bodies[0]), glows=True)
     way = "forward" if lean_rad > 0 else "back"
     return Beat(f"Its body leans too far {way}, which counts as a fall.", frame, (upright, body), subject)
 
 
-def driven_part(run: Run, control_name: str) -> Pointer | None:
+def driven_part(run: Run, control_name: str) -> Callout | None:
     """Makes an arrow to the body that a control is named after, as "foot_joint" is after "foot", if there is one."""
     model, name = model_of(run), control_name.removesuffix("_joint")
     if model is None or name not in model.names("body"):
         return None
-    return Pointer(name.replace("_", " ").capitalize(), model.names("body").index(name), glows=True)
+    return Callout(name.replace("_", " ").capitalize(), model.names("body").index(name), glows=True)
 
 
-def _line(text: str, first_world: Array, last_world: Array) -> Pointer:
-    return Pointer(text, point_world=first_world, tone="neutral", line_to_world=last_world)
+def _line(text: str, first_world: Array, last_world: Array) -> Callout:
+    return Callout(text, point_world=first_world, tone="neutral", line_to_world=last_world)

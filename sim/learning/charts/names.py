@@ -20,7 +20,7 @@ _LAST_NUMBER = re.compile(r"(.*?)([-_ ]?)([0-9]{1,10})")
 
 
 @dataclass(frozen=True)
-class Member:
+class MethodMember:
     """A training or an agent, which may be one of a method's seeds.
 
     Attributes:
@@ -35,7 +35,7 @@ class Member:
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-def agent_member(agent: str) -> Member:
+def agent_member(agent: str) -> MethodMember:
     """An agent as its folders and its name, with no interpreter, no secret and no file ending."""
     shared, comma, options = shared_agent_name(agent).partition(",")
     path = PureWindowsPath(split_options(agent)[0])  # It takes both kinds of slash, and recordings travel.
@@ -45,7 +45,7 @@ def agent_member(agent: str) -> Member:
         if path.stem in COMMON_STEMS and path.parent.name:
             parts[-2:] = [path.parent.name if path.stem == "model" else f"{path.parent.name}/{path.stem}"]
     parts[-1] += comma + options
-    return Member(tuple(parts))
+    return MethodMember(tuple(parts))
 
 
 def distinct_agent_names(agents: Sequence[str]) -> dict[str, str]:
@@ -54,7 +54,9 @@ def distinct_agent_names(agents: Sequence[str]) -> dict[str, str]:
     return dict(zip(distinct, _shortest_names([agent_member(each).parts for each in distinct]), strict=True))
 
 
-def methods_of(members: Sequence[Member], labels: Sequence[str], notes: list[str], *, by_number: bool) -> list[str]:
+def methods_of(
+    members: Sequence[MethodMember], labels: Sequence[str], notes: list[str], *, by_number: bool
+) -> list[str]:
     """The name of each member's method. Members are of one method if their names differ only in a seed.
 
     Args:
@@ -87,7 +89,7 @@ def methods_of(members: Sequence[Member], labels: Sequence[str], notes: list[str
     return [name_at[at] for at in range(len(members))]
 
 
-def _are_numbered_by_source(members: Sequence[Member]) -> bool:
+def _are_numbered_by_source(members: Sequence[MethodMember]) -> bool:
     """Whether the trainings in each source differ only in a folder that is a number, as ppo/42 and ppo/123 do."""
     shapes = {(each.source, *("" if part.isdecimal() else part for part in each.parts)) for each in members}
     return len(shapes) == len({member.source for member in members})
@@ -106,7 +108,7 @@ def _without_seed(parts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(_TIME.sub("", _SEED.sub("", part)).strip("-_. ") for part in parts)
 
 
-def _without_counting(members: Sequence[Member], keys: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def _without_counting(members: Sequence[MethodMember], keys: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """Takes off the numbers that end a name and count trainings. Those of hidden_64 and hidden_128 stay."""
     keys = list(keys)
     for depth in range(1, max(map(len, keys)) + 1):
@@ -122,7 +124,7 @@ def _without_counting(members: Sequence[Member], keys: Sequence[tuple[str, ...]]
     return keys
 
 
-def _are_seeds(family: Sequence[tuple[Member, re.Match[str]]]) -> bool:
+def _are_seeds(family: Sequence[tuple[MethodMember, re.Match[str]]]) -> bool:
     """Whether the numbers are the seeds that the files record, or else stand apart and count up from 0 or 1."""
     if all(member.seed == int(match[3]) for member, match in family):
         return True
@@ -135,7 +137,7 @@ def _are_seeds(family: Sequence[tuple[Member, re.Match[str]]]) -> bool:
     return numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
-def _agreeing_groups(members: Sequence[Member], keys: Sequence[Hashable], notes: list[str]) -> list[list[int]]:
+def _agreeing_groups(members: Sequence[MethodMember], keys: Sequence[Hashable], notes: list[str]) -> list[list[int]]:
     """The members of each key, by number. Those whose files record different settings stay apart."""
     by_key: dict[Hashable, list[int]] = defaultdict(list)
     for at, key in enumerate(keys):

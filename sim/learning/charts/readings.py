@@ -26,7 +26,7 @@ class Across(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ScoreReading:
     """One number of one agent.
 
     Attributes:
@@ -52,7 +52,7 @@ def has_scores(curves: Sequence[Curve]) -> bool:
     return any(_is_success_curve(curve) or score_of(curve) for curve in curves)
 
 
-def read_scores(curves_by_source: Mapping[str, Sequence[Curve]]) -> tuple[Across, list[Reading]]:
+def read_scores(curves_by_source: Mapping[str, Sequence[Curve]]) -> tuple[Across, list[ScoreReading]]:
     """The readings of some files' curves, and what they run across. Files of different kinds are refused."""
     kinds = {source: _across(curves) for source, curves in curves_by_source.items()}
     swept = {tuple(sweep_of(curve)) for curves in curves_by_source.values() for curve in curves if sweep_of(curve)}
@@ -70,7 +70,7 @@ def read_scores(curves_by_source: Mapping[str, Sequence[Curve]]) -> tuple[Across
     ]
 
 
-def _place_of(reading: Reading) -> str:
+def _place_of(reading: ScoreReading) -> str:
     return repr([reading.agent, reading.context, reading.fold, reading.y_label, reading.x])
 
 
@@ -86,7 +86,7 @@ def _is_success_curve(curve: Curve) -> bool:
     return curve.x_name == "attempts"
 
 
-def _readings(across: Across, curves: Sequence[Curve]) -> Iterator[Reading]:
+def _readings(across: Across, curves: Sequence[Curve]) -> Iterator[ScoreReading]:
     """Yields the readings of some curves. The mean over all folds is left out, as the chart makes it again."""
     for curve in curves:
         if curve.facts.get("fold") == ALL_FOLDS:
@@ -101,7 +101,7 @@ def _readings(across: Across, curves: Sequence[Curve]) -> Iterator[Reading]:
             yield from _totals(curve, score)
 
 
-def _totals(curve: Curve, score: Score) -> Iterator[Reading]:
+def _totals(curve: Curve, score: Score) -> Iterator[ScoreReading]:
     facts = curve.facts
     for key in (score.key, "cost"):
         if key in facts:
@@ -109,7 +109,7 @@ def _totals(curve: Curve, score: Score) -> Iterator[Reading]:
             yield _reading(curve, _LABELS.get(key, score.name), x, facts[key], facts.get(f"{key}_interval"), count)
 
 
-def _by_training_step(curve: Curve, curves: Sequence[Curve]) -> Iterator[Reading]:
+def _by_training_step(curve: Curve, curves: Sequence[Curve]) -> Iterator[ScoreReading]:
     """A folder's scores by step. An agent that is no checkpoint has the same score all along."""
     if "folder" in curve.facts:
         scored = next(each for each in curves if "checkpoint" in each.facts)
@@ -123,7 +123,9 @@ def _by_training_step(curve: Curve, curves: Sequence[Curve]) -> Iterator[Reading
             yield from (dataclasses.replace(reading, x=x) for x in (min(steps), max(steps)))
 
 
-def _reading(curve: Curve, y_label: str, x: Any, y: float, interval: Sequence[float] | None, count: int) -> Reading:
+def _reading(
+    curve: Curve, y_label: str, x: Any, y: float, interval: Sequence[float] | None, count: int
+) -> ScoreReading:
     facts, point = curve.facts, sweep_of(curve)
     context = {
         "point": point_text(dict(list(point.items())[1:])),
@@ -131,7 +133,7 @@ def _reading(curve: Curve, y_label: str, x: Any, y: float, interval: Sequence[fl
         "split": f"{facts['split']} split" if "split" in facts else "",
         "label": str(facts.get("label", "")),
     }
-    return Reading(
+    return ScoreReading(
         agent=str(facts.get(SWEPT_AGENT_FACT) or facts.get("agent") or curve.title),
         context=context,
         fold=facts.get("fold"),

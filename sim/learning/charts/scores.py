@@ -18,7 +18,7 @@ from ...core.text.plurals import counted
 from ..evaluation import mean_and_interval
 from ..scores import comparison_note, label_notes
 from .names import agent_member, methods_of
-from .readings import SUCCESS_LABEL, Across, Reading, read_scores
+from .readings import SUCCESS_LABEL, Across, ScoreReading, read_scores
 
 _MOST_TICKS = 8
 _ATTEMPT_TICKS = (1, 2, 5, 10, 20, 50, 100)
@@ -50,7 +50,7 @@ def chart_of_scores(
         readings = [dataclasses.replace(each, x=name) for each, name in zip(readings, names, strict=True)]
         names = [""] * len(readings)
     axis, readings = x_axis(across, readings)
-    grouped: dict[str, dict[str, list[Reading]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[str, dict[str, list[ScoreReading]]] = defaultdict(lambda: defaultdict(list))
     for reading, name in zip(readings, names, strict=True):
         grouped[reading.y_label][name].append(reading)
     spreads: dict[str, None] = {}
@@ -62,7 +62,7 @@ def chart_of_scores(
     return dataclasses.replace(axis, panels=tuple(panels), caption=caption)
 
 
-def _unlike_notes(readings: Sequence[Reading], names: Sequence[str]) -> list[str]:
+def _unlike_notes(readings: Sequence[ScoreReading], names: Sequence[str]) -> list[str]:
     """Why the lines are not like for like. The folds of one line are meant to differ."""
     by_fold: dict[str, dict[int, Curve]] = defaultdict(dict)
     folds: dict[str, set[str]] = defaultdict(set)
@@ -76,7 +76,7 @@ def _unlike_notes(readings: Sequence[Reading], names: Sequence[str]) -> list[str
     return list(filter(None, notes))
 
 
-def line_names(readings: Sequence[Reading], labels: Sequence[str], notes: list[str]) -> list[str]:
+def line_names(readings: Sequence[ScoreReading], labels: Sequence[str], notes: list[str]) -> list[str]:
     """The name of each reading's line: its agent's method, and whatever else differs between the readings."""
     agents = list(dict.fromkeys(reading.agent for reading in readings))
     methods = dict(
@@ -87,14 +87,14 @@ def line_names(readings: Sequence[Reading], labels: Sequence[str], notes: list[s
     return [", ".join(filter(None, [methods[each.agent], *map(each.context.get, told)])) for each in readings]
 
 
-def x_axis(across: Across, readings: Sequence[Reading]) -> tuple[Chart, list[Reading]]:
+def x_axis(across: Across, readings: Sequence[ScoreReading]) -> tuple[Chart, list[ScoreReading]]:
     """A chart with no panels yet whose x axis suits the readings, and the readings with their places on it as x."""
     axis = _x_axis(across, readings)
     places = {text: at for at, text in enumerate(dict.fromkeys(repr(reading.x) for reading in readings))}
     return axis, [dataclasses.replace(each, x=places[repr(each.x)] if axis.categories else each.x) for each in readings]
 
 
-def _x_axis(across: Across, readings: Sequence[Reading]) -> Chart:
+def _x_axis(across: Across, readings: Sequence[ScoreReading]) -> Chart:
     values = list({repr(reading.x): reading.x for reading in readings}.values())
     if across is Across.TRAINING:
         return Chart(across.value, ())
@@ -138,7 +138,7 @@ def _scale_for(numbers: Sequence[float]) -> Literal["linear", "log", "symlog"]:
     return "log" if len(positive) == len(numbers) else "symlog"
 
 
-def drawable(readings: Sequence[Reading], quantities: Sequence[str], notes: list[str]) -> list[Reading]:
+def drawable(readings: Sequence[ScoreReading], quantities: Sequence[str], notes: list[str]) -> list[ScoreReading]:
     """The readings of the quantities that were asked for. By default that is all, but for a cost that is always 0."""
     by_word = {reading.y_label.lower(): reading.y_label for reading in readings}
     for quantity in quantities:
@@ -156,9 +156,9 @@ def drawable(readings: Sequence[Reading], quantities: Sequence[str], notes: list
     return finite
 
 
-def _line(name: str, readings: Sequence[Reading], spreads: dict[str, None]) -> ChartLine:
+def _line(name: str, readings: Sequence[ScoreReading], spreads: dict[str, None]) -> ChartLine:
     """One method's line. `spreads` gains what its intervals are over."""
-    by_x: dict[float, list[Reading]] = defaultdict(list)
+    by_x: dict[float, list[ScoreReading]] = defaultdict(list)
     for reading in readings:
         by_x[float(reading.x)].append(reading)
     seed_count, fold_count = len({each.agent for each in readings}), len({repr(each.fold) for each in readings})

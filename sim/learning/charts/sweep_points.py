@@ -9,7 +9,7 @@ from ...core.learning import Curve
 from ...core.learning.charts import Chart, ChartPoint
 from ...core.learning.sweeps import sweep_of
 from .names import distinct_agent_names
-from .readings import Reading, read_scores
+from .readings import ScoreReading, read_scores
 from .scores import drawable, line_names, x_axis
 
 
@@ -34,7 +34,7 @@ def sweep_plots(curves: Sequence[Curve]) -> SweepPlots:
     across, readings = read_scores({"this recording": [curve for curve in curves if sweep_of(curve)]})
     axis, readings = x_axis(across, drawable(readings, quantities=(), notes=[]))
     labels = list(distinct_agent_names([reading.agent for reading in readings]).values())
-    by_place: dict[tuple[float, str, str], list[Reading]] = defaultdict(list)
+    by_place: dict[tuple[float, str, str], list[ScoreReading]] = defaultdict(list)
     points: dict[str, dict[str, list[SweepPoint]]] = {}
     for reading, name in zip(readings, line_names(readings, labels, notes=[]), strict=True):
         by_place[float(reading.x), reading.y_label, name].append(reading)

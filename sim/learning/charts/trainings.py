@@ -11,7 +11,7 @@ from ...core.learning import Curve
 from ...core.learning.charts import Chart, ChartLine, ChartPanel, ChartPoint
 from ...core.text.plurals import counted
 from ..evaluation import t_quantile
-from .names import Member, methods_of
+from .names import MethodMember, methods_of
 
 MOST_POINTS = 500  # A longer log is averaged in parts, as a column has no room for more.
 _PARTS = 100
@@ -28,7 +28,7 @@ class TrainingCurves:
         by_episode: The labels of those that have a point for each episode, and so are too noisy to draw as they are.
     """
 
-    member: Member
+    member: MethodMember
     curves: Mapping[str, Curve]
     by_episode: frozenset[str] = frozenset()
 

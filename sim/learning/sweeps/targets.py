@@ -22,7 +22,7 @@ _MADE_UP_OPTION = "playhead_probe"
 _MOST_VALUES_TRIED = 4  # To tell an unknown name from a bad value.
 
 
-class Target(enum.Enum):
+class OptionOwner(enum.Enum):
     """What takes a swept option."""
 
     SCENE = "an option of the scene"
@@ -40,7 +40,7 @@ class SweptOption:
     """
 
     name: str
-    target: Target
+    target: OptionOwner
     unchanged_agents: tuple[str, ...] = ()
 
     @property
@@ -79,17 +79,17 @@ class SweepTargets:
             if not owner and is_agents and is_scenes:
                 raise _ambiguous(key, "Both the scene and an agent are given")
             if owner == "scene" or (not owner and is_scenes):
-                self.options.append(SweptOption(name, Target.SCENE))
+                self.options.append(SweptOption(name, OptionOwner.SCENE))
             elif owner or is_agents:
                 others[name] = None
-            elif (objection := self._objection(Target.SCENE, key, values)) is None:
+            elif (objection := self._objection(OptionOwner.SCENE, key, values)) is None:
                 if self._takes_anything() and any(PolicySpec(agent).is_users_code for agent in agents):
                     raise _ambiguous(key, "The environment accepts any keyword, so it or the agent may be meant by")
-                self.options.append(SweptOption(name, Target.SCENE))
+                self.options.append(SweptOption(name, OptionOwner.SCENE))
             elif not self._has_attempts():
                 others[name] = objection
-            elif (of_scoring := self._objection(Target.SCORING, key, values)) is None:
-                self.options.append(SweptOption(name, Target.SCORING))
+            elif (of_scoring := self._objection(OptionOwner.SCORING, key, values)) is None:
+                self.options.append(SweptOption(name, OptionOwner.SCORING))
             else:
                 others[name] = objection if self._spec else of_scoring
         return others
@@ -112,12 +112,12 @@ class SweepTargets:
             if scenes_objection is not None:
                 reasons.insert(1, f"For the scene: {scenes_objection}")
             raise InputError(" ".join(reasons))
-        self.options.append(SweptOption(name, Target.AGENT, tuple(refusals)))
+        self.options.append(SweptOption(name, OptionOwner.AGENT, tuple(refusals)))
 
     def request_at(self, point: Mapping[str, Any]) -> EvalRequest:
         """The request with a point's options of the scene and of the scoring. Bad values are refused."""
         request = self._request
-        for target in (Target.SCENE, Target.SCORING):
+        for target in (OptionOwner.SCENE, OptionOwner.SCORING):
             options = {each.key: point[each.name] for each in self.options if each.target is target}
             if options:
                 request = self._changed(request, target, options)
@@ -125,12 +125,12 @@ class SweepTargets:
 
     def agent_at(self, point: Mapping[str, Any], agent: str) -> str:
         """An agent's name with those of a point's keywords that it takes."""
-        own = [each for each in self.options if each.target is Target.AGENT and agent not in each.unchanged_agents]
+        own = [each for each in self.options if each.target is OptionOwner.AGENT and agent not in each.unchanged_agents]
         return _with_options(agent, {each.key: point[each.name] for each in own})
 
-    def _changed(self, request: EvalRequest, target: Target, options: Mapping[str, Any]) -> EvalRequest:
+    def _changed(self, request: EvalRequest, target: OptionOwner, options: Mapping[str, Any]) -> EvalRequest:
         """A request with more options for the scene or the scoring. Raises `InputError` if they are refused."""
-        if target is Target.SCORING:
+        if target is OptionOwner.SCORING:
             request = dataclasses.replace(request, options={**request.options, **options})
             evaluate(request).close()
             return request
@@ -148,7 +148,7 @@ class SweepTargets:
         if self._is_typed:
             trust.grant(self._simulator.code_of(swept))
 
-    def _objection(self, target: Target, key: str, values: Sequence[Any]) -> InputError | None:
+    def _objection(self, target: OptionOwner, key: str, values: Sequence[Any]) -> InputError | None:
         """Why the scene or the scoring refuses an option, or None if it takes any of the values."""
         objections = []
         for value in values[:_MOST_VALUES_TRIED]:
@@ -161,7 +161,7 @@ class SweepTargets:
         return objections[0]
 
     def _takes_anything(self) -> bool:
-        return self._objection(Target.SCENE, _MADE_UP_OPTION, [0]) is None
+        return self._objection(OptionOwner.SCENE, _MADE_UP_OPTION, [0]) is None
 
     def _has_attempts(self) -> bool:
         return self._spec is None or makes_attempts(self._request.options)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.columns import Array
 from ...core.run import Run
-from ...core.telling import THE_FIX, Beat, Comparison, Evidence, Pointer, Telling, brief
+from ...core.telling import THE_FIX, Beat, Callout, Evidence, SideBySide, Telling, brief
 from ..world.attempt import body_track, motion_of, placement_of, script_of
 from ..world.bodies import WALLS, Body, Circle
 from ..world.geometry import gaps, to_scene
@@ -38,7 +38,7 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
     last = better.last_frame
     end = min(max(last, failure.frame), run.last_frame)
     mover = min(task.goal, key=lambda body: np.ptp(_outline(task, better, body, last), axis=0).max())
-    results = (Pointer("Failed", mover),), ()  # The scene itself marks a solved goal.
+    results = (Callout("Failed", mover),), ()  # The scene itself marks a solved goal.
     places = np.concatenate([_outline(task, run, mover, end), _outline(task, better, mover, last)])
     close_up = _around(*places, reach_px=3 * _LEAST_REACH_PX)
     caption = "The same puzzle again, with that push."
@@ -46,7 +46,7 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
         caption = f"The same puzzle again, with the new {'ball' if len(moved.pointers) == 2 else 'balls'}."
     outcome = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
     start = min(better.branch_frame or 0, end)
-    comparison = Comparison(caption, outcome, better, start, (end, last), results, close_ups=(close_up, close_up))
+    comparison = SideBySide(caption, outcome, better, start, (end, last), results, close_ups=(close_up, close_up))
     return Telling(failure, goal, (change,) if change else (), comparison, key_ids=key_ids)
 
 
@@ -65,8 +65,8 @@ def _name(task: Task, body: int) -> str:
 
 def _goal(task: Task, run: Run) -> Beat:
     """Makes the opening beat, which points out the goal bodies and the player's balls."""
-    pointers = [Pointer(_name(task, body).capitalize(), body, tone="neutral") for body in task.goal]
-    pointers += [Pointer("Player's ball", ball, tone="neutral") for ball in _balls(task, run)]
+    pointers = [Callout(_name(task, body).capitalize(), body, tone="neutral") for body in task.goal]
+    pointers += [Callout("Player's ball", ball, tone="neutral") for ball in _balls(task, run)]
     caption = _sentence(task, "The {} must touch the {}.", *task.goal, otherwise="These two must touch.")
     return Beat(caption, 0, tuple(pointers))
 
@@ -75,7 +75,7 @@ def _failure(task: Task, run: Run, better: Run | None) -> Beat:
     """Makes the beat that shows best how the attempt failed."""
     if (placement := placement_of(task, run)) and not placement.valid and not run.edits:
         x, y, _ = start_pixels(run)[0]
-        return Beat("The player's ball is not allowed there.", 0, (Pointer("Not allowed", point_world=(x, y)),))
+        return Beat("The player's ball is not allowed there.", 0, (Callout("Not allowed", point_world=(x, y)),))
     frames, frame = motion_of(task, run), failure_frame(task, run)
     if every := touches(frames):
         if max(every, key=lambda touch: touch.steps).last == run.last_frame:
@@ -121,7 +121,7 @@ def _at_gap(task: Task, run: Run, caption: str, label: str, first: int, second: 
     """Makes a close-up of the gap between two bodies. The narrower that is, the closer the camera comes."""
     one, other = _meeting(task, run, first, second, frame)
     reach_px = float(np.clip(3 * np.linalg.norm(one - other), _LEAST_REACH_PX, 4 * _LEAST_REACH_PX))
-    pointer = Pointer(label, point_world=one, line_to_world=other)
+    pointer = Callout(label, point_world=one, line_to_world=other)
     return Beat(caption, frame, (pointer,), _around(one, other, reach_px=reach_px))
 
 
@@ -161,8 +161,8 @@ def _moved_balls(task: Task, run: Run, better: Run) -> Beat | None:
     caption = _advice_on_both(shifts) if len(moved) > 1 else _advice(shifts[0], len(old) > 1)
     pointers = []
     for ball in moved:
-        pointers.append(Pointer("Old ball", point_world=old[ball, :2], tone="neutral", radius_world=old[ball, 2]))
-        pointers.append(Pointer("New ball", len(task.bodies) + ball, tone="good"))
+        pointers.append(Callout("Old ball", point_world=old[ball, :2], tone="neutral", radius_world=old[ball, 2]))
+        pointers.append(Callout("New ball", len(task.bodies) + ball, tone="good"))
     balls = np.concatenate([old[moved], new[moved]])
     subject = _around(*(balls[:, :2] - balls[:, 2:]), *(balls[:, :2] + balls[:, 2:]), reach_px=_LEAST_REACH_PX)
     is_plain = np.abs(shifts).max() > _PLAIN_PX
@@ -200,4 +200,4 @@ def _push(task: Task, better: Run) -> Beat | None:
     edit = better.edits[-1]
     body = int(edit.values[0])
     caption = _sentence(task, "A small push on the {} is enough.", body, otherwise="A small push is enough.")
-    return Beat(caption, edit.frame, (Pointer("Push this", body, tone="good", glows=True),), title=THE_FIX)
+    return Beat(caption, edit.frame, (Callout("Push this", body, tone="good", glows=True),), title=THE_FIX)

@@ -33,7 +33,7 @@ _TWO_BALL_SLIPS = 36
 _FIRST_SLIPS = 6
 
 
-class Mark(NamedTuple):
+class MedalMark(NamedTuple):
     """The most that earns gold and silver, and a placement around which a hand earns gold."""
 
     gold: float
@@ -44,8 +44,8 @@ class Mark(NamedTuple):
 class MedalMarks(NamedTuple):
     """A puzzle's two marks: `size` in pixels of radius, added up over the balls, and `time` in seconds to solve it."""
 
-    size: Mark
-    time: Mark
+    size: MedalMark
+    time: MedalMark
 
 
 def size_px(balls: Sequence[Ball]) -> float:
@@ -79,7 +79,7 @@ def find_marks(task: Task, solution: Sequence[Ball]) -> Work[MedalMarks]:
         gold, balls = search.best_by_hand(measure, fallbacks=usual) or (measure(given), given)
         typical = max(float(np.median([measure(each) for each in usual])), gold)
         silver = math.ceil(round((gold + typical) / 2 * per_unit, 6)) / per_unit
-        marks.append(Mark(gold, silver, balls))
+        marks.append(MedalMark(gold, silver, balls))
     return MedalMarks(*marks)
 
 

@@ -51,7 +51,7 @@ def shown(space: spaces.Space[Any]) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ModelPart:
     """One array that a model takes.
 
     Attributes:
@@ -114,7 +114,7 @@ class Part:
 class ObservationLayout:
     """The parts of a model's observation, in the order of their keys."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[ModelPart, ...]
 
     @classmethod
     def between(cls, path: Path, own: spaces.Space[Any], info: SceneInfo) -> Self:
@@ -144,7 +144,7 @@ class ObservationLayout:
         return self.parts[0].count
 
     @property
-    def normalisable(self) -> list[Part]:
+    def normalisable(self) -> list[ModelPart]:
         return [part for part in self.parts if part.may_be_normalised]
 
     @property
@@ -174,25 +174,25 @@ def _is_image(space: spaces.Space[Any]) -> bool:
     return bool((space.low == 0).all() and (space.high == 255).all())
 
 
-def _fits(key: str, scene_key: str, own: Any, scenes: Any) -> Iterator[Part]:
+def _fits(key: str, scene_key: str, own: Any, scenes: Any) -> Iterator[ModelPart]:
     """Yields the ways in which a part of the scene's observation can have become the model's, the plainest first."""
     if not isinstance(own, spaces.Box) or not isinstance(scenes, spaces.Box):
         if is_alike(own, scenes):
-            yield Part(key, scene_key, own, scenes)
+            yield ModelPart(key, scene_key, own, scenes)
         return
     if len(own.shape) != len(scenes.shape) or (_is_image(own) and not _is_image(scenes)):
         return
     for is_transposed in (False, True) if _is_image(scenes) else (False,):
-        single = Part(key, scene_key, own, scenes, is_transposed)
+        single = ModelPart(key, scene_key, own, scenes, is_transposed)
         if single.shape == own.shape:
             yield single
         for axis in (-1, 0) if own.shape else ():
             count = own.shape[axis] // single.shape[axis]
             if count > 1 and _is_stack(single, count, axis):
-                yield Part(key, scene_key, own, scenes, is_transposed, count, axis)
+                yield ModelPart(key, scene_key, own, scenes, is_transposed, count, axis)
 
 
-def _is_stack(single: Part, count: int, axis: int) -> bool:
+def _is_stack(single: ModelPart, count: int, axis: int) -> bool:
     """Whether the model's space is the one that `VecFrameStack` makes. A task that is only as wide has other bounds."""
     low, high = (np.repeat(bound, count, axis) for bound in single.scene_bounds())
     if low.shape != single.own.shape:

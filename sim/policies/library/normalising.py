@@ -16,7 +16,7 @@ from ..checkpoints.pickles import array_of
 from ..checkpoints.vec_normalize import normaliser_of
 from ..provenance.overrides import Caveat, Overrides
 from ..provenance.zoo import Zoo
-from .layout import WHOLE, ObservationLayout, Part
+from .layout import WHOLE, ModelPart, ObservationLayout
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,13 +54,13 @@ class _FlatModel(SavedModel):
         batches = self._batches("_last_original_obs") or {}
         return any(batch.shape[1:] != part.own.shape for part, batch in batches.items())
 
-    def _batches(self, key: str) -> dict[Part, Array] | None:
+    def _batches(self, key: str) -> dict[ModelPart, Array] | None:
         saved: Any = self.field(key)
         if saved is None:
             return None
         return {part: array_of(saved if part.key == WHOLE else saved[part.key]) for part in self.layout.normalisable}
 
-    def _kept_of(self, part: Part, stack: Array) -> Array:
+    def _kept_of(self, part: ModelPart, stack: Array) -> Array:
         return stack.reshape(part.own.shape) if self.has_whole_stacks else part.newest_in(stack)
 
     def _flat_bounds(self, by_part: list[list[Array]]) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from ...core.run import Run
-from ...core.telling import LAST_CHANCE, THE_FIX, Beat, BySide, Comparison, Evidence, Pointer, Telling
+from ...core.telling import LAST_CHANCE, THE_FIX, Beat, BySide, Callout, Evidence, SideBySide, Telling
 from ...core.text.plurals import counted
 from ..world.moves import Move, action_at, hit_ceiling, preview
 from ..world.rules import Rules
@@ -28,7 +28,7 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     blamed, results = step + 1, ((_at_block(last),), (_at_block(last, f"Block {last} fits", "good"),))
     if blamed == last:
         outcome = "There it stays under the ceiling."
-        comparison = Comparison(_advice(last), outcome, better, step, (last, last), results, followed=_places(last))
+        comparison = SideBySide(_advice(last), outcome, better, step, (last, last), results, followed=_places(last))
         return Telling(failure, _goal(rules), (), comparison, title=_TITLE)
     # The game is wound back to the blamed block, so that no later one can be taken for it.
     if better is evidence.fix:
@@ -39,7 +39,7 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
         caption, changes = f"From block {blamed} on, the blocks go to other places.", ()
     reason = Beat(why, blamed, title=title, since=step, followed=(_at_block(blamed, tone="neutral"),))
     outcome = f"Now all {last} blocks stay under the ceiling."
-    comparison = Comparison(caption, outcome, better, step, (last, last), results)
+    comparison = SideBySide(caption, outcome, better, step, (last, last), results)
     return Telling(failure, _goal(rules), (reason, *changes), comparison, title=_TITLE)
 
 
@@ -60,36 +60,36 @@ def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
     if len(better_move.lost_cells) < gaps:
         outcome = f"There it seals off {'less' if len(better_move.lost_cells) else 'no'} space."
         results, ends = (failure.pointers, _waste(better_move, frame, "good")), (frame, frame)
-        comparison = Comparison(_advice(frame), outcome, better, step, ends, results, followed=_places(frame))
+        comparison = SideBySide(_advice(frame), outcome, better, step, ends, results, followed=_places(frame))
         return dataclasses.replace(telling, comparison=comparison)
     caption = "Both games play on from there."
     if not set(better.actors) <= set(run.actors):
         caption = "From there on, a careful player takes over."
     ends = run.last_frame, better.last_frame
-    results = (Pointer("Fewer points", ends[0]),), (Pointer("More points", ends[1], tone="good"),)
-    comparison = Comparison(caption, "The game then scores more.", better, step, ends, results)
+    results = (Callout("Fewer points", ends[0]),), (Callout("More points", ends[1], tone="good"),)
+    comparison = SideBySide(caption, "The game then scores more.", better, step, ends, results)
     return dataclasses.replace(telling, reasons=(_change(step),), comparison=comparison, overlays={})
 
 
 def _goal(rules: Rules) -> Beat:
     """Makes the opening beat, which points out the ceiling."""
     space = "grid" if rules.envelope is None else "blue outline"
-    ceiling = Pointer("Ceiling", point_world=(rules.width, rules.depth, rules.layers), tone="neutral")
+    ceiling = Callout("Ceiling", point_world=(rules.width, rules.depth, rules.layers), tone="neutral")
     return Beat(f"Fill the {space} with few gaps, and stay under the ceiling.", 0, (ceiling,))
 
 
-def _at_block(block: int, text: str = "", tone: str = "bad") -> Pointer:
+def _at_block(block: int, text: str = "", tone: str = "bad") -> Callout:
     """Makes an arrow to a block. All others turn pale, and it keeps its own colour."""
-    return Pointer(text or f"Block {block}", block, tone=tone, reveals=True)
+    return Callout(text or f"Block {block}", block, tone=tone, reveals=True)
 
 
-def _waste(move: Move, block: int, tone: str) -> tuple[Pointer, ...]:
+def _waste(move: Move, block: int, tone: str) -> tuple[Callout, ...]:
     """Makes the arrows to a block, and to the most central of the cells that its move covered."""
     cells = move.lost_cells
     if not len(cells):
         return (_at_block(block, "Nothing wasted", tone),)
     central = cells[np.linalg.norm(cells - cells.mean(axis=0), axis=1).argmin()]
-    wasted = Pointer(f"{counted(len(cells), 'cell')} wasted", point_world=central + 0.5, tone=tone)
+    wasted = Callout(f"{counted(len(cells), 'cell')} wasted", point_world=central + 0.5, tone=tone)
     return _at_block(block, tone="neutral"), wasted
 
 

@@ -13,7 +13,7 @@ import pypdfium2
 import pytest
 from playhead.app.cli import run_command
 from playhead.sim.jobs import pool
-from playhead.sim.learning.charts.names import Member, agent_member, methods_of
+from playhead.sim.learning.charts.names import MethodMember, agent_member, methods_of
 
 T_OF_THREE = 4.302653  # The 97.5% point of Student's t with two degrees of freedom, from tables.
 
@@ -84,7 +84,7 @@ def test_seeds_become_a_mean_with_an_interval_where_all_have_values(playhead):
     ],
 )
 def test_only_seeds_are_grouped(folders, methods):
-    members = [Member(("/", "home", "ann", *folder.split("/"))) for folder in folders.split()]
+    members = [MethodMember(("/", "home", "ann", *folder.split("/"))) for folder in folders.split()]
     assert methods_of(members, [], [], by_number=True) == (methods or folders).split()
 
 

@@ -14,7 +14,7 @@ from playhead.sim.core.drawing.picking import pickable_items
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
-from playhead.sim.core.telling import Beat, Evidence, Pointer, brief
+from playhead.sim.core.telling import Beat, Callout, Evidence, brief
 from playhead.sim.core.trials import ActionOverride, MemoryWipe, Trial
 from playhead.sim.core.view import View
 from playhead.sim.debug.incidents.causes import Alteration
@@ -215,7 +215,7 @@ def test_other_actions_are_told_before_a_change_of_the_model():
     _, other = played("gym/InvertedPendulum-v5", "random", 1)
     heavier = Alteration("mass", "the body pole", "the body pole twice as heavy", MemoryWipe())
     cause = SimpleNamespace(**heavier._asdict(), text=f"With {heavier.words} it holds", is_about_policy=False, run=run)
-    failure = Beat("It fell.", run.last_frame, (Pointer("Fall"),))
+    failure = Beat("It fell.", run.last_frame, (Callout("Fall"),))
     facts = {"run": run, "after_frames": 4, "control_names": (), "alterations": [heavier], "ends_badly": []}
     assert tell(failure, Evidence(None, other, 1, [cause]), **facts).comparison.run is other
     assert tell(failure, Evidence(None, None, None, [cause]), **facts).comparison.title == "What if"

@@ -16,7 +16,7 @@ from playhead.sim import phyre, play, registry
 from playhead.sim.core.drawing import Discs
 from playhead.sim.core.view import View
 from playhead.sim.phyre.puzzles.checking import check
-from playhead.sim.phyre.puzzles.medal_marks import Mark, MedalMarks
+from playhead.sim.phyre.puzzles.medal_marks import MedalMark, MedalMarks
 from playhead.sim.phyre.world import bodies
 from playhead.sim.phyre.world.actions import Ball
 from playhead.sim.phyre.world.overlaps import overlaps
@@ -38,7 +38,7 @@ def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monk
         return list(course.medals(scores, "phyre/nudge:000").values())
 
     assert solve(9, 600) == solve(20, 600) == [0, 0] and len(endings) == 1
-    endings[0](MedalMarks(Mark(5, 9, ()), Mark(6.0, 7.0, ())))
+    endings[0](MedalMarks(MedalMark(5, 9, ()), MedalMark(6.0, 7.0, ())))
     assert solve(2, 200, counts=False) == [course.SILVER, 0]
     assert solve(30, 361) == [course.SILVER, course.GOLD]
     medals.bar()
