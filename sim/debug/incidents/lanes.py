@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from ...core.observations import flat_observation
 from ...core.run import INFO_PREFIX, Run, Transition
 from ...core.scene import Scene
-from ..observations import flat_observation
 from .failures import recorded_steps
 
 _INDEXED = re.compile(r"(.+)\[([0-9]+)\]")
