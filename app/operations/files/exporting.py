@@ -10,9 +10,11 @@ from typing import Annotated
 from ....sim.core.errors import InputError
 from ....sim.core.progress import Progress, Work
 from ....sim.core.system.files import check_own, write_text
+from ....sim.debug.retraining.corrections import CorrectionFinder
 from ....sim.exchange.exporting import Export
 from ....sim.exchange.one_file import recorder_source
 from ....sim.exchange.sharing import with_branches
+from ....sim.policies.host import PolicySpec
 from ....sim.recordings.recording import Recording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
 from ..encoding import Mark
@@ -106,9 +108,6 @@ def choose_runs(recording: Recording, numbers: Sequence[int]) -> Export:
 
 def choose_corrections(recording: Recording, numbers: Sequence[int], agent: str | None = None) -> Export:
     """Does as `choose_runs` does, for the steps at which a person or a fix took over from `agent`."""
-    from ....sim.debug.retraining.corrections import CorrectionFinder  # These load all of the debugger.
-    from ....sim.policies.host import PolicySpec
-
     finder = CorrectionFinder(recording, numbers, None if agent is None else PolicySpec(agent))
     return dataclasses.replace(choose_runs(recording, finder.numbers), find_corrections=finder)
 
