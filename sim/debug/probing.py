@@ -20,10 +20,10 @@ from ..core.extras.memory import (
     kept_memory,
 )
 from ..core.learning.luck import chance_of_wins
-from ..core.observations import flat_observation
 from ..core.run import Marker, Run
 from ..core.scene import Scene
 from ..core.text.plurals import counted
+from .incidents.observations import flat_observation
 
 FORGETS = "forgets"  # The kind of marker.
 LEAST_EPISODES = 5

@@ -12,7 +12,6 @@ import numpy as np
 from .. import registry
 from ..core.abilities import Editable
 from ..core.columns import Array, Arrays
-from ..core.observations import flat_observation, observation_from
 from ..core.run import EDITED, EXPERIMENT, INPUTS_REPLACED, Edit, Outcome, Run, Transition
 from ..core.runner import Runner, action_packer, fill_frames, time_limit, within_limit
 from ..core.scene import Scene
@@ -35,6 +34,7 @@ from ..policies.contract import Agent, AgentError
 from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import checked_action, past_observations, remembered_steps, seed_of
 from .controls import Controls
+from .incidents.observations import flat_observation, observation_from
 
 _SNAPSHOT_STEPS = 10
 _SNAPSHOT_REACH_STEPS = 150  # Searches go back from a failure by about this much.

@@ -15,12 +15,12 @@ import numpy as np
 from .. import debug, registry
 from ..core import abilities
 from ..core.errors import InputError, PlayheadError
-from ..core.observations import flat_observation
 from ..core.run import Run
 from ..core.runner import CHECKPOINT_STEPS, Runner
 from ..core.scene import Scene
 from ..core.view import View
 from ..debug.incidents.failures import KnowsFailure, recorded_steps
+from ..debug.incidents.observations import flat_observation
 from ..exchange.opening import open_file
 from ..policies.loading import load_agent
 from ..recordings.writer import write_recording

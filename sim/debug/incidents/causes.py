@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.observations import MOST_WHOLE_NUMBERS, flat_observation, sampled_observations, usual_row
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ...core.trials import Change, HiddenInputs
+from .observations import MOST_WHOLE_NUMBERS, flat_observation, sampled_observations, usual_row
 
 _MOST_PARTS = 48
 _MOST_UNNAMED_INPUTS = 16

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from ...core.observations import flat_observation
 from ...core.run import INFO_PREFIX, Run, Transition
 from ...core.scene import Scene
 from .failures import recorded_steps
+from .observations import flat_observation
 
 _INDEXED = re.compile(r"(.+)\[([0-9]+)\]")
 

@@ -10,7 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.observations import (
+from ...core.run import Run
+from ...core.scene import Field, Scene
+from ...core.trials import Change, EditForm, EditsByName, HiddenInputs, Rebuild
+from ..incidents.observations import (
     arrays_in,
     flat_observation,
     has_only_numbers,
@@ -18,9 +21,6 @@ from ...core.observations import (
     sampled_observations,
     usual_row,
 )
-from ...core.run import Run
-from ...core.scene import Field, Scene
-from ...core.trials import Change, EditForm, EditsByName, HiddenInputs, Rebuild
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WORDS = re.compile(rf"(\S+) (.+?)((?: (?:to|by|at|for) {_NUMBER}(?:,{_NUMBER})*)*)", re.IGNORECASE)

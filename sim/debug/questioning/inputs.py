@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...core.columns import Array
-from ...core.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 from ...core.run import Run
 from ...core.scene import Field, Scene
 from ..controls import bounds_of
+from ..incidents.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 
 _REGIONS_ACROSS = 8
 _MOST_INPUTS = 256  # Of one part. In a longer one, neighbours are tested together.

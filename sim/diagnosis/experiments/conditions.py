@@ -13,12 +13,12 @@ from ... import registry
 from ...core.address import SceneSpec
 from ...core.columns import Array, Arrays
 from ...core.experiments import Variant
-from ...core.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 from ...core.run import UNDER_CONDITION, Run
 from ...core.runner import MAX_SEED, Runner, action_packer, note_failure, skip_pictures
 from ...core.scene import Scene
 from ...core.trials import Advances, Noise
 from ...debug.controls import Controls
+from ...debug.incidents.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 from ...debug.workers import SharedPolicy
 from ...policies.contract import Agent, AgentError
 from ...policies.playing import checked_action

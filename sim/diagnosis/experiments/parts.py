@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...core.columns import Array
-from ...core.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 from ...core.scene import Field, SceneInfo
+from ...debug.incidents.observations import LeafPath, image_axes, leaf_at, leaves_of, with_leaf
 
 Seen: TypeAlias = Mapping[LeafPath, Array]  # An episode's observations, a flat row a step. Of an image, only the first.
 

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .columns import Array
-from .run import Run
-from .scene import Scene
+from ...core.columns import Array
+from ...core.run import Run
+from ...core.scene import Scene
 
 LeafPath: TypeAlias = tuple[str | int, ...]  # The keys that lead to one array in a nested observation.
 
