@@ -4,7 +4,9 @@
 
 Times are CPU seconds over all processes, each beside a floor from the same run: the bare physics, reading or encoding.
 In the shell and the window, where the work starts a process, the floor also holds the start of a Python with the
-libraries that the work needs. It needs Linux, and for the window Xvfb, Openbox and xdotool.
+libraries that the work needs. What the window does without a job can therefore come in under its floor.
+
+It needs Linux and the extra `dev`, and for the window Xvfb, Openbox and xdotool.
 """
 
 import argparse

@@ -225,5 +225,6 @@ def solution_map(window: Window, given: Inputs) -> None:
 
 def sweep(window: Window, given: Inputs) -> None:
     window.open_scene(given.robot, "random", given.seed)
-    window.run("agent.sweep", _name="fade_steps", _values="40", _episodes=given.episodes)
+    window.run("agent.sweep", _values="40", _episodes=given.episodes)
+    window.gui.type("fade_steps")  # The first field has the keyboard.
     window.time_click("Start", "Sweeping")
