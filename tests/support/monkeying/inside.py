@@ -176,7 +176,9 @@ class Watcher:
     def _show_message(self, show, text, tone="neutral", *, details=""):
         if tone in ("bad", "warning"):
             self.reached["refusals"].add(text)
-        if _PYTHONS_WORDS.search(text) and not text.startswith("Something went wrong"):  # That has been printed.
+        is_printed = text.startswith("Something went wrong")
+        is_users_fault = "rememberers.py" in text  # That policy is for one scene, and fails in any other.
+        if _PYTHONS_WORDS.search(text) and not is_printed and not is_users_fault:
             _report_fault(f"A message shows an exception: {text}\n{details}")
         show(text, tone, details=details)
 
@@ -188,7 +190,7 @@ def _wrap(owner, name, wrapper):
 
 
 def _report_fault(text, error=None):
-    stack = traceback.format_exception(error) if error else traceback.format_stack()
+    stack = traceback.format_exception(error) if error else traceback.format_stack(limit=8)
     print(f"Traceback (noted by the monkey):\n{''.join(stack)}{text}", file=sys.stderr, flush=True)
 
 
