@@ -86,9 +86,10 @@ class Monkey:
         self._set_thrifty(True)
         self.gui.wait(probes.has_no_listed_job)
         self._set_thrifty(False)  # A job may be needed to open it.
-        self.gui.ask(inside.go_to, *ground)
-        self._look()
-        self.gui.wait(probes.has_no_listed_job)
+        for step, *args in ((inside.go_to, ground.target, ground.workspace), (inside.begin, ground.opening)):
+            self.gui.ask(step, *args)
+            self._look()
+            self.gui.wait(probes.has_no_listed_job, patience_s=4 * PATIENCE_S)
         self._look()
         end = self.hands.sent.total() + events
         for turn in itertools.count():

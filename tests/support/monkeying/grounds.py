@@ -18,7 +18,7 @@ from playhead.sim import play, write_recording
 class Ground(NamedTuple):
     target: str  # An address, a file of `furnish`, or nothing for the library.
     workspace: str
-    command: str = ""  # What is run first.
+    opening: str = ""  # For `inside.begin`.
 
 
 GROUNDS = (
@@ -51,10 +51,26 @@ GROUNDS = (
     Ground("hosted-v2.playhead", "debug"),
     Ground("stacky/random", "debug"),
     Ground("take-overs-v1.playhead", "debug"),
+    Ground("games.playhead", "debug", "diagnose"),
+    Ground("field.toml", "film"),
+    Ground("games.playhead", "debug", "compare"),
+    Ground("field.toml", "film", "print"),
+    Ground("memory.playhead", "debug", "memory.probe"),
+    Ground("memory.playhead", "debug", "compare"),
+    Ground("gym/Pendulum-v1", "debug", "gym.open"),
 )
 _STORED = """recording-v1.playhead hosted/hosted-v2.playhead packs/pack-v1.json cases/case-v2.playhead puzzle-v1.json
 sharing/take-overs-v1.playhead second_release/story.toml second_release/story-runs.playhead runs-v1.npz
 second_release/trained/stacky-ppo.npz fading-layout-v1.json stacky-brief-v1.json"""
+
+_FIELD = """format = "playhead-shot"
+version = 3
+source = "games.playhead"
+together = "field"
+logo = "logo.png"
+size = "320x180"
+tile = [{ run = 0 }, { run = 1 }, { run = 2 }, { run = 3 }]
+"""
 
 
 def furnish(folder):
@@ -67,6 +83,7 @@ def furnish(folder):
     Image.fromarray(pictures[0]).save(folder / "logo.png")
     write_video(folder / "video.mp4", pictures)
     write_recording(folder / "games.playhead", [play("stacky/random", "random", seed) for seed in range(4)])
+    (folder / "field.toml").write_text(_FIELD)
     (folder / "training").mkdir()
     rows = (f"{step * 100},{np.sin(step)}\n" for step in range(50))
     (folder / "training" / "progress.csv").write_text("time/total_timesteps,rollout/ep_rew_mean\n" + "".join(rows))

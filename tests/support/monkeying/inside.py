@@ -45,8 +45,8 @@ def reached(probe):
     return {kind: sorted(names) for kind, names in probe.watcher.reached.items()}
 
 
-def go_to(app, target, workspace, command):
-    """Opens an address or a file, whatever was open, and runs a command there if it applies."""
+def go_to(app, target, workspace):
+    """Opens an address or a file, whatever was open."""
     for dialog in app.dialogs.stack:
         dialog.close()
     app.dialogs.stack.clear()
@@ -59,7 +59,32 @@ def go_to(app, target, workspace, command):
     else:
         app.later(app.open_scene, target)
     app.later(app.later, app.docking.switch, workspace)
-    app.later(app.later, app.later, app.commands.execute, command)
+
+
+def begin(app, opening):
+    """Runs a command, or takes steps that random input would seldom take in the right order."""
+    if opening in _OPENINGS:
+        app.later(_OPENINGS[opening], app)
+    else:
+        app.later(app.commands.execute, opening)
+
+
+def _compare(app):
+    if len(app.viewer.recording) > 1:
+        app.viewer.compare(app.viewer.recording.load(1))
+
+
+def _diagnose(app):
+    app.docking.panels["diagnose"]._episodes = 4
+    app.run("diagnose.start", "greedy")
+
+
+def _print(app):
+    app.run("film.export")
+    app.docking.panels["export"]._start(app.bench.shot.filming(), Path("print.pdf"), force=True)
+
+
+_OPENINGS = {"compare": _compare, "diagnose": _diagnose, "print": _print}
 
 
 class Watcher:
@@ -97,7 +122,7 @@ class Watcher:
             "size": self.window.native.get_size(),
             "workspace": self.app.docking.workspace.id,
             "simulator": self.app.viewer.run.spec.simulator if self.app.viewer.has_scene else "no scene",
-            "controls": controls if depth else controls + self._tabs(),
+            "controls": controls if depth else controls + self._tabs() + self._sweep_points(shown),
             "commands": [] if depth else self._commands(),
             "is_covered": depth > 0,
             "is_typing": context.io.want_text_input,
@@ -105,7 +130,7 @@ class Watcher:
         }
 
     def _commands(self):
-        """The id and title of those that the finder offers. The list is kept until a command runs."""
+        """The id and title of those that the finder offers. The list is kept for a while, or until a command runs."""
         key = self.app.viewer.has_scene and self.app.tool, self.app.docking.workspace, self.probe.frames // 60
         if key != self._commands_key:
             titled = [bound for bound in self.app.commands if bound.command.title]
@@ -118,6 +143,11 @@ class Watcher:
         windows = {name: self.probe.panel_window(name) for name in self.app.docking.panels}
         rects = {name: each.dc.dock_tab_item_rect for name, each in windows.items() if each and each.active}
         return [Control("tabs", name, [r.min.x, r.min.y, r.max.x, r.max.y]) for name, r in rects.items()]
+
+    def _sweep_points(self, shown):
+        plots = self.app.docking.panels["scores"].sweeps.values() if "scores" in shown else ()
+        pixels = {text: pixel for plot in plots for text, pixel in plot.pixels.items()}
+        return [Control("sweep", text, [x - 2, y - 2, x + 2, y + 2]) for text, (x, y) in pixels.items()]
 
     def _note_widget(self, label, rect, window):
         if self._noted_at != self.probe.frames:
