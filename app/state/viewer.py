@@ -26,6 +26,7 @@ from .playback import Playback
 from .preparations import Preparations
 
 SETTLE_S = 0.25
+_FRAMES_PER_SETTLE = 2000  # The costlier views go over the whole run, so a longer one settles less often.
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,8 @@ class Viewer:
         self.settle()
 
     def update(self) -> None:
-        if time.monotonic() - self._settled_at_s > SETTLE_S:
+        frame_count = self.run.frame_count if self.has_scene else 0
+        if time.monotonic() - self._settled_at_s > SETTLE_S * max(frame_count / _FRAMES_PER_SETTLE, 1):
             self.settle()
 
     def settle(self) -> None:

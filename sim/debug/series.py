@@ -130,9 +130,15 @@ def _is_number(array: Array) -> bool:
 def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
     """A small array gives a series per component, and a large one the series of its highest value."""
     columns: dict[str, tuple[list[int], list[float]]] = {}
-    for step in sorted(run.extras):
+    number_columns: dict[str, tuple[list[int], list[float]]] = {}  # Most extras are numbers, and are judged only once.
+    for step in sorted(step for step in run.extras if step < len(start_frames)):
         for name, array in run.extras[step].items():
-            if step >= len(start_frames) or not array.size or array.dtype.kind not in "biuf" or is_prediction(name):
+            if name in number_columns and _is_number(array):
+                steps, values = number_columns[name]
+                steps.append(step)
+                values.append(array.item())
+                continue
+            if not array.size or array.dtype.kind not in "biuf" or is_prediction(name):
                 continue
             if is_memory(name, array) or name.startswith(PROBE_PREFIX):  # They have lanes of their own.
                 continue
@@ -146,6 +152,8 @@ def _extras_series(run: Run, start_frames: Array) -> dict[str, Series]:
                 steps, values = columns.setdefault(key, ([], []))
                 steps.append(step)
                 values.append(value)
+            if _is_number(array):
+                number_columns[name] = columns[name]
     series = {}
     for name, (steps, values) in columns.items():
         if name.startswith(INFO_PREFIX):  # The scene reports it after the step, as it does the reward.
