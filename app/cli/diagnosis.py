@@ -41,7 +41,10 @@ def diagnose(
     episodes: Annotated[
         int | None,
         typer.Option(
-            min=1, max=MAX_EPISODES, metavar="N", help="The most for each experiment; else they share some 350."
+            min=1,
+            max=MAX_EPISODES,
+            metavar="N",
+            help="The most for each experiment, raised to 12. Default: some 350 in all.",
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, metavar="N", help="The first episode's seed.")] = 0,

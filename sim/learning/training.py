@@ -168,7 +168,7 @@ def file_name_for(text: str) -> str:
 def new_evaluation_path(setup: str, agent: str) -> Path:
     """Where an evaluation is saved if the user names no file."""
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-    return evaluations_dir() / f"{file_name_for(f'{setup}-{agent}')}-{stamp}.playhead"
+    return evaluations_dir() / f"{file_name_for(f'{setup}-{agent}').lstrip('-')}-{stamp}.playhead"
 
 
 def default_folder(target: str, learner: str, fold: int, seed: int, options: Mapping[str, Any]) -> Path:

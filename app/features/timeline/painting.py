@@ -84,7 +84,7 @@ def paint_futures(track: Track, top: float, answer: Answer, frame: int) -> None:
             canvas.add_rect_filled((x - half, split), (x + half, low), widgets.packed(STILL_FAILS))
     left, right = track.left, track.right
     if answer.last_avoidable is not None and track.shows(answer.last_avoidable):
-        text, x = "Point of no return", track.x_of(answer.last_avoidable)
+        text, x = "Last chance", track.x_of(answer.last_avoidable)
         width = imgui.calc_text_size(text).x + px(6)
         start = x - width if x - width > left else x + px(6)  # The playhead, at the failure, lies to the right.
         write(text, start, low + px(2), line_height, colors.warning)

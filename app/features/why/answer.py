@@ -39,7 +39,7 @@ def answer_ui(ctx: Context, own_code_ui: Callable[[Answer], None]) -> None:
     own_code_ui(answer)
     if answer.rescue:
         is_final = answer.last_avoidable is not None
-        widgets.section(f"Point of no return: frame {answer.last_avoidable}" if is_final else answer.rescue_title)
+        widgets.section(f"Last chance: frame {answer.last_avoidable}" if is_final else answer.rescue_title)
         widgets.paragraph(answer.rescue)
         evidence_ui(ctx, answer.rescue_run, "Show")
     if answer.fix:

@@ -136,7 +136,11 @@ class FindingsPanel(Panel):
     def _ask_with_own_code(self, answer: Answer) -> None:
         self.bench.choose_agent(answer.actor)
         self._uses_agent = None
-        self.ask(answer.frame, self.bench.inquiry.expect)
+        inquiry = self.bench.inquiry
+        was_searched = not inquiry.is_saved
+        self.ask(answer.frame, inquiry.expect)
+        if was_searched and inquiry.is_saved:  # The user has passed over the saved answers already.
+            inquiry.search()
 
     def ui(self) -> None:
         ctx, viewer, inquiry = self.ctx, self.viewer, self.bench.inquiry

@@ -26,7 +26,9 @@ from ..opening import open_runs_to_edit
 from .branching import check_branch_path, save_findings
 
 EPISODES = 20
-KEEP_REMEDY = "Play it again with ,memory=keep after the agent, or have your own policy report the extra `memory`."
+KEEP_REMEDY = (
+    "Play a recurrent checkpoint with ,memory=keep after its name, or have your own policy report the extra `memory`."
+)
 _FIRST_SEED = 2_000_000_000  # Far from those that people choose.
 _COMPARED_STEPS = 20
 
