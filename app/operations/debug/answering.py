@@ -11,7 +11,6 @@ from ....sim.core.system.interrupts import deferred_interrupts
 from ....sim.debug.branching import check_branchable
 from ....sim.debug.comparing import first_difference
 from ....sim.debug.whatif import Answer, answering
-from ....sim.debug.whatif.claims import CLAIMS_KEY
 from ....sim.debug.whatif.saved import FACTS_KEY
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ....sim.recordings.editable import EditableRecording
@@ -170,7 +169,8 @@ def add_evidence(recording: EditableRecording, branch: Run) -> bool:
         recording.add(branch)
         return True
     branch.uid = earlier.uid
-    earlier.info = earlier.info | {key: branch.info[key] for key in (CLAIMS_KEY, FACTS_KEY) if key in branch.info}
+    if FACTS_KEY in branch.info:
+        earlier.info = earlier.info | {FACTS_KEY: branch.info[FACTS_KEY]}
     recording.update(earlier)
     return False
 

@@ -25,7 +25,6 @@ from ..incidents.scenes import incidents_of
 from ..players import Player, actor_at, choose_player
 from ..rollout import Rollouts
 from .answers import Answer
-from .claims import store_in_evidence
 from .inquiry import SAMPLING_RULES, STAGES, Inquiry
 from .laboratory import Laboratory
 from .saved import FACTS_KEY, AskedQuestion, save_in_evidence, saved_answer
@@ -82,7 +81,6 @@ def answering(
             for stage in Inquiry(Laboratory(rollouts, incident, player, answer, expectation)).fill_in(with_futures):
                 done = number + stage / len(STAGES)
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {STAGES[stage]}", answer)
-            store_in_evidence(answer)
             save_in_evidence(answer, run, asked.about(incident), policy=player.policy, is_named=named is not None)
             yield Progress(number + 1, len(incidents), partial=answer)
     return answers

@@ -1,4 +1,4 @@
-"""An answer as its branches store it, so that whoever has only the file can read the whole of it again."""
+"""The lines of the answers that branches store, for whoever has only the file. Some branches may be missing."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import NamedTuple
 import msgspec
 
 from ...core.run import Run
-from .answers import EVIDENCE_FOR, FIX_TITLE, Answer
+from .answers import EVIDENCE_FOR, FIX_TITLE
+from .saved import FIRST_CAUSE_LINE, FIX_LINE, RESCUE_LINE, StoredPart, stored_part
 
 FIX, CAUSE = "Smallest fix", "Cause"
 RESCUES = ("Last chance", "Way out")
-CLAIMS_KEY = "answer"  # Of a branch's info.
 _NAME = re.compile(r"(.+) \((?:failure at|frame) ([0-9]+)\)")
 
 
@@ -24,8 +24,8 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
     pick_id: int | None = None
 
 
-class _Share(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What one branch stores of its answer.
+class _Share(NamedTuple):
+    """What one branch says of its answer.
 
     Attributes:
         backed: The lines that this branch backs.
@@ -55,23 +55,6 @@ class StoredAnswer(NamedTuple):
     remarks: list[str]
 
 
-def store_in_evidence(answer: Answer) -> None:
-    """Writes a finished answer into the info of its branches."""
-    lines = [(Claim(answer.rescue_title, answer.rescue), answer.rescue_run), (Claim(FIX, answer.fix), answer.fix_run)]
-    lines += [(Claim(CAUSE, each.text, each.subject, _plain(each.pick_id)), each.run) for each in answer.causes]
-    lines.append((Claim(CAUSE, answer.no_causes), None))
-    for branch in answer.evidence:
-        share = _Share(
-            frame=int(answer.frame),
-            backed=tuple(claim for claim, run in lines if run is branch),
-            unbacked=tuple(claim for claim, run in lines if run is None and claim.text),
-            failure=answer.text,
-            plays_on=answer.plays_on,
-            warning=answer.warning,
-        )
-        branch.info = branch.info | {CLAIMS_KEY: msgspec.json.decode(msgspec.json.encode(share))}
-
-
 def stored_answers(branches: Sequence[Run]) -> list[StoredAnswer]:
     """Gathers the answers that the branches of one run hold, by the frames of their failures."""
     shares = [(share, branch) for branch in branches if (share := _share_of(branch))]
@@ -82,17 +65,33 @@ def stored_answers(branches: Sequence[Run]) -> list[StoredAnswer]:
     return [_joined(frame, failure, groups[frame, failure]) for frame, failure in sorted(groups)]
 
 
-def _plain(pick_id: int | None) -> int | None:
-    """Turns what may be one of NumPy's integers into one that JSON takes."""
-    return None if pick_id is None else int(pick_id)
-
-
 def _share_of(branch: Run) -> _Share | None:
     """Reads a branch's share of an answer. One that stores none may still have the name and the note of evidence."""
-    try:
-        return msgspec.convert(branch.info.get(CLAIMS_KEY), _Share)
-    except msgspec.ValidationError:
-        named = _NAME.fullmatch(branch.name)
+    part = stored_part(branch)
+    return _share_by_name(branch) if part is None else _share_in(part)
+
+
+def _share_in(part: StoredPart) -> _Share:
+    """Turns what a branch stores into lines to read."""
+    facts = part.facts
+    claims = {RESCUE_LINE: Claim(facts.rescue_title, facts.rescue), FIX_LINE: Claim(FIX, facts.fix)}
+    unbacked = [claim for line, claim in claims.items() if line not in facts.lines]
+    if FIRST_CAUSE_LINE not in facts.lines:
+        unbacked.append(Claim(CAUSE, facts.causes_note))
+    claims |= {cause.line: Claim(CAUSE, cause.text, cause.subject, cause.pick_id) for cause in part.causes}
+    return _Share(
+        frame=facts.question.frame,
+        backed=tuple(claim for line, claim in claims.items() if line in part.lines),
+        unbacked=tuple(claim for claim in unbacked if claim.text),
+        failure=facts.text,
+        plays_on=facts.plays_on,
+        warning=facts.warning,
+    )
+
+
+def _share_by_name(branch: Run) -> _Share | None:
+    """Makes a share of a branch's name and note, if they are those of evidence."""
+    named = _NAME.fullmatch(branch.name)
     if named is None or not branch.note:
         return None
     title, frame = named[1], int(named[2])

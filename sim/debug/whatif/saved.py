@@ -22,7 +22,7 @@ from ..players import actor_at
 from .answers import Answer, Cause, is_evidence
 
 FACTS_KEY = "saved_answer"  # Of a branch's info.
-_RESCUE, _FIX, _FIRST_CAUSE = range(3)  # The numbers of an answer's lines.
+RESCUE_LINE, FIX_LINE, FIRST_CAUSE_LINE = range(3)  # The numbers of an answer's lines.
 
 
 class AskedQuestion(NamedTuple):
@@ -91,7 +91,7 @@ class _Cause(msgspec.Struct, frozen=True):
     is_about_policy: bool
 
 
-class _Part(msgspec.Struct, frozen=True):
+class StoredPart(msgspec.Struct, frozen=True):
     """What one branch stores: a digest of its own `run`, the `lines` that it backs, and the causes among those."""
 
     facts: _Facts
@@ -101,24 +101,26 @@ class _Part(msgspec.Struct, frozen=True):
 
 
 def save_in_evidence(answer: Answer, run: Run, question: AskedQuestion, *, policy: str | None, is_named: bool) -> None:
-    """Writes into the branches of a finished answer what `saved_answer` needs.
+    """Writes into the branches of a finished answer what `saved_answer` and `stored_answers` read.
 
     Args:
         policy: The agent that played on, or None if the run's actions repeated.
         is_named: Whether the user named that agent.
     """
-    backers = {_RESCUE: answer.rescue_run, _FIX: answer.fix_run}
-    backers |= {line: cause.run for line, cause in enumerate(answer.causes, _FIRST_CAUSE)}
+    backers = {RESCUE_LINE: answer.rescue_run, FIX_LINE: answer.fix_run}
+    backers |= {line: cause.run for line, cause in enumerate(answer.causes, FIRST_CAUSE_LINE)}
     player = _Player()
     if policy is not None:
         is_actor = not is_named or policy == answer.actor
         player = _Player(is_named, is_actor, _name_digest(policy), _file_digest(policy))
     lines = tuple(line for line, branch in backers.items() if branch is not None)
     facts = _Facts(question, _run_digest(run), player, lines, **_shared_fields(answer, _Facts))
-    causes = [_Cause(line, **_shared_fields(cause, _Cause)) for line, cause in enumerate(answer.causes, _FIRST_CAUSE)]
+    causes = [
+        _Cause(line, **_shared_fields(cause, _Cause)) for line, cause in enumerate(answer.causes, FIRST_CAUSE_LINE)
+    ]
     for branch in answer.evidence:
         own = tuple(line for line in lines if backers[line] is branch)
-        part = _Part(facts, _run_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
+        part = StoredPart(facts, _run_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
         encoded = msgspec.json.encode(part, enc_hook=lambda number: number.item())  # Some are NumPy's.
         branch.info = branch.info | {FACTS_KEY: msgspec.json.decode(encoded)}
 
@@ -136,7 +138,7 @@ def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], age
         agent: Who is to play on. None leaves that to the run, and accepts an answer in which its own agent did.
     """
     actor, digest = actor_at(run, question.acting_frame), _run_digest(run)
-    groups: dict[_Facts, list[tuple[_Part, Run]]] = {}
+    groups: dict[_Facts, list[tuple[StoredPart, Run]]] = {}
     for part, branch in _parts_of(branches):
         if (part.facts.question, part.facts.run) == (question, digest):
             groups.setdefault(part.facts, []).append((part, branch))
@@ -147,8 +149,8 @@ def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], age
             return Answer(
                 frame=question.frame,
                 kind=question.kind,
-                rescue_run=backers.get(_RESCUE),
-                fix_run=backers.get(_FIX),
+                rescue_run=backers.get(RESCUE_LINE),
+                fix_run=backers.get(FIX_LINE),
                 causes=[Cause(run=backers[line], **_shared_fields(causes[line], Cause)) for line in sorted(causes)],
                 actor=actor,
                 **_shared_fields(facts, Answer),
@@ -156,14 +158,18 @@ def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], age
     return None
 
 
-def _parts_of(branches: Sequence[Run]) -> Iterator[tuple[_Part, Run]]:
+def stored_part(branch: Run) -> StoredPart | None:
+    """Reads what a branch stores of its answer. Returns None if that is missing or unreadable."""
+    try:
+        return msgspec.convert(branch.info.get(FACTS_KEY), StoredPart)
+    except msgspec.ValidationError:
+        return None
+
+
+def _parts_of(branches: Sequence[Run]) -> Iterator[tuple[StoredPart, Run]]:
     """Yields what each branch stores, unless that is unreadable or the branch has been changed since."""
     for branch in branches:
-        try:
-            part = msgspec.convert(branch.info.get(FACTS_KEY), _Part)
-        except msgspec.ValidationError:
-            continue
-        if part.run == _run_digest(branch):
+        if (part := stored_part(branch)) is not None and part.run == _run_digest(branch):
             yield part, branch
 
 

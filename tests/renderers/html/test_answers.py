@@ -12,7 +12,8 @@ from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.run import Marker
 from playhead.sim.core.view import View
 from playhead.sim.debug.whatif.answers import Answer
-from playhead.sim.debug.whatif.claims import store_in_evidence, stored_answers
+from playhead.sim.debug.whatif.claims import stored_answers
+from playhead.sim.debug.whatif.saved import FACTS_KEY, AskedQuestion, save_in_evidence
 from playhead.sim.film.cameras import center_of
 
 LONG_NAME = "A run whose name goes on for much longer than any phone is wide, as_names_of_checkpoints_do_0123456789"
@@ -163,7 +164,7 @@ def test_what_was_not_found_is_told_until_a_later_question_finds_it(asked):
     def asking(plays_on, **found):
         copies = {name: dataclasses.replace(each) for name, each in found.items() if name.endswith("_run")}
         again = Answer(frame=9, kind="cost", text="It failed.", plays_on=plays_on, case=answer.case, **found | copies)
-        store_in_evidence(again)
+        save_in_evidence(again, run, AskedQuestion(9, "cost", 8, ""), policy=None, is_named=False)
         return again.evidence
 
     first = asking("A plays.", rescue="Brake.", rescue_run=run, fix="No fix.", causes_note="It is a graze.")
@@ -176,7 +177,7 @@ def test_what_was_not_found_is_told_until_a_later_question_finds_it(asked):
 def test_branches_that_store_no_answer_are_read_by_their_names(asked):
     run, answer = asked
     older = [
-        dataclasses.replace(each, info={"answer": 3}, name=each.name.replace("failure at", "frame"))
+        dataclasses.replace(each, info={FACTS_KEY: 3}, name=each.name.replace("failure at", "frame"))
         for each in answer.evidence
     ]
     (found,) = stored_answers([*older, dataclasses.replace(run, name="Mine (frame 3)", note="A note")])
