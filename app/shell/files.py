@@ -167,7 +167,8 @@ class Files(Part):
             self.has_quit = True
 
         def ask_about_runs() -> None:
-            self.confirm_loss(list(self.bench.documents.recordings), end)
+            # The window works on while it waits for the disk, so an editor may have been opened since.
+            self.confirm_loss(list(self.bench.documents.recordings), lambda: self.ctx.leave_editor(end))
 
         def store() -> None:
             saves.retry()

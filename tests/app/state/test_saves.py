@@ -3,8 +3,10 @@
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
+from playhead.app.shell.files import Files
 from playhead.app.state.film import autosaves, directing
 from playhead.app.state.film.editor import whole_runs
 from playhead.app.state.jobs import Saves
@@ -92,6 +94,20 @@ def test_results_that_come_during_a_write_are_stored_once_each(bench):
     (reader := Scores()).refresh()
     bench.scores.refresh()
     assert reader.results("x") == bench.scores.results("x") == results
+
+
+def test_quitting_asks_about_an_editor_that_was_opened_while_it_waited_for_the_disk(bench):
+    questions, window = [], SimpleNamespace(bench=bench, viewer=bench.viewer, is_editing=False)
+    window.leave_editor = lambda then: questions.append(then) if window.is_editing else then()
+    files, gate = Files(window), hold_up(bench.saves)
+    files.quit()
+    window.is_editing = True
+    gate.set()
+    bench.saves.poll(waits=True)
+    assert not files.has_quit
+    (discard,) = questions
+    discard()
+    assert files.has_quit
 
 
 def aged(name, days, text=""):
