@@ -14,7 +14,7 @@ from msgspec import Struct
 from ..core.address import split_options
 from ..core.errors import InputError
 from ..core.system.files import check_format, read_toml
-from ..registry import is_file
+from ..registry import is_file, is_scene_file
 from .checks import Check, as_list, as_table, checked_keys, checks_of, fields_of, number
 from .layers.files import is_url, is_video
 from .shot import FOR_ONE_RUN, MOST_CLIPS, MOST_TILES, MOST_TOGETHER, Clip, Note, Origin, Plot, Shot, Tile
@@ -76,7 +76,8 @@ def _episodes(values: Table) -> list[Table]:
     """The tiles that one stands for: one for each of its `episodes`, from its seed on."""
     if values.get("episodes", 1) == 1:
         return [values]
-    if os.path.exists(values.get("source", "")):  # noqa: PTH110 (it never raises)
+    source = values.get("source", "")
+    if os.path.exists(source) and not is_scene_file(Path(source)):  # noqa: PTH110 (it never raises)
         raise InputError("episodes plays a scene, and a file has its runs already. Give each run a tile.")
     return [values | {"seed": values.get("seed", 0) + index} for index in range(values["episodes"])]
 

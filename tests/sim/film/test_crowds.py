@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 from films import picture, render
+from places import STORED_FORMATS
 from playhead import sim
 from playhead.app.cli import run_command
 from playhead.renderers.gl import renderer, solid_table, studio
@@ -236,3 +237,10 @@ def test_flags_python_and_a_shot_file_give_the_same_field(tmp_path):
     sim.render("stacky/random", tmp_path / "python.png", agent="random", episodes=3, **options)
     assert (picture(tmp_path / "python.png") == by_flags).all()
     assert run_command(["render", str(shot), "--together", "heap", "-o", str(tmp_path / "no.png")]) != 0
+
+
+def test_episodes_play_a_scene_file_and_refuse_a_recording():
+    shot = shot_from({"source": str(STORED_FORMATS / "stacky-brief-v1.json"), "seed": 4, "episodes": 3})
+    assert [tile.origin.seed for tile in shot.tiles] == [4, 5, 6]
+    with pytest.raises(InputError, match="has its runs already"):
+        shot_from({"source": str(STORED_FORMATS / "recording-v1.playhead"), "episodes": 3})
