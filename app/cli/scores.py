@@ -6,7 +6,7 @@ from ...sim.core.learning import Curve, Score
 from ...sim.core.learning.sweeps import SWEPT_AGENT_FACT, sweep_of, value_text
 from ...sim.core.text.plurals import counted
 from ...sim.learning import scores
-from ...sim.learning.charts.names import distinct_agent_names
+from ...sim.learning.charts.names import agent_labels
 from ..operations.evaluating import Evaluation
 from .output import print_json, print_table, print_text
 
@@ -48,7 +48,7 @@ def _print_sweep(curves: Sequence[Curve]) -> None:
     columns = {score.key: score.name}
     if any(curve.facts.get("cost") for curve, _ in scored):
         columns["cost"] = "cost"
-    names = distinct_agent_names([curve.facts[SWEPT_AGENT_FACT] for curve, _ in scored])
+    names = agent_labels([curve.facts[SWEPT_AGENT_FACT] for curve, _ in scored])
     if len(names) > 1:
         columns["difference"] = f"{score.name} minus the baseline's"
     rows = []

@@ -48,8 +48,8 @@ def agent_member(agent: str) -> MethodMember:
     return MethodMember(tuple(parts))
 
 
-def distinct_agent_names(agents: Sequence[str]) -> dict[str, str]:
-    """For each agent, the shortest end of its path that no other has."""
+def agent_labels(agents: Sequence[str]) -> dict[str, str]:
+    """Labels agents as charts label methods: by the shortest telling end of each path, with no file ending."""
     distinct = list(dict.fromkeys(agents))
     return dict(zip(distinct, _shortest_names([agent_member(each).parts for each in distinct]), strict=True))
 

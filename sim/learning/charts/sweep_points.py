@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...core.learning import Curve
 from ...core.learning.charts import Chart, ChartPoint
 from ...core.learning.sweeps import sweep_of
-from .names import distinct_agent_names
+from .names import agent_labels
 from .readings import ScoreReading, read_scores
 from .scores import drawable, line_names, x_axis
 
@@ -33,7 +33,7 @@ def sweep_plots(curves: Sequence[Curve]) -> SweepPlots:
     """The plots of the sweep among a recording's curves. Raises `InputError` if none can be drawn."""
     across, readings = read_scores({"this recording": [curve for curve in curves if sweep_of(curve)]})
     axis, readings = x_axis(across, drawable(readings, quantities=(), notes=[]))
-    labels = list(distinct_agent_names([reading.agent for reading in readings]).values())
+    labels = list(agent_labels([reading.agent for reading in readings]).values())
     by_place: dict[tuple[float, str, str], list[ScoreReading]] = defaultdict(list)
     points: dict[str, dict[str, list[SweepPoint]]] = {}
     for reading, name in zip(readings, line_names(readings, labels, notes=[]), strict=True):
