@@ -24,7 +24,7 @@ def each_tile(timed: ClipTimeline, change: Callable[[TileTimeline], Mapping[str,
 
 
 def split(timed: ClipTimeline, at_s: float, size_px: tuple[int, int] = DEFAULT_SIZE_PX) -> tuple[Clip, Clip]:
-    """The frames, the camera and the notes carry on from the first half into the second."""
+    """Cuts a clip in two. The frames, the camera and the notes carry on from the first half into the second."""
     clip = timed.clip
     # A move would start again in the second half, so it becomes keyframes.
     paths = {each: each.move_as_path(size_px) for each in timed.pictured if each.tile.move}

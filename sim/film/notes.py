@@ -60,7 +60,7 @@ class Target(NamedTuple):
 
 
 def opacity_at(note: Note, time_s: float, cuts_s: Collection[float | None] = ()) -> float:
-    """It fades in and out, except at the ends of its clip, and at the times in `cuts_s`."""
+    """Returns a note's opacity. It fades in and out, except at the ends of its clip and at the times in `cuts_s`."""
     if time_s < note.start or (note.end is not None and time_s >= note.end):
         return 0.0
     since_s = time_s - note.start if note.start > 0 and note.start not in cuts_s else _FADE_S
@@ -135,7 +135,7 @@ def text_place_px(note: Note, target_px: Array, size_px: tuple[int, int]) -> Arr
 def pointer_items(
     note: Note, opacity: float, target: Target, size_px: tuple[int, int], wrap: Wrap
 ) -> Iterator[FilledPolygon | Text]:
-    """Nothing, while the target is out of sight."""
+    """Yields the shapes and the text of a label or an arrow, or nothing while its target is out of sight."""
     target_px = target.at_px
     if not np.all((target_px >= 0) & (target_px <= size_px)):
         return

@@ -209,7 +209,7 @@ class TileTimeline:
         with_verdict: bool = False,
         is_bare: bool = False,
     ) -> Page:
-        """`time_s` moves the camera, which goes on while the run is frozen, and after it has ended.
+        """Makes the page of a frame. `time_s` moves the camera, even while the run is frozen or has ended.
 
         A page that `is_bare` has no caveats, legend or verdict. The caller must show those.
         """

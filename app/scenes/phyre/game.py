@@ -88,7 +88,7 @@ class BallGame(Tool):
         return self.is_assisted or self.bench.scores.is_solved(self.address)
 
     def note_assistance(self) -> None:
-        """For help that gives an answer away: a solution, a map, a predicted path, a finding or an agent."""
+        """Takes note of help that gives an answer away: a solution, a map, a predicted path, a finding or an agent."""
         if not self._is_draft:
             self.medals.bar()
         self._mark_assisted()

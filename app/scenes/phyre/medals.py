@@ -71,7 +71,7 @@ class Medals:
         return text if is_kept or self.is_barred else f"{text} No medal with this help."
 
     def ui(self, *, hidden_uid: str) -> None:
-        """`hidden_uid` is an attempt that is still playing, whose result must not be given away."""
+        """Shows the medals and their marks, but no result of `hidden_uid`, an attempt that is still playing."""
         for title, unit in _UNITS.items():
             best, marks = self.best(title, without_uid=hidden_uid), self.marks(title)
             if self.is_barred and best is None:

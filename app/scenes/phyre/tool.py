@@ -123,18 +123,10 @@ class BallTool(BallGame):
 
     def drawing(self, drawing: Drawing) -> Drawing:
         draft, hover = self.draft, self._hover if self.is_at_start or self.is_adding or self.verdict else None
-        key = (drawing, tuple(draft.balls), draft.radius_px, draft.grip, hover, self._added, self.predicts)
-        key = (
-            *key,
-            self.is_adding,
-            self.hints.shown,
-            self.map.picture,
-            self._attempts_key,
-            self.can_nudge,
-            self._is_retrying,
-        )
         is_staged = self.viewer.is_on_stage
-        key = (*key, is_staged)
+        hand = tuple(draft.balls), draft.radius_px, draft.grip, hover, self._added, self.is_adding, self.can_nudge
+        help_shown = self.predicts, self.hints.shown, self.map.picture, self._attempts_key, self._is_retrying
+        key = drawing, hand, help_shown, is_staged
         if self._drawing is None or self._drawing[0] != key:
             shown = self._compose(drawing, hover)
             # The goal and the verdict are on show already.
@@ -191,7 +183,7 @@ class BallTool(BallGame):
 
     @property
     def _uid_in_suspense(self) -> str:
-        """The attempt under way has been judged already, which no stars, medal or price may give away."""
+        """The uid of the attempt under way, or "". No stars, medal or price may give its verdict away."""
         return self.viewer.run.uid if self.viewer.playback.is_playing and not self.verdict else ""
 
     @property

@@ -276,7 +276,7 @@ class StackyTool(Tool):
         self.bench.jobs.start(Job("best is playing", play_on, scene, rival, "best"), on_result=on_result, owner=self)
 
     def go_on(self) -> None:
-        """After the last challenge comes the open game."""
+        """Opens the next challenge, or after the last one the open game."""
         addresses = [*(challenge.address for challenge in COURSE), "stacky/random"]
         self.ctx.open_scene(addresses[addresses.index(self.viewer.run.spec.address) + 1])
 

@@ -32,7 +32,7 @@ def marks_ui(challenge: SetChallenge, *, is_assisted: bool) -> None:
 
 
 def winner_text(own_score: float, rival_score: float) -> str:
-    """The scores are as shown, to one decimal."""
+    """Says who won a duel, and by how much. The scores are as shown, to one decimal."""
     lead = round(abs(own_score - rival_score), 1)
     if not lead:
         return f"A draw, at {own_score:g} each."

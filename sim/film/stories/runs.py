@@ -11,7 +11,7 @@ from ...core.abilities import Explains, LocatesFailure, Marks
 from ...core.errors import InputError
 from ...core.experiments import Incident
 from ...core.progress import Progress, Work
-from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run, return_text
+from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run
 from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.telling import Evidence, brief
@@ -24,7 +24,7 @@ from ..saving import Filming, held
 from ..shot import Clip, Origin, Shot, Tile
 from .camera_work import drifting
 from .failures import FailureFilm
-from .staging import caption, lettered, short, slowing, speed_for
+from .staging import caption, lettered, short, slowing, speed_for, totals_text
 
 _SET_UP_S, _LEAST_WAIT_S, _ENDING_S = 2.5, 0.4, 2.0
 _BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
@@ -143,9 +143,7 @@ class _Stage(NamedTuple):
             caption(brief(each.text, each.kind.capitalize()), start_s, start_s + 1.8, each.tone)
             for each, start_s in zip(chosen, starts_s, strict=True)
         ]
-        totals = f"Return {return_text(run.total_reward, run.labels, digits=3)}"
-        if info.has_cost:
-            totals += f", cost {run.total_cost:g}"
+        totals = totals_text(run, has_cost=info.has_cost).replace("return", "Return", 1)
         result = "Solved." if run.outcome == "solved" else f"{totals}, in {len(run.steps):,} steps."
         ending_s = max([pace.duration_s, *(note.end or 0.0 for note in notes)])
         notes.insert(0, caption(brief(info.goal, info.title), 0.0, ending_s))  # It shows whenever no other does.
@@ -154,7 +152,7 @@ class _Stage(NamedTuple):
         return drifting(self.shot, lettered(self.shot, clip), {tile.origin: (self.scene, run)})
 
     def _spread(self, events: list[Marker]) -> list[Marker]:
-        """A few, from the last one backwards, each well clear of the next."""
+        """Chooses a few events, from the last one backwards, each well clear of the next."""
         gap = max(self.run.last_frame // (_MOST_HIGHLIGHTS + 1), self.frames(2 * _BEFORE_S))
         chosen: list[Marker] = []
         for event in reversed(events):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ...core.run import Run, return_text
 from ..checks import LONGEST_TEXT
 from ..shot import DEFAULT_SIZE_PX, SPEED_LIMITS, Clip, Note, Shot
 
@@ -34,8 +35,14 @@ def short(text: str) -> str:
     return textwrap.shorten(text, LONGEST_TEXT, placeholder="…")
 
 
+def totals_text(run: Run, *, has_cost: bool) -> str:
+    """Spells a run's totals, as in "return 12.3, cost 4"."""
+    text = f"return {return_text(run.total_reward, run.labels, digits=3)}"
+    return f"{text}, cost {run.total_cost:g}" if has_cost else text
+
+
 def speed_for(scene_s: float, film_s: float) -> float:
-    """Real time, unless that would take longer than `film_s`."""
+    """Returns a stretch's speed: real time, unless that would take longer than `film_s`."""
     return round(min(max(scene_s / film_s, 1.0), SPEED_LIMITS[1]), 2)
 
 

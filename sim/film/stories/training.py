@@ -6,7 +6,6 @@ from msgspec.structs import replace
 from ... import registry
 from ...core.address import SceneSpec
 from ...core.progress import Progress, Work
-from ...core.run import return_text
 from ...exchange.training.folder import Training
 from ...learning.comparison import playable
 from ...policies.host import PolicySpec, open_policy
@@ -14,7 +13,7 @@ from ...policies.playing import play
 from ..saving import Filming, held
 from ..shot import SPEED_LIMITS, Clip, Plot, Shot
 from .camera_work import drifting
-from .staging import FADE_S, SLOW, short
+from .staging import FADE_S, SLOW, short, totals_text
 
 MOST_CHECKPOINTS = 8
 _FILM_S, _LEAST_S, _HOLD_S = 26.0, 11.0, 0.8
@@ -41,9 +40,7 @@ def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot
         scene_s = run.last_frame * info.frame_s
         speed = round(min(max(scene_s / (each_s - _HOLD_S), 2 * SLOW), SPEED_LIMITS[1]), 2)
         tile = replace(shot.tiles[0], origin=held(run, runs), speed=speed)
-        totals = f"return {return_text(run.total_reward, run.labels, digits=3)}"
-        if info.has_cost:
-            totals += f", cost {run.total_cost:g}"
+        totals = totals_text(run, has_cost=info.has_cost)
         title = checkpoint.path.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
         hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"

@@ -105,7 +105,7 @@ def with_hinged(task: Task, index: int, beam: Body) -> Task:
 
 
 def without_body(task: Task, index: int) -> Task:
-    """A hinged beam takes its pin along."""
+    """Removes a body. A hinged beam takes its pin along."""
     pin = hinges.pin_index(task, index)
     for each in sorted({index} if pin is None else {index, pin}, reverse=True):
         task = _without_one(task, each)

@@ -65,7 +65,7 @@ class PuzzleEditor(PuzzleTool):
             ctx.later(ctx.leave_editor)
 
     def _report_ui(self) -> None:
-        """Below the controls, which would otherwise move from under the mouse as its lines arrive."""
+        """Shows what Check found. It comes last, or its lines would move the controls from under the mouse."""
         if self.check_job is None:
             return
         colors = theme.colors
