@@ -1,6 +1,5 @@
 """`playhead diagnose`, and its page."""
 
-import shlex
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import typer
 
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
+from ...sim.core.system.desktop import shell_word
 from ...sim.core.text.plurals import counted
 from ...sim.diagnosis.limits import MAX_EPISODES
 from .learn import Scheduler
@@ -99,7 +99,7 @@ def diagnose(
     if output is not None and output.suffix.lower() == ".html":
         print_note(f"To see the plots and replays, open {output} in a browser.")
     elif result.findings:
-        print_note(f"To see the runs: playhead {shlex.quote(str(result.output))}")
+        print_note(f"To see the runs: playhead {shell_word(str(result.output))}")
 
 
 def page_of(result: "DiagnosisResult", *, columns: int, lines: int) -> list[str]:

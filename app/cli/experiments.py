@@ -1,7 +1,6 @@
 """`playhead whatif`, `hunt`, `keep` and `check`. Each imports its operation only when it runs."""
 
 import itertools
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +9,7 @@ import typer
 
 from ...sim.core.limits import DEFAULT_TIMEOUT_S
 from ...sim.core.runner import MAX_SEED
+from ...sim.core.system.desktop import shell_word
 from ...sim.debug.hunting import MAX_TRIES, TRIES
 from ...sim.recordings.file.summary import RunSummary
 from .learn import Scheduler
@@ -130,7 +130,7 @@ def hunt(
             print_note(line)
         else:
             print_text(line)
-    print_note(f"To see them: playhead {shlex.quote(str(output))}")
+    print_note(f"To see them: playhead {shell_word(str(output))}")
 
 
 def _print_finds(runs: Sequence[RunSummary], *, as_json: bool) -> None:
@@ -170,7 +170,7 @@ def keep(
         print_note(f"Frame {at} lies inside a step, so the case starts at frame {result.frame}.")
     if result.stricter is not None:
         print_note(f'An agent that stands still may pass this. To ask for progress too: --expect "{result.stricter}"')
-    print_note(f"Wrote {output}. To try an agent on it: playhead check {shlex.quote(str(output))} --agent A")
+    print_note(f"Wrote {output}. To try an agent on it: playhead check {shell_word(str(output))} --agent A")
 
 
 def check(

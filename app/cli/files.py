@@ -1,12 +1,12 @@
 """`inspect`, `import`, `export` and `export-recorder`."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...sim.core.system.desktop import shell_line
 from ...sim.core.text.plurals import counted
 from ..operations.files.formats import ExportFormat
 from .moments import print_event, print_moment
@@ -163,7 +163,7 @@ def _print_runs(runs: Sequence["RunSummary"], request: "InspectRequest") -> None
             words += ["--scene", request.scene]
         print_note(
             f"Returns and costs are the file's, where it has them. For our replay of run {replayed}, use "
-            f"`{shlex.join(words)}`."
+            f"`{shell_line(words)}`."
         )
 
 

@@ -1,7 +1,6 @@
 """`playhead eval` and `playhead train`. Each imports its operation only when it runs, since both are slow to load."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +8,7 @@ import typer
 
 from ...sim.core.address import split_options
 from ...sim.core.errors import InputError
+from ...sim.core.system.desktop import shell_line, shell_word
 from .output import JsonFlag, print_json, print_note, print_text, run_work
 from .play import TrustFlag
 
@@ -94,7 +94,7 @@ def evaluate(
     def show(result: object) -> None:
         if isinstance(result, evaluating.Evaluation):
             print_evaluation(result, as_json=as_json)
-            recording = shlex.quote(str(result.recording))
+            recording = shell_word(str(result.recording))
             print_note(f"Saved the runs. To see them: playhead {recording}")
             if sweeps and result.scores:
                 print_note(f"For a figure: playhead render {recording} -o figure.pdf")
@@ -145,8 +145,8 @@ def train(
     if request.options.get("split") == "dev":
         score_words += ["--set", "split=dev"]
     print_text(f"Trained {result.agent}")
-    print_text(f"To score it: {shlex.join(score_words)}")
-    print_text(f"To see its curve: playhead {shlex.quote(str(result.curve))}")
+    print_text(f"To score it: {shell_line(score_words)}")
+    print_text(f"To see its curve: playhead {shell_word(str(result.curve))}")
 
 
 def _parse_fold(text: str) -> int | Literal["all"]:

@@ -1,7 +1,6 @@
 """What a diagnosis is about: a policy, its scene, and what is known of its training."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from ..core.address import SceneSpec, split_options
 from ..core.errors import InputError
 from ..core.learning import TrainingCheckpoint, no_checkpoints_error
 from ..core.run import HUMAN
+from ..core.system.desktop import shell_word
 from ..exchange.opening import open_file
 from ..exchange.training.folder import Training, read_training, trained_address
 from ..learning.evaluation import owner_of
@@ -93,8 +93,8 @@ def _check_is_no_recording(target: str) -> None:
         return
     with open_file(target) as recording:
         run = recording.load(0) if len(recording) else None
-    address = "ADDRESS" if run is None else shlex.quote(run.spec.address)
-    agent = "A" if run is None or run.agent == HUMAN else shlex.quote(run.agent)
+    address = "ADDRESS" if run is None else shell_word(run.spec.address)
+    agent = "A" if run is None or run.agent == HUMAN else shell_word(run.agent)
     raise InputError(
         f"{target} is a recording, and a diagnosis plays new episodes. Name the scene and the agent, as in "
         f"`playhead diagnose {address} --agent {agent}`."

@@ -1,11 +1,11 @@
 """Naming the files of a folder that opening it did not use."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..core.system.desktop import shell_line
 from .training.folder import Training
 from .training.tables import listed
 
@@ -30,7 +30,7 @@ def name_leftovers(folder: Path, paths: Sequence[Path], training: Training) -> l
     lines = []
     if models := [path for path in paths if path.suffix.lower() in _MODEL_SUFFIXES]:
         example = next((path for path in models if path.suffix.lower() == ".onnx"), models[0])
-        command = shlex.join(["playhead", "run", training.address or "ADDRESS", "--agent", str(example)])
+        command = shell_line(["playhead", "run", training.address or "ADDRESS", "--agent", str(example)])
         lines.append(
             f"Left out of {folder}, as not named like a library's checkpoint: {_names(folder, models)}. "
             f"One that is ONNX, or a renamed checkpoint, plays by itself: {command}"

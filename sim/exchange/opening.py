@@ -1,7 +1,6 @@
 """Opening any file or folder as a recording. Other people's files go into a temporary one, a run at a time."""
 
 import os
-import shlex
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from ..core import limits
 from ..core.errors import InputError, PlayheadError
 from ..core.learning import Curve
 from ..core.progress import Progress, Work, finish
+from ..core.system.desktop import shell_word
 from ..core.system.inputs import note_input
 from ..recordings.editable import EditableRecording
 from ..recordings.file import schema
@@ -108,18 +108,18 @@ def _importing(
 def no_runs_error(recording: Recording, name: object) -> InputError:
     """The error for a command that needs a run, with what can be done with what the file or folder does hold."""
     training = training_at(recording.source) if recording.source else Training()
-    word = shlex.quote(str(name))
+    word = shell_word(str(name))
     if reason := training.why_no_scene(name):
         return InputError(f"{name} holds a training, and no runs. {reason.replace(str(name), 'It', 1)}")
     if training.checkpoints:
         newest = Path(str(name), training.checkpoints[-1].path.relative_to(recording.source or ""))
-        scene = shlex.quote(training.address) if training.address else "ADDRESS"
+        scene = shell_word(training.address) if training.address else "ADDRESS"
         story = (
             f"playhead render {word} --story" if training.address else f"playhead render {word} --story --scene {scene}"
         )
         return InputError(
             f"{name} holds a training's checkpoints, and no runs. To film the training: `{story} -o story.mp4`. "
-            f"To record a run: `playhead run {scene} --agent {shlex.quote(str(newest))} -o runs.playhead`."
+            f"To record a run: `playhead run {scene} --agent {shell_word(str(newest))} -o runs.playhead`."
         )
     if training.curves or recording.curves:
         return InputError(
@@ -207,7 +207,7 @@ def _why_nothing_opens(folder: Path, unread: list[Path], training: Training, war
     if any(path.suffix in (".arrow", ".parquet") for path in unread):
         return f'{folder} is stored as Arrow or Parquet. Collect it with data_format="hdf5".'
     if training.logs and not training.warnings:
-        remedy = f"`playhead {shlex.quote(str(folder))} --follow` shows them as they come."
+        remedy = f"`playhead {shell_word(str(folder))} --follow` shows them as they come."
         return f"The logs in {folder} have no points yet. {remedy}"
     reasons = [line.removeprefix("Left out: ") for line in warnings[:1]] + name_leftovers(folder, unread, training)
     if not warnings:

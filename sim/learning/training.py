@@ -4,7 +4,6 @@ import importlib.util
 import json
 import math
 import re
-import shlex
 import time
 import uuid
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from ..core.errors import InputError, MissingError
 from ..core.learning import Curve, TrainRequest
 from ..core.progress import Progress
 from ..core.system.confinement import results_dir
+from ..core.system.desktop import shell_line
 from ..core.system.folders import data_dir
 from ..core.system.packages import extra_advice
 from ..policies.trained import CHECKPOINT_FORMAT, read_bundle, write_bundle, write_curve
@@ -150,7 +150,7 @@ def train_command(request: TrainRequest) -> str:
             words += [flag, f"{value:.10g}"]
     for key, value in request.options.items():
         words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
-    return shlex.join(words)
+    return shell_line(words)
 
 
 def trained_dir() -> Path:

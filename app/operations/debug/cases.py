@@ -1,7 +1,6 @@
 """Keeping a situation from a run as a case, and checking an agent on cases."""
 
 import contextlib
-import shlex
 import time
 import uuid
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from ....sim.core.errors import InputError, at_place
 from ....sim.core.experiments import CaseTerms
 from ....sim.core.progress import Progress, Work
 from ....sim.core.run import Run
+from ....sim.core.system.desktop import shell_word
 from ....sim.core.system.folders import data_dir
 from ....sim.core.system.inputs import is_same_file
 from ....sim.core.system.interrupts import deferred_interrupts
@@ -194,7 +194,7 @@ class _Checker:
                 return []
             self.recording = request.output or _new_check_path()
             write_recording(self.recording, failed, force=request.force)
-        return [note(f"Saved the runs that failed. To see them: playhead {shlex.quote(str(self.recording))}")]
+        return [note(f"Saved the runs that failed. To see them: playhead {shell_word(str(self.recording))}")]
 
     def _take(self, checked: cases.Checked) -> CheckedCase:
         result = CheckedCase(

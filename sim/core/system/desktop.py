@@ -42,6 +42,11 @@ def shell_line(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if IS_WINDOWS else shlex.join(words)
 
 
+def shell_word(word: str) -> str:
+    """One word of a command, quoted for this system's shell."""
+    return shell_line([word])
+
+
 def has_file_dialog() -> bool:
     """Whether the system has a file dialog of its own. Linux needs a program for it."""
     return not IS_LINUX or any(map(shutil.which, _LINUX_DIALOG_PROGRAMS))

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shlex
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ from ...core.run import Run, library_versions
 from ...core.runner import TIME_LIMIT
 from ...core.simulator import Importer
 from ...core.sources import ArraySource, RecordSource, Source
+from ...core.system.desktop import shell_word
 from ...core.system.files import missing_error, read_error
 from ...recordings.file import queue, schema
 from ...recordings.file.store import Store
@@ -125,7 +125,7 @@ def _parse_text(path: Path, warnings: list[str]) -> Curve | RecordSource:
             return curve
         if str(document.get("format")) in registry.scene_formats():
             raise NotOursError(
-                f"{name} is a scene, and holds no runs. Play it with `playhead run {shlex.quote(name)} --agent random`."
+                f"{name} is a scene, and holds no runs. Play it with `playhead run {shell_word(name)} --agent random`."
             )
     return text.json_records(name, values)
 

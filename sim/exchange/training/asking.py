@@ -1,9 +1,8 @@
 """What is said to the user of a training whose files do not settle its scene."""
 
-import shlex
-
 from ... import registry
 from ...core.errors import InputError
+from ...core.system.desktop import shell_word
 from ...policies.provenance.task import TrainedOn
 
 
@@ -32,8 +31,8 @@ class SceneNeededError(InputError):
         return f"gym/MODULE:{self.task.env_id}"
 
     def __str__(self) -> str:
-        first, *others = map(shlex.quote, self.task.choices or [self.example])
-        command = f"`playhead eval {shlex.quote(self.folder)} --scene {first}`"
+        first, *others = map(shell_word, self.task.choices or [self.example])
+        command = f"`playhead eval {shell_word(self.folder)} --scene {first}`"
         alternatives = "".join(f", or --scene {each}" for each in others)
         return (
             f"{self.reason} Give the scene that it was trained on once, and it is remembered: {command}{alternatives}."

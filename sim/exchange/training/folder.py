@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
 import time
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +16,7 @@ from ...core.address import split_options
 from ...core.errors import InputError
 from ...core.learning import Curve, TrainingCheckpoint
 from ...core.progress import Progress, Work
+from ...core.system.desktop import shell_word
 from ...core.system.files import read_document
 from ...policies.provenance.task import TrainedOn
 from ..read.walking import files_under, natural_order
@@ -66,7 +66,7 @@ class Training:
             return f"{said} Give the folder of one training."
         if self.task.is_hosted:
             return str(SceneNeededError(str(folder), self.task))
-        plots = f" `playhead {shlex.quote(str(folder))}` plots its curves." if self.curves else ""
+        plots = f" `playhead {shell_word(str(folder))}` plots its curves." if self.curves else ""
         return f"{said} No scene here plays its checkpoints.{plots}"
 
     @property
@@ -87,7 +87,7 @@ def trained_address(folder: str, training: Training) -> tuple[str, str]:
     if not training.address and task.can_be_stated:
         raise SceneNeededError(folder, task)
     if not training.address:
-        unnamed = f"{folder} names no one scene. Give one: `playhead eval ADDRESS --agent {shlex.quote(folder)}`."
+        unnamed = f"{folder} names no one scene. Give one: `playhead eval ADDRESS --agent {shell_word(folder)}`."
         raise InputError(training.why_no_scene(folder) or unnamed)
     if task.is_trusted:
         registry.trust_typed(training.address)

@@ -14,6 +14,7 @@ from films import picture, render
 from playhead.app.cli import run_command
 from playhead.sim import open_file
 from playhead.sim.core.address import shared_address
+from playhead.sim.gym.link import close_all
 
 FACTORIES = "import gymnasium\n\ndef make(name, **keywords):\n    return gymnasium.make(name, **keywords)\n"
 PRIVATE = re.compile("lovelace|engine notes")
@@ -37,6 +38,7 @@ def folder(tmp_path_factory):
         for name, keywords in options.items():
             address = f"gym/{own / 'mine.py'}:make,{keywords},python={python}"
             assert run_command(["run", address, "--agent", "random", "-o", str(folder / f"{name}.playhead")]) == 0
+    close_all()  # Windows removes no folder in which an idle guest stands.
     shutil.rmtree(folder / "lovelace")
     return folder
 
