@@ -31,6 +31,7 @@ from .following import film_of_window, place_of
 
 NEW_SHOT = Shot(size=DEFAULT_SIZE_PX, fps=30, look="studio")
 _STILL_SUFFIXES = (".png", ".svg", ".pdf")
+_GETTING_RUNS = "Getting the film's runs…"
 
 
 class Pick(NamedTuple):
@@ -185,6 +186,7 @@ class ShotEditor:
         self.playback.seek(0)
         self.playback.position = (shot.time or 0.0) / self.playback.frame_s
         self._built_for = None
+        self._drop_timeline_if_runs_are_missing()
         self.commit()
 
     def commit(self) -> None:
@@ -206,7 +208,7 @@ class ShotEditor:
         try:
             shot, runs = self._resolved()
             if self.missing:
-                raise InputError("Getting the film's runs…")
+                raise InputError(_GETTING_RUNS)
             if self.stills or shot.time is not None:
                 shot = shot.changed(filmstrip=0, exposure=0, time=None)
             shot_from(table_of(shot))  # The same checks as for a file.
@@ -328,6 +330,12 @@ class ShotEditor:
     def _restore(self, state: tuple[Shot, str, str, bool]) -> None:
         self.shot, self.suffix, self.runs, self.is_sequence = self._committed = state
         self.picked = None
+        self._drop_timeline_if_runs_are_missing()
+
+    def _drop_timeline_if_runs_are_missing(self) -> None:
+        """A panel may be drawn before the next `refresh`, and must not take the last film's timeline for this one's."""
+        if self.missing:
+            self.timeline, self.problem, self._built_for = None, _GETTING_RUNS, None
 
 
 def _to_write(filming: Filming) -> Filming:
