@@ -157,7 +157,7 @@ class Files(Part):
                     opening.job.cancel()
             self.bench.close_recording(recording)
 
-        self.ctx.leave_editor(lambda: self.confirm_loss([recording], close))
+        self.ctx.leave_editor(lambda: self.confirm_loss(lambda each: each is recording, close))
 
     def quit(self) -> None:
         """Quits once all is on the disk. A save that fails meanwhile keeps the window open, with its error."""
@@ -168,7 +168,7 @@ class Files(Part):
 
         def ask_about_runs() -> None:
             # The window works on while it waits for the disk, so an editor may have been opened since.
-            self.confirm_loss(list(self.bench.documents.recordings), lambda: self.ctx.leave_editor(end))
+            self.confirm_loss(lambda _: True, lambda: self.ctx.leave_editor(end))
 
         def store() -> None:
             saves.retry()
@@ -187,22 +187,23 @@ class Files(Part):
 
         self.ctx.leave_editor(store)
 
-    def confirm_loss(self, recordings: list[EditableRecording], then: Callable[[], object]) -> None:
-        """Asks about each recording that has unsaved work, then goes on unless the user cancels."""
+    def confirm_loss(self, is_at_stake: Callable[[EditableRecording], bool], then: Callable[[], object]) -> None:
+        """Asks about each open recording at stake that has unsaved work, then goes on unless the user cancels."""
         documents = self.bench.documents
         if documents.saving is not None:
-            self.bench.saves.after(lambda: self.confirm_loss(recordings, then))
+            self.bench.saves.after(lambda: self.confirm_loss(is_at_stake, then))
             return
         self.viewer.settle()
+        recordings = filter(is_at_stake, documents.recordings)
         losses = {each: documents.unsaved_work(each, self.bench.pilot.game_uids) for each in recordings}
         unsaved = [each for each, loss in losses.items() if loss]
         if not unsaved:
             then()
             return
         answers = {
-            # They are all looked at again after the save, since they may have changed during it.
-            "Save": lambda: self.save(unsaved[0], lambda: self.confirm_loss(recordings, then)),
-            "Don't save": lambda: self.confirm_loss([each for each in recordings if each is not unsaved[0]], then),
+            # They are all looked at again after the save, since they may have changed or been opened during it.
+            "Save": lambda: self.save(unsaved[0], lambda: self.confirm_loss(is_at_stake, then)),
+            "Don't save": lambda: self.confirm_loss(lambda each: is_at_stake(each) and each is not unsaved[0], then),
             "Cancel": None,
         }
         self.ctx.ask(Question("Save your work?", losses[unsaved[0]], answers))

@@ -13,7 +13,7 @@ from playhead.app.state.jobs import Saves
 from playhead.app.state.scores import GameResult, Scores
 from playhead.app.state.settings import Settings
 from playhead.app.state.workbench import Workbench
-from playhead.sim import registry
+from playhead.sim import registry, write_recording
 from playhead.sim.core.errors import InputError
 from playhead.sim.core.progress import finish
 from playhead.sim.core.system.writes import Write
@@ -108,6 +108,25 @@ def test_quitting_asks_about_an_editor_that_was_opened_while_it_waited_for_the_d
     (discard,) = questions
     discard()
     assert files.has_quit
+
+
+def test_quitting_asks_about_a_recording_that_was_opened_during_its_own_save(bench, tmp_path):
+    def open_with_unsaved_run(name):
+        write_recording(tmp_path / name, [play("stacky/original", "random")])
+        recording = bench.documents.open(tmp_path / name)
+        recording.add(play("stacky/original", "random", seed=1))
+
+    questions, window = [], SimpleNamespace(bench=bench, viewer=bench.viewer, notify=print)
+    window.leave_editor, window.ask = lambda then: then(), questions.append
+    open_with_unsaved_run("first.playhead")
+    (files := Files(window)).quit()
+    bench.saves.poll(waits=True)
+    gate = hold_up(bench.saves)
+    questions.pop().answers["Save"]()
+    open_with_unsaved_run("second.playhead")
+    gate.set()
+    bench.saves.poll(waits=True)
+    assert not files.has_quit and "second.playhead" in questions.pop().text
 
 
 def aged(name, days, text=""):
