@@ -120,9 +120,11 @@ class _Decoder:
         from av.video.reformatter import VideoReformatter
 
         self.file = file
+        # Before version 19, PyAV refuses a file with a tag that is not UTF-8. Since then, it refuses this option.
+        any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
         with contextlib.ExitStack() as on_failure:
             handle = on_failure.enter_context(file.path.open("rb"))  # FFmpeg could read a name as an address.
-            self._container: Any = av.open(handle, "r", container_options=_SELF_CONTAINED, metadata_errors="ignore")
+            self._container: Any = av.open(handle, "r", container_options=_SELF_CONTAINED, **any_tags)
             on_failure.pop_all()
         self.close = weakref.finalize(self, _close, self._container, handle)
         self.has_sound = bool(self._container.streams.audio)

@@ -62,6 +62,12 @@ def test_other_kinds_of_video(tmp_path, name, codec, pixels):
     assert [number_in(video.pixels_at(time_s).image) for time_s in (1.9, 0.5, 0.0)] == [19, 5, 0]
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(capture):
+    assert b"VideoHandler" in capture.read_bytes()
+    capture.write_bytes(capture.read_bytes().replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert open_video(str(capture)).frame_count == 40
+
+
 def test_a_film_of_a_film_keeps_its_colours(tmp_path):
     Image.new("RGB", (64, 64), colour := (200, 90, 40)).save(flat := tmp_path / "flat.png")
     (tmp_path / "shot.toml").write_text(f'{HEAD}card = true\nhold = 0.1\nlogo = "{flat.name}"\nlogo_size = 1')
