@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from films import render
-from PIL import Image
+from PIL import Image, features
 from places import STORED_FORMATS
 from stored.pictures import check_picture, what_differs
 
@@ -22,6 +22,8 @@ def draw(folder, subject, look, *flags):
 @pytest.mark.parametrize("look", ["debug", "studio", "paper"])
 @pytest.mark.parametrize("subject", RUN_AND_FRAME)
 def test_a_look_is_as_stored(subject, look, tmp_path):
+    if (subject, look) == ("stacky", "debug") and not features.check("raqm"):
+        pytest.skip("It has labels, and without FriBiDi Pillow spaces their letters differently")
     check_picture(draw(tmp_path, subject, look), PICTURES / f"{subject}-{look}.png")
 
 

@@ -166,6 +166,7 @@ def test_what_does_not_fit_is_refused(kept, tmp_path):
 
 
 def test_the_example_goes_round_the_loop(capsys, monkeypatch):
+    pytest.importorskip("stable_baselines3")
     monkeypatch.setattr(pool, "core_count", lambda: 1)  # Workers would take longer to start than to play.
     main = runpy.run_path(str(Path(__file__).parents[4] / "examples" / "back_into_training.py"))["main"]
     main(["--steps", "1", "--more", "1", "--seeds", "1", "--tries", "2", "--episodes", "4"])
