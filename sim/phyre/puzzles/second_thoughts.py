@@ -1,111 +1,31 @@
-"""The built-in templates that have a decoy. Titles and docstrings are shown, and give nothing away."""
+"""The built-in templates that have a decoy.
 
-import math
+Titles and docstrings are shown, and give nothing away. Each template's first comment says what tempts and why it fails.
+"""
+
+from itertools import pairwise, starmap
 from random import Random
 
-from ..world.bodies import ball, bar, polygon
-from .parts import ball_on, block, ground, hinged, post, ramp, weld
+from ..world.bodies import Body, Point, ball, polygon
+from .parts import ball_on, block, ground, hinged, ramp, stop_under, weld
 from .templates import Sketch, template
 
 
-@template("Pothole", hint="Send the green ball the wrong way, with a ball that then fills the hole.")
-def pothole(rng: Random) -> Sketch:
-    """The purple slope lies beyond a hole."""
-    x, y, radius = rng.randint(150, 165), rng.randint(75, 100), rng.randint(18, 22)
-    near, rim = x - 50, y - 16
-    far, bed = near - 2 * radius - 6, rim - 2 * radius - 3
-    hole = (far - 8, rim - 12), (far, rim - 10), (far, bed + 5), (near - radius - 3, bed), (near, bed + 5), (near, rim)
-    road = ground(*hole, (x - 8, y), (x + 4, y), (x + 40, y + 8), (x + 65, y + 17), (256, y + 30))
-    cliff = polygon([(x + 6, y + 23), (x + 40, y + 30), (x + 40, 256), (x + 6, 256)])
-    target = ground((0, rim - 35), (far - 8, rim - 14))
-    return Sketch(ball(x, y + 9.1, 9), target, [road, cliff], idea=[(x - radius, y + 100, radius - 1)])
+def _cup(left: float, width: float, height: float, *, bottom: float = 6) -> tuple[Body, Body]:
+    """The bottom and the sides of a fixed cup on the floor. `left` and `width` are those of its inside."""
+    right = left + width
+    return block(left, 0, right, bottom), weld(block(left - 3, 0, left, height), block(right, 0, right + 3, height))
 
 
-@template("The well", hint="Green has to drop in just after blue. A ball that rolls slowly from far away arrives late.")
-def well(rng: Random) -> Sketch:
-    """Everything ends up in the well."""
-    x, y, place = rng.randint(118, 132), rng.randint(112, 135), rng.randint(54, 62)
-    edge, top = (x + 10, y + 34), (256, y + 42)
-    land = ground((0, y + 7), (x - 36, y), (x - 10, y), (x - 10, 4), (x + 10, 4), edge, top)
-    blue, *rest = (ball_on(edge, top, x + at, 9) for at in (place, 15, 34, place + 20, place + 40))
-    cliff = polygon([(x - 10, y + 22), (x - 10, 256), (x - 15, 256), (x - 15, y + 22)])
-    roof = ramp((x - 10, y + 59), (256, y + 68))
-    return Sketch(ball(x - 19, y + 9.1, 9), blue, [*rest, land, cliff, roof], idea=[(x - 96, y + 34, 15)])
-
-
-@template("Closing time", hint="The pan is too small to help. Jam a ball between the mast and the block.")
-def closing_time(rng: Random) -> Sketch:
-    """The gate shuts before the green ball gets there."""
-    x, y, wall = rng.randint(140, 160), rng.randint(85, 110), rng.randint(4, 10)
-    fittings = block(-84, -32, -44, -3.2), block(28, 3.2, 33, 92), post(54.5, 10)
-    gate, pin = hinged((x, y), 84, 56, *fittings, degrees=-24)
-    top, knee, foot = (0, y - 23), (40, y - 33), (x + 40, y - 46)
-    hood = block(x + 76, y + 6, 256, 256)  # It keeps heavy balls out of the pan.
-    others = [gate, pin, block(x - 30, y + 30, x + wall, y + 110), hood, ground(top, knee, foot)]
-    return Sketch(ball_on(top, knee, 9, 8), block(foot[0], 0, 256, 8), others, idea=[(x + wall + 23, y + 65, 18)])
-
-
-@template("Ski jump", hint="The green ball is too fast. Leave a slightly larger ball on the track, as a brake.")
-def ski_jump(rng: Random) -> Sketch:
-    """The green ball overshoots the cup."""
-    lip, y, gap = rng.randint(112, 125), rng.randint(115, 140), rng.randint(24, 30)
-    top, foot, cup = (0, y + 85), (lip - 50, y + 10), lip + gap
-    hill = ground(top, foot, (lip - 28, y + 1), (lip, y))
-    roof = weld(ramp((0, y + 122), (lip - 42, y + 36)), ramp((lip - 42, y + 36), (256, y + 30)))
-    sides = block(cup - 3, 0, cup, y - 70), block(cup + 26, 0, cup + 29, y - 70)
-    target = block(cup, 0, cup + 26, y - 95)
-    return Sketch(ball_on(top, foot, 10, 8), target, [hill, roof, *sides], idea=[(lip - 24, y + 15, 10)])
-
-
-@template("Wrong turn", hint="Meet the green ball in mid-air. The height of your ball sets when it gets there.")
-def wrong_turn(rng: Random) -> Sketch:
-    """The green ball bounces away from the purple floor."""
-    lip, y, drop = rng.randint(70, 120), rng.randint(92, 104), rng.randint(30, 36)
-    chute = ramp((lip - 22, y + 18), (lip, y))
-    cliff = block(0, y + drop + 30, lip + 4, 256)
-    land = ground((lip + 14, 24), (lip + 16, 24), (lip + 110, 0))
-    green = ball(lip - 8, y + drop + 18, 8)
-    return Sketch(green, block(0, 0, lip + 14, 8), [chute, cliff, land], idea=[(lip + 39, 208, 24)])
-
-
-@template("Loose plank", hint="The stone is a poor pivot. Put a better one under the plank.")
-def loose_plank(rng: Random) -> Sketch:
-    """Get the green ball over the fence."""
-    x, y, height = rng.randint(8, 30), rng.randint(10, 40), rng.randint(115, 130)
-    plank = weld(block(x, y + 38, x + 130, y + 43), block(x, y + 43, x + 4, y + 52), dynamic=True)
-    fence = x + 145
-    stone, boulder = polygon([(x + 32, y), (x + 52, y), (x + 42, y + 9)]), ball(x + 115, y + 185, 18)
-    others = [plank, stone, boulder, ground((0, y), (fence, y), (fence, y + height), (fence + 5, y + height))]
-    return Sketch(ball(x + 12, y + 50.1, 7), block(fence + 5, 0, 256, 8), others, idea=[(x + 75, y + 18, 14)])
-
-
-@template("Quarry", hint="The plank is too heavy to push. Let it land on a roller, just ahead of its middle.")
-def quarry(rng: Random) -> Sketch:
-    """The green plank has to go over the edge."""
-    edge, y, back = rng.randint(185, 205), rng.randint(60, 95), rng.randint(78, 84)
-    slope = 0.2
-    x = edge - back
-    plank = bar(x, y + slope * back + 23, 96, angle=-math.atan(slope), thickness=12, dynamic=True)
-    roof = ramp((x - 48, y + slope * (back + 48) + 40), (edge + 20, y + 34))
-    hill = ground((0, y + 95), (x - 75, y + slope * (back + 75) + 6), (x - 55, y + slope * (back + 55)), (edge, y))
-    return Sketch(plank, block(edge, 0, 256, 8), [hill, roof], idea=[(x + 14, y + slope * (back - 14) + 8, 4)])
-
-
-@template("Two gates", hint="The beam has to go down and then up again. Strike it with a ball that does not stay.")
-def two_gates(rng: Random) -> Sketch:
-    """One gate is shut, and the other is open."""
-    x, y, weight = rng.randint(112, 128), rng.randint(95, 125), rng.randint(10, 13)
-    gates = block(-76, -19, -70, -3.2), block(40, -28, 45, -3.2)
-    beam, pin = hinged((x, y), 76, 78, *gates, block(-76, 3.2, -50, 3.2 + weight), post(10, 30), post(62, 26))
-    top, foot = (0, y - 20 + 0.25 * (x - 76)), (x + 60, y - 54)
-    roof = ramp((0, top[1] + 26), (x - 88, y + 10))
-    others = [beam, pin, ground(top, foot), roof]
-    return Sketch(ball_on(top, foot, x - 87, 8), block(foot[0], 0, 256, 8), others, idea=[(x + 76, y + 60, 18)])
+def _track(*surface: Point) -> Body:
+    """Fixed bars under a line of points that runs from left to right."""
+    return weld(*starmap(ramp, pairwise(surface)))
 
 
 @template("Musical chairs", hint="Do not hold the rival back. Hurry it, so that it and your ball both jump the seat.")
 def musical_chairs(rng: Random) -> Sketch:
     """There is one seat, and the green ball is late."""
+    # Green cannot be hurried enough, and a ball that pushes the rival gently takes the seat itself.
     lip, y, width = rng.randint(115, 135), rng.randint(70, 90), rng.randint(32, 35)
     seat, far = lip + width / 2, lip + width
     knee, edge = (lip - 55, y + 2), (lip, y)
@@ -117,16 +37,119 @@ def musical_chairs(rng: Random) -> Sketch:
     return Sketch(ball_on(end, top, seat + 70, 9), block(seat - 10, 0, seat + 10, y - 52), others, idea=[(22, 190, 11)])
 
 
-@template("Far apart", hint="One ball has two jobs. Glance off the green ball hard enough to fly on to the blue one.")
-def far_apart(rng: Random) -> Sketch:
-    """Green and blue each sit on a shelf."""
-    x, y, gap = rng.randint(45, 65), rng.randint(140, 160), rng.randint(100, 112)
-    perch, wall = block(x - 4, y - 5, x + 4, y), block(x + gap + 2, y - 33, x + gap + 7, 256)
-    shelf = weld(  # Its notch catches a green ball that is sent straight at the blue one.
-        block(x + 36, y - 73, x + 52, y - 55),
-        block(x + 52, y - 73, x + 68, y - 68),
-        block(x + 68, y - 73, x + gap + 4, y - 55),
-    )
-    valley = ground((0, 45), (128, 4), (256, 45))
-    green, blue = ball(x, y + 7.1, 7), ball(x + gap, y - 45.9, 9)
-    return Sketch(green, blue, [perch, shelf, wall, valley], idea=[(x + 16, 220, 20)])
+@template("Flagpole", hint="Do not topple it. Kick its foot away, gently, so that its tip falls back on the patch.")
+def flagpole(rng: Random) -> Sketch:
+    """The green pole has to touch the purple patch."""
+    # A pole that is toppled, by the grey ball or by yours, leans on the hill. A hard kick takes it too far.
+    x, y, height = rng.randint(170, 180), rng.randint(14, 30), rng.randint(123, 128)
+    patch = (x - 76, y), (x - 76, y - 8), (x - 59, y - 8), (x - 59, y)
+    hill = ground((0, y + 95), (30, y + 40), (55, y + 14), (80, y + 4), *patch, (x + 60, y))
+    pole = block(x - 2, y + 0.1, x + 2, y + height, dynamic=True)
+    shelf = _track((x + 16, y + 104), (x + 50, y + 104), (256, y + 124))
+    others = [hill, shelf, ball(x + 30, y + 114.1, 10)]
+    return Sketch(pole, block(x - 76, y - 8, x - 59, y), others, idea=[(46, y + 108, 13)])
+
+
+@template("Courtyard", hint="The stones are a poor pivot. Put a better one under the plank: its size sets the range.")
+def courtyard(rng: Random) -> Sketch:
+    """Get the green ball into the cup."""
+    # A pivot between the two stones throws short, and a large one beside them throws long.
+    x, y, reach = rng.randint(6, 18), rng.randint(12, 32), rng.randint(162, 166)
+    plank = weld(block(x, y + 38, x + 130, y + 43), block(x, y + 43, x + 4, y + 52), dynamic=True)
+    stones = weld(*(polygon([(x + at - 6, y), (x + at + 6, y), (x + at, y + 6)]) for at in (36, 54)))
+    boulder = ball(x + 115, y + 185, 17)
+    target, sides = _cup(x + reach, 32, y + 55)
+    others = [plank, stones, boulder, ground((0, y), (x + 145, y)), sides]
+    return Sketch(ball(x + 12, y + 50.1, 7), target, others, idea=[(x + 73, y + 12, 8)])
+
+
+@template("Toll road", hint="Two jobs: open the gate, then lodge between the cup and the stand, as a backboard.")
+def toll_road(rng: Random) -> Sketch:
+    """Get the green ball into the cup."""
+    # No ball stays on the beam for long enough that the second gate brakes green, and the seat is too far away.
+    x, y, weight = rng.randint(94, 106), rng.randint(138, 160), rng.randint(34, 37)
+    gates = block(-66, -19, -60, -3.2), block(28, -25, 33, -3.2)
+    beam, pin = hinged((x, y), 66, 62, *gates, block(-66, 3.2, -30, 3.2 + weight))
+    top, foot = (0, y - 20 + 0.25 * (x - 66)), (x + 40, y - 46.5)
+    roof = ramp((0, top[1] + 26), (x - 78, y + 10))
+    target, sides = _cup(x + 46, 24, y - 78)
+    seat = ground((x + 117, y - 100), (x + 132, y - 110), (x + 147, y - 96))
+    others = [beam, pin, ground(top, foot), roof, sides, seat]
+    return Sketch(ball_on(top, foot, x - 77, 8), target, others, idea=[(x + 44, y + 36, 24)])
+
+
+@template("Pier", hint="Let the beam sink first. Then strike its raised end from high up, to flick the green ball.")
+def pier(rng: Random) -> Sketch:
+    """Get the green ball into the cup."""
+    # Green leaves before it can be pushed, and a weight that tips the beam back gives it too short a run-up.
+    x, y, reach = rng.randint(102, 106), rng.randint(154, 161), rng.randint(109, 111)
+    beam, pin = hinged((x, y), 50, 58, block(-50, 3.2, 58, 6.5), block(28, -39, 56, -3.2))
+    stops = stop_under(beam, 14, degrees=-25), stop_under(beam, -30, degrees=8)
+    target, sides = _cup(x + reach, 25, y - 98, bottom=y - 116)
+    roof = block(x + 16, y + 37, x + 100, 256)
+    return Sketch(ball(x + 48, y + 14.6, 8), target, [beam, pin, *stops, sides, roof], idea=[(x - 28, y + 77, 15)])
+
+
+@template("Chimney", hint="Be a big bumper. To pass under the chimney late enough, start far uphill and high up.")
+def chimney(rng: Random) -> Sketch:
+    """Get the green ball into the cup."""
+    # A ball that starts anywhere on the hill has rolled past by the time that green falls.
+    x, y, wait = rng.randint(134, 144), rng.randint(50, 60), rng.randint(25, 27)
+    end, top = (x + 9, 215), (256, 228)
+    stack = weld(block(x - 16, 170, x - 11, 256), block(x + 9, 170, x + 14, 212), ramp(end, top))
+    target, sides = _cup(x + 72, 24, y + 10)
+    hill = ground((0, y - 26 + 0.24 * (x + 14)), (x + 14, y - 26))
+    return Sketch(ball_on(end, top, x + wait, 8), target, [stack, hill, sides], idea=[(x - 98, y + 145, 30)])
+
+
+@template("Ski jump", hint="A brake gets into the cup first. A pebble on the track makes the green ball hit the roof.")
+def ski_jump(rng: Random) -> Sketch:
+    """Get the green ball into the cup."""
+    # The seat is too far away for a backboard, and a ball that brakes green gets into the cup before it.
+    lip, y, gap = rng.randint(100, 108), rng.randint(120, 132), rng.randint(16, 19)
+    top, foot = (0, y + 75), (lip - 55, y + 10)
+    hill = ground(top, foot, (lip - 35, y + 1), (lip, y))
+    roof = _track((0, y + 122), (lip - 46, y + 40), (256, y + 40))
+    target, sides = _cup(lip + gap, 22, y - 72, bottom=y - 100)
+    wing = ramp((lip + gap + 22, y - 72), (lip + 58, y - 50))
+    seat = ground((lip + 114, y - 86), (lip + 130, y - 96), (lip + 146, y - 82))
+    return Sketch(ball_on(top, foot, 12, 10), target, [hill, roof, sides, wing, seat], idea=[(lip - 30, y + 12, 3)])
+
+
+@template("Moat", hint="A pebble near the edge makes the green ball jump. Send it ahead, to get there just in time.")
+def moat(rng: Random) -> Sketch:
+    """The purple ground lies beyond a ditch."""
+    # A ball that fills the ditch leaves the wall in the way, and a pebble at the edge rolls back.
+    lip, y, width = rng.randint(150, 160), rng.randint(80, 96), rng.randint(48, 52)
+    top, foot, far = (0, y + 125), (45, y + 36), lip + width
+    ditch = (lip, y + 10), (lip, y - 56), (far, y - 56), (far, y + 18), (far + 4, y + 18)
+    land = ground(top, foot, (62, y + 14), (80, y + 4), (100, y), *ditch)
+    return Sketch(ball_on(top, foot, 15, 14), block(far + 4, 0, 256, y - 10), [land], idea=[(51, y + 68, 3)])
+
+
+@template("Hillside", hint="Leave the grey ball. Send green the wrong way, with a ball that then fills the hole.")
+def hillside(rng: Random) -> Sketch:
+    """The purple slope lies beyond a hole."""
+    # Green cannot jump the hole, and the stone is too small to fill it.
+    x, y, radius = rng.randint(150, 165), rng.randint(62, 70), rng.randint(18, 20)
+    near, rim = x - 42, y - 16
+    far, bed = near - 2 * radius - 10, rim - 2 * radius - 3
+    hole = (far - 8, rim - 9), (far, rim - 7), (far, bed + 5), (near - radius - 5, bed), (near, bed + 5), (near, rim)
+    road = ground(*hole, (x - 4, y), (x + 3, y), (x + 22, y + 5), (x + 45, y + 16), (256, y + 46))
+    target = ground((0, rim - 22), (far - 8, rim - 12))
+    perch, stone = block(x - 46, y + 104, x - 38, y + 108), ball(x - 42, y + 122.1, 14)
+    return Sketch(ball(x, y + 9.1, 9), target, [road, perch, stone], idea=[(x - radius + 2, y + 80, radius + 1)])
+
+
+@template("Canyon", hint="Blue has to meet green in mid-air. Green is slow, so send your ball over the roof.")
+def canyon(rng: Random) -> Sketch:
+    """Green and blue are on opposite sides."""
+    # Blue falls into the basin from any push, but green flies over it.
+    x, y, wait = rng.randint(160, 166), rng.randint(100, 116), rng.randint(37, 41)
+    brow, top = (22, y + 72), (70, y + 76)
+    near = weld(ramp(brow, top), _track((0, y + 50), (20, y + 36), (60, y + 14), (82, y + 5), (98, y + 2)))
+    far = _track((x, y - 8), (x + 35, y - 8), (x + 57, y), (256, y + 35))
+    basin = ground((98, y - 68), (101, y - 68), (133, 8), (164, y - 72), (167, y - 72))
+    roof = weld(ramp((76, y + 104), (216, y + 82)), block(x - 5, y + 13, x + 15, y + 85))
+    green, blue = ball_on(brow, top, wait, 8), ball(x + 17, y + 1.1, 9)
+    return Sketch(green, blue, [near, far, basin, roof], idea=[(160, y + 114, 14)])

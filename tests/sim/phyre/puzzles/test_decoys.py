@@ -1,0 +1,35 @@
+"""What a player tries first on the puzzles that have a decoy is allowed, and fails."""
+
+import numpy as np
+import pytest
+from playhead.sim.phyre.puzzles.build import TEMPLATES, set_file
+from playhead.sim.phyre.puzzles.collection import load
+from playhead.sim.phyre.world.actions import from_pixels
+from playhead.sim.phyre.world.judge import verdicts
+from playhead.sim.phyre.world.simulation import NOT_SOLVED
+
+GREEN, TARGET, SEAT = range(3)
+
+# For each approach: the body that it is measured from, and the ball's offset and radius on an unmirrored board.
+APPROACHES = {
+    "musical-chairs": {"hurry green": (GREEN, 12, 50, 14)},
+    "flagpole": {"topple it": (GREEN, 12, 100, 14), "use the grey ball": (GREEN, 42, 90, 12)},
+    "courtyard": {"a pivot between the stones": (GREEN, 33, -29, 12), "more weight": (GREEN, 108, 40, 22)},
+    "toll-road": {"a slow ball": (GREEN, 97, 42, 26), "a light ball": (GREEN, 130, 35, 16)},
+    "pier": {"push green": (GREEN, -10, 13, 7), "a run-up": (GREEN, -88, 14, 20)},
+    "chimney": {"wait below": (GREEN, -40, -145, 28), "start uphill": (GREEN, -90, -125, 28)},
+    "ski-jump": {"a backboard": (SEAT, -8, 56, 24), "a brake": (GREEN, 72, -58, 9)},
+    "moat": {"a bridge": (TARGET, -50, 100, 23), "a backstop": (TARGET, 0, 90, 20)},
+    "hillside": {"shoot green across": (GREEN, 18, 140, 24), "use the stone": (GREEN, -34, 150, 12)},
+    "canyon": {"push blue": (TARGET, 55, 50, 14), "push blue hard": (TARGET, 58, 110, 14)},
+}
+
+
+@pytest.mark.parametrize("name", [t.name for t in TEMPLATES if set_file(t).startswith("second_thoughts/")])
+def test_tempting_approaches_fail_on_every_variant(name):
+    for number in range(10):
+        task, side = load(f"{name}:{number:03d}"), (-1) ** number
+        for approach, (index, across, up, radius) in APPROACHES[name].items():
+            body = task.bodies[(*task.goal, -1)[index]]
+            action = from_pixels(np.rint([[(body.x + side * across, body.y + up, radius)]]))
+            assert verdicts(task, action)[0] == NOT_SOLVED, (task.id, approach)
