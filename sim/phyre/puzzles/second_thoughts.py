@@ -81,7 +81,7 @@ def toll_road(rng: Random) -> Sketch:
 @template("Pier", hint="Let the beam sink first. Then strike its raised end from high up, to flick the green ball.")
 def pier(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # Green leaves before it can be pushed, and a weight that tips the beam back gives it too short a run-up.
+    # Green leaves before it can be pushed, and a run-up works only with a very large weight, and barely in time.
     x, y, reach = rng.randint(102, 106), rng.randint(154, 161), rng.randint(109, 111)
     beam, pin = hinged((x, y), 50, 58, block(-50, 3.2, 58, 6.5), block(28, -39, 56, -3.2))
     stops = stop_under(beam, 14, degrees=-25), stop_under(beam, -30, degrees=8)
@@ -105,7 +105,7 @@ def chimney(rng: Random) -> Sketch:
 @template("Ski jump", hint="A brake gets into the cup first. A pebble on the track makes the green ball hit the roof.")
 def ski_jump(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # The seat is too far away for a backboard, and a ball that brakes green gets into the cup before it.
+    # The seat is too far away for a backboard, and a ball that brakes green nearly always gets into the cup first.
     lip, y, gap = rng.randint(100, 108), rng.randint(120, 132), rng.randint(16, 19)
     top, foot = (0, y + 75), (lip - 55, y + 10)
     hill = ground(top, foot, (lip - 35, y + 1), (lip, y))
