@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import planted_signs
-from planted import policies
+from planted import known_policies
 from playhead.sim import diagnose
 from playhead.sim.diagnosis.findings import PolicyFinding
 
@@ -28,7 +28,7 @@ TIMED = (
     ("fading/point-easy1", f"{HERE.parent / 'examples' / '01_callable_agent.py'}:GoalSeeker"),
     ("fading/point-goal1", "reactive"),
     ("stacky/random", "best"),
-    ("gym/CartPole-v1", f"{HERE / 'planted' / 'policies.py'}:balancer"),
+    ("gym/CartPole-v1", f"{HERE / 'planted' / 'known_policies.py'}:balancer"),
 )
 
 
@@ -45,7 +45,7 @@ def is_slow(address: str) -> bool:
 def find_faults(first_seed: int, *, is_quick: bool) -> None:
     """Prints the place at which each planted fault is reported."""
     places = []
-    for address, agent, kind, subject in (*policies.FAULTS, *planted_signs.FAULTS):
+    for address, agent, kind, subject in (*known_policies.FAULTS, *planted_signs.FAULTS):
         if is_quick and is_slow(address):
             continue
         with tempfile.TemporaryDirectory() as folder:
@@ -77,7 +77,7 @@ def is_false(finding: PolicyFinding, idle_inputs: Collection[str] | None) -> boo
 def count_false_alarms(first_seed: int, *, is_quick: bool) -> None:
     """Prints every false finding on the sound policies."""
     report_count = false_count = 0
-    for address, agent, repeats, idle_inputs in policies.SOUND:
+    for address, agent, repeats, idle_inputs in known_policies.SOUND:
         for repeat in range(0 if is_quick and is_slow(address) else repeats):
             seed = first_seed + repeat * SEEDS_APART
             findings = diagnose(address, agent, seed=seed).findings

@@ -12,7 +12,7 @@ from playhead.sim.diagnosis.engine import diagnosing
 from playhead.sim.diagnosis.subjects import subject_of
 from playhead.sim.jobs import pool
 
-planted = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "planted" / "policies.py")))
+planted = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "planted" / "known_policies.py")))
 worlds = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "planted" / "worlds.py")))
 CROSSING, RECALL, LAMPS = (f"{planted.WORLDS}:{name}" for name in ("Crossing", "Recall", "Lamps"))
 
@@ -159,7 +159,7 @@ def test_a_policy_that_is_not_seeded_is_told_so_and_may_hold_a_lock():
 
 
 def test_findings_stream_from_within_30_episodes_and_are_the_same_on_two_workers(monkeypatch):
-    agent = f"{ROOT / 'benchmarks' / 'planted' / 'policies.py'}:lowest_column"
+    agent = f"{ROOT / 'benchmarks' / 'planted' / 'known_policies.py'}:lowest_column"
     so_far = [each.partial for each in diagnosing(subject_of("stacky/random", agent)) if each.partial]
     assert so_far[0].findings and so_far[0].episodes <= 30 and so_far[-1].episodes <= 400
     monkeypatch.setattr(pool, "core_count", lambda: 2)
