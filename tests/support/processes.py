@@ -39,7 +39,7 @@ def full_disk(most_bytes, process_id=0):
 def little_memory(spare_bytes, process_id=0):
     """The address space of the process may grow by no more than a size."""
     status = Path(f"/proc/{process_id or 'self'}/statm")
-    if not status.exists():
+    if os.name == "nt" or not status.exists():  # Wine shows the /proc of its host.
         pytest.skip("needs Linux's /proc")
     used_bytes = int(status.read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
     return _limited("RLIMIT_AS", used_bytes + spare_bytes, process_id)
