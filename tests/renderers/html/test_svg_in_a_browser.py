@@ -8,9 +8,9 @@ from PIL import Image
 
 
 def test_the_text_is_drawn_in_embedded_fonts_just_where_its_outlines_lie(browser, tmp_path):
-    words = ("--title", "Tower AV", "--caption", "Ω → 三", "--size", "480x360")
+    words = ("--title", "Tower AV", "--caption", "Ω → 三", "--size", "1200x900")
     svg = render("stacky/original", *words, "-o", tmp_path / "figure.svg")
-    with browser.new_page(viewport={"width": 480, "height": 360}) as page:
+    with browser.new_page(viewport={"width": 1200, "height": 900}) as page:
 
         def shown():
             return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("L"), int)
@@ -23,5 +23,5 @@ def test_the_text_is_drawn_in_embedded_fonts_just_where_its_outlines_lie(browser
         page.evaluate("document.querySelector('style').remove()")
         as_outlines = shown()
     assert len(states) >= 3 and set(states) == {"loaded"}
-    ink, gaps = (np.abs((as_text - other).reshape(120, 3, 160, 3).mean(axis=(1, 3))) for other in (blank, as_outlines))
+    ink, gaps = (np.abs((as_text - other).reshape(300, 3, 400, 3).mean(axis=(1, 3))) for other in (blank, as_outlines))
     assert (ink > 60).sum() > 40 and gaps.max() < 60
