@@ -131,7 +131,7 @@ class _Decoder:
         self._stream = self._container.streams.best("video")
         if self._stream is None or self._stream.codec_context is None:
             raise InputError(f"{file.path} holds no pictures that FFmpeg can read. Convert it to MP4, or name another.")
-        if max(self._stream.width, self._stream.height) > MOST_SIDE_PX:
+        if max(self._stream.codec_context.width, self._stream.codec_context.height) > MOST_SIDE_PX:
             raise InputError(f"{file.path} is over {MOST_SIDE_PX:,} pixels a side. Save a smaller copy.")
         self._stream.codec_context.options = {"max_pixels": str((MOST_SIDE_PX + 64) ** 2)}  # A later frame may grow.
         self._reformatter = VideoReformatter()
