@@ -190,7 +190,7 @@ def shortened(text: str, width: float) -> str:
     """`text` on one line, cut to fit."""
     text = text.replace("\n", " ")[:300]
     full_width = imgui.calc_text_size(text).x
-    if full_width <= width:
+    if full_width <= max(width, 0):  # A narrow panel has less than no room.
         return text
     length = max(int(len(text) * width / full_width), 1)
     while length > 1 and imgui.calc_text_size(text[:length] + "…").x > width:
