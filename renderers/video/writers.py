@@ -41,6 +41,7 @@ class Format:
     most_fps: float = 240.0
     options: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     container_options: Mapping[str, str] = field(default_factory=dict)
+    encoder_by_quality: Mapping[str, str] = field(default_factory=dict)  # Where that is not `encoder`.
 
     @property
     def is_vector(self) -> bool:
@@ -82,7 +83,7 @@ WEBM = Format(
 GIF = Format("gif", "gif", "pal8", fps=25.0, most_fps=50.0, container_options={"loop": "0"})
 WEBP = Format(
     "webp",
-    "libwebp_anim",
+    "libwebp",
     "bgra",
     fps=25.0,
     most_fps=60.0,
@@ -92,6 +93,8 @@ WEBP = Format(
         "best": {"lossless": "1", "quality": "30", "compression_level": "2"},
     },
     container_options={"loop": "0"},
+    # It stores only what changes. When lossy it also keeps what changes little, which leaves stains after a fade.
+    encoder_by_quality={"best": "libwebp_anim"},
 )
 FORMATS = {f".{each.name}": each for each in (MP4, WEBM, GIF, WEBP, PNG, SVG, PDF)}
 
@@ -181,16 +184,15 @@ def _encoding(
     from av.error import FFmpegError
     from av.video.reformatter import VideoReformatter
 
-    if kind.encoder not in av.codecs_available:
-        raise MissingError(
-            f"This build of PyAV has no {kind.encoder} encoder. Install its wheel, or choose another format."
-        )
+    encoder = kind.encoder_by_quality.get(quality, kind.encoder)
+    if encoder not in av.codecs_available:
+        raise MissingError(f"This build of PyAV has no {encoder} encoder. Install its wheel, or choose another format.")
     rate = Fraction(fps).limit_denominator(1001)
     # Without bitexact, a WebM file gets a random id. The protocol keeps a colon in a name from being read as one.
     options = {"fflags": "+bitexact", **kind.container_options}
     container = av.open(f"file:{path.absolute()}", "w", format=kind.name, container_options=options)
     try:
-        stream: Any = container.add_stream(kind.encoder, rate, dict(kind.options.get(quality, {})))
+        stream: Any = container.add_stream(encoder, rate, dict(kind.options.get(quality, {})))
         codec, reformatter = stream.codec_context, VideoReformatter()
         codec.width, codec.height, codec.pix_fmt = *size_px, kind.pixels
         codec.thread_type = "FRAME"  # Slices, the default, cost quality and make the threads wait for each other.

@@ -12,6 +12,7 @@ from films import decode, difference, picture, render
 from playhead.app.operations.films.export import FilmRequest, export_film
 from playhead.renderers.video.live import Cursor, LiveFilm
 from playhead.renderers.video.paint import blank
+from playhead.renderers.video.writers import writing
 from playhead.sim.film.shot_file import shot_from
 from processes import wait_until
 
@@ -51,6 +52,17 @@ def test_each_format_decodes_to_the_frames_and_exports_the_same_twice(tmp_path, 
         gaps = [difference(decoded, still) for still in stills]
         assert np.argmin(gaps) == index and gaps[index] < 3
     assert render(*STACKY, "-o", tmp_path / f"again{suffix}").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("quality", ["good", "best"])
+def test_a_slow_fade_leaves_no_stain_in_a_webp(tmp_path, quality):
+    with writing(tmp_path / "fade.webp", (64, 64), 10, quality) as write:
+        for index in range(30):
+            frame = np.full((64, 64, 3), 80 + index, np.uint8)
+            frame[:4, :4] = frame[-4:, -4:] = 255 * (index % 2)
+            write(index, frame)
+    pictures, _ = decode(tmp_path / "fade.webp")
+    assert np.abs(pictures[-1][16:48, 16:48].astype(int) - 109).max() <= 2
 
 
 def test_an_mp4_plays_everywhere_even_at_an_odd_size(tmp_path):

@@ -153,7 +153,7 @@ def test_the_teaser_shows_all_four_kinds_of_scene():
     clips = read_shot(ROOT / "docs" / "films" / "teaser.toml").clips
     simulators = {registry.resolve(tile.origin.source).simulator for clip in clips for tile in clip.tiles}
     assert simulators == {"phyre", "stacky", "fading", "gym"}
-    assert (ROOT / "docs" / "images" / "teaser.webp").stat().st_size < 6e6
+    assert (ROOT / "docs" / "images" / "teaser.webp").stat().st_size < 7e6
 
 
 def test_episodes_in_a_shot_file_are_a_tile_for_each_seed(attempts):
