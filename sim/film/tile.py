@@ -10,7 +10,7 @@ import numpy as np
 from ..core.abilities import Marks, ShowsObservation
 from ..core.address import check_number
 from ..core.columns import Array
-from ..core.drawing import Color, Drawing, Drawing2D, Item2D, Item3D, Label, Lines
+from ..core.drawing import Drawing, Drawing2D, Item2D, Item3D, Lines
 from ..core.drawing.compose import (
     ghost_items,
     with_ghost,
@@ -20,12 +20,13 @@ from ..core.drawing.compose import (
     with_others_faded,
 )
 from ..core.drawing.picking import pick_ids_in
-from ..core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Projection
+from ..core.drawing.projection import HOME, Projection
 from ..core.errors import InputError, unknown
 from ..core.run import AGENT_CAVEAT, Run
 from ..core.scene import Scene
 from ..core.sharing.cleaner import Cleaner
 from ..core.view import Orbit, View
+from .badges import INSET_SHARE, Badges, lettered
 from .cameras import (
     FOLLOWING_ZOOM,
     Follower,
@@ -46,23 +47,17 @@ from .crowd.member import Member
 from .moments import moments
 from .notes import Pointing, color_of, pointer_items, target_of
 from .pace import Pace
-from .page import WHITE, Box, Page, Plate, Text
+from .page import Box, Page, Plate, Text
 from .shot import NO_OVERLAYS, Note, Origin, Shot, Tile
 from .strip import Strip, share_scales
 from .subtitles import Subtitles, Wrap, unwrapped
 
 Cast = Mapping[Origin, tuple[Scene, Run]]
 
-_PLATE: Color = (0.07, 0.08, 0.10, 0.82)
-_CAVEAT: Color = (0.55, 0.3, 0.0, 0.92)
-_RIM: Color = (0.45, 0.48, 0.54, 1.0)
 _GHOST_OPACITY = 0.5
-_SMALLEST_LABEL_PX = 4.5
 _KEYS_PER_MOVE = 9
 _SOLID_ASPECT = 1.2
-_INSET_SHARE = 0.32  # Of the picture's shorter side.
 _OFF_WHITE = 0.9  # A background lighter than this is left to the paper.
-_VERDICTS = {"solved": (0.05, 0.5, 0.3, 0.95), "unsolved": (0.3, 0.32, 0.36, 0.92), "invalid": (0.7, 0.3, 0.05, 0.95)}
 
 
 def _view_of(scene: Scene, tile: Tile, shot: Shot) -> View:
@@ -221,7 +216,7 @@ class TileTimeline:
         orbit = moved_left(self._orbit(frame, time_s, drawing, (width, height)), aside_px / 2, drawing, (width, height))
         if self.crowd:
             drawing = self.crowd.filled(drawing, time_s, Projection(drawing, (width, height), orbit))
-        drawing = _lettered(drawing, width - aside_px, height)
+        drawing = lettered(drawing, width - aside_px, height)
         for note, opacity in pointings:
             pick_id = self.pick_id_of(note)
             target = target_of(note, pick_id, Projection(drawing, (width, height), orbit))
@@ -285,7 +280,7 @@ class TileTimeline:
 
     def _inset_room_px(self, width: int, height: int) -> int:
         """In a wide picture, the action is framed beside the inset, not under it."""
-        room_px = round((_INSET_SHARE + 0.03) * height)
+        room_px = round((INSET_SHARE + 0.03) * height)
         return room_px if self.tile.inset and self._view.look != "debug" and width - room_px >= height else 0
 
     def _draw(self, frame: float) -> Drawing:
@@ -385,62 +380,29 @@ class TileTimeline:
         self, drawing: Drawing, frame: float, width: int, height: int, with_verdict: bool, is_bare: bool
     ) -> Iterator[Page | Text | Plate]:
         """What lies over the scene: the inset, the status line, the agent's caveats, the legend and the verdict."""
-        text_px = max((0.026 if self._view.look == "debug" else 0.032) * min(width, height), 11.0)
-        margin = round(0.6 * text_px)
-        room_px = width - 2 * margin
-        if self.tile.inset and isinstance(self.scene, ShowsObservation):
-            side, edge = max(round(_INSET_SHARE * min(width, height)), 1), max(round(text_px / 10), 1)
-            left, below = width - margin - side, margin + side + edge
-            room_px -= side + margin
-            if left >= edge and below <= height:
+        badges = Badges(width, height, self._view.look)
+        if self.tile.inset and isinstance(scene := self.scene, ShowsObservation):
+
+            def observed() -> Drawing:
                 step = max(min(self.run.step_at(int(frame)), len(self.run.steps) - 1), 0)  # It looks only to act.
-                seen = self.scene.draw_observation(self.run, self.run.start_frame(step), self._view)
-                inset = Page(Box(edge, edge, side, side), seen, samples=self._samples)
-                yield Page(Box(left - edge, margin - edge, side + 2 * edge, side + 2 * edge), _RIM, (inset,))
-                if side > 8 * text_px:
-                    at = left + side / 2, below + 2 * edge
-                    yield Text("Agent's view", at, 0.8 * text_px, WHITE, pivot=(0.5, 0.0), plate=_PLATE)
+                return scene.draw_observation(self.run, self.run.start_frame(step), self._view)
+
+            yield from badges.inset(observed, self._samples)
         if self.tile.status and drawing.caption:
-            yield Text(drawing.caption, (margin, margin), text_px, WHITE, room_px=room_px, plate=_PLATE)
+            yield badges.status(drawing.caption)
         if is_bare:
             return
-        bottom = height - margin
         if caveats := self.caveats:  # No option hides them, since the film would then mislead.
-            lines = "\n".join(self._wrap(caveats, 0.9 * text_px, width - 2 * margin - text_px, False))
-            yield (
-                text := Text(lines, (margin, bottom), 0.9 * text_px, WHITE, (0, 1), width - 2 * margin, plate=_CAVEAT)
-            )
-            bottom -= text.height_px + round(0.3 * text_px)
-        for color, name in reversed(drawing.legend if self.tile.legend or self.crowd else ()):
-            yield (text := Text(f"     {name}", (margin, bottom), 0.9 * text_px, WHITE, pivot=(0, 1), plate=_PLATE))
-            side, top = round(0.8 * text_px), bottom - text.height_px
-            x, y = margin + round(0.45 * text_px), top + (text.height_px - side) // 2
-            yield Plate(Box(x - 1, y - 1, side + 2, side + 2), (1.0, 1.0, 1.0, 0.5), side // 4)
-            yield Plate(Box(x, y, side, side), (*color[:3], 1.0), side // 5)
-            bottom = top - round(0.15 * text_px)
-        plate, verdict = _VERDICTS.get(self.run.outcome or ""), str(self.run.outcome).capitalize()
-        is_said = any(isinstance(item, Label) and item.text == verdict for item in drawing.items)
-        if with_verdict and plate and frame >= self.run.last_frame and not is_said:
-            at = margin, margin + (2.1 * text_px if self.tile.status else 0)
-            yield Text(verdict, at, text_px, WHITE, is_bold=True, plate=plate)
+            yield badges.caveats(caveats, self._wrap)
+        if self.tile.legend or self.crowd:
+            yield from badges.legend(drawing.legend)
+        if with_verdict and frame >= self.run.last_frame:
+            yield from badges.verdict(self.run.outcome or "", drawing, is_under_status=self.tile.status)
 
 
 def _agent_caveats(runs: Sequence[Run]) -> str:
     labels = dict.fromkeys(label for run in runs for label in run.labels if label.startswith(AGENT_CAVEAT))
     return "; ".join(label.removeprefix(AGENT_CAVEAT) for label in labels)
-
-
-def _lettered(drawing: Drawing, width_px: int, height_px: int) -> Drawing:
-    """Text and lines scale with a picture's height, so they shrink in a tall one. A small tile has no labels."""
-    factor, items = min(width_px / height_px, 1.0), []
-    for item in drawing.items:
-        if isinstance(item, Lines) and factor < 1:
-            items.append(dataclasses.replace(item, width_px=item.width_px * factor))
-        elif not isinstance(item, Label):
-            items.append(item)
-        elif item.size_px * factor * height_px / REFERENCE_HEIGHT_PX >= _SMALLEST_LABEL_PX:
-            items.append(dataclasses.replace(item, size_px=item.size_px * factor))
-    return dataclasses.replace(drawing, items=tuple(items))
 
 
 def _within(frame: int, last: int, longest: float) -> int:

@@ -15,7 +15,7 @@ from ...core.extras.predictions import OVERLAY as PREDICTIONS
 from ...core.run import Run
 from ...core.view import View
 from ..world.actions import Ball, Placement
-from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, pick_ids, placement_of
+from ..world.attempt import OUTSIDE_RULES, contacts_of, motion_of, placement_of
 from ..world.bodies import WALLS, Body, Circle
 from ..world.geometry import to_scene
 from ..world.nouns import pin_of
@@ -23,6 +23,7 @@ from ..world.physics import STEPS_PER_S
 from ..world.simulation import TOUCH_STEPS
 from ..world.task import RED, WHITE, Task
 from . import lit, look, overlays, predictions
+from .lit import body_columns
 from .palette import BOUNDS, FLAT, INK, LEGEND, PAPER, PRINT_NAMES, palette
 
 _WAITING: Color = (0.96, 0.65, 0.14, 1.0)
@@ -56,12 +57,7 @@ class Painter:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self._ids = np.array(pick_ids(task))
-        slots = len(self._ids) - len(task.moving)
-        self._start = np.array([(b.x, b.y, b.angle) for b in task.bodies] + [(0.0, 0.0, 0.0)] * slots)
-        self._colours = np.array(task.colours + (RED,) * slots)
-        self._dynamic = np.array([b.dynamic for b in task.bodies] + [True] * slots)
-        self._radii = np.array([b.size if b.kind == "ball" else 0.0 for b in task.bodies])
+        self._ids, self._start, self._colours, self._dynamic, self._radii = body_columns(task)
         parts = [
             (index, shape.vertices)
             for index, body in enumerate(task.bodies)
@@ -71,6 +67,7 @@ class Painter:
         corners = max((len(vertices) for _, vertices in parts), default=4)
         self._owners = np.array([index for index, _ in parts], int)
         self._vertices = np.array([v + v[-1:] * (corners - len(v)) for _, v in parts]).reshape(-1, corners, 2)
+        slots = len(self._ids) - len(task.moving)
         self._centres_of_mass = np.array([task.bodies[i].centre_of_mass for i in task.moving] + [(0.0, 0.0)] * slots)
         rims = {index: look.rim(task.bodies[index]) for index in {*task.moving, *task.goal}}
         self._rims = np.concatenate(list(rims.values()))

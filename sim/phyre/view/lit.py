@@ -41,16 +41,27 @@ def inks(colours: Array, view: View) -> Array:
     return np.minimum(colours + (0.36, 0.36, 0.36, 0.0), 1.0) if view.is_dark else colours  # noqa: RUF005 - Arrays.
 
 
+def body_columns(task: Task) -> tuple[Array, Array, Array, Array, Array]:
+    """Gives the moving bodies' pick ids, and each body's starting pose, colour class, whether it moves, and radius.
+
+    All but the radii have rows for the player's balls too. A body that is no ball has radius 0.
+    """
+    ids = np.array(pick_ids(task))
+    slots = len(ids) - len(task.moving)
+    return (
+        ids,
+        np.array([(b.x, b.y, b.angle) for b in task.bodies] + [(0.0, 0.0, 0.0)] * slots),
+        np.array(task.colours + (RED,) * slots),
+        np.array([b.dynamic for b in task.bodies] + [True] * slots),
+        np.array([b.size if b.kind == "ball" else 0.0 for b in task.bodies]),
+    )
+
+
 class LitBodies:
     """Draws the bodies of one task. It holds their shapes as complex numbers, in their own frames."""
 
     def __init__(self, task: Task) -> None:
-        self._ids = np.array(pick_ids(task))
-        slots = len(self._ids) - len(task.moving)
-        self._start = np.array([(b.x, b.y, b.angle) for b in task.bodies] + [(0.0, 0.0, 0.0)] * slots)
-        self._classes = np.array(task.colours + (RED,) * slots)
-        self._is_dynamic = np.array([b.dynamic for b in task.bodies] + [True] * slots)
-        self._radii_px = np.array([b.size if b.kind == "ball" else 0.0 for b in task.bodies])
+        self._ids, self._start, self._classes, self._is_dynamic, self._radii_px = body_columns(task)
         shown = {index: _parts_of(body) for index, body in enumerate(task.bodies) if index >= len(WALLS)}
         parts = [(index, part) for index, own in shown.items() for part in own]
         most = max((len(part) for _, part in parts), default=4)
