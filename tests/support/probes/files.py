@@ -38,7 +38,10 @@ def playground_steps(app: App):
 
 
 def autosaved_steps(app: App):
-    return None if app.bench.documents.playground._memory.not_autosaved else playground_steps(app)
+    documents = app.bench.documents
+    # The runs count as autosaved once their write is queued, and another thread has yet to do it.
+    is_pending = documents.playground._memory.not_autosaved or documents._is_autosaving
+    return None if is_pending else playground_steps(app)
 
 
 def agent_failures(app: App):
