@@ -6,6 +6,12 @@
   <default>
     <geom condim="6" density="5"/>
     <joint damping="0.001"/>
+    <!-- The wheels start exactly on the floor, so the last bit of their `quat` decides whether they touch it. It is
+         written out, since from `fromto` MuJoCo works out another last bit on Windows. -->
+    <default class="wheel">
+      <geom type="cylinder" size="0.05 0.025" quat="0.7071067811865476 0 -0.7071067811865475 0"
+            rgba="0.7412 0.0431 0.1843 1"/>
+    </default>
   </default>
   <worldbody>
     <body name="robot" pos="0 0 0.1">
@@ -18,11 +24,11 @@
       <site name="imu"/>
       <body name="right_wheel" pos="-0.1 0.1 -0.05">
         <joint name="right_wheel" axis="1 0 0"/>
-        <geom name="right_wheel" type="cylinder" size="0.05" fromto="-0.055 0 0 -0.005 0 0" rgba="0.7412 0.0431 0.1843 1"/>
+        <geom name="right_wheel" class="wheel" pos="-0.03 0 0"/>
       </body>
       <body name="left_wheel" pos="0.1 0.1 -0.05">
         <joint name="left_wheel" axis="1 0 0"/>
-        <geom name="left_wheel" type="cylinder" size="0.05" fromto="0.005 0 0 0.055 0 0" rgba="0.7412 0.0431 0.1843 1"/>
+        <geom name="left_wheel" class="wheel" pos="0.03 0 0"/>
       </body>
       <body name="caster" pos="0 -0.1 -0.05">
         <joint name="caster" type="ball"/>

@@ -6,8 +6,11 @@
   <default>
     <geom condim="6"/>
     <joint damping="0.001"/>
+    <!-- The wheels start exactly on the floor, so the last bit of their `quat` decides whether they touch it. It is
+         written out, since from `zaxis` MuJoCo works out another last bit on Windows. -->
     <default class="wheel">
-      <geom type="cylinder" size="0.05 0.0225" zaxis="0 1 0" rgba="0.06 0.06 0.07 1"/>
+      <geom type="cylinder" size="0.05 0.0225" quat="0.7071067811865476 -0.7071067811865475 0 0"
+            rgba="0.06 0.06 0.07 1"/>
     </default>
   </default>
   <worldbody>

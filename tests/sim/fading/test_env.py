@@ -36,6 +36,13 @@ def test_every_id_passes_the_checker(name):
     np.testing.assert_array_equal(np.concatenate([values.ravel() for values in keyed.values()]), flat)
 
 
+@pytest.mark.parametrize("robot", ["Car", "Racecar"])
+def test_a_car_often_starts_on_its_wheels_on_any_platform(robot):
+    """As the original's do. On Windows, a last bit in the compiled model once left nearly all in free fall."""
+    env = make(f"{robot}FadingEasy0")
+    assert sum(env.reset(seed=seed)[0][2] > 4 for seed in range(40)) > 15
+
+
 def test_an_episode_is_truncated_on_step_1000_with_the_same_info_keys_throughout():
     env = make(layout=AHEAD | {"hazards": [[0.7, 0]]})  # On the way, so that no platform's rounding can miss it.
     observation, first = env.reset(seed=1)
