@@ -21,6 +21,7 @@ from .messages import GRACE_S, Call, Cancel, Failure, ParentSettings, Reply, pac
 
 _PR_SET_PDEATHSIG = 1
 _REPORT_EVERY_S = 0.03
+_INTERRUPT_EVERY_S = 0.1
 
 
 class _Cancelled(KeyboardInterrupt):
@@ -89,7 +90,7 @@ class _Server:
             raise _Cancelled
 
     def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
-        if self._is_interruptible and self._number <= self._cancelled_up_to and not postpone_if_loading(number, frame):
+        if self._needs_interrupt() and not postpone_if_loading(number, frame):
             self._is_interruptible = False
             raise _Cancelled
 
@@ -107,8 +108,17 @@ class _Server:
 
     def _cancel(self, up_to_number: int) -> None:
         self._cancelled_up_to = up_to_number
-        if self._is_interruptible:
+        if self._needs_interrupt():
+            threading.Thread(target=self._interrupt_until_stopped, daemon=True).start()
+
+    def _needs_interrupt(self) -> bool:
+        return self._is_interruptible and self._number <= self._cancelled_up_to
+
+    def _interrupt_until_stopped(self) -> None:
+        # One signal is not enough. If it comes just before a wait begins, Python handles it only once the wait is over.
+        while self._needs_interrupt():
             interrupt_main_thread()
+            time.sleep(_INTERRUPT_EVERY_S)
 
 
 def _adopt(surroundings: ParentSettings) -> None:

@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -46,6 +47,21 @@ def test_workers_are_reused_even_after_a_map_is_abandoned():
     endless.close()
     assert set(parallel_map(lambda _: os.getpid(), range(4), workers=2)) == pids
     assert len(pids - {os.getpid()}) == 2
+
+
+def test_an_abandoned_item_is_stopped_even_if_it_misses_the_first_signal(tmp_path):
+    def miss_a_signal(is_slow):
+        if is_slow:
+            handler = signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, handler))
+            (tmp_path / "asleep").touch()
+            time.sleep(600)
+
+    items = parallel_map(miss_a_signal, [False, True], workers=2)
+    next(items)
+    while not (tmp_path / "asleep").exists():
+        time.sleep(0.01)
+    items.close()
+    assert list(parallel_map(abs, [-1, -2], workers=2)) == [1, 2]
 
 
 def test_errors_and_crashes_reach_the_caller_and_the_pool_recovers():
