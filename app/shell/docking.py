@@ -103,7 +103,9 @@ class Docking(Part):
         for panel in list(self.panels.values()):
             if self.is_open(panel.id) or panel.id == self._center:
                 self._panel_ui(panel)
-        if self._to_reveal and not imgui.is_any_item_active():
+        # Taking the focus would end a drag, or close a menu or a dialog under the user's hand.
+        is_in_use = imgui.is_any_item_active() or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        if self._to_reveal and not is_in_use:
             imgui.set_window_focus(f"###{self._to_reveal.pop(0)}")
             self.ctx.wake()
 

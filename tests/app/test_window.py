@@ -152,13 +152,14 @@ def test_the_window_plays_on_during_a_save_and_does_not_end_before_it(open_windo
     gui = open_window(path)
     gui.click(gui.world(2.5, 2.5, 0))
     gui.wait(probes.run_count, equals=2)
-    gui.ask(rigging.slow_down_saves, 3)
+    gui.ask(rigging.hold_saves_until, str(tmp_path / "go"))
     gui.key("ctrl+s", "Home")
     assert (gui.ask(probes.frame), gui.ask(probes.is_saving)) == (0, True)
     if end == "quit":
         gui.xdotool("key", "ctrl+q")
     else:
         gui.process.terminate()
+    (tmp_path / "go").touch()
     assert gui.process.wait(60) == (0 if end == "quit" else 143)
     assert [run.agent for run in open_file(path)] == ["random", "human"]
 
@@ -193,6 +194,16 @@ def test_workspaces_keep_the_run_and_the_playhead_and_each_its_own_layout(open_w
     assert gui.ask(probes.shown_panels) == in_debug
     assert gui.ask(probes.panel_width, "Runs") == pytest.approx(edge + 60, abs=3)
     assert (gui.ask(probes.step_count), gui.ask(probes.frame)) == (1, frame)
+
+
+def test_a_panel_that_has_news_waits_for_an_open_menu(open_window):
+    gui = open_window("stacky/random")
+    gui.click("View")
+    gui.ask(rigging.reveal, "explain")
+    gui.settle()
+    assert gui.has("Larger interface") and "explain" not in gui.ask(probes.shown_panels)
+    gui.key("Escape")
+    assert "explain" in gui.ask(probes.shown_panels)
 
 
 def test_a_monkey_raises_no_exception(display, tmp_path):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
@@ -67,12 +69,23 @@ def put_off_saving_the_clocks(app: App):
     cast(Any, app).proctor.sitting._saved_at_s = float("inf")
 
 
-def slow_down_saves(app: App, seconds):
-    import time
-
+def hold_saves_until(app: App, path):
+    """A recording's save begins a second after that file appears."""
     kind = type(app.viewer.recording)
     save = kind.save
-    kind.save = lambda *args: (time.sleep(seconds), save(*args))
+
+    def save_later(*args):
+        while not Path(path).exists():
+            time.sleep(0.02)
+        time.sleep(1)
+        return save(*args)
+
+    kind.save = save_later
+
+
+def reveal(app: App, panel_id):
+    """Does what work in the background does when it has something to show."""
+    app.reveal(panel_id)
 
 
 def set_speed(app: App, speed):

@@ -33,6 +33,7 @@ class Probe:
 
         self.window, self.imgui, self.answers = window, imgui, answers
         self.busy_at = 0
+        self.tabs_to_come = []
         self.questions = queue.SimpleQueue()
         self.widgets, self.drawn, self.frames = {}, {}, 0
         self.texts, self.written, self.gestures = [], [], []
@@ -90,6 +91,8 @@ class Probe:
     def _end_frame(self):
         self.texts, self.written = self.written, []
         self.widgets, self.drawn, self.frames = self.drawn, {}, self.frames + 1
+        if self.tabs_to_come != self.window.app.docking._to_reveal:  # They come forward one a frame.
+            self.tabs_to_come, self.busy_at = list(self.window.app.docking._to_reveal), self.frames
 
     def find(self, name):
         """A widget by its whole label, its id, or its text without an icon."""

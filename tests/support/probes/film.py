@@ -29,8 +29,8 @@ def film_table(film: ShotEditor):
     return film.timeline and [table_of(each.clip) for each in film.timeline.clips]
 
 
-def is_film_autosaved(film: ShotEditor):
-    return film._autosaved == film.shot
+def is_film_autosaved(app: App):
+    return app.bench.shot._autosaved == app.bench.shot.shot and not app.bench.saves
 
 
 def film_size(film: ShotEditor):
