@@ -5,7 +5,7 @@ wrote it and can write it again, as with a picture or a report.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ...sim.core.errors import InputError
@@ -51,6 +51,12 @@ def check_report_path(path: Path, is_own: Callable[[Path], bool], *, force: bool
         raise InputError(f"{path} is a recording, which may be an input and would be lost. Choose another name.")
     if not force:
         check_own(path, is_own)
+
+
+def unsaved_findings_error(error: InputError, sentences: Iterable[str]) -> InputError:
+    """The error of a failed write, after the sentences on what was found, so that those are not lost."""
+    found = "\n".join(filter(None, sentences))
+    return InputError(f"This was found, but could not be saved:\n{found}\n{error}") if found else error
 
 
 def check_not_code(path: Path) -> None:

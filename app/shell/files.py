@@ -20,6 +20,7 @@ from ..plugin.parts import Part
 from ..state.documents import games_path
 from ..state.film.autosaves import prune_autosaves
 from ..state.imports import Opening
+from ..state.policy.diagnosis import holds_diagnosis
 from ..state.settings import settings_path
 from ..state.trainings import has_training_curves
 from ..ui.dialogs import Question
@@ -117,6 +118,8 @@ class Files(Part):
             show, follow = functools.partial(self.ctx.run, "training.show"), recording in self.bench.documents.followed
             self.bench.trainings.read(recording, folder, follow=follow, then=show, at_hand=training)
         self.ctx.show(recording, number)
+        if holds_diagnosis(recording):
+            self.ctx.run("diagnose.saved")
 
     def save(
         self, recording: EditableRecording, then: Callable[[], object] = lambda: None, *, asks: bool = False

@@ -90,17 +90,28 @@ class Hunt:
     @property
     def report(self) -> list[str]:
         """A paragraph for each kind of failure, the worst first, and one for each way to break the good run."""
+        paragraphs = [paragraph for _, paragraph in self._paragraphs()]
+        return paragraphs + [f"{each.kind.capitalize()}: {each.text}" for each in self.breaks]
+
+    def note_report(self) -> None:
+        """Writes the report's paragraphs on the finds into the notes of their runs, so that a file holds them."""
+        for run, paragraph in self._paragraphs():
+            if run is not None:
+                run.note = f"{run.note}\n{paragraph}".strip()
+
+    def _paragraphs(self) -> list[tuple[Run | None, str]]:
+        """The report on the finds: each paragraph, after the worst run that it is about."""
         worst = {find.kind: find for find in reversed(self.finds)}
-        lines = [
-            f"{kind.capitalize()}: in {self.sampled_kinds[kind]} of {self.sampled} random {self.sample_name}. "
-            f"{worst[kind].text}"
-            for kind in dict.fromkeys(find.kind for find in self.finds if find.kind)
-        ]
-        if not lines and self.has_test:
-            lines.append(f"No failure: none found in {self.tries} tries.")
-        elif not lines:
-            lines.append("This scene does not say what a failure is, so these are its worst runs. Say with --expect.")
-        return lines + [f"{each.kind.capitalize()}: {each.text}" for each in self.breaks]
+        paragraphs: list[tuple[Run | None, str]] = []
+        for kind in dict.fromkeys(find.kind for find in self.finds if find.kind):
+            rate = f"in {self.sampled_kinds[kind]} of {self.sampled} random {self.sample_name}"
+            paragraphs.append((worst[kind].run, f"{kind.capitalize()}: {rate}. {worst[kind].text}"))
+        if paragraphs:
+            return paragraphs
+        first = self.finds[0].run if self.finds else None
+        if self.has_test:
+            return [(first, f"No failure: none found in {self.tries} tries.")]
+        return [(first, "This scene does not say what a failure is, so these are its worst runs. Say with --expect.")]
 
     def count(self, run: Run, *, is_sampled: bool) -> None:
         """Counts one more try, under each of its kinds of failure or under "" if it has none."""
@@ -160,6 +171,8 @@ def hunting(
         good_runs = yield from _searching(found, variants, play_all, tries=tries, seed=seed)
         if expectation is None:  # A scene shrinks only by its own kinds of failure.
             yield from _shrinking(found, mapper(functools.partial(_shrink, spec, policy), list(found.finds)))
+        found.note_report()
+        yield Progress(1, 1, "reporting", found)
         if isinstance(scene, TakesPictures):  # The tries were played without them.
             for run in found.runs:
                 scene.add_pictures(run)

@@ -25,6 +25,12 @@ def copy_to_write(run: Run) -> Run:
     return dataclasses.replace(run, **{name: copy.copy(getattr(run, name)) for name in _MUTABLE_FIELDS})
 
 
+def play_digest(run: Run) -> int:
+    """A number that changes when a run is played on or edited. Saved findings store it, so it must stay as it is."""
+    edits = [(edit.kind, int(edit.frame), *map(float, edit.values)) for edit in run.edits]
+    return zlib.crc32(run.actions.astype("<f8").tobytes(), zlib.crc32(repr(edits).encode()))
+
+
 class Signature(NamedTuple):
     """The parts of a run that a user can change. Verdicts and frames that follow from the actions are left out."""
 

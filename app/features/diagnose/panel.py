@@ -1,6 +1,7 @@
 """The Diagnose panel: who to diagnose, and the findings as they come."""
 
 import dataclasses
+import functools
 from pathlib import Path
 
 from imgui_bundle import imgui
@@ -47,12 +48,21 @@ class DiagnosePanel(Panel):
                 group="why",
                 when=lambda panel: has_run(panel.ctx),
             ),
+            Command("diagnose.saved", "", cls.show_saved, menu=""),
             Command("diagnose.start", "", cls.start, menu="", when=lambda panel: has_run(panel.ctx)),
         ]
 
     def choose(self) -> None:
         """Shows the choice of agent, unless a diagnosis is under way."""
         self._is_choosing = not self.bench.jobs.is_running(self.bench.diagnosis)
+        if not self._is_choosing:
+            self.bench.diagnosis.prefers_saved = False
+        self.ctx.reveal(self.id)
+
+    def show_saved(self) -> None:
+        """Shows the findings of a recording that has just been opened."""
+        self._is_choosing, self.bench.diagnosis.prefers_saved = False, True
+        self.bench.diagnosis.watched = None
         self.ctx.reveal(self.id)
 
     def start(self, agent: str) -> None:
@@ -63,22 +73,49 @@ class DiagnosePanel(Panel):
         self.ctx.reveal(self.id)
 
     def ui(self) -> None:
-        job = self.bench.diagnosis.job
-        if job is None or self._is_choosing:
+        diagnosis = self.bench.diagnosis
+        if diagnosis.shows_saved and not self._is_choosing:
+            self._saved_ui()
+            return
+        if (job := diagnosis.job) is None or self._is_choosing:
             self._choice_ui()
             return
         self._status_ui(job)
+        if diagnosis.has_saved and _back_button("The saved findings"):
+            diagnosis.prefers_saved = True
         imgui.begin_child("findings")
         self._outcome_ui(job)
-        if (found := self.bench.diagnosis.found) is not None:
+        if (found := diagnosis.found) is not None:
             self._findings_ui(found, is_whole=job.result is not None)
         imgui.end_child()
 
+    def _saved_ui(self) -> None:
+        """The findings that the recording on show holds."""
+        diagnosis = self.bench.diagnosis
+        saved = diagnosis.saved()
+        self.ctx.button("diagnose.choose", "Again…")
+        if not isinstance(saved, str):
+            self._page_button_ui(saved.diagnosis, is_whole=saved.is_whole)
+        if diagnosis.job is not None and _back_button("This window's findings"):
+            diagnosis.prefers_saved = False
+        if isinstance(saved, str):
+            widgets.paragraph(saved, theme.colors.bad)
+            return
+        imgui.begin_child("saved findings")
+        with widgets.font(13.0, bold=True):
+            widgets.paragraph(f"{saved.diagnosis.agent} on {short_scene_name(saved.diagnosis.address)}")
+        with widgets.font(13.0):
+            widgets.faint(f"As saved in {self.viewer.recording.title}.")
+            if not saved.is_whole:
+                widgets.paragraph(_STOPPED, theme.colors.warning)
+        self._findings_ui(saved.diagnosis, is_whole=saved.is_whole)
+        imgui.end_child()
+
     def _choice_ui(self) -> None:
-        spec = self.viewer.run.spec
-        if self.bench.diagnosis.job is None:
+        spec, diagnosis = self.viewer.run.spec, self.bench.diagnosis
+        if diagnosis.job is None and not diagnosis.has_saved:
             widgets.faint(_ABOUT)
-        elif widgets.button(f"{widgets.labelled('arrow-left', 'The last findings')}###The last findings"):
+        elif _back_button("The saved findings" if diagnosis.shows_saved else "The last findings"):
             self._is_choosing = False
         with widgets.font(13.0, bold=True):
             widgets.paragraph(f"On {short_scene_name(spec.address)}")
@@ -135,23 +172,23 @@ class DiagnosePanel(Panel):
         label = f"{widgets.labelled('list', 'Runs')}###List the runs"
         if widgets.button(label, "Lists those that show the findings, to watch, save or share", is_enabled=has_runs):
             self.ctx.later(self._list_runs)
+        self._page_button_ui(diagnosis.found, is_whole=job.result is not None)
+
+    def _page_button_ui(self, found: Diagnosis | None, *, is_whole: bool) -> None:
         label = f"{widgets.labelled('file-export', 'Page…')}###Save a page"
         widgets.flow(label)
-        if widgets.button(
-            label, "Saves the findings, plots and replays for a browser", is_enabled=bool(diagnosis.found)
-        ):
-            self.ctx.later(ask_save, self.ctx, "Save the diagnosis", "diagnosis.html", self._save_page)
+        tip = "Saves the findings, plots and replays for a browser"
+        if widgets.button(label, tip, is_enabled=found is not None) and found is not None:
+            if not is_whole:
+                found = dataclasses.replace(found, notes=(_STOPPED, *found.notes))
+            save = functools.partial(self._save_page, found)
+            self.ctx.later(ask_save, self.ctx, "Save the diagnosis", "diagnosis.html", save)
 
-    def _save_page(self, path: Path) -> None:
+    def _save_page(self, found: Diagnosis, path: Path) -> None:
         from ...operations.replays.diagnoses import writing_diagnosis
 
-        job, found = self.bench.diagnosis.job, self.bench.diagnosis.found
         if path.suffix.lower() != ".html":
             raise InputError(f"A browser would not open {path.name}. Choose a name that ends in .html.")
-        if job is None or found is None:
-            return
-        if job.result is None:
-            found = dataclasses.replace(found, notes=(_STOPPED, *found.notes))
         self.bench.jobs.start(
             Job(f"Writing {path.name}", writing_diagnosis, found, path),
             on_result=lambda _: self.ctx.notify(f"Wrote {path.name} to {path.parent}.", "good"),
@@ -193,3 +230,7 @@ class DiagnosePanel(Panel):
         with widgets.font(13.0):
             for note in found.notes:
                 widgets.faint(note)
+
+
+def _back_button(text: str) -> bool:
+    return widgets.button(f"{widgets.labelled('arrow-left', text)}###{text}")

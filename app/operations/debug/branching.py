@@ -17,7 +17,7 @@ from ....sim.recordings.recording import Recording
 from ..agents import keeping_broken_run
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation
 from ..opening import load_run, open_runs_to_edit
-from ..outputs import check_recording_path
+from ..outputs import check_recording_path, unsaved_findings_error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +119,4 @@ def save_findings(recording: EditableRecording, output: Path | None, sentences: 
     try:
         recording.save(output)
     except InputError as error:
-        if not (found := "\n".join(filter(None, sentences))):
-            raise
-        raise InputError(f"This was found, but could not be saved:\n{found}\n{error}") from error
+        raise unsaved_findings_error(error, sentences) from None

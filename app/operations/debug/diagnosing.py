@@ -1,6 +1,5 @@
 """Diagnosing a policy, and saving the runs that show each finding."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +13,15 @@ from ....sim.core.run import Run
 from ....sim.core.system.stamps import is_stamped
 from ....sim.diagnosis.engine import diagnosing
 from ....sim.diagnosis.findings import Diagnosis
+from ....sim.diagnosis.saved import store_diagnosis
 from ....sim.diagnosis.subjects import folder_named, subject_of
 from ....sim.exchange.training.folder import read_training
 from ....sim.learning.training import new_evaluation_path
 from ....sim.policies.host import DEFAULT_TIMEOUT_S
 from ....sim.recordings.writer import write_recording
 from ..agents import keeping_broken_run
-from ..calling import Address, AgentName, OutputPath, Role, UserNote, note, operation, relaying
-from ..outputs import check_recording_path, check_report_path
+from ..calling import Address, AgentName, OutputPath, Role, UserNote, operation, relaying
+from ..outputs import check_recording_path, check_report_path, unsaved_findings_error
 from ..replays.diagnoses import writing_diagnosis
 from ..replays.writing import SUFFIX as PAGE_SUFFIX
 from ..trained_scenes import stating_scene
@@ -139,21 +139,22 @@ def diagnose(request: DiagnosisRequest) -> Work[DiagnosisResult]:
             if request.output is not None and diagnosis.faults:
                 yield from _taking_pictures(diagnosis.faults[0].runs)
             _write_runs(diagnosis, path, force=request.force)
-    except InputError:
-        yield from _rescuing(diagnosis, request.address)
-        raise
+    except InputError as error:
+        found = (diagnosis.summary, *(finding.text for finding in diagnosis.findings), *diagnosis.notes)
+        raise unsaved_findings_error(error, [*found, _keep_in_data_folder(diagnosis, request.address)]) from None
     return _result_of(diagnosis, path)
 
 
-def _rescuing(diagnosis: Diagnosis, address: str) -> Work[None]:
-    """Tells a finished diagnosis whose output cannot be written, and keeps its runs in the data folder if it can."""
-    for text in (diagnosis.summary, *(finding.text for finding in diagnosis.findings), *diagnosis.notes):
-        yield note(text)
-    if diagnosis.runs:
-        with contextlib.suppress(InputError):  # It may be on the same full disk.
-            path = new_evaluation_path(address, "diagnosis")
-            _write_runs(diagnosis, path, force=False)
-            yield note(f"The runs that show this are kept in {path}.")
+def _keep_in_data_folder(diagnosis: Diagnosis, address: str) -> str:
+    """Saves a diagnosis whose output cannot be written. Returns a sentence on where it is, or "" if it is nowhere."""
+    if not diagnosis.runs:
+        return ""
+    try:
+        path = new_evaluation_path(address, "diagnosis")
+        _write_runs(diagnosis, path, force=False)
+    except InputError:  # It may be on the same full disk.
+        return ""
+    return f"The runs that show this are kept in {path}."
 
 
 def _taking_pictures(runs: Sequence[Run]) -> Work[None]:
@@ -165,10 +166,12 @@ def _taking_pictures(runs: Sequence[Run]) -> Work[None]:
 
 
 def _write_runs(diagnosis: Diagnosis, path: Path, *, force: bool) -> None:
-    """Saves the runs, each with the weightiest finding that it shows as its note, so that the file explains itself."""
+    """Saves the runs with the whole diagnosis. Each has the weightiest finding that it shows as its note."""
     for finding in diagnosis.findings:
         for run in finding.runs:
             run.note = run.note or finding.text
+    if diagnosis.runs:
+        store_diagnosis(diagnosis, diagnosis.runs[0])
     write_recording(path, diagnosis.runs, force=force)
 
 

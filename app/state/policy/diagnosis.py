@@ -1,11 +1,13 @@
-"""The diagnosis that the window is making or has made, and the runs that show its findings."""
+"""The diagnosis that the window is making or has made, or that a file holds, and the runs that show its findings."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from ....sim import registry
 from ....sim.core.address import SceneSpec
+from ....sim.core.errors import InputError, PlayheadError
 from ....sim.core.progress import Work
-from ....sim.core.run import Run
+from ....sim.core.run import SAVED_DIAGNOSIS, Run
 from ....sim.core.system import trust
 from ....sim.diagnosis.findings import Diagnosis, PolicyFinding
 from ....sim.diagnosis.subjects import DiagnosisSubject
@@ -15,10 +17,22 @@ from ....sim.recordings.editable import EditableRecording
 from ...operations.agents import keeping_broken_run
 from ..documents import Documents
 from ..jobs import JobBoard
+from ..keyed import kept_while
 from ..trainings import Trainings
 from ..viewer import Viewer
 
+if TYPE_CHECKING:
+    from ....sim.diagnosis.saved import StoredDiagnosis
+
 _LEAD_IN_S = 0.6
+
+
+def holds_diagnosis(recording: EditableRecording) -> bool:
+    """Whether a recording has the record of a diagnosis, even a damaged one. It loads no run."""
+    try:
+        return len(recording) > 0 and SAVED_DIAGNOSIS in recording.summary(0).info
+    except InputError:  # The list of runs reports a damaged run.
+        return False
 
 
 class OpenDiagnosis:
@@ -30,6 +44,7 @@ class OpenDiagnosis:
         found: All that it has found so far.
         broken_run: The run in which the agent failed, if it did.
         watched: The finding whose runs were shown last, as it stood then.
+        prefers_saved: Whether the findings that the recording on show holds come before the window's own.
     """
 
     def __init__(self, viewer: Viewer, jobs: JobBoard, documents: Documents, trainings: Trainings) -> None:
@@ -40,6 +55,28 @@ class OpenDiagnosis:
         self.found: Diagnosis | None = None
         self.broken_run: Run | None = None
         self.watched: PolicyFinding | None = None
+        self.prefers_saved = False
+
+    @property
+    @kept_while(lambda self: (self._viewer.recording, self._viewer.recording.revision, self._recording))
+    def has_saved(self) -> bool:
+        """Whether the recording on show holds a diagnosis, other than the window's own latest."""
+        return self._viewer.recording is not self._recording and holds_diagnosis(self._viewer.recording)
+
+    @property
+    def shows_saved(self) -> bool:
+        """Whether the saved findings are the ones to show."""
+        return self.has_saved and (self.prefers_saved or self.job is None)
+
+    @kept_while(lambda self: (self._viewer.recording, self._viewer.recording.revision))
+    def saved(self) -> "StoredDiagnosis | str":
+        """The diagnosis of a recording that `has_saved`, or why it cannot be read."""
+        from ....sim.diagnosis.saved import stored_diagnosis
+
+        try:
+            return stored_diagnosis(self._viewer.recording)
+        except PlayheadError as error:
+            return str(error)
 
     def start(self, spec: SceneSpec, agent: str, *, episodes: int | None, seed: int) -> None:
         """Begins a diagnosis in place of the last. That of a checkpoint covers its training too, if that is open."""
@@ -49,12 +86,17 @@ class OpenDiagnosis:
         job = Job("Diagnosing", _diagnosing, subject, episodes=episodes, seed=seed)
         self.agent, self.address, self._recording = agent, spec.address, EditableRecording()
         self.found = self.broken_run = self.watched = None
+        self.prefers_saved = False
         self.job = self._jobs.start(job, on_partial=self._take, on_result=self._take, owner=self)
 
     def watch(self, finding: PolicyFinding, then: Callable[[], object]) -> None:
         """Plays the run that shows a finding best, with the other of its pair as a ghost, and then calls `then`."""
         self.watched, viewer = finding, self._viewer
-        if not (runs := self._kept(finding.pair or finding.runs[:1], note=finding.text)):
+        runs, recording = finding.pair or finding.runs[:1], viewer.recording
+        if not self.shows_saved:
+            runs = self._kept(runs, note=finding.text)
+            recording = self._recording
+        if not runs:
             return
 
         def play() -> None:
@@ -64,14 +106,20 @@ class OpenDiagnosis:
             viewer.playback.play(rewind=False)
             then()
 
-        viewer.show(runs[0], self._recording, then=play)
+        viewer.show(runs[0], recording, then=play)
 
     def list_runs(self) -> EditableRecording:
-        """Puts every run that a finding names in the recording, and returns that."""
+        """Puts the findings and every run that they name in the recording, and returns that."""
+        from ....sim.diagnosis.saved import store_diagnosis
+
         for finding in self.found.findings if self.found else ():
             self._kept(finding.runs, note=finding.text)
         if self.broken_run is not None:
             self._kept([self.broken_run], note="")
+        if self.found is not None and self.found.runs:
+            first, is_whole = self._recording.load(0), self.job is not None and self.job.result is not None
+            store_diagnosis(self.found, first, is_whole=is_whole)
+            self._recording.update(first)
         return self._recording
 
     def _kept(self, runs: Iterable[Run], *, note: str) -> list[Run]:

@@ -18,6 +18,7 @@ from .names import (
     OTHER_RULES,
     RECONSTRUCTED,
     REPLAY_DIFFERS,
+    SAVED_DIAGNOSIS,
     UNDER_CONDITION,
     UNKNOWN_ACTOR,
 )
@@ -58,6 +59,7 @@ __all__ = [
     "OWN_BOX2D",
     "RECONSTRUCTED",
     "REPLAY_DIFFERS",
+    "SAVED_DIAGNOSIS",
     "UNDER_CONDITION",
     "UNKNOWN_ACTOR",
     "Correction",

@@ -8,6 +8,7 @@ ACTORS = "actors"  # The key of a run's info that holds its turns.
 INFO_PREFIX = "info/"  # Starts the name of an extra that the scene reported, and not the agent.
 FLOAT32_ACTION = "float32_action"  # A column of frames: whether the action that led to each was given in float32.
 MEMORY_WIPES = "memory_wipes"  # The key of a run's info that lists the steps before which its agent was reset.
+SAVED_DIAGNOSIS = "saved_diagnosis"  # The key of a first run's info that holds its recording's diagnosis.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.

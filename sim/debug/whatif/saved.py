@@ -6,7 +6,6 @@ are there, the run is still what was asked about, and the same player would play
 
 import dataclasses
 import hashlib
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from ...core.errors import PlayheadError
 from ...core.experiments import CaseTerms
 from ...core.run import Run
 from ...policies.loading import split_agent
+from ...recordings.changes import play_digest
 from ...recordings.recording import Recording
 from ..players import actor_at
 from .answers import Answer, Cause, is_evidence
@@ -114,13 +114,13 @@ def save_in_evidence(answer: Answer, run: Run, question: AskedQuestion, *, polic
         is_actor = not is_named or policy == answer.actor
         player = _Player(is_named, is_actor, _name_digest(policy), _file_digest(policy))
     lines = tuple(line for line, branch in backers.items() if branch is not None)
-    facts = _Facts(question, _run_digest(run), player, lines, **_shared_fields(answer, _Facts))
+    facts = _Facts(question, play_digest(run), player, lines, **_shared_fields(answer, _Facts))
     causes = [
         _Cause(line, **_shared_fields(cause, _Cause)) for line, cause in enumerate(answer.causes, FIRST_CAUSE_LINE)
     ]
     for branch in answer.evidence:
         own = tuple(line for line in lines if backers[line] is branch)
-        part = StoredPart(facts, _run_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
+        part = StoredPart(facts, play_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
         encoded = msgspec.json.encode(part, enc_hook=lambda number: number.item())  # Some are NumPy's.
         branch.info = branch.info | {FACTS_KEY: msgspec.json.decode(encoded)}
 
@@ -137,7 +137,7 @@ def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], age
     Args:
         agent: Who is to play on. None leaves that to the run, and accepts an answer in which its own agent did.
     """
-    actor, digest = actor_at(run, question.acting_frame), _run_digest(run)
+    actor, digest = actor_at(run, question.acting_frame), play_digest(run)
     groups: dict[_Facts, list[tuple[StoredPart, Run]]] = {}
     for part, branch in _parts_of(branches):
         if (part.facts.question, part.facts.run) == (question, digest):
@@ -169,7 +169,7 @@ def stored_part(branch: Run) -> StoredPart | None:
 def _parts_of(branches: Sequence[Run]) -> Iterator[tuple[StoredPart, Run]]:
     """Yields what each branch stores, unless that is unreadable or the branch has been changed since."""
     for branch in branches:
-        if (part := stored_part(branch)) is not None and part.run == _run_digest(branch):
+        if (part := stored_part(branch)) is not None and part.run == play_digest(branch):
             yield part, branch
 
 
@@ -186,12 +186,6 @@ def _shared_fields(source: object, kind: type) -> dict[str, Any]:
     """The values of the fields that a record has in common with a class, by name. Runs are left out."""
     names = kind.__struct_fields__ if issubclass(kind, msgspec.Struct) else [f.name for f in dataclasses.fields(kind)]
     return {name: getattr(source, name) for name in names if name != "run" and hasattr(source, name)}
-
-
-def _run_digest(run: Run) -> int:
-    """Changes when a run is played on or edited."""
-    edits = [(edit.kind, int(edit.frame), *map(float, edit.values)) for edit in run.edits]
-    return zlib.crc32(run.actions.astype("<f8").tobytes(), zlib.crc32(repr(edits).encode()))
 
 
 def _name_digest(agent: str) -> str:

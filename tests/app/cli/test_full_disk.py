@@ -67,7 +67,7 @@ def test_a_finished_diagnosis_is_told_and_kept_in_the_data_folder(capsys, monkey
     monkeypatch.setattr(diagnosing, "write_recording", write_but_for_the_output)
     assert run_command(f"{DIAGNOSE} -o out.playhead".split()) == 2
     told = capsys.readouterr().err
-    with open_file(re.findall(r"are kept in (.*)\.\n", told)[0]) as recording:
+    with open_file(re.findall(r"are kept in (.*?\.playhead)\.", told)[0]) as recording:
         assert len(note := recording.load(0).note) > 20 and note in told
 
 

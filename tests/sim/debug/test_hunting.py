@@ -51,6 +51,7 @@ def test_any_number_of_workers_finds_the_same_and_rates_come_from_plain_seeds(mo
     assert (
         max(alone.sampled_kinds.values()) == len(sampled) < 20 and f"of {len(sampled)} random seeds" in alone.report[0]
     )
+    assert alone.report[0] in alone.runs[0].note
 
 
 def test_a_hunted_puzzle_can_still_be_solved(tmp_path, capsys):
