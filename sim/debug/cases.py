@@ -31,7 +31,7 @@ from ..core.system.trust import trusting
 from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
 from ..policies.contract import AgentError
-from ..policies.host import policy_name
+from ..policies.copies import PlayFiles
 from ..policies.playing import take_turns
 from ..recordings.file import schema
 from ..recordings.recording import Recording
@@ -155,7 +155,8 @@ def checking(path: Path, agent: Any) -> Work[list[Checked]]:
 def playing(cases: Sequence[StoredCase], agent: Any, scheduler: str | None = None) -> Work[list[Checked]]:
     """Plays the cases in order. Each `Progress.partial` is one result."""
     results = []
-    with open_mapper(scheduler, agents=[policy_name(agent)]) as mapper, contextlib.ExitStack() as stack:
+    files = (PlayFiles(agent, _load_case(case)[1].spec) for case in {case.address: case for case in cases}.values())
+    with open_mapper(scheduler, files=files) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
         for result in mapper(functools.partial(_play_case, SharedPolicy(agent)), map(_load_case, cases)):
             results.append(result)

@@ -24,7 +24,7 @@ from ..core.run import Run
 from ..core.runner import MAX_SEED, Runner, skip_pictures, time_limit
 from ..core.text.plurals import counted
 from ..jobs.cluster import open_mapper
-from ..policies.host import policy_name
+from ..policies.copies import PlayFiles
 from ..policies.playing import take_turns
 from .breaking import Break, find_break, variants_of
 from .incidents.expectations import Expectation, note_verdict
@@ -165,7 +165,7 @@ def hunting(
     scene, policy = registry.build(spec), SharedPolicy(agent)
     variants = variants_of(scene)
     found = Hunt(variants.sample_name, has_test=expectation is not None or isinstance(scene, Explains))
-    with open_mapper(scheduler, agents=[policy_name(agent)]) as mapper, contextlib.ExitStack() as stack:
+    with open_mapper(scheduler, files=[PlayFiles(agent, spec)]) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
         play_all = functools.partial(mapper, functools.partial(_play_variant, policy, limit, expectation))
         good_runs = yield from _searching(found, variants, play_all, tries=tries, seed=seed)

@@ -14,7 +14,7 @@ from ..core.runner import MAX_SEED
 from ..core.text.plurals import counted
 from ..debug.workers import release
 from ..jobs.cluster import open_mapper
-from ..policies.host import policy_name
+from ..policies.copies import PlayFiles
 from .baseline import Baseline
 from .experiments.bench import AT_RANDOM, FULL_EPISODES, ORDINARY, REPEATED, EpisodeBench
 from .experiments.conditions import Condition
@@ -67,7 +67,8 @@ def diagnosing(
     seed = check_number("The seed", seed, 0, MAX_SEED, whole=True)
     if episodes is not None:
         episodes = check_number("The number of episodes", episodes, 1, MAX_EPISODES, whole=True)
-    with open_mapper(scheduler, agents=[policy_name(subject.policy)]) as mapper, contextlib.ExitStack() as stack:
+    files = [PlayFiles(subject.policy, subject.spec)]
+    with open_mapper(scheduler, files=files) as mapper, contextlib.ExitStack() as stack:
         stack.callback(release)
         if scheduler is None and not _can_be_copied(subject.policy):
             mapper = _map_here

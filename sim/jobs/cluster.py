@@ -8,15 +8,14 @@ import itertools
 import logging
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from ..core.errors import InputError, MissingError
+from ..core.errors import InputError, MissingError, at_place
 from ..core.run import library_versions
 from ..core.system.confinement import require_leave
-from ..core.system.named_files import agent_digests
 from ..core.system.packages import extra_advice
 from ..core.system.variables import adopt_terms, current_terms
 from .pool import parallel_map
@@ -29,14 +28,27 @@ _POLL_S = 1.0
 _AHEAD_PER_THREAD = 8
 
 
+class Copies(Protocol):
+    """Files of which each machine has its own copy."""
+
+    @property
+    def remedy(self) -> str:
+        """What to do about a copy that differs."""
+        ...
+
+    def digests(self) -> Iterator[tuple[str, object]]:
+        """Yields the name and the hash of each, as it is on this machine."""
+        ...
+
+
 @contextlib.contextmanager
-def open_mapper(scheduler: str | None, *, agents: Iterable[str] = ()) -> Iterator[Mapper]:
+def open_mapper(scheduler: str | None, *, files: Iterable[Copies] = ()) -> Iterator[Mapper]:
     """Yields a function like `map`, lazy and in order. With a scheduler's address, the work is done by its workers.
 
     The work of a worker that dies is done again by another, so the function must have no side effects.
 
     Args:
-        agents: The names of those that the function opens. A worker whose copy of one differs from ours is refused.
+        files: Those that the function reads. A worker whose copy of one differs from ours is refused.
     """
     if scheduler is None:
         yield parallel_map
@@ -54,7 +66,7 @@ def open_mapper(scheduler: str | None, *, agents: Iterable[str] = ()) -> Iterato
             remedy = "Start `dask scheduler`, and give the address it prints."
             raise InputError(f"Cannot reach a Dask scheduler at {scheduler!r}. {remedy}") from error
         with client:
-            yield _Cluster(client, scheduler, _Agents({name: agent_digests(name) for name in set(agents)})).map
+            yield _Cluster(client, scheduler, _Originals([(each, dict(each.digests())) for each in files])).map
 
 
 @contextlib.contextmanager
@@ -74,20 +86,21 @@ def _decisive_versions() -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class _Agents:
-    """What the files of each agent held, on the user's machine, when one piece of work began."""
+class _Originals:
+    """What the files of one piece of work held on the user's machine, when it began."""
 
-    digests: Mapping[str, Mapping[str, set[str]]] = field(compare=False)
+    digests: Sequence[tuple[Copies, Mapping[str, object]]] = field(compare=False)
     work_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 @functools.lru_cache(maxsize=8)
-def _check_copies(agents: _Agents) -> None:
-    """Refuses a worker's stale copy of an agent, once for each piece of work. Opening it reports a missing file."""
-    for agent, wanted in agents.digests.items():
-        for name, found in agent_digests(agent).items():
-            if wanted.get(name, found) != found:
-                raise InputError(f"A worker's copy of {name} differs from yours. Copy yours to every worker.")
+def _check_copies(originals: _Originals) -> None:
+    """Refuses a worker's stale copy of a file, once for each piece of work. The work itself reports a missing one."""
+    for copies, wanted in originals.digests:
+        with at_place("On a worker"):
+            stale = next((name for name, found in copies.digests() if wanted.get(name, found) != found), None)
+        if stale is not None:
+            raise InputError(f"A worker's copy of {stale} differs from yours. {copies.remedy}")
 
 
 def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str], terms: dict[str, str | None]) -> Any:
@@ -99,16 +112,16 @@ def _call(function: Callable[[Any], Any], packed: bytes, wanted: dict[str, str],
         if found.get(name) != version:
             raise InputError(f"A worker has {name} {found.get(name)}, not {version}. Give all machines the same.")
     adopt_terms(terms)
-    agents, item = cloudpickle.loads(packed)
-    _check_copies(agents)
+    originals, item = cloudpickle.loads(packed)
+    _check_copies(originals)
     return function(item)
 
 
 class _Cluster:
-    def __init__(self, client: Any, address: str, agents: _Agents) -> None:
+    def __init__(self, client: Any, address: str, originals: _Originals) -> None:
         self._client = client
         self._address = address
-        self._agents = agents
+        self._originals = originals
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
         import cloudpickle
@@ -120,7 +133,7 @@ class _Cluster:
             while True:
                 for item in itertools.islice(rest, ahead - len(futures)):
                     # As bytes, since Dask searches plain arguments for tasks and rebuilds dataclasses.
-                    packed = cloudpickle.dumps((self._agents, item))
+                    packed = cloudpickle.dumps((self._originals, item))
                     arguments = (function, packed, _decisive_versions(), current_terms())
                     futures.append(self._client.submit(_call, *arguments, pure=False))
                 if not futures:

@@ -19,6 +19,7 @@ from ..core.scene import Scene
 from ..core.simulator import Benchmarks, Simulator
 from ..jobs.cluster import open_mapper
 from ..policies.contract import Agent, AgentError
+from ..policies.copies import PlayFiles
 from ..policies.host import PolicySpec, open_policy
 from ..policies.playing import play as play_episode
 
@@ -116,7 +117,7 @@ def _play_episodes(
             return
     size = min(math.ceil(len(seeds) / _BATCHES), _BATCHES)
     batches = (seeds[start : start + size] for start in range(0, len(seeds), size))
-    with open_mapper(request.scheduler, agents=[policy.name]) as mapper:
+    with open_mapper(request.scheduler, files=[PlayFiles(policy, spec)]) as mapper:
         for runs, error in mapper(functools.partial(_play_batch, spec, policy), batches):
             yield from runs
             if error is not None:

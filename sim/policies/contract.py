@@ -116,6 +116,10 @@ class Agent:
         """Asks the policy what it knows of its own training."""
         return checked(self._ask("training_facts"), TrainingFacts, f"The playhead_training of {self.name}")
 
+    def companion_digests(self) -> dict[str, str]:
+        """For a policy from a file: hashes of what it took from the files around it, such as its "normaliser"."""
+        return self._ask("companion_digests")
+
     def reset(self, seed: int) -> None:
         if self.has_memory:
             self._ask("reset", seed)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import hashlib
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -75,7 +76,25 @@ def load_file(path: Path, options: Mapping[str, Any], info: SceneInfo, guest: Re
     policy.playhead_warning = " ".join(filter(None, texts))
     policy.playhead_time_limit = task.time_limit
     policy.playhead_training = _training_facts(getattr(inner, "playhead_training", {}), normaliser, wrappers, info)
+    policy.playhead_companion_digests = lambda: _companion_digests(inner, normaliser, wrappers, task.time_limit)
     return policy
+
+
+def _companion_digests(
+    inner: Any, normaliser: Normaliser | None, wrappers: Wrappers, time_limit: int | None
+) -> dict[str, str]:
+    """Hashes all that a policy's play owes to other files than its own."""
+    statistics = [] if normaliser is None else [normaliser.mean, normaliser.std, normaliser.clip]
+    settings = [wrappers.hold_steps, wrappers.stack_size, time_limit, *(wrappers.action_bounds or ())]
+    parts = {
+        "training config": [*settings, getattr(inner, "playhead_activation", "")],
+        "normaliser": statistics,
+    }
+    texts = {name: repr([np.asarray(each).tolist() for each in values]) for name, values in parts.items()}
+    digests = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    if hasattr(inner, "weights_digest"):
+        digests["external data"] = inner.weights_digest()
+    return digests
 
 
 def _covers(normaliser: Normaliser, info: SceneInfo) -> bool:
@@ -134,6 +153,7 @@ def _load_checkpoint(
             path, network, wrappers.inside(info), is_deterministic=overrides.is_deterministic is not False
         )
         inner.playhead_training = model.critic_facts() if model else {}
+        inner.playhead_activation = network.actor.activation  # OmniSafe keeps it in its config.
     return inner, normaliser, wrappers
 
 

@@ -61,13 +61,6 @@ class PolicySpec:
         return callable_of(target) is not None
 
 
-def policy_name(policy: PolicySpec | Any) -> str:
-    """Gives the name by which `open_policy` finds a policy, or "" for one that is an object."""
-    if isinstance(policy, PolicySpec):
-        return policy.name
-    return str(policy) if isinstance(policy, str | Path) else ""
-
-
 @contextlib.contextmanager
 def open_policy(policy: PolicySpec | Any, scene: Scene) -> Iterator[Agent]:
     """Yields an agent for `scene`. A remote policy is imported afresh each time.

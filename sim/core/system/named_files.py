@@ -9,7 +9,7 @@ import functools
 import hashlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,9 @@ from .inputs import note_input, note_inputs
 _COMPANION_SUFFIXES = (".pkl", ".pickle", ".json", ".yml", ".yaml", ".npz", ".npy", ".pt", ".pth", ".data", ".bin")
 _SETTINGS_SUFFIXES = (".pkl", ".yml", ".yaml", ".data")  # Of those, what a checkpoint is played with.
 _RECORDINGS = (".playhead",)  # An agent reads none, and people keep its scores in its folder.
+_LOADED_SUFFIXES = (*_COMPANION_SUFFIXES, ".zip", ".onnx", ".safetensors", ".ckpt", ".joblib", ".h5", ".toml", ".xml")
+_LOG_SUFFIXES = (".log", *_RECORDINGS)
+_TEXT_SUFFIXES = (".py", ".xml", ".json", ".yml", ".yaml", ".toml", ".txt", ".csv")
 
 
 def note_address(address: str) -> None:
@@ -85,17 +88,35 @@ def files_of_code(name: str) -> list[Path]:
     return sorted(found)
 
 
-def agent_digests(name: str) -> dict[str, set[str]]:
-    """Hashes an agent's checkpoint or code, for comparing two machines' copies. The keys are names with no folder."""
+def files_in_code(name: str) -> list[Path]:
+    """The weights and settings that a text in `files_of_code` names, as `PPO.load("runs/best")` does."""
+    found = set[Path]()
+    for path in files_of_code(name):
+        with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
+            nodes = ast.walk(ast.parse(path.read_bytes()))
+            texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+            names = [text if text.lower().endswith(_LOADED_SUFFIXES) else f"{text}.zip" for text in texts]
+            found.update(_existing([*names, *(str(path.parent / each) for each in names)]))
+    return sorted({path.resolve() for path in found if path.is_file()})
+
+
+def digests_by_name(paths: Iterable[Path]) -> dict[str, set[str]]:
+    """Hashes files, for comparing two machines' copies. The keys are names with no folder. Logs are left out."""
     digests: dict[str, set[str]] = {}
-    for path in (*_existing(_split(name)[0]), *files_of_code(name)):
-        if path.suffix:  # A plain word is a built-in agent.
+    for path in paths:
+        if path.suffix.lower() not in _LOG_SUFFIXES and ".tfevents." not in path.name:
             with contextlib.suppress(OSError):
-                contents = path.read_bytes()
-                if path.suffix == ".py":  # Git changes the ends of lines on Windows.
-                    contents = contents.replace(b"\r\n", b"\n")
-                digests.setdefault(path.name, set()).add(hashlib.sha256(contents).hexdigest())
+                digest = _digest_of(path)
+                digests.setdefault(path.name, set()).add(digest)
     return digests
+
+
+def _digest_of(path: Path) -> str:
+    """A hash of a file. A text's is the same with either kind of line end, since git changes those on Windows."""
+    if path.suffix.lower() in _TEXT_SUFFIXES:
+        return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def files_in_options(name: str) -> list[Path]:

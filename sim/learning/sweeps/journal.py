@@ -15,7 +15,7 @@ from pathlib import Path
 from ... import registry
 from ...core.learning import Curve, EvalRequest
 from ...core.run import Run, library_versions
-from ...core.system.named_files import files_in_options, files_of_code, files_of_policy
+from ...core.system.named_files import files_in_code, files_in_options, files_of_code, files_of_policy
 from ...recordings.file import schema
 from ...recordings.file.store import Packed, Store, writing_to
 from ..evaluation import owner_of
@@ -30,7 +30,7 @@ class Cell:
 
     Attributes:
         key: A hash of the scene, the agent, their code and the libraries.
-        named_files: The size and time of each file that their options name, as the sweep began.
+        named_files: The size and time of each file that their options or their code name, as the sweep began.
     """
 
     key: str
@@ -40,14 +40,16 @@ class Cell:
     def of(cls, request: EvalRequest, *, is_whole: bool) -> "Cell":
         """The cell that a request plays. One that `is_whole` is kept only once it has ended, and not by episodes."""
         simulator, spec = owner_of(request.setup)
-        files = list(files_of_policy(request.agent))
+        files, named = list(files_of_policy(request.agent)), files_in_code(request.agent)
         if spec is not None and simulator.code_of(spec):
-            files += files_of_code(spec.address.partition("/")[2])
+            environment = spec.address.partition("/")[2]
+            files += files_of_code(environment)
+            named += files_in_code(environment)
         options = {key: value for key, value in request.options.items() if key not in _IDLE_OPTIONS}
         facts = [request.setup, spec and spec.setup_json, request.agent, options, _stamps(files), library_versions()]
         if is_whole:
             facts += [request.fold, request.seed, request.options.get("episodes")]
-        named = [*files_in_options(request.agent), *files_in_options(registry.as_address(request.setup))]
+        named += [*files_in_options(request.agent), *files_in_options(registry.as_address(request.setup))]
         return cls(digest_of(facts), _stamps(named))
 
     def uid(self, number: int) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from ... import registry
 from ...core.abilities import OffersAttempts
-from ...core.address import SceneSpec
+from ...core.address import SceneSpec, split_options
 from ...core.learning import Curve, EvalRequest
 from ...core.learning.sweeps import (
     SWEEP_FACT,
@@ -28,6 +28,7 @@ from ...core.text.plurals import counted
 from ...jobs.cluster import open_mapper
 from ...jobs.pool import core_count
 from ...policies.contract import AgentError
+from ...policies.copies import PlayFiles
 from ...policies.host import PolicySpec, open_policy
 from ..comparison import Contest, Entrant
 from ..evaluation import check_unseen, evaluate, owner_of, played, seeds_of
@@ -156,8 +157,13 @@ class Sweep:
     def _playing_batches(self) -> Generator[tuple[_Batch, _Played], None, None]:
         """Yields each batch with what came of it. Only this machine's workers can put episodes in the journal."""
         play = functools.partial(_play_batch, self._journal if self._scheduler is None else None)
+        # The points of a sweep differ only in their options, and opening each agent at each would take long.
+        files = {
+            (batch.policy.name, split_options(batch.spec.address)[0]): PlayFiles(batch.policy, batch.spec)
+            for batch in self._batches
+        }
         with (
-            open_mapper(self._scheduler, agents=[batch.policy.name for batch in self._batches]) as mapper,
+            open_mapper(self._scheduler, files=files.values()) as mapper,
             contextlib.closing(mapper(play, self._batches)) as results,
         ):
             yield from zip(self._batches, results, strict=True)

@@ -45,6 +45,9 @@ class Caller:
         given = kept_extras(dict(getattr(self._policy, "playhead_training", None) or {}))
         return {name: value.ravel().tolist() if value.ndim else value.item() for name, value in given.items()}
 
+    def companion_digests(self) -> dict[str, str]:
+        return getattr(self._policy, "playhead_companion_digests", dict)()
+
     def reset(self, seed: int) -> None:
         self._policy.reset(seed)
 

@@ -1,6 +1,7 @@
 """Reading an ONNX file without trusting it, and finding things in its graph."""
 
 import contextlib
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,14 @@ def read_model(path: Path) -> onnx.ModelProto:
     with contextlib.suppress(Exception):  # If it is damaged, onnxruntime will say how.
         return inliner.inline_local_functions(model) if model.functions else model
     return model
+
+
+def digest_of_tensors(model: onnx.ModelProto) -> str:
+    """A hash of the weights that `read_model` has read, from the model's file or from beside it."""
+    digest = hashlib.sha256()
+    for tensor in _parts(model, onnx.TensorProto):
+        digest.update(tensor.raw_data)
+    return digest.hexdigest()
 
 
 def _check_size(path: Path, size_bytes: int) -> None:

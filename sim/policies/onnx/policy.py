@@ -15,7 +15,7 @@ from ...core.columns import Array
 from ...core.errors import InputError
 from ...core.extras.memory import MEMORY
 from ...core.scene import SceneInfo
-from .graph import RANDOM_OPERATORS, is_squashed, read_model, seed_random_nodes, upstream
+from .graph import RANDOM_OPERATORS, digest_of_tensors, is_squashed, read_model, seed_random_nodes, upstream
 from .inputs import STATE_REMEDY, GraphInput, bind, parts_of
 from .names import keys_in, partners_of, words_of
 
@@ -119,6 +119,10 @@ class OnnxPolicy:
         if self._is_squashed and space.is_bounded():
             action = space.low + (action + 1) / 2 * (space.high - space.low)
         return np.clip(action, space.low, space.high)
+
+    def weights_digest(self) -> str:
+        """A hash that covers its external data too."""
+        return digest_of_tensors(self._model)
 
     def _new_session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()

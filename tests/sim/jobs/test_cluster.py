@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from checkpoints import omnisafe_checkpoint, omnisafe_config
 from phyre_tasks import ledge_task
 from playhead.sim import diagnose
 from playhead.sim.core.errors import InputError, MissingError
@@ -78,6 +79,11 @@ def test_results_are_identical_on_a_cluster_that_loses_a_worker(loopback_cluster
         policy.write_bytes(b"def act(observation):\r\n    return [2, 2]\r\n")
         request = EvalRequest("stacky/random", "mine:act", scheduler=address, options={"episodes": 2})
         assert finish(evaluate(request)).facts["episodes"] == 2
+        for folder, activation in ((own_folder, "tanh"), (tmp_path, "relu")):
+            omnisafe_config(folder / "run", "SafetyPointGoal0-v0", activation=activation)
+            omnisafe_checkpoint(folder / "run", 1)
+        with pytest.raises(InputError, match=r"copy of the training config of epoch-1\.pt differs"):
+            diagnose("fading/point-goal0", "run/torch_save/epoch-1.pt", scheduler=address)
 
     with monkeypatch.context() as patch, cluster.open_mapper(address) as mapper:
         patch.setattr(cluster, "library_versions", lambda: {"box2d": "0.1"})
