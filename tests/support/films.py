@@ -37,13 +37,16 @@ def difference(first, second):
     return np.abs(np.asarray(first, int) - second).mean()
 
 
-def write_video(path, pictures, times_ms=None, *, codec="libx264", pixels="yuv420p", options=None, rotation=0):
+def write_video(
+    path, pictures, times_ms=None, *, codec="libx264", pixels="yuv420p", options=None, rotation=0, primaries=2
+):
     """A video of RGB pictures, at 10 a second unless each is given its time. `rotation` is anticlockwise."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10, {"g": "7", "crf": "10"} if codec == "libx264" else {})
         stream.height, stream.width, _ = pictures[0].shape
         stream.pix_fmt = pixels
         stream.codec_context.time_base = Fraction(1, 1000 if times_ms else 10)
+        stream.codec_context.color_primaries = primaries
         if rotation:
             stream.set_display_rotation(rotation)
         for time, each in zip(times_ms or range(len(pictures)), pictures, strict=True):

@@ -36,7 +36,12 @@ def _read(file: FileVersion) -> Pixels:
         with warnings.catch_warnings(action="ignore"), Image.open(file.path, formats=_FORMATS) as stored:
             if stored.width * stored.height > MOST_PIXELS:
                 raise too_large
-            image = _in_srgb(ImageOps.exif_transpose(stored))
+            if stored.mode in ("I", "F"):
+                raise InputError(f"{file.path} holds numbers that do not say what is white. Save it as a PNG.")
+            stored.load()
+            with contextlib.suppress(SyntaxError):  # Viewers ignore damaged EXIF, too.
+                ImageOps.exif_transpose(stored, in_place=True)
+            image = _in_srgb(stored)
             image.thumbnail(_KEPT_PX, Image.Resampling.LANCZOS)
     except InputError:
         raise
@@ -45,21 +50,36 @@ def _read(file: FileVersion) -> Pixels:
     except UnidentifiedImageError:
         raise InputError(f"{file.path} is no PNG, JPEG, WebP, GIF, BMP or TIFF picture. Save it as a PNG.") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"Cannot read the picture {file.path}: {error}. Restore it, or name another.") from error
+        raise InputError(f"Cannot read the picture {file.path}: {error}. Restore it, or save it anew.") from error
     return Pixels(image)
 
 
 def _in_srgb(stored: "Image.Image") -> "Image.Image":
     """Turns a picture of any depth and colour profile into RGB, or RGBA if it has transparency."""
-    from PIL import Image, ImageCms
+    from PIL import ImageCms
 
-    if stored.mode.startswith("I"):  # Pillow would cut 16 bits of grey off at 255.
-        stored = Image.fromarray((np.asarray(stored).clip(0, 65535) >> 8).astype(np.uint8))
+    profile = stored.info.get("icc_profile")
+    if stored.mode.startswith("I;16"):
+        stored = _in_eight_bits(stored)
     image = stored.convert("RGBA" if stored.has_transparency_data else "RGB")
-    if profile := stored.info.get("icc_profile"):
-        source = stored if stored.mode == "CMYK" else image
+    if profile:
+        own_mode = {"CMYK": "CMYK", "L": "L", "LA": "L"}.get(stored.mode, "RGB")
         with contextlib.suppress(ImageCms.PyCMSError):  # Viewers ignore a profile that does not fit, too.
-            srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(source, io.BytesIO(profile), srgb, outputMode=image.mode) or image
+            source, srgb = stored.convert(own_mode), ImageCms.createProfile("sRGB")
+            colours = ImageCms.profileToProfile(source, io.BytesIO(profile), srgb, outputMode="RGB") or image
+            if image.mode == "RGBA":
+                colours.putalpha(image.getchannel("A"))
+            image = colours
     image.info.clear()  # A figure embeds the picture, and must not tell where a photograph was taken.
+    return image
+
+
+def _in_eight_bits(grey: "Image.Image") -> "Image.Image":
+    """Narrows 16 bits of grey, which Pillow would cut off at 255. One level of them may stand for transparent."""
+    from PIL import Image
+
+    levels = np.asarray(grey)
+    image = Image.fromarray((levels >> 8).astype(np.uint8))
+    if "transparency" in grey.info:
+        image.putalpha(Image.fromarray(levels != grey.info["transparency"]))
     return image

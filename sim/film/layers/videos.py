@@ -1,5 +1,6 @@
 """Reading a video file a frame at a time, as a player would show it."""
 
+import collections
 import contextlib
 import errno
 import functools
@@ -13,7 +14,7 @@ import numpy as np
 from ...core.errors import InputError
 from ..page import Pixels
 from .files import FileVersion, find_file
-from .hdr import HLG, PQ, tone_mapping
+from .hdr import HLG, PQ, WIDE_PRIMARIES, gamut_mapping, tone_mapping
 
 MOST_SIDE_PX = 8192
 LONGEST_H = 24
@@ -28,6 +29,7 @@ _MOST_DECODERS, _MOST_DECODERS_OF_A_FILE = 12, 3
 _BT709, _UNSTATED_COLORS = 1, 2  # FFmpeg's numbers.
 _EXACTLY = 0x42002  # FFmpeg's flags bilinear, full_chroma_int and accurate_rnd. Its quick way is two levels too dark.
 _TALLEST_SD_PX = 576
+_UNKNOWN_AVI_LENGTH = 2**30  # What FFmpeg writes for the number of frames, if it cannot go back to the header.
 
 _decoders: list["_Decoder"] = []  # The one that was used last is last.
 
@@ -112,6 +114,21 @@ def _close(container: Any, handle: Any) -> None:
     handle.close()
 
 
+def _timed_frames(container: Any, stream: Any) -> Iterator[Any]:
+    """Decodes frames. An AVI has no times, and FFmpeg's guesses for H.264 and H.265 are in the order of storage."""
+    if container.format.name != "avi" or stream.codec_context.name not in ("h264", "hevc"):
+        yield from container.decode(stream)
+        return
+    # The decoder holds back only so many frames. It drops those that follow a seek and need what came before.
+    times = collections.deque[int](maxlen=stream.codec_context.reorder_depth + 1)
+    for packet in container.demux(stream):
+        if packet.pts is not None:
+            times.append(packet.pts)
+        for frame in packet.decode():
+            frame.pts = times.popleft() if times else None
+            yield frame
+
+
 class _Decoder:
     """An open video at one place: the frame on show, and the next. Times count from the first frame."""
 
@@ -172,15 +189,18 @@ class _Decoder:
         stream, container = self._stream, self._container
         promised_s = float((stream.duration or 0) * stream.time_base)
         container.seek(self._pts(promised_s or (container.duration or 0) / 10**6), stream=stream)
-        ends = (
-            packet.pts + (packet.duration or 0)
-            for packet in container.demux(stream)
-            if packet.pts is not None and packet.size and not packet.is_corrupt
-        )
+        ends, is_trimmed = [], False
+        for packet in container.demux(stream):
+            if packet.pts is not None and packet.size and not packet.is_corrupt:
+                ends.append(packet.pts + (packet.duration or 0))
+                is_trimmed |= packet.is_discard and packet.pts > self._first_pts
         end_s = self._time_s(max(ends, default=self._first_pts))
-        if end_s < promised_s - 1:
+        # A fragmented MP4 that starts late gives the time of its end for its duration.
+        ends_as_promised = abs(end_s - self._time_s(0) - promised_s) < 1
+        if end_s < promised_s - 1 and not ends_as_promised and stream.frames != _UNKNOWN_AVI_LENGTH:
             raise InputError(f"{self.file.path} is cut short: it should last {promised_s:.1f} s. Copy it again.")
-        return min(end_s, promised_s or end_s)  # A file that was trimmed without encoding hides its last frames.
+        # A file that was trimmed without encoding hides its last frames. Any other may outlast what its header says.
+        return min(end_s, promised_s or end_s) if is_trimmed else end_s
 
     def _seek(self, time_s: float) -> None:
         """Goes to a keyframe at or before a time. FFmpeg may land after it, so it tries further and further back."""
@@ -195,7 +215,7 @@ class _Decoder:
             back_s = 2 * back_s + 0.5
 
     def _start_reading(self) -> None:
-        self._frames = (frame for frame in self._container.decode(self._stream) if frame.pts is not None)
+        self._frames = (frame for frame in _timed_frames(self._container, self._stream) if frame.pts is not None)
         self._shown: Any = next(self._frames, None)
         self._next: Any = next(self._frames, None)
         self._pixels: Pixels | None = None
@@ -226,5 +246,7 @@ class _Decoder:
         if abs(b) > abs(a):  # The matrix takes (x, y) to (a x + c y, b x + d y).
             pixels, a, d = pixels.swapaxes(0, 1), c, b
         image = Image.fromarray(np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]))
-        curve = self._stream.codec_context.color_trc
-        return Pixels(image.filter(tone_mapping(curve)) if curve in (PQ, HLG) else image)
+        curve, primaries = self._stream.codec_context.color_trc, self._stream.codec_context.color_primaries
+        if curve in (PQ, HLG):
+            return Pixels(image.filter(tone_mapping(curve)))
+        return Pixels(image.filter(gamut_mapping(primaries)) if primaries in WIDE_PRIMARIES else image)

@@ -97,6 +97,21 @@ def test_pictures_as_people_have_them(tmp_path):
     assert open_picture(str(tmp_path / "deep.png")).image.getpixel((0, 0)) == (128, 128, 128)
 
 
+def test_grey_pictures_keep_their_profile_and_transparency_and_damaged_exif_does_no_harm(tmp_path):
+    def shown(image, name, **options):
+        image.save(tmp_path / name, **options)
+        return open_picture(str(tmp_path / name)).image.getpixel((0, 0))
+
+    tags = struct.pack(">I4sII", 1, b"kTRC", 144, 12) + b"curv" + bytes(8)  # A curve with no points is linear.
+    linear = struct.pack(">I4xI12s12x4s88x", 128 + len(tags), 0x02100000, b"mntrGRAYXYZ ", b"acsp") + tags
+    half_lit = shown(Image.new("LA", (4, 4), (128, 99)), "linear.png", icc_profile=linear)
+    assert half_lit == pytest.approx((188, 188, 188, 99), abs=1)
+    assert shown(Image.new("I;16", (4, 4), 5000), "keyed.png", transparency=5000)[3] == 0
+    assert shown(Image.new("RGB", (4, 4), "red"), "tagged.png", exif=b"Exif\0\0not a header") == (255, 0, 0)
+    with pytest.raises(InputError, match="do not say what is white"):
+        shown(Image.new("F", (4, 4), 0.5), "depth.tif")
+
+
 def test_a_bad_picture_or_style_is_refused_with_its_cause(tmp_path):
     Image.effect_noise((64, 64), 60).save(whole := io.BytesIO(), "PNG")
     (tmp_path / "half.png").write_bytes(whole.getvalue()[:2000])

@@ -1,6 +1,7 @@
 import http.server
 import os
 import random
+import struct
 import threading
 import tracemalloc
 
@@ -49,17 +50,48 @@ def test_uneven_frames_show_at_their_own_times_in_any_order(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "pixels"), [("a.webm", "libvpx-vp9", "yuv420p"), ("a.avi", "mpeg4", "yuv420p"), ("a.gif", "", "")]
+    ("name", "codec"), [("a.webm", "libvpx-vp9"), ("a.avi", "mpeg4"), ("a.avi", "libx264"), ("a.gif", "")]
 )
-def test_other_kinds_of_video(tmp_path, name, codec, pixels):
+def test_other_kinds_of_video(tmp_path, name, codec):
     if codec:
-        write_video(tmp_path / name, numbered(20), codec=codec, pixels=pixels)
+        write_video(tmp_path / name, numbered(20), codec=codec)
     else:
         first, *others = map(Image.fromarray, numbered(20))
         first.save(tmp_path / name, append_images=others, save_all=True, duration=100)
     video = open_video(str(tmp_path / name))
     assert (video.frame_count, video.fps) == (20, 10)
     assert [number_in(video.pixels_at(time_s).image) for time_s in (1.9, 0.5, 0.0)] == [19, 5, 0]
+    assert [number_in(video.pixels_at(number / 10).image) for number in range(20)] == list(range(20))
+
+
+def test_a_video_lasts_to_its_last_frame_whatever_its_header_says(tmp_path):
+    def last_number(path):
+        video = open_video(str(path))
+        return number_in(video.pixels_at((video.frame_count - 1) / video.fps).image)
+
+    times_ms = np.cumsum([0, *[33, 100, 17, 250, 33] * 5]).tolist()
+    assert last_number(write_video(tmp_path / "uneven.mp4", numbered(26), times_ms)) == 25
+    fragments = {"movflags": "frag_keyframe+empty_moov+frag_discont+delay_moov"}
+    late = write_video(tmp_path / "late.mp4", numbered(20), range(9000, 11000, 100), options=fragments)
+    assert last_number(late) == 19
+    streamed = write_video(tmp_path / "streamed.avi", numbered(20), codec="mpeg4")
+    data = bytearray(streamed.read_bytes())
+    struct.pack_into("<I", data, data.index(b"strh") + 40, 2**30)  # As FFmpeg writes it to a pipe.
+    streamed.write_bytes(data)
+    assert last_number(streamed) == 19
+    for shown_count in (7, 11):  # Trimmed without encoding, at a keyframe and between two.
+        data = bytearray(write_video(tmp_path / "whole.mp4", numbered(20)).read_bytes())
+        (ticks_per_s,) = struct.unpack_from(">I", data, data.index(b"mvhd") + 16)
+        struct.pack_into(">I", data, data.index(b"elst") + 12, shown_count * ticks_per_s // 10)
+        (trimmed := tmp_path / f"trimmed-{shown_count}.mp4").write_bytes(data)
+        assert open_video(str(trimmed)).frame_count == shown_count
+
+
+def test_a_video_in_display_p3_keeps_its_colours(tmp_path):
+    """CSS Color 4 gives sRGB's red in Display P3 as (0.9175, 0.2003, 0.1386)."""
+    stored = np.full((48, 64, 3), (234, 51, 35), np.uint8)
+    video = open_video(str(write_video(tmp_path / "wide.mov", [stored], primaries=12)))
+    assert video.pixels_at(0).image.getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=12)
 
 
 def test_a_tag_that_is_not_utf_8_does_no_harm(capture):
