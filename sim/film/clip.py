@@ -62,9 +62,10 @@ class ClipTimeline:
         self.action_s = max((tile.pace.duration_s for tile in self.tiles), default=0.0)
         cleaner = Cleaner.of(cast[origin][1] for tile in clip.tiles for origin in (tile.origin, tile.ghost) if origin)
         for tile in self.tiles:
-            tile.move_s = self.action_s + clip.hold
+            tile.rig.move_s = self.action_s + clip.hold
         if clip.together and self.tiles:
-            self.tiles[0].crowd = gathered(clip, [tile.as_member(len(self.tiles)) for tile in self.tiles], cleaner)
+            members = [tile.as_member(len(self.tiles)) for tile in self.tiles]
+            self.tiles[0].drawings.crowd = gathered(clip, members, cleaner)
         own = {part: as_note(clip, part) for part in CLIP_PARTS if getattr(clip, part)}
         notes: dict[Key, Note] = {**own, **dict(enumerate(clip.notes))}
         notes = {key: replace(note, text=cleaner.text(note.text)) for key, note in notes.items()}

@@ -74,9 +74,10 @@ class CursorTile(TileTimeline):
     @functools.cached_property
     def _before_the_move(self) -> "CursorTile":
         """An attempt's first frame holds its move already, which must not show while they are still making it."""
-        _ = self._framed_view  # The copy is to frame the whole attempt too.
+        _ = self.drawings.framed_view  # The copy is to frame the whole attempt too.
         tile = copy.copy(self)
-        tile.run = self.run.branch(0, self.run.agent)
+        tile.drawings = copy.copy(self.drawings)
+        tile.run = tile.drawings.run = self.run.branch(0, self.run.agent)
         return tile
 
     def _with_cursor(self, page: Page, time_s: float) -> Page:

@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 
-from ..core.drawing import Color, Drawing, Label, Lines
-from ..core.drawing.projection import REFERENCE_HEIGHT_PX
-from .page import WHITE, Box, Page, Plate, Text
-from .subtitles import Wrap
+from ...core.drawing import Color, Drawing, Label, Lines
+from ...core.drawing.projection import REFERENCE_HEIGHT_PX
+from ..page import WHITE, Box, Page, Plate, Text
+from ..subtitles import Wrap
 
 _PLATE: Color = (0.07, 0.08, 0.10, 0.82)
 _CAVEAT: Color = (0.55, 0.3, 0.0, 0.92)
