@@ -25,7 +25,7 @@ _GROUP_COLORS: list[Color] = [
 GROUP_TINT = 0.8
 LABEL_PLATE: Color = (0.07, 0.08, 0.10, 0.78)
 MIXED_KINDS = "These scenes are of different kinds, and cannot share a field. Show them side by side."
-_ENDED: Color = (0.46, 0.48, 0.53, 1.0)
+_FROZEN: Color = (0.46, 0.48, 0.53, 1.0)
 _GREYNESS, _GREYING_S = 0.85, 0.3
 _SHORTEST_WAIT_S = 0.05
 
@@ -55,8 +55,9 @@ class Crowd(abc.ABC):
         last_s = max(member.end_s for member in members)
         # Nobody takes a puzzle that stops at its solution for one that is stuck.
         self._ends_early = [each.end_s < last_s - _SHORTEST_WAIT_S and each.run.outcome != "solved" for each in members]
-        frozen = (each for each in itertools.compress(members, self._ends_early) if each.survey.cut_short_ids)
-        self._first_grey_s = min((member.end_s for member in frozen), default=math.inf)
+        frozen = [each for each in itertools.compress(members, self._ends_early) if each.survey.cut_short_ids]
+        # A run also stands still where its tile is trimmed, or where it was left unfinished.
+        self._greyings = [(each.end_s, "ended" if each.has_ended(math.inf) else "cut short") for each in frozen]
 
     @abc.abstractmethod
     def staged(self, drawing: Drawing, time_s: float, aspect: float) -> Drawing:
@@ -80,19 +81,22 @@ class Crowd(abc.ABC):
     ) -> Sequence[Item2D | Item3D]:
         """A member's items, with the bodies that move in its group's colour.
 
-        Those that the run's end has frozen turn grey, or they would pass for robots that chose to stand still.
+        Those that an end or a cut has frozen turn grey, or they would pass for robots that chose to stand still.
         """
         member, color = self.members[index], self.colors[index]
         if color and shows_group:
             items = with_tint(items, (*color[:3], GROUP_TINT), but_for=member.survey.resting_ids)
         if self._ends_early[index] and time_s > member.end_s and member.survey.cut_short_ids:
             greyness = _GREYNESS * min((time_s - member.end_s) / _GREYING_S, 1.0)
-            items = with_tint(items, (*_ENDED[:3], greyness), only=member.survey.cut_short_ids)
+            items = with_tint(items, (*_FROZEN[:3], greyness), only=member.survey.cut_short_ids)
         return items
 
     def legend_at(self, time_s: float) -> tuple[tuple[Color, str], ...]:
         """The names of the colours that the crowd has given its runs by then. A picture must show them."""
-        return ((_ENDED, "Ended"), *self._groups) if time_s > self._first_grey_s else self._groups
+        reasons = {reason for since_s, reason in self._greyings if time_s > since_s}
+        if not reasons:
+            return self._groups
+        return ((_FROZEN, " or ".join(sorted(reasons, reverse=True)).capitalize()), *self._groups)
 
     def tally(self, time_s: float) -> str:
         """A line on how the runs stand, as in "25 runs · 9 ended · 2 solved"."""

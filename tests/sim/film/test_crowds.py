@@ -88,6 +88,13 @@ def test_a_short_run_waits_for_the_longest_and_only_a_frozen_robot_turns_grey():
     assert solids_of(page.ground)[:, 3:].tolist() == np.vstack(own)[:, 3:].tolist()
 
 
+def test_a_trimmed_run_is_not_said_to_have_ended():
+    tiles = [{"seed": 0, "to": 4}, {"seed": 0}, {"seed": 1}, {"seed": 2}]
+    timeline = timeline_of(HOPPERS, tiles, together="field", status=True)
+    assert texts_of(timeline.at(6 * 0.008)) == ["4 runs · 0 ended", "Cut short"]
+    assert texts_of(timeline.at(timeline.duration_s)) == ["4 runs · 3 ended", "Ended or cut short"]
+
+
 def test_robots_that_travel_far_start_close_together_and_the_camera_goes_along():
     runs = {}
     for index, tile in enumerate(timeline_of(HOPPERS, 3).clips[0].tiles):
