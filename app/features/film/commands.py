@@ -29,6 +29,19 @@ def _show(ctx: Context, panel_id: str = "clip") -> None:
     ctx.reveal(panel_id)
 
 
+def _edit(ctx: Context, edit: Callable[[], object]) -> None:
+    """Changes the film and shows it. While its runs are loading, the change waits for them."""
+
+    def make() -> None:
+        edit()
+        _show(ctx)
+
+    ctx.bench.shot.once_loaded(make)
+    if ctx.bench.shot.is_loading:
+        ctx.notify("That will be added once the film's runs have loaded.")
+        ctx.reveal("clip")
+
+
 def _new(ctx: Context) -> None:
     ctx.bench.shot.open(NEW_SHOT)
     _show(ctx)
@@ -54,22 +67,19 @@ def _add(ctx: Context, run: Run | None = None) -> None:
     if run is None:
         shot, runs = film_of_window(ctx.bench.viewer, NEW_SHOT)
         editor.at_hand |= runs
-        directing.insert_clips(editor, shot.clips)
+        _edit(ctx, lambda: directing.insert_clips(editor, shot.clips))
     else:
-        directing.insert_run(editor, run)
-    _show(ctx)
+        _edit(ctx, lambda: directing.insert_run(editor, run))
 
 
 def _add_video(ctx: Context, path: Path) -> None:
-    directing.insert_video(ctx.bench.shot, path, keeps_shown=ctx.bench.is_filming)
-    _show(ctx)
+    _edit(ctx, functools.partial(directing.insert_video, ctx.bench.shot, path, keeps_shown=ctx.bench.is_filming))
 
 
 def _add_picture(ctx: Context, path: Path) -> None:
     if not ctx.bench.shot.is_own and not ctx.bench.viewer.has_scene:
         raise InputError(f"{path.name} is a picture, to lay over a film. Open a scene, a recording or a video first.")
-    directing.add_picture(ctx.bench.shot, path)
-    _show(ctx)
+    _edit(ctx, lambda: directing.add_picture(ctx.bench.shot, path))
 
 
 def _add_file(ctx: Context, path: Path) -> None:

@@ -83,14 +83,15 @@ class ExportPanel(Panel):
         self._file_ui()
         with widgets.font(13.0):  # Below the fields, which then stay put while the user types.
             if problem := self.problem():
-                widgets.paragraph(problem.encode(errors="replace").decode(), theme.colors.bad)
+                color = theme.colors.faint if self.editor.is_loading else theme.colors.bad
+                widgets.paragraph(problem.encode(errors="replace").decode(), color)
                 return
         self._command_ui()
 
     def close(self) -> None:
         self.capture.close()
 
-    @kept_while(lambda self: (self.editor.timeline, self.editor.state))
+    @kept_while(lambda self: (self.editor.timeline, self.editor.state, self.editor.problem))
     def problem(self) -> str:
         """Says why the film cannot be written in the chosen format, or "" if it can."""
         from ....renderers.video.export import check_fits

@@ -16,13 +16,14 @@ from ....sim.core.drawing.print_sizes import PrintSize
 from ....sim.core.drawing.projection import Projection
 from ....sim.core.errors import PlayheadError
 from ....sim.core.progress import finish
+from ....sim.core.run import Run
 from ....sim.film import editing
 from ....sim.film.cameras import center_of
 from ....sim.film.cast import cast
 from ....sim.film.clip import ClipTimeline
 from ....sim.film.layers.titles import Key
 from ....sim.film.page import Bitmap, Box, Page
-from ....sim.film.shot import DEFAULT_SIZE_PX, Note
+from ....sim.film.shot import DEFAULT_SIZE_PX, Note, Origin
 from ....sim.film.timeline import Timeline
 from ....sim.jobs import Job
 from ...plugin import Context, Panel
@@ -39,6 +40,7 @@ _REST_S = 0.2
 _ROUGH_SHARE = 0.6
 _SNAP_SHARE = 0.015  # A title that is dragged this near the middle goes there.
 _LARGEST_PX = 1920  # A larger film is shown at this size, so that the window does not stall.
+_CANCELLED = "Loading the film's runs was cancelled. Open the film again to load them."
 _HINTS = {
     "follows": "This is what the window shows. Drag more runs onto the tracks, or drag the picture to move the camera.",
     "camera": "Drag to move the camera; the wheel zooms.",
@@ -120,11 +122,9 @@ class MonitorPanel(Panel):
 
     def _problem_ui(self, error: PlayheadError, corner: Point) -> None:
         """Says why there is no picture."""
-        is_casting = bool(self.editor.missing)
-        failure = self._casting and self._casting[1].error if is_casting else None
         imgui.set_cursor_screen_pos(corner)
-        text = str(failure or error).encode(errors="replace").decode()
-        widgets.paragraph(text, theme.colors.faint if is_casting and not failure else theme.colors.bad)
+        text = str(error).encode(errors="replace").decode()
+        widgets.paragraph(text, theme.colors.faint if self.editor.is_loading else theme.colors.bad)
         self.picture = None
 
     def _keep_up(self) -> None:
@@ -133,14 +133,7 @@ class MonitorPanel(Panel):
         self._drawn_at = imgui.get_frame_count()
         if not imgui.is_any_item_active() and not imgui.is_any_mouse_down():
             editor.commit()
-        if (missing := editor.missing) and (self._casting is None or self._casting[0] != editor.shot.origins):
-            job = Job("Getting the film's runs", whole_runs, missing)
-            self._casting = (
-                editor.shot.origins,
-                self.bench.jobs.start(job, on_result=lambda runs: editor.at_hand.update(runs), owner=self),
-            )
-        elif not missing:
-            self._casting = None
+        self._load_missing_runs()
         editor.refresh()
         if has_returned and not editor.playback.is_playing:
             self.viewer.playback.pause()
@@ -148,6 +141,24 @@ class MonitorPanel(Panel):
         elif editor.playback.position != self._given_position:
             editor.give_playhead()
         self._given_position = editor.playback.position
+
+    def _load_missing_runs(self) -> None:
+        """Starts the job that gets the runs of an opened film, and tells the film if that fails or is cancelled."""
+        editor = self.editor
+
+        def take(runs: dict[Origin, Run]) -> None:
+            self._casting = None
+            for edit in editor.take_runs(runs):
+                self.ctx.later(edit)
+
+        if not editor.is_loading:
+            self._casting = None
+        elif self._casting is None or self._casting[0] != editor.shot.origins:
+            job = Job("Getting the film's runs", whole_runs, editor.missing)
+            self._casting = editor.shot.origins, self.bench.jobs.start(job, on_result=take, owner=self)
+        elif (job := self._casting[1]).error is not None or job.is_cancelled:
+            self._casting = None
+            editor.give_up_loading(_CANCELLED if job.error is None else str(job.error))
 
     def _shows_still(self) -> bool:
         """Whether the export has a layout of its own. While the film plays, a figure of one moment gives way to it."""

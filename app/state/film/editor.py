@@ -68,6 +68,8 @@ class ShotEditor:
         self.field_to_type_in = ""  # After a text is added, keys must go to its field and not cut the film.
         self.wrap: Wrap = unwrapped
         self._tile_index = 0
+        self._load_failure = ""
+        self._waiting_edits: list[Callable[[], object]] = []
         self._committed, self._autosaved, self._autosave_path = self.state, NEW_SHOT, new_autosave_path()
         self._built_for: object = None
         self._built = NEW_SHOT
@@ -106,6 +108,31 @@ class ShotEditor:
     def missing(self) -> list[Origin]:
         """Of an opened shot file: the runs that have yet to be loaded or played."""
         return [origin for origin in self.shot.origins if origin not in self.at_hand] if self.is_own else []
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether its missing runs are on their way. Its `problem` is then only a wait, and no error."""
+        return bool(self.missing) and not self._load_failure
+
+    def once_loaded(self, edit: Callable[[], object]) -> None:
+        """Makes an edit now, or keeps it for `take_runs` while the film is loading."""
+        if self.is_loading:
+            self._waiting_edits.append(edit)
+        else:
+            edit()
+
+    def take_runs(self, runs: dict[Origin, Run]) -> list[Callable[[], object]]:
+        """Takes runs that have loaded. Returns the edits that waited for them, for the caller to make in order."""
+        self.at_hand |= runs
+        self.refresh()
+        if self.missing:  # They were those of an earlier film.
+            return []
+        edits, self._waiting_edits = self._waiting_edits, []
+        return edits
+
+    def give_up_loading(self, reason: str) -> None:
+        """Makes it the film's problem that its runs will not come."""
+        self._load_failure = self.problem = reason
 
     def here(self) -> tuple[int, ClipTimeline, float]:
         """The number of the clip at the playhead, the clip, and the time within it."""
@@ -208,7 +235,7 @@ class ShotEditor:
         try:
             shot, runs = self._resolved()
             if self.missing:
-                raise InputError(_GETTING_RUNS)
+                raise InputError(self._load_failure or _GETTING_RUNS)
             if self.stills or shot.time is not None:
                 shot = shot.changed(filmstrip=0, exposure=0, time=None)
             shot_from(table_of(shot))  # The same checks as for a file.
@@ -334,6 +361,7 @@ class ShotEditor:
 
     def _drop_timeline_if_runs_are_missing(self) -> None:
         """A panel may be drawn before the next `refresh`, and must not take the last film's timeline for this one's."""
+        self._load_failure, self._waiting_edits = "", []  # They belonged to the last film.
         if self.missing:
             self.timeline, self.problem, self._built_for = None, _GETTING_RUNS, None
 
