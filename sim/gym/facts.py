@@ -16,10 +16,8 @@ class ModelFacts(msgspec.Struct, frozen=True):
     """A MuJoCo model's parts, in lists by their ids. A body or a geom with no name has the empty text."""
 
     actuator_names: list[str]
-    actuator_gears: list[float]
     body_names: list[str]
     body_masses_kg: list[float]
-    body_parents: list[int]
     body_roots: list[int]
     geom_names: list[str]
     geom_types: list[int]

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -17,6 +16,7 @@ import msgspec
 from .. import registry
 from ..core.errors import InputError, unknown
 from ..core.privacy.fields import is_path_name
+from ..core.system.named_files import content_digest
 from ..policies.remote import interpreter_of
 
 ENDINGS = ("failure", "success")
@@ -171,12 +171,9 @@ def _absolute_program(program: str) -> str:
 
 
 def _digest_of(path: Path) -> str:
-    """A hash of a file. A model's is the same with either kind of line end, since git changes those on Windows."""
+    """A short hash of a file."""
     try:
-        if path.suffix.lower() == ".xml":
-            return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return content_digest(path)[:16]
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 

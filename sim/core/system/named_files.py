@@ -106,12 +106,12 @@ def digests_by_name(paths: Iterable[Path]) -> dict[str, set[str]]:
     for path in paths:
         if path.suffix.lower() not in _LOG_SUFFIXES and ".tfevents." not in path.name:
             with contextlib.suppress(OSError):
-                digest = _digest_of(path)
+                digest = content_digest(path)
                 digests.setdefault(path.name, set()).add(digest)
     return digests
 
 
-def _digest_of(path: Path) -> str:
+def content_digest(path: Path) -> str:
     """A hash of a file. A text's is the same with either kind of line end, since git changes those on Windows."""
     if path.suffix.lower() in _TEXT_SUFFIXES:
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()

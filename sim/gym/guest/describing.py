@@ -93,10 +93,8 @@ def _actuator_names(model: Any) -> list[str]:
 def _describe_model(model: Any) -> dict[str, Any]:
     return {
         "actuator_names": _actuator_names(model),
-        "actuator_gears": np.linalg.norm(model.actuator_gear, axis=1).tolist(),
         "body_names": _object_names(model, "body", model.nbody),
         "body_masses_kg": model.body_mass.tolist(),
-        "body_parents": model.body_parentid.tolist(),
         "body_roots": model.body_rootid.tolist(),
         "geom_names": _object_names(model, "geom", model.ngeom),
         "geom_types": model.geom_type.tolist(),
