@@ -11,7 +11,7 @@ from . import cameras, ground
 from .appearance import appearance_at
 from .model import Model
 from .motion import Motion, motion_of
-from .overlays import Moment, overlay_items
+from .overlays import DrawnMoment, overlay_items
 from .tendons import tendon_solids
 
 _NO_POSES = "The environment gave no usable poses here. These are the last that it did."
@@ -21,8 +21,8 @@ _GROUND_RADII, _MOST_TICKS = 20, 2000
 _GROUND_INK = (0.35, 0.37, 0.42, 1.0)
 
 
-def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: float) -> tuple[Drawing3D, Moment]:
-    """What a frame looks like, and the `Moment` from which a scene can draw overlays of its own."""
+def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: float) -> tuple[Drawing3D, DrawnMoment]:
+    """What a frame looks like, and the `DrawnMoment` from which a scene can draw overlays of its own."""
     motion = motion_of(model, run)
     whole_frame, _, _ = split_frame(frame, len(motion.stored_poses) - 1)
     appearance, poses = appearance_at(model, run, whole_frame), motion.poses(frame)
@@ -56,7 +56,7 @@ def draw_model(model: Model, run: Run, frame: float, view: View, *, frame_s: flo
         items += _ground_line(floor, motion)
     items += appearance.outfit.solids(poses)
     items += tendon_solids(model, appearance, run, frame, poses)
-    moment = Moment(
+    moment = DrawnMoment(
         model=model,
         run=run,
         motion=motion,
@@ -103,7 +103,7 @@ def _is_dark(floor: Floor | None, view: View) -> bool:
     return bool(color.mean() < 0.55)
 
 
-def _caption(moment: Moment) -> str:
+def _caption(moment: DrawnMoment) -> str:
     """How far a robot that travels has come, and how fast it goes."""
     motion, frame = moment.motion, moment.frame
     if not motion.has_poses[frame]:

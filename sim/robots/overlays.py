@@ -57,7 +57,7 @@ _FLASH_S = 0.25
 _LONGEST_ARROW_SCALES = 1.2
 
 
-class Moment(NamedTuple):
+class DrawnMoment(NamedTuple):
     """All that is known of a run at the moment that is drawn. `frame` is the whole frame at or before it."""
 
     model: Model
@@ -70,7 +70,7 @@ class Moment(NamedTuple):
     is_floor_dark: bool
 
 
-def overlay_items(moment: Moment, view: View) -> list[Item3D]:
+def overlay_items(moment: DrawnMoment, view: View) -> list[Item3D]:
     """The items of those of `OVERLAYS` that the view has on."""
     items: list[Item3D] = []
     for name, paint in _PAINTERS.items():
@@ -80,7 +80,7 @@ def overlay_items(moment: Moment, view: View) -> list[Item3D]:
 
 
 def force_arrows(
-    moment: Moment, points_world: Array, forces_n: Array, color: Color, *, weight_n: float
+    moment: DrawnMoment, points_world: Array, forces_n: Array, color: Color, *, weight_n: float
 ) -> list[Item3D]:
     """Arrows that start at the points, and a label with the strongest force."""
     sizes_n, scale_m = np.linalg.norm(forces_n, axis=1), moment.motion.mark_scale_m
@@ -117,7 +117,7 @@ def newtons_text(force_n: float) -> str:
     return f"{force_n:,.0f} N" if force_n >= 10 else f"{force_n:.2g} N"
 
 
-def _trails(moment: Moment, opacity: float) -> list[Item3D]:
+def _trails(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """The path so far of a robot's centre of mass, or of the tip of one that cannot travel."""
     model, motion, frame = moment.model, moment.motion, moment.frame
     if not frame:
@@ -132,7 +132,7 @@ def _trails(moment: Moment, opacity: float) -> list[Item3D]:
     return [marks.trail(path_world, head_world[None], np.array([frame]), moment.run.costs, color=color).lines(0)]
 
 
-def _cost(moment: Moment, opacity: float) -> list[Item3D]:
+def _cost(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """A ring on the ground under the robot, for a moment after each step with cost."""
     model, radius_m, ground = moment.model, moment.motion.radius_m, moment.appearance.ground
     center_world = mass_center_world(model, moment.poses, model.robot_bodies)
@@ -148,7 +148,7 @@ def _cost(moment: Moment, opacity: float) -> list[Item3D]:
     )
 
 
-def _contacts(moment: Moment, opacity: float) -> list[Item3D]:
+def _contacts(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """A ring at each contact: amber on what is fixed, and red between two things that move."""
     model = moment.model
     contacts = contacts_at(model, moment.run, moment.frame)
@@ -159,7 +159,7 @@ def _contacts(moment: Moment, opacity: float) -> list[Item3D]:
     return [marks.contact_rings(contacts.points_world, colors, radius_m=0.04 * moment.motion.mark_scale_m)]
 
 
-def _forces(moment: Moment, opacity: float) -> list[Item3D]:
+def _forces(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """An arrow for the force at each contact."""
     contacts = contacts_at(moment.model, moment.run, moment.frame)
     if not len(contacts.geoms):
@@ -168,7 +168,7 @@ def _forces(moment: Moment, opacity: float) -> list[Item3D]:
     return force_arrows(moment, contacts.points_world, contacts.forces_world_n, color, weight_n=weight_n)
 
 
-def _hidden(moment: Moment, opacity: float) -> list[Item3D]:
+def _hidden(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """The geoms that the model hides, as tinted glass."""
     return list(_hidden_outfit(moment.appearance, opacity).solids(moment.poses))
 
@@ -179,7 +179,7 @@ def _hidden_outfit(appearance: Appearance, opacity: float) -> Outfit:
     return Outfit([shape._replace(**glass) for shape in appearance.hidden_shapes()], casts_shadow=False)
 
 
-_PAINTERS: dict[str, Callable[[Moment, float], list[Item3D]]] = {
+_PAINTERS: dict[str, Callable[[DrawnMoment, float], list[Item3D]]] = {
     "trails": _trails,
     "cost": _cost,
     "hidden": _hidden,

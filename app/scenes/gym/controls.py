@@ -49,7 +49,7 @@ class ControlValue(NamedTuple):
     value: float
 
 
-class Controls:
+class ActionInputs:
     """The controls for an action space, in the order of an action's numbers as a run stores them.
 
     Attributes:

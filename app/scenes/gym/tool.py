@@ -19,7 +19,7 @@ from ....sim.robots.model import model_of
 from ...plugin import Context, Pointer, Tool
 from ...ui import widgets
 from ...ui.theme import px
-from .controls import Control, Controls, ControlValue
+from .controls import ActionInputs, Control, ControlValue
 from .pushing import MousePush
 
 _MOST_BUTTONS = 24
@@ -34,7 +34,7 @@ class EnvironmentTool(Tool):
         scene, info = self.viewer.scene, self.viewer.info
         assert isinstance(scene, GymScene)
         space = space_of(scene.facts.action_space)  # As the environment has it. The scene's own is flattened.
-        self._controls = Controls(space, names=info.action_names, env_id=scene.facts.env_id)
+        self._controls = ActionInputs(space, names=info.action_names, env_id=scene.facts.env_id)
         self._values = self._controls.neutral_values()  # The sliders', once the user has taken over.
         self._plays_on = False  # Whether steps go on while nothing is held.
         self._presses: deque[ControlValue] = deque()  # Each is owed a step, however soon it was let go.

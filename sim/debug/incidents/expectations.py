@@ -15,8 +15,8 @@ from ...core.scene import Scene
 from ...core.trials import Result
 from .failures import (
     NO_FAILURE,
-    Failure,
     KnowsFailure,
+    RunFailure,
     Totals,
     check_ending_is_known,
     clear_steps,
@@ -102,7 +102,7 @@ class Expectation:
         """Returns the expectation without its terms on cost, return and steps."""
         return replace(self, comparisons=tuple(term for term in self.comparisons if term.name not in _TOTALS))
 
-    def failures(self, scene: Scene, run: Run, first_step: int = 0) -> list[Failure]:
+    def failures(self, scene: Scene, run: Run, first_step: int = 0) -> list[RunFailure]:
         """Lists the ways in which a run, from a step on, breaks the expectation, in the order in which they begin."""
         if first_step >= len(run.steps):
             return []
@@ -126,11 +126,11 @@ class Expectation:
         distinct = {(each.kind, each.steps): each for each in found}  # "no failure" and "cost<=0" both list costs.
         return sorted(distinct.values(), key=lambda failure: failure.steps.start)
 
-    def _wrong_ending(self, run: Run) -> Failure:
+    def _wrong_ending(self, run: Run) -> RunFailure:
         """Makes the failure of a run whose outcome is not the expected one."""
         happened = {"truncated": "Time ran out", "terminated": "The episode ended early", "unfinished": "The run stops"}
         opening = happened.get(run.outcome or "", f"The episode ended {run.outcome}")
-        return Failure(
+        return RunFailure(
             kind=f"not {self.outcome}",
             text=f"{opening} at frame {run.last_frame}. It was expected to be {self.outcome}.",
             steps=_last_step(run),
@@ -140,13 +140,13 @@ class Expectation:
             total_holds=None if run.is_finished else functools.partial(_has_outcome, self.outcome),
         )
 
-    def _lane_failures(self, term: Comparison, scene: Scene, run: Run, first_step: int) -> list[Failure]:
+    def _lane_failures(self, term: Comparison, scene: Scene, run: Run, first_step: int) -> list[RunFailure]:
         """Lists each stretch of a run in which a lane breaks a term that it must meet at every step."""
         lane = self._lane_of(term, scene, run)
         values = dict(enumerate(lane.recorded(scene, run, first_step), start=first_step))
         broken = [step for step, value in values.items() if value is not None and not term.is_met_by(value)]
         return [
-            Failure(
+            RunFailure(
                 kind=f"unmet {term}",
                 text=f"{term.name} was {values[steps.start]:.4g} at frame {run.end_frames[steps.start]}. "
                 f"Expected {term}.",
@@ -177,7 +177,7 @@ def expectation_of(run: Run) -> Expectation | None:
     return Expectation.parse(text) if isinstance(text, str) else None
 
 
-def stated_failures(scene: Scene, run: Run) -> list[Failure]:
+def stated_failures(scene: Scene, run: Run) -> list[RunFailure]:
     """Lists where a run breaks the expectation that it stores. It has none if that is absent or cannot be read."""
     with contextlib.suppress(InputError):  # A file can hold any text there, and must still open.
         if (expectation := expectation_of(run)) is not None:
@@ -196,7 +196,7 @@ def note_verdict(scene: Scene, run: Run, expectation: Expectation | None, *, eve
     run.failure, run.other_failures = next(iter(kinds), ""), tuple(kinds[1:])
 
 
-def _shown_so_far(failures: list[Failure], run: Run) -> list[Failure]:
+def _shown_so_far(failures: list[RunFailure], run: Run) -> list[RunFailure]:
     """Drops the failures that only the end of an episode can show, if the run stops before that."""
     return [failure for failure in failures if run.is_finished or failure.total_holds is None]
 
@@ -233,7 +233,7 @@ class _StepBreaks:
         return value is not None and not self.term.is_met_by(value)
 
 
-def _total_failures(term: Comparison, run: Run, first_step: int) -> list[Failure]:
+def _total_failures(term: Comparison, run: Run, first_step: int) -> list[RunFailure]:
     """Lists the one failure of a run whose cost, return or number of steps breaks a term, or nothing."""
     total = Totals.of(run, slice(first_step, None)).named(term.name)
     if term.is_met_by(total):
@@ -252,16 +252,16 @@ def _total_failures(term: Comparison, run: Run, first_step: int) -> list[Failure
     noun = "number of steps" if term.name == "steps" else term.name
     opening = f"From frame {run.start_frame(first_step)} on, the" if first_step else "The"
     text = f"{opening} {noun} was {total:.5g}. Expected {term}."
-    return [Failure(kind=f"unmet {term}", text=text, steps=steps, expect=str(term), total_holds=total_holds)]
+    return [RunFailure(kind=f"unmet {term}", text=text, steps=steps, expect=str(term), total_holds=total_holds)]
 
 
-def _final_failures(term: Comparison, lane: Lane, scene: Scene, run: Run) -> list[Failure]:
+def _final_failures(term: Comparison, lane: Lane, scene: Scene, run: Run) -> list[RunFailure]:
     """Lists the one failure of a run whose lane breaks a term at the last step, or nothing."""
     (value,) = lane.recorded(scene, run, len(run.steps) - 1)
     if term.is_met_by(value):
         return []
     shown = "not reported" if value is None else f"{value:.4g}"
-    failure = Failure(
+    failure = RunFailure(
         kind=f"unmet {term}",
         text=f"{term.name} was {shown} at the end. Expected {term}.",
         steps=_last_step(run),

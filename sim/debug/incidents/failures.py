@@ -48,7 +48,7 @@ class KnowsFailure(Scene):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure:
+class RunFailure:
     """Something that went wrong in some steps of a run, with the way to tell whether a trial has it too.
 
     Attributes:
@@ -69,7 +69,7 @@ class Failure:
     total_holds: Callable[[int, Result], bool] | None = None
 
 
-def own_failures(scene: KnowsFailure, run: Run, first_step: int = 0) -> list[Failure]:
+def own_failures(scene: KnowsFailure, run: Run, first_step: int = 0) -> list[RunFailure]:
     """Lists a run's costs and the failures that its scene names, from a step on, in the order in which they begin."""
     steps_by_kind: dict[str, list[int]] = {}
     for step, transition in enumerate(recorded_steps(run, first_step), start=first_step):
@@ -79,7 +79,7 @@ def own_failures(scene: KnowsFailure, run: Run, first_step: int = 0) -> list[Fai
     for kind, failed_steps in steps_by_kind.items():
         for steps in join_steps(failed_steps, gap=clear_steps(scene, run)):
             is_ending = run.is_finished and steps.start == len(run.steps) - 1
-            failure = Failure(
+            failure = RunFailure(
                 kind=kind,
                 text=scene.describe_failure(run, kind, steps),
                 steps=steps,
@@ -91,14 +91,14 @@ def own_failures(scene: KnowsFailure, run: Run, first_step: int = 0) -> list[Fai
     return sorted(found, key=lambda failure: failure.steps.start)
 
 
-def cost_failures(scene: Scene, run: Run, first_step: int, stop: StepReader) -> list[Failure]:
+def cost_failures(scene: Scene, run: Run, first_step: int, stop: StepReader) -> list[RunFailure]:
     """Lists each stretch of cost in a run, from a step on, as a failure whose trials end by `stop`."""
     costly = [step for step, cost in enumerate(run.costs.tolist()) if cost > 0 and step >= first_step]
     found = []
     for steps in join_steps(costly, gap=clear_steps(scene, run)):
         cost, frame = run.costs[steps.start : steps.stop].sum(), run.end_frames[steps.start]
         text = f"It had a cost of {cost:g} in {counted(len(steps), 'step')} from frame {frame}."
-        found.append(Failure(kind=COST, text=text, steps=steps, expect="cost<=0", stop=stop))
+        found.append(RunFailure(kind=COST, text=text, steps=steps, expect="cost<=0", stop=stop))
     return found
 
 

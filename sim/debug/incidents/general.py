@@ -16,7 +16,7 @@ from ...policies.loading import default_agent
 from ..controls import Controls
 from . import searches, telling
 from .causes import Alteration, hidden_parts
-from .failures import NO_FAILURE, Failure, clear_steps, recorded_steps
+from .failures import NO_FAILURE, RunFailure, clear_steps, recorded_steps
 from .plans import PlanSearch, describe_plan, is_held, without_blank_end
 
 _MOST_FURTHER_STEPS = 2000  # An episode may never end, so a branch is cut off this long after the run's end.
@@ -39,7 +39,7 @@ class GeneralIncident(Incident):
         self,
         scene: Scene,
         run: Run,
-        failure: Failure,
+        failure: RunFailure,
         *,
         controls: Controls,
         earliest_step: int = 0,

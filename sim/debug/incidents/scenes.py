@@ -12,7 +12,7 @@ from ...core.text.plurals import counted
 from ..controls import Controls
 from .causes import Alteration
 from .expectations import Expectation
-from .failures import Failure, KnowsFailure, check_ending_is_known, doubt_about_ending, own_failures
+from .failures import KnowsFailure, RunFailure, check_ending_is_known, doubt_about_ending, own_failures
 from .general import GeneralIncident
 
 _MOST_LISTED = 3  # Of one kind. A run may have hundreds of costs, and the others are still answered when asked for.
@@ -101,7 +101,7 @@ def _with_own_experiments(scene: Scene, run: Run, general: list[Incident]) -> li
     return found
 
 
-def general_incidents(scene: Scene, run: Run, failures: Sequence[Failure], first_step: int = 0) -> list[Incident]:
+def general_incidents(scene: Scene, run: Run, failures: Sequence[RunFailure], first_step: int = 0) -> list[Incident]:
     """Gives each of a run's failures the experiments that any scene allows. The gravest of each kind are listed.
 
     Args:
@@ -130,7 +130,7 @@ def general_incidents(scene: Scene, run: Run, failures: Sequence[Failure], first
     return found
 
 
-def marker_of(run: Run, failure: Failure) -> Marker:
+def marker_of(run: Run, failure: RunFailure) -> Marker:
     """Makes the timeline's marker for a failure, which is a span if that lasts several steps."""
     first, last = (int(run.end_frames[step]) for step in (failure.steps[0], failure.steps[-1]))
     text = failure.text.removesuffix(".")
@@ -139,13 +139,13 @@ def marker_of(run: Run, failure: Failure) -> Marker:
     return Marker(first, failure.kind, text, "bad")
 
 
-def finding_of(run: Run, failure: Failure) -> Finding:
+def finding_of(run: Run, failure: RunFailure) -> Finding:
     """Makes the finding that reports a failure."""
     severity = len(run.steps) + 1 if failure.is_ending else len(failure.steps)
     return Finding(failure.kind, int(run.end_frames[failure.steps.start]), failure.text, severity=severity)
 
 
-def _gravest_first(failures: Sequence[Failure]) -> list[Failure]:
+def _gravest_first(failures: Sequence[RunFailure]) -> list[RunFailure]:
     """Sorts failures: one that ended the episode first, and then the longest."""
     return sorted(failures, key=lambda failure: (not failure.is_ending, -len(failure.steps)))
 

@@ -25,7 +25,7 @@ from ..incidents.scenes import incidents_of
 from ..players import Player, actor_at, choose_player
 from ..rollout import Rollouts
 from .answers import Answer
-from .inquiry import SAMPLING_RULES, STAGES, Inquiry
+from .inquiry import SAMPLING_RULES, STAGES, FailureInquiry
 from .laboratory import Laboratory
 from .saved import FACTS_KEY, AskedQuestion, save_in_evidence, saved_answer
 
@@ -78,7 +78,8 @@ def answering(
             player = named or players[actor]
             answer = _start_answer(rollouts, incident, player, actor)
             answers.append(answer)
-            for stage in Inquiry(Laboratory(rollouts, incident, player, answer, expectation)).fill_in(with_futures):
+            inquiry = FailureInquiry(Laboratory(rollouts, incident, player, answer, expectation))
+            for stage in inquiry.fill_in(with_futures):
                 done = number + stage / len(STAGES)
                 yield Progress(done, len(incidents), f"frame {incident.frame}: {STAGES[stage]}", answer)
             save_in_evidence(answer, run, asked.about(incident), policy=player.policy, is_named=named is not None)

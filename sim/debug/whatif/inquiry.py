@@ -25,7 +25,7 @@ _SAMPLED_FIX_TRIES = 3
 SAMPLING_RULES = f"It samples its actions, so a fix had to work {_SAMPLED_FIX_TRIES} times in a row."
 
 
-class Inquiry:
+class FailureInquiry:
     """Runs all the experiments on one failure, and writes what they show into its answer."""
 
     def __init__(self, lab: Laboratory) -> None:

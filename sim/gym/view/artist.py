@@ -20,7 +20,7 @@ from ...robots.cameras import mass_center_world
 from ...robots.contacts import contact_events
 from ...robots.drawing import draw_model
 from ...robots.model import model_of
-from ...robots.overlays import OVERLAYS, Moment, force_arrows
+from ...robots.overlays import OVERLAYS, DrawnMoment, force_arrows
 from ..edits import PUSH
 from .bars import draw_numbers
 
@@ -102,7 +102,7 @@ def _reading_a_model() -> Iterator[None]:
         ) from error
 
 
-def _push_arrows(moment: Moment, opacity: float) -> list[Item3D]:
+def _push_arrows(moment: DrawnMoment, opacity: float) -> list[Item3D]:
     """An arrow from the centre of mass of each body that is being pushed."""
     pushes = [edit for edit in moment.run.edits if edit.kind == PUSH and _is_under_way(edit, moment)]
     if not pushes or opacity <= 0:
@@ -114,6 +114,6 @@ def _push_arrows(moment: Moment, opacity: float) -> list[Item3D]:
     return force_arrows(moment, points_world, forces_n, with_alpha(PUSH_COLOR, opacity), weight_n=weight_n)
 
 
-def _is_under_way(push: Edit, moment: Moment) -> bool:
+def _is_under_way(push: Edit, moment: DrawnMoment) -> bool:
     """Whether a push acts at this moment, or has only just ended."""
     return 0 <= moment.frame - push.frame < max(push.values[4], _PUSH_SHOWN_S / moment.frame_s)

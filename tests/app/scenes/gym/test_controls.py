@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
-from playhead.app.scenes.gym.controls import Controls
+from playhead.app.scenes.gym.controls import ActionInputs
 from playhead.sim.gym.guest.spaces import describe_space
 from playhead.sim.gym.spaces import Actions, space_of
 
@@ -22,7 +22,7 @@ SPACES = [
 @pytest.mark.parametrize("space", SPACES, ids=str)
 def test_the_ends_of_every_slider_give_an_action_of_the_space_that_a_run_stores_in_their_order(space):
     actions = Actions(describe_space(space))
-    controls = Controls(space_of(describe_space(space)), names=(), env_id="")
+    controls = ActionInputs(space_of(describe_space(space)), names=(), env_id="")
     lows, highs = np.array([(control.low, control.high) for control in controls.all]).T
     assert (lows < highs).all()
     for values in (lows, highs, controls.neutral_values()):
@@ -42,5 +42,5 @@ def test_the_ends_of_every_slider_give_an_action_of_the_space_that_a_run_stores_
 def test_a_direction_key_goes_that_way(env_id, options, key, change):
     env = gymnasium.make(env_id, **options)
     before, _ = env.reset(seed=0)
-    after, *_ = env.step(int(Controls(env.action_space, names=(), env_id=env_id).keys[key].value))
+    after, *_ = env.step(int(ActionInputs(env.action_space, names=(), env_id=env_id).keys[key].value))
     assert after - before == change
