@@ -157,16 +157,16 @@ def _plain_window_options(words: list[str]) -> dict[str, Any] | None:
     options: dict[str, Any] = {"targets": []}
     rest = iter(words)
     for word in rest:
-        name = word.removeprefix("--")
+        name, equals, value = word.removeprefix("--").partition("=")
         if not word.startswith("-"):
             options["targets"].append(word)
-        elif name in ("follow", "trust"):
+        elif word in ("--follow", "--trust"):
             options[name] = True
-        elif (value := next(rest, None)) is None:
+        elif not equals and (value := next(rest, None)) is None:
             return None
         elif name in ("agent", "scene"):
             options[name] = value
-        elif name in ("seed", "run", "frame") and re.fullmatch("[0-9]{1,9}", value):
+        elif re.fullmatch("(seed=|run=|frame=-?)[0-9]{1,9}", f"{name}={value}"):
             options[name] = int(value)
         elif name == "workspace" and value in tuple(_Workspace):
             options[name] = _Workspace(value)

@@ -38,6 +38,8 @@ def test_the_windows_panels_and_commands_load_without_the_work_that_they_start()
         "stacky/random runs.playhead",
         "--workspace film stacky/random --seed 07 --agent best --agent --follow",
         "runs.playhead --follow --run 3 --trust --frame 12",
+        "--workspace=debug runs.playhead --seed=3 --run=0 --frame -1 --agent=mine:Policy,rate=2",
+        "--agent= stacky/random,z=4 --frame=-1",
     ],
 )
 def test_plain_words_open_the_window_as_the_parser_would(line, monkeypatch):
@@ -47,3 +49,10 @@ def test_plain_words_open_the_window_as_the_parser_would(line, monkeypatch):
     monkeypatch.setattr(typer.main, "get_command", None)
     assert run_command(line.split()) == 0
     assert calls[0] == calls[1]
+
+
+@pytest.mark.parametrize("line", ["--follow=no", "--seed=-1", "--seed= 3", "--workspace=", "--agent", "-agent=best"])
+def test_other_words_get_the_parsers_error(line, monkeypatch, capsys):
+    monkeypatch.setattr(launch, "open_window", None)
+    assert run_command(line.split()) == 2
+    assert "See `playhead --help`" in capsys.readouterr().err
