@@ -22,6 +22,9 @@ PALETTE = np.array(
     np.uint8,
 )
 _BLANK = np.zeros((SCENE_PX, SCENE_PX), np.uint8)
+_FLAT_INDICES = np.arange(SCENE_PX**2).reshape(SCENE_PX, SCENE_PX)
+_PLACES, _HALF = np.arange(SCENE_PX, dtype=np.float32), np.float32(0.5)
+_NEAR_PX = 1e5  # A pose beyond it, or NaN, is left to `painting`.
 
 
 class _Layout(NamedTuple):
@@ -46,22 +49,37 @@ def _painted(figures: Figures, poses: np.ndarray, moves: np.ndarray, backdrop: n
 
 
 def _paint_body_by_body(grids: np.ndarray, figures: Figures, poses: np.ndarray, moves: np.ndarray) -> None:
-    """Does what `painting.paint` does, but asks it for a body's pixels only when that has moved, as it is slow."""
+    """Does what `painting.paint` does, but finds a body's pixels only when that has moved, as plain Python is slow."""
     pixels_by_frame, is_touched = grids.reshape(len(grids), -1), np.zeros(SCENE_PX**2, bool)
-    alone, all_move = np.empty((1, SCENE_PX, SCENE_PX), bool), np.ones_like(moves)
-    for body in np.unique(figures.bodies).tolist():
+    for body in dict.fromkeys(figures.bodies.tolist()):
         own = Figures(*(column[figures.bodies == body] for column in figures))
-        silhouette = own._replace(colours=np.ones_like(own.colours))
         has_moved = (poses[1:, body] != poses[:-1, body]).any(axis=1)
         for start, stop in itertools.pairwise([0, *(np.flatnonzero(has_moved) + 1).tolist(), len(poses)]):
-            alone[:] = False
-            painting.paint(alone, silhouette, poses[start, None], all_move)
-            pixels = np.flatnonzero(alone)
+            pixels = _pixels_of(own, poses[start])
             if moves[body]:
                 is_touched[pixels] = True
             else:
                 pixels = pixels[is_touched[pixels]]
             pixels_by_frame[start:stop, pixels] = own.colours[0]
+
+
+def _pixels_of(own: Figures, poses: np.ndarray) -> np.ndarray:
+    """The flat indices of the pixels that one body's figures cover, given one frame's (bodies, 3) poses."""
+    x_px, y_px, angle = poses[own.bodies[0]].tolist()
+    if own.corner_counts.tolist() == [0] and abs(x_px) + abs(y_px) + abs(angle) < _NEAR_PX:
+        return _pixels_of_circle(x_px, y_px, own.radii[0])
+    alone = np.zeros((1, SCENE_PX, SCENE_PX), bool)
+    painting.paint(alone, own._replace(colours=np.ones_like(own.colours)), poses[None], np.ones(len(poses), bool))
+    return np.flatnonzero(alone)
+
+
+def _pixels_of_circle(x_px: float, y_px: float, radius_px: np.float32) -> np.ndarray:
+    """Puts all the pixels around a circle to `painting`'s test at once, which is ten times as quick as row by row."""
+    x, y, reach = np.float32(x_px) - _HALF, np.float32(y_px) - _HALF, int(radius_px) + 2
+    rows, columns = (slice(max(int(at) - reach, 0), max(int(at) + reach + 1, 0)) for at in (y, x))
+    room = radius_px * radius_px - np.square(_PLACES[rows, None] - y)
+    is_row_painted = np.square(np.float32(int(x)) - x) <= room
+    return _FLAT_INDICES[rows, columns][is_row_painted & (np.square(_PLACES[columns] - x) <= room)]
 
 
 @lru_cache(maxsize=KEPT_TASKS)

@@ -223,8 +223,8 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
     ]
     if max(values.shape) <= _MAX_LABELLED_SIDE:
         size_px = 100.0 / max(*values.shape, 5)
-        for center, value, level in zip(centers, values.ravel(), levels, strict=True):
-            items.append(Label(point(center), f"{value:.0f}", _DARK_TEXT if level > 0.55 else _LIGHT_TEXT, size_px))
+        for center, value, level in zip(centers.tolist(), values.ravel().tolist(), levels.tolist(), strict=True):
+            items.append(Label(tuple(center), f"{value:.0f}", _DARK_TEXT if level > 0.55 else _LIGHT_TEXT, size_px))
 
     best = divmod(int(values.argmax()), rules.depth)
     rings, verdict = [(best, ink(view, opacity), 0.0)], f"Best: {best}"

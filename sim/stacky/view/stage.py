@@ -47,8 +47,8 @@ class Stage:
     side_m: float
 
     def beside(self, right_m: ArrayLike, up_m: ArrayLike) -> Array:
-        along = np.stack(np.broadcast_arrays(right_m, up_m), axis=-1)
-        return np.array(self.camera.target_world) + along @ self.axes[:, :2].T
+        along = np.multiply.outer(right_m, self.axes[:, 0]) + np.multiply.outer(up_m, self.axes[:, 1])
+        return along + self.camera.target_world
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """Reading a run: its order, its blocks, and what each move covered over or would have earned."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,12 @@ def heights_at(run: Run, frame: int) -> Array:
 
 def preview(rules: Rules, run: Run, frame: int, action: tuple[int, int]) -> Move:
     """What dropping the next block at `action` would do, at a frame where the game is not over."""
-    block, heights = int(run.frames["next_block"][frame]), heights_at(run, frame)
+    return _move(rules, int(run.frames["next_block"][frame]), heights_at(run, frame).tobytes(), action)
+
+
+@functools.lru_cache(maxsize=1024)  # A replay draws each move once for every camera and theme.
+def _move(rules: Rules, block: int, board: bytes, action: tuple[int, int]) -> Move:
+    heights = np.frombuffer(board, np.int16)[:, None]
     kind, placement = rules.block_set[block], action[0] * rules.depth + action[1]
     landed = landings(rules, heights, block)
     top = int(landed.tops[placement, 0])
