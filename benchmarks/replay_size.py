@@ -29,9 +29,11 @@ QUICK_CASES = (
 )
 CASES = (
     *QUICK_CASES,
+    Case("phyre/bank-shot:001", "random"),
     Case("phyre/bank-shot:002", "random", episodes=12),
     Case("phyre/catapult:001", "random", has_whatif=True),
     Case("phyre/00008:335", "random", episodes=4),
+    Case("phyre/00111:176", "random"),
     Case("phyre/00111:176", "random", episodes=2),
     Case("stacky/random", "random", has_whatif=True),
     Case("fading/doggo-hard1", "best"),

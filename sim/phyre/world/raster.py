@@ -1,6 +1,5 @@
 """PHYRE's observation, pixel for pixel: 256 x 256 palette indices addressed [y, x], with row 0 at the bottom."""
 
-import itertools
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from ...core.errors import InputError
 from . import painting
 from .actions import Ball
 from .bodies import SCENE_PX, Body, Circle
+from .coverage import covered_pixels
 from .engines import as_simulated
 from .engines.solver.loading import loaded_program
 from .painting import Figures
@@ -22,9 +22,6 @@ PALETTE = np.array(
     np.uint8,
 )
 _BLANK = np.zeros((SCENE_PX, SCENE_PX), np.uint8)
-_FLAT_INDICES = np.arange(SCENE_PX**2).reshape(SCENE_PX, SCENE_PX)
-_PLACES, _HALF = np.arange(SCENE_PX, dtype=np.float32), np.float32(0.5)
-_NEAR_PX = 1e5  # A pose beyond it, or NaN, is left to `painting`.
 
 
 class _Layout(NamedTuple):
@@ -42,44 +39,25 @@ def _painted(figures: Figures, poses: np.ndarray, moves: np.ndarray, backdrop: n
     if program is not None:
         program.paint(grids, figures, poses, moves)
     elif len(poses) > 1:
-        _paint_body_by_body(grids, figures, poses, moves)
+        _paint_shape_by_shape(grids, figures, poses, moves)
     else:
         painting.paint(grids, figures, poses, moves)
     return grids
 
 
-def _paint_body_by_body(grids: np.ndarray, figures: Figures, poses: np.ndarray, moves: np.ndarray) -> None:
-    """Does what `painting.paint` does, but finds a body's pixels only when that has moved, as plain Python is slow."""
+def _paint_shape_by_shape(grids: np.ndarray, figures: Figures, poses: np.ndarray, moves: np.ndarray) -> None:
+    """Does what `painting.paint` does, but finds a shape's pixels only for the frames in which it has moved."""
     pixels_by_frame, is_touched = grids.reshape(len(grids), -1), np.zeros(SCENE_PX**2, bool)
-    for body in dict.fromkeys(figures.bodies.tolist()):
-        own = Figures(*(column[figures.bodies == body] for column in figures))
+    for row, (body, colour) in enumerate(zip(figures.bodies, figures.colours, strict=True)):
         has_moved = (poses[1:, body] != poses[:-1, body]).any(axis=1)
-        for start, stop in itertools.pairwise([0, *(np.flatnonzero(has_moved) + 1).tolist(), len(poses)]):
-            pixels = _pixels_of(own, poses[start])
+        starts = [0, *(np.flatnonzero(has_moved) + 1).tolist()]
+        covered = covered_pixels(figures, row, poses[starts, body])
+        for start, stop, pixels in zip(starts, [*starts[1:], len(poses)], covered, strict=True):
             if moves[body]:
                 is_touched[pixels] = True
             else:
                 pixels = pixels[is_touched[pixels]]
-            pixels_by_frame[start:stop, pixels] = own.colours[0]
-
-
-def _pixels_of(own: Figures, poses: np.ndarray) -> np.ndarray:
-    """The flat indices of the pixels that one body's figures cover, given one frame's (bodies, 3) poses."""
-    x_px, y_px, angle = poses[own.bodies[0]].tolist()
-    if own.corner_counts.tolist() == [0] and abs(x_px) + abs(y_px) + abs(angle) < _NEAR_PX:
-        return _pixels_of_circle(x_px, y_px, own.radii[0])
-    alone = np.zeros((1, SCENE_PX, SCENE_PX), bool)
-    painting.paint(alone, own._replace(colours=np.ones_like(own.colours)), poses[None], np.ones(len(poses), bool))
-    return np.flatnonzero(alone)
-
-
-def _pixels_of_circle(x_px: float, y_px: float, radius_px: np.float32) -> np.ndarray:
-    """Puts all the pixels around a circle to `painting`'s test at once, which is ten times as quick as row by row."""
-    x, y, reach = np.float32(x_px) - _HALF, np.float32(y_px) - _HALF, int(radius_px) + 2
-    rows, columns = (slice(max(int(at) - reach, 0), max(int(at) + reach + 1, 0)) for at in (y, x))
-    room = radius_px * radius_px - np.square(_PLACES[rows, None] - y)
-    is_row_painted = np.square(np.float32(int(x)) - x) <= room
-    return _FLAT_INDICES[rows, columns][is_row_painted & (np.square(_PLACES[columns] - x) <= room)]
+            pixels_by_frame[start:stop, pixels] = colour
 
 
 @lru_cache(maxsize=KEPT_TASKS)

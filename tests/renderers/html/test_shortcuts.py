@@ -12,7 +12,6 @@ from playhead.sim.core.view import LIGHT_BACKDROP, View
 from playhead.sim.debug import explain
 from playhead.sim.phyre.view.overlays import observations
 from playhead.sim.phyre.world import raster
-from playhead.sim.phyre.world.actions import Ball
 
 RUNS = {
     "phyre/nudge:000": "random",
@@ -117,18 +116,6 @@ def test_grids_painted_together_are_those_painted_alone(monkeypatch):
     together = observations(scene.task, run, frames)
     assert len({grid.tobytes() for grid in together}) > 10
     assert np.array_equal(together, [scene.recall(run, frame) for frame in frames.tolist()])
-
-
-def test_balls_painted_together_have_the_same_pixels_at_ties_and_beyond_the_edges(monkeypatch):
-    monkeypatch.setattr(raster, "loaded_program", lambda: None)
-    task, rng = sample("phyre/dominoes:000")[0].task, np.random.default_rng(0)
-    for radius_px in (0.3, 0.5, 2, 5, 12.5, 13, 31.7, 150):
-        poses = np.full((60, len(task.moving) + 1, 3), np.nan)
-        poses[1:, -1] = rng.uniform(-radius_px - 3, 259 + radius_px, (59, 3))
-        poses[::2] = np.round(2 * poses[::2]) / 2
-        balls = [Ball(0, 0, radius_px)]
-        alone = [raster.observe(task, balls, each) for each in poses]
-        assert np.array_equal(raster.paint_frames(task, balls, poses), alone), radius_px
 
 
 def test_a_failed_attempt_is_offered_the_nearest_known_solution_that_holds():

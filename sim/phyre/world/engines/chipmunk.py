@@ -123,12 +123,16 @@ class ChipmunkWorld:
     def step_with_contacts(self) -> list[Contact]:
         self._prime()
         # A bounce can begin and end between two steps, so look after every substep.
-        latest: dict[tuple[int, int], list[Contact]] = {}
+        latest: dict[tuple[int, int], list[Any]] = {}
         for _ in range(_SUBSTEPS):
             _c.cpSpaceStep(self._space, _SUBSTEP_S)
-            latest |= self._contacts()
+            latest |= self._hits()
         self._count_and_damp(1)
-        return [contact for contacts in latest.values() for contact in contacts]
+        contacts = []
+        for pair, hits in latest.items():
+            for hit in hits:
+                contacts += [(*pair, point.pointA.x, point.pointA.y) for point in hit.points[0 : hit.count]]
+        return contacts
 
     def _prime(self) -> None:
         """pymunk moves bodies before it applies gravity; this head start makes free fall match Box2D's."""
@@ -175,14 +179,15 @@ class ChipmunkWorld:
             for shape in self._shapes[number]
         ]
 
-    def _contacts(self) -> dict[tuple[int, int], list[Contact]]:
+    def _hits(self) -> dict[tuple[int, int], list[Any]]:
+        """pymunk's sets of contact points, for each pair of bodies that touch."""
         self._static_boxes = others = self._static_boxes or self._boxes(dynamic=False)
         moving = self._boxes(dynamic=True)
-        found: dict[tuple[int, int], list[Contact]] = {}
+        found: dict[tuple[int, int], list[Any]] = {}
         for index, (a, shape_a, left, bottom, right, top) in enumerate(moving):
             for b, shape_b, x0, y0, x1, y1 in others + moving[:index]:
                 if y0 <= top and bottom <= y1 and x0 <= right and left <= x1 and a != b:
-                    hit, pair = _c.cpShapesCollide(shape_a, shape_b), (min(a, b), max(a, b))
-                    for point in hit.points[0 : hit.count]:
-                        found.setdefault(pair, []).append((*pair, point.pointA.x, point.pointA.y))
+                    hit = _c.cpShapesCollide(shape_a, shape_b)
+                    if hit.count:
+                        found.setdefault((a, b) if a < b else (b, a), []).append(hit)
         return found
