@@ -164,7 +164,7 @@ class Files(Part):
 
     def quit(self) -> None:
         """Quits once all is on the disk. A save that fails meanwhile keeps the window open, with its error."""
-        saves, failure_count = self.bench.saves, self.bench.saves.failure_count
+        saves, scores, failure_count = self.bench.saves, self.bench.scores, self.bench.saves.failure_count
 
         def end() -> None:
             self.has_quit = True
@@ -175,16 +175,23 @@ class Files(Part):
 
         def store() -> None:
             saves.retry()
+            scores.retry()
             self.bench.shot.autosave()
             self.bench.documents.archive()
             saves.after(check)
 
         def check() -> None:
-            """Films and finished games are kept without asking, so only a failure to write them needs a question."""
+            """Scores, films and finished games are kept without asking, so only a failed write needs a question."""
+            losses = []
+            if scores.write_error is not None:
+                losses.append(f"Your latest scores, stars and medals are not stored yet. {scores.write_error}")
             if errors := [error for key, error in saves.unkept.items() if key != settings_path()]:
-                text = f"Your latest film, game or puzzle is not stored yet. {errors[0]}"
+                losses.append(f"Your latest film, game or puzzle is not stored yet. {errors[0]}")
+            if losses:
                 answers = {"Try again": store, "Quit": ask_about_runs, "Cancel": None}
-                self.ctx.ask(Question("Quit and lose it?", text, answers))
+                self.ctx.ask(Question("Quit and lose it?", "\n\n".join(losses), answers))
+            elif scores.is_writing:  # Results that came during one write go into the next.
+                saves.after(check)
             elif saves.failure_count == failure_count:
                 ask_about_runs()
 

@@ -32,12 +32,18 @@ class GameResult:
 
 
 class Scores:
-    """Holds every result in memory. `revision` changes whenever they do, and `submit` has each write done."""
+    """Holds every result in memory. `revision` changes whenever they do, and `submit` has each write done.
+
+    Attributes:
+        write_error: Why the last write failed, until one works.
+    """
 
     def __init__(self, path: Path | None = None, submit: Submit = Write.now) -> None:
         self.path = path or data_dir() / "progress.sqlite"
         self.revision = 0
-        self._submit, self._is_writing = submit, False
+        self.is_writing = False
+        self.write_error: Exception | None = None
+        self._submit = submit
         self._by_challenge: dict[str, list[GameResult]] = {}
         self._last_id = 0
         self._unwritten: list[tuple[GameResult, float]] = []  # With the time of each.
@@ -71,6 +77,11 @@ class Scores:
                 if self._check(database):
                     self._take(*self._read_new(database, self._last_id))
 
+    def retry(self) -> None:
+        """Tries again to write what could not be written."""
+        if self._unwritten:
+            self._write()
+
     def add(self, result: GameResult) -> None:
         """Takes in a result, which counts even if it cannot be written."""
         self._remember(result)
@@ -79,18 +90,18 @@ class Scores:
 
     def _write(self) -> None:
         """Starts a write, unless one is under way. That one then starts the next."""
-        if not self._is_writing:
-            self._is_writing, count = True, len(self._unwritten)
+        if not self.is_writing:
+            self.is_writing, count = True, len(self._unwritten)
 
             def done(news: tuple[list[GameResult], int]) -> None:
-                self._is_writing = False
+                self.is_writing, self.write_error = False, None
                 del self._unwritten[:count]
                 self._take(*news)
                 if self._unwritten:
                     self._write()
 
-            def failed(_: Exception) -> None:
-                self._is_writing = False
+            def failed(error: Exception) -> None:
+                self.is_writing, self.write_error = False, error
 
             self._submit(Write(functools.partial(self._insert, list(self._unwritten), self._last_id), done, failed))
 
@@ -153,6 +164,18 @@ class Scores:
         except InputError:
             raise
         except (sqlite3.Error, OSError, ValueError, TypeError) as error:
-            raise InputError(
-                f"Progress cannot be kept in {self.path}: {error}. Check the folder, or move the file away."
-            ) from error
+            raise InputError(f"Progress cannot be kept in {self.path}: {error}. {_remedy(error)}") from error
+
+
+def _remedy(error: Exception) -> str:
+    """Only a damaged file should be moved away, since it holds all earlier progress."""
+    if isinstance(error, OSError):
+        return "Check the folder's permissions, and that its disk has space."
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "Close the program that has it open."
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return "Free some space on its disk."
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return "Make the file and its folder writable."
+    return "Move the file away to start a new one."

@@ -129,6 +129,39 @@ def test_quitting_asks_about_a_recording_that_was_opened_during_its_own_save(ben
     assert not files.has_quit and "second.playhead" in questions.pop().text
 
 
+def test_quitting_stays_until_scores_that_could_not_be_written_are_stored(bench):
+    questions, window = [], SimpleNamespace(bench=bench, viewer=bench.viewer)
+    window.leave_editor, window.ask = lambda then: then(), questions.append
+    bench.scores.path.mkdir(parents=True)  # No file can take a folder's place.
+    bench.scores.add(result := GameResult("x", 1.0, is_solved=True))
+    (files := Files(window)).quit()
+    bench.saves.poll(waits=True)
+    questions.pop().answers["Try again"]()
+    bench.saves.poll(waits=True)
+    assert not files.has_quit and f"{bench.scores.path}: unable to open" in questions[0].text
+    bench.scores.path.rmdir()
+    questions.pop().answers["Try again"]()
+    bench.saves.poll(waits=True)
+    (reader := Scores()).refresh()
+    assert files.has_quit and not questions and reader.results("x") == [result]
+
+
+def test_quitting_hears_of_a_score_that_fails_after_an_earlier_one_was_stored(bench):
+    def spoil():
+        bench.scores.path.write_text("No longer a database")
+
+    questions, window = [], SimpleNamespace(bench=bench, viewer=bench.viewer)
+    window.leave_editor, window.ask = lambda then: then(), questions.append
+    bench.scores.add(GameResult("x", 1.0))
+    bench.saves.write(Write(spoil))
+    bench.scores.add(GameResult("x", 2.0))
+    (files := Files(window)).quit()
+    bench.saves.poll(waits=True)
+    assert not files.has_quit and "Move the file away" in questions[0].text
+    questions[0].answers["Quit"]()
+    assert files.has_quit
+
+
 def aged(name, days, text=""):
     path = autosaves.films_folder() / name
     path.parent.mkdir(parents=True, exist_ok=True)
