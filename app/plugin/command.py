@@ -21,6 +21,7 @@ class Command:
         menu: The menu that lists it, if any. Commands of one `group` stand together between separators.
         repeats: Whether holding the key repeats it.
         is_fair: Whether it is a move of the game, and no aid. A study's participants have only these.
+        is_help: Whether it can give an answer away. Its name then says what the tool's `help_cost` is.
     """
 
     id: str
@@ -35,6 +36,7 @@ class Command:
     group: str = "tool"
     repeats: bool = False
     is_fair: bool = False
+    is_help: bool = False
 
     def __post_init__(self) -> None:
         if self.keys:

@@ -215,6 +215,10 @@ class Tool(Part):
     def note_assistance(self) -> None:
         """The player has asked for findings, or for an agent."""
 
+    def help_cost(self, command_id: str = "") -> str:
+        """What a command that `is_help`, or else `note_assistance`, would cost now, such as "2 stars". "" if free."""
+        return ""
+
     def has_unsaved_work(self) -> bool:
         return False
 

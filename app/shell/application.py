@@ -94,9 +94,8 @@ class App:
         bound = self.commands[command_id]
         command, is_lit = bound.command, is_primary or bound.is_on
         label = f"{widgets.labelled(command.icon, text)}###{command.title}"
-        if widgets.button(
-            label, command.title, keys=command.keys, is_primary=is_lit, is_enabled=bound.applies, width=width
-        ):
+        tip = self.commands.label_of(bound)
+        if widgets.button(label, tip, keys=command.keys, is_primary=is_lit, is_enabled=bound.applies, width=width):
             self.run(command_id)
 
     def buttons(self, texts: Mapping[str, str], *, suggested: str = "") -> None:

@@ -60,9 +60,7 @@ class CommandTable(Part):
         command = functools.partial(Command, menu="Help")
         return [
             command("help.keys", "Keys and mouse", lambda table: table.ctx.ask(HelpDialog(help_sections())), "F1"),
-            command(
-                "help.find", "Find a command…", lambda table: table.ctx.ask(CommandFinder(table.ctx, table)), "Ctrl+K"
-            ),
+            command("help.find", "Find a command…", cls._show_finder, "Ctrl+K"),
             command("help.about", "About Playhead", cls._show_about),
         ]
 
@@ -89,7 +87,26 @@ class CommandTable(Part):
         keyed = [each for each in self if each.command.keys]
         pressed = [each for each in keyed if is_pressed(each.command.keys, press, repeats=each.command.repeats)]
         if applying := [each for each in pressed if each.applies]:
-            self.ctx.run(applying[-1].command.id)
+            self._run_by_key(applying[-1])
+
+    def label_of(self, bound: BoundCommand) -> str:
+        """The command's title, with what it would cost the player."""
+        cost = self._cost_of(bound)
+        return f"{bound.command.title}: costs {cost}" if cost else bound.command.title
+
+    def _cost_of(self, bound: BoundCommand) -> str:
+        if not bound.command.is_help or not self.viewer.has_scene or not bound.applies or bound.is_on:
+            return ""
+        return self.ctx.tool.help_cost(bound.command.id)
+
+    def _run_by_key(self, bound: BoundCommand) -> None:
+        """A key has no label to show its price, and is easily hit by mistake. So in Play, one that costs asks first."""
+        run = functools.partial(self.ctx.run, bound.command.id)
+        if self.viewer.is_on_stage and (cost := self._cost_of(bound)):
+            text = f"This help costs {cost} here."
+            self.ctx.ask(Question(bound.command.title, text, {"Cancel": None, "Use it": run}))
+        else:
+            run()
 
     def _is_permitted(self, command: Command) -> bool:
         return not self.viewer.has_scene or self.bench.is_filming or self.ctx.tool.permits(command)
@@ -106,6 +123,9 @@ class CommandTable(Part):
         tools = [self.ctx.tool] if self.viewer.has_scene and not self.bench.is_filming else []
         yield from (part.bound_commands for part in (*self._docking.panels.values(), *tools))
         yield _bound((command for kit in kits().values() for command in _commands_of(kit)), self.ctx)
+
+    def _show_finder(self) -> None:
+        self.ctx.ask(CommandFinder(self.ctx, self, self.label_of))
 
     def _show_about(self) -> None:
         versions = ", ".join(f"{name} {version}" for name, version in library_versions().items())

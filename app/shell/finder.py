@@ -1,6 +1,6 @@
 """Finding a command by typing part of its name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from imgui_bundle import imgui
 
@@ -18,8 +18,8 @@ class CommandFinder(Dialog):
     _text = ""
     _chosen = 0
 
-    def __init__(self, ctx: Context, commands: Iterable[BoundCommand]) -> None:
-        self._ctx, self._commands = ctx, commands
+    def __init__(self, ctx: Context, commands: Iterable[BoundCommand], label_of: Callable[[BoundCommand], str]) -> None:
+        self._ctx, self._commands, self._label_of = ctx, commands, label_of
 
     def ui(self, host: Host) -> None:
         if imgui.is_window_appearing():
@@ -27,7 +27,8 @@ class CommandFinder(Dialog):
         imgui.set_next_item_width(-1)
         is_changed, self._text = imgui.input_text_with_hint("##command", "Type a few letters", self._text)
         text = self._text.casefold().strip()
-        found = [bound.command for bound in self._commands if bound.command.title and bound.applies]
+        at_hand = {bound.command.id: bound for bound in self._commands if bound.command.title and bound.applies}
+        found = [bound.command for bound in at_hand.values()]
         found = [each for each in found if all(word in f"{each.title} {each.menu}".casefold() for word in text.split())]
         found.sort(key=lambda command: not command.title.casefold().startswith(text))
         move = imgui.is_key_pressed(imgui.Key.down_arrow) - imgui.is_key_pressed(imgui.Key.up_arrow)
@@ -35,7 +36,7 @@ class CommandFinder(Dialog):
         picked = found[self._chosen] if found and imgui.is_key_pressed(imgui.Key.enter, False) else None
         imgui.begin_child("commands", (0, min(px(320), imgui.get_io().display_size.y * 0.5)))
         for index, command in enumerate(found):
-            if widgets.row(command.title, is_selected=index == self._chosen):
+            if widgets.row(self._label_of(at_hand[command.id]), is_selected=index == self._chosen):
                 picked = command
             if index == self._chosen and (move or is_changed):
                 imgui.set_scroll_here_y()

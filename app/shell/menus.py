@@ -58,7 +58,8 @@ def _menu_ui(ctx: Context, table: CommandTable, menu: str) -> None:
             continue
         for command in group:
             bound = table[command.id]
-            if imgui.menu_item(command.title, key_names(command.keys), bound.is_on, bound.applies)[0]:
+            label = f"{table.label_of(bound)}###{command.title}"
+            if imgui.menu_item(label, key_names(command.keys), bound.is_on, bound.applies)[0]:
                 ctx.run(command.id)
         if is_folded:
             imgui.end_menu()

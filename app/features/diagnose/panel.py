@@ -43,6 +43,7 @@ class DiagnosePanel(Panel):
                 "diagnose.choose",
                 "Diagnose the policy…",
                 cls.choose,
+                is_help=True,
                 icon="stethoscope",
                 menu="Debug",
                 group="why",

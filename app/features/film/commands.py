@@ -214,7 +214,14 @@ COMMANDS = (
     Command("film.range", "", _film_range, menu=""),
     Command("film.training", "", _training_story, menu=""),
     Command(
-        "film.story", "Film this run's story", _story, icon="clapperboard", when=_has_steps, menu="Debug", group="why"
+        "film.story",
+        "Film this run's story",
+        _story,
+        icon="clapperboard",
+        when=_has_steps,
+        menu="Debug",
+        group="why",
+        is_help=True,
     ),
     Command(
         "film.add",

@@ -85,6 +85,7 @@ def _playback(name: str, title: str, move: Callable[[Playback], object], *looks:
 
 _scene = functools.partial(Command, group="scene")
 _agent = functools.partial(Command, group="agent", when=has_run)
+_handing = functools.partial(_agent, is_help=True)
 _span = functools.partial(_playback, group="span", when=lambda ctx: has_run(ctx) and not ctx.bench.is_filming)
 _camera = functools.partial(Command, menu="View", group="camera", when=lambda ctx: ctx.bench.viewer.has_scene)
 COMMANDS = (
@@ -92,8 +93,8 @@ COMMANDS = (
     _scene("scene.address", "Open an address…", _ask_address),
     _scene("scene.restart", "Start again", _start_again, "Backspace", "arrow-rotate-left", when=has_run),
     _scene("scene.reseed", "New seed", _reseed, icon="dice", when=lambda ctx: has_run(ctx) and ctx.tool.uses_seed),
-    _agent("agent.watch", "Watch the agent", lambda ctx: _hand_over(ctx, from_start=True), "G", "robot"),
-    _agent("agent.hand_over", "Hand over to the agent", _hand_over, "Shift+G", "code-branch", when=_can_hand_over),
+    _handing("agent.watch", "Watch the agent", lambda ctx: _hand_over(ctx, from_start=True), "G", "robot"),
+    _handing("agent.hand_over", "Hand over to the agent", _hand_over, "Shift+G", "code-branch", when=_can_hand_over),
     _agent("agent.stop", "Stop the agent", _stop_agents, icon="stop", when=lambda ctx: ctx.bench.pilot.agents),
     Command("playback.toggle", "Play or pause", _toggle_play, "Space", "play", when=_can_play, menu="Playback"),
     _playback("back", "Step back", lambda playback: playback.step(-1), "Left", "backward-step", repeats=True),

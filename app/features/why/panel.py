@@ -40,7 +40,7 @@ class FindingsPanel(Panel):
 
     @classmethod
     def commands(cls) -> list[Command]:
-        why = functools.partial(Command, menu="Debug", group="why")
+        why = functools.partial(Command, menu="Debug", group="why", is_help=True)
         return [
             why("why.ask", "Why did it fail here?", cls.ask, "Y", "circle-question", when=cls.can_ask),
             why(
@@ -163,7 +163,8 @@ class FindingsPanel(Panel):
             widgets.faint("Findings appear when the run stops.")
         elif not ctx.tool.may_reveal():
             widgets.faint("Findings can give the answer away, so a score made after them counts as assisted.")
-            if widgets.button("Show the findings"):
+            price = f": costs {cost}" if (cost := ctx.tool.help_cost()) else ""
+            if widgets.button(f"Show the findings{price}###Show the findings"):
                 ctx.later(ctx.tool.note_assistance)
         else:
             self._patterns_ui()

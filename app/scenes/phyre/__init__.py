@@ -9,8 +9,9 @@ def _new_puzzle(ctx: Context) -> None:
     from .editor.panel import PuzzleEditor
 
     def start() -> None:
-        ctx.open_scene(spec_of(starter_task()))
-        ctx.open_editor(PuzzleEditor(ctx, starter_task()))
+        task = starter_task({entry.title for entry in ctx.bench.catalogue.entries("phyre")})
+        ctx.open_scene(spec_of(task))
+        ctx.open_editor(PuzzleEditor(ctx, task))
 
     ctx.leave_editor(start)
 
@@ -22,9 +23,11 @@ def _open_standings(ctx: Context) -> None:
 
 
 def _save_pack(ctx: Context) -> None:
+    from .editor.tool import PuzzleTool
     from .packs import PackDialog
 
-    ctx.ask(PackDialog(ctx))
+    edited_key = ctx.editor.draft.key if isinstance(ctx.editor, PuzzleTool) else ""
+    ctx.bench.saves.after(lambda: ctx.ask(PackDialog(ctx, edited_key)))  # It reads the draft from its file.
 
 
 KIT = Kit(

@@ -37,12 +37,24 @@ def stars_in_reach(results: Sequence[GameResult]) -> int:
 def hint_label(taken: int, results: Sequence[GameResult], is_assisted: bool, *, offers_medals: bool) -> str:
     """The hint button's text, which says what a press costs."""
     name = _HINT_NAMES[min(taken, len(_HINT_NAMES) - 1)]
-    if name == _HINT_NAMES[-1] and offers_medals:
-        return f"{name}: costs medals"
-    if is_assisted or stars(results):
-        return f"{name}: free"
-    lost = stars_in_reach(results) - 1
-    return f"{name}: costs {counted(lost, 'star') if lost else 'no star'}"
+    if cost := hint_cost(taken, results, is_assisted, offers_medals=offers_medals):
+        return f"{name}: costs {cost}"
+    return f"{name}: free" if is_assisted or stars(results) else f"{name}: costs no star"
+
+
+def hint_cost(taken: int, results: Sequence[GameResult], is_assisted: bool, *, offers_medals: bool) -> str:
+    """What the player loses by the next hint, or "" if nothing. Only the last hint shows an answer."""
+    return answer_cost(results, is_assisted, offers_medals=offers_medals and taken >= len(_HINT_NAMES) - 1)
+
+
+def answer_cost(results: Sequence[GameResult], is_assisted: bool, *, offers_medals: bool) -> str:
+    """What the player loses by help that shows an answer, or "" if nothing."""
+    losses = []
+    if not is_assisted and not stars(results) and (lost := stars_in_reach(results) - 1):
+        losses.append(counted(lost, "star"))
+    if offers_medals:
+        losses.append("medals")
+    return " and ".join(losses)
 
 
 def ball_ui(draft: Draft, resize: Callable[[int], None], nudge: Callable[[int, int, int], None]) -> None:

@@ -90,9 +90,16 @@ def added(task: Task, run: Run, frame: int, ball: Ball, view: View, *, predicts:
     return items
 
 
-def size_label(ball: Ball, hint_boxes: Sequence[Region]) -> Label:
-    """On the side of the ball where the reason for an invalid place is not, and outside the hint's boxes."""
-    y = ball.y - ball.radius - 9 if ball.y < SCENE_PX / 2 else ball.y + ball.radius + 9
+def size_label(ball: Ball, hint_boxes: Sequence[Region], *, fits: bool) -> Label:
+    """A label of the ball's place and size, outside the hint's boxes.
+
+    It takes the outer side, since the reason why a ball does not fit takes the inner. At the board's edge it would
+    cover the ball there, so one that `fits` has it on the inner side.
+    """
+    outwards = (ball.radius + 9) * (-1 if ball.y < SCENE_PX / 2 else 1)
+    y = ball.y + outwards
+    if fits and not 7 <= y <= SCENE_PX - 7:
+        y = ball.y - outwards
     for left, bottom, right, top in hint_boxes:
         if left - 34 < ball.x < right + 34 and bottom - 9 < y < top + 9:
             y = min(bottom, ball.y - ball.radius) - 9 if bottom > SCENE_PX / 4 else max(top, ball.y + ball.radius) + 9

@@ -26,12 +26,12 @@ _ROWS_SHOWN = 7
 
 
 class PackDialog(Dialog):
-    """Drafts and puzzles from other packs start unticked, unless there are no others."""
+    """Puzzles from other packs, and drafts but the one being edited, start unticked, unless there are no others."""
 
     title = "Save a pack of puzzles"
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx, self._name = ctx, "My puzzles"
+    def __init__(self, ctx: Context, edited_key: str = "") -> None:
+        self._ctx, self._name, self._edited_key = ctx, "My puzzles", edited_key
         self._puzzles: list[Task] = []
         self._is_ticked: list[bool] = []
         ctx.bench.catalogue.reload()
@@ -71,8 +71,9 @@ class PackDialog(Dialog):
     def _offer(self, path: Path) -> None:
         task = load_puzzle(path)
         is_received = path.is_relative_to(puzzles_dir() / "packs")
+        is_draft = task.title.startswith((DRAFT_PREFIX, OLDER_DRAFT_PREFIX))
         self._puzzles.append(task)
-        self._is_ticked.append(not is_received and not task.title.startswith((DRAFT_PREFIX, OLDER_DRAFT_PREFIX)))
+        self._is_ticked.append(task.key == self._edited_key or not (is_received or is_draft))
 
     def _ask_where(self) -> None:
         name = f"{file_stem(self._name, 'puzzles')}-pack.json"

@@ -26,7 +26,7 @@ from ...ui.keys import ARROWS
 from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from . import aids, marks, verdict
-from .controls import ball_ui, hint_label, moves_ui, progress_text
+from .controls import answer_cost, ball_ui, hint_cost, hint_label, moves_ui, progress_text
 from .draft import whole_ball
 from .game import BallGame
 
@@ -48,6 +48,7 @@ class BallTool(BallGame):
     @classmethod
     def commands(cls) -> list[Command]:
         move = functools.partial(Command, is_fair=True)
+        aid = functools.partial(Command, is_help=True)
         nudge = functools.partial(move, when=lambda tool: tool.can_nudge, menu="", repeats=True)
 
         def nudging(name: str, title: str, keys: str, *change: int) -> Command:
@@ -57,9 +58,9 @@ class BallTool(BallGame):
             move("phyre.run", "Run the attempt", cls.run_attempt, "Enter", "play", when=lambda tool: tool.can_run),
             move("phyre.retry", "Retry", cls.retry, "R", "rotate-left"),
             Command("phyre.next", "Next puzzle", cls.open_next, "N", "arrow-right"),
-            Command("phyre.hint", "Hint", cls.next_hint, "H", "lightbulb"),
-            Command("phyre.map", "Solution map", cls.toggle_map, "M", "map", is_on=lambda tool: tool.shows_map),
-            Command(
+            aid("phyre.hint", "Hint", cls.next_hint, "H", "lightbulb"),
+            aid("phyre.map", "Solution map", cls.toggle_map, "M", "map", is_on=lambda tool: tool.shows_map),
+            aid(
                 "phyre.predict",
                 "Predict the path",
                 cls.toggle_prediction,
@@ -109,6 +110,11 @@ class BallTool(BallGame):
         is_flat = self.bench.settings.flags[_FLAT_FLAG] = not self.is_flat
         self.viewer.set_overlay(FLAT, 1.0 if is_flat else None)
 
+    def help_cost(self, command_id: str = "") -> str:
+        if command_id == "phyre.hint":
+            return hint_cost(self.hints.taken, self._results_seen, self.is_assisted, offers_medals=self._offers_medals)
+        return answer_cost(self._results_seen, self.is_assisted, offers_medals=self._offers_medals)
+
     def hint(self) -> str:
         if self.is_adding:
             return "Press and drag to add a ball at this frame. That is outside the benchmark's rules."
@@ -119,6 +125,8 @@ class BallTool(BallGame):
         if not self.draft.is_complete:
             which = "a ball" if self.task.balls == 1 else ("the first ball", "the second ball")[len(self.draft.balls)]
             return f"Press to place {which}, drag to size it, and let go."
+        if not self.draft.placement().valid:
+            return "The ball does not fit there. Drag it to move it, or its rim to resize it."
         return key_names("Drag the ball to move it, or its rim to resize it. Enter runs it.")
 
     def drawing(self, drawing: Drawing) -> Drawing:
@@ -141,7 +149,7 @@ class BallTool(BallGame):
             self._confetti.ui(self.viewer.run, origin, size)
 
     def stage_ui(self) -> None:
-        is_ready = self.can_run and self.is_changed and self.draft.grip is None
+        is_ready = self.can_run and self.is_changed and self.draft.grip is None and self.draft.placement().valid
         moves = {"phyre.retry": "Retry", "phyre.next": "Next"}
         if self._is_draft:
             moves = {"phyre.retry": "Retry", "phyre.edit": "Edit"}
@@ -172,6 +180,8 @@ class BallTool(BallGame):
         self._hints_ui()
         ball_ui(self.draft, self._resize, self.nudge)
         self.ctx.buttons(_AIDS)
+        if cost := self.help_cost():
+            widgets.faint(f"Path and Map cost {cost}.")
         if self.shows_map:
             waiting = "Place the ball to hold, then choose the other's size." if self.task.balls == 2 else "Starting…"
             widgets.faint(self.map.picture.text if self.map.picture else waiting)
@@ -195,9 +205,12 @@ class BallTool(BallGame):
     def _has_medals(self) -> bool:
         return not self.bench.is_study and not self._is_draft
 
+    @property
+    def _offers_medals(self) -> bool:
+        return self._has_medals and not self.medals.is_barred
+
     def _hint_label(self) -> str:
-        offers_medals = self._has_medals and not self.medals.is_barred
-        return hint_label(self.hints.taken, self._results_seen, self.is_assisted, offers_medals=offers_medals)
+        return hint_label(self.hints.taken, self._results_seen, self.is_assisted, offers_medals=self._offers_medals)
 
     def _verdict_ui(self) -> None:
         run = self.viewer.run
@@ -277,7 +290,6 @@ class BallTool(BallGame):
             items += aids.map_marks(self._attempts, draft.chosen)
             drawing = dataclasses.replace(drawing, legend=maps.LEGEND)
         if draft.balls and (draft.grip or self.can_nudge):
-            items.append(
-                marks.size_label(draft.balls[draft.chosen], self.hints.shown.regions_px if self.hints.shown else ())
-            )
+            boxes = self.hints.shown.regions_px if self.hints.shown else ()
+            items.append(marks.size_label(draft.balls[draft.chosen], boxes, fits=draft.placement().valid))
         return with_items(drawing, items)

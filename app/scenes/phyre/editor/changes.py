@@ -1,7 +1,8 @@
 """Changes to a task. Each gives a new, valid task, or raises `InputError`."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from .....sim.core.errors import InputError
@@ -24,11 +25,13 @@ KINDS = tuple(_NEW_BODIES)
 _STICKS_SIZE_PER_HEIGHT = 1.5
 
 
-def starter_task() -> Task:
-    """A small puzzle to build on."""
+def starter_task(taken_titles: Container[str] = ()) -> Task:
+    """A small puzzle to build on. Its title is a new one, so that saving it does not offer to replace another."""
     floor, shelf = bodies.bar(128, 0, 256).placed(bottom=0), bodies.bar(128, 96, 64)
     green = bodies.ball(128, 0, 12).placed(bottom=shelf.bounds[3])
-    return Task.build("puzzle", [floor, shelf, green], (green, floor), title="My puzzle")
+    titles = itertools.chain(["My puzzle"], (f"My puzzle {number}" for number in itertools.count(2)))
+    title = next(each for each in titles if each not in taken_titles)
+    return Task.build("puzzle", [floor, shelf, green], (green, floor), title=title)
 
 
 def new_body(kind: str, at: Point) -> Body:

@@ -60,6 +60,13 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     assert 0 < gui.ask(probes.frame) < 250
     assert [gui.ask(probes.last_frame), gui.ask("scene_tool.verdict")] == [1000, "unsolved"]
     assert {"Lines"} < set(gui.ask(probes.added_kinds)) and gui.has("Hint: costs 2 stars")
+    gui.click("Scene")
+    assert gui.rect("Solution map: costs 2 stars and medals") and gui.rect("Predict the path: costs 2 stars and medals")
+    gui.key("Escape")
+    gui.key("p")
+    assert gui.wait(probes.dialog_title) == "Predict the path"
+    gui.click("Cancel")
+    assert not gui.ask("scene_tool.medals.is_barred")
     gui.click("Fast-forward")
     assert gui.ask("viewer.playback.speed") == 4
     green = task.bodies[task.goal[0]]
@@ -155,7 +162,7 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     gui.drag(gui.world(40, 200), gui.world(60, 220))
     gui.drag(gui.world(200, 200), gui.world(160, 160))
     assert gui.world(0, 0) == corner
-    gui.menu("Save a pack of puzzles…", "Tick all", "Save the pack", "Save")
+    gui.menu("Save a pack of puzzles…", "Save the pack", "Save")
     gui.click("Test the puzzle")
     drop_file(gui.display, gui.window_id, home.parent / "my-puzzles-pack.json")
     received = phyre.load_task(gui.wait(probes.address, until=lambda address: "packs" in address))

@@ -59,6 +59,23 @@ def test_the_hint_button_says_what_it_costs(misses, price):
     assert controls.hint_label(2, results, is_assisted=True, offers_medals=True) == "Show a solution: costs medals"
 
 
+def test_help_that_shows_an_answer_costs_the_stars_and_medals_still_to_win():
+    miss, solve = GameResult("puzzle", 0.0, run_uid="1"), GameResult("puzzle", 1.0, is_solved=True, run_uid="2")
+    histories = ([], [miss] * 2, [miss] * 5, [solve])
+    costs = [controls.answer_cost(results, is_assisted=False, offers_medals=True) for results in histories]
+    assert costs == ["2 stars and medals", "1 star and medals", "medals", "medals"]
+    assert controls.answer_cost([miss], is_assisted=True, offers_medals=False) == ""
+
+
+@pytest.mark.parametrize("y", [14, 60, 200, 242])
+def test_the_size_label_leaves_the_ball_in_sight(y):
+    assert abs(marks.size_label(Ball(128, y, 13), (), fits=True).position_world[1] - y) > 13 + 5
+
+
+def test_a_new_puzzle_has_a_title_of_its_own():
+    assert changes.starter_task({"My puzzle", "My puzzle 2"}).title == "My puzzle 3"
+
+
 def test_ghosts_stand_where_bodies_start_and_paths_end_where_they_went():
     task = phyre.load_task("nudge:000")
     run = play(registry.open_scene("phyre/nudge:000"), lambda observation: task.solution)
