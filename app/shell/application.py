@@ -292,6 +292,7 @@ class App:
     def _do_chores(self) -> None:
         bench, revision = self.bench, self.bench.scores.revision
         bench.saves.retry()
+        bench.documents.remove_unused_spools()
         self._quietly(bench.documents.archive)
         self._quietly(lambda: bench.documents.autosave(is_playing=self.viewer.playback.is_playing))
         self._quietly(bench.shot.autosave)

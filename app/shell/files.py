@@ -6,13 +6,15 @@ from pathlib import Path
 
 from ...sim import registry
 from ...sim.core.errors import InputError
+from ...sim.core.progress import Progress, Work
 from ...sim.core.system.writes import Write
 from ...sim.core.text.plurals import counted
+from ...sim.exchange.opening import start_opening
 from ...sim.exchange.recovery import Recoverable, recoverable
 from ...sim.exchange.training.folder import Training
 from ...sim.film.layers.files import is_picture, is_video
 from ...sim.film.shot_file import SUFFIX as SHOT_SUFFIX
-from ...sim.jobs import Job
+from ...sim.jobs import Job, ThreadJob
 from ...sim.recordings.editable import EditableRecording
 from ...sim.recordings.file.schema import SUFFIX, is_recording
 from ..plugin import Command, Context
@@ -65,8 +67,18 @@ class Files(Part):
             self.bench.settings.remember_file(path)
         elif is_recording(path) or self.bench.documents.find(path) is not None:
             self.present(self.bench.documents.open(path))
-        elif all(each.recording.source != path.absolute() for each in self._openings):
-            self.receive(Opening(path))
+        elif not self._is_arriving(path):
+            make_spool = functools.partial(start_opening, EditableRecording, path)
+            self.bench.saves.write(Write(make_spool, functools.partial(self._import, path)))
+
+    def _is_arriving(self, path: Path) -> bool:
+        return any(each.recording.source == path.absolute() for each in self._openings)
+
+    def _import(self, path: Path, recording: EditableRecording) -> None:
+        """Starts to read a file into its new recording, unless it was opened twice while the disk was busy."""
+        self.bench.documents.keep_spool(recording)
+        if not self._is_arriving(path) and self.bench.documents.find(path) is None:
+            self.receive(Opening(path, recording))
 
     def _show_unpacked(self, files: list[Path]) -> None:
         self.bench.catalogue.reload()
@@ -75,6 +87,7 @@ class Files(Part):
 
     def receive(self, opening: Opening, *, follow: bool = False) -> None:
         """Shows a file's first run as soon as there is one."""
+        self.bench.documents.keep_spool(opening.recording)
         if opening.job is not None and not opening.job.is_done:
             self.bench.jobs.start(opening.job)
             self._openings.append(opening)
@@ -219,7 +232,11 @@ class Files(Part):
         self.ctx.ask(Question("Save your work?", losses[unsaved[0]], answers))
 
     def offer_recovery(self) -> None:
-        for found in reversed(recoverable()):
+        """Looks for unsaved work in the background, since that takes the autosaves' locks, and asks about each."""
+        self.bench.saves.chore(Write(recoverable, self._ask_to_restore))
+
+    def _ask_to_restore(self, autosaves: list[Recoverable]) -> None:
+        for found in reversed(autosaves):
             text = f"A window closed on {found.time:%d %B at %H:%M} with unsaved work in {found.title}."
             discard = functools.partial(self.bench.saves.write, Write(found.discard))
             answers = {"Restore": functools.partial(self._restore, found), "Later": None, "Discard": discard}
@@ -233,7 +250,21 @@ class Files(Part):
         self.bench.saves.chore(Write(functools.partial(prune_autosaves, list(map(Path, in_use)))))
 
     def _restore(self, found: Recoverable) -> None:
-        self._add(found.restore(), -1)
+        """Has a thread of its own, since reading a large file again must not hold up autosaves.
+
+        The autosave stays on the disk throughout, so it is offered again if this is cancelled or the window ends.
+        """
+
+        def add(recording: EditableRecording) -> None:
+            self.bench.documents.keep_spool(recording)
+            self._add(recording, -1)
+
+        self.bench.jobs.start(ThreadJob(f"Restoring {found.title}", _restoring, found), on_result=add)
+
+
+def _restoring(found: Recoverable) -> Work[EditableRecording]:
+    yield Progress()
+    return found.restore()
 
 
 def _as_recording(path: Path) -> Path:

@@ -100,9 +100,11 @@ def prepare_window(
     workspace: str | None = None,
 ) -> "Window":
     """A bad target is refused before any window appears."""
+    from ...sim.exchange.opening import start_opening
     from ...sim.film.layers.files import is_video
     from ...sim.film.layers.videos import open_video
     from ...sim.film.shot_file import SUFFIX, read_shot
+    from ...sim.recordings.editable import EditableRecording
     from ..state.imports import Opening
 
     shots = {target: read_shot(Path(target)) for target in targets if target.lower().endswith(SUFFIX)}
@@ -114,7 +116,9 @@ def prepare_window(
     specs = list(map(registry.resolve, addresses))
     if follow and not paths:
         raise InputError("--follow needs a recording or a training folder. Give the path that is written to.")
-    openings = [Opening(path, missing_ok=follow) for path in paths]
+    openings = [
+        Opening(path, start_opening(EditableRecording, path, missing_ok=follow), missing_ok=follow) for path in paths
+    ]
     for opening in openings:
         opening.wait_for_something()
     has_moment = run is not None or frame is not None

@@ -2,6 +2,7 @@
 
 import functools
 import time
+import weakref
 from collections.abc import Callable, Container
 from pathlib import Path
 
@@ -41,6 +42,7 @@ class Documents:
         self._unsorted: set[EditableRecording] = set()
         self._autosaved_at_s = time.monotonic()
         self._is_autosaving = False
+        self._spools: dict[Callable[[], object], weakref.ref[EditableRecording]] = {}  # By what removes each.
 
     def title_of(self, recording: EditableRecording) -> str:
         return "Playground" if recording is self.playground and recording.path is None else recording.title
@@ -65,6 +67,17 @@ class Documents:
             self.followed[recording] = len(recording)
         self.recordings.append(recording)
         self._unsorted.add(recording)
+
+    def keep_spool(self, recording: EditableRecording) -> None:
+        """Takes charge of an import's temporary file, which would else be removed by whichever thread drops it."""
+        if (remove := recording.hand_over_spool(self)) is not None:
+            self._spools[remove] = weakref.ref(recording)
+
+    def remove_unused_spools(self) -> None:
+        """Starts to remove those whose recordings nobody holds any more. An export may outlast a closed one."""
+        for remove in [remove for remove, recording in self._spools.items() if recording() is None]:
+            del self._spools[remove]
+            self.saves.chore(Write(remove))
 
     def note_new_runs(self, recording: EditableRecording) -> None:
         self._unsorted.add(recording)

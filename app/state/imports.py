@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ...sim.exchange.opening import importing_with_training, start_opening
+from ...sim.exchange.opening import importing_with_training
 from ...sim.exchange.training.folder import Training
 from ...sim.jobs import Job
 from ...sim.recordings.editable import EditableRecording
@@ -12,10 +12,10 @@ _PATIENCE_S = 1.0
 
 
 class Opening:
-    """`job` is None for a recording, which opens at once."""
+    """Fills the recording that `start_opening` gave for a path. `job` is None for one of ours, which opens at once."""
 
-    def __init__(self, path: Path, *, missing_ok: bool = False) -> None:
-        self.recording = start_opening(EditableRecording, path, missing_ok=missing_ok)
+    def __init__(self, path: Path, recording: EditableRecording, *, missing_ok: bool = False) -> None:
+        self.recording = recording
         self.job: Job | None = None
         if (spool := self.recording.spool) is not None:
             self.job = Job(f"Opening {path.name}", importing_with_training, path, spool, missing_ok)

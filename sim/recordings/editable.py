@@ -19,7 +19,7 @@ from .file.summary import Row
 from .recording import Recording, has_content
 from .writer import write_packed
 
-_NOT_IN_SNAPSHOTS = ("_memory", "_recent", "_autosave", "_store", "_has_saved")
+_NOT_IN_SNAPSHOTS = ("_memory", "_recent", "_autosave", "_store", "_has_saved", "_spool_removal")
 _NO_RUN = ""  # No run has this uid. Among those that are not autosaved, it makes the next autosave due.
 
 

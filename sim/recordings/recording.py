@@ -5,7 +5,7 @@ import contextlib
 import functools
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,6 +59,7 @@ class Recording(RunListing):
         self._recent: collections.deque[Run] = collections.deque()
         self._resolutions: dict[str, list[Resolution]] = {}
         self._is_queue_stuck = False
+        self._spool_removal: weakref.finalize[..., Any] | None = None
         for run in runs:
             self._memory.add_unchanged(run, is_in_file=False)
             self._insert(len(self), Row.of(run))
@@ -82,12 +83,19 @@ class Recording(RunListing):
         note_input(source)
         holding = contextlib.ExitStack()
         spool = holding.enter_context(scratch_for(Path(tempfile.gettempdir(), f"playhead-import{SUFFIX}")))
-        weakref.finalize(recording, holding.close)
+        recording._spool_removal = weakref.finalize(recording, holding.close)
         spool.touch(0o600, exist_ok=False)
         Store(spool, to_write=True).close()
         recording.source, recording.address = source.absolute(), address
         recording.spool, recording.is_arriving = spool, True
         return recording
+
+    def hand_over_spool(self, owner: object) -> Callable[[], object] | None:
+        """Lets any spool outlive this recording, and returns what removes it. At the latest it ends with `owner`."""
+        if self._spool_removal is None or (detached := self._spool_removal.detach()) is None:
+            return None
+        _, remove, _, _ = detached
+        return weakref.finalize(owner, remove)
 
     def end_import(self, warnings: Iterable[str]) -> None:
         """Takes in the last runs of an import, and its lines on what it left out."""

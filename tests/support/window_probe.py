@@ -22,8 +22,8 @@ from playhead.renderers.gl.library import load_gl
 WIDGETS = """button small_button invisible_button selectable menu_item begin_menu checkbox radio_button begin_combo
 collapsing_header input_text input_text_with_hint input_text_multiline input_int input_float input_int2 slider_int
 slider_float drag_int drag_float color_edit3 begin_tab_item tree_node"""
-# These save nothing. They take a lock, try whether a place can be written, or finish another process's write.
-_NOT_SAVING = {"recoverable", "claim", "check_output", "check_film", "settle", "for_import", "_cache_bytecode"}
+# These save nothing. They try whether a place can be written, or finish another process's write.
+_NOT_SAVING = {"check_output", "settle", "_cache_bytecode"}
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "CREATE")
 
 
@@ -139,7 +139,8 @@ class Probe:
         self.window._wake()
         app = self.window.app
         is_writing = app.bench.saves and app.bench.documents.saving is None  # Tests act during a recording's save.
-        if self.window._input.has_backlog or app._queue or is_writing or app.warm_up.errands:
+        is_opening = any(type(job).__name__ == "ThreadJob" for job in app.bench.jobs.listed)  # A guest or an autosave.
+        if self.window._input.has_backlog or app._queue or is_writing or is_opening or app.warm_up.errands:
             self.busy_at = self.frames
         return self.frames >= max(frames, self.busy_at) + 2
 
@@ -166,7 +167,7 @@ def _plain(value):
 
 
 def report_own_writes():
-    """Logs each file in the test's folder that the window's own thread writes, replaces or deletes."""
+    """Logs each file in the test's folder, or of an import, that the window's own thread writes, replaces or deletes."""
     folder, connect = str(Path(os.environ["PLAYHEAD_HOME"]).parent), sqlite3.connect
 
     def note(what):
@@ -179,8 +180,10 @@ def report_own_writes():
 
     def audit(event, args):
         is_write = event in ("os.rename", "os.remove") or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR))
-        if is_write and not isinstance(args[0], int) and os.path.abspath(os.fsdecode(args[0])).startswith(folder):  # noqa: PTH100
-            note(args[0])
+        if is_write and not isinstance(args[0], int):
+            path = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100
+            if path.startswith(folder) or ".playhead-import." in path:
+                note(path)
 
     def traced(*args, **options):
         connection = connect(*args, **options)
