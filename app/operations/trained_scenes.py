@@ -36,19 +36,14 @@ def state_folders_scene(folder: Path, training: Training, address: str) -> Train
 
     The user must have typed or chosen `address`, since its code will run whenever the folder plays.
     """
-    check_folders_scene(folder, training, address)
-    return remember_folders_scene(folder, training, address)
-
-
-def check_folders_scene(folder: Path, training: Training, address: str) -> None:
-    """Refuses a folder without checkpoints, and a scene that does not start."""
     if not training.checkpoints:
         raise no_checkpoints_error(folder)
     registry.open_scene(address).describe()
+    return remember_folders_scene(folder, training, address)
 
 
 def remember_folders_scene(folder: Path, training: Training, address: str) -> Training:
-    """Writes down a scene that has passed `check_folders_scene`, and gives the training as it then is."""
+    """Writes down a scene that is known to start, and gives the training as it then is."""
     checkpoints = [each.path for each in training.checkpoints]
     state_scene(checkpoints, address)
     return dataclasses.replace(training, task=scene_of_folder(folder, checkpoints, training.logs))

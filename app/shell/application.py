@@ -155,6 +155,7 @@ class App:
     def open_editor(self, editor: Tool) -> None:
         def enter() -> None:
             self.editor = editor
+            self.bench.preparations.cancel()  # No other scene may come under the editor.
             self.viewer.playback.pause()
             if not self.docking.workspace.has("stage"):  # The stage has room for an editor's controls.
                 self.reveal("play")
@@ -230,6 +231,7 @@ class App:
             self._quietly(bench.autosave_now)
         for recording in bench.documents.recordings:
             recording.close(keep_autosave=not is_clean, submit=bench.saves.chore)
+        bench.documents.remove_spools(even_in_use=True)
         self._finish_saves()
         self.docking.close()
 
@@ -292,7 +294,7 @@ class App:
     def _do_chores(self) -> None:
         bench, revision = self.bench, self.bench.scores.revision
         bench.saves.retry()
-        bench.documents.remove_unused_spools()
+        bench.documents.remove_spools()
         self._quietly(bench.documents.archive)
         self._quietly(lambda: bench.documents.autosave(is_playing=self.viewer.playback.is_playing))
         self._quietly(bench.shot.autosave)

@@ -143,14 +143,22 @@ def prepare_window(
     def start_playing() -> None:
         for address in addresses:
             registry.trust_typed(address)
-        for spec in specs:
+        for spec in specs[:-1]:
             app.open_scene(spec, seed or 0)
+        if specs:
+            app.viewer.start(specs[-1], seed or 0, app.bench.documents.playground, then=take_agent)
+        else:
+            take_agent()
+
+    def take_agent() -> None:
         if agent:
             app.bench.choose_agent(agent)
             if specs:
                 app.bench.pilot.hand_to(agent, from_start=True)
 
     app.do_once_answered(start_playing)
+    # Only from here on, so that the command itself refuses an environment that cannot be made.
+    app.bench.preparations.resume = functools.partial(app.guard, app.do_once_answered)
     if shots or videos:
         suited = "film"
     elif paths or agent:

@@ -66,6 +66,8 @@ def _removal(viewer: Viewer, recording: EditableRecording, run: Run, fallback_ui
                 viewer.fillings.poll(waits=True)  # A run that is gone must not stay on show, to be played on.
             else:
                 viewer.start(run.spec, run.seed or 0, recording)
+                if viewer.run is run:  # The new run has to wait for its scene.
+                    viewer.close_scene()
 
     def put_back() -> None:
         recording.put_back(removed)

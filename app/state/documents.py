@@ -73,11 +73,12 @@ class Documents:
         if (remove := recording.hand_over_spool(self)) is not None:
             self._spools[remove] = weakref.ref(recording)
 
-    def remove_unused_spools(self) -> None:
+    def remove_spools(self, *, even_in_use: bool = False) -> None:
         """Starts to remove those whose recordings nobody holds any more. An export may outlast a closed one."""
-        for remove in [remove for remove, recording in self._spools.items() if recording() is None]:
-            del self._spools[remove]
-            self.saves.chore(Write(remove))
+        for remove, recording in list(self._spools.items()):
+            if even_in_use or recording() is None:
+                del self._spools[remove]
+                self.saves.chore(Write(remove))
 
     def note_new_runs(self, recording: EditableRecording) -> None:
         self._unsorted.add(recording)

@@ -1,13 +1,15 @@
 """Work that a scene needs before it can play, such as compiling or starting a guest. The window goes on meanwhile."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from typing import TypeVar
 
 from ...sim import registry
 from ...sim.core.abilities import HoldsGuest
-from ...sim.core.address import SceneSpec
+from ...sim.core.address import SceneSpec, short_scene_name
 from ...sim.core.errors import PlayheadError
+from ...sim.core.progress import Progress, Work
 from ...sim.core.run import Run
 from ...sim.core.scene import Scene
 from ...sim.core.simulator import Preparation
@@ -17,19 +19,29 @@ from ...sim.policies.interpreters import InterpreterNeededError
 from ...sim.recordings.changes import copy_to_write
 from .jobs import Errands, JobBoard
 
+T = TypeVar("T")
+SHOWN = "shown"  # The slot of the scene that is to be shown.
+
 
 class Preparations:
-    """Holds back the showing of a scene until its preparation is done."""
+    """Holds back the showing of a scene until its preparation is done, or its guest has started.
+
+    Attributes:
+        resume: Calls a function once a guest has started, and reports its error. After a question to the user it calls
+            it again. While this is None, the caller waits for guests.
+    """
 
     def __init__(self, jobs: JobBoard) -> None:
         self._jobs = jobs
         self.notices: list[str] = []  # For the window to show.
         self._done: set[str] = set()
-        self._waiting: dict[object, Callable[[], object]] = {}
+        self._waiting: dict[Hashable, Callable[[], object]] = {}
+        self._openings: dict[Hashable, Job] = {}
+        self.resume: Callable[[Callable[[], object]], object] | None = None
 
-    def postpones(self, spec: SceneSpec, again: Callable[[], object], slot: str = "shown") -> bool:
+    def postpones(self, spec: SceneSpec, again: Callable[[], object], slot: str = SHOWN) -> bool:
         """Whether the scene has to wait. If so, `again` is called when it is ready, unless `slot` is asked for anew."""
-        self._waiting.pop(slot, None)
+        self.cancel(slot)
         preparation = registry.simulator(spec.simulator).preparation(spec)
         if preparation is None or preparation.title in self._done:
             return False
@@ -43,6 +55,47 @@ class Preparations:
             self._jobs.start(job, on_result=lambda _: self._finish(preparation), owner=self)
         return True
 
+    def cancel(self, slot: Hashable = SHOWN) -> None:
+        """Gives up what waits in a slot."""
+        self._waiting.pop(slot, None)
+        if (job := self._openings.pop(slot, None)) is not None:
+            job.cancel()
+
+    def opens_aside(self, spec: SceneSpec, scene: Scene) -> bool:
+        """Whether a scene has yet to start its guest, and the window is to go on meanwhile."""
+        return self.resume is not None and isinstance(scene, HoldsGuest) and scene.is_slow_to_restore(Run(spec))
+
+    def open_aside(
+        self, spec: SceneSpec, work: Callable[[Scene], T], take: Callable[[T], object], slot: Hashable = SHOWN
+    ) -> None:
+        """Does `work` on a new scene in a thread, and gives `take` the result, unless `slot` is asked for anew."""
+        outcomes: list[T | Exception] = []
+
+        def deliver() -> None:
+            if not outcomes:  # Its error was a question, which the user has now answered.
+                self.open_aside(spec, work, take, slot)
+            elif isinstance(outcome := outcomes.pop(), Exception):
+                raise outcome
+            else:
+                take(outcome)
+
+        def end(outcome: T | Exception) -> None:
+            assert self.resume is not None
+            del self._openings[slot]
+            outcomes.append(outcome)
+            self.resume(deliver)
+
+        self.cancel(slot)
+        job = ThreadJob(f"Opening {short_scene_name(spec.address)}", _opening, spec, work)
+        self._openings[slot] = self._jobs.start(job, on_result=end)
+
+    def describe(self, spec: SceneSpec, take: Callable[[SceneSpec], object], slot: Hashable) -> None:
+        """Gives `take` a scene's whole spec, once any guest has started. So no question comes later, from a job."""
+        if self.opens_aside(spec, scene := registry.build(spec)):
+            self.open_aside(spec, _whole_spec, take, slot)
+        else:
+            take(_whole_spec(scene))
+
     def _finish(self, preparation: Preparation) -> None:
         self._load(preparation)
         waiting, self._waiting = self._waiting, {}
@@ -54,6 +107,23 @@ class Preparations:
         self._done.add(preparation.title)
         self._jobs.start(ThreadJob(preparation.title, preparation.work), is_listed=False)
         keep_ready(preparation.work)
+
+
+def _opening(spec: SceneSpec, work: Callable[[Scene], T]) -> Work[T | Exception]:
+    """Gives an error as the result, to be raised where the window can ask its question and try again."""
+    yield Progress(text="Starting the environment")
+    try:
+        return work(registry.build(spec))
+    except Exception as error:
+        return error
+
+
+def _whole_spec(scene: Scene) -> SceneSpec:
+    """Describes a scene, whose guest is then left for the next borrower."""
+    spec = scene.describe().spec
+    if isinstance(scene, HoldsGuest):
+        scene.let_go()
+    return spec
 
 
 class NotReadyError(PlayheadError):

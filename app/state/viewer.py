@@ -23,7 +23,7 @@ from .jobs import Errands
 from .keyed import kept_while
 from .names import RunNames
 from .playback import Playback
-from .preparations import Preparations
+from .preparations import SHOWN, Preparations
 
 SETTLE_S = 0.25
 _FRAMES_PER_SETTLE = 2000  # The costlier views go over the whole run, so a longer one settles less often.
@@ -103,13 +103,28 @@ class Viewer:
         number, agent = self.recording.index_of(run.uid), self.names.agent(run.agent)
         return run.name or (agent if number is None else f"Run {number}, {agent}")
 
-    def start(self, spec: SceneSpec, seed: int, recording: EditableRecording | None = None) -> None:
-        """Shows a new run, at frame 0."""
-        if self.must_wait(spec, lambda: self.start(spec, seed, recording)):
+    def start(
+        self,
+        spec: SceneSpec,
+        seed: int,
+        recording: EditableRecording | None = None,
+        *,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Shows a new run at frame 0, as soon as its scene is ready, and then calls `then`."""
+
+        def show(runner: Runner) -> None:
+            self._show(runner.scene, runner.run, recording)
+            self.playback.seek(0)
+            then()
+
+        if self.must_wait(spec, lambda: self.start(spec, seed, recording, then=then)):
             return
         scene = self._scene_for(spec)
-        self._show(scene, Runner.start(scene, seed).run, recording)
-        self.playback.seek(0)
+        if self._preparations is not None and self._preparations.opens_aside(spec, scene):
+            self._preparations.open_aside(spec, lambda new_scene: Runner.start(new_scene, seed), show)
+        else:
+            show(Runner.start(scene, seed))
 
     def show(
         self, run: Run, recording: EditableRecording | None = None, *, then: Callable[[], object] = lambda: None
@@ -138,7 +153,7 @@ class Viewer:
         self.playback.seek(self.playback.frame if is_related else 0)
         then()
 
-    def must_wait(self, spec: SceneSpec, again: Callable[[], object], slot: str = "shown") -> bool:
+    def must_wait(self, spec: SceneSpec, again: Callable[[], object], slot: str = SHOWN) -> bool:
         """Whether a scene is still being prepared. If so, `again` is called when it is ready."""
         return self._preparations is not None and self._preparations.postpones(spec, again, slot)
 

@@ -123,6 +123,7 @@ class Workbench:
     def close_recording(self, recording: EditableRecording) -> None:
         """Without asking about unsaved work."""
         self.pilot.stop_agents(recording)
+        self.preparations.cancel()
         self.viewer.close_scene()
         self.history.clear()
         self.trainings.close(recording)

@@ -79,7 +79,7 @@ def size_ball(tool: Any, radius_px: int) -> None:
 
 
 def is_at_work(app: Any) -> bool:
-    return bool(app._queue or app.bench.jobs or app.bench.pilot.agents or app.files._openings)
+    return bool(app._queue or app.bench.jobs or app.bench.saves or app.bench.pilot.agents or app.files._openings)
 
 
 def faults(app: Any) -> list[str]:

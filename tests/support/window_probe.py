@@ -167,7 +167,7 @@ def _plain(value):
 
 
 def report_own_writes():
-    """Logs each file in the test's folder, or of an import, that the window's own thread writes, replaces or deletes."""
+    """Logs each spool, or file in the test's folder, that the window's own thread writes, replaces or deletes."""
     folder, connect = str(Path(os.environ["PLAYHEAD_HOME"]).parent), sqlite3.connect
 
     def note(what):

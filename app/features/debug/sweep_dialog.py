@@ -111,8 +111,6 @@ class SweepDialog(Dialog):
             self._problem = str(error)
             return
         self._problem = ""
-        # Any question of trust comes now, and not from the middle of a job.
-        registry.build(registry.resolve(self._spec.address)).describe()
         from ...operations.evaluating import EvaluationRequest, evaluate
 
         request = EvaluationRequest(
@@ -122,8 +120,13 @@ class SweepDialog(Dialog):
             sweep=sweep,
             is_sweep_typed=True,
         )
-        job = Job(f"Sweeping {self._name.strip()}", evaluate, request)
-        self._job = self._ctx.bench.jobs.start(job, on_partial=self._show, on_result=self._show)
+        title, bench = f"Sweeping {self._name.strip()}", self._ctx.bench
+
+        def start(_: object) -> None:
+            if not self.is_closed:  # It may have been cancelled while the environment started.
+                self._job = bench.jobs.start(Job(title, evaluate, request), on_partial=self._show, on_result=self._show)
+
+        bench.preparations.describe(registry.resolve(self._spec.address), start, slot=self)
 
     def _show(self, result: object) -> None:
         """Opens the sweep's recording. That comes early if an agent has failed."""

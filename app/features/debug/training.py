@@ -188,14 +188,14 @@ class TrainingPanel(Panel):
             return
         tip = f"Plays them on the same {EPISODES} seeds, and shows which is better, and where"
         if widgets.button("Score all", tip):
-            self._play_later(self._score, opened, checkpoints, checkpoints[-1])
+            self._play_later(self._score, opened, checkpoints[-1], checkpoints)
         widgets.flow("Score the two")
         if widgets.button("Score the two", tip, is_enabled=len(opened.picked) == 2):
             pair = _in_order(opened)
-            self._play_later(self._score, opened, pair, pair[0])
+            self._play_later(self._score, opened, pair[0], pair)
         widgets.flow("Story")
         if widgets.button("Story###training story", "A film of the same seed at each checkpoint, over the curve"):
-            self._play_later(self._film, opened)
+            self._play_later(self._film, opened, None)
         if opened.training.task.can_be_stated:
             widgets.flow("Scene…")
             if widgets.button("Scene…###training scene", "Say what it was trained on. That is remembered"):
@@ -250,12 +250,30 @@ class TrainingPanel(Panel):
             return f"The folder {assumed}."
         return f"They play {short_scene_name(address)}."
 
-    def _play_later(self, action: Callable[..., object], opened: OpenTraining, *arguments: object) -> None:
-        """Does something that plays checkpoints, before the next frame, or once the user has named their scene."""
-        self.ctx.later(once_scene_is_known, self.ctx, opened, functools.partial(action, opened, *arguments))
+    def _play_later(
+        self, action: Callable[..., object], opened: OpenTraining, checkpoint: TrainingCheckpoint | None, *more: object
+    ) -> None:
+        """Does something that plays checkpoints, once their scene is known and any environment of theirs has started.
 
-    def _scene_of(self, opened: OpenTraining, checkpoint: TrainingCheckpoint | None = None) -> tuple[SceneSpec, int]:
-        """Where the checkpoints play, and the seed of the run on show there."""
+        Args:
+            action: Takes `opened`, `checkpoint`, the scene's spec, the seed of the run on show there, and `more`.
+        """
+
+        def act(spec: SceneSpec) -> None:
+            is_shown = self.viewer.has_scene and self.viewer.run.spec == spec
+            action(opened, checkpoint, spec, (self.viewer.run.seed or 0) if is_shown else 0, *more)
+
+        def find_scene() -> None:
+            spec = self._scene_of(opened, checkpoint)
+            if opened.task_of(checkpoint).is_hosted:
+                self.bench.preparations.describe(spec, act, slot=action)
+            else:
+                act(spec)
+
+        self.ctx.later(once_scene_is_known, self.ctx, opened, find_scene)
+
+    def _scene_of(self, opened: OpenTraining, checkpoint: TrainingCheckpoint | None) -> SceneSpec:
+        """Where the checkpoints play."""
         run, task = self.viewer.run if self.viewer.has_scene else None, opened.task_of(checkpoint)
         if (spec := opened.scene_for(task, None if run is None else run.spec)) is None:
             if task.problem:
@@ -264,21 +282,21 @@ class TrainingPanel(Panel):
             raise InputError(f"{opened.folder.name} names no scene. Open one from the library, then come back here.")
         if task.is_trusted:
             registry.trust_typed(task.address)
-        if task.is_hosted:  # Any question comes now, and not from the middle of a job.
-            spec = registry.build(spec).describe().spec
-        return spec, (run.seed or 0) if run is not None and run.spec == spec else 0
+        return spec
 
-    def _film(self, opened: OpenTraining) -> None:
+    def _film(self, opened: OpenTraining, _: None, spec: SceneSpec, seed: int) -> None:
         training = dataclasses.replace(opened.training, checkpoints=opened.to_play(opened.training.checkpoints))
-        self.ctx.run("film.training", training, *self._scene_of(opened))
+        self.ctx.run("film.training", training, spec, seed)
 
-    def _watch(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
-        (spec, seed), agent = self._scene_of(opened, checkpoint), opened.to_play([checkpoint])[0].agent
+    def _watch(self, opened: OpenTraining, checkpoint: TrainingCheckpoint, spec: SceneSpec, seed: int) -> None:
+        agent = opened.to_play([checkpoint])[0].agent
 
         def start() -> None:
             opened.picked = [checkpoint]
             self.bench.jobs.cancel(self)
-            self.viewer.start(spec, seed, self.bench.documents.playground)
+            self.viewer.start(spec, seed, self.bench.documents.playground, then=hand_over)
+
+        def hand_over() -> None:
             self.viewer.compare(None)
             self.bench.choose_agent(agent)
             self.bench.pilot.hand_to(agent, from_start=True)
@@ -286,14 +304,16 @@ class TrainingPanel(Panel):
 
         self.ctx.leave_editor(start)
 
-    def _diagnose(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
-        (spec, seed), agent = self._scene_of(opened, checkpoint), opened.to_play([checkpoint])[0].agent
+    def _diagnose(self, opened: OpenTraining, checkpoint: TrainingCheckpoint, spec: SceneSpec, seed: int) -> None:
+        agent = opened.to_play([checkpoint])[0].agent
 
         def start() -> None:
-            if self.viewer.must_wait(spec, start):
-                return
-            if not self.viewer.has_scene or self.viewer.run.spec != spec:
-                self.viewer.start(spec, seed, self.bench.documents.playground)
+            if self.viewer.has_scene and self.viewer.run.spec == spec:
+                diagnose()
+            else:
+                self.viewer.start(spec, seed, self.bench.documents.playground, then=diagnose)
+
+        def diagnose() -> None:
             self.bench.choose_agent(agent)
             self.ctx.run("diagnose.start", agent)
 
@@ -306,10 +326,11 @@ class TrainingPanel(Panel):
         if len(opened.picked) == 2:
             self._play_later(self._play_both, opened, checkpoint)
 
-    def _play_both(self, opened: OpenTraining, checkpoint: TrainingCheckpoint) -> None:
+    def _play_both(self, opened: OpenTraining, _: TrainingCheckpoint, spec: SceneSpec, seed: int) -> None:
         from ...operations.playing import play_each
 
-        spec, seed = self._scene_of(opened, checkpoint)
+        if len(opened.picked) != 2:  # One was unticked while the environment started.
+            return
         agents = {each.agent: each.name for each in opened.to_play(_in_order(opened))}
         job = Job("Playing both", play_each, spec, seed, agents)
         self.bench.jobs.start(job, on_partial=self._show_broken, on_result=self._show_both, owner=self)
@@ -325,18 +346,22 @@ class TrainingPanel(Panel):
         show_pair(self.ctx, playground, [run.uid for run in runs], self.id)
 
     def _score(
-        self, opened: OpenTraining, checkpoints: Sequence[TrainingCheckpoint], baseline: TrainingCheckpoint
+        self,
+        opened: OpenTraining,
+        baseline: TrainingCheckpoint,
+        spec: SceneSpec,
+        _: int,
+        checkpoints: Sequence[TrainingCheckpoint],
     ) -> None:
         from ...operations.evaluating import evaluate_checkpoints
 
-        address, playing = self._scene_of(opened, baseline)[0].address, opened.to_play(checkpoints)
         job = Job(
             "Scoring",
             evaluate_checkpoints,
-            address,
+            spec.address,
             folder=opened.folder.name,
             training=opened.training,
-            checkpoints=playing,
+            checkpoints=opened.to_play(checkpoints),
             baseline=baseline,
         )
         self.bench.jobs.start(job, on_partial=self._show_scores, on_result=self._show_scores)

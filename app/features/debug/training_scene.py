@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Callable
 
+from ....sim import registry
 from ....sim.core.address import short_scene_name
+from ....sim.core.learning import no_checkpoints_error
 from ....sim.core.system.writes import Write
 from ....sim.exchange.training.asking import SceneNeededError
 from ....sim.exchange.training.folder import Training
-from ...operations.trained_scenes import check_folders_scene, remember_folders_scene
+from ...operations.trained_scenes import remember_folders_scene
 from ...plugin import Context
 from ...state.trainings import OpenTraining
 from ...ui.dialogs import Question
@@ -32,9 +34,13 @@ def ask_for_scene(ctx: Context, opened: OpenTraining, then: Callable[[], object]
         ctx.later(then)
 
     def accept(address: str) -> None:
-        stated = opened.folder, opened.training, address
-        check_folders_scene(*stated)
-        ctx.bench.saves.write(Write(functools.partial(remember_folders_scene, *stated), take))
+        if not opened.training.checkpoints:
+            raise no_checkpoints_error(opened.folder)
+        remember = Write(functools.partial(remember_folders_scene, opened.folder, opened.training, address), take)
+        registry.trust_typed(address)
+        ctx.bench.preparations.describe(
+            registry.resolve(address), lambda _: ctx.bench.saves.write(remember), slot=opened.folder
+        )
 
     def compose() -> None:
         ctx.run("environment.compose", _TITLE, task.address or need.example, accept)
