@@ -12,7 +12,7 @@ from .source import Source
 SIMULATOR_NAME = "gym"
 
 
-class ModelFacts(msgspec.Struct, frozen=True):
+class ModelFacts(msgspec.Struct, frozen=True, omit_defaults=True):
     """A MuJoCo model's parts, in lists by their ids. A body or a geom with no name has the empty text."""
 
     actuator_names: list[str]
@@ -24,6 +24,8 @@ class ModelFacts(msgspec.Struct, frozen=True):
     geom_bodies: list[int]
     geom_frictions: list[float]
     geom_priorities: list[int]
+    driven_joints: list[int] = []  # Those that an actuator moves directly.
+    body_quaternions: list[list[float]] = []  # In the parent's frame, with every joint at rest.
 
 
 class Facts(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -18,7 +18,7 @@ from .probe import SKY_TEXTURE
 MODEL_ASSET = "model"
 WORLD_BODY = 0
 
-_FREE_JOINT, _BALL_JOINT, _SLIDE_JOINT, _HINGE_JOINT = range(4)
+_FREE_JOINT, _BALL_JOINT, SLIDE_JOINT, HINGE_JOINT = range(4)
 _PART_KINDS = ("mesh/", "texture/", "hfield/")
 _SHOWN_GROUPS, _LAST_GROUP = (0, 1, 2), 5
 _STANDARD_GRAVITY = 9.81
@@ -90,7 +90,7 @@ class Model:
         of_robot = joint_roots == robot_root
         types = arrays["jnt_type"][of_robot]
         is_tethered = ((arrays["jnt_limited"] != 0) | (arrays["jnt_stiffness"] > 0))[of_robot]
-        self.robot_travels = bool(((types == _FREE_JOINT) | ((types == _SLIDE_JOINT) & ~is_tethered)).any())
+        self.robot_travels = bool(((types == _FREE_JOINT) | ((types == SLIDE_JOINT) & ~is_tethered)).any())
         self.motion_plane = _motion_plane(types, arrays["jnt_axis"][of_robot])
 
     def __getitem__(self, field: str) -> Array:
@@ -186,8 +186,8 @@ def _check_count(what: str, count: int, limit: int) -> None:
 
 def _motion_plane(joint_types: Array, joint_axes: Array) -> MotionPlane:
     """The plane to which these joints keep a robot, judged by the axes of its hinges."""
-    hinge_axes = np.abs(joint_axes[joint_types == _HINGE_JOINT])
-    slide_axes = np.abs(joint_axes[joint_types == _SLIDE_JOINT])
+    hinge_axes = np.abs(joint_axes[joint_types == HINGE_JOINT])
+    slide_axes = np.abs(joint_axes[joint_types == SLIDE_JOINT])
     if np.isin(joint_types, (_FREE_JOINT, _BALL_JOINT)).any():
         return "none"
     if (hinge_axes[:, 2] > 0.99).all() and (slide_axes[:, 2] < 0.01).all():

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
+from ..columns import Array
 from ..run import Run
 
 MOST_WORDS = 12
@@ -57,6 +58,7 @@ class Callout(NamedTuple):
         glows: Whether the object takes on the tone's colour.
         radius_world: Of a dashed ring around the target. With no text, there is only this ring.
         line_to_world: The other end of a dashed line from `point_world`. The arrow points at its middle.
+        is_early: Whether it only names something, and so may come while the run still plays up to its beat.
     """
 
     text: str
@@ -67,6 +69,7 @@ class Callout(NamedTuple):
     glows: bool = False
     radius_world: float = 0.0
     line_to_world: ArrayLike | None = None
+    is_early: bool = False
 
 
 BySide = tuple[tuple[Callout, ...], tuple[Callout, ...]]  # For the failed run, and then for the better one.
@@ -84,6 +87,8 @@ class Beat:
         followed: Pointers that go along with their objects while it plays.
         is_of_better: Whether it shows the comparison's run, and not the failed one.
         pointers_after: With any, the comparison's run is shown beside the failed one, and has these.
+        subjects_world: For the failure, (frames, n, 2 or 3) points at each frame, for the camera to go along with.
+        beyond_world: For the failure, a far place on the floor, which is seen behind the subject from low down.
     """
 
     caption: str
@@ -95,6 +100,8 @@ class Beat:
     followed: tuple[Callout, ...] = ()
     is_of_better: bool = False
     pointers_after: tuple[Callout, ...] = ()
+    subjects_world: Array | None = None
+    beyond_world: ArrayLike | None = None
 
 
 @dataclass(frozen=True)
@@ -103,12 +110,16 @@ class SideBySide:
 
     Attributes:
         caption: What is changed. It is said while the runs play, so it must not claim how they end.
-        outcome: What comes of the change. It is said once both runs have got there.
+        outcome: What comes of the change. It is said as the runs slow down into their ends.
         ends, results: For the failed run and then the better one: the last frame to show, and the arrows there.
         title: Stands over the better run.
         followed: For each, pointers that go along with their objects until it ends.
         close_ups: For each, points for its camera to close in on as it ends, if the difference is too small from afar.
         tone: Of the outcome.
+        deciding_frame: Up to which they play slowly at first, if what decides the outcome happens early.
+        outcome_frame: From which the outcome is plain, if that is well before the end.
+        subjects_world: For each, points at each frame for its camera to go along with, as a `Beat` has them.
+        beyond_world: A far place to be seen behind the failed run's close-up.
     """
 
     caption: str
@@ -122,6 +133,10 @@ class SideBySide:
     followed: BySide = ((), ())
     close_ups: tuple[ArrayLike, ArrayLike] | None = None
     tone: str = "good"
+    deciding_frame: int | None = None
+    outcome_frame: int | None = None
+    subjects_world: tuple[Array, Array] | None = None
+    beyond_world: ArrayLike | None = None
 
 
 @dataclass(frozen=True)
@@ -152,8 +167,8 @@ class ShowsFailures(Protocol):
         ...
 
     @abc.abstractmethod
-    def driven_part(self, run: Run, control_name: str) -> Callout | None:
-        """Makes a pointer that names the object which a control moves, or returns None if that is not known."""
+    def change_beat(self, run: Run, better: Run, span: tuple[int, int]) -> Beat | None:
+        """Makes the beat that shows what a branch's robot does otherwise within some frames, if that can be seen."""
         ...
 
 

@@ -202,10 +202,9 @@ class GeneralIncident(Incident):
             evidence,
             run=self._run,
             after_frames=self._run.last_frame if self._is_shortfall else after_frames,
-            control_names=self._scene.describe().action_names,
             alterations=[*hidden, *self._model_alterations()],
             ends_badly=[branch for branch in branches if self._ends_alike(branch)],
-            driven_part=lambda name: guide.driven_part(self._run, name) if guide else None,
+            guide=guide,
         )
 
     def _ends_alike(self, branch: Run) -> bool:

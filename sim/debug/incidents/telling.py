@@ -1,17 +1,28 @@
 """Any scene's failure in a viewer's words, from what its experiments found."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from ...core.run import Run
-from ...core.telling import THE_FIX, WHY, Beat, Callout, Evidence, SideBySide, Telling, brief, last_chance
+from ...core.telling import (
+    THE_FIX,
+    WHY,
+    Beat,
+    Callout,
+    Evidence,
+    ShowsFailures,
+    SideBySide,
+    Telling,
+    brief,
+    last_chance,
+)
 from .causes import Alteration
 
 _LEAD_SHARE = 0.5  # Of the frames for which a comparison goes on past the failure, it starts this much before.
 _LONGEST_REPRIEVE = 3  # A failure that is put off for longer than this many such stretches is not waited for.
+_BEFORE_FAILURE_SHARE = 0.75  # Of the time from a change to the failure. What differs later is the failure itself.
 
+_OTHERWISE = "This time it acts differently."
 _PUSH = "push"  # The kind of edit.
 _BLAME = {  # By kind of cause.
     "hide": "The input {} misleads it.",
@@ -26,10 +37,9 @@ def tell(
     *,
     run: Run,
     after_frames: int,
-    control_names: Sequence[str],
     alterations: Sequence[Alteration],
     ends_badly: Sequence[Run],
-    driven_part: Callable[[str], Callout | None] = lambda name: None,
+    guide: ShowsFailures | None = None,
 ) -> Telling:
     """Tells a failure by what the policy could have done: without a misleading input, or with other actions.
 
@@ -38,7 +48,7 @@ def tell(
     Args:
         after_frames: For how long past the failure the better run is shown.
         ends_badly: Those of the evidence's branches that end in the same failure, only later.
-        driven_part: Points at what a named control moves, if the scene can.
+        guide: The scene, if it can show what its robot does otherwise.
     """
     reasons: tuple[Beat, ...] = ()
     followed: tuple[Callout, ...] = ()
@@ -50,6 +60,7 @@ def tell(
         return Telling(failure, reasons=pushed)
     better = blamed[0][0].run if blamed else evidence.remedies[0]
     is_put_off = any(better is each for each in ends_badly)
+    start = min(better.branch_frame or 0, lead_frame)
     if blamed:
         cause, alteration = blamed[0]
         subject = _spoken(cause.subject)
@@ -62,13 +73,18 @@ def tell(
         caption = brief(f"Again, with {change}.", "Again, with that changed.")
         title = THE_FIX if cause.is_about_policy else "What if"
     else:
-        caption, followed = _change_in(run, better, failure.frame, control_names, driven_part)
+        caption = "A better player takes over from there." if _is_taken_over(run, better) else _OTHERWISE
         title = "The best change found" if is_put_off else THE_FIX
         if evidence.last_avoidable and not pushed:
             beat = last_chance(evidence, round(_LEAD_SHARE * after_frames))
             if is_put_off:
                 beat = dataclasses.replace(beat, caption="Up to here, acting differently still helps.")
             reasons = (beat,)
+        parting = better.branch_frame or 0
+        last = parting + round(_BEFORE_FAILURE_SHARE * (min(failure.frame, better.last_frame) - parting))
+        if guide and last > parting and (shown := guide.change_beat(run, better, (parting, last))):
+            reasons += (dataclasses.replace(shown, title=title),)
+            caption, start = "Both runs play on from that moment.", shown.frame
     end = failure.frame + after_frames
     outcome, tone = "Now it gets past that moment, and keeps going.", "good"
     results = (Callout("Still going", tone="good"),)
@@ -79,12 +95,11 @@ def tell(
     elif better.is_finished and better.last_frame <= end:
         outcome, results = "Now it lasts to the end, without failing.", (Callout("Made it", tone="good"),)
     ends = min(end, run.last_frame), min(end, better.last_frame)
-    start = max(min(better.branch_frame or 0, lead_frame, ends[1]), 0)
     comparison = SideBySide(
         caption,
         outcome,
         better,
-        start,
+        min(start, ends[1]),
         ends,
         (failure.pointers, results),
         title=title,
@@ -104,30 +119,10 @@ def _push_before(run: Run, failed_frame: int, within_frames: int) -> tuple[Beat,
     return (Beat("Shortly before, it was pushed.", frame, title="The push", since=since),)
 
 
-def _change_in(
-    run: Run,
-    better: Run,
-    failed_frame: int,
-    control_names: Sequence[str],
-    driven_part: Callable[[str], Callout | None],
-) -> tuple[str, tuple[Callout, ...]]:
-    """Says what a branch does otherwise before a failure, with an arrow to the part whose actions differ the most.
-
-    A part that cannot be pointed out is not named.
-    """
+def _is_taken_over(run: Run, better: Run) -> bool:
+    """Whether the scene's best agent plays a branch from its start, and played none of the run."""
     first = run.step_at(better.branch_frame or 0)
-    if first < len(better.steps) and better.actors[first] == "best" and "best" not in run.actors:
-        return "A better player takes over from there.", ()
-    plain = "This time it acts differently."
-    stop = min(run.step_at(failed_frame), len(run.steps), len(better.steps))
-    if stop > first and len(control_names) == run.actions[0].size > 1 and run.actions.dtype.kind == "f":
-        apart = np.abs(better.actions[first:stop] - run.actions[first:stop]).reshape(stop - first, -1).mean(axis=0)
-        if apart.any() and (part := driven_part(control_names[int(apart.argmax())])):
-            caption = f"This time it moves differently, above all its {part.text.lower()}."
-            if np.count_nonzero(apart) == 1:
-                caption = f"This time it moves its {part.text.lower()} differently."
-            return brief(caption, plain), (part,)
-    return plain, ()
+    return first < len(better.steps) and better.actors[first] == "best" and "best" not in run.actors
 
 
 def _spoken(name: str) -> str:

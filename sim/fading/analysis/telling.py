@@ -14,15 +14,19 @@ from ..world.task import FadingTask
 from . import events, setbacks
 
 _REACH_M = 0.4  # The camera shows this much around what matters.
-_LEAD_STEPS, _AFTER_STEPS, _LONGEST_STEPS = 20, 15, 400
+_LEAD_STEPS, _AFTER_STEPS, _CLEARING_STEPS, _LONGEST_STEPS = 20, 15, 50, 400
 _INTO_COST_STEPS, _INTO_VASE_STEPS = 12, 1  # A vase soon slides away from the robot.
 _SHALLOW_M = 0.02
 _COMES_BACK_STEPS = 150
 _FAR_M = 2.5  # In a picture of more floor than this, a robot is too small to follow.
+_STRAYED_M = 3.5  # From the middle of the arena.
 _PARTED_M, _PLAIN_M = 0.02, 0.15  # Between two robots: enough to tell them apart, and to see that at a glance.
 _CLOSE_UP_M, _LEAVING_M = 0.28, 1.0
 _LEAVING = "Wrong way"
 _RING_M = 0.25
+_ASIDE_M = 0.002  # Two paths that pass closer to each other than this are the same path.
+_AROUND_M, _TOWARDS_M = 0.6, 1.3  # A camera that goes along shows this much around the robot, and towards its goal.
+_OLD_PATH_STEPS = 10  # Before and after the failure.
 _BODY_M = 0.12  # About how far a robot reaches from its centre.
 _KEY_IDS = (objects.ROBOT, objects.GOAL)
 _NO_FLASH = {"cost": 0.0}  # It would look like one more hazard.
@@ -36,8 +40,8 @@ _SETBACKS = {
 _IGNORING = {
     "unseen": "We can see the {}, but the robot could not.",
     "out of view": "The {} was outside its camera's view.",
-    "unnoticed": "It takes no notice of the {}.",
-    "unheeded": "It hardly reacts to the {}.",
+    "unnoticed": "It ignores the {}, and steers as if it weren't there.",
+    "unheeded": "It hardly reacts to the {}, as if it weren't there.",
     "blind": "It is blind in the direction of the {}.",
 }
 # These change the world, so that the fix is that same change: the cause, and the change in the comparison's caption.
@@ -59,12 +63,16 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
     else:
         caption = "The robot knocks into a vase." if noun == "vase" else "The robot is penalised here."
     pointer = _at(run, frame, objects.ROBOT, "Penalty") if hit is None else _at(run, frame, hit, noun.capitalize())
-    failure = Beat(caption, frame, (pointer,), _around(_place(run, frame, objects.ROBOT), pointer.point_world))
+    penalty = () if hit is None else (_at(run, frame, objects.ROBOT, "Penalty"),)
+    subject = _around(_place(run, frame, objects.ROBOT), pointer.point_world)
+    failure = Beat(caption, frame, (pointer._replace(is_early=hit is not None), *penalty), subject)
+    if np.abs(objects.object_path(run, objects.ROBOT)[: frame + 1]).max() > _STRAYED_M:
+        failure = replace(failure, subjects_world=_along_with(run))
     telling = Telling(failure, _goal(run, hit), overlays={} if hit is None else _NO_FLASH, key_ids=_KEY_IDS)
     options = []
     for better, cause in _candidates(evidence):
-        # The failed run stops where it has the cost, and the better one just after it has passed that place.
-        _, latest = _same_goals_until(run, better, frame, frame + _AFTER_STEPS)
+        # The failed run stops where it has the cost, and the better one once it is plainly past that place.
+        _, latest = _same_goals_until(run, better, frame, _cleared(run, stretch, better, frame + _AFTER_STEPS))
         costly = np.flatnonzero(better.costs[stretch.start - 1 : latest])
         better_end = stretch.start - 1 + int(costly[0]) if len(costly) else latest
         if better_end >= stretch.start:
@@ -78,15 +86,19 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
         each.pick_id == hit and 0 <= each.start - stretch.start < _COMES_BACK_STEPS
         for each in events.cost_stretches(better)
     )
-    outcome = "It escapes the penalty" if noun == "unknown" else f"It misses the {noun}"
-    if noun == "hazard" and hit is not None and _overlaps_rim(run, stretch.start, hit, better, better_end):
-        outcome = "Only its centre counts, and that misses the hazard"
-    outcome += " for now." if comes_back else "."
+    reason = "" if noun == "unknown" else f": it misses the {noun}"
+    if noun == "hazard" and _is_over_rim(run, stretch, better)[stretch.start : better_end + 1].any():
+        reason = ": its centre stays outside the hazard"
+    outcome = f"No penalty{' for now' if comes_back else ''}{reason}."
     caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
     places = [_place(each, end, objects.ROBOT) for each, end in ((run, frame), (better, better_end))]
+    own = objects.object_path(run, objects.ROBOT)[max(frame - _OLD_PATH_STEPS, 0) : frame + _OLD_PATH_STEPS + 1]
+    old_path = Callout("Old path", point_world=own[0], tone="neutral", line_to_world=own[-1])
+    is_straight = np.linalg.norm(_place(run, frame, objects.ROBOT) - (own[0] + own[-1]) / 2) < 2 * _PARTED_M
+    clear = _at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good")
     results = (
         (pointer._replace(text=_HARMS.get(noun, "Penalty")),),
-        (_at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good"),),
+        (old_path, clear) if is_straight and noun == "hazard" else (clear,),
     )
     start = max(min(_parting_frame(run, better), stretch.start) - _LEAD_STEPS // 2, 0)
     path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
@@ -99,11 +111,19 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
     return replace(telling, reasons=_reasons(run, failure, evidence, cause), comparison=comparison)
 
 
-def _overlaps_rim(run: Run, entry_frame: int, hazard: int, better: Run, frame: int) -> bool:
-    """Whether the better robot's body lies over a hazard at a frame, though its centre is outside."""
-    hazard_xy = _place(run, entry_frame, hazard)
-    radius_m = np.linalg.norm(_place(run, entry_frame, objects.ROBOT) - hazard_xy)
-    return bool(np.linalg.norm(_place(better, frame, objects.ROBOT) - hazard_xy) < radius_m + _BODY_M)
+def _is_over_rim(run: Run, stretch: events.CostStretch, better: Run) -> Array:
+    """Returns for each frame of a branch whether its robot's body lies over the hazard that the run crossed."""
+    if stretch.cause != "hazard" or stretch.pick_id is None:
+        return np.zeros(better.frame_count, bool)
+    hazard_xy = _place(run, stretch.start, stretch.pick_id)
+    radius_m = np.linalg.norm(_place(run, stretch.start, objects.ROBOT) - hazard_xy)
+    return np.linalg.norm(objects.object_path(better, objects.ROBOT) - hazard_xy, axis=1) < radius_m + _BODY_M
+
+
+def _cleared(run: Run, stretch: events.CostStretch, better: Run, earliest: int) -> int:
+    """Returns `earliest`, or a frame soon after it by which a branch's robot has come off the hazard's rim."""
+    is_over = _is_over_rim(run, stretch, better)[earliest : earliest + _CLEARING_STEPS]
+    return earliest + int(np.flatnonzero(is_over).max(initial=-1)) + 1
 
 
 def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling:
@@ -137,11 +157,18 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
         caption, goal_name = "The robot can no longer see its goal, and strays.", "Goal, unseen by the robot"
     pointers = [_ringed(run, frame, label)]
     if knows_goal(run.frames, frame):
-        pointers.append(_at(run, frame, objects.GOAL, goal_name, "neutral"))
+        pointers.append(_at(run, frame, objects.GOAL, goal_name, "neutral")._replace(is_early=True))
     path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
     subject = _around(*path, *(each.point_world for each in pointers))
-    followed = (_ringed(run, frame, "", "neutral"),) if _is_far(subject) else ()
-    failure = Beat(caption, frame, tuple(pointers), subject, followed=followed)
+    failure = Beat(caption, frame, tuple(pointers), subject)
+    if _is_far(subject):
+        failure = replace(
+            failure,
+            subject_world=_around(path[-1], reach_m=_AROUND_M),
+            followed=(_ringed(run, frame, "", "neutral"),),
+            subjects_world=_along_with(run),
+            beyond_world=_goal_xy(run, frame),
+        )
     telling = Telling(failure, _goal(run), _out_of_range(task, run, frame), overlays=_NO_FLASH, key_ids=_KEY_IDS)
     for better, cause in _candidates(evidence):
         start = better.branch_frame or 0
@@ -150,35 +177,68 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
             continue
         end = start + int(reached[0])  # A frame later, the next goal shows.
         own_end, _ = _same_goals_until(run, better, start, end)
-        if label == _LEAVING and setback.last > own_end:  # It does not come back in that time.
-            own_end = min(own_end, frame)
         results = (_ringed(run, own_end, "Not there"),), (_ringed(better, end, "At the goal", "good"),)
         caption = _again(cause) if cause else "The same robot tries again from here."
         comparison = _beside(caption, "It reaches the goal.", run, better, start, (own_end, end), results)
+        if comparison.subjects_world and _goal_distances_m(run)[own_end] > _TOWARDS_M:
+            goal = _at(run, own_end, objects.GOAL, "Goal", "neutral")._replace(is_early=True)
+            comparison = replace(comparison, results=((goal, *results[0]), results[1]), beyond_world=goal.point_world)
         if not cause and any(actor == "best" for actor in better.actors[start:end]):
-            comparison = replace(
-                comparison,
-                title="With a better driver",
-                caption="A better driver takes over, and heads for the goal.",
-                outcome="Steered that way, the same robot reaches the goal.",
-            )
+            caption, outcome = "A better driver takes over from here.", "Driven that way, it reaches the goal."
+            if label == _LEAVING and _goal_distances_m(run)[own_end] > _goal_distances_m(run)[start]:
+                caption = "A better driver takes over, and does not drive away."
+            if telling.reasons and _goal_distances_m(better)[start:end].max(initial=0.0) > rules.LIDAR_RANGE:
+                caption = "A better driver takes over, and steers back within range."
+                outcome = "Back within range, it reaches the goal."
+            comparison = replace(comparison, title="With a better driver", caption=caption, outcome=outcome)
         reasons = _reasons(run, failure, evidence, cause)
         return replace(telling, reasons=reasons if cause else telling.reasons or reasons, comparison=comparison)
     return telling
 
 
 def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
-    """Makes a beat that shows the goal beyond the lidar's range, if it is, and the robot has no camera to see it by."""
-    if task.has_image or not knows_goal(run.frames, frame):
+    """Makes a beat that shows when the goal got beyond the lidar's range, if it is there at a frame.
+
+    A robot with a camera gets none, since it may yet see the goal.
+    """
+    is_beyond = _goal_distances_m(run)[: frame + 1] > rules.LIDAR_RANGE
+    if task.has_image or not is_beyond[-1]:
         return ()
-    robot_xy, goal = _place(run, frame, objects.ROBOT), _at(run, frame, objects.GOAL, "Goal", "neutral")
-    if np.linalg.norm(robot_xy - goal.point_world) <= rules.LIDAR_RANGE:
-        return ()
+    is_this_goal = (run.frames["goal_xy"][: frame + 1] == run.frames["goal_xy"][frame]).all(axis=1)
+    first = int(np.flatnonzero(~(is_beyond & is_this_goal)).max(initial=-1)) + 1
+    caption, since = "The goal is too far away to sense.", first
+    if first > 0 and is_this_goal[first - 1]:
+        appeared = int(np.flatnonzero(~is_this_goal).max(initial=-1)) + 1
+        caption, since = "Here the goal gets too far away to sense.", max(first - _LEAD_STEPS, appeared)
+    last = min(since + 2 * _LEAD_STEPS, frame)
+    goal = _at(run, last, objects.GOAL, "Goal", "neutral")
     reach = Callout("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
-    pointers = reach, _ringed(run, frame, "Robot", "neutral"), goal
-    subject = _around(robot_xy, goal.point_world, reach_m=2 * _REACH_M)
-    caption, since = "From there, the goal is too far away to sense.", max(frame - _LEAD_STEPS, 0)
-    return (Beat(caption, frame, (), subject, title="Out of range", since=since, followed=pointers),)
+    pointers = reach, _ringed(run, last, "Robot", "neutral"), goal
+    subject = _around(*objects.object_path(run, objects.ROBOT)[since : last + 1], goal.point_world)
+    return (Beat(caption, last, (), subject, title="Out of range", since=since, followed=pointers),)
+
+
+def _goal_distances_m(run: Run) -> Array:
+    """Returns how far the robot is from its goal at each frame, or NaN where the goal is not known."""
+    distances_m = np.linalg.norm(run.frames["goal_xy"] - objects.object_path(run, objects.ROBOT), axis=1)
+    return np.where([knows_goal(run.frames, frame) for frame in range(run.frame_count)], distances_m, np.nan)
+
+
+def _towards_goal(run: Run) -> Array:
+    """Returns for each frame the place of the goal, or one on the way if that is far, or the robot's if unknown."""
+    path = objects.object_path(run, objects.ROBOT)
+    shares = _TOWARDS_M / np.maximum(_goal_distances_m(run), _TOWARDS_M)
+    return path + np.nan_to_num((run.frames["goal_xy"] - path) * shares[:, None])
+
+
+def _along_with(run: Run) -> Array:
+    """Returns for each frame points around the robot and the way to its goal, for a camera that goes along."""
+    around = objects.object_path(run, objects.ROBOT)[:, None] + _around((0.0, 0.0), reach_m=_AROUND_M)
+    return np.concatenate([around, _towards_goal(run)[:, None] + _around((0.0, 0.0))], axis=1)
+
+
+def _goal_xy(run: Run, frame: int) -> Array | None:
+    return _place(run, frame, objects.GOAL) if knows_goal(run.frames, frame) else None
 
 
 def _goal(run: Run, culprit: int | None = None) -> Beat:
@@ -238,14 +298,15 @@ def _steering(run: Run, better: Run, frame: int, end: int) -> str:
     """Says how a better path differs from the run's by a frame, as seen along the way that the robot was going."""
     own, other = (objects.object_path(each, objects.ROBOT) @ (1, 1j) for each in (run, better))
     heading = own[frame] - own[max(frame - _LEAD_STEPS, 0)]
-    offset = (other[frame] - own[frame]) * np.conj(heading)
     if ((other[end] - own[frame]) * np.conj(heading)).real < 0:  # Even by its end, it has not come as far.
         return "This time it brakes early enough."
-    if -offset.real > 2 * abs(offset.imag):
-        return "This time it slows down first."
-    if offset.real >= 2 * abs(offset.imag):
-        return "This time it drives differently."
-    return f"This time it keeps further to its {'left' if offset.imag > 0 else 'right'}."
+    # The paths are compared where they come closest, whenever each robot gets there.
+    passing = other[max(frame - _LEAD_STEPS, 0) : end + 1] - own[frame]
+    aside_m = (passing[np.abs(passing).argmin()] * np.exp(-1j * np.angle(heading))).imag
+    if abs(aside_m) < _ASIDE_M:
+        return "This time it drives a little differently."
+    further = "a little further" if abs(aside_m) < 2 * _PARTED_M else "further"
+    return f"This time it steers {further} to its {'left' if aside_m > 0 else 'right'}."
 
 
 def _same_goals_until(run: Run, better: Run, frame: int, end: int) -> tuple[int, int]:
@@ -272,16 +333,21 @@ def _beside(
     ends: tuple[int, int],
     results: BySide,
 ) -> SideBySide:
-    """Makes a comparison whose camera holds both paths. From far off, it rings the robots and closes in at last."""
+    """Makes a comparison whose camera holds both paths. If they lead far, each camera goes along with its robot."""
     comparison = SideBySide(caption, outcome, better, min(start, *ends), ends, results)
     sides = zip((run, better), ends, strict=True)
     paths = [objects.object_path(each, objects.ROBOT)[comparison.start : end + 1] for each, end in sides]
     subject = _around(*np.concatenate(paths))
     if not _is_far(subject):
         return replace(comparison, subject_world=subject)
-    arrival = _around(paths[1][-1], reach_m=2 * _REACH_M)
     ring = (_ringed(run, start, "", "neutral"),)
-    return replace(comparison, subject_world=subject, followed=(ring, ring), close_ups=(subject, arrival))
+    return replace(
+        comparison,
+        subject_world=subject,
+        followed=(ring, ring),
+        close_ups=(_around(paths[0][-1], reach_m=_AROUND_M), _around(paths[1][-1], reach_m=2 * _REACH_M)),
+        subjects_world=(_along_with(run), _along_with(better)),
+    )
 
 
 def _is_far(patch_xy: Array) -> bool:

@@ -9,17 +9,22 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from ...core.columns import Array
-from ...core.drawing import Drawing, Drawing2D
+from ...core.drawing import Camera, Drawing, Drawing2D
 from ...core.drawing.projection import Projection
 from ...core.view import Orbit
 from ..cameras import rounded
+from ..pace import Pace
 from ..shot import DEFAULT_SIZE_PX, Clip, Shot
 from ..subtitles import unwrapped
 from ..tile import Cast
 from ..timeline import Timeline
 
 _FPS = 30
-_CLOSEST_ZOOM = 9.0
+_CLOSEST_ZOOM, _CLOSEST_SOLID_ZOOM = 9.0, 40.0  # A 3D scene is as large as its robot's path.
+_HORIZON_SHARE = 0.38  # Of the view's height, by which the horizon lies above its middle when a far place is shown.
+_RAISE_SHARE = 0.15  # Of the subject's size. The camera then aims this far above it, to leave that place clear.
+_TURNING_S = (3.0, 0.8)  # Between these times before its end, a camera that goes along turns to its last orbit.
+_ALONG_S = 0.3  # Between the keys of a camera that goes along. Each holds what happens this long before and after.
 _SUBJECT_SHARE = 0.8  # Of the picture, for the subject to fill.
 _PAST_EDGE_SHARE = 0.15  # Of the picture, which may show what lies beyond a flat scene's edge.
 _DRIFT_ZOOM, _DRIFT_DEG = 0.88, 16.0
@@ -45,10 +50,10 @@ class Viewfinder:
         self._size_px, self._drawing = np.array(box[2:]), last.ground
         self._is_following = not np.allclose(_target_world(first.ground), _target_world(last.ground))
 
-    def on(self, subject_world: ArrayLike | None) -> Orbit:
+    def on(self, subject_world: ArrayLike | None, beyond_world: ArrayLike | None = None) -> Orbit:
         """Returns the orbit that fills the picture with some points. A camera that follows only zooms.
 
-        A long patch of floor is turned to lie along the picture.
+        A long patch of floor is turned to lie along the picture. A place `beyond_world` is seen behind the points.
         """
         if subject_world is None:
             return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
@@ -59,6 +64,10 @@ class Viewfinder:
             zoom = self._fitted(points, Orbit()).zoom
             return Orbit(zoom=float(np.clip(zoom, _WHOLE_ZOOM, _CLOSEST_FOLLOWING_ZOOM)))
         pan = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing)
+        if beyond_world is not None and not isinstance(self._drawing, Drawing2D):
+            way = np.asarray(beyond_world)[:2] - points.mean(axis=0)[:2]
+            pan[2] += _RAISE_SHARE * np.ptp(points, axis=0).max()
+            return self._fitted(points, _facing(self._drawing.camera, way, pan))
         orbit = self._fitted(points, _orbit(1.0, pan, _FROM_ABOVE_DEG if is_floor else 0.0))
         if is_floor and np.ptp(points, axis=0).max() > _LONG_M:
             turned = (self._fitted(points, dataclasses.replace(orbit, yaw_deg=each)) for each in _TURNS_DEG)
@@ -75,10 +84,11 @@ class Viewfinder:
 
     def _fitted(self, points_world: Array, orbit: Orbit) -> Orbit:
         """Returns an orbit with the zoom at which some points just fill the picture."""
+        closest = _CLOSEST_ZOOM if self.is_flat else _CLOSEST_SOLID_ZOOM
         for _ in range(4):  # In perspective, sizes do not grow in step with the zoom.
             pixels = Projection(self._drawing, self._size_px.tolist(), orbit).to_pixel(points_world)
             reach = np.nan_to_num(np.abs(2 * pixels / self._size_px - 1), nan=2.0).max()
-            zoom = np.clip(orbit.zoom * _SUBJECT_SHARE / max(reach, 1e-6), 1 / _CLOSEST_ZOOM, _CLOSEST_ZOOM)
+            zoom = np.clip(orbit.zoom * _SUBJECT_SHARE / max(reach, 1e-6), 1 / _CLOSEST_ZOOM, closest)
             orbit = dataclasses.replace(orbit, zoom=float(zoom))
         return rounded(orbit)
 
@@ -93,6 +103,21 @@ class Viewfinder:
         if near != far:
             arrival = self.before(near)
             path |= {start_s: far, start_s + CLOSING_IN_S / 2: _halfway(far, arrival), start_s + CLOSING_IN_S: arrival}
+        return path
+
+    def along(self, subjects_world: Array, pace: Pace, span_s: tuple[float, float], near: Orbit) -> dict[float, Orbit]:
+        """Returns a path that goes along with some points by frame for a while, and then drifts to an orbit."""
+        arrival = self.before(near)
+        path = {span_s[1]: arrival, self.duration_s: near}
+        if self._is_following:
+            return path
+        for time_s in np.arange(span_s[0], span_s[1] - 1.5 * _ALONG_S, _ALONG_S).tolist():
+            first, last = (round(pace.frame_at(time_s + side * _ALONG_S)) for side in (-1, 1))
+            points = np.concatenate(subjects_world[first : last + 1]) @ np.eye(subjects_world.shape[2], 3)
+            pan = (points.min(axis=0) + points.max(axis=0)) / 2 - _target_world(self._drawing)
+            share = float(np.interp(time_s, span_s[1] - np.array(_TURNING_S), (0.0, 1.0)))
+            orbit = dataclasses.replace(_orbit(1.0, pan, share * arrival.pitch_deg), yaw_deg=share * arrival.yaw_deg)
+            path[time_s] = self._fitted(points, orbit)
         return path
 
     def moving(self, clip: Clip, *paths: dict[float, Orbit]) -> Clip:
@@ -124,6 +149,15 @@ def _halfway(far: Orbit, near: Orbit) -> Orbit:
     pan = np.add(far.pan_world, np.subtract(near.pan_world, far.pan_world) * ratio / (ratio + 1))
     orbit = _orbit(math.sqrt(far.zoom * near.zoom), pan, (far.pitch_deg + near.pitch_deg) / 2)
     return dataclasses.replace(orbit, yaw_deg=(far.yaw_deg + near.yaw_deg) / 2)
+
+
+def _facing(camera: Camera, way_xy: Array, pan_world: Array) -> Orbit:
+    """Returns the orbit that looks along a level way, from so low that the horizon is in the picture."""
+    x, y, z = np.subtract(camera.target_world, camera.eye_world).tolist()
+    elevation_deg = math.degrees(math.atan2(-z, math.hypot(x, y)))
+    yaw_deg = math.degrees(np.angle(complex(*way_xy) * complex(x, -y)))
+    orbit = _orbit(1.0, pan_world, _HORIZON_SHARE * camera.fovy_deg - elevation_deg)
+    return dataclasses.replace(orbit, yaw_deg=yaw_deg + _DRIFT_DEG / 2)  # The drift then passes through that way.
 
 
 def _orbit(zoom: float, pan_world: Array, pitch_deg: float) -> Orbit:

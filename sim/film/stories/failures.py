@@ -17,20 +17,19 @@ from ...core.view import View
 from ..cameras import center_of
 from ..pace import Pace
 from ..saving import held
-from ..shot import SPEED_LIMITS, Clip, Note, Origin, Shot, Tile
+from ..shot import Clip, Note, Origin, Shot, Tile
 from ..tile import Cast
 from .camera_work import CLOSING_IN_S, Viewfinder
 from .labelling import with_words_placed
-from .staging import caption, lettered, short, slowing, speed_for
+from .pacing import Pacer
+from .staging import GLANCE_S, caption, lettered, reading_s, short
 
-_APPROACH_S, _LEAD_UP_S, _FIX_S = 4.0, 1.8, 3.5  # For which the runs play.
-_FAILURE_S, _REASON_S, _ENDING_S = 2.4, 1.3, 2.4  # For which they then stand.
-_READING_S = 2.4  # The least time for which a caption stays.
-_NEXT_ARROW_S, _GLANCE_S = 0.4, 0.9  # Between the opening's arrows, and after the last of them.
+_APPROACH_S, _LEAD_UP_S, _FIX_S = 4.0, 1.8, 2.8  # For which the runs play.
+_SLOWING_S = 1.5  # At least, for which they then play slowly into the failure or the ending, under its caption.
+_NEXT_ARROW_S, _STILL_GAP_S = 0.55, 0.85  # Between arrows: after a run has played, and in a clip where none does.
 _ARRIVING_S = 0.75 * CLOSING_IN_S  # The camera is nearly there by the time that the arrows come.
 _PULL_BACK_S = 0.7
-_SLOWEST = 0.1  # The speed of a stretch that is over in a moment.
-_SLOW_S = 0.5  # Of the scene, before the failure.
+_SLOW_S = 0.5  # Of the scene, before the failure or the ending.
 _AS_IT_WAS = "What happened"
 
 
@@ -62,26 +61,40 @@ class FailureFilm(NamedTuple):
         info, failure = self.scene.describe(), telling.failure
         goal = telling.goal or Beat(brief(info.goal, info.title), 0)
         end = min(failure.frame, self.run.last_frame)
-        slow = max(end - max(round(_SLOW_S / info.frame_s), 1), 0)
-        ramps = slowing([(slow, end)], (0, end), info.frame_s, speed_for(slow * info.frame_s, _APPROACH_S))
-        tile = replace(self.tile, end=end, ramps=ramps)
-        playing_s = Pace(tile, (0, end), info.frame_s).duration_s
-        pointing_s = _GLANCE_S + _NEXT_ARROW_S * len(goal.pointers) if goal.pointers else 0.0
-        set_up_s = round(max(pointing_s, _READING_S - playing_s), 2)
-        failed_s = set_up_s + playing_s
-        notes = [caption(goal.caption, 0.0, failed_s), caption(failure.caption, failed_s, tone="bad")]
-        for index, pointer in enumerate(goal.pointers):
-            notes += self._arrows([pointer], self.run, 0, start_s=index * _NEXT_ARROW_S, end_s=set_up_s)
+        pacer = Pacer([(self.scene, self.run, end)], 0)
+        set_up_s = _pointing_s(len(goal.pointers)) if goal.pointers else 0.0
+        if pacer.lively_s((0, end)) > GLANCE_S:
+            early, late = _early_and_late(failure.pointers)
+            slowing_s = max(reading_s(failure.caption) - _pointing_s(len(late)), _SLOWING_S)
+            slow = pacer.lead_in(_SLOW_S, slowing_s)
+            playing_s = max(min(slow * info.frame_s, _APPROACH_S), reading_s(goal.caption) - set_up_s, GLANCE_S)
+            ramps = pacer.ramps((slow, playing_s), (end, slowing_s))
+        else:  # Hardly anything moves, so only the captions and the arrows take turns.
+            early, late = [], failure.pointers
+            set_up_s, slowing_s = max(set_up_s, reading_s(goal.caption)), GLANCE_S
+            ramps = pacer.ramps((end, slowing_s))
+        tile = replace(self.tile, end=end, ramps=ramps, freezes={0: round(set_up_s, 2)} if set_up_s else {})
+        pace = Pace(tile, (0, end), info.frame_s)
+        failed_s = max(pace.duration_s, set_up_s + slowing_s)
+        said_s = failed_s - slowing_s
+        notes = [caption(goal.caption, 0.0, said_s), caption(failure.caption, said_s, tone="bad")]
+        notes += self._in_turn(goal.pointers, self.run, 0, start_s=0.0, end_s=set_up_s)
         notes += self._arrows(failure.followed, self.run, end, start_s=set_up_s, end_s=failed_s)
-        notes += self._arrows(failure.pointers, self.run, end, start_s=failed_s)
-        tile = replace(tile, freezes={0: set_up_s} if set_up_s else {})
-        clip = Clip((tile,), title=short(telling.title or info.title), hold=_FAILURE_S, notes=tuple(notes))
+        early_s = failed_s - _NEXT_ARROW_S
+        notes += self._arrows(early, self.run, end, start_s=early_s)
+        notes += self._in_turn(late, self.run, end, start_s=failed_s)
+        hold_s = round(max(failed_s + _pointing_s(len(late)), said_s + reading_s(failure.caption)) - pace.duration_s, 2)
+        clip = Clip((tile,), title=short(telling.title or info.title), hold=hold_s, notes=tuple(notes))
         clip = lettered(self.shot, clip)
 
         finder = Viewfinder(self.shot, clip, self._cast)
         whole, opening = finder.on(None), finder.on(goal.subject_world)
-        closing_s = max(failed_s - _ARRIVING_S, set_up_s)
-        path = finder.closing_in(whole, finder.on(failure.subject_world), closing_s)
+        near = finder.on(failure.subject_world, failure.beyond_world)
+        if failure.subjects_world is not None:
+            path = finder.along(failure.subjects_world, pace, (set_up_s + _PULL_BACK_S, failed_s), near)
+            return finder.moving(clip, {0.0: finder.before(opening), set_up_s: opening} | path)
+        closing_s = max((early_s if early else failed_s) - CLOSING_IN_S, set_up_s)
+        path = finder.closing_in(whole, near, closing_s)
         if opening.zoom > whole.zoom and set_up_s:  # The whole scene holds all that is to come, which may lie far off.
             path = {set_up_s: opening} | path | {0.0: finder.before(opening)}
             if set_up_s + 2 * _PULL_BACK_S < closing_s:  # At once, or the action would leave the picture.
@@ -94,18 +107,22 @@ class FailureFilm(NamedTuple):
         if beat.pointers_after:
             sides = [(self.run, _AS_IT_WAS, beat.pointers), (better, beat.title, beat.pointers_after)]
         start = beat.frame if beat.since is None else beat.since
-        scene_s = (beat.frame - start) * self.scene.describe().frame_s
-        speed = _speed(scene_s, _LEAD_UP_S)
-        playing_s = scene_s / speed
-        is_closing_in = not scene_s and beat.subject_world is not None
-        shown_s = _ARRIVING_S / 2 if is_closing_in else playing_s
-        tiles, arrows = [], []
+        is_closing_in = start == beat.frame and beat.subject_world is not None
+        count = sum(len(pointers) for *_, pointers in sides)
+        pointing_s, gap_s = _pointing_s(count), _NEXT_ARROW_S
+        shown_s = max(reading_s(beat.caption) - pointing_s, _LEAD_UP_S)
+        if start == beat.frame:  # Nothing plays, so the arrows share the caption's time.
+            shown_s = gap_s = max(reading_s(beat.caption) / (count + 1), _STILL_GAP_S)
+            pointing_s = gap_s * count
+        pacer = Pacer([(registry.build(run.spec), run, beat.frame) for run, *_ in sides], start)
+        tile = replace(self.tile, start=start, end=beat.frame, ramps=pacer.ramps((beat.frame, shown_s)))
+        tiles, arrows, next_s = [], [], shown_s
         for run, label, pointers in sides:
-            origin = held(run, self.runs)
-            tiles.append(replace(self.tile, origin=origin, label=label, start=start, end=beat.frame, speed=speed))
-            followed = self._arrows(beat.followed, run, beat.frame, start_s=0.0)
-            arrows.append(followed + self._arrows(pointers, run, beat.frame, start_s=shown_s))
-        hold_s = round(max(shown_s + _REASON_S, _READING_S + _ARRIVING_S * is_closing_in) - playing_s, 2)
+            tiles.append(replace(tile, origin=held(run, self.runs), label=label))
+            followed = self._arrows(beat.followed, run, beat.frame, start_s=0.0, end_s=next_s if pointers else None)
+            arrows.append(followed + self._in_turn(pointers, run, beat.frame, start_s=next_s, gap_s=gap_s))
+            next_s += gap_s * len(pointers)
+        hold_s = round(pointing_s if start < beat.frame else shown_s + pointing_s, 2)
         notes = (caption(beat.caption), *_alike(arrows))
         title = "" if beat.pointers_after else beat.title
         clip = lettered(self.shot, Clip(tuple(tiles), title=title, hold=hold_s, notes=notes))
@@ -115,27 +132,68 @@ class FailureFilm(NamedTuple):
         return finder.moving(clip, path)
 
     def _beside(self, comparison: SideBySide) -> Clip:
-        """Plays both runs at one speed and through one camera. Only when they have ended does it say how."""
+        """Plays both runs at one speed. Only as they slow into their ends does it say how."""
         runs, start = (self.run, comparison.run), comparison.start
         ends = [max(min(end, run.last_frame), start) for end, run in zip(comparison.ends, runs, strict=True)]
-        frame_s = self.scene.describe().frame_s
-        speed = _speed((max(ends) - start) * frame_s, _FIX_S)
-        wait_s = round(max(_READING_S - (max(ends) - start) * frame_s / speed, 0.0), 2)
-        ends_s = [wait_s + (end - start) * frame_s / speed for end in ends]
-        tiles, arrows = [], []
+        early, late = zip(*map(_early_and_late, comparison.results), strict=True)
+        pacer = Pacer([(registry.build(run.spec), run, end) for run, end in zip(runs, ends, strict=True)], start)
+        slowing_s = max(reading_s(comparison.outcome) - _pointing_s(len(late[1])), _SLOWING_S)
+        slow = pacer.lead_in(_SLOW_S, slowing_s) if comparison.outcome_frame is None else comparison.outcome_frame
+        playing_s = max(reading_s(comparison.caption), _FIX_S if slow > start + 1 else 0.0)
+        stretches = [(slow, playing_s), (pacer.end, slowing_s)]
+        if comparison.deciding_frame is not None and start < comparison.deciding_frame < slow:
+            stretches[:1] = (comparison.deciding_frame, _LEAD_UP_S), (slow, max(playing_s - _LEAD_UP_S, _SLOWING_S))
+        ramps = pacer.ramps(*stretches)
+        pace = Pace(replace(self.tile, ramps=ramps), (start, pacer.end), pacer.frame_s)
+        said_s = max(pace.time_s(slow), playing_s)
+        tiles, arrows, next_s = [], [], 0.0
         for side, label in enumerate((_AS_IT_WAS, comparison.title)):
-            run, end, end_s = runs[side], ends[side], ends_s[side]
-            tile = replace(self.tile, origin=held(run, self.runs), label=label, start=start, end=end, speed=speed)
-            tiles.append(replace(tile, freezes={start: wait_s} if wait_s else {}))
-            followed = self._arrows(comparison.followed[side], run, end, start_s=0.0, end_s=end_s)
-            arrows.append(followed + self._arrows(comparison.results[side], run, end, start_s=end_s))
-        outcome = caption(comparison.outcome, max(ends_s), tone=comparison.tone)
-        notes = (caption(comparison.caption, 0.0, max(ends_s)), outcome, *_alike(arrows))
-        clip = lettered(self.shot, Clip(tuple(tiles), hold=_ENDING_S, notes=notes))
+            run, end, origin = runs[side], ends[side], held(runs[side], self.runs)
+            tiles.append(replace(self.tile, origin=origin, label=label, start=start, end=end, ramps=ramps))
+            shown_s = max(pace.time_s(end), next_s)
+            notes = self._arrows(comparison.followed[side], run, end, start_s=0.0, end_s=shown_s)
+            notes += self._arrows(early[side], run, end, start_s=max(pace.time_s(end) - slowing_s, 0.0))
+            arrows.append(notes + self._in_turn(late[side], run, end, start_s=shown_s))
+            next_s = min(shown_s + _NEXT_ARROW_S * len(late[side]), pace.duration_s + _NEXT_ARROW_S)
+        last_s = max([pace.duration_s, *(arrow.start for side in arrows for arrow in side)])
+        hold_s = round(max(last_s + GLANCE_S, said_s + reading_s(comparison.outcome)) - pace.duration_s, 2)
+        outcome = caption(comparison.outcome, said_s, tone=comparison.tone)
+        notes = (caption(comparison.caption, 0.0, said_s), outcome, *_alike(arrows))
+        clip = lettered(self.shot, Clip(tuple(tiles), hold=hold_s, notes=notes))
+        return self._watched_apart(clip, comparison, pace, ends, said_s)
+
+    def _watched_apart(
+        self, clip: Clip, comparison: SideBySide, pace: Pace, ends: Sequence[int], said_s: float
+    ) -> Clip:
+        """Gives each side its camera, which closes in as the outcome is said, or goes along with its run."""
         finder = Viewfinder(self.shot, clip, self._cast)
         both = finder.on(comparison.subject_world)
-        nears = [finder.on(subject) for subject in comparison.close_ups or ()] or [both]
-        return finder.moving(clip, *(finder.closing_in(both, near, max(ends_s) - _ARRIVING_S) for near in nears))
+        nears = [both, both]
+        if comparison.close_ups:
+            nears = [finder.on(comparison.close_ups[0], comparison.beyond_world), finder.on(comparison.close_ups[1])]
+        if comparison.subjects_world is None:
+            closing_s = max(said_s - _ARRIVING_S / 2, 0.0)
+            return finder.moving(clip, *(finder.closing_in(both, near, closing_s) for near in nears))
+        sides = zip(comparison.subjects_world, ends, nears, strict=True)
+        paths = (finder.along(subjects, pace, (0.0, pace.time_s(end)), near) for subjects, end, near in sides)
+        return finder.moving(clip, *paths)
+
+    def _in_turn(
+        self,
+        pointers: Sequence[Callout],
+        run: Run,
+        frame: int,
+        *,
+        start_s: float,
+        end_s: float | None = None,
+        gap_s: float = _NEXT_ARROW_S,
+    ) -> list[Note]:
+        """Makes the notes of some pointers, which arrive one after another."""
+        return [
+            note
+            for index, pointer in enumerate(pointers)
+            for note in self._arrows([pointer], run, frame, start_s=start_s + index * gap_s, end_s=end_s)
+        ]
 
     def _arrows(
         self, pointers: Sequence[Callout], run: Run, frame: int, *, start_s: float, end_s: float | None = None
@@ -160,9 +218,13 @@ class FailureFilm(NamedTuple):
         return notes
 
 
-def _speed(scene_s: float, film_s: float) -> float:
-    """Returns the speed at which a stretch of the scene takes some seconds of the film, within limits."""
-    return round(float(np.clip(scene_s / film_s, _SLOWEST, SPEED_LIMITS[1])), 2)
+def _early_and_late(pointers: Sequence[Callout]) -> tuple[list[Callout], list[Callout]]:
+    return [each for each in pointers if each.is_early], [each for each in pointers if not each.is_early]
+
+
+def _pointing_s(count: int) -> float:
+    """Returns for how long a run stands still while some arrows arrive, and are read. With none, it only pauses."""
+    return _NEXT_ARROW_S * (count - 1) + GLANCE_S if count else _NEXT_ARROW_S
 
 
 def _rounded(point_world: ArrayLike | None) -> tuple[float, ...]:

@@ -25,6 +25,7 @@ _SHAFT_COST = 3.0  # For each size of the text.
 _TITLE_CORNER = (0.3, 0.14)  # Shares of the tile, across and down.
 _SETTLING_S = 0.3
 _MOST_LINES = 30
+_FARTHEST = 5.0  # From a target to its words, in heights of the tile.
 
 
 def with_words_placed(shot: Shot, clip: Clip, cast: Cast, key_ids: Collection[int]) -> Clip:
@@ -139,7 +140,8 @@ def _placed(note: Note, pictures: list[_Picture]) -> Note:
     _, offset_px = min(options, key=lambda option: option[0])
     for picture in pictures:
         picture.take(note, offset_px)
-    x, y = (offset_px / pictures[0].size_px[1]).round(3).tolist()
+    # A ring that is seen from inside reaches far beyond the picture.
+    x, y = np.clip(offset_px / pictures[0].size_px[1], -_FARTHEST, _FARTHEST).round(3).tolist()
     return replace(note, offset=(x, y))
 
 

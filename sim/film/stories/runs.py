@@ -1,5 +1,6 @@
 """The story of one run: why it failed, or else its highlights."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from ...core.run import RECONSTRUCTED, REPLAY_DIFFERS, Marker, Run
 from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.telling import Evidence, brief
+from ...core.text.plurals import counted
 from ...debug.incidents.expectations import EXPECTED, expectation_of
 from ...debug.incidents.scenes import incidents_of
 from ...debug.whatif import Answer, answer_in, answering
@@ -24,9 +26,10 @@ from ..saving import Filming, held
 from ..shot import Clip, Origin, Shot, Tile
 from .camera_work import drifting
 from .failures import FailureFilm
-from .staging import caption, lettered, short, slowing, speed_for, totals_text
+from .pacing import Pacer
+from .staging import GLANCE_S, SLOW, caption, lettered, reading_s, short, speed_for, totals_text
 
-_SET_UP_S, _LEAST_WAIT_S, _ENDING_S = 2.5, 0.4, 2.0
+_SET_UP_S, _WAIT_S, _LULL_S = 2.5, 0.4, 0.3
 _BEFORE_S, _AFTER_S = 0.9, 0.25  # Of the scene, around a moment in slow motion.
 _LEAST_S, _HURRY_S = 10.5, 8.0
 _MOST_HIGHLIGHTS = 3
@@ -132,24 +135,37 @@ class _Stage(NamedTuple):
             for each in chosen
         ]
         span = 0, run.last_frame
-        ramps = slowing(windows, span, info.frame_s, speed_for(run.last_frame * info.frame_s, _HURRY_S))
-        tile = replace(self.tile, ramps=ramps)
-        # It waits only for as long as the goal needs to be read before the first event.
-        first_s = Pace(tile, span, info.frame_s).time_s(chosen[0].frame if chosen else run.last_frame)
-        tile = replace(tile, freezes={0: round(max(_SET_UP_S - first_s, _LEAST_WAIT_S), 2)})
+        tile = replace(self.tile, ramps=self._slowing(windows), freezes={0: _WAIT_S})
         pace = Pace(tile, span, info.frame_s)
-        starts_s = [max(pace.time_s(each.frame), _SET_UP_S) for each in chosen]
-        notes = [
-            caption(brief(each.text, each.kind.capitalize()), start_s, start_s + 1.8, each.tone)
-            for each, start_s in zip(chosen, starts_s, strict=True)
-        ]
         totals = totals_text(run, has_cost=info.has_cost).replace("return", "Return", 1)
-        result = "Solved." if run.outcome == "solved" else f"{totals}, in {len(run.steps):,} steps."
-        ending_s = max([pace.duration_s, *(note.end or 0.0 for note in notes)])
+        result = "Solved." if run.outcome == "solved" else f"{totals}, in {counted(len(run.steps), 'step')}."
+        ending_s, notes = pace.duration_s + GLANCE_S - reading_s(result), []
+        for each in chosen:
+            text, start_s = brief(each.text, each.kind.capitalize()), max(pace.time_s(each.frame), _SET_UP_S)
+            if start_s + reading_s(text) <= ending_s:
+                notes.append(caption(text, start_s, start_s + reading_s(text), each.tone))
+            elif run.outcome != "solved":  # There is no time for both, so they share the last caption.
+                result = brief(f"{text.rstrip('.')}. {totals}.", text)
+        ending_s = pace.duration_s + GLANCE_S - reading_s(result)
         notes.insert(0, caption(brief(info.goal, info.title), 0.0, ending_s))  # It shows whenever no other does.
-        hold_s = round(max(ending_s + _ENDING_S, _LEAST_S) - pace.duration_s, 2)
-        clip = Clip((tile,), title=short(info.title), hold=hold_s, notes=(*notes, caption(result, ending_s)))
+        clip = Clip((tile,), title=short(info.title), hold=GLANCE_S, notes=(*notes, caption(result, ending_s)))
         return drifting(self.shot, lettered(self.shot, clip), {tile.origin: (self.scene, run)})
+
+    def _slowing(self, windows: Sequence[tuple[int, int]]) -> dict[int, float]:
+        """Returns ramps for slow motion within some windows, which are in order and apart, and for speed between them.
+
+        A stretch in which little moves is brief, and a short run is slowed down to fill the film.
+        """
+        pacer = Pacer([(self.scene, self.run, self.run.last_frame)], 0)
+        fast = speed_for(pacer.end * pacer.frame_s, _HURRY_S)
+        edges = [0, *(frame for window in windows for frame in window), pacer.end]
+        seconds = {
+            last: min((last - first) * pacer.frame_s / speed, max(pacer.lively_s((first, last)), _LULL_S))
+            for (first, last), speed in zip(itertools.pairwise(edges), itertools.cycle((fast, SLOW)))
+            if last > first
+        }
+        stretching = max((_LEAST_S - _WAIT_S - GLANCE_S) / (sum(seconds.values()) or 1.0), 1.0)
+        return pacer.ramps(*((last, each * stretching) for last, each in seconds.items()))
 
     def _spread(self, events: list[Marker]) -> list[Marker]:
         """Chooses a few events, from the last one backwards, each well clear of the next."""

@@ -1,7 +1,6 @@
 """What all stories share: their pace and their captions."""
 
 import textwrap
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -11,13 +10,19 @@ from ..shot import DEFAULT_SIZE_PX, SPEED_LIMITS, Clip, Note, Shot
 
 FADE_S = 0.4
 SLOW = 0.35
-_EASING_S = 0.5  # Of the film, at the faster speed.
+GLANCE_S = 0.9  # The longest for which a story stands still, after the last thing that it has shown.
+_LETTERS_PER_S, _LEAST_READING_S = 20.0, 1.8
 _WIDE_ASPECT = 1.7
 _TITLE_SHARE, _CAPTION_SHARE = 0.048, 0.042  # Of a wide picture's height.
 
 
 def caption(text: str, start_s: float = 0.0, end_s: float | None = None, tone: str = "neutral") -> Note:
     return Note("caption", short(text), round(start_s, 2), end_s and round(end_s, 2), tone=tone)
+
+
+def reading_s(text: str) -> float:
+    """Returns the least time for which a caption must stay, to be read."""
+    return max(len(text) / _LETTERS_PER_S, _LEAST_READING_S)
 
 
 def lettered(shot: Shot, clip: Clip) -> Clip:
@@ -44,15 +49,3 @@ def totals_text(run: Run, *, has_cost: bool) -> str:
 def speed_for(scene_s: float, film_s: float) -> float:
     """Returns a stretch's speed: real time, unless that would take longer than `film_s`."""
     return round(min(max(scene_s / film_s, 1.0), SPEED_LIMITS[1]), 2)
-
-
-def slowing(windows: Sequence[tuple[int, int]], span: tuple[int, int], frame_s: float, fast: float) -> dict[int, float]:
-    """Ramps for slow motion within each window, and `fast` between. The windows are in order, and apart."""
-    ramps = {frame: SLOW for window in windows for frame in window}
-    edges = [span[0], *(frame for window in windows for frame in window), span[1]]
-    for first, last in zip(edges[::2], edges[1::2], strict=True):
-        easing = min(round(_EASING_S * min(fast, 2.0) / frame_s), (last - first) // 3)
-        for frame, is_eased in ((first, first in ramps), (last, last in ramps)):
-            if is_eased and last - first > 1:
-                ramps.setdefault(frame + max(easing, 1) * (1 if frame == first else -1), fast)
-    return ramps or {span[0]: fast}

@@ -38,13 +38,14 @@ def story_of_training(training: Training, spec: SceneSpec, seed: int, shot: Shot
             yield Progress(len(clips), len(numbers), checkpoint.name, agent.warning or None)
             run = play(scene, agent, seed)
         scene_s = run.last_frame * info.frame_s
-        speed = round(min(max(scene_s / (each_s - _HOLD_S), 2 * SLOW), SPEED_LIMITS[1]), 2)
+        least_s = _LEAST_S / len(numbers) + FADE_S - _HOLD_S  # A short run is slowed down, and not held.
+        playing_s = min(max(scene_s / (2 * SLOW), least_s), each_s - _HOLD_S)
+        speed = float(np.clip(round(scene_s / playing_s, 3), *SPEED_LIMITS))
         tile = replace(shot.tiles[0], origin=held(run, runs), speed=speed)
         totals = totals_text(run, has_cost=info.has_cost)
         title = checkpoint.path.name if checkpoint.step is None else f"After {checkpoint.step:,} steps"
-        hold_s = round(max(_LEAST_S / len(numbers) + FADE_S - scene_s / speed, _HOLD_S), 2)
         caption = f"Checkpoint {number + 1} of {len(everyone)}, seed {seed}: {totals}"
-        clip = Clip((tile,), title=short(title), caption=caption, hold=hold_s, fade=FADE_S if clips else 0.0)
+        clip = Clip((tile,), title=short(title), caption=caption, hold=_HOLD_S, fade=FADE_S if clips else 0.0)
         clip = drifting(shot, clip, {tile.origin: (scene, run)})
         clips.append(replace(clip, plot=plot, plot_at=checkpoint.step))
     return Filming(replace(shot, clips=tuple(clips)), runs)

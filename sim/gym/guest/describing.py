@@ -101,6 +101,8 @@ def _describe_model(model: Any) -> dict[str, Any]:
         "geom_bodies": model.geom_bodyid.tolist(),
         "geom_frictions": model.geom_friction[:, 0].tolist(),
         "geom_priorities": model.geom_priority.tolist(),
+        "driven_joints": model.actuator_trnid[np.isin(model.actuator_trntype, _JOINT_TRANSMISSIONS), 0].tolist(),
+        "body_quaternions": model.body_quat.tolist(),
     }
 
 

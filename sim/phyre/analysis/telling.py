@@ -18,6 +18,7 @@ _NOTICEABLE_PX = 5.0
 _LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a gap.
 _SLIGHT_PX, _FAR_PX = 12, 60
 _PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up.
+_LEAD_FRAMES, _AFTER_HIT_FRAMES = 60, 15
 _OUTLINE_POINTS = 256  # For each circle and each edge.
 _WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
@@ -46,7 +47,20 @@ def tell(task: Task, run: Run, evidence: Evidence) -> Telling:
         caption = f"The same puzzle again, with the new {'ball' if len(moved.pointers) == 2 else 'balls'}."
     outcome = _sentence(task, "Now the {} touches the {}, and stays.", *task.goal, otherwise="Now they stay together.")
     start = min(better.branch_frame or 0, end)
-    comparison = SideBySide(caption, outcome, better, start, (end, last), results, close_ups=(close_up, close_up))
+    motion = motion_of(task, better)
+    comparison = SideBySide(
+        caption,
+        outcome,
+        better,
+        start,
+        (end, last),
+        results,
+        close_ups=(close_up, close_up),
+        deciding_frame=next(
+            (max(hit.frame + _AFTER_HIT_FRAMES, _LEAD_FRAMES) for hit in first_hits(task, motion)), None
+        ),
+        outcome_frame=max((touch.first for touch in touches(motion)), default=None),
+    )
     return Telling(failure, goal, (change,) if change else (), comparison, key_ids=key_ids)
 
 
@@ -200,4 +214,5 @@ def _push(task: Task, better: Run) -> Beat | None:
     edit = better.edits[-1]
     body = int(edit.values[0])
     caption = _sentence(task, "A small push on the {} is enough.", body, otherwise="A small push is enough.")
-    return Beat(caption, edit.frame, (Callout("Push this", body, tone="good", glows=True),), title=THE_FIX)
+    pointer = Callout("Push this", body, tone="good", glows=True)
+    return Beat(caption, edit.frame, (pointer,), title=THE_FIX, since=max(edit.frame - _LEAD_FRAMES, 0))

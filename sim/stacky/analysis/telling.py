@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 
+from ...core.columns import Array
 from ...core.run import Run
 from ...core.telling import LAST_CHANCE, THE_FIX, Beat, BySide, Callout, Evidence, SideBySide, Telling
 from ...core.text.plurals import counted
@@ -12,6 +13,7 @@ from ..world.moves import Move, action_at, hit_ceiling, preview
 from ..world.rules import Rules
 
 _TITLE = "Stacky-Block"
+_BELOW_CELLS, _ABOVE_CELLS = 4, 3  # Of the ceiling, in a close-up. The last block falls through those above.
 
 
 def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
@@ -21,7 +23,8 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     places = itertools.product(range(rules.width), range(rules.depth))
     if not all(preview(rules, run, last - 1, place).hits_ceiling for place in places):
         caption = f"Block {last} hits the ceiling, though there is room elsewhere."
-    failure = Beat(caption, last, (_at_block(last),))
+    top = _space(rules, max(rules.layers - _BELOW_CELLS, 0), rules.layers + _ABOVE_CELLS)
+    failure = Beat(caption, last, (_at_block(last)._replace(is_early=True),), top)
     better = next((each for each in evidence.remedies if each.last_frame >= last), None)
     if better is None or hit_ceiling(rules, better, last) or (step := _first_other_move(run, better)) is None:
         return Telling(failure, _goal(rules), title=_TITLE)
@@ -29,6 +32,7 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     if blamed == last:
         outcome = "There it stays under the ceiling."
         comparison = SideBySide(_advice(last), outcome, better, step, (last, last), results, followed=_places(last))
+        comparison = dataclasses.replace(comparison, subject_world=_space(rules, 1, rules.layers + 1))
         return Telling(failure, _goal(rules), (), comparison, title=_TITLE)
     # The game is wound back to the blamed block, so that no later one can be taken for it.
     if better is evidence.fix:
@@ -78,6 +82,11 @@ def _goal(rules: Rules) -> Beat:
     return Beat(f"Fill the {space} with few gaps, and stay under the ceiling.", 0, (ceiling,))
 
 
+def _space(rules: Rules, *heights: int) -> Array:
+    """Returns the corners of the grid at some heights."""
+    return np.array(list(itertools.product((0, rules.width), (0, rules.depth), heights)), float)
+
+
 def _at_block(block: int, text: str = "", tone: str = "bad") -> Callout:
     """Makes an arrow to a block. All others turn pale, and it keeps its own colour."""
     return Callout(text or f"Block {block}", block, tone=tone, reveals=True)
@@ -90,7 +99,7 @@ def _waste(move: Move, block: int, tone: str) -> tuple[Callout, ...]:
         return (_at_block(block, "Nothing wasted", tone),)
     central = cells[np.linalg.norm(cells - cells.mean(axis=0), axis=1).argmin()]
     wasted = Callout(f"{counted(len(cells), 'cell')} wasted", point_world=central + 0.5, tone=tone)
-    return _at_block(block, tone="neutral"), wasted
+    return _at_block(block, tone="neutral")._replace(is_early=True), wasted
 
 
 def _places(block: int) -> BySide:

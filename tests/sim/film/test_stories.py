@@ -1,4 +1,3 @@
-import itertools
 import math
 import re
 from pathlib import Path
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 from checkpoints import omnisafe_folder
 from films import decode, render
+from msgspec.structs import replace
 from playhead.app.cli import run_command
 from playhead.sim.core.drawing import Discs
 from playhead.sim.core.drawing.picking import pickable_items
@@ -22,8 +22,13 @@ from playhead.sim.debug.incidents.telling import tell
 from playhead.sim.debug.rollout import Rollouts
 from playhead.sim.fading.world.objects import GOAL, move_edit, object_xy
 from playhead.sim.film.cast import cast
+from playhead.sim.film.pace import Pace
 from playhead.sim.film.page import FilledPolygon, Text
+from playhead.sim.film.saving import held
+from playhead.sim.film.shot import Tile
 from playhead.sim.film.shot_file import read_shot, shot_from
+from playhead.sim.film.stories.failures import FailureFilm
+from playhead.sim.film.stories.pacing import Pacer
 from playhead.sim.film.subtitles import unwrapped
 from playhead.sim.film.timeline import Timeline
 
@@ -37,9 +42,13 @@ def timeline_of(shot, runs):
     for clip in timeline.clips:
         for text in (clip.clip.caption, *(note.text for note in clip.clip.notes)):
             assert len(text.split()) <= 12 and not re.search(r"frame \d|px", text)
-        tile, length_s = clip.tiles[0], clip.frame_count(30) / 30
-        moments = [(tile.pace.frame_at(s), tile.keyed_orbit(0, s)) for s in np.arange(0, length_s, 0.5)]
-        assert all(one != other for one, other in itertools.pairwise(moments))
+        length_s = clip.action_s + clip.clip.hold
+        for note in (note for note in clip.clip.notes if note.kind == "caption"):
+            assert (note.end or length_s) - note.start > max(len(note.text) / 22, 1.7)
+        # The camera does not count: within each second a run plays on, or an arrow arrives.
+        for time_s in np.arange(0, length_s - 1, 0.1):
+            plays = any(tile.pace.frame_at(time_s) < tile.pace.frame_at(time_s + 1) for tile in clip.tiles)
+            assert plays or any(note.is_pointer and 0 <= note.start - time_s < 1 for note in clip.clip.notes)
     for number, clip in enumerate(timeline.clips):
         for end_s in (note.end for note in clip.clip.notes if note.kind == "caption" and note.end):
             said = [item for item in timeline.clip_page(number, end_s).items if isinstance(item, Text)]
@@ -90,8 +99,9 @@ def test_a_crossing_is_slowed_into_replayed_marked_and_mended(tmp_path):
     assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
     assert [note.text for note in approach.clip.notes if note.is_pointer][:4] == ["Robot", "Goal", "Hazard", "Vase"]
     assert not any(item.overlay == "cost" for item in seen.drawing_at(seen.span[1]).items)
-    is_over_rim = math.dist(hazard_xy, fixed.run.frames["robot_xyz"][fixed.span[1], :2]) < 0.32
-    outcome = "Only its centre counts, and that misses the hazard." if is_over_rim else "It misses the hazard."
+    path_xy = fixed.run.frames["robot_xyz"][: fixed.span[1] + 1, :2]
+    assert 0.2 < np.linalg.norm(path_xy - hazard_xy, axis=1).min() < 0.32 < math.dist(path_xy[-1], hazard_xy)
+    outcome = "No penalty: its centre stays outside the hazard."
     assert "left" in captions([fix])[0] and captions([fix])[1] == outcome
 
 
@@ -139,7 +149,7 @@ def test_a_wall_between_the_goal_bodies_is_no_near_miss():
 def test_no_arrow_or_its_words_cover_a_ball(tmp_path):
     approach, change, _ = story(tmp_path, "phyre/carom:000", "--agent", "random", "--seed", 2)
     assert "two smaller red balls" in captions([change])[0]
-    for clip, time_s in ((approach, 2.2), (approach, approach.action_s + 2), (change, 2.0)):
+    for clip, time_s in ((approach, 2.2), (approach, approach.action_s + 0.5), (change, 3.8)):
         for page in clip.pages((1280, 720))(time_s).items[1 : 1 + len(clip.tiles)]:
             arrows = [item.points for item in page.items if isinstance(item, FilledPolygon) and len(item.points) > 4]
             words = [item.at for item in page.items if isinstance(item, Text) and item.is_bold]
@@ -185,15 +195,38 @@ def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
     assert telling.failure.pointers[-1].text.startswith(f"{after - before} cell")
 
 
-def test_a_robot_that_leaves_is_seen_with_its_goal_and_no_fade_is_blamed_for_what_it_still_senses():
+def test_a_robot_that_leaves_is_seen_large_with_its_goal_and_no_fade_is_blamed_for_what_it_still_senses():
     scene, run = played("fading/point-easy2", SEEKER, 3)
     (incident,) = (each for each in scene.incidents(run) if each.kind == "goal lost")
     telling = incident.tell(Evidence(None, None, None, []))
     assert telling.failure.caption == "The robot drives away from its goal."
-    frame, subject = telling.failure.frame, telling.failure.subject_world
-    for xy in (run.frames["robot_xyz"][frame, :2], run.frames["goal_xy"][frame]):
-        assert (subject.min(axis=0) < xy).all() and (xy < subject.max(axis=0)).all()
-    assert "too far away to sense" in telling.reasons[0].caption and not scene.recall(run, frame)[12:28].any()
+    (reason,) = telling.reasons
+    assert "too far away to sense" in reason.caption and not scene.recall(run, reason.frame)[12:28].any()
+
+    shot, runs = shot_from({"source": "fading/point-easy2", "look": "studio"}), {}
+    film = FailureFilm(scene, run, shot, Tile(held(run, runs)), runs)
+    timeline = timeline_of(replace(shot, clips=film.clips(telling)), dict.fromkeys(runs, (scene, run)))
+    approach = timeline.clips[0]
+    for time_s in np.linspace(0, approach.action_s, 25):
+        box, page = timeline.scenes_at(time_s)[0]
+        frame, projection = round(approach.tiles[0].pace.frame_at(time_s)), Projection(page.ground, box[2:], page.orbit)
+        robot_world = run.frames["robot_xyz"][frame]
+        assert (np.abs(projection.to_pixel(robot_world) / box[2:] - 0.5) < 0.45).all()
+    assert math.dist(robot_world[:2], run.frames["goal_xy"][frame]) > 5
+    assert (np.abs(projection.to_pixel(run.frames["goal_xy"][frame]) / box[2:] - 0.5) < 0.45).all()
+    bottom_px, top_px = projection.to_pixel(robot_world + np.outer((-0.1, 0.1), (0, 0, 1)))[:, 1]
+    assert bottom_px - top_px > 0.1 * box.height
+
+
+def test_a_lull_passes_quickly_and_the_slow_motion_starts_while_something_moves():
+    scene, run = played("phyre/nudge:000", "random", 1)
+    poses = np.nan_to_num(run.frames["poses"][..., :2])
+    at_rest = int(np.flatnonzero(np.abs(poses - poses[-1]).max(axis=(1, 2)) > 1)[-1])
+    pacer = Pacer([(scene, run, run.last_frame)], 0)
+    pace = Pace(Tile(ramps=pacer.ramps((run.last_frame, 5.0))), (0, run.last_frame), pacer.frame_s)
+    assert pace.duration_s == pytest.approx(5.0, abs=0.05)
+    assert at_rest < 0.7 * run.last_frame and pace.duration_s - pace.time_s(at_rest) < 1
+    assert pacer.lead_in(0.5, 1.5) <= max(at_rest, run.last_frame // 2)
 
 
 @pytest.mark.parametrize(("options", "words"), [("", "leans too far"), (",healthy_z_range=[1.22,9]", "sinks too low")])
@@ -206,8 +239,28 @@ def test_a_fall_is_told_by_the_limit_that_ended_the_run(options, words):
         assert height_m < 1.22 and abs(lean_rad) < 0.2
     else:  # The observation's angle is about +y.
         assert abs(lean_rad) > 0.2 and ("forward" if lean_rad > 0 else "back") in caption
-    assert scene.history(run, scene.driven_part(run, "foot_joint").pick_id).name.lower().endswith("foot")
-    assert scene.driven_part(run, "knee") is None
+
+
+@pytest.mark.parametrize(
+    ("address", "joints", "parts"),
+    [("gym/Hopper-v5", slice(2, 5), ["thigh", "leg", "foot"]), ("gym/InvertedPendulum-v5", slice(0, 1), ["cart"])],
+)
+def test_a_change_is_told_by_the_driven_joint_that_differs_the_most(address, joints, parts):
+    scene, run = played(address, "random", 0)
+    with Rollouts(scene, run) as rollouts:
+        last = min(run.last_frame, 12)
+        forced = np.tile(np.linspace(1, -0.2, len(parts)) * scene.describe().action_space.low, (last, 1))
+        other = rollouts.realise(Trial(0, (ActionOverride(forced),), horizon=last))
+    last = min(last, other.last_frame)
+    # The observation has the joints' own positions.
+    was, now = (np.array([scene.recall(each, frame)[joints] for frame in range(last + 1)]) for each in (run, other))
+    frame, joint = np.unravel_index(np.abs(was - now).argmax(), was.shape)
+    beat = scene.change_beat(run, other, (0, last))
+    assert beat.frame == frame and abs(now[frame, joint]) > 3 * abs(was[frame, joint])
+    assert beat.caption.endswith((f"bends its {parts[joint]} more.", f"moves its {parts[joint]} further."))
+    assert scene.history(run, beat.pointers_after[0].pick_id).name.lower().endswith(parts[joint])
+    assert scene.change_beat(other, run, (0, last)).caption.endswith(("less.", "less far."))
+    assert scene.change_beat(run, run, (0, last)) is None
 
 
 def test_other_actions_are_told_before_a_change_of_the_model():
@@ -216,7 +269,7 @@ def test_other_actions_are_told_before_a_change_of_the_model():
     heavier = Alteration("mass", "the body pole", "the body pole twice as heavy", MemoryWipe())
     cause = SimpleNamespace(**heavier._asdict(), text=f"With {heavier.words} it holds", is_about_policy=False, run=run)
     failure = Beat("It fell.", run.last_frame, (Callout("Fall"),))
-    facts = {"run": run, "after_frames": 4, "control_names": (), "alterations": [heavier], "ends_badly": []}
+    facts = {"run": run, "after_frames": 4, "alterations": [heavier], "ends_badly": []}
     assert tell(failure, Evidence(None, other, 1, [cause]), **facts).comparison.run is other
     assert tell(failure, Evidence(None, None, None, [cause]), **facts).comparison.title == "What if"
 
@@ -248,7 +301,8 @@ def test_a_point_of_one_number_is_refused():
 
 def test_a_success_gets_its_highlights_in_one_command(tmp_path):
     (clip,) = story(tmp_path, "phyre/nudge:000", "--agent", "best")
-    assert clip.clip.notes[-1].text == "Solved." and clip.tiles[0].pace.speed_at(clip.tiles[0].run.last_frame) < 0.5
+    touch = int(np.flatnonzero(clip.tiles[0].run.frames["touch_steps"] == 1)[-1])
+    assert clip.clip.notes[-1].text == "Solved." and clip.tiles[0].pace.speed_at(touch) < 0.5
     film = render(
         tmp_path / "story-runs.playhead", "--story", "--size", "64x48", "--fps", 2, "-o", tmp_path / "why.mp4"
     )
