@@ -81,25 +81,26 @@ def toll_road(rng: Random) -> Sketch:
 @template("Pier", hint="Let the beam sink first. Then strike its raised end from high up, to flick the green ball.")
 def pier(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # Green leaves before it can be pushed, and a run-up works only with a very large weight, and barely in time.
-    x, y, reach = rng.randint(102, 106), rng.randint(154, 161), rng.randint(109, 111)
+    # Green leaves before it can be pushed, and after any run-up it flies too low for the cup.
+    x, y, reach = rng.randint(102, 106), rng.randint(154, 161), rng.randint(111, 113)
     beam, pin = hinged((x, y), 50, 58, block(-50, 3.2, 58, 6.5), block(28, -39, 56, -3.2))
     stops = stop_under(beam, 14, degrees=-25), stop_under(beam, -30, degrees=8)
-    target, sides = _cup(x + reach, 25, y - 98, bottom=y - 116)
+    target, sides = _cup(x + reach, 25, y - 66, bottom=y - 84)
     roof = block(x + 16, y + 37, x + 100, 256)
-    return Sketch(ball(x + 48, y + 14.6, 8), target, [beam, pin, *stops, sides, roof], idea=[(x - 28, y + 77, 15)])
+    return Sketch(ball(x + 48, y + 14.6, 8), target, [beam, pin, *stops, sides, roof], idea=[(x - 34, y + 81, 16)])
 
 
-@template("Chimney", hint="Be a big bumper. To pass under the chimney late enough, start far uphill and high up.")
+@template("Chimney", hint="Be a big bumper. To be there late enough, glance off the cup and roll up the hill first.")
 def chimney(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # A ball that starts anywhere on the hill has rolled past by the time that green falls.
-    x, y, wait = rng.randint(134, 144), rng.randint(50, 60), rng.randint(25, 27)
-    end, top = (x + 9, 215), (256, 228)
+    # A ball that starts anywhere above the hill has rolled past by the time that green falls.
+    x, y, wait = rng.randint(134, 144), rng.randint(50, 60), rng.randint(55, 57)
+    end, top = (x + 9, 215), (256, 215 + 0.12 * (247 - x))
     stack = weld(block(x - 16, 170, x - 11, 256), block(x + 9, 170, x + 14, 212), ramp(end, top))
-    target, sides = _cup(x + 72, 24, y + 10)
-    hill = ground((0, y - 26 + 0.24 * (x + 14)), (x + 14, y - 26))
-    return Sketch(ball_on(end, top, x + wait, 8), target, [stack, hill, sides], idea=[(x - 98, y + 145, 30)])
+    sides = weld(block(x + 57, 0, x + 60, y + 3), block(x + 88, 0, x + 91, y + 33))
+    hill = ground((0, y - 26 + 0.25 * (x + 16)), (x + 16, y - 26))
+    target = ground((x + 60, y - 10), (x + 74, y - 22), (x + 88, y - 10))
+    return Sketch(ball_on(end, top, x + wait, 8), target, [stack, hill, sides], idea=[(x + 35, y + 85, 29)])
 
 
 @template("Ski jump", hint="A brake gets into the cup first. A pebble on the track makes the green ball hit the roof.")
@@ -120,7 +121,8 @@ def ski_jump(rng: Random) -> Sketch:
 def moat(rng: Random) -> Sketch:
     """The purple ground lies beyond a ditch."""
     # A ball that fills the ditch leaves the wall in the way, and a pebble at the edge rolls back.
-    lip, y, width = rng.randint(150, 160), rng.randint(80, 96), rng.randint(48, 52)
+    # The lip lies between whole pixels: pymunk lets a ball slip past a corner if it falls exactly along an edge.
+    lip, y, width = rng.randint(150, 160) + 0.5, rng.randint(80, 96), rng.randint(48, 52)
     top, foot, far = (0, y + 125), (45, y + 36), lip + width
     ditch = (lip, y + 10), (lip, y - 56), (far, y - 56), (far, y + 18), (far + 4, y + 18)
     land = ground(top, foot, (62, y + 14), (80, y + 4), (100, y), *ditch)
@@ -135,21 +137,22 @@ def hillside(rng: Random) -> Sketch:
     near, rim = x - 42, y - 16
     far, bed = near - 2 * radius - 10, rim - 2 * radius - 3
     hole = (far - 8, rim - 9), (far, rim - 7), (far, bed + 5), (near - radius - 5, bed), (near, bed + 5), (near, rim)
-    road = ground(*hole, (x - 4, y), (x + 3, y), (x + 22, y + 5), (x + 45, y + 16), (256, y + 46))
-    target = ground((0, rim - 22), (far - 8, rim - 12))
+    road = ground(*hole, (x - 4, y), (x + 3, y), (x + 18, y + 7), (x + 40, y + 22), (256, y + 62))
+    # It rises, because green would hop at the wall, and the three seconds would start again.
+    target = ground((0, rim - 9 + 0.13 * (far - 8)), (far - 8, rim - 9))
     perch, stone = block(x - 46, y + 104, x - 38, y + 108), ball(x - 42, y + 122.1, 14)
     return Sketch(ball(x, y + 9.1, 9), target, [road, perch, stone], idea=[(x - radius + 2, y + 80, radius + 1)])
 
 
-@template("Canyon", hint="Blue has to meet green in mid-air. Green is slow, so send your ball over the roof.")
+@template("Canyon", hint="They must meet in mid-air. Hurry green with a glancing blow, and then go over the roof.")
 def canyon(rng: Random) -> Sketch:
     """Green and blue are on opposite sides."""
-    # Blue falls into the basin from any push, but green flies over it.
-    x, y, wait = rng.randint(160, 166), rng.randint(100, 116), rng.randint(37, 41)
-    brow, top = (22, y + 72), (70, y + 76)
-    near = weld(ramp(brow, top), _track((0, y + 50), (20, y + 36), (60, y + 14), (82, y + 5), (98, y + 2)))
-    far = _track((x, y - 8), (x + 35, y - 8), (x + 57, y), (256, y + 35))
-    basin = ground((98, y - 68), (101, y - 68), (133, 8), (164, y - 72), (167, y - 72))
-    roof = weld(ramp((76, y + 104), (216, y + 82)), block(x - 5, y + 13, x + 15, y + 85))
-    green, blue = ball_on(brow, top, wait, 8), ball(x + 17, y + 1.1, 9)
-    return Sketch(green, blue, [near, far, basin, roof], idea=[(160, y + 114, 14)])
+    # Green flies over the basin, and is so slow that a ball which just rolls down the roof brings blue too early.
+    x, y, wait = rng.randint(161, 165), rng.randint(84, 91), rng.randint(64, 69)
+    brow, ridge = (22, y + 83), (wait + 28, y + 83 + (wait + 6) * (wait - 22) / 1300)
+    roof = _track(brow, ridge, (x + 21, y + 46))
+    near = _track((0, y + 50), (20, y + 36), (60, y + 14), (82, y + 5), (98, y + 2))
+    far = _track((x, y - 8), (x + 23, y - 8), (x + 43, y), (x + 61, y + 24), (x + 66, y + 80))
+    basin = ground((101, y - 46), (104, y - 46), (132, y - 82), (158, y - 54), (161, y - 54))
+    green, blue = ball_on(brow, ridge, wait, 8), ball(x + 8, y + 3.1, 11)
+    return Sketch(green, blue, [near, far, basin, roof], idea=[(wait + 12, y + 144, 15)])

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from playhead.sim.phyre.puzzles.build import TEMPLATES, set_file
 from playhead.sim.phyre.puzzles.collection import load
-from playhead.sim.phyre.world.actions import from_pixels
+from playhead.sim.phyre.world.actions import Ball, from_pixels
 from playhead.sim.phyre.world.judge import verdicts
-from playhead.sim.phyre.world.simulation import NOT_SOLVED
+from playhead.sim.phyre.world.physics import MAX_STEPS, STEPS_PER_S
+from playhead.sim.phyre.world.simulation import NOT_SOLVED, roll_out, simulate
 
 GREEN, TARGET, SEAT = range(3)
 
@@ -16,12 +17,12 @@ APPROACHES = {
     "flagpole": {"topple it": (GREEN, 12, 100, 14), "use the grey ball": (GREEN, 42, 90, 12)},
     "courtyard": {"a pivot between the stones": (GREEN, 33, -29, 12), "more weight": (GREEN, 108, 40, 22)},
     "toll-road": {"a slow ball": (GREEN, 97, 42, 26), "a light ball": (GREEN, 130, 35, 16)},
-    "pier": {"push green": (GREEN, -10, 13, 7), "a run-up": (GREEN, -88, 14, 20)},
-    "chimney": {"wait below": (GREEN, -40, -145, 28), "start uphill": (GREEN, -90, -125, 28)},
+    "pier": {"push green": (GREEN, -10, 13, 7), "a run-up": (GREEN, -84, 20, 25)},
+    "chimney": {"wait below": (GREEN, -70, -135, 28), "start far uphill": (GREEN, -156, -8, 30)},
     "ski-jump": {"a backboard": (SEAT, -8, 56, 24), "a brake": (GREEN, 72, -58, 9)},
     "moat": {"a bridge": (TARGET, -50, 100, 23), "a backstop": (TARGET, 0, 90, 20)},
     "hillside": {"shoot green across": (GREEN, 18, 140, 24), "use the stone": (GREEN, -34, 150, 12)},
-    "canyon": {"push blue": (TARGET, 55, 50, 14), "push blue hard": (TARGET, 58, 110, 14)},
+    "canyon": {"wait on the roof": (GREEN, 32, 45, 12), "only hurry green": (GREEN, 24, 10, 10)},
 }
 
 
@@ -33,3 +34,19 @@ def test_tempting_approaches_fail_on_every_variant(name):
             body = task.bodies[(*task.goal, -1)[index]]
             action = from_pixels(np.rint([[(body.x + side * across, body.y + up, radius)]]))
             assert verdicts(task, action)[0] == NOT_SOLVED, (task.id, approach)
+
+
+@pytest.mark.parametrize("number", range(10))
+def test_hillside_leaves_time_for_a_slower_solution(number):
+    task = load(f"hillside:{number:03d}")
+    assert simulate(task, task.solution).steps < MAX_STEPS - 4 * STEPS_PER_S
+
+
+def test_a_pebble_dropped_on_the_lip_of_the_moat_bounces():
+    task = load("moat:004")
+    land = task.bodies[-1]
+    corners = {corner for shape in land.shapes for corner in land.to_scene(shape.vertices)}
+    lip_x, lip_y = max((corner for corner in corners if 140 < corner[0] < 170), key=lambda corner: corner[1])
+    for x in range(int(lip_x) - 1, int(lip_x) + 2):
+        heights = roll_out(task, [Ball(x, 200, 3)]).poses[:, -1, 1]
+        assert heights[np.argmax(np.diff(heights) > 0)] > lip_y, x
