@@ -87,7 +87,7 @@ def _blurred(
     for axis, count in enumerate(counts):
         offsets = low[axis] + (np.arange(count) + 0.5) * voxel_m[axis] - centers[:, axis, None]
         ends = np.clip((offsets + np.multiply.outer((1, -1), halves[:, axis, None])) / reach_m, -1, 1)
-        curve = np.subtract(*np.sin(ends * np.pi / 2), dtype=np.float32) / 2
+        curve = np.subtract(*np.sin(ends * (np.pi / 2), dtype=np.float32)) / 2
         curve[:, [0, -1]] = 0.0  # The outer voxels are empty, and stand for all beyond.
         curves.append(curve)
     x, y, z = curves
@@ -110,10 +110,10 @@ def _upright_boxes(table: SolidTable, reach_m: float) -> _Boxes:
     is_cut &= reaches_m.max(axis=1) <= 2 * _CUTS[-1] * reach_m
     pieces = _pieces(table.only(is_cut), reach_m)
     placeholder = _Boxes(centers[:1], np.zeros((1, 3)), np.zeros(1, np.float32))  # In case nothing else is left.
-    return _Boxes(*map(np.concatenate, zip(whole, placeholder, *pieces, strict=True)))
+    return _Boxes(*map(np.concatenate, zip(whole, placeholder, pieces, strict=True)))
 
 
-def _pieces(table: SolidTable, reach_m: float) -> list[_Boxes]:
+def _pieces(table: SolidTable, reach_m: float) -> _Boxes:
     """Each solid cut along its own axes into cells about as wide as the reach, with an upright box for each cell."""
     reaches_m, piece_m = table.reaches_m(), reach_m
     while True:
@@ -125,16 +125,16 @@ def _pieces(table: SolidTable, reach_m: float) -> list[_Boxes]:
     halves = np.sqrt(((spans_world / cuts[:, :, None]) ** 2).sum(axis=1))
     # The upright box around a tilted cell is larger than the cell, so it is less full.
     shares = (reaches_m / cuts).prod(axis=1) / np.maximum(halves.prod(axis=1), 1e-30)
-    pieces = []
-    for index, row in enumerate(table.rows):
-        counts, mesh = tuple(cuts[index].tolist()), table.surfaces[int(row[KEY]) // GEOMETRY_COUNT].mesh
-        cells = _cell_centers(counts)
-        fills = np.ones(len(cells)) if mesh is None else _mesh_fills(mesh, counts)
-        is_kept = fills >= _LEAST_FILL
-        centers = row[POSITION] + cells[is_kept] @ spans_world[index]
-        kept_fills = (shares[index] * fills[is_kept]).astype(np.float32)
-        pieces.append(_Boxes(centers, np.broadcast_to(halves[index], centers.shape), kept_fills))
-    return pieces
+    meshes = [table.surfaces[key // GEOMETRY_COUNT].mesh for key in table.rows[:, KEY].astype(int).tolist()]
+    cells, fills = [np.empty((0, 3))], [np.empty(0)]
+    for mesh, counts in zip(meshes, map(tuple, cuts.tolist()), strict=True):
+        cells.append(_cell_centers(counts))
+        fills.append(np.ones(len(cells[-1])) if mesh is None else _mesh_fills(mesh, counts))
+    is_kept = np.concatenate(fills) >= _LEAST_FILL
+    owners = np.arange(len(cuts)).repeat(cuts.prod(axis=1))[is_kept]
+    offsets_world = (np.concatenate(cells)[is_kept, None] @ spans_world[owners])[:, 0]
+    kept_fills = (shares[owners] * np.concatenate(fills)[is_kept]).astype(np.float32)
+    return _Boxes(table.rows[owners, POSITION] + offsets_world, halves[owners], kept_fills)
 
 
 @functools.cache

@@ -15,6 +15,7 @@ PLACE, NORMAL, UV = slice(0, 4), slice(4, 7), slice(7, 9)
 _MOST_CELLS = 1024  # Along a mesh's longest side. With finer ones, little would be saved.
 _FEWEST_CELLS = 4
 _MOST_KEPT_SHARE = 0.8  # Of the triangles, for a simpler mesh to be worth its memory.
+_PULL_TO_MEAN = 0.02  # It settles a merged vertex along a flat face or a straight edge.
 _simpler_by_mesh: weakref.WeakKeyDictionary[Mesh, dict[int, Mesh | None]] = weakref.WeakKeyDictionary()
 
 
@@ -52,7 +53,8 @@ def _clustered(mesh: Mesh, cell_m: float) -> Mesh | None:
     normal_codes = np.rint(2 * unit.normals + 2).astype(np.int64) @ (1, 5, 25)
     _, sources, merged = np.unique(125 * cells + normal_codes, return_index=True, return_inverse=True)
     used, triangles = np.unique(merged[triangles], return_inverse=True)
-    vertices_m, normals = _means(points_m, cells)[cells[sources[used]]], _means(unit.normals, merged)[used]
+    vertices_m = _fitted(points_m, unit.triangles, cells, cell_m)[cells[sources[used]]]
+    normals = _means(unit.normals, merged)[used]
     # A vertex that no triangle uses keeps the mesh's size, by which it is stretched.
     vertices_m = np.vstack([vertices_m.clip(-mesh.half_size_m, mesh.half_size_m), mesh.half_size_m])
     return Mesh(vertices_m, triangles.reshape(-1, 3), np.vstack([normals, (0, 0, 1)]))
@@ -64,9 +66,27 @@ def _uncollapsed(triangles: Array, cells: Array) -> Array:
     return triangles[(first != second) & (second != third) & (third != first)]
 
 
+def _fitted(points_m: Array, triangles: Array, cells: Array, cell_m: float) -> Array:
+    """For each cell, the point that is nearest to the planes of its triangles. Their mean would blunt an edge."""
+    means_m, corners_m = _means(points_m, cells), points_m[triangles].astype(float)
+    normals = np.cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0])
+    normals /= np.sqrt(np.linalg.norm(normals, axis=1, keepdims=True)) + 1e-30  # So that a plane weighs as its area.
+    normals, owners = normals.repeat(3, axis=0), cells[triangles].ravel()
+    gaps = np.einsum("ij,ij->i", normals, corners_m.reshape(-1, 3) - means_m[owners])
+    squares = _sums((normals[:, :, None] * normals[:, None]).reshape(-1, 9), owners, len(means_m)).reshape(-1, 3, 3)
+    squares += np.multiply.outer(_PULL_TO_MEAN * np.trace(squares, axis1=1, axis2=2) + 1e-30, np.eye(3))
+    shifts_m = np.linalg.solve(squares, _sums(normals * gaps[:, None], owners, len(means_m))[..., None])
+    return means_m + shifts_m[..., 0].clip(-cell_m / 2, cell_m / 2)
+
+
+def _sums(rows: Array, groups: Array, count: int = 0) -> Array:
+    """The sum of the rows in each of at least `count` groups."""
+    return np.column_stack([np.bincount(groups, column, count) for column in rows.T])
+
+
 def _means(rows: Array, groups: Array) -> Array:
     """The mean of the rows in each group."""
-    return np.column_stack([np.bincount(groups, column) for column in rows.T]) / np.bincount(groups)[:, None]
+    return _sums(rows, groups) / np.bincount(groups)[:, None]
 
 
 def plane() -> tuple[Array, Array]:
@@ -98,6 +118,13 @@ def cylinder(sides: int) -> tuple[Array, Array]:
     is_end = normal_z[:, None] != 0
     vertices[:, UV] = np.where(is_end, np.column_stack([1 + x, 1 + y]) / 2, np.column_stack([u, (1 - z) / 2]))
     return vertices, indices
+
+
+def disc(sides: int) -> tuple[Array, Array]:
+    """The two ends of `cylinder`, in the fewest triangles."""
+    vertices, _ = _revolve([(1, -1, 0, 0, -1), (1, 1, 0, 0, 1)], bands=(0,), sides=sides)
+    fan = np.array([(0, corner, corner + 1) for corner in range(1, sides - 1)], np.uint32)
+    return vertices, np.concatenate([fan[:, ::-1], fan + sides + 1]).ravel()
 
 
 def ball(sides: int) -> tuple[Array, Array]:

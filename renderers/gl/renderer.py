@@ -27,7 +27,7 @@ from ...sim.core.drawing.projection import HOME, REFERENCE_HEIGHT_PX, Box, Proje
 from ...sim.core.view import Orbit
 from ..relief import is_solid
 from .board import BoardPainter
-from .cells import filled_cells, touched_cells
+from .cells import Sight, cover_of, touched_cells
 from .flat import PicturePainter, draw_discs, draw_lines, draw_polygons
 from .labels import LabelPainter
 from .resources import Device, Shader, blend_over, get_integer, gl
@@ -98,6 +98,7 @@ class Renderer:
     def delete(self) -> None:
         """Frees its GL objects."""
         self._solids.uploads.delete()
+        self._studio.delete()
         self._device.pool.delete()
 
     def _draw_scene(self, drawing: Drawing, projection: Projection, target: Target, constants: Array) -> None:
@@ -169,20 +170,21 @@ class Renderer:
             self._studio.prepare(lighting, projection)
             target.bind()
         gl.glDepthFunc(gl.GL_LEQUAL)
+        # The debug look's floor may hide a block. In the others, the ground is behind all solids.
+        cover = cover_of(table, projection) if lighting else None
+        sights = cover.sights if cover and target.is_multisampled else [Sight(table)]
 
         def draw_solids_and_lines(lines: Sequence[Lines], *, is_on_opaque: bool) -> None:
-            self._solids.draw_opaque(table, projection, shader)
+            self._draw_sights(sights, projection, shader)
             gl.glDepthMask(False)
             blend_over(is_on_opaque=is_on_opaque)
             draw_lines(self._device, lines)
             self._solids.draw_translucent(table, projection, shader, floor_z_m=floor.height_m if floor else 0.0)
 
-        # The debug look's floor may hide a block. In the others, the ground is behind all solids.
-        open_cells = ~filled_cells(table.blocks().corners_world(), projection) if lighting else None
         touched, copied_share = None, 0.0
         if target.is_multisampled and len(table.rows):
             touched = touched_cells(table.corners_world(), projection)
-            copied_share = (touched if open_cells is None else touched & open_cells).mean()
+            copied_share = (touched & cover.open_cells if cover else touched).mean()
         if lighting and copied_share > _MOSTLY_COVERED:
             # The solids come first, so that the ground that they hide is never shaded, nor copied to the samples.
             gl.glEnable(gl.GL_DEPTH_TEST)
@@ -190,23 +192,41 @@ class Renderer:
                 draw_solids_and_lines(items.lines, is_on_opaque=False)
             self._studio.draw_ground_behind(lighting, projection)
         else:
-            _clear(drawing.background, gl.GL_DEPTH_BUFFER_BIT)
-            if lighting and open_cells is not None:
-                self._studio.draw_ground(lighting, projection, open_cells)
+            needs_depths = not cover or touched is None  # Else only the samples have any.
+            if needs_depths:
+                gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+            if not (lighting and lighting.has_floor_and_sky):
+                _clear(drawing.background)
+            if lighting and cover:
+                self._studio.draw_ground(lighting, projection, target, cover.open_cells)
             else:
                 self._draw_debug_ground(drawing, items.floors, table, projection)
             lines = items.lines
             if lighting and floor and len(table.rows) > MANY_SOLIDS:
                 lines = self._draw_floor_lines(lines, floor)
             gl.glEnable(gl.GL_DEPTH_TEST)
-            with nullcontext() if touched is None else target.multisampling(self._device, touched, open_cells):
+            with nullcontext() if touched is None else target.multisampling(self._device, touched, cover):
                 draw_solids_and_lines(lines, is_on_opaque=True)
                 if touched is not None:  # The lines once more, for where there are no solids.
                     target.bind()
+                    if not needs_depths:
+                        gl.glDisable(gl.GL_DEPTH_TEST)
                     draw_lines(self._device, lines)
         gl.glDisable(gl.GL_DEPTH_TEST)
         blend_over()
         draw_lines(self._device, items.lines_on_top)
+
+    def _draw_sights(self, sights: Sequence[Sight], projection: Projection, shader: Shader) -> None:
+        """Draws the opaque solids of each, within its window."""
+        for table, window, is_first in sights:
+            if window:
+                gl.glEnable(gl.GL_SCISSOR_TEST)
+                gl.glScissor(*window)
+            if is_first:
+                gl.glDepthFunc(gl.GL_ALWAYS)
+            self._solids.draw_opaque(table, projection, shader)
+            gl.glDepthFunc(gl.GL_LEQUAL)
+            gl.glDisable(gl.GL_SCISSOR_TEST)
 
     def _draw_floor_lines(self, batches: Sequence[Lines], floor: Floor) -> list[Lines]:
         """Draws the lines that lie on the floor, and returns the rest. They hide no solid, so one pass will do."""

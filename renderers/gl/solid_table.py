@@ -22,15 +22,16 @@ _HAS_EDGES, _CASTS_SHADOW, _ROW_LENGTH = 19, 23, 24
 SHAPE_CODES: dict[SolidShape, int] = {"box": 0, "plane": 0, "cylinder": 1, "sphere": 2, "capsule": 3, "mesh": 4}
 
 # A row's KEY is its geometry + GEOMETRY_COUNT * the index of its surface. Rows with one key are drawn in one call.
-BOX, EDGED_BOX, PLANE, OWN_MESH, FIRST_CYLINDER, FIRST_BALL, GEOMETRY_COUNT = 0, 1, 2, 3, 6, 12, 18
+BOX, EDGED_BOX, PLANE, OWN_MESH, FIRST_CYLINDER, FIRST_BALL, FIRST_DISC, GEOMETRY_COUNT = 0, 1, 2, 3, 6, 12, 18, 24
 # A round solid gets more sides as it grows on screen, so that its outline is never half a pixel off.
 SIDES = (6, 8, 12, 20, 32, 64)
 _RADII_PX = np.array([-1.0, 3.0, 9.0, 28.0, 80.0])
 # Among this many solids, as in a field of robots, triangles are what a picture costs. They get fewer.
 MANY_SOLIDS = 300
 _RADII_AMONG_MANY_PX = np.array([2.0, 6.0, 14.0, 36.0, 90.0])
+_FLAT_PX = 0.5  # Among many, a cylinder that is lower than this is only its two ends.
 _RADII_BESIDE_MESHES_PX = np.array([-1.0, 4.0, 14.0, 50.0, 130.0])
-_MESH_CELL_PX = 3.0  # The vertices within a cell of at most this size may become one.
+_MESH_CELL_PX = 4.24  # The vertices within a cell of at most this size may become one.
 
 _OPAQUE = 0.998
 _UPRIGHT = np.eye(3, dtype=np.float32)
@@ -71,10 +72,10 @@ class SolidTable(NamedTuple):
         """Whether each solid is a mesh."""
         return self.rows[:, SHAPE] == SHAPE_CODES["mesh"]
 
-    def blocks(self) -> Self:
-        """The opaque boxes, which hide all within their outline."""
+    def is_block(self) -> Array:
+        """Whether each solid is an opaque box, which hides all within its outline."""
         is_box = (self.rows[:, SHAPE] == SHAPE_CODES["box"]) & (self.rows[:, HALF_SIZES] > 0).all(axis=1)
-        return self.only(is_box & (self.rows[:, ALPHA] >= _OPAQUE))
+        return is_box & (self.rows[:, ALPHA] >= _OPAQUE)
 
     def axes_world(self) -> Array:
         """(n, 3, 3): each solid's x, y and z axes, as rows."""
@@ -100,7 +101,7 @@ class SolidTable(NamedTuple):
 def solid_table(batches: Sequence[Solids], projection: Projection, *, may_simplify: bool = False) -> SolidTable:
     """The table of all solids that are not invisible.
 
-    With `may_simplify`, a scene with meshes gets fewer triangles, at the cost of detail of a pixel or two.
+    With `may_simplify`, a scene with meshes or many solids gets fewer triangles, and loses detail of a pixel or two.
     """
     rows = np.zeros((sum(len(solids.positions_world) for solids in batches), _ROW_LENGTH), np.float32)
     surfaces, start = {Surface(): 0}, 0
@@ -122,13 +123,15 @@ def solid_table(batches: Sequence[Solids], projection: Projection, *, may_simpli
             part[:, HALF_Z], part[:, _HAS_EDGES] = 0.0, False
             part[:, KEY] += PLANE
     table = SolidTable(rows, tuple(surfaces))
-    radii_px = (
-        np.maximum(rows[:, HALF_X], rows[:, HALF_Y]) * projection.focal_px / (table.distances_m(projection) + 1e-6)
-    )
+    px_per_m = projection.focal_px / (table.distances_m(projection) + 1e-6)
+    radii_px = np.maximum(rows[:, HALF_X], rows[:, HALF_Y]) * px_per_m
     limits_px = _RADII_AMONG_MANY_PX if len(rows) > MANY_SOLIDS else _RADII_PX
     if may_simplify and table.is_mesh().any():
         table, limits_px = _simplified(table, projection), np.maximum(limits_px, _RADII_BESIDE_MESHES_PX)
     round_geometries = len(SIDES) * np.minimum(rows[:, SHAPE], 2) + limits_px.searchsorted(radii_px)
+    if len(rows) > MANY_SOLIDS and may_simplify:
+        is_plain_cylinder = (rows[:, SHAPE] == SHAPE_CODES["cylinder"]) & (rows[:, KEY] == 0)
+        round_geometries[is_plain_cylinder & (2 * rows[:, HALF_Z] * px_per_m < _FLAT_PX)] += FIRST_DISC - FIRST_CYLINDER
     if len(surfaces) > 1:
         round_geometries[table.is_mesh()] = OWN_MESH
     rows[:, KEY] += np.where(rows[:, SHAPE] == SHAPE_CODES["box"], rows[:, _HAS_EDGES], round_geometries)

@@ -131,7 +131,9 @@ class SolidPainter:
                 variant = variant.defining("MESH")
             if in_color and material is not None:
                 loaded = np.concatenate([material_row(material, mesh), loaded.ravel()])
-                variant = variant.defining(self.uploads.bind(material.texture))
+                is_box = code in (solid_table.BOX, solid_table.EDGED_BOX)
+                as_faces = is_box and not material.is_uniform and "studio" in shader.files
+                variant = variant.defining(self.uploads.bind(material.texture, as_faces=as_faces))
             self._device.load(variant, loaded)
             gl.glBindVertexArray(geometry.vertex_array)
             gl.glDrawElementsInstanced(gl.GL_TRIANGLES, geometry.index_count, gl.GL_UNSIGNED_INT, None, count)
@@ -141,7 +143,9 @@ class SolidPainter:
     def _primitive(self, code: int) -> Geometry:
         """The unit mesh of one of `solid_table`'s geometries, uploaded on first use."""
         if code not in self._primitives:
-            if code >= solid_table.FIRST_BALL:
+            if code >= solid_table.FIRST_DISC:
+                mesh = meshes.disc(solid_table.SIDES[code - solid_table.FIRST_DISC])
+            elif code >= solid_table.FIRST_BALL:
                 mesh = meshes.ball(solid_table.SIDES[code - solid_table.FIRST_BALL])
             elif code >= solid_table.FIRST_CYLINDER:
                 mesh = meshes.cylinder(solid_table.SIDES[code - solid_table.FIRST_CYLINDER])

@@ -13,12 +13,14 @@ from .crowding import crowding_among_many, crowding_volume
 from .resources import Device, Shader, gl
 from .solid_table import MANY_SOLIDS, SolidTable
 from .solids import SolidPainter
+from .target import Target
 
 _SUN_AXES = camera_axes(-48.0, 55.0)  # Over the left shoulder of a camera that stands towards -y.
 _GROUND_FILES = ("light", "ground")
 _MAP_PX = 1024
 _SHARP_MAP_PX = 1536  # A shadow that is not softened shows its texels, so they must be about as small as a pixel.
 _COARSEST_TEXEL_PX = 4.0  # At the camera's target. A scene too wide for that has shadows only around there.
+_UNSEEN_TEXEL_PX = 5.0  # Among many solids, the shadows on them are not softened if their texels are this small.
 _NO_FLOOR_Z_M = -1e4
 # The shadow map's texel, and the reach of contact shading, in squares of the floor.
 _TEXEL, _CONTACT_REACH = 0.028, 0.42
@@ -39,11 +41,14 @@ class Lighting:
         crowding: A (z, y, x) volume: the share of the space around each voxel that solids fill.
         shader: The program for solids.
         map_px: The side of the shadow map.
+        has_floor_and_sky: Whether those fill the picture behind the solids.
         reach_m: How far from a solid its contact shading reaches.
     """
 
     def __init__(self, drawing: Drawing3D, floor: Floor | None, table: SolidTable, projection: Projection) -> None:
         self.drawing, self.floor = drawing, floor
+        is_above_floor = floor is not None and projection.eye_world[2] > floor.height_m
+        self.has_floor_and_sky = is_above_floor and _shows_floor(drawing)
         square_m = floor.square_m if floor else 50 * projection.world_per_px
         defines, texel_m, self.map_px = [], _TEXEL * square_m, _MAP_PX
         if drawing.is_fine:
@@ -53,7 +58,6 @@ class Lighting:
             texel_m = min(texel_m / 2, _doubled_up_to(texel_m / 16, 0.8 * _reference_px_m(projection)))
             self.map_px = _SHARP_MAP_PX
         defines.insert(0, f"SUN_MAP_PX {self.map_px}.0")
-        self.shader = Shader(("material", "place", "light", "studio"), tuple(defines))
         self.casters = table.casters()
         self.corners_world = self.casters.corners_world()
         self.reach_m = _CONTACT_REACH * square_m
@@ -61,10 +65,17 @@ class Lighting:
         region_world = self._aim_sun(texel_m, projection)
         if len(self.casters.rows) > MANY_SOLIDS:
             self.crowding, low_world, size_m = crowding_among_many(self.casters, self.reach_m, region_world, projection)
+            if not self.crowding.any():
+                defines.append("UNCROWDED")
+            nearest_px_m = self.casters.distances_m(projection).min() / projection.focal_px
+            nearest_px_m *= projection.size_px[1] / REFERENCE_HEIGHT_PX
+            if not drawing.is_fine and self.constants[4, 3] < _UNSEEN_TEXEL_PX * nearest_px_m:
+                defines.append("DISTANT")
         else:
             self.crowding, low_world, size_m = crowding_volume(
                 self.casters, self.reach_m, region_world, is_coarse="SHARP" in defines
             )
+        self.shader = Shader(("material", "place", "light", "studio"), tuple(defines))
         self.constants[5] = (*low_world, self.reach_m)
         self.constants[6] = (*size_m, floor.height_m if floor else _NO_FLOOR_Z_M)
 
@@ -107,6 +118,8 @@ class StudioPainter:
     def __init__(self, device: Device, solids: SolidPainter) -> None:
         self._device, self._solids = device, solids
         self._framebuffer = self._sun_depths = self._crowding = self._map_px = 0
+        self._kept_floor: Target | None = None
+        self._kept_floor_key = self._last_floor_key = None
 
     def prepare(self, lighting: Lighting, projection: Projection) -> None:
         """Draws the shadow map and uploads the volume. It leaves its own framebuffer bound."""
@@ -130,15 +143,16 @@ class StudioPainter:
         gl.glTexImage3D(gl.GL_TEXTURE_3D, 0, gl.GL_R8, *size, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, voxels)
         gl.glActiveTexture(gl.GL_TEXTURE0)
 
-    def draw_ground(self, lighting: Lighting, projection: Projection, open_cells: Array) -> None:
+    def draw_ground(self, lighting: Lighting, projection: Projection, target: Target, open_cells: Array) -> None:
         """Draws the floor and the sky in some cells. On paper and on a transparent backdrop, only the shade shows."""
         floor = lighting.floor
         if floor is None or projection.eye_world[2] <= floor.height_m:
             return
         shader, rows = Shader(_GROUND_FILES, lighting.shader.defines), _ground_rows(lighting.drawing, floor)
-        if _shows_floor(lighting.drawing):
-            open_px = np.array([(0, 0, *projection.size_px)]) if open_cells.all() else rectangles_px(open_cells)
-            self._device.draw(shader.defining("FLOOR"), np.concatenate([rows, open_px]), 6 * len(open_px))
+        if lighting.has_floor_and_sky:
+            view = projection.clip_from_world.tobytes(), projection.size_px
+            key = rows.tobytes(), floor.height_m, lighting.drawing.is_fine, view
+            self._draw_floor(key, shader.defining("FLOOR"), rows, target, open_cells)
         if not len(lighting.corners_world):
             return
         # Only the pixels near a solid or in its shadow pay for looking them up.
@@ -173,10 +187,30 @@ class StudioPainter:
         self._device.draw(shader, np.vstack([rows, (0, 0, *projection.size_px)]), 6)
         gl.glDisable(gl.GL_BLEND)
 
+    def delete(self) -> None:
+        """Frees the GL objects that are not the device's."""
+        if self._kept_floor:
+            self._kept_floor.delete()
+
+    def _draw_floor(self, key: object, shader: Shader, rows: Array, target: Target, open_cells: Array) -> None:
+        """Draws the unshaded floor and the sky. Once the same `key` comes twice running, they are kept and copied."""
+        if key == self._last_floor_key and key != self._kept_floor_key:
+            self._kept_floor = self._kept_floor or Target(*target.size_px)
+            self._kept_floor.resize(*target.size_px)
+            self._kept_floor.bind()
+            self._device.draw(shader, np.vstack([rows, (0, 0, *target.size_px)]), 6)
+            self._kept_floor_key = key
+        self._last_floor_key = key
+        if self._kept_floor and key == self._kept_floor_key:
+            target.copy_from(self._kept_floor)
+        else:
+            open_px = np.array([(0, 0, *target.size_px)]) if open_cells.all() else rectangles_px(open_cells)
+            self._device.draw(shader, np.concatenate([rows, open_px]), 6 * len(open_px))
+
     def _resize_map(self, side_px: int) -> None:
         self._map_px, flat, size = side_px, gl.GL_TEXTURE_2D, (side_px, side_px)
         gl.glBindTexture(flat, self._sun_depths)
-        gl.glTexImage2D(flat, 0, gl.GL_DEPTH_COMPONENT32F, *size, 0, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, None)
+        gl.glTexImage2D(flat, 0, gl.GL_DEPTH_COMPONENT16, *size, 0, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, None)
         gl.glBindTexture(flat, 0)
 
     def _allocate(self) -> None:

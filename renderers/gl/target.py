@@ -8,7 +8,7 @@ import numpy as np
 
 from ...sim.core.columns import Array
 from ...sim.core.errors import InputError, MissingError
-from .cells import rectangles_px
+from .cells import Cover, rectangles_px
 from .resources import Device, Pool, Shader, get_integer, gl
 
 _PATCH_SHADER = Shader(("patch",))
@@ -75,25 +75,29 @@ class Target:
         gl.glViewport(0, 0, *self.size_px)
 
     @contextlib.contextmanager
-    def multisampling(self, device: Device, cells: Array, open_cells: Array | None = None) -> Iterator[None]:
+    def multisampling(self, device: Device, cells: Array, cover: Cover | None = None) -> Iterator[None]:
         """Smooths what is drawn inside it, in these cells only: a software renderer pays for each pixel.
 
-        With `open_cells`, what is drawn must fill all other cells, since the picture is not copied there.
+        With a `cover`, what is drawn must be its sights, since the picture is not copied where their blocks will be.
+        Nor are its depths: it is all taken to lie behind them.
         """
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._multisampled)
         samples = self._allocate_samples()
         patches_px = copied_px = rectangles_px(cells)
         gl.glDepthMask(True)
-        if open_cells is not None and (~open_cells).mean() > _WORTH_CLEARING:
-            copied_px = rectangles_px(cells & open_cells)
+        if cover and (~cover.open_cells & ~cover.first_cells).mean() > _WORTH_CLEARING:
+            copied_px = rectangles_px(cells & cover.open_cells)
             gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+        elif cover and cover.first_cells.any():
+            copied_px = rectangles_px(cells & ~cover.first_cells)
         gl.glActiveTexture(gl.GL_TEXTURE2)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._depths)
         gl.glActiveTexture(gl.GL_TEXTURE0)
         gl.glBindTexture(gl.GL_TEXTURE_2D, self.texture_id)
         gl.glDisable(gl.GL_BLEND)
         gl.glDepthFunc(gl.GL_ALWAYS)
-        device.draw(_PATCH_SHADER.defining("COPY"), copied_px, 6 * len(copied_px))
+        copying = _PATCH_SHADER.defining("COPY")
+        device.draw(copying.defining("FAR") if cover else copying, copied_px, 6 * len(copied_px))
         gl.glDepthFunc(gl.GL_LEQUAL)
         yield
         gl.glDisable(gl.GL_DEPTH_TEST)
@@ -143,6 +147,13 @@ class Target:
             gl.GL_TEXTURE_2D, 0, 0, 0, *self.size_px, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
         )
         gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
+
+    def copy_from(self, other: "Target") -> None:
+        """Takes the colours of a picture of the same size, and becomes the one that GL draws into."""
+        self.bind()
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, other._plain)
+        gl.glBlitFramebuffer(0, 0, *self.size_px, 0, 0, *self.size_px, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        self.bind()
 
     def copy_to_window(self, left_px: int, top_px: int, size_px: tuple[int, int] | None = None) -> None:
         """Copies the picture onto the bound framebuffer, whose y points up. With a size, it is stretched."""

@@ -47,15 +47,24 @@ class Uploads:
             self._keep(mesh.digest, _Upload(pool, geometry.vertex_array, vertices.nbytes + mesh.triangles.nbytes))
         return Geometry(self._use(mesh.digest), mesh.triangles.size)
 
-    def bind(self, texture: Texture) -> str:
-        """Makes this the texture that shaders know as `skin`. Returns the define that tells them its kind."""
-        kind = gl.GL_TEXTURE_CUBE_MAP if texture.is_cube else gl.GL_TEXTURE_2D
+    def bind(self, texture: Texture, *, as_faces: bool = False) -> str:
+        """Makes this the texture that shaders know as `skin`. Returns the define that tells them its kind.
+
+        With `as_faces`, a cube becomes six layers.
+        """
+        if not texture.is_cube:
+            kind, define = gl.GL_TEXTURE_2D, "FLAT_TEXTURE"
+        elif as_faces:
+            kind, define = gl.GL_TEXTURE_2D_ARRAY, "FACES_TEXTURE"
+        else:
+            kind, define = gl.GL_TEXTURE_CUBE_MAP, "CUBE_TEXTURE"
+        digest = texture.digest + define
         gl.glActiveTexture(gl.GL_TEXTURE0 + SKIN_UNIT)
-        if texture.digest not in self._kept:
-            self._keep(texture.digest, _upload_texture(texture, kind))
-        gl.glBindTexture(kind, self._use(texture.digest))
+        if digest not in self._kept:
+            self._keep(digest, _upload_texture(texture, kind))
+        gl.glBindTexture(kind, self._use(digest))
         gl.glActiveTexture(gl.GL_TEXTURE0)
-        return "CUBE_TEXTURE" if texture.is_cube else "FLAT_TEXTURE"
+        return define
 
     def end_drawing(self) -> None:
         """Drops what is beyond the bounds. What the last drawing used stays, or each frame would upload it again."""
@@ -117,9 +126,12 @@ def _upload_texture(texture: Texture, kind: int) -> _Upload:
     name = pool.make("Textures")
     gl.glBindTexture(kind, name)
     gl.glPixelStorei(gl.GL_UNPACK_ALIGNMENT, 1)
-    for index, face in enumerate(faces):
-        target = first_face + index
-        gl.glTexImage2D(target, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGB, gl.GL_UNSIGNED_BYTE, face.ctypes.data)
+    layout = gl.GL_RGB, gl.GL_UNSIGNED_BYTE
+    if kind == gl.GL_TEXTURE_2D_ARRAY:
+        gl.glTexImage3D(kind, 0, gl.GL_RGBA8, width, height, count, 0, *layout, faces.ctypes.data)
+    else:
+        for index, face in enumerate(faces):
+            gl.glTexImage2D(first_face + index, 0, gl.GL_RGBA8, width, height, 0, *layout, face.ctypes.data)
     gl.glGenerateMipmap(kind)
     # Blending two of the copies doubles a software renderer's work. It shows only on floors, and those are flat.
     shrinking = gl.GL_LINEAR_MIPMAP_NEAREST if texture.is_cube else gl.GL_LINEAR_MIPMAP_LINEAR

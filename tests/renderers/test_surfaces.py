@@ -287,23 +287,50 @@ def test_a_figure_holds_a_bitmap_for_a_mesh_and_keeps_its_text(tmp_path):
     assert np.abs(over_black - expected).mean() < 0.1 * expected.mean() and figure[-1, 0, 3] == 0
 
 
-@pytest.mark.parametrize("eye_world", [(3, -5, 4), (0.3, -1.52, 0.6), (0, -0.01, 6)], ids=["aslant", "near", "above"])
-def test_skipping_what_blocks_hide_changes_no_pixel(eye_world, monkeypatch):
+@pytest.mark.parametrize(
+    "camera",
+    [
+        Camera((3, -5, 4), (0, 0, 0.4)),
+        Camera((0.3, -1.52, 0.6), (0, 0, 0.4)),
+        Camera((0, -0.01, 6), (0, 0, 0.4)),
+        Camera((4, -3, 0.1), (0, 0, 0.4)),
+        Camera((1, -3, 4), (0, 0, 0.4), is_orthographic=True),
+    ],
+    ids=["aslant", "near", "above", "below", "orthographic"],
+)
+@pytest.mark.parametrize(("wall_z_m", "worth_clearing"), [(0.7, 0), (0.7, 1), (1.16, 1)])
+def test_skipping_what_blocks_hide_changes_no_pixel(camera, wall_z_m, worth_clearing, monkeypatch):
     from playhead.renderers.gl import cells
 
     turned = np.array([[(0.8, -0.6, 0), (0.6, 0.8, 0), (0, 0, 1)]])
     table = Solids("box", np.array([(0, 0, 0.4)]), np.array([(1.6, 1.1, 0.15)]), np.array([GREY]), turned)
+    wall = Solids("box", np.array([(-0.5, 0.6, wall_z_m)]), np.array([(0.9, 0.1, 0.6)]), np.array([(0, 0.7, 0, 1)]))
     glass = Solids("box", np.array([(2, 1, 1.0)]), np.array([(0.8, 0.8, 1.0)]), np.array([(0, 0, 1, 0.4)]))
-    items = Floor(3, 0.5, (GREY, GREY)), table, glass, placed(ring(), (0, 0, 0.9))
-    drawing = Drawing3D(items, Camera(eye_world, (0, 0, 0.4)), look="studio")
+    # Some are under the table, some behind the wall, and some stick out of either.
+    places = np.random.default_rng(0).uniform((-1.5, -1.2, -0.2), (1.5, 1.4, 0.5), (10, 3))
+    posts = Solids("cylinder", places, np.tile((0.12, 0.12, 0.3), (10, 1)), np.tile((1.0, 0, 0, 1), (10, 1)))
+    items = Floor(3, 0.5, (GREY, GREY)), table, wall, glass, posts, placed(ring(), (0, 0, 0.9))
+    drawing = Drawing3D(items, camera, look="studio")
     monkeypatch.setattr("playhead.renderers.gl.renderer._MOSTLY_COVERED", 2)
-    monkeypatch.setattr("playhead.renderers.gl.target._WORTH_CLEARING", 0)
+    monkeypatch.setattr("playhead.renderers.gl.target._WORTH_CLEARING", worth_clearing)
     pictures = []
     for least_cells in (1, 10**9):
         monkeypatch.setattr(cells, "_LEAST_TRACED_CELLS", least_cells)
         render_image(Drawing3D((table,), ASLANT, (1, 0, 0, 1)), (250, 190), samples=4)  # It leaves other samples.
         pictures.append(render_image(drawing, (250, 190), samples=4).astype(int))
     assert np.abs(pictures[0] - pictures[1]).max() <= 1
+
+
+@pytest.mark.parametrize("eye_world", [(3, -4, 3), (-3, 4, -3)])
+def test_a_box_in_the_studio_shows_a_cube_texture_as_the_debug_look_does(eye_world):
+    patches = np.random.default_rng(0).integers(0, 180, (6, 3, 3, 3), np.uint8)
+    material = Material(Texture(patches.repeat(8, axis=1).repeat(8, axis=2)))
+    box = Solids("box", np.zeros((1, 3)), np.array([(1.4, 1, 0.8)]), np.array([WHITE]), is_lit=False, material=material)
+    debug, studio = (
+        render_image(Drawing3D((box,), Camera(eye_world, (0, 0, 0)), BLACK, look=look), SIZE_PX).astype(int)
+        for look in ("debug", "studio")
+    )
+    assert debug.any(axis=2).mean() > 0.15 and np.abs(debug - studio).mean() < 1
 
 
 def test_a_simplified_mesh_keeps_its_size_and_its_shape():
@@ -322,3 +349,15 @@ def test_a_simplified_mesh_keeps_its_size_and_its_shape():
     with_aerial = Mesh(points, np.concatenate([indices, rod_indices + len(vertices)]).reshape(-1, 3))
     coarse = meshes.simplified(with_aerial, cell_m=0.2)
     assert coarse is not with_aerial and coarse.vertices_m[coarse.triangles][..., 2].max() == pytest.approx(1.9)
+
+
+def test_a_simplified_mesh_keeps_its_corners_sharp():
+    from playhead.renderers.gl import meshes
+
+    x, y = np.meshgrid(*[np.linspace(-1, 1, 81)] * 2)
+    roof = np.column_stack([x.ravel(), y.ravel(), 0.5 - np.abs(x.ravel() - 0.05)])
+    first = np.arange(81 * 81).reshape(81, 81)[:-1, :-1].reshape(-1, 1)
+    mesh = Mesh(roof, np.vstack([np.add(first, (0, 1, 82)), np.add(first, (0, 82, 81))]))
+    coarse = meshes.simplified(mesh, cell_m=0.3)
+    assert len(coarse.triangles) < len(mesh.triangles) / 20
+    assert coarse.vertices_m[coarse.triangles][..., 2].max() == pytest.approx(0.5, abs=0.01)

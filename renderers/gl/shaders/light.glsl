@@ -2,7 +2,13 @@
 uniform sampler3D crowding;
 
 // The share of the space around a point that solids fill.
-float crowd_at(vec3 point_world) { return textureLod(crowding, (point_world - volume_low_world.xyz) / volume_size_m, 0.0).r; }
+float crowd_at(vec3 point_world) {
+#ifdef UNCROWDED
+    return 0.0;
+#else
+    return textureLod(crowding, (point_world - volume_low_world.xyz) / volume_size_m, 0.0).r;
+#endif
+}
 
 #ifdef FRAGMENT
 uniform sampler2DShadow sun_depths;
@@ -17,7 +23,7 @@ const float SPREAD = 1.4;
 
 // `place` is in the shadow map. `slope` is how the surface's depth changes across the map.
 float sunlight(vec3 place, vec2 slope) {
-#ifdef SHARP
+#if defined(SHARP) || (defined(DISTANT) && !defined(SHADE))
     return texture(sun_depths, vec3(place.xy, min(place.z, 1.0)));
 #else
     float sum = 0.0;

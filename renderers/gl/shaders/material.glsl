@@ -1,6 +1,7 @@
 // A texture on a solid or on the floor, with FLAT_TEXTURE or CUBE_TEXTURE. See `Material` for how it lies.
 // One row then comes before all others: the repeats; whether it is uniform; whether the vertices have their own uv.
-#if defined(FLAT_TEXTURE) || defined(CUBE_TEXTURE)
+// FACES_TEXTURE is a cube as six layers, for a box that shows one on each face. That is quicker to look up.
+#if defined(FLAT_TEXTURE) || defined(CUBE_TEXTURE) || defined(FACES_TEXTURE)
 #define TEXTURED
 const int FIRST_ROW = 1;
 between vec3 in_texture;
@@ -24,6 +25,10 @@ uniform sampler2D skin;
 vec3 texture_color() { return texture(skin, in_texture.xy).rgb; }
 #elif defined(CUBE_TEXTURE)
 uniform samplerCube skin;
+
+vec3 texture_color() { return texture(skin, in_texture).rgb; }
+#elif defined(FACES_TEXTURE)
+uniform sampler2DArray skin;
 
 vec3 texture_color() { return texture(skin, in_texture).rgb; }
 #endif

@@ -50,6 +50,13 @@ void main() {
 #endif
     gl_Position = clip_from_world * here;
 #endif
+#ifdef FACES_TEXTURE  // As OpenGL lays out a cube's faces.
+    float side = dot(normal_local, vec3(1.0));
+    vec2 on_face = vec2(side * vertex.x, -vertex.y);
+    if (normal_local.x != 0.0) on_face.x = -side * vertex.z;
+    if (normal_local.y != 0.0) on_face = vec2(vertex.x, side * vertex.z);
+    in_texture = vec3(0.5 + 0.5 * on_face, dot(abs(normal_local), vec3(0.0, 2.0, 4.0)) + step(side, 0.0));
+#endif
 #ifdef EDGES
     face = normal_local.x != 0.0 ? vertex.yz : normal_local.y != 0.0 ? vertex.xz : vertex.xy;
 #endif
@@ -59,8 +66,9 @@ void main() {}
 #else
 // Leaves dark and middle tones as they are, and rolls bright ones off towards white.
 vec3 tone_mapped(vec3 light) {
-    float peak = max(max(light.r, light.g), max(light.b, 0.75)), shown = 1.0 - 0.0625 / (peak - 0.5);
-    return mix(light * shown / peak, vec3(shown), 0.2 * (peak - shown) / peak);
+    float peak = max(max(light.r, light.g), max(light.b, 0.75));
+    float scale = (peak - 0.5625) / ((peak - 0.5) * peak), whiteness = 0.2 - 0.2 * scale;
+    return light * (scale - scale * whiteness) + scale * peak * whiteness;
 }
 
 void main() {

@@ -85,10 +85,11 @@ def action_points(draw: Callable[[float], Drawing], span: tuple[int, int]) -> Ar
     """(n, 3) points around all the bodies in a span of frames. A flat scene's scenery counts too, at z = 0."""
     parts = [np.empty((0, 3))]
     for frame in np.unique(np.linspace(*span, _ACTION_SAMPLES).round()).tolist():
-        for item in draw(frame).items:
-            if isinstance(item, Solids) and item.role == "body":
-                parts.append(outermost(corners_of(item).reshape(-1, 3)))
-            elif isinstance(item, Polygons) and item.role != "overlay":
+        items = draw(frame).items
+        if bodies := [corners_of(item) for item in items if isinstance(item, Solids) and item.role == "body"]:
+            parts.append(outermost(np.concatenate(bodies).reshape(-1, 3)))
+        for item in items:
+            if isinstance(item, Polygons) and item.role != "overlay":
                 parts.append(np.reshape(item.vertices_world, (-1, 2)) @ np.eye(2, 3))
             elif isinstance(item, Discs) and item.role != "overlay":
                 radii = np.reshape(item.radii_world, (-1, 1))
