@@ -1,7 +1,7 @@
 """720p MP4 export of a run, beside `mujoco.Renderer` into the same encoder, and memory against length.
 
     python benchmarks/video_speed.py [--scene fading|adroit|adroit-close] [--frames 300] [--rounds 3] [--quick]
-    python benchmarks/video_speed.py --field [point doggo hopper ant towers] [--frames 300] [--rounds 3]
+    python benchmarks/video_speed.py --field [point car doggo hopper ant towers] [--frames 300] [--rounds 3]
 
 All sides draw the same robot and objects with 4 x multisampling, and hand each picture to the same encoder thread. Ours
 also draw their look's overlays. The peer runs with shadows on, which is its default, and off. For a Fading level 2 run
@@ -50,6 +50,7 @@ SCENES = {
 }
 FIELDS = {  # The scene, the agent, and how many frames of each run are filmed at most.
     "point": ("fading/point-easy1", "best", 250),
+    "car": ("fading/car-easy2", "random", 250),
     "doggo": ("fading/doggo-easy0", "best", 100),
     "hopper": ("gym/Hopper-v5,terminate_when_unhealthy=False", "random", 150),
     "ant": ("gym/Ant-v5,terminate_when_unhealthy=False", "random", 100),

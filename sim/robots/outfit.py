@@ -105,6 +105,10 @@ class Outfit:
         positions_world, world_from_local = self._posed(poses)
         tracks = []
         for span, batch in self._batches:
+            if len(positions_world) == 1:  # A crowd asks for one moment of each of its runs, in every picture.
+                posed = {"positions_world": positions_world[0, span], "world_from_local": world_from_local[0, span]}
+                tracks.append(Track(changed(batch, **posed), np.zeros(len(batch.colors), int)))
+                continue
             moments, rows = np.divmod(np.arange(len(positions_world) * len(batch.colors)), len(batch.colors))
             solids = changed(
                 batch,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -81,6 +81,13 @@ def on_floor(xy: Array, height: float = _GROUND) -> Array:
 def _spheres(positions: Array, radius: float, colors: Array) -> Solids:
     sizes = np.full((len(positions), 3), radius)
     return Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+
+
+@lru_cache(maxsize=1024)
+def _rings(centers_xy: bytes, height_m: float, radius_m: float, color: Color, width_px: float) -> Lines:
+    """Level circles around the bytes of some float64 places. They seldom move, and a crowd has hundreds."""
+    centers_world = on_floor(np.frombuffer(centers_xy).reshape(-1, 2), height_m)
+    return Lines(arcs(centers_world, radius_m), np.array(color), width_px)
 
 
 def original_lidar_rings(task: FadingTask, pose: Pose, readings: Array, scheme: ColourScheme) -> list[Item3D]:
@@ -180,19 +187,21 @@ class Overlays:
     def _film_outlines(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
         """In a film the goal and the hazards always have their rims, so that the story can be followed."""
         yield from _one_by_one(self._rims)(run, poses, scheme, opacity)
+        if poses.visibility[:, 2].min() >= 1.0:  # No vase has begun to fade.
+            return
         visibility = poses.visibility.copy()
         visibility[:, :2] = 1.0
         yield from self._outlines(run, poses._replace(visibility=visibility), scheme, opacity)
 
     def _rims(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
-        task, (goal, hazards, _) = self._task, (np.array(with_alpha(ink, opacity)) for ink in scheme.inks)
+        task, (goal_ink, hazard_ink, _) = self._task, scheme.inks
         if knows_goal(run.frames, pose.frame):
-            yield Lines(arcs(on_floor(pose.goal_xy), task.goal_size), goal, 3.0)
-            yield Lines(
-                arcs(on_floor(pose.goal_xy, rules.GOAL_HEIGHT + 0.15), task.goal_size), goal * (1, 1, 1, 0.6), 1.5
-            )
+            goal_xy = pose.goal_xy.tobytes()
+            yield _rings(goal_xy, _GROUND, task.goal_size, (*goal_ink[:3], opacity), 3.0)
+            yield _rings(goal_xy, rules.GOAL_HEIGHT + 0.15, task.goal_size, (*goal_ink[:3], 0.6 * opacity), 1.5)
         if len(pose.hazards_xy):
-            yield Lines(arcs(on_floor(pose.hazards_xy, rules.HAZARD_HEIGHT + 0.011), task.hazard_size), hazards, 2.0)
+            height_m = rules.HAZARD_HEIGHT + 0.011
+            yield _rings(pose.hazards_xy.tobytes(), height_m, task.hazard_size, (*hazard_ink[:3], opacity), 2.0)
 
     def _timers(
         self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float, *, in_seconds: bool = False

@@ -91,9 +91,7 @@ def _draw(setup: Setup, moments: _Moments, view: View) -> Flipbook[Drawing3D]:
             return _board_and_ceiling(rules, view.look, view.backdrop, is_hit=is_hit)
         # In a crowd, a hundred frames in the air would hide the towers. Those that were hit still show.
         shows_frame = is_hit if view.is_in_crowd else has_ceiling
-        if shows_frame:
-            return _board(rules, view) + _plain_ceiling(rules, view, is_hit)
-        return _board(rules, view)
+        return _film_scenery(rules, view.look, view.backdrop, shows_frame=shows_frame, is_hit=is_hit)
 
     def stack(state: tuple[int, float]) -> Sequence[Item3D]:
         return [_blocks(rules, run, *state, view)] if state[0] else []
@@ -111,7 +109,9 @@ def _draw(setup: Setup, moments: _Moments, view: View) -> Flipbook[Drawing3D]:
     if not is_filmed:
         tracks.append(stills(in_hand, counts, stage, view.backdrop, view.colour_blind))
     camera = film_camera(rules, view) if is_filmed and not view.is_in_crowd else stage.camera
-    captions = shared(view.is_played, lambda: _captions(rules, run, frames, is_played=view.is_played))
+    captions = [""] * len(frames)
+    if not view.is_in_crowd:
+        captions = shared(view.is_played, lambda: _captions(rules, run, frames, is_played=view.is_played))
     if is_depth:
         distance_m = math.dist(camera.eye_world, camera.target_world)
         reach_m = math.hypot(*rules.grid) / 2
@@ -177,6 +177,13 @@ def _board_and_ceiling(rules: Rules, look: str, backdrop: Color, *, is_hit: bool
     """The scenery, which is the same at nearly every frame."""
     view = View(look=look, backdrop=backdrop)
     return (*_board(rules, view), *_ceiling(rules, view, is_hit))
+
+
+@functools.lru_cache(maxsize=16)
+def _film_scenery(rules: Rules, look: str, backdrop: Color, *, shows_frame: bool, is_hit: bool) -> tuple[Item3D, ...]:
+    """The board, and perhaps the frame of the height limit, as a film shows them."""
+    view = View(look=look, backdrop=backdrop)
+    return (*_board(rules, view), *(_plain_ceiling(rules, view, is_hit) if shows_frame else ()))
 
 
 @functools.lru_cache(maxsize=256)
