@@ -305,8 +305,10 @@ def _steering(run: Run, better: Run, frame: int, end: int) -> str:
     aside_m = (passing[np.abs(passing).argmin()] * np.exp(-1j * np.angle(heading))).imag
     if abs(aside_m) < _ASIDE_M:
         return "This time it drives a little differently."
-    further = "a little further" if abs(aside_m) < 2 * _PARTED_M else "further"
-    return f"This time it steers {further} to its {'left' if aside_m > 0 else 'right'}."
+    how_much = "a little " if abs(aside_m) < 2 * _PARTED_M else ""
+    if (heading * np.exp(-1j * run.frames["robot_heading"][frame])).real < 0:  # In reverse, "left" could be either.
+        return f"This time it steers {how_much}wider."
+    return f"This time it steers {how_much}further to its {'left' if aside_m > 0 else 'right'}."
 
 
 def _same_goals_until(run: Run, better: Run, frame: int, end: int) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from ..shot import SPEED_LIMITS, Tile
 _SAMPLES, _KEYS_PER_STRETCH = 48, 24
 _LEAST_TRAVEL = 0.04  # Of the scene's size, in a second of the film. Anything slower is hardly seen to move.
 _MOST_HURRY = 30.0  # How many times as fast as the rest of its stretch a lull is played.
+_MOST_SCENERY = 3.0  # A scene counts as at most this many times as large as the space that its bodies use.
 _FITTINGS = 3
 
 
@@ -77,13 +78,13 @@ class Pacer:
 
 
 def _travels(scene: Scene, run: Run, frames: Array) -> Array:
-    """Returns how far any body goes from each frame to the next, as a share of the size of all that they cover.
+    """Returns how far any body goes from each frame to the next, as a share of the scene's size.
 
     It is 1 where a body comes or goes, and throughout a scene that is only a picture.
     """
-    points = [_body_points(scene.draw(run, frame, View(look="studio"))) for frame in frames.tolist()]
-    everywhere = np.concatenate(points)
-    size = np.ptp(everywhere, axis=0).max() if len(everywhere) else 0.0
+    drawings = [scene.draw(run, frame, View(look="studio")) for frame in frames.tolist()]
+    points = [_points(drawing, "body") for drawing in drawings]
+    size = min(_size(*points, _points(drawings[0], "scenery")), _MOST_SCENERY * _size(*points))
     travels = np.ones(len(frames) - 1)
     for index, (before, after) in enumerate(itertools.pairwise(points)):
         if size and before.shape == after.shape:
@@ -91,8 +92,14 @@ def _travels(scene: Scene, run: Run, frames: Array) -> Array:
     return travels
 
 
-def _body_points(drawing: Drawing) -> Array:
-    """Returns (n, 3) points around a drawing's bodies."""
-    bodies = (item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.role == "body")
-    outlines = [each.reshape(-1, each.shape[-1]) @ np.eye(each.shape[-1], 3) for each in map(outlines_world, bodies)]
+def _size(*parts: Array) -> float:
+    """Returns the longest side of the box around some arrays of points, or 0 if they have none."""
+    points = np.concatenate(parts)
+    return float(np.ptp(points, axis=0).max()) if len(points) else 0.0
+
+
+def _points(drawing: Drawing, role: str) -> Array:
+    """Returns (n, 3) points around the shapes of a drawing that have a role."""
+    shapes = (item for item in drawing.items if isinstance(item, Discs | Polygons | Solids) and item.role == role)
+    outlines = [each.reshape(-1, each.shape[-1]) @ np.eye(each.shape[-1], 3) for each in map(outlines_world, shapes)]
     return np.nan_to_num(np.concatenate([np.empty((0, 3)), *outlines]))

@@ -38,6 +38,8 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     if better is evidence.fix:
         why, title = f"The mistake was made earlier, with block {blamed}.", "The mistake"
         caption, changes = "Every other block is dropped just as before.", (_change(step),)
+        if any(action_at(run, later) != action_at(better, later) for later in range(blamed, last)):
+            caption = _who_plays_on(run, better)
     else:  # A rescue changes later moves too, so it proves no more than this.
         why, title = f"Back at block {blamed}, the game could still be saved.", LAST_CHANCE
         caption, changes = f"From block {blamed} on, the blocks go to other places.", ()
@@ -53,10 +55,12 @@ def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
     if move.hits_ceiling:
         return tell_ceiling(rules, run, evidence)
     gaps = len(move.lost_cells)
+    tower = _space(rules, 1, int(run.frames["heights"][frame].max()) + _ABOVE_CELLS - 1)
     failure = Beat(f"The place of block {frame} loses points later on.", frame, (_at_block(frame),))
     if gaps:
-        failure = Beat(f"Block {frame} seals off empty space beneath it.", frame, _waste(move, frame, "bad"))
-    telling = Telling(failure, _goal(rules), overlays={"new_holes": 1.0} if gaps else {}, title=_TITLE)
+        failure = Beat(f"Block {frame} seals off empty space beneath it.", frame, _waste(move, frame, "bad"), tower)
+    goal = _goal(rules, is_about_ceiling=False)
+    telling = Telling(failure, goal, overlays={"new_holes": 1.0} if gaps else {}, title=_TITLE)
     better = next((each for each in evidence.remedies if _first_other_move(run, each) == step), None)
     if better is None:
         return telling
@@ -64,20 +68,26 @@ def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
     if len(better_move.lost_cells) < gaps:
         outcome = f"There it seals off {'less' if len(better_move.lost_cells) else 'no'} space."
         results, ends = (failure.pointers, _waste(better_move, frame, "good")), (frame, frame)
-        comparison = SideBySide(_advice(frame), outcome, better, step, ends, results, followed=_places(frame))
+        comparison = SideBySide(_advice(frame), outcome, better, step, ends, results, tower, followed=_places(frame))
         return dataclasses.replace(telling, comparison=comparison)
-    caption = "Both games play on from there."
-    if not set(better.actors) <= set(run.actors):
-        caption = "From there on, a careful player takes over."
     ends = run.last_frame, better.last_frame
     results = (Callout("Fewer points", ends[0]),), (Callout("More points", ends[1], tone="good"),)
-    comparison = SideBySide(caption, "The game then scores more.", better, step, ends, results)
+    comparison = SideBySide(_who_plays_on(run, better), "The game then scores more.", better, step, ends, results)
     return dataclasses.replace(telling, reasons=(_change(step),), comparison=comparison, overlays={})
 
 
-def _goal(rules: Rules) -> Beat:
-    """Makes the opening beat, which points out the ceiling."""
+def _who_plays_on(run: Run, better: Run) -> str:
+    """Says who drops the later blocks of a better game."""
+    if set(better.actors) <= set(run.actors):
+        return "The same player goes on from there."
+    return "From there on, a careful player takes over."
+
+
+def _goal(rules: Rules, *, is_about_ceiling: bool = True) -> Beat:
+    """Makes the opening beat. It points out the ceiling only if that matters, since a film of a low tower has none."""
     space = "grid" if rules.envelope is None else "blue outline"
+    if not is_about_ceiling:
+        return Beat(f"Fill the {space} with as few gaps as possible.", 0)
     ceiling = Callout("Ceiling", point_world=(rules.width, rules.depth, rules.layers), tone="neutral")
     return Beat(f"Fill the {space} with few gaps, and stay under the ceiling.", 0, (ceiling,))
 
@@ -99,7 +109,7 @@ def _waste(move: Move, block: int, tone: str) -> tuple[Callout, ...]:
         return (_at_block(block, "Nothing wasted", tone),)
     central = cells[np.linalg.norm(cells - cells.mean(axis=0), axis=1).argmin()]
     wasted = Callout(f"{counted(len(cells), 'cell')} wasted", point_world=central + 0.5, tone=tone)
-    return _at_block(block, tone="neutral")._replace(is_early=True), wasted
+    return _at_block(block, tone="neutral"), wasted
 
 
 def _places(block: int) -> BySide:

@@ -183,6 +183,16 @@ def test_a_tower_is_mended_from_the_block_that_was_blamed(tmp_path, source, agen
         assert not any(getattr(item, "is_lit", True) is False for item in side.ground.items)  # No glow tints it.
 
 
+def test_later_blocks_are_said_to_fall_as_before_only_if_they_do():
+    scene, run = played("stacky/random", "random", 7)
+    with Rollouts(scene, run) as rollouts:
+        better = rollouts.realise(Trial(1, policy="greedy", horizon=run.last_frame))
+    assert (better.actions[5:] != run.actions[5:]).any()
+    incident = next(each for each in scene.incidents(run) if "ceiling" in each.kind)
+    telling = incident.tell(Evidence(better, None, None, []))
+    assert telling.comparison.caption == "From there on, a careful player takes over."
+
+
 def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
     scene, run = played("stacky/random", "random", 7)
     incident = [each for each in scene.incidents(run) if each.kind == "hole covered"][-2]
