@@ -132,7 +132,7 @@ def moat(rng: Random) -> Sketch:
 @template("Hillside", hint="Leave the grey ball. Send green the wrong way, with a ball that then fills the hole.")
 def hillside(rng: Random) -> Sketch:
     """The purple slope lies beyond a hole."""
-    # Green cannot jump the hole, and the stone is too small to fill it.
+    # Green cannot jump the hole. The stone is too small to fill it, and if it crosses first, it rolls back into green.
     x, y, radius = rng.randint(150, 165), rng.randint(62, 70), rng.randint(18, 20)
     near, rim = x - 42, y - 16
     far, bed = near - 2 * radius - 10, rim - 2 * radius - 3

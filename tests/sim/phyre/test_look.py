@@ -68,3 +68,10 @@ def test_a_miss_is_cut_short_only_after_its_nearest_moment(name):
             assert gaps.min() < 1 or f"{gaps.min():.0f} px" in miss.text
             ends.append(miss.frame)
     assert np.median(ends) < 500
+
+
+def test_a_touch_that_comes_too_late_says_so():
+    scene, run = attempt("hillside:004", to_action([Ball(144, 109, 23)]))
+    assert run.outcome == "unsolved"
+    assert run.frames["touch_steps"][-1] > 0
+    assert miss_of(scene.task, run).text.endswith("of 3 seconds, and time ran out.")
