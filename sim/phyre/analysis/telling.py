@@ -19,6 +19,7 @@ _LEAST_REACH_PX = 11.0  # A close-up shows at least this much on each side of a 
 _SLIGHT_PX, _FAR_PX = 12, 60
 _PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up.
 _LEAD_FRAMES, _AFTER_HIT_FRAMES = 60, 15
+_NAMED_SHARE = 0.2  # Of a move along one axis. A smaller one along the other is not worth a word.
 _OUTLINE_POINTS = 256  # For each circle and each edge.
 _WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
@@ -190,7 +191,8 @@ def _advice(shift_px: Array, is_one_of_two: bool) -> str:
     size = "larger" if shift_px[2] > 0 else "smaller"
     if not largest_px:
         return f"Make {ball} {'a little ' if abs(shift_px[2]) <= _NOTICEABLE_PX else ''}{size}."
-    ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in (1, 0) if shift_px[axis])
+    axes = (axis for axis in (1, 0) if abs(shift_px[axis]) >= _NAMED_SHARE * largest_px)
+    ways = " and ".join(_WAYS[axis][int(shift_px[axis] > 0)] for axis in axes)
     where = f"further {ways}"
     if not _SLIGHT_PX < largest_px <= _FAR_PX:
         where = f"{'much' if largest_px > _FAR_PX else 'a little'} {where}"

@@ -37,9 +37,7 @@ def tell_ceiling(rules: Rules, run: Run, evidence: Evidence) -> Telling:
     # The game is wound back to the blamed block, so that no later one can be taken for it.
     if better is evidence.fix:
         why, title = f"The mistake was made earlier, with block {blamed}.", "The mistake"
-        caption, changes = "Every other block is dropped just as before.", (_change(step),)
-        if any(action_at(run, later) != action_at(better, later) for later in range(blamed, last)):
-            caption = _who_plays_on(run, better)
+        caption, changes = _after_the_change(run, better, step), (_change(step),)
     else:  # A rescue changes later moves too, so it proves no more than this.
         why, title = f"Back at block {blamed}, the game could still be saved.", LAST_CHANCE
         caption, changes = f"From block {blamed} on, the blocks go to other places.", ()
@@ -72,13 +70,18 @@ def tell_loss(rules: Rules, run: Run, step: int, evidence: Evidence) -> Telling:
         return dataclasses.replace(telling, comparison=comparison)
     ends = run.last_frame, better.last_frame
     results = (Callout("Fewer points", ends[0]),), (Callout("More points", ends[1], tone="good"),)
-    comparison = SideBySide(_who_plays_on(run, better), "The game then scores more.", better, step, ends, results)
+    caption = _after_the_change(run, better, step)
+    comparison = SideBySide(caption, "The game then scores more.", better, step, ends, results)
     return dataclasses.replace(telling, reasons=(_change(step),), comparison=comparison, overlays={})
 
 
-def _who_plays_on(run: Run, better: Run) -> str:
-    """Says who drops the later blocks of a better game."""
-    if set(better.actors) <= set(run.actors):
+def _after_the_change(run: Run, better: Run, step: int) -> str:
+    """Says how a better game drops the blocks after a step's, as far as both games have them."""
+    later = range(step + 1, min(len(run.steps), len(better.steps)))
+    others = [each for each in later if action_at(run, each) != action_at(better, each)]
+    if not others:
+        return "The blocks after it are dropped just as before."
+    if {better.actors[each] for each in others} <= set(run.actors):
         return "The same player goes on from there."
     return "From there on, a careful player takes over."
 

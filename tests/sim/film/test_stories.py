@@ -31,6 +31,7 @@ from playhead.sim.film.stories.failures import FailureFilm
 from playhead.sim.film.stories.pacing import Pacer
 from playhead.sim.film.subtitles import unwrapped
 from playhead.sim.film.timeline import Timeline
+from playhead.sim.stacky.analysis.telling import _after_the_change
 
 SEEKER = f"{Path(__file__).parents[3] / 'examples' / '01_callable_agent.py'}:GoalSeeker"
 
@@ -191,6 +192,9 @@ def test_later_blocks_are_said_to_fall_as_before_only_if_they_do():
     incident = next(each for each in scene.incidents(run) if "ceiling" in each.kind)
     telling = incident.tell(Evidence(better, None, None, []))
     assert telling.comparison.caption == "From there on, a careful player takes over."
+    with Rollouts(scene, run) as rollouts:
+        same = rollouts.realise(Trial(1, (ActionOverride(better.actions[1:2]),), horizon=run.last_frame))
+    assert "just as before" in _after_the_change(run, same, 1)
 
 
 def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
