@@ -180,7 +180,7 @@ class BallTool(BallGame):
         self._hints_ui()
         ball_ui(self.draft, self._resize, self.nudge)
         self.ctx.buttons(_AIDS)
-        if cost := self.help_cost():
+        if not self._is_debugging and (cost := self.help_cost()):
             widgets.faint(f"Path and Map cost {cost}.")
         if self.shows_map:
             waiting = "Place the ball to hold, then choose the other's size." if self.task.balls == 2 else "Starting…"
