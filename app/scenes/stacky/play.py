@@ -40,7 +40,7 @@ from ...ui.theme import px, theme
 from ...ui.widgets import Point
 from .editor import BriefEditor
 from .plan import Column, plan_ui
-from .standing import RIVAL, YOU, marks_ui, winner_text
+from .standing import RIVAL, YOU, marks_ui, price_ui, winner_text
 
 _FILLING_SPEED = 8.0
 
@@ -140,10 +140,14 @@ class StackyTool(Tool):
             return "Pause with Space, then click a column to take over."
         if run.agent != HUMAN or self.viewer.frame < run.last_frame:
             return "Click a column to play on from here. What came after is kept."
+        if self.viewer.is_on_stage and self.viewer.view.opacity("values"):
+            return "The colours rate each column, seen from above. Click the same square of the plan in the corner."
         return "Click a column to drop the block. Drag to turn, and scroll to zoom."
 
     def update(self, elapsed_s: float) -> None:
         viewer, playback = self.viewer, self.viewer.playback
+        if viewer.is_on_stage and viewer.view.opacity("values") and not self.may_reveal():
+            viewer.set_overlay("values", None)  # Left on from the last game, it would cost this one its stars.
         if not self._is_duel or self._rival is None:
             return
         if order_key(self._rival) != order_key(viewer.run):
@@ -218,6 +222,8 @@ class StackyTool(Tool):
                 widgets.stars(challenge.stars(result.score, is_assisted=result.is_assisted))
         if challenge is not None and not self.bench.is_study:
             marks_ui(challenge, is_assisted=result.is_assisted)
+        elif not self.bench.is_study:
+            price_ui(is_assisted=result.is_assisted)
         onward = "scene.reseed" if challenge is None else "stacky.next"
         moves = {"scene.restart": "Retry", "stacky.hint": "Hint", onward: "Next"}
         moves |= {"compare.stop": "End the duel"} if self._is_duel else {"stacky.duel": "Duel"}

@@ -31,6 +31,12 @@ def marks_ui(challenge: SetChallenge, *, is_assisted: bool) -> None:
         widgets.faint("You had help: one star at most." if is_assisted else "With Hint or Undo, one star at most.")
 
 
+def price_ui(*, is_assisted: bool) -> None:
+    """What help costs in a game that has no stars."""
+    with widgets.font(13.0):
+        widgets.faint("You had help: no best score." if is_assisted else "With Hint or Undo, no best score.")
+
+
 def winner_text(own_score: float, rival_score: float) -> str:
     """Says who won a duel, and by how much. The scores are as shown, to one decimal."""
     lead = round(abs(own_score - rival_score), 1)

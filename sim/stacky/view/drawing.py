@@ -164,6 +164,8 @@ def ghost(rules: Rules, move: Move, view: View, *, foretells: bool = True) -> li
         text += ", ends the game"
     elif len(move.lost_cells):
         text += f", makes {counted(len(move.lost_cells), 'hole')}"
+    elif min(move.corner) < 0 or np.any(np.add(move.corner, move.size)[:2] > rules.grid[:2]):
+        text += ", over the edge"  # At the far side, that is hard to see.
     above = np.add(move.corner, np.multiply(move.size, (0.5, 0.5, 1.0))) + np.array((0.0, 0.0, 1.1))
     return [
         *block,

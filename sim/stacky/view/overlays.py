@@ -12,7 +12,7 @@ from ...core.drawing.shapes import heat_colors, with_alpha
 from ...core.drawing.tracks import Shared, Still, Stills
 from ...core.extras import predictions
 from ...core.extras.questioning import tint_picture
-from ...core.run import Run
+from ...core.run import HUMAN, Run
 from ...core.view import Overlay, Setting, View
 from ..world.boards import landings
 from ..world.moves import action_at, heights_at, preview
@@ -98,7 +98,8 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
         return Still(_probabilities(chances, heights[frame], opacity))
 
     def values(frame: int, opacity: float) -> Still:
-        if run.frames["is_over"][frame]:
+        is_rivals = view.is_played and run.agent != HUMAN  # In a duel, the hint would give its next move away.
+        if run.frames["is_over"][frame] or is_rivals:
             return Still()
         played = ((CHOSEN, "Move played"),) if frame < len(run.steps) else ()
         return Still(_values(setup, run, frame, stage, view, opacity), (*played, (ink(view), "Best move")))
@@ -117,7 +118,7 @@ def tracks(setup: Setup, run: Run, frames: Sequence[int], stage: Stage, view: Vi
         *painted("holes", holes, edge, view.is_played),
         *painted("new_holes", new_holes),
         *painted("probabilities", probabilities),
-        *painted("values", values, stage, ink(view)),
+        *painted("values", values, stage, ink(view), view.is_played),
         *painted(predictions.OVERLAY.name, lambda frame, _: predicted_still(run, frame, view), ink(view)),
     ]
 
@@ -194,7 +195,7 @@ def _probabilities(reported: Array, heights: Array, opacity: float) -> list[Item
 
 
 def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacity: float) -> list[Item3D]:
-    """A map of the grid beside the stack, with x to the right and z upwards."""
+    """A map of the grid beside the stack, with x to the right and z upwards. A player's has colours alone."""
     rules, values = setup.rules, greedy_playouts(setup, run, frame)[0]
     cell_m = stage.side_m * 0.94 / max(rules.width, rules.depth)
     left_m, bottom_m = stage.half_width_m, 0.3 * stage.side_m - cell_m * rules.depth / 2
@@ -216,12 +217,12 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         Solids("box", centers, half_sizes, colors, turns, is_lit=False, casts_shadow=False, role="overlay"),
         Label(
             point(at(rules.width / 2, rules.depth) + stage.axes[:, 1] * stage.side_m * 0.09),
-            "Move values",
+            "Yellow is best" if view.is_played else "Move values",
             ink(view),
             18.0,
         ),
     ]
-    if max(values.shape) <= _MAX_LABELLED_SIDE:
+    if max(values.shape) <= _MAX_LABELLED_SIDE and not view.is_played:
         size_px = 100.0 / max(*values.shape, 5)
         for center, value, level in zip(centers.tolist(), values.ravel().tolist(), levels.tolist(), strict=True):
             items.append(Label(tuple(center), f"{value:.0f}", _DARK_TEXT if level > 0.55 else _LIGHT_TEXT, size_px))
@@ -240,6 +241,8 @@ def _values(setup: Setup, run: Run, frame: int, stage: Stage, view: View, opacit
         items.append(outline(np.add(move.corner, inset), np.subtract(move.size, 2 * inset), color, 2.5, on_top=True))
         if inset:
             items += lost_cells(move.lost_cells, opacity)
+    if view.is_played:
+        return items
     below = at(rules.width / 2, 0.0) - stage.axes[:, 1] * stage.side_m * 0.09
     return [*items, Label(point(below), verdict, ink(view), 18.0)]
 

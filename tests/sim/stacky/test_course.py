@@ -3,8 +3,11 @@ import pytest
 from playhead.app.scenes.stacky.standing import earned_stars, winner_text
 from playhead.app.state.scores import GameResult, Scores
 from playhead.sim import play, registry
+from playhead.sim.core.run import HUMAN
 from playhead.sim.core.view import View
 from playhead.sim.stacky.course import COURSE, set_challenge_of
+from playhead.sim.stacky.view.drawing import ghost
+from playhead.sim.stacky.world.moves import preview
 
 
 @pytest.mark.parametrize("challenge", COURSE, ids=lambda challenge: challenge.name)
@@ -23,6 +26,26 @@ def test_stars_are_the_best_game_s_and_need_the_set_rules(tmp_path):
     assert [earned_stars(scores, f"stacky/{name}") for name in ("box", "terraces", "random")] == [2, 0, None]
     assert set_challenge_of(registry.resolve("stacky/box")) is COURSE[0]
     assert set_challenge_of(registry.resolve("stacky/box,blocks=[0,0,0]")) is None
+
+
+def test_a_block_that_would_hang_over_the_edge_says_so():
+    rules, run = COURSE[0].setup.rules, play(COURSE[0].address, "best")  # A block of 2 x 2 comes first.
+    texts = [ghost(rules, preview(rules, run, 0, column), View())[-1].text for column in ((1, 1), (1, 2))]
+    assert texts == ["+4.00", "-8.00, over the edge"]
+
+
+def test_a_player_s_hint_has_no_numbers_and_the_rival_has_none():
+    def added_texts():
+        plain, hinted = (scene.draw(run, 1, View(overlays=each, is_played=True)) for each in ({}, {"values": 1.0}))
+        return {getattr(item, "text", "") for item in hinted.items} - {
+            getattr(item, "text", "") for item in plain.items
+        }
+
+    scene = registry.open_scene("stacky/box")
+    run = play(scene, "best")
+    assert not added_texts()
+    run.agent = HUMAN
+    assert added_texts() == {"Yellow is best"}
 
 
 def test_a_player_is_told_of_holes_and_of_the_winner():

@@ -104,6 +104,10 @@ def test_play_ends_a_miss_early_and_one_drag_leads_on_to_stars_on_the_map(open_w
     assert not gui.ask(probes.is_stacky_assisted)
     gui.key("h", "h")  # A look at the hint counts, though it is put away before the drop.
     assert gui.ask(probes.is_stacky_assisted)
+    gui.key("h")
+    gui.click("Start again")
+    gui.wait(probes.texts, until=lambda texts: "With Hint or Undo, no best score." in texts)
+    assert "values" not in gui.ask("viewer.view.overlays")
 
 
 def test_hints_lead_to_a_two_ball_solution_that_counts_as_assisted(open_window):
