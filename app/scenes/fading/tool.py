@@ -18,6 +18,7 @@ from ....sim.fading.layout_file import layout_at
 from ....sim.fading.scene import FadingScene
 from ....sim.fading.setups import spec_of
 from ....sim.fading.world.objects import ROBOT, move_edit, object_xy
+from ....sim.fading.world.rules import GOAL_RADIUS
 from ....sim.fading.world.task import FadingTask
 from ...plugin import Command, Context, Pointer, Tool
 from ...state.scores import GameResult
@@ -47,6 +48,10 @@ def open_challenge(ctx: Context, home: FadingTask, level: int, *, starts: bool =
             tool.challenge.start()
 
     ctx.leave_editor(enter)
+
+
+def _is_assisted(run: Run) -> bool:
+    return bool(ASSISTED in run.labels or run.parent_uid or run.edits)
 
 
 class RobotTool(Tool):
@@ -142,7 +147,7 @@ class RobotTool(Tool):
             return None
         if self.challenge is not None and self.challenge.run is run:
             return GameResult(self.challenge.name, tally.score, seed=run.seed, run_uid=run.uid)
-        is_assisted = bool(ASSISTED in run.labels or run.parent_uid or run.edits)
+        is_assisted = _is_assisted(run)
         return GameResult(run.spec.address, run.total_reward, is_assisted=is_assisted, seed=run.seed, run_uid=run.uid)
 
     def thumbnail(self, run: Run) -> tuple[Drawing, str]:
@@ -187,10 +192,7 @@ class RobotTool(Tool):
         if self._sealed is not None:
             self._run_challenge(self._sealed, elapsed_s)
         elif any(self._keys) and pilot.can_act and not self._awaits_release:
-            if self._is_in_own_game:
-                self._drive_on()
-            else:
-                pilot.drive(self._action)
+            self._take_the_wheel()
 
     def pointer(self, pointer: Pointer | None) -> bool:
         if self._sealed is not None:  # A click would drive there, and remember the place for the player.
@@ -199,6 +201,9 @@ class RobotTool(Tool):
             self._grip = None
             return False
         viewer, pilot = self.viewer, self.bench.pilot
+        if viewer.is_on_stage and pilot.is_driving and viewer.playback.is_playing:
+            self._steer(pointer)
+            return True
         if pointer.is_pressed:
             pick_id = None if self.bench.is_study else pointer.pick()
             xy = None if pick_id is None else object_xy(viewer.run, viewer.frame, pick_id)
@@ -213,11 +218,13 @@ class RobotTool(Tool):
                 self.ctx.guard(pilot.edit, move_edit(grip.pick_id, grip.to_xy))
             return True
         # In a game under way a click on the goal means "go there"; in a replay it means "tell me about it".
-        is_own_game = pilot.is_driving or (viewer.run.agent == HUMAN and viewer.playback.is_at_end)
+        is_own_game = (
+            pilot.is_driving or self._is_in_own_game or (viewer.run.agent == HUMAN and viewer.playback.is_at_end)
+        )
         is_selecting = grip is not None and (grip.pick_id == ROBOT or not is_own_game)
         if pointer.is_clicked and not is_selecting and (point := floor_point(pointer)) is not None:
             self.target_xy = point if grip is None else grip.from_xy
-            self.ctx.guard(pilot.drive, self._action)
+            self.ctx.guard(self._take_the_wheel)
             return True
         return False
 
@@ -260,7 +267,8 @@ class RobotTool(Tool):
 
     def stage_ui(self) -> None:
         ctx, challenge = self.ctx, self.challenge
-        if self._has_ended and not self.bench.is_study:  # Beside the picture, which now shows what was hidden.
+        is_over = self._has_ended or (challenge is not None and not challenge.is_sealed)  # Also during its replay.
+        if is_over and not self.bench.is_study:  # Beside the picture, which now shows what was hidden.
             self._result_ui()
         elif challenge is None:
             ctx.moves(_MOVES)
@@ -283,6 +291,16 @@ class RobotTool(Tool):
         """Side by side, each picture has its own caption instead."""
         return self.viewer.is_on_stage and (self.viewer.comparison is None or self._sealed is not None)
 
+    def _steer(self, pointer: Pointer) -> None:
+        """Sends the robot to the held pointer. A hasty click slips, and must not move the goal or turn the camera."""
+        self._grip = None
+        if pointer.is_pressed or pointer.is_down:
+            pick_id = None if self.bench.is_study else pointer.pick()
+            if pick_id is None or pick_id == ROBOT:
+                self.target_xy = floor_point(pointer) or self.target_xy
+            else:
+                self.target_xy = object_xy(self.viewer.run, self.viewer.frame, pick_id)
+
     def _run_challenge(self, challenge: MemoryChallenge, elapsed_s: float) -> None:
         challenge.update(elapsed_s, is_steered=any(self._keys))
         if challenge.phase != "driving":
@@ -291,6 +309,13 @@ class RobotTool(Tool):
             self.viewer.playback.seek_end()
         else:
             self._drive_on()
+
+    def _take_the_wheel(self) -> None:
+        """Goes on with the player's game, or else starts a branch at the playhead."""
+        if self._is_in_own_game:
+            self._drive_on()
+        else:
+            self.bench.pilot.drive(self._action)
 
     def _drive_on(self) -> None:
         """From the head of the run, since a pause may have left the playhead a frame short of it."""
@@ -348,6 +373,8 @@ class RobotTool(Tool):
         widgets.paragraph(f"{tally.goals_text}, cost {tally.cost_text}" if tally.goals else "No goal reached.")
         if tally.goals:
             widgets.faint(f"{run.total_reward:.1f} points: 1 for a goal, and 1 for each metre gained towards one.")
+        if tally.goals and _is_assisted(run):
+            widgets.faint("You moved an object, went back or had help, so this sets no best.")
         self.ctx.moves(_MOVES, suggested="scene.reseed")
 
     def _onward_ui(self, challenge: MemoryChallenge) -> None:
@@ -370,6 +397,7 @@ class RobotTool(Tool):
         if self.target_xy is None:
             return self._steering.drive(observation, *self._keys)
         target = seen_from_robot(run, frame, self.target_xy)
+        is_goal = math.dist(self.target_xy, run.frames["goal_xy"][frame]) < ARRIVED_M / 4
         if math.hypot(*target) < ARRIVED_M and math.hypot(*observation[3:5]) < 0.05:
             self.target_xy = None
-        return self._steering.go_to(observation, target)
+        return self._steering.go_to(observation, target, reach_m=GOAL_RADIUS - 0.05 if is_goal else ARRIVED_M)

@@ -71,13 +71,16 @@ class Steering:
         forward *= 1 - 0.4 * abs(turn)
         return _CAR_FULL_TORQUE * np.array([_unit(forward + turn), _unit(forward - turn)])
 
-    def go_to(self, observation: Any, target_xy: Sequence[float]) -> Array:
-        """Go to a point that lies `target_xy` metres ahead and to the left, and stop there."""
+    def go_to(self, observation: Any, target_xy: Sequence[float], *, reach_m: float = ARRIVED_M) -> Array:
+        """Go to a point that lies `target_xy` metres ahead and to the left, and stop there.
+
+        A path that passes within `reach_m` will do. With a wide one, the Racecar has to back up less often.
+        """
         target = complex(*target_xy)
         if abs(target) < ARRIVED_M:
             return self.drive(observation, 0.0, 0.0)
         pace = min(1.0, abs(target) / _SLOWING_M) if self._gait is None else 1.0
-        return self.drive(observation, *self.commands(flatten(observation), target, pace, ARRIVED_M))
+        return self.drive(observation, *self.commands(flatten(observation), target, pace, reach_m))
 
     def commands(
         self, observation: Array, target: complex, pace: float, reach_m: float, *, may_reverse: bool = False

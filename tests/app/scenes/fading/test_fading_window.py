@@ -76,6 +76,14 @@ def test_a_drive_pauses_ends_aloud_and_quits_without_a_question_and_the_challeng
     gui.wait(probes.frame, until=lambda frame: frame > paused_at)
     assert gui.ask(probes.run_count) == 1 and gui.ask("tool.target_xy") == pytest.approx([0.9, 0.9], abs=0.05)
 
+    gui.ask(rigging.set_speed, 0.1)
+    gui.key("space", "End", "Left")  # A pause often leaves the playhead one frame short.
+    goal, view = gui.world(*gui.ask(probes.column, "goal_xy", -1), 0.31), gui.ask(probes.view)
+    gui.click(goal)
+    gui.wait(probes.is_playing)
+    gui.drag(goal, (goal[0] + 12, goal[1]))  # A hasty click slips.
+    assert [gui.ask(probes.run_count), gui.ask(probes.edit_values), gui.ask(probes.view)] == [1, [], view]
+
     gui.menu("Map", "Point", "Memory challenge", "Level 4", "Drive")
     assert gui.wait(probes.shown_pick_ids) == [ROBOT]
     gui.click("Start")
@@ -96,6 +104,8 @@ def test_a_drive_pauses_ends_aloud_and_quits_without_a_question_and_the_challeng
     assert rivals["memory"] == [played.frames["goal_met"].sum(), played.total_cost] and "reactive" in rivals
     texts = gui.ask(probes.texts)
     assert "Time is up" in texts and "Your best so far!" not in texts and gui.has("scrubber")
+    gui.click("Replay")
+    assert gui.rect("Play again")
     gui.xdotool("key", "ctrl+q")
     assert gui.process.wait(PATIENCE_S) == 0
 
