@@ -22,6 +22,7 @@ from ...core.system.files import make_folder, replacing
 from ...core.system.folders import cache_dir
 from ..view.drawing import ghost_balls
 from ..view.palette import BOUNDS, INK, palette
+from ..world import engines
 from ..world.actions import MAX_RADIUS_PX, MIN_RADIUS_PX, Ball, from_pixels, place, to_action
 from ..world.bodies import SCENE_PX
 from ..world.simulation import INVALID, NOT_SOLVED, SOLVED
@@ -193,7 +194,8 @@ def _checked_held(task: Task, held: Sequence[float] | None) -> Ball | None:
 def _cache_path(task: Task, radius: int, held: Ball | None, held_first: bool) -> Path:
     """The file in which the map of this task, engine and ball is cached."""
     versions = library_versions()
-    key = (_VERSION, task.key, versions.get(task.engine), versions["machine"], radius, held, bool(held) and held_first)
+    physics = versions.get(task.engine), engines.REVISION, versions["machine"]
+    key = (_VERSION, task.key, physics, radius, held, bool(held) and held_first)
     return cache_dir() / "solution-maps" / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npz"
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.run import library_versions
 from ...core.system.folders import cache_dir
+from ..world import engines
 from ..world.task import Task
 
 VERSION = 1
@@ -22,7 +23,7 @@ def store_path() -> Path:
 
 
 def _key(task: Task) -> str:
-    return f"{task.key} {task.engine} {library_versions().get(task.engine, '')}"
+    return f"{task.key} {task.engine} {library_versions().get(task.engine, '')} {engines.REVISION}"
 
 
 @contextlib.contextmanager

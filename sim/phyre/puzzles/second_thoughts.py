@@ -121,7 +121,6 @@ def ski_jump(rng: Random) -> Sketch:
 def moat(rng: Random) -> Sketch:
     """The purple ground lies beyond a ditch."""
     # A ball that fills the ditch leaves the wall in the way, and a pebble at the edge rolls back.
-    # The lip lies between whole pixels: pymunk lets a ball slip past a corner if it falls exactly along an edge.
     lip, y, width = rng.randint(150, 160) + 0.5, rng.randint(80, 96), rng.randint(48, 52)
     top, foot, far = (0, y + 125), (45, y + 36), lip + width
     ditch = (lip, y + 10), (lip, y - 56), (far, y - 56), (far, y + 18), (far + 4, y + 18)

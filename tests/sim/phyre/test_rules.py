@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 from dataclasses import replace
@@ -21,6 +22,19 @@ def test_free_fall_follows_gravity(engine):
     fallen_px = rollout.poses[0, 0, 1] - rollout.poses[60, 0, 1]
     assert fallen_px == pytest.approx(58.8 * 61 / 120, abs=0.1)  # Semi-implicit Euler, over 60 steps.
     assert rollout.velocities[60, 0, 1] == pytest.approx(-58.8, abs=0.7)
+
+
+@each_engine
+@pytest.mark.parametrize("is_placed", [True, False])
+def test_a_ball_that_falls_exactly_onto_a_corner_bounces_straight_up(engine, is_placed):
+    floor, green = phyre.bar(128, 2, 256, thickness=4), phyre.ball(240, 12, 8)
+    for width, height, radius, side in itertools.product((4, 30), (6, 60), (3, 20), (-1, 1)):
+        block, falling = phyre.bar(100, 4 + height / 2, width, thickness=height), (100 + side * width // 2, 150, radius)
+        own, placed = ([], [phyre.Ball(*falling)]) if is_placed else ([phyre.ball(*falling)], [])
+        task = phyre.Task.build("corner", [floor, block, green, *own], (green, block), engine=engine)
+        path = roll_out(task, placed).poses[:, -1]
+        bounce = np.argmax(np.diff(path[:, 1]) > 0)
+        assert path[bounce + 1, :2] == pytest.approx((falling[0], 4 + height + radius), abs=1.5), (block, falling)
 
 
 @each_engine

@@ -5,6 +5,8 @@ from functools import lru_cache
 from ..task import KEPT_TASKS, Task
 from .interface import Ending as Ending, Physics as Physics, Push as Push, as_simulated as as_simulated
 
+REVISION = 2  # Part of every cache's key. Raise it with any change to an engine's use that can change a verdict.
+
 
 @lru_cache(maxsize=KEPT_TASKS)
 def physics_of(task: Task) -> Physics:

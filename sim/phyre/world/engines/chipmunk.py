@@ -7,7 +7,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from importlib import import_module
-from itertools import repeat, starmap
+from itertools import pairwise, repeat, starmap
 from typing import Any, NamedTuple
 
 from .. import bodies, physics
@@ -29,6 +29,7 @@ _IDLE_SPEED_PX_S = 0.2
 _DAMP_EVERY_STEPS = 5
 _DAMPING = 1 / (1 + physics.ANGULAR_DAMPING_PER_S * _DAMP_EVERY_STEPS / STEPS_PER_S)
 _UNDAMPED_SPIN = 0.035  # Writing a velocity keeps a body awake, so slow spins are left alone.
+_IN_LINE_PX, _OUT_OF_LINE_PX = 1e-10, 1e-9  # Both are lost in a frame's float32.
 
 
 class _Part(NamedTuple):
@@ -37,12 +38,13 @@ class _Part(NamedTuple):
     moment: float
     centre_of_mass: Point
     outlines: list[Any]  # Per shape: a radius, or an array of vertices.
+    upright_tops: list[Point]  # The upper end of each upright edge, in the scene at the start.
 
 
 def part_of(body: Body) -> _Part:
     cx, cy = body.centre_of_mass
     mass = moment = 0.0
-    outlines = []
+    outlines, upright_tops = [], []
     for shape in body.shapes:
         share = area_and_centroid(shape)[0] * physics.DENSITY_KG_M2 / PX_PER_M**2
         mass += share
@@ -52,7 +54,15 @@ def part_of(body: Body) -> _Part:
         else:
             outlines.append(_ffi.new("cpVect[]", shape.vertices))
             moment += _c.cpMomentForPoly(share, len(shape.vertices), outlines[-1], (-cx, -cy), 0.0)
-    return _Part(body, mass, moment, (cx, cy), outlines)
+            corners = body.to_scene(shape.vertices)
+            for (x0, y0), (x1, y1) in pairwise((*corners, corners[0])):
+                if abs(x1 - x0) < _IN_LINE_PX:
+                    upright_tops.append((x0, max(y0, y1)))
+    return _Part(body, mass, moment, (cx, cy), outlines, upright_tops)
+
+
+def _is_loose_ball(body: Body) -> bool:
+    return body.kind == "ball" and body.dynamic
 
 
 class ChipmunkWorld:
@@ -72,6 +82,8 @@ class ChipmunkWorld:
         _c.cpSpaceSetIdleSpeedThreshold(space, _IDLE_SPEED_PX_S)
         for part in parts:
             self._add(part)
+        for number in range(len(parts)):
+            self._keep_out_of_line(number)
 
     def __del__(self) -> None:
         self._library.cpSpaceFree(self._space)
@@ -106,6 +118,29 @@ class ChipmunkWorld:
 
     def add_ball(self, ball: Ball) -> None:
         self._add(part_of(bodies.ball(*ball)))
+        self._keep_out_of_line(len(self._parts) - 1)
+
+    def _keep_out_of_line(self, number: int) -> None:
+        """Moves a ball aside by a hair, if it would fall exactly along an upright edge and onto its corner.
+
+        pymunk can take that touch for an overlap with the edge, and then throws the ball sideways by its whole radius.
+        Every other ball stays where it is, so that its stored attempts replay to the bit.
+        """
+        ball = self._parts[number].body
+        if not _is_loose_ball(ball):
+            return
+        tops = [y for part in self._parts for x, y in part.upright_tops if abs(x - ball.x) < _IN_LINE_PX and y < ball.y]
+        if tops and not self._is_blocked((ball.x, ball.y), (ball.x, max(tops) + 2 * _SKIN_PX)):
+            _c.cpBodySetPosition(self._bodies[number], (ball.x + _OUT_OF_LINE_PX, ball.y))
+
+    def _is_blocked(self, start: Point, end: Point) -> bool:
+        """Whether any body but a loose ball lies on the straight line between two points."""
+        return any(
+            _c.cpShapeSegmentQuery(shape, start, end, 0.0, _ffi.NULL)
+            for part, shapes in zip(self._parts, self._shapes, strict=True)
+            if not _is_loose_ball(part.body)
+            for shape in shapes
+        )
 
     def push(self, row: int, change_px_s: tuple[float, float]) -> None:
         body = self._moving[row]
