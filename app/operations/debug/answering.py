@@ -6,12 +6,11 @@ from typing import Annotated
 
 from ....sim.core.errors import at_place
 from ....sim.core.progress import Work
-from ....sim.core.run import Run
+from ....sim.core.run import SAVED_ANSWER, Run
 from ....sim.core.system.interrupts import deferred_interrupts
 from ....sim.debug.branching import check_branchable
 from ....sim.debug.comparing import first_difference
 from ....sim.debug.whatif import Answer, answering
-from ....sim.debug.whatif.saved import FACTS_KEY
 from ....sim.policies.host import DEFAULT_TIMEOUT_S, PolicySpec
 from ....sim.recordings.editable import EditableRecording
 from ..calling import Address, AgentName, InputPath, OutputPath, note, operation, relaying
@@ -169,8 +168,8 @@ def add_evidence(recording: EditableRecording, branch: Run) -> bool:
         recording.add(branch)
         return True
     branch.uid = earlier.uid
-    if FACTS_KEY in branch.info:
-        earlier.info = earlier.info | {FACTS_KEY: branch.info[FACTS_KEY]}
+    if SAVED_ANSWER in branch.info:
+        earlier.info = earlier.info | {SAVED_ANSWER: branch.info[SAVED_ANSWER]}
     recording.update(earlier)
     return False
 

@@ -9,6 +9,8 @@ INFO_PREFIX = "info/"  # Starts the name of an extra that the scene reported, an
 FLOAT32_ACTION = "float32_action"  # A column of frames: whether the action that led to each was given in float32.
 MEMORY_WIPES = "memory_wipes"  # The key of a run's info that lists the steps before which its agent was reset.
 SAVED_DIAGNOSIS = "saved_diagnosis"  # The key of a first run's info that holds its recording's diagnosis.
+SAVED_ANSWER = "saved_answer"  # The key of a branch's info that holds its part of an answer of `whatif`.
+SAVED_RECORDS = (SAVED_DIAGNOSIS, SAVED_ANSWER)  # Only Playhead reads these, so no list of runs shows them.
 MISMATCH = "mismatch"  # The kind of marker that says where a replay stops matching.
 
 # Labels that shared code reads. Scenes add their own for departures from an original.

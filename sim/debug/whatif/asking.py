@@ -13,7 +13,7 @@ from ... import registry
 from ...core.errors import InputError
 from ...core.experiments import Incident
 from ...core.progress import Progress, Work, finish
-from ...core.run import Run
+from ...core.run import SAVED_ANSWER, Run
 from ...core.runner import fill_frames
 from ...core.scene import Scene
 from ...core.system.trust import trusting
@@ -27,7 +27,7 @@ from ..rollout import Rollouts
 from .answers import Answer
 from .inquiry import SAMPLING_RULES, STAGES, FailureInquiry
 from .laboratory import Laboratory
-from .saved import FACTS_KEY, AskedQuestion, save_in_evidence, saved_answer
+from .saved import AskedQuestion, save_in_evidence, saved_answer
 
 
 def whatif(
@@ -101,7 +101,7 @@ def answer_in(
 
     It plays nothing and runs no code. The run must have its frames.
     """
-    if not any(FACTS_KEY in branch.info for branch in branches):
+    if not any(SAVED_ANSWER in branch.info for branch in branches):
         return None
     asked = _asked(scene, run, frame, expect)
     if not asked.incidents:

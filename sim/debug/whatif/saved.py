@@ -14,14 +14,13 @@ import msgspec
 
 from ...core.errors import PlayheadError
 from ...core.experiments import CaseTerms
-from ...core.run import Run
+from ...core.run import SAVED_ANSWER, Run
 from ...policies.loading import split_agent
 from ...recordings.changes import play_digest
 from ...recordings.recording import Recording
 from ..players import actor_at
 from .answers import Answer, Cause, is_evidence
 
-FACTS_KEY = "saved_answer"  # Of a branch's info.
 RESCUE_LINE, FIX_LINE, FIRST_CAUSE_LINE = range(3)  # The numbers of an answer's lines.
 
 
@@ -122,7 +121,7 @@ def save_in_evidence(answer: Answer, run: Run, question: AskedQuestion, *, polic
         own = tuple(line for line in lines if backers[line] is branch)
         part = StoredPart(facts, play_digest(branch), own, tuple(cause for cause in causes if cause.line in own))
         encoded = msgspec.json.encode(part, enc_hook=lambda number: number.item())  # Some are NumPy's.
-        branch.info = branch.info | {FACTS_KEY: msgspec.json.decode(encoded)}
+        branch.info = branch.info | {SAVED_ANSWER: msgspec.json.decode(encoded)}
 
 
 def evidence_in(recording: Recording, run: Run) -> list[Run]:
@@ -161,7 +160,7 @@ def saved_answer(run: Run, question: AskedQuestion, branches: Sequence[Run], age
 def stored_part(branch: Run) -> StoredPart | None:
     """Reads what a branch stores of its answer. Returns None if that is missing or unreadable."""
     try:
-        return msgspec.convert(branch.info.get(FACTS_KEY), StoredPart)
+        return msgspec.convert(branch.info.get(SAVED_ANSWER), StoredPart)
     except msgspec.ValidationError:
         return None
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ...core.address import short_agent_name, split_options
 from ...core.errors import unknown
 from ...core.extras.words import vocabulary
-from ...core.run import FAILURES_JOINED_BY, SAVED_DIAGNOSIS, Outcome, Run, has_all_failures
+from ...core.run import FAILURES_JOINED_BY, SAVED_RECORDS, Outcome, Run, has_all_failures
 from .chunks import to_json
 
 PENDING = "pending"  # How filters and counts name the outcome of an attempt that has not been judged yet.
@@ -156,7 +156,7 @@ class RunSummary(_Totals[int, tuple[str, ...], dict[str, Any]]):
         optional = {"name": self.name, "note": self.note, "failure": self.failure}
         optional |= {"failures": list(self.failures) if self.has_all_failures else None, "labels": list(self.labels)}
         line |= {key: value for key, value in optional.items() if value}
-        return line | {key: value for key, value in self.info.items() if key not in line and key != SAVED_DIAGNOSIS}
+        return line | {key: value for key, value in self.info.items() if key not in line and key not in SAVED_RECORDS}
 
 
 class Counts(NamedTuple):

@@ -9,11 +9,11 @@ from browsers.firefox import in_both_browsers
 from playhead.app.operations.replays.titles import titles_of
 from playhead.sim import play, registry, render, whatif
 from playhead.sim.core.drawing.projection import Projection
-from playhead.sim.core.run import Marker
+from playhead.sim.core.run import SAVED_ANSWER, Marker
 from playhead.sim.core.view import View
 from playhead.sim.debug.whatif.answers import Answer
 from playhead.sim.debug.whatif.claims import stored_answers
-from playhead.sim.debug.whatif.saved import FACTS_KEY, AskedQuestion, save_in_evidence
+from playhead.sim.debug.whatif.saved import AskedQuestion, save_in_evidence
 from playhead.sim.film.cameras import center_of
 
 LONG_NAME = "A run whose name goes on for much longer than any phone is wide, as_names_of_checkpoints_do_0123456789"
@@ -177,7 +177,7 @@ def test_what_was_not_found_is_told_until_a_later_question_finds_it(asked):
 def test_branches_that_store_no_answer_are_read_by_their_names(asked):
     run, answer = asked
     older = [
-        dataclasses.replace(each, info={FACTS_KEY: 3}, name=each.name.replace("failure at", "frame"))
+        dataclasses.replace(each, info={SAVED_ANSWER: 3}, name=each.name.replace("failure at", "frame"))
         for each in answer.evidence
     ]
     (found,) = stored_answers([*older, dataclasses.replace(run, name="Mine (frame 3)", note="A note")])

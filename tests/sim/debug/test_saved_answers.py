@@ -8,6 +8,7 @@ from places import ROOT
 from playhead.app.cli import run_command
 from playhead.app.operations.debug.answering import add_evidence
 from playhead.sim import open_file, play, registry, write_recording
+from playhead.sim.core.run import SAVED_ANSWER
 from playhead.sim.debug.whatif import answer_in, evidence_in, whatif
 from playhead.sim.debug.whatif.claims import stored_answers
 from playhead.sim.film.stories import runs as stories
@@ -77,6 +78,15 @@ def test_an_agent_whose_file_has_changed_is_another_agent(game):
     assert saved(path, 0, "mine.py:act").plays_on.startswith("mine:act plays on")
     Path("mine.py").write_text("def act(observation):\n    return [0, 0]\n")
     assert saved(path, 0, "mine.py:act") is None
+
+
+def test_inspect_leaves_out_the_stored_record(game, capsys):
+    with open_file(game) as recording:
+        assert SAVED_ANSWER in recording.load(1).info
+    capsys.readouterr()
+    assert run_command(["inspect", str(game), "--json"]) == 0
+    printed = capsys.readouterr().out
+    assert "branch_frame" in printed and SAVED_ANSWER not in printed
 
 
 def test_a_story_from_a_saved_answer_makes_no_experiment_and_says_the_same(game, monkeypatch):
