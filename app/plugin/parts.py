@@ -143,6 +143,7 @@ class Tool(Part):
     history: History | None = None  # An editor's own, for Undo and Redo.
     uses_seed: bool = True  # Whether the Play panel offers a choice of seed.
     suits_studio: bool = False  # Whether its scene can be played in the studio look; see `View.is_played`.
+    faces_camera: bool = False  # Whether its scene's drawing depends on how `View.orbit` has turned the camera.
 
     def heading(self) -> str:
         """What Play calls the game."""

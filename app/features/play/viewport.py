@@ -124,13 +124,18 @@ class ViewportPanel(Panel):
     def _view(self) -> View:
         return self.viewer.view
 
+    def _view_key(self) -> View:
+        """What a drawing depends on. Most scenes need no new one while the camera moves."""
+        view = self._view()
+        return view if self.ctx.tool.faces_camera else replace(view, orbit=Orbit())
+
     def _scene_drawings(self) -> tuple[Drawing, Drawing | None]:
         """The picture, and the one beside it when two runs are side by side."""
         comparison = self.viewer.comparison if self.ctx.editor is None else None
         position, bench = self.viewer.playback.position, self.bench
         return self._draw(position, comparison, bench.inquiry.revision, self._policy_map(), bench.policy_map_opacity)
 
-    @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, replace(self._view(), orbit=Orbit())))
+    @kept_while(lambda self: (self.viewer.revision, self.viewer.picked_id, self._view_key()))
     def _draw(
         self,
         position: float,

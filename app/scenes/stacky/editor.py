@@ -14,7 +14,7 @@ from ....sim.core.drawing.compose import with_items
 from ....sim.core.errors import InputError
 from ....sim.core.system.desktop import key_names
 from ....sim.core.system.files import file_stem
-from ....sim.core.view import Orbit, View
+from ....sim.core.view import View
 from ....sim.registry import is_scene_file
 from ....sim.stacky import drafts
 from ....sim.stacky.briefs import briefs_dir, read_brief, write_brief
@@ -97,7 +97,7 @@ class BriefEditor(Editor[Setup]):
         return is_taken
 
     def drawing(self, drawing: Drawing) -> Drawing:
-        return self._draw(replace(self.viewer.view, orbit=Orbit()), self._plan_aim or self._aim)
+        return self._draw(self.viewer.view, self._plan_aim or self._aim)
 
     @kept_while(lambda self: (self.rules, self._block, self._brush))
     def _draw(self, view: View, aim: Column | None) -> Drawing:

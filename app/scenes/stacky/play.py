@@ -54,7 +54,7 @@ def challenge_of(spec: SceneSpec) -> str:
 
 
 class StackyTool(Tool):
-    suits_studio = True
+    suits_studio = faces_camera = True
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)

@@ -32,6 +32,7 @@ from .stage import (
     point,
     shows_ceiling,
     stage_of,
+    turned_stage,
 )
 
 T = TypeVar("T")
@@ -74,7 +75,7 @@ def draw_frames(setup: Setup, run: Run, frames: Array, views: Sequence[View]) ->
 def _draw(setup: Setup, moments: _Moments, view: View) -> Flipbook[Drawing3D]:
     """What some moments look like in one view."""
     rules, (run, frames, counts, falls_left, are_hit, shared) = setup.rules, moments
-    stage = stage_of(rules, view.camera, view.opacity("values") > 0)
+    stage = turned_stage(rules, stage_of(rules, view.camera, view.opacity("values") > 0), view.orbit)
     # A player needs the block in hand, and the map of values needs the room beside the stack.
     is_filmed = view.look != "debug" and not view.is_played and not view.opacity("values")
     has_ceiling = is_filmed and shows_ceiling(rules, view)
@@ -139,7 +140,7 @@ def _block_legend(rules: Rules, run: Run, count: int, view: View) -> Still:
 
 def draw_brief(rules: Rules, block: int, view: View) -> Drawing3D:
     """The empty grid with its envelope as a solid mass, and one block type beside it."""
-    stage = stage_of(rules, view.camera, False)
+    stage = turned_stage(rules, stage_of(rules, view.camera, False), view.orbit)
     items = [*_board(rules, view), *_ceiling(rules, view, False), *_sample(rules, block, "Block type", stage, view)]
     caption = "No envelope: the whole grid is to be filled"
     if rules.envelope is not None:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...core.columns import Array
-from ...core.drawing import Camera, Color, Lines, Solids
+from ...core.drawing import Camera, Color, Drawing3D, Lines, Orbit, Solids
 from ...core.drawing.framing import camera_axes, framed
+from ...core.drawing.projection import Projection
 from ...core.view import View
 from ..world.rules import Rules
 
@@ -19,6 +21,8 @@ CAMERAS = {"corner": (28.0, 33.0), "top": (0.0, 88.0), "front": (0.0, 8.0)}
 FOVY_DEG = 30.0
 _CORNER_BY_LOOK = {"studio": (33.0, 25.0), "paper": (45.0, 35.264)}  # The second is isometric.
 _HEADROOM = 3  # Empty layers under the ceiling, up to which a film keeps it in view.
+_LEAST_SIDE_SHARE = 0.6  # Of the room beside the grid, what is kept however wide the turned grid looks.
+_SPARE_MARGIN_M = 0.7  # Of the grid's margin, what may be given up to keep that room in the picture.
 
 DANGER: Color = (0.96, 0.33, 0.30, 1.0)
 TARGET: Color = (0.25, 0.78, 0.92, 1.0)
@@ -55,18 +59,42 @@ class Stage:
 def stage_of(rules: Rules, camera: str, has_panel: bool) -> Stage:
     axes = camera_axes(*CAMERAS.get(camera, CAMERAS["corner"]))
     size = np.array(rules.grid, float)
-    points = (_CORNERS * (size + np.array((1.0, 1.0, 0.5))) - (0.5, 0.5, 0.0) - size / 2) @ axes
+    points = (_grid_corners(rules) - size / 2) @ axes
     slope = np.tan(np.radians(FOVY_DEG / 2)) * 0.95
     # The distance and the vertical shift at which the highest and the lowest point both just fit.
     above, below = (np.max(sign * points[:, 1] + slope * points[:, 2]) for sign in (1, -1))
     distance = (above + below) / (2 * slope)
     target = size / 2 + axes[:, 1] * (above - below) / 2
-    half_width = float(np.max(np.abs(points[:, 0]) * distance / (distance - points[:, 2]))) + 0.3
+    half_width = _half_width_m(points, distance)
     side = distance * slope * (0.72 if has_panel else 0.5)
     aspect = (half_width + side) / (distance * slope)
     eye = target + axes[:, 2] * distance
     view = Camera(tuple(eye.tolist()), tuple(target.tolist()), fovy_deg=FOVY_DEG, min_aspect=float(aspect))
     return Stage(view, axes, half_width, float(side))
+
+
+def turned_stage(rules: Rules, stage: Stage, orbit: Orbit) -> Stage:
+    """The stage with its plane facing the camera as the user has turned it, so that the stack hides nothing on it."""
+    if not orbit.yaw_deg and not orbit.pitch_deg:
+        return stage
+    turn = Orbit(yaw_deg=orbit.yaw_deg, pitch_deg=orbit.pitch_deg)
+    right, up, forward = Projection(Drawing3D((), stage.camera, PLATE), (1, 1), turn).view_from_world
+    axes, target = np.column_stack([right, up, -forward]), stage.camera.target_world
+    half_width = _half_width_m((_grid_corners(rules) - target) @ axes, math.dist(stage.camera.eye_world, target))
+    room = stage.half_width_m + stage.side_m - half_width  # Up to the edge of the narrowest picture.
+    side = min(max(room, _LEAST_SIDE_SHARE * stage.side_m), stage.side_m)
+    shortfall = max(side - room, 0.0)
+    return Stage(stage.camera, axes, half_width - min(shortfall, _SPARE_MARGIN_M), side)
+
+
+def _grid_corners(rules: Rules) -> Array:
+    """The corners of the grid with its margin."""
+    return _CORNERS * np.add(rules.grid, (1.0, 1.0, 0.5)) - (0.5, 0.5, 0.0)
+
+
+def _half_width_m(points_view: Array, distance_m: float) -> float:
+    """How far some points seem to reach to either side, in a plane at this distance from the camera."""
+    return float(np.max(np.abs(points_view[:, 0]) * distance_m / (distance_m - points_view[:, 2]))) + 0.3
 
 
 def shows_ceiling(rules: Rules, view: View) -> bool:

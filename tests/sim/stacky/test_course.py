@@ -1,8 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
 from playhead.app.scenes.stacky.standing import earned_stars, winner_text
 from playhead.app.state.scores import GameResult, Scores
 from playhead.sim import play, registry
+from playhead.sim.core.drawing import Orbit, Solids
+from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.run import HUMAN
 from playhead.sim.core.view import View
 from playhead.sim.stacky.course import COURSE, set_challenge_of
@@ -46,6 +50,19 @@ def test_a_player_s_hint_has_no_numbers_and_the_rival_has_none():
     assert not added_texts()
     run.agent = HUMAN
     assert added_texts() == {"Yellow is best"}
+
+
+@pytest.mark.parametrize("camera", ["corner", "top", "front"])
+def test_the_block_in_hand_stays_beside_the_stack_however_the_camera_is_turned(camera):
+    scene = registry.open_scene("stacky/random,blocks=[3,0]")
+    run, corners = play(scene, lambda observation: (0, 0)), np.array(list(itertools.product((0, 1), repeat=3)))
+    for yaw_deg, pitch_deg in itertools.product(range(0, 360, 15), (-60, 0, 40)):
+        orbit = Orbit(yaw_deg=yaw_deg, pitch_deg=pitch_deg)
+        drawing = scene.draw(run, 1, View(camera=camera, orbit=orbit, is_played=True))
+        *_, block = (item for item in drawing.items if isinstance(item, Solids) and item.role == "scenery")
+        projection = Projection(drawing, (500, 600), orbit)  # As narrow as one side of a duel.
+        block_x = projection.to_pixel(block.positions_world + (2 * corners - 1) * block.half_sizes_m)[:, 0]
+        assert block_x.min() > 0 and block_x.max() < projection.to_pixel(corners * (5, 5, 10))[:, 0].min(), orbit
 
 
 def test_a_player_is_told_of_holes_and_of_the_winner():
