@@ -11,7 +11,7 @@ from ...sim import registry
 from ...sim.core.errors import MissingError
 from ..state.scores import Scores
 from .command import Command
-from .parts import Panel, Tool
+from .parts import Context, Panel, Tool
 
 T = TypeVar("T")
 
@@ -29,6 +29,7 @@ class Kit:
         new_scene: A command that opens an empty editor. The library offers it beside the simulator's scenes.
         chooser: Fills the game's page of the map, in place of a card for each built-in scene.
         stars: The stars that a scene has earned so far, from the scores and its address. None if it gives none.
+        catch_up: Finishes scoring what an earlier window left unfinished. It is called when the map is first shown.
     """
 
     tool: type[Tool] | str = Tool
@@ -41,6 +42,7 @@ class Kit:
     new_scene: Command | None = None
     chooser: type[Panel] | None = None
     stars: Callable[[Scores, str], int | None] = lambda scores, address: None
+    catch_up: Callable[[Context], None] = lambda ctx: None
 
 
 def kit_of(simulator: str) -> Kit:

@@ -57,10 +57,15 @@ class MapPanel(Panel):
         self._page_title = ""
         self._family: Stop | None = None  # The idea whose variants are on show.
         self._showings = 0
+        self._has_caught_up = False
 
     def ui(self) -> None:
         if imgui.get_frame_count() == 1:  # Loading every simulator need not hold up the window.
             return
+        if not self._has_caught_up:
+            self._has_caught_up = True
+            for kit in kits().values():
+                self.ctx.later(kit.catch_up, self.ctx)
         self._tabs_ui()
         if (page := self._pages.get(self._page_title)) is None:
             self._library.ui()

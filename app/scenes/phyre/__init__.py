@@ -30,6 +30,13 @@ def _save_pack(ctx: Context) -> None:
     ctx.bench.saves.after(lambda: ctx.ask(PackDialog(ctx, edited_key)))  # It reads the draft from its file.
 
 
+def _settle_medals(ctx: Context) -> None:
+    if ctx.bench.scores.challenges():
+        from .medals import settle_claims
+
+        settle_claims(ctx)
+
+
 KIT = Kit(
     f"{__name__}.tool:BallTool",
     title="Puzzles",
@@ -43,4 +50,5 @@ KIT = Kit(
         "Drag the ball": "Move it; by its rim, resize it",
     },
     new_scene=Command("phyre.new", "New puzzle", _new_puzzle, "Ctrl+N", "plus", menu="File", group="open"),
+    catch_up=_settle_medals,
 )

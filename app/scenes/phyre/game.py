@@ -1,14 +1,21 @@
 """Playing a PHYRE task: the balls in hand, the attempts, and what counts as help."""
 
+import functools
 from collections.abc import Hashable
+from pathlib import Path
 
 import numpy as np
 from imgui_bundle import imgui
 
+from ....sim.core.address import split_options
 from ....sim.core.errors import InputError
 from ....sim.core.run import ASSISTED, HUMAN, Run
 from ....sim.phyre.analysis.misses import Miss, miss_of
+from ....sim.phyre.puzzles import collection
 from ....sim.phyre.scene import PhyreScene
+from ....sim.phyre.simulator import puzzles_dir
+from ....sim.phyre.specs import NAME, is_official
+from ....sim.phyre.tasks.pack_file import PACKS_FOLDER
 from ....sim.phyre.world.actions import Ball, to_action
 from ....sim.phyre.world.attempt import add_ball_edit, no_ball_edit, placement_of
 from ....sim.phyre.world.bodies import SCENE_PX
@@ -50,6 +57,8 @@ class BallGame(Tool):
         self._attempts: list[aids.PastAttempt] = []
         self._attempts_key: Hashable = None
         self._follow_run()
+        if self.bench.scores.is_solved(self.address) and not self.bench.is_study:
+            ctx.later(self.medals.settle)
 
     @property
     def is_at_start(self) -> bool:
@@ -83,6 +92,15 @@ class BallGame(Tool):
     @property
     def is_assisted(self) -> bool:
         return self._is_debugging or any(result.is_assisted for result in self.results)
+
+    @functools.cached_property
+    def is_own_puzzle(self) -> bool:
+        """Whether the player may have made it: it is neither built in, nor official, nor from someone's pack."""
+        name = split_options(self.address)[0]
+        if name.startswith(f"{NAME}/"):
+            name = name.removeprefix(f"{NAME}/")
+            return not is_official(name) and collection.load(name) is None
+        return not Path(name).resolve().is_relative_to((puzzles_dir() / PACKS_FOLDER).resolve())
 
     def may_reveal(self) -> bool:
         return self.is_assisted or self.bench.scores.is_solved(self.address)
@@ -146,6 +164,9 @@ class BallGame(Tool):
         self.ctx.open_scene(next((e for e in alike if not e.family or e.family != here.family), alike[0]).address)
 
     def edit(self) -> None:
+        """Opening the editor counts as help, since any draft that it leaves can be tried and solved for nothing."""
+        if not self.is_own_puzzle:
+            self.note_assistance()
         self.ctx.open_editor(PuzzleEditor.of(self.ctx, self.task, self.address))
 
     def next_hint(self) -> None:

@@ -77,7 +77,7 @@ class BallTool(BallGame):
                 is_on=lambda tool: tool.is_adding,
             ),
             Command("phyre.empty", "Run with no ball", cls.run_empty, icon="ban"),
-            Command("phyre.edit", "Edit the puzzle", cls.edit, "E", "pen-ruler"),
+            aid("phyre.edit", "Edit the puzzle", cls.edit, "E", "pen-ruler"),
             Command(
                 "phyre.flat",
                 "PHYRE's flat colours",
@@ -113,6 +113,8 @@ class BallTool(BallGame):
     def help_cost(self, command_id: str = "") -> str:
         if command_id == "phyre.hint":
             return hint_cost(self.hints.taken, self._results_seen, self.is_assisted, offers_medals=self._offers_medals)
+        if command_id == "phyre.edit" and self.is_own_puzzle:
+            return ""
         return answer_cost(self._results_seen, self.is_assisted, offers_medals=self._offers_medals)
 
     def hint(self) -> str:
@@ -181,7 +183,8 @@ class BallTool(BallGame):
         ball_ui(self.draft, self._resize, self.nudge)
         self.ctx.buttons(_AIDS)
         if not self._is_debugging and (cost := self.help_cost()):
-            widgets.faint(f"Path and Map cost {cost}.")
+            priced = "Path and Map" if self.is_own_puzzle else "Path, Map and Edit"
+            widgets.faint(f"{priced} cost {cost}.")
         if self.shows_map:
             waiting = "Place the ball to hold, then choose the other's size." if self.task.balls == 2 else "Starting…"
             widgets.faint(self.map.picture.text if self.map.picture else waiting)

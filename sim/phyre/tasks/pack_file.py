@@ -16,6 +16,7 @@ from .puzzle_file import from_json, save_puzzle, to_json
 
 FORMAT = "playhead-puzzle-pack"
 VERSION = 1
+PACKS_FOLDER = "packs"  # In the folder of puzzles.
 MAX_PUZZLES = 1000
 MAX_TITLE_LETTERS = 200
 MAX_HINT_LETTERS = 2000
@@ -62,7 +63,7 @@ def unpack(path: Path, folder: Path) -> Work[list[Path]]:
     files = []
     for number, task in enumerate(pack.puzzles, 1):
         yield Progress(number - 1, len(pack.puzzles), "Adding puzzles")
-        file = folder / "packs" / f"{name}-{digest}" / f"{number:04d}.json"
+        file = folder / PACKS_FOLDER / f"{name}-{digest}" / f"{number:04d}.json"
         if not file.exists():
             save_puzzle(replace(task, id=f"{name}-{number}", title=task.title or f"{pack.title} {number}"), file)
         files.append(file)

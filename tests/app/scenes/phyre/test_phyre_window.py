@@ -173,11 +173,14 @@ def test_a_puzzle_is_made_checked_saved_and_solved(open_window, home):
     beam, pin = received.bodies[-2:]
     assert (beam.x, beam.y) == (pin.x, pin.y) == (60, 220) and beam.bounds[::2] == (40, 120)
     assert len(list((home / "puzzles" / "packs").glob("*/*.json"))) == 2
+    assert not gui.ask("scene_tool.is_own_puzzle")
 
 
 def test_a_tested_draft_leads_back_to_the_editor_and_outlives_the_next_one(open_window, home):
     gui = open_window("phyre/lever:000")
-    gui.key("e")
+    gui.menu("Scene", "Edit the puzzle: costs 2 stars and medals")
+    gui.wait("scene_tool.is_assisted")
+    assert gui.ask("scene_tool.medals.is_barred")
     gui.click("Jar")
     gui.click(gui.world(200, 220))
     gui.click("Test the puzzle")

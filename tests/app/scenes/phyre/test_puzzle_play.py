@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from places import STORED_FORMATS
-from playhead.app.scenes.phyre import controls, marks
+from playhead.app.scenes.phyre import KIT, controls, marks
 from playhead.app.scenes.phyre.editor import changes, hinges
 from playhead.app.scenes.phyre.medals import Medals
 from playhead.app.state import course
+from playhead.app.state.jobs import JobBoard
 from playhead.app.state.scores import GameResult, Scores
 from playhead.sim import phyre, play, registry
 from playhead.sim.core.drawing import Discs
@@ -28,7 +29,9 @@ def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monk
     before = {challenge: list(scores.results(challenge)) for challenge in scores.challenges()}
     monkeypatch.setattr("playhead.app.scenes.phyre.medals.Job", lambda *_: SimpleNamespace(is_done=False))
     endings = []
-    jobs = SimpleNamespace(start=lambda job, on_result, **_: endings.append(on_result) or job)
+    jobs = SimpleNamespace(
+        start=lambda job, on_result, **_: endings.append(on_result), is_running=lambda owner: bool(endings)
+    )
     ctx, task = SimpleNamespace(bench=SimpleNamespace(scores=scores, jobs=jobs)), phyre.load_task("nudge:000")
     medals = Medals(ctx, task, "phyre/nudge:000")
 
@@ -49,6 +52,40 @@ def test_medals_join_a_released_progress_file_and_change_no_stars(tmp_path, monk
     assert before and all(again.results(challenge) == results for challenge, results in before.items())
     assert course.medals(again, "phyre/nudge:000") == course.medals(scores, "phyre/nudge:000")
     assert not Medals(ctx, replace(task, tier="two_balls", solution=None), "phyre/nudge:000").marks(course.SMALLEST)
+
+
+@pytest.mark.parametrize("returns_to", ["map", "puzzle"])
+def test_a_search_for_marks_that_quitting_cut_short_starts_again(tmp_path, monkeypatch, returns_to):
+    searched, address, task = [], "phyre/nudge:000", phyre.load_task("nudge:000")
+
+    def job(title, work, *arguments):
+        searched.append(arguments)
+        found = MedalMarks(MedalMark(5, 9, ()), MedalMark(10.0, 11.0, ()))
+        made = SimpleNamespace(is_done=False, is_cancelled=False, error=None, result=found, take_partials=list)
+        made.poll = lambda: setattr(made, "is_done", True) or True
+        return made
+
+    def window():
+        (scores := Scores(tmp_path / "progress.sqlite")).refresh()
+        return SimpleNamespace(bench=SimpleNamespace(scores=scores, jobs=JobBoard(pytest.fail)))
+
+    monkeypatch.setattr("playhead.app.scenes.phyre.medals.Job", job)
+    first = window()
+    for challenge in ("Awaits marks: [3", 'Awaits marks: ["gone.json", "0", []]'):
+        first.bench.scores.add(GameResult(challenge, 0.0))
+    Medals(first, task, address).note_solution(
+        SimpleNamespace(uid="1", last_frame=600), [Ball(71, 203, 9)], counts=True
+    )
+    second = window()
+    for _ in range(2):
+        if returns_to == "map":
+            KIT.catch_up(second)
+        else:
+            Medals(second, task, address).settle()
+    second.bench.jobs.poll()
+    KIT.catch_up(third := window())
+    assert list(course.medals(third.bench.scores, address).values()) == [course.SILVER, course.GOLD]
+    assert [(each.key, balls) for each, balls in searched] == [(task.key, (Ball(71, 203, 9),))] * 2
 
 
 @pytest.mark.parametrize(("misses", "price"), [(0, "2 stars"), (1, "2 stars"), (2, "1 star"), (5, "no star")])
