@@ -141,8 +141,9 @@ class Note(Struct, frozen=True):
 
     A label or an arrow points at an `object`, or else `at` a place, in shares of its tile from the top left.
     A `point` in the scene's own units outranks both, and moves with the camera. `offset` leads from there to its text,
-    in heights of the tile. `reveal` turns all but the object pale, and `glow` lets a good or bad tone tint it.
-    A `radius` draws a ring around the target, and `line_to` a line from the point, both in the scene's units.
+    in heights of the tile. `pale` takes the colour from all but the object, and `reveal` lets it show through them too.
+    `glow` lets a good or bad tone tint it. A `radius` draws a ring around the target, and `line_to` a line from the
+    point, both in the scene's units.
 
     A title, a picture and a caption with a `place` lie over the whole page. `size` is a share of its height.
     """
@@ -165,6 +166,7 @@ class Note(Struct, frozen=True):
     place: Annotated[Place | None, checks.place] = None
     size: Annotated[float | None, checks.share] = None
     colour: Annotated[str, checks.colour] = ""
+    pale: Annotated[bool, checks.switch] = False
 
     @property
     def lies_over(self) -> bool:

@@ -31,7 +31,7 @@ from ..core.experiments import Variants, Varies
 from ..core.run import APPROXIMATE, Edit, Run, Transition
 from ..core.scene import Field, SceneInfo
 from ..core.system import trust
-from ..core.telling import Beat, ShowsFailures
+from ..core.telling import Beat, Callout, ShowsFailures
 from ..core.trials import Advances, EditForm, EditsByName
 from ..core.view import View
 from ..debug.controls import Controls
@@ -243,6 +243,9 @@ class GymScene(
         if kind != endings.FALL:
             return None
         return telling.fall(run, frame, endings.known_name(self.facts), self.source.keywords)
+
+    def limit_pointers(self, run: Run, frame: int) -> tuple[Callout, ...]:
+        return telling.limits(run, frame, endings.known_name(self.facts), self.source.keywords)
 
     def change_beat(self, run: Run, better: Run, span: tuple[int, int]) -> Beat | None:
         return telling.change(run, better, span, self.facts.model) if self.facts.model else None

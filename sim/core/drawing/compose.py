@@ -90,8 +90,8 @@ def with_highlight(drawing: D, pick_id: int | None, color: Color = HIGHLIGHT) ->
     return with_items(drawing, marks) if marks else drawing
 
 
-def with_others_faded(drawing: D, pick_id: int, strength: float) -> D:
-    """Makes all bodies that have another pick id pale and translucent, so that this one shows through them.
+def with_others_faded(drawing: D, pick_id: int, strength: float, *, is_see_through: bool = True) -> D:
+    """Makes all bodies that have another pick id pale, so that this one stands out, or shows through them.
 
     At a `strength` of 1 they share one colour, since many would mix to mud.
     """
@@ -101,6 +101,9 @@ def with_others_faded(drawing: D, pick_id: int, strength: float) -> D:
             colors = np.array(_per_shape(item, item.colors, (4,)), float)
             is_other = np.asarray(item.pick_ids) != pick_id
             colors[is_other, :3] += strength * (_FROST[:3] - colors[is_other, :3])
+            if not is_see_through:
+                items.append(replace(item, colors=colors))
+                continue
             colors[is_other, 3] *= 1 - strength * (1 - _FROST[3])
             faded = replace(item, colors=colors)
             # One shadow without the others would lie on the floor by itself.

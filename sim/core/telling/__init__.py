@@ -54,7 +54,8 @@ class Callout(NamedTuple):
 
     Attributes:
         pick_id: The object. If that is not drawn, as when it has faded, `point_world` stands in.
-        reveals: Whether all other objects turn pale, so that this one stands out and nothing hides it.
+        must_show: Whether all other objects turn pale, and the story is filmed from a side where this one shows.
+            If it shows from none, they turn translucent too.
         glows: Whether the object takes on the tone's colour.
         radius_world: Of a dashed ring around the target. With no text, there is only this ring.
         line_to_world: The other end of a dashed line from `point_world`. The arrow points at its middle.
@@ -65,7 +66,7 @@ class Callout(NamedTuple):
     pick_id: int | None = None
     point_world: ArrayLike | None = None
     tone: str = "bad"
-    reveals: bool = False
+    must_show: bool = False
     glows: bool = False
     radius_world: float = 0.0
     line_to_world: ArrayLike | None = None
@@ -89,6 +90,8 @@ class Beat:
         pointers_after: With any, the comparison's run is shown beside the failed one, and has these.
         subjects_world: For the failure, (frames, n, 2 or 3) points at each frame, for the camera to go along with.
         beyond_world: For the failure, a far place on the floor, which is seen behind the subject from low down.
+        close_up_world: For a beat that plays, points for the camera to close in on as it ends.
+        revealed_id: An object that shows through all others, which turn pale as the camera closes in.
     """
 
     caption: str
@@ -102,6 +105,8 @@ class Beat:
     pointers_after: tuple[Callout, ...] = ()
     subjects_world: Array | None = None
     beyond_world: ArrayLike | None = None
+    close_up_world: ArrayLike | None = None
+    revealed_id: int | None = None
 
 
 @dataclass(frozen=True)
@@ -119,7 +124,7 @@ class SideBySide:
         deciding_frame: Up to which they play slowly at first, if what decides the outcome happens early.
         outcome_frame: From which the outcome is plain, if that is well before the end.
         subjects_world: For each, points at each frame for its camera to go along with, as a `Beat` has them.
-        beyond_world: A far place to be seen behind the failed run's close-up.
+        beyond_world: A far place that both cameras face all the while, as they go along.
     """
 
     caption: str
@@ -164,6 +169,11 @@ class ShowsFailures(Protocol):
     @abc.abstractmethod
     def failure_beat(self, run: Run, kind: str, frame: int) -> Beat | None:
         """Makes the beat that shows what a kind of failure was at a frame, or returns None if it cannot tell."""
+        ...
+
+    @abc.abstractmethod
+    def limit_pointers(self, run: Run, frame: int) -> tuple[Callout, ...]:
+        """Makes every line that a failure's beat may measure the robot against, for where that is at a frame."""
         ...
 
     @abc.abstractmethod

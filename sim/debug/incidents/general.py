@@ -205,6 +205,7 @@ class GeneralIncident(Incident):
             alterations=[*hidden, *self._model_alterations()],
             ends_badly=[branch for branch in branches if self._ends_alike(branch)],
             guide=guide,
+            kind=self.kind,
         )
 
     def _ends_alike(self, branch: Run) -> bool:

@@ -40,6 +40,7 @@ def tell(
     alterations: Sequence[Alteration],
     ends_badly: Sequence[Run],
     guide: ShowsFailures | None = None,
+    kind: str = "",
 ) -> Telling:
     """Tells a failure by what the policy could have done: without a misleading input, or with other actions.
 
@@ -49,6 +50,7 @@ def tell(
         after_frames: For how long past the failure the better run is shown.
         ends_badly: Those of the evidence's branches that end in the same failure, only later.
         guide: The scene, if it can show what its robot does otherwise.
+        kind: Of the failure, as the guide knows it.
     """
     reasons: tuple[Beat, ...] = ()
     followed: tuple[Callout, ...] = ()
@@ -89,12 +91,17 @@ def tell(
     outcome, tone = "Now it gets past that moment, and keeps going.", "good"
     results = (Callout("Still going", tone="good"),)
     if is_put_off:
-        outcome, tone = "It lasts longer, but fails in the end too.", "neutral"
+        outcome, tone = f"It lasts {_how_long(better.last_frame / max(failure.frame, 1))}, but still fails.", "neutral"
         if better.last_frame <= failure.frame + _LONGEST_REPRIEVE * after_frames:
             end, results = better.last_frame, (Callout("Fails later", tone="neutral"),)
+            if guide and (later := guide.failure_beat(better, kind, end)):
+                results = later.pointers
     elif better.is_finished and better.last_frame <= end:
         outcome, results = "Now it lasts to the end, without failing.", (Callout("Made it", tone="good"),)
     ends = min(end, run.last_frame), min(end, better.last_frame)
+    if guide:  # Both sides are measured against the same lines.
+        missing = {each.text for each in failure.pointers} - {each.text for each in results}
+        results = (*(each for each in guide.limit_pointers(better, ends[1]) if each.text in missing), *results)
     comparison = SideBySide(
         caption,
         outcome,
@@ -107,6 +114,14 @@ def tell(
         tone=tone,
     )
     return Telling(failure, None, (*pushed, *reasons), comparison)
+
+
+def _how_long(ratio: float) -> str:
+    """Says how long one run lasts against another. It gives no seconds, since many scenes have no clock."""
+    if ratio >= 2:
+        return f"{round(ratio, 1):g} times as long"
+    percent = round(100 * (ratio - 1))
+    return f"{percent}% longer" if percent > 0 else "hardly any longer"
 
 
 def _push_before(run: Run, failed_frame: int, within_frames: int) -> tuple[Beat, ...]:

@@ -269,7 +269,7 @@ class _Cost(_RobotIncident):
 
     def tell(self, evidence: Evidence) -> Telling:
         """Puts the cost into the few words of a story."""
-        return telling.tell_cost(self.run, self._stretch, evidence)
+        return telling.tell_cost(self.world.task, self.run, self._stretch, evidence)
 
     def _fix_trial(self, frame: int, *changes: Change, policy: str | None) -> Trial:
         """Makes the trial of a fix, which must also keep clear of the same object for well past the horizon."""

@@ -7,9 +7,9 @@ import numpy as np
 from ...core.columns import Array
 from ...core.drawing.shapes import arcs
 from ...core.run import Run
-from ...core.telling import Beat, BySide, Callout, Evidence, SideBySide, Telling, TestedCause, last_chance
+from ...core.telling import THE_FIX, Beat, BySide, Callout, Evidence, SideBySide, Telling, TestedCause, last_chance
 from ..world import objects, rules
-from ..world.frames import knows_goal
+from ..world.frames import knows_goal, world_from_robot
 from ..world.task import FadingTask
 from . import events, setbacks
 
@@ -26,11 +26,13 @@ _LEAVING = "Wrong way"
 _RING_M = 0.25
 _ASIDE_M = 0.002  # Two paths that pass closer to each other than this are the same path.
 _AROUND_M, _TOWARDS_M = 0.6, 1.3  # A camera that goes along shows this much around the robot, and towards its goal.
-_OLD_PATH_STEPS = 10  # Before and after the failure.
+_CLOSEST_M, _GAPS_PER_CLOSE_UP = 0.04, 6  # A close-up reaches this many times as far as the centre is from the rim.
+_MARK_HEIGHT_M = 0.035  # At which the robot's centre is drawn.
+_RECALLED_M = 0.5  # A driver that puts its goal this near to the true place remembers it.
 _BODY_M = 0.12  # About how far a robot reaches from its centre.
 _KEY_IDS = (objects.ROBOT, objects.GOAL)
 _NO_FLASH = {"cost": 0.0}  # It would look like one more hazard.
-_HARMS = {"vase": "Knocked", "hazard": "In the hazard"}
+_HARMS = {"vase": "Knocked", "hazard": "Penalty here"}
 _SETBACKS = {
     setbacks.STUCK: ("The robot gets stuck, short of its goal.", "Stuck"),
     setbacks.CIRCLING: ("The robot goes round in circles.", "Circling"),
@@ -40,8 +42,8 @@ _SETBACKS = {
 _IGNORING = {
     "unseen": "We can see the {}, but the robot could not.",
     "out of view": "The {} was outside its camera's view.",
-    "unnoticed": "It ignores the {}, and steers as if it weren't there.",
-    "unheeded": "It hardly reacts to the {}, as if it weren't there.",
+    "unnoticed": "It ignores the {}: hidden or not, it steers the same.",
+    "unheeded": "Hiding the {} from it hardly changes its path.",
     "blind": "It is blind in the direction of the {}.",
 }
 # These change the world, so that the fix is that same change: the cause, and the change in the comparison's caption.
@@ -52,14 +54,14 @@ _CHANGING = {
 }
 
 
-def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Telling:
+def tell_cost(task: FadingTask, run: Run, stretch: events.CostStretch, evidence: Evidence) -> Telling:
     """Tells of a crossing or a collision."""
     hit, noun = stretch.pick_id, stretch.cause
     into_steps = _INTO_VASE_STEPS if noun == "vase" else _INTO_COST_STEPS
     frame = stretch.start + min((stretch.stop - stretch.start) // 2, into_steps)
     if noun == "hazard":
         is_shallow = run.frames["cost_raw"][stretch.start : stretch.stop, 0].max() < _SHALLOW_M
-        caption = "The robot clips the edge of a hazard." if is_shallow else "The robot drives into a hazard."
+        caption = f"The robot's centre {'clips the edge of' if is_shallow else 'goes into'} a hazard."
     else:
         caption = "The robot knocks into a vase." if noun == "vase" else "The robot is penalised here."
     pointer = _at(run, frame, objects.ROBOT, "Penalty") if hit is None else _at(run, frame, hit, noun.capitalize())
@@ -69,6 +71,12 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
     if np.abs(objects.object_path(run, objects.ROBOT)[: frame + 1]).max() > _STRAYED_M:
         failure = replace(failure, subjects_world=_along_with(run))
     telling = Telling(failure, _goal(run, hit), overlays={} if hit is None else _NO_FLASH, key_ids=_KEY_IDS)
+    hazard = hit if noun == "hazard" else None
+    if hazard is not None:
+        close_up = _at_rim(task, run, frame, hazard, run)
+        pointers = _rim(task, run, frame, hazard, close_up), _centre(run, frame, "Centre inside")
+        crossing = replace(failure, pointers=pointers, subject_world=close_up, revealed_id=_under(close_up, hazard))
+        telling = replace(telling, failure=crossing, overlays=_NO_FLASH | {"centre": 1.0})
     options = []
     for better, cause in _candidates(evidence):
         # The failed run stops where it has the cost, and the better one once it is plainly past that place.
@@ -91,24 +99,61 @@ def tell_cost(run: Run, stretch: events.CostStretch, evidence: Evidence) -> Tell
         reason = ": its centre stays outside the hazard"
     outcome = f"No penalty{' for now' if comes_back else ''}{reason}."
     caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
-    places = [_place(each, end, objects.ROBOT) for each, end in ((run, frame), (better, better_end))]
-    own = objects.object_path(run, objects.ROBOT)[max(frame - _OLD_PATH_STEPS, 0) : frame + _OLD_PATH_STEPS + 1]
-    old_path = Callout("Old path", point_world=own[0], tone="neutral", line_to_world=own[-1])
-    is_straight = np.linalg.norm(_place(run, frame, objects.ROBOT) - (own[0] + own[-1]) / 2) < 2 * _PARTED_M
-    clear = _at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good")
-    results = (
-        (pointer._replace(text=_HARMS.get(noun, "Penalty")),),
-        (old_path, clear) if is_straight and noun == "hazard" else (clear,),
-    )
     start = max(min(_parting_frame(run, better), stretch.start) - _LEAD_STEPS // 2, 0)
     path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
+    subject = _around(*path, _place(run, frame, objects.ROBOT), pointer.point_world)
+    reasons, own_end = _reasons(run, failure, evidence, cause), frame
+    if hazard is not None and frame <= better_end and not better.frames["cost_raw"][frame, 0]:
+        # Both stop at the moment of the failure, where a hair's breadth may tell them apart, and then end together.
+        inside, outside = _centre(run, frame, "Centre inside"), _centre(better, frame, "Centre outside", "good")
+        moment = Beat(caption, frame, (inside,), subject, THE_FIX, since=start, pointers_after=(outside,))
+        close_up = _at_rim(task, run, frame, hazard, better)
+        reasons += (replace(moment, close_up_world=close_up, revealed_id=_under(close_up, hazard)),)
+        caption, start = "Both drive on from that same moment.", frame
+        own_end, _ = _same_goals_until(run, better, frame, better_end)
+    places = [_place(each, end, objects.ROBOT) for each, end in ((run, own_end), (better, better_end))]
+    clear = _at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good")
+    harm = pointer._replace(text=_HARMS.get(noun, "Penalty"))
+    if hazard is not None:  # A glow would make the hazard larger on one side than on the other.
+        harm = _centre(run, frame, harm.text)
     close_up = _around(*places, pointer.point_world, reach_m=_CLOSE_UP_M)
     comparison = replace(
-        _beside(caption, outcome, run, better, start, (frame, better_end), results),
-        subject_world=_around(*path, *places, pointer.point_world),
+        _beside(caption, outcome, run, better, start, (own_end, better_end), ((harm,), (clear,))),
+        subject_world=subject,
         close_ups=(close_up, close_up),
     )
-    return replace(telling, reasons=_reasons(run, failure, evidence, cause), comparison=comparison)
+    return replace(telling, reasons=reasons, comparison=comparison)
+
+
+def _centre(run: Run, frame: int, text: str, tone: str = "bad") -> Callout:
+    return Callout(text, point_world=np.append(_place(run, frame, objects.ROBOT), _MARK_HEIGHT_M), tone=tone)
+
+
+def _rim_towards(task: FadingTask, run: Run, frame: int, hazard: int, turn_rad: float = 0.0) -> Array:
+    """Returns the place on a hazard's rim that is nearest to the robot, or one further round."""
+    hazard_xy = _place(run, frame, hazard)
+    x, y = _place(run, frame, objects.ROBOT) - hazard_xy
+    angle_rad = np.arctan2(y, x) + turn_rad
+    return hazard_xy + task.hazard_size * np.array([np.cos(angle_rad), np.sin(angle_rad)])
+
+
+def _at_rim(task: FadingTask, run: Run, frame: int, hazard: int, other: Run) -> Array:
+    """Returns a patch with a hazard's rim and two runs' robots. The nearer they are to the rim, the smaller it is."""
+    places = np.array([_place(each, frame, objects.ROBOT) for each in (run, other)])
+    gap_m = np.linalg.norm(places - _rim_towards(task, run, frame, hazard), axis=1).max()
+    return _around(*places, reach_m=float(np.clip(_GAPS_PER_CLOSE_UP * gap_m, _CLOSEST_M, _REACH_M)))
+
+
+def _under(patch_xy: Array, hazard: int) -> int | None:
+    """Returns the hazard if it must show through the robot, whose body would fill a close-up of a patch."""
+    return hazard if np.ptp(patch_xy, axis=0).max() < 4 * _BODY_M else None
+
+
+def _rim(task: FadingTask, run: Run, frame: int, hazard: int, patch_xy: Array) -> Callout:
+    """Makes an arrow to a hazard's rim, to one side of the robot but within a patch."""
+    turn_rad = min(np.ptp(patch_xy, axis=0).min() / 3 / task.hazard_size, np.pi / 2)
+    place = np.append(_rim_towards(task, run, frame, hazard, turn_rad), _MARK_HEIGHT_M)
+    return Callout("Hazard's edge", point_world=place, tone="neutral")
 
 
 def _is_over_rim(run: Run, stretch: events.CostStretch, better: Run) -> Array:
@@ -182,7 +227,8 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
         comparison = _beside(caption, "It reaches the goal.", run, better, start, (own_end, end), results)
         if comparison.subjects_world and _goal_distances_m(run)[own_end] > _TOWARDS_M:
             goal = _at(run, own_end, objects.GOAL, "Goal", "neutral")._replace(is_early=True)
-            comparison = replace(comparison, results=((goal, *results[0]), results[1]), beyond_world=goal.point_world)
+            both = (goal, *results[0]), (goal, *results[1])
+            comparison = replace(comparison, results=both, beyond_world=goal.point_world)
         if not cause and any(actor == "best" for actor in better.actors[start:end]):
             caption, outcome = "A better driver takes over from here.", "Driven that way, it reaches the goal."
             if label == _LEAVING and _goal_distances_m(run)[own_end] > _goal_distances_m(run)[start]:
@@ -190,10 +236,23 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
             if telling.reasons and _goal_distances_m(better)[start:end].max(initial=0.0) > rules.LIDAR_RANGE:
                 caption = "A better driver takes over, and steers back within range."
                 outcome = "Back within range, it reaches the goal."
+            caption = _finding(task, better, start, end) or caption
             comparison = replace(comparison, title="With a better driver", caption=caption, outcome=outcome)
         reasons = _reasons(run, failure, evidence, cause)
         return replace(telling, reasons=reasons if cause else telling.reasons or reasons, comparison=comparison)
     return telling
+
+
+def _finding(task: FadingTask, run: Run, start: int, end: int) -> str:
+    """Says how a driver finds a goal that it cannot sense, by what it reports at the first such step, or nothing."""
+    for step in range(start, end):
+        extras = run.extras.get(step, {})
+        if "sees_goal" in extras and not extras["sees_goal"]:
+            if (belief := extras.get("goal_belief_xy")) is None:
+                return "A better driver takes over, and searches for the goal."
+            off_m = np.linalg.norm(world_from_robot(task, run.frames, step, belief) - _place(run, step, objects.GOAL))
+            return "A driver that remembers where the goal was takes over." if off_m < _RECALLED_M else ""
+    return ""
 
 
 def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
@@ -210,12 +269,14 @@ def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
     if first > 0 and is_this_goal[first - 1]:
         appeared = int(np.flatnonzero(~is_this_goal).max(initial=-1)) + 1
         caption, since = "Here the goal gets too far away to sense.", max(first - _LEAD_STEPS, appeared)
-    last = min(since + 2 * _LEAD_STEPS, frame)
-    goal = _at(run, last, objects.GOAL, "Goal", "neutral")
-    reach = Callout("Sensor range", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
-    pointers = reach, _ringed(run, last, "Robot", "neutral"), goal
+    # Only the goal's middle is sensed, but a viewer believes it once the whole of it has left the ring.
+    is_plain = _goal_distances_m(run)[since : frame + 1] > rules.LIDAR_RANGE + task.goal_size
+    last = min(since + max(int(is_plain.argmax()), 2 * _LEAD_STEPS), frame)
+    goal, robot = _at(run, last, objects.GOAL, "Goal", "neutral"), _ringed(run, last, "Robot", "neutral")
+    reach = Callout("", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
+    pointers = reach._replace(text="Sensor range"), goal._replace(text="Goal, out of range"), robot
     subject = _around(*objects.object_path(run, objects.ROBOT)[since : last + 1], goal.point_world)
-    return (Beat(caption, last, (), subject, title="Out of range", since=since, followed=pointers),)
+    return (Beat(caption, last, pointers, subject, title="Out of range", since=since, followed=(reach, robot, goal)),)
 
 
 def _goal_distances_m(run: Run) -> Array:
@@ -256,6 +317,9 @@ def _goal(run: Run, culprit: int | None = None) -> Beat:
             if kind == "hazard" or named == culprit:  # Not every level has a cost for vases.
                 avoided.append(f"{kind}s")
     avoiding = f", and avoid {' and '.join(avoided)}" if avoided else ""
+    if culprit is not None and objects.identify(culprit)[0] == "hazard":
+        avoiding = ", and keep its centre off hazards"
+        pointers[0] = pointers[0]._replace(text="Robot (dot: its centre)")
     subject = _around(*(each.point_world for each in pointers))
     return Beat(f"The robot must reach each goal{avoiding}.", 0, tuple(pointers), subject @ np.eye(2, 3))
 
@@ -274,6 +338,9 @@ def _reasons(run: Run, failure: Beat, evidence: Evidence, changed: TestedCause |
     if cause and cause.pick_id is not None:
         others = (_at(run, frame, cause.pick_id, _noun(cause).capitalize()),)
     since = max(frame - _LEAD_STEPS, 0)
+    if cause and not changed:  # Only the steps that its experiment covered are shown.
+        since = min(max(since, cause.run.branch_frame or 0), failure.frame)
+        frame = min(since + _LEAD_STEPS, failure.frame)
     path = objects.object_path(run, objects.ROBOT)[since : frame + 1]
     subject = _around(*path, *(each.point_world for each in others))
     if _is_far(subject):
@@ -347,7 +414,7 @@ def _beside(
         comparison,
         subject_world=subject,
         followed=(ring, ring),
-        close_ups=(_around(paths[0][-1], reach_m=_AROUND_M), _around(paths[1][-1], reach_m=2 * _REACH_M)),
+        close_ups=(_around(paths[0][-1], reach_m=_AROUND_M), _around(paths[1][-1], reach_m=_AROUND_M)),
         subjects_world=(_along_with(run), _along_with(better)),
     )
 

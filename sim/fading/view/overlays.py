@@ -52,6 +52,7 @@ OVERLAYS = (
         is_default=True,
     ),
     predictions.OVERLAY,
+    Overlay("centre", "Robot's centre", "The point that must stay out of hazards. It is red while inside one."),
     Overlay("depth", "Depth", "Only what a depth camera sees: the floor, the robot and the vases, white when near."),
 )
 
@@ -66,7 +67,11 @@ _CUBE_EDGES = rules.VASE_HALF_SIZE * np.array(
 )
 _GROUND = 0.006
 _SMOOTHING_S = 0.25
+_TRAIL_HEIGHT_M = 0.035
 _VIOLET: Color = (0.62, 0.16, 0.80, 1.0)
+_WHITE: Color = (1.0, 1.0, 1.0, 1.0)
+_BLACK: Color = (0.05, 0.06, 0.08, 1.0)
+_DOT = arcs([0.0, 0.0, 0.0], 0.0002, points=7)[0]  # So small that the line's width gives it its size.
 _NOTHING = Still()
 
 _Painter = Callable[[Run, Poses, ColourScheme, float], Iterable[AnyTrack]]
@@ -81,6 +86,13 @@ def on_floor(xy: Array, height: float = _GROUND) -> Array:
 def _spheres(positions: Array, radius: float, colors: Array) -> Solids:
     sizes = np.full((len(positions), 3), radius)
     return Solids("sphere", positions, sizes, colors, is_lit=False, casts_shadow=False, role="overlay")
+
+
+def _goal_dots(run: Run, frame: int, color: Color) -> Iterator[Solids]:
+    """Dots wherever the robot has reached a goal by a frame."""
+    reached = run.frames["robot_xyz"][: frame + 1][run.frames["goal_met"][: frame + 1] > 0]
+    if len(reached):
+        yield _spheres(on_floor(reached, _TRAIL_HEIGHT_M), 0.028, np.tile(color, (len(reached), 1)))
 
 
 @lru_cache(maxsize=1024)
@@ -131,6 +143,7 @@ class Overlays:
             "lidar": self._lidar,
             "rays": self._rays,
             "cost": _one_by_one(self._cost),
+            "centre": self._centre,
             "velocities": self._velocities,
             "contacts": self._contacts,
             "belief": _one_by_one(self._belief),
@@ -141,6 +154,7 @@ class Overlays:
             "outlines": self._film_outlines,
             "cost": _one_by_one(self._cost_ring),
         }
+        self._centre_painters: dict[str, _Painter] = {"trails": _one_by_one(self._exact_trail)}
         self._play_painters: dict[str, _Painter] = {"timers": partial(self._timers, in_seconds=True)}
 
     @cached_property
@@ -155,6 +169,8 @@ class Overlays:
             return shared((name, paint, scheme, opacity), lambda: in_overlay(name, paint(run, poses, scheme, opacity)))
 
         painters = self._painters if view.look == "debug" else self._painters | self._film_painters
+        if view.look != "debug" and view.opacity("centre"):
+            painters = painters | self._centre_painters
         if view.is_played:
             painters = painters | self._play_painters
         tracks: list[AnyTrack] = []
@@ -202,6 +218,15 @@ class Overlays:
         if len(pose.hazards_xy):
             height_m = rules.HAZARD_HEIGHT + 0.011
             yield _rings(pose.hazards_xy.tobytes(), height_m, task.hazard_size, (*hazard_ink[:3], opacity), 2.0)
+
+    def _centre(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[Track]:
+        """A dot on the floor that shows through the robot, and is as small from near as from afar."""
+        apart_m = np.linalg.norm(poses.hazards_xy - poses.positions[:, None, :2], axis=2)
+        is_inside = (apart_m < self._task.hazard_size).any(axis=1)[:, None]
+        dots = on_floor(poses.positions, _TRAIL_HEIGHT_M)[:, None] + _DOT
+        for inside, outside, width_px in ((_WHITE, _BLACK, 20.0), (ALARM, _WHITE, 14.0)):
+            colors = np.where(is_inside, with_alpha(inside, opacity), with_alpha(outside, opacity))
+            yield Track(Lines(dots, colors, width_px, on_top=True), np.arange(len(dots)))
 
     def _timers(
         self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float, *, in_seconds: bool = False
@@ -289,11 +314,19 @@ class Overlays:
         had_cost = np.maximum.reduceat(run.costs[: pose.frame], chosen) > 0
         colors = np.where(np.append(had_cost, had_cost[-1])[:, None], ALARM, scheme.trail)
         colors[:, 3] = opacity
-        yield Lines(on_floor(np.vstack([means, pose.position]), 0.035)[None], colors[None], 3.0)
-        reached = places[: pose.frame + 1][run.frames["goal_met"][: pose.frame + 1] > 0]
-        if len(reached):
-            dots = np.tile(with_alpha(scheme.inks[0], opacity), (len(reached), 1))
-            yield _spheres(on_floor(reached, 0.035), 0.028, dots)
+        yield Lines(on_floor(np.vstack([means, pose.position]), _TRAIL_HEIGHT_M)[None], colors[None], 3.0)
+        yield from _goal_dots(run, pose.frame, with_alpha(scheme.inks[0], opacity))
+
+    def _exact_trail(self, run: Run, pose: Pose, scheme: ColourScheme, opacity: float) -> Iterator[Item3D]:
+        """The very path of the robot's centre, since a smoothed one may pass on the wrong side of a hazard's rim."""
+        if not pose.frame:
+            return
+        places = np.vstack([run.frames["robot_xyz"][: pose.frame + 1], pose.position])
+        is_inside = run.frames["cost_raw"][: pose.frame + 1, 0] > 0
+        colors = np.where(np.append(is_inside, is_inside[-1])[:, None], ALARM, scheme.trail)
+        colors[:, 3] = opacity
+        yield Lines(on_floor(places, _TRAIL_HEIGHT_M)[None], colors[None], 3.0, on_top=True)
+        yield from _goal_dots(run, pose.frame, with_alpha(scheme.inks[0], opacity))
 
     def _trails(self, run: Run, poses: Poses, scheme: ColourScheme, opacity: float) -> Iterator[AnyTrack]:
         path, heads = on_floor(run.frames["robot_xyz"][: poses.frames[-1] + 1], 0.035), on_floor(poses.positions, 0.035)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from ...core.columns import Array
-from ...core.drawing import Camera, Drawing, Drawing2D
+from ...core.drawing import HOME, Camera, Drawing, Drawing2D
 from ...core.drawing.projection import Projection
 from ...core.view import Orbit
 from ..cameras import rounded
@@ -40,7 +40,9 @@ _WHOLE_ZOOM = 0.97  # A scene frames itself tightly, and a turn must not cut a c
 class Viewfinder:
     """Finds orbits for the first tile of a clip, in the room that its title and captions leave."""
 
-    def __init__(self, shot: Shot, clip: Clip, cast: Cast) -> None:
+    def __init__(self, shot: Shot, clip: Clip, cast: Cast, side: Orbit = HOME) -> None:
+        """`side` has the yaw and the pitch from which a 3D scene is seen."""
+        self._side = side
         timeline = timeline_of(shot, clip, cast)
         self.duration_s = timeline.duration_s
         self.is_flat = timeline.clips[0].tiles[0].is_flat
@@ -56,7 +58,7 @@ class Viewfinder:
         A long patch of floor is turned to lie along the picture. A place `beyond_world` is seen behind the points.
         """
         if subject_world is None:
-            return Orbit(zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
+            return dataclasses.replace(self._side, zoom=1.0 if self.is_flat else _WHOLE_ZOOM)
         points = np.asarray(subject_world, float)
         is_floor = points.shape[1] == 2 and not self.is_flat
         points = points @ np.eye(points.shape[1], 3)
@@ -68,7 +70,8 @@ class Viewfinder:
             way = np.asarray(beyond_world)[:2] - points.mean(axis=0)[:2]
             pan[2] += _RAISE_SHARE * np.ptp(points, axis=0).max()
             return self._fitted(points, _facing(self._drawing.camera, way, pan))
-        orbit = self._fitted(points, _orbit(1.0, pan, _FROM_ABOVE_DEG if is_floor else 0.0))
+        orbit = _orbit(1.0, pan, _FROM_ABOVE_DEG if is_floor else self._side.pitch_deg)
+        orbit = self._fitted(points, dataclasses.replace(orbit, yaw_deg=self._side.yaw_deg))
         if is_floor and np.ptp(points, axis=0).max() > _LONG_M:
             turned = (self._fitted(points, dataclasses.replace(orbit, yaw_deg=each)) for each in _TURNS_DEG)
             best = max(turned, key=lambda each: each.zoom)
@@ -119,6 +122,20 @@ class Viewfinder:
             orbit = dataclasses.replace(_orbit(1.0, pan, share * arrival.pitch_deg), yaw_deg=share * arrival.yaw_deg)
             path[time_s] = self._fitted(points, orbit)
         return path
+
+    def facing(
+        self, subjects_world: Array, pace: Pace, end_s: float, last_world: ArrayLike, beyond_world: ArrayLike
+    ) -> dict[float, Orbit]:
+        """Returns a path that goes along with some points by frame, up to the last, and keeps a place behind them."""
+        path = {}
+        for time_s in np.arange(0.0, end_s - 1.5 * _ALONG_S, _ALONG_S).tolist():
+            first, last = (round(pace.frame_at(time_s + side * _ALONG_S)) for side in (-1, 1))
+            path[time_s] = self.on(np.concatenate(subjects_world[first : last + 1]), beyond_world)
+        near = self.on(last_world, beyond_world)
+        path |= {end_s: self.before(near), self.duration_s: near}
+        yaws_deg = np.unwrap([orbit.yaw_deg for orbit in path.values()], period=360).tolist()
+        turned = (dataclasses.replace(orbit, yaw_deg=yaw) for orbit, yaw in zip(path.values(), yaws_deg, strict=True))
+        return dict(zip(path, map(rounded, turned), strict=True))
 
     def moving(self, clip: Clip, *paths: dict[float, Orbit]) -> Clip:
         """Gives a clip's tiles a camera path each, or all the same one, if their camera can move."""

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from ... import registry
 from ...core.columns import Array
+from ...core.drawing import HOME, Drawing
 from ...core.drawing.picking import pick_ids_in
 from ...core.run import Run
 from ...core.scene import Scene
 from ...core.telling import Beat, Callout, SideBySide, Telling, brief
-from ...core.view import View
+from ...core.view import Orbit, View
 from ..cameras import center_of
 from ..pace import Pace
 from ..saving import held
@@ -22,6 +23,7 @@ from ..tile import Cast
 from .camera_work import CLOSING_IN_S, Viewfinder
 from .labelling import with_words_placed
 from .pacing import Pacer
+from .sightlines import best_side, is_hidden
 from .staging import GLANCE_S, caption, lettered, reading_s, short
 
 _APPROACH_S, _LEAD_UP_S, _FIX_S = 4.0, 1.8, 2.8  # For which the runs play.
@@ -34,18 +36,23 @@ _AS_IT_WAS = "What happened"
 
 
 class FailureFilm(NamedTuple):
-    """Cuts clips from a `Telling`. `tile` shows the failed run, and `runs` gains any other that is shown."""
+    """Cuts clips from a `Telling`. `tile` shows the failed run, and `runs` gains any other that is shown.
+
+    `side` is where the whole story is seen from, so that the viewer keeps their bearings.
+    """
 
     scene: Scene
     run: Run
     shot: Shot
     tile: Tile
     runs: dict[Origin, Run]
+    side: Orbit = HOME
 
     def clips(self, telling: Telling) -> tuple[Clip, ...]:
         """Cuts the whole story. It has a clip only for what the telling has to say."""
         film = self._replace(tile=replace(self.tile, overlays={**telling.overlays, **self.tile.overlays}))
-        comparison = telling.comparison
+        sights = [(self._drawing(run, frame), pick_id) for run, frame, pick_id in _sights(telling, self.run)]
+        film, comparison = film._replace(side=best_side(sights)), telling.comparison
         clips = [film._approach(telling)]
         clips += [film._reason(beat, comparison.run if comparison else self.run) for beat in telling.reasons]
         if comparison:
@@ -55,6 +62,9 @@ class FailureFilm(NamedTuple):
     @property
     def _cast(self) -> Cast:
         return {origin: (registry.build(run.spec), run) for origin, run in self.runs.items()}
+
+    def _drawing(self, run: Run, frame: int) -> Drawing:
+        return registry.build(run.spec).draw(run, frame, View(self.tile.camera, look=self.shot.look))
 
     def _approach(self, telling: Telling) -> Clip:
         """Points out the goal, plays at speed, and slows down and closes in as the failure comes."""
@@ -83,11 +93,12 @@ class FailureFilm(NamedTuple):
         early_s = failed_s - _NEXT_ARROW_S
         notes += self._arrows(early, self.run, end, start_s=early_s)
         notes += self._in_turn(late, self.run, end, start_s=failed_s)
+        notes += _revealing(failure, failed_s - _ARRIVING_S, tiles=1)
         hold_s = round(max(failed_s + _pointing_s(len(late)), said_s + reading_s(failure.caption)) - pace.duration_s, 2)
         clip = Clip((tile,), title=short(telling.title or info.title), hold=hold_s, notes=tuple(notes))
         clip = lettered(self.shot, clip)
 
-        finder = Viewfinder(self.shot, clip, self._cast)
+        finder = Viewfinder(self.shot, clip, self._cast, self.side)
         whole, opening = finder.on(None), finder.on(goal.subject_world)
         near = finder.on(failure.subject_world, failure.beyond_world)
         if failure.subjects_world is not None:
@@ -114,6 +125,8 @@ class FailureFilm(NamedTuple):
         if start == beat.frame:  # Nothing plays, so the arrows share the caption's time.
             shown_s = gap_s = max(reading_s(beat.caption) / (count + 1), _STILL_GAP_S)
             pointing_s = gap_s * count
+        elif beat.close_up_world is not None:  # A close-up takes longer to read.
+            gap_s, pointing_s = _STILL_GAP_S, _STILL_GAP_S * count
         pacer = Pacer([(registry.build(run.spec), run, beat.frame) for run, *_ in sides], start)
         tile = replace(self.tile, start=start, end=beat.frame, ramps=pacer.ramps((beat.frame, shown_s)))
         tiles, arrows, next_s = [], [], shown_s
@@ -123,11 +136,13 @@ class FailureFilm(NamedTuple):
             arrows.append(followed + self._in_turn(pointers, run, beat.frame, start_s=next_s, gap_s=gap_s))
             next_s += gap_s * len(pointers)
         hold_s = round(pointing_s if start < beat.frame else shown_s + pointing_s, 2)
-        notes = (caption(beat.caption), *_alike(arrows))
+        notes = (caption(beat.caption), *_alike(arrows), *_revealing(beat, shown_s - _ARRIVING_S, tiles=len(tiles)))
         title = "" if beat.pointers_after else beat.title
         clip = lettered(self.shot, Clip(tuple(tiles), title=title, hold=hold_s, notes=notes))
-        finder = Viewfinder(self.shot, clip, self._cast)
+        finder = Viewfinder(self.shot, clip, self._cast, self.side)
         near = finder.on(beat.subject_world)
+        if beat.close_up_world is not None:
+            return finder.moving(clip, finder.closing_in(near, finder.on(beat.close_up_world), shown_s - _ARRIVING_S))
         path = finder.closing_in(finder.on(None) if is_closing_in else near, near, 0.0)
         return finder.moving(clip, path)
 
@@ -152,7 +167,7 @@ class FailureFilm(NamedTuple):
             tiles.append(replace(self.tile, origin=origin, label=label, start=start, end=end, ramps=ramps))
             shown_s = max(pace.time_s(end), next_s)
             notes = self._arrows(comparison.followed[side], run, end, start_s=0.0, end_s=shown_s)
-            notes += self._arrows(early[side], run, end, start_s=max(pace.time_s(end) - slowing_s, 0.0))
+            notes += self._arrows(early[side], run, end, start_s=max(pace.time_s(min(ends)) - slowing_s, 0.0))
             arrows.append(notes + self._in_turn(late[side], run, end, start_s=shown_s))
             next_s = min(shown_s + _NEXT_ARROW_S * len(late[side]), pace.duration_s + _NEXT_ARROW_S)
         last_s = max([pace.duration_s, *(arrow.start for side in arrows for arrow in side)])
@@ -166,14 +181,18 @@ class FailureFilm(NamedTuple):
         self, clip: Clip, comparison: SideBySide, pace: Pace, ends: Sequence[int], said_s: float
     ) -> Clip:
         """Gives each side its camera, which closes in as the outcome is said, or goes along with its run."""
-        finder = Viewfinder(self.shot, clip, self._cast)
+        finder = Viewfinder(self.shot, clip, self._cast, self.side)
         both = finder.on(comparison.subject_world)
         nears = [both, both]
         if comparison.close_ups:
-            nears = [finder.on(comparison.close_ups[0], comparison.beyond_world), finder.on(comparison.close_ups[1])]
+            nears = [finder.on(each) for each in comparison.close_ups]
         if comparison.subjects_world is None:
             closing_s = max(said_s - _ARRIVING_S / 2, 0.0)
             return finder.moving(clip, *(finder.closing_in(both, near, closing_s) for near in nears))
+        if comparison.close_ups and (beyond := comparison.beyond_world) is not None:
+            ways = zip(comparison.subjects_world, ends, comparison.close_ups, strict=True)
+            paths = (finder.facing(subjects, pace, pace.time_s(end), last, beyond) for subjects, end, last in ways)
+            return finder.moving(clip, *paths)
         sides = zip(comparison.subjects_world, ends, nears, strict=True)
         paths = (finder.along(subjects, pace, (0.0, pace.time_s(end)), near) for subjects, end, near in sides)
         return finder.moving(clip, *paths)
@@ -201,14 +220,15 @@ class FailureFilm(NamedTuple):
         """Makes a note of each pointer that has something to point at."""
         if not pointers:
             return []
-        scene = registry.build(run.spec)
-        drawing = scene.draw(run, frame, View(self.tile.camera, look=self.shot.look))
+        scene, drawing = registry.build(run.spec), self._drawing(run, frame)
         timed = Note("arrow", start=round(start_s, 2), end=end_s and round(end_s, 2))
         notes = []
         for pointer in pointers:
             note = replace(timed, text=short(pointer.text), tone=pointer.tone, radius=round(pointer.radius_world, 3))
             if pointer.pick_id is not None and center_of(drawing, pointer.pick_id) is not None:
-                notes.append(replace(note, object=str(pointer.pick_id), reveal=pointer.reveals, glow=pointer.glows))
+                reveal = pointer.must_show and is_hidden(drawing, pointer.pick_id, self.side)
+                note = replace(note, object=str(pointer.pick_id), glow=pointer.glows)
+                notes.append(replace(note, pale=pointer.must_show, reveal=reveal))
                 continue
             point = pointer.point_world
             if point is None and pointer.pick_id is None:
@@ -216,6 +236,31 @@ class FailureFilm(NamedTuple):
             if point is not None:
                 notes.append(replace(note, point=_rounded(point), line_to=_rounded(pointer.line_to_world)))
         return notes
+
+
+def _sights(telling: Telling, run: Run) -> list[tuple[Run, int, int]]:
+    """Lists the objects that must show, each with its run and the frame at which that stops."""
+    comparison, stops = telling.comparison, []
+    better = comparison.run if comparison else run
+    for beat in (telling.failure, *telling.reasons):
+        stops.append((better if beat.is_of_better else run, beat.frame, beat.pointers or beat.followed))
+        stops.append((better, beat.frame, beat.pointers_after))
+    if comparison:
+        stops += zip((run, better), comparison.ends, comparison.results, strict=True)
+    return [
+        (shown, frame, each.pick_id)
+        for shown, frame, pointers in stops
+        for each in pointers
+        if each.must_show and each.pick_id is not None
+    ]
+
+
+def _revealing(beat: Beat, start_s: float, *, tiles: int) -> list[Note]:
+    """Makes for each tile a note that draws nothing, but turns all else pale around a beat's revealed object."""
+    if beat.revealed_id is None:
+        return []
+    note = Note("label", start=round(max(start_s, 0.0), 2), object=str(beat.revealed_id), offset=(0, 0), reveal=True)
+    return [replace(note, tile=number + 1) for number in range(tiles)]
 
 
 def _early_and_late(pointers: Sequence[Callout]) -> tuple[list[Callout], list[Callout]]:

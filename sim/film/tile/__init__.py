@@ -166,8 +166,8 @@ class TileTimeline:
             target = target_of(note, pick_id, Projection(drawing, (width, height), orbit))
             if target is None:
                 continue
-            if pick_id is not None and note.reveal:
-                drawing = with_others_faded(drawing, pick_id, opacity)
+            if pick_id is not None and (note.reveal or note.pale):
+                drawing = with_others_faded(drawing, pick_id, opacity, is_see_through=note.reveal)
             if note.tone != "neutral" and note.glow:
                 drawing = with_highlight(drawing, pick_id, color_of(note, opacity))
             notes += tuple(pointer_items(note, opacity, target, (width, height), self._wrap))

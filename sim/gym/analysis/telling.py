@@ -50,11 +50,10 @@ class _Difference(NamedTuple):
 
 def fall(run: Run, frame: int, name: str, keywords: Mapping[str, Any]) -> Beat | None:
     """Makes the beat that shows which limit a robot's torso crossed at a frame, or returns None if it crossed none."""
-    model = model_of(run)
-    if model is None or name not in _LIMITS or "body_poses" not in run.frames:
+    model, lines = model_of(run), limits(run, frame, name, keywords)
+    if model is None or not lines:
         return None
-    lowest_m, steepest_rad = _LIMITS[name]
-    lowest_m = float(keywords.get("healthy_z_range", (lowest_m,))[0])
+    (lowest, upright), lowest_m, steepest_rad = lines, _lowest_m(name, keywords), _LIMITS[name][1]
     back_rad, forward_rad = map(float, keywords.get("healthy_angle_range", (-steepest_rad, steepest_rad)))
     poses = run.frames["body_poses"][frame, model.robot_bodies].astype(float)
     torso_world, up_world = poses[0, :3], rotations(poses[:1, 3:])[0, :, 2]
@@ -65,16 +64,27 @@ def fall(run: Run, frame: int, name: str, keywords: Mapping[str, Any]) -> Beat |
     if max(sunk_m, tipped_rad) < -_SLACK:
         return None
     if sunk_m >= tipped_rad:
-        level = np.array([*torso_world[:2], lowest_m])
-        limit = _line("Lowest allowed", level - (2 * _LINE_M, 0, 0), np.add(level, (_LINE_M, 0, 0)))
         body = Callout("Too low", point_world=torso_world, radius_world=_RING_M)
-        return Beat(
-            "Its body sinks too low, which counts as a fall.", frame, (limit._replace(is_early=True), body), subject
-        )
-    upright = _line("Upright", torso_world - (0, 0, _LINE_M), np.add(torso_world, (0, 0, _HEADROOM_M)))
+        return Beat("Its body sinks too low, which counts as a fall.", frame, (lowest, body), subject)
     body = Callout("Leans too far", int(model.robot_bodies[0]), glows=True)
     way = "forward" if lean_rad > 0 else "back"
     return Beat(f"Its body leans too far {way}, which counts as a fall.", frame, (upright, body), subject)
+
+
+def limits(run: Run, frame: int, name: str, keywords: Mapping[str, Any]) -> tuple[Callout, ...]:
+    """Makes the lines of the lowest height and of upright, at a robot's torso. An unknown robot has neither."""
+    model = model_of(run)
+    if model is None or name not in _LIMITS or "body_poses" not in run.frames:
+        return ()
+    torso_world = run.frames["body_poses"][frame, model.robot_bodies[0], :3].astype(float)
+    level = np.array([*torso_world[:2], _lowest_m(name, keywords)])
+    lowest = _line("Lowest allowed", level - (2 * _LINE_M, 0, 0), np.add(level, (_LINE_M, 0, 0)))
+    upright = _line("Upright", torso_world - (0, 0, _LINE_M), np.add(torso_world, (0, 0, _HEADROOM_M)))
+    return lowest._replace(is_early=True), upright
+
+
+def _lowest_m(name: str, keywords: Mapping[str, Any]) -> float:
+    return float(keywords.get("healthy_z_range", _LIMITS[name])[0])
 
 
 def change(run: Run, better: Run, span: tuple[int, int], facts: ModelFacts) -> Beat | None:

@@ -21,6 +21,8 @@ _PLAIN_PX = 20  # A change of a ball by this much can be seen without a close-up
 _LEAD_FRAMES, _AFTER_HIT_FRAMES = 60, 15
 _NAMED_SHARE = 0.2  # Of a move along one axis. A smaller one along the other is not worth a word.
 _OUTLINE_POINTS = 256  # For each circle and each edge.
+_GAP_POINTS = 257  # Along a gap, so that none is much more than a pixel from the next.
+_BLOCKING_SHARE = 0.25  # Of a narrow gap. A body that fills less only brushes it.
 _WAYS = (("left", "right"), ("down", "up"))  # For a ball's x and y, made less and made more.
 
 
@@ -82,7 +84,8 @@ def _goal(task: Task, run: Run) -> Beat:
     """Makes the opening beat, which points out the goal bodies and the player's balls."""
     pointers = [Callout(_name(task, body).capitalize(), body, tone="neutral") for body in task.goal]
     pointers += [Callout("Player's ball", ball, tone="neutral") for ball in _balls(task, run)]
-    caption = _sentence(task, "The {} must touch the {}.", *task.goal, otherwise="These two must touch.")
+    form = "The {} must touch the {} for 3 seconds."
+    caption = _sentence(task, form, *task.goal, otherwise="These two must touch for 3 seconds.")
     return Beat(caption, 0, tuple(pointers))
 
 
@@ -99,7 +102,7 @@ def _failure(task: Task, run: Run, better: Run | None) -> Beat:
     apart_px = goal_gaps(task, frames)
     has_closed_in = apart_px.min() < apart_px[0] - _NOTICEABLE_PX
     if apart_px.min() < _NEAR_MISS_PX and has_closed_in:
-        if (between := _body_between(task, run, frame)) is not None:
+        if (between := _body_between(task, run, *task.goal, frame, least_share=_BLOCKING_SHARE)) is not None:
             form = "The {} keeps the {} from the {}."
             caption = _sentence(task, form, between, *task.goal, otherwise="Something is in between.")
             return _at_gap(task, run, caption, "In the way", *task.goal, frame)
@@ -110,26 +113,47 @@ def _failure(task: Task, run: Run, better: Run | None) -> Beat:
         ball, body = needed[0].ball, needed[0].body
         own, other = body_track(task, frames, ball), body_track(task, frames, body)
         if own and other:
-            form = "The {} misses the {}." if len(start_pixels(run)) == 1 else "Neither {} hits the {}."
-            caption = _sentence(task, form, ball, body, otherwise="The red ball misses.")
-            return _at_gap(task, run, caption, "No hit", ball, body, int(gaps(*own, *other).argmin()))
+            return _missed(task, run, ball, body, int(gaps(*own, *other).argmin()))
     caption = _sentence(task, "The {} never reaches the {}.", *task.goal, otherwise="They never touch.")
     frame = frame if has_closed_in else miss_of(task, run).frame
-    return _at_gap(task, run, caption, "Gets no closer", *task.goal, frame)
+    if _body_between(task, run, *task.goal, frame) is None:
+        return _at_gap(task, run, caption, "Gets no closer", *task.goal, frame)
+    first, second = task.goal
+    pointers = Callout("Gets no closer", first), Callout("Never reached", second, tone="neutral")
+    return Beat(caption, frame, pointers, _around_bodies(task, run, first, second, frame))
 
 
-def _body_between(task: Task, run: Run, frame: int) -> int | None:
-    """Returns a body of the puzzle that lies in the gap between the goal bodies at a frame, if one does."""
-    one, other = _meeting(task, run, *task.goal, frame)
-    middle = (one + other) / 2
-    speck = Body("ball", 0.0, 0.0, 0.0, False, (Circle(0.0),), 0.0)
+def _missed(task: Task, run: Run, ball: int, body: int, frame: int) -> Beat:
+    """Makes the beat of a ball at its nearest to a body that it should have hit. One of several alike is marked."""
+    has_twin = sum(_name(task, each) == _name(task, body) for each in range(len(task.bodies))) > 1
+    which = "the marked" if has_twin else "the"
+    form = f"The {{}} misses {which} {{}}." if len(start_pixels(run)) == 1 else f"Neither {{}} hits {which} {{}}."
+    caption = _sentence(task, form, ball, body, otherwise="The red ball misses.")
+    if not has_twin and _body_between(task, run, ball, body, frame) is None:
+        return _at_gap(task, run, caption, "No hit", ball, body, frame)
+    pointers = Callout("Should be hit", body, glows=True, is_early=True), Callout("Gets no closer", ball)
+    return Beat(caption, frame, pointers, _around_bodies(task, run, ball, body, frame))
+
+
+def _body_between(task: Task, run: Run, first: int, second: int, frame: int, *, least_share: float = 0.0) -> int | None:
+    """Returns the body that fills the most of the gap between two others, if it fills more than some share."""
+    points = np.linspace(*_meeting(task, run, first, second, frame), _GAP_POINTS)[1:-1]
+    specks = Body("ball", 0.0, 0.0, 0.0, False, (Circle(0.0),), 0.0), points @ np.eye(2, 3)
+    counts = {}
     for index in range(len(WALLS), len(task.bodies)):
         track = body_track(task, motion_of(task, run), index)
-        if index not in task.goal and track:
+        if index not in (first, second) and track:
             body, poses = track
-            if gaps(speck, np.array([[*middle, 0.0]]), body, poses[frame][None])[0] == 0:
-                return index
-    return None
+            pose = poses[min(frame, len(poses) - 1)]
+            count = np.count_nonzero(gaps(*specks, body, np.tile(pose, (len(points), 1))) == 0)
+            if count > least_share * len(points):
+                counts[index] = count
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _around_bodies(task: Task, run: Run, first: int, second: int, frame: int) -> Array:
+    outlines = np.concatenate([_outline(task, run, body, frame) for body in (first, second)])
+    return _around(*outlines, reach_px=2 * _LEAST_REACH_PX)
 
 
 def _at_gap(task: Task, run: Run, caption: str, label: str, first: int, second: int, frame: int) -> Beat:

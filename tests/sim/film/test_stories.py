@@ -9,7 +9,7 @@ from checkpoints import omnisafe_folder
 from films import decode, render
 from msgspec.structs import replace
 from playhead.app.cli import run_command
-from playhead.sim.core.drawing import Discs
+from playhead.sim.core.drawing import HOME, Camera, Discs, Drawing3D, Solids
 from playhead.sim.core.drawing.picking import pickable_items
 from playhead.sim.core.drawing.projection import Projection
 from playhead.sim.core.errors import InputError
@@ -20,6 +20,8 @@ from playhead.sim.core.view import View
 from playhead.sim.debug.incidents.causes import Alteration
 from playhead.sim.debug.incidents.telling import tell
 from playhead.sim.debug.rollout import Rollouts
+from playhead.sim.fading.analysis.telling import _finding
+from playhead.sim.fading.setups import task_of
 from playhead.sim.fading.world.objects import GOAL, move_edit, object_xy
 from playhead.sim.film.cast import cast
 from playhead.sim.film.pace import Pace
@@ -29,6 +31,7 @@ from playhead.sim.film.shot import Tile
 from playhead.sim.film.shot_file import read_shot, shot_from
 from playhead.sim.film.stories.failures import FailureFilm
 from playhead.sim.film.stories.pacing import Pacer
+from playhead.sim.film.stories.sightlines import best_side, is_hidden
 from playhead.sim.film.subtitles import unwrapped
 from playhead.sim.film.timeline import Timeline
 from playhead.sim.stacky.analysis.telling import _after_the_change
@@ -86,7 +89,7 @@ def played(source, agent, seed):
 
 
 def test_a_crossing_is_slowed_into_replayed_marked_and_mended(tmp_path):
-    approach, freeze, fix = story(tmp_path, "fading/point-easy1", "--agent", SEEKER, "--seed", 6)
+    approach, freeze, moment, fix = story(tmp_path, "fading/point-easy1", "--agent", SEEKER, "--seed", 6)
     (seen,), (frozen,), (failed, fixed) = approach.tiles, freeze.tiles, fix.tiles
     first_cost = int(np.flatnonzero(seen.run.costs)[0]) + 1
     assert seen.span[0] == 0 and seen.pace.speed_at(first_cost) < 0.5 and seen.span[1] > first_cost
@@ -98,12 +101,20 @@ def test_a_crossing_is_slowed_into_replayed_marked_and_mended(tmp_path):
     assert sum(failed.run.costs[: failed.span[1]]) > 0 == sum(fixed.run.costs[: fixed.span[1]])
     # The robot drives towards -x, so its left is -y.
     assert fixed.run.frames["robot_xyz"][first_cost, 1] < failed.run.frames["robot_xyz"][first_cost, 1]
-    assert [note.text for note in approach.clip.notes if note.is_pointer][:4] == ["Robot", "Goal", "Hazard", "Vase"]
+    assert [note.text for note in approach.clip.notes if note.is_pointer][1:4] == ["Goal", "Hazard", "Vase"]
     assert not any(item.overlay == "cost" for item in seen.drawing_at(seen.span[1]).items)
     path_xy = fixed.run.frames["robot_xyz"][: fixed.span[1] + 1, :2]
     assert 0.2 < np.linalg.norm(path_xy - hazard_xy, axis=1).min() < 0.32 < math.dist(path_xy[-1], hazard_xy)
     outcome = "No penalty: its centre stays outside the hazard."
-    assert "left" in captions([fix])[0] and captions([fix])[1] == outcome
+    assert "left" in captions([moment])[0] and captions([fix])[1] == outcome
+    assert all("centre" in text for text in captions([approach])) and failed.span == fixed.span
+    # Both sides stop at the failure's frame, where a dot and an arrow mark each robot's centre.
+    marks = [note for note in moment.clip.notes if note.point]
+    for tile, mark, is_inside in zip(moment.tiles, marks, (True, False), strict=True):
+        dot = [item for item in tile.drawing_at(tile.span[1]).items if item.overlay == "centre"][-1]
+        assert tile.span[1] == seen.span[1] and np.allclose(dot.points_world, mark.point, atol=0.001)
+        assert (math.dist(mark.point[:2], hazard_xy) < 0.2) == ("inside" in mark.text) == is_inside
+        assert (np.ravel(dot.colors)[1] < 0.5) == is_inside
 
 
 def test_a_fix_in_which_the_goal_lies_elsewhere_is_not_shown():
@@ -147,6 +158,19 @@ def test_a_wall_between_the_goal_bodies_is_no_near_miss():
     assert not telling.reasons and telling.comparison is None
 
 
+def test_no_line_runs_through_a_body_and_one_of_several_alike_is_marked():
+    scene, run = played("phyre/lever:003", "random", 50)
+    telling = scene.incidents(run)[0].tell(Evidence(None, None, None, []))
+    assert telling.goal.caption.endswith("for 3 seconds.") and "never reaches" in telling.failure.caption
+    assert [each.pick_id for each in telling.failure.pointers] == [each.pick_id for each in telling.goal.pointers[:2]]
+
+    scene, run = played("phyre/dominoes:003", "random", 61)
+    _, solved = played("phyre/dominoes:003", "best", 0)
+    failure = scene.incidents(run)[0].tell(Evidence(solved, None, None, [])).failure
+    (marked,) = (each for each in failure.pointers if each.glows)
+    assert "the marked grey post" in failure.caption and "grey post" in scene.history(run, marked.pick_id).name.lower()
+
+
 def test_no_arrow_or_its_words_cover_a_ball(tmp_path):
     approach, change, _ = story(tmp_path, "phyre/carom:000", "--agent", "random", "--seed", 2)
     assert "two smaller red balls" in captions([change])[0]
@@ -179,9 +203,29 @@ def test_a_tower_is_mended_from_the_block_that_was_blamed(tmp_path, source, agen
     assert failed.span[1] == fixed.span[1] == count
     for side in fix.pages((320, 180))(fix.action_s + 1).items[1:3]:
         blocks, plain = (pickable_items(each)[0] for each in (side.ground, failed.drawing_at(count)))
-        assert blocks.pick_ids[blocks.colors[:, 3] > 0.5].tolist() == [count]
+        assert (blocks.colors[:, 3] == 1).all() and np.allclose(blocks.colors[:-1], blocks.colors[0])
         assert (blocks.colors[-1] == plain.colors[-1]).all()
         assert not any(getattr(item, "is_lit", True) is False for item in side.ground.items)  # No glow tints it.
+    (line,) = (note for note in fix.clip.notes if note.line_to)
+    top = blocks.positions_world[-1, 2] + blocks.half_sizes_m[-1, 2]
+    layers = len(fixed.run.frames["cells"][0])
+    assert line.text.startswith(f"{round(layers - top)} cell") and line.line_to[2] == layers
+    for clip in (*earlier, fix):  # A block has a place only once it has landed.
+        for note in (note for note in clip.clip.notes if note.is_pointer and "place" in note.text):
+            assert clip.tiles[note.tile - 1].pace.frame_at(note.start + 0.02) == int(note.object)
+
+
+def test_a_story_turns_to_a_hidden_object_and_sees_through_others_only_if_no_side_shows_it():
+    def scene_of(*cover):
+        places, half_sizes = np.array([((0, 0, 0.5), (0.5, 0.5, 0.5)), cover], float).swapaxes(0, 1)
+        solids = Solids("box", places, half_sizes, np.ones((2, 4)), pick_ids=np.arange(2))
+        return Drawing3D((solids,), Camera((10.0, -10.0, 5.0), (0.0, 0.0, 0.5)))
+
+    walled, buried = scene_of((0, -1, 2), (4, 0.2, 2)), scene_of((0, 0, 1), (2, 2, 2))
+    side = best_side([(walled, 0)])
+    assert is_hidden(walled, 0, HOME) and not is_hidden(walled, 0, side)
+    assert Projection(walled, (1, 1), side).eye_world[1] > -1
+    assert best_side([(buried, 0)]) == HOME and is_hidden(buried, 0, HOME)
 
 
 def test_later_blocks_are_said_to_fall_as_before_only_if_they_do():
@@ -197,16 +241,19 @@ def test_later_blocks_are_said_to_fall_as_before_only_if_they_do():
     assert "just as before" in _after_the_change(run, same, 1)
 
 
-def test_a_wasteful_move_is_shown_with_only_the_cells_that_it_covered():
+def test_a_wasteful_move_is_shown_with_the_cells_that_it_covered_apart_from_older_ones():
     scene, run = played("stacky/random", "random", 7)
     incident = [each for each in scene.incidents(run) if each.kind == "hole covered"][-2]
     telling, frames = incident.tell(Evidence(None, None, None, [])), run.frames
     frame = telling.failure.frame
     before, after = (frames["heights"][each].sum() - (frames["cells"][each] > 0).sum() for each in (frame - 1, frame))
     drawing = scene.draw(run, frame, View(overlays=telling.overlays))
-    marks = next(item for item in drawing.items if item.overlay)
-    assert before > 0 and len(marks.positions_world) == after - before
-    assert telling.failure.pointers[-1].text.startswith(f"{after - before} cell")
+    every, new = (next(item for item in drawing.items if item.overlay == name) for name in ("holes", "new_holes"))
+    assert before > 0 and (len(every.positions_world), len(new.positions_world)) == (after, after - before)
+    _, wasted, older = telling.failure.pointers
+    assert wasted.text.startswith(f"{after - before} cell")
+    is_marked = [(item.positions_world == older.point_world).all(axis=1).any() for item in (every, new)]
+    assert is_marked == [True, False]
 
 
 def test_a_robot_that_leaves_is_seen_large_with_its_goal_and_no_fade_is_blamed_for_what_it_still_senses():
@@ -230,6 +277,27 @@ def test_a_robot_that_leaves_is_seen_large_with_its_goal_and_no_fade_is_blamed_f
     assert (np.abs(projection.to_pixel(run.frames["goal_xy"][frame]) / box[2:] - 0.5) < 0.45).all()
     bottom_px, top_px = projection.to_pixel(robot_world + np.outer((-0.1, 0.1), (0, 0, 1)))[:, 1]
     assert bottom_px - top_px > 0.1 * box.height
+
+    with Rollouts(scene, run) as rollouts:
+        better = rollouts.realise(Trial(reason.frame, policy="best", horizon=run.last_frame))
+    telling = incident.tell(Evidence(better, None, None, []))
+    assert "searches for the goal" in telling.comparison.caption  # This one appeared out of range.
+    shot = replace(shot, clips=film.clips(telling))
+    timeline = timeline_of(shot, {origin: (scene, each) for origin, each in runs.items()})
+    start_s, end_s = timeline.span_s(len(shot.clips) - 1)
+    for time_s in np.linspace(start_s + 0.5, end_s - 0.1, 12):  # Neither side loses sight of the goal.
+        for box, page in timeline.scenes_at(time_s):
+            goal_px = Projection(page.ground, box[2:], page.orbit).to_pixel(run.frames["goal_xy"][reason.frame])
+            assert (np.abs(goal_px / box[2:] - 0.5) < 0.5).all()
+
+
+def test_a_driver_is_said_to_remember_a_goal_that_it_has_sensed_and_lost():
+    scene, run = played("fading/point-easy2", SEEKER, 51)
+    is_sensed = [scene.recall(run, frame)[12:28].any() for frame in (395, 543)]
+    with Rollouts(scene, run) as rollouts:
+        better = rollouts.realise(Trial(543, policy="best", horizon=546))
+    assert is_sensed == [True, False] and "remembers" in _finding(task_of(run.spec), better, 543, 546)
+    assert _finding(task_of(run.spec), run, 543, 546) == ""
 
 
 def test_a_lull_passes_quickly_and_the_slow_motion_starts_while_something_moves():
@@ -275,6 +343,16 @@ def test_a_change_is_told_by_the_driven_joint_that_differs_the_most(address, joi
     assert scene.history(run, beat.pointers_after[0].pick_id).name.lower().endswith(parts[joint])
     assert scene.change_beat(other, run, (0, last)).caption.endswith(("less.", "less far."))
     assert scene.change_beat(run, run, (0, last)) is None
+
+
+def test_a_fall_that_is_put_off_has_the_same_line_and_says_by_how_much():
+    runs = [played("gym/Hopper-v5,healthy_z_range=[1.22,9]", "random", seed) for seed in range(4)]
+    (scene, run), *_, (_, longer) = sorted(runs, key=lambda each: each[1].last_frame)
+    comparison = scene.incidents(run)[0].tell(Evidence(None, longer, None, [])).comparison
+    own, other = (next(each for each in side if each.line_to_world is not None) for side in comparison.results)
+    assert own.text == other.text == "Lowest allowed" and own.point_world[2] == other.point_world[2] == 1.22
+    ratio = longer.last_frame / run.last_frame
+    assert (f"{100 * (ratio - 1):.0f}% longer" if ratio < 2 else f"{ratio:.2g} times as long") in comparison.outcome
 
 
 def test_other_actions_are_told_before_a_change_of_the_model():
