@@ -63,19 +63,19 @@ def courtyard(rng: Random) -> Sketch:
     return Sketch(ball(x + 12, y + 50.1, 7), target, others, idea=[(x + 73, y + 12, 8)])
 
 
-@template("Toll road", hint="Two jobs: open the gate, then lodge between the cup and the stand, as a backboard.")
+@template("Toll road", hint="Two jobs: open the gate, then lodge between the cup and the stand. Do not be too big.")
 def toll_road(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # No ball stays on the beam for long enough that the second gate brakes green, and the seat is too far away.
-    x, y, weight = rng.randint(94, 106), rng.randint(138, 160), rng.randint(34, 37)
+    # No ball stays on the beam for long enough that the second gate brakes green, and a big one ends on the stand.
+    x, y, weight = rng.randint(94, 106), rng.randint(138, 160), rng.randint(26, 29)
     gates = block(-66, -19, -60, -3.2), block(28, -25, 33, -3.2)
-    beam, pin = hinged((x, y), 66, 62, *gates, block(-66, 3.2, -30, 3.2 + weight))
+    beam, pin = hinged((x, y), 66, 65, *gates, block(-66, 3.2, -30, 3.2 + weight))
     top, foot = (0, y - 20 + 0.25 * (x - 66)), (x + 40, y - 46.5)
     roof = ramp((0, top[1] + 26), (x - 78, y + 10))
-    target, sides = _cup(x + 46, 24, y - 78)
-    seat = ground((x + 117, y - 100), (x + 132, y - 110), (x + 147, y - 96))
+    target, sides = _cup(x + 47, 26, y - 74, bottom=y - 96)
+    seat = ground((x + 108, y - 88), (x + 123, y - 98), (x + 138, y - 84))
     others = [beam, pin, ground(top, foot), roof, sides, seat]
-    return Sketch(ball_on(top, foot, x - 77, 8), target, others, idea=[(x + 44, y + 36, 24)])
+    return Sketch(ball_on(top, foot, x - 77, 8), target, others, idea=[(x + 49, y + 32, 22)])
 
 
 @template("Pier", hint="Let the beam sink first. Then strike its raised end from high up, to flick the green ball.")
@@ -90,17 +90,21 @@ def pier(rng: Random) -> Sketch:
     return Sketch(ball(x + 48, y + 14.6, 8), target, [beam, pin, *stops, sides, roof], idea=[(x - 34, y + 81, 16)])
 
 
-@template("Chimney", hint="Be a big bumper. To be there late enough, glance off the cup and roll up the hill first.")
+@template("Chimney", hint="Keep green out of the chimney. Glance off its top, and knock green back over the ridge.")
 def chimney(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
-    # A ball that starts anywhere above the hill has rolled past by the time that green falls.
-    x, y, wait = rng.randint(134, 144), rng.randint(50, 60), rng.randint(55, 57)
-    end, top = (x + 9, 215), (256, 215 + 0.12 * (247 - x))
-    stack = weld(block(x - 16, 170, x - 11, 256), block(x + 9, 170, x + 14, 212), ramp(end, top))
-    sides = weld(block(x + 57, 0, x + 60, y + 3), block(x + 88, 0, x + 91, y + 33))
-    hill = ground((0, y - 26 + 0.25 * (x + 16)), (x + 16, y - 26))
-    target = ground((x + 60, y - 10), (x + 74, y - 22), (x + 88, y - 10))
-    return Sketch(ball_on(end, top, x + wait, 8), target, [stack, hill, sides], idea=[(x + 35, y + 85, 29)])
+    # A bumper under the chimney sends green just short, and a ball from the hill has flown past before green falls.
+    x, y, wait = rng.randint(105, 108), rng.randint(166, 172), rng.randint(39, 41)
+    bed, reach = rng.randint(28, 32), rng.randint(68, 70)
+    eave, ridge, end = (22, y - 7), (x - 54, y + 1.9), (x - 11, y)
+    pot = polygon([(x + 9, y - 26), (x + 15, y - 26), (x + 15, y + 21), (x + 9, y + 16)])
+    stack = weld(_track(eave, ridge, end), block(x - 16, y - 26, x - 11, y - 3), pot)
+    bowl = (-89, 35.6), (-82, 23.9), (-72.6, 14), (-61.2, 6.5), (-48.5, 1.8), (-34, 0), (-19.5, 1.8), (-6, 7)
+    hill = ground((0, bed + 90), *((x + across, bed + up) for across, up in bowl))
+    left, right = x + reach, x + reach + 32
+    sides = weld(block(left - 3, 0, left, bed - 1), block(right, 0, right + 3, bed + 30))
+    target = block(left, 0, right, 6)
+    return Sketch(ball_on(ridge, end, x - wait, 8), target, [stack, hill, sides], idea=[(x + 1, y + 58, 18)])
 
 
 @template("Ski jump", hint="A brake gets into the cup first. A pebble on the track makes the green ball hit the roof.")
@@ -128,19 +132,20 @@ def moat(rng: Random) -> Sketch:
     return Sketch(ball_on(top, foot, 15, 14), block(far + 4, 0, 256, y - 10), [land], idea=[(51, y + 68, 3)])
 
 
-@template("Hillside", hint="Leave the grey ball. Send green the wrong way, with a ball that then fills the hole.")
+@template("Hillside", hint="Swap the jobs. Graze the grey ball so that it goes for green, and fill the hole yourself.")
 def hillside(rng: Random) -> Sketch:
     """The purple slope lies beyond a hole."""
-    # Green cannot jump the hole. The stone is too small to fill it, and if it crosses first, it rolls back into green.
-    x, y, radius = rng.randint(150, 165), rng.randint(62, 70), rng.randint(18, 20)
-    near, rim = x - 42, y - 16
-    far, bed = near - 2 * radius - 10, rim - 2 * radius - 3
-    hole = (far - 8, rim - 9), (far, rim - 7), (far, bed + 5), (near - radius - 5, bed), (near, bed + 5), (near, rim)
-    road = ground(*hole, (x - 4, y), (x + 3, y), (x + 18, y + 7), (x + 40, y + 22), (256, y + 62))
+    # The stone is a little too small to fill the hole, and a ball that strikes it squarely overshoots the hole.
+    x, y, perch_y = rng.randint(174, 184), rng.randint(82, 90), rng.randint(51, 54)
+    near, far, rim, bed = x - 46, x - 97, y - 24, y - 73
+    hole = (far - 8, rim - 9), (far, rim - 7), (far, bed + 5), (near - 28, bed), (near, bed + 5), (near, rim)
+    hill = (x + 18, y + 5), (x + 40, y + 56), (256, y + 56 + 2.5 * (216 - x))
+    road = ground(*hole, (x - 4, y), (x + 5, y), *hill)
     # It rises, because green would hop at the wall, and the three seconds would start again.
-    target = ground((0, rim - 9 + 0.13 * (far - 8)), (far - 8, rim - 9))
-    perch, stone = block(x - 46, y + 104, x - 38, y + 108), ball(x - 42, y + 122.1, 14)
-    return Sketch(ball(x, y + 9.1, 9), target, [road, perch, stone], idea=[(x - radius + 2, y + 80, radius + 1)])
+    target = ground((0, rim - 9 + 0.17 * (far - 8)), (far - 8, rim - 9))
+    perch, stone = block(x - 42, y + perch_y - 4, x - 34, y + perch_y), ball(x - 38, y + perch_y + 18.1, 18)
+    roof = ramp((x - 26, y + 47), (x - 15, y + 38))
+    return Sketch(ball(x, y + 9.1, 9), target, [road, perch, stone, roof], idea=[(x - 76, y + 106, 24)])
 
 
 @template("Canyon", hint="They must meet in mid-air. Hurry green with a glancing blow, and then go over the roof.")

@@ -71,7 +71,7 @@ def test_a_miss_is_cut_short_only_after_its_nearest_moment(name):
 
 
 def test_a_touch_that_comes_too_late_says_so():
-    scene, run = attempt("hillside:004", to_action([Ball(144, 109, 23)]))
+    scene, run = attempt("chimney:004", to_action([Ball(120, 216, 23)]))
     assert run.outcome == "unsolved"
     assert run.frames["touch_steps"][-1] > 0
     assert miss_of(scene.task, run).text.endswith("of 3 seconds, and time ran out.")

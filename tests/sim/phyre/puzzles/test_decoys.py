@@ -16,12 +16,16 @@ APPROACHES = {
     "musical-chairs": {"hurry green": (GREEN, 12, 50, 14)},
     "flagpole": {"topple it": (GREEN, 12, 100, 14), "use the grey ball": (GREEN, 42, 90, 12)},
     "courtyard": {"a pivot between the stones": (GREEN, 33, -29, 12), "more weight": (GREEN, 108, 40, 22)},
-    "toll-road": {"a slow ball": (GREEN, 97, 42, 26), "a light ball": (GREEN, 130, 35, 16)},
+    "toll-road": {"a slow ball": (GREEN, 97, 62, 31), "a big backboard": (GREEN, 125, 60, 31)},
     "pier": {"push green": (GREEN, -10, 13, 7), "a run-up": (GREEN, -84, 20, 25)},
-    "chimney": {"wait below": (GREEN, -70, -135, 28), "start far uphill": (GREEN, -156, -8, 30)},
+    "chimney": {"a bumper": (GREEN, 8, -100, 30), "a ball from the hill": (GREEN, -44, -50, 12)},
     "ski-jump": {"a backboard": (SEAT, -8, 56, 24), "a brake": (GREEN, 72, -58, 9)},
     "moat": {"a bridge": (TARGET, -50, 100, 23), "a backstop": (TARGET, 0, 90, 20)},
-    "hillside": {"shoot green across": (GREEN, 18, 140, 24), "use the stone": (GREEN, -34, 150, 12)},
+    "hillside": {
+        "shoot green across": (GREEN, 14, 130, 14),
+        "clip green": (GREEN, -22, 12, 12),
+        "fill the hole with the stone": (GREEN, -18, 120, 16),
+    },
     "canyon": {"wait on the roof": (GREEN, 32, 45, 12), "only hurry green": (GREEN, 24, 10, 10)},
 }
 
@@ -36,10 +40,11 @@ def test_tempting_approaches_fail_on_every_variant(name):
             assert verdicts(task, action)[0] == NOT_SOLVED, (task.id, approach)
 
 
-@pytest.mark.parametrize("number", range(10))
-def test_hillside_leaves_time_for_a_slower_solution(number):
-    task = load(f"hillside:{number:03d}")
-    assert simulate(task, task.solution).steps < MAX_STEPS - 4 * STEPS_PER_S
+@pytest.mark.parametrize(("name", "spare_s"), [("toll-road", 4), ("chimney", 2), ("hillside", 2.5)])
+def test_stored_solutions_leave_time_for_a_slower_one(name, spare_s):
+    for number in range(10):
+        task = load(f"{name}:{number:03d}")
+        assert simulate(task, task.solution).steps < MAX_STEPS - spare_s * STEPS_PER_S, task.id
 
 
 def test_a_pebble_dropped_on_the_lip_of_the_moat_bounces():
