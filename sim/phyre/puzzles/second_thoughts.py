@@ -67,7 +67,7 @@ def courtyard(rng: Random) -> Sketch:
 def toll_road(rng: Random) -> Sketch:
     """Get the green ball into the cup."""
     # No ball stays on the beam for long enough that the second gate brakes green, and a big one ends on the stand.
-    x, y, weight = rng.randint(94, 106), rng.randint(138, 160), rng.randint(26, 29)
+    x, y, weight = rng.randint(101, 106), rng.randint(138, 160), rng.randint(26, 29)
     gates = block(-66, -19, -60, -3.2), block(28, -25, 33, -3.2)
     beam, pin = hinged((x, y), 66, 65, *gates, block(-66, 3.2, -30, 3.2 + weight))
     top, foot = (0, y - 20 + 0.25 * (x - 66)), (x + 40, y - 46.5)

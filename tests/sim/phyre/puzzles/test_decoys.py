@@ -16,7 +16,7 @@ APPROACHES = {
     "musical-chairs": {"hurry green": (GREEN, 12, 50, 14)},
     "flagpole": {"topple it": (GREEN, 12, 100, 14), "use the grey ball": (GREEN, 42, 90, 12)},
     "courtyard": {"a pivot between the stones": (GREEN, 33, -29, 12), "more weight": (GREEN, 108, 40, 22)},
-    "toll-road": {"a slow ball": (GREEN, 97, 62, 31), "a big backboard": (GREEN, 125, 60, 31)},
+    "toll-road": {"a slow ball": (GREEN, 97, 62, 31), "a big backboard": (GREEN, 123, 46, 30)},
     "pier": {"push green": (GREEN, -10, 13, 7), "a run-up": (GREEN, -84, 20, 25)},
     "chimney": {"a bumper": (GREEN, 8, -100, 30), "a ball from the hill": (GREEN, -44, -50, 12)},
     "ski-jump": {"a backboard": (SEAT, -8, 56, 24), "a brake": (GREEN, 72, -58, 9)},
