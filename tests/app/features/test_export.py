@@ -268,7 +268,7 @@ def test_exporting_what_the_window_shows_and_capturing_the_window(open_window, g
     assert not list(tmp_path.glob("*long*"))
 
     gui.key("ctrl+2")
-    spot = gui.point((middle[0] - 250, middle[1]))
+    spot = gui.point((middle[0] + 250, middle[1]))  # On the bare backdrop.
     gui.move(spot)
     gui.key("F12")
     gui.wait(probes.message_with, "screenshot")
