@@ -44,6 +44,7 @@ class _Server:
 
     def serve(self) -> None:
         signal.signal(signal.SIGINT, self._on_interrupt)
+        sys.unraisablehook = self._on_unraisable
         threading.Thread(target=self._listen, daemon=True).start()
         while (call := self._calls.get()) is not None:
             self._number = call.number
@@ -93,6 +94,16 @@ class _Server:
         if self._needs_interrupt() and not postpone_if_loading(number, frame):
             self._is_interruptible = False
             raise _Cancelled
+
+    def _on_unraisable(self, lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a finalizer. If that was the cancel, it is sent again."""
+        if not isinstance(lost.exc_value, _Cancelled):
+            sys.__unraisablehook__(lost)
+            return
+        timer = threading.Timer(_INTERRUPT_EVERY_S, self._interrupt_until_stopped)
+        timer.daemon = True
+        timer.start()
+        self._is_interruptible = True
 
     def _listen(self) -> None:
         with contextlib.suppress(OSError):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import types
+import weakref
 
 import pytest
 from playhead.sim.jobs import WorkerError, frugal_map, parallel_map, pool
@@ -49,14 +50,22 @@ def test_workers_are_reused_even_after_a_map_is_abandoned():
     assert len(pids - {os.getpid()}) == 2
 
 
-def test_an_abandoned_item_is_stopped_even_if_it_misses_the_first_signal(tmp_path):
-    def miss_a_signal(is_slow):
-        if is_slow:
-            handler = signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, handler))
-            (tmp_path / "asleep").touch()
-            time.sleep(600)
+@pytest.mark.parametrize("is_in_finalizer", [False, True])
+def test_an_abandoned_item_is_stopped_even_if_the_first_signal_is_lost(tmp_path, is_in_finalizer):
+    def sleep():
+        (tmp_path / "asleep").touch()
+        time.sleep(600)
 
-    items = parallel_map(miss_a_signal, [False, True], workers=2)
+    def lose_a_signal(is_slow):
+        if not is_slow:
+            return
+        if is_in_finalizer:
+            weakref.finalize(set(), sleep)
+        else:
+            handler = signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, handler))
+        sleep()
+
+    items = parallel_map(lose_a_signal, [False, True], workers=2)
     next(items)
     while not (tmp_path / "asleep").exists():
         time.sleep(0.01)
