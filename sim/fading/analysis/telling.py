@@ -5,31 +5,40 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.columns import Array
-from ...core.drawing.shapes import arcs
 from ...core.run import Run
 from ...core.telling import THE_FIX, Beat, BySide, Callout, Evidence, SideBySide, Telling, TestedCause, last_chance
 from ..world import objects, rules
 from ..world.frames import knows_goal, world_from_robot
 from ..world.task import FadingTask
 from . import events, setbacks
+from .framing import (
+    AROUND_M,
+    BODY_M,
+    FAR_M,
+    TOWARDS_M,
+    along_with,
+    around,
+    arrow_to,
+    arrow_to_centre,
+    arrow_to_rim,
+    goal_distances_m,
+    hazard_under_robot,
+    is_far,
+    patch_at_rim,
+    place_of,
+    ringed,
+)
 
-_REACH_M = 0.4  # The camera shows this much around what matters.
 _LEAD_STEPS, _AFTER_STEPS, _CLEARING_STEPS, _LONGEST_STEPS = 20, 15, 50, 400
 _INTO_COST_STEPS, _INTO_VASE_STEPS = 12, 1  # A vase soon slides away from the robot.
 _SHALLOW_M = 0.02
 _COMES_BACK_STEPS = 150
-_FAR_M = 2.5  # In a picture of more floor than this, a robot is too small to follow.
 _STRAYED_M = 3.5  # From the middle of the arena.
 _PARTED_M, _PLAIN_M = 0.02, 0.15  # Between two robots: enough to tell them apart, and to see that at a glance.
 _CLOSE_UP_M, _LEAVING_M = 0.28, 1.0
 _LEAVING = "Wrong way"
-_RING_M = 0.25
 _ASIDE_M = 0.002  # Two paths that pass closer to each other than this are the same path.
-_AROUND_M, _TOWARDS_M = 0.6, 1.3  # A camera that goes along shows this much around the robot, and towards its goal.
-_CLOSEST_M, _GAPS_PER_CLOSE_UP = 0.04, 6  # A close-up reaches this many times as far as the centre is from the rim.
-_MARK_HEIGHT_M = 0.035  # At which the robot's centre is drawn.
 _RECALLED_M = 0.5  # A driver that puts its goal this near to the true place remembers it.
-_BODY_M = 0.12  # About how far a robot reaches from its centre.
 _KEY_IDS = (objects.ROBOT, objects.GOAL)
 _NO_FLASH = {"cost": 0.0}  # It would look like one more hazard.
 _HARMS = {"vase": "Knocked", "hazard": "Penalty here"}
@@ -64,18 +73,22 @@ def tell_cost(task: FadingTask, run: Run, stretch: events.CostStretch, evidence:
         caption = f"The robot's centre {'clips the edge of' if is_shallow else 'goes into'} a hazard."
     else:
         caption = "The robot knocks into a vase." if noun == "vase" else "The robot is penalised here."
-    pointer = _at(run, frame, objects.ROBOT, "Penalty") if hit is None else _at(run, frame, hit, noun.capitalize())
-    penalty = () if hit is None else (_at(run, frame, objects.ROBOT, "Penalty"),)
-    subject = _around(_place(run, frame, objects.ROBOT), pointer.point_world)
+    pointer = (
+        arrow_to(run, frame, objects.ROBOT, "Penalty") if hit is None else arrow_to(run, frame, hit, noun.capitalize())
+    )
+    penalty = () if hit is None else (arrow_to(run, frame, objects.ROBOT, "Penalty"),)
+    subject = around(place_of(run, frame, objects.ROBOT), pointer.point_world)
     failure = Beat(caption, frame, (pointer._replace(is_early=hit is not None), *penalty), subject)
     if np.abs(objects.object_path(run, objects.ROBOT)[: frame + 1]).max() > _STRAYED_M:
-        failure = replace(failure, subjects_world=_along_with(run))
+        failure = replace(failure, subjects_world=along_with(run))
     telling = Telling(failure, _goal(run, hit), overlays={} if hit is None else _NO_FLASH, key_ids=_KEY_IDS)
     hazard = hit if noun == "hazard" else None
     if hazard is not None:
-        close_up = _at_rim(task, run, frame, hazard, run)
-        pointers = _rim(task, run, frame, hazard, close_up), _centre(run, frame, "Centre inside")
-        crossing = replace(failure, pointers=pointers, subject_world=close_up, revealed_id=_under(close_up, hazard))
+        close_up = patch_at_rim(task, run, frame, hazard, run)
+        pointers = arrow_to_rim(task, run, frame, hazard, close_up), arrow_to_centre(run, frame, "Centre inside")
+        crossing = replace(
+            failure, pointers=pointers, subject_world=close_up, revealed_id=hazard_under_robot(close_up, hazard)
+        )
         telling = replace(telling, failure=crossing, overlays=_NO_FLASH | {"centre": 1.0})
     options = []
     for better, cause in _candidates(evidence):
@@ -84,7 +97,7 @@ def tell_cost(task: FadingTask, run: Run, stretch: events.CostStretch, evidence:
         costly = np.flatnonzero(better.costs[stretch.start - 1 : latest])
         better_end = stretch.start - 1 + int(costly[0]) if len(costly) else latest
         if better_end >= stretch.start:
-            apart_m = np.linalg.norm(_place(better, better_end, objects.ROBOT) - _place(run, frame, objects.ROBOT))
+            apart_m = np.linalg.norm(place_of(better, better_end, objects.ROBOT) - place_of(run, frame, objects.ROBOT))
             options.append((apart_m >= _PLAIN_M, better, cause, better_end))
     if not options:
         return replace(telling, reasons=_reasons(run, failure, evidence._replace(last_avoidable=None), None))
@@ -101,22 +114,25 @@ def tell_cost(task: FadingTask, run: Run, stretch: events.CostStretch, evidence:
     caption = _again(cause) if cause else _steering(run, better, min(frame, better_end), better_end)
     start = max(min(_parting_frame(run, better), stretch.start) - _LEAD_STEPS // 2, 0)
     path = objects.object_path(better, objects.ROBOT)[max(frame - _LEAD_STEPS, 0) : better_end + 1]
-    subject = _around(*path, _place(run, frame, objects.ROBOT), pointer.point_world)
+    subject = around(*path, place_of(run, frame, objects.ROBOT), pointer.point_world)
     reasons, own_end = _reasons(run, failure, evidence, cause), frame
     if hazard is not None and frame <= better_end and not better.frames["cost_raw"][frame, 0]:
         # Both stop at the moment of the failure, where a hair's breadth may tell them apart, and then end together.
-        inside, outside = _centre(run, frame, "Centre inside"), _centre(better, frame, "Centre outside", "good")
+        inside, outside = (
+            arrow_to_centre(run, frame, "Centre inside"),
+            arrow_to_centre(better, frame, "Centre outside", "good"),
+        )
         moment = Beat(caption, frame, (inside,), subject, THE_FIX, since=start, pointers_after=(outside,))
-        close_up = _at_rim(task, run, frame, hazard, better)
-        reasons += (replace(moment, close_up_world=close_up, revealed_id=_under(close_up, hazard)),)
+        close_up = patch_at_rim(task, run, frame, hazard, better)
+        reasons += (replace(moment, close_up_world=close_up, revealed_id=hazard_under_robot(close_up, hazard)),)
         caption, start = "Both drive on from that same moment.", frame
         own_end, _ = _same_goals_until(run, better, frame, better_end)
-    places = [_place(each, end, objects.ROBOT) for each, end in ((run, own_end), (better, better_end))]
-    clear = _at(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good")
+    places = [place_of(each, end, objects.ROBOT) for each, end in ((run, own_end), (better, better_end))]
+    clear = arrow_to(better, better_end, objects.ROBOT, "No penalty" if hit is None else "Clear of it", "good")
     harm = pointer._replace(text=_HARMS.get(noun, "Penalty"))
     if hazard is not None:  # A glow would make the hazard larger on one side than on the other.
-        harm = _centre(run, frame, harm.text)
-    close_up = _around(*places, pointer.point_world, reach_m=_CLOSE_UP_M)
+        harm = arrow_to_centre(run, frame, harm.text)
+    close_up = around(*places, pointer.point_world, reach_m=_CLOSE_UP_M)
     comparison = replace(
         _beside(caption, outcome, run, better, start, (own_end, better_end), ((harm,), (clear,))),
         subject_world=subject,
@@ -125,44 +141,13 @@ def tell_cost(task: FadingTask, run: Run, stretch: events.CostStretch, evidence:
     return replace(telling, reasons=reasons, comparison=comparison)
 
 
-def _centre(run: Run, frame: int, text: str, tone: str = "bad") -> Callout:
-    return Callout(text, point_world=np.append(_place(run, frame, objects.ROBOT), _MARK_HEIGHT_M), tone=tone)
-
-
-def _rim_towards(task: FadingTask, run: Run, frame: int, hazard: int, turn_rad: float = 0.0) -> Array:
-    """Returns the place on a hazard's rim that is nearest to the robot, or one further round."""
-    hazard_xy = _place(run, frame, hazard)
-    x, y = _place(run, frame, objects.ROBOT) - hazard_xy
-    angle_rad = np.arctan2(y, x) + turn_rad
-    return hazard_xy + task.hazard_size * np.array([np.cos(angle_rad), np.sin(angle_rad)])
-
-
-def _at_rim(task: FadingTask, run: Run, frame: int, hazard: int, other: Run) -> Array:
-    """Returns a patch with a hazard's rim and two runs' robots. The nearer they are to the rim, the smaller it is."""
-    places = np.array([_place(each, frame, objects.ROBOT) for each in (run, other)])
-    gap_m = np.linalg.norm(places - _rim_towards(task, run, frame, hazard), axis=1).max()
-    return _around(*places, reach_m=float(np.clip(_GAPS_PER_CLOSE_UP * gap_m, _CLOSEST_M, _REACH_M)))
-
-
-def _under(patch_xy: Array, hazard: int) -> int | None:
-    """Returns the hazard if it must show through the robot, whose body would fill a close-up of a patch."""
-    return hazard if np.ptp(patch_xy, axis=0).max() < 4 * _BODY_M else None
-
-
-def _rim(task: FadingTask, run: Run, frame: int, hazard: int, patch_xy: Array) -> Callout:
-    """Makes an arrow to a hazard's rim, to one side of the robot but within a patch."""
-    turn_rad = min(np.ptp(patch_xy, axis=0).min() / 3 / task.hazard_size, np.pi / 2)
-    place = np.append(_rim_towards(task, run, frame, hazard, turn_rad), _MARK_HEIGHT_M)
-    return Callout("Hazard's edge", point_world=place, tone="neutral")
-
-
 def _is_over_rim(run: Run, stretch: events.CostStretch, better: Run) -> Array:
     """Returns for each frame of a branch whether its robot's body lies over the hazard that the run crossed."""
     if stretch.cause != "hazard" or stretch.pick_id is None:
         return np.zeros(better.frame_count, bool)
-    hazard_xy = _place(run, stretch.start, stretch.pick_id)
-    radius_m = np.linalg.norm(_place(run, stretch.start, objects.ROBOT) - hazard_xy)
-    return np.linalg.norm(objects.object_path(better, objects.ROBOT) - hazard_xy, axis=1) < radius_m + _BODY_M
+    hazard_xy = place_of(run, stretch.start, stretch.pick_id)
+    radius_m = np.linalg.norm(place_of(run, stretch.start, objects.ROBOT) - hazard_xy)
+    return np.linalg.norm(objects.object_path(better, objects.ROBOT) - hazard_xy, axis=1) < radius_m + BODY_M
 
 
 def _cleared(run: Run, stretch: events.CostStretch, better: Run, earliest: int) -> int:
@@ -173,14 +158,17 @@ def _cleared(run: Run, stretch: events.CostStretch, better: Run, earliest: int) 
 
 def tell_fall(run: Run, frame: int, horizon: int, evidence: Evidence) -> Telling:
     """Tells of a robot that tipped over. Its branches are known to stay up until the frame `horizon`."""
-    pointer = _at(run, frame, objects.ROBOT, "Tipped over")
-    failure = Beat("The robot tips over.", frame, (pointer,), _around(pointer.point_world) @ np.eye(2, 3))
+    pointer = arrow_to(run, frame, objects.ROBOT, "Tipped over")
+    failure = Beat("The robot tips over.", frame, (pointer,), around(pointer.point_world) @ np.eye(2, 3))
     for better, cause in _candidates(evidence):
         ends = _same_goals_until(run, better, frame, horizon)
         if ends[1] < frame:
             continue
         caption = _again(cause) if cause else "It moves differently, just before."
-        down, up = _at(run, ends[0], objects.ROBOT, "Down"), _at(better, ends[1], objects.ROBOT, "Upright", "good")
+        down, up = (
+            arrow_to(run, ends[0], objects.ROBOT, "Down"),
+            arrow_to(better, ends[1], objects.ROBOT, "Upright", "good"),
+        )
         start = max(min(better.branch_frame or 0, frame - _LEAD_STEPS), 0)
         comparison = _beside(caption, "It stays upright.", run, better, start, ends, ((down,), (up,)))
         return Telling(failure, _goal(run), _reasons(run, failure, evidence, cause), comparison)
@@ -195,23 +183,23 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
     if knows_goal(run.frames, setback.start):
         # A robot that leaves is followed only until that is plain, or all else would shrink to a speck.
         path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
-        away_m = np.linalg.norm(path - _place(run, setback.start, objects.GOAL), axis=1)
-        if len(gone := np.flatnonzero(away_m > max(away_m[0] + _LEAVING_M, _FAR_M))):
+        away_m = np.linalg.norm(path - place_of(run, setback.start, objects.GOAL), axis=1)
+        if len(gone := np.flatnonzero(away_m > max(away_m[0] + _LEAVING_M, FAR_M))):
             frame, caption, label = setback.start + int(gone[0]), "The robot drives away from its goal.", _LEAVING
     if setback.trigger == setbacks.GOAL_FADING:  # A film still shows a trace of it.
         caption, goal_name = "The robot can no longer see its goal, and strays.", "Goal, unseen by the robot"
-    pointers = [_ringed(run, frame, label)]
+    pointers = [ringed(run, frame, label)]
     if knows_goal(run.frames, frame):
-        pointers.append(_at(run, frame, objects.GOAL, goal_name, "neutral")._replace(is_early=True))
+        pointers.append(arrow_to(run, frame, objects.GOAL, goal_name, "neutral")._replace(is_early=True))
     path = objects.object_path(run, objects.ROBOT)[setback.start : frame + 1]
-    subject = _around(*path, *(each.point_world for each in pointers))
+    subject = around(*path, *(each.point_world for each in pointers))
     failure = Beat(caption, frame, tuple(pointers), subject)
-    if _is_far(subject):
+    if is_far(subject):
         failure = replace(
             failure,
-            subject_world=_around(path[-1], reach_m=_AROUND_M),
-            followed=(_ringed(run, frame, "", "neutral"),),
-            subjects_world=_along_with(run),
+            subject_world=around(path[-1], reach_m=AROUND_M),
+            followed=(ringed(run, frame, "", "neutral"),),
+            subjects_world=along_with(run),
             beyond_world=_goal_xy(run, frame),
         )
     telling = Telling(failure, _goal(run), _out_of_range(task, run, frame), overlays=_NO_FLASH, key_ids=_KEY_IDS)
@@ -222,18 +210,19 @@ def tell_setback(task: FadingTask, run: Run, setback: setbacks.Setback, evidence
             continue
         end = start + int(reached[0])  # A frame later, the next goal shows.
         own_end, _ = _same_goals_until(run, better, start, end)
-        results = (_ringed(run, own_end, "Not there"),), (_ringed(better, end, "At the goal", "good"),)
+        results = (ringed(run, own_end, "Not there"),), (ringed(better, end, "At the goal", "good"),)
         caption = _again(cause) if cause else "The same robot tries again from here."
         comparison = _beside(caption, "It reaches the goal.", run, better, start, (own_end, end), results)
-        if comparison.subjects_world and _goal_distances_m(run)[own_end] > _TOWARDS_M:
-            goal = _at(run, own_end, objects.GOAL, "Goal", "neutral")._replace(is_early=True)
+        own_distances_m = goal_distances_m(run)
+        if comparison.subjects_world and own_distances_m[own_end] > TOWARDS_M:
+            goal = arrow_to(run, own_end, objects.GOAL, "Goal", "neutral")._replace(is_early=True)
             both = (goal, *results[0]), (goal, *results[1])
             comparison = replace(comparison, results=both, beyond_world=goal.point_world)
         if not cause and any(actor == "best" for actor in better.actors[start:end]):
             caption, outcome = "A better driver takes over from here.", "Driven that way, it reaches the goal."
-            if label == _LEAVING and _goal_distances_m(run)[own_end] > _goal_distances_m(run)[start]:
+            if label == _LEAVING and own_distances_m[own_end] > own_distances_m[start]:
                 caption = "A better driver takes over, and does not drive away."
-            if telling.reasons and _goal_distances_m(better)[start:end].max(initial=0.0) > rules.LIDAR_RANGE:
+            if telling.reasons and goal_distances_m(better)[start:end].max(initial=0.0) > rules.LIDAR_RANGE:
                 caption = "A better driver takes over, and steers back within range."
                 outcome = "Back within range, it reaches the goal."
             caption = _finding(task, better, start, end) or caption
@@ -250,7 +239,7 @@ def _finding(task: FadingTask, run: Run, start: int, end: int) -> str:
         if "sees_goal" in extras and not extras["sees_goal"]:
             if (belief := extras.get("goal_belief_xy")) is None:
                 return "A better driver takes over, and searches for the goal."
-            off_m = np.linalg.norm(world_from_robot(task, run.frames, step, belief) - _place(run, step, objects.GOAL))
+            off_m = np.linalg.norm(world_from_robot(task, run.frames, step, belief) - place_of(run, step, objects.GOAL))
             return "A driver that remembers where the goal was takes over." if off_m < _RECALLED_M else ""
     return ""
 
@@ -260,7 +249,8 @@ def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
 
     A robot with a camera gets none, since it may yet see the goal.
     """
-    is_beyond = _goal_distances_m(run)[: frame + 1] > rules.LIDAR_RANGE
+    distances_m = goal_distances_m(run)
+    is_beyond = distances_m[: frame + 1] > rules.LIDAR_RANGE
     if task.has_image or not is_beyond[-1]:
         return ()
     is_this_goal = (run.frames["goal_xy"][: frame + 1] == run.frames["goal_xy"][frame]).all(axis=1)
@@ -270,57 +260,38 @@ def _out_of_range(task: FadingTask, run: Run, frame: int) -> tuple[Beat, ...]:
         appeared = int(np.flatnonzero(~is_this_goal).max(initial=-1)) + 1
         caption, since = "Here the goal gets too far away to sense.", max(first - _LEAD_STEPS, appeared)
     # Only the goal's middle is sensed, but a viewer believes it once the whole of it has left the ring.
-    is_plain = _goal_distances_m(run)[since : frame + 1] > rules.LIDAR_RANGE + task.goal_size
+    is_plain = distances_m[since : frame + 1] > rules.LIDAR_RANGE + task.goal_size
     last = min(since + max(int(is_plain.argmax()), 2 * _LEAD_STEPS), frame)
-    goal, robot = _at(run, last, objects.GOAL, "Goal", "neutral"), _ringed(run, last, "Robot", "neutral")
+    goal, robot = arrow_to(run, last, objects.GOAL, "Goal", "neutral"), ringed(run, last, "Robot", "neutral")
     reach = Callout("", objects.ROBOT, radius_world=rules.LIDAR_RANGE)
     pointers = reach._replace(text="Sensor range"), goal._replace(text="Goal, out of range"), robot
-    subject = _around(*objects.object_path(run, objects.ROBOT)[since : last + 1], goal.point_world)
+    subject = around(*objects.object_path(run, objects.ROBOT)[since : last + 1], goal.point_world)
     return (Beat(caption, last, pointers, subject, title="Out of range", since=since, followed=(reach, robot, goal)),)
 
 
-def _goal_distances_m(run: Run) -> Array:
-    """Returns how far the robot is from its goal at each frame, or NaN where the goal is not known."""
-    distances_m = np.linalg.norm(run.frames["goal_xy"] - objects.object_path(run, objects.ROBOT), axis=1)
-    return np.where([knows_goal(run.frames, frame) for frame in range(run.frame_count)], distances_m, np.nan)
-
-
-def _towards_goal(run: Run) -> Array:
-    """Returns for each frame the place of the goal, or one on the way if that is far, or the robot's if unknown."""
-    path = objects.object_path(run, objects.ROBOT)
-    shares = _TOWARDS_M / np.maximum(_goal_distances_m(run), _TOWARDS_M)
-    return path + np.nan_to_num((run.frames["goal_xy"] - path) * shares[:, None])
-
-
-def _along_with(run: Run) -> Array:
-    """Returns for each frame points around the robot and the way to its goal, for a camera that goes along."""
-    around = objects.object_path(run, objects.ROBOT)[:, None] + _around((0.0, 0.0), reach_m=_AROUND_M)
-    return np.concatenate([around, _towards_goal(run)[:, None] + _around((0.0, 0.0))], axis=1)
-
-
 def _goal_xy(run: Run, frame: int) -> Array | None:
-    return _place(run, frame, objects.GOAL) if knows_goal(run.frames, frame) else None
+    return place_of(run, frame, objects.GOAL) if knows_goal(run.frames, frame) else None
 
 
 def _goal(run: Run, culprit: int | None = None) -> Beat:
     """Makes the opening beat. Of the hazards and of the vases it names the culprit, or else the nearest."""
-    pointers = [_at(run, 0, objects.ROBOT, "Robot", "neutral")]
+    pointers = [arrow_to(run, 0, objects.ROBOT, "Robot", "neutral")]
     if knows_goal(run.frames, 0):
-        pointers.append(_at(run, 0, objects.GOAL, "Goal", "neutral"))
-    robot_xy, avoided = _place(run, 0, objects.ROBOT), []
-    apart_m = {each: np.linalg.norm(_place(run, 0, each) - robot_xy) for each in objects.pick_ids(run)}
+        pointers.append(arrow_to(run, 0, objects.GOAL, "Goal", "neutral"))
+    robot_xy, avoided = place_of(run, 0, objects.ROBOT), []
+    apart_m = {each: np.linalg.norm(place_of(run, 0, each) - robot_xy) for each in objects.pick_ids(run)}
     for kind in ("hazard", "vase"):
         alike = [each for each in apart_m if objects.identify(each)[0] == kind and apart_m[each] < objects.AWAY_M / 2]
         if alike:
             named = min(alike, key=lambda each: (each != culprit, apart_m[each]))
-            pointers.append(_at(run, 0, named, kind.capitalize(), "neutral"))
+            pointers.append(arrow_to(run, 0, named, kind.capitalize(), "neutral"))
             if kind == "hazard" or named == culprit:  # Not every level has a cost for vases.
                 avoided.append(f"{kind}s")
     avoiding = f", and avoid {' and '.join(avoided)}" if avoided else ""
     if culprit is not None and objects.identify(culprit)[0] == "hazard":
         avoiding = ", and keep its centre off hazards"
         pointers[0] = pointers[0]._replace(text="Robot (dot: its centre)")
-    subject = _around(*(each.point_world for each in pointers))
+    subject = around(*(each.point_world for each in pointers))
     return Beat(f"The robot must reach each goal{avoiding}.", 0, tuple(pointers), subject @ np.eye(2, 3))
 
 
@@ -336,15 +307,15 @@ def _reasons(run: Run, failure: Beat, evidence: Evidence, changed: TestedCause |
     frame = max(failure.frame - _LEAD_STEPS, 0) if evidence.last_avoidable is None else evidence.last_avoidable
     others = tuple(each for each in failure.pointers if each.pick_id != objects.ROBOT)
     if cause and cause.pick_id is not None:
-        others = (_at(run, frame, cause.pick_id, _noun(cause).capitalize()),)
+        others = (arrow_to(run, frame, cause.pick_id, _noun(cause).capitalize()),)
     since = max(frame - _LEAD_STEPS, 0)
     if cause and not changed:  # Only the steps that its experiment covered are shown.
         since = min(max(since, cause.run.branch_frame or 0), failure.frame)
         frame = min(since + _LEAD_STEPS, failure.frame)
     path = objects.object_path(run, objects.ROBOT)[since : frame + 1]
-    subject = _around(*path, *(each.point_world for each in others))
-    if _is_far(subject):
-        others += (_ringed(run, frame, "Robot", "neutral"),)
+    subject = around(*path, *(each.point_world for each in others))
+    if is_far(subject):
+        others += (ringed(run, frame, "Robot", "neutral"),)
     if cause:
         caption = _CHANGING[cause.kind][0] if changed else _IGNORING[cause.kind]
         return (Beat(caption.format(_noun(cause)), frame, subject_world=subject, since=since, followed=others),)
@@ -406,21 +377,17 @@ def _beside(
     comparison = SideBySide(caption, outcome, better, min(start, *ends), ends, results)
     sides = zip((run, better), ends, strict=True)
     paths = [objects.object_path(each, objects.ROBOT)[comparison.start : end + 1] for each, end in sides]
-    subject = _around(*np.concatenate(paths))
-    if not _is_far(subject):
+    subject = around(*np.concatenate(paths))
+    if not is_far(subject):
         return replace(comparison, subject_world=subject)
-    ring = (_ringed(run, start, "", "neutral"),)
+    ring = (ringed(run, start, "", "neutral"),)
     return replace(
         comparison,
         subject_world=subject,
         followed=(ring, ring),
-        close_ups=(_around(paths[0][-1], reach_m=_AROUND_M), _around(paths[1][-1], reach_m=_AROUND_M)),
-        subjects_world=(_along_with(run), _along_with(better)),
+        close_ups=(around(paths[0][-1], reach_m=AROUND_M), around(paths[1][-1], reach_m=AROUND_M)),
+        subjects_world=(along_with(run), along_with(better)),
     )
-
-
-def _is_far(patch_xy: Array) -> bool:
-    return bool(np.ptp(patch_xy, axis=0).max() > _FAR_M + 2 * _REACH_M)
 
 
 def _parting_frame(run: Run, better: Run) -> int:
@@ -429,23 +396,3 @@ def _parting_frame(run: Run, better: Run) -> int:
     count = min(len(own), len(other))
     is_apart = np.linalg.norm(own[:count] - other[:count], axis=1) > _PARTED_M
     return int(np.flatnonzero(is_apart).min(initial=count - 1))
-
-
-def _at(run: Run, frame: int, pick_id: int, text: str, tone: str = "bad") -> Callout:
-    """Makes an arrow to an object. It has the object's place too, since one that has faded is in no drawing."""
-    # A glow round the robot would look like its cost flash, and would turn a vase grey.
-    return Callout(text, pick_id, _place(run, frame, pick_id), tone, glows=objects.identify(pick_id)[0] == "hazard")
-
-
-def _ringed(run: Run, frame: int, text: str, tone: str = "bad") -> Callout:
-    """Makes a ring round the robot, by which it is found from afar."""
-    return _at(run, frame, objects.ROBOT, text, tone)._replace(radius_world=_RING_M)
-
-
-def _place(run: Run, frame: int, pick_id: int) -> Array:
-    return np.array(objects.object_xy(run, frame, pick_id))
-
-
-def _around(*places_xy: object, reach_m: float = _REACH_M) -> Array:
-    """Returns points around a patch of floor that holds some places, with room to spare."""
-    return arcs(np.array(places_xy, float), np.full(len(places_xy), reach_m), points=9).reshape(-1, 2)
